@@ -1,0 +1,70 @@
+package model
+
+import "time"
+
+// ActionKind is one lever on a scheduler.
+type ActionKind string
+
+// The levers. Each comment says what the scheduler does, and which fields of Action are the target.
+const (
+	// ActionPriority adds Boost to a waiting job's priority. It lifts no job over a higher tier.
+	ActionPriority ActionKind = "priority"
+	// ActionStartTime keeps a waiting job from starting before At. Until then it has no claim on nodes.
+	// An At that has passed also ends the wait that follows a requeue.
+	ActionStartTime ActionKind = "start_time"
+	// ActionReservation gives a job a launch window on Nodes, from At until Expires, in place of any
+	// it had. Other jobs start there only if their limit ends before the window; none is evicted. The
+	// job goes before all others, may start early, and takes other nodes if these fall short.
+	ActionReservation ActionKind = "reservation"
+	// ActionPlacement lets a waiting job start in Pools and nowhere else: another GPU type, site or the cloud.
+	ActionPlacement ActionKind = "placement"
+	// ActionPause signals a running job to write a checkpoint and queue again.
+	ActionPause ActionKind = "pause"
+	// ActionCopy copies a job's dataset to Site.
+	ActionCopy ActionKind = "copy"
+)
+
+// Action is one use of a lever on one job.
+type Action struct {
+	Job  JobID      `json:"job"`
+	Kind ActionKind `json:"kind"`
+	// Due is when to carry the action out. After Expires it no longer is, or no longer holds.
+	Due     time.Time `json:"due"`
+	Expires time.Time `json:"expires,omitzero"`
+	Reason  string    `json:"reason"`
+	// Undo takes back an earlier priority, start time, reservation or placement. It has no target.
+	Undo bool `json:"undo,omitzero"`
+
+	Boost int64     `json:"boost,omitzero"`
+	At    time.Time `json:"at,omitzero"`
+	Nodes []string  `json:"nodes,omitzero"`
+	// Overlap lets a reservation's job start although its limit reaches a later reservation of ours.
+	Overlap bool     `json:"overlap,omitzero"`
+	Pools   []string `json:"pools,omitzero"`
+	Site    string   `json:"site,omitzero"`
+}
+
+// Change is one write to a scheduler, as the journal keeps it. Swapping Old and New undoes it.
+type Change struct {
+	Object string `json:"object"`
+	Field  string `json:"field"`
+	Old    string `json:"old"`
+	New    string `json:"new"`
+}
+
+// Steering is what Dayahead's actions have set on a job and is still in force.
+// The job's other fields are as they would be without it.
+type Steering struct {
+	Boost       int64        `json:"boost,omitzero"`
+	StartTime   time.Time    `json:"start_time,omitzero"`
+	Pools       []string     `json:"pools,omitzero"`
+	Reservation *Reservation `json:"reservation,omitzero"`
+}
+
+// Reservation is a launch window that Dayahead made for one job.
+type Reservation struct {
+	Nodes   []string  `json:"nodes"`
+	From    time.Time `json:"from"`
+	Until   time.Time `json:"until"`
+	Overlap bool      `json:"overlap,omitzero"`
+}

@@ -1,0 +1,77 @@
+package model
+
+// load is the GPUs in use by node and slot, up to the horizon. A blocked node counts as full.
+type load struct {
+	*Problem
+	used map[string][]int32
+}
+
+func (p *Problem) newLoad() load { return load{p, map[string][]int32{}} }
+
+// of returns a node's row, which starts out with its blocks.
+func (l load) of(name string) []int32 {
+	row, ok := l.used[name]
+	if ok {
+		return row
+	}
+	row = make([]int32, l.horizon)
+	n := l.nodes[name]
+	for _, b := range n.blocks {
+		gpus := b.GPUs
+		if gpus == 0 {
+			gpus = n.pool.GPUsPerNode
+		}
+		for t := b.from; t < min(b.until, l.horizon); t++ {
+			row[t] += int32(gpus)
+		}
+	}
+	l.used[name] = row
+	return row
+}
+
+func (l load) add(nodes []string, from, until, gpus int) {
+	for _, name := range nodes {
+		row := l.of(name)
+		for t := from; t < min(until, l.horizon); t++ {
+			row[t] += int32(gpus)
+		}
+	}
+}
+
+// addHeld adds a running job's present nodes.
+func (l load) addHeld(job *Job, pause int) {
+	l.add(job.Running.Nodes, 0, l.held(job, pause), job.TakesIn(job.Running.Pool))
+}
+
+// addRun adds a new run, or with sign -1 takes it away.
+func (l load) addRun(c choice, sign int) {
+	if c.start != none {
+		l.add(c.nodes, c.start, l.end(c), sign*c.job.TakesIn(c.pool.Name))
+	}
+}
+
+// checkCapacity looks only under new runs: what already runs is a fact, even on a blocked or overfull node.
+func (p *Problem) checkCapacity(choices []choice, found *faults) {
+	l := p.newLoad()
+	for _, c := range choices {
+		if c.job.Running != nil {
+			l.addHeld(c.job, c.pause)
+		}
+		l.addRun(c, 1)
+	}
+	for _, c := range choices {
+		if c.start == none {
+			continue
+		}
+		end := min(p.end(c), p.horizon)
+		for _, name := range c.nodes {
+			row := l.of(name)
+			for t := c.start; t < end; t++ {
+				if int(row[t]) > c.pool.GPUsPerNode {
+					found.add("job "+c.job.ID, "node %s is full or blocked at %s", name, p.timeOf(t))
+					break
+				}
+			}
+		}
+	}
+}

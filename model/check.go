@@ -1,0 +1,147 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+)
+
+// Verdict is the judgement of a plan.
+type Verdict struct {
+	Valid bool `json:"valid"`
+	// Faults names each broken rule. With faults, the other figures may leave out the jobs at fault.
+	Faults []string `json:"faults"`
+	Cost   float64  `json:"cost"`
+	Terms  Terms    `json:"terms"`
+	// Late, Paused, Deferred and Rented count jobs.
+	Late     int `json:"late"`
+	Paused   int `json:"paused"`
+	Deferred int `json:"deferred"`
+	Rented   int `json:"rented"`
+}
+
+// Err returns nil for a valid plan, and otherwise its first faults.
+func (v *Verdict) Err() error { return faults(v.Faults).err() }
+
+// Check holds a plan to the hard rules, prices it, and compares that with the cost and bound it states.
+func (p *Problem) Check(plan Plan) Verdict {
+	v := p.Price(plan)
+	found := faults(v.Faults)
+	slack := 1e-4*v.Cost + 0.01
+	if v.Valid && !plan.unpriced && !(math.Abs(plan.Cost-v.Cost) <= slack) {
+		found.add("plan", "it states a cost of %.2f, but costs %.2f", plan.Cost, v.Cost)
+	}
+	if v.Valid && !(plan.Bound <= v.Cost+slack) {
+		found.add("plan", "its bound of %.2f is above its cost of %.2f", plan.Bound, v.Cost)
+	}
+	v.Faults, v.Valid = found, len(found) == 0
+	return v
+}
+
+// Price is Check for a plan that does not know its cost yet.
+func (p *Problem) Price(plan Plan) Verdict {
+	var v Verdict
+	found := faults{}
+	if plan.Version != Version {
+		found.add("plan", "version is %d; this program reads version %d", plan.Version, Version)
+	}
+	entries := p.entries(plan, &found)
+	choices := make([]choice, 0, len(p.snapshot.Jobs))
+	for i := range p.snapshot.Jobs {
+		job := &p.snapshot.Jobs[i]
+		c, err := p.choiceOf(job, entries[job.ID])
+		if err != nil {
+			found.add("job "+job.ID, "%v", err)
+			continue
+		}
+		p.checkRun(c, &found)
+		choices = append(choices, c)
+		v.count(c, p.cost(c))
+	}
+	p.checkCapacity(choices, &found)
+	p.checkTiers(choices, &found)
+	v.Cost, v.Faults, v.Valid = v.Terms.Total(), found, len(found) == 0
+	return v
+}
+
+func (v *Verdict) count(c choice, cost Terms) {
+	v.Terms.add(cost)
+	if cost.Deadlines > 0 {
+		v.Late++
+	}
+	if c.pause != none {
+		v.Paused++
+	}
+	if c.start == none && (c.pause != none || c.job.Running == nil) {
+		v.Deferred++
+	}
+	if c.start != none && c.pool.Rent != nil {
+		v.Rented++
+	}
+}
+
+// entries returns the plan's entry for each job that has one.
+func (p *Problem) entries(plan Plan, found *faults) map[string]Entry {
+	known := make(map[string]bool, len(p.snapshot.Jobs))
+	for i := range p.snapshot.Jobs {
+		known[p.snapshot.Jobs[i].ID] = true
+	}
+	entries := make(map[string]Entry, len(plan.Jobs))
+	for _, e := range plan.Jobs {
+		if _, twice := entries[e.ID]; twice {
+			found.add("job "+e.ID, "the plan names it twice")
+		} else if !known[e.ID] {
+			found.add("job "+e.ID, "the snapshot has no such job")
+		}
+		entries[e.ID] = e
+	}
+	return entries
+}
+
+// choiceOf turns an entry into slots. It fails where the entry cannot even be priced.
+func (p *Problem) choiceOf(job *Job, e Entry) (c choice, err error) {
+	c = choice{job: job, pool: p.poolName[e.Pool], nodes: e.Nodes}
+	if c.pause, err = p.slotOf("pause", e.Pause); err != nil {
+		return c, err
+	}
+	if c.start, err = p.slotOf("start", e.Start); err != nil {
+		return c, err
+	}
+	if c.pause != none {
+		if err = p.checkPause(job, c.pause); err != nil {
+			return c, err
+		}
+	}
+	switch {
+	case c.start == none && (e.Pool != "" || len(e.Nodes) > 0):
+		return c, errors.New("has a place but no start")
+	case c.start == none:
+		return c, nil
+	case job.Running != nil && c.pause == none:
+		return c, errors.New("is running, so it can start again only after a pause")
+	case c.pool == nil:
+		return c, fmt.Errorf("unknown pool %q", e.Pool)
+	}
+	for _, name := range e.Nodes {
+		if n := p.nodes[name]; n == nil || n.pool != c.pool {
+			return c, fmt.Errorf("node %s is not in pool %s", name, e.Pool)
+		}
+	}
+	return c, nil
+}
+
+func (p *Problem) slotOf(field string, t time.Time) (int, error) {
+	if t.IsZero() {
+		return none, nil
+	}
+	exact := p.offset(t) / p.slot
+	slot := int(math.Round(exact))
+	switch {
+	case math.Abs(exact-float64(slot)) >= 1e-6:
+		return 0, fmt.Errorf("%s %s is not on a slot boundary", field, t.Format(time.RFC3339))
+	case slot < 0 || slot >= p.horizon:
+		return 0, fmt.Errorf("%s %s is outside the horizon", field, t.Format(time.RFC3339))
+	}
+	return slot, nil
+}

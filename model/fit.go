@@ -1,0 +1,57 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Objection says why one of the snapshot's jobs may never start in a pool, whatever is free.
+// It returns "" if the job may.
+func (p *Problem) Objection(job *Job, pool string) string {
+	at, ok := p.poolName[pool]
+	if !ok {
+		return fmt.Sprintf("there is no pool %q", pool)
+	}
+	return p.objection(job, at)
+}
+
+func (p *Problem) objection(job *Job, at *place) string {
+	switch {
+	case job.Sites != nil && !slices.Contains(job.Sites, at.site.Name):
+		return "the site is not allowed"
+	case job.GPUTypes != nil && !slices.Contains(job.GPUTypes, at.Pool.GPUType):
+		return "the GPU type is not allowed"
+	case job.NodeSet != "" && !p.sets[job.NodeSet].pools[at]:
+		return "none of the nodes is allowed"
+	case job.TakesIn(at.Name) > at.GPUsPerNode:
+		return "the nodes have too few GPUs"
+	case job.GPUMemoryGB > at.MemoryGB:
+		return "the GPUs have too little memory"
+	case at.Rent != nil && !p.snapshot.Policy.Classes[job.Class].MayRent:
+		return "its class may not rent"
+	case at.Rent != nil && at.Rent.Spot && !job.Checkpoint:
+		return "spot needs checkpoints"
+	case job.Limit > 0 && p.slots(job.Work.Hours()/at.Speed) > p.slots(job.Limit.Hours()):
+		return "it would run past its time limit"
+	}
+	return ""
+}
+
+// maxRacks returns how many racks of a pool the job may span.
+func (at *place) maxRacks(job *Job) int {
+	if job.MaxRacks > 0 {
+		return job.MaxRacks
+	}
+	racks, nodes := 1, 0
+	for _, size := range at.rackSizes {
+		if nodes += size; nodes < job.Nodes {
+			racks++
+		}
+	}
+	return racks
+}
+
+// mayUse reports whether the job's node set holds a node.
+func (p *Problem) mayUse(job *Job, node string) bool {
+	return job.NodeSet == "" || p.sets[job.NodeSet].nodes[node]
+}

@@ -1,0 +1,70 @@
+package model
+
+import "time"
+
+// Job is a gang of like nodes that waits or runs.
+type Job struct {
+	ID        string    `json:"id"`
+	Name      string    `json:"name,omitzero"`
+	User      string    `json:"user,omitzero"`
+	Team      string    `json:"team,omitzero"`
+	Class     string    `json:"class"`
+	Submitted time.Time `json:"submitted,omitzero"`
+
+	Nodes       int `json:"nodes"`
+	GPUsPerNode int `json:"gpus_per_node"`
+	// Takes gives, by pool, how many GPUs of each node the job takes up where that is more than
+	// GPUsPerNode: nodes with less CPU or host memory per GPU, or larger nodes that it wants whole.
+	Takes map[string]int `json:"takes,omitzero"`
+	// MaxRacks of zero means the fewest of the pool's racks that could hold the gang.
+	MaxRacks int `json:"max_racks,omitzero"`
+
+	GPUMemoryGB float64 `json:"gpu_memory_gb,omitzero"`
+	// GPUTypes and Sites say where the job may run: nil is anywhere, empty is nowhere.
+	GPUTypes []string `json:"gpu_types,omitzero"`
+	Sites    []string `json:"sites,omitzero"`
+	// NodeSet names the only nodes that a new run may use.
+	NodeSet string `json:"node_set,omitzero"`
+
+	// Work is the forecast run time that is left, at speed 1.
+	Work Duration `json:"work"`
+	// Limit is the time that the scheduler allows a new run, on any GPU. Zero means none is known.
+	Limit     Duration  `json:"limit,omitzero"`
+	NotBefore time.Time `json:"not_before,omitzero"`
+	Deadline  time.Time `json:"deadline,omitzero"`
+	// Checkpoint says that the job can be paused, and may use spot.
+	Checkpoint bool `json:"checkpoint,omitzero"`
+	// Weight scales the value of the job's work and of its wait. Nil means 1.
+	Weight *float64 `json:"weight,omitzero"`
+	// Tier ranks waiting jobs: none is made to wait for a job of a lower tier.
+	Tier int `json:"tier,omitzero"`
+
+	Data    *Data    `json:"data,omitzero"`
+	Running *Running `json:"running,omitzero"`
+	Planned *Planned `json:"planned,omitzero"`
+}
+
+// GPUs returns the size of the gang.
+func (j *Job) GPUs() int { return j.Nodes * j.GPUsPerNode }
+
+// TakesIn returns how many GPUs of each of its nodes the job takes up in a pool.
+func (j *Job) TakesIn(pool string) int { return max(j.GPUsPerNode, j.Takes[pool]) }
+
+// Data is what a job reads, and where that lies.
+type Data struct {
+	GB    float64  `json:"gb"`
+	Sites []string `json:"sites"`
+}
+
+// Running says where a job runs now.
+type Running struct {
+	Pool           string    `json:"pool"`
+	Nodes          []string  `json:"nodes"`
+	ProtectedUntil time.Time `json:"protected_until,omitzero"`
+}
+
+// Planned is a waiting job's place in the last plan.
+type Planned struct {
+	Pool  string    `json:"pool"`
+	Start time.Time `json:"start"`
+}

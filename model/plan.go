@@ -1,0 +1,80 @@
+package model
+
+import "time"
+
+// Plan says where and when each job of a snapshot runs.
+type Plan struct {
+	Version int `json:"version"`
+	// Now is the snapshot's, and the beginning of Prices.
+	Now  time.Time `json:"now,omitzero"`
+	Cost float64   `json:"cost"`
+	// Bound is a cost that no valid plan can go under.
+	Bound float64 `json:"bound"`
+	Terms *Terms  `json:"terms,omitzero"`
+	// Search says how to make this very plan again.
+	Search *Search `json:"search,omitzero"`
+	// Jobs need not name a job that runs on or is deferred.
+	Jobs []Entry `json:"jobs"`
+	// Prices gives the worth of a GPU-hour by pool and slot. They prove Bound.
+	Prices map[string][]float64 `json:"prices,omitzero"`
+
+	// unpriced marks a plan that was read without a cost, and so cannot misstate it.
+	unpriced bool
+}
+
+// Gap returns the share of the cost that a better plan might still save.
+func (p *Plan) Gap() float64 {
+	if p.Cost <= 0 {
+		return 0
+	}
+	return max(0, p.Cost-p.Bound) / p.Cost
+}
+
+// Entry is one job's part of a plan. A waiting job without Start is deferred past the horizon.
+// A running job without Pause runs on; with Pause it stops, and resumes at Start if there is one.
+type Entry struct {
+	ID    string    `json:"id"`
+	Pause time.Time `json:"pause,omitzero"`
+	Start time.Time `json:"start,omitzero"`
+	Pool  string    `json:"pool,omitzero"`
+	Nodes []string  `json:"nodes,omitzero"`
+	// End is when the job is forecast to finish, unless it is deferred. It informs, and is not checked.
+	End time.Time `json:"end,omitzero"`
+	// Reason says why a waiting job does not start now.
+	Reason string `json:"reason,omitzero"`
+}
+
+// Search records the settings that reproduce a plan from its snapshot and the plan before it.
+type Search struct {
+	Seed       uint64 `json:"seed"`
+	Threads    int    `json:"threads"`
+	Iterations int    `json:"iterations"`
+}
+
+// Terms is a cost, by cause.
+type Terms struct {
+	Deadlines  float64 `json:"deadlines"`
+	Rent       float64 `json:"rent"`
+	WorkUndone float64 `json:"work_undone"`
+	Waiting    float64 `json:"waiting"`
+	Data       float64 `json:"data"`
+	Pauses     float64 `json:"pauses"`
+	Churn      float64 `json:"churn"`
+	Killed     float64 `json:"killed,omitzero"`
+}
+
+// Total returns the sum of the terms.
+func (t Terms) Total() float64 {
+	return t.Deadlines + t.Rent + t.WorkUndone + t.Waiting + t.Data + t.Pauses + t.Churn + t.Killed
+}
+
+func (t *Terms) add(u Terms) {
+	t.Deadlines += u.Deadlines
+	t.Rent += u.Rent
+	t.WorkUndone += u.WorkUndone
+	t.Waiting += u.Waiting
+	t.Data += u.Data
+	t.Pauses += u.Pauses
+	t.Churn += u.Churn
+	t.Killed += u.Killed
+}

@@ -1,0 +1,91 @@
+package model
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// ReadSnapshot reads and validates a snapshot. It refuses a key that it does not know.
+func ReadSnapshot(r io.Reader) (Snapshot, error) {
+	doc, err := readObject(r)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	if _, priced := doc["cost"]; priced && doc["policy"] == nil {
+		return Snapshot{}, errors.New("this is a plan, not a snapshot")
+	}
+	var s Snapshot
+	d := decoder{document: "snapshot"}
+	d.decode(doc, reflect.ValueOf(&s).Elem(), nil)
+	if err := d.err(); err != nil {
+		return Snapshot{}, err
+	}
+	return s, s.Validate()
+}
+
+// ReadPlan reads a plan. Other programs may add keys to one, so it passes over those it does not know.
+func ReadPlan(r io.Reader) (Plan, error) {
+	doc, err := readObject(r)
+	if err != nil {
+		return Plan{}, err
+	}
+	if doc["policy"] != nil && doc["gpu_types"] != nil {
+		return Plan{}, errors.New("this is a snapshot, not a plan")
+	}
+	plan := Plan{unpriced: doc["cost"] == nil}
+	d := decoder{document: "plan", lenient: true}
+	d.decode(doc, reflect.ValueOf(&plan).Elem(), nil)
+	return plan, d.err()
+}
+
+// readObject parses a JSON object of this version. A byte-order mark may announce UTF-8 or UTF-16.
+func readObject(r io.Reader) (map[string]any, error) {
+	text, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(encoding.Nop.NewDecoder())))
+	if err != nil {
+		return nil, err
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, errors.New("the file is empty")
+	}
+	var value any
+	if err := json.Unmarshal(text, &value); err != nil {
+		return nil, syntaxError(text, err)
+	}
+	doc, ok := value.(map[string]any)
+	if !ok {
+		return nil, fmt.Errorf("the file holds %s, not a JSON object", describe(value))
+	}
+	// A later version's keys would all be reported as unknown, which hides the cause.
+	if version, ok := doc["version"].(float64); ok && version != Version {
+		return nil, fmt.Errorf("version is %g; this program reads version %d", version, Version)
+	}
+	return doc, nil
+}
+
+func syntaxError(text []byte, err error) error {
+	var syntax *jsontext.SyntacticError
+	if !errors.As(err, &syntax) {
+		return err
+	}
+	before := text[:min(len(text), int(syntax.ByteOffset))]
+	where := fmt.Sprintf("line %d, column %d", 1+bytes.Count(before, []byte("\n")), len(before)-bytes.LastIndexByte(before, '\n'))
+	if syntax.JSONPointer != "" {
+		where += fmt.Sprintf(" (in %.200s)", syntax.JSONPointer)
+	}
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%s: unexpected end of the file; it is cut off", where)
+	case errors.Is(err, jsontext.ErrDuplicateName):
+		return fmt.Errorf("%s: duplicate key", where)
+	}
+	return fmt.Errorf("%s: not valid JSON: %w", where, syntax.Err)
+}

@@ -1,0 +1,67 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+)
+
+// checkPause holds a pause to its rule.
+func (p *Problem) checkPause(job *Job, pause int) error {
+	switch {
+	case job.Running == nil:
+		return errors.New("is paused, but does not run")
+	case !job.Checkpoint:
+		return errors.New("is paused, but cannot checkpoint")
+	case !job.Running.ProtectedUntil.IsZero() && pause < p.slots(p.offset(job.Running.ProtectedUntil)):
+		return fmt.Errorf("is paused at %s, while it is protected", p.timeOf(pause))
+	case pause > p.window:
+		return fmt.Errorf("is paused at %s, past the pause window", p.timeOf(pause))
+	case pause >= p.held(job, none):
+		return fmt.Errorf("is paused at %s, after it has ended", p.timeOf(pause))
+	}
+	return nil
+}
+
+// checkRun holds a new run to the rules that involve no other job.
+func (p *Problem) checkRun(c choice, found *faults) {
+	if c.start == none {
+		return
+	}
+	where := "job " + c.job.ID
+	if why := p.objection(c.job, c.pool); why != "" {
+		found.add(where, "may not run in pool %s: %s", c.pool.Name, why)
+	}
+	if first := p.earliest(c); c.start < first {
+		found.add(where, "starts at %s, but cannot before %s", p.timeOf(c.start), p.timeOf(first))
+	}
+	nodes, racks := map[string]bool{}, map[int]bool{}
+	for _, name := range c.nodes {
+		nodes[name], racks[p.nodes[name].rack] = true, true
+		if !p.mayUse(c.job, name) {
+			found.add(where, "node %s is not in its node set %s", name, c.job.NodeSet)
+		}
+		if why := p.fenced(c, p.nodes[name]); why != "" {
+			found.add(where, "on node %s, %s", name, why)
+		}
+	}
+	if len(nodes) != c.job.Nodes || len(c.nodes) != c.job.Nodes {
+		found.add(where, "needs %d distinct nodes, but is given %v", c.job.Nodes, c.nodes)
+	}
+	if most := c.pool.maxRacks(c.job); len(racks) > most {
+		found.add(where, "spans %d racks; at most %d are allowed", len(racks), most)
+	}
+}
+
+// fenced says which block keeps a new run off a node though it may lie past the run or the horizon.
+func (p *Problem) fenced(c choice, n *node) string {
+	for _, b := range n.blocks {
+		switch {
+		case b.until <= c.start:
+		case b.Kills && b.from < p.end(c):
+			return "it runs into a block that kills"
+		case b.GPUs == 0 && c.job.Limit > 0 && b.from < c.start+p.slots(c.job.Limit.Hours()):
+			return "its time limit reaches a block"
+		}
+	}
+	return ""
+}

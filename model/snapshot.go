@@ -1,0 +1,122 @@
+package model
+
+import "time"
+
+// Version is the version of the snapshot and plan formats.
+const Version = 1
+
+// Snapshot is one planning problem: a fleet, its jobs, and what everything costs.
+// A nil list is absent, which is not the same as an empty one.
+type Snapshot struct {
+	Version  int                `json:"version"`
+	Now      time.Time          `json:"now"`
+	Policy   Policy             `json:"policy"`
+	GPUTypes map[string]GPUType `json:"gpu_types"`
+	Sites    []Site             `json:"sites,omitzero"`
+	// NodeSets are named lists of nodes, to which Job.NodeSet refers.
+	NodeSets map[string][]string `json:"node_sets,omitzero"`
+	Blocks   []Block             `json:"blocks,omitzero"`
+	Jobs     []Job               `json:"jobs,omitzero"`
+	// LeftAlone lists what was read but is not planned. The GPUs it holds are among the Blocks.
+	LeftAlone []LeftAlone `json:"left_alone,omitzero"`
+}
+
+// LeftAlone names a job, node or cluster that is not planned, and says why.
+type LeftAlone struct {
+	// Kind is "job", "node" or "cluster".
+	Kind   string `json:"kind"`
+	ID     string `json:"id"`
+	Reason string `json:"reason"`
+}
+
+// Policy says how far and how finely to plan, and what each outcome costs.
+type Policy struct {
+	Horizon Duration         `json:"horizon"`
+	Slot    Duration         `json:"slot"`
+	Classes map[string]Class `json:"classes"`
+	Pause   PausePolicy      `json:"pause"`
+	Churn   ChurnPolicy      `json:"churn"`
+}
+
+// Class prices one kind of job.
+type Class struct {
+	// Value is per GPU-hour of work at speed 1.
+	Value float64 `json:"value"`
+	// Waiting is per GPU-hour until the job ends.
+	Waiting float64 `json:"waiting"`
+	// Late is due once for a missed deadline.
+	Late        float64 `json:"late"`
+	LatePerHour float64 `json:"late_per_hour"`
+	MayRent     bool    `json:"may_rent"`
+}
+
+// PausePolicy times and prices a pause.
+type PausePolicy struct {
+	// Window is how far ahead a pause may be planned.
+	Window     Duration `json:"window"`
+	Checkpoint Duration `json:"checkpoint"`
+	Restart    Duration `json:"restart"`
+	CostPerGPU float64  `json:"cost_per_gpu"`
+}
+
+// ChurnPolicy prices a change to a waiting job's plan.
+type ChurnPolicy struct {
+	Cost float64 `json:"cost"`
+	// Tolerance is how far a start may move for free.
+	Tolerance Duration `json:"tolerance"`
+}
+
+// GPUType describes one model of GPU.
+type GPUType struct {
+	MemoryGB float64 `json:"memory_gb"`
+	// Speed is relative to an A100.
+	Speed float64 `json:"speed"`
+}
+
+// Site is a place whose pools share storage.
+type Site struct {
+	Name  string `json:"name"`
+	Copy  Copy   `json:"copy"`
+	Pools []Pool `json:"pools"`
+}
+
+// Copy times and prices data that is copied into a site.
+type Copy struct {
+	GBPerHour float64 `json:"gb_per_hour"`
+	CostPerGB float64 `json:"cost_per_gb"`
+}
+
+// Pool is a set of like nodes at one site. A run never spans pools.
+type Pool struct {
+	Name        string `json:"name"`
+	GPUType     string `json:"gpu_type"`
+	GPUsPerNode int    `json:"gpus_per_node"`
+	Racks       []Rack `json:"racks"`
+	// Rent makes the pool a cloud offer.
+	Rent *Rent `json:"rent,omitzero"`
+}
+
+// Rack is a set of nodes that are close to each other on the network.
+type Rack struct {
+	Name  string   `json:"name"`
+	Nodes []string `json:"nodes"`
+}
+
+// Rent is the price of a cloud offer.
+type Rent struct {
+	PerGPUHour float64  `json:"per_gpu_hour"`
+	Spot       bool     `json:"spot,omitzero"`
+	LeadTime   Duration `json:"lead_time,omitzero"`
+}
+
+// Block keeps new runs off nodes for a time.
+type Block struct {
+	Nodes  []string  `json:"nodes"`
+	From   time.Time `json:"from"`
+	Until  time.Time `json:"until"`
+	Reason string    `json:"reason,omitzero"`
+	// GPUs is how many GPUs of each node are held. Zero means the whole node.
+	GPUs int `json:"gpus,omitzero"`
+	// Kills says that whatever is on the nodes when the block begins is lost, as in maintenance.
+	Kills bool `json:"kills,omitzero"`
+}

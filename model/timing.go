@@ -1,0 +1,75 @@
+package model
+
+import "slices"
+
+// none stands for an absent pause or start.
+const none = -1
+
+// choice is a job's entry in a plan, in slots.
+type choice struct {
+	job          *Job
+	pause, start int
+	pool         *place
+	nodes        []string
+}
+
+// current returns the pool that a running job is in.
+func (p *Problem) current(job *Job) *place { return p.poolName[job.Running.Pool] }
+
+// workLeft returns the hours of work that a new run has to do.
+func (p *Problem) workLeft(job *Job, pause int) float64 {
+	if pause == none {
+		return job.Work.Hours()
+	}
+	return job.Work.Hours() - float64(pause)*p.slot*p.current(job).Speed
+}
+
+// held returns the slots for which a running job keeps its present nodes.
+func (p *Problem) held(job *Job, pause int) int {
+	if pause == none {
+		return max(1, p.slots(job.Work.Hours()/p.current(job).Speed))
+	}
+	return pause + p.checkpoint
+}
+
+// restartSlots returns the slots that a new run spends before it works.
+func (p *Problem) restartSlots(c choice) int {
+	if c.pause == none {
+		return 0
+	}
+	return p.restart
+}
+
+// end returns the slot after a new run's last.
+func (p *Problem) end(c choice) int {
+	return c.start + p.restartSlots(c) + max(1, p.slots(p.workLeft(c.job, c.pause)/c.pool.Speed))
+}
+
+// copiedGB returns what must be copied before the job can start in a pool.
+// A running job's checkpoint travels with its data, so only its present site counts as having it.
+func (p *Problem) copiedGB(job *Job, at *place) float64 {
+	switch {
+	case job.Data == nil:
+		return 0
+	case job.Running != nil && p.current(job).site == at.site:
+		return 0
+	case job.Running == nil && slices.Contains(job.Data.Sites, at.site.Name):
+		return 0
+	}
+	return job.Data.GB
+}
+
+// earliest returns the first slot in which a new run may start.
+func (p *Problem) earliest(c choice) int {
+	first := p.slots(p.copiedGB(c.job, c.pool) / c.pool.site.Copy.GBPerHour)
+	if c.pause != none {
+		first += p.held(c.job, c.pause)
+	}
+	if c.pool.Rent != nil {
+		first = max(first, p.slots(c.pool.Rent.LeadTime.Hours()))
+	}
+	if !c.job.NotBefore.IsZero() {
+		first = max(first, p.slots(p.offset(c.job.NotBefore)))
+	}
+	return first
+}

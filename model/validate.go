@@ -1,0 +1,189 @@
+package model
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+// Limits far above real use, which keep the solver's integers from overflowing.
+const (
+	maxSlots       = 20_160 // two weeks in minutes
+	maxGPUsPerNode = 10_000
+	maxGangNodes   = 1_000_000
+	maxAmount      = 1e12 // of money, gigabytes or weight
+	minRate        = 1e-3 // of speed or gigabytes an hour
+)
+
+// validator checks a snapshot from the top down, learning the names that later parts refer to.
+type validator struct {
+	faults
+	s     *Snapshot
+	sites map[string]bool
+	pools map[string]bool
+	// poolOf gives each node's pool.
+	poolOf map[string]string
+}
+
+// Validate returns an error that names the place and the cause of each fault in the snapshot.
+func (s *Snapshot) Validate() error {
+	v := validator{s: s, sites: map[string]bool{}, pools: map[string]bool{}, poolOf: map[string]string{}}
+	if s.Version != Version {
+		v.add("snapshot", "version is %d; this program reads version %d", s.Version, Version)
+	}
+	if s.Now.IsZero() {
+		v.add("snapshot", "now is missing")
+	}
+	v.wholeSeconds("snapshot", "now", s.Now)
+	v.policy(&s.Policy)
+	for _, name := range slices.Sorted(maps.Keys(s.GPUTypes)) {
+		v.amount("GPU type "+name, "memory_gb", s.GPUTypes[name].MemoryGB)
+		v.rate("GPU type "+name, "speed", s.GPUTypes[name].Speed)
+	}
+	for i := range s.Sites {
+		v.site(i, &s.Sites[i])
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.NodeSets)) {
+		v.knownNodes("node set "+name, s.NodeSets[name])
+	}
+	for i := range s.Blocks {
+		v.block(fmt.Sprintf("blocks[%d]", i), &s.Blocks[i])
+	}
+	ids := make(map[string]bool, len(s.Jobs))
+	for i := range s.Jobs {
+		v.job(v.name("job", i, "id", s.Jobs[i].ID, ids), &s.Jobs[i])
+	}
+	return v.err()
+}
+
+// Validate is the part of [Snapshot.Validate] that concerns the policy.
+func (p *Policy) Validate() error {
+	var v validator
+	v.policy(p)
+	return v.err()
+}
+
+func (v *validator) policy(p *Policy) {
+	switch {
+	case p.Slot <= 0 || time.Duration(p.Slot)%time.Second != 0:
+		v.add("policy", "slot is %s; it must be a positive number of whole seconds", p.Slot)
+	case p.Horizon <= 0 || p.Horizon%p.Slot != 0:
+		v.add("policy", "horizon is %s; it must be a positive whole number of %s slots", p.Horizon, p.Slot)
+	case p.Horizon/p.Slot > maxSlots:
+		v.add("policy", "horizon %s has %d slots of %s; at most %d are allowed", p.Horizon, int64(p.Horizon/p.Slot), p.Slot, maxSlots)
+	case p.Pause.Window >= p.Horizon:
+		v.add("policy.pause", "window is %s; it must be less than the horizon of %s", p.Pause.Window, p.Horizon)
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Classes)) {
+		where, class := "class "+name, p.Classes[name]
+		v.amount(where, "value", class.Value)
+		v.amount(where, "waiting", class.Waiting)
+		v.amount(where, "late", class.Late)
+		v.amount(where, "late_per_hour", class.LatePerHour)
+	}
+	v.duration("policy.pause", "window", p.Pause.Window)
+	v.duration("policy.pause", "checkpoint", p.Pause.Checkpoint)
+	v.duration("policy.pause", "restart", p.Pause.Restart)
+	v.amount("policy.pause", "cost_per_gpu", p.Pause.CostPerGPU)
+	v.amount("policy.churn", "cost", p.Churn.Cost)
+	v.duration("policy.churn", "tolerance", p.Churn.Tolerance)
+}
+
+func (v *validator) site(i int, site *Site) {
+	where := v.name("site", i, "name", site.Name, v.sites)
+	v.rate(where, "copy.gb_per_hour", site.Copy.GBPerHour)
+	v.amount(where, "copy.cost_per_gb", site.Copy.CostPerGB)
+	for k := range site.Pools {
+		v.pool(v.name(where+", pool", k, "name", site.Pools[k].Name, v.pools), &site.Pools[k])
+	}
+}
+
+func (v *validator) pool(where string, pool *Pool) {
+	if _, ok := v.s.GPUTypes[pool.GPUType]; !ok {
+		v.add(where, "unknown gpu_type %q%s", pool.GPUType, hint(pool.GPUType, maps.Keys(v.s.GPUTypes)))
+	}
+	v.count(where, "gpus_per_node", pool.GPUsPerNode, 1, maxGPUsPerNode)
+	if pool.Rent != nil {
+		v.amount(where, "rent.per_gpu_hour", pool.Rent.PerGPUHour)
+		v.duration(where, "rent.lead_time", pool.Rent.LeadTime)
+	}
+	racks := map[string]bool{}
+	for r, rack := range pool.Racks {
+		inRack := v.name(where+", rack", r, "name", rack.Name, racks)
+		for _, node := range rack.Nodes {
+			if other, twice := v.poolOf[node]; twice {
+				v.add(inRack, "duplicate node %q; it is already in pool %s", node, other)
+			} else if node == "" {
+				v.add(inRack, "a node has an empty name")
+			}
+			v.poolOf[node] = pool.Name
+		}
+	}
+}
+
+func (v *validator) block(where string, b *Block) {
+	v.knownNodes(where, b.Nodes)
+	v.wholeSeconds(where, "from", b.From)
+	v.wholeSeconds(where, "until", b.Until)
+	if b.Until.Before(b.From) {
+		v.add(where, "until %s is before from %s", b.Until.Format(time.RFC3339), b.From.Format(time.RFC3339))
+	}
+	v.count(where, "gpus", b.GPUs, 0, maxGPUsPerNode)
+	if b.Kills && b.GPUs > 0 {
+		v.add(where, "a block that kills takes whole nodes; leave out gpus")
+	}
+}
+
+// name checks that a name is given and new, and returns how to refer to its owner.
+func (v *validator) name(kind string, index int, field, name string, seen map[string]bool) string {
+	if name == "" {
+		where := fmt.Sprintf("%s number %d", kind, index+1)
+		v.add(where, "%s is empty", field)
+		return where
+	}
+	where := kind + " " + name
+	if seen[name] {
+		v.add(where, "duplicate %s; each must be unique", field)
+	}
+	seen[name] = true
+	return where
+}
+
+func (v *validator) knownNodes(where string, nodes []string) {
+	for _, node := range nodes {
+		if _, ok := v.poolOf[node]; !ok {
+			v.add(where, "unknown node %q; no pool has it", node)
+		}
+	}
+}
+
+func (v *validator) count(where, field string, n, least, most int) {
+	if n < least || n > most {
+		v.add(where, "%s is %d; it must be from %d to %d", field, n, least, most)
+	}
+}
+
+func (v *validator) amount(where, field string, x float64) {
+	if !(x >= 0 && x <= maxAmount) {
+		v.add(where, "%s is %g; it must not be negative or above %g", field, x, maxAmount)
+	}
+}
+
+func (v *validator) rate(where, field string, x float64) {
+	if !(x >= minRate) {
+		v.add(where, "%s is %g; it must be positive (at least %g)", field, x, minRate)
+	}
+}
+
+func (v *validator) duration(where, field string, d Duration) {
+	if d < 0 {
+		v.add(where, "%s is %s; it must not be negative", field, d)
+	}
+}
+
+func (v *validator) wholeSeconds(where, field string, t time.Time) {
+	if t.Nanosecond() != 0 {
+		v.add(where, "%s is %s; times are in whole seconds", field, t.Format(time.RFC3339Nano))
+	}
+}

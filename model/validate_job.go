@@ -1,0 +1,99 @@
+package model
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+func (v *validator) job(where string, job *Job) {
+	if _, ok := v.s.Policy.Classes[job.Class]; !ok {
+		v.add(where, "unknown class %q%s", job.Class, hint(job.Class, maps.Keys(v.s.Policy.Classes)))
+	}
+	v.count(where, "nodes", job.Nodes, 1, maxGangNodes)
+	v.count(where, "gpus_per_node", job.GPUsPerNode, 1, maxGPUsPerNode)
+	v.count(where, "max_racks", job.MaxRacks, 0, maxGangNodes)
+	for _, pool := range slices.Sorted(maps.Keys(job.Takes)) {
+		v.knownPool(where, "takes", pool)
+		v.count(where, "takes."+pool, job.Takes[pool], job.GPUsPerNode, maxGPUsPerNode)
+	}
+	if _, ok := v.s.NodeSets[job.NodeSet]; !ok && job.NodeSet != "" {
+		v.add(where, "unknown node_set %q%s", job.NodeSet, hint(job.NodeSet, maps.Keys(v.s.NodeSets)))
+	}
+	v.amount(where, "gpu_memory_gb", job.GPUMemoryGB)
+	v.duration(where, "work", job.Work)
+	v.duration(where, "limit", job.Limit)
+	v.wholeSeconds(where, "not_before", job.NotBefore)
+	v.wholeSeconds(where, "deadline", job.Deadline)
+	if job.Weight != nil {
+		v.amount(where, "weight", *job.Weight)
+	}
+	if job.Data != nil {
+		v.amount(where, "data.gb", job.Data.GB)
+	}
+	if job.Running != nil {
+		v.running(where, job)
+	}
+	if job.Planned != nil {
+		v.knownPool(where, "planned.pool", job.Planned.Pool)
+		v.wholeSeconds(where, "planned.start", job.Planned.Start)
+	}
+}
+
+func (v *validator) running(where string, job *Job) {
+	run := job.Running
+	v.wholeSeconds(where, "running.protected_until", run.ProtectedUntil)
+	if !v.knownPool(where, "running.pool", run.Pool) {
+		return
+	}
+	if len(run.Nodes) != job.Nodes {
+		v.add(where, "running.nodes lists %d, but nodes is %d", len(run.Nodes), job.Nodes)
+	}
+	seen := make(map[string]bool, len(run.Nodes))
+	for _, node := range run.Nodes {
+		if v.poolOf[node] != run.Pool {
+			v.add(where, "running.nodes: node %q is not in pool %s", node, run.Pool)
+		} else if seen[node] {
+			v.add(where, "running.nodes: duplicate node %q", node)
+		}
+		seen[node] = true
+	}
+}
+
+func (v *validator) knownPool(where, field, pool string) bool {
+	if !v.pools[pool] {
+		v.add(where, "%s: unknown pool %q%s", field, pool, hint(pool, maps.Keys(v.pools)))
+	}
+	return v.pools[pool]
+}
+
+// Warnings lists the sites and GPU types that jobs name but the snapshot lacks, each once.
+// That is allowed, since a site can be left out of a cycle, but it may be a slip of the pen.
+func (s *Snapshot) Warnings() []string {
+	sites, types := map[string]bool{}, map[string]bool{}
+	for _, site := range s.Sites {
+		sites[site.Name] = true
+	}
+	for name := range s.GPUTypes {
+		types[name] = true
+	}
+	var warnings []string
+	warned := map[[2]string]bool{}
+	look := func(job *Job, kind string, names []string, known map[string]bool) {
+		for _, name := range names {
+			if key := [2]string{kind, name}; !known[name] && !warned[key] {
+				warned[key] = true
+				warnings = append(warnings, fmt.Sprintf("job %s: unknown %s %q%s", job.ID, kind, name, hint(name, maps.Keys(known))))
+			}
+		}
+	}
+	for i := range s.Jobs {
+		job := &s.Jobs[i]
+		look(job, "site", job.Sites, sites)
+		look(job, "GPU type", job.GPUTypes, types)
+		if job.Data != nil {
+			look(job, "site", job.Data.Sites, sites)
+		}
+	}
+	return warnings
+}
