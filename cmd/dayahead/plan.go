@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"dayahead/model"
+	"dayahead/solver"
+)
+
+// defaultSearchTime is how long plan and demo search.
+const defaultSearchTime = 12 * time.Second
+
+type planFlags struct {
+	time     time.Duration
+	previous string
+	options  solver.Options
+}
+
+func newPlan() *cobra.Command {
+	var f planFlags
+	cmd := &cobra.Command{
+		Use:   "plan SNAPSHOT",
+		Short: "Plan a snapshot file",
+		Long: `Plan a snapshot file, or standard input if SNAPSHOT is "-".
+Ctrl-C ends the search and prints the best plan so far.`,
+		Example: `  dayahead plan snapshot.json
+  dayahead plan snapshot.json --time 1m --json > plan.json`,
+		Args: exactly(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+	}
+	flags := cmd.Flags()
+	flags.DurationVar(&f.time, "time", defaultSearchTime, "search until so long after the command's start")
+	flags.IntVar(&f.options.Iterations, "iterations", 0, "search for so many steps instead, which always gives the same plan")
+	flags.Uint64Var(&f.options.Seed, "seed", 0, "seed of the search")
+	flags.IntVar(&f.options.Threads, "threads", 0, "search on so many threads (default all cores)")
+	flags.StringVar(&f.previous, "previous", "", "start from the plan in `FILE`")
+	return cmd
+}
+
+func (f *planFlags) validate(cmd *cobra.Command, path string) error {
+	counted := cmd.Flags().Changed("iterations")
+	switch {
+	case counted && cmd.Flags().Changed("time"):
+		return errors.New("--time and --iterations both end the search; give one of them")
+	case counted && f.options.Iterations < 1:
+		return fmt.Errorf("--iterations is %d; give 1 or more", f.options.Iterations)
+	case f.time <= 0:
+		return fmt.Errorf("--time is %s; give a positive time, such as 12s", f.time)
+	case f.options.Threads < 0:
+		return fmt.Errorf("--threads is %d; give 1 or more, or leave it out to use all cores", f.options.Threads)
+	}
+	return stdinOnce(path, f.previous)
+}
+
+func (f *planFlags) run(cmd *cobra.Command, path string) error {
+	began := time.Now()
+	if err := f.validate(cmd, path); err != nil {
+		return err
+	}
+	snapshot, err := readSnapshot(cmd, path)
+	if err != nil {
+		return err
+	}
+	if f.previous != "" {
+		previous, err := readPlan(cmd, f.previous)
+		if err != nil {
+			return err
+		}
+		f.options.Previous = &previous
+	}
+
+	ctx, stop := interruptible(cmd.Context())
+	defer stop()
+	extent := count(f.options.Iterations, "iteration")
+	if f.options.Iterations == 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, began.Add(f.time))
+		defer cancel()
+		extent = f.time.String()
+	}
+	done := showProgress(cmd, fmt.Sprintf("Planning %s for %s; Ctrl-C stops early.", count(len(snapshot.Jobs), "job"), extent))
+	plan, verdict, err := solveChecked(ctx, snapshot, f.options)
+	done()
+	if err != nil {
+		return inFile(path, err)
+	}
+	return printResult(cmd, plan, func(w *strings.Builder) { printPlan(w, &snapshot, &plan, verdict) })
+}
+
+// solveChecked returns a plan only if it passes the model's own check.
+func solveChecked(ctx context.Context, s model.Snapshot, o solver.Options) (model.Plan, model.Verdict, error) {
+	problem, err := model.NewProblem(s)
+	if err != nil {
+		return model.Plan{}, model.Verdict{}, err
+	}
+	plan, err := solver.Solve(ctx, s, o)
+	if err != nil {
+		return model.Plan{}, model.Verdict{}, err
+	}
+	verdict := problem.Check(plan)
+	if !verdict.Valid {
+		return model.Plan{}, verdict, fmt.Errorf("the plan breaks a rule, which is a bug in Dayahead; please report it with this snapshot\n%w", verdict.Err())
+	}
+	return plan, verdict, nil
+}
