@@ -1,0 +1,20 @@
+-- summary is JSON; states, snapshot and plan are JSON compressed with zstd.
+CREATE TABLE IF NOT EXISTS cycles (
+    id       BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    planned  BOOLEAN NOT NULL,
+    summary  TEXT NOT NULL,
+    states   BYTEA,
+    snapshot BYTEA,
+    plan     BYTEA
+);
+
+-- Times are in seconds since 1970.
+CREATE TABLE IF NOT EXISTS jobs (
+    cluster   TEXT NOT NULL,
+    id        TEXT NOT NULL,
+    owner     TEXT NOT NULL,
+    submitted BIGINT NOT NULL,
+    restarts  BIGINT NOT NULL,
+    seen      BIGINT NOT NULL,
+    PRIMARY KEY (cluster, id)
+);

@@ -1,0 +1,107 @@
+package planner
+
+import (
+	"time"
+
+	"dayahead/model"
+)
+
+// Config is what a site decides about planning. Start from DefaultConfig.
+// With several clusters, a pool, queue or node is named "cluster/name".
+type Config struct {
+	// Schedule is a cron line, in UTC unless it begins with a zone: "TZ=Europe/Oslo 0 * * * *".
+	Schedule string `json:"schedule" yaml:"schedule"`
+	// ReadTimeout is how long a cluster has to answer before it is left out of the cycle.
+	ReadTimeout model.Duration `json:"read_timeout" yaml:"read_timeout"`
+	// SolveTime is how long the search may take, unless Iterations is set, which makes it repeatable.
+	SolveTime  model.Duration `json:"solve_time" yaml:"solve_time"`
+	Iterations int            `json:"iterations,omitzero" yaml:"iterations,omitempty"`
+	// Threads of zero means all cores.
+	Threads int    `json:"threads,omitzero" yaml:"threads,omitempty"`
+	Seed    uint64 `json:"seed,omitzero" yaml:"seed,omitempty"`
+
+	Policy model.Policy `json:"policy" yaml:"policy"`
+	// DefaultClass is the class of a job that neither a tag nor a rule gives one.
+	DefaultClass string `json:"default_class" yaml:"default_class"`
+	// Ageing is the wait over which a job's weight doubles; it then grows no more. Zero turns it off.
+	Ageing model.Duration `json:"ageing" yaml:"ageing"`
+	// Patience is the wait after which no job behind it in the queue may delay a job. Zero turns it off.
+	Patience model.Duration `json:"patience" yaml:"patience"`
+
+	// GPUTypes overrides the catalogue, by its name or a cluster's. A zero figure keeps the catalogue's.
+	GPUTypes map[string]model.GPUType `json:"gpu_types,omitzero" yaml:"gpu_types,omitempty"`
+	// Sites times and prices copies into each site. A zero rate keeps the default.
+	Sites map[string]model.Copy `json:"sites,omitzero" yaml:"sites,omitempty"`
+	// Cloud prices a pool, or all the pools that lie within a queue.
+	Cloud map[string]model.Rent `json:"cloud,omitzero" yaml:"cloud,omitempty"`
+	// Datasets are what the data tag may name, besides those that a cluster knows.
+	Datasets map[string]model.Dataset `json:"datasets,omitzero" yaml:"datasets,omitempty"`
+	Blocks   []RecurringBlock         `json:"blocks,omitzero" yaml:"blocks,omitempty"`
+	Rules    []Rule                   `json:"rules,omitzero" yaml:"rules,omitempty"`
+
+	// KeepCycles is how many cycles the store keeps.
+	KeepCycles int `json:"keep_cycles" yaml:"keep_cycles"`
+}
+
+// RecurringBlock keeps planned runs off nodes at set times, as for reserved inference.
+type RecurringBlock struct {
+	Reason string `json:"reason,omitzero" yaml:"reason,omitempty"`
+	// Pool and Nodes each add nodes. A name in Nodes may hold * and ranges such as gpu[01-04,07].
+	Pool  string   `json:"pool,omitzero" yaml:"pool,omitempty"`
+	Nodes []string `json:"nodes,omitzero" yaml:"nodes,omitempty"`
+	// Schedule is a cron line for the block's beginnings. Without it and Duration, the block always holds.
+	Schedule string         `json:"schedule,omitzero" yaml:"schedule,omitempty"`
+	Duration model.Duration `json:"duration,omitzero" yaml:"duration,omitempty"`
+	// GPUs and Kills are as in model.Block.
+	GPUs  int  `json:"gpus,omitzero" yaml:"gpus,omitempty"`
+	Kills bool `json:"kills,omitzero" yaml:"kills,omitempty"`
+}
+
+// Rule gives defaults and permissions to the jobs that it matches. All rules that match apply, in
+// order, so a later one overrides an earlier one. Without rules every job may claim everything.
+type Rule struct {
+	// A job matches if each list that is not empty names it. A name may hold *.
+	Clusters []string `json:"clusters,omitzero" yaml:"clusters,omitempty"`
+	Accounts []string `json:"accounts,omitzero" yaml:"accounts,omitempty"`
+	QOS      []string `json:"qos,omitzero" yaml:"qos,omitempty"`
+	Queues   []string `json:"queues,omitzero" yaml:"queues,omitempty"`
+	Users    []string `json:"users,omitzero" yaml:"users,omitempty"`
+
+	// Class and Tags hold for a job that does not say otherwise. They need no permission.
+	Class string            `json:"class,omitzero" yaml:"class,omitempty"`
+	Tags  map[string]string `json:"tags,omitzero" yaml:"tags,omitempty"`
+
+	// MayDeadline, MayRent and MayMove say whether a job may itself claim a deadline, rent or other
+	// sites, and MayClasses which classes. Nil leaves a permission as it is.
+	MayDeadline *bool    `json:"may_deadline,omitzero" yaml:"may_deadline,omitempty"`
+	MayRent     *bool    `json:"may_rent,omitzero" yaml:"may_rent,omitempty"`
+	MayMove     *bool    `json:"may_move,omitzero" yaml:"may_move,omitempty"`
+	MayClasses  []string `json:"may_classes,omitzero" yaml:"may_classes,omitempty"`
+}
+
+// DefaultConfig plans 24 hours ahead every 30 minutes, and keeps two weeks of cycles.
+func DefaultConfig() Config {
+	const minute, hour = model.Duration(time.Minute), model.Duration(time.Hour)
+	return Config{
+		Schedule:    "*/30 * * * *",
+		ReadTimeout: 5 * minute,
+		SolveTime:   model.Duration(12 * time.Second),
+		Policy: model.Policy{
+			Horizon: 24 * hour,
+			Slot:    5 * minute,
+			Classes: map[string]model.Class{
+				"default":     {Value: 1, Waiting: 0.1, Late: 2000, LatePerHour: 50, MayRent: true},
+				"training":    {Value: 2, Waiting: 0.1, Late: 20000, LatePerHour: 500, MayRent: true},
+				"fine-tuning": {Value: 2, Waiting: 0.2, Late: 5000, LatePerHour: 200, MayRent: true},
+				"batch":       {Value: 1.5, Waiting: 0.05, Late: 2000, LatePerHour: 50, MayRent: true},
+				"experiment":  {Value: 1, Waiting: 0.1},
+			},
+			Pause: model.PausePolicy{Window: 2 * hour, Checkpoint: 5 * minute, Restart: 5 * minute, CostPerGPU: 0.25},
+			Churn: model.ChurnPolicy{Cost: 5, Tolerance: 15 * minute},
+		},
+		DefaultClass: "default",
+		Ageing:       48 * hour,
+		Patience:     24 * hour,
+		KeepCycles:   14 * 48,
+	}
+}

@@ -1,0 +1,94 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// ErrNoCycle says that the store has no such cycle.
+var ErrNoCycle = errors.New("no such cycle")
+
+// Cycle is a row of documents in JSON, of which all but Summary may be missing.
+type Cycle struct {
+	ID                              int64
+	Summary, States, Snapshot, Plan []byte
+}
+
+// These fail only on invalid options.
+var (
+	packer, _   = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
+	unpacker, _ = zstd.NewReader(nil)
+)
+
+func pack(document []byte) []byte {
+	if len(document) == 0 {
+		return nil
+	}
+	return packer.EncodeAll(document, nil)
+}
+
+// AddCycle stores a cycle under a new ID, above all before it. It then drops all but the last keep
+// cycles and the last one with a plan.
+func (s *Store) AddCycle(ctx context.Context, c Cycle, keep int) (id int64, err error) {
+	states, snapshot, plan := pack(c.States), pack(c.Snapshot), pack(c.Plan)
+	err = s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		err := tx.QueryRowContext(ctx,
+			`INSERT INTO cycles (planned, summary, states, snapshot, plan) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
+			plan != nil, string(c.Summary), states, snapshot, plan).Scan(&id)
+		if err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, `DELETE FROM cycles
+			WHERE id <= (SELECT id FROM cycles ORDER BY id DESC LIMIT 1 OFFSET $1)
+			AND id <> (SELECT COALESCE(MAX(id), 0) FROM cycles WHERE planned)`, keep)
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	return id, nil
+}
+
+// Cycle returns the cycle with an ID.
+func (s *Store) Cycle(ctx context.Context, id int64) (Cycle, error) {
+	return s.lastWhere(ctx, "id = $1", id)
+}
+
+// LastCycle returns the last cycle, or the last with a plan.
+func (s *Store) LastCycle(ctx context.Context, planned bool) (Cycle, error) {
+	return s.lastWhere(ctx, "planned OR NOT $1", planned)
+}
+
+func (s *Store) lastWhere(ctx context.Context, condition string, arg any) (Cycle, error) {
+	var c Cycle
+	err := s.db.QueryRowContext(s.patient(ctx),
+		`SELECT id, summary, states, snapshot, plan FROM cycles WHERE `+condition+` ORDER BY id DESC LIMIT 1`, arg).
+		Scan(&c.ID, &c.Summary, &c.States, &c.Snapshot, &c.Plan)
+	if errors.Is(err, sql.ErrNoRows) {
+		return Cycle{}, ErrNoCycle
+	} else if err != nil {
+		return Cycle{}, s.wrap(err)
+	}
+	for _, document := range []*[]byte{&c.States, &c.Snapshot, &c.Plan} {
+		if *document, err = unpacker.DecodeAll(*document, nil); err != nil {
+			return Cycle{}, s.wrap(fmt.Errorf("cycle %d is damaged: %w", c.ID, err))
+		}
+	}
+	return c, nil
+}
+
+// Summaries returns the ID and Summary of the last cycles, newest first.
+func (s *Store) Summaries(ctx context.Context, most int) ([]Cycle, error) {
+	var cycles []Cycle
+	err := s.each(ctx, func(rows *sql.Rows) error {
+		var c Cycle
+		err := rows.Scan(&c.ID, &c.Summary)
+		cycles = append(cycles, c)
+		return err
+	}, `SELECT id, summary FROM cycles ORDER BY id DESC LIMIT $1`, most)
+	return cycles, err
+}

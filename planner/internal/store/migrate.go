@@ -1,0 +1,72 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/golang-migrate/migrate/v4"
+	"github.com/golang-migrate/migrate/v4/database"
+	migratepgx "github.com/golang-migrate/migrate/v4/database/pgx/v5"
+	migratesqlite "github.com/golang-migrate/migrate/v4/database/sqlite"
+	"github.com/golang-migrate/migrate/v4/source"
+	"github.com/golang-migrate/migrate/v4/source/iofs"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"dayahead/migrations"
+)
+
+// versionTable has a name of our own, since the database may hold another program's migrations.
+const versionTable = "dayahead_schema"
+
+func (s *Store) migrate() error {
+	if s.postgres == nil {
+		// This driver is left open, since closing it would close the store's own handle.
+		driver, err := migratesqlite.WithInstance(s.db, &migratesqlite.Config{MigrationsTable: versionTable})
+		if err != nil {
+			return err
+		}
+		return upgrade("sqlite", driver)
+	}
+	db := stdlib.OpenDB(*s.postgres)
+	driver, err := migratepgx.WithInstance(db, &migratepgx.Config{MigrationsTable: versionTable})
+	if err != nil {
+		return errors.Join(err, db.Close())
+	}
+	return errors.Join(upgrade("postgres", driver), driver.Close())
+}
+
+func upgrade(dialect string, driver database.Driver) error {
+	steps, err := iofs.New(migrations.Files, dialect)
+	if err != nil {
+		return err
+	}
+	version, _, err := driver.Version()
+	if err != nil {
+		return err
+	}
+	if known := lastStep(steps); version > known {
+		return fmt.Errorf("its schema is version %d, but this Dayahead knows only up to %d; "+
+			"run the newer Dayahead that wrote it, or name another store", version, known)
+	}
+	m, err := migrate.NewWithInstance("embedded", steps, dialect, driver)
+	if err != nil {
+		return err
+	}
+	var dirty migrate.ErrDirty
+	switch err := m.Up(); {
+	case errors.As(err, &dirty):
+		return fmt.Errorf("the upgrade of its schema to version %d was cut off; restore a backup, name another store, "+
+			"or finish that step by hand and run: UPDATE %s SET dirty = false", dirty.Version, versionTable)
+	case err != nil && !errors.Is(err, migrate.ErrNoChange):
+		return fmt.Errorf("upgrading its schema: %w", err)
+	}
+	return nil
+}
+
+func lastStep(steps source.Driver) int {
+	var last uint
+	for step, err := steps.First(); err == nil; step, err = steps.Next(step) {
+		last = step
+	}
+	return int(last)
+}

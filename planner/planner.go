@@ -1,0 +1,144 @@
+// Package planner runs the cycle: it reads the clusters, makes a snapshot, has it solved, checks the
+// plan and stores all three.
+package planner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/robfig/cron/v3"
+
+	"dayahead/model"
+	"dayahead/planner/internal/store"
+	"dayahead/solver"
+)
+
+// Locations of the store.
+const (
+	DefaultStore = "dayahead.db"
+	InMemory     = store.InMemory
+)
+
+// Reader reports the state of one cluster, with the jobs that ended since a time. It fails unless it
+// could read all of it. The planner keeps the state, so the reader must not change it afterwards.
+type Reader interface {
+	Read(ctx context.Context, endedSince time.Time) (model.State, error)
+}
+
+// Cluster is a reader with the name that it goes by, which replaces the one in its states.
+type Cluster struct {
+	Name   string
+	Reader Reader
+}
+
+// Planner runs cycles and keeps them. It is safe for concurrent use.
+type Planner struct {
+	config   Config
+	schedule cron.Schedule
+	clusters []Cluster
+	store    *store.Store
+	solve    func(context.Context, model.Snapshot, solver.Options) (model.Plan, error)
+
+	// latest and planned are the last cycle that this planner ran, and the last with a plan.
+	latest, planned atomic.Pointer[Cycle]
+
+	// stepping is held throughout a Step, and guards the rest.
+	stepping   sync.Mutex
+	last, next time.Time
+	// readAt gives, by cluster, when it was last read.
+	readAt     map[string]time.Time
+	identities identities
+}
+
+// New opens the store, which is the path of a SQLite file (DefaultStore if empty), InMemory or a
+// postgres:// URL. A planner without clusters can only look at stored cycles.
+func New(ctx context.Context, config Config, storeURL string, clusters ...Cluster) (*Planner, error) {
+	if err := config.Validate(); err != nil {
+		return nil, err
+	}
+	schedule, err := parseSchedule(config.Schedule)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkClusterNames(namesOf(clusters)); err != nil {
+		return nil, err
+	}
+	s, err := store.Open(ctx, cmp.Or(storeURL, DefaultStore))
+	if err != nil {
+		return nil, err
+	}
+	return &Planner{
+		config: config, schedule: schedule, clusters: clusters, store: s, solve: solver.Solve,
+		readAt: map[string]time.Time{},
+	}, nil
+}
+
+func namesOf(clusters []Cluster) []string {
+	names := make([]string, len(clusters))
+	for i, c := range clusters {
+		names[i] = c.Name
+	}
+	return names
+}
+
+func checkClusterNames(names []string) error {
+	seen := map[string]bool{}
+	for _, name := range names {
+		if len(names) > 1 && (name == "" || seen[name] || strings.Contains(name, "/")) {
+			return fmt.Errorf("cluster %q: each cluster needs a name of its own, without a slash", name)
+		}
+		seen[name] = true
+	}
+	return nil
+}
+
+// Close releases the store, once a cycle under way has ended.
+func (p *Planner) Close() error {
+	p.stepping.Lock()
+	defer p.stepping.Unlock()
+	return p.store.Close()
+}
+
+// Step runs a cycle if one is due, as it is at the first call, and returns when to call again.
+// An error says that the cycle has no plan or could not be stored; next holds even then.
+// A cluster that is left out is no error here, but is among the cycle's Errors.
+func (p *Planner) Step(ctx context.Context, now time.Time) (next time.Time, err error) {
+	p.stepping.Lock()
+	defer p.stepping.Unlock()
+	// A clock that was set back must not stop the cycles until it has caught up.
+	if now.Before(p.next) && !now.Before(p.last) {
+		return p.next, nil
+	}
+	c := &Cycle{Summary: Summary{At: now.UTC(), Clusters: namesOf(p.clusters)}}
+	err = survive(func() error { return p.run(ctx, c) })
+	if err != nil && ctx.Err() != nil {
+		return now, ctx.Err() // A shutdown is no failure to record, and the cycle is still due.
+	}
+	p.last, p.next = now, p.schedule.Next(now)
+	if err != nil {
+		c.Errors = append(c.Errors, err.Error())
+	}
+	return p.next, errors.Join(err, p.record(ctx, c))
+}
+
+// record stores a cycle, and shows it even if that fails.
+func (p *Planner) record(ctx context.Context, c *Cycle) (err error) {
+	// A shutdown that cut the search short still leaves a plan worth keeping.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	c.ID, err = p.store.AddCycle(ctx, c.encode(), p.config.KeepCycles)
+	if err = cmp.Or(err, p.identities.save(ctx, p.store, c.At)); err != nil {
+		c.Errors = append(c.Errors, err.Error())
+	}
+	if c.Planned {
+		p.planned.Store(c)
+	}
+	p.latest.Store(c)
+	return err
+}

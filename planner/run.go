@@ -1,0 +1,177 @@
+package planner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"time"
+
+	"dayahead/model"
+	"dayahead/solver"
+)
+
+// run fills in a cycle as far as it gets.
+func (p *Planner) run(ctx context.Context, c *Cycle) error {
+	if len(p.clusters) == 0 {
+		return errors.New("no cluster is configured")
+	}
+	if err := p.identities.load(ctx, p.store); err != nil {
+		return err
+	}
+	previous := p.recall(ctx, c)
+	unread := p.read(ctx, c)
+	maker, err := newMaker(p.config, c.At, c.Clusters, c.States, unread)
+	if err != nil {
+		return err
+	}
+	var lost []string
+	for _, out := range maker.leftOut {
+		lost = append(lost, fmt.Sprintf("cluster %s is left out: %s", out.ID, out.Reason))
+	}
+	if len(lost) == len(p.clusters) {
+		return errors.New(strings.Join(lost, "\n"))
+	}
+	snapshot, warnings := maker.Snapshot()
+	c.Snapshot, c.Errors, c.Warnings = &snapshot, lost, append(c.Warnings, warnings...)
+	c.count()
+	options := solver.Options{Seed: p.config.Seed, Threads: p.config.Threads, Iterations: p.config.Iterations}
+	if previous != nil {
+		options.Previous = carryOver(previous, &snapshot)
+	}
+	plan, err := p.plan(ctx, snapshot, options)
+	if err != nil {
+		return err
+	}
+	c.Plan, c.Planned, c.Cost, c.Bound = &plan, true, plan.Cost, plan.Bound
+	return nil
+}
+
+// recall returns the last cycle with a plan, or nil. A damaged one must not stop all later cycles.
+func (p *Planner) recall(ctx context.Context, c *Cycle) *Cycle {
+	previous, err := p.LatestPlanned(ctx)
+	if err != nil && !errors.Is(err, ErrNoCycle) {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("planning afresh, without the last plan: %v", err))
+	}
+	if err != nil || previous.Snapshot == nil {
+		return nil
+	}
+	for _, state := range previous.States {
+		if _, known := p.readAt[state.Cluster]; !known {
+			p.readAt[state.Cluster] = previous.At
+		}
+	}
+	return previous
+}
+
+// read asks all clusters at once, and returns those that failed.
+func (p *Planner) read(ctx context.Context, c *Cycle) (unread []model.LeftAlone) {
+	timeout := p.config.ReadTimeout
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(timeout))
+	defer cancel()
+	states, errs := make([]model.State, len(p.clusters)), make([]error, len(p.clusters))
+	var reading sync.WaitGroup
+	for i, cluster := range p.clusters {
+		since, known := p.readAt[cluster.Name]
+		if !known || since.After(c.At) {
+			since = c.At
+		}
+		reading.Go(func() {
+			errs[i] = survive(func() (err error) {
+				states[i], err = cluster.Reader.Read(ctx, since)
+				return err
+			})
+			if errs[i] != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+				errs[i] = fmt.Errorf("no answer within the read_timeout of %s: %w", timeout, errs[i])
+			}
+		})
+	}
+	reading.Wait()
+	for i, cluster := range p.clusters {
+		if errs[i] != nil {
+			unread = append(unread, model.LeftAlone{Kind: "cluster", ID: cluster.Name, Reason: errs[i].Error()})
+			continue
+		}
+		states[i].Cluster = cluster.Name
+		states[i].Jobs = p.identities.restore(cluster.Name, states[i].Jobs, c.At)
+		p.readAt[cluster.Name] = c.At
+		c.States = append(c.States, states[i])
+	}
+	return unread
+}
+
+// carryOver tells each waiting job its place in the previous plan, and returns that plan without the
+// jobs that are gone or whose id now belongs to another.
+func carryOver(previous *Cycle, s *model.Snapshot) *model.Plan {
+	submitted := make(map[string]time.Time, len(previous.Snapshot.Jobs))
+	for i := range previous.Snapshot.Jobs {
+		submitted[previous.Snapshot.Jobs[i].ID] = previous.Snapshot.Jobs[i].Submitted
+	}
+	same := make(map[string]*model.Job, len(s.Jobs))
+	for i := range s.Jobs {
+		if job := &s.Jobs[i]; job.Submitted.Equal(submitted[job.ID]) {
+			same[job.ID] = job
+		}
+	}
+	pools := map[string]bool{}
+	for _, site := range s.Sites {
+		for _, pool := range site.Pools {
+			pools[pool.Name] = true
+		}
+	}
+	plan := *previous.Plan
+	plan.Jobs = make([]model.Entry, 0, len(plan.Jobs))
+	for _, entry := range previous.Plan.Jobs {
+		job := same[entry.ID]
+		if job == nil {
+			continue
+		}
+		plan.Jobs = append(plan.Jobs, entry)
+		if job.Running == nil && pools[entry.Pool] {
+			job.Planned = &model.Planned{Pool: entry.Pool, Start: entry.Start}
+		}
+	}
+	return &plan
+}
+
+// plan returns only a plan that has passed the check.
+func (p *Planner) plan(ctx context.Context, s model.Snapshot, options solver.Options) (model.Plan, error) {
+	problem, err := model.NewProblem(s)
+	if err != nil {
+		return model.Plan{}, fmt.Errorf("the snapshot is not valid: %w", err)
+	}
+	if options.Iterations == 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(p.config.SolveTime))
+		defer cancel()
+	}
+	plan, err := p.solve(ctx, s, options)
+	if err != nil {
+		return model.Plan{}, fmt.Errorf("solving: %w", err)
+	}
+	if verdict := problem.Check(plan); !verdict.Valid {
+		return model.Plan{}, fmt.Errorf("the plan failed its check and is dropped, which is a bug in Dayahead: %w", verdict.Err())
+	}
+	return plan, nil
+}
+
+func (c *Cycle) count() {
+	for i := range c.Snapshot.Jobs {
+		if c.Snapshot.Jobs[i].Running != nil {
+			c.Running++
+		}
+	}
+	c.Waiting, c.LeftAlone = len(c.Snapshot.Jobs)-c.Running, len(c.Snapshot.LeftAlone)
+}
+
+// survive turns a panic into an error.
+func survive(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic, which is a bug in Dayahead: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return work()
+}
