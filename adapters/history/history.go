@@ -1,0 +1,121 @@
+// Package history reads what a cluster ran in the past: Dayahead's own CSV, the output of sacct as
+// parsable text or JSON, replies of slurmrestd's accounting, and the Standard Workload Format.
+//
+// [Read] tells them apart by content. Whatever it leaves out or assumes is counted in a [Note], and
+// a value that it cannot read is an error that names the line. docs/history.md is the same in prose.
+package history
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"dayahead/model"
+)
+
+// Options supplies what a file does not say. The zero value serves most files.
+type Options struct {
+	// Zone is that of times written without one. Nil means UTC, and a Note if it mattered.
+	Zone *time.Location
+	// DateOrder settles dates such as 03/04/2026: "dmy" or "mdy".
+	DateOrder string
+	// Columns names the columns of a file that has no header.
+	Columns []string
+	// GPUsPerProcessor turns the processors of an SWF file into GPUs, rounded up. Zero means 1.
+	GPUsPerProcessor float64
+}
+
+// History is what was read.
+type History struct {
+	// Format is "CSV", "sacct text", "sacct JSON" or "SWF".
+	Format string
+	// Records are sorted by submission, and their IDs are unique. There is at least one.
+	Records []model.Record
+	Notes   []Note
+}
+
+// ReadFile is [Read] on a file, whose name it adds to any error.
+func ReadFile(path string, o Options) (History, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return History{}, err
+	}
+	defer func() { _ = file.Close() }()
+	h, err := Read(file, o)
+	if err != nil {
+		return History{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return h, nil
+}
+
+// Read reads a history in any of the formats, gzipped or not. One with no job to replay is an error.
+func Read(r io.Reader, o Options) (History, error) {
+	in, err := newReading(r, o)
+	if err != nil {
+		return History{}, err
+	}
+	return in.read()
+}
+
+// reading is the state of one Read.
+type reading struct {
+	*source
+	tally
+	options Options
+	clock   clock
+	// since leaves out the jobs of accounting that were submitted earlier.
+	since time.Time
+}
+
+func newReading(r io.Reader, o Options) (*reading, error) {
+	if o.DateOrder != "" && o.DateOrder != dayFirst && o.DateOrder != monthFirst {
+		return nil, fmt.Errorf("the date order %q is unknown; write dmy or mdy", o.DateOrder)
+	}
+	if !(o.GPUsPerProcessor >= 0 && o.GPUsPerProcessor <= maxGPUs) {
+		return nil, errors.New("the GPUs per processor must be a positive number, such as 8 or 0.125")
+	}
+	src, err := newSource(r)
+	if err != nil {
+		return nil, err
+	}
+	return &reading{source: src, options: o, clock: clock{zone: o.Zone, order: o.DateOrder}}, nil
+}
+
+func (in *reading) readAny() (format string, err error) {
+	head := in.headLines()
+	switch {
+	case len(head) == 0:
+		return "", errors.New("the history is empty")
+	case looksLikeJSON(head):
+		return "sacct JSON", in.readJSON()
+	case looksLikeSWF(head):
+		return "SWF", in.readSWF()
+	}
+	t, err := findTable(head, in.options.Columns)
+	if err != nil {
+		return "", err
+	}
+	if t.isSacct() {
+		return "sacct text", in.readSacct(t)
+	}
+	return "CSV", in.readCSV(t)
+}
+
+func (in *reading) read() (History, error) {
+	format, err := in.readAny()
+	if err != nil {
+		return History{}, err
+	}
+	if in.clock.assumedUTC > 0 {
+		in.notes = append(in.notes, Note{
+			Text: "time without a zone, read as UTC; give the cluster's zone if it is another", Count: in.clock.assumedUTC,
+		})
+	}
+	records, err := in.sorted()
+	if err != nil {
+		return History{}, err
+	}
+	return History{Format: format, Records: records, Notes: in.notes}, nil
+}

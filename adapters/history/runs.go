@@ -1,0 +1,173 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"dayahead/model"
+)
+
+// run is a row of Slurm's accounting. A job that was requeued has several.
+type run struct {
+	at                  place
+	cluster, id, state  string
+	user, account, name string
+	// tags is the comment from after "dayahead:".
+	tags string
+	resources
+	// askedGPUs are those on the command line.
+	askedGPUs int
+
+	submitted, started, ended time.Time
+	elapsed, limit            time.Duration
+	ran, guessedHour          bool
+}
+
+// limitOf takes Slurm's marks for "unlimited" and "not set", which are huge numbers, as no limit.
+func limitOf(minutes float64) time.Duration {
+	if minutes <= 0 || minutes > maxDuration.Minutes() {
+		return 0
+	}
+	return time.Duration(minutes * float64(time.Minute))
+}
+
+// continues tells a requeue, which Slurm submits anew as the last run ends, from an id used again.
+func (r run) continues(last run) bool {
+	if r.cluster != last.cluster || r.id != last.id || r.user != last.user {
+		return false
+	}
+	if last.ended.IsZero() {
+		return r.submitted.Sub(last.submitted) < last.elapsed+30*day
+	}
+	if last.state == "REQUEUED" {
+		return r.submitted.Sub(last.ended) < 30*day
+	}
+	return r.submitted.Sub(last.ended) < time.Hour
+}
+
+// keepRuns makes one record of each job's runs.
+func (in *reading) keepRuns(runs []run) error {
+	// A cluster lists GPUs only if AccountingStorageTRES names them.
+	tracksGPUs := slices.ContainsFunc(runs, func(r run) bool { return r.gpus > 0 || r.slices > 0 })
+	federated := slices.ContainsFunc(runs, func(r run) bool { return r.cluster != runs[0].cluster })
+	slices.SortStableFunc(runs, func(a, b run) int {
+		return cmp.Or(cmp.Compare(a.cluster, b.cluster), cmp.Compare(len(a.id), len(b.id)), cmp.Compare(a.id, b.id),
+			a.submitted.Compare(b.submitted), a.started.Compare(b.started), cmp.Compare(a.elapsed, b.elapsed))
+	})
+	for len(runs) > 0 {
+		n := 1
+		for n < len(runs) && runs[n].continues(runs[n-1]) {
+			n++
+		}
+		if record, ok := in.jobOf(runs[:n], tracksGPUs); ok {
+			if federated {
+				record.ID = record.Site + ":" + record.ID
+			}
+			if err := in.keep(runs[0].at, record); err != nil {
+				return err
+			}
+		}
+		runs = runs[n:]
+	}
+	if !tracksGPUs && len(in.records) == 0 {
+		for i, n := range in.notes {
+			if n.Text == noGPUs {
+				in.notes[i].Text += ", or on a cluster whose AccountingStorageTRES lacks gres/gpu"
+			}
+		}
+	}
+	return nil
+}
+
+// jobOf joins the runs of one job, or notes why it is left out.
+func (in *reading) jobOf(runs []run, tracksGPUs bool) (model.Record, bool) {
+	first := runs[0]
+	var ran []run
+	for i, r := range runs {
+		switch {
+		case i+1 < len(runs) && r.submitted.Equal(runs[i+1].submitted) && (!r.ran || r.started.Equal(runs[i+1].started)):
+			in.skip(r.at, repeatedRow) // Exports that overlap. The later one knows more.
+		case r.state == "REVOKED":
+			in.skip(r.at, "job that another cluster of the federation ran")
+		case r.state == "PENDING":
+			in.skip(r.at, "job still waiting")
+		case !r.ran:
+			in.skip(r.at, neverStarted)
+		default:
+			ran = append(ran, r)
+		}
+	}
+	if len(ran) == 0 {
+		return model.Record{}, false
+	}
+	last := ran[len(ran)-1]
+	switch {
+	case first.submitted.Before(in.since):
+		in.skip(first.at, "job submitted before the time asked for")
+		return model.Record{}, false
+	case last.gpus == 0 && last.slices > 0:
+		in.skip(last.at, "job on MIG slices")
+		return model.Record{}, false
+	case !tracksGPUs && last.askedGPUs > 0:
+		in.note(last.at, "job whose GPUs were taken from its command line, since accounting lists none; add gres/gpu to AccountingStorageTRES")
+		last.gpus = last.askedGPUs
+	}
+	record := model.Record{
+		ID: last.id, Submitted: first.submitted, Started: ran[0].started, GPUs: last.gpus, Nodes: min(last.nodes, last.gpus),
+		Limit: last.limit, Team: last.account, User: last.user, Name: last.name, Site: last.cluster,
+	}
+	for _, r := range ran {
+		record.Runtime = min(maxDuration, record.Runtime+r.elapsed)
+	}
+	if len(ran) > 1 && record.Limit > 0 && record.Runtime > record.Limit {
+		// Each run had the whole limit, so a replay must not end the job at one.
+		record.Limit = min(maxDuration, record.Limit+record.Runtime-last.elapsed)
+	}
+	if record.GPUs > 0 {
+		in.noteRuns(ran)
+		in.applyTags(last, &record)
+	}
+	return record, true
+}
+
+func (in *reading) noteRuns(ran []run) {
+	last := ran[len(ran)-1]
+	if len(ran) > 1 {
+		in.note(last.at, "requeued job, whose runs were added up")
+	}
+	if (last.state == "RUNNING" || last.state == "SUSPENDED") && last.elapsed > 0 {
+		in.note(last.at, "job still running, which counts with its time so far")
+	}
+	if strings.Contains(last.id, "+") {
+		in.note(last.at, "component of a heterogeneous job, which counts as a job of its own")
+	}
+}
+
+// tagsIn returns the tags of a comment such as "retry dayahead:deadline=6h,checkpoint=USR1".
+func tagsIn(comment string) string {
+	_, tags, _ := strings.Cut(comment, "dayahead:")
+	if words := strings.Fields(tags); len(words) > 0 {
+		return ownText(words[0])
+	}
+	return ""
+}
+
+func (in *reading) applyTags(r run, record *model.Record) {
+	for tag := range strings.SplitSeq(r.tags, ",") {
+		switch name, value, _ := strings.Cut(tag, "="); name {
+		case "class":
+			record.Class = value
+		case "checkpoint":
+			yes, err := parseYesNo(value)
+			record.Checkpoint = yes || err != nil && !absent(value) // The name of a signal.
+		case "deadline":
+			if deadline, err := in.deadline(value, record.Submitted); err == nil {
+				record.Deadline = deadline
+			} else {
+				in.note(r.at, "deadline tag that is neither a time nor a duration, ignored")
+			}
+		}
+	}
+}

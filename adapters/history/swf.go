@@ -1,0 +1,134 @@
+package history
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"dayahead/model"
+)
+
+// The fields of the Standard Workload Format that are read, counted from 0. Each is -1 if unknown.
+const (
+	swfID             = 0
+	swfSubmit         = 1
+	swfWait           = 2
+	swfRuntime        = 3
+	swfProcessors     = 4
+	swfWantProcessors = 7
+	swfLimit          = 8
+	swfStatus         = 10
+	swfUser           = 11
+	swfGroup          = 12
+	swfProgram        = 13
+	swfFields         = 18
+)
+
+// looksLikeSWF judges by the first line that is no comment.
+func looksLikeSWF(head []string) bool {
+	for _, line := range head {
+		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, ";") {
+			_, err := swfValues(strings.Fields(line))
+			return err == nil
+		}
+	}
+	return false
+}
+
+func (in *reading) readSWF() error {
+	origin := time.Unix(0, 0).UTC()
+	for {
+		line, err := in.nextLine()
+		if err == io.EOF {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		in.guard.rowEnded()
+		at := place{line: in.line}
+		line, comment, _ := strings.Cut(line, ";")
+		if fields := strings.Fields(line); len(fields) > 0 {
+			err = in.swfJob(at, fields, origin)
+		} else if name, value, _ := strings.Cut(comment, ":"); columnName(name) == "unixstarttime" {
+			origin, err = swfOrigin(strings.TrimSpace(value))
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", at, err)
+		}
+	}
+}
+
+func swfOrigin(text string) (time.Time, error) {
+	value, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || value < -1 || value >= lastEpoch {
+		return time.Time{}, fmt.Errorf("UnixStartTime: %q is not epoch seconds; correct or remove the line", text)
+	}
+	return time.Unix(max(0, value), 0).UTC(), nil
+}
+
+func swfValues(fields []string) (values [swfFields]float64, err error) {
+	if len(fields) < swfFields {
+		return values, fmt.Errorf("there are %d fields, and SWF has %d; complete the line or remove it", len(fields), swfFields)
+	}
+	for i := range values {
+		values[i], err = strconv.ParseFloat(fields[i], 64)
+		if err != nil || math.IsNaN(values[i]) {
+			return values, fmt.Errorf("field %d: %q is not a number; write -1 if it is unknown", i+1, fields[i])
+		}
+	}
+	return values, nil
+}
+
+func (in *reading) swfJob(at place, fields []string, origin time.Time) error {
+	v, err := swfValues(fields)
+	if err != nil {
+		return err
+	}
+	processors := v[swfProcessors]
+	if processors <= 0 {
+		processors = v[swfWantProcessors]
+	}
+	switch {
+	case v[swfStatus] >= 2 && v[swfStatus] <= 4:
+		in.skip(at, "part of a job that also has a line of its own")
+		return nil
+	case v[swfSubmit] < 0 || v[swfRuntime] < 0 || processors <= 0:
+		in.skip(at, "job whose submission, run time or size is unknown")
+		return nil
+	}
+	if in.options.GPUsPerProcessor == 0 {
+		in.note(at, "job whose processors were each taken as one GPU; give --gpus-per-processor to change that")
+	} else {
+		processors *= in.options.GPUsPerProcessor
+	}
+	if processors > maxGPUs {
+		return fmt.Errorf("%.0f GPUs are more than %d; check the GPUs per processor", processors, maxGPUs)
+	}
+	var times [swfFields]time.Duration
+	for _, i := range []int{swfSubmit, swfWait, swfRuntime, swfLimit} {
+		// A submission may be in epoch seconds, which are more than any duration.
+		if i == swfSubmit && v[i] < math.MaxUint32 {
+			times[i] = time.Duration(v[i]) * time.Second
+		} else if times[i], err = seconds(max(0, v[i])); err != nil {
+			return fmt.Errorf("field %d: %w", i+1, err)
+		}
+	}
+	label := func(i int) string {
+		if v[i] < 0 {
+			return ""
+		}
+		return ownText(fields[i])
+	}
+	r := model.Record{
+		ID: ownText(fields[swfID]), Submitted: origin.Add(times[swfSubmit]), GPUs: max(1, int(math.Ceil(processors-1e-9))),
+		Runtime: times[swfRuntime], Limit: times[swfLimit], User: label(swfUser), Team: label(swfGroup), Name: label(swfProgram),
+	}
+	if v[swfWait] >= 0 {
+		r.Started = r.Submitted.Add(times[swfWait])
+	}
+	return in.keep(at, r)
+}
