@@ -1,0 +1,213 @@
+package planner
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"dayahead/model"
+)
+
+// draft is one observed job on its way into a snapshot.
+type draft struct {
+	maker    *Maker
+	cluster  *cluster
+	observed *model.Observed
+	now      time.Time
+
+	claims      claims
+	mayDeadline bool
+	reach       *reach
+
+	job       model.Job
+	leftAlone error
+	warnings  []string
+}
+
+func (d *draft) isLeftAlone() bool { return d.leftAlone != nil }
+
+func (d *draft) warn(format string, args ...any) {
+	d.warnings = append(d.warnings, fmt.Sprintf(format, args...))
+}
+
+func (m *Maker) draft(c *cluster, o *model.Observed, now time.Time) *draft {
+	d := &draft{maker: m, cluster: c, observed: o, now: now, job: model.Job{
+		ID: c.prefix + o.ID.ID, Name: o.Name, User: o.User, Team: o.Account, Submitted: whole(o.ID.Submitted),
+		Nodes: o.Nodes, GPUsPerNode: o.GPUsPerNode,
+	}}
+	d.leftAlone = survive(d.fill)
+	return d
+}
+
+// whole returns a time as a snapshot has it.
+func whole(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }
+
+// fill returns why the job is left alone, or nil.
+func (d *draft) fill() (err error) {
+	o := d.observed
+	d.readClaims()
+	switch {
+	case o.LeftAlone != "":
+		return errors.New(o.LeftAlone)
+	case o.Phase == model.PhaseRunning:
+		err = d.setRunning()
+	case o.Phase != model.PhaseWaiting:
+		err = fmt.Errorf("it is %s", o.Phase)
+	case o.GPUsPerNode == 0:
+		err = errors.New("it asks for no GPUs")
+	}
+	if err != nil {
+		return err
+	}
+	if err := d.setPlaces(); err != nil {
+		return err
+	}
+	d.setTimes()
+	d.setData()
+	speeds, err := d.fit()
+	if err != nil {
+		return err
+	}
+	weight := d.weight()
+	d.job.Weight = &weight
+	d.setWork(speeds)
+	return nil
+}
+
+// setPlaces says where the job may run.
+func (d *draft) setPlaces() (err error) {
+	m, o, job := d.maker, d.observed, &d.job
+	job.Class = d.claims.class
+	mayRent := m.config.Policy.Classes[job.Class].MayRent
+	if _, tagged := o.Tags["rent"]; tagged && d.claims.rent && !mayRent {
+		d.warn("class %s may not rent, so its rent tag is ignored", job.Class)
+	}
+	if d.reach, err = m.reachOf(d.cluster, o, d.sites(), d.claims.rent && mayRent); err != nil {
+		return err
+	}
+	job.NodeSet, job.Sites, job.GPUTypes = d.reach.nodeSet, d.reach.sites, d.gpuTypes()
+	if d.reach.sentToCloud && !mayRent {
+		job.Class += rentingSuffix
+	}
+	if job.Checkpoint = d.claims.checkpoint && o.Requeueable; d.claims.checkpoint && !o.Requeueable {
+		d.warn("the scheduler may not requeue it, so its checkpoint tag is ignored; in Slurm, submit with --requeue")
+	}
+	for name, gpus := range o.Takes {
+		name = d.cluster.prefix + name
+		known := slices.ContainsFunc(d.cluster.pools, func(p *pool) bool { return p.Name == name })
+		if known && (job.Running == nil || name != job.Running.Pool) {
+			d.take(name, gpus)
+		}
+	}
+	return nil
+}
+
+// take notes a pool where the job takes up more of a node than it asks for.
+func (d *draft) take(pool string, gpus int) {
+	if gpus <= d.job.GPUsPerNode {
+		return
+	}
+	if d.job.Takes == nil {
+		d.job.Takes = map[string]int{}
+	}
+	d.job.Takes[pool] = gpus
+}
+
+func (d *draft) sites() []string {
+	if slices.Contains(d.claims.sites, anySite) {
+		return []string{anySite}
+	}
+	var sites []string
+	for _, word := range d.claims.sites {
+		named := d.maker.sitesNamed(d.cluster, word)
+		if named == nil && d.maker.seesAll() {
+			d.warn("sites names %q, but there is no such site", word)
+		}
+		sites = append(sites, named...)
+	}
+	slices.Sort(sites)
+	return slices.Compact(sites)
+}
+
+// gpuTypes adds other clusters' words for the types that the job asks for.
+func (d *draft) gpuTypes() []string {
+	types := d.observed.GPUTypes
+	for _, home := range d.cluster.pools {
+		if home.gpu.entry == "" || !slices.Contains(d.observed.GPUTypes, home.GPUType) {
+			continue
+		}
+		for _, p := range d.reach.pools {
+			if p.cluster != d.cluster && p.gpu.entry == home.gpu.entry && p.gpu.MemoryGB >= home.gpu.MemoryGB &&
+				!slices.Contains(types, p.GPUType) {
+				types = append(slices.Clip(types), p.GPUType)
+			}
+		}
+	}
+	return types
+}
+
+func (d *draft) setTimes() {
+	o, job := d.observed, &d.job
+	if job.Running == nil && o.NotBefore.After(d.now) {
+		job.NotBefore = whole(o.NotBefore)
+	}
+	if job.Running != nil && d.claims.minRuntime > 0 {
+		job.Running.ProtectedUntil = whole(d.started().Add(d.claims.minRuntime))
+	}
+	job.Deadline = whole(d.claims.deadline)
+	if d.claims.within > 0 && !job.Submitted.IsZero() {
+		job.Deadline = whole(job.Submitted.Add(d.claims.within))
+	}
+	switch {
+	case o.Deadline.IsZero():
+	case !d.mayDeadline:
+		d.warn("the site's rules do not permit it a deadline, so the scheduler's own is not planned for")
+	case job.Deadline.IsZero() || o.Deadline.Before(job.Deadline):
+		job.Deadline = whole(o.Deadline)
+	}
+}
+
+// setData adds up the job's datasets. They count as lying only where all of them do.
+func (d *draft) setData() {
+	for _, name := range d.claims.data {
+		gb, sites, ok := d.dataset(name)
+		switch data := d.job.Data; {
+		case !ok:
+			d.warn("data names %q, but there is no such dataset; add it under datasets", name)
+		case data == nil:
+			d.job.Data = &model.Data{GB: gb, Sites: sites}
+		default:
+			data.GB += gb
+			data.Sites = slices.DeleteFunc(data.Sites, func(site string) bool { return !slices.Contains(sites, site) })
+		}
+	}
+}
+
+// dataset joins what the cluster knows of a dataset with what is configured.
+func (d *draft) dataset(name string) (gb float64, sites []string, ok bool) {
+	seen, isSeen := d.cluster.Datasets[name]
+	configured, isConfigured := d.maker.config.Datasets[name]
+	sites = append([]string{}, configured.Sites...)
+	for _, site := range seen.Sites {
+		if site = d.cluster.siteName(site); !slices.Contains(sites, site) {
+			sites = append(sites, site)
+		}
+	}
+	if isSeen {
+		return seen.GB, sites, true
+	}
+	return configured.GB, sites, isConfigured
+}
+
+// addNeeds adds to a snapshot the node set and the class that the job refers to.
+func (d *draft) addNeeds(s *model.Snapshot) {
+	if d.reach.nodeSet != "" {
+		s.NodeSets[d.reach.nodeSet] = d.reach.nodes
+	}
+	if d.job.Class != d.claims.class {
+		class := s.Policy.Classes[d.claims.class]
+		class.MayRent = true
+		s.Policy.Classes[d.job.Class] = class
+	}
+}

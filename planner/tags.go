@@ -1,0 +1,136 @@
+package planner
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// anySite in a sites tag stands for all of them.
+const anySite = "any"
+
+// claims is what a job's tags, and the rules' defaults, ask for.
+type claims struct {
+	class string
+	// deadline is absolute; within counts from the first submission. At most one is set.
+	deadline   time.Time
+	within     time.Duration
+	checkpoint bool
+	rent       bool
+	data       []string
+	sites      []string
+	memoryGB   float64
+	// maxRacks is zero if not asked for, or fewestRacks.
+	maxRacks   int
+	minRuntime time.Duration
+}
+
+const fewestRacks = -1
+
+// set reads one tag. It changes nothing if the tag is malformed.
+func (c *claims) set(name, value string) error {
+	next, way := *c, ""
+	var ok bool
+	switch name {
+	case "class":
+		next.class, ok, way = value, value != "", "is not a class"
+	case "deadline":
+		next.deadline, next.within, ok = parseDeadline(value)
+		way = "is not a time with a zone or a duration; write 2026-03-03T18:00Z or 6h"
+	case "checkpoint":
+		if next.checkpoint, ok = parseSwitch(value); !ok {
+			next.checkpoint, ok = true, signalName.MatchString(value)
+		}
+		way = "is not a signal that a job can catch; write USR1"
+	case "rent":
+		next.rent, ok = parseSwitch(value)
+		way = "is neither yes nor no"
+	case "data":
+		next.data = splitList(value)
+		ok, way = len(next.data) > 0, "names no dataset"
+	case "sites":
+		next.sites = splitList(value)
+		ok, way = len(next.sites) > 0, "names no site; write any, or a list such as fra+ams"
+	case "gpu_memory":
+		next.memoryGB, ok = parseGB(value)
+		way = "is not a size in gigabytes; write 80 or 80GB"
+	case "max_racks":
+		next.maxRacks, ok = parseRacks(value)
+		way = "is not a count of racks; write 2, or min for the fewest that hold the job"
+	case "min_runtime":
+		next.minRuntime, ok = parseSpan(value)
+		way = "is not a duration; write 90m or 2h"
+	default:
+		return fmt.Errorf("unknown tag %q; known are checkpoint, class, data, deadline, gpu_memory, max_racks, min_runtime, rent, sites", name)
+	}
+	if !ok {
+		return errors.New(name + " " + strconv.Quote(value) + " " + way)
+	}
+	*c = next
+	return nil
+}
+
+var signalName = regexp.MustCompile(`(?i)^((SIG)?(HUP|INT|QUIT|USR1|USR2|TERM|ALRM|URG|XCPU|TSTP|CONT)|[23]|1[0245])$`)
+
+// parseSwitch takes a tag without a value for yes.
+func parseSwitch(value string) (on, ok bool) {
+	switch strings.ToLower(value) {
+	case "", "yes", "true", "on":
+		return true, true
+	case "no", "false", "off", "0":
+		return false, true
+	}
+	return value == "1", value == "1"
+}
+
+// splitList takes more than commas, since those part the tags in a Slurm comment.
+func splitList(value string) []string {
+	return strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune("+,:;| ", r) })
+}
+
+func parseDeadline(value string) (at time.Time, within time.Duration, ok bool) {
+	if within, ok = parseSpan(value); ok {
+		return time.Time{}, within, within > 0
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z0700"} {
+		if at, err := time.Parse(layout, value); err == nil {
+			return at, 0, at.Year() >= 1970 && at.Year() < 9999
+		}
+	}
+	return time.Time{}, 0, false
+}
+
+// parseSpan reads a Go duration, which may begin with whole days: "2d12h".
+func parseSpan(value string) (time.Duration, bool) {
+	var span time.Duration
+	if count, rest, found := strings.Cut(value, "d"); found {
+		days, err := strconv.ParseUint(count, 10, 12)
+		if span = time.Duration(days) * 24 * time.Hour; err != nil || rest == "" {
+			return span, err == nil
+		}
+		value = rest
+	}
+	rest, err := time.ParseDuration(value)
+	return span + rest, err == nil && rest >= 0 && span+rest >= 0
+}
+
+func parseGB(value string) (float64, bool) {
+	number := strings.ToUpper(value)
+	for _, unit := range []string{"GIB", "GI", "GB", "G"} {
+		number = strings.TrimSuffix(number, unit)
+	}
+	gb, err := strconv.ParseFloat(number, 64)
+	return gb, err == nil && gb >= 0 && gb < math.MaxInt32
+}
+
+func parseRacks(value string) (int, bool) {
+	if value == "min" {
+		return fewestRacks, true
+	}
+	racks, err := strconv.Atoi(value)
+	return racks, err == nil && racks > 0
+}

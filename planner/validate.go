@@ -1,0 +1,151 @@
+package planner
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"dayahead/model"
+)
+
+// configCheck collects all that is wrong with a configuration.
+type configCheck struct {
+	*Config
+	faults []error
+}
+
+// Validate returns an error that names the key and the cause of each fault.
+func (c *Config) Validate() error {
+	v := configCheck{Config: c}
+	_, err := parseSchedule(c.Schedule)
+	v.add("schedule", err)
+	v.need(c.ReadTimeout > 0, "read_timeout", "is %s; it must be positive, such as 5m", c.ReadTimeout)
+	v.need(c.SolveTime > 0 || c.SolveTime == 0 && c.Iterations > 0, "solve_time", "is %s; it must be positive, such as 12s", c.SolveTime)
+	v.amount("iterations", float64(c.Iterations))
+	v.need(c.Threads >= 0 && c.Threads <= 1024, "threads", "is %d; it must be from 1 to 1024, or 0 for all cores", c.Threads)
+	v.need(c.Ageing >= 0, "ageing", "is %s; it must not be negative", c.Ageing)
+	v.need(c.Patience >= 0, "patience", "is %s; it must not be negative", c.Patience)
+	v.need(c.KeepCycles > 0, "keep_cycles", "is %d; it must be at least 1", c.KeepCycles)
+	v.policy()
+	v.add("default_class", c.knownClass(c.DefaultClass))
+	v.prices()
+	for i, block := range c.Blocks {
+		v.block(fmt.Sprintf("blocks[%d]", i), block)
+	}
+	for i := range c.Rules {
+		v.rule(fmt.Sprintf("rules[%d]", i), &c.Rules[i])
+	}
+	return errors.Join(v.faults...)
+}
+
+func (c *Config) knownClass(name string) error {
+	if _, ok := c.Policy.Classes[name]; !ok {
+		return fmt.Errorf("unknown class %q; known are %s", name, strings.Join(slices.Sorted(maps.Keys(c.Policy.Classes)), ", "))
+	}
+	return nil
+}
+
+func (v *configCheck) add(key string, err error) {
+	if err != nil {
+		v.faults = append(v.faults, fmt.Errorf("%s: %w", key, err))
+	}
+}
+
+func (v *configCheck) need(ok bool, key, format string, args ...any) {
+	if !ok {
+		v.faults = append(v.faults, errors.New(key+" "+fmt.Sprintf(format, args...)))
+	}
+}
+
+func (v *configCheck) amount(key string, x float64) {
+	v.need(x >= 0 && x <= 1e12, key, "is %g; it must not be negative or above 1e12", x)
+}
+
+// rate allows zero, which keeps the default.
+func (v *configCheck) rate(key string, x float64) {
+	v.need(x == 0 || x >= 1e-3 && x <= 1e12, key, "is %g; it must be positive (at least 0.001)", x)
+}
+
+func (v *configCheck) policy() {
+	if err := v.Policy.Validate(); err != nil {
+		for line := range strings.SplitSeq(err.Error(), "\n") {
+			if class, ok := strings.CutPrefix(line, "class "); ok {
+				line = "policy.classes." + class
+			}
+			v.faults = append(v.faults, errors.New(line))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(v.Policy.Classes)) {
+		v.need(!strings.HasSuffix(name, rentingSuffix), "policy.classes."+name, "may not end in %s; choose another name", rentingSuffix)
+	}
+}
+
+func (v *configCheck) prices() {
+	for _, name := range slices.Sorted(maps.Keys(v.GPUTypes)) {
+		v.amount("gpu_types."+name+".memory_gb", v.GPUTypes[name].MemoryGB)
+		v.rate("gpu_types."+name+".speed", v.GPUTypes[name].Speed)
+	}
+	for _, name := range slices.Sorted(maps.Keys(v.Sites)) {
+		v.rate("sites."+name+".gb_per_hour", v.Sites[name].GBPerHour)
+		v.amount("sites."+name+".cost_per_gb", v.Sites[name].CostPerGB)
+	}
+	for _, name := range slices.Sorted(maps.Keys(v.Cloud)) {
+		key, rent := "cloud."+name, v.Cloud[name]
+		v.amount(key+".per_gpu_hour", rent.PerGPUHour)
+		v.need(rent.PerGPUHour != 0, key+".per_gpu_hour", "is missing; give the price of one GPU for one hour")
+		v.need(rent.LeadTime >= 0, key+".lead_time", "is %s; it must not be negative", rent.LeadTime)
+	}
+	for _, name := range slices.Sorted(maps.Keys(v.Datasets)) {
+		key, data := "datasets."+name, v.Datasets[name]
+		v.amount(key+".gb", data.GB)
+		v.need(len(data.Sites) > 0, key+".sites", "is missing; list the sites that hold the data")
+		v.need(len(data.Arriving) == 0, key+".arriving", "is for clusters to report; leave it out")
+	}
+}
+
+func (v *configCheck) block(key string, b RecurringBlock) {
+	v.need(b.Pool != "" || len(b.Nodes) > 0, key, "names no nodes; give pool or nodes")
+	v.patterns(key+".nodes", b.Nodes)
+	v.need(b.GPUs >= 0 && b.GPUs <= mostGPUsPerNode, key+".gpus", "is %d; it must be from 0 to %d", b.GPUs, mostGPUsPerNode)
+	v.need(!b.Kills || b.GPUs == 0, key+".kills", "takes whole nodes; leave out gpus")
+	if b.Schedule == "" {
+		v.need(b.Duration == 0, key+".schedule", "is missing; say when the block begins, or leave out duration")
+		return
+	}
+	_, err := parseSchedule(b.Schedule)
+	v.add(key+".schedule", err)
+	v.need(!strings.Contains(b.Schedule, "@every"), key+".schedule", `must name times of day, such as "0 8 * * *", not @every`)
+	v.need(b.Duration >= model.Duration(time.Second) && b.Duration <= model.Duration(year),
+		key+".duration", "is %s; it must be from 1s to a year", b.Duration)
+}
+
+func (v *configCheck) rule(key string, r *Rule) {
+	v.patterns(key+".clusters", r.Clusters)
+	v.patterns(key+".accounts", r.Accounts)
+	v.patterns(key+".qos", r.QOS)
+	v.patterns(key+".queues", r.Queues)
+	v.patterns(key+".users", r.Users)
+	if r.Class != "" {
+		v.add(key+".class", v.knownClass(r.Class))
+	}
+	for _, class := range r.MayClasses {
+		v.add(key+".may_classes", v.knownClass(class))
+	}
+	given := claims{}
+	for _, name := range slices.Sorted(maps.Keys(r.Tags)) {
+		v.add(key+".tags", given.set(name, r.Tags[name]))
+	}
+	if given.class != "" {
+		v.add(key+".tags", v.knownClass(given.class))
+	}
+	v.need(!given.checkpoint, key+".tags.checkpoint", "is not allowed: a signal kills a job that does not expect it, so only the job's own tag permits one")
+}
+
+func (v *configCheck) patterns(key string, patterns []string) {
+	for _, pattern := range patterns {
+		v.add(key, checkPattern(pattern))
+	}
+}

@@ -1,0 +1,76 @@
+package planner
+
+import (
+	"time"
+
+	"dayahead/model"
+)
+
+// year stands for a time with no known end.
+const year = 365 * 24 * time.Hour
+
+// runTime forecasts how long a job's present or next run takes in all, at a speed.
+// It returns false if there is nothing to go by.
+func (d *draft) runTime(speed float64) (time.Duration, bool) {
+	limit, ok := limitOf(d.observed)
+	// Earlier runs count against the limit, unless they show that the job needs more than one.
+	if done := scale(d.observed.Earlier, 1/speed); ok && done > 0 && done < limit {
+		return min(limit, max(limit-done, d.maker.cycle)), true
+	}
+	return limit, ok
+}
+
+func limitOf(o *model.Observed) (time.Duration, bool) {
+	set := o.LimitKind == model.LimitSet || o.LimitKind == "" && o.Limit > 0
+	return min(o.Limit, year), set
+}
+
+// timeLeft returns how long from the start of the present slot a running job holds its nodes.
+func (d *draft) timeLeft(speed float64) (time.Duration, bool) {
+	total, ok := d.runTime(speed)
+	if !ok {
+		return time.Duration(d.maker.config.Policy.Horizon), false
+	}
+	end := d.started().Add(total)
+	if !end.After(d.now) {
+		end = d.now.Add(d.maker.cycle)
+	}
+	return end.Sub(d.maker.slotStart(d.now)), true
+}
+
+func (d *draft) started() time.Time {
+	if started := d.observed.Started; !started.IsZero() && started.Before(d.now) {
+		return started
+	}
+	return d.now
+}
+
+// setWork turns run time into work. A waiting job's owner must have set a limit that is enough on the
+// slowest GPU that it may get, so the limit bars no pool.
+func (d *draft) setWork(speeds speedRange) {
+	job := &d.job
+	if limit, ok := limitOf(d.observed); ok {
+		job.Limit = model.Duration(limit)
+	} else if d.observed.LimitKind == model.LimitUnlimited {
+		job.Limit = model.Duration(year)
+	}
+	if job.Running != nil {
+		left, known := d.timeLeft(speeds.slowest)
+		job.Work = model.Duration(scale(left, speeds.slowest))
+		if !known && !job.Checkpoint {
+			// Nothing can be known or done about its end, so it adds no cost.
+			job.Weight, job.Deadline = new(float64), time.Time{}
+		}
+		return
+	}
+	if total, known := d.runTime(speeds.slowest); known {
+		job.Work = model.Duration(scale(total, speeds.slowest))
+	} else {
+		job.Work = model.Duration(scale(time.Duration(d.maker.config.Policy.Horizon), speeds.fastest))
+	}
+}
+
+// scale rounds down to seconds, so that dividing again never gives more than there was.
+func scale(d time.Duration, factor float64) time.Duration {
+	return time.Duration(min(d.Seconds()*factor+1e-9, 100*year.Seconds())) * time.Second
+}
