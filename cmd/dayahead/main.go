@@ -33,7 +33,12 @@ func newRoot() *cobra.Command {
 	})
 	root.AddCommand(
 		newCheck(),
+		newDemo(),
+		newDoctor(),
+		newInit(),
 		newPlan(),
+		newRun(),
+		newSnapshot(),
 	)
 	return root
 }

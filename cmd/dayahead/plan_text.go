@@ -20,7 +20,7 @@ const (
 )
 
 func printPlan(w *strings.Builder, s *model.Snapshot, plan *model.Plan, v model.Verdict) {
-	fmt.Fprintf(w, "%s%s from %s\n%s\n\n", planHeading, s.Policy.Horizon, s.Now.Format("2006-01-02 15:04 MST"), describeSnapshot(s))
+	fmt.Fprintf(w, "%s%s from %s\n%s\n\n", planHeading, s.Policy.Horizon, date(s.Now), describeSnapshot(s))
 	fmt.Fprintf(w, "Cost %s; no plan costs less than %s (gap %.1f%%)\n", money(plan.Cost), money(plan.Bound), 100*plan.Gap())
 	printVerdict(w, v)
 	printSchedule(w, s, plan)
@@ -121,12 +121,14 @@ func printFirstRows(w *strings.Builder, header []string, rows [][]string) {
 	}
 }
 
-// clock writes a time in now's zone, with its date unless that is today.
+func date(t time.Time) string { return t.Local().Format("2006-01-02 15:04 MST") }
+
+// clock writes a local time, with its date unless that is today.
 func clock(t, now time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
-	t = t.In(now.Location())
+	t, now = t.Local(), now.Local()
 	if t.Format(time.DateOnly) == now.Format(time.DateOnly) {
 		return t.Format("15:04")
 	}

@@ -1,0 +1,184 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"dayahead/adapters/slurm"
+	"dayahead/cmd/dayahead/internal/config"
+	"dayahead/model"
+	"dayahead/planner"
+	"dayahead/web"
+)
+
+func newDoctor() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the configuration, the store and each cluster, and say what will not be modelled",
+		Long: `Check the configuration, the store and each cluster, and say what will not be modelled.
+Clusters are only read. The exit status is 1 if a check fails; a warning does not change it.`,
+		Args: exactly(0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return doctor(cmd) },
+	}
+	addConfigFlag(cmd)
+	return cmd
+}
+
+// finding is the outcome of one check. Cluster is empty for one about Dayahead itself, or all clusters.
+type finding struct {
+	Cluster string `json:"cluster,omitzero"`
+	slurm.Check
+}
+
+type examination struct {
+	Healthy bool      `json:"healthy"`
+	Checks  []finding `json:"checks"`
+}
+
+func (e *examination) add(name string, verdict slurm.Verdict, detail, remedy string) {
+	e.Checks = append(e.Checks, finding{Check: slurm.Check{Name: name, Verdict: verdict, Detail: detail, Remedy: remedy}})
+}
+
+func doctor(cmd *cobra.Command) error {
+	c, clusters, err := loadClusters(cmd)
+	if err != nil {
+		return err
+	}
+	var e examination
+	done := showProgress(cmd, "Checking "+count(len(clusters), "cluster")+".")
+	e.add("configuration", slurm.Passed, configPath(cmd)+", in "+c.Mode+" mode", "")
+	e.checkStore(cmd.Context(), c)
+	e.checkPage(c.Listen)
+	e.checkModel(cmd.Context(), c, e.checkClusters(cmd.Context(), c))
+	done()
+
+	failed := 0
+	for _, f := range e.Checks {
+		if f.Verdict == slurm.Failed {
+			failed++
+		}
+	}
+	e.Healthy = failed == 0
+	if err := printResult(cmd, e, e.print); err != nil || e.Healthy {
+		return err
+	}
+	return fmt.Errorf("%s failed", count(failed, "check"))
+}
+
+// checkStore creates no SQLite file: one that root made would lock out the service's own user.
+func (e *examination) checkStore(ctx context.Context, c config.Config) {
+	location, detail := c.Store, "opened, and its schema is up to date"
+	if _, err := os.Stat(c.Store); c.StoreIsFile() && errors.Is(err, fs.ErrNotExist) {
+		location, detail = fmt.Sprintf("%s.doctor%d", c.Store, os.Getpid()), c.Store+" can be created"
+		defer os.Remove(location)
+	}
+	p, err := planner.New(ctx, c.Config, location)
+	if err == nil {
+		err = p.Close()
+	}
+	if err != nil {
+		e.add("store", slurm.Failed, strings.ReplaceAll(err.Error(), location, c.Store), "mend that, or change store in the configuration")
+		return
+	}
+	e.add("store", slurm.Passed, detail, "")
+}
+
+func (e *examination) checkPage(address string) {
+	listener, err := web.Listen(address)
+	if err == nil {
+		err = listener.Close()
+	}
+	if err != nil {
+		e.add("page", slurm.Warned, err.Error(), "this is as it should be if dayahead run is serving it")
+		return
+	}
+	e.add("page", slurm.Passed, address+" is free", "")
+}
+
+// checkClusters returns the clusters that no check failed for.
+func (e *examination) checkClusters(ctx context.Context, c config.Config) (sound []planner.Cluster) {
+	for _, cluster := range c.Clusters {
+		reader, err := cluster.Reader()
+		checks := []slurm.Check{{Name: "access", Verdict: slurm.Failed, Detail: fmt.Sprint(err)}}
+		if err == nil {
+			checks = reader.Check(ctx)
+		}
+		for _, check := range checks {
+			e.Checks = append(e.Checks, finding{cluster.Name, check})
+		}
+		if !slices.ContainsFunc(checks, func(check slurm.Check) bool { return check.Verdict == slurm.Failed }) {
+			sound = append(sound, planner.Cluster{Name: cluster.Name, Reader: reader})
+		}
+	}
+	return sound
+}
+
+// checkModel makes a snapshot as a cycle would.
+func (e *examination) checkModel(ctx context.Context, c config.Config, clusters []planner.Cluster) {
+	now := time.Now()
+	states, err := readStates(ctx, c.ReadTimeout, clusters)
+	if err != nil {
+		e.add("reading", slurm.Failed, err.Error(), "")
+	}
+	// The names in the configuration make sense only with all its clusters.
+	if len(states) < len(c.Clusters) {
+		return
+	}
+	maker, err := planner.NewMaker(c.Config, now, states...)
+	if err != nil {
+		e.add("model", slurm.Failed, err.Error(), "")
+		return
+	}
+	snapshot, warnings := maker.Snapshot()
+	e.add("model", slurm.Passed, describeSnapshot(&snapshot), "")
+	for _, warning := range warnings {
+		e.add("model", slurm.Warned, warning, "")
+	}
+	e.addLeftAlone(snapshot.LeftAlone)
+}
+
+// addLeftAlone gives each reason once. A held job is no fault, but a node or cluster that is lost to the plan may be.
+func (e *examination) addLeftAlone(left []model.LeftAlone) {
+	const examples = 3
+	var causes []model.LeftAlone
+	ids := map[model.LeftAlone][]string{}
+	for _, l := range left {
+		cause := model.LeftAlone{Kind: l.Kind, Reason: l.Reason}
+		if ids[cause] == nil {
+			causes = append(causes, cause)
+		}
+		ids[cause] = append(ids[cause], l.ID)
+	}
+	for _, cause := range causes {
+		all := ids[cause]
+		named := strings.Join(all[:min(examples, len(all))], ", ")
+		if len(all) > examples {
+			named += ", ..."
+		}
+		verdict := map[string]slurm.Verdict{"job": slurm.Passed, "node": slurm.Warned, "cluster": slurm.Failed}[cause.Kind]
+		e.add("left alone", verdict, fmt.Sprintf("%s (%s): %s", count(len(all), cause.Kind), named, cause.Reason), "")
+	}
+}
+
+func (e *examination) print(w *strings.Builder) {
+	var rows [][]string
+	for _, f := range e.Checks {
+		lines := strings.Split(f.Detail, "\n")
+		rows = append(rows, []string{string(f.Verdict), strings.TrimSpace(f.Cluster + " " + f.Name), lines[0]})
+		if f.Remedy != "" {
+			lines = append(lines, "-> "+f.Remedy)
+		}
+		for _, line := range lines[1:] {
+			rows = append(rows, []string{"", "", line})
+		}
+	}
+	printTable(w, rows)
+}

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"text/template"
+
+	"github.com/spf13/cobra"
+
+	"dayahead/adapters/slurm"
+	"dayahead/cmd/dayahead/internal/config"
+)
+
+var firstConfig = template.Must(template.New("").Parse(`# Dayahead's configuration. docs/configuration.md describes every key; dayahead doctor checks them.
+
+mode: shadow                # plan and compare; write nothing to the cluster
+listen: {{.Listen}}      # the page
+store: {{.Store}}          # a SQLite file, or a postgres:// URL
+schedule: "{{.Schedule}}"    # when to plan: a cron line, in UTC
+
+clusters:
+{{- range .Found}}
+  - name: {{printf "%q" .Name}}{{if .Local}}           # read with Slurm's tools on PATH{{else}}
+    slurm: {cluster: {{printf "%q" .Name}}}{{end}}
+{{- end}}
+
+# GPU types that dayahead doctor does not know. An A100 has speed 1.
+# gpu_types:
+#   mygpu: {memory_gb: 48, speed: 0.8}
+
+# Cloud nodes are planned only if their partition or pool has a price.
+# cloud:
+#   burst: {per_gpu_hour: 4.5, lead_time: 10m}
+`))
+
+func newInit() *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Write a configuration for the Slurm on PATH",
+		Args:  exactly(0),
+		RunE:  func(cmd *cobra.Command, _ []string) error { return initialise(cmd, force) },
+	}
+	addConfigFlag(cmd)
+	cmd.Flags().BoolVar(&force, "force", false, "replace the file if there is one")
+	return cmd
+}
+
+func initialise(cmd *cobra.Command, force bool) error {
+	path := configPath(cmd)
+	exists := fmt.Errorf("%s already exists; edit it, or replace it with --force", path)
+	if _, err := os.Lstat(path); err == nil && !force {
+		return exists
+	}
+	found, err := slurm.Discover(cmd.Context(), slurm.Options{})
+	if errors.Is(err, slurm.ErrNotInstalled) {
+		return fmt.Errorf("%w\nRun init where squeue works, or see docs/configuration.md to read slurmrestd. dayahead demo needs no cluster", err)
+	}
+	if err != nil {
+		return err
+	}
+	var text strings.Builder
+	err = firstConfig.Execute(&text, struct {
+		config.Config
+		Found []slurm.Cluster
+	}{config.Default(), found})
+	if err != nil {
+		return err
+	}
+	if err = writeFile(path, text.String(), force); errors.Is(err, fs.ErrExist) {
+		return exists
+	} else if err != nil {
+		return err
+	}
+
+	var names, described []string
+	for _, cluster := range found {
+		names = append(names, cluster.Name)
+		if cluster.Version == "" {
+			described = append(described, cluster.Name+" (no answer)")
+		} else {
+			described = append(described, fmt.Sprintf("%s (Slurm %s)", cluster.Name, strings.TrimPrefix(cluster.Version, "Slurm ")))
+		}
+	}
+	return printResult(cmd, map[string]any{"file": path, "clusters": names}, func(w *strings.Builder) {
+		flag := ""
+		if path != config.DefaultPath {
+			flag = " --config " + path
+		}
+		fmt.Fprintf(w, "Wrote %s for %s.\n\n", path, strings.Join(described, ", "))
+		printTable(w, [][]string{
+			{"  dayahead doctor" + flag, "checks access, and says what will not be modelled"},
+			{"  dayahead run" + flag, "plans the queue and serves the page; it writes nothing to Slurm"},
+		})
+	})
+}
+
+func writeFile(path, text string, replace bool) error {
+	mode := os.O_EXCL
+	if replace {
+		mode = os.O_TRUNC
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}

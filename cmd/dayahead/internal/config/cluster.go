@@ -1,0 +1,152 @@
+package config
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"dayahead/adapters/slurm"
+	"dayahead/model"
+)
+
+// Cluster names a cluster and says how to reach it.
+type Cluster struct {
+	Name  string `json:"name"`
+	Slurm Slurm  `json:"slurm"`
+}
+
+// Slurm is [slurm.Options] as the file has it. Left out, it means the Slurm on PATH.
+type Slurm struct {
+	BinDir  string `json:"bin_dir"`
+	Cluster string `json:"cluster"`
+	Conf    string `json:"conf"`
+
+	URL       string `json:"url"`
+	User      string `json:"user"`
+	TokenFile string `json:"token_file"`
+	TokenEnv  string `json:"token_env"`
+	CAFile    string `json:"ca_file"`
+
+	TopologyFile string         `json:"topology_file"`
+	Timeout      model.Duration `json:"timeout"`
+}
+
+// tokenVariable is where Slurm's own tools look, and what "scontrol token" prints before the token.
+const tokenVariable = "SLURM_JWT"
+
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	tokenShape   = regexp.MustCompile(`eyJ[\w-]+\.[\w.-]+`)
+)
+
+func (c *Cluster) validate(d *decoder, path string) {
+	switch {
+	case strings.TrimSpace(c.Name) == "":
+		d.check(path, errors.New("the cluster has no name; add one, such as name: main"))
+	case strings.Contains(c.Name, "/"):
+		d.check(path+".name", fmt.Errorf("%q has a slash, which joins a cluster's name to a job's; leave it out", c.Name))
+	}
+	s, path := &c.Slurm, path+".slurm."
+	if s.URL == "" {
+		for key, value := range map[string]string{"user": s.User, "token_file": s.TokenFile, "token_env": s.TokenEnv, "ca_file": s.CAFile} {
+			if value != "" {
+				d.check(path+key, errors.New("it is for slurmrestd; add url, or remove it"))
+			}
+		}
+		return
+	}
+	for key, value := range map[string]string{"bin_dir": s.BinDir, "cluster": s.Cluster, "conf": s.Conf} {
+		if value != "" {
+			d.check(path+key, errors.New("it is for Slurm's tools, which are not run if there is a url; remove one of the two"))
+		}
+	}
+	d.check(path+"url", checkURL(s.URL))
+	// These messages leave out the value, which may be the token itself.
+	switch {
+	case s.TokenFile != "" && s.TokenEnv != "":
+		d.check(path+"token_env", errors.New("token_file is set too; remove one of the two"))
+	case s.TokenEnv != "" && !variableName.MatchString(s.TokenEnv):
+		d.check(path+"token_env", errors.New("it is not the name of an environment variable; write one such as "+tokenVariable))
+	case tokenShape.MatchString(s.TokenFile):
+		d.check(path+"token_file", errors.New("it looks like a token; put that in a file, and write the file's path here"))
+	}
+}
+
+func checkURL(text string) error {
+	u, err := url.Parse(text)
+	switch {
+	case err == nil && (u.User != nil || u.RawQuery != ""):
+		return errors.New("it has a user, password or query; use the keys user and token_file")
+	case err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "":
+		return nil
+	case err == nil && u.Scheme == "unix" && u.Path != "":
+		return nil
+	}
+	return errors.New("it is not the address of slurmrestd; write http://host:6820, https://host or unix:///path")
+}
+
+// Reader returns the cluster's reader, without contacting the cluster.
+func (c *Cluster) Reader() (*slurm.Reader, error) {
+	s := c.Slurm
+	options := slurm.Options{
+		Name: c.Name, BinDir: s.BinDir, Cluster: s.Cluster, Conf: s.Conf, URL: s.URL, User: s.User,
+		TopologyFile: s.TopologyFile, Timeout: time.Duration(s.Timeout),
+	}
+	// A socket can vouch for its user without a token.
+	if strings.HasPrefix(strings.ToLower(s.URL), "http") || s.TokenFile != "" || s.TokenEnv != "" {
+		options.Token = s.token
+	}
+	var err error
+	if options.Client, err = s.client(); err != nil {
+		return nil, fmt.Errorf("cluster %s: %w", c.Name, err)
+	}
+	reader, err := slurm.NewReader(options)
+	if err != nil {
+		return nil, fmt.Errorf("cluster %s: %w", c.Name, err)
+	}
+	return reader, nil
+}
+
+// token reads the token anew, so that it can be rotated.
+func (s Slurm) token() (string, error) {
+	variable := cmp.Or(s.TokenEnv, tokenVariable)
+	place, text := "the environment variable "+variable, os.Getenv(variable)
+	if s.TokenFile != "" {
+		content, err := os.ReadFile(s.TokenFile)
+		if err != nil {
+			return "", fmt.Errorf("token_file: %w", err)
+		}
+		place, text = "token_file "+s.TokenFile, plainText(content)
+	}
+	token := strings.TrimPrefix(strings.TrimSpace(text), tokenVariable+"=")
+	if len(strings.Fields(token)) != 1 {
+		return "", fmt.Errorf("%s does not hold one token; get one with scontrol token", place)
+	}
+	return token, nil
+}
+
+// client returns nil if the system's certificate authorities will do.
+func (s Slurm) client() (*http.Client, error) {
+	if s.CAFile == "" {
+		return nil, nil
+	}
+	certificates, err := os.ReadFile(s.CAFile)
+	if err != nil {
+		return nil, fmt.Errorf("ca_file: %w", err)
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(certificates) {
+		return nil, fmt.Errorf("ca_file %s holds no certificate in PEM form", s.CAFile)
+	}
+	return &http.Client{Transport: &http.Transport{
+		Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}, IdleConnTimeout: time.Minute,
+	}}, nil
+}

@@ -1,0 +1,109 @@
+// Package config reads dayahead.yaml. It is strict: each fault is reported with its file, line and cause.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"dayahead/planner"
+	"dayahead/web"
+)
+
+// DefaultPath is where the commands look for the configuration.
+const DefaultPath = "dayahead.yaml"
+
+// Shadow is the mode that plans and compares, and writes nothing to a cluster.
+const Shadow = "shadow"
+
+// Config is the whole file. The keys are those of the json tags, which the model's types share.
+type Config struct {
+	Mode     string    `json:"mode"`
+	Listen   string    `json:"listen"`
+	Store    string    `json:"store"`
+	Clusters []Cluster `json:"clusters"`
+	planner.Config
+}
+
+// Default is what an empty file would mean.
+func Default() Config {
+	return Config{Mode: Shadow, Listen: web.DefaultAddress, Store: planner.DefaultStore, Config: planner.DefaultConfig()}
+}
+
+// Load reads and validates a file. Relative paths in it count from the file's folder.
+func Load(path string) (Config, error) {
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Config{}, fmt.Errorf("%s: %w; write one with dayahead init, or name another with --config", path, fs.ErrNotExist)
+	}
+	if err != nil {
+		return Config{}, err
+	}
+	c, d := Default(), newDecoder(path)
+	if d.decodeFile(content, &c); len(d.faults) == 0 {
+		c.validate(d)
+	}
+	if err := d.err(); err != nil {
+		return Config{}, err
+	}
+	c.anchor(filepath.Dir(path))
+	return c, nil
+}
+
+// CheckMode accepts the modes that this version has.
+func CheckMode(mode string) error {
+	switch mode {
+	case Shadow:
+		return nil
+	case "advisor", "autonomous":
+		return fmt.Errorf("%s mode is not in this version, which never writes to a cluster; use %s", mode, Shadow)
+	}
+	return fmt.Errorf("unknown mode %q; use %s", mode, Shadow)
+}
+
+// StoreIsFile reports whether the store is the path of a SQLite file.
+func (c *Config) StoreIsFile() bool {
+	return c.Store != planner.InMemory && !strings.Contains(c.Store, "://") && !strings.Contains(c.Store, "password=")
+}
+
+func (c *Config) validate(d *decoder) {
+	d.check("mode", CheckMode(c.Mode))
+	d.check("listen", web.CheckAddress(c.Listen))
+	if c.Store == "" {
+		d.check("store", errors.New("it is empty; write a file's path or a postgres:// URL"))
+	}
+	first := map[string]string{}
+	for i := range c.Clusters {
+		cluster, path := &c.Clusters[i], fmt.Sprintf("clusters[%d]", i)
+		cluster.validate(d, path)
+		if other, twice := first[cluster.Name]; twice && cluster.Name != "" {
+			d.check(path+".name", fmt.Errorf("duplicate name %q, as on line %d; give each cluster its own", cluster.Name, d.lines[other]))
+		}
+		first[cluster.Name] = path + ".name"
+	}
+	d.adopt(c.Validate())
+}
+
+func (c *Config) anchor(dir string) {
+	var paths []*string
+	if c.StoreIsFile() {
+		paths = append(paths, &c.Store)
+	}
+	for i := range c.Clusters {
+		s := &c.Clusters[i].Slurm
+		paths = append(paths, &s.BinDir, &s.Conf, &s.TokenFile, &s.CAFile, &s.TopologyFile)
+	}
+	for _, path := range paths {
+		if *path == "" || filepath.IsAbs(*path) {
+			continue
+		}
+		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(*path, "~/") {
+			*path = filepath.Join(home, (*path)[2:])
+		} else if absolute, err := filepath.Abs(filepath.Join(dir, *path)); err == nil {
+			*path = absolute
+		}
+	}
+}

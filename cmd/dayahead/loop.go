@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"log/slog"
+	"math"
+	"slices"
+	"time"
+
+	"dayahead/planner"
+	"dayahead/web"
+)
+
+// loop gives the planner its clock, and tells the log and the page of each cycle.
+type loop struct {
+	planner *planner.Planner
+	log     *slog.Logger
+	board   *board
+	// last is the latest cycle that was told, or nil.
+	last *planner.Cycle
+}
+
+// newLoop shows the stored plan, if there is one, until it has made its own.
+func newLoop(ctx context.Context, p *planner.Planner, log *slog.Logger) *loop {
+	var status web.Status
+	if stored, err := p.LatestPlanned(ctx); err == nil && stored.Snapshot != nil && stored.Plan != nil {
+		status = web.Status{Cycle: shown(stored), Next: stored.At}
+	}
+	return &loop{planner: p, log: log, board: newBoard(status)}
+}
+
+// run ends only with its context. A failed cycle is told, and the next is tried on schedule.
+func (l *loop) run(ctx context.Context) error {
+	for {
+		next, failure := l.planner.Step(ctx, time.Now())
+		if ctx.Err() != nil {
+			return nil //nolint:nilerr // A shutdown is no failure.
+		}
+		if cycle, err := l.planner.Latest(ctx); err == nil && cycle != l.last {
+			l.tell(cycle, failure, next)
+			l.last = cycle
+		}
+		// Timers do not follow a clock that is set or a machine that sleeps, so ask again each minute.
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(min(time.Until(next), time.Minute)):
+		}
+	}
+}
+
+func (l *loop) tell(cycle *planner.Cycle, failure error, next time.Time) {
+	status := web.Status{Cycle: l.board.Status().Cycle, Next: next}
+	if !cycle.Planned {
+		status.Failure = failure
+		l.board.post(status)
+		l.log.Error("the cycle made no plan; dayahead doctor checks each cluster and the store", "cause", failure, "next", next)
+		return
+	}
+	status.Cycle = shown(cycle)
+	if failure != nil {
+		status.Cycle.Warnings = append([]string{"This plan could not be stored: " + failure.Error()}, cycle.Warnings...)
+	}
+	l.board.post(status)
+
+	for _, text := range cycle.Errors {
+		l.log.Error("the cycle is incomplete", "cause", text)
+	}
+	for _, text := range cycle.Warnings {
+		if l.last == nil || !slices.Contains(l.last.Warnings, text) {
+			l.log.Warn(text)
+		}
+	}
+	l.log.Info("planned", "cycle", cycle.ID, "running", cycle.Running, "waiting", cycle.Waiting, "left_alone", cycle.LeftAlone,
+		"cost", math.Round(cycle.Cost), "bound", math.Round(cycle.Bound), "next", next)
+}
+
+func shown(cycle *planner.Cycle) *web.Cycle {
+	return &web.Cycle{Made: cycle.At, Snapshot: *cycle.Snapshot, Plan: *cycle.Plan, Warnings: cycle.Warnings}
+}

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"dayahead/cmd/dayahead/internal/config"
+	"dayahead/model"
+	"dayahead/planner"
+	"dayahead/web"
+)
+
+type runFlags struct {
+	mode, listen string
+	once         bool
+}
+
+func newRun() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Plan the configured clusters on a schedule, and serve the page",
+		Long: `Plan the configured clusters now and then on the schedule, serve the page, and log how each
+plan differs from what the scheduler expects to do. Nothing is written to a cluster.`,
+		Args: exactly(0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+	}
+	addConfigFlag(cmd)
+	cmd.Flags().StringVar(&f.mode, "mode", "", "run in this `MODE`; only shadow exists")
+	cmd.Flags().StringVar(&f.listen, "listen", "", "serve the page at this loopback `ADDRESS` (default "+web.DefaultAddress+")")
+	cmd.Flags().BoolVar(&f.once, "once", false, "run one cycle, print its plan and serve no page")
+	return cmd
+}
+
+func (f *runFlags) run(cmd *cobra.Command) (err error) {
+	if err := config.CheckMode(cmp.Or(f.mode, config.Shadow)); err != nil {
+		return fmt.Errorf("--mode: %w", err)
+	}
+	if err := web.CheckAddress(cmp.Or(f.listen, web.DefaultAddress)); err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+	c, clusters, err := loadClusters(cmd)
+	if err != nil {
+		return err
+	}
+	ctx, stop := interruptible(cmd.Context())
+	defer stop()
+	p, err := planner.New(ctx, c.Config, c.Store, clusters...)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, p.Close()) }()
+	if f.once {
+		return runOnce(ctx, cmd, p)
+	}
+
+	listener, err := web.Listen(cmp.Or(f.listen, c.Listen))
+	if err != nil {
+		return err
+	}
+	l := newLoop(ctx, p, newLogger(cmd))
+	l.log.Info("started", "mode", config.Shadow, "page", pageURL(listener), "schedule", c.Schedule, "version", version())
+	defer l.log.Info("stopped")
+	return serveDuring(ctx, listener, l.board, l.run)
+}
+
+func newLogger(cmd *cobra.Command) *slog.Logger {
+	if wantsJSON(cmd) {
+		return slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
+	}
+	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+}
+
+// onceResult is what run --once prints as JSON.
+type onceResult struct {
+	Cycle    planner.Summary `json:"cycle"`
+	Snapshot *model.Snapshot `json:"snapshot"`
+	Plan     *model.Plan     `json:"plan"`
+}
+
+func runOnce(ctx context.Context, cmd *cobra.Command, p *planner.Planner) error {
+	done := showProgress(cmd, "Reading and planning; Ctrl-C stops early.")
+	_, err := p.Step(ctx, time.Now())
+	done()
+	if errors.Is(err, context.Canceled) {
+		return errors.New("stopped before there was a plan")
+	}
+	if err != nil {
+		return fmt.Errorf("%w\ndayahead doctor checks each cluster and the store", err)
+	}
+	cycle, err := p.Latest(ctx)
+	if err != nil {
+		return err
+	}
+	warn(cmd, cycle.Errors...)
+	warn(cmd, cycle.Warnings...)
+	problem, err := model.NewProblem(*cycle.Snapshot)
+	if err != nil {
+		return err
+	}
+	result := onceResult{Cycle: cycle.Summary, Snapshot: cycle.Snapshot, Plan: cycle.Plan}
+	return printResult(cmd, result, func(w *strings.Builder) {
+		printPlan(w, cycle.Snapshot, cycle.Plan, problem.Price(*cycle.Plan))
+	})
+}
