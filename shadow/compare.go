@@ -1,0 +1,216 @@
+package shadow
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"dayahead/model"
+	"dayahead/planner"
+)
+
+// Timing is how a planned start relates to the one that the scheduler expects.
+type Timing string
+
+// The timings. Two starts are the same within the churn tolerance, or if both lie past the horizon.
+const (
+	TimingEarlier    Timing = "earlier"
+	TimingLater      Timing = "later"
+	TimingSame       Timing = "same"
+	TimingNoEstimate Timing = "no estimate"
+)
+
+// Comparison is one cycle's plan against what the scheduler says it will do. It shows no saving,
+// since the plan was not applied.
+type Comparison struct {
+	Cycle int64     `json:"cycle"`
+	At    time.Time `json:"at"`
+	// Earlier, Later, Same and NoEstimate add up to the waiting jobs.
+	Earlier    int `json:"earlier"`
+	Later      int `json:"later"`
+	Same       int `json:"same"`
+	NoEstimate int `json:"no_estimate"`
+	Pauses     int `json:"pauses"`
+	Moves      int `json:"moves"`
+	Rented     int `json:"rented"`
+	// Jobs are all that wait, and those that the plan pauses, in the snapshot's order.
+	Jobs []Difference `json:"jobs"`
+}
+
+// Difference is one job in the plan and in the scheduler.
+type Difference struct {
+	// ID is the job's in the snapshot.
+	ID string `json:"id"`
+	// Timing is empty for a running job.
+	Timing Timing `json:"timing,omitzero"`
+	// Start is zero for a job that the plan defers.
+	Start time.Time `json:"start,omitzero"`
+	Pool  string    `json:"pool,omitzero"`
+	Pause time.Time `json:"pause,omitzero"`
+	// ExpectedStart and ExpectedPool are the scheduler's, where it says. A running job has its present pool.
+	ExpectedStart time.Time `json:"expected_start,omitzero"`
+	ExpectedPool  string    `json:"expected_pool,omitzero"`
+	// Moved says that the plan has the job in another pool than the scheduler expects or allows.
+	Moved  bool `json:"moved,omitzero"`
+	Rented bool `json:"rented,omitzero"`
+
+	job model.JobID
+}
+
+// String is fit for a log line.
+func (c Comparison) String() string {
+	return fmt.Sprintf("of %d waiting jobs the plan starts %d earlier than the scheduler, %d later, %d the same, %d without an estimate; "+
+		"%d paused, %d moved, %d rented",
+		c.Earlier+c.Later+c.Same+c.NoEstimate, c.Earlier, c.Later, c.Same, c.NoEstimate, c.Pauses, c.Moves, c.Rented)
+}
+
+// Compare holds a cycle's plan against the scheduler's expected starts. A cycle without a plan has no jobs.
+func Compare(cycle *planner.Cycle) Comparison {
+	c := Comparison{Cycle: cycle.ID, At: cycle.At, Jobs: []Difference{}}
+	if cycle.Plan == nil || cycle.Snapshot == nil {
+		return c
+	}
+	v := viewOf(cycle)
+	for i := range cycle.Snapshot.Jobs {
+		job := &cycle.Snapshot.Jobs[i]
+		if job.Running == nil || !v.entries[job.ID].Pause.IsZero() {
+			c.add(v.difference(job))
+		}
+	}
+	return c
+}
+
+func (c *Comparison) add(d Difference) {
+	c.Jobs = append(c.Jobs, d)
+	count := func(n *int, holds bool) {
+		if holds {
+			*n++
+		}
+	}
+	count(&c.Earlier, d.Timing == TimingEarlier)
+	count(&c.Later, d.Timing == TimingLater)
+	count(&c.Same, d.Timing == TimingSame)
+	count(&c.NoEstimate, d.Timing == TimingNoEstimate)
+	count(&c.Pauses, !d.Pause.IsZero())
+	count(&c.Moves, d.Moved)
+	count(&c.Rented, d.Rented)
+}
+
+// cycleView is a cycle indexed by the names in its snapshot.
+type cycleView struct {
+	*planner.Cycle
+	entries  map[string]model.Entry
+	observed map[string]observedIn
+	poolOf   map[string]string
+	rented   map[string]bool
+	homes    map[[2]string][]string
+}
+
+type observedIn struct {
+	*model.Observed
+	state *model.State
+}
+
+func viewOf(cycle *planner.Cycle) *cycleView {
+	v := &cycleView{
+		Cycle: cycle, entries: map[string]model.Entry{}, observed: map[string]observedIn{},
+		poolOf: map[string]string{}, rented: map[string]bool{}, homes: map[[2]string][]string{},
+	}
+	for _, entry := range cycle.Plan.Jobs {
+		v.entries[entry.ID] = entry
+	}
+	for s := range cycle.States {
+		state := &cycle.States[s]
+		for i := range state.Jobs {
+			o := &state.Jobs[i]
+			if name := cycle.Name(state.Cluster, o.ID.ID); o.Phase != model.PhaseEnded && v.observed[name].Observed == nil {
+				v.observed[name] = observedIn{o, state}
+			}
+		}
+	}
+	for _, site := range cycle.Snapshot.Sites {
+		for _, pool := range site.Pools {
+			v.rented[pool.Name] = pool.Rent != nil
+			for _, rack := range pool.Racks {
+				for _, node := range rack.Nodes {
+					v.poolOf[node] = pool.Name
+				}
+			}
+		}
+	}
+	return v
+}
+
+func (v *cycleView) difference(job *model.Job) Difference {
+	entry := v.entries[job.ID]
+	d := Difference{ID: job.ID, Start: entry.Start, Pool: entry.Pool, Pause: entry.Pause, Rented: v.rented[entry.Pool]}
+	o, seen := v.observed[job.ID]
+	switch {
+	case job.Running != nil:
+		d.ExpectedPool = job.Running.Pool
+	case !seen:
+		d.Timing = TimingNoEstimate
+	default:
+		d.job, d.ExpectedStart = o.ID, o.ExpectedStart
+		d.Timing = v.timing(entry.Start, o.ExpectedStart)
+		if len(o.ExpectedNodes) > 0 {
+			d.ExpectedPool = v.poolOf[v.Name(o.state.Cluster, o.ExpectedNodes[0])]
+		}
+		d.Moved = d.Pool != "" && !slices.Contains(v.homePools(o), d.Pool)
+	}
+	d.Moved = d.Moved || d.Pool != "" && d.ExpectedPool != "" && d.Pool != d.ExpectedPool
+	return d
+}
+
+func (v *cycleView) timing(planned, expected time.Time) Timing {
+	policy := v.Snapshot.Policy
+	tolerance := time.Duration(max(policy.Slot, policy.Churn.Tolerance))
+	horizon := v.Snapshot.Now.Add(time.Duration(policy.Horizon))
+	if expected.IsZero() {
+		return TimingNoEstimate
+	}
+	if planned.IsZero() {
+		if expected.Before(horizon.Add(-tolerance)) {
+			return TimingLater
+		}
+		return TimingSame
+	}
+	switch shift := notBefore(v.At, planned).Sub(notBefore(v.At, expected)); {
+	case shift < -tolerance:
+		return TimingEarlier
+	case shift > tolerance:
+		return TimingLater
+	}
+	return TimingSame
+}
+
+// notBefore reads a start that has passed, for a job that still waits, as "at once".
+func notBefore(now, start time.Time) time.Time {
+	if start.Before(now) {
+		return now
+	}
+	return start
+}
+
+// homePools are those in which the scheduler alone could start the job.
+func (v *cycleView) homePools(o observedIn) []string {
+	key := [2]string{o.state.Cluster, o.NodeSet}
+	pools, known := v.homes[key]
+	if known {
+		return pools
+	}
+	for _, node := range o.state.NodeSets[o.NodeSet] {
+		if pool := v.poolOf[v.Name(o.state.Cluster, node)]; !slices.Contains(pools, pool) {
+			pools = append(pools, pool)
+		}
+	}
+	if o.NodeSet == "" {
+		for _, site := range o.state.Sites {
+			for _, pool := range site.Pools {
+				pools = append(pools, v.Name(o.state.Cluster, pool.Name))
+			}
+		}
+	}
+	v.homes[key] = pools
+	return pools
+}
