@@ -1,10 +1,16 @@
-// Package solver turns a snapshot into a plan.
+// Package solver turns a snapshot into a plan, with a proof of how far from the best it can be.
+// It uses no database, network or calendar. docs/solver.md says how it works.
 package solver
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"runtime"
 
 	"dayahead/model"
+	"dayahead/solver/internal/dense"
 )
 
 // Options tune one call of Solve. The zero value searches on all cores until the context ends.
@@ -14,18 +20,39 @@ type Options struct {
 	Seed     uint64
 	// Threads of zero means all cores.
 	Threads int
-	// Iterations ends the search after so many steps. Zero means when the context ends.
+	// Iterations ends the search after so many, of which the first plan is one.
+	// Zero means when the context ends.
 	Iterations int
 }
 
 // Solve returns the best valid plan that it finds before the context ends, which is no error.
-func Solve(_ context.Context, s model.Snapshot, _ Options) (model.Plan, error) {
-	problem, err := model.NewProblem(s)
+// It returns sooner if the plan is proven best, or more search has long stopped paying.
+//
+// The same snapshot and options give the same plan. Plan.Search has the options that repeat a run
+// which the context ended; it is nil if that was before the first plan was whole.
+func Solve(ctx context.Context, s model.Snapshot, o Options) (model.Plan, error) {
+	if o.Threads < 0 || o.Iterations < 0 {
+		return model.Plan{}, errors.New("threads and iterations must not be negative")
+	}
+	o.Threads = cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
+	rules, err := model.NewProblem(s)
 	if err != nil {
 		return model.Plan{}, err
 	}
-	plan := model.Plan{Version: model.Version, Now: s.Now, Jobs: []model.Entry{}}
-	v := problem.Price(plan)
-	plan.Cost, plan.Terms = v.Cost, &v.Terms
+	problem := dense.New(&s, rules)
+	r := newRun(problem, o)
+	r.improve(ctx)
+
+	best := r.search.Best()
+	plan := planOf(problem, best, r.market)
+	if r.iterations > 0 {
+		plan.Search = &model.Search{Seed: o.Seed, Threads: o.Threads, Iterations: r.iterations}
+	}
+	explain(problem, rules, best, plan.Jobs)
+	verdict := rules.Check(plan)
+	if err := verdict.Err(); err != nil {
+		return model.Plan{}, fmt.Errorf("the solver made a plan that fails its check; please report this with the snapshot: %w", err)
+	}
+	plan.Cost, plan.Terms, plan.Bound = verdict.Cost, &verdict.Terms, min(plan.Bound, verdict.Cost)
 	return plan, nil
 }

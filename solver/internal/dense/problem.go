@@ -1,0 +1,138 @@
+// Package dense is a snapshot as the solver wants it: names are indexes, times are slots from now,
+// and a job's cost is a few multiplications. A Problem never changes once it is made.
+package dense
+
+import (
+	"math"
+	"time"
+
+	"dayahead/model"
+)
+
+// None stands for an absent pause, place or start.
+const None = -1
+
+// never is a slot past anything that matters. Sums of a few stay far from overflow.
+const never = 1 << 40
+
+// Problem is a snapshot in indexes. Jobs are in the snapshot's order, and a pool's nodes are consecutive.
+type Problem struct {
+	Snapshot *model.Snapshot
+	// Horizon, Checkpoint and Restart are in slots.
+	Horizon, Checkpoint, Restart int
+
+	Pools []Pool
+	Racks []Rack
+	Nodes []Node
+	Jobs  []Job
+	// PoolIndex and NodeIndex look names up.
+	PoolIndex, NodeIndex map[string]int
+
+	slotHours float64
+	// unit is the Money in one of the currency.
+	unit float64
+}
+
+// Pool is a set of like nodes.
+type Pool struct {
+	*model.Pool
+	Site *model.Site
+	// Speed is the hours of work done in a slot.
+	Speed float64
+	Racks []int
+	Size  int
+}
+
+// Rack is the nodes from First up to End.
+type Rack struct{ Pool, First, End int }
+
+// Node is one machine.
+type Node struct {
+	Name       string
+	Pool, Rack int
+	Blocks     []Block
+}
+
+// Block holds GPUs of a node from one slot until another, which may be past the horizon.
+type Block struct {
+	From, Until, GPUs int
+	// Whole blocks also keep off a run whose time limit reaches them.
+	Whole, Kills bool
+}
+
+// New indexes a snapshot that rules has validated.
+func New(s *model.Snapshot, rules *model.Problem) *Problem {
+	p := &Problem{Snapshot: s, slotHours: s.Policy.Slot.Hours(), PoolIndex: map[string]int{}, NodeIndex: map[string]int{}}
+	p.Horizon = int(s.Policy.Horizon / s.Policy.Slot)
+	p.Checkpoint = p.slotsOf(s.Policy.Pause.Checkpoint)
+	p.Restart = p.slotsOf(s.Policy.Pause.Restart)
+	for i := range s.Sites {
+		for k := range s.Sites[i].Pools {
+			p.addPool(&s.Sites[i], &s.Sites[i].Pools[k])
+		}
+	}
+	for i := range s.Blocks {
+		p.addBlock(&s.Blocks[i])
+	}
+	p.addJobs(rules)
+	p.chooseUnit()
+	return p
+}
+
+func (p *Problem) addPool(site *model.Site, from *model.Pool) {
+	index := len(p.Pools)
+	pool := Pool{Pool: from, Site: site, Speed: p.Snapshot.GPUTypes[from.GPUType].Speed * p.slotHours}
+	for _, rack := range from.Racks {
+		if len(rack.Nodes) == 0 {
+			continue
+		}
+		pool.Racks = append(pool.Racks, len(p.Racks))
+		pool.Size += len(rack.Nodes)
+		first := len(p.Nodes)
+		for _, name := range rack.Nodes {
+			p.NodeIndex[name] = len(p.Nodes)
+			p.Nodes = append(p.Nodes, Node{Name: name, Pool: index, Rack: len(p.Racks)})
+		}
+		p.Racks = append(p.Racks, Rack{Pool: index, First: first, End: len(p.Nodes)})
+	}
+	p.PoolIndex[from.Name] = index
+	p.Pools = append(p.Pools, pool)
+}
+
+func (p *Problem) addBlock(from *model.Block) {
+	b := Block{From: max(0, floor(p.Offset(from.From))), Until: ceil(p.Offset(from.Until)), Whole: from.GPUs == 0, Kills: from.Kills}
+	if b.From >= b.Until {
+		return
+	}
+	for _, name := range from.Nodes {
+		node := &p.Nodes[p.NodeIndex[name]]
+		if b.GPUs = from.GPUs; b.Whole {
+			b.GPUs = p.Pools[node.Pool].GPUsPerNode
+		}
+		node.Blocks = append(node.Blocks, b)
+	}
+}
+
+// Offset returns the slots from now to t, unrounded.
+func (p *Problem) Offset(t time.Time) float64 {
+	return float64(t.Unix()-p.Snapshot.Now.Unix()) / 3600 / p.slotHours
+}
+
+// Time returns the beginning of a slot.
+func (p *Problem) Time(slot int) time.Time {
+	now := p.Snapshot.Now
+	seconds := int64(time.Duration(p.Snapshot.Policy.Slot) / time.Second)
+	return time.Unix(now.Unix()+int64(slot)*seconds, 0).In(now.Location())
+}
+
+// SlotHours returns the length of a slot.
+func (p *Problem) SlotHours() float64 { return p.slotHours }
+
+func (p *Problem) slotsOf(d model.Duration) int { return ceil(d.Hours() / p.slotHours) }
+
+// slotAt returns the first slot that begins at or after t, and 0 for no time or a past one.
+func (p *Problem) slotAt(t time.Time) int { return max(0, ceil(p.Offset(t))) }
+
+// ceil and floor round as the format does, forgiving a float's last digit.
+func ceil(slots float64) int  { return int(math.Ceil(slots - 1e-9)) }
+func floor(slots float64) int { return int(math.Floor(slots + 1e-9)) }

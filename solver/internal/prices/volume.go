@@ -1,0 +1,83 @@
+package prices
+
+import (
+	"dayahead/solver/internal/dense"
+)
+
+// volume is the volume algorithm (Barahona and Anbil, 2000): a subgradient method that steps from the
+// best prices so far, along the excess demand averaged over the recent steps.
+type volume struct {
+	// centre is the best prices so far, and height their bound.
+	centre []float64
+	height float64
+	// average is the averaged excess demand. It is nil before the first step.
+	average []float64
+	// scale is one over the size of the pool, so that large and small pools move alike.
+	scale         []float64
+	trial, excess []float64
+	// pace is the share of the way to the target that a step aims for.
+	pace     float64
+	failures int
+}
+
+func newVolume(p *dense.Problem, supply, start []float64) volume {
+	n := len(start)
+	v := volume{centre: start, scale: make([]float64, n), trial: make([]float64, n), excess: make([]float64, n), pace: Tune("PACE", 0.005)}
+	for i := range v.scale {
+		if pool := &p.Pools[i/(p.Horizon+1)]; pool.Size > 0 {
+			v.scale[i] = 1 / float64(pool.Size*pool.GPUsPerNode)
+		}
+	}
+	return v
+}
+
+// climb takes one round's steps towards a target. pick returns the bound at some prices, and their excess demand.
+func (v *volume) climb(pick func(prices, excess []float64) float64, target float64) {
+	if v.average == nil {
+		v.average = make([]float64, len(v.centre))
+		pick(v.centre, v.average)
+	}
+	steps, amax, amin, grow, shrink, patience := int(Tune("STEPS", 50)), Tune("AMAX", 0.2), Tune("AMIN", 0.02), Tune("GROW", 1.1), Tune("SHRINK", 0.66), int(Tune("PAT", 10))
+	for range steps {
+		norm := 0.0
+		for i, g := range v.average {
+			if g > 0 || v.centre[i] > 0 {
+				norm += g * g * v.scale[i]
+			}
+		}
+		if norm == 0 || target <= v.height {
+			return
+		}
+		step := v.pace * (target - v.height) / norm
+		for i, g := range v.average {
+			v.trial[i] = max(0, v.centre[i]+step*g*v.scale[i])
+		}
+		height := pick(v.trial, v.excess)
+
+		// Blend the new excess in by the share that makes the average shortest.
+		var along, against, apart float64
+		for i, g := range v.average {
+			if e := v.excess[i]; g > 0 || e > 0 || v.centre[i] > 0 {
+				along += g * e * v.scale[i]
+				against += g * (g - e) * v.scale[i]
+				apart += (g - e) * (g - e) * v.scale[i]
+			}
+		}
+		share := amax
+		if apart > 0 {
+			share = min(amax, max(amin, against/apart))
+		}
+		for i, e := range v.excess {
+			v.average[i] += share * (e - v.average[i])
+		}
+
+		if height > v.height {
+			v.centre, v.trial, v.height, v.failures = v.trial, v.centre, height, 0
+			if along >= 0 {
+				v.pace = min(2, v.pace*grow)
+			}
+		} else if v.failures++; v.failures >= patience {
+			v.pace, v.failures = max(1e-6, v.pace*shrink), 0
+		}
+	}
+}

@@ -1,0 +1,182 @@
+package search
+
+import (
+	"math"
+
+	"dayahead/solver/internal/dense"
+	"dayahead/solver/internal/prices"
+)
+
+// someWish returns one of the job's wishes in the region, mostly a cheap one, or nil.
+func (w *worker) someWish(j int) *prices.Wish {
+	job, wishes := &w.problem.Jobs[j], w.table.Wishes[j].Places
+	var found *prices.Wish
+	for i := range wishes {
+		if len(w.region.pools[job.Places[wishes[i].Place].Pool].nodes) >= job.Nodes {
+			if found = &wishes[i]; w.below(2) == 0 {
+				break
+			}
+		}
+	}
+	return found
+}
+
+// kick puts a job where prices want it, and takes out whoever is in its way. This is how a gang gets
+// racks that no small ruin would clear. It returns false if it finds no such place.
+func (w *worker) kick(j int) bool {
+	wish := w.someWish(j)
+	if wish == nil {
+		return false
+	}
+	w.lift(j)
+	if !w.force(j, wish, 2) {
+		return false
+	}
+	// The jobs that came after it in its old place may now do better.
+	was := w.saved[0]
+	for i := was.from; i < was.until; i++ {
+		w.ruinNode(w.savedNodes[i], was.run.Start, w.problem.Horizon, false, w.problem.Jobs[j].Nodes, len(w.lifted)+1)
+	}
+	w.invite()
+	return true
+}
+
+// force places a lifted job near its wish, at the best of some starts.
+func (w *worker) force(j int, wish *prices.Wish, tries int) bool {
+	job := &w.problem.Jobs[j]
+	_, lastPause := w.bestWithoutRun(j)
+	q := w.quote(j, min(wish.Pause, lastPause), wish)
+	c := dense.Choice{Pause: min(wish.Pause, lastPause), Place: wish.Place, Start: dense.None}
+	least := math.Inf(1)
+	for range tries {
+		start := w.someStart(j, wish.Place, &q)
+		if start < q.need.First || start > q.need.Last {
+			continue
+		}
+		if score := q.at(start) + w.harm(j, wish.Place, &q, start); score < least {
+			c.Start, least = start, score
+			w.touched = append(w.touched[:0], w.picked...)
+		}
+	}
+	if c.Start == dense.None {
+		return false
+	}
+	if job.Held != nil {
+		w.set(j, dense.Choice{Pause: c.Pause, Place: dense.None, Start: dense.None}, nil)
+	}
+	for _, node := range w.touched {
+		if !w.evict(node, c.Start, &q) {
+			return false
+		}
+	}
+	w.set(j, c, w.touched)
+	return true
+}
+
+// someStart returns the wished start, the last on time, or one near them at which some node comes free.
+func (w *worker) someStart(j, place int, q *quote) int {
+	start := q.wished
+	switch w.below(4) {
+	case 0:
+		return max(start, q.need.First)
+	case 1:
+		if last := q.mode.LastOnTime(); last >= q.need.First && last <= q.need.Last {
+			start = q.need.First + w.below(last-q.need.First+1)
+			return max(start, q.need.First+w.below(last-q.need.First+1))
+		}
+		start = w.below(q.horizon)
+	default:
+		spread := 1 + w.below(q.horizon/4+1)
+		start += w.below(2*spread) - spread
+	}
+	nodes := w.region.pools[w.problem.Jobs[j].Places[place].Pool].nodes
+	node, nearest := nodes[w.below(len(nodes))], 0
+	consider := func(end int) {
+		if end < q.horizon && abs(end-start) < abs(nearest-start) {
+			nearest = end
+		}
+	}
+	for _, s := range w.free.Steps(node) {
+		consider(int(s.At))
+	}
+	for _, guest := range w.guests[node] {
+		consider(w.Runs[guest].End)
+	}
+	for _, host := range w.hosts[node] {
+		consider(w.problem.Jobs[host].Held.Full)
+	}
+	return max(nearest, q.need.First)
+}
+
+func abs(n int) int { return max(n, -n) }
+
+// harm picks the nodes on which a run would hurt others least, and returns how much.
+func (w *worker) harm(j, place int, q *quote, start int) float64 {
+	job := &w.problem.Jobs[j]
+	need := q.need
+	need.First, need.Last = start, start
+	w.windows, w.offers = w.fixed.Windows(w.windows[:0], w.region.pools[job.Places[place].Pool].nodes, &need), w.offers[:0]
+	if len(w.windows) < job.Nodes {
+		return math.Inf(1)
+	}
+	for i := range w.windows {
+		if harm := w.harmOn(w.windows[i].Node, q, start); harm < math.Inf(1) {
+			w.offers = append(w.offers, offer{w.windows[i].Node, harm + 2*w.noise(q, start)})
+		}
+	}
+	return w.pickNodes(job.Nodes, job.Places[place].MaxRacks)
+}
+
+// harmOn guesses the cost of clearing one node: its share of what each evicted job loses, and the gap
+// that is left before the run.
+func (w *worker) harmOn(node int32, q *quote, start int) float64 {
+	harm, end, busyUntil := 0.0, start+q.mode.Length, w.fixed.FreeSince(node, start, q.need.GPUs)
+	for _, guest := range w.guests[node] {
+		j, run := int(guest), &w.Runs[guest]
+		switch {
+		case run.End <= start:
+			busyUntil = max(busyUntil, run.End)
+		case run.Start >= end:
+		case !w.region.owns(j):
+			return math.Inf(1)
+		default:
+			job := &w.problem.Jobs[j]
+			loss := tEvict * w.table.Run(j, run.Place, run.Start, run.End) / float64(job.Nodes)
+			if job.HasDeadline || job.Nodes > 8 {
+				loss *= 3
+			}
+			harm += loss
+		}
+	}
+	for _, host := range w.hosts[node] {
+		j, job := int(host), &w.problem.Jobs[host]
+		until := job.HeldUntil(w.Runs[j].Pause)
+		switch {
+		case until <= start:
+			busyUntil = max(busyUntil, until)
+		case !w.region.owns(j):
+			return math.Inf(1)
+		default:
+			wishes := &w.table.Wishes[j]
+			harm += (wishes.Paused - wishes.Best.Priced + tEvict*w.table.Hold(j, dense.None)) / float64(job.Nodes)
+			busyUntil = max(busyUntil, min(start, job.HeldUntil(job.Held.LastPause)))
+		}
+	}
+	return harm + tGapW*float64(min(start-busyUntil, 3*int(tGapCap)))*q.perSlot
+}
+
+// evict takes jobs off a node until the run fits there. It returns false if it still does not.
+func (w *worker) evict(node int32, start int, q *quote) bool {
+	end := start + q.mode.Length
+	for i := len(w.guests[node]) - 1; i >= 0 && !w.free.Fits(node, start, &q.need); i-- {
+		if j := w.guests[node][i]; w.Runs[j].End > start && w.Runs[j].Start < end {
+			w.takeOut(int(j))
+		}
+	}
+	for _, j := range w.hosts[node] {
+		if w.problem.Jobs[j].HeldUntil(w.Runs[j].Pause) > start && !w.free.Fits(node, start, &q.need) {
+			w.takeOut(int(j))
+		}
+	}
+	return w.free.Fits(node, start, &q.need)
+}

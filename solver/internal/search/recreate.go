@@ -1,0 +1,113 @@
+package search
+
+import (
+	"cmp"
+	"slices"
+
+	"dayahead/solver/internal/dense"
+)
+
+// recreate puts the lifted jobs back, in one of several orders, and closes the gaps that are left.
+func (w *worker) recreate() {
+	order := w.below(8)
+	for i := range w.lifted {
+		w.lifted[i].key = w.rank(w.lifted[i].job, order)
+	}
+	sortRanked(w.lifted)
+	for _, l := range w.lifted {
+		w.insert(l.job, false)
+	}
+	w.closeGaps()
+	for _, l := range w.lifted {
+		if w.deferred(l.job) {
+			if w.problem.Jobs[l.job].Held != nil {
+				w.lift(l.job)
+			}
+			w.insert(l.job, true)
+		}
+	}
+}
+
+func sortRanked(jobs []ranked) {
+	slices.SortStableFunc(jobs, func(a, b ranked) int { return cmp.Compare(a.key, b.key) })
+}
+
+// rank returns a job's key in an order of insertion; the lowest goes first.
+func (w *worker) rank(j, order int) float64 {
+	job, wishes := &w.problem.Jobs[j], &w.table.Wishes[j]
+	size := float64(w.problem.Snapshot.Jobs[j].GPUs())
+	start := w.wishedStart(j) + (w.chance()-0.5)*float64(w.problem.Horizon)/8
+	switch {
+	case order < 3:
+		return start
+	case order < 6:
+		return start/float64(4*w.problem.Horizon) - size
+	case order < 7 && job.Held != nil:
+		return (wishes.Best.Priced - wishes.Paused) * (0.5 + w.chance())
+	case order < 7:
+		return (wishes.Best.Priced - job.Cost(dense.Idle)) * (0.5 + w.chance())
+	}
+	return w.chance()
+}
+
+// wishedStart returns when prices would have the job start: 0 if it is to run on, and after the horizon if not at all.
+func (w *worker) wishedStart(j int) float64 {
+	wishes := &w.table.Wishes[j]
+	switch best := wishes.Best; {
+	case best.Start != dense.None:
+		return float64(best.Start)
+	case w.problem.Jobs[j].Held != nil && best.Pause == dense.None:
+		return 0
+	case len(wishes.Places) > 0:
+		return float64(wishes.Places[0].Start+w.problem.Horizon) / 2
+	}
+	return float64(w.problem.Horizon)
+}
+
+// closeGaps moves runs earlier on their own nodes, wherever the move has made room.
+func (w *worker) closeGaps() {
+	w.touched = w.touched[:0]
+	for _, s := range w.saved {
+		w.touched = append(w.touched, w.savedNodes[s.from:s.until]...)
+		w.touched = append(w.touched, w.Nodes(s.job)...)
+		if w.Runs[s.job].Pause != s.run.Pause {
+			w.touched = append(w.touched, w.problem.Jobs[s.job].Held.Nodes...)
+		}
+	}
+	for i := 0; i < len(w.touched); i++ {
+		node := w.touched[i]
+		for k := len(w.guests[node]) - 1; k >= 0; k-- {
+			if j := int(w.guests[node][k]); w.advance(j, node) {
+				w.touched = append(w.touched, w.Nodes(j)...)
+			}
+		}
+	}
+}
+
+// advance moves a run as early as its nodes allow, if that is no dearer. It looks at the given node first.
+func (w *worker) advance(j int, node int32) bool {
+	job, run := &w.problem.Jobs[j], w.Runs[j]
+	takes := job.Places[run.Place].Takes
+	start := w.free.FreeSince(node, run.Start, takes)
+	if start == run.Start || !w.region.owns(j) {
+		return false
+	}
+	mode := job.Mode(run.Pause, run.Place)
+	start = max(start, mode.Earliest)
+	for _, other := range w.Nodes(j) {
+		if start >= run.Start {
+			return false
+		}
+		start = max(start, w.free.FreeSince(other, run.Start, takes))
+	}
+	if start < mode.CalmFirst && mode.CalmFirst <= run.Start && mode.Cost(mode.CalmFirst) <= mode.Cost(start) {
+		start = mode.CalmFirst
+	}
+	if start >= run.Start {
+		return false
+	}
+	run.Start = start
+	w.picked = append(w.picked[:0], w.Nodes(j)...)
+	w.set(j, run.Choice, w.picked)
+	return true
+}

@@ -1,0 +1,39 @@
+package timeline
+
+// RackCount counts nodes by rack, and knows how many the fullest racks hold together.
+type RackCount struct {
+	byRack []int32
+	// atLeast[k] is how many racks hold more than k nodes.
+	atLeast []int32
+	total   int
+}
+
+// NewRackCount returns an empty count for a problem of so many racks and nodes.
+func NewRackCount(racks, nodes int) *RackCount {
+	return &RackCount{byRack: make([]int32, racks), atLeast: make([]int32, nodes+1)}
+}
+
+// Add counts one more node in a rack.
+func (c *RackCount) Add(rack int) {
+	c.atLeast[c.byRack[rack]]++
+	c.byRack[rack]++
+	c.total++
+}
+
+// Remove takes back an Add.
+func (c *RackCount) Remove(rack int) {
+	c.byRack[rack]--
+	c.atLeast[c.byRack[rack]]--
+	c.total--
+}
+
+// Holds reports whether maxRacks racks together hold so many nodes. Zero racks means all of them.
+func (c *RackCount) Holds(nodes, maxRacks int) bool {
+	if c.total < nodes || maxRacks == 0 {
+		return c.total >= nodes
+	}
+	for k := 0; nodes > 0 && c.atLeast[k] > 0; k++ {
+		nodes -= min(maxRacks, int(c.atLeast[k]))
+	}
+	return nodes <= 0
+}

@@ -1,0 +1,44 @@
+package solver
+
+import (
+	"math"
+
+	"dayahead/model"
+	"dayahead/solver/internal/dense"
+	"dayahead/solver/internal/prices"
+	"dayahead/solver/internal/search"
+)
+
+// planOf puts an assignment into names and times, with an entry for each job in the snapshot's order.
+func planOf(p *dense.Problem, a *search.Assignment, market *prices.Market) model.Plan {
+	plan := model.Plan{
+		Version: model.Version, Now: p.Snapshot.Now, Cost: p.Currency(a.Cost), Bound: market.Bound(),
+		Jobs: make([]model.Entry, len(p.Jobs)), Prices: map[string][]float64{},
+	}
+	for j, run := range a.Runs {
+		job, e := &p.Jobs[j], &plan.Jobs[j]
+		e.ID = p.Snapshot.Jobs[j].ID
+		if run.Pause != dense.None {
+			e.Pause = p.Time(run.Pause)
+		} else if job.Held != nil {
+			e.End = p.Time(job.Held.Full)
+		}
+		if run.Start != dense.None {
+			e.Start, e.End, e.Pool = p.Time(run.Start), p.Time(run.End), p.Pools[job.Places[run.Place].Pool].Name
+			for _, node := range a.Nodes(j) {
+				e.Nodes = append(e.Nodes, p.Nodes[node].Name)
+			}
+		}
+		if e.End.Year() > 9999 { // RFC 3339 has no way to say it
+			e.End = model.Entry{}.End
+		}
+	}
+	for pool := range p.Pools {
+		hourly := make([]float64, p.Horizon)
+		for slot, price := range market.Prices(pool) {
+			hourly[slot] = math.Round(price/p.SlotHours()*1e4) / 1e4
+		}
+		plan.Prices[p.Pools[pool].Name] = hourly
+	}
+	return plan
+}
