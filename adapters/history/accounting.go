@@ -92,3 +92,16 @@ func readAccounting(output io.Reader, a Accounting, o Options) (History, error) 
 	in.since = a.From.Truncate(time.Second)
 	return in.read()
 }
+
+// ParseSince reads the start of an import: a time in any spelling of a history, or how long ago, such as 14d.
+func ParseSince(text string, now time.Time, o Options) (time.Time, error) {
+	if ago, err := unitDuration(text); err == nil {
+		return now.Add(-ago), nil
+	}
+	m, err := (&clock{zone: o.Zone, order: o.DateOrder}).parse(text)
+	// A bare 14 is not meant as epoch seconds.
+	if err != nil || m.early.Year() < 1980 {
+		return time.Time{}, fmt.Errorf("%q is neither a duration nor a time; write 14d, 36h or 2026-03-01", text)
+	}
+	return m.early, nil
+}

@@ -54,7 +54,7 @@ func checkCSVHeader(t *table) error {
 	}
 	missing := slices.DeleteFunc(slices.Clone(csvColumns[:4]), func(name string) bool { return t.has(name) })
 	if len(missing) > 0 {
-		return fmt.Errorf("the header lacks %s; a history needs id, submitted, gpus and runtime", strings.Join(missing, " and "))
+		return fmt.Errorf("the header lacks %s; a history needs id, submitted, gpus and runtime", strings.Join(missing, ", "))
 	}
 	return nil
 }

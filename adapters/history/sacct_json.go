@@ -176,17 +176,17 @@ const slurmNoValue = 0xfffffffe
 func (n *jsonNumber) UnmarshalJSON(text []byte) error {
 	wrapped := struct {
 		Set, Infinite bool
-		Number        float64
+		Number        *float64
 	}{Set: true}
 	var into any = &wrapped.Number
 	if text[0] == '{' {
 		into = &wrapped
 	}
-	if json.Unmarshal(text, into) != nil {
+	if json.Unmarshal(text, into) != nil || text[0] == '{' && wrapped.Set && !wrapped.Infinite && wrapped.Number == nil {
 		return fmt.Errorf("%.60s is not a number; save the output of sacct --json as it is", text)
 	}
-	if wrapped.Set && !wrapped.Infinite && wrapped.Number > 0 && wrapped.Number < slurmNoValue {
-		*n = jsonNumber(wrapped.Number)
+	if wrapped.Set && !wrapped.Infinite && wrapped.Number != nil && *wrapped.Number > 0 && *wrapped.Number < slurmNoValue {
+		*n = jsonNumber(*wrapped.Number)
 	}
 	return nil
 }

@@ -52,6 +52,13 @@ func (t *table) has(names ...string) bool {
 
 func (t *table) isSacct() bool { return t.has("jobid", "jobidraw") && !t.has("submitted", "runtime") }
 
+func (t *table) complete() bool {
+	if t.isSacct() {
+		return checkSacctHeader(t) == nil
+	}
+	return checkCSVHeader(t) == nil
+}
+
 // known counts the columns that some reader has a use for.
 func (t *table) known() (n int) {
 	for name := range t.index {
@@ -83,19 +90,19 @@ func findTable(head, columns []string) (*table, error) {
 	for i, line := range head[:min(len(head), titleLines)] {
 		for _, delimiter := range delimitersFor(line) {
 			t := newTable(delimiter, splitHeader(line, delimiter), i+1)
+			if t.complete() {
+				return t, nil
+			}
 			if t.known() >= 2 && (best == nil || t.known() > best.known()) {
 				best = t
 			}
 		}
-		if best != nil && best.known() >= 4 {
-			break
-		}
 	}
 	switch {
-	case len(columns) > 0 && (best == nil || best.known() < 4):
+	case len(columns) > 0:
 		return headerless(head, columns)
 	case best != nil:
-		return best, nil
+		return best, nil // Its reader says what it lacks.
 	case slices.ContainsFunc(head, func(line string) bool { return strings.HasPrefix(line, "-------") }):
 		return nil, errors.New("this looks like sacct's table for people, which cuts values short; run sacct again with --parsable2")
 	}

@@ -33,6 +33,7 @@ func newRoot() *cobra.Command {
 	})
 	root.AddCommand(
 		newCheck(),
+		newHistory(),
 		newDemo(),
 		newDoctor(),
 		newInit(),

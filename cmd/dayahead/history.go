@@ -1,0 +1,158 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"dayahead/adapters/history"
+	"dayahead/model"
+)
+
+func newHistory() *cobra.Command {
+	var (
+		file       historyFlags
+		since      string
+		accounting history.Accounting
+	)
+	cmd := &cobra.Command{
+		Use:   "history [FILE | --since 14d]",
+		Short: "Print a job history as CSV, from a file or from Slurm's accounting",
+		Long: `Print a job history as the CSV that simulate replays, and say what was left out.
+FILE is such a CSV, the output of sacct --parsable2 or --json, or SWF, gzipped or not; "-" is standard input.
+With --since, sacct is run for all users.`,
+		Example: "  dayahead history --since 14d > jobs.csv\n  dayahead history sacct.txt.gz --zone Europe/Oslo > jobs.csv",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			var h history.History
+			switch {
+			case (len(args) == 1) == (since != ""):
+				return errors.New("give either a file, or --since 14d to read Slurm's accounting")
+			case since != "":
+				h, err = file.importSince(cmd, since, accounting)
+			case accounting != history.Accounting{}:
+				return errors.New("--cluster and --slurm-bin go with --since, not with a file")
+			default:
+				h, err = file.read(cmd, args[0])
+			}
+			if err != nil {
+				return err
+			}
+			return printHistory(cmd, h)
+		},
+	}
+	file.register(cmd)
+	cmd.Flags().StringVar(&since, "since", "", "read the jobs submitted since `WHEN` from Slurm's accounting: 14d, 36h or 2026-03-01")
+	cmd.Flags().StringVar(&accounting.Cluster, "cluster", "", "the `NAME` of the cluster in accounting, or all (default: the local one)")
+	cmd.Flags().StringVar(&accounting.BinDir, "slurm-bin", "", "the `DIR` that holds sacct (default: the PATH)")
+	return cmd
+}
+
+// historyFlags say what a history file does not.
+type historyFlags struct {
+	zone    string
+	options history.Options
+}
+
+func (f *historyFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.zone, "zone", "", "the `ZONE` of times written without one, such as Europe/Oslo or Local (default UTC)")
+	flags.StringVar(&f.options.DateOrder, "date-order", "", "the `ORDER` in dates such as 03/04/2026: dmy or mdy")
+	flags.StringSliceVar(&f.options.Columns, "columns", nil, "the `NAMES` of the columns of a file without a header")
+	flags.Float64Var(&f.options.GPUsPerProcessor, "gpus-per-processor", 0, "`N` GPUs for each processor of an SWF file (default 1)")
+}
+
+func (f *historyFlags) loadZone() (err error) {
+	if f.zone == "" {
+		return nil
+	}
+	if f.options.Zone, err = time.LoadLocation(f.zone); err != nil {
+		return fmt.Errorf("--zone: %q is not a time zone; write a name such as Europe/Oslo", f.zone)
+	}
+	return nil
+}
+
+// read reads a history from a file or from standard input.
+func (f *historyFlags) read(cmd *cobra.Command, path string) (history.History, error) {
+	if err := f.loadZone(); err != nil {
+		return history.History{}, err
+	}
+	if path == stdinPath {
+		h, err := history.Read(cmd.InOrStdin(), f.options)
+		return h, inFile(path, err)
+	}
+	return history.ReadFile(path, f.options)
+}
+
+func (f *historyFlags) importSince(cmd *cobra.Command, since string, a history.Accounting) (h history.History, err error) {
+	if err := f.loadZone(); err != nil {
+		return h, err
+	}
+	if a.From, err = history.ParseSince(since, time.Now(), f.options); err != nil {
+		return h, fmt.Errorf("--since: %w", err)
+	}
+	ctx, stop := interruptible(cmd.Context())
+	defer stop()
+	return history.Import(ctx, a, f.options)
+}
+
+// historySummary is the result with --json.
+type historySummary struct {
+	Format   string         `json:"format"`
+	From     time.Time      `json:"from"`
+	Until    time.Time      `json:"until"`
+	GPUHours float64        `json:"gpu_hours"`
+	Notes    []history.Note `json:"notes"`
+	Jobs     []historyJob   `json:"jobs"`
+}
+
+// historyJob is a row of the CSV.
+type historyJob struct {
+	ID         string         `json:"id"`
+	Submitted  time.Time      `json:"submitted"`
+	GPUs       int            `json:"gpus"`
+	Runtime    model.Duration `json:"runtime"`
+	Limit      model.Duration `json:"limit,omitzero"`
+	Team       string         `json:"team,omitzero"`
+	User       string         `json:"user,omitzero"`
+	Name       string         `json:"name,omitzero"`
+	Class      string         `json:"class,omitzero"`
+	Deadline   time.Time      `json:"deadline,omitzero"`
+	Checkpoint bool           `json:"checkpoint,omitzero"`
+	Nodes      int            `json:"nodes,omitzero"`
+	Site       string         `json:"site,omitzero"`
+	Started    time.Time      `json:"started,omitzero"`
+}
+
+func printHistory(cmd *cobra.Command, h history.History) error {
+	s := historySummary{Format: h.Format, From: h.Records[0].Submitted, Until: h.Records[len(h.Records)-1].Submitted, Notes: h.Notes}
+	for _, r := range h.Records {
+		s.GPUHours += float64(r.GPUs) * r.Runtime.Hours()
+	}
+	cmd.PrintErrf("Read %s from %s: %.1f GPU-hours, submitted from %s to %s\n",
+		count(len(h.Records), "job"), s.Format, s.GPUHours, s.From.Format(time.RFC3339), s.Until.Format(time.RFC3339))
+	for _, note := range h.Notes {
+		cmd.PrintErrln(" ", printable(note.String()))
+	}
+	if wantsJSON(cmd) {
+		for _, r := range h.Records {
+			s.Jobs = append(s.Jobs, historyJob{
+				r.ID, r.Submitted, r.GPUs, model.Duration(r.Runtime), model.Duration(r.Limit),
+				r.Team, r.User, r.Name, r.Class, r.Deadline, r.Checkpoint, r.Nodes, r.Site, r.Started,
+			})
+		}
+		return printJSON(cmd.OutOrStdout(), s)
+	}
+	if !isTerminal(cmd.OutOrStdout()) {
+		return history.Write(cmd.OutOrStdout(), h.Records)
+	}
+	var text strings.Builder
+	if err := history.Write(&text, h.Records); err != nil {
+		return err
+	}
+	_, err := fmt.Fprint(cmd.OutOrStdout(), printableLines(text.String()))
+	return err
+}
