@@ -1,0 +1,134 @@
+package sim
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"dayahead/model"
+)
+
+// Name is the name of the simulated cluster in a State and a JobID.
+const Name = "sim"
+
+// Options say who decides where jobs run. The zero value is the cluster's own scheduler.
+type Options struct {
+	// RentRule has the scheduler send a job that may rent to the cloud, once it has waited an hour
+	// or would otherwise miss its deadline.
+	RentRule bool
+	// Dispatcher takes the scheduler's place.
+	Dispatcher Dispatcher
+}
+
+// Cluster is a running simulation. It is not safe for concurrent use.
+type Cluster struct {
+	scenario *Scenario
+	options  Options
+
+	now    int64
+	agenda agenda
+	events int
+
+	pools    []*Pool
+	nodes    map[string]*Node
+	sites    map[string]int
+	datasets map[string]*dataset
+
+	// future are the jobs yet to be submitted, and tickets the others by id.
+	future  []*Ticket
+	tickets map[string]*Ticket
+	// active holds the jobs that have not ended, in order of submission, and some that have.
+	active []*Ticket
+	// ended is in order of time.
+	ended []*Ticket
+	// changed is what the dispatcher has yet to be told of.
+	changed          []*Ticket
+	waiting, holding int
+
+	// stirred says that something has happened since the scheduler last looked.
+	stirred   bool
+	scheduler scheduler
+	board     board
+	view      view
+	log       Log
+}
+
+// New returns a cluster at the second before the first submission.
+func New(s *Scenario, o Options) (*Cluster, error) {
+	if len(s.Jobs) == 0 {
+		return nil, errors.New("there are no jobs to simulate")
+	}
+	first, _ := s.Span()
+	if first.Unix() < 0 {
+		return nil, fmt.Errorf("a job was submitted at %s; times before 1970 cannot be simulated", first.Format(time.RFC3339))
+	}
+	fleet := model.Snapshot{Version: model.Version, Now: first, Policy: s.Policy, GPUTypes: s.GPUTypes, Sites: s.Sites}
+	if err := fleet.Validate(); err != nil {
+		return nil, fmt.Errorf("the simulated fleet: %w", err)
+	}
+	c := &Cluster{
+		scenario: s, options: o, now: first.Unix() - 1, log: Log{NodeGPUs: map[string]int{}},
+		nodes: map[string]*Node{}, sites: map[string]int{}, datasets: map[string]*dataset{}, tickets: map[string]*Ticket{},
+	}
+	if err := c.buildFleet(); err != nil {
+		return nil, err
+	}
+	if err := c.storeDatasets(); err != nil {
+		return nil, err
+	}
+	if err := c.expectJobs(); err != nil {
+		return nil, err
+	}
+	c.planFaults()
+	return c, nil
+}
+
+func (c *Cluster) expectJobs() error {
+	jobs := make([]*Job, len(c.scenario.Jobs))
+	for i := range jobs {
+		jobs[i] = &c.scenario.Jobs[i]
+	}
+	slices.SortStableFunc(jobs, func(a, b *Job) int { return cmp.Compare(a.Submitted.Unix(), b.Submitted.Unix()) })
+	ids := make(map[string]bool, len(jobs))
+	for i, job := range jobs {
+		if ids[job.ID] {
+			return fmt.Errorf("job %s: two jobs have this id; give each its own", job.ID)
+		}
+		ids[job.ID] = true
+		if _, ok := c.scenario.Policy.Classes[job.Class]; !ok {
+			return fmt.Errorf("job %s: the policy has no class %q", job.ID, job.Class)
+		}
+		if job.Data != "" && c.datasets[job.Data] == nil {
+			return fmt.Errorf("job %s: the scenario has no dataset %q", job.ID, job.Data)
+		}
+		t, objection := c.newTicket(job)
+		t.Number = i
+		c.log.Jobs = append(c.log.Jobs, Fate{Job: job, Gang: t.GPUs(), Objection: objection})
+		if objection == "" {
+			c.future = append(c.future, t)
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) submit(t *Ticket) {
+	c.tickets[t.job.ID] = t
+	if len(c.active) > 2*(c.waiting+c.holding) {
+		c.active = slices.DeleteFunc(c.active, func(t *Ticket) bool { return t.Phase == model.PhaseEnded })
+	}
+	c.active = append(c.active, t)
+	c.enqueue(t)
+}
+
+// Census counts the jobs that can run, by how far they have come.
+type Census struct{ Future, Waiting, Running, Done int }
+
+// Left returns how many jobs are not done.
+func (n Census) Left() int { return n.Future + n.Waiting + n.Running }
+
+// Census is for whoever runs the simulation. It tells of future jobs, so no policy may see it.
+func (c *Cluster) Census() Census {
+	return Census{Future: len(c.future), Waiting: c.waiting, Running: c.holding, Done: len(c.ended)}
+}

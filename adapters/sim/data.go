@@ -1,0 +1,75 @@
+package sim
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"dayahead/model"
+)
+
+// dataset is data that a job needs at the site where it starts.
+type dataset struct {
+	name string
+	gb   float64
+	// written is when a copy can begin. arrival gives, by site, when it is there, or Never.
+	written int64
+	arrival []int64
+	// seen is what Read last showed of it, or nil if that has changed.
+	seen *model.Dataset
+}
+
+func (c *Cluster) newDataset(name string, gb float64) *dataset {
+	return &dataset{name: name, gb: gb, written: -Never, arrival: slices.Repeat([]int64{Never}, len(c.scenario.Sites))}
+}
+
+func (c *Cluster) storeDatasets() error {
+	for name, given := range c.scenario.Datasets {
+		d := c.newDataset(name, given.GB)
+		for _, site := range given.Sites {
+			i, ok := c.sites[site]
+			if !ok {
+				return fmt.Errorf("dataset %s: there is no site %q", name, site)
+			}
+			d.arrival[i] = -Never
+		}
+		c.datasets[name] = d
+	}
+	return nil
+}
+
+// leaveCheckpoint gives a job a dataset of its own, which lies only where it ran. The checkpoint
+// travels with the data, so copies made before it was written no longer serve.
+func (c *Cluster) leaveCheckpoint(t *Ticket, written int64) {
+	if t.data == nil {
+		return
+	}
+	t.data = c.newDataset(t.job.Data+"@"+t.job.ID, t.data.gb)
+	t.data.written, t.data.arrival[t.Pool.site] = written, -Never
+}
+
+// dataAt returns when the job's data is at a site, or Never if it is not on its way.
+func (t *Ticket) dataAt(site int) int64 {
+	if t.data == nil {
+		return -Never
+	}
+	return t.data.arrival[site]
+}
+
+// copyEnd returns when a copy of the job's data to a site would end if it were asked for now.
+func (c *Cluster) copyEnd(t *Ticket, site int) int64 {
+	return max(c.now, t.data.written) + int64(math.Ceil(hour*t.data.gb/c.scenario.Sites[site].Copy.GBPerHour))
+}
+
+// copyData begins a copy, unless the job's data is at the site or on its way.
+func (c *Cluster) copyData(t *Ticket, site int) {
+	if t.dataAt(site) != Never {
+		return
+	}
+	d := t.data
+	d.arrival[site], d.seen = c.copyEnd(t, site), nil
+	c.at(d.arrival[site], func() { d.seen, c.stirred = nil, true })
+	c.log.Copies = append(c.log.Copies, Copy{
+		Job: t.Number, At: timeOf(c.now), GB: d.gb, Cost: d.gb * c.scenario.Sites[site].Copy.CostPerGB,
+	})
+}

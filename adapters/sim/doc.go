@@ -1,0 +1,9 @@
+// Package sim is a simulated GPU cluster: deterministic, driven by events, and with a scheduler of
+// its own that goes by priority and time limits, as Slurm does.
+//
+// It is an adapter like the others. [Cluster.Read] shows what production would, and a [Writer] takes
+// the same actions, with their delays. True run times and future faults are known only to the
+// simulated machines. A [Dispatcher] can stand in for the scheduler, to try a rival policy.
+//
+// Times inside the package, and at a [Desk], are Unix seconds. docs/simulation.md gives the figures.
+package sim

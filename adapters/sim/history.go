@@ -1,0 +1,109 @@
+package sim
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"dayahead/model"
+)
+
+// The classes of a history's jobs that name none.
+const (
+	defaultClass  = "default"
+	deadlineClass = "deadline"
+)
+
+// A fleet that is given by its size has nodes and racks like these.
+const (
+	gpusPerNode  = 8
+	nodesPerRack = 8
+	maxGPUs      = 1 << 20
+)
+
+// basePolicy prices the built-in scenario, and a history whose fleet brings no prices of its own.
+func basePolicy() model.Policy {
+	minutes := func(n time.Duration) model.Duration { return model.Duration(n * time.Minute) }
+	return model.Policy{
+		Horizon: minutes(24 * 60), Slot: minutes(5),
+		Classes: map[string]model.Class{
+			"training":    {Value: 2, Waiting: 0.1, Late: 20000, LatePerHour: 500, MayRent: true},
+			"fine-tuning": {Value: 2, Waiting: 0.2, Late: 5000, LatePerHour: 200, MayRent: true},
+			"batch":       {Value: 1.5, Waiting: 0.05, Late: 2000, LatePerHour: 50, MayRent: true},
+			"experiment":  {Value: 1, Waiting: 0.1},
+			defaultClass:  {Value: 1, Waiting: 0.1},
+			deadlineClass: {Value: 1, Waiting: 0.1, Late: 2000, LatePerHour: 50, MayRent: true},
+		},
+		Pause: model.PausePolicy{Window: minutes(120), Checkpoint: minutes(5), Restart: minutes(5), CostPerGPU: 0.25},
+		Churn: model.ChurnPolicy{Cost: 5, Tolerance: minutes(15)},
+	}
+}
+
+// newPool returns a pool of so many nodes, in racks of eight.
+func newPool(name, gpuType string, nodes int) model.Pool {
+	pool := model.Pool{Name: name, GPUType: gpuType, GPUsPerNode: gpusPerNode}
+	for n := range nodes {
+		if n%nodesPerRack == 0 {
+			pool.Racks = append(pool.Racks, model.Rack{Name: fmt.Sprintf("%s-r%02d", name, len(pool.Racks))})
+		}
+		rack := &pool.Racks[len(pool.Racks)-1]
+		rack.Nodes = append(rack.Nodes, fmt.Sprintf("%sn%d", rack.Name, n%nodesPerRack))
+	}
+	return pool
+}
+
+// OnGPUs returns a scenario that replays a history on one pool of speed 1. If the GPUs do not fill
+// the last node, it has fewer. The records' sites are ignored.
+func OnGPUs(records []model.Record, gpus int) (*Scenario, error) {
+	if gpus < 1 || gpus > maxGPUs {
+		return nil, fmt.Errorf("a fleet of %d GPUs cannot be simulated; give 1 to %d", gpus, maxGPUs)
+	}
+	pool := newPool("gpu", "A100", (gpus+gpusPerNode-1)/gpusPerNode)
+	s := replayOn(records, model.Snapshot{
+		Policy: basePolicy(), GPUTypes: map[string]model.GPUType{"A100": {MemoryGB: 80, Speed: 1}},
+		Sites: []model.Site{{Name: "site", Copy: model.Copy{GBPerHour: 1}, Pools: []model.Pool{pool}}},
+	})
+	for i := range s.Jobs {
+		s.Jobs[i].Site = ""
+	}
+	if fitted := gpus % gpusPerNode; fitted > 0 {
+		last := pool.Racks[len(pool.Racks)-1].Nodes
+		s.Missing = map[string]int{last[len(last)-1]: gpusPerNode - fitted}
+	}
+	return s, nil
+}
+
+// OnFleet returns a scenario that replays a history on a snapshot's sites, at its prices.
+// The snapshot's jobs and blocks play no part.
+func OnFleet(records []model.Record, fleet model.Snapshot) (*Scenario, error) {
+	var sites []string
+	for _, site := range fleet.Sites {
+		sites = append(sites, site.Name)
+	}
+	for _, r := range records {
+		if r.Site != "" && !slices.Contains(sites, r.Site) {
+			return nil, fmt.Errorf("job %s: the fleet has no site %q; name one of %s, or none", r.ID, r.Site, strings.Join(sites, ", "))
+		}
+	}
+	return replayOn(records, fleet), nil
+}
+
+// replayOn leaves failures off, since a history's run times already show its own.
+func replayOn(records []model.Record, fleet model.Snapshot) *Scenario {
+	s := &Scenario{Name: "history", Sites: fleet.Sites, GPUTypes: fleet.GPUTypes, Policy: fleet.Policy, Scheduler: DefaultScheduler()}
+	classes := basePolicy().Classes
+	maps.Copy(classes, fleet.Policy.Classes)
+	s.Policy.Classes = classes
+	s.Jobs = make([]Job, len(records))
+	for i, r := range records {
+		if _, priced := classes[r.Class]; !priced {
+			if r.Class = defaultClass; !r.Deadline.IsZero() {
+				r.Class = deadlineClass
+			}
+		}
+		s.Jobs[i] = Job{Record: r, Priority: 1000, AnySite: true, Rent: classes[r.Class].MayRent}
+	}
+	return s
+}

@@ -1,0 +1,90 @@
+package sim
+
+import (
+	"time"
+
+	"dayahead/model"
+)
+
+// Scenario is all that a simulation is given: a fleet, its prices, and the jobs that will come.
+// A Cluster does not change it, so several policies can be run on one.
+type Scenario struct {
+	Name string
+	// Fictional is true unless the jobs are a real history.
+	Fictional bool
+	// Seed decides when nodes fail and spot is reclaimed.
+	Seed uint64
+
+	Sites    []model.Site
+	GPUTypes map[string]model.GPUType
+	// Policy gives the classes, and how long a checkpoint and a restart take.
+	Policy model.Policy
+	// Missing gives, by node, how many GPUs it has fewer than the rest of its pool.
+	Missing map[string]int
+	// Inference holds whole nodes. The scheduler knows of it ahead, as of any reservation.
+	Inference []model.Block
+	// Failures makes own nodes fail. Spot is reclaimed either way.
+	Failures bool
+
+	Datasets map[string]model.Dataset
+	Jobs     []Job
+	// WarmUp is the time after the first submission that figures leave out.
+	WarmUp time.Duration
+
+	Scheduler Scheduler
+}
+
+// Job is a record with what else its owner tells the cluster. Its Site is its home; a job without
+// one is at home at every site.
+type Job struct {
+	model.Record
+	// Priority is the part of its priority that its queue gives it.
+	Priority int64
+	// Data names one of the scenario's Datasets.
+	Data        string
+	GPUMemoryGB float64
+	// GPUTypes is nil for a job that takes any type.
+	GPUTypes []string
+	// MaxRacks is zero unless the job asks for locality.
+	MaxRacks int
+	// AnySite and Rent opt in to other sites and to the cloud.
+	AnySite, Rent bool
+}
+
+// Scheduler holds the settings of the cluster's own scheduler. Jobs go by priority, then by arrival.
+type Scheduler struct {
+	// AgeWeight is added to the priority of a job that has waited MaxAge, and in proportion before.
+	AgeWeight int64
+	MaxAge    time.Duration
+	// SizeWeight is added for a job as large as the own fleet, and in proportion for a smaller one.
+	SizeWeight int64
+
+	// Backfill lets a job pass others, if by the time limits it delays none that is booked.
+	Backfill bool
+	// Interval is the time between two rounds of backfill.
+	Interval time.Duration
+	// Depth is how many jobs a round tries in each pool, and Booked how many of them it books.
+	Depth, Booked int
+	// Window is how far ahead a job may be booked. Zero means any time.
+	Window time.Duration
+}
+
+// DefaultScheduler has Slurm's default interval and depth, and a window that covers every time
+// limit, as Slurm's manual advises.
+func DefaultScheduler() Scheduler {
+	return Scheduler{MaxAge: 7 * 24 * time.Hour, Backfill: true, Interval: 30 * time.Second, Depth: 500, Booked: 50}
+}
+
+// Span returns the first and the last submission, in whole seconds.
+func (s *Scenario) Span() (first, last time.Time) {
+	for i := range s.Jobs {
+		at := timeOf(s.Jobs[i].Submitted.Unix())
+		if i == 0 || at.Before(first) {
+			first = at
+		}
+		if i == 0 || at.After(last) {
+			last = at
+		}
+	}
+	return first, last
+}
