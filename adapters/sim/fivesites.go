@@ -1,0 +1,109 @@
+package sim
+
+import (
+	"fmt"
+	"time"
+
+	"dayahead/model"
+)
+
+// FiveSitesName names the built-in scenario.
+const FiveSitesName = "five-sites"
+
+const fiveSitesWarmUpDays = 2
+
+// fiveSitesEpoch is the midnight at which the warm-up begins.
+var fiveSitesEpoch = time.Date(2026, time.March, 1, 0, 0, 0, 0, time.UTC)
+
+// ownPool is a pool of the scenario. Inference takes half racks from its front: some all day, and
+// some in the daytime.
+type ownPool struct {
+	name, gpuType          string
+	racks, allDay, daytime int
+}
+
+type ownSite struct {
+	name      string
+	gbPerHour float64
+	// demand is the site's share of all jobs. It is not its share of the fleet.
+	demand float64
+	pools  []ownPool
+}
+
+var fiveSites = []ownSite{
+	{"fra", 9000, 0.30, []ownPool{{"h100", "H100", 24, 6, 5}, {"a100", "A100", 16, 4, 4}}},
+	{"ams", 3000, 0.22, []ownPool{{"h200", "H200", 16, 4, 4}, {"a100", "A100", 16, 4, 4}}},
+	{"sto", 4500, 0.24, []ownPool{{"b200", "B200", 12, 2, 3}, {"h100", "H100", 20, 4, 4}}},
+	{"hel", 9000, 0.10, []ownPool{{"mi250x", "MI250X", 16, 4, 3}, {"mi300x", "MI300X", 8, 2, 2}}},
+	{"par", 3000, 0.14, []ownPool{{"h100", "H100", 12, 2, 2}, {"a100-40", "A100-40", 12, 2, 2}}},
+}
+
+var nvidia = []string{"A100-40", "A100", "H100", "H200", "B200"}
+
+// FiveSites returns a fictional fleet of 9,728 GPUs with more work than fits, for so many days after
+// a warm-up. Each seed is another stretch in the life of the same teams. More days only add jobs.
+//
+// Its figures are calibrated on the scheduler alone and are frozen: a test holds them in place.
+func FiveSites(days int, seed uint64) *Scenario {
+	s := &Scenario{
+		Name: FiveSitesName, Fictional: true, Seed: seed, Failures: true, WarmUp: fiveSitesWarmUpDays * 24 * time.Hour,
+		Policy: basePolicy(), Scheduler: DefaultScheduler(), Datasets: map[string]model.Dataset{},
+		GPUTypes: map[string]model.GPUType{
+			"A100-40": {MemoryGB: 40, Speed: 0.9}, "A100": {MemoryGB: 80, Speed: 1},
+			"H100": {MemoryGB: 80, Speed: 2.2}, "H200": {MemoryGB: 141, Speed: 2.5}, "B200": {MemoryGB: 180, Speed: 4},
+			"MI250X": {MemoryGB: 128, Speed: 1.1}, "MI300X": {MemoryGB: 192, Speed: 2.3},
+		},
+	}
+	days += fiveSitesWarmUpDays
+	for _, own := range fiveSites {
+		site := model.Site{Name: own.name, Copy: model.Copy{GBPerHour: own.gbPerHour, CostPerGB: 0.01}}
+		for _, p := range own.pools {
+			pool := newPool(own.name+"-"+p.name, p.gpuType, p.racks*nodesPerRack)
+			site.Pools = append(site.Pools, pool)
+			// Inference goes on while the last jobs drain.
+			s.Inference = append(s.Inference, p.inference(pool, days+30)...)
+		}
+		s.Sites = append(s.Sites, site)
+	}
+	s.Sites = append(s.Sites, model.Site{
+		Name: "cloud", Copy: model.Copy{GBPerHour: 2000, CostPerGB: 0.03},
+		Pools: []model.Pool{
+			offer("h100-demand", "H100", 2, 6.5, false), offer("a100-demand", "A100", 2, 3.2, false),
+			offer("h100-spot", "H100", 4, 4.7, true), offer("a100-spot", "A100", 4, 2.2, true),
+		},
+	})
+	for i := range workloads {
+		workloads[i].addJobs(s, days)
+	}
+	return s
+}
+
+func offer(name, gpuType string, racks int, price float64, spot bool) model.Pool {
+	pool := newPool("cloud-"+name, gpuType, racks*nodesPerRack)
+	pool.Rent = &model.Rent{PerGPUHour: price, Spot: spot, LeadTime: model.Duration(10 * time.Minute)}
+	return pool
+}
+
+// inference returns the pool's reservations. One that is renewed every day for all of it is one block.
+func (p ownPool) inference(pool model.Pool, days int) []model.Block {
+	var blocks []model.Block
+	add := func(half, fromHour, untilHour int) {
+		const size = nodesPerRack / 2
+		blocks = append(blocks, model.Block{
+			Nodes: pool.Racks[half/2].Nodes[half%2*size:][:size], Reason: "inference",
+			From:  fiveSitesEpoch.Add(time.Duration(fromHour) * time.Hour),
+			Until: fiveSitesEpoch.Add(time.Duration(untilHour) * time.Hour),
+		})
+	}
+	for half := range p.allDay {
+		add(half, 0, 24*days)
+	}
+	for half := p.allDay; half < p.allDay+p.daytime; half++ {
+		for d := range days {
+			add(half, 24*d+6+half/2%2, 24*d+18+half/2%2)
+		}
+	}
+	return blocks
+}
+
+func (s ownSite) team(d dice) string { return fmt.Sprintf("%s-%d", s.name, d.IntN(3)) }
