@@ -139,6 +139,10 @@ func (e *examination) checkModel(ctx context.Context, c config.Config, clusters 
 	}
 	snapshot, warnings := maker.Snapshot()
 	e.add("model", slurm.Passed, describeSnapshot(&snapshot), "")
+	warnings, err = c.UnknownNames(warnings)
+	if err != nil {
+		e.add("configuration", slurm.Failed, err.Error(), "")
+	}
 	for _, warning := range warnings {
 		e.add("model", slurm.Warned, warning, "")
 	}

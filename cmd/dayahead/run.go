@@ -58,7 +58,7 @@ func (f *runFlags) run(cmd *cobra.Command) (err error) {
 	}
 	defer func() { err = errors.Join(err, p.Close()) }()
 	if f.once {
-		return runOnce(ctx, cmd, p)
+		return runOnce(ctx, cmd, &c, p)
 	}
 
 	listener, err := web.Listen(cmp.Or(f.listen, c.Listen))
@@ -85,7 +85,7 @@ type onceResult struct {
 	Plan     *model.Plan     `json:"plan"`
 }
 
-func runOnce(ctx context.Context, cmd *cobra.Command, p *planner.Planner) error {
+func runOnce(ctx context.Context, cmd *cobra.Command, c *config.Config, p *planner.Planner) error {
 	done := showProgress(cmd, "Reading and planning; Ctrl-C stops early.")
 	_, err := p.Step(ctx, time.Now())
 	done()
@@ -100,13 +100,15 @@ func runOnce(ctx context.Context, cmd *cobra.Command, p *planner.Planner) error 
 		return err
 	}
 	warn(cmd, cycle.Errors...)
-	warn(cmd, cycle.Warnings...)
+	warnings, unknown := c.UnknownNames(cycle.Warnings)
+	warn(cmd, warnings...)
 	problem, err := model.NewProblem(*cycle.Snapshot)
 	if err != nil {
 		return err
 	}
 	result := onceResult{Cycle: cycle.Summary, Snapshot: cycle.Snapshot, Plan: cycle.Plan}
-	return printResult(cmd, result, func(w *strings.Builder) {
+	err = printResult(cmd, result, func(w *strings.Builder) {
 		printPlan(w, cycle.Snapshot, cycle.Plan, problem.Price(*cycle.Plan))
 	})
+	return errors.Join(err, unknown)
 }

@@ -56,20 +56,19 @@ func (f *snapshotFlags) run(cmd *cobra.Command) error {
 		}
 		read = readLive
 	}
-	maker, err := read(cmd)
-	if err != nil {
+	snapshot, err := read(cmd)
+	if snapshot == nil {
 		return err
 	}
-	snapshot, warnings := maker.Snapshot()
-	warn(cmd, warnings...)
 	if !cmd.Flags().Changed("json") && !isTerminal(cmd.OutOrStdout()) {
-		return printJSON(cmd.OutOrStdout(), snapshot)
+		return errors.Join(err, printJSON(cmd.OutOrStdout(), snapshot))
 	}
-	return printResult(cmd, snapshot, func(w *strings.Builder) { printSnapshot(w, &snapshot) })
+	return errors.Join(err, printResult(cmd, snapshot, func(w *strings.Builder) { printSnapshot(w, snapshot) }))
 }
 
-// readLive fails unless it reads every cluster: a file would not show that one is missing.
-func readLive(cmd *cobra.Command) (*planner.Maker, error) {
+// readLive returns no snapshot unless it reads every cluster. If the configuration has a name that
+// they lack, it returns that error with the snapshot, which shows the names that there are.
+func readLive(cmd *cobra.Command) (*model.Snapshot, error) {
 	c, clusters, err := loadClusters(cmd)
 	if err != nil {
 		return nil, err
@@ -79,7 +78,14 @@ func readLive(cmd *cobra.Command) (*planner.Maker, error) {
 	if err != nil {
 		return nil, err
 	}
-	return planner.NewMaker(c.Config, now, states...)
+	maker, err := planner.NewMaker(c.Config, now, states...)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, warnings := maker.Snapshot()
+	warnings, err = c.UnknownNames(warnings)
+	warn(cmd, warnings...)
+	return &snapshot, err
 }
 
 // readStates asks the clusters at once, and returns the states of those that answered.
@@ -102,7 +108,7 @@ func readStates(ctx context.Context, timeout model.Duration, clusters []planner.
 	return read, errors.Join(errs...)
 }
 
-func (f *snapshotFlags) readSaved(cmd *cobra.Command) (*planner.Maker, error) {
+func (f *snapshotFlags) readSaved(cmd *cobra.Command) (*model.Snapshot, error) {
 	c, err := config.Load(configPath(cmd))
 	if errors.Is(err, fs.ErrNotExist) && !cmd.Flags().Changed("config") {
 		c, err = config.Default(), nil
@@ -117,7 +123,13 @@ func (f *snapshotFlags) readSaved(cmd *cobra.Command) (*planner.Maker, error) {
 	if err != nil {
 		return nil, err
 	}
-	return planner.NewMaker(c.Config, now, state)
+	maker, err := planner.NewMaker(c.Config, now, state)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, warnings := maker.Snapshot()
+	warn(cmd, warnings...)
+	return &snapshot, nil
 }
 
 // complete puts the flags into the form that the adapter takes.

@@ -26,6 +26,9 @@ type Config struct {
 	Store    string    `json:"store"`
 	Clusters []Cluster `json:"clusters"`
 	planner.Config
+
+	file  string
+	lines map[string]int
 }
 
 // Default is what an empty file would mean.
@@ -49,6 +52,7 @@ func Load(path string) (Config, error) {
 	if err := d.err(); err != nil {
 		return Config{}, err
 	}
+	c.file, c.lines = path, d.lines
 	c.anchor(filepath.Dir(path))
 	return c, nil
 }

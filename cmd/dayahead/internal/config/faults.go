@@ -33,19 +33,40 @@ func (d *decoder) check(path string, err error) {
 	}
 }
 
-// adopt finds the lines for the planner's faults, which read "policy.pause: window is 30h; ...".
+// adopt finds the lines for the planner's faults.
 func (d *decoder) adopt(err error) {
 	if err == nil {
 		return
 	}
 	for text := range strings.SplitSeq(err.Error(), "\n") {
-		path, cause, _ := strings.Cut(text, ": ")
-		if class, ok := strings.CutPrefix(path, "class "); ok {
-			path = "policy.classes." + class
-		}
-		key, _, _ := strings.Cut(cause, " ")
-		d.fault(d.lineNear(path+"."+key), "", text)
+		d.fault(d.lineOfMessage(text), "", text)
 	}
+}
+
+// lineOfMessage reads a message that begins with a path, and may go on to name a key under it:
+// "keep_cycles is 0", "policy: slot is 0s", or `cloud: there is no pool "burst"`.
+func (d *decoder) lineOfMessage(text string) int {
+	path, rest, _ := strings.Cut(text, " ")
+	path = strings.TrimSuffix(path, ":")
+	word, _, _ := strings.Cut(rest, " ")
+	_, quoted, _ := strings.Cut(rest, `"`)
+	quoted, _, _ = strings.Cut(quoted, `"`)
+	return cmp.Or(d.lines[path+"."+word], d.lines[path+"."+quoted], d.lineNear(path))
+}
+
+// UnknownNames picks out of a snapshot's warnings those about the file: a pool, node or site that no
+// cluster has. It returns them as an error with their lines, and the other warnings as they are.
+func (c *Config) UnknownNames(warnings []string) (others []string, err error) {
+	d := decoder{file: c.file, lines: c.lines}
+	for _, text := range warnings {
+		path, _, _ := strings.Cut(text, ": ")
+		if d.lines[path] == 0 {
+			others = append(others, text)
+			continue
+		}
+		d.fault(d.lineOfMessage(text), "", text+"; dayahead snapshot lists the sites and pools")
+	}
+	return others, d.err()
 }
 
 // lineNear returns the line of a path, or else of the nearest section around it that the file has.
