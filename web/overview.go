@@ -26,8 +26,6 @@ type counts struct {
 	Running, Waiting, Deferred int
 	Deadlines, Late            int
 	Paused, Rented             int
-	// Compared counts the jobs whose start the scheduler has forecast.
-	Compared, Sooner, Later int
 }
 
 type term struct {
@@ -54,11 +52,15 @@ func newOverview(c *Cycle) *overview {
 	return o
 }
 
+// Compared counts the jobs whose start the scheduler has forecast.
+func (o *overview) Compared() int {
+	return o.Comparison.Earlier + o.Comparison.Later + o.Comparison.Same
+}
+
 func (c *counts) add(r *row) {
 	for counter, counted := range map[*int]bool{
 		&c.Running: r.isRunning(), &c.Waiting: r.isWaiting(), &c.Deferred: r.isWaiting() && r.Deferred(),
 		&c.Deadlines: !r.Deadline.IsZero(), &c.Late: r.Late, &c.Paused: r.isPaused(), &c.Rented: r.Rented,
-		&c.Compared: !r.Expected.IsZero(), &c.Sooner: r.Shift < 0, &c.Later: r.Shift > 0,
 	} {
 		if counted {
 			*counter++

@@ -48,7 +48,7 @@ func tabs() []tab {
 	return []tab{
 		{Key: "waiting", Name: "Waiting", holds: (*row).isWaiting},
 		{Key: "running", Name: "Running", holds: (*row).isRunning},
-		{Key: "differs", Name: "Unlike the scheduler", holds: func(r *row) bool { return r.Shift != 0 }},
+		{Key: "differs", Name: "Unlike the scheduler", holds: (*row).differs},
 		{Key: "late", Name: "Late", holds: func(r *row) bool { return r.Late }},
 		{Key: "paused", Name: "Paused", holds: (*row).isPaused},
 		{Key: "rented", Name: "Rented", holds: func(r *row) bool { return r.Rented }},

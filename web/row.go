@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"dayahead/model"
+	"dayahead/shadow"
 )
 
 // row is a job with its part of the plan.
@@ -18,9 +19,8 @@ type row struct {
 	Pool  string
 	Where []string
 	End   time.Time
-	// Expected is the scheduler's own start. Shift is the plan's less that, or zero if they agree.
-	Expected time.Time
-	Shift    time.Duration
+	// Versus is the job against the scheduler.
+	Versus shadow.Difference
 
 	Late, Rented bool
 	// Colour numbers the class.
@@ -35,6 +35,9 @@ func (r *row) isRunning() bool { return r.Running != nil }
 func (r *row) isWaiting() bool { return r.Running == nil }
 func (r *row) isPaused() bool  { return !r.Entry.Pause.IsZero() }
 
+// Kind is the job's class as its site knows it, without the mark that the planner gives one that may rent.
+func (r *row) Kind() string { return strings.TrimSuffix(r.Class, "+rent") }
+
 // Deferred reports whether the job needs a start, and has none inside the horizon.
 func (r *row) Deferred() bool { return r.Entry.Start.IsZero() && (r.isWaiting() || r.isPaused()) }
 
@@ -44,6 +47,10 @@ func rowsOf(c *Cycle) []row {
 	entries := make(map[string]model.Entry, len(c.Plan.Jobs))
 	for _, e := range c.Plan.Jobs {
 		entries[e.ID] = e
+	}
+	differences := map[string]shadow.Difference{}
+	for _, d := range c.Comparison.Jobs {
+		differences[d.ID] = d
 	}
 	pools := map[string]model.Pool{}
 	for _, site := range s.Sites {
@@ -56,13 +63,11 @@ func rowsOf(c *Cycle) []row {
 	for i := range s.Jobs {
 		job, e := &s.Jobs[i], entries[s.Jobs[i].ID]
 		r := &rows[i]
-		*r = row{Job: job, Entry: e, Pool: e.Pool, Where: e.Nodes, End: e.End}
+		*r = row{Job: job, Entry: e, Pool: e.Pool, Where: e.Nodes, End: e.End, Versus: differences[job.ID]}
 		switch {
-		case r.isWaiting():
-			r.compare(c.Expected[job.ID], s)
 		case r.isPaused():
 			r.held = e.Pause.Add(wholeSlots(s.Policy.Pause.Checkpoint.Hours(), s.Policy))
-		default:
+		case r.isRunning():
 			speed := s.GPUTypes[pools[job.Running.Pool].GPUType].Speed
 			r.held = s.Now.Add(max(time.Duration(s.Policy.Slot), wholeSlots(job.Work.Hours()/speed, s.Policy)))
 			r.Pool, r.Where, r.End = job.Running.Pool, job.Running.Nodes, r.held
@@ -76,22 +81,10 @@ func rowsOf(c *Cycle) []row {
 	return rows
 }
 
-// compare sets the plan's start against the scheduler's. Beyond the horizon the plan has no opinion.
-func (r *row) compare(expected time.Time, s *model.Snapshot) {
-	if expected.IsZero() {
-		return
-	}
-	r.Expected = expected
-	horizon := s.Now.Add(time.Duration(s.Policy.Horizon))
-	if r.Deferred() && expected.After(horizon) {
-		return
-	}
-	if expected.Before(s.Now) {
-		expected = s.Now
-	}
-	if shift := cmp.Or(r.Entry.Start, horizon).Sub(expected); shift.Abs() > time.Duration(s.Policy.Churn.Tolerance) {
-		r.Shift = shift
-	}
+// differs reports whether the plan does something else with the job than the scheduler would.
+func (r *row) differs() bool {
+	d := r.Versus
+	return d.Timing == shadow.TimingEarlier || d.Timing == shadow.TimingLater || d.Moved || !d.Pause.IsZero()
 }
 
 // wholeSlots rounds hours up as the plan does, to at most a century.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"dayahead/model"
+	"dayahead/shadow"
 )
 
 // Source feeds the server. Status is called for each request, from many goroutines, and must not wait for a cycle.
@@ -30,7 +31,7 @@ type Cycle struct {
 	Made     time.Time
 	Snapshot model.Snapshot
 	Plan     model.Plan
-	// Expected gives, by job, the start that the scheduler itself expects. It is nil without a scheduler.
-	Expected map[string]time.Time
-	Warnings []string
+	// Comparison is empty without a scheduler.
+	Comparison shadow.Comparison
+	Warnings   []string
 }

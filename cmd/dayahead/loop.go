@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"dayahead/planner"
+	"dayahead/shadow"
 	"dayahead/web"
 )
 
@@ -17,7 +18,8 @@ type loop struct {
 	log     *slog.Logger
 	board   *board
 	// last is the latest cycle that was told, or nil.
-	last *planner.Cycle
+	last       *planner.Cycle
+	reviewedAt time.Time
 }
 
 // newLoop shows the stored plan, if there is one, until it has made its own.
@@ -39,6 +41,7 @@ func (l *loop) run(ctx context.Context) error {
 		if cycle, err := l.planner.Latest(ctx); err == nil && cycle != l.last {
 			l.tell(cycle, failure, next)
 			l.last = cycle
+			l.review(ctx, cycle.At)
 		}
 		// Timers do not follow a clock that is set or a machine that sleeps, so ask again each minute.
 		select {
@@ -73,8 +76,23 @@ func (l *loop) tell(cycle *planner.Cycle, failure error, next time.Time) {
 	}
 	l.log.Info("planned", "cycle", cycle.ID, "running", cycle.Running, "waiting", cycle.Waiting, "left_alone", cycle.LeftAlone,
 		"cost", math.Round(cycle.Cost), "bound", math.Round(cycle.Bound), "next", next)
+	logComparison(l.log, status.Cycle.Comparison)
+}
+
+// review logs how good the recent plans' starts were. It reads a day of cycles, so it runs at most hourly.
+func (l *loop) review(ctx context.Context, now time.Time) {
+	if now.Sub(l.reviewedAt) < time.Hour {
+		return
+	}
+	l.reviewedAt = now
+	switch hindsight, err := shadow.Review(ctx, l.planner, now.Add(-reviewed)); {
+	case err != nil && ctx.Err() == nil:
+		l.log.Warn("earlier plans cannot be held against what happened", "cause", err)
+	case len(hindsight.Started) > 0:
+		l.log.Info(hindsight.String(), "cycles", hindsight.Cycles)
+	}
 }
 
 func shown(cycle *planner.Cycle) *web.Cycle {
-	return &web.Cycle{Made: cycle.At, Snapshot: *cycle.Snapshot, Plan: *cycle.Plan, Warnings: cycle.Warnings}
+	return &web.Cycle{Made: cycle.At, Snapshot: *cycle.Snapshot, Plan: *cycle.Plan, Comparison: shadow.Compare(cycle), Warnings: cycle.Warnings}
 }

@@ -14,6 +14,7 @@ import (
 	"dayahead/cmd/dayahead/internal/config"
 	"dayahead/model"
 	"dayahead/planner"
+	"dayahead/shadow"
 	"dayahead/web"
 )
 
@@ -80,9 +81,11 @@ func newLogger(cmd *cobra.Command) *slog.Logger {
 
 // onceResult is what run --once prints as JSON.
 type onceResult struct {
-	Cycle    planner.Summary `json:"cycle"`
-	Snapshot *model.Snapshot `json:"snapshot"`
-	Plan     *model.Plan     `json:"plan"`
+	Cycle      planner.Summary   `json:"cycle"`
+	Snapshot   *model.Snapshot   `json:"snapshot"`
+	Plan       *model.Plan       `json:"plan"`
+	Comparison shadow.Comparison `json:"comparison"`
+	Hindsight  shadow.Hindsight  `json:"hindsight"`
 }
 
 func runOnce(ctx context.Context, cmd *cobra.Command, c *config.Config, p *planner.Planner) error {
@@ -106,9 +109,13 @@ func runOnce(ctx context.Context, cmd *cobra.Command, c *config.Config, p *plann
 	if err != nil {
 		return err
 	}
-	result := onceResult{Cycle: cycle.Summary, Snapshot: cycle.Snapshot, Plan: cycle.Plan}
+	result := onceResult{Cycle: cycle.Summary, Snapshot: cycle.Snapshot, Plan: cycle.Plan, Comparison: shadow.Compare(cycle)}
+	if result.Hindsight, err = shadow.Review(context.WithoutCancel(ctx), p, cycle.At.Add(-reviewed)); err != nil {
+		warn(cmd, "earlier plans cannot be held against what happened: "+err.Error())
+	}
 	err = printResult(cmd, result, func(w *strings.Builder) {
 		printPlan(w, cycle.Snapshot, cycle.Plan, problem.Price(*cycle.Plan))
+		printComparison(w, result.Comparison, result.Hindsight)
 	})
 	return errors.Join(err, unknown)
 }
