@@ -1,114 +1,190 @@
-// Package slurm reads a Slurm cluster, 22.05 to 25.11, into a [model.State]: through the
-// command-line tools, through slurmrestd, or from saved output. It writes nothing.
 package slurm
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"net/http"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
 	"time"
 
+	"dayahead/adapters/slurm/internal/notation"
+	"dayahead/adapters/slurm/internal/record"
+	"dayahead/adapters/slurm/internal/translate"
 	"dayahead/model"
 )
 
-// Options say how to reach one cluster. The zero value reads the Slurm on PATH.
-type Options struct {
-	// Name is what the state calls the cluster. The default is Slurm's own name for it.
-	Name string
-
-	// BinDir holds squeue, sinfo, scontrol and sacct. The default is to look on PATH.
-	BinDir string
-	// Cluster picks one of the clusters that share a slurmdbd, as -M does.
-	Cluster string
-	// Conf is the slurm.conf that the tools use, as SLURM_CONF.
-	Conf string
-
-	// URL is that of slurmrestd: http://host:port, https://host/prefix or unix:///path.
-	// If it is set, no tool is run.
-	URL string
-	// User is sent with the token. It may be empty if the token names its user.
-	User string
-	// Token returns the JWT. It is called for each read, so a token may be rotated at any time.
-	Token func() (string, error)
-	// Client makes the requests, for a site with its own certificate authority. It may be nil.
-	Client *http.Client
-
-	// TopologyFile is a topology.conf, a topology.yaml or the output of "scontrol show topology".
-	// It is read each time, in place of asking Slurm. slurmrestd tells no topology.
-	TopologyFile string
-	// Timeout bounds each command or request. The default is two minutes.
-	Timeout time.Duration
-	// Zone is that of times which Slurm prints as text. The live channels get epochs and need none.
-	Zone *time.Location
+// Reader reads one cluster. It is safe for concurrent use.
+type Reader struct {
+	options Options
+	// server is nil if the tools are used.
+	server *server
+	// name is Slurm's name for the cluster, as last seen. slurmrestd 22.05 tells it only in jobs.
+	name atomic.Pointer[string]
 }
 
-// Reader reads one cluster. It is safe for concurrent use.
-type Reader struct{ options Options }
+// source is a way to ask Slurm, for the length of one read.
+type source interface {
+	fetch(ctx context.Context, kind record.Kind) (record.Reply, error)
+	topology(ctx context.Context) (notation.Topology, error)
+	// accounted returns at least the jobs that ended since a time.
+	accounted(ctx context.Context, cluster string, since time.Time) ([]record.Job, error)
+}
+
+// about is what a source says of its cluster. slurmrestd tells no settings.
+type about struct {
+	name, version string
+	settings      map[string]string
+}
+
+// reading is a state, with what [Reader.Check] needs to know of how it came about.
+type reading struct {
+	state                      model.State
+	about                      about
+	input                      translate.Input
+	unexplained                []string
+	errTopology, errAccounting error
+}
+
+var errNoName = errors.New("this slurmrestd does not tell its cluster's name while the queue is empty; give the cluster a name in the configuration")
 
 // NewReader checks the options. It does not contact the cluster.
-func NewReader(o Options) (*Reader, error) { return &Reader{o}, nil }
+func NewReader(o Options) (*Reader, error) {
+	if o.Timeout < 0 {
+		return nil, fmt.Errorf("the timeout is %s; it must be positive", o.Timeout)
+	}
+	if strings.ContainsAny(o.Cluster, ", ") || o.Cluster == "all" {
+		return nil, fmt.Errorf("%q is more than one cluster; list each on its own", o.Cluster)
+	}
+	o.Timeout = cmp.Or(o.Timeout, 2*time.Minute)
+	r := &Reader{options: o}
+	if o.URL == "" {
+		return r, nil
+	}
+	var err error
+	if r.server, err = newServer(o); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
 
 // Read returns the cluster as it is now, with the jobs that ended since a time. A zero time asks for none.
 func (r *Reader) Read(ctx context.Context, endedSince time.Time) (model.State, error) {
-	return model.State{}, errPending
+	got, err := r.read(ctx, endedSince)
+	return got.state, err
 }
 
-// Saved names files of saved output. Any of them may be empty.
-type Saved struct {
-	// Name is what the state calls the cluster. The default is the name in the files, or "slurm".
-	Name string
-
-	Jobs, Nodes, Reservations, Topology, Partitions string
-	// Now is when the output was saved. The default is the latest moment that the files show to have passed.
-	Now time.Time
-	// Zone is that of times in text files. Without it they are an error.
-	Zone *time.Location
+func (r *Reader) connect(ctx context.Context) (source, about, error) {
+	if r.server != nil {
+		return r.server.connect(ctx)
+	}
+	return connectTools(ctx, r.options)
 }
 
-// ReadSaved returns the state in saved output, and the moment that it is taken to be of.
-func ReadSaved(s Saved) (model.State, time.Time, error) { return model.State{}, s.Now, errPending }
-
-// Cluster is a cluster that [Discover] found.
-type Cluster struct {
-	Name string
-	// Version is empty for a cluster that did not answer.
-	Version string
-	// Local is the cluster that the tools talk to by default. The others need [Options.Cluster].
-	Local bool
+func (r *Reader) read(ctx context.Context, endedSince time.Time) (reading, error) {
+	src, about, err := r.connect(ctx)
+	if err != nil {
+		return reading{}, err
+	}
+	got := reading{about: about}
+	in := &got.input
+	if *in, err = fetchAll(ctx, src); err != nil {
+		return reading{}, err
+	}
+	in.Version, in.Now, in.Zone = about.version, time.Now(), cmp.Or(r.options.Zone, time.Local)
+	if name := cmp.Or(about.name, clusterOf(in.Jobs)); name != "" {
+		r.name.Store(&name)
+	}
+	own := *cmp.Or(r.name.Load(), new(string))
+	if in.Cluster = cmp.Or(r.options.Name, own); in.Cluster == "" {
+		return reading{}, errNoName
+	}
+	if r.options.TopologyFile == "" {
+		in.Topology, got.errTopology = src.topology(ctx)
+	} else if in.Topology, err = readTopology(r.options.TopologyFile); err != nil {
+		return reading{}, fmt.Errorf("topology: %w", err)
+	}
+	if in.EndedSince = endedSince; endedSince.IsZero() {
+		in.EndedSince = in.Now.AddDate(100, 0, 0)
+	} else {
+		var accounted []record.Job
+		accounted, got.errAccounting = src.accounted(ctx, own, endedSince)
+		in.Jobs = append(in.Jobs, slices.DeleteFunc(accounted, func(j record.Job) bool { return j.Ended.IsZero() })...)
+	}
+	if err := cmp.Or(ctx.Err(), got.translate(ctx, src)); err != nil {
+		return reading{}, err
+	}
+	return got, nil
 }
 
-// Discover returns the cluster that the options lead to, and then the others of its federation.
-// If there are no Slurm tools the error is [ErrNotInstalled].
-func Discover(ctx context.Context, o Options) ([]Cluster, error) { return nil, errPending }
-
-// ErrNotInstalled says that a Slurm tool was not found.
-var ErrNotInstalled = errors.New("Slurm's tools are not installed")
-
-// Verdict is the outcome of a check.
-type Verdict string
-
-// The verdicts.
-const (
-	Passed Verdict = "ok"
-	// Warned means that the cluster can be planned, but less well.
-	Warned Verdict = "warning"
-	// Failed means that it cannot be planned.
-	Failed Verdict = "failed"
-)
-
-// Check is one finding about a cluster.
-type Check struct {
-	// Name is the subject, such as "version" or "topology".
-	Name    string  `json:"name"`
-	Verdict Verdict `json:"verdict"`
-	Detail  string  `json:"detail"`
-	// Remedy is the way out, unless the check passed.
-	Remedy string `json:"remedy,omitzero"`
+// fetchAll reads nodes before jobs, on which [reading.translate] relies.
+func fetchAll(ctx context.Context, src source) (translate.Input, error) {
+	replies := map[record.Kind]record.Reply{}
+	for _, kind := range []record.Kind{record.Partitions, record.Reservations, record.Nodes, record.Jobs} {
+		var err error
+		if replies[kind], err = src.fetch(ctx, kind); err != nil {
+			return translate.Input{}, err
+		}
+	}
+	if len(replies[record.Nodes].Nodes) == 0 {
+		return translate.Input{}, errors.New("Slurm lists no nodes; if PrivateData hides them, make Dayahead's user an operator")
+	}
+	return translate.Input{
+		Partitions: replies[record.Partitions].Partitions, Reservations: nonNil(replies[record.Reservations].Reservations),
+		Nodes: replies[record.Nodes].Nodes, Jobs: replies[record.Jobs].Jobs,
+	}, nil
 }
 
-// Check looks at access, version, PrivateData, GPUs, topology and accounting. It only reads.
-func (r *Reader) Check(ctx context.Context) []Check {
-	return []Check{{Name: "access", Verdict: Failed, Detail: errPending.Error()}}
+// translate makes the state. A job that ended between the reads of nodes and of jobs looks like a hidden
+// one, so it then reads the nodes again, and believes only the use that both reads show.
+func (got *reading) translate(ctx context.Context, src source) (err error) {
+	if got.state, got.unexplained, err = translate.State(got.input); err != nil {
+		return err
+	}
+	if len(got.unexplained) > 0 {
+		again, err := src.fetch(ctx, record.Nodes)
+		if err != nil {
+			return err
+		}
+		got.input.Nodes = translate.LessUsed(got.input.Nodes, again.Nodes)
+		if got.state, got.unexplained, err = translate.State(got.input); err != nil {
+			return err
+		}
+	}
+	if len(got.unexplained) > 0 {
+		got.state.Warnings = append(got.state.Warnings, unexplainedWarning(got.unexplained))
+	}
+	if got.errTopology != nil {
+		got.state.Warnings = append(got.state.Warnings, "each pool counts as one rack: "+got.errTopology.Error())
+	}
+	if got.errAccounting != nil {
+		got.state.Warnings = append(got.state.Warnings, "only the jobs that ended in the last minutes are known: "+got.errAccounting.Error())
+	}
+	return nil
 }
 
-var errPending = errors.New("the Slurm reader is not built yet")
+func unexplainedWarning(nodes []string) string {
+	return "no listed job explains all that is in use on " + notation.Clip(strings.Join(nodes, ",")) + "; PrivateData may hide jobs from this user"
+}
+
+func clusterOf(jobs []record.Job) string {
+	for i := range jobs {
+		if jobs[i].Cluster != "" {
+			return jobs[i].Cluster
+		}
+	}
+	return ""
+}
+
+func nonNil[T any](list []T) []T { return append([]T{}, list...) }
+
+// release turns "24.11.5" into 2411, and anything else into 0.
+func release(version string) int {
+	var year, month int
+	if _, err := fmt.Sscanf(version, "%d.%d", &year, &month); err != nil {
+		return 0
+	}
+	return year*100 + month
+}

@@ -1,0 +1,110 @@
+package notation
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Constraint is a job's feature expression.
+type Constraint struct {
+	test test
+	// Alike lists the alternatives in brackets, "[a|b]": all nodes of a run must meet the same one.
+	Alike []Constraint
+}
+
+type test func(features []string) bool
+
+// Allows reports whether a node with these features meets the constraint. The zero value allows all.
+func (c Constraint) Allows(features []string) bool { return c.test == nil || c.test(features) }
+
+// ParseConstraint reads an expression of &, |, !, brackets and parentheses. As in Slurm, the operators
+// apply from left to right. One that counts nodes, "a*2", is an error: no set of nodes expresses it.
+func ParseConstraint(text string) (Constraint, error) {
+	p := constraintParser{rest: strings.Join(strings.Fields(text), "")}
+	if p.rest == "" {
+		return Constraint{}, nil
+	}
+	whole, _ := p.expression(0)
+	if p.rest != "" {
+		p.fail(fmt.Sprintf("%q is out of place", p.rest[:1]))
+	}
+	if p.err != nil {
+		return Constraint{}, fmt.Errorf("constraint %q: %w", Clip(text), p.err)
+	}
+	return Constraint{test: whole, Alike: p.alike}, nil
+}
+
+type constraintParser struct {
+	rest  string
+	alike []Constraint
+	err   error
+}
+
+func (p *constraintParser) fail(cause string) {
+	if p.err == nil {
+		p.err = errors.New(cause)
+	}
+	p.rest = ""
+}
+
+func (p *constraintParser) take(symbol string) (taken bool) {
+	p.rest, taken = strings.CutPrefix(p.rest, symbol)
+	return taken
+}
+
+// expression also returns the alternatives that its outermost | separate.
+func (p *constraintParser) expression(depth int) (test, []Constraint) {
+	whole := p.term(depth)
+	alternatives := []Constraint{{test: whole}}
+	for {
+		left := whole
+		switch {
+		case p.take("&") || p.take(","):
+			right := p.term(depth)
+			whole = func(f []string) bool { return left(f) && right(f) }
+			alternatives = []Constraint{{test: whole}}
+		case p.take("|"):
+			right := p.term(depth)
+			whole = func(f []string) bool { return left(f) || right(f) }
+			alternatives = append(alternatives, Constraint{test: right})
+		default:
+			return whole, alternatives
+		}
+	}
+}
+
+func (p *constraintParser) term(depth int) test {
+	const deepest = 32
+	var term test
+	switch {
+	case depth > deepest:
+		p.fail("it is nested too deeply")
+	case p.take("!"):
+		inner := p.term(depth + 1)
+		term = func(f []string) bool { return !inner(f) }
+	case p.take("("):
+		if term, _ = p.expression(depth + 1); !p.take(")") {
+			p.fail("a parenthesis is not closed")
+		}
+	case p.take("["):
+		if p.alike != nil {
+			p.fail("it has more than one pair of brackets")
+		}
+		if term, p.alike = p.expression(depth + 1); !p.take("]") {
+			p.fail("a bracket is not closed")
+		}
+	default:
+		end := strings.IndexAny(p.rest+"&", "&,|!()[]*")
+		name := p.rest[:end]
+		if p.rest = p.rest[end:]; name == "" {
+			p.fail("a feature is missing")
+		}
+		term = func(f []string) bool { return slices.Contains(f, name) }
+	}
+	if p.take("*") {
+		p.fail("it counts nodes by feature")
+	}
+	return term
+}

@@ -1,0 +1,128 @@
+package notation
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Resource is one entry of a GRES or TRES list.
+type Resource struct {
+	// Name is "gpu", "shard", "cpu" and so on. Type is empty for an untyped entry.
+	Name, Type string
+	// Count is in megabytes for "mem".
+	Count int64
+	// Detail is what stood in parentheses, such as "IDX:0-3".
+	Detail string
+}
+
+// Resources is a GRES or TRES list.
+type Resources []Resource
+
+var (
+	migProfile = regexp.MustCompile(`(?i)(^|[^a-z0-9])\d+g[._]\d+gb`)
+	quantity   = regexp.MustCompile(`(?i)^(\d+(?:\.\d+)?)([kmgtp]?)$`)
+)
+
+// IsGPU reports whether the entry counts whole GPUs.
+func (r Resource) IsGPU() bool { return r.Name == "gpu" && !r.IsSlice() }
+
+// IsSlice reports whether the entry counts MIG slices, which Slurm also calls "gpu".
+func (r Resource) IsSlice() bool {
+	return r.Name == "gpu" && strings.ContainsAny(r.Type, "._") && migProfile.MatchString(r.Type)
+}
+
+// IsShare reports whether the entry counts shards or MPS shares, which are parts of whole GPUs.
+func (r Resource) IsShare() bool { return r.Name == "shard" || r.Name == "mps" }
+
+// ParseResources reads every spelling of a list: "gpu:h100:8(S:0-1)", "gres:gpu:8", "gres/gpu:h100=8", "mem=1.5T".
+// Only an entry that bears on planning can be an error; licences and the like are skipped.
+func ParseResources(list string) (Resources, error) {
+	var all Resources
+	for _, entry := range splitOutside(list, ",;") {
+		entry, detail, opened := strings.Cut(strings.TrimSpace(strings.ReplaceAll(entry, "(null)", "")), "(")
+		if opened && !strings.HasSuffix(detail, ")") {
+			return nil, fmt.Errorf("resources %q: a parenthesis is not closed", Clip(list))
+		}
+		entry = strings.TrimPrefix(strings.TrimPrefix(entry, "gres/"), "gres:")
+		head, count, counted := strings.Cut(entry, "=")
+		words := strings.Split(head, ":")
+		r := Resource{Name: strings.ToLower(words[0]), Count: 1, Detail: strings.TrimSuffix(detail, ")")}
+		if !r.IsShare() && r.Name != "gpu" && r.Name != "cpu" && r.Name != "mem" && r.Name != "node" {
+			continue
+		}
+		words = words[1:]
+		if last := len(words) - 1; !counted && last >= 0 && (last > 0 || quantity.MatchString(words[last])) {
+			count, counted, words = words[last], true, words[:last]
+		}
+		if len(words) > 0 && words[0] != "no_consume" {
+			r.Type = words[0]
+		}
+		if counted {
+			var ok bool
+			if r.Count, ok = parseQuantity(count, r.Name == "mem"); !ok {
+				return nil, fmt.Errorf("resources %q: %q is not a count", Clip(list), Clip(count))
+			}
+		}
+		all = append(all, r)
+	}
+	return all, nil
+}
+
+func parseQuantity(text string, megabytes bool) (int64, bool) {
+	match := quantity.FindStringSubmatch(text)
+	if match == nil {
+		return 0, false
+	}
+	n, err := strconv.ParseFloat(match[1], 64)
+	if unit := strings.ToLower(match[2]); unit != "" {
+		n *= float64(int64(1024) << (10 * strings.Index("kmgtp", unit)))
+		if megabytes {
+			n /= 1 << 20
+		}
+	}
+	return int64(n), err == nil && n < 1<<40
+}
+
+// Sum adds up the entries that a test accepts.
+func (rs Resources) Sum(accept func(Resource) bool) int {
+	sum := 0
+	for _, r := range rs {
+		if accept(r) {
+			sum += int(r.Count)
+		}
+	}
+	return sum
+}
+
+// Named adds up the entries of one name.
+func (rs Resources) Named(name string) int {
+	return rs.Sum(func(r Resource) bool { return r.Name == name })
+}
+
+// Distinct undoes a TRES list's double counting: its untyped GPU entry includes the typed ones.
+func (rs Resources) Distinct() Resources {
+	typed := int64(rs.Sum(func(r Resource) bool { return r.Name == "gpu" && r.Type != "" }))
+	var distinct Resources
+	for _, r := range rs {
+		if r.Name == "gpu" && r.Type == "" {
+			r.Count -= typed
+		}
+		if r.Count > 0 {
+			distinct = append(distinct, r)
+		}
+	}
+	return distinct
+}
+
+// GPUsTouched returns on how many GPUs a shard or MPS entry lies, by a detail such as "2/8,0/8".
+func (r Resource) GPUsTouched() int {
+	touched := 0
+	for part := range strings.SplitSeq(r.Detail, ",") {
+		if used, _, ok := strings.Cut(part, "/"); ok && used != "0" && used != "N" && used != "IDX:N" {
+			touched++
+		}
+	}
+	return touched
+}

@@ -1,0 +1,37 @@
+package notation
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// tagList matches the marker and its list. The list ends at a quote, a semicolon or a space,
+// but a space after a comma is passed over when another name=value follows.
+var tagList = regexp.MustCompile(`(?i)(?:^|[^\w/.-])dayahead:\s*((?:,\s+[\w-]+=|[^\s;"'])*)`)
+
+// Tags splits "dayahead:deadline=6h,checkpoint=USR1", anywhere in a comment, into names and values.
+// The faults say what could not be split.
+func Tags(comment string) (tags map[string]string, faults []string) {
+	for _, match := range tagList.FindAllStringSubmatch(comment, -1) {
+		list := strings.TrimRight(match[1], ".,)]}")
+		if list == "" {
+			faults = append(faults, `no tag follows "dayahead:"; write dayahead:name=value`)
+		}
+		for _, tag := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' }) {
+			name, value, _ := strings.Cut(strings.TrimSpace(tag), "=")
+			name = strings.ToLower(name)
+			switch earlier, twice := tags[name]; {
+			case name == "" || value == "":
+				faults = append(faults, fmt.Sprintf("tag %q is not of the form name=value", Clip(tag)))
+			case twice && earlier != value:
+				faults = append(faults, fmt.Sprintf("tag %s is given twice, as %q and %q; the first counts", name, earlier, value))
+			case tags == nil:
+				tags = map[string]string{name: value}
+			default:
+				tags[name] = value
+			}
+		}
+	}
+	return tags, faults
+}

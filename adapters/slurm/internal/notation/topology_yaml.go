@@ -1,0 +1,50 @@
+package notation
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/goccy/go-yaml"
+)
+
+// namedTopology is an entry of topology.yaml, which Slurm has from 25.05.
+type namedTopology struct {
+	Name    string `yaml:"topology"`
+	Default bool   `yaml:"cluster_default"`
+	Tree    struct {
+		Switches []struct{ Switch, Children, Nodes string }
+	}
+	Block struct {
+		Sizes  []int `yaml:"block_sizes"`
+		Blocks []struct{ Block, Nodes string }
+	}
+}
+
+// parseYAMLUnits takes the cluster's default topology, or the first that has racks if the default is flat.
+func parseYAMLUnits(text string) (units []unit, blockSize int, err error) {
+	var all []namedTopology
+	if err := yaml.Unmarshal([]byte(text), &all); err != nil {
+		return nil, 0, fmt.Errorf("not a topology.yaml: %w", err)
+	}
+	all = slices.DeleteFunc(all, func(t namedTopology) bool { return len(t.Tree.Switches)+len(t.Block.Blocks) == 0 })
+	if len(all) == 0 {
+		return nil, 0, nil
+	}
+	chosen := all[max(0, slices.IndexFunc(all, func(t namedTopology) bool { return t.Default }))]
+	for _, s := range chosen.Tree.Switches {
+		units = append(units, unit{name: s.Switch, nodes: s.Nodes, children: s.Children})
+	}
+	for _, b := range chosen.Block.Blocks {
+		units = append(units, unit{name: b.Block, nodes: b.Nodes, block: true})
+	}
+	for i := range units {
+		units[i].place = fmt.Sprintf("topology %s, entry %d", chosen.Name, i+1)
+		if units[i].name == "" {
+			return nil, 0, fmt.Errorf("%s has no name; give it a switch or block key", units[i].place)
+		}
+	}
+	if len(chosen.Block.Sizes) > 0 {
+		blockSize = chosen.Block.Sizes[0]
+	}
+	return units, blockSize, nil
+}

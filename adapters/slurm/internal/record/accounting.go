@@ -1,0 +1,128 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// jsonAccounted is a job of "sacct --json" or slurmrestd's /slurmdb.
+type jsonAccounted struct {
+	JobID Number `json:"job_id"`
+	Array struct {
+		JobID  Number `json:"job_id"`
+		TaskID Number `json:"task_id"`
+		Task   string
+	}
+	Het struct {
+		JobID Number `json:"job_id"`
+	}
+	Cluster, Name, User, Account, QOS, Constraints, Nodes string
+
+	Partition words
+	Comment   struct{ Job string }
+	Priority  Number
+	Restarts  Number `json:"restart_cnt"`
+	NodeCount Number `json:"allocation_nodes"`
+	State     struct {
+		Current words
+		Reason  string
+	}
+	Time struct{ Submission, Eligible, Start, End, Limit Number }
+	TRES *struct{ Allocated, Requested jsonTRES }
+}
+
+type jsonTRES []struct {
+	Type, Name string
+	Count      Number
+}
+
+// String gives the list as slurmctld would.
+func (list jsonTRES) String() string {
+	var entries []string
+	for _, t := range list {
+		if t.Count.Set {
+			entries = append(entries, fmt.Sprintf("%s=%d", strings.TrimSuffix(t.Type+"/"+t.Name, "/"), t.Count.Value))
+		}
+	}
+	return strings.Join(entries, ",")
+}
+
+func (j *jsonAccounted) record() (Job, error) {
+	switch {
+	case !j.JobID.Set:
+		return Job{}, missing("job_id")
+	case len(j.State.Current) == 0:
+		return Job{}, missing("state.current")
+	case j.TRES == nil:
+		return Job{}, missing("tres")
+	}
+	job := Job{
+		Accounted: true, Tasks: j.Array.Task, Het: j.Het.JobID.Value > 0,
+		Cluster: j.Cluster, Name: j.Name, User: j.User, Account: j.Account, QOS: j.QOS, Comment: j.Comment.Job,
+		Partitions: j.Partition, States: j.State.Current.upper(), Reason: j.State.Reason,
+		Priority: j.Priority.Value, Restarts: j.Restarts.int(), Limit: j.Time.Limit,
+		Submitted: j.Time.Submission.time(), Eligible: j.Time.Eligible.time(), Started: j.Time.Start.time(), Ended: j.Time.End.time(),
+		Request: Request{Total: j.TRES.Requested.String(), NodeCount: j.NodeCount.int(), Features: j.Constraints},
+		Nodes:   assigned(j.Nodes), Allocated: j.TRES.Allocated.String(),
+	}
+	job.identify(j.JobID, j.Array.JobID, j.Array.TaskID)
+	return job, nil
+}
+
+func assigned(nodes string) string {
+	if nodes == "None assigned" {
+		return ""
+	}
+	return nodes
+}
+
+// The columns and delimiter with which sacct must be run for [DecodeColumns]. Columns are a tenth
+// the size of JSON. The first and last hold no line break, though a name or a comment may.
+const (
+	Columns   = "JobID,JobIDRaw,State,Submit,Start,End,TimelimitRaw,ReqTRES,AllocTRES,NodeList,Partition,User,Account,QOS,JobName,Comment,Priority"
+	Delimiter = "\x1f|\x1f"
+)
+
+// DecodeColumns reads the output of sacct --parsable2 --noheader.
+func DecodeColumns(output string, zone *time.Location) ([]Job, error) {
+	var jobs []Job
+	width := strings.Count(Columns, ",") + 1
+	for strings.TrimSpace(output) != "" {
+		row := strings.SplitN(output, Delimiter, width)
+		if len(row) < width || strings.Contains(row[0], "\n") {
+			return nil, fmt.Errorf("record %d does not have the %d columns asked for", len(jobs)+1, width)
+		}
+		row[width-1], output, _ = strings.Cut(row[width-1], "\n")
+		job, err := decodeRow(row, zone)
+		if err != nil {
+			return nil, fmt.Errorf("job %s: %w", row[0], err)
+		}
+		jobs = append(jobs, job)
+	}
+	return jobs, nil
+}
+
+func decodeRow(row []string, zone *time.Location) (Job, error) {
+	state, _, _ := strings.Cut(row[2], " ") // "CANCELLED by 1000"
+	job := Job{
+		Accounted: true, ID: row[1], Het: strings.Contains(row[0], "+"), States: []string{state},
+		Limit: textNumber(row[6]), Request: Request{Total: row[7]}, Allocated: row[8], Nodes: assigned(row[9]),
+		Partitions: split(row[10]), User: row[11], Account: row[12], QOS: row[13], Name: row[14], Comment: row[15],
+	}
+	job.Priority, _ = strconv.ParseInt(row[16], 10, 64) // empty if unknown
+	if array, task, ok := strings.Cut(row[0], "_"); ok {
+		if job.Array, job.ID = array, row[0]; strings.HasPrefix(task, "[") {
+			job.ID, job.Tasks = array, strings.Trim(task, "[]")
+		}
+	}
+	submitted, errSubmit := readings(row[3], zone)
+	started, errStart := readings(row[4], zone)
+	ended, errEnd := readings(row[5], zone)
+	job.Submitted = submitted[0]
+	job.Started = firstFrom(started, job.Submitted)
+	job.Ended = firstFrom(ended, job.Started)
+	return job, errors.Join(errSubmit, errStart, errEnd)
+}

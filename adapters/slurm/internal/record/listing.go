@@ -1,0 +1,44 @@
+package record
+
+import (
+	"bytes"
+	"strings"
+)
+
+// isListing reports whether the output is that of "scontrol show", which may say "No reservations in the system".
+func isListing(output []byte, firstKey string) bool {
+	none := "No " + strings.ToLower(strings.TrimSuffix(firstKey, "Name=")) + "s in the system"
+	return bytes.HasPrefix(output, []byte(firstKey)) || bytes.HasPrefix(output, []byte(none))
+}
+
+// listing splits the output of "scontrol show", on one line each or not, into records that begin with a key.
+func listing(output, firstKey string) []map[string]string {
+	var records []map[string]string
+	for line := range strings.Lines(output) {
+		if strings.HasPrefix(line, firstKey+"=") {
+			records = append(records, map[string]string{})
+		}
+		if len(records) == 0 {
+			continue
+		}
+		keys := records[len(records)-1]
+		for _, word := range strings.Fields(line) {
+			key, value, ok := strings.Cut(word, "=")
+			if _, seen := keys[key]; ok && !seen { // a later one is part of a comment
+				keys[key] = strings.TrimPrefix(value, "(null)")
+			}
+		}
+	}
+	return records
+}
+
+// Settings reads the output of "scontrol show config".
+func Settings(output string) map[string]string {
+	settings := map[string]string{}
+	for line := range strings.Lines(output) {
+		if key, value, ok := strings.Cut(line, "="); ok {
+			settings[strings.TrimSpace(key)] = strings.TrimPrefix(strings.TrimSpace(value), "(null)")
+		}
+	}
+	return settings
+}

@@ -1,0 +1,83 @@
+package record
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+)
+
+// jsonPartition has the nested fields of 23.02 and later, and the flat ones of 22.05.
+type jsonPartition struct {
+	Name          string
+	Nodes, QOS    nested
+	Accounts      partitionLists
+	Partition     struct{ State words }
+	Priority      struct{ Tier Number }
+	Defaults      struct{ Time Number }
+	Minimums      struct{ Nodes Number }
+	Maximums      struct{ Time, Nodes, Shares Number }
+	State         words
+	Tier          Number `json:"priority_tier"`
+	DefaultTime   Number `json:"default_time_limit"`
+	MaxTime       Number `json:"max_time_limit"`
+	MaxNodes      Number `json:"maximum_nodes_per_job"`
+	MinNodes      Number `json:"min nodes per job"`
+	AllowAccounts words  `json:"allowed_accounts"`
+	DenyAccounts  words  `json:"denied_accounts"`
+	AllowQOS      words  `json:"allowed_qos"`
+	DenyQOS       words  `json:"denied_qos"`
+}
+
+type partitionLists struct{ Configured, Allowed, Deny words }
+
+// nested is a key that holds a string in 22.05 and an object later.
+type nested struct {
+	flat string
+	partitionLists
+}
+
+func (n *nested) UnmarshalJSON(data []byte) error {
+	if data[0] == '{' {
+		return json.Unmarshal(data, &n.partitionLists)
+	}
+	return json.Unmarshal(data, &n.flat)
+}
+
+func (p *jsonPartition) record() (Partition, error) {
+	if p.Name == "" {
+		return Partition{}, missing("name")
+	}
+	return Partition{
+		Name: p.Name, Nodes: cmp.Or(p.Nodes.flat, p.Nodes.Configured.joined()),
+		State:       strings.ToUpper(cmp.Or(p.Partition.State.joined(), p.State.joined())),
+		Tier:        cmp.Or(p.Priority.Tier, p.Tier).int(),
+		DefaultTime: cmp.Or(p.Defaults.Time, p.DefaultTime), MaxTime: cmp.Or(p.Maximums.Time, p.MaxTime),
+		MaxNodes: cmp.Or(p.Maximums.Nodes, p.MaxNodes), MinNodes: cmp.Or(p.Minimums.Nodes, p.MinNodes).int(),
+		Exclusive:     p.Maximums.Shares.Set && p.Maximums.Shares.Value == 0,
+		AllowAccounts: append(p.Accounts.Allowed, p.AllowAccounts...), DenyAccounts: append(p.Accounts.Deny, p.DenyAccounts...),
+		AllowQOS: append(p.QOS.Allowed, p.AllowQOS...), DenyQOS: append(p.QOS.Deny, p.DenyQOS...),
+	}, nil
+}
+
+func decodePartitionText(output string) (Reply, error) {
+	var reply Reply
+	for _, keys := range listing(output, "PartitionName") {
+		if keys["State"] == "" {
+			return Reply{}, missing("the State of partition " + keys["PartitionName"])
+		}
+		list := func(key string) []string {
+			if keys[key] == "ALL" {
+				return nil
+			}
+			return split(keys[key])
+		}
+		reply.Partitions = append(reply.Partitions, Partition{
+			Name: keys["PartitionName"], Nodes: keys["Nodes"], State: keys["State"], Tier: textNumber(keys["PriorityTier"]).int(),
+			DefaultTime: textMinutes(keys["DefaultTime"]), MaxTime: textMinutes(keys["MaxTime"]),
+			MaxNodes: textNumber(keys["MaxNodes"]), MinNodes: textNumber(keys["MinNodes"]).int(),
+			Exclusive:     keys["OverSubscribe"] == "EXCLUSIVE" || keys["Exclusive"] == "NODE",
+			AllowAccounts: list("AllowAccounts"), DenyAccounts: list("DenyAccounts"), AllowQOS: list("AllowQos"), DenyQOS: list("DenyQos"),
+		})
+	}
+	return reply, nil
+}

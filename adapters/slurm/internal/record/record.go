@@ -1,0 +1,102 @@
+// Package record decodes what Slurm prints, in any version, into records of one shape.
+// It interprets nothing: a list in one of Slurm's notations stays text.
+package record
+
+import "time"
+
+// Reply is the content of one reply or file. Only some of its lists are filled.
+type Reply struct {
+	// Cluster and Version are empty where Slurm does not tell.
+	Cluster, Version string
+	// Updated is when Slurm's records last changed.
+	Updated time.Time
+
+	Jobs         []Job
+	Nodes        []Node
+	Partitions   []Partition
+	Reservations []Reservation
+}
+
+// Job is a job, a task of an array, all the waiting tasks of an array, or a component of a het job.
+// Memory is in megabytes.
+type Job struct {
+	// ID is "4711" or "4711_3". With Tasks it is the array's number.
+	ID string
+	// Array is the number of the job's array, and Tasks are its waiting indices.
+	Array, Tasks string
+	Throttle     int
+	Het          bool
+	// Accounted marks a record from accounting, which knows less than slurmctld.
+	Accounted bool
+
+	Cluster, Name, User, Account, QOS, Comment string
+	Partitions                                 []string
+	// States has the base state, its flags, or both, in capitals.
+	States                          []string
+	Reason, Dependency, Reservation string
+	Held                            bool
+	Priority                        int64
+	Requeueable                     bool
+	Restarts                        int
+
+	// Limit and LeastLimit are in minutes.
+	Limit                                         Number
+	LeastLimit                                    int
+	Submitted, Eligible, Started, Ended, Deadline time.Time
+
+	Request
+	ExpectedNodes string
+
+	// Nodes, Allocated and GRES are what it was given: a host list, TRES, and GRES by node.
+	Nodes, Allocated string
+	GRES             []string
+	Shares           []Share
+}
+
+// Request is what a job asked for. Jobs with equal requests fit the same nodes.
+type Request struct {
+	// Total is a TRES list. The rest are GRES lists.
+	Total, PerJob, PerNode, PerSocket, PerTask, CPUsPerGPU, MemoryPerGPU string
+
+	// NodeCount is Slurm's estimate for a waiting job.
+	NodeCount, MaxNodes, SocketsPerNode, TaskCount, TasksPerNode int
+	CPUs, CPUsPerNode, MemoryPerNode, MemoryPerCPU               int
+	// AllMemory is --mem=0.
+	AllMemory, Exclusive         bool
+	Features, Required, Excluded string
+	Switches, Segment            int
+}
+
+// Share is a job's CPUs and memory on one node. Slurm gives CPUs from 24.05, and only Cores before.
+type Share struct {
+	Node                string
+	CPUs, Cores, Memory int
+}
+
+// Node is a compute node. CPUs and Memory are what jobs can have of it, the latter in megabytes.
+type Node struct {
+	Name                         string
+	States, Features, Partitions []string
+	Reason                       string
+	GRES, GRESUsed               string
+	CPUs, Threads, Memory        int
+	CPUsUsed, MemoryUsed         int
+	LastBusy                     time.Time
+}
+
+// Partition is a queue. Its times are in minutes.
+type Partition struct {
+	Name, Nodes, State                             string
+	Tier                                           int
+	DefaultTime, MaxTime, MaxNodes                 Number
+	MinNodes                                       int
+	Exclusive                                      bool
+	AllowAccounts, DenyAccounts, AllowQOS, DenyQOS []string
+}
+
+// Reservation is one that is under way, to come or over.
+type Reservation struct {
+	Name, Nodes, TRES string
+	Flags             []string
+	Start, End        time.Time
+}

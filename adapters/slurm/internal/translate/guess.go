@@ -1,0 +1,44 @@
+package translate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"dayahead/adapters/slurm/internal/record"
+)
+
+// guessNodes makes up a fleet for saved jobs that come without nodes: each node on which a job holds
+// GPUs, with as many of a type as the fullest node of that type is seen to have.
+func guessNodes(jobs []record.Job) []record.Node {
+	held := map[string]map[string]int{}
+	most := map[string]int{}
+	for i := range jobs {
+		if !holding(&jobs[i]) {
+			continue
+		}
+		grants, _ := granted(&jobs[i]) // the job itself reports the fault
+		for _, g := range grants {
+			for _, r := range g.gres {
+				if !r.IsGPU() || r.Count == 0 {
+					continue
+				}
+				if held[g.Node] == nil {
+					held[g.Node] = map[string]int{}
+				}
+				held[g.Node][r.Type] += int(r.Count)
+				most[r.Type] = max(most[r.Type], held[g.Node][r.Type])
+			}
+		}
+	}
+	var nodes []record.Node
+	for name, types := range held {
+		var gres []string
+		for _, gresType := range slices.Sorted(maps.Keys(types)) {
+			gres = append(gres, fmt.Sprintf("gpu:%s:%d", gresType, most[gresType]))
+		}
+		nodes = append(nodes, record.Node{Name: name, GRES: strings.Join(gres, ",")})
+	}
+	return nodes
+}

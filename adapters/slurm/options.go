@@ -1,0 +1,40 @@
+// Package slurm reads a Slurm cluster, 22.05 to 25.11, into a [model.State]: through the
+// command-line tools, through slurmrestd, or from saved output. It writes nothing.
+package slurm
+
+import (
+	"net/http"
+	"time"
+)
+
+// Options say how to reach one cluster. The zero value reads the Slurm on PATH.
+type Options struct {
+	// Name is what the state calls the cluster. The default is Slurm's own name for it.
+	Name string
+
+	// BinDir holds squeue, sinfo, scontrol and sacct. The default is to look on PATH.
+	BinDir string
+	// Cluster picks one of the clusters that share a slurmdbd, as -M does.
+	Cluster string
+	// Conf is the slurm.conf that the tools use, as SLURM_CONF.
+	Conf string
+
+	// URL is that of slurmrestd: http://host:port, https://host/prefix or unix:///path.
+	// If it is set, no tool is run.
+	URL string
+	// User is sent with the token. The default is the user that the token names.
+	User string
+	// Token returns the JWT. It is called for each read, so a token may be rotated at any time.
+	Token func() (string, error)
+	// Client makes the requests, for a site with its own certificate authority. It may be nil.
+	Client *http.Client
+
+	// TopologyFile is a topology.conf, a topology.yaml or the output of "scontrol show topology".
+	// It is read each time, in place of asking Slurm. slurmrestd tells no topology.
+	TopologyFile string
+	// Timeout bounds each command or request. The default is two minutes.
+	Timeout time.Duration
+	// Zone is the cluster's time zone. Daily reservations recur in it; the default is this machine's.
+	// Slurm is asked for epochs, but if a wrapper makes it print local times, they are an error without it.
+	Zone *time.Location
+}

@@ -1,0 +1,132 @@
+package slurm
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"dayahead/adapters/slurm/internal/notation"
+	"dayahead/adapters/slurm/internal/record"
+	"dayahead/adapters/slurm/internal/translate"
+	"dayahead/model"
+)
+
+// Saved names files of saved output. Any of them may be empty.
+type Saved struct {
+	// Name is what the state calls the cluster. The default is the name in the files, or "slurm".
+	Name string
+
+	Jobs, Nodes, Reservations, Topology, Partitions string
+	// Now is when the output was saved. The default is the latest moment that the files show to have passed.
+	Now time.Time
+	// Zone is that of times in text files. Without it they are an error.
+	Zone *time.Location
+}
+
+// ReadSaved returns the state in saved output, and the moment that it is taken to be of.
+func ReadSaved(s Saved) (model.State, time.Time, error) {
+	if s.Jobs+s.Nodes+s.Reservations+s.Topology+s.Partitions == "" {
+		return model.State{}, time.Time{}, errors.New("no file of saved Slurm output is given")
+	}
+	jobs, errJobs := s.decode(record.Jobs, s.Jobs)
+	nodes, errNodes := s.decode(record.Nodes, s.Nodes)
+	partitions, errPartitions := s.decode(record.Partitions, s.Partitions)
+	reservations, errReservations := s.decode(record.Reservations, s.Reservations)
+	topology, errTopology := readTopology(s.Topology)
+	if err := errors.Join(errJobs, errNodes, errPartitions, errReservations, errTopology); err != nil {
+		return model.State{}, time.Time{}, err
+	}
+	in := translate.Input{
+		Cluster: s.Name, Now: s.Now, Zone: s.Zone, Topology: topology,
+		Jobs: jobs.Jobs, Partitions: slices.Concat(nodes.Partitions, partitions.Partitions),
+	}
+	if s.Nodes != "" {
+		in.Nodes = nonNil(nodes.Nodes)
+	}
+	if s.Reservations != "" {
+		in.Reservations = nonNil(reservations.Reservations)
+	}
+	replies := []record.Reply{jobs, nodes, partitions, reservations}
+	for _, reply := range replies {
+		in.Cluster, in.Version = cmp.Or(in.Cluster, reply.Cluster), cmp.Or(in.Version, reply.Version)
+	}
+	in.Cluster = cmp.Or(in.Cluster, clusterOf(in.Jobs), "slurm")
+	if in.Now.IsZero() {
+		in.Now = latest(replies)
+	}
+	state, _, err := translate.State(in)
+	return state, in.Now, err
+}
+
+func (s Saved) decode(kind record.Kind, path string) (record.Reply, error) {
+	if path == "" {
+		return record.Reply{}, nil
+	}
+	data, err := readFile(path)
+	if err != nil {
+		return record.Reply{}, err
+	}
+	reply, err := record.Decode(kind, data, s.Zone)
+	if err != nil {
+		return record.Reply{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return reply, nil
+}
+
+// latest returns the last moment that the replies show to have passed, or else the present.
+func latest(replies []record.Reply) time.Time {
+	passed := []time.Time{{}}
+	for _, reply := range replies {
+		passed = append(passed, reply.Updated)
+		for _, node := range reply.Nodes {
+			passed = append(passed, node.LastBusy)
+		}
+		for i := range reply.Jobs {
+			passed = append(passed, translate.LastSeen(&reply.Jobs[i]))
+		}
+	}
+	if last := slices.MaxFunc(passed, time.Time.Compare); !last.IsZero() {
+		return last
+	}
+	return time.Now().UTC().Truncate(time.Second)
+}
+
+func readTopology(path string) (notation.Topology, error) {
+	if path == "" {
+		return notation.Topology{}, nil
+	}
+	data, err := readFile(path)
+	if err != nil {
+		return notation.Topology{}, err
+	}
+	topology, err := notation.ParseTopology(string(data))
+	if err != nil {
+		return notation.Topology{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return topology, nil
+}
+
+// readFile undoes what a file meets on its way from the cluster: gzip, a byte order mark, UTF-16.
+func readFile(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var r io.Reader = bytes.NewReader(data)
+	if unzipped, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
+		r = unzipped
+	}
+	if data, err = io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop))); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return data, nil
+}
