@@ -121,6 +121,8 @@ func (c *session) accounted(ctx context.Context, cluster string, since time.Time
 	}
 	if c.version >= 40 {
 		query.Set("show_duplicates", "true")
+		// Otherwise, once any flag is given, each job's start and end are cut to the time asked for.
+		query.Set("disable_truncate_usage_time", "true")
 	}
 	reply, err := c.get(ctx, "slurmdb", "jobs", query, record.Jobs)
 	if refusal, ok := errors.AsType[*record.Refusal](err); ok && refusal.Number == nothingFound {
