@@ -101,8 +101,10 @@ func (r *run) anneal(ctx context.Context, moves int) bool {
 		if r.left() == 0 {
 			return false
 		}
-		if done >= moves*3/4 {
+		if done >= moves*3/4 && !r.search.Settled() {
 			r.search.Settle()
+			r.iterations++
+			continue
 		}
 		made := r.search.Round(ctx, min(moves-done, r.left()), hot*math.Pow(0.05, float64(done)/float64(moves)))
 		if made == 0 {

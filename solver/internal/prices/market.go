@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"dayahead/solver/internal/dense"
+	"dayahead/solver/internal/parallel"
 	"dayahead/solver/internal/timeline"
 )
 
@@ -100,17 +101,14 @@ func (m *Market) Round(ctx context.Context, cost float64) bool {
 	m.rounds++
 	prices := m.volume.centre
 	m.table.set(prices)
-	var wg sync.WaitGroup
-	for thread := range m.threads {
-		wg.Go(func() {
-			for i := thread; i < len(m.movable) && ctx.Err() == nil; i += m.threads {
-				j := m.movable[i]
-				m.table.wish(j, m.reaches[j])
-				m.shortlist(j)
-			}
-		})
-	}
-	if wg.Wait(); ctx.Err() != nil {
+	parallel.Run(m.threads, func(thread int) {
+		for i := thread; i < len(m.movable) && ctx.Err() == nil; i += m.threads {
+			j := m.movable[i]
+			m.table.wish(j, m.reaches[j])
+			m.shortlist(j)
+		}
+	})
+	if ctx.Err() != nil {
 		return false
 	}
 	bound := m.settled

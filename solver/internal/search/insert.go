@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -62,8 +61,19 @@ func (q *quote) at(start int) float64 {
 	return cost + q.hold + q.gpus*(q.sums[min(start+q.mode.Length, q.horizon)]-q.sums[start])
 }
 
+// narrow drops the late starts that, by a few samples, cannot beat a score.
+func (q *quote) narrow(score float64) {
+	stride := 1 + q.horizon/16
+	for keep := max(q.need.First, q.wished, q.mode.CalmFirst); q.need.Last-stride >= keep && q.at(q.need.Last-stride) >= score && q.at(q.need.Last) >= score; {
+		q.need.Last -= stride
+	}
+}
+
 // waste guesses the price of what a run leaves unusable on a node: short gaps beside it, and GPUs above it.
-func (q *quote) waste(window *timeline.Window, start int) float64 {
+func (w *worker) waste(q *quote, window *timeline.Window, start int) float64 {
+	if w.toll != nil {
+		return w.toll.at(window.Node, start) + 0.1*tGapW*float64(min(int32(start)-window.Opens, tGapCap))*q.perSlot
+	}
 	gaps := min(int32(start)-window.Opens, tGapCap)
 	if int(window.Closes) < q.horizon {
 		gaps += min(window.Closes-int32(start+q.mode.Length), tGapCap)
@@ -90,7 +100,7 @@ func (w *worker) insert(j int, eager bool) {
 		if wish.Priced*w.style.price >= best.score {
 			break
 		}
-		if len(w.region.pools[job.Places[wish.Place].Pool].nodes) == 0 {
+		if len(w.scope(job.Places[wish.Place].Pool)) < job.Nodes {
 			continue
 		}
 		pause := min(wish.Pause, lastPause)
@@ -134,19 +144,22 @@ func (w *worker) bestWithoutRun(j int) (best bid, lastPause int) {
 func (w *worker) bidIn(j, pause int, wish *prices.Wish, ceiling float64, best *bid) {
 	job := &w.problem.Jobs[j]
 	place := &job.Places[wish.Place]
-	pool := &w.region.pools[place.Pool]
+	nodes := w.scope(place.Pool)
 	q := w.quote(j, pause, wish)
-	if q.ceiling = min(q.ceiling, ceiling); q.need.First > q.need.Last || len(pool.nodes) < job.Nodes {
+	if q.ceiling = min(q.ceiling, ceiling); q.need.First > q.need.Last {
 		return
 	}
-	w.windows = w.free.Windows(w.windows[:0], pool.nodes, &q.need)
+	if len(nodes) > 32 {
+		q.narrow(best.score)
+	}
+	w.windows = w.free.Windows(w.windows[:0], nodes, &q.need)
 	c := dense.Choice{Pause: pause, Place: wish.Place}
 	switch {
 	case len(w.windows) < job.Nodes:
 	case job.Nodes == 1:
 		w.bidOnNodes(&q, c, best)
 	case place.MaxRacks != 1:
-		w.bidOnGang(&q, c, job.Nodes, place.MaxRacks, w.windows, pool.nodes, best)
+		w.bidOnGang(&q, c, job.Nodes, place.MaxRacks, w.windows, nodes, best)
 	default:
 		for rest := w.windows; len(rest) >= job.Nodes; {
 			rack, n := w.problem.Nodes[rest[0].Node].Rack, 1
@@ -154,22 +167,30 @@ func (w *worker) bidIn(j, pause int, wish *prices.Wish, ceiling float64, best *b
 				n++
 			}
 			if n >= job.Nodes {
-				w.bidOnGang(&q, c, job.Nodes, 0, rest[:n], w.region.racks[rack], best)
+				first, _ := slices.BinarySearch(nodes, rest[0].Node)
+				last, _ := slices.BinarySearch(nodes, rest[n-1].Node)
+				w.bidOnGang(&q, c, job.Nodes, 0, rest[:n], nodes[first:last+1], best)
 			}
 			rest = rest[n:]
 		}
 	}
 }
 
-// later returns the start after first, and up to last, that is also worth a look, or first if there is none.
-func (w *worker) later(q *quote, first, last int) int {
+// cheapest returns the best of the starts from first to last that are worth a look, and its score.
+func (w *worker) cheapest(q *quote, first, last int) (int, float64) {
+	score, later := q.at(first), first
 	switch {
 	case first < q.mode.CalmFirst && q.mode.CalmFirst <= min(last, q.mode.CalmLast):
-		return q.mode.CalmFirst
+		later = q.mode.CalmFirst
 	case w.style.float:
-		return max(first, min(q.wished, last))
+		later = min(q.wished, last)
 	}
-	return first
+	if later > first {
+		if other := q.at(later); other < score {
+			return later, other
+		}
+	}
+	return first, score
 }
 
 func (w *worker) noise(q *quote, start int) float64 {
@@ -179,17 +200,11 @@ func (w *worker) noise(q *quote, start int) float64 {
 func (w *worker) bidOnNodes(q *quote, c dense.Choice, best *bid) {
 	for i := range w.windows {
 		window := &w.windows[i]
-		c.Start = int(window.First)
-		score := q.at(c.Start)
-		if start := w.later(q, c.Start, int(window.Last)); start != c.Start {
-			if other := q.at(start); other < score {
-				c.Start, score = start, other
-			}
-		}
-		if score >= best.score {
+		var score float64
+		if c.Start, score = w.cheapest(q, int(window.First), int(window.Last)); score >= best.score {
 			continue
 		}
-		if score += q.waste(window, c.Start) + w.noise(q, c.Start); score < best.score {
+		if score += w.waste(q, window, c.Start) + w.noise(q, c.Start); score < best.score {
 			*best = bid{c, score, w.region.only(window.Node)}
 		}
 	}
@@ -197,38 +212,48 @@ func (w *worker) bidOnNodes(q *quote, c dense.Choice, best *bid) {
 
 // bidOnGang sweeps over the starts at which enough of the windows are open together.
 func (w *worker) bidOnGang(q *quote, c dense.Choice, size, maxRacks int, windows []timeline.Window, nodes []int32, best *bid) {
-	w.ends = append(w.ends[:0], windows...)
-	slices.SortFunc(windows, func(a, b timeline.Window) int { return cmp.Compare(a.First, b.First) })
-	slices.SortFunc(w.ends, func(a, b timeline.Window) int { return cmp.Compare(a.Last, b.Last) })
+	// Each key is a slot and then the index of a window, so that plain integers sort them.
+	opens, closes := w.opens[:0], w.closes[:0]
+	for i := range windows {
+		opens, closes = append(opens, uint64(windows[i].First)<<32|uint64(i)), append(closes, uint64(windows[i].Last)<<32|uint64(i))
+	}
+	slices.Sort(opens)
+	slices.Sort(closes)
+	w.opens, w.closes = opens, closes
+	slot := func(key uint64) int { return int(key >> 32) }
+	rack := func(key uint64) int { return w.problem.Nodes[windows[uint32(key)].Node].Rack }
 	opened, closed := 0, 0
-	for opened < len(windows) {
-		first := windows[opened].First
-		for ; opened < len(windows) && windows[opened].First == first; opened++ {
-			w.count.Add(w.problem.Nodes[windows[opened].Node].Rack)
-		}
-		for ; w.ends[closed].Last < first; closed++ {
-			w.count.Remove(w.problem.Nodes[w.ends[closed].Node].Rack)
-		}
-		if !w.count.Holds(size, maxRacks) {
-			continue
-		}
-		c.Start = int(first)
-		score, last := q.at(c.Start), w.ends[closed].Last
-		if opened < len(windows) {
-			last = min(last, windows[opened].First-1)
-		}
-		if start := w.later(q, c.Start, int(last)); start != c.Start {
-			if other := q.at(start); other < score {
-				c.Start, score = start, other
+	for opened < len(opens) {
+		first := slot(opens[opened])
+		for ; slot(closes[closed]) < first; closed++ {
+			if maxRacks > 0 {
+				w.count.Remove(rack(closes[closed]))
 			}
 		}
-		if score >= best.score {
+		for ; opened < len(opens) && slot(opens[opened]) == first; opened++ {
+			if maxRacks > 0 {
+				w.count.Add(rack(opens[opened]))
+			}
+		}
+		if opened-closed < size || maxRacks > 0 && !w.count.Holds(size, maxRacks) {
+			continue
+		}
+		// The gang fits for sure until the window closes that leaves too few, or any where racks bind.
+		last := slot(closes[closed])
+		if maxRacks == 0 {
+			last = slot(closes[opened-size])
+		}
+		if opened < len(opens) {
+			last = min(last, slot(opens[opened])-1)
+		}
+		var score float64
+		if c.Start, score = w.cheapest(q, first, last); score >= best.score {
 			continue
 		}
 		// The windows that opened last leave the shortest gaps.
 		for i, left := opened-1, size; left > 0; i-- {
-			if int(windows[i].Last) >= c.Start {
-				score += q.waste(&windows[i], c.Start)
+			if window := &windows[uint32(opens[i])]; int(window.Last) >= c.Start {
+				score += w.waste(q, window, c.Start)
 				left--
 			}
 		}
@@ -236,8 +261,8 @@ func (w *worker) bidOnGang(q *quote, c dense.Choice, size, maxRacks int, windows
 			*best = bid{c, score, nodes}
 		}
 	}
-	for _, window := range w.ends[closed:] {
-		w.count.Remove(w.problem.Nodes[window.Node].Rack)
+	for ; maxRacks > 0 && closed < len(closes); closed++ {
+		w.count.Remove(rack(closes[closed]))
 	}
 }
 
@@ -254,7 +279,7 @@ func (w *worker) place(j int, b *bid) {
 	for i := range w.windows {
 		window := &w.windows[i]
 		idle := float64(b.Start - int(window.Opens))
-		w.offers = append(w.offers, offer{window.Node, q.waste(window, b.Start) + 1e-3*q.perSlot*idle})
+		w.offers = append(w.offers, offer{window.Node, w.waste(&q, window, b.Start) + 1e-3*q.perSlot*idle})
 	}
 	w.pickNodes(job.Nodes, job.Places[b.Place].MaxRacks)
 	w.set(j, b.Choice, w.picked)

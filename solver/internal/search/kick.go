@@ -148,6 +148,9 @@ func (w *worker) harmOn(node int32, q *quote, start int) float64 {
 			harm += loss
 		}
 	}
+	if w.toll != nil {
+		harm += w.toll.at(node, start)
+	}
 	for _, host := range w.hosts[node] {
 		j, job := int(host), &w.problem.Jobs[host]
 		until := job.HeldUntil(w.Runs[j].Pause)
@@ -161,6 +164,9 @@ func (w *worker) harmOn(node int32, q *quote, start int) float64 {
 			harm += (wishes.Paused - wishes.Best.Priced + tEvict*w.table.Hold(j, dense.None)) / float64(job.Nodes)
 			busyUntil = max(busyUntil, min(start, job.HeldUntil(job.Held.LastPause)))
 		}
+	}
+	if w.toll != nil {
+		return harm
 	}
 	return harm + tGapW*float64(min(start-busyUntil, 3*int(tGapCap)))*q.perSlot
 }

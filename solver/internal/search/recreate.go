@@ -14,8 +14,14 @@ func (w *worker) recreate() {
 		w.lifted[i].key = w.rank(w.lifted[i].job, order)
 	}
 	sortRanked(w.lifted)
+	if w.style.local {
+		w.markNear()
+	}
 	for _, l := range w.lifted {
 		w.insert(l.job, false)
+	}
+	if w.toll != nil {
+		return
 	}
 	w.closeGaps()
 	for _, l := range w.lifted {
@@ -26,6 +32,35 @@ func (w *worker) recreate() {
 			w.insert(l.job, true)
 		}
 	}
+}
+
+// markNear notes the pieces of the fleet in which the move has made room.
+func (w *worker) markNear() {
+	w.touched = append(w.touched[:0], w.savedNodes...)
+	for _, s := range w.saved {
+		if held := w.problem.Jobs[s.job].Held; held != nil {
+			w.touched = append(w.touched, held.Nodes...)
+		}
+		w.touched = append(w.touched, w.Nodes(s.job)...)
+	}
+	slices.Sort(w.touched)
+	for pool := range w.near {
+		w.near[pool] = w.near[pool][:0]
+	}
+	end, split := 0, w.region.split
+	for _, node := range w.touched {
+		if piece := &split.pieceOf[node]; piece.End > end {
+			w.near[piece.Pool], end = append(w.near[piece.Pool], split.numbers[piece.First:piece.End]...), piece.End
+		}
+	}
+}
+
+// scope returns the nodes of a pool that the move may give to a run.
+func (w *worker) scope(pool int) []int32 {
+	if w.style.local {
+		return w.near[pool]
+	}
+	return w.region.pools[pool].nodes
 }
 
 func sortRanked(jobs []ranked) {

@@ -2,6 +2,7 @@ package search
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"dayahead/solver/internal/dense"
 	"dayahead/solver/internal/prices"
@@ -39,17 +40,21 @@ type split struct {
 	numbers       []int32
 	// pieces are what is dealt out, by pool: racks, or parts of large ones.
 	pieces [][]dense.Rack
+	// pieceOf gives each node's piece.
+	pieceOf []dense.Rack
 }
 
 func newSplit(p *dense.Problem) *split {
-	const largestPiece = 32
+	const largestPiece = 16
 	s := &split{problem: p, ofNode: make([]int32, len(p.Nodes)), ofJob: make([]int32, len(p.Jobs)), pieces: make([][]dense.Rack, len(p.Pools))}
 	for node := range p.Nodes {
 		s.numbers = append(s.numbers, int32(node))
 	}
 	for _, rack := range p.Racks {
 		for first := rack.First; first < rack.End; first += largestPiece {
-			s.pieces[rack.Pool] = append(s.pieces[rack.Pool], dense.Rack{First: first, End: min(first+largestPiece, rack.End)})
+			piece := dense.Rack{Pool: rack.Pool, First: first, End: min(first+largestPiece, rack.End)}
+			s.pieces[rack.Pool] = append(s.pieces[rack.Pool], piece)
+			s.pieceOf = append(s.pieceOf, slices.Repeat([]dense.Rack{piece}, piece.End-first)...)
 		}
 	}
 	return s

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"sync"
 
 	"dayahead/solver/internal/dense"
+	"dayahead/solver/internal/parallel"
 	"dayahead/solver/internal/prices"
 	"dayahead/solver/internal/timeline"
 )
@@ -61,7 +61,7 @@ func (s *Search) Cost() float64 { return s.problem.Currency(s.current.Cost) }
 // record notes the current plan if it is valid and the best.
 func (s *Search) record() {
 	switch {
-	case s.Tiered() && s.frozen == nil:
+	case !s.Settled():
 	case s.best == nil:
 		s.best = s.current.clone()
 	case s.current.Cost < s.best.Cost:
@@ -119,17 +119,15 @@ func (s *Search) Round(ctx context.Context, most int, temperature float64) int {
 	for i := range tasks {
 		tasks[i].region, tasks[i].seed, tasks[i].moves = regions[i%len(regions)], s.random.Uint64(), (moves+i)/count
 	}
-	var wg sync.WaitGroup
-	for thread := range s.threads {
-		w := s.worker(thread)
-		wg.Go(func() {
-			w.load(s.current)
-			for i := thread; i < count; i += s.threads {
-				tasks[i].run(ctx, w, temperature)
-			}
-		})
-	}
-	if wg.Wait(); ctx.Err() != nil {
+	s.worker(s.threads - 1)
+	parallel.Run(s.threads, func(thread int) {
+		w := s.workers[thread]
+		w.load(s.current)
+		for i := thread; i < count; i += s.threads {
+			tasks[i].run(ctx, w, temperature)
+		}
+	})
+	if ctx.Err() != nil {
 		return 0
 	}
 	for i, r := range regions {

@@ -28,15 +28,15 @@ func upperTiers(p *dense.Problem) [][]int {
 	return tiers
 }
 
-// Tiered reports whether the problem has tiers, so that only a settled plan is valid.
-func (s *Search) Tiered() bool { return len(s.tiers) > 0 }
+// Settled reports whether the plan being worked on is known to keep the rule on tiers.
+func (s *Search) Settled() bool { return len(s.tiers) == 0 || s.frozen != nil }
 
 // Settle makes the plan keep the rule on tiers, which moves know nothing of. The upper tiers then stay
 // as they are, so that every round's plan is valid, until Unsettle.
 //
 // It lays the plan out again from the top tier down, and starts each job as soon as it fits.
 func (s *Search) Settle() {
-	if s.Tiered() && s.frozen == nil {
+	if !s.Settled() {
 		w := s.alone()
 		for j := range w.Runs {
 			w.set(j, dense.Choice{Pause: w.Runs[j].Pause, Place: dense.None, Start: dense.None}, nil)

@@ -10,7 +10,6 @@ import (
 )
 
 var (
-	tAlpha   = prices.Tune("ALPHA", 0)
 	tGapW    = prices.Tune("GAPW", 0.3)
 	tGapCap  = int32(prices.Tune("GAPCAP", 12))
 	tSlackW  = prices.Tune("SLACKW", 0.02)
@@ -40,9 +39,12 @@ type worker struct {
 
 	style style
 	// lifted are the jobs that the move has taken out.
-	lifted  []ranked
-	windows []timeline.Window
-	ends    []timeline.Window
+	lifted        []ranked
+	windows       []timeline.Window
+	opens, closes []uint64
+	// near has, by pool, the nodes around what the move has taken out.
+	near    [][]int32
+	toll    *toll
 	offers  []offer
 	racks   []rackOffer
 	picked  []int32
@@ -65,12 +67,14 @@ type style struct {
 	noise float64
 	// float lets a run start when prices say, where otherwise it starts as soon as its nodes are free.
 	float bool
+	// local keeps the runs near what the move has taken out.
+	local bool
 	// soonest ranks runs by their start, and only then by cost.
 	soonest bool
 }
 
 func newWorker(p *dense.Problem, fixed *timeline.Timeline) *worker {
-	w := &worker{board: newBoard(p), fixed: fixed, count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)), Stats: map[string]*[4]float64{}}
+	w := &worker{board: newBoard(p), fixed: fixed, count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)), near: make([][]int32, len(p.Pools)), Stats: map[string]*[4]float64{}}
 	w.random = rand.New(&w.source)
 	return w
 }
@@ -89,6 +93,7 @@ func (w *worker) move(temperature float64) {
 	if w.chance() < tCheap {
 		w.style.price = w.chance()
 	}
+	w.style.local = w.chance() < tLocal
 	w.lifted = w.lifted[:0]
 	kind := "ruin"
 	if j := w.seed(); w.chance() < tKick {
@@ -102,11 +107,6 @@ func (w *worker) move(temperature float64) {
 	}
 	w.recreate()
 	delta := w.problem.Currency(w.Cost - before)
-	if tAlpha > 0 {
-		for _, s := range w.saved {
-			delta += tAlpha * min(1, temperature/prices.Tune("AT", 1)) * (w.price(s.job, &w.Runs[s.job]) - w.price(s.job, &s.run))
-		}
-	}
 	st := w.Stats[kind]
 	if st == nil {
 		st = new([4]float64)
@@ -151,4 +151,5 @@ func (w *worker) seed() int {
 	return j
 }
 
+var tLocal = prices.Tune("LOCAL", 0.8)
 var tTour = int(prices.Tune("TOUR", 4))

@@ -1,0 +1,163 @@
+package solver
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"dayahead/model"
+)
+
+// scale bounds a random snapshot.
+type scale struct {
+	slots, sites, pools, racks, nodes, gpus, jobs int
+	tiers                                         bool
+}
+
+var (
+	enumerable = scale{slots: 5, sites: 2, pools: 1, racks: 2, nodes: 2, gpus: 2, jobs: 4}
+	roomy      = scale{slots: 40, sites: 3, pools: 2, racks: 4, nodes: 9, gpus: 9, jobs: 40, tiers: true}
+)
+
+// dice draws the parts of a snapshot. Times fall between slots as often as on them.
+type dice struct {
+	t *rapid.T
+	scale
+	s     *model.Snapshot
+	pools []model.Pool
+	all   []string
+}
+
+func (d *dice) between(least, most int) int { return rapid.IntRange(least, most).Draw(d.t, "n") }
+func (d *dice) oneIn(n int) bool            { return d.between(0, n-1) == n-1 }
+func (d *dice) of(x ...float64) float64     { return rapid.SampledFrom(x).Draw(d.t, "x") }
+
+func (d *dice) duration(slots int) model.Duration {
+	return model.Duration(d.between(0, 2*slots)) * d.s.Policy.Slot / 2
+}
+
+func (d *dice) time(from, slots int) time.Time {
+	return now.Add(time.Duration(d.duration(slots-from) + model.Duration(from)*d.s.Policy.Slot))
+}
+
+func (d *dice) some(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(string) bool { return d.oneIn(3) })
+}
+
+func randomSnapshot(t *rapid.T, within scale) model.Snapshot {
+	s := model.Snapshot{Version: 1, Now: now, GPUTypes: map[string]model.GPUType{
+		"slow": {MemoryGB: 40, Speed: 0.7}, "plain": {MemoryGB: 80, Speed: 1}, "fast": {MemoryGB: 80, Speed: 2.2},
+	}}
+	d := &dice{t: t, scale: within, s: &s}
+	d.slots = d.between(1, d.slots)
+	d.policy()
+	for i := range d.between(1, d.sites) {
+		s.Sites = append(s.Sites, d.site(fmt.Sprint("site", i)))
+	}
+	s.NodeSets = map[string][]string{"some": d.some(d.all)}
+	for range d.between(0, 3) {
+		b := model.Block{Nodes: d.some(d.some(d.all)), From: d.time(-1, d.slots+2), Kills: d.oneIn(3)}
+		if b.Until = b.From.Add(time.Duration(d.duration(d.slots))); !b.Kills && d.oneIn(2) {
+			b.GPUs = d.between(1, d.gpus)
+		}
+		s.Blocks = append(s.Blocks, b)
+	}
+	for i := range d.between(0, d.jobs) {
+		s.Jobs = append(s.Jobs, d.job(fmt.Sprint("job", i)))
+	}
+	return s
+}
+
+func (d *dice) policy() {
+	p := &d.s.Policy
+	p.Slot = model.Duration(d.of(10, 60)) * model.Duration(time.Minute)
+	p.Horizon = model.Duration(d.slots) * p.Slot
+	p.Classes = map[string]model.Class{
+		"plain":  {Value: d.of(1, 0), Waiting: d.of(0.1, 0)},
+		"urgent": {Value: 2, Waiting: d.of(0.2, 3), Late: d.of(500, 0), LatePerHour: d.of(20, 0), MayRent: true},
+	}
+	p.Pause = model.PausePolicy{Window: d.duration(d.slots - 1), Checkpoint: d.duration(2), Restart: d.duration(2), CostPerGPU: d.of(0.25, 0)}
+	p.Churn = model.ChurnPolicy{Cost: d.of(5, 0.1, 0), Tolerance: d.duration(2)}
+}
+
+func (d *dice) site(name string) model.Site {
+	site := model.Site{Name: name, Copy: model.Copy{GBPerHour: d.of(1000, 100), CostPerGB: d.of(0.01, 0)}}
+	for i := range d.between(1, d.scale.pools) {
+		pool := model.Pool{
+			Name: fmt.Sprint(name, "-pool", i), GPUsPerNode: d.between(1, d.gpus),
+			GPUType: rapid.SampledFrom([]string{"plain", "fast", "slow"}).Draw(d.t, "type"),
+		}
+		if d.oneIn(4) {
+			pool.Rent = &model.Rent{PerGPUHour: d.of(3, 0.5), Spot: d.oneIn(2), LeadTime: d.duration(1)}
+		}
+		for r := range d.between(1, d.racks) {
+			rack := model.Rack{Name: fmt.Sprint("rack", r)}
+			for n := range d.between(1, d.nodes) {
+				rack.Nodes = append(rack.Nodes, fmt.Sprint(pool.Name, "-r", r, "n", n))
+			}
+			pool.Racks, d.all = append(pool.Racks, rack), append(d.all, rack.Nodes...)
+		}
+		site.Pools, d.pools = append(site.Pools, pool), append(d.pools, pool)
+	}
+	return site
+}
+
+func (d *dice) job(id string) model.Job {
+	pool := d.pools[d.between(0, len(d.pools)-1)]
+	nodes := nodesOf(pool)
+	job := model.Job{
+		ID: id, Class: "plain", Nodes: d.between(1, len(nodes)), GPUsPerNode: pool.GPUsPerNode - d.between(0, pool.GPUsPerNode-1),
+		Work: d.duration(d.slots * 3 / 2), Checkpoint: !d.oneIn(3), MaxRacks: d.between(0, 2), Weight: new(d.of(1, 0.5, 3, 0)),
+	}
+	if d.oneIn(2) {
+		job.Class, job.Deadline = "urgent", d.time(-1, d.slots+2)
+	}
+	if d.oneIn(3) {
+		job.Data = &model.Data{GB: d.of(100, 0), Sites: d.some([]string{"site0", "site1"})}
+	}
+	d.restrict(&job, pool)
+	switch {
+	case d.oneIn(2):
+		job.Running = &model.Running{Pool: pool.Name, Nodes: rapid.Permutation(nodes).Draw(d.t, "nodes")[:job.Nodes]}
+		if d.oneIn(4) {
+			job.Running.ProtectedUntil = d.time(-1, d.slots)
+		}
+	case d.oneIn(3):
+		job.Planned = &model.Planned{Pool: pool.Name, Start: d.time(-1, d.slots)}
+	}
+	return job
+}
+
+func (d *dice) restrict(job *model.Job, pool model.Pool) {
+	if d.oneIn(6) {
+		job.Sites = d.some([]string{"site0", "site1"})
+	}
+	if d.oneIn(6) {
+		job.GPUTypes, job.GPUMemoryGB = d.some([]string{"slow", "plain", "fast"}), d.of(40, 80)
+	}
+	if d.oneIn(5) {
+		job.NodeSet = "some"
+	}
+	if d.oneIn(4) {
+		job.Limit = job.Work + d.duration(3)
+	}
+	if d.oneIn(5) {
+		job.NotBefore = d.time(-1, d.slots)
+	}
+	if d.oneIn(6) {
+		job.Takes = map[string]int{pool.Name: job.GPUsPerNode + 1}
+	}
+	if d.tiers && d.oneIn(8) {
+		job.Tier = d.between(-1, 2)
+	}
+}
+
+func nodesOf(pool model.Pool) []string {
+	var nodes []string
+	for _, rack := range pool.Racks {
+		nodes = append(nodes, rack.Nodes...)
+	}
+	return nodes
+}
