@@ -85,7 +85,8 @@ func inCatalogue(word string) gpu {
 			continue
 		}
 		g = gpu{GPUType: catalogue[name], entry: name, known: true}
-		if memory != nil {
+		// The size in a GH200's name is that of the CPU's memory.
+		if memory != nil && name != "GH200" {
 			g.MemoryGB, _ = strconv.ParseFloat(memory[1], 64)
 		}
 	}

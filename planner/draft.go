@@ -56,6 +56,8 @@ func (d *draft) fill() (err error) {
 		err = fmt.Errorf("it is %s", o.Phase)
 	case o.GPUsPerNode == 0:
 		err = errors.New("it asks for no GPUs")
+	case o.Nodes < 1 || o.GPUsPerNode < 0:
+		err = fmt.Errorf("it asks for %d nodes of %d GPUs", o.Nodes, o.GPUsPerNode)
 	}
 	if err != nil {
 		return err

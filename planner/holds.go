@@ -13,10 +13,11 @@ import (
 
 // shareOf returns the part of a node that a hold takes up, in GPUs. A share that is no number counts as none.
 func shareOf(h model.Hold) float64 {
-	if h.Share > float64(h.GPUs) {
-		return min(h.Share, math.MaxInt32)
+	share := float64(max(0, h.GPUs))
+	if h.Share > share {
+		share = h.Share
 	}
-	return float64(max(0, h.GPUs))
+	return min(share, mostGPUsPerNode)
 }
 
 // wholeGPUs rounds up, but not for a float's last digit.

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"math"
 	"time"
 
 	"dayahead/model"
@@ -72,5 +73,5 @@ func (d *draft) setWork(speeds speedRange) {
 
 // scale rounds down to seconds, so that dividing again never gives more than there was.
 func scale(d time.Duration, factor float64) time.Duration {
-	return time.Duration(min(d.Seconds()*factor+1e-9, 100*year.Seconds())) * time.Second
+	return time.Duration(math.Floor(min(d.Seconds()*factor+1e-9, 100*year.Seconds()))) * time.Second
 }

@@ -62,8 +62,9 @@ func connectPostgres(location string) (*Store, error) {
 	malformed := errors.New("store: the PostgreSQL URL is not valid, or names a file that cannot be read; " +
 		"write postgres://user:password@host:5432/database, with special characters in the password percent-encoded")
 	config, err := pgx.ParseConfig(location)
-	// A bare / or @ in a password makes the rest of it pass for a host or a database.
-	if err != nil || strings.Contains(config.Host+config.Database, "@") {
+	// A bare /, ?, # or @ in a password would make parts of it pass for a host, a port or a database.
+	_, rest, _ := strings.Cut(location, "://")
+	if err != nil || strings.ContainsAny(rest[:max(0, strings.LastIndex(rest, "@"))], "/?#@") {
 		return nil, malformed
 	}
 	if config.ConnectTimeout == 0 {

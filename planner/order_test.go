@@ -1,0 +1,96 @@
+package planner
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"dayahead/model"
+)
+
+func tiersOf(s made) map[string]int {
+	tiers := map[string]int{}
+	for _, job := range s.Jobs {
+		tiers[job.ID] = job.Tier
+	}
+	return tiers
+}
+
+func TestWeightsFollowPriorityAndAge(t *testing.T) {
+	s := snapshotOf(t, DefaultConfig(), newLab("c").pool("n", "a100", 1).job("low", priority(1)).job("high", priority(1<<40), waited(year)).
+		job("fresh", priority(5)).job("old", priority(5), waited(day)).job("started", priority(5), waited(day+hour), limit(day), running(hour, "n0")))
+	for id, weight := range map[string]float64{"low": 0.574, "fresh": 1, "old": 1.5, "started": 1.5, "high": 3.482} {
+		assert.Equal(t, weight, *s.job(id).Weight, id)
+	}
+}
+
+func TestTiers(t *testing.T) {
+	l := newLab("c").pool("n", "a100", 1).job("first", priority(9)).job("second", priority(5), waited(23*hour)).
+		job("last", priority(1), waited(3*day), func(o *model.Observed) { o.NotBefore = nine.Add(-hour) }).job("urgent", tags("deadline=6h"))
+	assert.Equal(t, map[string]int{"urgent": 0, "first": 0, "second": 0, "last": 0}, tiersOf(snapshotOf(t, DefaultConfig(), l)))
+
+	l.job("overdue", priority(5), waited(2*day)).job("partition", func(o *model.Observed) { o.Tier = 10 })
+	assert.Equal(t, map[string]int{"partition": 2, "urgent": 1, "first": 1, "overdue": 1, "second": 0, "last": 0},
+		tiersOf(snapshotOf(t, DefaultConfig(), l)))
+}
+
+// startOf returns how long after nine the plan starts a job, or a year if it does not.
+func startOf(c *Cycle, id string) time.Duration {
+	for _, entry := range c.Plan.Jobs {
+		if entry.ID == id && !entry.Start.IsZero() {
+			return entry.Start.Sub(nine)
+		}
+	}
+	return year
+}
+
+func withFreshShortJobs(l *lab) *lab {
+	for i := range 6 {
+		l.job(fmt.Sprint("fresh", i), limit(10*minute), priority(10))
+	}
+	return l
+}
+
+func TestAFreshShortJobDoesNotPassOneThatWaitedForDays(t *testing.T) {
+	old := []option{limit(20 * hour), waited(3 * day), priority(1000)}
+	plan := func(l *lab) *Cycle { return step(t, start(t, quickConfig(), InMemory, withFreshShortJobs(l)), 0) }
+
+	t.Run("on one node", func(t *testing.T) {
+		c := plan(newLab("c").pool("n", "a100", 1).job("old", old...))
+		assert.Zero(t, startOf(c, "old"))
+		assert.Less(t, startOf(c, "fresh0"), day)
+	})
+	t.Run("a gang, with backfill before it", func(t *testing.T) {
+		c := plan(newLab("c").pool("n", "a100", 2).job("runs", limit(25*minute), running(0, "n0")).job("old", append(old, gang(2))...))
+		assert.Equal(t, 25*minute, startOf(c, "old"))
+		backfilled := 0
+		for i := range 6 {
+			if startOf(c, fmt.Sprint("fresh", i)) < 25*minute {
+				backfilled++
+			}
+		}
+		assert.Equal(t, 2, backfilled)
+	})
+	t.Run("on mixed GPU types", func(t *testing.T) {
+		c := plan(newLab("c").pool("slow", "v100", 1).pool("fast", "h100", 1).job("old", old...).job("older", append(old, waited(4*day))...))
+		assert.Zero(t, startOf(c, "old"))
+		assert.Zero(t, startOf(c, "older"))
+	})
+}
+
+func TestThePlanRespectsPartitions(t *testing.T) {
+	l := newLab("c").pool("idle", "h100", 2).pool("busy", "v100", 1).job("runs", running(0, "busy0")).job("waits", in("busy"))
+	assert.Equal(t, hour, startOf(step(t, start(t, quickConfig(), InMemory, l), 0), "waits"))
+}
+
+func TestABookedStartHoldsWhileSmallJobsKeepArriving(t *testing.T) {
+	l := newLab("c").pool("n", "a100", 2).job("runs", limit(3*hour), running(0, "n0")).job("gang", gang(2), limit(10*hour), waited(2*day), priority(100))
+	p := start(t, quickConfig(), InMemory, l)
+	for i := range 5 {
+		after := time.Duration(i) * 30 * minute
+		l.job(fmt.Sprint("small", i), limit(2*hour), waited(-after))
+		assert.Equal(t, 3*hour, startOf(step(t, p, after), "gang"))
+	}
+}
