@@ -33,7 +33,8 @@ const fewestRacks = -1
 
 // set reads one tag. It changes nothing if the tag is malformed.
 func (c *claims) set(name, value string) error {
-	next, way := *c, ""
+	next := *c
+	var way string
 	var ok bool
 	switch name {
 	case "class":

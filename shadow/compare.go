@@ -1,3 +1,4 @@
+// Package shadow holds plans against reality: live, from stored cycles, and by replaying a history.
 package shadow
 
 import (

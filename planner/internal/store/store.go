@@ -154,8 +154,9 @@ func (s *Store) each(ctx context.Context, scan func(*sql.Rows) error, query stri
 	if err != nil {
 		return s.wrap(err)
 	}
+	defer rows.Close()
 	for err == nil && rows.Next() {
 		err = scan(rows)
 	}
-	return s.wrap(errors.Join(err, rows.Err(), rows.Close()))
+	return s.wrap(errors.Join(err, rows.Err()))
 }
