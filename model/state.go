@@ -11,6 +11,8 @@ type State struct {
 	// Sites leave Copy and Rent empty unless the cluster itself knows them.
 	// A pool's GPUType is the cluster's own word for it.
 	Sites []Site `json:"sites,omitzero"`
+	// Guessed says that no nodes were read, so that Sites has only those that the jobs reveal.
+	Guessed bool `json:"guessed,omitzero"`
 	// Cloud names the pools whose nodes are paid for by the hour.
 	Cloud []string `json:"cloud,omitzero"`
 	// NodeSets are named lists of nodes, to which Observed.NodeSet refers.
