@@ -25,15 +25,15 @@ func (d *draft) fit() (speedRange, error) {
 	} else if racks == fewestRacks && asked == 0 {
 		job.MaxRacks = 0
 	}
-	switch {
-	case job.Running != nil:
+	if job.Running != nil {
 		speed := d.maker.poolOf[job.Running.Nodes[0]].gpu.Speed
 		return speedRange{speed, speed}, nil
-	case len(d.cluster.pools) == 0 && len(d.reach.pools) == 0:
+	}
+	speeds, err := d.speeds()
+	if err != nil && (d.cluster.Guessed || len(d.cluster.pools) == 0) {
 		// Saved output may have jobs and no nodes. Their demand is still worth seeing.
 		return speedRange{1, 1}, nil
 	}
-	speeds, err := d.speeds()
 	if err == nil || job.GPUMemoryGB == 0 && job.MaxRacks == unbound {
 		return speeds, err
 	}

@@ -92,6 +92,12 @@ func TestJobsWithoutNodes(t *testing.T) {
 	assert.Contains(t, s.reason("runs"), "nodes that were not read")
 }
 
+func TestAJobNeedNotFitAGuessedFleet(t *testing.T) {
+	l := newLab("c").pool("n", "a100", 1).job("wide", gang(8))
+	l.Guessed = true
+	assert.Equal(t, 64, snapshotOf(t, DefaultConfig(), l).job("wide").GPUs())
+}
+
 func TestObservedBlocks(t *testing.T) {
 	l := newLab("c").pool("n", "a100", 3)
 	l.Blocks = []model.Block{
