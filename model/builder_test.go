@@ -61,6 +61,7 @@ func job(id string, options ...option) model.Job {
 func urgent(j *model.Job)      { j.Class = "urgent" }
 func checkpoints(j *model.Job) { j.Checkpoint = true }
 func dataHere(j *model.Job)    { j.Data = &model.Data{GB: 150, Sites: []string{"here"}} }
+func arrives(j *model.Job)     { j.Data.Arriving = map[string]time.Time{"there": at(0.5)} }
 func onlyHere(j *model.Job)    { j.Sites = []string{"here"} }
 
 func nodes(n int) option           { return func(j *model.Job) { j.Nodes = n } }

@@ -16,6 +16,7 @@ func (p *Problem) cost(c choice) Terms {
 		Waiting:    class.Waiting * weight * float64(min(end, p.horizon)) * p.slot,
 		Deadlines:  p.lateness(job, end),
 		Churn:      p.churn(c),
+		Caution:    p.caution(c, end),
 	}
 	if job.Running != nil {
 		terms.Rent += p.rent(job, p.current(job), p.held(job, c.pause))
@@ -78,16 +79,36 @@ func (p *Problem) rent(job *Job, at *place, slots int) float64 {
 	return at.Rent.PerGPUHour * float64(job.Nodes*job.TakesIn(at.Name)) * float64(slots) * p.slot
 }
 
+// caution goes on past the deadline, so that being late is never the cheaper way out of it.
+func (p *Problem) caution(c choice, end int) float64 {
+	policy, share := &p.snapshot.Policy, 0.0
+	if margin := c.job.DeadlineMargin.Hours(); margin > 0 && !c.job.Deadline.IsZero() {
+		slack := p.offset(c.job.Deadline) - float64(end)*p.slot
+		share = policy.MarginRisk * min(1, max(0, 1-slack/margin))
+	}
+	if c.start != none && c.pool.Rent != nil && policy.RentFor == RentForDeadlines {
+		share += RentReluctance
+	}
+	return share * policy.Classes[c.job.Class].Late
+}
+
 func (p *Problem) churn(c choice) float64 {
 	before, policy := c.job.Planned, p.snapshot.Policy.Churn
-	if before == nil || c.job.Running != nil {
+	if before == nil {
 		return 0
 	}
-	if c.start != none && c.pool.Name == before.Pool {
-		moved := math.Abs(float64(c.start)*p.slot - max(0, p.offset(before.Start)))
-		if moved <= policy.Tolerance.Hours()+epsilon {
-			return 0
+	promised, slot := before.Pause, c.pause
+	if c.job.Running == nil {
+		if promised, slot = before.Start, c.start; slot != none && c.pool.Name != before.Pool {
+			slot = none
 		}
+	}
+	hours := max(0, p.offset(promised))
+	if promised.IsZero() || policy.Within > 0 && hours > policy.Within.Hours()+epsilon {
+		return 0
+	}
+	if slot != none && math.Abs(float64(slot)*p.slot-hours) <= policy.Tolerance.Hours()+epsilon {
+		return 0
 	}
 	return policy.Cost
 }

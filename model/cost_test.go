@@ -14,6 +14,11 @@ func TestCostByTerm(t *testing.T) {
 	maintenance := model.Block{Nodes: []string{"a1"}, From: at(3), Until: at(4), Kills: true}
 	slowOnly := fleet(job("j", urgent, due(10), onlyHere))
 	slowOnly.GPUTypes["A100"] = model.GPUType{MemoryGB: 80, Speed: 0.5}
+	toPause := func(j *model.Job) { j.Planned = &model.Planned{Pause: at(2)} }
+	shortPromise := fleet(job("j", planned))
+	shortPromise.Policy.Churn.Within = hour
+	cautious := fleet(job("j", urgent, checkpoints, due(8), func(j *model.Job) { j.DeadlineMargin = 4 * hour }))
+	cautious.Policy.MarginRisk, cautious.Policy.RentFor = 0.5, model.RentForDeadlines
 	for name, c := range map[string]struct {
 		snapshot model.Snapshot
 		plan     plan
@@ -36,6 +41,15 @@ func TestCostByTerm(t *testing.T) {
 		"within tolerance":  {fleet(job("j", planned)), plan{start("j", 3, "b1")}, model.Terms{Waiting: 28}},
 		"moved in time":     {fleet(job("j", planned)), plan{start("j", 0, "b1")}, model.Terms{Waiting: 16, Churn: 5}},
 		"moved pool":        {fleet(job("j", planned)), plan{start("j", 2, "f1")}, model.Terms{Waiting: 16, Churn: 5}},
+		"far promise":       {shortPromise, plan{start("j", 0, "b1")}, model.Terms{Waiting: 16}},
+		"pause as planned":  {fleet(job("j", runsOn("a1"), checkpoints, toPause)), plan{paused(1, start("j", 3, "a2"))}, model.Terms{Waiting: 28, Pauses: 2}},
+		"pause dropped":     {fleet(job("j", runsOn("a1"), checkpoints, toPause)), nil, model.Terms{Waiting: 16, Churn: 5}},
+		"resuming":          {fleet(job("j", func(j *model.Job) { j.Resuming = true })), plan{start("j", 0, "a1")}, model.Terms{Waiting: 20}},
+		"copy under way":    {fleet(job("j", dataHere, arrives)), plan{start("j", 1, "f1")}, model.Terms{Waiting: 12}},
+		"clear of margin":   {cautious, plan{start("j", 0, "a1")}, model.Terms{Waiting: 16}},
+		"in the margin":     {cautious, plan{start("j", 1, "a1")}, model.Terms{Waiting: 20, Caution: 125}},
+		"past the margin":   {cautious, plan{start("j", 5, "a1")}, model.Terms{Waiting: 36, Deadlines: 1010, Caution: 500}},
+		"reluctant rent":    {cautious, plan{start("j", 1, "s1")}, model.Terms{Waiting: 20, Rent: 96, Caution: 375}},
 		"killed":            {blocked(fleet(job("j", runsOn("a1"), urgent, due(9))), maintenance), nil, model.Terms{Waiting: 16, Killed: 1064}},
 		"saved":             {blocked(fleet(job("j", runsOn("a1"), checkpoints)), maintenance), plan{paused(2, start("j", 3, "a2"))}, model.Terms{Waiting: 24, Pauses: 2}},
 	} {

@@ -110,10 +110,10 @@ func (d *decoder) decodeKind(value any, into reflect.Value, at *step) string {
 		}
 		into.Set(reflect.ValueOf(x).Convert(into.Type()))
 	default:
-		if reflect.TypeOf(value) != into.Type() {
+		if reflect.ValueOf(value).Kind() != into.Kind() {
 			return map[reflect.Kind]string{reflect.String: "text", reflect.Bool: "true or false", reflect.Float64: "a number"}[into.Kind()]
 		}
-		into.Set(reflect.ValueOf(value))
+		into.Set(reflect.ValueOf(value).Convert(into.Type()))
 	}
 	return ""
 }

@@ -29,6 +29,8 @@ func (p *Problem) objection(job *Job, at *place) string {
 		return "the GPUs have too little memory"
 	case at.Rent != nil && !p.snapshot.Policy.Classes[job.Class].MayRent:
 		return "its class may not rent"
+	case at.Rent != nil && p.snapshot.Policy.RentFor == RentForDeadlines && job.Deadline.IsZero():
+		return "rent is only for deadlines"
 	case at.Rent != nil && at.Rent.Spot && !job.Checkpoint:
 		return "spot needs checkpoints"
 	case job.Limit > 0 && p.slots(job.Work.Hours()/at.Speed) > p.slots(job.Limit.Hours()):

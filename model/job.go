@@ -32,6 +32,10 @@ type Job struct {
 	Limit     Duration  `json:"limit,omitzero"`
 	NotBefore time.Time `json:"not_before,omitzero"`
 	Deadline  time.Time `json:"deadline,omitzero"`
+	// DeadlineMargin is how long before its deadline the job should end, since Work is only a forecast.
+	DeadlineMargin Duration `json:"deadline_margin,omitzero"`
+	// Resuming says that a waiting job was paused, and so still owes its restart.
+	Resuming bool `json:"resuming,omitzero"`
 	// Checkpoint says that the job can be paused, and may use spot.
 	Checkpoint bool `json:"checkpoint,omitzero"`
 	// Weight scales the value of the job's work and of its wait. Nil means 1.
@@ -54,6 +58,8 @@ func (j *Job) TakesIn(pool string) int { return max(j.GPUsPerNode, j.Takes[pool]
 type Data struct {
 	GB    float64  `json:"gb"`
 	Sites []string `json:"sites"`
+	// Arriving gives, by site, the end of a copy under way. A waiting job waits for it, and does not pay again.
+	Arriving map[string]time.Time `json:"arriving,omitzero"`
 }
 
 // Running says where a job runs now.
@@ -63,8 +69,9 @@ type Running struct {
 	ProtectedUntil time.Time `json:"protected_until,omitzero"`
 }
 
-// Planned is a waiting job's place in the last plan.
+// Planned is a job's part in the last plan: the Pool and Start of a waiting job, or the Pause of a running one.
 type Planned struct {
-	Pool  string    `json:"pool"`
-	Start time.Time `json:"start"`
+	Pool  string    `json:"pool,omitzero"`
+	Start time.Time `json:"start,omitzero"`
+	Pause time.Time `json:"pause,omitzero"`
 }

@@ -61,11 +61,13 @@ type Terms struct {
 	Pauses     float64 `json:"pauses"`
 	Churn      float64 `json:"churn"`
 	Killed     float64 `json:"killed,omitzero"`
+	// Caution is no money. It keeps plans clear of deadlines, and of rent that saves none.
+	Caution float64 `json:"caution,omitzero"`
 }
 
 // Total returns the sum of the terms.
 func (t Terms) Total() float64 {
-	return t.Deadlines + t.Rent + t.WorkUndone + t.Waiting + t.Data + t.Pauses + t.Churn + t.Killed
+	return t.Deadlines + t.Rent + t.WorkUndone + t.Waiting + t.Data + t.Pauses + t.Churn + t.Killed + t.Caution
 }
 
 func (t *Terms) add(u Terms) {
@@ -77,4 +79,5 @@ func (t *Terms) add(u Terms) {
 	t.Pauses += u.Pauses
 	t.Churn += u.Churn
 	t.Killed += u.Killed
+	t.Caution += u.Caution
 }

@@ -19,6 +19,8 @@ func TestHardRules(t *testing.T) {
 	masked.NodeSets = map[string][]string{"few": a1}
 	limited := func(j *model.Job) { j.Limit = 6 * hour }
 	pausable := fleet(job("j", runsOn("a1"), checkpoints, dataHere), job("k"))
+	thrifty := fleet(job("j", urgent, checkpoints, due(9)), job("k", urgent, checkpoints))
+	thrifty.Policy.RentFor = model.RentForDeadlines
 	for name, c := range map[string]struct {
 		snapshot  model.Snapshot
 		good, bad plan
@@ -47,6 +49,8 @@ func TestHardRules(t *testing.T) {
 		"lead time":       {fleet(job("j", urgent, checkpoints)), plan{start("j", 1, "s1")}, plan{start("j", 0, "s1")}, "cannot before 2026-03-03T10:00:00Z"},
 		"not before":      {fleet(job("j", func(j *model.Job) { j.NotBefore = at(1.5) })), plan{start("j", 2, "a1")}, plan{start("j", 1, "a1")}, "cannot before"},
 		"copy":            {fleet(job("j", dataHere)), plan{start("j", 2, "f1")}, plan{start("j", 1, "f1")}, "cannot before"},
+		"copy under way":  {fleet(job("j", dataHere, arrives)), plan{start("j", 1, "f1")}, plan{start("j", 0, "f1")}, "cannot before"},
+		"rent for":        {thrifty, plan{start("j", 1, "s1")}, plan{start("k", 1, "s1")}, "rent is only for deadlines"},
 		"horizon":         {fleet(job("j")), plan{start("j", 9, "a1")}, plan{start("j", 10, "a1")}, "outside the horizon"},
 		"boundary":        {fleet(job("j")), nil, plan{start("j", 0.5, "a1")}, "not on a slot boundary"},
 		"window":          {pausable, plan{{ID: "j", Pause: at(2)}}, plan{{ID: "j", Pause: at(3)}}, "past the pause window"},

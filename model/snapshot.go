@@ -36,7 +36,25 @@ type Policy struct {
 	Classes map[string]Class `json:"classes"`
 	Pause   PausePolicy      `json:"pause"`
 	Churn   ChurnPolicy      `json:"churn"`
+	// MarginRisk is the share of a class's Late that a job costs if it ends just at its deadline.
+	// It falls to nothing over the job's DeadlineMargin.
+	MarginRisk float64 `json:"margin_risk,omitzero"`
+	// RentFor is empty if any gain may pay for rent.
+	RentFor RentFor `json:"rent_for,omitzero"`
 }
+
+// RentFor says what rent may be spent on.
+type RentFor string
+
+// The uses of rent.
+const (
+	RentForAnything RentFor = "anything"
+	// RentForDeadlines rents only for a job with a deadline, and only to gain more than RentReluctance.
+	RentForDeadlines RentFor = "deadlines"
+)
+
+// RentReluctance is the share of a class's Late that a rented run costs beside its rent, under RentForDeadlines.
+const RentReluctance = 0.25
 
 // Class prices one kind of job.
 type Class struct {
@@ -64,6 +82,8 @@ type ChurnPolicy struct {
 	Cost float64 `json:"cost"`
 	// Tolerance is how far a start may move for free.
 	Tolerance Duration `json:"tolerance"`
+	// Within is how far ahead the last plan is a promise. Zero means all of it.
+	Within Duration `json:"within,omitzero"`
 }
 
 // GPUType describes one model of GPU.

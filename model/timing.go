@@ -1,6 +1,9 @@
 package model
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // none stands for an absent pause or start.
 const none = -1
@@ -34,7 +37,7 @@ func (p *Problem) held(job *Job, pause int) int {
 
 // restartSlots returns the slots that a new run spends before it works.
 func (p *Problem) restartSlots(c choice) int {
-	if c.pause == none {
+	if c.pause == none && !c.job.Resuming {
 		return 0
 	}
 	return p.restart
@@ -53,10 +56,18 @@ func (p *Problem) copiedGB(job *Job, at *place) float64 {
 		return 0
 	case job.Running != nil && p.current(job).site == at.site:
 		return 0
-	case job.Running == nil && slices.Contains(job.Data.Sites, at.site.Name):
+	case job.Running == nil && slices.Contains(job.Data.Sites, at.site.Name), !arrival(job, at).IsZero():
 		return 0
 	}
 	return job.Data.GB
+}
+
+// arrival returns the end of the copy that a waiting job waits for at a pool's site, or the zero time.
+func arrival(job *Job, at *place) time.Time {
+	if job.Running != nil || job.Data == nil || slices.Contains(job.Data.Sites, at.site.Name) {
+		return time.Time{}
+	}
+	return job.Data.Arriving[at.site.Name]
 }
 
 // earliest returns the first slot in which a new run may start.
@@ -68,8 +79,10 @@ func (p *Problem) earliest(c choice) int {
 	if c.pool.Rent != nil {
 		first = max(first, p.slots(c.pool.Rent.LeadTime.Hours()))
 	}
-	if !c.job.NotBefore.IsZero() {
-		first = max(first, p.slots(p.offset(c.job.NotBefore)))
+	for _, t := range []time.Time{c.job.NotBefore, arrival(c.job, c.pool)} {
+		if !t.IsZero() {
+			first = max(first, p.slots(p.offset(t)))
+		}
 	}
 	return first
 }

@@ -88,6 +88,11 @@ func (v *validator) policy(p *Policy) {
 	v.amount("policy.pause", "cost_per_gpu", p.Pause.CostPerGPU)
 	v.amount("policy.churn", "cost", p.Churn.Cost)
 	v.duration("policy.churn", "tolerance", p.Churn.Tolerance)
+	v.duration("policy.churn", "within", p.Churn.Within)
+	v.amount("policy", "margin_risk", p.MarginRisk)
+	if p.RentFor != "" && p.RentFor != RentForAnything && p.RentFor != RentForDeadlines {
+		v.add("policy", "rent_for is %q; write %q or %q", p.RentFor, RentForDeadlines, RentForAnything)
+	}
 }
 
 func (v *validator) site(i int, site *Site) {

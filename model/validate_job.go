@@ -23,6 +23,7 @@ func (v *validator) job(where string, job *Job) {
 	v.amount(where, "gpu_memory_gb", job.GPUMemoryGB)
 	v.duration(where, "work", job.Work)
 	v.duration(where, "limit", job.Limit)
+	v.duration(where, "deadline_margin", job.DeadlineMargin)
 	v.wholeSeconds(where, "not_before", job.NotBefore)
 	v.wholeSeconds(where, "deadline", job.Deadline)
 	if job.Weight != nil {
@@ -30,14 +31,28 @@ func (v *validator) job(where string, job *Job) {
 	}
 	if job.Data != nil {
 		v.amount(where, "data.gb", job.Data.GB)
+		for _, site := range slices.Sorted(maps.Keys(job.Data.Arriving)) {
+			v.wholeSeconds(where, "data.arriving."+site, job.Data.Arriving[site])
+		}
 	}
 	if job.Running != nil {
 		v.running(where, job)
 	}
 	if job.Planned != nil {
-		v.knownPool(where, "planned.pool", job.Planned.Pool)
-		v.wholeSeconds(where, "planned.start", job.Planned.Start)
+		v.planned(where, job)
 	}
+}
+
+func (v *validator) planned(where string, job *Job) {
+	before := job.Planned
+	if job.Running == nil || before.Pool != "" {
+		v.knownPool(where, "planned.pool", before.Pool)
+	}
+	if job.Running == nil && before.Start.IsZero() {
+		v.add(where, "planned.start is missing")
+	}
+	v.wholeSeconds(where, "planned.start", before.Start)
+	v.wholeSeconds(where, "planned.pause", before.Pause)
 }
 
 func (v *validator) running(where string, job *Job) {

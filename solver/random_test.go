@@ -80,6 +80,9 @@ func (d *dice) policy() {
 	}
 	p.Pause = model.PausePolicy{Window: d.duration(d.slots - 1), Checkpoint: d.duration(2), Restart: d.duration(2), CostPerGPU: d.of(0.25, 0)}
 	p.Churn = model.ChurnPolicy{Cost: d.of(5, 0.1, 0), Tolerance: d.duration(2)}
+	if d.oneIn(3) {
+		p.MarginRisk, p.RentFor, p.Churn.Within = 0.1, model.RentForDeadlines, d.duration(d.slots)
+	}
 }
 
 func (d *dice) site(name string) model.Site {
@@ -112,10 +115,13 @@ func (d *dice) job(id string) model.Job {
 		Work: d.duration(d.slots * 3 / 2), Checkpoint: !d.oneIn(3), MaxRacks: d.between(0, 2), Weight: new(d.of(1, 0.5, 3, 0)),
 	}
 	if d.oneIn(2) {
-		job.Class, job.Deadline = "urgent", d.time(-1, d.slots+2)
+		job.Class, job.Deadline, job.DeadlineMargin = "urgent", d.time(-1, d.slots+2), d.duration(3)
 	}
 	if d.oneIn(3) {
 		job.Data = &model.Data{GB: d.of(100, 0), Sites: d.some([]string{"site0", "site1"})}
+		if d.oneIn(3) {
+			job.Data.Arriving = map[string]time.Time{"site1": d.time(-1, d.slots)}
+		}
 	}
 	d.restrict(&job, pool)
 	switch {
@@ -124,6 +130,11 @@ func (d *dice) job(id string) model.Job {
 		if d.oneIn(4) {
 			job.Running.ProtectedUntil = d.time(-1, d.slots)
 		}
+		if d.oneIn(4) {
+			job.Planned = &model.Planned{Pause: d.time(-1, d.slots)}
+		}
+	case d.oneIn(4):
+		job.Resuming = true
 	case d.oneIn(3):
 		job.Planned = &model.Planned{Pool: pool.Name, Start: d.time(-1, d.slots)}
 	}

@@ -17,9 +17,14 @@ type rates struct {
 	// An end at or after lateFrom costs late + latePerSlot × end.
 	lateFrom          int
 	late, latePerSlot float64
-	pause, killed     float64
-	// churn is due unless the job starts in churnPool from churnFirst to churnLast.
-	churn                            float64
+	// An end costs marginPerSlot for each slot by which it is after marginFrom, up to the deadline.
+	marginFrom, deadline, marginPerSlot float64
+	pause, killed                       float64
+	// restart is the slots that a new run spends before it works.
+	restart int
+	// churn is due unless a waiting job starts in churnPool from churnFirst to churnLast.
+	// pauseChurn is due unless a running job pauses then.
+	churn, pauseChurn                float64
 	churnPool, churnFirst, churnLast int
 }
 
@@ -39,20 +44,43 @@ func (p *Problem) ratesOf(job *model.Job, fastest float64) rates {
 	if fastest > 0 {
 		r.deferredSpeed = min(fastest, p.slotHours)
 	}
-	margin := 1e-9 / p.slotHours // the format compares these in hours
+	slip := 1e-9 / p.slotHours // the format compares these in hours
 	if !job.Deadline.IsZero() {
 		deadline := p.Offset(job.Deadline)
-		r.lateFrom = floor(deadline+margin) + 1
+		r.lateFrom = floor(deadline+slip) + 1
 		r.latePerSlot = class.LatePerHour * p.slotHours
 		r.late = class.Late - r.latePerSlot*deadline
 		r.killed += class.Late
+		if slots := job.DeadlineMargin.Hours() / p.slotHours; slots > 0 {
+			r.marginFrom, r.deadline, r.marginPerSlot = deadline-slots, deadline, policy.MarginRisk*class.Late/slots
+		}
 	}
-	if job.Planned != nil && job.Running == nil {
-		start, tolerance := max(0, p.Offset(job.Planned.Start)), policy.Churn.Tolerance.Hours()/p.slotHours+margin
-		r.churn, r.churnPool = policy.Churn.Cost, p.PoolIndex[job.Planned.Pool]
-		r.churnFirst, r.churnLast = ceil(start-tolerance), floor(start+tolerance)
+	if job.Running != nil || job.Resuming {
+		r.restart = p.Restart
+	}
+	if job.Planned != nil {
+		p.promise(&r, job, slip)
 	}
 	return r
+}
+
+// promise sets the churn rates of a job that the last plan had something to say about.
+func (p *Problem) promise(r *rates, job *model.Job, slip float64) {
+	policy, promised := p.Snapshot.Policy.Churn, job.Planned.Start
+	if job.Running != nil {
+		promised = job.Planned.Pause
+	}
+	slot := max(0, p.Offset(promised))
+	if promised.IsZero() || policy.Within > 0 && slot > policy.Within.Hours()/p.slotHours+slip {
+		return
+	}
+	tolerance := policy.Tolerance.Hours()/p.slotHours + slip
+	r.churnFirst, r.churnLast = max(0, ceil(slot-tolerance)), floor(slot+tolerance)
+	if job.Running != nil {
+		r.pauseChurn = policy.Cost
+	} else {
+		r.churn, r.churnPool = policy.Cost, p.PoolIndex[job.Planned.Pool]
+	}
 }
 
 // Cost returns the cost of a choice.
@@ -72,8 +100,10 @@ func (j *Job) Cost(c Choice) float64 {
 }
 
 // HeldCost returns what a running job costs on its present nodes, with the pause itself.
-// It never falls as the pause gets later.
-func (j *Job) HeldCost(pause int) float64 {
+func (j *Job) HeldCost(pause int) float64 { return j.LeastHeldCost(pause, pause) }
+
+// LeastHeldCost returns no more than the HeldCost of any pause from one slot to another.
+func (j *Job) LeastHeldCost(pause, last int) float64 {
 	if j.Held == nil {
 		return 0
 	}
@@ -84,6 +114,9 @@ func (j *Job) HeldCost(pause int) float64 {
 	}
 	if pause != None {
 		cost += j.pause
+	}
+	if last < j.churnFirst || pause > j.churnLast {
+		cost += j.pauseChurn
 	}
 	return cost
 }
@@ -97,6 +130,9 @@ func (j *Job) workLeft(pause int) float64 {
 
 func (r *rates) endCost(end, horizon int) float64 {
 	cost := r.perSlotWaited * float64(min(end, horizon))
+	if r.marginPerSlot > 0 {
+		cost += r.marginPerSlot * max(0, min(float64(end), r.deadline)-r.marginFrom)
+	}
 	if end >= r.lateFrom {
 		cost += r.late + r.latePerSlot*float64(end)
 	}

@@ -33,12 +33,13 @@ type Place struct {
 	MaxRacks int
 	// Copy is the slots that its data takes to get there.
 	Copy int
-	// Home says that the pool is the site's own, and needs no copy.
+	// Home says that the pool is the site's own, and needs no copy but one under way.
 	Home bool
 
 	// release is the first slot that the job and the offer allow.
-	release               int
-	dataCost, rentPerSlot float64
+	release int
+	// entryCost is due once for a run here: the copy, and the reluctance to rent.
+	entryCost, rentPerSlot float64
 }
 
 // Held is what a running job has now.
@@ -140,25 +141,30 @@ func (p *Problem) place(job *model.Job, index, fewestRacks int) Place {
 	if place.MaxRacks >= min(job.Nodes, len(pool.Racks)) {
 		place.MaxRacks = 0
 	}
-	if pool.Rent != nil {
+	if policy := &p.Snapshot.Policy; pool.Rent != nil {
 		place.release = max(place.release, p.slotsOf(pool.Rent.LeadTime))
+		if policy.RentFor == model.RentForDeadlines {
+			place.entryCost = model.RentReluctance * policy.Classes[job.Class].Late
+		}
 	}
-	if p.needsCopy(job, pool) {
+	if job.Data == nil || p.hasData(job, pool.Site) {
+		return place
+	}
+	if arrival := job.Data.Arriving[pool.Site.Name]; job.Running == nil && !arrival.IsZero() {
+		place.Copy = p.slotAt(arrival)
+	} else if job.Data.GB > 0 {
 		place.Copy = min(never, ceil(job.Data.GB/pool.Site.Copy.GBPerHour/p.slotHours))
-		place.dataCost = job.Data.GB * pool.Site.Copy.CostPerGB
+		place.entryCost += job.Data.GB * pool.Site.Copy.CostPerGB
 		place.Home = false
 	}
 	return place
 }
 
-func (p *Problem) needsCopy(job *model.Job, pool *Pool) bool {
-	if job.Data == nil || job.Data.GB == 0 {
-		return false
-	}
+func (p *Problem) hasData(job *model.Job, site *model.Site) bool {
 	if job.Running != nil {
-		return p.Pools[p.PoolIndex[job.Running.Pool]].Site != pool.Site
+		return p.Pools[p.PoolIndex[job.Running.Pool]].Site == site
 	}
-	return !slices.Contains(job.Data.Sites, pool.Site.Name)
+	return slices.Contains(job.Data.Sites, site.Name)
 }
 
 func (p *Problem) rentPerSlot(job *model.Job, pool *Pool) float64 {

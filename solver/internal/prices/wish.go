@@ -70,7 +70,7 @@ func (t *Table) cheapestRun(j, place, firstPause, lastPause int, reaches []reach
 	mode, extra := job.Mode(lastPause, place), t.Hold(j, firstPause)
 	if firstPause != lastPause {
 		mode.Earliest = job.Mode(firstPause, place).Earliest
-		extra += job.HeldCost(firstPause) - job.HeldCost(lastPause)
+		extra += job.LeastHeldCost(firstPause, lastPause) - job.HeldCost(lastPause)
 	}
 	sums, gpus := t.Sums(job.Places[place].Pool), float64(job.Nodes*job.Places[place].Takes)
 	best := Wish{dense.Choice{Pause: lastPause, Place: place, Start: dense.None}, math.Inf(1)}

@@ -80,7 +80,7 @@ func (w *worker) someStart(j, place int, q *quote) int {
 	case 0:
 		return max(start, q.need.First)
 	case 1:
-		if last := q.mode.LastOnTime(); last >= q.need.First && last <= q.need.Last {
+		if last := q.mode.LastSafe(); last >= q.need.First && last <= q.need.Last {
 			start = q.need.First + w.below(last-q.need.First+1)
 			return max(start, q.need.First+w.below(last-q.need.First+1))
 		}
