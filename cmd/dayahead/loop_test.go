@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dayahead/model"
+	"dayahead/planner"
+)
+
+// flakyCluster has an idle node and a job that its scheduler means to start in three hours. Its second read fails.
+type flakyCluster struct{ reads int }
+
+func (c *flakyCluster) Read(context.Context, time.Time) (model.State, error) {
+	if c.reads++; c.reads == 2 {
+		return model.State{}, errors.New("connection refused")
+	}
+	return model.State{
+		Sites: []model.Site{{Name: "main", Pools: []model.Pool{
+			{Name: "own", GPUType: "odd", GPUsPerNode: 8, Racks: []model.Rack{{Name: "r", Nodes: []string{"n"}}}},
+		}}},
+		Jobs: []model.Observed{{
+			ID: model.JobID{ID: "7", Submitted: time.Now()}, Phase: model.PhaseWaiting, GPUs: 8, Nodes: 1, GPUsPerNode: 8,
+			Limit: time.Hour, LimitKind: model.LimitSet, ExpectedStart: time.Now().Add(3 * time.Hour),
+		}},
+	}, nil
+}
+
+func TestTheLoopKeepsItsScheduleAndItsLastPlan(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		config := planner.DefaultConfig()
+		config.Iterations = 1
+		p, err := planner.New(t.Context(), config, planner.InMemory, planner.Cluster{Name: "main", Reader: &flakyCluster{}})
+		require.NoError(t, err)
+		defer p.Close()
+		var log strings.Builder
+		l := newLoop(t.Context(), p, slog.New(slog.NewTextHandler(&log, nil)))
+		go func() { assert.NoError(t, l.run(t.Context())) }()
+
+		time.Sleep(time.Second)
+		synctest.Wait()
+		first := l.board.Status().Cycle
+		require.NotNil(t, first)
+		assert.Contains(t, log.String(), "msg=difference job=7 change=earlier")
+
+		time.Sleep(30 * time.Minute)
+		assert.ErrorContains(t, l.board.Status().Failure, "connection refused")
+		assert.Same(t, first, l.board.Status().Cycle)
+
+		time.Sleep(30 * time.Minute)
+		synctest.Wait()
+		assert.NoError(t, l.board.Status().Failure)
+		assert.Equal(t, time.Hour, l.board.Status().Cycle.Made.Sub(first.Made))
+		assert.Equal(t, 2, strings.Count(log.String(), "msg=planned"))
+		assert.Equal(t, 1, strings.Count(log.String(), "not in the catalogue"), "a warning is logged once")
+		assert.NotNil(t, newLoop(t.Context(), p, l.log).board.Status().Cycle, "a restart shows the stored plan")
+	})
+}

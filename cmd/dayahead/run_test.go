@@ -1,0 +1,97 @@
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const oneCluster = "listen: 127.0.0.1:0\niterations: 20\nclusters:\n  - name: main\n"
+
+var address = regexp.MustCompile(`http://127\.0\.0\.1:\d+/`)
+
+func fetch(t *testing.T, url string) string {
+	t.Helper()
+	reply, err := http.Get(url)
+	require.NoError(t, err)
+	defer reply.Body.Close()
+	body, err := io.ReadAll(reply.Body)
+	require.NoError(t, err)
+	return string(body)
+}
+
+func TestABadConfigurationStopsEachCommand(t *testing.T) {
+	u := newUser(t)
+	for text, want := range map[string]string{
+		"  - name: main\n":                         `dayahead.yaml:5: clusters[1].name: duplicate name "main"`,
+		"datasets: {a: {gb: -1, sites: [main]}}\n": `dayahead.yaml:5: datasets.a.gb: "-1" is negative`,
+		"solve_tim: 1s\n":                          `dayahead.yaml:5: unknown key "solve_tim"; did you mean "solve_time"?`,
+		"default_class: urgent\n":                  `dayahead.yaml:5: default_class: unknown class "urgent"`,
+		"blocks: [{pool: a":                        "cut off",
+	} {
+		u.write("dayahead.yaml", oneCluster+text)
+		for _, line := range []string{"run", "run --once", "doctor", "snapshot", "snapshot --slurm-jobs jobs.json"} {
+			u.fails(line, want)
+		}
+	}
+	u.write("dayahead.yaml", "mode: shadow\n").fails("run", "dayahead.yaml: clusters: there is none")
+	assert.NoFileExists(t, filepath.Join(u.dir, "dayahead.db"))
+}
+
+func TestInitNeedsSlurmAndKeepsAFile(t *testing.T) {
+	u := newUser(t)
+	u.fails("init", "not installed", "dayahead demo")
+	assert.NoFileExists(t, filepath.Join(u.dir, "dayahead.yaml"))
+
+	u.write("dayahead.yaml", "mine").fails("init", "already exists", "--force")
+	u.fails("init --force", "not installed")
+	assert.Equal(t, "mine", contentOf(t, filepath.Join(u.dir, "dayahead.yaml")))
+}
+
+func TestAClusterThatCannotBeReadIsAFault(t *testing.T) {
+	u := newUser(t).write("dayahead.yaml", oneCluster)
+	o := u.run("doctor")
+	assert.Equal(t, 1, o.status)
+	assert.Regexp(t, `ok +store`, o.stdout)
+	assert.Regexp(t, `failed +main .*not installed`, o.stdout)
+	left, err := os.ReadDir(u.dir)
+	require.NoError(t, err)
+	assert.Len(t, left, 1, "doctor leaves no file behind")
+
+	u.fails("snapshot", "cluster main", "not installed")
+	u.fails("run --once", "cluster main", "not installed", "dayahead doctor")
+}
+
+func TestRunOutlivesAFailedCycleAndEndsCleanly(t *testing.T) {
+	p := newUser(t).write("dayahead.yaml", oneCluster).start("run")
+	url := address.FindString(p.await("started"))
+	p.await("the cycle made no plan")
+	assert.Contains(t, fetch(t, url), "No plan could be made")
+	assert.Equal(t, "ok\n", fetch(t, url+"healthz"))
+	assert.Contains(t, p.stop(syscall.SIGTERM), "stopped")
+}
+
+func TestTheDemoServesAValidPlan(t *testing.T) {
+	packed, err := gzip.NewReader(bytes.NewReader(demoSnapshot))
+	require.NoError(t, err)
+	snapshot, err := io.ReadAll(packed)
+	require.NoError(t, err)
+	u := newUser(t).write("s.json", string(snapshot))
+
+	p := u.start("demo --listen 127.0.0.1:0")
+	url := address.FindString(p.await("Open"))
+	p.await("Planned for")
+	assert.Contains(t, fetch(t, url), "invented")
+	u.write("p.json", fetch(t, url+"api/v1/plan"))
+	p.stop(os.Interrupt)
+	u.succeeds("check s.json p.json")
+}
