@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"dayahead/model"
@@ -17,9 +16,7 @@ type overview struct {
 	Counts   counts
 	// Unread are the clusters that are missing from the plan.
 	Unread []model.LeftAlone
-	// Alone is what is left alone, by reason.
-	Alone []aloneGroup
-	rows  []row
+	rows   []row
 }
 
 type counts struct {
@@ -35,20 +32,17 @@ type term struct {
 	Percent float64
 }
 
-type aloneGroup struct {
-	Reason string
-	Count  int
-	// Examples are the first few.
-	Examples []model.LeftAlone
-}
-
 func newOverview(c *Cycle) *overview {
 	o := &overview{Cycle: c, Horizon: time.Duration(c.Snapshot.Policy.Horizon), Terms: termsOf(c.Plan), rows: rowsOf(c)}
 	o.Timeline = newTimeline(&c.Snapshot, o.rows)
 	for i := range o.rows {
 		o.Counts.add(&o.rows[i])
 	}
-	o.groupLeftAlone()
+	for _, left := range c.Snapshot.LeftAlone {
+		if left.Kind == "cluster" {
+			o.Unread = append(o.Unread, left)
+		}
+	}
 	return o
 }
 
@@ -84,24 +78,4 @@ func termsOf(plan model.Plan) []term {
 		}
 	}
 	return terms
-}
-
-func (o *overview) groupLeftAlone() {
-	const examples = 8
-	index := map[string]int{}
-	for _, left := range o.Snapshot.LeftAlone {
-		if left.Kind == "cluster" {
-			o.Unread = append(o.Unread, left)
-			continue
-		}
-		if _, seen := index[left.Reason]; !seen {
-			index[left.Reason] = len(o.Alone)
-			o.Alone = append(o.Alone, aloneGroup{Reason: left.Reason})
-		}
-		group := &o.Alone[index[left.Reason]]
-		if group.Count++; group.Count <= examples {
-			group.Examples = append(group.Examples, left)
-		}
-	}
-	slices.SortStableFunc(o.Alone, func(a, b aloneGroup) int { return b.Count - a.Count })
 }

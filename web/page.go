@@ -20,6 +20,7 @@ type page struct {
 	// MorePools counts the pools that Sites leaves out.
 	MorePools int
 	Queue     queue
+	Alone     []aloneGroup
 }
 
 func newPage(status Status, o *overview, f filter, now time.Time) page {
@@ -33,6 +34,7 @@ func newPage(status Status, o *overview, f filter, now time.Time) page {
 	}
 	p.Stale = !status.Next.IsZero() && now.Sub(status.Next) > overdue
 	p.Sites, p.MorePools = o.Timeline.firstSites(f.AllPools)
+	p.Alone = groupLeftAlone(o.Snapshot.LeftAlone, f)
 	p.Queue = newQueue(o.rows, f)
 	return p
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -39,6 +40,7 @@ func TestThePageTellsEachJobsPlan(t *testing.T) {
 	}
 	assert.NotContains(t, text, "overdue")
 	assert.Contains(t, read(t, status, "/?show=differs"), "1–2 of 2")
+	assert.Contains(t, read(t, status, "/?q=8"), "held 1 job 8")
 }
 
 func TestThePictureCountsEachGPUOnce(t *testing.T) {
@@ -71,10 +73,14 @@ func TestSmallClassesShareAColour(t *testing.T) {
 func TestALongQueueComesInPages(t *testing.T) {
 	d := newDay().crowd(11_000)
 	d.running("Needle", 1, "a")
+	for i := range 2000 {
+		d.Snapshot.LeftAlone = append(d.Snapshot.LeftAlone, model.LeftAlone{Kind: "job", ID: fmt.Sprint("dep", i), Reason: fmt.Sprint("after ", i)})
+	}
 	status := Status{Cycle: d.priced(t)}
 
 	assert.Less(t, get(status, "/").Body.Len(), 50_000)
 	for url, want := range map[string]string{
+		"/": "see its own 1,950", "/?q=dep1999": "after 1999 1 job dep1999",
 		"/?page=2": "26–50 of 11,000", "/?page=99999": "10,976–11,000 of 11,000", "/?page=-1&show=nonsense": "1–25 of 11,000",
 		"/?q=job-0001+batch": "1–10 of 10", "/?q=needle": "Needle batch 8 running", "/?q=absent": "No planned job here matches",
 	} {

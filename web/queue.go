@@ -22,6 +22,14 @@ func parseFilter(query url.Values) filter {
 	return filter{Tab: query.Get("show"), Search: strings.TrimSpace(query.Get("q")), Page: max(1, number), AllPools: query.Get("pools") == "all"}
 }
 
+// matcher returns a test for lower-case text that holds every word of the search.
+func (f filter) matcher() func(text string) bool {
+	words := strings.Fields(strings.ToLower(f.Search))
+	return func(text string) bool {
+		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+	}
+}
+
 // With returns the address of this view with one parameter changed. Any other change goes back to the first page.
 func (f filter) With(key, value string) string {
 	query := url.Values{"show": {f.Tab}, "q": {f.Search}}
@@ -76,10 +84,10 @@ func newQueue(rows []row, f filter) queue {
 	current = max(0, current)
 	q.Tabs[current].Current = true
 
-	words := strings.Fields(strings.ToLower(f.Search))
+	matches := f.matcher()
 	for i := range rows {
 		r := &rows[i]
-		if slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(r.words, word) }) {
+		if !matches(r.words) {
 			continue
 		}
 		for k := range q.Tabs {

@@ -31,7 +31,7 @@ clusters:
 # gpu_types:
 #   mygpu: {memory_gb: 48, speed: 0.8}
 
-# Cloud nodes are planned only if their partition or pool has a price.
+# Prices of cloud nodes, by partition or pool. Without one, no job is moved there.
 # cloud:
 #   burst: {per_gpu_hour: 4.5, lead_time: 10m}
 `))

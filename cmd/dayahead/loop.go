@@ -18,7 +18,9 @@ type loop struct {
 	log     *slog.Logger
 	board   *board
 	// last is the latest cycle that was told, or nil.
-	last       *planner.Cycle
+	last *planner.Cycle
+	// warned are the last plan's warnings, which are not logged again.
+	warned     []string
 	reviewedAt time.Time
 }
 
@@ -70,10 +72,11 @@ func (l *loop) tell(cycle *planner.Cycle, failure error, next time.Time) {
 		l.log.Error("the cycle is incomplete", "cause", text)
 	}
 	for _, text := range cycle.Warnings {
-		if l.last == nil || !slices.Contains(l.last.Warnings, text) {
+		if !slices.Contains(l.warned, text) {
 			l.log.Warn(text)
 		}
 	}
+	l.warned = cycle.Warnings
 	l.log.Info("planned", "cycle", cycle.ID, "running", cycle.Running, "waiting", cycle.Waiting, "left_alone", cycle.LeftAlone,
 		"cost", math.Round(cycle.Cost), "bound", math.Round(cycle.Bound), "next", next)
 	logComparison(l.log, status.Cycle.Comparison)

@@ -43,12 +43,12 @@ func TestAPlanPassesCheckThroughAPipe(t *testing.T) {
 
 func TestTheSameSettingsGiveTheSamePlan(t *testing.T) {
 	u := newUser(t).write("s.json", contentOf(t, "../../bench/snapshots/tiny.json"))
-	const line = "plan s.json --json --iterations 50 --seed 7 --threads 2"
+	const line = "plan s.json --json --iterations 200 --seed 7 --threads 2"
 	first := u.succeeds(line)
 	assert.Equal(t, first, u.succeeds(line))
 	plan, err := model.ReadPlan(strings.NewReader(first))
 	require.NoError(t, err)
-	assert.Equal(t, &model.Search{Seed: 7, Threads: 2, Iterations: 50}, plan.Search)
+	assert.Equal(t, &model.Search{Seed: 7, Threads: 2, Iterations: 200}, plan.Search)
 }
 
 func TestCtrlCPrintsTheBestPlanSoFar(t *testing.T) {
