@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"dayahead/model"
 )
 
 const (
@@ -143,6 +146,13 @@ func (c *clock) inZone(text string, wall time.Time) (moment, error) {
 		return m, fmt.Errorf("%q does not exist in %s, whose clocks skipped it; is the zone right?", text, c.zone)
 	}
 	return m, nil
+}
+
+// countsDays is true if the submissions, read as epoch seconds, all lie where a spreadsheet counts the
+// days from 1998 to 2064, and one has a fraction. The records are sorted.
+func countsDays(records []model.Record) bool {
+	return records[0].Submitted.Unix() > 36_000 && records[len(records)-1].Submitted.Unix() < 60_000 &&
+		slices.ContainsFunc(records, func(r model.Record) bool { return r.Submitted.Nanosecond() != 0 })
 }
 
 // monthNamed returns 0 for an unknown name.

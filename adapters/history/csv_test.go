@@ -115,6 +115,7 @@ func TestErrorsNameThePlaceAndTheCause(t *testing.T) {
 		header + "a,2026-02-30,1,60":                    "is not a time",
 		header + "a,1773392400000,1,60":                 "milliseconds",
 		header + "a,1.77E+09,1,60":                      "is not a time",
+		header + "a,46094.375,1,60":                     "count of days",
 		header + "a,0,0.5,60":                           "line 2: gpus: \"0.5\" is not a whole number",
 		header + "a,0,1,-5":                             "runtime: \"-5\" is negative",
 		header + "a,0,1,1:30":                           "may be hours and minutes",

@@ -117,5 +117,8 @@ func (in *reading) read() (History, error) {
 	if err != nil {
 		return History{}, err
 	}
+	if countsDays(records) {
+		return History{}, errors.New("the submissions look like a spreadsheet's count of days, such as 46094.375; format the column as dates and save it again")
+	}
 	return History{Format: format, Records: records, Notes: in.notes}, nil
 }

@@ -33,6 +33,7 @@ func TestSacctTextInItsSpellings(t *testing.T) {
 		"tabs":                 swap("|", "\t"),
 		"semicolons":           swap("|", ";"),
 		"spreadsheet":          `"` + strings.TrimSuffix(swap("|", `","`, "\n", "\"\n\""), `"`),
+		"all in quotes":        `"` + strings.TrimSuffix(swap("|", `"|"`, "\n", "\"\n\""), `"`),
 		"under a prompt":       "$ sacct -P -o JobID,JobName,User,Account,State,Submit\n" + sacctText,
 		"raw":                  swap("Elapsed|Timelimit", "ElapsedRaw|TimelimitRaw", "1-02:00:00", "93600", "2-00:00:00", "2880"),
 		"no elapsed":           swap("Elapsed", "CPUTime"),

@@ -17,6 +17,8 @@ const titleLines = 100
 // table is the layout of a text in rows and columns.
 type table struct {
 	delimiter string
+	// quoted says that cells may stand in quotes, as a spreadsheet puts them and sacct does not.
+	quoted bool
 	// names are the columns as columnName spells them, and index finds the first of each name.
 	names []string
 	index map[string]int
@@ -24,8 +26,19 @@ type table struct {
 	headerLine int
 }
 
-func newTable(delimiter string, cells []string, headerLine int) *table {
-	t := &table{delimiter: delimiter, index: map[string]int{}, headerLine: headerLine}
+// tableOf returns a table without columns, and the cells of a line of it.
+func tableOf(line, delimiter string) (*table, []string) {
+	t := &table{delimiter: delimiter, index: map[string]int{}}
+	t.quoted = delimiter == "," || delimiter == ";" || delimiter == "\t" || delimiter == "|" && strings.HasPrefix(line, `"`)
+	if t.quoted {
+		if cells, err := t.csvReader(strings.NewReader(line)).Read(); err == nil {
+			return t, cells
+		}
+	}
+	return t, strings.Split(line, delimiter)
+}
+
+func (t *table) withColumns(cells []string) *table {
 	for i, cell := range cells {
 		t.names = append(t.names, columnName(cell))
 		if !t.has(t.names[i]) {
@@ -69,9 +82,6 @@ func (t *table) known() (n int) {
 	return n
 }
 
-// quoted says whether the delimiter is a spreadsheet's, whose cells may stand in quotes.
-func (t *table) quoted() bool { return t.delimiter == "," || t.delimiter == ";" || t.delimiter == "\t" }
-
 // firstGap finds what stands between the first two words of a line, which is sacct's --delimiter.
 var firstGap = regexp.MustCompile(`^\w+([^\w\s]+|\s+[^\w\s]+\s+)`)
 
@@ -89,8 +99,9 @@ func findTable(head, columns []string) (*table, error) {
 	var best *table
 	for i, line := range head[:min(len(head), titleLines)] {
 		for _, delimiter := range delimitersFor(line) {
-			t := newTable(delimiter, splitHeader(line, delimiter), i+1)
-			if t.complete() {
+			t, cells := tableOf(line, delimiter)
+			t.headerLine = i + 1
+			if t.withColumns(cells).complete() {
 				return t, nil
 			}
 			if t.known() >= 2 && (best == nil || t.known() > best.known()) {
@@ -110,25 +121,16 @@ func findTable(head, columns []string) (*table, error) {
 		"needs JobID, Submit, Elapsed and AllocTRES; if the file has no header, name its columns with --columns")
 }
 
-func splitHeader(line, delimiter string) []string {
-	if t := (table{delimiter: delimiter}); t.quoted() {
-		if cells, err := t.csvReader(strings.NewReader(line)).Read(); err == nil {
-			return cells
-		}
-	}
-	return strings.Split(line, delimiter)
-}
-
 // headerless takes the delimiter that cuts one of the first lines into as many cells as there are columns.
 func headerless(head, columns []string) (*table, error) {
 	for _, line := range head[:min(len(head), titleLines)] {
 		for _, delimiter := range delimitersFor(line) {
-			cells := splitHeader(line, delimiter)
+			t, cells := tableOf(line, delimiter)
 			if len(cells) == len(columns) {
-				return newTable(delimiter, columns, 0), nil
+				return t.withColumns(columns), nil
 			}
 			if len(cells) == len(columns)+1 && cells[len(columns)] == "" { // sacct --parsable
-				return newTable(delimiter, append(slices.Clip(columns), ""), 0), nil
+				return t.withColumns(append(slices.Clip(columns), "")), nil
 			}
 		}
 	}
@@ -140,118 +142,4 @@ func (t *table) csvReader(r io.Reader) *csv.Reader {
 	rows.Comma, rows.FieldsPerRecord, rows.ReuseRecord = rune(t.delimiter[0]), -1, true
 	rows.TrimLeadingSpace = t.delimiter != "\t"
 	return rows
-}
-
-// row is one row of a table.
-type row struct {
-	*table
-	at    place
-	cells []string
-}
-
-// get returns the cell of the first of the named columns that is not empty.
-func (r row) get(names ...string) string {
-	for _, name := range names {
-		if i, ok := r.index[name]; ok && i < len(r.cells) {
-			if cell := strings.TrimSpace(r.cells[i]); cell != "" {
-				return cell
-			}
-		}
-	}
-	return ""
-}
-
-func (r row) blank() bool {
-	return !slices.ContainsFunc(r.cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
-}
-
-// repeatsHeader is true of the header of a second export that was appended to the first.
-func (r row) repeatsHeader() bool {
-	return slices.EqualFunc(r.cells, r.names, func(cell, name string) bool { return columnName(cell) == name })
-}
-
-// eachRow calls visit for each row below the header that is not blank.
-func (in *reading) eachRow(t *table, visit func(row) error) error {
-	for in.line < t.headerLine {
-		if _, err := in.nextLine(); err != nil {
-			return err
-		}
-	}
-	next := func() (row, error) { return in.nextPlainRow(t) }
-	if t.quoted() {
-		rows := t.csvReader(in.text)
-		next = func() (row, error) { return nextQuotedRow(t, rows) }
-	}
-	for {
-		r, err := next()
-		if err == io.EOF {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		in.guard.rowEnded()
-		if r.blank() || r.repeatsHeader() {
-			continue
-		}
-		if err := visit(r); err != nil {
-			return fmt.Errorf("%s: %w", r.at, err)
-		}
-	}
-}
-
-func nextQuotedRow(t *table, rows *csv.Reader) (row, error) {
-	cells, err := rows.Read()
-	if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-		return row{}, fmt.Errorf("line %d: %w; put a cell that has a quote in quotes, and double the quote", t.headerLine+bad.StartLine, bad.Err)
-	}
-	if err != nil {
-		return row{}, err
-	}
-	line, _ := rows.FieldPos(0)
-	return row{table: t, at: place{line: t.headerLine + line}, cells: cells}, nil
-}
-
-// nextPlainRow reads a row without quoting, in which sacct leaves line breaks as they are.
-func (in *reading) nextPlainRow(t *table) (row, error) {
-	line, err := in.nextLine()
-	if err != nil {
-		return row{}, err
-	}
-	r := row{table: t, at: place{line: in.line}, cells: strings.Split(line, t.delimiter)}
-	var open strings.Builder // The last cell, while lines are added to it.
-	for len(r.cells) < len(t.names) && line != "" && slices.Contains(freeText, t.names[len(r.cells)-1]) {
-		more, err := in.nextLine()
-		if err == io.EOF {
-			break
-		}
-		if err != nil {
-			return row{}, err
-		}
-		cells, last := strings.Split(more, t.delimiter), len(r.cells)-1
-		if last > 0 && len(cells) == len(t.names) {
-			break // A whole row follows, so this one was cut short.
-		}
-		open.WriteString("\n" + cells[0])
-		if len(cells) > 1 {
-			r.cells[last] += open.String()
-			r.cells = append(r.cells, cells[1:]...)
-			open.Reset()
-		}
-	}
-	return r, nil
-}
-
-// checkWidth refuses a row whose cells cannot be matched to the columns. Empty cells past the end,
-// and columns without a name, do not count.
-func (r row) checkWidth() error {
-	n := min(len(r.cells), len(r.names))
-	if !(row{cells: r.cells[n:]}).blank() {
-		return fmt.Errorf("there are %d cells for %d columns; a cell that holds %q needs quotes, or the file another delimiter",
-			len(r.cells), len(r.names), r.delimiter)
-	}
-	if !(row{cells: r.names[n:]}).blank() {
-		return fmt.Errorf("there are only %d cells for %d columns; complete the row or remove it", len(r.cells), len(r.names))
-	}
-	return nil
 }

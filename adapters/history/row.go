@@ -1,0 +1,156 @@
+package history
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// row is one row of a table.
+type row struct {
+	*table
+	at    place
+	cells []string
+}
+
+// get returns the cell of the first of the named columns that is not empty.
+func (r row) get(names ...string) string {
+	for _, name := range names {
+		if i, ok := r.index[name]; ok && i < len(r.cells) {
+			if cell := strings.TrimSpace(r.cells[i]); cell != "" {
+				return cell
+			}
+		}
+	}
+	return ""
+}
+
+func (r row) blank() bool {
+	return !slices.ContainsFunc(r.cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
+}
+
+// repeatsHeader is true of the header of a second export that was appended to the first.
+func (r row) repeatsHeader() bool {
+	return slices.EqualFunc(r.cells, r.names, func(cell, name string) bool { return columnName(cell) == name })
+}
+
+// eachRow calls visit for each row below the header that is not blank.
+func (in *reading) eachRow(t *table, visit func(row) error) error {
+	for in.line < t.headerLine {
+		if _, err := in.nextLine(); err != nil {
+			return err
+		}
+	}
+	next := func() (row, error) { return in.nextPlainRow(t) }
+	if t.quoted {
+		rows := t.csvReader(in.text)
+		next = func() (row, error) { return nextQuotedRow(t, rows) }
+	}
+	for {
+		r, err := next()
+		if err == io.EOF {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		in.guard.rowEnded()
+		if r.blank() || r.repeatsHeader() {
+			continue
+		}
+		if err := visit(r); err != nil {
+			return fmt.Errorf("%s: %w", r.at, err)
+		}
+	}
+}
+
+func nextQuotedRow(t *table, rows *csv.Reader) (row, error) {
+	cells, err := rows.Read()
+	if bad, ok := errors.AsType[*csv.ParseError](err); ok {
+		return row{}, fmt.Errorf("line %d: %w; put a cell that has a quote in quotes, and double the quote", t.headerLine+bad.StartLine, bad.Err)
+	}
+	if err != nil {
+		return row{}, err
+	}
+	line, _ := rows.FieldPos(0)
+	return row{table: t, at: place{line: t.headerLine + line}, cells: cells}, nil
+}
+
+// nextPlainRow reads a row without quoting, in which sacct leaves line breaks as they are.
+func (in *reading) nextPlainRow(t *table) (row, error) {
+	line, err := in.nextLine()
+	if err != nil {
+		return row{}, err
+	}
+	r := row{table: t, at: place{line: in.line}, cells: strings.Split(line, t.delimiter)}
+	var open strings.Builder // The last cell, while lines are added to it.
+	for len(r.cells) < len(t.names) && line != "" && slices.Contains(freeText, t.names[len(r.cells)-1]) {
+		more, err := in.nextLine()
+		if err == io.EOF {
+			break
+		}
+		if err != nil {
+			return row{}, err
+		}
+		cells, last := strings.Split(more, t.delimiter), len(r.cells)-1
+		if last > 0 && len(cells) == len(t.names) {
+			break // A whole row follows, so this one was cut short.
+		}
+		open.WriteString("\n" + cells[0])
+		if len(cells) > 1 {
+			r.cells[last] += open.String()
+			r.cells = append(r.cells, cells[1:]...)
+			open.Reset()
+		}
+	}
+	return r, nil
+}
+
+// checkWidth refuses a row whose cells cannot be matched to the columns. Empty cells past the end,
+// and columns without a name, do not count.
+func (r row) checkWidth() error {
+	n := min(len(r.cells), len(r.names))
+	if !(row{cells: r.cells[n:]}).blank() {
+		return fmt.Errorf("there are %d cells for %d columns; a cell that holds %q needs quotes, or the file another delimiter",
+			len(r.cells), len(r.names), r.delimiter)
+	}
+	if !(row{cells: r.names[n:]}).blank() {
+		return fmt.Errorf("there are only %d cells for %d columns; complete the row or remove it", len(r.cells), len(r.names))
+	}
+	return nil
+}
+
+// cells reads the values of a row and keeps the first fault.
+type cells struct {
+	row
+	err error
+}
+
+// cell parses a column's value.
+func cell[T any](c *cells, parse func(string) (T, error), name string) T {
+	value, err := parse(c.get(name))
+	if err != nil && c.err == nil {
+		c.err = fmt.Errorf("%s: %w", name, err)
+	}
+	return value
+}
+
+// optional is cell for a value that may be absent.
+func optional[T any](c *cells, parse func(string) (T, error), name string) (value T) {
+	if absent(c.get(name)) {
+		return value
+	}
+	return cell(c, parse, name)
+}
+
+// absent knows the words of Slurm, spreadsheets and data frames for no value.
+func absent(text string) bool {
+	switch strings.ToLower(text) {
+	case "", "-", "na", "n/a", "#n/a", "nan", "nat", "null", `\n`, "none", "unknown", "unlimited", "infinite", "inf", "partition_limit", "invalid":
+		return true
+	}
+	return false
+}
