@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"dayahead/adapters/slurm/internal/notation"
+	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/translate"
 	"dayahead/model"
 )

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"dayahead/adapters/slurm/internal/notation"
+	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/adapters/slurm/internal/translate"
 	"dayahead/model"

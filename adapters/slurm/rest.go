@@ -17,7 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"dayahead/adapters/slurm/internal/notation"
+	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
 )
 

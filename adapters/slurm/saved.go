@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"dayahead/adapters/slurm/internal/notation"
+	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/adapters/slurm/internal/translate"
 	"dayahead/model"

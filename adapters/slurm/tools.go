@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"dayahead/adapters/slurm/internal/notation"
+	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
 )
 

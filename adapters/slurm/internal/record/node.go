@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"dayahead/adapters/slurm/internal/notation"
+	"dayahead/adapters/internal/notation"
 )
 
 type jsonNode struct {

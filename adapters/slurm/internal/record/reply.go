@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"dayahead/adapters/slurm/internal/notation"
+	"dayahead/adapters/internal/notation"
 )
 
 // Kind is what a reply is expected to list.

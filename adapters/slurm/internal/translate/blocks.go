@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"dayahead/adapters/slurm/internal/notation"
+	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/model"
 )

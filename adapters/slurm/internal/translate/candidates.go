@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"dayahead/adapters/slurm/internal/notation"
+	"dayahead/adapters/internal/notation"
 )
 
 // candidates are the hosts that a job may have, narrowed step by step.

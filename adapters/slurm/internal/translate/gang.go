@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"dayahead/adapters/slurm/internal/notation"
+	"dayahead/adapters/internal/notation"
 )
 
 // gangSize returns on how many nodes to plan a job, or zero if no pool can hold it. A gang has one

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"dayahead/adapters/slurm/internal/notation"
+	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/model"
 )

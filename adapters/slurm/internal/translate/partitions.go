@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"dayahead/adapters/slurm/internal/notation"
+	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/model"
 )
