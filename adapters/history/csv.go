@@ -107,9 +107,9 @@ func (in *reading) deadline(text string, submitted time.Time) (time.Time, error)
 
 func parseYesNo(text string) (bool, error) {
 	switch strings.ToLower(text) {
-	case "true", "t", "yes", "y", "1", "1.0":
+	case "true", "t", "yes", "y", "on", "1", "1.0":
 		return true, nil
-	case "false", "f", "no", "n", "0", "0.0":
+	case "false", "f", "no", "n", "off", "0", "0.0":
 		return false, nil
 	}
 	return false, fmt.Errorf("%q is neither true nor false", text)

@@ -14,8 +14,7 @@ type run struct {
 	at                  place
 	cluster, id, state  string
 	user, account, name string
-	// tags is the comment from after "dayahead:".
-	tags string
+	comment             string
 	resources
 	// askedGPUs are those on the command line.
 	askedGPUs int
@@ -142,32 +141,5 @@ func (in *reading) noteRuns(ran []run) {
 	}
 	if strings.Contains(last.id, "+") {
 		in.note(last.at, "component of a heterogeneous job, which counts as a job of its own")
-	}
-}
-
-// tagsIn returns the tags of a comment such as "retry dayahead:deadline=6h,checkpoint=USR1".
-func tagsIn(comment string) string {
-	_, tags, _ := strings.Cut(comment, "dayahead:")
-	if words := strings.Fields(tags); len(words) > 0 {
-		return ownText(words[0])
-	}
-	return ""
-}
-
-func (in *reading) applyTags(r run, record *model.Record) {
-	for tag := range strings.SplitSeq(r.tags, ",") {
-		switch name, value, _ := strings.Cut(tag, "="); name {
-		case "class":
-			record.Class = value
-		case "checkpoint":
-			yes, err := parseYesNo(value)
-			record.Checkpoint = yes || err != nil && !absent(value) // The name of a signal.
-		case "deadline":
-			if deadline, err := in.deadline(value, record.Submitted); err == nil {
-				record.Deadline = deadline
-			} else {
-				in.note(r.at, "deadline tag that is neither a time nor a duration, ignored")
-			}
-		}
 	}
 }

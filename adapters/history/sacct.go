@@ -126,8 +126,8 @@ func (in *reading) parseRun(r row, previous run) (run, error) {
 	next := run{
 		at: r.at, id: ownText(id), cluster: ownText(r.get("cluster")), state: ownText(state),
 		user: ownText(r.get("user")), account: ownText(r.get("account")), name: ownText(r.get("jobname")),
-		limit: cmp.Or(optional(&c, rawLimit, "timelimitraw"), optional(&c, slurmDuration, "timelimit")),
-		tags:  tagsIn(r.get("comment")),
+		limit:   cmp.Or(optional(&c, rawLimit, "timelimitraw"), optional(&c, slurmDuration, "timelimit")),
+		comment: ifTagged(r.get("comment")),
 	}
 	next.resources = firstWithGPUs(optional(&c, parseTRES, "alloctres"), optional(&c, parseGRES, "allocgres"), optional(&c, parseTRES, "reqtres"))
 	next.nodes = cmp.Or(next.nodes, optional(&c, nodeCount, "allocnodes"), optional(&c, nodeCount, "nnodes"), optional(&c, nodeCount, "reqnodes"))

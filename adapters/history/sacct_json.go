@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"dayahead/adapters/internal/notation"
 )
 
 func looksLikeJSON(head []string) bool {
@@ -157,7 +159,7 @@ func (j *accountedJob) run() (run, error) {
 	}
 	r := run{
 		at: place{job: id}, id: id, cluster: j.Cluster, state: string(j.State.Current),
-		user: j.User, account: j.Account, name: j.Name, tags: tagsIn(string(j.Comment)),
+		user: j.User, account: j.Account, name: j.Name, comment: ifTagged(string(j.Comment)),
 		resources: firstWithGPUs(j.TRES.Allocated.resources(), used, j.TRES.Requested.resources()),
 		submitted: j.Time.Submission.time(), started: j.Time.Start.time(), ended: j.Time.End.time(),
 		elapsed: elapsed, limit: limitOf(float64(j.Time.Limit)), ran: j.Time.Start != 0,
@@ -233,9 +235,13 @@ type jsonTRES []struct {
 }
 
 func (list jsonTRES) resources() resources {
-	var sum tresSum
+	var all notation.Resources
 	for _, t := range list {
-		sum.add(strings.TrimSuffix(t.Type+"/"+t.Name, "/"), int(min(maxGPUs, t.Count)))
+		r := notation.Resource{Name: t.Type, Count: int64(t.Count)}
+		if t.Type == "gres" {
+			r.Name, r.Type, _ = strings.Cut(t.Name, ":")
+		}
+		all = append(all, r)
 	}
-	return sum.resources()
+	return resourcesOf(all.Distinct())
 }

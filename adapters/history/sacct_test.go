@@ -37,6 +37,7 @@ func TestSacctTextInItsSpellings(t *testing.T) {
 		"under a prompt":       "$ sacct -P -o JobID,JobName,User,Account,State,Submit\n" + sacctText,
 		"raw":                  swap("Elapsed|Timelimit", "ElapsedRaw|TimelimitRaw", "1-02:00:00", "93600", "2-00:00:00", "2880"),
 		"no elapsed":           swap("Elapsed", "CPUTime"),
+		"loose tags":           swap("dayahead:", "Dayahead: ", ",checkpoint", ", checkpoint"),
 		"only typed":           swap("gres/gpu=16,", ""),
 		"only requested":       swap("AllocTRES", "ReqTRES"),
 		"old GRES":             swap("AllocTRES", "NNodes|AllocGRES", "cpu=8,gres/gpu:a100=16,gres/gpu=16,gres/gpumem=80G,node=2", "2|gpu:16", "cpu=8,gres/gpu=8,node=1", "1|gpu:8"),
