@@ -37,21 +37,26 @@ func (d Desk) Observe(t *Ticket) model.Observed { return d.c.observe(t) }
 // Wake asks for a call of Dispatch at a later time.
 func (d Desk) Wake(at int64) { d.c.wake(max(at, d.c.now+1)) }
 
-// Expect says when a running job is now thought to end. It counts from the next Reset or Dispatch.
+// Expect says when a running job is now thought to end. Call it before looking for room.
 func (d Desk) Expect(t *Ticket, end int64) { t.until = end }
 
 // Expected returns when a job that holds nodes is thought to let go of them.
 func (d Desk) Expected(t *Ticket) int64 { return t.until }
 
-// Reset forgets all bookings.
-func (d Desk) Reset() { d.c.newRound() }
-
-// Ready returns when a job's data can be at a pool, and the cost of the copy if none has begun.
-func (d Desk) Ready(t *Ticket, p *Pool) (at int64, cost float64) {
+// Ready returns when a job's data can be at a pool, and whether it is there or on its way.
+func (d Desk) Ready(t *Ticket, p *Pool) (at int64, begun bool) {
 	if at = t.dataAt(p.site); at != Never {
-		return max(at, d.c.now), 0
+		return max(at, d.c.now), true
 	}
-	return max(d.c.copyEnd(t, p.site), d.c.now+1), t.data.gb * p.Site.Copy.CostPerGB
+	return max(d.c.copyEnd(t, p.site), d.c.now+1), false
+}
+
+// CopyCost returns what Copy would cost.
+func (d Desk) CopyCost(t *Ticket, p *Pool) float64 {
+	if t.dataAt(p.site) != Never {
+		return 0
+	}
+	return t.data.gb * p.Site.Copy.CostPerGB
 }
 
 // Copy sends a job's data to a pool's site, unless it is there or on its way.
@@ -104,5 +109,6 @@ func (d Desk) Pause(t *Ticket) {
 	d.c.pause(t)
 	if stops := max(t.until, d.c.now+1); stops < was {
 		b.take(t.held, -t.GPUsPerNode, stops, was, true)
+		t.Pool.misses = nil
 	}
 }

@@ -97,13 +97,21 @@ func replayOn(records []model.Record, fleet model.Snapshot) *Scenario {
 	maps.Copy(classes, fleet.Policy.Classes)
 	s.Policy.Classes = classes
 	s.Jobs = make([]Job, len(records))
+	unpriced := map[string]bool{}
 	for i, r := range records {
 		if _, priced := classes[r.Class]; !priced {
+			if r.Class != "" {
+				unpriced[r.Class] = true
+			}
 			if r.Class = defaultClass; !r.Deadline.IsZero() {
 				r.Class = deadlineClass
 			}
 		}
 		s.Jobs[i] = Job{Record: r, Priority: 1000, AnySite: true, Rent: classes[r.Class].MayRent}
+	}
+	if len(unpriced) > 0 {
+		s.Notes = append(s.Notes, fmt.Sprintf("jobs of the classes %.200s count as %s, or as %s if they have one; a fleet's policy can price them",
+			strings.Join(slices.Sorted(maps.Keys(unpriced)), ", "), defaultClass, deadlineClass))
 	}
 	return s
 }

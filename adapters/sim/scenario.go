@@ -32,6 +32,8 @@ type Scenario struct {
 	WarmUp time.Duration
 
 	Scheduler Scheduler
+	// Notes say what was assumed in making the scenario from a history.
+	Notes []string
 }
 
 // Job is a record with what else its owner tells the cluster. Its Site is its home; a job without

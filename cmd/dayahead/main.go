@@ -39,6 +39,7 @@ func newRoot() *cobra.Command {
 		newInit(),
 		newPlan(),
 		newRun(),
+		newSimulate(),
 		newSnapshot(),
 	)
 	return root

@@ -1,0 +1,211 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"dayahead/adapters/sim"
+	"dayahead/model"
+	"dayahead/planner"
+	"dayahead/shadow"
+)
+
+const (
+	defaultScenarioDays = 5
+	maxScenarioDays     = 366
+)
+
+type simulateFlags struct {
+	history, fleet, scenario, runs string
+	file                           historyFlags
+	gpus, days, iterations         int
+	seed                           uint64
+	time                           time.Duration
+	policies                       []string
+}
+
+func newSimulate() *cobra.Command {
+	var f simulateFlags
+	cmd := &cobra.Command{
+		Use:   "simulate",
+		Short: "Replay a job history, or a fictional scenario, with and without Dayahead",
+		Long: `Replay jobs on a simulated cluster under three policies, and compare them:
+  scheduler  priority and backfill at each team's home site, with a simple rule for renting
+  greedy     the best that can be done without planning
+  dayahead   the same scheduler, steered by the planner
+Without --history the jobs are those of five-sites, a fictional fleet of 9,728 GPUs.`,
+		Example: `  dayahead simulate --days 1
+  dayahead simulate --history jobs.csv --gpus 960 --runs runs.csv`,
+		Args: exactly(0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.history, "history", "", "replay the jobs in `FILE`: CSV, sacct output or SWF")
+	flags.IntVar(&f.gpus, "gpus", 0, "replay the history on one pool of `N` GPUs")
+	flags.StringVar(&f.fleet, "fleet", "", "replay the history on the sites of a `SNAPSHOT`, at its prices")
+	flags.StringVar(&f.scenario, "scenario", "", "the `NAME` of a built-in scenario (default five-sites)")
+	flags.IntVar(&f.days, "days", 0, "simulate `N` days (default 5 of a scenario, or all of a history)")
+	flags.Uint64Var(&f.seed, "seed", 1, "seed of the scenario's jobs, the faults and the search")
+	flags.DurationVar(&f.time, "time", 500*time.Millisecond, "search so long in each cycle")
+	flags.IntVar(&f.iterations, "iterations", 0, "search for so many steps instead, which always gives the same result")
+	flags.StringSliceVar(&f.policies, "policy", shadow.Policies(), "run only the policies with these `NAMES`")
+	flags.StringVar(&f.runs, "runs", "", "write every run of every job to `FILE`, as CSV")
+	f.file.register(cmd)
+	return cmd
+}
+
+func (f *simulateFlags) validate(cmd *cobra.Command) error {
+	given := cmd.Flags().Changed
+	switch {
+	case given("iterations") && given("time"):
+		return errors.New("--time and --iterations both end the search; give one of them")
+	case given("iterations") && f.iterations < 1:
+		return fmt.Errorf("--iterations is %d; give 1 or more", f.iterations)
+	case f.time <= 0:
+		return fmt.Errorf("--time is %s; give a positive time, such as 500ms", f.time)
+	case given("days") && f.days < 1:
+		return fmt.Errorf("--days is %d; give 1 or more", f.days)
+	case len(f.policies) == 0:
+		return fmt.Errorf("--policy is empty; name any of %s", strings.Join(shadow.Policies(), ", "))
+	case given("history") && f.history == "":
+		return errors.New("--history is empty; name a file")
+	case f.runs == stdinPath:
+		return errors.New("--runs needs a file, since the figures go to standard output")
+	}
+	if err := f.validateSource(given); err != nil {
+		return err
+	}
+	for _, input := range []string{f.history, f.fleet} {
+		in, inErr := os.Stat(input)
+		if out, err := os.Stat(f.runs); err == nil && inErr == nil && os.SameFile(in, out) {
+			return fmt.Errorf("--runs would overwrite %s; name another file", input)
+		}
+	}
+	return stdinOnce(f.history, f.fleet)
+}
+
+func (f *simulateFlags) validateSource(given func(flag string) bool) error {
+	if f.history != "" {
+		switch {
+		case given("scenario"):
+			return errors.New("--history and --scenario both supply the jobs; give one of them")
+		case given("gpus") == (f.fleet != ""):
+			return errors.New("--history needs one fleet to run on; give either --gpus N or --fleet SNAPSHOT")
+		}
+		return nil
+	}
+	switch {
+	case given("gpus") || given("fleet"):
+		return errors.New("a scenario has its own fleet; --gpus and --fleet go with --history")
+	case given("scenario") && f.scenario != sim.FiveSitesName:
+		return fmt.Errorf("there is no scenario %q; the built-in one is %s", f.scenario, sim.FiveSitesName)
+	case f.days > maxScenarioDays:
+		return fmt.Errorf("--days is %d; a scenario has at most %d", f.days, maxScenarioDays)
+	}
+	return nil
+}
+
+func (f *simulateFlags) run(cmd *cobra.Command) error {
+	if err := f.validate(cmd); err != nil {
+		return err
+	}
+	scenario, err := f.load(cmd)
+	if err != nil {
+		return err
+	}
+	// A file that cannot be written should fail now, and not after the replay.
+	runs, err := openRuns(f.runs)
+	if err != nil {
+		return err
+	}
+	defer runs.Close()
+
+	config := planner.DefaultConfig()
+	config.SolveTime, config.Iterations, config.Seed = model.Duration(f.time), f.iterations, f.seed
+	ctx, stop := interruptible(cmd.Context())
+	defer stop()
+	bar := newProgressBar(cmd.ErrOrStderr())
+	ladder, err := shadow.Replay(ctx, scenario, shadow.ReplayOptions{Policies: f.policies, Planner: config, Progress: bar.show})
+	bar.clear()
+	if errors.Is(err, context.Canceled) {
+		return errors.New("the replay was interrupted, so there are no figures; --days or --policy make it shorter")
+	} else if err != nil {
+		return err
+	}
+	warn(cmd, ladderWarnings(ladder)...)
+	printed := printResult(cmd, ladder, func(w *strings.Builder) { printLadder(w, ladder) })
+	return errors.Join(printed, writeRuns(runs, ladder))
+}
+
+// openRuns leaves what the file holds until there is something to replace it.
+func openRuns(path string) (*os.File, error) {
+	if path == "" {
+		return nil, nil
+	}
+	file, err := os.OpenFile(filepath.Clean(path), os.O_WRONLY|os.O_CREATE, 0o644)
+	if err != nil {
+		return nil, fmt.Errorf("--runs: %w", err)
+	}
+	return file, nil
+}
+
+func writeRuns(file *os.File, ladder *shadow.Ladder) error {
+	if file == nil {
+		return nil
+	}
+	info, err := file.Stat()
+	if err == nil && info.Mode().IsRegular() {
+		err = file.Truncate(0)
+	}
+	if err == nil {
+		err = errors.Join(ladder.WriteRuns(file), file.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("--runs: %w", err)
+	}
+	return nil
+}
+
+func (f *simulateFlags) load(cmd *cobra.Command) (*sim.Scenario, error) {
+	if f.history == "" {
+		return sim.FiveSites(cmp.Or(f.days, defaultScenarioDays), f.seed), nil
+	}
+	h, err := f.file.read(cmd, f.history)
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range h.Notes {
+		warn(cmd, note.String())
+	}
+	records, first := h.Records, h.Records[0].Submitted
+	if f.days > 0 {
+		records = slices.DeleteFunc(records, func(r model.Record) bool { return r.Submitted.Sub(first).Hours()/24 >= float64(f.days) })
+	}
+	scenario, err := f.onFleet(cmd, records)
+	if err != nil {
+		return nil, err
+	}
+	scenario.Name, scenario.Seed = filepath.Base(f.history), f.seed
+	warn(cmd, scenario.Notes...)
+	return scenario, nil
+}
+
+func (f *simulateFlags) onFleet(cmd *cobra.Command, records []model.Record) (*sim.Scenario, error) {
+	if f.fleet == "" {
+		return sim.OnGPUs(records, f.gpus)
+	}
+	fleet, err := readSnapshot(cmd, f.fleet)
+	if err != nil {
+		return nil, err
+	}
+	return sim.OnFleet(records, fleet)
+}

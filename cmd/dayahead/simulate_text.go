@@ -1,0 +1,137 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"dayahead/shadow"
+)
+
+func printLadder(w *strings.Builder, l *shadow.Ladder) {
+	what := "the history " + l.Scenario
+	if l.Fictional {
+		what = fmt.Sprintf("%s, a fictional scenario (seed %d)", l.Scenario, l.Seed)
+	}
+	first := &l.Policies[0]
+	fmt.Fprintf(w, "Simulated figures for %s\n%s on %s in %.1f days, %s with a deadline\n\n", what,
+		count(first.Jobs, "job"), count(l.GPUs, "GPU"), l.Until.Sub(l.From).Hours()/24, humanize.Comma(int64(first.Deadlines)))
+
+	var rows [][]string
+	row := func(name string, cell func(r *shadow.Rung) string) {
+		cells := []string{name}
+		for i := range l.Policies {
+			cells = append(cells, cell(&l.Policies[i]))
+		}
+		rows = append(rows, cells)
+	}
+	number := func(name string, value func(r *shadow.Rung) float64) {
+		row(name, func(r *shadow.Rung) string { return humanize.Commaf(math.Round(value(r))) })
+	}
+	row("", func(r *shadow.Rung) string { return r.Name })
+	row("On time", func(r *shadow.Rung) string {
+		if r.Deadlines == 0 {
+			return "-"
+		}
+		return fmt.Sprintf("%.1f%% (%s late)", 100*r.OnTime, humanize.Comma(int64(r.Missed)))
+	})
+	row("Busy", func(r *shadow.Rung) string { return fmt.Sprintf("%.1f%%", 100*r.Busy) })
+	number("Rent a day", func(r *shadow.Rung) float64 { return r.RentPerDay })
+	number("Cost", func(r *shadow.Rung) float64 { return r.Cost })
+	number("  deadlines", func(r *shadow.Rung) float64 { return r.Terms.Deadlines })
+	number("  rent", func(r *shadow.Rung) float64 { return r.Terms.Rent })
+	number("  work undone", func(r *shadow.Rung) float64 { return r.Terms.WorkUndone })
+	number("  waiting", func(r *shadow.Rung) float64 { return r.Terms.Waiting })
+	number("  data", func(r *shadow.Rung) float64 { return r.Terms.Data })
+	number("  pauses", func(r *shadow.Rung) float64 { return r.Terms.Pauses })
+	number("Jobs done", func(r *shadow.Rung) float64 { return float64(r.Done) })
+	number("Experiments done", func(r *shadow.Rung) float64 { return float64(r.ExperimentsDone) })
+	number("Pauses", func(r *shadow.Rung) float64 { return float64(r.Pauses) })
+	number("Runs lost", func(r *shadow.Rung) float64 { return float64(r.Lost) })
+	number("Data moved, GB", func(r *shadow.Rung) float64 { return r.DataMovedGB })
+	number("Plan changes", func(r *shadow.Rung) float64 { return float64(r.PlanChanges) })
+	printTable(w, rows)
+
+	// Every policy has the same jobs, and so the same sizes.
+	rows = [][]string{{"Wait by GPUs", "jobs", "policy", "mean", "p50", "p90", "p95"}}
+	for size, waits := range first.WaitsBySize {
+		name, jobs := waits.Size, humanize.Comma(int64(waits.Jobs))
+		for i := range l.Policies {
+			s := l.Policies[i].WaitsBySize[size]
+			rows = append(rows, []string{
+				name, jobs, l.Policies[i].Name,
+				roughly(s.MeanSeconds), roughly(s.P50Seconds), roughly(s.P90Seconds), roughly(s.P95Seconds),
+			})
+			name, jobs = "", ""
+		}
+	}
+	w.WriteString("\n")
+	printTable(w, rows)
+}
+
+func roughly(seconds float64) string {
+	switch {
+	case seconds < 90:
+		return fmt.Sprintf("%.0fs", seconds)
+	case seconds < 90*60:
+		return fmt.Sprintf("%.0fm", seconds/60)
+	}
+	return fmt.Sprintf("%.1fh", seconds/3600)
+}
+
+func ladderWarnings(l *shadow.Ladder) []string {
+	const named = 10
+	var warnings []string
+	for _, job := range l.Unrunnable[:min(named, len(l.Unrunnable))] {
+		warnings = append(warnings, fmt.Sprintf("job %s can never run: %s", job.ID, job.Reason))
+	}
+	if len(l.Unrunnable) > named {
+		warnings = append(warnings, count(len(l.Unrunnable), "job")+" in all can never run; --json names them")
+	}
+	if !l.Until.After(l.From) {
+		warnings = append(warnings, "all jobs were submitted at once, so the figures cover no time; --runs still shows what happened")
+	}
+	return warnings
+}
+
+// progressBar draws a bar on a terminal, and elsewhere writes a line for each quarter.
+type progressBar struct {
+	w        io.Writer
+	terminal bool
+	policy   string
+	began    time.Time
+	percent  int
+}
+
+func newProgressBar(w io.Writer) *progressBar { return &progressBar{w: w, terminal: isTerminal(w)} }
+
+func (b *progressBar) show(policy string, share float64) {
+	const width = 25
+	percent := int(100 * share)
+	if !b.terminal {
+		percent -= percent % 25
+	}
+	if policy != b.policy {
+		b.policy, b.began = policy, time.Now()
+	} else if percent == b.percent {
+		return
+	}
+	b.percent = percent
+	filled := percent * width / 100
+	line := fmt.Sprintf("%-9s [%s%s] %3d%% of jobs done, %s", policy, strings.Repeat("#", filled), strings.Repeat(".", width-filled),
+		percent, time.Since(b.began).Round(time.Second))
+	if b.clear(); !b.terminal {
+		line += "\n"
+	}
+	_, _ = io.WriteString(b.w, line)
+}
+
+func (b *progressBar) clear() {
+	if b.terminal {
+		_, _ = io.WriteString(b.w, "\r\x1b[K")
+	}
+}
