@@ -50,7 +50,7 @@ func State(in Input) (state model.State, unexplained []string, err error) {
 	}
 	t.Jobs = current(in.Jobs, in.EndedSince)
 	if t.guessed = in.Nodes == nil; t.guessed {
-		t.Nodes = guessNodes(t.Jobs)
+		t.Nodes, t.state.Guessed = guessNodes(t.Jobs), true
 		t.warn("no nodes were given, so the fleet is only the nodes on which jobs hold GPUs")
 	}
 	t.readNodes()
