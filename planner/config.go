@@ -13,6 +13,8 @@ type Config struct {
 	Schedule string `json:"schedule" yaml:"schedule"`
 	// ReadTimeout is how long a cluster has to answer before it is left out of the cycle.
 	ReadTimeout model.Duration `json:"read_timeout" yaml:"read_timeout"`
+	// History is how far back the forecast asks a cluster's accounting for ended jobs.
+	History model.Duration `json:"history" yaml:"history"`
 	// SolveTime is how long the search may take, unless Iterations is set, which makes it repeatable.
 	SolveTime  model.Duration `json:"solve_time" yaml:"solve_time"`
 	Iterations int            `json:"iterations,omitzero" yaml:"iterations,omitempty"`
@@ -85,6 +87,7 @@ func DefaultConfig() Config {
 	return Config{
 		Schedule:    "*/30 * * * *",
 		ReadTimeout: 5 * minute,
+		History:     14 * 24 * hour,
 		SolveTime:   model.Duration(12 * time.Second),
 		Policy: model.Policy{
 			Horizon: 24 * hour,

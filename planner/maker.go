@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"dayahead/model"
+	"dayahead/planner/internal/forecast"
 )
 
 // Maker turns states into a snapshot, or one job at a time. It needs no store, changes no state,
@@ -16,7 +17,8 @@ type Maker struct {
 	config Config
 	now    time.Time
 	// cycle is the time from one cycle to the next.
-	cycle time.Duration
+	cycle    time.Duration
+	forecast *forecast.Model
 
 	// fleet is the snapshot without jobs and blocks, and problem answers questions about it.
 	fleet   model.Snapshot
@@ -32,7 +34,8 @@ type Maker struct {
 	warnings []string
 }
 
-// NewMaker indexes the clusters' states as they were at now.
+// NewMaker indexes the clusters' states as they were at now. Its jobs run to their limits;
+// [Forecast.NewMaker] gives one that goes by history.
 func NewMaker(config Config, now time.Time, states ...model.State) (*Maker, error) {
 	names := make([]string, len(states))
 	for i := range states {
@@ -53,7 +56,8 @@ func newMaker(config Config, now time.Time, names []string, states []model.State
 	next := schedule.Next(now)
 	m := &Maker{
 		config: config, now: now, leftOut: unread, poolOf: map[string]*pool{}, reaches: map[reachKey]*reach{},
-		cycle: max(time.Duration(config.Policy.Slot), min(schedule.Next(next).Sub(next), time.Duration(config.Policy.Horizon))),
+		forecast: new(forecast.Model),
+		cycle:    max(time.Duration(config.Policy.Slot), min(schedule.Next(next).Sub(next), time.Duration(config.Policy.Horizon))),
 	}
 	m.fleet = model.Snapshot{
 		Version: model.Version, Now: m.slotStart(now), Policy: config.Policy, GPUTypes: map[string]model.GPUType{},

@@ -25,8 +25,9 @@ const (
 	InMemory     = store.InMemory
 )
 
-// Reader reports the state of one cluster, with the jobs that ended since a time. It fails unless it
-// could read all of it. The planner keeps the state, so the reader must not change it afterwards.
+// Reader reports the state of one cluster, with the jobs that ended since a time. A zero time needs
+// none of those. It fails unless it could read all else. The planner keeps the state, so the reader
+// must not change it afterwards.
 type Reader interface {
 	Read(ctx context.Context, endedSince time.Time) (model.State, error)
 }
@@ -54,6 +55,7 @@ type Planner struct {
 	// readAt gives, by cluster, when it was last read.
 	readAt     map[string]time.Time
 	identities identities
+	memory     memory
 }
 
 // New opens the store, which is the path of a SQLite file (DefaultStore if empty), InMemory or a
@@ -98,11 +100,13 @@ func checkClusterNames(names []string) error {
 	return nil
 }
 
-// Close releases the store, once a cycle under way has ended.
+// Close saves the forecast and releases the store, once a cycle under way has ended.
 func (p *Planner) Close() error {
 	p.stepping.Lock()
 	defer p.stepping.Unlock()
-	return p.store.Close()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	return errors.Join(p.memory.save(ctx, p.store), p.store.Close())
 }
 
 // Step runs a cycle if one is due, as it is at the first call, and returns when to call again.
@@ -133,7 +137,7 @@ func (p *Planner) record(ctx context.Context, c *Cycle) (err error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
 	c.ID, err = p.store.AddCycle(ctx, c.encode(), p.config.KeepCycles)
-	if err = cmp.Or(err, p.identities.save(ctx, p.store, c.At)); err != nil {
+	if err = cmp.Or(err, p.identities.save(ctx, p.store, c.At), p.memory.saveIfDue(ctx, p.store, c.At)); err != nil {
 		c.Errors = append(c.Errors, err.Error())
 	}
 	if c.Planned {

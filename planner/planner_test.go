@@ -35,8 +35,9 @@ func deferAll(_ context.Context, s model.Snapshot, _ solver.Options) (model.Plan
 }
 
 func TestCyclesRunAtStartUpAndOnSchedule(t *testing.T) {
-	l := smallLab("c")
-	p := start(t, quickConfig(), InMemory, l)
+	l, config := smallLab("c"), quickConfig()
+	config.History = 0
+	p := start(t, config, InMemory, l)
 	_, err := p.Latest(t.Context())
 	assert.ErrorIs(t, err, ErrNoCycle)
 	// The last two are after a long sleep, and after the clock was set back.
@@ -86,12 +87,13 @@ func TestStoredCyclesOutliveTheProcess(t *testing.T) {
 func TestUnreadableClustersAreLeftOut(t *testing.T) {
 	config, refused, hanging := quickConfig(), smallLab("refused"), make(chan struct{})
 	config.ReadTimeout, refused.err = model.Duration(50*time.Millisecond), errors.New("connection refused")
+	hang := sync.OnceFunc(func() { close(hanging) })
 	p, err := New(t.Context(), config, InMemory,
 		Cluster{"good", readerFunc(func(context.Context) (model.State, error) { <-hanging; return smallLab("own name").State, nil })},
 		Cluster{"refused", refused},
 		Cluster{"panics", readerFunc(func(context.Context) (model.State, error) { panic("boom") })},
 		Cluster{"hangs", readerFunc(func(ctx context.Context) (model.State, error) {
-			close(hanging) // The first cluster waits for this, so they are read at once.
+			hang() // The first cluster waits for this, so they are read at once.
 			<-ctx.Done()
 			return model.State{}, ctx.Err()
 		})})

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"runtime/debug"
 	"strings"
-	"sync"
 	"time"
 
 	"dayahead/model"
@@ -21,11 +20,18 @@ func (p *Planner) run(ctx context.Context, c *Cycle) error {
 	if err := p.identities.load(ctx, p.store); err != nil {
 		return err
 	}
+	if err := p.memory.load(ctx, p.store, c); err != nil {
+		return err
+	}
 	previous := p.recall(ctx, c)
-	unread := p.read(ctx, c)
+	unread, past := p.read(ctx, c)
 	maker, err := newMaker(p.config, c.At, c.Clusters, c.States, unread)
 	if err != nil {
 		return err
+	}
+	maker.learn(&p.memory.Forecast, past)
+	for _, cluster := range maker.clusters {
+		p.memory.note(cluster.Cluster, c.At, past[cluster.Cluster], cluster.Jobs)
 	}
 	var lost []string
 	for _, out := range maker.leftOut {
@@ -64,42 +70,6 @@ func (p *Planner) recall(ctx context.Context, c *Cycle) *Cycle {
 		}
 	}
 	return previous
-}
-
-// read asks all clusters at once, and returns those that failed.
-func (p *Planner) read(ctx context.Context, c *Cycle) (unread []model.LeftAlone) {
-	timeout := p.config.ReadTimeout
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(timeout))
-	defer cancel()
-	states, errs := make([]model.State, len(p.clusters)), make([]error, len(p.clusters))
-	var reading sync.WaitGroup
-	for i, cluster := range p.clusters {
-		since, known := p.readAt[cluster.Name]
-		if !known || since.After(c.At) {
-			since = c.At
-		}
-		reading.Go(func() {
-			errs[i] = survive(func() (err error) {
-				states[i], err = cluster.Reader.Read(ctx, since)
-				return err
-			})
-			if errs[i] != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-				errs[i] = fmt.Errorf("no answer within the read_timeout of %s: %w", timeout, errs[i])
-			}
-		})
-	}
-	reading.Wait()
-	for i, cluster := range p.clusters {
-		if errs[i] != nil {
-			unread = append(unread, model.LeftAlone{Kind: "cluster", ID: cluster.Name, Reason: errs[i].Error()})
-			continue
-		}
-		states[i].Cluster = cluster.Name
-		states[i].Jobs = p.identities.restore(cluster.Name, states[i].Jobs, c.At)
-		p.readAt[cluster.Name] = c.At
-		c.States = append(c.States, states[i])
-	}
-	return unread
 }
 
 // carryOver tells each waiting job its place in the previous plan, and returns that plan without the

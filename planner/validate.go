@@ -26,6 +26,7 @@ func (c *Config) Validate() error {
 	v.need(c.SolveTime > 0 || c.SolveTime == 0 && c.Iterations > 0, "solve_time", "is %s; it must be positive, such as 12s", c.SolveTime)
 	v.amount("iterations", float64(c.Iterations))
 	v.need(c.Threads >= 0 && c.Threads <= 1024, "threads", "is %d; it must be from 1 to 1024, or 0 for all cores", c.Threads)
+	v.need(c.History >= 0, "history", "is %s; it must not be negative", c.History)
 	v.need(c.Ageing >= 0, "ageing", "is %s; it must not be negative", c.Ageing)
 	v.need(c.Patience >= 0, "patience", "is %s; it must not be negative", c.Patience)
 	v.need(c.KeepCycles > 0, "keep_cycles", "is %d; it must be at least 1", c.KeepCycles)

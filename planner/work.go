@@ -5,20 +5,53 @@ import (
 	"time"
 
 	"dayahead/model"
+	"dayahead/planner/internal/forecast"
 )
 
 // year stands for a time with no known end.
 const year = 365 * 24 * time.Hour
 
+// quantile is the chance that the job needs no more than its forecast.
+func (d *draft) quantile() float64 { return forecast.Cautious }
+
 // runTime forecasts how long a job's present or next run takes in all, at a speed.
 // It returns false if there is nothing to go by.
 func (d *draft) runTime(speed float64) (time.Duration, bool) {
 	limit, ok := limitOf(d.observed)
+	if total, learned := d.learnedRunTime(speed); learned {
+		if ok {
+			total = min(total, limit)
+		}
+		return total, true
+	}
 	// Earlier runs count against the limit, unless they show that the job needs more than one.
 	if done := scale(d.observed.Earlier, 1/speed); ok && done > 0 && done < limit {
 		return min(limit, max(limit-done, d.maker.cycle)), true
 	}
 	return limit, ok
+}
+
+// learnedRunTime goes by history, which is only of jobs with GPUs.
+func (d *draft) learnedRunTime(speed float64) (time.Duration, bool) {
+	if gpusOf(d.observed) <= 0 {
+		return 0, false
+	}
+	after := func(ran time.Duration) (time.Duration, bool) {
+		estimate := d.maker.forecast.Left(forecastJob(d.observed, speed, ran), d.quantile())
+		return scale(estimate.Quantile, 1/speed), estimate.Basis == forecast.History
+	}
+	var ran time.Duration
+	if d.observed.Phase == model.PhaseRunning {
+		ran = min(d.now.Sub(d.started()), 100*year)
+	}
+	left, learned := after(ran)
+	if learned && ran > 0 && left < d.maker.cycle {
+		// A job that has outlasted the forecast for its run gets at least one more cycle.
+		if atStart, _ := after(0); ran >= atStart {
+			left = d.maker.cycle
+		}
+	}
+	return ran + max(left, time.Second), learned
 }
 
 func limitOf(o *model.Observed) (time.Duration, bool) {

@@ -16,11 +16,11 @@ import (
 	"dayahead/planner"
 )
 
-// flakyCluster has an idle node and a job that its scheduler means to start in three hours. Its second read fails.
+// flakyCluster has an idle node and a job that its scheduler means to start in three hours. It is down for both reads of the second cycle.
 type flakyCluster struct{ reads int }
 
 func (c *flakyCluster) Read(context.Context, time.Time) (model.State, error) {
-	if c.reads++; c.reads == 2 {
+	if c.reads++; c.reads == 2 || c.reads == 3 {
 		return model.State{}, errors.New("connection refused")
 	}
 	return model.State{

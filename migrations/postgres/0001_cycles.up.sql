@@ -18,3 +18,15 @@ CREATE TABLE IF NOT EXISTS jobs (
     seen      BIGINT NOT NULL,
     PRIMARY KEY (cluster, id)
 );
+
+-- One row: the run-time forecast, in its own binary form.
+CREATE TABLE IF NOT EXISTS forecast (
+    id    INTEGER PRIMARY KEY CHECK (id = 1),
+    model BYTEA NOT NULL
+);
+
+-- The time up to which the forecast has each cluster's ended jobs.
+CREATE TABLE IF NOT EXISTS learned (
+    cluster TEXT PRIMARY KEY,
+    until   BIGINT NOT NULL
+);

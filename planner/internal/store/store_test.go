@@ -95,6 +95,19 @@ func contract(t *testing.T, empty func(*testing.T) string) {
 		writing.Wait()
 		assert.Len(t, kept(t, stores[0]), 8)
 	})
+	t.Run("the forecast is replaced", func(t *testing.T) {
+		s, day := open(t, empty(t)), time.Date(2040, 3, 3, 0, 0, 0, 0, time.UTC)
+		got, err := s.Forecast(t.Context())
+		require.NoError(t, err)
+		assert.Nil(t, got.Model)
+		for _, name := range []string{"old", "new"} {
+			want := Forecast{Model: []byte(name + "\x00\xff"), Until: map[string]time.Time{name: day, "both": day}}
+			require.NoError(t, s.PutForecast(t.Context(), want))
+			got, err = s.Forecast(t.Context())
+			require.NoError(t, err)
+			assert.Equal(t, want, got)
+		}
+	})
 	t.Run("jobs are replaced and forgotten", func(t *testing.T) {
 		s, day := open(t, empty(t)), time.Date(2040, 3, 3, 0, 0, 0, 0, time.UTC)
 		old := Job{Cluster: "a", ID: "1", Owner: "odd\x00\xff", Submitted: day, Seen: day}

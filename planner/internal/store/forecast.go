@@ -1,0 +1,54 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// Forecast is what has been learned of run times.
+type Forecast struct {
+	// Model is nil if none is stored.
+	Model []byte
+	// Until gives, by cluster, the time up to which it has the ended jobs, in whole seconds.
+	Until map[string]time.Time
+}
+
+// Lasts says whether the store outlives the process.
+func (s *Store) Lasts() bool { return s.name != InMemory }
+
+// Forecast returns the stored forecast.
+func (s *Store) Forecast(ctx context.Context) (Forecast, error) {
+	f := Forecast{Until: map[string]time.Time{}}
+	if err := s.each(ctx, func(rows *sql.Rows) error { return rows.Scan(&f.Model) }, `SELECT model FROM forecast`); err != nil {
+		return Forecast{}, err
+	}
+	err := s.each(ctx, func(rows *sql.Rows) error {
+		var cluster string
+		var until int64
+		err := rows.Scan(&cluster, &until)
+		f.Until[cluster] = time.Unix(until, 0).UTC()
+		return err
+	}, `SELECT cluster, until FROM learned`)
+	return f, err
+}
+
+// PutForecast replaces the stored forecast.
+func (s *Store) PutForecast(ctx context.Context, f Forecast) error {
+	return s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `INSERT INTO forecast (id, model) VALUES (1, $1)
+			ON CONFLICT (id) DO UPDATE SET model = excluded.model`, f.Model)
+		if err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, `DELETE FROM learned`); err != nil {
+			return err
+		}
+		for cluster, until := range f.Until {
+			if _, err := tx.ExecContext(ctx, `INSERT INTO learned (cluster, until) VALUES ($1, $2)`, text(cluster), until.Unix()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

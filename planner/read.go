@@ -1,0 +1,88 @@
+package planner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"dayahead/model"
+)
+
+// read asks all clusters at once, and adds their states to the cycle. It returns those that failed,
+// and by cluster the jobs that ended before the last read, which are for the forecast alone.
+func (p *Planner) read(ctx context.Context, c *Cycle) (unread []model.LeftAlone, past map[string][]model.Observed) {
+	states, errs := make([]model.State, len(p.clusters)), make([]error, len(p.clusters))
+	var reading sync.WaitGroup
+	for i, cluster := range p.clusters {
+		since := p.memory.since(cluster.Name, c.At, time.Duration(p.config.History))
+		if last := p.lastRead(cluster.Name, c.At); last.Before(since) {
+			since = last
+		}
+		reading.Go(func() { states[i], errs[i] = p.readCluster(ctx, cluster.Reader, since) })
+	}
+	reading.Wait()
+	past = map[string][]model.Observed{}
+	for i, cluster := range p.clusters {
+		if errs[i] != nil {
+			unread = append(unread, model.LeftAlone{Kind: "cluster", ID: cluster.Name, Reason: errs[i].Error()})
+			continue
+		}
+		var jobs []model.Observed
+		jobs, past[cluster.Name] = splitPast(states[i].Jobs, p.lastRead(cluster.Name, c.At))
+		states[i].Cluster, states[i].Jobs = cluster.Name, p.identities.restore(cluster.Name, jobs, c.At)
+		p.readAt[cluster.Name] = c.At
+		c.States = append(c.States, states[i])
+	}
+	return unread, past
+}
+
+// lastRead is now for a cluster that has not been read, and after the clock was set back.
+func (p *Planner) lastRead(cluster string, now time.Time) time.Time {
+	if last, known := p.readAt[cluster]; known && last.Before(now) {
+		return last
+	}
+	return now
+}
+
+// readCluster tries again without ended jobs, since a cycle can do without accounting.
+func (p *Planner) readCluster(ctx context.Context, r Reader, since time.Time) (model.State, error) {
+	state, err := p.readOnce(ctx, r, since)
+	if err == nil || ctx.Err() != nil {
+		return state, err
+	}
+	state, again := p.readOnce(ctx, r, time.Time{})
+	if again != nil {
+		return model.State{}, err
+	}
+	state.Warnings = append(slices.Clip(state.Warnings), fmt.Sprintf("it was read without its ended jobs, after a read with them failed: %v", err))
+	return state, nil
+}
+
+func (p *Planner) readOnce(ctx context.Context, r Reader, since time.Time) (state model.State, err error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(p.config.ReadTimeout))
+	defer cancel()
+	err = survive(func() (err error) {
+		state, err = r.Read(ctx, since)
+		return err
+	})
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = fmt.Errorf("no answer within the read_timeout of %s: %w", p.config.ReadTimeout, err)
+	}
+	return state, err
+}
+
+// splitPast sets apart the jobs that ended before a time. It does not change the list.
+func splitPast(jobs []model.Observed, t time.Time) (present, past []model.Observed) {
+	for i := range jobs {
+		if endedBefore(&jobs[i], t) {
+			past = append(past, jobs[i])
+		}
+	}
+	if past == nil {
+		return jobs, nil
+	}
+	return slices.DeleteFunc(slices.Clone(jobs), func(o model.Observed) bool { return endedBefore(&o, t) }), past
+}
