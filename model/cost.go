@@ -107,6 +107,10 @@ func (p *Problem) churn(c choice) float64 {
 	if promised.IsZero() || policy.Within > 0 && hours > policy.Within.Hours()+epsilon {
 		return 0
 	}
+	// A job that is about to end need not keep a pause that might free nothing.
+	if c.job.Running != nil && hours+policy.Tolerance.Hours()+epsilon >= float64(p.held(c.job, none)-p.checkpoint)*p.slot {
+		return 0
+	}
 	if slot != none && math.Abs(float64(slot)*p.slot-hours) <= policy.Tolerance.Hours()+epsilon {
 		return 0
 	}

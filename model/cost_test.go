@@ -14,7 +14,8 @@ func TestCostByTerm(t *testing.T) {
 	maintenance := model.Block{Nodes: []string{"a1"}, From: at(3), Until: at(4), Kills: true}
 	slowOnly := fleet(job("j", urgent, due(10), onlyHere))
 	slowOnly.GPUTypes["A100"] = model.GPUType{MemoryGB: 80, Speed: 0.5}
-	toPause := func(j *model.Job) { j.Planned = &model.Planned{Pause: at(2)} }
+	toPause := func(j *model.Job) { j.Planned = &model.Planned{Pause: at(0)} }
+	tooLateToPause := func(j *model.Job) { j.Planned = &model.Planned{Pause: at(2)} }
 	shortPromise := fleet(job("j", planned))
 	shortPromise.Policy.Churn.Within = hour
 	cautious := fleet(job("j", urgent, checkpoints, due(8), func(j *model.Job) { j.DeadlineMargin = 4 * hour }))
@@ -43,6 +44,7 @@ func TestCostByTerm(t *testing.T) {
 		"moved pool":        {fleet(job("j", planned)), plan{start("j", 2, "f1")}, model.Terms{Waiting: 16, Churn: 5}},
 		"far promise":       {shortPromise, plan{start("j", 0, "b1")}, model.Terms{Waiting: 16}},
 		"pause as planned":  {fleet(job("j", runsOn("a1"), checkpoints, toPause)), plan{paused(1, start("j", 3, "a2"))}, model.Terms{Waiting: 28, Pauses: 2}},
+		"pause not needed":  {fleet(job("j", runsOn("a1"), checkpoints, tooLateToPause)), nil, model.Terms{Waiting: 16}},
 		"pause dropped":     {fleet(job("j", runsOn("a1"), checkpoints, toPause)), nil, model.Terms{Waiting: 16, Churn: 5}},
 		"resuming":          {fleet(job("j", func(j *model.Job) { j.Resuming = true })), plan{start("j", 0, "a1")}, model.Terms{Waiting: 20}},
 		"copy under way":    {fleet(job("j", dataHere, arrives)), plan{start("j", 1, "f1")}, model.Terms{Waiting: 12}},

@@ -2,6 +2,7 @@ package solver
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"os"
 	"sync/atomic"
@@ -17,7 +18,7 @@ import (
 
 // TestMain seeds the property tests. -rapid.seed=0 draws new cases.
 func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "500")); err != nil {
 		panic(err)
 	}
 	os.Exit(m.Run())

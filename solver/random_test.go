@@ -38,8 +38,9 @@ func (d *dice) duration(slots int) model.Duration {
 	return model.Duration(d.between(0, 2*slots)) * d.s.Policy.Slot / 2
 }
 
-func (d *dice) time(from, slots int) time.Time {
-	return now.Add(time.Duration(d.duration(slots-from) + model.Duration(from)*d.s.Policy.Slot))
+// time is from a slot ago up to so many slots ahead.
+func (d *dice) time(slots int) time.Time {
+	return now.Add(time.Duration(d.duration(slots+1) - d.s.Policy.Slot))
 }
 
 func (d *dice) some(names []string) []string {
@@ -58,7 +59,7 @@ func randomSnapshot(t *rapid.T, within scale) model.Snapshot {
 	}
 	s.NodeSets = map[string][]string{"some": d.some(d.all)}
 	for range d.between(0, 3) {
-		b := model.Block{Nodes: d.some(d.some(d.all)), From: d.time(-1, d.slots+2), Kills: d.oneIn(3)}
+		b := model.Block{Nodes: d.some(d.some(d.all)), From: d.time(d.slots+2), Kills: d.oneIn(3)}
 		if b.Until = b.From.Add(time.Duration(d.duration(d.slots))); !b.Kills && d.oneIn(2) {
 			b.GPUs = d.between(1, d.gpus)
 		}
@@ -115,12 +116,12 @@ func (d *dice) job(id string) model.Job {
 		Work: d.duration(d.slots * 3 / 2), Checkpoint: !d.oneIn(3), MaxRacks: d.between(0, 2), Weight: new(d.of(1, 0.5, 3, 0)),
 	}
 	if d.oneIn(2) {
-		job.Class, job.Deadline, job.DeadlineMargin = "urgent", d.time(-1, d.slots+2), d.duration(3)
+		job.Class, job.Deadline, job.DeadlineMargin = "urgent", d.time(d.slots+2), d.duration(3)
 	}
 	if d.oneIn(3) {
 		job.Data = &model.Data{GB: d.of(100, 0), Sites: d.some([]string{"site0", "site1"})}
 		if d.oneIn(3) {
-			job.Data.Arriving = map[string]time.Time{"site1": d.time(-1, d.slots)}
+			job.Data.Arriving = map[string]time.Time{"site1": d.time(d.slots)}
 		}
 	}
 	d.restrict(&job, pool)
@@ -128,15 +129,15 @@ func (d *dice) job(id string) model.Job {
 	case d.oneIn(2):
 		job.Running = &model.Running{Pool: pool.Name, Nodes: rapid.Permutation(nodes).Draw(d.t, "nodes")[:job.Nodes]}
 		if d.oneIn(4) {
-			job.Running.ProtectedUntil = d.time(-1, d.slots)
+			job.Running.ProtectedUntil = d.time(d.slots)
 		}
 		if d.oneIn(4) {
-			job.Planned = &model.Planned{Pause: d.time(-1, d.slots)}
+			job.Planned = &model.Planned{Pause: d.time(d.slots)}
 		}
 	case d.oneIn(4):
 		job.Resuming = true
 	case d.oneIn(3):
-		job.Planned = &model.Planned{Pool: pool.Name, Start: d.time(-1, d.slots)}
+		job.Planned = &model.Planned{Pool: pool.Name, Start: d.time(d.slots)}
 	}
 	return job
 }
@@ -155,7 +156,7 @@ func (d *dice) restrict(job *model.Job, pool model.Pool) {
 		job.Limit = job.Work + d.duration(3)
 	}
 	if d.oneIn(5) {
-		job.NotBefore = d.time(-1, d.slots)
+		job.NotBefore = d.time(d.slots)
 	}
 	if d.oneIn(6) {
 		job.Takes = map[string]int{pool.Name: job.GPUsPerNode + 1}

@@ -20,8 +20,12 @@ type run struct {
 	iterations int
 }
 
-// stepIterations is what a round of pricing or a plan built anew counts for.
-const stepIterations = 100
+const (
+	// stepIterations is what a round of pricing, a mending or a plan built anew counts for.
+	stepIterations = 100
+	// firstMoves is the length of the first anneal.
+	firstMoves = 2000
+)
 
 func newRun(p *dense.Problem, o Options) *run {
 	market := prices.NewMarket(p, o.Threads, previousPrices(p, o.Previous))
@@ -29,20 +33,12 @@ func newRun(p *dense.Problem, o Options) *run {
 }
 
 func (r *run) improve(ctx context.Context) {
-	if !r.firstPlan(ctx) || !r.price(ctx) {
-		return
-	}
-	if !r.step(ctx, func() bool { return r.search.Build(ctx) }) {
-		return
-	}
-	for moves, idle := 2000, 0; idle < 8; moves += moves / 2 {
-		before := r.search.Best().Cost
-		if !r.anneal(ctx, moves) {
-			return
-		}
-		if idle++; r.search.Best().Cost < before {
-			idle = 0
-		}
+	switch {
+	case !r.firstPlan(ctx):
+	case r.options.Previous != nil:
+		r.revise(ctx)
+	case r.price(ctx, 12) && r.build(ctx, 2):
+		r.explore(ctx)
 	}
 }
 
@@ -54,12 +50,43 @@ func (r *run) firstPlan(ctx context.Context) bool {
 		if !r.search.Adopt(ctx, hints(r.problem, previous)) {
 			return false
 		}
-	} else if !r.search.Build(ctx) {
+	} else if !r.search.Begin(ctx) {
 		return false
 	}
 	r.search.Settle()
 	r.iterations = 1
 	return true
+}
+
+// revise improves an adopted plan, cheap steps first, and stops when that no longer pays.
+func (r *run) revise(ctx context.Context) {
+	const worthwhile = 2e-4
+	mend := func() bool { return r.step(ctx, func() bool { return r.search.Mend(ctx) }) }
+	if !mend() || !r.price(ctx, 4) || !mend() || !r.build(ctx, 1) {
+		return
+	}
+	for moves := firstMoves; ; moves += moves / 2 {
+		before := float64(r.search.Best().Cost)
+		if !r.anneal(ctx, moves, 0.3) || float64(r.search.Best().Cost) > (1-worthwhile)*before {
+			return
+		}
+	}
+}
+
+// explore anneals for longer and longer, with new builds between, and hotter while it gains nothing.
+func (r *run) explore(ctx context.Context) {
+	const patience, movesPerBuild = 8, 8000
+	for moves, idle := firstMoves, 0; idle < patience; moves += moves / 2 {
+		before := r.search.Best().Cost
+		if !r.build(ctx, moves/movesPerBuild) || !r.anneal(ctx, moves, math.Pow(3, float64(idle))) {
+			return
+		}
+		if idle++; r.search.Best().Cost < before {
+			idle = 0
+		} else if idle%2 == 0 {
+			r.search.Retreat()
+		}
+	}
 }
 
 // left returns how many more iterations the run may make.
@@ -83,9 +110,20 @@ func (r *run) step(ctx context.Context, do func() bool) bool {
 	return true
 }
 
-// price raises the bound until it levels off.
-func (r *run) price(ctx context.Context) bool {
-	for round := 0; round < 12 || round < 60 && r.market.Gain(4) > 2e-4*r.market.Bound(); round++ {
+// build tries so many times for a better plan from the prices alone.
+func (r *run) build(ctx context.Context, times int) bool {
+	const movesPerGang = 30
+	for range times {
+		if !r.step(ctx, func() bool { return r.search.Build(ctx, movesPerGang) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// price raises the bound, for at least so many rounds, until it levels off.
+func (r *run) price(ctx context.Context, least int) bool {
+	for round := 0; round < least || round < 60 && r.market.Gain(4) > 2e-4*r.market.Bound(); round++ {
 		if !r.step(ctx, func() bool { return r.market.Round(ctx, r.search.Cost()) }) {
 			return false
 		}
@@ -93,9 +131,9 @@ func (r *run) price(ctx context.Context) bool {
 	return true
 }
 
-// anneal cools the search down once, over so many moves.
-func (r *run) anneal(ctx context.Context, moves int) bool {
-	hot := 2e-5 * r.search.Cost()
+// anneal cools the search down once, over so many moves, from heat times the usual temperature.
+func (r *run) anneal(ctx context.Context, moves int, heat float64) bool {
+	hot := heat * 0.02 * r.search.Cost() / float64(len(r.problem.Jobs))
 	r.search.Unsettle()
 	for done := 0; done < moves; {
 		if r.left() == 0 {

@@ -29,7 +29,7 @@ type rates struct {
 }
 
 // ratesOf is given the speed of the fastest pool that the job may use, or 0.
-func (p *Problem) ratesOf(job *model.Job, fastest float64) rates {
+func (p *Problem) ratesOf(job *model.Job, held *Held, fastest float64) rates {
 	policy := &p.Snapshot.Policy
 	class, weight := policy.Classes[job.Class], float64(job.GPUs())
 	if job.Weight != nil {
@@ -59,13 +59,13 @@ func (p *Problem) ratesOf(job *model.Job, fastest float64) rates {
 		r.restart = p.Restart
 	}
 	if job.Planned != nil {
-		p.promise(&r, job, slip)
+		p.promise(&r, job, held, slip)
 	}
 	return r
 }
 
 // promise sets the churn rates of a job that the last plan had something to say about.
-func (p *Problem) promise(r *rates, job *model.Job, slip float64) {
+func (p *Problem) promise(r *rates, job *model.Job, held *Held, slip float64) {
 	policy, promised := p.Snapshot.Policy.Churn, job.Planned.Start
 	if job.Running != nil {
 		promised = job.Planned.Pause
@@ -76,10 +76,10 @@ func (p *Problem) promise(r *rates, job *model.Job, slip float64) {
 	}
 	tolerance := policy.Tolerance.Hours()/p.slotHours + slip
 	r.churnFirst, r.churnLast = max(0, ceil(slot-tolerance)), floor(slot+tolerance)
-	if job.Running != nil {
-		r.pauseChurn = policy.Cost
-	} else {
+	if held == nil {
 		r.churn, r.churnPool = policy.Cost, p.PoolIndex[job.Planned.Pool]
+	} else if r.churnLast+p.Checkpoint < held.Full {
+		r.pauseChurn = policy.Cost
 	}
 }
 

@@ -109,7 +109,7 @@ func (p *Problem) addJobs(rules *model.Problem) {
 				}
 			}
 		}
-		job.rates = p.ratesOf(from, fastest)
+		job.rates = p.ratesOf(from, job.Held, fastest)
 	}
 }
 

@@ -3,28 +3,12 @@ package prices
 import (
 	"context"
 	"math"
-	"os"
 	"slices"
-	"strconv"
-	"sync"
 
 	"dayahead/solver/internal/dense"
 	"dayahead/solver/internal/parallel"
 	"dayahead/solver/internal/timeline"
 )
-
-var tuned sync.Map
-
-func Tune(name string, d float64) float64 {
-	if v, ok := tuned.Load(name); ok {
-		return v.(float64)
-	}
-	if s := os.Getenv(name); s != "" {
-		d, _ = strconv.ParseFloat(s, 64)
-	}
-	tuned.Store(name, d)
-	return d
-}
 
 // Market raises the bound round by round. Each round moves the prices on short lists of choices, which
 // is quick, and then has every job look at all its choices, which proves a bound and renews the lists.
@@ -131,7 +115,7 @@ func (m *Market) Round(ctx context.Context, cost float64) bool {
 func (m *Market) open(ctx context.Context) bool {
 	fixed := timeline.New(m.problem)
 	m.supply = supply(m.problem, fixed)
-	m.volume = newVolume(m.problem, m.supply, slices.Clone(m.best))
+	m.volume = newVolume(m.problem, slices.Clone(m.best))
 	l := newLocality(m.problem, fixed)
 	m.reaches = make([][][]reach, len(m.problem.Jobs))
 	for _, j := range m.movable {

@@ -17,8 +17,8 @@ type column struct {
 	picked int32
 }
 
-// shortlistLength is how many choices a job keeps between rounds.
-var shortlistLength = int(Tune("SL", 24))
+// A job keeps so many choices between rounds, and adds its wishes in so many places in each.
+const shortlistLength, placesPerRound = 24, 3
 
 // shortlist adds a job's wishes to its short list, in place of the choices it has gone longest without.
 func (m *Market) shortlist(j int) {
@@ -27,7 +27,7 @@ func (m *Market) shortlist(j int) {
 		m.add(j, dense.Idle)
 	}
 	m.add(j, w.Best.Choice)
-	for _, wish := range w.Places[:min(int(Tune("TOP", 3)), len(w.Places))] {
+	for _, wish := range w.Places[:min(placesPerRound, len(w.Places))] {
 		m.add(j, wish.Choice)
 	}
 	if list := m.lists[j]; len(list) > shortlistLength {

@@ -27,6 +27,8 @@ type Wishes struct {
 	Places []Wish
 	// Paused is the cheapest priced cost of a running job that is paused.
 	Paused float64
+	// Stop is its cheapest pause with no run after it.
+	Stop int
 }
 
 // Wish is a choice with its priced cost: its cost plus the price of the GPUs that it uses.

@@ -20,9 +20,18 @@ type volume struct {
 	failures int
 }
 
-func newVolume(p *dense.Problem, supply, start []float64) volume {
+const (
+	stepsPerRound = 50
+	// The pace grows after a step that gains, and shrinks after patience steps that do not.
+	firstPace, leastPace, mostPace = 0.005, 1e-4, 2
+	grow, shrink, patience         = 1.1, 0.66, 10
+	// A step's excess demand has a share of the average between these.
+	leastShare, mostShare = 0.02, 0.2
+)
+
+func newVolume(p *dense.Problem, start []float64) volume {
 	n := len(start)
-	v := volume{centre: start, scale: make([]float64, n), trial: make([]float64, n), excess: make([]float64, n), pace: Tune("PACE", 0.005)}
+	v := volume{centre: start, scale: make([]float64, n), trial: make([]float64, n), excess: make([]float64, n), pace: firstPace}
 	for i := range v.scale {
 		if pool := &p.Pools[i/(p.Horizon+1)]; pool.Size > 0 {
 			v.scale[i] = 1 / float64(pool.Size*pool.GPUsPerNode)
@@ -37,8 +46,7 @@ func (v *volume) climb(pick func(prices, excess []float64) float64, target float
 		v.average = make([]float64, len(v.centre))
 		pick(v.centre, v.average)
 	}
-	steps, amax, amin, grow, shrink, patience := int(Tune("STEPS", 50)), Tune("AMAX", 0.2), Tune("AMIN", 0.02), Tune("GROW", 1.1), Tune("SHRINK", 0.66), int(Tune("PAT", 10))
-	for range steps {
+	for range stepsPerRound {
 		norm := 0.0
 		for i, g := range v.average {
 			if g > 0 || v.centre[i] > 0 {
@@ -63,9 +71,9 @@ func (v *volume) climb(pick func(prices, excess []float64) float64, target float
 				apart += (g - e) * (g - e) * v.scale[i]
 			}
 		}
-		share := amax
+		share := mostShare
 		if apart > 0 {
-			share = min(amax, max(amin, against/apart))
+			share = min(mostShare, max(leastShare, against/apart))
 		}
 		for i, e := range v.excess {
 			v.average[i] += share * (e - v.average[i])
@@ -74,10 +82,10 @@ func (v *volume) climb(pick func(prices, excess []float64) float64, target float
 		if height > v.height {
 			v.centre, v.trial, v.height, v.failures = v.trial, v.centre, height, 0
 			if along >= 0 {
-				v.pace = min(2, v.pace*grow)
+				v.pace = min(mostPace, v.pace*grow)
 			}
 		} else if v.failures++; v.failures >= patience {
-			v.pace, v.failures = max(1e-6, v.pace*shrink), 0
+			v.pace, v.failures = max(leastPace, v.pace*shrink), 0
 		}
 	}
 }

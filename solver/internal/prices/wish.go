@@ -17,7 +17,11 @@ func (t *Table) wish(j int, reaches [][]reach) {
 		first, last, w.Paused = job.Held.FirstPause, job.Held.LastPause, math.Inf(1)
 		for pause := first; pause <= last; pause++ {
 			c := dense.Choice{Pause: pause, Place: dense.None, Start: dense.None}
-			w.consider(Wish{c, job.Cost(c) + t.Hold(j, pause)})
+			stop := Wish{c, job.Cost(c) + t.Hold(j, pause)}
+			if stop.Priced < w.Paused {
+				w.Stop = pause
+			}
+			w.consider(stop)
 		}
 	}
 	for place := range job.Places {

@@ -2,59 +2,63 @@ package search
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"dayahead/solver/internal/dense"
-	"dayahead/solver/internal/prices"
+	"dayahead/solver/internal/parallel"
 )
 
-var (
-	tBig    = int(prices.Tune("BIG", 8))
-	tDL     = int(prices.Tune("DL", 4))
-	tFrameN = int(prices.Tune("FN", 30))
-	tFrameT = prices.Tune("FT", 0.001)
-	tFKick  = prices.Tune("FKICK", 0.6)
-)
-
-// Build makes a plan from nothing but the prices, and goes on from it if it is cheaper than the
-// current one. If the context ends, it gives up and returns false.
-func (s *Search) Build(ctx context.Context) bool {
+// Begin makes the first plan, in one pass over the jobs. If the context ends, it keeps what it has
+// placed and returns false.
+func (s *Search) Begin(ctx context.Context) bool {
 	w := s.alone()
-	w.load(newAssignment(s.problem))
-	jobs := slices.Clone(w.region.jobs)
-	w.frame(ctx)
-	s.alone2()
-	done := w.fill(ctx, jobs)
-	if (done || s.best == nil) && (w.Cost < s.current.Cost) {
-		s.current.copyFrom(w.Assignment)
-		s.frozen = nil
-		s.record()
+	done := w.build(ctx, 0)
+	if w.Cost < s.current.Cost {
+		s.adopt(w.Assignment)
 	}
 	return done
 }
 
-func (s *Search) alone2() {
-	w := s.workers[0]
-	w.region = s.split.divide(1, w.Assignment, s.table, nil, s.random)[0]
-	w.style = style{price: 1}
+// Build has each thread make a plan from nothing but the prices, with effort moves for each large gang.
+// The search goes on from the cheapest if that beats the current plan, or clearly beats the build that
+// the current plan came from. If the context ends, it changes nothing and returns false.
+func (s *Search) Build(ctx context.Context, effort int) bool {
+	for thread := range s.threads {
+		s.worker(thread).source.Seed(s.random.Uint64(), 0)
+	}
+	parallel.Run(s.threads, func(thread int) { s.workers[thread].build(ctx, effort) })
+	if ctx.Err() != nil {
+		return false
+	}
+	best := slices.MinFunc(s.workers, func(a, b *worker) int { return int(a.Cost - b.Cost) })
+	const clearly = 0.997
+	if best.Cost < s.current.Cost || float64(best.Cost) < clearly*float64(s.origin) {
+		s.origin = best.Cost
+		s.adopt(best.Assignment)
+	}
+	return true
 }
 
-// fill places jobs that have the idle choice. Large gangs and deadlines go first, and push running
-// jobs aside where prices say so. The others follow in the order of their wished starts.
+// build leaves a new plan on the board. It returns false if the context ended first.
+func (w *worker) build(ctx context.Context, effort int) bool {
+	w.frame(ctx, effort)
+	w.takeWhole(nil)
+	return w.fill(ctx, slices.DeleteFunc(slices.Clone(w.region.jobs), func(j int) bool { return w.large(j) && !w.deferred(j) }))
+}
+
+// fill places the jobs that have no new run: by their wished starts, those with a deadline much sooner.
+// What the prices leave out gets the room that is left at the end.
 func (w *worker) fill(ctx context.Context, jobs []int) bool {
-	var rest []ranked
-	for _, j := range jobs {
-		key := w.wishedStart(j)
-		if w.problem.Jobs[j].HasDeadline {
-			key -= prices.Tune("DLK", 0)
-		}
-		if !w.large(j) || w.deferred(j) {
-			rest = append(rest, ranked{j, key})
+	order := make([]ranked, len(jobs))
+	for i, j := range jobs {
+		if order[i] = (ranked{j, w.wishedStart(j)}); w.problem.Jobs[j].HasDeadline && w.problem.Jobs[j].Held == nil {
+			order[i].key = math.Sqrt(order[i].key)
 		}
 	}
-	sortRanked(rest)
+	sortRanked(order)
 	for _, eager := range [...]bool{false, true} {
-		for _, r := range rest {
+		for _, r := range order {
 			if ctx.Err() != nil {
 				return false
 			}

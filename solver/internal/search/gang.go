@@ -4,7 +4,71 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"dayahead/solver/internal/dense"
+	"dayahead/solver/internal/timeline"
 )
+
+// bidOnGang sweeps over the starts at which enough of the windows are open together.
+func (w *worker) bidOnGang(q *quote, c dense.Choice, size, maxRacks int, windows []timeline.Window, nodes []int32, best *bid) {
+	// Each key is a slot and then the index of a window, so that plain integers sort them.
+	opens, closes := w.opens[:0], w.closes[:0]
+	for i := range windows {
+		opens, closes = append(opens, uint64(windows[i].First)<<32|uint64(i)), append(closes, uint64(windows[i].Last)<<32|uint64(i))
+	}
+	slices.Sort(opens)
+	slices.Sort(closes)
+	w.opens, w.closes = opens, closes
+	slot := func(key uint64) int { return int(key >> 32) }
+	rack := func(key uint64) int { return w.problem.Nodes[windows[uint32(key)].Node].Rack }
+	opened, closed := 0, 0
+	for opened < len(opens) {
+		first := slot(opens[opened])
+		for ; slot(closes[closed]) < first; closed++ {
+			if maxRacks > 0 {
+				w.count.Remove(rack(closes[closed]))
+			}
+		}
+		for ; opened < len(opens) && slot(opens[opened]) == first; opened++ {
+			if maxRacks > 0 {
+				w.count.Add(rack(opens[opened]))
+			}
+		}
+		if opened-closed < size || maxRacks > 0 && !w.count.Holds(size, maxRacks) {
+			continue
+		}
+		// The gang fits for sure until the window closes that leaves too few, or any where racks bind.
+		last := slot(closes[closed])
+		if maxRacks == 0 {
+			last = slot(closes[opened-size])
+		}
+		if opened < len(opens) {
+			last = min(last, slot(opens[opened])-1)
+		}
+		var score float64
+		if c.Start, score = w.cheapest(q, first, last); score >= best.score {
+			continue
+		}
+		if score += w.gangWaste(q, windows, opens[:opened], size, c.Start) + float64(size)*w.noise(q, c.Start); score < best.score {
+			*best = bid{c, score, nodes}
+		}
+	}
+	for ; maxRacks > 0 && closed < len(closes); closed++ {
+		w.count.Remove(rack(closes[closed]))
+	}
+}
+
+// gangWaste returns the waste on the windows that opened last, which leave the shortest gaps.
+func (w *worker) gangWaste(q *quote, windows []timeline.Window, opened []uint64, size, start int) float64 {
+	waste := 0.0
+	for i := len(opened) - 1; size > 0; i-- {
+		if window := &windows[uint32(opened[i])]; int(window.Last) >= start {
+			waste += w.waste(q, window, start)
+			size--
+		}
+	}
+	return waste
+}
 
 // offer is a node that a gang could have, and the harm in taking it.
 type offer struct {

@@ -7,6 +7,9 @@ import (
 	"dayahead/solver/internal/prices"
 )
 
+// evictionLoss is the share of its price that a job is taken to lose when it has to make way.
+const evictionLoss = 0.1
+
 // someWish returns one of the job's wishes in the region, mostly a cheap one, or nil.
 func (w *worker) someWish(j int) *prices.Wish {
 	job, wishes := &w.problem.Jobs[j], w.table.Wishes[j].Places
@@ -29,7 +32,7 @@ func (w *worker) kick(j int) bool {
 		return false
 	}
 	w.lift(j)
-	if !w.force(j, wish, 2) {
+	if !w.force(j, wish) {
 		return false
 	}
 	// The jobs that came after it in its old place may now do better.
@@ -42,7 +45,8 @@ func (w *worker) kick(j int) bool {
 }
 
 // force places a lifted job near its wish, at the best of some starts.
-func (w *worker) force(j int, wish *prices.Wish, tries int) bool {
+func (w *worker) force(j int, wish *prices.Wish) bool {
+	const tries = 2
 	job := &w.problem.Jobs[j]
 	_, lastPause := w.bestWithoutRun(j)
 	q := w.quote(j, min(wish.Pause, lastPause), wish)
@@ -141,15 +145,15 @@ func (w *worker) harmOn(node int32, q *quote, start int) float64 {
 			return math.Inf(1)
 		default:
 			job := &w.problem.Jobs[j]
-			loss := tEvict * w.table.Run(j, run.Place, run.Start, run.End) / float64(job.Nodes)
+			loss := evictionLoss * w.table.Run(j, run.Place, run.Start, run.End) / float64(job.Nodes)
 			if job.HasDeadline || job.Nodes > 8 {
 				loss *= 3
 			}
 			harm += loss
 		}
 	}
-	if w.toll != nil {
-		harm += w.toll.at(node, start)
+	if w.tolls != nil {
+		harm += w.tolls.at(node, start)
 	}
 	for _, host := range w.hosts[node] {
 		j, job := int(host), &w.problem.Jobs[host]
@@ -161,14 +165,14 @@ func (w *worker) harmOn(node int32, q *quote, start int) float64 {
 			return math.Inf(1)
 		default:
 			wishes := &w.table.Wishes[j]
-			harm += (wishes.Paused - wishes.Best.Priced + tEvict*w.table.Hold(j, dense.None)) / float64(job.Nodes)
+			harm += (wishes.Paused - wishes.Best.Priced + evictionLoss*w.table.Hold(j, dense.None)) / float64(job.Nodes)
 			busyUntil = max(busyUntil, min(start, job.HeldUntil(job.Held.LastPause)))
 		}
 	}
-	if w.toll != nil {
+	if w.tolls != nil {
 		return harm
 	}
-	return harm + tGapW*float64(min(start-busyUntil, 3*int(tGapCap)))*q.perSlot
+	return harm + gapLoss*float64(min(start-busyUntil, 3*longestGap))*q.perSlot
 }
 
 // evict takes jobs off a node until the run fits there. It returns false if it still does not.

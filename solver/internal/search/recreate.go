@@ -20,7 +20,7 @@ func (w *worker) recreate() {
 	for _, l := range w.lifted {
 		w.insert(l.job, false)
 	}
-	if w.toll != nil {
+	if w.tolls != nil {
 		return
 	}
 	w.closeGaps()
@@ -111,8 +111,8 @@ func (w *worker) closeGaps() {
 	}
 	for i := 0; i < len(w.touched); i++ {
 		node := w.touched[i]
-		for k := len(w.guests[node]) - 1; k >= 0; k-- {
-			if j := int(w.guests[node][k]); w.advance(j, node) {
+		for _, guest := range slices.Backward(w.guests[node]) {
+			if j := int(guest); w.advance(j, node) {
 				w.touched = append(w.touched, w.Nodes(j)...)
 			}
 		}

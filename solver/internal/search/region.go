@@ -99,15 +99,14 @@ func (r *region) clear() {
 	}
 }
 
-var tSuitor = prices.Tune("SUITOR", 0.15)
-
 func (r *region) add(j int, table *prices.Table) {
+	const suitorSlack = 0.15
 	r.jobs = append(r.jobs, j)
 	wishes := &table.Wishes[j]
 	for _, wish := range wishes.Places {
 		job := &r.split.problem.Jobs[j]
 		price := table.Run(j, wish.Place, wish.Start, wish.Start+job.Mode(wish.Pause, wish.Place).Length)
-		if wish.Priced-wishes.Best.Priced > tSuitor*price {
+		if wish.Priced-wishes.Best.Priced > suitorSlack*price {
 			break
 		}
 		pool := &r.pools[job.Places[wish.Place].Pool]
@@ -115,13 +114,11 @@ func (r *region) add(j int, table *prices.Table) {
 	}
 }
 
-var tWholePools = prices.Tune("WP", 0.7)
-
 // dealNodes mostly keeps pools whole, which large gangs need. Otherwise it deals out runs of racks,
 // so that in time any two racks share a region.
 func (s *split) dealNodes(count int, random *rand.Rand) {
 	total, dealt := len(s.ofNode), 0
-	wholePools := random.Float64() < tWholePools
+	wholePools := random.Float64() < 0.7
 	for _, pool := range random.Perm(len(s.pieces)) {
 		pieces, size := s.pieces[pool], s.problem.Pools[pool].Size
 		if size == 0 {

@@ -1,7 +1,18 @@
 package search
 
 import (
+	"slices"
+
 	"dayahead/solver/internal/dense"
+)
+
+// The size and shape of a ruin.
+const (
+	mostLifted, mostAreas, mostInvited = 20, 3, 6
+	// These are the shares of areas that take in running jobs, and a whole rack.
+	hostShare, rackShare = 0.3, 0.3
+	// pullShare is of the invitations that may go to a job which has a run.
+	pullShare = 0.3
 )
 
 // takeOut lifts a job for the move in hand, unless it already is or belongs to another region.
@@ -14,8 +25,8 @@ func (w *worker) takeOut(j int) {
 
 // ruin takes out a job and its neighbours, and then the jobs around a few places where those would like to be.
 func (w *worker) ruin(seed int) {
-	budget := 2 + w.below(2*tMaxRuin-2)
-	areas := 1 + w.below(tSeeds)
+	budget := 2 + w.below(mostLifted-2)
+	areas := 1 + w.below(mostAreas)
 	w.ruinAround(seed, budget/areas)
 	for area := 2; area <= areas; area++ {
 		j := seed
@@ -54,13 +65,13 @@ func (w *worker) ruinArea(nodes []int32, width, from, lifted int) {
 		until = from + 1 + w.below(w.problem.Horizon/2+1)
 	}
 	from -= 1 + w.below(w.problem.Horizon/8+1)
-	hosts := w.chance() < tHost
+	hosts := w.chance() < hostShare
 	for _, node := range nodes {
 		w.ruinNode(node, from, until, hosts, width, lifted+len(nodes))
 	}
 	rack := w.region.racks[w.problem.Nodes[nodes[0]].Rack]
 	more := width - len(nodes) + w.below(2)
-	if w.chance() < tRack {
+	if w.chance() < rackShare {
 		more = len(rack)
 	}
 	for i, first := 0, w.below(len(rack)); i < min(more, len(rack)) && len(w.lifted) < lifted; i++ {
@@ -71,8 +82,8 @@ func (w *worker) ruinArea(nodes []int32, width, from, lifted int) {
 // ruinNode mostly spares gangs that are much larger than width, since they would only go back.
 func (w *worker) ruinNode(node int32, from, until int, hosts bool, width, lifted int) {
 	spared := func(j int32) bool { return len(w.lifted) >= lifted || w.below(w.problem.Jobs[j].Nodes) >= 4*width }
-	for i := len(w.guests[node]) - 1; i >= 0; i-- {
-		if j := w.guests[node][i]; w.Runs[j].End > from && w.Runs[j].Start < until && !spared(j) {
+	for _, j := range slices.Backward(w.guests[node]) { // taking one out reorders those after it
+		if w.Runs[j].End > from && w.Runs[j].Start < until && !spared(j) {
 			w.takeOut(int(j))
 		}
 	}
@@ -86,9 +97,10 @@ func (w *worker) ruinNode(node int32, from, until int, hosts bool, width, lifted
 // invite takes out a few jobs from elsewhere, mostly deferred ones, that would like the pools which the move has cleared.
 func (w *worker) invite() {
 	cleared := len(w.saved)
-	for range w.below(2*tFill + 1) {
+	for range w.below(mostInvited + 1) {
 		s := &w.saved[w.below(cleared)]
-		job, pool := &w.problem.Jobs[s.job], 0
+		job := &w.problem.Jobs[s.job]
+		var pool int
 		switch {
 		case s.run.Start != dense.None:
 			pool = job.Places[s.run.Place].Pool
@@ -103,7 +115,7 @@ func (w *worker) invite() {
 			if w.problem.Jobs[j].Nodes > 2*job.Nodes {
 				continue
 			}
-			if w.deferred(j) || try == 0 && w.chance() < tPull {
+			if w.deferred(j) || try == 0 && w.chance() < pullShare {
 				w.takeOut(j)
 				break
 			}

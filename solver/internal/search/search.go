@@ -2,7 +2,6 @@ package search
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
 
 	"dayahead/solver/internal/dense"
@@ -23,6 +22,8 @@ type Search struct {
 	random  *rand.Rand
 
 	current, best *Assignment
+	// origin is the cost of the build that the current plan came from, or 0.
+	origin dense.Money
 	// frozen marks the jobs that the rule on tiers has pinned, while it has.
 	frozen []bool
 	tiers  [][]int
@@ -40,11 +41,10 @@ type task struct {
 
 // New returns a search that stands at the plan which changes nothing. It reads the table whenever it is called.
 func New(p *dense.Problem, table *prices.Table, seed uint64, threads int) *Search {
-	s := &Search{
+	return &Search{
 		problem: p, table: table, fixed: timeline.New(p), threads: threads, split: newSplit(p),
 		random: rand.New(rand.NewPCG(seed, 0)), current: newAssignment(p), tiers: upperTiers(p),
 	}
-	return s
 }
 
 // Best returns the cheapest valid plan so far.
@@ -69,11 +69,19 @@ func (s *Search) record() {
 	}
 }
 
+// adopt goes on from a plan that a worker has made.
+func (s *Search) adopt(a *Assignment) {
+	s.current.copyFrom(a)
+	s.Unsettle()
+	s.record()
+}
+
+// Retreat goes back to the best plan.
+func (s *Search) Retreat() { s.adopt(s.Best()) }
+
 func (s *Search) worker(i int) *worker {
 	for len(s.workers) <= i {
-		w := newWorker(s.problem, s.fixed)
-		w.table = s.table
-		s.workers = append(s.workers, w)
+		s.workers = append(s.workers, newWorker(s.problem, s.table, s.fixed))
 	}
 	return s.workers[i]
 }
@@ -82,28 +90,27 @@ func (s *Search) worker(i int) *worker {
 func (s *Search) alone() *worker {
 	w := s.worker(0)
 	w.load(s.current)
-	w.region = s.split.divide(1, s.current, s.table, nil, s.random)[0]
 	w.source.Seed(s.random.Uint64(), 0)
-	w.style = style{price: 1}
+	w.takeWhole(nil)
 	return w
 }
 
-var (
-	tRegion = int(prices.Tune("REGION", 700))
-	tMinReg = int(prices.Tune("MINREG", 48))
-	tWhole  = prices.Tune("WHOLE", 0.1)
-	tMoves  = int(prices.Tune("MOVES", 250))
+const (
+	// A region has about so many nodes.
+	fewestNodes, mostNodes = 48, 700
+	// movesPerTask is how long threads work before their results are put together.
+	movesPerTask = 250
 )
 
 // regionCount keeps regions small enough for quick moves and large enough for good ones.
 // Now and then the fleet is left whole, for the gangs that no region holds.
 func (s *Search) regionCount() int {
 	nodes := len(s.problem.Nodes)
-	if nodes <= 2*tRegion && s.random.Float64() < tWhole {
+	if nodes <= 2*mostNodes && s.random.Float64() < 0.1 {
 		return 1
 	}
-	perThread := (nodes + tRegion*s.threads - 1) / (tRegion * s.threads)
-	return max(1, min(perThread*s.threads, nodes/tMinReg))
+	perThread := (nodes + mostNodes*s.threads - 1) / (mostNodes * s.threads)
+	return max(1, min(perThread*s.threads, nodes/fewestNodes))
 }
 
 // Round makes a batch of at most so many moves on all threads, and returns how many it made.
@@ -115,7 +122,7 @@ func (s *Search) Round(ctx context.Context, most int, temperature float64) int {
 	for len(s.tasks) < count {
 		s.tasks = append(s.tasks, task{result: s.current.clone()})
 	}
-	tasks, moves := s.tasks[:count], min(most, count*tMoves)
+	tasks, moves := s.tasks[:count], min(most, count*movesPerTask)
 	for i := range tasks {
 		tasks[i].region, tasks[i].seed, tasks[i].moves = regions[i%len(regions)], s.random.Uint64(), (moves+i)/count
 	}
@@ -150,48 +157,10 @@ func (t *task) run(ctx context.Context, w *worker, temperature float64) {
 	w.source.Seed(t.seed, 0)
 	before := w.Cost
 	for move := 0; move < t.moves && len(t.region.jobs) > 0 && (move%8 != 0 || ctx.Err() == nil); move++ {
-		w.move(temperature)
+		w.move(w.seed(mostRivals), temperature)
 	}
 	t.gain = before - w.Cost
 	for _, j := range t.region.jobs {
 		t.result.put(j, w.Runs[j], w.Nodes(j))
 	}
-}
-
-func (s *Search) Report() {
-	w := s.alone()
-	for k, v := range w.Stats {
-		fmt.Printf("  %s n=%.0f improved=%.0f gain=%.0f size=%.1f\n", k, v[0], v[1], v[2], v[3]/v[0])
-	}
-	by, n := map[string]float64{}, map[string]int{}
-	tot := 0.0
-	for j := range s.problem.Jobs {
-		if job := &s.problem.Jobs[j]; job.Movable() {
-			g := s.problem.Snapshot.Jobs[j].GPUs()
-			k := fmt.Sprintf("%04d", min(max(g, 4), 128))
-			if job.Held != nil {
-				k += "R"
-			}
-			by[k] += w.regret(j)
-			n[k]++
-			tot += w.regret(j)
-			if w.regret(j) > prices.Tune("SHOW", 1e9) {
-				fmt.Printf("   %s g=%d regret %.0f is %v wish %v dl=%v\n", s.problem.Snapshot.Jobs[j].ID, g, w.regret(j), w.Runs[j], s.table.Wishes[j].Best, job.HasDeadline)
-			}
-		}
-	}
-	idle := 0.0
-	for node := range s.problem.Nodes {
-		st, sums := w.free.Steps(int32(node)), s.table.Sums(s.problem.Nodes[node].Pool)
-		for i, x := range st {
-			idle += float64(max(0, x.Free)) * (sums[w.free.End(st, i)] - sums[x.At])
-		}
-	}
-	fmt.Printf("  regret %.0f idle %.0f %v\n", tot, idle, func() map[string]int {
-		m := map[string]int{}
-		for k, v := range by {
-			m[k] = int(v)
-		}
-		return m
-	}())
 }
