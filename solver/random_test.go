@@ -59,7 +59,7 @@ func randomSnapshot(t *rapid.T, within scale) model.Snapshot {
 	}
 	s.NodeSets = map[string][]string{"some": d.some(d.all)}
 	for range d.between(0, 3) {
-		b := model.Block{Nodes: d.some(d.some(d.all)), From: d.time(d.slots+2), Kills: d.oneIn(3)}
+		b := model.Block{Nodes: d.some(d.some(d.all)), From: d.time(d.slots + 2), Kills: d.oneIn(3)}
 		if b.Until = b.From.Add(time.Duration(d.duration(d.slots))); !b.Kills && d.oneIn(2) {
 			b.GPUs = d.between(1, d.gpus)
 		}
