@@ -56,7 +56,8 @@ func Import(ctx context.Context, a Accounting, o Options) (History, error) {
 		return History{}, fmt.Errorf("sacct failed: %.1000s", cmp.Or(strings.TrimSpace(complaint.String()), fmt.Sprint(err)))
 	}
 	if unread != nil {
-		return History{}, fmt.Errorf("sacct since %s: %w", a.From.UTC().Format(time.RFC3339), unread)
+		// For a cluster that it does not know, sacct lists nothing and does not complain.
+		return History{}, fmt.Errorf("sacct for cluster %s since %s: %w", cmp.Or(a.Cluster, "(local)"), a.From.UTC().Format(time.RFC3339), unread)
 	}
 	return h, nil
 }

@@ -51,7 +51,7 @@ func (in *reading) eachRow(t *table, visit func(row) error) error {
 	}
 	for {
 		r, err := next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err != nil {
@@ -87,9 +87,9 @@ func (in *reading) nextPlainRow(t *table) (row, error) {
 	}
 	r := row{table: t, at: place{line: in.line}, cells: strings.Split(line, t.delimiter)}
 	var open strings.Builder // The last cell, while lines are added to it.
-	for len(r.cells) < len(t.names) && line != "" && slices.Contains(freeText, t.names[len(r.cells)-1]) {
+	for line != "" && r.goesOn() {
 		more, err := in.nextLine()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err != nil {
@@ -107,6 +107,17 @@ func (in *reading) nextPlainRow(t *table) (row, error) {
 		}
 	}
 	return r, nil
+}
+
+// goesOn is true of a row that a line break in a text has cut. A delimiter in a text may make it look
+// whole, which shows only under --parsable, where a whole row ends in a delimiter.
+func (r row) goesOn() bool {
+	last := len(r.cells) - 1
+	if len(r.cells) < len(r.names) {
+		return slices.Contains(freeText, r.names[last])
+	}
+	columns := len(r.names) - 1
+	return columns > 0 && r.names[columns] == "" && slices.Contains(freeText, r.names[columns-1]) && strings.TrimSpace(r.cells[last]) != ""
 }
 
 // checkWidth refuses a row whose cells cannot be matched to the columns. Empty cells past the end,

@@ -31,7 +31,7 @@ func (in *reading) readJSON() error {
 	for {
 		open, err := d.Token()
 		switch {
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return in.keepRuns(d.runs)
 		case err != nil:
 		case open == json.Delim('{'):
@@ -159,7 +159,8 @@ func (j *accountedJob) run() (run, error) {
 	}
 	r := run{
 		at: place{job: id}, id: id, cluster: j.Cluster, state: string(j.State.Current),
-		user: j.User, account: j.Account, name: j.Name, comment: ifTagged(string(j.Comment)),
+		user: strings.TrimSpace(j.User), account: strings.TrimSpace(j.Account), name: strings.TrimSpace(j.Name),
+		comment:   ifTagged(string(j.Comment)),
 		resources: firstWithGPUs(j.TRES.Allocated.resources(), used, j.TRES.Requested.resources()),
 		submitted: j.Time.Submission.time(), started: j.Time.Start.time(), ended: j.Time.End.time(),
 		elapsed: elapsed, limit: limitOf(float64(j.Time.Limit)), ran: j.Time.Start != 0,

@@ -176,3 +176,13 @@ func TestParseSince(t *testing.T) {
 	_, err := history.ParseSince("14", now, history.Options{})
 	require.ErrorContains(t, err, "write 14d")
 }
+
+func TestSacctRowWithBothADelimiterAndALineBreak(t *testing.T) {
+	h := read(t, `JobID|Submit|Elapsed|AllocTRES|JobName|Comment|
+1|1773392400|00:00:02|gres/gpu=1|big | run|two
+lines dayahead:class=batch|
+2|1773392401|00:00:02|gres/gpu=1|next||
+`, history.Options{})
+	require.Len(t, h.Records, 2)
+	assert.Equal(t, []string{"big | run", "batch", "next"}, []string{h.Records[0].Name, h.Records[0].Class, h.Records[1].Name})
+}

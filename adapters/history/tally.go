@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"dayahead/model"
 )
@@ -128,11 +129,11 @@ func (t *tally) sorted() ([]model.Record, error) {
 }
 
 func (t *tally) nothingToReplay() error {
-	text := "the history has no GPU job that ran"
+	parts := []string{"the history has no GPU job that ran"}
 	for _, n := range t.notes {
 		if n.Skipped {
-			text += "; " + n.String()
+			parts = append(parts, n.String())
 		}
 	}
-	return errors.New(text)
+	return errors.New(strings.Join(parts, "; "))
 }
