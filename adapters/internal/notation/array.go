@@ -32,7 +32,7 @@ func ParseTasks(text string, most int) (Tasks, error) {
 	}
 	if digits, isMask := strings.CutPrefix(list, "0x"); isMask {
 		mask, ok := new(big.Int).SetString(digits, 16)
-		if !ok {
+		if !ok || mask.Sign() <= 0 {
 			return Tasks{}, bad
 		}
 		for i := range mask.BitLen() {

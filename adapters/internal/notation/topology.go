@@ -62,6 +62,10 @@ func parseConfUnits(text string) (units []unit, blockSize int, err error) {
 		u := unit{nodes: keys["nodes"], children: keys["switches"], place: fmt.Sprintf("line %d", i+1)}
 		switch {
 		case keys["switchname"] != "":
+			_, leaf := keys["nodes"]
+			if _, inner := keys["switches"]; !leaf && !inner {
+				return nil, 0, fmt.Errorf("%s: switch %s has neither Nodes nor Switches", u.place, Clip(keys["switchname"]))
+			}
 			u.name = keys["switchname"]
 			units = append(units, u)
 		case keys["blockname"] != "":

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -51,13 +52,9 @@ func (list jsonTRES) String() string {
 }
 
 func (j *jsonAccounted) record() (Job, error) {
-	switch {
-	case !j.JobID.Set:
-		return Job{}, missing("job_id")
-	case len(j.State.Current) == 0:
-		return Job{}, missing("state.current")
-	case j.TRES == nil:
-		return Job{}, missing("tres")
+	var errTRES error
+	if j.TRES == nil {
+		j.TRES, errTRES = &struct{ Allocated, Requested jsonTRES }{}, missing("tres")
 	}
 	job := Job{
 		Accounted: true, Tasks: j.Array.Task, Het: j.Het.JobID.Value > 0,
@@ -69,7 +66,7 @@ func (j *jsonAccounted) record() (Job, error) {
 		Nodes:   assigned(j.Nodes), Allocated: j.TRES.Allocated.String(),
 	}
 	job.identify(j.JobID, j.Array.JobID, j.Array.TaskID)
-	return job, nil
+	return job, cmp.Or(job.lacks("state.current"), errTRES)
 }
 
 func assigned(nodes string) string {

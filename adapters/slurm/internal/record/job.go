@@ -70,11 +70,11 @@ type jsonJob struct {
 func decodeJobs(entries []json.RawMessage) ([]Job, error) {
 	var first struct{ State, Time json.RawMessage }
 	if len(entries) > 0 && json.Unmarshal(entries[0], &first) == nil && first.State != nil && first.Time != nil {
-		return decodeEach("jobs", entries, (*jsonAccounted).record)
+		return decodeEachJob(entries, (*jsonAccounted).record)
 	}
 	// If a version renamed the fields that tell of GPUs, every job would seem to need none.
 	tells := len(entries) == 0
-	jobs, err := decodeEach("jobs", entries, func(j *jsonJob) (Job, error) {
+	jobs, err := decodeEachJob(entries, func(j *jsonJob) (Job, error) {
 		tells = tells || j.Requested.present || j.PerJob.present || j.PerNode.present || j.PerTask.present || j.PerSocket.present
 		return j.record()
 	})
@@ -85,12 +85,6 @@ func decodeJobs(entries []json.RawMessage) ([]Job, error) {
 }
 
 func (j *jsonJob) record() (Job, error) {
-	if !j.JobID.Set {
-		return Job{}, missing("job_id")
-	}
-	if len(j.JobState) == 0 {
-		return Job{}, missing("job_state")
-	}
 	job := Job{
 		Tasks: j.ArrayTasks, Throttle: j.ArrayMaxTasks.int(), Het: j.HetJobID.Value > 0,
 		Cluster: j.Cluster, Name: j.Name, User: j.UserName, Account: j.Account, QOS: j.QOS, Comment: j.Comment,
@@ -107,11 +101,24 @@ func (j *jsonJob) record() (Job, error) {
 		job.User = strconv.Itoa(j.UserID.int())
 	}
 	job.identify(j.JobID, j.ArrayJobID, j.ArrayTaskID)
-	return job, nil
+	return job, job.lacks("job_state")
+}
+
+// lacks names what no job can do without, if it is not there.
+func (j *Job) lacks(stateField string) error {
+	switch {
+	case j.ID == "":
+		return missing("job_id")
+	case len(j.States) == 0:
+		return missing(stateField)
+	}
+	return nil
 }
 
 func (j *Job) identify(id, array, task Number) {
-	j.ID = strconv.Itoa(id.int())
+	if id.Set {
+		j.ID = strconv.Itoa(id.int())
+	}
 	if array.Value == 0 {
 		return
 	}

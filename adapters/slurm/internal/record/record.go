@@ -28,6 +28,8 @@ type Job struct {
 	Het          bool
 	// Accounted marks a record from accounting, which knows less than slurmctld.
 	Accounted bool
+	// Fault says what of the record could not be read. The rest is filled in, and States is never empty.
+	Fault string
 
 	Cluster, Name, User, Account, QOS, Comment string
 	Partitions                                 []string

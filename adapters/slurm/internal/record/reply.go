@@ -144,7 +144,7 @@ const supported = "Dayahead reads the output of Slurm 22.05 to 25.11"
 
 func explain(err error, data []byte) error {
 	if shape, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s has an unknown shape (%s); %s", cmp.Or(shape.Field, "the entry"), shape.Value, supported)
+		return fmt.Errorf("%s has an unknown shape (%s); %s", cmp.Or(strings.ToLower(shape.Field), "the entry"), shape.Value, supported)
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		line := 1 + bytes.Count(data[:min(int(syntax.Offset), len(data))], []byte("\n"))

@@ -47,6 +47,12 @@ func demandOf(r record.Request) (demand, error) {
 		allMemory: r.AllMemory, exclusive: r.Exclusive,
 		features: r.Features, required: r.Required, excluded: r.Excluded, switches: r.Switches, segment: r.Segment,
 	}
+	// The products of larger figures could overflow, and so pass for a small request.
+	const mostGPUs, mostOfAnything = 1 << 20, 1 << 30
+	if max(gpus(total), gpus(perJob), gpus(perNode), gpus(perSocket), d.gpusPerNode, d.gpusPerTask, d.nodes, d.cpusPerGPU) > mostGPUs ||
+		max(r.TaskCount, d.cpus, d.memoryPerCPU, d.memoryPerGPU) > mostOfAnything {
+		return demand{nodes: 1}, errors.New("it asks for more than any cluster has")
+	}
 	d.gpus = cmp.Or(gpus(total), gpus(perJob), d.gpusPerNode*d.nodes, d.gpusPerTask*max(1, r.TaskCount))
 	if r.TasksPerNode > 0 {
 		d.nodes = max(d.nodes, divideUp(r.TaskCount, r.TasksPerNode))

@@ -54,7 +54,7 @@ func (t *translator) observe(job *record.Job) (model.Observed, bool) {
 	} else {
 		onGPUNodes = t.started(job, d, &o)
 	}
-	return o, onGPUNodes || o.GPUs > 0 || odd != nil || t.guessed
+	return o, onGPUNodes || o.GPUs > 0 || odd != nil || job.Fault != "" || t.guessed
 }
 
 func reasonOf(err error) string {
@@ -103,7 +103,7 @@ func (t *translator) started(job *record.Job, d demand, o *model.Observed) bool 
 		o.Nodes, o.GPUsPerNode = len(grants), most
 	}
 	// What was asked for can be unknown (--gres=none with --exclusive), or a slice that looked like a GPU.
-	if o.GPUs == 0 || len(job.GRES) > 0 && given == 0 {
+	if o.GPUs == 0 || len(job.GRES) > 0 && given == 0 && err == nil {
 		o.GPUs = given
 	}
 	if o.Phase != model.PhaseRunning {
@@ -113,7 +113,7 @@ func (t *translator) started(job *record.Job, d demand, o *model.Observed) bool 
 	if o.LeftAlone = cmp.Or(o.LeftAlone, reasonOf(err), irregular(grants, holds, parts)); o.LeftAlone == "" {
 		t.resumable(d, parts[0].pool, o)
 	}
-	return len(holds) > 0
+	return len(holds) > 0 || err != nil
 }
 
 // resumable gives a running job its gang: what it takes up now, and where it could run after a pause.

@@ -90,7 +90,7 @@ func current(records []record.Job, endedSince time.Time) []record.Job {
 		}
 		jobs, previous = append(jobs, job), &records[i]
 	}
-	return slices.DeleteFunc(jobs, func(j record.Job) bool { return ended(&j) && j.Ended.Before(endedSince) })
+	return slices.DeleteFunc(jobs, func(j record.Job) bool { return ended(&j) && (j.Ended.Before(endedSince) || j.Fault != "") })
 }
 
 // sameJob tells a later record of one job from a job that got its id again. A requeue is a new
@@ -106,6 +106,8 @@ func sameJob(earlier, later *record.Job) bool {
 // obstacle says why a job is not to be planned, whatever it asks for.
 func obstacle(job *record.Job, phase model.Phase) string {
 	switch _, known := phaseOf(job); {
+	case job.Fault != "":
+		return "its record cannot be read: " + job.Fault
 	case !known:
 		return "its state, " + strings.Join(job.States, "+") + ", is not known"
 	case hasAny(job.States, "SUSPENDED", "STOPPED"):

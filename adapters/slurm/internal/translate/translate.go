@@ -48,6 +48,7 @@ func State(in Input) (state model.State, unexplained []string, err error) {
 	if t.state.Scheduler = "Slurm"; in.Version != "" {
 		t.state.Scheduler += " " + in.Version
 	}
+	t.warnOfFaults()
 	t.Jobs = current(in.Jobs, in.EndedSince)
 	if t.guessed = in.Nodes == nil; t.guessed {
 		t.Nodes, t.state.Guessed = guessNodes(t.Jobs), true
@@ -69,6 +70,19 @@ func State(in Input) (state model.State, unexplained []string, err error) {
 
 func (t *translator) warn(format string, args ...any) {
 	t.state.Warnings = append(t.state.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (t *translator) warnOfFaults() {
+	var first *record.Job
+	faulty := 0
+	for i := range t.Jobs {
+		if job := &t.Jobs[i]; job.Fault != "" {
+			first, faulty = cmp.Or(first, job), faulty+1
+		}
+	}
+	if first != nil {
+		t.warn("%d of %d job records cannot be read in full, such as that of job %s: %s", faulty, len(t.Jobs), first.ID, first.Fault)
+	}
 }
 
 // byName orders names so that n2 comes before n10.

@@ -1,0 +1,86 @@
+package notation_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"dayahead/adapters/internal/notation"
+)
+
+func FuzzHosts(f *testing.F) {
+	f.Add("r[1-2]n[01-04,7],login")
+	f.Fuzz(func(t *testing.T, list string) {
+		if hosts, err := notation.Hosts(list); err == nil {
+			again, err := notation.Hosts(strings.Join(hosts, ","))
+			require.NoError(t, err)
+			require.True(t, slices.Equal(hosts, again), "a list of its names expands to other names")
+		}
+	})
+}
+
+func FuzzParseResources(f *testing.F) {
+	f.Add("gpu:a100:3(S:2,4,7),gres/gpu=4,mem=1.5T,shard:8(2/8,0/8)")
+	f.Fuzz(func(t *testing.T, text string) {
+		list, _ := notation.ParseResources(text)
+		for _, r := range list {
+			require.GreaterOrEqual(t, r.Count, int64(0))
+		}
+		require.LessOrEqual(t, list.Distinct().Named("gpu"), list.Named("gpu"))
+	})
+}
+
+func FuzzParseTasks(f *testing.F) {
+	f.Add("1-9:2,12%4")
+	f.Add("0xF0F")
+	f.Fuzz(func(t *testing.T, text string) {
+		few, err := notation.ParseTasks(text, 2)
+		if err != nil {
+			return
+		}
+		many, err := notation.ParseTasks(text, 50)
+		require.NoError(t, err)
+		require.NotEmpty(t, few.First)
+		require.IsIncreasing(t, many.First)
+		require.Equal(t, len(many.First)+many.More, len(few.First)+few.More)
+	})
+}
+
+func FuzzParseConstraint(f *testing.F) {
+	f.Add("a&[b|(c&!d)]", "a c")
+	f.Fuzz(func(t *testing.T, text, features string) {
+		c, err := notation.ParseConstraint(text)
+		if negated, errNegated := notation.ParseConstraint("!(" + text + ")"); err == nil && errNegated == nil {
+			require.NotEqual(t, c.Allows(strings.Fields(features)), negated.Allows(strings.Fields(features)))
+		}
+	})
+}
+
+func FuzzTags(f *testing.F) {
+	f.Add("see dayahead:deadline=6h, checkpoint=USR1,data;")
+	f.Fuzz(func(t *testing.T, comment string) {
+		tags, _ := notation.Tags(comment)
+		for name, value := range tags {
+			require.NotEmpty(t, name)
+			require.NotEmpty(t, value)
+			require.Contains(t, comment, "="+value)
+		}
+	})
+}
+
+func FuzzParseTopology(f *testing.F) {
+	for form := range trees {
+		f.Add(trees[form])
+		f.Add(blocks[form])
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		topology, _ := notation.ParseTopology(text)
+		require.GreaterOrEqual(t, topology.BlockSize, 0)
+		for node, rack := range topology.Rack {
+			require.NotEmpty(t, node)
+			require.NotEmpty(t, rack)
+		}
+	})
+}

@@ -1,0 +1,142 @@
+package slurm_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"dayahead/model"
+)
+
+func TestWhatCannotStartIsLeftAloneWithItsReason(t *testing.T) {
+	for want, fields := range map[string]with{
+		"it is held":                    {"priority": 0},
+		"dependency: afterok:9":         {"dependency": "afterok:9(unfulfilled)"},
+		"never start":                   {"state_reason": "DependencyNeverSatisfied", "dependency": "afterok:9(failed)"},
+		"heterogeneous":                 {"het_job_id": 1},
+		"bound to reservation r":        {"resv_name": "r"},
+		"limit of its account or QOS":   {"state_reason": "QOSMaxGRESPerUser"},
+		"other than nodes (Licenses)":   {"state_reason": "Licenses"},
+		"counts nodes by feature":       {"features": "[a*1&b*1]"},
+		"no node has GPUs and meets":    {"features": "absent"},
+		"no node has b200 GPUs":         {"tres_per_node": "gpu:b200:1"},
+		"it needs 9 GPUs":               {"tres_per_node": "gpu:9"},
+		"600000 MB":                     {"memory_per_node": 600000},
+		"shards":                        {"tres_per_node": "gres/shard:2"},
+		"names 1 of its 2 nodes":        {"required_nodes": "n1", "node_count": 2},
+		"its state, LEVITATING, is not": {"job_state": "LEVITATING"},
+	} {
+		r := newCluster(t, "n1", "n2").waiting("gpu:1", fields).read()
+		assert.Contains(t, r.job("1").LeftAlone, want)
+		assert.Equal(t, []model.LeftAlone{{Kind: "job", ID: "1", Reason: r.job("1").LeftAlone}}, r.snapshot.LeftAlone, want)
+		assert.Empty(t, r.planned(), want)
+	}
+}
+
+func TestWhatIsLeftAloneStillOccupiesItsGPUs(t *testing.T) {
+	for want, fields := range map[string]with{
+		"heterogeneous":             {"het_job_id": 1},
+		"suspended":                 {"job_state": "SUSPENDED"},
+		"bound to reservation":      {"resv_name": "r"},
+		"3 GPUs on n1 but 1 on n2":  {"nodes": "n[1-2]", "gres_detail": []string{"gpu:h100:3", "gpu:h100:1"}},
+		"across pools":              {"nodes": "n1,a1", "gres_detail": []string{"gpu:h100:3", "gpu:a100:3"}},
+		"that are not in the fleet": {"nodes": "n1,gone", "gres_detail": []string{"gpu:h100:3", "gpu:h100:3"}},
+	} {
+		r := newCluster(t, "n1", "n2").node("a1", with{"gres": "gpu:a100:8"}).running("n1", "gpu:h100:3", fields).read()
+		assert.Contains(t, r.job("1").LeftAlone, want)
+		assert.Equal(t, 3, r.blocked("n1"), want)
+	}
+}
+
+func TestOneOddJobNeverStopsARead(t *testing.T) {
+	for _, fields := range []with{
+		{"job_state": with{"current": "RUNNING"}}, {"job_state": []string{""}}, {"job_state": nil}, {"job_id": "none"}, {"job_id": nil},
+		{"name": 123}, {"comment": with{"a": 1}}, {"time_limit": "soon"}, {"gres_detail": "gpu:4"},
+		{"tres_per_node": 4}, {"tres_per_node": "gpu:h100:lots"}, {"gres_detail": []string{"gpu:4(IDX"}}, {"nodes": "n[1-"},
+	} {
+		r := newCluster(t).node("n1", with{"gres_used": "gpu:h100:4"}).running("n1", "gpu:h100:4", fields).waiting("gpu:1").read()
+		assert.Equal(t, []string{"2"}, r.planned(), fields)
+		assert.Equal(t, 4, r.blocked("n1"), fields)
+		if assert.Len(t, r.snapshot.LeftAlone, 1, fields) {
+			assert.Contains(t, r.snapshot.LeftAlone[0].Reason, "cannot be read", fields)
+		}
+	}
+	for _, fields := range []with{
+		{"node_count": 1 << 50, "tres_per_node": "gpu:1000G"}, {"tres_per_task": "gpu:1000G", "tasks": 1 << 40, "tres_per_node": ""},
+		{"memory_per_cpu": 1 << 52, "cpus": 1 << 12}, {"array_job_id": 1, "array_task_string": "x"}, {"excluded_nodes": "n[1-999999999]"},
+		{"node_count": 1 << 32, "tres_per_node": "gpu:4G"},
+	} {
+		r := newCluster(t, "n1").waiting("gpu:1", fields).waiting("gpu:1").read()
+		assert.Equal(t, []string{"2"}, r.planned(), fields)
+		assert.Len(t, r.snapshot.LeftAlone, 1, fields)
+	}
+	r := newCluster(t, "n1").waiting("gpu:1").waiting("gpu:1", with{"name": 123}).read()
+	assert.Contains(t, strings.Join(r.Warnings, "\n"), "1 of 2 job records cannot be read in full, such as that of job 2: name has an unknown shape")
+}
+
+func TestAJobTakesUpTheLargestOfItsShares(t *testing.T) {
+	for _, c := range []struct {
+		fields with
+		want   int
+	}{
+		{with{"cpus": 8, "memory_per_node": 64000}, 1},
+		{with{"cpus": 9}, 2},
+		{with{"cpus": 8, "memory_per_cpu": 32000}, 4},
+		{with{"memory_per_node": 200000}, 4},
+		{with{"tres_req_str": "cpu=1,mem=250G,node=1"}, 4},
+		{with{"cpus_per_tres": "gres/gpu:24"}, 3},
+		{with{"memory_per_tres": "gres/gpu:128000"}, 2},
+		{with{"shared": []string{"none"}}, 8},
+		{with{"flags": []string{"EXACT_MEMORY_REQUESTED"}, "memory_per_node": 0}, 8},
+	} {
+		r := newCluster(t, "n1").waiting("gpu:1", c.fields).read()
+		assert.Equal(t, [2]int{1, c.want}, r.gang("1"), c.fields)
+		assert.Equal(t, 1, r.job("1").GPUs)
+	}
+
+	r := newCluster(t, "n1").node("a1", with{"gres": "gpu:a100:8", "cpus": 32}).waiting("gpu:1", with{"cpus": 16}).
+		running("n1", "gpu:h100:1", with{"tres_alloc_str": "cpu=4,mem=192000M,node=1"}).read()
+	assert.Equal(t, [2]int{1, 2}, r.gang("1"))
+	assert.Equal(t, map[string]int{"8xa100": 4}, r.job("1").Takes)
+	assert.Equal(t, []model.Hold{{Node: "n1", GPUs: 1, Share: 3}}, r.job("2").Holds)
+}
+
+func TestACPUOnlyJobCountsOnlyOnGPUNodes(t *testing.T) {
+	small := with{"tres_alloc_str": "cpu=4,mem=1000M,node=1", "gres_detail": []string{}}
+	r := newCluster(t, "n1").node("c1", with{"gres": "", "partitions": []string{"cpu"}}).
+		running("n1", "", small).running("n1", "", small).running("n1", "", small).
+		running("c1", "", small, with{"partition": "cpu"}).waiting("", with{"partition": "cpu"}).waiting("", with{"cpus": 32}).read()
+	assert.Equal(t, 2, r.blocked("n1"), "three halves of a GPU")
+	assert.Len(t, r.Jobs, 4)
+	assert.Equal(t, [2]int{1, 4}, r.gang("6"))
+}
+
+func TestATotalOfGPUsGetsTheFewestNodes(t *testing.T) {
+	r := newCluster(t, "n1", "n2", "n3").waiting("", with{"tres_per_job": "gres/gpu:12"}).
+		waiting("", with{"tres_per_task": "gres/gpu=3", "tasks": 5}).waiting("", with{"tres_per_job": "gres/gpu:25"}).read()
+	assert.Equal(t, [2]int{2, 6}, r.gang("1"))
+	assert.Equal(t, [2]int{3, 6}, r.gang("2"))
+	assert.Contains(t, r.job("3").LeftAlone, "fits no nodes")
+}
+
+func TestALargeArrayIsListedOnlyInPart(t *testing.T) {
+	r := newCluster(t, "n1").waiting("gpu:1", with{"array_job_id": 1, "array_task_string": "0-99999", "start_time": now.Unix() + 60}).read()
+	assert.Len(t, r.planned(), 1000)
+	assert.Contains(t, r.job("1_[rest]").LeftAlone, "99000 more tasks")
+	assert.Equal(t, now.Add(time.Minute), r.job("1_0").ExpectedStart)
+	assert.Zero(t, r.job("1_1").ExpectedStart)
+}
+
+func TestStatesOutsideTheUsualThree(t *testing.T) {
+	r := newCluster(t, "n1").waiting("gpu:1", with{"job_state": []string{"PENDING", "REVOKED"}}).
+		running("n1", "gpu:h100:2", with{"job_state": []string{"CANCELLED", "COMPLETING"}}).
+		running("n1", "gpu:h100:1", with{"job_state": "CONFIGURING"}).
+		waiting("gpu:1", with{"job_state": "CANCELLED", "start_time": now.Unix(), "end_time": now.Unix()}).read()
+	assert.Len(t, r.Jobs, 3)
+	assert.Equal(t, model.PhaseStopping, r.job("2").Phase)
+	assert.Equal(t, 2, r.blocked("n1"))
+	assert.Equal(t, []string{"3"}, r.planned())
+	assert.Zero(t, r.job("4").Started, "it was cancelled while it waited")
+}
