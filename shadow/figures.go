@@ -1,8 +1,6 @@
 package shadow
 
 import (
-	"math"
-	"slices"
 	"time"
 
 	"dayahead/adapters/sim"
@@ -38,22 +36,6 @@ type Figures struct {
 	Wait        Waits   `json:"wait"`
 	WaitsBySize []Waits `json:"waits_by_size"`
 }
-
-// Waits sums up how long jobs were in the queue, before their first run and between runs.
-type Waits struct {
-	// Size is a range of GPUs, such as "2-8".
-	Size        string  `json:"size,omitzero"`
-	Jobs        int     `json:"jobs"`
-	MeanSeconds float64 `json:"mean_seconds"`
-	P50Seconds  float64 `json:"p50_seconds"`
-	P90Seconds  float64 `json:"p90_seconds"`
-	P95Seconds  float64 `json:"p95_seconds"`
-}
-
-var jobSizes = []struct {
-	name string
-	most int
-}{{"1", 1}, {"2-8", 8}, {"9-32", 32}, {"33-127", 127}, {"128+", math.MaxInt}}
 
 // period is the time from one moment up to another. A closed one includes its end, and is the last.
 type period struct {
@@ -111,26 +93,17 @@ func newLedger(s *sim.Scenario, log *sim.Log) *ledger {
 
 // figures sums up some jobs over a period. The costs of periods, and of teams, add up to the whole.
 func (l *ledger) figures(p period, jobs []int, withInference bool) Figures {
-	f := Figures{OnTime: 1, WaitsBySize: []Waits{}}
-	waits := make([][]float64, len(jobSizes))
+	f := Figures{OnTime: 1}
+	var waits waitsBySize
 	for _, job := range jobs {
 		fate := &l.log.Jobs[job]
 		l.addRuns(&f, p, job)
 		l.addJob(&f, p, job)
 		if p.has(submission(fate)) && fate.Objection == "" {
-			size := 0
-			for jobSizes[size].most < fate.Gang {
-				size++
-			}
-			waits[size] = append(waits[size], l.waited(job).Seconds())
+			waits.add(fate.Gang, l.waited(job))
 		}
 	}
-	f.Wait = summarizeWaits("", slices.Concat(waits...))
-	for size, seconds := range waits {
-		if len(seconds) > 0 {
-			f.WaitsBySize = append(f.WaitsBySize, summarizeWaits(jobSizes[size].name, seconds))
-		}
-	}
+	f.Wait, f.WaitsBySize = waits.summarize()
 	if f.UpHours = l.upHours(p); withInference {
 		f.InferenceHours = l.inferenceHours(p)
 	}
@@ -197,6 +170,9 @@ func (l *ledger) addJob(f *Figures, p period, job int) {
 			left = max(0, fate.Runtime-run.Progress(l.horizon))
 		}
 	}
+	if fate.Stuck {
+		end = l.log.Stopped.Add(left)
+	}
 	f.Terms.Waiting += class.Waiting * gpus * p.cut(submission(fate), end).hours()
 	if p.closed {
 		f.Terms.WorkUndone += class.Value * gpus * left.Hours()
@@ -219,6 +195,9 @@ func (l *ledger) waited(job int) time.Duration {
 	for _, run := range l.runs[job] {
 		waited += run.Start.Sub(since)
 		since = run.End
+	}
+	if l.log.Jobs[job].Stuck {
+		waited += l.log.Stopped.Sub(since)
 	}
 	return waited
 }
@@ -245,20 +224,4 @@ func (l *ledger) inferenceHours(p period) float64 {
 		}
 	}
 	return hours
-}
-
-// summarizeWaits uses the nearest rank, so that each quantile is a wait that some job had.
-func summarizeWaits(size string, seconds []float64) Waits {
-	w := Waits{Size: size, Jobs: len(seconds)}
-	if len(seconds) == 0 {
-		return w
-	}
-	slices.Sort(seconds)
-	for _, s := range seconds {
-		w.MeanSeconds += s
-	}
-	w.MeanSeconds /= float64(len(seconds))
-	percentile := func(n int) float64 { return seconds[(n*len(seconds)+99)/100-1] }
-	w.P50Seconds, w.P90Seconds, w.P95Seconds = percentile(50), percentile(90), percentile(95)
-	return w
 }

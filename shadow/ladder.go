@@ -2,6 +2,7 @@ package shadow
 
 import (
 	"encoding/csv"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -25,7 +26,11 @@ type Ladder struct {
 	Until time.Time `json:"until"`
 	// Unrunnable are the jobs that fit nowhere. Every policy misses their deadlines and leaves their work undone.
 	Unrunnable []Unrunnable `json:"unrunnable"`
-	Policies   []Rung       `json:"policies"`
+	// Notes say what was assumed in making the scenario.
+	Notes []string `json:"notes"`
+	// Calibration is nil unless the scheduler was fitted to real starts.
+	Calibration *Calibration `json:"calibration,omitzero"`
+	Policies    []Rung       `json:"policies"`
 }
 
 // Unrunnable is a job that can never run.
@@ -39,6 +44,8 @@ type Rung struct {
 	Name string `json:"name"`
 	Figures
 	Planning
+	// Stuck names the jobs that could have run, and had not ended when the replay gave up on them.
+	Stuck []string `json:"stuck"`
 	// Days are the 24 hours from the ladder's From, and so on; the last may be shorter.
 	Days  []DayFigures  `json:"days"`
 	Teams []TeamFigures `json:"teams"`
@@ -75,21 +82,27 @@ func coveredBy(s *sim.Scenario) period {
 
 func newLadder(s *sim.Scenario) *Ladder {
 	covered := coveredBy(s)
-	return &Ladder{Simulated: true, Scenario: s.Name, Fictional: s.Fictional, Seed: s.Seed, From: covered.from, Until: covered.until}
+	return &Ladder{
+		Simulated: true, Scenario: s.Name, Fictional: s.Fictional, Seed: s.Seed, Notes: s.Notes,
+		From: covered.from, Until: covered.until,
+	}
 }
 
 func (l *Ladder) add(name string, r *replay) {
 	log := r.cluster.Log()
+	stuck := []string{}
 	all, teams := make([]int, len(log.Jobs)), map[string][]int{}
 	l.GPUs, l.Unrunnable = log.OwnGPUs, []Unrunnable{}
 	for i, fate := range log.Jobs {
 		all[i], teams[fate.Team] = i, append(teams[fate.Team], i)
 		if fate.Objection != "" {
 			l.Unrunnable = append(l.Unrunnable, Unrunnable{fate.ID, fate.Objection})
+		} else if fate.Stuck {
+			stuck = append(stuck, fate.ID)
 		}
 	}
 	books, whole := newLedger(r.scenario, log), coveredBy(r.scenario)
-	rung := Rung{Name: name, Figures: books.figures(whole, all, true), Planning: r.planning, log: log}
+	rung := Rung{Name: name, Figures: books.figures(whole, all, true), Planning: r.planning, Stuck: stuck, log: log}
 	rung.Writes = log.Writes
 	for day := (period{until: whole.from}); !day.closed; {
 		if day = (period{from: day.until, until: day.until.Add(24 * time.Hour)}); !day.until.Before(whole.until) {
@@ -101,6 +114,31 @@ func (l *Ladder) add(name string, r *replay) {
 		rung.Teams = append(rung.Teams, TeamFigures{team, books.figures(whole, teams[team], false)})
 	}
 	l.Policies = append(l.Policies, rung)
+}
+
+// Warnings returns what a reader must know before trusting the figures.
+func (l *Ladder) Warnings() []string {
+	const named = 10
+	var warnings []string
+	for _, job := range l.Unrunnable[:min(named, len(l.Unrunnable))] {
+		warnings = append(warnings, fmt.Sprintf("job %s can never run: %s", job.ID, job.Reason))
+	}
+	if len(l.Unrunnable) > named {
+		warnings = append(warnings, fmt.Sprintf("%d jobs in all can never run; --json names them", len(l.Unrunnable)))
+	}
+	for i := range l.Policies {
+		if rung := &l.Policies[i]; len(rung.Stuck) > 0 {
+			warnings = append(warnings, fmt.Sprintf("%s left %d of the jobs stuck, such as %s; they count as waiting until the replay gave up, on %s",
+				rung.Name, len(rung.Stuck), rung.Stuck[0], rung.log.Stopped.Format(time.DateOnly)))
+		}
+	}
+	if !l.Until.After(l.From) {
+		warnings = append(warnings, "all jobs were submitted at once, so the figures cover no time; --runs still shows what happened")
+	}
+	if l.Calibration != nil {
+		warnings = append(warnings, l.Calibration.Warnings...)
+	}
+	return warnings
 }
 
 // WriteRuns writes a row of CSV for each stretch that a job held GPUs, under each policy.

@@ -32,11 +32,14 @@ type ReplayOptions struct {
 	// Planner configures the planner, whose forecasts and weights greedy shares. The scenario's own
 	// policy and GPU types replace those in it.
 	Planner planner.Config
-	// Progress, if set, is told now and then what share of the work for a policy is done.
-	Progress func(policy string, share float64)
+	// NoFit keeps the scenario's scheduler settings, even if its jobs have real starts.
+	NoFit bool
+	// Progress, if set, is told now and then what share of the work for a policy, or for the "fit", is done.
+	Progress func(stage string, share float64)
 }
 
-// Replay runs each policy on the same jobs, run times and failures, until every job that can run is done.
+// Replay runs each policy on the same jobs, run times and failures, until every job that can run is
+// done or stuck. If the jobs have real starts, it first fits the scheduler's settings to them.
 func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, error) {
 	if o.Policies == nil {
 		o.Policies = Policies()
@@ -49,15 +52,24 @@ func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, err
 	config := o.Planner
 	config.Policy, config.GPUTypes, config.KeepCycles = s.Policy, s.GPUTypes, 1
 
+	progress := func(stage string) func(float64) {
+		if o.Progress == nil {
+			return func(float64) {}
+		}
+		return func(share float64) { o.Progress(stage, share) }
+	}
 	ladder := newLadder(s)
+	if !o.NoFit {
+		var err error
+		if ladder.Calibration, s, err = calibrate(ctx, s, progress("fit")); err != nil {
+			return nil, err
+		}
+	}
 	for _, name := range Policies() {
 		if !slices.Contains(o.Policies, name) {
 			continue
 		}
-		r := &replay{scenario: s, config: config, progress: func(float64) {}}
-		if o.Progress != nil {
-			r.progress = func(share float64) { o.Progress(name, share) }
-		}
+		r := &replay{scenario: s, config: config, progress: progress(name)}
 		if err := r.run(ctx, name); err != nil {
 			return nil, fmt.Errorf("policy %s: %w", name, err)
 		}
@@ -94,40 +106,4 @@ func (r *replay) run(ctx context.Context, policy string) (err error) {
 		return err
 	}
 	return r.drive(ctx, func(now time.Time) (time.Time, error) { return now.Add(stride), nil })
-}
-
-// standstill is how long jobs may wait on an empty cluster before a replay gives up.
-// It is longer than any repair or block of inference.
-const standstill = 366 * 24 * time.Hour
-
-// drive advances the cluster until all jobs are done, and calls step at the times that it asks for.
-func (r *replay) drive(ctx context.Context, step func(now time.Time) (next time.Time, err error)) error {
-	c := r.cluster
-	first, last := r.scenario.Span()
-	c.Advance(first)
-	for moved, done := first, 0; ; {
-		now, census := c.Now(), c.Census()
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if census.Left() == 0 {
-			c.Advance(last) // The last job may be one that could not run.
-			r.progress(1)
-			return nil
-		}
-		r.progress(float64(census.Done) / float64(census.Done+census.Left()))
-		if census.Running > 0 || census.Waiting == 0 || census.Done > done {
-			moved, done = now, census.Done
-		} else if now.Sub(moved) > standstill {
-			return fmt.Errorf("%d jobs have waited on an empty cluster since %s", census.Waiting, moved.Format(time.RFC3339))
-		}
-		next, err := step(now)
-		if err != nil {
-			return fmt.Errorf("at %s: %w", now.Format(time.RFC3339), err)
-		}
-		if next.Sub(now) < time.Second {
-			next = now.Add(time.Second)
-		}
-		c.Advance(next)
-	}
 }

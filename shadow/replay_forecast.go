@@ -10,9 +10,10 @@ import (
 // forecaster gives greedy the forecasts and weights that the planner would have, from the same reads.
 type forecaster struct {
 	*planner.Maker
-	ctx    context.Context
-	replay *replay
-	readAt time.Time
+	ctx     context.Context
+	replay  *replay
+	readAt  time.Time
+	learned planner.Forecast
 }
 
 // Refresh reads the cluster, with the jobs that have ended since the last read.
@@ -23,6 +24,6 @@ func (f *forecaster) Refresh() error {
 		return err
 	}
 	f.readAt = cluster.Now()
-	f.Maker, err = planner.NewMaker(f.replay.config, f.readAt, state)
+	f.Maker, err = f.learned.NewMaker(f.replay.config, f.readAt, state)
 	return err
 }

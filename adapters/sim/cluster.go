@@ -123,12 +123,33 @@ func (c *Cluster) submit(t *Ticket) {
 }
 
 // Census counts the jobs that can run, by how far they have come.
-type Census struct{ Future, Waiting, Running, Done int }
+type Census struct {
+	Future, Waiting, Running, Done int
+	// Runs counts all starts so far.
+	Runs int
+	// NextSubmission is zero after the last.
+	NextSubmission time.Time
+}
 
 // Left returns how many jobs are not done.
 func (n Census) Left() int { return n.Future + n.Waiting + n.Running }
 
 // Census is for whoever runs the simulation. It tells of future jobs, so no policy may see it.
 func (c *Cluster) Census() Census {
-	return Census{Future: len(c.future), Waiting: c.waiting, Running: c.holding, Done: len(c.ended)}
+	n := Census{Future: len(c.future), Waiting: c.waiting, Running: c.holding, Done: len(c.ended), Runs: len(c.log.Runs)}
+	if n.Future > 0 {
+		n.NextSubmission = timeOf(c.future[0].submitted)
+	}
+	return n
+}
+
+// Stop ends the simulation. A run that still lasts is lost, and a job that has not ended is Stuck.
+func (c *Cluster) Stop() {
+	c.log.Stopped = timeOf(c.now)
+	for _, t := range c.active {
+		if t.Phase == model.PhaseRunning || t.Phase == model.PhaseStopping {
+			c.lose(t)
+		}
+		c.log.Jobs[t.Number].Stuck = t.Phase != model.PhaseEnded
+	}
 }

@@ -43,12 +43,13 @@ func (d Desk) Expect(t *Ticket, end int64) { t.until = end }
 // Expected returns when a job that holds nodes is thought to let go of them.
 func (d Desk) Expected(t *Ticket) int64 { return t.until }
 
-// Ready returns when a job's data can be at a pool, and whether it is there or on its way.
+// Ready returns when its data and a requeue let a job start in a pool, and whether the data is there
+// or on its way.
 func (d Desk) Ready(t *Ticket, p *Pool) (at int64, begun bool) {
 	if at = t.dataAt(p.site); at != Never {
-		return max(at, d.c.now), true
+		return max(at, t.notBefore, d.c.now), true
 	}
-	return max(d.c.copyEnd(t, p.site), d.c.now+1), false
+	return max(d.c.copyEnd(t, p.site), t.notBefore, d.c.now+1), false
 }
 
 // CopyCost returns what Copy would cost.
@@ -85,9 +86,9 @@ func (d Desk) Room(t *Ticket, n *Node, at int64) (gpus int, open bool) {
 	return n.freeAt(at), true
 }
 
-// Start starts a waiting job in a pool, if it is allowed there, its data is there and it Fits.
+// Start starts a waiting job in a pool, if it is allowed there, is Ready and Fits.
 func (d Desk) Start(t *Ticket, p *Pool, length int64) bool {
-	if t.Phase != model.PhaseWaiting || t.dataAt(p.site) > d.c.now || !slices.Contains(t.Allowed, p) {
+	if t.Phase != model.PhaseWaiting || !d.c.mayStart(t, p) || !slices.Contains(t.Allowed, p) {
 		return false
 	}
 	nodes := d.c.board.fitNow(t, p, length)
@@ -97,7 +98,8 @@ func (d Desk) Start(t *Ticket, p *Pool, length int64) bool {
 	return nodes != nil
 }
 
-// Pause signals a running job, if it checkpoints. It can start again as soon as it has stopped.
+// Pause signals a running job, if it checkpoints. As a Writer can, it sets the job's start time to
+// the end of the checkpoint, which lifts the wait after a requeue.
 func (d Desk) Pause(t *Ticket) {
 	if t.Phase != model.PhaseRunning || !t.Checkpoint {
 		return
@@ -107,6 +109,7 @@ func (d Desk) Pause(t *Ticket) {
 		b.row(n)
 	}
 	d.c.pause(t)
+	t.startTime = t.until
 	if stops := max(t.until, d.c.now+1); stops < was {
 		b.take(t.held, -t.GPUsPerNode, stops, was, true)
 		t.Pool.misses = nil

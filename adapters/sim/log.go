@@ -15,6 +15,8 @@ type Log struct {
 	OwnGPUs  int
 	// Writes counts the changes that a Writer applied.
 	Writes int
+	// Stopped is when Stop was called.
+	Stopped time.Time
 }
 
 // Fate is a job as the cluster took it.
@@ -24,6 +26,8 @@ type Fate struct {
 	Gang int
 	// Objection says why the job can never run. The cluster has then refused it.
 	Objection string
+	// Stuck says that the job could have run, and had not ended when the simulation was stopped.
+	Stuck bool
 }
 
 // Outcome is how a run ended.

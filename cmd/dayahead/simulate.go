@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +17,7 @@ import (
 	"dayahead/model"
 	"dayahead/planner"
 	"dayahead/shadow"
+	"dayahead/shadow/report"
 )
 
 const (
@@ -25,12 +26,13 @@ const (
 )
 
 type simulateFlags struct {
-	history, fleet, scenario, runs string
-	file                           historyFlags
-	gpus, days, iterations         int
-	seed                           uint64
-	time                           time.Duration
-	policies                       []string
+	history, fleet, scenario, runs, html string
+	noFit                                bool
+	file                                 historyFlags
+	gpus, days, iterations               int
+	seed                                 uint64
+	time                                 time.Duration
+	policies                             []string
 }
 
 func newSimulate() *cobra.Command {
@@ -44,7 +46,7 @@ func newSimulate() *cobra.Command {
   dayahead   the same scheduler, steered by the planner
 Without --history the jobs are those of five-sites, a fictional fleet of 9,728 GPUs.`,
 		Example: `  dayahead simulate --days 1
-  dayahead simulate --history jobs.csv --gpus 960 --runs runs.csv`,
+  dayahead simulate --history jobs.csv --gpus 960 --html report.html`,
 		Args: exactly(0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
@@ -59,6 +61,8 @@ Without --history the jobs are those of five-sites, a fictional fleet of 9,728 G
 	flags.IntVar(&f.iterations, "iterations", 0, "search for so many steps instead, which always gives the same result")
 	flags.StringSliceVar(&f.policies, "policy", shadow.Policies(), "run only the policies with these `NAMES`")
 	flags.StringVar(&f.runs, "runs", "", "write every run of every job to `FILE`, as CSV")
+	flags.StringVar(&f.html, "html", "", "write a report with charts to `FILE`")
+	flags.BoolVar(&f.noFit, "no-fit", false, "keep the scheduler's default settings, even if the history has real starts")
 	f.file.register(cmd)
 	return cmd
 }
@@ -74,21 +78,15 @@ func (f *simulateFlags) validate(cmd *cobra.Command) error {
 		return fmt.Errorf("--time is %s; give a positive time, such as 500ms", f.time)
 	case given("days") && f.days < 1:
 		return fmt.Errorf("--days is %d; give 1 or more", f.days)
+	case slices.ContainsFunc(f.policies, func(name string) bool { return !slices.Contains(shadow.Policies(), name) }):
+		return fmt.Errorf("--policy is %q; name any of %s", strings.Join(f.policies, ","), strings.Join(shadow.Policies(), ", "))
 	case len(f.policies) == 0:
 		return fmt.Errorf("--policy is empty; name any of %s", strings.Join(shadow.Policies(), ", "))
 	case given("history") && f.history == "":
 		return errors.New("--history is empty; name a file")
-	case f.runs == stdinPath:
-		return errors.New("--runs needs a file, since the figures go to standard output")
 	}
 	if err := f.validateSource(given); err != nil {
 		return err
-	}
-	for _, input := range []string{f.history, f.fleet} {
-		in, inErr := os.Stat(input)
-		if out, err := os.Stat(f.runs); err == nil && inErr == nil && os.SameFile(in, out) {
-			return fmt.Errorf("--runs would overwrite %s; name another file", input)
-		}
 	}
 	return stdinOnce(f.history, f.fleet)
 }
@@ -123,56 +121,33 @@ func (f *simulateFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	// A file that cannot be written should fail now, and not after the replay.
-	runs, err := openRuns(f.runs)
+	runs, err := openResultFile("--runs", f.runs, f.history, f.fleet)
 	if err != nil {
 		return err
 	}
-	defer runs.Close()
+	defer runs.abandon()
+	html, err := openResultFile("--html", f.html, f.history, f.fleet, f.runs)
+	if err != nil {
+		return err
+	}
+	defer html.abandon()
 
 	config := planner.DefaultConfig()
 	config.SolveTime, config.Iterations, config.Seed = model.Duration(f.time), f.iterations, f.seed
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
 	bar := newProgressBar(cmd.ErrOrStderr())
-	ladder, err := shadow.Replay(ctx, scenario, shadow.ReplayOptions{Policies: f.policies, Planner: config, Progress: bar.show})
+	ladder, err := shadow.Replay(ctx, scenario, shadow.ReplayOptions{Policies: f.policies, Planner: config, NoFit: f.noFit, Progress: bar.show})
 	bar.clear()
 	if errors.Is(err, context.Canceled) {
 		return errors.New("the replay was interrupted, so there are no figures; --days or --policy make it shorter")
 	} else if err != nil {
 		return err
 	}
-	warn(cmd, ladderWarnings(ladder)...)
+	warn(cmd, ladder.Warnings()...)
 	printed := printResult(cmd, ladder, func(w *strings.Builder) { printLadder(w, ladder) })
-	return errors.Join(printed, writeRuns(runs, ladder))
-}
-
-// openRuns leaves what the file holds until there is something to replace it.
-func openRuns(path string) (*os.File, error) {
-	if path == "" {
-		return nil, nil
-	}
-	file, err := os.OpenFile(filepath.Clean(path), os.O_WRONLY|os.O_CREATE, 0o644)
-	if err != nil {
-		return nil, fmt.Errorf("--runs: %w", err)
-	}
-	return file, nil
-}
-
-func writeRuns(file *os.File, ladder *shadow.Ladder) error {
-	if file == nil {
-		return nil
-	}
-	info, err := file.Stat()
-	if err == nil && info.Mode().IsRegular() {
-		err = file.Truncate(0)
-	}
-	if err == nil {
-		err = errors.Join(ladder.WriteRuns(file), file.Close())
-	}
-	if err != nil {
-		return fmt.Errorf("--runs: %w", err)
-	}
-	return nil
+	return errors.Join(printed, runs.write(ladder.WriteRuns),
+		html.write(func(w io.Writer) error { return report.Write(w, ladder) }))
 }
 
 func (f *simulateFlags) load(cmd *cobra.Command) (*sim.Scenario, error) {

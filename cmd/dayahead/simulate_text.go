@@ -17,6 +17,9 @@ func printLadder(w *strings.Builder, l *shadow.Ladder) {
 	if l.Fictional {
 		what = fmt.Sprintf("%s, a fictional scenario (seed %d)", l.Scenario, l.Seed)
 	}
+	if l.Calibration != nil {
+		printCalibration(w, l.Calibration)
+	}
 	first := &l.Policies[0]
 	fmt.Fprintf(w, "Simulated figures for %s\n%s on %s in %.1f days, %s with a deadline\n\n", what,
 		count(first.Jobs, "job"), count(l.GPUs, "GPU"), l.Until.Sub(l.From).Hours()/24, humanize.Comma(int64(first.Deadlines)))
@@ -64,7 +67,7 @@ func printLadder(w *strings.Builder, l *shadow.Ladder) {
 			s := l.Policies[i].WaitsBySize[size]
 			rows = append(rows, []string{
 				name, jobs, l.Policies[i].Name,
-				roughly(s.MeanSeconds), roughly(s.P50Seconds), roughly(s.P90Seconds), roughly(s.P95Seconds),
+				shadow.Roughly(s.MeanSeconds), shadow.Roughly(s.P50Seconds), shadow.Roughly(s.P90Seconds), shadow.Roughly(s.P95Seconds),
 			})
 			name, jobs = "", ""
 		}
@@ -73,29 +76,19 @@ func printLadder(w *strings.Builder, l *shadow.Ladder) {
 	printTable(w, rows)
 }
 
-func roughly(seconds float64) string {
-	switch {
-	case seconds < 90:
-		return fmt.Sprintf("%.0fs", seconds)
-	case seconds < 90*60:
-		return fmt.Sprintf("%.0fm", seconds/60)
+func printCalibration(w *strings.Builder, c *shadow.Calibration) {
+	fmt.Fprintf(w, "The scheduler was fitted to the real starts of %s, as the best of %s:\n%s\n\n",
+		count(c.Jobs, "job"), count(c.Tried, "setting"), c.Settings)
+	row := func(name string, l shadow.Load) []string {
+		return []string{
+			name, fmt.Sprintf("%.1f%%", 100*l.Busy), shadow.Roughly(l.Wait.MeanSeconds),
+			shadow.Roughly(l.Wait.P50Seconds), shadow.Roughly(l.Wait.P90Seconds), shadow.Roughly(l.Wait.P95Seconds),
+		}
 	}
-	return fmt.Sprintf("%.1fh", seconds/3600)
-}
-
-func ladderWarnings(l *shadow.Ladder) []string {
-	const named = 10
-	var warnings []string
-	for _, job := range l.Unrunnable[:min(named, len(l.Unrunnable))] {
-		warnings = append(warnings, fmt.Sprintf("job %s can never run: %s", job.ID, job.Reason))
-	}
-	if len(l.Unrunnable) > named {
-		warnings = append(warnings, count(len(l.Unrunnable), "job")+" in all can never run; --json names them")
-	}
-	if !l.Until.After(l.From) {
-		warnings = append(warnings, "all jobs were submitted at once, so the figures cover no time; --runs still shows what happened")
-	}
-	return warnings
+	printTable(w, [][]string{
+		{"", "busy", "mean wait", "p50", "p90", "p95"}, row("Real", c.Real), row("Fitted", c.Fitted), row("Before the fit", c.Default),
+	})
+	w.WriteString("\n")
 }
 
 // progressBar draws a bar on a terminal, and elsewhere writes a line for each quarter.
@@ -122,7 +115,7 @@ func (b *progressBar) show(policy string, share float64) {
 	}
 	b.percent = percent
 	filled := percent * width / 100
-	line := fmt.Sprintf("%-9s [%s%s] %3d%% of jobs done, %s", policy, strings.Repeat("#", filled), strings.Repeat(".", width-filled),
+	line := fmt.Sprintf("%-9s [%s%s] %3d%% %s", policy, strings.Repeat("#", filled), strings.Repeat(".", width-filled),
 		percent, time.Since(b.began).Round(time.Second))
 	if b.clear(); !b.terminal {
 		line += "\n"

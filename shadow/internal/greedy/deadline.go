@@ -8,7 +8,7 @@ var (
 	buffer = int64(K("buffer", 10)) * minute
 	// notice is how long before its last safe start a job gets its pause or its rent. Until then
 	// other jobs may end early and make both needless.
-	notice = int64(K("notice", 30)) * minute
+	notice = int64(K("notice", 120)) * minute
 	// hope is the least share of its forecast that must fit before its deadline for a job to be helped.
 	hope = K("hope", 0.25)
 )

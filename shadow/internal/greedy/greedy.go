@@ -41,7 +41,10 @@ type Dispatcher struct {
 	jobs  map[*sim.Ticket]*job
 	queue []*job
 
-	refreshAt, roundAt, wakeAt int64
+	refreshAt, roundAt, hurryAt, wakeAt int64
+	// owedUntil is when the last pause for a job without a deadline has freed its GPUs.
+	owedUntil int64
+	tightAt   int64
 }
 
 // job is a ticket with its forecast.
@@ -60,6 +63,7 @@ type job struct {
 	worth, density float64
 	// roomAt is when the jobs that were paused for it have stopped.
 	roomAt int64
+	roomIn *sim.Pool
 }
 
 // New returns the policy for a cluster with these prices.
@@ -84,7 +88,7 @@ func (g *Dispatcher) Dispatch(d sim.Desk, changed []*sim.Ticket) {
 	if g.err != nil || len(g.queue) == 0 {
 		return
 	}
-	if g.now >= g.roundAt {
+	if g.now >= g.roundAt || g.now == g.owedUntil {
 		g.roundAt = g.now + roundEvery
 		g.round()
 	} else {
@@ -129,6 +133,9 @@ func (g *Dispatcher) note(t *sim.Ticket) {
 		g.queue = slices.Insert(g.queue, i, j)
 		if j.due != sim.Never {
 			g.roundAt = g.now
+			if len(j.own) > 0 && j.lastStart(j.own[0]) < g.now {
+				g.tightAt = g.now
+			}
 		}
 	}
 }
@@ -154,7 +161,7 @@ func (g *Dispatcher) forecast(j *job) {
 		g.desk.Expect(j.Ticket, max(g.now+minute, slot+int64(j.work/j.Pool.Speed)))
 		return
 	}
-	if j.class = g.policy.Classes[seen.Class]; observed.Earlier > 0 {
+	if j.class = g.policy.Classes[observed.Tags["class"]]; observed.Earlier > 0 {
 		j.restart = seconds(g.policy.Pause.Restart)
 	}
 	j.choosePools(time.Duration(seen.Limit).Seconds())
@@ -185,6 +192,9 @@ func (j *job) choosePools(limit float64) {
 		default:
 			j.cloud = append(j.cloud, p)
 		}
+	}
+	if j.GPUs() <= int(K("small", 32)) && j.work >= K("short", 0)*hour {
+		slices.SortStableFunc(j.own, func(a, b *sim.Pool) int { return cmp.Compare(a.Speed, b.Speed) })
 	}
 }
 

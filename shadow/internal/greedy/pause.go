@@ -55,7 +55,7 @@ func (g *Dispatcher) makeRoom(j *job, r room) bool {
 	for _, v := range r.victims {
 		g.desk.Pause(v.Ticket)
 	}
-	j.roomAt = r.start
+	j.roomAt, j.roomIn = r.start, r.pool
 	return true
 }
 
@@ -120,10 +120,13 @@ func (g *Dispatcher) clear(j *job, n *sim.Node, r *room) (clearing, bool) {
 			if t.Phase != model.PhaseRunning || !t.Checkpoint || g.desk.Expected(t) <= r.start+buffer {
 				continue
 			}
-			if t.Deadline > g.now && t.Deadline <= j.due || slices.ContainsFunc(c.victims, func(v *job) bool { return v.Ticket == t }) {
+			if slices.ContainsFunc(c.victims, func(v *job) bool { return v.Ticket == t }) {
 				continue
 			}
 			v := g.jobs[t]
+			if !g.yields(v, j, r) {
+				continue
+			}
 			cost := g.pauseCost(v, j, r) / float64(min(v.Nodes, j.Nodes))
 			if perGPU := cost / float64(min(v.GPUsPerNode, j.GPUsPerNode-free)); next == nil || perGPU < least {
 				next, least, share = v, perGPU, cost
@@ -142,9 +145,25 @@ func (g *Dispatcher) pauseCost(v, j *job, r *room) float64 {
 	pause := g.policy.Pause
 	wasted, length := seconds(pause.Checkpoint+pause.Restart), j.length(r.pool)
 	cost := float64(v.GPUs()) * (pause.CostPerGPU + (v.class.Value*r.pool.Speed*float64(wasted)+v.class.Waiting*float64(length))/hour)
+	cost += K("vd", 0) * v.worth
 	if end := g.desk.Expected(v.Ticket); v.Deadline > g.now && end+wasted+length > v.Deadline {
 		// The more of its remaining time the pause takes, the likelier it is to be late.
-		cost += K("risk", 1) * v.class.Late * min(1, float64(wasted+length)/float64(v.Deadline-g.now))
+		cost += K("risk", 30) * v.class.Late * min(1, float64(wasted+length)/float64(v.Deadline-g.now))
 	}
 	return cost
+}
+
+// yields reports whether a running job is the less urgent one.
+func (g *Dispatcher) yields(v, j *job, r *room) bool {
+	switch {
+	case v.Deadline == sim.Never:
+		return j.Deadline != sim.Never || v.worth*K("lesser", 2) < j.worth
+	case j.Deadline == sim.Never:
+		return false
+	}
+	slack := v.Deadline - g.desk.Expected(v.Ticket)
+	if K("lax", 0) > 0 {
+		return slack > max(0, j.Deadline-r.start-j.length(r.pool))+int64(K("lax", 0)*hour) || v.Deadline > j.Deadline && K("edf", 1) > 0
+	}
+	return v.Deadline > j.Deadline
 }

@@ -15,9 +15,9 @@ var (
 
 // startHead starts jobs from the head of the queue until one must wait. It needs no bookings.
 func (g *Dispatcher) startHead() {
-	for len(g.queue) > 0 {
+	for len(g.queue) > 0 && g.now > g.owedUntil {
 		j := g.queue[0]
-		if j.due != sim.Never || !slices.ContainsFunc(j.own, func(p *sim.Pool) bool { return g.start(j, p) }) {
+		if j.due != sim.Never || g.crowds(j) || !slices.ContainsFunc(j.own, func(p *sim.Pool) bool { return g.start(j, p) }) {
 			return
 		}
 		g.queue = g.queue[1:]
@@ -43,11 +43,26 @@ func (g *Dispatcher) round() {
 		}
 		passed = passed[:0]
 	}
-	for _, j := range g.queue[:min(depth, len(g.queue))] {
-		if j.due != sim.Never {
+	queue := g.queue[:min(depth, len(g.queue))]
+	owed := func(j *job) bool { return j.due == sim.Never && j.roomAt >= g.now }
+	for _, j := range queue {
+		if owed(j) {
+			g.takeRoom(j)
+		}
+	}
+	hurried := 0
+	if g.now >= g.hurryAt {
+		hurried, g.hurryAt = int(K("hurried", 10)), g.now+watchEvery
+	}
+	for _, j := range queue {
+		switch {
+		case !j.queued || owed(j):
+		case j.due != sim.Never:
 			g.meetDeadline(j)
-		} else if !g.useRoom(j, bookPassed) && left > 0 {
-			passed, left = append(passed, j), left-1
+		case g.useRoom(j, bookPassed):
+		case hurried > 0 && g.hurry(j, bookPassed):
+		case left > 0:
+			passed, left, hurried = append(passed, j), left-1, hurried-1
 		}
 	}
 	g.queue = slices.DeleteFunc(g.queue, func(j *job) bool { return !j.queued })
@@ -58,6 +73,9 @@ func (g *Dispatcher) round() {
 func (g *Dispatcher) useRoom(j *job, first func()) bool {
 	var arriving *sim.Pool
 	stranded := true
+	if g.crowds(j) {
+		return false
+	}
 	for _, p := range j.own {
 		switch ready, begun := g.desk.Ready(j.Ticket, p); {
 		case !begun:

@@ -1,0 +1,237 @@
+package shadow
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"dayahead/adapters/sim"
+)
+
+// A fit is poor if busy is off by more than a share of the fleet, or the p90 wait by more than a
+// share of itself. A difference below one round of a scheduler says nothing.
+const (
+	busyTolerance = 0.02
+	waitTolerance = 0.2
+	waitNoise     = time.Minute
+)
+
+// fitBudget is how many jobs the search may replay in all.
+const fitBudget = 1_000_000
+
+// Calibration holds the simulated scheduler against a history's real starts.
+type Calibration struct {
+	// Jobs had a real start. The figures are of these alone.
+	Jobs int `json:"jobs"`
+	// Real is what happened, Default the scheduler before the fit, and Fitted after it.
+	Real    Load `json:"real"`
+	Default Load `json:"default"`
+	Fitted  Load `json:"fitted"`
+	// Settings are those of the fit, which was the best of so many Tried.
+	Settings Settings `json:"settings"`
+	Tried    int      `json:"tried"`
+	// Warnings is empty if the fit is good.
+	Warnings []string `json:"warnings"`
+}
+
+// Load is how busy a fleet was, and how long jobs waited for their first start.
+type Load struct {
+	Busy        float64 `json:"busy"`
+	Wait        Waits   `json:"wait"`
+	WaitsBySize []Waits `json:"waits_by_size"`
+}
+
+// Settings are those of [sim.Scheduler] that a fit may change.
+type Settings struct {
+	AgeWeight       int64   `json:"age_weight"`
+	SizeWeight      int64   `json:"size_weight"`
+	Backfill        bool    `json:"backfill"`
+	IntervalSeconds float64 `json:"interval_seconds"`
+	Depth           int     `json:"depth"`
+	Booked          int     `json:"booked"`
+	// WindowSeconds of zero means any time.
+	WindowSeconds float64 `json:"window_seconds"`
+}
+
+func (s Settings) String() string {
+	order := fmt.Sprintf("age weight %d, size weight %d", s.AgeWeight, s.SizeWeight)
+	if s.SizeWeight == 0 {
+		order = "order of arrival"
+	}
+	if !s.Backfill {
+		return order + ", no backfill"
+	}
+	text := fmt.Sprintf("%s, backfill every %.0f s to a depth of %d, with up to %d booked", order, s.IntervalSeconds, s.Depth, s.Booked)
+	if s.WindowSeconds > 0 {
+		text += fmt.Sprintf(" within %.0f h", s.WindowSeconds/3600)
+	}
+	return text
+}
+
+// fitStep changes one setting, or a few that belong together.
+type fitStep = func(*sim.Scheduler)
+
+// fitSteps returns the values to try for each setting, the weightiest setting first.
+func fitSteps() [][]fitStep {
+	var booked, order, window, depth, interval []fitStep
+	for _, n := range []int{0, 1, 5, 50} {
+		booked = append(booked, func(s *sim.Scheduler) { s.Backfill, s.Booked = true, n })
+	}
+	booked = append(booked, func(s *sim.Scheduler) { s.Backfill = false })
+	// Only the ratio counts: with 100,000 and 15,000, a job as large as the fleet is a day ahead.
+	for _, size := range []int64{0, -1_000_000, -15_000, -2_000, 2_000, 15_000, 1_000_000} {
+		order = append(order, func(s *sim.Scheduler) {
+			if s.AgeWeight, s.SizeWeight = 100_000, size; size == 0 {
+				s.AgeWeight = 0
+			}
+		})
+	}
+	for _, hours := range []time.Duration{0, 4, 24} {
+		window = append(window, func(s *sim.Scheduler) { s.Window = hours * time.Hour })
+	}
+	for _, n := range []int{10, 100, 500} {
+		depth = append(depth, func(s *sim.Scheduler) { s.Depth = n })
+	}
+	for _, seconds := range []time.Duration{30, 120, 600} {
+		interval = append(interval, func(s *sim.Scheduler) { s.Interval = seconds * time.Second })
+	}
+	return [][]fitStep{booked, order, window, depth, interval}
+}
+
+// fit is a search for the settings under which the scheduler comes closest to the real starts.
+type fit struct {
+	scenario sim.Scenario
+	progress func(share float64)
+	// tried holds the results so far, and may grow to most.
+	tried map[sim.Scheduler]Load
+	most  int
+	real  Load
+	jobs  int
+}
+
+// calibrate fits one setting at a time, until none gains. It returns nil and the scenario as it is,
+// unless at least half of the jobs have a real start.
+func calibrate(ctx context.Context, s *sim.Scenario, progress func(float64)) (*Calibration, *sim.Scenario, error) {
+	started := 0
+	for i := range s.Jobs {
+		if hasRealStart(&s.Jobs[i]) {
+			started++
+		}
+	}
+	if started == 0 || 2*started < len(s.Jobs) {
+		return nil, s, nil
+	}
+	f := &fit{scenario: *s, progress: progress, tried: map[sim.Scheduler]Load{}, most: max(5, min(50, fitBudget/len(s.Jobs)))}
+	best, err := f.search(ctx, s.Scheduler)
+	if err != nil || f.jobs == 0 {
+		return nil, s, err
+	}
+	progress(1)
+	f.scenario.Scheduler = best
+	c := &Calibration{
+		Jobs: f.jobs, Real: f.real, Default: f.tried[s.Scheduler], Fitted: f.tried[best], Tried: len(f.tried),
+		Settings: Settings{best.AgeWeight, best.SizeWeight, best.Backfill, best.Interval.Seconds(), best.Depth, best.Booked, best.Window.Seconds()},
+	}
+	c.Warnings = c.Fitted.objections(c.Real)
+	return c, &f.scenario, nil
+}
+
+func hasRealStart(job *sim.Job) bool {
+	return !job.Started.IsZero() && !job.Started.Before(job.Submitted)
+}
+
+func (f *fit) search(ctx context.Context, best sim.Scheduler) (sim.Scheduler, error) {
+	// A setting changes only for a clear gain, so that noise does not lead away from the defaults.
+	const clearGain = 0.05
+	least, err := f.misfit(ctx, best)
+	for gained := true; gained && err == nil; {
+		gained = false
+		for _, steps := range fitSteps() {
+			for _, step := range steps {
+				next := best
+				step(&next)
+				misfit, err := f.misfit(ctx, next)
+				if err != nil {
+					return best, err
+				}
+				if misfit < least-clearGain {
+					best, least, gained = next, misfit, true
+				}
+			}
+		}
+	}
+	return best, err
+}
+
+// misfit replays with some settings, and says how far off they are, in tolerances.
+func (f *fit) misfit(ctx context.Context, settings sim.Scheduler) (float64, error) {
+	load, known := f.tried[settings]
+	if !known {
+		if len(f.tried) >= f.most {
+			return math.Inf(1), nil
+		}
+		f.progress(float64(len(f.tried)) / float64(f.most))
+		f.scenario.Scheduler = settings
+		r := &replay{scenario: &f.scenario, progress: func(float64) {}}
+		if err := r.run(ctx, PolicyScheduler); err != nil {
+			return 0, err
+		}
+		f.real, load = loads(&f.scenario, r.cluster.Log())
+		f.tried[settings], f.jobs = load, load.Wait.Jobs
+	}
+	off := func(got, want float64) float64 {
+		return math.Abs(math.Log((got+waitNoise.Seconds())/(want+waitNoise.Seconds()))) / math.Log(1+waitTolerance)
+	}
+	misfit := math.Abs(load.Busy-f.real.Busy)/busyTolerance +
+		off(load.Wait.P90Seconds, f.real.Wait.P90Seconds) + off(load.Wait.MeanSeconds, f.real.Wait.MeanSeconds)/2
+	for i, want := range f.real.WaitsBySize {
+		misfit += off(load.WaitsBySize[i].P90Seconds, want.P90Seconds) / float64(2*len(f.real.WaitsBySize))
+	}
+	return misfit, nil
+}
+
+// loads compares the jobs that have a real start and ran in the replay. A real run is taken to be as
+// long as the job's run time.
+func loads(s *sim.Scenario, log *sim.Log) (really, simulated Load) {
+	books, covered := newLedger(s, log), coveredBy(s)
+	var realWaits, simulatedWaits waitsBySize
+	for job, runs := range books.runs {
+		fate := &log.Jobs[job]
+		if !hasRealStart(fate.Job) || fate.Objection != "" {
+			continue
+		}
+		really.Busy += float64(fate.Gang) * covered.cut(fate.Started, fate.Started.Add(fate.Runtime)).hours()
+		realWaits.add(fate.Gang, fate.Started.Sub(fate.Submitted))
+		started := log.Stopped
+		for i, run := range runs {
+			if i == 0 {
+				started = run.Start
+			}
+			if run.Pool.Rent == nil {
+				simulated.Busy += float64(fate.Gang) * covered.cut(run.Start, run.End).hours()
+			}
+		}
+		simulatedWaits.add(fate.Gang, started.Sub(submission(fate)))
+	}
+	if up := books.upHours(covered); up > 0 {
+		really.Busy, simulated.Busy = really.Busy/up, simulated.Busy/up
+	}
+	really.Wait, really.WaitsBySize = realWaits.summarize()
+	simulated.Wait, simulated.WaitsBySize = simulatedWaits.summarize()
+	return really, simulated
+}
+
+func (l Load) objections(really Load) []string {
+	const distrust = "; the simulated scheduler is not like the real one, so trust small differences between the policies less"
+	warnings := []string{}
+	if math.Abs(l.Busy-really.Busy) > busyTolerance {
+		warnings = append(warnings, fmt.Sprintf("after the fit the fleet is %.1f%% busy, and was really %.1f%%; check the fleet's size",
+			100*l.Busy, 100*really.Busy))
+	}
+	got, want := l.Wait.P90Seconds, really.Wait.P90Seconds
+	if math.Abs(got-want) > max(waitTolerance*want, waitNoise.Seconds()) {
+		warnings = append(warnings, fmt.Sprintf("after the fit the p90 wait is %s, and was really %s%s", Roughly(got), Roughly(want), distrust))
+	}
+	return warnings
+}
