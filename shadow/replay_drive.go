@@ -3,7 +3,6 @@ package shadow
 import (
 	"context"
 	"fmt"
-	"os"
 	"time"
 
 	"dayahead/adapters/sim"
@@ -30,7 +29,7 @@ func (r *replay) drive(ctx context.Context, step func(now time.Time) (next time.
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if w.note(now, census); census.Left() == 0 || w.stuck(now) || os.Getenv("STOP") != "" && now.Sub(last) > 12*time.Hour {
+		if w.note(now, census); census.Left() == 0 || w.stuck(now) {
 			c.Advance(last) // The last job may be one that could not run.
 			c.Stop()
 			r.progress(1)

@@ -149,6 +149,14 @@ func (n *Node) addFree(gpus int) {
 	n.pool.byFree[n.Free]++
 }
 
+// Free returns the number of GPUs that are up and that no job holds.
+func (p *Pool) Free() (gpus int) {
+	for free, nodes := range p.byFree {
+		gpus += free * nodes
+	}
+	return gpus
+}
+
 // hasFree reports whether enough nodes have a job's GPUs free, whatever is booked on them.
 func (p *Pool) hasFree(t *Ticket) bool {
 	nodes := 0

@@ -2,18 +2,19 @@ package greedy
 
 import "dayahead/adapters/sim"
 
-var (
-	// safety stretches a forecast run, and buffer is added, when asking whether it meets a deadline.
-	safety = K("safety", 1.25)
-	buffer = int64(K("buffer", 10)) * minute
-	// notice is how long before its last safe start a job gets its pause or its rent. Until then
-	// other jobs may end early and make both needless.
-	notice = int64(K("notice", 120)) * minute
-	// hope is the least share of its forecast that must fit before its deadline for a job to be helped.
-	hope = K("hope", 0.25)
-)
-
 const (
+	// safety stretches a forecast run, and buffer is added, when asking whether it meets a deadline.
+	safety = 1.25
+	buffer = 10 * minute
+	// A job gets its pause, or its rent, so long before its last safe start. Until then other jobs
+	// may end early and make both needless.
+	pauseNotice = 8 * hour
+	rentNotice  = 30 * minute
+	// hope is the least share of its forecast that must fit before its deadline for a job to be helped.
+	hope = 0.25
+	// For headroomFor after a job came with no time to spare, one GPU in headroomOf is kept for the next.
+	headroomFor = hour
+	headroomOf  = 100
 	// watchEvery is how often a job at risk is looked at when nothing else happens.
 	watchEvery = 5 * minute
 	// spotLoss stretches a run on spot for the work that reclaims undo.
@@ -81,9 +82,21 @@ func (g *Dispatcher) findRent(j *job, otherwise int64) (sim.Slot, bool) {
 	if !ok {
 		slot, ok = g.soonest(j, j.cloud)
 	}
-	if !ok || !j.helps(slot.Pool, slot.Start, otherwise) || slot.Start+notice < j.lastStart(slot.Pool) {
+	if !ok || !j.helps(slot.Pool, slot.Start, otherwise) || slot.Start+rentNotice < j.lastStart(slot.Pool) {
 		return sim.Slot{}, false
 	}
 	late := j.class.Late + j.class.LatePerHour*float64(otherwise-max(j.due, slot.End))/hour
 	return slot, j.rent(slot.Pool)+g.desk.CopyCost(j.Ticket, slot.Pool) < late
+}
+
+// crowds reports whether a job without a deadline would take the GPUs that are kept for urgent ones.
+func (g *Dispatcher) crowds(j *job) bool {
+	if g.now >= g.headroomUntil {
+		return false
+	}
+	free, all := 0, 0
+	for _, p := range j.own {
+		free, all = free+p.Free(), all+len(p.Nodes)*p.GPUsPerNode
+	}
+	return free-j.GPUs() < min(all/headroomOf, all-j.GPUs())
 }

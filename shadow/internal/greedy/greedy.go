@@ -1,6 +1,8 @@
 // Package greedy is the strongest baseline that needs no planner. It takes the place of the simulated
 // scheduler and decides job by job: any site, earliest deadline first, backfill on the planner's own
-// forecasts, pauses for urgent jobs, and rent as a last resort.
+// forecasts, pauses for urgent jobs and for large ones, and rent as a last resort.
+//
+// Its constants were tuned for the least cost on five-sites and on Chronus.
 package greedy
 
 import (
@@ -16,10 +18,13 @@ import (
 const (
 	minute = 60
 	hour   = 60 * minute
+	lull   = 7 * 24 * hour
 	// refreshEvery is how often all forecasts and weights are renewed, as in the planner's cycle.
 	refreshEvery = 30 * minute
 	// roundEvery is the least time between two full rounds, unless a job with a deadline arrives.
 	roundEvery = 30
+	// While larger jobs wait, those of up to small GPUs try the slowest pools first, and leave them the fast ones.
+	small = 64
 )
 
 // Forecaster is the planner's view of jobs.
@@ -41,10 +46,13 @@ type Dispatcher struct {
 	jobs  map[*sim.Ticket]*job
 	queue []*job
 
-	refreshAt, roundAt, hurryAt, wakeAt int64
+	changedAt, refreshAt, roundAt, hurryAt, wakeAt int64
 	// owedUntil is when the last pause for a job without a deadline has freed its GPUs.
 	owedUntil int64
-	tightAt   int64
+	// headroomUntil is how long GPUs are kept free for urgent jobs.
+	headroomUntil int64
+	// gangsWait says that a job larger than small was waiting at the last refresh.
+	gangsWait bool
 }
 
 // job is a ticket with its forecast.
@@ -61,7 +69,7 @@ type job struct {
 	due int64
 	// worth is what an hour's delay costs, and density orders the jobs that are not due.
 	worth, density float64
-	// roomAt is when the jobs that were paused for it have stopped.
+	// roomAt is when the jobs that were paused for it, in the pool roomIn, have stopped.
 	roomAt int64
 	roomIn *sim.Pool
 }
@@ -81,7 +89,7 @@ func (g *Dispatcher) Dispatch(d sim.Desk, changed []*sim.Ticket) {
 		g.refresh()
 	}
 	for _, t := range changed {
-		if g.err == nil {
+		if g.changedAt = g.now; g.err == nil {
 			g.note(t)
 		}
 	}
@@ -95,7 +103,8 @@ func (g *Dispatcher) Dispatch(d sim.Desk, changed []*sim.Ticket) {
 		g.startHead()
 		g.wake(g.roundAt)
 	}
-	g.wake(g.refreshAt)
+	// In a lull of weeks, as behind one very long job, the looks grow rarer.
+	g.wake(max(g.refreshAt, g.now+(g.now-g.changedAt-lull)/8))
 }
 
 // wake asks for a call no later than a time.
@@ -111,6 +120,7 @@ func (g *Dispatcher) refresh() {
 	if g.err = g.forecaster.Refresh(); g.err != nil {
 		return
 	}
+	g.gangsWait = slices.ContainsFunc(g.queue, func(j *job) bool { return j.GPUs() > small })
 	for _, j := range g.jobs {
 		if j.Phase == model.PhaseRunning || j.Phase == model.PhaseWaiting {
 			g.forecast(j)
@@ -134,7 +144,7 @@ func (g *Dispatcher) note(t *sim.Ticket) {
 		if j.due != sim.Never {
 			g.roundAt = g.now
 			if len(j.own) > 0 && j.lastStart(j.own[0]) < g.now {
-				g.tightAt = g.now
+				g.headroomUntil = g.now + headroomFor
 			}
 		}
 	}
@@ -164,7 +174,9 @@ func (g *Dispatcher) forecast(j *job) {
 	if j.class = g.policy.Classes[observed.Tags["class"]]; observed.Earlier > 0 {
 		j.restart = seconds(g.policy.Pause.Restart)
 	}
-	j.choosePools(time.Duration(seen.Limit).Seconds())
+	if j.choosePools(time.Duration(seen.Limit).Seconds()); g.gangsWait && j.GPUs() <= small {
+		slices.SortStableFunc(j.own, func(a, b *sim.Pool) int { return cmp.Compare(a.Speed, b.Speed) })
+	}
 
 	weight, gpus := 1.0, float64(j.GPUs())
 	if seen.Weight != nil {
@@ -177,8 +189,8 @@ func (g *Dispatcher) forecast(j *job) {
 	}
 	// Smith's rule, with the job's value spread over the horizon: what waits beyond it is lost.
 	value := j.class.Value * weight / g.policy.Horizon.Hours()
-	j.density = delay/(j.work/hour) + K("vw", 1)*value
-	j.worth = gpus * (delay + K("worth", 1)*value*min(j.work/hour, g.policy.Horizon.Hours()))
+	j.density = delay/(j.work/hour) + value
+	j.worth = gpus * (delay + value*min(j.work/hour, g.policy.Horizon.Hours()))
 }
 
 func (j *job) choosePools(limit float64) {
@@ -192,9 +204,6 @@ func (j *job) choosePools(limit float64) {
 		default:
 			j.cloud = append(j.cloud, p)
 		}
-	}
-	if j.GPUs() <= int(K("small", 32)) && j.work >= K("short", 0)*hour {
-		slices.SortStableFunc(j.own, func(a, b *sim.Pool) int { return cmp.Compare(a.Speed, b.Speed) })
 	}
 }
 

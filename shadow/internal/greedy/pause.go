@@ -9,6 +9,10 @@ import (
 	"dayahead/model"
 )
 
+// displacement weighs the risk to a paused job's deadline. On a full cluster it waits not only for
+// the job that it made room for, but for all urgent ones that come after.
+const displacement = 100
+
 // room is a way to start a job in a pool by pausing others.
 type room struct {
 	pool    *sim.Pool
@@ -44,7 +48,7 @@ func (g *Dispatcher) findRoom(j *job, otherwise int64) (best room, found bool) {
 
 // makeRoom pauses the victims, unless that can wait or the job's data is still far off.
 func (g *Dispatcher) makeRoom(j *job, r room) bool {
-	if r.start+notice < j.lastStart(r.pool) {
+	if r.start+pauseNotice < j.lastStart(r.pool) {
 		return false
 	}
 	g.desk.Copy(j.Ticket, r.pool)
@@ -124,7 +128,7 @@ func (g *Dispatcher) clear(j *job, n *sim.Node, r *room) (clearing, bool) {
 				continue
 			}
 			v := g.jobs[t]
-			if !g.yields(v, j, r) {
+			if !v.yields(j) {
 				continue
 			}
 			cost := g.pauseCost(v, j, r) / float64(min(v.Nodes, j.Nodes))
@@ -145,25 +149,17 @@ func (g *Dispatcher) pauseCost(v, j *job, r *room) float64 {
 	pause := g.policy.Pause
 	wasted, length := seconds(pause.Checkpoint+pause.Restart), j.length(r.pool)
 	cost := float64(v.GPUs()) * (pause.CostPerGPU + (v.class.Value*r.pool.Speed*float64(wasted)+v.class.Waiting*float64(length))/hour)
-	cost += K("vd", 0) * v.worth
 	if end := g.desk.Expected(v.Ticket); v.Deadline > g.now && end+wasted+length > v.Deadline {
 		// The more of its remaining time the pause takes, the likelier it is to be late.
-		cost += K("risk", 30) * v.class.Late * min(1, float64(wasted+length)/float64(v.Deadline-g.now))
+		cost += displacement * v.class.Late * min(1, float64(wasted+length)/float64(v.Deadline-g.now))
 	}
 	return cost
 }
 
-// yields reports whether a running job is the less urgent one.
-func (g *Dispatcher) yields(v, j *job, r *room) bool {
-	switch {
-	case v.Deadline == sim.Never:
-		return j.Deadline != sim.Never || v.worth*K("lesser", 2) < j.worth
-	case j.Deadline == sim.Never:
-		return false
+// yields reports whether a running job is less urgent than a waiting one.
+func (j *job) yields(to *job) bool {
+	if j.Deadline == sim.Never && to.Deadline == sim.Never {
+		return lesser*j.worth < to.worth
 	}
-	slack := v.Deadline - g.desk.Expected(v.Ticket)
-	if K("lax", 0) > 0 {
-		return slack > max(0, j.Deadline-r.start-j.length(r.pool))+int64(K("lax", 0)*hour) || v.Deadline > j.Deadline && K("edf", 1) > 0
-	}
-	return v.Deadline > j.Deadline
+	return j.Deadline > to.Deadline
 }

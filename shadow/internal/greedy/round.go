@@ -6,14 +6,19 @@ import (
 	"dayahead/adapters/sim"
 )
 
-var (
+const (
 	// depth is how many jobs a round looks at.
-	depth = int(K("depth", 2000))
-	// bookings is how many jobs without a deadline are booked in a round. More would idle more GPUs.
-	bookings = int(K("book", 10))
+	depth = 2000
+	// bookings is how many jobs without a deadline are booked in a round, and may have others paused.
+	bookings = 20
+	// copyShare is the share of a job's value that a copy may cost, to start it on free GPUs elsewhere.
+	copyShare = 0.5
+	// copyAhead is how long before a booked start the job's data should arrive.
+	copyAhead = hour
 )
 
-// startHead starts jobs from the head of the queue until one must wait. It needs no bookings.
+// startHead starts jobs from the head of the queue until one must wait. It needs no bookings,
+// and so must not run while GPUs are being cleared for a job further back.
 func (g *Dispatcher) startHead() {
 	for len(g.queue) > 0 && g.now > g.owedUntil {
 		j := g.queue[0]
@@ -50,19 +55,19 @@ func (g *Dispatcher) round() {
 			g.takeRoom(j)
 		}
 	}
-	hurried := 0
-	if g.now >= g.hurryAt {
-		hurried, g.hurryAt = int(K("hurried", 10)), g.now+watchEvery
+	hurrying := g.now >= g.hurryAt
+	if hurrying {
+		g.hurryAt = g.now + watchEvery
 	}
 	for _, j := range queue {
 		switch {
 		case !j.queued || owed(j):
 		case j.due != sim.Never:
 			g.meetDeadline(j)
-		case g.useRoom(j, bookPassed):
-		case hurried > 0 && g.hurry(j, bookPassed):
-		case left > 0:
-			passed, left, hurried = append(passed, j), left-1, hurried-1
+		case !g.crowds(j) && g.useRoom(j, bookPassed):
+		case left == 0:
+		case !hurrying || !g.hurry(j, bookPassed):
+			passed, left = append(passed, j), left-1
 		}
 	}
 	g.queue = slices.DeleteFunc(g.queue, func(j *job) bool { return !j.queued })
@@ -73,9 +78,6 @@ func (g *Dispatcher) round() {
 func (g *Dispatcher) useRoom(j *job, first func()) bool {
 	var arriving *sim.Pool
 	stranded := true
-	if g.crowds(j) {
-		return false
-	}
 	for _, p := range j.own {
 		switch ready, begun := g.desk.Ready(j.Ticket, p); {
 		case !begun:
@@ -92,7 +94,7 @@ func (g *Dispatcher) useRoom(j *job, first func()) bool {
 	for _, p := range j.own {
 		ready, begun := g.desk.Ready(j.Ticket, p)
 		cost := g.desk.CopyCost(j.Ticket, p)
-		worthwhile := begun || arriving == nil && (stranded || cost < K("copy", 0.5)*j.class.Value*float64(j.GPUs())*j.work/hour)
+		worthwhile := begun || arriving == nil && (stranded || cost < copyShare*j.class.Value*float64(j.GPUs())*j.work/hour)
 		if ready == g.now || !worthwhile || !g.desk.Fits(j.Ticket, p, 1) {
 			continue
 		}
@@ -142,7 +144,7 @@ func (g *Dispatcher) take(j *job, slot sim.Slot) {
 	}
 	g.desk.Book(j.Ticket, slot)
 	// The slot may yet move, so the copy waits until it is nearly needed.
-	if ready, _ := g.desk.Ready(j.Ticket, slot.Pool); slot.Start-ready <= int64(K("ahead", 1)*hour) {
+	if ready, _ := g.desk.Ready(j.Ticket, slot.Pool); slot.Start-ready <= copyAhead {
 		g.desk.Copy(j.Ticket, slot.Pool)
 	}
 }
