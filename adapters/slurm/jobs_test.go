@@ -24,6 +24,7 @@ func TestWhatCannotStartIsLeftAloneWithItsReason(t *testing.T) {
 		"no node has b200 GPUs":         {"tres_per_node": "gpu:b200:1"},
 		"it needs 9 GPUs":               {"tres_per_node": "gpu:9"},
 		"600000 MB":                     {"memory_per_node": 600000},
+		"also waits at cluster a":       {"cluster": "b", "federation_origin": "c", "federation_siblings_active": "a,b"},
 		"shards":                        {"tres_per_node": "gres/shard:2"},
 		"names 1 of its 2 nodes":        {"required_nodes": "n1", "node_count": 2},
 		"its state, LEVITATING, is not": {"job_state": "LEVITATING"},
@@ -119,6 +120,16 @@ func TestATotalOfGPUsGetsTheFewestNodes(t *testing.T) {
 	assert.Equal(t, [2]int{2, 6}, r.gang("1"))
 	assert.Equal(t, [2]int{3, 6}, r.gang("2"))
 	assert.Contains(t, r.job("3").LeftAlone, "fits no nodes")
+}
+
+func TestTasksThatNeedMoreNodesBringTheirGPUs(t *testing.T) {
+	r := newCluster(t, "n1", "n2", "n3").waiting("gpu:8", with{"tres_req_str": "cpu=128,node=1,gres/gpu=8"}).
+		waiting("gpu:8", with{"tres_req_str": "cpu=16,node=1,gres/gpu=8", "node_count": 2}).
+		waiting("gpu:8", with{"tres_req_str": "cpu=2,node=2,gres/gpu=16", "node_count": 3, "max_nodes": 4}).read()
+	for _, id := range []string{"1", "2", "3"} {
+		assert.Equal(t, [2]int{2, 8}, r.gang(id), id)
+		assert.Equal(t, 16, r.job(id).GPUs, id)
+	}
 }
 
 func TestALargeArrayIsListedOnlyInPart(t *testing.T) {

@@ -105,6 +105,8 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (reading, error
 		in.Topology, got.errTopology = src.topology(ctx)
 	} else if in.Topology, err = readTopology(r.options.TopologyFile); err != nil {
 		return reading{}, fmt.Errorf("topology: %w", err)
+	} else if len(in.Topology.Rack) == 0 {
+		got.errTopology = errNoRacks(r.options.TopologyFile)
 	}
 	if in.EndedSince = endedSince; endedSince.IsZero() {
 		in.EndedSince = in.Now.AddDate(100, 0, 0)
@@ -157,13 +159,15 @@ func (got *reading) translate(ctx context.Context, src source) (err error) {
 		got.state.Warnings = append(got.state.Warnings, unexplainedWarning(got.unexplained))
 	}
 	if got.errTopology != nil {
-		got.state.Warnings = append(got.state.Warnings, "each pool counts as one rack: "+got.errTopology.Error())
+		got.state.Warnings = append(got.state.Warnings, oneRackWarning(got.errTopology))
 	}
 	if got.errAccounting != nil {
 		got.state.Warnings = append(got.state.Warnings, "only the jobs that ended in the last minutes are known: "+got.errAccounting.Error())
 	}
 	return nil
 }
+
+func oneRackWarning(cause error) string { return "each pool counts as one rack: " + cause.Error() }
 
 func unexplainedWarning(nodes []string) string {
 	return "no listed job explains all that is in use on " + notation.Clip(strings.Join(nodes, ",")) + "; PrivateData may hide jobs from this user"

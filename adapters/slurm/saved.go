@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
@@ -64,6 +65,9 @@ func ReadSaved(s Saved) (model.State, time.Time, error) {
 		in.Now = latest(replies)
 	}
 	state, _, err := translate.State(in)
+	if s.Topology != "" && len(topology.Rack) == 0 {
+		state.Warnings = append(state.Warnings, oneRackWarning(errNoRacks(s.Topology)))
+	}
 	return state, in.Now, err
 }
 
@@ -100,6 +104,10 @@ func latest(replies []record.Reply) time.Time {
 	return time.Now().UTC().Truncate(time.Second)
 }
 
+func errNoRacks(path string) error {
+	return fmt.Errorf("%s puts no node under a switch or in a block", path)
+}
+
 func readTopology(path string) (notation.Topology, error) {
 	if path == "" {
 		return notation.Topology{}, nil
@@ -115,7 +123,7 @@ func readTopology(path string) (notation.Topology, error) {
 	return topology, nil
 }
 
-// readFile undoes what a file meets on its way from the cluster: gzip, a byte order mark, UTF-16.
+// readFile undoes what a file meets on its way from the cluster: gzip, a byte order mark, UTF-16, other line ends.
 func readFile(path string) ([]byte, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -128,5 +136,5 @@ func readFile(path string) ([]byte, error) {
 	if data, err = io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop))); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return data, nil
+	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))), nil
 }

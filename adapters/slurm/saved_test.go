@@ -74,6 +74,16 @@ func TestAFileIsReadAsWindowsSavesIt(t *testing.T) {
 	}
 }
 
+func TestATopologyWithOtherLineEndsOrWithNoRacks(t *testing.T) {
+	c := newCluster(t, "n1", "n2")
+	c.topology = "# racks\rBlockName=a Nodes=n1\rBlockName=b Nodes=n2\r"
+	assert.Len(t, c.read().Sites[0].Pools[0].Racks, 2)
+
+	c.topology = "\n"
+	require.Len(t, c.read().Warnings, 1)
+	assert.Contains(t, c.read().Warnings[0], "puts no node under a switch")
+}
+
 func TestABadFileIsNamedWithItsFault(t *testing.T) {
 	good := captured("24.11")
 	for want, saved := range map[string]slurm.Saved{

@@ -24,7 +24,7 @@ type namedTopology struct {
 func parseYAMLUnits(text string) (units []unit, blockSize int, err error) {
 	var all []namedTopology
 	if err := yaml.Unmarshal([]byte(text), &all); err != nil {
-		return nil, 0, fmt.Errorf("not a topology.yaml: %w", err)
+		return nil, 0, fmt.Errorf("not a topology.yaml: %s", yaml.FormatError(err, false, false))
 	}
 	all = slices.DeleteFunc(all, func(t namedTopology) bool { return len(t.Tree.Switches)+len(t.Block.Blocks) == 0 })
 	if len(all) == 0 {

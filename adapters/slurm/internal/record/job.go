@@ -23,6 +23,9 @@ type jsonJob struct {
 	Cluster, Name, Account, QOS, Comment, Dependency, Features string
 	Partition, Nodes, Flags, Shared, Exclusive                 words
 
+	Siblings words  `json:"federation_siblings_active"`
+	Origin   string `json:"federation_origin"`
+
 	UserName    string `json:"user_name"`
 	UserID      Number `json:"user_id"`
 	StateReason string `json:"state_reason"`
@@ -88,7 +91,7 @@ func (j *jsonJob) record() (Job, error) {
 	job := Job{
 		Tasks: j.ArrayTasks, Throttle: j.ArrayMaxTasks.int(), Het: j.HetJobID.Value > 0,
 		Cluster: j.Cluster, Name: j.Name, User: j.UserName, Account: j.Account, QOS: j.QOS, Comment: j.Comment,
-		Partitions: j.Partition, States: j.JobState.upper(),
+		Partitions: j.Partition, States: j.JobState.upper(), Siblings: j.Siblings, Origin: j.Origin,
 		Reason: j.StateReason, Dependency: j.Dependency, Reservation: j.Reservation,
 		Held: j.Priority.Set && j.Priority.Value == 0, Priority: j.Priority.Value,
 		Requeueable: j.Requeue && j.BatchFlag, Restarts: j.Restarts.int(),

@@ -49,7 +49,7 @@ func demandOf(r record.Request) (demand, error) {
 	}
 	// The products of larger figures could overflow, and so pass for a small request.
 	const mostGPUs, mostOfAnything = 1 << 20, 1 << 30
-	if max(gpus(total), gpus(perJob), gpus(perNode), gpus(perSocket), d.gpusPerNode, d.gpusPerTask, d.nodes, d.cpusPerGPU) > mostGPUs ||
+	if max(gpus(total), gpus(perJob), gpus(perNode), gpus(perSocket), d.gpusPerNode, d.gpusPerTask, d.nodes, r.NodeCount, d.cpusPerGPU) > mostGPUs ||
 		max(r.TaskCount, d.cpus, d.memoryPerCPU, d.memoryPerGPU) > mostOfAnything {
 		return demand{nodes: 1}, errors.New("it asks for more than any cluster has")
 	}
@@ -59,6 +59,9 @@ func demandOf(r record.Request) (demand, error) {
 	}
 	if d.gpusPerNode > 0 {
 		d.nodes = max(d.nodes, divideUp(d.gpus, d.gpusPerNode))
+		if r.MaxNodes == 0 { // then only Slurm's estimate shows the nodes that --ntasks-per-gpu calls for
+			d.nodes = max(d.nodes, r.NodeCount)
+		}
 	}
 
 	asked := slices.Concat(total, perJob, perNode, perSocket, perTask)

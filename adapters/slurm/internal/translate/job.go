@@ -78,6 +78,7 @@ func (t *translator) waiting(job *record.Job, d demand, o *model.Observed) bool 
 	o.Tier = t.tier(open)
 	p := t.place(placementKey{demand: d, partitions: strings.Join(open, ",")})
 	p.fill(o)
+	o.GPUs = max(o.GPUs, d.gpusPerNode*o.Nodes) // its tasks may need more nodes than it named
 	o.LeftAlone = cmp.Or(o.LeftAlone, objection, p.objection)
 	if o.LeftAlone != "" {
 		return p.onlyGPUNodes

@@ -117,9 +117,24 @@ func obstacle(job *record.Job, phase model.Phase) string {
 	case job.Reservation != "":
 		return "it is bound to reservation " + job.Reservation
 	case phase == model.PhaseWaiting:
-		return cannotStart(job)
+		return cmp.Or(plannedElsewhere(job), cannotStart(job))
 	}
 	return ""
+}
+
+// plannedElsewhere lets only one of a federation's clusters plan a job that waits at several: its origin, or else the first.
+func plannedElsewhere(job *record.Job) string {
+	if !slices.Contains(job.Siblings, job.Cluster) {
+		return ""
+	}
+	home := job.Origin
+	if !slices.Contains(job.Siblings, home) {
+		home = slices.Min(job.Siblings)
+	}
+	if home == job.Cluster {
+		return ""
+	}
+	return "it also waits at cluster " + home + ", and counts there"
 }
 
 func cannotStart(job *record.Job) string {
