@@ -24,7 +24,7 @@ func TestWhatCannotStartIsLeftAloneWithItsReason(t *testing.T) {
 		"no node has b200 GPUs":         {"tres_per_node": "gpu:b200:1"},
 		"it needs 9 GPUs":               {"tres_per_node": "gpu:9"},
 		"600000 MB":                     {"memory_per_node": 600000},
-		"also waits at cluster a":       {"cluster": "b", "federation_origin": "c", "federation_siblings_active": "a,b"},
+		"also waits at cluster a":       {"cluster": "b", "federation_origin": "c", "federation_siblings_viable": "a,b"},
 		"shards":                        {"tres_per_node": "gres/shard:2"},
 		"names 1 of its 2 nodes":        {"required_nodes": "n1", "node_count": 2},
 		"its state, LEVITATING, is not": {"job_state": "LEVITATING"},
@@ -106,10 +106,11 @@ func TestAJobTakesUpTheLargestOfItsShares(t *testing.T) {
 
 func TestACPUOnlyJobCountsOnlyOnGPUNodes(t *testing.T) {
 	small := with{"tres_alloc_str": "cpu=4,mem=1000M,node=1", "gres_detail": []string{}}
-	r := newCluster(t, "n1").node("c1", with{"gres": "", "partitions": []string{"cpu"}}).
+	r := newCluster(t, "n1", "n2").node("c1", with{"gres": "", "partitions": []string{"cpu"}}).
 		running("n1", "", small).running("n1", "", small).running("n1", "", small).
 		running("c1", "", small, with{"partition": "cpu"}).waiting("", with{"partition": "cpu"}).waiting("", with{"cpus": 32}).read()
 	assert.Equal(t, 2, r.blocked("n1"), "three halves of a GPU")
+	assert.Zero(t, r.blocked("n2"))
 	assert.Len(t, r.Jobs, 4)
 	assert.Equal(t, [2]int{1, 4}, r.gang("6"))
 }

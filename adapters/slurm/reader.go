@@ -131,7 +131,7 @@ func fetchAll(ctx context.Context, src source) (translate.Input, error) {
 		}
 	}
 	if len(replies[record.Nodes].Nodes) == 0 {
-		return translate.Input{}, errors.New("Slurm lists no nodes; if PrivateData hides them, make Dayahead's user an operator")
+		return translate.Input{}, errors.New("the cluster lists no nodes; if PrivateData hides them, make Dayahead's user an operator")
 	}
 	return translate.Input{
 		Partitions: replies[record.Partitions].Partitions, Reservations: nonNil(replies[record.Reservations].Reservations),

@@ -80,7 +80,7 @@ func TestADoubtfulReplyFailsTheRead(t *testing.T) {
 		assert.NotContains(t, err.Error(), token)
 	}
 	_, err := faultyREST(t, "nodes", reply(`{"nodes": []}`)).Read(t.Context(), time.Time{})
-	assert.ErrorContains(t, err, "Slurm lists no nodes")
+	assert.ErrorContains(t, err, "lists no nodes")
 
 	hang := func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
 	_, err = faultyREST(t, "ping", hang, func(o *slurm.Options) { o.Timeout = 50 * time.Millisecond }).Read(t.Context(), time.Time{})

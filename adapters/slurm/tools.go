@@ -20,7 +20,7 @@ import (
 )
 
 // ErrNotInstalled says that a Slurm tool was not found.
-var ErrNotInstalled = errors.New("Slurm's tools are not installed")
+var ErrNotInstalled = errors.New("Slurm's tools are not installed") //nolint:staticcheck // Slurm is a name.
 
 // tools asks Slurm through its command-line tools.
 type tools struct {

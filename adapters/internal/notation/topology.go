@@ -55,7 +55,7 @@ func parseConfUnits(text string) (units []unit, blockSize int, err error) {
 		}
 		line, pending = pending, ""
 		keys := map[string]string{}
-		for _, word := range strings.Fields(spacedEquals.ReplaceAllString(line, "=")) {
+		for word := range strings.FieldsSeq(spacedEquals.ReplaceAllString(line, "=")) {
 			key, value, _ := strings.Cut(word, "=")
 			keys[strings.ToLower(key)] = strings.Trim(strings.TrimPrefix(value, "(null)"), `"`)
 		}

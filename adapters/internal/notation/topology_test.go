@@ -66,6 +66,7 @@ func TestABadTopologyNamesItsPlace(t *testing.T) {
 		"SwitchName=a Nodes=n[1-":                            "line 1: host list",
 		"SwitchName=a Nodes=n1\nSwitchName=b Node=n2":        "line 2: switch b has neither Nodes nor Switches",
 		"SwitchName=a Switches=b\nSwitchName=b Switches=a":   "loop of switches",
+		"- topology: t\n  tree:\n    switches: !tag s":       "a list is not written as one",
 		"BlockName=a Nodes=n1\nBlockSizes=many":              "line 2: BlockSizes",
 		"- topology: t\n  tree: {switches: [{nodes: n1}]}":   "topology t, entry 1 has no name",
 		"- topology: t\n  tree: {switches: [{switch: s, nod": "not a topology.yaml",

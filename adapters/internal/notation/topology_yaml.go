@@ -1,6 +1,7 @@
 package notation
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -20,11 +21,23 @@ type namedTopology struct {
 	}
 }
 
+func decodeYAML(text string) (all []namedTopology, err error) {
+	defer func() {
+		if recover() != nil { // the library panics on a tag where a list belongs
+			err = errors.New("a list is not written as one")
+		}
+	}()
+	if err := yaml.Unmarshal([]byte(text), &all); err != nil {
+		return nil, errors.New(yaml.FormatError(err, false, false))
+	}
+	return all, nil
+}
+
 // parseYAMLUnits takes the cluster's default topology, or the first that has racks if the default is flat.
 func parseYAMLUnits(text string) (units []unit, blockSize int, err error) {
-	var all []namedTopology
-	if err := yaml.Unmarshal([]byte(text), &all); err != nil {
-		return nil, 0, fmt.Errorf("not a topology.yaml: %s", yaml.FormatError(err, false, false))
+	all, err := decodeYAML(text)
+	if err != nil {
+		return nil, 0, fmt.Errorf("not a topology.yaml: %w", err)
 	}
 	all = slices.DeleteFunc(all, func(t namedTopology) bool { return len(t.Tree.Switches)+len(t.Block.Blocks) == 0 })
 	if len(all) == 0 {

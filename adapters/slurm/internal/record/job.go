@@ -23,7 +23,7 @@ type jsonJob struct {
 	Cluster, Name, Account, QOS, Comment, Dependency, Features string
 	Partition, Nodes, Flags, Shared, Exclusive                 words
 
-	Siblings words  `json:"federation_siblings_active"`
+	Siblings words  `json:"federation_siblings_viable"`
 	Origin   string `json:"federation_origin"`
 
 	UserName    string `json:"user_name"`

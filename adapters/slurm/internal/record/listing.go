@@ -22,7 +22,7 @@ func listing(output, firstKey string) []map[string]string {
 			continue
 		}
 		keys := records[len(records)-1]
-		for _, word := range strings.Fields(line) {
+		for word := range strings.FieldsSeq(line) {
 			key, value, ok := strings.Cut(word, "=")
 			if _, seen := keys[key]; ok && !seen { // a later one is part of a comment
 				keys[key] = strings.TrimPrefix(value, "(null)")

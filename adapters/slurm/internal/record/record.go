@@ -33,7 +33,7 @@ type Job struct {
 
 	Cluster, Name, User, Account, QOS, Comment string
 	Partitions                                 []string
-	// Siblings are the clusters of a federation that each have a record of the job, and Origin is where it was submitted.
+	// Siblings are the clusters of a federation that may run the job, and Origin is where it was submitted.
 	Siblings []string
 	Origin   string
 	// States has the base state, its flags, or both, in capitals.
