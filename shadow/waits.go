@@ -1,7 +1,6 @@
 package shadow
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -61,13 +60,3 @@ func summarizeWaits(size string, seconds []float64) Waits {
 	return w
 }
 
-// Roughly writes a wait for a person, in one unit.
-func Roughly(seconds float64) string {
-	switch {
-	case seconds < 90:
-		return fmt.Sprintf("%.0fs", seconds)
-	case seconds < 90*60:
-		return fmt.Sprintf("%.0fm", seconds/60)
-	}
-	return fmt.Sprintf("%.1fh", seconds/3600)
-}

@@ -40,9 +40,9 @@ func printLadder(w *strings.Builder, l *shadow.Ladder) {
 		if r.Deadlines == 0 {
 			return "-"
 		}
-		return fmt.Sprintf("%.1f%% (%s late)", 100*r.OnTime, humanize.Comma(int64(r.Missed)))
+		return fmt.Sprintf("%s (%s late)", shadow.Percent(r.OnTime), humanize.Comma(int64(r.Missed)))
 	})
-	row("Busy", func(r *shadow.Rung) string { return fmt.Sprintf("%.1f%%", 100*r.Busy) })
+	row("Busy", func(r *shadow.Rung) string { return shadow.Percent(r.Busy) })
 	number("Rent a day", func(r *shadow.Rung) float64 { return r.RentPerDay })
 	number("Cost", func(r *shadow.Rung) float64 { return r.Cost })
 	number("  deadlines", func(r *shadow.Rung) float64 { return r.Terms.Deadlines })
@@ -81,7 +81,7 @@ func printCalibration(w *strings.Builder, c *shadow.Calibration) {
 		count(c.Jobs, "job"), count(c.Tried, "setting"), c.Settings)
 	row := func(name string, l shadow.Load) []string {
 		return []string{
-			name, fmt.Sprintf("%.1f%%", 100*l.Busy), shadow.Roughly(l.Wait.MeanSeconds),
+			name, shadow.Percent(l.Busy), shadow.Roughly(l.Wait.MeanSeconds),
 			shadow.Roughly(l.Wait.P50Seconds), shadow.Roughly(l.Wait.P90Seconds), shadow.Roughly(l.Wait.P95Seconds),
 		}
 	}

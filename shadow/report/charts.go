@@ -122,7 +122,11 @@ func byDay(l *shadow.Ladder, m measure) (lineChart, bool) {
 	chart := lineChart{Name: m.name, About: m.about}
 	for i := range steps + 1 {
 		v := low + step*float64(i)
-		chart.Up = append(chart.Up, tick{y(v), strings.Replace(m.format(v), ".0", "", 1)})
+		label := strings.Replace(m.format(v), ".0", "", 1)
+		if v == 0 {
+			label = "0"
+		}
+		chart.Up = append(chart.Up, tick{y(v), label})
 	}
 	for d := 0; d < len(days); d += (len(days) + 6) / 7 {
 		chart.Across = append(chart.Across, tick{x(d), date(d)})

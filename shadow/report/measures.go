@@ -24,7 +24,7 @@ func (m measure) text(value float64) string {
 	return m.format(value)
 }
 
-func ratioOf(n int, value float64) float64 {
+func ifAny(n int, value float64) float64 {
 	if n == 0 {
 		return math.NaN()
 	}
@@ -37,19 +37,23 @@ func amount(name, about string, value func(f *shadow.Figures) float64) measure {
 
 var (
 	onTime = measure{
-		name: "On time", about: "of the jobs with a deadline", format: percent, share: true,
-		value: func(f *shadow.Figures) float64 { return ratioOf(f.Deadlines, f.OnTime) },
+		name: "On time", about: "of the jobs with a deadline", format: shadow.Percent, share: true,
+		value: func(f *shadow.Figures) float64 { return ifAny(f.Deadlines, f.OnTime) },
 	}
 	busy = measure{
-		name: "Busy", about: "of the own GPU-hours that were up", format: percent, share: true,
+		name: "Busy", about: "of own GPUs that were up", format: shadow.Percent, share: true,
 		value: func(f *shadow.Figures) float64 { return f.Busy },
 	}
 	longWait = measure{
-		name: "Wait, p90", about: "nine jobs in ten waited no longer", format: shadow.Roughly, seconds: true,
-		value: func(f *shadow.Figures) float64 { return ratioOf(f.Wait.Jobs, f.Wait.P90Seconds) },
+		name: "Wait, p90", about: "9 jobs in 10 waited no longer", format: shadow.Roughly, seconds: true,
+		value: func(f *shadow.Figures) float64 { return ifAny(f.Wait.Jobs, f.Wait.P90Seconds) },
+	}
+	meanWait = measure{
+		name: "Mean wait", about: "time in the queue", format: shadow.Roughly, seconds: true,
+		value: func(f *shadow.Figures) float64 { return ifAny(f.Wait.Jobs, f.Wait.MeanSeconds) },
 	}
 	rent = amount("Rent a day", "paid for cloud GPUs", func(f *shadow.Figures) float64 { return f.RentPerDay })
-	cost = amount("Cost", "all terms together; less is better", func(f *shadow.Figures) float64 { return f.Cost })
+	cost = amount("Cost", "all terms; less is better", func(f *shadow.Figures) float64 { return f.Cost })
 
 	terms = []measure{
 		amount("Missed deadlines", "", func(f *shadow.Figures) float64 { return f.Terms.Deadlines }),

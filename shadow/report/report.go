@@ -7,10 +7,12 @@ import (
 	"html/template"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"dayahead/shadow"
 )
@@ -19,8 +21,9 @@ import (
 var files embed.FS
 
 var layout = template.Must(template.New("report.html").Funcs(template.FuncMap{
-	"percent": percent, "whole": whole, "wait": shadow.Roughly,
+	"percent": shadow.Percent, "whole": whole, "wait": shadow.Roughly,
 	"number": func(n int) string { return humanize.Comma(int64(n)) },
+	"count": func(n int, noun string) string { return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, noun+"s") },
 	"date":   func(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04") },
 }).ParseFS(files, "report.html", "style.css"))
 
@@ -45,7 +48,15 @@ func Write(w io.Writer, l *shadow.Ladder) error {
 		Ladder: l, First: &l.Policies[0], Days: fmt.Sprintf("%.1f", l.Until.Sub(l.From).Hours()/24),
 		Verdict: verdict(l), Totals: rows(l, totals), Terms: rows(l, terms), Waits: waitBars(l), Teams: newTeams(l),
 	}
-	for _, m := range []measure{onTime, busy, rent, cost} {
+	// Waits take the place of the figures that have nothing to say.
+	headlines := []measure{onTime, busy, rent, cost}
+	if p.First.Deadlines == 0 {
+		headlines[0] = meanWait
+	}
+	if !slices.ContainsFunc(l.Policies, func(r shadow.Rung) bool { return r.RentPerDay > 0 }) {
+		headlines[2] = longWait
+	}
+	for _, m := range headlines {
 		p.Headlines = append(p.Headlines, headline(l, m))
 	}
 	for _, m := range []measure{onTime, busy, rent, longWait} {
@@ -67,9 +78,9 @@ func verdict(l *shadow.Ladder) string {
 		case other.Cost == 0:
 			texts = append(texts, "more than "+other.Name)
 		case top.Cost < other.Cost:
-			texts = append(texts, percent(1-top.Cost/other.Cost)+" less than "+other.Name)
+			texts = append(texts, shadow.Percent(1-top.Cost/other.Cost)+" less than "+other.Name)
 		default:
-			texts = append(texts, percent(top.Cost/other.Cost-1)+" more than "+other.Name)
+			texts = append(texts, shadow.Percent(top.Cost/other.Cost-1)+" more than "+other.Name)
 		}
 	}
 	if texts == nil {
@@ -77,7 +88,5 @@ func verdict(l *shadow.Ladder) string {
 	}
 	return fmt.Sprintf("In this replay, %s costs %s.", top.Name, strings.Join(texts, ", and "))
 }
-
-func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 
 func whole(amount float64) string { return humanize.Commaf(math.Round(amount)) }
