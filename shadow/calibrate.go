@@ -87,14 +87,14 @@ func fitSteps() [][]fitStep {
 			}
 		})
 	}
-	for _, hours := range []time.Duration{0, 4, 24} {
-		window = append(window, func(s *sim.Scheduler) { s.Window = hours * time.Hour })
+	for _, ahead := range []time.Duration{0, 4 * time.Hour, 24 * time.Hour} {
+		window = append(window, func(s *sim.Scheduler) { s.Window = ahead })
 	}
 	for _, n := range []int{10, 100, 500} {
 		depth = append(depth, func(s *sim.Scheduler) { s.Depth = n })
 	}
-	for _, seconds := range []time.Duration{30, 120, 600} {
-		interval = append(interval, func(s *sim.Scheduler) { s.Interval = seconds * time.Second })
+	for _, every := range []time.Duration{30 * time.Second, 2 * time.Minute, 10 * time.Minute} {
+		interval = append(interval, func(s *sim.Scheduler) { s.Interval = every })
 	}
 	return [][]fitStep{booked, order, window, depth, interval}
 }

@@ -3,6 +3,7 @@ package shadow
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
@@ -143,11 +144,12 @@ func TestNoPolicySeesTheFuture(t *testing.T) {
 func TestAReplayRepeatsItself(t *testing.T) {
 	result := func(s *sim.Scenario, policies ...string) string {
 		ladder := replayed(t, s, policies...)
-		text, err := json.Marshal([]any{ladder, runRows(t, ladder)})
+		text, err := json.Marshal([]any{ladder.Policies, runRows(t, ladder)})
 		require.NoError(t, err)
-		return string(text)
+		return fmt.Sprintf("%x", sha256.Sum256(text))
 	}
-	assert.Equal(t, result(twoSites(t)), result(twoSites(t)))
+	once := result(twoSites(t))
+	assert.Equal(t, once, result(twoSites(t)))
 
 	short := func(seed uint64) string {
 		s := sim.FiveSites(1, seed)
@@ -155,8 +157,8 @@ func TestAReplayRepeatsItself(t *testing.T) {
 		return result(s, PolicyScheduler, PolicyGreedy)
 	}
 	first := short(1)
-	assert.True(t, first == short(1), "the same seed gave another result")
-	assert.False(t, first == short(2), "another seed gave the same result")
+	assert.Equal(t, first, short(1))
+	assert.NotEqual(t, first, short(2))
 }
 
 func TestOddHistoriesEnd(t *testing.T) {

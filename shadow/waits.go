@@ -59,4 +59,3 @@ func summarizeWaits(size string, seconds []float64) Waits {
 	w.P50Seconds, w.P90Seconds, w.P95Seconds = percentile(50), percentile(90), percentile(95)
 	return w
 }
-

@@ -90,9 +90,9 @@ func (w *workload) newRecipe(number int) recipe {
 
 // roundLimit rounds hours up to a figure that a person would write.
 func roundLimit(hours float64) time.Duration {
-	for _, round := range []time.Duration{1, 2, 4, 6, 8, 12, 18} {
+	for _, round := range []int{1, 2, 4, 6, 8, 12, 18} {
 		if hours <= float64(round) {
-			return round * time.Hour
+			return time.Duration(round) * time.Hour
 		}
 	}
 	return time.Duration(min(14, math.Ceil(hours/24))) * 24 * time.Hour

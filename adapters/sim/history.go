@@ -25,7 +25,7 @@ const (
 
 // basePolicy prices the built-in scenario, and a history whose fleet brings no prices of its own.
 func basePolicy() model.Policy {
-	minutes := func(n time.Duration) model.Duration { return model.Duration(n * time.Minute) }
+	minutes := func(n int) model.Duration { return model.Duration(time.Duration(n) * time.Minute) }
 	return model.Policy{
 		Horizon: minutes(24 * 60), Slot: minutes(5),
 		Classes: map[string]model.Class{

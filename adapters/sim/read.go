@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"slices"
 	"sort"
 	"strconv"
 	"time"
@@ -100,7 +101,7 @@ func (c *Cluster) describeBlocks() []model.Block {
 			}
 		}
 	}
-	return blocks[:len(blocks):len(blocks)]
+	return slices.Clip(blocks)
 }
 
 func (c *Cluster) describeData(d *dataset) model.Dataset {

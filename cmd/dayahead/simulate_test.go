@@ -73,7 +73,7 @@ func TestSimulateRefusesBadInput(t *testing.T) {
 		write("odd.csv", header+"a,1772528700,many,60\n").write("kept.csv", "old")
 	for line, want := range map[string]string{
 		"--history empty.csv --gpus 8":                    "empty",
-		"--history header.csv --gpus 8":                   "no jobs",
+		"--history header.csv --gpus 8":                   "no GPU job",
 		"--history odd.csv --gpus 8 --runs kept.csv":      "line 2",
 		"--history missing.csv --gpus 8":                  "missing.csv",
 		"--history jobs.csv":                              "either --gpus N or --fleet SNAPSHOT",

@@ -23,8 +23,10 @@ var files embed.FS
 var layout = template.Must(template.New("report.html").Funcs(template.FuncMap{
 	"percent": shadow.Percent, "whole": whole, "wait": shadow.Roughly,
 	"number": func(n int) string { return humanize.Comma(int64(n)) },
-	"count": func(n int, noun string) string { return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, noun+"s") },
-	"date":   func(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04") },
+	"count": func(n int, noun string) string {
+		return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, noun+"s")
+	},
+	"date": func(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04") },
 }).ParseFS(files, "report.html", "style.css"))
 
 // page is all that the template shows.
