@@ -14,7 +14,7 @@ const (
 	hope = 0.25
 	// For headroomFor after a job came with no time to spare, one GPU in headroomOf is kept for the next.
 	headroomFor = hour
-	headroomOf  = 100
+	headroomOf  = 12
 	// watchEvery is how often a job at risk is looked at when nothing else happens.
 	watchEvery = 5 * minute
 	// spotLoss stretches a run on spot for the work that reclaims undo.

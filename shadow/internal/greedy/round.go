@@ -42,7 +42,7 @@ func (g *Dispatcher) round() {
 	left := bookings
 	bookPassed := func() {
 		for _, j := range passed {
-			if slot, ok := g.cheapest(j, j.own, sim.Never); ok {
+			if slot, ok := g.cheapest(j, j.own, sim.Never); ok && (slot.Start > g.now || !g.crowds(j)) {
 				g.take(j, slot)
 			}
 		}
