@@ -7,7 +7,9 @@ package slurmlab
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -78,41 +80,48 @@ func Start(t *testing.T, o Options) *Lab {
 	t.Helper()
 	o.Version, o.Name = cmp.Or(o.Version, V2411), cmp.Or(o.Name, "site1")
 	require.Contains(t, suites, o.Version, "the lab has no such version of Slurm")
-	script, port := findScript(t), claimPorts(t)
+	script := findScript(t)
+	port, claim := claimPorts(t)
+	defer claim.Close()
 	dir, err := os.MkdirTemp("", "slurmlab") //nolint:usetesting // The lab's users could not enter t.TempDir.
 	require.NoError(t, err)
 	l := &Lab{Options: o, Dir: dir, URL: fmt.Sprintf("http://127.0.0.1:%d", port+1)}
-	l.endWith(t, script)
 
 	require.NoError(t, os.Chmod(dir, 0o755))
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "etc"), 0o755))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "etc", "extra.conf"), []byte(o.Conf+"\n"), 0o644))
-	args := []string{"up", dir, "--suite", suites[o.Version], "--name", o.Name, "--port", strconv.Itoa(port)}
+	args := []string{dir, "--suite", suites[o.Version], "--name", o.Name, "--port", strconv.Itoa(port)}
 	if o.Join != nil {
 		args = append(args, "--join", o.Join.Dir)
 	}
-	output, err := exec.Command(script, args...).CombinedOutput()
-	require.NoError(t, err, "%s", output)
+	l.keep(t, script, args, claim)
 	l.awaitREST(t)
 	return l
 }
 
-// endWith leaves the ending to a process that waits for its input to close, so that not even a test
-// that is killed leaves a lab behind.
-func (l *Lab) endWith(t *testing.T, script string) {
+// keep has one process start the lab, and end it once its input closes, so that not even a test that
+// is killed leaves a lab behind. It holds the claim on the ports, and its output closes when the start is over.
+func (l *Lab) keep(t *testing.T, script string, args []string, claim *os.File) {
 	t.Helper()
-	reaper := exec.Command("sh", "-c", `read _; "$0" down "$1" && rm -rf "$1"`, script, l.Dir)
-	reaper.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	input, err := reaper.StdinPipe()
+	const keep = `said=$("$0" up "$@" 2>&1 </dev/null 3<&-) && said=up; trap '' PIPE; printf %s "$said"; exec >/dev/null
+		read _; "$0" down "$1" && rm -rf "$1"`
+	keeper := exec.Command("sh", append([]string{"-c", keep, script}, args...)...)
+	keeper.SysProcAttr, keeper.ExtraFiles = &syscall.SysProcAttr{Setsid: true}, []*os.File{claim}
+	input, err := keeper.StdinPipe()
 	require.NoError(t, err)
-	require.NoError(t, reaper.Start())
+	output, err := keeper.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, keeper.Start())
 	t.Cleanup(func() {
 		if t.Failed() {
 			l.logTails(t)
 		}
 		assert.NoError(t, input.Close())
-		assert.NoError(t, reaper.Wait(), "stop the lab in %s", l.Dir)
+		assert.NoError(t, keeper.Wait(), "stop the lab in %s", l.Dir)
 	})
+	said, err := io.ReadAll(output)
+	require.NoError(t, err)
+	require.Equal(t, "up", string(said), "the lab did not start")
 }
 
 func (l *Lab) logTails(t *testing.T) {
@@ -140,22 +149,26 @@ func findScript(t *testing.T) string {
 	return ""
 }
 
-// claimPorts returns the first of a run of ports, below those that the kernel hands out. It listens
-// on the last one, which the lab does not use, to keep other tests off the run.
-func claimPorts(t *testing.T) int {
+// claimPorts returns the first of a run of ports, below those that the kernel hands out. The claim is
+// a socket on the last one, which the lab does not use: while it is open, other tests keep off the run.
+func claimPorts(t *testing.T) (port int, claim *os.File) {
 	t.Helper()
 	const first, last, width = 21000, 23000, 25
-	for port := first; port < last; port += width {
-		if claim, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", port+width-1)); err == nil {
-			if allFree(port, width-1) {
-				t.Cleanup(func() { assert.NoError(t, claim.Close()) })
-				return port
-			}
-			require.NoError(t, claim.Close())
+	for port = first; port < last; port += width {
+		listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port + width - 1})
+		if err != nil {
+			continue
+		}
+		if allFree(port, width-1) {
+			claim, err = listener.File()
+		}
+		require.NoError(t, errors.Join(err, listener.Close()))
+		if claim != nil {
+			return port, claim
 		}
 	}
 	require.FailNow(t, "no free ports for a lab", "from %d to %d", first, last)
-	return 0
+	return 0, nil
 }
 
 func allFree(first, count int) bool {
