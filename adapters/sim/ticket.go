@@ -81,8 +81,12 @@ func (c *Cluster) newTicket(job *Job) (t *Ticket, objection string) {
 	}
 	atHome := func(p *Pool) bool { return p.Rent == nil && (job.Site == "" || job.Site == p.Site.Name) }
 	if !slices.ContainsFunc(c.pools, func(p *Pool) bool { return atHome(p) && t.shapeFor(p).suits(t) }) {
+		objection = fmt.Sprintf("no own pool at its site can hold its %d GPUs", job.GPUs)
+		if t.Nodes > 1 {
+			objection += fmt.Sprintf(", as %d nodes of %d", t.Nodes, t.GPUsPerNode)
+		}
 		t.Nodes, t.GPUsPerNode = 1, job.GPUs
-		return t, fmt.Sprintf("no own pool at its site can hold its %d GPUs", job.GPUs)
+		return t, objection
 	}
 	for _, p := range c.pools {
 		optedIn := job.AnySite
