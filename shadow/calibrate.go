@@ -185,6 +185,9 @@ func (f *fit) misfit(ctx context.Context, settings sim.Scheduler) (float64, erro
 	}
 	misfit := math.Abs(load.Busy-f.real.Busy)/busyTolerance +
 		off(load.Wait.P90Seconds, f.real.Wait.P90Seconds) + off(load.Wait.MeanSeconds, f.real.Wait.MeanSeconds)/2
+	// Without the median, a scheduler with no backfill could pass for one whose long waits have other
+	// causes, and any other policy would look better than it is.
+	misfit += off(load.Wait.P50Seconds, f.real.Wait.P50Seconds) / 2
 	for i, want := range f.real.WaitsBySize {
 		misfit += off(load.WaitsBySize[i].P90Seconds, want.P90Seconds) / float64(2*len(f.real.WaitsBySize))
 	}
