@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"errors"
+	"time"
+)
 
 // ActionKind is one lever on a scheduler.
 type ActionKind string
@@ -50,7 +53,17 @@ type Change struct {
 	Field  string `json:"field"`
 	Old    string `json:"old"`
 	New    string `json:"new"`
+	// Once marks what cannot be taken back and is never in force: a pause or a copy.
+	Once bool `json:"once,omitzero"`
 }
+
+// Why a change is not made.
+var (
+	// ErrChanged says that the value is not the one expected: someone else has set it.
+	ErrChanged = errors.New("it has changed meanwhile")
+	// ErrGone says that the job or the reservation no longer exists.
+	ErrGone = errors.New("it is gone")
+)
 
 // Steering is what Dayahead's actions have set on a job and is still in force.
 // The job's other fields are as they would be without it.

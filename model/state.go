@@ -25,12 +25,22 @@ type State struct {
 	Jobs   []Observed `json:"jobs,omitzero"`
 	// Datasets says, by the name in a job's data tag, where data lies, if the cluster knows.
 	Datasets map[string]Dataset `json:"datasets,omitzero"`
+	// Limits are the cluster's own caps on what runs at once, to which Observed.Limits refers.
+	Limits []Limit `json:"limits,omitzero"`
 	// Can lists the actions that the cluster supports.
 	Can []ActionKind `json:"can,omitzero"`
 	// LeftAlone lists the nodes and the like that are not in Sites. A job says so in Observed.LeftAlone.
 	LeftAlone []LeftAlone `json:"left_alone,omitzero"`
 	// Warnings are about the read as a whole, such as a topology that could not be had.
 	Warnings []string `json:"warnings,omitzero"`
+}
+
+// Limit caps what a group of jobs may have running at once. Zero is no limit.
+type Limit struct {
+	// Name is for people too: "QOS small, user ann".
+	Name string `json:"name"`
+	GPUs int    `json:"gpus,omitzero"`
+	Jobs int    `json:"jobs,omitzero"`
 }
 
 // Dataset is data that jobs read.
@@ -92,7 +102,7 @@ type Observed struct {
 	Phase Phase `json:"phase"`
 	// Status is the scheduler's own word for the job's state or its wait, such as "Priority".
 	Status string `json:"status,omitzero"`
-	// LeftAlone says why the job cannot be planned: held, waiting on another job, of a shape that
+	// LeftAlone says why the job cannot be planned: held, waiting on a licence, of a shape that
 	// has no model. Its Holds still count.
 	LeftAlone string `json:"left_alone,omitzero"`
 
@@ -119,6 +129,10 @@ type Observed struct {
 	NotBefore time.Time `json:"not_before,omitzero"`
 	// Deadline is the scheduler's own: it cancels a job whose limit no longer fits before it.
 	Deadline time.Time `json:"deadline,omitzero"`
+	// Limits names those of State.Limits that the job counts against while it runs.
+	Limits []string `json:"limits,omitzero"`
+	// After lists the ids of the jobs of this cluster that must end before it starts.
+	After []string `json:"after,omitzero"`
 	// Requeueable says that the scheduler can stop the job and queue it again.
 	Requeueable bool `json:"requeueable,omitzero"`
 	Restarts    int  `json:"restarts,omitzero"`
@@ -133,6 +147,8 @@ type Observed struct {
 	Earlier time.Duration `json:"earlier,omitzero"`
 	// Steering is Dayahead's own doing.
 	Steering Steering `json:"steering,omitzero"`
+	// Overridden lists the levers that a person has set since Dayahead did. They are theirs now.
+	Overridden []ActionKind `json:"overridden,omitzero"`
 	// Holds is what a running or stopping job has of the nodes in State.Sites, or an ended one had.
 	Holds []Hold `json:"holds,omitzero"`
 }

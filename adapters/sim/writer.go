@@ -30,9 +30,10 @@ func (w *Writer) Prepare(ctx context.Context, a model.Action) ([]model.Change, e
 	}
 	t := w.c.tickets[a.Job.ID]
 	if t == nil || t.submitted != a.Job.Submitted.Unix() {
-		return nil, fmt.Errorf("job %s: no such job was submitted at %s", a.Job.ID, a.Job.Submitted.Format(time.RFC3339))
+		return nil, fmt.Errorf("job %s: no such job was submitted at %s: %w", a.Job.ID, a.Job.Submitted.Format(time.RFC3339), model.ErrGone)
 	}
 	change := model.Change{Object: a.Job.ID, Field: string(a.Kind), New: target(a)}
+	change.Once = a.Kind == model.ActionPause || a.Kind == model.ActionCopy
 	if a.Kind == model.ActionCopy {
 		change.Field += ":" + a.Site
 	}
@@ -52,21 +53,40 @@ func (w *Writer) Prepare(ctx context.Context, a model.Action) ([]model.Change, e
 	return []model.Change{change}, nil
 }
 
-// Apply makes a change, if the lever still has the old value and the cluster accepts the new one.
-func (w *Writer) Apply(ctx context.Context, change model.Change) error {
+// Current returns the present value of a change's lever.
+func (w *Writer) Current(ctx context.Context, change model.Change) (string, error) {
+	_, l, err := w.find(ctx, change)
+	return l.value, err
+}
+
+// Command says what a change does. The simulated cluster has no command line.
+func (w *Writer) Command(change model.Change) string {
+	return fmt.Sprintf("simulated: set %s of job %s to %q", change.Field, change.Object, change.New)
+}
+
+func (w *Writer) find(ctx context.Context, change model.Change) (*Ticket, lever, error) {
 	if err := ctx.Err(); err != nil {
-		return err
+		return nil, lever{}, err
 	}
 	t := w.c.tickets[change.Object]
 	if t == nil {
-		return fmt.Errorf("job %s: there is no such job", change.Object)
+		return nil, lever{}, fmt.Errorf("job %s: there is no such job: %w", change.Object, model.ErrGone)
 	}
 	l, err := w.lever(t, change.Field)
 	if err != nil {
-		return fmt.Errorf("job %s: %w", change.Object, err)
+		return nil, lever{}, fmt.Errorf("job %s: %w", change.Object, err)
+	}
+	return t, l, nil
+}
+
+// Apply makes a change, if the lever still has the old value and the cluster accepts the new one.
+func (w *Writer) Apply(ctx context.Context, change model.Change) error {
+	t, l, err := w.find(ctx, change)
+	if err != nil {
+		return err
 	}
 	if l.value != change.Old {
-		return fmt.Errorf("job %s: %s is %q and no longer %q; read again", change.Object, change.Field, l.value, change.Old)
+		return fmt.Errorf("job %s: %s is %q and no longer %q: %w", change.Object, change.Field, l.value, change.Old, model.ErrChanged)
 	}
 	commit, err := l.set(change.New)
 	if err != nil {
@@ -152,7 +172,7 @@ func (w *Writer) lever(t *Ticket, field string) (lever, error) {
 
 var (
 	errStarted = errors.New("the job no longer waits")
-	errEnded   = errors.New("the job has ended")
+	errEnded   = fmt.Errorf("the job has ended: %w", model.ErrGone)
 	errOneWay  = errors.New("this cannot be taken back")
 )
 
