@@ -50,6 +50,8 @@ func (d *draft) fill() (err error) {
 	switch {
 	case o.LeftAlone != "":
 		return errors.New(o.LeftAlone)
+	case len(o.After) > 0:
+		return fmt.Errorf("it waits for job %s to end", o.After[0])
 	case o.Phase == model.PhaseRunning:
 		err = d.setRunning()
 	case o.Phase != model.PhaseWaiting:

@@ -10,17 +10,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dayahead/adapters/slurm"
+	"dayahead/model"
 	"dayahead/planner"
 	"dayahead/test/slurmlab"
 )
 
 func TestAFederationIsFoundAndEachJobCountsOnce(t *testing.T) {
 	slurmlab.EachVersion(t, slurmlab.Options{}, func(t *testing.T, lab *slurmlab.Lab) {
-		other := slurmlab.Start(t, slurmlab.Options{Version: lab.Version, Name: "site2", Join: lab})
-		lab.Run(t, slurmlab.Root, "sacctmgr -i add federation both clusters=site1,site2")
-		for _, l := range []*slurmlab.Lab{lab, other} {
-			l.Await(t, "scontrol show federation | grep -c 'Sibling:.*PersistConnSend/Recv:Yes/Yes Synced:Yes'", "1")
-		}
+		other := lab.Federate(t)
 		running := other.Submit(t, slurmlab.Alice, "-M site2 --gres=gpu:2 -t 60")
 		other.AwaitState(t, running, "RUNNING")
 		waiting := other.Submit(t, slurmlab.Bob, "--gres=gpu:1 -t 60 --begin=now+1hour")
@@ -50,5 +47,57 @@ func TestAFederationIsFoundAndEachJobCountsOnce(t *testing.T) {
 			assert.Empty(t, state.Warnings, state.Cluster)
 			assert.Empty(t, state.Blocks, state.Cluster)
 		}
+
+		t.Run("a job moves and comes back", func(t *testing.T) { aJobMoves(t, lab, other) })
 	})
+}
+
+func aJobMoves(t *testing.T, lab, other *slurmlab.Lab) {
+	home := steer(t, lab, slurm.Options{})
+	away := steer(t, lab, slurm.Options{Cluster: "site2"})
+	both := func(id string) (here, there []model.Observed) {
+		away.writer.Recall(home.inForce)
+		return home.all(id), away.all(id)
+	}
+	const waits = "-M site1 --gres=gpu:8 -t 60 --begin=now+1hour"
+	id := lab.Submit(t, slurmlab.Alice, waits)
+	before := home.job(id)
+	moved := home.do(id, place("site2/8xa100"))
+	assert.Equal(t, "PENDING a100", other.Run(t, slurmlab.Root, "squeue --local -h -o '%T %f' -j "+id))
+	here, there := both(id)
+	require.Len(t, here, 1)
+	assert.Empty(t, there)
+	assert.Equal(t, []string{"site2/8xa100"}, here[0].Steering.Pools)
+	assert.Equal(t, []any{before.ID, before.NodeSet, before.Phase, ""}, []any{here[0].ID, here[0].NodeSet, here[0].Phase, here[0].LeftAlone})
+
+	home.revert(moved)
+	other.Await(t, "squeue --local -h -o %i | grep -c "+id+" || true", "0")
+	assert.Equal(t, "PENDING (null)", lab.Run(t, slurmlab.Root, "squeue --local -h -o '%T %f' -j "+id))
+
+	home.do(id, place("site2/8xa100"))
+	require.NoError(t, home.writer.Arm(t.Context(), home.inForce, time.Now()))
+	lab.Await(t, "squeue --local -h -o '%T %f' -j "+id, "PENDING (null)")
+	home.forget()
+
+	home.do(id, place("site2/8xa100"))
+	lab.Run(t, slurmlab.Alice, "scontrol update starttime=now job="+id)
+	other.Await(t, "squeue --local -h -o %T -j "+id, "RUNNING")
+	here, there = both(id)
+	assert.Empty(t, here)
+	require.Len(t, there, 1)
+	assert.Equal(t, before.ID.Submitted, there[0].ID.Submitted)
+	assert.Equal(t, []string{"8xa100"}, there[0].Steering.Pools)
+	assert.Contains(t, there[0].Holds[0].Node, "r2n")
+
+	task := lab.Submit(t, slurmlab.Alice, waits+" --array=1-2") + "_1"
+	home.refuses(task, place("site2/8xa100"), "task of an array")
+
+	// The other cluster closes its partition between the check and the write.
+	lab.Run(t, slurmlab.Root, "scontrol create partition=only nodes=r1n[1-4]")
+	id = lab.Submit(t, slurmlab.Alice, waits+" -p only")
+	changes, err := home.writer.Prepare(t.Context(), home.on(id, place("site2/8xh100")))
+	require.NoError(t, err)
+	other.Run(t, slurmlab.Root, "scontrol update partition=gpu state=inactive")
+	require.ErrorContains(t, home.writer.Apply(t.Context(), changes[0]), "did not arrive at cluster site2; it is back")
+	assert.Equal(t, "PENDING only", lab.Run(t, slurmlab.Root, "squeue --local -h -o '%T %P' -j "+id))
 }

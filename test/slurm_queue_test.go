@@ -124,11 +124,12 @@ func (q *mixedQueue) isRead(t *testing.T, reader *slurm.Reader) {
 	assert.Equal(t, "123", job("number").Name)
 
 	for role, want := range map[string]string{
-		"held": "held", "after": "afterok", "het": "heterogeneous", "cpu": "no GPU", "closed": "artition", "too-long": "PartitionTimeLimit",
+		"held": "held", "het": "heterogeneous", "cpu": "no GPU", "closed": "artition", "too-long": "PartitionTimeLimit",
 	} {
 		assert.Contains(t, job(role).LeftAlone, want, role)
 	}
-	assert.Contains(t, jobIn(t, state, q.id["array"]+"_4").LeftAlone, "throttle (%1)")
+	assert.Equal(t, []string{q.id["train"]}, job("after").After)
+	assert.Equal(t, []model.Limit{{Name: "array " + q.id["array"], Jobs: 1}}, state.Limits)
 }
 
 // isPlanned runs two cycles on the default configuration.

@@ -44,7 +44,8 @@ func (w *Writer) Prepare(ctx context.Context, a model.Action) ([]model.Change, e
 	if a.Kind == model.ActionPlacement && !a.Undo && len(a.Pools) == 0 {
 		return nil, fmt.Errorf("job %s: a placement needs a pool", a.Job.ID)
 	}
-	if change.Old = l.value; change.Old == change.New {
+	// As in Slurm, a running job's placement is restored only once it waits again.
+	if change.Old = l.value; change.Old == change.New || a.Undo && a.Kind == model.ActionPlacement && t.Phase == model.PhaseRunning {
 		return nil, nil
 	}
 	if _, err := l.set(change.New); err != nil {
@@ -56,6 +57,9 @@ func (w *Writer) Prepare(ctx context.Context, a model.Action) ([]model.Change, e
 // Current returns the present value of a change's lever.
 func (w *Writer) Current(ctx context.Context, change model.Change) (string, error) {
 	_, l, err := w.find(ctx, change)
+	if err == nil && change.Field == string(model.ActionPause) && l.value != change.Old {
+		return change.New, nil // the run that it was for is over
+	}
 	return l.value, err
 }
 
@@ -84,6 +88,9 @@ func (w *Writer) Apply(ctx context.Context, change model.Change) error {
 	t, l, err := w.find(ctx, change)
 	if err != nil {
 		return err
+	}
+	if l.value == "" && change.Old != "" && change.Field == string(model.ActionReservation) {
+		return fmt.Errorf("job %s: its reservation: %w", change.Object, model.ErrGone)
 	}
 	if l.value != change.Old {
 		return fmt.Errorf("job %s: %s is %q and no longer %q: %w", change.Object, change.Field, l.value, change.Old, model.ErrChanged)
@@ -218,7 +225,7 @@ func (c *Cluster) startTimeLever(t *Ticket) lever {
 
 func (c *Cluster) placementLever(t *Ticket) lever {
 	return lever{strings.Join(poolNames(t.placement), ","), func(value string) (func(), error) {
-		if value != "" && !t.queuing() {
+		if t.Phase == model.PhaseRunning || value != "" && !t.queuing() {
 			return nil, errStarted
 		}
 		var pools []*Pool

@@ -136,16 +136,17 @@ func oslo(t *testing.T) *time.Location {
 	return zone
 }
 
-func TestAnArrayThrottledToOneRunsOneTaskAndTheOthersNameTheThrottle(t *testing.T) {
+func TestAnArrayThrottledToOneIsALimitOnAllItsTasks(t *testing.T) {
 	for name, c := range map[string]*cluster{
 		"all wait": newCluster(t, "n1").waiting("gpu:1", with{"array_job_id": 1, "array_task_string": "1-4%1"}),
 		"one runs": newCluster(t, "n1").waiting("gpu:1", with{"array_job_id": 1, "array_task_string": "2-4%1"}).
 			running("n1", "gpu:1", with{"array_job_id": 1, "array_task_id": 1}),
 	} {
 		r := c.read()
-		assert.Equal(t, []string{"1_1"}, r.planned(), name)
-		for _, id := range []string{"1_2", "1_3", "1_4"} {
-			assert.Contains(t, r.job(id).LeftAlone, "throttle (%1)", name)
+		assert.Equal(t, []string{"1_1", "1_2", "1_3", "1_4"}, r.planned(), name)
+		assert.Equal(t, []model.Limit{{Name: "array 1", Jobs: 1}}, r.Limits, name)
+		for _, id := range r.planned() {
+			assert.Equal(t, []string{"array 1"}, r.job(id).Limits, name)
 		}
 	}
 }

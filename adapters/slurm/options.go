@@ -1,5 +1,5 @@
 // Package slurm reads a Slurm cluster, 22.05 to 25.11, into a [model.State]: through the
-// command-line tools, through slurmrestd, or from saved output. It writes nothing.
+// command-line tools, through slurmrestd, or from saved output. Only a [Writer] changes anything.
 package slurm
 
 import (
@@ -12,7 +12,7 @@ type Options struct {
 	// Name is what the state calls the cluster. The default is Slurm's own name for it.
 	Name string
 
-	// BinDir holds squeue, sinfo, scontrol and sacct. The default is to look on PATH.
+	// BinDir holds squeue, scontrol and the other tools. The default is to look on PATH.
 	BinDir string
 	// Cluster picks one of the clusters that share a slurmdbd, as -M does.
 	Cluster string
@@ -20,7 +20,7 @@ type Options struct {
 	Conf string
 
 	// URL is that of slurmrestd: http://host:port, https://host/prefix or unix:///path.
-	// If it is set, no tool is run.
+	// If it is set, only a [Writer] runs tools.
 	URL string
 	// User is sent with the token. The default is the user that the token names.
 	User string

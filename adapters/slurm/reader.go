@@ -23,6 +23,11 @@ type Reader struct {
 	server *server
 	// name is Slurm's name for the cluster, as last seen. slurmrestd 22.05 tells it only in jobs.
 	name atomic.Pointer[string]
+	// enforces says that Slurm has been seen to hold a job to a limit. slurmrestd tells no other way.
+	enforces atomic.Bool
+	// writer is nil unless the cluster is steered, and fleet until it has been read.
+	writer atomic.Pointer[Writer]
+	fleet  atomic.Pointer[fleet]
 }
 
 // source is a way to ask Slurm, for the length of one read.
@@ -31,6 +36,7 @@ type source interface {
 	topology(ctx context.Context) (notation.Topology, error)
 	// accounted returns at least the jobs that ended since a time.
 	accounted(ctx context.Context, cluster string, since time.Time) ([]record.Job, error)
+	rules(ctx context.Context, cluster string) (record.Rules, error)
 }
 
 // about is what a source says of its cluster. slurmrestd tells no settings.
@@ -41,11 +47,11 @@ type about struct {
 
 // reading is a state, with what [Reader.Check] needs to know of how it came about.
 type reading struct {
-	state                      model.State
-	about                      about
-	input                      translate.Input
-	unexplained                []string
-	errTopology, errAccounting error
+	state                                model.State
+	about                                about
+	input                                translate.Input
+	unexplained                          []string
+	errTopology, errAccounting, errRules error
 }
 
 var errNoName = errors.New("this slurmrestd does not tell its cluster's name while the queue is empty; give the cluster a name in the configuration")
@@ -101,12 +107,12 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (reading, error
 	if in.Cluster = cmp.Or(r.options.Name, own); in.Cluster == "" {
 		return reading{}, errNoName
 	}
-	if r.options.TopologyFile == "" {
-		in.Topology, got.errTopology = src.topology(ctx)
-	} else if in.Topology, err = readTopology(r.options.TopologyFile); err != nil {
-		return reading{}, fmt.Errorf("topology: %w", err)
-	} else if len(in.Topology.Rack) == 0 {
-		got.errTopology = errNoRacks(r.options.TopologyFile)
+	if err := got.readRacks(ctx, src, r.options.TopologyFile); err != nil {
+		return reading{}, err
+	}
+	r.fleet.Store(newFleet(*in))
+	if r.enforcesLimits(about, in.Jobs) {
+		in.Rules, got.errRules = src.rules(ctx, cmp.Or(own, in.Cluster))
 	}
 	if in.EndedSince = endedSince; endedSince.IsZero() {
 		in.EndedSince = in.Now.AddDate(100, 0, 0)
@@ -115,10 +121,27 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (reading, error
 		accounted, got.errAccounting = src.accounted(ctx, own, endedSince)
 		in.Jobs = append(in.Jobs, slices.DeleteFunc(accounted, func(j record.Job) bool { return j.Ended.IsZero() })...)
 	}
+	in.Jobs = slices.DeleteFunc(in.Jobs, isSwitch)
+	steered, err := r.unsteer(ctx, in, own)
+	if err != nil {
+		return reading{}, err
+	}
 	if err := cmp.Or(ctx.Err(), got.translate(ctx, src)); err != nil {
 		return reading{}, err
 	}
+	steered.show(&got.state)
 	return got, nil
+}
+
+func (got *reading) readRacks(ctx context.Context, src source, file string) (err error) {
+	if file == "" {
+		got.input.Topology, got.errTopology = src.topology(ctx)
+	} else if got.input.Topology, err = readTopology(file); err != nil {
+		return fmt.Errorf("topology: %w", err)
+	} else if len(got.input.Topology.Rack) == 0 {
+		got.errTopology = errNoRacks(file)
+	}
+	return nil
 }
 
 // fetchAll reads nodes before jobs, on which [reading.translate] relies.
@@ -160,6 +183,9 @@ func (got *reading) translate(ctx context.Context, src source) (err error) {
 	}
 	if got.errTopology != nil {
 		got.state.Warnings = append(got.state.Warnings, oneRackWarning(got.errTopology))
+	}
+	if got.errRules != nil {
+		got.state.Warnings = append(got.state.Warnings, "the limits of accounts and QOS are not known: "+got.errRules.Error())
 	}
 	if got.errAccounting != nil {
 		got.state.Warnings = append(got.state.Warnings, "only the jobs that ended in the last minutes are known: "+got.errAccounting.Error())

@@ -32,14 +32,18 @@ func TestTheLabsQueueOnEachVersion(t *testing.T) {
 			assert.Equal(t, []string{"r2n2", "r2n3"}, r.Blocks[1].Nodes)
 			assert.Equal(t, time.Hour, r.Blocks[1].Until.Sub(r.Blocks[1].From))
 
-			assert.Equal(t, []string{"1", "2", "3", "8", "10_0", "10_1", "12"}, r.planned())
+			planned := r.planned()
+			require.Len(t, planned, 45)
+			assert.Equal(t, []string{"1", "2", "3", "8", "10_0"}, planned[:5])
+			assert.Equal(t, []string{"10_39", "12"}, planned[43:])
+			assert.Equal(t, []string{"1"}, r.job("9").After)
 			for id, want := range map[string][3]int{
 				"1": {16, 2, 8}, "2": {2, 1, 2}, "3": {12, 2, 6}, "4": {12, 2, 6}, "5": {8, 2, 4}, "6": {8, 1, 8}, "7": {16, 2, 8}, "12": {32, 4, 8},
 			} {
 				assert.Equal(t, want, [3]int{r.job(id).GPUs, r.job(id).Nodes, r.job(id).GPUsPerNode}, id)
 			}
 			for id, want := range map[string]string{
-				"4": "held", "9": "afterok:1", "10_2": "throttle (%2)", "10_99": "throttle (%2)", "11": "only across pools",
+				"4": "held", "10_40": "throttle (%2)", "10_99": "throttle (%2)", "11": "only across pools",
 				"13": "heterogeneous", "14": "heterogeneous", "15": "reservation plan_demo",
 			} {
 				assert.Contains(t, r.job(id).LeftAlone, want, id)

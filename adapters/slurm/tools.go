@@ -143,18 +143,31 @@ func (t *tools) accounted(ctx context.Context, _ string, since time.Time) ([]rec
 
 // run returns a tool's output, or an error that quotes what the tool said.
 func (t *tools) run(ctx context.Context, command ...string) ([]byte, error) {
+	return t.feed(ctx, "", command...)
+}
+
+// aimed returns a command with the cluster that it is for. sacctmgr serves all clusters.
+func (o *Options) aimed(command []string) []string {
+	if o.Cluster == "" || command[0] == "sacctmgr" {
+		return command
+	}
+	return slices.Insert(slices.Clone(command), 1, "--clusters="+o.Cluster)
+}
+
+// feed is run with a standard input.
+func (t *tools) feed(ctx context.Context, input string, command ...string) ([]byte, error) {
 	limited, cancel := context.WithTimeout(ctx, t.Timeout)
 	defer cancel()
-	path, args := command[0], command[1:]
+	path, args := command[0], t.aimed(command)[1:]
 	if t.BinDir != "" {
 		path = t.BinDir + string(filepath.Separator) + path
-	}
-	if t.Cluster != "" {
-		args = append([]string{"--clusters=" + t.Cluster}, args...)
 	}
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(limited, path, args...)
 	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = t.environment(), &stdout, &stderr, time.Second
+	if command[0] == "sbatch" {
+		cmd.Stdin, cmd.Env = strings.NewReader(input), slices.DeleteFunc(cmd.Env, private)
+	}
 	err := cmd.Run()
 	what := strings.Join(command[:min(len(command), 5)], " ")
 	switch {
@@ -173,7 +186,7 @@ func (t *tools) run(ctx context.Context, command ...string) ([]byte, error) {
 
 // environment drops the variables by which a user's shell filters or reshapes the tools' output.
 func (t *tools) environment() []string {
-	prefixes := []string{"SQUEUE_", "SINFO_", "SACCT_", "SCONTROL_", "SLURM_JSON=", "SLURM_TOPO_LEN="}
+	prefixes := []string{"SQUEUE_", "SINFO_", "SACCT_", "SCONTROL_", "SPRIO_", "SCANCEL_", "SLURM_JSON=", "SLURM_TOPO_LEN="}
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(variable, p) })
 	})
@@ -183,4 +196,10 @@ func (t *tools) environment() []string {
 		env = append(env, "SLURM_CONF="+t.Conf)
 	}
 	return env
+}
+
+// private reports whether a variable is kept from sbatch, which stores its environment with the job.
+func private(variable string) bool {
+	needed := []string{"PATH=", "HOME=", "USER=", "LD_LIBRARY_PATH=", "SLURM_CONF", "SLURM_JWT="}
+	return !slices.ContainsFunc(needed, func(p string) bool { return strings.HasPrefix(variable, p) })
 }

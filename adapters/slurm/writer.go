@@ -1,10 +1,16 @@
 package slurm
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
 	"time"
 
+	"dayahead/adapters/slurm/internal/lever"
+	"dayahead/adapters/slurm/internal/translate"
 	"dayahead/model"
 )
 
@@ -16,30 +22,124 @@ type WriterOptions struct {
 	SwitchOptions []string
 }
 
-// Writer steers the cluster of a Reader, through the command-line tools.
-type Writer struct{}
+// Writer steers the cluster of a Reader. It runs the command-line tools, as an operator, even if the
+// Reader asks slurmrestd. It is safe for concurrent use.
+type Writer struct {
+	reader  *Reader
+	options WriterOptions
+	tools   atomic.Pointer[tools]
+	recall  atomic.Pointer[recall]
 
-// NewWriter does not contact the cluster.
-func NewWriter(*Reader, WriterOptions) (*Writer, error) { return nil, errors.ErrUnsupported }
-
-// Prepare returns the changes that carry out an action.
-func (*Writer) Prepare(context.Context, model.Action) ([]model.Change, error) {
-	return nil, errors.ErrUnsupported
+	// mu puts writes in a row, and guards the rest.
+	mu sync.Mutex
+	// unseen has the latest writes that Slurm does not show, by object and field.
+	unseen map[[2]string]unseenWrite
+	// siblings read the other clusters of a federation, by name.
+	siblings map[string]*Reader
+	armed    *armedSwitch
 }
 
-// Apply makes a change.
-func (*Writer) Apply(context.Context, model.Change) error { return errors.ErrUnsupported }
-
-// Current returns the present value of a change's field.
-func (*Writer) Current(context.Context, model.Change) (string, error) {
-	return "", errors.ErrUnsupported
+type unseenWrite struct {
+	model.Change
+	at time.Time
 }
 
-// Command returns the command line of a change.
-func (*Writer) Command(model.Change) string { return "" }
+// NewWriter does not contact the cluster. From now on the reader shows what [Writer.Recall] is told.
+func NewWriter(reader *Reader, o WriterOptions) (*Writer, error) {
+	w := &Writer{reader: reader, options: o, unseen: map[[2]string]unseenWrite{}, siblings: map[string]*Reader{}}
+	w.Recall(nil)
+	if !reader.writer.CompareAndSwap(nil, w) {
+		return nil, errors.New("the cluster already has a writer")
+	}
+	return w, nil
+}
 
-// Recall tells the reader and the writer which changes are in force.
-func (*Writer) Recall([]model.Change) {}
+// connect makes sure that the tools lead to the cluster that is read.
+func (w *Writer) connect(ctx context.Context) (*tools, error) {
+	t := w.tools.Load()
+	if t == nil {
+		src, _, err := connectTools(ctx, w.reader.options)
+		if errors.Is(err, ErrNotInstalled) {
+			return nil, fmt.Errorf("steering needs scontrol, squeue, sprio, scancel and sbatch, even where slurmrestd is read: %w", err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		t, _ = src.(*tools)
+	}
+	if read := w.reader.name.Load(); read != nil && *read != t.name() {
+		return nil, fmt.Errorf("cluster %s is read, but the tools lead to %s; name the cluster or its slurm.conf", *read, t.name())
+	}
+	w.tools.Store(t)
+	return t, nil
+}
 
-// Arm sets the dead-man switch.
-func (*Writer) Arm(context.Context, []model.Change, time.Time) error { return errors.ErrUnsupported }
+// Prepare reads the job again and returns the changes that carry out an action, or none if all is as
+// it asks. It changes nothing, and refuses what would do harm or cannot work.
+func (w *Writer) Prepare(ctx context.Context, a model.Action) ([]model.Change, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	changes, err := w.prepare(ctx, a)
+	if err != nil {
+		return nil, fmt.Errorf("job %s: %s: %w", a.Job.ID, a.Kind, err)
+	}
+	return changes, nil
+}
+
+func (w *Writer) prepare(ctx context.Context, a model.Action) ([]model.Change, error) {
+	t, err := w.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	switch name := cmp.Or(w.reader.options.Name, t.name()); {
+	case a.Job.Cluster != name:
+		return nil, fmt.Errorf("it is of cluster %q, and this is %s", a.Job.Cluster, name)
+	case !lever.ID.MatchString(a.Job.ID):
+		return nil, errors.New("that is not the id of one job or task")
+	}
+	v, err := w.identify(ctx, t, a)
+	switch {
+	case err != nil:
+		return nil, err
+	case v.Overridden(a.Kind):
+		return nil, fmt.Errorf("a person has set it since Dayahead did, and that stands: %w", model.ErrChanged)
+	case a.Undo:
+		return v.Undo(a.Kind)
+	case v.Objection() != nil:
+		return nil, v.Objection()
+	}
+	switch a.Kind {
+	case model.ActionPriority:
+		return v.Boost(a.Boost, w.options.Nice)
+	case model.ActionStartTime:
+		return v.StartAt(a.At)
+	case model.ActionReservation:
+		layout, err := w.reader.layout(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return v.Reserve(lever.Window{Nodes: a.Nodes, From: a.At, Until: a.Expires, Overlap: a.Overlap}, layout)
+	case model.ActionPlacement:
+		return v.Place(a.Pools, func(cluster string) (translate.Layout, error) { return w.layout(ctx, t, cluster) })
+	case model.ActionPause:
+		if w.signalled(v) {
+			return nil, nil
+		}
+		return v.Pause()
+	default:
+		return nil, errors.New("the cluster has no such action")
+	}
+}
+
+// Command returns the command line that [Writer.Apply] would run now.
+func (w *Writer) Command(c model.Change) string {
+	job, err := lever.Check(c)
+	if err != nil {
+		return "# " + err.Error()
+	}
+	command := lever.Command(job, c, time.Now())
+	if command == nil {
+		return "# job " + job.ID + " needs no command for this"
+	}
+	return lever.Line(w.reader.options.aimed(command)...)
+}

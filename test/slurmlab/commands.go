@@ -34,10 +34,10 @@ func (l *Lab) Run(t *testing.T, user, script string) string {
 	return output
 }
 
-// Submit queues a job and returns its id. The job sleeps, unless the options of sbatch have a --wrap.
+// Submit queues a job and returns its id. The job sleeps, unless the options of sbatch have a --wrap or a script.
 func (l *Lab) Submit(t *testing.T, user, options string) string {
 	t.Helper()
-	if !strings.Contains(options, "--wrap") {
+	if !strings.Contains(options, "--wrap") && !strings.Contains(options, ".sbatch") {
 		options += " --wrap 'sleep infinity'"
 	}
 	id, _, _ := strings.Cut(l.Run(t, user, "sbatch --parsable "+options), ";")
@@ -60,6 +60,34 @@ func (l *Lab) Await(t *testing.T, script, want string) {
 func (l *Lab) AwaitState(t *testing.T, id, state string) {
 	t.Helper()
 	l.Await(t, "squeue --noheader --states=all --format=%T --jobs="+id+" | sort -u", state)
+}
+
+// Checkpointing returns options of sbatch for a job that counts its seconds in a file, by the example
+// script in deploy, and ends when the count is reached. Each run logs the count that it starts from.
+func (l *Lab) Checkpointing(t *testing.T, name string, seconds int) string {
+	t.Helper()
+	const count = `#!/bin/bash
+trap 'echo $n >$1.count; exit 75' USR1
+n=$(cat $1.count 2>/dev/null || echo 0)
+echo "from $n" >>$1.log
+while ((n < $2)); do sleep 1 & wait $!; ((++n)); done
+`
+	example, err := os.ReadFile(filepath.Join(filepath.Dir(findScript(t)), "..", "deploy", "checkpoint.sbatch"))
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(l.Dir, "work", "checkpoint.sbatch"), example, 0o644))
+	require.NoError(t, os.WriteFile(filepath.Join(l.Dir, "work", name+".sh"), []byte(count), 0o644))
+	return fmt.Sprintf("checkpoint.sbatch bash %s.sh %[1]s %d", name, seconds)
+}
+
+// Federate starts a second cluster, site2, and forms a federation of the two.
+func (l *Lab) Federate(t *testing.T) *Lab {
+	t.Helper()
+	other := Start(t, Options{Version: l.Version, Name: "site2", Join: l})
+	l.Run(t, Root, "sacctmgr -i add federation both clusters="+l.Name+",site2")
+	for _, member := range []*Lab{l, other} {
+		member.Await(t, "scontrol show federation | grep -c 'Sibling:.*PersistConnSend/Recv:Yes/Yes Synced:Yes'", "1")
+	}
+	return other
 }
 
 // Token returns a user's JWT for slurmrestd.

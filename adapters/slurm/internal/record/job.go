@@ -31,6 +31,7 @@ type jsonJob struct {
 	StateReason string `json:"state_reason"`
 	Reservation string `json:"resv_name"`
 	Priority    Number
+	Nice        json.RawMessage
 	Requeue     bool
 	BatchFlag   bool   `json:"batch_flag"`
 	Restarts    Number `json:"restart_cnt"`
@@ -103,6 +104,8 @@ func (j *jsonJob) record() (Job, error) {
 	if job.User == "" && j.UserID.Set {
 		job.User = strconv.Itoa(j.UserID.int())
 	}
+	nice, _ := strconv.ParseInt(string(j.Nice), 10, 64) // null is none
+	job.Nice = int64(int32(nice))                       // 22.05 writes a negative one as if it had no sign
 	job.identify(j.JobID, j.ArrayJobID, j.ArrayTaskID)
 	return job, job.lacks("job_state")
 }
@@ -121,6 +124,7 @@ func (j *Job) lacks(stateField string) error {
 func (j *Job) identify(id, array, task Number) {
 	if id.Set {
 		j.ID = strconv.Itoa(id.int())
+		j.Serial = j.ID
 	}
 	if array.Value == 0 {
 		return

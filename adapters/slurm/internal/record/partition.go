@@ -28,7 +28,7 @@ type jsonPartition struct {
 	DenyQOS       words  `json:"denied_qos"`
 }
 
-type partitionLists struct{ Configured, Allowed, Deny words }
+type partitionLists struct{ Configured, Allowed, Deny, Assigned words }
 
 // nested is a key that holds a string in 22.05 and an object later.
 type nested struct {
@@ -48,7 +48,7 @@ func (p *jsonPartition) record() (Partition, error) {
 		return Partition{}, missing("name")
 	}
 	return Partition{
-		Name: p.Name, Nodes: cmp.Or(p.Nodes.flat, p.Nodes.Configured.joined()),
+		Name: p.Name, Nodes: cmp.Or(p.Nodes.flat, p.Nodes.Configured.joined()), QOS: cmp.Or(p.QOS.flat, p.QOS.Assigned.joined()),
 		State:       strings.ToUpper(cmp.Or(p.Partition.State.joined(), p.State.joined())),
 		Tier:        cmp.Or(p.Priority.Tier, p.Tier).int(),
 		DefaultTime: cmp.Or(p.Defaults.Time, p.DefaultTime), MaxTime: cmp.Or(p.Maximums.Time, p.MaxTime),
@@ -73,6 +73,7 @@ func decodePartitionText(output string) (Reply, error) {
 		}
 		reply.Partitions = append(reply.Partitions, Partition{
 			Name: keys["PartitionName"], Nodes: keys["Nodes"], State: keys["State"], Tier: textNumber(keys["PriorityTier"]).int(),
+			QOS:         strings.TrimPrefix(keys["QoS"], "N/A"),
 			DefaultTime: textMinutes(keys["DefaultTime"]), MaxTime: textMinutes(keys["MaxTime"]),
 			MaxNodes: textNumber(keys["MaxNodes"]), MinNodes: textNumber(keys["MinNodes"]).int(),
 			Exclusive:     keys["OverSubscribe"] == "EXCLUSIVE" || keys["Exclusive"] == "NODE",

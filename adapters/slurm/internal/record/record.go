@@ -15,6 +15,7 @@ type Reply struct {
 	Nodes        []Node
 	Partitions   []Partition
 	Reservations []Reservation
+	Rules
 }
 
 // Job is a job, a task of an array, all the waiting tasks of an array, or a component of a het job.
@@ -22,6 +23,8 @@ type Reply struct {
 type Job struct {
 	// ID is "4711" or "4711_3". With Tasks it is the array's number.
 	ID string
+	// Serial is the number that slurmctld has for the record, which for a task is not its array's.
+	Serial string
 	// Array is the number of the job's array, and Tasks are its waiting indices.
 	Array, Tasks string
 	Throttle     int
@@ -40,7 +43,7 @@ type Job struct {
 	States                          []string
 	Reason, Dependency, Reservation string
 	Held                            bool
-	Priority                        int64
+	Priority, Nice                  int64
 	Requeueable                     bool
 	Restarts                        int
 
@@ -48,6 +51,8 @@ type Job struct {
 	Limit                                         Number
 	LeastLimit                                    int
 	Submitted, Eligible, Started, Ended, Deadline time.Time
+	// Accrued is from when it gains priority by age. Only [DecodeRow] tells it.
+	Accrued time.Time
 
 	Request
 	ExpectedNodes string
@@ -91,7 +96,7 @@ type Node struct {
 
 // Partition is a queue. Its times are in minutes.
 type Partition struct {
-	Name, Nodes, State                             string
+	Name, Nodes, State, QOS                        string
 	Tier                                           int
 	DefaultTime, MaxTime, MaxNodes                 Number
 	MinNodes                                       int

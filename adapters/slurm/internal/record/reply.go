@@ -23,6 +23,8 @@ const (
 	Partitions   Kind = "partitions"
 	Reservations Kind = "reservations"
 	Pings        Kind = "pings"
+	Associations Kind = "associations"
+	QOSes        Kind = "qos"
 )
 
 // sources says where each kind comes from, for errors.
@@ -32,6 +34,8 @@ var sources = map[Kind]string{
 	Partitions:   `"scontrol show partitions", with or without --json, or slurmrestd's /partitions`,
 	Reservations: `"scontrol show reservations", with or without --json, or slurmrestd's /reservations`,
 	Pings:        "slurmrestd's /ping",
+	Associations: "slurmrestd's /associations",
+	QOSes:        "slurmrestd's /qos",
 }
 
 // Refusal is an error that Slurm put in a reply.
@@ -49,7 +53,7 @@ type envelope struct {
 	Errors, Warnings []notice
 	LastUpdate       Number `json:"last_update"`
 
-	Jobs, Nodes, Sinfo, Partitions, Reservations, Pings []json.RawMessage
+	Jobs, Nodes, Sinfo, Partitions, Reservations, Pings, Associations, QOS []json.RawMessage
 }
 
 type notice struct {
@@ -99,6 +103,10 @@ func decodeJSON(kind Kind, data []byte) (Reply, error) {
 		_, reply.Partitions, err = decodeGroups(e.Sinfo)
 	case kind == Reservations && e.Reservations != nil:
 		reply.Reservations, err = decodeEach("reservations", e.Reservations, (*jsonReservation).record)
+	case kind == Associations && e.Associations != nil:
+		reply.Associations, err = decodeEach("associations", e.Associations, (*jsonAssociation).record)
+	case kind == QOSes && e.QOS != nil:
+		reply.QOS, err = decodeEach("qos", e.QOS, (*jsonQOS).record)
 	case kind == Pings && e.Pings != nil:
 	default:
 		err = fmt.Errorf("it has no list of %s; expected the output of %s", kind, sources[kind])

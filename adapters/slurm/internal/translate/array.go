@@ -75,17 +75,27 @@ func (a *arrays) tasks(job *record.Job, o model.Observed) []model.Observed {
 	return append(all, o)
 }
 
-// throttle leaves alone the waiting tasks beyond those that may run at once, in the order of their indices.
-func (a *arrays) throttle(jobs []model.Observed) {
-	slices.SortStableFunc(jobs, func(x, y model.Observed) int { return byName(x.ID.ID, y.ID.ID) })
+// throttle makes a limit of each array's throttle. It leaves alone the waiting tasks that are many
+// turns away, in the order of their indices.
+func (a *arrays) throttle(jobs []model.Observed) []model.Limit {
+	const turns = 20
+	var limits []model.Limit
 	for i := range jobs {
 		o := &jobs[i]
 		array, _, _ := strings.Cut(o.ID.ID, "_")
-		if a.limit[array] == 0 || o.Phase != model.PhaseWaiting || o.LeftAlone != "" {
+		most, name := a.limit[array], "array "+array
+		if most == 0 || o.Phase == model.PhaseEnded {
 			continue
 		}
-		if a.active[array]++; a.active[array] > a.limit[array] {
-			o.LeftAlone = fmt.Sprintf("its array's throttle (%%%d) lets only %[1]d run at a time", a.limit[array])
+		if len(limits) == 0 || limits[len(limits)-1].Name != name {
+			limits = append(limits, model.Limit{Name: name, Jobs: most})
+		}
+		if o.Limits = append(slices.Clip(o.Limits), name); o.Phase != model.PhaseWaiting || o.LeftAlone != "" {
+			continue
+		}
+		if a.active[array]++; a.active[array] > turns*most {
+			o.LeftAlone = fmt.Sprintf("its array's throttle (%%%d) lets only %[1]d run at a time, and its turn is far off", most)
 		}
 	}
+	return limits
 }

@@ -11,26 +11,25 @@ import (
 )
 
 func (t *translator) observeJobs() {
-	arrays := t.newArrays()
+	arrays, limits := t.newArrays(), t.newLimits()
 	for i := range t.Jobs {
-		if job := &t.Jobs[i]; job.Array == "" {
-			t.add(t.observe(job))
-		} else if observed, matters := t.observe(job); matters {
+		job := &t.Jobs[i]
+		observed, matters := t.observe(job)
+		switch limits.count(job, &observed, matters); {
+		case !matters:
+		case job.Array == "":
+			t.state.Jobs = append(t.state.Jobs, observed)
+		default:
 			t.state.Jobs = append(t.state.Jobs, arrays.tasks(job, observed)...)
 		}
 	}
-	arrays.throttle(t.state.Jobs)
-}
-
-func (t *translator) add(observed model.Observed, matters bool) {
-	if matters {
-		t.state.Jobs = append(t.state.Jobs, observed)
-	}
+	slices.SortStableFunc(t.state.Jobs, func(x, y model.Observed) int { return byName(x.ID.ID, y.ID.ID) })
+	t.state.Limits = append(limits.list(t.state.Jobs), arrays.throttle(t.state.Jobs)...)
 }
 
 // observe also reports whether the job bears on any GPU. Without nodes there is no telling, so all do.
 func (t *translator) observe(job *record.Job) (model.Observed, bool) {
-	phase, _ := phaseOf(job)
+	phase, _ := PhaseOf(job)
 	o := model.Observed{
 		ID:   model.JobID{Cluster: t.Cluster, ID: job.ID, Submitted: job.Submitted},
 		Name: job.Name, User: job.User, Account: job.Account, QOS: job.QOS, Queues: slices.Sorted(slices.Values(job.Partitions)),

@@ -12,8 +12,8 @@ import (
 
 var endStates = []string{"COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "NODE_FAIL", "PREEMPTED", "BOOT_FAIL", "DEADLINE", "OUT_OF_MEMORY"}
 
-// phaseOf also reports whether it knows the job's state. 22.05 gives a flag in place of the base state.
-func phaseOf(job *record.Job) (phase model.Phase, known bool) {
+// PhaseOf also reports whether it knows the job's state. 22.05 gives a flag in place of the base state.
+func PhaseOf(job *record.Job) (phase model.Phase, known bool) {
 	switch states := job.States; {
 	case hasAny(states, "COMPLETING"):
 		return model.PhaseStopping, true
@@ -30,12 +30,12 @@ func phaseOf(job *record.Job) (phase model.Phase, known bool) {
 }
 
 func ended(job *record.Job) bool {
-	phase, _ := phaseOf(job)
+	phase, _ := PhaseOf(job)
 	return phase == model.PhaseEnded
 }
 
 func holding(job *record.Job) bool {
-	phase, _ := phaseOf(job)
+	phase, _ := PhaseOf(job)
 	return phase == model.PhaseRunning || phase == model.PhaseStopping
 }
 
@@ -105,7 +105,7 @@ func sameJob(earlier, later *record.Job) bool {
 
 // obstacle says why a job is not to be planned, whatever it asks for.
 func obstacle(job *record.Job, phase model.Phase) string {
-	switch _, known := phaseOf(job); {
+	switch _, known := PhaseOf(job); {
 	case job.Fault != "":
 		return "its record cannot be read: " + job.Fault
 	case !known:
@@ -151,10 +151,10 @@ func cannotStart(job *record.Job) string {
 		return "Slurm says that it can never start as it is (" + reason + ")"
 	case job.Held, hasAny(job.States, "REQUEUE_HOLD", "SPECIAL_EXIT", "RESV_DEL_HOLD"):
 		return "it is held"
-	case job.Dependency != "":
-		return "it waits on a dependency: " + job.Dependency
-	case begins("Assoc", "QOS", "Max", "AccountingPolicy"):
-		return "it waits on a limit of its account or QOS (" + reason + ")"
+	case job.Dependency != "" && !plainDependency.MatchString(job.Dependency):
+		return waitsOn(job)
+	case AtLimit(job) && plannedLimits[reason] == "":
+		return waitsAtLimit(job)
 	case begins("Licenses", "BurstBuffer", "PartitionDown", "PartitionInactive") && (len(job.Partitions) < 2 || !begins("Partition")):
 		return "it waits on something other than nodes (" + reason + ")"
 	}

@@ -28,6 +28,8 @@ type Input struct {
 	Reservations []record.Reservation
 	Partitions   []record.Partition
 	Topology     notation.Topology
+	// Rules are empty unless Slurm enforces them.
+	Rules record.Rules
 }
 
 // translator holds what the parts of a translation share.
@@ -64,6 +66,7 @@ func State(in Input) (state model.State, unexplained []string, err error) {
 		return model.State{}, nil, err
 	}
 	t.observeJobs()
+	t.chainJobs()
 	unexplained = t.blockUnexplained()
 	return t.state, unexplained, nil
 }

@@ -1,0 +1,186 @@
+package slurm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"dayahead/adapters/slurm/internal/lever"
+	"dayahead/model"
+)
+
+// Apply makes a change if its field still has the old value, and reads it back. Otherwise the error
+// is [model.ErrChanged], or [model.ErrGone] if the job or its reservation is no more.
+func (w *Writer) Apply(ctx context.Context, c model.Change) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	t, v, err := w.open(ctx, c)
+	if err != nil {
+		return err
+	}
+	if err := w.apply(ctx, t, v, c); err != nil {
+		return fmt.Errorf("job %s: %s: %w", v.ID, c.Field, err)
+	}
+	if c.Field == lever.Signal || c.Field == lever.SiteFactor {
+		maps.DeleteFunc(w.unseen, func(_ [2]string, old unseenWrite) bool { return time.Since(old.at) > time.Hour })
+		w.unseen[[2]string{c.Object, c.Field}] = unseenWrite{c, time.Now()}
+	}
+	return nil
+}
+
+// Current returns the present value of a change's field, in the change's own words if it is one of
+// its two. The error is [model.ErrGone] if the job has ended, unless the field is its reservation.
+func (w *Writer) Current(ctx context.Context, c model.Change) (string, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	_, v, err := w.open(ctx, c)
+	last, written := w.unseen[[2]string{c.Object, c.Field}]
+	switch {
+	case err != nil:
+		return "", err
+	case c.Field == lever.Signal && (v.Value(c.Field) != c.Old || w.signalled(v)):
+		return c.New, nil
+	case c.Field == lever.SiteFactor && v.Factor == "" && written:
+		return last.New, nil
+	}
+	return v.Likeliest(c), nil
+}
+
+// signalled reports whether the job's present run has had its signal. It shows as running while it checkpoints.
+func (w *Writer) signalled(v *lever.View) bool {
+	last, ok := w.unseen[[2]string{v.Job.String(), lever.Signal}]
+	return ok && last.Old == v.Value(lever.Signal) && time.Since(last.at) < time.Hour
+}
+
+// open looks at the job of a change.
+func (w *Writer) open(ctx context.Context, c model.Change) (*tools, *lever.View, error) {
+	job, err := lever.Check(c)
+	if err != nil {
+		return nil, nil, err
+	}
+	t, err := w.connect(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if job.Cluster != t.name() {
+		return nil, nil, fmt.Errorf("job %s is of cluster %s, and this is %s", job.ID, job.Cluster, t.name())
+	}
+	v, err := w.look(ctx, t, job, lever.Kinds[c.Field])
+	if err == nil && v.Gone() && (c.Field != lever.Booking || c.New != "" && v.Value(c.Field) == "") {
+		err = v.Objection()
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("job %s: %w", job.ID, err)
+	}
+	return t, v, nil
+}
+
+func (w *Writer) apply(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
+	switch {
+	case v.Vanished(c):
+		return fmt.Errorf("reservation %s: %w", v.Reservation(), model.ErrGone)
+	case !v.Has(c.Field, c.Old):
+		return fmt.Errorf("it is %q and no longer %q: %w", v.Value(c.Field), c.Old, model.ErrChanged)
+	case !v.Takes(c):
+		return lever.ErrStarted
+	case c.Field == lever.Signal:
+		return w.signal(ctx, t, v, c)
+	}
+	command := lever.Command(v.Job, c, v.Now)
+	if command == nil || !v.Needed(c) {
+		return nil
+	}
+	if c.Field == lever.Booking && c.New == "" && !v.Gone() && v.Record.Reservation == v.Reservation() {
+		if _, err := t.run(ctx, lever.Update(v.Job, "Reservation=")...); err != nil {
+			return err
+		}
+	}
+	_, err := t.run(ctx, command...)
+	if err == nil {
+		err = w.confirm(ctx, t, v.Job, c)
+	}
+	// An update of several settings may fail halfway, and a move may strand the job.
+	if err != nil && c.Field == lever.Placement {
+		back := lever.Command(v.Job, model.Change{Field: c.Field, Old: c.New, New: c.Old}, v.Now)
+		if _, errBack := t.run(context.WithoutCancel(ctx), back...); errBack != nil {
+			return fmt.Errorf("%w; nor could it be restored: %w", err, errBack)
+		}
+		return fmt.Errorf("%w; it is back where it was", err)
+	}
+	return err
+}
+
+// signal asks the job's tag again, since its owner may have withdrawn it.
+func (w *Writer) signal(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
+	again, err := v.Pause()
+	if err != nil {
+		return err
+	}
+	if w.signalled(v) || len(again) == 0 || again[0].New != c.New {
+		return fmt.Errorf("it has had its signal, or names another: %w", model.ErrChanged)
+	}
+	_, err = t.run(ctx, lever.Command(v.Job, c, v.Now)...)
+	return err
+}
+
+// confirm reads a write back. It tries for some seconds, as a federation passes writes on later.
+func (w *Writer) confirm(ctx context.Context, t *tools, job lever.Job, c model.Change) error {
+	const first, longest = 100 * time.Millisecond, 4 * time.Second
+	for wait := first; ; wait *= 2 {
+		err := w.readBack(ctx, t, job, c)
+		if err == nil || wait > longest {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return errors.Join(err, ctx.Err())
+		case <-time.After(wait):
+		}
+	}
+}
+
+func (w *Writer) readBack(ctx context.Context, t *tools, job lever.Job, c model.Change) error {
+	v, err := w.look(ctx, t, job, lever.Kinds[c.Field])
+	if err != nil {
+		return err
+	}
+	if c.Field == lever.Placement && (v.Phase == model.PhaseWaiting || v.Away) {
+		if err := arrived(ctx, t, v, c); err != nil {
+			return err
+		}
+	}
+	switch {
+	case v.Gone() && c.Field != lever.Booking:
+	case !v.Has(c.Field, c.New):
+		return fmt.Errorf("Slurm took the write, but shows %q and not %q", v.Value(c.Field), c.New) //nolint:staticcheck // Slurm is a name.
+	case c.Field == lever.Placement && v.Phase == model.PhaseWaiting && v.Record.Reason == "BadConstraints" && v.Record.Held:
+		return errors.New("no node there can run it")
+	case c.Field == lever.StartTime && v.Record.Accrued.After(v.Now) && v.Record.Accrued.After(v.Record.Eligible):
+		// A start time that was set before the job had any age would go on keeping it from gaining some.
+		_, err = t.run(ctx, lever.Update(job, "ResetAccrueTime")...)
+	}
+	return err
+}
+
+// arrived makes sure that each cluster that a job was sent to has it, unless one has started it.
+func arrived(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
+	if !v.Gone() && v.Phase != model.PhaseWaiting {
+		return nil
+	}
+	for _, cluster := range lever.PlaceOf(c.New).Clusters {
+		if slices.Contains(lever.PlaceOf(c.Old).Clusters, cluster) {
+			continue
+		}
+		there, err := t.at(cluster).job(ctx, v.ID)
+		if err != nil {
+			return err
+		}
+		if there == nil {
+			return fmt.Errorf("it did not arrive at cluster %s", cluster)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package record
+
+import (
+	"fmt"
+	"strings"
+
+	"dayahead/adapters/internal/notation"
+)
+
+// Rules are the limits that accounting keeps on running jobs.
+type Rules struct {
+	Associations []Association
+	QOS          []QOS
+}
+
+// Cap is the most GPUs and jobs that may run at once. Either may be unset.
+type Cap struct{ GPUs, Jobs Number }
+
+// Association is an account, or a user in an account, perhaps for one partition.
+type Association struct {
+	Account, User, Partition, Parent string
+	// Group is for it and all below it together, and MaxJobs for each user.
+	Group   Cap
+	MaxJobs Number
+}
+
+// QOS has caps for all its jobs together, for each user's and for each account's.
+type QOS struct {
+	Name                 string
+	Group, User, Account Cap
+}
+
+// The columns with which "sacctmgr --noheader --parsable2" must be run for [DecodeRules].
+const (
+	AssociationColumns = "Account,User,Partition,ParentName,GrpTRES,GrpJobs,MaxJobs"
+	QOSColumns         = "Name,GrpTRES,GrpJobs,MaxTRESPU,MaxJobsPU,MaxTRESPA,MaxJobsPA"
+)
+
+// DecodeRules reads sacctmgr's lists of associations and of QOS.
+func DecodeRules(associations, qos string) (Rules, error) {
+	const width = 7
+	var rules Rules
+	capOf := func(tres, jobs string) Cap { return Cap{gpusIn(tres), textNumber(jobs)} }
+	for list, output := range []string{associations, qos} {
+		for line := range strings.Lines(output) {
+			switch row := strings.Split(strings.TrimSpace(line), "|"); {
+			case len(row) != width:
+				return Rules{}, fmt.Errorf("%q does not have the %d columns asked for", notation.Clip(line), width)
+			case list == 0:
+				rules.Associations = append(rules.Associations, Association{row[0], row[1], row[2], row[3], capOf(row[4], row[5]), textNumber(row[6])})
+			default:
+				rules.QOS = append(rules.QOS, QOS{row[0], capOf(row[1], row[2]), capOf(row[3], row[4]), capOf(row[5], row[6])})
+			}
+		}
+	}
+	return rules, nil
+}
+
+// gpusIn returns a TRES list's count of GPUs of any type.
+func gpusIn(tres string) Number {
+	for entry := range strings.SplitSeq(tres, ",") {
+		if count, ok := strings.CutPrefix(entry, "gres/gpu="); ok {
+			return textNumber(count)
+		}
+	}
+	return Number{}
+}
+
+type jsonAssociation struct {
+	Account, User, Partition string
+	Parent                   string `json:"parent_account"`
+	Max                      struct {
+		Jobs struct {
+			Per    struct{ Count Number }
+			Active Number
+		}
+		TRES struct{ Total jsonTRES }
+	}
+}
+
+func (a *jsonAssociation) record() (Association, error) {
+	group := Cap{gpusIn(a.Max.TRES.Total.String()), a.Max.Jobs.Per.Count}
+	return Association{a.Account, a.User, a.Partition, a.Parent, group, a.Max.Jobs.Active}, nil
+}
+
+type jsonQOS struct {
+	Name   string
+	Limits struct {
+		Max struct {
+			Active struct{ Count Number } `json:"active_jobs"`
+			Jobs   struct {
+				Active struct {
+					Per struct{ Account, User Number }
+				} `json:"active_jobs"`
+			}
+			TRES struct {
+				Total jsonTRES
+				Per   struct{ Account, User jsonTRES }
+			}
+		}
+	}
+}
+
+func (q *jsonQOS) record() (QOS, error) {
+	most := q.Limits.Max
+	return QOS{
+		Name:    q.Name,
+		Group:   Cap{gpusIn(most.TRES.Total.String()), most.Active.Count},
+		User:    Cap{gpusIn(most.TRES.Per.User.String()), most.Jobs.Active.Per.User},
+		Account: Cap{gpusIn(most.TRES.Per.Account.String()), most.Jobs.Active.Per.Account},
+	}, nil
+}
