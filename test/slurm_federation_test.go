@@ -59,7 +59,7 @@ func aJobMoves(t *testing.T, lab, other *slurmlab.Lab) {
 		away.writer.Recall(home.inForce)
 		return home.all(id), away.all(id)
 	}
-	const waits = "-M site1 --gres=gpu:8 -t 60 --begin=now+1hour"
+	const waits = "-M site1 -D / -o /dev/null --gres=gpu:8 -t 60 --begin=now+1hour"
 	id := lab.Submit(t, slurmlab.Alice, waits)
 	before := home.job(id)
 	moved := home.do(id, place("site2/8xa100"))

@@ -211,7 +211,7 @@ func rents(t *testing.T, lab *slurmlab.Lab, h *hand) {
 }
 
 func pausesTheExample(t *testing.T, lab *slurmlab.Lab, h *hand) {
-	id := lab.Submit(t, slurmlab.Alice, oneNode+lab.Checkpointing(t, "work", 8))
+	id := lab.Submit(t, slurmlab.Alice, oneNode+lab.Checkpointing(t, "work", 600))
 	next := lab.Submit(t, slurmlab.Alice, oneNode+"-d afterok:"+id)
 	finishing := lab.Submit(t, slurmlab.Alice, oneNode+`checkpoint.sbatch bash -c 'trap "exit 0" USR1; echo up >>finishing.log; sleep 600 & wait'`)
 	job := h.job(id).ID
@@ -225,13 +225,14 @@ func pausesTheExample(t *testing.T, lab *slurmlab.Lab, h *hand) {
 	require.NoError(t, err, "it is known by its first submission")
 	require.Len(t, changes, 1)
 	assert.Equal(t, "PENDING", lab.Run(t, slurmlab.Root, "squeue -h -o %T -j "+next))
+	assert.Regexp(t, `^[1-9]\d*$`, lab.Run(t, slurmlab.Alice, "cat work.count; echo 599 >work.count"))
 	h.apply(changes[0])
 
 	signal, err := h.writer.Prepare(t.Context(), h.on(finishing, pause))
 	require.NoError(t, err)
 	require.NoError(t, h.writer.Apply(t.Context(), signal[0]))
 	lab.AwaitState(t, id+","+finishing, "COMPLETED")
-	assert.Regexp(t, `^from 0\nfrom [1-7]\nup$`, lab.Run(t, slurmlab.Root, "cat work.log finishing.log"))
+	assert.Equal(t, "from 0\nfrom 599\nup", lab.Run(t, slurmlab.Root, "cat work.log finishing.log"))
 	lab.AwaitState(t, next, "RUNNING")
 }
 

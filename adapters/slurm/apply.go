@@ -12,6 +12,10 @@ import (
 	"dayahead/model"
 )
 
+// settle is how long after a requeue a job's start time is left as it is. A job that starts again
+// within the same second fails, since its node takes the new credential for the revoked one.
+const settle = 3 * time.Second
+
 // Apply makes a change if its field still has the old value, and reads it back. Otherwise the error
 // is [model.ErrChanged], or [model.ErrGone] if the job or its reservation is no more.
 func (w *Writer) Apply(ctx context.Context, c model.Change) error {
@@ -51,7 +55,7 @@ func (w *Writer) Current(ctx context.Context, c model.Change) (string, error) {
 
 // signalled reports whether the job's present run has had its signal. It shows as running while it checkpoints.
 func (w *Writer) signalled(v *lever.View) bool {
-	last, ok := w.unseen[[2]string{v.Job.String(), lever.Signal}]
+	last, ok := w.unseen[[2]string{v.String(), lever.Signal}]
 	return ok && last.Old == v.Value(lever.Signal) && time.Since(last.at) < time.Hour
 }
 
@@ -92,6 +96,11 @@ func (w *Writer) apply(ctx context.Context, t *tools, v *lever.View, c model.Cha
 	command := lever.Command(v.Job, c, v.Now)
 	if command == nil || !v.Needed(c) {
 		return nil
+	}
+	if c.Field == lever.StartTime && v.Record.Restarts > 0 {
+		if err := sleep(ctx, min(settle, v.Record.Submitted.Add(settle).Sub(v.Now))); err != nil {
+			return err
+		}
 	}
 	if c.Field == lever.Booking && c.New == "" && !v.Gone() && v.Record.Reservation == v.Reservation() {
 		if _, err := t.run(ctx, lever.Update(v.Job, "Reservation=")...); err != nil {
@@ -134,12 +143,18 @@ func (w *Writer) confirm(ctx context.Context, t *tools, job lever.Job, c model.C
 		if err == nil || wait > longest {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return errors.Join(err, ctx.Err())
-		case <-time.After(wait):
+		if errWait := sleep(ctx, wait); errWait != nil {
+			return errors.Join(err, errWait)
 		}
 	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err()
 }
 
 func (w *Writer) readBack(ctx context.Context, t *tools, job lever.Job, c model.Change) error {

@@ -20,7 +20,7 @@ var ErrStarted = errors.New("the job no longer waits")
 // change returns what sets a field, or nothing if it has that value.
 func (v *View) change(field, value string) []model.Change {
 	if old, _ := v.present(field); old != value {
-		return []model.Change{{Object: v.Job.String(), Field: field, Old: old, New: value}}
+		return []model.Change{{Object: v.String(), Field: field, Old: old, New: value}}
 	}
 	return nil
 }
@@ -126,5 +126,5 @@ func (v *View) Pause() ([]model.Change, error) {
 	case v.Away || !slices.Equal(v.Record.States, []string{"RUNNING"}):
 		return nil, fmt.Errorf("the job is not running here, but %s", cmp.Or(strings.Join(v.Record.States, "+"), "unknown"))
 	}
-	return []model.Change{{Object: v.Job.String(), Field: Signal, Old: v.Value(Signal), New: signal, Once: true}}, nil
+	return []model.Change{{Object: v.String(), Field: Signal, Old: v.Value(Signal), New: signal, Once: true}}, nil
 }

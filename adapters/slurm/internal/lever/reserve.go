@@ -32,7 +32,7 @@ func (v *View) Reserve(w Window, layout translate.Layout) ([]model.Change, error
 	if err := v.mayReserve(w, layout); err != nil {
 		return nil, err
 	}
-	object := v.Job.String()
+	object := v.String()
 	return append(v.unreserve(),
 		model.Change{Object: object, Field: Booking, New: w.String()},
 		model.Change{Object: object, Field: Binding, New: v.Reservation()}), nil
