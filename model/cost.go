@@ -32,7 +32,7 @@ func (p *Problem) cost(c choice) Terms {
 		terms.Data = p.copiedGB(job, c.pool) * c.pool.site.Copy.CostPerGB
 	}
 	if c.pause != none {
-		terms.Pauses = policy.Pause.CostPerGPU * float64(job.GPUs())
+		terms.Pauses = policy.Pause.Cost + policy.Pause.CostPerGPU*float64(job.GPUs())
 	}
 	return terms
 }
@@ -86,10 +86,11 @@ func (p *Problem) caution(c choice, end int) float64 {
 		slack := p.offset(c.job.Deadline) - float64(end)*p.slot
 		share = policy.MarginRisk * min(1, max(0, 1-slack/margin))
 	}
-	if c.start != none && c.pool.Rent != nil && policy.RentFor == RentForDeadlines {
-		share += RentReluctance
+	late := policy.Classes[c.job.Class].Late
+	if c.start != none && c.pool.Rent != nil && !c.job.SentToCloud && policy.RentFor == RentForDeadlines {
+		return share*late + RentReluctance*max(0, late-p.rent(c.job, c.pool, end-c.start))
 	}
-	return share * policy.Classes[c.job.Class].Late
+	return share * late
 }
 
 func (p *Problem) churn(c choice) float64 {

@@ -16,6 +16,7 @@ func (p *Problem) Objection(job *Job, pool string) string {
 }
 
 func (p *Problem) objection(job *Job, at *place) string {
+	ourRent := at.Rent != nil && !job.SentToCloud
 	switch {
 	case job.Sites != nil && !slices.Contains(job.Sites, at.site.Name):
 		return "the site is not allowed"
@@ -27,11 +28,11 @@ func (p *Problem) objection(job *Job, at *place) string {
 		return "the nodes have too few GPUs"
 	case job.GPUMemoryGB > at.MemoryGB:
 		return "the GPUs have too little memory"
-	case at.Rent != nil && !p.snapshot.Policy.Classes[job.Class].MayRent:
+	case ourRent && !p.snapshot.Policy.Classes[job.Class].MayRent:
 		return "its class may not rent"
-	case at.Rent != nil && p.snapshot.Policy.RentFor == RentForDeadlines && job.Deadline.IsZero():
+	case ourRent && p.snapshot.Policy.RentFor == RentForDeadlines && job.Deadline.IsZero():
 		return "rent is only for deadlines"
-	case at.Rent != nil && at.Rent.Spot && !job.Checkpoint:
+	case ourRent && at.Rent.Spot && !job.Checkpoint:
 		return "spot needs checkpoints"
 	case job.Limit > 0 && p.slots(job.Work.Hours()/at.Speed) > p.slots(job.Limit.Hours()):
 		return "it would run past its time limit"

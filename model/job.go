@@ -38,6 +38,8 @@ type Job struct {
 	Resuming bool `json:"resuming,omitzero"`
 	// Checkpoint says that the job can be paused, and may use spot.
 	Checkpoint bool `json:"checkpoint,omitzero"`
+	// SentToCloud says that its owner submitted it to rented nodes, so the rules on who may rent do not apply.
+	SentToCloud bool `json:"sent_to_cloud,omitzero"`
 	// Weight scales the value of the job's work and of its wait. Nil means 1.
 	Weight *float64 `json:"weight,omitzero"`
 	// Tier ranks waiting jobs: none is made to wait for a job of a lower tier.

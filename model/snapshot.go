@@ -49,12 +49,13 @@ type RentFor string
 // The uses of rent.
 const (
 	RentForAnything RentFor = "anything"
-	// RentForDeadlines rents only for a job with a deadline, and only to gain more than RentReluctance.
+	// RentForDeadlines rents only for a job with a deadline, and only as a last resort.
 	RentForDeadlines RentFor = "deadlines"
 )
 
-// RentReluctance is the share of a class's Late that a rented run costs beside its rent, under RentForDeadlines.
-const RentReluctance = 0.25
+// RentReluctance is the share of what a rented run saves against its class's Late that it costs beside
+// its rent, under RentForDeadlines. So rent just beats a missed deadline, and little else.
+const RentReluctance = 0.9
 
 // Class prices one kind of job.
 type Class struct {
@@ -75,6 +76,8 @@ type PausePolicy struct {
 	Checkpoint Duration `json:"checkpoint"`
 	Restart    Duration `json:"restart"`
 	CostPerGPU float64  `json:"cost_per_gpu"`
+	// Cost is for each pause, whatever the size of the job.
+	Cost float64 `json:"cost,omitzero"`
 }
 
 // ChurnPolicy prices a change to a waiting job's plan.

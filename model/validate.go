@@ -86,6 +86,7 @@ func (v *validator) policy(p *Policy) {
 	v.duration("policy.pause", "checkpoint", p.Pause.Checkpoint)
 	v.duration("policy.pause", "restart", p.Pause.Restart)
 	v.amount("policy.pause", "cost_per_gpu", p.Pause.CostPerGPU)
+	v.amount("policy.pause", "cost", p.Pause.Cost)
 	v.amount("policy.churn", "cost", p.Churn.Cost)
 	v.duration("policy.churn", "tolerance", p.Churn.Tolerance)
 	v.duration("policy.churn", "within", p.Churn.Within)

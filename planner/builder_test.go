@@ -187,7 +187,7 @@ func start(t testing.TB, config Config, store string, labs ...*lab) *Planner {
 	t.Helper()
 	var clusters []Cluster
 	for _, l := range labs {
-		clusters = append(clusters, Cluster{l.Cluster, l})
+		clusters = append(clusters, Cluster{Name: l.Cluster, Reader: l})
 	}
 	p, err := New(t.Context(), config, store, clusters...)
 	require.NoError(t, err)

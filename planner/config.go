@@ -11,6 +11,8 @@ import (
 type Config struct {
 	// Schedule is a cron line, in UTC unless it begins with a zone: "TZ=Europe/Oslo 0 * * * *".
 	Schedule string `json:"schedule" yaml:"schedule"`
+	// Tick is how often a planner that steers looks at the clusters between cycles.
+	Tick model.Duration `json:"tick" yaml:"tick"`
 	// ReadTimeout is how long a cluster has to answer before it is left out of the cycle.
 	ReadTimeout model.Duration `json:"read_timeout" yaml:"read_timeout"`
 	// History is how far back the forecast asks a cluster's accounting for ended jobs.
@@ -25,10 +27,16 @@ type Config struct {
 	Policy model.Policy `json:"policy" yaml:"policy"`
 	// DefaultClass is the class of a job that neither a tag nor a rule gives one.
 	DefaultClass string `json:"default_class" yaml:"default_class"`
-	// Ageing is the wait over which a job's weight doubles; it then grows no more. Zero turns it off.
+	// Ageing is the wait over which a job's weight grows by a quarter; it then grows no more. Zero turns it off.
 	Ageing model.Duration `json:"ageing" yaml:"ageing"`
-	// Patience is the wait after which no job behind it in the queue may delay a job. Zero turns it off.
+	// Patience is the wait after which no job behind it in the queue may delay a job. It is less for
+	// a job that needs much of the fleet. Zero turns it off.
 	Patience model.Duration `json:"patience" yaml:"patience"`
+	// PauseThreshold and PauseThresholdPerGPU are what a pause must gain beyond its cost.
+	PauseThreshold       float64 `json:"pause_threshold" yaml:"pause_threshold"`
+	PauseThresholdPerGPU float64 `json:"pause_threshold_per_gpu" yaml:"pause_threshold_per_gpu"`
+	// IdleShare caps the GPU-hours that reservations may idle, as a share of all own ones up to the horizon.
+	IdleShare float64 `json:"idle_share" yaml:"idle_share"`
 
 	// GPUTypes overrides the catalogue, by its name or a cluster's. A zero figure keeps the catalogue's.
 	GPUTypes map[string]model.GPUType `json:"gpu_types,omitzero" yaml:"gpu_types,omitempty"`
@@ -86,6 +94,7 @@ func DefaultConfig() Config {
 	const minute, hour = model.Duration(time.Minute), model.Duration(time.Hour)
 	return Config{
 		Schedule:    "*/30 * * * *",
+		Tick:        minute,
 		ReadTimeout: 5 * minute,
 		History:     14 * 24 * hour,
 		SolveTime:   model.Duration(12 * time.Second),
@@ -99,12 +108,17 @@ func DefaultConfig() Config {
 				"batch":       {Value: 1.5, Waiting: 0.05, Late: 2000, LatePerHour: 50, MayRent: true},
 				"experiment":  {Value: 1, Waiting: 0.1},
 			},
-			Pause: model.PausePolicy{Window: 2 * hour, Checkpoint: 5 * minute, Restart: 5 * minute, CostPerGPU: 0.25},
-			Churn: model.ChurnPolicy{Cost: 5, Tolerance: 15 * minute},
+			Pause:      model.PausePolicy{Window: 2 * hour, Checkpoint: 5 * minute, Restart: 5 * minute, CostPerGPU: 0.25},
+			Churn:      model.ChurnPolicy{Cost: 5, Tolerance: 15 * minute, Within: hour},
+			MarginRisk: 0.25,
+			RentFor:    model.RentForDeadlines,
 		},
-		DefaultClass: "default",
-		Ageing:       48 * hour,
-		Patience:     24 * hour,
-		KeepCycles:   14 * 48,
+		DefaultClass:         "default",
+		Ageing:               48 * hour,
+		Patience:             24 * hour,
+		PauseThreshold:       60,
+		PauseThresholdPerGPU: 3,
+		IdleShare:            0.2,
+		KeepCycles:           14 * 48,
 	}
 }

@@ -19,6 +19,10 @@ type draft struct {
 	claims      claims
 	mayDeadline bool
 	reach       *reach
+	// home are the pools that a waiting job gets unsteered.
+	home []string
+	// stopping is the run that the job is still writing its checkpoint in, or nil.
+	stopping *draft
 
 	job       model.Job
 	leftAlone error
@@ -91,9 +95,7 @@ func (d *draft) setPlaces() (err error) {
 		return err
 	}
 	job.NodeSet, job.Sites, job.GPUTypes = d.reach.nodeSet, d.reach.sites, d.gpuTypes()
-	if d.reach.sentToCloud && !mayRent {
-		job.Class += rentingSuffix
-	}
+	job.SentToCloud = d.reach.sentToCloud
 	if job.Checkpoint = d.claims.checkpoint && o.Requeueable; d.claims.checkpoint && !o.Requeueable {
 		d.warn("the scheduler may not requeue it, so its checkpoint tag is ignored; in Slurm, submit with --requeue")
 	}
@@ -156,8 +158,12 @@ func (d *draft) setTimes() {
 	if job.Running == nil && o.NotBefore.After(d.now) {
 		job.NotBefore = whole(o.NotBefore)
 	}
+	job.Resuming = job.Running == nil && o.Earlier > 0
 	if job.Running != nil && d.claims.minRuntime > 0 {
 		job.Running.ProtectedUntil = whole(d.started().Add(d.claims.minRuntime))
+	}
+	if _, signalled := d.maker.pauses.of(o); signalled && job.Running != nil {
+		job.Running.ProtectedUntil = whole(d.now.Add(year)) // It did not stop, and is not asked twice.
 	}
 	job.Deadline = whole(d.claims.deadline)
 	if d.claims.within > 0 && !job.Submitted.IsZero() {
@@ -172,46 +178,9 @@ func (d *draft) setTimes() {
 	}
 }
 
-// setData adds up the job's datasets. They count as lying only where all of them do.
-func (d *draft) setData() {
-	for _, name := range d.claims.data {
-		gb, sites, ok := d.dataset(name)
-		switch data := d.job.Data; {
-		case !ok:
-			d.warn("data names %q, but there is no such dataset; add it under datasets", name)
-		case data == nil:
-			d.job.Data = &model.Data{GB: gb, Sites: sites}
-		default:
-			data.GB += gb
-			data.Sites = slices.DeleteFunc(data.Sites, func(site string) bool { return !slices.Contains(sites, site) })
-		}
-	}
-}
-
-// dataset joins what the cluster knows of a dataset with what is configured.
-func (d *draft) dataset(name string) (gb float64, sites []string, ok bool) {
-	seen, isSeen := d.cluster.Datasets[name]
-	configured, isConfigured := d.maker.config.Datasets[name]
-	sites = append([]string{}, configured.Sites...)
-	for _, site := range seen.Sites {
-		if site = d.cluster.siteName(site); !slices.Contains(sites, site) {
-			sites = append(sites, site)
-		}
-	}
-	if isSeen {
-		return seen.GB, sites, true
-	}
-	return configured.GB, sites, isConfigured
-}
-
-// addNeeds adds to a snapshot the node set and the class that the job refers to.
+// addNeeds adds to a snapshot the node set that the job refers to.
 func (d *draft) addNeeds(s *model.Snapshot) {
 	if d.reach.nodeSet != "" {
 		s.NodeSets[d.reach.nodeSet] = d.reach.nodes
-	}
-	if d.job.Class != d.claims.class {
-		class := s.Policy.Classes[d.claims.class]
-		class.MayRent = true
-		s.Policy.Classes[d.job.Class] = class
 	}
 }

@@ -49,7 +49,7 @@ func (d *draft) fit() (speedRange, error) {
 func (d *draft) speeds() (speeds speedRange, err error) {
 	// The reach stands in for the node set, which the fleet's problem does not have.
 	job := d.job
-	job.NodeSet = ""
+	job.NodeSet, d.home = "", nil
 	var objections []string
 	for _, p := range d.reach.pools {
 		why := d.maker.problem.Objection(&job, p.Name)
@@ -63,6 +63,9 @@ func (d *draft) speeds() (speeds speedRange, err error) {
 			speeds = speedRange{p.gpu.Speed, p.gpu.Speed}
 		default:
 			speeds = speedRange{min(speeds.slowest, p.gpu.Speed), max(speeds.fastest, p.gpu.Speed)}
+		}
+		if why == "" && p.home {
+			d.home = append(d.home, p.Name)
 		}
 		if why != "" && speeds.fastest == 0 {
 			objections = append(objections, "in "+p.Name+" "+why)

@@ -66,7 +66,7 @@ func withHistory() *accounting {
 
 func (a *accounting) start(t *testing.T, config Config, location string) *Planner {
 	t.Helper()
-	p, err := New(t.Context(), config, location, Cluster{"c", a})
+	p, err := New(t.Context(), config, location, Cluster{Name: "c", Reader: a})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, p.Close()) })
 	return p

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"dayahead/model"
+	"dayahead/planner/internal/forecast"
 )
 
 // shareOf returns the part of a node that a hold takes up, in GPUs. A share that is no number counts as none.
@@ -74,8 +75,11 @@ func (held heldNodes) add(d *draft) {
 
 // letsGo returns when a job that is left alone is expected to free its nodes.
 func (d *draft) letsGo(speed float64) time.Time {
+	if end, stopping := d.maker.checkpointEnd(d.observed); stopping {
+		return end
+	}
 	if d.observed.Phase != model.PhaseStopping {
-		left, _ := d.timeLeft(speed)
+		left, _ := d.timeLeft(speed, forecast.Cautious)
 		return whole(d.maker.slotStart(d.now).Add(left))
 	}
 	// Most jobs let go within seconds. One that has hung is given as long again, up to a cycle.

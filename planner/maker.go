@@ -3,7 +3,6 @@ package planner
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -19,6 +18,7 @@ type Maker struct {
 	// cycle is the time from one cycle to the next.
 	cycle    time.Duration
 	forecast *forecast.Model
+	pauses   pauses
 
 	// fleet is the snapshot without jobs and blocks, and problem answers questions about it.
 	fleet   model.Snapshot
@@ -29,6 +29,9 @@ type Maker struct {
 	// poolOf goes by a node's name in the snapshot.
 	poolOf  map[string]*pool
 	reaches map[reachKey]*reach
+
+	// homes are, for each job of the last snapshot, the pools that it gets unsteered.
+	homes [][]string
 
 	leftOut  []model.LeftAlone
 	warnings []string
@@ -62,15 +65,15 @@ func newMaker(config Config, now time.Time, names []string, states []model.State
 	m.fleet = model.Snapshot{
 		Version: model.Version, Now: m.slotStart(now), Policy: config.Policy, GPUTypes: map[string]model.GPUType{},
 	}
+	m.fleet.Policy.Pause.CostPerGPU += config.PauseThresholdPerGPU
+	m.fleet.Policy.Pause.Cost += config.PauseThreshold
 	for i := range states {
 		if err := m.addCluster(&states[i], prefix(states[i].Cluster, len(names))); err != nil {
 			m.leftOut = append(m.leftOut, model.LeftAlone{Kind: "cluster", ID: states[i].Cluster, Reason: err.Error()})
 		}
 	}
 	m.warnOfUnusedKeys()
-	asked := m.fleet
-	asked.Policy.Classes = withRentingClasses(config.Policy.Classes)
-	if m.problem, err = model.NewProblem(asked); err != nil {
+	if m.problem, err = model.NewProblem(m.fleet); err != nil {
 		return nil, err
 	}
 	return m, nil
@@ -95,7 +98,7 @@ func (m *Maker) Job(now time.Time, o model.Observed) (model.Job, error) {
 // Snapshot returns a valid snapshot, and warnings about tags, GPU types and the configuration.
 func (m *Maker) Snapshot() (model.Snapshot, []string) {
 	s := m.fleet
-	s.Policy.Classes, s.NodeSets = maps.Clone(s.Policy.Classes), map[string][]string{}
+	s.NodeSets = map[string][]string{}
 	s.LeftAlone = slices.Clone(m.leftOut)
 	var drafts []*draft
 	for _, c := range m.clusters {
@@ -112,10 +115,16 @@ func (m *Maker) Snapshot() (model.Snapshot, []string) {
 	leaveInvalid(s, planned)
 	planned = slices.DeleteFunc(planned, (*draft).isLeftAlone)
 	m.setTiers(planned)
-	s.Jobs = jobsOf(planned)
+	s.Jobs, m.homes = jobsOf(planned), make([][]string, len(planned))
+	for i, d := range planned {
+		m.homes[i] = d.home
+	}
 
 	held := heldNodes{}
 	for _, d := range drafts {
+		if d.stopping != nil {
+			held.add(d.stopping)
+		}
 		if d.isLeftAlone() {
 			s.LeftAlone = append(s.LeftAlone, model.LeftAlone{Kind: "job", ID: d.job.ID, Reason: d.leftAlone.Error()})
 			held.add(d)
@@ -135,6 +144,11 @@ func (m *Maker) drafts(c *cluster) []*draft {
 			continue
 		}
 		d := m.draft(c, o, m.now)
+		if next := m.resumed(c, o); next != nil {
+			stopping := d
+			d = m.draft(c, next, m.now)
+			d.stopping = stopping
+		}
 		if seen[o.ID.ID] {
 			d.leftAlone = errors.New("the cluster reports two jobs with this id")
 		}

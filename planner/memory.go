@@ -62,14 +62,12 @@ func (m *memory) since(cluster string, now time.Time, history time.Duration) tim
 }
 
 // note moves a cluster's time on only if its accounting has answered, so that an outage leaves no gap.
-func (m *memory) note(cluster string, now time.Time, lists ...[]model.Observed) {
+func (m *memory) note(cluster string, now time.Time, jobs []model.Observed) {
 	m.unsaved = true
-	for _, jobs := range lists {
-		for i := range jobs {
-			if endedBefore(&jobs[i], now.Add(-accountedAfter)) {
-				m.until[cluster], m.misses[cluster] = now, 0
-				return
-			}
+	for i := range jobs {
+		if endedBefore(&jobs[i], now.Add(-accountedAfter)) {
+			m.until[cluster], m.misses[cluster] = now, 0
+			return
 		}
 	}
 	m.misses[cluster]++

@@ -33,17 +33,23 @@ func standingsOf(jobs []model.Observed) []standing {
 	return standings
 }
 
-// weight is from 0.5 to 4: a factor from 0.5 to 2 for priority, times one from 1 to 2 for age.
+// The first job of a queue weighs priorityLead times the last, and one that has aged ageLead times a new one.
+const priorityLead, ageLead = 1.5, 1.25
+
+// weight is at most 1, so that no work is valued above its class, and prices stay in the user's currency.
 // Priority counts by rank, since its scale differs from cluster to cluster by nine orders of magnitude.
 func (d *draft) weight() float64 {
 	weight := 1.0
+	if d.maker.pauses.ever(d.observed) {
+		return weight // It has made way once: it gets its nodes back first, and is the last to make way again.
+	}
 	if all, own := d.cluster.standings, standingOf(d.observed); len(all) > 0 {
 		below := sort.Search(len(all), func(i int) bool { return all[i].compare(own) >= 0 })
 		notAbove := sort.Search(len(all), func(i int) bool { return all[i].compare(own) > 0 })
-		weight = math.Pow(4, float64(below+notAbove)/float64(2*len(all))-0.5)
+		weight = math.Pow(priorityLead, float64(below+notAbove)/float64(2*len(all))-1)
 	}
 	if ageing := d.maker.config.Ageing; ageing > 0 {
-		weight *= 1 + min(1, d.waited().Hours()/ageing.Hours())
+		weight *= math.Pow(ageLead, min(1, d.waited().Hours()/ageing.Hours())-1)
 	}
 	return math.Round(weight*1000) / 1000
 }
@@ -75,17 +81,26 @@ func (m *Maker) setTiers(drafts []*draft) {
 			queues[d.cluster] = append(queues[d.cluster], d)
 		}
 	}
-	patience := time.Duration(m.config.Patience)
 	for _, queue := range queues {
 		slices.SortStableFunc(queue, queueOrder)
 		for i := len(queue) - 2; i >= 0; i-- {
 			d, behind := queue[i], queue[i+1]
 			d.job.Tier = behind.job.Tier
-			if d.observed.Tier != behind.observed.Tier || patience > 0 && d.waited() > patience {
+			if d.observed.Tier != behind.observed.Tier || d.overdue() {
 				d.job.Tier++
 			}
 		}
 	}
+}
+
+// overdue reports whether a job has used up its patience. A gang that needs a quarter of the GPUs open to it
+// has none: it starts only when the cluster drains for it, which each job that passes it puts off.
+func (d *draft) overdue() bool {
+	patience, share := time.Duration(d.maker.config.Patience), 0.0
+	if d.job.Nodes > 1 && d.reach.gpus > 0 {
+		share = float64(d.job.GPUs()) / d.reach.gpus
+	}
+	return patience > 0 && d.waited() >= scale(patience, max(0, 1-4*share))
 }
 
 // queueOrder puts first the job that should start first.

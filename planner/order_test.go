@@ -21,7 +21,7 @@ func tiersOf(s made) map[string]int {
 func TestWeightsFollowPriorityAndAge(t *testing.T) {
 	s := snapshotOf(t, DefaultConfig(), newLab("c").pool("n", "a100", 1).job("low", priority(1)).job("high", priority(1<<40), waited(year)).
 		job("fresh", priority(5)).job("old", priority(5), waited(day)).job("started", priority(5), waited(day+hour), limit(day), running(hour, "n0")))
-	for id, weight := range map[string]float64{"low": 0.574, "fresh": 1, "old": 1.5, "started": 1.5, "high": 3.482} {
+	for id, weight := range map[string]float64{"low": 0.555, "fresh": 0.653, "old": 0.73, "started": 0.73, "high": 0.96} {
 		assert.Equal(t, weight, *s.job(id).Weight, id)
 	}
 }
@@ -34,6 +34,12 @@ func TestTiers(t *testing.T) {
 	l.job("overdue", priority(5), waited(2*day)).job("partition", func(o *model.Observed) { o.Tier = 10 })
 	assert.Equal(t, map[string]int{"partition": 2, "urgent": 1, "first": 1, "overdue": 1, "second": 0, "last": 0},
 		tiersOf(snapshotOf(t, DefaultConfig(), l)))
+}
+
+func TestAGangThatNeedsMuchOfTheFleetHasLessPatience(t *testing.T) {
+	l := newLab("c").pool("n", "a100", 16).job("quarter", gang(4), priority(9)).job("eighth", gang(2), priority(8), waited(13*hour)).
+		job("patient", gang(2), priority(7), waited(11*hour)).job("last", priority(1))
+	assert.Equal(t, map[string]int{"quarter": 2, "eighth": 1, "patient": 0, "last": 0}, tiersOf(snapshotOf(t, DefaultConfig(), l)))
 }
 
 // startOf returns how long after nine the plan starts a job, or a year if it does not.

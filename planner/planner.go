@@ -15,6 +15,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"dayahead/model"
+	"dayahead/planner/internal/steer"
 	"dayahead/planner/internal/store"
 	"dayahead/solver"
 )
@@ -36,6 +37,8 @@ type Reader interface {
 type Cluster struct {
 	Name   string
 	Reader Reader
+	// Writer is nil for a cluster that is only watched.
+	Writer Writer
 }
 
 // Planner runs cycles and keeps them. It is safe for concurrent use.
@@ -56,6 +59,15 @@ type Planner struct {
 	readAt     map[string]time.Time
 	identities identities
 	memory     memory
+	// standing is nil until this planner has made a plan, and maker is that of its snapshot.
+	standing *standingPlan
+	maker    *Maker
+	// recalled is the last stored cycle with a plan, until there is a standing one.
+	recalled *Cycle
+	pauses   pauses
+	// ended holds, by cluster, the ended jobs that the forecast has yet to learn.
+	ended    map[string][]model.Observed
+	nextTick time.Time
 }
 
 // New opens the store, which is the path of a SQLite file (DefaultStore if empty), InMemory or a
@@ -77,7 +89,7 @@ func New(ctx context.Context, config Config, storeURL string, clusters ...Cluste
 	}
 	return &Planner{
 		config: config, schedule: schedule, clusters: clusters, store: s, solve: solver.Solve,
-		readAt: map[string]time.Time{},
+		readAt: map[string]time.Time{}, pauses: pauses{}, ended: map[string][]model.Observed{},
 	}, nil
 }
 
@@ -110,6 +122,7 @@ func (p *Planner) Close() error {
 }
 
 // Step runs a cycle if one is due, as it is at the first call, and returns when to call again.
+// Between cycles, a planner that steers runs a tick.
 // An error says that the cycle has no plan or could not be stored; next holds even then.
 // A cluster that is left out is no error here, but is among the cycle's Errors.
 func (p *Planner) Step(ctx context.Context, now time.Time) (next time.Time, err error) {
@@ -117,7 +130,16 @@ func (p *Planner) Step(ctx context.Context, now time.Time) (next time.Time, err 
 	defer p.stepping.Unlock()
 	// A clock that was set back must not stop the cycles until it has caught up.
 	if now.Before(p.next) && !now.Before(p.last) {
-		return p.next, nil
+		if !p.steers() || p.standing == nil {
+			return p.next, nil
+		}
+		if !now.Before(p.nextTick) {
+			p.nextTick = now.Add(time.Duration(p.config.Tick))
+			err = survive(func() error { return p.tick(ctx, now) })
+		}
+		if err != nil || now.Before(p.next) {
+			return p.wake(), err
+		}
 	}
 	c := &Cycle{Summary: Summary{At: now.UTC(), Clusters: namesOf(p.clusters)}}
 	err = survive(func() error { return p.run(ctx, c) })
@@ -128,7 +150,19 @@ func (p *Planner) Step(ctx context.Context, now time.Time) (next time.Time, err 
 	if err != nil {
 		c.Errors = append(c.Errors, err.Error())
 	}
-	return p.next, errors.Join(err, p.record(ctx, c))
+	if err = errors.Join(err, p.record(ctx, c)); err == nil && p.steers() {
+		err = survive(func() error { return p.carryOut(ctx, steer.Moves(p.view(c, true)), now) })
+	}
+	p.nextTick = now.Add(time.Duration(p.config.Tick))
+	return p.wake(), err
+}
+
+// wake returns when the next cycle or tick is due.
+func (p *Planner) wake() time.Time {
+	if p.steers() && p.standing != nil && p.nextTick.Before(p.next) {
+		return p.nextTick
+	}
+	return p.next
 }
 
 // record stores a cycle, and shows it even if that fails.

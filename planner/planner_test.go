@@ -89,10 +89,10 @@ func TestUnreadableClustersAreLeftOut(t *testing.T) {
 	config.ReadTimeout, refused.err = model.Duration(50*time.Millisecond), errors.New("connection refused")
 	hang := sync.OnceFunc(func() { close(hanging) })
 	p, err := New(t.Context(), config, InMemory,
-		Cluster{"good", readerFunc(func(context.Context) (model.State, error) { <-hanging; return smallLab("own name").State, nil })},
-		Cluster{"refused", refused},
-		Cluster{"panics", readerFunc(func(context.Context) (model.State, error) { panic("boom") })},
-		Cluster{"hangs", readerFunc(func(ctx context.Context) (model.State, error) {
+		Cluster{Name: "good", Reader: readerFunc(func(context.Context) (model.State, error) { <-hanging; return smallLab("own name").State, nil })},
+		Cluster{Name: "refused", Reader: refused},
+		Cluster{Name: "panics", Reader: readerFunc(func(context.Context) (model.State, error) { panic("boom") })},
+		Cluster{Name: "hangs", Reader: readerFunc(func(ctx context.Context) (model.State, error) {
 			hang() // The first cluster waits for this, so they are read at once.
 			<-ctx.Done()
 			return model.State{}, ctx.Err()

@@ -9,18 +9,6 @@ import (
 	"dayahead/model"
 )
 
-// rentingSuffix marks the twin of a class that may not rent, for jobs that their owners sent to the cloud.
-const rentingSuffix = "+rent"
-
-func withRentingClasses(classes map[string]model.Class) map[string]model.Class {
-	all := maps.Clone(classes)
-	for name, class := range classes {
-		class.MayRent = true
-		all[name+rentingSuffix] = class
-	}
-	return all
-}
-
 // reachKey is all that decides which nodes a job may use. Many jobs share one.
 type reachKey struct {
 	cluster *cluster
@@ -36,6 +24,8 @@ type reach struct {
 	nodeSet      string
 	nodes, sites []string
 	pools        []reachedPool
+	// gpus counts those of the nodes.
+	gpus float64
 	// sentToCloud says that the owner submitted the job to priced cloud nodes.
 	sentToCloud bool
 }
@@ -44,6 +34,8 @@ type reachedPool struct {
 	*pool
 	// racks counts the usable nodes of each rack, most first.
 	racks []int
+	// home says that the scheduler itself would use some of them.
+	home bool
 }
 
 // holds reports whether the pool could hold the gang if it were empty.
@@ -133,22 +125,24 @@ func (m *Maker) home(key reachKey, cloudQueues []string) (nodes, sites map[strin
 
 func (r *reach) add(p *pool, home map[string]bool, whole bool) {
 	var racks []int
+	atHome := false
 	for _, rack := range p.Racks {
 		before := len(r.nodes)
 		for _, node := range rack.Nodes {
 			if whole || home[node] {
 				r.nodes = append(r.nodes, node)
+				atHome = atHome || home[node]
 				r.sentToCloud = r.sentToCloud || p.Rent != nil && home[node]
 			}
 		}
 		if usable := len(r.nodes) - before; usable > 0 {
-			racks = append(racks, usable)
+			racks, r.gpus = append(racks, usable), r.gpus+float64(usable*p.GPUsPerNode)
 		}
 	}
 	if racks == nil {
 		return
 	}
-	r.pools = append(r.pools, reachedPool{p, mostFirst(racks)})
+	r.pools = append(r.pools, reachedPool{p, mostFirst(racks), atHome})
 	if !slices.Contains(r.sites, p.site) {
 		r.sites = append(r.sites, p.site)
 	}

@@ -25,7 +25,7 @@ func TestAJobStaysInItsClusterUnlessItOptsIn(t *testing.T) {
 
 func TestSitesWithinOneCluster(t *testing.T) {
 	l := newLab("c").poolAt("fra", "f", "a100", 1).poolAt("ams", "a", "a100", 1).poolAt("osl", "o", "a100", 1).poolAt("cloud", "r", "a100", 1).
-		job("home", in("f")).job("list", in("f"), tags("sites=osl")).job("any", in("f"), tags("sites=any")).job("rent", in("f"), tags("rent"))
+		job("home", in("f")).job("list", in("f"), tags("sites=osl")).job("any", in("f"), tags("sites=any")).job("rent", in("f"), tags("rent,deadline=6h"))
 	l.Sites[3].Pools[0].Rent = &model.Rent{PerGPUHour: 3}
 	s := snapshotOf(t, DefaultConfig(), l)
 
@@ -43,6 +43,7 @@ func TestRent(t *testing.T) {
 	l.Cloud, l.Queues["burst"] = []string{"priced", "spot", "unpriced"}, l.Queues["spot"]
 	config := DefaultConfig()
 	config.Cloud = map[string]model.Rent{"priced": {PerGPUHour: 3}, "burst": {PerGPUHour: 1, Spot: true}, "typo": {PerGPUHour: 1}}
+	config.Policy.RentFor = model.RentForAnything
 	config.Rules = []Rule{{Accounts: []string{"rich"}, Tags: map[string]string{"rent": "yes"}}}
 	s := snapshotOf(t, config, l)
 
@@ -56,7 +57,12 @@ func TestRent(t *testing.T) {
 		assert.Contains(t, s.warnings, warning)
 	}
 	assert.NotContains(t, s.warnings, "burst")
-	assert.Len(t, config.Policy.Classes, 5, "the configuration is left as it was")
+
+	config.Policy.RentFor = DefaultConfig().Policy.RentFor
+	s = snapshotOf(t, config, l.job("due", tags("rent,deadline=6h")).job("sent to spot", in("spot")))
+	for id, pools := range map[string][]string{"tagged": {"own"}, "due": {"own", "priced"}, "sent": {"priced"}, "sent to spot": {"spot"}} {
+		assert.Equal(t, pools, s.pools(id), id)
+	}
 }
 
 func TestRacksBindOnlyOnRequest(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 	"dayahead/model"
 )
 
-// read asks all clusters at once, and adds their states to the cycle. It returns those that failed,
-// and by cluster the jobs that ended before the last read, which are for the forecast alone.
-func (p *Planner) read(ctx context.Context, c *Cycle) (unread []model.LeftAlone, past map[string][]model.Observed) {
+// read asks all clusters at once, and adds their states to the cycle. It returns those that failed.
+// Only a cycle asks for ended jobs, which takes the accounting. Those that a read brings are kept for the forecast.
+func (p *Planner) read(ctx context.Context, c *Cycle, ended bool) (unread []model.LeftAlone) {
 	states, errs := make([]model.State, len(p.clusters)), make([]error, len(p.clusters))
 	var reading sync.WaitGroup
 	for i, cluster := range p.clusters {
@@ -21,22 +21,27 @@ func (p *Planner) read(ctx context.Context, c *Cycle) (unread []model.LeftAlone,
 		if last := p.lastRead(cluster.Name, c.At); last.Before(since) {
 			since = last
 		}
+		if !ended {
+			since = time.Time{}
+		}
 		reading.Go(func() { states[i], errs[i] = p.readCluster(ctx, cluster.Reader, since) })
 	}
 	reading.Wait()
-	past = map[string][]model.Observed{}
 	for i, cluster := range p.clusters {
 		if errs[i] != nil {
 			unread = append(unread, model.LeftAlone{Kind: "cluster", ID: cluster.Name, Reason: errs[i].Error()})
 			continue
 		}
-		var jobs []model.Observed
-		jobs, past[cluster.Name] = splitPast(states[i].Jobs, p.lastRead(cluster.Name, c.At))
+		jobs := states[i].Jobs
+		if ended {
+			p.memory.note(cluster.Name, c.At, jobs)
+			jobs, p.ended[cluster.Name] = splitPast(jobs, p.lastRead(cluster.Name, c.At))
+			p.readAt[cluster.Name] = c.At
+		}
 		states[i].Cluster, states[i].Jobs = cluster.Name, p.identities.restore(cluster.Name, jobs, c.At)
-		p.readAt[cluster.Name] = c.At
 		c.States = append(c.States, states[i])
 	}
-	return unread, past
+	return unread
 }
 
 // lastRead is now for a cluster that has not been read, and after the clock was set back.
@@ -50,7 +55,7 @@ func (p *Planner) lastRead(cluster string, now time.Time) time.Time {
 // readCluster tries again without ended jobs, since a cycle can do without accounting.
 func (p *Planner) readCluster(ctx context.Context, r Reader, since time.Time) (model.State, error) {
 	state, err := p.readOnce(ctx, r, since)
-	if err == nil || ctx.Err() != nil {
+	if err == nil || ctx.Err() != nil || since.IsZero() {
 		return state, err
 	}
 	state, again := p.readOnce(ctx, r, time.Time{})

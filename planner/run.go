@@ -23,15 +23,22 @@ func (p *Planner) run(ctx context.Context, c *Cycle) error {
 	if err := p.memory.load(ctx, p.store, c); err != nil {
 		return err
 	}
-	previous := p.recall(ctx, c)
-	unread, past := p.read(ctx, c)
+	p.recall(ctx, c)
+	unread := p.read(ctx, c, true)
+	return p.replan(ctx, c, unread, solver.Options{Seed: p.config.Seed, Threads: p.config.Threads, Iterations: p.config.Iterations})
+}
+
+// replan makes a snapshot of a cycle's states, and from the standing plan a new one.
+func (p *Planner) replan(ctx context.Context, c *Cycle, unread []model.LeftAlone, options solver.Options) error {
 	maker, err := newMaker(p.config, c.At, c.Clusters, c.States, unread)
 	if err != nil {
 		return err
 	}
-	maker.learn(&p.memory.Forecast, past)
+	maker.pauses = p.pauses
+	maker.learn(&p.memory.Forecast, p.ended)
 	for _, cluster := range maker.clusters {
-		p.memory.note(cluster.Cluster, c.At, past[cluster.Cluster], cluster.Jobs)
+		delete(p.ended, cluster.Cluster)
+		p.pauses.forget(cluster.State)
 	}
 	var lost []string
 	for _, out := range maker.leftOut {
@@ -43,41 +50,46 @@ func (p *Planner) run(ctx context.Context, c *Cycle) error {
 	snapshot, warnings := maker.Snapshot()
 	c.Snapshot, c.Errors, c.Warnings = &snapshot, lost, append(c.Warnings, warnings...)
 	c.count()
-	options := solver.Options{Seed: p.config.Seed, Threads: p.config.Threads, Iterations: p.config.Iterations}
-	if previous != nil {
-		options.Previous = carryOver(previous, &snapshot)
+	if p.standing != nil {
+		options.Previous = carryOver(p.standing.snapshot, p.standing.plan, &snapshot)
+	} else if p.recalled != nil {
+		options.Previous = carryOver(p.recalled.Snapshot, p.recalled.Plan, &snapshot)
 	}
 	plan, err := p.plan(ctx, snapshot, options)
 	if err != nil {
 		return err
 	}
 	c.Plan, c.Planned, c.Cost, c.Bound = &plan, true, plan.Cost, plan.Bound
+	p.standing, p.maker, p.recalled = newStandingPlan(&snapshot, &plan, maker.homes), maker, nil
 	return nil
 }
 
-// recall returns the last cycle with a plan, or nil. A damaged one must not stop all later cycles.
-func (p *Planner) recall(ctx context.Context, c *Cycle) *Cycle {
+// recall fetches the last stored plan after a restart. A damaged one must not stop all later cycles.
+func (p *Planner) recall(ctx context.Context, c *Cycle) {
+	if p.standing != nil {
+		return
+	}
 	previous, err := p.LatestPlanned(ctx)
 	if err != nil && !errors.Is(err, ErrNoCycle) {
 		c.Warnings = append(c.Warnings, fmt.Sprintf("planning afresh, without the last plan: %v", err))
 	}
 	if err != nil || previous.Snapshot == nil {
-		return nil
+		return
 	}
 	for _, state := range previous.States {
 		if _, known := p.readAt[state.Cluster]; !known {
 			p.readAt[state.Cluster] = previous.At
 		}
 	}
-	return previous
+	p.recalled = previous
 }
 
 // carryOver tells each waiting job its place in the previous plan, and returns that plan without the
 // jobs that are gone or whose id now belongs to another.
-func carryOver(previous *Cycle, s *model.Snapshot) *model.Plan {
-	submitted := make(map[string]time.Time, len(previous.Snapshot.Jobs))
-	for i := range previous.Snapshot.Jobs {
-		submitted[previous.Snapshot.Jobs[i].ID] = previous.Snapshot.Jobs[i].Submitted
+func carryOver(was *model.Snapshot, previous *model.Plan, s *model.Snapshot) *model.Plan {
+	submitted := make(map[string]time.Time, len(was.Jobs))
+	for i := range was.Jobs {
+		submitted[was.Jobs[i].ID] = was.Jobs[i].Submitted
 	}
 	same := make(map[string]*model.Job, len(s.Jobs))
 	for i := range s.Jobs {
@@ -91,9 +103,9 @@ func carryOver(previous *Cycle, s *model.Snapshot) *model.Plan {
 			pools[pool.Name] = true
 		}
 	}
-	plan := *previous.Plan
+	plan := *previous
 	plan.Jobs = make([]model.Entry, 0, len(plan.Jobs))
-	for _, entry := range previous.Plan.Jobs {
+	for _, entry := range previous.Jobs {
 		job := same[entry.ID]
 		if job == nil {
 			continue

@@ -30,6 +30,10 @@ func (c *Config) Validate() error {
 	v.need(c.Ageing >= 0, "ageing", "is %s; it must not be negative", c.Ageing)
 	v.need(c.Patience >= 0, "patience", "is %s; it must not be negative", c.Patience)
 	v.need(c.KeepCycles > 0, "keep_cycles", "is %d; it must be at least 1", c.KeepCycles)
+	v.need(c.Tick >= model.Duration(time.Second), "tick", "is %s; it must be a second or more, such as 1m", c.Tick)
+	v.amount("pause_threshold", c.PauseThreshold)
+	v.amount("pause_threshold_per_gpu", c.PauseThresholdPerGPU)
+	v.need(c.IdleShare >= 0 && c.IdleShare <= 1, "idle_share", "is %g; it must be from 0 to 1", c.IdleShare)
 	v.policy()
 	v.add("default_class", c.knownClass(c.DefaultClass))
 	v.prices()
@@ -78,9 +82,6 @@ func (v *configCheck) policy() {
 			}
 			v.faults = append(v.faults, errors.New(line))
 		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(v.Policy.Classes)) {
-		v.need(!strings.HasSuffix(name, rentingSuffix), "policy.classes."+name, "may not end in %s; choose another name", rentingSuffix)
 	}
 }
 

@@ -11,14 +11,11 @@ import (
 // year stands for a time with no known end.
 const year = 365 * 24 * time.Hour
 
-// quantile is the chance that the job needs no more than its forecast.
-func (d *draft) quantile() float64 { return forecast.Cautious }
-
-// runTime forecasts how long a job's present or next run takes in all, at a speed.
-// It returns false if there is nothing to go by.
-func (d *draft) runTime(speed float64) (time.Duration, bool) {
+// runTime forecasts how long a job's present or next run takes in all, at a speed: with the given
+// odds it needs no more. It returns false if there is nothing to go by.
+func (d *draft) runTime(speed, odds float64) (time.Duration, bool) {
 	limit, ok := limitOf(d.observed)
-	if total, learned := d.learnedRunTime(speed); learned {
+	if total, learned := d.learnedRunTime(speed, odds); learned {
 		if ok {
 			total = min(total, limit)
 		}
@@ -32,12 +29,12 @@ func (d *draft) runTime(speed float64) (time.Duration, bool) {
 }
 
 // learnedRunTime goes by history, which is only of jobs with GPUs.
-func (d *draft) learnedRunTime(speed float64) (time.Duration, bool) {
+func (d *draft) learnedRunTime(speed, odds float64) (time.Duration, bool) {
 	if gpusOf(d.observed) <= 0 {
 		return 0, false
 	}
 	after := func(ran time.Duration) (time.Duration, bool) {
-		estimate := d.maker.forecast.Left(forecastJob(d.observed, speed, ran), d.quantile())
+		estimate := d.maker.forecast.Left(forecastJob(d.observed, speed, ran), odds)
 		return scale(estimate.Quantile, 1/speed), estimate.Basis == forecast.History
 	}
 	var ran time.Duration
@@ -60,8 +57,8 @@ func limitOf(o *model.Observed) (time.Duration, bool) {
 }
 
 // timeLeft returns how long from the start of the present slot a running job holds its nodes.
-func (d *draft) timeLeft(speed float64) (time.Duration, bool) {
-	total, ok := d.runTime(speed)
+func (d *draft) timeLeft(speed, odds float64) (time.Duration, bool) {
+	total, ok := d.runTime(speed, odds)
 	if !ok {
 		return time.Duration(d.maker.config.Policy.Horizon), false
 	}
@@ -79,8 +76,19 @@ func (d *draft) started() time.Time {
 	return d.now
 }
 
-// setWork turns run time into work. A waiting job's owner must have set a limit that is enough on the
-// slowest GPU that it may get, so the limit bars no pool.
+// work turns run time into work. A waiting job's owner must have set a limit that is enough on the
+// slowest GPU that it may get, so the limit bars no pool. It returns false if there is nothing to go by.
+func (d *draft) work(speeds speedRange, odds float64) (time.Duration, bool) {
+	if d.job.Running != nil {
+		left, known := d.timeLeft(speeds.slowest, odds)
+		return scale(left, speeds.slowest), known
+	}
+	if total, known := d.runTime(speeds.slowest, odds); known {
+		return scale(total, speeds.slowest), true
+	}
+	return scale(time.Duration(d.maker.config.Policy.Horizon), speeds.fastest), false
+}
+
 func (d *draft) setWork(speeds speedRange) {
 	job := &d.job
 	if limit, ok := limitOf(d.observed); ok {
@@ -88,19 +96,40 @@ func (d *draft) setWork(speeds speedRange) {
 	} else if d.observed.LimitKind == model.LimitUnlimited {
 		job.Limit = model.Duration(year)
 	}
-	if job.Running != nil {
-		left, known := d.timeLeft(speeds.slowest)
-		job.Work = model.Duration(scale(left, speeds.slowest))
-		if !known && !job.Checkpoint {
-			// Nothing can be known or done about its end, so it adds no cost.
-			job.Weight, job.Deadline = new(float64), time.Time{}
-		}
-		return
+	work, known := d.work(speeds, forecast.Cautious)
+	if job.Work = model.Duration(work); !known && job.Running != nil && !job.Checkpoint {
+		// Nothing can be known or done about its end, so it adds no cost.
+		job.Weight, job.Deadline = new(float64), time.Time{}
 	}
-	if total, known := d.runTime(speeds.slowest); known {
-		job.Work = model.Duration(scale(total, speeds.slowest))
-	} else {
-		job.Work = model.Duration(scale(time.Duration(d.maker.config.Policy.Horizon), speeds.fastest))
+	if !job.Deadline.IsZero() {
+		d.setMargin(speeds)
+		d.keepHope(speeds)
+	}
+}
+
+// setMargin has a job end before its deadline by what its forecast may fall short, by two slots, and
+// by a share of its run. That share grows with its size, as does the time it takes to find room again.
+func (d *draft) setMargin(speeds speedRange) {
+	const nearlySure, sharePerDoubling = 0.99, 0.08
+	work := time.Duration(d.job.Work)
+	most, _ := d.work(speeds, nearlySure)
+	share := sharePerDoubling * math.Log2(float64(2*d.job.GPUs()))
+	d.job.DeadlineMargin = 2*d.maker.config.Policy.Slot + model.Duration(scale(max(0, most-work), 1/speeds.slowest)+scale(work, share/speeds.fastest))
+}
+
+// keepHope shortens a forecast that misses the deadline while the job has a fair chance to meet it.
+// Otherwise the plan would count the deadline as lost, and give the job's GPUs to others.
+func (d *draft) keepHope(speeds speedRange) {
+	const fairChance = 0.2
+	policy := &d.maker.config.Policy
+	left := d.job.Deadline.Sub(d.maker.slotStart(d.now)).Truncate(time.Duration(policy.Slot))
+	if d.job.Running == nil {
+		left -= time.Duration(policy.Pause.Checkpoint)
+	}
+	if fits := scale(left, speeds.fastest); fits > 0 && fits < time.Duration(d.job.Work) {
+		if least, _ := d.work(speeds, fairChance); least < fits {
+			d.job.Work = model.Duration(fits)
+		}
 	}
 }
 

@@ -50,7 +50,11 @@ func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, err
 		}
 	}
 	config := o.Planner
-	config.Policy, config.GPUTypes, config.KeepCycles = s.Policy, s.GPUTypes, 1
+	config.GPUTypes, config.KeepCycles = s.GPUTypes, 1
+	// How cautious to be is the planner's own business.
+	own := config.Policy
+	config.Policy = s.Policy
+	config.Policy.MarginRisk, config.Policy.RentFor, config.Policy.Churn.Within = own.MarginRisk, own.RentFor, own.Churn.Within
 
 	progress := func(stage string) func(float64) {
 		if o.Progress == nil {

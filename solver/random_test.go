@@ -82,7 +82,7 @@ func (d *dice) policy() {
 	p.Pause = model.PausePolicy{Window: d.duration(d.slots - 1), Checkpoint: d.duration(2), Restart: d.duration(2), CostPerGPU: d.of(0.25, 0)}
 	p.Churn = model.ChurnPolicy{Cost: d.of(5, 0.1, 0), Tolerance: d.duration(2)}
 	if d.oneIn(3) {
-		p.MarginRisk, p.RentFor, p.Churn.Within = 0.1, model.RentForDeadlines, d.duration(d.slots)
+		p.MarginRisk, p.RentFor, p.Churn.Within, p.Pause.Cost = 0.1, model.RentForDeadlines, d.duration(d.slots), d.of(3, 0)
 	}
 }
 
@@ -124,6 +124,7 @@ func (d *dice) job(id string) model.Job {
 			job.Data.Arriving = map[string]time.Time{"site1": d.time(d.slots)}
 		}
 	}
+	job.SentToCloud = d.oneIn(8)
 	d.restrict(&job, pool)
 	switch {
 	case d.oneIn(2):

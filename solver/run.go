@@ -106,7 +106,9 @@ func (r *run) step(ctx context.Context, do func() bool) bool {
 	if ctx.Err() != nil || r.left() == 0 || !do() {
 		return false
 	}
-	r.iterations += stepIterations
+	if r.iterations += stepIterations; r.options.Iterations > 0 {
+		r.iterations = min(r.iterations, r.options.Iterations)
+	}
 	return true
 }
 

@@ -63,7 +63,7 @@ func TestThePictureCountsEachGPUOnce(t *testing.T) {
 
 func TestSmallClassesShareAColour(t *testing.T) {
 	var rows []row
-	for i, class := range strings.Fields("a b c d e f g g+rent") {
+	for i, class := range strings.Fields("a b c d e f g g") {
 		rows = append(rows, row{Job: &model.Job{Class: class, Nodes: 1, GPUsPerNode: i + 1}})
 	}
 	assert.Equal(t, []swatch{{"c", 0}, {"d", 1}, {"e", 2}, {"f", 3}, {"g", 4}, {"other classes", 5}}, colourClasses(rows))

@@ -35,9 +35,6 @@ func (r *row) isRunning() bool { return r.Running != nil }
 func (r *row) isWaiting() bool { return r.Running == nil }
 func (r *row) isPaused() bool  { return !r.Entry.Pause.IsZero() }
 
-// Kind is the job's class as its site knows it, without the mark that the planner gives one that may rent.
-func (r *row) Kind() string { return strings.TrimSuffix(r.Class, "+rent") }
-
 // Deferred reports whether the job needs a start, and has none inside the horizon.
 func (r *row) Deferred() bool { return r.Entry.Start.IsZero() && (r.isWaiting() || r.isPaused()) }
 

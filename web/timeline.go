@@ -72,7 +72,7 @@ func newTimeline(s *model.Snapshot, rows []row) timeline {
 func colourClasses(rows []row) (legend []swatch) {
 	gpus := map[string]int{}
 	for i := range rows {
-		gpus[rows[i].Kind()] += rows[i].GPUs()
+		gpus[rows[i].Class] += rows[i].GPUs()
 	}
 	names := slices.Sorted(maps.Keys(gpus))
 	if len(names) > colours {
@@ -83,7 +83,7 @@ func colourClasses(rows []row) (legend []swatch) {
 		legend = append(legend, swatch{name, colour})
 	}
 	for i := range rows {
-		if rows[i].Colour = slices.Index(names, rows[i].Kind()); rows[i].Colour < 0 {
+		if rows[i].Colour = slices.Index(names, rows[i].Class); rows[i].Colour < 0 {
 			rows[i].Colour = colours - 1
 		}
 	}

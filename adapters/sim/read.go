@@ -20,7 +20,7 @@ type view struct {
 	blocks []model.Block
 }
 
-// Read returns what a real scheduler would report now, with the jobs that ended at or after a time.
+// Read returns what a real scheduler would report now, with the jobs that ended at or after a time, unless that is zero.
 // The list of jobs and the map of datasets are the caller's; all else is shared and must not be changed.
 func (c *Cluster) Read(ctx context.Context, endedSince time.Time) (model.State, error) {
 	if err := ctx.Err(); err != nil {
@@ -37,6 +37,9 @@ func (c *Cluster) Read(ctx context.Context, endedSince time.Time) (model.State, 
 	ended := c.ended[sort.Search(len(c.ended), func(i int) bool {
 		return !c.log.Runs[c.ended[i].run].End.Before(endedSince)
 	}):]
+	if endedSince.IsZero() {
+		ended = nil
+	}
 	state.Jobs = make([]model.Observed, 0, c.waiting+c.holding+len(ended))
 	if len(c.datasets) > 0 {
 		state.Datasets = make(map[string]model.Dataset, c.waiting+c.holding)

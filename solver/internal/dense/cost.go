@@ -38,7 +38,7 @@ func (p *Problem) ratesOf(job *model.Job, held *Held, fastest float64) rates {
 	r := rates{
 		work: job.Work.Hours(), deferredSpeed: p.slotHours,
 		perHourUndone: class.Value * weight, perSlotWaited: class.Waiting * weight * p.slotHours,
-		lateFrom: 4 * never, pause: policy.Pause.CostPerGPU * float64(job.GPUs()), churnPool: None,
+		lateFrom: 4 * never, pause: policy.Pause.Cost + policy.Pause.CostPerGPU*float64(job.GPUs()), churnPool: None,
 	}
 	r.killed = r.perHourUndone * r.work
 	if fastest > 0 {
@@ -94,9 +94,24 @@ func (j *Job) Cost(c Choice) float64 {
 		undone := max(0, j.work-float64(horizon)*j.problem.Pools[j.Held.Pool].Speed)
 		return j.HeldCost(None) + j.perHourUndone*undone + j.endCost(j.Held.Full, horizon)
 	}
-	left := j.workLeft(c.Pause)
-	end := horizon + max(1, ceil(left/j.deferredSpeed))
-	return j.HeldCost(c.Pause) + j.perHourUndone*left + j.endCost(end, horizon) + j.churn
+	return j.HeldCost(c.Pause) + j.perHourUndone*j.workLeft(c.Pause) + j.endCost(j.deferredEnd(c.Pause), horizon) + j.churn
+}
+
+func (j *Job) deferredEnd(pause int) int {
+	return j.problem.Horizon + max(1, ceil(j.workLeft(pause)/j.deferredSpeed))
+}
+
+// Late reports whether a choice misses the job's deadline.
+func (j *Job) Late(c Choice) bool {
+	switch {
+	case !j.HasDeadline:
+		return false
+	case c.Start != None:
+		return c.Start+j.Mode(c.Pause, c.Place).Length >= j.lateFrom
+	case j.Held != nil && c.Pause == None:
+		return j.Held.Full >= j.lateFrom
+	}
+	return j.deferredEnd(c.Pause) >= j.lateFrom
 }
 
 // HeldCost returns what a running job costs on its present nodes, with the pause itself.

@@ -38,8 +38,10 @@ type Place struct {
 
 	// release is the first slot that the job and the offer allow.
 	release int
-	// entryCost is due once for a run here: the copy, and the reluctance to rent.
+	// entryCost is that of the copy.
 	entryCost, rentPerSlot float64
+	// late is what the reluctance to rent goes by, or 0.
+	late float64
 }
 
 // Held is what a running job has now.
@@ -143,8 +145,8 @@ func (p *Problem) place(job *model.Job, index, fewestRacks int) Place {
 	}
 	if policy := &p.Snapshot.Policy; pool.Rent != nil {
 		place.release = max(place.release, p.slotsOf(pool.Rent.LeadTime))
-		if policy.RentFor == model.RentForDeadlines {
-			place.entryCost = model.RentReluctance * policy.Classes[job.Class].Late
+		if policy.RentFor == model.RentForDeadlines && !job.SentToCloud {
+			place.late = policy.Classes[job.Class].Late
 		}
 	}
 	if job.Data == nil || p.hasData(job, pool.Site) {

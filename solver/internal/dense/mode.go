@@ -1,5 +1,7 @@
 package dense
 
+import "dayahead/model"
+
 // Mode is a new run with all but its start decided.
 type Mode struct {
 	Earliest, Length int
@@ -25,7 +27,8 @@ func (j *Job) Mode(pause, place int) Mode {
 	}
 	m.Earliest = max(m.Earliest, at.release)
 	m.Length = j.restart + max(1, ceil(m.left/m.speed))
-	m.fixed += at.rentPerSlot * float64(m.Length)
+	rent := at.rentPerSlot * float64(m.Length)
+	m.fixed += rent + model.RentReluctance*max(0, at.late-rent)
 	if at.Pool == j.churnPool {
 		m.CalmFirst, m.CalmLast = j.churnFirst, j.churnLast
 	}

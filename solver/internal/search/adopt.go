@@ -35,8 +35,8 @@ func (s *Search) Adopt(ctx context.Context, hints []Hint) bool {
 	return done
 }
 
-// follow gives a job its hinted run, or the first later one on the same nodes, since a job that runs
-// longer than was forecast should delay those behind it and not scatter them.
+// follow gives a job the first start on its hinted nodes. So a job that ends early or late moves those
+// behind it, and does not scatter them.
 func (w *worker) follow(h Hint) {
 	job := &w.problem.Jobs[h.Job]
 	h.Pause = w.Runs[h.Job].Pause
@@ -45,19 +45,24 @@ func (w *worker) follow(h Hint) {
 	}
 	mode := job.Mode(h.Pause, h.Place)
 	need := w.need(h.Job, h.Place, &mode)
-	need.First = max(need.First, h.Start)
-	need.Last = min(need.Last, need.First+w.problem.Horizon/16)
+	need.Last = min(need.Last, max(need.First, h.Start)+w.problem.Horizon/16)
 	w.windows = w.free.Windows(w.windows[:0], h.Nodes, &need)
-	starts := make([]int, 0, len(w.windows))
+	starts := make([]int, 0, len(w.windows)+1)
 	for _, window := range w.windows {
 		starts = append(starts, int(window.First))
 	}
+	if need.First < mode.CalmFirst && mode.CalmFirst <= need.Last {
+		starts = append(starts, mode.CalmFirst)
+	}
 	slices.Sort(starts)
+	best, least := dense.None, job.Cost(w.Runs[h.Job].Choice)
 	for _, h.Start = range slices.Compact(starts) {
-		if w.fits(h.Job, h.Choice, h.Nodes) && job.Cost(h.Choice) <= job.Cost(w.Runs[h.Job].Choice) {
-			w.set(h.Job, h.Choice, h.Nodes)
-			return
+		if cost := mode.Cost(h.Start); (cost < least || cost == least && best == dense.None) && w.fits(h.Job, h.Choice, h.Nodes) {
+			best, least = h.Start, cost
 		}
+	}
+	if h.Start = best; best != dense.None {
+		w.set(h.Job, h.Choice, h.Nodes)
 	}
 }
 

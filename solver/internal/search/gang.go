@@ -83,7 +83,15 @@ type rackOffer struct {
 	harm float64
 }
 
-func byHarm(a, b offer) int { return cmp.Compare(a.harm, b.harm) }
+func byHarm(a, b offer) int {
+	switch {
+	case a.harm < b.harm:
+		return -1
+	case a.harm > b.harm:
+		return 1
+	}
+	return int(a.node - b.node)
+}
 
 // pickNodes leaves in picked the gang's nodes among the offers, which are in the order of the nodes.
 // It returns their harm, or infinity if the offers hold no such gang.
@@ -95,7 +103,11 @@ func (w *worker) pickNodes(size, maxRacks int) float64 {
 	if len(offers) < size {
 		return math.Inf(1)
 	}
-	slices.SortStableFunc(offers, byHarm)
+	if size == 1 {
+		offers[0] = slices.MinFunc(offers, byHarm)
+	} else {
+		slices.SortFunc(offers, byHarm)
+	}
 	harm := 0.0
 	w.picked = w.picked[:0]
 	for _, o := range offers[:size] {
@@ -116,7 +128,7 @@ func (w *worker) pickRacks(size, maxRacks int) []offer {
 			w.count.Add(rack)
 		}
 		r := rackOffer{offers: rest[:n]}
-		slices.SortStableFunc(r.offers, byHarm)
+		slices.SortFunc(r.offers, byHarm)
 		for _, o := range r.offers[:min(n, share)] {
 			r.harm += o.harm / float64(min(n, share))
 		}

@@ -44,6 +44,37 @@ func (w *worker) kick(j int) bool {
 	return true
 }
 
+// reprieve lets a paused job run on, and takes out the runs that are then in its way, latest first.
+// It returns false if one of them may not move.
+func (w *worker) reprieve(j int) bool {
+	job := &w.problem.Jobs[j]
+	from := job.HeldUntil(w.Runs[j].Pause)
+	w.set(j, dense.Idle, nil)
+	for _, node := range job.Held.Nodes {
+		for {
+			last := dense.None
+			for _, guest := range w.guests[node] {
+				if run := &w.Runs[guest]; w.overfills(node, run, from, job.Held.Full) && (last == dense.None || run.Start > w.Runs[last].Start) {
+					last = int(guest)
+				}
+			}
+			if last == dense.None {
+				break
+			}
+			if !w.region.owns(last) {
+				return false
+			}
+			w.takeOut(last)
+		}
+	}
+	return true
+}
+
+// overfills reports whether a new run is on a node while that is overfull, between two slots.
+func (w *worker) overfills(node int32, run *Run, from, until int) bool {
+	return w.free.FreeUntil(node, max(from, run.Start), 0) < min(run.End, until, w.problem.Horizon)
+}
+
 // force places a lifted job near its wish, at the best of some starts.
 func (w *worker) force(j int, wish *prices.Wish) bool {
 	const tries = 2
@@ -82,11 +113,14 @@ func (w *worker) someStart(j, place int, q *quote) int {
 	start := q.wished
 	switch w.below(4) {
 	case 0:
-		return max(start, q.need.First)
+		return max(start, q.need.First, w.below(2)*w.problem.Checkpoint)
 	case 1:
-		if last := q.mode.LastSafe(); last >= q.need.First && last <= q.need.Last {
-			start = q.need.First + w.below(last-q.need.First+1)
-			return max(start, q.need.First+w.below(last-q.need.First+1))
+		last := q.mode.LastSafe()
+		if last < max(q.need.First, w.problem.Checkpoint) || w.below(4) == 0 {
+			last = q.mode.LastOnTime()
+		}
+		if last >= q.need.First && last <= q.need.Last {
+			return q.need.First + w.below(last-q.need.First+1)
 		}
 		start = w.below(q.horizon)
 	default:
@@ -141,7 +175,7 @@ func (w *worker) harmOn(node int32, q *quote, start int) float64 {
 		case run.End <= start:
 			busyUntil = max(busyUntil, run.End)
 		case run.Start >= end:
-		case !w.region.owns(j):
+		case !w.region.owns(j) || w.isSaved[j]:
 			return math.Inf(1)
 		default:
 			job := &w.problem.Jobs[j]
@@ -161,11 +195,16 @@ func (w *worker) harmOn(node int32, q *quote, start int) float64 {
 		switch {
 		case until <= start:
 			busyUntil = max(busyUntil, until)
-		case !w.region.owns(j):
+		case !w.region.owns(j) || w.isSaved[j]:
 			return math.Inf(1)
 		default:
 			wishes := &w.table.Wishes[j]
-			harm += (wishes.Paused - wishes.Best.Priced + evictionLoss*w.table.Hold(j, dense.None)) / float64(job.Nodes)
+			loss := wishes.Paused - wishes.Best.Priced + evictionLoss*w.table.Hold(j, dense.None)
+			if w.style.wary && job.HasDeadline {
+				stop := dense.Choice{Pause: job.Held.FirstPause, Place: dense.None, Start: dense.None}
+				loss += (job.Cost(stop) - w.problem.Currency(w.Runs[j].Cost)) / 4
+			}
+			harm += loss / float64(job.Nodes)
 			busyUntil = max(busyUntil, min(start, job.HeldUntil(job.Held.LastPause)))
 		}
 	}
@@ -183,10 +222,21 @@ func (w *worker) evict(node int32, start int, q *quote) bool {
 			w.takeOut(int(j))
 		}
 	}
-	for _, j := range w.hosts[node] {
-		if w.problem.Jobs[j].HeldUntil(w.Runs[j].Pause) > start && !w.free.Fits(node, start, &q.need) {
-			w.takeOut(int(j))
+	for !w.free.Fits(node, start, &q.need) {
+		cheapest, least := dense.None, math.Inf(1)
+		for _, host := range w.hosts[node] {
+			j, wishes := int(host), &w.table.Wishes[host]
+			if w.isSaved[j] || !w.region.owns(j) || w.problem.Jobs[j].HeldUntil(w.Runs[j].Pause) <= start {
+				continue
+			}
+			if loss := (wishes.Paused - wishes.Best.Priced) * (1 + w.chance()); loss < least {
+				cheapest, least = j, loss
+			}
 		}
+		if cheapest == dense.None {
+			return false
+		}
+		w.takeOut(cheapest)
 	}
-	return w.free.Fits(node, start, &q.need)
+	return true
 }

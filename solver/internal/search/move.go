@@ -1,7 +1,6 @@
 package search
 
 import (
-	"context"
 	"math"
 
 	"dayahead/solver/internal/dense"
@@ -17,6 +16,8 @@ type style struct {
 	float bool
 	// local keeps the runs near what the move has taken out.
 	local bool
+	// wary keeps a kick off running jobs that would be late if they found no other place.
+	wary bool
 	// soonest ranks runs by their start, and only then by cost.
 	soonest bool
 }
@@ -25,16 +26,18 @@ type style struct {
 const (
 	mostNoise = 0.04
 	// kickShare is of the moves that begin with a kick and not a ruin.
-	kickShare                          = 0.35
+	kickShare = 0.35
+	// reprieveShare is of the moves around a paused job.
+	reprieveShare                      = 0.3
 	floatShare, cheapShare, localShare = 0.3, 0.3, 0.8
 	// mostRivals is how many jobs a move may look at, to start from the one furthest from its wish.
 	mostRivals = 16
 )
 
 // move changes the plan around a job, and keeps the result or not.
-func (w *worker) move(j int, temperature float64) {
+func (w *worker) move(j int, kickShare, temperature float64) {
 	before := w.Cost
-	w.style = style{price: 1, noise: mostNoise * w.chance(), float: w.chance() < floatShare, local: w.chance() < localShare}
+	w.style = style{price: 1, noise: mostNoise * w.chance(), float: w.chance() < floatShare, local: w.chance() < localShare, wary: w.below(2) == 0}
 	if w.chance() < cheapShare {
 		w.style.price = w.chance()
 	}
@@ -43,17 +46,24 @@ func (w *worker) move(j int, temperature float64) {
 	}
 }
 
-// change kicks a job or ruins around it, and recreates. If it returns false, nothing has changed.
+// change reprieves a job, kicks it or ruins around it, and recreates. If it returns false, nothing has changed.
 func (w *worker) change(j int, kickShare float64) bool {
 	w.lifted = w.lifted[:0]
-	if w.chance() >= kickShare {
+	done := true
+	switch {
+	case w.Runs[j].Pause != dense.None && w.tolls == nil && w.chance() < reprieveShare:
+		done = w.reprieve(j)
+	case w.chance() < kickShare:
+		done = w.kick(j)
+	default:
 		w.ruin(j)
-	} else if !w.kick(j) {
-		w.undo()
-		return false
 	}
-	w.recreate()
-	return true
+	if done {
+		w.recreate()
+	} else {
+		w.undo()
+	}
+	return done
 }
 
 // judge keeps a move if it gains, or by chance if it loses about the temperature.
@@ -89,28 +99,4 @@ func (w *worker) seed(mostRivals int) int {
 		}
 	}
 	return j
-}
-
-// Mend makes moves around the few jobs with most regret, and those that miss a deadline. After a small
-// change to the cluster that is where the gain lies. If the context ends, it changes nothing and returns false.
-func (s *Search) Mend(ctx context.Context) bool {
-	const jobs, movesEach = 16, 24
-	s.Unsettle()
-	w := s.alone()
-	order := make([]ranked, len(w.region.jobs))
-	for i, j := range w.region.jobs {
-		order[i] = ranked{j, -w.regret(j)}
-	}
-	sortRanked(order)
-	for _, r := range order[:min(jobs, len(order))] {
-		for try := 0; try < movesEach && w.regret(r.job) > -r.key/4; try++ {
-			w.move(r.job, 0)
-		}
-		if ctx.Err() != nil {
-			return false
-		}
-	}
-	s.adopt(w.Assignment)
-	s.Settle()
-	return true
 }

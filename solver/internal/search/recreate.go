@@ -25,14 +25,47 @@ func (w *worker) recreate() {
 	}
 	w.closeGaps()
 	for _, l := range w.lifted {
-		if w.deferred(l.job) {
-			if w.problem.Jobs[l.job].Held != nil {
-				w.lift(l.job)
-			}
-			w.insert(l.job, true)
+		w.anywhere(l.job)
+	}
+	w.rescue()
+}
+
+// anywhere gives a deferred job whatever run is better than none.
+func (w *worker) anywhere(j int) {
+	if w.deferred(j) {
+		w.lift(j)
+		w.insert(j, true)
+	}
+}
+
+// rescue kicks in the jobs that the move has made late. So a gang can displace jobs with deadlines,
+// if they in turn can displace others.
+func (w *worker) rescue() {
+	if first := w.saved[0]; w.late(first.job, &w.Runs[first.job]) || !w.late(first.job, &first.run) {
+		return
+	}
+	w.style.local, w.style.wary = false, true
+	for _, s := range w.saved[1:] {
+		j, displaced := s.job, len(w.lifted)
+		if !w.late(j, &w.Runs[j]) || w.late(j, &s.run) || !w.region.owns(j) {
+			continue
+		}
+		wish := w.someWish(j)
+		if wish == nil {
+			return
+		}
+		if w.lift(j); !w.force(j, wish) {
+			w.lift(j)
+			w.insert(j, true)
+		}
+		for _, l := range w.lifted[displaced:] {
+			w.insert(l.job, false)
+			w.anywhere(l.job)
 		}
 	}
 }
+
+func (w *worker) late(j int, run *Run) bool { return w.problem.Jobs[j].Late(run.Choice) }
 
 // markNear notes the pieces of the fleet in which the move has made room.
 func (w *worker) markNear() {

@@ -157,7 +157,7 @@ func (t *task) run(ctx context.Context, w *worker, temperature float64) {
 	w.source.Seed(t.seed, 0)
 	before := w.Cost
 	for move := 0; move < t.moves && len(t.region.jobs) > 0 && (move%8 != 0 || ctx.Err() == nil); move++ {
-		w.move(w.seed(mostRivals), temperature)
+		w.move(w.seed(mostRivals), kickShare, temperature)
 	}
 	t.gain = before - w.Cost
 	for _, j := range t.region.jobs {

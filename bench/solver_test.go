@@ -1,0 +1,55 @@
+package bench_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"dayahead/model"
+	"dayahead/solver"
+)
+
+func readSnapshot(t testing.TB, file string) model.Snapshot {
+	f, err := os.Open(file)
+	require.NoError(t, err)
+	defer f.Close()
+	s, err := model.ReadSnapshot(f)
+	require.NoError(t, err)
+	return s
+}
+
+func eachSnapshot(b *testing.B, run func(b *testing.B, s model.Snapshot)) {
+	files, err := filepath.Glob("snapshots/*.json")
+	require.NoError(b, err)
+	for _, file := range files {
+		b.Run(strings.TrimSuffix(filepath.Base(file), ".json"), func(b *testing.B) { run(b, readSnapshot(b, file)) })
+	}
+}
+
+func BenchmarkFirstPlan(b *testing.B) {
+	eachSnapshot(b, func(b *testing.B, s model.Snapshot) {
+		b.ReportAllocs()
+		for b.Loop() {
+			_, err := solver.Solve(b.Context(), s, solver.Options{Iterations: 1})
+			require.NoError(b, err)
+		}
+	})
+}
+
+func BenchmarkTwelveSeconds(b *testing.B) {
+	eachSnapshot(b, func(b *testing.B, s model.Snapshot) {
+		for b.Loop() {
+			ctx, cancel := context.WithTimeout(b.Context(), 12*time.Second)
+			plan, err := solver.Solve(ctx, s, solver.Options{})
+			cancel()
+			require.NoError(b, err)
+			b.ReportMetric(plan.Cost, "cost")
+			b.ReportMetric(100*plan.Gap(), "%gap")
+		}
+	})
+}

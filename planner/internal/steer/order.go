@@ -1,0 +1,122 @@
+package steer
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+	"time"
+
+	"dayahead/model"
+)
+
+// rung is how far to the front of the queue a job belongs. Within a rung the site's own order holds.
+type rung int64
+
+// Jobs with a deadline go first. The plan cannot see the deadlines that are still to come, and each
+// job that starts before them may have to be paused.
+const (
+	unsteered rung = iota
+	startsSoon
+	startsNow
+	deadlineAhead
+	deadlineSoon
+	deadlineNow
+	lastMoment
+)
+
+// headStart is how far ahead a planned start puts a job with a deadline before those without.
+const headStart = 4 * time.Hour
+
+func (r *round) rungOf(j *job) rung {
+	soon := due
+	if j.Observed.Steering.Boost != 0 {
+		soon *= 2
+	}
+	switch deadline := !j.Planned.Deadline.IsZero(); {
+	case j.pool == nil || j.unbounded() && len(j.victims) == 0:
+		return unsteered
+	case len(j.victims) > 0 || deadline && r.within(j, due) && j.Planned.Deadline.Sub(r.Now)-j.Entry.End.Sub(j.Entry.Start) < 3*r.slot:
+		return lastMoment
+	case deadline && r.within(j, 0):
+		return deadlineNow
+	case deadline && r.within(j, soon):
+		return deadlineSoon
+	case deadline && r.within(j, headStart):
+		return deadlineAhead
+	case r.within(j, 0):
+		return startsNow
+	case r.within(j, soon):
+		return startsSoon
+	}
+	return unsteered
+}
+
+// line is the jobs that a scheduler weighs against each other.
+type line struct {
+	pool string
+	tier int
+}
+
+// order boosts each job that would otherwise stand behind one of a lower rung.
+func (r *round) order() {
+	var rungs [lastMoment + 1][]*job
+	for _, j := range r.waiting {
+		if !j.want.StartTime.After(r.Now) && j.want.Reservation == nil {
+			at := r.rungOf(j)
+			rungs[at] = append(rungs[at], j)
+		}
+	}
+	steps, top := r.rungSteps(), map[line]int64{}
+	for at, jobs := range rungs {
+		for _, j := range jobs {
+			if j.pool == nil {
+				continue
+			}
+			boost, has := int64(at)*steps[j.Prefix], j.Observed.Steering.Boost
+			rival, contested := top[line{j.pool.Name, j.Observed.Tier}]
+			switch {
+			case has <= boost && (!contested || j.Observed.Priority+has > rival):
+				j.want.Boost = has
+			case contested && j.Observed.Priority <= rival:
+				j.want.Boost = boost
+				j.because(model.ActionPriority, "it is planned for "+clock(j.Entry.Start)+", before jobs that are ahead of it in the queue")
+			}
+		}
+		for _, j := range jobs {
+			for _, pool := range r.eligible(j) {
+				at := line{pool, j.Observed.Tier}
+				top[at] = max(top[at], j.Observed.Priority+j.want.Boost)
+			}
+		}
+	}
+}
+
+// rungSteps returns, by cluster, the boost of one rung: more than its priorities lie apart, and a
+// power of two so that it seldom changes.
+func (r *round) rungSteps() map[string]int64 {
+	least, most := map[string]int64{}, map[string]int64{}
+	for _, j := range r.waiting {
+		if old, ok := least[j.Prefix]; !ok || j.Observed.Priority < old {
+			least[j.Prefix] = j.Observed.Priority
+		}
+		most[j.Prefix] = max(most[j.Prefix], j.Observed.Priority)
+	}
+	for cluster := range most {
+		most[cluster] = min(1<<bits.Len64(uint64(most[cluster]-least[cluster])), math.MaxInt32/int64(lastMoment+1))
+	}
+	return most
+}
+
+// eligible returns the pools in which the scheduler will try the job.
+func (r *round) eligible(j *job) []string {
+	if j.want.Pools == nil {
+		return j.Home
+	}
+	names := slices.Clone(j.want.Pools)
+	for i, name := range names {
+		if r.pools[j.Prefix+name] != nil {
+			names[i] = j.Prefix + name
+		}
+	}
+	return names
+}

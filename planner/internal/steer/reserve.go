@@ -1,0 +1,134 @@
+package steer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"dayahead/model"
+)
+
+const (
+	// window is how long a launch window stays open.
+	window = 15 * time.Minute
+	// A job of gangNodes or more, or of a quarter of its pool, is booked as soon as it is planned.
+	gangNodes = 9
+	// A smaller one is booked if it resumes within wayBack, or has less than thinSlack.
+	wayBack, thinSlack = 4 * time.Hour, time.Hour
+)
+
+// reserve books nodes for the jobs that would not get them otherwise, soonest first.
+func (r *round) reserve() {
+	budget := r.IdleShare * r.ownGPUs() * r.Snapshot.Policy.Horizon.Hours()
+	booked := map[string][]*job{}
+	book := func(j *job, reason string) {
+		j.want.Reservation = r.launchWindow(j)
+		j.because(model.ActionReservation, reason)
+		for _, node := range j.Entry.Nodes {
+			booked[node] = append(booked[node], j)
+		}
+	}
+	for _, j := range r.waiting {
+		reason := r.needsBooking(j)
+		if reason == "" {
+			continue
+		}
+		if idle := r.idleBefore(j); idle <= budget || len(j.victims) > 0 {
+			budget -= idle
+			book(j, reason)
+		}
+	}
+	// The scheduler goes by time limits, so a booking keeps off the very jobs that the plan puts before it.
+	for _, j := range r.waiting {
+		if !r.within(j, 0) {
+			break
+		}
+		if j.want.Reservation != nil || j.unbounded() || j.pool.Rent != nil || !r.dataBy(j, j.pool, r.Now) {
+			continue
+		}
+		if _, fence := j.neighbours(booked); fence != nil {
+			book(j, "it is forecast to end before job "+fence.Planned.ID+" needs the nodes")
+		}
+	}
+	for _, j := range r.waiting {
+		if j.want.Reservation != nil {
+			before, fence := j.neighbours(booked)
+			j.want.Reservation.Overlap = fence != nil && (before == nil || r.within(j, 0))
+		}
+	}
+}
+
+func (r *round) ownGPUs() float64 {
+	gpus := 0
+	for _, p := range r.pools {
+		if p.Rent == nil {
+			gpus += p.GPUsPerNode * p.nodes
+		}
+	}
+	return float64(gpus)
+}
+
+// needsBooking says why priority alone will not get a job its nodes, if it will not.
+func (r *round) needsBooking(j *job) string {
+	switch {
+	case j.pool == nil || j.pool.Rent != nil || !j.wholeNodes():
+		return ""
+	case len(j.victims) > 0:
+		return "jobs are paused to make room for it"
+	case j.unbounded():
+		return ""
+	case j.Paused && r.within(j, wayBack):
+		return "it resumes at " + clock(j.release)
+	case j.Planned.Nodes > 1 && j.Planned.Nodes >= min(gangNodes, j.pool.nodes/4):
+		return fmt.Sprintf("it needs %d nodes together at %s", j.Planned.Nodes, clock(j.release))
+	case !j.Planned.Deadline.IsZero() && r.slack(j) < thinSlack:
+		return "it must start by about " + clock(j.release) + " to meet its deadline"
+	case j.Observed.Steering.Reservation != nil && r.within(j, 2*r.slot):
+		return "it is about to start"
+	}
+	return ""
+}
+
+// launchWindow keeps the job's present window while that is on the same nodes and near enough.
+func (r *round) launchWindow(j *job) *model.Reservation {
+	from := later(j.release, r.Now).Truncate(time.Second)
+	w := &model.Reservation{From: from, Until: from.Add(window), Nodes: j.local(j.Entry.Nodes)}
+	if old := j.Observed.Steering.Reservation; old != nil && sameSet(old.Nodes, w.Nodes) &&
+		later(old.From, r.Now).Sub(from).Abs() <= r.slot && old.Until.After(from.Add(window/3)) {
+		w.From, w.Until, w.Nodes = old.From, old.Until, old.Nodes
+	}
+	return w
+}
+
+// neighbours returns a job that is booked earlier on the job's nodes, and one whose window lies within its limit.
+func (j *job) neighbours(booked map[string][]*job) (before, fence *job) {
+	for _, node := range j.Entry.Nodes {
+		for _, other := range booked[node] {
+			switch {
+			case other == j:
+			case other.release.Before(j.release):
+				before = other
+			case j.Planned.Limit == 0 || other.release.Sub(j.release) < time.Duration(j.Planned.Limit)+window:
+				fence = other
+			}
+		}
+	}
+	return before, fence
+}
+
+// local returns names as the job's own cluster has them. Those of another cluster keep their prefix.
+func (j *job) local(names []string) []string {
+	if j.Prefix == "" {
+		return names
+	}
+	local := make([]string, len(names))
+	for i, name := range names {
+		local[i] = strings.TrimPrefix(name, j.Prefix)
+	}
+	return local
+}
+
+func sameSet(a, b []string) bool {
+	return slices.Equal(a, b) || len(a) == len(b) && slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+}

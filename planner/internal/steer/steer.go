@@ -1,0 +1,160 @@
+// Package steer turns a plan into the few actions that achieve it.
+//
+// It works out what each lever of each job should be, and returns only the differences from what is
+// in force. So it keeps no state, and a cluster that follows the plan is not written to.
+// docs/steering.md gives the rules.
+package steer
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"dayahead/model"
+)
+
+// View is a standing plan beside the clusters as they are now.
+type View struct {
+	Now      time.Time
+	Snapshot *model.Snapshot
+	// Fresh says that the plan was made from this very read. Only such a plan pauses or rents.
+	Fresh bool
+	// IdleShare caps what reservations may idle, as a share of own GPU-hours up to the horizon.
+	IdleShare float64
+	Jobs      []Job
+}
+
+// Job is one job that has not ended.
+type Job struct {
+	Observed *model.Observed
+	// Prefix turns its cluster's names into the snapshot's.
+	Prefix string
+	// Planned and Entry are its parts of the snapshot and the plan. Planned is nil if it is in neither.
+	Planned *model.Job
+	Entry   model.Entry
+	// Home are the pools in which its scheduler would start it unsteered.
+	Home []string
+	// Paused says that Dayahead paused it, and that it has not run since.
+	Paused bool
+}
+
+// Move is actions that belong together. They are carried out in order, and none after one that failed.
+type Move struct {
+	// For is the job that gains.
+	For     model.JobID
+	Actions []model.Action
+}
+
+// due is how far ahead a start is steered for: about one cycle.
+const due = 30 * time.Minute
+
+// round is one call of Moves.
+type round struct {
+	View
+	slot  time.Duration
+	pools map[string]*pool
+	jobs  []job
+	// waiting are the planned jobs that wait, by planned start, the deferred last.
+	waiting []*job
+	// stays are, by node, the runs on it, present and planned.
+	stays map[string][]stay
+}
+
+type pool struct {
+	*model.Pool
+	site  *model.Site
+	speed float64
+	nodes int
+}
+
+// job is a Job with what its levers should be.
+type job struct {
+	Job
+	// pool is that of its planned run, or nil. release is when the scheduler should start that run.
+	pool    *pool
+	release time.Time
+	want    model.Steering
+	copyTo  string
+	// victims are paused for it now.
+	victims []*job
+	reasons map[model.ActionKind]string
+}
+
+// Moves returns what to do now. Those that take something back come first.
+func Moves(v View) []Move {
+	r := newRound(v)
+	r.pause()
+	r.reserve()
+	for _, j := range r.waiting {
+		r.copyData(j)
+		r.place(j)
+	}
+	r.order()
+	return r.differences()
+}
+
+func newRound(v View) *round {
+	r := &round{View: v, slot: time.Duration(v.Snapshot.Policy.Slot), pools: map[string]*pool{}, jobs: make([]job, len(v.Jobs))}
+	for i := range v.Snapshot.Sites {
+		site := &v.Snapshot.Sites[i]
+		for k := range site.Pools {
+			p := &site.Pools[k]
+			nodes := 0
+			for _, rack := range p.Racks {
+				nodes += len(rack.Nodes)
+			}
+			r.pools[p.Name] = &pool{p, site, v.Snapshot.GPUTypes[p.GPUType].Speed, nodes}
+		}
+	}
+	for i := range r.jobs {
+		j := &r.jobs[i]
+		j.Job = v.Jobs[i]
+		if j.Planned == nil {
+			continue
+		}
+		j.pool = r.pools[j.Entry.Pool]
+		if j.Planned.Running == nil && j.queued() {
+			j.release = r.releaseOf(j)
+			r.waiting = append(r.waiting, j)
+		}
+	}
+	slices.SortStableFunc(r.waiting, func(a, b *job) int { return cmp.Compare(a.startKey(), b.startKey()) })
+	return r
+}
+
+// queued reports whether the job waits, or is about to.
+func (j *job) queued() bool {
+	return j.Observed.Phase == model.PhaseWaiting || j.Paused && j.Planned != nil && j.Planned.Running == nil
+}
+
+// running reports whether the job still has the run that the plan knows of.
+func (j *job) running() bool {
+	return j.Planned != nil && j.Planned.Running != nil && j.Observed.Phase == model.PhaseRunning
+}
+
+// unbounded reports whether a job has neither a time limit nor a deadline. Such a job keeps its place
+// in the queue: nothing bounds how long it would delay those that it passes.
+func (j *job) unbounded() bool {
+	return j.Observed.LimitKind != model.LimitSet && j.Planned.Deadline.IsZero()
+}
+
+func (j *job) startKey() int64 {
+	if j.pool == nil {
+		return 1 << 62
+	}
+	return j.release.Unix()
+}
+
+// within reports whether the job is to be released in at most so long.
+func (r *round) within(j *job, d time.Duration) bool {
+	return j.pool != nil && !j.release.After(r.Now.Add(d))
+}
+
+func (j *job) because(kind model.ActionKind, reason string) {
+	if j.reasons == nil {
+		j.reasons = map[model.ActionKind]string{}
+	}
+	j.reasons[kind] = reason
+}
+
+func clock(t time.Time) string { return t.UTC().Format("15:04 MST") }

@@ -1,0 +1,226 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dayahead/adapters/sim"
+	"dayahead/model"
+)
+
+// world is a simulated cluster, steered or not, with every action that was taken.
+type world struct {
+	*sim.Writer
+	t        *testing.T
+	scenario *sim.Scenario
+	config   Config
+	cluster  *sim.Cluster
+	actions  []model.Action
+	// drop makes the cluster ignore a kind of action.
+	drop model.ActionKind
+}
+
+func newWorld(t *testing.T) *world {
+	config := DefaultConfig()
+	config.Iterations, config.Threads = 1500, 1
+	return &world{t: t, config: config, scenario: &sim.Scenario{
+		Policy: config.Policy, Scheduler: sim.DefaultScheduler(), Datasets: map[string]model.Dataset{},
+		GPUTypes: map[string]model.GPUType{"A100": {MemoryGB: 80, Speed: 1}, "H100": {MemoryGB: 80, Speed: 2.2}},
+	}}
+}
+
+// site adds one of a single pool, named after it. The first is every job's home.
+func (w *world) site(name, gpuType string, nodes int) *world {
+	rack := model.Rack{Name: "r"}
+	for n := range nodes {
+		rack.Nodes = append(rack.Nodes, fmt.Sprint(name, n))
+	}
+	pool := model.Pool{Name: name, GPUType: gpuType, GPUsPerNode: 8, Racks: []model.Rack{rack}}
+	if name == "cloud" {
+		pool.Rent = &model.Rent{PerGPUHour: 4, LeadTime: model.Duration(10 * minute)}
+	}
+	w.scenario.Sites = append(w.scenario.Sites, model.Site{Name: name, Copy: model.Copy{GBPerHour: 1000}, Pools: []model.Pool{pool}})
+	return w
+}
+
+type trait func(*sim.Job)
+
+// submit adds a job so long after nine. Its limit is its run time.
+func (w *world) submit(id string, after time.Duration, gpus int, runs time.Duration, traits ...trait) *world {
+	job := sim.Job{Priority: 1000, Record: model.Record{
+		ID: id, Submitted: nine.Add(after), GPUs: gpus, Runtime: runs, Limit: runs, Class: "default", Site: w.scenario.Sites[0].Name,
+	}}
+	for _, t := range traits {
+		t(&job)
+	}
+	w.scenario.Jobs = append(w.scenario.Jobs, job)
+	return w
+}
+
+func checkpoints(j *sim.Job) { j.Checkpoint = true }
+func mayRent(j *sim.Job)     { j.Rent = true }
+func anywhere(j *sim.Job)    { j.AnySite, j.Data = true, "data" }
+
+func dueIn(d time.Duration) trait   { return func(j *sim.Job) { j.Deadline = j.Submitted.Add(d) } }
+func asksFor(d time.Duration) trait { return func(j *sim.Job) { j.Limit = d } }
+
+func (w *world) Prepare(ctx context.Context, a model.Action) ([]model.Change, error) {
+	changes, err := w.Writer.Prepare(ctx, a)
+	assert.NoError(w.t, err, "steering asks for nothing that the cluster refuses")
+	if w.actions = append(w.actions, a); a.Kind == w.drop {
+		return nil, nil
+	}
+	return changes, err
+}
+
+// run goes on until so long after nine.
+func (w *world) run(steered bool, until time.Duration) *world {
+	var err error
+	w.cluster, err = sim.New(w.scenario, sim.Options{})
+	require.NoError(w.t, err)
+	w.Writer, w.actions = sim.NewWriter(w.cluster), nil
+	cluster := Cluster{Name: sim.Name, Reader: w.cluster}
+	if steered {
+		cluster.Writer = w
+	}
+	p, err := New(w.t.Context(), w.config, InMemory, cluster)
+	require.NoError(w.t, err)
+	defer p.Close()
+	for now := nine; now.Before(nine.Add(until)); {
+		w.cluster.Advance(now)
+		now, err = p.Step(w.t.Context(), now)
+		require.NoError(w.t, err)
+	}
+	return w
+}
+
+func (w *world) runsOf(id string) (runs []sim.Run) {
+	log := w.cluster.Log()
+	for _, run := range log.Runs {
+		if log.Jobs[run.Job].ID == id {
+			runs = append(runs, run)
+		}
+	}
+	return runs
+}
+
+// started and ended return how long after nine a job first started and last ended, or a year.
+func (w *world) started(id string) time.Duration {
+	if runs := w.runsOf(id); len(runs) > 0 {
+		return runs[0].Start.Sub(nine)
+	}
+	return year
+}
+
+func (w *world) ended(id string) time.Duration {
+	if runs := w.runsOf(id); len(runs) > 0 && runs[len(runs)-1].Outcome == sim.Done {
+		return runs[len(runs)-1].End.Sub(nine)
+	}
+	return year
+}
+
+func (w *world) did(kind model.ActionKind) (jobs []string) {
+	for _, a := range w.actions {
+		if a.Kind == kind && !a.Undo {
+			jobs = append(jobs, a.Job.ID)
+		}
+	}
+	return jobs
+}
+
+func TestOnePauseMeetsADeadlineAndThePausedJobGetsItsNodesBack(t *testing.T) {
+	w := newWorld(t).site("home", "A100", 1).submit("long", 0, 8, 20*hour, checkpoints).
+		submit("rival", minute, 8, 20*hour).submit("urgent", 67*minute, 8, 2*hour, dueIn(150*minute))
+	assert.Greater(t, w.run(false, day).ended("urgent"), 20*hour)
+
+	w.run(true, 10*hour)
+	assert.LessOrEqual(t, w.ended("urgent"), 217*minute)
+	assert.Equal(t, []string{"long"}, w.did(model.ActionPause))
+	require.Len(t, w.runsOf("long"), 2)
+	assert.WithinDuration(t, nine.Add(w.ended("urgent")), w.runsOf("long")[1].Start, minute)
+	assert.Less(t, w.actions[len(w.actions)-1].Due.Sub(nine), 4*hour, "more than ten cycles write nothing")
+}
+
+func TestAJobThatDidNotOptInIsNeverPausedMovedOrRentedFor(t *testing.T) {
+	w := newWorld(t).site("home", "A100", 1).site("far", "H100", 1).site("cloud", "H100", 1).
+		submit("long", 0, 8, 20*hour).submit("urgent", hour, 8, 2*hour, dueIn(3*hour)).run(true, day)
+	assert.Equal(t, 20*hour, w.started("urgent").Truncate(minute))
+	assert.Empty(t, slices.Concat(w.did(model.ActionPause), w.did(model.ActionPlacement), w.did(model.ActionCopy)))
+}
+
+func TestAJobMovesToAnotherSiteOnceItsDataIsThere(t *testing.T) {
+	w := newWorld(t).site("home", "A100", 1).site("far", "H100", 1).submit("long", 0, 8, 20*hour).submit("mover", 0, 8, 4*hour, anywhere)
+	w.scenario.Datasets["data"] = model.Dataset{GB: 500, Sites: []string{"home"}}
+	w.run(true, 3*hour)
+	assert.Equal(t, "far", w.runsOf("mover")[0].Pool.Name)
+	assert.Equal(t, []string{"mover"}, w.did(model.ActionCopy))
+	placed := w.actions[slices.IndexFunc(w.actions, func(a model.Action) bool { return a.Kind == model.ActionPlacement })]
+	assert.GreaterOrEqual(t, placed.Due.Sub(nine), 30*minute)
+	assert.LessOrEqual(t, w.started("mover"), 36*minute)
+}
+
+func TestRentIsPutOffInCaseOwnGPUsComeFree(t *testing.T) {
+	for runs, pool := range map[time.Duration]string{2 * hour: "home", 20 * hour: "cloud"} {
+		w := newWorld(t).site("home", "A100", 1).site("cloud", "A100", 1).
+			submit("other", 0, 8, runs, asksFor(20*hour)).submit("urgent", minute, 8, 2*hour, dueIn(8*hour), mayRent).run(true, 9*hour)
+		assert.Equal(t, pool, w.runsOf("urgent")[0].Pool.Name)
+		assert.Less(t, w.ended("urgent"), 8*hour)
+	}
+}
+
+func TestABookedGangStartsOnTimeWhileJobsKeepArrivingAndShortOnesBackfill(t *testing.T) {
+	w := newWorld(t).site("home", "A100", 12).submit("holder", 0, 16, 4*hour).submit("gang", minute, 96, 6*hour)
+	for i := range 20 {
+		w.submit(fmt.Sprint("long", i), time.Duration(i+1)*11*minute, 8, 12*hour, func(j *sim.Job) { j.Priority = 999 })
+	}
+	w.submit("short", hour, 8, hour).scenario.Scheduler.Window = hour
+	assert.Greater(t, w.run(false, day).started("gang"), 12*hour)
+
+	w.run(true, 5*hour)
+	assert.InDelta(t, 4*hour, w.started("gang"), float64(minute))
+	assert.Less(t, w.started("short"), hour+6*minute)
+}
+
+func TestThePlanGoesRoundAJobThatIgnoresItsSignal(t *testing.T) {
+	w := newWorld(t).site("home", "A100", 1).site("cloud", "A100", 1).submit("deaf", 0, 8, 20*hour, checkpoints).
+		submit("urgent", hour, 8, 2*hour, dueIn(4*hour), mayRent)
+	w.drop = model.ActionPause
+	w.run(true, 6*hour)
+	assert.Equal(t, []string{"deaf"}, w.did(model.ActionPause), "it is signalled once")
+	assert.Less(t, w.ended("urgent"), 5*hour)
+}
+
+func TestNoRoundBothStartsAndStopsAJob(t *testing.T) {
+	w := newWorld(t).site("home", "A100", 4)
+	for i := range 40 {
+		traits := []trait{checkpoints}
+		if i%3 == 2 {
+			traits = append(traits, dueIn(3*hour))
+		}
+		w.submit(fmt.Sprint(i), time.Duration(i)*17*minute, 4<<(i%4), cmp.Or(time.Duration(2-i%3)*3*hour, hour), traits...)
+	}
+	w.run(true, day)
+	require.NotEmpty(t, w.did(model.ActionPause))
+	for _, pause := range w.actions {
+		for _, a := range w.actions {
+			if pause.Kind == model.ActionPause && a.Job == pause.Job && a.Due.Equal(pause.Due) && a.Kind != model.ActionPause {
+				assert.True(t, a.Undo, "%s for job %s", a.Kind, a.Job.ID)
+			}
+		}
+	}
+}
+
+func TestJobsWithNoLimitAndNoDeadlineKeepTheirOrder(t *testing.T) {
+	w := newWorld(t).site("home", "A100", 2)
+	for i := range 30 {
+		w.submit(fmt.Sprint(i), time.Duration(i)*minute, 1<<(i%5), time.Duration(1+i%4)*hour, asksFor(0))
+	}
+	assert.Empty(t, w.run(true, day).actions)
+}

@@ -1,0 +1,88 @@
+package planner
+
+import (
+	"context"
+	"time"
+
+	"dayahead/model"
+	"dayahead/planner/internal/steer"
+	"dayahead/solver"
+)
+
+// fitIterations lets the solver adopt the standing plan and mend it, and no more.
+const fitIterations = 101
+
+// tick reads the clusters, fits what has changed into the standing plan, and steers.
+// If the fitting has to give up a deadline or rent for it, it makes a cycle due instead, which looks harder.
+func (p *Planner) tick(ctx context.Context, now time.Time) error {
+	c := &Cycle{Summary: Summary{At: now.UTC(), Clusters: namesOf(p.clusters)}}
+	unread := p.read(ctx, c, false)
+	view := p.view(c, false)
+	if p.needsFitting(c, view) {
+		before := p.standing
+		if err := p.replan(ctx, c, unread, solver.Options{Seed: p.config.Seed + uint64(now.Unix()), Threads: 1, Iterations: fitIterations}); err != nil {
+			return err
+		}
+		if p.standing.inTrouble(before) && now.Sub(p.last) >= time.Duration(p.config.Policy.Slot) {
+			p.next = now
+			return nil
+		}
+		view = p.view(c, true)
+	}
+	return p.carryOut(ctx, steer.Moves(view), now)
+}
+
+// view lays the standing plan beside the steered clusters that were read.
+func (p *Planner) view(c *Cycle, fresh bool) steer.View {
+	s := p.standing
+	v := steer.View{Now: c.At, Snapshot: s.snapshot, Fresh: fresh, IdleShare: p.config.IdleShare, Jobs: make([]steer.Job, 0, len(s.jobs)+16)}
+	for _, state := range c.States {
+		if p.writerOf(state.Cluster) == nil {
+			continue
+		}
+		prefix := prefix(state.Cluster, len(c.Clusters))
+		for i := range state.Jobs {
+			o := &state.Jobs[i]
+			if o.Phase == model.PhaseEnded && o.Steering.Reservation == nil {
+				continue
+			}
+			job := steer.Job{Observed: o, Prefix: prefix}
+			_, job.Paused = p.pauses.of(o)
+			if k, ok := s.jobs[prefix+o.ID.ID]; ok && o.LeftAlone == "" && s.snapshot.Jobs[k].Submitted.Unix() == o.ID.Submitted.Unix() {
+				job.Planned, job.Entry, job.Home = &s.snapshot.Jobs[k], s.plan.Jobs[k], s.homes[k]
+			}
+			v.Jobs = append(v.Jobs, job)
+		}
+	}
+	return v
+}
+
+// needsFitting holds once a slot while jobs wait or a pause is due, and at once for a new job whose
+// deadline leaves little time, or one that is back in the queue with its old placement.
+func (p *Planner) needsFitting(c *Cycle, v steer.View) bool {
+	newSlot := c.At.Sub(v.Snapshot.Now) >= time.Duration(v.Snapshot.Policy.Slot)
+	for i := range v.Jobs {
+		j := &v.Jobs[i]
+		switch o := j.Observed; {
+		case o.LeftAlone != "":
+		case o.Phase == model.PhaseRunning:
+			if newSlot && !j.Entry.Pause.IsZero() && !j.Entry.Pause.After(c.At) {
+				return true
+			}
+		case o.Phase != model.PhaseWaiting || o.GPUsPerNode == 0:
+		case newSlot, j.Planned != nil && j.Planned.Running != nil && o.Steering.Pools != nil:
+			return true
+		case j.Planned == nil || j.Planned.Running != nil:
+			if job, err := p.maker.Job(c.At, *o); err == nil && pressing(&job, c.At) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// pressing reports whether a job has so little slack at speed 1 that it should not wait for the next slot.
+func pressing(job *model.Job, now time.Time) bool {
+	const pressingSlack = 30 * time.Minute
+	return !job.Deadline.IsZero() && job.Deadline.Sub(now) < time.Duration(job.Work+job.DeadlineMargin)+pressingSlack
+}
