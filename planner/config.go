@@ -37,6 +37,7 @@ type Config struct {
 	PauseThresholdPerGPU float64 `json:"pause_threshold_per_gpu" yaml:"pause_threshold_per_gpu"`
 	// IdleShare caps the GPU-hours that reservations may idle, as a share of all own ones up to the horizon.
 	IdleShare float64 `json:"idle_share" yaml:"idle_share"`
+	Limits    Limits  `json:"limits" yaml:"limits"`
 
 	// GPUTypes overrides the catalogue, by its name or a cluster's. A zero figure keeps the catalogue's.
 	GPUTypes map[string]model.GPUType `json:"gpu_types,omitzero" yaml:"gpu_types,omitempty"`

@@ -185,7 +185,7 @@ func TestABookedGangStartsOnTimeWhileJobsKeepArrivingAndShortOnesBackfill(t *tes
 
 	w.run(true, 5*hour)
 	assert.InDelta(t, 4*hour, w.started("gang"), float64(minute))
-	assert.Less(t, w.started("short"), hour+6*minute)
+	assert.Less(t, w.ended("short"), 2*hour+6*minute)
 }
 
 func TestThePlanGoesRoundAJobThatIgnoresItsSignal(t *testing.T) {

@@ -78,7 +78,7 @@ func (b browser) text(selector string) string {
 func TestInChromium(t *testing.T) {
 	const markupName = `<b id="markup">"bold" & more</b>`
 	d := newDay().crowd(11_000)
-	d.running("old", 6, "a")
+	d.running("old", 6)
 	d.waiting("4711", 2).Name = markupName
 	d.starts("4711", 6, 8, "a").Reason = "waits for GPUs in own"
 	source := sourceOf(Status{})

@@ -17,7 +17,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	time.Local = time.UTC //nolint:reassign // The page shows local times.
+	time.Local = time.UTC // The page shows local times.
 	os.Exit(m.Run())
 }
 
@@ -54,8 +54,8 @@ func (d *day) waiting(id string, work float64) *model.Job {
 	return &d.Snapshot.Jobs[len(d.Snapshot.Jobs)-1]
 }
 
-func (d *day) running(id string, work float64, node string) {
-	d.waiting(id, work).Running = &model.Running{Pool: "own", Nodes: []string{node}}
+func (d *day) running(id string, work float64) {
+	d.waiting(id, work).Running = &model.Running{Pool: "own", Nodes: []string{"a"}}
 }
 
 func (d *day) starts(id string, from, until float64, node string) *model.Entry {

@@ -14,7 +14,7 @@ import (
 
 func TestThePageTellsEachJobsPlan(t *testing.T) {
 	d := newDay()
-	d.running("old", 6, "a")
+	d.running("old", 6)
 	d.starts("old", 4, 9, "a").Pause = hours(1)
 	d.waiting("urgent", 2).Deadline = hours(3)
 	d.starts("urgent", 2, 4, "a").Reason = "waits for GPUs"
@@ -45,7 +45,7 @@ func TestThePageTellsEachJobsPlan(t *testing.T) {
 
 func TestThePictureCountsEachGPUOnce(t *testing.T) {
 	d := newDay()
-	d.running("paused", 9, "a")
+	d.running("paused", 9)
 	d.starts("paused", 5, 13, "b").Pause = hours(1)
 	d.Snapshot.Blocks = []model.Block{
 		{Nodes: []string{"a"}, From: hours(-1), Until: hours(3.5)},
@@ -72,7 +72,7 @@ func TestSmallClassesShareAColour(t *testing.T) {
 
 func TestALongQueueComesInPages(t *testing.T) {
 	d := newDay().crowd(11_000)
-	d.running("Needle", 1, "a")
+	d.running("Needle", 1)
 	for i := range 2000 {
 		d.Snapshot.LeftAlone = append(d.Snapshot.LeftAlone, model.LeftAlone{Kind: "job", ID: fmt.Sprint("dep", i), Reason: fmt.Sprint("after ", i)})
 	}

@@ -81,7 +81,7 @@ func (l *lab) do(id string, a model.Action) []model.Change {
 }
 
 func (l *lab) state() model.State {
-	state, err := l.Read(l.t.Context(), time.Time{})
+	state, err := l.Read(l.t.Context(), time.Unix(0, 0))
 	require.NoError(l.t, err)
 	return state
 }

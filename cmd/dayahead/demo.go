@@ -70,8 +70,10 @@ func planDemo(ctx context.Context, cmd *cobra.Command, snapshot model.Snapshot, 
 			return err
 		}
 		b.post(web.Status{Invented: true, Cycle: &web.Cycle{Made: time.Now(), Snapshot: snapshot, Plan: plan}})
-		if ctx.Err() != nil {
-			break
+		select {
+		case <-ctx.Done():
+			return nil
+		default:
 		}
 		cmd.PrintErrf("Planned for %s: cost %s, gap %.1f%%\n", searchTime, money(plan.Cost), 100*plan.Gap())
 		previous = &plan

@@ -34,7 +34,7 @@ func (d *decoder) decode(node ast.Node, into reflect.Value, path string) {
 	if node = d.resolve(node, path); node == nil {
 		return
 	}
-	_, isTime := into.Interface().(time.Time)
+	_, isTime := reflect.TypeAssert[time.Time](into)
 	section := !isTime && slices.Contains([]reflect.Kind{reflect.Struct, reflect.Map, reflect.Slice}, into.Kind())
 	switch {
 	case node.Type() == ast.NullType:
