@@ -117,7 +117,7 @@ func DefaultConfig() Config {
 		DefaultClass:         "default",
 		Ageing:               48 * hour,
 		Patience:             24 * hour,
-		PauseThreshold:       60,
+		PauseThreshold:       75,
 		PauseThresholdPerGPU: 3,
 		IdleShare:            0.2,
 		KeepCycles:           14 * 48,
