@@ -49,12 +49,8 @@ func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, err
 			return nil, fmt.Errorf("there is no policy %q; name any of %s", name, strings.Join(Policies(), ", "))
 		}
 	}
-	config := o.Planner
-	config.GPUTypes, config.KeepCycles = s.GPUTypes, 1
-	// How cautious to be is the planner's own business.
-	own := config.Policy
-	config.Policy = s.Policy
-	config.Policy.MarginRisk, config.Policy.RentFor, config.Policy.Churn.Within = own.MarginRisk, own.RentFor, own.Churn.Within
+	config := ConfigFor(s, o.Planner)
+	config.KeepCycles = 1
 
 	progress := func(stage string) func(float64) {
 		if o.Progress == nil {
@@ -80,6 +76,16 @@ func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, err
 		ladder.add(name, r)
 	}
 	return ladder, nil
+}
+
+// ConfigFor returns a planner's configuration with a scenario's policy and GPU types.
+func ConfigFor(s *sim.Scenario, config planner.Config) planner.Config {
+	config.GPUTypes = s.GPUTypes
+	// How cautious to be is the planner's own business.
+	own := config.Policy
+	config.Policy = s.Policy
+	config.Policy.MarginRisk, config.Policy.RentFor, config.Policy.Churn.Within = own.MarginRisk, own.RentFor, own.Churn.Within
+	return config
 }
 
 // replay is one policy's run through a scenario.

@@ -1,82 +1,124 @@
 package main
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
-	_ "embed"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"dayahead/adapters/sim"
 	"dayahead/model"
-	"dayahead/solver"
+	"dayahead/planner"
+	"dayahead/shadow"
 	"dayahead/web"
 )
 
-//go:generate sh -c "gzip -9n < ../../bench/snapshots/tuesday.json > demo.json.gz"
-//go:embed demo.json.gz
-var demoSnapshot []byte
+const (
+	demoDays = 28
+	// demoMorning is the time of day at which the planner takes over from the warm-up.
+	demoMorning   = 9 * time.Hour
+	demoSolveTime = 2 * time.Second
+	// demoBeat is how often the simulated clock moves.
+	demoBeat = 250 * time.Millisecond
+)
+
+type demoFlags struct {
+	listen string
+	speed  int
+}
 
 func newDemo() *cobra.Command {
-	var address string
+	var f demoFlags
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Plan an invented day on five sites, and serve the page; needs no cluster",
+		Short: "Steer five fictional sites on a fast clock, live in the browser; needs no cluster",
 		Args:  exactly(0),
-		RunE:  func(cmd *cobra.Command, _ []string) error { return demo(cmd, address) },
+		RunE:  func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
-	cmd.Flags().StringVar(&address, "listen", web.DefaultAddress, "serve the page at this loopback `ADDRESS`")
+	cmd.Flags().StringVar(&f.listen, "listen", web.DefaultAddress, "serve the pages at this loopback `ADDRESS`")
+	cmd.Flags().IntVar(&f.speed, "speed", 60, "run the simulated clock up to `N` times as fast as a real one")
 	return cmd
 }
 
-func demo(cmd *cobra.Command, address string) error {
+func (f *demoFlags) run(cmd *cobra.Command) (err error) {
+	if f.speed < 1 || f.speed > 3600 {
+		return fmt.Errorf("--speed is %d; give 1 to 3600", f.speed)
+	}
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
-	packed, err := gzip.NewReader(bytes.NewReader(demoSnapshot))
+	listener, err := web.Listen(f.listen)
 	if err != nil {
 		return err
 	}
-	snapshot, err := model.ReadSnapshot(packed)
+	d, err := newSimulatedFleet(ctx)
 	if err != nil {
-		return err
+		return errors.Join(err, listener.Close())
 	}
-	listener, err := web.Listen(address)
-	if err != nil {
-		return err
-	}
+	defer func() { err = errors.Join(err, d.planner.Close()) }()
 	b := newBoard(web.Status{Invented: true})
 	return serveDuring(ctx, listener, b, func(ctx context.Context) error {
 		err := printResult(cmd, map[string]string{"url": pageURL(listener)}, func(w *strings.Builder) {
-			fmt.Fprintf(w, "An invented day: %s.\nOpen %s (Ctrl-C ends the demo)\n", describeSnapshot(&snapshot), pageURL(listener))
+			fmt.Fprintf(w, "Five fictional sites, simulated at %d times real time.\nOpen %s (Ctrl-C ends the demo)\n", f.speed, pageURL(listener))
 		})
 		if err != nil {
 			return err
 		}
-		return planDemo(ctx, cmd, snapshot, b)
+		return d.run(ctx, cmd, time.Duration(f.speed)*demoBeat, b)
 	})
 }
 
-// planDemo shows a quick plan first, and then a better one.
-func planDemo(ctx context.Context, cmd *cobra.Command, snapshot model.Snapshot, b *board) error {
-	var previous *model.Plan
-	for _, searchTime := range []time.Duration{2 * time.Second, defaultSearchTime} {
-		search, cancel := context.WithTimeout(ctx, searchTime)
-		plan, _, err := solveChecked(search, snapshot, solver.Options{Previous: previous})
-		cancel()
-		if err != nil {
-			return err
+// simulatedFleet is the five-sites scenario with the real planner beside it.
+type simulatedFleet struct {
+	cluster    *sim.Cluster
+	planner    *planner.Planner
+	start, end time.Time
+}
+
+func newSimulatedFleet(ctx context.Context) (*simulatedFleet, error) {
+	scenario := sim.FiveSites(demoDays, 1)
+	cluster, err := sim.New(scenario, sim.Options{})
+	if err != nil {
+		return nil, err
+	}
+	config := shadow.ConfigFor(scenario, planner.DefaultConfig())
+	config.SolveTime, config.KeepCycles = model.Duration(demoSolveTime), 2*48
+	p, err := planner.New(ctx, config, planner.InMemory, planner.Cluster{Name: sim.Name, Reader: cluster, Writer: sim.NewWriter(cluster)})
+	first, last := scenario.Span()
+	return &simulatedFleet{cluster: cluster, planner: p, start: first.Add(scenario.WarmUp).Truncate(24 * time.Hour).Add(demoMorning), end: last}, err
+}
+
+// run lets the scheduler alone fill the cluster, which the first cycle's forecast learns from. Then it
+// moves the clock by a stride at each beat. The clock stands while the planner works.
+func (d *simulatedFleet) run(ctx context.Context, cmd *cobra.Command, stride time.Duration, b *board) error {
+	beat := time.NewTicker(demoBeat)
+	defer beat.Stop()
+	var last *planner.Cycle
+	for now := d.start; now.Before(d.end); {
+		d.cluster.Advance(now)
+		next, failure := d.planner.Step(ctx, d.cluster.Now())
+		if ctx.Err() != nil {
+			return nil //nolint:nilerr // A shutdown is no failure.
 		}
-		b.post(web.Status{Invented: true, Cycle: &web.Cycle{Made: time.Now(), Snapshot: snapshot, Plan: plan}})
+		if failure != nil {
+			warn(cmd, failure.Error())
+		}
+		if cycle, err := d.planner.LatestPlanned(ctx); err == nil && cycle != last {
+			last = cycle
+			b.post(web.Status{Invented: true, Cycle: shown(cycle)})
+			cmd.PrintErrf("Planned for %s: cost %s, gap %.1f%%\n", cycle.At.Format("Mon 15:04"), money(cycle.Cost), 100*cycle.Plan.Gap())
+		}
 		select {
 		case <-ctx.Done():
 			return nil
-		default:
+		case <-beat.C:
 		}
-		cmd.PrintErrf("Planned for %s: cost %s, gap %.1f%%\n", searchTime, money(plan.Cost), 100*plan.Gap())
-		previous = &plan
+		if now = now.Add(stride); next.Before(now) {
+			now = next
+		}
 	}
+	cmd.PrintErrln("The scenario has ended. The pages keep its last plan.")
 	return nil
 }

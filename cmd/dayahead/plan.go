@@ -13,7 +13,7 @@ import (
 	"dayahead/solver"
 )
 
-// defaultSearchTime is how long plan and demo search.
+// defaultSearchTime is how long plan searches.
 const defaultSearchTime = 12 * time.Second
 
 type planFlags struct {

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"compress/gzip"
 	"io"
 	"net/http"
 	"os"
@@ -78,20 +76,4 @@ func TestRunOutlivesAFailedCycleAndEndsCleanly(t *testing.T) {
 	assert.Contains(t, fetch(t, url), "No plan could be made")
 	assert.Equal(t, "ok\n", fetch(t, url+"healthz"))
 	assert.Contains(t, p.stop(syscall.SIGTERM), "stopped")
-}
-
-func TestTheDemoServesAValidPlan(t *testing.T) {
-	packed, err := gzip.NewReader(bytes.NewReader(demoSnapshot))
-	require.NoError(t, err)
-	snapshot, err := io.ReadAll(packed)
-	require.NoError(t, err)
-	u := newUser(t).write("s.json", string(snapshot))
-
-	p := u.start("demo --listen 127.0.0.1:0")
-	url := address.FindString(p.await("Open"))
-	p.await("Planned for")
-	assert.Contains(t, fetch(t, url), "invented")
-	u.write("p.json", fetch(t, url+"api/v1/plan"))
-	p.stop(os.Interrupt)
-	u.succeeds("check s.json p.json")
 }
