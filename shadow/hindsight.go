@@ -22,6 +22,9 @@ type Hindsight struct {
 	// Plan and Scheduler are over the same jobs: those that started, and that both gave a start.
 	Plan      StartError `json:"plan"`
 	Scheduler StartError `json:"scheduler"`
+	// InRange counts those of Started that did so within the range that Why gave, and HitRate is their share.
+	InRange int     `json:"in_range"`
+	HitRate float64 `json:"hit_rate"`
 }
 
 // RealStart is a job's start, and what a cycle before it had said.
