@@ -1,0 +1,123 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"dayahead/model"
+)
+
+// Write is a row of the journal. Times are kept in whole seconds.
+type Write struct {
+	ID   int64
+	At   time.Time
+	Job  model.JobID
+	Kind model.ActionKind
+	model.Change
+	// Original is the value before the first of a series of writes.
+	Original                     string
+	Reason, Benefits, ApprovedBy string
+	Advice                       int64
+	Outcome, Detail              string
+	// Live rows are never pruned.
+	Live bool
+}
+
+const writeColumns = `at, cluster, job, submitted, kind, object, field, old_value, new_value, original, once,
+	reason, benefits, approved_by, advice, outcome, detail, live`
+
+// PutWrites adds the rows that have no ID and gives them one. Of the others it saves Outcome, Detail and Live.
+func (s *Store) PutWrites(ctx context.Context, writes []*Write) error {
+	type ending struct {
+		outcome, detail string
+		live            bool
+	}
+	var added []*Write
+	endings := map[ending][]string{}
+	for _, w := range writes {
+		if e := (ending{w.Outcome, w.Detail, w.Live}); w.ID != 0 {
+			endings[e] = append(endings[e], strconv.FormatInt(w.ID, 10))
+		} else {
+			added = append(added, w)
+		}
+	}
+	err := s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		for e, ids := range endings {
+			query := `UPDATE journal SET outcome = $1, detail = $2, live = $3 WHERE id IN (` + strings.Join(ids, ",") + `)`
+			if _, err := tx.ExecContext(ctx, query, e.outcome, text(e.detail), e.live); err != nil {
+				return err
+			}
+		}
+		return addWrites(ctx, tx, added)
+	})
+	if err != nil {
+		for _, w := range added {
+			w.ID = 0
+		}
+	}
+	return err
+}
+
+func addWrites(ctx context.Context, tx *sql.Tx, writes []*Write) error {
+	if len(writes) == 0 {
+		return nil
+	}
+	add, err := tx.PrepareContext(ctx, `INSERT INTO journal (`+writeColumns+`)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18) RETURNING id`)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = add.Close() }()
+	for _, w := range writes {
+		err := add.QueryRowContext(ctx, w.At.Unix(), text(w.Job.Cluster), text(w.Job.ID), w.Job.Submitted.Unix(), string(w.Kind),
+			text(w.Object), text(w.Field), text(w.Old), text(w.New), text(w.Original), w.Once,
+			text(w.Reason), text(w.Benefits), text(w.ApprovedBy), w.Advice, w.Outcome, text(w.Detail), w.Live).Scan(&w.ID)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Writes returns the last rows before an ID, newest first.
+func (s *Store) Writes(ctx context.Context, before int64, most int) ([]*Write, error) {
+	return s.writesWhere(ctx, `id < $1 ORDER BY id DESC LIMIT $2`, before, most)
+}
+
+// LiveWrites returns the live rows, oldest first. It scans the journal.
+func (s *Store) LiveWrites(ctx context.Context) ([]*Write, error) {
+	writes, err := s.writesWhere(ctx, `live ORDER BY id DESC`)
+	slices.Reverse(writes)
+	return writes, err
+}
+
+func (s *Store) writesWhere(ctx context.Context, condition string, args ...any) ([]*Write, error) {
+	var writes []*Write
+	err := s.each(ctx, func(rows *sql.Rows) error {
+		var w Write
+		var at, submitted int64
+		err := rows.Scan(&w.ID, &at, &w.Job.Cluster, &w.Job.ID, &submitted, &w.Kind, &w.Object, &w.Field, &w.Old, &w.New, &w.Original,
+			&w.Once, &w.Reason, &w.Benefits, &w.ApprovedBy, &w.Advice, &w.Outcome, &w.Detail, &w.Live)
+		w.At, w.Job.Submitted = time.Unix(at, 0).UTC(), time.Unix(submitted, 0).UTC()
+		writes = append(writes, &w)
+		return err
+	}, `SELECT id, `+writeColumns+` FROM journal WHERE `+condition, args...)
+	return writes, err
+}
+
+// Prune drops the writes and the advice from before a time, unless they are live. The last write
+// stays, since it tells a planner whether another process has written.
+func (s *Store) Prune(ctx context.Context, before time.Time) error {
+	return s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `DELETE FROM journal WHERE NOT live AND id < COALESCE(
+			(SELECT id FROM journal WHERE at >= $1 ORDER BY id LIMIT 1), (SELECT MAX(id) FROM journal))`, before.Unix())
+		if err == nil {
+			_, err = tx.ExecContext(ctx, `DELETE FROM advice WHERE NOT live AND expires < $1`, before.Unix())
+		}
+		return err
+	})
+}

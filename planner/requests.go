@@ -1,0 +1,41 @@
+package planner
+
+import (
+	"context"
+	"time"
+
+	"dayahead/planner/internal/store"
+)
+
+// The kinds of request.
+const (
+	requestCycle   = "cycle"
+	requestFitting = "fitting"
+)
+
+// Replan has the next Step run a cycle. It only stores the request.
+func (p *Planner) Replan(ctx context.Context, who string) error {
+	return p.store.AddRequest(ctx, store.Request{Kind: requestCycle, Who: who})
+}
+
+// Asked reports whether a decision or a request awaits the next Step, from this process or another.
+// It is cheap enough to ask every second.
+func (p *Planner) Asked(ctx context.Context) (bool, error) {
+	signals, err := p.store.Signals(ctx)
+	return signals.Requested, err
+}
+
+// Halt says who stopped all steering, and when.
+type Halt struct {
+	By string    `json:"by"`
+	At time.Time `json:"at"`
+}
+
+// Halted returns nil unless steering is halted.
+func (p *Planner) Halted(ctx context.Context) (*Halt, error) {
+	signals, err := p.store.Signals(ctx)
+	if err != nil || signals.HaltedBy == "" {
+		return nil, err
+	}
+	return &Halt{signals.HaltedBy, signals.HaltedAt}, nil
+}
