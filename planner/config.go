@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"dayahead/model"
+	"dayahead/planner/internal/copier"
 )
 
 // Config is what a site decides about planning. Start from DefaultConfig.
@@ -47,6 +48,7 @@ type Config struct {
 	Cloud map[string]model.Rent `json:"cloud,omitzero" yaml:"cloud,omitempty"`
 	// Datasets are what the data tag may name, besides those that a cluster knows.
 	Datasets map[string]model.Dataset `json:"datasets,omitzero" yaml:"datasets,omitempty"`
+	Copy     CopyConfig               `json:"copy" yaml:"copy"`
 	Blocks   []RecurringBlock         `json:"blocks,omitzero" yaml:"blocks,omitempty"`
 	Rules    []Rule                   `json:"rules,omitzero" yaml:"rules,omitempty"`
 
@@ -120,6 +122,7 @@ func DefaultConfig() Config {
 		PauseThreshold:       75,
 		PauseThresholdPerGPU: 3,
 		IdleShare:            0.2,
+		Copy:                 copier.DefaultConfig(),
 		KeepCycles:           14 * 48,
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"dayahead/model"
+	"dayahead/planner/internal/store"
 )
 
 // setData adds up the job's datasets. They count as lying only where all of them do, and as arriving
@@ -21,7 +22,68 @@ func (d *draft) setData() {
 			d.job.Data = both(data, &next)
 		}
 	}
+	d.stayWithCheckpoint()
+	if data := d.job.Data; data != nil && data.GB > 0 && len(d.cluster.Can) > 0 && !slices.Contains(d.cluster.Can, model.ActionCopy) {
+		d.keepSites(func(site string) bool { return d.atHome(site) || slices.Contains(data.Sites, site) })
+	}
 }
+
+// stayWithCheckpoint keeps a job that has run at the site where it did, since a dataset's copy does not hold its checkpoint.
+func (d *draft) stayWithCheckpoint() {
+	w, o := &d.maker.whereabouts, d.observed
+	if own, read := w.ownCopies[d.cluster.Cluster]; own || !read || !d.claims.checkpoint {
+		return
+	}
+	if ran, known := w.checkpoints[ownerOf(o.ID)]; known {
+		d.keepSites(func(site string) bool { return site == ran })
+	} else if o.Restarts > 0 || o.Earlier > 0 {
+		d.keepSites(d.atHome)
+	}
+}
+
+// keepSites narrows the sites at which the job may start.
+func (d *draft) keepSites(keep func(site string) bool) {
+	kept := []string{}
+	for _, site := range d.maker.fleet.Sites {
+		if (d.job.Sites == nil || slices.Contains(d.job.Sites, site.Name)) && keep(site.Name) {
+			kept = append(kept, site.Name)
+		}
+	}
+	if len(kept) < len(d.maker.fleet.Sites) {
+		d.job.Sites = kept
+	}
+}
+
+func (d *draft) atHome(site string) bool {
+	return slices.ContainsFunc(d.reach.pools, func(p reachedPool) bool { return p.home && p.site == site })
+}
+
+// addCopies adds what Dayahead's own copies of a dataset have come to.
+func (d *draft) addCopies(name string, data *model.Data) {
+	m := d.maker
+	for _, row := range m.whereabouts.copies {
+		site := m.siteNamed(row.Site)
+		if row.Dataset != name || site == nil || slices.Contains(data.Sites, row.Site) {
+			continue
+		}
+		takes := scale(time.Hour, data.GB/site.Copy.GBPerHour)
+		switch {
+		case row.State == store.CopyDone:
+			data.Sites = append(data.Sites, row.Site)
+		case row.State != store.CopyFailed:
+			// A job is released when its data is due, so that must not be before the next snapshot has looked again.
+			soonest := d.now.Add(time.Duration(m.config.Policy.Slot))
+			arrive(data, row.Site, whole(latest(row.Since.Add(takes), soonest)))
+		case d.atHome(row.Site):
+			// With its home closed it might fit nowhere, be left alone, and start there without its data.
+			arrive(data, row.Site, whole(row.Since.Add(time.Duration(m.config.Copy.ClosedFor)+max(takes, time.Duration(m.config.Policy.Slot)))))
+		default:
+			d.keepSites(func(site string) bool { return site != row.Site })
+		}
+	}
+}
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
 func both(a, b *model.Data) *model.Data {
 	sum := &model.Data{GB: a.GB + b.GB}
@@ -49,6 +111,7 @@ func (d *draft) dataset(name string) (data model.Data, ok bool) {
 	configured, isConfigured := d.maker.config.Datasets[name]
 	data = model.Data{GB: configured.GB, Sites: append([]string{}, configured.Sites...)}
 	if !isSeen {
+		d.addCopies(name, &data)
 		return data, isConfigured
 	}
 	data.GB = seen.GB

@@ -19,6 +19,8 @@ type Maker struct {
 	cycle    time.Duration
 	forecast *forecast.Model
 	pauses   pauses
+	// whereabouts is empty unless a planner has located the data.
+	whereabouts whereabouts
 
 	// fleet is the snapshot without jobs and blocks, and problem answers questions about it.
 	fleet   model.Snapshot

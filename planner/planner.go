@@ -15,6 +15,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"dayahead/model"
+	"dayahead/planner/internal/copier"
 	"dayahead/planner/internal/steer"
 	"dayahead/planner/internal/store"
 	"dayahead/solver"
@@ -47,6 +48,7 @@ type Planner struct {
 	schedule cron.Schedule
 	clusters []Cluster
 	store    *store.Store
+	copier   *copier.Copier
 	solve    func(context.Context, model.Snapshot, solver.Options) (model.Plan, error)
 
 	// latest and planned are the last cycle that this planner ran, and the last with a plan.
@@ -59,6 +61,8 @@ type Planner struct {
 	readAt     map[string]time.Time
 	identities identities
 	memory     memory
+
+	whereabouts whereabouts
 	// standing is nil until this planner has made a plan, and maker is that of its snapshot.
 	standing *standingPlan
 	maker    *Maker
@@ -87,10 +91,12 @@ func New(ctx context.Context, config Config, storeURL string, clusters ...Cluste
 	if err != nil {
 		return nil, err
 	}
-	return &Planner{
+	p := &Planner{
 		config: config, schedule: schedule, clusters: clusters, store: s, solve: solver.Solve,
 		readAt: map[string]time.Time{}, pauses: pauses{}, ended: map[string][]model.Observed{},
-	}, nil
+	}
+	p.copier, p.clusters = copier.New(config.Copy, config.Datasets, s), p.withCopies(clusters)
+	return p, nil
 }
 
 func namesOf(clusters []Cluster) []string {
@@ -118,6 +124,7 @@ func (p *Planner) Close() error {
 	defer p.stepping.Unlock()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
+	p.copier.Close()
 	return errors.Join(p.memory.save(ctx, p.store), p.store.Close())
 }
 

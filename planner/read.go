@@ -41,6 +41,7 @@ func (p *Planner) read(ctx context.Context, c *Cycle, ended bool) (unread []mode
 		states[i].Cluster, states[i].Jobs = cluster.Name, p.identities.restore(cluster.Name, jobs, c.At)
 		c.States = append(c.States, states[i])
 	}
+	p.offerCopies(ctx, c)
 	return unread
 }
 

@@ -34,6 +34,9 @@ func (p *Planner) replan(ctx context.Context, c *Cycle, unread []model.LeftAlone
 	if err != nil {
 		return err
 	}
+	if err := p.locate(ctx, maker); err != nil {
+		return err
+	}
 	maker.pauses = p.pauses
 	maker.learn(&p.memory.Forecast, p.ended)
 	for _, cluster := range maker.clusters {

@@ -37,6 +37,7 @@ func (c *Config) Validate() error {
 	v.policy()
 	v.add("default_class", c.knownClass(c.DefaultClass))
 	v.prices()
+	v.faults = append(v.faults, c.Copy.Validate())
 	for i, block := range c.Blocks {
 		v.block(fmt.Sprintf("blocks[%d]", i), block)
 	}

@@ -44,6 +44,7 @@ func kept(t *testing.T, s *Store) (ids []int64) {
 
 // contract is what both databases must do. empty returns the location of a new store.
 func contract(t *testing.T, empty func(*testing.T) string) {
+	t.Run("whereabouts outlive the process", func(t *testing.T) { keepsWhereabouts(t, empty(t)) })
 	t.Run("a cycle is compressed, and outlives the process", func(t *testing.T) {
 		location := empty(t)
 		want := Cycle{Summary: []byte(`{"é":1}`), States: bytes.Repeat([]byte("node "), 10_000), Snapshot: []byte("s"), Plan: []byte("p")}

@@ -1,0 +1,46 @@
+package copier
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"strings"
+	"time"
+)
+
+// run runs a command without a shell. Its error ends with the last that the command wrote.
+func run(ctx context.Context, command []string, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	// Linux ties a child's death signal to the thread that started it.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	var output tail
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, 5*time.Second
+	confine(cmd)
+	err := cmd.Run()
+	switch {
+	case err == nil, errors.Is(err, exec.ErrWaitDelay): // A lasting ssh connection may keep the output open.
+		return nil
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		err = fmt.Errorf("no end within the copy.timeout of %s", timeout)
+	}
+	if last := strings.Join(strings.Fields(string(output)), " "); last != "" {
+		return fmt.Errorf("%s: %w: %s", command[0], err, last)
+	}
+	return fmt.Errorf("%s: %w", command[0], err)
+}
+
+// tail keeps the end of what is written to it.
+type tail []byte
+
+func (t *tail) Write(p []byte) (int, error) {
+	const kept = 400
+	*t = append(*t, p...)
+	*t = (*t)[max(0, len(*t)-kept):]
+	return len(p), nil
+}
