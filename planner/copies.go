@@ -97,6 +97,22 @@ type journalled interface {
 	Command(c model.Change) string
 }
 
+// Recall and Arm are passed on, so that the cluster keeps its dead-man switch.
+func (w copyingWriter) Recall(inForce []model.Change) {
+	if inner, ok := w.Writer.(interface{ Recall([]model.Change) }); ok {
+		inner.Recall(inForce)
+	}
+}
+
+func (w copyingWriter) Arm(ctx context.Context, inForce []model.Change, at time.Time) error {
+	if inner, ok := w.Writer.(interface {
+		Arm(context.Context, []model.Change, time.Time) error
+	}); ok {
+		return inner.Arm(ctx, inForce, at)
+	}
+	return nil
+}
+
 // now is the time of the last read.
 func (w copyingWriter) now() time.Time { return w.planner.whereabouts.at }
 
