@@ -4,9 +4,10 @@ package model
 type load struct {
 	*Problem
 	used map[string][]int32
+	caps map[string][]capUse
 }
 
-func (p *Problem) newLoad() load { return load{p, map[string][]int32{}} }
+func (p *Problem) newLoad() load { return load{p, map[string][]int32{}, map[string][]capUse{}} }
 
 // of returns a node's row, which starts out with its blocks.
 func (l load) of(name string) []int32 {
@@ -41,16 +42,19 @@ func (l load) add(nodes []string, from, until, gpus int) {
 // addHeld adds a running job's present nodes.
 func (l load) addHeld(job *Job, pause int) {
 	l.add(job.Running.Nodes, 0, l.held(job, pause), job.TakesIn(job.Running.Pool))
+	l.addToCaps(job, 0, l.held(job, pause), 1)
 }
 
 // addRun adds a new run, or with sign -1 takes it away.
 func (l load) addRun(c choice, sign int) {
 	if c.start != none {
 		l.add(c.nodes, c.start, l.end(c), sign*c.job.TakesIn(c.pool.Name))
+		l.addToCaps(c.job, c.start, l.end(c), sign)
 	}
 }
 
-// checkCapacity looks only under new runs: what already runs is a fact, even on a blocked or overfull node.
+// checkCapacity looks only under new runs: what already runs is a fact, even on a blocked or overfull
+// node, or over a cap.
 func (p *Problem) checkCapacity(choices []choice, found *faults) {
 	l := p.newLoad()
 	for _, c := range choices {
@@ -62,6 +66,9 @@ func (p *Problem) checkCapacity(choices []choice, found *faults) {
 	for _, c := range choices {
 		if c.start == none {
 			continue
+		}
+		if name := l.exceededCap(c, 0); name != "" {
+			found.add("job "+c.job.ID, "runs while the cap %q is exceeded", name)
 		}
 		end := min(p.end(c), p.horizon)
 		for _, name := range c.nodes {

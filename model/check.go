@@ -60,6 +60,8 @@ func (p *Problem) Price(plan Plan) Verdict {
 		v.count(c, p.cost(c))
 	}
 	p.checkCapacity(choices, &found)
+	p.checkChains(choices, &found)
+	p.checkBudget(choices, &found)
 	p.checkTiers(choices, &found)
 	v.Cost, v.Faults, v.Valid = v.Terms.Total(), found, len(found) == 0
 	return v

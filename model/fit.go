@@ -37,7 +37,7 @@ func (p *Problem) objection(job *Job, at *place) string {
 	case job.Limit > 0 && p.slots(job.Work.Hours()/at.Speed) > p.slots(job.Limit.Hours()):
 		return "it would run past its time limit"
 	}
-	return ""
+	return p.capObjection(job)
 }
 
 // maxRacks returns how many racks of a pool the job may span.

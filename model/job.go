@@ -44,6 +44,10 @@ type Job struct {
 	Weight *float64 `json:"weight,omitzero"`
 	// Tier ranks waiting jobs: none is made to wait for a job of a lower tier.
 	Tier int `json:"tier,omitzero"`
+	// Caps names those that the job counts against while it holds nodes.
+	Caps []string `json:"caps,omitzero"`
+	// After lists the jobs that must end before a waiting job starts.
+	After []string `json:"after,omitzero"`
 
 	Data    *Data    `json:"data,omitzero"`
 	Running *Running `json:"running,omitzero"`

@@ -16,7 +16,10 @@ type Snapshot struct {
 	// NodeSets are named lists of nodes, to which Job.NodeSet refers.
 	NodeSets map[string][]string `json:"node_sets,omitzero"`
 	Blocks   []Block             `json:"blocks,omitzero"`
-	Jobs     []Job               `json:"jobs,omitzero"`
+	// Caps are by name, to which Job.Caps refers.
+	Caps   map[string]Cap `json:"caps,omitzero"`
+	Budget Budget         `json:"budget,omitzero"`
+	Jobs   []Job          `json:"jobs,omitzero"`
 	// LeftAlone lists what was read but is not planned. The GPUs it holds are among the Blocks.
 	LeftAlone []LeftAlone `json:"left_alone,omitzero"`
 }

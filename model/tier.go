@@ -9,7 +9,8 @@ import (
 //
 // It lets every running job run on, and adds the waiting jobs' runs tier by tier from the top. A job
 // above the lowest tier must then have no earlier start in any own pool that holds its data.
-// A job with a deadline is free to wait, since an early start on slow GPUs could make it late.
+// A job with a deadline is free to wait, since an early start on slow GPUs could make it late,
+// and so is one that comes after another.
 func (p *Problem) checkTiers(choices []choice, found *faults) {
 	var upper []choice
 	for _, c := range choices {
@@ -32,7 +33,7 @@ func (p *Problem) checkTiers(choices []choice, found *faults) {
 		for ; added < len(upper) && upper[added].job.Tier >= c.job.Tier; added++ {
 			l.addRun(upper[added], 1)
 		}
-		if !c.job.Deadline.IsZero() {
+		if !c.job.Deadline.IsZero() || len(c.job.After) > 0 {
 			continue
 		}
 		l.addRun(c, -1)
@@ -96,7 +97,7 @@ func (l load) firstFit(c choice, from, before int) int {
 		for _, n := range racks[max(0, len(racks)-c.pool.maxRacks(c.job)):] {
 			nodes += n
 		}
-		if nodes >= c.job.Nodes {
+		if c.start = start; nodes >= c.job.Nodes && l.exceededCap(c, 1) == "" {
 			return start
 		}
 	}

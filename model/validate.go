@@ -54,6 +54,7 @@ func (s *Snapshot) Validate() error {
 	for i := range s.Jobs {
 		v.job(v.name("job", i, "id", s.Jobs[i].ID, ids), &s.Jobs[i])
 	}
+	v.shared()
 	return v.err()
 }
 

@@ -78,7 +78,9 @@ func problemOf(t *rapid.T, s model.Snapshot, jobs []model.Job) *model.Problem {
 
 // entriesOf returns all that a job could do if it were alone, cheapest first.
 func entriesOf(t *rapid.T, s model.Snapshot, j int) []priced {
-	job, alone := s.Jobs[j], problemOf(t, s, s.Jobs[j:j+1])
+	job := s.Jobs[j]
+	job.After = nil
+	alone := problemOf(t, s, []model.Job{job})
 	var slots []time.Time
 	for at := s.Now; at.Before(s.Now.Add(time.Duration(s.Policy.Horizon))); at = at.Add(time.Duration(s.Policy.Slot)) {
 		slots = append(slots, at)

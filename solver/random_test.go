@@ -68,7 +68,26 @@ func randomSnapshot(t *rapid.T, within scale) model.Snapshot {
 	for i := range d.between(0, d.jobs) {
 		s.Jobs = append(s.Jobs, d.job(fmt.Sprint("job", i)))
 	}
+	if d.oneIn(2) {
+		d.shared()
+	}
 	return s
+}
+
+// shared adds caps, a budget and chains. A job comes only after earlier ones.
+func (d *dice) shared() {
+	s := d.s
+	s.Caps = map[string]model.Cap{"quota": {GPUs: new(d.between(0, d.gpus*d.nodes*2))}, "throttle": {Jobs: new(d.between(1, 3))}}
+	if d.oneIn(2) {
+		s.Budget = model.Budget{Rent: new(d.of(6, 0, 60)), PausedGPUs: new(d.between(0, d.gpus*d.nodes))}
+	}
+	for i := range s.Jobs {
+		job := &s.Jobs[i]
+		job.Caps = d.some(d.some([]string{"quota", "throttle"}))
+		for job.Running == nil && i > 0 && len(job.After) < 2 && d.oneIn(3) {
+			job.After = append(job.After, s.Jobs[d.between(0, i-1)].ID)
+		}
+	}
 }
 
 func (d *dice) policy() {

@@ -15,6 +15,9 @@ import (
 type explainer struct {
 	problem *dense.Problem
 	rules   *model.Problem
+	plan    *search.Assignment
+	// capUse is by cap and slot, as far as it was needed.
+	capUse map[[2]int]int
 	// free is the GPUs of each node that neither a running job nor a block has now.
 	free  []int
 	count *timeline.RackCount
@@ -36,7 +39,7 @@ type room struct {
 
 // explain gives the one main reason to each waiting job that does not start now.
 func explain(p *dense.Problem, rules *model.Problem, a *search.Assignment, entries []model.Entry) {
-	e := explainer{problem: p, rules: rules, count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)), rooms: map[demand]room{}}
+	e := explainer{problem: p, rules: rules, plan: a, capUse: map[[2]int]int{}, count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)), rooms: map[demand]room{}}
 	now := timeline.New(p)
 	for j := range p.Jobs {
 		if job := &p.Jobs[j]; job.Pausable() && job.HeldUntil(job.Held.FirstPause) == 0 {
@@ -67,6 +70,9 @@ func (e *explainer) reason(j int, run search.Run) string {
 	if !all.ever {
 		return "it fits no pool: " + e.objections(j)
 	}
+	if reason := e.sharedRule(j, run); reason != "" {
+		return reason
+	}
 	if run.Start != dense.None && run.Start == job.Mode(dense.None, run.Place).Earliest {
 		return e.delay(j, run)
 	}
@@ -85,6 +91,37 @@ func (e *explainer) reason(j int, run search.Run) string {
 		return fmt.Sprintf("%s; there are %s, but %s", gang, counted(all.gpus, "free GPU"), counted(all.nodes, "such node"))
 	}
 	return fmt.Sprintf("%s; there are %s, but in too many racks or pools", gang, counted(all.nodes, "such node"))
+}
+
+// sharedRule names the job or the cap that holds a job back just before its start, or now if it has none.
+func (e *explainer) sharedRule(j int, run search.Run) string {
+	p, slot := e.problem, max(0, run.Start-1)
+	for _, before := range p.Jobs[j].After {
+		if r := e.plan.Runs[before]; run.Start == dense.None || r.End > slot || r.Start == dense.None && p.Jobs[before].Held.Full > slot {
+			return "it waits for job " + p.Snapshot.Jobs[before].ID + " to end"
+		}
+	}
+	for _, claim := range p.Jobs[j].Claims {
+		if e.used(claim.Cap, slot)+claim.Amount > p.Caps[claim.Cap].Most {
+			return fmt.Sprintf("the limit %q is reached", p.Caps[claim.Cap].Name)
+		}
+	}
+	return ""
+}
+
+func (e *explainer) used(index, slot int) int {
+	used, known := e.capUse[[2]int{index, slot}]
+	if known {
+		return used
+	}
+	for _, j := range e.problem.Caps[index].Jobs {
+		job, run := &e.problem.Jobs[j], e.plan.Runs[j]
+		if job.Held != nil && slot < job.HeldUntil(run.Pause) || run.Start != dense.None && run.Start <= slot && slot < run.End {
+			used += job.Claims[slices.IndexFunc(job.Claims, func(c dense.Claim) bool { return c.Cap == index })].Amount
+		}
+	}
+	e.capUse[[2]int{index, slot}] = used
+	return used
 }
 
 const timeLayout = "2006-01-02 15:04 MST"

@@ -8,7 +8,7 @@ import (
 
 // Job is a job with all that its cost and fit depend on worked out.
 type Job struct {
-	Nodes int
+	Nodes, GPUs int
 	// Places are the pools in which it may start.
 	Places []Place
 	// Held is nil for a waiting job.
@@ -19,6 +19,10 @@ type Job struct {
 	Limit       int
 	Tier        int
 	HasDeadline bool
+	Claims      []Claim
+	// After are the jobs that it waits for, and Before those that wait for it. Depth is more than that of any of the former.
+	After, Before []int
+	Depth         int
 
 	problem *Problem
 	rates
@@ -39,7 +43,7 @@ type Place struct {
 	// release is the first slot that the job and the offer allow.
 	release int
 	// entryCost is that of the copy.
-	entryCost, rentPerSlot float64
+	entryCost, rentPerSlot, budgetPerSlot float64
 	// late is what the reluctance to rent goes by, or 0.
 	late float64
 }
@@ -96,7 +100,7 @@ func (p *Problem) addJobs(rules *model.Problem) {
 	for i := range p.Jobs {
 		from, job := &p.Snapshot.Jobs[i], &p.Jobs[i]
 		*job = Job{
-			Nodes: from.Nodes, Mask: masks[from.NodeSet], Limit: p.slotsOf(from.Limit), Tier: from.Tier,
+			Nodes: from.Nodes, GPUs: from.GPUs(), Mask: masks[from.NodeSet], Limit: p.slotsOf(from.Limit), Tier: from.Tier,
 			HasDeadline: !from.Deadline.IsZero(), problem: p,
 		}
 		if from.Running != nil {
@@ -135,7 +139,7 @@ func (p *Problem) place(job *model.Job, index, fewestRacks int) Place {
 	pool := &p.Pools[index]
 	place := Place{
 		Pool: index, Takes: job.TakesIn(pool.Name), MaxRacks: job.MaxRacks, Home: pool.Rent == nil,
-		release: p.slotAt(job.NotBefore), rentPerSlot: p.rentPerSlot(job, pool),
+		release: p.slotAt(job.NotBefore), rentPerSlot: p.rentPerSlot(job, pool), budgetPerSlot: p.budgetPerSlot(job, pool),
 	}
 	if place.MaxRacks == 0 {
 		place.MaxRacks = fewestRacks
@@ -192,7 +196,7 @@ func (p *Problem) held(job *model.Job) *Held {
 			}
 		}
 	}
-	if job.Checkpoint {
+	if job.Checkpoint && job.GPUs() <= p.PauseBudget {
 		h.FirstPause = p.slotAt(job.Running.ProtectedUntil)
 		h.LastPause = min(p.slotsOf(p.Snapshot.Policy.Pause.Window), p.Horizon-1, h.Full-1-p.Checkpoint)
 	}

@@ -25,6 +25,11 @@ type Problem struct {
 	Racks []Rack
 	Nodes []Node
 	Jobs  []Job
+	Caps  []Cap
+	// RentBudget is in the unit of Job.RentOf, and PauseBudget in GPUs. Either may be Unlimited.
+	RentBudget, PauseBudget int
+	// Chained says that some job comes after another.
+	Chained bool
 	// PoolIndex and NodeIndex look names up.
 	PoolIndex, NodeIndex map[string]int
 
@@ -74,7 +79,10 @@ func New(s *model.Snapshot, rules *model.Problem) *Problem {
 	for i := range s.Blocks {
 		p.addBlock(&s.Blocks[i])
 	}
+	p.addBudget()
 	p.addJobs(rules)
+	p.addCaps()
+	p.addChains()
 	p.chooseUnit()
 	return p
 }

@@ -31,6 +31,7 @@ func (s *Search) Adopt(ctx context.Context, hints []Hint) bool {
 	done := w.fill(ctx, slices.DeleteFunc(slices.Clone(w.region.jobs), func(j int) bool {
 		return w.Runs[j].Start != dense.None || s.problem.Jobs[j].Held != nil && w.Runs[j].Pause == dense.None
 	}))
+	w.keepPauseBudget()
 	s.adopt(w.Assignment)
 	return done
 }
@@ -46,7 +47,7 @@ func (w *worker) follow(h Hint) {
 	mode := job.Mode(h.Pause, h.Place)
 	need := w.need(h.Job, h.Place, &mode)
 	need.Last = min(need.Last, max(need.First, h.Start)+w.problem.Horizon/16)
-	w.windows = w.free.Windows(w.windows[:0], h.Nodes, &need)
+	w.findWindows(h.Job, h.Nodes, &need)
 	starts := make([]int, 0, len(w.windows)+1)
 	for _, window := range w.windows {
 		starts = append(starts, int(window.First))

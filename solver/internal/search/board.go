@@ -12,6 +12,9 @@ type board struct {
 	*Assignment
 	problem *dense.Problem
 	free    *timeline.Timeline
+	// ledger is kept only if the problem has shared rules.
+	ledger ledger
+	shared bool
 	// guests lists by node the jobs with a new run on it, and hosts the pausable jobs that run on it now.
 	guests, hosts [][]int32
 
@@ -30,7 +33,7 @@ type savedRun struct {
 
 func newBoard(p *dense.Problem) board {
 	b := board{
-		Assignment: newAssignment(p), problem: p, free: timeline.New(p),
+		Assignment: newAssignment(p), problem: p, free: timeline.New(p), ledger: newLedger(p), shared: p.Shared(),
 		guests: make([][]int32, len(p.Nodes)), hosts: make([][]int32, len(p.Nodes)), isSaved: make([]bool, len(p.Jobs)),
 	}
 	for j := range p.Jobs {
@@ -70,6 +73,13 @@ func (b *board) lift(j int) {
 	b.set(j, c, nil)
 }
 
+// clearRuns takes away every new run, and leaves the pauses.
+func (b *board) clearRuns() {
+	for j := range b.Runs {
+		b.set(j, dense.Choice{Pause: b.Runs[j].Pause, Place: dense.None, Start: dense.None}, nil)
+	}
+}
+
 // lay moves a job on the timeline.
 func (b *board) lay(j int, run Run, nodes []int32) {
 	job, old := &b.problem.Jobs[j], b.Runs[j]
@@ -90,6 +100,10 @@ func (b *board) lay(j int, run Run, nodes []int32) {
 	for _, node := range nodes {
 		b.free.Take(node, run.Start, run.End, job.Places[run.Place].Takes)
 		b.guests[node] = append(b.guests[node], int32(j))
+	}
+	if b.shared {
+		b.ledger.enter(j, &old, -1)
+		b.ledger.enter(j, &run, 1)
 	}
 	b.put(j, run, nodes)
 }
@@ -135,21 +149,30 @@ func (b *board) canHoldUntil(j int) int {
 			}
 		}
 	}
-	return until
+	return b.ledger.roomToHold(j, from, until)
 }
 
 // need returns what a job's run asks of each node.
 func (b *board) need(j, place int, mode *dense.Mode) timeline.Need {
 	job := &b.problem.Jobs[j]
-	return timeline.Need{
+	need := timeline.Need{
 		GPUs: job.Places[place].Takes, Length: mode.Length, First: mode.Earliest, Last: b.problem.Horizon - 1,
 		Limit: job.Limit, Mask: job.Mask,
 	}
+	if b.shared {
+		b.narrowToShared(j, place, &need)
+	}
+	return need
 }
 
 // fits reports whether a job without a new run could have this one.
 func (b *board) fits(j int, c dense.Choice, nodes []int32) bool {
 	mode := b.problem.Jobs[j].Mode(c.Pause, c.Place)
 	need := b.need(j, c.Place, &mode)
-	return !slices.ContainsFunc(nodes, func(node int32) bool { return !b.free.Fits(node, c.Start, &need) })
+	for t := c.Start; len(b.problem.Jobs[j].Claims) > 0 && t < min(c.Start+mode.Length, b.problem.Horizon); t++ {
+		if !b.ledger.hasRoom(j, t) {
+			return false
+		}
+	}
+	return c.Start >= need.First && c.Start <= need.Last && !slices.ContainsFunc(nodes, func(node int32) bool { return !b.free.Fits(node, c.Start, &need) })
 }

@@ -44,6 +44,7 @@ func (s *Search) Build(ctx context.Context, effort int) bool {
 func (w *worker) build(ctx context.Context, effort int) bool {
 	w.frame(ctx, effort)
 	w.takeWhole(nil)
+	defer w.keepPauseBudget()
 	return w.fill(ctx, slices.DeleteFunc(slices.Clone(w.region.jobs), func(j int) bool { return w.large(j) && !w.deferred(j) }))
 }
 
@@ -57,6 +58,7 @@ func (w *worker) fill(ctx context.Context, jobs []int) bool {
 		}
 	}
 	sortRanked(order)
+	w.inChainOrder(order)
 	for _, eager := range [...]bool{false, true} {
 		for _, r := range order {
 			if ctx.Err() != nil {

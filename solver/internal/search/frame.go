@@ -60,6 +60,7 @@ func (w *worker) frame(ctx context.Context, effort int) {
 	w.takeWhole(small)
 	w.style.float = true
 	sortRanked(order)
+	w.inChainOrder(order)
 	price := 0.0
 	for _, r := range order {
 		w.insert(r.job, false)

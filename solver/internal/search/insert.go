@@ -84,7 +84,7 @@ func (w *worker) bidIn(j, pause int, wish *prices.Wish, ceiling float64, best *b
 	if len(nodes) > 32 {
 		q.narrow(best.score)
 	}
-	w.windows = w.free.Windows(w.windows[:0], nodes, &q.need)
+	w.findWindows(j, nodes, &q.need)
 	c := dense.Choice{Pause: pause, Place: wish.Place}
 	switch {
 	case len(w.windows) < job.Nodes:

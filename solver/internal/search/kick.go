@@ -2,6 +2,7 @@ package search
 
 import (
 	"math"
+	"slices"
 
 	"dayahead/solver/internal/dense"
 	"dayahead/solver/internal/prices"
@@ -32,6 +33,7 @@ func (w *worker) kick(j int) bool {
 		return false
 	}
 	w.lift(j)
+	w.takeOutChain(j)
 	if !w.force(j, wish) {
 		return false
 	}
@@ -67,6 +69,8 @@ func (w *worker) reprieve(j int) bool {
 			w.takeOut(last)
 		}
 	}
+	w.takeOutChain(j)
+	w.evictFromCaps(j)
 	return true
 }
 
@@ -105,6 +109,7 @@ func (w *worker) force(j int, wish *prices.Wish) bool {
 		}
 	}
 	w.set(j, c, w.touched)
+	w.evictFromCaps(j)
 	return true
 }
 
@@ -217,8 +222,8 @@ func (w *worker) harmOn(node int32, q *quote, start int) float64 {
 // evict takes jobs off a node until the run fits there. It returns false if it still does not.
 func (w *worker) evict(node int32, start int, q *quote) bool {
 	end := start + q.mode.Length
-	for i := len(w.guests[node]) - 1; i >= 0 && !w.free.Fits(node, start, &q.need); i-- {
-		if j := w.guests[node][i]; w.Runs[j].End > start && w.Runs[j].Start < end {
+	for _, j := range slices.Backward(w.guests[node]) { // taking one out reorders those after it
+		if w.Runs[j].End > start && w.Runs[j].Start < end && !w.free.Fits(node, start, &q.need) {
 			w.takeOut(int(j))
 		}
 	}

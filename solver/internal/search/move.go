@@ -49,6 +49,12 @@ func (w *worker) move(j int, kickShare, temperature float64) {
 // change reprieves a job, kicks it or ruins around it, and recreates. If it returns false, nothing has changed.
 func (w *worker) change(j int, kickShare float64) bool {
 	w.lifted = w.lifted[:0]
+	// What holds a job up may lie further up its chain.
+	for after := w.problem.Jobs[j].After; len(after) > 0 && w.below(2) == 0; after = w.problem.Jobs[j].After {
+		if before := after[w.below(len(after))]; w.region.owns(before) {
+			j = before
+		}
+	}
 	done := true
 	switch {
 	case w.Runs[j].Pause != dense.None && w.tolls == nil && w.chance() < reprieveShare:
@@ -68,7 +74,7 @@ func (w *worker) change(j int, kickShare float64) bool {
 
 // judge keeps a move if it gains, or by chance if it loses about the temperature.
 func (w *worker) judge(delta, temperature float64) {
-	if delta <= 0 || delta < -temperature*math.Log(w.chance()) {
+	if (delta <= 0 || delta < -temperature*math.Log(w.chance())) && (!w.shared || w.keepsShared()) {
 		w.keep()
 	} else {
 		w.undo()

@@ -14,6 +14,7 @@ func (w *worker) recreate() {
 		w.lifted[i].key = w.rank(w.lifted[i].job, order)
 	}
 	sortRanked(w.lifted)
+	w.inChainOrder(w.lifted)
 	if w.style.local {
 		w.markNear()
 	}
@@ -103,7 +104,7 @@ func sortRanked(jobs []ranked) {
 // rank returns a job's key in an order of insertion; the lowest goes first.
 func (w *worker) rank(j, order int) float64 {
 	job, wishes := &w.problem.Jobs[j], &w.table.Wishes[j]
-	size := float64(w.problem.Snapshot.Jobs[j].GPUs())
+	size := float64(job.GPUs)
 	start := w.wishedStart(j) + (w.chance()-0.5)*float64(w.problem.Horizon)/8
 	switch {
 	case order < 3:
@@ -161,7 +162,12 @@ func (w *worker) advance(j int, node int32) bool {
 		return false
 	}
 	mode := job.Mode(run.Pause, run.Place)
-	start = max(start, mode.Earliest)
+	start = max(start, mode.Earliest, w.release(j))
+	for t := run.Start - 1; len(job.Claims) > 0 && t >= start; t-- {
+		if !w.ledger.hasRoom(j, t) {
+			start = t + 1
+		}
+	}
 	for _, other := range w.Nodes(j) {
 		if start >= run.Start {
 			return false

@@ -20,6 +20,16 @@ func (w *worker) takeOut(j int) {
 	if !w.isSaved[j] && w.region.owns(j) {
 		w.lift(j)
 		w.lifted = append(w.lifted, ranked{job: j})
+		w.takeOutChain(j)
+	}
+}
+
+// takeOutChain takes out the jobs that wait for a job, so that they can move with it.
+func (w *worker) takeOutChain(j int) {
+	for _, next := range w.problem.Jobs[j].Before {
+		if len(w.lifted) < 4*mostLifted {
+			w.takeOut(next)
+		}
 	}
 }
 

@@ -144,12 +144,32 @@ func (s *Search) Round(ctx context.Context, most int, temperature float64) int {
 				winner = &tasks[k]
 			}
 		}
-		for _, j := range r.jobs {
-			s.current.put(j, winner.result.Runs[j], winner.result.Nodes(j))
-		}
+		s.merge(r.jobs, winner.result)
 	}
 	s.record()
 	return moves
+}
+
+// merge takes over one region's result. Regions keep the shared rules each on its own, so one that
+// breaks them together with those before it is dropped.
+func (s *Search) merge(jobs []int, result *Assignment) {
+	if !s.problem.Shared() {
+		for _, j := range jobs {
+			s.current.put(j, result.Runs[j], result.Nodes(j))
+		}
+		return
+	}
+	w := s.workers[0]
+	w.load(s.current)
+	for _, j := range jobs {
+		if !w.same(result, j) {
+			w.set(j, result.Runs[j].Choice, result.Nodes(j))
+		}
+	}
+	if w.keepsShared() {
+		s.current.copyFrom(w.Assignment)
+	}
+	w.keep()
 }
 
 func (t *task) run(ctx context.Context, w *worker, temperature float64) {

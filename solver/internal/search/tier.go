@@ -22,7 +22,9 @@ func upperTiers(p *dense.Problem) [][]int {
 	first := 0
 	for i, j := range waiting {
 		if p.Jobs[j].Tier != p.Jobs[waiting[first]].Tier {
-			tiers, first = append(tiers, waiting[first:i]), i
+			// A job that comes after another must be laid out with the lowest tier, where that one may be.
+			tier := slices.DeleteFunc(slices.Clone(waiting[first:i]), func(j int) bool { return len(p.Jobs[j].After) > 0 })
+			tiers, first = append(tiers, tier), i
 		}
 	}
 	return tiers
@@ -38,9 +40,7 @@ func (s *Search) Settled() bool { return len(s.tiers) == 0 || s.frozen != nil }
 func (s *Search) Settle() {
 	if !s.Settled() {
 		w := s.alone()
-		for j := range w.Runs {
-			w.set(j, dense.Choice{Pause: w.Runs[j].Pause, Place: dense.None, Start: dense.None}, nil)
-		}
+		w.clearRuns()
 		s.frozen = make([]bool, len(w.Runs))
 		for _, tier := range s.tiers {
 			w.restore(tier, s.current)
@@ -61,17 +61,20 @@ func (s *Search) Unsettle() { s.frozen = nil }
 
 // restore gives jobs that have no new run the one they had, or else the best that is left.
 func (w *worker) restore(jobs []int, had *Assignment) {
-	var displaced []ranked
+	var order, displaced []ranked
 	for _, j := range jobs {
-		run := had.Runs[j]
-		switch {
-		case run.Start != dense.None && w.fits(j, run.Choice, had.Nodes(j)):
-			w.set(j, run.Choice, had.Nodes(j))
-		case run.Start != dense.None:
-			displaced = append(displaced, ranked{j, float64(run.Start)})
+		if start := had.Runs[j].Start; start != dense.None {
+			order = append(order, ranked{j, float64(start)})
 		}
 	}
-	sortRanked(displaced)
+	sortRanked(order)
+	for _, r := range order {
+		if choice, nodes := had.Runs[r.job].Choice, had.Nodes(r.job); w.fits(r.job, choice, nodes) {
+			w.set(r.job, choice, nodes)
+		} else {
+			displaced = append(displaced, r)
+		}
+	}
 	for _, d := range displaced {
 		w.lift(d.job)
 		w.insert(d.job, true)

@@ -28,6 +28,7 @@ type worker struct {
 	lifted        []ranked
 	windows       []timeline.Window
 	opens, closes []uint64
+	ranges        [][2]int32
 	// near has, by pool, the nodes around what the move has taken out.
 	near    [][]int32
 	offers  []offer

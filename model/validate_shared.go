@@ -1,0 +1,51 @@
+package model
+
+import (
+	"maps"
+	"math"
+	"slices"
+)
+
+// shared checks the caps, the budget and the chains.
+func (v *validator) shared() {
+	s := v.s
+	atLeastZero := func(where, field string, n *int) {
+		if n != nil {
+			v.count(where, field, *n, 0, math.MaxInt32)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Caps)) {
+		atLeastZero("cap "+name, "gpus", s.Caps[name].GPUs)
+		atLeastZero("cap "+name, "jobs", s.Caps[name].Jobs)
+	}
+	atLeastZero("budget", "paused_gpus", s.Budget.PausedGPUs)
+	if s.Budget.Rent != nil {
+		v.amount("budget", "rent", *s.Budget.Rent)
+	}
+	ids := map[string]bool{}
+	if slices.ContainsFunc(s.Jobs, func(job Job) bool { return job.After != nil }) {
+		for i := range s.Jobs {
+			ids[s.Jobs[i].ID] = true
+		}
+	}
+	for i := range s.Jobs {
+		job := &s.Jobs[i]
+		for k, name := range job.Caps {
+			if _, ok := s.Caps[name]; !ok {
+				v.add("job "+job.ID, "unknown cap %q%s", name, hint(name, maps.Keys(s.Caps)))
+			} else if slices.Contains(job.Caps[:k], name) {
+				v.add("job "+job.ID, "caps: duplicate %q", name)
+			}
+		}
+		for _, id := range job.After {
+			switch {
+			case !ids[id]:
+				v.add("job "+job.ID, "after: unknown job %q; leave out one that has ended", id)
+			case id == job.ID:
+				v.add("job "+job.ID, "after: it names the job itself")
+			case job.Running != nil:
+				v.add("job "+job.ID, "after: it is running, so it waits for no job")
+			}
+		}
+	}
+}
