@@ -54,8 +54,6 @@ func (d *draft) fill() (err error) {
 	switch {
 	case o.LeftAlone != "":
 		return errors.New(o.LeftAlone)
-	case len(o.After) > 0:
-		return fmt.Errorf("it waits for job %s to end", o.After[0])
 	case o.Phase == model.PhaseRunning:
 		err = d.setRunning()
 	case o.Phase != model.PhaseWaiting:
@@ -159,8 +157,8 @@ func (d *draft) setTimes() {
 		job.NotBefore = whole(o.NotBefore)
 	}
 	job.Resuming = job.Running == nil && o.Earlier > 0
-	if job.Running != nil && d.claims.minRuntime > 0 {
-		job.Running.ProtectedUntil = whole(d.started().Add(d.claims.minRuntime))
+	if protection := max(d.claims.minRuntime, time.Duration(d.maker.config.Limits.Protection)); job.Running != nil && protection > 0 {
+		job.Running.ProtectedUntil = whole(d.started().Add(protection))
 	}
 	if _, signalled := d.maker.pauses.of(o); signalled && job.Running != nil {
 		job.Running.ProtectedUntil = whole(d.now.Add(year)) // It did not stop, and is not asked twice.

@@ -19,6 +19,8 @@ type Maker struct {
 	cycle    time.Duration
 	forecast *forecast.Model
 	pauses   pauses
+	// spent is by kind of expense.
+	spent map[string]float64
 	// whereabouts is empty unless a planner has located the data.
 	whereabouts whereabouts
 
@@ -115,6 +117,8 @@ func (m *Maker) Snapshot() (model.Snapshot, []string) {
 		d.addNeeds(&s)
 	}
 	leaveInvalid(s, planned)
+	setChains(drafts)
+	s.Caps, s.Budget = m.setCaps(drafts), m.left()
 	planned = slices.DeleteFunc(planned, (*draft).isLeftAlone)
 	m.setTiers(planned)
 	s.Jobs, m.homes = jobsOf(planned), make([][]string, len(planned))

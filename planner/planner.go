@@ -69,6 +69,7 @@ type Planner struct {
 	// recalled is the last stored cycle with a plan, until there is a standing one.
 	recalled *Cycle
 	pauses   pauses
+	spending spending
 	// ended holds, by cluster, the ended jobs that the forecast has yet to learn.
 	ended    map[string][]model.Observed
 	nextTick time.Time

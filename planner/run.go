@@ -38,6 +38,9 @@ func (p *Planner) replan(ctx context.Context, c *Cycle, unread []model.LeftAlone
 		return err
 	}
 	maker.pauses = p.pauses
+	if err := p.budget(ctx, maker); err != nil {
+		return err
+	}
 	maker.learn(&p.memory.Forecast, p.ended)
 	for _, cluster := range maker.clusters {
 		delete(p.ended, cluster.Cluster)

@@ -25,6 +25,8 @@ type world struct {
 	actions  []model.Action
 	// drop makes the cluster ignore a kind of action.
 	drop model.ActionKind
+	// edit adds to each job that is read what the simulator does not have.
+	edit func(*model.State, *model.Observed)
 }
 
 func newWorld(t *testing.T) *world {
@@ -80,13 +82,21 @@ func (w *world) Prepare(ctx context.Context, a model.Action) ([]model.Change, er
 	return changes, err
 }
 
+func (w *world) Read(ctx context.Context, endedSince time.Time) (model.State, error) {
+	state, err := w.cluster.Read(ctx, endedSince)
+	for i := 0; w.edit != nil && i < len(state.Jobs); i++ {
+		w.edit(&state, &state.Jobs[i])
+	}
+	return state, err
+}
+
 // run goes on until so long after nine.
 func (w *world) run(steered bool, until time.Duration) *world {
 	var err error
 	w.cluster, err = sim.New(w.scenario, sim.Options{})
 	require.NoError(w.t, err)
 	w.Writer, w.actions = sim.NewWriter(w.cluster), nil
-	cluster := Cluster{Name: sim.Name, Reader: w.cluster}
+	cluster := Cluster{Name: sim.Name, Reader: w}
 	if steered {
 		cluster.Writer = w
 	}

@@ -69,6 +69,9 @@ func (p *Planner) needsFitting(c *Cycle, v steer.View) bool {
 			if newSlot && !j.Entry.Pause.IsZero() && !j.Entry.Pause.After(c.At) {
 				return true
 			}
+			if j.Planned != nil && j.Planned.Running == nil && p.standing.rented[j.Entry.Pool] {
+				return true // Its rent is counted even if it ends before the next cycle.
+			}
 		case o.Phase != model.PhaseWaiting || o.GPUsPerNode == 0:
 		case newSlot, j.Planned != nil && j.Planned.Running != nil && o.Steering.Pools != nil:
 			return true

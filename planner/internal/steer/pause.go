@@ -15,7 +15,7 @@ func (r *round) pause() {
 	}
 	for i := range r.jobs {
 		v := &r.jobs[i]
-		if !v.running() || v.Entry.Pause.IsZero() || v.Entry.Pause.After(r.Now) {
+		if !v.pauseDue(r.Now) {
 			continue
 		}
 		if successor := r.successor(v); successor != nil {
@@ -28,21 +28,37 @@ func (r *round) pause() {
 	}
 }
 
+func (j *job) pauseDue(now time.Time) bool {
+	return j.running() && !j.Entry.Pause.IsZero() && !j.Entry.Pause.After(now)
+}
+
 // freed returns the latest start for which a pause is needed now.
 func (r *round) freed() time.Time {
 	return r.Now.Add(time.Duration(r.Snapshot.Policy.Pause.Checkpoint) + r.slot/2)
 }
 
-// successor returns a waiting job that is about to start on a victim's nodes and cannot wait, or nil.
+// successor returns a waiting job that needs a victim's nodes, or its part of a cap, or nil.
 func (r *round) successor(v *job) *job {
 	for _, node := range v.Planned.Running.Nodes {
 		for _, s := range r.staysOn(node) {
-			if j := s.job; s.planned && j.queued() && s.from.After(v.Entry.Pause) && !s.from.After(r.freed()) && r.dataBy(j, j.pool, s.from) && !r.canWait(j) {
-				return j
+			if s.planned && r.follows(s.job, v) {
+				return s.job
 			}
 		}
 	}
+	shared := func(name string) bool { return slices.Contains(v.Planned.Caps, name) }
+	for _, j := range r.waiting {
+		if len(v.Planned.Caps) > 0 && j.pool != nil && slices.ContainsFunc(j.Planned.Caps, shared) && r.follows(j, v) {
+			return j
+		}
+	}
 	return nil
+}
+
+// follows reports whether a job is planned to start right after a pause, can do so, and cannot wait.
+func (r *round) follows(j, v *job) bool {
+	start := j.Entry.Start
+	return j.queued() && start.After(v.Entry.Pause) && !start.After(r.freed()) && r.dataBy(j, j.pool, start) && !r.canWait(j) && !r.barred(j)
 }
 
 // canWait reports whether a job that shares nodes would still meet its deadline after the next fitting.

@@ -95,7 +95,7 @@ func (r *round) opens(j *job, nowhereElse bool) bool {
 	placed := slices.Contains(j.Observed.Steering.Pools, j.local([]string{j.pool.Name})[0])
 	switch {
 	case j.pool.Rent != nil:
-		return placed || r.Fresh && r.within(j, 0)
+		return placed || r.Fresh && r.within(j, 0) && !r.barred(j)
 	case placed:
 		return nowhereElse || r.within(j, 2*due)
 	}

@@ -58,6 +58,7 @@ type round struct {
 	waiting []*job
 	// stays are, by node, the runs on it, present and planned.
 	stays map[string][]stay
+	caps  map[string]capUse
 }
 
 type pool struct {
