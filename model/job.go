@@ -28,6 +28,8 @@ type Job struct {
 
 	// Work is the forecast run time that is left, at speed 1.
 	Work Duration `json:"work"`
+	// Spread informs, and changes no plan.
+	Spread *Spread `json:"spread,omitzero"`
 	// Limit is the time that the scheduler allows a new run, on any GPU. Zero means none is known.
 	Limit     Duration  `json:"limit,omitzero"`
 	NotBefore time.Time `json:"not_before,omitzero"`
@@ -59,6 +61,12 @@ func (j *Job) GPUs() int { return j.Nodes * j.GPUsPerNode }
 
 // TakesIn returns how many GPUs of each of its nodes the job takes up in a pool.
 func (j *Job) TakesIn(pool string) int { return max(j.GPUsPerNode, j.Takes[pool]) }
+
+// Spread is how far a job's work may be from its forecast: one job in ten needs less, and one more.
+type Spread struct {
+	Least Duration `json:"least"`
+	Most  Duration `json:"most"`
+}
 
 // Data is what a job reads, and where that lies.
 type Data struct {

@@ -53,6 +53,8 @@ type Planner struct {
 
 	// latest and planned are the last cycle that this planner ran, and the last with a plan.
 	latest, planned atomic.Pointer[Cycle]
+	// fitted is the last tick that changed the plan.
+	fitted atomic.Pointer[Cycle]
 
 	// stepping is held throughout a Step, and guards the rest.
 	stepping   sync.Mutex

@@ -23,6 +23,8 @@ func (p *Planner) tick(ctx context.Context, now time.Time) error {
 		if err := p.replan(ctx, c, unread, solver.Options{Seed: p.config.Seed + uint64(now.Unix()), Threads: 1, Iterations: fitIterations}); err != nil {
 			return err
 		}
+		fitted := *c
+		p.fitted.Store(&fitted)
 		if p.standing.inTrouble(before) && now.Sub(p.last) >= time.Duration(p.config.Policy.Slot) {
 			p.next = now
 			return nil

@@ -3,7 +3,13 @@ package planner
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
+
+	"dayahead/model"
+	"dayahead/solver"
 )
 
 // ErrNoJob says that the latest plan does not know a job.
@@ -35,13 +41,6 @@ type Explanation struct {
 	Alternatives   []Alternative `json:"alternatives"`
 }
 
-// Range is a planned time, and where it lies if the jobs that decide it are all short or all long.
-type Range struct {
-	Earliest time.Time `json:"earliest"`
-	Planned  time.Time `json:"planned"`
-	Latest   time.Time `json:"latest"`
-}
-
 // Help is a change that the job's owner could make, and how the job would then fare.
 type Help struct {
 	// Change is for people: "a time limit of 2h".
@@ -64,13 +63,149 @@ type Alternative struct {
 }
 
 // Why explains a job of the latest plan. It reaches no scheduler and changes nothing.
-// It fails with ErrNoCycle or ErrNoJob.
+// The cluster's name may be left out of an id that only one has. It fails with ErrNoCycle or ErrNoJob.
 func (p *Planner) Why(ctx context.Context, job string) (*Explanation, error) {
-	return nil, errors.ErrUnsupported
+	c, err := p.newestPlan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	x := &Explanation{Cycle: c.ID, At: c.At, Help: []Help{}, Alternatives: []Alternative{}}
+	if x.ID, err = c.fullID(job); err != nil {
+		return nil, err
+	}
+	state, o := c.observed(x.ID)
+	if o != nil {
+		x.Name, x.User, x.Team = o.Name, o.User, o.Account
+		if o.Phase == model.PhaseWaiting {
+			x.SchedulerStart = o.ExpectedStart
+		}
+	}
+	for _, thing := range c.Snapshot.LeftAlone {
+		if thing.Kind == "job" && thing.ID == x.ID {
+			x.State, x.Reason = "left_alone", thing.Reason
+		}
+	}
+	i := jobIndex(c.Snapshot, x.ID)
+	if i < 0 {
+		return x, nil
+	}
+	if err := x.addPlan(c, i); err != nil {
+		return nil, err
+	}
+	if o != nil && len(state.Can) > 0 {
+		x.Caused = c.caused(state, o, x)
+	}
+	return x, nil
 }
 
-// WhatIf tries changes on the latest plan. It reaches no scheduler and changes nothing.
-// It fails with ErrNoCycle or ErrBadQuestion.
-func (p *Planner) WhatIf(ctx context.Context, q Question) (*Answer, error) {
-	return nil, errors.ErrUnsupported
+func (c *Cycle) fullID(job string) (string, error) {
+	var ids []string
+	for i := range c.Snapshot.Jobs {
+		ids = append(ids, c.Snapshot.Jobs[i].ID)
+	}
+	for _, thing := range c.Snapshot.LeftAlone {
+		if thing.Kind == "job" {
+			ids = append(ids, thing.ID)
+		}
+	}
+	if slices.Contains(ids, job) {
+		return job, nil
+	}
+	switch ids = slices.DeleteFunc(ids, func(id string) bool { return id != c.Name(c.clusterOf(id), job) }); len(ids) {
+	case 0:
+		return "", fmt.Errorf("job %q: %w; it has ended, or came after %s", job, ErrNoJob, whole(c.At).Format(time.RFC3339))
+	case 1:
+		return ids[0], nil
+	}
+	return "", fmt.Errorf("job %q: %w under that name; write %s", job, ErrNoJob, strings.Join(ids, " or "))
+}
+
+func (x *Explanation) addPlan(c *Cycle, i int) error {
+	const mostAlternatives = 8
+	job := &c.Snapshot.Jobs[i]
+	outcomes, err := c.outcomes(c.Snapshot, c.Plan)
+	if err != nil {
+		return err
+	}
+	lost, err := solver.Alternatives(*c.Snapshot, c.Plan, job.ID)
+	if err != nil {
+		return err
+	}
+	outlook := c.Outlooks()[job.ID]
+	x.Name, x.User, x.Team, x.Deadline = job.Name, job.User, job.Team, job.Deadline
+	x.Plan, x.Start, x.End = outcomes[i], outlook.Start, outlook.End
+	for _, a := range lost[:min(len(lost), mostAlternatives)] {
+		x.Alternatives = append(x.Alternatives, alternativeOf(a, job))
+	}
+	if job.Running != nil {
+		x.State, x.Reason = "running", c.whyPaused(job, x.Plan.Pause)
+		return nil
+	}
+	x.State, x.Reason = "waiting", x.Plan.Reason
+	x.Help, err = c.help(i, x.Plan, lost)
+	return err
+}
+
+func alternativeOf(a solver.Alternative, job *model.Job) Alternative {
+	shown := Alternative{Pool: a.Pool, Start: a.Start, End: a.End, Extra: a.Own + a.Others, Own: a.Own, Others: a.Others}
+	switch {
+	case !job.Deadline.IsZero() && a.End.After(job.Deadline):
+		shown.Obstacle = "it would miss its deadline"
+	case a.Displaces:
+		shown.Obstacle = "other jobs would have to wait or pause"
+	}
+	return shown
+}
+
+// whyPaused names the first job that the plan starts on a paused job's nodes.
+func (c *Cycle) whyPaused(job *model.Job, pause time.Time) string {
+	if pause.IsZero() {
+		return ""
+	}
+	var next *model.Entry
+	for i := range c.Plan.Jobs {
+		e := &c.Plan.Jobs[i]
+		if e.ID != job.ID && e.Start.After(pause) && (next == nil || e.Start.Before(next.Start)) && overlap(e.Nodes, job.Running.Nodes) {
+			next = e
+		}
+	}
+	if next == nil {
+		return "the plan pauses it, since it cannot or should not stay on its nodes"
+	}
+	return "the plan pauses it, and gives its nodes to job " + next.ID
+}
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(name string) bool { return slices.Contains(b, name) })
+}
+
+// caused goes by what is in force on a steered cluster, the most direct cause first.
+func (c *Cycle) caused(state *model.State, o *model.Observed, x *Explanation) string {
+	switch {
+	case !x.Plan.Pause.IsZero():
+		return "Dayahead plans to pause it"
+	case x.State != "waiting" || x.Reason == "":
+		return ""
+	case o.Steering.StartTime.After(c.At):
+		return "Dayahead holds it back until " + o.Steering.StartTime.UTC().Format("15:04 MST")
+	}
+	nodes, limited := state.NodeSets[o.NodeSet]
+	for i := range state.Jobs {
+		other := &state.Jobs[i]
+		if other == o || other.Phase != model.PhaseWaiting {
+			continue
+		}
+		id, booked := c.Name(state.Cluster, other.ID.ID), other.Steering.Reservation
+		if booked != nil && (!limited || overlap(booked.Nodes, nodes)) && (x.Plan.Start.IsZero() || booked.From.Before(x.Plan.Start)) {
+			return "Dayahead has booked nodes that it could use for job " + id
+		}
+		passes := other.Tier == o.Tier && other.Priority <= o.Priority && other.Priority+other.Steering.Boost > o.Priority+o.Steering.Boost
+		if theirs, known := state.NodeSets[other.NodeSet]; passes && (!limited || !known || overlap(theirs, nodes)) {
+			return "Dayahead has put job " + id + " before it"
+		}
+	}
+	if o.Steering.Pools != nil {
+		return "Dayahead lets it start only in " + strings.Join(o.Steering.Pools, ", ")
+	}
+	return ""
 }

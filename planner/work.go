@@ -105,6 +105,19 @@ func (d *draft) setWork(speeds speedRange) {
 		d.setMargin(speeds)
 		d.keepHope(speeds)
 	}
+	d.setSpread(speeds, work)
+}
+
+// setSpread gives the quantiles that ranges are made from. Without history, a job is as likely to end
+// at any time up to its limit as at any other.
+func (d *draft) setSpread(speeds speedRange, cautious time.Duration) {
+	const low, high = 0.1, 0.9
+	least, _ := d.work(speeds, low)
+	most, _ := d.work(speeds, high)
+	if _, learned := d.learnedRunTime(speeds.slowest, low); !learned {
+		least = scale(cautious, low)
+	}
+	d.job.Spread = &model.Spread{Least: model.Duration(least), Most: model.Duration(most)}
 }
 
 // setMargin has a job end before its deadline by what its forecast may fall short, by two slots, and

@@ -35,6 +35,8 @@ type RealStart struct {
 	// Expected is zero if the scheduler gave no estimate.
 	Expected time.Time `json:"expected,omitzero"`
 	Started  time.Time `json:"started"`
+	// Range is the one that Why gave for the start.
+	Range planner.Range `json:"range"`
 }
 
 // StartError is how far forecast starts were from real ones.
@@ -99,6 +101,7 @@ type startForecast struct {
 }
 
 func (forecasts startForecasts) note(cycle *planner.Cycle) {
+	outlooks := cycle.Outlooks()
 	for _, d := range Compare(cycle).Jobs {
 		key := identityOf(d.job)
 		before := forecasts[key]
@@ -106,7 +109,7 @@ func (forecasts startForecasts) note(cycle *planner.Cycle) {
 		if !better || d.Start.IsZero() || d.job.ID == "" {
 			continue
 		}
-		f := &startForecast{RealStart{ID: d.ID, Cycle: cycle.ID, Planned: notBefore(cycle.At, d.Start)}, cycle.At}
+		f := &startForecast{RealStart{ID: d.ID, Cycle: cycle.ID, Planned: notBefore(cycle.At, d.Start), Range: outlooks[d.ID].Start}, cycle.At}
 		if !d.ExpectedStart.IsZero() {
 			f.Expected = notBefore(cycle.At, d.ExpectedStart)
 		}
@@ -114,9 +117,11 @@ func (forecasts startForecasts) note(cycle *planner.Cycle) {
 	}
 }
 
+// skew is how far the scheduler's clock may be behind ours.
+const skew = time.Minute
+
+// settle takes a start long before the forecast for an earlier run's.
 func (forecasts startForecasts) settle(cycle *planner.Cycle) {
-	// The scheduler's clock may be a little behind ours. A start long before the forecast is an earlier run's.
-	const skew = time.Minute
 	for _, state := range cycle.States {
 		for i := range state.Jobs {
 			o := &state.Jobs[i]
@@ -140,6 +145,10 @@ func (h *Hindsight) sum(forecasts startForecasts) {
 	}
 	slices.SortFunc(h.Started, func(a, b RealStart) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID)) })
 	for _, s := range h.Started {
+		if !s.Started.Before(s.Range.Earliest.Add(-skew)) && !s.Started.After(s.Range.Latest) {
+			h.InRange++
+			h.HitRate = float64(h.InRange) / float64(len(h.Started))
+		}
 		if !s.Expected.IsZero() {
 			plan, scheduler = append(plan, s.Planned.Sub(s.Started)), append(scheduler, s.Expected.Sub(s.Started))
 		}

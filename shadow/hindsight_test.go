@@ -49,7 +49,7 @@ func TestReviewHoldsForecastsAgainstRealStarts(t *testing.T) {
 	reused.ID.Submitted = hoursOn(2)
 
 	cycle(0, expectedAt("a", 2), expectedAt("b", never), expectedAt("unestimated", never), expectedAt("cancelled", 1), expectedAt("reused", 1))
-	cycle(1, ranFrom("a", 0.5, 0.75), expectedAt("b", 5), ranFrom("unestimated", 0.25, 1), ranFrom("cancelled", 0.5, 0.5))
+	cycle(1, ranFrom("a", 0.5, 0.75), expectedAt("b", 5), ranFrom("unestimated", 0.05, 1), ranFrom("cancelled", 0.5, 0.5))
 	cycle(5, ranFrom("b", 4, 5), reused)
 
 	h, err := shadow.Review(t.Context(), p, noon)
@@ -59,6 +59,8 @@ func TestReviewHoldsForecastsAgainstRealStarts(t *testing.T) {
 	assert.Equal(t, shadow.StartError{Jobs: 2, Median: minutes(60), P90: minutes(90), Bias: minutes(75)}, h.Scheduler)
 	assert.Len(t, h.Started, 3)
 	assert.Equal(t, 2, h.NotStarted)
+	assert.Equal(t, 1, h.InRange, "only one started within a slot of a start that nothing could delay")
+	assert.InDelta(t, 1.0/3, h.HitRate, 1e-9)
 	assert.Contains(t, h.String(), "the plan was off by a median of 30m (p90 3h) and the scheduler by 1h (p90 1h30m)")
 
 	h, err = shadow.Review(t.Context(), p, hoursOn(1))

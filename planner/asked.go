@@ -1,0 +1,111 @@
+package planner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"dayahead/model"
+	"dayahead/solver"
+)
+
+// newestPlan returns the last cycle with a plan, or what a later tick has made of it.
+func (p *Planner) newestPlan(ctx context.Context) (*Cycle, error) {
+	c, err := p.LatestPlanned(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if c.Snapshot == nil || c.Plan == nil {
+		return nil, fmt.Errorf("cycle %d is stored without its plan: %w", c.ID, ErrNoCycle)
+	}
+	if fitted := p.fitted.Load(); fitted != nil && fitted.At.After(c.At) {
+		newer := *fitted
+		newer.ID = c.ID
+		return &newer, nil
+	}
+	return c, nil
+}
+
+// sitedPool is a pool of a snapshot, with the name of its site.
+type sitedPool struct {
+	*model.Pool
+	site string
+}
+
+func poolsOf(s *model.Snapshot) map[string]sitedPool {
+	pools := map[string]sitedPool{}
+	for _, site := range s.Sites {
+		for i := range site.Pools {
+			pools[site.Pools[i].Name] = sitedPool{&site.Pools[i], site.Name}
+		}
+	}
+	return pools
+}
+
+func entriesOf(plan *model.Plan) map[string]model.Entry {
+	entries := make(map[string]model.Entry, len(plan.Jobs))
+	for _, e := range plan.Jobs {
+		entries[e.ID] = e
+	}
+	return entries
+}
+
+func jobIndex(s *model.Snapshot, id string) int {
+	return slices.IndexFunc(s.Jobs, func(job model.Job) bool { return job.ID == id })
+}
+
+// clusterOf returns the cluster that a snapshot's pool or job belongs to.
+func (c *Cycle) clusterOf(name string) string {
+	if len(c.Clusters) == 1 {
+		return c.Clusters[0]
+	}
+	if cluster, _, ok := strings.Cut(name, "/"); ok {
+		return cluster
+	}
+	return ""
+}
+
+// observed returns a snapshot's job as its cluster reported it, or nils.
+func (c *Cycle) observed(id string) (*model.State, *model.Observed) {
+	for i := range c.States {
+		state := &c.States[i]
+		for k := range state.Jobs {
+			if o := &state.Jobs[k]; o.Phase != model.PhaseEnded && c.Name(state.Cluster, o.ID.ID) == id {
+				return state, o
+			}
+		}
+	}
+	return nil, nil
+}
+
+// outcomes returns how a plan treats each job of a snapshot, in its order.
+func (c *Cycle) outcomes(s *model.Snapshot, plan *model.Plan) ([]Outcome, error) {
+	costs, err := solver.JobCosts(*s, plan)
+	if err != nil {
+		return nil, err
+	}
+	pools, entries, outcomes := poolsOf(s), entriesOf(plan), make([]Outcome, len(s.Jobs))
+	for i := range s.Jobs {
+		job, e := &s.Jobs[i], entries[s.Jobs[i].ID]
+		if job.Running != nil && e.Pause.IsZero() {
+			e.Pool = job.Running.Pool
+		}
+		outcomes[i] = c.outcome(s, job, e, pools)
+		outcomes[i].Cost = costs[i]
+	}
+	return outcomes, nil
+}
+
+func (c *Cycle) outcome(s *model.Snapshot, job *model.Job, e model.Entry, pools map[string]sitedPool) Outcome {
+	o := Outcome{Pool: e.Pool, Pause: e.Pause, Start: e.Start, End: e.End, Reason: e.Reason}
+	end := e.End
+	if e.Pool == "" {
+		end = s.Now.Add(time.Duration(s.Policy.Horizon + job.Work))
+	} else {
+		o.Cluster, o.Site = c.clusterOf(e.Pool), pools[e.Pool].site
+	}
+	o.Late = !job.Deadline.IsZero() && end.After(job.Deadline)
+	return o
+}

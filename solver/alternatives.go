@@ -1,0 +1,163 @@
+package solver
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"dayahead/model"
+	"dayahead/solver/internal/dense"
+	"dayahead/solver/internal/search"
+	"dayahead/solver/internal/timeline"
+)
+
+// Alternative is a run that a plan did not give a job.
+type Alternative struct {
+	Pool       string
+	Start, End time.Time
+	// Own is what it costs the job more than its planned run, and Others what its GPUs are worth more,
+	// at the plan's prices.
+	Own, Others float64
+	// Displaces says that it has room only if other jobs wait or pause.
+	Displaces bool
+}
+
+// JobCosts returns what a valid plan costs each job, in the snapshot's order.
+func JobCosts(s model.Snapshot, plan *model.Plan) ([]float64, error) {
+	l, err := layOut(s, plan)
+	if err != nil {
+		return nil, err
+	}
+	costs := make([]float64, len(l.runs))
+	for j, run := range l.runs {
+		costs[j] = l.Jobs[j].Cost(run.Choice)
+	}
+	return costs, nil
+}
+
+// Alternatives ranks, cheapest first, a waiting or paused job's first run in each pool: the first
+// that leaves the rest of a valid plan as it is, and the first if the other jobs made way.
+func Alternatives(s model.Snapshot, plan *model.Plan, id string) ([]Alternative, error) {
+	j := slices.IndexFunc(s.Jobs, func(job model.Job) bool { return job.ID == id })
+	if j < 0 {
+		return nil, fmt.Errorf("the snapshot has no job %q", id)
+	}
+	l, err := layOut(s, plan)
+	if err != nil {
+		return nil, err
+	}
+	job, planned := &l.Jobs[j], l.runs[j].Choice
+	if job.Held != nil && planned.Pause == dense.None {
+		return nil, nil
+	}
+	fixed, gaps := timeline.New(l.Problem), l.gapsWithout(j)
+	var all []Alternative
+	for place := range job.Places {
+		mode := job.Mode(planned.Pause, place)
+		free := l.firstStart(gaps, j, place, &mode)
+		for _, start := range slices.Compact([]int{l.firstStart(fixed, j, place, &mode), free}) {
+			if c := (dense.Choice{Pause: planned.Pause, Place: place, Start: start}); start != dense.None && c != planned {
+				all = append(all, Alternative{
+					Pool: l.Pools[job.Places[place].Pool].Name, Start: l.Time(start), End: l.Time(start + mode.Length),
+					Own: job.Cost(c) - job.Cost(planned), Others: l.worth(job, c) - l.worth(job, planned), Displaces: start != free,
+				})
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Alternative) int { return cmp.Compare(a.Own+a.Others, b.Own+b.Others) })
+	return all, nil
+}
+
+// layout is a plan in indexes. Runs are by job, and prices by pool and slot.
+type layout struct {
+	*dense.Problem
+	runs   []search.Hint
+	prices [][]float64
+}
+
+func layOut(s model.Snapshot, plan *model.Plan) (*layout, error) {
+	rules, err := model.NewProblem(s)
+	if err != nil {
+		return nil, err
+	}
+	p := dense.New(&s, rules)
+	l := &layout{p, slices.Repeat([]search.Hint{{Choice: dense.Idle}}, len(p.Jobs)), previousPrices(p, plan)}
+	for _, h := range hints(p, plan) {
+		if (h.Start == dense.None) != (h.Place == dense.None) || h.Pause != dense.None && p.Jobs[h.Job].Held == nil {
+			return nil, fmt.Errorf("the plan does not fit the snapshot at job %s", s.Jobs[h.Job].ID)
+		}
+		l.runs[h.Job] = h
+	}
+	return l, nil
+}
+
+// gapsWithout returns the GPUs that the plan leaves free, with those of one job's new run.
+func (l *layout) gapsWithout(without int) *timeline.Timeline {
+	free := timeline.New(l.Problem)
+	for j, run := range l.runs {
+		job := &l.Jobs[j]
+		if job.Pausable() {
+			free.TakeAll(job.Held.Nodes, job.HeldUntil(job.Held.FirstPause), job.HeldUntil(run.Pause), job.Held.Takes)
+		}
+		if run.Start != dense.None && j != without {
+			free.TakeAll(run.Nodes, run.Start, l.end(j), job.Places[run.Place].Takes)
+		}
+	}
+	return free
+}
+
+// end returns the slot after a job's last, or the horizon if it is deferred.
+func (l *layout) end(j int) int {
+	switch job, run := &l.Jobs[j], l.runs[j]; {
+	case run.Start != dense.None:
+		return run.Start + job.Mode(run.Pause, run.Place).Length
+	case job.Held != nil && run.Pause == dense.None:
+		return job.Held.Full
+	}
+	return l.Horizon
+}
+
+// firstStart returns the first slot at which a job's gang has room in one of its places, or None.
+func (l *layout) firstStart(free *timeline.Timeline, j, place int, mode *dense.Mode) int {
+	job, at := &l.Jobs[j], &l.Jobs[j].Places[place]
+	need := timeline.Need{GPUs: at.Takes, Length: mode.Length, First: mode.Earliest, Last: l.Horizon - 1, Limit: job.Limit, Mask: job.Mask}
+	var nodes []int32
+	for _, rack := range l.Pools[at.Pool].Racks {
+		for node := l.Racks[rack].First; node < l.Racks[rack].End; node++ {
+			nodes = append(nodes, int32(node))
+		}
+	}
+	// opening and closing list, by slot, the racks of the nodes whose windows begin and end there.
+	opening, closing := make([][]int, l.Horizon), make([][]int, l.Horizon)
+	for _, w := range free.Windows(nil, nodes, &need) {
+		rack := l.Nodes[w.Node].Rack
+		opening[w.First], closing[w.Last] = append(opening[w.First], rack), append(closing[w.Last], rack)
+	}
+	count := timeline.NewRackCount(len(l.Racks), len(l.Nodes))
+	for slot := range l.Horizon {
+		for _, rack := range opening[slot] {
+			count.Add(rack)
+		}
+		if count.Holds(job.Nodes, at.MaxRacks) {
+			return slot
+		}
+		for _, rack := range closing[slot] {
+			count.Remove(rack)
+		}
+	}
+	return dense.None
+}
+
+// worth prices the GPUs of a new run.
+func (l *layout) worth(job *dense.Job, c dense.Choice) (sum float64) {
+	if c.Start == dense.None {
+		return 0
+	}
+	at := &job.Places[c.Place]
+	prices := l.prices[at.Pool]
+	for slot := c.Start; slot < min(len(prices), c.Start+job.Mode(c.Pause, c.Place).Length); slot++ {
+		sum += prices[slot]
+	}
+	return sum * float64(job.Nodes*at.Takes)
+}
