@@ -119,11 +119,14 @@ func (p *playing) hold(job *model.Job, nodes []string, s stretch) {
 
 // release returns the first start that all but room allows. A run that is rented or waits for a copy is not brought forward.
 func (p *playing) release(job *model.Job, e model.Entry) time.Time {
-	at := p.pools[e.Pool]
+	at, first := p.pools[e.Pool], latest(p.Now, job.NotBefore, p.runs[job.ID].until)
 	if at.Rent != nil || job.Data != nil && !slices.Contains(job.Data.Sites, at.site) {
-		return e.Start
+		first = e.Start
 	}
-	return latest(p.Now, job.NotBefore, p.runs[job.ID].until)
+	for _, id := range job.After {
+		first = latest(first, p.runs[id].until)
+	}
+	return first
 }
 
 // roomOn returns from when at most so many GPUs of a node are held by what the plan has before a start.

@@ -31,18 +31,19 @@ func (p *Planner) WhatIf(ctx context.Context, q Question) (*Answer, error) {
 	if err := e.apply(ctx, p, q); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadQuestion, err)
 	}
-	iterations := fitIterations
-	if len(q.LoseRacks)+len(q.LoseNodes)+len(q.AddRacks) > 0 {
-		iterations = fleetIterations
+	// As in a tick, the least search comes first, since it leaves the jobs that are not concerned alone.
+	before, after, err := p.solveBoth(ctx, base, e.Snapshot, standing, fitIterations)
+	if err == nil && (len(q.AddRacks) > 0 || len(q.LoseRacks)+len(q.LoseNodes) > 0 && after.Terms.Deadlines > before.Terms.Deadlines) {
+		before, after, err = p.solveBoth(ctx, base, e.Snapshot, standing, fleetIterations)
 	}
-	before, after, err := p.solveBoth(ctx, base, e.Snapshot, standing, iterations)
 	if err != nil {
 		return nil, err
 	}
 	return e.answer(&base, before, after)
 }
 
-// solveBoth gives two snapshots the same search from the standing plan.
+// solveBoth gives two snapshots the same search from the standing plan. Then each tries the other's
+// plan, so that a gain which one search chanced on is not taken for an effect of the change.
 func (p *Planner) solveBoth(ctx context.Context, base, edited model.Snapshot, standing *model.Plan, iterations int) (before, after *model.Plan, err error) {
 	solve := func(s model.Snapshot, from *model.Plan, iterations int) *model.Plan {
 		var plan model.Plan
@@ -52,6 +53,14 @@ func (p *Planner) solveBoth(ctx context.Context, base, edited model.Snapshot, st
 		return &plan
 	}
 	before, after = solve(base, standing, iterations), solve(edited, standing, iterations)
+	cheaper := func(own, borrowed *model.Plan) *model.Plan {
+		if borrowed.Cost <= own.Cost {
+			return borrowed
+		}
+		return own
+	}
+	before = cheaper(before, solve(base, after, 1))
+	after = cheaper(after, solve(edited, before, 1))
 	return before, after, cmp.Or(err, ctx.Err())
 }
 

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -30,7 +31,6 @@ func tuesday(b *testing.B) (*Planner, *Cycle) {
 
 func BenchmarkQuestions(b *testing.B) {
 	p, c := tuesday(b)
-	pool := c.Snapshot.Sites[0].Pools[0]
 	var due, last *model.Job
 	for i := range c.Snapshot.Jobs {
 		if job := &c.Snapshot.Jobs[i]; job.Running == nil && job.Deadline.IsZero() {
@@ -39,6 +39,8 @@ func BenchmarkQuestions(b *testing.B) {
 			due = job
 		}
 	}
+	pool, node := poolsOf(c.Snapshot)[due.Running.Pool], due.Running.Nodes[0]
+	rack := pool.Racks[slices.IndexFunc(pool.Racks, func(r model.Rack) bool { return slices.Contains(r.Nodes, node) })]
 	for _, test := range []struct {
 		name string
 		q    Question
@@ -46,8 +48,8 @@ func BenchmarkQuestions(b *testing.B) {
 		{"small job", Question{Submit: &NewJob{GPUs: 1, Limit: model.Duration(10 * minute)}}},
 		{"urgent gang", Question{Submit: &NewJob{GPUs: 64, Limit: model.Duration(4 * hour), Tags: map[string]string{"deadline": "6h"}}}},
 		{"idle deadline", Question{Deadlines: map[string]time.Time{due.ID: due.Deadline.Add(hour)}}},
-		{"lose a node", Question{LoseNodes: pool.Racks[0].Nodes[:1]}},
-		{"lose a rack", Question{LoseRacks: []string{pool.Name + "/" + pool.Racks[0].Name}}},
+		{"lose a node", Question{LoseNodes: []string{node}}},
+		{"lose a rack", Question{LoseRacks: []string{pool.Name + "/" + rack.Name}}},
 		{"add racks", Question{AddRacks: map[string]int{pool.Name: 2}}},
 	} {
 		b.Run(test.name, func(b *testing.B) {

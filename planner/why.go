@@ -92,10 +92,25 @@ func (p *Planner) Why(ctx context.Context, job string) (*Explanation, error) {
 	if err := x.addPlan(c, i); err != nil {
 		return nil, err
 	}
-	if o != nil && len(state.Can) > 0 {
-		x.Caused = c.caused(state, o, x)
+	if o == nil || len(state.Can) == 0 {
+		return x, nil
 	}
-	return x, nil
+	if x.Caused = c.caused(state, o, x); x.State == "waiting" && (o.Restarts > 0 || o.Phase != model.PhaseWaiting) {
+		err = p.addPause(ctx, o.ID, x)
+	}
+	return x, err
+}
+
+// addPause looks in the latest of the journal for the pause that put a job back in the queue.
+func (p *Planner) addPause(ctx context.Context, id model.JobID, x *Explanation) error {
+	writes, err := p.Journal(ctx, Page{Limit: 5000})
+	for _, w := range writes {
+		if w.Kind == model.ActionPause && w.Outcome == WriteDone && keyOf(w.Job) == keyOf(id) {
+			x.Caused = fmt.Sprintf("Dayahead paused it at %s: %s", w.At.UTC().Format("15:04 MST"), w.Reason)
+			break
+		}
+	}
+	return err
 }
 
 func (c *Cycle) fullID(job string) (string, error) {

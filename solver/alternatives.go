@@ -52,11 +52,18 @@ func Alternatives(s model.Snapshot, plan *model.Plan, id string) ([]Alternative,
 		return nil, nil
 	}
 	fixed, gaps := timeline.New(l.Problem), l.gapsWithout(j)
+	anyTime := func(int) bool { return true }
 	var all []Alternative
 	for place := range job.Places {
 		mode := job.Mode(planned.Pause, place)
-		free := l.firstStart(gaps, j, place, &mode)
-		for _, start := range slices.Compact([]int{l.firstStart(fixed, j, place, &mode), free}) {
+		if job.RentOf(place, mode.Length) > l.RentBudget {
+			continue
+		}
+		for _, before := range job.After {
+			mode.Earliest = max(mode.Earliest, l.end(before))
+		}
+		free := l.firstStart(gaps, j, place, &mode, l.sharedAllow(j, place, mode.Length))
+		for _, start := range slices.Compact([]int{l.firstStart(fixed, j, place, &mode, anyTime), free}) {
 			if c := (dense.Choice{Pause: planned.Pause, Place: place, Start: start}); start != dense.None && c != planned {
 				all = append(all, Alternative{
 					Pool: l.Pools[job.Places[place].Pool].Name, Start: l.Time(start), End: l.Time(start + mode.Length),
@@ -118,8 +125,42 @@ func (l *layout) end(j int) int {
 	return l.Horizon
 }
 
+// sharedAllow returns whether the rest of the plan leaves a job's run room in its caps, its chain and the rent budget.
+func (l *layout) sharedAllow(j, place, length int) func(start int) bool {
+	job, last, rent := &l.Jobs[j], l.Horizon, l.Jobs[j].RentOf(place, length)
+	for k, run := range l.runs {
+		if k == j || run.Start == dense.None {
+			continue
+		}
+		rent += l.Jobs[k].RentOf(run.Place, l.end(k)-run.Start)
+		if slices.Contains(job.Before, k) {
+			last = min(last, run.Start-length)
+		}
+	}
+	full := make([]bool, l.Horizon)
+	for _, claim := range job.Claims {
+		for slot := range full {
+			full[slot] = full[slot] || l.capUse(claim.Cap, j, slot)+claim.Amount > l.Caps[claim.Cap].Most
+		}
+	}
+	return func(start int) bool {
+		return rent <= l.RentBudget && start <= last && !slices.Contains(full[start:min(start+length, l.Horizon)], true)
+	}
+}
+
+// capUse returns what all jobs but one have of a cap in a slot.
+func (l *layout) capUse(index, without, slot int) (used int) {
+	for _, j := range l.Caps[index].Jobs {
+		job, run := &l.Jobs[j], l.runs[j]
+		if j != without && (job.Held != nil && slot < job.HeldUntil(run.Pause) || run.Start != dense.None && run.Start <= slot && slot < l.end(j)) {
+			used += job.Claims[slices.IndexFunc(job.Claims, func(c dense.Claim) bool { return c.Cap == index })].Amount
+		}
+	}
+	return used
+}
+
 // firstStart returns the first slot at which a job's gang has room in one of its places, or None.
-func (l *layout) firstStart(free *timeline.Timeline, j, place int, mode *dense.Mode) int {
+func (l *layout) firstStart(free *timeline.Timeline, j, place int, mode *dense.Mode, allowed func(start int) bool) int {
 	job, at := &l.Jobs[j], &l.Jobs[j].Places[place]
 	need := timeline.Need{GPUs: at.Takes, Length: mode.Length, First: mode.Earliest, Last: l.Horizon - 1, Limit: job.Limit, Mask: job.Mask}
 	var nodes []int32
@@ -139,7 +180,7 @@ func (l *layout) firstStart(free *timeline.Timeline, j, place int, mode *dense.M
 		for _, rack := range opening[slot] {
 			count.Add(rack)
 		}
-		if count.Holds(job.Nodes, at.MaxRacks) {
+		if count.Holds(job.Nodes, at.MaxRacks) && allowed(slot) {
 			return slot
 		}
 		for _, rack := range closing[slot] {
