@@ -140,7 +140,7 @@ func (l *ledger) addRuns(f *Figures, p period, job int) {
 		switch run.Outcome {
 		case sim.Paused:
 			f.Pauses++
-			f.Terms.Pauses += l.scenario.Policy.Pause.CostPerGPU * gpus
+			f.Terms.Pauses += l.scenario.Policy.Pause.Cost + l.scenario.Policy.Pause.CostPerGPU*gpus
 		case sim.Lost:
 			f.Lost++
 		case sim.Done:

@@ -49,6 +49,7 @@ func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, err
 			return nil, fmt.Errorf("there is no policy %q; name any of %s", name, strings.Join(Policies(), ", "))
 		}
 	}
+	s = withoutThresholds(s, &o.Planner)
 	config := ConfigFor(s, o.Planner)
 	config.KeepCycles = 1
 
@@ -76,6 +77,19 @@ func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, err
 		ladder.add(name, r)
 	}
 	return ladder, nil
+}
+
+// withoutThresholds takes the planner's thresholds off the price of a pause, if that is high enough to hold them,
+// as in a snapshot that a planner made. They are no money, and the planner adds them again.
+func withoutThresholds(s *sim.Scenario, config *planner.Config) *sim.Scenario {
+	plain := *s
+	pause := &plain.Policy.Pause
+	pause.Cost -= config.PauseThreshold
+	pause.CostPerGPU -= config.PauseThresholdPerGPU
+	if pause.Cost < 0 || pause.CostPerGPU < 0 {
+		return s
+	}
+	return &plain
 }
 
 // ConfigFor returns a planner's configuration with a scenario's policy and GPU types.

@@ -108,6 +108,9 @@ func TestNoPolicySeesTheFuture(t *testing.T) {
 		t.Run(policy, func(t *testing.T) {
 			base := &replayed(t, twoSites(t), policy).Policies[0]
 			require.Greater(t, len(decisions(base, now)), 40)
+			if policy != PolicyScheduler {
+				require.Contains(t, fmt.Sprint(decisions(base, now)), " paused ", "a policy that does not steer could not show what it knows")
+			}
 			unfinished := map[string]bool{}
 			for _, run := range base.log.Runs {
 				unfinished[base.log.Jobs[run.Job].ID] = !run.End.Before(now)
@@ -138,6 +141,39 @@ func TestNoPolicySeesTheFuture(t *testing.T) {
 				assert.NotEqual(t, decisions(base, end), decisions(changed, end), name)
 			}
 		})
+	}
+}
+
+func TestAPauseCostsWhatTheFleetSays(t *testing.T) {
+	config := planner.DefaultConfig()
+	for name, c := range map[string]struct{ each, perGPU, want float64 }{
+		"a price for each pause":         {10, 0.25, 12},
+		"a snapshot that a planner made": {config.PauseThreshold, 0.25 + config.PauseThresholdPerGPU, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := onGPUs(t, 8, pausable(record("long", 0, 8, 10*time.Hour)), due(record("urgent", 1, 8, time.Hour), 4), record("last", 20, 1, time.Hour))
+			s.Policy.Pause.Cost, s.Policy.Pause.CostPerGPU = c.each, c.perGPU
+			for _, rung := range replayed(t, s, PolicyGreedy, PolicyDayahead).Policies {
+				assert.Equal(t, 1, rung.Pauses, rung.Name)
+				assert.InDelta(t, c.want, rung.Terms.Pauses, 1e-9, rung.Name)
+			}
+		})
+	}
+}
+
+func TestAFleetSlowerThanItsHistoryIsNoted(t *testing.T) {
+	s := onGPUs(t, 8)
+	for speed, note := range map[float64]string{1: "", 0.6: "", 0.4: "1 of the jobs would run past their limit in pool gpu, at speed 0.4"} {
+		fleet := model.Snapshot{Policy: s.Policy, Sites: s.Sites, GPUTypes: map[string]model.GPUType{"A100": {MemoryGB: 80, Speed: speed}}}
+		roomy, overran, unlimited := record("roomy", 1, 1, time.Hour), record("overran", 2, 1, time.Hour), record("unlimited", 3, 1, time.Hour)
+		roomy.Limit, overran.Limit, unlimited.Limit = 9*time.Hour, time.Minute, 0
+		slow, err := sim.OnFleet([]model.Record{record("tight", 0, 1, time.Hour), roomy, overran, unlimited}, fleet)
+		require.NoError(t, err)
+		if note == "" {
+			assert.Empty(t, slow.Notes)
+		} else {
+			assert.Contains(t, fmt.Sprint(slow.Notes), note)
+		}
 	}
 }
 

@@ -87,7 +87,31 @@ func OnFleet(records []model.Record, fleet model.Snapshot) (*Scenario, error) {
 			return nil, fmt.Errorf("job %s: the fleet has no site %q; name one of %s, or none", r.ID, r.Site, strings.Join(sites, ", "))
 		}
 	}
-	return replayOn(records, fleet), nil
+	s := replayOn(records, fleet)
+	s.noteSlowPool()
+	return s, nil
+}
+
+// noteSlowPool says so if the slowest own pool takes jobs past limits that they kept in the history.
+func (s *Scenario) noteSlowPool() {
+	name, speed := "", 1.0
+	for _, site := range s.Sites {
+		for _, p := range site.Pools {
+			if own := s.GPUTypes[p.GPUType].Speed; p.Rent == nil && own < speed {
+				name, speed = p.Name, own
+			}
+		}
+	}
+	killed := 0
+	for i := range s.Jobs {
+		if job := &s.Jobs[i]; job.Runtime <= job.Limit && job.Runtime.Seconds() > speed*job.Limit.Seconds() {
+			killed++
+		}
+	}
+	if killed > 0 {
+		s.Notes = append(s.Notes, fmt.Sprintf("%d of the jobs would run past their limit in pool %s, at speed %g, and be killed there; "+
+			"run times count at speed 1, so give speed 1 to the GPUs that the history ran on", killed, name, speed))
+	}
 }
 
 // replayOn leaves failures off, since a history's run times already show its own.

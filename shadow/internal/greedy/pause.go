@@ -148,7 +148,7 @@ func (g *Dispatcher) clear(j *job, n *sim.Node, r *room) (clearing, bool) {
 func (g *Dispatcher) pauseCost(v, j *job, r *room) float64 {
 	pause := g.policy.Pause
 	wasted, length := seconds(pause.Checkpoint+pause.Restart), j.length(r.pool)
-	cost := float64(v.GPUs()) * (pause.CostPerGPU + (v.class.Value*r.pool.Speed*float64(wasted)+v.class.Waiting*float64(length))/hour)
+	cost := pause.Cost + float64(v.GPUs())*(pause.CostPerGPU+(v.class.Value*r.pool.Speed*float64(wasted)+v.class.Waiting*float64(length))/hour)
 	if end := g.desk.Expected(v.Ticket); v.Deadline > g.now && end+wasted+length > v.Deadline {
 		// The more of its remaining time the pause takes, the likelier it is to be late.
 		cost += displacement * v.class.Late * min(1, float64(wasted+length)/float64(v.Deadline-g.now))
