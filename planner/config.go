@@ -39,6 +39,13 @@ type Config struct {
 	// IdleShare caps the GPU-hours that reservations may idle, as a share of all own ones up to the horizon.
 	IdleShare float64 `json:"idle_share" yaml:"idle_share"`
 	Limits    Limits  `json:"limits" yaml:"limits"`
+	// CallsPerCycle caps the calls that steering makes of the writers from one cycle to the next. Zero is no cap.
+	CallsPerCycle int `json:"calls_per_cycle" yaml:"calls_per_cycle"`
+	// DeadManDelay is how long after Dayahead's last sign of life a cluster takes back what is in force.
+	DeadManDelay model.Duration `json:"dead_man_delay" yaml:"dead_man_delay"`
+	// MostAdvice is how many pieces are open at once, and AdviceLasts how long after the last cycle that offered one.
+	MostAdvice  int            `json:"most_advice" yaml:"most_advice"`
+	AdviceLasts model.Duration `json:"advice_lasts" yaml:"advice_lasts"`
 
 	// GPUTypes overrides the catalogue, by its name or a cluster's. A zero figure keeps the catalogue's.
 	GPUTypes map[string]model.GPUType `json:"gpu_types,omitzero" yaml:"gpu_types,omitempty"`
@@ -54,6 +61,8 @@ type Config struct {
 
 	// KeepCycles is how many cycles the store keeps.
 	KeepCycles int `json:"keep_cycles" yaml:"keep_cycles"`
+	// KeepJournal is how long the store keeps writes that are no longer in force, and past advice.
+	KeepJournal model.Duration `json:"keep_journal" yaml:"keep_journal"`
 }
 
 // RecurringBlock keeps planned runs off nodes at set times, as for reserved inference.
@@ -123,6 +132,11 @@ func DefaultConfig() Config {
 		PauseThresholdPerGPU: 3,
 		IdleShare:            0.2,
 		Copy:                 copier.DefaultConfig(),
+		CallsPerCycle:        2000,
+		DeadManDelay:         30 * minute,
+		MostAdvice:           5,
+		AdviceLasts:          hour,
+		KeepJournal:          30 * 24 * hour,
 		KeepCycles:           14 * 48,
 	}
 }

@@ -71,6 +71,7 @@ func (d *draft) fill() (err error) {
 	}
 	d.setTimes()
 	d.setData()
+	d.keepToOffer()
 	speeds, err := d.fit()
 	if err != nil {
 		return err
@@ -89,7 +90,11 @@ func (d *draft) setPlaces() (err error) {
 	if _, tagged := o.Tags["rent"]; tagged && d.claims.rent && !mayRent {
 		d.warn("class %s may not rent, so its rent tag is ignored", job.Class)
 	}
-	if d.reach, err = m.reachOf(d.cluster, o, d.sites(), d.claims.rent && mayRent); err != nil {
+	sites, rent := d.sites(), d.claims.rent && mayRent
+	if !d.may(model.ActionPlacement) {
+		sites, rent = nil, false
+	}
+	if d.reach, err = m.reachOf(d.cluster, o, sites, rent); err != nil {
 		return err
 	}
 	job.NodeSet, job.Sites, job.GPUTypes = d.reach.nodeSet, d.reach.sites, d.gpuTypes()

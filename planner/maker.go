@@ -19,6 +19,7 @@ type Maker struct {
 	cycle    time.Duration
 	forecast *forecast.Model
 	pauses   pauses
+	offer    offer
 	// spent is by kind of expense.
 	spent map[string]float64
 	// whereabouts is empty unless a planner has located the data.

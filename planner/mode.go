@@ -1,6 +1,13 @@
 package planner
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"dayahead/model"
+)
 
 // Mode says how far Dayahead may go with a cluster, or with one kind of action on it.
 type Mode string
@@ -20,4 +27,57 @@ func (m Mode) Check() error {
 		return fmt.Errorf("unknown mode %q; use %s, %s or %s", string(m), Shadow, Advisor, Autonomous)
 	}
 	return nil
+}
+
+// Kinds lists the kinds of action, the mildest first.
+func Kinds() []model.ActionKind {
+	return []model.ActionKind{
+		model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement, model.ActionCopy, model.ActionPause,
+	}
+}
+
+func (c *Cluster) modeOf(kind model.ActionKind) Mode {
+	switch {
+	case c.Writer == nil:
+		return Shadow
+	case c.Modes == nil:
+		return Autonomous
+	}
+	return cmp.Or(c.Modes[kind], Shadow)
+}
+
+// clusterNamed returns nil for a cluster that is not configured.
+func (p *Planner) clusterNamed(name string) *Cluster {
+	for i := range p.clusters {
+		if p.clusters[i].Name == name {
+			return &p.clusters[i]
+		}
+	}
+	return nil
+}
+
+func (p *Planner) steers() bool {
+	return slices.ContainsFunc(p.clusters, func(c Cluster) bool { return c.Writer != nil })
+}
+
+// unavailable returns the kinds that a steered cluster cannot or may not do.
+func (c *Cluster) unavailable(state *model.State) []model.ActionKind {
+	return slices.DeleteFunc(Kinds(), func(kind model.ActionKind) bool {
+		return c.modeOf(kind) != Shadow && slices.Contains(state.Can, kind)
+	})
+}
+
+// barred adds to a cluster's unavailable kinds those that a person has taken over or rejected for a
+// job, and those that rest after refusals.
+func (p *Planner) barred(unavailable []model.ActionKind, o *model.Observed, now time.Time) []model.ActionKind {
+	barred := append(slices.Clip(unavailable), o.Overridden...)
+	if len(p.refusals)+len(p.counsel.rejected) == 0 {
+		return barred
+	}
+	for _, kind := range Kinds() {
+		if at := leverOf(o.ID, kind); p.refusals.rests(at, now) || p.counsel.rejected[at] {
+			barred = append(barred, kind)
+		}
+	}
+	return barred
 }

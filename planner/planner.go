@@ -16,7 +16,6 @@ import (
 
 	"dayahead/model"
 	"dayahead/planner/internal/copier"
-	"dayahead/planner/internal/steer"
 	"dayahead/planner/internal/store"
 	"dayahead/solver"
 )
@@ -40,6 +39,10 @@ type Cluster struct {
 	Reader Reader
 	// Writer is nil for a cluster that is only watched.
 	Writer Writer
+	// Modes says how each kind of action is taken. One that it leaves out is not taken. Nil makes all autonomous.
+	Modes map[model.ActionKind]Mode
+	// Guard is nil for a cluster that needs none.
+	Guard Guard
 }
 
 // Planner runs cycles and keeps them. It is safe for concurrent use.
@@ -75,6 +78,14 @@ type Planner struct {
 	// ended holds, by cluster, the ended jobs that the forecast has yet to learn.
 	ended    map[string][]model.Observed
 	nextTick time.Time
+
+	ledger   ledger
+	counsel  counsel
+	refusals refusals
+	// doubts says, by cluster, why this step must not write to it.
+	doubts map[string]error
+	// calls counts those made of writers and guards since the last cycle.
+	calls int
 }
 
 // New opens the store, which is the path of a SQLite file (DefaultStore if empty), InMemory or a
@@ -96,7 +107,7 @@ func New(ctx context.Context, config Config, storeURL string, clusters ...Cluste
 	}
 	p := &Planner{
 		config: config, schedule: schedule, clusters: clusters, store: s, solve: solver.Solve,
-		readAt: map[string]time.Time{}, pauses: pauses{}, ended: map[string][]model.Observed{},
+		readAt: map[string]time.Time{}, pauses: pauses{}, refusals: refusals{}, ended: map[string][]model.Observed{},
 	}
 	p.copier, p.clusters = copier.New(config.Copy, config.Datasets, s), p.withCopies(clusters)
 	return p, nil
@@ -131,39 +142,49 @@ func (p *Planner) Close() error {
 	return errors.Join(p.memory.save(ctx, p.store), p.store.Close())
 }
 
-// Step runs a cycle if one is due, as it is at the first call, and returns when to call again.
-// Between cycles, a planner that steers runs a tick.
-// An error says that the cycle has no plan or could not be stored; next holds even then.
+// Step runs a cycle if one is due, as it is at the first call or on request, and returns when to call again.
+// Between cycles, a planner that steers runs a tick, and does so at once for a decision on advice.
+// An error says that the cycle has no plan, could not be stored or could not steer; next holds even then.
 // A cluster that is left out is no error here, but is among the cycle's Errors.
 func (p *Planner) Step(ctx context.Context, now time.Time) (next time.Time, err error) {
 	p.stepping.Lock()
 	defer p.stepping.Unlock()
+	refit := p.takeRequests(ctx, now)
 	// A clock that was set back must not stop the cycles until it has caught up.
-	if now.Before(p.next) && !now.Before(p.last) {
-		if !p.steers() || p.standing == nil {
-			return p.next, nil
+	between := now.Before(p.next) && !now.Before(p.last)
+	if between && (!p.steers() || p.standing == nil || now.Before(p.nextTick) && !refit) {
+		return p.wake(), nil
+	}
+	p.nextTick = now.Add(time.Duration(p.config.Tick))
+	if p.steers() {
+		var release func()
+		if release, err = p.takeCharge(ctx, now); err == nil {
+			defer release()
 		}
-		if !now.Before(p.nextTick) {
-			p.nextTick = now.Add(time.Duration(p.config.Tick))
-			err = survive(func() error { return p.tick(ctx, now) })
+	}
+	if between {
+		if err == nil {
+			err = survive(func() error { return p.tick(ctx, now, refit) })
 		}
 		if err != nil || now.Before(p.next) {
 			return p.wake(), err
 		}
 	}
+	// Without the journal, a read could not tell Dayahead's values from the owners'.
 	c := &Cycle{Summary: Summary{At: now.UTC(), Clusters: namesOf(p.clusters)}}
-	err = survive(func() error { return p.run(ctx, c) })
+	if err == nil {
+		err = survive(func() error { return p.run(ctx, c) })
+	}
 	if err != nil && ctx.Err() != nil {
 		return now, ctx.Err() // A shutdown is no failure to record, and the cycle is still due.
 	}
-	p.last, p.next = now, p.schedule.Next(now)
+	p.last, p.next, p.calls = now, p.schedule.Next(now), 0
 	if err != nil {
 		c.Errors = append(c.Errors, err.Error())
 	}
 	if err = errors.Join(err, p.record(ctx, c)); err == nil && p.steers() {
-		err = survive(func() error { return p.carryOut(ctx, steer.Moves(p.view(c, true)), now) })
+		err = survive(func() error { return p.steer(ctx, c, p.view(c, true), true) })
 	}
-	p.nextTick = now.Add(time.Duration(p.config.Tick))
 	return p.wake(), err
 }
 

@@ -25,6 +25,21 @@ func (p *Planner) Asked(ctx context.Context) (bool, error) {
 	return signals.Requested, err
 }
 
+// takeRequests makes a cycle due if one was asked for, and reports whether anything was. If the store
+// fails, the requests stay in it, and the next cycle or tick tells of the failure.
+func (p *Planner) takeRequests(ctx context.Context, now time.Time) bool {
+	if asked, err := p.Asked(ctx); err != nil || !asked {
+		return false
+	}
+	requests, _ := p.store.TakeRequests(ctx)
+	for _, r := range requests {
+		if r.Kind == requestCycle {
+			p.next = now
+		}
+	}
+	return len(requests) > 0
+}
+
 // Halt says who stopped all steering, and when.
 type Halt struct {
 	By string    `json:"by"`

@@ -37,7 +37,7 @@ func (p *Planner) replan(ctx context.Context, c *Cycle, unread []model.LeftAlone
 	if err := p.locate(ctx, maker); err != nil {
 		return err
 	}
-	maker.pauses = p.pauses
+	maker.pauses, maker.offer = p.pauses, p.offer(c.States, c.At)
 	if err := p.budget(ctx, maker); err != nil {
 		return err
 	}

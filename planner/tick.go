@@ -2,6 +2,7 @@ package planner
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"dayahead/model"
@@ -14,11 +15,11 @@ const fitIterations = 101
 
 // tick reads the clusters, fits what has changed into the standing plan, and steers.
 // If the fitting has to give up a deadline or rent for it, it makes a cycle due instead, which looks harder.
-func (p *Planner) tick(ctx context.Context, now time.Time) error {
+func (p *Planner) tick(ctx context.Context, now time.Time, refit bool) error {
 	c := &Cycle{Summary: Summary{At: now.UTC(), Clusters: namesOf(p.clusters)}}
 	unread := p.read(ctx, c, false)
 	view := p.view(c, false)
-	if p.needsFitting(c, view) {
+	if refit || p.counsel.awaited() || p.readsOthers(c) || p.needsFitting(c, view) {
 		before := p.standing
 		if err := p.replan(ctx, c, unread, solver.Options{Seed: p.config.Seed + uint64(now.Unix()), Threads: 1, Iterations: fitIterations}); err != nil {
 			return err
@@ -31,24 +32,26 @@ func (p *Planner) tick(ctx context.Context, now time.Time) error {
 		}
 		view = p.view(c, true)
 	}
-	return p.carryOut(ctx, steer.Moves(view), now)
+	return p.steer(ctx, c, view, false)
 }
 
-// view lays the standing plan beside the steered clusters that were read.
+// readsOthers reports whether a cluster has been lost or has come back since the standing plan was made.
+func (p *Planner) readsOthers(c *Cycle) bool {
+	return !slices.EqualFunc(c.States, p.maker.clusters, func(s model.State, in *cluster) bool { return s.Cluster == in.Cluster })
+}
+
+// view lays the standing plan beside the clusters that may be written to.
 func (p *Planner) view(c *Cycle, fresh bool) steer.View {
 	s := p.standing
 	v := steer.View{Now: c.At, Snapshot: s.snapshot, Fresh: fresh, IdleShare: p.config.IdleShare, Jobs: make([]steer.Job, 0, len(s.jobs)+16)}
-	for _, state := range c.States {
-		if p.writerOf(state.Cluster) == nil {
-			continue
-		}
-		prefix := prefix(state.Cluster, len(c.Clusters))
+	for _, state := range p.writable(c) {
+		prefix, unavailable := prefix(state.Cluster, len(c.Clusters)), p.clusterNamed(state.Cluster).unavailable(state)
 		for i := range state.Jobs {
 			o := &state.Jobs[i]
 			if o.Phase == model.PhaseEnded && o.Steering.Reservation == nil {
 				continue
 			}
-			job := steer.Job{Observed: o, Prefix: prefix}
+			job := steer.Job{Observed: o, Prefix: prefix, Off: p.barred(unavailable, o, c.At)}
 			_, job.Paused = p.pauses.of(o)
 			if k, ok := s.jobs[prefix+o.ID.ID]; ok && o.LeftAlone == "" && s.snapshot.Jobs[k].Submitted.Unix() == o.ID.Submitted.Unix() {
 				job.Planned, job.Entry, job.Home = &s.snapshot.Jobs[k], s.plan.Jobs[k], s.homes[k]

@@ -35,6 +35,7 @@ func (c *Config) Validate() error {
 	v.amount("pause_threshold_per_gpu", c.PauseThresholdPerGPU)
 	v.need(c.IdleShare >= 0 && c.IdleShare <= 1, "idle_share", "is %g; it must be from 0 to 1", c.IdleShare)
 	v.limits()
+	v.steering()
 	v.policy()
 	v.add("default_class", c.knownClass(c.DefaultClass))
 	v.prices()
@@ -74,6 +75,28 @@ func (v *configCheck) amount(key string, x float64) {
 // rate allows zero, which keeps the default.
 func (v *configCheck) rate(key string, x float64) {
 	v.need(x == 0 || x >= 1e-3 && x <= 1e12, key, "is %g; it must be positive (at least 0.001)", x)
+}
+
+func (v *configCheck) steering() {
+	// That leaves room for a pause with the start that it serves.
+	const fewestCalls = 20
+	v.need(v.CallsPerCycle == 0 || v.CallsPerCycle >= fewestCalls, "calls_per_cycle", "is %d; it must be at least %d, or 0 for no cap", v.CallsPerCycle, fewestCalls)
+	v.need(v.DeadManDelay > 0, "dead_man_delay", "is %s; it must be positive, such as 30m", v.DeadManDelay)
+	v.need(v.MostAdvice > 0, "most_advice", "is %d; it must be at least 1", v.MostAdvice)
+	v.need(v.AdviceLasts > 0, "advice_lasts", "is %s; it must be positive, such as 1h", v.AdviceLasts)
+	v.need(v.KeepJournal > 0, "keep_journal", "is %s; it must be positive, such as 720h", v.KeepJournal)
+}
+
+// CheckDeadManDelay says why a dead-man switch would run although Dayahead does, if it would.
+func (c *Config) CheckDeadManDelay() error {
+	step := c.Tick
+	if c.Iterations == 0 {
+		step += c.SolveTime
+	}
+	if c.DeadManDelay < 2*step {
+		return fmt.Errorf("dead_man_delay is %s; it must be at least %s, twice tick and solve_time together", c.DeadManDelay, 2*step)
+	}
+	return nil
 }
 
 func (v *configCheck) policy() {

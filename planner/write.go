@@ -2,10 +2,13 @@ package planner
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"dayahead/model"
 	"dayahead/planner/internal/steer"
+	"dayahead/planner/internal/store"
 )
 
 // Writer carries out actions on one cluster.
@@ -14,48 +17,207 @@ type Writer interface {
 	Prepare(ctx context.Context, a model.Action) ([]model.Change, error)
 	// Apply makes a change, but only if the value is still its Old.
 	Apply(ctx context.Context, c model.Change) error
+	// Current returns the present value of a change's field.
+	Current(ctx context.Context, c model.Change) (string, error)
+	// Command returns what Apply would run.
+	Command(c model.Change) string
 }
 
-func (p *Planner) writerOf(cluster string) Writer {
-	for _, c := range p.clusters {
-		if c.Name == cluster {
-			return c.Writer
+// longestBatch bounds how stale a prepared change gets, and how many a crash leaves in doubt.
+const longestBatch = 32
+
+// writing is one call of carryOut. Actions that do not depend on each other are prepared, journalled
+// and covered by the dead-man switch as a batch, and then made in their order.
+type writing struct {
+	*Planner
+	now time.Time
+	// by is who answers for what no advice covers. Anyone but Autonomous writes although steering is halted.
+	by    string
+	batch []prepared
+	// failed gives, by the job that was to gain, the first refusal.
+	failed map[pausedJob]error
+	// trouble is what went wrong beside refusals.
+	trouble error
+}
+
+type prepared struct {
+	model.Action
+	gains  model.JobID
+	writes []*store.Write
+}
+
+// carryOut makes the moves, and returns the refusals. A refusal ends its move: the next tick works from
+// what is so. Once the context ends, no further move is begun, but none is cut short.
+func (p *Planner) carryOut(ctx context.Context, moves []steer.Move, now time.Time, by string) (map[pausedJob]error, error) {
+	w := &writing{Planner: p, now: now, by: by, failed: map[pausedJob]error{}}
+	err := w.run(ctx, moves)
+	return w.failed, errors.Join(err, w.trouble, p.ledger.save(ctx, p.store), ctx.Err())
+}
+
+func (w *writing) run(stop context.Context, moves []steer.Move) error {
+	ctx := context.WithoutCancel(stop)
+	for _, move := range moves {
+		if stop.Err() != nil {
+			break
 		}
+		for i, a := range move.Actions {
+			if i > 0 || w.dependsOnBatch(a) {
+				if err := w.flush(ctx); err != nil {
+					return err
+				}
+			}
+			if i == 0 {
+				delete(w.failed, keyOf(move.For))
+			}
+			if w.failed[keyOf(move.For)] != nil {
+				break
+			}
+			w.prepare(ctx, a, move.For)
+		}
+	}
+	return w.flush(ctx)
+}
+
+// dependsOnBatch reports whether an action can be prepared only once the batch is made. Reservations
+// compete for nodes, jobs share copies, and a signal is journalled alone so that few are left in doubt.
+func (w *writing) dependsOnBatch(a model.Action) bool {
+	return len(w.batch) >= longestBatch || slices.ContainsFunc(w.batch, func(b prepared) bool {
+		shared := a.Kind == model.ActionCopy || a.Kind == model.ActionReservation && !a.Undo
+		return keyOf(a.Job) == keyOf(b.Job) || shared && a.Kind == b.Kind || a.Kind == model.ActionPause || b.Kind == model.ActionPause
+	})
+}
+
+func (w *writing) prepare(ctx context.Context, a model.Action, gains model.JobID) {
+	at, next := leverOf(a.Job, a.Kind), prepared{Action: a, gains: gains}
+	entry := store.Write{
+		At: w.now, Job: a.Job, Kind: a.Kind, Reason: a.Reason, Benefits: prefix(gains.Cluster, len(w.clusters)) + gains.ID,
+		ApprovedBy: w.by, Outcome: string(WritePending), Live: true,
+	}
+	if advice := w.counsel.covering(at); advice != nil {
+		entry.ApprovedBy, entry.Advice = advice.DecidedBy, advice.ID
+	} else if held := w.ledger.held[at]; a.Undo && held != nil && w.by == string(Autonomous) {
+		entry.ApprovedBy, entry.Advice = held[0].ApprovedBy, held[0].Advice
+	}
+	w.calls++
+	changes, err := w.clusterNamed(a.Job.Cluster).Writer.Prepare(ctx, a)
+	if err != nil {
+		w.ledger.settle(&entry, WriteRefused, err.Error())
+		w.finish(next, err)
+		return
+	}
+	for _, c := range changes {
+		write := entry
+		write.Change, write.Original = c, w.ledger.original(at, c)
+		next.writes = append(next.writes, &write)
+	}
+	w.batch = append(w.batch, next)
+}
+
+// flush makes the batch. An error says that nothing more may be written.
+func (w *writing) flush(ctx context.Context) error {
+	batch := w.batch
+	w.batch = nil
+	var intended []*store.Write
+	for _, b := range batch {
+		intended = append(intended, b.writes...)
+	}
+	if len(intended) > 0 {
+		if err := w.mayWrite(ctx); err != nil {
+			return err
+		}
+		if err := w.ledger.save(ctx, w.store, intended...); err != nil {
+			return err
+		}
+	}
+	unguarded := w.cover(ctx, intended)
+	for _, b := range batch {
+		var err error
+		if !b.Undo {
+			err = unguarded[b.Job.Cluster]
+		}
+		for _, write := range b.writes {
+			if err != nil {
+				w.ledger.settle(write, WriteSkipped, err.Error())
+			} else {
+				err = w.apply(ctx, write)
+			}
+		}
+		w.finish(b, err)
 	}
 	return nil
 }
 
-func (p *Planner) steers() bool {
-	for _, c := range p.clusters {
-		if c.Writer != nil {
-			return true
-		}
-	}
-	return false
-}
+// errHalted ends the writing of a step that an undo has overtaken.
+var errHalted = errors.New("steering was halted")
 
-// carryOut makes the moves. One that the cluster refuses is dropped: the next tick works from what is so.
-func (p *Planner) carryOut(ctx context.Context, moves []steer.Move, now time.Time) error {
-	for _, move := range moves {
-		for _, a := range move.Actions {
-			if p.act(ctx, a) != nil {
-				break
-			}
-			if a.Kind == model.ActionPause {
-				p.pauses.add(a.Job, now)
-			}
-		}
+func (w *writing) mayWrite(ctx context.Context) error {
+	if w.by != string(Autonomous) || !w.store.Lasts() {
+		return nil
 	}
-	return ctx.Err()
-}
-
-func (p *Planner) act(ctx context.Context, a model.Action) error {
-	w := p.writerOf(a.Job.Cluster)
-	changes, err := w.Prepare(ctx, a)
-	for _, change := range changes {
-		if err = w.Apply(ctx, change); err != nil {
-			break
-		}
+	halt, err := w.Halted(ctx)
+	if halt != nil {
+		return errHalted
 	}
 	return err
+}
+
+// cover arms the switch of each cluster on which something more will be in force, and returns the failures.
+func (w *writing) cover(ctx context.Context, intended []*store.Write) (unguarded map[string]error) {
+	for i := range w.clusters {
+		c := &w.clusters[i]
+		if c.Guard == nil {
+			continue
+		}
+		more := slices.DeleteFunc(slices.Clone(intended), func(x *store.Write) bool { return x.Job.Cluster != c.Name || x.Once || x.New == x.Original })
+		if len(more) == 0 {
+			continue
+		}
+		if err := w.arm(ctx, c, w.now, more); err != nil {
+			if unguarded == nil {
+				unguarded = map[string]error{}
+			}
+			unguarded[c.Name], w.trouble = err, err
+		}
+	}
+	return unguarded
+}
+
+// apply makes one write. After an error that does not say whether it was made, the cluster is asked.
+func (w *writing) apply(ctx context.Context, write *store.Write) error {
+	defer w.remind()
+	writer := w.clusterNamed(write.Job.Cluster).Writer
+	w.calls++
+	switch err := writer.Apply(ctx, write.Change); {
+	case err == nil:
+		w.ledger.settle(write, WriteDone, "")
+		return nil
+	case errors.Is(err, model.ErrGone), errors.Is(err, model.ErrChanged):
+		w.ledger.settle(write, WriteRefused, err.Error())
+		return err
+	case w.resolve(ctx, writer, write, WriteRefused, err.Error()) != nil:
+		w.ledger.doubtful = append(w.ledger.doubtful, write)
+		return err
+	case WriteOutcome(write.Outcome) == WriteDone:
+		return nil
+	default:
+		return err
+	}
+}
+
+// finish notes what came of an action.
+func (w *writing) finish(b prepared, err error) {
+	at, gone := leverOf(b.Job, b.Kind), errors.Is(err, model.ErrGone)
+	maybeSent := slices.ContainsFunc(b.writes, func(x *store.Write) bool { return x.Live })
+	if b.Kind == model.ActionPause && (err == nil || maybeSent) {
+		w.pauses.add(b.Job, w.now)
+	}
+	// A running job keeps its placement until it waits again.
+	if b.Undo && (gone && b.writes == nil || err == nil && b.Kind != model.ActionPlacement) && w.ledger.held[at] != nil {
+		w.ledger.release(at, "", "it has lapsed")
+		w.remind()
+	}
+	if err != nil {
+		w.failed[keyOf(b.gains)] = err
+	}
+	w.refusals.note(at, err, w.now, time.Duration(w.config.Tick))
 }

@@ -15,7 +15,9 @@ func (r *replay) runPlanner(ctx context.Context) (err error) {
 	if r.cluster, err = sim.New(r.scenario, sim.Options{}); err != nil {
 		return err
 	}
-	p, err := planner.New(ctx, r.config, planner.InMemory, planner.Cluster{Name: sim.Name, Reader: r.cluster, Writer: sim.NewWriter(r.cluster)})
+	config := r.config
+	config.CallsPerCycle = 0 // The simulated cluster stands for several schedulers.
+	p, err := planner.New(ctx, config, planner.InMemory, planner.Cluster{Name: sim.Name, Reader: r.cluster, Writer: sim.NewWriter(r.cluster)})
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func (r *round) order() {
 	steps, top := r.rungSteps(), map[line]int64{}
 	for at, jobs := range rungs {
 		for _, j := range jobs {
-			if j.pool == nil {
+			if j.pool == nil || !j.may(model.ActionPriority) {
 				continue
 			}
 			boost, has := int64(at)*steps[j.Prefix], j.Observed.Steering.Boost

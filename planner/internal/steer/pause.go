@@ -15,7 +15,7 @@ func (r *round) pause() {
 	}
 	for i := range r.jobs {
 		v := &r.jobs[i]
-		if !v.pauseDue(r.Now) {
+		if !v.pauseDue(r.Now) || !v.may(model.ActionPause) {
 			continue
 		}
 		if successor := r.successor(v); successor != nil {
@@ -58,7 +58,8 @@ func (r *round) successor(v *job) *job {
 // follows reports whether a job is planned to start right after a pause, can do so, and cannot wait.
 func (r *round) follows(j, v *job) bool {
 	start := j.Entry.Start
-	return j.queued() && start.After(v.Entry.Pause) && !start.After(r.freed()) && r.dataBy(j, j.pool, start) && !r.canWait(j) && !r.barred(j)
+	return j.queued() && start.After(v.Entry.Pause) && !start.After(r.freed()) && r.dataBy(j, j.pool, start) && !r.canWait(j) &&
+		!r.barred(j) && j.canBeStarted()
 }
 
 // canWait reports whether a job that shares nodes would still meet its deadline after the next fitting.
@@ -84,7 +85,7 @@ func (r *round) ownReason(v *job) string {
 			return "it would be lost when its nodes go down at " + clock(b.From)
 		}
 	}
-	if v.pool == nil || v.pool.Name == run.Pool {
+	if v.pool == nil || v.pool.Name == run.Pool || !v.may(model.ActionPlacement) {
 		return ""
 	}
 	arrives := r.freed()

@@ -44,7 +44,7 @@ func (r *round) reserve() {
 		if !r.within(j, 0) {
 			break
 		}
-		if j.want.Reservation != nil || j.unbounded() || j.pool.Rent != nil || !r.dataBy(j, j.pool, r.Now) || r.barred(j) {
+		if j.want.Reservation != nil || j.unbounded() || j.pool.Rent != nil || !r.dataBy(j, j.pool, r.Now) || r.barred(j) || !j.bookable() {
 			continue
 		}
 		if _, fence := j.neighbours(booked); fence != nil {
@@ -72,7 +72,7 @@ func (r *round) ownGPUs() float64 {
 // needsBooking says why priority alone will not get a job its nodes, if it will not.
 func (r *round) needsBooking(j *job) string {
 	switch {
-	case j.pool == nil || j.pool.Rent != nil || !j.wholeNodes() || r.barred(j):
+	case j.pool == nil || j.pool.Rent != nil || !j.wholeNodes() || r.barred(j) || !j.bookable():
 		return ""
 	case len(j.victims) > 0:
 		return "jobs are paused to make room for it"

@@ -36,6 +36,8 @@ type Job struct {
 	Home []string
 	// Paused says that Dayahead paused it, and that it has not run since.
 	Paused bool
+	// Off are the levers that may not be set. What is in force on them is taken back.
+	Off []model.ActionKind
 }
 
 // Move is actions that belong together. They are carried out in order, and none after one that failed.
@@ -89,6 +91,7 @@ func Moves(v View) []Move {
 	for _, j := range r.waiting {
 		r.copyData(j)
 		r.place(j)
+		j.keepOff(r.Now)
 	}
 	r.order()
 	return r.differences()

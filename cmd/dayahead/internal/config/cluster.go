@@ -15,12 +15,16 @@ import (
 
 	"dayahead/adapters/slurm"
 	"dayahead/model"
+	"dayahead/planner"
 )
 
 // Cluster names a cluster and says how to reach it.
 type Cluster struct {
 	Name  string `json:"name"`
 	Slurm Slurm  `json:"slurm"`
+	// Mode is empty for that of the file.
+	Mode    planner.Mode `json:"mode"`
+	Actions Actions      `json:"actions"`
 }
 
 // Slurm is [slurm.Options] as the file has it. Left out, it means the Slurm on PATH.
@@ -37,6 +41,9 @@ type Slurm struct {
 
 	TopologyFile string         `json:"topology_file"`
 	Timeout      model.Duration `json:"timeout"`
+
+	Nice          bool     `json:"nice"`
+	SwitchOptions []string `json:"switch_options"`
 }
 
 // tokenVariable is where Slurm's own tools look, and what "scontrol token" prints before the token.
@@ -54,6 +61,7 @@ func (c *Cluster) validate(d *decoder, path string) {
 	case strings.Contains(c.Name, "/"):
 		d.check(path+".name", fmt.Errorf("%q has a slash, which joins a cluster's name to a job's; leave it out", c.Name))
 	}
+	c.validateSteering(d, path)
 	s, path := &c.Slurm, path+".slurm."
 	if s.URL == "" {
 		for key, value := range map[string]string{"user": s.User, "token_file": s.TokenFile, "token_env": s.TokenEnv, "ca_file": s.CAFile} {

@@ -16,15 +16,12 @@ import (
 // DefaultPath is where the commands look for the configuration.
 const DefaultPath = "dayahead.yaml"
 
-// Shadow is the mode that plans and compares, and writes nothing to a cluster.
-const Shadow = "shadow"
-
 // Config is the whole file. The keys are those of the json tags, which the model's types share.
 type Config struct {
-	Mode     string    `json:"mode"`
-	Listen   string    `json:"listen"`
-	Store    string    `json:"store"`
-	Clusters []Cluster `json:"clusters"`
+	Mode     planner.Mode `json:"mode"`
+	Listen   string       `json:"listen"`
+	Store    string       `json:"store"`
+	Clusters []Cluster    `json:"clusters"`
 	planner.Config
 
 	file  string
@@ -33,7 +30,7 @@ type Config struct {
 
 // Default is what an empty file would mean.
 func Default() Config {
-	return Config{Mode: Shadow, Listen: web.DefaultAddress, Store: planner.DefaultStore, Config: planner.DefaultConfig()}
+	return Config{Mode: planner.Shadow, Listen: web.DefaultAddress, Store: planner.DefaultStore, Config: planner.DefaultConfig()}
 }
 
 // Load reads and validates a file. Relative paths in it count from the file's folder.
@@ -57,24 +54,13 @@ func Load(path string) (Config, error) {
 	return c, nil
 }
 
-// CheckMode accepts the modes that this version has.
-func CheckMode(mode string) error {
-	switch mode {
-	case Shadow:
-		return nil
-	case "advisor", "autonomous":
-		return fmt.Errorf("%s mode is not in this version, which never writes to a cluster; use %s", mode, Shadow)
-	}
-	return fmt.Errorf("unknown mode %q; use %s", mode, Shadow)
-}
-
 // StoreIsFile reports whether the store is the path of a SQLite file.
 func (c *Config) StoreIsFile() bool {
 	return c.Store != planner.InMemory && !strings.Contains(c.Store, "://") && !strings.Contains(c.Store, "password=")
 }
 
 func (c *Config) validate(d *decoder) {
-	d.check("mode", CheckMode(c.Mode))
+	d.check("mode", c.Mode.Check())
 	d.check("listen", web.CheckAddress(c.Listen))
 	if c.Store == "" {
 		d.check("store", errors.New("it is empty; write a file's path or a postgres:// URL"))

@@ -1,0 +1,93 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"dayahead/adapters/slurm"
+	"dayahead/model"
+	"dayahead/planner"
+)
+
+// Actions lists the kinds of action that a cluster is steered by. With neither list, it is all kinds, in the cluster's mode.
+type Actions struct {
+	// Autonomous kinds are taken by advice while the cluster is in advisor mode.
+	Autonomous []model.ActionKind `json:"autonomous"`
+	Advisor    []model.ActionKind `json:"advisor"`
+}
+
+func (c *Cluster) validateSteering(d *decoder, path string) {
+	if c.Mode != "" {
+		d.check(path+".mode", c.Mode.Check())
+	}
+	listed := map[model.ActionKind]bool{}
+	check := func(key string, kinds []model.ActionKind) {
+		for _, kind := range kinds {
+			if !slices.Contains(planner.Kinds(), kind) {
+				d.check(path+".actions."+key, fmt.Errorf("unknown action %q; known are %s", kind, joinKinds(planner.Kinds())))
+			} else if listed[kind] {
+				d.check(path+".actions."+key, fmt.Errorf("%s is listed twice; give each action one mode", kind))
+			}
+			listed[kind] = true
+		}
+	}
+	check("autonomous", c.Actions.Autonomous)
+	check("advisor", c.Actions.Advisor)
+}
+
+func joinKinds(kinds []model.ActionKind) string {
+	words := make([]string, len(kinds))
+	for i, kind := range kinds {
+		words[i] = string(kind)
+	}
+	return strings.Join(words, ", ")
+}
+
+// Override puts every cluster in a mode. Their lists of actions still hold.
+func (c *Config) Override(mode planner.Mode) {
+	c.Mode = mode
+	for i := range c.Clusters {
+		c.Clusters[i].Mode = ""
+	}
+}
+
+// Modes returns how each kind of action is taken on a cluster. It is empty for one that is only watched.
+func (c *Config) Modes(cluster *Cluster) map[model.ActionKind]planner.Mode {
+	mode, actions, modes := cmp.Or(cluster.Mode, c.Mode), cluster.Actions, map[model.ActionKind]planner.Mode{}
+	if mode == planner.Shadow {
+		return modes
+	}
+	if actions.Autonomous == nil && actions.Advisor == nil {
+		actions.Autonomous = planner.Kinds()
+	}
+	for _, kind := range actions.Autonomous {
+		modes[kind] = mode
+	}
+	for _, kind := range actions.Advisor {
+		modes[kind] = planner.Advisor
+	}
+	return modes
+}
+
+// DescribeMode says how a cluster is steered, such as "advisor" or "autonomous for priority; advisor for pause".
+func (c *Config) DescribeMode(cluster *Cluster) string {
+	modes := c.Modes(cluster)
+	var parts []string
+	for _, mode := range []planner.Mode{planner.Autonomous, planner.Advisor} {
+		switch kinds := slices.DeleteFunc(planner.Kinds(), func(kind model.ActionKind) bool { return modes[kind] != mode }); len(kinds) {
+		case 0:
+		case len(planner.Kinds()):
+			return string(mode)
+		default:
+			parts = append(parts, fmt.Sprintf("%s for %s", mode, joinKinds(kinds)))
+		}
+	}
+	return cmp.Or(strings.Join(parts, "; "), string(planner.Shadow))
+}
+
+// Writer returns the writer for the cluster's reader, without contacting the cluster.
+func (c *Cluster) Writer(reader *slurm.Reader) (*slurm.Writer, error) {
+	return slurm.NewWriter(reader, slurm.WriterOptions{Nice: c.Slurm.Nice, SwitchOptions: c.Slurm.SwitchOptions})
+}

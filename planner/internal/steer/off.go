@@ -1,0 +1,37 @@
+package steer
+
+import (
+	"slices"
+	"time"
+
+	"dayahead/model"
+)
+
+func (j *job) may(kind model.ActionKind) bool { return !slices.Contains(j.Off, kind) }
+
+// reachable reports whether the job can get into its planned pool.
+func (j *job) reachable() bool {
+	return j.may(model.ActionPlacement) || slices.Contains(j.Home, j.Entry.Pool)
+}
+
+func (j *job) bookable() bool { return j.may(model.ActionReservation) && j.reachable() }
+
+// canBeStarted reports whether nodes that a pause frees can be given to the job.
+func (j *job) canBeStarted() bool {
+	return j.reachable() && (j.may(model.ActionPriority) || j.may(model.ActionReservation) && j.wholeNodes())
+}
+
+// keepOff drops the wishes for levers that are off. A hold goes too where it would wait for a place that
+// the job cannot get, or cost a gang the scheduler's protection with no reservation to make up for it.
+func (j *job) keepOff(now time.Time) {
+	if !j.may(model.ActionCopy) {
+		j.copyTo = ""
+	}
+	if !j.may(model.ActionPlacement) {
+		j.want.Pools = nil
+	}
+	harmful := !j.reachable() || j.Planned.Nodes > 1 && !j.may(model.ActionReservation)
+	if !j.may(model.ActionStartTime) || harmful && j.want.StartTime.After(now) {
+		j.want.StartTime = time.Time{}
+	}
+}

@@ -1,0 +1,68 @@
+package planner
+
+import (
+	"slices"
+	"time"
+
+	"dayahead/model"
+)
+
+// offer says what the solver may count on. Its zero value, for a planner that only watches, offers everything.
+type offer struct {
+	// unavailable has the steered clusters, each with the kinds that it cannot or may not do.
+	unavailable map[string][]model.ActionKind
+	barred      func(unavailable []model.ActionKind, o *model.Observed) []model.ActionKind
+}
+
+func (p *Planner) offer(states []model.State, now time.Time) offer {
+	if !p.steers() {
+		return offer{}
+	}
+	o := offer{map[string][]model.ActionKind{}, func(unavailable []model.ActionKind, o *model.Observed) []model.ActionKind {
+		return p.barred(unavailable, o, now)
+	}}
+	for i := range states {
+		if c := p.clusterNamed(states[i].Cluster); c.Writer != nil {
+			o.unavailable[c.Name] = c.unavailable(&states[i])
+		}
+	}
+	return o
+}
+
+// may reports whether the plan may count on a lever for the job. A cluster that is only watched
+// is planned as if it had them all.
+func (d *draft) may(kind model.ActionKind) bool {
+	unavailable, steered := d.maker.offer.unavailable[d.cluster.Cluster]
+	return !steered || !slices.Contains(d.maker.offer.barred(unavailable, d.observed), kind)
+}
+
+// mayPause needs the means to give the nodes to another job, too.
+func (d *draft) mayPause() bool {
+	unavailable := d.maker.offer.unavailable[d.cluster.Cluster]
+	return d.may(model.ActionPause) &&
+		(!slices.Contains(unavailable, model.ActionReservation) || !slices.Contains(unavailable, model.ActionPriority))
+}
+
+// keepToOffer takes from a job what steering could not give it. No job crosses between a steered
+// cluster and a watched one: the one is not written to, and the other would keep room in vain.
+func (d *draft) keepToOffer() {
+	o, job := &d.maker.offer, &d.job
+	if o.barred == nil {
+		return
+	}
+	if job.Running != nil && job.Checkpoint && !d.mayPause() {
+		job.Running.ProtectedUntil = whole(d.now.Add(year))
+	}
+	noCopy := job.Data != nil && job.Data.GB > 0 && !d.may(model.ActionCopy)
+	if !noCopy && len(o.unavailable) == len(d.maker.clusters) {
+		return
+	}
+	_, steered := o.unavailable[d.cluster.Cluster]
+	d.keepSites(func(site string) bool {
+		alike := slices.ContainsFunc(d.reach.pools, func(p reachedPool) bool {
+			_, other := o.unavailable[p.cluster.Cluster]
+			return p.site == site && other == steered
+		})
+		return d.atHome(site) || alike && (!noCopy || slices.Contains(job.Data.Sites, site) || !job.Data.Arriving[site].IsZero())
+	})
+}

@@ -1,0 +1,123 @@
+package planner
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"dayahead/model"
+	"dayahead/planner/internal/steer"
+	"dayahead/planner/internal/store"
+)
+
+// takeCharge keeps other processes from steering until release is called, and brings the ledger and
+// the advice up to date.
+func (p *Planner) takeCharge(ctx context.Context, now time.Time) (release func(), err error) {
+	if release, err = p.store.Lock(ctx); err != nil {
+		return nil, err
+	}
+	err = survive(func() error {
+		signals, err := p.store.Signals(ctx)
+		if err != nil {
+			return err
+		}
+		if err := p.ledger.load(ctx, p.store, signals, p.pauses); err != nil {
+			return err
+		}
+		p.doubts = p.reconcile(ctx, now)
+		return errors.Join(p.ledger.save(ctx, p.store), p.loadCounsel(ctx))
+	})
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return release, nil
+}
+
+// writable returns the states of the steered clusters that were read beyond doubt and are in the plan.
+func (p *Planner) writable(c *Cycle) []*model.State {
+	var states []*model.State
+	for i := range c.States {
+		state := &c.States[i]
+		planned := slices.ContainsFunc(p.maker.clusters, func(in *cluster) bool { return in.Cluster == state.Cluster })
+		if planned && p.clusterNamed(state.Cluster).Writer != nil && len(state.Can) > 0 && !state.Guessed && p.doubts[state.Cluster] == nil {
+			states = append(states, state)
+		}
+	}
+	return states
+}
+
+// steer carries out what is due and permitted, and advises on the rest.
+func (p *Planner) steer(ctx context.Context, c *Cycle, v steer.View, cycle bool) (err error) {
+	for _, cluster := range p.clusters {
+		err = errors.Join(err, p.doubts[cluster.Name])
+	}
+	if halt := p.ledger.seen.HaltedBy; halt != "" {
+		return errors.Join(err, p.withdrawAll(ctx, "steering is halted by "+halt))
+	}
+	states := p.writable(c)
+	errAdvice := p.weighApprovals(ctx, v, states)
+	moves := p.affordable(p.rested(steer.Moves(p.permitted(v)), c.At), v)
+	failed, errWrite := p.carryOut(ctx, moves, c.At, string(Autonomous))
+	errAdvice = errors.Join(errAdvice, p.closeApprovals(ctx, moves, failed, errWrite))
+	if errors.Is(errWrite, errHalted) || ctx.Err() != nil {
+		return errors.Join(err, errAdvice, ctx.Err())
+	}
+	if cycle {
+		errWrite = errors.Join(errWrite, p.tidy(ctx, states, c.At))
+	}
+	return errors.Join(err, errWrite, p.postpone(ctx, states, c.At, cycle), errAdvice, p.advise(ctx, v, cycle))
+}
+
+// rested leaves out the taking back of levers that rest. Steering does not ask for more on them.
+func (p *Planner) rested(moves []steer.Move, now time.Time) []steer.Move {
+	if len(p.refusals) == 0 {
+		return moves
+	}
+	for i := range moves {
+		moves[i].Actions = slices.DeleteFunc(moves[i].Actions, func(a model.Action) bool { return p.refusals.rests(leverOf(a.Job, a.Kind), now) })
+	}
+	return moves
+}
+
+// tidy lets go of the levers of jobs that have ended, and prunes the journal.
+func (p *Planner) tidy(ctx context.Context, states []*model.State, now time.Time) error {
+	phases := map[pausedJob]model.Phase{}
+	for _, state := range states {
+		for i := range state.Jobs {
+			if o := &state.Jobs[i]; o.Phase != model.PhaseEnded || phases[keyOf(o.ID)] == "" {
+				phases[keyOf(o.ID)] = o.Phase
+			}
+		}
+	}
+	var moves []steer.Move
+	for _, at := range p.ledger.levers() {
+		phase, w := phases[at.job], p.ledger.held[at][0]
+		read := slices.ContainsFunc(states, func(s *model.State) bool { return s.Cluster == at.job.cluster })
+		switch {
+		case !read || phase != "" && phase != model.PhaseEnded:
+		case at.kind == model.ActionReservation:
+			if !p.refusals.rests(at, now) {
+				moves = append(moves, takeBack(w, "its job has ended", now))
+			}
+		case phase == model.PhaseEnded || at.kind == model.ActionPause || p.isGone(ctx, w):
+			p.ledger.release(at, "", "its job has ended")
+		}
+	}
+	p.remind()
+	p.refusals.forget(now)
+	_, err := p.carryOut(ctx, moves, now, string(Autonomous))
+	return errors.Join(err, p.store.Prune(ctx, now.Add(-time.Duration(p.config.KeepJournal))))
+}
+
+// isGone asks after a job that its cluster no longer lists. It may be running at another.
+func (p *Planner) isGone(ctx context.Context, w *store.Write) bool {
+	p.calls++
+	_, err := p.clusterNamed(w.Job.Cluster).Writer.Current(ctx, net(w))
+	return errors.Is(err, model.ErrGone)
+}
+
+func takeBack(w *store.Write, reason string, now time.Time) steer.Move {
+	return steer.Move{For: w.Job, Actions: []model.Action{{Job: w.Job, Kind: w.Kind, Undo: true, Due: now, Reason: reason}}}
+}
