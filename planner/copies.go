@@ -75,7 +75,7 @@ func (w copyingWriter) Apply(ctx context.Context, c model.Change) error {
 func (w copyingWriter) Current(ctx context.Context, c model.Change) (string, error) {
 	dataset, site, ok := copyIn(c)
 	if !ok {
-		return w.Writer.(journalled).Current(ctx, c)
+		return w.Writer.Current(ctx, c)
 	}
 	copies, err := w.planner.copier.Copies(ctx, w.now())
 	if slices.ContainsFunc(copies, func(row store.Copy) bool { return row.Dataset == dataset && row.Site == site }) {
@@ -89,28 +89,7 @@ func (w copyingWriter) Command(c model.Change) string {
 	if dataset, site, ok := copyIn(c); ok {
 		return commandLine(w.planner.copier.Command(dataset, site, 0))
 	}
-	return w.Writer.(journalled).Command(c)
-}
-
-type journalled interface {
-	Current(ctx context.Context, c model.Change) (string, error)
-	Command(c model.Change) string
-}
-
-// Recall and Arm are passed on, so that the cluster keeps its dead-man switch.
-func (w copyingWriter) Recall(inForce []model.Change) {
-	if inner, ok := w.Writer.(interface{ Recall([]model.Change) }); ok {
-		inner.Recall(inForce)
-	}
-}
-
-func (w copyingWriter) Arm(ctx context.Context, inForce []model.Change, at time.Time) error {
-	if inner, ok := w.Writer.(interface {
-		Arm(context.Context, []model.Change, time.Time) error
-	}); ok {
-		return inner.Arm(ctx, inForce, at)
-	}
-	return nil
+	return w.Writer.Command(c)
 }
 
 // now is the time of the last read.

@@ -188,6 +188,13 @@ func (p *Planner) Step(ctx context.Context, now time.Time) (next time.Time, err 
 	return p.wake(), err
 }
 
+// NextCycle returns when the next cycle is due. It waits for a Step under way.
+func (p *Planner) NextCycle() time.Time {
+	p.stepping.Lock()
+	defer p.stepping.Unlock()
+	return p.next
+}
+
 // wake returns when the next cycle or tick is due.
 func (p *Planner) wake() time.Time {
 	if p.steers() && p.standing != nil && p.nextTick.Before(p.next) {

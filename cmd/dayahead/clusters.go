@@ -1,10 +1,19 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"os/user"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"dayahead/adapters/slurm"
 	"dayahead/cmd/dayahead/internal/config"
 	"dayahead/planner"
 )
@@ -34,4 +43,65 @@ func loadClusters(cmd *cobra.Command) (config.Config, []planner.Cluster, error) 
 		clusters[i] = planner.Cluster{Name: c.Clusters[i].Name, Reader: reader}
 	}
 	return c, clusters, nil
+}
+
+// steerClusters gives a writer to each loaded cluster that is not in shadow mode.
+func steerClusters(c *config.Config, clusters []planner.Cluster) error {
+	for i := range clusters {
+		if clusters[i].Modes = c.Modes(&c.Clusters[i]); len(clusters[i].Modes) == 0 {
+			continue
+		}
+		if c.Store == planner.InMemory {
+			return errors.New("store: steering needs a journal that outlives the process; name a file or a postgres:// URL")
+		}
+		if err := errors.Join(c.CheckDeadManDelay(), addWriter(&clusters[i], &c.Clusters[i])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func addWriter(cluster *planner.Cluster, c *config.Cluster) error {
+	reader, ok := cluster.Reader.(*slurm.Reader)
+	if !ok {
+		return fmt.Errorf("cluster %s cannot be steered", c.Name)
+	}
+	writer, err := c.Writer(reader)
+	if err == nil {
+		cluster.Writer, cluster.Guard = writer, writer
+	}
+	return err
+}
+
+// describeModes names the clusters only if they differ.
+func describeModes(c *config.Config) string {
+	var modes, named []string
+	for i := range c.Clusters {
+		mode := c.DescribeMode(&c.Clusters[i])
+		modes, named = append(modes, mode), append(named, fmt.Sprintf("%s (%s)", mode, c.Clusters[i].Name))
+	}
+	if len(slices.Compact(modes)) == 1 {
+		return modes[0]
+	}
+	return strings.Join(named, ", ")
+}
+
+// openStored opens the store of a sidecar. It creates none, since a new one would say that all is well.
+func openStored(ctx context.Context, c *config.Config, clusters ...planner.Cluster) (*planner.Planner, error) {
+	if _, err := os.Stat(c.Store); c.Store == planner.InMemory || c.StoreIsFile() && errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no store %s; dayahead run has not run with this configuration", c.Store)
+	}
+	return planner.New(ctx, c.Config, c.Store, clusters...)
+}
+
+// whoAmI returns the name under which a decision is recorded.
+func whoAmI() string {
+	name := "uid " + strconv.Itoa(os.Getuid())
+	if u, err := user.Current(); err == nil {
+		name = u.Username
+	}
+	if person := os.Getenv("SUDO_USER"); person != "" && person != name {
+		return person + " as " + name
+	}
+	return name
 }

@@ -54,7 +54,7 @@ func doctor(cmd *cobra.Command) error {
 	}
 	var e examination
 	done := showProgress(cmd, "Checking "+count(len(clusters), "cluster")+".")
-	e.add("configuration", slurm.Passed, configPath(cmd)+", in "+c.Mode+" mode", "")
+	e.add("configuration", slurm.Passed, configPath(cmd)+", in "+describeModes(&c)+" mode", "")
 	e.checkStore(cmd.Context(), c)
 	e.checkPage(c.Listen)
 	e.checkModel(cmd.Context(), c, e.checkClusters(cmd.Context(), c))

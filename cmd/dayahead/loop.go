@@ -22,6 +22,7 @@ type loop struct {
 	// warned are the last plan's warnings, which are not logged again.
 	warned     []string
 	reviewedAt time.Time
+	steering   steeringLog
 }
 
 // newLoop shows the stored plan, if there is one, until it has made its own.
@@ -30,7 +31,7 @@ func newLoop(ctx context.Context, p *planner.Planner, log *slog.Logger) *loop {
 	if stored, err := p.LatestPlanned(ctx); err == nil && stored.Snapshot != nil && stored.Plan != nil {
 		status = web.Status{Cycle: shown(stored), Next: stored.At}
 	}
-	return &loop{planner: p, log: log, board: newBoard(status)}
+	return &loop{planner: p, log: log, board: newBoard(status), steering: newSteeringLog(ctx, p, log)}
 }
 
 // run ends only with its context. A failed cycle is told, and the next is tried on schedule.
@@ -41,17 +42,35 @@ func (l *loop) run(ctx context.Context) error {
 			return nil //nolint:nilerr // A shutdown is no failure.
 		}
 		if cycle, err := l.planner.Latest(ctx); err == nil && cycle != l.last {
-			l.tell(cycle, failure, next)
+			l.tell(cycle, failure, l.planner.NextCycle())
 			l.last = cycle
 			l.review(ctx, cycle.At)
+			if !cycle.Planned {
+				failure = nil // It has been told.
+			}
 		}
-		// Timers do not follow a clock that is set or a machine that sleeps, so ask again each minute.
-		select {
-		case <-ctx.Done():
+		l.steering.tell(ctx, failure)
+		if !l.await(ctx, next) {
 			return nil
-		case <-time.After(min(time.Until(next), time.Minute)):
 		}
 	}
+}
+
+// await returns at a time, or sooner for a request or a decision, which may come from another process.
+// It is false once the context has ended. It goes by the clock, which timers do not follow when it is set.
+func (l *loop) await(ctx context.Context, next time.Time) bool {
+	const poll = 500 * time.Millisecond
+	for range time.Minute / poll {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(min(time.Until(next), poll)):
+		}
+		if asked, _ := l.planner.Asked(ctx); asked || !time.Now().Before(next) {
+			break
+		}
+	}
+	return true
 }
 
 func (l *loop) tell(cycle *planner.Cycle, failure error, next time.Time) {
@@ -64,7 +83,11 @@ func (l *loop) tell(cycle *planner.Cycle, failure error, next time.Time) {
 	}
 	status.Cycle = shown(cycle)
 	if failure != nil {
-		status.Cycle.Warnings = append([]string{"This plan could not be stored: " + failure.Error()}, cycle.Warnings...)
+		what := "This plan could not be stored: "
+		if cycle.ID != 0 {
+			what = "This plan could not be stored in full, or steered by: "
+		}
+		status.Cycle.Warnings = append([]string{what + failure.Error()}, cycle.Warnings...)
 	}
 	l.board.post(status)
 

@@ -32,6 +32,7 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(
+		newAdvice(),
 		newCheck(),
 		newHistory(),
 		newDemo(),
@@ -41,6 +42,7 @@ func newRoot() *cobra.Command {
 		newRun(),
 		newSimulate(),
 		newSnapshot(),
+		newUndo(),
 	)
 	return root
 }

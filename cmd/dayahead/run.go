@@ -29,19 +29,23 @@ func newRun() *cobra.Command {
 		Use:   "run",
 		Short: "Plan the configured clusters on a schedule, and serve the page",
 		Long: `Plan the configured clusters now and then on the schedule, serve the page, and log how each
-plan differs from what the scheduler expects to do. Nothing is written to a cluster.`,
+plan differs from what the scheduler expects to do.
+
+In shadow mode nothing is written to a cluster. In advisor mode only what dayahead advice approves is,
+and in autonomous mode all that the configuration allows. Ctrl-C and SIGTERM leave what is in force to
+the next run, to dayahead undo, or to the dead-man switch.`,
 		Args: exactly(0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
 	addConfigFlag(cmd)
-	cmd.Flags().StringVar(&f.mode, "mode", "", "run in this `MODE`; only shadow exists")
+	cmd.Flags().StringVar(&f.mode, "mode", "", "put all clusters in this `MODE`: shadow, advisor or autonomous")
 	cmd.Flags().StringVar(&f.listen, "listen", "", "serve the page at this loopback `ADDRESS` (default "+web.DefaultAddress+")")
 	cmd.Flags().BoolVar(&f.once, "once", false, "run one cycle, print its plan and serve no page")
 	return cmd
 }
 
 func (f *runFlags) run(cmd *cobra.Command) (err error) {
-	if err := config.CheckMode(cmp.Or(f.mode, config.Shadow)); err != nil {
+	if err := cmp.Or(planner.Mode(f.mode), planner.Shadow).Check(); err != nil {
 		return fmt.Errorf("--mode: %w", err)
 	}
 	if err := web.CheckAddress(cmp.Or(f.listen, web.DefaultAddress)); err != nil {
@@ -50,6 +54,12 @@ func (f *runFlags) run(cmd *cobra.Command) (err error) {
 	c, clusters, err := loadClusters(cmd)
 	if err != nil {
 		return err
+	}
+	if f.mode != "" {
+		c.Override(planner.Mode(f.mode))
+	}
+	if err := steerClusters(&c, clusters); err != nil {
+		return inFile(configPath(cmd), err)
 	}
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
@@ -67,7 +77,7 @@ func (f *runFlags) run(cmd *cobra.Command) (err error) {
 		return err
 	}
 	l := newLoop(ctx, p, newLogger(cmd))
-	l.log.Info("started", "mode", config.Shadow, "page", pageURL(listener), "schedule", c.Schedule, "version", version())
+	l.log.Info("started", "mode", describeModes(&c), "page", pageURL(listener), "schedule", c.Schedule, "version", version())
 	defer l.log.Info("stopped")
 	return serveDuring(ctx, listener, l.board, l.run)
 }
@@ -101,6 +111,9 @@ func runOnce(ctx context.Context, cmd *cobra.Command, c *config.Config, p *plann
 	cycle, err := p.Latest(ctx)
 	if err != nil {
 		return err
+	}
+	if halt, _ := p.Halted(ctx); halt != nil {
+		warn(cmd, describeHalt(halt))
 	}
 	warn(cmd, cycle.Errors...)
 	warnings, unknown := c.UnknownNames(cycle.Warnings)

@@ -21,11 +21,12 @@ func setScalar(node ast.Node, into reflect.Value) error {
 	if !ok {
 		return errors.New(describe(node) + " stands where one value should; check the indentation and the brackets")
 	}
+	if into.Kind() == reflect.String {
+		into.SetString(text)
+		return nil
+	}
 	want, negative := "", strings.HasPrefix(text, "-")
 	switch target := into.Addr().Interface().(type) {
-	case *string:
-		*target = text
-		return nil
 	case *time.Time:
 		if target.UnmarshalText([]byte(text)) != nil {
 			want = "a time with a zone; write 2026-03-03T18:00:00Z"
