@@ -78,7 +78,7 @@ func (w *Writer) arm(ctx context.Context, changes []model.Change, at time.Time) 
 	return nil
 }
 
-func (w *Writer) submitSwitch(ctx context.Context, t *tools, script, begin string) (id string, err error) {
+func (w *Writer) switchCommand(ctx context.Context, t *tools, begin string) ([]string, error) {
 	command := []string{
 		"sbatch", "--parsable", "--job-name=" + switchName, "--begin=" + begin, "--ntasks=1", "--mem=100M", "--time=10",
 		"--nice=-1000000000", "--chdir=/", "--output=/dev/null",
@@ -87,13 +87,21 @@ func (w *Writer) submitSwitch(ctx context.Context, t *tools, script, begin strin
 	if t.Cluster == "" && strings.Contains(t.settings["AccountingStorageType"], "slurmdbd") {
 		federation, err := t.run(ctx, "scontrol", "show", "federation")
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		if strings.Contains(string(federation), "Sibling:") {
 			command = append(command, "--clusters="+t.name())
 		}
 	}
-	output, err := t.feed(ctx, script, append(command, w.options.SwitchOptions...)...)
+	return append(command, w.options.SwitchOptions...), nil
+}
+
+func (w *Writer) submitSwitch(ctx context.Context, t *tools, script, begin string) (id string, err error) {
+	command, err := w.switchCommand(ctx, t, begin)
+	if err != nil {
+		return "", err
+	}
+	output, err := t.feed(ctx, script, command...)
 	if err != nil {
 		return "", fmt.Errorf("%w; Dayahead's user must be able to submit a job of one CPU, perhaps with a partition or an account named", err)
 	}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/user"
+	osuser "os/user"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,10 +51,7 @@ func steerClusters(c *config.Config, clusters []planner.Cluster) error {
 		if clusters[i].Modes = c.Modes(&c.Clusters[i]); len(clusters[i].Modes) == 0 {
 			continue
 		}
-		if c.Store == planner.InMemory {
-			return errors.New("store: steering needs a journal that outlives the process; name a file or a postgres:// URL")
-		}
-		if err := errors.Join(c.CheckDeadManDelay(), addWriter(&clusters[i], &c.Clusters[i])); err != nil {
+		if err := errors.Join(c.CheckSteering(), addWriter(&clusters[i], &c.Clusters[i])); err != nil {
 			return err
 		}
 	}
@@ -97,7 +94,7 @@ func openStored(ctx context.Context, c *config.Config, clusters ...planner.Clust
 // whoAmI returns the name under which a decision is recorded.
 func whoAmI() string {
 	name := "uid " + strconv.Itoa(os.Getuid())
-	if u, err := user.Current(); err == nil {
+	if u, err := osuser.Current(); err == nil {
 		name = u.Username
 	}
 	if person := os.Getenv("SUDO_USER"); person != "" && person != name {

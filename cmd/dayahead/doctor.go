@@ -82,6 +82,9 @@ func (e *examination) checkStore(ctx context.Context, c config.Config) {
 	}
 	p, err := planner.New(ctx, c.Config, location)
 	if err == nil {
+		if halt, _ := p.Halted(ctx); halt != nil {
+			e.add("steering", slurm.Warned, describeHalt(halt), "")
+		}
 		err = p.Close()
 	}
 	if err != nil {
@@ -111,14 +114,33 @@ func (e *examination) checkClusters(ctx context.Context, c config.Config) (sound
 		if err == nil {
 			checks = reader.Check(ctx)
 		}
+		if !slices.ContainsFunc(checks, func(check slurm.Check) bool { return check.Verdict == slurm.Failed }) {
+			sound = append(sound, planner.Cluster{Name: cluster.Name, Reader: reader})
+			checks = append(checks, checkSteering(ctx, &c, &cluster, reader)...)
+		}
 		for _, check := range checks {
 			e.Checks = append(e.Checks, finding{cluster.Name, check})
 		}
-		if !slices.ContainsFunc(checks, func(check slurm.Check) bool { return check.Verdict == slurm.Failed }) {
-			sound = append(sound, planner.Cluster{Name: cluster.Name, Reader: reader})
-		}
 	}
 	return sound
+}
+
+// checkSteering has nothing to say of a cluster in shadow mode.
+func checkSteering(ctx context.Context, c *config.Config, cluster *config.Cluster, reader *slurm.Reader) []slurm.Check {
+	modes := c.Modes(cluster)
+	if len(modes) == 0 {
+		return nil
+	}
+	writer, err := cluster.Writer(reader)
+	if err = errors.Join(err, c.CheckSteering()); err != nil {
+		return []slurm.Check{{Name: "steering", Verdict: slurm.Failed, Detail: err.Error()}}
+	}
+	checks := writer.Check(ctx)
+	if modes[model.ActionPause] != "" && modes[model.ActionPriority] == "" && modes[model.ActionReservation] == "" {
+		checks = append(checks, slurm.Check{Name: "actions", Verdict: slurm.Warned,
+			Detail: "no job will be paused, since its nodes could not be handed on", Remedy: "add priority or reservation to the cluster's actions"})
+	}
+	return checks
 }
 
 // checkModel makes a snapshot as a cycle would.

@@ -148,7 +148,7 @@ func TestAWrongCommandLineIsExplained(t *testing.T) {
 		"plan absent.json":                  "absent.json: no such file",
 		"check - -":                         "only one file can come from standard input",
 		"run":                               "write one with dayahead init",
-		"run --mode advisor":                "advisor mode is not in this version",
+		"run --mode adviser":                `unknown mode "adviser"; use shadow, advisor or autonomous`,
 		"run --mode shadw":                  `unknown mode "shadw"`,
 		"run --listen 0.0.0.0:8080":         "no authentication",
 		"snapshot --now 2026-03-03T09:00Z":  "describe saved output",

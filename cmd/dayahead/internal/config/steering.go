@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -69,6 +70,14 @@ func (c *Config) Modes(cluster *Cluster) map[model.ActionKind]planner.Mode {
 		modes[kind] = planner.Advisor
 	}
 	return modes
+}
+
+// CheckSteering says what would do for shadow mode, but not for steering.
+func (c *Config) CheckSteering() error {
+	if c.Store == planner.InMemory {
+		return errors.New("store: steering needs a journal that outlives the process; name a file or a postgres:// URL")
+	}
+	return c.CheckDeadManDelay()
 }
 
 // DescribeMode says how a cluster is steered, such as "advisor" or "autonomous for priority; advisor for pause".
