@@ -42,7 +42,10 @@ func newRoot() *cobra.Command {
 		newRun(),
 		newSimulate(),
 		newSnapshot(),
+		newSubmit(),
 		newUndo(),
+		newWhatIf(),
+		newWhy(),
 	)
 	return root
 }

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"dayahead/model"
+	"dayahead/planner"
+)
+
+func newWhatIf() *cobra.Command {
+	var q planner.Question
+	var job planner.NewJob
+	var deadlines map[string]string
+	cmd := &cobra.Command{
+		Use:   "what-if",
+		Short: "Try a change on the latest plan, and see who is affected and what it costs",
+		Example: `  dayahead what-if --gpus 64 --time 4h --tags deadline=6h,sites=any
+  dayahead what-if --lose-racks r1,r2
+  dayahead what-if --add-racks h100=2 --deadline 4711=2026-03-03T18:00:00Z`,
+		Args: exactly(0),
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			for _, flag := range []string{"gpus", "nodes", "time", "gpu-types", "tags", "cluster", "partition", "account", "qos"} {
+				if cmd.Flags().Changed(flag) {
+					job.User, q.Submit = userName(), &job
+				}
+			}
+			if q.Submit != nil && job.GPUs < 1 {
+				return errors.New("a new job needs --gpus")
+			}
+			if q.Deadlines, err = parseDeadlines(deadlines); err != nil {
+				return err
+			}
+			ctx, cancel := context.WithTimeout(cmd.Context(), askTimeout)
+			defer cancel()
+			var a planner.Answer
+			if err := askSidecar(ctx, cmd, "what-if", q, &a); err != nil {
+				return err
+			}
+			warn(cmd, a.Warnings...)
+			return printResult(cmd, a, func(w *strings.Builder) { printAnswer(w, &a) })
+		},
+	}
+	f := cmd.Flags()
+	f.IntVar(&job.GPUs, "gpus", 0, "submit a job of `N` GPUs in all")
+	f.IntVar(&job.Nodes, "nodes", 0, "the new job's `N` nodes (default the fewest)")
+	f.DurationVar((*time.Duration)(&job.Limit), "time", 0, "the new job's time limit, such as 4h")
+	f.StringSliceVar(&job.GPUTypes, "gpu-types", nil, "the new job's GPU `TYPES` (default any)")
+	f.StringToStringVar(&job.Tags, "tags", nil, "the new job's `TAGS`, such as deadline=6h,sites=any")
+	f.StringVar(&job.Cluster, "cluster", "", "the new job's home `CLUSTER` (default the first)")
+	f.StringSliceVar(&job.Queues, "partition", nil, "the new job's `PARTITIONS`")
+	f.StringVar(&job.Account, "account", "", "the new job's `ACCOUNT`")
+	f.StringVar(&job.QOS, "qos", "", "the new job's `QOS`")
+	f.StringSliceVar(&q.LoseRacks, "lose-racks", nil, "take these `RACKS` down now")
+	f.StringSliceVar(&q.LoseNodes, "lose-nodes", nil, "take these `NODES` down now")
+	f.StringToIntVar(&q.AddRacks, "add-racks", nil, "add racks, as `POOL=N`")
+	f.StringToStringVar(&deadlines, "deadline", nil, "move a deadline, as `JOB=TIME`: in RFC 3339, or a duration from now")
+	addSidecarFlags(cmd)
+	return cmd
+}
+
+func parseDeadlines(texts map[string]string) (map[string]time.Time, error) {
+	deadlines := map[string]time.Time{}
+	for job, text := range texts {
+		if within, err := time.ParseDuration(text); err == nil {
+			deadlines[job] = time.Now().Add(within)
+		} else if deadlines[job], err = time.Parse(time.RFC3339, text); err != nil {
+			return nil, fmt.Errorf("--deadline: job %s: %q is not a time; write 2026-03-03T18:00:00Z or 6h", job, text)
+		}
+	}
+	return deadlines, nil
+}
+
+func printAnswer(w *strings.Builder, a *planner.Answer) {
+	const shown = 20
+	fmt.Fprintf(w, "Against the plan of %s, the cost changes by %s, to %s\n", dayAndTime(a.At), signed(a.CostChange), money(a.After.Total()))
+	if terms := changedTerms(a.Before, a.After); terms != "" {
+		fmt.Fprintf(w, "By term: %s\n", terms)
+	}
+	if o := a.Submitted; o != nil {
+		fmt.Fprintf(w, "The new job: %s\n", printable(outcomeText(*o)))
+		if o.Reason != "" {
+			fmt.Fprintf(w, "It waits since %s\n", printable(o.Reason))
+		}
+	}
+	fmt.Fprintf(w, "Affected: %s\n", count(len(a.Affected), "job"))
+	if len(a.Affected) == 0 {
+		return
+	}
+	rows := [][]string{{"JOB", "TEAM", "BEFORE", "AFTER", "COST"}}
+	for _, e := range a.Affected[:min(len(a.Affected), shown)] {
+		after := outcomeText(e.After)
+		if e.Lost {
+			after = "lost, then " + after
+		}
+		rows = append(rows, []string{cmp.Or(e.ID, "(another team's)"), e.Team, outcomeText(e.Before), after, signed(e.After.Cost - e.Before.Cost)})
+	}
+	w.WriteString("\n")
+	printTable(w, rows)
+	if len(a.Affected) > shown {
+		fmt.Fprintf(w, "and %d more; --json lists them all\n", len(a.Affected)-shown)
+	}
+}
+
+func changedTerms(a, b model.Terms) string {
+	names := []string{"deadlines", "rent", "work undone", "waiting", "data", "pauses", "churn", "killed", "caution"}
+	var changed []string
+	for i, change := range []float64{
+		b.Deadlines - a.Deadlines, b.Rent - a.Rent, b.WorkUndone - a.WorkUndone, b.Waiting - a.Waiting, b.Data - a.Data,
+		b.Pauses - a.Pauses, b.Churn - a.Churn, b.Killed - a.Killed, b.Caution - a.Caution,
+	} {
+		if text := signed(change); text != signed(0) {
+			changed = append(changed, names[i]+" "+text)
+		}
+	}
+	return strings.Join(changed, ", ")
+}
+
+func outcomeText(o planner.Outcome) string {
+	text := "starts " + dayAndTime(o.Start) + " in " + o.Pool
+	if o.Pool == "" {
+		text = "deferred"
+	} else if o.Start.IsZero() {
+		text = "runs in " + o.Pool
+	}
+	if !o.Pause.IsZero() {
+		text = "paused, then " + text
+	}
+	if o.Late {
+		text += ", late"
+	}
+	return text
+}
