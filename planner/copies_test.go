@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
@@ -65,9 +64,8 @@ func (w *twoSites) log() string {
 	return string(text)
 }
 
-func entryOf(c *Cycle, id string) model.Entry {
-	return c.Plan.Jobs[slices.IndexFunc(c.Plan.Jobs, func(e model.Entry) bool { return e.ID == id })]
-}
+// plannedPool returns that of job 1.
+func plannedPool(c *Cycle) string { return entriesOf(c.Plan)["1"].Pool }
 
 func TestJobsMoveOnlyAfterTheirDataAndShareOneCopy(t *testing.T) {
 	w := newTwoSites(t, `until [ -e open ]; do sleep 0.02; done`)
@@ -92,20 +90,20 @@ func TestAFailedCopyLeavesTheJobAtHome(t *testing.T) {
 	w := newTwoSites(t, `echo no route; exit 1`)
 	w.job("1", in("fra"), tags("data=web,sites=any"))
 	p := w.start()
-	assert.Equal(t, "ams", entryOf(step(t, p, 0), "1").Pool)
+	assert.Equal(t, "ams", plannedPool(step(t, p, 0)))
 	w.await(p, store.CopyFailed)
 	c := step(t, p, 30*minute)
-	assert.Equal(t, "fra", entryOf(c, "1").Pool)
+	assert.Equal(t, "fra", plannedPool(c))
 	assert.Regexp(t, "dataset web to ams failed.*no route", c.Warnings)
 	assert.Empty(t, w.placed)
-	assert.Equal(t, "ams", entryOf(step(t, p, 7*hour), "1").Pool, "the site opens again")
+	assert.Equal(t, "ams", plannedPool(step(t, p, 7*hour)), "the site opens again")
 }
 
 func TestWithoutACommandNoCopyIsPlanned(t *testing.T) {
 	w := newTwoSites(t, "")
 	w.config.Copy.Command = nil
 	w.job("1", in("fra"), tags("data=web,sites=any"))
-	assert.Equal(t, "fra", entryOf(step(t, w.start(), 0), "1").Pool)
+	assert.Equal(t, "fra", plannedPool(step(t, w.start(), 0)))
 }
 
 func TestAPausedJobResumesWhereItsCheckpointIs(t *testing.T) {
@@ -117,6 +115,6 @@ func TestAPausedJobResumesWhereItsCheckpointIs(t *testing.T) {
 
 	w.Jobs = nil
 	w.job("1", in("fra"), roams, func(o *model.Observed) { o.Restarts = 1 }).job("gang", limit(5*hour), running(0, "ams0", "ams1"))
-	assert.Equal(t, "ams", entryOf(step(t, w.start(), 30*minute), "1").Pool, "though its home is free and has the dataset")
+	assert.Equal(t, "ams", plannedPool(step(t, w.start(), 30*minute)), "though its home is free and has the dataset")
 	assert.Equal(t, []string{"ams"}, w.placed["1"])
 }

@@ -121,7 +121,7 @@ func (c *Copier) Command(dataset, site string, attempt int) []string {
 
 // begin needs the lock.
 func (c *Copier) begin(ctx context.Context, now time.Time) error {
-	if c.alive.Err() != nil || len(c.config.Command) == 0 {
+	if closed := c.alive.Err() != nil; closed || len(c.config.Command) == 0 {
 		return nil
 	}
 	copies, err := c.Copies(ctx, now)
