@@ -1,30 +1,27 @@
 package web
 
 import (
-	"cmp"
-	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"net/netip"
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
 )
 
-// DefaultAddress is where the page is served unless the user says otherwise.
+// DefaultAddress is where the pages are served unless the user says otherwise.
 const DefaultAddress = "127.0.0.1:8080"
 
-// CheckAddress accepts host:port on loopback. Without a host, it means 127.0.0.1.
-func CheckAddress(address string) error {
-	_, err := resolve(address)
+// CheckAddress accepts host:port, off loopback only with authentication. Without a host, it means 127.0.0.1.
+func (c *Config) CheckAddress(address string) error {
+	_, err := c.resolve(address)
 	return err
 }
 
 // resolve asks no name server, so what is checked is what is bound.
-func resolve(address string) (string, error) {
+func (c *Config) resolve(address string) (string, error) {
 	host, port, err := net.SplitHostPort(address)
 	if _, badPort := strconv.ParseUint(port, 10, 16); err != nil || badPort != nil {
 		return "", fmt.Errorf("%q is not a host and port; write %s", address, DefaultAddress)
@@ -32,9 +29,9 @@ func resolve(address string) (string, error) {
 	if host == "" || strings.EqualFold(host, "localhost") {
 		host = "127.0.0.1"
 	}
-	if !isLoopback(host) {
-		return "", fmt.Errorf("%s is not a loopback address, and the page has no authentication; "+
-			"listen on 127.0.0.1:%s, and reach it with ssh -L %[2]s:127.0.0.1:%[2]s", address, port)
+	if !isLoopback(host) && !c.authenticates() {
+		return "", fmt.Errorf("%s is not a loopback address, and there is no authentication; "+
+			"set web.tokens or web.proxy, or listen on 127.0.0.1:%s and reach it with ssh -L %[2]s:127.0.0.1:%[2]s", address, port)
 	}
 	return net.JoinHostPort(host, port), nil
 }
@@ -45,8 +42,8 @@ func isLoopback(host string) bool {
 }
 
 // Listen opens an address that passes CheckAddress. Port 0 picks a free one.
-func Listen(address string) (net.Listener, error) {
-	resolved, err := resolve(address)
+func (c *Config) Listen(address string) (net.Listener, error) {
+	resolved, err := c.resolve(address)
 	if err != nil {
 		return nil, err
 	}
@@ -54,40 +51,20 @@ func Listen(address string) (net.Listener, error) {
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return nil, fmt.Errorf("%s is already in use; choose another port with --listen", address)
 	}
-	return listener, err
+	if err != nil || c.CertFile == "" {
+		return listener, err
+	}
+	certificate, err := tls.LoadX509KeyPair(c.CertFile, c.KeyFile)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("web.cert_file and web.key_file: %w", err), listener.Close())
+	}
+	return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}), nil
 }
 
-// Serve answers requests until the context ends, which is no error, and closes the listener.
-func Serve(ctx context.Context, listener net.Listener, source Source) error {
-	server := &http.Server{
-		Handler:           newHandler(source, time.Now),
-		ReadHeaderTimeout: 10 * time.Second,
-		WriteTimeout:      time.Minute,
-		IdleTimeout:       2 * time.Minute,
+// URL returns the address of the first page.
+func (c *Config) URL(listener net.Listener) string {
+	if c.CertFile != "" {
+		return "https://" + listener.Addr().String() + "/"
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-	defer cancel()
-	if server.Shutdown(grace) != nil {
-		return server.Close()
-	}
-	return nil
-}
-
-// localOnly refuses a foreign Host header, by which another site could read the page through its own DNS name.
-func localOnly(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		host, _, _ := net.SplitHostPort(r.Host)
-		if !isLoopback(cmp.Or(host, strings.Trim(r.Host, "[]"))) {
-			http.Error(w, "Dayahead answers only as localhost or a loopback address.", http.StatusForbidden)
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
+	return "http://" + listener.Addr().String() + "/"
 }

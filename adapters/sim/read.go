@@ -143,6 +143,10 @@ func (c *Cluster) observe(t *Ticket) model.Observed {
 	}
 	if t.bookedIn == c.scheduler.backfilled {
 		o.ExpectedStart = timeOf(max(c.now, t.booking.Start))
+		o.ExpectedNodes = make([]string, len(t.booking.Nodes))
+		for i, n := range t.booking.Nodes {
+			o.ExpectedNodes[i] = n.Name
+		}
 	}
 	return o
 }

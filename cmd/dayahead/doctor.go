@@ -56,7 +56,7 @@ func doctor(cmd *cobra.Command) error {
 	done := showProgress(cmd, "Checking "+count(len(clusters), "cluster")+".")
 	e.add("configuration", slurm.Passed, configPath(cmd)+", in "+describeModes(&c)+" mode", "")
 	e.checkStore(cmd.Context(), c)
-	e.checkPage(c.Listen)
+	e.checkPage(c.Web, c.Listen)
 	e.checkModel(cmd.Context(), c, e.checkClusters(cmd.Context(), c))
 	done()
 
@@ -94,8 +94,8 @@ func (e *examination) checkStore(ctx context.Context, c config.Config) {
 	e.add("store", slurm.Passed, detail, "")
 }
 
-func (e *examination) checkPage(address string) {
-	listener, err := web.Listen(address)
+func (e *examination) checkPage(pages web.Config, address string) {
+	listener, err := pages.Listen(address)
 	if err == nil {
 		err = listener.Close()
 	}

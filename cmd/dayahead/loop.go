@@ -29,7 +29,7 @@ type loop struct {
 func newLoop(ctx context.Context, p *planner.Planner, log *slog.Logger) *loop {
 	var status web.Status
 	if stored, err := p.LatestPlanned(ctx); err == nil && stored.Snapshot != nil && stored.Plan != nil {
-		status = web.Status{Cycle: shown(stored), Next: stored.At}
+		status = web.Status{Cycle: stored, Next: stored.At}
 	}
 	return &loop{planner: p, log: log, board: newBoard(status), steering: newSteeringLog(ctx, p, log)}
 }
@@ -81,13 +81,15 @@ func (l *loop) tell(cycle *planner.Cycle, failure error, next time.Time) {
 		l.log.Error("the cycle made no plan; dayahead doctor checks each cluster and the store", "cause", failure, "next", next)
 		return
 	}
-	status.Cycle = shown(cycle)
+	status.Cycle = cycle
 	if failure != nil {
 		what := "This plan could not be stored: "
 		if cycle.ID != 0 {
 			what = "This plan could not be stored in full, or steered by: "
 		}
-		status.Cycle.Warnings = append([]string{what + failure.Error()}, cycle.Warnings...)
+		noted := *cycle
+		noted.Warnings = append([]string{what + failure.Error()}, cycle.Warnings...)
+		status.Cycle = &noted
 	}
 	l.board.post(status)
 
@@ -102,7 +104,7 @@ func (l *loop) tell(cycle *planner.Cycle, failure error, next time.Time) {
 	l.warned = cycle.Warnings
 	l.log.Info("planned", "cycle", cycle.ID, "running", cycle.Running, "waiting", cycle.Waiting, "left_alone", cycle.LeftAlone,
 		"cost", math.Round(cycle.Cost), "bound", math.Round(cycle.Bound), "next", next)
-	logComparison(l.log, status.Cycle.Comparison)
+	logComparison(l.log, shadow.Compare(cycle))
 }
 
 // review logs how good the recent plans' starts were. It reads a day of cycles, so it runs at most hourly.
@@ -117,8 +119,4 @@ func (l *loop) review(ctx context.Context, now time.Time) {
 	case len(hindsight.Started) > 0:
 		l.log.Info(hindsight.String(), "cycles", hindsight.Cycles)
 	}
-}
-
-func shown(cycle *planner.Cycle) *web.Cycle {
-	return &web.Cycle{Made: cycle.At, Snapshot: *cycle.Snapshot, Plan: *cycle.Plan, Comparison: shadow.Compare(cycle), Warnings: cycle.Warnings}
 }

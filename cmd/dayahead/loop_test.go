@@ -58,7 +58,7 @@ func TestTheLoopKeepsItsScheduleAndItsLastPlan(t *testing.T) {
 		time.Sleep(30 * time.Minute)
 		synctest.Wait()
 		assert.NoError(t, l.board.Status().Failure)
-		assert.Equal(t, time.Hour, l.board.Status().Cycle.Made.Sub(first.Made))
+		assert.Equal(t, time.Hour, l.board.Status().Cycle.At.Sub(first.At))
 		assert.Equal(t, 2, strings.Count(log.String(), "msg=planned"))
 		assert.Equal(t, 1, strings.Count(log.String(), "not in the catalogue"), "a warning is logged once")
 		assert.NotNil(t, newLoop(t.Context(), p, l.log).board.Status().Cycle, "a restart shows the stored plan")

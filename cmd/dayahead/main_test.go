@@ -150,7 +150,6 @@ func TestAWrongCommandLineIsExplained(t *testing.T) {
 		"run":                               "write one with dayahead init",
 		"run --mode adviser":                `unknown mode "adviser"; use shadow, advisor or autonomous`,
 		"run --mode shadw":                  `unknown mode "shadw"`,
-		"run --listen 0.0.0.0:8080":         "no authentication",
 		"snapshot --now 2026-03-03T09:00Z":  "describe saved output",
 		"snapshot --slurm-jobs a --now 9am": `--now: "9am" is not a time`,
 		"snapshot --slurm-jobs a --zone X":  `--zone: "X" is not a time zone`,

@@ -39,7 +39,7 @@ the next run, to dayahead undo, or to the dead-man switch.`,
 	}
 	addConfigFlag(cmd)
 	cmd.Flags().StringVar(&f.mode, "mode", "", "put all clusters in this `MODE`: shadow, advisor or autonomous")
-	cmd.Flags().StringVar(&f.listen, "listen", "", "serve the page at this loopback `ADDRESS` (default "+web.DefaultAddress+")")
+	cmd.Flags().StringVar(&f.listen, "listen", "", "serve the pages at this `ADDRESS` (default "+web.DefaultAddress+")")
 	cmd.Flags().BoolVar(&f.once, "once", false, "run one cycle, print its plan and serve no page")
 	return cmd
 }
@@ -48,12 +48,12 @@ func (f *runFlags) run(cmd *cobra.Command) (err error) {
 	if err := cmp.Or(planner.Mode(f.mode), planner.Shadow).Check(); err != nil {
 		return fmt.Errorf("--mode: %w", err)
 	}
-	if err := web.CheckAddress(cmp.Or(f.listen, web.DefaultAddress)); err != nil {
-		return fmt.Errorf("--listen: %w", err)
-	}
 	c, clusters, err := loadClusters(cmd)
 	if err != nil {
 		return err
+	}
+	if err := c.Web.CheckAddress(cmp.Or(f.listen, c.Listen)); err != nil {
+		return fmt.Errorf("--listen: %w", err)
 	}
 	if f.mode != "" {
 		c.Override(planner.Mode(f.mode))
@@ -72,14 +72,14 @@ func (f *runFlags) run(cmd *cobra.Command) (err error) {
 		return runOnce(ctx, cmd, &c, p)
 	}
 
-	listener, err := web.Listen(cmp.Or(f.listen, c.Listen))
+	listener, err := c.Web.Listen(cmp.Or(f.listen, c.Listen))
 	if err != nil {
 		return err
 	}
 	l := newLoop(ctx, p, newLogger(cmd))
-	l.log.Info("started", "mode", describeModes(&c), "page", pageURL(listener), "schedule", c.Schedule, "version", version())
+	l.log.Info("started", "mode", describeModes(&c), "page", c.Web.URL(listener), "schedule", c.Schedule, "version", version())
 	defer l.log.Info("stopped")
-	return serveDuring(ctx, listener, l.board, l.run)
+	return serveDuring(ctx, listener, web.Options{Config: c.Web, Source: l.board, Planner: p, Mode: boldestMode(clusters), Log: l.log}, l.run)
 }
 
 func newLogger(cmd *cobra.Command) *slog.Logger {

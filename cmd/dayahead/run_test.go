@@ -73,7 +73,7 @@ func TestRunOutlivesAFailedCycleAndEndsCleanly(t *testing.T) {
 	p := newUser(t).write("dayahead.yaml", oneCluster).start("run")
 	url := address.FindString(p.await("started"))
 	p.await("the cycle made no plan")
-	assert.Contains(t, fetch(t, url), "No plan could be made")
+	assert.Contains(t, fetch(t, url+"api/v1/plan"), "no plan could be made")
 	assert.Equal(t, "ok\n", fetch(t, url+"healthz"))
 	assert.Contains(t, p.stop(syscall.SIGTERM), "stopped")
 }

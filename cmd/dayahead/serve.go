@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"net"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
+	"dayahead/planner"
 	"dayahead/web"
 )
 
@@ -24,12 +26,27 @@ func (b *board) post(status web.Status) { b.status.Store(&status) }
 // Status implements [web.Source].
 func (b *board) Status() web.Status { return *b.status.Load() }
 
-// serveDuring serves the page until the context ends, and meanwhile does the work. It waits for both.
-func serveDuring(ctx context.Context, listener net.Listener, b *board, work func(context.Context) error) error {
+// boldestMode is the furthest that Dayahead may go with any kind of action on any cluster.
+func boldestMode(clusters []planner.Cluster) planner.Mode {
+	boldest := planner.Shadow
+	for _, cluster := range clusters {
+		for _, mode := range cluster.Modes {
+			if cluster.Writer != nil && mode != planner.Shadow && boldest != planner.Autonomous {
+				boldest = mode
+			}
+		}
+	}
+	return boldest
+}
+
+// serveDuring serves the pages until the context ends, and meanwhile does the work. It waits for both.
+func serveDuring(ctx context.Context, listener net.Listener, o web.Options, work func(context.Context) error) error {
+	server, err := web.New(o)
+	if err != nil {
+		return errors.Join(err, listener.Close())
+	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return web.Serve(ctx, listener, b) })
+	group.Go(func() error { return server.Serve(ctx, listener) })
 	group.Go(func() error { return work(ctx) })
 	return group.Wait()
 }
-
-func pageURL(listener net.Listener) string { return "http://" + listener.Addr().String() + "/" }

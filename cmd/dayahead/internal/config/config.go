@@ -22,6 +22,7 @@ type Config struct {
 	Listen   string       `json:"listen"`
 	Store    string       `json:"store"`
 	Clusters []Cluster    `json:"clusters"`
+	Web      web.Config   `json:"web"`
 	planner.Config
 
 	file  string
@@ -61,7 +62,8 @@ func (c *Config) StoreIsFile() bool {
 
 func (c *Config) validate(d *decoder) {
 	d.check("mode", c.Mode.Check())
-	d.check("listen", web.CheckAddress(c.Listen))
+	d.check("listen", c.Web.CheckAddress(c.Listen))
+	c.Web.Validate(func(path string, fault error) { d.check("web."+path, fault) })
 	if c.Store == "" {
 		d.check("store", errors.New("it is empty; write a file's path or a postgres:// URL"))
 	}
@@ -78,7 +80,7 @@ func (c *Config) validate(d *decoder) {
 }
 
 func (c *Config) anchor(dir string) {
-	var paths []*string
+	paths := c.Web.Paths()
 	if c.StoreIsFile() {
 		paths = append(paths, &c.Store)
 	}

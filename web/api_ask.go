@@ -1,0 +1,78 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-json-experiment/json"
+
+	"dayahead/planner"
+	"dayahead/web/internal/access"
+)
+
+func (s *Server) why(r *http.Request, reader access.Reader) (any, error) {
+	id := chi.URLParam(r, "id")
+	if r.URL.RawPath != "" { // The router then leaves the escapes in, as for the slash of "cluster/4711".
+		id, _ = url.PathUnescape(id)
+	}
+	return s.explain(r.Context(), reader, id)
+}
+
+// explain answers the same for another team's job as for one that does not exist.
+func (s *Server) explain(ctx context.Context, reader access.Reader, id string) (*planner.Explanation, error) {
+	if err := s.whys.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.whys.Release(1)
+	e, err := s.Planner.Why(ctx, id)
+	if reader.Limited && (errors.Is(err, planner.ErrNoJob) || err == nil && !reader.Sees(e.Team)) {
+		return nil, fmt.Errorf("job %s: %w among those of your teams", id, planner.ErrNoJob)
+	}
+	return e, err
+}
+
+func (s *Server) whatIf(r *http.Request, reader access.Reader) (any, error) {
+	const patience = 30 * time.Second
+	var q planner.Question
+	if err := json.UnmarshalRead(r.Body, &q, json.RejectUnknownMembers(true)); err != nil {
+		return nil, refusal{http.StatusBadRequest, "the body is not a question: " + describe(err)}
+	}
+	if !s.whatIfs.TryAcquire(1) {
+		return nil, refusal{http.StatusTooManyRequests, fmt.Sprintf("%d other questions are being answered; try again in a moment", mostWhatIfs)}
+	}
+	defer s.whatIfs.Release(1)
+	ctx, cancel := context.WithTimeout(r.Context(), patience)
+	defer cancel()
+	if reader.Limited {
+		for id := range q.Deadlines {
+			if _, err := s.explain(ctx, reader, id); err != nil {
+				return nil, err
+			}
+		}
+	}
+	answer, err := s.Planner.WhatIf(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	for i, e := range answer.Affected {
+		if !reader.Sees(e.Team) {
+			e.Before.Reason, e.After.Reason = "", ""
+			answer.Affected[i] = planner.Effect{Lost: e.Lost, Before: e.Before, After: e.After}
+		}
+	}
+	return answer, nil
+}
+
+// describe words a fault in a JSON body without the names of Go's types.
+func describe(err error) string {
+	if fault, ok := errors.AsType[*json.SemanticError](err); ok {
+		return fmt.Sprintf("%s: %v", cmp.Or(string(fault.JSONPointer), "/"), cmp.Or(fault.Err, errors.New("the value is of the wrong kind")))
+	}
+	return err.Error()
+}

@@ -1,0 +1,28 @@
+package web
+
+import (
+	"net/http"
+
+	"dayahead/shadow"
+	"dayahead/web/internal/access"
+)
+
+func (s *Server) daily(r *http.Request) (shadow.Daily, error) {
+	days, err := numberIn(r, "days", 14, shadow.ReportedDays)
+	if err != nil {
+		return shadow.Daily{}, err
+	}
+	return s.report.Daily(r.Context(), s.Now(), int(days))
+}
+
+func (s *Server) reportJSON(r *http.Request, _ access.Reader) (any, error) { return s.daily(r) }
+
+func (s *Server) reportCSV(w http.ResponseWriter, r *http.Request, _ access.Reader) {
+	daily, err := s.daily(r)
+	if err != nil {
+		s.fail(w, r, err)
+		return
+	}
+	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+	_ = daily.WriteCSV(w) // It fails only when the client has gone.
+}

@@ -1,0 +1,78 @@
+import { get } from "../api.js";
+import { card, el, figure, figures, fill, heading, note, table } from "../dom.js";
+import { capital, count, percent, signed, time } from "../format.js";
+
+/**
+ * @param {string} label
+ * @param {api.Range | undefined} range
+ * @param {string} otherwise
+ */
+function rangeFigure(label, range, otherwise) {
+  if (!range) return figure(label, otherwise, "");
+  return figure(label, time(range.planned), range.earliest === range.latest ? "" : `between ${time(range.earliest)} and ${time(range.latest)}`);
+}
+
+/** @param {api.Explanation} job */
+function whyCard(job) {
+  const title = job.state === "left_alone" ? "Why it is not planned" : job.plan?.pause ? `Why it pauses at ${time(job.plan.pause)}` : "Why it waits";
+  if (job.state === "running" && !job.plan?.pause) return card("It is running", el("p", { class: "lead", id: "reason" }, "The plan lets it run to its end."));
+  return card(title,
+    el("p", { class: "lead", id: "reason" }, `${capital(job.reason || "it is due to start now")}.`),
+    note(job.caused ? `Dayahead's part: ${job.caused}.` : "No action of Dayahead's holds it back."));
+}
+
+/** @param {api.Help[]} help */
+const helpCard = (help) => card("What would help", help.length === 0
+  ? note("No change to its limit, GPU type or site would bring it forward.")
+  : table(["~With", "Start", "End", "Pool"], help.map(({ change, outcome }) => [capital(change), time(outcome.start), time(outcome.end), outcome.pool])));
+
+/** @param {api.Alternative[]} alternatives */
+const alternativesCard = (alternatives) => card("The alternatives that lost",
+  note("What each would cost more than the planned run: to this job, and to those that want the same GPUs."),
+  table(["Pool", "Start", "End", "#This job", "#Other jobs", "#In all", "~In the way"], alternatives.map((a) =>
+    [a.pool, time(a.start), time(a.end), signed(a.own), signed(a.others), el("b", {}, signed(a.extra)), a.obstacle])));
+
+/**
+ * @param {HTMLElement} main
+ * @returns {import("../main.js").Page}
+ */
+export default function jobPage(main) {
+  const id = location.pathname.slice("/jobs/".length).replaceAll("/", "%2F");
+  const [body, record] = [el("div", { class: "stack" }), note()];
+  main.append(body, record);
+
+  /** The first report after a start reads all stored cycles, so the page does not wait for it. */
+  async function addRecord() {
+    /** @type {api.Daily} */
+    const { starts } = await get("report?days=7");
+    fill(record, starts.jobs === 0 ? "No planned job has started yet, so these ranges have no record."
+      : `In the last week, ${percent(starts.hit_rate)} of ${count(starts.jobs, "job")} started within the range that was given.`);
+  }
+
+  return {
+    async load(status) {
+      /** @type {api.Explanation} */
+      const job = await get(`jobs/${id}/why`);
+      const { plan } = job;
+      const runsOn = job.state === "running" && !plan?.pause;
+      const shadow = status.mode === "shadow";
+      document.title = `Job ${job.id} · Dayahead`;
+      fill(body,
+        el("div", { class: "row" },
+          el("div", { class: "grow" }, heading(`Job ${job.id}`, [job.name, job.user, job.team && `team ${job.team}`, `by the plan of ${time(job.at)}`].filter(Boolean).join(" · "))),
+          el("a", { href: `/?rows=racks&q=${encodeURIComponent(job.id)}` }, "Show on the timeline"),
+          el("a", { href: `/what-if?ask=deadline&job=${encodeURIComponent(job.id)}` }, "Try another deadline")),
+        shadow && el("p", { class: "notice" }, "In shadow mode the plan is not applied. The scheduler decides; the other times are what the plan would do."),
+        plan && figures(
+          job.state === "waiting" && (shadow || job.scheduler_start) && figure("The scheduler expects", time(job.scheduler_start) || "No estimate", "its own estimate of the start"),
+          rangeFigure(plan.pause ? "Resumes" : "Planned start", job.start, runsOn ? "Running" : "Past the horizon"),
+          rangeFigure("Expected end", job.end, "Past the horizon"),
+          plan.pool && figure("Pool", plan.pool, `at ${plan.site}`),
+          job.deadline && figure("Deadline", time(job.deadline), plan.late ? "▲ it is planned to miss it" : "it is planned to meet it", plan.late ? "bad" : undefined)),
+        whyCard(job),
+        job.state === "waiting" && helpCard(job.help),
+        job.alternatives.length > 0 && alternativesCard(job.alternatives));
+      addRecord().catch(() => fill(record));
+    },
+  };
+}

@@ -1,0 +1,93 @@
+// Package access says who is asking, and what they may see and do.
+package access
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"os"
+	"strings"
+)
+
+// Role is what a reader may do.
+type Role string
+
+// The roles. A viewer reads and asks what if; an operator also decides on advice and asks for a new plan.
+const (
+	Viewer   Role = "viewer"
+	Operator Role = "operator"
+)
+
+// Token is a secret that is sent as "Authorization: Bearer".
+type Token struct {
+	// Name is who the journal says decided.
+	Name string `json:"name"`
+	// File holds the secret, which so stays out of the configuration.
+	File string `json:"file"`
+	Role Role   `json:"role"`
+	// Teams, if set, are the only ones whose jobs a viewer sees.
+	Teams []string `json:"teams"`
+}
+
+// Proxy is a reverse proxy that signs people in, and names them in headers.
+type Proxy struct {
+	// From lists its addresses or networks. The headers count from nowhere else.
+	From         []string `json:"from"`
+	UserHeader   string   `json:"user_header"`
+	GroupsHeader string   `json:"groups_header"`
+	// Operators are the groups with that role. All others are viewers.
+	Operators []string `json:"operators"`
+	// OwnTeams limits a viewer to the teams that are among their groups.
+	OwnTeams bool `json:"own_teams"`
+}
+
+// Check holds a token to what can be known without its file.
+func (t Token) Check() error {
+	switch {
+	case t.Name == "":
+		return errors.New("it has no name; give one, for the journal")
+	case t.File == "":
+		return errors.New("it has no file; write a secret to one, as with openssl rand -hex 32")
+	case t.Role != Viewer && t.Role != Operator:
+		return fmt.Errorf("unknown role %q; use %s or %s", t.Role, Viewer, Operator)
+	case t.Role == Operator && t.Teams != nil:
+		return errors.New("an operator decides for all teams; remove teams, or make it a viewer")
+	}
+	return nil
+}
+
+func (t Token) secret() (string, error) {
+	const shortest = 16
+	content, err := os.ReadFile(t.File)
+	secret := strings.TrimSpace(string(content))
+	if err == nil && (len(secret) < shortest || strings.ContainsFunc(secret, func(r rune) bool { return r <= ' ' || r > '~' })) {
+		err = fmt.Errorf("%s must hold one word of at least %d ASCII characters; make one with openssl rand -hex 32", t.File, shortest)
+	}
+	return secret, err
+}
+
+// Check accepts the zero proxy, which is none.
+func (p Proxy) Check() error {
+	if len(p.From) == 0 && (p.UserHeader != "" || p.GroupsHeader != "" || p.Operators != nil || p.OwnTeams) {
+		return errors.New("from is missing; list the proxy's addresses")
+	}
+	_, err := p.networks()
+	return err
+}
+
+func (p Proxy) networks() (networks []netip.Prefix, err error) {
+	for _, text := range p.From {
+		network, err := netip.ParsePrefix(text)
+		if address, notOne := netip.ParseAddr(text); notOne == nil {
+			network, err = address.Unmap().Prefix(address.Unmap().BitLen())
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%q is not an address or a network; write 10.0.0.5 or 10.0.0.0/24", text)
+		}
+		if network.Bits() == 0 {
+			return nil, fmt.Errorf("%s would let anyone claim any name; list only the proxy's addresses", text)
+		}
+		networks = append(networks, network)
+	}
+	return networks, nil
+}

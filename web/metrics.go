@@ -1,0 +1,95 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"dayahead/web/internal/access"
+)
+
+// metrics name no job, team or user.
+type metrics struct {
+	server   *Server
+	handler  http.Handler
+	requests *prometheus.HistogramVec
+	webhooks *prometheus.CounterVec
+}
+
+func newMetrics(s *Server) *metrics {
+	m := &metrics{
+		server: s,
+		requests: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "dayahead_http_request_duration_seconds", Help: "Time to answer a request.", Buckets: []float64{0.01, 0.05, 0.2, 1, 5},
+		}, []string{"route", "code"}),
+		webhooks: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "dayahead_webhook_posts_total", Help: "Posts to the webhook."}, []string{"outcome"}),
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(m, m.requests, m.webhooks, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+	return m
+}
+
+func (m *metrics) serve(w http.ResponseWriter, r *http.Request, _ access.Reader) {
+	m.handler.ServeHTTP(w, r)
+}
+
+func (m *metrics) count(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		began, watched := time.Now(), middleware.NewWrapResponseWriter(w, r.ProtoMajor)
+		next.ServeHTTP(watched, r)
+		route := cmp.Or(chi.RouteContext(r.Context()).RoutePattern(), "other")
+		m.requests.WithLabelValues(route, strconv.Itoa(cmp.Or(watched.Status(), http.StatusOK))).Observe(time.Since(began).Seconds())
+	})
+}
+
+// Describe implements [prometheus.Collector]. It sends nothing, since the plan's gauges come only with the first plan.
+func (m *metrics) Describe(chan<- *prometheus.Desc) {}
+
+// Collect implements [prometheus.Collector].
+func (m *metrics) Collect(out chan<- prometheus.Metric) {
+	gauge := func(name, help string, value float64) {
+		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("dayahead_"+name, help, nil, nil), prometheus.GaugeValue, value)
+	}
+	gauges := func(name, help, label string, values map[string]float64) {
+		for key, value := range values {
+			out <- prometheus.MustNewConstMetric(prometheus.NewDesc("dayahead_"+name, help, []string{label}, nil), prometheus.GaugeValue, value, key)
+		}
+	}
+	one := map[bool]float64{true: 1}
+	o := m.server.overviewFor(access.Reader{})
+	gauge("cycle_failed", "1 if the last cycle made no plan.", one[o.Failure != ""])
+	gauge("plan_stale", "1 if a new plan is overdue.", one[o.Stale])
+	gauge("halted", "1 if steering is halted.", one[o.Halt != nil])
+	gauge("advice_open", "Advice that awaits a decision.", float64(o.OpenAdvice))
+	cycle := m.server.Source.Status().Cycle
+	if cycle == nil {
+		return
+	}
+	p := m.server.shelf.of(cycle)
+	s, t, u := p.Summary, p.Summary.Terms, p.Timeline.Plan
+	gauge("plan_timestamp_seconds", "When the current plan was made.", float64(s.At.Unix()))
+	gauge("plan_errors", "Clusters left out of the plan, and other faults of its cycle.", float64(len(s.Errors)))
+	gauge("plan_cost", "The plan's cost.", s.Cost)
+	gauge("plan_bound", "A cost that no plan can go under.", s.Bound)
+	gauge("plan_gap_ratio", "The share of the cost that a better plan might save.", s.Gap)
+	gauges("plan_term_cost", "The plan's cost by term.", "term", map[string]float64{
+		"deadlines": t.Deadlines, "rent": t.Rent, "work_undone": t.WorkUndone, "waiting": t.Waiting, "data": t.Data,
+		"pauses": t.Pauses, "churn": t.Churn, "killed": t.Killed, "caution": t.Caution,
+	})
+	gauges("jobs", "The plan's jobs. A job is running or waiting, and may be any of the rest.", "state", map[string]float64{
+		"running": float64(s.Running), "waiting": float64(s.Waiting), "deferred": float64(s.Deferred),
+		"late": float64(s.Late), "paused": float64(s.Paused), "rented": float64(s.Rented),
+	})
+	gauges("gpus", "GPUs in the plan's first slot.", "use", map[string]float64{
+		"capacity": float64(u.Capacity), "own": float64(u.Own[0]), "blocked": float64(u.Blocked[0]),
+		"on_demand": float64(u.OnDemand[0]), "spot": float64(u.Spot[0]),
+	})
+}

@@ -1,0 +1,123 @@
+// Package web serves the plan, as pages and as a JSON API. All it needs is embedded.
+// A request never reaches a scheduler: what it decides is stored, for the planner to take up.
+package web
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"dayahead/planner"
+	"dayahead/shadow"
+	"dayahead/web/internal/access"
+)
+
+// Limits on what readers can make the server do at once.
+const (
+	mostBodyBytes = 64 << 10
+	mostWhatIfs   = 2
+	mostWhys      = 2
+	mostStreams   = 500
+)
+
+// Options are what a server shows, and to whom.
+type Options struct {
+	Config  Config
+	Source  Source
+	Planner *planner.Planner
+	Mode    planner.Mode
+	// Fictional labels the fleet and its jobs as made up and simulated.
+	Fictional bool
+	// Now is the planner's clock. Nil means the real one.
+	Now func() time.Time
+	// Log may be nil.
+	Log *slog.Logger
+}
+
+// Server answers requests, and tells the webhook.
+type Server struct {
+	Options
+	gate    *access.Gate
+	shelf   shelf
+	report  *shadow.Reporter
+	metrics *metrics
+	// inbox is what the store said last, so that no reader of the status waits for it.
+	inbox atomic.Pointer[inbox]
+
+	whatIfs, whys, decoding, streams *semaphore.Weighted
+}
+
+// New reads the tokens' files.
+func New(o Options) (*Server, error) {
+	gate, err := access.NewGate(o.Config.Tokens, o.Config.Proxy)
+	if err != nil {
+		return nil, err
+	}
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	if o.Log == nil {
+		o.Log = slog.New(slog.DiscardHandler)
+	}
+	s := &Server{
+		Options: o, gate: gate, report: shadow.NewReporter(o.Planner, time.Local),
+		whatIfs: semaphore.NewWeighted(mostWhatIfs), whys: semaphore.NewWeighted(mostWhys),
+		decoding: semaphore.NewWeighted(1), streams: semaphore.NewWeighted(mostStreams),
+	}
+	s.inbox.Store(&inbox{})
+	s.metrics = newMetrics(s)
+	return s, nil
+}
+
+// Serve answers requests until the context ends, which is no error, and closes the listener.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	ctx, cancel := context.WithCancel(ctx)
+	var background sync.WaitGroup
+	defer background.Wait()
+	defer cancel()
+	background.Go(func() { repeat(ctx, time.Second, s.readInbox) })
+	if s.Config.Webhook != "" {
+		background.Go(func() { repeat(ctx, time.Second, newWebhook(s).tell) })
+	}
+	server := &http.Server{
+		Handler:           s.routes(),
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ErrorLog:          slog.NewLogLogger(s.Log.Handler(), slog.LevelDebug),
+		ReadHeaderTimeout: 10 * time.Second,
+		WriteTimeout:      2 * time.Minute,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    mostBodyBytes,
+	}
+	background.Go(func() {
+		<-ctx.Done()
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+		defer cancel()
+		if server.Shutdown(grace) != nil {
+			_ = server.Close()
+		}
+	})
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// repeat works at once, and then at an interval until the context ends.
+func repeat(ctx context.Context, interval time.Duration, work func(context.Context)) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		work(ctx)
+		select {
+		case <-ctx.Done():
+		case <-ticker.C:
+		}
+	}
+}
