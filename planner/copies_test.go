@@ -4,6 +4,9 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -20,6 +23,7 @@ type twoSites struct {
 	t      *testing.T
 	config Config
 	dir    string
+	modes  map[model.ActionKind]Mode
 	// placed is where each job was last let in.
 	placed map[string][]string
 }
@@ -46,7 +50,7 @@ func (w *twoSites) Current(context.Context, model.Change) (string, error) { retu
 func (w *twoSites) Command(model.Change) string                           { return "" }
 
 func (w *twoSites) start() *Planner {
-	p, err := New(w.t.Context(), w.config, filepath.Join(w.dir, "store"), Cluster{Name: "main", Reader: w, Writer: w})
+	p, err := New(w.t.Context(), w.config, filepath.Join(w.dir, "store"), Cluster{Name: "main", Reader: w, Writer: w, Modes: w.modes})
 	require.NoError(w.t, err)
 	w.t.Cleanup(func() { assert.NoError(w.t, p.Close()) })
 	return p
@@ -117,4 +121,50 @@ func TestAPausedJobResumesWhereItsCheckpointIs(t *testing.T) {
 	w.job("1", in("fra"), roams, func(o *model.Observed) { o.Restarts = 1 }).job("gang", limit(5*hour), running(0, "ams0", "ams1"))
 	assert.Equal(t, "ams", plannedPool(step(t, w.start(), 30*minute)), "though its home is free and has the dataset")
 	assert.Equal(t, []string{"ams"}, w.placed["1"])
+}
+
+func TestACopyWaitsForApprovalAndIsJournalled(t *testing.T) {
+	w := newTwoSites(t, "")
+	w.modes = map[model.ActionKind]Mode{model.ActionCopy: Advisor, model.ActionPlacement: Advisor}
+	w.job("1", in("fra"), tags("data=web,sites=any"))
+	p := w.start()
+	step(t, p, 0)
+	advice, err := p.OpenAdvice(t.Context())
+	require.NoError(t, err)
+	require.Len(t, advice, 1)
+	assert.Regexp(t, `^sh -c '.*' \S+ 'web fra ams'$`, advice[0].Commands[0])
+	copies, err := p.store.Copies(t.Context())
+	require.NoError(t, err)
+	assert.Empty(t, copies)
+
+	require.NoError(t, p.Approve(t.Context(), advice[0].ID, "ann"))
+	_, err = p.Step(t.Context(), nine.Add(minute))
+	require.NoError(t, err)
+	w.await(p, store.CopyDone)
+	writes, err := p.Journal(t.Context(), Page{})
+	require.NoError(t, err)
+	require.Len(t, writes, 1)
+	assert.Equal(t, []any{"dataset web", "ann", WriteDone}, []any{writes[0].Object, writes[0].ApprovedBy, writes[0].Outcome})
+}
+
+func TestAHaltEndsACopyUntilSteeringResumes(t *testing.T) {
+	w := newTwoSites(t, `echo $$ > pid; until [ -e open ]; do sleep 0.02; done`)
+	w.job("1", in("fra"), tags("data=web,sites=any"))
+	p := w.start()
+	step(t, p, 0)
+	pid := 0
+	require.Eventually(t, func() bool {
+		text, _ := os.ReadFile(filepath.Join(w.dir, "pid"))
+		pid, _ = strconv.Atoi(strings.TrimSpace(string(text)))
+		return pid > 0
+	}, time.Minute, 5*time.Millisecond)
+	_, err := p.Undo(t.Context(), "ann", nine.Add(minute))
+	require.NoError(t, err)
+	step(t, p, 30*minute)
+	assert.ErrorIs(t, syscall.Kill(pid, 0), syscall.ESRCH)
+
+	require.NoError(t, os.WriteFile(filepath.Join(w.dir, "open"), nil, 0o600))
+	require.NoError(t, p.Resume(t.Context(), "ann", nine.Add(hour)))
+	step(t, p, hour)
+	w.await(p, store.CopyDone)
 }

@@ -23,9 +23,6 @@ func (d *draft) setData() {
 		}
 	}
 	d.stayWithCheckpoint()
-	if data := d.job.Data; data != nil && data.GB > 0 && len(d.cluster.Can) > 0 && !slices.Contains(d.cluster.Can, model.ActionCopy) {
-		d.keepSites(func(site string) bool { return d.atHome(site) || slices.Contains(data.Sites, site) })
-	}
 }
 
 // stayWithCheckpoint keeps a job that has run at the site where it did, since a dataset's copy does not hold its checkpoint.

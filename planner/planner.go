@@ -138,7 +138,7 @@ func (p *Planner) Close() error {
 	defer p.stepping.Unlock()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	p.copier.Close()
+	p.copier.Stop()
 	return errors.Join(p.memory.save(ctx, p.store), p.store.Close())
 }
 

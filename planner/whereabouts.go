@@ -25,7 +25,7 @@ func ownerOf(id model.JobID) store.CheckpointOwner {
 	return store.CheckpointOwner{Cluster: id.Cluster, ID: id.ID, Submitted: id.Submitted.Unix()}
 }
 
-// offerCopies adds copying to what the clusters just read can do, and keeps the copies going.
+// offerCopies adds copying to what the clusters just read can do, and keeps the copies going unless steering is halted.
 func (p *Planner) offerCopies(ctx context.Context, c *Cycle) {
 	own := map[string]bool{}
 	for i := range c.States {
@@ -36,10 +36,16 @@ func (p *Planner) offerCopies(ctx context.Context, c *Cycle) {
 		}
 	}
 	p.whereabouts.at, p.whereabouts.ownCopies = c.At, own
-	if !p.steers() {
+	if len(p.config.Copy.Command) == 0 || !slices.ContainsFunc(p.clusters, func(c Cluster) bool { return c.modeOf(model.ActionCopy) != Shadow }) {
 		return
 	}
-	if err := p.copier.Advance(ctx, c.At); err != nil {
+	halt, err := p.Halted(ctx)
+	if halt != nil {
+		p.copier.Stop()
+	} else if err == nil {
+		err = p.copier.Advance(ctx, c.At)
+	}
+	if err != nil {
 		c.Warnings = append(c.Warnings, fmt.Sprintf("copies are held up: %v", err))
 	}
 }

@@ -23,7 +23,7 @@ type Copier struct {
 	datasets map[string]model.Dataset
 	store    *store.Store
 
-	// alive ends with Close, and the commands with it.
+	// alive ends with Stop, and the commands with it.
 	alive    context.Context
 	stop     context.CancelFunc
 	attempts sync.WaitGroup
@@ -43,8 +43,8 @@ func New(config Config, datasets map[string]model.Dataset, s *store.Store) *Copi
 	return c
 }
 
-// Close ends the commands that run. Their copies begin again with the next copier.
-func (c *Copier) Close() {
+// Stop ends the commands that run. Their copies begin again at the next Advance, of any copier.
+func (c *Copier) Stop() {
 	c.mu.Lock()
 	c.stop()
 	c.mu.Unlock()
@@ -100,6 +100,9 @@ func (c *Copier) Request(ctx context.Context, dataset, site string, now time.Tim
 func (c *Copier) Advance(ctx context.Context, now time.Time) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.alive.Err() != nil {
+		c.alive, c.stop = context.WithCancel(context.Background())
+	}
 	err := errors.Join(c.unreported, c.begin(ctx, now))
 	c.unreported = nil
 	return err
@@ -121,7 +124,7 @@ func (c *Copier) Command(dataset, site string, attempt int) []string {
 
 // begin needs the lock.
 func (c *Copier) begin(ctx context.Context, now time.Time) error {
-	if closed := c.alive.Err() != nil; closed || len(c.config.Command) == 0 {
+	if stopped := c.alive.Err() != nil; stopped || len(c.config.Command) == 0 {
 		return nil
 	}
 	copies, err := c.Copies(ctx, now)
@@ -138,16 +141,20 @@ func (c *Copier) begin(ctx context.Context, now time.Time) error {
 			return err
 		}
 		c.running[route{row.Dataset, row.Site}] = true
-		c.attempts.Go(func() { c.attempt(row) })
+		alive := c.alive
+		c.attempts.Go(func() { c.attempt(alive, row) })
 	}
 	return nil
 }
 
-func (c *Copier) attempt(row store.Copy) {
+func (c *Copier) attempt(alive context.Context, row store.Copy) {
 	began := time.Now()
-	err := run(c.alive, c.Command(row.Dataset, row.Site, row.Failures), time.Duration(c.config.Timeout))
-	if err != nil && c.alive.Err() != nil {
-		return // A shutdown is no failure.
+	err := run(alive, c.Command(row.Dataset, row.Site, row.Failures), time.Duration(c.config.Timeout))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.running, route{row.Dataset, row.Site})
+	if err != nil && alive.Err() != nil {
+		return // Being stopped is no failure.
 	}
 	now := row.Since.Add(time.Since(began))
 	row.State, row.Since = store.CopyDone, now
@@ -159,9 +166,6 @@ func (c *Copier) attempt(row store.Copy) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.running, route{row.Dataset, row.Site})
 	if err = c.store.PutCopy(ctx, row); err == nil {
 		err = c.begin(ctx, now)
 	}

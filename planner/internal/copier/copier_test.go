@@ -34,7 +34,7 @@ func newBench(t *testing.T, script string) *bench {
 	at := model.Dataset{GB: 1, Sites: []string{"fra", "lon"}}
 	b.Copier = New(config, map[string]model.Dataset{"a": at, "b": at, "c; {to}": at}, s)
 	t.Cleanup(func() {
-		b.Close()
+		b.Stop()
 		assert.NoError(t, s.Close())
 	})
 	return b
@@ -108,7 +108,7 @@ func TestACopyThatHangsIsEnded(t *testing.T) {
 func TestACopyGoesOnAfterARestart(t *testing.T) {
 	b := newBench(t, untilOpen)
 	b.request("a")
-	b.Close()
+	b.Stop()
 	b.open()
 	b.Copier = New(b.config, b.datasets, b.store)
 	row := b.settle(time.Minute)
