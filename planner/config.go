@@ -129,7 +129,7 @@ func DefaultConfig() Config {
 		Ageing:               48 * hour,
 		Patience:             24 * hour,
 		PauseThreshold:       75,
-		PauseThresholdPerGPU: 3,
+		PauseThresholdPerGPU: 1,
 		IdleShare:            0.2,
 		Copy:                 copier.DefaultConfig(),
 		CallsPerCycle:        2000,

@@ -96,7 +96,11 @@ func (d *draft) setWork(speeds speedRange) {
 	} else if d.observed.LimitKind == model.LimitUnlimited {
 		job.Limit = model.Duration(year)
 	}
-	work, known := d.work(speeds, forecast.Cautious)
+	odds := forecast.Cautious
+	if !job.Deadline.IsZero() && job.Running == nil && !job.Checkpoint {
+		odds = 0.95 // Once it has started on GPUs that prove too slow, nothing can be done for it.
+	}
+	work, known := d.work(speeds, odds)
 	if job.Work = model.Duration(work); !known && job.Running != nil && !job.Checkpoint {
 		// Nothing can be known or done about its end, so it adds no cost.
 		job.Weight, job.Deadline = new(float64), time.Time{}
