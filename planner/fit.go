@@ -1,13 +1,14 @@
 package planner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 )
 
-// speedRange is that of the GPUs that a job may use.
+// speedRange is that of the GPUs that a job may use. The slowest are those at home, which its time limit is meant for.
 type speedRange struct{ slowest, fastest float64 }
 
 // fit sets the job's needs for memory and locality, and returns the speeds that it may then run at,
@@ -51,6 +52,7 @@ func (d *draft) speeds() (speeds speedRange, err error) {
 	job := d.job
 	job.NodeSet, d.home = "", nil
 	var objections []string
+	slowestAtHome := 0.0
 	for _, p := range d.reach.pools {
 		why := d.maker.problem.Objection(&job, p.Name)
 		switch {
@@ -65,7 +67,7 @@ func (d *draft) speeds() (speeds speedRange, err error) {
 			speeds = speedRange{min(speeds.slowest, p.gpu.Speed), max(speeds.fastest, p.gpu.Speed)}
 		}
 		if why == "" && p.home {
-			d.home = append(d.home, p.Name)
+			d.home, slowestAtHome = append(d.home, p.Name), min(cmp.Or(slowestAtHome, p.gpu.Speed), p.gpu.Speed)
 		}
 		if why != "" && speeds.fastest == 0 {
 			objections = append(objections, "in "+p.Name+" "+why)
@@ -74,6 +76,7 @@ func (d *draft) speeds() (speeds speedRange, err error) {
 	const shown = 3
 	switch {
 	case speeds.fastest > 0:
+		speeds.slowest = cmp.Or(slowestAtHome, speeds.slowest)
 		return speeds, nil
 	case objections == nil:
 		return speeds, errors.New("it fits no node: none with GPUs is open to it")

@@ -119,6 +119,8 @@ func carryOver(was *model.Snapshot, previous *model.Plan, s *model.Snapshot) *mo
 		plan.Jobs = append(plan.Jobs, entry)
 		if job.Running == nil && pools[entry.Pool] {
 			job.Planned = &model.Planned{Pool: entry.Pool, Start: entry.Start}
+		} else if job.Running != nil && !entry.Pause.IsZero() {
+			job.Planned = &model.Planned{Pause: entry.Pause}
 		}
 	}
 	return &plan

@@ -176,6 +176,29 @@ func TestAJobMovesToAnotherSiteOnceItsDataIsThere(t *testing.T) {
 	assert.LessOrEqual(t, w.started("mover"), 36*minute)
 }
 
+func TestAJobIsNotMovedToGPUsOnWhichItsLimitWouldKillIt(t *testing.T) {
+	for gpuType, pool := range map[string]string{"A100": "home", "H100": "far"} {
+		w := newWorld(t).site("home", "H100", 1).site("far", gpuType, 1).submit("long", 0, 8, 20*hour, asksFor(10*hour)).
+			submit("mover", 0, 8, 5*hour, asksFor(3*hour), func(j *sim.Job) { j.AnySite = true }).run(true, 14*hour)
+		require.Len(t, w.runsOf("mover"), 1)
+		assert.Equal(t, pool, w.runsOf("mover")[0].Pool.Name)
+	}
+}
+
+func TestADeadlineIsNotGivenUpForWantOfAForecast(t *testing.T) {
+	w := newWorld(t).site("home", "A100", 1).site("cloud", "A100", 1).submit("long", 0, 8, 20*hour).
+		submit("urgent", minute, 8, hour, asksFor(0), dueIn(4*hour), mayRent).run(true, 4*hour)
+	assert.Less(t, w.ended("urgent"), 4*hour)
+}
+
+func TestAPausedJobsWayBackDoesNotKeepOutASuccessorThatSharesTheNode(t *testing.T) {
+	w := newWorld(t).site("home", "A100", 1).submit("long", 0, 8, 20*hour, checkpoints).
+		submit("urgent", 62*minute, 4, 10*minute, asksFor(20*minute), dueIn(35*minute)).run(true, 3*hour)
+	assert.Equal(t, []string{"long"}, w.did(model.ActionPause))
+	assert.LessOrEqual(t, w.ended("urgent"), 97*minute)
+	assert.Len(t, w.runsOf("long"), 2)
+}
+
 func TestRentIsPutOffInCaseOwnGPUsComeFree(t *testing.T) {
 	for runs, pool := range map[time.Duration]string{2 * hour: "home", 20 * hour: "cloud"} {
 		w := newWorld(t).site("home", "A100", 1).site("cloud", "A100", 1).

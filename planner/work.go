@@ -2,6 +2,7 @@ package planner
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"dayahead/model"
@@ -77,7 +78,7 @@ func (d *draft) started() time.Time {
 }
 
 // work turns run time into work. A waiting job's owner must have set a limit that is enough on the
-// slowest GPU that it may get, so the limit bars no pool. It returns false if there is nothing to go by.
+// slowest GPU that it gets at home. It returns false if there is nothing to go by.
 func (d *draft) work(speeds speedRange, odds float64) (time.Duration, bool) {
 	if d.job.Running != nil {
 		left, known := d.timeLeft(speeds.slowest, odds)
@@ -96,20 +97,44 @@ func (d *draft) setWork(speeds speedRange) {
 	} else if d.observed.LimitKind == model.LimitUnlimited {
 		job.Limit = model.Duration(year)
 	}
-	odds := forecast.Cautious
-	if !job.Deadline.IsZero() && job.Running == nil && !job.Checkpoint {
-		odds = 0.95 // Once it has started on GPUs that prove too slow, nothing can be done for it.
-	}
-	work, known := d.work(speeds, odds)
+	work, known := d.work(speeds, forecast.Cautious)
 	if job.Work = model.Duration(work); !known && job.Running != nil && !job.Checkpoint {
 		// Nothing can be known or done about its end, so it adds no cost.
 		job.Weight, job.Deadline = new(float64), time.Time{}
 	}
 	if !job.Deadline.IsZero() {
 		d.setMargin(speeds)
-		d.keepHope(speeds)
+		d.keepHope(speeds, known)
 	}
 	d.setSpread(speeds, work)
+	d.barSlowGPUs(speeds)
+}
+
+// nearlySure are the odds to go by where a run that takes longer does harm.
+const nearlySure = 0.99
+
+// barSlowGPUs keeps a job off GPUs that are slower than those its time limit is meant for, unless it is
+// nearly sure to end within the limit there too. The scheduler would kill it otherwise.
+func (d *draft) barSlowGPUs(speeds speedRange) {
+	job := &d.job
+	slower := func(p reachedPool) bool { return p.gpu.Speed < speeds.slowest }
+	if job.Limit == 0 || job.Running != nil && !job.Checkpoint || !slices.ContainsFunc(d.reach.pools, slower) {
+		return
+	}
+	most, _ := d.work(speeds, nearlySure)
+	types, barred := []string{}, false
+	for _, p := range d.reach.pools {
+		switch {
+		case job.GPUTypes != nil && !slices.Contains(job.GPUTypes, p.GPUType) || slices.Contains(types, p.GPUType):
+		case slower(p) && most > scale(time.Duration(job.Limit), p.gpu.Speed):
+			barred = true
+		default:
+			types = append(types, p.GPUType)
+		}
+	}
+	if barred {
+		job.GPUTypes = types
+	}
 }
 
 // setSpread gives the quantiles that ranges are made from. Without history, a job is as likely to end
@@ -127,24 +152,31 @@ func (d *draft) setSpread(speeds speedRange, cautious time.Duration) {
 // setMargin has a job end before its deadline by what its forecast may fall short, by two slots, and
 // by a share of its run. That share grows with its size, as does the time it takes to find room again.
 func (d *draft) setMargin(speeds speedRange) {
-	const nearlySure, sharePerDoubling = 0.99, 0.08
+	const sharePerDoubling = 0.08
 	work := time.Duration(d.job.Work)
 	most, _ := d.work(speeds, nearlySure)
 	share := sharePerDoubling * math.Log2(float64(2*d.job.GPUs()))
 	d.job.DeadlineMargin = 2*d.maker.config.Policy.Slot + model.Duration(scale(max(0, most-work), 1/speeds.slowest)+scale(work, share/speeds.fastest))
 }
 
-// keepHope shortens a forecast that misses the deadline while the job has a fair chance to meet it.
+// keepHope shortens a forecast that misses the deadline while the job has a fair chance, or nothing is known.
 // Otherwise the plan would count the deadline as lost, and give the job's GPUs to others.
-func (d *draft) keepHope(speeds speedRange) {
+func (d *draft) keepHope(speeds speedRange, known bool) {
 	const fairChance = 0.2
 	policy := &d.maker.config.Policy
 	left := d.job.Deadline.Sub(d.maker.slotStart(d.now)).Truncate(time.Duration(policy.Slot))
 	if d.job.Running == nil {
-		left -= time.Duration(policy.Pause.Checkpoint)
+		// Room takes a pause, or with nothing to go by the start of rented nodes too.
+		wait := policy.Pause.Checkpoint
+		for _, p := range d.reach.pools {
+			if p.Rent != nil && !known {
+				wait = max(wait, p.Rent.LeadTime+policy.Slot)
+			}
+		}
+		left -= time.Duration(wait)
 	}
 	if fits := scale(left, speeds.fastest); fits > 0 && fits < time.Duration(d.job.Work) {
-		if least, _ := d.work(speeds, fairChance); least < fits {
+		if least, _ := d.work(speeds, fairChance); least < fits || !known {
 			d.job.Work = model.Duration(fits)
 		}
 	}

@@ -75,19 +75,43 @@ func (r *round) place(j *job) {
 	case len(pools) > 0 && !sameSet(pools, j.Home):
 		j.want.Pools = j.local(pools)
 	case len(pools) == 0 && j.pool != nil:
-		j.want.Pools = j.Observed.Steering.Pools
+		j.want.Pools = r.ownOf(j)
 		r.hold(j, "it waits for its place in "+j.pool.Name)
 		return
 	case len(pools) == 0:
-		j.want.Pools = j.Observed.Steering.Pools
+		j.want.Pools = r.ownOf(j)
 	}
 	// A job with a reservation goes before all others, and would take any nodes that come free.
 	if booked && !r.within(j, due) {
 		r.hold(j, "its nodes are booked for "+clock(j.release))
+	} else if j.Paused && r.makesWay(j) {
+		r.hold(j, "it was paused for a job that has yet to start")
 	} else if j.Paused && j.Observed.NotBefore.After(r.Now) && r.within(j, r.slot) {
 		j.want.StartTime = r.Now
 		j.because(model.ActionStartTime, "it resumes without the scheduler's wait after a requeue")
 	}
+}
+
+// ownOf returns the job's present placement without the rented pools, or nil if nothing is left.
+func (r *round) ownOf(j *job) (pools []string) {
+	for _, name := range j.Observed.Steering.Pools {
+		if p := r.pools[j.Prefix+name]; p == nil || p.Rent == nil {
+			pools = append(pools, name)
+		}
+	}
+	return pools
+}
+
+// makesWay reports whether a job has a reservation on nodes where another is about to start before it.
+func (r *round) makesWay(j *job) bool {
+	if j.want.Reservation == nil {
+		return false
+	}
+	return slices.ContainsFunc(j.Entry.Nodes, func(node string) bool {
+		return slices.ContainsFunc(r.staysOn(node), func(s stay) bool {
+			return s.planned && s.job.queued() && s.from.Before(j.Entry.Start) && !s.from.After(r.freed())
+		})
+	})
 }
 
 // opens reports whether the time has come to let a job into its planned pool.

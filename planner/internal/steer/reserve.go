@@ -41,20 +41,20 @@ func (r *round) reserve() {
 	}
 	// The scheduler goes by time limits, so a booking keeps off the very jobs that the plan puts before it.
 	for _, j := range r.waiting {
-		if !r.within(j, 0) {
+		if j.pool == nil || j.release.After(r.freed()) {
 			break
 		}
 		if j.want.Reservation != nil || j.unbounded() || j.pool.Rent != nil || !r.dataBy(j, j.pool, r.Now) || r.barred(j) || !j.bookable() {
 			continue
 		}
-		if _, fence := j.neighbours(booked); fence != nil {
+		if _, fence := j.neighbours(booked); fence != nil && (r.within(j, 0) || fence.Paused) {
 			book(j, "it is forecast to end before job "+fence.Planned.ID+" needs the nodes")
 		}
 	}
 	for _, j := range r.waiting {
 		if j.want.Reservation != nil {
 			before, fence := j.neighbours(booked)
-			j.want.Reservation.Overlap = fence != nil && (before == nil || r.within(j, 0))
+			j.want.Reservation.Overlap = fence != nil && (before == nil || r.within(j, 0) || fence.Paused)
 		}
 	}
 }
