@@ -39,6 +39,7 @@ func newRoot() *cobra.Command {
 		newDoctor(),
 		newInit(),
 		newPlan(),
+		newReport(),
 		newRun(),
 		newSimulate(),
 		newSnapshot(),

@@ -1,7 +1,7 @@
 import { el } from "./dom.js";
 
 const SERIES = 6;
-const names = ["card", "well", "line", "text", "muted", "accent", "bad", "blocked", "other", ...Array.from({ length: SERIES }, (_, i) => `series-${i}`)];
+const names = ["card", "well", "line", "text", "muted", "accent", "bad", "blocked", "other", "own", ...Array.from({ length: SERIES }, (_, i) => `series-${i}`)];
 
 /** Resolves the style sheet's colours for a canvas, in the present theme. */
 export function palette() {

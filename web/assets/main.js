@@ -49,7 +49,7 @@ function drawNotices() {
 function take(latest) {
   [status, offline, clock.now] = [latest, false, Date.parse(latest.now)];
   byId("clock").textContent = `${dateOf(latest.now)} ${hourOf(latest.now)}`;
-  Object.assign(byId("mode"), { hidden: false, textContent: modes[/** @type {keyof modes} */ (latest.mode)] });
+  Object.assign(byId("mode"), { hidden: false, textContent: modes[/** @type {keyof typeof modes} */ (latest.mode)] });
   Object.assign(byId("open-advice"), { hidden: !latest.open_advice, textContent: latest.open_advice });
   Object.assign(byId("sign-out"), { hidden: !hasToken(), title: `${latest.reader.name}, ${latest.reader.role}` });
   drawNotices();

@@ -1,6 +1,6 @@
 // The table of jobs under the timeline.
 
-import { button, choice, el, empty, fill, jobLink, note, parameter, remember, small, table } from "./dom.js";
+import { button, choice, el, empty, fill, jobLink, jobPath, note, parameter, remember, small, table } from "./dom.js";
 import { time, whole } from "./format.js";
 import { isDeferred } from "./runs.js";
 
@@ -62,7 +62,8 @@ export class Queue {
         remember("show", value);
         this.#draw(0);
       })),
-      total === 0 && empty("No job is in this list", "Try another list, or fewer words in the search. A job that has just been submitted appears with the next plan."),
+      total === 0 && empty("No job is in this list", "Try another list, or fewer words in the search. A new job is listed with the next plan. ",
+        /^\S+$/.test(parameter("q")) && el("a", { href: jobPath(parameter("q")) }, `Ask about job ${parameter("q")} now`)),
       total > 0 && (alone
         ? table(["Name", "Kind", "~Why it is not planned"], this.#leftAlone.slice(first, end).map((l) => [l.kind === "job" ? jobLink(l.id) : l.id, l.kind, l.reason]))
         : table(["Job", "Team", "#GPUs", "Start", "End", "Deadline", "Pool", "~Why it waits"], jobs.slice(first, end).map(rowOf))),

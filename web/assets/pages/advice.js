@@ -23,6 +23,7 @@ const loserLine = ({ job, paused, delay, cost }) =>
  */
 function adviceCard(advice, operator, decide) {
   const { id, losers = [], covers = [] } = advice;
+  const paused = losers.filter((loser) => loser.paused).length;
   /** @type {(label: string, style?: string) => HTMLElement} */
   const decision = (label, style) => button(label, () => decide(advice, label.toLowerCase()), {
     class: style, "data-key": `${label} ${id}`, "aria-label": `${label}: ${advice.title}`, disabled: !operator,
@@ -31,7 +32,9 @@ function adviceCard(advice, operator, decide) {
     el("div", { class: "row" },
       el("div", { class: "grow" }, el("h2", {}, capital(advice.title)), note(`${capital(advice.reason)}. Open until ${time(advice.expires)}.`)),
       el("b", { class: "good" }, `Saves ${money(advice.gain)}`), decision("Approve", "primary"), decision("Reject")),
-    losers.length > 0 && el("ul", {}, ...losers.map(loserLine)),
+    losers.length > 0 && el("details", {},
+      el("summary", { "data-key": `losers ${id}` }, `Sets back ${count(losers.length, "job")}${paused ? ` and pauses ${paused}` : ""}, which the saving allows for`),
+      el("ul", {}, ...losers.map(loserLine))),
     el("details", {}, el("summary", { "data-key": `commands ${id}` }, count(advice.commands.length, "command")), el("pre", {}, advice.commands.join("\n")),
       ...covers.map((cover) => note(`Approval also lets Dayahead keep the ${cover.kinds.join(", ").replaceAll("_", " ")} of job ${cover.job.id} up to date until it starts.`))));
 }

@@ -23,7 +23,7 @@ function whyCard(job) {
 
 /** @param {api.Help[]} help */
 const helpCard = (help) => card("What would help", help.length === 0
-  ? note("No change to its limit, GPU type or site would bring it forward.")
+  ? note("Dayahead found no change to the job that would bring it forward.")
   : table(["~With", "Start", "End", "Pool"], help.map(({ change, outcome }) => [capital(change), time(outcome.start), time(outcome.end), outcome.pool])));
 
 /** @param {api.Alternative[]} alternatives */
@@ -67,7 +67,7 @@ export default function jobPage(main) {
           job.state === "waiting" && (shadow || job.scheduler_start) && figure("The scheduler expects", time(job.scheduler_start) || "No estimate", "its own estimate of the start"),
           rangeFigure(plan.pause ? "Resumes" : "Planned start", job.start, runsOn ? "Running" : "Past the horizon"),
           rangeFigure("Expected end", job.end, "Past the horizon"),
-          plan.pool && figure("Pool", plan.pool, `at ${plan.site}`),
+          plan.pool && figure("Pool", plan.pool, `site ${plan.site}`),
           job.deadline && figure("Deadline", time(job.deadline), plan.late ? "▲ it is planned to miss it" : "it is planned to meet it", plan.late ? "bad" : undefined)),
         whyCard(job),
         job.state === "waiting" && helpCard(job.help),

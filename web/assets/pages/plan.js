@@ -67,7 +67,7 @@ export default function planPage(main) {
     const unknown = timeline.jobs.filter((job) => !job.running && !job.expected?.nodes).length;
     fill(legend,
       ...[...groups].map(([group, name]) => key(group, name)), timeline.jobs.some((job) => !groups.has(job[by] ?? "")) && key("others", "other"),
-      el("span", { class: "grow" }, "(fainter: not yet started)"), key("reserved", "blocked", "hatched"), key("down", "bad"),
+      el("span", { class: "grow" }, "(fainter: not yet started)"), key("reserved", "blocked", "hatched"), key("down", "bad", "striped"),
       ...(alone()
         ? [el("b", {}, `The scheduler's own estimates, with any steering in force. It gives no place for ${count(unknown, "waiting job")}.`)]
         : [key("launch window", "text", "outline"), ...["❙❙ pause", "··· copy", "◆ deadline"].map((mark) => el("span", {}, mark)), el("span", { class: "bad" }, "▲ missed")]));

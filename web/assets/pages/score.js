@@ -32,7 +32,7 @@ const runCell = (run) => (run ? [time(run.start), small(run.pool)] : "no start")
 /** @param {api.Change[]} changes */
 const changesCard = (changes) => card("What the plan changed", changes.length === 0 ? note("No job's start, pool or pause has changed.")
   : table(["Job", "#GPUs", "Change", "Before", "Now", "~Why it waits"], changes.slice(0, SHOWN).map((c) =>
-    [jobLink(c.id), whole(c.gpus), c.kind, runCell(c.before), runCell(c.after), c.reason])),
+    [jobLink(c.id), whole(c.gpus), c.kind, c.kind === "paused" ? "running" : runCell(c.before), c.kind === "runs on" ? "running" : runCell(c.after), c.reason])),
 changes.length > SHOWN && note(`And ${count(changes.length - SHOWN, "smaller job")}.`));
 
 /** @param {api.Score} score */
@@ -43,7 +43,7 @@ function pricesCard({ prices, from }) {
   const dear = sorted[Math.floor(0.95 * sorted.length)] ?? 1;
   const columns = [...Array(hours).keys()];
   return card("The price of a GPU-hour",
-    note("In euros, by pool and hour: what the known jobs would gain from one more GPU. The last column is the most that another rack would save up to the horizon."),
+    note("In euros, by pool and hour: what the known jobs would gain from one more GPU. The last column is roughly what another rack would save up to the horizon."),
     el("div", { class: "scroll" }, el("table", { class: "heat" },
       el("thead", {}, el("tr", {}, el("th", {}, "Pool"), ...columns.map((h) => el("th", {}, h % 2 === 0 && hourOf(Date.parse(from) + h * HOUR))), el("th", {}, "Another rack"))),
       el("tbody", {}, ...prices.map((price) => el("tr", {}, el("td", {}, price.pool),

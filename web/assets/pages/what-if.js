@@ -101,7 +101,7 @@ function drawAnswer({ at, before, after, cost_change: change, submitted, affecte
         [jobLink(effect.id), small(effect.name)], effect.team, outcomeCell(effect.before), outcomeCell(effect.after), shiftOf(effect), signed(effect.after.cost - effect.before.cost),
       ])), affected.length > SHOWN && note(`And ${count(affected.length - SHOWN, "job")} with smaller changes.`)),
     card("Cost by term", table(["Term", "#As planned", "#With the change", "#Change"],
-      termsOf(before, after).map((term) => [term.name, money(term.before), money(term.after), signed(term.after - term.before)]))),
+      termsOf(before, after).filter((term) => term.before || term.after).map((term) => [term.name, money(term.before), money(term.after), signed(term.after - term.before)]))),
   ];
 }
 

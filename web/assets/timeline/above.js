@@ -57,7 +57,7 @@ export function drawAbove(canvas, { usage, queue, from, slot }, { axis, palette,
   /** @param {number} gpus */
   const y = (gpus) => usageFloor - (gpus / most) * (usageFloor - 8);
   /** @type {[number[], string | CanvasPattern][]} */
-  const layers = [[usage.blocked, hatching(pen, palette.blocked)], [usage.own, palette.other], [usage.on_demand, palette.bad], [usage.spot, palette["series-5"]]];
+  const layers = [[usage.blocked, hatching(pen, palette.blocked)], [usage.own, palette.own], [usage.on_demand, palette.bad], [usage.spot, palette["series-5"]]];
   layers.reduce((lower, [gpus, paint]) => {
     const upper = lower.map((value, t) => value + gpus[t]);
     area(lower, upper, y, paint);
@@ -67,7 +67,7 @@ export function drawAbove(canvas, { usage, queue, from, slot }, { axis, palette,
   for (let x = GUTTER; x < axis.width; x += 7) pen.fillRect(x, Math.round(y(usage.capacity)), 4, 1);
   write(pen, "GPUs in use", 0, 8, palette.text, { bold: true });
   write(pen, `${whole(usage.capacity)} own`, GUTTER - 8, y(usage.capacity), palette.muted, { align: "right" });
-  [["own", palette.other], ["on demand", palette.bad], ["spot", palette["series-5"]], ["reserved or down", layers[0][1]]].forEach(([label, paint], i) => {
+  [["own", palette.own], ["on demand", palette.bad], ["spot", palette["series-5"]], ["reserved or down", layers[0][1]]].forEach(([label, paint], i) => {
     pen.fillStyle = paint;
     pen.fillRect(0, 23 + 16 * i, 10, 10);
     write(pen, String(label), 15, 28.5 + 16 * i, palette.muted);

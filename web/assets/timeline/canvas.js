@@ -73,6 +73,24 @@ export function hatching(pen, colour) {
   const tile = new OffscreenCanvas(5, 5);
   const tilePen = /** @type {OffscreenCanvasRenderingContext2D} */ (tile.getContext("2d"));
   tilePen.fillStyle = colour;
-  for (let i = 0; i < 10; i++) tilePen.fillRect(i % 5, (9 - i + Math.floor(i / 5) + 5) % 5, 1, 1);
+  for (let x = 0; x < 5; x++) {
+    for (const y of [4 - x, (5 - x) % 5]) tilePen.fillRect(x, y, 1, 1);
+  }
+  return /** @type {CanvasPattern} */ (pen.createPattern(tile, "repeat"));
+}
+
+/**
+ * Upright stripes, which show even in a row that is one pixel high.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {string} colour
+ * @param {string} ground
+ */
+export function dashes(pen, colour, ground) {
+  const tile = new OffscreenCanvas(7, 1);
+  const tilePen = /** @type {OffscreenCanvasRenderingContext2D} */ (tile.getContext("2d"));
+  tilePen.fillStyle = ground;
+  tilePen.fillRect(0, 0, 7, 1);
+  tilePen.fillStyle = colour;
+  tilePen.fillRect(0, 0, 3, 1);
   return /** @type {CanvasPattern} */ (pen.createPattern(tile, "repeat"));
 }

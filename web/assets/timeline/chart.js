@@ -116,8 +116,8 @@ export class Chart {
   }
 
   redraw() {
-    this.#frame ||= requestAnimationFrame(() => {
-      this.#frame = 0;
+    cancelAnimationFrame(this.#frame);
+    this.#frame = requestAnimationFrame(() => {
       const scene = Object.assign(this.#scene, { now: clock.now });
       scene.axis.width = this.#rows.clientWidth;
       if (!this.#load || scene.axis.width <= GUTTER) return;

@@ -1,6 +1,6 @@
 // Draws the part of the rows that is in view.
 
-import { GUTTER, begin, hatching, ticksOf, write, xOf } from "./canvas.js";
+import { GUTTER, begin, dashes, hatching, ticksOf, write, xOf } from "./canvas.js";
 
 /** @import { Band, Shape } from "./layout.js" */
 
@@ -25,7 +25,7 @@ import { GUTTER, begin, hatching, ticksOf, write, xOf } from "./canvas.js";
 export function drawRows(canvas, bands, scene, scrolled, height) {
   const { axis, palette } = scene;
   const pen = begin(canvas, axis.width, height);
-  const hatch = hatching(pen, palette.blocked);
+  const paints = { reserved: hatching(pen, palette.blocked), down: dashes(pen, palette.bad, palette.card) };
   bands.forEach((band, i) => {
     const [top, tall] = [band.top - scrolled, band.rowHeight * band.nodes.length];
     if (top > height || top + tall < 0) return;
@@ -45,14 +45,15 @@ export function drawRows(canvas, bands, scene, scrolled, height) {
       const x = Math.max(GUTTER - 2, xOf(axis, shape.from));
       return [x, top + shape.row * band.rowHeight, Math.min(axis.width + 2, xOf(axis, shape.until)) - x, shape.rows * band.rowHeight];
     };
-    for (const shape of shown) drawShape(pen, shape, boxOf(shape), scene, hatch);
+    for (const shape of shown) drawShape(pen, shape, boxOf(shape), scene, paints);
     pen.globalAlpha = 1;
     const marked = new Set();
     for (const shape of shown) {
       if (!shape.job || shape.kind === "reservation") continue;
+      const run = shape.kind === "running" ? shape.job.running : shape.job.planned;
       // A gang in several pieces has its marks once.
-      if (!scene.alone && (scene.found?.has(shape.job) ?? true) && !marked.has(shape.job[shape.kind])) drawMarks(pen, shape, shape.job, boxOf(shape), scene);
-      marked.add(shape.job[shape.kind]);
+      if (!scene.alone && (scene.found?.has(shape.job) ?? true) && !marked.has(run)) drawMarks(pen, shape, shape.job, boxOf(shape), scene);
+      marked.add(run);
       if (shape.job === scene.pointed || (scene.found?.has(shape.job) && scene.found.size <= 20)) outline(pen, boxOf(shape), palette.text, []);
     }
     pen.restore();
@@ -68,11 +69,11 @@ export function drawRows(canvas, bands, scene, scrolled, height) {
  * @param {CanvasRenderingContext2D} pen
  * @param {Box} box
  * @param {string} colour
- * @param {number[]} dashes
+ * @param {number[]} pattern
  */
-function outline(pen, box, colour, dashes) {
+function outline(pen, box, colour, pattern) {
   Object.assign(pen, { strokeStyle: colour, lineWidth: 1.25 });
-  pen.setLineDash(dashes);
+  pen.setLineDash(pattern);
   pen.strokeRect(...box);
 }
 
@@ -81,21 +82,21 @@ function outline(pen, box, colour, dashes) {
  * @param {Shape} shape
  * @param {Box} box
  * @param {Scene} scene
- * @param {CanvasPattern} hatch
+ * @param {{reserved: CanvasPattern, down: CanvasPattern}} paints
  */
-function drawShape(pen, { job, block, kind }, box, scene, hatch) {
+function drawShape(pen, { job, block, kind }, box, scene, paints) {
   const [x, y, width, height] = box;
   const dimmed = job && scene.found && !scene.found.has(job);
   pen.globalAlpha = dimmed ? 0.1 : kind === "planned" ? 0.62 : 1;
   if (kind === "reservation") return outline(pen, box, scene.palette.text, [3, 2]);
-  pen.fillStyle = job ? scene.palette[scene.colourOf(job)] : block?.down ? scene.palette.bad : hatch;
+  pen.fillStyle = job ? scene.palette[scene.colourOf(job)] : block?.down ? paints.down : paints.reserved;
   pen.fillRect(x, y, Math.max(1, job ? width - 1 : width), height > 4 ? height - 1 : block?.down ? Math.max(1, height) : height);
-  const label = job ? job.id : block?.reason;
-  if (label && !dimmed && height >= 13 && width > 54) {
-    pen.globalAlpha = 1;
-    const colour = kind === "running" ? (scene.colourOf(/** @type {api.Job} */ (job)) === "series-0" ? "#fff" : "#101418") : block?.down ? scene.palette.card : scene.palette.text;
-    write(pen, label, Math.max(x, GUTTER) + 6, y + height / 2, colour, { room: width - 12 });
-  }
+  const label = job ? job.id : !block?.down && block?.reason;
+  const left = Math.max(x, GUTTER, xOf(scene.axis, scene.now)) + 6;
+  if (!label || dimmed || height < 13 || x + width - left < 48) return;
+  const solid = job && kind === "running" && (scene.colourOf(job) === "series-0" ? "#fff" : "#101418");
+  pen.globalAlpha = 1;
+  write(pen, label, left, y + Math.min(height / 2, 9), solid || (job ? scene.palette.text : scene.palette.muted), { room: x + width - left - 6 });
 }
 
 /**

@@ -52,7 +52,7 @@ type Price struct {
 	Pool string `json:"pool"`
 	// Hourly is the mean worth of a GPU-hour in each hour.
 	Hourly []float64 `json:"hourly"`
-	// RackWorth is what one more rack of RackGPUs would save up to the horizon, at the most.
+	// RackWorth is what one more rack of RackGPUs is worth up to the horizon, at these prices.
 	RackGPUs  int     `json:"rack_gpus"`
 	RackWorth float64 `json:"rack_worth"`
 }

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"dayahead/shadow"
+)
+
+func newReport() *cobra.Command {
+	var days int
+	var asCSV bool
+	cmd := &cobra.Command{
+		Use:   "report",
+		Short: "Hold the running sidecar's plans against the scheduler, day by day",
+		Args:  exactly(0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if days < 1 || days > shadow.ReportedDays {
+				return fmt.Errorf("--days is %d; give 1 to %d", days, shadow.ReportedDays)
+			}
+			if asCSV && wantsJSON(cmd) {
+				return errors.New("--csv and --json: give one of them")
+			}
+			ctx, cancel := context.WithTimeout(cmd.Context(), 2*askTimeout)
+			defer cancel()
+			var daily shadow.Daily
+			if err := askSidecar(ctx, cmd, "report?days="+strconv.Itoa(days), nil, &daily); err != nil {
+				return err
+			}
+			if asCSV {
+				return daily.WriteCSV(cmd.OutOrStdout())
+			}
+			return printResult(cmd, daily, func(w *strings.Builder) { printDaily(w, daily) })
+		},
+	}
+	addSidecarFlags(cmd)
+	cmd.Flags().IntVar(&days, "days", 14, "report the last `N` days")
+	cmd.Flags().BoolVar(&asCSV, "csv", false, "print the result as CSV")
+	return cmd
+}
+
+func printDaily(w *strings.Builder, daily shadow.Daily) {
+	if len(daily.Days) == 0 {
+		w.WriteString("No cycle is stored for these days.\n")
+		return
+	}
+	rows := [][]string{{"DAY", "CYCLES", "FAILED", "EARLIER", "LATER", "SAME", "NO ESTIMATE", "PAUSED", "MOVED", "RENTED", "STARTED", "IN RANGE"}}
+	for _, d := range daily.Days {
+		row := []string{d.Date}
+		for _, n := range []int{d.Cycles, d.Failed, d.Earlier, d.Later, d.Same, d.NoEstimate, d.Pauses, d.Moves, d.Rented, d.Starts.Jobs, d.Starts.InRange} {
+			row = append(row, strconv.Itoa(n))
+		}
+		rows = append(rows, row)
+	}
+	printTable(w, rows)
+	w.WriteString("\nEarlier and later are the plan's starts against the scheduler's estimates. They are not savings.\n")
+	s := daily.Starts
+	if s.Jobs > 0 {
+		fmt.Fprintf(w, "Of %s, %.0f%% started within the range given.\n", count(s.Jobs, "planned job"), 100*s.HitRate)
+	}
+	if s.Plan.Jobs > 0 {
+		fmt.Fprintf(w, "Over %s that both estimated, the plan was off by a median of %s and the scheduler by %s.\n",
+			count(s.Plan.Jobs, "job"), s.Plan.Median, s.Scheduler.Median)
+	}
+}
