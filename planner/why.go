@@ -54,7 +54,7 @@ type Alternative struct {
 	Start time.Time `json:"start"`
 	End   time.Time `json:"end"`
 	// Extra is what it would cost more than the planned run: Own to the job itself, and Others to the
-	// jobs that want the same GPUs, at the plan's prices. Each may be negative.
+	// jobs that would make way, estimated from the plan's prices. Own and Extra may be negative.
 	Extra  float64 `json:"extra"`
 	Own    float64 `json:"own"`
 	Others float64 `json:"others"`

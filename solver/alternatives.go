@@ -16,8 +16,8 @@ import (
 type Alternative struct {
 	Pool       string
 	Start, End time.Time
-	// Own is what it costs the job more than its planned run, and Others what its GPUs are worth more,
-	// at the plan's prices.
+	// Own is what it costs the job more than its planned run, which is exact. Others estimates the cost
+	// to the jobs that it displaces: what its GPUs are worth more, if anything, at the plan's prices.
 	Own, Others float64
 	// Displaces says that it has room only if other jobs wait or pause.
 	Displaces bool
@@ -64,12 +64,18 @@ func Alternatives(s model.Snapshot, plan *model.Plan, id string) ([]Alternative,
 		}
 		free := l.firstStart(gaps, j, place, &mode, l.sharedAllow(j, place, mode.Length))
 		for _, start := range slices.Compact([]int{l.firstStart(fixed, j, place, &mode, anyTime), free}) {
-			if c := (dense.Choice{Pause: planned.Pause, Place: place, Start: start}); start != dense.None && c != planned {
-				all = append(all, Alternative{
-					Pool: l.Pools[job.Places[place].Pool].Name, Start: l.Time(start), End: l.Time(start + mode.Length),
-					Own: job.Cost(c) - job.Cost(planned), Others: l.worth(job, c) - l.worth(job, planned), Displaces: start != free,
-				})
+			c := dense.Choice{Pause: planned.Pause, Place: place, Start: start}
+			if start == dense.None || c == planned {
+				continue
 			}
+			a := Alternative{
+				Pool: l.Pools[job.Places[place].Pool].Name, Start: l.Time(start), End: l.Time(start + mode.Length),
+				Own: job.Cost(c) - job.Cost(planned), Displaces: start != free,
+			}
+			if a.Displaces {
+				a.Others = max(0, l.worth(job, c)-l.worth(job, planned))
+			}
+			all = append(all, a)
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Alternative) int { return cmp.Compare(a.Own+a.Others, b.Own+b.Others) })

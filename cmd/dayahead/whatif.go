@@ -23,7 +23,7 @@ func newWhatIf() *cobra.Command {
 		Short: "Try a change on the latest plan, and see who is affected and what it costs",
 		Example: `  dayahead what-if --gpus 64 --time 4h --tags deadline=6h,sites=any
   dayahead what-if --lose-racks r1,r2
-  dayahead what-if --add-racks h100=2 --deadline 4711=2026-03-03T18:00:00Z`,
+  dayahead what-if --add-racks 8xh100=2 --deadline 4711=2026-03-03T18:00:00Z`,
 		Args: exactly(0),
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			for _, flag := range []string{"gpus", "nodes", "time", "gpu-types", "tags", "cluster", "partition", "account", "qos"} {

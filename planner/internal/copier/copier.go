@@ -124,8 +124,8 @@ func (c *Copier) Command(dataset, site string, attempt int) []string {
 
 // begin needs the lock.
 func (c *Copier) begin(ctx context.Context, now time.Time) error {
-	if stopped := c.alive.Err() != nil; stopped || len(c.config.Command) == 0 {
-		return nil
+	if c.alive.Err() != nil || len(c.config.Command) == 0 {
+		return nil //nolint:nilerr // Being stopped is no failure.
 	}
 	copies, err := c.Copies(ctx, now)
 	if err != nil {
