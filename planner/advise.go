@@ -174,7 +174,7 @@ func (p *Planner) spellOut(ctx context.Context, a *Advice) bool {
 		case err != nil && placed && action.Kind == model.ActionReservation:
 			a.Commands = append(a.Commands, "# then reserve "+strings.Join(action.Nodes, ",")+", which can be spelled out only once the job is placed")
 		case err != nil:
-			p.refusals.note(leverOf(action.Job, action.Kind), err, action.Due, time.Duration(p.config.Tick))
+			p.refusals.note(leverOf(action.Job, action.Kind), err, action.Due, &p.config)
 			return false
 		}
 		for _, c := range changes {

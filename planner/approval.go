@@ -126,10 +126,10 @@ func (p *Planner) admit(ctx context.Context, a *Advice, proposals []Advice) erro
 }
 
 // closeApprovals says what came of the advice that this step was to carry out.
-func (p *Planner) closeApprovals(ctx context.Context, moves []steer.Move, failed map[pausedJob]error, cutOff error) (err error) {
+func (p *Planner) closeApprovals(ctx context.Context, wanted, made []steer.Move, failed map[pausedJob]error, cutOff error) (err error) {
 	for job, a := range p.counsel.approvedNow {
 		delete(p.counsel.approvedNow, job)
-		paused := false
+		paused, isFor := false, func(m steer.Move) bool { return keyOf(m.For) == job }
 		for _, victim := range a.victims() {
 			delete(p.counsel.covered, leverOf(victim, model.ActionPause))
 			paused = paused || p.ledger.signalledFor(victim, a.ID)
@@ -137,7 +137,9 @@ func (p *Planner) closeApprovals(ctx context.Context, moves []steer.Move, failed
 		switch {
 		case failed[job] != nil && !paused:
 			err = errors.Join(err, p.end(ctx, a, AdviceFailed, failed[job].Error()))
-		case !slices.ContainsFunc(moves, func(m steer.Move) bool { return keyOf(m.For) == job }):
+		case !slices.ContainsFunc(wanted, isFor):
+			err = errors.Join(err, p.end(ctx, a, AdviceStale, "it is needed only together with advice that is not approved"))
+		case !slices.ContainsFunc(made, isFor):
 			err = errors.Join(err, p.end(ctx, a, AdviceFailed, "the cycle's calls_per_cycle are spent"))
 		case cutOff == nil || paused:
 			// A job that was paused keeps its way back, even if a later part was refused.

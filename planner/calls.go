@@ -46,7 +46,7 @@ func (p *Planner) affordable(moves []steer.Move, v steer.View) []steer.Move {
 			chosen[c.job], spent = true, spent+c.calls
 		}
 	}
-	return slices.DeleteFunc(moves, func(m steer.Move) bool { return !chosen[keyOf(m.For)] })
+	return slices.DeleteFunc(slices.Clone(moves), func(m steer.Move) bool { return !chosen[keyOf(m.For)] })
 }
 
 // claims returns the most valuable first.

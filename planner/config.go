@@ -41,6 +41,8 @@ type Config struct {
 	Limits    Limits  `json:"limits" yaml:"limits"`
 	// CallsPerCycle caps the calls that steering makes of the writers from one cycle to the next. Zero is no cap.
 	CallsPerCycle int `json:"calls_per_cycle" yaml:"calls_per_cycle"`
+	// MostRefusals is how often in a row a cluster may refuse a lever of a job before that rests. Zero lets none rest.
+	MostRefusals int `json:"most_refusals" yaml:"most_refusals"`
 	// DeadManDelay is how long after Dayahead's last sign of life a cluster takes back what is in force.
 	DeadManDelay model.Duration `json:"dead_man_delay" yaml:"dead_man_delay"`
 	// MostAdvice is how many pieces are open at once, and AdviceLasts how long after the last cycle that offered one.
@@ -134,6 +136,7 @@ func DefaultConfig() Config {
 		Copy:                 copier.DefaultConfig(),
 		CallsPerCycle:        2000,
 		DeadManDelay:         30 * minute,
+		MostRefusals:         3,
 		MostAdvice:           5,
 		AdviceLasts:          hour,
 		KeepJournal:          30 * 24 * hour,

@@ -5,11 +5,8 @@ import (
 	"time"
 )
 
-const (
-	// A lever is tried freeTries times in a row. Then it rests, twice as long each time, up to longestRest.
-	freeTries   = 3
-	longestRest = 6 * time.Hour
-)
+// A lever that is refused too often in a row rests, twice as long each time, up to longestRest.
+const longestRest = 6 * time.Hour
 
 // refusals has the levers that a cluster has refused since it last took them.
 type refusals map[lever]refusal
@@ -19,14 +16,14 @@ type refusal struct {
 	until time.Time
 }
 
-func (r refusals) note(at lever, err error, now time.Time, tick time.Duration) {
+func (r refusals) note(at lever, err error, now time.Time, c *Config) {
 	if err == nil {
 		delete(r, at)
 		return
 	}
 	next := refusal{count: r[at].count + 1, until: now}
-	if next.count >= freeTries {
-		next.until = now.Add(min(longestRest, min(tick, longestRest)<<min(next.count, 16)))
+	if beyond := next.count - c.MostRefusals; c.MostRefusals > 0 && beyond >= 0 {
+		next.until = now.Add(min(longestRest, 8*min(time.Duration(c.Tick), longestRest)<<min(beyond, 12)))
 	}
 	r[at] = next
 }

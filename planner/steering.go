@@ -58,9 +58,10 @@ func (p *Planner) steer(ctx context.Context, c *Cycle, v steer.View, cycle bool)
 	}
 	states := p.writable(c)
 	errAdvice := p.weighApprovals(ctx, v, states)
-	moves := p.affordable(p.rested(steer.Moves(p.permitted(v)), c.At), v)
+	wanted := p.rested(steer.Moves(p.permitted(v)), c.At)
+	moves := p.affordable(wanted, v)
 	failed, errWrite := p.carryOut(ctx, moves, c.At, string(Autonomous))
-	errAdvice = errors.Join(errAdvice, p.closeApprovals(ctx, moves, failed, errWrite))
+	errAdvice = errors.Join(errAdvice, p.closeApprovals(ctx, wanted, moves, failed, errWrite))
 	if errors.Is(errWrite, errHalted) || ctx.Err() != nil {
 		return errors.Join(err, errAdvice, ctx.Err())
 	}

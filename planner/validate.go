@@ -81,6 +81,7 @@ func (v *configCheck) steering() {
 	// That leaves room for a pause with the start that it serves.
 	const fewestCalls = 20
 	v.need(v.CallsPerCycle == 0 || v.CallsPerCycle >= fewestCalls, "calls_per_cycle", "is %d; it must be at least %d, or 0 for no cap", v.CallsPerCycle, fewestCalls)
+	v.amount("most_refusals", float64(v.MostRefusals))
 	v.need(v.DeadManDelay > 0, "dead_man_delay", "is %s; it must be positive, such as 30m", v.DeadManDelay)
 	v.need(v.MostAdvice > 0, "most_advice", "is %d; it must be at least 1", v.MostAdvice)
 	v.need(v.AdviceLasts > 0, "advice_lasts", "is %s; it must be positive, such as 1h", v.AdviceLasts)

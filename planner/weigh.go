@@ -14,7 +14,7 @@ import (
 const mostLosers = 10
 
 // weigh gives proposals their gain and their losers, and returns those that are worth it, most gain first.
-// A reservation that loses nothing is among them: it insures a start that a scheduler may fail to keep.
+// So is a reservation that loses nothing, unless its job is late anyway: it insures a start that a scheduler may fail to keep.
 func weigh(v steer.View, proposals []Advice) ([]Advice, error) {
 	if len(proposals) == 0 {
 		return nil, nil
@@ -30,14 +30,19 @@ func weigh(v steer.View, proposals []Advice) ([]Advice, error) {
 		for _, id := range a.victims() {
 			paused = append(paused, s[keyOf(id)].Planned)
 		}
-		worth, losses := scale.Weigh(append([]*model.Job{s[keyOf(a.For)].Planned}, paused...)...)
-		for _, loss := range losses {
+		job := s[keyOf(a.For)].Planned
+		verdict := scale.Weigh(append([]*model.Job{job}, paused...)...)
+		if verdict.Winner != nil && verdict.Winner != job {
+			a.Reason += "; job " + verdict.Winner.ID + " gains most by it"
+		}
+		for _, loss := range verdict.Losses {
 			if isPaused := slices.Contains(paused, loss.Job); isPaused || len(a.Losers) < mostLosers {
 				a.Losers = append(a.Losers, Loser{loss.Job.ID, loss.Job.User, isPaused, model.Duration(loss.Delay), cents(loss.Cost)})
 			}
 		}
 		reserves := slices.ContainsFunc(a.Actions, func(x model.Action) bool { return x.Kind == model.ActionReservation })
-		if a.Gain = cents(worth); a.Gain > 0 || a.Gain == 0 && reserves {
+		late := !job.Deadline.IsZero() && s[keyOf(a.For)].Entry.End.After(job.Deadline)
+		if a.Gain = cents(verdict.Gain); a.Gain > 0 || a.Gain == 0 && reserves && !late {
 			worthy = append(worthy, a)
 		}
 	}

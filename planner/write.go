@@ -219,5 +219,5 @@ func (w *writing) finish(b prepared, err error) {
 	if err != nil {
 		w.failed[keyOf(b.gains)] = err
 	}
-	w.refusals.note(at, err, w.now, time.Duration(w.config.Tick))
+	w.refusals.note(at, err, w.now, &w.config)
 }

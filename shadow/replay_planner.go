@@ -16,7 +16,8 @@ func (r *replay) runPlanner(ctx context.Context) (err error) {
 		return err
 	}
 	config := r.config
-	config.CallsPerCycle = 0 // The simulated cluster stands for several schedulers.
+	// The simulated cluster stands for several schedulers and needs no sparing, and nobody reads its journal.
+	config.CallsPerCycle, config.MostRefusals, config.KeepJournal = 0, 0, model.Duration(time.Hour)
 	p, err := planner.New(ctx, config, planner.InMemory, planner.Cluster{Name: sim.Name, Reader: r.cluster, Writer: sim.NewWriter(r.cluster)})
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -47,6 +48,8 @@ func withStore(work func(*cobra.Command, *planner.Planner, []string) error) func
 func listAdvice(cmd *cobra.Command, p *planner.Planner, all bool) error {
 	ctx := cmd.Context()
 	list, err := p.OpenAdvice(ctx)
+	// Only a sidecar that steers marks advice as stale.
+	list = slices.DeleteFunc(list, func(a planner.Advice) bool { return !time.Now().Before(a.Expires) })
 	if all {
 		list, err = p.AllAdvice(ctx, planner.Page{})
 	}

@@ -33,16 +33,14 @@ func TestAnOperatorApprovesSteersAndUndoes(t *testing.T) {
 	lab.Submit(t, slurmlab.Alice, gang+"-t 600")
 	urgent := lab.Submit(t, slurmlab.Bob, gang+"-t 60 --comment dayahead:deadline=3h")
 	before, calls := lab.Settings(t), lab.Calls(t)
-	const ours = "{ squeue -h --name=dayahead-switch; scontrol -o show reservations | grep dayahead_; } | wc -l"
+	const ours = "{ squeue -h --name=dayahead-switch; scontrol -o show reservations | sed -n /dayahead_/p; } | wc -l"
 
 	p := o.start("run --listen 127.0.0.1:0")
 	p.await("msg=advice")
 	var advice []planner.Advice
 	require.NoError(t, json.Unmarshal([]byte(o.succeeds("advice --json")), &advice))
 	require.Equal(t, urgent, advice[0].For.ID)
-	listed := o.succeeds("advice")
-	t.Log(listed)
-	assert.Contains(t, listed, "scontrol create reservation=dayahead_"+urgent)
+	assert.Contains(t, o.succeeds("advice"), "scontrol create reservation=dayahead_"+urgent)
 	assert.Empty(t, lab.Calls(t).WritesSince(calls))
 
 	approve := fmt.Sprint("advice approve ", advice[0].ID)

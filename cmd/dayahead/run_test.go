@@ -77,3 +77,19 @@ func TestRunOutlivesAFailedCycleAndEndsCleanly(t *testing.T) {
 	assert.Equal(t, "ok\n", fetch(t, url+"healthz"))
 	assert.Contains(t, p.stop(syscall.SIGTERM), "stopped")
 }
+
+func TestAdviceAndUndoNeedTheSidecarsStore(t *testing.T) {
+	u := newUser(t).write("dayahead.yaml", oneCluster)
+	for _, line := range []string{"advice", "advice approve 1", "undo"} {
+		u.fails(line, "there is no store")
+	}
+	u.run("run --once")
+	assert.Contains(t, u.succeeds("advice"), "There is no advice")
+	assert.JSONEq(t, "[]", u.succeeds("advice --json"))
+	u.fails("advice approve 7", "advice 7: no such advice")
+	u.fails("advice reject first", `"first" is not the number`)
+	assert.Contains(t, u.succeeds("undo"), "Nothing was in force")
+	assert.Contains(t, u.run("advice").stderr, "steering is halted")
+	u.succeeds("undo --resume")
+	assert.Empty(t, u.run("advice").stderr)
+}

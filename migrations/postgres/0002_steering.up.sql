@@ -34,6 +34,8 @@ CREATE TABLE IF NOT EXISTS advice (
     document   TEXT NOT NULL
 );
 
+CREATE INDEX IF NOT EXISTS live_advice ON advice (id) WHERE live;
+
 -- What the next step is to take up.
 CREATE TABLE IF NOT EXISTS requests (
     id   BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

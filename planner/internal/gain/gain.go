@@ -80,20 +80,34 @@ func (j job) standing() [3]int64 {
 	return [3]int64{0, int64(o.Tier), o.Priority + o.Steering.Boost}
 }
 
-// Weigh returns how much less all jobs cost if some follow the plan, and which lose by it, most first.
-func (s *Scale) Weigh(moved ...*model.Job) (gain float64, losses []Loss) {
+// Verdict is what a move does to all jobs.
+type Verdict struct {
+	// Gain is how much less they cost.
+	Gain float64
+	// Winner gains most. It is nil if none does.
+	Winner *model.Job
+	// Losses has the greatest first.
+	Losses []Loss
+}
+
+// Weigh lets some jobs follow the plan.
+func (s *Scale) Weigh(moved ...*model.Job) (v Verdict) {
+	most := 0.0
 	for i, after := range s.play(moved) {
 		before := s.before[i]
-		gain += before.cost - after.cost
-		if loss := (Loss{Job: s.jobs[i].Job, Cost: after.cost - before.cost}); loss.Cost > 0 {
-			if !before.end.IsZero() && after.end.After(before.end) {
-				loss.Delay = after.end.Sub(before.end)
-			}
-			losses = append(losses, loss)
+		loss := Loss{Job: s.jobs[i].Job, Cost: after.cost - before.cost}
+		if v.Gain -= loss.Cost; -loss.Cost > most {
+			v.Winner, most = loss.Job, -loss.Cost
+		}
+		if !before.end.IsZero() && after.end.After(before.end) {
+			loss.Delay = after.end.Sub(before.end)
+		}
+		if loss.Cost > 0 {
+			v.Losses = append(v.Losses, loss)
 		}
 	}
-	slices.SortStableFunc(losses, func(a, b Loss) int { return cmp.Compare(b.Cost, a.Cost) })
-	return gain, losses
+	slices.SortStableFunc(v.Losses, func(a, b Loss) int { return cmp.Compare(b.Cost, a.Cost) })
+	return v
 }
 
 // play lets the moved jobs, in their order, go before the queue and follow the plan.

@@ -45,6 +45,9 @@ func kept(t *testing.T, s *Store) (ids []int64) {
 // contract is what both databases must do. empty returns the location of a new store.
 func contract(t *testing.T, empty func(*testing.T) string) {
 	t.Run("whereabouts outlive the process", func(t *testing.T) { keepsWhereabouts(t, empty(t)) })
+	t.Run("the journal is paged and pruned", func(t *testing.T) { keepsTheJournal(t, empty(t)) })
+	t.Run("advice takes one decision", func(t *testing.T) { takesOneDecision(t, empty(t)) })
+	t.Run("one process steers at a time", func(t *testing.T) { letsOneSteer(t, empty(t)) })
 	t.Run("a cycle is compressed, and outlives the process", func(t *testing.T) {
 		location := empty(t)
 		want := Cycle{Summary: []byte(`{"é":1}`), States: bytes.Repeat([]byte("node "), 10_000), Snapshot: []byte("s"), Plan: []byte("p")}
