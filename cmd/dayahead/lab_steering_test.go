@@ -6,8 +6,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
+	"strconv"
+	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -32,7 +36,11 @@ func TestAnOperatorApprovesSteersAndUndoes(t *testing.T) {
 	lab.AwaitState(t, lab.Submit(t, slurmlab.Alice, gang+"-t 60"), "RUNNING")
 	lab.Submit(t, slurmlab.Alice, gang+"-t 600")
 	urgent := lab.Submit(t, slurmlab.Bob, gang+"-t 60 --comment dayahead:deadline=3h")
-	before, calls := lab.Settings(t), lab.Calls(t)
+	// A start time that is taken back leaves the job eligible from then, and Slurm fills in accrue times by itself.
+	settings := func() string {
+		return regexp.MustCompile(`(Eligible|Accrue)Time=\S+`).ReplaceAllString(strings.Join(lab.Settings(t), "\n"), "")
+	}
+	before, calls := settings(), lab.Calls(t)
 	const ours = "{ squeue -h --name=dayahead-switch; scontrol -o show reservations | sed -n /dayahead_/p; } | wc -l"
 
 	p := o.start("run --listen 127.0.0.1:0")
@@ -50,15 +58,18 @@ func TestAnOperatorApprovesSteersAndUndoes(t *testing.T) {
 	assert.Regexp(t, "job "+urgent+" +reservation +taken back", o.succeeds("undo"))
 	p.await("steering is halted")
 	lab.Await(t, ours, "0")
-	assert.Equal(t, before, lab.Settings(t))
+	assert.Equal(t, before, settings())
 	p.stop(syscall.SIGTERM)
 
 	o.succeeds("run --once --mode autonomous")
-	assert.Equal(t, before, lab.Settings(t), "the halt outlasts a restart")
+	assert.Equal(t, before, settings(), "the halt outlasts a restart")
 	o.succeeds("undo --resume")
 	o.succeeds("run --once --mode autonomous")
-	assert.NotEqual(t, before, lab.Settings(t))
+	assert.NotEqual(t, before, settings())
 	o.succeeds("undo")
 	lab.Await(t, ours, "0")
-	assert.Equal(t, before, lab.Settings(t))
+	assert.Equal(t, before, settings())
+	eligible, err := strconv.ParseInt(strings.TrimSpace(lab.Run(t, slurmlab.Operator, "SLURM_TIME_FORMAT=%s squeue -h -O EligibleTime -j "+urgent)), 10, 64)
+	require.NoError(t, err)
+	assert.LessOrEqual(t, eligible, time.Now().Unix()+1, "the hold is lifted")
 }

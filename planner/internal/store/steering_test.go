@@ -39,10 +39,10 @@ func keepsTheJournal(t *testing.T, location string) {
 	assert.Equal(t, []*Write{writes[2], writes[1]}, page)
 
 	for _, after := range []struct {
-		hours time.Duration
+		hours int
 		kept  []*Write
 	}{{2, []*Write{writes[3], writes[2], writes[0]}}, {9, []*Write{writes[3], writes[0]}}} {
-		require.NoError(t, s.Prune(ctx, noon.Add(after.hours*time.Hour)))
+		require.NoError(t, s.Prune(ctx, noon.Add(time.Duration(after.hours)*time.Hour)))
 		page, err = s.Writes(ctx, math.MaxInt64, 9)
 		require.NoError(t, err)
 		assert.Equal(t, after.kept, page)
