@@ -93,3 +93,16 @@ func TestAdviceAndUndoNeedTheSidecarsStore(t *testing.T) {
 	u.succeeds("undo --resume")
 	assert.Empty(t, u.run("advice").stderr)
 }
+
+func TestRunListensElsewhereOnlyWithAuthentication(t *testing.T) {
+	u := newUser(t).write("dayahead.yaml", oneCluster)
+	u.fails("run --listen 0.0.0.0:0", "no authentication")
+	u.write("dayahead.yaml", oneCluster+"web:\n  tokens:\n    - {name: ops, file: token, role: admin}\n").fails("run", "dayahead.yaml:7: web.tokens[0]: unknown role")
+	u.write("dayahead.yaml", oneCluster+"web:\n  tokens:\n    - {name: ops, file: token, role: operator}\n").fails("run", "token ops", "no such file")
+
+	p := u.write("token", "0123456789abcdef\n").start("run")
+	url := address.FindString(p.await("started"))
+	u.fails("report --server "+url, "wants a token")
+	u.succeeds("report --token-file token --server " + url)
+	p.stop(syscall.SIGTERM)
+}

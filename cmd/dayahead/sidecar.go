@@ -56,6 +56,9 @@ func findSidecar(cmd *cobra.Command) (sidecar, error) {
 		if host, port, _ := net.SplitHostPort(c.Listen); host == "" || net.ParseIP(host).IsUnspecified() {
 			s.url = "localhost:" + port
 		}
+		if c.Web.CertFile != "" {
+			s.url = "https://" + s.url
+		}
 	}
 	if s.url = strings.TrimRight(s.url, "/"); !strings.Contains(s.url, "://") {
 		s.url = "http://" + s.url

@@ -85,7 +85,7 @@ async function load() {
 
 /** @param {Refusal} refusal */
 function askForToken(refusal) {
-  const token = el("input", { type: "password", name: "token", "aria-label": "Token", placeholder: "Token", required: true, pattern: "\\s*[!-~]+\\s*" });
+  const token = el("input", { type: "password", name: "token", autocomplete: "off", "aria-label": "Token", placeholder: "Token", required: true, pattern: "\\s*[!-~]+\\s*" });
   const form = el("form", { class: "row" }, token, el("button", { class: "primary" }, "Sign in"));
   form.addEventListener("submit", (event) => {
     event.preventDefault();

@@ -1,0 +1,144 @@
+//go:build e2e
+
+package web
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// paintedIn counts the timeline's pixels that are of one colour.
+func paintedIn(red, green, blue int) string {
+	return fmt.Sprintf(`(c => new Uint32Array(c.getContext("2d").getImageData(0, 0, c.width, c.height).data.buffer))(
+		(c => { const copy = new OffscreenCanvas(c.width, c.height); copy.getContext("2d").drawImage(c, 0, 0); return copy })(%s)
+	).filter(pixel => pixel === %d).length`, element(".rows canvas"), uint32(0xff<<24|blue<<16|green<<8|red))
+}
+
+func TestAUserFindsAJobReadsItsReasonAndAsksWhatIf(t *testing.T) {
+	s, b := newSite(t, Config{}), openBrowser(t)
+	b.do(chromedp.Navigate(s.url))
+	b.see("#blank", "The first plan is being made")
+	s.step(0)
+	b.see(".figures", "1 of 2")
+	b.await(paintedIn(0x00, 0x72, 0xb2) + " > 5000")
+
+	// The pointer rests on steady, which holds the second and third node.
+	var x, y float64
+	_, err := fmt.Sscan(b.value("(r => `${r.x + 300} ${r.y + 48}`)("+element(".rows")+".getBoundingClientRect())"), &x, &y)
+	require.NoError(t, err)
+	b.do(chromedp.MouseEvent("mouseMoved", x, y))
+	b.see(".tip", "Runs until")
+
+	hoursShown := "(d => (d.until - d.from) / 3600e3)(" + element(".chart") + ".dataset)"
+	b.do(chromedp.Focus(chromedp.CSS(".rows")), chromedp.KeyEvent("+"+kb.ArrowRight))
+	b.await(fmt.Sprintf("%s === 16 && %s.dataset.from > %d", hoursShown, element(".chart"), morning.UnixMilli()))
+	b.click("button[value=scheduler]")
+	b.see(".legend", "The scheduler's own estimates")
+
+	// From here to the job's page by keyboard alone.
+	b.do(chromedp.KeyEvent("\t"), chromedp.KeyEvent("bold"))
+	b.see("#queue", "All 1")
+	b.see("#queue tbody", markupName)
+	b.do(chromedp.KeyEvent(kb.Enter), chromedp.KeyEvent(kb.Enter))
+	why, err := s.server.Planner.Why(t.Context(), "4711")
+	require.NoError(t, err)
+	b.see("#reason", why.Reason[1:])
+	b.see("main", why.Start.Planned.Format("15:04"))
+	b.see("main", markupName)
+	assert.Equal(t, "null", b.value(element("#markup")), "a job's name stays text")
+
+	b.click(`nav a[href="/what-if"]`)
+	b.see("form", "Time limit")
+	b.click("button.primary")
+	b.see("#answer", "It would start")
+	b.click("button[value=add]")
+	b.click("button.primary")
+	b.see("#answer", "earlier")
+	b.see("#answer", "4711")
+	b.click("button[value=lose]")
+	b.click("option")
+	b.click("button.primary")
+	b.see("#answer", "loses its nodes")
+	b.do(chromedp.Navigate(s.url + "/what-if?ask=deadline&job=west/doomed"))
+	b.see("form", "New deadline")
+	b.value(element("[name=deadline]") + `.value = "2026-03-05T09:00"`)
+	b.click("button.primary")
+	b.see("#answer .figures", "−€")
+	assert.Empty(t, b.console())
+}
+
+func TestOnlyAnOperatorApprovesAndTheAdviceIsApplied(t *testing.T) {
+	s, b := newSite(t, withTokens(t)).step(0), openBrowser(t)
+	advice := s.pauseAdvice()
+	approve := fmt.Sprintf(`[data-advice="%d"] button.primary`, advice.ID)
+	b.do(chromedp.Navigate(s.url + "/advice"))
+	b.signIn(viewer)
+	b.see("main", "Only an operator can approve")
+	assert.Equal(t, "true", b.value(element(approve)+".disabled"))
+	b.value(element(approve) + ".disabled = false")
+	b.click(approve)
+	b.see("#said", "you are a viewer")
+
+	b.click("#sign-out")
+	b.signIn(operator)
+	b.see("main", advice.Title[1:])
+	b.click(approve)
+	state := fmt.Sprintf(`[data-state="%d"]`, advice.ID)
+	b.see(state, "approved")
+	s.step(time.Second)
+	b.see(state, "applied")
+	b.click(`nav a[href="/journal"]`)
+	b.see("#journal", "pause")
+	b.see("#journal", "ops")
+
+	for range 10 {
+		s.step(time.Minute)
+	}
+	b.do(chromedp.Navigate(s.url + "/jobs/urgent"))
+	b.see("main", "It is running")
+	for _, message := range b.console() {
+		assert.Regexp(t, `status of (401 .*/updates|403 .*/approve)$`, message, "the browser logs the refusals, and nothing else")
+	}
+}
+
+func TestEveryPageFitsInLightAndDarkAndTellsOfTrouble(t *testing.T) {
+	s, b := newSite(t, Config{}).step(0).step(30*time.Minute), openBrowser(t)
+	for scheme, background := range map[string]string{"light": "rgb(244, 245, 247)", "dark": "rgb(15, 18, 23)"} {
+		_, err := chromedp.Call(b.tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+		})
+		require.NoError(t, err)
+		for path, text := range map[string]string{
+			"/": "Own GPUs busy", "/?cycle=1": "Cost of the 09:00 plan", "/fleet": "24 of 24 GPUs", "/jobs/west%2Fdoomed": "planned to miss it",
+			"/what-if": "Try it", "/score": "Since the plan of 09:00", "/advice": "Saves", "/journal": "Nothing has been written", "/report": "Where the plan differs",
+		} {
+			b.do(chromedp.Navigate(s.url + path))
+			b.see("main", text)
+			assert.Equal(t, background, b.value("getComputedStyle(document.body).backgroundColor"), path)
+			assert.Equal(t, "true", b.value("document.documentElement.scrollWidth <= innerWidth"), path)
+		}
+	}
+	b.do(chromedp.Navigate(s.url+"/fleet"), chromedp.WaitVisible(chromedp.CSS(".light.full")), chromedp.Focus(chromedp.CSS("[type=range]")), chromedp.KeyEvent(kb.End))
+	b.see("main", "Wed 4 Mar 09:25")
+	b.await(element(".rack .light.idle"))
+
+	s.elapsed.Add(int64(time.Hour))
+	b.see("#notices", "A new plan is overdue")
+	s.cutOff.Store(true)
+	s.step(0)
+	b.see("#notices", "connection refused")
+	s.cutOff.Store(false)
+	s.step(30 * time.Minute)
+	b.await(element("#notices") + `.innerText === ""`)
+	assert.Empty(t, b.console())
+
+	b.do(chromedp.Navigate(s.url + "/jobs/none"))
+	b.see("#blank", "does not have this job")
+}
