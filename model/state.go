@@ -133,6 +133,8 @@ type Observed struct {
 	Limits []string `json:"limits,omitzero"`
 	// After lists the ids of the jobs of this cluster that must end before it starts.
 	After []string `json:"after,omitzero"`
+	// Federated says that the scheduler can move the job to another cluster.
+	Federated bool `json:"federated,omitzero"`
 	// Requeueable says that the scheduler can stop the job and queue it again.
 	Requeueable bool `json:"requeueable,omitzero"`
 	Restarts    int  `json:"restarts,omitzero"`

@@ -168,3 +168,16 @@ func TestAHaltEndsACopyUntilSteeringResumes(t *testing.T) {
 	step(t, p, hour)
 	w.await(p, store.CopyDone)
 }
+
+func TestAJobLeavesASteeredClusterOnlyWithinAFederation(t *testing.T) {
+	home := newLab("home").pool("n", "a100", 1).job("stays", tags("sites=any")).
+		job("moves", tags("sites=any"), func(o *model.Observed) { o.Federated = true })
+	far, writer := newLab("far").pool("n", "a100", 1), &twoSites{placed: map[string][]string{}}
+	home.Can, far.Can = Kinds(), Kinds()
+	p, err := New(t.Context(), quickConfig(), InMemory, Cluster{Name: "home", Reader: home, Writer: writer}, Cluster{Name: "far", Reader: far, Writer: writer})
+	require.NoError(t, err)
+	defer p.Close()
+	s := made{t: t, Snapshot: *step(t, p, 0).Snapshot}
+	assert.Equal(t, []string{"home/n"}, s.pools("home/stays"))
+	assert.Equal(t, []string{"home/n", "far/n"}, s.pools("home/moves"))
+}

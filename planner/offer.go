@@ -45,6 +45,7 @@ func (d *draft) mayPause() bool {
 
 // keepToOffer takes from a job what steering could not give it. No job crosses between a steered
 // cluster and a watched one: the one is not written to, and the other would keep room in vain.
+// Nor does one leave a steered cluster whose scheduler cannot move it.
 func (d *draft) keepToOffer() {
 	o, job := &d.maker.offer, &d.job
 	if o.barred == nil {
@@ -54,14 +55,15 @@ func (d *draft) keepToOffer() {
 		job.Running.ProtectedUntil = whole(d.now.Add(year))
 	}
 	noCopy := job.Data != nil && job.Data.GB > 0 && !d.may(model.ActionCopy)
-	if !noCopy && len(o.unavailable) == len(d.maker.clusters) {
+	_, steered := o.unavailable[d.cluster.Cluster]
+	stays := steered && !d.observed.Federated && len(d.maker.clusters) > 1
+	if !noCopy && !stays && len(o.unavailable) == len(d.maker.clusters) {
 		return
 	}
-	_, steered := o.unavailable[d.cluster.Cluster]
 	d.keepSites(func(site string) bool {
 		alike := slices.ContainsFunc(d.reach.pools, func(p reachedPool) bool {
 			_, other := o.unavailable[p.cluster.Cluster]
-			return p.site == site && other == steered
+			return p.site == site && other == steered && (!stays || p.cluster == d.cluster)
 		})
 		return d.atHome(site) || alike && (!noCopy || slices.Contains(job.Data.Sites, site) || !job.Data.Arriving[site].IsZero())
 	})

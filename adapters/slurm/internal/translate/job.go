@@ -35,7 +35,7 @@ func (t *translator) observe(job *record.Job) (model.Observed, bool) {
 		Name: job.Name, User: job.User, Account: job.Account, QOS: job.QOS, Queues: slices.Sorted(slices.Values(job.Partitions)),
 		Phase: phase, Status: status(job, phase),
 		Priority: job.Priority, Tier: t.tier(job.Partitions), Deadline: job.Deadline,
-		Requeueable: job.Requeueable, Restarts: job.Restarts,
+		Requeueable: job.Requeueable, Restarts: job.Restarts, Federated: len(job.Siblings) > 0 && job.Array == "",
 	}
 	o.Tags, o.TagFaults = notation.Tags(job.Comment)
 	o.Limit, o.LimitKind = t.limit(job)
