@@ -62,8 +62,9 @@ type site struct {
 
 func newSite(t testing.TB, c Config) *site {
 	t.Helper()
-	job := func(id, team string, gpus int, hours, ago time.Duration) model.Record {
-		return model.Record{ID: id, Team: team, User: team + "-user", GPUs: gpus, Runtime: hours * time.Hour, Limit: hours * time.Hour, Submitted: morning.Add(-ago)}
+	job := func(id, team string, gpus, hours int, ago time.Duration) model.Record {
+		length := time.Duration(hours) * time.Hour
+		return model.Record{ID: id, Team: team, User: team + "-user", GPUs: gpus, Runtime: length, Limit: length, Submitted: morning.Add(-ago)}
 	}
 	long, urgent := job("long", "vision", 8, 20, time.Hour), job("urgent", "speech", 8, 1, time.Minute)
 	queued, doomed := job("4711", "vision", 16, 2, 10*time.Minute), job("west/doomed", "speech", 16, 3, time.Minute)

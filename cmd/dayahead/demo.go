@@ -127,7 +127,7 @@ func (d *simulatedFleet) run(ctx context.Context, cmd *cobra.Command, stride tim
 		d.elapsed.Store(int64(now.Sub(d.start)))
 		next, failure := d.planner.Step(ctx, d.cluster.Now())
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // A shutdown is no failure.
+			return nil
 		}
 		if failure != nil {
 			warn(cmd, failure.Error())

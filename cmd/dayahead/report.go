@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -66,5 +67,15 @@ func printDaily(w *strings.Builder, daily shadow.Daily) {
 	if s.Plan.Jobs > 0 {
 		fmt.Fprintf(w, "Over %s that both estimated, the plan was off by a median of %s and the scheduler by %s.\n",
 			count(s.Plan.Jobs, "job"), s.Plan.Median, s.Scheduler.Median)
+	}
+}
+
+// printHitRate says how far a range can be trusted. It is an aside, so it is left out if it does not come soon.
+func printHitRate(ctx context.Context, cmd *cobra.Command, w *strings.Builder) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	var daily shadow.Daily
+	if askSidecar(ctx, cmd, "report?days=7", nil, &daily) == nil && daily.Starts.Jobs > 0 {
+		fmt.Fprintf(w, "\nIn the last week, %.0f%% of %s started within the range given.\n", 100*daily.Starts.HitRate, count(daily.Starts.Jobs, "job"))
 	}
 }

@@ -28,7 +28,10 @@ func newWhy() *cobra.Command {
 			if err := askSidecar(ctx, cmd, "jobs/"+url.PathEscape(args[0])+"/why", nil, &x); err != nil {
 				return err
 			}
-			return printResult(cmd, x, func(w *strings.Builder) { printExplanation(w, &x) })
+			return printResult(cmd, x, func(w *strings.Builder) {
+				printExplanation(w, &x)
+				printHitRate(ctx, cmd, w)
+			})
 		},
 	}
 	addSidecarFlags(cmd)

@@ -18,7 +18,7 @@ function whyCard(job) {
   if (job.state === "running" && !job.plan?.pause) return card("It is running", el("p", { class: "lead", id: "reason" }, "The plan lets it run to its end."));
   return card(title,
     el("p", { class: "lead", id: "reason" }, `${capital(job.reason || "it is due to start now")}.`),
-    note(job.caused ? `Dayahead's part: ${job.caused}.` : "No action of Dayahead's holds it back."));
+    note(job.caused ? `${capital(job.caused)}.` : "No action of Dayahead's holds it back."));
 }
 
 /** @param {api.Help[]} help */
@@ -39,7 +39,7 @@ const alternativesCard = (alternatives) => card("The alternatives that lost",
 export default function jobPage(main) {
   const id = location.pathname.slice("/jobs/".length).replaceAll("/", "%2F");
   const [body, record] = [el("div", { class: "stack" }), note()];
-  main.append(body, record);
+  main.append(body);
 
   /** The first report after a start reads all stored cycles, so the page does not wait for it. */
   async function addRecord() {
@@ -69,7 +69,7 @@ export default function jobPage(main) {
           rangeFigure("Expected end", job.end, "Past the horizon"),
           plan.pool && figure("Pool", plan.pool, `site ${plan.site}`),
           job.deadline && figure("Deadline", time(job.deadline), plan.late ? "▲ it is planned to miss it" : "it is planned to meet it", plan.late ? "bad" : undefined)),
-        whyCard(job),
+        record, whyCard(job),
         job.state === "waiting" && helpCard(job.help),
         job.alternatives.length > 0 && alternativesCard(job.alternatives));
       addRecord().catch(() => fill(record));

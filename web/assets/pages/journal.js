@@ -8,7 +8,10 @@ const PER_PAGE = 50;
 const tones = { done: "good", refused: "bad", unsure: "bad" };
 
 /** @param {string} value */
-const clipped = (value) => (value.length > 60 ? `${value.slice(0, 59)}…` : value || "none");
+function clipped(value) {
+  if (/^\d{4}-\d\d-\d\dT[\d:]{8}Z$/.test(value)) return time(value);
+  return value.length > 36 ? `${value.slice(0, 35)}…` : value || "none";
+}
 
 /** @param {api.Write} w */
 const rowOf = (w) => [

@@ -82,7 +82,7 @@ export default function planPage(main) {
   }
 
   function draw() {
-    chart.show(timeline, { alone: alone(), site: site.value });
+    chart.show(timeline, { alone: alone(), site: site.value, rowHeight: rowHeights[parameter("rows")] ?? 0 });
     colour();
     filter();
   }
@@ -102,13 +102,12 @@ export default function planPage(main) {
     remember("site", site.value);
     draw();
   });
-  chart.setRowHeight(rowHeights[parameter("rows")] ?? 0);
   main.append(errors, figures, events,
     el("section", { class: "card", "aria-label": "Timeline" },
       el("div", { class: "row" },
         setting("view", "Whose plan", { plan: "Dayahead's plan", scheduler: "Scheduler alone" }, draw), search, site,
         setting("colour", "Colour", { class: "By class", team: "By team" }, colour),
-        setting("rows", "Rows", { fleet: "Pools", racks: "Racks", nodes: "Nodes" }, (value) => chart.setRowHeight(rowHeights[value])),
+        setting("rows", "Rows", { fleet: "Pools", racks: "Racks", nodes: "Nodes" }, draw),
         button("−", () => chart.zoom(1 / 2), { "aria-label": "Zoom out" }),
         button("+", () => chart.zoom(2), { "aria-label": "Zoom in", title: "Or Ctrl and the wheel. Drag to move." })),
       chart.element, legend),

@@ -20,7 +20,7 @@ function causesCard({ previous, causes }) {
   /** @type {[string, number][]} */
   const rows = [
     ["Jobs submitted", causes.submitted], ["Jobs started", causes.started], ["Jobs ended", causes.ended], ["… ahead of their forecast", causes.ended_early],
-    ["Jobs that run past their forecast", causes.overrunning], ["Jobs back in the queue", causes.requeued],
+    ["Running jobs whose forecast end moved back", causes.overrunning], ["Jobs back in the queue", causes.requeued],
     ["Nodes that went down", causes.nodes_down], ["Nodes that came back", causes.nodes_back],
   ];
   return card(`Since the plan of ${time(previous.at)}`, table(["What happened", "#Count"], rows.map(([label, n]) => [label, whole(n)])));
@@ -48,7 +48,7 @@ function pricesCard({ prices, from }) {
       el("thead", {}, el("tr", {}, el("th", {}, "Pool"), ...columns.map((h) => el("th", {}, h % 2 === 0 && hourOf(Date.parse(from) + h * HOUR))), el("th", {}, "Another rack"))),
       el("tbody", {}, ...prices.map((price) => el("tr", {}, el("td", {}, price.pool),
         ...columns.map((h) => price.hourly[h] ?? 0).map((worth) =>
-          el("td", { class: "cell", "--heat": Math.min(1, worth / dear) }, worth < 0.05 ? "·" : worth.toFixed(worth < 10 ? 1 : 0))),
+          el("td", { class: "cell", "--heat": Math.min(1, worth / dear) }, worth < 0.05 ? "·" : worth.toFixed(worth < 9.95 ? 1 : 0))),
         el("td", { title: count(price.rack_gpus, "GPU") }, el("b", {}, money(price.rack_worth)))))))));
 }
 

@@ -10,6 +10,9 @@ import { drawRows } from "./rows.js";
 
 /** @import { Band, Shape } from "./layout.js" */
 
+/** So many nodes fit on a screen with their racks told apart. */
+const FEW_NODES = 320;
+
 export class Chart {
   #above = el("canvas", { class: "above", role: "img", "aria-label": "GPUs in use and jobs waiting, over time" });
   #canvas = el("canvas");
@@ -45,31 +48,27 @@ export class Chart {
   /**
    * Shows a plan, and keeps the zoom.
    * @param {api.Timeline} timeline
-   * @param {{alone: boolean, site: string}} view
+   * @param {{alone: boolean, site: string, rowHeight: number}} view a rowHeight of zero fits the fleet
    */
-  show(timeline, { alone, site }) {
+  show(timeline, { alone, site, rowHeight }) {
     const { axis } = this.#scene;
     const all = axis.until - axis.from >= this.#horizon.until - this.#horizon.from;
     this.#horizon = { from: Date.parse(timeline.now), until: Date.parse(timeline.until) };
-    this.#bands = layOut(timeline, alone).filter((band) => !site || band.site === site);
+    const nodes = timeline.sites.filter(({ name }) => !site || name === site).flatMap((s) => s.pools).flatMap((p) => p.racks).flatMap((r) => r.nodes);
+    const scrolled = this.#rows.scrollTop / this.#rows.scrollHeight;
+    this.#rowHeight = rowHeight;
+    this.#bands = layOut(timeline, alone, rowHeight > 0 || nodes.length <= FEW_NODES).filter((band) => !site || band.site === site);
     this.#load = loadOf(timeline, alone);
     this.#scene.alone = alone;
     this.#look(axis.from, all ? Infinity : axis.until - axis.from);
     this.#restack();
+    this.#rows.scrollTop = scrolled * this.#rows.scrollHeight;
   }
 
   /** @param {Partial<import("./rows.js").Scene>} style */
   style(style) {
     Object.assign(this.#scene, style);
     this.redraw();
-  }
-
-  /** @param {number} pixels a node's, or zero to fit the fleet */
-  setRowHeight(pixels) {
-    const share = this.#rows.scrollTop / this.#rows.scrollHeight;
-    this.#rowHeight = pixels;
-    this.#restack();
-    this.#rows.scrollTop = share * this.#rows.scrollHeight;
   }
 
   /** Scrolls to the first job that the search has found. */

@@ -18,6 +18,7 @@ import { stretchesOf } from "../runs.js";
  * @property {string} site
  * @property {api.Pool} pool
  * @property {string[]} nodes
+ * @property {boolean} byRack its nodes are in the order of their racks
  * @property {Shape[]} shapes in the order in which they are drawn
  * @property {number} top in pixels, as is rowHeight
  * @property {number} rowHeight
@@ -56,17 +57,42 @@ function takeLanes({ band, row, busyUntil }, { run, from, until }) {
 }
 
 /**
+ * Returns an order of nodes that brings like next to like: by their blocks, then by their longest job, then by the others.
+ * @param {api.Timeline} timeline
+ * @param {import("../runs.js").Stretch[]} stretches
+ * @returns {(a: string, b: string) => number}
+ */
+function likeness(timeline, stretches) {
+  /** @type {Map<string, string>} */
+  const keys = new Map();
+  /** @type {(nodes: string[] | undefined, key: string) => void} */
+  const note = (nodes, key) => nodes?.forEach((node) => keys.set(node, `${keys.get(node) ?? ""}${key} `));
+  for (const block of timeline.blocks) if (block.down) note(block.nodes, "0");
+  for (const block of timeline.blocks) if (!block.down && !block.gpus) note(block.nodes, `1${block.from}${block.until}`);
+  const horizon = Date.parse(timeline.until);
+  const longestFirst = stretches.toSorted((a, b) => Math.min(b.until, horizon) - b.from - (Math.min(a.until, horizon) - a.from));
+  longestFirst.forEach(({ job, run }, rank) => note(run.nodes, `2${job.class} ${String(rank).padStart(7, "0")}`));
+  return (a, b) => {
+    const [first, second] = [keys.get(a) ?? "3", keys.get(b) ?? "3"];
+    return first < second ? -1 : Number(first > second);
+  };
+}
+
+/**
  * Leaves out cloud offers that nothing runs on.
  * @param {api.Timeline} timeline
  * @param {boolean} alone
+ * @param {boolean} byRack or else like next to like, which stays legible where a node is thinner than a pixel
  * @returns {Band[]}
  */
-export function layOut(timeline, alone) {
+export function layOut(timeline, alone, byRack) {
+  const stretches = stretchesOf(timeline, alone);
+  const order = byRack ? () => 0 : likeness(timeline, stretches);
   /** @type {Map<string, Place>} */
   const places = new Map();
   const bands = timeline.sites.flatMap((site) => site.pools.map((pool) => {
     /** @type {Band} */
-    const band = { site: site.name, pool, nodes: pool.racks.flatMap((rack) => rack.nodes), shapes: [], top: 0, rowHeight: 1 };
+    const band = { site: site.name, pool, nodes: pool.racks.flatMap((rack) => rack.nodes).sort(order), byRack, shapes: [], top: 0, rowHeight: 1 };
     band.nodes.forEach((node, row) => places.set(node, { band, row, busyUntil: Array(pool.gpus_per_node).fill(0) }));
     return band;
   }));
@@ -80,7 +106,7 @@ export function layOut(timeline, alone) {
     });
     addShapes(pieces, { kind: "block", block, from: Date.parse(block.from), until: Date.parse(block.until) });
   }
-  for (const stretch of stretchesOf(timeline, alone)) {
+  for (const stretch of stretches) {
     const { job, from, until, running } = stretch;
     addShapes(placesOf(stretch.run.nodes).flatMap((place) => takeLanes(place, stretch)), { kind: running ? "running" : "planned", job, from, until });
   }

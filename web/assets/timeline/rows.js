@@ -72,7 +72,7 @@ export function drawRows(canvas, bands, scene, scrolled, height) {
  * @param {number[]} pattern
  */
 function outline(pen, box, colour, pattern) {
-  Object.assign(pen, { strokeStyle: colour, lineWidth: 1.25 });
+  Object.assign(pen, { strokeStyle: colour, lineWidth: 1 });
   pen.setLineDash(pattern);
   pen.strokeRect(...box);
 }
@@ -86,9 +86,9 @@ function outline(pen, box, colour, pattern) {
  */
 function drawShape(pen, { job, block, kind }, box, scene, paints) {
   const [x, y, width, height] = box;
-  const dimmed = job && scene.found && !scene.found.has(job);
-  pen.globalAlpha = dimmed ? 0.1 : kind === "planned" ? 0.62 : 1;
-  if (kind === "reservation") return outline(pen, box, scene.palette.text, [3, 2]);
+  const dimmed = scene.found && !(job && scene.found.has(job));
+  pen.globalAlpha = dimmed ? 0.14 : kind === "planned" ? 0.62 : 1;
+  if (kind === "reservation") return height < 3 ? undefined : outline(pen, box, scene.palette.text, [3, 2]);
   pen.fillStyle = job ? scene.palette[scene.colourOf(job)] : block?.down ? paints.down : paints.reserved;
   pen.fillRect(x, y, Math.max(1, job ? width - 1 : width), height > 4 ? height - 1 : block?.down ? Math.max(1, height) : height);
   const label = job ? job.id : !block?.down && block?.reason;
@@ -100,7 +100,7 @@ function drawShape(pen, { job, block, kind }, box, scene, paints) {
 }
 
 /**
- * Marks a pause, a copy and a deadline. At the size of a whole fleet, only a deadline that is missed has room.
+ * Marks a pause, a copy and a deadline. A thin bar has room only for a deadline that is missed.
  * @param {CanvasRenderingContext2D} pen
  * @param {Shape} shape
  * @param {api.Job} job
@@ -114,7 +114,7 @@ function drawMarks(pen, shape, job, [, y, , height], { axis, palette, pointed, f
   const x = (at) => xOf(axis, Date.parse(at));
   pen.fillStyle = palette.text;
   if (shape.kind === "running" && job.pause) {
-    for (const offset of [-3, 1]) pen.fillRect(x(job.pause) + offset, middle - 4, 2, 8);
+    for (const offset of height >= 2 || roomy ? [-3, 1] : []) pen.fillRect(x(job.pause) + offset, middle - 4, 2, 8);
     return;
   }
   if (shape.kind === "planned" && job.copy && roomy) {
@@ -141,7 +141,7 @@ function drawMarks(pen, shape, job, [, y, , height], { axis, palette, pointed, f
  * @param {Scene["palette"]} palette
  * @param {boolean} withSite
  */
-function drawLabels(pen, { site, pool, nodes, rowHeight }, top, height, palette, withSite) {
+function drawLabels(pen, { site, pool, nodes, byRack, rowHeight }, top, height, palette, withSite) {
   const y = Math.min(Math.max(top, 0) + 8, top + rowHeight * nodes.length - 8);
   if (withSite) write(pen, site, 0, y, palette.text, { bold: true, room: 40 });
   write(pen, pool.name, 44, y, palette.text, { room: GUTTER - 50 });
@@ -150,7 +150,7 @@ function drawLabels(pen, { site, pool, nodes, rowHeight }, top, height, palette,
     if (at > y + 12 && at < height + 8) write(pen, text, GUTTER - 8, at, palette.muted, { align: "right", room: GUTTER - 12 });
   };
   let row = 0;
-  for (const rack of pool.racks) {
+  for (const rack of byRack ? pool.racks : []) {
     const [at, tall] = [top + row * rowHeight, rack.nodes.length * rowHeight];
     if (tall >= 12) {
       pen.fillStyle = palette.blocked;

@@ -110,7 +110,10 @@ func NewTimeline(c *planner.Cycle) *Timeline {
 		j := f.job(job, entries[job.ID])
 		j.Differs = d.Timing == shadow.TimingEarlier || d.Timing == shadow.TimingLater || d.Moved || !d.Pause.IsZero()
 		if o, seen := observed[job.ID]; seen {
-			j.Reservation = o.reservation()
+			// The cluster was read before this plan was made. A window that the plan has left is about to go.
+			if r := o.reservation(); r != nil && j.Planned != nil && j.Planned.Start.Sub(r.From).Abs() <= r.Until.Sub(r.From) {
+				j.Reservation = r
+			}
 			if job.Running == nil && !o.ExpectedStart.IsZero() {
 				j.Expected = f.run(job, d.ExpectedPool, o.named(o.ExpectedNodes), later(s.Now, o.ExpectedStart))
 			}

@@ -31,12 +31,12 @@ func newDay() *day {
 	}}}
 }
 
-func (d *day) waiting(id string, work time.Duration) *model.Job {
-	d.Snapshot.Jobs = append(d.Snapshot.Jobs, model.Job{ID: id, Nodes: 1, GPUsPerNode: 8, Work: model.Duration(work * time.Hour)})
+func (d *day) waiting(id string, work int) *model.Job {
+	d.Snapshot.Jobs = append(d.Snapshot.Jobs, model.Job{ID: id, Nodes: 1, GPUsPerNode: 8, Work: model.Duration(hours(work).Sub(morning))})
 	return &d.Snapshot.Jobs[len(d.Snapshot.Jobs)-1]
 }
 
-func (d *day) running(id string, work time.Duration) {
+func (d *day) running(id string, work int) {
 	d.waiting(id, work).Running = &model.Running{Pool: "own", Nodes: []string{"a"}}
 }
 
