@@ -3,6 +3,7 @@ package web
 import (
 	"embed"
 	"html/template"
+	"io/fs"
 	"net/http"
 
 	"github.com/go-chi/chi/v5"
@@ -71,8 +72,15 @@ func (s *Server) routes() chi.Router {
 var frame = template.Must(template.ParseFS(files, "page.html"))
 
 func (s *Server) page(name string) http.HandlerFunc {
+	// Named ahead, the modules load side by side, not import by import. The patterns are valid.
+	modules, _ := fs.Glob(files, "assets/*.js")
+	if name == "plan" {
+		timeline, _ := fs.Glob(files, "assets/timeline/*.js")
+		modules = append(modules, timeline...)
+	}
+	modules = append(modules, "assets/pages/"+name+".js")
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		_ = frame.Execute(w, map[string]any{"Page": name, "Fictional": s.Fictional}) // It fails only when the client has gone.
+		_ = frame.Execute(w, map[string]any{"Page": name, "Modules": modules, "Fictional": s.Fictional}) // It fails only when the client has gone.
 	}
 }

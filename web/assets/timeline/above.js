@@ -46,11 +46,9 @@ export function drawAbove(canvas, { usage, queue, from, slot }, { axis, palette,
   /** @type {(lower: number[], upper: number[], y: (value: number) => number, paint: string | CanvasPattern) => void} */
   const area = (lower, upper, y, paint) => {
     /** @param {number} t */
-    const x = (t) => Math.max(GUTTER, xOf(axis, from + t * slot));
+    const x = (t) => Math.round(Math.max(GUTTER, xOf(axis, from + t * slot)));
     pen.fillStyle = paint;
-    pen.beginPath();
-    upper.forEach((value, t) => pen.rect(x(t), y(value), x(t + 1) - x(t), y(lower[t]) - y(value)));
-    pen.fill();
+    upper.forEach((value, t) => value > lower[t] && pen.fillRect(x(t), y(value), x(t + 1) - x(t), y(lower[t]) - y(value)));
   };
   const floor = queue.map(() => 0);
   const most = Math.max(1, ...floor.map((_, t) => Math.max(usage.capacity, usage.blocked[t] + usage.own[t] + usage.on_demand[t] + usage.spot[t])));

@@ -26,18 +26,19 @@ export function drawRows(canvas, bands, scene, scrolled, height) {
   const { axis, palette } = scene;
   const pen = begin(canvas, axis.width, height);
   const paints = { reserved: hatching(pen, palette.blocked), down: dashes(pen, palette.bad, palette.card) };
+  const ticks = ticksOf(axis);
   bands.forEach((band, i) => {
     const [top, tall] = [band.top - scrolled, band.rowHeight * band.nodes.length];
     if (top > height || top + tall < 0) return;
     drawLabels(pen, band, top, height, palette, top < 0 || bands[i - 1]?.site !== band.site);
     pen.save();
     pen.beginPath();
-    pen.rect(GUTTER, top, axis.width, tall);
+    pen.rect(GUTTER, 0, axis.width, height); // A clip off the pixel grid would slow all drawing.
     pen.clip();
     pen.fillStyle = palette.well;
     pen.fillRect(GUTTER, top, axis.width, tall);
     pen.fillStyle = palette.line;
-    for (const at of ticksOf(axis)) pen.fillRect(Math.round(xOf(axis, at)), top, 1, tall);
+    for (const at of ticks) pen.fillRect(Math.round(xOf(axis, at)), top, 1, tall);
     const shown = band.shapes.filter((shape) => shape.until > axis.from && shape.from < axis.until
       && top + shape.row * band.rowHeight < height && top + (shape.row + shape.rows) * band.rowHeight > 0);
     /** @type {(shape: Shape) => Box} */
@@ -92,8 +93,10 @@ function drawShape(pen, { job, block, kind }, box, scene, paints) {
   pen.fillStyle = job ? scene.palette[scene.colourOf(job)] : block?.down ? paints.down : paints.reserved;
   pen.fillRect(x, y, Math.max(1, job ? width - 1 : width), height > 4 ? height - 1 : block?.down ? Math.max(1, height) : height);
   const label = job ? job.id : !block?.down && block?.reason;
-  const left = Math.max(x, GUTTER, xOf(scene.axis, scene.now)) + 6;
-  if (!label || dimmed || height < 13 || x + width - left < 48) return;
+  if (!label || dimmed || height < 13) return;
+  const launched = kind === "planned" && !scene.alone && job?.reservation ? Date.parse(job.reservation.until) : 0;
+  const left = Math.max(x, GUTTER, xOf(scene.axis, Math.max(scene.now, launched))) + 6;
+  if (x + width - left < 48) return;
   const solid = job && kind === "running" && (scene.colourOf(job) === "series-0" ? "#fff" : "#101418");
   pen.globalAlpha = 1;
   write(pen, label, left, y + Math.min(height / 2, 9), solid || (job ? scene.palette.text : scene.palette.muted), { room: x + width - left - 6 });
