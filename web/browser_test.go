@@ -26,7 +26,7 @@ func TestAUserFindsAJobReadsItsReasonAndAsksWhatIf(t *testing.T) {
 	b.do(chromedp.Navigate(s.url))
 	b.see("#blank", "The first plan is being made")
 	s.step(0)
-	b.see(".figures", "1 of 2")
+	b.see(".figures", "▲ 1")
 	b.await(paintedIn(0x00, 0x72, 0xb2) + " > 5000")
 
 	// The pointer rests on steady, which holds the second and third node.

@@ -39,7 +39,7 @@ func TestAnOperatorsFirstMinutes(t *testing.T) {
 	p := o.start("run --listen 127.0.0.1:0")
 	url := address.FindString(p.await("started"))
 	p.await("msg=planned")
-	assert.Contains(t, fetch(t, url+"?q=second"), "second · default")
+	assert.Contains(t, fetch(t, url+"api/v1/timeline"), `"name":"second"`)
 	p.stop(syscall.SIGTERM)
 
 	o.write("dayahead.yaml", "cloud:\n  clod: {per_gpu_hour: 4}\n"+written)

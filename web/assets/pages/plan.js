@@ -16,10 +16,10 @@ const rowHeights = { fleet: 0, racks: 2.5, nodes: 18 };
 function figuresOf(s, usage) {
   const open = usage.capacity - usage.blocked[0];
   return [
-    figure("Own GPUs busy", percent(usage.own[0] / open), `${whole(usage.own[0])} of ${whole(open)} open to jobs`),
+    figure("Own GPUs busy", percent(usage.own[0] / open), `${whole(usage.own[0])} of ${whole(open)} open`),
     figure("Running", whole(s.running), `${whole(s.paused)} to be paused`),
     figure("Waiting", whole(s.waiting), `${whole(s.deferred)} deferred past the horizon`),
-    figure("Deadlines met", `${whole(s.deadlines - s.late)} of ${whole(s.deadlines)}`, s.late ? `▲ ${whole(s.late)} at risk` : "none at risk", s.late ? "bad" : undefined),
+    figure("Deadlines at risk", `${s.late ? "▲ " : ""}${whole(s.late)}`, `of ${count(s.deadlines, "deadline")}`, s.late ? "bad" : undefined),
     figure("Rent", money(s.terms.rent), `for ${count(s.rented, "job")}`),
     figure(`Cost of the ${time(s.at)} plan`, money(s.cost), `within ${percent(s.gap, 1)} of the best`),
   ];
