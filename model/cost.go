@@ -87,10 +87,14 @@ func (p *Problem) caution(c choice, end int) float64 {
 		share = policy.MarginRisk * min(1, max(0, 1-slack/margin))
 	}
 	late := policy.Classes[c.job.Class].Late
-	if c.start != none && c.pool.Rent != nil && !c.job.SentToCloud && policy.RentFor == RentForDeadlines {
-		return share*late + RentReluctance*max(0, late-p.rent(c.job, c.pool, end-c.start))
+	caution := share * late
+	if !c.job.Deadline.IsZero() && float64(end)*p.slot-p.offset(c.job.Deadline) > epsilon {
+		caution += c.job.Stake
 	}
-	return share * late
+	if c.start != none && c.pool.Rent != nil && !c.job.SentToCloud && policy.RentFor == RentForDeadlines {
+		caution += RentReluctance * (c.job.Stake + max(0, late-p.rent(c.job, c.pool, end-c.start)))
+	}
+	return caution
 }
 
 func (p *Problem) churn(c choice) float64 {

@@ -51,6 +51,7 @@ func TestCostByTerm(t *testing.T) {
 		"clear of margin":   {cautious, plan{start("j", 0, "a1")}, model.Terms{Waiting: 16}},
 		"in the margin":     {cautious, plan{start("j", 1, "a1")}, model.Terms{Waiting: 20, Caution: 125}},
 		"past the margin":   {cautious, plan{start("j", 5, "a1")}, model.Terms{Waiting: 36, Deadlines: 1010, Caution: 500}},
+		"stake":             {fleet(job("j", urgent, due(3), func(j *model.Job) { j.Stake = 70 })), plan{start("j", 0, "a1")}, model.Terms{Waiting: 16, Deadlines: 1010, Caution: 70}},
 		"reluctant rent":    {cautious, plan{start("j", 1, "s1")}, model.Terms{Waiting: 20, Rent: 96, Caution: 125 + 0.9*(1000-96)}},
 		"killed":            {blocked(fleet(job("j", runsOn("a1"), urgent, due(9))), maintenance), nil, model.Terms{Waiting: 16, Killed: 1064}},
 		"saved":             {blocked(fleet(job("j", runsOn("a1"), checkpoints)), maintenance), plan{paused(2, start("j", 3, "a2"))}, model.Terms{Waiting: 24, Pauses: 2}},

@@ -36,6 +36,8 @@ type Job struct {
 	Deadline  time.Time `json:"deadline,omitzero"`
 	// DeadlineMargin is how long before its deadline the job should end, since Work is only a forecast.
 	DeadlineMargin Duration `json:"deadline_margin,omitzero"`
+	// Stake is caution that a missed deadline costs beside its class's Late.
+	Stake float64 `json:"stake,omitzero"`
 	// Resuming says that a waiting job was paused, and so still owes its restart.
 	Resuming bool `json:"resuming,omitzero"`
 	// Checkpoint says that the job can be paused, and may use spot.

@@ -21,6 +21,7 @@ func (v *validator) job(where string, job *Job) {
 		v.add(where, "unknown node_set %q%s", job.NodeSet, hint(job.NodeSet, maps.Keys(v.s.NodeSets)))
 	}
 	v.amount(where, "gpu_memory_gb", job.GPUMemoryGB)
+	v.amount(where, "stake", job.Stake)
 	v.duration(where, "work", job.Work)
 	v.duration(where, "limit", job.Limit)
 	v.duration(where, "deadline_margin", job.DeadlineMargin)

@@ -103,6 +103,8 @@ func (d *draft) setWork(speeds speedRange) {
 		job.Weight, job.Deadline = new(float64), time.Time{}
 	}
 	if !job.Deadline.IsZero() {
+		// The threshold is no money, so the many pauses that a large job takes must not outweigh its deadline.
+		job.Stake = d.maker.config.PauseThreshold * float64(job.GPUs()-1) / 2
 		d.setMargin(speeds)
 		d.keepHope(speeds, known)
 	}

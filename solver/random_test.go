@@ -143,7 +143,7 @@ func (d *dice) job(id string) model.Job {
 			job.Data.Arriving = map[string]time.Time{"site1": d.time(d.slots)}
 		}
 	}
-	job.SentToCloud = d.oneIn(8)
+	job.SentToCloud, job.Stake = d.oneIn(8), d.of(0, 40)
 	d.restrict(&job, pool)
 	switch {
 	case d.oneIn(2):

@@ -49,7 +49,7 @@ func (p *Problem) ratesOf(job *model.Job, held *Held, fastest float64) rates {
 		deadline := p.Offset(job.Deadline)
 		r.lateFrom = floor(deadline+slip) + 1
 		r.latePerSlot = class.LatePerHour * p.slotHours
-		r.late = class.Late - r.latePerSlot*deadline
+		r.late = class.Late + job.Stake - r.latePerSlot*deadline
 		r.killed += class.Late
 		if slots := job.DeadlineMargin.Hours() / p.slotHours; slots > 0 {
 			r.marginFrom, r.deadline, r.marginPerSlot = deadline-slots, deadline, policy.MarginRisk*class.Late/slots

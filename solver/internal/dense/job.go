@@ -42,7 +42,7 @@ type Place struct {
 
 	// release is the first slot that the job and the offer allow.
 	release int
-	// entryCost is that of the copy.
+	// entryCost is due once for a run here.
 	entryCost, rentPerSlot, budgetPerSlot float64
 	// late is what the reluctance to rent goes by, or 0.
 	late float64
@@ -150,7 +150,7 @@ func (p *Problem) place(job *model.Job, index, fewestRacks int) Place {
 	if policy := &p.Snapshot.Policy; pool.Rent != nil {
 		place.release = max(place.release, p.slotsOf(pool.Rent.LeadTime))
 		if policy.RentFor == model.RentForDeadlines && !job.SentToCloud {
-			place.late = policy.Classes[job.Class].Late
+			place.late, place.entryCost = policy.Classes[job.Class].Late, model.RentReluctance*job.Stake
 		}
 	}
 	if job.Data == nil || p.hasData(job, pool.Site) {
