@@ -158,8 +158,8 @@ func (d *draft) gpuTypes() []string {
 
 func (d *draft) setTimes() {
 	o, job := d.observed, &d.job
-	if job.Running == nil && o.NotBefore.After(d.now) {
-		job.NotBefore = whole(o.NotBefore)
+	if job.Running == nil && d.maker.notBefore(o).After(d.now) {
+		job.NotBefore = whole(d.maker.notBefore(o))
 	}
 	job.Resuming = job.Running == nil && o.Earlier > 0
 	if protection := max(d.claims.minRuntime, time.Duration(d.maker.config.Limits.Protection)); job.Running != nil && protection > 0 {

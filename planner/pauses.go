@@ -75,3 +75,15 @@ func (m *Maker) resumed(c *cluster, o *model.Observed) *model.Observed {
 	next.Earlier += scale(max(0, at.Sub(o.Started)), m.speedOf(c, o))
 	return &next
 }
+
+// notBefore returns a waiting job's earliest start. Steering lifts the scheduler's wait after a requeue
+// from a job that it paused, so with a short slot the plan need not sit that out.
+func (m *Maker) notBefore(o *model.Observed) time.Time {
+	const longestRequeueWait = 5 * time.Minute
+	at, paused := m.pauses.of(o)
+	back := at.Add(time.Duration(m.config.Policy.Pause.Checkpoint + m.config.Policy.Slot))
+	if paused && o.Restarts > 0 && o.NotBefore.After(back) && o.NotBefore.Sub(m.now) <= longestRequeueWait {
+		return back
+	}
+	return o.NotBefore
+}

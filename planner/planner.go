@@ -101,6 +101,7 @@ func New(ctx context.Context, config Config, storeURL string, clusters ...Cluste
 	if err := checkClusterNames(namesOf(clusters)); err != nil {
 		return nil, err
 	}
+	config.Tick = min(config.Tick, config.Policy.Slot) // What is planned for a slot is carried out within it.
 	s, err := store.Open(ctx, cmp.Or(storeURL, DefaultStore))
 	if err != nil {
 		return nil, err

@@ -44,6 +44,7 @@ func (p *Planner) readsOthers(c *Cycle) bool {
 func (p *Planner) view(c *Cycle, fresh bool) steer.View {
 	s := p.standing
 	v := steer.View{Now: c.At, Snapshot: s.snapshot, Fresh: fresh, IdleShare: p.config.IdleShare, Jobs: make([]steer.Job, 0, len(s.jobs)+16)}
+	v.Cycle, v.Tick = p.maker.cycle, time.Duration(p.config.Tick)
 	for _, state := range p.writable(c) {
 		prefix, unavailable := prefix(state.Cluster, len(c.Clusters)), p.clusterNamed(state.Cluster).unavailable(state)
 		for i := range state.Jobs {
@@ -81,7 +82,7 @@ func (p *Planner) needsFitting(c *Cycle, v steer.View) bool {
 		case newSlot, j.Planned != nil && j.Planned.Running != nil && o.Steering.Pools != nil:
 			return true
 		case j.Planned == nil || j.Planned.Running != nil:
-			if job, err := p.maker.Job(c.At, *o); err == nil && pressing(&job, c.At) {
+			if job, err := p.maker.Job(c.At, *o); err == nil && pressing(&job, c.At, v.Pressing()) {
 				return true
 			}
 		}
@@ -90,7 +91,6 @@ func (p *Planner) needsFitting(c *Cycle, v steer.View) bool {
 }
 
 // pressing reports whether a job has so little slack at speed 1 that it should not wait for the next slot.
-func pressing(job *model.Job, now time.Time) bool {
-	const pressingSlack = 30 * time.Minute
-	return !job.Deadline.IsZero() && job.Deadline.Sub(now) < time.Duration(job.Work+job.DeadlineMargin)+pressingSlack
+func pressing(job *model.Job, now time.Time, slack time.Duration) bool {
+	return !job.Deadline.IsZero() && job.Deadline.Sub(now) < time.Duration(job.Work+job.DeadlineMargin)+slack
 }

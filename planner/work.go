@@ -65,7 +65,8 @@ func (d *draft) timeLeft(speed, odds float64) (time.Duration, bool) {
 	}
 	end := d.started().Add(total)
 	if !end.After(d.now) {
-		end = d.now.Add(d.maker.cycle)
+		// It is about to be ended, which takes no longer where cycles are rare.
+		end = d.now.Add(min(d.maker.cycle, 6*time.Duration(d.maker.config.Policy.Slot)))
 	}
 	return end.Sub(d.maker.slotStart(d.now)), true
 }
@@ -159,6 +160,11 @@ func (d *draft) setMargin(speeds speedRange) {
 	most, _ := d.work(speeds, nearlySure)
 	share := sharePerDoubling * math.Log2(float64(2*d.job.GPUs()))
 	d.job.DeadlineMargin = 2*d.maker.config.Policy.Slot + model.Duration(scale(max(0, most-work), 1/speeds.slowest)+scale(work, share/speeds.fastest))
+	// The scheduler cancels a waiting job by its limit, however short its forecast.
+	if limit, ok := limitOf(d.observed); ok && d.job.Running == nil && !d.observed.Deadline.IsZero() {
+		unused := limit - scale(work, 1/speeds.fastest) - d.observed.Deadline.Sub(d.job.Deadline)
+		d.job.DeadlineMargin = max(d.job.DeadlineMargin, 2*d.maker.config.Policy.Slot+model.Duration(unused.Truncate(time.Second)))
+	}
 }
 
 // keepHope shortens a forecast that misses the deadline while the job has a fair chance, or nothing is known.

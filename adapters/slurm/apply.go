@@ -93,8 +93,7 @@ func (w *Writer) apply(ctx context.Context, t *tools, v *lever.View, c model.Cha
 	case c.Field == lever.Signal:
 		return w.signal(ctx, t, v, c)
 	}
-	command := lever.Command(v.Job, c, v.Now)
-	if command == nil || !v.Needed(c) {
+	if lever.Command(v.Job, c, v.Now) == nil || !v.Needed(c) {
 		return nil
 	}
 	if c.Field == lever.StartTime && v.Record.Restarts > 0 {
@@ -102,12 +101,12 @@ func (w *Writer) apply(ctx context.Context, t *tools, v *lever.View, c model.Cha
 			return err
 		}
 	}
-	if c.Field == lever.Booking && c.New == "" && !v.Gone() && v.Record.Reservation == v.Reservation() {
+	if c.Field == lever.Booking && c.Old != "" && !v.Gone() && v.Record.Reservation == v.Reservation() {
 		if _, err := t.run(ctx, lever.Update(v.Job, "Reservation=")...); err != nil {
 			return err
 		}
 	}
-	_, err := t.run(ctx, command...)
+	err := write(ctx, t, v, c)
 	if err == nil {
 		err = w.confirm(ctx, t, v.Job, c)
 	}
@@ -120,6 +119,23 @@ func (w *Writer) apply(ctx context.Context, t *tools, v *lever.View, c model.Cha
 		return fmt.Errorf("%w; it is back where it was", err)
 	}
 	return err
+}
+
+func write(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
+	commands, tidy := lever.Replacement(v.Job, c, v.Now)
+	if commands == nil {
+		_, err := t.run(ctx, lever.Command(v.Job, c, v.Now)...)
+		return err
+	}
+	// Without its fence a window is still replaced, and a fence that stays ends by itself.
+	_, _ = t.run(ctx, commands[0]...)
+	defer func() { _, _ = t.run(context.WithoutCancel(ctx), tidy...) }()
+	for _, command := range commands[1:] {
+		if _, err := t.run(ctx, command...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // signal asks the job's tag again, since its owner may have withdrawn it.

@@ -33,9 +33,9 @@ func TestTheLabsQueueOnEachVersion(t *testing.T) {
 			assert.Equal(t, time.Hour, r.Blocks[1].Until.Sub(r.Blocks[1].From))
 
 			planned := r.planned()
-			require.Len(t, planned, 45)
-			assert.Equal(t, []string{"1", "2", "3", "8", "10_0"}, planned[:5])
-			assert.Equal(t, []string{"10_39", "12"}, planned[43:])
+			require.Len(t, planned, 46)
+			assert.Equal(t, []string{"1", "2", "3", "8", "9", "10_0"}, planned[:6])
+			assert.Equal(t, []string{"10_39", "12"}, planned[44:])
 			assert.Equal(t, []string{"1"}, r.job("9").After)
 			for id, want := range map[string][3]int{
 				"1": {16, 2, 8}, "2": {2, 1, 2}, "3": {12, 2, 6}, "4": {12, 2, 6}, "5": {8, 2, 4}, "6": {8, 1, 8}, "7": {16, 2, 8}, "12": {32, 4, 8},

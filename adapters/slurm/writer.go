@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -136,6 +137,13 @@ func (w *Writer) Command(c model.Change) string {
 	job, err := lever.Check(c)
 	if err != nil {
 		return "# " + err.Error()
+	}
+	if commands, tidy := lever.Replacement(job, c, time.Now()); commands != nil {
+		var lines []string
+		for _, command := range append(commands, tidy) {
+			lines = append(lines, lever.Line(w.reader.options.aimed(command)...))
+		}
+		return strings.Join(lines, "; ")
 	}
 	command := lever.Command(job, c, time.Now())
 	if command == nil {

@@ -6,9 +6,10 @@ import "dayahead/model"
 type capUse struct{ gpus, jobs int }
 
 // barred reports whether the scheduler would not start a job now, whatever were free: it waits for
-// another job, or is at one of the site's limits. Nothing is paused, reserved or rented for such a job.
+// another job, or is at one of the site's limits. Nothing is paused, reserved or rented for such a job,
+// nor for one that yields.
 func (r *round) barred(j *job) bool {
-	if len(j.Observed.After) > 0 {
+	if len(j.Observed.After) > 0 || r.yields(j) {
 		return true
 	}
 	for _, name := range j.Planned.Caps {

@@ -17,10 +17,17 @@ func (r *round) differences() []Move {
 			continue // It has stopped since the plan was made. The next fitting will say what it needs.
 		}
 		has, id := j.Observed.Steering, j.Observed.ID
-		if has.Reservation != nil && !sameReservation(has.Reservation, j.want.Reservation) {
-			first = append(first, Move{id, []model.Action{r.action(j, model.Action{Kind: model.ActionReservation, Undo: true})}})
-		}
 		actions := r.actionsOf(j)
+		if has.Reservation != nil && !sameReservation(has.Reservation, j.want.Reservation) {
+			change := r.action(j, model.Action{Kind: model.ActionReservation, Undo: true})
+			// Between taking a window back and making the next, other jobs would start on its nodes.
+			if len(actions) > 0 && actions[0].Kind == model.ActionReservation && !r.clashes(j) {
+				if change = actions[0]; len(j.victims) == 0 {
+					actions = actions[1:]
+				}
+			}
+			first = append(first, Move{id, []model.Action{change}})
+		}
 		for _, v := range j.victims {
 			actions = append(actions, r.action(v, model.Action{Kind: model.ActionPause}))
 		}
@@ -63,8 +70,26 @@ func (r *round) action(j *job, a model.Action) model.Action {
 	if a.Undo {
 		a.Reason = "the plan no longer needs it"
 	}
-	a.Expires = cmp.Or(a.Expires, r.Now.Add(due))
+	a.Expires = cmp.Or(a.Expires, r.Now.Add(r.due))
 	return a
+}
+
+// clashes reports whether the job's new window meets another's, present or new, where a scheduler would refuse that.
+func (r *round) clashes(j *job) bool {
+	w := j.want.Reservation
+	if w.Overlap {
+		return false
+	}
+	meets := func(other *model.Reservation) bool {
+		return other != nil && !other.Overlap && other.From.Before(w.Until) && w.From.Before(other.Until) &&
+			slices.ContainsFunc(other.Nodes, func(node string) bool { return slices.Contains(w.Nodes, node) })
+	}
+	for i := range r.jobs {
+		if o := &r.jobs[i]; o != j && o.Prefix == j.Prefix && (meets(o.want.Reservation) || meets(o.Observed.Steering.Reservation)) {
+			return true
+		}
+	}
+	return false
 }
 
 func sameReservation(a, b *model.Reservation) bool {

@@ -14,7 +14,7 @@ func (j *job) reachable() bool {
 	return j.may(model.ActionPlacement) || slices.Contains(j.Home, j.Entry.Pool)
 }
 
-func (j *job) bookable() bool { return j.may(model.ActionReservation) && j.reachable() }
+func (j *job) bookable() bool { return j.may(model.ActionReservation) && j.reachable() && !j.away() }
 
 // canBeStarted reports whether nodes that a pause frees can be given to the job.
 func (j *job) canBeStarted() bool {

@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"time"
 
 	"dayahead/model"
 )
@@ -24,24 +23,21 @@ const (
 	lastMoment
 )
 
-// headStart is how far ahead a planned start puts a job with a deadline before those without.
-const headStart = 4 * time.Hour
-
 func (r *round) rungOf(j *job) rung {
-	soon := due
+	soon := r.due
 	if j.Observed.Steering.Boost != 0 {
 		soon *= 2
 	}
 	switch deadline := !j.Planned.Deadline.IsZero(); {
-	case j.pool == nil || j.unbounded() && len(j.victims) == 0:
+	case j.pool == nil || r.yields(j) || j.unbounded() && len(j.victims) == 0:
 		return unsteered
-	case len(j.victims) > 0 || deadline && r.within(j, due) && j.Planned.Deadline.Sub(r.Now)-j.Entry.End.Sub(j.Entry.Start) < 3*r.slot:
+	case len(j.victims) > 0 || deadline && r.within(j, r.due) && j.Planned.Deadline.Sub(r.Now)-j.Entry.End.Sub(j.Entry.Start) < 3*r.slot:
 		return lastMoment
 	case deadline && r.within(j, 0):
 		return deadlineNow
 	case deadline && r.within(j, soon):
 		return deadlineSoon
-	case deadline && r.within(j, headStart):
+	case deadline && r.within(j, r.headStart):
 		return deadlineAhead
 	case r.within(j, 0):
 		return startsNow
@@ -70,6 +66,10 @@ func (r *round) order() {
 	for at, jobs := range rungs {
 		for _, j := range jobs {
 			if j.pool == nil || !j.may(model.ActionPriority) {
+				continue
+			}
+			if j.away() {
+				j.want.Boost = j.Observed.Steering.Boost
 				continue
 			}
 			boost, has := int64(at)*steps[j.Prefix], j.Observed.Steering.Boost

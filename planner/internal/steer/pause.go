@@ -81,7 +81,7 @@ func (j *job) wholeNodes() bool {
 func (r *round) ownReason(v *job) string {
 	run := v.Planned.Running
 	for _, b := range r.Snapshot.Blocks {
-		if b.Kills && b.From.Before(r.freed().Add(due)) && slices.ContainsFunc(b.Nodes, func(node string) bool { return slices.Contains(run.Nodes, node) }) {
+		if b.Kills && b.From.Before(r.freed().Add(r.due)) && slices.ContainsFunc(b.Nodes, func(node string) bool { return slices.Contains(run.Nodes, node) }) {
 			return "it would be lost when its nodes go down at " + clock(b.From)
 		}
 	}

@@ -7,13 +7,6 @@ import (
 	"dayahead/model"
 )
 
-const (
-	// copyAhead is how long before it is needed a copy should end, since room mostly comes sooner than forecast.
-	copyAhead = 2 * time.Hour
-	// A hold reaches at most longestHold ahead, and is renewed when less than renewHold is left.
-	longestHold, renewHold = 45 * time.Minute, 10 * time.Minute
-)
-
 // releaseOf returns when the scheduler should start a waiting job's planned run. Rent for a deadline
 // is put off to the last moment, since own GPUs may still come free.
 func (r *round) releaseOf(j *job) time.Time {
@@ -24,6 +17,9 @@ func (r *round) releaseOf(j *job) time.Time {
 	if !j.Planned.Deadline.IsZero() {
 		margin := min(time.Duration(j.Planned.DeadlineMargin), j.Entry.End.Sub(j.Entry.Start)/4)
 		release = release.Add(max(0, j.Planned.Deadline.Sub(j.Entry.End)-margin-r.slot))
+	}
+	if last, cancels := j.lastStart(); cancels {
+		release = earlier(release, later(last, j.Entry.Start).Add(-time.Duration(j.pool.Rent.LeadTime)))
 	}
 	return release
 }
@@ -48,7 +44,7 @@ func (r *round) dataBy(j *job, p *pool, t time.Time) bool {
 }
 
 func (r *round) copyData(j *job) {
-	if j.pool == nil || r.dataBy(j, j.pool, r.Now.AddDate(100, 0, 0)) || !r.within(j, copyTime(j, j.pool)+copyAhead) {
+	if j.pool == nil || r.dataBy(j, j.pool, r.Now.AddDate(100, 0, 0)) || !r.within(j, copyTime(j, j.pool)+r.copyAhead) {
 		return
 	}
 	j.copyTo = j.pool.site.Name
@@ -82,7 +78,7 @@ func (r *round) place(j *job) {
 		j.want.Pools = r.ownOf(j)
 	}
 	// A job with a reservation goes before all others, and would take any nodes that come free.
-	if booked && !r.within(j, due) {
+	if booked && !r.within(j, r.due) {
 		r.hold(j, "its nodes are booked for "+clock(j.release))
 	} else if j.Paused && r.makesWay(j) {
 		r.hold(j, "it was paused for a job that has yet to start")
@@ -121,9 +117,9 @@ func (r *round) opens(j *job, nowhereElse bool) bool {
 	case j.pool.Rent != nil:
 		return placed || r.Fresh && r.within(j, 0) && !r.barred(j)
 	case placed:
-		return nowhereElse || r.within(j, 2*due)
+		return nowhereElse || r.within(j, 2*r.due)
 	}
-	return nowhereElse || r.within(j, due)
+	return nowhereElse || r.within(j, r.due)
 }
 
 // harmless returns the home pools that have the job's data, and are fast enough for its deadline.
@@ -134,7 +130,7 @@ func (r *round) harmless(j *job) []string {
 		if !r.dataBy(j, p, r.Now) {
 			return true
 		}
-		if j.Planned.Deadline.IsZero() || j.pool == nil || p.speed >= j.pool.speed {
+		if j.Planned.Deadline.IsZero() || j.pool == nil || slices.Contains(r.endangered, j) || p.speed >= j.pool.speed {
 			return false
 		}
 		needs := hours(j.Planned.Work.Hours()/p.speed) + time.Duration(j.Planned.DeadlineMargin)
@@ -145,11 +141,11 @@ func (r *round) harmless(j *job) []string {
 // hold keeps a job from starting for a while. It never takes the job to where the scheduler would cancel it.
 func (r *round) hold(j *job, reason string) {
 	o := j.Observed
-	until := earlier(later(j.release, r.Now.Add(r.slot)), r.Now.Add(longestHold)).Truncate(time.Second)
-	if old := o.Steering.StartTime; old.After(earlier(r.Now.Add(renewHold), until.Add(-r.slot/2))) && !old.After(until) {
+	until := earlier(later(j.release, r.Now.Add(r.shortestHold)), r.Now.Add(r.longestHold)).Truncate(time.Second)
+	if old := o.Steering.StartTime; old.After(earlier(r.Now.Add(r.renewHold), until.Add(-r.shortestHold/2))) && !old.After(until) {
 		until = old
 	}
-	if !o.Deadline.IsZero() && until.Add(o.Limit+longestHold).After(o.Deadline) || !until.After(o.NotBefore) {
+	if !o.Deadline.IsZero() && until.Add(o.Limit+r.longestHold).After(o.Deadline) || !until.After(o.NotBefore) {
 		return
 	}
 	j.want.StartTime = until

@@ -9,14 +9,8 @@ import (
 	"dayahead/model"
 )
 
-const (
-	// window is how long a launch window stays open.
-	window = 15 * time.Minute
-	// A job of gangNodes or more, or of a quarter of its pool, is booked as soon as it is planned.
-	gangNodes = 9
-	// A smaller one is booked if it resumes within wayBack, or has less than thinSlack.
-	wayBack, thinSlack = 4 * time.Hour, time.Hour
-)
+// A job of gangNodes or more, or of a quarter of its pool, is booked as soon as it is planned.
+const gangNodes = 9
 
 // reserve books nodes for the jobs that would not get them otherwise, soonest first.
 func (r *round) reserve() {
@@ -47,13 +41,13 @@ func (r *round) reserve() {
 		if j.want.Reservation != nil || j.unbounded() || j.pool.Rent != nil || !r.dataBy(j, j.pool, r.Now) || r.barred(j) || !j.bookable() {
 			continue
 		}
-		if _, fence := j.neighbours(booked); fence != nil && (r.within(j, 0) || fence.Paused) {
+		if _, fence := r.neighbours(j, booked); fence != nil && (r.within(j, 0) || fence.Paused) {
 			book(j, "it is forecast to end before job "+fence.Planned.ID+" needs the nodes")
 		}
 	}
 	for _, j := range r.waiting {
 		if j.want.Reservation != nil {
-			before, fence := j.neighbours(booked)
+			before, fence := r.neighbours(j, booked)
 			j.want.Reservation.Overlap = fence != nil && (before == nil || r.within(j, 0) || fence.Paused)
 		}
 	}
@@ -78,11 +72,11 @@ func (r *round) needsBooking(j *job) string {
 		return "jobs are paused to make room for it"
 	case j.unbounded():
 		return ""
-	case j.Paused && r.within(j, wayBack):
+	case j.Paused && r.within(j, r.wayBack):
 		return "it resumes at " + clock(j.release)
 	case j.Planned.Nodes > 1 && j.Planned.Nodes >= min(gangNodes, j.pool.nodes/4):
 		return fmt.Sprintf("it needs %d nodes together at %s", j.Planned.Nodes, clock(j.release))
-	case !j.Planned.Deadline.IsZero() && r.slack(j) < thinSlack:
+	case !j.Planned.Deadline.IsZero() && r.slack(j) < r.thinSlack:
 		return "it must start by about " + clock(j.release) + " to meet its deadline"
 	case j.Observed.Steering.Reservation != nil && r.within(j, 2*r.slot):
 		return "it is about to start"
@@ -93,23 +87,23 @@ func (r *round) needsBooking(j *job) string {
 // launchWindow keeps the job's present window while that is on the same nodes and near enough.
 func (r *round) launchWindow(j *job) *model.Reservation {
 	from := later(j.release, r.Now).Truncate(time.Second)
-	w := &model.Reservation{From: from, Until: from.Add(window), Nodes: j.local(j.Entry.Nodes)}
+	w := &model.Reservation{From: from, Until: from.Add(r.window), Nodes: j.local(j.Entry.Nodes)}
 	if old := j.Observed.Steering.Reservation; old != nil && sameSet(old.Nodes, w.Nodes) &&
-		later(old.From, r.Now).Sub(from).Abs() <= r.slot && old.Until.After(from.Add(window/3)) {
+		later(old.From, r.Now).Sub(from).Abs() <= r.slot && old.Until.After(from.Add(r.window/3)) {
 		w.From, w.Until, w.Nodes = old.From, old.Until, old.Nodes
 	}
 	return w
 }
 
 // neighbours returns a job that is booked earlier on the job's nodes, and one whose window lies within its limit.
-func (j *job) neighbours(booked map[string][]*job) (before, fence *job) {
+func (r *round) neighbours(j *job, booked map[string][]*job) (before, fence *job) {
 	for _, node := range j.Entry.Nodes {
 		for _, other := range booked[node] {
 			switch {
 			case other == j:
 			case other.release.Before(j.release):
 				before = other
-			case j.Planned.Limit == 0 || other.release.Sub(j.release) < time.Duration(j.Planned.Limit)+window:
+			case j.Planned.Limit == 0 || other.release.Sub(j.release) < time.Duration(j.Planned.Limit)+r.window:
 				fence = other
 			}
 		}

@@ -8,6 +8,7 @@ package steer
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"dayahead/model"
@@ -21,7 +22,9 @@ type View struct {
 	Fresh bool
 	// IdleShare caps what reservations may idle, as a share of own GPU-hours up to the horizon.
 	IdleShare float64
-	Jobs      []Job
+	// Cycle and Tick are the times from one to the next.
+	Cycle, Tick time.Duration
+	Jobs        []Job
 }
 
 // Job is one job that has not ended.
@@ -47,17 +50,16 @@ type Move struct {
 	Actions []model.Action
 }
 
-// due is how far ahead a start is steered for: about one cycle.
-const due = 30 * time.Minute
-
 // round is one call of Moves.
 type round struct {
 	View
-	slot  time.Duration
+	pace
 	pools map[string]*pool
 	jobs  []job
 	// waiting are the planned jobs that wait, by planned start, the deferred last.
 	waiting []*job
+	// endangered are those of them that the plan starts too late for their scheduler's own deadline.
+	endangered []*job
 	// stays are, by node, the runs on it, present and planned.
 	stays map[string][]stay
 	caps  map[string]capUse
@@ -98,7 +100,7 @@ func Moves(v View) []Move {
 }
 
 func newRound(v View) *round {
-	r := &round{View: v, slot: time.Duration(v.Snapshot.Policy.Slot), pools: map[string]*pool{}, jobs: make([]job, len(v.Jobs))}
+	r := &round{View: v, pace: paceOf(&v), pools: map[string]*pool{}, jobs: make([]job, len(v.Jobs))}
 	for i := range v.Snapshot.Sites {
 		site := &v.Snapshot.Sites[i]
 		for k := range site.Pools {
@@ -123,6 +125,7 @@ func newRound(v View) *round {
 		}
 	}
 	slices.SortStableFunc(r.waiting, func(a, b *job) int { return cmp.Compare(a.startKey(), b.startKey()) })
+	r.endangered = r.findEndangered()
 	return r
 }
 
@@ -135,6 +138,9 @@ func (j *job) queued() bool {
 func (j *job) running() bool {
 	return j.Planned != nil && j.Planned.Running != nil && j.Observed.Phase == model.PhaseRunning
 }
+
+// away reports whether the job is planned at another cluster, which takes no reservation or boost for it.
+func (j *job) away() bool { return j.pool != nil && !strings.HasPrefix(j.pool.Name, j.Prefix) }
 
 // unbounded reports whether a job has neither a time limit nor a deadline. Such a job keeps its place
 // in the queue: nothing bounds how long it would delay those that it passes.

@@ -23,7 +23,7 @@ func (v *View) unreserve() []model.Change {
 }
 
 // Reserve returns what gives the job a window in place of any that it had. Slurm cannot move a
-// reservation that has begun, so the old one is deleted.
+// reservation that has begun, so the job lets go of the old one, which is then replaced.
 func (v *View) Reserve(w Window, layout translate.Layout) ([]model.Change, error) {
 	w.From, w.Until = w.From.Truncate(time.Second), w.Until.Truncate(time.Second)
 	if v.Has(Booking, w.String()) {
@@ -33,9 +33,8 @@ func (v *View) Reserve(w Window, layout translate.Layout) ([]model.Change, error
 		return nil, err
 	}
 	object := v.String()
-	return append(v.unreserve(),
-		model.Change{Object: object, Field: Booking, New: w.String()},
-		model.Change{Object: object, Field: Binding, New: v.Reservation()}), nil
+	changes := slices.DeleteFunc(v.unreserve(), func(c model.Change) bool { return c.Field == Booking })
+	return slices.Concat(changes, v.change(Booking, w.String()), []model.Change{{Object: object, Field: Binding, New: v.Reservation()}}), nil
 }
 
 func (v *View) mayReserve(w Window, layout translate.Layout) error {
