@@ -74,6 +74,7 @@ type Planner struct {
 	// recalled is the last stored cycle with a plan, until there is a standing one.
 	recalled *Cycle
 	pauses   pauses
+	saved    savedWork
 	spending spending
 	// ended holds, by cluster, the ended jobs that the forecast has yet to learn.
 	ended    map[string][]model.Observed
@@ -108,7 +109,7 @@ func New(ctx context.Context, config Config, storeURL string, clusters ...Cluste
 	}
 	p := &Planner{
 		config: config, schedule: schedule, clusters: clusters, store: s, solve: solver.Solve,
-		readAt: map[string]time.Time{}, pauses: pauses{}, refusals: refusals{}, ended: map[string][]model.Observed{},
+		readAt: map[string]time.Time{}, pauses: pauses{}, saved: savedWork{}, refusals: refusals{}, ended: map[string][]model.Observed{},
 	}
 	p.copier, p.clusters = copier.New(config.Copy, config.Datasets, s), p.withCopies(clusters)
 	return p, nil

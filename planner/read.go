@@ -39,6 +39,7 @@ func (p *Planner) read(ctx context.Context, c *Cycle, ended bool) (unread []mode
 			p.readAt[cluster.Name] = c.At
 		}
 		states[i].Cluster, states[i].Jobs = cluster.Name, p.identities.restore(cluster.Name, jobs, c.At)
+		p.saved.restore(states[i].Jobs, p.pauses)
 		c.States = append(c.States, states[i])
 	}
 	p.offerCopies(ctx, c)

@@ -210,6 +210,7 @@ func (w *writing) finish(b prepared, err error) {
 	maybeSent := slices.ContainsFunc(b.writes, func(x *store.Write) bool { return x.Live })
 	if b.Kind == model.ActionPause && (err == nil || maybeSent) {
 		w.pauses.add(b.Job, w.now)
+		w.saved.note(w.maker, b.Job, w.now)
 	}
 	// A running job keeps its placement until it waits again.
 	if b.Undo && (gone && b.writes == nil || err == nil && b.Kind != model.ActionPlacement) && w.ledger.held[at] != nil {

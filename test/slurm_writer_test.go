@@ -25,6 +25,7 @@ func TestSteeringRealSlurm(t *testing.T) {
 			{"lets a person's edit stand", anEditStands},
 			{"undoes itself when left alone", theSwitchFires},
 			{"restores an owner's values", restoresOwnValues},
+			{"lets no job slip in between two windows", handsOver},
 			{"rents a cloud node", rents},
 			{"pauses the example script", pausesTheExample},
 			{"reads limits and dependencies", readsLimits},
@@ -192,6 +193,22 @@ func restoresOwnValues(t *testing.T, lab *slurmlab.Lab, h *hand) {
 	steer(t, lab, slurm.Options{}).revert(append(h.inForce, byNice.inForce...))
 	assert.Equal(t, before, lab.Run(t, slurmlab.Root, settings))
 	lab.Await(t, "(($(squeue -h -O AccrueTime: -j "+id+") <= $(date +%s))) && echo accrues", "accrues")
+}
+
+func handsOver(t *testing.T, lab *slurmlab.Lab, h *hand) {
+	later := oneNode + "-w r1n1 --begin=now+1hour"
+	first, next := lab.Submit(t, slurmlab.Alice, later), lab.Submit(t, slurmlab.Alice, later)
+	h.do(first, reserve(in(0), "r1n1"))
+	rival := lab.Submit(t, slurmlab.Bob, "--gres=gpu:8 -t 600 -w r1n1")
+	for _, from := range []time.Duration{time.Minute, 2 * time.Minute, 0} {
+		h.do(first, reserve(in(from), "r1n1"))
+	}
+	lab.Run(t, slurmlab.Alice, "scancel "+first)
+	h.do(first, undo(model.ActionReservation))
+	time.Sleep(3 * time.Second) // The scheduler has some rounds in which to start the rival.
+	h.do(next, reserve(in(0), "r1n1"))
+	assert.Equal(t, "PENDING", lab.Run(t, slurmlab.Root, "squeue -h -o %T -j "+rival))
+	assert.Equal(t, "ReservationName=dayahead_"+next, lab.Run(t, slurmlab.Root, "scontrol -o show reservations | cut -d' ' -f1"))
 }
 
 func rents(t *testing.T, lab *slurmlab.Lab, h *hand) {

@@ -121,19 +121,18 @@ func (w *Writer) apply(ctx context.Context, t *tools, v *lever.View, c model.Cha
 	return err
 }
 
+// write makes a change even if its fence fails. A fence that cannot be deleted ends by itself.
 func write(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
-	commands, tidy := lever.Replacement(v.Job, c, v.Now)
-	if commands == nil {
-		_, err := t.run(ctx, lever.Command(v.Job, c, v.Now)...)
-		return err
+	if fence := v.Fence(c); fence != nil {
+		_, _ = t.run(ctx, fence...)
 	}
-	// Without its fence a window is still replaced, and a fence that stays ends by itself.
-	_, _ = t.run(ctx, commands[0]...)
-	defer func() { _, _ = t.run(context.WithoutCancel(ctx), tidy...) }()
-	for _, command := range commands[1:] {
+	for _, command := range lever.Commands(v.Job, c, v.Now) {
 		if _, err := t.run(ctx, command...); err != nil {
 			return err
 		}
+	}
+	for _, command := range v.Unfence(c) {
+		_, _ = t.run(ctx, command...)
 	}
 	return nil
 }

@@ -138,16 +138,9 @@ func (w *Writer) Command(c model.Change) string {
 	if err != nil {
 		return "# " + err.Error()
 	}
-	if commands, tidy := lever.Replacement(job, c, time.Now()); commands != nil {
-		var lines []string
-		for _, command := range append(commands, tidy) {
-			lines = append(lines, lever.Line(w.reader.options.aimed(command)...))
-		}
-		return strings.Join(lines, "; ")
+	var lines []string
+	for _, command := range lever.Commands(job, c, time.Now()) {
+		lines = append(lines, lever.Line(w.reader.options.aimed(command)...))
 	}
-	command := lever.Command(job, c, time.Now())
-	if command == nil {
-		return "# job " + job.ID + " needs no command for this"
-	}
-	return lever.Line(w.reader.options.aimed(command)...)
+	return cmp.Or(strings.Join(lines, "; "), "# job "+job.ID+" needs no command for this")
 }

@@ -33,21 +33,6 @@ func Command(job Job, c model.Change, now time.Time) []string {
 	return nil
 }
 
-// Replacement returns the commands that put one window in place of another, and the one that tidies
-// up after them, or none if the change is no such thing. Slurm would start other jobs on the nodes
-// between the deletion and the creation, so a fence covers them. It ends by itself within a minute.
-func Replacement(job Job, c model.Change, now time.Time) (commands [][]string, tidy []string) {
-	if c.Field != Booking || c.Old == "" || c.New == "" {
-		return nil, nil
-	}
-	fence := "reservation=" + job.Reservation() + "_fence"
-	return [][]string{
-		{"scontrol", "create", fence, "StartTime=now", "Duration=1", "Nodes=" + strings.Join(windowOf(c.New).Hosts(), ","), "Users=" + job.User, "Flags=OVERLAP,IGNORE_JOBS"},
-		Command(job, model.Change{Field: Booking}, now),
-		Command(job, c, now),
-	}, []string{"scontrol", "delete", fence}
-}
-
 // Update returns the command that changes settings of a job.
 func Update(job Job, settings ...string) []string {
 	return append([]string{"scontrol", "update", "job=" + job.ID}, settings...)

@@ -104,7 +104,7 @@ func Check(c model.Change) (Job, error) {
 		case StartTime:
 			valid = valid || !timeOf(value).IsZero()
 		case Booking:
-			valid = valid || value == windowOf(value).String() && (c.Old == "" || c.New == "")
+			valid = valid || value == windowOf(value).String()
 		case Binding:
 			valid = valid || value == job.Reservation()
 		case Placement:
