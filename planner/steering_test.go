@@ -23,6 +23,7 @@ type world struct {
 	config   Config
 	cluster  *sim.Cluster
 	actions  []model.Action
+	last     *Cycle
 	// drop makes the cluster ignore a kind of action.
 	drop model.ActionKind
 	// edit adds to each job that is read what the simulator does not have.
@@ -108,6 +109,7 @@ func (w *world) run(steered bool, until time.Duration) *world {
 		now, err = p.Step(w.t.Context(), now)
 		require.NoError(w.t, err)
 	}
+	w.last = p.latest.Load()
 	return w
 }
 
