@@ -72,18 +72,23 @@ func (m *Maker) resumed(c *cluster, o *model.Observed) *model.Observed {
 	at, _ := m.pauses.of(o)
 	next := *o
 	next.Phase, next.Holds, next.NotBefore = model.PhaseWaiting, nil, end
-	next.Earlier += scale(max(0, at.Sub(o.Started)), m.speedOf(c, o))
+	if !o.Started.IsZero() {
+		next.Earlier += scale(max(0, at.Sub(o.Started)), m.speedOf(c, o))
+	}
 	return &next
 }
 
 // notBefore returns a waiting job's earliest start. Steering lifts the scheduler's wait after a requeue
-// from a job that it paused, so with a short slot the plan need not sit that out.
+// from a job that it paused, so the plan does not sit that out after a quick checkpoint, or where it outlasts a slot.
 func (m *Maker) notBefore(o *model.Observed) time.Time {
 	const longestRequeueWait = 5 * time.Minute
 	at, paused := m.pauses.of(o)
-	back := at.Add(time.Duration(m.config.Policy.Pause.Checkpoint + m.config.Policy.Slot))
-	if paused && o.Restarts > 0 && o.NotBefore.After(back) && o.NotBefore.Sub(m.now) <= longestRequeueWait {
-		return back
+	if !paused || o.Restarts == 0 || !o.Started.IsZero() || o.NotBefore.Sub(m.now) > longestRequeueWait {
+		return o.NotBefore
+	}
+	due := at.Add(time.Duration(m.config.Policy.Pause.Checkpoint))
+	if m.now.Before(due) || o.NotBefore.After(due.Add(time.Duration(m.config.Policy.Slot))) {
+		return time.Time{}
 	}
 	return o.NotBefore
 }

@@ -41,7 +41,7 @@ func (k savedWork) restore(jobs []model.Observed, signalled pauses) {
 		o := &jobs[i]
 		switch last, known := k[keyOf(o.ID)]; {
 		case !known || o.Earlier > 0:
-		case o.Restarts > last.restarts && o.Phase != model.PhaseStopping:
+		case o.Restarts > last.restarts && (o.Phase != model.PhaseStopping || o.Started.IsZero()):
 			o.Earlier = last.after
 		default:
 			o.Earlier = last.before

@@ -27,7 +27,7 @@ func TestThePlanDoesNotSitOutTheWaitAfterARequeue(t *testing.T) {
 	m := Maker{config: config, now: nine, pauses: pauses{}}
 	assert.Equal(t, o.NotBefore, m.notBefore(&o), "someone else requeued it")
 	m.pauses.add(o.ID, nine)
-	assert.Equal(t, nine.Add(15*time.Second), m.notBefore(&o))
+	assert.Zero(t, m.notBefore(&o))
 	o.NotBefore = nine.Add(hour)
 	assert.Equal(t, o.NotBefore, m.notBefore(&o), "that is its owner's begin time")
 }

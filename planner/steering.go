@@ -58,7 +58,7 @@ func (p *Planner) steer(ctx context.Context, c *Cycle, v steer.View, cycle bool)
 	}
 	states := p.writable(c)
 	errAdvice := p.weighApprovals(ctx, v, states)
-	wanted := p.rested(steer.Moves(p.permitted(v)), c.At)
+	wanted := p.rested(append(p.leftBehind(states, c.At), steer.Moves(p.permitted(v))...), c.At)
 	moves := p.affordable(wanted, v)
 	failed, errWrite := p.carryOut(ctx, moves, c.At, string(Autonomous))
 	errAdvice = errors.Join(errAdvice, p.closeApprovals(ctx, wanted, moves, failed, errWrite))
@@ -78,6 +78,27 @@ func (p *Planner) rested(moves []steer.Move, now time.Time) []steer.Move {
 	}
 	for i := range moves {
 		moves[i].Actions = slices.DeleteFunc(moves[i].Actions, func(a model.Action) bool { return p.refusals.rests(leverOf(a.Job, a.Kind), now) })
+	}
+	return moves
+}
+
+// leftBehind frees the nodes of jobs that ended before a tick saw them run. A real cluster does not show such a job's levers.
+func (p *Planner) leftBehind(states []*model.State, now time.Time) (moves []steer.Move) {
+	for _, state := range states {
+		if p.clusterNamed(state.Cluster).Guard == nil {
+			continue
+		}
+		live := make(map[pausedJob]bool, len(state.Jobs))
+		for i := range state.Jobs {
+			if o := &state.Jobs[i]; o.Phase != model.PhaseEnded {
+				live[keyOf(o.ID)] = true
+			}
+		}
+		for _, at := range p.ledger.levers() {
+			if at.kind == model.ActionReservation && at.job.cluster == state.Cluster && !live[at.job] {
+				moves = append(moves, takeBack(p.ledger.held[at][0], "its job has ended", now))
+			}
+		}
 	}
 	return moves
 }

@@ -35,6 +35,7 @@ func TestAnAdvisorWritesOnlyWhatIsApproved(t *testing.T) {
 		const job = h100 + "-t 5 --comment=dayahead:deadline=9m --wrap 'sleep 20'"
 		c := newCrowd(t, lab)
 		withdrawn := lab.Submit(t, bob, job)
+		lab.Await(t, "squeue -h -O AccrueTime: -j "+withdrawn+" | grep -c ^[1-9]", "1") // Slurm sets it a little later.
 		settings, calls := lab.Settings(t), lab.Calls(t)
 		s := configure(t, lab, quickCycles).start("advisor")
 		stale := s.awaitAdvice(c.trainer, withdrawn)

@@ -25,6 +25,8 @@ func (r *round) findEndangered() (endangered []*job) {
 	return endangered
 }
 
+func (r *round) isEndangered(j *job) bool { return slices.Contains(r.endangered, j) }
+
 // yields reports whether a job stands in the queue behind an endangered one that could use its pool.
 // Such a job is not helped past it.
 func (r *round) yields(j *job) bool {

@@ -130,7 +130,7 @@ func (r *round) harmless(j *job) []string {
 		if !r.dataBy(j, p, r.Now) {
 			return true
 		}
-		if j.Planned.Deadline.IsZero() || j.pool == nil || slices.Contains(r.endangered, j) || p.speed >= j.pool.speed {
+		if j.Planned.Deadline.IsZero() || j.pool == nil || r.isEndangered(j) || p.speed >= j.pool.speed {
 			return false
 		}
 		needs := hours(j.Planned.Work.Hours()/p.speed) + time.Duration(j.Planned.DeadlineMargin)
@@ -145,7 +145,7 @@ func (r *round) hold(j *job, reason string) {
 	if old := o.Steering.StartTime; old.After(earlier(r.Now.Add(r.renewHold), until.Add(-r.shortestHold/2))) && !old.After(until) {
 		until = old
 	}
-	if !o.Deadline.IsZero() && until.Add(o.Limit+r.longestHold).After(o.Deadline) || !until.After(o.NotBefore) {
+	if r.isEndangered(j) || !o.Deadline.IsZero() && until.Add(o.Limit+r.longestHold).After(o.Deadline) || !until.After(o.NotBefore) {
 		return
 	}
 	j.want.StartTime = until

@@ -70,7 +70,7 @@ func (r *round) needsBooking(j *job) string {
 		return ""
 	case len(j.victims) > 0:
 		return "jobs are paused to make room for it"
-	case j.unbounded():
+	case j.unbounded(), r.isEndangered(j) && !r.within(j, r.due):
 		return ""
 	case j.Paused && r.within(j, r.wayBack):
 		return "it resumes at " + clock(j.release)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
@@ -91,6 +92,9 @@ func (t *translator) started(job *record.Job, d demand, o *model.Observed) bool 
 	grants, err := granted(job)
 	if job.Nodes != "" { // Slurm gives a start even to a job that was cancelled while it waited
 		o.Started = job.Started
+	}
+	if o.Phase == model.PhaseStopping && o.Started.After(t.Now) { // It was requeued, and this is of its next run.
+		o.Started = time.Time{}
 	}
 	holds, parts := t.holds(grants, o.Phase != model.PhaseEnded)
 	o.Holds = holds
