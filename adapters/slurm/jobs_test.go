@@ -154,3 +154,12 @@ func TestStatesOutsideTheUsualThree(t *testing.T) {
 	assert.Equal(t, []string{"3"}, r.planned())
 	assert.Zero(t, r.job("4").Started, "it was cancelled while it waited")
 }
+
+func TestARequeuedJobThatIsStillBeingEndedHasNoStart(t *testing.T) {
+	stopping := with{"job_state": "COMPLETING", "restart_cnt": 1, "start_time": now.Unix()}
+	r := newCluster(t, "n1").running("n1", "gpu:h100:2", stopping, with{"end_time": now.Unix() + 300}).
+		running("n1", "gpu:h100:2", stopping, with{"end_time": now.Unix()}).read()
+	assert.Zero(t, r.job("1").Started)
+	assert.NotZero(t, r.job("2").Started)
+	assert.Equal(t, 4, r.blocked("n1"))
+}

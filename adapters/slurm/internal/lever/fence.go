@@ -34,7 +34,7 @@ func replaces(c model.Change) bool { return c.Field == Booking && c.Old != "" &&
 func (v *View) Fence(c model.Change) []string {
 	w := windowOf(c.New)
 	if !replaces(c) {
-		if w = windowOf(c.Old); c.Field != Booking || c.Old == "" || !v.Gone() || w.From.After(v.Now.Add(fenceLasts)) {
+		if w = windowOf(c.Old); c.Field != Booking || c.Old == "" || !v.Gone() {
 			return nil
 		}
 	}

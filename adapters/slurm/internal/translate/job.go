@@ -93,9 +93,6 @@ func (t *translator) started(job *record.Job, d demand, o *model.Observed) bool 
 	if job.Nodes != "" { // Slurm gives a start even to a job that was cancelled while it waited
 		o.Started = job.Started
 	}
-	if o.Phase == model.PhaseStopping && o.Started.After(t.Now) { // It was requeued, and this is of its next run.
-		o.Started = time.Time{}
-	}
 	holds, parts := t.holds(grants, o.Phase != model.PhaseEnded)
 	o.Holds = holds
 	given, most := 0, 0
@@ -112,6 +109,10 @@ func (t *translator) started(job *record.Job, d demand, o *model.Observed) bool 
 	}
 	if o.Phase != model.PhaseRunning {
 		o.Ended = job.Ended
+		// A job that was requeued already shows the times of its next run, while the last one is still being ended.
+		if o.Phase == model.PhaseStopping && job.Restarts > 0 && job.Ended.After(t.Now.Add(30*time.Second)) {
+			o.Started, o.Ended = time.Time{}, time.Time{}
+		}
 		return len(holds) > 0
 	}
 	if o.LeftAlone = cmp.Or(o.LeftAlone, reasonOf(err), irregular(grants, holds, parts)); o.LeftAlone == "" {
