@@ -47,12 +47,14 @@ func (p *Planner) view(c *Cycle, fresh bool) steer.View {
 	v.Cycle, v.Tick = p.maker.cycle, time.Duration(p.config.Tick)
 	for _, state := range p.writable(c) {
 		prefix, unavailable := prefix(state.Cluster, len(c.Clusters)), p.clusterNamed(state.Cluster).unavailable(state)
+		racing := p.clusterNamed(state.Cluster).Guard != nil
 		for i := range state.Jobs {
 			o := &state.Jobs[i]
 			if o.Phase == model.PhaseEnded && o.Steering.Reservation == nil {
 				continue
 			}
 			job := steer.Job{Observed: o, Prefix: prefix, Off: p.barred(unavailable, o, c.At)}
+			job.Racing = racing
 			_, job.Paused = p.pauses.of(o)
 			if k, ok := s.jobs[prefix+o.ID.ID]; ok && o.LeftAlone == "" && s.snapshot.Jobs[k].Submitted.Unix() == o.ID.Submitted.Unix() {
 				job.Planned, job.Entry, job.Home = &s.snapshot.Jobs[k], s.plan.Jobs[k], s.homes[k]

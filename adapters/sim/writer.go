@@ -102,9 +102,6 @@ func (w *Writer) Apply(ctx context.Context, change model.Change) error {
 	commit()
 	t.seen, w.c.stirred = nil, true
 	w.c.log.Writes++
-	if change.Field == string(model.ActionReservation) && change.Old != "" && change.New != "" {
-		w.c.log.Writes++ // Slurm takes a deletion and a creation for it.
-	}
 	return nil
 }
 

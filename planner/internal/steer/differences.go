@@ -21,7 +21,7 @@ func (r *round) differences() []Move {
 		if has.Reservation != nil && !sameReservation(has.Reservation, j.want.Reservation) {
 			change := r.action(j, model.Action{Kind: model.ActionReservation, Undo: true})
 			// Between taking a window back and making the next, other jobs would start on its nodes.
-			if len(actions) > 0 && actions[0].Kind == model.ActionReservation && !r.clashes(j) {
+			if j.Racing && len(actions) > 0 && actions[0].Kind == model.ActionReservation && !r.clashes(j) {
 				if change = actions[0]; len(j.victims) == 0 {
 					actions = actions[1:]
 				}

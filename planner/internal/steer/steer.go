@@ -39,6 +39,8 @@ type Job struct {
 	Home []string
 	// Paused says that Dayahead paused it, and that it has not run since.
 	Paused bool
+	// Racing says that its scheduler starts jobs between two writes, as a real one does.
+	Racing bool
 	// Off are the levers that may not be set. What is in force on them is taken back.
 	Off []model.ActionKind
 }
