@@ -79,15 +79,14 @@ func (m *Maker) resumed(c *cluster, o *model.Observed) *model.Observed {
 }
 
 // notBefore returns a waiting job's earliest start. Steering lifts the scheduler's wait after a requeue
-// from a job that it paused, so the plan does not sit that out after a quick checkpoint, or where it outlasts a slot.
+// from a job that it paused, so the plan does not sit that out after a quick checkpoint, or with a short slot.
 func (m *Maker) notBefore(o *model.Observed) time.Time {
 	const longestRequeueWait = 5 * time.Minute
 	at, paused := m.pauses.of(o)
 	if !paused || o.Restarts == 0 || !o.Started.IsZero() || o.NotBefore.Sub(m.now) > longestRequeueWait {
 		return o.NotBefore
 	}
-	due := at.Add(time.Duration(m.config.Policy.Pause.Checkpoint))
-	if m.now.Before(due) || o.NotBefore.After(due.Add(time.Duration(m.config.Policy.Slot))) {
+	if policy := &m.config.Policy; m.now.Before(at.Add(time.Duration(policy.Pause.Checkpoint))) || time.Duration(policy.Slot) < longestRequeueWait {
 		return time.Time{}
 	}
 	return o.NotBefore

@@ -81,7 +81,7 @@ func (p *Planner) needsFitting(c *Cycle, v steer.View) bool {
 				return true // Its rent is counted even if it ends before the next cycle.
 			}
 		case o.Phase != model.PhaseWaiting || o.GPUsPerNode == 0:
-		case newSlot, j.Planned != nil && j.Planned.Running != nil && (o.Steering.Pools != nil || j.Paused):
+		case newSlot, j.Planned != nil && j.Planned.Running != nil && (o.Steering.Pools != nil || j.Paused && j.Racing):
 			return true
 		case j.Planned == nil || j.Planned.Running != nil:
 			if job, err := p.maker.Job(c.At, *o); err == nil && pressing(&job, c.At, v.Pressing()) {
