@@ -24,7 +24,7 @@ var binary string
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so more of them run at once than there are cores. -parallel overrides this.
-	if err := flag.Set("test.parallel", "12"); err != nil {
+	if err := flag.Set("test.parallel", "14"); err != nil {
 		panic(err)
 	}
 	dir, err := os.MkdirTemp("", "dayahead")

@@ -78,11 +78,12 @@ func (r *round) place(j *job) {
 		j.want.Pools = r.ownOf(j)
 	}
 	// A job with a reservation goes before all others, and would take any nodes that come free.
-	if booked && !r.within(j, r.due) {
+	switch {
+	case booked && !r.within(j, r.due):
 		r.hold(j, "its nodes are booked for "+clock(j.release))
-	} else if j.Paused && r.makesWay(j) {
+	case j.Paused && r.makesWay(j):
 		r.hold(j, "it was paused for a job that has yet to start")
-	} else if j.Paused && j.Observed.NotBefore.After(r.Now) && r.within(j, r.slot) {
+	case j.Paused && j.Observed.NotBefore.After(r.Now) && r.within(j, r.slot):
 		j.want.StartTime = r.Now
 		j.because(model.ActionStartTime, "it resumes without the scheduler's wait after a requeue")
 	}
