@@ -10,9 +10,11 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -39,6 +41,21 @@ func largeSite(b *testing.B) *site {
 	return s
 }
 
+// processorTime returns the milliseconds that the page's thread and this process, which is the server, have used.
+func (b browser) processorTime() (page, server float64) {
+	b.t.Helper()
+	result, err := chromedp.Call(b.tab, performance.GetMetrics, struct{}{})
+	require.NoError(b.t, err)
+	for _, metric := range result.Metrics {
+		if metric.Name == "ThreadTime" {
+			page = 1000 * metric.Value
+		}
+	}
+	var used syscall.Rusage
+	require.NoError(b.t, syscall.Getrusage(syscall.RUSAGE_SELF, &used))
+	return page, float64(used.Utime.Nano()+used.Stime.Nano()) / 1e6
+}
+
 // BenchmarkTimeline opens the page on a plan that nobody has asked for yet, and then pans it once a frame.
 func BenchmarkTimeline(b *testing.B) {
 	s, tab := largeSite(b), openBrowser(b)
@@ -54,17 +71,27 @@ func BenchmarkTimeline(b *testing.B) {
 		}
 		return gaps.sort((a, b) => a - b)[114];
 	})()`
-	var slowestDraw, slowestFrame float64
+	_, err := chromedp.Call(tab.tab, performance.Enable, performance.EnableParams{})
+	require.NoError(b, err)
+	tab.do(chromedp.Navigate(s.url + "/healthz")) // The page's process is then the same throughout.
+	var slowestDraw, slowestFrame, drawCPU, serverCPU, frameCPU float64
 	for b.Loop() {
 		s.status.Store(&Status{Cycle: new(*s.Status().Cycle)})
+		page, server := tab.processorTime()
 		tab.do(chromedp.Navigate(s.url))
 		tab.await(element(".chart") + ".dataset.from")
+		drawn, served := tab.processorTime()
 		var draw, frame float64
 		_, err := fmt.Sscan(tab.value("performance.now()")+" "+tab.value(pan), &draw, &frame)
 		require.NoError(b, err)
+		panned, _ := tab.processorTime()
+		drawCPU, serverCPU, frameCPU = max(drawCPU, drawn-page), max(serverCPU, served-server), max(frameCPU, (panned-drawn)/120)
 		slowestDraw, slowestFrame = max(slowestDraw, draw), max(slowestFrame, frame)
 	}
 	b.ReportMetric(slowestDraw, "ms-to-draw")
+	b.ReportMetric(drawCPU, "page-cpu-ms")
+	b.ReportMetric(serverCPU, "server-cpu-ms")
+	b.ReportMetric(frameCPU, "cpu-ms/frame")
 	b.ReportMetric(slowestFrame, "p95-ms/frame")
 }
 
