@@ -411,6 +411,7 @@ declare namespace api {
     not_before?: string;
     deadline?: string;
     deadline_margin?: string;
+    stake?: number;
     resuming?: boolean;
     checkpoint?: boolean;
     sent_to_cloud?: boolean;

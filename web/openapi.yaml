@@ -824,6 +824,7 @@ components:
         not_before: {type: string, format: date-time}
         deadline: {type: string, format: date-time}
         deadline_margin: {type: string}
+        stake: {type: number}
         resuming: {type: boolean}
         checkpoint: {type: boolean}
         sent_to_cloud: {type: boolean}
