@@ -35,6 +35,11 @@ func (p *Planner) remind() {
 
 // arm has a cluster's dead-man switch cover what is in force and what is about to be. With neither, it removes the switch.
 func (p *Planner) arm(ctx context.Context, c *Cluster, now time.Time, intended []*store.Write) error {
+	// A slow step must not arm a switch that is already due, nor miss that the last one ran meanwhile.
+	now = now.Add(time.Since(p.began).Truncate(time.Second))
+	if last := p.ledger.switches[c.Name]; !last.IsZero() && !now.Before(last) {
+		p.overtaken[c.Name] = true
+	}
 	writes, at := append(p.ledger.inForce(named(c.Name)), intended...), now.Add(time.Duration(p.config.DeadManDelay))
 	p.calls++
 	if err := c.Guard.Arm(ctx, nets(writes), at); err != nil {
@@ -73,8 +78,9 @@ func (p *Planner) reconcile(ctx context.Context, now time.Time) map[string]error
 			continue
 		}
 		err := p.resolveDoubts(ctx, c)
-		if at := p.ledger.switches[c.Name]; err == nil && !at.IsZero() && !now.Before(at) {
+		if at := p.ledger.switches[c.Name]; err == nil && (p.overtaken[c.Name] || !at.IsZero() && !now.Before(at)) {
 			err = p.noticeSwitch(ctx, c)
+			p.overtaken[c.Name] = err != nil
 		}
 		if err != nil {
 			if doubts == nil {

@@ -62,6 +62,9 @@ type Planner struct {
 	// stepping is held throughout a Step, and guards the rest.
 	stepping   sync.Mutex
 	last, next time.Time
+	// began is when this step did, by the machine's clock. overtaken marks the clusters whose dead-man switch fell due during one.
+	began     time.Time
+	overtaken map[string]bool
 	// readAt gives, by cluster, when it was last read.
 	readAt     map[string]time.Time
 	identities identities
@@ -109,7 +112,7 @@ func New(ctx context.Context, config Config, storeURL string, clusters ...Cluste
 	}
 	p := &Planner{
 		config: config, schedule: schedule, clusters: clusters, store: s, solve: solver.Solve,
-		readAt: map[string]time.Time{}, pauses: pauses{}, saved: savedWork{}, refusals: refusals{}, ended: map[string][]model.Observed{},
+		readAt: map[string]time.Time{}, pauses: pauses{}, saved: savedWork{}, overtaken: map[string]bool{}, refusals: refusals{}, ended: map[string][]model.Observed{},
 	}
 	p.copier, p.clusters = copier.New(config.Copy, config.Datasets, s), p.withCopies(clusters)
 	return p, nil

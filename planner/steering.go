@@ -14,6 +14,7 @@ import (
 // takeCharge keeps other processes from steering until release is called, and brings the ledger and
 // the advice up to date.
 func (p *Planner) takeCharge(ctx context.Context, now time.Time) (release func(), err error) {
+	p.began = time.Now()
 	if release, err = p.store.Lock(ctx); err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func TestAKilledSidecarLeavesNothingBehind(t *testing.T) {
 	onEachVersion(t, func(t *testing.T, lab *slurmlab.Lab) {
 		q := newQueue(t, lab)
 		before := lab.Run(t, root, levers)
-		s := configure(t, lab, quickCycles)
+		s := configure(t, lab, quickCycles+"dead_man_delay: 60s")
 		s.write("trap", "job="+q.gang+" StartTime=uts")
 		s.launch("autonomous")
 		eventually(t, "the write that does not return", func() bool {

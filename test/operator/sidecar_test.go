@@ -24,7 +24,7 @@ var binary string
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so more of them run at once than there are cores. -parallel overrides this.
-	if err := flag.Set("test.parallel", "14"); err != nil {
+	if err := flag.Set("test.parallel", "12"); err != nil {
 		panic(err)
 	}
 	dir, err := os.MkdirTemp("", "dayahead")
@@ -48,7 +48,6 @@ policy: {slot: 5s, horizon: 1h, pause: {window: 10m, checkpoint: 10s, restart: 5
 	quickCycles = `
 schedule: "@every 5s"
 tick: 2s
-dead_man_delay: 45s
 `
 	pricedCloud = "cloud: {%s: {per_gpu_hour: 6, lead_time: 5s}}\n"
 )

@@ -30,11 +30,11 @@ func Commands(job Job, c model.Change, now time.Time) [][]string {
 func replaces(c model.Change) bool { return c.Field == Booking && c.Old != "" && c.New != "" }
 
 // Fence returns the command that must come before a change, or none. Nodes are fenced when a window is
-// replaced, and when that of a job which has already ended goes: a paused job may be about to get them back.
+// replaced, and when that of a job which has started goes: it may end at any time, and a paused job is to get them back.
 func (v *View) Fence(c model.Change) []string {
 	w := windowOf(c.New)
 	if !replaces(c) {
-		if w = windowOf(c.Old); c.Field != Booking || c.Old == "" || !v.Gone() {
+		if w = windowOf(c.Old); c.Field != Booking || c.Old == "" || !v.Gone() && v.Phase == model.PhaseWaiting {
 			return nil
 		}
 	}
