@@ -88,7 +88,10 @@ func (p *Planner) describe(a *Advice, asked []model.ActionKind, s sighting) {
 	a.Covers = []Cover{p.coverOf(j, kinds)}
 	for _, id := range victims {
 		if keyOf(id) != keyOf(a.For) {
-			a.Covers = append(a.Covers, p.coverOf(s[keyOf(id)], wayBack))
+			// Rent for a paused job is advice of its own.
+			cover := p.coverOf(s[keyOf(id)], wayBack)
+			cover.Pools = slices.DeleteFunc(cover.Pools, func(pool string) bool { return p.standing.rented[pool] })
+			a.Covers = append(a.Covers, cover)
 		}
 	}
 }

@@ -125,6 +125,10 @@ func (p *Planner) resolve(ctx context.Context, writer Writer, w *store.Write, ot
 	case w.Once:
 		// A job shows as running while it writes its checkpoint.
 		p.ledger.settle(w, WriteUnsure, cause)
+	case value == w.Original && value != w.Old:
+		// Half of a replacement was made. That is no person's doing.
+		p.ledger.settle(w, otherwise, cause)
+		p.ledger.release(leverOf(w.Job, w.Kind), w.Field, "it was gone after a write that failed")
 	default:
 		p.ledger.settle(w, otherwise, cause)
 	}

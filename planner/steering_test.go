@@ -3,6 +3,7 @@ package planner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -26,6 +27,8 @@ type world struct {
 	last     *Cycle
 	// drop makes the cluster ignore a kind of action.
 	drop model.ActionKind
+	// refuses is a job that the cluster will not pause.
+	refuses string
 	// edit adds to each job that is read what the simulator does not have.
 	edit func(*model.State, *model.Observed)
 }
@@ -75,6 +78,9 @@ func dueIn(d time.Duration) trait   { return func(j *sim.Job) { j.Deadline = j.S
 func asksFor(d time.Duration) trait { return func(j *sim.Job) { j.Limit = d } }
 
 func (w *world) Prepare(ctx context.Context, a model.Action) ([]model.Change, error) {
+	if a.Kind == model.ActionPause && a.Job.ID == w.refuses {
+		return nil, errors.New("its tag is gone")
+	}
 	changes, err := w.Writer.Prepare(ctx, a)
 	assert.NoError(w.t, err, "steering asks for nothing that the cluster refuses")
 	if w.actions = append(w.actions, a); a.Kind == w.drop {
@@ -230,6 +236,17 @@ func TestThePlanGoesRoundAJobThatIgnoresItsSignal(t *testing.T) {
 	w.run(true, 6*hour)
 	assert.Equal(t, []string{"deaf"}, w.did(model.ActionPause), "it is signalled once")
 	assert.Less(t, w.ended("urgent"), 5*hour)
+}
+
+func TestNoJobIsPausedForAGangIfAnotherThatItNeedsIsRefused(t *testing.T) {
+	for _, refuses := range []string{"a", "b"} {
+		w := newWorld(t).site("home", "A100", 2).submit("a", 0, 8, 20*hour, checkpoints).submit("b", 0, 8, 20*hour, checkpoints).
+			submit("gang", hour, 16, hour, dueIn(90*minute))
+		w.refuses = refuses
+		for _, run := range w.run(true, 2*hour).cluster.Log().Runs {
+			assert.Empty(t, run.Outcome, "with %s refused", refuses)
+		}
+	}
 }
 
 func TestNoRoundBothStartsAndStopsAJob(t *testing.T) {

@@ -36,7 +36,7 @@ func weigh(v steer.View, proposals []Advice) ([]Advice, error) {
 			a.Reason += "; job " + verdict.Winner.ID + " gains most by it"
 		}
 		for _, loss := range verdict.Losses {
-			if isPaused := slices.Contains(paused, loss.Job); isPaused || len(a.Losers) < mostLosers {
+			if isPaused := slices.Contains(paused, loss.Job); isPaused || loss.Job != job && len(a.Losers) < mostLosers {
 				a.Losers = append(a.Losers, Loser{loss.Job.ID, loss.Job.User, isPaused, model.Duration(loss.Delay), cents(loss.Cost)})
 			}
 		}

@@ -60,6 +60,9 @@ func (w *writing) run(stop context.Context, moves []steer.Move) error {
 		if stop.Err() != nil {
 			break
 		}
+		if w.refusesAPause(ctx, move) {
+			continue
+		}
 		for i, a := range move.Actions {
 			if i > 0 || w.dependsOnBatch(a) {
 				if err := w.flush(ctx); err != nil {
@@ -78,6 +81,20 @@ func (w *writing) run(stop context.Context, moves []steer.Move) error {
 	return w.flush(ctx)
 }
 
+// refusesAPause asks after each of a move's several pauses before any is made, since some of them
+// without the rest would stop jobs for nothing. It journals the first refusal.
+func (w *writing) refusesAPause(ctx context.Context, move steer.Move) bool {
+	pauses := slices.DeleteFunc(slices.Clone(move.Actions), func(a model.Action) bool { return a.Kind != model.ActionPause })
+	for _, a := range pauses[min(1, len(pauses)):] {
+		w.calls++
+		if _, err := w.clusterNamed(a.Job.Cluster).Writer.Prepare(ctx, a); err != nil {
+			w.refuse(a, move.For, err)
+			return true
+		}
+	}
+	return false
+}
+
 // dependsOnBatch reports whether an action can be prepared only once the batch is made. Reservations
 // compete for nodes, jobs share copies, and a signal is journalled alone so that few are left in doubt.
 func (w *writing) dependsOnBatch(a model.Action) bool {
@@ -87,8 +104,9 @@ func (w *writing) dependsOnBatch(a model.Action) bool {
 	})
 }
 
-func (w *writing) prepare(ctx context.Context, a model.Action, gains model.JobID) {
-	at, next := leverOf(a.Job, a.Kind), prepared{Action: a, gains: gains}
+// entry returns what the journal says of each of an action's writes.
+func (w *writing) entry(a model.Action, gains model.JobID) store.Write {
+	at := leverOf(a.Job, a.Kind)
 	entry := store.Write{
 		At: w.now, Job: a.Job, Kind: a.Kind, Reason: a.Reason, Benefits: prefix(gains.Cluster, len(w.clusters)) + gains.ID,
 		ApprovedBy: w.by, Outcome: string(WritePending), Live: true,
@@ -98,11 +116,21 @@ func (w *writing) prepare(ctx context.Context, a model.Action, gains model.JobID
 	} else if held := w.ledger.held[at]; a.Undo && held != nil && w.by == string(Autonomous) {
 		entry.ApprovedBy, entry.Advice = held[0].ApprovedBy, held[0].Advice
 	}
+	return entry
+}
+
+func (w *writing) refuse(a model.Action, gains model.JobID, cause error) {
+	entry := w.entry(a, gains)
+	w.ledger.settle(&entry, WriteRefused, cause.Error())
+	w.finish(prepared{Action: a, gains: gains}, cause)
+}
+
+func (w *writing) prepare(ctx context.Context, a model.Action, gains model.JobID) {
+	at, entry, next := leverOf(a.Job, a.Kind), w.entry(a, gains), prepared{Action: a, gains: gains}
 	w.calls++
 	changes, err := w.clusterNamed(a.Job.Cluster).Writer.Prepare(ctx, a)
 	if err != nil {
-		w.ledger.settle(&entry, WriteRefused, err.Error())
-		w.finish(next, err)
+		w.refuse(a, gains, err)
 		return
 	}
 	for _, c := range changes {

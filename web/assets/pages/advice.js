@@ -36,7 +36,7 @@ function adviceCard(advice, operator, decide) {
       el("summary", { "data-key": `losers ${id}` }, `Sets back ${count(losers.length, "job")}${paused ? ` and pauses ${paused}` : ""}, which the saving allows for`),
       el("ul", {}, ...losers.map(loserLine))),
     el("details", {}, el("summary", { "data-key": `commands ${id}` }, count(advice.commands.length, "command")), el("pre", {}, advice.commands.join("\n")),
-      ...covers.map((cover) => note(`Approval also lets Dayahead keep the ${cover.kinds.join(", ").replaceAll("_", " ")} of job ${cover.job.id} up to date until it starts.`))));
+      ...covers.map((cover) => note(`Approval also lets Dayahead keep the ${cover.kinds.join(", ").replaceAll("_", " ")} of job ${cover.job.id} up to date until it starts${cover.pools?.length ? `, and place it in ${cover.pools.join(", ")}` : ""}.`))));
 }
 
 /** @param {api.Advice[]} past */

@@ -4,6 +4,17 @@
 set -f
 export SLURM_TIME_FORMAT=%s
 
+# patient tries a failed command again once the controller answers, so that a timeout does not pass
+# for a value that a person has changed.
+patient() {
+	command "$@" && return
+	until command squeue --local --noheader --me >/dev/null; do sleep 10; done
+	command "$@"
+}
+squeue() { patient squeue "$@"; }
+sprio() { patient sprio "$@"; }
+scontrol() { patient scontrol "$@"; }
+
 get() { squeue --local --all --noheader --array --states=all --jobs="$id" --Format="$1:"; }
 is() { [ "$(get "$1")" = "${2:-(null)}" ]; }
 update() { scontrol update job="$id" "$@"; }
