@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"dayahead/adapters/slurm/internal/lever"
@@ -191,6 +192,9 @@ func (w *Writer) readBack(ctx context.Context, t *tools, job lever.Job, c model.
 	case c.Field == lever.StartTime && v.Record.Accrued.After(v.Now) && v.Record.Accrued.After(v.Record.Eligible):
 		// A start time that was set before the job had any age would go on keeping it from gaining some.
 		_, err = t.run(ctx, lever.Update(job, "ResetAccrueTime")...)
+		if err != nil && strings.Contains(err.Error(), "no longer pending") {
+			return nil // It has started since, and needs no age.
+		}
 	}
 	return err
 }
