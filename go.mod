@@ -2,6 +2,9 @@ module dayahead
 
 go 1.26.0
 
+// The linters that make installs there bring Go files of their own.
+ignore ./bin
+
 require (
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/chromedp/cdproto v0.160.1
