@@ -14,10 +14,9 @@ demo: build
 test:
 	$(GO) test ./...
 
-# One package at a time: labs, browsers and the solver would otherwise compete for the cores.
 e2e:
 	test/install-e2e
-	$(GO) test -tags e2e -count=1 -p 1 -timeout 25m ./...
+	GO=$(GO) test/run-e2e
 
 lint: $(GOLANGCI) lint-js lint-python
 	$(GO) vet -tags e2e ./...
