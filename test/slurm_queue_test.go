@@ -149,7 +149,8 @@ func (q *mixedQueue) isPlanned(t *testing.T, reader *slurm.Reader) {
 			assert.Subset(t, allowed, entry.Nodes, role)
 		}
 		assert.False(t, q.entry(t, cycle, "later").Start.Before(q.began.Add(5*time.Hour)))
-		for _, role := range []string{"held", "after", "het", "closed", "too-long"} {
+		assert.False(t, q.entry(t, cycle, "after").Start.Before(q.began.Add(55*time.Minute)), "it waits for a job of an hour")
+		for _, role := range []string{"held", "het", "closed", "too-long"} {
 			assert.False(t, slices.ContainsFunc(cycle.Plan.Jobs, func(e model.Entry) bool { return e.ID == q.id[role] }), role)
 			assert.True(t, slices.ContainsFunc(cycle.Snapshot.LeftAlone, func(l model.LeftAlone) bool { return l.ID == q.id[role] }), role)
 		}

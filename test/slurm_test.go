@@ -125,7 +125,7 @@ func hiddenJobsCount(t *testing.T, lab *slurmlab.Lab) {
 func newPlanner(t *testing.T, edit func(*planner.Config), clusters ...planner.Cluster) *planner.Planner {
 	t.Helper()
 	config := planner.DefaultConfig()
-	config.Iterations, config.Threads = 2000, 1
+	config.Iterations, config.Threads = 20_000, 1
 	edit(&config)
 	p, err := planner.New(t.Context(), config, filepath.Join(t.TempDir(), "store.db"), clusters...)
 	require.NoError(t, err)
