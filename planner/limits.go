@@ -54,8 +54,11 @@ func (p *Planner) budget(ctx context.Context, m *Maker) (err error) {
 	}
 	now := maps.Clone(p.spending)
 	for _, c := range m.clusters {
-		for i := range c.Jobs {
-			now.note(m, c, &c.Jobs[i])
+		// A job that was still ending at the last read is among those that ended before it.
+		for _, jobs := range [...][]model.Observed{p.ended[c.Cluster], c.Jobs} {
+			for i := range jobs {
+				now.note(m, c, &jobs[i])
+			}
 		}
 	}
 	maps.DeleteFunc(now, func(e store.Expense, _ float64) bool { return m.now.Sub(time.Unix(e.At, 0)) >= countsFor[e.Kind] })
@@ -95,7 +98,7 @@ func (s spending) note(m *Maker, c *cluster, o *model.Observed) {
 	}
 	switch limit, _ := limitOf(o); {
 	case !known && (o.Steering.Pools == nil || m.now.Sub(o.Started) >= countsFor[rented]):
-	case o.Phase == model.PhaseEnded:
+	case o.Phase != model.PhaseRunning && !o.Ended.IsZero() && !o.Ended.After(m.now):
 		s[run] = perHour * max(0, o.Ended.Sub(o.Started).Hours())
 	default:
 		s[run] = perHour * max(limit, m.now.Sub(o.Started)).Hours()

@@ -107,6 +107,18 @@ func TestSpendingOutlivesARestart(t *testing.T) {
 	assert.Equal(t, 100.0, *step(t, p, day).Snapshot.Budget.Rent)
 }
 
+func TestARentedRunThatEndsEarlyGivesBackTheRestOfItsLimit(t *testing.T) {
+	for _, phase := range []model.Phase{model.PhaseStopping, model.PhaseEnded} {
+		l := newLab("c").pool("cloud", "a100", 1).job("ours", limit(2*hour), running(hour, "cloud0"), func(o *model.Observed) { o.Steering.Pools = []string{"cloud"} })
+		config := quickConfig()
+		config.Cloud, config.Limits.RentPerDay = map[string]model.Rent{"cloud": {PerGPUHour: 4}}, new(100.0)
+		p := start(t, config, InMemory, l)
+		assert.Equal(t, 36.0, *step(t, p, 0).Snapshot.Budget.Rent)
+		l.Jobs[0].Phase, l.Jobs[0].Ended = phase, nine.Add(-15*minute)
+		assert.Equal(t, 76.0, *step(t, p, hour).Snapshot.Budget.Rent, phase)
+	}
+}
+
 func TestMakingRoomIsRefusedByThePauseBudget(t *testing.T) {
 	for budget, pauses := range map[int]int{376: 1, 375: 0} {
 		w := newWorld(t).site("home", "A100", 47).submit("big", 0, 376, 30*hour, checkpoints).submit("urgent", minute, 48, 10*minute, dueIn(hour))
