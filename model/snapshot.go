@@ -145,4 +145,6 @@ type Block struct {
 	GPUs int `json:"gpus,omitzero"`
 	// Kills says that whatever is on the nodes when the block begins is lost, as in maintenance.
 	Kills bool `json:"kills,omitzero"`
+	// Drain says that the nodes wait for repair, so what runs there is to leave as soon as it may.
+	Drain bool `json:"drain,omitzero"`
 }

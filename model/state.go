@@ -27,6 +27,8 @@ type State struct {
 	Datasets map[string]Dataset `json:"datasets,omitzero"`
 	// Limits are the cluster's own caps on what runs at once, to which Observed.Limits refers.
 	Limits []Limit `json:"limits,omitzero"`
+	// Shares is the cluster's own tree of who is owed what. Observed.Account names a job's place in it.
+	Shares []Share `json:"shares,omitzero"`
 	// Can lists the actions that the cluster supports.
 	Can []ActionKind `json:"can,omitzero"`
 	// LeftAlone lists the nodes and the like that are not in Sites. A job says so in Observed.LeftAlone.
@@ -41,6 +43,14 @@ type Limit struct {
 	Name string `json:"name"`
 	GPUs int    `json:"gpus,omitzero"`
 	Jobs int    `json:"jobs,omitzero"`
+}
+
+// Share is a team's or a department's claim on GPU time, weighed against its siblings'.
+type Share struct {
+	Name string `json:"name"`
+	// Parent is empty at the top of the tree.
+	Parent string  `json:"parent,omitzero"`
+	Weight float64 `json:"weight"`
 }
 
 // Dataset is data that jobs read.
@@ -151,6 +161,8 @@ type Observed struct {
 	Steering Steering `json:"steering,omitzero"`
 	// Overridden lists the levers that a person has set since Dayahead did. They are theirs now.
 	Overridden []ActionKind `json:"overridden,omitzero"`
+	// MissingGPUs is how many of a running job's GPUs belong to members of its gang that do not run.
+	MissingGPUs int `json:"missing_gpus,omitzero"`
 	// Holds is what a running or stopping job has of the nodes in State.Sites, or an ended one had.
 	Holds []Hold `json:"holds,omitzero"`
 }

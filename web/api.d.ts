@@ -58,6 +58,7 @@ declare namespace api {
     reason?: string;
     gpus?: number;
     kills?: boolean;
+    drain?: boolean;
     down?: boolean;
   }
   interface Budget {
@@ -389,6 +390,7 @@ declare namespace api {
     reason?: string;
     gpus?: number;
     kills?: boolean;
+    drain?: boolean;
   }
   interface SnapshotJob {
     id: string;

@@ -383,6 +383,7 @@ components:
         reason: {type: string}
         gpus: {type: integer}
         kills: {type: boolean}
+        drain: {type: boolean}
         down: {type: boolean}
     Budget:
       type: object
@@ -800,6 +801,7 @@ components:
         reason: {type: string}
         gpus: {type: integer}
         kills: {type: boolean}
+        drain: {type: boolean}
     SnapshotJob:
       type: object
       required: [id, class, nodes, gpus_per_node, work]
