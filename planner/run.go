@@ -132,7 +132,7 @@ func (p *Planner) plan(ctx context.Context, s model.Snapshot, options solver.Opt
 	if err != nil {
 		return model.Plan{}, fmt.Errorf("the snapshot is not valid: %w", err)
 	}
-	if options.Iterations == 0 {
+	if options.Iterations == 0 && !options.MendOnly {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(p.config.SolveTime))
 		defer cancel()

@@ -10,9 +10,6 @@ import (
 	"dayahead/solver"
 )
 
-// fitIterations lets the solver adopt the standing plan and mend it, and no more.
-const fitIterations = 101
-
 // tick reads the clusters, fits what has changed into the standing plan, and steers.
 // If the fitting has to give up a deadline or rent for it, it makes a cycle due instead, which looks harder.
 func (p *Planner) tick(ctx context.Context, now time.Time, refit bool) error {
@@ -21,7 +18,7 @@ func (p *Planner) tick(ctx context.Context, now time.Time, refit bool) error {
 	view := p.view(c, false)
 	if refit || p.counsel.awaited() || p.readsOthers(c) || p.needsFitting(c, view) {
 		before := p.standing
-		if err := p.replan(ctx, c, unread, solver.Options{Seed: p.config.Seed + uint64(now.Unix()), Threads: 1, Iterations: fitIterations}); err != nil {
+		if err := p.replan(ctx, c, unread, solver.Options{Seed: p.config.Seed + uint64(now.Unix()), Threads: 1, MendOnly: true}); err != nil {
 			return err
 		}
 		fitted := *c

@@ -32,9 +32,9 @@ func (p *Planner) WhatIf(ctx context.Context, q Question) (*Answer, error) {
 		return nil, fmt.Errorf("%w: %w", ErrBadQuestion, err)
 	}
 	// As in a tick, the least search comes first, since it leaves the jobs that are not concerned alone.
-	before, after, err := p.solveBoth(ctx, base, e.Snapshot, standing, fitIterations)
+	before, after, err := p.solveBoth(ctx, base, e.Snapshot, standing, solver.Options{MendOnly: true})
 	if err == nil && (len(q.AddRacks) > 0 || len(q.LoseRacks)+len(q.LoseNodes) > 0 && after.Terms.Deadlines > before.Terms.Deadlines) {
-		before, after, err = p.solveBoth(ctx, base, e.Snapshot, standing, fleetIterations)
+		before, after, err = p.solveBoth(ctx, base, e.Snapshot, standing, solver.Options{Iterations: fleetIterations})
 	}
 	if err != nil {
 		return nil, err
@@ -44,23 +44,24 @@ func (p *Planner) WhatIf(ctx context.Context, q Question) (*Answer, error) {
 
 // solveBoth gives two snapshots the same search from the standing plan. Then each tries the other's
 // plan, so that a gain which one search chanced on is not taken for an effect of the change.
-func (p *Planner) solveBoth(ctx context.Context, base, edited model.Snapshot, standing *model.Plan, iterations int) (before, after *model.Plan, err error) {
-	solve := func(s model.Snapshot, from *model.Plan, iterations int) *model.Plan {
+func (p *Planner) solveBoth(ctx context.Context, base, edited model.Snapshot, standing *model.Plan, effort solver.Options) (before, after *model.Plan, err error) {
+	solve := func(s model.Snapshot, from *model.Plan, o solver.Options) *model.Plan {
 		var plan model.Plan
 		if err == nil {
-			plan, err = p.solve(ctx, s, solver.Options{Previous: from, Seed: p.config.Seed, Threads: 1, Iterations: iterations})
+			o.Previous, o.Seed, o.Threads = from, p.config.Seed, 1
+			plan, err = p.solve(ctx, s, o)
 		}
 		return &plan
 	}
-	before, after = solve(base, standing, iterations), solve(edited, standing, iterations)
+	before, after = solve(base, standing, effort), solve(edited, standing, effort)
 	cheaper := func(own, borrowed *model.Plan) *model.Plan {
 		if borrowed.Cost <= own.Cost {
 			return borrowed
 		}
 		return own
 	}
-	before = cheaper(before, solve(base, after, 1))
-	after = cheaper(after, solve(edited, before, 1))
+	before = cheaper(before, solve(base, after, solver.Options{Iterations: 1}))
+	after = cheaper(after, solve(edited, before, solver.Options{Iterations: 1}))
 	return before, after, cmp.Or(err, ctx.Err())
 }
 

@@ -121,7 +121,7 @@ func TestANewDeadlineJobIsFittedIntoTheStandingPlanAtOnce(t *testing.T) {
 	s := cluster(4, 4, 8, jobs...)
 	standing := solve(t, s, thorough)
 	s.Jobs = append(s.Jobs, due(batch("urgent", 4, 8, 2*hour), 3*time.Hour))
-	plan := solve(t, s, Options{Previous: &standing, Threads: 1, Iterations: 1 + stepIterations})
+	plan := solve(t, s, Options{Previous: &standing, Threads: 1, MendOnly: true})
 	assert.Zero(t, plan.Terms.Deadlines)
 }
 

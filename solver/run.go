@@ -18,6 +18,8 @@ type run struct {
 	search  *search.Search
 	// iterations counts the finished steps: one for a move, and stepIterations for a larger step.
 	iterations int
+	// reported is the cost and the bound that Progress was last told.
+	reported [2]float64
 }
 
 const (
@@ -33,6 +35,7 @@ func newRun(p *dense.Problem, o Options) *run {
 }
 
 func (r *run) improve(ctx context.Context) {
+	defer r.report()
 	switch {
 	case !r.firstPlan(ctx):
 	case r.options.Previous != nil:
@@ -62,7 +65,7 @@ func (r *run) firstPlan(ctx context.Context) bool {
 func (r *run) revise(ctx context.Context) {
 	const worthwhile = 2e-4
 	mend := func() bool { return r.step(ctx, func() bool { return r.search.Mend(ctx) }) }
-	if !mend() || !r.price(ctx, 4) || !mend() || !r.build(ctx, 1) {
+	if !mend() || r.options.MendOnly || !r.price(ctx, 4) || !mend() || !r.build(ctx, 1) {
 		return
 	}
 	for moves := firstMoves; ; moves += moves / 2 {
@@ -89,9 +92,18 @@ func (r *run) explore(ctx context.Context) {
 	}
 }
 
-// left returns how many more iterations the run may make.
+func (r *run) report() {
+	cost := r.problem.Currency(r.search.Best().Cost)
+	if now := [2]float64{cost, min(cost, r.market.Bound())}; r.options.Progress != nil && now != r.reported {
+		r.reported = now
+		r.options.Progress(now[0], now[1])
+	}
+}
+
+// left returns how many more iterations the run may make. Every step asks first, so it also reports on the last.
 func (r *run) left() int {
 	const closed = 1e-7
+	r.report()
 	switch cost := r.problem.Currency(r.search.Best().Cost); {
 	case cost-r.market.Bound() <= closed*cost:
 		return 0

@@ -23,6 +23,10 @@ type Options struct {
 	// Iterations ends the search after so many, of which the first plan is one.
 	// Zero means when the context ends.
 	Iterations int
+	// MendOnly adopts Previous, fits what has changed into it, and ends. That takes milliseconds.
+	MendOnly bool
+	// Progress, if set, is called from Solve's goroutine whenever the cost falls or the bound rises.
+	Progress func(cost, bound float64)
 }
 
 // Solve returns the best valid plan that it finds before the context ends, which is no error.
@@ -33,6 +37,9 @@ type Options struct {
 func Solve(ctx context.Context, s model.Snapshot, o Options) (model.Plan, error) {
 	if o.Threads < 0 || o.Iterations < 0 {
 		return model.Plan{}, errors.New("threads and iterations must not be negative")
+	}
+	if o.MendOnly && o.Previous == nil {
+		return model.Plan{}, errors.New("there is no previous plan to mend")
 	}
 	o.Threads = cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
 	rules, err := model.NewProblem(s)
