@@ -32,8 +32,8 @@ func (l load) of(name string) []int32 {
 
 func (l load) add(nodes []string, from, until, gpus int) {
 	for _, name := range nodes {
-		row := l.of(name)
-		for t := from; t < min(until, l.horizon); t++ {
+		row := l.of(name)[:min(until, l.horizon)]
+		for t := from; t < len(row); t++ {
 			row[t] += int32(gpus)
 		}
 	}
@@ -58,10 +58,19 @@ func (l load) addRun(c choice, sign int) {
 func (p *Problem) checkCapacity(choices []choice, found *faults) {
 	l := p.newLoad()
 	for _, c := range choices {
-		if c.job.Running != nil {
-			l.addHeld(c.job, c.pause)
-		}
 		l.addRun(c, 1)
+	}
+	for _, c := range choices {
+		if c.job.Running == nil {
+			continue
+		}
+		until := l.held(c.job, c.pause)
+		l.addToCaps(c.job, 0, until, 1)
+		for i, name := range c.job.Running.Nodes {
+			if l.used[name] != nil {
+				l.add(c.job.Running.Nodes[i:i+1], 0, until, c.job.TakesIn(c.job.Running.Pool))
+			}
+		}
 	}
 	for _, c := range choices {
 		if c.start == none {

@@ -83,18 +83,19 @@ func (v *Verdict) count(c choice, cost Terms) {
 	}
 }
 
-// entries returns the plan's entry for each job that has one.
-func (p *Problem) entries(plan Plan, found *faults) map[string]Entry {
-	known := make(map[string]bool, len(p.snapshot.Jobs))
+// entries returns the plan's entry for each job, or an empty one.
+func (p *Problem) entries(plan Plan, found *faults) map[string]*Entry {
+	absent := &Entry{}
+	entries := make(map[string]*Entry, len(p.snapshot.Jobs))
 	for i := range p.snapshot.Jobs {
-		known[p.snapshot.Jobs[i].ID] = true
+		entries[p.snapshot.Jobs[i].ID] = absent
 	}
-	entries := make(map[string]Entry, len(plan.Jobs))
-	for _, e := range plan.Jobs {
-		if _, twice := entries[e.ID]; twice {
-			found.add("job "+e.ID, "the plan names it twice")
-		} else if !known[e.ID] {
+	for i := range plan.Jobs {
+		e := &plan.Jobs[i]
+		if before := entries[e.ID]; before == nil {
 			found.add("job "+e.ID, "the snapshot has no such job")
+		} else if before != absent {
+			found.add("job "+e.ID, "the plan names it twice")
 		}
 		entries[e.ID] = e
 	}
@@ -102,7 +103,7 @@ func (p *Problem) entries(plan Plan, found *faults) map[string]Entry {
 }
 
 // choiceOf turns an entry into slots. It fails where the entry cannot even be priced.
-func (p *Problem) choiceOf(job *Job, e Entry) (c choice, err error) {
+func (p *Problem) choiceOf(job *Job, e *Entry) (c choice, err error) {
 	c = choice{job: job, pool: p.poolName[e.Pool], nodes: e.Nodes}
 	if c.pause, err = p.slotOf("pause", e.Pause); err != nil {
 		return c, err

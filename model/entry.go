@@ -5,7 +5,7 @@ import "time"
 // PriceEntry prices one job's part of a plan, whatever the other jobs do, and returns when the job
 // ends. The entry need not name nodes. The end is zero for a job that is deferred.
 func (p *Problem) PriceEntry(job *Job, e Entry) (Terms, time.Time, error) {
-	c, err := p.choiceOf(job, e)
+	c, err := p.choiceOf(job, &e)
 	if err != nil {
 		return Terms{}, time.Time{}, err
 	}

@@ -55,7 +55,7 @@ func NewProblem(s Snapshot) (*Problem, error) {
 	}
 	p := &Problem{
 		snapshot: s, slot: s.Policy.Slot.Hours(), lowestTier: math.MaxInt,
-		poolName: map[string]*place{}, nodes: map[string]*node{}, sets: map[string]nodeSet{},
+		poolName: map[string]*place{}, nodes: make(map[string]*node, s.nodeCount()), sets: map[string]nodeSet{},
 	}
 	p.horizon = p.slots(s.Policy.Horizon.Hours())
 	p.window = p.slots(s.Policy.Pause.Window.Hours())
@@ -70,7 +70,7 @@ func NewProblem(s Snapshot) (*Problem, error) {
 		p.addBlock(&s.Blocks[i])
 	}
 	for name, nodes := range s.NodeSets {
-		set := nodeSet{nodes: map[string]bool{}, pools: map[*place]bool{}}
+		set := nodeSet{nodes: make(map[string]bool, len(nodes)), pools: map[*place]bool{}}
 		for _, n := range nodes {
 			set.nodes[n], set.pools[p.nodes[n].pool] = true, true
 		}
@@ -88,8 +88,9 @@ func (p *Problem) addPool(site *Site, pool *Pool) {
 	at := &place{Pool: pool, GPUType: p.snapshot.GPUTypes[pool.GPUType], site: site}
 	for r, rack := range pool.Racks {
 		at.rackSizes = append(at.rackSizes, len(rack.Nodes))
-		for _, name := range rack.Nodes {
-			p.nodes[name] = &node{pool: at, rack: r}
+		nodes := slices.Repeat([]node{{pool: at, rack: r}}, len(rack.Nodes))
+		for i, name := range rack.Nodes {
+			p.nodes[name] = &nodes[i]
 		}
 	}
 	slices.Sort(at.rackSizes)

@@ -28,7 +28,7 @@ type validator struct {
 
 // Validate returns an error that names the place and the cause of each fault in the snapshot.
 func (s *Snapshot) Validate() error {
-	v := validator{s: s, sites: map[string]bool{}, pools: map[string]bool{}, poolOf: map[string]string{}}
+	v := validator{s: s, sites: map[string]bool{}, pools: map[string]bool{}, poolOf: make(map[string]string, s.nodeCount())}
 	if s.Version != Version {
 		v.add("snapshot", "version is %d; this program reads version %d", s.Version, Version)
 	}
@@ -56,6 +56,17 @@ func (s *Snapshot) Validate() error {
 	}
 	v.shared()
 	return v.err()
+}
+
+func (s *Snapshot) nodeCount() (n int) {
+	for _, site := range s.Sites {
+		for _, pool := range site.Pools {
+			for _, rack := range pool.Racks {
+				n += len(rack.Nodes)
+			}
+		}
+	}
+	return n
 }
 
 // Validate is the part of [Snapshot.Validate] that concerns the policy.

@@ -7,6 +7,7 @@ import (
 	"dayahead/solver/internal/dense"
 	"dayahead/solver/internal/prices"
 	"dayahead/solver/internal/search"
+	"dayahead/solver/internal/timeline"
 )
 
 // run is one call of Solve. What it does next never depends on the time or the iterations that are
@@ -30,8 +31,9 @@ const (
 )
 
 func newRun(p *dense.Problem, o Options) *run {
-	market := prices.NewMarket(p, o.Threads, previousPrices(p, o.Previous))
-	return &run{problem: p, options: o, market: market, search: search.New(p, market.Table(), o.Seed, o.Threads)}
+	fixed := timeline.New(p)
+	market := prices.NewMarket(p, fixed, o.Threads, previousPrices(p, o.Previous))
+	return &run{problem: p, options: o, market: market, search: search.New(p, fixed, market.Table(), o.Seed, o.Threads)}
 }
 
 func (r *run) improve(ctx context.Context) {

@@ -67,7 +67,7 @@ type Block struct {
 
 // New indexes a snapshot that rules has validated.
 func New(s *model.Snapshot, rules *model.Problem) *Problem {
-	p := &Problem{Snapshot: s, slotHours: s.Policy.Slot.Hours(), PoolIndex: map[string]int{}, NodeIndex: map[string]int{}}
+	p := &Problem{Snapshot: s, slotHours: s.Policy.Slot.Hours(), PoolIndex: map[string]int{}}
 	p.Horizon = int(s.Policy.Horizon / s.Policy.Slot)
 	p.Checkpoint = p.slotsOf(s.Policy.Pause.Checkpoint)
 	p.Restart = p.slotsOf(s.Policy.Pause.Restart)
@@ -75,6 +75,10 @@ func New(s *model.Snapshot, rules *model.Problem) *Problem {
 		for k := range s.Sites[i].Pools {
 			p.addPool(&s.Sites[i], &s.Sites[i].Pools[k])
 		}
+	}
+	p.NodeIndex = make(map[string]int, len(p.Nodes))
+	for i := range p.Nodes {
+		p.NodeIndex[p.Nodes[i].Name] = i
 	}
 	for i := range s.Blocks {
 		p.addBlock(&s.Blocks[i])
@@ -98,7 +102,6 @@ func (p *Problem) addPool(site *model.Site, from *model.Pool) {
 		pool.Size += len(rack.Nodes)
 		first := len(p.Nodes)
 		for _, name := range rack.Nodes {
-			p.NodeIndex[name] = len(p.Nodes)
 			p.Nodes = append(p.Nodes, Node{Name: name, Pool: index, Rack: len(p.Racks)})
 		}
 		p.Racks = append(p.Racks, Rack{Pool: index, First: first, End: len(p.Nodes)})

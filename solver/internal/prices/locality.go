@@ -1,8 +1,6 @@
 package prices
 
 import (
-	"sort"
-
 	"dayahead/solver/internal/dense"
 	"dayahead/solver/internal/timeline"
 )
@@ -24,13 +22,19 @@ type locality struct {
 	fixed   *timeline.Timeline
 	known   map[shape][]reach
 	count   *timeline.RackCount
-	// nodes are those that the shape in hand may use, and ends is until when each is free.
-	nodes []int32
-	ends  []int
+	// opening and closing are, by slot, the racks of the nodes whose gaps begin and end there.
+	opening [][]gap
+	closing [][]int
 }
 
+// gap is a stretch in which a node has room for the shape in hand.
+type gap struct{ rack, until int }
+
 func newLocality(p *dense.Problem, fixed *timeline.Timeline) *locality {
-	return &locality{problem: p, fixed: fixed, known: map[shape][]reach{}, count: timeline.NewRackCount(len(p.Racks), len(p.Nodes))}
+	return &locality{
+		problem: p, fixed: fixed, known: map[shape][]reach{}, count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)),
+		opening: make([][]gap, p.Horizon), closing: make([][]int, p.Horizon+1),
+	}
 }
 
 func (l *locality) reaches(j int, place *dense.Place) []reach {
@@ -44,56 +48,63 @@ func (l *locality) reaches(j int, place *dense.Place) []reach {
 	return reaches
 }
 
+// compute sweeps over the starts. The count holds the gaps that have opened, and last beyond end.
 func (l *locality) compute(s shape, mask []bool) []reach {
-	horizon := l.problem.Horizon
-	l.nodes, l.ends = l.nodes[:0], l.ends[:0]
-	opens := make([]bool, horizon)
-	for _, r := range l.problem.Pools[s.pool].Racks {
-		for node := l.problem.Racks[r].First; node < l.problem.Racks[r].End; node++ {
-			if mask != nil && !mask[node] {
-				continue
-			}
-			l.nodes, l.ends = append(l.nodes, int32(node)), append(l.ends, 0)
-			for _, step := range l.fixed.Steps(int32(node)) {
-				opens[step.At] = opens[step.At] || int(step.Free) >= s.takes
-			}
-		}
-	}
+	l.findGaps(s, mask)
 	var reaches []reach
 	end := 0
-	for start := 0; start < horizon && end < horizon; start++ {
-		if !opens[start] {
-			continue
+	advance := func() {
+		end++
+		for _, rack := range l.closing[end] {
+			l.count.Remove(rack)
 		}
-		for i, node := range l.nodes {
-			if l.ends[i] <= start {
-				l.ends[i] = l.fixed.FreeUntil(node, start, s.takes)
+		l.closing[end] = l.closing[end][:0]
+	}
+	for start, gaps := range l.opening {
+		if end < start {
+			advance()
+		}
+		for _, g := range gaps {
+			if g.until > end {
+				l.count.Add(g.rack)
+				l.closing[g.until] = append(l.closing[g.until], g.rack)
 			}
 		}
-		if end = max(end, start); !l.holds(s, end+1) {
+		if l.opening[start] = gaps[:0]; len(gaps) == 0 || !l.count.Holds(s.nodes, s.maxRacks) {
 			continue
 		}
-		end += sort.Search(horizon-end, func(more int) bool { return !l.holds(s, end+more+1) })
+		for holds := true; holds; {
+			unchanged := len(l.closing[end+1]) == 0
+			advance()
+			holds = unchanged || l.count.Holds(s.nodes, s.maxRacks)
+		}
 		if n := len(reaches); n > 0 {
 			reaches[n-1].last = min(reaches[n-1].last, start-1)
 		}
 		reaches = append(reaches, reach{start, end - 1, end})
 	}
+	for end < l.problem.Horizon {
+		advance()
+	}
 	return reaches
 }
 
-// holds reports whether the nodes that are free until end make up the gang.
-func (l *locality) holds(s shape, end int) bool {
-	for i, node := range l.nodes {
-		if l.ends[i] >= end {
-			l.count.Add(l.problem.Nodes[node].Rack)
+func (l *locality) findGaps(s shape, mask []bool) {
+	for _, rack := range l.problem.Pools[s.pool].Racks {
+		for node := l.problem.Racks[rack].First; node < l.problem.Racks[rack].End; node++ {
+			if mask != nil && !mask[node] {
+				continue
+			}
+			steps := l.fixed.Steps(int32(node))
+			for i := 0; i < len(steps); i++ {
+				first := i
+				for i < len(steps) && int(steps[i].Free) >= s.takes {
+					i++
+				}
+				if at := steps[first].At; i > first {
+					l.opening[at] = append(l.opening[at], gap{rack, l.fixed.End(steps, i-1)})
+				}
+			}
 		}
 	}
-	holds := l.count.Holds(s.nodes, s.maxRacks)
-	for i, node := range l.nodes {
-		if l.ends[i] >= end {
-			l.count.Remove(l.problem.Nodes[node].Rack)
-		}
-	}
-	return holds
 }

@@ -15,6 +15,7 @@ import (
 // Vectors over pools and slots have a row of horizon+1 for each pool, whose last entry stays zero.
 type Market struct {
 	problem *dense.Problem
+	fixed   *timeline.Timeline
 	threads int
 	table   Table
 	supply  []float64
@@ -36,13 +37,13 @@ type Market struct {
 
 // NewMarket returns a market that has had no round, and so has no wishes. It starts from the given
 // prices of a GPU for a slot, by pool and slot, as far as there are any.
-func NewMarket(p *dense.Problem, threads int, start [][]float64) *Market {
+func NewMarket(p *dense.Problem, fixed *timeline.Timeline, threads int, start [][]float64) *Market {
 	row := p.Horizon + 1
-	m := &Market{problem: p, threads: threads, lists: make([][]column, len(p.Jobs)), best: make([]float64, len(p.Pools)*row)}
+	m := &Market{problem: p, fixed: fixed, threads: threads, lists: make([][]column, len(p.Jobs)), best: make([]float64, len(p.Pools)*row)}
 	for pool, prices := range start {
 		copy(m.best[pool*row:][:p.Horizon], prices)
 	}
-	m.table = Table{problem: p, sums: make([]float64, len(m.best)), holds: holds(p), Wishes: make([]Wishes, len(p.Jobs))}
+	m.table = Table{problem: p, sums: make([]float64, len(m.best)), holds: holds(p, fixed), Wishes: make([]Wishes, len(p.Jobs))}
 	for j := range p.Jobs {
 		if p.Jobs[j].Movable() {
 			m.movable = append(m.movable, j)
@@ -113,10 +114,9 @@ func (m *Market) Round(ctx context.Context, cost float64) bool {
 
 // open works out the supply, and where each gang can fit at all.
 func (m *Market) open(ctx context.Context) bool {
-	fixed := timeline.New(m.problem)
-	m.supply = supply(m.problem, fixed)
+	m.supply = supply(m.problem, m.fixed)
 	m.volume = newVolume(m.problem, slices.Clone(m.best))
-	l := newLocality(m.problem, fixed)
+	l := newLocality(m.problem, m.fixed)
 	m.reaches = make([][][]reach, len(m.problem.Jobs))
 	for _, j := range m.movable {
 		if ctx.Err() != nil {

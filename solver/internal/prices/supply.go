@@ -30,8 +30,8 @@ func supply(p *dense.Problem, fixed *timeline.Timeline) []float64 {
 
 // holds returns, by job, what a pausable job takes from the supply if it runs on.
 // A running job may stay on a node that is blocked or overfull, so there it takes nothing.
-func holds(p *dense.Problem) [][]stretch {
-	full := timeline.New(p)
+func holds(p *dense.Problem, fixed *timeline.Timeline) [][]stretch {
+	full := fixed.Clone()
 	for j := range p.Jobs {
 		if job := &p.Jobs[j]; job.Pausable() {
 			full.TakeAll(job.Held.Nodes, job.HeldUntil(job.Held.FirstPause), job.Held.Full, job.Held.Takes)

@@ -31,9 +31,9 @@ type savedRun struct {
 	from, until int
 }
 
-func newBoard(p *dense.Problem) board {
+func newBoard(p *dense.Problem, fixed *timeline.Timeline) board {
 	b := board{
-		Assignment: newAssignment(p), problem: p, free: timeline.New(p), ledger: newLedger(p), shared: p.Shared(),
+		Assignment: newAssignment(p), problem: p, free: fixed.Clone(), ledger: newLedger(p), shared: p.Shared(),
 		guests: make([][]int32, len(p.Nodes)), hosts: make([][]int32, len(p.Nodes)), isSaved: make([]bool, len(p.Jobs)),
 	}
 	for j := range p.Jobs {

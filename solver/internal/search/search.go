@@ -40,9 +40,9 @@ type task struct {
 }
 
 // New returns a search that stands at the plan which changes nothing. It reads the table whenever it is called.
-func New(p *dense.Problem, table *prices.Table, seed uint64, threads int) *Search {
+func New(p *dense.Problem, fixed *timeline.Timeline, table *prices.Table, seed uint64, threads int) *Search {
 	return &Search{
-		problem: p, table: table, fixed: timeline.New(p), threads: threads, split: newSplit(p),
+		problem: p, table: table, fixed: fixed, threads: threads, split: newSplit(p),
 		random: rand.New(rand.NewPCG(seed, 0)), current: newAssignment(p), tiers: upperTiers(p),
 	}
 }

@@ -46,7 +46,7 @@ type ranked struct {
 
 func newWorker(p *dense.Problem, table *prices.Table, fixed *timeline.Timeline) *worker {
 	w := &worker{
-		board: newBoard(p), table: table, fixed: fixed, whole: newSplit(p),
+		board: newBoard(p, fixed), table: table, fixed: fixed, whole: newSplit(p),
 		count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)), near: make([][]int32, len(p.Pools)),
 	}
 	w.random = rand.New(&w.source)

@@ -33,9 +33,11 @@ type Timeline struct {
 	fenced []bool
 }
 
+// usual is the steps that a node has room for at first.
+const usual = 8
+
 // New returns the timeline of what no plan can change: the blocks, and each running job up to its first pause.
 func New(p *dense.Problem) *Timeline {
-	const usual = 8
 	n := len(p.Nodes)
 	t := &Timeline{
 		problem: p, horizon: int32(p.Horizon), steps: make([][]Step, n),
@@ -60,6 +62,17 @@ func New(p *dense.Problem) *Timeline {
 		}
 	}
 	return t
+}
+
+// Clone returns a timeline that changes on its own.
+func (t *Timeline) Clone() *Timeline {
+	c := *t
+	c.steps, c.whole, c.part = make([][]Step, len(t.steps)), slices.Clone(t.whole), slices.Clone(t.part)
+	flat := make([]Step, usual*len(t.steps))
+	for i, steps := range t.steps {
+		c.steps[i] = append(flat[usual*i:usual*i:usual*(i+1)], steps...)
+	}
+	return &c
 }
 
 // Steps returns a node's steps, which hold until the timeline next changes.
