@@ -25,7 +25,15 @@ const (
 	ActionPause ActionKind = "pause"
 	// ActionCopy copies a job's dataset to Site.
 	ActionCopy ActionKind = "copy"
+	// ActionHeadroom keeps Nodes from At until Expires for no job at all, in place of any that it kept. So until At
+	// only jobs whose limit ends before it start there. Its Job is HeadroomOf the cluster.
+	ActionHeadroom ActionKind = "headroom"
 )
+
+// HeadroomOf returns what stands for a cluster's headroom where a job is named.
+func HeadroomOf(cluster string) JobID {
+	return JobID{Cluster: cluster, ID: "headroom", Submitted: time.Unix(0, 0).UTC()}
+}
 
 // Action is one use of a lever on one job.
 type Action struct {
@@ -35,7 +43,7 @@ type Action struct {
 	Due     time.Time `json:"due"`
 	Expires time.Time `json:"expires,omitzero"`
 	Reason  string    `json:"reason"`
-	// Undo takes back an earlier priority, start time, reservation or placement. It has no target.
+	// Undo takes back an earlier priority, start time, reservation, placement or headroom. It has no target.
 	Undo bool `json:"undo,omitzero"`
 
 	Boost int64     `json:"boost,omitzero"`

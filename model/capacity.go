@@ -45,9 +45,22 @@ func (l load) addHeld(job *Job, pause int) {
 	l.addToCaps(job, 0, l.held(job, pause), 1)
 }
 
-// addRun adds a new run, or with sign -1 takes it away.
+// addRunning lets every running job run on, unless it is settled.
+func (l load) addRunning() {
+	for i := range l.snapshot.Jobs {
+		if job := &l.snapshot.Jobs[i]; job.Running != nil {
+			pause := none
+			if c, ok := l.fixed[job.ID]; ok {
+				pause = c.pause
+			}
+			l.addHeld(job, pause)
+		}
+	}
+}
+
+// addRun adds a new run, or with sign -1 takes it away. A booked one is among the blocks.
 func (l load) addRun(c choice, sign int) {
-	if c.start != none {
+	if c.start != none && c.job.Booked == nil {
 		l.add(c.nodes, c.start, l.end(c), sign*c.job.TakesIn(c.pool.Name))
 		l.addToCaps(c.job, c.start, l.end(c), sign)
 	}
@@ -73,20 +86,24 @@ func (p *Problem) checkCapacity(choices []choice, found *faults) {
 		}
 	}
 	for _, c := range choices {
-		if c.start == none {
+		if c.start == none || c.job.Booked != nil {
 			continue
 		}
 		if name := l.exceededCap(c, 0); name != "" {
 			found.add("job "+c.job.ID, "runs while the cap %q is exceeded", name)
 		}
-		end := min(p.end(c), p.horizon)
-		for _, name := range c.nodes {
-			row := l.of(name)
-			for t := c.start; t < end; t++ {
-				if int(row[t]) > c.pool.GPUsPerNode {
-					found.add("job "+c.job.ID, "node %s is full or blocked at %s", name, p.timeOf(t))
-					break
-				}
+		l.checkNodes(c, found)
+	}
+}
+
+// checkNodes looks under a new run that is already in the load.
+func (l load) checkNodes(c choice, found *faults) {
+	for _, name := range c.nodes {
+		row := l.of(name)
+		for t, end := c.start, min(l.end(c), l.horizon); t < end; t++ {
+			if int(row[t]) > c.pool.GPUsPerNode {
+				found.add("job "+c.job.ID, "node %s is full or blocked at %s", name, l.timeOf(t))
+				break
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -55,7 +56,9 @@ func (p *Problem) Price(plan Plan) Verdict {
 			found.add("job "+job.ID, "%v", err)
 			continue
 		}
-		p.checkRun(c, &found)
+		if job.Booked == nil {
+			p.checkRun(c, &found)
+		}
 		choices = append(choices, c)
 		v.count(c, p.cost(c))
 	}
@@ -104,6 +107,15 @@ func (p *Problem) entries(plan Plan, found *faults) map[string]*Entry {
 
 // choiceOf turns an entry into slots. It fails where the entry cannot even be priced.
 func (p *Problem) choiceOf(job *Job, e *Entry) (c choice, err error) {
+	if s, settled := p.settled[job.ID]; settled {
+		if !s.keepsTo(e) {
+			return c, fmt.Errorf("does not keep to what is settled for it: %s", cmp.Or(s.Entry.Reason, "it is booked"))
+		}
+		return p.fixed[job.ID], nil
+	}
+	if !e.Stop.IsZero() {
+		return c, errors.New("has a stop, which only a booking gives")
+	}
 	c = choice{job: job, pool: p.poolName[e.Pool], nodes: e.Nodes}
 	if c.pause, err = p.slotOf("pause", e.Pause); err != nil {
 		return c, err

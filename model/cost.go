@@ -31,8 +31,10 @@ func (p *Problem) cost(c choice) Terms {
 		terms.Rent += p.rent(job, c.pool, end-c.start)
 		terms.Data = p.copiedGB(job, c.pool) * c.pool.site.Copy.CostPerGB
 	}
-	if c.pause != none {
-		terms.Pauses = policy.Pause.Cost + policy.Pause.CostPerGPU*float64(job.GPUs())
+	for _, paused := range [...]bool{c.pause != none, c.stop > 0} {
+		if paused {
+			terms.Pauses += policy.Pause.Cost + policy.Pause.CostPerGPU*float64(job.GPUs())
+		}
 	}
 	return terms
 }
@@ -41,12 +43,14 @@ func (p *Problem) cost(c choice) Terms {
 // inside the horizon.
 func (p *Problem) outcome(c choice) (end int, done float64) {
 	switch {
+	case c.stop > 0:
+		done = float64(max(0, min(c.stop, p.horizon)-c.start-p.restartSlots(c))) * p.slot * c.pool.Speed
 	case c.start != none:
 		return p.end(c), float64(max(0, p.horizon-c.start-p.restartSlots(c))) * p.slot * c.pool.Speed
 	case c.job.Running != nil && c.pause == none:
 		return p.held(c.job, none), float64(p.horizon) * p.slot * p.current(c.job).Speed
 	}
-	return p.horizon + max(1, p.slots(p.workLeft(c.job, c.pause)/p.deferredSpeed(c.job))), 0
+	return p.horizon + max(1, p.slots((p.workLeft(c.job, c.pause)-done)/p.deferredSpeed(c.job))), done
 }
 
 // deferredSpeed is 1, or less if the job may only use slower GPUs. Otherwise deferring would beat running.

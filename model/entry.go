@@ -9,9 +9,9 @@ func (p *Problem) PriceEntry(job *Job, e Entry) (Terms, time.Time, error) {
 	if err != nil {
 		return Terms{}, time.Time{}, err
 	}
-	if c.start == none && (c.pause != none || job.Running == nil) {
+	if c.stop > 0 || c.start == none && (c.pause != none || job.Running == nil) {
 		return p.cost(c), time.Time{}, nil
 	}
 	end, _ := p.outcome(c)
-	return p.cost(c), p.snapshot.Now.Add(time.Duration(min(end, 1e6)) * time.Duration(p.snapshot.Policy.Slot)), nil
+	return p.cost(c), p.time(min(end, 1e6)), nil
 }

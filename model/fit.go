@@ -54,7 +54,11 @@ func (at *place) maxRacks(job *Job) int {
 	return racks
 }
 
-// mayUse reports whether the job's node set holds a node.
-func (p *Problem) mayUse(job *Job, node string) bool {
-	return job.NodeSet == "" || p.sets[job.NodeSet].nodes[node]
+// MayUse reports whether the job's node set holds a node, and no headroom keeps the job off it.
+func (p *Problem) MayUse(job *Job, node string) bool {
+	return (job.NodeSet == "" || p.sets[job.NodeSet].nodes[node]) && !p.keptFrom(job, node)
+}
+
+func (p *Problem) keptFrom(job *Job, node string) bool {
+	return p.headroom[node] && !p.snapshot.Headroom.Admits(job)
 }

@@ -46,6 +46,9 @@ type Job struct {
 	SentToCloud bool `json:"sent_to_cloud,omitzero"`
 	// Weight scales the value of the job's work and of its wait. Nil means 1.
 	Weight *float64 `json:"weight,omitzero"`
+	Charge Charge   `json:"charge,omitzero"`
+	// MinRuntime is how long after each start it is not paused, unless it is Free.
+	MinRuntime Duration `json:"min_runtime,omitzero"`
 	// Tier ranks waiting jobs: none is made to wait for a job of a lower tier.
 	Tier int `json:"tier,omitzero"`
 	// Caps names those that the job counts against while it holds nodes.
@@ -56,6 +59,7 @@ type Job struct {
 	Data    *Data    `json:"data,omitzero"`
 	Running *Running `json:"running,omitzero"`
 	Planned *Planned `json:"planned,omitzero"`
+	Booked  *Booking `json:"booked,omitzero"`
 }
 
 // GPUs returns the size of the gang.
@@ -80,8 +84,10 @@ type Data struct {
 
 // Running says where a job runs now.
 type Running struct {
-	Pool           string    `json:"pool"`
-	Nodes          []string  `json:"nodes"`
+	Pool  string   `json:"pool"`
+	Nodes []string `json:"nodes"`
+	// Since is when this run began.
+	Since          time.Time `json:"since,omitzero"`
 	ProtectedUntil time.Time `json:"protected_until,omitzero"`
 }
 

@@ -38,6 +38,8 @@ type Entry struct {
 	Start time.Time `json:"start,omitzero"`
 	Pool  string    `json:"pool,omitzero"`
 	Nodes []string  `json:"nodes,omitzero"`
+	// Stop is that of a booking: the new run is paused then, and the rest of its work deferred.
+	Stop time.Time `json:"stop,omitzero"`
 	// End is when the job is forecast to finish, unless it is deferred. It informs, and is not checked.
 	End time.Time `json:"end,omitzero"`
 	// Reason says why a waiting job does not start now.

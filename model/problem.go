@@ -1,6 +1,7 @@
 package model
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -20,6 +21,13 @@ type Problem struct {
 	sets     map[string]nodeSet
 	// lowestTier is that of the waiting jobs.
 	lowestTier int
+	// headroom has the nodes of the snapshot's.
+	headroom map[string]bool
+	// settled and fixed are by job. caps and budget are what those jobs leave.
+	settled map[string]Settled
+	fixed   map[string]choice
+	caps    map[string]Cap
+	budget  Budget
 }
 
 // place is a pool with its site and GPU type.
@@ -54,7 +62,7 @@ func NewProblem(s Snapshot) (*Problem, error) {
 		return nil, err
 	}
 	p := &Problem{
-		snapshot: s, slot: s.Policy.Slot.Hours(), lowestTier: math.MaxInt,
+		snapshot: s, slot: s.Policy.Slot.Hours(), lowestTier: math.MaxInt, caps: maps.Clone(s.Caps), budget: s.Budget,
 		poolName: map[string]*place{}, nodes: make(map[string]*node, s.nodeCount()), sets: map[string]nodeSet{},
 	}
 	p.horizon = p.slots(s.Policy.Horizon.Hours())
@@ -80,6 +88,15 @@ func NewProblem(s Snapshot) (*Problem, error) {
 		if s.Jobs[i].Running == nil {
 			p.lowestTier = min(p.lowestTier, s.Jobs[i].Tier)
 		}
+	}
+	if s.Headroom != nil {
+		p.headroom = map[string]bool{}
+		for _, name := range s.Headroom.Nodes {
+			p.headroom[name] = true
+		}
+	}
+	if err := p.settle(); err != nil {
+		return nil, err
 	}
 	return p, nil
 }
@@ -125,7 +142,12 @@ func (p *Problem) offset(t time.Time) float64 {
 	return (float64(t.Unix()-now.Unix()) + float64(t.Nanosecond()-now.Nanosecond())/1e9) / 3600
 }
 
-// timeOf returns the beginning of a slot, for messages.
-func (p *Problem) timeOf(slot int) string {
-	return p.snapshot.Now.Add(time.Duration(slot) * time.Duration(p.snapshot.Policy.Slot)).Format(time.RFC3339)
+// time returns the beginning of a slot, or a time far enough off.
+func (p *Problem) time(slot int) time.Time {
+	const century = 100 * 365 * 24 * time.Hour
+	length := time.Duration(p.snapshot.Policy.Slot)
+	return p.snapshot.Now.Add(min(time.Duration(slot), century/length) * length)
 }
+
+// timeOf is time for messages.
+func (p *Problem) timeOf(slot int) string { return p.time(slot).Format(time.RFC3339) }

@@ -29,7 +29,8 @@ func ReadSnapshot(r io.Reader) (Snapshot, error) {
 	if err := d.err(); err != nil {
 		return Snapshot{}, err
 	}
-	return s, s.Validate()
+	_, err = NewProblem(s)
+	return s, err
 }
 
 // ReadPlan reads a plan. Other programs may add keys to one, so it passes over those it does not know.

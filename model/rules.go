@@ -12,7 +12,7 @@ func (p *Problem) checkPause(job *Job, pause int) error {
 		return errors.New("is paused, but does not run")
 	case !job.Checkpoint:
 		return errors.New("is paused, but cannot checkpoint")
-	case !job.Running.ProtectedUntil.IsZero() && pause < p.slots(p.offset(job.Running.ProtectedUntil)):
+	case pause < p.firstPause(job):
 		return fmt.Errorf("is paused at %s, while it is protected", p.timeOf(pause))
 	case pause > p.window:
 		return fmt.Errorf("is paused at %s, past the pause window", p.timeOf(pause))
@@ -21,6 +21,9 @@ func (p *Problem) checkPause(job *Job, pause int) error {
 	}
 	return nil
 }
+
+// firstPause returns the first slot in which a running job is no longer protected.
+func (p *Problem) firstPause(job *Job) int { return max(0, p.slots(p.offset(job.ProtectedUntil()))) }
 
 // checkRun holds a new run to the rules that involve no other job.
 func (p *Problem) checkRun(c choice, found *faults) {
@@ -37,7 +40,9 @@ func (p *Problem) checkRun(c choice, found *faults) {
 	nodes, racks := map[string]bool{}, map[int]bool{}
 	for _, name := range c.nodes {
 		nodes[name], racks[p.nodes[name].rack] = true, true
-		if !p.mayUse(c.job, name) {
+		if p.keptFrom(c.job, name) {
+			found.add(where, "node %s is kept for jobs with a time limit of at most %s", name, p.snapshot.Headroom.Limit)
+		} else if !p.MayUse(c.job, name) {
 			found.add(where, "node %s is not in its node set %s", name, c.job.NodeSet)
 		}
 		if why := p.fenced(c, p.nodes[name]); why != "" {

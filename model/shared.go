@@ -42,7 +42,7 @@ func (l load) exceededCap(c choice, extra int) string {
 	for _, name := range c.job.Caps {
 		for t := c.start; t < min(l.end(c), len(l.caps[name])); t++ {
 			use := l.caps[name][t]
-			if !l.snapshot.Caps[name].allows(capUse{use.gpus + extra*c.job.GPUs(), use.jobs + extra}) {
+			if !l.Problem.caps[name].allows(capUse{use.gpus + extra*c.job.GPUs(), use.jobs + extra}) {
 				return name
 			}
 		}
@@ -79,11 +79,11 @@ func (p *Problem) checkBudget(choices []choice, found *faults) {
 		if c.start != none && !c.job.SentToCloud {
 			rent += p.rent(c.job, c.pool, max(p.end(c)-c.start, p.slots(c.job.Limit.Hours())))
 		}
-		if c.pause != none {
+		if _, settled := p.settled[c.job.ID]; c.pause != none && !settled {
 			paused += c.job.GPUs()
 		}
 	}
-	budget := p.snapshot.Budget
+	budget := p.budget
 	if budget.Rent != nil && rent > *budget.Rent*(1+1e-9) {
 		found.add("plan", "it may rent for %.2f, and the budget is %.2f", rent, *budget.Rent)
 	}
@@ -95,9 +95,17 @@ func (p *Problem) checkBudget(choices []choice, found *faults) {
 // capObjection names a cap that the job exceeds all by itself.
 func (p *Problem) capObjection(job *Job) string {
 	for _, name := range job.Caps {
-		if !p.snapshot.Caps[name].allows(capUse{job.GPUs(), 1}) {
+		if !p.capsFor(job)[name].allows(capUse{job.GPUs(), 1}) {
 			return fmt.Sprintf("the limit %q leaves no room for it", name)
 		}
 	}
 	return ""
+}
+
+// capsFor returns the caps as a job finds them: less the booked runs, unless it is settled itself.
+func (p *Problem) capsFor(job *Job) map[string]Cap {
+	if _, settled := p.settled[job.ID]; settled {
+		return p.snapshot.Caps
+	}
+	return p.caps
 }

@@ -19,7 +19,10 @@ type Snapshot struct {
 	// Caps are by name, to which Job.Caps refers.
 	Caps   map[string]Cap `json:"caps,omitzero"`
 	Budget Budget         `json:"budget,omitzero"`
-	Jobs   []Job          `json:"jobs,omitzero"`
+	// Teams are by name, to which Job.Team refers where there are time budgets.
+	Teams    map[string]Team `json:"teams,omitzero"`
+	Headroom *Headroom       `json:"headroom,omitzero"`
+	Jobs     []Job           `json:"jobs,omitzero"`
 	// LeftAlone lists what was read but is not planned. The GPUs it holds are among the Blocks.
 	LeftAlone []LeftAlone `json:"left_alone,omitzero"`
 }

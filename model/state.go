@@ -29,6 +29,8 @@ type State struct {
 	Limits []Limit `json:"limits,omitzero"`
 	// Shares is the cluster's own tree of who is owed what. Observed.Account names a job's place in it.
 	Shares []Share `json:"shares,omitzero"`
+	// Headroom is what ActionHeadroom has in force. It is not among the Blocks.
+	Headroom *Reservation `json:"headroom,omitzero"`
 	// Can lists the actions that the cluster supports.
 	Can []ActionKind `json:"can,omitzero"`
 	// LeftAlone lists the nodes and the like that are not in Sites. A job says so in Observed.LeftAlone.

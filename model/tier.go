@@ -14,7 +14,7 @@ import (
 func (p *Problem) checkTiers(choices []choice, found *faults) {
 	var upper []choice
 	for _, c := range choices {
-		if c.job.Running == nil && c.job.Tier > p.lowestTier {
+		if c.job.Running == nil && c.job.Tier > p.lowestTier && c.job.Booked == nil {
 			upper = append(upper, c)
 		}
 	}
@@ -23,11 +23,7 @@ func (p *Problem) checkTiers(choices []choice, found *faults) {
 	}
 	slices.SortStableFunc(upper, func(a, b choice) int { return cmp.Compare(b.job.Tier, a.job.Tier) })
 	l := p.newLoad()
-	for _, c := range choices {
-		if c.job.Running != nil {
-			l.addHeld(c.job, none)
-		}
-	}
+	l.addRunning()
 	added := 0
 	for _, c := range upper {
 		for ; added < len(upper) && upper[added].job.Tier >= c.job.Tier; added++ {
@@ -74,7 +70,7 @@ func (l load) firstFit(c choice, from, before int) int {
 	fitting := make([][]int, before)
 	for r, rack := range c.pool.Racks {
 		for _, name := range rack.Nodes {
-			if !l.mayUse(c.job, name) {
+			if !l.MayUse(c.job, name) {
 				continue
 			}
 			row, n := l.of(name), l.nodes[name]

@@ -12,8 +12,10 @@ const none = -1
 type choice struct {
 	job          *Job
 	pause, start int
-	pool         *place
-	nodes        []string
+	// stop is zero unless a booking stops the new run.
+	stop  int
+	pool  *place
+	nodes []string
 }
 
 // current returns the pool that a running job is in.
@@ -45,6 +47,9 @@ func (p *Problem) restartSlots(c choice) int {
 
 // end returns the slot after a new run's last.
 func (p *Problem) end(c choice) int {
+	if c.stop > 0 {
+		return c.stop + p.checkpoint
+	}
 	return c.start + p.restartSlots(c) + max(1, p.slots(p.workLeft(c.job, c.pause)/c.pool.Speed))
 }
 

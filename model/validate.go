@@ -55,6 +55,11 @@ func (s *Snapshot) Validate() error {
 		v.job(v.name("job", i, "id", s.Jobs[i].ID, ids), &s.Jobs[i])
 	}
 	v.shared()
+	v.teams()
+	if h := s.Headroom; h != nil {
+		v.knownNodes("headroom", h.Nodes)
+		v.duration("headroom", "limit", h.Limit)
+	}
 	return v.err()
 }
 

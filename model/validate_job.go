@@ -39,6 +39,10 @@ func (v *validator) job(where string, job *Job) {
 	if job.Running != nil {
 		v.running(where, job)
 	}
+	v.contract(where, job)
+	if job.Booked != nil {
+		v.booking(where, job)
+	}
 	if job.Planned != nil {
 		v.planned(where, job)
 	}
@@ -59,6 +63,7 @@ func (v *validator) planned(where string, job *Job) {
 func (v *validator) running(where string, job *Job) {
 	run := job.Running
 	v.wholeSeconds(where, "running.protected_until", run.ProtectedUntil)
+	v.wholeSeconds(where, "running.since", run.Since)
 	if !v.knownPool(where, "running.pool", run.Pool) {
 		return
 	}

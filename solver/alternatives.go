@@ -32,6 +32,13 @@ func JobCosts(s model.Snapshot, plan *model.Plan) ([]float64, error) {
 	costs := make([]float64, len(l.runs))
 	for j, run := range l.runs {
 		costs[j] = l.Jobs[j].Cost(run.Choice)
+		if own, settled := l.rules.Settled()[s.Jobs[j].ID]; settled {
+			terms, _, err := l.rules.PriceEntry(&s.Jobs[j], own.Entry)
+			if err != nil {
+				return nil, err
+			}
+			costs[j] = terms.Total()
+		}
 	}
 	return costs, nil
 }
@@ -85,6 +92,7 @@ func Alternatives(s model.Snapshot, plan *model.Plan, id string) ([]Alternative,
 // layout is a plan in indexes. Runs are by job, and prices by pool and slot.
 type layout struct {
 	*dense.Problem
+	rules  *model.Problem
 	runs   []search.Hint
 	prices [][]float64
 }
@@ -94,9 +102,15 @@ func layOut(s model.Snapshot, plan *model.Plan) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := dense.New(&s, rules)
-	l := &layout{p, slices.Repeat([]search.Hint{{Choice: dense.Idle}}, len(p.Jobs)), previousPrices(p, plan)}
+	p, _, err := index(s, rules)
+	if err != nil {
+		return nil, err
+	}
+	l := &layout{p, rules, slices.Repeat([]search.Hint{{Choice: dense.Idle}}, len(p.Jobs)), previousPrices(p, plan)}
 	for _, h := range hints(p, plan) {
+		if _, settled := rules.Settled()[s.Jobs[h.Job].ID]; settled {
+			continue
+		}
 		if (h.Start == dense.None) != (h.Place == dense.None) || h.Pause != dense.None && p.Jobs[h.Job].Held == nil {
 			return nil, fmt.Errorf("the plan does not fit the snapshot at job %s", s.Jobs[h.Job].ID)
 		}

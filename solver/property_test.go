@@ -13,7 +13,6 @@ import (
 	"pgregory.net/rapid"
 
 	"dayahead/model"
-	"dayahead/solver/internal/dense"
 )
 
 // TestMain seeds the property tests. -rapid.seed=0 draws new cases.
@@ -43,11 +42,13 @@ func TestIncrementalCostEqualsFullCost(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := randomSnapshot(t, roomy)
 		rules := problemOf(t, s, s.Jobs)
-		problem := dense.New(&s, rules)
+		problem, _, err := index(s, rules)
+		require.NoError(t, err)
 		r := newRun(problem, randomOptions(t))
 		r.improve(context.Background())
 
 		plan := planOf(problem, r.search.Best(), r.market)
+		require.NoError(t, settle(&plan, &s, rules, problem))
 		full := rules.Price(plan)
 		require.Empty(t, full.Faults)
 		require.InDelta(t, full.Cost, plan.Cost, 1e-7*(1+full.Cost))
@@ -65,6 +66,9 @@ func TestAnyEarlierPlanIsASafeStart(t *testing.T) {
 		o := randomOptions(t)
 		o.Previous = new(solve(t, earlier, Options{Threads: 1, Iterations: 2000}))
 		s.Now = s.Now.Add(time.Duration(rapid.IntRange(0, 90).Draw(t, "minutes later")) * time.Minute)
+		for i := range s.Jobs {
+			s.Jobs[i].Booked = nil // They were for the slots of the earlier time.
+		}
 		solve(t, s, o)
 	})
 }

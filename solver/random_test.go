@@ -71,6 +71,9 @@ func randomSnapshot(t *rapid.T, within scale) model.Snapshot {
 	if d.oneIn(2) {
 		d.shared()
 	}
+	if d.oneIn(3) {
+		d.sharing()
+	}
 	return s
 }
 
@@ -86,6 +89,48 @@ func (d *dice) shared() {
 		job.Caps = d.some(d.some([]string{"quota", "throttle"}))
 		for job.Running == nil && i > 0 && len(job.After) < 2 && d.oneIn(3) {
 			job.After = append(job.After, s.Jobs[d.between(0, i-1)].ID)
+		}
+	}
+}
+
+// sharing adds budgets, minimum runtimes and headroom. Where a plan need not be enumerated, it also adds
+// drains, and those of some bookings that can hold.
+func (d *dice) sharing() {
+	s := d.s
+	s.Headroom = &model.Headroom{Nodes: d.some(d.some(d.all)), Limit: d.duration(d.slots)}
+	for i := range s.Jobs {
+		job := &s.Jobs[i]
+		if job.MinRuntime, job.Charge = d.duration(3), model.Charged; job.Deadline.IsZero() && d.oneIn(2) {
+			job.Charge = model.Free
+		}
+		if job.Running != nil {
+			job.Running.Since = now.Add(-time.Duration(d.duration(2)))
+		}
+	}
+	if !d.tiers {
+		return
+	}
+	for i := range s.Blocks {
+		s.Blocks[i].Drain = d.oneIn(2)
+	}
+	slot := func(most int) time.Time {
+		return now.Add(time.Duration(d.between(0, most)) * time.Duration(s.Policy.Slot))
+	}
+	for i := range s.Jobs {
+		job, b, pool := &s.Jobs[i], new(model.Booking), d.pools[d.between(0, len(d.pools)-1)]
+		if job.Running != nil {
+			b.Pause = slot(3)
+		}
+		if nodes := nodesOf(pool); job.Nodes <= len(nodes) && d.oneIn(2) {
+			b.Start, b.Pool, b.Nodes = slot(d.slots+2), pool.Name, nodes[:job.Nodes]
+			if d.oneIn(3) {
+				b.Stop = b.Start.Add(slot(5).Sub(now))
+			}
+		}
+		if job.Booked = b; d.oneIn(2) {
+			job.Booked = nil
+		} else if _, err := model.NewProblem(*s); err != nil {
+			job.Booked = nil
 		}
 	}
 }

@@ -27,7 +27,7 @@ type explainer struct {
 // demand is what decides whether a gang has room in a pool.
 type demand struct {
 	pool, nodes, takes, maxRacks int
-	nodeSet                      string
+	mask                         *bool
 }
 
 // room is what a pool has free now for some demand.
@@ -159,7 +159,7 @@ func (e *explainer) objections(j int) string {
 
 func (e *explainer) room(j int, place *dense.Place) room {
 	job := &e.problem.Jobs[j]
-	d := demand{place.Pool, job.Nodes, place.Takes, place.MaxRacks, e.problem.Snapshot.Jobs[j].NodeSet}
+	d := demand{place.Pool, job.Nodes, place.Takes, place.MaxRacks, job.MaskKey()}
 	r, ok := e.rooms[d]
 	if !ok {
 		r.gpus, _, r.ever = e.tally(d, job.Mask, 0)

@@ -10,7 +10,6 @@ import (
 	"runtime"
 
 	"dayahead/model"
-	"dayahead/solver/internal/dense"
 )
 
 // Options tune one call of Solve. The zero value searches on all cores until the context ends.
@@ -46,7 +45,10 @@ func Solve(ctx context.Context, s model.Snapshot, o Options) (model.Plan, error)
 	if err != nil {
 		return model.Plan{}, err
 	}
-	problem := dense.New(&s, rules)
+	problem, open, err := index(s, rules)
+	if err != nil {
+		return model.Plan{}, err
+	}
 	r := newRun(problem, o)
 	r.improve(ctx)
 
@@ -55,7 +57,10 @@ func Solve(ctx context.Context, s model.Snapshot, o Options) (model.Plan, error)
 	if r.iterations > 0 {
 		plan.Search = &model.Search{Seed: o.Seed, Threads: o.Threads, Iterations: r.iterations}
 	}
-	explain(problem, rules, best, plan.Jobs)
+	explain(problem, open, best, plan.Jobs)
+	if err := settle(&plan, &s, rules, problem); err != nil {
+		return model.Plan{}, err
+	}
 	verdict := rules.Check(plan)
 	if err := verdict.Err(); err != nil {
 		return model.Plan{}, fmt.Errorf("the solver made a plan that fails its check; please report this with the snapshot: %w", err)

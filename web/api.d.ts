@@ -61,6 +61,14 @@ declare namespace api {
     drain?: boolean;
     down?: boolean;
   }
+  interface Booking {
+    pause?: string;
+    start?: string;
+    pool?: string;
+    nodes?: string[];
+    stop?: string;
+    reason?: string;
+  }
   interface Budget {
     rent?: number;
     paused_gpus?: number;
@@ -164,6 +172,7 @@ declare namespace api {
     start?: string;
     pool?: string;
     nodes?: string[];
+    stop?: string;
     end?: string;
     reason?: string;
   }
@@ -195,6 +204,10 @@ declare namespace api {
   interface Halt {
     by: string;
     at: string;
+  }
+  interface Headroom {
+    nodes: string[];
+    limit: string;
   }
   interface Help {
     change: string;
@@ -350,6 +363,7 @@ declare namespace api {
   interface Running {
     pool: string;
     nodes: string[];
+    since?: string;
     protected_until?: string;
   }
   interface Score {
@@ -380,6 +394,8 @@ declare namespace api {
     blocks?: SnapshotBlock[];
     caps?: Record<string, Cap>;
     budget?: Budget;
+    teams?: Record<string, Team>;
+    headroom?: Headroom;
     jobs?: SnapshotJob[];
     left_alone?: LeftAlone[];
   }
@@ -418,12 +434,15 @@ declare namespace api {
     checkpoint?: boolean;
     sent_to_cloud?: boolean;
     weight?: number;
+    charge?: string;
+    min_runtime?: string;
     tier?: number;
     caps?: string[];
     after?: string[];
     data?: Data;
     running?: Running;
     planned?: Planned;
+    booked?: Booking;
   }
   interface Spread {
     least: string;
@@ -473,6 +492,12 @@ declare namespace api {
     left_alone: number;
     errors: string[];
     warnings: string[];
+  }
+  interface Team {
+    parent?: string;
+    budget: number;
+    charged: number;
+    free: number;
   }
   interface Terms {
     deadlines: number;

@@ -385,6 +385,15 @@ components:
         kills: {type: boolean}
         drain: {type: boolean}
         down: {type: boolean}
+    Booking:
+      type: object
+      properties:
+        pause: {type: string, format: date-time}
+        start: {type: string, format: date-time}
+        pool: {type: string}
+        nodes: {type: array, items: {type: string}}
+        stop: {type: string, format: date-time}
+        reason: {type: string}
     Budget:
       type: object
       properties:
@@ -517,6 +526,7 @@ components:
         start: {type: string, format: date-time}
         pool: {type: string}
         nodes: {type: array, items: {type: string}}
+        stop: {type: string, format: date-time}
         end: {type: string, format: date-time}
         reason: {type: string}
     Explanation:
@@ -556,6 +566,12 @@ components:
       properties:
         by: {type: string}
         at: {type: string, format: date-time}
+    Headroom:
+      type: object
+      required: [nodes, limit]
+      properties:
+        nodes: {type: array, items: {type: string}}
+        limit: {type: string}
     Help:
       type: object
       required: [change, outcome]
@@ -751,6 +767,7 @@ components:
       properties:
         pool: {type: string}
         nodes: {type: array, items: {type: string}}
+        since: {type: string, format: date-time}
         protected_until: {type: string, format: date-time}
     Score:
       type: object
@@ -789,6 +806,8 @@ components:
         blocks: {type: array, items: {$ref: "#/components/schemas/SnapshotBlock"}}
         caps: {type: object, additionalProperties: {$ref: "#/components/schemas/Cap"}}
         budget: {$ref: "#/components/schemas/Budget"}
+        teams: {type: object, additionalProperties: {$ref: "#/components/schemas/Team"}}
+        headroom: {$ref: "#/components/schemas/Headroom"}
         jobs: {type: array, items: {$ref: "#/components/schemas/SnapshotJob"}}
         left_alone: {type: array, items: {$ref: "#/components/schemas/LeftAlone"}}
     SnapshotBlock:
@@ -831,12 +850,15 @@ components:
         checkpoint: {type: boolean}
         sent_to_cloud: {type: boolean}
         weight: {type: number}
+        charge: {type: string}
+        min_runtime: {type: string}
         tier: {type: integer}
         caps: {type: array, items: {type: string}}
         after: {type: array, items: {type: string}}
         data: {$ref: "#/components/schemas/Data"}
         running: {$ref: "#/components/schemas/Running"}
         planned: {$ref: "#/components/schemas/Planned"}
+        booked: {$ref: "#/components/schemas/Booking"}
     Spread:
       type: object
       required: [least, most]
@@ -896,6 +918,14 @@ components:
         left_alone: {type: integer}
         errors: {type: array, items: {type: string}}
         warnings: {type: array, items: {type: string}}
+    Team:
+      type: object
+      required: [budget, charged, free]
+      properties:
+        parent: {type: string}
+        budget: {type: number}
+        charged: {type: number}
+        free: {type: number}
     Terms:
       type: object
       required: [deadlines, rent, work_undone, waiting, data, pauses, churn]

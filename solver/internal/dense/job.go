@@ -13,7 +13,7 @@ type Job struct {
 	Places []Place
 	// Held is nil for a waiting job.
 	Held *Held
-	// Mask says by node whether a new run may use it. Nil allows all. Jobs of one node set share it.
+	// Mask says by node whether a new run may use it. Nil allows all.
 	Mask []bool
 	// Limit is the time limit in slots, or 0.
 	Limit       int
@@ -87,20 +87,13 @@ func (j *Job) PlaceIn(pool int) int {
 }
 
 func (p *Problem) addJobs(rules *model.Problem) {
-	masks := map[string][]bool{}
-	for name, nodes := range p.Snapshot.NodeSets {
-		masks[name] = make([]bool, len(p.Nodes))
-		for _, node := range nodes {
-			masks[name][p.NodeIndex[node]] = true
-		}
-	}
-	delete(masks, "")
+	masks := p.newMasks()
 	fewest := p.fewestRacks()
 	p.Jobs = make([]Job, len(p.Snapshot.Jobs))
 	for i := range p.Jobs {
 		from, job := &p.Snapshot.Jobs[i], &p.Jobs[i]
 		*job = Job{
-			Nodes: from.Nodes, GPUs: from.GPUs(), Mask: masks[from.NodeSet], Limit: p.slotsOf(from.Limit), Tier: from.Tier,
+			Nodes: from.Nodes, GPUs: from.GPUs(), Mask: masks.of(from), Limit: p.slotsOf(from.Limit), Tier: from.Tier,
 			HasDeadline: !from.Deadline.IsZero(), problem: p,
 		}
 		if from.Running != nil {
@@ -197,7 +190,7 @@ func (p *Problem) held(job *model.Job) *Held {
 		}
 	}
 	if job.Checkpoint && job.GPUs() <= p.PauseBudget {
-		h.FirstPause = p.slotAt(job.Running.ProtectedUntil)
+		h.FirstPause = p.slotAt(job.ProtectedUntil())
 		h.LastPause = min(p.slotsOf(p.Snapshot.Policy.Pause.Window), p.Horizon-1, h.Full-1-p.Checkpoint)
 	}
 	return h

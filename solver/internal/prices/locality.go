@@ -13,7 +13,7 @@ type reach struct{ first, last, end int }
 // shape is all that a gang's reaches depend on.
 type shape struct {
 	pool, nodes, takes, maxRacks int
-	nodeSet                      string
+	mask                         *bool
 }
 
 // locality works out reaches, once for each shape.
@@ -39,7 +39,7 @@ func newLocality(p *dense.Problem, fixed *timeline.Timeline) *locality {
 
 func (l *locality) reaches(j int, place *dense.Place) []reach {
 	job := &l.problem.Jobs[j]
-	s := shape{place.Pool, job.Nodes, place.Takes, place.MaxRacks, l.problem.Snapshot.Jobs[j].NodeSet}
+	s := shape{place.Pool, job.Nodes, place.Takes, place.MaxRacks, job.MaskKey()}
 	reaches, ok := l.known[s]
 	if !ok {
 		reaches = l.compute(s, job.Mask)
