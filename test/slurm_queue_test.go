@@ -97,7 +97,7 @@ func (q *mixedQueue) isRead(t *testing.T, reader *slurm.Reader) {
 	assert.Empty(t, state.Warnings)
 	assert.Equal(t, []string{"8xh100-cloud"}, state.Cloud)
 	require.Len(t, state.Blocks, 2)
-	assert.Equal(t, model.Block{Nodes: []string{"r2n4"}, Reason: "drained: xid 79"}, state.Blocks[0])
+	assert.Equal(t, model.Block{Nodes: []string{"r2n4"}, Reason: "drained: xid 79", Drain: true}, state.Blocks[0])
 	assert.True(t, state.Blocks[1].Kills)
 	assert.WithinDuration(t, q.began.Add(10*time.Hour), state.Blocks[1].From, 2*time.Minute)
 

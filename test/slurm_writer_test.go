@@ -29,6 +29,9 @@ func TestSteeringRealSlurm(t *testing.T) {
 			{"rents a cloud node", rents},
 			{"pauses the example script", pausesTheExample},
 			{"reads limits and dependencies", readsLimits},
+			{"keeps headroom", keepsHeadroom},
+			{"leaves headroom to a person", headroomIsTakenOver},
+			{"reads shares and drains", readsShares},
 		} {
 			t.Run(test.name, func(t *testing.T) {
 				emptyAfter(t, lab)
@@ -99,7 +102,7 @@ func refusesHarm(t *testing.T, lab *slurmlab.Lab, h *hand) {
 	_, err = writer.Prepare(t.Context(), h.on(begins, boost(5)))
 	require.ErrorContains(t, err, "even where slurmrestd is read")
 	assert.Empty(t, (&hand{t: t, reader: reader}).state().Can)
-	assert.Len(t, h.state().Can, 5)
+	assert.Len(t, h.state().Can, 6)
 }
 
 // steerFully uses every lever that stays in force.

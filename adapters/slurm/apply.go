@@ -74,7 +74,7 @@ func (w *Writer) open(ctx context.Context, c model.Change) (*tools, *lever.View,
 		return nil, nil, fmt.Errorf("job %s is of cluster %s, and this is %s", job.ID, job.Cluster, t.name())
 	}
 	v, err := w.look(ctx, t, job, lever.Kinds[c.Field])
-	if err == nil && v.Gone() && (c.Field != lever.Booking || c.New != "" && v.Value(c.Field) == "") {
+	if err == nil && v.Gone() && c.Field != lever.Headroom && (c.Field != lever.Booking || c.New != "" && v.Value(c.Field) == "") {
 		err = v.Objection()
 	}
 	if err != nil {
@@ -89,6 +89,8 @@ func (w *Writer) apply(ctx context.Context, t *tools, v *lever.View, c model.Cha
 		return fmt.Errorf("reservation %s: %w", v.Reservation(), model.ErrGone)
 	case !v.Has(c.Field, c.Old):
 		return fmt.Errorf("it is %q and no longer %q: %w", v.Value(c.Field), c.Old, model.ErrChanged)
+	case c.Field == lever.Headroom:
+		return w.keep(ctx, t, v, c)
 	case !v.Takes(c):
 		return lever.ErrStarted
 	case c.Field == lever.Signal:
@@ -184,7 +186,7 @@ func (w *Writer) readBack(ctx context.Context, t *tools, job lever.Job, c model.
 		}
 	}
 	switch {
-	case v.Gone() && c.Field != lever.Booking:
+	case v.Gone() && c.Field != lever.Booking && c.Field != lever.Headroom:
 	case !v.Has(c.Field, c.New):
 		return fmt.Errorf("Slurm took the write, but shows %q and not %q", v.Value(c.Field), c.New) //nolint:staticcheck // Slurm is a name.
 	case c.Field == lever.Placement && v.Phase == model.PhaseWaiting && v.Record.Reason == "BadConstraints" && v.Record.Held:

@@ -30,7 +30,7 @@ func TestAnErrorNumberedZeroInA200ReplyFailsTheRead(t *testing.T) {
 func TestThePlanGoesRoundANodeThatAnAdministratorDrained(t *testing.T) {
 	r := newCluster(t).node("n1", with{"state": []string{"IDLE", "DRAIN"}, "reason": "xid 79"}).node("n2").
 		waiting("gpu:8").waiting("gpu:8").read()
-	assert.Equal(t, []model.Block{{Nodes: []string{"n1"}, Reason: "drained: xid 79"}}, r.Blocks)
+	assert.Equal(t, []model.Block{{Nodes: []string{"n1"}, Reason: "drained: xid 79", Drain: true}}, r.Blocks)
 	plan, err := solver.Solve(t.Context(), r.snapshot, solver.Options{Iterations: 50, Threads: 1})
 	require.NoError(t, err)
 	require.Len(t, plan.Jobs, 2)

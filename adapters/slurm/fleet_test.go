@@ -77,8 +77,14 @@ func TestNodesThatTakeNoJobsAreBlocked(t *testing.T) {
 		"not responding": {"state": []string{"IDLE", "NOT_RESPONDING"}},
 		"reserved":       {"state": []string{"IDLE", "RESERVED"}},
 	} {
-		assert.Equal(t, []model.Block{{Nodes: []string{"n1"}, Reason: want}}, newCluster(t).node("n1", fields).read().Blocks)
+		block := model.Block{Nodes: []string{"n1"}, Reason: want, Drain: want == "down" || want == "drained"}
+		assert.Equal(t, []model.Block{block}, newCluster(t).node("n1", fields).read().Blocks)
 	}
+}
+
+func TestANodeThatIsDrainedToSavePowerAwaitsNoRepair(t *testing.T) {
+	r := newCluster(t).node("n1", with{"state": []string{"MIXED", "DRAIN", "POWER_DOWN"}}).node("n2", with{"state": []string{"MIXED", "DRAIN"}}).read()
+	assert.Equal(t, []model.Block{{Nodes: []string{"n1"}, Reason: "drained"}, {Nodes: []string{"n2"}, Reason: "drained", Drain: true}}, r.Blocks)
 }
 
 func TestGPUsInUseThatNoJobExplainsAreBlocked(t *testing.T) {

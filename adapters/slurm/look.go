@@ -92,6 +92,10 @@ func (t *tools) see(ctx context.Context, v *lever.View, job *record.Job) error {
 
 // look reads what bears on one kind of action. A job without a user is taken to be anyone's.
 func (w *Writer) look(ctx context.Context, t *tools, job lever.Job, kind model.ActionKind) (*lever.View, error) {
+	if kind == model.ActionHeadroom {
+		reply, err := t.fetch(ctx, record.Reservations)
+		return &lever.View{Job: job, Now: time.Now(), Reservations: reply.Reservations}, err
+	}
 	found, err := t.job(ctx, job.ID)
 	if err != nil {
 		return nil, err

@@ -28,6 +28,7 @@ type Reader struct {
 	// writer is nil unless the cluster is steered, and fleet until it has been read.
 	writer atomic.Pointer[Writer]
 	fleet  atomic.Pointer[fleet]
+	shares atomic.Pointer[tree]
 }
 
 // source is a way to ask Slurm, for the length of one read.
@@ -36,7 +37,8 @@ type source interface {
 	topology(ctx context.Context) (notation.Topology, error)
 	// accounted returns at least the jobs that ended since a time.
 	accounted(ctx context.Context, cluster string, since time.Time) ([]record.Job, error)
-	rules(ctx context.Context, cluster string) (record.Rules, error)
+	associations(ctx context.Context, cluster string) ([]record.Association, error)
+	qos(ctx context.Context) ([]record.QOS, error)
 }
 
 // about is what a source says of its cluster. slurmrestd tells no settings.
@@ -112,7 +114,7 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (reading, error
 	}
 	r.fleet.Store(newFleet(*in))
 	if r.enforcesLimits(about, in.Jobs) {
-		in.Rules, got.errRules = src.rules(ctx, cmp.Or(own, in.Cluster))
+		in.Rules, got.errRules = readRules(ctx, src, cmp.Or(own, in.Cluster))
 	}
 	if in.EndedSince = endedSince; endedSince.IsZero() {
 		in.EndedSince = in.Now.AddDate(100, 0, 0)
@@ -130,6 +132,9 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (reading, error
 		return reading{}, err
 	}
 	steered.show(&got.state)
+	if got.state.Shares, err = r.readShares(ctx, src, in, cmp.Or(own, in.Cluster), endedSince); err != nil {
+		got.state.Warnings = append(got.state.Warnings, sharesWarning(got.state.Shares, err))
+	}
 	return got, nil
 }
 

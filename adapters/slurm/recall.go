@@ -61,6 +61,9 @@ type steered struct {
 	// errTools says why the cluster cannot be steered.
 	errTools error
 	warnings []string
+	// headroom is nil if there is none, or if a person has taken it over.
+	headroom      *model.Reservation
+	theirHeadroom bool
 }
 
 type steeredJob struct {
@@ -114,6 +117,10 @@ func (r *Reader) unsteer(ctx context.Context, in *translate.Input, here string) 
 		theirs[v.Reservation()] = slices.Contains(s.jobs[job.ID].overridden, model.ActionReservation)
 	}
 	in.Jobs = jobs
+	kept, taken := r.writer.Load().headroom(here, in.Reservations, in.Now)
+	if s.theirHeadroom, theirs[kept.Reservation()] = taken, taken; !taken {
+		s.headroom = kept.Kept()
+	}
 	in.Reservations = slices.DeleteFunc(in.Reservations, func(r record.Reservation) bool { return lever.Ours(r.Name) && !theirs[r.Name] })
 	return s, nil
 }
@@ -142,6 +149,12 @@ func (s *steered) show(state *model.State) {
 		state.Warnings = append(state.Warnings, "the cluster cannot be steered: "+s.errTools.Error())
 	} else {
 		state.Can = []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement, model.ActionPause}
+		if !s.theirHeadroom {
+			state.Can = append(state.Can, model.ActionHeadroom)
+		}
+	}
+	if state.Headroom = s.headroom; s.theirHeadroom {
+		state.Warnings = append(state.Warnings, "a person has changed or deleted the headroom for short jobs, so Dayahead keeps none")
 	}
 	for i := range state.Jobs {
 		o := &state.Jobs[i]

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dayahead/adapters/slurm"
+	"dayahead/model"
 )
 
 const token = "a.secret.token"
@@ -25,10 +27,10 @@ func faultyREST(t *testing.T, kind string, fault http.HandlerFunc, edits ...func
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		assert.Equal(t, http.MethodGet, r.Method)
 		switch dir, name := path.Split(r.URL.Path); {
+		case name == kind && strings.HasSuffix(dir, "/v0.0.38/"):
+			fault(w, r)
 		case dir != "/slurm/v0.0.38/":
 			http.NotFound(w, r)
-		case name == kind:
-			fault(w, r)
 		case name == "ping":
 			fmt.Fprint(w, `{"pings": []}`)
 		default:
@@ -92,6 +94,25 @@ func TestNoAccountingAndNoTopologyAreOnlyWarnings(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "site1", state.Cluster)
 	assert.Regexp(t, "counts as one rack.*\n.*ended in the last minutes", strings.Join(state.Warnings, "\n"))
+}
+
+func TestSharesOutlastAFailureAndCostATickNothing(t *testing.T) {
+	var asked atomic.Int32
+	reader := faultyREST(t, "associations", func(w http.ResponseWriter, _ *http.Request) {
+		if asked.Add(1) > 1 {
+			http.Error(w, "slurmdbd is down", http.StatusBadGateway)
+			return
+		}
+		fmt.Fprint(w, `{"associations": [{"account": "root", "shares_raw": 1}, {"account": "root", "user": "root", "shares_raw": 1},
+			{"account": "root", "user": "ann", "shares_raw": 5}, {"account": "lab", "parent_account": "root", "shares_raw": 7}]}`)
+	})
+	for i, endedSince := range []time.Time{now, {}, now} {
+		state, err := reader.Read(t.Context(), endedSince)
+		require.NoError(t, err)
+		assert.Equal(t, []model.Share{{Name: "lab", Weight: 7}, {Name: "root", Weight: 5}}, state.Shares)
+		assert.Equal(t, i == 2, strings.Contains(strings.Join(state.Warnings, ""), "shares are those of an earlier read"))
+	}
+	assert.EqualValues(t, 2, asked.Load())
 }
 
 func TestBadOptionsAreExplained(t *testing.T) {

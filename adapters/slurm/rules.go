@@ -2,7 +2,6 @@ package slurm
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -23,27 +22,51 @@ func (r *Reader) enforcesLimits(a about, jobs []record.Job) bool {
 	return r.enforces.Load()
 }
 
-func (t *tools) rules(ctx context.Context, cluster string) (record.Rules, error) {
-	associations, err := t.run(ctx, "sacctmgr", "--noheader", "--parsable2", "show", "associations", "cluster="+cluster, "format="+record.AssociationColumns)
+func readRules(ctx context.Context, src source, cluster string) (record.Rules, error) {
+	associations, err := src.associations(ctx, cluster)
 	if err != nil {
 		return record.Rules{}, err
 	}
-	qos, err := t.run(ctx, "sacctmgr", "--noheader", "--parsable2", "show", "qos", "format="+record.QOSColumns)
+	qos, err := src.qos(ctx)
 	if err != nil {
 		return record.Rules{}, err
 	}
-	rules, err := record.DecodeRules(string(associations), string(qos))
-	if err != nil {
-		return record.Rules{}, fmt.Errorf("sacctmgr: %w", err)
-	}
-	return rules, nil
+	return record.Rules{Associations: associations, QOS: qos}, nil
 }
 
-func (c *session) rules(ctx context.Context, cluster string) (record.Rules, error) {
-	associations, errAssociations := c.get(ctx, "slurmdb", "associations", url.Values{"cluster": {cluster}}, record.Associations)
-	qos, errQOS := c.get(ctx, "slurmdb", "qos", nil, record.QOSes)
-	if err := errors.Join(errAssociations, errQOS); err != nil {
-		return record.Rules{}, err
+func (t *tools) associations(ctx context.Context, cluster string) ([]record.Association, error) {
+	if !t.keepsAccounts() {
+		return nil, errNoAccounting
 	}
-	return record.Rules{Associations: associations.Associations, QOS: qos.QOS}, nil
+	output, err := t.run(ctx, "sacctmgr", "--noheader", "--parsable2", "show", "associations", "cluster="+cluster, "format="+record.AssociationColumns)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := record.DecodeRules(string(output), "")
+	if err != nil {
+		return nil, fmt.Errorf("sacctmgr: %w", err)
+	}
+	return rules.Associations, nil
+}
+
+func (t *tools) qos(ctx context.Context) ([]record.QOS, error) {
+	output, err := t.run(ctx, "sacctmgr", "--noheader", "--parsable2", "show", "qos", "format="+record.QOSColumns)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := record.DecodeRules("", string(output))
+	if err != nil {
+		return nil, fmt.Errorf("sacctmgr: %w", err)
+	}
+	return rules.QOS, nil
+}
+
+func (c *session) associations(ctx context.Context, cluster string) ([]record.Association, error) {
+	reply, err := c.get(ctx, "slurmdb", "associations", url.Values{"cluster": {cluster}}, record.Associations)
+	return reply.Associations, err
+}
+
+func (c *session) qos(ctx context.Context) ([]record.QOS, error) {
+	reply, err := c.get(ctx, "slurmdb", "qos", nil, record.QOSes)
+	return reply.QOS, err
 }

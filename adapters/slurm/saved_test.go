@@ -28,7 +28,7 @@ func TestTheLabsQueueOnEachVersion(t *testing.T) {
 				"8xh100": {"r1n1", "r1n2", "r1n3", "r1n4"}, "8xa100": {"r2n1", "r2n2", "r2n3", "r2n4"}, "8xh100-cloud": {"cloud1", "cloud2"},
 			}, r.pools())
 			require.Len(t, r.Blocks, 2)
-			assert.Equal(t, model.Block{Nodes: []string{"r2n4"}, Reason: "drained: xid79"}, r.Blocks[0])
+			assert.Equal(t, model.Block{Nodes: []string{"r2n4"}, Reason: "drained: xid79", Drain: true}, r.Blocks[0])
 			assert.Equal(t, []string{"r2n2", "r2n3"}, r.Blocks[1].Nodes)
 			assert.Equal(t, time.Hour, r.Blocks[1].Until.Sub(r.Blocks[1].From))
 

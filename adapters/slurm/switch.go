@@ -84,7 +84,7 @@ func (w *Writer) switchCommand(ctx context.Context, t *tools, begin string) ([]s
 		"--nice=-1000000000", "--chdir=/", "--output=/dev/null",
 	}
 	// A federation would offer the job to all its clusters.
-	if t.Cluster == "" && strings.Contains(t.settings["AccountingStorageType"], "slurmdbd") {
+	if t.Cluster == "" && t.keepsAccounts() {
 		federation, err := t.run(ctx, "scontrol", "show", "federation")
 		if err != nil {
 			return nil, err

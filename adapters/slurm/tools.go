@@ -124,9 +124,15 @@ func (t *tools) topology(ctx context.Context) (notation.Topology, error) {
 	return topology, nil
 }
 
+var errNoAccounting = errors.New("the cluster keeps no accounting")
+
+func (t *tools) keepsAccounts() bool {
+	return strings.Contains(t.settings["AccountingStorageType"], "slurmdbd")
+}
+
 func (t *tools) accounted(ctx context.Context, _ string, since time.Time) ([]record.Job, error) {
-	if !strings.Contains(t.settings["AccountingStorageType"], "slurmdbd") {
-		return nil, errors.New("the cluster keeps no accounting")
+	if !t.keepsAccounts() {
+		return nil, errNoAccounting
 	}
 	output, err := t.run(ctx, t.local("sacct", "--allusers", "--allocations", "--duplicates", "--noheader", "--parsable2",
 		fmt.Sprintf("--starttime=uts%d", max(1, since.Unix())), "--endtime=now", "--state=BF,CA,CD,DL,F,NF,OOM,PR,RQ,TO",

@@ -30,6 +30,8 @@ type Writer struct {
 	options WriterOptions
 	tools   atomic.Pointer[tools]
 	recall  atomic.Pointer[recall]
+	// deleted is the last headroom that a person was seen to have deleted.
+	deleted atomic.Pointer[string]
 
 	// mu puts writes in a row, and guards the rest.
 	mu sync.Mutex
@@ -44,6 +46,8 @@ type unseenWrite struct {
 	model.Change
 	at time.Time
 }
+
+var errTheirs = fmt.Errorf("a person has set it since Dayahead did, and that stands: %w", model.ErrChanged)
 
 // NewWriter does not contact the cluster. From now on the reader shows what [Writer.Recall] is told.
 func NewWriter(reader *Reader, o WriterOptions) (*Writer, error) {
@@ -95,6 +99,8 @@ func (w *Writer) prepare(ctx context.Context, a model.Action) ([]model.Change, e
 	switch name := cmp.Or(w.reader.options.Name, t.name()); {
 	case a.Job.Cluster != name:
 		return nil, fmt.Errorf("it is of cluster %q, and this is %s", a.Job.Cluster, name)
+	case a.Kind == model.ActionHeadroom:
+		return w.prepareHeadroom(ctx, t, a)
 	case !lever.ID.MatchString(a.Job.ID):
 		return nil, errors.New("that is not the id of one job or task")
 	}
@@ -103,7 +109,7 @@ func (w *Writer) prepare(ctx context.Context, a model.Action) ([]model.Change, e
 	case err != nil:
 		return nil, err
 	case v.Overridden(a.Kind):
-		return nil, fmt.Errorf("a person has set it since Dayahead did, and that stands: %w", model.ErrChanged)
+		return nil, errTheirs
 	case a.Undo:
 		return v.Undo(a.Kind)
 	case v.Objection() != nil:

@@ -14,8 +14,10 @@ func Command(job Job, c model.Change, now time.Time) []string {
 	switch {
 	case c.Field == Signal:
 		return []string{"scancel", "--batch", "--signal=" + c.New, job.ID}
+	case c.Field == Headroom:
+		return headroomCommand(job, c, now)
 	case c.Field == Booking && c.New == "":
-		return []string{"scontrol", "delete", "reservation=" + job.Reservation()}
+		return deletion(job.Reservation())
 	case c.Field == Booking:
 		// FLEX keeps Slurm from killing the job when the window closes, and NO_HOLD_JOBS_AFTER from holding it.
 		w, flags := windowOf(c.New), "Flags=FLEX,NO_HOLD_JOBS_AFTER,IGNORE_JOBS"
@@ -31,6 +33,10 @@ func Command(job Job, c model.Change, now time.Time) []string {
 		return Update(job, settings...)
 	}
 	return nil
+}
+
+func deletion(reservation string) []string {
+	return []string{"scontrol", "delete", "reservation=" + reservation}
 }
 
 // Update returns the command that changes settings of a job.

@@ -21,8 +21,8 @@ func Commands(job Job, c model.Change, now time.Time) [][]string {
 	switch {
 	case command == nil:
 		return nil
-	case replaces(c):
-		return [][]string{Command(job, model.Change{Field: Booking}, now), command}
+	case replaces(c), MustReplace(c, now):
+		return [][]string{deletion(job.Reservation()), command}
 	}
 	return [][]string{command}
 }
@@ -33,7 +33,7 @@ func replaces(c model.Change) bool { return c.Field == Booking && c.Old != "" &&
 // replaced, and when that of a job which has started goes: it may end at any time, and a paused job is to get them back.
 func (v *View) Fence(c model.Change) []string {
 	w := windowOf(c.New)
-	if !replaces(c) {
+	if !replaces(c) && !MustReplace(c, v.Now) {
 		if w = windowOf(c.Old); c.Field != Booking || c.Old == "" || !v.Gone() && v.Phase == model.PhaseWaiting {
 			return nil
 		}
@@ -44,6 +44,9 @@ func (v *View) Fence(c model.Change) []string {
 	}
 }
 
+// Unfenced returns the command that deletes the job's own fence.
+func (v *View) Unfenced() []string { return deletion(v.Reservation() + fenceSuffix) }
+
 // Unfence returns the commands that follow a change: once a job is bound, the fences on its nodes go.
 func (v *View) Unfence(c model.Change) (commands [][]string) {
 	if c.Field != Binding || c.New == "" {
@@ -53,7 +56,7 @@ func (v *View) Unfence(c model.Change) (commands [][]string) {
 	own := func(node string) bool { return slices.Contains(hosts, node) }
 	for i := range v.Reservations {
 		if r := &v.Reservations[i]; Ours(r.Name) && strings.HasSuffix(r.Name, fenceSuffix) && slices.ContainsFunc(windowOfRecord(r).Nodes, own) {
-			commands = append(commands, []string{"scontrol", "delete", "reservation=" + r.Name})
+			commands = append(commands, deletion(r.Name))
 		}
 	}
 	return commands

@@ -23,6 +23,8 @@ const (
 	// Booking is a [Window]: the job's reservation. Binding is its name, once the job is bound to it.
 	Booking = "Window"
 	Binding = "Reservation"
+	// Headroom is a [Window] for no job. Its object is [HeadroomOf] a cluster.
+	Headroom = "Headroom"
 	// Placement is a [Place].
 	Placement = "Placement"
 	// Signal goes from a run, such as "run 2", to the name of a signal.
@@ -33,6 +35,7 @@ const (
 var Kinds = map[string]model.ActionKind{
 	SiteFactor: model.ActionPriority, Nice: model.ActionPriority, StartTime: model.ActionStartTime,
 	Booking: model.ActionReservation, Binding: model.ActionReservation, Placement: model.ActionPlacement, Signal: model.ActionPause,
+	Headroom: model.ActionHeadroom,
 }
 
 // Prefix begins the name of each reservation of ours.
@@ -50,12 +53,20 @@ var (
 	object = regexp.MustCompile(`^job (\d+(?:_\d+)?) of (\S+) on (\S+), submitted (\S+)$`)
 )
 
+const headroomOn = "headroom on "
+
 func (j Job) String() string {
+	if j.ID == headroomID {
+		return headroomOn + j.Cluster
+	}
 	return fmt.Sprintf("job %s of %s on %s, submitted %s", j.ID, j.User, j.Cluster, Time(j.Submitted))
 }
 
 // ParseJob reads the object of a change.
 func ParseJob(text string) (Job, error) {
+	if cluster, ok := strings.CutPrefix(text, headroomOn); ok && cluster != "" {
+		return HeadroomOf(cluster), nil
+	}
 	if m := object.FindStringSubmatch(text); m != nil && !timeOf(m[4]).IsZero() {
 		return Job{Cluster: m[3], ID: m[1], User: m[2], Submitted: timeOf(m[4])}, nil
 	}

@@ -48,6 +48,8 @@ func (v *View) Undo(kind model.ActionKind) ([]model.Change, error) {
 		return nil, errors.New("a pause cannot be taken back")
 	case kind == model.ActionReservation:
 		return v.unreserve(), nil
+	case kind == model.ActionHeadroom:
+		return v.change(Headroom, ""), nil
 	case v.Gone():
 		return nil, v.Objection()
 	case kind == model.ActionPlacement && !v.Queuing():

@@ -16,7 +16,7 @@ var undoFunctions string
 
 // undoOrder puts a job back in its place before it is free to start, and that before its site factor
 // is compared, which Slurm shows only then.
-var undoOrder = []string{Booking, Placement, StartTime, Nice, SiteFactor}
+var undoOrder = []string{Headroom, Booking, Placement, StartTime, Nice, SiteFactor}
 
 // UndoScript returns a shell script that takes back the changes to one cluster, or nothing if there
 // are none. The same changes in any order give the same script. It also looks for tools in binDir.
@@ -56,6 +56,9 @@ func undoLine(job Job, c model.Change) string {
 	switch {
 	case c.New == "" || len(back) == 0 || c.Field == Binding || c.Field == Signal:
 		return ""
+	case c.Field == Headroom:
+		w, name := windowOf(c.New), job.Reservation()
+		return Line("window", name, epoch(w.Until), strings.Join(w.Hosts(), ","), epoch(w.From)) + " && remove " + name
 	case c.Field == Booking:
 		w, name := windowOf(c.New), job.Reservation()
 		return fmt.Sprintf("if %s; then %s && is Reservation %s && update Reservation=; remove %[3]s; fi",

@@ -49,10 +49,10 @@ begin() {
 	if [ "$accrued" != N/A ] && [ "$accrued" -gt "$(get EligibleTime)" ]; then update ResetAccrueTime; fi
 }
 
-# window NAME END NODES
+# window NAME END NODES [START]
 window() {
 	case $(scontrol --oneliner show reservation "$1") in
-	*" EndTime=$2 "*" Nodes=$(scontrol show hostlistsorted "$3") "*) ;;
+	*"${4:+ StartTime=$4} EndTime=$2 "*" Nodes=$(scontrol show hostlistsorted "$3") "*) ;;
 	*) return 1 ;;
 	esac
 }

@@ -93,7 +93,7 @@ func Check(c model.Change) (Job, error) {
 	if err != nil {
 		return Job{}, err
 	}
-	if Kinds[c.Field] == "" {
+	if Kinds[c.Field] == "" || (c.Field == Headroom) != (job.ID == headroomID) {
 		return Job{}, fmt.Errorf("job %s: Slurm has no lever %q", job.ID, c.Field)
 	}
 	for _, value := range []string{c.Old, c.New} {
@@ -103,7 +103,7 @@ func Check(c model.Change) (Job, error) {
 			valid = value == strconv.FormatInt(numberOf(value), 10)
 		case StartTime:
 			valid = valid || !timeOf(value).IsZero()
-		case Booking:
+		case Booking, Headroom:
 			valid = valid || value == windowOf(value).String()
 		case Binding:
 			valid = valid || value == job.Reservation()

@@ -61,7 +61,7 @@ func (v *View) Value(field string) string {
 		if v.Deferred() && (job.Restarts == 0 || job.Eligible.After(job.Submitted.Add(v.RequeueWait))) {
 			return Time(job.Eligible)
 		}
-	case Booking:
+	case Booking, Headroom:
 		if r := v.reservation(); r != nil {
 			return windowOfRecord(r).String()
 		}
@@ -96,7 +96,7 @@ func (v *View) Has(field, value string) bool {
 	case field == StartTime:
 		at := timeOf(value)
 		return !v.Queuing() || !at.IsZero() && at.Equal(v.Record.Eligible) || actual == "" && !at.After(v.Now)
-	case field == Booking && actual != "" && value != "":
+	case (field == Booking || field == Headroom) && actual != "" && value != "":
 		is, want := windowOf(actual), windowOf(value)
 		// A window that was already open when it was made starts then.
 		sameStart := is.From.Equal(want.From) || want.From.Before(is.From) && !is.From.After(v.Now.Add(time.Minute))

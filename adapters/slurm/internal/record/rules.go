@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"dayahead/adapters/internal/notation"
@@ -22,6 +23,8 @@ type Association struct {
 	// Group is for it and all below it together, and MaxJobs for each user.
 	Group   Cap
 	MaxJobs Number
+	// Shares is not set for Fairshare=parent.
+	Shares Number
 }
 
 // QOS has caps for all its jobs together, for each user's and for each account's.
@@ -32,22 +35,22 @@ type QOS struct {
 
 // The columns with which "sacctmgr --noheader --parsable2" must be run for [DecodeRules].
 const (
-	AssociationColumns = "Account,User,Partition,ParentName,GrpTRES,GrpJobs,MaxJobs"
+	AssociationColumns = "Account,User,Partition,ParentName,GrpTRES,GrpJobs,MaxJobs,Share"
 	QOSColumns         = "Name,GrpTRES,GrpJobs,MaxTRESPU,MaxJobsPU,MaxTRESPA,MaxJobsPA"
 )
 
 // DecodeRules reads sacctmgr's lists of associations and of QOS.
 func DecodeRules(associations, qos string) (Rules, error) {
-	const width = 7
 	var rules Rules
 	capOf := func(tres, jobs string) Cap { return Cap{gpusIn(tres), textNumber(jobs)} }
 	for list, output := range []string{associations, qos} {
+		width := strings.Count([]string{AssociationColumns, QOSColumns}[list], ",") + 1
 		for line := range strings.Lines(output) {
 			switch row := strings.Split(strings.TrimSpace(line), "|"); {
 			case len(row) != width:
 				return Rules{}, fmt.Errorf("%q does not have the %d columns asked for", notation.Clip(line), width)
 			case list == 0:
-				rules.Associations = append(rules.Associations, Association{row[0], row[1], row[2], row[3], capOf(row[4], row[5]), textNumber(row[6])})
+				rules.Associations = append(rules.Associations, Association{row[0], row[1], row[2], row[3], capOf(row[4], row[5]), textNumber(row[6]), textNumber(row[7])})
 			default:
 				rules.QOS = append(rules.QOS, QOS{row[0], capOf(row[1], row[2]), capOf(row[3], row[4]), capOf(row[5], row[6])})
 			}
@@ -69,6 +72,7 @@ func gpusIn(tres string) Number {
 type jsonAssociation struct {
 	Account, User, Partition string
 	Parent                   string `json:"parent_account"`
+	Shares                   Number `json:"shares_raw"`
 	Max                      struct {
 		Jobs struct {
 			Per    struct{ Count Number }
@@ -80,7 +84,10 @@ type jsonAssociation struct {
 
 func (a *jsonAssociation) record() (Association, error) {
 	group := Cap{gpusIn(a.Max.TRES.Total.String()), a.Max.Jobs.Per.Count}
-	return Association{a.Account, a.User, a.Partition, a.Parent, group, a.Max.Jobs.Active}, nil
+	if a.Shares.Value == math.MaxInt32 { // Slurm's number for "parent"
+		a.Shares = Number{}
+	}
+	return Association{a.Account, a.User, a.Partition, a.Parent, group, a.Max.Jobs.Active, a.Shares}, nil
 }
 
 type jsonQOS struct {

@@ -40,17 +40,24 @@ func (t *translator) blockUnavailable() {
 	for _, h := range t.hosts {
 		if why := t.unavailable(h); why != "" {
 			for _, p := range h.parts {
-				t.block(p, 0, why)
+				t.block(p, model.Block{Reason: why, Drain: awaitsRepair(h)})
 			}
 		}
 	}
 }
 
-// block holds GPUs of a node, or with zero all of it, from now on. Nodes with one cause share a block.
-func (t *translator) block(p *part, gpus int, reason string) {
-	i := slices.IndexFunc(t.state.Blocks, func(b model.Block) bool { return b.GPUs == gpus && b.Reason == reason })
+// awaitsRepair is false of a node that is drained only to be powered down.
+func awaitsRepair(h *host) bool {
+	return hasAny(h.States, "DOWN", "DRAIN", "DRAINED", "DRAINING", "FAIL") && !hasAny(h.States, "POWER_DOWN", "POWER_DRAIN", "POWERING_DOWN", "POWERED_DOWN")
+}
+
+// block adds a node to a block that holds from now on. Nodes with one cause share a block.
+func (t *translator) block(p *part, like model.Block) {
+	i := slices.IndexFunc(t.state.Blocks, func(b model.Block) bool {
+		return b.GPUs == like.GPUs && b.Reason == like.Reason && b.Drain == like.Drain
+	})
 	if i < 0 {
-		i, t.state.Blocks = len(t.state.Blocks), append(t.state.Blocks, model.Block{GPUs: gpus, Reason: reason})
+		i, t.state.Blocks = len(t.state.Blocks), append(t.state.Blocks, like)
 	}
 	t.state.Blocks[i].Nodes = append(t.state.Blocks[i].Nodes, p.name)
 }
@@ -77,9 +84,9 @@ func (t *translator) blockUnexplained() (nodes []string) {
 			switch hidden = min(hidden, p.gpus); {
 			case hidden <= 0:
 			case sharedHere > 0:
-				t.block(p, hidden, "in use as shards")
+				t.block(p, model.Block{GPUs: hidden, Reason: "in use as shards"})
 			default:
-				t.block(p, hidden, "in use by jobs that are not listed")
+				t.block(p, model.Block{GPUs: hidden, Reason: "in use by jobs that are not listed"})
 				nodes = append(nodes, p.name)
 			}
 		}

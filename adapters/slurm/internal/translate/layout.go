@@ -66,6 +66,9 @@ func (l Layout) Spots(job *record.Job) ([]Spot, error) {
 	return spots, nil
 }
 
+// Has reports whether the cluster has a host.
+func (l Layout) Has(host string) bool { return l.t.host[host] != nil }
+
 // Within reports whether a node is in one of the partitions.
 func (l Layout) Within(node string, partitions []string) bool {
 	return slices.ContainsFunc(partitions, func(name string) bool {
