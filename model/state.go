@@ -167,6 +167,10 @@ type Observed struct {
 	MissingGPUs int `json:"missing_gpus,omitzero"`
 	// Holds is what a running or stopping job has of the nodes in State.Sites, or an ended one had.
 	Holds []Hold `json:"holds,omitzero"`
+	// Serial is the number by which a node knows a started task of an array.
+	Serial string `json:"serial,omitzero"`
+	// Use is nil if nothing is known of what the job did with its GPUs.
+	Use *Use `json:"use,omitzero"`
 }
 
 // Hold is a job's part of one node.

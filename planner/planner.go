@@ -43,6 +43,8 @@ type Cluster struct {
 	Modes map[model.ActionKind]Mode
 	// Guard is nil for a cluster that needs none.
 	Guard Guard
+	// Meter is nil for a cluster whose GPUs are not monitored.
+	Meter Meter
 }
 
 // Planner runs cycles and keeps them. It is safe for concurrent use.

@@ -36,9 +36,11 @@ type Explanation struct {
 	// Caused says how Dayahead's own actions hold the job back. It is empty if they do not.
 	Caused string `json:"caused,omitzero"`
 	// SchedulerStart is the scheduler's own estimate, if it gives one.
-	SchedulerStart time.Time     `json:"scheduler_start,omitzero"`
-	Help           []Help        `json:"help"`
-	Alternatives   []Alternative `json:"alternatives"`
+	SchedulerStart time.Time `json:"scheduler_start,omitzero"`
+	// Usage is nil only for a job that its cluster did not list.
+	Usage        *JobUsage     `json:"usage,omitzero"`
+	Help         []Help        `json:"help"`
+	Alternatives []Alternative `json:"alternatives"`
 }
 
 // Help is a change that the job's owner could make, and how the job would then fare.
@@ -76,6 +78,7 @@ func (p *Planner) Why(ctx context.Context, job string) (*Explanation, error) {
 	state, o := c.observed(x.ID)
 	if o != nil {
 		x.Name, x.User, x.Team = o.Name, o.User, o.Account
+		x.Usage = p.explainUsage(ctx, c, o)
 		if o.Phase == model.PhaseWaiting {
 			x.SchedulerStart = o.ExpectedStart
 		}

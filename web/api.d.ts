@@ -32,6 +32,14 @@ declare namespace api {
     decided_by?: string;
     decided_at?: string;
   }
+  interface Allocated {
+    gpus: number;
+    takes_up: number;
+    from: string;
+    until: string;
+    ended: boolean;
+    gpu_hours: number;
+  }
   interface Alternative {
     pool: string;
     start: string;
@@ -191,11 +199,17 @@ declare namespace api {
     reason?: string;
     caused?: string;
     scheduler_start?: string;
+    usage?: JobUsage;
     help: Help[];
     alternatives: Alternative[];
   }
   interface Failure {
     error: string;
+  }
+  interface Finding {
+    kind: string;
+    text: string;
+    at: string;
   }
   interface GPUType {
     memory_gb: number;
@@ -212,6 +226,11 @@ declare namespace api {
   interface Help {
     change: string;
     outcome: Outcome;
+  }
+  interface Idle {
+    gpus: number;
+    for: string;
+    nodes?: string[];
   }
   interface Job {
     id: string;
@@ -238,6 +257,16 @@ declare namespace api {
     cluster: string;
     id: string;
     submitted: string;
+  }
+  interface JobUsage {
+    id: string;
+    name?: string;
+    user?: string;
+    team?: string;
+    requested: Requested;
+    allocated?: Allocated;
+    used?: Use;
+    findings: Finding[];
   }
   interface LeftAlone {
     kind: string;
@@ -346,6 +375,10 @@ declare namespace api {
     per_gpu_hour: number;
     spot?: boolean;
     lead_time?: string;
+  }
+  interface Requested {
+    gpus: number;
+    limit?: string;
   }
   interface Reservation {
     nodes: string[];
@@ -527,6 +560,15 @@ declare namespace api {
     blocked: number[];
     on_demand: number[];
     spot: number[];
+  }
+  interface Use {
+    source: string;
+    until: string;
+    measured: number;
+    busy: number;
+    at_most?: boolean;
+    memory_gb?: number;
+    idle?: Idle;
   }
   interface WebhookNotice {
     event: string;

@@ -350,6 +350,16 @@ components:
         expires: {type: string, format: date-time}
         decided_by: {type: string}
         decided_at: {type: string, format: date-time}
+    Allocated:
+      type: object
+      required: [gpus, takes_up, from, until, ended, gpu_hours]
+      properties:
+        gpus: {type: integer}
+        takes_up: {type: integer}
+        from: {type: string, format: date-time}
+        until: {type: string, format: date-time}
+        ended: {type: boolean}
+        gpu_hours: {type: number}
     Alternative:
       type: object
       required: [pool, start, end, extra, own, others]
@@ -547,6 +557,7 @@ components:
         reason: {type: string}
         caused: {type: string}
         scheduler_start: {type: string, format: date-time}
+        usage: {$ref: "#/components/schemas/JobUsage"}
         help: {type: array, items: {$ref: "#/components/schemas/Help"}}
         alternatives: {type: array, items: {$ref: "#/components/schemas/Alternative"}}
     Failure:
@@ -554,6 +565,13 @@ components:
       required: [error]
       properties:
         error: {type: string}
+    Finding:
+      type: object
+      required: [kind, text, at]
+      properties:
+        kind: {type: string}
+        text: {type: string}
+        at: {type: string, format: date-time}
     GPUType:
       type: object
       required: [memory_gb, speed]
@@ -578,6 +596,13 @@ components:
       properties:
         change: {type: string}
         outcome: {$ref: "#/components/schemas/Outcome"}
+    Idle:
+      type: object
+      required: [gpus, for]
+      properties:
+        gpus: {type: integer}
+        for: {type: string}
+        nodes: {type: array, items: {type: string}}
     Job:
       type: object
       required: [id, class, gpus]
@@ -608,6 +633,18 @@ components:
         cluster: {type: string}
         id: {type: string}
         submitted: {type: string, format: date-time}
+    JobUsage:
+      type: object
+      required: [id, requested, findings]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        user: {type: string}
+        team: {type: string}
+        requested: {$ref: "#/components/schemas/Requested"}
+        allocated: {$ref: "#/components/schemas/Allocated"}
+        used: {$ref: "#/components/schemas/Use"}
+        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
     LeftAlone:
       type: object
       required: [kind, id, reason]
@@ -744,6 +781,12 @@ components:
         per_gpu_hour: {type: number}
         spot: {type: boolean}
         lead_time: {type: string}
+    Requested:
+      type: object
+      required: [gpus]
+      properties:
+        gpus: {type: integer}
+        limit: {type: string}
     Reservation:
       type: object
       required: [nodes, from, until]
@@ -961,6 +1004,17 @@ components:
         blocked: {type: array, items: {type: integer}}
         on_demand: {type: array, items: {type: integer}}
         spot: {type: array, items: {type: integer}}
+    Use:
+      type: object
+      required: [source, until, measured, busy]
+      properties:
+        source: {type: string}
+        until: {type: string, format: date-time}
+        measured: {type: number}
+        busy: {type: number}
+        at_most: {type: boolean}
+        memory_gb: {type: number}
+        idle: {$ref: "#/components/schemas/Idle"}
     WebhookNotice:
       type: object
       required: [event, at, text]

@@ -1,0 +1,35 @@
+package model
+
+import "time"
+
+// Use is what was measured of the GPUs that a job holds in its latest run. What a job asked for and
+// what it was given are in Observed, and say nothing of this.
+type Use struct {
+	// Source is "prometheus" or "accounting".
+	Source string `json:"source"`
+	// Until is the end of the last measurement.
+	Until time.Time `json:"until"`
+	// Measured is the GPU-hours that measurements cover, and Busy those of them in which the GPUs computed.
+	Measured float64 `json:"measured"`
+	Busy     float64 `json:"busy"`
+	// AtMost says that Busy is only an upper bound.
+	AtMost bool `json:"at_most,omitzero"`
+	// MemoryGB is the peak on one GPU. Nil is not known.
+	MemoryGB *float64 `json:"memory_gb,omitzero"`
+	// Idle is nil unless some GPUs have done nothing for a long time, up to Until.
+	Idle *Idle `json:"idle,omitzero"`
+}
+
+// Idle is a job's GPUs that have done nothing For at least so long.
+type Idle struct {
+	GPUs int      `json:"gpus"`
+	For  Duration `json:"for"`
+	// Nodes are those on which all its GPUs are idle, if it works on others.
+	Nodes []string `json:"nodes,omitzero"`
+}
+
+// IdleBelow is the share of its time that a GPU must compute in order not to be idle.
+const IdleBelow = 0.05
+
+// DefaultIdleAfter is how long a GPU must be idle for that to be reported. It leaves a job time to load its data.
+const DefaultIdleAfter = 30 * time.Minute
