@@ -10,7 +10,8 @@ import (
 
 // Booking is a job's entry in every valid plan: a promise that no search may trade away.
 type Booking struct {
-	// Pause is for a running job. Start, Pool and Nodes are a new run. Start may lie past the horizon.
+	// Pause is for a running job. Start, Pool and Nodes are a new run. Pause may lie
+	// past the pause window, and Start past the horizon.
 	Pause time.Time `json:"pause,omitzero"`
 	Start time.Time `json:"start,omitzero"`
 	Pool  string    `json:"pool,omitzero"`
@@ -120,7 +121,7 @@ func (p *Problem) settleDrains() {
 		}
 		node, from := p.drainUnder(job)
 		pause := max(from, p.firstPause(job))
-		if node != "" && p.checkPause(job, pause) == nil && pause < p.horizon && pause+p.checkpoint < p.held(job, none) {
+		if node != "" && p.checkPause(job, pause) == nil && pause+p.checkpoint < p.held(job, none) {
 			p.keep(choice{job: job, pause: pause, start: none}, "node "+node+" is being drained")
 		}
 	}

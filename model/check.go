@@ -52,6 +52,9 @@ func (p *Problem) Price(plan Plan) Verdict {
 	for i := range p.snapshot.Jobs {
 		job := &p.snapshot.Jobs[i]
 		c, err := p.choiceOf(job, entries[job.ID])
+		if s, settled := p.settled[job.ID]; settled && !s.keepsTo(entries[job.ID]) {
+			err = fmt.Errorf("does not keep to what is settled for it: %s", cmp.Or(s.Entry.Reason, "it is booked"))
+		}
 		if err != nil {
 			found.add("job "+job.ID, "%v", err)
 			continue
@@ -107,10 +110,7 @@ func (p *Problem) entries(plan Plan, found *faults) map[string]*Entry {
 
 // choiceOf turns an entry into slots. It fails where the entry cannot even be priced.
 func (p *Problem) choiceOf(job *Job, e *Entry) (c choice, err error) {
-	if s, settled := p.settled[job.ID]; settled {
-		if !s.keepsTo(e) {
-			return c, fmt.Errorf("does not keep to what is settled for it: %s", cmp.Or(s.Entry.Reason, "it is booked"))
-		}
+	if s, settled := p.settled[job.ID]; settled && s.keepsTo(e) {
 		return p.fixed[job.ID], nil
 	}
 	if !e.Stop.IsZero() {

@@ -62,3 +62,6 @@ func (p *Problem) MayUse(job *Job, node string) bool {
 func (p *Problem) keptFrom(job *Job, node string) bool {
 	return p.headroom[node] && !p.snapshot.Headroom.Admits(job)
 }
+
+// MostRacks returns how many racks of one of the snapshot's pools a job may span.
+func (p *Problem) MostRacks(job *Job, pool string) int { return p.poolName[pool].maxRacks(job) }

@@ -14,7 +14,7 @@ func (p *Problem) checkPause(job *Job, pause int) error {
 		return errors.New("is paused, but cannot checkpoint")
 	case pause < p.firstPause(job):
 		return fmt.Errorf("is paused at %s, while it is protected", p.timeOf(pause))
-	case pause > p.window:
+	case pause > p.window && job.Booked == nil || pause >= p.horizon:
 		return fmt.Errorf("is paused at %s, past the pause window", p.timeOf(pause))
 	case pause >= p.held(job, none):
 		return fmt.Errorf("is paused at %s, after it has ended", p.timeOf(pause))

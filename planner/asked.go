@@ -11,8 +11,8 @@ import (
 	"dayahead/solver"
 )
 
-// newestPlan returns the last cycle with a plan, or what a later tick has made of it.
-func (p *Planner) newestPlan(ctx context.Context) (*Cycle, error) {
+// Newest returns the last cycle with a plan, or what a later tick has made of it. It fails with ErrNoCycle.
+func (p *Planner) Newest(ctx context.Context) (*Cycle, error) {
 	c, err := p.LatestPlanned(ctx)
 	if err != nil {
 		return nil, err

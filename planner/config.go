@@ -39,6 +39,7 @@ type Config struct {
 	// IdleShare caps the GPU-hours that reservations may idle, as a share of all own ones up to the horizon.
 	IdleShare float64 `json:"idle_share" yaml:"idle_share"`
 	Limits    Limits  `json:"limits" yaml:"limits"`
+	Sharing   Sharing `json:"sharing" yaml:"sharing"`
 	// CallsPerCycle caps the calls that steering makes of the writers from one cycle to the next. Zero is no cap.
 	CallsPerCycle int `json:"calls_per_cycle" yaml:"calls_per_cycle"`
 	// MostRefusals is how often in a row a cluster may refuse a lever of a job before that rests. Zero lets none rest.
@@ -133,6 +134,7 @@ func DefaultConfig() Config {
 		PauseThreshold:       75,
 		PauseThresholdPerGPU: 1,
 		IdleShare:            0.2,
+		Sharing:              defaultSharing(),
 		Copy:                 copier.DefaultConfig(),
 		CallsPerCycle:        2000,
 		DeadManDelay:         30 * minute,

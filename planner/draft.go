@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"dayahead/model"
+	"dayahead/planner/internal/budget"
 )
 
 // draft is one observed job on its way into a snapshot.
@@ -23,6 +24,12 @@ type draft struct {
 	home []string
 	// stopping is the run that the job is still writing its checkpoint in, or nil.
 	stopping *draft
+
+	speed speedRange
+	// claim, precedence and turnWeight are set where there are budgets.
+	claim      budget.Claim
+	precedence precedence
+	turnWeight float64
 
 	job       model.Job
 	leftAlone error
@@ -72,13 +79,12 @@ func (d *draft) fill() (err error) {
 	d.setTimes()
 	d.setData()
 	d.keepToOffer()
-	speeds, err := d.fit()
-	if err != nil {
+	if d.speed, err = d.fit(); err != nil {
 		return err
 	}
 	weight := d.weight()
 	d.job.Weight = &weight
-	d.setWork(speeds)
+	d.setWork(d.speed)
 	return nil
 }
 
@@ -162,7 +168,15 @@ func (d *draft) setTimes() {
 		job.NotBefore = whole(d.maker.notBefore(o))
 	}
 	job.Resuming = job.Running == nil && o.Earlier > 0
-	if protection := max(d.claims.minRuntime, time.Duration(d.maker.config.Limits.Protection)); job.Running != nil && protection > 0 {
+	longest := time.Duration(d.maker.config.Sharing.LongestMinRuntime)
+	if job.MinRuntime = model.Duration(min(d.claims.minRuntime, longest).Truncate(time.Second)); d.claims.minRuntime > longest {
+		d.warn("its min_runtime is cut to %s, the longest that the site allows", job.MinRuntime)
+	}
+	if job.Running != nil {
+		// Rounding up keeps a fraction of a second from being cut off the minimum runtime.
+		job.Running.Since = whole(d.started().Add(time.Second - 1))
+	}
+	if protection := time.Duration(d.maker.config.Limits.Protection); job.Running != nil && protection > 0 {
 		job.Running.ProtectedUntil = whole(d.started().Add(protection))
 	}
 	if _, signalled := d.maker.pauses.of(o); signalled && job.Running != nil {

@@ -82,9 +82,17 @@ func (e *edit) lose(racks, nodes []string) error {
 		return nil
 	}
 	e.Blocks = append(e.Blocks, model.Block{Nodes: slices.Sorted(maps.Keys(down)), From: e.Now, Until: e.Now.Add(year), Reason: "lost"})
+	isDown := func(node string) bool { return down[node] }
 	for i := range e.Jobs {
-		if job := &e.Jobs[i]; job.Running != nil && slices.ContainsFunc(job.Running.Nodes, func(node string) bool { return down[node] }) {
+		job := &e.Jobs[i]
+		if job.Running != nil && slices.ContainsFunc(job.Running.Nodes, isDown) {
 			e.requeue(job)
+		}
+		if b := job.Booked; b != nil && (e.lost[job.ID] || slices.ContainsFunc(b.Nodes, isDown)) {
+			// Another booking may count on its pause.
+			if job.Booked = nil; job.Running != nil {
+				job.Booked = &model.Booking{Pause: b.Pause, Reason: b.Reason}
+			}
 		}
 	}
 	return nil
@@ -121,6 +129,9 @@ func (e *edit) moveDeadline(id string, deadline time.Time) error {
 	i := jobIndex(&e.Snapshot, id)
 	if i < 0 {
 		return fmt.Errorf("job %s is left alone, so its deadline counts for nothing", id)
+	}
+	if e.Jobs[i].Charge == model.Free {
+		return fmt.Errorf("job %s is beyond its team's budget, so its deadline counts for nothing", id)
 	}
 	e.Jobs[i].Deadline = whole(deadline)
 	return nil

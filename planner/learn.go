@@ -8,12 +8,16 @@ import (
 	"time"
 
 	"dayahead/model"
+	"dayahead/planner/internal/budget"
 	"dayahead/planner/internal/forecast"
 )
 
-// Forecast is what has been learned of run times. The zero value knows nothing.
+// Forecast is what has been learned of run times, and of the teams' use. The zero value knows nothing.
 // It and its makers are not safe for concurrent use.
-type Forecast struct{ model forecast.Model }
+type Forecast struct {
+	model forecast.Model
+	books budget.Books
+}
 
 // NewMaker learns from the states' ended and running jobs, as a cycle does, and returns a maker that
 // goes by all that the forecast has learned. A job that is shown again counts once.
@@ -21,6 +25,7 @@ func (f *Forecast) NewMaker(config Config, now time.Time, states ...model.State)
 	m, err := NewMaker(config, now, states...)
 	if err == nil {
 		m.learn(f, nil)
+		m.keepBooks(&f.books, everyRead(states))
 	}
 	return m, err
 }

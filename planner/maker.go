@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"dayahead/model"
+	"dayahead/planner/internal/budget"
 	"dayahead/planner/internal/forecast"
 )
 
@@ -18,8 +19,12 @@ type Maker struct {
 	// cycle is the time from one cycle to the next.
 	cycle    time.Duration
 	forecast *forecast.Model
-	pauses   pauses
-	offer    offer
+	books    *budget.Books
+	// given is the tree of budgets, if there is one, and booked the jobs with a booked start in the last snapshot.
+	given  []model.Share
+	booked map[string]*model.Job
+	pauses pauses
+	offer  offer
 	// spent is by kind of expense.
 	spent map[string]float64
 	// whereabouts is empty unless a planner has located the data.
@@ -52,7 +57,20 @@ func NewMaker(config Config, now time.Time, states ...model.State) (*Maker, erro
 	if err := errors.Join(config.Validate(), checkClusterNames(names)); err != nil {
 		return nil, err
 	}
-	return newMaker(config, now, names, states, nil)
+	m, err := newMaker(config, now, names, states, nil)
+	if err == nil {
+		m.keepBooks(new(budget.Books), everyRead(states))
+	}
+	return m, err
+}
+
+// everyRead says of each state that it has the ended jobs.
+func everyRead(states []model.State) map[string][]model.Observed {
+	past := map[string][]model.Observed{}
+	for i := range states {
+		past[states[i].Cluster] = nil
+	}
+	return past
 }
 
 // newMaker takes the names of all clusters, read or not, so that no job changes its name while one is down.
@@ -71,13 +89,18 @@ func newMaker(config Config, now time.Time, names []string, states []model.State
 		Version: model.Version, Now: m.slotStart(now), Policy: config.Policy, GPUTypes: map[string]model.GPUType{},
 	}
 	m.fleet.Policy.Pause.CostPerGPU += config.PauseThresholdPerGPU
-	m.fleet.Policy.Pause.Cost += config.PauseThreshold
 	for i := range states {
 		if err := m.addCluster(&states[i], prefix(states[i].Cluster, len(names))); err != nil {
 			m.leftOut = append(m.leftOut, model.LeftAlone{Kind: "cluster", ID: states[i].Cluster, Reason: err.Error()})
 		}
 	}
 	m.warnOfUnusedKeys()
+	var warnings []string
+	m.given, warnings = m.givenShares()
+	// Under budgets a small job must make way too, and its lead over a waiting one is the threshold.
+	if m.warnings = append(m.warnings, warnings...); len(m.given) == 0 {
+		m.fleet.Policy.Pause.Cost += config.PauseThreshold
+	}
 	if m.problem, err = model.NewProblem(m.fleet); err != nil {
 		return nil, err
 	}
@@ -121,10 +144,16 @@ func (m *Maker) Snapshot() (model.Snapshot, []string) {
 	setChains(drafts)
 	s.Caps, s.Budget = m.setCaps(drafts), m.left()
 	planned = slices.DeleteFunc(planned, (*draft).isLeftAlone)
+	s.Teams = m.setTurns(planned)
 	m.setTiers(planned)
 	s.Jobs, m.homes = jobsOf(planned), make([][]string, len(planned))
 	for i, d := range planned {
 		m.homes[i] = d.home
+		if d.job.MinRuntime > 0 {
+			// The plan must see when each job's protection ends.
+			reach := min(d.job.MinRuntime+s.Policy.Slot, s.Policy.Horizon-s.Policy.Slot)
+			s.Policy.Pause.Window = max(s.Policy.Pause.Window, reach)
+		}
 	}
 
 	held := heldNodes{}
@@ -139,6 +168,7 @@ func (m *Maker) Snapshot() (model.Snapshot, []string) {
 	}
 	recurring, warnings := m.recurringBlocks()
 	s.Blocks = slices.Concat(m.observedBlocks(), recurring, held.blocks(m))
+	warnings = append(warnings, m.book(&s, planned)...)
 	return s, slices.Concat(m.warnings, warnings, jobWarnings(drafts))
 }
 

@@ -62,9 +62,14 @@ func (p *Planner) steers() bool {
 
 // unavailable returns the kinds that a steered cluster cannot or may not do.
 func (c *Cluster) unavailable(state *model.State) []model.ActionKind {
-	return slices.DeleteFunc(Kinds(), func(kind model.ActionKind) bool {
+	kinds := slices.DeleteFunc(Kinds(), func(kind model.ActionKind) bool {
 		return c.modeOf(kind) != Shadow && slices.Contains(state.Can, kind)
 	})
+	// Headroom is renewed every few minutes, which is nothing to ask a person for.
+	if c.modeOf(model.ActionReservation) != Autonomous || !slices.Contains(state.Can, model.ActionHeadroom) {
+		kinds = append(kinds, model.ActionHeadroom)
+	}
+	return kinds
 }
 
 // barred adds to a cluster's unavailable kinds those that a person has taken over or rejected for a

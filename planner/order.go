@@ -86,21 +86,28 @@ func (m *Maker) setTiers(drafts []*draft) {
 		for i := len(queue) - 2; i >= 0; i-- {
 			d, behind := queue[i], queue[i+1]
 			d.job.Tier = behind.job.Tier
-			if d.observed.Tier != behind.observed.Tier || d.overdue() {
+			if d.observed.Tier != behind.observed.Tier || len(m.given) == 0 && d.overdue() {
 				d.job.Tier++
 			}
 		}
 	}
 }
 
-// overdue reports whether a job has used up its patience. A gang that needs a quarter of the GPUs open to it
-// has none: it starts only when the cluster drains for it, which each job that passes it puts off.
-func (d *draft) overdue() bool {
-	patience, share := time.Duration(d.maker.config.Patience), 0.0
-	if d.job.Nodes > 1 && d.reach.gpus > 0 {
-		share = float64(d.job.GPUs()) / d.reach.gpus
+// overdue reports whether a job has used up its patience.
+func (d *draft) overdue() bool { return d.maker.config.Patience > 0 && d.waited() >= d.patience() }
+
+// patience is less for a larger gang. One that needs a quarter of the GPUs open to it has none: it starts only
+// when the cluster drains for it, which each job that passes it puts off.
+func (d *draft) patience() time.Duration {
+	return scale(time.Duration(d.maker.config.Patience), max(0, 1-4*d.fleetShare()))
+}
+
+// fleetShare returns the share of the GPUs open to a gang that it needs, and zero for a job on one node.
+func (d *draft) fleetShare() float64 {
+	if d.job.Nodes == 1 || d.reach.gpus == 0 {
+		return 0
 	}
-	return patience > 0 && d.waited() >= scale(patience, max(0, 1-4*share))
+	return float64(d.job.GPUs()) / d.reach.gpus
 }
 
 // queueOrder puts first the job that should start first.

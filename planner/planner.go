@@ -15,6 +15,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"dayahead/model"
+	"dayahead/planner/internal/budget"
 	"dayahead/planner/internal/copier"
 	"dayahead/planner/internal/store"
 	"dayahead/solver"
@@ -60,6 +61,7 @@ type Planner struct {
 	latest, planned atomic.Pointer[Cycle]
 	// fitted is the last tick that changed the plan.
 	fitted atomic.Pointer[Cycle]
+	shares atomic.Pointer[Shares]
 
 	// stepping is held throughout a Step, and guards the rest.
 	stepping   sync.Mutex
@@ -71,6 +73,8 @@ type Planner struct {
 	readAt     map[string]time.Time
 	identities identities
 	memory     memory
+	// books is nil until the first cycle has fetched them.
+	books *budget.Books
 
 	whereabouts whereabouts
 	// standing is nil until this planner has made a plan, and maker is that of its snapshot.
@@ -84,6 +88,8 @@ type Planner struct {
 	// ended holds, by cluster, the ended jobs that the forecast has yet to learn.
 	ended    map[string][]model.Observed
 	nextTick time.Time
+	// held is the GPUs that all but short jobs had at the last tick.
+	held int
 
 	ledger   ledger
 	counsel  counsel
@@ -216,7 +222,7 @@ func (p *Planner) record(ctx context.Context, c *Cycle) (err error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
 	c.ID, err = p.store.AddCycle(ctx, c.encode(), p.config.KeepCycles)
-	if err = cmp.Or(err, p.identities.save(ctx, p.store, c.At), p.memory.saveIfDue(ctx, p.store, c.At)); err != nil {
+	if err = cmp.Or(err, p.identities.save(ctx, p.store, c.At), p.memory.saveIfDue(ctx, p.store, c.At), p.shelve(ctx, c)); err != nil {
 		c.Errors = append(c.Errors, err.Error())
 	}
 	if c.Planned {

@@ -21,6 +21,9 @@ func (p *Planner) read(ctx context.Context, c *Cycle, ended bool) (unread []mode
 		if last := p.lastRead(cluster.Name, c.At); last.Before(since) {
 			since = last
 		}
+		if wanted := p.booksSince(cluster.Name, c.At); wanted.Before(since) {
+			since = wanted
+		}
 		if !ended {
 			since = time.Time{}
 		}

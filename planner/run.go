@@ -23,6 +23,9 @@ func (p *Planner) run(ctx context.Context, c *Cycle) error {
 	if err := p.memory.load(ctx, p.store, c); err != nil {
 		return err
 	}
+	if err := p.openBooks(ctx, c); err != nil {
+		return err
+	}
 	p.recall(ctx, c)
 	unread := p.read(ctx, c, true)
 	defer p.measure(ctx, c)()
@@ -43,6 +46,12 @@ func (p *Planner) replan(ctx context.Context, c *Cycle, unread []model.LeftAlone
 		return err
 	}
 	maker.learn(&p.memory.Forecast, p.ended)
+	maker.keepBooks(p.books, p.ended)
+	if p.standing != nil {
+		maker.booked = bookedIn(p.standing.snapshot)
+	} else if p.recalled != nil {
+		maker.booked = bookedIn(p.recalled.Snapshot)
+	}
 	for _, cluster := range maker.clusters {
 		delete(p.ended, cluster.Cluster)
 		p.pauses.forget(cluster.State)

@@ -29,7 +29,7 @@ func TestTags(t *testing.T) {
 	assert.Equal(t, []string{"large"}, s.pools("all"))
 	assert.Equal(t, nine.Add(7*hour), s.job("absolute").Deadline)
 	assert.Equal(t, nine.Add(2*hour), s.job("scheduler's").Deadline)
-	assert.Equal(t, nine.Add(2*hour), s.job("protected").Running.ProtectedUntil)
+	assert.Equal(t, nine.Add(2*hour), s.job("protected").ProtectedUntil())
 	assert.False(t, s.job("no requeue").Checkpoint)
 	assert.Regexp(t, "^job no requeue: .*--requeue$", s.warnings)
 }

@@ -16,7 +16,7 @@ func (p *Planner) tick(ctx context.Context, now time.Time, refit bool) error {
 	c := &Cycle{Summary: Summary{At: now.UTC(), Clusters: namesOf(p.clusters)}}
 	unread := p.read(ctx, c, false)
 	view := p.view(c, false)
-	if refit || p.counsel.awaited() || p.readsOthers(c) || p.needsFitting(c, view) {
+	if freed := p.roomCameFree(view); freed || refit || p.counsel.awaited() || p.readsOthers(c) || p.needsFitting(c, view) {
 		before := p.standing
 		if err := p.replan(ctx, c, unread, solver.Options{Seed: p.config.Seed + uint64(now.Unix()), Threads: 1, MendOnly: true}); err != nil {
 			return err
@@ -44,6 +44,9 @@ func (p *Planner) view(c *Cycle, fresh bool) steer.View {
 	v.Cycle, v.Tick = p.maker.cycle, time.Duration(p.config.Tick)
 	for _, state := range p.writable(c) {
 		prefix, unavailable := prefix(state.Cluster, len(c.Clusters)), p.clusterNamed(state.Cluster).unavailable(state)
+		id := model.HeadroomOf(state.Cluster)
+		off := slices.Contains(unavailable, model.ActionHeadroom) || p.refusals.rests(leverOf(id, model.ActionHeadroom), c.At)
+		v.Lanes = append(v.Lanes, steer.Lane{Cluster: state.Cluster, Prefix: prefix, Has: state.Headroom, Off: off})
 		racing := p.clusterNamed(state.Cluster).Guard != nil
 		for i := range state.Jobs {
 			o := &state.Jobs[i]
@@ -92,4 +95,24 @@ func (p *Planner) needsFitting(c *Cycle, v steer.View) bool {
 // pressing reports whether a job has so little slack at speed 1 that it should not wait for the next slot.
 func pressing(job *model.Job, now time.Time, slack time.Duration) bool {
 	return !job.Deadline.IsZero() && job.Deadline.Sub(now) < time.Duration(job.Work+job.DeadlineMargin)+slack
+}
+
+// roomCameFree reports whether, under budgets, a job that waits could take GPUs that the plan thought were held.
+// The scheduler would give them out by its own order, or keep them for a gang.
+func (p *Planner) roomCameFree(v steer.View) bool {
+	if v.Snapshot.Teams == nil {
+		return false
+	}
+	held, waiting := 0, false
+	for i := range v.Jobs {
+		switch o := v.Jobs[i].Observed; {
+		case o.Phase == model.PhaseWaiting:
+			waiting = waiting || o.LeftAlone == "" && o.GPUsPerNode > 0
+		case o.Phase != model.PhaseEnded && !p.config.Sharing.isShort(o):
+			held += gpusOf(o)
+		}
+	}
+	fell := held < p.held
+	p.held = held
+	return waiting && fell
 }

@@ -42,7 +42,7 @@ func (p *Planner) Undo(ctx context.Context, who string, now time.Time) ([]Undone
 	defer release()
 	err = p.withdrawAll(ctx, "steering is halted by "+who)
 	// A job is back in its place before it is free to start, and Slurm shows its priority only then.
-	order := []model.ActionKind{model.ActionReservation, model.ActionPlacement, model.ActionStartTime, model.ActionPriority}
+	order := []model.ActionKind{model.ActionHeadroom, model.ActionReservation, model.ActionPlacement, model.ActionStartTime, model.ActionPriority}
 	var undone []Undone
 	for _, kind := range order {
 		more, errKind := p.undoKind(ctx, kind, who, now)

@@ -35,6 +35,7 @@ func (c *Config) Validate() error {
 	v.amount("pause_threshold_per_gpu", c.PauseThresholdPerGPU)
 	v.need(c.IdleShare >= 0 && c.IdleShare <= 1, "idle_share", "is %g; it must be from 0 to 1", c.IdleShare)
 	v.limits()
+	v.sharing()
 	v.steering()
 	v.policy()
 	v.add("default_class", c.knownClass(c.DefaultClass))

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,8 @@ type Explanation struct {
 	End   Range `json:"end,omitzero"`
 	// Reason is the one main reason that it waits, is paused or is left alone.
 	Reason string `json:"reason,omitzero"`
+	// Share says where it stands with its team's budget. It is empty where there are no budgets.
+	Share string `json:"share,omitzero"`
 	// Caused says how Dayahead's own actions hold the job back. It is empty if they do not.
 	Caused string `json:"caused,omitzero"`
 	// SchedulerStart is the scheduler's own estimate, if it gives one.
@@ -67,7 +70,7 @@ type Alternative struct {
 // Why explains a job of the latest plan. It reaches no scheduler and changes nothing.
 // The cluster's name may be left out of an id that only one has. It fails with ErrNoCycle or ErrNoJob.
 func (p *Planner) Why(ctx context.Context, job string) (*Explanation, error) {
-	c, err := p.newestPlan(ctx)
+	c, err := p.Newest(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -151,16 +154,19 @@ func (x *Explanation) addPlan(c *Cycle, i int) error {
 	}
 	outlook := c.Outlooks()[job.ID]
 	x.Name, x.User, x.Team, x.Deadline = job.Name, job.User, job.Team, job.Deadline
+	x.Share = shareOfJob(c.Snapshot, job)
 	x.Plan, x.Start, x.End = outcomes[i], outlook.Start, outlook.End
 	for _, a := range lost[:min(len(lost), mostAlternatives)] {
 		x.Alternatives = append(x.Alternatives, alternativeOf(a, job))
 	}
 	if job.Running != nil {
-		x.State, x.Reason = "running", c.whyPaused(job, x.Plan.Pause)
+		x.State, x.Reason = "running", cmp.Or(x.Plan.Reason, c.whyPaused(job, x.Plan.Pause))
 		return nil
 	}
 	x.State, x.Reason = "waiting", x.Plan.Reason
-	x.Help, err = c.help(i, x.Plan, lost)
+	if job.Booked == nil {
+		x.Help, err = c.help(i, x.Plan, lost)
+	}
 	return err
 }
 

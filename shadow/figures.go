@@ -1,6 +1,7 @@
 package shadow
 
 import (
+	"cmp"
 	"time"
 
 	"dayahead/adapters/sim"
@@ -173,6 +174,7 @@ func (l *ledger) addJob(f *Figures, p period, job int) {
 	if fate.Stuck {
 		end = l.log.Stopped.Add(left)
 	}
+	end = cmp.Or(fate.Withdrawn, end)
 	f.Terms.Waiting += class.Waiting * gpus * p.cut(submission(fate), end).hours()
 	if p.closed {
 		f.Terms.WorkUndone += class.Value * gpus * left.Hours()
@@ -183,21 +185,28 @@ func (l *ledger) addJob(f *Figures, p period, job int) {
 	if f.Jobs++; fate.Deadline.IsZero() {
 		return
 	}
-	if f.Deadlines++; end.After(fate.Deadline) || fate.Objection != "" {
+	if f.Deadlines++; end.After(fate.Deadline) || fate.Objection != "" || !fate.Withdrawn.IsZero() {
 		f.Missed++
 		f.Terms.Deadlines += class.Late + class.LatePerHour*max(0, end.Sub(fate.Deadline).Hours())
 	}
 }
 
-func (l *ledger) waited(job int) time.Duration {
-	var waited time.Duration
-	since := submission(&l.log.Jobs[job])
+// waits returns each of a job's stretches in the queue.
+func (l *ledger) waits(job int) (waits []time.Duration) {
+	fate := &l.log.Jobs[job]
+	since := submission(fate)
 	for _, run := range l.runs[job] {
-		waited += run.Start.Sub(since)
-		since = run.End
+		waits, since = append(waits, run.Start.Sub(since)), run.End
 	}
-	if l.log.Jobs[job].Stuck {
-		waited += l.log.Stopped.Sub(since)
+	if fate.Stuck || !fate.Withdrawn.IsZero() {
+		waits = append(waits, cmp.Or(fate.Withdrawn, l.log.Stopped).Sub(since))
+	}
+	return waits
+}
+
+func (l *ledger) waited(job int) (waited time.Duration) {
+	for _, wait := range l.waits(job) {
+		waited += wait
 	}
 	return waited
 }

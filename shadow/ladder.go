@@ -44,6 +44,8 @@ type Rung struct {
 	Name string `json:"name"`
 	Figures
 	Planning
+	// Fairness is nil unless the scenario has budgets.
+	*Fairness
 	// Stuck names the jobs that could have run, and had not ended when the replay gave up on them.
 	Stuck []string `json:"stuck"`
 	// Days are the 24 hours from the ladder's From, and so on; the last may be shorter.
@@ -103,7 +105,7 @@ func (l *Ladder) add(name string, r *replay) {
 	}
 	books, whole := newLedger(r.scenario, log), coveredBy(r.scenario)
 	rung := Rung{Name: name, Figures: books.figures(whole, all, true), Planning: r.planning, Stuck: stuck, log: log}
-	rung.Writes = log.Writes
+	rung.Writes, rung.Fairness = log.Writes, books.fairness(whole, r.free, time.Duration(r.config.Sharing.LongestMinRuntime))
 	for day := (period{until: whole.from}); !day.closed; {
 		if day = (period{from: day.until, until: day.until.Add(24 * time.Hour)}); !day.until.Before(whole.until) {
 			day.until, day.closed = whole.until, true

@@ -9,6 +9,7 @@ import (
 
 	"dayahead/adapters/sim"
 	"dayahead/planner"
+	"dayahead/shadow/internal/fairshare"
 	"dayahead/shadow/internal/greedy"
 )
 
@@ -18,16 +19,23 @@ const (
 	PolicyScheduler = "scheduler"
 	// PolicyGreedy is the best that can be done without planning.
 	PolicyGreedy = "greedy"
+	// PolicyFairShare has the planner's budgets and takes turns, without planning. It needs a scenario with budgets.
+	PolicyFairShare = "fairshare"
 	// PolicyDayahead is the cluster's scheduler without its rent rule, and the planner beside it.
 	PolicyDayahead = "dayahead"
 )
 
-// Policies returns the rungs of the ladder, from the lowest.
+// Policies returns the rungs that every ladder has, from the lowest.
 func Policies() []string { return []string{PolicyScheduler, PolicyGreedy, PolicyDayahead} }
+
+// AllPolicies returns those of a scenario with budgets.
+func AllPolicies() []string {
+	return []string{PolicyScheduler, PolicyGreedy, PolicyFairShare, PolicyDayahead}
+}
 
 // ReplayOptions say what to replay a scenario with.
 type ReplayOptions struct {
-	// Policies of nil means all.
+	// Policies of nil means all that the scenario can have.
 	Policies []string
 	// Planner configures the planner, whose forecasts and weights greedy shares. The scenario's own
 	// policy and GPU types replace those in it.
@@ -42,11 +50,14 @@ type ReplayOptions struct {
 // done or stuck. If the jobs have real starts, it first fits the scheduler's settings to them.
 func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, error) {
 	if o.Policies == nil {
-		o.Policies = Policies()
+		o.Policies = slices.DeleteFunc(AllPolicies(), func(name string) bool { return name == PolicyFairShare && s.Shares == nil })
+	}
+	if s.Shares == nil && slices.Contains(o.Policies, PolicyFairShare) {
+		return nil, fmt.Errorf("the policy %s needs budgets, which only the scenario %s has", PolicyFairShare, sim.BudgetsName)
 	}
 	for _, name := range o.Policies {
-		if !slices.Contains(Policies(), name) {
-			return nil, fmt.Errorf("there is no policy %q; name any of %s", name, strings.Join(Policies(), ", "))
+		if !slices.Contains(AllPolicies(), name) {
+			return nil, fmt.Errorf("there is no policy %q; name any of %s", name, strings.Join(AllPolicies(), ", "))
 		}
 	}
 	s = withoutThresholds(s, &o.Planner)
@@ -66,11 +77,11 @@ func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, err
 			return nil, err
 		}
 	}
-	for _, name := range Policies() {
+	for _, name := range AllPolicies() {
 		if !slices.Contains(o.Policies, name) {
 			continue
 		}
-		r := &replay{scenario: s, config: config, progress: progress(name)}
+		r := &replay{scenario: s, config: config, progress: progress(name), free: freeRuns{}}
 		if err := r.run(ctx, name); err != nil {
 			return nil, fmt.Errorf("policy %s: %w", name, err)
 		}
@@ -92,9 +103,10 @@ func withoutThresholds(s *sim.Scenario, config *planner.Config) *sim.Scenario {
 	return &plain
 }
 
-// ConfigFor returns a planner's configuration with a scenario's policy and GPU types.
+// ConfigFor returns a planner's configuration with a scenario's policy, GPU types and budgets.
 func ConfigFor(s *sim.Scenario, config planner.Config) planner.Config {
 	config.GPUTypes = s.GPUTypes
+	config.Sharing.FromCluster = s.Shares != nil && config.Sharing.Budgets == nil
 	// How cautious to be is the planner's own business.
 	own := config.Policy
 	config.Policy = s.Policy
@@ -109,6 +121,7 @@ type replay struct {
 	progress func(share float64)
 	cluster  *sim.Cluster
 	planning Planning
+	free     freeRuns
 }
 
 // stride is how far the simulation goes between two looks at the context and the progress.
@@ -119,6 +132,13 @@ func (r *replay) run(ctx context.Context, policy string) (err error) {
 	case PolicyGreedy:
 		forecasts := &forecaster{ctx: ctx, replay: r}
 		dispatcher := greedy.New(r.scenario.Policy, forecasts)
+		if r.cluster, err = sim.New(r.scenario, sim.Options{Dispatcher: dispatcher}); err != nil {
+			return err
+		}
+		return r.drive(ctx, func(now time.Time) (time.Time, error) { return now.Add(stride), dispatcher.Err() })
+	case PolicyFairShare:
+		r.config.Sharing.BookGangs, r.config.Sharing.Pack, r.config.Sharing.FastLane = new(false), new(false), new(false)
+		dispatcher := fairshare.New(r.scenario.Policy, (&forecaster{ctx: ctx, replay: r}).budgets)
 		if r.cluster, err = sim.New(r.scenario, sim.Options{Dispatcher: dispatcher}); err != nil {
 			return err
 		}

@@ -4,10 +4,11 @@ import (
 	"context"
 	"time"
 
+	"dayahead/model"
 	"dayahead/planner"
 )
 
-// forecaster gives greedy the forecasts and weights that the planner would have, from the same reads.
+// forecaster gives a baseline the forecasts and weights that the planner would have, from the same reads.
 type forecaster struct {
 	*planner.Maker
 	ctx     context.Context
@@ -26,4 +27,14 @@ func (f *forecaster) Refresh() error {
 	f.readAt = cluster.Now()
 	f.Maker, err = f.learned.NewMaker(f.replay.config, f.readAt, state)
 	return err
+}
+
+// budgets gives fairshare the snapshot that the planner would have.
+func (f *forecaster) budgets() (model.Snapshot, error) {
+	if err := f.Refresh(); err != nil {
+		return model.Snapshot{}, err
+	}
+	s, _ := f.Snapshot()
+	f.replay.free.note(&s)
+	return s, nil
 }

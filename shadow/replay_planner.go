@@ -35,6 +35,9 @@ func (r *replay) runPlanner(ctx context.Context) (err error) {
 		if err != nil {
 			return next, err
 		}
+		if newest, err := p.Newest(ctx); err == nil && newest.At.Equal(now) {
+			r.free.note(newest.Snapshot)
+		}
 		cycle, err := p.Latest(ctx)
 		if err == nil && cycle.ID != counted {
 			counted = cycle.ID

@@ -197,6 +197,7 @@ declare namespace api {
     start?: Range;
     end?: Range;
     reason?: string;
+    share?: string;
     caused?: string;
     scheduler_start?: string;
     usage?: JobUsage;

@@ -555,6 +555,7 @@ components:
         start: {$ref: "#/components/schemas/Range"}
         end: {$ref: "#/components/schemas/Range"}
         reason: {type: string}
+        share: {type: string}
         caused: {type: string}
         scheduler_start: {type: string, format: date-time}
         usage: {$ref: "#/components/schemas/JobUsage"}

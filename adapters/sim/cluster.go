@@ -46,6 +46,8 @@ type Cluster struct {
 	// changed is what the dispatcher has yet to be told of.
 	changed          []*Ticket
 	waiting, holding int
+	withdrawn        int
+	headroom         *reservation
 
 	// stirred says that something has happened since the scheduler last looked.
 	stirred   bool
@@ -136,7 +138,7 @@ func (n Census) Left() int { return n.Future + n.Waiting + n.Running }
 
 // Census is for whoever runs the simulation. It tells of future jobs, so no policy may see it.
 func (c *Cluster) Census() Census {
-	n := Census{Future: len(c.future), Waiting: c.waiting, Running: c.holding, Done: len(c.ended), Runs: len(c.log.Runs)}
+	n := Census{Future: len(c.future), Waiting: c.waiting, Running: c.holding, Done: len(c.ended) + c.withdrawn, Runs: len(c.log.Runs)}
 	if n.Future > 0 {
 		n.NextSubmission = timeOf(c.future[0].submitted)
 	}

@@ -125,7 +125,6 @@ func (w *workload) addJobs(s *Scenario, days int) {
 var byHour = []float64{2, 2, 1, 1, 1, 1, 2, 3, 5, 7, 7, 7, 6, 7, 7, 7, 7, 6, 5, 4, 3, 3, 3, 2}
 
 func (w *workload) newJob(r recipe, d dice, midnight time.Time) Job {
-	inSeconds := func(hours float64) time.Duration { return time.Duration(math.Ceil(hours*hour)) * time.Second }
 	job := r.Job
 	job.Submitted = midnight.Add(inSeconds(float64(d.weighted(byHour))+d.Float64()) - time.Second)
 	hours := d.logNormal(r.hours, 0.35)

@@ -28,6 +28,8 @@ type Fate struct {
 	Objection string
 	// Stuck says that the job could have run, and had not ended when the simulation was stopped.
 	Stuck bool
+	// Withdrawn is when its owner gave up on it, or zero.
+	Withdrawn time.Time
 }
 
 // Outcome is how a run ended.
@@ -65,6 +67,14 @@ func (r *Run) Progress(at time.Time) time.Duration {
 		done = r.after
 	}
 	return time.Duration(done * float64(time.Second))
+}
+
+// Signalled returns when a paused run was told to stop.
+func (r *Run) Signalled() time.Time { return timeOf(r.stopped) }
+
+// Working returns the part of an ended run that was neither restart nor checkpoint. It may be empty.
+func (r *Run) Working() (from, until time.Time) {
+	return timeOf(r.working), timeOf(min(r.stopped, r.End.Unix()))
 }
 
 func (r *Run) reached(at int64) float64 {

@@ -33,7 +33,9 @@ func (c *Cluster) Read(ctx context.Context, endedSince time.Time) (model.State, 
 		c.view.blocks = c.describeBlocks()
 	}
 	state := *c.view.fleet
-	state.Blocks = c.view.blocks
+	if state.Blocks = c.view.blocks; c.headroom != nil {
+		state.Headroom = &c.headroom.Reservation
+	}
 	ended := c.ended[sort.Search(len(c.ended), func(i int) bool {
 		return !c.log.Runs[c.ended[i].run].End.Before(endedSince)
 	}):]
@@ -61,10 +63,10 @@ func (c *Cluster) Read(ctx context.Context, endedSince time.Time) (model.State, 
 
 func (c *Cluster) describeFleet() *model.State {
 	state := &model.State{
-		Cluster: Name, Scheduler: "simulated", Sites: c.scenario.Sites, NodeSets: map[string][]string{},
+		Cluster: Name, Scheduler: "simulated", Sites: c.scenario.Sites, Shares: c.scenario.Shares, NodeSets: map[string][]string{},
 		Can: []model.ActionKind{
 			model.ActionPriority, model.ActionStartTime, model.ActionReservation,
-			model.ActionPlacement, model.ActionPause, model.ActionCopy,
+			model.ActionPlacement, model.ActionPause, model.ActionCopy, model.ActionHeadroom,
 		},
 	}
 	for _, p := range c.pools {
@@ -208,6 +210,9 @@ func (t *Ticket) tags() map[string]string {
 	}
 	if job.GPUMemoryGB > 0 {
 		tags["gpu_memory"] = strconv.FormatFloat(job.GPUMemoryGB, 'f', -1, 64)
+	}
+	if job.MinRuntime > 0 {
+		tags["min_runtime"] = job.MinRuntime.String()
 	}
 	if job.MaxRacks > 0 {
 		tags["max_racks"] = strconv.Itoa(job.MaxRacks)

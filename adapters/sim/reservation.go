@@ -14,6 +14,7 @@ import (
 type reservation struct {
 	model.Reservation
 	span
+	// job is nil for headroom.
 	job   *Ticket
 	nodes []*Node
 }
@@ -56,7 +57,7 @@ func (c *Cluster) newReservation(t *Ticket, value string) (*reservation, error) 
 			return nil, fmt.Errorf("node %s is then reserved for inference", n.Name)
 		}
 		for _, other := range n.reservations {
-			if other.job != t && !other.Overlap && meets(other.span) {
+			if other.job != nil && other.job != t && !other.Overlap && meets(other.span) {
 				return nil, fmt.Errorf("node %s is then reserved for job %s", n.Name, other.job.job.ID)
 			}
 		}
@@ -68,9 +69,7 @@ func (c *Cluster) reserve(r *reservation) {
 	t := r.job
 	c.unreserve(t)
 	t.reservation = r
-	for _, n := range r.nodes {
-		n.reservations = append(n.reservations, r)
-	}
+	r.fence()
 	c.at(r.until, func() {
 		if t.reservation == r {
 			c.unreserve(t)
@@ -79,11 +78,20 @@ func (c *Cluster) reserve(r *reservation) {
 }
 
 func (c *Cluster) unreserve(t *Ticket) {
-	if r := t.reservation; r != nil {
-		for _, n := range r.nodes {
-			n.reservations = slices.DeleteFunc(n.reservations, func(other *reservation) bool { return other == r })
-		}
-	}
+	t.reservation.lift()
 	t.reservation, t.seen = nil, nil
 	c.stirred, c.scheduler.shuffled = true, true
+}
+
+func (r *reservation) fence() {
+	for _, n := range r.nodes {
+		n.reservations = append(n.reservations, r)
+	}
+}
+
+// lift takes a reservation, which may be nil, off its nodes.
+func (r *reservation) lift() {
+	for i := 0; r != nil && i < len(r.nodes); i++ {
+		r.nodes[i].reservations = slices.DeleteFunc(r.nodes[i].reservations, func(other *reservation) bool { return other == r })
+	}
 }

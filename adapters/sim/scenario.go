@@ -31,10 +31,17 @@ type Scenario struct {
 	// WarmUp is the time after the first submission that figures leave out.
 	WarmUp time.Duration
 
+	// Shares is the tree of budgets, with each parent before its teams. The cluster reports it and does not go by it.
+	Shares []model.Share
+	Gaming Gaming
+
 	Scheduler Scheduler
 	// Notes say what was assumed in making the scenario from a history.
 	Notes []string
 }
+
+// Gaming names a team that tries to get more than its share, and one with the same share and jobs that does not.
+type Gaming struct{ Team, Twin string }
 
 // Job is a record with what else its owner tells the cluster. Its Site is its home; a job without
 // one is at home at every site.
@@ -51,6 +58,9 @@ type Job struct {
 	MaxRacks int
 	// AnySite and Rent opt in to other sites and to the cloud.
 	AnySite, Rent bool
+	MinRuntime    time.Duration
+	// Patience is how long its owner lets it wait before withdrawing it, and three times that between runs. Zero is for ever.
+	Patience time.Duration
 }
 
 // Scheduler holds the settings of the cluster's own scheduler. Jobs go by priority, then by arrival.

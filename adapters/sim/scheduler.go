@@ -29,6 +29,9 @@ func (c *Cluster) enqueue(t *Ticket) {
 	c.waiting++
 	c.enter(t, model.PhaseWaiting)
 	c.prioritize(t)
+	if patience := seconds(t.job.Patience); patience > 0 {
+		c.whileUnchanged(t, c.now+patience*int64(1+2*min(1, t.restarts)), func() { c.withdraw(t) })
+	}
 	if c.options.Dispatcher != nil {
 		return
 	}
@@ -39,6 +42,16 @@ func (c *Cluster) enqueue(t *Ticket) {
 	if c.options.RentRule && !t.renting {
 		c.planRent(t)
 	}
+}
+
+// withdraw cancels a waiting job. No read shows it again.
+func (c *Cluster) withdraw(t *Ticket) {
+	c.log.Jobs[t.Number].Withdrawn = timeOf(c.now)
+	c.waiting--
+	c.withdrawn++
+	c.enter(t, model.PhaseEnded)
+	c.unreserve(t)
+	c.dropStarted(c.waiting + 1)
 }
 
 // route sets the pools in which the scheduler tries a waiting job. One that has no placement and

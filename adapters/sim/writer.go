@@ -29,7 +29,7 @@ func (w *Writer) Prepare(ctx context.Context, a model.Action) ([]model.Change, e
 		return nil, err
 	}
 	t := w.c.tickets[a.Job.ID]
-	if t == nil || t.submitted != a.Job.Submitted.Unix() {
+	if a.Kind != model.ActionHeadroom && (t == nil || t.submitted != a.Job.Submitted.Unix()) {
 		return nil, fmt.Errorf("job %s: no such job was submitted at %s: %w", a.Job.ID, a.Job.Submitted.Format(time.RFC3339), model.ErrGone)
 	}
 	change := model.Change{Object: a.Job.ID, Field: string(a.Kind), New: target(a)}
@@ -73,7 +73,7 @@ func (w *Writer) find(ctx context.Context, change model.Change) (*Ticket, lever,
 		return nil, lever{}, err
 	}
 	t := w.c.tickets[change.Object]
-	if t == nil {
+	if t == nil && !isHeadroom(change.Field) {
 		return nil, lever{}, fmt.Errorf("job %s: there is no such job: %w", change.Object, model.ErrGone)
 	}
 	l, err := w.lever(t, change.Field)
@@ -89,7 +89,7 @@ func (w *Writer) Apply(ctx context.Context, change model.Change) error {
 	if err != nil {
 		return err
 	}
-	if l.value == "" && change.Old != "" && change.Field == string(model.ActionReservation) {
+	if l.value == "" && change.Old != "" && (change.Field == string(model.ActionReservation) || isHeadroom(change.Field)) {
 		return fmt.Errorf("job %s: its reservation: %w", change.Object, model.ErrGone)
 	}
 	if l.value != change.Old {
@@ -100,7 +100,9 @@ func (w *Writer) Apply(ctx context.Context, change model.Change) error {
 		return fmt.Errorf("job %s: %s: %w", change.Object, change.Field, err)
 	}
 	commit()
-	t.seen, w.c.stirred = nil, true
+	if w.c.stirred = true; t != nil {
+		t.seen = nil
+	}
 	w.c.log.Writes++
 	return nil
 }
@@ -121,7 +123,7 @@ func target(a model.Action) string {
 		return boostText(a.Boost)
 	case model.ActionStartTime:
 		return a.At.UTC().Format(time.RFC3339)
-	case model.ActionReservation:
+	case model.ActionReservation, model.ActionHeadroom:
 		return reservationText(model.Reservation{
 			Nodes: a.Nodes, From: timeOf(a.At.Unix()), Until: timeOf(a.Expires.Unix()), Overlap: a.Overlap,
 		})
@@ -164,6 +166,8 @@ func (w *Writer) lever(t *Ticket, field string) (lever, error) {
 		return c.startTimeLever(t), nil
 	case model.ActionReservation:
 		return c.reservationLever(t), nil
+	case model.ActionHeadroom:
+		return c.headroomLever(), nil
 	case model.ActionPlacement:
 		return c.placementLever(t), nil
 	case model.ActionPause:

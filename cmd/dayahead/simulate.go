@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	defaultScenarioDays = 5
-	maxScenarioDays     = 366
+	fiveSitesDays, budgetsDays = 5, 28
+	maxScenarioDays            = 366
 )
 
 type simulateFlags struct {
@@ -40,11 +40,14 @@ func newSimulate() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "simulate",
 		Short: "Replay a job history, or a fictional scenario, with and without Dayahead",
-		Long: `Replay jobs on a simulated cluster under three policies, and compare them:
+		Long: `Replay jobs on a simulated cluster under several policies, and compare them:
   scheduler  priority and backfill at each team's home site, with a simple rule for renting
   greedy     the best that can be done without planning
+  fairshare  the planner's budgets and turns, without planning; only with budgets
   dayahead   the same scheduler, steered by the planner
-Without --history the jobs are those of five-sites, a fictional fleet of 9,728 GPUs.`,
+Without --history the jobs are those of a fictional scenario:
+  five-sites  9,728 GPUs at five sites, with deadlines and a cloud
+  budgets     1,024 GPUs that 15 teams share by time budgets`,
 		Example: `  dayahead simulate --days 1
   dayahead simulate --history jobs.csv --gpus 960 --html report.html`,
 		Args: exactly(0),
@@ -54,12 +57,12 @@ Without --history the jobs are those of five-sites, a fictional fleet of 9,728 G
 	flags.StringVar(&f.history, "history", "", "replay the jobs in `FILE`: CSV, sacct output or SWF")
 	flags.IntVar(&f.gpus, "gpus", 0, "replay the history on one pool of `N` GPUs")
 	flags.StringVar(&f.fleet, "fleet", "", "replay the history on the sites of a `SNAPSHOT`, at its prices")
-	flags.StringVar(&f.scenario, "scenario", "", "the `NAME` of a built-in scenario (default five-sites)")
-	flags.IntVar(&f.days, "days", 0, "simulate `N` days (default 5 of a scenario, or all of a history)")
+	flags.StringVar(&f.scenario, "scenario", "", "the `NAME` of a built-in scenario: five-sites, the default, or budgets")
+	flags.IntVar(&f.days, "days", 0, "simulate `N` days (default 5 of five-sites, 28 of budgets, or all of a history)")
 	flags.Uint64Var(&f.seed, "seed", 1, "seed of the scenario's jobs, the faults and the search")
 	flags.DurationVar(&f.time, "time", 500*time.Millisecond, "search so long in each cycle")
 	flags.IntVar(&f.iterations, "iterations", 0, "search for so many steps instead, which always gives the same result")
-	flags.StringSliceVar(&f.policies, "policy", shadow.Policies(), "run only the policies with these `NAMES`")
+	flags.StringSliceVar(&f.policies, "policy", nil, "run only the policies with these `NAMES`")
 	flags.StringVar(&f.runs, "runs", "", "write every run of every job to `FILE`, as CSV")
 	flags.StringVar(&f.html, "html", "", "write a report with charts to `FILE`")
 	flags.BoolVar(&f.noFit, "no-fit", false, "keep the scheduler's default settings, even if the history has real starts")
@@ -78,10 +81,10 @@ func (f *simulateFlags) validate(cmd *cobra.Command) error {
 		return fmt.Errorf("--time is %s; give a positive time, such as 500ms", f.time)
 	case given("days") && f.days < 1:
 		return fmt.Errorf("--days is %d; give 1 or more", f.days)
-	case slices.ContainsFunc(f.policies, func(name string) bool { return !slices.Contains(shadow.Policies(), name) }):
-		return fmt.Errorf("--policy is %q; name any of %s", strings.Join(f.policies, ","), strings.Join(shadow.Policies(), ", "))
-	case len(f.policies) == 0:
-		return fmt.Errorf("--policy is empty; name any of %s", strings.Join(shadow.Policies(), ", "))
+	case slices.ContainsFunc(f.policies, func(name string) bool { return !slices.Contains(shadow.AllPolicies(), name) }):
+		return fmt.Errorf("--policy is %q; name any of %s", strings.Join(f.policies, ","), strings.Join(shadow.AllPolicies(), ", "))
+	case given("policy") && len(f.policies) == 0:
+		return fmt.Errorf("--policy is empty; name any of %s", strings.Join(shadow.AllPolicies(), ", "))
 	case given("history") && f.history == "":
 		return errors.New("--history is empty; name a file")
 	}
@@ -104,8 +107,8 @@ func (f *simulateFlags) validateSource(given func(flag string) bool) error {
 	switch {
 	case given("gpus") || given("fleet"):
 		return errors.New("a scenario has its own fleet; --gpus and --fleet go with --history")
-	case given("scenario") && f.scenario != sim.FiveSitesName:
-		return fmt.Errorf("there is no scenario %q; the built-in one is %s", f.scenario, sim.FiveSitesName)
+	case given("scenario") && f.scenario != sim.FiveSitesName && f.scenario != sim.BudgetsName:
+		return fmt.Errorf("there is no scenario %q; the built-in ones are %s and %s", f.scenario, sim.FiveSitesName, sim.BudgetsName)
 	case f.days > maxScenarioDays:
 		return fmt.Errorf("--days is %d; a scenario has at most %d", f.days, maxScenarioDays)
 	}
@@ -151,8 +154,11 @@ func (f *simulateFlags) run(cmd *cobra.Command) error {
 }
 
 func (f *simulateFlags) load(cmd *cobra.Command) (*sim.Scenario, error) {
+	if f.scenario == sim.BudgetsName {
+		return sim.Budgets(cmp.Or(f.days, budgetsDays), f.seed), nil
+	}
 	if f.history == "" {
-		return sim.FiveSites(cmp.Or(f.days, defaultScenarioDays), f.seed), nil
+		return sim.FiveSites(cmp.Or(f.days, fiveSitesDays), f.seed), nil
 	}
 	h, err := f.file.read(cmd, f.history)
 	if err != nil {

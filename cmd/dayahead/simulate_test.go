@@ -82,8 +82,8 @@ func TestSimulateRefusesBadInput(t *testing.T) {
 		"--history jobs.csv --gpus 8 --runs x --html x":   "--html would overwrite x",
 		"--history jobs.csv --gpus 8 --html no/such.html": "--html: open no/such.html",
 		"--gpus 8":                   "go with --history",
-		"--scenario six-sites":       "the built-in one is five-sites",
-		"--policy fifo":              "name any of scheduler, greedy, dayahead",
+		"--scenario six-sites":       "the built-in ones are five-sites and budgets",
+		"--policy fifo":              "name any of scheduler, greedy, fairshare, dayahead",
 		"--days 0":                   "--days is 0",
 		"--time 1s --iterations 100": "give one of them",
 	} {

@@ -12,13 +12,14 @@ func (j *job) lastStart() (time.Time, bool) {
 }
 
 // findEndangered returns the waiting jobs that their scheduler would cancel if the plan came true.
+// Under budgets that counts only for a job whose deadline does.
 func (r *round) findEndangered() (endangered []*job) {
 	for _, j := range r.waiting {
 		start := r.Now.Add(time.Duration(r.Snapshot.Policy.Horizon))
 		if j.pool != nil {
 			start = j.Entry.Start
 		}
-		if last, cancels := j.lastStart(); cancels && start.After(last) {
+		if last, cancels := j.lastStart(); cancels && start.After(last) && (j.Planned.Charge == "" || !j.Planned.Deadline.IsZero()) {
 			endangered = append(endangered, j)
 		}
 	}

@@ -79,7 +79,11 @@ func (j *job) wholeNodes() bool {
 
 // ownReason says why a job is paused for its own sake, if it is.
 func (r *round) ownReason(v *job) string {
-	run := v.Planned.Running
+	run, booked := v.Planned.Running, v.Planned.Booked
+	// A drain, a move and the headroom need no successor. A pause for a gang does.
+	if h := r.Snapshot.Headroom; v.Entry.Reason != "" && (booked == nil || !booked.Start.IsZero() || h != nil && slices.Contains(h.Nodes, run.Nodes[0])) {
+		return v.Entry.Reason
+	}
 	for _, b := range r.Snapshot.Blocks {
 		if b.Kills && b.From.Before(r.freed().Add(r.due)) && slices.ContainsFunc(b.Nodes, func(node string) bool { return slices.Contains(run.Nodes, node) }) {
 			return "it would be lost when its nodes go down at " + clock(b.From)

@@ -1,6 +1,7 @@
 package steer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,7 +29,7 @@ func (r *round) reserve() {
 		if reason == "" {
 			continue
 		}
-		if idle := r.idleBefore(j); idle <= budget || len(j.victims) > 0 {
+		if idle := r.idleBefore(j); idle <= budget || len(j.victims) > 0 || j.Planned.Booked != nil {
 			budget -= idle
 			book(j, reason)
 		}
@@ -41,7 +42,7 @@ func (r *round) reserve() {
 		if j.want.Reservation != nil || j.unbounded() || j.pool.Rent != nil || !r.dataBy(j, j.pool, r.Now) || r.barred(j) || !j.bookable() {
 			continue
 		}
-		if _, fence := r.neighbours(j, booked); fence != nil && (r.within(j, 0) || fence.Paused) {
+		if _, fence := r.neighbours(j, booked); fence != nil && fence.Planned.Booked == nil && (r.within(j, 0) || fence.Paused) {
 			book(j, "it is forecast to end before job "+fence.Planned.ID+" needs the nodes")
 		}
 	}
@@ -66,12 +67,18 @@ func (r *round) ownGPUs() float64 {
 // needsBooking says why priority alone will not get a job its nodes, if it will not.
 func (r *round) needsBooking(j *job) string {
 	switch {
-	case j.pool == nil || j.pool.Rent != nil || !j.wholeNodes() || r.barred(j) || !j.bookable():
+	case j.pool == nil || j.pool.Rent != nil || r.barred(j) || !j.bookable():
+		return ""
+	case j.Planned.Booked != nil:
+		return cmp.Or(j.Planned.Booked.Reason, "it is booked")
+	case !j.wholeNodes():
 		return ""
 	case len(j.victims) > 0:
 		return "jobs are paused to make room for it"
 	case j.unbounded(), r.isEndangered(j) && !r.within(j, r.due):
 		return ""
+	case j.Planned.Charge != "" && j.Planned.Deadline.IsZero() && j.Observed.Steering.Reservation == nil:
+		return "" // Under budgets jobs take turns, and a gang that would starve is booked in the snapshot.
 	case j.Paused && r.within(j, r.wayBack):
 		return "it resumes at " + clock(j.release)
 	case j.Planned.Nodes > 1 && j.Planned.Nodes >= min(gangNodes, j.pool.nodes/4):

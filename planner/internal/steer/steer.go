@@ -25,6 +25,7 @@ type View struct {
 	// Cycle and Tick are the times from one to the next.
 	Cycle, Tick time.Duration
 	Jobs        []Job
+	Lanes       []Lane
 }
 
 // Job is one job that has not ended.
@@ -98,7 +99,7 @@ func Moves(v View) []Move {
 		j.keepOff(r.Now)
 	}
 	r.order()
-	return r.differences()
+	return append(r.headroom(), r.differences()...)
 }
 
 func newRound(v View) *round {
@@ -119,6 +120,11 @@ func newRound(v View) *round {
 		j.Job = v.Jobs[i]
 		if j.Planned == nil {
 			continue
+		}
+		// A plan shows no start past its horizon, and no end for a run that is stopped.
+		if b := j.Planned.Booked; b != nil && !b.Start.IsZero() {
+			j.Entry.Start, j.Entry.Pool, j.Entry.Nodes = b.Start, b.Pool, b.Nodes
+			j.Entry.End = cmp.Or(j.Entry.End, b.Stop, b.Start.Add(time.Duration(j.Planned.Work)))
 		}
 		j.pool = r.pools[j.Entry.Pool]
 		if j.Planned.Running == nil && j.queued() {
@@ -145,9 +151,9 @@ func (j *job) running() bool {
 func (j *job) away() bool { return j.pool != nil && !strings.HasPrefix(j.pool.Name, j.Prefix) }
 
 // unbounded reports whether a job has neither a time limit nor a deadline. Such a job keeps its place
-// in the queue: nothing bounds how long it would delay those that it passes.
+// in the queue: nothing bounds how long it would delay those that it passes, unless a budget does.
 func (j *job) unbounded() bool {
-	return j.Observed.LimitKind != model.LimitSet && j.Planned.Deadline.IsZero()
+	return j.Observed.LimitKind != model.LimitSet && j.Planned.Deadline.IsZero() && j.Planned.Charge == "" && j.Planned.Booked == nil
 }
 
 func (j *job) startKey() int64 {

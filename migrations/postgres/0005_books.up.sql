@@ -1,0 +1,5 @@
+-- One row: the teams' use over the budgets' window, as JSON.
+CREATE TABLE IF NOT EXISTS books (
+    id    INTEGER PRIMARY KEY CHECK (id = 1),
+    books BYTEA NOT NULL
+);

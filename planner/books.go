@@ -1,0 +1,156 @@
+package planner
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"time"
+
+	"dayahead/model"
+	"dayahead/planner/internal/budget"
+)
+
+func bookKey(id model.JobID) string {
+	return id.Cluster + "/" + id.ID + "/" + strconv.FormatInt(id.Submitted.Unix(), 10)
+}
+
+// keepBooks makes the books the maker's, and writes its jobs and its fleet into them. past has the clusters
+// whose read brought the ended jobs, each with those that ended before the read before.
+func (m *Maker) keepBooks(books *budget.Books, past map[string][]model.Observed) {
+	m.books = books
+	books.Open(time.Duration(m.config.Sharing.Window))
+	for _, c := range m.clusters {
+		earlier, closing := past[c.Cluster]
+		runs := make([]budget.Run, 0, len(earlier)+len(c.Jobs))
+		for _, jobs := range [...][]model.Observed{earlier, c.Jobs} {
+			for i := range jobs {
+				if o := &jobs[i]; gpusOf(o) > 0 && (o.Phase != model.PhaseEnded || !o.Ended.IsZero()) {
+					runs = append(runs, m.runOf(c, o))
+				}
+			}
+		}
+		books.Note(c.Cluster, runs, m.now, closing)
+	}
+	books.Close(m.now, m.sample())
+}
+
+func (m *Maker) runOf(c *cluster, o *model.Observed) budget.Run {
+	id := o.ID
+	id.Cluster = c.Cluster
+	run := budget.Run{Job: bookKey(id), Account: o.Account, Submitted: o.ID.Submitted, First: o.Restarts == 0}
+	if o.NotBefore.After(run.Submitted) {
+		run.Submitted = o.NotBefore
+	}
+	if o.Phase == model.PhaseEnded {
+		run.Ended = o.Ended
+	}
+	for _, h := range o.Holds {
+		node := c.prefix + h.Node
+		if p := m.poolOf[node]; p != nil && !p.cloud && o.Phase != model.PhaseWaiting {
+			run.Started, run.GPUs, run.Pool = o.Started, run.GPUs+h.GPUs, p.Name
+			if m.config.Sharing.isShort(o) {
+				run.ShortOn = append(run.ShortOn, node)
+			}
+		}
+	}
+	return run
+}
+
+// sample counts the own GPUs as they are now. A node under a whole block is not up, unless jobs are still on it.
+func (m *Maker) sample() (s budget.Sample) {
+	for _, c := range m.clusters {
+		held, closed, reserved := map[string]int{}, map[string]bool{}, map[string]*float64{}
+		for _, b := range c.Blocks {
+			for _, node := range b.Nodes {
+				closed[node] = closed[node] || b.GPUs == 0 && !b.From.After(m.now) && (b.Until.IsZero() || b.Until.After(m.now))
+			}
+		}
+		mark := func(r *model.Reservation, idle *float64) {
+			for i := 0; r != nil && i < len(r.Nodes); i++ {
+				reserved[r.Nodes[i]] = idle
+			}
+		}
+		mark(c.Headroom, &s.Headroom)
+		for i := range c.Jobs {
+			o := &c.Jobs[i]
+			if o.Phase == model.PhaseWaiting {
+				mark(o.Steering.Reservation, &s.Reserved)
+			} else if o.Phase != model.PhaseEnded {
+				for _, h := range o.Holds {
+					held[h.Node] += h.GPUs
+				}
+			}
+		}
+		for _, p := range c.pools {
+			if p.cloud {
+				continue
+			}
+			for _, name := range nodesOf(p.Pool) {
+				node := name[len(c.prefix):]
+				free := float64(max(0, p.GPUsPerNode-held[node]))
+				if closed[node] {
+					free = 0
+				}
+				s.Up, s.Held = s.Up+float64(held[node])+free, s.Held+float64(held[node])
+				if held[node] > 0 {
+					s.Fragmented += free
+				}
+				if idle := reserved[node]; idle != nil {
+					*idle += free
+				}
+			}
+		}
+	}
+	return s
+}
+
+// shelf is the books as the store has them, with what the last cycle made of them.
+type shelf struct {
+	Books  *budget.Books `json:"books"`
+	Shares *Shares       `json:"shares"`
+}
+
+// openBooks fetches the books after a start. Damaged ones are begun again from the accounting, with a warning.
+func (p *Planner) openBooks(ctx context.Context, c *Cycle) error {
+	if p.books != nil {
+		return nil
+	}
+	stored, err := p.store.Books(ctx)
+	if err != nil {
+		return err
+	}
+	s := shelf{Books: new(budget.Books)}
+	if stored != nil {
+		if err := json.Unmarshal(stored, &s); err != nil || s.Books == nil {
+			s.Books, c.Warnings = new(budget.Books), append(c.Warnings, fmt.Sprintf("the teams' use is counted afresh, since what was stored is damaged: %v", err))
+		}
+	}
+	p.books = s.Books
+	return nil
+}
+
+// booksSince returns from when on the books need a cluster's ended jobs.
+func (p *Planner) booksSince(cluster string, now time.Time) time.Time {
+	since := now.Add(-time.Duration(min(p.config.Sharing.Window, p.config.History)))
+	if closed := time.Unix(p.books.Closed[cluster], 0); closed.After(since) {
+		return closed
+	}
+	return since
+}
+
+// shelve publishes what a cycle found of the teams, and stores the books.
+func (p *Planner) shelve(ctx context.Context, c *Cycle) error {
+	if !c.Planned {
+		return nil
+	}
+	shares := p.maker.shares(c.Snapshot)
+	if p.shares.Store(shares); !p.store.Lasts() {
+		return nil
+	}
+	stored, err := json.Marshal(shelf{p.books, shares})
+	if err != nil {
+		return fmt.Errorf("saving the teams' use: %w", err)
+	}
+	return p.store.PutBooks(ctx, stored)
+}

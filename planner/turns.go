@@ -1,0 +1,237 @@
+package planner
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"dayahead/model"
+	"dayahead/planner/internal/budget"
+)
+
+func (m *Maker) ownGPUs() (gpus float64) {
+	for _, p := range m.pools {
+		for _, rack := range p.Racks {
+			if !p.cloud {
+				gpus += float64(len(rack.Nodes) * p.GPUsPerNode)
+			}
+		}
+	}
+	return gpus
+}
+
+// givenShares returns the configured tree, or the clusters', with warnings about those that have none.
+func (m *Maker) givenShares() (shares []model.Share, warnings []string) {
+	if !m.config.Sharing.FromCluster {
+		return m.config.Sharing.Budgets, nil
+	}
+	var trees [][]model.Share
+	var gpus []float64
+	for _, c := range m.clusters {
+		if err := budget.Check(c.Shares); err != nil {
+			warnings = append(warnings, fmt.Sprintf("cluster %s: its shares are not used: %v", c.Cluster, err))
+			continue
+		}
+		if len(c.Shares) == 0 {
+			warnings = append(warnings, fmt.Sprintf("cluster %s reports no shares; list the teams under sharing.budgets", c.Cluster))
+		}
+		size := 0
+		for _, p := range c.pools {
+			size += len(nodesOf(p.Pool)) * p.GPUsPerNode
+		}
+		trees, gpus = append(trees, c.Shares), append(gpus, float64(size))
+	}
+	return budget.Merge(trees, gpus), warnings
+}
+
+// tree has a team for each account that has jobs or has had GPUs. It is false where there are no budgets.
+func (m *Maker) tree() (*budget.Tree, bool) {
+	accounts := m.books.Accounts()
+	for _, c := range m.clusters {
+		for i := range c.Jobs {
+			if o := &c.Jobs[i]; o.Phase != model.PhaseEnded && max(gpusOf(o), len(o.Holds)) > 0 {
+				accounts = append(accounts, o.Account)
+			}
+		}
+	}
+	slices.Sort(accounts)
+	return budget.NewTree(m.given, slices.Compact(accounts)), len(m.given) > 0
+}
+
+// setTurns charges the jobs, and gives them their weights by whose turn it is. It returns the teams, or nil without budgets.
+func (m *Maker) setTurns(drafts []*draft) map[string]model.Team {
+	if len(m.given) == 0 {
+		return nil
+	}
+	tree, _ := m.tree()
+	gpus, turn := max(1, m.ownGPUs()), m.config.Sharing.turn()
+	drafts = slices.Clone(drafts)
+	for _, d := range drafts {
+		d.claim = budget.Claim{Team: tree.Of(d.observed.Account), GPUs: float64(d.job.GPUs()), Hours: d.hoursOf(turn), Charge: d.settledCharge()}
+		d.precedence = d.precedenceIn(turn)
+	}
+	slices.SortStableFunc(drafts, teamOrder)
+	claims := make([]*budget.Claim, len(drafts))
+	for i, d := range drafts {
+		claims[i] = &d.claim
+	}
+	m.books.Rank(tree, claims, gpus, turn)
+	urgent := map[*budget.Team]float64{}
+	for _, d := range drafts {
+		d.job.Charge = d.claim.Charge
+		if a := m.books.Jobs[bookKey(d.observed.ID)]; a != nil && d.stopping == nil {
+			a.Charge = d.claim.Charge
+		}
+		d.keepDeadlineTo(urgent, d.claim.Team.Share*gpus)
+		d.weighTurn(gpus)
+		if d.claim.Team.Share == 0 {
+			d.warn("its account %q has no budget, so it only runs free", d.observed.Account)
+		}
+	}
+	teams, uses := make(map[string]model.Team, len(tree.All)), m.books.Uses(tree)
+	cents := func(x float64) float64 { return math.Round(100*x) / 100 }
+	for _, team := range tree.All {
+		row := model.Team{Budget: cents(m.books.Budget(team, gpus)), Charged: cents(uses[team].Charged), Free: cents(uses[team].Free)}
+		if team.Parent != nil {
+			row.Parent = team.Parent.Name
+		}
+		teams[team.Name] = row
+	}
+	return teams
+}
+
+// hoursOf returns how much of a turn the job would spend on own GPUs.
+func (d *draft) hoursOf(turn time.Duration) float64 {
+	if run := d.job.Running; run != nil && d.maker.poolOf[run.Nodes[0]].cloud {
+		return 0
+	}
+	if len(d.observed.After) > 0 || d.job.NotBefore.After(d.now.Add(turn)) {
+		return 0
+	}
+	return min(turn.Hours(), d.job.Work.Hours()/d.speed.slowest)
+}
+
+// settledCharge returns a running job's charge if that can no longer change. What cannot be paused is charged.
+// Inside its minimum runtime a run stays what it was when it began.
+func (d *draft) settledCharge() model.Charge {
+	job := &d.job
+	switch a := d.maker.books.Jobs[bookKey(d.observed.ID)]; {
+	case job.Running == nil:
+	case !job.Checkpoint:
+		return model.Charged
+	case a != nil && d.now.Sub(d.started()) < time.Duration(job.MinRuntime):
+		return a.Charge
+	}
+	return ""
+}
+
+// precedence is which of a team's jobs have the first call on its budget. Less is sooner.
+type precedence int
+
+const (
+	pressed precedence = iota
+	inItsTurn
+	kept
+	pastItsTurn
+	queuing
+)
+
+func (d *draft) precedenceIn(turn time.Duration) precedence {
+	switch running := d.job.Running != nil; {
+	case d.maker.config.Sharing.isShort(d.observed) || d.job.Deadline.After(d.now):
+		return pressed
+	case running && d.now.Sub(d.started()) < turn, running && d.isLarge():
+		return inItsTurn
+	case running:
+		return pastItsTurn
+	case d.starved() >= 1:
+		return kept
+	}
+	return queuing
+}
+
+// starved returns how much of its patience a waiting job has used since it came, or was last paused.
+// The larger it is, the less patience it has.
+func (d *draft) starved() float64 {
+	if d.job.Running != nil || d.maker.config.Patience == 0 {
+		return 0
+	}
+	waited := d.waited()
+	if at, paused := d.maker.pauses.of(d.observed); paused {
+		waited = min(waited, d.now.Sub(at))
+	}
+	return (waited.Seconds() + 1) / (d.patience().Seconds() + 1)
+}
+
+// isLarge reports whether a gang needs a quarter of the GPUs that are open to it.
+func (d *draft) isLarge() bool { return d.fleetShare() >= 0.25 }
+
+// teamOrder goes by precedence, then by the site's priority. Running jobs go by their start, the latest first.
+func teamOrder(a, b *draft) int {
+	waits := func(d *draft) int {
+		if d.job.Running == nil {
+			return 1
+		}
+		return 0
+	}
+	switch order := cmp.Or(cmp.Compare(a.precedence, b.precedence), waits(a)-waits(b)); {
+	case order != 0:
+		return order
+	case a.job.Running != nil:
+		return b.started().Compare(a.started())
+	case a.precedence == pressed && !a.job.Deadline.Equal(b.job.Deadline):
+		return a.job.Deadline.Compare(b.job.Deadline)
+	case a.precedence == kept:
+		return cmp.Compare(b.starved(), a.starved())
+	}
+	return cmp.Or(standingOf(b.observed).compare(standingOf(a.observed)), cmp.Compare(b.starved(), a.starved()))
+}
+
+// keepDeadlineTo drops a deadline that is beyond the budget, or beyond the team's share of the GPUs once
+// another of its deadlines counts. urgent has the GPUs of those so far.
+func (d *draft) keepDeadlineTo(urgent map[*budget.Team]float64, share float64) {
+	job, team := &d.job, d.claim.Team
+	if job.Deadline.IsZero() {
+		return
+	}
+	if job.Charge == model.Charged && (urgent[team] == 0 || urgent[team]+d.claim.GPUs <= share) {
+		urgent[team] += d.claim.GPUs
+		return
+	}
+	job.Deadline, job.DeadlineMargin, job.Stake = time.Time{}, 0, 0
+	d.setWork(d.speed)
+}
+
+const (
+	// Charged work weighs from 1 down to leastCharged, and free work from mostFree down to a quarter of that.
+	leastCharged, mostFree = 0.4, 0.25
+	// A waiting job weighs less than it would running, so that a small lead does not swap two jobs.
+	waitingShare = 0.75
+)
+
+// weighTurn halves a job's weight with each fleetful of GPUs that is ahead of it. Its class does not count.
+func (d *draft) weighTurn(fleet float64) {
+	job, classes := &d.job, d.maker.config.Policy.Classes
+	if job.Weight != nil && *job.Weight == 0 {
+		return // Nothing is known or can be done about it.
+	}
+	weight := math.Exp2(-d.claim.Ahead / fleet)
+	switch {
+	case job.Charge == model.Free:
+		weight = mostFree * (0.25 + 0.75*weight)
+	case job.Running != nil && d.isLarge():
+		weight = 1 // It would be booked again at once.
+	default:
+		weight = leastCharged + (1-leastCharged)*weight
+	}
+	if job.Running == nil {
+		weight *= waitingShare
+	}
+	d.turnWeight = weight
+	if own, usual := classes[job.Class].Value, classes[d.maker.config.DefaultClass].Value; own > 0 && usual > 0 {
+		weight *= usual / own
+	}
+	job.Weight = new(math.Round(weight*1e4) / 1e4)
+}
