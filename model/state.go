@@ -13,6 +13,8 @@ type State struct {
 	Sites []Site `json:"sites,omitzero"`
 	// Guessed says that no nodes were read, so that Sites has only those that the jobs reveal.
 	Guessed bool `json:"guessed,omitzero"`
+	// Closed says that no job can enter or leave the cluster, since its jobs take a form of their own.
+	Closed bool `json:"closed,omitzero"`
 	// Cloud names the pools whose nodes are paid for by the hour.
 	Cloud []string `json:"cloud,omitzero"`
 	// NodeSets are named lists of nodes, to which Observed.NodeSet refers.
@@ -131,6 +133,8 @@ type Observed struct {
 	GPUTypes []string `json:"gpu_types,omitzero"`
 	// NodeSet names the nodes that the scheduler would give the job. Empty means any.
 	NodeSet string `json:"node_set,omitzero"`
+	// Within names the node set beyond which no steering can take the job. Empty means any.
+	Within string `json:"within,omitzero"`
 
 	Limit     time.Duration `json:"limit,omitzero"`
 	LimitKind LimitKind     `json:"limit_kind"`
@@ -163,6 +167,8 @@ type Observed struct {
 	Steering Steering `json:"steering,omitzero"`
 	// Overridden lists the levers that a person has set since Dayahead did. They are theirs now.
 	Overridden []ActionKind `json:"overridden,omitzero"`
+	// Cannot lists those of State.Can that would not work on this job, or would do harm.
+	Cannot []ActionKind `json:"cannot,omitzero"`
 	// MissingGPUs is how many of a running job's GPUs belong to members of its gang that do not run.
 	MissingGPUs int `json:"missing_gpus,omitzero"`
 	// Holds is what a running or stopping job has of the nodes in State.Sites, or an ended one had.

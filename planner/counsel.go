@@ -21,8 +21,8 @@ type counsel struct {
 
 func (p *Planner) advises() bool {
 	for i := range p.clusters {
-		for _, mode := range p.clusters[i].Modes {
-			if mode == Advisor {
+		for _, kind := range Kinds() {
+			if p.clusters[i].modeOf(kind) == Advisor {
 				return true
 			}
 		}

@@ -31,7 +31,7 @@ func (f *Forecast) NewMaker(config Config, now time.Time, states ...model.State)
 }
 
 // cutShort are the statuses of a run that ended before its work did.
-var cutShort = []string{"PREEMPTED", "REQUEUED", "RESIZING", "NODE_FAIL", "BOOT_FAIL"}
+var cutShort = []string{"PREEMPTED", "REQUEUED", "RESIZING", "NODE_FAIL", "BOOT_FAIL", "FailedToStart", "OutOfSync", "OwnerNotFound", "WorkloadSliceReplaced"}
 
 // learn makes f the maker's forecast, and teaches it the maker's jobs and, by cluster, those that ended earlier.
 func (m *Maker) learn(f *Forecast, past map[string][]model.Observed) {

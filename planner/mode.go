@@ -40,10 +40,12 @@ func (c *Cluster) modeOf(kind model.ActionKind) Mode {
 	switch {
 	case c.Writer == nil:
 		return Shadow
-	case c.Modes == nil:
-		return Autonomous
+	case c.Modes != nil && c.Modes[kind] != Autonomous:
+		return cmp.Or(c.Modes[kind], Shadow)
+	case c.Unproven != nil && c.Unproven(kind):
+		return Advisor
 	}
-	return cmp.Or(c.Modes[kind], Shadow)
+	return Autonomous
 }
 
 // clusterNamed returns nil for a cluster that is not configured.
@@ -75,7 +77,7 @@ func (c *Cluster) unavailable(state *model.State) []model.ActionKind {
 // barred adds to a cluster's unavailable kinds those that a person has taken over or rejected for a
 // job, and those that rest after refusals.
 func (p *Planner) barred(unavailable []model.ActionKind, o *model.Observed, now time.Time) []model.ActionKind {
-	barred := append(slices.Clip(unavailable), o.Overridden...)
+	barred := append(append(slices.Clip(unavailable), o.Overridden...), o.Cannot...)
 	if len(p.refusals)+len(p.counsel.rejected) == 0 {
 		return barred
 	}

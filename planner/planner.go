@@ -42,6 +42,8 @@ type Cluster struct {
 	Writer Writer
 	// Modes says how each kind of action is taken. One that it leaves out is not taken. Nil makes all autonomous.
 	Modes map[model.ActionKind]Mode
+	// Unproven, if set, reports whether a kind of action has yet to be shown to work. Until then it is only advised.
+	Unproven func(model.ActionKind) bool
 	// Guard is nil for a cluster that needs none.
 	Guard Guard
 	// Meter is nil for a cluster whose GPUs are not monitored.

@@ -12,7 +12,8 @@ import (
 // reachKey is all that decides which nodes a job may use. Many jobs share one.
 type reachKey struct {
 	cluster *cluster
-	nodeSet string
+	// nodeSet and within are as in model.Observed.
+	nodeSet, within string
 	// cloudQueues and sites are lists, joined by newlines.
 	cloudQueues, sites string
 	rent               bool
@@ -78,17 +79,18 @@ func (m *Maker) reachOf(c *cluster, o *model.Observed, sites []string, rent bool
 			cloudQueues = append(cloudQueues, queue)
 		}
 	}
-	key := reachKey{c, o.NodeSet, strings.Join(cloudQueues, "\n"), strings.Join(sites, "\n"), rent}
+	key := reachKey{c, o.NodeSet, o.Within, strings.Join(cloudQueues, "\n"), strings.Join(sites, "\n"), rent}
 	if r := m.reaches[key]; r != nil {
 		return r, nil
 	}
 	home, homeSites := m.home(key, cloudQueues)
-	r := &reach{sites: []string{}}
+	r, within := &reach{sites: []string{}}, setOf(c.names(c.NodeSets[o.Within]))
 	for _, p := range m.pools {
 		invited := slices.Contains(sites, anySite) || slices.Contains(sites, p.site)
 		// Another site is open as a whole. At home the scheduler's partitions and features stand.
 		whole := !p.cloud && invited && !homeSites[p.site] || p.Rent != nil && rent && (invited || p.cluster == c)
-		r.add(p, home, whole)
+		whole = whole && (p.cluster == c || !p.cluster.Closed && !c.Closed)
+		r.add(p, home, func(node string) bool { return whole && (o.Within == "" || within[node]) })
 	}
 	m.name(r, key)
 	m.reaches[key] = r
@@ -123,13 +125,13 @@ func (m *Maker) home(key reachKey, cloudQueues []string) (nodes, sites map[strin
 	return nodes, sites
 }
 
-func (r *reach) add(p *pool, home map[string]bool, whole bool) {
+func (r *reach) add(p *pool, home map[string]bool, open func(node string) bool) {
 	var racks []int
 	atHome := false
 	for _, rack := range p.Racks {
 		before := len(r.nodes)
 		for _, node := range rack.Nodes {
-			if whole || home[node] {
+			if home[node] || open(node) {
 				r.nodes = append(r.nodes, node)
 				atHome = atHome || home[node]
 				r.sentToCloud = r.sentToCloud || p.Rent != nil && home[node]
@@ -172,6 +174,9 @@ func (m *Maker) name(r *reach, key reachKey) {
 	}
 	if key.sites != "" {
 		r.nodeSet += " (sites " + strings.ReplaceAll(key.sites, "\n", ", ") + ")"
+	}
+	if key.within != "" && key.within != key.nodeSet {
+		r.nodeSet += " (within " + key.within + ")"
 	}
 	if key.rent {
 		r.nodeSet += " (rent)"
