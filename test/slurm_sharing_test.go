@@ -3,6 +3,8 @@
 package test_test
 
 import (
+	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -132,4 +134,62 @@ func readsShares(t *testing.T, lab *slurmlab.Lab, _ *hand) {
 	expect(time.Time{})
 	want[2].Weight = 70
 	expect(in(0))
+}
+
+// readsUse writes into accounting what a node with real GPUs would have: each job ran for an hour, in two steps.
+func readsUse(t *testing.T, lab *slurmlab.Lab, _ *hand) {
+	const job = "--gres=gpu:2 -t 600 --wrap 'srun true; srun true'"
+	idle, unknown, array := lab.Submit(t, slurmlab.Alice, job), lab.Submit(t, slurmlab.Alice, job), lab.Submit(t, slurmlab.Alice, "--array=7 "+job)
+	ids := idle + "," + unknown + "," + array
+	lab.Await(t, "sacct -nP -o state -j "+ids+" | sort | uniq -c | xargs", "12 COMPLETED")
+	time.Sleep(7 * time.Second) // Within five seconds slurmctld 22.05 may send a job's start once more.
+	sql := func(format string, args ...any) {
+		lab.Run(t, slurmlab.Root, fmt.Sprintf(`mariadb -S /run/db.sock slurm_acct_db -e "`+format+`"`, args...))
+	}
+	const steps = "update site1_step_table s join site1_job_table j using (job_db_inx) set "
+	gauge := func(id string, step, percent, gigabytes int) {
+		sql(steps+`tres_usage_in_tot = (select group_concat(id, '=', if(name = 'gpuutil', %d, %d)) from tres_table where name in ('gpuutil', 'gpumem'))
+			where id_job = %s and id_step = %d and exists (select id from tres_table where name = 'gpuutil')`, percent, gigabytes<<30, id, step)
+	}
+	// The jobs get new numbers, under which slurmctld no longer lists them.
+	sql(steps+"s.time_start = j.time_end - if(id_step = 1, 1800, 3600), s.time_end = j.time_end - if(id_step = 0, 1800, 0) where id_job in (%s)", ids)
+	sql(`update site1_job_table set time_start = time_end - 3600, time_submit = time_start, time_eligible = time_start,
+		id_job = id_job + 9000, id_array_job = if(id_array_job, id_job, 0) where id_job in (%s)`, ids)
+	for _, id := range []*string{&idle, &unknown, &array} {
+		number, err := strconv.Atoi(*id)
+		require.NoError(t, err)
+		*id = strconv.Itoa(number + 9000)
+	}
+	readers := channels(t, lab, slurmlab.Operator)
+	each := func(check func(name string, state model.State)) {
+		for name, reader := range readers {
+			state, err := reader.Read(t.Context(), in(-10*time.Minute))
+			require.NoError(t, err)
+			assert.NotContains(t, strings.Join(state.Warnings, "\n"), "their GPUs")
+			check(name, state)
+		}
+	}
+	const batch = -5
+	for _, step := range []int{batch, 0, 1} {
+		gauge(idle, step, 0, 0)
+	}
+	each(func(name string, state model.State) {
+		assert.Nil(t, jobIn(t, state, idle).Use, "%s: nothing shows yet that the nodes can ask their GPUs", name)
+	})
+
+	gauge(array, batch, 0, 0)
+	gauge(array, 0, 200, 80)
+	gauge(array, 1, 100, 20)
+	each(func(name string, state model.State) {
+		task := jobIn(t, state, array+"_7")
+		assert.Equal(t, array, task.Serial, name)
+		assert.Nil(t, jobIn(t, state, unknown).Use, name)
+		if lab.Version == slurmlab.V2205 {
+			assert.Nil(t, task.Use, "%s: this version records no use", name)
+			return
+		}
+		assert.Equal(t, &model.Use{Source: "accounting", Until: task.Ended, Measured: 2, Busy: 1.5, AtMost: true, MemoryGB: new(40.0)}, task.Use, name)
+		require.NotNil(t, jobIn(t, state, idle).Use, name)
+		assert.Equal(t, &model.Idle{GPUs: 2, For: model.Duration(time.Hour)}, jobIn(t, state, idle).Use.Idle, name)
+	})
 }

@@ -32,6 +32,7 @@ func TestSteeringRealSlurm(t *testing.T) {
 			{"keeps headroom", keepsHeadroom},
 			{"leaves headroom to a person", headroomIsTakenOver},
 			{"reads shares and drains", readsShares},
+			{"reads use from accounting", readsUse},
 		} {
 			t.Run(test.name, func(t *testing.T) {
 				emptyAfter(t, lab)

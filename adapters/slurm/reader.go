@@ -25,6 +25,8 @@ type Reader struct {
 	name atomic.Pointer[string]
 	// enforces says that Slurm has been seen to hold a job to a limit. slurmrestd tells no other way.
 	enforces atomic.Bool
+	// gauges says that accounting has been seen to record the use of a GPU.
+	gauges atomic.Bool
 	// writer is nil unless the cluster is steered, and fleet until it has been read.
 	writer atomic.Pointer[Writer]
 	fleet  atomic.Pointer[fleet]
@@ -37,6 +39,8 @@ type source interface {
 	topology(ctx context.Context) (notation.Topology, error)
 	// accounted returns at least the jobs that ended since a time.
 	accounted(ctx context.Context, cluster string, since time.Time) ([]record.Job, error)
+	// steps returns those of a list of jobs, or none if the cluster cannot record the use of GPUs.
+	steps(ctx context.Context, cluster string, ids []string, since time.Time) ([]record.Step, error)
 	associations(ctx context.Context, cluster string) ([]record.Association, error)
 	qos(ctx context.Context) ([]record.QOS, error)
 }
@@ -132,10 +136,23 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (reading, error
 		return reading{}, err
 	}
 	steered.show(&got.state)
-	if got.state.Shares, err = r.readShares(ctx, src, in, cmp.Or(own, in.Cluster), endedSince); err != nil {
-		got.state.Warnings = append(got.state.Warnings, sharesWarning(got.state.Shares, err))
-	}
+	r.readExtras(ctx, src, &got, own, endedSince)
 	return got, nil
+}
+
+// readExtras adds what a plan can do without: a failure is only a warning.
+func (r *Reader) readExtras(ctx context.Context, src source, got *reading, own string, endedSince time.Time) {
+	var err error
+	state := &got.state
+	if state.Shares, err = r.readShares(ctx, src, &got.input, cmp.Or(own, state.Cluster), endedSince); err != nil {
+		state.Warnings = append(state.Warnings, sharesWarning(state.Shares, err))
+	}
+	if endedSince.IsZero() || got.errAccounting != nil {
+		return
+	}
+	if err := r.readUse(ctx, src, state, own); err != nil {
+		state.Warnings = append(state.Warnings, "what the ended jobs did with their GPUs is not known: "+err.Error())
+	}
 }
 
 func (got *reading) readRacks(ctx context.Context, src source, file string) (err error) {

@@ -112,10 +112,14 @@ func (c *session) topology(context.Context) (notation.Topology, error) {
 	return notation.Topology{}, errors.New("slurmrestd tells no topology, and no topology file is given")
 }
 
-// accounted sets no filter on state, since the versions do not agree on how to give several.
 func (c *session) accounted(ctx context.Context, cluster string, since time.Time) ([]record.Job, error) {
+	return c.accountedJobs(ctx, cluster, since, url.Values{"skip_steps": {"true"}})
+}
+
+// accountedJobs sets no filter on state, since the versions do not agree on how to give several.
+func (c *session) accountedJobs(ctx context.Context, cluster string, since time.Time, query url.Values) ([]record.Job, error) {
 	const nothingFound = 9003
-	query := url.Values{"start_time": {fmt.Sprintf("uts%d", max(1, since.Unix()))}, "skip_steps": {"true"}}
+	query.Set("start_time", fmt.Sprintf("uts%d", max(1, since.Unix())))
 	if cluster = cmp.Or(cluster, c.Name); cluster != "" {
 		query.Set("cluster", cluster)
 	}

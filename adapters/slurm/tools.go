@@ -134,8 +134,7 @@ func (t *tools) accounted(ctx context.Context, _ string, since time.Time) ([]rec
 	if !t.keepsAccounts() {
 		return nil, errNoAccounting
 	}
-	output, err := t.run(ctx, t.local("sacct", "--allusers", "--allocations", "--duplicates", "--noheader", "--parsable2",
-		fmt.Sprintf("--starttime=uts%d", max(1, since.Unix())), "--endtime=now", "--state=BF,CA,CD,DL,F,NF,OOM,PR,RQ,TO",
+	output, err := t.run(ctx, t.accounting(since, "--allocations", "--state=BF,CA,CD,DL,F,NF,OOM,PR,RQ,TO",
 		"--delimiter="+record.Delimiter, "--format="+record.Columns)...)
 	if err != nil {
 		return nil, err
@@ -145,6 +144,14 @@ func (t *tools) accounted(ctx context.Context, _ string, since time.Time) ([]rec
 		return nil, fmt.Errorf("sacct: %w", err)
 	}
 	return jobs, nil
+}
+
+// accounting returns the command that lists the runs since a time.
+func (t *tools) accounting(since time.Time, options ...string) []string {
+	return t.local(append([]string{
+		"sacct", "--allusers", "--duplicates", "--noheader", "--parsable2",
+		fmt.Sprintf("--starttime=uts%d", max(1, since.Unix())), "--endtime=now",
+	}, options...)...)
 }
 
 // run returns a tool's output, or an error that quotes what the tool said.

@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -33,6 +34,8 @@ type jsonAccounted struct {
 	}
 	Time struct{ Submission, Eligible, Start, End, Limit Number }
 	TRES *struct{ Allocated, Requested jsonTRES }
+	// Steps of an unknown shape must not cost the job its record.
+	Steps json.RawMessage
 }
 
 type jsonTRES []struct {
@@ -66,6 +69,12 @@ func (j *jsonAccounted) record() (Job, error) {
 		Nodes:   assigned(j.Nodes), Allocated: j.TRES.Allocated.String(),
 	}
 	job.identify(j.JobID, j.Array.JobID, j.Array.TaskID)
+	var steps []jsonStep
+	if json.Unmarshal(j.Steps, &steps) == nil {
+		for i := range steps {
+			job.Steps = append(job.Steps, steps[i].record(job.ID))
+		}
+	}
 	return job, cmp.Or(job.lacks("state.current"), errTRES)
 }
 
@@ -105,7 +114,7 @@ func DecodeColumns(output string, zone *time.Location) ([]Job, error) {
 func decodeRow(row []string, zone *time.Location) (Job, error) {
 	state, _, _ := strings.Cut(row[2], " ") // "CANCELLED by 1000"
 	job := Job{
-		Accounted: true, ID: row[1], Het: strings.Contains(row[0], "+"), States: []string{state},
+		Accounted: true, ID: row[1], Serial: row[1], Het: strings.Contains(row[0], "+"), States: []string{state},
 		Limit: textNumber(row[6]), Request: Request{Total: row[7]}, Allocated: row[8], Nodes: assigned(row[9]),
 		Partitions: split(row[10]), User: row[11], Account: row[12], QOS: row[13], Name: row[14], Comment: row[15],
 	}

@@ -61,6 +61,8 @@ type Job struct {
 	Nodes, Allocated string
 	GRES             []string
 	Shares           []Share
+	// Steps are only in JSON from accounting, and only if they were asked for.
+	Steps []Step
 }
 
 // Request is what a job asked for. Jobs with equal requests fit the same nodes.

@@ -60,9 +60,11 @@ func DecodeRules(associations, qos string) (Rules, error) {
 }
 
 // gpusIn returns a TRES list's count of GPUs of any type.
-func gpusIn(tres string) Number {
+func gpusIn(tres string) Number { return countIn(tres, "gres/gpu") }
+
+func countIn(tres, key string) Number {
 	for entry := range strings.SplitSeq(tres, ",") {
-		if count, ok := strings.CutPrefix(entry, "gres/gpu="); ok {
+		if count, ok := strings.CutPrefix(entry, key+"="); ok {
 			return textNumber(count)
 		}
 	}

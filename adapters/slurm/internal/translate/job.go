@@ -94,7 +94,9 @@ func (t *translator) started(job *record.Job, d demand, o *model.Observed) bool 
 		o.Started = job.Started
 	}
 	holds, parts := t.holds(grants, o.Phase != model.PhaseEnded)
-	o.Holds = holds
+	if o.Holds = holds; job.Array != "" && job.Tasks == "" {
+		o.Serial = job.Serial
+	}
 	given, most := 0, 0
 	for _, g := range grants {
 		gpus := g.gres.Sum(notation.Resource.IsGPU)

@@ -1,0 +1,108 @@
+package prometheus
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	metrics "github.com/prometheus/common/model"
+)
+
+// grid is the times at which a query is evaluated. Step i is the stretch that ends at end(i).
+type grid struct {
+	first time.Time
+	step  time.Duration
+	steps int
+}
+
+func (g grid) end(i int) time.Time { return g.first.Add(time.Duration(i) * g.step) }
+
+// index returns false for a time that was not asked for.
+func (g grid) index(t time.Time) (int, bool) {
+	i := int(t.Sub(g.first) / g.step)
+	return i, i >= 0 && i < g.steps && g.end(i).Equal(t)
+}
+
+// query sums up each series of a metric over each step.
+func (m *Meter) query(ctx context.Context, function, metric string, g grid) (metrics.Matrix, error) {
+	target := m.base.JoinPath("api/v1/query_range")
+	where := target.String()
+	seconds := strconv.Itoa(int(g.step.Seconds()))
+	target.RawQuery = url.Values{
+		"query": {fmt.Sprintf("%s(%s{%s}[%ss])", function, metric, m.options.Selector, seconds)},
+		"start": {strconv.FormatInt(g.first.Unix(), 10)}, "end": {strconv.FormatInt(g.end(g.steps-1).Unix(), 10)}, "step": {seconds},
+	}.Encode()
+	matrix, err := m.get(ctx, target.String())
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err
+	}
+	switch {
+	case err == nil:
+		return matrix, nil
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return nil, fmt.Errorf("GET %s: no answer in %s; if Prometheus is up, raise the timeout", where, m.options.Timeout)
+	}
+	return nil, fmt.Errorf("GET %s: %w", where, err)
+}
+
+func (m *Meter) get(ctx context.Context, target string) (metrics.Matrix, error) {
+	const mostBytes = 256 << 20
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target, nil)
+	if err != nil {
+		return nil, err
+	}
+	var token string
+	if m.options.Token != nil {
+		if token, err = m.options.Token(); err != nil {
+			return nil, err
+		}
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	response, err := m.client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, mostBytes))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(body) == mostBytes:
+		return nil, errors.New("the answer is too large; narrow it with a selector")
+	}
+	return decode(response.StatusCode, body, token)
+}
+
+func decode(status int, body []byte, token string) (metrics.Matrix, error) {
+	var reply struct {
+		Status, Error string
+		Data          struct {
+			ResultType string
+			Result     metrics.Matrix
+		}
+	}
+	// A proxy's error page may echo the request.
+	quote := func(text string) string {
+		if token != "" {
+			text = strings.ReplaceAll(text, token, "[token]")
+		}
+		return fmt.Sprintf("%.200q", strings.TrimSpace(text))
+	}
+	err := json.Unmarshal(body, &reply)
+	switch {
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return nil, fmt.Errorf("HTTP %d: the token is missing, wrong or has expired; set token_file or token_env", status)
+	case reply.Error != "":
+		return nil, fmt.Errorf("HTTP %d: %s", status, quote(reply.Error))
+	case err != nil || status != http.StatusOK || reply.Status != "success" || reply.Data.ResultType != "matrix":
+		return nil, fmt.Errorf("HTTP %d: %s is no answer to a query; check that the url is that of a Prometheus", status, quote(string(body)))
+	}
+	return reply.Data.Result, nil
+}

@@ -1,0 +1,75 @@
+package record
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"dayahead/adapters/internal/notation"
+)
+
+// Step is what accounting has of one step of a job. Slurm keeps each task's peak, and adds up the tasks.
+type Step struct {
+	// Job is as [Job.ID]. Name is a number, "batch" or "extern".
+	Job, Name      string
+	Started, Ended time.Time
+	// Utilisation is in percent of one GPU, and Memory in bytes.
+	Utilisation, Memory Number
+}
+
+// StepColumns are those with which "sacct --noheader --parsable2 --noconvert" must be run for [DecodeSteps].
+const StepColumns = "JobID,JobIDRaw,Start,End,TRESUsageInTot,TRESUsageInMax"
+
+// DecodeSteps passes over the lines of whole jobs.
+func DecodeSteps(output string, zone *time.Location) ([]Step, error) {
+	var steps []Step
+	width := strings.Count(StepColumns, ",") + 1
+	for line := range strings.Lines(output) {
+		row := strings.Split(strings.TrimSpace(line), "|")
+		if len(row) != width {
+			return nil, fmt.Errorf("%q does not have the %d columns asked for", notation.Clip(line), width)
+		}
+		job, name, isStep := strings.Cut(row[0], ".")
+		if !isStep {
+			continue
+		}
+		if !strings.Contains(job, "_") {
+			job, _, _ = strings.Cut(row[1], ".") // a component of a het job goes by its own number
+		}
+		started, errStart := readings(row[2], zone)
+		ended, errEnd := readings(row[3], zone)
+		if err := cmp.Or(errStart, errEnd); err != nil {
+			return nil, fmt.Errorf("step %s: %w", row[0], err)
+		}
+		steps = append(steps, newStep(job, name, started[0], firstFrom(ended, started[0]), row[4], row[5]))
+	}
+	return steps, nil
+}
+
+// newStep takes the busiest task's figure where the total is less, since that total is then not of peaks.
+func newStep(job, name string, started, ended time.Time, total, most string) Step {
+	peak := func(key string) Number {
+		sum, one := countIn(total, key), countIn(most, key)
+		if one.Value > sum.Value {
+			return one
+		}
+		return sum
+	}
+	return Step{Job: job, Name: name, Started: started, Ended: ended, Utilisation: peak("gres/gpuutil"), Memory: peak("gres/gpumem")}
+}
+
+type jsonStep struct {
+	// ID is "4711.batch", and an object before 23.02.
+	Step struct{ ID any }
+	Time struct{ Start, End Number }
+	TRES struct {
+		Requested struct{ Total, Max jsonTRES }
+	}
+}
+
+func (s *jsonStep) record(job string) Step {
+	id, _ := s.Step.ID.(string)
+	_, name, _ := strings.Cut(id, ".")
+	return newStep(job, name, s.Time.Start.time(), s.Time.End.time(), s.TRES.Requested.Total.String(), s.TRES.Requested.Max.String())
+}

@@ -1,0 +1,77 @@
+package slurm
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"dayahead/adapters/slurm/internal/lever"
+	"dayahead/adapters/slurm/internal/record"
+	"dayahead/adapters/slurm/internal/translate"
+	"dayahead/model"
+)
+
+// readUse adds to the jobs that ended last what accounting has of their GPUs' use. It asks by id,
+// since a query by time leaves out a job's earlier steps.
+func (r *Reader) readUse(ctx context.Context, src source, state *model.State, cluster string) error {
+	const mostJobs, jobsPerCall = 5000, 250
+	var ended []*model.Observed
+	for i := range state.Jobs {
+		if o := &state.Jobs[i]; o.Phase == model.PhaseEnded && o.GPUs > 0 && !o.Started.IsZero() && lever.ID.MatchString(o.ID.ID) {
+			ended = append(ended, o)
+		}
+	}
+	slices.SortFunc(ended, func(a, b *model.Observed) int { return b.Ended.Compare(a.Ended) })
+	var steps []record.Step
+	for some := range slices.Chunk(ended[:min(len(ended), mostJobs)], jobsPerCall) {
+		ids, since := make([]string, len(some)), some[0].Started
+		for i, o := range some {
+			if ids[i] = o.ID.ID; o.Started.Before(since) {
+				since = o.Started
+			}
+		}
+		more, err := src.steps(ctx, cluster, ids, since)
+		if err != nil {
+			return err
+		}
+		steps = append(steps, more...)
+	}
+	// Where nodes cannot ask their GPUs, all jobs would seem idle.
+	if slices.ContainsFunc(steps, func(s record.Step) bool { return s.Utilisation.Value > 0 }) {
+		r.gauges.Store(true)
+	}
+	if r.gauges.Load() {
+		translate.AddUse(state.Jobs, steps)
+	}
+	return nil
+}
+
+func (t *tools) steps(ctx context.Context, _ string, ids []string, since time.Time) ([]record.Step, error) {
+	if !strings.Contains(t.settings["AccountingStorageTRES"], "gres/gpuutil") {
+		return nil, nil
+	}
+	output, err := t.run(ctx, t.accounting(since, "--jobs="+strings.Join(ids, ","), "--noconvert", "--format="+record.StepColumns)...)
+	if err != nil {
+		return nil, err
+	}
+	steps, err := record.DecodeSteps(string(output), t.Zone)
+	if err != nil {
+		return nil, fmt.Errorf("sacct: %w", err)
+	}
+	return steps, nil
+}
+
+func (c *session) steps(ctx context.Context, cluster string, ids []string, since time.Time) ([]record.Step, error) {
+	if c.version < 39 { // Slurm records the use of GPUs from 23.02.
+		return nil, nil
+	}
+	jobs, err := c.accountedJobs(ctx, cluster, since, url.Values{"step": ids})
+	var steps []record.Step
+	for i := range jobs {
+		steps = append(steps, jobs[i].Steps...)
+	}
+	return steps, err
+}
