@@ -41,6 +41,9 @@ func loadClusters(cmd *cobra.Command) (config.Config, []planner.Cluster, error) 
 			return c, nil, inFile(path, err)
 		}
 		clusters[i] = planner.Cluster{Name: c.Clusters[i].Name, Reader: reader}
+		if clusters[i].Meter, err = c.Clusters[i].Meter(); err != nil {
+			return c, nil, inFile(path, err)
+		}
 	}
 	return c, clusters, nil
 }

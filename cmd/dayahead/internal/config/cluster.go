@@ -25,6 +25,8 @@ type Cluster struct {
 	// Mode is empty for that of the file.
 	Mode    planner.Mode `json:"mode"`
 	Actions Actions      `json:"actions"`
+
+	Prometheus Prometheus `json:"prometheus"`
 }
 
 // Slurm is [slurm.Options] as the file has it. Left out, it means the Slurm on PATH.
@@ -62,6 +64,7 @@ func (c *Cluster) validate(d *decoder, path string) {
 		d.check(path+".name", fmt.Errorf("%q has a slash, which joins a cluster's name to a job's; leave it out", c.Name))
 	}
 	c.validateSteering(d, path)
+	c.Prometheus.validate(d, path+".prometheus")
 	s, path := &c.Slurm, path+".slurm."
 	if s.URL == "" {
 		for key, value := range map[string]string{"user": s.User, "token_file": s.TokenFile, "token_env": s.TokenEnv, "ca_file": s.CAFile} {
@@ -77,15 +80,7 @@ func (c *Cluster) validate(d *decoder, path string) {
 		}
 	}
 	d.check(path+"url", checkURL(s.URL))
-	// These messages leave out the value, which may be the token itself.
-	switch {
-	case s.TokenFile != "" && s.TokenEnv != "":
-		d.check(path+"token_env", errors.New("token_file is set too; remove one of the two"))
-	case s.TokenEnv != "" && !variableName.MatchString(s.TokenEnv):
-		d.check(path+"token_env", errors.New("it is not the name of an environment variable; write one such as "+tokenVariable))
-	case tokenShape.MatchString(s.TokenFile):
-		d.check(path+"token_file", errors.New("it looks like a token; put that in a file, and write the file's path here"))
-	}
+	checkTokenKeys(d, path, s.TokenFile, s.TokenEnv, tokenVariable)
 }
 
 func checkURL(text string) error {
@@ -113,7 +108,7 @@ func (c *Cluster) Reader() (*slurm.Reader, error) {
 		options.Token = s.token
 	}
 	var err error
-	if options.Client, err = s.client(); err != nil {
+	if options.Client, err = trusting(s.CAFile); err != nil {
 		return nil, fmt.Errorf("cluster %s: %w", c.Name, err)
 	}
 	reader, err := slurm.NewReader(options)
@@ -125,34 +120,29 @@ func (c *Cluster) Reader() (*slurm.Reader, error) {
 
 // token reads the token anew, so that it can be rotated.
 func (s Slurm) token() (string, error) {
-	variable := cmp.Or(s.TokenEnv, tokenVariable)
-	place, text := "the environment variable "+variable, os.Getenv(variable)
-	if s.TokenFile != "" {
-		content, err := os.ReadFile(s.TokenFile)
-		if err != nil {
-			return "", fmt.Errorf("token_file: %w", err)
-		}
-		place, text = "token_file "+s.TokenFile, plainText(content)
+	place, text, err := secretIn(s.TokenFile, cmp.Or(s.TokenEnv, tokenVariable))
+	if err != nil {
+		return "", err
 	}
-	token := strings.TrimPrefix(strings.TrimSpace(text), tokenVariable+"=")
+	token := strings.TrimPrefix(text, tokenVariable+"=")
 	if len(strings.Fields(token)) != 1 {
 		return "", fmt.Errorf("%s does not hold one token; get one with scontrol token", place)
 	}
 	return token, nil
 }
 
-// client returns nil if the system's certificate authorities will do.
-func (s Slurm) client() (*http.Client, error) {
-	if s.CAFile == "" {
+// trusting returns nil if the system's certificate authorities will do.
+func trusting(caFile string) (*http.Client, error) {
+	if caFile == "" {
 		return nil, nil
 	}
-	certificates, err := os.ReadFile(s.CAFile)
+	certificates, err := os.ReadFile(caFile)
 	if err != nil {
 		return nil, fmt.Errorf("ca_file: %w", err)
 	}
 	roots := x509.NewCertPool()
 	if !roots.AppendCertsFromPEM(certificates) {
-		return nil, fmt.Errorf("ca_file %s holds no certificate in PEM form", s.CAFile)
+		return nil, fmt.Errorf("ca_file %s holds no certificate in PEM form", caFile)
 	}
 	return &http.Client{Transport: &http.Transport{
 		Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}, IdleConnTimeout: time.Minute,

@@ -188,7 +188,7 @@ func TestASitesOwnAuthorityIsTrusted(t *testing.T) {
 	s := Slurm{CAFile: filepath.Join(t.TempDir(), "ca.pem")}
 	require.NoError(t, os.WriteFile(s.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
 
-	client, err := s.client()
+	client, err := trusting(s.CAFile)
 	require.NoError(t, err)
 	reply, err := client.Get(server.URL)
 	require.NoError(t, err)

@@ -1,0 +1,96 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"dayahead/adapters/prometheus"
+	"dayahead/model"
+	"dayahead/planner"
+)
+
+// Prometheus is [prometheus.Options] as the file has it. Left out, the cluster's GPUs are not monitored.
+type Prometheus struct {
+	URL       string `json:"url"`
+	TokenFile string `json:"token_file"`
+	TokenEnv  string `json:"token_env"`
+	CAFile    string `json:"ca_file"`
+
+	Selector  string         `json:"selector"`
+	NodeLabel string         `json:"node_label"`
+	IdleAfter model.Duration `json:"idle_after"`
+	Timeout   model.Duration `json:"timeout"`
+}
+
+func (p Prometheus) options() prometheus.Options {
+	return prometheus.Options{
+		URL: p.URL, Selector: p.Selector, NodeLabel: p.NodeLabel, IdleAfter: time.Duration(p.IdleAfter), Timeout: time.Duration(p.Timeout),
+	}
+}
+
+func (p Prometheus) validate(d *decoder, path string) {
+	if p == (Prometheus{}) {
+		return
+	}
+	for key, fault := range p.options().Faults() {
+		d.check(path+"."+key, fault)
+	}
+	checkTokenKeys(d, path+".", p.TokenFile, p.TokenEnv, "PROMETHEUS_TOKEN")
+}
+
+// checkTokenKeys leaves the values out of its messages, since one may be the token itself.
+func checkTokenKeys(d *decoder, path, file, variable, example string) {
+	switch {
+	case file != "" && variable != "":
+		d.check(path+"token_env", errors.New("token_file is set too; remove one of the two"))
+	case variable != "" && !variableName.MatchString(variable):
+		d.check(path+"token_env", errors.New("it is not the name of an environment variable; write one such as "+example))
+	case tokenShape.MatchString(file):
+		d.check(path+"token_file", errors.New("it looks like a token; put that in a file, and write the file's path here"))
+	}
+}
+
+// Meter returns nil for a cluster without a Prometheus. It contacts none.
+func (c *Cluster) Meter() (planner.Meter, error) {
+	p := c.Prometheus
+	if p.URL == "" {
+		return nil, nil
+	}
+	options := p.options()
+	if p.TokenFile != "" || p.TokenEnv != "" {
+		options.Token = p.token
+	}
+	var err error
+	if options.Client, err = trusting(p.CAFile); err != nil {
+		return nil, fmt.Errorf("cluster %s: prometheus: %w", c.Name, err)
+	}
+	meter, err := prometheus.NewMeter(options)
+	if err != nil {
+		return nil, fmt.Errorf("cluster %s: %w", c.Name, err)
+	}
+	return meter, nil
+}
+
+// token reads the token anew, so that it can be rotated.
+func (p Prometheus) token() (string, error) {
+	place, text, err := secretIn(p.TokenFile, p.TokenEnv)
+	if err == nil && len(strings.Fields(text)) != 1 {
+		err = fmt.Errorf("%s does not hold one token", place)
+	}
+	return text, err
+}
+
+// secretIn returns what a file holds, or without one an environment variable, and a name for that place.
+func secretIn(file, variable string) (place, text string, err error) {
+	if file == "" {
+		return "the environment variable " + variable, strings.TrimSpace(os.Getenv(variable)), nil
+	}
+	content, err := os.ReadFile(file)
+	if err != nil {
+		return "", "", fmt.Errorf("token_file: %w", err)
+	}
+	return "token_file " + file, strings.TrimSpace(plainText(content)), nil
+}
