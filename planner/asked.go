@@ -99,11 +99,14 @@ func (c *Cycle) outcomes(s *model.Snapshot, plan *model.Plan) ([]Outcome, error)
 }
 
 func (c *Cycle) outcome(s *model.Snapshot, job *model.Job, e model.Entry, pools map[string]sitedPool) Outcome {
-	o := Outcome{Pool: e.Pool, Pause: e.Pause, Start: e.Start, End: e.End, Reason: e.Reason}
+	o := Outcome{Pool: e.Pool, Pause: e.Pause, Start: e.Start, End: e.End, Stop: e.Stop, Reason: e.Reason}
 	end := e.End
 	if e.Pool == "" {
 		end = s.Now.Add(time.Duration(s.Policy.Horizon + job.Work))
-	} else {
+	} else if !e.Stop.IsZero() {
+		end = s.Now.Add(time.Duration(s.Policy.Horizon+job.Work) - e.Stop.Sub(e.Start))
+	}
+	if e.Pool != "" {
 		o.Cluster, o.Site = c.clusterOf(e.Pool), pools[e.Pool].site
 	}
 	o.Late = !job.Deadline.IsZero() && end.After(job.Deadline)

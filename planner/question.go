@@ -68,9 +68,11 @@ type Outcome struct {
 	Pause   time.Time `json:"pause,omitzero"`
 	Start   time.Time `json:"start,omitzero"`
 	End     time.Time `json:"end,omitzero"`
-	Late    bool      `json:"late,omitzero"`
-	Cost    float64   `json:"cost"`
-	Reason  string    `json:"reason,omitzero"`
+	// Stop is when the run that starts is paused in its turn. The job then has no End.
+	Stop   time.Time `json:"stop,omitzero"`
+	Late   bool      `json:"late,omitzero"`
+	Cost   float64   `json:"cost"`
+	Reason string    `json:"reason,omitzero"`
 }
 
 // Effect is what a change does to one job.

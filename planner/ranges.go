@@ -14,7 +14,7 @@ type Range struct {
 	Latest   time.Time `json:"latest"`
 }
 
-// Outlook is when a job is expected to start and end. A job that runs on has no start.
+// Outlook is when a job is expected to start and end. A job that runs on has no start, and one that is to be stopped no end.
 type Outlook struct{ Start, End Range }
 
 // Outlooks gives one for each job that the cycle's plan does not defer. The plan is played twice, with
@@ -36,7 +36,7 @@ func (c *Cycle) Outlooks() map[string]Outlook {
 	}
 	outlooks := make(map[string]Outlook, len(c.Plan.Jobs))
 	for _, e := range c.Plan.Jobs {
-		if !e.End.IsZero() {
+		if !e.End.IsZero() || !e.Stop.IsZero() {
 			outlooks[e.ID] = Outlook{between(short[e.ID].from, e.Start, long[e.ID].from), between(short[e.ID].until, e.End, long[e.ID].until)}
 		}
 	}
@@ -96,6 +96,9 @@ func play(c *Cycle, work func(*model.Spread) model.Duration) map[string]stretch 
 			s.from = latest(s.from, p.roomOn(node, p.pools[e.Pool].GPUsPerNode-s.gpus, e.Start))
 		}
 		s.until = s.from.Add(e.End.Sub(e.Start) + p.longer(job, e.Pool))
+		if !e.Stop.IsZero() {
+			s.until = e.Stop.Add(time.Duration(p.Policy.Pause.Checkpoint))
+		}
 		p.hold(job, e.Nodes, s)
 	}
 	return p.runs

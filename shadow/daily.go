@@ -60,6 +60,7 @@ type Reporter struct {
 	read      int64
 	days      map[string]*dayTally
 	forecasts startForecasts
+	runs      runUsages
 }
 
 type dayTally struct {
@@ -69,19 +70,25 @@ type dayTally struct {
 
 // NewReporter returns a reporter whose days begin at midnight in a zone.
 func NewReporter(p *planner.Planner, zone *time.Location) *Reporter {
-	return &Reporter{planner: p, zone: zone, days: map[string]*dayTally{}, forecasts: startForecasts{}}
+	return &Reporter{planner: p, zone: zone, days: map[string]*dayTally{}, forecasts: startForecasts{}, runs: runUsages{}}
 }
 
 func (r *Reporter) dateOf(t time.Time) string { return t.In(r.zone).Format(time.DateOnly) }
+
+// midnight returns the beginning of the day that lies so many before now's.
+func (r *Reporter) midnight(now time.Time, daysAgo int) time.Time {
+	year, month, day := now.In(r.zone).Date()
+	return time.Date(year, month, day-daysAgo, 0, 0, 0, 0, r.zone)
+}
 
 // Daily reports so many days up to now's. What it has read when the context ends is kept for the next call.
 func (r *Reporter) Daily(ctx context.Context, now time.Time, days int) (Daily, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if err := r.catchUp(ctx, r.dateOf(now.AddDate(0, 0, -ReportedDays))); err != nil {
+	if err := r.catchUp(ctx, now); err != nil {
 		return Daily{}, err
 	}
-	first := r.dateOf(now.In(r.zone).AddDate(0, 0, 1-days))
+	first := r.dateOf(r.midnight(now, days-1))
 	daily := Daily{Starts: r.starts(func(date string) bool { return date >= first })}
 	for _, date := range slices.Backward(slices.Sorted(maps.Keys(r.days))) {
 		if date < first {
@@ -100,7 +107,9 @@ func (r *Reporter) Daily(ctx context.Context, now time.Time, days int) (Daily, e
 	return daily, nil
 }
 
-func (r *Reporter) catchUp(ctx context.Context, oldest string) error {
+func (r *Reporter) catchUp(ctx context.Context, now time.Time) error {
+	since := r.midnight(now, ReportedDays)
+	oldest := r.dateOf(since)
 	summaries, err := r.planner.Cycles(ctx, 0)
 	if err != nil {
 		return err
@@ -119,6 +128,7 @@ func (r *Reporter) catchUp(ctx context.Context, oldest string) error {
 	}
 	maps.DeleteFunc(r.days, func(date string, _ *dayTally) bool { return date < oldest })
 	maps.DeleteFunc(r.forecasts, func(_ jobIdentity, f *startForecast) bool { return r.dateOf(f.made) < oldest })
+	maps.DeleteFunc(r.runs, func(_ runIdentity, u planner.JobUsage) bool { return u.Allocated.Until.Before(since) })
 	return nil
 }
 
@@ -126,6 +136,7 @@ func (r *Reporter) add(cycle *planner.Cycle) {
 	r.read = cycle.ID
 	r.forecasts.settle(cycle)
 	r.forecasts.note(cycle)
+	r.runs.note(cycle)
 	date := r.dateOf(cycle.At)
 	if r.days[date] == nil {
 		r.days[date] = &dayTally{jobs: map[string]Difference{}}

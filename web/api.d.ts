@@ -250,6 +250,7 @@ declare namespace api {
     freed?: string;
     planned?: Run;
     expected?: Run;
+    stop?: string;
     differs?: boolean;
     copy?: Copy;
     reservation?: Reservation;
@@ -302,6 +303,7 @@ declare namespace api {
     pause?: string;
     start?: string;
     end?: string;
+    stop?: string;
     late?: boolean;
     cost: number;
     reason?: string;
@@ -413,10 +415,29 @@ declare namespace api {
     threads: number;
     iterations: number;
   }
+  interface Shares {
+    at: string;
+    window: string;
+    budgets: boolean;
+    teams: TeamShare[];
+    owed_delivered: number;
+    waits: SizedWait[];
+    watched_hours: number;
+    occupancy: number;
+    fragmentation: number;
+    reserved_idle_hours: number;
+    headroom_idle_hours: number;
+  }
   interface Site {
     name: string;
     copy: CopyRate;
     pools: Pool[];
+  }
+  interface SizedWait {
+    size: string;
+    jobs: number;
+    p50_seconds: number;
+    p90_seconds: number;
   }
   interface Snapshot {
     version: number;
@@ -533,6 +554,19 @@ declare namespace api {
     charged: number;
     free: number;
   }
+  interface TeamShare {
+    name: string;
+    parent?: string;
+    share: number;
+    budget_hours: number;
+    delivered_hours: number;
+    charged_hours: number;
+    free_hours: number;
+    demand_hours: number;
+    owed_hours: number;
+    running_gpus: number;
+    waiting_gpus: number;
+  }
   interface Terms {
     deadlines: number;
     rent: number;
@@ -561,6 +595,25 @@ declare namespace api {
     blocked: number[];
     on_demand: number[];
     spot: number[];
+  }
+  interface UsageReport {
+    total: UsageSum;
+    teams: UsageSum[];
+    jobs: JobUsage[];
+    more: number;
+  }
+  interface UsageSum {
+    team?: string;
+    runs: number;
+    requested_hours: number;
+    unlimited: number;
+    allocated_hours: number;
+    measured_hours: number;
+    used_hours?: number;
+    at_most?: boolean;
+    over_requested: number;
+    idle: number;
+    partly_running: number;
   }
   interface Use {
     source: string;

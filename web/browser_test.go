@@ -108,6 +108,32 @@ func TestOnlyAnOperatorApprovesAndTheAdviceIsApplied(t *testing.T) {
 	}
 }
 
+func TestATeamSeesWhatItIsOwedAndWhatItsJobsUse(t *testing.T) {
+	s, b := newSite(t, Config{}, withBudgets).step(0).step(30*time.Minute).step(30*time.Minute), openBrowser(t)
+	shares, err := s.server.Planner.Teams(t.Context())
+	require.NoError(t, err)
+	b.do(chromedp.Navigate(s.url))
+	b.click(`nav a[href="/teams"]`)
+	b.see(".figures", fmt.Sprintf("%.1f%%", 100*shares.OwedDelivered))
+	assert.Regexp(t, `^research\t100.0%.*\n(speech\t25.0%.*\nvision\t75.0%.*▼|vision\t75.0%.*▼.*\nspeech\t25.0%)`,
+		b.value(`[...document.querySelector("tbody").rows].map(r => [...r.cells].map(c => c.innerText).join("\t")).join("\n")`))
+	assert.Equal(t, "0px,18px,18px", b.value(`[...document.querySelectorAll(".branch")].map(e => getComputedStyle(e).paddingLeft)`))
+	b.await(element(".gauge .charged") + ".offsetWidth > 50")
+	b.see("main", "Waits by size")
+
+	b.click(`nav a[href="/usage"]`)
+	b.see("#runs", "8 of its 16 GPUs did nothing")
+	b.click("button[value=all]")
+	b.see("#runs", "Unknown")
+	b.click(`#runs a[href="/jobs/steady"]`)
+	b.see("#share", "Team speech has been charged")
+	b.see("main", "25%")
+	b.see("main", "Partly running")
+	b.do(chromedp.Navigate(s.url + "/jobs/long"))
+	b.see("main", "nothing has measured its GPUs")
+	assert.Empty(t, b.console())
+}
+
 func TestEveryPageFitsInLightAndDarkAndTellsOfTrouble(t *testing.T) {
 	s, b := newSite(t, Config{}).step(0).step(30*time.Minute), openBrowser(t)
 	for scheme, background := range map[string]string{"light": "rgb(244, 245, 247)", "dark": "rgb(15, 18, 23)"} {
@@ -118,6 +144,7 @@ func TestEveryPageFitsInLightAndDarkAndTellsOfTrouble(t *testing.T) {
 		for path, text := range map[string]string{
 			"/": "Own GPUs busy", "/?cycle=1": "Cost of the 09:00 plan", "/fleet": "24 of 24 GPUs", "/jobs/west%2Fdoomed": "planned to miss it",
 			"/what-if": "Try it", "/score": "Since the plan of 09:00", "/advice": "Saves", "/journal": "Nothing has been written", "/report": "Where the plan differs",
+			"/teams": "No budgets are set", "/usage": "Idle GPUs",
 		} {
 			b.do(chromedp.Navigate(s.url + path))
 			b.see("main", text)

@@ -60,7 +60,7 @@ type site struct {
 	reads  atomic.Int64
 }
 
-func newSite(t testing.TB, c Config) *site {
+func newSite(t testing.TB, c Config, edits ...func(*planner.Config)) *site {
 	t.Helper()
 	job := func(id, team string, gpus, hours int, ago time.Duration) model.Record {
 		length := time.Duration(hours) * time.Hour
@@ -77,11 +77,14 @@ func newSite(t testing.TB, c Config) *site {
 
 	config := shadow.ConfigFor(scenario, planner.DefaultConfig())
 	config.Iterations, config.Threads = 3000, 1
+	for _, edit := range edits {
+		edit(&config)
+	}
 	modes := map[model.ActionKind]planner.Mode{}
 	for _, kind := range []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement, model.ActionPause} {
 		modes[kind] = planner.Advisor
 	}
-	p, err := planner.New(t.Context(), config, planner.InMemory, planner.Cluster{Name: sim.Name, Reader: s, Writer: sim.NewWriter(s.cluster), Modes: modes})
+	p, err := planner.New(t.Context(), config, planner.InMemory, planner.Cluster{Name: sim.Name, Reader: s, Writer: sim.NewWriter(s.cluster), Modes: modes, Meter: s})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, p.Close()) })
 
@@ -105,6 +108,24 @@ func (s *site) Read(ctx context.Context, since time.Time) (model.State, error) {
 		return model.State{}, errors.New("connection refused")
 	}
 	return s.cluster.Read(ctx, since)
+}
+
+// Measure finds the job steady at work on only one of its nodes, and knows nothing of the others.
+func (s *site) Measure(_ context.Context, state *model.State, now time.Time) ([]*model.Use, error) {
+	uses := make([]*model.Use, len(state.Jobs))
+	for i, o := range state.Jobs {
+		if hours := now.Sub(o.Started).Hours(); o.ID.ID == "steady" && len(o.Holds) > 0 {
+			idle := &model.Idle{GPUs: 8, For: model.Duration(model.DefaultIdleAfter), Nodes: []string{o.Holds[1].Node}}
+			uses[i] = &model.Use{Source: "prometheus", Until: now, Measured: 16 * hours, Busy: 4 * hours, MemoryGB: new(61.0), Idle: idle}
+		}
+	}
+	return uses, nil
+}
+
+// withBudgets gives vision more than it has, and speech less.
+func withBudgets(c *planner.Config) {
+	c.Sharing.Window = model.Duration(4 * time.Hour)
+	c.Sharing.Budgets = []model.Share{{Name: "research", Weight: 1}, {Name: "vision", Parent: "research", Weight: 3}, {Name: "speech", Parent: "research", Weight: 1}}
 }
 
 // step lets time pass, and then the planner work.

@@ -242,6 +242,31 @@ paths:
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "500": {$ref: "#/components/responses/Fault"}
+  /api/v1/teams:
+    get:
+      operationId: getTeams
+      summary: Owed against delivered GPU-hours by team, waits by size, fragmentation and idle reservations
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Shares"}}}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "500": {$ref: "#/components/responses/Fault"}
+        "503": {$ref: "#/components/responses/NoPlan"}
+  /api/v1/usage:
+    get:
+      operationId: getUsage
+      summary: What runs requested, were allocated and used, with findings. A use that is absent is unknown
+      parameters:
+        - $ref: "#/components/parameters/days"
+        - $ref: "#/components/parameters/limit"
+        - {name: show, in: query, description: Which runs to list, schema: {type: string, enum: [findings, all], default: findings}}
+        - {name: team, in: query, description: Only this team's runs, schema: {type: string}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/UsageReport"}}}}
+        "400": {$ref: "#/components/responses/BadRequest"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "500": {$ref: "#/components/responses/Fault"}
   /metrics:
     get:
       operationId: getMetrics
@@ -624,6 +649,7 @@ components:
         freed: {type: string, format: date-time}
         planned: {$ref: "#/components/schemas/Run"}
         expected: {$ref: "#/components/schemas/Run"}
+        stop: {type: string, format: date-time}
         differs: {type: boolean}
         copy: {$ref: "#/components/schemas/Copy"}
         reservation: {$ref: "#/components/schemas/Reservation"}
@@ -688,6 +714,7 @@ components:
         pause: {type: string, format: date-time}
         start: {type: string, format: date-time}
         end: {type: string, format: date-time}
+        stop: {type: string, format: date-time}
         late: {type: boolean}
         cost: {type: number}
         reason: {type: string}
@@ -830,6 +857,21 @@ components:
         seed: {type: integer}
         threads: {type: integer}
         iterations: {type: integer}
+    Shares:
+      type: object
+      required: [at, window, budgets, teams, owed_delivered, waits, watched_hours, occupancy, fragmentation, reserved_idle_hours, headroom_idle_hours]
+      properties:
+        at: {type: string, format: date-time}
+        window: {type: string}
+        budgets: {type: boolean}
+        teams: {type: array, items: {$ref: "#/components/schemas/TeamShare"}}
+        owed_delivered: {type: number}
+        waits: {type: array, items: {$ref: "#/components/schemas/SizedWait"}}
+        watched_hours: {type: number}
+        occupancy: {type: number}
+        fragmentation: {type: number}
+        reserved_idle_hours: {type: number}
+        headroom_idle_hours: {type: number}
     Site:
       type: object
       required: [name, copy, pools]
@@ -837,6 +879,14 @@ components:
         name: {type: string}
         copy: {$ref: "#/components/schemas/CopyRate"}
         pools: {type: array, items: {$ref: "#/components/schemas/Pool"}}
+    SizedWait:
+      type: object
+      required: [size, jobs, p50_seconds, p90_seconds]
+      properties:
+        size: {type: string}
+        jobs: {type: integer}
+        p50_seconds: {type: number}
+        p90_seconds: {type: number}
     Snapshot:
       type: object
       required: [version, now, policy, gpu_types]
@@ -970,6 +1020,21 @@ components:
         budget: {type: number}
         charged: {type: number}
         free: {type: number}
+    TeamShare:
+      type: object
+      required: [name, share, budget_hours, delivered_hours, charged_hours, free_hours, demand_hours, owed_hours, running_gpus, waiting_gpus]
+      properties:
+        name: {type: string}
+        parent: {type: string}
+        share: {type: number}
+        budget_hours: {type: number}
+        delivered_hours: {type: number}
+        charged_hours: {type: number}
+        free_hours: {type: number}
+        demand_hours: {type: number}
+        owed_hours: {type: number}
+        running_gpus: {type: integer}
+        waiting_gpus: {type: integer}
     Terms:
       type: object
       required: [deadlines, rent, work_undone, waiting, data, pauses, churn]
@@ -1005,6 +1070,29 @@ components:
         blocked: {type: array, items: {type: integer}}
         on_demand: {type: array, items: {type: integer}}
         spot: {type: array, items: {type: integer}}
+    UsageReport:
+      type: object
+      required: [total, teams, jobs, more]
+      properties:
+        total: {$ref: "#/components/schemas/UsageSum"}
+        teams: {type: array, items: {$ref: "#/components/schemas/UsageSum"}}
+        jobs: {type: array, items: {$ref: "#/components/schemas/JobUsage"}}
+        more: {type: integer}
+    UsageSum:
+      type: object
+      required: [runs, requested_hours, unlimited, allocated_hours, measured_hours, over_requested, idle, partly_running]
+      properties:
+        team: {type: string}
+        runs: {type: integer}
+        requested_hours: {type: number}
+        unlimited: {type: integer}
+        allocated_hours: {type: number}
+        measured_hours: {type: number}
+        used_hours: {type: number}
+        at_most: {type: boolean}
+        over_requested: {type: integer}
+        idle: {type: integer}
+        partly_running: {type: integer}
     Use:
       type: object
       required: [source, until, measured, busy]

@@ -75,7 +75,7 @@ func TestTheAnswersFitTheDescription(t *testing.T) {
 		succeeded[operation] = succeeded[operation] || status == http.StatusOK
 	}
 	const submit = `POST /api/v1/what-if {"submit": {"gpus": 8, "limit": "1h"}}`
-	for _, line := range []string{"GET /readyz", "GET /api/v1/plan", "GET /api/v1/timeline", "GET /api/v1/jobs/4711/why", submit} {
+	for _, line := range []string{"GET /readyz", "GET /api/v1/plan", "GET /api/v1/timeline", "GET /api/v1/jobs/4711/why", "GET /api/v1/teams", submit} {
 		expect(http.StatusServiceUnavailable, viewer, line)
 	}
 
@@ -90,6 +90,7 @@ func TestTheAnswersFitTheDescription(t *testing.T) {
 	for _, path := range []string{
 		"status", "plan", "plan?cycle=1", "snapshot", "summary", "timeline", "timeline?cycle=1", "score", "cycles", "jobs/4711/why",
 		"jobs/west%2Fdoomed/why", "advice?show=all", "advice/1", "journal?limit=5", "report", "report.csv?days=1", "openapi.yaml",
+		"teams", "usage?show=all",
 	} {
 		expect(http.StatusOK, viewer, "GET /api/v1/"+path)
 	}
@@ -102,6 +103,7 @@ func TestTheAnswersFitTheDescription(t *testing.T) {
 	for status, lines := range map[int][]string{
 		http.StatusBadRequest: {
 			"GET /api/v1/plan?cycle=x", "GET /api/v1/journal?limit=0", "GET /api/v1/advice?show=some", "GET /api/v1/report?days=99",
+			"GET /api/v1/usage?show=some",
 			"POST /api/v1/what-if {}", "POST /api/v1/what-if", `POST /api/v1/what-if {"sumbit": 1}`, `POST /api/v1/what-if {"add_racks": {"none": 1}}`,
 		},
 		http.StatusNotFound:              {"GET /api/v1/score?cycle=99", "GET /api/v1/jobs/none/why", "GET /api/v1/advice/x", "POST /api/v1/advice/99/approve"},

@@ -18,7 +18,7 @@ var files embed.FS
 // pages gives, by path, the module in assets/pages that draws it.
 var pages = map[string]string{
 	"/": "plan", "/fleet": "fleet", "/jobs/*": "job", "/what-if": "what-if", "/score": "score",
-	"/advice": "advice", "/journal": "journal", "/report": "report",
+	"/advice": "advice", "/journal": "journal", "/report": "report", "/teams": "teams", "/usage": "usage",
 }
 
 func (s *Server) routes() chi.Router {
@@ -57,6 +57,8 @@ func (s *Server) routes() chi.Router {
 	r.Get("/api/v1/score", s.api(anyone, s.score))
 	r.Get("/api/v1/cycles", s.api(anyone, s.cycles))
 	r.Get("/api/v1/report", s.api(anyone, s.reportJSON))
+	r.Get("/api/v1/teams", s.api(anyone, s.teams))
+	r.Get("/api/v1/usage", s.api(anyone, s.usage))
 	r.Get("/api/v1/jobs/{id}/why", s.api(anyone, s.why))
 	r.Post("/api/v1/what-if", s.api(anyone, s.whatIf))
 	r.Get("/api/v1/snapshot", s.api(allTeams, s.snapshot))

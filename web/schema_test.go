@@ -100,6 +100,7 @@ func TestTheSchemasAreThoseOfTheGoTypes(t *testing.T) {
 	for _, document := range []any{
 		overview{}, failure{}, notice{}, model.Plan{}, model.Snapshot{}, view.Timeline{}, view.Score{}, shadow.Daily{},
 		planner.Summary{}, planner.Explanation{}, planner.Question{}, planner.Answer{}, planner.Advice{}, planner.Write{},
+		planner.Shares{}, shadow.UsageReport{},
 	} {
 		c.add(reflect.TypeOf(document))
 	}

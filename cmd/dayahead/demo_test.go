@@ -46,7 +46,10 @@ func TestAdviceCanBeApprovedInTheDemo(t *testing.T) {
 	}
 	assert.Equal(t, planner.AdviceApplied, open[0].State, open[0].Detail)
 
-	assert.Regexp(t, `DAY +CYCLES.*\n2026-03-03 +\d`, u.succeeds("report --server "+url))
+	printed := u.succeeds("report --server " + url)
+	assert.Regexp(t, `DAY +CYCLES.*\n2026-03-03 +\d`, printed)
+	assert.Regexp(t, `(?s)TEAM +DELIVERED.*No budgets are set.*TEAM +RUNS +REQUESTED.*\nall +\d+ [^\n]* unknown `, printed)
+	u.fails("report --jobs 0", "give 1 to 1000")
 	assert.Regexp(t, `^date,cycles,.*\n2026-03-03,`, u.succeeds("report --csv --server "+url))
 	u.fails("report --days 0", "give 1 to 31")
 	p.stop(os.Interrupt)

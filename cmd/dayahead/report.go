@@ -10,38 +10,63 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"dayahead/planner"
 	"dayahead/shadow"
 )
 
+type liveReport struct {
+	shadow.Daily
+	Shares *planner.Shares    `json:"shares,omitzero"`
+	Usage  shadow.UsageReport `json:"usage"`
+}
+
+func (r *liveReport) print(w *strings.Builder) {
+	if printDaily(w, r.Daily); r.Shares != nil {
+		printShares(w, r.Shares)
+	}
+	printUsage(w, r.Usage)
+}
+
 func newReport() *cobra.Command {
-	var days int
+	var days, jobs int
 	var asCSV bool
 	cmd := &cobra.Command{
 		Use:   "report",
-		Short: "Hold the running sidecar's plans against the scheduler, day by day",
+		Short: "Report on the plans against the scheduler, the teams' shares and the use of GPUs",
 		Args:  exactly(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if days < 1 || days > shadow.ReportedDays {
 				return fmt.Errorf("--days is %d; give 1 to %d", days, shadow.ReportedDays)
+			}
+			if jobs < 1 || jobs > 1000 {
+				return fmt.Errorf("--jobs is %d; give 1 to 1000", jobs)
 			}
 			if asCSV && wantsJSON(cmd) {
 				return errors.New("--csv and --json: give one of them")
 			}
 			ctx, cancel := context.WithTimeout(cmd.Context(), 2*askTimeout)
 			defer cancel()
-			var daily shadow.Daily
-			if err := askSidecar(ctx, cmd, "report?days="+strconv.Itoa(days), nil, &daily); err != nil {
+			var r liveReport
+			if err := askSidecar(ctx, cmd, "report?days="+strconv.Itoa(days), nil, &r.Daily); err != nil {
 				return err
 			}
 			if asCSV {
-				return daily.WriteCSV(cmd.OutOrStdout())
+				return r.WriteCSV(cmd.OutOrStdout())
 			}
-			return printResult(cmd, daily, func(w *strings.Builder) { printDaily(w, daily) })
+			if err := askSidecar(ctx, cmd, fmt.Sprintf("usage?days=%d&limit=%d", days, jobs), nil, &r.Usage); err != nil {
+				return err
+			}
+			// There are none before the first plan.
+			if err := askSidecar(ctx, cmd, "teams", nil, &r.Shares); err != nil {
+				warn(cmd, "the teams' shares are left out: "+err.Error())
+			}
+			return printResult(cmd, r, r.print)
 		},
 	}
 	addSidecarFlags(cmd)
 	cmd.Flags().IntVar(&days, "days", 14, "report the last `N` days")
-	cmd.Flags().BoolVar(&asCSV, "csv", false, "print the result as CSV")
+	cmd.Flags().IntVar(&jobs, "jobs", 20, "list the findings of the `N` largest runs that have some")
+	cmd.Flags().BoolVar(&asCSV, "csv", false, "print the table of days as CSV")
 	return cmd
 }
 

@@ -51,6 +51,7 @@ func printExplanation(w *strings.Builder, x *planner.Explanation) {
 		add("Starts", "past the plan's horizon")
 	}
 	add("Starts", rangeText(x.Start))
+	add("Then pauses", dayAndTime(x.Plan.Stop))
 	add("Ends", rangeText(x.End))
 	add("Pool", x.Plan.Pool)
 	if x.Plan.Late {
@@ -60,6 +61,7 @@ func printExplanation(w *strings.Builder, x *planner.Explanation) {
 	}
 	add("Scheduler expects", dayAndTime(x.SchedulerStart))
 	add("Reason", x.Reason)
+	add("Budget", x.Share)
 	if x.Caused != "" {
 		add("Dayahead's doing", x.Caused)
 	} else if x.State == "waiting" && x.Reason != "" {
@@ -68,7 +70,7 @@ func printExplanation(w *strings.Builder, x *planner.Explanation) {
 	for _, h := range x.Help {
 		add("Would help", fmt.Sprintf("%s: it could start %s in %s", h.Change, dayAndTime(h.Outcome.Start), h.Outcome.Pool))
 	}
-	printTable(w, rows)
+	printTable(w, append(rows, usageRows(x.Usage)...))
 	if len(x.Alternatives) == 0 {
 		return
 	}

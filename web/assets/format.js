@@ -12,6 +12,12 @@ export const clock = { now: Date.now() };
 /** @param {number} n */
 export const whole = (n) => wholeFormat.format(Math.round(n) || 0);
 
+/**
+ * Writes GPU-hours, with a decimal where that tells something.
+ * @param {number} n
+ */
+export const hours = (n) => (n > 0 && n < 10 ? n.toFixed(1) : whole(n));
+
 /** @param {number} amount */
 export const money = (amount) => `${Math.round(amount) < 0 ? "−" : ""}€${whole(Math.abs(amount))}`;
 
@@ -59,10 +65,10 @@ export function time(at) {
  */
 export function span(milliseconds) {
   const minutes = Math.round(Math.abs(milliseconds) / MINUTE);
-  const hours = Math.floor(minutes / 60);
-  if (hours >= 72) return `${Math.floor(hours / 24)} days`;
-  if (hours === 0) return `${minutes} min`;
-  return minutes % 60 ? `${hours} h ${minutes % 60} min` : `${hours} h`;
+  const full = Math.floor(minutes / 60);
+  if (full >= 72) return `${Math.floor(full / 24)} days`;
+  if (full === 0) return `${minutes} min`;
+  return minutes % 60 ? `${full} h ${minutes % 60} min` : `${full} h`;
 }
 
 /**

@@ -12,7 +12,7 @@ const tabs = {
   running: ["Running", (job) => job.running],
   differs: ["Unlike the scheduler", (job) => job.differs],
   late: ["Late", (job) => job.late],
-  paused: ["Paused", (job) => job.pause],
+  paused: ["Paused", (job) => job.pause || job.stop],
   rented: ["Rented", (job) => job.rented],
   deferred: ["Deferred", isDeferred],
   all: ["All", () => true],
@@ -25,7 +25,8 @@ function rowOf(job) {
   return [
     [jobLink(job.id), small(job.name)], [job.team, small(job.class)], whole(job.gpus),
     [start, small(job.pause ? job.planned && `resumes ${time(job.planned.start)}` : job.expected && `scheduler: ${time(job.expected.start)}`)],
-    time(run?.end), job.late ? el("b", { class: "bad" }, `▲ ${time(job.deadline)}`) : time(job.deadline), run?.pool, job.reason,
+    job.stop ? ["not planned", small(`pauses ${time(job.stop)}`)] : time(run?.end),
+    job.late ? el("b", { class: "bad" }, `▲ ${time(job.deadline)}`) : time(job.deadline), run?.pool, job.reason,
   ];
 }
 

@@ -1,6 +1,7 @@
 import { get } from "../api.js";
 import { card, el, figure, figures, fill, heading, note, table } from "../dom.js";
-import { capital, count, percent, signed, time } from "../format.js";
+import { capital, count, hours, percent, signed, time } from "../format.js";
+import { findingNames, heldOf, limitOf, memoryOf, usedOf } from "../use.js";
 
 /**
  * @param {string} label
@@ -20,6 +21,15 @@ function whyCard(job) {
     el("p", { class: "lead", id: "reason" }, `${capital(job.reason || "it is due to start now")}.`),
     note(job.caused ? `${capital(job.caused)}.` : "No action of Dayahead's holds it back."));
 }
+
+/** @param {api.JobUsage} usage */
+const usageCard = ({ requested, allocated, used, findings }) => card("Requested, allocated and used",
+  figures(
+    figure("Requested", count(requested.gpus, "GPU"), limitOf(requested)),
+    allocated && figure("Allocated", count(allocated.gpus, "GPU"), heldOf(allocated)),
+    allocated && figure("Used", usedOf(used), used
+      ? [`of ${hours(used.measured)} GPU-hours measured up to ${time(used.until)}`, memoryOf(used)].filter(Boolean).join("; ") : "nothing has measured its GPUs")),
+  ...findings.map((f) => el("p", {}, el("b", { class: "bad" }, `${findingNames[f.kind]}. `), `${capital(f.text)}.`)));
 
 /** @param {api.Help[]} help */
 const helpCard = (help) => card("What would help", help.length === 0
@@ -66,10 +76,12 @@ export default function jobPage(main) {
         plan && figures(
           job.state === "waiting" && (shadow || job.scheduler_start) && figure("The scheduler expects", time(job.scheduler_start) || "No estimate", "its own estimate of the start"),
           rangeFigure(plan.pause ? "Resumes" : "Planned start", job.start, runsOn ? "Running" : "Past the horizon"),
-          rangeFigure("Expected end", job.end, "Past the horizon"),
+          plan.stop ? figure("Then pauses", time(plan.stop), "the rest of its work comes later") : rangeFigure("Expected end", job.end, "Past the horizon"),
           plan.pool && figure("Pool", plan.pool, `site ${plan.site}`),
           job.deadline && figure("Deadline", time(job.deadline), plan.late ? "▲ it is planned to miss it" : "it is planned to meet it", plan.late ? "bad" : undefined)),
         record, whyCard(job),
+        job.share && card("Its team's budget", el("p", { id: "share" }, `${capital(job.share)}. `, el("a", { href: "/teams" }, "All teams"))),
+        job.usage && usageCard(job.usage),
         job.state === "waiting" && helpCard(job.help),
         job.alternatives.length > 0 && alternativesCard(job.alternatives));
       addRecord().catch(() => fill(record));

@@ -210,7 +210,8 @@ export class Chart {
 /** @param {Shape} shape */
 function describe({ job, block, kind, from, until }) {
   if (!job) return [block?.reason ?? "Blocked", `${time(from)} to ${time(until)}`];
-  const verb = { running: "Runs until", planned: `Starts ${time(from)}, ends`, reservation: `Reserved for it from ${time(from)} to`, block: "" }[kind];
+  const ends = job.stop ? `pauses at ${time(job.stop)}, and lets go at` : "ends";
+  const verb = { running: "Runs until", planned: `Starts ${time(from)}, ${ends}`, reservation: `Reserved for it from ${time(from)} to`, block: "" }[kind];
   return [
     job.id || "Another team's job", [job.name, job.team, job.class, count(job.gpus, "GPU")].filter(Boolean).join(" · "), `${verb} ${time(until)}`,
     job.pause && `Pauses at ${time(job.pause)}`, job.copy && `${whole(job.copy.gb)} GB are copied first`,

@@ -116,9 +116,10 @@ function drawMarks(pen, shape, job, [, y, , height], { axis, palette, pointed, f
   /** @param {string} at */
   const x = (at) => xOf(axis, Date.parse(at));
   pen.fillStyle = palette.text;
-  if (shape.kind === "running" && job.pause) {
-    for (const offset of height >= 2 || roomy ? [-3, 1] : []) pen.fillRect(x(job.pause) + offset, middle - 4, 2, 8);
-    return;
+  const pause = shape.kind === "running" ? job.pause : job.stop;
+  if (pause) {
+    for (const offset of height >= 2 || roomy ? [-3, 1] : []) pen.fillRect(x(pause) + offset, middle - 4, 2, 8);
+    if (shape.kind === "running") return;
   }
   if (shape.kind === "planned" && job.copy && roomy) {
     for (let dot = Math.max(GUTTER, x(job.copy.from)); dot < Math.min(axis.width, x(job.copy.until)); dot += 4) pen.fillRect(dot, middle - 1, 2, 2);

@@ -44,7 +44,7 @@ func NewSummary(c *planner.Cycle, t *Timeline) Summary {
 		count(&s.Deferred, j.Deferred())
 		count(&s.Deadlines, !j.Deadline.IsZero())
 		count(&s.Late, j.Late)
-		count(&s.Paused, !j.Pause.IsZero())
+		count(&s.Paused, !j.Pause.IsZero() || !j.Stop.IsZero())
 		count(&s.Rented, j.Rented)
 	}
 	return s

@@ -59,6 +59,8 @@ type Job struct {
 	// Planned is the next run, and Expected the scheduler's estimate of it.
 	Planned  *Run `json:"planned,omitzero"`
 	Expected *Run `json:"expected,omitzero"`
+	// Stop is when the planned run is paused in its turn. That run then ends with its checkpoint, and the job at no planned time.
+	Stop time.Time `json:"stop,omitzero"`
 	// Differs says that the plan treats the job otherwise than the scheduler would.
 	Differs     bool               `json:"differs,omitzero"`
 	Copy        *Copy              `json:"copy,omitzero"`
@@ -84,9 +86,9 @@ type Copy struct {
 // Deferred reports whether the job needs a start, and has none inside the horizon.
 func (j *Job) Deferred() bool { return j.Planned == nil && (j.Running == nil || !j.Pause.IsZero()) }
 
-// last returns the run in which the job ends, or nil if it is deferred.
+// last returns the run in which the job ends, or nil if the plan has none.
 func (j *Job) last() *Run {
-	if j.Deferred() {
+	if j.Deferred() || !j.Stop.IsZero() {
 		return nil
 	}
 	return cmp.Or(j.Planned, j.Running)
@@ -143,7 +145,7 @@ func (t *Timeline) For(sees func(team string) bool) *Timeline {
 	limited.Jobs = slices.Clone(t.Jobs)
 	for i, j := range t.Jobs {
 		if !sees(j.Team) {
-			limited.Jobs[i] = Job{Class: j.Class, GPUs: j.GPUs, Running: j.Running, Pause: j.Pause, Freed: j.Freed, Planned: j.Planned, Expected: j.Expected}
+			limited.Jobs[i] = Job{Class: j.Class, GPUs: j.GPUs, Running: j.Running, Pause: j.Pause, Freed: j.Freed, Planned: j.Planned, Expected: j.Expected, Stop: j.Stop}
 		}
 	}
 	limited.LeftAlone = slices.DeleteFunc(slices.Clone(t.LeftAlone), func(l model.LeftAlone) bool { return l.Kind == "job" })
@@ -160,11 +162,12 @@ func (f *fleet) job(job *model.Job, e model.Entry) Job {
 		ID: job.ID, Name: job.Name, User: job.User, Team: job.Team, Class: job.Class, GPUs: job.GPUs(),
 		Submitted: job.Submitted, Deadline: job.Deadline, Reason: e.Reason, Pause: e.Pause,
 	}
+	checkpoint := f.wholeSlots(f.Policy.Pause.Checkpoint.Hours())
 	if job.Running != nil {
 		j.Running = f.run(job, job.Running.Pool, job.Running.Nodes, f.Now)
 		j.Freed = j.Running.End
 		if !e.Pause.IsZero() {
-			j.Freed = e.Pause.Add(f.wholeSlots(f.Policy.Pause.Checkpoint.Hours()))
+			j.Freed = e.Pause.Add(checkpoint)
 		}
 	}
 	if !e.Start.IsZero() {
@@ -173,9 +176,13 @@ func (f *fleet) job(job *model.Job, e model.Entry) Job {
 		j.Copy = f.copyFor(job, &j)
 	}
 	end := f.Now.Add(time.Duration(f.Policy.Horizon) + f.wholeSlots(job.Work.Hours()))
-	if last := j.last(); last != nil {
-		end, j.Rented = last.End, f.pools[last.Pool].Rent != nil
+	if j.Planned != nil && !e.Stop.IsZero() {
+		j.Stop, j.Planned.End, end = e.Stop, e.Stop.Add(checkpoint), end.Add(-e.Stop.Sub(e.Start))
 	}
+	if last := j.last(); last != nil {
+		end = last.End
+	}
+	j.Rented = !j.Deferred() && f.pools[cmp.Or(j.Planned, j.Running).Pool].Rent != nil
 	j.Late = !job.Deadline.IsZero() && end.After(job.Deadline)
 	return j
 }

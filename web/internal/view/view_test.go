@@ -92,3 +92,16 @@ func TestTheScoreSaysWhatChangedAndWhy(t *testing.T) {
 	assert.Equal(t, []string{"slips", "later", "b is down"}, []string{score.Changes[0].ID, score.Changes[0].Kind, score.Changes[0].Reason})
 	assert.Equal(t, []Price{{Pool: "own", Hourly: []float64{1, 2, 0, 0, 0, 0}, RackGPUs: 16, RackWorth: 48}}, score.Prices)
 }
+
+func TestARunThatIsStoppedLetsGoAfterItsCheckpoint(t *testing.T) {
+	d := newDay()
+	d.waiting("filler", 20).Deadline = hours(10)
+	d.starts("filler", 1, "own", "a").Stop = hours(3)
+	timeline := NewTimeline(&d.Cycle)
+	job := timeline.Jobs[0]
+	assert.Equal(t, []int{0, 8, 8, 8, 0, 0}, timeline.Plan.Own)
+	assert.Equal(t, []time.Time{hours(3), hours(4)}, []time.Time{job.Stop, job.Planned.End})
+	assert.True(t, job.Late, "the end of that run is not the job's")
+	assert.False(t, job.Deferred())
+	assert.Equal(t, 1, NewSummary(&d.Cycle, timeline).Paused)
+}

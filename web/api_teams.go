@@ -1,0 +1,48 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"dayahead/planner"
+	"dayahead/shadow"
+	"dayahead/web/internal/access"
+)
+
+// teams gives a limited reader the fleet's figures, and of the tree only their own teams.
+func (s *Server) teams(r *http.Request, reader access.Reader) (any, error) {
+	shares, err := s.Planner.Teams(r.Context())
+	if errors.Is(err, planner.ErrNoCycle) {
+		return nil, errNoPlan
+	}
+	if err != nil || !reader.Limited {
+		return shares, err
+	}
+	limited := *shares
+	limited.Teams = slices.DeleteFunc(slices.Clone(shares.Teams), func(team planner.TeamShare) bool { return !reader.Sees(team.Name) })
+	for i, team := range limited.Teams {
+		if !reader.Sees(team.Parent) {
+			limited.Teams[i].Parent = ""
+		}
+	}
+	return limited, nil
+}
+
+func (s *Server) usage(r *http.Request, reader access.Reader) (any, error) {
+	days, err := numberIn(r, "days", 14, shadow.ReportedDays)
+	if err != nil {
+		return nil, err
+	}
+	limit, err := numberIn(r, "limit", 100, 1000)
+	if err != nil {
+		return nil, err
+	}
+	show, only := r.URL.Query().Get("show"), r.URL.Query().Get("team")
+	if show != "" && show != "findings" && show != "all" {
+		return nil, refusal{http.StatusBadRequest, fmt.Sprintf("show is %q; give findings or all", show)}
+	}
+	sees := func(team string) bool { return reader.Sees(team) && (only == "" || team == only) }
+	return s.report.Usage(r.Context(), s.Now(), shadow.UsageQuery{Days: int(days), Sees: sees, All: show == "all", Limit: int(limit)})
+}
