@@ -14,7 +14,8 @@ import (
 // the snapshot goes without, and the warning says why.
 func (m *Maker) book(s *model.Snapshot, drafts []*draft) (warnings []string) {
 	sharing := &m.config.Sharing
-	if !sharing.has(sharing.BookGangs) && !sharing.has(sharing.Pack) && !sharing.has(sharing.FastLane) {
+	maintenance := slices.ContainsFunc(s.Blocks, func(b model.Block) bool { return b.Kills })
+	if !maintenance && !sharing.has(sharing.BookGangs) && !sharing.has(sharing.Pack) && !sharing.has(sharing.FastLane) {
 		return nil
 	}
 	err := survive(func() error {
@@ -26,6 +27,7 @@ func (m *Maker) book(s *model.Snapshot, drafts []*draft) (warnings []string) {
 		if err != nil {
 			return err
 		}
+		board.Maintenance()
 		if sharing.has(sharing.FastLane) {
 			board.Headroom(m.lane())
 		}
@@ -34,7 +36,8 @@ func (m *Maker) book(s *model.Snapshot, drafts []*draft) (warnings []string) {
 			board.Fill()
 		}
 		if sharing.has(sharing.Pack) {
-			board.Pack(sharing.WholeNodeValue)
+			pause := m.config.Policy.Pause
+			board.Pack(booking.Prices{Node: sharing.WholeNodeValue, Pause: pause.Cost, PausedGPU: pause.CostPerGPU + m.config.PauseThresholdPerGPU})
 		}
 		if slices.ContainsFunc(s.Jobs, func(job model.Job) bool { return job.Booked != nil }) {
 			_, err = model.NewProblem(*s)
@@ -52,6 +55,9 @@ func (m *Maker) book(s *model.Snapshot, drafts []*draft) (warnings []string) {
 
 func (d *draft) forBooking() booking.Job {
 	job := booking.Job{Pausable: d.mayPause(), Weight: cmp.Or(d.turnWeight, *d.job.Weight)}
+	if at, paused := d.maker.pauses.of(d.observed); paused {
+		job.Paused = at
+	}
 	if before := d.maker.booked[d.job.ID]; before != nil && before.Submitted.Equal(d.job.Submitted) {
 		job.Before = before.Booked
 	}

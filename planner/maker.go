@@ -88,7 +88,6 @@ func newMaker(config Config, now time.Time, names []string, states []model.State
 	m.fleet = model.Snapshot{
 		Version: model.Version, Now: m.slotStart(now), Policy: config.Policy, GPUTypes: map[string]model.GPUType{},
 	}
-	m.fleet.Policy.Pause.CostPerGPU += config.PauseThresholdPerGPU
 	for i := range states {
 		if err := m.addCluster(&states[i], prefix(states[i].Cluster, len(names))); err != nil {
 			m.leftOut = append(m.leftOut, model.LeftAlone{Kind: "cluster", ID: states[i].Cluster, Reason: err.Error()})
@@ -97,8 +96,9 @@ func newMaker(config Config, now time.Time, names []string, states []model.State
 	m.warnOfUnusedKeys()
 	var warnings []string
 	m.given, warnings = m.givenShares()
-	// Under budgets a small job must make way too, and its lead over a waiting one is the threshold.
+	// Under budgets the threshold for a pause is the lead that a running job has over a waiting one.
 	if m.warnings = append(m.warnings, warnings...); len(m.given) == 0 {
+		m.fleet.Policy.Pause.CostPerGPU += config.PauseThresholdPerGPU
 		m.fleet.Policy.Pause.Cost += config.PauseThreshold
 	}
 	if m.problem, err = model.NewProblem(m.fleet); err != nil {

@@ -69,7 +69,7 @@ func (m *Maker) setTurns(drafts []*draft) map[string]model.Team {
 	gpus, turn := max(1, m.ownGPUs()), m.config.Sharing.turn()
 	drafts = slices.Clone(drafts)
 	for _, d := range drafts {
-		d.claim = budget.Claim{Team: tree.Of(d.observed.Account), GPUs: float64(d.job.GPUs()), Hours: d.hoursOf(turn), Charge: d.settledCharge()}
+		d.claim = budget.Claim{Team: tree.Of(d.observed.Account), GPUs: float64(d.job.GPUs()), Hours: d.hoursOf(turn), Running: d.job.Running != nil, Charge: d.settledCharge()}
 		d.precedence = d.precedenceIn(turn)
 	}
 	slices.SortStableFunc(drafts, teamOrder)
@@ -205,22 +205,22 @@ func (d *draft) keepDeadlineTo(urgent map[*budget.Team]float64, share float64) {
 }
 
 const (
-	// Charged work weighs from 1 down to leastCharged, and free work from mostFree down to a quarter of that.
-	leastCharged, mostFree = 0.4, 0.25
+	// Charged work weighs from 1 down to leastCharged, and free work from mostFree down to a tenth of that.
+	leastCharged, mostFree = 0.35, 0.22
 	// A waiting job weighs less than it would running, so that a small lead does not swap two jobs.
-	waitingShare = 0.75
+	waitingShare = 0.8
 )
 
-// weighTurn halves a job's weight with each fleetful of GPUs that is ahead of it. Its class does not count.
+// weighTurn lowers a job's weight with the GPUs that are ahead of it, by most of its range for a fleetful. Its class does not count.
 func (d *draft) weighTurn(fleet float64) {
 	job, classes := &d.job, d.maker.config.Policy.Classes
 	if job.Weight != nil && *job.Weight == 0 {
 		return // Nothing is known or can be done about it.
 	}
-	weight := math.Exp2(-d.claim.Ahead / fleet)
+	weight := math.Exp2(-2 * d.claim.Ahead / fleet)
 	switch {
 	case job.Charge == model.Free:
-		weight = mostFree * (0.25 + 0.75*weight)
+		weight = mostFree * (0.1 + 0.9*weight)
 	case job.Running != nil && d.isLarge():
 		weight = 1 // It would be booked again at once.
 	default:

@@ -13,8 +13,10 @@ const BudgetsName = "budgets"
 
 const (
 	budgetsGPUs, budgetsWarmUpDays, usersPerTeam = 1024, 3, 10
-	// Outside the lulls so many times the fleet's GPU-hours are asked for, and in them so many.
-	busyDemand, lullDemand = 2.5, 0.5
+	// In four weeks so many times the fleet's GPU-hours are asked for, and in the lull among them so many.
+	meanDemand, lullDemand     = 2.5, 0.4
+	lullFrom, lullDays, season = 10, 7, 28
+	busyDemand                 = (meanDemand*season - lullDemand*lullDays) / (season - lullDays)
 	// Two teams submit the very same jobs, but one marks them all urgent.
 	gamingTeam, honestTwin = "urgent", "patient"
 	// largestGPUs is half the fleet.
@@ -56,7 +58,7 @@ type budgetTeam struct {
 }
 
 // Budgets returns a fictional fleet of 1,024 GPUs that 150 users in 15 teams share, for so many days after a
-// warm-up. Four days in each fortnight are a lull. More days only add jobs.
+// warm-up. One week in four is a lull. More days only add jobs.
 //
 // Far more is asked for than can run, so owners withdraw the jobs that wait too long.
 func Budgets(days int, seed uint64) *Scenario {
@@ -91,7 +93,7 @@ func Budgets(days int, seed uint64) *Scenario {
 func demandOn(day int, teams []demander) []float64 {
 	const lightly, idly, largest = 0.6, 0.2, 0.45
 	left, rest := busyDemand, 0.0
-	if (day-budgetsWarmUpDays+14)%14 >= 8 && (day-budgetsWarmUpDays+14)%14 < 12 {
+	if at := (day - budgetsWarmUpDays) % season; at >= lullFrom && at < lullFrom+lullDays {
 		left = lullDemand
 	}
 	times := make([]float64, len(teams))
@@ -104,7 +106,7 @@ func demandOn(day int, teams []demander) []float64 {
 		case team.temper == seasonal && (day/7+i)%2 == 0:
 			times[i] = idly
 		case team.temper == squatting:
-			times[i] = busyDemand
+			times[i] = meanDemand
 		default:
 			rest += team.share
 		}

@@ -28,9 +28,9 @@ type habit struct {
 
 var (
 	habits = []habit{
-		{name: "experiment", share: 0.12, sizes: []int{1, 1, 2, 2, 4, 4, 8, 8}, hours: 3, spread: 0.8, checkpoint: 0.7, patience: 24},
-		{name: "sweep", share: 0.05, sizes: []int{1, 2, 2, 4}, hours: 36, spread: 0.4, checkpoint: 1, patience: 24},
-		{name: "training", share: 0.71, sizes: []int{8, 8, 16, 16, 16, 32, 32, 32, 64, 64}, hours: 9, spread: 0.6, checkpoint: 0.9, patience: 24},
+		{name: "experiment", share: 0.08, sizes: []int{1, 1, 2, 2, 4, 4, 8, 8}, hours: 3, spread: 0.8, checkpoint: 0.7, patience: 24},
+		{name: "sweep", share: 0.04, sizes: []int{1, 2, 2, 4}, hours: 36, spread: 0.4, checkpoint: 1, patience: 24},
+		{name: "training", share: 0.76, sizes: []int{8, 8, 16, 16, 16, 32, 32, 32, 64, 64}, hours: 9, spread: 0.6, checkpoint: 0.9, patience: 24},
 		{name: "week", share: 0.12, sizes: []int{8, 16, 16, 32, 64}, hours: 168, spread: 0.05, checkpoint: 1, patience: 48},
 	}
 	// A light team has no runs of a week, one of which would be more than its share.

@@ -57,19 +57,7 @@ func printLadder(w *strings.Builder, l *shadow.Ladder) {
 	number("Runs lost", func(r *shadow.Rung) float64 { return float64(r.Lost) })
 	number("Data moved, GB", func(r *shadow.Rung) float64 { return r.DataMovedGB })
 	number("Plan changes", func(r *shadow.Rung) float64 { return float64(r.PlanChanges) })
-	if first.Fairness != nil {
-		row("Owed hours delivered", func(r *shadow.Rung) string { return shadow.Percent(r.OwedDelivered) })
-		row("Occupancy, over supply", func(r *shadow.Rung) string { return shadow.Percent(r.Occupancy) })
-		row("  useful", func(r *shadow.Rung) string { return shadow.Percent(r.Useful) })
-		row("Fragmentation in lulls", func(r *shadow.Rung) string { return shadow.Percent(r.Fragmentation) })
-		row("Debug wait, p90", func(r *shadow.Rung) string { return fmt.Sprintf("%.0f s", r.DebugWaitP90Seconds) })
-		row("Half-fleet wait, longest", func(r *shadow.Rung) string { return fmt.Sprintf("%.1f h", r.LargestWaitHours) })
-		row("Hours gained by gaming", func(r *shadow.Rung) string { return fmt.Sprintf("%+.1f%%", 100*r.GamingGain) })
-		number("Paused inside min runtime", func(r *shadow.Rung) float64 { return float64(r.PausedInsideMinRuntime) })
-		number("  and while running free", func(r *shadow.Rung) float64 { return float64(r.FreePausedEarly) })
-		number("Jobs withdrawn", func(r *shadow.Rung) float64 { return float64(r.Withdrawn) })
-	}
-	printTable(w, rows)
+	printTable(w, append(rows, l.FairnessTable()...))
 
 	// Every policy has the same jobs, and so the same sizes.
 	rows = [][]string{{"Wait by GPUs", "jobs", "policy", "mean", "p50", "p90", "p95"}}

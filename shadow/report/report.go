@@ -38,6 +38,7 @@ type page struct {
 	Verdict   string
 	Headlines []bars
 	Totals    []row
+	Fairness  []row
 	Terms     []row
 	ByDay     []lineChart
 	Waits     []bars
@@ -49,6 +50,12 @@ func Write(w io.Writer, l *shadow.Ladder) error {
 	p := page{
 		Ladder: l, First: &l.Policies[0], Days: fmt.Sprintf("%.1f", l.Until.Sub(l.From).Hours()/24),
 		Verdict: verdict(l), Totals: rows(l, totals), Terms: rows(l, terms), Waits: waitBars(l), Teams: newTeams(l),
+	}
+	for _, cells := range l.FairnessTable() {
+		p.Fairness = append(p.Fairness, row{Name: cells[0], Cells: cells[1:]})
+	}
+	if top := l.Policies[len(l.Policies)-1]; top.Fairness != nil {
+		p.Verdict = fmt.Sprintf("%s delivers %s of the owed hours, at %s occupancy.", top.Name, shadow.Percent(top.OwedDelivered), shadow.Percent(top.Occupancy))
 	}
 	// Waits take the place of the figures that have nothing to say.
 	headlines := []measure{onTime, busy, rent, cost}

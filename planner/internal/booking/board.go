@@ -23,6 +23,8 @@ type Job struct {
 	Pausable bool
 	// Weight is its claim, whatever its class.
 	Weight float64
+	// Paused is when it was signalled, if it has not run since.
+	Paused time.Time
 	// Before is its booking in the last snapshot, or nil.
 	Before *model.Booking
 }
@@ -66,6 +68,8 @@ type node struct {
 	booked   []span
 	promised int
 	headroom bool
+	// down is the first slot of a block that kills.
+	down int
 }
 
 type span struct {
@@ -109,7 +113,7 @@ func (b *Board) addPool(from *model.Pool) {
 	p := &pool{Pool: from, speed: b.snapshot.GPUTypes[from.GPUType].Speed}
 	for r, rack := range from.Racks {
 		for _, name := range rack.Nodes {
-			b.nodes[name] = &node{name: name, pool: p, rack: r}
+			b.nodes[name] = &node{name: name, pool: p, rack: r, down: never}
 			p.nodes = append(p.nodes, b.nodes[name])
 		}
 	}
@@ -122,7 +126,9 @@ func (b *Board) addBlock(block model.Block) {
 	for _, name := range block.Nodes {
 		if n := b.nodes[name]; n != nil && s.from < s.until {
 			s.gpus = cmp.Or(block.GPUs, n.pool.GPUsPerNode)
-			n.blocks = append(n.blocks, s)
+			if n.blocks = append(n.blocks, s); block.Kills {
+				n.down = min(n.down, s.from)
+			}
 		}
 	}
 }

@@ -16,20 +16,26 @@ const (
 	moving    = "it moves to node "
 )
 
+// Prices are what a move is weighed by.
+type Prices struct {
+	// Node is what a wholly free node is worth, for each GPU and hour.
+	Node float64
+	// Pause and PausedGPU are what a move costs, beside the work that is lost meanwhile.
+	Pause, PausedGPU float64
+}
+
 // packing is one call of Pack.
 type packing struct {
 	*Board
-	// value is for a GPU of a free node, and an hour.
-	value float64
+	Prices
 	// leaving and arrived mark the nodes that jobs move from and to.
 	leaving, arrived map[*node]bool
 	cleared          int
 }
 
-// Pack moves small jobs onto fuller nodes, where the nodes or racks that this frees are worth more than the
-// moves. A wholly free node is worth a value for each GPU and hour.
-func (b *Board) Pack(value float64) {
-	k := &packing{Board: b, value: value, leaving: map[*node]bool{}, arrived: map[*node]bool{}}
+// Pack moves small jobs onto fuller nodes, where the nodes or racks that this frees are worth more than the moves.
+func (b *Board) Pack(prices Prices) {
+	k := &packing{Board: b, Prices: prices, leaving: map[*node]bool{}, arrived: map[*node]bool{}}
 	k.followThrough()
 	for _, p := range b.pools {
 		// A gap that a waiting job fits is about to be filled.
@@ -50,7 +56,7 @@ func (k *packing) followThrough() {
 	for i := range k.jobs {
 		j := &k.jobs[i]
 		before := j.known.Before
-		if before == nil || !strings.HasPrefix(before.Reason, moving) || k.snapshot.Now.After(before.Start.Add(k.time(2*k.checkpoint+2).Sub(k.snapshot.Now))) {
+		if before == nil || !strings.HasPrefix(before.Reason, moving) || j.known.Paused.Before(k.time(-3*k.checkpoint-2)) {
 			continue
 		}
 		if n, start := k.nodes[before.Nodes[0]], k.slotAt(j.NotBefore); n != nil && k.mayStart(j, n.pool) && k.hasRoom(j, n, start) {
@@ -124,9 +130,9 @@ func (k *packing) clear(nodes []*node, gpus float64, what string) {
 		if to.holders != nil {
 			busy = min(busy, to.busyUntil())
 		}
-		cost += policy.Pause.Cost + float64(j.GPUs())*(policy.Pause.CostPerGPU+policy.Classes[j.Class].Value*pool.speed*k.hours(k.checkpoint+k.restart))
+		cost += k.Pause + float64(j.GPUs())*(k.PausedGPU+policy.Classes[j.Class].Value*pool.speed*k.hours(k.checkpoint+k.restart))
 	}
-	if len(targets) < len(jobs) || paused > k.pausesLeft || k.value*gpus*k.hours(min(stays, busy)-k.checkpoint) <= cost {
+	if len(targets) < len(jobs) || paused > k.pausesLeft || k.Node*gpus*k.hours(min(stays, busy)-k.checkpoint) <= cost {
 		for i, to := range targets {
 			to.promised -= jobs[i].TakesIn(pool.Name)
 		}

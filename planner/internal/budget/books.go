@@ -11,6 +11,9 @@ import (
 // bucketsPerWindow makes a week's buckets an hour wide.
 const bucketsPerWindow = 7 * 24
 
+// memory is for how many windows the teams' hours are kept.
+const memory = 4
+
 // Books record the use of own GPUs over a sliding window. They are stored as JSON. Amounts are GPU-hours,
 // and times seconds since 1970.
 type Books struct {
@@ -149,13 +152,15 @@ func (b *Books) count(a *Account, run *Run, until int64) {
 func (b *Books) Close(now time.Time, fleet Sample) {
 	b.sample(now.Unix(), fleet)
 	b.At, b.gap = now.Unix(), 0
-	for _, t := range [...]Tally{b.Charged, b.Free, b.Short, b.Fleet, b.Waits} {
+	for _, t := range [...]Tally{b.Short, b.Fleet, b.Waits} {
 		t.forget(b.At - b.window)
 	}
+	b.Charged.forget(b.At - memory*b.window)
+	b.Free.forget(b.At - memory*b.window)
 	maps.DeleteFunc(b.ShortOn, func(_ string, at int64) bool { return at <= b.At-b.window })
 }
 
-// Accounts lists those that have had GPUs in the window.
+// Accounts lists those that are remembered to have had GPUs.
 func (b *Books) Accounts() []string {
 	accounts := slices.AppendSeq(slices.Collect(maps.Keys(b.Charged)), maps.Keys(b.Free))
 	slices.Sort(accounts)
@@ -166,13 +171,15 @@ func (b *Books) Accounts() []string {
 type Use struct{ Charged, Free float64 }
 
 // Uses returns each team's.
-func (b *Books) Uses(t *Tree) map[*Team]Use {
+func (b *Books) Uses(t *Tree) map[*Team]Use { return b.usesSince(t, b.At-b.window) }
+
+func (b *Books) usesSince(t *Tree, since int64) map[*Team]Use {
 	uses := make(map[*Team]Use, len(t.All))
 	for _, team := range t.All {
 		if team.Teams != nil {
 			continue
 		}
-		charged, free := b.Charged.Since(team.Account, b.At-b.window), b.Free.Since(team.Account, b.At-b.window)
+		charged, free := b.Charged.Since(team.Account, since), b.Free.Since(team.Account, since)
 		for ; team != nil; team = team.Parent {
 			uses[team] = Use{uses[team].Charged + charged, uses[team].Free + free}
 		}

@@ -13,7 +13,8 @@ type Claim struct {
 	Team *Team
 	GPUs float64
 	// Hours is how much of the turn it would run for.
-	Hours float64
+	Hours   float64
+	Running bool
 	// Charge is set beforehand where it may no longer change, and otherwise by Rank.
 	Charge model.Charge
 	// Ahead is set by Rank: the GPUs of the claims with the same charge that come first.
@@ -21,6 +22,14 @@ type Claim struct {
 }
 
 func (c *Claim) amount() float64 { return c.GPUs * c.Hours }
+
+// lead is how many hours more than another a team must have had before a running job makes way.
+func (c *Claim) lead() float64 {
+	if c.Running {
+		return c.amount() / 2
+	}
+	return 0
+}
 
 // Budget returns a team's GPU-hours for one window, on a fleet of some size.
 func (b *Books) Budget(team *Team, gpus float64) float64 {
@@ -33,14 +42,14 @@ func (b *Books) Rank(t *Tree, claims []*Claim, gpus float64, turn time.Duration)
 		*Claim
 		served float64
 	}
-	uses, byTeam := b.Uses(t), map[*Team][]*Claim{}
+	uses, remembered, byTeam := b.Uses(t), b.usesSince(t, b.At-memory*b.window), map[*Team][]*Claim{}
 	for _, c := range claims {
 		byTeam[c.Team] = append(byTeam[c.Team], c)
 	}
 	var charged []place
 	line := line{free: map[*Team][]*Claim{}, served: map[*Team]float64{}, left: map[*Team]int{}}
 	for _, team := range t.All {
-		line.served[team] += uses[team].Charged + uses[team].Free
+		line.served[team] += remembered[team].Charged + remembered[team].Free
 		budget, spent := b.Budget(team, gpus), uses[team].Charged
 		// What leaves the window during the turn can be spent again in it.
 		charge(byTeam[team], budget-b.Charged.Since(team.Account, b.At-b.window+int64(turn/time.Second)), budget)
@@ -49,7 +58,7 @@ func (b *Books) Rank(t *Tree, claims []*Claim, gpus float64, turn time.Duration)
 				line.queue(c)
 				continue
 			}
-			charged, spent = append(charged, place{c, spent / max(budget, 1e-9)}), spent+c.amount()
+			charged, spent = append(charged, place{c, (spent - c.lead()) / max(budget, 1e-9)}), spent+c.amount()
 			line.serve(c)
 		}
 	}
@@ -86,7 +95,8 @@ func charge(claims []*Claim, left, budget float64) {
 }
 
 // line hands out free work down the tree: at each level to the team that has had least for its share.
-// So what a team leaves unused goes to its own department first.
+// So what a team leaves unused goes to its own department first. It looks back over several windows, so that
+// a team gets back after a quiet week what its budget could not keep for it.
 type line struct {
 	free map[*Team][]*Claim
 	// served and left are GPU-hours and claims, with those of the teams below.
@@ -107,26 +117,39 @@ func (l line) serve(c *Claim) {
 	}
 }
 
-func (l line) next(under *Team) *Claim {
-	var first *Team
+// first returns the team below another whose claim is next, or nil.
+func (l line) first(under *Team) (leaf *Team) {
 	least := 0.0
 	for _, team := range under.Teams {
 		if l.left[team] == 0 {
 			continue
 		}
+		next := team
+		if team.Teams != nil {
+			next = l.first(team)
+		}
 		// Teams without a share come last, and among themselves go by their hours.
-		if served := (l.served[team] + 1e-3) / (team.Share + 1e-12); first == nil || served < least {
-			first, least = team, served
+		served := l.served[team] - l.free[next][0].lead()
+		if team.Share == 0 {
+			served += 1e9
+		}
+		if served /= team.Share + 1e-12; leaf == nil || served < least {
+			leaf, least = next, served
 		}
 	}
-	if first == nil {
+	return leaf
+}
+
+func (l line) next(root *Team) *Claim {
+	leaf := l.first(root)
+	if leaf == nil {
 		return nil
 	}
-	if l.left[first]--; first.Teams != nil {
-		return l.next(first)
+	c := l.free[leaf][0]
+	l.free[leaf] = l.free[leaf][1:]
+	for team := leaf; team != nil; team = team.Parent {
+		l.left[team]--
 	}
-	c := l.free[first][0]
-	l.free[first] = l.free[first][1:]
 	l.serve(c)
 	return c
 }

@@ -30,7 +30,7 @@ func (j *job) keepOff(now time.Time) {
 	if !j.may(model.ActionPlacement) {
 		j.want.Pools = nil
 	}
-	harmful := !j.reachable() || j.Planned.Nodes > 1 && !j.may(model.ActionReservation)
+	harmful := !j.squats() && (!j.reachable() || j.Planned.Nodes > 1 && !j.may(model.ActionReservation))
 	if !j.may(model.ActionStartTime) || harmful && j.want.StartTime.After(now) {
 		j.want.StartTime = time.Time{}
 	}

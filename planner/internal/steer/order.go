@@ -15,6 +15,7 @@ type rung int64
 // job that starts before them may have to be paused.
 const (
 	unsteered rung = iota
+	nextInLine
 	startsSoon
 	startsNow
 	deadlineAhead
@@ -29,6 +30,8 @@ func (r *round) rungOf(j *job) rung {
 		soon *= 2
 	}
 	switch deadline := !j.Planned.Deadline.IsZero(); {
+	case j.next && j.pool == nil:
+		return nextInLine
 	case j.pool == nil || r.yields(j) || j.unbounded() && len(j.victims) == 0:
 		return unsteered
 	case len(j.victims) > 0 || deadline && r.within(j, r.due) && j.Planned.Deadline.Sub(r.Now)-j.Entry.End.Sub(j.Entry.Start) < 3*r.slot:
@@ -43,6 +46,8 @@ func (r *round) rungOf(j *job) rung {
 		return startsNow
 	case r.within(j, soon):
 		return startsSoon
+	case j.next:
+		return nextInLine
 	}
 	return unsteered
 }
@@ -65,7 +70,11 @@ func (r *round) order() {
 	steps, top := r.rungSteps(), map[line]int64{}
 	for at, jobs := range rungs {
 		for _, j := range jobs {
-			if j.pool == nil || !j.may(model.ActionPriority) {
+			pool := j.Entry.Pool
+			if j.next && pool == "" && len(j.Home) > 0 {
+				pool = j.Home[0]
+			}
+			if pool == "" || !j.may(model.ActionPriority) {
 				continue
 			}
 			if j.away() {
@@ -73,13 +82,13 @@ func (r *round) order() {
 				continue
 			}
 			boost, has := int64(at)*steps[j.Prefix], j.Observed.Steering.Boost
-			rival, contested := top[line{j.pool.Name, j.Observed.Tier}]
+			rival, contested := top[line{pool, j.Observed.Tier}]
 			switch {
 			case has <= boost && (!contested || j.Observed.Priority+has > rival):
 				j.want.Boost = has
 			case contested && j.Observed.Priority <= rival:
 				j.want.Boost = boost
-				j.because(model.ActionPriority, "it is planned for "+clock(j.Entry.Start)+", before jobs that are ahead of it in the queue")
+				j.because(model.ActionPriority, j.whyFirst(rung(at)))
 			}
 		}
 		for _, j := range jobs {
@@ -89,6 +98,13 @@ func (r *round) order() {
 			}
 		}
 	}
+}
+
+func (j *job) whyFirst(at rung) string {
+	if at == nextInLine {
+		return "its team's turn comes before that of jobs that are ahead of it in the queue"
+	}
+	return "it is planned for " + clock(j.Entry.Start) + ", before jobs that are ahead of it in the queue"
 }
 
 // rungSteps returns, by cluster, the boost of one rung: more than its priorities lie apart, and a

@@ -79,9 +79,9 @@ func (j *job) wholeNodes() bool {
 
 // ownReason says why a job is paused for its own sake, if it is.
 func (r *round) ownReason(v *job) string {
-	run, booked := v.Planned.Running, v.Planned.Booked
-	// A drain, a move and the headroom need no successor. A pause for a gang does.
-	if h := r.Snapshot.Headroom; v.Entry.Reason != "" && (booked == nil || !booked.Start.IsZero() || h != nil && slices.Contains(h.Nodes, run.Nodes[0])) {
+	run := v.Planned.Running
+	// What is settled needs no successor, unless it is a pause for a gang.
+	if v.Entry.Reason != "" && !r.isInTheWay(v) {
 		return v.Entry.Reason
 	}
 	for _, b := range r.Snapshot.Blocks {
@@ -100,4 +100,13 @@ func (r *round) ownReason(v *job) string {
 		return ""
 	}
 	return "it moves to " + v.pool.Name
+}
+
+// isInTheWay reports whether a running job's pause is booked for a gang that starts right after it.
+func (r *round) isInTheWay(v *job) bool {
+	return v.Planned.Booked != nil && slices.ContainsFunc(r.Snapshot.Jobs, func(gang model.Job) bool {
+		b := gang.Booked
+		return gang.Running == nil && b != nil && b.Start.Before(v.Entry.Pause.Add(time.Duration(r.Snapshot.Policy.Pause.Checkpoint)+r.slot)) &&
+			slices.ContainsFunc(b.Nodes, func(node string) bool { return slices.Contains(v.Planned.Running.Nodes, node) }) && gang.Nodes > 1
+	})
 }

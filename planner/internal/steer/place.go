@@ -1,6 +1,7 @@
 package steer
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -81,6 +82,8 @@ func (r *round) place(j *job) {
 	switch {
 	case booked && !r.within(j, r.due):
 		r.hold(j, "its nodes are booked for "+clock(j.release))
+	case j.squats() && !r.within(j, r.slot):
+		r.hold(j, "it is beyond its team's budget and cannot be paused, so it waits for GPUs that no other job needs")
 	case j.Paused && r.makesWay(j):
 		r.hold(j, "it was paused for a job that has yet to start")
 	case j.Paused && j.Observed.NotBefore.After(r.Now) && r.within(j, r.slot):
@@ -142,7 +145,7 @@ func (r *round) harmless(j *job) []string {
 // hold keeps a job from starting for a while. It never takes the job to where the scheduler would cancel it.
 func (r *round) hold(j *job, reason string) {
 	o := j.Observed
-	until := earlier(later(j.release, r.Now.Add(r.shortestHold)), r.Now.Add(r.longestHold)).Truncate(time.Second)
+	until := earlier(later(cmp.Or(j.release, r.Now.Add(r.longestHold)), r.Now.Add(r.shortestHold)), r.Now.Add(r.longestHold)).Truncate(time.Second)
 	if old := o.Steering.StartTime; old.After(earlier(r.Now.Add(r.renewHold), until.Add(-r.shortestHold/2))) && !old.After(until) {
 		until = old
 	}

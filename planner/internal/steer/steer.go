@@ -83,6 +83,8 @@ type job struct {
 	release time.Time
 	want    model.Steering
 	copyTo  string
+	// next says that its turn is, under budgets.
+	next bool
 	// victims are paused for it now.
 	victims []*job
 	reasons map[model.ActionKind]string
@@ -98,6 +100,7 @@ func Moves(v View) []Move {
 		r.place(j)
 		j.keepOff(r.Now)
 	}
+	r.lineUp()
 	r.order()
 	return append(r.headroom(), r.differences()...)
 }

@@ -16,7 +16,7 @@ const (
 	// refreshEvery is how often charges and weights are renewed, as in the planner's ticks.
 	refreshEvery = 5 * 60
 	// lead is how many times its victims' weight a waiting job must have, on top of the lead that running gives them.
-	lead = 1.1
+	lead = 1.25
 	// shortLimit is the longest time limit of a job that goes first.
 	shortLimit = 15 * time.Minute
 )
@@ -35,6 +35,8 @@ type Dispatcher struct {
 	// seen is by id, from the last refresh.
 	seen map[string]*model.Job
 	jobs map[*sim.Ticket]*job
+	// kept is what is booked for a large gang in this round.
+	kept sim.Slot
 }
 
 type job struct {
@@ -123,7 +125,7 @@ func (f *Dispatcher) round(fresh bool) {
 		}
 	}
 	slices.SortFunc(queue, func(a, b *job) int { return cmp.Or(cmp.Compare(f.rank(b), f.rank(a)), a.Number-b.Number) })
-	booked := false
+	f.kept = sim.Slot{}
 	for _, j := range queue {
 		if slices.ContainsFunc(j.Allowed, func(p *sim.Pool) bool { return p.Rent == nil && f.desk.Start(j.Ticket, p, j.length) }) {
 			j.protected = sim.Never // until the next refresh says otherwise
@@ -133,8 +135,7 @@ func (f *Dispatcher) round(fresh bool) {
 			f.makeRoom(j)
 		}
 		// A large gang waits for the protection on its nodes to end, and no run may begin there that outlasts it.
-		if j.owed >= f.now || !booked && f.isLarge(j) {
-			booked = booked || j.owed < f.now
+		if j.owed >= f.now || f.kept.Nodes == nil && f.isLarge(j) {
 			f.book(j)
 		}
 	}

@@ -34,6 +34,9 @@ func (f *Dispatcher) makeRoom(j *job) {
 
 func (f *Dispatcher) clear(j *job, n *sim.Node) (clearing, bool) {
 	c := clearing{node: n}
+	if f.now+f.checkpoint+j.length > f.kept.Start && slices.Contains(f.kept.Nodes, n) {
+		return c, false
+	}
 	free, open := f.desk.Room(j.Ticket, n, f.now+f.checkpoint)
 	var holders []*job
 	for _, t := range n.Holders {
@@ -102,5 +105,6 @@ func (f *Dispatcher) book(j *job) {
 		slot.Nodes, slot.Start = append(slot.Nodes, c.node), max(slot.Start, int64(c.cost))
 	}
 	slot.End = slot.Start + j.length
+	f.kept = slot
 	f.desk.Book(j.Ticket, slot)
 }

@@ -1,0 +1,41 @@
+package sim
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestBudgetsAsksForTwoAndAHalfFleets(t *testing.T) {
+	s := Budgets(28, 1)
+	c, err := New(s, Options{})
+	require.NoError(t, err)
+	assert.Equal(t, 1024, c.Log().OwnGPUs)
+
+	users, hours, byTeam := map[string]bool{}, 0.0, map[string]float64{}
+	var largest []time.Time
+	for _, job := range c.Log().Jobs {
+		require.Empty(t, job.Objection, job.ID)
+		require.Equal(t, job.Team == gamingTeam, !job.Deadline.IsZero(), job.ID)
+		users[job.User], byTeam[job.Team] = true, byTeam[job.Team]+float64(job.GPUs)*job.Runtime.Hours()
+		if job.Submitted.Sub(fiveSitesEpoch) >= s.WarmUp {
+			hours += float64(job.GPUs) * job.Runtime.Hours()
+		}
+		if strings.HasPrefix(job.ID, "week") {
+			assert.Greater(t, job.Runtime, 6*24*time.Hour)
+		}
+		if job.GPUs >= 512 {
+			largest = append(largest, job.Submitted)
+		}
+	}
+	assert.Len(t, users, 150)
+	assert.InDelta(t, 2.5, hours/(1024*28*24), 0.1)
+	assert.Equal(t, byTeam[honestTwin], byTeam[gamingTeam])
+	require.GreaterOrEqual(t, len(largest), 5)
+	for i := 1; i < len(largest); i++ {
+		assert.Greater(t, largest[i].Sub(largest[i-1]), 72*time.Hour, "they come one at a time")
+	}
+}
