@@ -19,16 +19,16 @@ func printUsage(w *strings.Builder, u shadow.UsageReport) {
 	w.WriteString("\nRequested, allocated and used, in GPU-hours\n\n")
 	rows := [][]string{{"TEAM", "RUNS", "REQUESTED", "ALLOCATED", "MEASURED", "USED", "OVER-REQUESTED", "IDLE GPUS", "PARTLY RUNNING"}}
 	add := func(name string, s shadow.UsageSum) {
-		requested, used := gpuHours(s.Requested), "unknown"
+		requested, used, idle := gpuHours(s.Requested), "unknown", "unknown"
 		if s.Unlimited > 0 {
 			requested += fmt.Sprintf(" and %d unlimited", s.Unlimited)
 		}
 		if s.Used != nil {
-			used = atMost(s.AtMost) + gpuHours(*s.Used)
+			used, idle = atMost(s.AtMost)+gpuHours(*s.Used), strconv.Itoa(s.Idle)
 		}
 		rows = append(rows, []string{
 			name, strconv.Itoa(s.Runs), requested, gpuHours(s.Allocated), gpuHours(s.Measured), used,
-			strconv.Itoa(s.OverRequested), strconv.Itoa(s.Idle), strconv.Itoa(s.PartlyRunning),
+			strconv.Itoa(s.OverRequested), idle, strconv.Itoa(s.PartlyRunning),
 		})
 	}
 	for _, team := range u.Teams {
@@ -36,7 +36,7 @@ func printUsage(w *strings.Builder, u shadow.UsageReport) {
 	}
 	add("all", u.Total)
 	printTable(w, rows)
-	w.WriteString("\nRequested is GPUs times time limit. Used is a part of measured; of the other hours nothing is known.\n")
+	w.WriteString("\nRequested is GPUs times time limit. Used is a part of measured; of the other hours nothing is known.\nThe last three columns count runs.\n")
 	if len(u.Jobs) == 0 {
 		return
 	}

@@ -63,11 +63,12 @@ func (l *Lab) AwaitState(t *testing.T, id, state string) {
 }
 
 // Checkpointing returns options of sbatch for a job that counts its seconds in a file, by the example
-// script in deploy, and ends when the count is reached. Each run logs the count that it starts from.
+// script in deploy, and ends when the count is reached. Each run logs the count that it starts from,
+// and the time of its signal in NAME.signals.
 func (l *Lab) Checkpointing(t *testing.T, name string, seconds int) string {
 	t.Helper()
 	const count = `#!/bin/bash
-trap 'echo $n >$1.count; exit 75' USR1
+trap 'date +%s >>$1.signals; echo $n >$1.count; exit 75' USR1
 n=$(cat $1.count 2>/dev/null || echo 0)
 echo "from $n" >>$1.log
 while ((n < $2)); do sleep 1 & wait $!; ((++n)); done

@@ -7,10 +7,13 @@ import { busyShare, findingNames, heldOf, limitOf, memoryOf, usedOf } from "../u
 const usedHours = (sum) => (sum.used_hours === undefined ? "Unknown" : `${sum.at_most ? "≤ " : ""}${hours(sum.used_hours)}`);
 
 /** @param {api.UsageSum} sum */
+const idleRuns = (sum) => (sum.used_hours === undefined ? "Unknown" : whole(sum.idle));
+
+/** @param {api.UsageSum} sum */
 const teamRow = (sum) => [
   sum.team ? el("a", { href: `/usage?team=${encodeURIComponent(sum.team)}` }, sum.team) : "(none)", whole(sum.runs),
   [hours(sum.requested_hours), sum.unlimited > 0 && small(`and ${whole(sum.unlimited)} unlimited`)], hours(sum.allocated_hours), hours(sum.measured_hours),
-  usedHours(sum), whole(sum.over_requested), whole(sum.idle), whole(sum.partly_running),
+  usedHours(sum), whole(sum.over_requested), idleRuns(sum), whole(sum.partly_running),
 ];
 
 /** @param {api.JobUsage} job */
@@ -30,7 +33,7 @@ const totals = (total) => figures(
   figure("Used", busyShare(total.used_hours, total.measured_hours, total.at_most), total.used_hours === undefined
     ? "neither accounting nor a Prometheus tells" : `of the ${percent(total.measured_hours / total.allocated_hours)} of them that were measured`),
   figure("Over-requested limits", whole(total.over_requested), "runs that took under a quarter"),
-  figure("Held idle GPUs", total.used_hours === undefined ? "Unknown" : whole(total.idle), "of the runs that were measured"),
+  figure("Held idle GPUs", idleRuns(total), "of the runs that were measured"),
   figure("Partly running", whole(total.partly_running), "gangs with members missing or idle"));
 
 /**
@@ -52,7 +55,7 @@ export default function usagePage(main) {
       load().catch(() => location.reload());
     });
     fill(body, totals(total),
-      card("By team", note("In GPU-hours. Used is a part of measured; of the other hours nothing is known."),
+      card("By team", note("In GPU-hours. Used is a part of measured; of the other hours nothing is known. The last three columns count runs."),
         table(["Team", "#Runs", "#Requested", "#Allocated", "#Measured", "#Used", "#Over-requested", "#Idle GPUs", "#Partly running"], teams.map(teamRow))),
       el("section", { class: "card", id: "runs" }, el("div", { class: "row" }, el("h2", {}, "Runs"), pick),
         jobs.length === 0 ? note("No run has a finding.") : table(["Job", "User", "Requested", "Allocated", "Used", "~Findings"], jobs.map(jobRow)),
