@@ -4,6 +4,7 @@ package test_test
 
 import (
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -17,10 +18,20 @@ import (
 
 func TestSteeringRealSlurm(t *testing.T) {
 	slurmlab.EachVersion(t, slurmlab.Options{Conf: quickConf + "\nAccountingStorageEnforce=limits,qos"}, func(t *testing.T, lab *slurmlab.Lab) {
-		for _, test := range []struct {
-			name string
-			run  func(*testing.T, *slurmlab.Lab, *hand)
-		}{
+		// These mostly wait, so they run meanwhile, on a lab of their own.
+		var beside sync.WaitGroup
+		defer beside.Wait()
+		beside.Go(func() {
+			t.Run("sharing", func(t *testing.T) {
+				steerEach(t, slurmlab.Start(t, lab.Options), []steeringTest{
+					{"keeps headroom", keepsHeadroom},
+					{"leaves headroom to a person", headroomIsTakenOver},
+					{"reads shares and drains", readsShares},
+					{"reads use from accounting", readsUse},
+				})
+			})
+		})
+		steerEach(t, lab, []steeringTest{
 			{"refuses what would harm", refusesHarm},
 			{"lets a person's edit stand", anEditStands},
 			{"undoes itself when left alone", theSwitchFires},
@@ -29,17 +40,22 @@ func TestSteeringRealSlurm(t *testing.T) {
 			{"rents a cloud node", rents},
 			{"pauses the example script", pausesTheExample},
 			{"reads limits and dependencies", readsLimits},
-			{"keeps headroom", keepsHeadroom},
-			{"leaves headroom to a person", headroomIsTakenOver},
-			{"reads shares and drains", readsShares},
-			{"reads use from accounting", readsUse},
-		} {
-			t.Run(test.name, func(t *testing.T) {
-				emptyAfter(t, lab)
-				test.run(t, lab, steer(t, lab, slurm.Options{}))
-			})
-		}
+		})
 	})
+}
+
+type steeringTest struct {
+	name string
+	run  func(*testing.T, *slurmlab.Lab, *hand)
+}
+
+func steerEach(t *testing.T, lab *slurmlab.Lab, tests []steeringTest) {
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			emptyAfter(t, lab)
+			test.run(t, lab, steer(t, lab, slurm.Options{}))
+		})
+	}
 }
 
 const oneNode = "--gres=gpu:8 -t 60 "
