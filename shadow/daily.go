@@ -70,7 +70,7 @@ type dayTally struct {
 
 // NewReporter returns a reporter whose days begin at midnight in a zone.
 func NewReporter(p *planner.Planner, zone *time.Location) *Reporter {
-	return &Reporter{planner: p, zone: zone, days: map[string]*dayTally{}, forecasts: startForecasts{}, runs: runUsages{}}
+	return &Reporter{planner: p, zone: zone, days: map[string]*dayTally{}, forecasts: startForecasts{}, runs: newRunUsages()}
 }
 
 func (r *Reporter) dateOf(t time.Time) string { return t.In(r.zone).Format(time.DateOnly) }
@@ -128,7 +128,7 @@ func (r *Reporter) catchUp(ctx context.Context, now time.Time) error {
 	}
 	maps.DeleteFunc(r.days, func(date string, _ *dayTally) bool { return date < oldest })
 	maps.DeleteFunc(r.forecasts, func(_ jobIdentity, f *startForecast) bool { return r.dateOf(f.made) < oldest })
-	maps.DeleteFunc(r.runs, func(_ runIdentity, u planner.JobUsage) bool { return u.Allocated.Until.Before(since) })
+	maps.DeleteFunc(r.runs.all, func(_ runIdentity, u planner.JobUsage) bool { return u.Allocated.Until.Before(since) })
 	return nil
 }
 

@@ -52,7 +52,15 @@ type UsageQuery struct {
 }
 
 // runUsages has the last that is known of each run, with the last finding of each kind that it ever had.
-type runUsages map[runIdentity]planner.JobUsage
+type runUsages struct {
+	all map[runIdentity]planner.JobUsage
+	// listed has, by cluster, the runs of its last read.
+	listed map[string][]runIdentity
+}
+
+func newRunUsages() runUsages {
+	return runUsages{map[runIdentity]planner.JobUsage{}, map[string][]runIdentity{}}
+}
 
 type runIdentity struct {
 	cluster, id string
@@ -62,13 +70,14 @@ type runIdentity struct {
 func (runs runUsages) note(cycle *planner.Cycle) {
 	for _, state := range cycle.States {
 		// A run that is no longer listed ended at some time since it was last seen.
-		for key, u := range runs {
-			if key.cluster == state.Cluster && !u.Allocated.Ended {
+		for _, key := range runs.listed[state.Cluster] {
+			if u, known := runs.all[key]; known {
 				over := *u.Allocated
 				over.Ended, u.Allocated = true, &over
-				runs[key] = u
+				runs.all[key] = u
 			}
 		}
+		delete(runs.listed, state.Cluster)
 		for i := range state.Jobs {
 			if o := &state.Jobs[i]; o.Phase != model.PhaseWaiting {
 				runs.put(runIdentity{state.Cluster, o.ID.ID, o.Started.Unix()}, cycle.Usage(o))
@@ -81,13 +90,13 @@ func (runs runUsages) put(key runIdentity, u planner.JobUsage) {
 	if u.Allocated == nil || u.Allocated.GPUs == 0 {
 		return
 	}
-	for _, earlier := range runs[key].Findings {
+	for _, earlier := range runs.all[key].Findings {
 		if !slices.ContainsFunc(u.Findings, func(f planner.Finding) bool { return f.Kind == earlier.Kind }) {
 			u.Findings = append(u.Findings, earlier)
 		}
 	}
-	u.Used = cmp.Or(u.Used, runs[key].Used)
-	runs[key] = u
+	u.Used = cmp.Or(u.Used, runs.all[key].Used)
+	runs.all[key], runs.listed[key.cluster] = u, append(runs.listed[key.cluster], key)
 }
 
 // Usage reports so many days up to now's. The result shares memory with the reporter, so do not change it.
@@ -98,7 +107,7 @@ func (r *Reporter) Usage(ctx context.Context, now time.Time, q UsageQuery) (Usag
 		return UsageReport{}, err
 	}
 	report, teams, since := UsageReport{Teams: []UsageSum{}, Jobs: []planner.JobUsage{}}, map[string]*UsageSum{}, r.midnight(now, q.Days-1)
-	for _, u := range r.runs {
+	for _, u := range r.runs.all {
 		if u.Allocated.Until.Before(since) || !q.Sees(u.Team) {
 			continue
 		}

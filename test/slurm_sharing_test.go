@@ -63,7 +63,7 @@ func keepsHeadroom(t *testing.T, lab *slurmlab.Lab, h *hand) {
 	require.NoError(t, err)
 	assert.Empty(t, again)
 
-	h.keep(headroom(in(6*time.Second), "r1n1"))
+	h.keep(headroom(in(10*time.Second), "r1n1"))
 	lab.Await(t, "scontrol -o show reservations | grep -c State=ACTIVE", "1")
 	h.keep(headroom(in(20*time.Minute), "r1n1"))
 	assert.Equal(t, "dayahead_headroom", lab.Run(t, slurmlab.Root, reservationNames))
@@ -97,7 +97,7 @@ func headroomIsTakenOver(t *testing.T, lab *slurmlab.Lab, h *hand) {
 
 	lab.Run(t, slurmlab.Root, "scontrol delete reservation=dayahead_headroom")
 	h.forget()
-	brief := headroom(in(8*time.Second), "r1n1")
+	brief := headroom(in(12*time.Second), "r1n1")
 	brief.Expires = brief.At.Add(2 * time.Second)
 	h.keep(brief)
 	time.Sleep(time.Until(brief.Expires))

@@ -65,8 +65,8 @@ var (
 		cost,
 	}
 	totals = []measure{
-		amount("Jobs done", "", func(f *shadow.Figures) float64 { return float64(f.Done) }),
-		amount("Experiments done", "", func(f *shadow.Figures) float64 { return float64(f.ExperimentsDone) }),
+		amount("Jobs ended", "", func(f *shadow.Figures) float64 { return float64(f.Done) }),
+		amount("Experiments ended", "", func(f *shadow.Figures) float64 { return float64(f.ExperimentsDone) }),
 		amount("Jobs late", "", func(f *shadow.Figures) float64 { return float64(f.Missed) }),
 		amount("Pauses", "", func(f *shadow.Figures) float64 { return float64(f.Pauses) }),
 		amount("Runs lost", "", func(f *shadow.Figures) float64 { return float64(f.Lost) }),
