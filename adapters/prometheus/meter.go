@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"sync/atomic"
 	"time"
 
 	"dayahead/model"
@@ -37,6 +38,8 @@ type Meter struct {
 	options Options
 	base    *url.URL
 	client  *http.Client
+	// answered is when Prometheus last did, in seconds since 1970. What it did not know then is not asked for again.
+	answered atomic.Int64
 }
 
 // The exporter's metrics: percent of the time, and MiB.
@@ -103,7 +106,7 @@ func (m *Meter) Measure(ctx context.Context, state *model.State, now time.Time) 
 	defer cancel()
 	step := (m.options.IdleAfter / stepsToIdle).Truncate(time.Second)
 	s := newSurvey(state, now, step, m.options.NodeLabel)
-	if s.steps == 0 {
+	if s.grid = s.since(time.Unix(min(m.answered.Load(), now.Unix()), 0).Add(-stepsToIdle * step)); s.steps == 0 {
 		return nil, nil
 	}
 	busy, err := m.query(ctx, "avg_over_time", utilisation, s.grid)
@@ -113,6 +116,7 @@ func (m *Meter) Measure(ctx context.Context, state *model.State, now time.Time) 
 	if len(busy) == 0 {
 		return nil, fmt.Errorf("%s has no %s{%s}; check that it scrapes the DCGM exporter", m.base, utilisation, m.options.Selector)
 	}
+	m.answered.Store(now.Unix())
 	errBusy := s.takeBusy(busy)
 	held, errMemory := m.query(ctx, "max_over_time", memory, s.grid)
 	s.takeMemory(held)

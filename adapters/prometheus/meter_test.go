@@ -106,6 +106,25 @@ func TestAJobGetsOnlyItsOwnTimeOnANode(t *testing.T) {
 	}
 }
 
+func TestAJobThatStaysUnknownDoesNotMakeEveryQueryLong(t *testing.T) {
+	starts := make(chan string, 4)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		starts <- r.FormValue("start")
+		busyUntil(noon)(w, r)
+	}))
+	defer server.Close()
+	meter, err := prometheus.NewMeter(prometheus.Options{URL: server.URL})
+	require.NoError(t, err)
+	weekAgo := noon.AddDate(0, 0, -7)
+	state := &model.State{Jobs: []model.Observed{running("one", weekAgo, 1, "n1"), running("other", weekAgo, 1, "n1")}}
+	for i, reach := range []time.Duration{237 * time.Minute, 30 * time.Minute} {
+		_, err := meter.Measure(t.Context(), state, noon.Add(time.Duration(i)*time.Hour))
+		require.NoError(t, err)
+		want := strconv.FormatInt(noon.Add(-reach).Unix(), 10)
+		assert.Equal(t, []string{want, want}, []string{<-starts, <-starts})
+	}
+}
+
 func TestBadOptionsAreExplained(t *testing.T) {
 	const url = "http://127.0.0.1:9090"
 	for want, o := range map[string]prometheus.Options{

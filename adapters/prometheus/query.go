@@ -24,6 +24,14 @@ type grid struct {
 
 func (g grid) end(i int) time.Time { return g.first.Add(time.Duration(i) * g.step) }
 
+// since returns the grid without the steps that end before a time.
+func (g grid) since(t time.Time) grid {
+	for g.steps > 0 && g.first.Before(t) {
+		g.first, g.steps = g.end(1), g.steps-1
+	}
+	return g
+}
+
 // index returns false for a time that was not asked for.
 func (g grid) index(t time.Time) (int, bool) {
 	i := int(t.Sub(g.first) / g.step)
