@@ -18,7 +18,10 @@ func ifTagged(comment string) string {
 // applyTags reads those of a job's tags that a history has a column for.
 func (in *reading) applyTags(r run, record *model.Record) {
 	tags, faults := notation.Tags(r.comment)
-	malformed := len(faults) > 0
+	in.takeTags(r.at, tags, len(faults) > 0, record)
+}
+
+func (in *reading) takeTags(at place, tags map[string]string, malformed bool, record *model.Record) {
 	record.Class = tags["class"]
 	if value, ok := tags["checkpoint"]; ok {
 		yes, err := parseYesNo(value)
@@ -32,6 +35,6 @@ func (in *reading) applyTags(r run, record *model.Record) {
 		}
 	}
 	if malformed {
-		in.note(r.at, "job with a malformed tag, which was ignored")
+		in.note(at, "job with a malformed tag, which was ignored")
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"dayahead/adapters/kueue"
 	"dayahead/adapters/slurm"
 	"dayahead/cmd/dayahead/internal/config"
 	"dayahead/planner"
@@ -32,11 +33,11 @@ func loadClusters(cmd *cobra.Command) (config.Config, []planner.Cluster, error) 
 		return c, nil, err
 	}
 	if len(c.Clusters) == 0 {
-		return c, nil, fmt.Errorf("%s: clusters: there is none; add one, such as clusters: [{name: main}] for the Slurm on PATH", path)
+		return c, nil, fmt.Errorf("%s: clusters: there is none; add one, such as clusters: [{name: main}] for the Slurm on PATH, or write one with dayahead init --force", path)
 	}
 	clusters := make([]planner.Cluster, len(c.Clusters))
 	for i := range c.Clusters {
-		reader, err := c.Clusters[i].Reader()
+		reader, err := readerOf(&c.Clusters[i])
 		if err != nil {
 			return c, nil, inFile(path, err)
 		}
@@ -48,29 +49,42 @@ func loadClusters(cmd *cobra.Command) (config.Config, []planner.Cluster, error) 
 	return c, clusters, nil
 }
 
+func readerOf(c *config.Cluster) (planner.Reader, error) {
+	if c.Kueue != nil {
+		return c.KueueReader(), nil
+	}
+	return c.Reader()
+}
+
 // steerClusters gives a writer to each loaded cluster that is not in shadow mode.
 func steerClusters(c *config.Config, clusters []planner.Cluster) error {
 	for i := range clusters {
 		if clusters[i].Modes = c.Modes(&c.Clusters[i]); len(clusters[i].Modes) == 0 {
 			continue
 		}
-		if err := errors.Join(c.CheckSteering(), addWriter(&clusters[i], &c.Clusters[i])); err != nil {
+		if err := errors.Join(c.CheckSteering(), addWriter(&clusters[i], c, &c.Clusters[i])); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func addWriter(cluster *planner.Cluster, c *config.Cluster) error {
-	reader, ok := cluster.Reader.(*slurm.Reader)
-	if !ok {
-		return fmt.Errorf("cluster %s cannot be steered", c.Name)
+func addWriter(cluster *planner.Cluster, c *config.Config, own *config.Cluster) error {
+	switch reader := cluster.Reader.(type) {
+	case *slurm.Reader:
+		writer, err := own.Writer(reader)
+		if err == nil {
+			cluster.Writer, cluster.Guard = writer, writer
+		}
+		return err
+	case *kueue.Reader:
+		writer, err := c.KueueWriter(reader)
+		if err == nil {
+			cluster.Writer, cluster.Guard, cluster.Unproven = writer, writer, writer.Unproven
+		}
+		return err
 	}
-	writer, err := c.Writer(reader)
-	if err == nil {
-		cluster.Writer, cluster.Guard = writer, writer
-	}
-	return err
+	return fmt.Errorf("cluster %s cannot be steered", own.Name)
 }
 
 // describeModes names the clusters only if they differ.

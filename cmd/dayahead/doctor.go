@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"dayahead/adapters/kueue"
 	"dayahead/adapters/slurm"
 	"dayahead/cmd/dayahead/internal/config"
 	"dayahead/model"
@@ -24,7 +25,8 @@ func newDoctor() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the configuration, the store and each cluster, and say what will not be modelled",
 		Long: `Check the configuration, the store and each cluster, and say what will not be modelled.
-Clusters are only read. The exit status is 1 if a check fails; a warning does not change it.`,
+Clusters are only read, but on a Kueue that is to be steered a test Workload is held, paused and deleted.
+The exit status is 1 if a check fails; a warning does not change it.`,
 		Args: exactly(0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return doctor(cmd) },
 	}
@@ -109,10 +111,10 @@ func (e *examination) checkPage(pages web.Config, address string) {
 // checkClusters returns the clusters that no check failed for.
 func (e *examination) checkClusters(ctx context.Context, c config.Config) (sound []planner.Cluster) {
 	for _, cluster := range c.Clusters {
-		reader, err := cluster.Reader()
+		reader, err := readerOf(&cluster)
 		checks := []slurm.Check{{Name: "access", Verdict: slurm.Failed, Detail: fmt.Sprint(err)}}
 		if err == nil {
-			checks = reader.Check(ctx)
+			checks = checksOf(ctx, reader)
 		}
 		if !slices.ContainsFunc(checks, func(check slurm.Check) bool { return check.Verdict == slurm.Failed }) {
 			sound = append(sound, planner.Cluster{Name: cluster.Name, Reader: reader})
@@ -125,17 +127,34 @@ func (e *examination) checkClusters(ctx context.Context, c config.Config) (sound
 	return sound
 }
 
+// checksOf runs the checks of a reader or a writer.
+func checksOf(ctx context.Context, adapter any) (checks []slurm.Check) {
+	switch a := adapter.(type) {
+	case interface {
+		Check(context.Context) []slurm.Check
+	}:
+		return a.Check(ctx)
+	case interface {
+		Check(context.Context) []kueue.Check
+	}:
+		for _, check := range a.Check(ctx) {
+			checks = append(checks, slurm.Check{Name: check.Name, Verdict: slurm.Verdict(check.Verdict), Detail: check.Detail, Remedy: check.Remedy})
+		}
+	}
+	return checks
+}
+
 // checkSteering has nothing to say of a cluster in shadow mode.
-func checkSteering(ctx context.Context, c *config.Config, cluster *config.Cluster, reader *slurm.Reader) []slurm.Check {
+func checkSteering(ctx context.Context, c *config.Config, cluster *config.Cluster, reader planner.Reader) []slurm.Check {
 	modes := c.Modes(cluster)
 	if len(modes) == 0 {
 		return nil
 	}
-	writer, err := cluster.Writer(reader)
-	if err = errors.Join(err, c.CheckSteering()); err != nil {
+	steered := planner.Cluster{Reader: reader}
+	if err := errors.Join(addWriter(&steered, c, cluster), c.CheckSteering()); err != nil {
 		return []slurm.Check{{Name: "steering", Verdict: slurm.Failed, Detail: err.Error()}}
 	}
-	checks := writer.Check(ctx)
+	checks := checksOf(ctx, steered.Writer)
 	if modes[model.ActionPause] != "" && modes[model.ActionPriority] == "" && modes[model.ActionReservation] == "" {
 		checks = append(checks, slurm.Check{Name: "actions", Verdict: slurm.Warned,
 			Detail: "no job will be paused, since its nodes could not be handed on", Remedy: "add priority or reservation to the cluster's actions"})
@@ -166,7 +185,9 @@ func (e *examination) checkModel(ctx context.Context, c config.Config, clusters 
 		e.add("configuration", slurm.Failed, err.Error(), "")
 	}
 	for _, warning := range warnings {
-		e.add("model", slurm.Warned, warning, "")
+		if !slices.ContainsFunc(e.Checks, func(f finding) bool { return warning == "cluster "+f.Cluster+": "+f.Detail }) {
+			e.add("model", slurm.Warned, warning, "")
+		}
 	}
 	e.addLeftAlone(snapshot.LeftAlone)
 }

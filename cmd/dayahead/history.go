@@ -20,17 +20,18 @@ func newHistory() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "history [FILE | --since 14d]",
-		Short: "Print a job history as CSV, from a file or from Slurm's accounting",
+		Short: "Print a job history as CSV, from a file, Slurm's accounting or Kueue's Workloads",
 		Long: `Print a job history as the CSV that simulate replays, and say what was left out.
 FILE is such a CSV, the output of sacct --parsable2 or --json, or SWF, gzipped or not; "-" is standard input.
-With --since, sacct is run for all users.`,
+With --since, sacct is run for all users. Finished Workloads are read instead if --cluster names a Kueue
+cluster of the configuration, or if that has only Kueue clusters.`,
 		Example: "  dayahead history --since 14d > jobs.csv\n  dayahead history sacct.txt.gz --zone Europe/Oslo > jobs.csv",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var h history.History
 			switch {
 			case (len(args) == 1) == (since != ""):
-				return errors.New("give either a file, or --since 14d to read Slurm's accounting")
+				return errors.New("give either a file, or --since 14d to read Slurm's accounting or Kueue's Workloads")
 			case since != "":
 				h, err = file.importSince(cmd, since, accounting)
 			case accounting != history.Accounting{}:
@@ -45,8 +46,9 @@ With --since, sacct is run for all users.`,
 		},
 	}
 	file.register(cmd)
-	cmd.Flags().StringVar(&since, "since", "", "read the jobs submitted since `WHEN` from Slurm's accounting: 14d, 36h or 2026-03-01")
-	cmd.Flags().StringVar(&accounting.Cluster, "cluster", "", "the `NAME` of the cluster in accounting, or all (default: the local one)")
+	addConfigFlag(cmd)
+	cmd.Flags().StringVar(&since, "since", "", "read the jobs submitted since `WHEN` from the cluster: 14d, 36h or 2026-03-01")
+	cmd.Flags().StringVar(&accounting.Cluster, "cluster", "", "the `NAME` of the cluster in accounting or in the configuration, or all (default: the local one)")
 	cmd.Flags().StringVar(&accounting.BinDir, "slurm-bin", "", "the `DIR` that holds sacct (default: the PATH)")
 	return cmd
 }
@@ -96,6 +98,11 @@ func (f *historyFlags) importSince(cmd *cobra.Command, since string, a history.A
 	}
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
+	if clusters, timeout, err := kueuesFor(cmd, a); err != nil {
+		return h, err
+	} else if clusters != nil {
+		return importWorkloads(ctx, clusters, timeout, a.From, f.options)
+	}
 	return history.Import(ctx, a, f.options)
 }
 

@@ -35,6 +35,7 @@ func newRoot() *cobra.Command {
 		newAdvice(),
 		newCheck(),
 		newHistory(),
+		newDeadMan(),
 		newDemo(),
 		newDoctor(),
 		newInit(),

@@ -69,7 +69,8 @@ func (f *runFlags) run(cmd *cobra.Command) (err error) {
 	}
 	defer func() { err = errors.Join(err, p.Close()) }()
 	if f.once {
-		return runOnce(ctx, cmd, &c, p)
+		defer follow(ctx, p, clusters, newLogger(cmd))()
+		return errors.Join(runOnce(ctx, cmd, &c, p), settle(ctx, cmd, clusters))
 	}
 
 	listener, err := c.Web.Listen(cmp.Or(f.listen, c.Listen))
@@ -79,7 +80,11 @@ func (f *runFlags) run(cmd *cobra.Command) (err error) {
 	l := newLoop(ctx, p, newLogger(cmd))
 	l.log.Info("started", "mode", describeModes(&c), "page", c.Web.URL(listener), "schedule", c.Schedule, "version", version())
 	defer l.log.Info("stopped")
-	return serveDuring(ctx, listener, web.Options{Config: c.Web, Source: l.board, Planner: p, Mode: boldestMode(clusters), Log: l.log}, l.run)
+	options := web.Options{Config: c.Web, Source: l.board, Planner: p, Mode: boldestMode(clusters), Log: l.log}
+	return serveDuring(ctx, listener, options, func(ctx context.Context) error {
+		defer follow(ctx, p, clusters, l.log)()
+		return l.run(ctx)
+	})
 }
 
 func newLogger(cmd *cobra.Command) *slog.Logger {

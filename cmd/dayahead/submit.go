@@ -123,8 +123,8 @@ func (s *submission) choose(job *model.Observed) (home config.Cluster, err error
 	if err != nil {
 		return home, err
 	}
-	if len(c.Clusters) < 2 {
-		return home, errors.New("the configuration does not name several clusters")
+	if c.Clusters = slices.DeleteFunc(c.Clusters, func(c config.Cluster) bool { return c.Kueue != nil }); len(c.Clusters) < 2 {
+		return home, errors.New("the configuration does not name several clusters that run Slurm")
 	}
 	onPath := slices.IndexFunc(c.Clusters, func(c config.Cluster) bool { return !aimed(c.Slurm) })
 	n := planner.NewJob{

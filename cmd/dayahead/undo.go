@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"dayahead/cmd/dayahead/internal/config"
 	"dayahead/planner"
 )
 
@@ -31,6 +33,8 @@ planning, but writes nothing until dayahead undo --resume, even after a restart.
 type undoResult struct {
 	Halted bool             `json:"halted"`
 	Levers []planner.Undone `json:"levers"`
+	// Swept is what a Kueue cluster still had once the journal's levers were taken back.
+	Swept []swept `json:"swept,omitzero"`
 }
 
 func undo(cmd *cobra.Command, resume bool) (err error) {
@@ -40,13 +44,16 @@ func undo(cmd *cobra.Command, resume bool) (err error) {
 	}
 	// A cluster that is in shadow mode by now may still have something in force.
 	for i := range clusters {
-		if err := addWriter(&clusters[i], &c.Clusters[i]); err != nil {
+		if err := addWriter(&clusters[i], &c, &c.Clusters[i]); err != nil {
 			return err
 		}
 	}
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
 	p, err := openStored(ctx, &c, clusters...)
+	if err != nil && slices.ContainsFunc(c.Clusters, func(c config.Cluster) bool { return c.Kueue != nil }) {
+		return fmt.Errorf("%w\nOn Kueue, dayahead dead-man --now takes all back without a store", err)
+	}
 	if err != nil {
 		return err
 	}
@@ -59,8 +66,9 @@ func undo(cmd *cobra.Command, resume bool) (err error) {
 	}
 	done := showProgress(cmd, "Waiting for a cycle under way, then taking back.")
 	levers, failure := p.Undo(ctx, whoAmI(), time.Now())
+	rest, errSweep := sweepAll(ctx, clusters)
 	done()
-	if failure != nil && levers == nil {
+	if failure = errors.Join(failure, errSweep); failure != nil && levers == nil && rest == nil {
 		return failure
 	}
 	failed := 0
@@ -72,12 +80,12 @@ func undo(cmd *cobra.Command, resume bool) (err error) {
 	if failed > 0 {
 		failure = errors.Join(failure, fmt.Errorf("%s could not be taken back; the dead-man switch stays, or run undo again", count(failed, "lever")))
 	}
-	result := undoResult{true, levers}
+	result := undoResult{true, levers, rest}
 	return errors.Join(printResult(cmd, result, result.print), failure)
 }
 
 func (r undoResult) print(w *strings.Builder) {
-	if len(r.Levers) == 0 {
+	if len(r.Levers)+len(r.Swept) == 0 {
 		w.WriteString("Nothing was in force.\n")
 	}
 	var rows [][]string
@@ -88,5 +96,6 @@ func (r undoResult) print(w *strings.Builder) {
 		rows = append(rows, []string{u.Job.Cluster, "job " + u.Job.ID, string(u.Kind), cmp.Or(u.Stays, "taken back")})
 	}
 	printTable(w, rows)
+	printSwept(w, r.Swept)
 	w.WriteString("Steering is halted until dayahead undo --resume.\n")
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"dayahead/test/internal/labs"
 )
 
 // Try runs a shell script inside the lab, with times as epochs. It returns standard output without
@@ -73,7 +75,7 @@ n=$(cat $1.count 2>/dev/null || echo 0)
 echo "from $n" >>$1.log
 while ((n < $2)); do sleep 1 & wait $!; ((++n)); done
 `
-	example, err := os.ReadFile(filepath.Join(filepath.Dir(findScript(t)), "..", "deploy", "checkpoint.sbatch"))
+	example, err := os.ReadFile(labs.Find(t, "deploy/checkpoint.sbatch"))
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(filepath.Join(l.Dir, "work", "checkpoint.sbatch"), example, 0o644))
 	require.NoError(t, os.WriteFile(filepath.Join(l.Dir, "work", name+".sh"), []byte(count), 0o644))

@@ -22,6 +22,8 @@ import (
 type Cluster struct {
 	Name  string `json:"name"`
 	Slurm Slurm  `json:"slurm"`
+	// Kueue is nil for a Slurm cluster.
+	Kueue *Kueue `json:"kueue"`
 	// Mode is empty for that of the file.
 	Mode    planner.Mode `json:"mode"`
 	Actions Actions      `json:"actions"`
@@ -65,6 +67,10 @@ func (c *Cluster) validate(d *decoder, path string) {
 	}
 	c.validateSteering(d, path)
 	c.Prometheus.validate(d, path+".prometheus")
+	if c.Kueue != nil {
+		c.validateKueue(d, path)
+		return
+	}
 	s, path := &c.Slurm, path+".slurm."
 	if s.URL == "" {
 		for key, value := range map[string]string{"user": s.User, "token_file": s.TokenFile, "token_env": s.TokenEnv, "ca_file": s.CAFile} {
@@ -96,7 +102,7 @@ func checkURL(text string) error {
 	return errors.New("it is not the address of slurmrestd; write http://host:6820, https://host or unix:///path")
 }
 
-// Reader returns the cluster's reader, without contacting the cluster.
+// Reader returns a Slurm cluster's reader, without contacting the cluster.
 func (c *Cluster) Reader() (*slurm.Reader, error) {
 	s := c.Slurm
 	options := slurm.Options{

@@ -88,6 +88,7 @@ func (c *Config) anchor(dir string) {
 		s := &c.Clusters[i].Slurm
 		paths = append(paths, &s.BinDir, &s.Conf, &s.TokenFile, &s.CAFile, &s.TopologyFile)
 		paths = append(paths, &c.Clusters[i].Prometheus.TokenFile, &c.Clusters[i].Prometheus.CAFile)
+		paths = append(paths, c.Clusters[i].Kueue.paths()...)
 	}
 	for _, path := range paths {
 		if *path == "" || filepath.IsAbs(*path) {

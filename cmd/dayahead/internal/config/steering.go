@@ -96,7 +96,7 @@ func (c *Config) DescribeMode(cluster *Cluster) string {
 	return cmp.Or(strings.Join(parts, "; "), string(planner.Shadow))
 }
 
-// Writer returns the writer for the cluster's reader, without contacting the cluster.
+// Writer returns the writer for a Slurm cluster's reader, without contacting the cluster.
 func (c *Cluster) Writer(reader *slurm.Reader) (*slurm.Writer, error) {
 	return slurm.NewWriter(reader, slurm.WriterOptions{Nice: c.Slurm.Nice, SwitchOptions: c.Slurm.SwitchOptions})
 }

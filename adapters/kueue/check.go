@@ -1,0 +1,143 @@
+package kueue
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"dayahead/adapters/kueue/internal/fleet"
+	"dayahead/adapters/kueue/internal/kube"
+	"dayahead/adapters/kueue/internal/object"
+)
+
+// Check is one finding about a cluster. Its Verdict is "ok", "warning" or "failed".
+type Check struct{ Name, Verdict, Detail, Remedy string }
+
+const passed, warned, failed = "ok", "warning", "failed"
+
+// Check looks at access, GPUs, racks and tags. It only reads.
+func (r *Reader) Check(ctx context.Context) []Check {
+	f, err := r.read(ctx, time.Time{})
+	s, _ := r.home.Session()
+	if err != nil || s == nil {
+		return []Check{{"access", failed, fmt.Sprint(err), ""}}
+	}
+	return []Check{
+		{"access", passed, fmt.Sprintf("read %d nodes, %d ClusterQueues and %d Workloads from %s", len(f.Home.Nodes), len(f.Home.Queues), len(f.Home.Workloads), s.Server), ""},
+		{"version", passed, f.State.Scheduler, ""},
+		checkGPUs(f), checkRacks(f), checkTags(f),
+	}
+}
+
+func checkGPUs(f *fleet.Fleet) Check {
+	if len(f.Nodes) == 0 {
+		return Check{"gpus", warned, fmt.Sprintf("no node has %v in a flavor that a ClusterQueue offers", f.GPUResources),
+			"name another resource under kueue.gpu_resources, MultiKueue's workers under kueue.workers, or an autoscaler's nodes under kueue.offers"}
+	}
+	c := Check{"gpus", passed, fmt.Sprintf("%d GPU nodes in %d pools", len(f.Nodes), len(f.Pools)), ""}
+	for _, site := range f.State.Sites {
+		for _, pool := range site.Pools {
+			if pool.GPUType == "" {
+				return Check{"gpus", warned, c.Detail + "; those of pool " + pool.Name + " have no type", "run GPU feature discovery, or give each type a flavor that is named after it"}
+			}
+		}
+	}
+	return c
+}
+
+func checkRacks(f *fleet.Fleet) Check {
+	var bare []string
+	for _, flavor := range f.Home.Flavors {
+		if flavor.Spec.TopologyName == "" && f.Pools[flavor.Name] != nil {
+			bare = append(bare, flavor.Name)
+		}
+	}
+	if bare == nil {
+		return Check{"topology", passed, "each GPU flavor has one", ""}
+	}
+	return Check{"topology", passed, "without one, a reservation keeps quota and not nodes: " + strings.Join(bare, ", "), ""}
+}
+
+func checkTags(f *fleet.Fleet) Check {
+	if len(f.Home.Hidden) > 0 {
+		return Check{"tags", warned, "annotations on a " + strings.Join(f.Home.Hidden, " or ") + " itself may not be read; those on its pod template count",
+			"add get and list on that kind to the ClusterRole dayahead-read"}
+	}
+	return Check{"tags", passed, "they are read from owners, pod templates and Workloads", ""}
+}
+
+// Check looks at the rights that steering takes and at the dead-man switch, and then runs [Writer.Prove].
+func (w *Writer) Check(ctx context.Context) []Check {
+	namespace, err := w.namespace(ctx)
+	var missing []string
+	if err == nil {
+		missing, err = w.missingRights(ctx, namespace)
+	}
+	if err != nil {
+		return []Check{{"steering", failed, err.Error(), ""}}
+	}
+	if missing != nil {
+		return []Check{{"steering", failed, "Dayahead's user may not " + strings.Join(missing, ", "),
+			"bind the roles of deploy/kubernetes/steering, and for a Cohort that of deploy/kubernetes/rent"}}
+	}
+	proof := Check{"holds", passed, "a test Workload was held and paused, and Kueue admitted it on time after each", ""}
+	if w.Prove(ctx) != nil {
+		proof = Check{"holds", warned, w.warnings()[0], "check that Kueue's controller is running; a Kueue that has changed needs a newer Dayahead"}
+	}
+	return append([]Check{{"steering", passed, "Dayahead's user has the rights", ""}, proof, w.checkSwitch(ctx, namespace)}, w.checkQueues()...)
+}
+
+func (w *Writer) missingRights(ctx context.Context, namespace string) (missing []string, err error) {
+	type right struct {
+		verb                  string
+		resource              kube.Resource
+		part, namespace, name string
+	}
+	rights := []right{
+		{verb: "watch", resource: kube.Workloads}, {verb: "patch", resource: kube.Workloads}, {verb: "patch", resource: kube.Workloads, part: "status"},
+		{verb: "create", resource: kube.Workloads}, {verb: "delete", resource: kube.Workloads}, {verb: "patch", resource: kube.Pods},
+		{verb: "create", resource: kube.Leases, namespace: namespace}, {verb: "patch", resource: kube.Leases, namespace: namespace, name: leaseName},
+	}
+	if f := w.reader.last.Load(); f != nil && slices.ContainsFunc(f.Home.Cohorts, func(c *object.Cohort) bool { return c.Name == f.RentCohort }) {
+		rights = append(rights, right{verb: "patch", resource: kube.Cohorts, name: f.RentCohort})
+	}
+	for _, r := range rights {
+		if allowed, err := w.hand.May(ctx, r.verb, r.resource, r.part, r.namespace, r.name); err != nil {
+			return nil, err
+		} else if !allowed {
+			missing = append(missing, r.verb+" "+strings.TrimSuffix(r.resource.Name+"/"+r.part, "/"))
+		}
+	}
+	return missing, nil
+}
+
+func (w *Writer) checkSwitch(ctx context.Context, namespace string) Check {
+	c := Check{"dead-man switch", passed, fmt.Sprintf("CronJob %s/%s watches the Lease", namespace, cronJobName), ""}
+	job, err := w.hand.Get(ctx, kube.CronJobs, namespace, cronJobName)
+	switch {
+	case apierrors.IsNotFound(err):
+		c.Detail = fmt.Sprintf("there is no CronJob %s/%s, so boosts and pins stay if the sidecar dies", namespace, cronJobName)
+	case err != nil:
+		c.Detail = err.Error()
+	case job.Object["spec"].(map[string]any)["suspend"] == true:
+		c.Detail = fmt.Sprintf("CronJob %s/%s is suspended", namespace, cronJobName)
+	default:
+		return c
+	}
+	c.Verdict, c.Remedy = warned, "apply deploy/kubernetes/steering, or run dayahead dead-man from cron"
+	return c
+}
+
+// checkQueues says which levers each ClusterQueue's settings rule out.
+func (w *Writer) checkQueues() (checks []Check) {
+	if f := w.reader.last.Load(); f != nil {
+		for _, note := range f.QueueNotes() {
+			checks = append(checks, Check{"queues", passed, note, ""})
+		}
+	}
+	return checks
+}

@@ -1,0 +1,40 @@
+package kueue
+
+import (
+	"context"
+	"errors"
+
+	"dayahead/adapters/kueue/internal/kube"
+	"dayahead/adapters/kueue/internal/object"
+)
+
+// Cluster is what [Discover] found.
+type Cluster struct {
+	// Context is empty inside a pod.
+	Context, Version string
+	// Workers are those of MultiKueue. Each is true if the kubeconfig has a context of its name.
+	Workers map[string]bool
+}
+
+// Discover returns the cluster that kubectl would reach. If there is none the error is [ErrNoConfig].
+func Discover(ctx context.Context) (Cluster, error) {
+	c := kube.New(Access{}, 0)
+	s, err := c.Session()
+	if err != nil {
+		return Cluster{}, err
+	}
+	found := Cluster{Context: s.Context, Workers: map[string]bool{}}
+	if found.Version, err = version(ctx, c); err != nil {
+		return Cluster{}, err
+	}
+	configs, _, err := kube.List(ctx, c, kube.Query{Resource: kube.MultiKueueConfigs}, object.Decode[object.MultiKueueConfig])
+	if err != nil && !errors.Is(err, kube.ErrNotServed) {
+		return Cluster{}, err
+	}
+	for _, config := range configs {
+		for _, name := range config.Spec.Clusters {
+			found.Workers[name] = s.Contexts[name]
+		}
+	}
+	return found, nil
+}

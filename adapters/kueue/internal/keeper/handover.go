@@ -1,0 +1,242 @@
+package keeper
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	core "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"dayahead/adapters/kueue/internal/fleet"
+	"dayahead/adapters/kueue/internal/lever"
+	"dayahead/adapters/kueue/internal/object"
+	"dayahead/model"
+)
+
+// Kueue gives what comes free to whoever is first in its queue. So that one job gets it, the jobs that
+// could take it are held for the few seconds of a hand-over.
+
+// heir is a job that is handed reserved nodes, or with no room, rented quota.
+type heir struct {
+	job    *object.Workload
+	option fleet.Option
+	room   *room
+	nodes  []string
+}
+
+// attempt is a job's hand-over. One that fails is tried less and less often, since each holds others up.
+type attempt struct {
+	// opened is when the way was clear, and zero before that.
+	opened, retry time.Time
+	failures      int
+}
+
+// patience is how long Kueue has to admit an heir.
+const patience = 10 * time.Second
+
+// turn reports whether a job's hand-over may begin or go on.
+func (p *pass) turn(w *object.Workload) bool {
+	a := p.attempts[w.UID]
+	if a != nil && !a.opened.IsZero() && p.now.Sub(a.opened) > patience {
+		a.opened, a.retry = time.Time{}, p.now.Add(min(patience<<min(a.failures, 6), 10*time.Minute))
+		a.failures++
+		p.Log.Warn("Kueue did not admit a job for which room was made", "workload", name(w), "cause", w.Condition(object.QuotaReserved).Message, "next", a.retry)
+	}
+	return a == nil || !p.now.Before(a.retry)
+}
+
+// ready reports whether only the lack of room keeps a job from starting.
+func (p *pass) ready(w *object.Workload) bool {
+	due, _ := lever.Due(w, p.now, time.Time{})
+	return w.Waits() && !due.Until.After(p.now) && w.Record.Pause == nil && w.DeletionTimestamp == nil
+}
+
+func (p *pass) heirs(rooms []*room) (heirs []heir) {
+	for _, r := range rooms {
+		if h := (heir{r.job, r.option, r, r.Nodes}); p.ready(r.job) && p.complete(r) && p.hasQuota(h) && p.turn(r.job) {
+			heirs = append(heirs, h)
+		} else if h, ok := p.backfill(r, heirs); ok {
+			heirs = append(heirs, h)
+		}
+	}
+	waiting := map[types.UID]bool{}
+	for _, w := range p.jobs {
+		waiting[w.UID] = w.Waits()
+		if pin := w.Record.Pin; pin == nil || pin.Rent == nil || w.PinOverridden() || !p.ready(w) {
+			continue
+		}
+		options := p.fleet.Fit(w).Options
+		if i := slices.IndexFunc(options, func(o fleet.Option) bool { return o.Flavor.Rented && o.Flavor.Name == w.Record.Pin.Rent[0] }); i >= 0 && p.turn(w) {
+			heirs = append(heirs, heir{job: w, option: options[i]})
+		}
+	}
+	maps.DeleteFunc(p.attempts, func(uid types.UID, a *attempt) bool {
+		if !inherits(heirs, uid) {
+			a.opened = time.Time{}
+		}
+		return !waiting[uid]
+	})
+	return heirs
+}
+
+func inherits(heirs []heir, uid types.UID) bool {
+	return slices.ContainsFunc(heirs, func(h heir) bool { return h.job.UID == uid })
+}
+
+// complete reports whether a job's nodes are all free. With placeholders it waits until paused jobs'
+// pods are gone. Without, it must be handed the nodes as Kueue frees them.
+func (p *pass) complete(r *room) bool {
+	need := p.fleet.Fit(r.job).GPUsPerNode
+	return len(r.spots) == len(r.Nodes) && !slices.ContainsFunc(r.spots, func(s *spot) bool {
+		return r.kept && s.leaving > 0 || r.option.Flavor.Exact() && s.free()+s.leaving < need
+	})
+}
+
+// hasQuota reports whether the heir's queue would admit it, once what makes way for it has gone.
+func (p *pass) hasQuota(h heir) bool {
+	usage := p.fleet.Usage(slices.Concat(p.jobs, p.placeholders), func(w *object.Workload) bool {
+		if w.Role() != "" {
+			return w.Owner().UID != h.room.job.UID || !slices.Contains(h.nodes, w.Annotations[object.NodeKey])
+		}
+		return !p.leaving(w)
+	})
+	return h.option.Free(usage) >= p.fleet.Fit(h.job).GPUs
+}
+
+// backfill finds a job for the free part of a reservation, whose time limit ends before the window.
+func (p *pass) backfill(r *room, others []heir) (heir, bool) {
+	// Each hand-over holds the whole queue, which is not worth it for this where the queue is long.
+	const longestQueue = 200
+	waiting := slices.DeleteFunc(slices.Clone(p.jobs), func(w *object.Workload) bool { return !w.Waits() })
+	if !r.kept || !r.option.Flavor.Exact() || len(waiting) > longestQueue {
+		return heir{}, false
+	}
+	for _, w := range waiting {
+		limit, kind := fleet.Limit(w, nil)
+		if read := p.fleet.Job(w.UID); read != nil {
+			limit, kind = read.Limit, read.LimitKind
+		}
+		if kind != model.LimitSet || p.now.Add(limit+patience).After(r.From) || w.Room(p.now) != nil || !p.ready(w) || inherits(others, w.UID) {
+			continue
+		}
+		fit, h := p.fleet.Fit(w), heir{job: w, room: r}
+		for _, s := range r.spots {
+			_, may := fit.On([]string{s.ID})
+			if pin := w.Record.Pin; may && len(h.nodes) < fit.Nodes && s.free() >= fit.GPUsPerNode && (pin == nil || slices.Contains(pin.Pools, s.Pool.Name)) {
+				h.nodes = append(h.nodes, s.ID)
+			}
+		}
+		var ok bool
+		if h.option, ok = fit.On(h.nodes); ok && len(h.nodes) == fit.Nodes && p.hasQuota(h) && p.turn(w) {
+			return h, true
+		}
+	}
+	return heir{}, false
+}
+
+// fence returns until when each of the heirs' rivals is held. They are released as soon as the heirs are admitted.
+func (p *pass) fence(heirs []heir) map[types.UID]time.Time {
+	if len(heirs) == 0 {
+		return nil
+	}
+	rivals := slices.DeleteFunc(slices.Clone(p.jobs), func(w *object.Workload) bool {
+		return !w.Waits() || inherits(heirs, w.UID) || p.fleet.MayEvict(w) || !slices.ContainsFunc(heirs, func(h heir) bool { return p.rivals(w, h) })
+	})
+	fence, until := map[types.UID]time.Time{}, p.now.Add(3*patience+time.Duration(len(rivals))*50*time.Millisecond).Truncate(time.Second)
+	for _, w := range rivals {
+		fence[w.UID] = until
+	}
+	return fence
+}
+
+func (p *pass) rivals(w *object.Workload, h heir) bool {
+	if q := p.fleet.Queue(w); q != nil && q == p.fleet.Queue(h.job) && (q.Strict() || q.Workers != nil) {
+		return true
+	}
+	return slices.ContainsFunc(p.fleet.Fit(w).Options, func(o fleet.Option) bool {
+		return o.Flavor == h.option.Flavor || slices.ContainsFunc(h.nodes, o.Has)
+	})
+}
+
+// hurry has Kueue look at each heir at once. It would otherwise take a second, in which a new job could slip in.
+func (p *pass) hurry(ctx context.Context, heirs []heir) error {
+	fresh := slices.DeleteFunc(slices.Clone(heirs), func(h heir) bool {
+		a := p.attempts[h.job.UID]
+		return a != nil && !a.opened.IsZero()
+	})
+	for _, h := range fresh {
+		if p.attempts[h.job.UID] == nil {
+			p.attempts[h.job.UID] = new(attempt)
+		}
+		p.attempts[h.job.UID].opened = time.Now()
+		p.Log.Info("handing over", "workload", name(h.job), "flavor", h.option.Flavor.Name, "nodes", h.nodes, "rent", h.room == nil)
+	}
+	return each(fresh, func(h heir) error {
+		return p.Edit(ctx, lever.RefOf(h.job), func(e *lever.Edit) error {
+			if !p.ready(e.Workload) || !lever.Delayable(e.Workload, time.Now()) {
+				return nil
+			}
+			return e.SetDelay(ctx, lever.Delay{}, false)
+		})
+	})
+}
+
+// open gives the rented flavors just the quota that is in use and that the heirs need, or else none.
+// Lowering a quota evicts nothing.
+func (p *pass) open(ctx context.Context, heirs []heir) error {
+	want := map[string]int{}
+	for _, h := range heirs {
+		if flavor := h.option.Flavor; h.room == nil {
+			if want[flavor.Name] == 0 {
+				want[flavor.Name] = p.fleet.Usage(p.jobs, func(*object.Workload) bool { return true }).Of(flavor)
+			}
+			want[flavor.Name] += p.fleet.Fit(h.job).GPUs
+		}
+	}
+	if p.rented != nil && maps.Equal(want, p.rented) {
+		return nil
+	}
+	p.rented = nil
+	if slices.ContainsFunc(p.fleet.Home.Cohorts, func(c *object.Cohort) bool { return c.Name == p.fleet.RentCohort }) {
+		if err := p.Rent(ctx, p.fleet.RentCohort, want, p.fleet.GPUResources); err != nil {
+			return err
+		}
+	}
+	p.rented = want
+	return nil
+}
+
+// pinRacks keeps an heir that asks for locality by a tag, of which Kueue knows nothing, to the racks of its nodes.
+func (p *pass) pinRacks(ctx context.Context, heirs []heir) error {
+	want := map[types.UID]*core.NodeSelectorRequirement{}
+	for _, h := range heirs {
+		read, label := p.fleet.Job(h.job.UID), h.option.Flavor.RackLabel()
+		if len(h.nodes) < 2 || read == nil || read.Tags["max_racks"] == "" || label == "" || !h.option.Flavor.Exact() || !h.room.kept {
+			continue
+		}
+		racks := map[string]bool{}
+		for _, node := range h.nodes {
+			racks[p.fleet.Nodes[node].Labels[label]] = true
+		}
+		want[h.job.UID] = &core.NodeSelectorRequirement{Key: label, Operator: core.NodeSelectorOpIn, Values: slices.Sorted(maps.Keys(racks))}
+	}
+	off := slices.DeleteFunc(slices.Clone(p.jobs), func(w *object.Workload) bool {
+		has := w.Record.Pin != nil && w.Record.Pin.Racks != nil
+		return has == (want[w.UID] != nil) || !w.Waits() || w.PinOverridden()
+	})
+	return each(off, func(w *object.Workload) error {
+		return p.Edit(ctx, lever.RefOf(w), func(e *lever.Edit) error {
+			if !e.Waits() || e.PinOverridden() {
+				return nil
+			}
+			var pin object.Pin
+			if e.Record.Pin != nil {
+				pin = *e.Record.Pin
+			}
+			pin.Racks = want[w.UID]
+			return e.SetPin(ctx, pin, p.fleet.Settings)
+		})
+	})
+}

@@ -1,0 +1,35 @@
+package kube
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+// explain adds the way out to a request's error.
+func explain(err error, server string) error {
+	transport, unanswered := errors.AsType[*url.Error](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case err == nil || errors.Is(err, context.Canceled):
+		return err
+	case apierrors.IsUnauthorized(err):
+		return fmt.Errorf("%s refuses the credentials (%w): the token or certificate has expired or is not known there; renew it in the kubeconfig", server, err)
+	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot "):
+		return fmt.Errorf("%w; bind the roles in deploy/kubernetes to that user: shadow to read, steering to write", err)
+	case untrusted:
+		return fmt.Errorf("%s is not trusted: %w; check certificate-authority in the kubeconfig", server, err)
+	case unanswered && strings.Contains(err.Error(), "getting credentials"):
+		return fmt.Errorf("no credentials for %s: %w; check that kubectl works for this user", server, transport.Err)
+	case unanswered:
+		return fmt.Errorf("no answer from %s: %w; check that the server is up, and its address in the kubeconfig", server, transport.Err)
+	case strings.Contains(err.Error(), "failed calling webhook"), strings.Contains(err.Error(), "conversion webhook"):
+		return fmt.Errorf("%w; check that Kueue's controller is running", err)
+	}
+	return err
+}

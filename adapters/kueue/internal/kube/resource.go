@@ -1,0 +1,70 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+)
+
+// Resource is a kind of object. One without a version is read in the newest that the server has.
+type Resource struct{ Group, Version, Name string }
+
+// KueueGroup is the API group of Kueue.
+const KueueGroup = "kueue.x-k8s.io"
+
+// The resources that Dayahead uses.
+var (
+	Workloads         = Resource{Group: KueueGroup, Name: "workloads"}
+	ClusterQueues     = Resource{Group: KueueGroup, Name: "clusterqueues"}
+	LocalQueues       = Resource{Group: KueueGroup, Name: "localqueues"}
+	Cohorts           = Resource{Group: KueueGroup, Name: "cohorts"}
+	Flavors           = Resource{Group: KueueGroup, Name: "resourceflavors"}
+	Topologies        = Resource{Group: KueueGroup, Name: "topologies"}
+	AdmissionChecks   = Resource{Group: KueueGroup, Name: "admissionchecks"}
+	MultiKueueConfigs = Resource{Group: KueueGroup, Name: "multikueueconfigs"}
+
+	Nodes      = Resource{"", "v1", "nodes"}
+	Pods       = Resource{"", "v1", "pods"}
+	Namespaces = Resource{"", "v1", "namespaces"}
+	Leases     = Resource{"coordination.k8s.io", "v1", "leases"}
+	CronJobs   = Resource{"batch", "v1", "cronjobs"}
+	reviews    = Resource{"authorization.k8s.io", "v1", "selfsubjectaccessreviews"}
+)
+
+// kueueVersions has v1alpha1 for the Cohorts and Topologies of a Kueue whose other kinds are v1beta1.
+var kueueVersions = []string{"v1beta2", "v1beta1", "v1alpha1"}
+
+// ErrNotServed says that the server does not have a resource.
+var ErrNotServed = errors.New("the server does not have them")
+
+func (r Resource) at(version string) schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: r.Group, Version: version, Resource: r.Name}
+}
+
+// Version returns the version in which a resource is read and written.
+func (c *Client) Version(ctx context.Context, r Resource) (string, error) {
+	if r.Version != "" {
+		return r.Version, nil
+	}
+	if known, ok := c.versions.Load(r); ok {
+		return fmt.Sprint(known), nil
+	}
+	for _, version := range kueueVersions {
+		err := c.callVersion(ctx, r, version, "", func(ctx context.Context, api dynamic.ResourceInterface) error {
+			_, err := api.List(ctx, meta.ListOptions{Limit: 1})
+			return err
+		})
+		if err == nil {
+			c.versions.Store(r, version)
+		}
+		if !apierrors.IsNotFound(err) {
+			return version, err
+		}
+	}
+	return "", ErrNotServed
+}

@@ -1,0 +1,69 @@
+package lever
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	core "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"dayahead/adapters/kueue/internal/kube"
+	"dayahead/adapters/kueue/internal/object"
+)
+
+// Rent raises a Cohort's quota to so many GPUs of some flavors, and sets that of the others back.
+// A quota that a person has changed counts as the old one from then on.
+func (h Hand) Rent(ctx context.Context, cohort string, gpus map[string]int, resources []core.ResourceName) error {
+	return again(ctx, func() error {
+		raw, err := h.Get(ctx, kube.Cohorts, "", cohort)
+		if err != nil {
+			return err
+		}
+		read, err := object.Decode[object.Cohort](raw)
+		if err != nil {
+			return err
+		}
+		was, next := map[string]object.Raised{}, map[string]object.Raised{}
+		_ = json.Unmarshal([]byte(read.Annotations[object.RecordKey]), &was) // Without a record, all quota is a person's.
+		groups, _, err := unstructured.NestedSlice(raw.Object, "spec", "resourceGroups")
+		if err != nil {
+			return err
+		}
+		for g, group := range read.Spec.ResourceGroups {
+			for f, flavor := range group.Flavors {
+				for r, quota := range flavor.Resources {
+					key, has := flavor.Name+" "+string(quota.Name), quota.NominalQuota.Value()
+					raised := object.Raised{Was: has, Set: int64(gpus[flavor.Name])}
+					if old, ours := was[key]; ours && old.Set == has {
+						raised.Was = old.Was
+					}
+					if raised.Set > raised.Was && slices.Contains(resources, quota.Name) {
+						next[key] = raised
+					} else {
+						raised.Set = raised.Was
+					}
+					if raised.Set != has {
+						item(item(groups[g], "flavors", f), "resources", r).(map[string]any)["nominalQuota"] = raised.Set
+					}
+				}
+			}
+		}
+		if maps.Equal(was, next) && (len(next) > 0 || read.Annotations[object.RecordKey] == "") {
+			return nil
+		}
+		var record any
+		if text, _ := json.Marshal(next); len(next) > 0 { //nolint:errchkjson // It has only numbers.
+			record = string(text)
+		}
+		_, err = h.Merge(ctx, kube.Cohorts, "", cohort, map[string]any{
+			"metadata": map[string]any{"resourceVersion": read.ResourceVersion, "annotations": map[string]any{object.RecordKey: record}},
+			"spec":     map[string]any{"resourceGroups": groups},
+		})
+		return err
+	})
+}
+
+// item is for a list that decoding has shown to be there.
+func item(parent any, field string, i int) any { return parent.(map[string]any)[field].([]any)[i] }

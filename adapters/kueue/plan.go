@@ -1,0 +1,150 @@
+package kueue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"dayahead/adapters/kueue/internal/fleet"
+	"dayahead/adapters/kueue/internal/lever"
+	"dayahead/adapters/kueue/internal/object"
+	"dayahead/model"
+)
+
+var errNotWaiting = errors.New("it no longer waits")
+
+// plan returns the write that gives a lever its new value, or why that must not be made.
+func (w *Writer) plan(ctx context.Context, f *fleet.Fleet, e *lever.Edit, c model.Change) (write func() error, err error) {
+	next, kind := e.Record, model.ActionKind(c.Field)
+	undoes := c.New == "" || kind == model.ActionPriority && c.New == strconv.FormatInt(e.OwnPriority(), 10)
+	switch {
+	case e.Copied():
+		return nil, errors.New("it is a MultiKueue manager's copy")
+	case !undoes && !e.Active():
+		return nil, errors.New("it is deactivated")
+	case kind == model.ActionPlacement:
+		pin, err := placement(f, e.Workload, c.New)
+		return func() error { return e.SetPin(ctx, pin, f.Settings) }, err
+	case kind == model.ActionPriority:
+		if next.Priority = nil; !undoes {
+			next.Priority, err = boost(f, e.Workload, c.New)
+		}
+	case kind == model.ActionStartTime:
+		if next.Hold = nil; !undoes {
+			next.Hold, err = hold(f, e.Workload, c.New)
+		}
+	case kind == model.ActionReservation:
+		if next.Room = nil; !undoes {
+			next.Room, err = w.room(f, e.Workload, c.New)
+		}
+	case kind == model.ActionPause && c.New == paused:
+		if next.Pause, err = w.pause(ctx, f, e.Workload); err == nil {
+			// The planner arms nothing for a pause, and its record must not outlast a dead sidecar either.
+			return func() error { return w.armed(ctx, func() error { return e.Save(ctx, next) }) }, nil
+		}
+	default:
+		err = errors.New("the cluster has no such action")
+	}
+	return func() error { return e.Save(ctx, next) }, err
+}
+
+func objection(why string) error {
+	if why == "" {
+		return nil
+	}
+	return errors.New(why)
+}
+
+func boost(f *fleet.Fleet, w *object.Workload, text string) (*object.Raised, error) {
+	// The very highest is the placeholders'.
+	priority, err := strconv.ParseInt(text, 10, 32)
+	if err != nil || priority == math.MaxInt32 {
+		return nil, fmt.Errorf("priority %s is beyond Kueue's range", text)
+	}
+	return &object.Raised{Was: w.OwnPriority(), Set: priority}, objection(f.BoostObjection(w))
+}
+
+func hold(f *fleet.Fleet, w *object.Workload, text string) (*object.Hold, error) {
+	now := time.Now().UTC().Truncate(time.Second)
+	until, err := time.Parse(time.RFC3339, text)
+	switch {
+	case err != nil:
+	case !w.Waits():
+		err = errNotWaiting
+	case !lever.Delayable(w, now):
+		err = errors.New("Kueue or a person keeps it out of the queue") //nolint:staticcheck // It is a name.
+	case until.After(now):
+		err = objection(f.HoldObjection(w))
+	}
+	return &object.Hold{Until: until, Made: now}, err
+}
+
+func placement(f *fleet.Fleet, w *object.Workload, pools string) (pin object.Pin, err error) {
+	if w.Is(object.QuotaReserved) {
+		return pin, errNotWaiting
+	}
+	if pools != "" {
+		made, err := f.Pin(w, strings.Split(pools, ","))
+		if err != nil {
+			return pin, err
+		}
+		pin = *made
+	}
+	if w.Record.Pin != nil {
+		pin.Racks = w.Record.Pin.Racks
+	}
+	return pin, nil
+}
+
+func (w *Writer) room(f *fleet.Fleet, job *object.Workload, text string) (*object.Room, error) {
+	now := time.Now().UTC()
+	r, err := parseRoom(text)
+	if err != nil {
+		return nil, err
+	}
+	_, fits := f.Fit(job).On(r.Nodes)
+	switch {
+	case job.Runs() && job.Record.Pause == nil:
+		return nil, errNotWaiting
+	case !r.Until.After(now) || !r.Until.After(r.From):
+		return nil, errors.New("its window is over")
+	case !fits:
+		return nil, errors.New("those nodes are not all in one flavor that it may use")
+	}
+	others, current := w.reader.mirror.Live()
+	if !current {
+		others = f.Home.Workloads
+	}
+	for _, other := range others {
+		o := other.Room(now)
+		if o == nil || other.UID == job.UID || !other.Waits() || o.Overlap || r.Overlap || !o.From.Before(r.Until) || !r.From.Before(o.Until) {
+			continue
+		}
+		if i := slices.IndexFunc(r.Nodes, func(node string) bool { return slices.Contains(o.Nodes, node) }); i >= 0 {
+			return nil, fmt.Errorf("node %s is then reserved for Workload %s/%s", r.Nodes[i], other.Namespace, other.Name)
+		}
+	}
+	return &object.Room{Reservation: r, Made: now}, nil
+}
+
+// pause gives the warning what the pods' own grace period leaves of the time for a checkpoint, and at least half.
+func (w *Writer) pause(ctx context.Context, f *fleet.Fleet, job *object.Workload) (*object.Pause, error) {
+	read := f.Job(job.UID)
+	switch {
+	case !job.Runs() || read == nil || !read.Started.Equal(job.Since(object.Admitted)):
+		return nil, errors.New("it is not running, or has only just started")
+	case job.Status.ClusterName != read.Worker():
+		return nil, fmt.Errorf("its pods on the worker %s cannot be warned; give that one's kubeconfig under kueue.workers", job.Status.ClusterName)
+	case f.MayEvict(job):
+		return nil, errors.New("on its return it could preempt another job")
+	}
+	warning := max(w.options.Checkpoint-job.Grace(), w.options.Checkpoint/2)
+	return &object.Pause{
+		Run: read.Started, At: time.Now().UTC().Add(warning + time.Second - 1).Truncate(time.Second), Holds: f.Holds(job), Worker: read.Worker(),
+	}, w.hand.MayPause(ctx, job)
+}

@@ -1,0 +1,46 @@
+package kueue
+
+import (
+	"context"
+	"fmt"
+
+	"dayahead/model"
+)
+
+// proof says why the hold and the pause were not shown to work.
+type proof struct{ hold, pause error }
+
+// Prove tries the timed hold and the timed pause on a test Workload, which takes about ten seconds.
+// Both rest on Kueue's internals.
+func (w *Writer) Prove(ctx context.Context) error {
+	f, err := w.fleet(ctx)
+	p := &proof{err, err}
+	if err == nil {
+		p.hold, p.pause = w.hand.Probe(ctx, f)
+	}
+	w.proof.Store(p)
+	return p.pause
+}
+
+// Unproven reports whether a kind of action rests on something that [Writer.Prove] has not shown to work.
+func (w *Writer) Unproven(kind model.ActionKind) bool {
+	switch p := w.proof.Load(); kind {
+	case model.ActionStartTime, model.ActionReservation:
+		return p == nil || p.hold != nil
+	case model.ActionPause:
+		return p == nil || p.pause != nil
+	default:
+		return false
+	}
+}
+
+func (w *Writer) warnings() []string {
+	switch p := w.proof.Load(); {
+	case p == nil || p.pause == nil:
+		return nil
+	case p.hold != nil:
+		return []string{fmt.Sprintf("start times, reservations and pauses are only advised, since the timed hold failed on a test Workload: %v", p.hold)}
+	default:
+		return []string{fmt.Sprintf("pauses are only advised, since the timed pause failed on a test Workload: %v", p.pause)}
+	}
+}

@@ -1,0 +1,90 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"dayahead/adapters/kueue"
+	"dayahead/model"
+)
+
+// Kueue is [kueue.Options] as the file has it. With no key, it means the cluster that kubectl reaches.
+type Kueue struct {
+	Access
+	Workers map[string]*Access `json:"workers"`
+	Timeout model.Duration     `json:"timeout"`
+
+	GPUResources []string         `json:"gpu_resources"`
+	RackLabel    string           `json:"rack_label"`
+	Offers       map[string]Offer `json:"offers"`
+
+	RentCohort string `json:"rent_cohort"`
+	Namespace  string `json:"namespace"`
+}
+
+// Access is [kueue.Access] as the file has it.
+type Access struct {
+	Kubeconfig string `json:"kubeconfig"`
+	Context    string `json:"context"`
+}
+
+// Offer is [kueue.Offer] as the file has it.
+type Offer struct {
+	Nodes       int `json:"nodes"`
+	GPUsPerNode int `json:"gpus_per_node"`
+}
+
+func (c *Cluster) validateKueue(d *decoder, path string) {
+	if !reflect.ValueOf(c.Slurm).IsZero() {
+		d.check(path+".kueue", errors.New("the cluster has slurm too; make it two clusters"))
+	}
+	for name, worker := range c.Kueue.Workers {
+		if *worker == (Access{}) || *worker == c.Kueue.Access {
+			d.check(path+".kueue.workers."+name, errors.New("it leads to the manager itself; give the worker's own kubeconfig or context"))
+		}
+	}
+	const mostNodes, mostGPUs = 10_000, 1000
+	for name, offer := range c.Kueue.Offers {
+		if offer.Nodes < 1 || offer.Nodes > mostNodes || offer.GPUsPerNode < 1 || offer.GPUsPerNode > mostGPUs {
+			d.check(path+".kueue.offers."+name, fmt.Errorf("it needs nodes from 1 to %d, and gpus_per_node from 1 to %d", mostNodes, mostGPUs))
+		}
+	}
+}
+
+func (k *Kueue) paths() []*string {
+	if k == nil {
+		return nil
+	}
+	paths := []*string{&k.Kubeconfig}
+	for _, worker := range k.Workers {
+		paths = append(paths, &worker.Kubeconfig)
+	}
+	return paths
+}
+
+// KueueReader returns a Kueue cluster's reader, without contacting the cluster.
+func (c *Cluster) KueueReader() *kueue.Reader {
+	k := c.Kueue
+	o := kueue.Options{
+		Name: c.Name, Access: kueue.Access(k.Access), Workers: map[string]kueue.Access{}, Timeout: time.Duration(k.Timeout),
+		GPUResources: k.GPUResources, RackLabel: k.RackLabel, Offers: map[string]kueue.Offer{}, RentCohort: k.RentCohort, Namespace: k.Namespace,
+	}
+	for name, worker := range k.Workers {
+		access := kueue.Access(*worker)
+		if access.Kubeconfig == "" {
+			access.Kubeconfig = k.Kubeconfig
+		}
+		o.Workers[name] = access
+	}
+	for name, offer := range k.Offers {
+		o.Offers[name] = kueue.Offer(offer)
+	}
+	return kueue.NewReader(o)
+}
+
+// KueueWriter returns the writer for a Kueue cluster's reader, without contacting the cluster.
+func (c *Config) KueueWriter(reader *kueue.Reader) (*kueue.Writer, error) {
+	return kueue.NewWriter(reader, kueue.WriterOptions{Checkpoint: time.Duration(c.Policy.Pause.Checkpoint), DeadManDelay: time.Duration(c.DeadManDelay)})
+}

@@ -1,0 +1,5 @@
+mode: shadow
+store: /var/lib/dayahead/dayahead.db
+clusters:
+  - name: kueue
+    kueue: {}

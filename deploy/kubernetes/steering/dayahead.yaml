@@ -1,0 +1,5 @@
+mode: advisor
+store: /var/lib/dayahead/dayahead.db
+clusters:
+  - name: kueue
+    kueue: {}

@@ -1,0 +1,23 @@
+# Takes back all that Dayahead has set, once the sidecar's Lease is stale.
+apiVersion: batch/v1
+kind: CronJob
+metadata: {name: dayahead-dead-man}
+spec:
+  schedule: "*/2 * * * *"
+  concurrencyPolicy: Forbid
+  successfulJobsHistoryLimit: 1
+  jobTemplate:
+    spec:
+      backoffLimit: 0
+      activeDeadlineSeconds: 900
+      template:
+        spec:
+          serviceAccountName: dayahead
+          restartPolicy: Never
+          securityContext: {runAsNonRoot: true, runAsUser: 65532, seccompProfile: {type: RuntimeDefault}}
+          containers:
+            - name: dead-man
+              image: dayahead
+              args: [dead-man]
+              resources: {requests: {cpu: 100m, memory: 256Mi}}
+              securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
