@@ -56,8 +56,8 @@ func mixedQueue(t *testing.T, lab *kueuelab.Lab) {
 	vision.AwaitSuccess(t, "done")
 	vision.Run(t, job{Name: "gang", Pods: 2, Limit: 20 * time.Minute, Tags: checkpoints, Template: "kueue.x-k8s.io/podset-required-topology: lab/rack"})
 	vision.Submit(t, job{Name: "capped", Limit: 10 * time.Minute, Template: "dayahead/deadline: 6h, dayahead/gpu-memory: '80'"}, job{Name: "huge", Pods: 3})
-	speech.Submit(t, job{Name: "off", Pods: 3})
-	speech.Patch(t, "workloads", "speech", speech.Workload(t, "off").Name, `{"spec": {"active": false}}`)
+	speech.Submit(t, job{Name: "idle", Pods: 3})
+	speech.Patch(t, "workloads", "speech", speech.Workload(t, "idle").Name, `{"spec": {"active": false}}`)
 
 	// Kueue admits by quota alone here, and one of the gang's pods finds no node.
 	flat.Make(t, "pods", "flat", pod("outsider", "a100-r1n1", 4))
@@ -162,7 +162,7 @@ func theStateIsRight(t *testing.T, state model.State, jobs map[string]model.Obse
 	assert.Equal(t, []string{"cordoned", "down"}, state.NodeSets[jobs["odd/plain"].NodeSet])
 	assert.Equal(t, []string{"cordoned", "down", "tainted"}, state.NodeSets[jobs["odd/tolerant"].NodeSet])
 	for id, reason := range map[string]string{
-		"vision/huge": "even with borrowing", "speech/off": "deactivated", "flat/astray": `LocalQueue "none" does not exist`, "flat/slice": "a slice is not a GPU",
+		"vision/huge": "even with borrowing", "speech/idle": "deactivated", "flat/astray": `LocalQueue "none" does not exist`, "flat/slice": "a slice is not a GPU",
 	} {
 		assert.Contains(t, jobs[id].LeftAlone, reason, id)
 	}

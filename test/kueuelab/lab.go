@@ -41,7 +41,7 @@ func Start(t testing.TB, config string) *Lab {
 	dir, err := os.MkdirTemp("", "kueuelab") //nolint:usetesting // It goes with the lab, even if the test is killed.
 	require.NoError(t, err)
 	l := &Lab{Dir: dir, Admin: filepath.Join(dir, "kubeconfig"), script: labs.Find(t, "test/kueue-lab"), extra: config, port: port}
-	labs.Keep(t, l.script, []string{dir}, l.environment(), claim, dir+"/apiserver.log", dir+"/kueue.log")
+	labs.Keep(t, l.script, []string{dir}, l.environment(), claim, dir+"/await.log")
 
 	bin, err := exec.Command("bash", "-c", `eval "$("$0" env "$1")" && dirname "$(command -v kubectl)"`, l.script, dir).Output()
 	require.NoError(t, err)

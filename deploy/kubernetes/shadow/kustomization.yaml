@@ -4,4 +4,4 @@ kind: Kustomization
 namespace: dayahead
 resources: [roles.yaml, sidecar.yaml]
 configMapGenerator:
-  - {name: dayahead, files: [dayahead.yaml]}
+  - {name: dayahead-config, files: [dayahead.yaml]}

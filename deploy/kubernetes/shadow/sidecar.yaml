@@ -30,6 +30,6 @@ spec:
             - {name: store, mountPath: /var/lib/dayahead}
             - {name: scratch, mountPath: /tmp}
       volumes:
-        - {name: config, configMap: {name: dayahead}}
+        - {name: config, configMap: {name: dayahead-config}}
         - {name: store, persistentVolumeClaim: {claimName: dayahead}}
         - {name: scratch, emptyDir: {}}

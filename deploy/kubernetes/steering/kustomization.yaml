@@ -4,4 +4,4 @@ kind: Kustomization
 namespace: dayahead
 resources: [../shadow, roles.yaml, dead-man.yaml]
 configMapGenerator:
-  - {name: dayahead, behavior: replace, files: [dayahead.yaml]}
+  - {name: dayahead-config, behavior: replace, files: [dayahead.yaml]}

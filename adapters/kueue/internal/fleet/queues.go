@@ -158,10 +158,7 @@ func (f *Fleet) ProbeQueue() (best *object.LocalQueue, behind *Queue) {
 		if q == nil {
 			continue
 		}
-		bother := len(q.Spec.AdmissionChecksStrategy.AdmissionChecks) * 4
-		if q.Spec.Covers("pods") {
-			bother += 2
-		}
+		bother := 2 * len(q.Spec.AdmissionChecksStrategy.AdmissionChecks)
 		if q.Strict() {
 			bother++
 		}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	core "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"dayahead/adapters/kueue/internal/fleet"
@@ -173,70 +172,15 @@ func (p *pass) hurry(ctx context.Context, heirs []heir) error {
 		p.attempts[h.job.UID].opened = time.Now()
 		p.Log.Info("handing over", "workload", name(h.job), "flavor", h.option.Flavor.Name, "nodes", h.nodes, "rent", h.room == nil)
 	}
-	return each(fresh, func(h heir) error {
-		return p.Edit(ctx, lever.RefOf(h.job), func(e *lever.Edit) error {
-			if !p.ready(e.Workload) || !lever.Delayable(e.Workload, time.Now()) {
-				return nil
-			}
-			return e.SetDelay(ctx, lever.Delay{}, false)
-		})
-	})
+	return each(fresh, func(h heir) error { return p.nudge(ctx, h.job) })
 }
 
-// open gives the rented flavors just the quota that is in use and that the heirs need, or else none.
-// Lowering a quota evicts nothing.
-func (p *pass) open(ctx context.Context, heirs []heir) error {
-	want := map[string]int{}
-	for _, h := range heirs {
-		if flavor := h.option.Flavor; h.room == nil {
-			if want[flavor.Name] == 0 {
-				want[flavor.Name] = p.fleet.Usage(p.jobs, func(*object.Workload) bool { return true }).Of(flavor)
-			}
-			want[flavor.Name] += p.fleet.Fit(h.job).GPUs
+// nudge puts a waiting Workload among those that Kueue is about to try.
+func (p *pass) nudge(ctx context.Context, w *object.Workload) error {
+	return p.Edit(ctx, lever.RefOf(w), func(e *lever.Edit) error {
+		if !p.ready(e.Workload) || !lever.Delayable(e.Workload, time.Now()) {
+			return nil
 		}
-	}
-	if p.rented != nil && maps.Equal(want, p.rented) {
-		return nil
-	}
-	p.rented = nil
-	if slices.ContainsFunc(p.fleet.Home.Cohorts, func(c *object.Cohort) bool { return c.Name == p.fleet.RentCohort }) {
-		if err := p.Rent(ctx, p.fleet.RentCohort, want, p.fleet.GPUResources); err != nil {
-			return err
-		}
-	}
-	p.rented = want
-	return nil
-}
-
-// pinRacks keeps an heir that asks for locality by a tag, of which Kueue knows nothing, to the racks of its nodes.
-func (p *pass) pinRacks(ctx context.Context, heirs []heir) error {
-	want := map[types.UID]*core.NodeSelectorRequirement{}
-	for _, h := range heirs {
-		read, label := p.fleet.Job(h.job.UID), h.option.Flavor.RackLabel()
-		if len(h.nodes) < 2 || read == nil || read.Tags["max_racks"] == "" || label == "" || !h.option.Flavor.Exact() || !h.room.kept {
-			continue
-		}
-		racks := map[string]bool{}
-		for _, node := range h.nodes {
-			racks[p.fleet.Nodes[node].Labels[label]] = true
-		}
-		want[h.job.UID] = &core.NodeSelectorRequirement{Key: label, Operator: core.NodeSelectorOpIn, Values: slices.Sorted(maps.Keys(racks))}
-	}
-	off := slices.DeleteFunc(slices.Clone(p.jobs), func(w *object.Workload) bool {
-		has := w.Record.Pin != nil && w.Record.Pin.Racks != nil
-		return has == (want[w.UID] != nil) || !w.Waits() || w.PinOverridden()
-	})
-	return each(off, func(w *object.Workload) error {
-		return p.Edit(ctx, lever.RefOf(w), func(e *lever.Edit) error {
-			if !e.Waits() || e.PinOverridden() {
-				return nil
-			}
-			var pin object.Pin
-			if e.Record.Pin != nil {
-				pin = *e.Record.Pin
-			}
-			pin.Racks = want[w.UID]
-			return e.SetPin(ctx, pin, p.fleet.Settings)
-		})
+		return e.SetDelay(ctx, lever.Delay{}, false)
 	})
 }

@@ -28,8 +28,9 @@ import (
 type Keeper struct {
 	lever.Hand
 	// Fleet returns the last read, or nil if that failed.
-	Fleet   func() *fleet.Fleet
-	Workers map[string]*kube.Client
+	Fleet      func() *fleet.Fleet
+	Workers    map[string]*kube.Client
+	RentCohort string
 	// Life is the longest that a placeholder outlasts the sidecar.
 	Life time.Duration
 	Log  *slog.Logger
@@ -39,8 +40,11 @@ type Keeper struct {
 	attempts map[types.UID]*attempt
 	// looked gives when a paused job's pods were last looked for.
 	looked map[types.UID]time.Time
-	// rented is the quota that is open, by flavor. It is nil where that is not known.
+	// hurried has the waiting placeholders that Kueue was asked to look at.
+	hurried map[types.UID]bool
+	// rented is the quota that is open, by flavor, and nil before the first pass. unsure says that the last write of it failed.
 	rented  map[string]int
+	unsure  bool
 	trouble string
 }
 
@@ -78,13 +82,20 @@ func (k *Keeper) Run(ctx context.Context) {
 	}
 }
 
-// leave closes rent that a hand-over has open. Its holds end by themselves.
+// leave closes rent, and removes the placeholders, which would keep their own job out with nobody to
+// hand over. The next keeper makes them again. Holds end by themselves.
 func (k *Keeper) leave(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if f := k.Fleet(); f != nil && len(k.rented) > 0 {
-		k.tell(k.Rent(ctx, f.RentCohort, nil, nil))
+	var errRent error
+	if len(k.rented) > 0 || k.unsure {
+		errRent = k.Rent(ctx, k.RentCohort, nil, nil)
 	}
+	all, _, err := kube.List(ctx, k.Client, kube.Query{Resource: kube.Workloads}, object.Decode[object.Workload])
+	all = slices.DeleteFunc(all, func(w *object.Workload) bool { return w.Role() != object.Placeholder })
+	k.tell(errors.Join(errRent, err, each(all, func(w *object.Workload) error { return k.Remove(ctx, w) })))
 }
 
 // Pass reports whether something is under way that a later pass must complete.
@@ -105,14 +116,12 @@ func (k *Keeper) Pass(ctx context.Context) (busy bool, err error) {
 	// Rivals are out of the queue before anything comes free, and come back only after it is taken or closed.
 	fence := p.fence(heirs)
 	errHolds := p.align(ctx, fence, true)
+	renters := heirs
 	if errHolds != nil {
-		heirs = nil
+		renters = nil // A rival that is not held could take the quota.
 	}
-	err = errors.Join(errTidy, errHolds, p.pinRacks(ctx, heirs), p.cover(ctx, rooms, heirs), p.open(ctx, heirs), p.hurry(ctx, heirs))
-	if len(heirs) > 0 || k.rented != nil {
-		err = errors.Join(err, p.align(ctx, fence, false))
-	}
-	err = errors.Join(err, p.pauses(ctx))
+	err = errors.Join(errTidy, errHolds, p.pinRacks(ctx, heirs), p.cover(ctx, rooms, heirs), p.open(ctx, renters), p.hurry(ctx, heirs),
+		p.align(ctx, fence, false), p.pauses(ctx))
 	if ctx.Err() == nil {
 		k.tell(err)
 	}
@@ -156,7 +165,7 @@ func (p *pass) sort(ctx context.Context, all []*object.Workload) error {
 func (p *pass) align(ctx context.Context, fence map[types.UID]time.Time, setting bool) error {
 	off := slices.DeleteFunc(slices.Clone(p.jobs), func(w *object.Workload) bool {
 		due, differs := lever.Due(w, p.now, fence[w.UID])
-		return !differs || setting == due.Until.IsZero()
+		return !differs || setting == due.Until.IsZero() || !setting && p.unsure && w.Delay() == object.FencedMessage
 	})
 	return each(off, func(w *object.Workload) error {
 		q := p.fleet.Queue(w)

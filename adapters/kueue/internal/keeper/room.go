@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"dayahead/adapters/kueue/internal/fleet"
 	"dayahead/adapters/kueue/internal/object"
 )
@@ -27,6 +29,8 @@ type spot struct {
 	// stays has the GPUs of each job on it. leaving adds up those of the jobs among them that are being stopped.
 	stays   []int
 	leaving int
+	// due are the waiting placeholders that would fit now.
+	due []*object.Workload
 }
 
 func (s *spot) free() int {
@@ -49,7 +53,9 @@ func (p *pass) rooms() (rooms []*room) {
 	for _, w := range p.jobs {
 		if r := w.Room(p.now); r != nil && w.Waits() {
 			if option, ok := p.fleet.Fit(w).On(r.Nodes); ok {
-				rooms = append(rooms, &room{Room: r, job: w, option: option, kept: p.fleet.KeepsRoom(w, r.Nodes)})
+				// Nodes do not idle for a job that Kueue keeps refusing them to.
+				refused := p.attempts[w.UID] != nil && p.attempts[w.UID].failures >= 2
+				rooms = append(rooms, &room{Room: r, job: w, option: option, kept: !refused && p.fleet.KeepsRoom(w, r.Nodes)})
 			}
 		}
 	}
@@ -92,26 +98,38 @@ func (p *pass) cover(ctx context.Context, rooms []*room, heirs []heir) error {
 		gpus int
 	}
 	var missing []piece
+	var due []*object.Workload
 	kept := map[*object.Workload]bool{}
 	for _, r := range rooms {
 		for _, s := range r.spots {
-			if !r.kept || s.Down() != "" || slices.ContainsFunc(heirs, func(h heir) bool { return h.room == r && slices.Contains(h.nodes, s.ID) }) {
+			if !r.kept || s.Down() != "" || s.UID == "" || slices.ContainsFunc(heirs, func(h heir) bool { return h.room == r && slices.Contains(h.nodes, s.ID) }) {
 				continue
 			}
 			for _, gpus := range p.match(r, s, kept) {
 				missing = append(missing, piece{r, s, gpus})
 			}
+			due = append(due, s.due...)
 		}
 	}
-	err := each(missing, func(m piece) error {
+	err := errors.Join(p.wake(ctx, due), each(missing, func(m piece) error {
 		return p.Cover(ctx, p.fleet, m.job, m.option.Flavor, m.Node, m.gpus, min(p.Life, m.Until.Sub(p.now)))
-	})
+	}))
 	// Those that wait go first, or they would take the place of the others.
 	for _, admitted := range []bool{false, true} {
 		spare := slices.DeleteFunc(slices.Clone(p.placeholders), func(w *object.Workload) bool { return kept[w] || w.HoldsQuota() != admitted })
 		err = errors.Join(err, each(spare, func(w *object.Workload) error { return p.Remove(ctx, w) }))
 	}
 	return err
+}
+
+// wake has Kueue look at waiting placeholders whose GPUs have just come free, before a new job takes those.
+func (p *pass) wake(ctx context.Context, due []*object.Workload) error {
+	before := p.hurried
+	p.hurried = map[types.UID]bool{}
+	return each(slices.DeleteFunc(due, func(w *object.Workload) bool {
+		p.hurried[w.UID] = true
+		return before[w.UID]
+	}), func(w *object.Workload) error { return p.nudge(ctx, w) })
 }
 
 // match marks the placeholders that a node should keep, and returns the sizes of those that it lacks.
@@ -143,7 +161,9 @@ func (p *pass) match(r *room, s *spot, kept map[*object.Workload]bool) (sizes []
 		left -= gpus
 		i := slices.IndexFunc(waiting, func(w *object.Workload) bool { return !kept[w] && p.size(w) == gpus })
 		if i >= 0 {
-			kept[waiting[i]] = true
+			if kept[waiting[i]] = true; gpus <= free && waiting[i].Condition(object.QuotaReserved).Status != "" {
+				s.due = append(s.due, waiting[i])
+			}
 		}
 		return i >= 0
 	})

@@ -23,9 +23,8 @@ func (h Hand) Probe(ctx context.Context, f *fleet.Fleet) (hold, pause error) {
 	}
 	// It waits for a queue that does not exist, so that it is held before it can be admitted.
 	o := own{role: object.Probe, namespace: local.Namespace, queue: "dayahead-no-queue", priority: math.MaxInt32, life: time.Minute}
-	if o.pod.Containers = []core.Container{{Name: "none", Image: "none"}}; queue.Spec.Covers("pods") {
-		o.priority = math.MinInt32 // It takes a pod's quota there, and must not preempt for it.
-	}
+	// It has no pod at all, so it takes no quota and no node, and can preempt nothing.
+	o.set, o.pod.Containers = map[string]any{"count": 0}, []core.Container{{Name: "none", Image: "none"}}
 	e, err := h.create(ctx, o)
 	if err != nil {
 		return err, err

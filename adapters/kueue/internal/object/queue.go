@@ -12,8 +12,7 @@ import (
 // Quotas is what a ClusterQueue and a Cohort have in common.
 type Quotas struct {
 	ResourceGroups []struct {
-		CoveredResources []core.ResourceName
-		Flavors          []struct {
+		Flavors []struct {
 			Name      string
 			Resources []Quota
 		}
@@ -26,16 +25,6 @@ type Quota struct {
 	Name                         core.ResourceName
 	NominalQuota                 resource.Quantity
 	BorrowingLimit, LendingLimit *resource.Quantity
-}
-
-// Covers reports whether a resource has a quota.
-func (q *Quotas) Covers(name core.ResourceName) bool {
-	for _, group := range q.ResourceGroups {
-		if slices.Contains(group.CoveredResources, name) {
-			return true
-		}
-	}
-	return false
 }
 
 // ClusterQueue has, after decoding, what v1beta1 calls otherwise under the names of v1beta2.
