@@ -98,7 +98,7 @@ func TestAFaultNamesItsLineAndCause(t *testing.T) {
 		"# nothing\n":                                                    "dayahead.yaml: the file is empty",
 		"- a\n":                                                          ":1: a list is not a section",
 		first + "shedule: x\n":                                           `:3: unknown key "shedule"; did you mean "schedule"?`,
-		first + "    url: x\n":                                           `:3: clusters[0]: unknown key "url"; the keys here are actions, mode, name, prometheus, slurm`,
+		first + "    url: x\n":                                           `:3: clusters[0]: unknown key "url"; the keys here are actions, kueue, mode, name, prometheus, slurm`,
 		first + "seed: 1\nseed: 2\n":                                     `:4: duplicate key "seed", as on line 3`,
 		first + "cloud: {a: {}, a: {}}\n":                                `:3: duplicate key "a"`,
 		first + "  - name: a\n":                                          `:3: clusters[1].name: duplicate name "a", as on line 2`,
