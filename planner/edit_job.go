@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"dayahead/model"
+	"dayahead/planner/internal/budget"
 )
 
 // newJobID is that of the job in a question. No scheduler gives it.
@@ -43,11 +44,36 @@ func (e *edit) submit(ctx context.Context, p *Planner, n *NewJob) error {
 		return fmt.Errorf("the new job: %w", err)
 	}
 	d.addNeeds(&e.Snapshot)
+	e.joinTeam(d)
 	if n.Direct {
 		e.keepDirect(d)
 	}
 	e.Jobs, e.warnings = append(e.Jobs, d.job), d.warnings
 	return nil
+}
+
+// joinTeam puts a new job, under budgets, at the end of its team's line. With a deadline it goes to the front.
+func (e *edit) joinTeam(d *draft) {
+	if e.Teams == nil {
+		return
+	}
+	team, job := teamOf(&e.Snapshot, &d.job), &d.job
+	d.claim.Charge = model.Free
+	if team.Charged < team.Budget {
+		d.claim.Charge = model.Charged
+	}
+	d.claim.Ahead = d.maker.ownGPUs() * min(1, team.Charged/max(1, team.Budget))
+	for i := range e.Jobs {
+		if other := &e.Jobs[i]; other.Team == job.Team && job.Deadline.IsZero() {
+			if d.claim.Ahead += float64(other.GPUs()); other.Charge == model.Free {
+				d.claim.Charge = model.Free
+			}
+		}
+	}
+	job.Charge = d.claim.Charge
+	d.keepDeadlineTo(map[*budget.Team]float64{}, 0)
+	d.weighTurn(max(1, d.maker.ownGPUs()))
+	d.warn("%s", shareOfJob(&e.Snapshot, job))
 }
 
 // observed gives the job a node set for its queues, in a state that must be a copy.

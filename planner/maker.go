@@ -17,9 +17,10 @@ type Maker struct {
 	config Config
 	now    time.Time
 	// cycle is the time from one cycle to the next.
-	cycle    time.Duration
-	forecast *forecast.Model
-	books    *budget.Books
+	cycle     time.Duration
+	forecast  *forecast.Model
+	estimates map[inquiry]forecast.Estimate
+	books     *budget.Books
 	// given is the tree of budgets, if there is one, and booked the jobs with a booked start in the last snapshot.
 	given  []model.Share
 	booked map[string]*model.Job
@@ -82,8 +83,8 @@ func newMaker(config Config, now time.Time, names []string, states []model.State
 	next := schedule.Next(now)
 	m := &Maker{
 		config: config, now: now, leftOut: unread, poolOf: map[string]*pool{}, reaches: map[reachKey]*reach{},
-		forecast: new(forecast.Model),
-		cycle:    max(time.Duration(config.Policy.Slot), min(schedule.Next(next).Sub(next), time.Duration(config.Policy.Horizon))),
+		forecast: new(forecast.Model), estimates: map[inquiry]forecast.Estimate{},
+		cycle: max(time.Duration(config.Policy.Slot), min(schedule.Next(next).Sub(next), time.Duration(config.Policy.Horizon))),
 	}
 	m.fleet = model.Snapshot{
 		Version: model.Version, Now: m.slotStart(now), Policy: config.Policy, GPUTypes: map[string]model.GPUType{},
@@ -96,10 +97,12 @@ func newMaker(config Config, now time.Time, names []string, states []model.State
 	m.warnOfUnusedKeys()
 	var warnings []string
 	m.given, warnings = m.givenShares()
-	// Under budgets the threshold for a pause is the lead that a running job has over a waiting one.
+	// Under budgets the threshold for a pause is mostly the lead that a running job has over a waiting one.
 	if m.warnings = append(m.warnings, warnings...); len(m.given) == 0 {
 		m.fleet.Policy.Pause.CostPerGPU += config.PauseThresholdPerGPU
 		m.fleet.Policy.Pause.Cost += config.PauseThreshold
+	} else {
+		m.fleet.Policy.Pause.Cost += leastTurnGain * config.Policy.Classes[config.DefaultClass].Value
 	}
 	if m.problem, err = model.NewProblem(m.fleet); err != nil {
 		return nil, err

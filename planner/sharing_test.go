@@ -76,13 +76,13 @@ func TestMarkingEverythingUrgentGainsNoHours(t *testing.T) {
 	hours := func(traits ...trait) float64 {
 		w := shared(t, 2)
 		w.config.Sharing.Window = model.Duration(day)
-		for i := range 24 {
+		for i := range 40 {
 			at := time.Duration(i) * 90 * minute
 			w.submit(fmt.Sprint("a", i), at, 8, 5*hour, append(traits, team("a"), atLeast(hour))...).submit(fmt.Sprint("b", i), at, 8, 5*hour, team("b"), atLeast(hour))
 		}
-		return w.run(true, 36*hour).hoursOf("a")
+		return w.run(true, 60*hour).hoursOf("a")
 	}
-	assert.Less(t, hours(dueIn(6*hour), func(j *sim.Job) { j.Priority, j.Class = 9000, "training" }), 1.05*hours())
+	assert.Less(t, hours(dueIn(6*hour), func(j *sim.Job) { j.Priority, j.Class = 9000, "training" }), hours()+8*5, "it may be ahead by less than one job")
 }
 
 func TestATeamFarOverItsShareStopsNoLargerJob(t *testing.T) {
@@ -97,7 +97,11 @@ func TestATeamFarOverItsShareStopsNoLargerJob(t *testing.T) {
 	x, err := p.Why(t.Context(), "wants")
 	require.NoError(t, err)
 	assert.Contains(t, x.Share, "team greedy has been charged 27072 of its 6317 GPU-hours")
-	assert.Contains(t, x.Share, "no protection and no deadline")
+	assert.Contains(t, x.Share, "beyond the budget and cannot be paused")
+
+	answer, err := p.WhatIf(t.Context(), Question{Submit: &NewJob{Account: "greedy", GPUs: 48, Limit: model.Duration(hour), Tags: map[string]string{"deadline": "2h"}}})
+	require.NoError(t, err)
+	assert.Contains(t, fmt.Sprint(answer.Warnings), "no protection and no deadline")
 }
 
 // hero has 16 nodes full of long jobs, each protected for four hours, and more of them always waiting.

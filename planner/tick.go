@@ -66,7 +66,7 @@ func (p *Planner) view(c *Cycle, fresh bool) steer.View {
 }
 
 // needsFitting holds once a slot while jobs wait or a pause is due, and at once for a new job whose
-// deadline leaves little time, or one that is back in the queue from a pause or with its old placement.
+// deadline leaves little time, a short one that found no headroom, or one that is back in the queue from a pause or with its old placement.
 func (p *Planner) needsFitting(c *Cycle, v steer.View) bool {
 	newSlot := c.At.Sub(v.Snapshot.Now) >= time.Duration(v.Snapshot.Policy.Slot)
 	for i := range v.Jobs {
@@ -82,6 +82,8 @@ func (p *Planner) needsFitting(c *Cycle, v steer.View) bool {
 			}
 		case o.Phase != model.PhaseWaiting || o.GPUsPerNode == 0:
 		case newSlot, j.Planned != nil && j.Planned.Running != nil && (o.Steering.Pools != nil || j.Paused && j.Racing):
+			return true
+		case j.Planned == nil && v.Snapshot.Teams != nil && p.config.Sharing.isShort(o) && c.At.Sub(o.ID.Submitted) >= v.Tick/2:
 			return true
 		case j.Planned == nil || j.Planned.Running != nil:
 			if job, err := p.maker.Job(c.At, *o); err == nil && pressing(&job, c.At, v.Pressing()) {

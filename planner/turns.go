@@ -90,6 +90,7 @@ func (m *Maker) setTurns(drafts []*draft) map[string]model.Team {
 			d.warn("its account %q has no budget, so it only runs free", d.observed.Account)
 		}
 	}
+	keepOutSquatters(drafts, gpus)
 	teams, uses := make(map[string]model.Team, len(tree.All)), m.books.Uses(tree)
 	cents := func(x float64) float64 { return math.Round(100*x) / 100 }
 	for _, team := range tree.All {
@@ -100,6 +101,24 @@ func (m *Maker) setTurns(drafts []*draft) map[string]model.Team {
 		teams[team.Name] = row
 	}
 	return teams
+}
+
+// keepOutSquatters keeps from the plan the jobs that are beyond their budget and could not be paused again,
+// for as long as other work could fill the fleet. They would keep GPUs that they only borrowed.
+func keepOutSquatters(drafts []*draft, fleet float64) {
+	squats := func(d *draft) bool {
+		return d.job.Charge == model.Free && !d.job.Checkpoint && !d.maker.config.Sharing.isShort(d.observed)
+	}
+	for _, d := range drafts {
+		if !squats(d) && d.claim.Hours > 0 {
+			fleet -= d.claim.GPUs
+		}
+	}
+	for _, d := range drafts {
+		if until := d.maker.fleet.Now.Add(time.Duration(d.maker.config.Policy.Horizon)); fleet <= 0 && squats(d) && until.After(d.job.NotBefore) {
+			d.job.NotBefore = until
+		}
+	}
 }
 
 // hoursOf returns how much of a turn the job would spend on own GPUs.
@@ -209,6 +228,8 @@ const (
 	leastCharged, mostFree = 0.35, 0.22
 	// A waiting job weighs less than it would running, so that a small lead does not swap two jobs.
 	waitingShare = 0.8
+	// leastTurnGain is what a pause must gain in any case, in GPU-hours of the highest weight.
+	leastTurnGain = 1.5
 )
 
 // weighTurn lowers a job's weight with the GPUs that are ahead of it, by most of its range for a fleetful. Its class does not count.

@@ -35,7 +35,7 @@ func (d *draft) learnedRunTime(speed, odds float64) (time.Duration, bool) {
 		return 0, false
 	}
 	after := func(ran time.Duration) (time.Duration, bool) {
-		estimate := d.maker.forecast.Left(forecastJob(d.observed, speed, ran), odds)
+		estimate := d.maker.estimate(forecastJob(d.observed, speed, ran), odds)
 		return scale(estimate.Quantile, 1/speed), estimate.Basis == forecast.History
 	}
 	var ran time.Duration
@@ -50,6 +50,21 @@ func (d *draft) learnedRunTime(speed, odds float64) (time.Duration, bool) {
 		}
 	}
 	return ran + max(left, time.Second), learned
+}
+
+// inquiry is a question to the forecast. Jobs from one script ask the same.
+type inquiry struct {
+	job  forecast.Job
+	odds float64
+}
+
+func (m *Maker) estimate(job forecast.Job, odds float64) forecast.Estimate {
+	estimate, known := m.estimates[inquiry{job, odds}]
+	if !known {
+		estimate = m.forecast.Left(job, odds)
+		m.estimates[inquiry{job, odds}] = estimate
+	}
+	return estimate
 }
 
 func limitOf(o *model.Observed) (time.Duration, bool) {

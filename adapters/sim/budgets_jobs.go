@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	usualPriority, urgentPriority = 1000, 5000
-	debugsPerUserDay              = 2
+	// Debug jobs have a queue of their own, as at most sites. Without it, backfill would not reach them in a long queue.
+	usualPriority, debugPriority, urgentPriority = 1000, 2000, 5000
+	debugsPerUserDay                             = 2
 )
 
 // habit is one kind of job in the budgets scenario. Each user has a script for it, and keeps submitting that.
@@ -84,7 +85,7 @@ func (t *demander) submit(s *Scenario, day int, gpuHours float64) {
 	}
 	d := t.dice(s.Seed, "debug", day)
 	for range usersPerTeam * debugsPerUserDay {
-		job := Job{Record: model.Record{Name: "debug", User: t.user(d.IntN(usersPerTeam)), GPUs: 1 + d.IntN(2), Limit: 15 * time.Minute}}
+		job := Job{Priority: debugPriority, Record: model.Record{Name: "debug", User: t.user(d.IntN(usersPerTeam)), GPUs: 1 + d.IntN(2), Limit: 15 * time.Minute}}
 		job.Runtime = min(inSeconds(d.logNormal(4.0/60, 0.8)), job.Limit)
 		t.add(s, job, d, day)
 	}
@@ -114,7 +115,7 @@ func (t *demander) newJob(h habit, d dice) Job {
 
 func (t *demander) add(s *Scenario, job Job, d dice, day int) {
 	t.jobs++
-	job.ID, job.Team, job.Class, job.Priority = fmt.Sprintf("%s-%s-%d", job.Name, t.name, t.jobs), t.name, defaultClass, usualPriority
+	job.ID, job.Team, job.Class, job.Priority = fmt.Sprintf("%s-%s-%d", job.Name, t.name, t.jobs), t.name, defaultClass, max(job.Priority, usualPriority)
 	job.Submitted = fiveSitesEpoch.AddDate(0, 0, day).Add(inSeconds(float64(d.weighted(byHour))+d.Float64()) - time.Second)
 	if t.name == gamingTeam {
 		job.Class, job.Priority, job.Deadline = "training", urgentPriority, job.Submitted.Add(job.Limit+time.Hour)

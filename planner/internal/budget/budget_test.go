@@ -110,7 +110,7 @@ func TestTheUnderServedGoFirstAndWorkBeyondTheBudgetIsFree(t *testing.T) {
 }
 
 func TestWhatATeamLeavesGoesToItsDepartmentFirst(t *testing.T) {
-	// For its share vision has had more than product, but research has had less.
+	// For its share vision has had more than product, but research has had less. Both have had more than their share.
 	b := opened().read(100, true, ran("vision", 100, 0, 100), ran("product", 45, 0, 100))
 	claims := rank(b, NewTree(organisation, []string{"stranger"}), "stranger", "product", "vision")
 	assert.Equal(t, model.Free, claims[2].Charge)
@@ -136,4 +136,12 @@ func TestHeadroomAndWaitsFollowTheHistory(t *testing.T) {
 	require.Len(t, waits, 1)
 	assert.Equal(t, "2-8", waits[0].Size)
 	assert.InEpsilon(t, 2, waits[0].P90.Hours(), 0.1)
+}
+
+func TestAQuietWeekIsMadeUpForByFreeWork(t *testing.T) {
+	b := opened().read(160, true, ran("vision", 150, 0, 160), ran("product", 70, 0, 160))
+	b.read(330, true, ran("vision", 60, 170, 330), ran("speech", 40, 170, 330), ran("product", 40, 170, 330))
+	claims := rank(b, NewTree(organisation, nil), "vision", "product", "speech")
+	assert.Equal(t, model.Free, claims[2].Charge)
+	assert.Zero(t, claims[2].Ahead, "although its department has had more than the other")
 }

@@ -47,9 +47,12 @@ func (b *Books) Rank(t *Tree, claims []*Claim, gpus float64, turn time.Duration)
 		byTeam[c.Team] = append(byTeam[c.Team], c)
 	}
 	var charged []place
-	line := line{free: map[*Team][]*Claim{}, served: map[*Team]float64{}, left: map[*Team]int{}}
+	line := &line{free: map[*Team][]*Claim{}, served: map[*Team]float64{}, left: map[*Team]int{}}
 	for _, team := range t.All {
-		line.served[team] += remembered[team].Charged + remembered[team].Free
+		had := remembered[team].Charged + remembered[team].Free
+		if line.served[team] += had; team.Teams == nil {
+			line.all, line.leaves = line.all+had, append(line.leaves, team)
+		}
 		budget, spent := b.Budget(team, gpus), uses[team].Charged
 		// What leaves the window during the turn can be spent again in it.
 		charge(byTeam[team], budget-b.Charged.Since(team.Account, b.At-b.window+int64(turn/time.Second)), budget)
@@ -94,31 +97,48 @@ func charge(claims []*Claim, left, budget float64) {
 	}
 }
 
-// line hands out free work down the tree: at each level to the team that has had least for its share.
-// So what a team leaves unused goes to its own department first. It looks back over several windows, so that
-// a team gets back after a quiet week what its budget could not keep for it.
+// line hands out free work. It looks back over several windows, so that a team gets back after a quiet week what
+// its budget could not keep for it: those that have had less than their share go first. The rest goes down the tree,
+// at each level to the team that has had least for its share. So what a team leaves goes to its own department.
 type line struct {
 	free map[*Team][]*Claim
-	// served and left are GPU-hours and claims, with those of the teams below.
+	// served and left are GPU-hours and claims, with those of the teams below. all is the hours of the whole tree.
 	served map[*Team]float64
 	left   map[*Team]int
+	all    float64
+	leaves []*Team
 }
 
-func (l line) queue(c *Claim) {
+func (l *line) queue(c *Claim) {
 	l.free[c.Team] = append(l.free[c.Team], c)
 	for team := c.Team; team != nil; team = team.Parent {
 		l.left[team]++
 	}
 }
 
-func (l line) serve(c *Claim) {
+func (l *line) serve(c *Claim) {
+	l.all += c.amount()
 	for team := c.Team; team != nil; team = team.Parent {
 		l.served[team] += c.amount()
 	}
 }
 
+// owed returns the team with a claim that is furthest below its share, or nil.
+func (l *line) owed() (leaf *Team) {
+	least := l.all
+	for _, team := range l.leaves {
+		if l.left[team] == 0 || team.Share == 0 {
+			continue
+		}
+		if served := (l.served[team] - l.free[team][0].lead()) / team.Share; served < least {
+			leaf, least = team, served
+		}
+	}
+	return leaf
+}
+
 // first returns the team below another whose claim is next, or nil.
-func (l line) first(under *Team) (leaf *Team) {
+func (l *line) first(under *Team) (leaf *Team) {
 	least := 0.0
 	for _, team := range under.Teams {
 		if l.left[team] == 0 {
@@ -140,8 +160,11 @@ func (l line) first(under *Team) (leaf *Team) {
 	return leaf
 }
 
-func (l line) next(root *Team) *Claim {
-	leaf := l.first(root)
+func (l *line) next(root *Team) *Claim {
+	leaf := l.owed()
+	if leaf == nil {
+		leaf = l.first(root)
+	}
 	if leaf == nil {
 		return nil
 	}

@@ -72,12 +72,15 @@ func NewTree(shares []model.Share, accounts []string) *Tree {
 		case team == nil:
 			t.byName[account] = t.adopt(nil, &Team{Name: Label(account), Account: account})
 		case team.Teams != nil:
-			t.byName[account] = t.adopt(team, &Team{Name: account + " (itself)", Account: account, weight: team.sum() / float64(len(team.Teams))})
+			t.byName[account] = t.adopt(team, &Team{Name: Itself(account), Account: account, weight: team.sum() / float64(len(team.Teams))})
 		}
 	}
 	t.divide(&t.root)
 	return t
 }
+
+// Itself names the team of the jobs that run under a department's own account.
+func Itself(department string) string { return department + " (itself)" }
 
 // Label names the team of an account, which may have no name.
 func Label(account string) string {

@@ -34,5 +34,8 @@ func (r *round) lineUp() {
 	}
 }
 
-// squats reports whether a job is beyond its budget and could not be paused again. It would keep GPUs that it only borrowed.
-func (j *job) squats() bool { return j.Planned.Charge == model.Free && !j.Planned.Checkpoint }
+// squats reports whether a job is beyond its budget and could not be paused again.
+// It is held while the plan has no start for it.
+func (j *job) squats() bool {
+	return j.Planned.Charge == model.Free && !j.Planned.Checkpoint && j.pool == nil
+}

@@ -82,7 +82,7 @@ func (r *round) place(j *job) {
 	switch {
 	case booked && !r.within(j, r.due):
 		r.hold(j, "its nodes are booked for "+clock(j.release))
-	case j.squats() && !r.within(j, r.slot):
+	case j.squats():
 		r.hold(j, "it is beyond its team's budget and cannot be paused, so it waits for GPUs that no other job needs")
 	case j.Paused && r.makesWay(j):
 		r.hold(j, "it was paused for a job that has yet to start")
