@@ -4,6 +4,7 @@ package kueue_test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,7 +17,8 @@ import (
 
 func TestKueueOutlivesAKilledSidecar(t *testing.T) {
 	t.Parallel()
-	lab := kueuelab.Start(t, "")
+	// This setting would have a placeholder, which never has pods, block all other admissions.
+	lab := kueuelab.Start(t, "waitForPodsReady: {timeout: 10m, blockAdmission: true}")
 	account := lab.Deploy(t, "steering", "rent")
 	held := lab.Queue(t, "held", "", flavor{Name: "h", Racks: []int{2}})
 	// The autoscaler never makes a cloud node, so the quota stays open for some seconds.
@@ -33,12 +35,15 @@ dead_man_delay: 30s
 	assert.Contains(t, cron.do(deadMan), "There is no Lease")
 
 	kill := u.start("autonomous")
-	set.Run(t, job{Name: "holder", Limit: 30 * time.Minute})
-	set.Submit(t, job{Name: "older", GPUs: 4, Limit: 20 * time.Minute, Seconds: 1}, job{Name: "boosted", GPUs: 4, Limit: time.Minute, Seconds: 1, Tags: "dayahead/deadline: 55m"})
-	set.Await(t, "boosted", "to be boosted", func(w workload) bool { return w.Spec.Priority > 0 })
-	held.Run(t, job{Name: "holder", Limit: 75 * time.Second})
+	held.Run(t, job{Name: "holder", Limit: 100 * time.Second})
 	held.Submit(t, job{Name: "gang", Pods: 2, Limit: 10 * time.Minute, Seconds: 1})
 	held.Await(t, "gang", "to be held", has("hold"))
+	eventually(t, "a placeholder", func() bool {
+		return slices.ContainsFunc(held.Workloads(t), func(w workload) bool { return strings.HasPrefix(w.Name, "dayahead-") && w.Is("Admitted") })
+	})
+	set.Run(t, job{Name: "holder", Limit: 8 * time.Minute})
+	set.Submit(t, job{Name: "older", GPUs: 4, Limit: 20 * time.Minute, Seconds: 1}, job{Name: "boosted", GPUs: 4, Limit: time.Minute, Seconds: 1, Tags: "dayahead/deadline: 55m"})
+	set.Await(t, "boosted", "to be boosted", func(w workload) bool { return w.Spec.Priority > 0 })
 	set.Submit(t, job{Name: "renter", Limit: time.Minute, Seconds: 1, Tags: "dayahead/deadline: 95s, dayahead/rent: 'yes'"})
 	assert.Contains(t, cron.do(deadMan), "The Lease holds")
 	eventually(t, "open quota", func() bool { return lab.Rented(t) > 0 })

@@ -154,7 +154,7 @@ func (u *user) start(mode string) (kill func()) {
 	u.t.Cleanup(func() {
 		if kill(); u.t.Failed() {
 			for line := range strings.Lines(u.read("log")) {
-				if strings.Contains(line, "cluster=") || !strings.Contains(line, "level=INFO") {
+				if strings.Contains(line, "cluster=") || !strings.Contains(line, "level=INFO") && !strings.Contains(line, "catalogue") {
 					u.t.Log(strings.TrimSpace(line))
 				}
 			}

@@ -4,7 +4,6 @@ package kueue_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -21,8 +20,7 @@ const (
 
 func TestKueueIsSteeredByASidecar(t *testing.T) {
 	t.Parallel()
-	// This setting would have a placeholder, which never has pods, block all other admissions.
-	lab := kueuelab.Start(t, "waitForPodsReady: {timeout: 10m, blockAdmission: true}")
+	lab := kueuelab.Start(t, "")
 	u := newUser(t, lab.Deploy(t, "steering", "rent"), oneCluster+quick+"cloud: {cloud: {per_gpu_hour: 6, lead_time: 5s}}\n")
 	cases := map[string]func(*testing.T){
 		"a deadline is saved by a pause":                    aPauseSavesADeadline(lab.Queue(t, "pause", "", flavor{Name: "p", Racks: []int{2}})),
@@ -43,9 +41,7 @@ func TestKueueIsSteeredByASidecar(t *testing.T) {
 		}
 	})
 	u.do("undo")
-	eventually(t, "nothing of Dayahead's to be left but pins that Kueue has frozen", func() bool {
-		return !strings.Contains(strings.Join(lab.Traces(t, ""), "\n"), ": made by")
-	})
+	eventually(t, "nothing of Dayahead's to be left", func() bool { return len(lab.Traces(t, "")) == 0 })
 }
 
 func aPauseSavesADeadline(q kueuelab.Queue) func(*testing.T) {

@@ -52,11 +52,11 @@ func (f *Fleet) options(j *Job, usage Usage) []Option {
 	if j.Phase != model.PhaseWaiting || j.LeftAlone != "" {
 		return own
 	}
-	left := slices.DeleteFunc(slices.Clone(own), func(o Option) bool { return o.Free(usage) < j.GPUs && o.tight(usage) })
+	left := slices.DeleteFunc(slices.Clone(own), func(o Option) bool { return o.free(usage) < j.GPUs && o.tight(usage) })
 	switch rents := len(own) < len(j.fit.Options) && j.Tags["rent"] != "" && j.Tags["deadline"] != ""; {
 	case len(left) == 0 && !rents:
 		return own
-	case len(left) > 0 && left[0].Free(usage) >= j.GPUs:
+	case len(left) > 0 && left[0].free(usage) >= j.GPUs:
 		usage[claim{left[0].Queue.account, left[0].Flavor}] += j.GPUs
 	}
 	// A job that may rent for its deadline has only that left, since a limit would bind its rented run too.
@@ -65,7 +65,7 @@ func (f *Fleet) options(j *Job, usage Usage) []Option {
 
 // tight reports whether the flavor has more GPUs than Kueue would hand out.
 func (o Option) tight(usage Usage) bool {
-	return usage.Of(o.Flavor)+o.Free(usage) < capacity([]*Flavor{o.Flavor})
+	return usage.Of(o.Flavor)+o.free(usage) < capacity([]*Flavor{o.Flavor})
 }
 
 func capacity(flavors []*Flavor) (gpus int) {

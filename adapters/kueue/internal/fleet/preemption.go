@@ -93,6 +93,7 @@ func (f *Fleet) HoldObjection(w *object.Workload) string {
 	switch room := w.Record.Room; {
 	case f.MayEvict(w):
 		return "on its return it could preempt a job that has started meanwhile"
+	case w.Is(object.Evicted) && w.Condition(object.Evicted).Message == object.PausedMessage: // It has no place to lose.
 	case room != nil && !f.KeepsRoom(w, room.Nodes):
 		return "its queue can keep no room for it, so it would lose its place"
 	}

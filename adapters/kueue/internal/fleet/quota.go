@@ -163,6 +163,14 @@ func (f *Fleet) given(s *site, w *object.Workload, set *object.PodSet) *Flavor {
 	return nil
 }
 
-// Free returns how many more GPUs of the option's flavor its queue would be given. It is negative if
+// free returns how many more GPUs of the option's flavor its queue would be given. It is negative if
 // more are in use than the quota allows, as after rent was closed.
-func (o Option) Free(u Usage) int { return o.Queue.free(o.Flavor, u) }
+func (o Option) free(u Usage) int { return o.Queue.free(o.Flavor, u) }
+
+// HasQuota reports whether a Workload's own queue has quota left for an option. A MultiKueue manager may charge any flavor.
+func (f *Fleet) HasQuota(w *object.Workload, o Option, u Usage) bool {
+	fit, home := f.Fit(w), f.Queue(w)
+	return slices.ContainsFunc(fit.charged, func(flavor *Flavor) bool {
+		return home != nil && (flavor == o.Flavor || o.Queue != home) && home.free(flavor, u) >= fit.GPUs
+	})
+}

@@ -27,9 +27,9 @@ type heir struct {
 
 // attempt is a job's hand-over. One that fails is tried less and less often, since each holds others up.
 type attempt struct {
-	// opened is when the way was clear, and zero before that.
-	opened, retry time.Time
-	failures      int
+	// fenced is when its rivals were held, and opened when the way was cleared. Both are zero between tries.
+	fenced, opened, retry time.Time
+	failures              int
 }
 
 // patience is how long Kueue has to admit an heir.
@@ -39,7 +39,7 @@ const patience = 10 * time.Second
 func (p *pass) turn(w *object.Workload) bool {
 	a := p.attempts[w.UID]
 	if a != nil && !a.opened.IsZero() && p.now.Sub(a.opened) > patience {
-		a.opened, a.retry = time.Time{}, p.now.Add(min(patience<<min(a.failures, 6), 10*time.Minute))
+		a.fenced, a.opened, a.retry = time.Time{}, time.Time{}, p.now.Add(min(patience<<min(a.failures, 6), 10*time.Minute))
 		a.failures++
 		p.Log.Warn("Kueue did not admit a job for which room was made", "workload", name(w), "cause", w.Condition(object.QuotaReserved).Message, "next", a.retry)
 	}
@@ -73,7 +73,7 @@ func (p *pass) heirs(rooms []*room) (heirs []heir) {
 	}
 	maps.DeleteFunc(p.attempts, func(uid types.UID, a *attempt) bool {
 		if !inherits(heirs, uid) {
-			a.opened = time.Time{}
+			a.fenced, a.opened = time.Time{}, time.Time{}
 		}
 		return !waiting[uid]
 	})
@@ -101,7 +101,7 @@ func (p *pass) hasQuota(h heir) bool {
 		}
 		return !p.leaving(w)
 	})
-	return h.option.Free(usage) >= p.fleet.Fit(h.job).GPUs
+	return p.fleet.HasQuota(h.job, h.option, usage)
 }
 
 // backfill finds a job for the free part of a reservation, whose time limit ends before the window.
@@ -159,16 +159,28 @@ func (p *pass) rivals(w *object.Workload, h heir) bool {
 	})
 }
 
-// hurry has Kueue look at each heir at once. It would otherwise take a second, in which a new job could slip in.
-func (p *pass) hurry(ctx context.Context, heirs []heir) error {
-	fresh := slices.DeleteFunc(slices.Clone(heirs), func(h heir) bool {
-		a := p.attempts[h.job.UID]
-		return a != nil && !a.opened.IsZero()
-	})
-	for _, h := range fresh {
+// settled returns the heirs whose rivals have been held for a while. Kueue still tries a job that it
+// was about to when that was held, and must find no room then.
+func (p *pass) settled(heirs []heir, rivals int) []heir {
+	const settling = 2 * time.Second
+	return slices.DeleteFunc(slices.Clone(heirs), func(h heir) bool {
 		if p.attempts[h.job.UID] == nil {
 			p.attempts[h.job.UID] = new(attempt)
 		}
+		a := p.attempts[h.job.UID]
+		if a.fenced.IsZero() {
+			a.fenced = time.Now()
+		}
+		return rivals > 0 && a.opened.IsZero() && p.now.Sub(a.fenced) < settling
+	})
+}
+
+// hurry has Kueue look at each heir at once. It would otherwise take a second, in which a new job could slip in.
+func (p *pass) hurry(ctx context.Context, heirs []heir) error {
+	fresh := slices.DeleteFunc(slices.Clone(heirs), func(h heir) bool {
+		return !p.attempts[h.job.UID].opened.IsZero()
+	})
+	for _, h := range fresh {
 		p.attempts[h.job.UID].opened = time.Now()
 		p.Log.Info("handing over", "workload", name(h.job), "flavor", h.option.Flavor.Name, "nodes", h.nodes, "rent", h.room == nil)
 	}

@@ -116,12 +116,13 @@ func (k *Keeper) Pass(ctx context.Context) (busy bool, err error) {
 	// Rivals are out of the queue before anything comes free, and come back only after it is taken or closed.
 	fence := p.fence(heirs)
 	errHolds := p.align(ctx, fence, true)
-	renters := heirs
+	settled := p.settled(heirs, len(fence))
+	renters := settled
 	if errHolds != nil {
 		renters = nil // A rival that is not held could take the quota.
 	}
-	err = errors.Join(errTidy, errHolds, p.pinRacks(ctx, heirs), p.cover(ctx, rooms, heirs), p.open(ctx, renters), p.hurry(ctx, heirs),
-		p.align(ctx, fence, false), p.pauses(ctx))
+	err = errors.Join(errTidy, errHolds, p.pinRacks(ctx, heirs), p.cover(ctx, rooms, settled), p.open(ctx, renters), p.hurry(ctx, settled),
+		p.align(ctx, fence, false), p.pauses(ctx, len(settled) < len(heirs)))
 	if ctx.Err() == nil {
 		k.tell(err)
 	}

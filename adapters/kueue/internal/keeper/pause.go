@@ -33,8 +33,9 @@ func (k *Keeper) site(worker string) (*kube.Client, error) {
 	return k.Workers[worker], nil
 }
 
-// pauses stops the jobs whose warning is over, and sees their pods off.
-func (p *pass) pauses(ctx context.Context) (err error) {
+// pauses stops the jobs whose warning is over, and sees their pods off. While a hand-over
+// settles, which may be of their nodes, it lets them work some seconds more.
+func (p *pass) pauses(ctx context.Context, settling bool) (err error) {
 	maps.DeleteFunc(p.looked, func(_ types.UID, at time.Time) bool { return p.now.Sub(at) > time.Hour })
 	for _, w := range p.jobs {
 		pause := w.Record.Pause
@@ -46,7 +47,7 @@ func (p *pass) pauses(ctx context.Context) (err error) {
 			every = 15 * time.Second // They hang.
 		}
 		switch runs := w.Runs() && w.Since(object.Admitted).Equal(pause.Run); {
-		case runs && p.leaving(w):
+		case runs && p.leaving(w) && (!settling || p.now.Sub(pause.At) > patience):
 			err = errors.Join(err, each([]*object.Workload{w}, func(w *object.Workload) error { return p.stop(ctx, w) }))
 		case !runs && p.now.Sub(p.looked[w.UID]) >= every:
 			p.looked[w.UID] = p.now

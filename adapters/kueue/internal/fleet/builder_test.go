@@ -1,0 +1,100 @@
+package fleet
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	core "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"dayahead/adapters/kueue/internal/kube"
+	"dayahead/adapters/kueue/internal/object"
+	"dayahead/model"
+)
+
+// cluster builds objects from YAML, for the shapes of queue and job that the labs do not have.
+type cluster struct {
+	t *testing.T
+	Objects
+	settings Settings
+}
+
+func newCluster(t *testing.T) *cluster {
+	c := &cluster{t: t, settings: Settings{GPUResources: []core.ResourceName{"nvidia.com/gpu"}, RentCohort: "rent"}}
+	add(c, &c.Topologies, "{metadata: {name: racks}, spec: {levels: [{nodeLabel: rack}, {nodeLabel: kubernetes.io/hostname}]}}")
+	return c
+}
+
+func add[T any](c *cluster, list *[]*T, format string, args ...any) {
+	var raw kube.Object
+	require.NoError(c.t, yaml.Unmarshal(fmt.Appendf(nil, format, args...), &raw.Object))
+	o, err := object.Decode[T](&raw)
+	require.NoError(c.t, err)
+	*list = append(*list, o)
+}
+
+// flavor adds one with nodes of 8 GPUs and 64 CPUs, which have its labels and some more.
+func (c *cluster) flavor(name, labels string, nodes int, more string) *cluster {
+	add(c, &c.Flavors, "{metadata: {name: %s}, spec: {nodeLabels: {%s}}}", name, labels)
+	return c.nodes(name, nodes, strings.Trim(labels+", "+more, ", "))
+}
+
+func (c *cluster) nodes(name string, count int, labels string) *cluster {
+	for i := range count {
+		add(c, &c.Nodes, `{metadata: {name: %s%d, uid: %[1]s%[2]d, labels: {%s}},
+  status: {allocatable: {nvidia.com/gpu: 8, cpu: 64}, conditions: [{type: Ready, status: "True"}]}}`, name, i, labels)
+	}
+	return c
+}
+
+// quotas takes "FLAVOR QUOTA", where the quota may go on with further keys.
+func quotas(each ...string) string {
+	var flavors []string
+	for _, text := range each {
+		name, quota, _ := strings.Cut(text, " ")
+		flavors = append(flavors, fmt.Sprintf("{name: %s, resources: [{name: nvidia.com/gpu, nominalQuota: %s}]}", name, quota))
+	}
+	return "resourceGroups: [{flavors: [" + strings.Join(flavors, ", ") + "]}]"
+}
+
+func (c *cluster) queue(name, cohort string, each ...string) *cluster {
+	add(c, &c.Queues, "{metadata: {name: %s}, spec: {namespaceSelector: {}, cohortName: '%s', %s}}", name, cohort, quotas(each...))
+	add(c, &c.LocalQueues, "{metadata: {name: q, namespace: %s}, spec: {clusterQueue: %[1]s}}", name)
+	return c
+}
+
+func (c *cluster) cohort(name, spec string) *cluster {
+	add(c, &c.Cohorts, "{metadata: {name: %s}, spec: {%s}}", name, spec)
+	return c
+}
+
+func pods(count, gpus int, more string) string {
+	return fmt.Sprintf("{name: s%d, count: %d, template: {spec: {containers: [{resources: {limits: {nvidia.com/gpu: %[1]d, %[3]s}}}]}}}", gpus, count, more)
+}
+
+// job adds a waiting Workload named queue/name.
+func (c *cluster) job(id string, sets ...string) *cluster {
+	queue, name, _ := strings.Cut(id, "/")
+	add(c, &c.Workloads, "{metadata: {name: '%s', namespace: %s, uid: %s}, spec: {queueName: q, podSets: [%s]}}", name, queue, id, strings.Join(sets, ", "))
+	return c
+}
+
+// running adds one with whole nodes of a flavor, which has no pods yet.
+func (c *cluster) running(id, flavor string, nodes int) *cluster {
+	queue, name, _ := strings.Cut(id, "/")
+	add(c, &c.Workloads, `{metadata: {name: '%s', namespace: %s, uid: %s}, spec: {queueName: q, podSets: [%s]}, status: {
+  conditions: [{type: QuotaReserved, status: "True"}, {type: Admitted, status: "True"}],
+  admission: {clusterQueue: %[2]s, podSetAssignments: [{name: s8, flavors: {nvidia.com/gpu: %[5]s}}]}}}`, name, queue, id, pods(nodes, 8, ""), flavor)
+	return c
+}
+
+func (c *cluster) read() (*Fleet, map[string]model.Observed) {
+	f, jobs := New(Input{Settings: c.settings, Cluster: "k", Now: time.Now(), Home: &c.Objects}), map[string]model.Observed{}
+	for _, o := range f.State.Jobs {
+		jobs[o.ID.ID] = o
+	}
+	return f, jobs
+}
