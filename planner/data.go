@@ -38,6 +38,14 @@ func (d *draft) stayWithCheckpoint() {
 	}
 }
 
+// strays reports whether a scheduler with several sites could start a job again away from its checkpoint.
+func (m *Maker) strays(state *model.State, prefix string, o *model.Observed, job *model.Job) bool {
+	return o.Restarts > 0 && job.Sites != nil && len(state.Sites) > 1 && slices.ContainsFunc(state.NodeSets[o.NodeSet], func(node string) bool {
+		p := m.poolOf[prefix+node]
+		return p != nil && !p.cloud && !slices.Contains(job.Sites, p.site)
+	})
+}
+
 // keepSites narrows the sites at which the job may start.
 func (d *draft) keepSites(keep func(site string) bool) {
 	kept := []string{}

@@ -58,6 +58,7 @@ func (p *Planner) view(c *Cycle, fresh bool) steer.View {
 			_, job.Paused = p.pauses.of(o)
 			if k, ok := s.jobs[prefix+o.ID.ID]; ok && o.LeftAlone == "" && s.snapshot.Jobs[k].Submitted.Unix() == o.ID.Submitted.Unix() {
 				job.Planned, job.Entry, job.Home = &s.snapshot.Jobs[k], s.plan.Jobs[k], s.homes[k]
+				job.Strays = p.maker.strays(state, prefix, o, job.Planned)
 			}
 			v.Jobs = append(v.Jobs, job)
 		}

@@ -62,6 +62,7 @@ func TestKueueSendsAJobToThePlannedWorker(t *testing.T) {
 	})
 	assert.Equal(t, "w1", q.AwaitAdmission(t, "at-one").Status.ClusterName)
 	end("at-one")
+	assert.True(t, q.AwaitAdmission(t, "at-two").Pinned(), "it goes back to its checkpoint, and not by chance")
 	assert.Equal(t, "w2", q.AwaitAdmission(t, "at-two").Status.ClusterName)
 	end("at-two")
 	eventually(t, "the records to go", func() bool { return len(q.Traces(t, q.Name)) == 0 })

@@ -69,7 +69,7 @@ func (r *round) place(j *job) {
 		j.because(model.ActionPlacement, "it is planned in "+j.pool.Name+" for "+clock(j.Entry.Start))
 	}
 	switch {
-	case len(pools) > 0 && !sameSet(pools, j.Home):
+	case len(pools) > 0 && (j.Strays || !sameSet(pools, j.Home)):
 		j.want.Pools = j.local(pools)
 	case len(pools) == 0 && j.pool != nil:
 		j.want.Pools = r.ownOf(j)

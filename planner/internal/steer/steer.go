@@ -38,6 +38,8 @@ type Job struct {
 	Entry   model.Entry
 	// Home are the pools in which its scheduler would start it unsteered.
 	Home []string
+	// Strays says that its scheduler would also start it at a site that it must keep away from.
+	Strays bool
 	// Paused says that Dayahead paused it, and that it has not run since.
 	Paused bool
 	// Racing says that its scheduler starts jobs between two writes, as a real one does.
