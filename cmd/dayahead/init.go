@@ -135,7 +135,7 @@ func discover(cmd *cobra.Command) ([]slurm.Cluster, *foundKueue, error) {
 		return nil, nil, errors.Join(errSlurm, errKueue)
 	case errKueue != nil:
 		warn(cmd, "the Kubernetes cluster is left out: "+errKueue.Error())
-		return found, nil, nil
+		return found, nil, nil //nolint:nilerr // Slurm alone will do.
 	case errSlurm != nil && !noSlurm:
 		warn(cmd, "Slurm is left out: "+errSlurm.Error())
 	}

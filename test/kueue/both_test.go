@@ -23,7 +23,7 @@ func TestKueueAndSlurmShareOnePlan(t *testing.T) {
 	slurm.AwaitState(t, holder, "RUNNING")
 	waits := slurm.Submit(t, slurmlab.Alice, "--gres=gpu:h100:8 -t 10 --comment=dayahead:sites=any,deadline=20m --wrap true")
 	q.Run(t, job{Name: "holder", Limit: 30 * time.Minute, Selector: "lab/flavor: a100"})
-	q.Submit(t, job{Name: "waits", Limit: 10 * time.Minute, Seconds: 1, Selector: "lab/flavor: a100", Tags: "dayahead/sites: any, dayahead/deadline: 50m"})
+	q.Submit(t, job{Name: "waits", Limit: 10 * time.Minute, Seconds: 1, Selector: "lab/flavor: a100", Tags: "dayahead/sites: any, dayahead/deadline: 42m"})
 
 	u := newUser(t, lab.Deploy(t, "steering"), quick+fmt.Sprintf("clusters: [{name: site1, slurm: {bin_dir: %q}}, {name: k, kueue: {}}]\n", slurm.Tools(t, slurmlab.Operator)))
 	u.path = true

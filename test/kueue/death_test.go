@@ -23,6 +23,7 @@ func TestKueueOutlivesAKilledSidecar(t *testing.T) {
 	held := lab.Queue(t, "held", "", flavor{Name: "h", Racks: []int{2}})
 	// The autoscaler never makes a cloud node, so the quota stays open for some seconds.
 	set := lab.Queue(t, "set", "cohortName: dayahead-rent", flavor{Name: "own", Racks: []int{1}}, flavor{Name: "cloud", Quota: "0"})
+	pins := lab.Queue(t, "pins", "", flavor{Name: "h100", Racks: []int{1}}, flavor{Name: "t4", Racks: []int{1}})
 	u := newUser(t, account, quick+`clusters: [{name: k, kueue: {offers: {cloud: {nodes: 1, gpus_per_node: 8}}}}]
 cloud: {cloud: {per_gpu_hour: 6, lead_time: 5s}}
 dead_man_delay: 30s
@@ -35,6 +36,9 @@ dead_man_delay: 30s
 	assert.Contains(t, cron.do(deadMan), "There is no Lease")
 
 	kill := u.start("autonomous")
+	pins.Run(t, job{Name: "fast", Limit: 8 * time.Minute}, job{Name: "slow", Limit: 8 * time.Minute})
+	pins.Submit(t, job{Name: "pinned", Limit: 40 * time.Minute, Seconds: 1, Tags: "dayahead/deadline: 30m"})
+	pins.Await(t, "pinned", "to be kept off the slow GPUs", workload.Pinned)
 	held.Run(t, job{Name: "holder", Limit: 100 * time.Second})
 	held.Submit(t, job{Name: "gang", Pods: 2, Limit: 10 * time.Minute, Seconds: 1})
 	held.Await(t, "gang", "to be held", has("hold"))
@@ -62,6 +66,9 @@ dead_man_delay: 30s
 
 	eventually(t, "the Lease to go stale", func() bool { return !strings.Contains(cron.do(deadMan), "The Lease holds") })
 	assert.Empty(t, lab.Traces(t, ""))
+	pins.End(t, "slow")
+	assert.False(t, pins.AwaitSuccess(t, "pinned").Pinned())
+	pins.End(t, "fast")
 	set.End(t, "holder")
 	for _, name := range []string{"older", "boosted", "renter"} {
 		assert.False(t, set.AwaitSuccess(t, name).Pinned())

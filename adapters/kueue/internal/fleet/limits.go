@@ -53,7 +53,7 @@ func (f *Fleet) options(j *Job, usage Usage) []Option {
 		return own
 	}
 	left := slices.DeleteFunc(slices.Clone(own), func(o Option) bool { return o.free(usage) < j.GPUs && o.tight(usage) })
-	switch rents := len(own) < len(j.fit.Options) && j.Tags["rent"] != "" && j.Tags["deadline"] != ""; {
+	switch rents := len(own) < len(j.fit.Options) && permits(j.Tags, "rent") && j.Tags["deadline"] != ""; {
 	case len(left) == 0 && !rents:
 		return own
 	case len(left) > 0 && left[0].free(usage) >= j.GPUs:

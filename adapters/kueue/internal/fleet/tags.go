@@ -21,8 +21,10 @@ func Tags(w *object.Workload, owner *object.Owner) (tags map[string]string) {
 }
 
 // Checkpoints reports whether a job's own tags permit a pause. The planner judges the value further.
-func Checkpoints(tags map[string]string) bool {
-	value, tagged := tags["checkpoint"]
+func Checkpoints(tags map[string]string) bool { return permits(tags, "checkpoint") }
+
+func permits(tags map[string]string, name string) bool {
+	value, tagged := tags[name]
 	return tagged && !slices.Contains([]string{"no", "false", "off", "0"}, strings.ToLower(value))
 }
 

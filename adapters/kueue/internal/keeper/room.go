@@ -69,8 +69,15 @@ func (p *pass) rooms() (rooms []*room) {
 			}
 		}
 	}
-	for i := 0; len(spots) > 0 && i < len(p.jobs); i++ {
-		w := p.jobs[i]
+	if len(spots) > 0 {
+		p.occupy(spots, owner)
+	}
+	return rooms
+}
+
+// occupy tells the spots of the jobs on them. Both maps go by node.
+func (p *pass) occupy(spots map[string]*spot, owner map[string]*room) {
+	for _, w := range p.jobs {
 		var holds map[string]int
 		if p.leaving(w) {
 			holds = w.Record.Pause.Holds
@@ -86,7 +93,6 @@ func (p *pass) rooms() (rooms []*room) {
 			}
 		}
 	}
-	return rooms
 }
 
 // cover has placeholders hold what is free of the reserved nodes, but not what an heir is to get. For

@@ -35,21 +35,14 @@ func (h Hand) Rent(ctx context.Context, cohort string, gpus map[string]int, reso
 			for f, flavor := range group.Flavors {
 				for r, quota := range flavor.Resources {
 					key, has := flavor.Name+" "+string(quota.Name), quota.NominalQuota.Value()
-					raised := object.Raised{Was: has, Set: int64(gpus[flavor.Name])}
-					if old, ours := was[key]; ours && old.Set == has {
-						raised.Was = old.Was
-					}
-					if raised.Set > raised.Was && slices.Contains(resources, quota.Name) {
-						next[key] = raised
-					} else {
-						raised.Set = raised.Was
-					}
-					if raised.Set != has {
+					raised := raise(was[key], has, int64(gpus[flavor.Name]), slices.Contains(resources, quota.Name))
+					if next[key] = raised; raised.Set != has {
 						item(item(groups[g], "flavors", f), "resources", r).(map[string]any)["nominalQuota"] = raised.Set
 					}
 				}
 			}
 		}
+		maps.DeleteFunc(next, func(_ string, r object.Raised) bool { return r.Set == r.Was })
 		if maps.Equal(was, next) && (len(next) > 0 || read.Annotations[object.RecordKey] == "") {
 			return nil
 		}
@@ -63,6 +56,17 @@ func (h Hand) Rent(ctx context.Context, cohort string, gpus map[string]int, reso
 		})
 		return err
 	})
+}
+
+// raise returns a quota's own value, and the one that it should have.
+func raise(last object.Raised, has, want int64, isGPU bool) object.Raised {
+	if last.Set == has {
+		has = last.Was
+	}
+	if !isGPU {
+		want = has
+	}
+	return object.Raised{Was: has, Set: max(has, want)}
 }
 
 // item is for a list that decoding has shown to be there.
