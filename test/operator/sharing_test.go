@@ -64,15 +64,15 @@ func (s *sidecar) chargedRuns() map[string][]int64 {
 // A team that has the whole cluster spends its budget in half a minute, well inside the minimum runtime.
 // The thresholds of a pause are lowered to suit a horizon of one hour.
 func TestTwoAccountsTakeTurns(t *testing.T) {
-	const least, nodes = 45 * time.Second, 8
+	const least, nodes = 45 * time.Second, 2
 	const keys = `
 sharing: {from_cluster: true, window: 1m}
-gpu_types: {h100: {speed: 1}}
 pause_threshold: 0
 pause_threshold_per_gpu: 0
 `
 	onEachVersion(t, func(t *testing.T, lab *slurmlab.Lab) {
 		lab.Run(t, root, "sacctmgr -i add account vision,speech fairshare=100; sacctmgr -i add user alice account=vision; sacctmgr -i add user bob account=speech")
+		lab.Run(t, root, "scontrol update state=future 'node=r1n[3-4],r2n[1-4]'") // Each pause takes many commands, so the cluster is small.
 		lab.Await(t, "scontrol show assoc_mgr flags=assoc | grep -cE 'Account=(vision|speech) UserName=[ab]'", "2")
 		s := configure(t, lab, quickCycles+keys).start("autonomous")
 		names := map[string]string{}
