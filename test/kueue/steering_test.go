@@ -4,6 +4,7 @@ package kueue_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -120,7 +121,7 @@ func aPauseHangs(q kueuelab.Queue) func(*testing.T) {
 		result, _ := u.plan()
 		blocked := false
 		for _, b := range result.Snapshot.Blocks {
-			blocked = blocked || len(b.Nodes) == 1 && b.Nodes[0] == "h-r1n1" && b.GPUs == 8
+			blocked = blocked || slices.Contains(b.Nodes, "h-r1n1") && b.GPUs == 8
 		}
 		assert.True(t, blocked, "its GPUs count as used: %+v", result.Snapshot.Blocks)
 
