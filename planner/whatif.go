@@ -27,6 +27,7 @@ func (p *Planner) WhatIf(ctx context.Context, q Question) (*Answer, error) {
 		base.Jobs[i].Planned = nil
 	}
 	standing := carryOver(c.Snapshot, c.Plan, &base)
+	standing.Terms = nil // With them, the solver would pass over a small gain from more racks as luck.
 	e := &edit{Snapshot: editable(&base), cycle: c, lost: map[string]bool{}}
 	if err := e.apply(ctx, p, q); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadQuestion, err)

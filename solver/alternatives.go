@@ -107,10 +107,7 @@ func layOut(s model.Snapshot, plan *model.Plan) (*layout, error) {
 		return nil, err
 	}
 	l := &layout{p, rules, slices.Repeat([]search.Hint{{Choice: dense.Idle}}, len(p.Jobs)), previousPrices(p, plan)}
-	for _, h := range hints(p, plan) {
-		if _, settled := rules.Settled()[s.Jobs[h.Job].ID]; settled {
-			continue
-		}
+	for _, h := range hints(p, rules, plan) {
 		if (h.Start == dense.None) != (h.Place == dense.None) || h.Pause != dense.None && p.Jobs[h.Job].Held == nil {
 			return nil, fmt.Errorf("the plan does not fit the snapshot at job %s", s.Jobs[h.Job].ID)
 		}

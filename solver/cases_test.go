@@ -125,14 +125,21 @@ func TestANewDeadlineJobIsFittedIntoTheStandingPlanAtOnce(t *testing.T) {
 	assert.Zero(t, plan.Terms.Deadlines)
 }
 
-func TestAReplanOfAnUnchangedClusterStopsEarlyAndIsNoWorse(t *testing.T) {
-	var jobs []model.Job
-	for i := range 120 {
-		jobs = append(jobs, batch(fmt.Sprint("j", i), 1+i%3, 8>>(i%4), model.Duration(1+i%7)*hour))
-	}
-	s := cluster(2, 4, 8, jobs...)
-	first := solve(t, s, Options{Threads: 1, Iterations: 30_000})
-	again := solve(t, s, Options{Threads: 1, Previous: &first})
-	assert.LessOrEqual(t, again.Cost, first.Cost+1e-6)
-	assert.Less(t, again.Search.Iterations, 30_000)
+// Each gang takes three of four nodes. Prices alone let a third of the second run beside the first.
+func TestBranchingProvesThatTwoGangsMustTakeTurns(t *testing.T) {
+	s := cluster(1, 4, 8, batch("a", 3, 8, 20*hour), batch("b", 3, 8, 20*hour))
+	pricesAlone, plan := solve(t, s, Options{Threads: 1, Iterations: 1500}), solve(t, s, Options{Threads: 1, Iterations: 20_000})
+	assert.Greater(t, pricesAlone.Gap(), 0.2)
+	assert.Less(t, plan.Gap(), 0.001)
+}
+
+func TestProgressEndsAtThePlan(t *testing.T) {
+	var costs, bounds []float64
+	plan := solve(t, crowded(), Options{Threads: 2, Iterations: 9000, Progress: func(cost, bound float64) {
+		costs, bounds = append(costs, cost), append(bounds, bound)
+	}})
+	assert.IsNonIncreasing(t, costs)
+	assert.IsNonDecreasing(t, bounds)
+	assert.InEpsilon(t, plan.Cost, costs[len(costs)-1], 1e-9)
+	assert.Equal(t, plan.Bound, bounds[len(bounds)-1])
 }

@@ -2,6 +2,7 @@ package solver
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"math/bits"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"dayahead/model"
+	"dayahead/solver/internal/prices"
 )
 
 func TestSmallCasesAreSolvedToTheOptimum(t *testing.T) {
@@ -22,6 +24,32 @@ func TestSmallCasesAreSolvedToTheOptimum(t *testing.T) {
 		require.LessOrEqual(t, plan.Bound, best+1e-6)
 		require.InDelta(t, best, plan.Cost, 1e-6*(1+best))
 	})
+}
+
+// The tree is grown against a cost that is too high, so that nothing but its own care keeps it under the optimum.
+func TestBranchingNeverPassesTheOptimum(t *testing.T) {
+	raised := 0
+	rapid.Check(t, func(t *rapid.T) {
+		s, ctx := randomSnapshot(t, enumerable), context.Background()
+		best := optimum(t, s)
+		r, err := newRun(s, problemOf(t, s, s.Jobs), Options{Threads: 1 + len(s.Jobs)%2})
+		require.NoError(t, err)
+		require.True(t, r.firstPlan(ctx))
+		r.price(ctx, 12)
+		tree, tooHigh := prices.NewTree(r.market), 1.5*best+10
+		for step := range 24 {
+			if work, finish := tree.Sharpen(100_000, tooHigh); work != nil && step%4 == len(s.Jobs)%4 {
+				work(ctx)
+				finish()
+			}
+			require.True(t, tree.Grow(ctx, tooHigh))
+			require.LessOrEqual(t, tree.Bound()+r.settled, best+1e-7*(1+best))
+		}
+		if tree.Bound() > 1.001*r.market.Bound() {
+			raised++
+		}
+	})
+	require.Positive(t, raised, "no case had a gap for branching to close")
 }
 
 // priced is an entry and the cost of its job alone.

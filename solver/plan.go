@@ -5,14 +5,13 @@ import (
 
 	"dayahead/model"
 	"dayahead/solver/internal/dense"
-	"dayahead/solver/internal/prices"
-	"dayahead/solver/internal/search"
 )
 
-// planOf puts an assignment into names and times, with an entry for each job in the snapshot's order.
-func planOf(p *dense.Problem, a *search.Assignment, market *prices.Market) model.Plan {
+// plan puts the best assignment into names and times, with an entry for each job in the snapshot's order.
+func (r *run) plan() model.Plan {
+	p, a := r.problem, r.best()
 	plan := model.Plan{
-		Version: model.Version, Now: p.Snapshot.Now, Cost: p.Currency(a.Cost), Bound: market.Bound(),
+		Version: model.Version, Now: p.Snapshot.Now, Cost: p.Currency(a.Cost) + r.settled, Bound: r.bound() + r.settled,
 		Jobs: make([]model.Entry, len(p.Jobs)), Prices: map[string][]float64{},
 	}
 	for j, run := range a.Runs {
@@ -33,9 +32,15 @@ func planOf(p *dense.Problem, a *search.Assignment, market *prices.Market) model
 			e.End = model.Entry{}.End
 		}
 	}
+	explain(p, r.open, a, plan.Jobs)
+	for j := range plan.Jobs {
+		if own, ok := r.rules.Settled()[plan.Jobs[j].ID]; ok {
+			plan.Jobs[j] = own.Entry
+		}
+	}
 	for pool := range p.Pools {
 		hourly := make([]float64, p.Horizon)
-		for slot, price := range market.Prices(pool) {
+		for slot, price := range r.market.Prices(pool) {
 			hourly[slot] = math.Round(price/p.SlotHours()*1e4) / 1e4
 		}
 		plan.Prices[p.Pools[pool].Name] = hourly

@@ -1,7 +1,9 @@
 package solver
 
 import (
+	"context"
 	"math"
+	"slices"
 	"time"
 
 	"dayahead/model"
@@ -27,8 +29,27 @@ func previousPrices(p *dense.Problem, previous *model.Plan) [][]float64 {
 	return all
 }
 
-// hints returns what an earlier plan says of the jobs, pools and nodes that are still there.
-func hints(p *dense.Problem, previous *model.Plan) []search.Hint {
+// adopt makes the first plan from the previous one.
+func (r *run) adopt(ctx context.Context, previous *model.Plan) bool {
+	hints := hints(r.problem, r.rules, previous)
+	if r.unchanged(previous) {
+		r.standing = r.search.Restore(hints)
+	}
+	return r.standing != nil || r.search.Adopt(ctx, hints)
+}
+
+// unchanged reports whether an earlier plan is for this moment and these jobs, and still is valid and
+// costs what it did. Churn is left out, as that plan has since become the promise.
+func (r *run) unchanged(previous *model.Plan) bool {
+	if previous.Terms == nil || !previous.Now.Equal(r.problem.Snapshot.Now) || len(previous.Jobs) != len(r.problem.Jobs) {
+		return false
+	}
+	v := r.rules.Price(*previous)
+	return v.Valid && math.Abs(v.Cost-v.Terms.Churn-(previous.Cost-previous.Terms.Churn)) <= 1e-9*v.Cost
+}
+
+// hints returns what an earlier plan says of the jobs, pools and nodes that are still there, but for settled jobs.
+func hints(p *dense.Problem, rules *model.Problem, previous *model.Plan) []search.Hint {
 	entries := make(map[string]*model.Entry, len(previous.Jobs))
 	for i := range previous.Jobs {
 		entries[previous.Jobs[i].ID] = &previous.Jobs[i]
@@ -42,7 +63,7 @@ func hints(p *dense.Problem, previous *model.Plan) []search.Hint {
 	var all []search.Hint
 	for j := range p.Jobs {
 		e := entries[p.Snapshot.Jobs[j].ID]
-		if e == nil {
+		if _, settled := rules.Settled()[p.Snapshot.Jobs[j].ID]; settled || e == nil {
 			continue
 		}
 		h := search.Hint{Job: j, Choice: dense.Choice{Pause: slot(e.Pause), Place: dense.None, Start: slot(e.Start)}}
@@ -54,7 +75,14 @@ func hints(p *dense.Problem, previous *model.Plan) []search.Hint {
 				h.Nodes = append(h.Nodes, int32(node))
 			}
 		}
+		if held := p.Jobs[j].Held; held != nil && !e.Pause.IsZero() && !e.Start.IsZero() && e.Start.Before(p.Snapshot.Now) && sameNodes(held.Nodes, h.Nodes) {
+			continue // It has been paused and has resumed since.
+		}
 		all = append(all, h)
 	}
 	return all
+}
+
+func sameNodes(a, b []int32) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }

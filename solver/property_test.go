@@ -42,13 +42,11 @@ func TestIncrementalCostEqualsFullCost(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := randomSnapshot(t, roomy)
 		rules := problemOf(t, s, s.Jobs)
-		problem, _, err := index(s, rules)
+		r, err := newRun(s, rules, randomOptions(t))
 		require.NoError(t, err)
-		r := newRun(problem, randomOptions(t))
 		r.improve(context.Background())
 
-		plan := planOf(problem, r.search.Best(), r.market)
-		require.NoError(t, settle(&plan, &s, rules, problem))
+		plan := r.plan()
 		full := rules.Price(plan)
 		require.Empty(t, full.Faults)
 		require.InDelta(t, full.Cost, plan.Cost, 1e-7*(1+full.Cost))

@@ -72,19 +72,16 @@ func speedOf(s *model.Snapshot, pool string) float64 {
 	return 1
 }
 
-// settle gives the settled jobs of a plan their entries, and its cost and bound what those jobs add.
-func settle(plan *model.Plan, whole *model.Snapshot, rules *model.Problem, open *dense.Problem) error {
-	for j := range plan.Jobs {
-		own, ok := rules.Settled()[plan.Jobs[j].ID]
-		if !ok {
-			continue
+// settledCost returns what the settled jobs add to the cost of every plan for what is left open.
+func settledCost(whole *model.Snapshot, rules *model.Problem, open *dense.Problem) (more float64, err error) {
+	for j := range whole.Jobs {
+		if own, ok := rules.Settled()[whole.Jobs[j].ID]; ok {
+			terms, _, err := rules.PriceEntry(&whole.Jobs[j], own.Entry)
+			if err != nil {
+				return 0, err
+			}
+			more += terms.Total() - open.Jobs[j].Cost(dense.Idle)
 		}
-		terms, _, err := rules.PriceEntry(&whole.Jobs[j], own.Entry)
-		if err != nil {
-			return err
-		}
-		more := terms.Total() - open.Jobs[j].Cost(dense.Idle)
-		plan.Jobs[j], plan.Cost, plan.Bound = own.Entry, plan.Cost+more, plan.Bound+more
 	}
-	return nil
+	return more, nil
 }

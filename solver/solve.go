@@ -24,7 +24,7 @@ type Options struct {
 	Iterations int
 	// MendOnly adopts Previous, fits what has changed into it, and ends. That takes milliseconds.
 	MendOnly bool
-	// Progress, if set, is called from Solve's goroutine whenever the cost falls or the bound rises.
+	// Progress, if set, is called between steps whenever the cost falls or the bound rises.
 	Progress func(cost, bound float64)
 }
 
@@ -45,21 +45,15 @@ func Solve(ctx context.Context, s model.Snapshot, o Options) (model.Plan, error)
 	if err != nil {
 		return model.Plan{}, err
 	}
-	problem, open, err := index(s, rules)
+	r, err := newRun(s, rules, o)
 	if err != nil {
 		return model.Plan{}, err
 	}
-	r := newRun(problem, o)
 	r.improve(ctx)
 
-	best := r.search.Best()
-	plan := planOf(problem, best, r.market)
+	plan := r.plan()
 	if r.iterations > 0 {
 		plan.Search = &model.Search{Seed: o.Seed, Threads: o.Threads, Iterations: r.iterations}
-	}
-	explain(problem, open, best, plan.Jobs)
-	if err := settle(&plan, &s, rules, problem); err != nil {
-		return model.Plan{}, err
 	}
 	verdict := rules.Check(plan)
 	if err := verdict.Err(); err != nil {

@@ -19,6 +19,7 @@ const defaultSearchTime = 12 * time.Second
 type planFlags struct {
 	time     time.Duration
 	previous string
+	progress bool
 	options  solver.Options
 }
 
@@ -40,6 +41,7 @@ Ctrl-C ends the search and prints the best plan so far.`,
 	flags.Uint64Var(&f.options.Seed, "seed", 0, "seed of the search")
 	flags.IntVar(&f.options.Threads, "threads", 0, "search on so many threads (default all cores)")
 	flags.StringVar(&f.previous, "previous", "", "start from the plan in `FILE`")
+	flags.BoolVar(&f.progress, "progress", false, "write the seconds, cost and bound of each improvement to standard error")
 	return cmd
 }
 
@@ -84,7 +86,14 @@ func (f *planFlags) run(cmd *cobra.Command, path string) error {
 		defer cancel()
 		extent = f.time.String()
 	}
-	done := showProgress(cmd, fmt.Sprintf("Planning %s for %s; Ctrl-C stops early.", count(len(snapshot.Jobs), "job"), extent))
+	done := func() {}
+	if f.progress {
+		f.options.Progress = func(cost, bound float64) {
+			cmd.PrintErrf("%.3f\t%.2f\t%.2f\n", time.Since(began).Seconds(), cost, bound)
+		}
+	} else {
+		done = showProgress(cmd, fmt.Sprintf("Planning %s for %s; Ctrl-C stops early.", count(len(snapshot.Jobs), "job"), extent))
+	}
 	plan, verdict, err := solveChecked(ctx, snapshot, f.options)
 	done()
 	if err != nil {

@@ -41,6 +41,11 @@ func TestAPlanPassesCheckThroughAPipe(t *testing.T) {
 	assert.Contains(t, u.succeeds("plan s.json --previous - --iterations 1"), "Cost 28.00")
 }
 
+func TestProgressIsALineForEachImprovement(t *testing.T) {
+	o := newUser(t).write("s.json", twoJobs).run("plan s.json --iterations 10 --progress")
+	assert.Regexp(t, `^(\d+\.\d{3}\t28\.00\t\d+\.\d\d\n)+$`, o.stderr)
+}
+
 func TestTheSameSettingsGiveTheSamePlan(t *testing.T) {
 	u := newUser(t).write("s.json", contentOf(t, "../../bench/snapshots/tiny.json"))
 	const line = "plan s.json --json --iterations 200 --seed 7 --threads 2"

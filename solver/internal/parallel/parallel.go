@@ -30,3 +30,13 @@ func Run(threads int, do func(thread int)) {
 		panic(*cause)
 	}
 }
+
+// Each calls do for each task from 0 up to count, on whichever of the threads is free.
+func Each(threads, count int, do func(thread, task int)) {
+	var next atomic.Int64
+	Run(max(1, min(threads, count)), func(thread int) {
+		for task := int(next.Add(1)) - 1; task < count; task = int(next.Add(1)) - 1 {
+			do(thread, task)
+		}
+	})
+}

@@ -10,23 +10,30 @@ import (
 	"dayahead/solver/internal/timeline"
 )
 
-// Market raises the bound round by round. Each round moves the prices on short lists of choices, which
-// is quick, and then has every job look at all its choices, which proves a bound and renews the lists.
+// goods is what the markets of one problem share. Nothing in it changes after the first round.
 // Vectors over pools and slots have a row of horizon+1 for each pool, whose last entry stays zero.
-type Market struct {
+type goods struct {
 	problem *dense.Problem
 	fixed   *timeline.Timeline
-	threads int
-	table   Table
 	supply  []float64
 	// movable lists the jobs that have a choice, and settled is the cost of the others.
 	movable []int
 	settled float64
-	// reaches are by job and place, and lists by job.
-	reaches [][][]reach
-	lists   [][]column
-	volume  volume
-	rounds  int
+	// open is each job's menu under no rule.
+	open []menu
+}
+
+// Market raises the bound round by round. Each round moves the prices on short lists of choices, which
+// is quick, and then has every job look at all its choices, which proves a bound and renews the lists.
+type Market struct {
+	*goods
+	threads int
+	table   Table
+	// menus and lists are by job.
+	menus  []menu
+	lists  [][]column
+	volume volume
+	rounds int
 
 	// bound is the best so far, and best the prices that prove it.
 	bound float64
@@ -38,24 +45,38 @@ type Market struct {
 // NewMarket returns a market that has had no round, and so has no wishes. It starts from the given
 // prices of a GPU for a slot, by pool and slot, as far as there are any.
 func NewMarket(p *dense.Problem, fixed *timeline.Timeline, threads int, start [][]float64) *Market {
-	row := p.Horizon + 1
-	m := &Market{problem: p, fixed: fixed, threads: threads, lists: make([][]column, len(p.Jobs)), best: make([]float64, len(p.Pools)*row)}
-	for pool, prices := range start {
-		copy(m.best[pool*row:][:p.Horizon], prices)
-	}
-	m.table = Table{problem: p, sums: make([]float64, len(m.best)), holds: holds(p, fixed), Wishes: make([]Wishes, len(p.Jobs))}
+	g := &goods{problem: p, fixed: fixed}
 	for j := range p.Jobs {
 		if p.Jobs[j].Movable() {
-			m.movable = append(m.movable, j)
+			g.movable = append(g.movable, j)
 		} else {
-			m.settled += p.Jobs[j].Cost(dense.Idle)
+			g.settled += p.Jobs[j].Cost(dense.Idle)
 		}
 	}
-	m.bound = m.settled
+	m := g.newMarket(threads, holds(p, fixed))
+	for pool, prices := range start {
+		copy(m.Prices(pool), prices)
+	}
 	return m
 }
 
-// Bound returns a cost that no valid plan can go under.
+func (g *goods) newMarket(threads int, holds [][]stretch) *Market {
+	p := g.problem
+	size := len(p.Pools) * (p.Horizon + 1)
+	return &Market{
+		goods: g, threads: threads, lists: make([][]column, len(p.Jobs)), bound: g.settled, best: make([]float64, size), volume: newVolume(p),
+		table: newTable(p, holds),
+	}
+}
+
+// Fork returns another market for the same problem, to be confined. This one must have had a round.
+func (m *Market) Fork(threads int) *Market {
+	fork := m.newMarket(threads, m.table.holds)
+	copy(fork.best, m.best)
+	return fork
+}
+
+// Bound returns a cost that no valid plan can go under, among those that the market is confined to.
 func (m *Market) Bound() float64 { return m.bound }
 
 // Prices returns the price of one GPU of a pool in each slot, as of the best bound.
@@ -78,18 +99,49 @@ func (m *Market) Gain(rounds int) float64 {
 // looks at the starting prices. If the context ends, it returns false, the bound stays as it was, and
 // the market is of no further use.
 func (m *Market) Round(ctx context.Context, cost float64) bool {
-	if m.rounds > 0 {
-		m.volume.climb(m.pick, cost)
-	} else if !m.open(ctx) {
-		return false
+	if m.rounds == 0 {
+		return m.stock(ctx) && m.confine(ctx, nil, m.best)
 	}
+	if !math.IsInf(m.bound, 1) {
+		m.volume.climb(ctx, m.pick, cost)
+	}
+	return m.look(ctx)
+}
+
+// confine begins anew from some prices, with only the plans that keep some rules.
+func (m *Market) confine(ctx context.Context, rules []rule, prices []float64) bool {
+	m.menus = append(m.menus[:0], m.open...)
+	for _, r := range rules {
+		m.menus[r.job] = m.menus[r.job].under(r)
+	}
+	m.crowdOut(rules)
+	if m.table.menus = nil; len(rules) > 0 {
+		m.table.menus = m.menus
+	}
+	for _, j := range m.movable {
+		m.lists[j] = slices.DeleteFunc(m.lists[j], func(c column) bool { return !m.menus[j].offers(m.choiceOf(&c), int(c.until-c.from)) })
+		for i := range m.lists[j] {
+			m.lists[j][i].share = 0
+		}
+	}
+	m.volume.restart(prices)
+	m.bound, m.bounds = m.settled, m.bounds[:0]
+	return m.look(ctx)
+}
+
+// look has every job find its cheapest choice at the present prices, which proves a bound.
+func (m *Market) look(ctx context.Context) bool {
+	const batch = 16
 	m.rounds++
 	prices := m.volume.centre
 	m.table.set(prices)
-	parallel.Run(m.threads, func(thread int) {
-		for i := thread; i < len(m.movable) && ctx.Err() == nil; i += m.threads {
-			j := m.movable[i]
-			m.table.wish(j, m.reaches[j])
+	m.table.setPeaks(prices)
+	parallel.Each(m.threads, (len(m.movable)+batch-1)/batch, func(_, i int) {
+		if ctx.Err() != nil {
+			return
+		}
+		for _, j := range m.movable[i*batch : min(len(m.movable), (i+1)*batch)] {
+			m.table.wish(j, &m.menus[j])
 			m.shortlist(j)
 		}
 	})
@@ -100,9 +152,12 @@ func (m *Market) Round(ctx context.Context, cost float64) bool {
 	for _, j := range m.movable {
 		bound += m.table.Wishes[j].Best.Priced
 	}
+	worth := 0.0
 	for i, price := range prices {
-		bound -= price * m.supply[i]
+		worth += price * m.supply[i]
 	}
+	bound -= worth
+	m.table.Usual = worth / float64(max(1, len(m.movable)))
 	m.volume.height = bound
 	if bound > m.bound {
 		m.bound = bound
@@ -112,21 +167,32 @@ func (m *Market) Round(ctx context.Context, cost float64) bool {
 	return true
 }
 
-// open works out the supply, and where each gang can fit at all.
-func (m *Market) open(ctx context.Context) bool {
-	m.supply = supply(m.problem, m.fixed)
-	m.volume = newVolume(m.problem, slices.Clone(m.best))
-	l := newLocality(m.problem, m.fixed)
-	m.reaches = make([][][]reach, len(m.problem.Jobs))
-	for _, j := range m.movable {
+// stock works out the supply, and where each gang can fit at all.
+func (g *goods) stock(ctx context.Context) bool {
+	g.supply, g.open = supply(g.problem, g.fixed), make([]menu, len(g.problem.Jobs))
+	l := newLocality(g.problem, g.fixed)
+	for _, j := range g.movable {
 		if ctx.Err() != nil {
 			return false
 		}
-		places := m.problem.Jobs[j].Places
-		m.reaches[j] = make([][]reach, len(places))
+		places := g.problem.Jobs[j].Places
+		g.open[j] = menu{idle: true, stop: true, reaches: make([][]reach, len(places))}
 		for k := range places {
-			m.reaches[j][k] = l.reaches(j, &places[k])
+			g.open[j].reaches[k] = l.reaches(j, &places[k])
 		}
 	}
 	return true
+}
+
+// Release gives the jobs that rules have narrowed their wishes in all places again, so that a search can
+// still move them. Their best wish stays, so that they have no regret where they are.
+func (m *Market) Release() {
+	m.table.menus = nil
+	for _, j := range m.movable {
+		if w := &m.table.Wishes[j]; !m.menus[j].same(&m.open[j]) {
+			best := w.Best
+			m.table.wish(j, &m.open[j])
+			w.Best = best
+		}
+	}
 }

@@ -5,11 +5,14 @@ import (
 	"dayahead/solver/internal/timeline"
 )
 
-// stretch is so many GPUs from one slot until another.
+// stretch is so many GPUs between two indexes of Table.sums.
 type stretch struct {
-	from, until int
+	from, until int32
 	gpus        float64
 }
+
+// end returns where the stretch ends for a job that holds its nodes up to an index.
+func (s stretch) end(held int32) int32 { return max(s.from, min(s.until, held)) }
 
 // supply returns the GPUs that plans can share out, by pool and slot, in rows of horizon+1.
 func supply(p *dense.Problem, fixed *timeline.Timeline) []float64 {
@@ -44,11 +47,12 @@ func holds(p *dense.Problem, fixed *timeline.Timeline) [][]stretch {
 			continue
 		}
 		from, until := job.HeldUntil(job.Held.FirstPause), min(job.Held.Full, p.Horizon)
+		row := job.Held.Pool * (p.Horizon + 1)
 		for _, node := range job.Held.Nodes {
-			steps := full.Steps(node)
-			for i, s := range steps {
-				if first, end := max(from, int(s.At)), min(until, full.End(steps, i)); s.Free >= 0 && first < end {
-					all[j] = addStretch(all[j], stretch{first, end, float64(job.Held.Takes)})
+			for first := from; first < until; first++ {
+				if end := min(until, full.FreeUntil(node, first, 0)); first < end {
+					all[j] = addStretch(all[j], stretch{int32(row + first), int32(row + end), float64(job.Held.Takes)})
+					first = end
 				}
 			}
 		}

@@ -1,6 +1,8 @@
 package prices
 
 import (
+	"context"
+
 	"dayahead/solver/internal/dense"
 )
 
@@ -10,8 +12,9 @@ type volume struct {
 	// centre is the best prices so far, and height their bound.
 	centre []float64
 	height float64
-	// average is the averaged excess demand. It is nil before the first step.
+	// average is the averaged excess demand. It has no meaning until begun.
 	average []float64
+	begun   bool
 	// scale is one over the size of the pool, so that large and small pools move alike.
 	scale         []float64
 	trial, excess []float64
@@ -21,7 +24,7 @@ type volume struct {
 }
 
 const (
-	stepsPerRound = 50
+	stepsPerRound = 40
 	// The pace grows after a step that gains, and shrinks after patience steps that do not.
 	firstPace, leastPace, mostPace = 0.005, 1e-4, 2
 	grow, shrink, patience         = 1.1, 0.66, 10
@@ -29,9 +32,10 @@ const (
 	leastShare, mostShare = 0.02, 0.2
 )
 
-func newVolume(p *dense.Problem, start []float64) volume {
-	n := len(start)
-	v := volume{centre: start, scale: make([]float64, n), trial: make([]float64, n), excess: make([]float64, n), pace: firstPace}
+func newVolume(p *dense.Problem) volume {
+	n := len(p.Pools) * (p.Horizon + 1)
+	vector := func() []float64 { return make([]float64, n) }
+	v := volume{centre: vector(), average: vector(), scale: vector(), trial: vector(), excess: vector()}
 	for i := range v.scale {
 		if pool := &p.Pools[i/(p.Horizon+1)]; pool.Size > 0 {
 			v.scale[i] = 1 / float64(pool.Size*pool.GPUsPerNode)
@@ -40,10 +44,15 @@ func newVolume(p *dense.Problem, start []float64) volume {
 	return v
 }
 
+func (v *volume) restart(prices []float64) {
+	copy(v.centre, prices)
+	v.pace, v.failures, v.begun = firstPace, 0, false
+}
+
 // climb takes one round's steps towards a target. pick returns the bound at some prices, and their excess demand.
-func (v *volume) climb(pick func(prices, excess []float64) float64, target float64) {
-	if v.average == nil {
-		v.average = make([]float64, len(v.centre))
+func (v *volume) climb(ctx context.Context, pick func(prices, excess []float64) float64, target float64) {
+	if !v.begun {
+		v.begun = true
 		pick(v.centre, v.average)
 	}
 	for range stepsPerRound {
@@ -53,7 +62,7 @@ func (v *volume) climb(pick func(prices, excess []float64) float64, target float
 				norm += g * g * v.scale[i]
 			}
 		}
-		if norm == 0 || target <= v.height {
+		if norm == 0 || target <= v.height || ctx.Err() != nil {
 			return
 		}
 		step := v.pace * (target - v.height) / norm

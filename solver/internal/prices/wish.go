@@ -8,38 +8,52 @@ import (
 	"dayahead/solver/internal/dense"
 )
 
-// wish finds a job's cheapest choice of all at the table's prices. The bound rests on its missing none.
-func (t *Table) wish(j int, reaches [][]reach) {
+// wish finds a job's cheapest choice on a menu, at the table's prices. The bound rests on its missing none.
+// If the menu is empty, that costs infinitely much.
+func (t *Table) wish(j int, m *menu) {
 	job, w := &t.problem.Jobs[j], &t.Wishes[j]
-	w.Best, w.Places = Wish{dense.Idle, job.Cost(dense.Idle) + t.Hold(j, dense.None)}, w.Places[:0]
-	first, last := dense.None, dense.None
+	idle := job.Cost(dense.Idle) + t.Hold(j, dense.None)
+	if w.Best, w.Places = (Wish{dense.Idle, idle}), w.Places[:0]; !m.idle {
+		w.Best.Priced = math.Inf(1)
+	}
+	first, last, paused := dense.None, dense.None, math.Inf(1)
 	if job.Pausable() {
-		first, last, w.Paused = job.Held.FirstPause, job.Held.LastPause, math.Inf(1)
-		for pause := first; pause <= last; pause++ {
-			c := dense.Choice{Pause: pause, Place: dense.None, Start: dense.None}
-			stop := Wish{c, job.Cost(c) + t.Hold(j, pause)}
-			if stop.Priced < w.Paused {
-				w.Stop = pause
-			}
-			w.consider(stop)
+		first, last = job.Held.FirstPause, job.Held.LastPause
+		stop := t.cheapestStop(j)
+		if w.Stop, paused = stop.Pause, stop.Priced; m.stop {
+			w.Best = cheaper(w.Best, stop)
 		}
 	}
-	for place := range job.Places {
-		best := t.cheapestRun(j, place, first, first, reaches[place])
-		if last > first {
-			best = cheaper(best, t.cheapestRun(j, place, last, last, reaches[place]))
-			w.consider(best)
-			best = t.cheapestBetween(j, place, first+1, last-1, reaches[place], best)
+	for place, reaches := range m.reaches {
+		if len(reaches) == 0 {
+			continue
 		}
-		if w.consider(best); best.Start != dense.None {
-			w.Places = append(w.Places, best)
+		best := t.cheapestRun(j, place, last, last, reaches, math.Inf(1))
+		if last > first {
+			best = cheaper(best, t.cheapestRun(j, place, first, first, reaches, best.Priced))
+			best = t.cheapestBetween(j, place, first+1, last-1, reaches, best)
+		}
+		if best.Start != dense.None {
+			w.Best, w.Places, paused = cheaper(w.Best, best), append(w.Places, best), min(paused, best.Priced)
 		}
 	}
 	slices.SortFunc(w.Places, func(a, b Wish) int { return cmp.Compare(a.Priced, b.Priced) })
+	other := idle
+	if len(w.Places) > 1 {
+		other = min(other, w.Places[1].Priced)
+	}
+	if w.Stake = max(0, other-w.Best.Priced); job.Pausable() {
+		w.PauseLoss = max(0, paused-w.Best.Priced)
+	}
 }
 
-func (w *Wishes) consider(wish Wish) {
-	w.Best, w.Paused = cheaper(w.Best, wish), min(w.Paused, wish.Priced)
+func (t *Table) cheapestStop(j int) Wish {
+	job, best := &t.problem.Jobs[j], Wish{Priced: math.Inf(1)}
+	for pause := job.Held.FirstPause; pause <= job.Held.LastPause; pause++ {
+		c := dense.Choice{Pause: pause, Place: dense.None, Start: dense.None}
+		best = cheaper(best, Wish{c, job.Cost(c) + t.Hold(j, pause)})
+	}
+	return best
 }
 
 func cheaper(a, b Wish) Wish {
@@ -55,21 +69,18 @@ func (t *Table) cheapestBetween(j, place, first, last int, reaches []reach, best
 	if first > last {
 		return best
 	}
-	least := t.cheapestRun(j, place, first, last, reaches)
-	if first == last {
+	least := t.cheapestRun(j, place, first, last, reaches, min(best.Priced, t.Wishes[j].Best.Priced))
+	if first == last || least.Start == dense.None {
 		return cheaper(best, least)
-	}
-	if least.Priced >= min(best.Priced, t.Wishes[j].Best.Priced) {
-		return best
 	}
 	middle := (first + last) / 2
 	best = t.cheapestBetween(j, place, first, middle, reaches, best)
 	return t.cheapestBetween(j, place, middle+1, last, reaches, best)
 }
 
-// cheapestRun returns the cheapest start in a place after one pause. For a range of pauses it returns
-// less than any of them costs: the nodes are given up at the first, and the work is done up to the last.
-func (t *Table) cheapestRun(j, place, firstPause, lastPause int, reaches []reach) Wish {
+// cheapestRun returns the cheapest start in a place after one pause, if it is under a ceiling. For a range of pauses
+// it returns less than any of them costs: the nodes are given up at the first, and the work is done up to the last.
+func (t *Table) cheapestRun(j, place, firstPause, lastPause int, reaches []reach, ceiling float64) Wish {
 	job, horizon := &t.problem.Jobs[j], t.problem.Horizon
 	mode, extra := job.Mode(lastPause, place), t.Hold(j, firstPause)
 	if firstPause != lastPause {
@@ -82,41 +93,44 @@ func (t *Table) cheapestRun(j, place, firstPause, lastPause int, reaches []reach
 		if r.end < horizon {
 			r.last = min(r.last, r.end-mode.Length)
 		}
-		for first := max(r.first, mode.Earliest); first <= r.last; {
-			last := min(r.last, mode.LinearUntil(first))
-			start := first
+		for first, last := max(r.first, mode.Earliest), 0; first <= r.last; first = last + 1 {
+			last = min(r.last, mode.LinearUntil(first))
+			cost, slope := mode.Cost(first), 0.0
+			if cost+extra >= ceiling {
+				continue
+			}
 			if last > first {
-				slope := (mode.Cost(last) - mode.Cost(first)) / float64(last-first) / gpus
-				start += cheapestStart(sums, first, last, mode.Length, slope)
+				slope = (mode.Cost(last) - cost) / float64(last-first) / gpus
 			}
-			if priced := mode.Cost(start) + gpus*(sums[min(start+mode.Length, horizon)]-sums[start]) + extra; priced < best.Priced {
-				best.Start, best.Priced = start, priced
+			if start := cheapestStart(sums, first, last, mode.Length, slope, (ceiling-cost-extra)/gpus); start != dense.None {
+				best.Start, best.Priced = start, mode.Cost(start)+gpus*(sums[min(start+mode.Length, horizon)]-sums[start])+extra
+				ceiling = best.Priced
 			}
-			first = last + 1
 		}
 	}
 	return best
 }
 
-// cheapestStart returns how far after first one GPU is cheapest, if each slot of delay costs slope.
-func cheapestStart(sums []float64, first, last, length int, slope float64) int {
-	starts := sums[first : last+1]
-	best, least, delay := 0, math.Inf(1), 0.0
-	if first+length >= len(sums) {
-		for i, before := range starts {
-			if v := delay - before; v < least {
-				best, least = i, v
+// cheapestStart returns the start from first to last at which one GPU is cheapest, if each slot of
+// delay costs slope, which is not negative. It returns dense.None if none is under the ceiling.
+func cheapestStart(sums []float64, first, last, length int, slope, ceiling float64) int {
+	const stride = 12
+	best, horizon := dense.None, len(sums)-1
+	for from := first; from <= last; from += stride {
+		to, delay := min(from+stride-1, last), slope*float64(from-first)
+		if delay >= ceiling {
+			break
+		}
+		// Every start in this stride pays for the slots from its last start to its first end.
+		if delay+sums[min(from+length, horizon)]-sums[to] >= ceiling {
+			continue
+		}
+		for start := from; start <= to; start++ {
+			if v := delay + sums[min(start+length, horizon)] - sums[start]; v < ceiling {
+				best, ceiling = start, v
 			}
 			delay += slope
 		}
-		return best
-	}
-	ends := sums[first+length:][:len(starts)]
-	for i, before := range starts {
-		if v := delay + ends[i] - before; v < least {
-			best, least = i, v
-		}
-		delay += slope
 	}
 	return best
 }

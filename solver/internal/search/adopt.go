@@ -18,12 +18,7 @@ type Hint struct {
 // places the other jobs around them. If the context ends, it stops there and returns false.
 func (s *Search) Adopt(ctx context.Context, hints []Hint) bool {
 	w := s.alone()
-	for _, h := range hints {
-		if job := &s.problem.Jobs[h.Job]; job.Pausable() && h.Pause != dense.None && h.Pause <= job.Held.LastPause {
-			w.set(h.Job, dense.Choice{Pause: max(h.Pause, job.Held.FirstPause), Place: dense.None, Start: dense.None}, nil)
-		}
-	}
-	slices.SortStableFunc(hints, func(a, b Hint) int { return a.Start - b.Start })
+	w.pauseAs(hints)
 	for _, h := range hints {
 		w.follow(h)
 	}
@@ -36,12 +31,46 @@ func (s *Search) Adopt(ctx context.Context, hints []Hint) bool {
 	return done
 }
 
+// Restore makes an earlier plan the first just as it was, and returns a copy. If it is no longer valid,
+// it changes nothing and returns nil.
+func (s *Search) Restore(hints []Hint) *Assignment {
+	w := s.worker(0)
+	w.pauseAs(hints)
+	for _, h := range hints {
+		if h.Start != dense.None && w.mayFollow(h) && w.fits(h.Job, h.Choice, h.Nodes) {
+			w.set(h.Job, h.Choice, h.Nodes)
+		}
+	}
+	if slices.ContainsFunc(hints, func(h Hint) bool { return w.Runs[h.Job].Choice != h.Choice }) || !w.keepsShared() {
+		w.undo()
+		return nil
+	}
+	w.keep()
+	s.adopt(w.Assignment)
+	return w.clone()
+}
+
+// pauseAs makes the hinted pauses that still can be, and sorts the hints by start.
+func (w *worker) pauseAs(hints []Hint) {
+	for _, h := range hints {
+		if job := &w.problem.Jobs[h.Job]; job.Pausable() && h.Pause != dense.None && h.Pause <= job.Held.LastPause {
+			w.set(h.Job, dense.Choice{Pause: max(h.Pause, job.Held.FirstPause), Place: dense.None, Start: dense.None}, nil)
+		}
+	}
+	slices.SortStableFunc(hints, func(a, b Hint) int { return a.Start - b.Start })
+}
+
+// mayFollow reports whether a job could have its hinted place and nodes, after the pause that it has.
+func (w *worker) mayFollow(h Hint) bool {
+	return h.Place != dense.None && h.Pause == w.Runs[h.Job].Pause && (w.problem.Jobs[h.Job].Held != nil) == (h.Pause != dense.None) && w.isGang(h)
+}
+
 // follow gives a job the first start on its hinted nodes. So a job that ends early or late moves those
 // behind it, and does not scatter them.
 func (w *worker) follow(h Hint) {
 	job := &w.problem.Jobs[h.Job]
 	h.Pause = w.Runs[h.Job].Pause
-	if h.Start == dense.None || h.Place == dense.None || (job.Held != nil) != (h.Pause != dense.None) || !w.isGang(h) {
+	if h.Start == dense.None || !w.mayFollow(h) {
 		return
 	}
 	mode := job.Mode(h.Pause, h.Place)

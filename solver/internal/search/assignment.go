@@ -51,6 +51,16 @@ func (a *Assignment) Nodes(j int) []int32 {
 	return a.nodes[a.offsets[j]:a.offsets[j+1]]
 }
 
+// Late counts the jobs that miss their deadline.
+func (a *Assignment) Late(p *dense.Problem) (late int) {
+	for j := range a.Runs {
+		if p.Jobs[j].Late(a.Runs[j].Choice) {
+			late++
+		}
+	}
+	return late
+}
+
 func (a *Assignment) put(j int, run Run, nodes []int32) {
 	a.Cost += run.Cost - a.Runs[j].Cost
 	a.Runs[j] = run

@@ -18,6 +18,9 @@ type board struct {
 	// guests lists by node the jobs with a new run on it, and hosts the pausable jobs that run on it now.
 	guests, hosts [][]int32
 
+	// work counts what takes the time, in about the steps of looking at one node. Unlike a clock, it repeats.
+	work int
+
 	// saved holds each job that the move has changed as it was before, and isSaved marks them.
 	saved      []savedRun
 	savedNodes []int32
@@ -83,6 +86,7 @@ func (b *board) clearRuns() {
 // lay moves a job on the timeline.
 func (b *board) lay(j int, run Run, nodes []int32) {
 	job, old := &b.problem.Jobs[j], b.Runs[j]
+	b.work += 12 + 6*job.Nodes
 	for _, node := range b.Nodes(j) {
 		b.free.Take(node, old.Start, old.End, -job.Places[old.Place].Takes)
 		guests := b.guests[node]

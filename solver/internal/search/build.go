@@ -32,7 +32,7 @@ func (s *Search) Build(ctx context.Context, effort int) bool {
 		return false
 	}
 	best := slices.MinFunc(s.workers, func(a, b *worker) int { return int(a.Cost - b.Cost) })
-	const clearly = 0.997
+	const clearly = 0.998
 	if best.Cost < s.current.Cost || float64(best.Cost) < clearly*float64(s.origin) {
 		s.origin = best.Cost
 		s.adopt(best.Assignment)

@@ -46,7 +46,7 @@ func (w *worker) bidOnGang(q *quote, c dense.Choice, size, maxRacks int, windows
 			last = min(last, slot(opens[opened])-1)
 		}
 		var score float64
-		if c.Start, score = w.cheapest(q, first, last); score >= best.score {
+		if c.Start, score = w.cheapest(q, first, last); score-float64(size)*q.refund(c.Start) >= best.score {
 			continue
 		}
 		if score += w.gangWaste(q, windows, opens[:opened], size, c.Start) + float64(size)*w.noise(q, c.Start); score < best.score {

@@ -23,7 +23,7 @@ func (w *worker) insert(j int, eager bool) {
 	job := &w.problem.Jobs[j]
 	idle, lastPause := w.bestWithoutRun(j)
 	best, ceiling := idle, job.Cost(idle.Choice)
-	if eager {
+	if eager || w.tolls != nil && !w.table.Allows(j, idle.Choice, 0) {
 		best.score = math.Inf(1)
 	}
 	wishes := w.table.Wishes[j].Places
@@ -112,7 +112,7 @@ func (w *worker) bidOnNodes(q *quote, c dense.Choice, best *bid) {
 	for i := range w.windows {
 		window := &w.windows[i]
 		var score float64
-		if c.Start, score = w.cheapest(q, int(window.First), int(window.Last)); score >= best.score {
+		if c.Start, score = w.cheapest(q, int(window.First), int(window.Last)); score-q.refund(c.Start) >= best.score {
 			continue
 		}
 		if score += w.waste(q, window, c.Start) + w.noise(q, c.Start); score < best.score {
@@ -131,6 +131,7 @@ func (w *worker) place(j int, b *bid) {
 	q := w.quote(j, b.Pause, &prices.Wish{Choice: b.Choice})
 	q.need.First, q.need.Last = b.Start, b.Start
 	w.windows, w.offers = w.free.Windows(w.windows[:0], b.nodes, &q.need), w.offers[:0]
+	w.work += 4 * len(w.windows)
 	for i := range w.windows {
 		window := &w.windows[i]
 		idle := float64(b.Start - int(window.Opens))

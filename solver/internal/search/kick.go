@@ -8,8 +8,8 @@ import (
 	"dayahead/solver/internal/prices"
 )
 
-// evictionLoss is the share of its price that a job is taken to lose when it has to make way.
-const evictionLoss = 0.1
+// A job that has to make way is taken to lose these shares of its price, and of its stake in the place.
+const evictionLoss, stakeLoss = 0.1, 0.3
 
 // someWish returns one of the job's wishes in the region, mostly a cheap one, or nil.
 func (w *worker) someWish(j int) *prices.Wish {
@@ -159,7 +159,7 @@ func (w *worker) harm(j, place int, q *quote, start int) float64 {
 	need := q.need
 	need.First, need.Last = start, start
 	w.windows, w.offers = w.fixed.Windows(w.windows[:0], w.region.pools[job.Places[place].Pool].nodes, &need), w.offers[:0]
-	if len(w.windows) < job.Nodes {
+	if w.work += 6 * len(w.windows); len(w.windows) < job.Nodes {
 		return math.Inf(1)
 	}
 	for i := range w.windows {
@@ -188,7 +188,7 @@ func (w *worker) harmOn(node int32, q *quote, start int) float64 {
 			if job.HasDeadline || job.Nodes > 8 {
 				loss *= 3
 			}
-			harm += loss
+			harm += loss + stakeLoss*w.stake(j, run.Place)/float64(job.Nodes)
 		}
 	}
 	if w.tolls != nil {
@@ -204,7 +204,7 @@ func (w *worker) harmOn(node int32, q *quote, start int) float64 {
 			return math.Inf(1)
 		default:
 			wishes := &w.table.Wishes[j]
-			loss := wishes.Paused - wishes.Best.Priced + evictionLoss*w.table.Hold(j, dense.None)
+			loss := wishes.PauseLoss + evictionLoss*w.table.Hold(j, dense.None)
 			if w.style.wary && job.HasDeadline {
 				stop := dense.Choice{Pause: job.Held.FirstPause, Place: dense.None, Start: dense.None}
 				loss += (job.Cost(stop) - w.problem.Currency(w.Runs[j].Cost)) / 4
@@ -213,6 +213,7 @@ func (w *worker) harmOn(node int32, q *quote, start int) float64 {
 			busyUntil = max(busyUntil, min(start, job.HeldUntil(job.Held.LastPause)))
 		}
 	}
+	harm += q.perPeak * (q.peaks[start] - q.peaks[min(start, busyUntil)])
 	if w.tolls != nil {
 		return harm
 	}
@@ -234,7 +235,7 @@ func (w *worker) evict(node int32, start int, q *quote) bool {
 			if w.isSaved[j] || !w.region.owns(j) || w.problem.Jobs[j].HeldUntil(w.Runs[j].Pause) <= start {
 				continue
 			}
-			if loss := (wishes.Paused - wishes.Best.Priced) * (1 + w.chance()); loss < least {
+			if loss := wishes.PauseLoss * (1 + w.chance()); loss < least {
 				cheapest, least = j, loss
 			}
 		}
@@ -244,4 +245,13 @@ func (w *worker) evict(node int32, start int, q *quote) bool {
 		w.takeOut(cheapest)
 	}
 	return true
+}
+
+// stake returns what a job loses, at the prices, if it cannot have its wish in one place.
+func (w *worker) stake(j, place int) float64 {
+	wishes := &w.table.Wishes[j]
+	if place != wishes.Best.Place {
+		return 0
+	}
+	return wishes.Stake
 }

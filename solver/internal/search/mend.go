@@ -32,7 +32,7 @@ func (s *Search) Mend(ctx context.Context) bool {
 			moves = movesEach
 		}
 		for try := 0; try < moves && w.regret(r.job) > -r.key/4; try++ {
-			w.move(r.job, 0.7, 0)
+			w.move(r.job, 0.7, 0, 0)
 		}
 		if ctx.Err() != nil {
 			return false

@@ -31,19 +31,20 @@ const (
 	reprieveShare                      = 0.3
 	floatShare, cheapShare, localShare = 0.3, 0.3, 0.8
 	// mostRivals is how many jobs a move may look at, to start from the one furthest from its wish.
-	mostRivals = 16
+	mostRivals = 32
 )
 
-// move changes the plan around a job, and keeps the result or not.
-func (w *worker) move(j int, kickShare, temperature float64) {
+// move changes the plan around a job, and keeps the result or not. It returns what it gained, with credit.
+func (w *worker) move(j int, kickShare, temperature, credit float64) float64 {
 	before := w.Cost
 	w.style = style{price: 1, noise: mostNoise * w.chance(), float: w.chance() < floatShare, local: w.chance() < localShare, wary: w.below(2) == 0}
 	if w.chance() < cheapShare {
 		w.style.price = w.chance()
 	}
-	if w.change(j, kickShare) {
-		w.judge(w.problem.Currency(w.Cost-before), temperature)
+	if !w.change(j, kickShare) {
+		return 0
 	}
+	return w.judgeAtPrices(w.problem.Currency(w.Cost-before), credit, temperature)
 }
 
 // change reprieves a job, kicks it or ruins around it, and recreates. If it returns false, nothing has changed.
@@ -73,12 +74,13 @@ func (w *worker) change(j int, kickShare float64) bool {
 }
 
 // judge keeps a move if it gains, or by chance if it loses about the temperature.
-func (w *worker) judge(delta, temperature float64) {
-	if (delta <= 0 || delta < -temperature*math.Log(w.chance())) && (!w.shared || w.keepsShared()) {
+func (w *worker) judge(delta, temperature float64) (kept bool) {
+	if kept = (delta <= 0 || delta < -temperature*math.Log(w.chance())) && (!w.shared || w.keepsShared()); kept {
 		w.keep()
 	} else {
 		w.undo()
 	}
+	return kept
 }
 
 // price returns the price of the GPUs that a job's choice uses.
@@ -86,6 +88,9 @@ func (w *worker) price(j int, run *Run) float64 {
 	price := w.table.Hold(j, run.Pause)
 	if run.Start != dense.None {
 		price += w.table.Run(j, run.Place, run.Start, run.End)
+	}
+	if w.tolls != nil && !w.table.Allows(j, run.Choice, run.End) {
+		price += disobedience * w.table.Wishes[j].Best.Priced
 	}
 	return price
 }

@@ -13,9 +13,11 @@ const gapLoss, longestGap, spareLoss = 0.3, 12, 0.02
 
 // quote scores the runs of one job in one mode.
 type quote struct {
-	mode dense.Mode
-	need timeline.Need
-	sums []float64
+	mode        dense.Mode
+	need        timeline.Need
+	sums, peaks []float64
+	// perPeak is what a node that strands a peak loses of its price.
+	perPeak float64
 	// gpus is the run's GPUs, and hold the price of the present nodes, both scaled by the style.
 	gpus, hold float64
 	// wished is the start that prices favour. ceiling is the job's cost without a run, which a run must beat.
@@ -36,8 +38,9 @@ func (w *worker) quote(j, pause int, wish *prices.Wish) quote {
 	}
 	q.need = w.need(j, wish.Place, &q.mode)
 	q.perSlot = float64(place.Takes) * (q.sums[q.horizon]/float64(q.horizon) + 1e-4)
+	q.peaks, q.perPeak = w.table.Peaks(place.Pool), strandedShare*w.style.price*float64(place.Takes)
 	if q.soonest = w.style.soonest; q.soonest {
-		q.perSlot, q.ceiling = 0, job.Cost(dense.Idle)
+		q.perSlot, q.perPeak, q.ceiling = 0, 0, job.Cost(dense.Idle)
 	}
 	return q
 }
@@ -64,8 +67,12 @@ func (q *quote) narrow(score float64) {
 
 // waste guesses the price of what a run leaves unusable on a node: short gaps beside it, and GPUs above it.
 func (w *worker) waste(q *quote, window *timeline.Window, start int) float64 {
+	stranded := q.perPeak * (q.peaks[start] - q.peaks[window.Opens])
+	if int(window.Closes) < q.horizon {
+		stranded = -q.refund(start)
+	}
 	if w.tolls != nil {
-		return w.tolls.at(window.Node, start) + 0.1*gapLoss*float64(min(int32(start)-window.Opens, longestGap))*q.perSlot
+		return stranded + w.tolls.at(window.Node, start) + 0.1*gapLoss*float64(min(int32(start)-window.Opens, longestGap))*q.perSlot
 	}
 	gaps := min(int32(start)-window.Opens, longestGap)
 	if int(window.Closes) < q.horizon {
@@ -75,7 +82,15 @@ func (w *worker) waste(q *quote, window *timeline.Window, start int) float64 {
 	if spare := int(window.Free) - q.need.GPUs; spare > 0 {
 		waste += spareLoss * float64(min(q.mode.Length, q.horizon-start)) * float64(spare) / float64(window.Free)
 	}
-	return waste * q.perSlot
+	return stranded + waste*q.perSlot
+}
+
+// refund returns what a run need not pay on a node whose GPUs are stranded. Waste is never less than minus that.
+func (q *quote) refund(start int) float64 {
+	if start+q.mode.Length >= q.horizon {
+		return 0
+	}
+	return q.perPeak * (q.peaks[start+q.mode.Length] - q.peaks[start])
 }
 
 // cheapest returns the best of the starts from first to last that are worth a look, and its score.

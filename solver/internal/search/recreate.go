@@ -22,6 +22,7 @@ func (w *worker) recreate() {
 		w.insert(l.job, false)
 	}
 	if w.tolls != nil {
+		w.passOn()
 		return
 	}
 	w.closeGaps()
@@ -29,6 +30,7 @@ func (w *worker) recreate() {
 		w.anywhere(l.job)
 	}
 	w.rescue()
+	w.passOn()
 }
 
 // anywhere gives a deferred job whatever run is better than none.
@@ -38,35 +40,6 @@ func (w *worker) anywhere(j int) {
 		w.insert(j, true)
 	}
 }
-
-// rescue kicks in the jobs that the move has made late. So a gang can displace jobs with deadlines,
-// if they in turn can displace others.
-func (w *worker) rescue() {
-	if first := w.saved[0]; w.late(first.job, &w.Runs[first.job]) || !w.late(first.job, &first.run) {
-		return
-	}
-	w.style.local, w.style.wary = false, true
-	for _, s := range w.saved[1:] {
-		j, displaced := s.job, len(w.lifted)
-		if !w.late(j, &w.Runs[j]) || w.late(j, &s.run) || !w.region.owns(j) {
-			continue
-		}
-		wish := w.someWish(j)
-		if wish == nil {
-			return
-		}
-		if w.lift(j); !w.force(j, wish) {
-			w.lift(j)
-			w.insert(j, true)
-		}
-		for _, l := range w.lifted[displaced:] {
-			w.insert(l.job, false)
-			w.anywhere(l.job)
-		}
-	}
-}
-
-func (w *worker) late(j int, run *Run) bool { return w.problem.Jobs[j].Late(run.Choice) }
 
 // markNear notes the pieces of the fleet in which the move has made room.
 func (w *worker) markNear() {
@@ -112,7 +85,7 @@ func (w *worker) rank(j, order int) float64 {
 	case order < 6:
 		return start/float64(4*w.problem.Horizon) - size
 	case order < 7 && job.Held != nil:
-		return (wishes.Best.Priced - wishes.Paused) * (0.5 + w.chance())
+		return -wishes.PauseLoss * (0.5 + w.chance())
 	case order < 7:
 		return (wishes.Best.Priced - job.Cost(dense.Idle)) * (0.5 + w.chance())
 	}
@@ -136,19 +109,39 @@ func (w *worker) wishedStart(j int) float64 {
 // closeGaps moves runs earlier on their own nodes, wherever the move has made room.
 func (w *worker) closeGaps() {
 	w.touched = w.touched[:0]
-	for _, s := range w.saved {
-		w.touched = append(w.touched, w.savedNodes[s.from:s.until]...)
-		w.touched = append(w.touched, w.Nodes(s.job)...)
-		if w.Runs[s.job].Pause != s.run.Pause {
-			w.touched = append(w.touched, w.problem.Jobs[s.job].Held.Nodes...)
-		}
+	for i := range w.saved {
+		w.touchChanged(&w.saved[i])
 	}
 	for i := 0; i < len(w.touched); i++ {
 		node := w.touched[i]
+		w.isTouched[node] = false
+		w.work += 2 * len(w.guests[node])
 		for _, guest := range slices.Backward(w.guests[node]) {
-			if j := int(guest); w.advance(j, node) {
-				w.touched = append(w.touched, w.Nodes(j)...)
+			if j := int(guest); w.Runs[j].Start > 0 && w.advance(j, node) {
+				w.touch(w.Nodes(j))
 			}
+		}
+	}
+}
+
+// touchChanged queues the nodes on which the move has changed a job.
+func (w *worker) touchChanged(s *savedRun) {
+	had, has := w.savedNodes[s.from:s.until], w.Nodes(s.job)
+	if s.run == w.Runs[s.job] && slices.Equal(had, has) {
+		return
+	}
+	w.touch(had)
+	w.touch(has)
+	if w.Runs[s.job].Pause != s.run.Pause {
+		w.touch(w.problem.Jobs[s.job].Held.Nodes)
+	}
+}
+
+// touch queues the nodes that are not yet waiting for a look.
+func (w *worker) touch(nodes []int32) {
+	for _, node := range nodes {
+		if !w.isTouched[node] {
+			w.touched, w.isTouched[node] = append(w.touched, node), true
 		}
 	}
 }

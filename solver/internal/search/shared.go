@@ -49,6 +49,7 @@ func (b *board) narrowToShared(j, place int, need *timeline.Need) {
 // findWindows leaves in windows where a job without a new run could have one, among some nodes.
 func (w *worker) findWindows(j int, nodes []int32, need *timeline.Need) {
 	w.windows = w.free.Windows(w.windows[:0], nodes, need)
+	w.work += 16 + len(nodes)/2 + 2*len(w.windows)
 	if len(w.problem.Jobs[j].Claims) == 0 || len(w.windows) == 0 {
 		return
 	}
@@ -134,7 +135,7 @@ func (w *worker) keepPauseBudget() {
 	var paused []ranked
 	for _, j := range w.region.jobs {
 		if wishes := &w.table.Wishes[j]; w.Runs[j].Pause != dense.None {
-			paused = append(paused, ranked{j, (wishes.Best.Priced - wishes.Paused) / float64(w.problem.Jobs[j].GPUs)})
+			paused = append(paused, ranked{j, -wishes.PauseLoss / float64(w.problem.Jobs[j].GPUs)})
 		}
 	}
 	sortRanked(paused)

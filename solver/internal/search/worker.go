@@ -35,7 +35,10 @@ type worker struct {
 	racks   []rackOffer
 	picked  []int32
 	touched []int32
-	count   *timeline.RackCount
+	// isTouched and lost are by node. The latter is what was stranded before the move.
+	isTouched []bool
+	lost      []float64
+	count     *timeline.RackCount
 }
 
 // ranked is a job with a key to sort by.
@@ -47,7 +50,7 @@ type ranked struct {
 func newWorker(p *dense.Problem, table *prices.Table, fixed *timeline.Timeline) *worker {
 	w := &worker{
 		board: newBoard(p, fixed), table: table, fixed: fixed, whole: newSplit(p),
-		count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)), near: make([][]int32, len(p.Pools)),
+		lost: make([]float64, len(p.Nodes)), isTouched: make([]bool, len(p.Nodes)), count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)), near: make([][]int32, len(p.Pools)),
 	}
 	w.random = rand.New(&w.source)
 	return w
