@@ -39,12 +39,24 @@ func TestAnUnchangedClusterGivesAnUnchangedPlan(t *testing.T) {
 	for name, o := range map[string]Options{
 		"a tick":       {MendOnly: true},
 		"another seed": {Seed: 7, Threads: 1, Iterations: 8000},
-		"no limit":     {Seed: 8, Threads: 2},
+		"more time":    {Seed: 8, Threads: 2, Iterations: 45_000},
 	} {
 		o.Previous = &first
 		assert.Equal(t, first.Jobs, solve(t, s, o).Jobs, name)
 		assert.Equal(t, first.Jobs, solve(t, promised(s, first), o).Jobs, name)
 	}
+}
+
+func TestAReplanStopsOnceMoreSearchDoesNotPay(t *testing.T) {
+	var jobs []model.Job
+	for i := range 120 {
+		jobs = append(jobs, batch(fmt.Sprint("j", i), 1+i%3, 8>>(i%4), model.Duration(1+i%7)*hour))
+	}
+	s := cluster(2, 4, 8, jobs...)
+	first := solve(t, s, Options{Threads: 1, Iterations: 30_000})
+	again := solve(t, s, Options{Threads: 1, Previous: &first, Iterations: 60_000})
+	assert.LessOrEqual(t, again.Cost, first.Cost+1e-6)
+	assert.Less(t, again.Search.Iterations, 60_000)
 }
 
 func TestAPoorPlanDoesNotStand(t *testing.T) {

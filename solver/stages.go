@@ -66,7 +66,7 @@ func (r *run) revise(ctx context.Context) bool {
 // nothing. It gives up after so many times in a row in which the cost falls by no more than a share, and the bound stalls.
 func (r *run) explore(ctx context.Context, moves, patience int, share float64) {
 	r.tree, r.guide = prices.NewTree(r.market), r.market.Fork(r.options.Threads)
-	for idle := 0; idle < patience; moves += moves * 3 / 5 {
+	for idle, first := 0, moves; idle < patience; moves += moves * 3 / 5 {
 		cost, bound, climate := r.cost(), r.bound(), melting
 		climate.Heat *= math.Pow(3, float64(idle))
 		// Pricing a leaf and building a plan take time by the job, and a move does not.
@@ -76,7 +76,9 @@ func (r *run) explore(ctx context.Context, moves, patience int, share float64) {
 		if !r.branch(ctx, leaves) || !r.dive(ctx, builds) || !r.sharpen(ctx, moves/2, anneal) {
 			return
 		}
-		if idle++; cost-r.cost() > share*cost || r.bound()-bound > worthwhile*cost {
+		// A longer time must gain more.
+		worth := cost * float64(moves) / float64(first)
+		if idle++; cost-r.cost() > share*worth || r.bound()-bound > worthwhile*worth {
 			idle = 0
 		}
 		if r.search.Cost() > astray*r.cost() {
