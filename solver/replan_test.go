@@ -39,7 +39,7 @@ func TestAnUnchangedClusterGivesAnUnchangedPlan(t *testing.T) {
 	for name, o := range map[string]Options{
 		"a tick":       {MendOnly: true},
 		"another seed": {Seed: 7, Threads: 1, Iterations: 8000},
-		"more time":    {Seed: 8, Threads: 2, Iterations: 45_000},
+		"no limit":     {Seed: 8, Threads: 2},
 	} {
 		o.Previous = &first
 		assert.Equal(t, first.Jobs, solve(t, s, o).Jobs, name)
@@ -47,16 +47,16 @@ func TestAnUnchangedClusterGivesAnUnchangedPlan(t *testing.T) {
 	}
 }
 
-func TestAReplanStopsOnceMoreSearchDoesNotPay(t *testing.T) {
+func TestAReplanOfAnUnchangedClusterStopsEarlyAndIsNoWorse(t *testing.T) {
 	var jobs []model.Job
 	for i := range 120 {
 		jobs = append(jobs, batch(fmt.Sprint("j", i), 1+i%3, 8>>(i%4), model.Duration(1+i%7)*hour))
 	}
 	s := cluster(2, 4, 8, jobs...)
 	first := solve(t, s, Options{Threads: 1, Iterations: 30_000})
-	again := solve(t, s, Options{Threads: 1, Previous: &first, Iterations: 60_000})
+	again := solve(t, s, Options{Threads: 1, Previous: &first})
 	assert.LessOrEqual(t, again.Cost, first.Cost+1e-6)
-	assert.Less(t, again.Search.Iterations, 60_000)
+	assert.Less(t, again.Search.Iterations, 30_000)
 }
 
 func TestAPoorPlanDoesNotStand(t *testing.T) {

@@ -76,9 +76,9 @@ func (r *run) explore(ctx context.Context, moves, patience int, share float64) {
 		if !r.branch(ctx, leaves) || !r.dive(ctx, builds) || !r.sharpen(ctx, moves/2, anneal) {
 			return
 		}
-		// A longer time must gain more.
+		// A longer time must gain more, and enough to replace a plan that stands.
 		worth := cost * float64(moves) / float64(first)
-		if idle++; cost-r.cost() > share*worth || r.bound()-bound > worthwhile*worth {
+		if idle++; r.best() != r.standing && (cost-r.cost() > share*worth || r.bound()-bound > worthwhile*worth) {
 			idle = 0
 		}
 		if r.search.Cost() > astray*r.cost() {
