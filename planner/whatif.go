@@ -27,7 +27,6 @@ func (p *Planner) WhatIf(ctx context.Context, q Question) (*Answer, error) {
 		base.Jobs[i].Planned = nil
 	}
 	standing := carryOver(c.Snapshot, c.Plan, &base)
-	standing.Terms = nil // With them, the solver would pass over a small gain from more racks as luck.
 	e := &edit{Snapshot: editable(&base), cycle: c, lost: map[string]bool{}}
 	if err := e.apply(ctx, p, q); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadQuestion, err)
@@ -49,7 +48,9 @@ func (p *Planner) solveBoth(ctx context.Context, base, edited model.Snapshot, st
 	solve := func(s model.Snapshot, from *model.Plan, o solver.Options) *model.Plan {
 		var plan model.Plan
 		if err == nil {
-			o.Previous, o.Seed, o.Threads = from, p.config.Seed, 1
+			start := *from
+			start.Terms = nil // With them, the solver would pass over a small gain from more racks as luck.
+			o.Previous, o.Seed, o.Threads = &start, p.config.Seed, 1
 			plan, err = p.solve(ctx, s, o)
 		}
 		return &plan

@@ -36,7 +36,8 @@ func (t tolls) of(run *Run, nodes []int32) float64 {
 // large reports whether a job is one of those that small moves seldom shift, or has much to lose if it comes too late for its place.
 func (w *worker) large(j int) bool {
 	job := &w.problem.Jobs[j]
-	return job.Nodes >= 8 || job.HasDeadline && job.Nodes >= 4 || w.table.Wishes[j].Stake > w.table.Usual/2
+	picky := w.table.Usual > 0 && w.table.Wishes[j].Stake > w.table.Usual/2
+	return job.Nodes >= 8 || job.HasDeadline && job.Nodes >= 4 || picky
 }
 
 // frame clears the board and places the large jobs alone, with effort moves for each. The small jobs
