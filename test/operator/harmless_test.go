@@ -95,14 +95,22 @@ func TestTenQuietCyclesWriteOnlyRenewals(t *testing.T) {
 		s := configure(t, lab, quickCycles).start("autonomous")
 		q.awaitSteering(t, lab)
 		s.awaitCycles(1)
-		const state = levers + "; scontrol -o show reservations; squeue -h -n dayahead-switch -o %i"
-		set, calls, written := lab.Run(t, root, state), lab.Calls(t), len(s.read("writes"))
+		const state, switches = levers + "; scontrol -o show reservations", "squeue -h -n dayahead-switch -o %i"
+		set, deadMan, calls, written := lab.Run(t, root, state), lab.Run(t, root, switches), lab.Calls(t), len(s.read("writes"))
 		s.awaitCycles(10)
 
 		assert.Equal(t, set, lab.Run(t, root, state))
-		assert.Equal(t, []string{"REQUEST_UPDATE_JOB"}, lab.Calls(t).WritesSince(calls))
-		renewals, deadMan := s.read("writes")[written:], set[strings.LastIndex(set, "\n")+1:]
-		assert.Regexp(t, `^(scontrol update job=(`+deadMan+`|`+q.gang+`) StartTime=uts\d+\n)+$`, renewals)
-		t.Logf("%d renewals, %d of them of the dead-man switch", strings.Count(renewals, "\n"), strings.Count(renewals, "job="+deadMan+" "))
+		writes, renewals := lab.Calls(t).WritesSince(calls), s.read("writes")[written:]
+		t.Logf("the writes of ten cycles:\n%s", renewals)
+		if !strings.Contains(renewals, "job="+q.gang+" ") {
+			assert.Equal(t, []string{"REQUEST_UPDATE_JOB"}, writes)
+			assert.Regexp(t, `^(scontrol update job=`+deadMan+` StartTime=uts\d+\n)+$`, renewals)
+			return
+		}
+		// Slow cycles reach a renewal of the gang's start time. The switch is replaced before and after one, as its script names that time.
+		allowed := `scontrol update job=(` + q.gang + `|` + deadMan + `|[1-9]\d+) StartTime=uts\d+|sbatch .*--job-name=dayahead-switch .*|scancel --quiet \d+`
+		assert.Regexp(t, `^((`+allowed+`)\n)+$`, renewals)
+		assert.LessOrEqual(t, strings.Count(renewals, "sbatch "), 2*strings.Count(renewals, "job="+q.gang+" ")+1)
+		assert.Subset(t, []string{"REQUEST_KILL_JOB", "REQUEST_SUBMIT_BATCH_JOB", "REQUEST_UPDATE_JOB"}, writes)
 	})
 }
