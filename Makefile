@@ -2,11 +2,13 @@ GO ?= go
 # The linter is built outside go.mod, so that its dependencies are not the product's.
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI ?= bin/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+# The solver uses CLP if it is installed. make CLP= builds without it.
+CLP ?= $(shell pkg-config --exists clp 2>/dev/null && test "$$($(GO) env CGO_ENABLED)" = 1 && echo clp)
 
-.PHONY: build demo test e2e lint lint-js lint-python
+.PHONY: build demo test e2e e2e-clp bench peer lint lint-js lint-python
 
 build:
-	$(GO) build -o dayahead ./cmd/dayahead
+	$(GO) build -tags '$(CLP)' -o dayahead ./cmd/dayahead
 
 demo: build
 	./dayahead demo $(if $(LISTEN),--listen $(LISTEN)) $(if $(MODE),--mode $(MODE))
@@ -16,9 +18,25 @@ test:
 
 e2e:
 	test/install-e2e
+	$(MAKE) e2e-clp
 	GO=$(GO) test/run-e2e
 
-lint: $(GOLANGCI) lint-js lint-python
+# The other tests use the build without CLP. This one is linted here, where the library is sure to be.
+e2e-clp: $(GOLANGCI)
+	$(GOLANGCI) run --build-tags clp,e2e ./solver/...
+	$(GO) test -tags clp ./solver -rapid.checks 200 -run 'Branching|CLP|Optimum'
+	$(GO) test -tags clp,e2e ./bench -run 'Referee/(tiny|lab)'
+
+bench: peer
+	CGO_ENABLED=0 $(GO) build -o bin/dayahead-go ./cmd/dayahead
+	$(if $(CLP),$(GO) build -tags clp -o bin/dayahead-clp ./cmd/dayahead)
+	bench/run.py bin/dayahead-go $(if $(CLP),--clp bin/dayahead-clp)
+
+# A compiler warning fails it.
+peer:
+	mvn --quiet --batch-mode --file bench/timefold compile
+
+lint: $(GOLANGCI) lint-js lint-python peer
 	$(GO) vet -tags e2e ./...
 	$(GOLANGCI) run ./...
 	test/import-rule $(GOLANGCI)
@@ -29,7 +47,7 @@ lint-js: bin/node/eslint.config.js
 
 lint-python: bin/python/requirements.txt
 	bin/python/bin/ruff check --config test/lint/ruff.toml --no-cache bench
-	bin/python/bin/mypy --strict --cache-dir bin/python/cache bench/referee.py
+	bin/python/bin/mypy --strict --cache-dir bin/python/cache bench/*.py
 
 # Each copy is made last, so that it marks an install that went through.
 bin/node/eslint.config.js: $(addprefix test/lint/,eslint.config.js package.json package-lock.json)

@@ -16,6 +16,9 @@ import (
 // defaultSearchTime is how long plan searches.
 const defaultSearchTime = 12 * time.Second
 
+// finishPerJob is about what checking and printing a plan takes. The search ends that much sooner.
+const finishPerJob = 12 * time.Microsecond
+
 type planFlags struct {
 	time     time.Duration
 	previous string
@@ -36,7 +39,7 @@ Ctrl-C ends the search and prints the best plan so far.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
-	flags.DurationVar(&f.time, "time", defaultSearchTime, "search until so long after the command's start")
+	flags.DurationVar(&f.time, "time", defaultSearchTime, "have the plan so long after the command's start")
 	flags.IntVar(&f.options.Iterations, "iterations", 0, "search for so many steps instead, which always gives the same plan")
 	flags.Uint64Var(&f.options.Seed, "seed", 0, "seed of the search")
 	flags.IntVar(&f.options.Threads, "threads", 0, "search on so many threads (default all cores)")
@@ -82,7 +85,7 @@ func (f *planFlags) run(cmd *cobra.Command, path string) error {
 	extent := count(f.options.Iterations, "iteration")
 	if f.options.Iterations == 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, began.Add(f.time))
+		ctx, cancel = context.WithDeadline(ctx, began.Add(f.time-time.Duration(len(snapshot.Jobs))*finishPerJob))
 		defer cancel()
 		extent = f.time.String()
 	}
