@@ -20,9 +20,10 @@ class Panel:
 def draw(panels: list[Panel]) -> str:
     parts = [draw_panel(panel) for panel in panels] + [legend()]
     width, height = ACROSS * (WIDTH + LEFT) + 20, math.ceil(len(parts) / ACROSS) * (HEIGHT + TOP) + 10
-    placed = [f'<g transform="translate({LEFT + i % ACROSS * (WIDTH + LEFT)} {30 + i // ACROSS * (HEIGHT + TOP)})">\n{part}</g>\n'
-              for i, part in enumerate(parts)]
-    return (f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="11">\n'
+    placed = [f'<g transform="translate({LEFT + i % ACROSS * (WIDTH + LEFT)} {30 + i // ACROSS * (HEIGHT + TOP)})">\n'
+              f"{part}</g>\n" for i, part in enumerate(parts)]
+    return (f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" '
+            'font-family="sans-serif" font-size="11">\n'
             f'<rect width="100%" height="100%" fill="white"/>\n{"".join(placed)}</svg>\n')
 
 

@@ -54,7 +54,8 @@ def table(heads: list[str], rows: list[list[str]]) -> str:
 
 def costs(cases: list[Case], usual: list[Case]) -> str:
     rows = [[f"`{c.name}`", cell(c.reference), cell(c.of("peer")), cell(c.of("brief")), cell(c.of("full")),
-             cell(c.of("full", lambda run: run.bound)), cell(c.gap("full"), ".2%"), cell(c.of("clp")), cell(c.gap("clp"), ".2%"),
+             cell(c.of("full", lambda run: run.bound)), cell(c.gap("full"), ".2%"),
+             cell(c.of("clp")), cell(c.gap("clp"), ".2%"),
              cell(c.time_to("full", c.of("peer")) if c.runs["peer"] else math.nan, ".2f")] for c in cases]
     gaps = [cell(mean(c.gap(kind) for c in usual), ".2%") for kind in ("full", "clp")]
     rows.insert(len(usual), ["Mean", "", "", "", "", "", gaps[0], "", gaps[1], ""])
@@ -63,8 +64,9 @@ def costs(cases: list[Case], usual: list[Case]) -> str:
 
 
 def speeds(cases: list[Case]) -> str:
-    rows = [[f"`{c.name}`", cell(c.of("first", lambda run: run.seconds), ".2f"), cell(c.of("full", lambda run: run.megabytes)),
-             cell(1000 * c.overrun()), cell(c.thread_ratio(), ".2f"), cell(c.of("cold")), cell(c.of("warm")),
+    rows = [[f"`{c.name}`", cell(c.of("first", lambda run: run.seconds), ".2f"),
+             cell(c.of("full", lambda run: run.megabytes)), cell(1000 * c.overrun()), cell(c.thread_ratio(), ".2f"),
+             cell(c.of("cold")), cell(c.of("warm")),
              *(cell(c.time_to(kind, c.of("cold")), ".2f") for kind in ("cold", "warm"))] for c in cases]
     return table(["Snapshot", "First plan, s", "Memory, MB", "Most over `--time`, ms", "Two threads' time over one's",
                   "Cold re-plan", "Warm re-plan", "Cold to that cost, s", "Warm to it, s"], rows)

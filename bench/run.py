@@ -42,6 +42,8 @@ def main() -> None:
     with ThreadPoolExecutor(2) as pool:
         for done in [pool.submit(run_single, work[half::2], arguments.program) for half in range(2)]:
             done.result()
+    runs = {case.name: {kind: [vars(run) for run in runs] for kind, runs in case.runs.items()} for case in cases}
+    arguments.program.with_name("bench-runs.json").write_text(json.dumps(runs))
     report.write(arguments.page, cases, usual)
 
 

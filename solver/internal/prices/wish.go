@@ -93,8 +93,9 @@ func (t *Table) cheapestRun(j, place, firstPause, lastPause int, reaches []reach
 		if r.end < horizon {
 			r.last = min(r.last, r.end-mode.Length)
 		}
-		for first, last := max(r.first, mode.Earliest), 0; first <= r.last; first = last + 1 {
-			last = min(r.last, mode.LinearUntil(first))
+		for next := max(r.first, mode.Earliest); next <= r.last; {
+			first, last := next, min(r.last, mode.LinearUntil(next))
+			next = last + 1
 			cost, slope := mode.Cost(first), 0.0
 			if cost+extra >= ceiling {
 				continue

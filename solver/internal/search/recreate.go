@@ -112,8 +112,9 @@ func (w *worker) closeGaps() {
 	for i := range w.saved {
 		w.touchChanged(&w.saved[i])
 	}
-	for i := 0; i < len(w.touched); i++ {
-		node := w.touched[i]
+	for next := 0; next < len(w.touched); {
+		node := w.touched[next]
+		next++
 		w.isTouched[node] = false
 		w.work += 2 * len(w.guests[node])
 		for _, guest := range slices.Backward(w.guests[node]) {

@@ -18,7 +18,7 @@ type Climate struct {
 
 // After returns the climate after some share of an anneal that begins with this one. The last fifth has no credit.
 func (c Climate) After(share float64) Climate {
-	return Climate{c.Heat * math.Pow(0.05, share), c.Credit * max(0, 1-math.Pow(share/0.8, 2))}
+	return Climate{c.Heat * math.Pow(0.05, share), c.Credit * max(0, 1-share*share/(0.8*0.8))}
 }
 
 // task is one worker's moves in one region, and where they led.
