@@ -15,7 +15,7 @@ from measure import HERE, Peer, dayahead, judged, plan
 from report import BRIEF, REPLAN, SINGLE, Case
 
 WARM_UP = 4  # seconds that a JVM solves before any run counts
-BY_RACK = True  # the peer does better on this easier problem
+BY_RACK = True  # an easier problem, on which the peer makes more moves
 
 
 def main() -> None:

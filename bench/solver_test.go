@@ -1,12 +1,10 @@
 package bench_test
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -41,15 +39,16 @@ func BenchmarkFirstPlan(b *testing.B) {
 	})
 }
 
-func BenchmarkTwelveSeconds(b *testing.B) {
+// BenchmarkMend is what a tick costs.
+func BenchmarkMend(b *testing.B) {
 	eachSnapshot(b, func(b *testing.B, s model.Snapshot) {
+		previous, err := solver.Solve(b.Context(), s, solver.Options{Iterations: 5000})
+		require.NoError(b, err)
+		s.Jobs = s.Jobs[:len(s.Jobs)-1]
+		b.ReportAllocs()
 		for b.Loop() {
-			ctx, cancel := context.WithTimeout(b.Context(), 12*time.Second)
-			plan, err := solver.Solve(ctx, s, solver.Options{})
-			cancel()
+			_, err := solver.Solve(b.Context(), s, solver.Options{Previous: &previous, MendOnly: true, Threads: 1})
 			require.NoError(b, err)
-			b.ReportMetric(plan.Cost, "cost")
-			b.ReportMetric(100*plan.Gap(), "%gap")
 		}
 	})
 }

@@ -15,7 +15,7 @@ type Plan struct {
 	Search *Search `json:"search,omitzero"`
 	// Jobs need not name a job that runs on or is deferred.
 	Jobs []Entry `json:"jobs"`
-	// Prices gives the worth of a GPU-hour by pool and slot. They prove Bound.
+	// Prices gives the worth of a GPU-hour by pool and slot. They prove a bound, which branching may have raised to Bound.
 	Prices map[string][]float64 `json:"prices,omitzero"`
 
 	// unpriced marks a plan that was read without a cost, and so cannot misstate it.

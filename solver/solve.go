@@ -14,7 +14,8 @@ import (
 
 // Options tune one call of Solve. The zero value searches on all cores until the context ends.
 type Options struct {
-	// Previous is an earlier plan, whose runs and prices the search starts from.
+	// Previous is an earlier plan, whose runs and prices the search starts from. If nothing has changed
+	// since, going by its Now, Cost and Terms, it is kept unless another is clearly better.
 	Previous *model.Plan
 	Seed     uint64
 	// Threads of zero means all cores.

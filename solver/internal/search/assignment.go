@@ -1,7 +1,7 @@
 // Package search improves a plan at node level, by ruin and recreate.
 //
 // A move takes a few related jobs out and puts them back where prices say that they belong. It is
-// kept or undone on true cost, by simulated annealing. Every state on the way is a valid plan.
+// kept or undone by simulated annealing, in the end on true cost. Every state on the way is a valid plan.
 package search
 
 import (
