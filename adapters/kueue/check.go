@@ -115,16 +115,34 @@ func (w *Writer) missingRights(ctx context.Context, namespace string) (missing [
 	return missing, nil
 }
 
+type cronJob struct {
+	object.Meta `json:"metadata"`
+	Spec        struct{ Suspend bool }
+	Status      struct{ LastSuccessfulTime time.Time }
+}
+
+func (c *cronJob) stalled(now time.Time) bool {
+	const longest = 10 * time.Minute
+	return now.Sub(c.CreationTimestamp.Time) > longest && now.Sub(c.Status.LastSuccessfulTime) > longest
+}
+
 func (w *Writer) checkSwitch(ctx context.Context, namespace string) Check {
 	c := Check{"dead-man switch", passed, fmt.Sprintf("CronJob %s/%s watches the Lease", namespace, cronJobName), ""}
-	job, err := w.hand.Get(ctx, kube.CronJobs, namespace, cronJobName)
+	var job *cronJob
+	raw, err := w.hand.Get(ctx, kube.CronJobs, namespace, cronJobName)
+	if err == nil {
+		job, err = object.Decode[cronJob](raw)
+	}
 	switch {
 	case apierrors.IsNotFound(err):
 		c.Detail = fmt.Sprintf("there is no CronJob %s/%s, so boosts and pins stay if the sidecar dies", namespace, cronJobName)
 	case err != nil:
 		c.Detail = err.Error()
-	case job.Object["spec"].(map[string]any)["suspend"] == true:
+	case job.Spec.Suspend:
 		c.Detail = fmt.Sprintf("CronJob %s/%s is suspended", namespace, cronJobName)
+	case job.stalled(time.Now()):
+		return Check{c.Name, warned, fmt.Sprintf("CronJob %s/%s has had no successful run for over ten minutes", namespace, cronJobName),
+			"look at its Jobs and pods: the image must be there to pull, and the namespace outside Kueue's managedJobsNamespaceSelector"}
 	default:
 		return c
 	}

@@ -138,7 +138,7 @@ func (w *Writer) Sweep(ctx context.Context) ([]Swept, error) {
 		return nil, err
 	}
 	l, namespace, errLease := w.lease(ctx)
-	swept, err := w.hand.Sweep(ctx)
+	swept, err := w.hand.Sweep(ctx, w.reader.workers)
 	if len(swept) == 0 && apierrors.IsForbidden(errLease) {
 		return nil, err // The role is shadow mode's.
 	}

@@ -29,6 +29,9 @@ func (w *Writer) plan(ctx context.Context, f *fleet.Fleet, e *lever.Edit, c mode
 		return nil, errors.New("it is deactivated")
 	case kind == model.ActionPlacement:
 		pin, err := placement(f, e.Workload, c.New)
+		if err == nil && pin.Rent != nil {
+			err = w.mayRent(f, e.Workload, pin.Rent[0])
+		}
 		return func() error { return e.SetPin(ctx, pin, f.Settings) }, err
 	case kind == model.ActionPriority:
 		if next.Priority = nil; !undoes {
@@ -101,6 +104,28 @@ func placement(f *fleet.Fleet, w *object.Workload, pools string) (pin object.Pin
 	return pin, nil
 }
 
+// mayRent refuses a pin to a flavor whose quota would not be opened.
+func (w *Writer) mayRent(f *fleet.Fleet, job *object.Workload, flavor string) error {
+	if !w.holdsWork() {
+		return errors.New("other jobs must be held while quota is open, and holds have not been shown to work on a test Workload")
+	}
+	now := time.Now()
+	for _, other := range w.workloads(f) {
+		if other.UID != job.UID && lever.Loose(f, other, now) && lever.Contends(f, other, flavor) {
+			return fmt.Errorf("the Workload %s/%s cannot be held, and could take the quota; a taint on flavor %s keeps such jobs out", other.Namespace, other.Name, flavor)
+		}
+	}
+	return nil
+}
+
+// workloads returns the watch's, or else the read's.
+func (w *Writer) workloads(f *fleet.Fleet) []*object.Workload {
+	if live, current := w.reader.mirror.Live(); current {
+		return live
+	}
+	return f.Home.Workloads
+}
+
 func (w *Writer) room(f *fleet.Fleet, job *object.Workload, text string) (*object.Room, error) {
 	now := time.Now().UTC()
 	r, err := parseRoom(text)
@@ -116,11 +141,7 @@ func (w *Writer) room(f *fleet.Fleet, job *object.Workload, text string) (*objec
 	case !fits:
 		return nil, errors.New("those nodes are not all in one flavor that it may use")
 	}
-	others, current := w.reader.mirror.Live()
-	if !current {
-		others = f.Home.Workloads
-	}
-	for _, other := range others {
+	for _, other := range w.workloads(f) {
 		o := other.Room(now)
 		if o == nil || other.UID == job.UID || !other.Waits() || o.Overlap || r.Overlap || !o.From.Before(r.Until) || !r.From.Before(o.Until) {
 			continue

@@ -34,12 +34,14 @@ func (w *Writer) Unproven(kind model.ActionKind) bool {
 	}
 }
 
+func (w *Writer) holdsWork() bool { return !w.Unproven(model.ActionStartTime) }
+
 func (w *Writer) warnings() []string {
 	switch p := w.proof.Load(); {
 	case p == nil || p.pause == nil:
 		return nil
 	case p.hold != nil:
-		return []string{fmt.Sprintf("start times, reservations and pauses are only advised, since the timed hold failed on a test Workload: %v", p.hold)}
+		return []string{fmt.Sprintf("start times, reservations and pauses are only advised, and nothing is rented, since the timed hold failed on a test Workload: %v", p.hold)}
 	default:
 		return []string{fmt.Sprintf("pauses are only advised, since the timed pause failed on a test Workload: %v", p.pause)}
 	}

@@ -46,7 +46,7 @@ func NewWriter(reader *Reader, o WriterOptions) (*Writer, error) {
 }
 
 func (w *Writer) keep(ctx context.Context, log *slog.Logger) {
-	k := &keeper.Keeper{Hand: w.hand, Fleet: w.reader.last.Load, Workers: w.reader.workers, Log: log}
+	k := &keeper.Keeper{Hand: w.hand, Fleet: w.reader.last.Load, Workers: w.reader.workers, HoldsWork: w.holdsWork, Log: log}
 	k.RentCohort, k.Life = w.reader.settings.RentCohort, w.options.DeadManDelay
 	w.keeper.Store(k)
 	defer w.keeper.Store(nil)

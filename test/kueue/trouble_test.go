@@ -203,9 +203,9 @@ func harmIsRefused(t *testing.T, lab *kueuelab.Lab, account string) {
 	assert.ErrorContains(t, h.try("rough/high", place("r1")), "could preempt")
 	assert.ErrorContains(t, h.try("rough/one", model.Action{Kind: model.ActionPause}), "could preempt")
 	assert.ErrorContains(t, h.try("rough/one", holdFor(hour)), "no longer waits")
-	assert.Equal(t, []model.ActionKind{model.ActionPriority, model.ActionPause}, h.job("rough/low").Cannot)
-	lab.Kubectl(t, "delete job low --namespace rough")
-	eventually(t, "its Workload to go", func() bool { return q.Workload(t, "low").Name == "" })
+	assert.Equal(t, []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionPlacement, model.ActionPause}, h.job("rough/low").Cannot)
+	assert.ErrorContains(t, h.try("rough/low", holdFor(hour)), "could preempt", "a lower job may yet come")
+	lab.Patch(t, "clusterqueues", "", q.Name, `{"spec": {"preemption": {"withinClusterQueue": "Never"}}}`)
 	assert.ErrorContains(t, h.try("rough/two", model.Action{Kind: model.ActionPause}), "no checkpoint tag")
 	assert.Empty(t, q.Traces(t, q.Name))
 }

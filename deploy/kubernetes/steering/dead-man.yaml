@@ -1,4 +1,5 @@
 # Takes back all that Dayahead has set, once the sidecar's Lease is stale.
+# Keep its namespace outside Kueue's managedJobsNamespaceSelector, or Kueue may suspend its Jobs for good.
 apiVersion: batch/v1
 kind: CronJob
 metadata: {name: dayahead-dead-man}

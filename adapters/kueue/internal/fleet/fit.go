@@ -170,5 +170,16 @@ func tolerates(set *object.PodSet, flavor *Flavor, taints []core.Taint) bool {
 
 // takes reports whether one of the set's pods could run on the node, if that were empty and up.
 func (n *Node) takes(set *object.PodSet, flavor *Flavor) bool {
-	return n.pods(set) > 0 && tolerates(set, flavor, n.Spec.Taints) && matches(n.Meta, set.Template.Spec.NodeSelector, set.Affinity())
+	taints := n.Spec.Taints
+	if flavor.Spec.TopologyName == "" {
+		// Kueue then does not look at the node, and the pods get a toleration that their template lacks.
+		taints = slices.DeleteFunc(slices.Clone(taints), func(taint core.Taint) bool { return toleratedByRequest(set, taint) })
+	}
+	return n.pods(set) > 0 && tolerates(set, flavor, taints) && matches(n.Meta, set.Template.Spec.NodeSelector, set.Affinity())
+}
+
+// toleratedByRequest follows Kubernetes' admission plugin ExtendedResourceToleration.
+func toleratedByRequest(set *object.PodSet, taint core.Taint) bool {
+	_, asked := set.Requests[core.ResourceName(taint.Key)]
+	return asked && taint.Effect == core.TaintEffectNoSchedule && strings.Contains(taint.Key, "/") && !strings.Contains(taint.Key, core.ResourceDefaultNamespacePrefix)
 }

@@ -79,3 +79,18 @@ func TestAPinKeepsOutFlavorsWithOtherKeys(t *testing.T) {
 	assert.Equal(t, []string{"burst"}, pin.Rent)
 	assert.Equal(t, []core.NodeSelectorRequirement{{Key: "type", Operator: core.NodeSelectorOpNotIn, Values: []string{"h100"}}}, pin.Terms[0].MatchExpressions)
 }
+
+func TestAskingForGPUsToleratesTheirTaint(t *testing.T) {
+	fits := func(key string, effect core.TaintEffect, topology string) bool {
+		c := newCluster(t).flavor("h100", "type: h100", 1, "rack: r1, kubernetes.io/hostname: h1000").queue("a", "", "h100 8").job("a/1", pods(1, 8, "cpu: 1"))
+		c.Nodes[0].Spec.Taints, c.Flavors[0].Spec.TopologyName = []core.Taint{{Key: key, Value: "present", Effect: effect}}, topology
+		f, _ := c.read()
+		return len(f.Fit(c.Workloads[0]).Options) > 0
+	}
+	assert.True(t, fits("nvidia.com/gpu", core.TaintEffectNoSchedule, ""))
+	assert.False(t, fits("nvidia.com/gpu", core.TaintEffectNoSchedule, "racks"), "Kueue goes by the template")
+	assert.True(t, fits("nvidia.com/gpu", core.TaintEffectPreferNoSchedule, "racks"))
+	assert.False(t, fits("nvidia.com/gpu", core.TaintEffectNoExecute, ""))
+	assert.False(t, fits("amd.com/gpu", core.TaintEffectNoSchedule, ""))
+	assert.False(t, fits("cpu", core.TaintEffectNoSchedule, ""))
+}

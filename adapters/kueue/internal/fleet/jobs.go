@@ -35,9 +35,6 @@ func (f *Fleet) readJobs() []*Job {
 	for _, w := range f.home.Workloads {
 		managed[w.Namespace+"/"+w.Name] = true
 	}
-	for _, s := range f.sites {
-		f.findLowest(s)
-	}
 	var jobs []*Job
 	for _, s := range slices.Backward(f.sites) {
 		for _, w := range s.Workloads {

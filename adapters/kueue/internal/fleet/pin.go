@@ -29,8 +29,7 @@ func (f *Fleet) Pin(w *object.Workload, names []string) (*object.Pin, error) {
 			pin.Rent = append(pin.Rent, fit.Options[i].Flavor.Name)
 		}
 	}
-	own := fit.ownPools()
-	if slices.ContainsFunc(own, func(p *Pool) bool { return wanted[p] }) && slices.ContainsFunc(own, func(p *Pool) bool { return !wanted[p] }) && f.MayEvict(w) {
+	if f.MayEvict(w) && slices.ContainsFunc(fit.ownPools(), func(p *Pool) bool { return !wanted[p] }) {
 		return nil, errors.New("with fewer flavors to choose from it could preempt a job")
 	}
 	var err error

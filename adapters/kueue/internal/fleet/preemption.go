@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"math"
 	"slices"
 
 	"dayahead/adapters/kueue/internal/object"
@@ -17,13 +16,16 @@ func (q *Queue) policies() []string {
 	if q.parent != nil {
 		policies = append(policies, p.ReclaimWithinCohort)
 	}
-	return slices.DeleteFunc(policies, func(policy string) bool { return policy == "" || policy == "Never" })
+	return slices.DeleteFunc(policies, never)
 }
 
+func never(policy string) bool { return policy == "" || policy == "Never" }
+
 // TakesPlaceholders reports whether a Workload of the highest priority can wait in the queue for a
-// flavor, and then hold it, with no effect beyond that.
+// flavor, and then hold it, with no effect beyond that. It can make the queue borrow, and another that
+// reclaims would then evict the queue's jobs and not the placeholder.
 func (q *Queue) TakesPlaceholders(flavor *Flavor) bool {
-	return !q.Strict() && len(q.policies()) == 0 && !q.Checked(flavor.Name) && q.Workers == nil
+	return !q.Strict() && len(q.policies()) == 0 && !q.root().reclaimed && !q.Checked(flavor.Name) && q.Workers == nil
 }
 
 // BoostObjection says why a Workload's priority must stay, if it must.
@@ -44,15 +46,9 @@ func (f *Fleet) BoostObjection(w *object.Workload) string {
 }
 
 // MayEvict reports whether a Workload could preempt another, if it came later or had fewer flavors to choose from.
+// Its priority is no comfort, since a job with a lower one may be submitted at any time.
 func (f *Fleet) MayEvict(w *object.Workload) bool {
-	for _, q := range f.queuesOf(w) {
-		for _, policy := range q.policies() {
-			if policy != "LowerPriority" || q.lowest < int64(w.Spec.Priority) {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(f.queuesOf(w), func(q *Queue) bool { return len(q.policies()) > 0 })
 }
 
 // queuesOf returns a Workload's queue, and those that it would have on workers.
@@ -69,23 +65,6 @@ func (f *Fleet) queuesOf(w *object.Workload) (queues []*Queue) {
 		}
 	}
 	return append(queues, home)
-}
-
-func (f *Fleet) findLowest(s *site) {
-	lowest := map[*account]int64{}
-	for _, w := range s.Workloads {
-		if q := s.queueOf(w); q != nil && w.Active() && !w.Is(object.Finished) && w.Role() == "" {
-			if least, ok := lowest[q.root()]; !ok || int64(w.Spec.Priority) < least {
-				lowest[q.root()] = int64(w.Spec.Priority)
-			}
-		}
-	}
-	for _, q := range s.queues {
-		q.lowest = math.MaxInt64
-		if least, ok := lowest[q.root()]; ok {
-			q.lowest = least
-		}
-	}
 }
 
 // HoldObjection says why a waiting Workload must not be kept out of the queue, if it must not.
@@ -120,7 +99,7 @@ func (f *Fleet) cannot(j *Job) (kinds []model.ActionKind) {
 	add(model.ActionPriority, chosen || f.BoostObjection(w) != "")
 	add(model.ActionStartTime, chosen || f.HoldObjection(w) != "")
 	add(model.ActionReservation, chosen)
-	add(model.ActionPlacement, chosen || !rents && (f.MayEvict(w) || !j.fit.steerable))
+	add(model.ActionPlacement, chosen || f.MayEvict(w) || !rents && !j.fit.steerable)
 	add(model.ActionPause, !Checkpoints(j.Tags) || f.MayEvict(w))
 	return kinds
 }
@@ -131,7 +110,9 @@ func (f *Fleet) QueueNotes() (notes []string) {
 		switch q := f.home.queues[read.Name]; {
 		case len(q.flavors) == 0:
 		case len(q.policies()) > 0:
-			notes = append(notes, q.name+" preempts, so no room is kept there, and a job that could preempt is not boosted, held or pinned")
+			notes = append(notes, q.name+" preempts, so no room is kept there, and its jobs are not held, paused, pinned or rented for")
+		case q.root().reclaimed:
+			notes = append(notes, q.name+" shares a Cohort with a queue that reclaims, so no room is kept there")
 		case slices.ContainsFunc(q.flavors, func(flavor *Flavor) bool { return !flavor.Rented && !q.TakesPlaceholders(flavor) }):
 			notes = append(notes, q.name+" is StrictFIFO or has admission checks, so no room is kept there")
 		}

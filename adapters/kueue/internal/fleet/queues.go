@@ -22,8 +22,6 @@ type Queue struct {
 
 	site       *site
 	namespaces labels.Selector
-	// lowest is the least priority among the unfinished Workloads that share its quota.
-	lowest int64
 }
 
 func (f *Fleet) addQueues(s *site) {
@@ -50,6 +48,7 @@ func (f *Fleet) addQueues(s *site) {
 		q := &Queue{ClusterQueue: read, account: &account{name: "ClusterQueue " + s.prefix + read.Name, share: read.Name}, site: s}
 		if f.readQuotas(s, q.account, &read.Spec.Quotas); read.Spec.CohortName != "" {
 			q.join(cohort(read.Spec.CohortName))
+			q.root().reclaimed = q.root().reclaimed || !never(read.Spec.Preemption.ReclaimWithinCohort)
 		}
 		var err error
 		if q.namespaces, err = meta.LabelSelectorAsSelector(read.Spec.NamespaceSelector); err != nil {

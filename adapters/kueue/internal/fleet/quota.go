@@ -19,6 +19,8 @@ type account struct {
 	// flavors are those of quotas, in the order in which Kueue tries them.
 	flavors []*Flavor
 	weight  *resource.Quantity
+	// reclaimed says, of a root, that a ClusterQueue below it preempts the jobs of others.
+	reclaimed bool
 }
 
 // quota is in GPUs.

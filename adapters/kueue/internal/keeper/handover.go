@@ -30,7 +30,11 @@ type attempt struct {
 	// fenced is when its rivals were held, and opened when the way was cleared. Both are zero between tries.
 	fenced, opened, retry time.Time
 	failures              int
+	// quota is the most GPUs that its rented flavor gets during this try, and zero before that is opened.
+	quota int
 }
+
+func (a *attempt) end() { a.fenced, a.opened, a.quota = time.Time{}, time.Time{}, 0 }
 
 // patience is how long Kueue has to admit an heir.
 const patience = 10 * time.Second
@@ -39,7 +43,8 @@ const patience = 10 * time.Second
 func (p *pass) turn(w *object.Workload) bool {
 	a := p.attempts[w.UID]
 	if a != nil && !a.opened.IsZero() && p.now.Sub(a.opened) > patience {
-		a.fenced, a.opened, a.retry = time.Time{}, time.Time{}, p.now.Add(min(patience<<min(a.failures, 6), 10*time.Minute))
+		a.end()
+		a.retry = p.now.Add(min(patience<<min(a.failures, 6), 10*time.Minute))
 		a.failures++
 		p.Log.Warn("Kueue did not admit a job for which room was made", "workload", name(w), "cause", w.Condition(object.QuotaReserved).Message, "next", a.retry)
 	}
@@ -60,20 +65,14 @@ func (p *pass) heirs(rooms []*room) (heirs []heir) {
 			heirs = append(heirs, h)
 		}
 	}
+	heirs = append(heirs, p.renters(heirs)...)
 	waiting := map[types.UID]bool{}
 	for _, w := range p.jobs {
 		waiting[w.UID] = w.Waits()
-		if pin := w.Record.Pin; pin == nil || pin.Rent == nil || w.PinOverridden() || !p.ready(w) {
-			continue
-		}
-		options := p.fleet.Fit(w).Options
-		if i := slices.IndexFunc(options, func(o fleet.Option) bool { return o.Flavor.Rented && o.Flavor.Name == w.Record.Pin.Rent[0] }); i >= 0 && p.turn(w) {
-			heirs = append(heirs, heir{job: w, option: options[i]})
-		}
 	}
 	maps.DeleteFunc(p.attempts, func(uid types.UID, a *attempt) bool {
 		if !inherits(heirs, uid) {
-			a.fenced, a.opened = time.Time{}, time.Time{}
+			a.end()
 		}
 		return !waiting[uid]
 	})

@@ -31,6 +31,8 @@ type Keeper struct {
 	Fleet      func() *fleet.Fleet
 	Workers    map[string]*kube.Client
 	RentCohort string
+	// HoldsWork reports whether the timed hold was shown to work.
+	HoldsWork func() bool
 	// Life is the longest that a placeholder outlasts the sidecar.
 	Life time.Duration
 	Log  *slog.Logger
@@ -46,6 +48,9 @@ type Keeper struct {
 	rented  map[string]int
 	unsure  bool
 	trouble string
+	// blind is since when the read or the watch has been failing. uncovered says that the placeholders were removed since.
+	blind     time.Time
+	uncovered bool
 }
 
 // pass is one look at all Workloads.
@@ -82,22 +87,6 @@ func (k *Keeper) Run(ctx context.Context) {
 	}
 }
 
-// leave closes rent, and removes the placeholders, which would keep their own job out with nobody to
-// hand over. The next keeper makes them again. Holds end by themselves.
-func (k *Keeper) leave(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
-	defer cancel()
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	var errRent error
-	if len(k.rented) > 0 || k.unsure {
-		errRent = k.Rent(ctx, k.RentCohort, nil, nil)
-	}
-	all, _, err := kube.List(ctx, k.Client, kube.Query{Resource: kube.Workloads}, object.Decode[object.Workload])
-	all = slices.DeleteFunc(all, func(w *object.Workload) bool { return w.Role() != object.Placeholder })
-	k.tell(errors.Join(errRent, err, each(all, func(w *object.Workload) error { return k.Remove(ctx, w) })))
-}
-
 // Pass reports whether something is under way that a later pass must complete.
 func (k *Keeper) Pass(ctx context.Context) (busy bool, err error) {
 	k.mu.Lock()
@@ -105,12 +94,13 @@ func (k *Keeper) Pass(ctx context.Context) (busy bool, err error) {
 	all, current := k.Mirror.Live()
 	p := &pass{Keeper: k, fleet: k.Fleet(), now: time.Now()}
 	if !current || p.fleet == nil {
-		return true, nil
+		return true, k.standBack(ctx, p.now)
 	}
+	k.blind = time.Time{}
 	if k.attempts == nil {
 		k.attempts, k.looked = map[types.UID]*attempt{}, map[types.UID]time.Time{}
 	}
-	errTidy := p.sort(ctx, all)
+	errTidy := errors.Join(p.sort(ctx, all), p.unpin(ctx))
 	rooms := p.rooms()
 	heirs := p.heirs(rooms)
 	// Rivals are out of the queue before anything comes free, and come back only after it is taken or closed.
@@ -159,6 +149,13 @@ func (p *pass) sort(ctx context.Context, all []*object.Workload) error {
 		}
 		_, err := p.Clear(ctx, lever.RefOf(w))
 		return err
+	})
+}
+
+// unpin takes off the pins that linger.
+func (p *pass) unpin(ctx context.Context) error {
+	return each(slices.DeleteFunc(slices.Clone(p.jobs), func(w *object.Workload) bool { return !w.PinLingers() }), func(w *object.Workload) error {
+		return p.Edit(ctx, lever.RefOf(w), func(e *lever.Edit) error { return e.Unpin(ctx) })
 	})
 }
 

@@ -44,6 +44,9 @@ func Due(w *object.Workload, now, fence time.Time) (due Delay, differs bool) {
 	case hold != nil && hold.Until.After(now):
 		due = Delay{hold.Until, object.HeldMessage(hold.Until)}
 	}
+	if rest := stopping(w, now); has.Message != "" && has.Message != object.PausedMessage && rest.Until.After(due.Until) {
+		due = rest
+	}
 	// A start time ends the wait after a pause, but not before the old pods are gone.
 	lifted := hold != nil && !hold.Made.Before(w.Since(object.Evicted)) && w.Record.Pause == nil
 	switch {
@@ -57,6 +60,14 @@ func Due(w *object.Workload, now, fence time.Time) (due Delay, differs bool) {
 		return due, has.Message != "" && (has.Until.After(now) || has.Until.Before(now.Add(-late)))
 	}
 	return due, due.Message != has.Message || !due.Until.Equal(has.Until)
+}
+
+// stopping returns the delay that covers the grace period of a paused job's pods, while they may still be there.
+func stopping(w *object.Workload, now time.Time) Delay {
+	if gone := w.Since(object.Evicted).Add(w.Grace()); w.Record.Pause != nil && w.Is(object.Evicted) && gone.After(now) {
+		return Delay{gone, object.PausedMessage}
+	}
+	return Delay{}
 }
 
 // Delayable is false while Kueue or a person decides when a Workload is queued again.

@@ -29,6 +29,10 @@ func TestWhichDelayIsDue(t *testing.T) {
 		return func(w *object.Workload) { w.Record.Hold = &object.Hold{Until: until, Made: now} }
 	}
 	stopping := func(w *object.Workload) { w.Record.Pause = new(object.Pause) }
+	graceful := func(w *object.Workload) {
+		w.Spec.PodSets = make([]object.PodSet, 1)
+		w.Spec.PodSets[0].Template.Spec.TerminationGracePeriodSeconds = new(int64(60))
+	}
 	held, paused, release := object.HeldMessage(later), out(soon, object.PausedMessage), new(Delay)
 
 	for name, c := range map[string]struct {
@@ -48,6 +52,7 @@ func TestWhichDelayIsDue(t *testing.T) {
 		"a rival":                                   {fence: soon, write: &Delay{soon, object.FencedMessage}},
 		"a rival that is held for longer":           {traits: []trait{hold(later), out(later, held)}, fence: soon},
 		"a rival after the hand-over":               {traits: []trait{out(soon, object.FencedMessage)}, write: release},
+		"a hold taken back while old pods stop":     {traits: []trait{out(later, held), is(object.Evicted, "True", ""), stopping, graceful}, write: &Delay{soon, object.PausedMessage}},
 		"a paused job":                              {traits: []trait{paused}},
 		"a paused job that is due":                  {traits: []trait{paused, hold(now)}, write: release},
 		"the same, while its old pods are stopping": {traits: []trait{paused, hold(now), stopping}},

@@ -124,7 +124,7 @@ func (e *Edit) Save(ctx context.Context, next object.Record) error {
 	case was != nil:
 		spec["priority"] = was.Was
 	}
-	if !reflect.DeepEqual(next.Pin, e.Record.Pin) && !e.PinOverridden() && !e.Is(object.QuotaReserved) {
+	if !reflect.DeepEqual(next.Pin, e.Record.Pin) && (next.Pin == nil || !e.PinOverridden()) && !e.Is(object.QuotaReserved) {
 		sets, err := e.pinned(next.Pin)
 		if err != nil {
 			return err
@@ -150,6 +150,9 @@ func (e *Edit) pinned(pin *object.Pin) ([]any, error) {
 			if _, covered := pin.Was[set.Name]; covered {
 				affinity = pin.Over(affinity)
 			}
+		}
+		if reflect.DeepEqual(affinity, set.Affinity()) {
+			continue
 		}
 		path := []string{"template", "spec", "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"}
 		if affinity != nil {
@@ -194,4 +197,19 @@ func (e *Edit) SetPin(ctx context.Context, pin object.Pin, settings fleet.Settin
 		next.Pin = nil
 	}
 	return e.Save(ctx, next)
+}
+
+// Unpin takes off a pin that lingers. The record of one that a person has changed stays, to show that.
+func (e *Edit) Unpin(ctx context.Context) error {
+	switch {
+	case !e.PinLingers():
+		return nil
+	case e.Record.Pin.Withdrawn:
+		return e.SetPin(ctx, object.Pin{}, fleet.Settings{})
+	}
+	sets, err := e.pinned(nil)
+	if err != nil {
+		return err
+	}
+	return e.merge(ctx, map[string]any{}, map[string]any{"podSets": sets})
 }

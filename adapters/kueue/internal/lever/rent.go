@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"time"
 
 	core "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"dayahead/adapters/kueue/internal/fleet"
 	"dayahead/adapters/kueue/internal/kube"
 	"dayahead/adapters/kueue/internal/object"
 )
@@ -56,6 +58,18 @@ func (h Hand) Rent(ctx context.Context, cohort string, gpus map[string]int, reso
 		})
 		return err
 	})
+}
+
+// Contends reports whether a waiting Workload could be given a rented flavor that was not meant for it.
+func Contends(f *fleet.Fleet, w *object.Workload, flavor string) bool {
+	return w.Waits() && w.Role() == "" && w.Placement() == nil &&
+		slices.ContainsFunc(f.Fit(w).Options, func(o fleet.Option) bool { return o.Flavor.Rented && o.Flavor.Name == flavor })
+}
+
+// Loose reports whether a waiting Workload may be in the queue during a hand-over, since it cannot be held.
+func Loose(f *fleet.Fleet, w *object.Workload, now time.Time) bool {
+	const handOver = 30 * time.Second
+	return (f.MayEvict(w) || !Delayable(w, now)) && !w.RequeueAt().After(now.Add(handOver))
 }
 
 // raise returns a quota's own value, and the one that it should have.

@@ -30,34 +30,45 @@ func delayed(w *object.Workload) bool {
 	return w.Delay() != "" && w.Active() && !w.Is(object.Finished) && Delayable(w, time.Now())
 }
 
-// Clear takes all back from a job's Workload. Kueue refuses a change to the pod sets of one that has
-// quota, so its pin stays, with its record for as long as the job might be queued again.
-func (h Hand) Clear(ctx context.Context, ref Ref) (pinStays bool, err error) {
-	// The job is back in its place before it is free to start. The hold's record goes last, since it shows a person's change.
+// Clear takes all back from a job's Workload, and says why if something stays. Kueue refuses a change to the
+// pod sets of one that has quota, so its pin stays, as withdrawn, for as long as the job might be queued again.
+// The wait after a pause ends by itself, since new pods must not start beside the old ones.
+func (h Hand) Clear(ctx context.Context, ref Ref) (stays string, err error) {
+	// The job is back in its place before it is free to start. The records of the hold and the pause go last, since the delay depends on them.
 	err = h.Edit(ctx, ref, func(e *Edit) error {
-		next := object.Record{Hold: e.Record.Hold}
-		if pinStays = e.Record.Pin != nil && e.Is(object.QuotaReserved) && !e.Is(object.Finished); pinStays {
-			next.Pin = e.Record.Pin
+		stays = ""
+		next := object.Record{Hold: e.Record.Hold, Pause: e.Record.Pause}
+		if e.Record.Pin != nil && e.Is(object.QuotaReserved) && !e.Is(object.Finished) {
+			pin := *e.Record.Pin
+			next.Pin, pin.Withdrawn = &pin, true
+			stays = "its pin cannot be changed while it has quota; the next sweep after its end or eviction takes that back"
 		}
 		if err := e.Save(ctx, next); err != nil {
 			return err
 		}
-		if delayed(e.Workload) {
-			if err := e.SetDelay(ctx, Delay{}, false); err != nil {
+		now := time.Now()
+		paused := func() bool {
+			return delayed(e.Workload) && e.Delay() == object.PausedMessage && e.RequeueAt().After(now)
+		}
+		if delayed(e.Workload) && !paused() {
+			if err := e.SetDelay(ctx, stopping(e.Workload, now), false); err != nil {
 				return err
 			}
 		}
-		next.Hold = nil
+		if paused() {
+			stays = cmp.Or(stays, "its old pods may still be stopping; Kueue queues it again at "+stamp(e.RequeueAt()))
+		}
+		next.Hold, next.Pause = nil, nil
 		return e.Save(ctx, next)
 	})
 	if errors.Is(err, model.ErrGone) {
-		return false, nil
+		return "", nil
 	}
-	return pinStays, err
+	return stays, err
 }
 
 // Sweep takes back all that Dayahead has set, going by the records in the cluster. It goes on after a failure.
-func (h Hand) Sweep(ctx context.Context) (swept []Swept, err error) {
+func (h Hand) Sweep(ctx context.Context, workers map[string]*kube.Client) (swept []Swept, err error) {
 	note := func(name, what string, failure error) {
 		if swept = append(swept, Swept{Object: name, What: what}); failure != nil {
 			swept[len(swept)-1].Stays, err = failure.Error(), errors.Join(err, failure)
@@ -81,13 +92,19 @@ func (h Hand) Sweep(ctx context.Context) (swept []Swept, err error) {
 			note(name, w.Role(), h.Remove(ctx, w))
 			continue
 		}
-		pinStays, failure := h.Clear(ctx, RefOf(w))
-		if note(name, describe(w), failure); pinStays && failure == nil {
-			swept[len(swept)-1].Stays = "its pin cannot be changed while it has quota; the next sweep after its end or eviction takes that back"
+		// The warning goes before the record that leads to it.
+		if pause := w.Record.Pause; pause != nil {
+			const warning = "warning to its pods"
+			if site := cmp.Or(workers[pause.Worker], h.Client); site == h.Client && pause.Worker != "" {
+				swept = append(swept, Swept{name, warning, "its worker " + pause.Worker + " is not under kueue.workers; the pods are not stopped"})
+			} else {
+				pods, failure := Pods(ctx, site, w, pause.Worker != "")
+				note(name, warning, errors.Join(failure, Warn(ctx, site, pods, time.Time{})))
+			}
 		}
-		if w.Record.Pause != nil && w.Record.Pause.Worker == "" {
-			pods, failure := Pods(ctx, h.Client, w, false)
-			note(name, "warning to its pods", errors.Join(failure, Warn(ctx, h.Client, pods, time.Time{})))
+		stays, failure := h.Clear(ctx, RefOf(w))
+		if note(name, describe(w), failure); failure == nil {
+			swept[len(swept)-1].Stays = stays
 		}
 	}
 	return swept, errors.Join(err, errWorkloads)

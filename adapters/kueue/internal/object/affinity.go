@@ -62,3 +62,21 @@ func (w *Workload) OwnAffinity(set *PodSet) *core.NodeSelector {
 	}
 	return set.Affinity()
 }
+
+// Placement returns the pin of a placement that is in force, or nil.
+func (w *Workload) Placement() *Pin {
+	if pin := w.Record.Pin; pin != nil && pin.Pools != nil && !pin.Withdrawn && !w.PinOverridden() {
+		return pin
+	}
+	return nil
+}
+
+// PinLingers reports whether a pin can be taken off now that was withdrawn, or that a person has changed in only some pod sets.
+func (w *Workload) PinLingers() bool {
+	if w.Record.Pin == nil || w.Is(QuotaReserved) {
+		return false
+	}
+	return w.Record.Pin.Withdrawn || w.PinOverridden() && slices.ContainsFunc(w.Spec.PodSets, func(set PodSet) bool {
+		return !equality.Semantic.DeepEqual(set.Affinity(), w.OwnAffinity(&set))
+	})
+}

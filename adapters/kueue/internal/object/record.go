@@ -72,6 +72,8 @@ type Pin struct {
 	Rent  []string                `json:"rent,omitempty"`
 	// Racks is set only while the job is handed its reserved nodes.
 	Racks *core.NodeSelectorRequirement `json:"racks,omitempty"`
+	// Withdrawn says that it was taken back while Kueue had the pod sets frozen.
+	Withdrawn bool `json:"withdrawn,omitempty"`
 	// Was has the own affinity of each pod set that is pinned, or nil where it had none.
 	Was map[string]*core.NodeSelector `json:"was"`
 }
