@@ -121,13 +121,16 @@ func keepOutSquatters(drafts []*draft, fleet float64) {
 	}
 }
 
-// hoursOf returns how much of a turn the job would spend on own GPUs.
+// hoursOf returns how much of a turn the job would spend on own GPUs. One that cannot be paused takes longer turns.
 func (d *draft) hoursOf(turn time.Duration) float64 {
 	if run := d.job.Running; run != nil && d.maker.poolOf[run.Nodes[0]].cloud {
 		return 0
 	}
 	if len(d.observed.After) > 0 || d.job.NotBefore.After(d.now.Add(turn)) {
 		return 0
+	}
+	if !d.job.Checkpoint {
+		turn = max(turn, time.Duration(d.maker.config.Sharing.Window)/2)
 	}
 	return min(turn.Hours(), d.job.Work.Hours()/d.speed.slowest)
 }
@@ -225,7 +228,8 @@ func (d *draft) keepDeadlineTo(urgent map[*budget.Team]float64, share float64) {
 
 const (
 	// Charged work weighs from 1 down to leastCharged, and free work from mostFree down to a tenth of that.
-	leastCharged, mostFree = 0.35, 0.22
+	// Between them lies the free work of a team that is below its share.
+	leastCharged, mostOwed, mostFree = 0.4, 0.3, 0.1
 	// A waiting job weighs less than it would running, so that a small lead does not swap two jobs.
 	waitingShare = 0.8
 	// leastTurnGain is what a pause must gain in any case, in GPU-hours of the highest weight.
@@ -240,6 +244,8 @@ func (d *draft) weighTurn(fleet float64) {
 	}
 	weight := math.Exp2(-2 * d.claim.Ahead / fleet)
 	switch {
+	case d.claim.Owed:
+		weight = mostOwed * (0.8 + 0.2*weight)
 	case job.Charge == model.Free:
 		weight = mostFree * (0.1 + 0.9*weight)
 	case job.Running != nil && d.isLarge():

@@ -12,13 +12,15 @@ import (
 type Claim struct {
 	Team *Team
 	GPUs float64
-	// Hours is how much of the turn it would run for.
+	// Hours is how long it would run for before it can be made to stop.
 	Hours   float64
 	Running bool
 	// Charge is set beforehand where it may no longer change, and otherwise by Rank.
 	Charge model.Charge
 	// Ahead is set by Rank: the GPUs of the claims with the same charge that come first.
 	Ahead float64
+	// Owed is set by Rank on a free claim whose team has had less than its share.
+	Owed bool
 }
 
 func (c *Claim) amount() float64 { return c.GPUs * c.Hours }
@@ -162,14 +164,15 @@ func (l *line) first(under *Team) (leaf *Team) {
 
 func (l *line) next(root *Team) *Claim {
 	leaf := l.owed()
-	if leaf == nil {
+	owed := leaf != nil
+	if !owed {
 		leaf = l.first(root)
 	}
 	if leaf == nil {
 		return nil
 	}
 	c := l.free[leaf][0]
-	l.free[leaf] = l.free[leaf][1:]
+	l.free[leaf], c.Owed = l.free[leaf][1:], owed
 	for team := leaf; team != nil; team = team.Parent {
 		l.left[team]--
 	}
