@@ -145,8 +145,8 @@ func (p *Problem) offset(t time.Time) float64 {
 // time returns the beginning of a slot, or a time far enough off.
 func (p *Problem) time(slot int) time.Time {
 	const century = 100 * 365 * 24 * time.Hour
-	length := time.Duration(p.snapshot.Policy.Slot)
-	return p.snapshot.Now.Add(min(time.Duration(slot), century/length) * length)
+	length := int64(p.snapshot.Policy.Slot)
+	return p.snapshot.Now.Add(time.Duration(min(int64(slot), int64(century)/length) * length))
 }
 
 // timeOf is time for messages.

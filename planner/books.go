@@ -60,49 +60,68 @@ func (m *Maker) runOf(c *cluster, o *model.Observed) budget.Run {
 // sample counts the own GPUs as they are now. A node under a whole block is not up, unless jobs are still on it.
 func (m *Maker) sample() (s budget.Sample) {
 	for _, c := range m.clusters {
-		held, closed, reserved := map[string]int{}, map[string]bool{}, map[string]*float64{}
-		for _, b := range c.Blocks {
-			for _, node := range b.Nodes {
-				closed[node] = closed[node] || b.GPUs == 0 && !b.From.After(m.now) && (b.Until.IsZero() || b.Until.After(m.now))
-			}
-		}
-		mark := func(r *model.Reservation, idle *float64) {
-			for i := 0; r != nil && i < len(r.Nodes); i++ {
-				reserved[r.Nodes[i]] = idle
-			}
-		}
-		mark(c.Headroom, &s.Headroom)
-		for i := range c.Jobs {
-			o := &c.Jobs[i]
-			if o.Phase == model.PhaseWaiting {
-				mark(o.Steering.Reservation, &s.Reserved)
-			} else if o.Phase != model.PhaseEnded {
-				for _, h := range o.Holds {
-					held[h.Node] += h.GPUs
-				}
-			}
-		}
+		uses := c.nodeUses(m.now)
 		for _, p := range c.pools {
 			if p.cloud {
 				continue
 			}
 			for _, name := range nodesOf(p.Pool) {
-				node := name[len(c.prefix):]
-				free := float64(max(0, p.GPUsPerNode-held[node]))
-				if closed[node] {
-					free = 0
-				}
-				s.Up, s.Held = s.Up+float64(held[node])+free, s.Held+float64(held[node])
-				if held[node] > 0 {
-					s.Fragmented += free
-				}
-				if idle := reserved[node]; idle != nil {
-					*idle += free
-				}
+				uses[name[len(c.prefix):]].addTo(&s, p.GPUsPerNode)
 			}
 		}
 	}
 	return s
+}
+
+// nodeUse is what a node is doing now.
+type nodeUse struct {
+	held                       int
+	closed, reserved, headroom bool
+}
+
+func (c *cluster) nodeUses(now time.Time) map[string]nodeUse {
+	uses := map[string]nodeUse{}
+	mark := func(nodes []string, change func(*nodeUse)) {
+		for _, node := range nodes {
+			use := uses[node]
+			change(&use)
+			uses[node] = use
+		}
+	}
+	for _, b := range c.Blocks {
+		if b.GPUs == 0 && !b.From.After(now) && (b.Until.IsZero() || b.Until.After(now)) {
+			mark(b.Nodes, func(u *nodeUse) { u.closed = true })
+		}
+	}
+	if c.Headroom != nil {
+		mark(c.Headroom.Nodes, func(u *nodeUse) { u.headroom = true })
+	}
+	for i := range c.Jobs {
+		switch o := &c.Jobs[i]; {
+		case o.Phase == model.PhaseRunning || o.Phase == model.PhaseStopping:
+			for _, h := range o.Holds {
+				mark([]string{h.Node}, func(u *nodeUse) { u.held += h.GPUs })
+			}
+		case o.Phase == model.PhaseWaiting && o.Steering.Reservation != nil:
+			mark(o.Steering.Reservation.Nodes, func(u *nodeUse) { u.reserved = true })
+		}
+	}
+	return uses
+}
+
+func (u nodeUse) addTo(s *budget.Sample, size int) {
+	held, free := float64(u.held), float64(max(0, size-u.held))
+	if u.closed {
+		free = 0
+	}
+	if s.Up, s.Held = s.Up+held+free, s.Held+held; held > 0 {
+		s.Fragmented += free
+	}
+	if u.reserved {
+		s.Reserved += free
+	} else if u.headroom {
+		s.Headroom += free
+	}
 }
 
 // shelf is the books as the store has them, with what the last cycle made of them.

@@ -94,7 +94,7 @@ func (m *Maker) shares(snapshot *model.Snapshot) *Shares {
 	for _, w := range m.books.WaitsBySize() {
 		s.Waits = append(s.Waits, SizedWait{w.Size, w.Jobs, w.P50.Seconds(), w.P90.Seconds()})
 	}
-	tree, _ := m.tree()
+	tree := m.tree()
 	rows, delivered := map[*budget.Team]*TeamShare{}, 0.0
 	for team, use := range m.books.Uses(tree) {
 		rows[team] = &TeamShare{

@@ -46,8 +46,8 @@ func (m *Maker) givenShares() (shares []model.Share, warnings []string) {
 	return budget.Merge(trees, gpus), warnings
 }
 
-// tree has a team for each account that has jobs or has had GPUs. It is false where there are no budgets.
-func (m *Maker) tree() (*budget.Tree, bool) {
+// tree has a team for each account that has jobs or has had GPUs.
+func (m *Maker) tree() *budget.Tree {
 	accounts := m.books.Accounts()
 	for _, c := range m.clusters {
 		for i := range c.Jobs {
@@ -57,7 +57,7 @@ func (m *Maker) tree() (*budget.Tree, bool) {
 		}
 	}
 	slices.Sort(accounts)
-	return budget.NewTree(m.given, slices.Compact(accounts)), len(m.given) > 0
+	return budget.NewTree(m.given, slices.Compact(accounts))
 }
 
 // setTurns charges the jobs, and gives them their weights by whose turn it is. It returns the teams, or nil without budgets.
@@ -65,7 +65,7 @@ func (m *Maker) setTurns(drafts []*draft) map[string]model.Team {
 	if len(m.given) == 0 {
 		return nil
 	}
-	tree, _ := m.tree()
+	tree := m.tree()
 	gpus, turn := max(1, m.ownGPUs()), m.config.Sharing.turn()
 	drafts = slices.Clone(drafts)
 	for _, d := range drafts {
