@@ -33,7 +33,7 @@ func (m *Maker) book(s *model.Snapshot, drafts []*draft) (warnings []string) {
 		}
 		if sharing.has(sharing.BookGangs) {
 			board.Gangs(m.starving(drafts), m.config.IdleShare*m.ownGPUs()*s.Policy.Horizon.Hours())
-			board.Fill()
+			board.Fill(m.config.Limits.Protection)
 		}
 		if sharing.has(sharing.Pack) {
 			pause := m.config.Policy.Pause
@@ -53,12 +53,20 @@ func (m *Maker) book(s *model.Snapshot, drafts []*draft) (warnings []string) {
 	return []string{fmt.Sprintf("nothing is booked in this plan, which is a bug in Dayahead: %v", err)}
 }
 
+// before returns the job as the last snapshot had it, if it had a booking there.
+func (d *draft) before() *model.Job {
+	if before := d.maker.booked[d.job.ID]; before != nil && before.Submitted.Equal(d.job.Submitted) {
+		return before
+	}
+	return nil
+}
+
 func (d *draft) forBooking() booking.Job {
 	job := booking.Job{Pausable: d.mayPause(), Weight: cmp.Or(d.turnWeight, *d.job.Weight)}
 	if at, paused := d.maker.pauses.of(d.observed); paused {
 		job.Paused = at
 	}
-	if before := d.maker.booked[d.job.ID]; before != nil && before.Submitted.Equal(d.job.Submitted) {
+	if before := d.before(); before != nil {
 		job.Before = before.Booked
 	}
 	// The scheduler would cancel a job with a deadline of its own, so that one is not held for a booking.
@@ -80,7 +88,7 @@ func (m *Maker) starving(drafts []*draft) []booking.Gang {
 	var gangs []booking.Gang
 	fleet := m.ownGPUs()
 	start := func(g booking.Gang) int64 {
-		if before := m.booked[drafts[g.Job].job.ID]; before != nil && before.Running == nil && before.Nodes > 1 {
+		if before := drafts[g.Job].before(); before != nil && before.Running == nil {
 			return before.Booked.Start.Unix()
 		}
 		return math.MaxInt64
@@ -124,11 +132,11 @@ func (m *Maker) lane() booking.Lane {
 	return lane
 }
 
-// bookedIn returns the jobs of a snapshot that have a booked start, by id.
+// bookedIn returns the jobs of a snapshot that have a booking, by id.
 func bookedIn(s *model.Snapshot) map[string]*model.Job {
 	booked := map[string]*model.Job{}
 	for i := range s.Jobs {
-		if job := &s.Jobs[i]; job.Booked != nil && !job.Booked.Start.IsZero() {
+		if job := &s.Jobs[i]; job.Booked != nil {
 			booked[job.ID] = job
 		}
 	}

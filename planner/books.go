@@ -30,9 +30,24 @@ func (m *Maker) keepBooks(books *budget.Books, past map[string][]model.Observed)
 				}
 			}
 		}
-		books.Note(c.Cluster, runs, m.now, closing)
+		books.Note(c.Cluster, runs, m.now, closing && !m.unaccounted[c.Cluster])
+		books.Clusters[c.Cluster] = c.describe(books.Clusters[c.Cluster])
 	}
 	books.Close(m.now, m.sample())
+	m.given, _ = m.givenShares()
+}
+
+// describe adds what is to be remembered of a cluster while it cannot be read.
+func (c *cluster) describe(to budget.Cluster) budget.Cluster {
+	to.GPUs, to.Shares = 0, c.Shares
+	for _, p := range c.pools {
+		for _, rack := range p.Racks {
+			if !p.cloud {
+				to.GPUs += float64(len(rack.Nodes) * p.GPUsPerNode)
+			}
+		}
+	}
+	return to
 }
 
 func (m *Maker) runOf(c *cluster, o *model.Observed) budget.Run {
@@ -152,7 +167,7 @@ func (p *Planner) openBooks(ctx context.Context, c *Cycle) error {
 // booksSince returns from when on the books need a cluster's ended jobs.
 func (p *Planner) booksSince(cluster string, now time.Time) time.Time {
 	since := now.Add(-time.Duration(min(p.config.Sharing.Window, p.config.History)))
-	if closed := time.Unix(p.books.Closed[cluster], 0); closed.After(since) {
+	if closed := time.Unix(p.books.Clusters[cluster].Closed, 0); closed.After(since) {
 		return closed
 	}
 	return since

@@ -193,6 +193,19 @@ func (d *draft) setTimes() {
 	case job.Deadline.IsZero() || o.Deadline.Before(job.Deadline):
 		job.Deadline = whole(o.Deadline)
 	}
+	d.guardAgainstCancelling()
+}
+
+// guardAgainstCancelling keeps a job from being paused if its scheduler might then cancel it: the scheduler's
+// own deadline is not planned for, or leaves no room for the whole time limit of another run.
+func (d *draft) guardAgainstCancelling() {
+	o, job, policy := d.observed, &d.job, &d.maker.config.Policy
+	if job.Running == nil || o.Deadline.IsZero() {
+		return
+	}
+	if job.Deadline.IsZero() || d.now.Add(o.Limit+time.Duration(policy.Pause.Checkpoint+2*policy.Slot)).After(o.Deadline) {
+		job.Running.ProtectedUntil = whole(d.now.Add(year))
+	}
 }
 
 // addNeeds adds to a snapshot the node set that the job refers to.

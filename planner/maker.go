@@ -21,11 +21,13 @@ type Maker struct {
 	forecast  *forecast.Model
 	estimates map[inquiry]forecast.Estimate
 	books     *budget.Books
-	// given is the tree of budgets, if there is one, and booked the jobs with a booked start in the last snapshot.
+	// given is the tree of budgets, if there is one, and booked the jobs with a booking in the last snapshot.
 	given  []model.Share
 	booked map[string]*model.Job
-	pauses pauses
-	offer  offer
+	// unaccounted marks the clusters that were read without their ended jobs.
+	unaccounted map[string]bool
+	pauses      pauses
+	offer       offer
 	// spent is by kind of expense.
 	spent map[string]float64
 	// whereabouts is empty unless a planner has located the data.
@@ -147,7 +149,7 @@ func (m *Maker) Snapshot() (model.Snapshot, []string) {
 	setChains(drafts)
 	s.Caps, s.Budget = m.setCaps(drafts), m.left()
 	planned = slices.DeleteFunc(planned, (*draft).isLeftAlone)
-	s.Teams = m.setTurns(planned)
+	s.Teams = m.setTurns(planned, s.Caps)
 	m.setTiers(planned)
 	s.Jobs, m.homes = jobsOf(planned), make([][]string, len(planned))
 	for i, d := range planned {

@@ -88,8 +88,10 @@ type Planner struct {
 	saved    savedWork
 	spending spending
 	// ended holds, by cluster, the ended jobs that the forecast has yet to learn.
-	ended    map[string][]model.Observed
-	nextTick time.Time
+	ended map[string][]model.Observed
+	// unaccounted marks the clusters whose last cycle had to do without them.
+	unaccounted map[string]bool
+	nextTick    time.Time
 	// held is the GPUs that all but short jobs had at the last tick.
 	held int
 
@@ -122,7 +124,7 @@ func New(ctx context.Context, config Config, storeURL string, clusters ...Cluste
 	}
 	p := &Planner{
 		config: config, schedule: schedule, clusters: clusters, store: s, solve: solver.Solve,
-		readAt: map[string]time.Time{}, pauses: pauses{}, saved: savedWork{}, overtaken: map[string]bool{}, refusals: refusals{}, ended: map[string][]model.Observed{},
+		readAt: map[string]time.Time{}, pauses: pauses{}, saved: savedWork{}, overtaken: map[string]bool{}, unaccounted: map[string]bool{}, refusals: refusals{}, ended: map[string][]model.Observed{},
 	}
 	p.copier, p.clusters = copier.New(config.Copy, config.Datasets, s), p.withCopies(clusters)
 	return p, nil

@@ -15,6 +15,7 @@ import (
 // Only a cycle asks for ended jobs, which takes the accounting. Those that a read brings are kept for the forecast.
 func (p *Planner) read(ctx context.Context, c *Cycle, ended bool) (unread []model.LeftAlone) {
 	states, errs := make([]model.State, len(p.clusters)), make([]error, len(p.clusters))
+	lacking := make([]bool, len(p.clusters))
 	var reading sync.WaitGroup
 	for i, cluster := range p.clusters {
 		since := p.memory.since(cluster.Name, c.At, time.Duration(p.config.History))
@@ -27,7 +28,7 @@ func (p *Planner) read(ctx context.Context, c *Cycle, ended bool) (unread []mode
 		if !ended {
 			since = time.Time{}
 		}
-		reading.Go(func() { states[i], errs[i] = p.readCluster(ctx, cluster.Reader, since) })
+		reading.Go(func() { states[i], lacking[i], errs[i] = p.readCluster(ctx, cluster.Reader, since) })
 	}
 	reading.Wait()
 	for i, cluster := range p.clusters {
@@ -39,7 +40,7 @@ func (p *Planner) read(ctx context.Context, c *Cycle, ended bool) (unread []mode
 		if ended {
 			p.memory.note(cluster.Name, c.At, jobs)
 			jobs, p.ended[cluster.Name] = splitPast(jobs, p.lastRead(cluster.Name, c.At))
-			p.readAt[cluster.Name] = c.At
+			p.readAt[cluster.Name], p.unaccounted[cluster.Name] = c.At, lacking[i]
 		}
 		states[i].Cluster, states[i].Jobs = cluster.Name, p.identities.restore(cluster.Name, jobs, c.At)
 		p.saved.restore(states[i].Jobs, p.pauses)
@@ -57,18 +58,18 @@ func (p *Planner) lastRead(cluster string, now time.Time) time.Time {
 	return now
 }
 
-// readCluster tries again without ended jobs, since a cycle can do without accounting.
-func (p *Planner) readCluster(ctx context.Context, r Reader, since time.Time) (model.State, error) {
+// readCluster tries again without ended jobs, since a cycle can do without accounting. It says if it had to.
+func (p *Planner) readCluster(ctx context.Context, r Reader, since time.Time) (model.State, bool, error) {
 	state, err := p.readOnce(ctx, r, since)
 	if err == nil || ctx.Err() != nil || since.IsZero() {
-		return state, err
+		return state, false, err
 	}
 	state, again := p.readOnce(ctx, r, time.Time{})
 	if again != nil {
-		return model.State{}, err
+		return model.State{}, false, err
 	}
 	state.Warnings = append(slices.Clip(state.Warnings), fmt.Sprintf("it was read without its ended jobs, after a read with them failed: %v", err))
-	return state, nil
+	return state, true, nil
 }
 
 func (p *Planner) readOnce(ctx context.Context, r Reader, since time.Time) (state model.State, err error) {

@@ -46,6 +46,7 @@ func (p *Planner) replan(ctx context.Context, c *Cycle, unread []model.LeftAlone
 		return err
 	}
 	maker.learn(&p.memory.Forecast, p.ended)
+	maker.unaccounted = p.unaccounted
 	maker.keepBooks(p.books, p.ended)
 	if p.standing != nil {
 		maker.booked = bookedIn(p.standing.snapshot)

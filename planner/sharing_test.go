@@ -245,3 +245,46 @@ func TestFaultyBudgetsAreRefused(t *testing.T) {
 		require.ErrorContains(t, config.Validate(), fault)
 	}
 }
+
+func TestNoJobIsPausedThatItsSchedulerWouldThenCancel(t *testing.T) {
+	due := func(in time.Duration) option { return func(o *model.Observed) { o.Deadline = nine.Add(in) } }
+	l := newLab("main").pool("n", "A100", 3)
+	for i, in := range []time.Duration{5 * day, 6 * day, 23 * hour} {
+		l.job(fmt.Sprint(i), running(2*hour, fmt.Sprint("n", i)), limit(day), tags("checkpoint=USR1"), due(in))
+	}
+	config := DefaultConfig()
+	s := snapshotOf(t, config, l)
+	assert.Zero(t, s.job("1").ProtectedUntil())
+	assert.Equal(t, nine.Add(year), s.job("2").ProtectedUntil(), "another run's limit would not fit")
+
+	config.Sharing.Budgets = evenShares("vision", "b", "c")
+	assert.Equal(t, nine.Add(year), snapshotOf(t, config, l).job("1").ProtectedUntil(), "its deadline is not planned for")
+}
+
+func TestWhatCannotStartKeepsNoBudgetAndNoPoolFromOthers(t *testing.T) {
+	config := DefaultConfig()
+	config.Sharing.Budgets = []model.Share{{Name: "vision", Weight: 1}, {Name: "b", Weight: 9}}
+	stranger := func(o *model.Observed) { o.Account = "stranger" }
+	l := newLab("main").pool("busy", "H100", 4).pool("idle", "A100", 1).job("stuck", in("busy"), gang(4), limit(7*day), waited(2*day)).
+		job("behind", in("idle"), func(o *model.Observed) { o.GPUs, o.GPUsPerNode = 1, 1 }).job("welcome", in("idle"), stranger).job("squatter", in("busy"), stranger)
+	for i := range 9 {
+		l.job(fmt.Sprint(i), in("busy"), tags("checkpoint=USR1"), stranger)
+	}
+	l.Blocks = []model.Block{{Nodes: []string{"busy0"}}}
+	s := snapshotOf(t, config, l)
+	assert.Equal(t, model.Charged, s.job("behind").Charge)
+	assert.Zero(t, s.job("welcome").NotBefore)
+	assert.Equal(t, nine.Add(day), s.job("squatter").NotBefore)
+}
+
+func TestBudgetsStandWhileAClusterCannotBeRead(t *testing.T) {
+	config := quickConfig()
+	config.Sharing.FromCluster = true
+	one, other := newLab("one").pool("n", "A100", 1), newLab("other").pool("n", "A100", 3)
+	one.Shares, other.Shares = evenShares("a"), evenShares("b")
+	p := start(t, config, InMemory, one, other)
+	before := step(t, p, 0).Snapshot.Teams
+	assert.Equal(t, 24.0*168, before["b"].Budget)
+	other.err = assert.AnError
+	assert.Equal(t, before, step(t, p, hour).Snapshot.Teams)
+}

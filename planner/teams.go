@@ -95,10 +95,11 @@ func (m *Maker) shares(snapshot *model.Snapshot) *Shares {
 		s.Waits = append(s.Waits, SizedWait{w.Size, w.Jobs, w.P50.Seconds(), w.P90.Seconds()})
 	}
 	tree := m.tree()
+	_, gpus := m.sharedFleet()
 	rows, delivered := map[*budget.Team]*TeamShare{}, 0.0
 	for team, use := range m.books.Uses(tree) {
 		rows[team] = &TeamShare{
-			Name: team.Name, Share: team.Share, Budget: m.books.Budget(team, m.ownGPUs()),
+			Name: team.Name, Share: team.Share, Budget: m.books.Budget(team, gpus),
 			Delivered: use.Charged + use.Free, Charged: use.Charged, Free: use.Free, Demand: use.Charged + use.Free,
 		}
 	}

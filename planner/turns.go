@@ -3,6 +3,7 @@ package planner
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -11,15 +12,27 @@ import (
 	"dayahead/planner/internal/budget"
 )
 
+// ownGPUs counts those of the clusters that were read.
 func (m *Maker) ownGPUs() (gpus float64) {
-	for _, p := range m.pools {
-		for _, rack := range p.Racks {
-			if !p.cloud {
-				gpus += float64(len(rack.Nodes) * p.GPUsPerNode)
-			}
-		}
+	for _, c := range m.clusters {
+		gpus += c.describe(budget.Cluster{}).GPUs
 	}
 	return gpus
+}
+
+// sharedFleet returns the clusters that the budgets divide, by name. One that cannot be read counts as it last was.
+func (m *Maker) sharedFleet() (clusters map[string]budget.Cluster, gpus float64) {
+	clusters = map[string]budget.Cluster{}
+	for _, c := range m.clusters {
+		clusters[c.Cluster] = c.describe(budget.Cluster{})
+	}
+	for i := 0; m.books != nil && i < len(m.leftOut); i++ {
+		clusters[m.leftOut[i].ID] = m.books.Clusters[m.leftOut[i].ID]
+	}
+	for _, c := range clusters {
+		gpus += c.GPUs
+	}
+	return clusters, max(1, gpus)
 }
 
 // givenShares returns the configured tree, or the clusters', with warnings about those that have none.
@@ -29,19 +42,16 @@ func (m *Maker) givenShares() (shares []model.Share, warnings []string) {
 	}
 	var trees [][]model.Share
 	var gpus []float64
-	for _, c := range m.clusters {
-		if err := budget.Check(c.Shares); err != nil {
-			warnings = append(warnings, fmt.Sprintf("cluster %s: its shares are not used: %v", c.Cluster, err))
-			continue
+	clusters, _ := m.sharedFleet()
+	for _, name := range slices.Sorted(maps.Keys(clusters)) {
+		switch c, err := clusters[name], budget.Check(clusters[name].Shares); {
+		case err != nil:
+			warnings = append(warnings, fmt.Sprintf("cluster %s: its shares are not used: %v", name, err))
+		case len(c.Shares) == 0:
+			warnings = append(warnings, fmt.Sprintf("cluster %s reports no shares; list the teams under sharing.budgets", name))
+		default:
+			trees, gpus = append(trees, c.Shares), append(gpus, c.GPUs)
 		}
-		if len(c.Shares) == 0 {
-			warnings = append(warnings, fmt.Sprintf("cluster %s reports no shares; list the teams under sharing.budgets", c.Cluster))
-		}
-		size := 0
-		for _, p := range c.pools {
-			size += len(nodesOf(p.Pool)) * p.GPUsPerNode
-		}
-		trees, gpus = append(trees, c.Shares), append(gpus, float64(size))
 	}
 	return budget.Merge(trees, gpus), warnings
 }
@@ -61,18 +71,20 @@ func (m *Maker) tree() *budget.Tree {
 }
 
 // setTurns charges the jobs, and gives them their weights by whose turn it is. It returns the teams, or nil without budgets.
-func (m *Maker) setTurns(drafts []*draft) map[string]model.Team {
+func (m *Maker) setTurns(drafts []*draft, caps map[string]model.Cap) map[string]model.Team {
 	if len(m.given) == 0 {
 		return nil
 	}
 	tree := m.tree()
-	gpus, turn := max(1, m.ownGPUs()), m.config.Sharing.turn()
+	_, gpus := m.sharedFleet()
+	turn, read := m.config.Sharing.turn(), max(1, m.ownGPUs())
 	drafts = slices.Clone(drafts)
 	for _, d := range drafts {
 		d.claim = budget.Claim{Team: tree.Of(d.observed.Account), GPUs: float64(d.job.GPUs()), Hours: d.hoursOf(turn), Running: d.job.Running != nil, Charge: d.settledCharge()}
 		d.precedence = d.precedenceIn(turn)
 	}
 	slices.SortStableFunc(drafts, teamOrder)
+	m.dropIdleClaims(drafts, caps)
 	claims := make([]*budget.Claim, len(drafts))
 	for i, d := range drafts {
 		claims[i] = &d.claim
@@ -85,12 +97,12 @@ func (m *Maker) setTurns(drafts []*draft) map[string]model.Team {
 			a.Charge = d.claim.Charge
 		}
 		d.keepDeadlineTo(urgent, d.claim.Team.Share*gpus)
-		d.weighTurn(gpus)
+		d.weighTurn(read)
 		if d.claim.Team.Share == 0 {
 			d.warn("its account %q has no budget, so it only runs free", d.observed.Account)
 		}
 	}
-	keepOutSquatters(drafts, gpus)
+	m.keepOutSquatters(drafts)
 	teams, uses := make(map[string]model.Team, len(tree.All)), m.books.Uses(tree)
 	cents := func(x float64) float64 { return math.Round(100*x) / 100 }
 	for _, team := range tree.All {
@@ -103,45 +115,24 @@ func (m *Maker) setTurns(drafts []*draft) map[string]model.Team {
 	return teams
 }
 
-// keepOutSquatters keeps from the plan the jobs that are beyond their budget and could not be paused again,
-// for as long as other work could fill the fleet. They would keep GPUs that they only borrowed.
-func keepOutSquatters(drafts []*draft, fleet float64) {
-	squats := func(d *draft) bool {
-		return d.job.Charge == model.Free && !d.job.Checkpoint && !d.maker.config.Sharing.isShort(d.observed)
-	}
-	for _, d := range drafts {
-		if !squats(d) && d.claim.Hours > 0 {
-			fleet -= d.claim.GPUs
-		}
-	}
-	for _, d := range drafts {
-		if until := d.maker.fleet.Now.Add(time.Duration(d.maker.config.Policy.Horizon)); fleet <= 0 && squats(d) && until.After(d.job.NotBefore) {
-			d.job.NotBefore = until
-		}
-	}
-}
-
-// hoursOf returns how much of a turn the job would spend on own GPUs. One that cannot be paused takes longer turns.
+// hoursOf returns how much of a turn the job would run for. One that cannot be paused takes longer turns.
 func (d *draft) hoursOf(turn time.Duration) float64 {
-	if run := d.job.Running; run != nil && d.maker.poolOf[run.Nodes[0]].cloud {
-		return 0
-	}
-	if len(d.observed.After) > 0 || d.job.NotBefore.After(d.now.Add(turn)) {
-		return 0
-	}
 	if !d.job.Checkpoint {
 		turn = max(turn, time.Duration(d.maker.config.Sharing.Window)/2)
 	}
 	return min(turn.Hours(), d.job.Work.Hours()/d.speed.slowest)
 }
 
-// settledCharge returns a running job's charge if that can no longer change. What cannot be paused is charged.
+// settledCharge returns a job's charge if that can no longer change. What is booked stays charged, and what cannot be paused is.
 // Inside its minimum runtime a run stays what it was when it began.
 func (d *draft) settledCharge() model.Charge {
 	job := &d.job
 	switch a := d.maker.books.Jobs[bookKey(d.observed.ID)]; {
 	case job.Running == nil:
-	case !job.Checkpoint:
+		if before := d.before(); before != nil && before.Running == nil && before.Charge == model.Charged {
+			return model.Charged
+		}
+	case !job.Checkpoint || !d.observed.Deadline.IsZero():
 		return model.Charged
 	case a != nil && d.now.Sub(d.started()) < time.Duration(job.MinRuntime):
 		return a.Charge
@@ -224,6 +215,7 @@ func (d *draft) keepDeadlineTo(urgent map[*budget.Team]float64, share float64) {
 	}
 	job.Deadline, job.DeadlineMargin, job.Stake = time.Time{}, 0, 0
 	d.setWork(d.speed)
+	d.guardAgainstCancelling()
 }
 
 const (

@@ -151,7 +151,7 @@ func (b *Board) addRunning(j *job) {
 	if drained, settled := b.rules.Settled()[j.ID]; settled {
 		j.frees = b.slotAt(drained.Frees)
 		j.surely = j.frees
-	} else if j.Checkpoint && j.known.Pausable && j.Deadline.IsZero() {
+	} else if j.Checkpoint && j.known.Pausable && (j.Deadline.IsZero() || j.known.Before != nil && !j.known.Before.Pause.IsZero()) {
 		j.firstPause = b.slotAt(j.ProtectedUntil())
 	}
 }

@@ -101,9 +101,9 @@ func TestWhateverIsBookedHoldsAndKeepsToTheLimits(t *testing.T) {
 			}
 		}
 		b.Maintenance()
-		b.Headroom(Lane{Limit: 2 * slot, Nodes: map[string]int{"p": r.IntN(2)}, Reachable: func(string) bool { return true }})
+		b.Headroom(Lane{Limit: 2 * slot, Nodes: map[string]int{"p": r.IntN(2)}, Kept: []string{"n0"}, Reachable: func(string) bool { return true }})
 		b.Gangs(gangs, 500)
-		b.Fill()
+		b.Fill(0)
 		b.Pack(Prices{Node: 1})
 
 		rules, err := model.NewProblem(s)

@@ -10,7 +10,8 @@ import (
 
 // Fill starts jobs on the GPUs that are idle until a booked gang needs them. The scheduler would start only those
 // whose time limit ends before. These are jobs that may be paused by then, and each is booked with its stop.
-func (b *Board) Fill() {
+// No run is paused for so long after its start.
+func (b *Board) Fill(protection model.Duration) {
 	for _, p := range b.pools {
 		idle := slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool { return n.booked == nil || n.free() <= 0 })
 		if len(idle) == 0 {
@@ -28,7 +29,7 @@ func (b *Board) Fill() {
 		})
 		for _, j := range jobs {
 			if b.mayStart(j, p) {
-				b.fillWith(j, p, idle)
+				b.fillWith(j, p, idle, protection)
 			}
 		}
 	}
@@ -39,12 +40,12 @@ func (n *node) firstBooked() span {
 	return slices.MinFunc(n.booked, func(x, y span) int { return x.from - y.from })
 }
 
-func (b *Board) fillWith(j *job, p *pool, idle []*node) {
+func (b *Board) fillWith(j *job, p *pool, idle []*node, protection model.Duration) {
 	// A run must be worth its restart and its checkpoint. It begins up to a slot late, and is protected from then on.
-	least := 2*(b.restart+b.checkpoint) + 1
 	if j.Charge != model.Free {
-		least = max(least, b.slots(j.MinRuntime)+2)
+		protection = max(protection, j.MinRuntime)
 	}
+	least := max(2*(b.restart+b.checkpoint)+1, b.slots(protection)+2)
 	takes, length, limit := j.TakesIn(p.Name), b.length(j, p), b.slots(j.Limit)
 	candidates := slices.DeleteFunc(slices.Clone(idle), func(n *node) bool {
 		gang := n.firstBooked().from

@@ -43,7 +43,8 @@ func (b *Board) Gangs(gangs []Gang, mostIdle float64) {
 func (b *Board) bestOffer(j *job, outweighs float64) offer {
 	best := offer{start: never}
 	for _, p := range b.pools {
-		if !b.mayStart(j, p) {
+		// A gang that takes parts of nodes needs none emptied.
+		if !b.mayStart(j, p) || j.TakesIn(p.Name) < p.GPUsPerNode {
 			continue
 		}
 		o := b.firstOffer(j, p, outweighs)

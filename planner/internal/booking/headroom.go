@@ -34,16 +34,23 @@ func (b *Board) Headroom(lane Lane) {
 				continue
 			}
 			n.headroom, h.Nodes, left = true, append(h.Nodes, n.name), left-1
-			for _, holder := range n.holders {
-				if !h.Admits(holder.Job) && holder.Nodes == 1 && holder.firstPause < never && holder.GPUs() <= b.pausesLeft {
-					b.pause(holder, holder.firstPause, "node "+n.name+" is kept for short jobs")
-				}
+			// Until the fence stands, another long job would take the place of one that is paused.
+			if slices.Contains(lane.Kept, n.name) {
+				b.vacate(n, h)
 			}
 		}
 	}
 	if h.Nodes != nil {
 		slices.Sort(h.Nodes)
 		b.snapshot.Headroom = h
+	}
+}
+
+func (b *Board) vacate(n *node, h *model.Headroom) {
+	for _, j := range n.holders {
+		if !h.Admits(j.Job) && j.Nodes == 1 && j.firstPause < never && j.GPUs() <= b.pausesLeft {
+			b.pause(j, j.firstPause, "node "+n.name+" is kept for short jobs")
+		}
 	}
 }
 

@@ -27,16 +27,25 @@ type Books struct {
 	Fleet Tally `json:"fleet"`
 	Waits Tally `json:"waits"`
 	// Jobs are those that have not been seen to end.
-	Jobs map[string]*Account `json:"jobs"`
-	// Closed gives, by cluster, the time up to which ended jobs are counted.
-	Closed map[string]int64 `json:"closed"`
+	Jobs     map[string]*Account `json:"jobs"`
+	Clusters map[string]Cluster  `json:"clusters"`
 	// At is when they were last written in, and Last the fleet as it was then.
 	At   int64  `json:"at"`
 	Last Sample `json:"last"`
 
 	window int64
-	// gap is when the books were stored, if they have been opened again and not yet written in.
-	gap int64
+}
+
+// Cluster is what the books keep of one, also while it cannot be read.
+type Cluster struct {
+	// Noted is when it was last read, and Closed the time up to which its ended jobs are counted.
+	Noted  int64 `json:"noted"`
+	Closed int64 `json:"closed"`
+	// GPUs are its own ones.
+	GPUs   float64       `json:"gpus"`
+	Shares []model.Share `json:"shares,omitzero"`
+	// followed is false until it is read after the books were fetched.
+	followed bool
 }
 
 // Account is one job's line in the books.
@@ -65,9 +74,6 @@ type Run struct {
 
 // Open readies new books, or stored ones, for a window.
 func (b *Books) Open(window time.Duration) {
-	if b.window == 0 {
-		b.gap = b.At
-	}
 	b.window = max(1, int64(window/time.Second))
 	for _, t := range [...]*Tally{&b.Charged, &b.Free, &b.Short, &b.Fleet, &b.Waits} {
 		if *t == nil {
@@ -77,8 +83,8 @@ func (b *Books) Open(window time.Duration) {
 	if b.Jobs == nil {
 		b.Jobs = map[string]*Account{}
 	}
-	if b.Closed == nil {
-		b.Closed = map[string]int64{}
+	if b.Clusters == nil {
+		b.Clusters = map[string]Cluster{}
 	}
 	if b.ShortOn == nil {
 		b.ShortOn = map[string]int64{}
@@ -90,28 +96,33 @@ func (b *Books) width() int64 { return max(1, b.window/bucketsPerWindow) }
 // Note counts a cluster's runs up to now. If the read has all jobs that ended since the last such one,
 // closing says so: those are then counted to their end, each once, and forgotten.
 func (b *Books) Note(cluster string, runs []Run, now time.Time, closing bool) {
+	c := b.Clusters[cluster]
 	for i := range runs {
 		run := &runs[i]
-		a := b.Jobs[run.Job]
-		switch {
-		case run.Ended.IsZero():
+		switch a := b.Jobs[run.Job]; {
+		case run.Ended.IsZero() || run.Ended.Unix() > now.Unix():
 			if a == nil {
 				a = &Account{Cluster: cluster}
 				b.Jobs[run.Job] = a
+			}
+			if !c.followed && c.Noted > 0 && run.Started.Unix() >= c.Noted {
+				a.Charge = model.Charged // It may have been promised its minimum runtime after the books were stored.
 			}
 			a.seen = closing
 			b.count(a, run, now.Unix())
 		case !closing:
 		case a != nil:
-			b.count(a, run, min(run.Ended.Unix(), now.Unix()))
-		case run.Ended.Unix() > b.Closed[cluster]:
-			b.count(new(Account), run, min(run.Ended.Unix(), now.Unix()))
+			b.count(a, run, run.Ended.Unix())
+		case run.Ended.Unix() > c.Closed:
+			b.count(new(Account), run, run.Ended.Unix())
 		}
 	}
-	if !closing {
+	if c.Noted, c.followed = now.Unix(), true; closing {
+		c.Closed = c.Noted
+	}
+	if b.Clusters[cluster] = c; !closing {
 		return
 	}
-	b.Closed[cluster] = now.Unix()
 	maps.DeleteFunc(b.Jobs, func(_ string, a *Account) bool {
 		gone := a.Cluster == cluster && !a.seen
 		a.seen = false
@@ -127,9 +138,6 @@ func (b *Books) count(a *Account, run *Run, until int64) {
 	}
 	if started > a.Started {
 		a.Started, a.Until = started, started
-		if b.gap > 0 && started >= b.gap {
-			a.Charge = model.Charged // It may have been promised its minimum runtime after the books were stored.
-		}
 		if run.First && !run.Submitted.IsZero() {
 			b.Waits.add(waitKey(run.GPUs, run.Started.Sub(run.Submitted)), started, 24*b.width(), 1)
 		}
@@ -151,7 +159,7 @@ func (b *Books) count(a *Account, run *Run, until int64) {
 // Close ends one round of notes with a look at the fleet, and forgets what has left the window.
 func (b *Books) Close(now time.Time, fleet Sample) {
 	b.sample(now.Unix(), fleet)
-	b.At, b.gap = now.Unix(), 0
+	b.At = now.Unix()
 	for _, t := range [...]Tally{b.Short, b.Fleet, b.Waits} {
 		t.forget(b.At - b.window)
 	}

@@ -34,6 +34,12 @@ func (b *Books) read(hours float64, closing bool, runs ...Run) *Books {
 	return b
 }
 
+// elapse is a cycle in which the cluster could not be read.
+func (b *Books) elapse(hours float64) *Books {
+	b.Close(at(hours), Sample{})
+	return b
+}
+
 func ran(account string, gpus int, from, until float64) Run {
 	return Run{Job: account + at(from).String(), Account: account, GPUs: gpus, Started: at(from), Ended: at(until)}
 }
@@ -89,7 +95,7 @@ func TestARunThatBeganAfterTheBooksWereStoredIsProtected(t *testing.T) {
 
 	started := Run{Job: "j", Account: "vision", GPUs: 8, Started: at(1.5)}
 	assert.Equal(t, model.Free, b.read(2, true, started).Jobs["j"].Charge)
-	assert.Equal(t, model.Charged, again.read(2, true, started).Jobs["j"].Charge)
+	assert.Equal(t, model.Charged, again.elapse(1.75).read(2, true, started).Jobs["j"].Charge)
 }
 
 // rank ranks claims of eight hours on a fleet of 100 GPUs, whose week has 16,800 hours.
@@ -119,10 +125,10 @@ func TestWhatATeamLeavesGoesToItsDepartmentFirst(t *testing.T) {
 
 func TestBudgetIsSavedUpForALargeClaim(t *testing.T) {
 	large, small := &Claim{GPUs: 512, Hours: 8}, &Claim{GPUs: 1, Hours: 8}
-	charge([]*Claim{large, small}, 1000, 10_000)
+	purse{budget: 10_000, left: 1000, gpus: 60}.charge([]*Claim{large, small})
 	assert.Equal(t, [2]model.Charge{model.Free, model.Free}, [2]model.Charge{large.Charge, small.Charge})
 	large.Charge = ""
-	charge([]*Claim{large}, 1000, 1000)
+	purse{budget: 1000, left: 1000, gpus: 6}.charge([]*Claim{large})
 	assert.Equal(t, model.Charged, large.Charge, "a job larger than the whole budget gets its turn too")
 }
 
@@ -144,4 +150,17 @@ func TestAQuietWeekIsMadeUpForByFreeWork(t *testing.T) {
 	claims := rank(b, NewTree(organisation, nil), "vision", "product", "speech")
 	assert.Equal(t, model.Free, claims[2].Charge)
 	assert.Zero(t, claims[2].Ahead, "although its department has had more than the other")
+}
+
+func TestARunThatEndsDuringTheReadIsCountedOnce(t *testing.T) {
+	run := ran("vision", 8, 0, 2.01)
+	assert.InDelta(t, 8*2.01, opened().read(2, true, run).read(3, true, run).Charged.Since("vision", 0), 0.01)
+}
+
+func TestATeamThatHasHadItsHoursIsPaced(t *testing.T) {
+	b := opened().read(0, true, Run{Job: "j", Account: "product"})
+	b.Jobs["j"].Charge = model.Free
+	b.read(100, true, Run{Job: "j", Account: "product", GPUs: 50, Started: at(0)})
+	claims := rank(b, NewTree(organisation, nil), "product", "product", "product", "product", "speech", "speech", "speech", "speech")
+	assert.Equal(t, []model.Charge{model.Charged, model.Free, model.Charged}, []model.Charge{claims[2].Charge, claims[3].Charge, claims[7].Charge})
 }

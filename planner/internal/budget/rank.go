@@ -2,6 +2,7 @@ package budget
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -57,7 +58,11 @@ func (b *Books) Rank(t *Tree, claims []*Claim, gpus float64, turn time.Duration)
 		}
 		budget, spent := b.Budget(team, gpus), uses[team].Charged
 		// What leaves the window during the turn can be spent again in it.
-		charge(byTeam[team], budget-b.Charged.Since(team.Account, b.At-b.window+int64(turn/time.Second)), budget)
+		p := purse{budget: budget, left: budget - b.Charged.Since(team.Account, b.At-b.window+int64(turn/time.Second)), gpus: math.Inf(1)}
+		if uses[team].Charged+uses[team].Free >= budget {
+			p.gpus = team.Share * gpus
+		}
+		p.charge(byTeam[team])
 		for _, c := range byTeam[team] {
 			if c.Charge == model.Free {
 				line.queue(c)
@@ -78,21 +83,29 @@ func (b *Books) Rank(t *Tree, claims []*Claim, gpus float64, turn time.Duration)
 	}
 }
 
+// purse is what a team can spend.
+type purse struct {
+	budget, left float64
+	// gpus paces a team that has had a whole budget's hours, free ones included: it is charged for no further job once it
+	// has so many. Otherwise a burst would come back a window later, and leave nothing free for the teams that are owed.
+	gpus float64
+}
+
 // charge takes a team's claims until one does not fit half into what is left. That one stops all behind it,
 // so that the budget is saved up for it. A budget that is all but untouched covers a claim of any size.
-func charge(claims []*Claim, left, budget float64) {
+func (p purse) charge(claims []*Claim) {
 	for _, c := range claims {
 		if c.Charge == model.Charged {
-			left -= c.amount()
+			p.left, p.gpus = p.left-c.amount(), p.gpus-c.GPUs
 		}
 	}
-	open := budget > 0
+	open := p.budget > 0
 	for _, c := range claims {
 		if c.Charge != "" {
 			continue
 		}
-		if open = open && left >= min(c.amount()/2, 0.9*budget); open {
-			c.Charge, left = model.Charged, left-c.amount()
+		if open = open && p.gpus > 0 && p.left >= min(c.amount()/2, 0.9*p.budget); open {
+			c.Charge, p.left, p.gpus = model.Charged, p.left-c.amount(), p.gpus-c.GPUs
 		} else {
 			c.Charge = model.Free
 		}

@@ -34,8 +34,8 @@ func (r *round) lineUp() {
 	}
 }
 
-// squats reports whether a job is beyond its budget and could not be paused again.
-// It is held while the plan has no start for it.
+// squats reports whether the snapshot keeps a job out that is beyond its budget and could not be paused again.
 func (j *job) squats() bool {
-	return j.Planned.Charge == model.Free && !j.Planned.Checkpoint && j.pool == nil
+	job := j.Planned
+	return job.Charge == model.Free && !job.Checkpoint && j.pool == nil && job.NotBefore.After(j.Observed.NotBefore)
 }

@@ -77,7 +77,7 @@ func (r *round) needsBooking(j *job) string {
 		return "jobs are paused to make room for it"
 	case j.unbounded(), r.isEndangered(j) && !r.within(j, r.due):
 		return ""
-	case j.Planned.Charge != "" && j.Planned.Deadline.IsZero() && j.Observed.Steering.Reservation == nil:
+	case j.Planned.Charge != "" && j.Planned.Deadline.IsZero() && j.Observed.Steering.Reservation == nil && j.Planned.TakesIn(j.pool.Name) == j.pool.GPUsPerNode:
 		return "" // Under budgets jobs take turns, and a gang that would starve is booked in the snapshot.
 	case j.Paused && r.within(j, r.wayBack):
 		return "it resumes at " + clock(j.release)
