@@ -153,7 +153,7 @@ const (
 
 func (d *draft) precedenceIn(turn time.Duration) precedence {
 	switch running := d.job.Running != nil; {
-	case d.maker.config.Sharing.isShort(d.observed) || d.job.Deadline.After(d.now):
+	case d.maker.config.Sharing.isShort(d.observed) || d.canBeOnTime():
 		return pressed
 	case running && d.now.Sub(d.started()) < turn, running && d.isLarge():
 		return inItsTurn
@@ -163,6 +163,11 @@ func (d *draft) precedenceIn(turn time.Duration) precedence {
 		return kept
 	}
 	return queuing
+}
+
+// canBeOnTime reports whether the job has a deadline that it can still meet.
+func (d *draft) canBeOnTime() bool {
+	return !d.maker.fleet.Now.Add(scale(time.Duration(d.job.Work), 1/d.speed.fastest)).After(d.job.Deadline)
 }
 
 // starved returns how much of its patience a waiting job has used since it came, or was last paused.
@@ -202,14 +207,14 @@ func teamOrder(a, b *draft) int {
 	return cmp.Or(standingOf(b.observed).compare(standingOf(a.observed)), cmp.Compare(b.starved(), a.starved()))
 }
 
-// keepDeadlineTo drops a deadline that is beyond the budget, or beyond the team's share of the GPUs once
+// keepDeadlineTo drops a deadline that is lost or beyond the budget, or beyond the team's share of the GPUs once
 // another of its deadlines counts. urgent has the GPUs of those so far.
 func (d *draft) keepDeadlineTo(urgent map[*budget.Team]float64, share float64) {
 	job, team := &d.job, d.claim.Team
 	if job.Deadline.IsZero() {
 		return
 	}
-	if job.Charge == model.Charged && (urgent[team] == 0 || urgent[team]+d.claim.GPUs <= share) {
+	if job.Charge == model.Charged && d.canBeOnTime() && (urgent[team] == 0 || urgent[team]+d.claim.GPUs <= share) {
 		urgent[team] += d.claim.GPUs
 		return
 	}
