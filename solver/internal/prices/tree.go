@@ -21,7 +21,7 @@ type Tree struct {
 	// cut is the lowest bound of the leaves that were dropped.
 	cut float64
 	// exact is the work of CLP that is under way, or nil.
-	exact *exact
+	exact *exact //nolint:unused,nolintlint // only the build with CLP uses it
 }
 
 // leaf never changes once it is in the tree.
@@ -35,7 +35,7 @@ type leaf struct {
 	// pace is the volume algorithm's, to go on with.
 	pace float64
 	// exact says that CLP has found its prices. rival are those of another leaf, if they are yet to be tried.
-	exact bool
+	exact bool //nolint:unused,nolintlint // only the build with CLP uses it
 	rival []float64
 }
 
