@@ -34,6 +34,7 @@ func (c *Cluster) start(t *Ticket, p *Pool, nodes []*Node, until int64) {
 		n.addFree(-t.GPUsPerNode)
 		n.Holders = append(n.Holders, t)
 	}
+	t.waited += c.now - t.queued
 	c.waiting--
 	c.holding++
 	c.enter(t, model.PhaseRunning)

@@ -59,7 +59,7 @@ type Job struct {
 	// AnySite and Rent opt in to other sites and to the cloud.
 	AnySite, Rent bool
 	MinRuntime    time.Duration
-	// Patience is how long its owner lets it wait at a stretch before withdrawing it. Zero is for ever.
+	// Patience is how long its owner lets it wait, in all, before withdrawing it. Zero is for ever.
 	Patience time.Duration
 }
 

@@ -30,7 +30,7 @@ func (c *Cluster) enqueue(t *Ticket) {
 	c.enter(t, model.PhaseWaiting)
 	c.prioritize(t)
 	if patience := seconds(t.job.Patience); patience > 0 {
-		c.whileUnchanged(t, c.now+patience, func() { c.withdraw(t) })
+		c.whileUnchanged(t, c.now+patience-t.waited, func() { c.withdraw(t) })
 	}
 	if c.options.Dispatcher != nil {
 		return

@@ -45,8 +45,10 @@ type Ticket struct {
 	// eligible are the pools that the scheduler tries. queued is when it last joined the queue.
 	eligible          []*Pool
 	queued, notBefore int64
-	priority          int64
-	renting           bool
+	// waited is its time in the queue before that.
+	waited   int64
+	priority int64
+	renting  bool
 	// booking is where backfill expects it to start. It holds for the round numbered bookedIn.
 	booking  Slot
 	bookedIn int
