@@ -38,10 +38,10 @@ func (r *run) adopt(ctx context.Context, previous *model.Plan) bool {
 	return r.standing != nil || r.search.Adopt(ctx, hints)
 }
 
-// unchanged reports whether an earlier plan is for this moment and these jobs, and still is valid and
+// unchanged reports whether an earlier plan is whole, is for this moment and these jobs, and still is valid and
 // costs what it did. Churn is left out, as that plan has since become the promise.
 func (r *run) unchanged(previous *model.Plan) bool {
-	if previous.Terms == nil || !previous.Now.Equal(r.problem.Snapshot.Now) || len(previous.Jobs) != len(r.problem.Jobs) {
+	if previous.Terms == nil || previous.Search == nil || !previous.Now.Equal(r.problem.Snapshot.Now) || len(previous.Jobs) != len(r.problem.Jobs) {
 		return false
 	}
 	v := r.rules.Price(*previous)

@@ -1,6 +1,7 @@
 package solver
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
@@ -77,4 +78,14 @@ func TestOnceTheClusterHasChangedASmallGainCounts(t *testing.T) {
 func TestThereIsNoMendingWithoutAPlan(t *testing.T) {
 	_, err := Solve(t.Context(), crowded(), Options{MendOnly: true})
 	assert.ErrorContains(t, err, "no previous plan")
+}
+
+func TestAPlanThatWasCutOffBeforeItWasWholeDoesNotStand(t *testing.T) {
+	s := crowded()
+	over, end := context.WithCancel(t.Context())
+	end()
+	cut, err := Solve(over, s, Options{Threads: 1})
+	require.NoError(t, err)
+	require.Nil(t, cut.Search)
+	assert.Less(t, solve(t, s, Options{Threads: 1, Iterations: 1, Previous: &cut}).Cost, cut.Cost)
 }
