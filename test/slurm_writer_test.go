@@ -65,9 +65,10 @@ func fill(t *testing.T, lab *slurmlab.Lab) {
 	lab.AwaitState(t, lab.Submit(t, slurmlab.Bob, "-N 8 --gres=gpu:8 -t 600"), "RUNNING")
 }
 
-// settings prints every lever of the waiting jobs, and the reservations.
+// settings prints every lever of the waiting jobs, and the reservations. Slurm itself keeps a new
+// array from starting for a second.
 const settings = `squeue -h -r -u alice -O JobArrayID,Partition,Feature,Nice,Reservation,EligibleTime | awk -v now=$(date +%s) \
-		'$6 == "N/A" || $6 <= now { $6 = "free" } 1' | sort
+		'$6 == "N/A" || $6 <= now + 2 { $6 = "free" } 1' | sort
 	sprio -h -u alice -o %S | awk '$1 != 0'; scontrol show reservations`
 
 func refusesHarm(t *testing.T, lab *slurmlab.Lab, h *hand) {
@@ -242,7 +243,7 @@ func rents(t *testing.T, lab *slurmlab.Lab, h *hand) {
 	assert.Equal(t, []string{"gpu"}, job.Queues)
 
 	h.do(id, pause)
-	lab.Await(t, "squeue -h -O RestartCnt: -j "+id, "1")
+	lab.Await(t, "squeue -h -O 'RestartCnt: ,State:' -j "+id, "1 PENDING")
 	h.do(id, undo(model.ActionPlacement))
 	lab.Await(t, "squeue -h -o '%T %P' -j "+id, "PENDING gpu")
 }
@@ -255,7 +256,8 @@ func pausesTheExample(t *testing.T, lab *slurmlab.Lab, h *hand) {
 	lab.Await(t, "cat work.log finishing.log", "from 0\nup")
 	time.Sleep(1500 * time.Millisecond)
 	h.do(id, pause)
-	lab.Await(t, "squeue -h -O RestartCnt: -j "+id, "1")
+	// Slurm counts the restart at once, but sets its wait only when the job is done completing.
+	lab.Await(t, "squeue -h -O 'RestartCnt: ,State:' -j "+id, "1 PENDING")
 	resume := startAt(in(0))
 	resume.Job = job
 	changes, err := h.writer.Prepare(t.Context(), resume)
