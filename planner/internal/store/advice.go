@@ -21,15 +21,22 @@ type Advice struct {
 
 // AddAdvice stores a row under a new ID.
 func (s *Store) AddAdvice(ctx context.Context, a Advice) (id int64, err error) {
-	err = s.db.QueryRowContext(s.patient(ctx), `INSERT INTO advice (state, expires, decided_by, decided_at, detail, live, document)
-		VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`,
-		a.State, a.Expires.Unix(), text(a.DecidedBy), a.DecidedAt.Unix(), text(a.Detail), a.Live, string(a.Document)).Scan(&id)
-	return id, s.wrap(err)
+	err = s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		return tx.QueryRowContext(ctx, `INSERT INTO advice (state, expires, decided_by, decided_at, detail, live, document)
+			VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`,
+			a.State, a.Expires.Unix(), text(a.DecidedBy), a.DecidedAt.Unix(), text(a.Detail), a.Live, string(a.Document)).Scan(&id)
+	})
+	return id, err
 }
 
-// ChangeAdvice replaces a row if it is still in a state, and reports whether it was. With it, it adds the requests.
+// ChangeAdvice replaces a row if it is still in a state, and reports whether it was. A change that comes
+// with requests is a person's decision, which a follower may store too.
 func (s *Store) ChangeAdvice(ctx context.Context, a Advice, from string, requests ...Request) (changed bool, err error) {
-	err = s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+	transact := s.transact
+	if len(requests) > 0 {
+		transact = s.petition
+	}
+	err = transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		result, err := tx.ExecContext(ctx, `UPDATE advice SET state = $1, expires = $2, decided_by = $3, decided_at = $4,
 			detail = $5, live = $6, document = $7 WHERE id = $8 AND state = $9`,
 			a.State, a.Expires.Unix(), text(a.DecidedBy), a.DecidedAt.Unix(), text(a.Detail), a.Live, string(a.Document), a.ID, from)

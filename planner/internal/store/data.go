@@ -44,11 +44,10 @@ func (s *Store) Copies(ctx context.Context) ([]Copy, error) {
 
 // PutCopy adds or replaces a copy.
 func (s *Store) PutCopy(ctx context.Context, c Copy) error {
-	_, err := s.db.ExecContext(s.patient(ctx), `INSERT INTO copies (dataset, site, state, since, failures, cause)
+	return s.exec(ctx, `INSERT INTO copies (dataset, site, state, since, failures, cause)
 		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (dataset, site) DO UPDATE SET
 		state = excluded.state, since = excluded.since, failures = excluded.failures, cause = excluded.cause`,
 		c.Dataset, c.Site, string(c.State), c.Since.Unix(), c.Failures, text(c.Cause))
-	return s.wrap(err)
 }
 
 // CheckpointOwner identifies a job. Submitted is in seconds since 1970.

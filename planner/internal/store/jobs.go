@@ -55,6 +55,5 @@ func text(s string) string { return strings.ToValidUTF8(strings.ReplaceAll(s, "\
 
 // ForgetJobs drops the jobs that were last seen before a time.
 func (s *Store) ForgetJobs(ctx context.Context, before time.Time) error {
-	_, err := s.db.ExecContext(s.patient(ctx), `DELETE FROM jobs WHERE seen < $1`, before.Unix())
-	return s.wrap(err)
+	return s.exec(ctx, `DELETE FROM jobs WHERE seen < $1`, before.Unix())
 }

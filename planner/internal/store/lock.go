@@ -2,18 +2,20 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // lockKey is "dayahead" in ASCII.
 const lockKey = 0x6461796168656164
 
 // Lock waits until no other process steers by this store, and keeps them out until unlock is called
-// or the process ends.
+// or the process ends. On PostgreSQL a leader keeps them out only while its lease lasts.
 func (s *Store) Lock(ctx context.Context) (unlock func(), err error) {
 	switch {
 	case s.postgres != nil:
@@ -36,9 +38,30 @@ func (s *Store) lockPostgres(ctx context.Context) (unlock func(), err error) {
 	}
 	// Ending the session frees the lock whatever has become of the connection.
 	end := func() { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }
-	if _, err := conn.ExecContext(ctx, `SELECT pg_advisory_lock($1)`, int64(lockKey)); err != nil {
+	if err = s.fence(ctx, conn, "pg_advisory_lock_shared"); err == nil {
+		err = s.awaitTurn(ctx, conn)
+	}
+	if err != nil {
 		end()
 		return nil, s.wrap(errors.Join(err, ctx.Err()))
 	}
 	return end, nil
+}
+
+// awaitTurn waits in the server's queue, so that a leader that steps without a break lets an undo in.
+// Each second it looks whether the lock is a frozen leader's.
+func (s *Store) awaitTurn(ctx context.Context, conn *sql.Conn) error {
+	const lockNotAvailable = "55P03"
+	if _, err := conn.ExecContext(ctx, `SET lock_timeout = '1s'`); err != nil {
+		return err
+	}
+	for {
+		_, err := conn.ExecContext(ctx, `SELECT pg_advisory_lock($1)`, int64(lockKey))
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); !ok || refusal.Code != lockNotAvailable {
+			return err
+		}
+		if err := s.depose(ctx); err != nil {
+			return err
+		}
+	}
 }

@@ -11,7 +11,7 @@ type Request struct{ Kind, Who string }
 
 // AddRequest stores a request.
 func (s *Store) AddRequest(ctx context.Context, r Request) error {
-	return s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error { return addRequests(ctx, tx, r) })
+	return s.petition(ctx, func(ctx context.Context, tx *sql.Tx) error { return addRequests(ctx, tx, r) })
 }
 
 func addRequests(ctx context.Context, tx *sql.Tx, requests ...Request) error {
@@ -26,12 +26,21 @@ func addRequests(ctx context.Context, tx *sql.Tx, requests ...Request) error {
 // TakeRequests removes all requests, and returns them.
 func (s *Store) TakeRequests(ctx context.Context) ([]Request, error) {
 	var requests []Request
-	err := s.each(ctx, func(rows *sql.Rows) error {
-		var r Request
-		err := rows.Scan(&r.Kind, &r.Who)
-		requests = append(requests, r)
-		return err
-	}, `DELETE FROM requests RETURNING kind, who`)
+	err := s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		rows, err := tx.QueryContext(ctx, `DELETE FROM requests RETURNING kind, who`)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		for rows.Next() {
+			var r Request
+			if err := rows.Scan(&r.Kind, &r.Who); err != nil {
+				return err
+			}
+			requests = append(requests, r)
+		}
+		return rows.Err()
+	})
 	return requests, err
 }
 
@@ -58,7 +67,7 @@ func (s *Store) Signals(ctx context.Context) (Signals, error) {
 
 // SetHalt halts steering in someone's name, or with an empty name resumes it. With that, it adds a request.
 func (s *Store) SetHalt(ctx context.Context, who string, at time.Time, r Request) error {
-	return s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+	return s.petition(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `INSERT INTO halt (id, who, at) VALUES (1, $1, $2)
 			ON CONFLICT (id) DO UPDATE SET who = excluded.who, at = excluded.at`, text(who), at.Unix())
 		if err != nil {
@@ -83,7 +92,6 @@ func (s *Store) Switches(ctx context.Context) (map[string]time.Time, error) {
 
 // PutSwitch notes when a cluster's dead-man switch runs.
 func (s *Store) PutSwitch(ctx context.Context, cluster string, at time.Time) error {
-	_, err := s.db.ExecContext(s.patient(ctx), `INSERT INTO switches (cluster, at) VALUES ($1, $2)
+	return s.exec(ctx, `INSERT INTO switches (cluster, at) VALUES ($1, $2)
 		ON CONFLICT (cluster) DO UPDATE SET at = excluded.at`, text(cluster), at.Unix())
-	return s.wrap(err)
 }

@@ -26,7 +26,8 @@ type Store struct {
 	// postgres is nil for SQLite.
 	postgres *pgx.ConnConfig
 	// name stands for the store in errors, and holds no password.
-	name string
+	name      string
+	candidacy candidacy
 }
 
 // Open opens a SQLite file, InMemory or a postgres:// URL, and brings its schema up to date.
@@ -134,10 +135,10 @@ func (s *Store) wrap(err error) error {
 	return fmt.Errorf("store %s: %w", s.name, err)
 }
 
-// transact does all of the work or none.
-func (s *Store) transact(ctx context.Context, work func(context.Context, *sql.Tx) error) error {
+// atomically does all of the work or none, whoever leads.
+func (s *Store) atomically(ctx context.Context, work func(context.Context, *sql.Tx) error) error {
 	ctx = s.patient(ctx)
-	tx, err := s.db.BeginTx(ctx, nil)
+	tx, err := s.db.BeginTx(ctx, s.isolation())
 	if err != nil {
 		return s.wrap(err)
 	}
@@ -146,6 +147,14 @@ func (s *Store) transact(ctx context.Context, work func(context.Context, *sql.Tx
 		return s.wrap(err)
 	}
 	return s.wrap(tx.Commit())
+}
+
+// isolation has each statement see what was committed before it, as the check of a term needs, whatever the server's default.
+func (s *Store) isolation() *sql.TxOptions {
+	if s.postgres == nil {
+		return nil
+	}
+	return &sql.TxOptions{Isolation: sql.LevelReadCommitted}
 }
 
 // each calls scan for every row of a query.
