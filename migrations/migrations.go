@@ -1,4 +1,7 @@
 // Package migrations holds the store's schema, as numbered steps in SQL.
+//
+// A released step is never edited. Each step must be safe to run twice, since that is how an upgrade
+// that was cut off is mended, and must give both databases the same tables and columns.
 package migrations
 
 import "embed"

@@ -22,6 +22,8 @@ CREATE TABLE IF NOT EXISTS journal (
     live        BOOLEAN NOT NULL
 );
 
+CREATE INDEX IF NOT EXISTS past_writes ON journal (at) WHERE NOT live;
+
 -- document is JSON. A live row is open, or is a decision that still binds.
 CREATE TABLE IF NOT EXISTS advice (
     id         INTEGER PRIMARY KEY AUTOINCREMENT,

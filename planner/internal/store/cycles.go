@@ -5,8 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-
-	"github.com/klauspost/compress/zstd"
 )
 
 // ErrNoCycle says that the store has no such cycle.
@@ -18,23 +16,13 @@ type Cycle struct {
 	Summary, States, Snapshot, Plan []byte
 }
 
-// These fail only on invalid options.
-var (
-	packer, _   = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
-	unpacker, _ = zstd.NewReader(nil)
-)
+// mostDropped spreads the work over several cycles when far fewer are to be kept than before.
+const mostDropped = 200
 
-func pack(document []byte) []byte {
-	if len(document) == 0 {
-		return nil
-	}
-	return packer.EncodeAll(document, nil)
-}
-
-// AddCycle stores a cycle under a new ID, above all before it. It then drops all but the last keep
-// cycles and the last one with a plan.
+// AddCycle stores a cycle under a new ID, above all before it. It then drops the oldest cycles, but
+// neither the last keep nor the last one with a plan.
 func (s *Store) AddCycle(ctx context.Context, c Cycle, keep int) (id int64, err error) {
-	states, snapshot, plan := pack(c.States), pack(c.Snapshot), pack(c.Plan)
+	states, snapshot, plan := s.pack(c.States), s.pack(c.Snapshot), s.pack(c.Plan)
 	err = s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		err := tx.QueryRowContext(ctx,
 			`INSERT INTO cycles (planned, summary, states, snapshot, plan) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
@@ -42,9 +30,9 @@ func (s *Store) AddCycle(ctx context.Context, c Cycle, keep int) (id int64, err 
 		if err != nil {
 			return err
 		}
-		_, err = tx.ExecContext(ctx, `DELETE FROM cycles
+		_, err = tx.ExecContext(ctx, `DELETE FROM cycles WHERE id IN (SELECT id FROM cycles
 			WHERE id <= (SELECT id FROM cycles ORDER BY id DESC LIMIT 1 OFFSET $1)
-			AND id <> (SELECT COALESCE(MAX(id), 0) FROM cycles WHERE planned)`, keep)
+			AND id <> (SELECT COALESCE(MAX(id), 0) FROM cycles WHERE planned) ORDER BY id LIMIT $2)`, keep, mostDropped)
 		return err
 	})
 	if err != nil {
@@ -74,7 +62,7 @@ func (s *Store) lastWhere(ctx context.Context, condition string, arg any) (Cycle
 		return Cycle{}, s.wrap(err)
 	}
 	for _, document := range []*[]byte{&c.States, &c.Snapshot, &c.Plan} {
-		if *document, err = unpacker.DecodeAll(*document, nil); err != nil {
+		if *document, err = unpack(*document); err != nil {
 			return Cycle{}, s.wrap(fmt.Errorf("cycle %d is damaged: %w", c.ID, err))
 		}
 	}

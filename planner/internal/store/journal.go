@@ -113,8 +113,7 @@ func (s *Store) writesWhere(ctx context.Context, condition string, args ...any) 
 // stays, since it tells a planner whether another process has written.
 func (s *Store) Prune(ctx context.Context, before time.Time) error {
 	return s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM journal WHERE NOT live AND id < COALESCE(
-			(SELECT id FROM journal WHERE at >= $1 ORDER BY id LIMIT 1), (SELECT MAX(id) FROM journal))`, before.Unix())
+		_, err := tx.ExecContext(ctx, `DELETE FROM journal WHERE NOT live AND at < $1 AND id < (SELECT MAX(id) FROM journal)`, before.Unix())
 		if err == nil {
 			_, err = tx.ExecContext(ctx, `DELETE FROM advice WHERE NOT live AND expires < $1`, before.Unix())
 		}

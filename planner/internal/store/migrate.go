@@ -8,7 +8,6 @@ import (
 	"github.com/golang-migrate/migrate/v4/database"
 	migratepgx "github.com/golang-migrate/migrate/v4/database/pgx/v5"
 	migratesqlite "github.com/golang-migrate/migrate/v4/database/sqlite"
-	"github.com/golang-migrate/migrate/v4/source"
 	"github.com/golang-migrate/migrate/v4/source/iofs"
 	"github.com/jackc/pgx/v5/stdlib"
 
@@ -44,9 +43,8 @@ func upgrade(dialect string, driver database.Driver) error {
 	if err != nil {
 		return err
 	}
-	if known := lastStep(steps); version > known {
-		return fmt.Errorf("its schema is version %d, but this Dayahead knows only up to %d; "+
-			"run the newer Dayahead that wrote it, or name another store", version, known)
+	if version > lastVersion() {
+		return errNewer(version)
 	}
 	m, err := migrate.NewWithInstance("embedded", steps, dialect, driver)
 	if err != nil {
@@ -55,18 +53,24 @@ func upgrade(dialect string, driver database.Driver) error {
 	var dirty migrate.ErrDirty
 	switch err := m.Up(); {
 	case errors.As(err, &dirty):
-		return fmt.Errorf("the upgrade of its schema to version %d was cut off; restore a backup, name another store, "+
-			"or finish that step by hand and run: UPDATE %s SET dirty = false", dirty.Version, versionTable)
+		return errCutOff(dirty.Version)
 	case err != nil && !errors.Is(err, migrate.ErrNoChange):
 		return fmt.Errorf("upgrading its schema: %w", err)
 	}
 	return nil
 }
 
-func lastStep(steps source.Driver) int {
-	var last uint
-	for step, err := steps.First(); err == nil; step, err = steps.Next(step) {
-		last = step
+func errNewer(version int) error {
+	return fmt.Errorf("its schema is version %d, but this Dayahead knows only up to %d; "+
+		"run the newer Dayahead that wrote it, or restore a backup from before the upgrade into a new store", version, lastVersion())
+}
+
+// errCutOff has the step taken again. That is safe, since a step is one transaction and may be run twice.
+func errCutOff(version int) error {
+	mend := fmt.Sprintf("UPDATE %s SET version = %d, dirty = false", versionTable, version-1)
+	if version <= 1 {
+		mend = "DELETE FROM " + versionTable
 	}
-	return int(last)
+	return fmt.Errorf("the upgrade of its schema to version %d was cut off; restore a backup into a new store, "+
+		"or stop every Dayahead, run this in the database and start again: %s", version, mend)
 }

@@ -16,6 +16,10 @@ func (s *Store) AddRequest(ctx context.Context, r Request) error {
 
 func addRequests(ctx context.Context, tx *sql.Tx, requests ...Request) error {
 	for _, r := range requests {
+		// One of a kind does for all, so none pile up while no sidecar takes them.
+		if _, err := tx.ExecContext(ctx, `DELETE FROM requests WHERE kind = $1`, r.Kind); err != nil {
+			return err
+		}
 		if _, err := tx.ExecContext(ctx, `INSERT INTO requests (kind, who) VALUES ($1, $2)`, r.Kind, text(r.Who)); err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -45,14 +46,17 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	return s, nil
 }
 
+// address matches a database's address, even a mistyped one. As a file's name, its password would be shown.
+var address = regexp.MustCompile(`(?i)://|^\W*postgres(ql)?:|:.*@|password\s*=`)
+
+// IsFile reports whether a location is the path of a SQLite file.
+func IsFile(location string) bool { return location != InMemory && !address.MatchString(location) }
+
 func connect(location string) (*Store, error) {
-	scheme, rest, isURL := strings.Cut(location, "://")
 	switch {
-	case scheme == "postgres" || scheme == "postgresql":
+	case strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://"):
 		return connectPostgres(location)
-	case isURL && scheme == "sqlite":
-		return connectSQLite(rest)
-	case isURL || strings.Contains(location, "password="):
+	case location != InMemory && !IsFile(location):
 		return nil, errors.New("store: the location is neither a file's path nor a URL that begins with postgres://")
 	}
 	return connectSQLite(location)
@@ -82,8 +86,9 @@ func connectSQLite(path string) (*Store, error) {
 		if err != nil {
 			return nil, fmt.Errorf("store %s: %w; choose a file that this user may write", path, err)
 		}
+		// The log grows while a backup reads, and without a limit would never shrink again.
 		file := url.URL{Scheme: "file", Path: absolute,
-			RawQuery: "_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_txlock=immediate"}
+			RawQuery: "_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=journal_size_limit(67108864)&_txlock=immediate"}
 		source = file.String()
 	}
 	db, err := sql.Open("sqlite", source)

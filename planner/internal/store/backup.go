@@ -1,0 +1,91 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+// ErrNoStore says that no Dayahead has used a location yet.
+var ErrNoStore = errors.New("there is no store; dayahead run has not run with this configuration")
+
+// Contents tells what a backup holds.
+type Contents struct {
+	At time.Time
+	// Rows counts them by table.
+	Rows map[string]int
+}
+
+// look shows a store as it is at one moment, whatever others write meanwhile. Unlike Open, it creates
+// and upgrades nothing, so an older sidecar that is still running is not disturbed.
+func look(ctx context.Context, location string, work func(s *Store, tx *sql.Tx, version int) error) (err error) {
+	if _, err := os.Stat(location); location == InMemory || IsFile(location) && errors.Is(err, fs.ErrNotExist) {
+		return (&Store{name: location}).wrap(ErrNoStore)
+	}
+	s, err := connect(location)
+	if err != nil {
+		return err
+	}
+	defer func() { err = s.wrap(errors.Join(err, s.db.Close())) }()
+	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }() // It has written nothing.
+	version, err := s.version(ctx, tx)
+	if err != nil {
+		return err
+	}
+	if version == 0 {
+		return ErrNoStore
+	}
+	return work(s, tx, version)
+}
+
+// Backup writes all that a store holds, in a form that restores into either database.
+func Backup(ctx context.Context, location string, to io.Writer, now time.Time) (Contents, error) {
+	c := Contents{At: now.UTC().Truncate(time.Second), Rows: map[string]int{}}
+	// Most of it is compressed already, and only base64 is to be undone.
+	frame, err := zstd.NewWriter(to, zstd.WithEncoderConcurrency(1), zstd.WithAllLitEntropyCompression(true))
+	if err != nil {
+		return c, err
+	}
+	return c, look(ctx, location, func(_ *Store, tx *sql.Tx, version int) error {
+		tables, err := tablesAt(ctx, version)
+		if err != nil {
+			return err
+		}
+		lines := json.NewEncoder(frame)
+		if err := lines.Encode(header{backupFormat, version, c.At}); err != nil {
+			return err
+		}
+		for _, t := range lasting(tables) {
+			if c.Rows[t.name], err = t.dump(ctx, tx, lines); err != nil {
+				return err
+			}
+		}
+		return errors.Join(lines.Encode(line[any]{End: true}), frame.Close())
+	})
+}
+
+func (t *table) dump(ctx context.Context, tx *sql.Tx, lines *json.Encoder) (count int, err error) {
+	rows, err := tx.QueryContext(ctx, `SELECT `+t.list()+` FROM `+t.name+` ORDER BY 1`)
+	if err != nil {
+		return 0, err
+	}
+	defer rows.Close()
+	err = lines.Encode(line[any]{Table: t.name, Columns: t.columns})
+	for cells := t.cells(); err == nil && rows.Next(); count++ {
+		if err = rows.Scan(cells...); err == nil {
+			err = lines.Encode(line[any]{Row: cells})
+		}
+	}
+	return count, errors.Join(err, rows.Err())
+}

@@ -1,0 +1,91 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Condition is how a store stands.
+type Condition struct {
+	// Name holds no password.
+	Name string
+	// Schema is zero for a store that is yet to be made. Open brings it to Known.
+	Schema, Known int
+	Cycles        int
+	Bytes         int64
+}
+
+// Inspect finds out whether Open would work and could write, and changes nothing.
+func Inspect(ctx context.Context, location string) (Condition, error) {
+	c := Condition{Name: location, Known: lastVersion()}
+	err := look(ctx, location, func(s *Store, tx *sql.Tx, version int) error {
+		c.Schema = version
+		if err := tx.QueryRowContext(ctx, `SELECT COUNT(*) FROM cycles`).Scan(&c.Cycles); err != nil {
+			return err
+		}
+		return s.measure(ctx, tx, version, &c.Bytes)
+	})
+	if err != nil && !errors.Is(err, ErrNoStore) {
+		return Condition{}, err
+	}
+	// No file is left: one that root made would lock out the service's own user.
+	if _, err := os.Stat(location); err != nil && IsFile(location) {
+		return c, mayCreate(location)
+	}
+	s, err := connect(location)
+	if err != nil {
+		return Condition{}, err
+	}
+	c.Name = s.name
+	return c, s.wrap(errors.Join(s.mayWrite(ctx, c.Schema), s.db.Close()))
+}
+
+// measure gives the size of SQLite's file, or of our tables in PostgreSQL with their indexes.
+func (s *Store) measure(ctx context.Context, tx *sql.Tx, version int, bytes *int64) error {
+	if s.postgres == nil {
+		return tx.QueryRowContext(ctx, `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`).Scan(bytes)
+	}
+	tables, err := tablesAt(ctx, version)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, t := range tables {
+		names = append(names, t.name)
+	}
+	return tx.QueryRowContext(ctx, `SELECT SUM(pg_total_relation_size(name::regclass))::bigint FROM unnest($1::text[]) name`, names).Scan(bytes)
+}
+
+// mayWrite writes, and takes it back.
+func (s *Store) mayWrite(ctx context.Context, version int) error {
+	statement := `UPDATE cycles SET planned = planned WHERE id = 0`
+	if version < lastVersion() {
+		statement = `CREATE TABLE dayahead_trial (id INTEGER)`
+	}
+	tx, err := s.db.BeginTx(ctx, nil)
+	if err == nil {
+		_, err = tx.ExecContext(ctx, statement)
+		err = errors.Join(err, tx.Rollback())
+	}
+	if err != nil {
+		return fmt.Errorf("it cannot be written: %w", err)
+	}
+	return nil
+}
+
+// mayCreate tries the nearest folder above a path that exists.
+func mayCreate(path string) error {
+	dir := filepath.Dir(path)
+	for _, err := os.Stat(dir); os.IsNotExist(err) && dir != filepath.Dir(dir); _, err = os.Stat(dir) {
+		dir = filepath.Dir(dir)
+	}
+	trial, err := os.CreateTemp(dir, ".dayahead")
+	if err != nil {
+		return fmt.Errorf("store %s: it cannot be created in %s: %w", path, dir, errors.Unwrap(err))
+	}
+	return errors.Join(trial.Close(), os.Remove(trial.Name()))
+}
