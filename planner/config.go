@@ -104,7 +104,7 @@ type Rule struct {
 	MayClasses  []string `json:"may_classes,omitzero" yaml:"may_classes,omitempty"`
 }
 
-// DefaultConfig plans 24 hours ahead every 30 minutes, and keeps two weeks of cycles.
+// DefaultConfig plans 24 hours ahead every 30 minutes, and keeps the cycles of a month's report with as many to spare.
 func DefaultConfig() Config {
 	const minute, hour = model.Duration(time.Minute), model.Duration(time.Hour)
 	return Config{
@@ -142,6 +142,6 @@ func DefaultConfig() Config {
 		MostAdvice:           5,
 		AdviceLasts:          hour,
 		KeepJournal:          30 * 24 * hour,
-		KeepCycles:           14 * 48,
+		KeepCycles:           3000,
 	}
 }

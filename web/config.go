@@ -19,7 +19,10 @@ type Config struct {
 	CertFile string `json:"cert_file"`
 	KeyFile  string `json:"key_file"`
 	// Webhook is a URL that is told of deadlines at risk, waiting advice and failed cycles.
-	Webhook string `json:"webhook"`
+	// WebhookFile or the environment variable WebhookEnv may hold it instead.
+	Webhook     string `json:"webhook"`
+	WebhookFile string `json:"webhook_file"`
+	WebhookEnv  string `json:"webhook_env"`
 }
 
 // The ways to sign in.
@@ -50,14 +53,42 @@ func (c *Config) Validate(report func(path string, fault error)) {
 	if c.KeyFile != "" && c.CertFile == "" {
 		report("key_file", errors.New("cert_file is missing"))
 	}
-	if u, err := url.Parse(c.Webhook); c.Webhook != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+	switch {
+	case c.Webhook != "" && !isHTTP(c.Webhook):
 		report("webhook", errors.New("it is not an http:// or https:// URL"))
+	case c.Webhook != "" && c.WebhookFile+c.WebhookEnv != "":
+		report("webhook", errors.New("webhook_file or webhook_env is set too; keep one of them"))
+	case c.WebhookFile != "" && c.WebhookEnv != "":
+		report("webhook_env", errors.New("webhook_file is set too; remove one of the two"))
+	case strings.Contains(c.WebhookFile, "://"):
+		report("webhook_file", errors.New("it looks like a URL; put that in a file, and write the file's path here"))
 	}
+}
+
+func isHTTP(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+// readWebhook fetches the URL from where it is kept.
+func (c *Config) readWebhook() error {
+	if c.WebhookFile == "" && c.WebhookEnv == "" {
+		return nil
+	}
+	place, address, err := access.Secret(c.WebhookFile, c.WebhookEnv)
+	switch {
+	case err != nil:
+		return fmt.Errorf("webhook: %w", err)
+	case !isHTTP(address):
+		return fmt.Errorf("webhook: %s does not hold an http:// or https:// URL", place)
+	}
+	c.Webhook = address
+	return nil
 }
 
 // Paths returns the fields that name files.
 func (c *Config) Paths() []*string {
-	paths := []*string{&c.CertFile, &c.KeyFile}
+	paths := []*string{&c.CertFile, &c.KeyFile, &c.WebhookFile}
 	for i := range c.Tokens {
 		paths = append(paths, &c.Tokens[i].File)
 	}

@@ -54,10 +54,10 @@ type Server struct {
 	whatIfs, whys, decoding, streams *semaphore.Weighted
 }
 
-// New reads the tokens' files.
+// New reads the tokens and the webhook's URL.
 func New(o Options) (*Server, error) {
 	gate, err := access.NewGate(o.Config.Tokens, o.Config.Proxy)
-	if err != nil {
+	if err = errors.Join(err, o.Config.readWebhook()); err != nil {
 		return nil, err
 	}
 	if o.Now == nil {

@@ -99,6 +99,26 @@ func NewMeter(o Options) (*Meter, error) {
 	return &Meter{options: o, base: base, client: &client}, nil
 }
 
+// Check returns how many GPUs Prometheus has heard of in the last IdleAfter. It fails if there is none.
+func (m *Meter) Check(ctx context.Context, now time.Time) (gpus int, err error) {
+	ctx, cancel := context.WithTimeout(ctx, m.options.Timeout)
+	defer cancel()
+	busy, err := m.query(ctx, "avg_over_time", utilisation, grid{first: now, step: m.options.IdleAfter, steps: 1})
+	if err == nil && len(busy) == 0 {
+		err = m.errNoGPUs()
+	}
+	// One GPU has a series for each job that it has served.
+	seen := map[string]bool{}
+	for _, series := range busy {
+		seen[cmp.Or(string(series.Metric["UUID"]), series.Metric.String())] = true
+	}
+	return len(seen), err
+}
+
+func (m *Meter) errNoGPUs() error {
+	return fmt.Errorf("%s has no %s{%s}; check that it scrapes the DCGM exporter", m.base, utilisation, m.options.Selector)
+}
+
 // Measure returns the use of each of a state's jobs, in their order, or nil for one of which nothing
 // is known. It carries on from a job's Use. With an error it may still return what it could measure.
 func (m *Meter) Measure(ctx context.Context, state *model.State, now time.Time) ([]*model.Use, error) {
@@ -114,7 +134,7 @@ func (m *Meter) Measure(ctx context.Context, state *model.State, now time.Time) 
 		return nil, err
 	}
 	if len(busy) == 0 {
-		return nil, fmt.Errorf("%s has no %s{%s}; check that it scrapes the DCGM exporter", m.base, utilisation, m.options.Selector)
+		return nil, m.errNoGPUs()
 	}
 	m.answered.Store(now.Unix())
 	errBusy := s.takeBusy(busy)

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	osuser "os/user"
 	"slices"
@@ -98,14 +96,6 @@ func describeModes(c *config.Config) string {
 		return modes[0]
 	}
 	return strings.Join(named, ", ")
-}
-
-// openStored opens the store of a sidecar. It creates none, since a new one would say that all is well.
-func openStored(ctx context.Context, c *config.Config, clusters ...planner.Cluster) (*planner.Planner, error) {
-	if _, err := os.Stat(c.Store); c.Store == planner.InMemory || c.StoreIsFile() && errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no store %s; dayahead run has not run with this configuration", c.Store)
-	}
-	return planner.New(ctx, c.Config, c.Store, clusters...)
 }
 
 // whoAmI returns the name under which a decision is recorded.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -17,14 +15,13 @@ import (
 	"dayahead/cmd/dayahead/internal/config"
 	"dayahead/model"
 	"dayahead/planner"
-	"dayahead/web"
 )
 
 func newDoctor() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the configuration, the store and each cluster, and say what will not be modelled",
-		Long: `Check the configuration, the store and each cluster, and say what will not be modelled.
+		Short: "Check the configuration, the store, each cluster and its Prometheus, and say what will not be modelled",
+		Long: `Check the configuration, the store, each cluster and its Prometheus, and say what will not be modelled.
 Clusters are only read, but on a Kueue that is to be steered a test Workload is held, paused and deleted.
 The exit status is 1 if a check fails; a warning does not change it.`,
 		Args: exactly(0),
@@ -57,9 +54,10 @@ func doctor(cmd *cobra.Command) error {
 	var e examination
 	done := showProgress(cmd, "Checking "+count(len(clusters), "cluster")+".")
 	e.add("configuration", slurm.Passed, configPath(cmd)+", in "+describeModes(&c)+" mode", "")
-	e.checkStore(cmd.Context(), c)
+	e.checkStore(cmd.Context(), &c)
 	e.checkPage(c.Web, c.Listen)
 	e.checkModel(cmd.Context(), c, e.checkClusters(cmd.Context(), c))
+	e.checkMeters(cmd.Context(), clusters)
 	done()
 
 	failed := 0
@@ -73,39 +71,6 @@ func doctor(cmd *cobra.Command) error {
 		return err
 	}
 	return fmt.Errorf("%s failed", count(failed, "check"))
-}
-
-// checkStore creates no SQLite file: one that root made would lock out the service's own user.
-func (e *examination) checkStore(ctx context.Context, c config.Config) {
-	location, detail := c.Store, "opened, and its schema is up to date"
-	if _, err := os.Stat(c.Store); c.StoreIsFile() && errors.Is(err, fs.ErrNotExist) {
-		location, detail = fmt.Sprintf("%s.doctor%d", c.Store, os.Getpid()), c.Store+" can be created"
-		defer os.Remove(location)
-	}
-	p, err := planner.New(ctx, c.Config, location)
-	if err == nil {
-		if halt, _ := p.Halted(ctx); halt != nil {
-			e.add("steering", slurm.Warned, describeHalt(halt), "")
-		}
-		err = p.Close()
-	}
-	if err != nil {
-		e.add("store", slurm.Failed, strings.ReplaceAll(err.Error(), location, c.Store), "mend that, or change store in the configuration")
-		return
-	}
-	e.add("store", slurm.Passed, detail, "")
-}
-
-func (e *examination) checkPage(pages web.Config, address string) {
-	listener, err := pages.Listen(address)
-	if err == nil {
-		err = listener.Close()
-	}
-	if err != nil {
-		e.add("page", slurm.Warned, err.Error(), "this is as it should be if dayahead run is serving it")
-		return
-	}
-	e.add("page", slurm.Passed, address+" is free", "")
 }
 
 // checkClusters returns the clusters that no check failed for.

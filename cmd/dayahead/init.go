@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"text/template"
@@ -15,6 +16,12 @@ import (
 	"dayahead/adapters/kueue"
 	"dayahead/adapters/slurm"
 	"dayahead/cmd/dayahead/internal/config"
+)
+
+// The systemd unit and the image read their configuration in one folder, and may write only in another.
+const (
+	serviceConfigDir = "/etc/dayahead"
+	serviceStore     = "/var/lib/dayahead/dayahead.db"
 )
 
 var firstConfig = template.Must(template.New("").Parse(`# Dayahead's configuration. docs/configuration.md describes every key; dayahead doctor checks them.
@@ -73,12 +80,16 @@ func initialise(cmd *cobra.Command, force bool) error {
 	if err != nil {
 		return err
 	}
+	c := config.Default()
+	if dir, _ := filepath.Abs(filepath.Dir(path)); dir == serviceConfigDir {
+		c.Store = serviceStore
+	}
 	var text strings.Builder
 	err = firstConfig.Execute(&text, struct {
 		config.Config
 		Found []slurm.Cluster
 		Kueue *foundKueue
-	}{config.Default(), found, k})
+	}{c, found, k})
 	if err != nil {
 		return err
 	}

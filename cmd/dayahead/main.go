@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
+	_ "time/tzdata" // for a machine or an image without time zones
 
 	"github.com/spf13/cobra"
 )
@@ -33,6 +33,7 @@ func newRoot() *cobra.Command {
 	})
 	root.AddCommand(
 		newAdvice(),
+		newBackup(),
 		newCheck(),
 		newHistory(),
 		newDeadMan(),
@@ -41,22 +42,18 @@ func newRoot() *cobra.Command {
 		newInit(),
 		newPlan(),
 		newReport(),
+		newRestore(),
 		newRun(),
 		newSimulate(),
 		newSnapshot(),
 		newSubmit(),
 		newUndo(),
+		newVersion(),
 		newWhatIf(),
 		newWhy(),
 	)
+	addCompletions(root)
 	return root
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
 
 // exactly is cobra.ExactArgs with a message that shows the arguments.

@@ -63,7 +63,7 @@ func (f *runFlags) run(cmd *cobra.Command) (err error) {
 	}
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
-	p, err := planner.New(ctx, c.Config, c.Store, clusters...)
+	p, err := openPlanner(ctx, &c, clusters...)
 	if err != nil {
 		return err
 	}

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
-	"strings"
 	"time"
 )
 
-// run runs a command without a shell. Its error ends with the last that the command wrote.
+// run runs a command without a shell. Its error ends with the last that the command wrote, less its secrets.
 func run(ctx context.Context, command []string, timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -18,9 +18,9 @@ func run(ctx context.Context, command []string, timeout time.Duration) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	var output tail
+	output := newTail(os.Environ())
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, 5*time.Second
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, output, 5*time.Second
 	confine(cmd)
 	err := cmd.Run()
 	switch {
@@ -29,18 +29,8 @@ func run(ctx context.Context, command []string, timeout time.Duration) error {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		err = fmt.Errorf("no end within the copy.timeout of %s", timeout)
 	}
-	if last := strings.Join(strings.Fields(string(output)), " "); last != "" {
+	if last := output.String(); last != "" {
 		return fmt.Errorf("%s: %w: %s", command[0], err, last)
 	}
 	return fmt.Errorf("%s: %w", command[0], err)
-}
-
-// tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	const kept = 400
-	*t = append(*t, p...)
-	*t = (*t)[max(0, len(*t)-kept):]
-	return len(p), nil
 }

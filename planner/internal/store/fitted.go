@@ -15,7 +15,7 @@ func (s *Store) PutFitted(ctx context.Context, encode func() ([]byte, error)) er
 		return err
 	}
 	return s.exec(ctx, `INSERT INTO fitted (id, revision, document) VALUES (1, 1, $1)
-		ON CONFLICT (id) DO UPDATE SET revision = fitted.revision + 1, document = excluded.document`, pack(document))
+		ON CONFLICT (id) DO UPDATE SET revision = fitted.revision + 1, document = excluded.document`, s.pack(document))
 }
 
 // Fitted returns that document and its revision, or nil if there is none but the known one.
@@ -24,6 +24,6 @@ func (s *Store) Fitted(ctx context.Context, known int64) (document []byte, revis
 	if err := s.each(ctx, scan, `SELECT revision, document FROM fitted WHERE revision <> $1`, known); err != nil || document == nil {
 		return nil, known, err
 	}
-	document, err = unpacker.DecodeAll(document, nil)
+	document, err = unpack(document)
 	return document, revision, s.wrap(err)
 }

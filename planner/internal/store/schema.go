@@ -22,7 +22,7 @@ type table struct {
 }
 
 // transient names the tables that tell of running processes, which a backup does not bring back.
-var transient = []string{"leader"}
+var transient = []string{"leader", "fitted"}
 
 // list returns the columns for a statement.
 func (t *table) list() string { return `"` + strings.Join(t.columns, `", "`) + `"` }

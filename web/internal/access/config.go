@@ -22,8 +22,9 @@ const (
 type Token struct {
 	// Name is who the journal says decided.
 	Name string `json:"name"`
-	// File holds the secret, which so stays out of the configuration.
+	// File or the environment variable Env holds the secret, which so stays out of the configuration.
 	File string `json:"file"`
+	Env  string `json:"env"`
 	Role Role   `json:"role"`
 	// Teams, if set, are the only ones whose jobs a viewer sees.
 	Teams []string `json:"teams"`
@@ -46,8 +47,10 @@ func (t Token) Check() error {
 	switch {
 	case t.Name == "":
 		return errors.New("it has no name; give one, for the journal")
-	case t.File == "":
-		return errors.New("it has no file; write a secret to one, as with openssl rand -hex 32")
+	case t.File == "" && t.Env == "":
+		return errors.New("it has no file or env; write a secret to one, as with openssl rand -hex 32")
+	case t.File != "" && t.Env != "":
+		return errors.New("it has both file and env; remove one of the two")
 	case t.Role != Viewer && t.Role != Operator:
 		return fmt.Errorf("unknown role %q; use %s or %s", t.Role, Viewer, Operator)
 	case t.Role == Operator && t.Teams != nil:
@@ -58,12 +61,25 @@ func (t Token) Check() error {
 
 func (t Token) secret() (string, error) {
 	const shortest = 16
-	content, err := os.ReadFile(t.File)
-	secret := strings.TrimSpace(string(content))
+	place, secret, err := Secret(t.File, t.Env)
 	if err == nil && (len(secret) < shortest || strings.ContainsFunc(secret, func(r rune) bool { return r <= ' ' || r > '~' })) {
-		err = fmt.Errorf("%s must hold one word of at least %d ASCII characters; make one with openssl rand -hex 32", t.File, shortest)
+		err = fmt.Errorf("%s must hold one word of at least %d ASCII characters; make one with openssl rand -hex 32", place, shortest)
 	}
 	return secret, err
+}
+
+// Secret returns what a file holds, or without one an environment variable, and a name for that place.
+// The name leaves out that of a variable which is not set, since the secret itself may stand there by mistake.
+func Secret(file, variable string) (place, secret string, err error) {
+	if file != "" {
+		content, err := os.ReadFile(file)
+		return file, strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff")), err
+	}
+	secret, set := os.LookupEnv(variable)
+	if !set {
+		return "", "", errors.New("its environment variable is not set")
+	}
+	return "the environment variable " + variable, strings.TrimSpace(secret), nil
 }
 
 // Check accepts the zero proxy, which is none.

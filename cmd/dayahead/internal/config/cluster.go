@@ -126,7 +126,7 @@ func (c *Cluster) Reader() (*slurm.Reader, error) {
 
 // token reads the token anew, so that it can be rotated.
 func (s Slurm) token() (string, error) {
-	place, text, err := secretIn(s.TokenFile, cmp.Or(s.TokenEnv, tokenVariable))
+	place, text, err := secretIn("token_file", s.TokenFile, cmp.Or(s.TokenEnv, tokenVariable))
 	if err != nil {
 		return "", err
 	}

@@ -25,6 +25,10 @@ type Config struct {
 	Web      web.Config   `json:"web"`
 	planner.Config
 
+	// StoreFile or the environment variable StoreEnv may hold a PostgreSQL URL in place of Store.
+	StoreFile string `json:"store_file"`
+	StoreEnv  string `json:"store_env"`
+
 	file  string
 	lines map[string]int
 }
@@ -55,18 +59,11 @@ func Load(path string) (Config, error) {
 	return c, nil
 }
 
-// StoreIsFile reports whether the store is the path of a SQLite file.
-func (c *Config) StoreIsFile() bool {
-	return c.Store != planner.InMemory && !strings.Contains(c.Store, "://") && !strings.Contains(c.Store, "password=")
-}
-
 func (c *Config) validate(d *decoder) {
 	d.check("mode", c.Mode.Check())
 	d.check("listen", c.Web.CheckAddress(c.Listen))
 	c.Web.Validate(func(path string, fault error) { d.check("web."+path, fault) })
-	if c.Store == "" {
-		d.check("store", errors.New("it is empty; write a file's path or a postgres:// URL"))
-	}
+	c.validateStore(d)
 	first := map[string]string{}
 	for i := range c.Clusters {
 		cluster, path := &c.Clusters[i], fmt.Sprintf("clusters[%d]", i)
@@ -80,8 +77,8 @@ func (c *Config) validate(d *decoder) {
 }
 
 func (c *Config) anchor(dir string) {
-	paths := c.Web.Paths()
-	if c.StoreIsFile() {
+	paths := append(c.Web.Paths(), &c.StoreFile)
+	if planner.StoreIsFile(c.Store) {
 		paths = append(paths, &c.Store)
 	}
 	for i := range c.Clusters {

@@ -76,7 +76,7 @@ func (c *Cluster) Meter() (planner.Meter, error) {
 
 // token reads the token anew, so that it can be rotated.
 func (p Prometheus) token() (string, error) {
-	place, text, err := secretIn(p.TokenFile, p.TokenEnv)
+	place, text, err := secretIn("token_file", p.TokenFile, p.TokenEnv)
 	if err == nil && len(strings.Fields(text)) != 1 {
 		err = fmt.Errorf("%s does not hold one token", place)
 	}
@@ -84,13 +84,13 @@ func (p Prometheus) token() (string, error) {
 }
 
 // secretIn returns what a file holds, or without one an environment variable, and a name for that place.
-func secretIn(file, variable string) (place, text string, err error) {
+func secretIn(key, file, variable string) (place, text string, err error) {
 	if file == "" {
 		return "the environment variable " + variable, strings.TrimSpace(os.Getenv(variable)), nil
 	}
 	content, err := os.ReadFile(file)
 	if err != nil {
-		return "", "", fmt.Errorf("token_file: %w", err)
+		return "", "", fmt.Errorf("%s: %w", key, err)
 	}
-	return "token_file " + file, strings.TrimSpace(plainText(content)), nil
+	return key + " " + file, strings.TrimSpace(plainText(content)), nil
 }
