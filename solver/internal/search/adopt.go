@@ -25,7 +25,7 @@ func (s *Search) Adopt(ctx context.Context, hints []Hint) bool {
 	w.keep()
 	done := w.fill(ctx, slices.DeleteFunc(slices.Clone(w.region.jobs), func(j int) bool {
 		return w.Runs[j].Start != dense.None || s.problem.Jobs[j].Held != nil && w.Runs[j].Pause == dense.None
-	}))
+	}), false)
 	w.keepPauseBudget()
 	s.adopt(w.Assignment)
 	return done

@@ -45,12 +45,14 @@ func (w *worker) build(ctx context.Context, effort int) bool {
 	w.frame(ctx, effort)
 	w.takeWhole(nil)
 	defer w.keepPauseBudget()
-	return w.fill(ctx, slices.DeleteFunc(slices.Clone(w.region.jobs), func(j int) bool { return w.large(j) && !w.deferred(j) }))
+	return w.fill(ctx, slices.DeleteFunc(slices.Clone(w.region.jobs), func(j int) bool { return w.large(j) && !w.deferred(j) }), effort == 0)
 }
 
 // fill places the jobs that have no new run: by their wished starts, those with a deadline much sooner.
-// What the prices leave out gets the room that is left at the end.
-func (w *worker) fill(ctx context.Context, jobs []int) bool {
+// What the prices leave out gets the room that is left at the end. In haste a job first looks at only a part
+// of a large pool, so that the time does not grow with jobs times nodes.
+func (w *worker) fill(ctx context.Context, jobs []int, hasty bool) bool {
+	const glanceNodes = 192
 	order := make([]ranked, len(jobs))
 	for i, j := range jobs {
 		if order[i] = (ranked{j, w.wishedStart(j)}); w.problem.Jobs[j].HasDeadline && w.problem.Jobs[j].Held == nil {
@@ -65,6 +67,9 @@ func (w *worker) fill(ctx context.Context, jobs []int) bool {
 				return false
 			}
 			if j := r.job; w.Runs[j].Start == dense.None && (!eager || w.deferred(j)) {
+				if w.style.glance = 0; hasty && !eager {
+					w.style.glance, w.style.turn = max(glanceNodes, 32*w.problem.Jobs[j].Nodes), j
+				}
 				w.lift(j)
 				w.insert(j, eager)
 				if eager {

@@ -20,6 +20,8 @@ type style struct {
 	wary bool
 	// soonest ranks runs by their start, and only then by cost.
 	soonest bool
+	// glance, unless it is 0, keeps a run to so many neighbouring nodes of a pool. Turn says which.
+	glance, turn int
 }
 
 // The mix of moves, as found best on the benchmark snapshots. A share is of all moves.

@@ -67,7 +67,12 @@ func (w *worker) scope(pool int) []int32 {
 	if w.style.local {
 		return w.near[pool]
 	}
-	return w.region.pools[pool].nodes
+	nodes := w.region.pools[pool].nodes
+	if n := w.style.glance; n > 0 && len(nodes) > n {
+		first := min(len(nodes)-n, n*(w.style.turn%((len(nodes)+n-1)/n)))
+		return nodes[first : first+n]
+	}
+	return nodes
 }
 
 func sortRanked(jobs []ranked) {
