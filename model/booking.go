@@ -17,8 +17,10 @@ type Booking struct {
 	Pool  string    `json:"pool,omitzero"`
 	Nodes []string  `json:"nodes,omitzero"`
 	// Stop is when the new run is to be paused in its turn.
-	Stop   time.Time `json:"stop,omitzero"`
-	Reason string    `json:"reason,omitzero"`
+	Stop time.Time `json:"stop,omitzero"`
+	// Moves says that the job only changes nodes, to free its own. No rule depends on it.
+	Moves  bool   `json:"moves,omitzero"`
+	Reason string `json:"reason,omitzero"`
 }
 
 // Headroom keeps nodes for short jobs.

@@ -22,10 +22,9 @@ type Forecast struct {
 // NewMaker learns from the states' ended and running jobs, as a cycle does, and returns a maker that
 // goes by all that the forecast has learned. A job that is shown again counts once.
 func (f *Forecast) NewMaker(config Config, now time.Time, states ...model.State) (*Maker, error) {
-	m, err := NewMaker(config, now, states...)
+	m, err := makerOf(config, now, states, &f.books)
 	if err == nil {
 		m.learn(f, nil)
-		m.keepBooks(&f.books, everyRead(states))
 	}
 	return m, err
 }

@@ -53,6 +53,11 @@ type Maker struct {
 // NewMaker indexes the clusters' states as they were at now. Its jobs run to their limits;
 // [Forecast.NewMaker] gives one that goes by history.
 func NewMaker(config Config, now time.Time, states ...model.State) (*Maker, error) {
+	return makerOf(config, now, states, new(budget.Books))
+}
+
+// makerOf is for callers without a planner, whose configuration and states nobody has checked.
+func makerOf(config Config, now time.Time, states []model.State, books *budget.Books) (*Maker, error) {
 	names := make([]string, len(states))
 	for i := range states {
 		names[i] = states[i].Cluster
@@ -62,7 +67,7 @@ func NewMaker(config Config, now time.Time, states ...model.State) (*Maker, erro
 	}
 	m, err := newMaker(config, now, names, states, nil)
 	if err == nil {
-		m.keepBooks(new(budget.Books), everyRead(states))
+		m.keepBooks(books, everyRead(states))
 	}
 	return m, err
 }

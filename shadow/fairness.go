@@ -102,6 +102,7 @@ func (l *ledger) fairness(p period, free freeRuns, longest time.Duration) *Fairn
 }
 
 // addShares takes as a team's demand what its jobs would have used in the period, had each started at once.
+// It works out the shares by itself, since it judges the code that keeps the budgets.
 func (l *ledger) addShares(f *Fairness, p period) {
 	demand, delivered, all := map[string]float64{}, map[string]float64{}, 0.0
 	for job := range l.log.Jobs {

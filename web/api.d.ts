@@ -75,6 +75,7 @@ declare namespace api {
     pool?: string;
     nodes?: string[];
     stop?: string;
+    moves?: boolean;
     reason?: string;
   }
   interface Budget {

@@ -428,6 +428,7 @@ components:
         pool: {type: string}
         nodes: {type: array, items: {type: string}}
         stop: {type: string, format: date-time}
+        moves: {type: boolean}
         reason: {type: string}
     Budget:
       type: object

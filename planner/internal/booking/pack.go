@@ -3,7 +3,6 @@ package booking
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"dayahead/model"
 )
@@ -13,7 +12,6 @@ const (
 	mostCleared = 12
 	// A free rack is worth so much, for each of its GPUs, of what a free node is.
 	rackShare = 0.25
-	moving    = "it moves to node "
 )
 
 // Prices are what a move is weighed by.
@@ -43,7 +41,7 @@ func (b *Board) Pack(prices Prices) {
 		partly := slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool { return n.holders == nil || n.free() <= 0 || n.free() >= smallest })
 		slices.SortStableFunc(partly, func(x, y *node) int { return y.free() - x.free() })
 		for _, n := range partly {
-			k.clear([]*node{n}, float64(p.GPUsPerNode), "node "+n.name)
+			k.clear([]*node{n}, float64(p.GPUsPerNode), "node "+n.name, false)
 		}
 		if k.racksBind(p) {
 			k.clearRacks(p)
@@ -56,11 +54,11 @@ func (k *packing) followThrough() {
 	for i := range k.jobs {
 		j := &k.jobs[i]
 		before := j.known.Before
-		if before == nil || !strings.HasPrefix(before.Reason, moving) || j.known.Paused.Before(k.time(-3*k.checkpoint-2)) {
+		if before == nil || !before.Moves || j.known.Paused.Before(k.time(-3*k.checkpoint-2)) {
 			continue
 		}
 		if n, start := k.nodes[before.Nodes[0]], k.slotAt(j.NotBefore); n != nil && k.mayStart(j, n.pool) && k.hasRoom(j, n, start) {
-			j.Booked = &model.Booking{Start: k.time(start), Pool: n.pool.Name, Nodes: before.Nodes, Reason: before.Reason}
+			j.Booked = &model.Booking{Start: k.time(start), Pool: n.pool.Name, Nodes: before.Nodes, Moves: true, Reason: before.Reason}
 			k.useCaps(j)
 			n.promised, k.arrived[n] = n.promised+j.TakesIn(n.pool.Name), true
 		}
@@ -89,7 +87,7 @@ func (k *packing) clearRacks(p *pool) {
 	for r, rack := range p.Racks {
 		busy := slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool { return n.rack != r || n.holders == nil || k.leaving[n] })
 		if len(busy) > 0 && 4*len(busy) <= len(rack.Nodes) {
-			k.clear(busy, rackShare*float64(len(rack.Nodes)*p.GPUsPerNode), "rack "+rack.Name)
+			k.clear(busy, rackShare*float64(len(rack.Nodes)*p.GPUsPerNode), "rack "+rack.Name, true)
 		}
 	}
 }
@@ -108,7 +106,7 @@ func (k *packing) movable(j *job) bool {
 
 // clear moves all jobs off some nodes, if that pays. It frees so many GPUs for as long as those jobs would have
 // stayed, and as the nodes that they go to stay busy anyway.
-func (k *packing) clear(nodes []*node, gpus float64, what string) {
+func (k *packing) clear(nodes []*node, gpus float64, what string, forRack bool) {
 	var jobs []*job
 	for _, n := range nodes {
 		if k.cleared == mostCleared || k.arrived[n] || k.leaving[n] || n.headroom || n.booked != nil || n.blocks != nil && clearOf(n.blocks, 0, 1, 0) > 0 {
@@ -121,7 +119,7 @@ func (k *packing) clear(nodes []*node, gpus float64, what string) {
 	cost, paused, stays, busy := 0.0, 0, 0, k.horizon
 	var targets []*node
 	for _, j := range jobs {
-		to := k.target(j, nodes, strings.HasPrefix(what, "rack"))
+		to := k.target(j, nodes, forRack)
 		if to == nil {
 			break
 		}
@@ -139,9 +137,9 @@ func (k *packing) clear(nodes []*node, gpus float64, what string) {
 		return
 	}
 	for i, j := range jobs {
-		k.pause(j, 0, moving+targets[i].name+", which frees "+what)
+		k.pause(j, 0, "it moves to node "+targets[i].name+", which frees "+what)
 		j.Booked.Start, j.Booked.Pool, j.Booked.Nodes = k.time(k.checkpoint), pool.Name, []string{targets[i].name}
-		k.arrived[targets[i]] = true
+		j.Booked.Moves, k.arrived[targets[i]] = true, true
 	}
 	for _, n := range nodes {
 		k.leaving[n] = true
