@@ -217,7 +217,7 @@ func (a *audit) checkNodes(t *testing.T) {
 }
 
 func TestFiguresFollowFromTheRuns(t *testing.T) {
-	for s, policies := range map[*sim.Scenario][]string{twoSites(t): Policies(), sim.FiveSites(2, 1): {PolicyScheduler, PolicyGreedy}} {
+	for s, policies := range map[*sim.Scenario][]string{twoSites(t): everyLaddersPolicies, sim.FiveSites(2, 1): {PolicyScheduler, PolicyGreedy}} {
 		ladder := replayed(t, s, policies...)
 		rows := runRows(t, ladder)
 		assert.Positive(t, ladder.Policies[0].RentPerDay)

@@ -25,11 +25,8 @@ const (
 	PolicyDayahead = "dayahead"
 )
 
-// Policies returns the rungs that every ladder has, from the lowest.
-func Policies() []string { return []string{PolicyScheduler, PolicyGreedy, PolicyDayahead} }
-
-// AllPolicies returns those of a scenario with budgets.
-func AllPolicies() []string {
+// Policies returns the rungs of the ladder, from the lowest.
+func Policies() []string {
 	return []string{PolicyScheduler, PolicyGreedy, PolicyFairShare, PolicyDayahead}
 }
 
@@ -50,14 +47,14 @@ type ReplayOptions struct {
 // done or stuck. If the jobs have real starts, it first fits the scheduler's settings to them.
 func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, error) {
 	if o.Policies == nil {
-		o.Policies = slices.DeleteFunc(AllPolicies(), func(name string) bool { return name == PolicyFairShare && s.Shares == nil })
+		o.Policies = slices.DeleteFunc(Policies(), func(name string) bool { return name == PolicyFairShare && s.Shares == nil })
 	}
 	if s.Shares == nil && slices.Contains(o.Policies, PolicyFairShare) {
 		return nil, fmt.Errorf("the policy %s needs budgets, which only the scenario %s has", PolicyFairShare, sim.BudgetsName)
 	}
 	for _, name := range o.Policies {
-		if !slices.Contains(AllPolicies(), name) {
-			return nil, fmt.Errorf("there is no policy %q; name any of %s", name, strings.Join(AllPolicies(), ", "))
+		if !slices.Contains(Policies(), name) {
+			return nil, fmt.Errorf("there is no policy %q; name any of %s", name, strings.Join(Policies(), ", "))
 		}
 	}
 	s = withoutThresholds(s, &o.Planner)
@@ -77,7 +74,7 @@ func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, err
 			return nil, err
 		}
 	}
-	for _, name := range AllPolicies() {
+	for _, name := range Policies() {
 		if !slices.Contains(o.Policies, name) {
 			continue
 		}

@@ -104,7 +104,7 @@ func decisions(rung *Rung, before time.Time) []string {
 
 func TestNoPolicySeesTheFuture(t *testing.T) {
 	now, end := after(6), after(1000)
-	for _, policy := range Policies() {
+	for _, policy := range everyLaddersPolicies {
 		t.Run(policy, func(t *testing.T) {
 			base := &replayed(t, twoSites(t), policy).Policies[0]
 			require.Greater(t, len(decisions(base, now)), 40)
@@ -212,7 +212,7 @@ func TestOddHistoriesEnd(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			ladder := replayed(t, onGPUs(t, 16, c.records...))
 			assert.Contains(t, fmt.Sprint(ladder.Warnings()), c.warning)
-			assert.Len(t, runRows(t, ladder), len(Policies())*(len(c.records)-len(ladder.Unrunnable)))
+			assert.Len(t, runRows(t, ladder), len(everyLaddersPolicies)*(len(c.records)-len(ladder.Unrunnable)))
 			_, err := json.Marshal(ladder)
 			assert.NoError(t, err, "every figure is a number")
 		})
@@ -270,3 +270,6 @@ func TestAReplayCanBeInterrupted(t *testing.T) {
 	_, err := Replay(ctx, twoSites(t), ReplayOptions{Planner: planner.DefaultConfig(), Progress: func(string, float64) { cancel() }})
 	assert.ErrorIs(t, err, context.Canceled)
 }
+
+// everyLaddersPolicies are those that need no budgets.
+var everyLaddersPolicies = []string{PolicyScheduler, PolicyGreedy, PolicyDayahead}

@@ -81,10 +81,10 @@ func (f *simulateFlags) validate(cmd *cobra.Command) error {
 		return fmt.Errorf("--time is %s; give a positive time, such as 500ms", f.time)
 	case given("days") && f.days < 1:
 		return fmt.Errorf("--days is %d; give 1 or more", f.days)
-	case slices.ContainsFunc(f.policies, func(name string) bool { return !slices.Contains(shadow.AllPolicies(), name) }):
-		return fmt.Errorf("--policy is %q; name any of %s", strings.Join(f.policies, ","), strings.Join(shadow.AllPolicies(), ", "))
+	case slices.ContainsFunc(f.policies, func(name string) bool { return !slices.Contains(shadow.Policies(), name) }):
+		return fmt.Errorf("--policy is %q; name any of %s", strings.Join(f.policies, ","), strings.Join(shadow.Policies(), ", "))
 	case given("policy") && len(f.policies) == 0:
-		return fmt.Errorf("--policy is empty; name any of %s", strings.Join(shadow.AllPolicies(), ", "))
+		return fmt.Errorf("--policy is empty; name any of %s", strings.Join(shadow.Policies(), ", "))
 	case given("history") && f.history == "":
 		return errors.New("--history is empty; name a file")
 	}
