@@ -39,6 +39,10 @@ class Case:
         costs = [self.cost_at("single", share * SINGLE * self.seconds) for share in (1 / 4, 1 / 2, 1)]
         return geometric_mean(min(self.seconds, self.time_to("full", cost)) / self.time_to("single", cost) for cost in costs)
 
+    def with_more_seeds(self) -> "Case":
+        runs = {kind: self.runs[kind] + self.runs[f"more {kind}"] for kind in ("full", "single")}
+        return Case(self.name, self.seconds, self.reference, runs)
+
     def overrun(self) -> float:
         given = {"full": self.seconds, "clp": self.seconds, "brief": BRIEF}
         return max(run.seconds - seconds for kind, seconds in given.items() for run in self.runs[kind])
@@ -63,18 +67,21 @@ def costs(cases: list[Case], usual: list[Case]) -> str:
                   "Gap with CLP", "Seconds to Timefold's cost"], rows)
 
 
-def speeds(cases: list[Case]) -> str:
-    rows = [[f"`{c.name}`", cell(c.of("first", lambda run: run.seconds), ".2f"),
+def speeds(cases: list[Case], usual: list[Case]) -> str:
+    rows = [[f"`{c.name}`", cell(c.of("first", lambda run: run.seconds), ".3f"),
              cell(c.of("full", lambda run: run.megabytes)), cell(1000 * c.overrun()), cell(c.thread_ratio(), ".2f"),
+             cell(c.with_more_seeds().thread_ratio(), ".2f"),
              cell(c.of("cold")), cell(c.of("warm")),
              *(cell(c.time_to(kind, c.of("cold")), ".2f") for kind in ("cold", "warm"))] for c in cases]
-    return table(["Snapshot", "First plan, s", "Memory, MB", "Most over `--time`, ms", "Two threads' time over one's",
+    ratios = [geometric_mean(c.thread_ratio() for c in each) for each in (usual, [c.with_more_seeds() for c in usual])]
+    rows.insert(len(usual), ["Geometric mean", "", "", "", *(cell(ratio, ".2f") for ratio in ratios), "", "", "", ""])
+    return table(["Snapshot", "First plan, s", "Memory, MB", "Most over `--time`, ms", "Two threads' time over one's", "With more seeds",
                   "Cold re-plan", "Warm re-plan", "Cold to that cost, s", "Warm to it, s"], rows)
 
 
 def write(page: Path, cases: list[Case], usual: list[Case]) -> None:
     text = page.read_text()
-    for mark, figures in (("costs", costs(cases, usual)), ("speeds", speeds(cases))):
+    for mark, figures in (("costs", costs(cases, usual)), ("speeds", speeds(cases, usual))):
         print(figures)
         text = re.sub(f"(<!-- {mark} -->\n).*?(<!-- end -->)", f"\\1\n{figures}\n\\2", text, flags=re.DOTALL)
     page.write_text(text)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import advance
 import report
-from measure import HERE, Peer, dayahead, judged, plan
+from measure import HERE, Peer, Run, dayahead, judged, plan
 from report import BRIEF, REPLAN, SINGLE, Case
 
 WARM_UP = 4  # seconds that a JVM solves before any run counts
@@ -23,6 +23,7 @@ def main() -> None:
     parser.add_argument("program", type=Path, help="dayahead, built without CLP")
     parser.add_argument("--clp", type=Path, help="dayahead, built with CLP")
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--thread-seeds", type=int, default=9, help="for a second, steadier comparison of two threads with one")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the snapshots' seconds, for a trial")
     parser.add_argument("--page", type=Path, default=HERE.parent / "docs" / "benchmarks.md")
     arguments = parser.parse_args()
@@ -30,6 +31,7 @@ def main() -> None:
         cases = [Case(row["snapshot"], float(row["seconds"]) * arguments.scale, float(row["reference"]), defaultdict(list))
                  for row in csv.DictReader(table, delimiter="\t")]
     seeds = range(1, 1 + arguments.seeds)
+    more_seeds = range(1 + arguments.seeds, 1 + arguments.thread_seeds)
     usual = [case for case in cases if case.seconds == min(c.seconds for c in cases)]
     for case in cases:
         print(case.name, file=sys.stderr)
@@ -37,6 +39,7 @@ def main() -> None:
             run_alone(case, seed, arguments.program, arguments.clp if case in usual else None)
         if case in usual:
             replan(case, seeds, arguments.program)
+            run_more_threads(case, more_seeds, arguments.program)
     print("single-threaded runs", file=sys.stderr)
     work = [(case, seed) for case in usual for seed in seeds]
     with ThreadPoolExecutor(2) as pool:
@@ -70,6 +73,15 @@ def run_single(work: list[tuple[Case, int]], program: Path) -> None:
     for case, seed in work:
         case.runs["peer"].append(peer.run(path(case), case.seconds, seed, BY_RACK))
     peer.close()
+
+
+def run_more_threads(case: Case, seeds: range, program: Path) -> None:
+    def run(seed: int, threads: int) -> Run:
+        return dayahead(program, path(case), "--seed", seed, "--threads", threads, "--time", f"{SINGLE * case.seconds}s")
+
+    case.runs["more full"] = [run(seed, 2) for seed in seeds]
+    with ThreadPoolExecutor(2) as pool:
+        case.runs["more single"] = list(pool.map(lambda seed: run(seed, 1), seeds))
 
 
 def replan(case: Case, seeds: range, program: Path) -> None:
