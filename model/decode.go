@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"dayahead/model/input"
 )
 
 // decoder fills the format's structs from parsed JSON. JSON libraries turn a missing key into a zero,
@@ -62,7 +64,8 @@ func (d *decoder) decode(value any, into reflect.Value, at *step) {
 	switch target := into.Addr().Interface().(type) {
 	case *time.Time:
 		text, _ := value.(string)
-		if target.UnmarshalText([]byte(strings.ToUpper(text))) != nil {
+		var ok bool
+		if *target, ok = input.ParseTime(text); !ok {
 			want = "a time with a zone; write 2026-03-03T18:00:00Z"
 		}
 	case *Duration:
@@ -136,8 +139,8 @@ func (d *decoder) decodeStruct(object map[string]any, into reflect.Value, at *st
 		switch {
 		case known && object[name] != nil:
 			d.decode(object[name], into.Field(k.field), &step{parent: at, key: name})
-		case !known && !d.lenient:
-			d.fault(at, "unknown key %q%s", name, hint(name, maps.Keys(keys)))
+		case !known && !d.passesOver(name, keys):
+			d.fault(at, "unknown key %q%s", name, d.hint(name, maps.Keys(keys)))
 		}
 	}
 	if len(d.faults) > before {
@@ -153,6 +156,12 @@ func (d *decoder) decodeStruct(object map[string]any, into reflect.Value, at *st
 		slices.Sort(missing)
 		d.fault(at, "missing %s", strings.Join(missing, ", "))
 	}
+}
+
+// passesOver is false for a key of ours in another letter case, whose value would silently be lost.
+func (d *decoder) passesOver(unknown string, keys map[string]key) bool {
+	_, ours := keys[strings.ToLower(strings.TrimSpace(unknown))]
+	return d.lenient && !ours
 }
 
 func (d *decoder) keysOf(t reflect.Type) map[string]key {

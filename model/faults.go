@@ -9,13 +9,15 @@ import (
 // faults collects what is wrong with a document, so that one pass reports it all.
 type faults []string
 
+// shown is how many faults an error spells out.
+const shown = 10
+
 func (f *faults) add(where, format string, args ...any) {
 	*f = append(*f, where+": "+fmt.Sprintf(format, args...))
 }
 
 // err returns the first faults, one to a line, or nil if there are none.
 func (f faults) err() error {
-	const shown = 10
 	if len(f) == 0 {
 		return nil
 	}

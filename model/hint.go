@@ -9,8 +9,12 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// hint returns the end of a message about an unknown name: the nearest known one, or all if they are few.
-func hint(name string, known iter.Seq[string]) string {
+// hint returns the end of the next message about an unknown name: the nearest known one, or all if they are few.
+// Later messages get none, since seeking one for each of many names takes long.
+func (f faults) hint(name string, known iter.Seq[string]) string {
+	if len(f) >= shown {
+		return ""
+	}
 	names := slices.Sorted(known)
 	if near := nearest(name, names); near != "" {
 		return fmt.Sprintf("; did you mean %q?", near)

@@ -9,9 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"dayahead/model/input"
 )
 
 // ReadSnapshot reads and validates a snapshot. It refuses a key that it does not know.
@@ -48,14 +47,17 @@ func ReadPlan(r io.Reader) (Plan, error) {
 	return plan, d.err()
 }
 
-// readObject parses a JSON object of this version. A byte-order mark may announce UTF-8 or UTF-16.
+// readObject parses a JSON object of this version.
 func readObject(r io.Reader) (map[string]any, error) {
-	text, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(encoding.Nop.NewDecoder())))
+	text, err := input.ReadAll(r, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}
-	if len(bytes.TrimSpace(text)) == 0 {
+	switch first, _, _ := bytes.Cut(bytes.TrimSpace(text), []byte("\n")); {
+	case len(first) == 0:
 		return nil, errors.New("the file is empty")
+	case first[0] != '{' && first[0] != '[':
+		return nil, fmt.Errorf("the file begins with %.40q, not with {; write it with --json, and with nothing above the JSON", first)
 	}
 	var value any
 	if err := json.Unmarshal(text, &value); err != nil {

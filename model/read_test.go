@@ -3,6 +3,7 @@ package model_test
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"strings"
 	"testing"
 
@@ -28,11 +29,12 @@ func TestASnapshotReadsBackTheSame(t *testing.T) {
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	require.NoError(t, err)
 	for name, text := range map[string]string{
-		"plain":           text,
-		"byte-order mark": "\ufeff" + text + "\r\n",
-		"UTF-16":          wide,
-		"null is absent":  strings.Replace(text, `"id":"first"`, `"id":"first","sites":null,"deadline":null`, 1),
-		"2.0 is whole":    strings.Replace(text, `"nodes":2`, `"nodes":2.0`, 1),
+		"plain":             text,
+		"byte-order mark":   "\ufeff" + text + "\r\n",
+		"UTF-16":            wide,
+		"null is absent":    strings.Replace(text, `"id":"first"`, `"id":"first","sites":null,"deadline":null`, 1),
+		"a space for the T": strings.ReplaceAll(text, "03T", "03 "),
+		"2.0 is whole":      strings.Replace(text, `"nodes":2`, `"nodes":2.0`, 1),
 	} {
 		got, err := model.ReadSnapshot(strings.NewReader(text))
 		require.NoError(t, err, name)
@@ -76,6 +78,7 @@ func TestABadSnapshotNamesPlaceAndCause(t *testing.T) {
 		{text[300:], ``, `unexpected end of the file; it is cut off`},
 		{text, text + "\n}", `line 2, column 1: not valid JSON`},
 		{text, " \n", `the file is empty`},
+		{text, "warning: no price\n" + text, `the file begins with "warning: no price", not with {`},
 		{text, "[]", `the file holds a list, not a JSON object`},
 		{text, `{"version":1,"cost":3,"jobs":[]}`, `this is a plan, not a snapshot`},
 	} {
@@ -99,6 +102,9 @@ func TestAPlanMayHaveKeysOfOtherPrograms(t *testing.T) {
 
 	_, err = model.ReadPlan(strings.NewReader(`{"version": 1, "jobs": [{"pool": "home"}]}`))
 	assert.EqualError(t, err, "jobs[0]: missing id")
+
+	_, err = model.ReadPlan(strings.NewReader(`{"version": 1, "Jobs": [{"id": "j"}]}`))
+	assert.EqualError(t, err, `plan: unknown key "Jobs"; did you mean "jobs"?`)
 }
 
 func FuzzReadSnapshot(f *testing.F) {
@@ -110,5 +116,35 @@ func FuzzReadSnapshot(f *testing.F) {
 			return
 		}
 		assert.GreaterOrEqual(t, price(t, s).Cost, 0.0)
+		readsBack(t, s, model.ReadSnapshot)
 	})
+}
+
+func FuzzReadPlan(f *testing.F) {
+	f.Add(`{"version": 1, "jobs": [{"id": "first", "pause": "2026-03-03 10:00Z"},
+		{"id": "second", "start": "2026-03-03T13:00:00Z", "pool": "far", "nodes": ["f1", "f1"]}], "search": {"seed": 1}}`)
+	s, _ := sample(f)
+	problem, err := model.NewProblem(s)
+	require.NoError(f, err)
+	f.Fuzz(func(t *testing.T, text string) {
+		plan, err := model.ReadPlan(strings.NewReader(text))
+		if err != nil {
+			return
+		}
+		verdict := problem.Check(plan)
+		assert.Equal(t, len(verdict.Faults) == 0, verdict.Valid)
+		assert.GreaterOrEqual(t, verdict.Cost, 0.0)
+		readsBack(t, plan, model.ReadPlan)
+	})
+}
+
+// readsBack holds what was read to being written, read and written again as the same text.
+func readsBack[T any](t *testing.T, document T, read func(io.Reader) (T, error)) {
+	first, err := json.Marshal(document)
+	require.NoError(t, err)
+	again, err := read(bytes.NewReader(first))
+	require.NoError(t, err)
+	second, err := json.Marshal(again)
+	require.NoError(t, err)
+	assert.Equal(t, string(first), string(second))
 }

@@ -45,7 +45,7 @@ func (v *validator) teams() {
 		v.amount(where, "charged", team.Charged)
 		v.amount(where, "free", team.Free)
 		if _, ok := teams[team.Parent]; !ok && team.Parent != "" {
-			v.add(where, "unknown parent %q%s", team.Parent, hint(team.Parent, maps.Keys(teams)))
+			v.add(where, "unknown parent %q%s", team.Parent, v.hint(team.Parent, maps.Keys(teams)))
 		}
 		for above, steps := team.Parent, 0; above != "" && steps < len(teams); above, steps = teams[above].Parent, steps+1 {
 			if above == name {

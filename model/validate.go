@@ -7,15 +7,6 @@ import (
 	"time"
 )
 
-// Limits far above real use, which keep the solver's integers from overflowing.
-const (
-	maxSlots       = 20_160 // two weeks in minutes
-	maxGPUsPerNode = 10_000
-	maxGangNodes   = 1_000_000
-	maxAmount      = 1e12 // of money, gigabytes or weight
-	minRate        = 1e-3 // of speed or gigabytes an hour
-)
-
 // validator checks a snapshot from the top down, learning the names that later parts refer to.
 type validator struct {
 	faults
@@ -54,6 +45,7 @@ func (s *Snapshot) Validate() error {
 	for i := range s.Jobs {
 		v.job(v.name("job", i, "id", s.Jobs[i].ID, ids), &s.Jobs[i])
 	}
+	v.size()
 	v.shared()
 	v.teams()
 	if h := s.Headroom; h != nil {
@@ -87,6 +79,8 @@ func (v *validator) policy(p *Policy) {
 		v.add("policy", "slot is %s; it must be a positive number of whole seconds", p.Slot)
 	case p.Horizon <= 0 || p.Horizon%p.Slot != 0:
 		v.add("policy", "horizon is %s; it must be a positive whole number of %s slots", p.Horizon, p.Slot)
+	case p.Horizon > maxHorizon:
+		v.add("policy", "horizon is %s; at most %s are allowed", p.Horizon, maxHorizon)
 	case p.Horizon/p.Slot > maxSlots:
 		v.add("policy", "horizon %s has %d slots of %s; at most %d are allowed", p.Horizon, int64(p.Horizon/p.Slot), p.Slot, maxSlots)
 	case p.Pause.Window >= p.Horizon:
@@ -124,7 +118,7 @@ func (v *validator) site(i int, site *Site) {
 
 func (v *validator) pool(where string, pool *Pool) {
 	if _, ok := v.s.GPUTypes[pool.GPUType]; !ok {
-		v.add(where, "unknown gpu_type %q%s", pool.GPUType, hint(pool.GPUType, maps.Keys(v.s.GPUTypes)))
+		v.add(where, "unknown gpu_type %q%s", pool.GPUType, v.hint(pool.GPUType, maps.Keys(v.s.GPUTypes)))
 	}
 	v.count(where, "gpus_per_node", pool.GPUsPerNode, 1, maxGPUsPerNode)
 	if pool.Rent != nil {

@@ -8,7 +8,7 @@ import (
 
 func (v *validator) job(where string, job *Job) {
 	if _, ok := v.s.Policy.Classes[job.Class]; !ok {
-		v.add(where, "unknown class %q%s", job.Class, hint(job.Class, maps.Keys(v.s.Policy.Classes)))
+		v.add(where, "unknown class %q%s", job.Class, v.hint(job.Class, maps.Keys(v.s.Policy.Classes)))
 	}
 	v.count(where, "nodes", job.Nodes, 1, maxGangNodes)
 	v.count(where, "gpus_per_node", job.GPUsPerNode, 1, maxGPUsPerNode)
@@ -18,7 +18,7 @@ func (v *validator) job(where string, job *Job) {
 		v.count(where, "takes."+pool, job.Takes[pool], job.GPUsPerNode, maxGPUsPerNode)
 	}
 	if _, ok := v.s.NodeSets[job.NodeSet]; !ok && job.NodeSet != "" {
-		v.add(where, "unknown node_set %q%s", job.NodeSet, hint(job.NodeSet, maps.Keys(v.s.NodeSets)))
+		v.add(where, "unknown node_set %q%s", job.NodeSet, v.hint(job.NodeSet, maps.Keys(v.s.NodeSets)))
 	}
 	v.amount(where, "gpu_memory_gb", job.GPUMemoryGB)
 	v.amount(where, "stake", job.Stake)
@@ -83,7 +83,7 @@ func (v *validator) running(where string, job *Job) {
 
 func (v *validator) knownPool(where, field, pool string) bool {
 	if !v.pools[pool] {
-		v.add(where, "%s: unknown pool %q%s", field, pool, hint(pool, maps.Keys(v.pools)))
+		v.add(where, "%s: unknown pool %q%s", field, pool, v.hint(pool, maps.Keys(v.pools)))
 	}
 	return v.pools[pool]
 }
@@ -104,7 +104,7 @@ func (s *Snapshot) Warnings() []string {
 		for _, name := range names {
 			if key := [2]string{kind, name}; !known[name] && !warned[key] {
 				warned[key] = true
-				warnings = append(warnings, fmt.Sprintf("job %s: unknown %s %q%s", job.ID, kind, name, hint(name, maps.Keys(known))))
+				warnings = append(warnings, fmt.Sprintf("job %s: unknown %s %q%s", job.ID, kind, name, faults(warnings).hint(name, maps.Keys(known))))
 			}
 		}
 	}

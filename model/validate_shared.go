@@ -30,12 +30,14 @@ func (v *validator) shared() {
 	}
 	for i := range s.Jobs {
 		job := &s.Jobs[i]
-		for k, name := range job.Caps {
+		named := map[string]bool{}
+		for _, name := range job.Caps {
 			if _, ok := s.Caps[name]; !ok {
-				v.add("job "+job.ID, "unknown cap %q%s", name, hint(name, maps.Keys(s.Caps)))
-			} else if slices.Contains(job.Caps[:k], name) {
+				v.add("job "+job.ID, "unknown cap %q%s", name, v.hint(name, maps.Keys(s.Caps)))
+			} else if named[name] {
 				v.add("job "+job.ID, "caps: duplicate %q", name)
 			}
+			named[name] = true
 		}
 		for _, id := range job.After {
 			switch {

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"dayahead/model/input"
 )
 
 // anySite in a sites tag stands for all of them.
@@ -97,12 +99,10 @@ func parseDeadline(value string) (at time.Time, within time.Duration, ok bool) {
 	if within, ok = parseSpan(value); ok {
 		return time.Time{}, within, within > 0
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z0700"} {
-		if at, err := time.Parse(layout, value); err == nil {
-			return at, 0, at.Year() >= 1970 && at.Year() < 9999
-		}
+	if at, ok = input.ParseTime(value); !ok || at.Year() < 1970 || at.Year() >= 9999 {
+		return time.Time{}, 0, false
 	}
-	return time.Time{}, 0, false
+	return at, 0, true
 }
 
 // parseSpan reads a Go duration, which may begin with whole days: "2d12h".

@@ -3,7 +3,6 @@ package history_test
 import (
 	"bytes"
 	"compress/gzip"
-	"io"
 	"strings"
 	"testing"
 	"time"
@@ -163,13 +162,4 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 	h := read(t, out.String(), history.Options{})
 	assert.Equal(t, cleanRecords, h.Records)
 	assert.Empty(t, h.Notes)
-}
-
-type endless struct{}
-
-func (endless) Read(p []byte) (int, error) { return copy(p, bytes.Repeat([]byte("x"), len(p))), nil }
-
-func TestARowWithoutEndIsRefused(t *testing.T) {
-	_, err := history.Read(io.MultiReader(strings.NewReader(clean), endless{}), history.Options{})
-	assert.ErrorContains(t, err, "a row is longer than")
 }

@@ -9,7 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"strings"
 	"time"
 
 	"dayahead/model"
@@ -34,20 +34,6 @@ type History struct {
 	// Records are sorted by submission, and their IDs are unique. There is at least one.
 	Records []model.Record
 	Notes   []Note
-}
-
-// ReadFile is [Read] on a file, whose name it adds to any error.
-func ReadFile(path string, o Options) (History, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return History{}, err
-	}
-	defer func() { _ = file.Close() }()
-	h, err := Read(file, o)
-	if err != nil {
-		return History{}, fmt.Errorf("%s: %w", path, err)
-	}
-	return h, nil
 }
 
 // Read reads a history in any of the formats, gzipped or not. One with no job to replay is an error.
@@ -95,12 +81,33 @@ func (in *reading) readAny() (format string, err error) {
 	}
 	t, err := findTable(head, in.options.Columns)
 	if err != nil {
-		return "", err
+		return in.readBelowTitle(head, err)
 	}
 	if t.isSacct() {
 		return "sacct text", in.readSacct(t)
 	}
 	return "CSV", in.readCSV(t)
+}
+
+// readBelowTitle reads JSON or SWF that has other lines above it, such as a prompt or a warning.
+func (in *reading) readBelowTitle(head []string, otherwise error) (format string, err error) {
+	for i := 1; i < min(len(head), titleLines); i++ {
+		read := in.readJSON
+		switch {
+		case looksLikeJSON(head[i:]):
+			format = "sacct JSON"
+		case looksLikeSWF(head[i:]):
+			format, read = "SWF", in.readSWF
+		default:
+			continue
+		}
+		in.note(place{line: 1}, fmt.Sprintf("text above the %s, ignored: %.80q", format, strings.TrimSpace(strings.Join(head[:i], " "))))
+		if err := in.skipLines(i); err != nil {
+			return "", err
+		}
+		return format, read()
+	}
+	return "", otherwise
 }
 
 func (in *reading) read() (History, error) {

@@ -39,10 +39,8 @@ func (r row) repeatsHeader() bool {
 
 // eachRow calls visit for each row below the header that is not blank.
 func (in *reading) eachRow(t *table, visit func(row) error) error {
-	for in.line < t.headerLine {
-		if _, err := in.nextLine(); err != nil {
-			return err
-		}
+	if err := in.skipLines(t.headerLine); err != nil {
+		return err
 	}
 	next := func() (row, error) { return in.nextPlainRow(t) }
 	if t.quoted {

@@ -23,6 +23,9 @@ var freeText = []string{
 	"workdir", "stdout", "stderr", "stdin", "container", "wckey",
 }
 
+// sacctNumbers refuses 3.600, since sacct prints no fractions and a spreadsheet may have set off thousands.
+var sacctNumbers = numbers{commaMayBeDecimal: true}
+
 // jobID matches 12, 12_3, 12_[4-9%2], 12+1 and their steps.
 var jobID = regexp.MustCompile(`^\d+(_\d+|_\[.*|\+\d+)?(\.\S+)?$`)
 
@@ -46,7 +49,7 @@ func (in *reading) readSacct(t *table) error {
 			in.skip(r.at, "step of a job")
 			return nil
 		case len(runs) == maxJobs:
-			return errTooManyJobs
+			return errTooManyJobs()
 		case next.guessedHour:
 			in.note(r.at, repeatedHour)
 		}
@@ -144,8 +147,8 @@ func (in *reading) parseRun(r row, previous run) (run, error) {
 func (in *reading) runTimes(c *cells, next *run, previous run) {
 	submit, start, end := cell(c, in.clock.parse, "submit"), optional(c, in.clock.parse, "start"), optional(c, in.clock.parse, "end")
 	suspended := optional(c, slurmDuration, "suspended")
-	next.elapsed = cmp.Or(optional(c, numbers{}.duration, "elapsedraw"), optional(c, slurmDuration, "elapsed"))
-	measured := c.has("elapsed", "elapsedraw")
+	next.elapsed = cmp.Or(optional(c, sacctNumbers.duration, "elapsedraw"), optional(c, slurmDuration, "elapsed"))
+	measured := !absent(c.get("elapsedraw")) || !absent(c.get("elapsed"))
 	if measured && !end.early.IsZero() && start.repeated() && !end.repeated() {
 		start = exactly(start.notBefore(end.early.Add(-next.elapsed - suspended - time.Minute)))
 	}
@@ -178,7 +181,7 @@ func jobNumber(id string) int {
 
 // rawLimit reads TimelimitRaw, which is in minutes.
 func rawLimit(text string) (time.Duration, error) {
-	minutes, err := numbers{}.parse(text)
+	minutes, err := sacctNumbers.parse(text)
 	return limitOf(minutes), err
 }
 
@@ -190,7 +193,7 @@ func nodeCount(text string) (int, error) {
 	if kilo {
 		value *= 1024
 	}
-	if err != nil || !(value >= 0 && value <= maxGPUs) {
+	if err != nil || !(value >= 0 && value <= maxGPUs) || thousands.MatchString(least) {
 		return 0, fmt.Errorf("%q is not a number of nodes; do the columns match the header?", text)
 	}
 	return int(value), nil

@@ -27,6 +27,7 @@ func looksLikeJSON(head []string) bool {
 // readJSON reads sacct --json or replies of /slurmdb/*/jobs, one job at a time. It also takes several
 // replies in a row, and a bare list of jobs.
 func (in *reading) readJSON() error {
+	in.guard.limit = maxJSONJobBytes
 	d := &jsonReader{Decoder: json.NewDecoder(in.text), in: in}
 	for {
 		open, err := d.Token()
@@ -110,7 +111,7 @@ func (d *jsonReader) jobs() error {
 			return fmt.Errorf("entry %d of the jobs: %w", len(d.runs)+1, err)
 		}
 		if len(d.runs) == maxJobs {
-			return errTooManyJobs
+			return errTooManyJobs()
 		}
 		d.runs = append(d.runs, r)
 	}

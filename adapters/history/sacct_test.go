@@ -36,6 +36,7 @@ func TestSacctTextInItsSpellings(t *testing.T) {
 		"all in quotes":        `"` + strings.TrimSuffix(swap("|", `"|"`, "\n", "\"\n\""), `"`),
 		"under a prompt":       "$ sacct -P -o JobID,JobName,User,Account,State,Submit\n" + sacctText,
 		"raw":                  swap("Elapsed|Timelimit", "ElapsedRaw|TimelimitRaw", "1-02:00:00", "93600", "2-00:00:00", "2880"),
+		"elapsed left out":     swap("1-02:00:00", "n/a"),
 		"no elapsed":           swap("Elapsed", "CPUTime"),
 		"loose tags":           swap("dayahead:", "Dayahead: ", ",checkpoint", ", checkpoint"),
 		"only typed":           swap("gres/gpu=16,", ""),
@@ -121,17 +122,20 @@ func TestTimesAreRightAcrossAClockChange(t *testing.T) {
 func TestDamagedAccountingIsRefused(t *testing.T) {
 	const job = `{"job_id":1,"time":{"submission":5,"start":6,"elapsed":7},"tres":{"allocated":[{"type":"gres","name":"gpu","count":1}]}}`
 	for text, want := range map[string]string{
-		sacct("1|COMPLETED|@09:00|@09:00"):                              "line 2: there are only 4 cells for 8 columns",
-		strings.Replace(sacctText, "7|train", "6|cut\n7|train", 1):      "line 2: there are only 2 cells",
-		sacct("1|FAILED|@09:00|@09:00|@10:00|01:00:00|01:00:00|gres/g"): "was it cut short?",
-		sacct("1|FAILED|@09:00|@09:00|@10:00|01:00:00|01:00:00|cpu=1"):  "AccountingStorageTRES",
-		strings.ReplaceAll(sacctText, "|", ","):                         "another delimiter",
-		`{"jobs":[` + job + `],"errors":[{"error_number":0}]}`:          "reports an error",
-		`{"jobs":[` + job + `,`:                                         "cut short after 1 jobs",
-		`{"jobs":[` + job + `]`:                                         "cut short after 1 jobs",
-		`{"jobs":[{"job_id":1,"submit_time":5,"comment":""}]}`:          "not squeue --json",
-		`{"jobs":[{"job_id":1,"time":{"limit":"1:00"}}]}`:               `entry 1 of the jobs: "1:00" is not a number`,
-		`{"jobs":[{"job_id":1,"time":{"limit":{"minutes":5}}}]}`:        "is not a number",
+		"JobID|Submit|ElapsedRaw|AllocTRES\n1|0|3.600|gres/gpu=1":                 `elapsedraw: "3.600" may be a fraction or have a thousands separator`,
+		"JobID|Submit|Elapsed|TimelimitRaw|AllocTRES\n1|0|01:00|1.440|gres/gpu=1": `timelimitraw: "1.440" may be a fraction`,
+		"JobID|Submit|Elapsed|NNodes|ReqGRES\n1|0|01:00|1.024|gpu:1":              `"1.024" is not a number of nodes`,
+		sacct("1|COMPLETED|@09:00|@09:00"):                                        "line 2: there are only 4 cells for 8 columns",
+		strings.Replace(sacctText, "7|train", "6|cut\n7|train", 1):                "line 2: there are only 2 cells",
+		sacct("1|FAILED|@09:00|@09:00|@10:00|01:00:00|01:00:00|gres/g"):           "was it cut short?",
+		sacct("1|FAILED|@09:00|@09:00|@10:00|01:00:00|01:00:00|cpu=1"):            "AccountingStorageTRES",
+		strings.ReplaceAll(sacctText, "|", ","):                                   "another delimiter",
+		`{"jobs":[` + job + `],"errors":[{"error_number":0}]}`:                    "reports an error",
+		`{"jobs":[` + job + `,`:                                                   "cut short after 1 jobs",
+		`{"jobs":[` + job + `]`:                                                   "cut short after 1 jobs",
+		`{"jobs":[{"job_id":1,"submit_time":5,"comment":""}]}`:                    "not squeue --json",
+		`{"jobs":[{"job_id":1,"time":{"limit":"1:00"}}]}`:                         `entry 1 of the jobs: "1:00" is not a number`,
+		`{"jobs":[{"job_id":1,"time":{"limit":{"minutes":5}}}]}`:                  "is not a number",
 		`{"nodes":[]}`: `no "jobs"`,
 		`{"meta":` + strings.Repeat("[", 100_000): "exceeded max depth",
 	} {
@@ -185,4 +189,13 @@ lines dayahead:class=batch|
 `, history.Options{})
 	require.Len(t, h.Records, 2)
 	assert.Equal(t, []string{"big | run", "batch", "next"}, []string{h.Records[0].Name, h.Records[0].Class, h.Records[1].Name})
+}
+
+func TestJSONAndSWFBelowATitle(t *testing.T) {
+	const reply = `{"jobs": [{"job_id":1,"time":{"submission":5,"start":6,"elapsed":7},"used_gres":"gpu:2"}]}`
+	for _, text := range []string{reply, swfText} {
+		h := read(t, "$ cat jobs\n\nCLUSTER: fra\n"+text, history.Options{})
+		assert.Equal(t, read(t, text, history.Options{}).Records, h.Records)
+		assert.Equal(t, 1, noted(h, `ignored: "$ cat jobs  CLUSTER: fra"`))
+	}
 }

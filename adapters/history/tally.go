@@ -11,10 +11,12 @@ import (
 	"dayahead/model"
 )
 
-// maxJobs bounds the memory that a history can take.
-const maxJobs = 20_000_000
+// maxJobs bounds the memory that a history can take. It is a variable for the tests' sake.
+var maxJobs = 20_000_000
 
-var errTooManyJobs = fmt.Errorf("the history has more than %d jobs; export a shorter time", maxJobs)
+func errTooManyJobs() error {
+	return fmt.Errorf("the history has more than %d jobs; export a shorter time", maxJobs)
+}
 
 // Note counts the rows that were left out, or read on an assumption, for one reason.
 type Note struct {
@@ -88,7 +90,7 @@ func (t *tally) keep(at place, r model.Record) error {
 		t.skip(at, noRuntime)
 		return nil
 	case len(t.records) == maxJobs:
-		return errTooManyJobs
+		return errTooManyJobs()
 	}
 	if !r.Started.IsZero() && r.Started.Before(r.Submitted) {
 		t.note(at, "start before the submission, taken as the submission")

@@ -51,6 +51,11 @@ func TestNonsenseIsAnErrorAndNoUse(t *testing.T) {
 	}
 	const gpu = `{"metric": {"Hostname": "n1", "gpu": "0"}, "values": `
 	for want, handler := range map[string]http.HandlerFunc{
+		"the answer is too large": func(w http.ResponseWriter, _ *http.Request) {
+			for chunk, err := make([]byte, 1<<20), error(nil); err == nil; {
+				_, err = w.Write(chunk)
+			}
+		},
 		"connection refused":        nil,
 		`"<html>" is no answer`:     reply(http.StatusOK, "<html>"),
 		`"bad Bearer [token]"`:      reply(http.StatusBadGateway, "bad ECHO"),
@@ -62,7 +67,7 @@ func TestNonsenseIsAnErrorAndNoUse(t *testing.T) {
 		"4 values of":               matrix(fmt.Sprintf(gpu+`[[%d, "NaN"], [%[1]d, "-1"], [%[1]d, "101"], [1, "50"]]}`, noon.Unix())),
 		"scrapes the DCGM exporter": matrix(""),
 	} {
-		uses, err := ask(t, 0, handler, running("1", noon.Add(-time.Hour), 1, "n1"))
+		uses, err := ask(t, 5*time.Minute, handler, running("1", noon.Add(-time.Hour), 1, "n1"))
 		require.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), token)
 		assert.True(t, uses == nil || uses[0] == nil, want)

@@ -78,11 +78,11 @@ func (m *Meter) get(ctx context.Context, target string) (metrics.Matrix, error) 
 		return nil, err
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, mostBytes))
+	body, err := io.ReadAll(io.LimitReader(response.Body, mostBytes+1))
 	switch {
 	case err != nil:
 		return nil, err
-	case len(body) == mostBytes:
+	case len(body) > mostBytes:
 		return nil, errors.New("the answer is too large; narrow it with a selector")
 	}
 	return decode(response.StatusCode, body, token)

@@ -180,7 +180,9 @@ func (c *session) download(ctx context.Context, target string) (status int, body
 	response, err := c.client.Do(request)
 	if err == nil {
 		defer response.Body.Close()
-		body, err = io.ReadAll(response.Body)
+		var whole answer
+		_, err = io.Copy(&whole, response.Body)
+		body = whole.text.Bytes()
 	}
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err // the caller names the URL

@@ -1,24 +1,17 @@
 package slurm
 
 import (
-	"bytes"
 	"cmp"
-	"compress/gzip"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
-	"strings"
 	"time"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/adapters/slurm/internal/translate"
 	"dayahead/model"
+	"dayahead/model/input"
 )
 
 // Saved names files of saved output. Any of them may be empty.
@@ -75,7 +68,7 @@ func (s Saved) decode(kind record.Kind, path string) (record.Reply, error) {
 	if path == "" {
 		return record.Reply{}, nil
 	}
-	data, err := readFile(path)
+	data, err := input.ReadFile(path, maxAnswerBytes)
 	if err != nil {
 		return record.Reply{}, err
 	}
@@ -112,7 +105,7 @@ func readTopology(path string) (notation.Topology, error) {
 	if path == "" {
 		return notation.Topology{}, nil
 	}
-	data, err := readFile(path)
+	data, err := input.ReadFile(path, maxTopologyBytes)
 	if err != nil {
 		return notation.Topology{}, err
 	}
@@ -121,20 +114,4 @@ func readTopology(path string) (notation.Topology, error) {
 		return notation.Topology{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return topology, nil
-}
-
-// readFile undoes what a file meets on its way from the cluster: gzip, a byte order mark, UTF-16, other line ends.
-func readFile(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	var r io.Reader = bytes.NewReader(data)
-	if unzipped, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
-		r = unzipped
-	}
-	if data, err = io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop))); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))), nil
 }

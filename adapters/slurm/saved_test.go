@@ -1,6 +1,7 @@
 package slurm_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -106,6 +107,36 @@ func TestABadFileIsNamedWithItsFault(t *testing.T) {
 	}
 }
 
+const (
+	reservationText = "ReservationName=a StartTime=2026-03-03T10:00:00 EndTime=2026-03-03T11:00:00 Duration=01:00:00\n   Nodes=n1 NodeCnt=1 Flags=DAILY TRES=cpu=8\n\n" +
+		"ReservationName=b StartTime=1772535600 EndTime=1772539200 Duration=01:00:00\n   Nodes=n[1-2] NodeCnt=2 Flags=MAINT\n"
+	partitionText = "PartitionName=gpu\n   DefaultTime=01:00:00 MaxTime=2-00:00:00 MaxNodes=UNLIMITED Nodes=n[1-2] PriorityTier=1 State=UP\n"
+)
+
+func TestTextThatWasIndentedOnItsWayLosesNoRecord(t *testing.T) {
+	c := newCluster(t, "n1", "n2")
+	c.zone, c.reservations = time.UTC, reservationText
+	want := c.read().Blocks
+	c.reservations = strings.ReplaceAll("\n"+reservationText, "\n", "\r\n\t")
+	assert.Equal(t, want, c.read().Blocks)
+	assert.Equal(t, "reservation b", want[len(want)-1].Reason)
+}
+
+// FuzzSavedFleet spoils what says where jobs can run. That is refused, or else gives a valid snapshot.
+func FuzzSavedFleet(f *testing.F) {
+	f.Add(`{"nodes": [{"name": "n1", "state": "IDLE", "gres": "gpu:a:4,gpu:b:4", "gres_used": "gpu:a:1", "cpus": 8, "features": "h100"}]}`, partitionText, reservationText)
+	f.Add(`{"sinfo": [{"nodes": {"nodes": ["n[1-2]"]}, "node": {"state": ["DRAIN"]}, "gres": {"total": "gpu:8"}, "partition": {"name": "gpu"}}]}`, "", "")
+	f.Fuzz(func(t *testing.T, nodes, partitions, reservations string) {
+		c := newCluster(t).waiting("gpu:1")
+		c.zone, c.partitions, c.reservations = time.UTC, partitions, reservations
+		saved := c.saved()
+		saved.Nodes = file(t, nodes)
+		if _, _, err := slurm.ReadSaved(saved); err == nil {
+			read(t, saved)
+		}
+	})
+}
+
 // FuzzOneJob spoils a field of one job. The read must go on, and the other job be planned.
 func FuzzOneJob(f *testing.F) {
 	for _, field := range []string{"tres_req_str", "tres_per_job", "tres_per_task", "tres_alloc_str", "nodes", "features", "job_state", "comment"} {
@@ -114,6 +145,7 @@ func FuzzOneJob(f *testing.F) {
 	for _, field := range []string{"node_count", "cpus", "memory_per_cpu", "time_limit", "start_time", "submit_time", "deadline", "array_job_id"} {
 		f.Add("array_task_string", "1-3%2", field, int64(1)<<31, false)
 	}
+	f.Add("dependency", "afterok:7_*(unfulfilled),singleton", "nice", int64(1), false)
 	f.Fuzz(func(t *testing.T, textField, text, numberField string, number int64, runs bool) {
 		c, fields := newCluster(t, "n1", "n2"), with{textField: text, numberField: number, "job_id": 1}
 		if runs {

@@ -1,7 +1,6 @@
 package slurm
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -175,7 +174,7 @@ func (t *tools) feed(ctx context.Context, input string, command ...string) ([]by
 	if t.BinDir != "" {
 		path = t.BinDir + string(filepath.Separator) + path
 	}
-	var stdout, stderr bytes.Buffer
+	var stdout, stderr answer
 	cmd := exec.CommandContext(limited, path, args...)
 	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = t.environment(), &stdout, &stderr, time.Second
 	if command[0] == "sbatch" {
@@ -184,8 +183,10 @@ func (t *tools) feed(ctx context.Context, input string, command ...string) ([]by
 	err := cmd.Run()
 	what := strings.Join(command[:min(len(command), 5)], " ")
 	switch {
+	case stdout.err != nil:
+		return nil, fmt.Errorf("%s: %w", what, stdout.err)
 	case err == nil:
-		return stdout.Bytes(), nil
+		return stdout.text.Bytes(), nil
 	case ctx.Err() != nil:
 		return nil, fmt.Errorf("%s: %w", what, ctx.Err())
 	case limited.Err() != nil:
@@ -193,7 +194,7 @@ func (t *tools) feed(ctx context.Context, input string, command ...string) ([]by
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%w: no %s in %s", ErrNotInstalled, command[0], cmp.Or(t.BinDir, "PATH"))
 	}
-	said := strings.Join(strings.Fields(cmp.Or(stderr.String(), stdout.String())), " ")
+	said := strings.Join(strings.Fields(cmp.Or(stderr.text.String(), stdout.text.String())), " ")
 	return nil, fmt.Errorf("%s: %w: %.400s", what, err, said)
 }
 

@@ -63,7 +63,10 @@ func TestChronusHasLimitsAndDeadlines(t *testing.T) {
 	require.NoError(t, err)
 	path := filepath.Join(t.TempDir(), "chronus.csv")
 	require.NoError(t, write(path, records))
-	h, err := history.ReadFile(path, history.Options{})
+	file, err := os.Open(path)
+	require.NoError(t, err)
+	defer file.Close()
+	h, err := history.Read(file, history.Options{})
 	require.NoError(t, err)
 
 	assert.Contains(t, h.Records, model.Record{

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -82,11 +83,7 @@ func (f *historyFlags) read(cmd *cobra.Command, path string) (history.History, e
 	if err := f.loadZone(); err != nil {
 		return history.History{}, err
 	}
-	if path == stdinPath {
-		h, err := history.Read(cmd.InOrStdin(), f.options)
-		return h, inFile(path, err)
-	}
-	return history.ReadFile(path, f.options)
+	return readFrom(cmd, path, func(r io.Reader) (history.History, error) { return history.Read(r, f.options) })
 }
 
 func (f *historyFlags) importSince(cmd *cobra.Command, since string, a history.Accounting) (h history.History, err error) {

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"strings"
 
@@ -16,17 +14,19 @@ import (
 // stdinPath stands for standard input wherever a file is read.
 const stdinPath = "-"
 
-// readFile returns a file's content. Its errors name the file.
-func readFile(cmd *cobra.Command, path string) (content []byte, err error) {
-	if path == stdinPath {
-		content, err = io.ReadAll(cmd.InOrStdin())
-	} else {
-		content, err = os.ReadFile(path)
+// readFrom parses a file, or standard input. Its errors name the file.
+func readFrom[T any](cmd *cobra.Command, path string, parse func(io.Reader) (T, error)) (value T, err error) {
+	from := cmd.InOrStdin()
+	if path != stdinPath {
+		file, err := os.Open(path)
+		if err != nil {
+			return value, inFile(path, errors.Unwrap(err))
+		}
+		defer file.Close()
+		from = file
 	}
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failed.Err
-	}
-	return content, inFile(path, err)
+	value, err = parse(from)
+	return value, inFile(path, err)
 }
 
 // inFile puts a file's name before each line of an error.
@@ -54,26 +54,13 @@ func stdinOnce(paths ...string) error {
 
 // readSnapshot reads a valid snapshot, and prints its warnings.
 func readSnapshot(cmd *cobra.Command, path string) (model.Snapshot, error) {
-	content, err := readFile(cmd, path)
-	if err != nil {
-		return model.Snapshot{}, err
+	snapshot, err := readFrom(cmd, path, model.ReadSnapshot)
+	if err == nil {
+		warn(cmd, snapshot.Warnings()...)
 	}
-	snapshot, err := model.ReadSnapshot(bytes.NewReader(content))
-	if err != nil {
-		return model.Snapshot{}, inFile(path, err)
-	}
-	warn(cmd, snapshot.Warnings()...)
-	return snapshot, nil
+	return snapshot, err
 }
 
 func readPlan(cmd *cobra.Command, path string) (model.Plan, error) {
-	content, err := readFile(cmd, path)
-	if err != nil {
-		return model.Plan{}, err
-	}
-	if bytes.HasPrefix(content, []byte(planHeading)) {
-		return model.Plan{}, inFile(path, errors.New("this is a plan as text; write it with dayahead plan --json"))
-	}
-	plan, err := model.ReadPlan(bytes.NewReader(content))
-	return plan, inFile(path, err)
+	return readFrom(cmd, path, model.ReadPlan)
 }

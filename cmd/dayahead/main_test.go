@@ -145,6 +145,7 @@ func TestAWrongCommandLineIsExplained(t *testing.T) {
 		"plan a --time 0":                   "give a positive time",
 		"plan a --iterations 0":             "give 1 or more",
 		"plan a --threads -1":               "--threads is -1",
+		"plan a --threads 1025":             "give 1 to 1024",
 		"plan absent.json":                  "absent.json: no such file",
 		"check - -":                         "only one file can come from standard input",
 		"run":                               "write one with dayahead init",

@@ -19,6 +19,9 @@ const defaultSearchTime = 12 * time.Second
 // finishPerJob is about what checking and printing a plan takes. The search ends that much sooner.
 const finishPerJob = 12 * time.Microsecond
 
+// maxThreads is the same as in the configuration.
+const maxThreads = 1024
+
 type planFlags struct {
 	time     time.Duration
 	previous string
@@ -57,8 +60,8 @@ func (f *planFlags) validate(cmd *cobra.Command, path string) error {
 		return fmt.Errorf("--iterations is %d; give 1 or more", f.options.Iterations)
 	case f.time <= 0:
 		return fmt.Errorf("--time is %s; give a positive time, such as 12s", f.time)
-	case f.options.Threads < 0:
-		return fmt.Errorf("--threads is %d; give 1 or more, or leave it out to use all cores", f.options.Threads)
+	case f.options.Threads < 0 || f.options.Threads > maxThreads:
+		return fmt.Errorf("--threads is %d; give 1 to %d, or leave it out to use all cores", f.options.Threads, maxThreads)
 	}
 	return stdinOnce(path, f.previous)
 }

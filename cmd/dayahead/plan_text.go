@@ -14,13 +14,12 @@ import (
 )
 
 const (
-	planHeading = "Plan for "
 	// shownRows keeps a table to about a screen. JSON is never cut short.
 	shownRows = 25
 )
 
 func printPlan(w *strings.Builder, s *model.Snapshot, plan *model.Plan, v model.Verdict) {
-	fmt.Fprintf(w, "%s%s from %s\n%s\n\n", planHeading, s.Policy.Horizon, date(s.Now), describeSnapshot(s))
+	fmt.Fprintf(w, "Plan for %s from %s\n%s\n\n", s.Policy.Horizon, date(s.Now), describeSnapshot(s))
 	fmt.Fprintf(w, "Cost %s; no plan costs less than %s (gap %.1f%%)\n", money(plan.Cost), money(plan.Bound), 100*plan.Gap())
 	printVerdict(w, v)
 	printSchedule(w, s, plan)

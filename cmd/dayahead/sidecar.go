@@ -19,6 +19,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dayahead/cmd/dayahead/internal/config"
+	"dayahead/model/input"
 )
 
 // sidecar is the API of a running dayahead run or dayahead demo.
@@ -64,11 +65,11 @@ func findSidecar(cmd *cobra.Command) (sidecar, error) {
 		s.url = "http://" + s.url
 	}
 	if path := setting(cmd, "token-file"); path != "" {
-		content, err := os.ReadFile(path)
-		if err != nil {
+		var err error
+		if s.token, err = input.ReadSecret(path); err != nil {
 			return s, fmt.Errorf("--token-file: %w", err)
 		}
-		if s.token = strings.TrimSpace(string(content)); len(strings.Fields(s.token)) != 1 {
+		if len(strings.Fields(s.token)) != 1 {
 			return s, fmt.Errorf("--token-file: %s does not hold one token", path)
 		}
 	}

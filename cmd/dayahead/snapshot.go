@@ -15,6 +15,7 @@ import (
 	"dayahead/adapters/slurm"
 	"dayahead/cmd/dayahead/internal/config"
 	"dayahead/model"
+	"dayahead/model/input"
 	"dayahead/planner"
 )
 
@@ -159,10 +160,8 @@ func parseNow(text string) (time.Time, error) {
 	if seconds, err := strconv.ParseInt(text, 10, 64); err == nil && len(text) == 10 && seconds > 0 {
 		return time.Unix(seconds, 0).UTC(), nil
 	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
-		if t, err := time.Parse(layout, strings.ToUpper(strings.Replace(text, " ", "T", 1))); err == nil {
-			return t, nil
-		}
+	if t, ok := input.ParseTime(text); ok {
+		return t, nil
 	}
 	return time.Time{}, fmt.Errorf("--now: %q is not a time with a zone; write 2026-03-03T09:00:00Z, or seconds since 1970", text)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -49,6 +50,8 @@ type submission struct {
 	args []string
 	// script is nil unless it was read from standard input.
 	script *string
+	// begun is what was taken from standard input of a script that is too long to read.
+	begun []byte
 }
 
 func submit(cmd *cobra.Command, args []string) error {
@@ -96,20 +99,32 @@ func takeOwnFlags(cmd *cobra.Command, args []string) ([]string, error) {
 	return args, nil
 }
 
-var errStdin = errors.New("the script cannot be read from standard input")
+// maxScriptBytes is four times what Slurm takes by default.
+const maxScriptBytes = 16 << 20
+
+var (
+	errStdin      = errors.New("the script cannot be read from standard input")
+	errLongScript = fmt.Errorf("the script is larger than %d MiB", maxScriptBytes>>20)
+)
 
 // readScript leaves a pipe that has a name unread, since sbatch would then find it empty.
 func (s *submission) readScript(path string) (string, error) {
 	if path == "" {
-		content, err := io.ReadAll(s.cmd.InOrStdin())
+		content, err := io.ReadAll(io.LimitReader(s.cmd.InOrStdin(), maxScriptBytes+1))
 		if err != nil {
 			return "", fmt.Errorf("%w: %w", errStdin, err)
+		}
+		if len(content) > maxScriptBytes {
+			s.begun = content
+			return "", errLongScript
 		}
 		s.script = new(string(content))
 		return *s.script, nil
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return "", fmt.Errorf("the script %s is not a plain file", path)
+	} else if err == nil && info.Size() > maxScriptBytes {
+		return "", errLongScript
 	}
 	content, err := os.ReadFile(path)
 	return string(content), err
@@ -173,7 +188,9 @@ func (s *submission) sbatch(ctx context.Context, at config.Slurm, first ...strin
 // run gives sbatch our streams and signals, and ends the process with its status if it fails.
 func (s *submission) run(call *exec.Cmd) error {
 	call.Stdout, call.Stderr = s.cmd.OutOrStdout(), s.cmd.ErrOrStderr()
-	if s.script == nil {
+	if s.begun != nil {
+		call.Stdin = io.MultiReader(bytes.NewReader(s.begun), s.cmd.InOrStdin())
+	} else if s.script == nil {
 		call.Stdin = s.cmd.InOrStdin()
 	}
 	signals := make(chan os.Signal, 1)

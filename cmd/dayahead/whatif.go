@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dayahead/model"
+	"dayahead/model/input"
 	"dayahead/planner"
 )
 
@@ -70,7 +71,9 @@ func parseDeadlines(texts map[string]string) (map[string]time.Time, error) {
 	for job, text := range texts {
 		if within, err := time.ParseDuration(text); err == nil {
 			deadlines[job] = time.Now().Add(within)
-		} else if deadlines[job], err = time.Parse(time.RFC3339, text); err != nil {
+		} else if at, ok := input.ParseTime(text); ok {
+			deadlines[job] = at
+		} else {
 			return nil, fmt.Errorf("--deadline: job %s: %q is not a time; write 2026-03-03T18:00:00Z or 6h", job, text)
 		}
 	}

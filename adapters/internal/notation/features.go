@@ -7,6 +7,11 @@ import (
 	"strings"
 )
 
+const (
+	maxConstraintBytes = 64 << 10
+	maxConstraintDepth = 32
+)
+
 // Constraint is a job's feature expression.
 type Constraint struct {
 	test test
@@ -25,6 +30,9 @@ func ParseConstraint(text string) (Constraint, error) {
 	p := constraintParser{rest: strings.Join(strings.Fields(text), "")}
 	if p.rest == "" {
 		return Constraint{}, nil
+	}
+	if len(p.rest) > maxConstraintBytes {
+		p.fail(fmt.Sprintf("it is longer than %d characters", maxConstraintBytes))
 	}
 	whole, _ := p.expression(0)
 	if p.rest != "" {
@@ -76,10 +84,9 @@ func (p *constraintParser) expression(depth int) (test, []Constraint) {
 }
 
 func (p *constraintParser) term(depth int) test {
-	const deepest = 32
 	var term test
 	switch {
-	case depth > deepest:
+	case depth > maxConstraintDepth:
 		p.fail("it is nested too deeply")
 	case p.take("!"):
 		inner := p.term(depth + 1)

@@ -29,6 +29,7 @@ func FuzzParseResources(f *testing.F) {
 			require.GreaterOrEqual(t, r.Count, int64(0))
 		}
 		require.LessOrEqual(t, list.Distinct().Named("gpu"), list.Named("gpu"))
+		require.Equal(t, list.Named("gpu"), list.Sum(notation.Resource.IsGPU)+list.Sum(notation.Resource.IsSlice))
 	})
 }
 
@@ -81,6 +82,12 @@ func FuzzParseTopology(f *testing.F) {
 		for node, rack := range topology.Rack {
 			require.NotEmpty(t, node)
 			require.NotEmpty(t, rack)
+			require.NotEqual(t, rack, topology.Fabric[rack])
+			require.Empty(t, topology.Fabric[topology.Fabric[rack]], "a top switch has one above it")
+		}
+		if !strings.Contains(text, "\r") {
+			windows, _ := notation.ParseTopology(strings.ReplaceAll(text, "\n", "\r\n"))
+			require.Equal(t, topology, windows)
 		}
 	})
 }

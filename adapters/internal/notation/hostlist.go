@@ -9,10 +9,16 @@ import (
 	"strings"
 )
 
-// maxHosts bounds a host list, far above any cluster, so that a slip cannot exhaust memory.
-const maxHosts = 1 << 18
+// These bound a host list, far above any cluster, so that a slip cannot exhaust memory.
+const (
+	maxHosts     = 1 << 18
+	maxHostBytes = 255
+)
 
-var errTooManyHosts = fmt.Errorf("it has more than %d names", maxHosts)
+var (
+	errTooManyHosts = fmt.Errorf("it has more than %d names", maxHosts)
+	errHostTooLong  = fmt.Errorf("a name is longer than %d characters", maxHostBytes)
+)
 
 // Hosts expands a list such as "r[1-2]n[01-04,7],login", in the order given.
 func Hosts(list string) ([]string, error) {
@@ -48,6 +54,9 @@ func expand(pattern string, room int) ([]string, error) {
 		longer := make([]string, 0, len(names)*len(numbers))
 		for _, name := range names {
 			for _, number := range numbers {
+				if len(name)+len(literal)+len(number) > maxHostBytes {
+					return nil, errHostTooLong
+				}
 				longer = append(longer, name+literal+number)
 			}
 		}
@@ -69,6 +78,9 @@ func expandRanges(ranges string) ([]string, error) {
 			return nil, errTooManyHosts
 		}
 		low, _, _ := strings.Cut(part, "-")
+		if len(low) > maxHostBytes {
+			return nil, errHostTooLong
+		}
 		for n := first; n <= last; n++ {
 			numbers = append(numbers, fmt.Sprintf("%0*d", len(low), n))
 		}

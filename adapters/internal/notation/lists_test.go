@@ -1,6 +1,7 @@
 package notation_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -164,5 +165,39 @@ func TestConstraints(t *testing.T) {
 	} {
 		_, err := notation.ParseConstraint(text)
 		assert.ErrorContains(t, err, want, text)
+	}
+}
+
+func TestTheLimitsOfEachNotation(t *testing.T) {
+	hosts := func(text string) error { _, err := notation.Hosts(text); return err }
+	constraint := func(text string) error { _, err := notation.ParseConstraint(text); return err }
+	topology := func(text string) error { _, err := notation.ParseTopology(text); return err }
+	for _, c := range []struct {
+		limit int
+		want  string
+		parse func(n int) error
+	}{
+		{262_144, "262144 names", func(n int) error { return hosts(fmt.Sprintf("a,n[2-%d]", n)) }},
+		{255, "255 characters", func(n int) error { return hosts(strings.Repeat("n", n-2) + "[9-10]") }},
+		{255, "255 characters", func(n int) error { return hosts("[" + strings.Repeat("0", n) + "-9]") }},
+		{65_536, "65536 characters", func(n int) error { return constraint(strings.Repeat("a", n)) }},
+		{32, "too deeply", func(n int) error { return constraint(strings.Repeat("!", n) + "a") }},
+		{4, "line 5: the host lists up to here have more than 1048576 names", func(n int) error {
+			return topology(strings.Repeat("SwitchName=s Nodes=n[1-512]x[1-511] Switches=t[1-512]\n", n))
+		}},
+		{100, "100 levels", func(n int) error {
+			var chain strings.Builder
+			for i := range n {
+				fmt.Fprintf(&chain, "SwitchName=s%d Switches=s%d\n", i, i+1)
+			}
+			return topology(chain.String() + fmt.Sprintf("SwitchName=s%d Nodes=n", n))
+		}},
+		{1 << 20, "1 MiB", func(n int) error { return topology("- topology: " + strings.Repeat("t", n-12)) }},
+		{98, "line 2: it is nested more than 100", func(n int) error {
+			return topology("- topology: t\n  x: " + strings.Repeat("[", n) + strings.Repeat("]", n))
+		}},
+	} {
+		assert.NoError(t, c.parse(c.limit), c.want)
+		assert.ErrorContains(t, c.parse(c.limit+1), c.want)
 	}
 }

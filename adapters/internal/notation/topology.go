@@ -8,6 +8,12 @@ import (
 	"strings"
 )
 
+const (
+	// maxTopologyNames leaves room for scontrol, which lists a node again at each level.
+	maxTopologyNames = 4 * maxHosts
+	maxSwitchLevels  = 100
+)
+
 // Topology says which nodes are close to each other. The zero value knows of none.
 type Topology struct {
 	// Rack gives each node's leaf switch or block.
@@ -46,14 +52,15 @@ func ParseTopology(text string) (Topology, error) {
 }
 
 func parseConfUnits(text string) (units []unit, blockSize int, err error) {
-	pending := ""
+	var pending strings.Builder
 	for i, line := range strings.Split(text+"\n", "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		line, continued := strings.CutSuffix(strings.TrimSpace(line), `\`)
-		if pending += line; continued {
+		if pending.WriteString(line); continued {
 			continue
 		}
-		line, pending = pending, ""
+		line = pending.String()
+		pending.Reset()
 		keys := map[string]string{}
 		for word := range strings.FieldsSeq(spacedEquals.ReplaceAllString(line, "=")) {
 			key, value, _ := strings.Cut(word, "=")
@@ -90,12 +97,15 @@ func parseConfUnits(text string) (units []unit, blockSize int, err error) {
 func assemble(units []unit, blockSize int) (Topology, error) {
 	t := Topology{Rack: map[string]string{}, Fabric: map[string]string{}}
 	parent := map[string]string{}
-	largestBlock := 0
+	largestBlock, names := 0, 0
 	for _, u := range units {
 		nodes, errNodes := Hosts(u.nodes)
 		children, errChildren := Hosts(u.children)
 		if err := errors.Join(errNodes, errChildren); err != nil {
 			return Topology{}, fmt.Errorf("%s: %w", u.place, err)
+		}
+		if names += len(nodes) + len(children); names > maxTopologyNames {
+			return Topology{}, fmt.Errorf("%s: the host lists up to here have more than %d names", u.place, maxTopologyNames)
 		}
 		for _, child := range children {
 			if parent[child] == "" {
@@ -120,8 +130,8 @@ func assemble(units []unit, blockSize int) (Topology, error) {
 	for _, u := range units {
 		top := u.name
 		for steps := 0; parent[top] != ""; steps++ {
-			if steps > len(units) {
-				return Topology{}, fmt.Errorf("%s: switch %s is below a loop of switches", u.place, u.name)
+			if steps == maxSwitchLevels {
+				return Topology{}, fmt.Errorf("%s: switch %s is below a loop of switches, or more than %d levels", u.place, Clip(u.name), maxSwitchLevels)
 			}
 			top = parent[top]
 		}

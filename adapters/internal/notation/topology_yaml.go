@@ -6,7 +6,11 @@ import (
 	"slices"
 
 	"github.com/goccy/go-yaml"
+
+	"dayahead/model/input"
 )
+
+const maxYAMLBytes = 1 << 20
 
 // namedTopology is an entry of topology.yaml, which Slurm has from 25.05.
 type namedTopology struct {
@@ -35,6 +39,12 @@ func decodeYAML(text string) (all []namedTopology, err error) {
 
 // parseYAMLUnits takes the cluster's default topology, or the first that has racks if the default is flat.
 func parseYAMLUnits(text string) (units []unit, blockSize int, err error) {
+	if len(text) > maxYAMLBytes {
+		return nil, 0, fmt.Errorf("as YAML it may have %d MiB at most; write nodes as ranges, such as n[1-8]", maxYAMLBytes>>20)
+	}
+	if line, err := input.CheckYAML(text); err != nil {
+		return nil, 0, fmt.Errorf("line %d: %w", line, err)
+	}
 	all, err := decodeYAML(text)
 	if err != nil {
 		return nil, 0, fmt.Errorf("not a topology.yaml: %w", err)

@@ -18,6 +18,11 @@ import (
 // ErrNothingToPlace is for a call that submits no job with GPUs.
 var ErrNothingToPlace = errors.New("it asks for no GPUs")
 
+// maxCount keeps the product of nodes, tasks and GPUs from overflowing.
+const maxCount = 1_000_000
+
+var errCount = fmt.Errorf("a count of nodes, tasks or GPUs is negative or above %d", maxCount)
+
 // Job returns the job that sbatch would submit. Its Nodes are zero if Slurm chooses how many.
 // script returns the content of a file, or for "" that of standard input. It is called at most once.
 // An error says why the job is not one to choose a cluster for.
@@ -73,6 +78,9 @@ func (o options) setGang(job *model.Observed) error {
 	job.Nodes, _ = strconv.Atoi(least) // sbatch judges what is no number.
 	tasks, _ := strconv.Atoi(o["ntasks"])
 	tasksEach, _ := strconv.Atoi(o["ntasks-per-node"])
+	if min(job.Nodes, tasks, tasksEach) < 0 || max(job.Nodes, tasks, tasksEach) > maxCount {
+		return errCount
+	}
 	if job.Nodes == 0 && tasksEach > 0 {
 		job.Nodes = max(1, (tasks+tasksEach-1)/tasksEach)
 	}
@@ -96,7 +104,11 @@ func (o options) setGang(job *model.Observed) error {
 				job.GPUTypes = []string{r.Type}
 			}
 		}
-		if job.GPUs = way.times * resources.Sum(notation.Resource.IsGPU); job.GPUs > 0 {
+		each := resources.Sum(notation.Resource.IsGPU)
+		if each > maxCount {
+			return errCount
+		}
+		if job.GPUs = way.times * each; job.GPUs > 0 {
 			if way.option == "gres" || way.option == "gpus-per-node" {
 				job.Nodes = nodes
 			}

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"dayahead/model"
 )
 
 func describe(line, script string, env map[string]string) string {
@@ -23,6 +25,9 @@ func describe(line, script string, env map[string]string) string {
 
 func TestArguments(t *testing.T) {
 	for line, want := range map[string]string{
+		"-N1000000 --gres=gpu:1":                  "1000000 [] on 1000000 for 0s [] map[]",
+		"-n4611686018427387905 --gpus-per-task=4": errCount.Error(),
+		"-G 1000001":                                          errCount.Error(),
 		"-N2 --gres=gpu:h100:8 -t 90 job.sh -N9":              "16 [h100] on 2 for 1h30m0s [] map[]",
 		"-vN 2-4 --gpus-per-node 4 --time=1-2 job.sh":         "8 [] on 2 for 26h0m0s [] map[]",
 		"-G a100:16 -t 1:30 --part a,b --exclusive job.sh":    "16 [a100] on 0 for 1m30s [a b] map[]",
@@ -54,4 +59,25 @@ srun work
 	env := map[string]string{"SBATCH_TIMELIMIT": "20", "SBATCH_PARTITION": "b"}
 	assert.Equal(t, "6 [] on 3 for 20m0s [c] map[sites:any]", describe("-pc", script, env))
 	assert.Contains(t, describe("job.sh", "#SBATCH -G1\n#SBATCH hetjob\n#SBATCH -G2", nil), `the word "hetjob"`)
+}
+
+// FuzzJob also holds a script's directives to meaning the same as on the command line.
+func FuzzJob(f *testing.F) {
+	f.Add("-vN2 --gres=gpu:h100:8 -t 1-2:03 --comment='dayahead:sites=any' # note")
+	f.Add("-n6 --ntasks-per-node 4 --gpus-per-task=2")
+	f.Add("-n4611686018427387905 --gpus-per-task=4")
+	f.Fuzz(func(t *testing.T, line string) {
+		read := func(args []string, script string) (model.Observed, error) {
+			return Job(args, func(string) string { return "" }, func(string) (string, error) { return script, nil })
+		}
+		line, _, _ = strings.Cut(line, "\n")
+		job, err := read(nil, "#!/bin/sh\n#SBATCH"+line)
+		if err != nil {
+			return
+		}
+		assert.True(t, job.GPUs > 0 && job.Nodes >= 0 && job.Limit >= 0, "%+v", job)
+		if given, err := read(wordsOf(line), ""); err == nil {
+			assert.Equal(t, job, given)
+		}
+	})
 }

@@ -7,6 +7,8 @@ import (
 	"net/netip"
 	"os"
 	"strings"
+
+	"dayahead/model/input"
 )
 
 // Role is what a reader may do.
@@ -72,8 +74,8 @@ func (t Token) secret() (string, error) {
 // The name leaves out that of a variable which is not set, since the secret itself may stand there by mistake.
 func Secret(file, variable string) (place, secret string, err error) {
 	if file != "" {
-		content, err := os.ReadFile(file)
-		return file, strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff")), err
+		secret, err = input.ReadSecret(file)
+		return file, secret, err
 	}
 	secret, set := os.LookupEnv(variable)
 	if !set {

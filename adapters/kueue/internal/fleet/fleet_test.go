@@ -94,3 +94,12 @@ func TestAskingForGPUsToleratesTheirTaint(t *testing.T) {
 	assert.False(t, fits("amd.com/gpu", core.TaintEffectNoSchedule, ""))
 	assert.False(t, fits("cpu", core.TaintEffectNoSchedule, ""))
 }
+
+func TestANodeThatIsNotReadyOrCordonedIsBlocked(t *testing.T) {
+	c := newCluster(t).flavor("gpu", "type: h100", 3, "").queue("a", "", "gpu 24")
+	c.Nodes[0].Status.Conditions[0].Status, c.Nodes[1].Spec.Unschedulable = "Unknown", true
+	f, _ := c.read()
+	assert.Equal(t, []model.Block{
+		{Nodes: []string{"gpu0"}, Reason: "not Ready", Drain: true}, {Nodes: []string{"gpu1"}, Reason: "cordoned", Drain: true},
+	}, f.State.Blocks)
+}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -82,6 +83,7 @@ func (c *Client) Session() (*Session, error) {
 	s := &Session{Context: cmp.Or(c.access.Context, raw.CurrentContext), Contexts: map[string]bool{}}
 	if err == nil {
 		config.QPS, config.Burst, config.UserAgent, config.WarningHandler = 200, 400, Manager, rest.NoWarnings{}
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return limited{next} })
 		s.api, err = dynamic.NewForConfig(config)
 	}
 	if err == nil {

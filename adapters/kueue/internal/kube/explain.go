@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 func explain(err error, server string) error {
 	transport, unanswered := errors.AsType[*url.Error](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	large, tooLarge := errors.AsType[*http.MaxBytesError](err)
 	switch {
 	case err == nil || errors.Is(err, context.Canceled):
 		return err
@@ -22,6 +24,8 @@ func explain(err error, server string) error {
 		return fmt.Errorf("%s refuses the credentials (%w): the token or certificate has expired or is not known there; renew it in the kubeconfig", server, err)
 	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot "):
 		return fmt.Errorf("%w; bind the roles in deploy/kubernetes to that user: shadow to read, steering to write", err)
+	case tooLarge:
+		return fmt.Errorf("the answer of %s is larger than the limit of %d MiB; check that it is an API server", server, large.Limit>>20)
 	case untrusted:
 		return fmt.Errorf("%s is not trusted: %w; check certificate-authority in the kubeconfig", server, err)
 	case unanswered && strings.Contains(err.Error(), "getting credentials"):

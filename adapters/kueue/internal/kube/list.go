@@ -55,6 +55,9 @@ func pages[T any](ctx context.Context, c *Client, q Query, decode func(*Object) 
 				}
 				items = append(items, item)
 			}
+			if len(items) > maxObjects {
+				return fmt.Errorf("there are more than %d; have finished ones deleted", maxObjects)
+			}
 			options.Continue, version = page.GetContinue(), page.GetResourceVersion()
 			return nil
 		})

@@ -15,7 +15,7 @@ func isListing(output []byte, firstKey string) bool {
 func listing(output, firstKey string) []map[string]string {
 	var records []map[string]string
 	for line := range strings.Lines(output) {
-		if strings.HasPrefix(line, firstKey+"=") {
+		if strings.HasPrefix(strings.TrimSpace(line), firstKey+"=") {
 			records = append(records, map[string]string{})
 		}
 		if len(records) == 0 {

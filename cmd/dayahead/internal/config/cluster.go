@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"regexp"
 	"strings"
 	"time"
 
 	"dayahead/adapters/slurm"
 	"dayahead/model"
+	"dayahead/model/input"
 	"dayahead/planner"
 )
 
@@ -142,7 +142,7 @@ func trusting(caFile string) (*http.Client, error) {
 	if caFile == "" {
 		return nil, nil
 	}
-	certificates, err := os.ReadFile(caFile)
+	certificates, err := input.ReadFile(caFile, maxFileBytes)
 	if err != nil {
 		return nil, fmt.Errorf("ca_file: %w", err)
 	}

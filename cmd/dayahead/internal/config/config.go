@@ -9,12 +9,16 @@ import (
 	"path/filepath"
 	"strings"
 
+	"dayahead/model/input"
 	"dayahead/planner"
 	"dayahead/web"
 )
 
 // DefaultPath is where the commands look for the configuration.
 const DefaultPath = "dayahead.yaml"
+
+// maxFileBytes bounds the configuration, and a file of certificates that it names.
+const maxFileBytes = 1 << 20
 
 // Config is the whole file. The keys are those of the json tags, which the model's types share.
 type Config struct {
@@ -40,7 +44,7 @@ func Default() Config {
 
 // Load reads and validates a file. Relative paths in it count from the file's folder.
 func Load(path string) (Config, error) {
-	content, err := os.ReadFile(path)
+	content, err := input.ReadFile(path, maxFileBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Config{}, fmt.Errorf("%s: %w; write one with dayahead init, or name another with --config", path, fs.ErrNotExist)
 	}
@@ -48,7 +52,7 @@ func Load(path string) (Config, error) {
 		return Config{}, err
 	}
 	c, d := Default(), newDecoder(path)
-	if d.decodeFile(content, &c); len(d.faults) == 0 {
+	if d.decodeFile(string(content), &c); len(d.faults) == 0 {
 		c.validate(d)
 	}
 	if err := d.err(); err != nil {

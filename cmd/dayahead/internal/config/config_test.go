@@ -62,12 +62,13 @@ func TestTheWayAFileIsSavedChangesNothing(t *testing.T) {
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
 	require.NoError(t, err)
 	for name, text := range map[string]string{
-		"BOM and CRLF":      "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n"),
-		"UTF-16":            wide,
-		"no final newline":  strings.TrimSpace(sample),
-		"document markers":  "---\n" + sample + "...\n",
-		"an empty section":  sample + "rules:\n# - class: batch\n",
-		"trailing comments": strings.ReplaceAll(sample, "\n", "  # note: x\n"),
+		"BOM and CRLF":           "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n"),
+		"UTF-16":                 wide,
+		"a Windows-1252 comment": "# caf\xe9\n" + sample,
+		"no final newline":       strings.TrimSpace(sample),
+		"document markers":       "---\n" + sample + "...\n",
+		"an empty section":       sample + "rules:\n# - class: batch\n",
+		"trailing comments":      strings.ReplaceAll(sample, "\n", "  # note: x\n"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := mustLoad(t, text)
@@ -125,6 +126,11 @@ func TestAFaultNamesItsLineAndCause(t *testing.T) {
 		first + "    slurm: {user: x}\n":                                 ":3: clusters[0].slurm.user: it is for slurmrestd",
 		first + "    slurm: {url: \"host:6820\"}\n":                      ":3: clusters[0].slurm.url: it is not the address",
 		first + "policy:\n\tslot: 5m\n":                                  ":4: the line is indented with a tab",
+		first + "store:\u00a0a.db\n":                                     ":3: a no-break space follows the colon",
+		first + "store: caf\xe9.db\n":                                    ":3: the line has a letter in another encoding",
+		first + "Seed: 1\n":                                              `:3: unknown key "Seed"; did you mean "seed"?`,
+		first + "policy: {horizon: 9000h, slot: 1h}\n":                   ":3: policy: horizon is 9000h; at most 8784h",
+		first + "rules: " + strings.Repeat("[", 100_000):                 ":3: it is nested more than 100 levels",
 		first + "---\nseed: 1\n":                                         ":4: a second document begins",
 		first + "policy: &p\n  <<: *p\n":                                 "the anchor includes itself",
 		first + "store: \"day":                                           "cut off",

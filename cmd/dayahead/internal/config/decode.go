@@ -21,7 +21,7 @@ type decoder struct {
 	anchors map[string]ast.Node
 	// openLine is the last line if it has no end, as in a file that is cut off.
 	openLine int
-	// aliases counts those that were followed, to end an anchor that includes itself.
+	// aliases counts those that were followed, to end a loop through an anchor whose name is used twice.
 	aliases int
 }
 
@@ -76,7 +76,7 @@ func (d *decoder) resolve(node ast.Node, path string) ast.Node {
 			d.fault(lineOf(n), path, "a value that begins with * needs quotes, unless it names an earlier anchor")
 			return nil
 		case d.aliases > mostAliases:
-			d.fault(lineOf(n), path, "the anchor includes itself; write the values out")
+			d.fault(lineOf(n), path, fmt.Sprintf("more than %d aliases were followed; write the values out", mostAliases))
 			return nil
 		}
 		return d.resolve(target, path)

@@ -5,29 +5,24 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"dayahead/model/input"
 )
 
-// plainText returns UTF-8 with Unix line ends. A byte-order mark may announce UTF-8 or UTF-16.
-func plainText(content []byte) string {
-	if decoded, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), content); err == nil {
-		content = decoded
-	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))
-}
-
-func (d *decoder) decodeFile(content []byte, into *Config) {
-	text := plainText(content)
+func (d *decoder) decodeFile(text string, into *Config) {
 	if !strings.HasSuffix(text, "\n") {
 		d.openLine = 1 + strings.Count(text, "\n")
 	}
 	if !d.checkCharacters(text) {
+		return
+	}
+	if line, err := input.CheckYAML(text); err != nil {
+		d.faults = append(d.faults, fault{line, err.Error()})
 		return
 	}
 	file, err := parser.ParseBytes([]byte(text), 0)
@@ -56,9 +51,14 @@ func (d *decoder) checkCharacters(text string) bool {
 	for i, line := range strings.Split(text, "\n") {
 		indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]
 		blank := indent == line || line[len(indent)] == '#'
+		code, _, _ := strings.Cut(line, "#")
 		switch {
 		case strings.ContainsRune(line, 0):
 			d.fault(i+1, "", "this is not text; save the file as UTF-8")
+		case !utf8.ValidString(code):
+			d.fault(i+1, "", "the line has a letter in another encoding; save the file as UTF-8")
+		case strings.Contains(code, ":\u00a0"):
+			d.fault(i+1, "", "a no-break space follows the colon; use a plain space")
 		case strings.Contains(indent, "\u00a0"):
 			d.fault(i+1, "", "the line is indented with a no-break space; use plain spaces")
 		case !blank && strings.Contains(indent, "\t") && !strings.HasPrefix(strings.TrimSpace(text), "{"):

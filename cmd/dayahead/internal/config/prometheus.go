@@ -9,6 +9,7 @@ import (
 
 	"dayahead/adapters/prometheus"
 	"dayahead/model"
+	"dayahead/model/input"
 	"dayahead/planner"
 )
 
@@ -88,9 +89,8 @@ func secretIn(key, file, variable string) (place, text string, err error) {
 	if file == "" {
 		return "the environment variable " + variable, strings.TrimSpace(os.Getenv(variable)), nil
 	}
-	content, err := os.ReadFile(file)
-	if err != nil {
+	if text, err = input.ReadSecret(file); err != nil {
 		return "", "", fmt.Errorf("%s: %w", key, err)
 	}
-	return key + " " + file, strings.TrimSpace(plainText(content)), nil
+	return key + " " + file, text, nil
 }

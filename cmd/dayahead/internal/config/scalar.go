@@ -12,6 +12,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"dayahead/model"
+	"dayahead/model/input"
 )
 
 // setScalar reads a value by the type of its key, not by its looks: the name 007 is not the number 7.
@@ -28,7 +29,7 @@ func setScalar(node ast.Node, into reflect.Value) error {
 	want, negative := "", strings.HasPrefix(text, "-")
 	switch target := into.Addr().Interface().(type) {
 	case *time.Time:
-		if target.UnmarshalText([]byte(text)) != nil {
+		if *target, ok = input.ParseTime(text); !ok {
 			want = "a time with a zone; write 2026-03-03T18:00:00Z"
 		}
 	case *model.Duration:

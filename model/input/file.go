@@ -1,0 +1,59 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+const maxSecretBytes = 64 << 10
+
+// ReadAll returns all the text of [NewReader]. It refuses more than limit bytes, of text or in a file as it lies.
+func ReadAll(r io.Reader, limit int64) ([]byte, error) {
+	tooLarge := fmt.Errorf("it is larger than the limit of %s; is it the right file?", humanize.IBytes(uint64(limit)))
+	if file, ok := r.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > limit {
+			return nil, tooLarge
+		}
+	}
+	text, err := NewReader(r)
+	if err != nil {
+		return nil, err
+	}
+	all, err := io.ReadAll(io.LimitReader(text, limit+1))
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failed.Err // The caller names the file.
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case int64(len(all)) > limit:
+		return nil, tooLarge
+	}
+	return all, nil
+}
+
+// ReadFile is [ReadAll] on a file, which its errors name.
+func ReadFile(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := ReadAll(file, limit)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return text, nil
+}
+
+// ReadSecret returns the text of a small file, without the space around it. No error quotes the text.
+func ReadSecret(path string) (string, error) {
+	text, err := ReadFile(path, maxSecretBytes)
+	return strings.TrimSpace(string(text)), err
+}

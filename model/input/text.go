@@ -1,0 +1,93 @@
+// Package input undoes what a file meets on its way to Dayahead, and bounds what reading it may take.
+// Every reader of a user's file begins here. docs/formats.md lists the limits.
+package input
+
+import (
+	"bufio"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const gzipMagic = "\x1f\x8b"
+
+// binaryMagics begin a zip or xlsx, an xls, an xz, a zstd, a bzip2, a Parquet and a twice gzipped file.
+var binaryMagics = []string{"PK\x03\x04", "\xd0\xcf\x11\xe0", "\xfd7zXZ", "\x28\xb5\x2f\xfd", "BZh9", "PAR1", gzipMagic}
+
+// NewReader returns the text that r holds: gunzipped, decoded if it is UTF-16, without a byte-order
+// mark, and with \n for every line end. Other bytes pass as they are.
+func NewReader(r io.Reader) (io.Reader, error) {
+	raw := bufio.NewReader(r)
+	if startsWith(raw, gzipMagic) {
+		unpacked, err := gzip.NewReader(raw)
+		if err != nil {
+			return nil, damaged(err)
+		}
+		raw = bufio.NewReader(gunzipped{unpacked})
+	}
+	for _, magic := range binaryMagics {
+		if startsWith(raw, magic) {
+			return nil, errors.New("this is an archive, a workbook or another binary file; unpack it, or save it as CSV or other text (only gzip is read as it is)")
+		}
+	}
+	return transform.NewReader(raw, transform.Chain(decoderFor(raw), &lineEnds{})), nil
+}
+
+func startsWith(r *bufio.Reader, prefix string) bool {
+	head, _ := r.Peek(len(prefix)) // A failed read comes back on the next.
+	return string(head) == prefix
+}
+
+// gunzipped keeps a parser from taking the end of a cut archive for the end of the text.
+type gunzipped struct{ from io.Reader }
+
+func (g gunzipped) Read(p []byte) (int, error) {
+	n, err := g.from.Read(p)
+	if err != nil && err != io.EOF {
+		err = damaged(err)
+	}
+	return n, err
+}
+
+func damaged(cause error) error {
+	return fmt.Errorf("the gzip data is cut short or damaged (%s); copy the file again", cause.Error())
+}
+
+// decoderFor goes by the byte-order mark, or else by the zero bytes that UTF-16 gives Latin letters.
+func decoderFor(r *bufio.Reader) transform.Transformer {
+	var unmarked transform.Transformer = transform.Nop
+	if head, _ := r.Peek(2); len(head) == 2 && head[0] == 0 {
+		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
+	} else if len(head) == 2 && head[1] == 0 {
+		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
+	}
+	return unicode.BOMOverride(unmarked)
+}
+
+// lineEnds turns \r\n and a lone \r into \n.
+type lineEnds struct{ afterCR bool }
+
+func (l *lineEnds) Reset() { l.afterCR = false }
+
+func (l *lineEnds) Transform(dst, src []byte, _ bool) (written, read int, err error) {
+	for ; read < len(src); read++ {
+		if written == len(dst) {
+			return written, read, transform.ErrShortDst
+		}
+		b, afterCR := src[read], l.afterCR
+		l.afterCR = b == '\r'
+		if afterCR && b == '\n' {
+			continue
+		}
+		if b == '\r' {
+			b = '\n'
+		}
+		dst[written] = b
+		written++
+	}
+	return written, read, nil
+}

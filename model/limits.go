@@ -1,0 +1,36 @@
+package model
+
+import "time"
+
+// Limits far above real use, which keep the solver's integers from overflowing and its tables in memory.
+// docs/formats.md states them.
+const (
+	maxFileBytes   = 128 << 20
+	maxHorizon     = Duration(366 * 24 * time.Hour)
+	maxSlots       = 20_160 // two weeks in minutes
+	maxPoolSlots   = 2_000_000
+	maxCapSlots    = 50_000_000
+	maxJobPools    = 50_000_000
+	maxGPUsPerNode = 10_000
+	maxGangNodes   = 1_000_000
+	maxAmount      = 1e12 // of money, gigabytes or weight
+	minRate        = 1e-3 // of speed or gigabytes an hour
+)
+
+// size checks the products by which the solver's tables grow.
+func (v *validator) size() {
+	s, pools := v.s, len(v.pools)
+	if len(s.Jobs)*pools > maxJobPools {
+		v.add("snapshot", "%d jobs times %d pools is more than %d; plan fewer clusters together", len(s.Jobs), pools, maxJobPools)
+	}
+	if s.Policy.Slot <= 0 {
+		return
+	}
+	slots := int(min(maxSlots, s.Policy.Horizon/s.Policy.Slot))
+	if pools*slots > maxPoolSlots {
+		v.add("snapshot", "%d pools times %d slots is more than %d; make policy.slot longer", pools, slots, maxPoolSlots)
+	}
+	if len(s.Caps)*slots > maxCapSlots {
+		v.add("snapshot", "%d caps times %d slots is more than %d; make policy.slot longer", len(s.Caps), slots, maxCapSlots)
+	}
+}
