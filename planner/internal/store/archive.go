@@ -90,19 +90,20 @@ func openArchive(r io.Reader) (*archive, error) {
 	}
 	a := &archive{frame: frame, lines: bufio.NewScanner(frame)}
 	a.lines.Buffer(nil, longestLine)
-	err = a.next(&a.header)
-	switch unpacking := a.lines.Err(); {
-	case unpacking != nil && !errors.Is(unpacking, zstd.ErrMagicMismatch):
+	switch err = a.next(&a.header); {
 	case err != nil || a.Format < 1 || a.Schema < 1:
 		err = errors.New("this is not a backup; give a file that dayahead backup wrote, as it wrote it")
 	case a.Format > backupFormat || a.Schema > lastVersion():
 		err = fmt.Errorf("the backup is of a newer Dayahead (format %d, schema %d); restore it with that one", a.Format, a.Schema)
+	default:
+		return a, nil
 	}
-	if err != nil {
-		a.close()
-		return nil, err
+	defer a.close()
+	// The header itself may be what is damaged.
+	if _, errSum := a.finish(); errSum != nil && !errors.Is(errSum, zstd.ErrMagicMismatch) {
+		return nil, errSum
 	}
-	return a, nil
+	return nil, err
 }
 
 func (a *archive) close() { a.frame.Close() }

@@ -3,72 +3,53 @@
 package store
 
 import (
-	"fmt"
-	"net/url"
-	"os"
-	"os/exec"
-	"os/user"
-	"path/filepath"
-	"strconv"
+	"database/sql"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"dayahead/test/pglab"
 )
 
 func TestPostgreSQL(t *testing.T) {
-	socket := startPostgres(t)
-	location := func(database string) string {
-		return "postgres://ada:s3cret@/" + database + "?port=5432&host=" + url.QueryEscape(socket)
-	}
-	admin, made := open(t, location("postgres")), 0
-	contract(t, func(t *testing.T) string {
-		made++
-		name := fmt.Sprint("test", made)
-		_, err := admin.db.Exec("CREATE DATABASE " + name)
+	lab := pglab.Start(t)
+	empty := func(t *testing.T) string { return lab.Database(t) }
+	contract(t, empty)
+	t.Run("a store moves to PostgreSQL and back", func(t *testing.T) {
+		first, there, back := filled(t, newFile(t)), empty(t), newFile(t)
+		require.NoError(t, restore(t, there, backUp(t, first)))
+		require.NoError(t, restore(t, back, backUp(t, there)))
+		assert.Equal(t, rowsOf(t, first), rowsOf(t, there))
+		assert.Equal(t, rowsOf(t, first), rowsOf(t, back))
+	})
+	t.Run("both databases have the same columns", func(t *testing.T) {
+		s := open(t, empty(t))
+		tables, err := tablesAt(t.Context(), lastVersion())
 		require.NoError(t, err)
-		return location(name)
+		want, got := map[string]string{}, map[string]string{}
+		for _, table := range tables {
+			want[table.name] = strings.Join(table.columns, " ")
+		}
+		require.NoError(t, s.each(t.Context(), func(rows *sql.Rows) error {
+			var name, columns string
+			err := rows.Scan(&name, &columns)
+			got[name] = columns
+			return err
+		}, `SELECT table_name, string_agg(column_name, ' ' ORDER BY ordinal_position) FROM information_schema.columns
+			WHERE table_schema = 'public' AND table_name <> $1 GROUP BY table_name`, versionTable))
+		assert.Equal(t, want, got)
+	})
+	t.Run("inspection finds a database that cannot be written", func(t *testing.T) {
+		for _, at := range []string{empty(t), filled(t, empty(t))} {
+			_, err := Inspect(t.Context(), at+"&default_transaction_read_only=on")
+			assert.ErrorContains(t, err, "cannot be written")
+		}
 	})
 	t.Run("a wrong password is not shown", func(t *testing.T) {
-		_, err := Open(t.Context(), strings.Replace(location("postgres"), "s3cret", "hunter2", 1))
+		_, err := Open(t.Context(), strings.Replace(empty(t), pglab.Password, "hunter2", 1))
 		require.ErrorContains(t, err, "password authentication failed")
 		assert.NotContains(t, err.Error(), "hunter2")
 	})
-}
-
-// startPostgres starts a server that lasts as long as the test, and returns the folder of its only socket.
-func startPostgres(t *testing.T) string {
-	initdb, err := exec.LookPath("initdb")
-	if err != nil {
-		found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
-		require.NotEmpty(t, found, "PostgreSQL's initdb is not installed; run make e2e, or install the package postgresql")
-		initdb = found[len(found)-1]
-	}
-	dir, err := os.MkdirTemp("", "pg") //nolint:usetesting // Another user must reach it, by a path short enough for a socket.
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, os.RemoveAll(dir)) })
-	password, data := filepath.Join(dir, "password"), filepath.Join(dir, "data")
-	require.NoError(t, os.WriteFile(password, []byte("s3cret"), 0o644))
-
-	var as syscall.SysProcAttr
-	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root.
-		nobody, err := user.Lookup("nobody")
-		require.NoError(t, err)
-		uid, _ := strconv.Atoi(nobody.Uid)
-		gid, _ := strconv.Atoi(nobody.Gid)
-		require.NoError(t, os.Chown(dir, uid, gid))
-		as.Credential = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-	}
-	run := func(program string, args ...string) {
-		cmd := exec.Command(filepath.Join(filepath.Dir(initdb), program), args...)
-		cmd.Dir, cmd.SysProcAttr = dir, &as
-		out, err := cmd.CombinedOutput()
-		require.NoError(t, err, "%s: %s", program, out)
-	}
-	run("initdb", "-D", data, "-U", "ada", "--pwfile", password, "--auth=scram-sha-256", "--no-sync", "--locale=C", "-E", "UTF8")
-	run("pg_ctl", "start", "-w", "-D", data, "-l", filepath.Join(dir, "log"), "-o", "-F -p 5432 -c listen_addresses= -k "+dir)
-	t.Cleanup(func() { run("pg_ctl", "stop", "-w", "-D", data, "-m", "immediate") })
-	return dir
 }

@@ -48,6 +48,9 @@ func contract(t *testing.T, empty func(*testing.T) string) {
 	t.Run("the journal is paged and pruned", func(t *testing.T) { keepsTheJournal(t, empty(t)) })
 	t.Run("advice takes one decision", func(t *testing.T) { takesOneDecision(t, empty(t)) })
 	t.Run("one process steers at a time", func(t *testing.T) { letsOneSteer(t, empty(t)) })
+	t.Run("backups", func(t *testing.T) { backsUp(t, empty) })
+	t.Run("schemas", func(t *testing.T) { mindsTheSchema(t, empty) })
+	t.Run("bounds", func(t *testing.T) { staysBounded(t, empty) })
 	t.Run("a cycle is compressed, and outlives the process", func(t *testing.T) {
 		location := empty(t)
 		want := Cycle{Summary: []byte(`{"é":1}`), States: bytes.Repeat([]byte("node "), 10_000), Snapshot: []byte("s"), Plan: []byte("p")}
@@ -124,23 +127,6 @@ func contract(t *testing.T, empty func(*testing.T) string) {
 		require.NoError(t, err)
 		assert.Equal(t, []Job{fresh}, jobs)
 	})
-	for name, c := range map[string]struct{ damage, want string }{
-		"a newer schema is refused": {"version = 999", "version 999.*run the newer Dayahead"},
-		"a dirty schema is refused": {"dirty = true", "was cut off; restore a backup"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			location := empty(t)
-			s := open(t, location)
-			add(t, s, "plan", 1)
-			_, err := s.db.Exec("UPDATE " + versionTable + " SET " + c.damage)
-			require.NoError(t, err)
-			_, err = Open(t.Context(), location)
-			require.Error(t, err)
-			assert.Regexp(t, c.want, err.Error())
-			assert.NotContains(t, err.Error(), "s3cret")
-			assert.Len(t, kept(t, s), 1)
-		})
-	}
 }
 
 func TestMemoryOutlivesACancelledCallAndIsNotShared(t *testing.T) {
@@ -176,6 +162,8 @@ func TestMalformedLocationKeepsItsPassword(t *testing.T) {
 	for _, location := range []string{
 		"postgres://ada:s3cret@db.invalid:port/d", "postgres://ada:1/s3cret@db.invalid/d", "postgres://ada:1?s3cret=@db.invalid/d",
 		"postgres://ada:p@s3cret@db.invalid/d", "mysql://ada:s3cret@db.invalid/d", "host=db.invalid password=s3cret",
+		"postgres:/ada:s3cret@db.invalid/d", "postgres//ada:s3cret@db.invalid/d", "ada:s3cret@db.invalid/d", "Host=db.invalid;Password=s3cret",
+		"postgres://db.invalid/d?password=s3cret&sslmode=maybe",
 	} {
 		_, err := connect(location)
 		require.ErrorContains(t, err, "postgres://", location)
