@@ -5,7 +5,7 @@ GOLANGCI ?= bin/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 # The solver uses CLP if it is installed. make CLP= builds without it.
 CLP ?= $(shell pkg-config --exists clp 2>/dev/null && test "$$($(GO) env CGO_ENABLED)" = 1 && echo clp)
 
-.PHONY: build demo test e2e e2e-clp bench peer lint lint-js lint-python
+.PHONY: build demo test fuzz e2e e2e-clp bench peer lint lint-js lint-python
 
 build:
 	$(GO) build -tags '$(CLP)' -o dayahead ./cmd/dayahead
@@ -15,6 +15,14 @@ demo: build
 
 test:
 	$(GO) test ./...
+
+# make test runs only the seeds. Go keeps a finding under the package's testdata/fuzz, where it becomes one.
+FUZZTIME ?= 20s
+fuzz:
+	@grep -roE --include='*_test.go' --exclude-dir=bin '^func Fuzz\w+' . | while IFS=': ' read -r file _ name; do \
+		echo "$$name"; \
+		$(GO) test "$${file%/*}" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 3s -parallel 1 || exit; \
+	done
 
 e2e:
 	test/install-e2e
