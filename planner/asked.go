@@ -20,10 +20,8 @@ func (p *Planner) Newest(ctx context.Context) (*Cycle, error) {
 	if c.Snapshot == nil || c.Plan == nil {
 		return nil, fmt.Errorf("cycle %d is stored without its plan: %w", c.ID, ErrNoCycle)
 	}
-	if fitted := p.fitted.Load(); fitted != nil && fitted.At.After(c.At) {
-		newer := *fitted
-		newer.ID = c.ID
-		return &newer, nil
+	if fitted := p.fitted.Load(); fitted != nil && fitted.ID == c.ID {
+		return fitted, nil
 	}
 	return c, nil
 }

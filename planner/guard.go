@@ -41,8 +41,12 @@ func (p *Planner) arm(ctx context.Context, c *Cluster, now time.Time, intended [
 		p.overtaken[c.Name] = true
 	}
 	writes, at := append(p.ledger.inForce(named(c.Name)), intended...), now.Add(time.Duration(p.config.DeadManDelay))
-	p.calls++
-	if err := c.Guard.Arm(ctx, nets(writes), at); err != nil {
+	ctx, cancel := p.store.WhileLeading(ctx)
+	defer cancel()
+	if err := p.store.Leads(ctx); err != nil {
+		return err
+	}
+	if err := p.ask(c.Name, func(Writer) error { return c.Guard.Arm(ctx, nets(writes), at) }); err != nil {
 		return fmt.Errorf("cluster %s: %w", c.Name, err)
 	}
 	if len(writes) == 0 {
@@ -56,7 +60,7 @@ func (p *Planner) arm(ctx context.Context, c *Cluster, now time.Time, intended [
 func (p *Planner) postpone(ctx context.Context, states []*model.State, now time.Time, cycle bool) (err error) {
 	for _, state := range states {
 		c := p.clusterNamed(state.Cluster)
-		if c.Guard == nil {
+		if c.Guard == nil || p.silent[c.Name] != nil {
 			continue
 		}
 		at, needed := p.ledger.switches[c.Name], len(p.ledger.inForce(named(c.Name))) > 0
@@ -77,12 +81,7 @@ func (p *Planner) reconcile(ctx context.Context, now time.Time) map[string]error
 		if c.Writer == nil {
 			continue
 		}
-		err := p.resolveDoubts(ctx, c)
-		if at := p.ledger.switches[c.Name]; err == nil && (p.overtaken[c.Name] || !at.IsZero() && !now.Before(at)) {
-			err = p.noticeSwitch(ctx, c)
-			p.overtaken[c.Name] = err != nil
-		}
-		if err != nil {
+		if err := p.reconcileWith(ctx, c, now); err != nil {
 			if doubts == nil {
 				doubts = map[string]error{}
 			}
@@ -93,7 +92,26 @@ func (p *Planner) reconcile(ctx context.Context, now time.Time) map[string]error
 	return doubts
 }
 
+func (p *Planner) reconcileWith(ctx context.Context, c *Cluster, now time.Time) error {
+	if at := p.ledger.switches[c.Name]; !at.IsZero() && !now.Before(at) {
+		p.overtaken[c.Name] = true
+	}
+	if s := p.stalls[c.Name]; s != nil {
+		return s.err()
+	}
+	err := p.resolveDoubts(ctx, c)
+	if err == nil && p.overtaken[c.Name] {
+		err = p.noticeSwitch(ctx, c)
+		p.overtaken[c.Name] = err != nil
+	}
+	if err != nil {
+		return err
+	}
+	return p.noticeLateWrites(ctx, c, now)
+}
+
 func (p *Planner) resolveDoubts(ctx context.Context, c *Cluster) error {
+	first := true
 	for _, w := range slices.Clone(p.ledger.doubtful) {
 		if w.Job.Cluster != c.Name {
 			continue
@@ -102,6 +120,10 @@ func (p *Planner) resolveDoubts(ctx context.Context, c *Cluster) error {
 		if err := p.resolve(ctx, c.Writer, w, WriteSkipped, "it was cut off"); err != nil {
 			return err
 		}
+		if first {
+			p.ledger.watch(w)
+		}
+		first = false
 		p.ledger.doubtful = slices.DeleteFunc(p.ledger.doubtful, func(other *store.Write) bool { return other == w })
 	}
 	return nil

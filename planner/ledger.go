@@ -27,6 +27,8 @@ type ledger struct {
 	held map[lever][]*store.Write
 	// doubtful are the writes whose outcome is not known, oldest first.
 	doubtful []*store.Write
+	// watched were cut off and not made, but may still be.
+	watched []*store.Write
 	// unsaved have changed since the store was told.
 	unsaved []*store.Write
 	// switches gives, by cluster, when its dead-man switch runs. It is zero for none.
@@ -54,9 +56,12 @@ func (l *ledger) load(ctx context.Context, s *store.Store, now store.Signals, si
 		if w.Kind == model.ActionPause {
 			signalled.add(w.Job, w.At)
 		}
-		if at := leverOf(w.Job, w.Kind); WriteOutcome(w.Outcome) == WritePending {
+		switch at := leverOf(w.Job, w.Kind); WriteOutcome(w.Outcome) {
+		case WritePending:
 			l.doubtful = append(l.doubtful, w)
-		} else {
+		case WriteSkipped:
+			l.watched = append(l.watched, w)
+		default:
 			l.held[at] = append(l.held[at], w)
 		}
 	}
@@ -83,8 +88,8 @@ func (l *ledger) save(ctx context.Context, s *store.Store, intended ...*store.Wr
 
 // original returns the value that a change's field had before Dayahead first set it.
 func (l *ledger) original(at lever, c model.Change) string {
-	for _, w := range l.held[at] {
-		if w.Field == c.Field && w.New == c.Old && !c.Once {
+	for _, w := range slices.Concat(l.held[at], l.watched) {
+		if leverOf(w.Job, w.Kind) == at && w.Field == c.Field && w.New == c.Old && !c.Once {
 			return w.Original
 		}
 	}

@@ -66,8 +66,17 @@ type Planner struct {
 	shares atomic.Pointer[Shares]
 
 	// stepping is held throughout a Step, and guards the rest.
-	stepping   sync.Mutex
-	last, next time.Time
+	stepping sync.Mutex
+	// term is the last in which this planner led, and revision that of the last tick that it fetched as a follower.
+	term, revision int64
+	workings
+}
+
+// workings are all that one step leaves to the next. What of it must outlive the process is also in the
+// store, and is loaded when it is first needed.
+type workings struct {
+	// last and next are when the last cycle was and the next is, and stepped when Step was last called.
+	last, next, stepped time.Time
 	// began is when this step did, by the machine's clock. overtaken marks the clusters whose dead-man switch fell due during one.
 	began     time.Time
 	overtaken map[string]bool
@@ -100,8 +109,18 @@ type Planner struct {
 	refusals refusals
 	// doubts says, by cluster, why this step must not write to it.
 	doubts map[string]error
+	// silent has the clusters that stopped answering in this step, and stalls those that had before.
+	silent map[string]error
+	stalls map[string]*stall
 	// calls counts those made of writers and guards since the last cycle.
 	calls int
+}
+
+func newWorkings() workings {
+	return workings{
+		readAt: map[string]time.Time{}, pauses: pauses{}, saved: savedWork{}, overtaken: map[string]bool{}, unaccounted: map[string]bool{},
+		refusals: refusals{}, ended: map[string][]model.Observed{}, silent: map[string]error{}, stalls: map[string]*stall{},
+	}
 }
 
 // New opens the store, which is the path of a SQLite file (DefaultStore if empty), InMemory or a
@@ -122,10 +141,7 @@ func New(ctx context.Context, config Config, storeURL string, clusters ...Cluste
 	if err != nil {
 		return nil, err
 	}
-	p := &Planner{
-		config: config, schedule: schedule, clusters: clusters, store: s, solve: solver.Solve,
-		readAt: map[string]time.Time{}, pauses: pauses{}, saved: savedWork{}, overtaken: map[string]bool{}, unaccounted: map[string]bool{}, refusals: refusals{}, ended: map[string][]model.Observed{},
-	}
+	p := &Planner{config: config, schedule: schedule, clusters: clusters, store: s, solve: solver.Solve, workings: newWorkings()}
 	p.copier, p.clusters = copier.New(config.Copy, config.Datasets, s), p.withCopies(clusters)
 	return p, nil
 }
@@ -156,7 +172,11 @@ func (p *Planner) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	p.copier.Stop()
-	return errors.Join(p.memory.save(ctx, p.store), p.store.Close())
+	err := p.memory.save(ctx, p.store)
+	if errors.Is(err, store.ErrDeposed) {
+		err = nil // The next leader learns it again from the accounting.
+	}
+	return errors.Join(err, p.store.Close())
 }
 
 // Step runs a cycle if one is due, as it is at the first call or on request, and returns when to call again.
@@ -167,8 +187,10 @@ func (p *Planner) Step(ctx context.Context, now time.Time) (next time.Time, err 
 	p.stepping.Lock()
 	defer p.stepping.Unlock()
 	refit := p.takeRequests(ctx, now)
-	// A clock that was set back must not stop the cycles until it has caught up.
-	between := now.Before(p.next) && !now.Before(p.last)
+	// A clock that was set back must not stop cycles and ticks until it has caught up. A monotonic reading would hide that.
+	now = now.Round(0)
+	between := now.Before(p.next) && !now.Before(p.stepped)
+	p.stepped = now
 	if between && (!p.steers() || p.standing == nil || now.Before(p.nextTick) && !refit) {
 		return p.wake(), nil
 	}
@@ -225,11 +247,15 @@ func (p *Planner) record(ctx context.Context, c *Cycle) (err error) {
 	// A shutdown that cut the search short still leaves a plan worth keeping.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	c.ID, err = p.store.AddCycle(ctx, c.encode(), p.config.KeepCycles)
-	if err = cmp.Or(err, p.identities.save(ctx, p.store, c.At), p.memory.saveIfDue(ctx, p.store, c.At), p.shelve(ctx, c)); err != nil {
+	err = survive(func() (err error) {
+		c.ID, err = p.store.AddCycle(ctx, c.encode(), p.config.KeepCycles)
+		return cmp.Or(err, p.identities.save(ctx, p.store, c.At), p.memory.saveIfDue(ctx, p.store, c.At), p.shelve(ctx, c))
+	})
+	if err != nil {
 		c.Errors = append(c.Errors, err.Error())
 	}
 	if c.Planned {
+		p.fitted.Store(nil)
 		p.planned.Store(c)
 	}
 	p.latest.Store(c)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"dayahead/model"
@@ -14,9 +13,7 @@ import (
 // read asks all clusters at once, and adds their states to the cycle. It returns those that failed.
 // Only a cycle asks for ended jobs, which takes the accounting. Those that a read brings are kept for the forecast.
 func (p *Planner) read(ctx context.Context, c *Cycle, ended bool) (unread []model.LeftAlone) {
-	states, errs := make([]model.State, len(p.clusters)), make([]error, len(p.clusters))
-	lacking := make([]bool, len(p.clusters))
-	var reading sync.WaitGroup
+	reads := make([]*reading, len(p.clusters))
 	for i, cluster := range p.clusters {
 		since := p.memory.since(cluster.Name, c.At, time.Duration(p.config.History))
 		if last := p.lastRead(cluster.Name, c.At); last.Before(since) {
@@ -28,23 +25,24 @@ func (p *Planner) read(ctx context.Context, c *Cycle, ended bool) (unread []mode
 		if !ended {
 			since = time.Time{}
 		}
-		reading.Go(func() { states[i], lacking[i], errs[i] = p.readCluster(ctx, cluster.Reader, since) })
+		reads[i] = p.beginRead(ctx, &p.clusters[i], since)
 	}
-	reading.Wait()
+	p.awaitReads(reads)
 	for i, cluster := range p.clusters {
-		if errs[i] != nil {
-			unread = append(unread, model.LeftAlone{Kind: "cluster", ID: cluster.Name, Reason: errs[i].Error()})
+		r := reads[i]
+		if r.err != nil {
+			unread = append(unread, model.LeftAlone{Kind: "cluster", ID: cluster.Name, Reason: r.err.Error()})
 			continue
 		}
-		jobs := states[i].Jobs
+		jobs := r.state.Jobs
 		if ended {
 			p.memory.note(cluster.Name, c.At, jobs)
 			jobs, p.ended[cluster.Name] = splitPast(jobs, p.lastRead(cluster.Name, c.At))
-			p.readAt[cluster.Name], p.unaccounted[cluster.Name] = c.At, lacking[i]
+			p.readAt[cluster.Name], p.unaccounted[cluster.Name] = c.At, r.lacking
 		}
-		states[i].Cluster, states[i].Jobs = cluster.Name, p.identities.restore(cluster.Name, jobs, c.At)
-		p.saved.restore(states[i].Jobs, p.pauses)
-		c.States = append(c.States, states[i])
+		r.state.Cluster, r.state.Jobs = cluster.Name, p.identities.restore(cluster.Name, jobs, c.At)
+		p.saved.restore(r.state.Jobs, p.pauses)
+		c.States = append(c.States, r.state)
 	}
 	p.offerCopies(ctx, c)
 	return unread

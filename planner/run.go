@@ -38,6 +38,14 @@ func (p *Planner) replan(ctx context.Context, c *Cycle, unread []model.LeftAlone
 	if err != nil {
 		return err
 	}
+	var lost []string
+	for _, out := range maker.leftOut {
+		lost = append(lost, fmt.Sprintf("cluster %s is left out: %s", out.ID, out.Reason))
+	}
+	// The fault may be this machine's clock, so nothing is forgotten by it.
+	if len(lost) == len(p.clusters) {
+		return errors.New(strings.Join(lost, "\n"))
+	}
 	if err := p.locate(ctx, maker); err != nil {
 		return err
 	}
@@ -56,13 +64,6 @@ func (p *Planner) replan(ctx context.Context, c *Cycle, unread []model.LeftAlone
 	for _, cluster := range maker.clusters {
 		delete(p.ended, cluster.Cluster)
 		p.pauses.forget(cluster.State)
-	}
-	var lost []string
-	for _, out := range maker.leftOut {
-		lost = append(lost, fmt.Sprintf("cluster %s is left out: %s", out.ID, out.Reason))
-	}
-	if len(lost) == len(p.clusters) {
-		return errors.New(strings.Join(lost, "\n"))
 	}
 	snapshot, warnings := maker.Snapshot()
 	c.Snapshot, c.Errors, c.Warnings = &snapshot, lost, append(c.Warnings, warnings...)

@@ -15,6 +15,7 @@ import (
 // the advice up to date.
 func (p *Planner) takeCharge(ctx context.Context, now time.Time) (release func(), err error) {
 	p.began = time.Now()
+	clear(p.silent)
 	if release, err = p.store.Lock(ctx); err != nil {
 		return nil, err
 	}
@@ -51,6 +52,9 @@ func (p *Planner) writable(c *Cycle) []*model.State {
 
 // steer carries out what is due and permitted, and advises on the rest.
 func (p *Planner) steer(ctx context.Context, c *Cycle, v steer.View, cycle bool) (err error) {
+	if ctx.Err() != nil {
+		return ctx.Err() // A read or a search that was cut short is nothing to weigh approvals by.
+	}
 	for _, cluster := range p.clusters {
 		err = errors.Join(err, p.doubts[cluster.Name])
 	}
@@ -136,8 +140,10 @@ func (p *Planner) tidy(ctx context.Context, states []*model.State, now time.Time
 
 // isGone asks after a job that its cluster no longer lists. It may be running at another.
 func (p *Planner) isGone(ctx context.Context, w *store.Write) bool {
-	p.calls++
-	_, err := p.clusterNamed(w.Job.Cluster).Writer.Current(ctx, net(w))
+	err := p.ask(w.Job.Cluster, func(writer Writer) error {
+		_, err := writer.Current(ctx, net(w))
+		return err
+	})
 	return errors.Is(err, model.ErrGone)
 }
 

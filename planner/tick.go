@@ -2,6 +2,7 @@ package planner
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 
 // tick reads the clusters, fits what has changed into the standing plan, and steers.
 // If the fitting has to give up a deadline or rent for it, it makes a cycle due instead, which looks harder.
-func (p *Planner) tick(ctx context.Context, now time.Time, refit bool) error {
+func (p *Planner) tick(ctx context.Context, now time.Time, refit bool) (err error) {
 	c := &Cycle{Summary: Summary{At: now.UTC(), Clusters: namesOf(p.clusters)}}
 	unread := p.read(ctx, c, false)
 	view := p.view(c, false)
@@ -21,15 +22,14 @@ func (p *Planner) tick(ctx context.Context, now time.Time, refit bool) error {
 		if err := p.replan(ctx, c, unread, solver.Options{Seed: p.config.Seed + uint64(now.Unix()), Threads: 1, MendOnly: true}); err != nil {
 			return err
 		}
-		fitted := *c
-		p.fitted.Store(&fitted)
+		err = p.publish(ctx, *c)
 		if p.standing.inTrouble(before) && now.Sub(p.last) >= time.Duration(p.config.Policy.Slot) {
 			p.next = now
 			return nil
 		}
 		view = p.view(c, true)
 	}
-	return p.steer(ctx, c, view, false)
+	return errors.Join(err, p.steer(ctx, c, view, false))
 }
 
 // readsOthers reports whether a cluster has been lost or has come back since the standing plan was made.

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -47,7 +48,7 @@ type prepared struct {
 }
 
 // carryOut makes the moves, and returns the refusals. A refusal ends its move: the next tick works from
-// what is so. Once the context ends, no further move is begun, but none is cut short.
+// what is so. Once the context ends, no further move is begun, but none is cut short unless the lead is lost.
 func (p *Planner) carryOut(ctx context.Context, moves []steer.Move, now time.Time, by string) (map[pausedJob]error, error) {
 	w := &writing{Planner: p, now: now, by: by, failed: map[pausedJob]error{}}
 	err := w.run(ctx, moves)
@@ -55,10 +56,15 @@ func (p *Planner) carryOut(ctx context.Context, moves []steer.Move, now time.Tim
 }
 
 func (w *writing) run(stop context.Context, moves []steer.Move) error {
-	ctx := context.WithoutCancel(stop)
+	ctx, cancel := w.store.WhileLeading(context.WithoutCancel(stop))
+	defer cancel()
 	for _, move := range moves {
 		if stop.Err() != nil {
 			break
+		}
+		if err := w.silent[move.For.Cluster]; err != nil {
+			w.failed[keyOf(move.For)] = err
+			continue
 		}
 		if w.refusesAPause(ctx, move) {
 			continue
@@ -86,13 +92,20 @@ func (w *writing) run(stop context.Context, moves []steer.Move) error {
 func (w *writing) refusesAPause(ctx context.Context, move steer.Move) bool {
 	pauses := slices.DeleteFunc(slices.Clone(move.Actions), func(a model.Action) bool { return a.Kind != model.ActionPause })
 	for _, a := range pauses[min(1, len(pauses)):] {
-		w.calls++
-		if _, err := w.clusterNamed(a.Job.Cluster).Writer.Prepare(ctx, a); err != nil {
+		if _, err := w.changesFor(ctx, a); err != nil {
 			w.refuse(a, move.For, err)
 			return true
 		}
 	}
 	return false
+}
+
+func (w *writing) changesFor(ctx context.Context, a model.Action) (changes []model.Change, err error) {
+	err = w.ask(a.Job.Cluster, func(writer Writer) (err error) {
+		changes, err = writer.Prepare(ctx, a)
+		return err
+	})
+	return changes, err
 }
 
 // dependsOnBatch reports whether an action can be prepared only once the batch is made. Reservations
@@ -127,8 +140,7 @@ func (w *writing) refuse(a model.Action, gains model.JobID, cause error) {
 
 func (w *writing) prepare(ctx context.Context, a model.Action, gains model.JobID) {
 	at, entry, next := leverOf(a.Job, a.Kind), w.entry(a, gains), prepared{Action: a, gains: gains}
-	w.calls++
-	changes, err := w.clusterNamed(a.Job.Cluster).Writer.Prepare(ctx, a)
+	changes, err := w.changesFor(ctx, a)
 	if err != nil {
 		w.refuse(a, gains, err)
 		return
@@ -157,13 +169,23 @@ func (w *writing) flush(ctx context.Context) error {
 			return err
 		}
 	}
+	// What is left without an outcome, by a cluster that does not answer or by a panic, is for the next step to find out.
+	defer func() {
+		unsettled := slices.DeleteFunc(intended, func(x *store.Write) bool { return WriteOutcome(x.Outcome) != WritePending })
+		w.ledger.doubtful = append(w.ledger.doubtful, unsettled...)
+	}()
 	unguarded := w.cover(ctx, intended)
+	var fatal error
 	for _, b := range batch {
-		var err error
+		err := cmp.Or(fatal, w.silent[b.Job.Cluster])
 		if !b.Undo {
-			err = unguarded[b.Job.Cluster]
+			err = cmp.Or(err, unguarded[b.Job.Cluster])
 		}
 		for _, write := range b.writes {
+			if err == nil {
+				fatal = w.stillLeads(ctx)
+				err = fatal
+			}
 			if err != nil {
 				w.ledger.settle(write, WriteSkipped, err.Error())
 			} else {
@@ -172,7 +194,16 @@ func (w *writing) flush(ctx context.Context) error {
 		}
 		w.finish(b, err)
 	}
-	return nil
+	return fatal
+}
+
+// stillLeads comes before each write, and stores the outcome of the one before. So a leader that is
+// deposed makes at most one more, and that is the first which its successor finds pending.
+func (w *writing) stillLeads(ctx context.Context) error {
+	if len(w.ledger.unsaved) == 0 || !w.store.Lasts() {
+		return w.store.Leads(ctx)
+	}
+	return w.ledger.save(ctx, w.store)
 }
 
 // errHalted ends the writing of a step that an undo has overtaken.
@@ -219,17 +250,22 @@ func (w *writing) apply(ctx context.Context, write *store.Write) error {
 	case err == nil:
 		w.ledger.settle(write, WriteDone, "")
 		return nil
-	case errors.Is(err, model.ErrGone), errors.Is(err, model.ErrChanged):
+	case answered(err):
 		w.ledger.settle(write, WriteRefused, err.Error())
 		return err
 	case w.resolve(ctx, writer, write, WriteRefused, err.Error()) != nil:
-		w.ledger.doubtful = append(w.ledger.doubtful, write)
+		w.silence(write.Job.Cluster, err)
 		return err
 	case WriteOutcome(write.Outcome) == WriteDone:
 		return nil
 	default:
 		return err
 	}
+}
+
+// answered reports whether an error is the cluster's word on a job.
+func answered(err error) bool {
+	return errors.Is(err, model.ErrGone) || errors.Is(err, model.ErrChanged)
 }
 
 // finish notes what came of an action.

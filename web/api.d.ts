@@ -526,6 +526,7 @@ declare namespace api {
     planned?: string;
     stale?: boolean;
     failure?: string;
+    leader: boolean;
     store_down?: boolean;
     halt?: Halt;
     open_advice: number;

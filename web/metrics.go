@@ -65,6 +65,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	}
 	one := map[bool]float64{true: 1}
 	o := m.server.overviewFor(access.Reader{})
+	gauge("leader", "1 if this replica plans and steers.", one[o.Leader])
 	gauge("cycle_failed", "1 if the last cycle made no plan.", one[o.Failure != ""])
 	gauge("plan_stale", "1 if a new plan is overdue.", one[o.Stale])
 	gauge("halted", "1 if steering is halted.", one[o.Halt != nil])

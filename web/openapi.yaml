@@ -296,7 +296,7 @@ paths:
       summary: Whether there is a current plan, and the store answers
       security: []
       responses:
-        "200": {description: Both hold, content: {text/plain: {schema: {type: string}}}}
+        "200": {description: 'Both hold. The text is "ok: leader" or "ok: follower"', content: {text/plain: {schema: {type: string}}}}
         "503": {description: What does not, content: {text/plain: {schema: {type: string}}}}
 components:
   securitySchemes:
@@ -979,7 +979,7 @@ components:
         scheduler: {$ref: "#/components/schemas/StartError"}
     Status:
       type: object
-      required: [mode, fictional, reader, now, open_advice, revision]
+      required: [mode, fictional, reader, now, leader, open_advice, revision]
       properties:
         mode: {type: string}
         fictional: {type: boolean}
@@ -989,6 +989,7 @@ components:
         planned: {type: string, format: date-time}
         stale: {type: boolean}
         failure: {type: string}
+        leader: {type: boolean}
         store_down: {type: boolean}
         halt: {$ref: "#/components/schemas/Halt"}
         open_advice: {type: integer}

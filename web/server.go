@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -82,9 +83,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer cancel()
-	background.Go(func() { repeat(ctx, time.Second, s.readInbox) })
+	background.Go(func() { repeat(ctx, time.Second, s.surviving(s.readInbox)) })
 	if s.Config.Webhook != "" {
-		background.Go(func() { repeat(ctx, time.Second, newWebhook(s).tell) })
+		background.Go(func() { repeat(ctx, time.Second, s.surviving(newWebhook(s).tell)) })
 	}
 	server := &http.Server{
 		Handler:           s.routes(),
@@ -107,6 +108,21 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		return err
 	}
 	return nil
+}
+
+// surviving logs a panic of work in the background, which would otherwise end the steering too.
+func (s *Server) surviving(work func(context.Context)) func(context.Context) {
+	var told sync.Once
+	return func(ctx context.Context) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				told.Do(func() {
+					s.Log.Error("panic, which is a bug in Dayahead", "cause", cause, "stack", string(debug.Stack()))
+				})
+			}
+		}()
+		work(ctx)
+	}
 }
 
 // repeat works at once, and then at an interval until the context ends.

@@ -26,7 +26,19 @@ type Status struct {
 	Failure error
 	// Next is when a new plan is due, or zero if none is. It stays in the past while that plan is being made.
 	Next time.Time
+	Role Role
 }
+
+// Role is a sidecar's part among its replicas.
+type Role int
+
+// The roles. A sidecar on its own is the leader.
+const (
+	Leader Role = iota
+	Follower
+	// Lapsed does not lead, and has seen no other lead since it started or last led.
+	Lapsed
+)
 
 // shown is a plan with its largest answers, each encoded once for all readers who see every team.
 type shown struct {

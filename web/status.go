@@ -53,6 +53,8 @@ type overview struct {
 	Planned time.Time `json:"planned,omitzero"`
 	Stale   bool      `json:"stale,omitzero"`
 	Failure string    `json:"failure,omitzero"`
+	// Leader says that this replica plans and steers.
+	Leader bool `json:"leader"`
 	// StoreDown says that advice and the journal cannot be read.
 	StoreDown  bool          `json:"store_down,omitzero"`
 	Halt       *planner.Halt `json:"halt,omitzero"`
@@ -64,6 +66,7 @@ func (s *Server) overviewFor(reader access.Reader) overview {
 	status, now, inbox := s.Source.Status(), s.Now(), s.inbox.Load()
 	o := overview{
 		Mode: s.Mode, Fictional: s.Fictional, Reader: reader, Now: now.UTC().Truncate(time.Minute),
+		Leader:    status.Role == Leader,
 		Stale:     !status.Next.IsZero() && now.Sub(status.Next) > overdue,
 		StoreDown: inbox.err != nil, Halt: inbox.halt, OpenAdvice: len(inbox.open), Revision: inbox.revision,
 	}
@@ -122,7 +125,9 @@ func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "the plan is stale", http.StatusServiceUnavailable)
 	case o.StoreDown:
 		http.Error(w, "the store cannot be read", http.StatusServiceUnavailable)
+	case o.Leader:
+		_, _ = w.Write([]byte("ok: leader\n"))
 	default:
-		_, _ = w.Write([]byte("ok\n"))
+		_, _ = w.Write([]byte("ok: follower\n"))
 	}
 }

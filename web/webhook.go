@@ -48,11 +48,14 @@ func (h *webhook) tell(ctx context.Context) {
 		return
 	}
 	status, inbox := h.Source.Status(), h.inbox.Load()
+	if status.Role == Follower {
+		return
+	}
 	var failed, late, waiting []concern
 	if status.Failure != nil {
 		failed = append(failed, concern{key: "no plan", text: "no plan could be made: " + status.Failure.Error()})
 	}
-	if status.Cycle != nil {
+	if status.Cycle != nil && status.Role == Leader {
 		for _, text := range status.Cycle.Errors {
 			subject, _, _ := strings.Cut(text, ":")
 			failed = append(failed, concern{key: subject, text: text})
@@ -69,8 +72,12 @@ func (h *webhook) tell(ctx context.Context) {
 		id := strconv.FormatInt(a.ID, 10)
 		waiting = append(waiting, concern{id, id, a.Title})
 	}
-	err := errors.Join(h.raise(ctx, "cycle_failed", "A cycle failed", failed), h.raise(ctx, "deadline_at_risk", "Planned to miss a deadline", late))
-	if inbox.err == nil {
+	// A leader that has lost the store tells that, since nobody else may.
+	err := h.raise(ctx, "cycle_failed", "A cycle failed", failed)
+	if status.Role == Leader {
+		err = errors.Join(err, h.raise(ctx, "deadline_at_risk", "Planned to miss a deadline", late))
+	}
+	if status.Role == Leader && inbox.err == nil {
 		err = errors.Join(err, h.raise(ctx, "advice_waiting", "Advice awaits a decision", waiting))
 	}
 	if err == nil || ctx.Err() != nil {

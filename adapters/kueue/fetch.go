@@ -57,7 +57,7 @@ func fetch(ctx context.Context, c *kube.Client, o *fleet.Objects) (err error) {
 		into(ctx, c, all(kube.AdmissionChecks), &o.Checks, true),
 		into(ctx, c, all(kube.MultiKueueConfigs), &o.Dispatch, true),
 	} {
-		group.Go(list)
+		group.Go(kube.Survive(list))
 	}
 	return group.Wait()
 }

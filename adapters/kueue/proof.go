@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"dayahead/adapters/kueue/internal/kube"
 	"dayahead/model"
 )
 
@@ -13,10 +14,16 @@ type proof struct{ hold, pause error }
 // Prove tries the timed hold and the timed pause on a test Workload, which takes about ten seconds.
 // Both rest on Kueue's internals.
 func (w *Writer) Prove(ctx context.Context) error {
-	f, err := w.fleet(ctx)
-	p := &proof{err, err}
-	if err == nil {
-		p.hold, p.pause = w.hand.Probe(ctx, f)
+	p := new(proof)
+	err := kube.Survive(func() error {
+		f, err := w.fleet(ctx)
+		if err == nil {
+			p.hold, p.pause = w.hand.Probe(ctx, f)
+		}
+		return err
+	})()
+	if err != nil {
+		p = &proof{err, err}
 	}
 	w.proof.Store(p)
 	return p.pause

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	core "k8s.io/api/core/v1"
 
+	"dayahead/adapters/internal/skew"
 	"dayahead/adapters/kueue/internal/fleet"
 	"dayahead/adapters/kueue/internal/kube"
 	"dayahead/adapters/kueue/internal/object"
@@ -103,21 +104,25 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (*fleet.Fleet, 
 	for name, client := range r.workers {
 		objects := new(fleet.Objects)
 		in.Workers[name] = objects
-		group.Go(func() error {
+		group.Go(kube.Survive(func() error {
 			if err := fetch(ctx, client, objects); err != nil {
 				return fmt.Errorf("worker %s: %w", name, err)
 			}
 			return nil
-		})
+		}))
 	}
 	in.Home = new(fleet.Objects)
-	group.Go(func() error {
+	group.Go(kube.Survive(func() error {
 		if err := fetch(ctx, r.home, in.Home); err != nil {
 			return err
 		}
 		return fetchOwners(ctx, r.home, in.Home)
-	})
-	if err := group.Wait(); err != nil {
+	}))
+	err := group.Wait()
+	if err == nil && r.writer.Load() != nil {
+		err = skew.Check(r.home.Ahead())
+	}
+	if err != nil {
 		r.last.Store(nil)
 		return nil, err
 	}
@@ -139,6 +144,7 @@ func withPast(listed, past []*object.Workload) []*object.Workload {
 // were deleted between them. If the reader has a writer, it also follows that one's actions through.
 func (r *Reader) Follow(ctx context.Context, log *slog.Logger) {
 	var keeping sync.WaitGroup
+	defer r.last.Store(nil) // Another may steer before this reader follows again.
 	defer keeping.Wait()
 	log = log.With("cluster", r.options.Name)
 	if w := r.writer.Load(); w != nil {

@@ -30,9 +30,9 @@ type Writer struct {
 	reader  *Reader
 	options WriterOptions
 	hand    lever.Hand
-	// keeper is nil unless the reader is following.
-	keeper atomic.Pointer[keeper.Keeper]
-	proof  atomic.Pointer[proof]
+	// keeper is nil unless the reader is following, and kept is the last one.
+	keeper, kept atomic.Pointer[keeper.Keeper]
+	proof        atomic.Pointer[proof]
 }
 
 // NewWriter does not contact the cluster.
@@ -50,7 +50,16 @@ func (w *Writer) keep(ctx context.Context, log *slog.Logger) {
 	k.RentCohort, k.Life = w.reader.settings.RentCohort, w.options.DeadManDelay
 	w.keeper.Store(k)
 	defer w.keeper.Store(nil)
+	w.kept.Store(k)
 	k.Run(ctx)
+}
+
+// Leave closes rent and removes the placeholders, once [Reader.Follow] has ended and nobody takes over.
+// It logs a failure, and leaves the rest to the dead-man switch.
+func (w *Writer) Leave(ctx context.Context) {
+	if k := w.kept.Swap(nil); k != nil {
+		k.Leave(ctx)
+	}
 }
 
 // Settle waits, during [Reader.Follow], until no warning or hand-over is under way.

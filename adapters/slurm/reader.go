@@ -100,6 +100,9 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (reading, error
 	if err != nil {
 		return reading{}, err
 	}
+	if err := r.checkClock(ctx, src); err != nil {
+		return reading{}, err
+	}
 	got := reading{about: about}
 	in := &got.input
 	if *in, err = fetchAll(ctx, src); err != nil {

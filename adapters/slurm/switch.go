@@ -49,18 +49,17 @@ func (w *Writer) arm(ctx context.Context, changes []model.Change, at time.Time) 
 	if script != "" {
 		next.digest = fmt.Sprintf("%.12x", sha256.Sum256([]byte(script)))
 	}
-	if w.armed != nil && w.armed.digest == next.digest {
-		if script == "" {
-			return nil
-		}
-		// This fails if the job has run or was cancelled, and then another is needed.
-		if _, err := t.run(ctx, "scontrol", "update", "job="+w.armed.id, "StartTime="+begin); err == nil {
-			return nil
-		}
-	}
+	// Another replica may have submitted one since, even after it was deposed.
 	listed, err := t.run(ctx, t.local("squeue", "--me", "--name="+switchName, "--all", "--noheader", "--format=%i")...)
 	if err != nil {
 		return err
+	}
+	old := slices.DeleteFunc(strings.Fields(string(listed)), func(word string) bool { return !lever.ID.MatchString(word) })
+	if w.armed != nil && w.armed.digest == next.digest && slices.Equal(old, []string{w.armed.id}) {
+		// This fails if the job has just begun, and then another is needed.
+		if _, err := t.run(ctx, "scontrol", "update", "job="+w.armed.id, "StartTime="+begin); err == nil {
+			return nil
+		}
 	}
 	// The new one is in the queue before the old ones go.
 	if script != "" {
@@ -68,7 +67,6 @@ func (w *Writer) arm(ctx context.Context, changes []model.Change, at time.Time) 
 			return err
 		}
 	}
-	old := slices.DeleteFunc(strings.Fields(string(listed)), func(word string) bool { return !lever.ID.MatchString(word) })
 	if len(old) > 0 {
 		if _, err := t.run(ctx, append([]string{"scancel", "--quiet"}, old...)...); err != nil {
 			return err

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"dayahead/adapters/internal/notation"
+	"dayahead/adapters/internal/skew"
 	"dayahead/adapters/slurm/internal/record"
 )
 
@@ -27,15 +28,20 @@ type tools struct {
 	// release is that of the tools, which decides their options. The cluster's may differ.
 	release  int
 	settings map[string]string
+	// shown is the controller's time when the settings were read, and ahead how far that was ahead of this machine's.
+	shown time.Time
+	ahead time.Duration
 }
 
 func connectTools(ctx context.Context, o Options) (source, about, error) {
 	t := &tools{Options: o}
+	asked := time.Now()
 	config, err := t.run(ctx, "scontrol", "show", "config")
 	if err != nil {
 		return nil, about{}, err
 	}
-	t.settings = record.Settings(string(config))
+	t.settings, t.shown = record.Settings(string(config)), record.SettingsTime(string(config))
+	t.ahead = skew.Between(asked, t.shown, time.Now())
 	if t.settings["ClusterName"] == "" {
 		return nil, about{}, fmt.Errorf("scontrol show config: no ClusterName in %q", notation.Clip(string(config)))
 	}

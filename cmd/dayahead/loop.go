@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"math"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -27,9 +28,9 @@ type loop struct {
 
 // newLoop shows the stored plan, if there is one, until it has made its own.
 func newLoop(ctx context.Context, p *planner.Planner, log *slog.Logger) *loop {
-	var status web.Status
+	status := web.Status{Role: web.Lapsed}
 	if stored, err := p.LatestPlanned(ctx); err == nil && stored.Snapshot != nil && stored.Plan != nil {
-		status = web.Status{Cycle: stored, Next: stored.At}
+		status.Cycle, status.Next = stored, stored.At
 	}
 	return &loop{planner: p, log: log, board: newBoard(status), steering: newSteeringLog(ctx, p, log)}
 }
@@ -41,32 +42,43 @@ func (l *loop) run(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return nil //nolint:nilerr // A shutdown is no failure.
 		}
-		if cycle, err := l.planner.Latest(ctx); err == nil && cycle != l.last {
-			l.tell(cycle, failure, l.planner.NextCycle())
-			l.last = cycle
-			l.review(ctx, cycle.At)
-			if !cycle.Planned {
-				failure = nil // It has been told.
-			}
-		}
-		l.steering.tell(ctx, failure)
+		l.report(ctx, failure)
 		if !l.await(ctx, next) {
 			return nil
 		}
 	}
 }
 
+// report tells of a step. A plan that it trips over would otherwise end each replica in turn.
+func (l *loop) report(ctx context.Context, failure error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			l.log.Error("panic, which is a bug in Dayahead", "cause", cause, "stack", string(debug.Stack()))
+		}
+	}()
+	if cycle, err := l.planner.Latest(ctx); err == nil && cycle != l.last {
+		l.last = cycle
+		l.tell(cycle, failure, l.planner.NextCycle())
+		l.review(ctx, cycle.At)
+		if !cycle.Planned {
+			failure = nil // It has been told.
+		}
+	}
+	l.steering.tell(ctx, failure)
+}
+
 // await returns at a time, or sooner for a request or a decision, which may come from another process.
 // It is false once the context has ended. It goes by the clock, which timers do not follow when it is set.
 func (l *loop) await(ctx context.Context, next time.Time) bool {
 	const poll = 500 * time.Millisecond
+	began := time.Now().Round(0)
 	for range time.Minute / poll {
 		select {
 		case <-ctx.Done():
 			return false
 		case <-time.After(min(time.Until(next), poll)):
 		}
-		if asked, _ := l.planner.Asked(ctx); asked || !time.Now().Before(next) {
+		if asked, _ := l.planner.Asked(ctx); asked || !time.Now().Before(next) || time.Now().Before(began) {
 			break
 		}
 	}
@@ -74,14 +86,12 @@ func (l *loop) await(ctx context.Context, next time.Time) bool {
 }
 
 func (l *loop) tell(cycle *planner.Cycle, failure error, next time.Time) {
-	status := web.Status{Cycle: l.board.Status().Cycle, Next: next}
 	if !cycle.Planned {
-		status.Failure = failure
-		l.board.post(status)
+		l.board.change(func(s *web.Status) { s.Failure, s.Next = failure, next })
 		l.log.Error("the cycle made no plan; dayahead doctor checks each cluster and the store", "cause", failure, "next", next)
 		return
 	}
-	status.Cycle = cycle
+	shown := cycle
 	if failure != nil {
 		what := "This plan could not be stored: "
 		if cycle.ID != 0 {
@@ -89,9 +99,9 @@ func (l *loop) tell(cycle *planner.Cycle, failure error, next time.Time) {
 		}
 		noted := *cycle
 		noted.Warnings = append([]string{what + failure.Error()}, cycle.Warnings...)
-		status.Cycle = &noted
+		shown = &noted
 	}
-	l.board.post(status)
+	l.board.change(func(s *web.Status) { s.Cycle, s.Failure, s.Next = shown, nil, next })
 
 	for _, text := range cycle.Errors {
 		l.log.Error("the cycle is incomplete", "cause", text)
@@ -109,7 +119,7 @@ func (l *loop) tell(cycle *planner.Cycle, failure error, next time.Time) {
 
 // review logs how good the recent plans' starts were. It reads a day of cycles, so it runs at most hourly.
 func (l *loop) review(ctx context.Context, now time.Time) {
-	if now.Sub(l.reviewedAt) < time.Hour {
+	if now.Sub(l.reviewedAt).Abs() < time.Hour {
 		return
 	}
 	l.reviewedAt = now

@@ -33,7 +33,9 @@ plan differs from what the scheduler expects to do.
 
 In shadow mode nothing is written to a cluster. In advisor mode only what dayahead advice approves is,
 and in autonomous mode all that the configuration allows. Ctrl-C and SIGTERM leave what is in force to
-the next run, to dayahead undo, or to the dead-man switch.`,
+the next run, to dayahead undo, or to the dead-man switch.
+
+Several may run on one PostgreSQL store: one leads, and all serve the page.`,
 		Args: exactly(0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
@@ -69,8 +71,10 @@ func (f *runFlags) run(cmd *cobra.Command) (err error) {
 	}
 	defer func() { err = errors.Join(err, p.Close()) }()
 	if f.once {
-		defer follow(ctx, p, clusters, newLogger(cmd))()
-		return errors.Join(runOnce(ctx, cmd, &c, p), settle(ctx, cmd, clusters))
+		return p.Lead(ctx, func(ctx context.Context) error {
+			defer watch(ctx, p, clusters, newLogger(cmd))()
+			return errors.Join(runOnce(ctx, cmd, &c, p), settle(ctx, cmd, clusters))
+		}, leaving(clusters))
 	}
 
 	listener, err := c.Web.Listen(cmp.Or(f.listen, c.Listen))
@@ -81,10 +85,7 @@ func (f *runFlags) run(cmd *cobra.Command) (err error) {
 	l.log.Info("started", "mode", describeModes(&c), "page", c.Web.URL(listener), "schedule", c.Schedule, "version", version())
 	defer l.log.Info("stopped")
 	options := web.Options{Config: c.Web, Source: l.board, Planner: p, Mode: boldestMode(clusters), Log: l.log}
-	return serveDuring(ctx, listener, options, func(ctx context.Context) error {
-		defer follow(ctx, p, clusters, l.log)()
-		return l.run(ctx)
-	})
+	return serveDuring(ctx, listener, options, func(ctx context.Context) error { return l.serve(ctx, clusters) })
 }
 
 func newLogger(cmd *cobra.Command) *slog.Logger {

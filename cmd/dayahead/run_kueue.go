@@ -13,9 +13,9 @@ import (
 	"dayahead/planner"
 )
 
-// follow watches each Kueue cluster until stop is called. It returns once the holds of those that are
+// watch follows each Kueue cluster until stop is called. It returns once the holds of those that are
 // steered have been tried, so that the first plan can count on them.
-func follow(ctx context.Context, p *planner.Planner, clusters []planner.Cluster, log *slog.Logger) (stop func()) {
+func watch(ctx context.Context, p *planner.Planner, clusters []planner.Cluster, log *slog.Logger) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var following, trying sync.WaitGroup
 	for _, cluster := range clusters {
@@ -31,6 +31,19 @@ func follow(ctx context.Context, p *planner.Planner, clusters []planner.Cluster,
 	return func() {
 		cancel()
 		following.Wait()
+	}
+}
+
+// leaving returns what a leader does last if nobody carries on.
+func leaving(clusters []planner.Cluster) func(context.Context) {
+	return func(ctx context.Context) {
+		var leaving sync.WaitGroup
+		for _, cluster := range clusters {
+			if writer, ok := cluster.Writer.(*kueue.Writer); ok {
+				leaving.Go(func() { writer.Leave(ctx) })
+			}
+		}
+		leaving.Wait()
 	}
 }
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
-	"sync/atomic"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -13,18 +13,27 @@ import (
 )
 
 // board is the [web.Source] that run and demo post their latest status to.
-type board struct{ status atomic.Pointer[web.Status] }
-
-func newBoard(first web.Status) *board {
-	b := new(board)
-	b.post(first)
-	return b
+type board struct {
+	mu     sync.Mutex
+	status web.Status
 }
 
-func (b *board) post(status web.Status) { b.status.Store(&status) }
+func newBoard(first web.Status) *board { return &board{status: first} }
+
+func (b *board) post(status web.Status) { b.change(func(s *web.Status) { *s = status }) }
+
+func (b *board) change(edit func(*web.Status)) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	edit(&b.status)
+}
 
 // Status implements [web.Source].
-func (b *board) Status() web.Status { return *b.status.Load() }
+func (b *board) Status() web.Status {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.status
+}
 
 // boldestMode is the furthest that Dayahead may go with any kind of action on any cluster.
 func boldestMode(clusters []planner.Cluster) planner.Mode {

@@ -73,6 +73,14 @@ func (s *Store) transact(ctx context.Context, work func(context.Context, *sql.Tx
 	return err
 }
 
+// Leads fails if this process stands for leader, and is not.
+func (s *Store) Leads(ctx context.Context) error {
+	if s.candidacy.term.Load() == nil {
+		return nil
+	}
+	return s.transact(ctx, func(context.Context, *sql.Tx) error { return nil })
+}
+
 // exec is transact for one statement.
 func (s *Store) exec(ctx context.Context, query string, args ...any) error {
 	return s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {

@@ -68,7 +68,6 @@ func (k *Keeper) Run(ctx context.Context) {
 	for wait := gather; ; {
 		select {
 		case <-ctx.Done():
-			k.leave(context.WithoutCancel(ctx))
 			return
 		case <-k.Mirror.Changed:
 		case <-time.After(time.Second):
@@ -91,6 +90,17 @@ func (k *Keeper) Run(ctx context.Context) {
 func (k *Keeper) Pass(ctx context.Context) (busy bool, err error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	err = kube.Survive(func() (err error) {
+		busy, err = k.pass(ctx)
+		return err
+	})()
+	if ctx.Err() == nil {
+		k.tell(err)
+	}
+	return busy, err
+}
+
+func (k *Keeper) pass(ctx context.Context) (busy bool, err error) {
 	all, current := k.Mirror.Live()
 	p := &pass{Keeper: k, fleet: k.Fleet(), now: time.Now()}
 	if !current || p.fleet == nil {
@@ -113,9 +123,6 @@ func (k *Keeper) Pass(ctx context.Context) (busy bool, err error) {
 	}
 	err = errors.Join(errTidy, errHolds, p.pinRacks(ctx, heirs), p.cover(ctx, rooms, settled), p.open(ctx, renters), p.hurry(ctx, settled),
 		p.align(ctx, fence, false), p.pauses(ctx, len(settled) < len(heirs)))
-	if ctx.Err() == nil {
-		k.tell(err)
-	}
 	return len(heirs) > 0 || slices.ContainsFunc(p.jobs, func(w *object.Workload) bool { return w.Record.Pause != nil && w.Runs() }), err
 }
 
@@ -187,12 +194,12 @@ func each[T any](items []T, work func(T) error) error {
 	var group errgroup.Group
 	group.SetLimit(8)
 	for _, item := range items {
-		group.Go(func() error {
+		group.Go(kube.Survive(func() error {
 			if err := work(item); !errors.Is(err, model.ErrGone) {
 				return err
 			}
 			return nil
-		})
+		}))
 	}
 	return group.Wait()
 }

@@ -10,13 +10,13 @@ import (
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// leave closes rent, and removes the placeholders. Holds end by themselves.
-func (k *Keeper) leave(ctx context.Context) {
+// Leave closes rent, and removes the placeholders. Holds end by themselves.
+func (k *Keeper) Leave(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.tell(errors.Join(k.rent(ctx, map[string]int{}, nil), k.uncover(ctx)))
+	k.tell(kube.Survive(func() error { return errors.Join(k.rent(ctx, map[string]int{}, nil), k.uncover(ctx)) })())
 }
 
 // standBack is the pass of a keeper that cannot see the cluster. It closes rent at once, and removes the placeholders if that lasts.
@@ -32,9 +32,6 @@ func (k *Keeper) standBack(ctx context.Context, now time.Time) error {
 	if !k.uncovered && now.Sub(k.blind) > brief {
 		failure := k.uncover(ctx)
 		k.uncovered, err = failure == nil, errors.Join(err, failure)
-	}
-	if ctx.Err() == nil {
-		k.tell(err)
 	}
 	return err
 }

@@ -45,6 +45,8 @@ type Client struct {
 	session atomic.Pointer[Session]
 	// versions has, by resource, the version that the server was found to serve.
 	versions sync.Map
+	// ahead is how far the server's clock was ahead of this machine's at its last answer.
+	ahead atomic.Int64
 }
 
 // Session is what a kubeconfig leads to. Context is empty inside a pod.
@@ -84,6 +86,7 @@ func (c *Client) Session() (*Session, error) {
 	if err == nil {
 		config.QPS, config.Burst, config.UserAgent, config.WarningHandler = 200, 400, Manager, rest.NoWarnings{}
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return limited{next} })
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return clockReader{next, c} })
 		s.api, err = dynamic.NewForConfig(config)
 	}
 	if err == nil {

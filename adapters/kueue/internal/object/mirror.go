@@ -34,7 +34,7 @@ func (m *Mirror) Run(ctx context.Context, c *kube.Client, lost func(error)) {
 	const shortest, longest = 500 * time.Millisecond, 30 * time.Second
 	for wait := shortest; ; wait = min(2*wait, longest) {
 		began := time.Now()
-		err := m.follow(ctx, c)
+		err := kube.Survive(func() error { return m.follow(ctx, c) })()
 		m.change(func() { m.live = nil })
 		if ctx.Err() != nil {
 			return

@@ -2,7 +2,9 @@ package record
 
 import (
 	"bytes"
+	"fmt"
 	"strings"
+	"time"
 )
 
 // isListing reports whether the output is that of "scontrol show", which may say "No reservations in the system".
@@ -41,4 +43,14 @@ func Settings(output string) map[string]string {
 		}
 	}
 	return settings
+}
+
+// SettingsTime returns the controller's time from the same output, or zero unless that has it as an epoch.
+func SettingsTime(output string) time.Time {
+	var epoch int64
+	_, heading, _ := strings.Cut(output, "Configuration data as of ")
+	if _, err := fmt.Sscanf(heading, "%d\n", &epoch); err != nil {
+		return time.Time{}
+	}
+	return time.Unix(epoch, 0)
 }

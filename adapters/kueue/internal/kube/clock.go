@@ -1,0 +1,30 @@
+package kube
+
+import (
+	"net/http"
+	"time"
+
+	"dayahead/adapters/internal/skew"
+)
+
+// Ahead returns how far the server's clock was ahead of this machine's at its last answer.
+func (c *Client) Ahead() time.Duration { return time.Duration(c.ahead.Load()) }
+
+// clockReader notes the Date of each answer.
+type clockReader struct {
+	next   http.RoundTripper
+	client *Client
+}
+
+func (r clockReader) RoundTrip(request *http.Request) (*http.Response, error) {
+	asked := time.Now()
+	answer, err := r.next.RoundTrip(request)
+	if err == nil {
+		shown, _ := http.ParseTime(answer.Header.Get("Date")) // zero if there is none
+		r.client.ahead.Store(int64(skew.Between(asked, shown, time.Now())))
+	}
+	return answer, err
+}
+
+// WrappedRoundTripper lets client-go reach the connections.
+func (r clockReader) WrappedRoundTripper() http.RoundTripper { return r.next }

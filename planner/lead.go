@@ -1,0 +1,131 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"dayahead/planner/internal/store"
+)
+
+// Why a planner cannot lead.
+var (
+	// ErrFollower comes with the name of the replica that does.
+	ErrFollower = store.ErrFollower
+	// ErrStoreInUse is for a second sidecar on SQLite.
+	ErrStoreInUse = store.ErrInUse
+)
+
+// Lead does the work as the only one of the store's planners that may Step, or fails at once. From the
+// first call on, this planner writes to no cluster outside of it.
+//
+// The work's context ends with ctx, or when the lead is being lost, and the error then says why.
+// If no replica stands by to carry on, leave is called next, for as long as nobody else can lead.
+func (p *Planner) Lead(ctx context.Context, work func(context.Context) error, leave func(context.Context)) error {
+	term, err := p.store.Lead(ctx)
+	if err != nil {
+		return err
+	}
+	defer term.Resign()
+	p.takeOver(ctx, term.Number)
+
+	working, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(term.Fading(), stop)()
+	err = work(working)
+	p.copier.Stop()
+
+	lasting, cancel := p.store.WhileLeading(context.WithoutCancel(ctx))
+	defer cancel()
+	if lasting.Err() == nil && !term.Awaited() {
+		leave(lasting)
+	}
+	if cause := context.Cause(term.Fading()); cause != nil {
+		return errors.Join(cause, err)
+	}
+	p.stepping.Lock()
+	defer p.stepping.Unlock()
+	return errors.Join(err, p.memory.save(lasting, p.store))
+}
+
+// takeOver makes a cycle due. If another has led since this planner did, all is loaded from the store again.
+func (p *Planner) takeOver(ctx context.Context, term int64) {
+	p.stepping.Lock()
+	defer p.stepping.Unlock()
+	unbroken := p.term != 0 && term == p.term+1
+	if p.term, p.next = term, (time.Time{}); unbroken {
+		return
+	}
+	p.workings = newWorkings()
+	if p.catchUp(ctx) != nil {
+		p.latest.Store(nil)
+		p.planned.Store(nil)
+	}
+}
+
+// Follow fetches what the leader has stored, and tells it that this planner stands by. Call it each
+// second between attempts to lead. Latest, LatestPlanned, NextCycle and all questions then go by the leader's plan.
+func (p *Planner) Follow(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	p.stepping.Lock()
+	defer p.stepping.Unlock()
+	err := cmp.Or(p.catchUp(ctx), p.store.StandBy(ctx))
+	if latest := p.latest.Load(); latest != nil {
+		p.next = p.schedule.Next(latest.At)
+	}
+	return err
+}
+
+func (p *Planner) catchUp(ctx context.Context) error {
+	p.shares.Store(nil)
+	last, err := p.Cycles(ctx, 1)
+	if err != nil || len(last) == 0 {
+		return err
+	}
+	if known := p.latest.Load(); known == nil || known.ID != last[0].ID {
+		if err := p.fetchCycles(ctx); err != nil {
+			return err
+		}
+	}
+	document, revision, err := p.store.Fitted(ctx, p.revision)
+	if document == nil {
+		return err
+	}
+	fitted := new(Cycle)
+	if p.revision = revision; json.Unmarshal(document, fitted) == nil { // The cycle's own plan will do otherwise.
+		p.fitted.Store(fitted)
+	}
+	return nil
+}
+
+func (p *Planner) fetchCycles(ctx context.Context) error {
+	latest, err := decodeCycle(p.store.LastCycle(ctx, false))
+	if err != nil {
+		return err
+	}
+	planned := latest
+	if !latest.Planned {
+		if planned, err = decodeCycle(p.store.LastCycle(ctx, true)); err != nil && !errors.Is(err, ErrNoCycle) {
+			return err
+		}
+	}
+	p.planned.Store(planned)
+	p.latest.Store(latest)
+	return nil
+}
+
+// publish shows what a tick has made of the last cycle's plan, under that cycle's ID, here and on the followers.
+func (p *Planner) publish(ctx context.Context, fitted Cycle) error {
+	if planned := p.planned.Load(); planned != nil {
+		fitted.ID = planned.ID
+	}
+	p.fitted.Store(&fitted)
+	if err := p.store.PutFitted(ctx, func() ([]byte, error) { return json.Marshal(&fitted) }); err != nil {
+		return fmt.Errorf("the followers keep an older plan: %w", err)
+	}
+	return nil
+}
