@@ -37,6 +37,8 @@ func Start(t testing.TB) *Lab {
 		require.NotEmpty(t, found, "PostgreSQL's initdb is not installed; run make e2e, or install the package postgresql")
 		initdb = found[len(found)-1]
 	}
+	initdb, err = filepath.EvalSymlinks(initdb) // The other programs lie beside the real one.
+	require.NoError(t, err)
 	dir, err := os.MkdirTemp("", "pg") //nolint:usetesting // Another user must reach it, by a path short enough for a socket.
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, os.RemoveAll(dir)) })
