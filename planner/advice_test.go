@@ -165,3 +165,14 @@ func TestARequestToReplanIsTakenUpAtOnce(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, cycles, 2)
 }
+
+func TestAdviceIsGivenWhileHeadroomIsKept(t *testing.T) {
+	w := shared(t, 4).submit("debug", 0, 4, 15*minute, team("a")).submit("long", 0, 16, 20*hour, team("a"), checkpoints).
+		submit("urgent", 70*minute, 24, 30*minute, team("b"), dueIn(80*minute))
+	w.config.Sharing.HeadroomShare = 0.25
+	modes := all(Autonomous)
+	modes[model.ActionPause] = Advisor
+	s := w.beside(modes).until(hour)
+	assert.NotEmpty(t, s.wrote(model.ActionHeadroom))
+	assert.Equal(t, AdviceApplied, s.approve(s.awaitAdvice("pause").ID).State)
+}

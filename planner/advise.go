@@ -26,7 +26,8 @@ func (p *Planner) proposals(v steer.View, s sighting) []Advice {
 		a := Advice{State: AdviceOpen, For: move.For, Made: v.Now, Expires: v.Now.Add(time.Duration(p.config.AdviceLasts))}
 		var asked []model.ActionKind
 		for _, action := range move.Actions {
-			if action.Undo {
+			// Headroom is for no job, and is kept only where reservations are autonomous.
+			if action.Undo || action.Kind == model.ActionHeadroom {
 				continue
 			}
 			if a.Actions = append(a.Actions, action); p.needsLeave(s[keyOf(action.Job)], action.Kind) {
