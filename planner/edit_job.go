@@ -73,7 +73,9 @@ func (e *edit) joinTeam(d *draft) {
 	job.Charge = d.claim.Charge
 	d.keepDeadlineTo(map[*budget.Team]float64{}, 0)
 	d.weighTurn(max(1, d.maker.ownGPUs()))
-	d.warn("%s", shareOfJob(&e.Snapshot, job))
+	if job.Team != "" { // Anyone may ask without an account, so that tells of no team's hours.
+		d.warn("%s", shareOfJob(&e.Snapshot, job))
+	}
 }
 
 // observed gives the job a node set for its queues, in a state that must be a copy.

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"dayahead/model"
 	"dayahead/planner"
 	"dayahead/web/internal/view"
 )
@@ -153,4 +154,27 @@ func TestAMemberSeesOnlyTheirTeamsJobs(t *testing.T) {
 	assert.Equal(t, http.StatusNotFound, s.ask(member, `POST /api/v1/what-if {"deadlines": {"steady": "2026-03-04T00:00:00Z"}}`).status)
 	assert.Equal(t, markupName, document[planner.Explanation](s, member, "GET /api/v1/jobs/4711/why").Name)
 	assert.Len(t, document[view.Timeline](s, member, "GET /api/v1/timeline").Jobs, 5, "the others keep their shape")
+}
+
+func TestAMemberLearnsNoOtherTeamsHours(t *testing.T) {
+	s := newSite(t, withTokens(t), withBudgets).step(0)
+	asking := func(account string) string {
+		return fmt.Sprintf(`POST /api/v1/what-if {"submit": {"gpus": 1, "account": %q}}`, account)
+	}
+	assert.Contains(t, s.ask(viewer, asking("speech")).body, "GPU-hours")
+	assert.Equal(t, http.StatusForbidden, s.ask(member, asking("speech")).status)
+	assert.Contains(t, s.ask(member, asking("vision")).body, "GPU-hours")
+	assert.NotContains(t, s.ask(member, asking("")).body, "GPU-hours")
+}
+
+func TestAMemberLearnsNoCauseOfAFault(t *testing.T) {
+	s := newSite(t, withTokens(t))
+	s.cutOff.Store(true)
+	s.step(0)
+	assert.Contains(t, s.ask(viewer, "GET /api/v1/plan").body, "connection refused")
+	for _, route := range []string{"plan", "timeline", "summary", "score", "status", "teams"} {
+		assert.NotContains(t, s.ask(member, "GET /api/v1/"+route).body, "connection refused", route)
+	}
+	unread := view.Timeline{LeftAlone: []model.LeftAlone{{Kind: "cluster", ID: "ams", Reason: "job 7 is garbled"}}}
+	assert.NotContains(t, unread.For(func(string) bool { return false }).LeftAlone[0].Reason, "job 7")
 }

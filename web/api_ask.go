@@ -49,6 +49,9 @@ func (s *Server) whatIf(r *http.Request, reader access.Reader) (any, error) {
 	defer s.whatIfs.Release(1)
 	ctx, cancel := context.WithTimeout(r.Context(), patience)
 	defer cancel()
+	if q.Submit != nil && q.Submit.Account != "" && !reader.Sees(q.Submit.Account) {
+		return nil, refusal{http.StatusForbidden, fmt.Sprintf("%q is not among your teams; ask for a job of one of them", q.Submit.Account)}
+	}
 	if reader.Limited {
 		for id := range q.Deadlines {
 			if _, err := s.explain(ctx, reader, id); err != nil {

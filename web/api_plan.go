@@ -11,7 +11,7 @@ import (
 )
 
 func (s *Server) plan(r *http.Request, reader access.Reader) (any, error) {
-	p, err := s.asked(r)
+	p, err := s.asked(r, reader)
 	if err != nil {
 		return nil, err
 	}
@@ -27,8 +27,8 @@ func (s *Server) plan(r *http.Request, reader access.Reader) (any, error) {
 	return plan, nil
 }
 
-func (s *Server) snapshot(r *http.Request, _ access.Reader) (any, error) {
-	p, err := s.asked(r)
+func (s *Server) snapshot(r *http.Request, reader access.Reader) (any, error) {
+	p, err := s.asked(r, reader)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func (s *Server) snapshot(r *http.Request, _ access.Reader) (any, error) {
 }
 
 func (s *Server) timeline(r *http.Request, reader access.Reader) (any, error) {
-	p, err := s.asked(r)
+	p, err := s.asked(r, reader)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (s *Server) timeline(r *http.Request, reader access.Reader) (any, error) {
 }
 
 func (s *Server) summary(r *http.Request, reader access.Reader) (any, error) {
-	p, err := s.asked(r)
+	p, err := s.asked(r, reader)
 	if err != nil {
 		return nil, err
 	}
@@ -62,6 +62,13 @@ func summaryFor(reader access.Reader, summary view.Summary) view.Summary {
 // withheld stands for a cause that may name other teams' jobs.
 const withheld = "an operator can see the cause"
 
+func causeFor(reader access.Reader, err error) string {
+	if reader.Limited {
+		return withheld
+	}
+	return err.Error()
+}
+
 func notesFor(reader access.Reader, faults, warnings []string) ([]string, []string) {
 	if !reader.Limited {
 		return faults, warnings
@@ -70,7 +77,7 @@ func notesFor(reader access.Reader, faults, warnings []string) ([]string, []stri
 }
 
 func (s *Server) score(r *http.Request, reader access.Reader) (any, error) {
-	p, err := s.asked(r)
+	p, err := s.asked(r, reader)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"dayahead/planner"
+	"dayahead/web/internal/access"
 	"dayahead/web/internal/view"
 )
 
@@ -89,7 +90,7 @@ func (s *shelf) find(id int64) *planner.Cycle {
 }
 
 // asked returns the plan of the cycle that the request names, or else the current one.
-func (s *Server) asked(r *http.Request) (*shown, error) {
+func (s *Server) asked(r *http.Request, reader access.Reader) (*shown, error) {
 	id, err := numberIn(r, "cycle", 0, 1<<62)
 	if err != nil {
 		return nil, err
@@ -101,7 +102,7 @@ func (s *Server) asked(r *http.Request) (*shown, error) {
 	case progress.Cycle != nil:
 		return s.shelf.of(progress.Cycle), nil
 	case progress.Failure != nil:
-		return nil, refusal{http.StatusServiceUnavailable, "no plan could be made: " + progress.Failure.Error()}
+		return nil, refusal{http.StatusServiceUnavailable, "no plan could be made: " + causeFor(reader, progress.Failure)}
 	}
 	return nil, errNoPlan
 }

@@ -74,9 +74,7 @@ func (s *Server) overviewFor(reader access.Reader) overview {
 		o.Cycle, o.Planned = status.Cycle.ID, status.Cycle.At
 	}
 	if status.Failure != nil {
-		if o.Failure = status.Failure.Error(); reader.Limited {
-			o.Failure = withheld
-		}
+		o.Failure = causeFor(reader, status.Failure)
 	}
 	return o
 }

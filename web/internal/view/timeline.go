@@ -149,7 +149,10 @@ func (t *Timeline) For(sees func(team string) bool) *Timeline {
 		}
 	}
 	limited.LeftAlone = slices.DeleteFunc(slices.Clone(t.LeftAlone), func(l model.LeftAlone) bool { return l.Kind == "job" })
-	// A block's reason is free text, which may name a job or a reservation.
+	// A reason is free text, which may name a job or a reservation.
+	for i, l := range limited.LeftAlone {
+		limited.LeftAlone[i].Reason = cmp.Or(faults.FindString(l.Reason), "an operator can see why")
+	}
 	limited.Blocks = slices.Clone(t.Blocks)
 	for i, b := range t.Blocks {
 		limited.Blocks[i].Reason = faults.FindString(b.Reason)
