@@ -15,6 +15,8 @@ type State struct {
 	Guessed bool `json:"guessed,omitzero"`
 	// Closed says that no job can enter or leave the cluster, since its jobs take a form of their own.
 	Closed bool `json:"closed,omitzero"`
+	// Unaccounted says that ended jobs were asked for, and that some may be missing.
+	Unaccounted bool `json:"unaccounted,omitzero"`
 	// Cloud names the pools whose nodes are paid for by the hour.
 	Cloud []string `json:"cloud,omitzero"`
 	// NodeSets are named lists of nodes, to which Observed.NodeSet refers.

@@ -288,3 +288,22 @@ func TestBudgetsStandWhileAClusterCannotBeRead(t *testing.T) {
 	other.err = assert.AnError
 	assert.Equal(t, before, step(t, p, hour).Snapshot.Teams)
 }
+
+func TestHoursAreChargedOnceAccountingIsBack(t *testing.T) {
+	l := newLab("main").pool("n", "A100", 1).job("brief", running(0, "n0"))
+	brief := l.Jobs[0]
+	brief.Phase, brief.Started, brief.Ended = model.PhaseEnded, nine.Add(10*minute), nine.Add(40*minute)
+	l.Jobs = nil
+	p := start(t, quickConfig(), InMemory, l)
+	step(t, p, 0)
+	l.Unaccounted = true
+	step(t, p, hour)
+	l.Unaccounted, l.Jobs = false, []model.Observed{brief}
+	step(t, p, 2*hour)
+
+	assert.False(t, l.since[2].After(nine))
+	shares, err := p.Teams(t.Context())
+	require.NoError(t, err)
+	require.Len(t, shares.Teams, 1)
+	assert.InDelta(t, 4, shares.Teams[0].Delivered, 1e-9)
+}

@@ -212,7 +212,7 @@ func (got *reading) translate(ctx context.Context, src source) (err error) {
 	if got.errRules != nil {
 		got.state.Warnings = append(got.state.Warnings, "the limits of accounts and QOS are not known: "+got.errRules.Error())
 	}
-	if got.errAccounting != nil {
+	if got.state.Unaccounted = got.errAccounting != nil; got.state.Unaccounted {
 		got.state.Warnings = append(got.state.Warnings, "only the jobs that ended in the last minutes are known: "+got.errAccounting.Error())
 	}
 	return nil

@@ -94,6 +94,7 @@ func TestNoAccountingAndNoTopologyAreOnlyWarnings(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "site1", state.Cluster)
 	assert.Regexp(t, "counts as one rack.*\n.*ended in the last minutes", strings.Join(state.Warnings, "\n"))
+	assert.True(t, state.Unaccounted)
 }
 
 func TestSharesOutlastAFailureAndCostATickNothing(t *testing.T) {

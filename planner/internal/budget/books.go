@@ -97,6 +97,8 @@ func (b *Books) width() int64 { return max(1, b.window/bucketsPerWindow) }
 // closing says so: those are then counted to their end, each once, and forgotten.
 func (b *Books) Note(cluster string, runs []Run, now time.Time, closing bool) {
 	c := b.Clusters[cluster]
+	// Without accounting for a whole window, a job that is no longer listed will not be seen to end.
+	forgets := closing || c.Closed <= now.Unix()-b.window
 	for i := range runs {
 		run := &runs[i]
 		switch a := b.Jobs[run.Job]; {
@@ -108,23 +110,22 @@ func (b *Books) Note(cluster string, runs []Run, now time.Time, closing bool) {
 			if !c.followed && c.Noted > 0 && run.Started.Unix() >= c.Noted {
 				a.Charge = model.Charged // It may have been promised its minimum runtime after the books were stored.
 			}
-			a.seen = closing
+			a.seen = forgets
 			b.count(a, run, now.Unix())
-		case !closing:
 		case a != nil:
 			b.count(a, run, run.Ended.Unix())
-		case run.Ended.Unix() > c.Closed:
+		case closing && run.Ended.Unix() > c.Closed:
 			b.count(new(Account), run, run.Ended.Unix())
 		}
 	}
 	if c.Noted, c.followed = now.Unix(), true; closing {
 		c.Closed = c.Noted
 	}
-	if b.Clusters[cluster] = c; !closing {
+	if b.Clusters[cluster] = c; !forgets {
 		return
 	}
 	maps.DeleteFunc(b.Jobs, func(_ string, a *Account) bool {
-		gone := a.Cluster == cluster && !a.seen
+		gone := a.Cluster == cluster && !a.seen && (closing || a.Until <= now.Unix()-b.window)
 		a.seen = false
 		return gone
 	})

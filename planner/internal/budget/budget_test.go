@@ -164,3 +164,13 @@ func TestATeamThatHasHadItsHoursIsPaced(t *testing.T) {
 	claims := rank(b, NewTree(organisation, nil), "product", "product", "product", "product", "speech", "speech", "speech", "speech")
 	assert.Equal(t, []model.Charge{model.Charged, model.Free, model.Charged}, []model.Charge{claims[2].Charge, claims[3].Charge, claims[7].Charge})
 }
+
+func TestWithoutAccountingTheBooksDoNotGrow(t *testing.T) {
+	b := opened()
+	for hour := range 1000 {
+		run := ran("vision", 1, float64(hour), 0)
+		run.Ended = time.Time{}
+		b.read(float64(hour)+0.5, false, run)
+	}
+	assert.Len(t, b.Jobs, 168)
+}
