@@ -1,9 +1,13 @@
 package model_test
 
 import (
+	"encoding/json"
+	"maps"
+	"reflect"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"dayahead/model"
 )
@@ -63,4 +67,16 @@ func TestCostByTerm(t *testing.T) {
 			assert.InDelta(t, c.want.Total(), verdict.Cost, 1e-9)
 		})
 	}
+}
+
+func TestAllYieldsEveryTermByItsName(t *testing.T) {
+	var terms model.Terms
+	for i, fields := 0, reflect.ValueOf(&terms).Elem(); i < fields.NumField(); i++ {
+		fields.Field(i).SetFloat(float64(1 + i))
+	}
+	want, err := json.Marshal(terms)
+	require.NoError(t, err)
+	got, err := json.Marshal(maps.Collect(terms.All()))
+	require.NoError(t, err)
+	assert.JSONEq(t, string(want), string(got))
 }

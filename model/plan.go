@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"iter"
+	"time"
+)
 
 // Plan says where and when each job of a snapshot runs.
 type Plan struct {
@@ -42,7 +45,8 @@ type Entry struct {
 	Stop time.Time `json:"stop,omitzero"`
 	// End is when the job is forecast to finish, unless it is deferred. It informs, and is not checked.
 	End time.Time `json:"end,omitzero"`
-	// Reason says why a waiting job does not start now.
+	// Reason says why a waiting job does not start now, or why a pause is settled by a booking or a drain.
+	// Any other pause has none, and is made only for the start that it serves.
 	Reason string `json:"reason,omitzero"`
 }
 
@@ -65,6 +69,19 @@ type Terms struct {
 	Killed     float64 `json:"killed,omitzero"`
 	// Caution is no money. It keeps plans clear of deadlines, and of rent that saves none.
 	Caution float64 `json:"caution,omitzero"`
+}
+
+// All yields each term under its name in JSON.
+func (t Terms) All() iter.Seq2[string, float64] {
+	names := [...]string{"deadlines", "rent", "work_undone", "waiting", "data", "pauses", "churn", "killed", "caution"}
+	amounts := [len(names)]float64{t.Deadlines, t.Rent, t.WorkUndone, t.Waiting, t.Data, t.Pauses, t.Churn, t.Killed, t.Caution}
+	return func(yield func(string, float64) bool) {
+		for i, name := range names {
+			if !yield(name, amounts[i]) {
+				return
+			}
+		}
+	}
 }
 
 // Total returns the sum of the terms.

@@ -35,6 +35,12 @@ func TestRandomSnapshotsGiveValidPlans(t *testing.T) {
 		s := randomSnapshot(t, roomy)
 		plan := solve(t, s, randomOptions(t))
 		require.LessOrEqual(t, plan.Bound, plan.Cost)
+		settled := problemOf(t, s, s.Jobs).Settled()
+		for j, e := range plan.Jobs {
+			if _, ok := settled[e.ID]; !ok && s.Jobs[j].Running != nil {
+				require.Empty(t, e.Reason, "steering would take its pause as settled")
+			}
+		}
 	})
 }
 

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"strconv"
 	"time"
@@ -81,10 +82,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	gauge("plan_cost", "The plan's cost.", s.Cost)
 	gauge("plan_bound", "A cost that no plan can go under.", s.Bound)
 	gauge("plan_gap_ratio", "The share of the cost that a better plan might save.", s.Gap)
-	gauges("plan_term_cost", "The plan's cost by term.", "term", map[string]float64{
-		"deadlines": t.Deadlines, "rent": t.Rent, "work_undone": t.WorkUndone, "waiting": t.Waiting, "data": t.Data,
-		"pauses": t.Pauses, "churn": t.Churn, "killed": t.Killed, "caution": t.Caution,
-	})
+	gauges("plan_term_cost", "The plan's cost by term.", "term", maps.Collect(t.All()))
 	gauges("jobs", "The plan's jobs. A job is running or waiting, and may be any of the rest.", "state", map[string]float64{
 		"running": float64(s.Running), "waiting": float64(s.Waiting), "deferred": float64(s.Deferred),
 		"late": float64(s.Late), "paused": float64(s.Paused), "rented": float64(s.Rented),

@@ -55,16 +55,9 @@ func nodesIn(pool model.Pool) (nodes int) {
 
 // printVerdict lists the terms that cost something, and counts the jobs that a reader will ask about.
 func printVerdict(w *strings.Builder, v model.Verdict) {
-	t := v.Terms
-	for _, term := range []struct {
-		name   string
-		amount float64
-	}{
-		{"deadlines", t.Deadlines}, {"rent", t.Rent}, {"work undone", t.WorkUndone}, {"waiting", t.Waiting},
-		{"data", t.Data}, {"pauses", t.Pauses}, {"churn", t.Churn}, {"killed", t.Killed},
-	} {
-		if term.amount != 0 {
-			fmt.Fprintf(w, "  %-12s %*s\n", term.name, len(money(v.Cost)), money(term.amount))
+	for name, amount := range v.Terms.All() {
+		if amount != 0 {
+			fmt.Fprintf(w, "  %-12s %*s\n", strings.ReplaceAll(name, "_", " "), len(money(v.Cost)), money(amount))
 		}
 	}
 	fmt.Fprintf(w, "Jobs: %d late, %d paused, %d rented, %d deferred past the horizon\n", v.Late, v.Paused, v.Rented, v.Deferred)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -112,14 +113,11 @@ func printAnswer(w *strings.Builder, a *planner.Answer) {
 }
 
 func changedTerms(a, b model.Terms) string {
-	names := []string{"deadlines", "rent", "work undone", "waiting", "data", "pauses", "churn", "killed", "caution"}
+	before := maps.Collect(a.All())
 	var changed []string
-	for i, change := range []float64{
-		b.Deadlines - a.Deadlines, b.Rent - a.Rent, b.WorkUndone - a.WorkUndone, b.Waiting - a.Waiting, b.Data - a.Data,
-		b.Pauses - a.Pauses, b.Churn - a.Churn, b.Killed - a.Killed, b.Caution - a.Caution,
-	} {
-		if text := signed(change); text != signed(0) {
-			changed = append(changed, names[i]+" "+text)
+	for name, after := range b.All() {
+		if text := signed(after - before[name]); text != signed(0) {
+			changed = append(changed, strings.ReplaceAll(name, "_", " ")+" "+text)
 		}
 	}
 	return strings.Join(changed, ", ")
