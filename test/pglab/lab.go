@@ -63,7 +63,7 @@ func Start(t testing.TB) *Lab {
 func (l *Lab) Run(t testing.TB, input, program string, args ...string) string {
 	t.Helper()
 	var stderr strings.Builder
-	cmd := exec.Command(filepath.Join(l.bin, program), args...)
+	cmd := exec.Command(l.Program(program), args...)
 	cmd.Dir, cmd.SysProcAttr, cmd.Stdin, cmd.Stderr = l.dir, &l.as, strings.NewReader(input), &stderr
 	output, err := cmd.Output()
 	require.NoError(t, err, "%s: %s%s", program, output, stderr.String())
@@ -81,3 +81,6 @@ func (l *Lab) Database(t testing.TB) string {
 func (l *Lab) url(database string) string {
 	return "postgres://ada:" + Password + "@/" + database + "?port=5432&host=" + url.QueryEscape(l.dir)
 }
+
+// Program returns the path of one of PostgreSQL's programs.
+func (l *Lab) Program(name string) string { return filepath.Join(l.bin, name) }
