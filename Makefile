@@ -5,13 +5,17 @@ GOLANGCI ?= bin/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 # The solver uses CLP if it is installed. make CLP= builds without it.
 CLP ?= $(shell pkg-config --exists clp 2>/dev/null && test "$$($(GO) env CGO_ENABLED)" = 1 && echo clp)
 
-.PHONY: build demo test fuzz e2e e2e-clp bench peer lint lint-js lint-python
+.PHONY: build demo dist test fuzz e2e e2e-clp bench peer lint lint-js lint-python
 
 build:
 	$(GO) build -tags '$(CLP)' -o dayahead ./cmd/dayahead
 
 demo: build
 	./dayahead demo $(if $(LISTEN),--listen $(LISTEN)) $(if $(MODE),--mode $(MODE))
+
+# A static binary and a Debian package. VERSION=1.2.0 names it, and GOARCH=arm64 builds for another machine.
+dist:
+	GO=$(GO) VERSION=$(VERSION) deploy/build-dist $(or $(DIST),dist)
 
 test:
 	$(GO) test ./...
