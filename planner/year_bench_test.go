@@ -56,6 +56,14 @@ func BenchmarkYear(b *testing.B) {
 // before, so that the books have a whole window and the forecast has history.
 func steeredDay(b *testing.B) (backup []byte, end time.Time) {
 	scenario := sim.FiveSites(9, 1)
+	first, _ := scenario.Span()
+	now := first.Truncate(aDay).Add(9 * aDay)
+	// Each job of the last days comes twice, so that the queue is at least that of bench/snapshots/tuesday.json.
+	for _, job := range scenario.Jobs {
+		if job.ID += "b"; job.Submitted.After(now.Add(-36 * time.Hour)) {
+			scenario.Jobs = append(scenario.Jobs, job)
+		}
+	}
 	cluster, err := sim.New(scenario, sim.Options{})
 	require.NoError(b, err)
 	config := shadow.ConfigFor(scenario, planner.DefaultConfig())
@@ -63,20 +71,22 @@ func steeredDay(b *testing.B) (backup []byte, end time.Time) {
 	location := filepath.Join(b.TempDir(), "day.db")
 	p, err := planner.New(b.Context(), config, location, planner.Cluster{Name: sim.Name, Reader: cluster, Writer: sim.NewWriter(cluster)})
 	require.NoError(b, err)
-	first, _ := scenario.Span()
-	now := first.Truncate(aDay).Add(9 * aDay)
 	for end = now.Add(aDay); now.Before(end); {
 		cluster.Advance(now)
 		now, err = p.Step(b.Context(), now)
 		require.NoError(b, err)
 	}
-	last, err := p.LatestPlanned(b.Context())
+	cycles, err := p.Cycles(b.Context(), 0)
 	require.NoError(b, err)
 	require.NoError(b, p.Close())
+	jobs := 0
+	for _, c := range cycles {
+		jobs += c.Waiting + c.Running
+	}
 	var taken bytes.Buffer
 	contents, err := planner.Backup(b.Context(), location, &taken, end)
 	require.NoError(b, err)
-	fmt.Printf("the day: rows %v, %d jobs in the last cycle, %.1f MB as a backup\n", contents.Rows, last.Waiting+last.Running, float64(taken.Len())/1e6)
+	fmt.Printf("the day: rows %v, %d jobs a cycle, %.1f MB as a backup\n", contents.Rows, jobs/len(cycles), float64(taken.Len())/1e6)
 	return taken.Bytes(), end
 }
 
