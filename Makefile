@@ -21,11 +21,12 @@ test:
 	$(GO) test ./...
 
 # make test runs only the seeds. Go keeps a finding under the package's testdata/fuzz, where it becomes one.
+# Without a cap on minimizing, that takes nearly all of a short run.
 FUZZTIME ?= 20s
 fuzz:
 	@grep -roE --include='*_test.go' --exclude-dir=bin '^func Fuzz\w+' . | while IFS=': ' read -r file _ name; do \
 		echo "$$name"; \
-		$(GO) test "$${file%/*}" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 3s -parallel 1 || exit; \
+		$(GO) test "$${file%/*}" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x -parallel 1 || exit; \
 	done
 
 e2e:
