@@ -86,6 +86,7 @@ func (c *Client) Session() (*Session, error) {
 	if err == nil {
 		config.QPS, config.Burst, config.UserAgent, config.WarningHandler = 200, 400, Manager, rest.NoWarnings{}
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return limited{next} })
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return discreet{next} })
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return clockReader{next, c} })
 		s.api, err = dynamic.NewForConfig(config)
 	}
@@ -93,12 +94,12 @@ func (c *Client) Session() (*Session, error) {
 		s.Namespace, _, err = loader.Namespace()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the kubeconfig cannot be used: %w; check KUBECONFIG, kueue.kubeconfig and kueue.context", err)
+		return nil, fmt.Errorf("the kubeconfig cannot be used: %s; check KUBECONFIG, kueue.kubeconfig and kueue.context", withoutPasswords(err.Error()))
 	}
 	for name := range raw.Contexts {
 		s.Contexts[name] = true
 	}
-	s.Server = config.Host
+	s.Server = withoutPasswords(config.Host)
 	c.session.Store(s)
 	return s, nil
 }

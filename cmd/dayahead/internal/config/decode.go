@@ -87,7 +87,7 @@ func (d *decoder) resolve(node ast.Node, path string) ast.Node {
 func (d *decoder) decodeList(node ast.Node, into reflect.Value, path string) {
 	list, ok := node.(*ast.SequenceNode)
 	if !ok {
-		d.fault(lineOf(node), path, describe(node)+` is not a list; write [a, b], or begin each item with "- "`)
+		d.fault(lineOf(node), path, describeAt(path, node)+` is not a list; write [a, b], or begin each item with "- "`)
 		return
 	}
 	into.Set(reflect.MakeSlice(into.Type(), len(list.Values), len(list.Values)))
@@ -106,7 +106,7 @@ func (d *decoder) decodeList(node ast.Node, into reflect.Value, path string) {
 func (d *decoder) decodeSection(node ast.Node, into reflect.Value, path string) {
 	section, ok := node.(*ast.MappingNode)
 	if !ok {
-		d.fault(lineOf(node), path, describe(node)+" is not a section; write lines of key: value")
+		d.fault(lineOf(node), path, describeAt(path, node)+" is not a section; write lines of key: value")
 		return
 	}
 	for _, entry := range section.Values {

@@ -84,6 +84,14 @@ func textOf(node ast.Node) (string, bool) {
 	return "", false
 }
 
+// describeAt is describe for where a list or a section should be. Under web.tokens, a text is most likely the token.
+func describeAt(path string, node ast.Node) string {
+	if _, isText := textOf(node); isText && strings.HasPrefix(path, "web.tokens") {
+		return "the text"
+	}
+	return describe(node)
+}
+
 // describe puts a node into a few words, none of which can be a secret.
 func describe(node ast.Node) string {
 	text, ok := textOf(node)
@@ -92,7 +100,7 @@ func describe(node ast.Node) string {
 		return "a list"
 	case !ok:
 		return "a section"
-	case tokenShape.MatchString(text) || strings.Contains(text, "@") || len(text) > 40:
+	case tokenShape.MatchString(text) || strings.Contains(text, "@") || strings.Contains(text, "://") || len(text) > 40:
 		return "the text"
 	}
 	return strconv.Quote(text)
