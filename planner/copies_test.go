@@ -90,6 +90,19 @@ func TestJobsMoveOnlyAfterTheirDataAndShareOneCopy(t *testing.T) {
 	assert.Equal(t, "web fra ams\n", w.log())
 }
 
+func TestACopyGetsTheEnvironmentAndShowsNoneOfIt(t *testing.T) {
+	t.Setenv("RCLONE_CONFIG_AMS_SECRET", "c4nary-of-the-copy")
+	w := newTwoSites(t, `echo "denied for $RCLONE_CONFIG_AMS_SECRET" >&2; exit 1`)
+	w.job("1", in("fra"), tags("data=web,sites=any"))
+	p := w.start()
+	step(t, p, 0)
+	w.await(p, store.CopyFailed)
+	copies, err := p.store.Copies(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, "sh: exit status 1: denied for [hidden]", copies[0].Cause)
+	assert.Contains(t, strings.Join(step(t, p, 30*minute).Warnings, "\n"), "denied for [hidden]")
+}
+
 func TestAFailedCopyLeavesTheJobAtHome(t *testing.T) {
 	w := newTwoSites(t, `echo no route; exit 1`)
 	w.job("1", in("fra"), tags("data=web,sites=any"))

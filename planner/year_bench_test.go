@@ -60,7 +60,7 @@ func steeredDay(b *testing.B) (backup []byte, end time.Time) {
 	now := first.Truncate(aDay).Add(9 * aDay)
 	// Each job of the last days comes twice, so that the queue is at least that of bench/snapshots/tuesday.json.
 	for _, job := range scenario.Jobs {
-		if job.ID += "b"; job.Submitted.After(now.Add(-36 * time.Hour)) {
+		if job.ID += "b"; job.Submitted.After(now.Add(-3 * aDay)) {
 			scenario.Jobs = append(scenario.Jobs, job)
 		}
 	}
