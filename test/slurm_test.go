@@ -45,7 +45,7 @@ func TestShadowModeOnRealSlurm(t *testing.T) {
 				t.Run("lets no fresh job pass one that has waited", func(t *testing.T) { q.keepsItsOrder(t, reader) })
 				t.Run("passes its checks", func(t *testing.T) {
 					for _, check := range reader.Check(t.Context()) {
-						assert.Equal(t, slurm.Passed, check.Verdict, "%+v", check)
+						assert.Equal(t, model.HealthOK, check.Verdict, "%+v", check)
 					}
 				})
 			})

@@ -22,8 +22,8 @@ const importDelimiter = "|~^|"
 
 // Accounting says which jobs [Import] takes from a Slurm cluster.
 type Accounting struct {
-	// From and Until bound the jobs' first submission. A zero Until means now.
-	From, Until time.Time
+	// From is the earliest first submission.
+	From time.Time
 	// Cluster is as for sacct --clusters. Empty means the local one.
 	Cluster string
 	// BinDir holds sacct. Empty means the PATH.
@@ -33,8 +33,8 @@ type Accounting struct {
 // Import runs sacct for all users and reads its output. Under PrivateData=jobs, Slurm shows other
 // users' jobs only to an operator. Of the options only Zone counts, for deadline tags that have none.
 func Import(ctx context.Context, a Accounting, o Options) (History, error) {
-	if a.From.Unix() <= 0 || !a.From.Before(cmp.Or(a.Until, time.Now())) {
-		return History{}, errors.New("the time to import must begin after 1970 and before it ends")
+	if a.From.Unix() <= 0 || !a.From.Before(time.Now()) {
+		return History{}, errors.New("the time to import must begin after 1970 and before now")
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -64,13 +64,9 @@ func Import(ctx context.Context, a Accounting, o Options) (History, error) {
 
 func (a Accounting) command(ctx context.Context) *exec.Cmd {
 	// Slurm reads "uts" as epoch seconds, which no zone or clock change can shift.
-	until := "now"
-	if !a.Until.IsZero() {
-		until = fmt.Sprintf("uts%d", a.Until.Unix())
-	}
 	args := []string{
 		"--allusers", "--allocations", "--duplicates", "--parsable", "--noconvert", "--delimiter=" + importDelimiter,
-		"--format=" + importFormat, fmt.Sprintf("--starttime=uts%d", a.From.Unix()), "--endtime=" + until,
+		"--format=" + importFormat, fmt.Sprintf("--starttime=uts%d", a.From.Unix()), "--endtime=now",
 	}
 	if a.Cluster != "" {
 		args = append(args, "--clusters="+a.Cluster)

@@ -72,7 +72,7 @@ func testImport(t *testing.T, l *slurmlab.Lab) {
 
 	_, err = history.Import(t.Context(), history.Accounting{From: began, BinDir: bin, Cluster: "elsewhere"}, history.Options{})
 	assert.ErrorContains(t, err, "elsewhere")
-	_, err = history.Import(t.Context(), history.Accounting{From: began.Add(-2 * time.Hour), Until: began.Add(-time.Hour), BinDir: bin}, history.Options{})
+	_, err = history.Import(t.Context(), history.Accounting{From: time.Now(), BinDir: bin}, history.Options{})
 	assert.ErrorContains(t, err, "no GPU job")
 	_, err = history.Import(t.Context(), history.Accounting{From: began, BinDir: t.TempDir()}, history.Options{})
 	assert.ErrorContains(t, err, "--slurm-bin")

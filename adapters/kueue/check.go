@@ -12,44 +12,40 @@ import (
 	"dayahead/adapters/kueue/internal/fleet"
 	"dayahead/adapters/kueue/internal/kube"
 	"dayahead/adapters/kueue/internal/object"
+	"dayahead/model"
 )
 
-// Check is one finding about a cluster. Its Verdict is "ok", "warning" or "failed".
-type Check struct{ Name, Verdict, Detail, Remedy string }
-
-const passed, warned, failed = "ok", "warning", "failed"
-
 // Check looks at access, GPUs, racks and tags. It only reads.
-func (r *Reader) Check(ctx context.Context) []Check {
+func (r *Reader) Check(ctx context.Context) []model.Checkup {
 	f, err := r.read(ctx, time.Time{})
 	s, _ := r.home.Session()
 	if err != nil || s == nil {
-		return []Check{{"access", failed, fmt.Sprint(err), ""}}
+		return []model.Checkup{{Name: "access", Verdict: model.HealthFailed, Detail: fmt.Sprint(err)}}
 	}
-	return []Check{
-		{"access", passed, fmt.Sprintf("read %d nodes, %d ClusterQueues and %d Workloads from %s", len(f.Home.Nodes), len(f.Home.Queues), len(f.Home.Workloads), s.Server), ""},
-		{"version", passed, f.State.Scheduler, ""},
+	return []model.Checkup{
+		{Name: "access", Verdict: model.HealthOK, Detail: fmt.Sprintf("read %d nodes, %d ClusterQueues and %d Workloads from %s", len(f.Home.Nodes), len(f.Home.Queues), len(f.Home.Workloads), s.Server)},
+		{Name: "version", Verdict: model.HealthOK, Detail: f.State.Scheduler},
 		checkGPUs(f), checkRacks(f), checkTags(f),
 	}
 }
 
-func checkGPUs(f *fleet.Fleet) Check {
+func checkGPUs(f *fleet.Fleet) model.Checkup {
 	if len(f.Nodes) == 0 {
-		return Check{"gpus", warned, fmt.Sprintf("no node has %v in a flavor that a ClusterQueue offers", f.GPUResources),
-			"name another resource under kueue.gpu_resources, MultiKueue's workers under kueue.workers, or an autoscaler's nodes under kueue.offers"}
+		return model.Checkup{Name: "gpus", Verdict: model.HealthWarning, Detail: fmt.Sprintf("no node has %v in a flavor that a ClusterQueue offers", f.GPUResources),
+			Remedy: "name another resource under kueue.gpu_resources, MultiKueue's workers under kueue.workers, or an autoscaler's nodes under kueue.offers"}
 	}
-	c := Check{"gpus", passed, fmt.Sprintf("%d GPU nodes in %d pools", len(f.Nodes), len(f.Pools)), ""}
+	c := model.Checkup{Name: "gpus", Verdict: model.HealthOK, Detail: fmt.Sprintf("%d GPU nodes in %d pools", len(f.Nodes), len(f.Pools))}
 	for _, site := range f.State.Sites {
 		for _, pool := range site.Pools {
 			if pool.GPUType == "" {
-				return Check{"gpus", warned, c.Detail + "; those of pool " + pool.Name + " have no type", "run GPU feature discovery, or give each type a flavor that is named after it"}
+				return model.Checkup{Name: "gpus", Verdict: model.HealthWarning, Detail: c.Detail + "; those of pool " + pool.Name + " have no type", Remedy: "run GPU feature discovery, or give each type a flavor that is named after it"}
 			}
 		}
 	}
 	return c
 }
 
-func checkRacks(f *fleet.Fleet) Check {
+func checkRacks(f *fleet.Fleet) model.Checkup {
 	var bare []string
 	for _, flavor := range f.Home.Flavors {
 		if flavor.Spec.TopologyName == "" && f.Pools[flavor.Name] != nil {
@@ -57,38 +53,38 @@ func checkRacks(f *fleet.Fleet) Check {
 		}
 	}
 	if bare == nil {
-		return Check{"topology", passed, "each GPU flavor has one", ""}
+		return model.Checkup{Name: "topology", Verdict: model.HealthOK, Detail: "each GPU flavor has one"}
 	}
-	return Check{"topology", passed, "without one, a reservation keeps quota and not nodes: " + strings.Join(bare, ", "), ""}
+	return model.Checkup{Name: "topology", Verdict: model.HealthOK, Detail: "without one, a reservation keeps quota and not nodes: " + strings.Join(bare, ", ")}
 }
 
-func checkTags(f *fleet.Fleet) Check {
+func checkTags(f *fleet.Fleet) model.Checkup {
 	if len(f.Home.Hidden) > 0 {
-		return Check{"tags", warned, "annotations on a " + strings.Join(f.Home.Hidden, " or ") + " itself may not be read; those on its pod template count",
-			"add get and list on that kind to the ClusterRole dayahead-read"}
+		return model.Checkup{Name: "tags", Verdict: model.HealthWarning, Detail: "annotations on a " + strings.Join(f.Home.Hidden, " or ") + " itself may not be read; those on its pod template count",
+			Remedy: "add get and list on that kind to the ClusterRole dayahead-read"}
 	}
-	return Check{"tags", passed, "they are read from owners, pod templates and Workloads", ""}
+	return model.Checkup{Name: "tags", Verdict: model.HealthOK, Detail: "they are read from owners, pod templates and Workloads"}
 }
 
 // Check looks at the rights that steering takes and at the dead-man switch, and then runs [Writer.Prove].
-func (w *Writer) Check(ctx context.Context) []Check {
+func (w *Writer) Check(ctx context.Context) []model.Checkup {
 	namespace, err := w.namespace(ctx)
 	var missing []string
 	if err == nil {
 		missing, err = w.missingRights(ctx, namespace)
 	}
 	if err != nil {
-		return []Check{{"steering", failed, err.Error(), ""}}
+		return []model.Checkup{{Name: "steering", Verdict: model.HealthFailed, Detail: err.Error()}}
 	}
 	if missing != nil {
-		return []Check{{"steering", failed, "Dayahead's user may not " + strings.Join(missing, ", "),
-			"bind the roles of deploy/kubernetes/steering, and for a Cohort that of deploy/kubernetes/rent"}}
+		return []model.Checkup{{Name: "steering", Verdict: model.HealthFailed, Detail: "Dayahead's user may not " + strings.Join(missing, ", "),
+			Remedy: "bind the roles of deploy/kubernetes/steering, and for a Cohort that of deploy/kubernetes/rent"}}
 	}
-	proof := Check{"holds", passed, "a test Workload was held and paused, and Kueue admitted it on time after each", ""}
+	proof := model.Checkup{Name: "holds", Verdict: model.HealthOK, Detail: "a test Workload was held and paused, and Kueue admitted it on time after each"}
 	if w.Prove(ctx) != nil {
-		proof = Check{"holds", warned, w.warnings()[0], "check that Kueue's controller is running; a Kueue that has changed needs a newer Dayahead"}
+		proof = model.Checkup{Name: "holds", Verdict: model.HealthWarning, Detail: w.warnings()[0], Remedy: "check that Kueue's controller is running; a Kueue that has changed needs a newer Dayahead"}
 	}
-	return append([]Check{{"steering", passed, "Dayahead's user has the rights", ""}, proof, w.checkSwitch(ctx, namespace)}, w.checkQueues()...)
+	return append([]model.Checkup{{Name: "steering", Verdict: model.HealthOK, Detail: "Dayahead's user has the rights"}, proof, w.checkSwitch(ctx, namespace)}, w.checkQueues()...)
 }
 
 func (w *Writer) missingRights(ctx context.Context, namespace string) (missing []string, err error) {
@@ -126,8 +122,8 @@ func (c *cronJob) stalled(now time.Time) bool {
 	return now.Sub(c.CreationTimestamp.Time) > longest && now.Sub(c.Status.LastSuccessfulTime) > longest
 }
 
-func (w *Writer) checkSwitch(ctx context.Context, namespace string) Check {
-	c := Check{"dead-man switch", passed, fmt.Sprintf("CronJob %s/%s watches the Lease", namespace, cronJobName), ""}
+func (w *Writer) checkSwitch(ctx context.Context, namespace string) model.Checkup {
+	c := model.Checkup{Name: "dead-man switch", Verdict: model.HealthOK, Detail: fmt.Sprintf("CronJob %s/%s watches the Lease", namespace, cronJobName)}
 	var job *cronJob
 	raw, err := w.hand.Get(ctx, kube.CronJobs, namespace, cronJobName)
 	if err == nil {
@@ -141,20 +137,20 @@ func (w *Writer) checkSwitch(ctx context.Context, namespace string) Check {
 	case job.Spec.Suspend:
 		c.Detail = fmt.Sprintf("CronJob %s/%s is suspended", namespace, cronJobName)
 	case job.stalled(time.Now()):
-		return Check{c.Name, warned, fmt.Sprintf("CronJob %s/%s has had no successful run for over ten minutes", namespace, cronJobName),
-			"look at its Jobs and pods: the image must be there to pull, and the namespace outside Kueue's managedJobsNamespaceSelector"}
+		return model.Checkup{Name: c.Name, Verdict: model.HealthWarning, Detail: fmt.Sprintf("CronJob %s/%s has had no successful run for over ten minutes", namespace, cronJobName),
+			Remedy: "look at its Jobs and pods: the image must be there to pull, and the namespace outside Kueue's managedJobsNamespaceSelector"}
 	default:
 		return c
 	}
-	c.Verdict, c.Remedy = warned, "apply deploy/kubernetes/steering, or run dayahead dead-man from cron"
+	c.Verdict, c.Remedy = model.HealthWarning, "apply deploy/kubernetes/steering, or run dayahead dead-man from cron"
 	return c
 }
 
 // checkQueues says which levers each ClusterQueue's settings rule out.
-func (w *Writer) checkQueues() (checks []Check) {
+func (w *Writer) checkQueues() (checks []model.Checkup) {
 	if f := w.reader.last.Load(); f != nil {
 		for _, note := range f.QueueNotes() {
-			checks = append(checks, Check{"queues", passed, note, ""})
+			checks = append(checks, model.Checkup{Name: "queues", Verdict: model.HealthOK, Detail: note})
 		}
 	}
 	return checks

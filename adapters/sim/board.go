@@ -47,7 +47,7 @@ func (b *board) row(n *Node) []step {
 	if n.drawn == b.round {
 		return n.steps
 	}
-	n.drawn, n.steps = b.round, append(n.steps[:0], step{b.now, n.Free})
+	n.drawn, n.steps = b.round, append(n.steps[:0], step{b.now, n.free})
 	for _, h := range n.Holders {
 		for i := n.split(max(h.until, b.now+1)); i < len(n.steps); i++ {
 			n.steps[i].free += h.GPUsPerNode
@@ -147,11 +147,11 @@ func (b *board) fitNow(t *Ticket, p *Pool, length int64) []*Node {
 	}
 	b.candidates = b.candidates[:0]
 	for _, n := range p.Nodes {
-		if n.Free < t.GPUsPerNode || n.pastFences(t, b.now) != b.now {
+		if n.free < t.GPUsPerNode || n.pastFences(t, b.now) != b.now {
 			continue
 		}
 		if n.drawn != b.round || b.firstStart(n, t, b.now, length) == b.now {
-			b.candidates = append(b.candidates, candidate{n, n.Free})
+			b.candidates = append(b.candidates, candidate{n, n.free})
 		}
 	}
 	nodes := b.choose(t, p)

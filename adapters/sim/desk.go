@@ -57,7 +57,7 @@ func (d Desk) CopyCost(t *Ticket, p *Pool) float64 {
 	if t.dataAt(p.site) != Never {
 		return 0
 	}
-	return t.data.gb * p.Site.Copy.CostPerGB
+	return t.data.gb * p.location.Copy.CostPerGB
 }
 
 // Copy sends a job's data to a pool's site, unless it is there or on its way.

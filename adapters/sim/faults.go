@@ -40,9 +40,9 @@ func (c *Cluster) planFaults() {
 				}, c.now)
 				nodes = nodes[len(rack.Nodes):]
 			}
-		case p.Rent == nil && c.scenario.Failures:
+		case p.Rent == nil && c.scenario.failures:
 			for _, n := range p.Nodes {
-				d := newDice(c.scenario.Seed, "failure", n.Name)
+				d := newDice(c.scenario.Seed, "failure", n.name)
 				c.planFault(fault{
 					nodes: []*Node{n},
 					up:    func() float64 { return d.ExpFloat64() * meanTimeToFailure },
@@ -93,7 +93,7 @@ func (c *Cluster) fail(n *Node) {
 	}
 	c.setDown(n, true)
 	if n.pool.Rent == nil {
-		c.log.Outages = append(c.log.Outages, Outage{Node: n.Name, GPUs: n.size, From: timeOf(c.now)})
+		c.log.Outages = append(c.log.Outages, Outage{Node: n.name, GPUs: n.size, From: timeOf(c.now)})
 	}
 }
 

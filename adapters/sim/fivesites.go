@@ -46,7 +46,7 @@ var nvidia = []string{"A100-40", "A100", "H100", "H200", "B200"}
 // Its figures are calibrated on the scheduler alone and are frozen: a test holds them in place.
 func FiveSites(days int, seed uint64) *Scenario {
 	s := &Scenario{
-		Name: FiveSitesName, Fictional: true, Seed: seed, Failures: true, WarmUp: fiveSitesWarmUpDays * 24 * time.Hour,
+		Name: FiveSitesName, Fictional: true, Seed: seed, failures: true, WarmUp: fiveSitesWarmUpDays * 24 * time.Hour,
 		Policy: basePolicy(), Scheduler: DefaultScheduler(), Datasets: map[string]model.Dataset{},
 		GPUTypes: map[string]model.GPUType{
 			"A100-40": {MemoryGB: 40, Speed: 0.9}, "A100": {MemoryGB: 80, Speed: 1},

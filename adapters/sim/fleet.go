@@ -13,11 +13,12 @@ import (
 type Pool struct {
 	model.Pool
 	model.GPUType
-	Site *model.Site
 	// Nodes are in the order of their racks.
 	Nodes []*Node
 
+	// site is the index of its location.
 	index, site int
+	location    *model.Site
 	// lead is the time that a cloud node takes to boot.
 	lead int64
 	// byFree counts the nodes that are up, by their number of free GPUs.
@@ -28,16 +29,15 @@ type Pool struct {
 
 // Node is a machine. Its fields are for reading.
 type Node struct {
-	Name string
 	// Rack is an index into its pool's racks.
-	Rack int
-	// Free is the number of GPUs that no job holds.
-	Free    int
+	Rack    int
 	Holders []*Ticket
 
+	name string
 	pool *Pool
-	size int
-	down bool
+	// free is how many of its GPUs no job holds.
+	size, free int
+	down       bool
 	// inference is in order of time, and begins with the first span that has not ended.
 	// The last one ends at lastInference, and no two are more than longestGap apart.
 	inference                 []span
@@ -59,7 +59,7 @@ func (c *Cluster) buildFleet() error {
 		site := &s.Sites[i]
 		c.sites[site.Name] = i
 		for _, pool := range site.Pools {
-			c.addPool(&Pool{Pool: pool, GPUType: s.GPUTypes[pool.GPUType], Site: site, site: i})
+			c.addPool(&Pool{Pool: pool, GPUType: s.GPUTypes[pool.GPUType], location: site, site: i})
 		}
 	}
 	price := func(p *Pool) float64 {
@@ -84,8 +84,8 @@ func (c *Cluster) addPool(p *Pool) {
 	}
 	for r, rack := range p.Racks {
 		for _, name := range rack.Nodes {
-			size := max(0, p.GPUsPerNode-c.scenario.Missing[name])
-			n := &Node{Name: name, Rack: r, Free: size, size: size, pool: p}
+			size := max(0, p.GPUsPerNode-c.scenario.missing[name])
+			n := &Node{name: name, Rack: r, free: size, size: size, pool: p}
 			p.Nodes, c.nodes[name] = append(p.Nodes, n), n
 			p.byFree[size]++
 			if p.Rent == nil {
@@ -137,16 +137,16 @@ func (c *Cluster) findNodes(names []string) ([]*Node, error) {
 func nodeNames(nodes []*Node) []string {
 	names := make([]string, len(nodes))
 	for i, n := range nodes {
-		names[i] = n.Name
+		names[i] = n.name
 	}
 	return names
 }
 
 // addFree gives GPUs back to a node that is up, or takes them if the number is negative.
 func (n *Node) addFree(gpus int) {
-	n.pool.byFree[n.Free]--
-	n.Free += gpus
-	n.pool.byFree[n.Free]++
+	n.pool.byFree[n.free]--
+	n.free += gpus
+	n.pool.byFree[n.free]++
 }
 
 // Free returns the number of GPUs that are up and that no job holds.

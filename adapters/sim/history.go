@@ -70,7 +70,7 @@ func OnGPUs(records []model.Record, gpus int) (*Scenario, error) {
 	}
 	if fitted := gpus % gpusPerNode; fitted > 0 {
 		last := pool.Racks[len(pool.Racks)-1].Nodes
-		s.Missing = map[string]int{last[len(last)-1]: gpusPerNode - fitted}
+		s.missing = map[string]int{last[len(last)-1]: gpusPerNode - fitted}
 	}
 	return s, nil
 }

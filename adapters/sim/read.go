@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sort"
-	"strconv"
 	"time"
 
 	"dayahead/model"
@@ -74,7 +73,7 @@ func (c *Cluster) describeFleet() *model.State {
 			state.Cloud = append(state.Cloud, p.Name)
 			continue
 		}
-		for _, site := range []string{p.Site.Name, ""} {
+		for _, site := range []string{p.location.Name, ""} {
 			state.NodeSets[homeSet(site)] = append(state.NodeSets[homeSet(site)], nodeNames(p.Nodes)...)
 		}
 	}
@@ -100,9 +99,9 @@ func (c *Cluster) describeBlocks() []model.Block {
 		for _, n := range p.Nodes {
 			switch {
 			case n.down:
-				blocks = append(blocks, model.Block{Nodes: []string{n.Name}, Reason: "down"})
+				blocks = append(blocks, model.Block{Nodes: []string{n.name}, Reason: "down"})
 			case n.size < p.GPUsPerNode:
-				blocks = append(blocks, model.Block{Nodes: []string{n.Name}, GPUs: p.GPUsPerNode - n.size, Reason: "not fitted"})
+				blocks = append(blocks, model.Block{Nodes: []string{n.name}, GPUs: p.GPUsPerNode - n.size, Reason: "not fitted"})
 			}
 		}
 	}
@@ -126,104 +125,4 @@ func (c *Cluster) describeData(d *dataset) model.Dataset {
 		}
 	}
 	return *d.seen
-}
-
-func (c *Cluster) observe(t *Ticket) model.Observed {
-	if t.seen == nil {
-		t.seen = c.describeJob(t)
-	}
-	o := *t.seen
-	o.Priority = t.priority
-	if t.startTime > c.now {
-		o.Steering.StartTime = timeOf(t.startTime)
-	}
-	if t.Phase != model.PhaseWaiting {
-		return o
-	}
-	if t.notBefore > c.now {
-		o.NotBefore = timeOf(t.notBefore)
-	}
-	if t.bookedIn == c.scheduler.backfilled {
-		o.ExpectedStart = timeOf(max(c.now, t.booking.Start))
-		o.ExpectedNodes = make([]string, len(t.booking.Nodes))
-		for i, n := range t.booking.Nodes {
-			o.ExpectedNodes[i] = n.Name
-		}
-	}
-	return o
-}
-
-// describeJob returns the part of what Read shows that changes only with an event of the job's own.
-func (c *Cluster) describeJob(t *Ticket) *model.Observed {
-	job := t.job
-	o := &model.Observed{
-		ID:   model.JobID{Cluster: Name, ID: job.ID, Submitted: timeOf(t.submitted)},
-		Name: job.Name, User: job.User, Account: job.Team, Tags: t.tags(), Phase: t.Phase,
-		GPUs: job.GPUs, Nodes: t.Nodes, GPUsPerNode: t.GPUsPerNode, MaxRacks: t.MaxRacks,
-		GPUTypes: job.GPUTypes, NodeSet: homeSet(job.Site),
-		LimitKind: model.LimitUnset, Requeueable: true, Restarts: t.restarts,
-		Earlier:  time.Duration(t.saved) * time.Second,
-		Steering: model.Steering{Boost: t.boost, Pools: poolNames(t.placement)},
-	}
-	if job.Limit > 0 {
-		o.Limit, o.LimitKind = time.Duration(t.limit)*time.Second, model.LimitSet
-	}
-	if t.reservation != nil {
-		o.Steering.Reservation = &t.reservation.Reservation
-	}
-	if t.Phase == model.PhaseWaiting {
-		return o
-	}
-	run := &c.log.Runs[t.run]
-	o.Started, o.Ended = run.Start, run.End
-	// As in Slurm, a job's clock starts again once its cloud nodes have booted.
-	if booted := run.Start.Unix() + t.Pool.lead; booted <= c.now {
-		o.Started = timeOf(booted)
-	}
-	if t.holds == nil {
-		for _, n := range t.held {
-			t.holds = append(t.holds, model.Hold{Node: n.Name, GPUs: t.GPUsPerNode, Share: float64(t.GPUsPerNode)})
-		}
-	}
-	o.Holds = t.holds
-	return o
-}
-
-// tags returns what the job's owner would write in its comment.
-func (t *Ticket) tags() map[string]string {
-	job := t.job
-	tags := map[string]string{"class": job.Class}
-	if t.Deadline != Never {
-		tags["deadline"] = timeOf(t.Deadline).Format(time.RFC3339)
-	}
-	if job.Checkpoint {
-		tags["checkpoint"] = "USR1"
-	}
-	if t.data != nil {
-		tags["data"] = t.data.name
-	}
-	if job.AnySite {
-		tags["sites"] = "any"
-	}
-	if job.Rent {
-		tags["rent"] = "yes"
-	}
-	if job.GPUMemoryGB > 0 {
-		tags["gpu_memory"] = strconv.FormatFloat(job.GPUMemoryGB, 'f', -1, 64)
-	}
-	if job.MinRuntime > 0 {
-		tags["min_runtime"] = job.MinRuntime.String()
-	}
-	if job.MaxRacks > 0 {
-		tags["max_racks"] = strconv.Itoa(job.MaxRacks)
-	}
-	return tags
-}
-
-func poolNames(pools []*Pool) []string {
-	var names []string
-	for _, p := range pools {
-		names = append(names, p.Name)
-	}
-	return names
 }

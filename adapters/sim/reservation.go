@@ -54,11 +54,11 @@ func (c *Cluster) newReservation(t *Ticket, value string) (*reservation, error) 
 	meets := func(s span) bool { return s.from < r.until && max(r.from, c.now) < s.until }
 	for _, n := range r.nodes {
 		if slices.ContainsFunc(n.inference, meets) {
-			return nil, fmt.Errorf("node %s is then reserved for inference", n.Name)
+			return nil, fmt.Errorf("node %s is then reserved for inference", n.name)
 		}
 		for _, other := range n.reservations {
 			if other.job != nil && other.job != t && !other.Overlap && meets(other.span) {
-				return nil, fmt.Errorf("node %s is then reserved for job %s", n.Name, other.job.job.ID)
+				return nil, fmt.Errorf("node %s is then reserved for job %s", n.name, other.job.job.ID)
 			}
 		}
 	}

@@ -19,12 +19,12 @@ type Scenario struct {
 	GPUTypes map[string]model.GPUType
 	// Policy gives the classes, and how long a checkpoint and a restart take.
 	Policy model.Policy
-	// Missing gives, by node, how many GPUs it has fewer than the rest of its pool.
-	Missing map[string]int
+	// missing gives, by node, how many GPUs it has fewer than the rest of its pool.
+	missing map[string]int
 	// Inference holds whole nodes. The scheduler knows of it ahead, as of any reservation.
 	Inference []model.Block
-	// Failures makes own nodes fail. Spot is reclaimed either way.
-	Failures bool
+	// failures makes own nodes fail. Spot is reclaimed either way.
+	failures bool
 
 	Datasets map[string]model.Dataset
 	Jobs     []Job

@@ -81,7 +81,7 @@ func (c *Cluster) newTicket(job *Job) (t *Ticket, objection string) {
 	if job.GPUs <= 0 {
 		return t, "it asks for no GPUs"
 	}
-	atHome := func(p *Pool) bool { return p.Rent == nil && (job.Site == "" || job.Site == p.Site.Name) }
+	atHome := func(p *Pool) bool { return p.Rent == nil && (job.Site == "" || job.Site == p.location.Name) }
 	if !slices.ContainsFunc(c.pools, func(p *Pool) bool { return atHome(p) && t.shapeFor(p).suits(t) }) {
 		objection = fmt.Sprintf("no own pool at its site can hold its %d GPUs", job.GPUs)
 		if t.Nodes > 1 {

@@ -13,33 +13,11 @@ import (
 	"dayahead/model"
 )
 
-// Verdict is the outcome of a check.
-type Verdict string
-
-// The verdicts.
-const (
-	Passed Verdict = "ok"
-	// Warned means that the cluster can be planned, but less well.
-	Warned Verdict = "warning"
-	// Failed means that it cannot be planned.
-	Failed Verdict = "failed"
-)
-
-// Check is one finding about a cluster.
-type Check struct {
-	// Name is the subject, such as "version" or "topology".
-	Name    string  `json:"name"`
-	Verdict Verdict `json:"verdict"`
-	Detail  string  `json:"detail"`
-	// Remedy is the way out, unless the check passed.
-	Remedy string `json:"remedy,omitzero"`
-}
-
 // Check looks at access, version, PrivateData, GPUs, topology and accounting. It only reads.
-func (r *Reader) Check(ctx context.Context) []Check {
+func (r *Reader) Check(ctx context.Context) []model.Checkup {
 	got, err := r.read(ctx, time.Now().Add(-time.Hour))
 	if err != nil {
-		return []Check{{"access", Failed, err.Error(), r.accessRemedy(err)}}
+		return []model.Checkup{{Name: "access", Verdict: model.HealthFailed, Detail: err.Error(), Remedy: r.accessRemedy(err)}}
 	}
 	nodes := 0
 	for _, pool := range got.state.Sites[0].Pools {
@@ -47,8 +25,8 @@ func (r *Reader) Check(ctx context.Context) []Check {
 			nodes += len(rack.Nodes)
 		}
 	}
-	return []Check{
-		{"access", Passed, fmt.Sprintf("read %d nodes and %d jobs %s", len(got.input.Nodes), len(got.input.Jobs), r.channel()), ""},
+	return []model.Checkup{
+		{Name: "access", Verdict: model.HealthOK, Detail: fmt.Sprintf("read %d nodes and %d jobs %s", len(got.input.Nodes), len(got.input.Jobs), r.channel())},
 		checkVersion(got.about.version), checkVisibility(got), checkGPUs(got, nodes), checkTopology(got), checkAccounting(got),
 	}
 }
@@ -70,21 +48,21 @@ func (r *Reader) accessRemedy(err error) string {
 	return `check that "scontrol ping" and "squeue --json" work for this user; the latter needs a Slurm built with json-c`
 }
 
-func checkVersion(version string) Check {
+func checkVersion(version string) model.Checkup {
 	const oldest, newest = "22.05", "25.11"
-	c := Check{Name: "version", Verdict: Passed, Detail: "Slurm " + version}
+	c := model.Checkup{Name: "version", Verdict: model.HealthOK, Detail: "Slurm " + version}
 	switch series := release(version); {
 	case series < release(oldest):
-		c.Verdict, c.Remedy = Warned, "upgrade to "+oldest+" or later; older output may be misread"
+		c.Verdict, c.Remedy = model.HealthWarning, "upgrade to "+oldest+" or later; older output may be misread"
 	case series > release(newest):
-		c.Verdict, c.Remedy = Warned, "this Dayahead knows Slurm up to "+newest+`; compare "dayahead snapshot" with squeue, or upgrade Dayahead`
+		c.Verdict, c.Remedy = model.HealthWarning, "this Dayahead knows Slurm up to "+newest+`; compare "dayahead snapshot" with squeue, or upgrade Dayahead`
 	}
 	return c
 }
 
-func checkVisibility(got reading) Check {
+func checkVisibility(got reading) model.Checkup {
 	const remedy = `make Dayahead's user an operator: "sacctmgr modify user NAME set adminlevel=operator"`
-	c := Check{Name: "private data", Verdict: Passed, Detail: "the listed jobs explain every GPU in use"}
+	c := model.Checkup{Name: "private data", Verdict: model.HealthOK, Detail: "the listed jobs explain every GPU in use"}
 	var hidden []string
 	for _, kind := range []string{"jobs", "nodes", "partitions", "reservations"} {
 		if strings.Contains(strings.ToLower(got.about.settings["PrivateData"]), kind) {
@@ -97,18 +75,18 @@ func checkVisibility(got reading) Check {
 	}
 	switch {
 	case len(got.unexplained) > 0:
-		c.Verdict, c.Detail, c.Remedy = Warned, unexplainedWarning(got.unexplained), remedy
+		c.Verdict, c.Detail, c.Remedy = model.HealthWarning, unexplainedWarning(got.unexplained), remedy
 	case hidden != nil && len(users) < 2:
-		c.Verdict, c.Remedy = Warned, "unless that is done, "+remedy
+		c.Verdict, c.Remedy = model.HealthWarning, "unless that is done, "+remedy
 		c.Detail = "PrivateData hides " + strings.Join(hidden, ", ") + " from plain users, and the queue does not show whether this is one"
 	}
 	return c
 }
 
-func checkGPUs(got reading, nodes int) Check {
+func checkGPUs(got reading, nodes int) model.Checkup {
 	const configure = `set GresTypes=gpu and each node's Gres=gpu:TYPE:COUNT in slurm.conf, and list the devices in gres.conf`
 	pools := got.state.Sites[0].Pools
-	c := Check{Name: "gpus", Verdict: Passed, Detail: fmt.Sprintf("%d GPU nodes in %d pools", nodes, len(pools))}
+	c := model.Checkup{Name: "gpus", Verdict: model.HealthOK, Detail: fmt.Sprintf("%d GPU nodes in %d pools", nodes, len(pools))}
 	var bare []string
 	for _, node := range got.input.Nodes {
 		if !strings.Contains(node.GRES, "gpu") && slices.ContainsFunc(node.Features, translate.NamesGPU) {
@@ -117,27 +95,27 @@ func checkGPUs(got reading, nodes int) Check {
 	}
 	switch {
 	case nodes == 0:
-		c.Verdict, c.Detail, c.Remedy = Failed, "no node has whole GPUs in its GRES", configure
+		c.Verdict, c.Detail, c.Remedy = model.HealthFailed, "no node has whole GPUs in its GRES", configure
 	case bare != nil:
-		c.Verdict, c.Remedy = Warned, configure
+		c.Verdict, c.Remedy = model.HealthWarning, configure
 		c.Detail = "these nodes have a GPU's name as a feature, but no GPU in their GRES: " + notation.Clip(strings.Join(bare, ","))
 	case slices.ContainsFunc(pools, func(p model.Pool) bool { return p.GPUType == translate.Untyped }):
-		c.Verdict, c.Remedy = Warned, "give them a type, as in Gres=gpu:h100:8, or a feature that names the model"
+		c.Verdict, c.Remedy = model.HealthWarning, "give them a type, as in Gres=gpu:h100:8, or a feature that names the model"
 		c.Detail += "; some GPUs have no type, so they all count as one model"
 	}
 	return c
 }
 
-func checkTopology(got reading) Check {
+func checkTopology(got reading) model.Checkup {
 	racks := map[string]bool{}
 	for _, rack := range got.input.Topology.Rack {
 		racks[rack] = true
 	}
-	c := Check{Name: "topology", Verdict: Passed, Detail: fmt.Sprintf("%d leaf switches or blocks", len(racks))}
+	c := model.Checkup{Name: "topology", Verdict: model.HealthOK, Detail: fmt.Sprintf("%d leaf switches or blocks", len(racks))}
 	switch {
 	case len(racks) > 0:
 	case got.errTopology != nil:
-		c.Verdict, c.Detail = Warned, got.errTopology.Error()
+		c.Verdict, c.Detail = model.HealthWarning, got.errTopology.Error()
 		c.Remedy = `give Dayahead a topology file: a copy of topology.conf, or the output of "scontrol show topology"`
 	default:
 		c.Detail = "the cluster has none, so each pool is one rack"
@@ -145,10 +123,10 @@ func checkTopology(got reading) Check {
 	return c
 }
 
-func checkAccounting(got reading) Check {
+func checkAccounting(got reading) model.Checkup {
 	if got.errAccounting != nil {
-		return Check{"accounting", Warned, got.errAccounting.Error(),
-			"run slurmdbd, and let Dayahead's user read it; without it, jobs that end between cycles teach the forecasts nothing"}
+		return model.Checkup{Name: "accounting", Verdict: model.HealthWarning, Detail: got.errAccounting.Error(),
+			Remedy: "run slurmdbd, and let Dayahead's user read it; without it, jobs that end between cycles teach the forecasts nothing"}
 	}
-	return Check{"accounting", Passed, "ended jobs can be read", ""}
+	return model.Checkup{Name: "accounting", Verdict: model.HealthOK, Detail: "ended jobs can be read"}
 }

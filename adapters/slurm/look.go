@@ -34,7 +34,7 @@ func (t *tools) job(ctx context.Context, id string) (*record.Job, error) {
 	if err != nil && !strings.Contains(err.Error(), "Invalid job id specified") {
 		return nil, err
 	}
-	return record.DecodeRow(string(output), id, t.Zone)
+	return record.DecodeRow(string(output), id)
 }
 
 // factors returns the site factors that Slurm shows, by serial number: of some jobs, or else of all.

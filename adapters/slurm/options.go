@@ -34,7 +34,4 @@ type Options struct {
 	TopologyFile string
 	// Timeout bounds each command or request. The default is two minutes.
 	Timeout time.Duration
-	// Zone is the cluster's time zone. Daily reservations recur in it; the default is this machine's.
-	// Slurm is asked for epochs, but if a wrapper makes it print local times, they are an error without it.
-	Zone *time.Location
 }

@@ -108,7 +108,7 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (reading, error
 	if *in, err = fetchAll(ctx, src); err != nil {
 		return reading{}, err
 	}
-	in.Version, in.Now, in.Zone = about.version, time.Now(), cmp.Or(r.options.Zone, time.Local)
+	in.Version, in.Now, in.Zone = about.version, time.Now(), time.Local
 	if name := cmp.Or(about.name, clusterOf(in.Jobs)); name != "" {
 		r.name.Store(&name)
 	}

@@ -143,7 +143,7 @@ func (c *session) get(ctx context.Context, service, path string, query url.Value
 	if err != nil {
 		return record.Reply{}, fmt.Errorf("GET %s: %w", where, err)
 	}
-	reply, err := record.Decode(kind, body, c.Zone)
+	reply, err := record.Decode(kind, body, nil)
 	_, refused := errors.AsType[*record.Refusal](err)
 	if status != http.StatusOK && !refused {
 		err = fmt.Errorf("%q", notation.Clip(strings.Join(strings.Fields(string(body)), " ")))

@@ -42,11 +42,11 @@ func (t *tools) associations(ctx context.Context, cluster string) ([]record.Asso
 	if err != nil {
 		return nil, err
 	}
-	rules, err := record.DecodeRules(string(output), "")
+	associations, err := record.DecodeAssociations(string(output))
 	if err != nil {
 		return nil, fmt.Errorf("sacctmgr: %w", err)
 	}
-	return rules.Associations, nil
+	return associations, nil
 }
 
 func (t *tools) qos(ctx context.Context) ([]record.QOS, error) {
@@ -54,11 +54,11 @@ func (t *tools) qos(ctx context.Context) ([]record.QOS, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules, err := record.DecodeRules("", string(output))
+	qos, err := record.DecodeQOS(string(output))
 	if err != nil {
 		return nil, fmt.Errorf("sacctmgr: %w", err)
 	}
-	return rules.QOS, nil
+	return qos, nil
 }
 
 func (c *session) associations(ctx context.Context, cluster string) ([]record.Association, error) {

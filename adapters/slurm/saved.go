@@ -16,9 +16,6 @@ import (
 
 // Saved names files of saved output. Any of them may be empty.
 type Saved struct {
-	// Name is what the state calls the cluster. The default is the name in the files, or "slurm".
-	Name string
-
 	Jobs, Nodes, Reservations, Topology, Partitions string
 	// Now is when the output was saved. The default is the latest moment that the files show to have passed.
 	Now time.Time
@@ -40,7 +37,7 @@ func ReadSaved(s Saved) (model.State, time.Time, error) {
 		return model.State{}, time.Time{}, err
 	}
 	in := translate.Input{
-		Cluster: s.Name, Now: s.Now, Zone: s.Zone, Topology: topology,
+		Now: s.Now, Zone: s.Zone, Topology: topology,
 		Jobs: jobs.Jobs, Partitions: slices.Concat(nodes.Partitions, partitions.Partitions),
 	}
 	if s.Nodes != "" {

@@ -69,7 +69,7 @@ func (t *tools) fetch(ctx context.Context, kind record.Kind) (record.Reply, erro
 	if err != nil {
 		return record.Reply{}, err
 	}
-	reply, err := record.Decode(kind, output, t.Zone)
+	reply, err := record.Decode(kind, output, nil)
 	if err != nil {
 		return record.Reply{}, fmt.Errorf("%s: %w", strings.Join(command, " "), err)
 	}
@@ -144,7 +144,7 @@ func (t *tools) accounted(ctx context.Context, _ string, since time.Time) ([]rec
 	if err != nil {
 		return nil, err
 	}
-	jobs, err := record.DecodeColumns(string(output), t.Zone)
+	jobs, err := record.DecodeColumns(string(output))
 	if err != nil {
 		return nil, fmt.Errorf("sacct: %w", err)
 	}

@@ -57,7 +57,7 @@ func (t *tools) steps(ctx context.Context, _ string, ids []string, since time.Ti
 	if err != nil {
 		return nil, err
 	}
-	steps, err := record.DecodeSteps(string(output), t.Zone)
+	steps, err := record.DecodeSteps(string(output))
 	if err != nil {
 		return nil, fmt.Errorf("sacct: %w", err)
 	}

@@ -3,11 +3,13 @@ package slurm
 import (
 	"context"
 	"strings"
+
+	"dayahead/model"
 )
 
 // Check looks at what steering needs beyond reading: the tools, and the right to submit the dead-man
 // switch. Its negative nice takes an operator, as do the levers. Nothing is submitted.
-func (w *Writer) Check(ctx context.Context) []Check {
+func (w *Writer) Check(ctx context.Context) []model.Checkup {
 	const remedy = "run Dayahead on a login node, or name the folder of Slurm's tools with bin_dir"
 	t, err := w.connect(ctx)
 	for _, tool := range []string{"squeue", "sprio", "scancel", "sbatch"} {
@@ -16,21 +18,21 @@ func (w *Writer) Check(ctx context.Context) []Check {
 		}
 	}
 	if err != nil {
-		return []Check{{"steering", Failed, err.Error(), remedy}}
+		return []model.Checkup{{Name: "steering", Verdict: model.HealthFailed, Detail: err.Error(), Remedy: remedy}}
 	}
-	return []Check{{"steering", Passed, "the tools lead to " + t.name(), ""}, w.checkSwitch(ctx, t), checkPriority(t)}
+	return []model.Checkup{{Name: "steering", Verdict: model.HealthOK, Detail: "the tools lead to " + t.name()}, w.checkSwitch(ctx, t), checkPriority(t)}
 }
 
-func (w *Writer) checkSwitch(ctx context.Context, t *tools) Check {
+func (w *Writer) checkSwitch(ctx context.Context, t *tools) model.Checkup {
 	command, err := w.switchCommand(ctx, t, "now+1hour")
 	if err == nil {
 		_, err = t.feed(ctx, "#!/bin/sh\n", append(command, "--test-only")...)
 	}
-	c := Check{Name: "dead-man switch", Verdict: Passed, Detail: "Dayahead's user is an operator, and may submit it"}
+	c := model.Checkup{Name: "dead-man switch", Verdict: model.HealthOK, Detail: "Dayahead's user is an operator, and may submit it"}
 	if err == nil {
 		return c
 	}
-	c.Verdict, c.Detail = Failed, err.Error()
+	c.Verdict, c.Detail = model.HealthFailed, err.Error()
 	c.Remedy = "Dayahead's user must be able to submit a job of one CPU; name a partition or an account under switch_options"
 	if strings.Contains(strings.ToLower(c.Detail), "invalid --nice") {
 		c.Remedy = `make Dayahead's user an operator: "sacctmgr modify user NAME set adminlevel=operator"`
@@ -38,10 +40,10 @@ func (w *Writer) checkSwitch(ctx context.Context, t *tools) Check {
 	return c
 }
 
-func checkPriority(t *tools) Check {
+func checkPriority(t *tools) model.Checkup {
 	if plugin := t.settings["PriorityType"]; plugin != "priority/multifactor" {
-		return Check{"priority", Warned, "PriorityType is " + plugin + ", under which a boost may not reorder the queue",
-			"use priority/multifactor, or leave priority out of the cluster's actions"}
+		return model.Checkup{Name: "priority", Verdict: model.HealthWarning, Detail: "PriorityType is " + plugin + ", under which a boost may not reorder the queue",
+			Remedy: "use priority/multifactor, or leave priority out of the cluster's actions"}
 	}
-	return Check{"priority", Passed, "priority/multifactor takes boosts", ""}
+	return model.Checkup{Name: "priority", Verdict: model.HealthOK, Detail: "priority/multifactor takes boosts"}
 }

@@ -10,8 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"dayahead/adapters/kueue"
-	"dayahead/adapters/slurm"
 	"dayahead/cmd/dayahead/internal/config"
 	"dayahead/model"
 	"dayahead/planner"
@@ -34,7 +32,7 @@ The exit status is 1 if a check fails; a warning does not change it.`,
 // finding is the outcome of one check. Cluster is empty for one about Dayahead itself, or all clusters.
 type finding struct {
 	Cluster string `json:"cluster,omitzero"`
-	slurm.Check
+	model.Checkup
 }
 
 type examination struct {
@@ -42,8 +40,8 @@ type examination struct {
 	Checks  []finding `json:"checks"`
 }
 
-func (e *examination) add(name string, verdict slurm.Verdict, detail, remedy string) {
-	e.Checks = append(e.Checks, finding{Check: slurm.Check{Name: name, Verdict: verdict, Detail: detail, Remedy: remedy}})
+func (e *examination) add(name string, verdict model.Health, detail, remedy string) {
+	e.Checks = append(e.Checks, finding{Checkup: model.Checkup{Name: name, Verdict: verdict, Detail: detail, Remedy: remedy}})
 }
 
 func doctor(cmd *cobra.Command) error {
@@ -53,7 +51,7 @@ func doctor(cmd *cobra.Command) error {
 	}
 	var e examination
 	done := showProgress(cmd, "Checking "+count(len(clusters), "cluster")+".")
-	e.add("configuration", slurm.Passed, configPath(cmd)+", in "+describeModes(&c)+" mode", "")
+	e.add("configuration", model.HealthOK, configPath(cmd)+", in "+describeModes(&c)+" mode", "")
 	e.checkStore(cmd.Context(), &c)
 	e.checkPage(c.Web, c.Listen)
 	e.checkModel(cmd.Context(), c, e.checkClusters(cmd.Context(), c))
@@ -62,7 +60,7 @@ func doctor(cmd *cobra.Command) error {
 
 	failed := 0
 	for _, f := range e.Checks {
-		if f.Verdict == slurm.Failed {
+		if f.Verdict == model.HealthFailed {
 			failed++
 		}
 	}
@@ -77,11 +75,11 @@ func doctor(cmd *cobra.Command) error {
 func (e *examination) checkClusters(ctx context.Context, c config.Config) (sound []planner.Cluster) {
 	for _, cluster := range c.Clusters {
 		reader, err := readerOf(&cluster)
-		checks := []slurm.Check{{Name: "access", Verdict: slurm.Failed, Detail: fmt.Sprint(err)}}
+		checks := []model.Checkup{{Name: "access", Verdict: model.HealthFailed, Detail: fmt.Sprint(err)}}
 		if err == nil {
 			checks = checksOf(ctx, reader)
 		}
-		if !slices.ContainsFunc(checks, func(check slurm.Check) bool { return check.Verdict == slurm.Failed }) {
+		if !slices.ContainsFunc(checks, func(check model.Checkup) bool { return check.Verdict == model.HealthFailed }) {
 			sound = append(sound, planner.Cluster{Name: cluster.Name, Reader: reader})
 			checks = append(checks, checkSteering(ctx, &c, &cluster, reader)...)
 		}
@@ -93,35 +91,28 @@ func (e *examination) checkClusters(ctx context.Context, c config.Config) (sound
 }
 
 // checksOf runs the checks of a reader or a writer.
-func checksOf(ctx context.Context, adapter any) (checks []slurm.Check) {
-	switch a := adapter.(type) {
-	case interface {
-		Check(context.Context) []slurm.Check
-	}:
+func checksOf(ctx context.Context, adapter any) []model.Checkup {
+	if a, ok := adapter.(interface {
+		Check(context.Context) []model.Checkup
+	}); ok {
 		return a.Check(ctx)
-	case interface {
-		Check(context.Context) []kueue.Check
-	}:
-		for _, check := range a.Check(ctx) {
-			checks = append(checks, slurm.Check{Name: check.Name, Verdict: slurm.Verdict(check.Verdict), Detail: check.Detail, Remedy: check.Remedy})
-		}
 	}
-	return checks
+	return nil
 }
 
 // checkSteering has nothing to say of a cluster in shadow mode.
-func checkSteering(ctx context.Context, c *config.Config, cluster *config.Cluster, reader planner.Reader) []slurm.Check {
+func checkSteering(ctx context.Context, c *config.Config, cluster *config.Cluster, reader planner.Reader) []model.Checkup {
 	modes := c.Modes(cluster)
 	if len(modes) == 0 {
 		return nil
 	}
 	steered := planner.Cluster{Reader: reader}
 	if err := errors.Join(addWriter(&steered, c, cluster), c.CheckSteering()); err != nil {
-		return []slurm.Check{{Name: "steering", Verdict: slurm.Failed, Detail: err.Error()}}
+		return []model.Checkup{{Name: "steering", Verdict: model.HealthFailed, Detail: err.Error()}}
 	}
 	checks := checksOf(ctx, steered.Writer)
 	if modes[model.ActionPause] != "" && modes[model.ActionPriority] == "" && modes[model.ActionReservation] == "" {
-		checks = append(checks, slurm.Check{Name: "actions", Verdict: slurm.Warned,
+		checks = append(checks, model.Checkup{Name: "actions", Verdict: model.HealthWarning,
 			Detail: "no job will be paused, since its nodes could not be handed on", Remedy: "add priority or reservation to the cluster's actions"})
 	}
 	return checks
@@ -132,7 +123,7 @@ func (e *examination) checkModel(ctx context.Context, c config.Config, clusters 
 	now := time.Now()
 	states, err := readStates(ctx, c.ReadTimeout, clusters)
 	if err != nil {
-		e.add("reading", slurm.Failed, err.Error(), "")
+		e.add("reading", model.HealthFailed, err.Error(), "")
 	}
 	// The names in the configuration make sense only with all its clusters.
 	if len(states) < len(c.Clusters) {
@@ -140,18 +131,18 @@ func (e *examination) checkModel(ctx context.Context, c config.Config, clusters 
 	}
 	maker, err := planner.NewMaker(c.Config, now, states...)
 	if err != nil {
-		e.add("model", slurm.Failed, err.Error(), "")
+		e.add("model", model.HealthFailed, err.Error(), "")
 		return
 	}
 	snapshot, warnings := maker.Snapshot()
-	e.add("model", slurm.Passed, describeSnapshot(&snapshot), "")
+	e.add("model", model.HealthOK, describeSnapshot(&snapshot), "")
 	warnings, err = c.UnknownNames(warnings)
 	if err != nil {
-		e.add("configuration", slurm.Failed, err.Error(), "")
+		e.add("configuration", model.HealthFailed, err.Error(), "")
 	}
 	for _, warning := range warnings {
 		if !slices.ContainsFunc(e.Checks, func(f finding) bool { return warning == "cluster "+f.Cluster+": "+f.Detail }) {
-			e.add("model", slurm.Warned, warning, "")
+			e.add("model", model.HealthWarning, warning, "")
 		}
 	}
 	e.addLeftAlone(snapshot.LeftAlone)
@@ -175,7 +166,7 @@ func (e *examination) addLeftAlone(left []model.LeftAlone) {
 		if len(all) > examples {
 			named += ", ..."
 		}
-		verdict := map[string]slurm.Verdict{"job": slurm.Passed, "node": slurm.Warned, "cluster": slurm.Failed}[cause.Kind]
+		verdict := map[string]model.Health{"job": model.HealthOK, "node": model.HealthWarning, "cluster": model.HealthFailed}[cause.Kind]
 		e.add("left alone", verdict, fmt.Sprintf("%s (%s): %s", count(len(all), cause.Kind), named, cause.Reason), "")
 	}
 }

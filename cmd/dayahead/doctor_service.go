@@ -9,8 +9,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"dayahead/adapters/prometheus"
-	"dayahead/adapters/slurm"
 	"dayahead/cmd/dayahead/internal/config"
+	"dayahead/model"
 	"dayahead/planner"
 	"dayahead/web"
 )
@@ -25,16 +25,16 @@ func (e *examination) checkStore(ctx context.Context, c *config.Config) {
 	holds := fmt.Sprintf("%s can be written, and holds %s in %s", store.Name, count(store.Cycles, "cycle"), humanize.Bytes(uint64(store.Bytes)))
 	switch {
 	case err != nil:
-		e.add("store", slurm.Failed, err.Error(), "mend that, or change store in the configuration")
+		e.add("store", model.HealthFailed, err.Error(), "mend that, or change store in the configuration")
 	case store.Schema == 0:
-		e.add("store", slurm.Passed, store.Name+" can be created", "")
+		e.add("store", model.HealthOK, store.Name+" can be created", "")
 	case store.Schema < store.Known:
-		e.add("store", slurm.Warned, fmt.Sprintf("%s; dayahead run will upgrade its schema from version %d to %d", holds, store.Schema, store.Known),
+		e.add("store", model.HealthWarning, fmt.Sprintf("%s; dayahead run will upgrade its schema from version %d to %d", holds, store.Schema, store.Known),
 			"run dayahead backup first, since an older Dayahead cannot open it afterwards")
 	default:
-		e.add("store", slurm.Passed, holds, "")
+		e.add("store", model.HealthOK, holds, "")
 		if err := e.checkStored(ctx, c); err != nil {
-			e.add("store", slurm.Warned, err.Error(), "")
+			e.add("store", model.HealthWarning, err.Error(), "")
 		}
 	}
 }
@@ -47,7 +47,7 @@ func (e *examination) checkStored(ctx context.Context, c *config.Config) error {
 	}
 	halt, errHalt := p.Halted(ctx)
 	if halt != nil {
-		e.add("steering", slurm.Warned, describeHalt(halt), "")
+		e.add("steering", model.HealthWarning, describeHalt(halt), "")
 	}
 	if _, err = p.LatestPlanned(ctx); errors.Is(err, planner.ErrNoCycle) {
 		err = nil
@@ -58,7 +58,7 @@ func (e *examination) checkStored(ctx context.Context, c *config.Config) error {
 // checkPage reads the secrets of the pages too. It tells the webhook nothing.
 func (e *examination) checkPage(pages web.Config, address string) {
 	if _, err := web.New(web.Options{Config: pages}); err != nil {
-		e.add("page", slurm.Failed, err.Error(), "")
+		e.add("page", model.HealthFailed, err.Error(), "")
 		return
 	}
 	listener, err := pages.Listen(address)
@@ -66,10 +66,10 @@ func (e *examination) checkPage(pages web.Config, address string) {
 		err = listener.Close()
 	}
 	if err != nil {
-		e.add("page", slurm.Warned, err.Error(), "this is as it should be if dayahead run is serving it")
+		e.add("page", model.HealthWarning, err.Error(), "this is as it should be if dayahead run is serving it")
 		return
 	}
-	e.add("page", slurm.Passed, address+" is free", "")
+	e.add("page", model.HealthOK, address+" is free", "")
 }
 
 // checkMeters only warns, since a plan needs no Prometheus.
@@ -80,9 +80,9 @@ func (e *examination) checkMeters(ctx context.Context, clusters []planner.Cluste
 			continue
 		}
 		gpus, err := meter.Check(ctx, time.Now())
-		check := slurm.Check{Name: "prometheus", Verdict: slurm.Passed, Detail: "it has the use of " + count(gpus, "GPU")}
+		check := model.Checkup{Name: "prometheus", Verdict: model.HealthOK, Detail: "it has the use of " + count(gpus, "GPU")}
 		if err != nil {
-			check.Verdict, check.Detail, check.Remedy = slurm.Warned, err.Error(), "plans are made all the same, but no idle GPUs are found by it"
+			check.Verdict, check.Detail, check.Remedy = model.HealthWarning, err.Error(), "plans are made all the same, but no idle GPUs are found by it"
 		}
 		e.Checks = append(e.Checks, finding{cluster.Name, check})
 	}

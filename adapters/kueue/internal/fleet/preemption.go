@@ -21,10 +21,10 @@ func (q *Queue) policies() []string {
 
 func never(policy string) bool { return policy == "" || policy == "Never" }
 
-// TakesPlaceholders reports whether a Workload of the highest priority can wait in the queue for a
+// takesPlaceholders reports whether a Workload of the highest priority can wait in the queue for a
 // flavor, and then hold it, with no effect beyond that. It can make the queue borrow, and another that
 // reclaims would then evict the queue's jobs and not the placeholder.
-func (q *Queue) TakesPlaceholders(flavor *Flavor) bool {
+func (q *Queue) takesPlaceholders(flavor *Flavor) bool {
 	return !q.Strict() && len(q.policies()) == 0 && !q.root().reclaimed && !q.Checked(flavor.Name) && q.Workers == nil
 }
 
@@ -82,7 +82,7 @@ func (f *Fleet) HoldObjection(w *object.Workload) string {
 // KeepsRoom reports whether placeholders can cover nodes for a Workload.
 func (f *Fleet) KeepsRoom(w *object.Workload, nodes []string) bool {
 	option, ok := f.Fit(w).On(nodes)
-	return ok && option.Queue == f.Queue(w) && option.Queue.TakesPlaceholders(option.Flavor)
+	return ok && option.Queue == f.Queue(w) && option.Queue.takesPlaceholders(option.Flavor)
 }
 
 // cannot lists the levers that a job does not have.
@@ -113,7 +113,7 @@ func (f *Fleet) QueueNotes() (notes []string) {
 			notes = append(notes, q.name+" preempts, so no room is kept there, and its jobs are not held, paused, pinned or rented for")
 		case q.root().reclaimed:
 			notes = append(notes, q.name+" shares a Cohort with a queue that reclaims, so no room is kept there")
-		case slices.ContainsFunc(q.flavors, func(flavor *Flavor) bool { return !flavor.Rented && !q.TakesPlaceholders(flavor) }):
+		case slices.ContainsFunc(q.flavors, func(flavor *Flavor) bool { return !flavor.Rented && !q.takesPlaceholders(flavor) }):
 			notes = append(notes, q.name+" is StrictFIFO or has admission checks, so no room is kept there")
 		}
 	}

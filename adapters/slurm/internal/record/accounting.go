@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // jsonAccounted is a job of "sacct --json" or slurmrestd's /slurmdb.
@@ -93,7 +92,7 @@ const (
 )
 
 // DecodeColumns reads the output of sacct --parsable2 --noheader.
-func DecodeColumns(output string, zone *time.Location) ([]Job, error) {
+func DecodeColumns(output string) ([]Job, error) {
 	var jobs []Job
 	width := strings.Count(Columns, ",") + 1
 	for strings.TrimSpace(output) != "" {
@@ -102,7 +101,7 @@ func DecodeColumns(output string, zone *time.Location) ([]Job, error) {
 			return nil, fmt.Errorf("record %d does not have the %d columns asked for", len(jobs)+1, width)
 		}
 		row[width-1], output, _ = strings.Cut(row[width-1], "\n")
-		job, err := decodeRow(row, zone)
+		job, err := decodeRow(row)
 		if err != nil {
 			return nil, fmt.Errorf("job %s: %w", row[0], err)
 		}
@@ -111,7 +110,7 @@ func DecodeColumns(output string, zone *time.Location) ([]Job, error) {
 	return jobs, nil
 }
 
-func decodeRow(row []string, zone *time.Location) (Job, error) {
+func decodeRow(row []string) (Job, error) {
 	state, _, _ := strings.Cut(row[2], " ") // "CANCELLED by 1000"
 	job := Job{
 		Accounted: true, ID: row[1], Serial: row[1], Het: strings.Contains(row[0], "+"), States: []string{state},
@@ -124,11 +123,9 @@ func decodeRow(row []string, zone *time.Location) (Job, error) {
 			job.ID, job.Tasks = array, strings.Trim(task, "[]")
 		}
 	}
-	submitted, errSubmit := readings(row[3], zone)
-	started, errStart := readings(row[4], zone)
-	ended, errEnd := readings(row[5], zone)
-	job.Submitted = submitted[0]
-	job.Started = firstFrom(started, job.Submitted)
-	job.Ended = firstFrom(ended, job.Started)
+	submitted, errSubmit := epoch(row[3])
+	started, errStart := epoch(row[4])
+	ended, errEnd := epoch(row[5])
+	job.Submitted, job.Started, job.Ended = submitted, started, ended
 	return job, errors.Join(errSubmit, errStart, errEnd)
 }

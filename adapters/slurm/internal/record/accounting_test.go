@@ -19,24 +19,22 @@ func row(id, times, name string) string {
 func TestSacctTimesWithNoZoneOnTheDayOfAClockChange(t *testing.T) {
 	// On that day Oslo has 02:00 to 03:00 twice, and the job ran from the first into the second.
 	output := row("9", "2026-10-25T01:00:00|2026-10-25T02:50:00|2026-10-25T02:10:00", "train")
-	_, err := record.DecodeColumns(output, nil)
+	_, err := record.DecodeColumns(output)
 	assert.ErrorContains(t, err, "job 9: the time 2026-10-25T01:00:00 has no zone")
 
-	oslo, err := time.LoadLocation("Europe/Oslo")
-	require.NoError(t, err)
-	jobs, err := record.DecodeColumns(output, oslo)
+	jobs, err := record.DecodeColumns(row("9", "1792882800|1792889400|1792890600", "train"))
 	require.NoError(t, err)
 	assert.Equal(t, time.Date(2026, 10, 25, 0, 50, 0, 0, time.UTC), jobs[0].Started)
 	assert.Equal(t, 20*time.Minute, jobs[0].Ended.Sub(jobs[0].Started))
 }
 
 func TestSacctRowsWithLineBreaksInAName(t *testing.T) {
-	jobs, err := record.DecodeColumns(row("8_3", "1|2|3", "a|b\nc")+row("8+1", "1|None|Unknown", "d"), nil)
+	jobs, err := record.DecodeColumns(row("8_3", "1|2|3", "a|b\nc") + row("8+1", "1|None|Unknown", "d"))
 	require.NoError(t, err)
 	require.Len(t, jobs, 2)
 	assert.Equal(t, []string{"8_3", "a|b\nc", "CANCELLED", "9"}, []string{jobs[0].ID, jobs[0].Name, jobs[0].States[0], jobs[1].ID})
 	assert.True(t, jobs[1].Het)
 
-	_, err = record.DecodeColumns(row("8", "1|2|3", "a")[:30], nil)
+	_, err = record.DecodeColumns(row("8", "1|2|3", "a")[:30])
 	assert.ErrorContains(t, err, "record 1 does not have the 17 columns")
 }

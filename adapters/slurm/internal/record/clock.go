@@ -22,7 +22,7 @@ func readings(text string, zone *time.Location) ([2]time.Time, error) {
 		return [2]time.Time{}, fmt.Errorf("%q is not a time; run Slurm's tool with SLURM_TIME_FORMAT=%%s", text)
 	}
 	if zone == nil {
-		return [2]time.Time{}, fmt.Errorf("the time %s has no zone; state the cluster's time zone, or run Slurm's tool with SLURM_TIME_FORMAT=%%s", text)
+		return [2]time.Time{}, fmt.Errorf("the time %s has no zone; state the cluster's time zone with --zone if this is saved output, or run Slurm's tool with SLURM_TIME_FORMAT=%%s", text)
 	}
 	t, _ := time.ParseInLocation(layout, text, zone)
 	both := [2]time.Time{t.UTC(), t.UTC()}
@@ -37,12 +37,10 @@ func readings(text string, zone *time.Location) ([2]time.Time, error) {
 	return both, nil
 }
 
-// firstFrom returns the earlier reading, unless that lies before a moment known to have come first.
-func firstFrom(both [2]time.Time, from time.Time) time.Time {
-	if both[0].Before(from) {
-		return both[1]
-	}
-	return both[0]
+// epoch reads a time of a tool that Dayahead runs itself, and so asks for seconds since 1970.
+func epoch(text string) (time.Time, error) {
+	both, err := readings(text, nil)
+	return both[0], err
 }
 
 // textNumber reads a count. Words such as NONE and Partition_Limit leave it unset.

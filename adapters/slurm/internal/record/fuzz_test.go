@@ -3,7 +3,6 @@ package record_test
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -17,13 +16,13 @@ func FuzzFreeTextStaysInItsColumn(f *testing.F) {
 		if strings.Contains(text, "\x1f") {
 			return
 		}
-		jobs, err := record.DecodeColumns(row("8", "1|2|3", text)+row("9", "1|2|3", "next"), nil)
+		jobs, err := record.DecodeColumns(row("8", "1|2|3", text) + row("9", "1|2|3", "next"))
 		require.NoError(t, err)
 		require.Len(t, jobs, 2)
 		require.Equal(t, []string{text, "next"}, []string{jobs[0].Name, jobs[1].Name})
 
 		queued := "8|8|PENDING|None|ann|lab|normal|gpu||100|0|1|1|1|N/A|5:00|1|1|0|N/A|NA|NA|1||||||||"
-		job, err := record.DecodeRow(strings.ReplaceAll(queued, "|", "\x1f")+"#"+text+"\n", "8", nil)
+		job, err := record.DecodeRow(strings.ReplaceAll(queued, "|", "\x1f")+"#"+text+"\n", "8")
 		require.NoError(t, err)
 		require.Equal(t, "#"+text, job.Comment)
 	})
@@ -38,19 +37,19 @@ func FuzzListsLoseNoLine(f *testing.F) {
 	f.Fuzz(func(t *testing.T, output string) {
 		output = strings.TrimSpace(output) + "\n"
 		lines := strings.Count(output, "\n")
-		if rules, err := record.DecodeRules(output, ""); err == nil {
-			require.Len(t, rules.Associations, lines)
+		if associations, err := record.DecodeAssociations(output); err == nil {
+			require.Len(t, associations, lines)
 		}
-		if rules, err := record.DecodeRules("", output); err == nil {
-			require.Len(t, rules.QOS, lines)
+		if qos, err := record.DecodeQOS(output); err == nil {
+			require.Len(t, qos, lines)
 		}
-		if steps, err := record.DecodeSteps(output, time.UTC); err == nil {
-			twice, err := record.DecodeSteps(output+output, time.UTC)
+		if steps, err := record.DecodeSteps(output); err == nil {
+			twice, err := record.DecodeSteps(output + output)
 			require.NoError(t, err)
 			require.Equal(t, append(steps, steps...), twice)
 		}
-		if jobs, err := record.DecodeColumns(output, time.UTC); err == nil {
-			twice, err := record.DecodeColumns(output+output, time.UTC)
+		if jobs, err := record.DecodeColumns(output); err == nil {
+			twice, err := record.DecodeColumns(output + output)
 			require.NoError(t, err)
 			require.Equal(t, append(jobs, jobs...), twice)
 		}

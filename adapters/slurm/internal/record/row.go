@@ -23,7 +23,7 @@ const rowDelimiter = "\x1f"
 var RowFormat = strings.Join(rowColumns, ":"+rowDelimiter+",") + ":"
 
 // DecodeRow reads what squeue prints of one job. It returns nil if the job is not there.
-func DecodeRow(output, id string, zone *time.Location) (*Job, error) {
+func DecodeRow(output, id string) (*Job, error) {
 	_, rest, found := strings.Cut("\n"+output, "\n"+id+rowDelimiter)
 	if !found {
 		return nil, nil //nolint:nilnil // No job is no fault.
@@ -40,9 +40,9 @@ func DecodeRow(output, id string, zone *time.Location) (*Job, error) {
 	}
 	var faults []error
 	at := func(column string) time.Time {
-		both, err := readings(row[column], zone)
+		t, err := epoch(row[column])
 		faults = append(faults, err)
-		return both[0]
+		return t
 	}
 	number := func(column string) int64 {
 		n, err := strconv.ParseInt(row[column], 10, 64)

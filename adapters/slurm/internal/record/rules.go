@@ -33,31 +33,40 @@ type QOS struct {
 	Group, User, Account Cap
 }
 
-// The columns with which "sacctmgr --noheader --parsable2" must be run for [DecodeRules].
+// The columns with which "sacctmgr --noheader --parsable2" must be run for [DecodeAssociations] and [DecodeQOS].
 const (
 	AssociationColumns = "Account,User,Partition,ParentName,GrpTRES,GrpJobs,MaxJobs,Share"
 	QOSColumns         = "Name,GrpTRES,GrpJobs,MaxTRESPU,MaxJobsPU,MaxTRESPA,MaxJobsPA"
 )
 
-// DecodeRules reads sacctmgr's lists of associations and of QOS.
-func DecodeRules(associations, qos string) (Rules, error) {
-	var rules Rules
-	capOf := func(tres, jobs string) Cap { return Cap{gpusIn(tres), textNumber(jobs)} }
-	for list, output := range []string{associations, qos} {
-		width := strings.Count([]string{AssociationColumns, QOSColumns}[list], ",") + 1
-		for line := range strings.Lines(output) {
-			switch row := strings.Split(strings.TrimSpace(line), "|"); {
-			case len(row) != width:
-				return Rules{}, fmt.Errorf("%q does not have the %d columns asked for", notation.Clip(line), width)
-			case list == 0:
-				rules.Associations = append(rules.Associations, Association{row[0], row[1], row[2], row[3], capOf(row[4], row[5]), textNumber(row[6]), textNumber(row[7])})
-			default:
-				rules.QOS = append(rules.QOS, QOS{row[0], capOf(row[1], row[2]), capOf(row[3], row[4]), capOf(row[5], row[6])})
-			}
-		}
-	}
-	return rules, nil
+// DecodeAssociations reads sacctmgr's list of associations.
+func DecodeAssociations(output string) ([]Association, error) {
+	return decodeLines(output, AssociationColumns, func(row []string) Association {
+		return Association{row[0], row[1], row[2], row[3], capOf(row[4], row[5]), textNumber(row[6]), textNumber(row[7])}
+	})
 }
+
+// DecodeQOS reads sacctmgr's list of QOS.
+func DecodeQOS(output string) ([]QOS, error) {
+	return decodeLines(output, QOSColumns, func(row []string) QOS {
+		return QOS{row[0], capOf(row[1], row[2]), capOf(row[3], row[4]), capOf(row[5], row[6])}
+	})
+}
+
+// decodeLines converts each line of --parsable2 output, in which no column holds free text.
+func decodeLines[R any](output, columns string, convert func(row []string) R) (records []R, err error) {
+	width := strings.Count(columns, ",") + 1
+	for line := range strings.Lines(output) {
+		row := strings.Split(strings.TrimSpace(line), "|")
+		if len(row) != width {
+			return nil, fmt.Errorf("%q does not have the %d columns asked for", notation.Clip(line), width)
+		}
+		records = append(records, convert(row))
+	}
+	return records, nil
+}
+
+func capOf(tres, jobs string) Cap { return Cap{gpusIn(tres), textNumber(jobs)} }
 
 // gpusIn returns a TRES list's count of GPUs of any type.
 func gpusIn(tres string) Number { return countIn(tres, "gres/gpu") }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-
-	"dayahead/adapters/internal/notation"
 )
 
 // Step is what accounting has of one step of a job. Slurm keeps each task's peak, and adds up the tasks.
@@ -22,14 +20,13 @@ type Step struct {
 const StepColumns = "JobID,JobIDRaw,Start,End,TRESUsageInTot,TRESUsageInMax"
 
 // DecodeSteps passes over the lines of whole jobs.
-func DecodeSteps(output string, zone *time.Location) ([]Step, error) {
+func DecodeSteps(output string) ([]Step, error) {
+	rows, err := decodeLines(output, StepColumns, func(row []string) []string { return row })
+	if err != nil {
+		return nil, err
+	}
 	var steps []Step
-	width := strings.Count(StepColumns, ",") + 1
-	for line := range strings.Lines(output) {
-		row := strings.Split(strings.TrimSpace(line), "|")
-		if len(row) != width {
-			return nil, fmt.Errorf("%q does not have the %d columns asked for", notation.Clip(line), width)
-		}
+	for _, row := range rows {
 		job, name, isStep := strings.Cut(row[0], ".")
 		if !isStep {
 			continue
@@ -37,12 +34,12 @@ func DecodeSteps(output string, zone *time.Location) ([]Step, error) {
 		if !strings.Contains(job, "_") {
 			job, _, _ = strings.Cut(row[1], ".") // a component of a het job goes by its own number
 		}
-		started, errStart := readings(row[2], zone)
-		ended, errEnd := readings(row[3], zone)
+		started, errStart := epoch(row[2])
+		ended, errEnd := epoch(row[3])
 		if err := cmp.Or(errStart, errEnd); err != nil {
 			return nil, fmt.Errorf("step %s: %w", row[0], err)
 		}
-		steps = append(steps, newStep(job, name, started[0], firstFrom(ended, started[0]), row[4], row[5]))
+		steps = append(steps, newStep(job, name, started, ended, row[4], row[5]))
 	}
 	return steps, nil
 }

@@ -2,11 +2,8 @@ package config
 
 import (
 	"cmp"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
@@ -14,7 +11,6 @@ import (
 
 	"dayahead/adapters/slurm"
 	"dayahead/model"
-	"dayahead/model/input"
 	"dayahead/planner"
 )
 
@@ -135,22 +131,4 @@ func (s Slurm) token() (string, error) {
 		return "", fmt.Errorf("%s does not hold one token; get one with scontrol token", place)
 	}
 	return token, nil
-}
-
-// trusting returns nil if the system's certificate authorities will do.
-func trusting(caFile string) (*http.Client, error) {
-	if caFile == "" {
-		return nil, nil
-	}
-	certificates, err := input.ReadFile(caFile, maxFileBytes)
-	if err != nil {
-		return nil, fmt.Errorf("ca_file: %w", err)
-	}
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM(certificates) {
-		return nil, fmt.Errorf("ca_file %s holds no certificate in PEM form", caFile)
-	}
-	return &http.Client{Transport: &http.Transport{
-		Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}, IdleConnTimeout: time.Minute,
-	}}, nil
 }

@@ -1,15 +1,12 @@
 package config
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
 	"dayahead/adapters/prometheus"
 	"dayahead/model"
-	"dayahead/model/input"
 	"dayahead/planner"
 )
 
@@ -42,18 +39,6 @@ func (p Prometheus) validate(d *decoder, path string) {
 	checkTokenKeys(d, path+".", p.TokenFile, p.TokenEnv, "PROMETHEUS_TOKEN")
 }
 
-// checkTokenKeys leaves the values out of its messages, since one may be the token itself.
-func checkTokenKeys(d *decoder, path, file, variable, example string) {
-	switch {
-	case file != "" && variable != "":
-		d.check(path+"token_env", errors.New("token_file is set too; remove one of the two"))
-	case variable != "" && !variableName.MatchString(variable):
-		d.check(path+"token_env", errors.New("it is not the name of an environment variable; write one such as "+example))
-	case tokenShape.MatchString(file):
-		d.check(path+"token_file", errors.New("it looks like a token; put that in a file, and write the file's path here"))
-	}
-}
-
 // Meter returns nil for a cluster without a Prometheus. It contacts none.
 func (c *Cluster) Meter() (planner.Meter, error) {
 	p := c.Prometheus
@@ -82,15 +67,4 @@ func (p Prometheus) token() (string, error) {
 		err = fmt.Errorf("%s does not hold one token", place)
 	}
 	return text, err
-}
-
-// secretIn returns what a file holds, or without one an environment variable, and a name for that place.
-func secretIn(key, file, variable string) (place, text string, err error) {
-	if file == "" {
-		return "the environment variable " + variable, strings.TrimSpace(os.Getenv(variable)), nil
-	}
-	if text, err = input.ReadSecret(file); err != nil {
-		return "", "", fmt.Errorf("%s: %w", key, err)
-	}
-	return key + " " + file, text, nil
 }

@@ -1,0 +1,127 @@
+package model
+
+import "time"
+
+// JobID identifies a job for good. Schedulers use an id again in time, so the submission is part of it.
+type JobID struct {
+	Cluster string `json:"cluster"`
+	// ID is what a user would type: "4711", or "4711_3" for a task of an array, waiting or running.
+	ID string `json:"id"`
+	// Submitted is the first submission. An adapter gives the earliest that it knows of; where a
+	// requeue hides the first one, the planner restores it from what it saw before.
+	Submitted time.Time `json:"submitted"`
+}
+
+// Phase is the stage of its life that a job is in.
+type Phase string
+
+// The phases of a job.
+const (
+	PhaseWaiting Phase = "waiting"
+	PhaseRunning Phase = "running"
+	// PhaseStopping is a job that has stopped working but has not yet let go of its nodes.
+	PhaseStopping Phase = "stopping"
+	PhaseEnded    Phase = "ended"
+)
+
+// LimitKind tells a time limit, even one of zero, from having none.
+type LimitKind string
+
+// The kinds of time limit.
+const (
+	LimitSet LimitKind = "set"
+	// LimitUnset means that neither the job nor its queue states a limit.
+	LimitUnset LimitKind = "unset"
+	// LimitUnlimited means that the job may run for ever.
+	LimitUnlimited LimitKind = "unlimited"
+)
+
+// Observed is a job as its scheduler reports it.
+type Observed struct {
+	ID      JobID  `json:"id"`
+	Name    string `json:"name,omitzero"`
+	User    string `json:"user,omitzero"`
+	Account string `json:"account,omitzero"`
+	QOS     string `json:"qos,omitzero"`
+	// Queues are the partitions or queues that the job may run in.
+	Queues []string `json:"queues,omitzero"`
+	// Tags are what the job tells Dayahead, not yet interpreted: "deadline" is "6h".
+	Tags map[string]string `json:"tags,omitzero"`
+	// TagFaults says what among the tags could not even be split into a name and a value.
+	TagFaults []string `json:"tag_faults,omitzero"`
+
+	Phase Phase `json:"phase"`
+	// Status is the scheduler's own word for the job's state or its wait, such as "Priority".
+	Status string `json:"status,omitzero"`
+	// LeftAlone says why the job cannot be planned: held, waiting on a licence, of a shape that
+	// has no model. Its Holds still count.
+	LeftAlone string `json:"left_alone,omitzero"`
+
+	// GPUs is how many the job asked for in all.
+	GPUs int `json:"gpus,omitzero"`
+	// Nodes, GPUsPerNode and Takes are the gang, as in Job. GPUsPerNode is the least that it takes
+	// up in any pool it may use, so CPU and host memory can make it more than was asked for.
+	Nodes       int            `json:"nodes,omitzero"`
+	GPUsPerNode int            `json:"gpus_per_node,omitzero"`
+	Takes       map[string]int `json:"takes,omitzero"`
+	// MaxRacks is zero unless the job or the cluster asks for locality.
+	MaxRacks int `json:"max_racks,omitzero"`
+	// GPUTypes is nil for a job that takes any type.
+	GPUTypes []string `json:"gpu_types,omitzero"`
+	// NodeSet names the nodes that the scheduler would give the job. Empty means any.
+	NodeSet string `json:"node_set,omitzero"`
+	// Within names the node set beyond which no steering can take the job. Empty means any.
+	Within string `json:"within,omitzero"`
+
+	Limit     time.Duration `json:"limit,omitzero"`
+	LimitKind LimitKind     `json:"limit_kind"`
+	// Priority orders waiting jobs within a Tier; more is sooner.
+	Priority int64 `json:"priority,omitzero"`
+	Tier     int   `json:"tier,omitzero"`
+	// NotBefore is the owner's own begin time.
+	NotBefore time.Time `json:"not_before,omitzero"`
+	// Deadline is the scheduler's own: it cancels a job whose limit no longer fits before it.
+	Deadline time.Time `json:"deadline,omitzero"`
+	// Limits names those of State.Limits that the job counts against while it runs.
+	Limits []string `json:"limits,omitzero"`
+	// After lists the ids of the jobs of this cluster that must end before it starts.
+	After []string `json:"after,omitzero"`
+	// Federated says that the scheduler can move the job to another cluster.
+	Federated bool `json:"federated,omitzero"`
+	// Requeueable says that the scheduler can stop the job and queue it again.
+	Requeueable bool `json:"requeueable,omitzero"`
+	Restarts    int  `json:"restarts,omitzero"`
+
+	// ExpectedStart and ExpectedNodes are the scheduler's own forecast for a waiting job.
+	ExpectedStart time.Time `json:"expected_start,omitzero"`
+	ExpectedNodes []string  `json:"expected_nodes,omitzero"`
+	// Started and Ended are of the latest run.
+	Started time.Time `json:"started,omitzero"`
+	Ended   time.Time `json:"ended,omitzero"`
+	// Earlier is what the runs before the latest did, if their checkpoints were kept: work at speed 1.
+	Earlier time.Duration `json:"earlier,omitzero"`
+	// Steering is Dayahead's own doing.
+	Steering Steering `json:"steering,omitzero"`
+	// Overridden lists the levers that a person has set since Dayahead did. They are theirs now.
+	Overridden []ActionKind `json:"overridden,omitzero"`
+	// Cannot lists those of State.Can that would not work on this job, or would do harm.
+	Cannot []ActionKind `json:"cannot,omitzero"`
+	// MissingGPUs is how many of a running job's GPUs belong to members of its gang that do not run.
+	MissingGPUs int `json:"missing_gpus,omitzero"`
+	// Holds is what a running or stopping job has of the nodes in State.Sites, or an ended one had.
+	Holds []Hold `json:"holds,omitzero"`
+	// Serial is the number by which a node knows a started task of an array.
+	Serial string `json:"serial,omitzero"`
+	// Use is nil if nothing is known of what the job did with its GPUs.
+	Use *Use `json:"use,omitzero"`
+}
+
+// Hold is a job's part of one node.
+type Hold struct {
+	Node string `json:"node"`
+	// GPUs is how many it was given.
+	GPUs int `json:"gpus,omitzero"`
+	// Share is the part of the node that it takes up, in GPUs: the largest of its GPUs, its share of
+	// the CPUs and its share of the host memory. It is not rounded, so that small jobs can be added up.
+	Share float64 `json:"share"`
+}
