@@ -13,6 +13,9 @@ import (
 // Name is the name of the simulated cluster in a State and a JobID.
 const Name = "sim"
 
+// maxYears bounds the figures that a replay keeps for each day.
+const maxYears = 100
+
 // Options say who decides where jobs run. The zero value is the cluster's own scheduler.
 type Options struct {
 	// RentRule has the scheduler send a job that may rent to the cloud, once it has waited an hour
@@ -62,9 +65,13 @@ func New(s *Scenario, o Options) (*Cluster, error) {
 	if len(s.Jobs) == 0 {
 		return nil, errors.New("there are no jobs to simulate")
 	}
-	first, _ := s.Span()
+	first, last := s.Span()
 	if first.Unix() < 0 {
 		return nil, fmt.Errorf("a job was submitted at %s; times before 1970 cannot be simulated", first.Format(time.RFC3339))
+	}
+	if last.After(first.AddDate(maxYears, 0, 0)) {
+		return nil, fmt.Errorf("the submissions go from %s to %s, which is more than %d years; correct the date that is wrong",
+			first.Format(time.DateOnly), last.Format(time.DateOnly), maxYears)
 	}
 	fleet := model.Snapshot{Version: model.Version, Now: first, Policy: s.Policy, GPUTypes: s.GPUTypes, Sites: s.Sites}
 	if err := fleet.Validate(); err != nil {
