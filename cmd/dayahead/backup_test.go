@@ -34,6 +34,7 @@ func TestABackupBesideTheSidecarRestoresElsewhere(t *testing.T) {
 	whole := u.succeeds("backup -")
 	u.write("cut", whole[:len(whole)-1]).fails("restore cut --config new.yaml", "cut: ", "cut off or damaged")
 	u.fails("restore dayahead.db --config new.yaml", "not a backup")
+	assert.NoFileExists(t, filepath.Join(u.dir, "new.db"))
 	u.stdin = whole
 	assert.Contains(t, u.succeeds("restore - --config new.yaml"), "halted until dayahead undo --resume")
 	assert.Regexp(t, `(?s)ok +store +\S+new.db can be written, and holds [1-9] cycle.*warning +steering .*\(restore\)`, u.run("doctor --config new.yaml").stdout)

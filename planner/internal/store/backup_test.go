@@ -49,8 +49,9 @@ func backUp(t *testing.T, location string) []byte {
 	return backup.Bytes()
 }
 
+// restore reads as from a pipe, so that damage shows only once rows have been inserted.
 func restore(t *testing.T, location string, backup []byte) error {
-	_, err := Restore(t.Context(), location, bytes.NewReader(backup), "ada", noon)
+	_, err := Restore(t.Context(), location, bytes.NewBuffer(backup), "ada", noon)
 	return err
 }
 

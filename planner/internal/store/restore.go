@@ -13,6 +13,9 @@ import (
 // Restore fills a store that holds no data from a backup of this schema or an older one, wholly or not
 // at all. Steering is then halted in someone's name, since the clusters may have been written to since the backup.
 func Restore(ctx context.Context, location string, from io.Reader, who string, now time.Time) (c Contents, err error) {
+	if err := precheck(from); err != nil {
+		return c, err
+	}
 	a, err := openArchive(from)
 	if err != nil {
 		return c, err
@@ -46,6 +49,27 @@ func Restore(ctx context.Context, location string, from io.Reader, who string, n
 			ON CONFLICT (id) DO UPDATE SET who = excluded.who, at = excluded.at`, text(who), now.Unix())
 		return err
 	})
+}
+
+// precheck reads a file through once, so that a damaged one does not even leave an empty store. A pipe cannot be.
+func precheck(from io.Reader) error {
+	file, ok := from.(io.ReadSeeker)
+	if !ok {
+		return nil
+	}
+	start, err := file.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return nil //nolint:nilerr // It is a pipe.
+	}
+	a, err := openArchive(file)
+	if err != nil {
+		return err
+	}
+	defer a.close()
+	if _, err = a.finish(); err == nil {
+		_, err = file.Seek(start, io.SeekStart)
+	}
+	return err
 }
 
 // needUnused finds a sidecar that has yet to store its first cycle, and would then replace what it never read.
