@@ -47,7 +47,7 @@ type gunzipped struct{ from io.Reader }
 
 func (g gunzipped) Read(p []byte) (int, error) {
 	n, err := g.from.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = damaged(err)
 	}
 	return n, err
