@@ -33,6 +33,15 @@ func (p *Plan) Gap() float64 {
 	return max(0, p.Cost-p.Bound) / p.Cost
 }
 
+// Entries returns the plan's entries by job.
+func (p *Plan) Entries() map[string]Entry {
+	entries := make(map[string]Entry, len(p.Jobs))
+	for _, e := range p.Jobs {
+		entries[e.ID] = e
+	}
+	return entries
+}
+
 // Entry is one job's part of a plan. A waiting job without Start is deferred past the horizon.
 // A running job without Pause runs on; with Pause it stops, and resumes at Start if there is one.
 type Entry struct {

@@ -20,8 +20,9 @@ type Budget struct {
 // capUse is how much of a cap is taken in one slot.
 type capUse struct{ gpus, jobs int }
 
-func (c Cap) allows(use capUse) bool {
-	return (c.GPUs == nil || use.gpus <= *c.GPUs) && (c.Jobs == nil || use.jobs <= *c.Jobs)
+// Allows reports whether so many GPUs, in so many jobs, may run at once.
+func (c Cap) Allows(gpus, jobs int) bool {
+	return (c.GPUs == nil || gpus <= *c.GPUs) && (c.Jobs == nil || jobs <= *c.Jobs)
 }
 
 // addToCaps counts a job from one slot until another, or with sign -1 takes it away.
@@ -42,7 +43,7 @@ func (l load) exceededCap(c choice, extra int) string {
 	for _, name := range c.job.Caps {
 		for t := c.start; t < min(l.end(c), len(l.caps[name])); t++ {
 			use := l.caps[name][t]
-			if !l.Problem.caps[name].allows(capUse{use.gpus + extra*c.job.GPUs(), use.jobs + extra}) {
+			if !l.Problem.caps[name].Allows(use.gpus+extra*c.job.GPUs(), use.jobs+extra) {
 				return name
 			}
 		}
@@ -95,7 +96,7 @@ func (p *Problem) checkBudget(choices []choice, found *faults) {
 // capObjection names a cap that the job exceeds all by itself.
 func (p *Problem) capObjection(job *Job) string {
 	for _, name := range job.Caps {
-		if !p.capsFor(job)[name].allows(capUse{job.GPUs(), 1}) {
+		if !p.capsFor(job)[name].Allows(job.GPUs(), 1) {
 			return fmt.Sprintf("the limit %q leaves no room for it", name)
 		}
 	}

@@ -125,6 +125,22 @@ type Pool struct {
 	Rent *Rent `json:"rent,omitzero"`
 }
 
+// Size returns how many nodes the pool has.
+func (p *Pool) Size() (nodes int) {
+	for _, rack := range p.Racks {
+		nodes += len(rack.Nodes)
+	}
+	return nodes
+}
+
+// Nodes returns a new list of the pool's nodes, rack by rack.
+func (p *Pool) Nodes() (nodes []string) {
+	for _, rack := range p.Racks {
+		nodes = append(nodes, rack.Nodes...)
+	}
+	return nodes
+}
+
 // Rack is a set of nodes that are close to each other on the network.
 type Rack struct {
 	Name  string   `json:"name"`

@@ -58,9 +58,7 @@ func (s *Snapshot) Validate() error {
 func (s *Snapshot) nodeCount() (n int) {
 	for _, site := range s.Sites {
 		for _, pool := range site.Pools {
-			for _, rack := range pool.Racks {
-				n += len(rack.Nodes)
-			}
+			n += pool.Size()
 		}
 	}
 	return n

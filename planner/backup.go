@@ -9,12 +9,6 @@ import (
 	"dayahead/planner/internal/store"
 )
 
-// ErrNoStore says that no planner has used a location yet.
-var ErrNoStore = store.ErrNoStore
-
-// StoreIsFile reports whether a store's location is the path of a SQLite file. Any other may hold a password.
-func StoreIsFile(location string) bool { return store.IsFile(location) }
-
 // BackupContents tells what a backup holds.
 type BackupContents struct {
 	// At is when it was taken.
@@ -38,20 +32,4 @@ func Restore(ctx context.Context, location string, from io.Reader, who string, n
 	}
 	contents, err := store.Restore(ctx, location, from, who, now)
 	return BackupContents(contents), err
-}
-
-// StoreCondition is how a store stands.
-type StoreCondition struct {
-	// Name holds no password.
-	Name string
-	// Schema is zero for a store that is yet to be made. New brings it to Known.
-	Schema, Known int
-	Cycles        int
-	Bytes         int64
-}
-
-// InspectStore fails if a planner could not open a store or write to it. It changes nothing.
-func InspectStore(ctx context.Context, location string) (StoreCondition, error) {
-	condition, err := store.Inspect(ctx, location)
-	return StoreCondition(condition), err
 }

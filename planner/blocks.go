@@ -40,7 +40,7 @@ func (m *Maker) recurringBlocks() (blocks []model.Block, warnings []string) {
 	for i, r := range m.config.Blocks {
 		var nodes []string
 		for _, p := range m.pools {
-			for _, node := range nodesOf(p.Pool) {
+			for _, node := range p.Nodes() {
 				if p.Name == r.Pool || matchesAny(r.Nodes, node) {
 					nodes = append(nodes, node)
 				}

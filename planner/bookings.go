@@ -124,7 +124,7 @@ func (m *Maker) lane() booking.Lane {
 		for _, p := range c.pools {
 			// Less than one GPU's worth is too few jobs to keep a node for.
 			if gpus := m.books.Headroom(p.Name); gpus >= 1 && !p.cloud {
-				most := int(sharing.HeadroomShare * float64(len(nodesOf(p.Pool))))
+				most := int(sharing.HeadroomShare * float64(p.Size()))
 				lane.Nodes[p.Name] = min(most, max(1, int(math.Round(gpus/float64(p.GPUsPerNode)))))
 			}
 		}

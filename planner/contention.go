@@ -68,7 +68,7 @@ func (m *Maker) keepOutSquatters(drafts []*draft) {
 	}
 	spare := map[string]float64{}
 	for _, p := range m.pools {
-		spare[p.Name] = float64(len(nodesOf(p.Pool)) * p.GPUsPerNode)
+		spare[p.Name] = float64(p.Size() * p.GPUsPerNode)
 	}
 	for _, d := range drafts {
 		pools := d.home

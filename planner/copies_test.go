@@ -69,7 +69,7 @@ func (w *twoSites) log() string {
 }
 
 // plannedPool returns that of job 1.
-func plannedPool(c *Cycle) string { return entriesOf(c.Plan)["1"].Pool }
+func plannedPool(c *Cycle) string { return c.Plan.Entries()["1"].Pool }
 
 func TestJobsMoveOnlyAfterTheirDataAndShareOneCopy(t *testing.T) {
 	w := newTwoSites(t, `until [ -e open ]; do sleep 0.02; done`)

@@ -143,3 +143,18 @@ func (c *Cycle) encode() store.Cycle {
 	row.Summary = encode("summary", c.Summary)
 	return row
 }
+
+// Newest returns the last cycle with a plan, or what a later tick has made of it. It fails with ErrNoCycle.
+func (p *Planner) Newest(ctx context.Context) (*Cycle, error) {
+	c, err := p.LatestPlanned(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if c.Snapshot == nil || c.Plan == nil {
+		return nil, fmt.Errorf("cycle %d is stored without its plan: %w", c.ID, ErrNoCycle)
+	}
+	if fitted := p.fitted.Load(); fitted != nil && fitted.ID == c.ID {
+		return fitted, nil
+	}
+	return c, nil
+}

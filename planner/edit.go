@@ -55,7 +55,7 @@ func (e *edit) apply(ctx context.Context, p *Planner, q Question) error {
 func (e *edit) lose(racks, nodes []string) error {
 	known, named := map[string]bool{}, map[string][]string{}
 	for _, p := range poolsOf(&e.Snapshot) {
-		maps.Copy(known, setOf(nodesOf(p.Pool)))
+		maps.Copy(known, setOf(p.Nodes()))
 		for _, rack := range p.Racks {
 			// A rack with several kinds of node is in several pools of its site.
 			for name := range setOf([]string{rack.Name, p.Name + "/" + rack.Name, p.site + "/" + rack.Name}) {

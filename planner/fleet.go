@@ -115,7 +115,7 @@ func (m *Maker) price(c *cluster, p model.Pool) *model.Rent {
 			continue
 		}
 		inQueue := setOf(c.Queues[queue])
-		if !slices.ContainsFunc(nodesOf(&p), func(node string) bool { return !inQueue[node] }) {
+		if !slices.ContainsFunc(p.Nodes(), func(node string) bool { return !inQueue[node] }) {
 			return &rent
 		}
 	}
@@ -124,7 +124,7 @@ func (m *Maker) price(c *cluster, p model.Pool) *model.Rent {
 
 func (m *Maker) addPool(p *pool) {
 	m.pools = append(m.pools, p)
-	for _, node := range nodesOf(p.Pool) {
+	for _, node := range p.Nodes() {
 		m.poolOf[node] = p
 	}
 	if _, warned := m.fleet.GPUTypes[p.GPUType]; !warned && !p.gpu.known {
@@ -186,14 +186,6 @@ func (m *Maker) warnOfUnusedKeys() {
 			warn("datasets."+name+".sites", "site", site, sites)
 		}
 	}
-}
-
-func nodesOf(p *model.Pool) []string {
-	var nodes []string
-	for _, rack := range p.Racks {
-		nodes = append(nodes, rack.Nodes...)
-	}
-	return nodes
 }
 
 func setOf(names []string) map[string]bool {

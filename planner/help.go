@@ -80,7 +80,7 @@ func (c *Cycle) otherPlaces(job model.Job) []variant {
 	sites, types := map[string]bool{}, map[string]bool{}
 	for _, p := range pools {
 		if (job.Sites == nil || slices.Contains(job.Sites, p.site)) && (job.GPUTypes == nil || slices.Contains(job.GPUTypes, p.GPUType)) &&
-			(job.NodeSet == "" || slices.ContainsFunc(nodesOf(p.Pool), func(node string) bool { return allowed[node] })) {
+			(job.NodeSet == "" || slices.ContainsFunc(p.Nodes(), func(node string) bool { return allowed[node] })) {
 			sites[p.site], types[p.GPUType] = true, true
 		}
 	}
@@ -89,9 +89,9 @@ func (c *Cycle) otherPlaces(job model.Job) []variant {
 		switch p := pools[name]; {
 		case p.Rent != nil:
 		case sites[p.site] && !types[p.GPUType]:
-			nodes["GPU type "+p.GPUType] = append(nodes["GPU type "+p.GPUType], nodesOf(p.Pool)...)
+			nodes["GPU type "+p.GPUType] = append(nodes["GPU type "+p.GPUType], p.Nodes()...)
 		case !sites[p.site] && !job.Resuming && (job.GPUTypes == nil || types[p.GPUType]):
-			nodes["site "+p.site] = append(nodes["site "+p.site], nodesOf(p.Pool)...)
+			nodes["site "+p.site] = append(nodes["site "+p.site], p.Nodes()...)
 		}
 	}
 	job.Sites, job.GPUTypes = nil, nil

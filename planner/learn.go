@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"dayahead/model"
@@ -53,7 +52,7 @@ func (m *Maker) learn(f *Forecast, past map[string][]model.Observed) {
 				continue
 			}
 			job := forecastJob(o, speed, at.Sub(o.Started))
-			job.ID = c.Cluster + "/" + o.ID.ID + "/" + strconv.FormatInt(o.ID.Submitted.Unix(), 10)
+			job.ID = c.storedName(o.ID)
 			lessons = append(lessons, lesson{job, at, o.Phase == model.PhaseEnded && !slices.Contains(cutShort, o.Status)})
 		}
 	}

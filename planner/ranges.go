@@ -72,7 +72,7 @@ func play(c *Cycle, work func(*model.Spread) model.Duration) map[string]stretch 
 			p.held[node] = append(p.held[node], stretch{b.From, b.Until, gpus})
 		}
 	}
-	entries := entriesOf(c.Plan)
+	entries := c.Plan.Entries()
 	var starting []*model.Job
 	for i := range p.Jobs {
 		job := &p.Jobs[i]

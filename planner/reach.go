@@ -105,7 +105,7 @@ func (m *Maker) home(key reachKey, cloudQueues []string) (nodes, sites map[strin
 	if key.nodeSet == "" {
 		names = nil
 		for _, p := range c.pools {
-			names = append(names, nodesOf(p.Pool)...)
+			names = append(names, p.Nodes()...)
 		}
 	}
 	sent := map[string]bool{}

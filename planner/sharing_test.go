@@ -93,7 +93,7 @@ func TestATeamFarOverItsShareStopsNoLargerJob(t *testing.T) {
 	l.job("had", holding(4*day, model.Hold{Node: "n0", GPUs: 376}), func(o *model.Observed) { o.Account, o.Phase, o.Ended = "greedy", model.PhaseEnded, nine.Add(-day) })
 	l.job("wants", gang(6), waited(3*day), priority(1e6), tags("deadline=2026-03-03T11:00Z"), func(o *model.Observed) { o.Account = "greedy" })
 	p := start(t, config, InMemory, l)
-	assert.Zero(t, entriesOf(step(t, p, 0).Plan)["large"].Pause)
+	assert.Zero(t, step(t, p, 0).Plan.Entries()["large"].Pause)
 	x, err := p.Why(t.Context(), "wants")
 	require.NoError(t, err)
 	assert.Contains(t, x.Share, "team greedy has been charged 27072 of its 6317 GPU-hours")
@@ -155,11 +155,11 @@ func TestShortJobsFillTheTimeBeforeMaintenance(t *testing.T) {
 	l.Blocks = []model.Block{{Nodes: []string{"n0"}, From: nine.Add(4*hour + 10*minute), Until: nine.Add(3 * day), Kills: true}}
 	config := quickConfig()
 	config.Iterations = 3000
-	plan := entriesOf(step(t, start(t, config, InMemory, l), 0).Plan)
+	plan := step(t, start(t, config, InMemory, l), 0).Plan.Entries()
 	assert.Equal(t, nine.Add(3*hour+35*minute), plan["long"].Pause)
 
 	l.Jobs = l.Jobs[1:]
-	assert.Equal(t, nine, entriesOf(step(t, start(t, config, InMemory, l), 0).Plan)["short"].Start)
+	assert.Equal(t, nine, step(t, start(t, config, InMemory, l), 0).Plan.Entries()["short"].Start)
 }
 
 func TestSmallJobsAreMovedOnlyWhereTheNodeIsWorthMore(t *testing.T) {

@@ -93,7 +93,7 @@ func (m *Maker) setTurns(drafts []*draft, caps map[string]model.Cap) map[string]
 	urgent := map[*budget.Team]float64{}
 	for _, d := range drafts {
 		d.job.Charge = d.claim.Charge
-		if a := m.books.Jobs[bookKey(d.observed.ID)]; a != nil && d.stopping == nil {
+		if a := m.books.Jobs[d.cluster.storedName(d.observed.ID)]; a != nil && d.stopping == nil {
 			a.Charge = d.claim.Charge
 		}
 		d.keepDeadlineTo(urgent, d.claim.Team.Share*gpus)
@@ -127,7 +127,7 @@ func (d *draft) hoursOf(turn time.Duration) float64 {
 // Inside its minimum runtime a run stays what it was when it began.
 func (d *draft) settledCharge() model.Charge {
 	job := &d.job
-	switch a := d.maker.books.Jobs[bookKey(d.observed.ID)]; {
+	switch a := d.maker.books.Jobs[d.cluster.storedName(d.observed.ID)]; {
 	case job.Running == nil:
 		if before := d.before(); before != nil && before.Running == nil && before.Charge == model.Charged {
 			return model.Charged

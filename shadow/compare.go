@@ -114,11 +114,8 @@ type observedIn struct {
 
 func viewOf(cycle *planner.Cycle) *cycleView {
 	v := &cycleView{
-		Cycle: cycle, entries: map[string]model.Entry{}, observed: map[string]observedIn{},
+		Cycle: cycle, entries: cycle.Plan.Entries(), observed: map[string]observedIn{},
 		poolOf: map[string]string{}, rented: map[string]bool{}, homes: map[[2]string][]string{},
-	}
-	for _, entry := range cycle.Plan.Jobs {
-		v.entries[entry.ID] = entry
 	}
 	for s := range cycle.States {
 		state := &cycle.States[s]
@@ -132,10 +129,8 @@ func viewOf(cycle *planner.Cycle) *cycleView {
 	for _, site := range cycle.Snapshot.Sites {
 		for _, pool := range site.Pools {
 			v.rented[pool.Name] = pool.Rent != nil
-			for _, rack := range pool.Racks {
-				for _, node := range rack.Nodes {
-					v.poolOf[node] = pool.Name
-				}
+			for _, node := range pool.Nodes() {
+				v.poolOf[node] = pool.Name
 			}
 		}
 	}

@@ -53,10 +53,7 @@ func (r *replay) countCycle(cycle *planner.Cycle) {
 		return
 	}
 	r.planning.Cycles++
-	entries := make(map[string]model.Entry, len(cycle.Plan.Jobs))
-	for _, e := range cycle.Plan.Jobs {
-		entries[e.ID] = e
-	}
+	entries := cycle.Plan.Entries()
 	s := cycle.Snapshot
 	for i := range s.Jobs {
 		was, now := s.Jobs[i].Planned, entries[s.Jobs[i].ID]

@@ -1,9 +1,10 @@
 package shadow
 
 import (
-	"math"
 	"slices"
 	"time"
+
+	"dayahead/model"
 )
 
 // Waits sums up how long jobs were in the queue, before their first run and between runs.
@@ -17,31 +18,27 @@ type Waits struct {
 	P95Seconds  float64 `json:"p95_seconds"`
 }
 
-var jobSizes = [...]struct {
-	name string
-	most int
-}{{"1", 1}, {"2-8", 8}, {"9-32", 32}, {"33-127", 127}, {"128+", math.MaxInt}}
-
-// waitsBySize collects waits in seconds, for each of jobSizes.
-type waitsBySize [len(jobSizes)][]float64
+// waitsBySize collects waits in seconds, by size class.
+type waitsBySize map[string][]float64
 
 func (w *waitsBySize) add(gpus int, wait time.Duration) {
-	size := 0
-	for jobSizes[size].most < gpus {
-		size++
+	if *w == nil {
+		*w = waitsBySize{}
 	}
-	w[size] = append(w[size], wait.Seconds())
+	size := model.SizeClass(gpus)
+	(*w)[size] = append((*w)[size], wait.Seconds())
 }
 
 // summarize leaves out the sizes that no job has.
 func (w *waitsBySize) summarize() (all Waits, bySize []Waits) {
+	var every []float64
 	bySize = []Waits{}
-	for size, seconds := range w {
-		if len(seconds) > 0 {
-			bySize = append(bySize, summarizeWaits(jobSizes[size].name, seconds))
+	for _, size := range model.SizeClasses() {
+		if seconds := (*w)[size]; len(seconds) > 0 {
+			every, bySize = append(every, seconds...), append(bySize, summarizeWaits(size, seconds))
 		}
 	}
-	return summarizeWaits("", slices.Concat(w[:]...)), bySize
+	return summarizeWaits("", every), bySize
 }
 
 // summarizeWaits uses the nearest rank, so that each quantile is a wait that some job had.

@@ -89,7 +89,7 @@ func newSite(t testing.TB, c Config, edits ...func(*planner.Config)) *site {
 	t.Cleanup(func() { assert.NoError(t, p.Close()) })
 
 	s.status.Store(&Status{})
-	s.server, err = New(Options{Config: c, Source: s, Planner: p, Mode: planner.Advisor, Now: s.now})
+	s.server, err = New(Options{Config: c, Status: s.Status, Planner: p, Mode: planner.Advisor, Now: s.now})
 	require.NoError(t, err)
 	listener, err := c.Listen("127.0.0.1:0")
 	require.NoError(t, err)

@@ -30,8 +30,9 @@ const (
 
 // Options are what a server shows, and to whom.
 type Options struct {
-	Config  Config
-	Source  Source
+	Config Config
+	// Status is called from many goroutines, and must not wait for a cycle.
+	Status  func() Status
 	Planner *planner.Planner
 	Mode    planner.Mode
 	// Fictional labels the fleet and its jobs as made up and simulated.

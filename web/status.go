@@ -63,7 +63,7 @@ type overview struct {
 }
 
 func (s *Server) overviewFor(reader access.Reader) overview {
-	status, now, inbox := s.Source.Status(), s.Now(), s.inbox.Load()
+	status, now, inbox := s.Status(), s.Now(), s.inbox.Load()
 	o := overview{
 		Mode: s.Mode, Fictional: s.Fictional, Reader: reader, Now: now.UTC().Truncate(time.Minute),
 		Leader:    status.Role == Leader,

@@ -47,7 +47,7 @@ func (h *webhook) tell(ctx context.Context) {
 	if time.Now().Before(h.retryAt) {
 		return
 	}
-	status, inbox := h.Source.Status(), h.inbox.Load()
+	status, inbox := h.Status(), h.inbox.Load()
 	if status.Role == Follower {
 		return
 	}

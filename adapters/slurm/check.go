@@ -21,9 +21,7 @@ func (r *Reader) Check(ctx context.Context) []model.Checkup {
 	}
 	nodes := 0
 	for _, pool := range got.state.Sites[0].Pools {
-		for _, rack := range pool.Racks {
-			nodes += len(rack.Nodes)
-		}
+		nodes += pool.Size()
 	}
 	return []model.Checkup{
 		{Name: "access", Verdict: model.HealthOK, Detail: fmt.Sprintf("read %d nodes and %d jobs %s", len(got.input.Nodes), len(got.input.Jobs), r.channel())},

@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"dayahead/cmd/dayahead/internal/config"
 	"dayahead/planner"
 )
 
@@ -29,20 +28,6 @@ func newAdvice() *cobra.Command {
 	cmd.Flags().BoolVar(&all, "all", false, "list the last 100 pieces in any state, newest first")
 	cmd.AddCommand(newApprove(), newReject())
 	return cmd
-}
-
-func withStore(work func(*cobra.Command, *planner.Planner, []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		c, err := config.Load(configPath(cmd))
-		if err != nil {
-			return err
-		}
-		p, err := openStored(cmd.Context(), &c)
-		if err != nil {
-			return err
-		}
-		return errors.Join(work(cmd, p, args), p.Close())
-	}
 }
 
 func listAdvice(cmd *cobra.Command, p *planner.Planner, all bool) error {

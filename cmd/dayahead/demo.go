@@ -71,7 +71,7 @@ func (f *demoFlags) run(cmd *cobra.Command) (err error) {
 	}
 	defer func() { err = errors.Join(err, d.planner.Close()) }()
 	b := newBoard(web.Status{})
-	options := web.Options{Source: b, Planner: d.planner, Mode: mode, Fictional: true, Now: d.now, Log: newLogger(cmd)}
+	options := web.Options{Status: b.Status, Planner: d.planner, Mode: mode, Fictional: true, Now: d.now, Log: newLogger(cmd)}
 	return serveDuring(ctx, listener, options, func(ctx context.Context) error {
 		err := printResult(cmd, map[string]string{"url": local.URL(listener)}, func(w *strings.Builder) {
 			fmt.Fprintf(w, "Five fictional sites, simulated at %d times real time.\nOpen %s (Ctrl-C ends the demo)\n", f.speed, local.URL(listener))

@@ -38,19 +38,12 @@ func describeSnapshot(s *model.Snapshot) string {
 		for _, pool := range site.Pools {
 			if pool.Rent == nil {
 				pools++
-				gpus += nodesIn(pool) * pool.GPUsPerNode
+				gpus += pool.Size() * pool.GPUsPerNode
 			}
 		}
 	}
 	return fmt.Sprintf("%s (%s running, %s waiting); %s in %s", count(len(s.Jobs), "job"), humanize.Comma(int64(running)),
 		humanize.Comma(int64(len(s.Jobs)-running)), count(gpus, "own GPU"), count(pools, "pool"))
-}
-
-func nodesIn(pool model.Pool) (nodes int) {
-	for _, rack := range pool.Racks {
-		nodes += len(rack.Nodes)
-	}
-	return nodes
 }
 
 // printVerdict lists the terms that cost something, and counts the jobs that a reader will ask about.
@@ -65,10 +58,7 @@ func printVerdict(w *strings.Builder, v model.Verdict) {
 
 // printSchedule lists the pauses and starts in order, and then the deferred jobs.
 func printSchedule(w *strings.Builder, s *model.Snapshot, plan *model.Plan) {
-	entries := make(map[string]model.Entry, len(plan.Jobs))
-	for _, e := range plan.Jobs {
-		entries[e.ID] = e
-	}
+	entries := plan.Entries()
 	never := s.Now.Add(time.Duration(s.Policy.Horizon))
 	next := func(j *model.Job) time.Time { return cmp.Or(entries[j.ID].Pause, entries[j.ID].Start, never) }
 	var jobs []*model.Job

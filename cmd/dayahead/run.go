@@ -84,7 +84,7 @@ func (f *runFlags) run(cmd *cobra.Command) (err error) {
 	l := newLoop(ctx, p, newLogger(cmd))
 	l.log.Info("started", "mode", describeModes(&c), "page", c.Web.URL(listener), "schedule", c.Schedule, "version", version())
 	defer l.log.Info("stopped")
-	options := web.Options{Config: c.Web, Source: l.board, Planner: p, Mode: boldestMode(clusters), Log: l.log}
+	options := web.Options{Config: c.Web, Status: l.board.Status, Planner: p, Mode: boldestMode(clusters), Log: l.log}
 	return serveDuring(ctx, listener, options, func(ctx context.Context) error { return l.serve(ctx, clusters) })
 }
 

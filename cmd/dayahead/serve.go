@@ -12,7 +12,7 @@ import (
 	"dayahead/web"
 )
 
-// board is the [web.Source] that run and demo post their latest status to.
+// board is where run and demo post their latest status, for the pages.
 type board struct {
 	mu     sync.Mutex
 	status web.Status
@@ -28,7 +28,6 @@ func (b *board) change(edit func(*web.Status)) {
 	edit(&b.status)
 }
 
-// Status implements [web.Source].
 func (b *board) Status() web.Status {
 	b.mu.Lock()
 	defer b.mu.Unlock()

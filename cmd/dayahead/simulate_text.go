@@ -2,10 +2,8 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -89,42 +87,4 @@ func printCalibration(w *strings.Builder, c *shadow.Calibration) {
 		{"", "busy", "mean wait", "p50", "p90", "p95"}, row("Real", c.Real), row("Fitted", c.Fitted), row("Before the fit", c.Default),
 	})
 	w.WriteString("\n")
-}
-
-// progressBar draws a bar on a terminal, and elsewhere writes a line for each quarter.
-type progressBar struct {
-	w        io.Writer
-	terminal bool
-	policy   string
-	began    time.Time
-	percent  int
-}
-
-func newProgressBar(w io.Writer) *progressBar { return &progressBar{w: w, terminal: isTerminal(w)} }
-
-func (b *progressBar) show(policy string, share float64) {
-	const width = 25
-	percent := int(100 * share)
-	if !b.terminal {
-		percent -= percent % 25
-	}
-	if policy != b.policy {
-		b.policy, b.began = policy, time.Now()
-	} else if percent == b.percent {
-		return
-	}
-	b.percent = percent
-	filled := percent * width / 100
-	line := fmt.Sprintf("%-9s [%s%s] %3d%% %s", policy, strings.Repeat("#", filled), strings.Repeat(".", width-filled),
-		percent, time.Since(b.began).Round(time.Second))
-	if b.clear(); !b.terminal {
-		line += "\n"
-	}
-	_, _ = io.WriteString(b.w, line)
-}
-
-func (b *progressBar) clear() {
-	if b.terminal {
-		_, _ = io.WriteString(b.w, "\r\x1b[K")
-	}
 }

@@ -24,8 +24,8 @@ func printSnapshot(w *strings.Builder, s *model.Snapshot) {
 				rent = money(pool.Rent.PerGPUHour)
 			}
 			rows = append(rows, []string{
-				site.Name, pool.Name, pool.GPUType, strconv.Itoa(len(pool.Racks)), strconv.Itoa(nodesIn(pool)),
-				strconv.Itoa(nodesIn(pool) * pool.GPUsPerNode), strconv.Itoa(inUse[pool.Name]), rent,
+				site.Name, pool.Name, pool.GPUType, strconv.Itoa(len(pool.Racks)), strconv.Itoa(pool.Size()),
+				strconv.Itoa(pool.Size() * pool.GPUsPerNode), strconv.Itoa(inUse[pool.Name]), rent,
 			})
 		}
 	}

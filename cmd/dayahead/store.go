@@ -47,3 +47,17 @@ func isMissingFile(location string) bool {
 	_, err := os.Stat(location)
 	return planner.StoreIsFile(location) && errors.Is(err, fs.ErrNotExist)
 }
+
+func withStore(work func(*cobra.Command, *planner.Planner, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		c, err := config.Load(configPath(cmd))
+		if err != nil {
+			return err
+		}
+		p, err := openStored(cmd.Context(), &c)
+		if err != nil {
+			return err
+		}
+		return errors.Join(work(cmd, p, args), p.Close())
+	}
+}

@@ -192,8 +192,8 @@ func (b *Board) mayStart(j *job, p *pool) bool {
 		return false
 	}
 	return b.rules.Objection(j.Job, p.Name) == "" && !slices.ContainsFunc(j.Caps, func(name string) bool {
-		limit, used := b.snapshot.Caps[name], b.capsUsed[name]
-		return limit.GPUs != nil && used[0]+j.GPUs() > *limit.GPUs || limit.Jobs != nil && used[1] >= *limit.Jobs
+		used := b.capsUsed[name]
+		return !b.snapshot.Caps[name].Allows(used[0]+j.GPUs(), used[1]+1)
 	})
 }
 

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"dayahead/model"
 )
 
 // Sample counts own GPUs at one moment, or their hours over the window.
@@ -60,20 +62,11 @@ func (b *Books) Headroom(pool string) float64 {
 // Waits are counted in steps of a quarter of a doubling, up to some years.
 const stepsPerDoubling, waitSteps = 4, 4 * 27
 
-var sizes = [...]struct {
-	name string
-	most int
-}{{"1", 1}, {"2-8", 8}, {"9-32", 32}, {"33-127", 127}, {"128+", math.MaxInt}}
-
 func waitKey(gpus int, wait time.Duration) string {
-	size := 0
-	for sizes[size].most < gpus {
-		size++
-	}
-	return stepKey(size, min(waitSteps-1, int(math.Round(stepsPerDoubling*math.Log2(1+max(0, wait.Seconds()))))))
+	return stepKey(model.SizeClass(gpus), min(waitSteps-1, int(math.Round(stepsPerDoubling*math.Log2(1+max(0, wait.Seconds()))))))
 }
 
-func stepKey(size, step int) string { return fmt.Sprintf("%s %d", sizes[size].name, step) }
+func stepKey(size string, step int) string { return fmt.Sprintf("%s %d", size, step) }
 
 // Wait sums up how long the jobs of one size waited for their first start. Times are right to within a tenth.
 type Wait struct {
@@ -84,7 +77,7 @@ type Wait struct {
 
 // WaitsBySize leaves out the sizes of which no job has started in the window.
 func (b *Books) WaitsBySize() (all []Wait) {
-	for size := range sizes {
+	for _, size := range model.SizeClasses() {
 		var upTo [waitSteps]float64
 		total := 0.0
 		for step := range upTo {
@@ -96,7 +89,7 @@ func (b *Books) WaitsBySize() (all []Wait) {
 			return time.Duration(math.Round(math.Exp2(float64(step)/stepsPerDoubling)-1)) * time.Second
 		}
 		if total > 0 {
-			all = append(all, Wait{sizes[size].name, int(total), quantile(0.5), quantile(0.9)})
+			all = append(all, Wait{size, int(total), quantile(0.5), quantile(0.9)})
 		}
 	}
 	return all

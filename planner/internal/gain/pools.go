@@ -26,14 +26,11 @@ func newPools(s *model.Snapshot) pools {
 	all, poolOf := pools{}, map[string]*model.Pool{}
 	for _, site := range s.Sites {
 		for i := range site.Pools {
-			p, nodes := &site.Pools[i], 0
-			for _, rack := range p.Racks {
-				nodes += len(rack.Nodes)
-				for _, node := range rack.Nodes {
-					poolOf[node] = p
-				}
+			p := &site.Pools[i]
+			for _, node := range p.Nodes() {
+				poolOf[node] = p
 			}
-			all[p.Name] = &pool{s.GPUTypes[p.GPUType].Speed, slices.Repeat([]int{nodes * p.GPUsPerNode}, slotsOf(s, s.Policy.Horizon.Hours()))}
+			all[p.Name] = &pool{s.GPUTypes[p.GPUType].Speed, slices.Repeat([]int{p.Size() * p.GPUsPerNode}, slotsOf(s, s.Policy.Horizon.Hours()))}
 		}
 	}
 	for _, b := range s.Blocks {

@@ -13,8 +13,7 @@ func (r *round) barred(j *job) bool {
 		return true
 	}
 	for _, name := range j.Planned.Caps {
-		limit, use := r.Snapshot.Caps[name], r.capUse()[name]
-		if limit.GPUs != nil && use.gpus+j.Planned.GPUs() > *limit.GPUs || limit.Jobs != nil && use.jobs >= *limit.Jobs {
+		if use := r.capUse()[name]; !r.Snapshot.Caps[name].Allows(use.gpus+j.Planned.GPUs(), use.jobs+1) {
 			return true
 		}
 	}

@@ -10,31 +10,31 @@ import (
 	"dayahead/model"
 )
 
-// A job of gangNodes or more, or of a quarter of its pool, is booked as soon as it is planned.
+// A job of gangNodes or more, or of a quarter of its pool, is reserved for as soon as it is planned.
 const gangNodes = 9
 
-// reserve books nodes for the jobs that would not get them otherwise, soonest first.
+// reserve keeps nodes for the jobs that would not get them otherwise, soonest first.
 func (r *round) reserve() {
 	budget := r.IdleShare * r.ownGPUs() * r.Snapshot.Policy.Horizon.Hours()
-	booked := map[string][]*job{}
-	book := func(j *job, reason string) {
+	reserved := map[string][]*job{}
+	keep := func(j *job, reason string) {
 		j.want.Reservation = r.launchWindow(j)
 		j.because(model.ActionReservation, reason)
 		for _, node := range j.Entry.Nodes {
-			booked[node] = append(booked[node], j)
+			reserved[node] = append(reserved[node], j)
 		}
 	}
 	for _, j := range r.waiting {
-		reason := r.needsBooking(j)
+		reason := r.needsReservation(j)
 		if reason == "" {
 			continue
 		}
 		if idle := r.idleBefore(j); idle <= budget || len(j.victims) > 0 || j.Planned.Booked != nil {
 			budget -= idle
-			book(j, reason)
+			keep(j, reason)
 		}
 	}
-	// The scheduler goes by time limits, so a booking keeps off the very jobs that the plan puts before it.
+	// The scheduler goes by time limits, so a reservation keeps off the very jobs that the plan puts before it.
 	for _, j := range r.waiting {
 		if j.pool == nil || j.release.After(r.freed()) {
 			break
@@ -42,13 +42,13 @@ func (r *round) reserve() {
 		if j.want.Reservation != nil || j.unbounded() || j.pool.Rent != nil || !r.dataBy(j, j.pool, r.Now) || r.barred(j) || !j.bookable() {
 			continue
 		}
-		if _, fence := r.neighbours(j, booked); fence != nil && fence.Planned.Booked == nil && (r.within(j, 0) || fence.Paused) {
-			book(j, "it is forecast to end before job "+fence.Planned.ID+" needs the nodes")
+		if _, fence := r.neighbours(j, reserved); fence != nil && fence.Planned.Booked == nil && (r.within(j, 0) || fence.Paused) {
+			keep(j, "it is forecast to end before job "+fence.Planned.ID+" needs the nodes")
 		}
 	}
 	for _, j := range r.waiting {
 		if j.want.Reservation != nil {
-			before, fence := r.neighbours(j, booked)
+			before, fence := r.neighbours(j, reserved)
 			j.want.Reservation.Overlap = fence != nil && (before == nil || r.within(j, 0) || fence.Paused)
 		}
 	}
@@ -64,8 +64,8 @@ func (r *round) ownGPUs() float64 {
 	return float64(gpus)
 }
 
-// needsBooking says why priority alone will not get a job its nodes, if it will not.
-func (r *round) needsBooking(j *job) string {
+// needsReservation says why priority alone will not get a job its nodes, if it will not.
+func (r *round) needsReservation(j *job) string {
 	switch {
 	case j.pool == nil || j.pool.Rent != nil || r.barred(j) || !j.bookable():
 		return ""
@@ -102,10 +102,10 @@ func (r *round) launchWindow(j *job) *model.Reservation {
 	return w
 }
 
-// neighbours returns a job that is booked earlier on the job's nodes, and one whose window lies within its limit.
-func (r *round) neighbours(j *job, booked map[string][]*job) (before, fence *job) {
+// neighbours returns a job that has an earlier reservation on the job's nodes, and one whose window lies within its limit.
+func (r *round) neighbours(j *job, reserved map[string][]*job) (before, fence *job) {
 	for _, node := range j.Entry.Nodes {
-		for _, other := range booked[node] {
+		for _, other := range reserved[node] {
 			switch {
 			case other == j:
 			case other.release.Before(j.release):

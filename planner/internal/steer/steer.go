@@ -113,11 +113,7 @@ func newRound(v View) *round {
 		site := &v.Snapshot.Sites[i]
 		for k := range site.Pools {
 			p := &site.Pools[k]
-			nodes := 0
-			for _, rack := range p.Racks {
-				nodes += len(rack.Nodes)
-			}
-			r.pools[p.Name] = &pool{p, site, v.Snapshot.GPUTypes[p.GPUType].Speed, nodes}
+			r.pools[p.Name] = &pool{p, site, v.Snapshot.GPUTypes[p.GPUType].Speed, p.Size()}
 		}
 	}
 	for i := range r.jobs {

@@ -23,22 +23,12 @@ func newFleet(s *model.Snapshot) *fleet {
 		for k := range site.Pools {
 			p := pool{&site.Pools[k], site}
 			f.pools[p.Name] = p
-			for _, rack := range p.Racks {
-				for _, node := range rack.Nodes {
-					f.poolOf[node] = p
-				}
+			for _, node := range p.Nodes() {
+				f.poolOf[node] = p
 			}
 		}
 	}
 	return f
-}
-
-func entriesOf(plan *model.Plan) map[string]model.Entry {
-	entries := make(map[string]model.Entry, len(plan.Jobs))
-	for _, e := range plan.Jobs {
-		entries[e.ID] = e
-	}
-	return entries
 }
 
 // observed is a job as its cluster reported it.
@@ -53,7 +43,7 @@ func observedOf(c *planner.Cycle) map[string]observed {
 	for _, state := range c.States {
 		prefix := c.Name(state.Cluster, "")
 		for i := range state.Jobs {
-			if o := &state.Jobs[i]; o.Phase != model.PhaseEnded {
+			if o := &state.Jobs[i]; o.Phase != model.PhaseEnded && jobs[prefix+o.ID.ID].Observed == nil {
 				jobs[prefix+o.ID.ID] = observed{o, prefix}
 			}
 		}

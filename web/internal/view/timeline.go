@@ -101,7 +101,7 @@ func NewTimeline(c *planner.Cycle) *Timeline {
 	for _, b := range s.Blocks {
 		t.Blocks = append(t.Blocks, Block{b, faults.MatchString(b.Reason)})
 	}
-	entries, observed := entriesOf(c.Plan), observedOf(c)
+	entries, observed := c.Plan.Entries(), observedOf(c)
 	differences := map[string]shadow.Difference{}
 	for _, d := range shadow.Compare(c).Jobs {
 		differences[d.ID] = d

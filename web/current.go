@@ -14,11 +14,6 @@ import (
 	"dayahead/web/internal/view"
 )
 
-// Source tells of whoever calls the planner's Step. Status is called from many goroutines, and must not wait for a cycle.
-type Source interface {
-	Status() Status
-}
-
 // Status is how the cycles are going.
 type Status struct {
 	// Cycle is the last that made a plan, or nil.
@@ -95,7 +90,7 @@ func (s *Server) asked(r *http.Request, reader access.Reader) (*shown, error) {
 	if err != nil {
 		return nil, err
 	}
-	progress := s.Source.Status()
+	progress := s.Status()
 	switch {
 	case id != 0 && (progress.Cycle == nil || progress.Cycle.ID != id):
 		return s.stored(r.Context(), id)

@@ -1,8 +1,6 @@
 package planner
 
 import (
-	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,21 +8,6 @@ import (
 	"dayahead/model"
 	"dayahead/solver"
 )
-
-// Newest returns the last cycle with a plan, or what a later tick has made of it. It fails with ErrNoCycle.
-func (p *Planner) Newest(ctx context.Context) (*Cycle, error) {
-	c, err := p.LatestPlanned(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if c.Snapshot == nil || c.Plan == nil {
-		return nil, fmt.Errorf("cycle %d is stored without its plan: %w", c.ID, ErrNoCycle)
-	}
-	if fitted := p.fitted.Load(); fitted != nil && fitted.ID == c.ID {
-		return fitted, nil
-	}
-	return c, nil
-}
 
 // sitedPool is a pool of a snapshot, with the name of its site.
 type sitedPool struct {
@@ -40,14 +23,6 @@ func poolsOf(s *model.Snapshot) map[string]sitedPool {
 		}
 	}
 	return pools
-}
-
-func entriesOf(plan *model.Plan) map[string]model.Entry {
-	entries := make(map[string]model.Entry, len(plan.Jobs))
-	for _, e := range plan.Jobs {
-		entries[e.ID] = e
-	}
-	return entries
 }
 
 func jobIndex(s *model.Snapshot, id string) int {
@@ -84,7 +59,7 @@ func (c *Cycle) outcomes(s *model.Snapshot, plan *model.Plan) ([]Outcome, error)
 	if err != nil {
 		return nil, err
 	}
-	pools, entries, outcomes := poolsOf(s), entriesOf(plan), make([]Outcome, len(s.Jobs))
+	pools, entries, outcomes := poolsOf(s), plan.Entries(), make([]Outcome, len(s.Jobs))
 	for i := range s.Jobs {
 		job, e := &s.Jobs[i], entries[s.Jobs[i].ID]
 		if job.Running != nil && e.Pause.IsZero() {

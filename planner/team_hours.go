@@ -11,8 +11,9 @@ import (
 	"dayahead/planner/internal/budget"
 )
 
-func bookKey(id model.JobID) string {
-	return id.Cluster + "/" + id.ID + "/" + strconv.FormatInt(id.Submitted.Unix(), 10)
+// storedName is a job's name in the books and in the forecast.
+func (c *cluster) storedName(id model.JobID) string {
+	return c.Cluster + "/" + id.ID + "/" + strconv.FormatInt(id.Submitted.Unix(), 10)
 }
 
 // keepBooks makes the books the maker's, and writes its jobs and its fleet into them. past has the clusters
@@ -41,19 +42,15 @@ func (m *Maker) keepBooks(books *budget.Books, past map[string][]model.Observed)
 func (c *cluster) describe(to budget.Cluster) budget.Cluster {
 	to.GPUs, to.Shares = 0, c.Shares
 	for _, p := range c.pools {
-		for _, rack := range p.Racks {
-			if !p.cloud {
-				to.GPUs += float64(len(rack.Nodes) * p.GPUsPerNode)
-			}
+		if !p.cloud {
+			to.GPUs += float64(p.Size() * p.GPUsPerNode)
 		}
 	}
 	return to
 }
 
 func (m *Maker) runOf(c *cluster, o *model.Observed) budget.Run {
-	id := o.ID
-	id.Cluster = c.Cluster
-	run := budget.Run{Job: bookKey(id), Account: o.Account, Submitted: o.ID.Submitted, First: o.Restarts == 0}
+	run := budget.Run{Job: c.storedName(o.ID), Account: o.Account, Submitted: o.ID.Submitted, First: o.Restarts == 0}
 	if o.NotBefore.After(run.Submitted) {
 		run.Submitted = o.NotBefore
 	}
@@ -80,7 +77,7 @@ func (m *Maker) sample() (s budget.Sample) {
 			if p.cloud {
 				continue
 			}
-			for _, name := range nodesOf(p.Pool) {
+			for _, name := range p.Nodes() {
 				uses[name[len(c.prefix):]].addTo(&s, p.GPUsPerNode)
 			}
 		}
