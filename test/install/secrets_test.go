@@ -73,7 +73,7 @@ func (s *site) rows() string {
 	require.NoError(s.t, err)
 	text, err := unpacker.DecodeAll(backup, nil)
 	require.NoError(s.t, err)
-	for _, cell := range bytes.Split(text, []byte(`"`)) {
+	for cell := range bytes.SplitSeq(text, []byte(`"`)) {
 		if blob, err := base64.StdEncoding.DecodeString(string(cell)); err == nil {
 			plain, _ := unpacker.DecodeAll(blob, nil)
 			text = append(append(text, blob...), plain...)

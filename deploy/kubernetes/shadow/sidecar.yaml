@@ -9,7 +9,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: dayahead}
 spec:
-  # One sidecar runs on a store.
+  # One sidecar runs on a SQLite store. More need PostgreSQL.
   replicas: 1
   strategy: {type: Recreate}
   selector: {matchLabels: {app.kubernetes.io/name: dayahead}}

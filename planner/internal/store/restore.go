@@ -59,7 +59,7 @@ func precheck(from io.Reader) error {
 	}
 	start, err := file.Seek(0, io.SeekCurrent)
 	if err != nil {
-		return nil //nolint:nilerr // It is a pipe.
+		return nil // It is a pipe.
 	}
 	a, err := openArchive(file)
 	if err != nil {
