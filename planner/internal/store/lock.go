@@ -45,7 +45,14 @@ func (s *Store) lockPostgres(ctx context.Context) (unlock func(), err error) {
 		end()
 		return nil, s.wrap(errors.Join(err, ctx.Err()))
 	}
-	return end, nil
+	return func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		if _, err := conn.ExecContext(ctx, `RESET lock_timeout; SELECT pg_advisory_unlock_all()`); err != nil {
+			end()
+		}
+		_ = conn.Close()
+	}, nil
 }
 
 // awaitTurn waits in the server's queue, so that a leader that steps without a break lets an undo in.
