@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,7 +44,7 @@ func (p *Planner) arm(ctx context.Context, c *Cluster, now time.Time, intended [
 	writes, at := append(p.ledger.inForce(named(c.Name)), intended...), now.Add(time.Duration(p.config.DeadManDelay))
 	ctx, cancel := p.store.WhileLeading(ctx)
 	defer cancel()
-	if err := p.store.Leads(ctx); err != nil {
+	if err := cmp.Or(p.store.Leads(ctx), p.clockJumped()); err != nil {
 		return err
 	}
 	if err := p.ask(c.Name, func(Writer) error { return c.Guard.Arm(ctx, nets(writes), at) }); err != nil {

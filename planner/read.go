@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,10 +29,11 @@ func (p *Planner) read(ctx context.Context, c *Cycle, ended bool) (unread []mode
 		reads[i] = p.beginRead(ctx, &p.clusters[i], since)
 	}
 	p.awaitReads(reads)
+	jumped := p.clockJumped()
 	for i, cluster := range p.clusters {
 		r := reads[i]
-		if r.err != nil {
-			unread = append(unread, model.LeftAlone{Kind: "cluster", ID: cluster.Name, Reason: r.err.Error()})
+		if err := cmp.Or(r.err, jumped); err != nil {
+			unread = append(unread, model.LeftAlone{Kind: "cluster", ID: cluster.Name, Reason: err.Error()})
 			continue
 		}
 		jobs := r.state.Jobs

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -52,8 +53,9 @@ func (p *Planner) writable(c *Cycle) []*model.State {
 
 // steer carries out what is due and permitted, and advises on the rest.
 func (p *Planner) steer(ctx context.Context, c *Cycle, v steer.View, cycle bool) (err error) {
-	if ctx.Err() != nil {
-		return ctx.Err() // A read or a search that was cut short is nothing to weigh approvals by.
+	// A read or a search that was cut short is nothing to weigh approvals by.
+	if err := cmp.Or(ctx.Err(), p.clockJumped()); err != nil {
+		return err
 	}
 	for _, cluster := range p.clusters {
 		err = errors.Join(err, p.doubts[cluster.Name])

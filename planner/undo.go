@@ -35,6 +35,7 @@ func (p *Planner) Undo(ctx context.Context, who string, now time.Time) ([]Undone
 	}
 	p.stepping.Lock()
 	defer p.stepping.Unlock()
+	p.given = now
 	release, err := p.takeCharge(ctx, now)
 	if err != nil {
 		return nil, err

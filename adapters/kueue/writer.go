@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"dayahead/adapters/internal/skew"
 	"dayahead/adapters/kueue/internal/fleet"
 	"dayahead/adapters/kueue/internal/keeper"
 	"dayahead/adapters/kueue/internal/lever"
@@ -149,7 +150,8 @@ func (w *Writer) Current(ctx context.Context, c model.Change) (string, error) {
 		return "", err
 	}
 	e, err := w.open(ctx, ref)
-	if err != nil {
+	// By a wrong clock, a reservation or a hold would seem to have run out.
+	if err = cmp.Or(err, skew.Check(w.hand.Ahead())); err != nil {
 		return "", err
 	}
 	return value(e.Workload, c), nil

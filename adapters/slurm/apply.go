@@ -41,6 +41,10 @@ func (w *Writer) Apply(ctx context.Context, c model.Change) error {
 func (w *Writer) Current(ctx context.Context, c model.Change) (string, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	// By a wrong clock, a reservation or a hold would seem to have run out.
+	if err := w.checkClock(ctx); err != nil {
+		return "", err
+	}
 	_, v, err := w.open(ctx, c)
 	last, written := w.unseen[[2]string{c.Object, c.Field}]
 	switch {

@@ -7,14 +7,11 @@ import (
 	"dayahead/adapters/internal/skew"
 )
 
-// checkClock fails for a steered cluster whose clock is not this machine's. slurmrestd does not tell the
-// time, so the writer's tools are asked. If they fail, so does any write.
-func (r *Reader) checkClock(ctx context.Context, src source) error {
-	if r.writer.Load() == nil {
-		return nil
-	}
-	if r.server != nil {
-		src, _, _ = connectTools(ctx, r.options)
+// checkClock fails if the cluster's clock is not this machine's. slurmrestd does not tell the time, so
+// unless the source is the tools, they are asked. If they fail, so does any write.
+func checkClock(ctx context.Context, o Options, src source) error {
+	if _, ok := src.(*tools); !ok {
+		src, _, _ = connectTools(ctx, o)
 	}
 	first, ok := src.(*tools)
 	if !ok || skew.Check(first.ahead) == nil {
@@ -24,9 +21,22 @@ func (r *Reader) checkClock(ctx context.Context, src source) error {
 	if err := sleep(ctx, time.Second); err != nil {
 		return err
 	}
-	src, _, err := connectTools(ctx, r.options)
+	src, _, err := connectTools(ctx, o)
 	if second, ok := src.(*tools); ok && !second.shown.Equal(first.shown) {
 		return skew.Check(second.ahead)
+	}
+	return err
+}
+
+// checkClock asks again once this machine's has moved by a minute. It needs the lock.
+func (w *Writer) checkClock(ctx context.Context) error {
+	now := time.Now().Round(0)
+	if now.Sub(w.clocked).Abs() < time.Minute {
+		return nil
+	}
+	err := checkClock(ctx, w.reader.options, nil)
+	if err == nil {
+		w.clocked = now
 	}
 	return err
 }

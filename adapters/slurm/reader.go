@@ -100,8 +100,10 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (reading, error
 	if err != nil {
 		return reading{}, err
 	}
-	if err := r.checkClock(ctx, src); err != nil {
-		return reading{}, err
+	if r.writer.Load() != nil {
+		if err := checkClock(ctx, r.options, src); err != nil {
+			return reading{}, err
+		}
 	}
 	got := reading{about: about}
 	in := &got.input

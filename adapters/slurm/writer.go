@@ -40,6 +40,8 @@ type Writer struct {
 	// siblings read the other clusters of a federation, by name.
 	siblings map[string]*Reader
 	armed    *armedSwitch
+	// clocked is when the clocks last agreed.
+	clocked time.Time
 }
 
 type unseenWrite struct {

@@ -38,12 +38,13 @@ func newLoop(ctx context.Context, p *planner.Planner, log *slog.Logger) *loop {
 // run ends only with its context. A failed cycle is told, and the next is tried on schedule.
 func (l *loop) run(ctx context.Context) error {
 	for {
-		next, failure := l.planner.Step(ctx, time.Now())
+		now := time.Now()
+		next, failure := l.planner.Step(ctx, now)
 		if ctx.Err() != nil {
 			return nil //nolint:nilerr // A shutdown is no failure.
 		}
 		l.report(ctx, failure)
-		if !l.await(ctx, next) {
+		if !l.await(ctx, now, next) {
 			return nil
 		}
 	}
@@ -68,17 +69,17 @@ func (l *loop) report(ctx context.Context, failure error) {
 }
 
 // await returns at a time, or sooner for a request or a decision, which may come from another process.
-// It is false once the context has ended. It goes by the clock, which timers do not follow when it is set.
-func (l *loop) await(ctx context.Context, next time.Time) bool {
+// It is false once the context has ended. It goes by the clock, which timers do not follow when it is set,
+// and returns if that is set back to before the last step.
+func (l *loop) await(ctx context.Context, last, next time.Time) bool {
 	const poll = 500 * time.Millisecond
-	began := time.Now().Round(0)
 	for range time.Minute / poll {
 		select {
 		case <-ctx.Done():
 			return false
 		case <-time.After(min(time.Until(next), poll)):
 		}
-		if asked, _ := l.planner.Asked(ctx); asked || !time.Now().Before(next) || time.Now().Before(began) {
+		if asked, _ := l.planner.Asked(ctx); asked || !time.Now().Before(next) || time.Now().Round(0).Before(last) {
 			break
 		}
 	}

@@ -78,6 +78,21 @@ func TestRunOutlivesAFailedCycleAndEndsCleanly(t *testing.T) {
 	assert.Contains(t, p.stop(syscall.SIGTERM), "stopped")
 }
 
+func TestASecondSidecarOnSQLiteIsRefused(t *testing.T) {
+	u := newUser(t).write("dayahead.yaml", oneCluster)
+	first := u.start("run")
+	url := address.FindString(first.await("started"))
+	first.await("leading")
+	for _, line := range []string{"run", "run --once"} {
+		u.fails(line, "dayahead.db: another dayahead run is using it", "PostgreSQL")
+	}
+	assert.Contains(t, fetch(t, url+"metrics"), "\ndayahead_leader 1\n")
+	u.succeeds("advice")
+	u.succeeds("undo")
+	first.stop(syscall.SIGTERM)
+	u.fails("run --once", "not installed")
+}
+
 func TestAdviceAndUndoNeedTheSidecarsStore(t *testing.T) {
 	u := newUser(t).write("dayahead.yaml", oneCluster)
 	for _, line := range []string{"advice", "advice approve 1", "undo"} {
