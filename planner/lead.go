@@ -23,7 +23,7 @@ var (
 // first call on, this planner writes to no cluster outside of it.
 //
 // The work's context ends with ctx, or when the lead is being lost, and the error then says why.
-// If no replica stands by to carry on, leave is called next, for as long as nobody else can lead.
+// Unless another replica carries on, leave is called next, for as long as nobody else can lead.
 func (p *Planner) Lead(ctx context.Context, work func(context.Context) error, leave func(context.Context)) error {
 	term, err := p.store.Lead(ctx)
 	if err != nil {
@@ -40,7 +40,8 @@ func (p *Planner) Lead(ctx context.Context, work func(context.Context) error, le
 
 	lasting, cancel := p.store.WhileLeading(context.WithoutCancel(ctx))
 	defer cancel()
-	if lasting.Err() == nil && !term.Awaited() {
+	awaited := term.Awaited()
+	if lasting.Err() == nil && !awaited {
 		leave(lasting)
 	}
 	if cause := context.Cause(term.Fading()); cause != nil {
@@ -48,7 +49,25 @@ func (p *Planner) Lead(ctx context.Context, work func(context.Context) error, le
 	}
 	p.stepping.Lock()
 	defer p.stepping.Unlock()
-	return errors.Join(err, p.memory.save(lasting, p.store))
+	if err = errors.Join(err, p.memory.save(lasting, p.store)); awaited {
+		term.Resign()
+		p.leaveUnlessSucceeded(context.WithoutCancel(ctx), leave)
+	}
+	return err
+}
+
+// leaveUnlessSucceeded takes the lead back if it is not taken up, as when all replicas are stopped together.
+func (p *Planner) leaveUnlessSucceeded(ctx context.Context, leave func(context.Context)) {
+	const takesOver = 3 * time.Second
+	time.Sleep(takesOver)
+	term, err := p.store.Lead(ctx)
+	if err != nil {
+		return
+	}
+	defer term.Resign()
+	lasting, cancel := p.store.WhileLeading(ctx)
+	defer cancel()
+	leave(lasting)
 }
 
 // takeOver makes a cycle due. If another has led since this planner did, all is loaded from the store again.

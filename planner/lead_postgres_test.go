@@ -5,6 +5,7 @@ package planner
 import (
 	"context"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -12,6 +13,22 @@ import (
 	"dayahead/model"
 	"dayahead/test/pglab"
 )
+
+func TestALeaderLeavesIfTheFollowerThatStoodByDoesNotTakeOver(t *testing.T) {
+	store := pglab.Start(t).Database(t)
+	leader, follower, left := start(t, quickConfig(), store), start(t, quickConfig(), store), 0
+	require.NoError(t, leader.Lead(t.Context(), func(ctx context.Context) error {
+		for range 10 { // The leader hears of it at its next renewal.
+			require.NoError(t, follower.Follow(ctx))
+			time.Sleep(200 * time.Millisecond)
+		}
+		return nil
+	}, func(ctx context.Context) {
+		left++
+		assert.ErrorIs(t, follower.Lead(ctx, nil, nil), ErrFollower, "nobody leads meanwhile")
+	}))
+	assert.Equal(t, 1, left)
+}
 
 func TestADeposedLeaderMakesOnlyTheWriteInHand(t *testing.T) {
 	lab, s := pglab.Start(t), twoGangs(t).beside(nil)

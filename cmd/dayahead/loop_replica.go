@@ -24,7 +24,7 @@ func (l *loop) serve(ctx context.Context, clusters []planner.Cluster) error {
 			return err
 		}
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // A shutdown is no failure.
 		}
 		if led {
 			l.log.Warn("no longer leading", "cause", err)
