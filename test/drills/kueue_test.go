@@ -57,6 +57,6 @@ func TestKueueKeepsAReservationThroughEachChangeOfLeader(t *testing.T) {
 
 	q.End(t, "holder")
 	q.AwaitSuccess(t, "gang")
-	third.do("undo")
+	third.undo()
 	assert.Empty(t, lab.Traces(t, ""))
 }

@@ -84,7 +84,7 @@ func frozenBeforeAnUndo(t *testing.T, q *queue, store string) {
 	leader.remove("trapped")
 	eventually(t, "the gang to be held", q.booked)
 
-	assert.Regexp(t, `job `+q.gang+` +start_time +taken back`, leader.do("undo"))
+	assert.Regexp(t, `job `+q.gang+` +start_time +taken back`, leader.undo())
 	written := leader.read("writes")
 	leader.signal(syscall.SIGCONT)
 	leader.awaitLog("steering is halted")
@@ -134,7 +134,7 @@ func aFollowerServes(t *testing.T, q *queue, store string) {
 	require.Error(t, err)
 	assert.Contains(t, string(output), "another replica leads")
 
-	leader.do("undo")
+	leader.undo()
 	q.endWell()
 }
 

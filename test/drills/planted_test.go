@@ -108,7 +108,7 @@ func TestTheSidecarGoesWrong(t *testing.T) {
 	inTurn(t, slurmlab.Options{}, drill{"it panics", itPanics}, drill{"clocks jump", clocksJump})
 }
 
-func itPanics(t *testing.T, q *queue, store string) {
+func itPanics(_ *testing.T, q *queue, store string) {
 	r := q.plantedReplica(store + strings.Replace(quickCycles, "threads: 1", "threads: 2", 1))
 	disperse := q.crowd()
 	r.write("panic", "solver")

@@ -139,7 +139,7 @@ func endUnharmed(r *replica, queues ...*queue) {
 		q.awaitSteering()
 		q.lab.Await(t, switches, "1")
 	}
-	require.NotContains(t, r.do("undo"), "stays")
+	require.NotContains(t, r.undo(), "stays")
 	assert.Empty(t, r.journal(func(w planner.Write) bool { return pending(w) || w.InForce }))
 	for _, q := range queues {
 		q.endWell()

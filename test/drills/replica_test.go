@@ -91,11 +91,11 @@ func (r *replica) command(line string) *exec.Cmd {
 	return cmd
 }
 
-// do runs a command that must succeed.
-func (r *replica) do(line string) string {
+// undo must succeed.
+func (r *replica) undo() string {
 	r.t.Helper()
-	output, err := r.command(line).CombinedOutput()
-	require.NoError(r.t, err, "dayahead %s\n%s", line, output)
+	output, err := r.command("undo").CombinedOutput()
+	require.NoError(r.t, err, "%s", output)
 	return string(output)
 }
 
