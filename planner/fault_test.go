@@ -81,6 +81,15 @@ func TestTicksGoOnAfterTheClockIsSetBack(t *testing.T) {
 	assert.Equal(t, nine.Add(6*minute), next)
 }
 
+// onAFakeClock first stores a cycle in each kind of store. The compressors are shared by all tests, and
+// would otherwise belong to the fake clock's goroutines.
+func onAFakeClock(t *testing.T, test func(*testing.T)) {
+	for _, store := range []string{InMemory, t.TempDir() + "/store.db"} {
+		step(t, start(t, quickConfig(), store, newLab("main").pool("p", "A100", 1)), 0)
+	}
+	synctest.Test(t, test)
+}
+
 // hanging is a cluster that answers nothing while it hangs.
 type hanging struct {
 	*lab
@@ -97,7 +106,7 @@ func (h *hanging) Read(ctx context.Context, _ time.Time) (model.State, error) {
 }
 
 func TestAClusterThatHangsHoldsUpOnlyOneStep(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	onAFakeClock(t, func(t *testing.T) {
 		s, other := gangAhead(t).beside(nil), &hanging{lab: newLab("far").pool("p", "A100", 1)}
 		p, err := New(t.Context(), s.config, InMemory, Cluster{Name: sim.Name, Reader: s, Writer: s.Writer}, Cluster{Name: "far", Reader: other})
 		require.NoError(t, err)
@@ -140,7 +149,7 @@ func (m *mute) Prepare(context.Context, model.Action) ([]model.Change, error) {
 }
 
 func TestAClusterThatFallsSilentIsAskedNoMoreInThatStep(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
+	onAFakeClock(t, func(t *testing.T) {
 		s := twoGangs(t).beside(nil)
 		writer := &mute{Writer: s}
 		s.p.clusters[0].Writer = writer
