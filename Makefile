@@ -5,7 +5,7 @@ GOLANGCI ?= bin/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 # The solver uses CLP if it is installed. make CLP= builds without it.
 CLP ?= $(shell pkg-config --exists clp 2>/dev/null && test "$$($(GO) env CGO_ENABLED)" = 1 && echo clp)
 
-.PHONY: build demo dist test fuzz e2e e2e-clp bench peer lint lint-js lint-python
+.PHONY: build demo dist test race fuzz e2e e2e-clp bench peer lint lint-js lint-python
 
 build:
 	$(GO) build -tags '$(CLP)' -o dayahead ./cmd/dayahead
@@ -19,6 +19,9 @@ dist:
 
 test:
 	$(GO) test ./...
+
+race:
+	$(GO) test -race ./...
 
 # make test runs only the seeds. Go keeps a finding under the package's testdata/fuzz, where it becomes one.
 # Without a cap on minimizing, that takes nearly all of a short run.
