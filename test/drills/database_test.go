@@ -96,7 +96,8 @@ func TestTheDatabaseFails(t *testing.T) {
 const outOfOffice = `msg="not leading`
 
 func downAndHanging(t *testing.T, q *queue, d *database) {
-	leader, follower := trapped(q, storeAt(d.url)+quickCycles, "job="+q.urgent+" SiteFactor")
+	hook, notices := webhook(t)
+	leader, follower := trapped(q, storeAt(d.url)+quickCycles+hook, "job="+q.urgent+" SiteFactor")
 	written := leader.read("writes")
 	d.crash()
 	leader.remove("trapped")
@@ -104,6 +105,7 @@ func downAndHanging(t *testing.T, q *queue, d *database) {
 	assert.Equal(t, 1, strings.Count(strings.TrimPrefix(leader.read("writes"), written), "\n"), "only the write in hand is made")
 	assert.Empty(t, follower.read("writes"))
 	assert.False(t, leader.leads() || follower.leads())
+	eventually(t, "a notice of the failure", func() bool { return strings.Contains(notices(), "no plan could be made: store") })
 	status, _ := leader.ask("GET /readyz", "")
 	assert.Equal(t, http.StatusServiceUnavailable, status)
 	assert.NotEmpty(t, fetch[struct{ Jobs []any }](follower, "plan").Jobs, "the last plan stays on show")

@@ -5,11 +5,9 @@ package drills_test
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -93,12 +91,12 @@ func frozenBeforeAnUndo(t *testing.T, q *queue, store string) {
 }
 
 func aFollowerServes(t *testing.T, q *queue, store string) {
-	var posts [2]atomic.Int32
-	replicas := make([]*replica, len(posts))
+	var notices [2]func() string
+	replicas := make([]*replica, len(notices))
 	for i := range replicas {
-		hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { posts[i].Add(1) }))
-		t.Cleanup(hook.Close)
-		replicas[i] = q.replica(store + fmt.Sprintf("schedule: '@every 30m'\niterations: 3000\nweb: {webhook: %q}\n", hook.URL)).start("advisor")
+		var hook string
+		hook, notices[i] = webhook(t)
+		replicas[i] = q.replica(store + hook + "schedule: '@every 30m'\niterations: 3000\n").start("advisor")
 		eventually(t, "a plan on show", func() bool { return strings.HasPrefix(replicas[i].get("/readyz"), "ok") })
 	}
 	leader, follower := replicas[0], replicas[1]
@@ -119,7 +117,7 @@ func aFollowerServes(t *testing.T, q *queue, store string) {
 	status, body := follower.ask("POST /api/v1/what-if", `{"submit": {"gpus": 8, "limit": "10m"}}`)
 	assert.Equal(t, http.StatusOK, status, body)
 
-	eventually(t, "a notice of the advice", func() bool { return posts[0].Load() > 0 })
+	eventually(t, "a notice of the advice", func() bool { return strings.Contains(notices[0](), "advice_waiting") })
 	eventually(t, "an approval on the follower to be carried out", func() bool {
 		for _, a := range fetch[[]planner.Advice](follower, "advice") {
 			if a.For.ID == q.gang {
@@ -129,7 +127,7 @@ func aFollowerServes(t *testing.T, q *queue, store string) {
 		return q.booked()
 	})
 	assert.Empty(t, follower.read("writes"))
-	assert.Zero(t, posts[1].Load())
+	assert.Empty(t, notices[1]())
 	output, err := follower.command("run --once").CombinedOutput()
 	require.Error(t, err)
 	assert.Contains(t, string(output), "another replica leads")
