@@ -26,7 +26,7 @@ const (
 
 var firstConfig = template.Must(template.New("").Parse(`# Dayahead's configuration. docs/configuration.md describes every key; dayahead doctor checks them.
 
-mode: shadow                # write nothing; docs/operating.md leads on to advisor and autonomous
+mode: shadow                # write nothing; docs/pilot.md leads on to advisor and autonomous
 listen: {{.Listen}}      # the page
 store: {{.Store}}          # a SQLite file, or a postgres:// URL
 schedule: "{{.Schedule}}"    # when to plan: a cron line, in UTC
