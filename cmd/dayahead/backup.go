@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -54,8 +55,9 @@ func backup(cmd *cobra.Command, path string) error {
 
 // writeWhole makes a file for its owner alone, which gets its name only once all of it is on the disk.
 func writeWhole(path string, write func(io.Writer) error) error {
+	taken := fmt.Errorf("%s already exists; name a new file", path)
 	if _, err := os.Lstat(path); err == nil {
-		return fmt.Errorf("%s already exists; name a new file", path)
+		return taken
 	}
 	part, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".part")
 	if err != nil {
@@ -68,7 +70,19 @@ func writeWhole(path string, write func(io.Writer) error) error {
 	if err = errors.Join(err, part.Close()); err != nil {
 		return err
 	}
-	return os.Rename(part.Name(), path)
+	// Unlike a rename, a link fails if the name was taken meanwhile. Not every file system has links.
+	if err = os.Link(part.Name(), path); errors.Is(err, fs.ErrExist) {
+		return taken
+	} else if err != nil {
+		if err = os.Rename(part.Name(), path); err != nil {
+			return err
+		}
+	}
+	folder, err := os.Open(filepath.Dir(path))
+	if err == nil { // A folder that may only be written cannot be synced.
+		_, _ = folder.Sync(), folder.Close()
+	}
+	return nil
 }
 
 func describeBackup(c planner.BackupContents) string {

@@ -88,7 +88,7 @@ func TestTheManualNamesEveryFlag(t *testing.T) {
 	var visit func(*cobra.Command)
 	visit = func(parent *cobra.Command) {
 		for _, cmd := range parent.Commands() {
-			assert.True(t, parent.HasParent() || strings.Contains(commands, "| [`"+cmd.Name()+"`]"), "%s is not in the table of commands", cmd.Name())
+			assert.True(t, parent.HasParent() || regexp.MustCompile("(?m)^\\|[^|]*`"+cmd.Name()+"`").MatchString(commands), "%s is not in the table of commands", cmd.Name())
 			cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 				assert.True(t, regexp.MustCompile("--"+flag.Name+"[ `=]").MatchString(manual.String()), "%s --%s", cmd.CommandPath(), flag.Name)
 			})

@@ -40,6 +40,12 @@ func openStored(ctx context.Context, c *config.Config, clusters ...planner.Clust
 	if location == planner.InMemory || isMissingFile(location) {
 		return nil, fmt.Errorf("store %s: %w", location, planner.ErrNoStore)
 	}
+	// Any other fault shows when the store is opened.
+	if !planner.StoreIsFile(location) {
+		if found, err := planner.InspectStore(ctx, location); err == nil && found.Schema == 0 {
+			return nil, fmt.Errorf("store %s: %w", found.Name, planner.ErrNoStore)
+		}
+	}
 	return planner.New(ctx, c.Config, location, clusters...)
 }
 

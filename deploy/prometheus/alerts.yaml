@@ -10,7 +10,7 @@ groups:
           summary: Dayahead cannot be scraped. See its log, and the scrape's token. Jobs run as before.
 
       - alert: DayaheadNoLeader
-        expr: sum by (job) (dayahead_leader) == 0
+        expr: sum by (job) (dayahead_leader) == 0 or max by (job) (up{job=~"dayahead.*"}) == 0
         for: 2m
         labels: {severity: critical}
         annotations:

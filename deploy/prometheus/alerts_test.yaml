@@ -26,10 +26,20 @@ tests:
         eval_time: 6m
         exp_samples: [{labels: '{alertname="DayaheadDown"}', value: 1}]
 
+  - name: the only replica is down
+    interval: 1m
+    input_series:
+      - {series: 'up{job="dayahead", instance="a"}', values: 0x9}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 3m
+        exp_samples: [{labels: '{alertname="DayaheadNoLeader", job="dayahead"}', value: 1}]
+
   - name: each store has its own leader
     interval: 1m
     input_series:
       - {series: 'up{job="dayahead-east", instance="a"}', values: 0x9}
+      - {series: 'up{job="dayahead-east", instance="b"}', values: 1x9}
       - {series: 'dayahead_leader{job="dayahead-east", instance="b"}', values: 0x9}
       - {series: 'dayahead_leader{job="dayahead-west", instance="c"}', values: 1x9}
       - {series: 'dayahead_leader{job="dayahead-west", instance="d"}', values: 1x9}

@@ -197,3 +197,13 @@ func FuzzYAMLThatPassesIsNotDeep(f *testing.F) {
 		}
 	})
 }
+
+func TestTextMayBeginLikeABinaryFile(t *testing.T) {
+	for _, text := range []string{"PAR1 GPU jobs, March\n", "BZh9,id\n"} {
+		r, err := input.NewReader(strings.NewReader(text))
+		require.NoError(t, err)
+		got, err := io.ReadAll(r)
+		require.NoError(t, err)
+		assert.Equal(t, text, string(got))
+	}
+}

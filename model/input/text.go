@@ -16,7 +16,7 @@ import (
 const gzipMagic = "\x1f\x8b"
 
 // binaryMagics begin a zip or xlsx, an xls, an xz, a zstd, a bzip2, a Parquet and a twice gzipped file.
-var binaryMagics = []string{"PK\x03\x04", "\xd0\xcf\x11\xe0", "\xfd7zXZ", "\x28\xb5\x2f\xfd", "BZh9", "PAR1", gzipMagic}
+var binaryMagics = []string{"PK\x03\x04", "\xd0\xcf\x11\xe0", "\xfd7zXZ", "\x28\xb5\x2f\xfd", "BZh91AY&SY", "PAR1\x15", gzipMagic}
 
 // NewReader returns the text that r holds: gunzipped, decoded if it is UTF-16, without a byte-order
 // mark, and with \n for every line end. Other bytes pass as they are.

@@ -152,9 +152,13 @@ func TestNoSecretShowsInASidecar(t *testing.T) {
 				assert.Regexp(c, `ok +real prometheus +it has the use of 2 GPUs`, s.try("doctor"))
 			}, patience, time.Second)
 			assert.Regexp(t, `(?s)ok +store +postgres://ada@\S+ can be written, and holds \d+ cycles? in.*warning +proxied prometheus +GET \S+ HTTP 502`, s.try("doctor"))
-			for _, line := range []string{"doctor --json", "snapshot", "advice", "backup copy", "restore copy"} {
-				assert.NotEmpty(t, s.try(line), line)
+			for _, c := range [][2]string{
+				{"doctor --json", `"verdict"`}, {"snapshot", "proxied"}, {"advice", "advice"}, {"backup copy", "Wrote copy"}, {"restore copy", "in use|holds data"},
+			} {
+				assert.Regexp(t, c[1], s.try(c[0]), c[0])
 			}
+			write(t, s.dir, "real.yaml", strings.Split(fmt.Sprintf(withEverySecret, from, slurm.URL, prometheus, proxy.URL, access), "  - name: proxied")[0])
+			assert.Contains(t, s.try("snapshot --config real.yaml"), `"jobs"`)
 			assert.Contains(t, s.clean("the store", s.rows()), `"scheduler":"Slurm 24.11`)
 			s.clean("pg_dump", postgres.Run(t, "", "pg_dump", secrets["STORE"]))
 			sidecar.stop()
@@ -192,6 +196,7 @@ func TestNoSecretShowsInAnError(t *testing.T) {
 	closed.Close()
 	at, user := closed.Listener.Addr().String(), "ada:"+canary+"@"
 	const slurm, kueue = "\nclusters: [{name: main}]", "clusters: [{name: main, kueue: {kubeconfig: secret}}]"
+	const bare = "glsa_" + canary + "_5b582697" // A token that could pass for the name of a file or a variable.
 	const store = "store_file: secret" + slurm
 	for _, c := range []struct{ config, secret, want string }{
 		{store, "postgres://" + user + at + "/d", "connection refused"},
@@ -219,6 +224,9 @@ func TestNoSecretShowsInAnError(t *testing.T) {
 		{"clusters: [{name: main, slurm: {url: \"http://" + user + at + "\"}}]", "", "has a user, password"},
 		{"clusters: [{name: main, prometheus: {url: \"http://" + at + "\", token_file: secret}}]", canary, "connection refused"},
 		{"clusters: [{name: main, prometheus: {url: \"http://" + user + at + "\"}}]", "", "no password"},
+		{"clusters: [{name: main, prometheus: {url: \"http://" + at + "\", token_env: " + bare + "}}]", "", "does not hold one token"},
+		{"clusters: [{name: main, prometheus: {url: \"http://" + at + "\", token_file: " + bare + "}}]", "", "no such file"},
+		{"web: {tokens: [{name: a, role: viewer, file: " + bare + "}]}" + slurm, "", "no such file"},
 		{kueue, kubeconfig("https://"+user+at, ""), "connection refused"},
 		{kueue, kubeconfig("https://"+user+"a b", ""), "kubeconfig cannot be used"},
 		{kueue, kubeconfig("https://"+at, ", proxy-url: \"ftp://"+user+at+"\""), "kubeconfig cannot be used"},
@@ -236,4 +244,18 @@ func TestNoSecretShowsInAnError(t *testing.T) {
 		require.NoError(t, err)
 		s.clean("the names of files", fmt.Sprint(files))
 	}
+}
+
+func TestAnEmptyDatabaseIsNoStoreAndStaysFitForARestore(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	write(t, s.dir, "secret", pglab.Start(t).Database(t))
+	write(t, s.dir, "dayahead.yaml", "store_file: secret\nclusters: [{name: main}]\n")
+	write(t, s.dir, "file.yaml", "clusters: [{name: main}]\n")
+	for _, line := range []string{"undo", "advice"} {
+		assert.Contains(t, s.try(line), "dayahead run has not", line)
+	}
+	s.try("run --once --config file.yaml")
+	assert.Contains(t, s.try("backup copy --config file.yaml"), "Wrote copy")
+	assert.Contains(t, s.try("restore copy"), "Restored")
 }

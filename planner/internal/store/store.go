@@ -65,7 +65,7 @@ func connect(location string) (*Store, error) {
 func connectPostgres(location string) (*Store, error) {
 	// The parser's own message quotes the URL, and cannot find the password in one that is malformed.
 	malformed := errors.New("store: the PostgreSQL URL is not valid, or names a file that cannot be read; " +
-		"write postgres://user:password@host:5432/database, with special characters in the password percent-encoded")
+		"write postgres://user:password@host:5432/database, and percent-encode special characters in the password, and any @ after the host")
 	config, err := pgx.ParseConfig(location)
 	// A bare /, ?, # or @ in a password would make parts of it pass for a host, a port or a database.
 	_, rest, _ := strings.Cut(location, "://")
