@@ -40,7 +40,8 @@ type outcome struct {
 func newUser(t *testing.T) *user {
 	t.Helper()
 	dir := t.TempDir()
-	return &user{t: t, dir: dir, env: []string{asCommand + "=1", "TZ=UTC", "PATH=" + dir}}
+	// The race detector would otherwise sleep for a second at each exit.
+	return &user{t: t, dir: dir, env: []string{asCommand + "=1", "TZ=UTC", "PATH=" + dir, "GORACE=atexit_sleep_ms=0"}}
 }
 
 func (u *user) write(name, text string) *user {
