@@ -12,7 +12,7 @@ import (
 )
 
 // sighting is a view by job.
-type sighting map[pausedJob]*steer.Job
+type sighting map[jobKey]*steer.Job
 
 func sightingOf(v steer.View) sighting {
 	s := make(sighting, len(v.Jobs))
@@ -126,7 +126,7 @@ func (p *Planner) admit(ctx context.Context, a *Advice, proposals []Advice) erro
 }
 
 // closeApprovals says what came of the advice that this step was to carry out.
-func (p *Planner) closeApprovals(ctx context.Context, wanted, made []steer.Move, failed map[pausedJob]error, cutOff error) (err error) {
+func (p *Planner) closeApprovals(ctx context.Context, wanted, made []steer.Move, failed map[jobKey]error, cutOff error) (err error) {
 	for job, a := range p.counsel.approvedNow {
 		delete(p.counsel.approvedNow, job)
 		paused, isFor := false, func(m steer.Move) bool { return keyOf(m.For) == job }

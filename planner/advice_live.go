@@ -16,7 +16,7 @@ type counsel struct {
 	covered  map[lever]*Advice
 	rejected map[lever]bool
 	// approvedNow has, by the job that gains, the advice that this step carries out.
-	approvedNow map[pausedJob]*Advice
+	approvedNow map[jobKey]*Advice
 }
 
 func (p *Planner) advises() bool {
@@ -39,7 +39,7 @@ func (p *Planner) loadCounsel(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c := counsel{live, map[lever]*Advice{}, map[lever]bool{}, map[pausedJob]*Advice{}}
+	c := counsel{live, map[lever]*Advice{}, map[lever]bool{}, map[jobKey]*Advice{}}
 	for i := range live {
 		if a := &live[i]; a.State == AdviceApplied {
 			c.cover(a)

@@ -17,7 +17,7 @@ const mostWeighed = 40
 
 // proposals returns the moves that need a person's leave, as advice without gain or commands.
 func (p *Planner) proposals(v steer.View, s sighting) []Advice {
-	moves, rank := steer.Moves(v), map[pausedJob]int{}
+	moves, rank := steer.Moves(v), map[jobKey]int{}
 	for i, c := range p.claims(moves, v) {
 		rank[c.job] = i
 	}

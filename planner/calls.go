@@ -10,7 +10,7 @@ import (
 
 // claim is all the moves for one job, which are made together or not at all.
 type claim struct {
-	job   pausedJob
+	job   jobKey
 	calls int
 	// rank is 3 for a pause or approved advice, 2 for freeing nodes, 1 for a deadline. worth orders a rank.
 	rank  int
@@ -36,7 +36,7 @@ func (p *Planner) affordable(moves []steer.Move, v steer.View) []steer.Move {
 	if limit == 0 || len(moves) == 0 {
 		return moves
 	}
-	chosen, spent := map[pausedJob]bool{}, p.calls
+	chosen, spent := map[jobKey]bool{}, p.calls
 	for _, c := range p.claims(moves, v) {
 		room := limit
 		if c.rank == 0 {
@@ -52,7 +52,7 @@ func (p *Planner) affordable(moves []steer.Move, v steer.View) []steer.Move {
 // claims returns the most valuable first.
 func (p *Planner) claims(moves []steer.Move, v steer.View) []*claim {
 	var claims []*claim
-	byJob := map[pausedJob]*claim{}
+	byJob := map[jobKey]*claim{}
 	for _, move := range moves {
 		job := keyOf(move.For)
 		if byJob[job] == nil {

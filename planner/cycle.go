@@ -144,8 +144,8 @@ func (c *Cycle) encode() store.Cycle {
 	return row
 }
 
-// Newest returns the last cycle with a plan, or what a later tick has made of it. It fails with ErrNoCycle.
-func (p *Planner) Newest(ctx context.Context) (*Cycle, error) {
+// Standing returns the last cycle with a plan, or what a later tick has made of it. It fails with ErrNoCycle.
+func (p *Planner) Standing(ctx context.Context) (*Cycle, error) {
 	c, err := p.LatestPlanned(ctx)
 	if err != nil {
 		return nil, err

@@ -130,7 +130,7 @@ func TestAClusterThatHangsHoldsUpOnlyOneStep(t *testing.T) {
 		other.hangs.Store(false)
 		time.Sleep(time.Duration(s.config.ReadTimeout))
 		took()
-		newest, err := p.Newest(t.Context())
+		newest, err := p.Standing(t.Context())
 		require.NoError(t, err)
 		assert.Len(t, newest.States, 2)
 	})

@@ -10,6 +10,14 @@ import (
 	"dayahead/planner/internal/store"
 )
 
+// jobKey is a job's identity in a form that can key a map.
+type jobKey struct {
+	cluster, id string
+	submitted   int64
+}
+
+func keyOf(id model.JobID) jobKey { return jobKey{id.Cluster, id.ID, id.Submitted.Unix()} }
+
 const (
 	// A job that has not been seen for forgetAfter is gone, and its id is free.
 	forgetAfter = 7 * 24 * time.Hour

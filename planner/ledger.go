@@ -13,7 +13,7 @@ import (
 
 // lever is one kind of action on one job.
 type lever struct {
-	job  pausedJob
+	job  jobKey
 	kind model.ActionKind
 }
 

@@ -41,8 +41,8 @@ var countsFor = map[string]time.Duration{rented: 24 * time.Hour, paused: time.Ho
 // spending is what Dayahead's actions have lately used of the limits. It is nil before it is loaded.
 type spending map[store.Expense]float64
 
-// budget brings the spending up to date with a maker's states, and gives the maker what is left.
-func (p *Planner) budget(ctx context.Context, m *Maker) (err error) {
+// trackSpending brings the spending up to date with a maker's states, and gives the maker what is left.
+func (p *Planner) trackSpending(ctx context.Context, m *Maker) (err error) {
 	if p.config.Limits.RentPerDay == nil && p.config.Limits.PausedGPUsPerHour == nil {
 		return nil
 	}

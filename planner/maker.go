@@ -24,10 +24,8 @@ type Maker struct {
 	// given is the tree of budgets, if there is one, and booked the jobs with a booking in the last snapshot.
 	given  []model.Share
 	booked map[string]*model.Job
-	// unaccounted marks the clusters that were read without their ended jobs.
-	unaccounted map[string]bool
-	pauses      pauses
-	offer       offer
+	pauses pauses
+	offer  offer
 	// spent is by kind of expense.
 	spent map[string]float64
 	// whereabouts is empty unless a planner has located the data.

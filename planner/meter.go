@@ -20,7 +20,7 @@ type Meter interface {
 
 // runKey tells one run of a job from all others.
 type runKey struct {
-	job     pausedJob
+	job     jobKey
 	started int64
 }
 

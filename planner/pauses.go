@@ -7,14 +7,7 @@ import (
 )
 
 // pauses gives when Dayahead last signalled a job.
-type pauses map[pausedJob]time.Time
-
-type pausedJob struct {
-	cluster, id string
-	submitted   int64
-}
-
-func keyOf(id model.JobID) pausedJob { return pausedJob{id.Cluster, id.ID, id.Submitted.Unix()} }
+type pauses map[jobKey]time.Time
 
 func (p pauses) add(id model.JobID, at time.Time) { p[keyOf(id)] = at }
 
@@ -38,7 +31,7 @@ func (p pauses) forget(state *model.State) {
 	if len(p) == 0 {
 		return
 	}
-	kept := map[pausedJob]bool{}
+	kept := map[jobKey]bool{}
 	for i := range state.Jobs {
 		if o := &state.Jobs[i]; o.Phase != model.PhaseEnded && p.ever(o) {
 			kept[keyOf(o.ID)] = true

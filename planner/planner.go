@@ -97,10 +97,8 @@ type workings struct {
 	saved    savedWork
 	spending spending
 	// ended holds, by cluster, the ended jobs that the forecast has yet to learn.
-	ended map[string][]model.Observed
-	// unaccounted marks the clusters whose last cycle had to do without them.
-	unaccounted map[string]bool
-	nextTick    time.Time
+	ended    map[string][]model.Observed
+	nextTick time.Time
 	// held is the GPUs that all but short jobs had at the last tick.
 	held int
 
@@ -118,7 +116,7 @@ type workings struct {
 
 func newWorkings() workings {
 	return workings{
-		readAt: map[string]time.Time{}, pauses: pauses{}, saved: savedWork{}, overtaken: map[string]bool{}, unaccounted: map[string]bool{},
+		readAt: map[string]time.Time{}, pauses: pauses{}, saved: savedWork{}, overtaken: map[string]bool{},
 		refusals: refusals{}, ended: map[string][]model.Observed{}, silent: map[string]error{}, stalls: map[string]*stall{},
 	}
 }

@@ -40,7 +40,7 @@ func (p *Planner) read(ctx context.Context, c *Cycle, ended bool) (unread []mode
 		if ended {
 			p.memory.note(cluster.Name, c.At, jobs)
 			jobs, p.ended[cluster.Name] = splitPast(jobs, p.lastRead(cluster.Name, c.At))
-			p.readAt[cluster.Name], p.unaccounted[cluster.Name] = c.At, r.lacking
+			p.readAt[cluster.Name] = c.At
 		}
 		r.state.Cluster, r.state.Jobs = cluster.Name, p.identities.restore(cluster.Name, jobs, c.At)
 		p.saved.restore(r.state.Jobs, p.pauses)
@@ -58,18 +58,19 @@ func (p *Planner) lastRead(cluster string, now time.Time) time.Time {
 	return now
 }
 
-// readCluster tries again without ended jobs, since a cycle can do without accounting. It says if it had to.
-func (p *Planner) readCluster(ctx context.Context, r Reader, since time.Time) (model.State, bool, error) {
+// readCluster tries again without ended jobs, since a cycle can do without accounting.
+func (p *Planner) readCluster(ctx context.Context, r Reader, since time.Time) (model.State, error) {
 	state, err := p.readOnce(ctx, r, since)
 	if err == nil || ctx.Err() != nil || since.IsZero() {
-		return state, false, err
+		return state, err
 	}
 	state, again := p.readOnce(ctx, r, time.Time{})
 	if again != nil {
-		return model.State{}, false, err
+		return model.State{}, err
 	}
 	state.Warnings = append(slices.Clip(state.Warnings), fmt.Sprintf("it was read without its ended jobs, after a read with them failed: %v", err))
-	return state, true, nil
+	state.Unaccounted = true
+	return state, nil
 }
 
 func (p *Planner) readOnce(ctx context.Context, r Reader, since time.Time) (state model.State, err error) {

@@ -50,11 +50,10 @@ func (p *Planner) replan(ctx context.Context, c *Cycle, unread []model.LeftAlone
 		return err
 	}
 	maker.pauses, maker.offer = p.pauses, p.offer(c.States, c.At)
-	if err := p.budget(ctx, maker); err != nil {
+	if err := p.trackSpending(ctx, maker); err != nil {
 		return err
 	}
 	maker.learn(&p.memory.Forecast, p.ended)
-	maker.unaccounted = p.unaccounted
 	maker.keepBooks(p.books, p.ended)
 	if p.standing != nil {
 		maker.booked = bookedIn(p.standing.snapshot)

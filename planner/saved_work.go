@@ -9,7 +9,7 @@ import (
 
 // savedWork has the work that jobs kept when they were paused, for a scheduler that does not tell it.
 // A restart loses it, and the forecast is then cautious.
-type savedWork map[pausedJob]checkpoint
+type savedWork map[jobKey]checkpoint
 
 // checkpoint is the work at speed 1 before and after one run.
 type checkpoint struct {
@@ -36,7 +36,7 @@ func (k savedWork) note(m *Maker, id model.JobID, at time.Time) {
 
 // restore sets Earlier, and forgets the jobs that are gone. A run counts once its job is back in the queue.
 func (k savedWork) restore(jobs []model.Observed, signalled pauses) {
-	maps.DeleteFunc(k, func(job pausedJob, _ checkpoint) bool { return signalled[job].IsZero() })
+	maps.DeleteFunc(k, func(job jobKey, _ checkpoint) bool { return signalled[job].IsZero() })
 	for i := 0; len(k) > 0 && i < len(jobs); i++ {
 		o := &jobs[i]
 		switch last, known := k[keyOf(o.ID)]; {

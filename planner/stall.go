@@ -15,10 +15,8 @@ const hangs = 3 * time.Second
 type reading struct {
 	done  chan struct{}
 	state model.State
-	// lacking says that it had to do without ended jobs.
-	lacking bool
-	err     error
-	took    time.Duration
+	err   error
+	took  time.Duration
 }
 
 func (r *reading) ended() bool {
@@ -52,7 +50,7 @@ func (p *Planner) beginRead(ctx context.Context, c *Cluster, since time.Time) *r
 	r, began := &reading{done: make(chan struct{})}, time.Now()
 	go func() {
 		defer close(r.done)
-		r.state, r.lacking, r.err = p.readCluster(ctx, c.Reader, since)
+		r.state, r.err = p.readCluster(ctx, c.Reader, since)
 		r.took = time.Since(began)
 	}()
 	return r

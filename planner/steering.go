@@ -95,7 +95,7 @@ func (p *Planner) leftBehind(states []*model.State, now time.Time) (moves []stee
 		if p.clusterNamed(state.Cluster).Guard == nil {
 			continue
 		}
-		live := make(map[pausedJob]bool, len(state.Jobs))
+		live := make(map[jobKey]bool, len(state.Jobs))
 		for i := range state.Jobs {
 			if o := &state.Jobs[i]; o.Phase != model.PhaseEnded {
 				live[keyOf(o.ID)] = true
@@ -112,7 +112,7 @@ func (p *Planner) leftBehind(states []*model.State, now time.Time) (moves []stee
 
 // tidy lets go of the levers of jobs that have ended, and prunes the journal.
 func (p *Planner) tidy(ctx context.Context, states []*model.State, now time.Time) error {
-	phases := map[pausedJob]model.Phase{}
+	phases := map[jobKey]model.Phase{}
 	for _, state := range states {
 		for i := range state.Jobs {
 			if o := &state.Jobs[i]; o.Phase != model.PhaseEnded || phases[keyOf(o.ID)] == "" {

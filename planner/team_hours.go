@@ -31,7 +31,7 @@ func (m *Maker) keepBooks(books *budget.Books, past map[string][]model.Observed)
 				}
 			}
 		}
-		books.Note(c.Cluster, runs, m.now, closing && !m.unaccounted[c.Cluster] && !c.Unaccounted)
+		books.Note(c.Cluster, runs, m.now, closing && !c.Unaccounted)
 		books.Clusters[c.Cluster] = c.describe(books.Clusters[c.Cluster])
 	}
 	books.Close(m.now, m.sample())

@@ -18,7 +18,7 @@ const fleetIterations = 4000
 // WhatIf tries changes on the latest plan. It reaches no scheduler and changes nothing.
 // It fails with ErrNoCycle or ErrBadQuestion.
 func (p *Planner) WhatIf(ctx context.Context, q Question) (*Answer, error) {
-	c, err := p.Newest(ctx)
+	c, err := p.Standing(ctx)
 	if err != nil {
 		return nil, err
 	}

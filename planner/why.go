@@ -70,7 +70,7 @@ type Alternative struct {
 // Why explains a job of the latest plan. It reaches no scheduler and changes nothing.
 // The cluster's name may be left out of an id that only one has. It fails with ErrNoCycle or ErrNoJob.
 func (p *Planner) Why(ctx context.Context, job string) (*Explanation, error) {
-	c, err := p.Newest(ctx)
+	c, err := p.Standing(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ type writing struct {
 	by    string
 	batch []prepared
 	// failed gives, by the job that was to gain, the first refusal.
-	failed map[pausedJob]error
+	failed map[jobKey]error
 	// trouble is what went wrong beside refusals.
 	trouble error
 }
@@ -48,8 +48,8 @@ type prepared struct {
 
 // carryOut makes the moves, and returns the refusals. A refusal ends its move: the next tick works from
 // what is so. Once the context ends, no further move is begun, but none is cut short unless the lead is lost.
-func (p *Planner) carryOut(ctx context.Context, moves []steer.Move, now time.Time, by string) (map[pausedJob]error, error) {
-	w := &writing{Planner: p, now: now, by: by, failed: map[pausedJob]error{}}
+func (p *Planner) carryOut(ctx context.Context, moves []steer.Move, now time.Time, by string) (map[jobKey]error, error) {
+	w := &writing{Planner: p, now: now, by: by, failed: map[jobKey]error{}}
 	err := w.run(ctx, moves)
 	return w.failed, errors.Join(err, w.trouble, p.ledger.save(ctx, p.store), ctx.Err())
 }

@@ -35,8 +35,8 @@ func (r *replay) runPlanner(ctx context.Context) (err error) {
 		if err != nil {
 			return next, err
 		}
-		if newest, err := p.Newest(ctx); err == nil && newest.At.Equal(now) {
-			r.free.note(newest.Snapshot)
+		if standing, err := p.Standing(ctx); err == nil && standing.At.Equal(now) {
+			r.free.note(standing.Snapshot)
 		}
 		cycle, err := p.Latest(ctx)
 		if err == nil && cycle.ID != counted {

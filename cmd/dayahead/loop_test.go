@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -34,6 +35,24 @@ func (c *flakyCluster) Read(context.Context, time.Time) (model.State, error) {
 	}, nil
 }
 
+// sharedLog may be read while the loop writes to it.
+type sharedLog struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (l *sharedLog) Write(line []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(line)
+}
+
+func (l *sharedLog) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.String()
+}
+
 func TestTheLoopKeepsItsScheduleAndItsLastPlan(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		config := planner.DefaultConfig()
@@ -41,7 +60,7 @@ func TestTheLoopKeepsItsScheduleAndItsLastPlan(t *testing.T) {
 		p, err := planner.New(t.Context(), config, planner.InMemory, planner.Cluster{Name: "main", Reader: &flakyCluster{}})
 		require.NoError(t, err)
 		defer p.Close()
-		var log strings.Builder
+		var log sharedLog
 		l := newLoop(t.Context(), p, slog.New(slog.NewTextHandler(&log, nil)))
 		go func() { assert.NoError(t, l.run(t.Context())) }()
 

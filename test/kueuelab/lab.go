@@ -1,3 +1,5 @@
+//go:build e2e
+
 // Package kueuelab gives a test a real Kubernetes API server, scheduler and Kueue of its own, by the
 // script test/kueue-lab. Nodes and containers are fake. A lab starts with no node and no queue.
 package kueuelab

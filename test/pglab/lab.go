@@ -1,3 +1,5 @@
+//go:build e2e
+
 // Package pglab gives a test a real PostgreSQL of its own, which listens only on a socket in its folder.
 package pglab
 

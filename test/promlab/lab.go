@@ -1,3 +1,5 @@
+//go:build e2e
+
 // Package promlab gives a test a real Prometheus of its own, which scrapes made-up GPUs as the DCGM exporter shows them.
 package promlab
 

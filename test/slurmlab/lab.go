@@ -1,3 +1,5 @@
+//go:build e2e
+
 // Package slurmlab gives a test a real Slurm cluster of its own, by the script test/slurm-lab.
 //
 // The nodes are r1n[1-4] with 8 h100 and r2n[1-4] with 8 a100 in partition gpu, and cloud[1-2] with

@@ -1,3 +1,5 @@
+//go:build e2e
+
 // Package labs has what the labs of Slurm and Kueue share: their ports, and their start and end.
 package labs
 
