@@ -166,3 +166,28 @@ func twoGangs(t *testing.T) *world {
 	atSide := func(j *sim.Job) { j.Site = "side" }
 	return gangAhead(t).site("side", "A100", 2).submit("holder2", 0, 16, 2*hour, atSide).submit("gang2", minute, 16, 6*hour, atSide)
 }
+
+func TestAFirstCycleThatFailsIsTriedAgainSoon(t *testing.T) {
+	s := gangAhead(t).beside(nil)
+	s.errRead = assert.AnError
+	for _, wait := range []time.Duration{minute, 2 * minute, 4 * minute} {
+		require.Error(t, s.step())
+		require.Equal(t, s.now.Add(wait), s.p.NextCycle())
+		s.now = s.now.Add(wait)
+	}
+	s.errRead = nil
+	assert.NotEmpty(t, s.until(10*minute).wrote(model.ActionReservation))
+}
+
+func TestUndoNamesAWriteThatMayStillLand(t *testing.T) {
+	s := gangAhead(t).beside(nil)
+	late := s.cutOff(model.ActionStartTime, false)
+	undone, err := s.another().Undo(t.Context(), "ada", s.now)
+	require.NoError(t, err)
+	assert.Contains(t, undone[len(undone)-1].Stays, "may still land")
+
+	require.NoError(t, s.Writer.Apply(t.Context(), late))
+	_, err = s.another().Undo(t.Context(), "ada", s.now)
+	require.NoError(t, err)
+	assert.Zero(t, s.steering("gang"))
+}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"dayahead/planner/internal/store"
@@ -32,17 +33,25 @@ func (p *Planner) Lead(ctx context.Context, work func(context.Context) error, le
 	defer term.Resign()
 	p.takeOver(ctx, term.Number)
 
-	working, stop := context.WithCancel(ctx)
+	lasting, cancel := p.store.WhileLeading(context.WithoutCancel(ctx))
+	defer cancel()
+	leading, release := p.store.WhileLeading(ctx)
+	defer release()
+	working, stop := context.WithCancel(leading)
 	defer stop()
-	defer context.AfterFunc(term.Fading(), stop)()
+	leaveOnce := sync.OnceFunc(func() {
+		if lasting.Err() == nil {
+			leave(lasting)
+		}
+	})
+	// A step that waits for the store may outlast the term, and so is not waited for.
+	defer context.AfterFunc(term.Fading(), func() { stop(); leaveOnce() })()
 	err = work(working)
 	p.copier.Stop()
 
-	lasting, cancel := p.store.WhileLeading(context.WithoutCancel(ctx))
-	defer cancel()
 	awaited := term.Awaited()
-	if lasting.Err() == nil && !awaited {
-		leave(lasting)
+	if !awaited {
+		leaveOnce()
 	}
 	if cause := context.Cause(term.Fading()); cause != nil {
 		return errors.Join(cause, err)

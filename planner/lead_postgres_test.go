@@ -71,3 +71,19 @@ func TestADeposedLeaderMakesOnlyTheWriteInHand(t *testing.T) {
 	assert.Len(t, s.applied, applied, "back in the lead, it goes by what the other has done")
 	assert.Len(t, s.recalled, 4)
 }
+
+func TestALeaderLeavesWithoutWaitingForAStepThatIsStuck(t *testing.T) {
+	lab := pglab.Start(t)
+	store, left := lab.Database(t), make(chan error, 1)
+	err := start(t, quickConfig(), store).Lead(t.Context(), func(context.Context) error {
+		lab.Run(t, `ALTER TABLE leader RENAME TO gone`, "psql", store)
+		select {
+		case err := <-left:
+			assert.NoError(t, err, "its term still lasts")
+		case <-time.After(time.Minute):
+			assert.Fail(t, "it never left")
+		}
+		return nil
+	}, func(ctx context.Context) { left <- ctx.Err() })
+	assert.ErrorContains(t, err, "cannot be renewed")
+}

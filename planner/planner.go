@@ -77,6 +77,8 @@ type Planner struct {
 type workings struct {
 	// last and next are when the last cycle was and the next is, and given is the time of the last Step or Undo, as it came.
 	last, next, given time.Time
+	// retry is how soon a planner that steers tries again for its first plan.
+	retry time.Duration
 	// began is when this step did, by the machine's clock. overtaken marks the clusters whose dead-man switch fell due during one.
 	began     time.Time
 	overtaken map[string]bool

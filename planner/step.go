@@ -49,6 +49,11 @@ func (p *Planner) Step(ctx context.Context, now time.Time) (next time.Time, err 
 	if err != nil {
 		c.Errors = append(c.Errors, err.Error())
 	}
+	// No tick runs without a plan, so nothing would follow up on what is in force, or put off the dead-man switch.
+	if p.steers() && p.standing == nil {
+		p.retry = min(max(2*p.retry, time.Duration(p.config.Tick)), time.Hour)
+		p.next = soonest(p.next, now.Add(p.retry))
+	}
 	if err = errors.Join(err, p.record(ctx, c)); err == nil && p.steers() {
 		err = survive(func() error { return p.steer(ctx, c, p.view(c, true), true) })
 	}

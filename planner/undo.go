@@ -60,6 +60,9 @@ func (p *Planner) Undo(ctx context.Context, who string, now time.Time) ([]Undone
 			err = errors.Join(err, p.disarm(ctx, c))
 		}
 	}
+	for _, w := range p.ledger.watched {
+		undone = append(undone, Undone{Job: w.Job, Kind: w.Kind, Stays: "a write that was cut off may still land; if it does, run undo again"})
+	}
 	return undone, err
 }
 

@@ -3,6 +3,7 @@
 package test_test
 
 import (
+	"context"
 	"strings"
 	"sync"
 	"testing"
@@ -37,6 +38,7 @@ func TestSteeringRealSlurm(t *testing.T) {
 			{"undoes itself when left alone", theSwitchFires},
 			{"restores an owner's values", restoresOwnValues},
 			{"lets no job slip in between two windows", handsOver},
+			{"writes no more once it is deposed", stopsWhenDeposed},
 			{"rents a cloud node", rents},
 			{"pauses the example script", pausesTheExample},
 			{"reads limits and dependencies", readsLimits},
@@ -230,6 +232,37 @@ func handsOver(t *testing.T, lab *slurmlab.Lab, h *hand) {
 	h.do(next, reserve(in(0), "r1n1"))
 	assert.Equal(t, "PENDING", lab.Run(t, slurmlab.Root, "squeue -h -o %T -j "+rival))
 	assert.Equal(t, "ReservationName=dayahead_"+next, lab.Run(t, slurmlab.Root, "scontrol -o show reservations | cut -d' ' -f1"))
+}
+
+// endsOnce is a context that ends when a condition is found to hold, as a leader's does when its lease has run out.
+type endsOnce struct {
+	context.Context
+	end   context.CancelFunc
+	holds func() bool
+}
+
+func (c endsOnce) Done() <-chan struct{} {
+	if c.holds() {
+		c.end()
+	}
+	return c.Context.Done()
+}
+
+func stopsWhenDeposed(t *testing.T, lab *slurmlab.Lab, h *hand) {
+	fill(t, lab)
+	id := lab.Submit(t, slurmlab.Alice, oneNode)
+	changes, err := h.writer.Prepare(t.Context(), h.on(id, place("8xh100")))
+	require.NoError(t, err)
+	require.Len(t, changes, 1)
+	before := lab.Run(t, slurmlab.Root, settings)
+	placed := func() bool {
+		now, err := lab.Try(slurmlab.Root, settings)
+		return err == nil && now != before
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	require.Error(t, h.writer.Apply(endsOnce{ctx, cancel, placed}, changes[0]))
+	assert.True(t, placed(), "the write is its successor's to keep or take back")
 }
 
 func rents(t *testing.T, lab *slurmlab.Lab, h *hand) {

@@ -32,7 +32,7 @@ type Role int
 const (
 	Leader Role = iota
 	Follower
-	// Lapsed does not lead, and has seen no other lead since it started or last led.
+	// Lapsed does not lead, and knows of no other that does.
 	Lapsed
 )
 

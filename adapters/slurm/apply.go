@@ -117,10 +117,11 @@ func (w *Writer) apply(ctx context.Context, t *tools, v *lever.View, c model.Cha
 	if err == nil {
 		err = w.confirm(ctx, t, v.Job, c)
 	}
-	// An update of several settings may fail halfway, and a move may strand the job.
+	// An update of several settings may fail halfway, and a move may strand the job. Once the context has ended,
+	// the job may be another leader's to place.
 	if err != nil && c.Field == lever.Placement {
 		back := lever.Command(v.Job, model.Change{Field: c.Field, Old: c.New, New: c.Old}, v.Now)
-		if _, errBack := t.run(context.WithoutCancel(ctx), back...); errBack != nil {
+		if _, errBack := t.run(ctx, back...); errBack != nil {
 			return fmt.Errorf("%w; nor could it be restored: %w", err, errBack)
 		}
 		return fmt.Errorf("%w; it is back where it was", err)

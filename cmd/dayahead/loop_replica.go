@@ -13,7 +13,9 @@ import (
 
 // serve leads whenever it can, and otherwise follows, until the context ends.
 func (l *loop) serve(ctx context.Context, clusters []planner.Cluster) error {
-	var told string
+	// A follower that has heard of no leader for longer than a lease tells the webhook itself.
+	const unheard = 15 * time.Second
+	told, heard := "", time.Now()
 	for {
 		led := false
 		err := l.planner.Lead(ctx, func(ctx context.Context) error {
@@ -33,8 +35,13 @@ func (l *loop) serve(ctx context.Context, clusters []planner.Cluster) error {
 		following := errors.Is(err, planner.ErrFollower)
 		if following {
 			l.follow(ctx)
+			heard = time.Now()
 		} else {
-			l.board.change(func(s *web.Status) { s.Failure = err })
+			l.board.change(func(s *web.Status) {
+				if s.Failure = err; time.Since(heard) > unheard {
+					s.Role = web.Lapsed
+				}
+			})
 		}
 		if text := err.Error(); text != told {
 			if told = text; following {

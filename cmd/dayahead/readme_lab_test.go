@@ -37,12 +37,12 @@ func TestTheReadmesCommands(t *testing.T) {
 	lines := found(`(?m)^([^#\n]*[^#\s])`, strings.Join(blocks("sh", contentOf(t, repository+"/README.md")), ""))
 	require.Subset(t, lines, []string{"make demo", "make test", "dayahead run"})
 	for _, line := range lines {
-		switch {
-		case line == "make test":
+		switch line {
+		case "make test":
 			assert.Regexp(t, `(?m)^make .*\btest\b`, contentOf(t, repository+"/.ci/run"), "CI runs this one")
-		case line == "make demo":
+		case "make demo":
 			assert.Contains(t, timelineOf(t, shell(repository, line)), "fra-h100")
-		case line == "dayahead run":
+		case "dayahead run":
 			assert.Contains(t, timelineOf(t, shell(home, line+" --listen $LISTEN")), `"name":"present"`)
 		default:
 			dir := repository

@@ -99,6 +99,7 @@ func downAndHanging(t *testing.T, q *queue, d *database) {
 	hook, notices := webhook(t)
 	leader, follower := trapped(q, storeAt(d.url)+quickCycles+hook, "job="+q.urgent+" SiteFactor")
 	written := leader.read("writes")
+	eventually(t, "the follower to have the plan", func() bool { return follower.cycle() > 0 })
 	d.crash()
 	leader.remove("trapped")
 	leader.awaitLog(outOfOffice)

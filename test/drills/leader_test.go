@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -146,13 +148,16 @@ func stoppedWhileItSolves(t *testing.T, q *queue, store string) {
 	solver := q.replica(store + "solve_time: 10m\nthreads: 1\n").start("autonomous").awaitLog("msg=leading")
 	follower := q.replica(store + quickCycles).start("autonomous").awaitLog("msg=following")
 	cycles := len(fetch[[]planner.Summary](follower, "cycles"))
-	eventually(t, "the search to be under way", func() bool { return solver.computed() > 1 })
+	eventually(t, "the search to be under way", func() bool { return solver.computed() > 3 })
+	searching := time.Now().Add(-time.Second)
 	disperse()
 	require.Len(t, fetch[[]planner.Summary](solver, "cycles"), cycles, "the drill needs a search that takes its time")
 
 	stopped := solver.signal(syscall.SIGTERM)
 	measure(t, stopped, "the follower leads", follower.leads)
 	require.NoError(t, solver.process.Wait())
+	stored := slices.DeleteFunc(fetch[[]planner.Summary](follower, "cycles"), func(c planner.Summary) bool { return c.At.After(searching) })
+	assert.Len(t, stored, cycles+1, "the search was under way, and its plan is stored")
 	assert.Empty(t, solver.read("writes"), "a plan that was cut short is not acted on")
 	q.isStillSteered()
 	endUnharmed(follower, q)

@@ -2,6 +2,9 @@ package store
 
 import (
 	"context"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -56,3 +59,20 @@ func hasOneLeader(t *testing.T, location string, refusal error) {
 }
 
 func TestSQLiteHasOneLeader(t *testing.T) { hasOneLeader(t, t.TempDir()+"/store.db", ErrInUse) }
+
+func TestNoRequestIsSentOnceTheLeaseHasRunOut(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { assert.Fail(t, "it was sent") }))
+	defer server.Close()
+	s := open(t, filepath.Join(t.TempDir(), "store.db"))
+	term := lead(t, s)
+	leading, release := s.WhileLeading(t.Context())
+	defer release()
+	derived, cancel := context.WithCancel(leading)
+	defer cancel()
+
+	term.until.Store(1) // As after a freeze, when no timer has fired yet.
+	request, err := http.NewRequestWithContext(derived, http.MethodPost, server.URL, nil)
+	require.NoError(t, err)
+	_, err = server.Client().Do(request) //nolint:bodyclose // There is no answer.
+	assert.ErrorIs(t, err, ErrDeposed)
+}

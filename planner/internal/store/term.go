@@ -28,14 +28,15 @@ type Term struct {
 	lasting, fading context.Context
 	end, fade       context.CancelCauseFunc
 	began           time.Time
-	// until is how long after began the term ends, or zero if it has no lease.
+	// beganUp is the uptime at began, and until that at which the term ends, or zero if it has no lease.
+	beganUp time.Duration
 	until   atomic.Int64
 	awaited atomic.Bool
 	release func()
 }
 
 func newTerm(s *Store) *Term {
-	t := &Term{store: s, began: time.Now(), release: func() {}}
+	t := &Term{store: s, began: time.Now(), beganUp: uptime(), release: func() {}}
 	t.lasting, t.end = context.WithCancelCause(context.Background())
 	t.fading, t.fade = context.WithCancelCause(t.lasting)
 	return t
@@ -57,7 +58,7 @@ var errRanOut = fmt.Errorf("%w, since its lease has run out", ErrDeposed)
 
 // check does not wait for a timer, which after a freeze may fire later than the next write is made.
 func (t *Term) check() error {
-	if until := t.until.Load(); until != 0 && time.Since(t.began) >= time.Duration(until) {
+	if until := t.until.Load(); until != 0 && uptime() >= time.Duration(until) {
 		t.end(errRanOut)
 	}
 	return context.Cause(t.lasting)
@@ -65,16 +66,16 @@ func (t *Term) check() error {
 
 // keep renews the lease until the term fades.
 func (t *Term) keep() {
-	t.until.Store(int64(endsAfter))
+	t.until.Store(int64(t.beganUp + endsAfter))
 	ending := time.AfterFunc(endsAfter-time.Since(t.began), func() { t.end(errRanOut) })
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
 		for renewed := t.began; sleep(t.fading, renewEvery) == nil && t.check() == nil; {
-			sent := time.Now()
+			sent, sentUp := time.Now(), uptime()
 			switch err := t.renew(); {
 			case err == nil:
 				renewed = sent
-				t.until.Store(int64(sent.Sub(t.began) + endsAfter))
+				t.until.Store(int64(sentUp + endsAfter))
 				ending.Reset(endsAfter - time.Since(sent))
 			case errors.Is(err, sql.ErrNoRows):
 				t.end(fmt.Errorf("%w, since another has taken over", ErrDeposed))
@@ -146,4 +147,10 @@ func (l *leading) Done() <-chan struct{} {
 func (l *leading) Err() error {
 	l.check()
 	return l.Context.Err()
+}
+
+// Value is the one question that reaches it through the contexts made from it. net/http asks before each request.
+func (l *leading) Value(key any) any {
+	l.check()
+	return l.Context.Value(key)
 }

@@ -16,6 +16,7 @@ func (k *Keeper) Leave(ctx context.Context) {
 	defer cancel()
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	k.unsure = true // An earlier leader may have died with quota open.
 	k.tell(kube.Survive(func() error { return errors.Join(k.rent(ctx, map[string]int{}, nil), k.uncover(ctx)) })())
 }
 
@@ -28,8 +29,10 @@ func (k *Keeper) standBack(ctx context.Context, now time.Time) error {
 	for _, a := range k.attempts {
 		a.end()
 	}
+	lasts := !k.uncovered && now.Sub(k.blind) > brief
+	k.unsure = k.unsure || lasts && k.rented == nil
 	err := k.rent(ctx, map[string]int{}, nil)
-	if !k.uncovered && now.Sub(k.blind) > brief {
+	if lasts {
 		failure := k.uncover(ctx)
 		k.uncovered, err = failure == nil, errors.Join(err, failure)
 	}
