@@ -59,7 +59,7 @@ func (r *run) firstPlan(ctx context.Context) bool {
 // revise improves an adopted plan, cheap steps first.
 func (r *run) revise(ctx context.Context) bool {
 	mend := func() bool { return r.step(ctx, func() bool { return r.search.Mend(ctx) }) }
-	return mend() && !r.options.MendOnly && r.price(ctx, 4) && mend() && r.build(ctx) && r.anneal(ctx, firstMoves, tempering)
+	return mend() && !r.options.MendOnly && r.price(ctx, 4) && mend() && r.anneal(ctx, firstMoves, tempering) && r.build(ctx)
 }
 
 // explore branches, builds from the lowest leaf and anneals, each time for longer, and hotter while it gains

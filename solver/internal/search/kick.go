@@ -250,7 +250,7 @@ func (w *worker) evict(node int32, start int, q *quote) bool {
 // stake returns what a job loses, at the prices, if it cannot have its wish in one place.
 func (w *worker) stake(j, place int) float64 {
 	wishes := &w.table.Wishes[j]
-	if place != wishes.Best.Place {
+	if w.mending || place != wishes.Best.Place {
 		return 0
 	}
 	return wishes.Stake

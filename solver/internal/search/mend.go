@@ -12,6 +12,8 @@ import (
 func (s *Search) Mend(ctx context.Context) bool {
 	const others, mostAtRisk, movesEach = 8, 400, 12
 	w := s.alone()
+	w.mending = true
+	defer func() { w.mending = false }()
 	order := make([]ranked, len(w.region.jobs))
 	for i, j := range w.region.jobs {
 		order[i] = ranked{j, -w.regret(j)}

@@ -38,7 +38,9 @@ func (w *worker) quote(j, pause int, wish *prices.Wish) quote {
 	}
 	q.need = w.need(j, wish.Place, &q.mode)
 	q.perSlot = float64(place.Takes) * (q.sums[q.horizon]/float64(q.horizon) + 1e-4)
-	q.peaks, q.perPeak = w.table.Peaks(place.Pool), strandedShare*w.style.price*float64(place.Takes)
+	if q.peaks = w.table.Peaks(place.Pool); !w.mending {
+		q.perPeak = strandedShare * w.style.price * float64(place.Takes)
+	}
 	if q.soonest = w.style.soonest; q.soonest {
 		q.perSlot, q.perPeak, q.ceiling = 0, 0, job.Cost(dense.Idle)
 	}

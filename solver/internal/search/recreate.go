@@ -29,8 +29,9 @@ func (w *worker) recreate() {
 	for _, l := range w.lifted {
 		w.anywhere(l.job)
 	}
-	w.rescue()
-	w.passOn()
+	if w.rescue(); !w.mending {
+		w.passOn()
+	}
 }
 
 // anywhere gives a deferred job whatever run is better than none.

@@ -22,6 +22,9 @@ type worker struct {
 	random *rand.Rand
 
 	style style
+	// mending makes plain moves, without ejection chains, stakes and peaks. Those rest on good prices, and
+	// slow a mending so much that a short re-plan of a crowded fleet leaves deadlines missed.
+	mending bool
 	// tolls is nil except while the large gangs are placed alone.
 	tolls tolls
 	// lifted are the jobs that the move has taken out.
