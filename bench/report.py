@@ -75,8 +75,8 @@ def speeds(cases: list[Case], usual: list[Case]) -> str:
              *(cell(c.time_to(kind, c.of("cold")), ".2f") for kind in ("cold", "warm"))] for c in cases]
     ratios = [geometric_mean(c.thread_ratio() for c in each) for each in (usual, [c.with_more_seeds() for c in usual])]
     rows.insert(len(usual), ["Geometric mean", "", "", "", *(cell(ratio, ".2f") for ratio in ratios), "", "", "", ""])
-    return table(["Snapshot", "First plan, s", "Memory, MB", "Most over `--time`, ms", "Two threads' time over one's", "With more seeds",
-                  "Cold re-plan", "Warm re-plan", "Cold to that cost, s", "Warm to it, s"], rows)
+    return table(["Snapshot", "First plan, s", "Memory, MB", "Most over `--time`, ms", "Two threads' time over one's",
+                  "With more seeds", "Cold re-plan", "Warm re-plan", "Cold to that cost, s", "Warm to it, s"], rows)
 
 
 def write(page: Path, cases: list[Case], usual: list[Case]) -> None:

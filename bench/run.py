@@ -23,7 +23,7 @@ def main() -> None:
     parser.add_argument("program", type=Path, help="dayahead, built without CLP")
     parser.add_argument("--clp", type=Path, help="dayahead, built with CLP")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--thread-seeds", type=int, default=9, help="for a second, steadier comparison of two threads with one")
+    parser.add_argument("--thread-seeds", type=int, default=9, help="for a steadier comparison of two threads with one")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the snapshots' seconds, for a trial")
     parser.add_argument("--page", type=Path, default=HERE.parent / "docs" / "benchmarks.md")
     arguments = parser.parse_args()
