@@ -3,6 +3,9 @@
 package test_test
 
 import (
+	"os"
+	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -79,7 +82,20 @@ func aJobMoves(t *testing.T, lab, other *slurmlab.Lab) {
 	lab.Await(t, "squeue --local -h -o '%T %f' -j "+id, "PENDING (null)")
 	home.forget()
 
+	// The other cluster hears of the job's leaving up to some seconds later, and must not hear of its return with that.
+	const witness = `mv scontrol scontrol.real; cat >scontrol <<E; chmod +x scontrol
+#!/bin/sh
+case "\$*" in *job=$0*Clusters=site2*) "$PWD/squeue" -M site2 -h -o %i >>"$PWD/queue" ;; esac
+exec \$0.real "\$@"
+E`
+	cmd := exec.Command("sh", "-ec", witness, id)
+	cmd.Dir = home.bin
+	require.NoError(t, cmd.Run())
 	home.do(id, place("site2/8xa100"))
+	queue, err := os.ReadFile(filepath.Join(home.bin, "queue"))
+	require.NoError(t, err)
+	assert.NotContains(t, string(queue), id)
+
 	lab.Run(t, slurmlab.Alice, "scontrol update starttime=now job="+id)
 	other.Await(t, "squeue --local -h -o %T -j "+id, "RUNNING")
 	here, there = both(id)

@@ -30,8 +30,9 @@ type hand struct {
 	t      *testing.T
 	reader planner.Reader
 	levers levers
-	// writer is nil for the simulator.
+	// writer and bin, the folder of its tools, are not set for the simulator.
 	writer  *slurm.Writer
+	bin     string
 	inForce []model.Change
 	known   map[string]model.JobID
 }
@@ -44,7 +45,7 @@ func steer(t *testing.T, lab *slurmlab.Lab, o slurm.Options, options ...slurm.Wr
 	require.NoError(t, err)
 	writer, err := slurm.NewWriter(reader, append(options, slurm.WriterOptions{})[0])
 	require.NoError(t, err)
-	return &hand{t: t, reader: reader, levers: writer, writer: writer}
+	return &hand{t: t, reader: reader, levers: writer, writer: writer, bin: o.BinDir}
 }
 
 // emptyAfter clears a lab's queue and reservations when the test ends.

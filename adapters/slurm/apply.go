@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -113,20 +112,13 @@ func (w *Writer) apply(ctx context.Context, t *tools, v *lever.View, c model.Cha
 			return err
 		}
 	}
-	err := write(ctx, t, v, c)
-	if err == nil {
-		err = w.confirm(ctx, t, v.Job, c)
+	if c.Field == lever.Placement {
+		return w.place(ctx, t, v, c)
 	}
-	// An update of several settings may fail halfway, and a move may strand the job. Once the context has ended,
-	// the job may be another leader's to place.
-	if err != nil && c.Field == lever.Placement {
-		back := lever.Command(v.Job, model.Change{Field: c.Field, Old: c.New, New: c.Old}, v.Now)
-		if _, errBack := t.run(ctx, back...); errBack != nil {
-			return fmt.Errorf("%w; nor could it be restored: %w", err, errBack)
-		}
-		return fmt.Errorf("%w; it is back where it was", err)
+	if err := write(ctx, t, v, c); err != nil {
+		return err
 	}
-	return err
+	return w.confirm(ctx, t, v.Job, c)
 }
 
 // write makes a change even if its fence fails. A fence that cannot be deleted ends by itself.
@@ -158,11 +150,15 @@ func (w *Writer) signal(ctx context.Context, t *tools, v *lever.View, c model.Ch
 	return err
 }
 
-// confirm reads a write back. It tries for some seconds, as a federation passes writes on later.
 func (w *Writer) confirm(ctx context.Context, t *tools, job lever.Job, c model.Change) error {
+	return patiently(ctx, func() error { return w.readBack(ctx, t, job, c) })
+}
+
+// patiently tries a check for some seconds, as a federation passes writes on later.
+func patiently(ctx context.Context, check func() error) error {
 	const first, longest = 100 * time.Millisecond, 4 * time.Second
 	for wait := first; ; wait *= 2 {
-		err := w.readBack(ctx, t, job, c)
+		err := check()
 		if err == nil || wait > longest {
 			return err
 		}
@@ -204,24 +200,4 @@ func (w *Writer) readBack(ctx context.Context, t *tools, job lever.Job, c model.
 		}
 	}
 	return err
-}
-
-// arrived makes sure that each cluster that a job was sent to has it, unless one has started it.
-func arrived(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
-	if !v.Gone() && v.Phase != model.PhaseWaiting {
-		return nil
-	}
-	for _, cluster := range lever.PlaceOf(c.New).Clusters {
-		if slices.Contains(lever.PlaceOf(c.Old).Clusters, cluster) {
-			continue
-		}
-		there, err := t.at(cluster).job(ctx, v.ID)
-		if err != nil {
-			return err
-		}
-		if there == nil {
-			return fmt.Errorf("it did not arrive at cluster %s", cluster)
-		}
-	}
-	return nil
 }
