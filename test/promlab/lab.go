@@ -4,6 +4,7 @@
 package promlab
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -35,7 +36,7 @@ scrape_configs:
     static_configs: [{targets: [%q], labels: {namespace: gpu-operator, pod: dcgm-exporter-h2x9z}}]
 `
 
-var listening = regexp.MustCompile(`(?s)msg="Listening on" address=(\S+).*Server is ready`)
+var listening = regexp.MustCompile(`msg="Listening on" address=(\S+)\n`)
 
 // Start returns the URL of a Prometheus on loopback, which ends with the test. Its first scrape comes some seconds later.
 func Start(t *testing.T, gpus []GPU) string {
@@ -63,7 +64,8 @@ func Start(t *testing.T, gpus []GPU) string {
 	for end := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
 		said, err := os.ReadFile(log.Name())
 		require.NoError(t, err)
-		if match := listening.FindSubmatch(said); match != nil {
+		// The two lines come in either order.
+		if match := listening.FindSubmatch(said); match != nil && bytes.Contains(said, []byte("Server is ready")) {
 			return "http://" + string(match[1])
 		}
 		require.True(t, time.Now().Before(end), "Prometheus did not start:\n%s", said)
