@@ -136,25 +136,25 @@ func TestADrainedNodeEmptiesWithoutNegotiation(t *testing.T) {
 	})
 }
 
+// The headroom follows the use by short jobs, of which the lab has only seconds. So one runs throughout, on the
+// one GPU of a node that a long job would leave over.
 func TestHeadroomKeepsANodeForShortJobs(t *testing.T) {
-	const keys, short = "sharing: {fast_lane: true, short_limit: 5m, headroom_share: 0.25, window: 10m}\n", "--gres=gpu:h100:2 -t 5"
+	const keys = "sharing: {fast_lane: true, short_limit: 5m, headroom_share: 0.25, window: 10m}\n"
 	onEachVersion(t, func(t *testing.T, lab *slurmlab.Lab) {
 		headroom := func(field string) string {
 			return lab.Run(t, root, `scontrol -o show reservations | sed -n 's/^ReservationName=dayahead_headroom.* `+field+`=\([^ ]*\).*/\1/p'`)
 		}
-		earlier := running(t, lab, alice, short+gated)
+		running(t, lab, alice, "--gres=gpu:h100:1 -t 5")
 		s := configure(t, lab, quickCycles+keys).start("autonomous")
 		eventually(t, "headroom", func() bool { return headroom("Nodes") != "" })
-		openGate(t, lab)
-		awaitState(t, lab, earlier, "COMPLETED")
 
-		long := lab.Submit(t, bob, h100+"-t 50 --array=1-4")
+		long := lab.Submit(t, bob, "--gres=gpu:h100:7 -t 50 --array=1-4")
 		lab.Await(t, "squeue -h -r -t running -j "+long+" | wc -l", "3")
 		node, from := headroom("Nodes"), epoch(t, headroom("StartTime"))
 		eventually(t, "the headroom to move on", func() bool { return epoch(t, headroom("StartTime")).After(from) })
 		s.awaitCycles(2)
-		assert.Empty(t, lab.Run(t, root, "squeue -h -t running -o %i -w "+node))
-		debug := running(t, lab, alice, short)
+		assert.Empty(t, lab.Run(t, root, "squeue -h -t running -o %i -u bob -w "+node))
+		debug := running(t, lab, alice, "--gres=gpu:h100:2 -t 5")
 		assert.Equal(t, node, show(t, lab, debug, "NodeList"))
 		lab.Run(t, alice, "scancel "+debug)
 
