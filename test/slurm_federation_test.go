@@ -82,20 +82,7 @@ func aJobMoves(t *testing.T, lab, other *slurmlab.Lab) {
 	lab.Await(t, "squeue --local -h -o '%T %f' -j "+id, "PENDING (null)")
 	home.forget()
 
-	// The other cluster hears of the job's leaving up to some seconds later, and must not hear of its return with that.
-	const witness = `mv scontrol scontrol.real; cat >scontrol <<E; chmod +x scontrol
-#!/bin/sh
-case "\$*" in *job=$0*Clusters=site2*) "$PWD/squeue" -M site2 -h -o %i >>"$PWD/queue" ;; esac
-exec \$0.real "\$@"
-E`
-	cmd := exec.Command("sh", "-ec", witness, id)
-	cmd.Dir = home.bin
-	require.NoError(t, cmd.Run())
 	home.do(id, place("site2/8xa100"))
-	queue, err := os.ReadFile(filepath.Join(home.bin, "queue"))
-	require.NoError(t, err)
-	assert.NotContains(t, string(queue), id)
-
 	lab.Run(t, slurmlab.Alice, "scontrol update starttime=now job="+id)
 	other.Await(t, "squeue --local -h -o %T -j "+id, "RUNNING")
 	here, there = both(id)
@@ -104,6 +91,8 @@ E`
 	assert.Equal(t, before.ID.Submitted, there[0].ID.Submitted)
 	assert.Equal(t, []string{"8xa100"}, there[0].Steering.Pools)
 	assert.Contains(t, there[0].Holds[0].Node, "r2n")
+
+	aJobReturnsAtOnce(t, lab, home, lab.Submit(t, slurmlab.Alice, waits))
 
 	task := lab.Submit(t, slurmlab.Alice, waits+" --array=1-2") + "_1"
 	home.refuses(task, place("site2/8xa100"), "task of an array")
@@ -116,4 +105,22 @@ E`
 	other.Run(t, slurmlab.Root, "scontrol update partition=gpu state=inactive")
 	require.ErrorContains(t, home.writer.Apply(t.Context(), changes[0]), "did not arrive at cluster site2; it is back")
 	assert.Equal(t, "PENDING only", lab.Run(t, slurmlab.Root, "squeue --local -h -o '%T %P' -j "+id))
+}
+
+// A cluster that has just been given a job is slow to drop it. Each write that sends it there notes what waits there then.
+func aJobReturnsAtOnce(t *testing.T, lab *slurmlab.Lab, home *hand, id string) {
+	const witness = `mv scontrol scontrol.real; cat >scontrol <<E; chmod +x scontrol
+#!/bin/sh
+case "\$*" in *job=$0*Clusters=site2*) "$PWD/squeue" -M site2 -h -o %i >>"$PWD/queue" ;; esac
+exec \$0.real "\$@"
+E`
+	cmd := exec.Command("sh", "-ec", witness, id)
+	cmd.Dir = home.bin
+	require.NoError(t, cmd.Run())
+	moved := home.do(id, place("site2/8xa100"))
+	lab.Run(t, slurmlab.Root, "scontrol update Features= Clusters=site1 job="+id)
+	require.NoError(t, home.writer.Apply(t.Context(), moved[0]))
+	queue, err := os.ReadFile(filepath.Join(home.bin, "queue"))
+	require.NoError(t, err)
+	assert.NotContains(t, string(queue), id)
 }
