@@ -3,6 +3,7 @@ package kueue
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"dayahead/adapters/kueue/internal/kube"
 	"dayahead/model"
@@ -12,9 +13,20 @@ import (
 type proof struct{ hold, pause error }
 
 // Prove tries the timed hold and the timed pause on a test Workload, which takes about ten seconds.
-// Both rest on Kueue's internals.
+// Both rest on Kueue's internals. A passing fault of the API server is no failed proof, after which
+// holds and reservations would be taken back: it tries again a few times.
 func (w *Writer) Prove(ctx context.Context) error {
-	p := new(proof)
+	const tries = 4
+	p := w.probe(ctx)
+	for try := 1; try < tries && kube.Passing(p.pause) && ctx.Err() == nil; try++ {
+		time.Sleep(time.Second)
+		p = w.probe(ctx)
+	}
+	w.proof.Store(&p)
+	return p.pause
+}
+
+func (w *Writer) probe(ctx context.Context) (p proof) {
 	err := kube.Survive(func() error {
 		f, err := w.fleet(ctx)
 		if err == nil {
@@ -23,10 +35,9 @@ func (w *Writer) Prove(ctx context.Context) error {
 		return err
 	})()
 	if err != nil {
-		p = &proof{err, err}
+		return proof{err, err}
 	}
-	w.proof.Store(p)
-	return p.pause
+	return p
 }
 
 // Unproven reports whether a kind of action rests on something that [Writer.Prove] has not shown to work.

@@ -56,7 +56,7 @@ func prove(ctx context.Context, p *planner.Planner, writer *kueue.Writer, log *s
 	for retry := 30 * time.Second; ; {
 		wait := whileHalted
 		if halt, err := p.Halted(ctx); err == nil && halt == nil {
-			if proven(ctx, writer) {
+			if !writer.Unproven(model.ActionPause) || writer.Prove(ctx) == nil {
 				log.Info("holds and pauses work on a test Workload")
 				return
 			}
@@ -69,20 +69,6 @@ func prove(ctx context.Context, p *planner.Planner, writer *kueue.Writer, log *s
 		case <-time.After(wait):
 		}
 	}
-}
-
-// proven lets no passing fault of the API server count as a failed proof, after which holds and reservations
-// would be taken back. Such a fault shows at once, while a true failure has waited for Kueue.
-func proven(ctx context.Context, writer *kueue.Writer) bool {
-	const tries, atOnce = 4, 2 * time.Second
-	for try := 1; writer.Unproven(model.ActionPause); try++ {
-		began := time.Now()
-		if writer.Prove(ctx) != nil && (try == tries || time.Since(began) > atOnce || ctx.Err() != nil) {
-			return false
-		}
-		time.Sleep(time.Until(began.Add(time.Second)))
-	}
-	return true
 }
 
 // settle lets run --once complete what it has begun on Kueue.

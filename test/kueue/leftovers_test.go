@@ -3,9 +3,12 @@
 package kueue_test
 
 import (
+	"context"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -25,6 +28,7 @@ func TestKueueIsLeftWithNothingOpen(t *testing.T) {
 	q.Submit(t, job{Name: "renter"})
 	t.Run("rent is only for its job", func(t *testing.T) { rentIsOnlyForItsJob(t, q, account) })
 	t.Run("a read fails", func(t *testing.T) { aReadFails(t, q, account) })
+	t.Run("an earlier leader left quota open", func(t *testing.T) { aSuccessorClosesRent(t, q, account) })
 	t.Run("one of two pod sets is changed", func(t *testing.T) { onePodSetIsChanged(t, lab, account) })
 	t.Run("a sweep after a pause", func(t *testing.T) { aSweepAfterAPause(t, lab, account) })
 }
@@ -66,7 +70,15 @@ func aReadFails(t *testing.T, q kueuelab.Queue, account string) {
 	q.Kubectl(t, "cordon cloud-r1n1") // So the quota stays open.
 	proxy := q.Proxy(t, account)
 	h := newHand(t, proxy.Kubeconfig)
-	require.NoError(t, h.writer.Prove(t.Context()))
+	var failed atomic.Bool
+	proxy.Before(func(r *http.Request) int {
+		if r.Method == http.MethodPost && !failed.Swap(true) {
+			return http.StatusServiceUnavailable
+		}
+		return 0
+	})
+	require.NoError(t, h.writer.Prove(t.Context()), "a passing fault is no failed proof")
+	require.True(t, failed.Load())
 	h.follow()
 	covered := func() bool {
 		return slices.ContainsFunc(q.Workloads(t), func(w workload) bool { return strings.HasPrefix(w.Name, "dayahead-placeholder") })
@@ -90,6 +102,26 @@ func aReadFails(t *testing.T, q kueuelab.Queue, account string) {
 	h.job("rent/second")
 	eventually(t, "them to come back", covered)
 	h.sweep()
+}
+
+// The successor is stopped before it has seen the cluster. The rented node is still cordoned.
+func aSuccessorClosesRent(t *testing.T, q kueuelab.Queue, account string) {
+	t.Run("it opens the quota, and dies", func(t *testing.T) {
+		h := newHand(t, account)
+		require.NoError(t, h.writer.Prove(t.Context()))
+		h.follow()
+		h.do("rent/renter", place("cloud"))
+		eventually(t, "open quota", func() bool { return q.Rented(t) > 0 })
+	})
+	require.Positive(t, q.Rented(t))
+	successor := newHand(t, account)
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	successor.reader.Follow(stopped, slog.New(slog.DiscardHandler))
+	require.Positive(t, q.Rented(t))
+	successor.writer.Leave(t.Context())
+	assert.Zero(t, q.Rented(t))
+	successor.sweep()
 }
 
 func onePodSetIsChanged(t *testing.T, lab *kueuelab.Lab, account string) {

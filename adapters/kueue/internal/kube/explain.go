@@ -5,11 +5,13 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 )
 
 // explain adds the way out to a request's error.
@@ -36,4 +38,11 @@ func explain(err error, server string) error {
 		return fmt.Errorf("%w; check that Kueue's controller is running", err)
 	}
 	return err
+}
+
+// Passing reports whether a request failed in a way that the next one may not: the server was busy, or was restarting.
+func Passing(err error) bool {
+	return utilnet.IsConnectionRefused(err) || utilnet.IsConnectionReset(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		apierrors.IsInternalError(err) || apierrors.IsServiceUnavailable(err) || apierrors.IsTooManyRequests(err) ||
+		apierrors.IsServerTimeout(err) || apierrors.IsConflict(err)
 }
