@@ -97,7 +97,9 @@ const outOfOffice = `msg="not leading`
 
 func downAndHanging(t *testing.T, q *queue, d *database) {
 	hook, notices := webhook(t)
-	leader, follower := trapped(q, storeAt(d.url)+quickCycles+hook, "job="+q.urgent+" SiteFactor")
+	followersHook, followersNotices := webhook(t)
+	keys := storeAt(d.url) + quickCycles
+	leader, follower := trappedApart(q, keys+hook, keys+followersHook, "job="+q.urgent+" SiteFactor")
 	written := leader.read("writes")
 	eventually(t, "the follower to have the plan", func() bool { return follower.cycle() > 0 })
 	d.crash()
@@ -107,6 +109,7 @@ func downAndHanging(t *testing.T, q *queue, d *database) {
 	assert.Empty(t, follower.read("writes"))
 	assert.False(t, leader.leads() || follower.leads())
 	eventually(t, "a notice of the failure", func() bool { return strings.Contains(notices(), "no plan could be made: store") })
+	eventually(t, "one from the follower, lest the leader be dead", func() bool { return strings.Contains(followersNotices(), "no plan could be made: store") })
 	status, _ := leader.ask("GET /readyz", "")
 	assert.Equal(t, http.StatusServiceUnavailable, status)
 	assert.NotEmpty(t, fetch[struct{ Jobs []any }](follower, "plan").Jobs, "the last plan stays on show")

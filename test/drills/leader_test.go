@@ -33,10 +33,14 @@ func TestReplicasShareTheWork(t *testing.T) {
 
 // trapped returns a leader that is stuck in a write, and its follower.
 func trapped(q *queue, keys, write string) (leader, follower *replica) {
-	leader = q.replica(keys)
+	return trappedApart(q, keys, keys, write)
+}
+
+func trappedApart(q *queue, leadersKeys, followersKeys, write string) (leader, follower *replica) {
+	leader = q.replica(leadersKeys)
 	leader.write("trap", write)
 	leader.start("autonomous").awaitLog("msg=leading")
-	follower = q.replica(keys).start("autonomous").awaitLog("msg=following")
+	follower = q.replica(followersKeys).start("autonomous").awaitLog("msg=following")
 	leader.awaitTrap()
 	return leader, follower
 }
