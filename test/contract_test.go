@@ -41,7 +41,9 @@ func all(name, gpuType string, limit time.Duration, seconds int) order {
 }
 
 func aBoostReorders(t *testing.T, stage setUp) {
-	s := stage(t, all("first", "h100", time.Hour, 30), all("a", "h100", time.Hour, 600), all("b", "h100", time.Hour, 600))
+	// The first has one node, so that all room comes free at once. Kueue sets aside for a second a job that finds only part of it.
+	first := order{name: "first", gpuType: "h100", nodes: 1, limit: time.Hour, seconds: 30}
+	s := stage(t, first, all("a", "h100", time.Hour, 600), all("b", "h100", time.Hour, 600))
 	s.await("first", running)
 	before := s.job(s.id["b"])
 	s.do(s.id["b"], boost(500))

@@ -39,7 +39,7 @@ func TestKueueAndSlurmShareOnePlan(t *testing.T) {
 		return strings.Contains(u.read("log"), "outcome=done cluster=site1") && strings.Contains(u.read("log"), "outcome=done cluster=k ")
 	})
 	u.do("undo")
-	assert.Empty(t, lab.Traces(t, ""))
+	eventually(t, "nothing of Dayahead's to be left", func() bool { return len(lab.Traces(t, "")) == 0 })
 	assert.Empty(t, slurm.Run(t, slurmlab.Root, "{ scontrol -o show reservations; squeue -h -o %j; } | grep dayahead || true"))
 	slurm.Run(t, slurmlab.Bob, "scancel "+holder)
 	q.End(t, "holder")

@@ -52,7 +52,7 @@ func mixedQueue(t *testing.T, lab *kueuelab.Lab) {
 	odd := lab.Queue(t, "odd", "", flavor{Name: "v100", Nodes: []string{"down", "cordoned", "tainted"}})
 	tight := lab.Queue(t, "tight", "", flavor{Name: "l40s", Racks: []int{3}})
 
-	vision.Run(t, job{Name: "done", Seconds: 2, Limit: hour})
+	vision.Submit(t, job{Name: "done", Seconds: 2, Limit: hour})
 	vision.AwaitSuccess(t, "done")
 	vision.Run(t, job{Name: "gang", Pods: 2, Limit: 20 * time.Minute, Tags: checkpoints, Template: "kueue.x-k8s.io/podset-required-topology: lab/rack"})
 	vision.Submit(t, job{Name: "capped", Limit: 10 * time.Minute, Template: "dayahead/deadline: 6h, dayahead/gpu-memory: '80'"}, job{Name: "huge", Pods: 3})

@@ -134,9 +134,9 @@ func aPauseHangs(q kueuelab.Queue) func(*testing.T) {
 func cloudOpensAndCloses(q kueuelab.Queue) func(*testing.T) {
 	return func(t *testing.T) {
 		q.Run(t, job{Name: "holder", Limit: 10 * hour})
-		q.Submit(t, job{Name: "thrifty", Limit: time.Minute, Tags: "dayahead/deadline: 100s"},
-			job{Name: "renter", Limit: time.Minute, Tags: "dayahead/deadline: 100s", Template: "dayahead/rent: 'yes'"})
+		q.Submit(t, job{Name: "thrifty", Limit: time.Minute, Tags: "dayahead/deadline: 100s"})
 		require.Zero(t, q.Rented(t))
+		q.Submit(t, job{Name: "renter", Limit: time.Minute, Tags: "dayahead/deadline: 100s", Template: "dayahead/rent: 'yes'"})
 		assert.Contains(t, q.AwaitPods(t, "renter", 1)[0], "cloud-")
 		eventually(t, "the quota to close", func() bool { return q.Rented(t) == 0 })
 		assert.Len(t, q.Pods(t, "renter"), 1, "that evicts nothing")

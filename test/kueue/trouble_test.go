@@ -142,6 +142,13 @@ func aHeldJobStartsAtItsTime(t *testing.T, lab *kueuelab.Lab, account string) {
 	}
 }
 
+// awaitKueuesAnswer waits for the status that Kueue writes after a change to a waiting Workload. That write
+// can erase a hold made meanwhile, which only a hand that follows writes again.
+func awaitKueuesAnswer(t *testing.T, q kueuelab.Queue, name string) {
+	t.Helper()
+	q.Await(t, name, "to be looked at again", func(w workload) bool { return w.Condition("QuotaReserved").ObservedGeneration == w.Generation })
+}
+
 // Before most of Dayahead's writes, someone else changes the Workload.
 func writesConflict(t *testing.T, lab *kueuelab.Lab, account string) {
 	q := lab.Queue(t, "busy", "", flavor{Name: "b1", Racks: []int{1}}, flavor{Name: "b2", Racks: []int{1}})
@@ -156,7 +163,9 @@ func writesConflict(t *testing.T, lab *kueuelab.Lab, account string) {
 		return 0
 	})
 	h, hold := newHand(t, proxy.Kubeconfig), holdFor(hour)
-	h.do("busy/a", boost(5), place("b2"), hold)
+	h.do("busy/a", boost(5), place("b2"))
+	awaitKueuesAnswer(t, q, "a")
+	h.do("busy/a", hold)
 	assert.Equal(t, model.Steering{Boost: 5, Pools: []string{"b2"}, StartTime: hold.At.UTC()}, h.job("busy/a").Steering)
 	w := q.Workload(t, "a")
 	assert.True(t, w.Status.RequeueState.RequeueAt.Time.Equal(hold.At))
@@ -179,7 +188,9 @@ func aPersonWins(t *testing.T, lab *kueuelab.Lab, account string) {
 	h.do("person/a", model.Action{Kind: model.ActionPlacement, Undo: true})
 	assert.Equal(t, own.Spec, q.Workload(t, "a").Spec, "its own affinity is as it was")
 
-	h.do("person/a", boost(5), place("p2"), holdFor(hour))
+	h.do("person/a", boost(5), place("p2"))
+	awaitKueuesAnswer(t, q, "a")
+	h.do("person/a", holdFor(hour))
 	q.Patch(t, "workloads", q.Name, own.Name, `{"spec": {"priority": 77}}`)
 	q.Patch(t, "workloads", q.Name, own.Name, `{"status": {"requeueState": null}}`, "status")
 	lab.Kubectl(t, "patch workload "+own.Name+` --namespace person --type json --patch [{"op":"remove","path":"/spec/podSets/0/template/spec/affinity"}]`)

@@ -32,7 +32,7 @@ func TestARestoredStoreLeavesLaterWritesToTheSwitch(t *testing.T) {
 	s.start("autonomous").awaitCycles(1)
 	assert.Equal(t, written, s.read("writes"))
 
-	lab.Run(t, root, "scontrol update job=$(squeue -h --name=dayahead-switch -o %i) StartTime=now")
+	lab.Run(t, root, "scontrol update job=$(squeue -h --name=dayahead-switch -o %i | paste -sd,) StartTime=now")
 	lab.Await(t, ours, "")
 	assert.Equal(t, before, lab.Run(t, root, levers))
 	s.do("undo --resume")
