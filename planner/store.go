@@ -12,6 +12,9 @@ var ErrNoStore = store.ErrNoStore
 // StoreIsFile reports whether a store's location is the path of a SQLite file. Any other may hold a password.
 func StoreIsFile(location string) bool { return store.IsFile(location) }
 
+// FindStore returns [ErrNoStore] where [New] would create a store. It changes nothing.
+func FindStore(ctx context.Context, location string) error { return store.Find(ctx, location) }
+
 // StoreCondition is how a store stands.
 type StoreCondition struct {
 	// Name holds no password.

@@ -3,9 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -37,21 +34,10 @@ func openStored(ctx context.Context, c *config.Config, clusters ...planner.Clust
 	if err != nil {
 		return nil, err
 	}
-	if location == planner.InMemory || isMissingFile(location) {
-		return nil, fmt.Errorf("store %s: %w", location, planner.ErrNoStore)
-	}
-	// Any other fault shows when the store is opened.
-	if !planner.StoreIsFile(location) {
-		if found, err := planner.InspectStore(ctx, location); err == nil && found.Schema == 0 {
-			return nil, fmt.Errorf("store %s: %w", found.Name, planner.ErrNoStore)
-		}
+	if err := planner.FindStore(ctx, location); err != nil {
+		return nil, err
 	}
 	return planner.New(ctx, c.Config, location, clusters...)
-}
-
-func isMissingFile(location string) bool {
-	_, err := os.Stat(location)
-	return planner.StoreIsFile(location) && errors.Is(err, fs.ErrNotExist)
 }
 
 func withStore(work func(*cobra.Command, *planner.Planner, []string) error) func(*cobra.Command, []string) error {

@@ -19,6 +19,11 @@ type Condition struct {
 	Bytes         int64
 }
 
+// Find returns [ErrNoStore] if no planner has used a location yet.
+func Find(ctx context.Context, location string) error {
+	return look(ctx, location, func(*Store, *sql.Tx, int) error { return nil })
+}
+
 // Inspect finds out whether Open would work and could write, and changes nothing.
 func Inspect(ctx context.Context, location string) (Condition, error) {
 	c := Condition{Name: location, Known: lastVersion()}
