@@ -154,26 +154,16 @@ func (l *layout) sharedAllow(j, place, length int) func(start int) bool {
 			last = min(last, run.Start-length)
 		}
 	}
+	planned := func(k int) (dense.Choice, int) { return l.runs[k].Choice, l.end(k) }
 	full := make([]bool, l.Horizon)
 	for _, claim := range job.Claims {
 		for slot := range full {
-			full[slot] = full[slot] || l.capUse(claim.Cap, j, slot)+claim.Amount > l.Caps[claim.Cap].Most
+			full[slot] = full[slot] || l.CapUse(claim.Cap, j, slot, planned)+claim.Amount > l.Caps[claim.Cap].Most
 		}
 	}
 	return func(start int) bool {
 		return rent <= l.RentBudget && start <= last && !slices.Contains(full[start:min(start+length, l.Horizon)], true)
 	}
-}
-
-// capUse returns what all jobs but one have of a cap in a slot.
-func (l *layout) capUse(index, without, slot int) (used int) {
-	for _, j := range l.Caps[index].Jobs {
-		job, run := &l.Jobs[j], l.runs[j]
-		if j != without && (job.Held != nil && slot < job.HeldUntil(run.Pause) || run.Start != dense.None && run.Start <= slot && slot < l.end(j)) {
-			used += job.Claims[slices.IndexFunc(job.Claims, func(c dense.Claim) bool { return c.Cap == index })].Amount
-		}
-	}
-	return used
 }
 
 // firstStart returns the first slot at which a job's gang has room in one of its places, or None.

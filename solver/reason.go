@@ -111,16 +111,10 @@ func (e *explainer) sharedRule(j int, run search.Run) string {
 
 func (e *explainer) used(index, slot int) int {
 	used, known := e.capUse[[2]int{index, slot}]
-	if known {
-		return used
+	if !known {
+		used = e.problem.CapUse(index, dense.None, slot, func(j int) (dense.Choice, int) { return e.plan.Runs[j].Choice, e.plan.Runs[j].End })
+		e.capUse[[2]int{index, slot}] = used
 	}
-	for _, j := range e.problem.Caps[index].Jobs {
-		job, run := &e.problem.Jobs[j], e.plan.Runs[j]
-		if job.Held != nil && slot < job.HeldUntil(run.Pause) || run.Start != dense.None && run.Start <= slot && slot < run.End {
-			used += job.Claims[slices.IndexFunc(job.Claims, func(c dense.Claim) bool { return c.Cap == index })].Amount
-		}
-	}
-	e.capUse[[2]int{index, slot}] = used
 	return used
 }
 

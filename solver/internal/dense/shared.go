@@ -2,6 +2,7 @@ package dense
 
 import (
 	"math"
+	"slices"
 
 	"dayahead/model"
 )
@@ -15,6 +16,21 @@ type Cap struct {
 
 // Claim is a job's part of a cap while it runs.
 type Claim struct{ Cap, Amount int }
+
+// CapUse returns what all jobs but one, which may be None, have of a cap in a slot. planned gives a job's choice,
+// and the slot after its new run.
+func (p *Problem) CapUse(index, without, slot int, planned func(job int) (c Choice, end int)) (used int) {
+	for _, j := range p.Caps[index].Jobs {
+		if j == without {
+			continue
+		}
+		job := &p.Jobs[j]
+		if c, end := planned(j); job.Held != nil && slot < job.HeldUntil(c.Pause) || c.Start != None && c.Start <= slot && slot < end {
+			used += job.Claims[slices.IndexFunc(job.Claims, func(c Claim) bool { return c.Cap == index })].Amount
+		}
+	}
+	return used
+}
 
 // Unlimited stands for an absent budget.
 const Unlimited = math.MaxInt64 / 4
