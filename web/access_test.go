@@ -108,7 +108,7 @@ func TestOtherSitesAreRefused(t *testing.T) {
 	link := []string{"Sec-Fetch-Site", "cross-site", "Sec-Fetch-Dest", "document"}
 	assert.Equal(t, http.StatusOK, s.ask("", "GET /jobs/4711", link...).status, "a link from a chat opens")
 	assert.Equal(t, http.StatusForbidden, s.ask("", "POST /api/v1/replan", link...).status, "a form on another site does not")
-	asked, err := s.server.Planner.Asked(t.Context())
+	asked, err := s.server.options.Planner.Asked(t.Context())
 	require.NoError(t, err)
 	assert.False(t, asked)
 	assert.Equal(t, http.StatusOK, s.ask("", "POST /api/v1/replan", "Origin", s.url).status)

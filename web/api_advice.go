@@ -26,9 +26,9 @@ func (s *Server) advice(r *http.Request, _ access.Reader) (any, error) {
 	}
 	switch show := r.URL.Query().Get("show"); show {
 	case "", "open":
-		return s.Planner.OpenAdvice(r.Context())
+		return s.options.Planner.OpenAdvice(r.Context())
 	case "all":
-		return s.Planner.AllAdvice(r.Context(), page)
+		return s.options.Planner.AllAdvice(r.Context(), page)
 	default:
 		return nil, refusal{http.StatusBadRequest, fmt.Sprintf("show is %q; give open or all", show)}
 	}
@@ -47,7 +47,7 @@ func (s *Server) oneAdvice(r *http.Request, _ access.Reader) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.Planner.Advice(r.Context(), id)
+	return s.options.Planner.Advice(r.Context(), id)
 }
 
 func (s *Server) decide(decision string, store func(ctx context.Context, id int64, who string) error) endpoint {
@@ -59,8 +59,8 @@ func (s *Server) decide(decision string, store func(ctx context.Context, id int6
 		if err != nil {
 			return nil, err
 		}
-		s.Log.Info("advice was decided", "advice", id, "decision", decision, "by", reader.Name)
-		return s.Planner.Advice(r.Context(), id)
+		s.options.Log.Info("advice was decided", "advice", id, "decision", decision, "by", reader.Name)
+		return s.options.Planner.Advice(r.Context(), id)
 	}
 }
 
@@ -69,13 +69,13 @@ func (s *Server) journal(r *http.Request, _ access.Reader) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.Planner.Journal(r.Context(), page)
+	return s.options.Planner.Journal(r.Context(), page)
 }
 
 func (s *Server) replan(r *http.Request, reader access.Reader) (any, error) {
-	if err := s.Planner.Replan(r.Context(), reader.Name); err != nil {
+	if err := s.options.Planner.Replan(r.Context(), reader.Name); err != nil {
 		return nil, err
 	}
-	s.Log.Info("a new plan was asked for", "by", reader.Name)
+	s.options.Log.Info("a new plan was asked for", "by", reader.Name)
 	return s.status(r, reader)
 }

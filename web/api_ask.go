@@ -30,7 +30,7 @@ func (s *Server) explain(ctx context.Context, reader access.Reader, id string) (
 		return nil, err
 	}
 	defer s.whys.Release(1)
-	e, err := s.Planner.Why(ctx, id)
+	e, err := s.options.Planner.Why(ctx, id)
 	if reader.Limited && (errors.Is(err, planner.ErrNoJob) || err == nil && !reader.Sees(e.Team)) {
 		return nil, fmt.Errorf("job %s: %w among those of your teams", id, planner.ErrNoJob)
 	}
@@ -59,7 +59,7 @@ func (s *Server) whatIf(r *http.Request, reader access.Reader) (any, error) {
 			}
 		}
 	}
-	answer, err := s.Planner.WhatIf(ctx, q)
+	answer, err := s.options.Planner.WhatIf(ctx, q)
 	if err != nil {
 		return nil, err
 	}

@@ -1,11 +1,13 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"slices"
 
 	"dayahead/model"
+	"dayahead/planner"
 	"dayahead/web/internal/access"
 	"dayahead/web/internal/view"
 )
@@ -81,21 +83,9 @@ func (s *Server) score(r *http.Request, reader access.Reader) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	cycles, err := s.Planner.Cycles(r.Context(), 0)
+	previous, err := s.planBefore(r.Context(), p.Cycle.ID)
 	if err != nil {
 		return nil, err
-	}
-	var previous *view.Plan
-	for _, c := range cycles {
-		if c.Planned && c.ID < p.Cycle.ID {
-			before, err := s.stored(r.Context(), c.ID)
-			if _, gone := errors.AsType[refusal](err); err != nil && !gone {
-				return nil, err
-			} else if !gone {
-				previous = before.Plan
-			}
-			break
-		}
 	}
 	score := view.NewScore(p.Plan, previous)
 	score.Summary = summaryFor(reader, score.Summary)
@@ -106,12 +96,36 @@ func (s *Server) score(r *http.Request, reader access.Reader) (any, error) {
 	return score, nil
 }
 
+// planBefore returns nil if no earlier plan is kept. It is nearly always among the last few cycles.
+func (s *Server) planBefore(ctx context.Context, id int64) (*view.Plan, error) {
+	const few, all = 16, 0
+	for _, limit := range [...]int{few, all} {
+		cycles, err := s.options.Planner.Cycles(ctx, limit)
+		if err != nil {
+			return nil, err
+		}
+		i := slices.IndexFunc(cycles, func(c planner.Summary) bool { return c.Planned && c.ID < id })
+		if i < 0 {
+			continue
+		}
+		before, err := s.stored(ctx, cycles[i].ID)
+		if _, gone := errors.AsType[refusal](err); gone {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		return before.Plan, nil
+	}
+	return nil, nil
+}
+
 func (s *Server) cycles(r *http.Request, reader access.Reader) (any, error) {
 	limit, err := numberIn(r, "limit", 100, 1000)
 	if err != nil {
 		return nil, err
 	}
-	cycles, err := s.Planner.Cycles(r.Context(), int(limit))
+	cycles, err := s.options.Planner.Cycles(r.Context(), int(limit))
 	for i := range cycles {
 		cycles[i].Errors, cycles[i].Warnings = notesFor(reader, cycles[i].Errors, cycles[i].Warnings)
 	}

@@ -12,7 +12,7 @@ func (s *Server) daily(r *http.Request) (shadow.Daily, error) {
 	if err != nil {
 		return shadow.Daily{}, err
 	}
-	return s.report.Daily(r.Context(), s.Now(), int(days))
+	return s.report.Daily(r.Context(), s.options.Now(), int(days))
 }
 
 func (s *Server) reportJSON(r *http.Request, _ access.Reader) (any, error) { return s.daily(r) }

@@ -13,7 +13,7 @@ import (
 
 // teams gives a limited reader the fleet's figures, and of the tree only their own teams.
 func (s *Server) teams(r *http.Request, reader access.Reader) (any, error) {
-	shares, err := s.Planner.Teams(r.Context())
+	shares, err := s.options.Planner.Teams(r.Context())
 	if errors.Is(err, planner.ErrNoCycle) {
 		return nil, errNoPlan
 	}
@@ -44,5 +44,5 @@ func (s *Server) usage(r *http.Request, reader access.Reader) (any, error) {
 		return nil, refusal{http.StatusBadRequest, fmt.Sprintf("show is %q; give findings or all", show)}
 	}
 	sees := func(team string) bool { return reader.Sees(team) && (only == "" || team == only) }
-	return s.report.Usage(r.Context(), s.Now(), shadow.UsageQuery{Days: int(days), Sees: sees, All: show == "all", Limit: int(limit)})
+	return s.report.Usage(r.Context(), s.options.Now(), shadow.UsageQuery{Days: int(days), Sees: sees, All: show == "all", Limit: int(limit)})
 }

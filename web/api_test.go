@@ -89,7 +89,7 @@ func TestTheReportCountsAJobOnceADay(t *testing.T) {
 	s.step(30 * time.Minute).cutOff.Store(false)
 	s.step(10 * time.Hour).step(20 * time.Hour)
 
-	daily, err := shadow.NewReporter(s.server.Planner, time.UTC).Daily(t.Context(), s.now(), 2)
+	daily, err := shadow.NewReporter(s.server.options.Planner, time.UTC).Daily(t.Context(), s.now(), 2)
 	require.NoError(t, err)
 	require.Len(t, daily.Days, 2)
 	day := daily.Days[1]
@@ -109,8 +109,8 @@ func TestTheWebhookIsToldOnceAndAgainAfterAFailure(t *testing.T) {
 	}))
 	defer receiver.Close()
 	s := newSite(t, Config{}).step(0)
-	server := &Server{Options: s.server.Options, metrics: s.server.metrics}
-	server.Config.Webhook = receiver.URL
+	server := &Server{options: s.server.options, metrics: s.server.metrics}
+	server.options.Config.Webhook = receiver.URL
 	hook, schema := newWebhook(server), description(s).Components.Schemas["WebhookNotice"]
 	told := func() map[string]notice {
 		bodies = nil

@@ -47,7 +47,7 @@ func TestAUserFindsAJobReadsItsReasonAndAsksWhatIf(t *testing.T) {
 	b.see("#queue", "All 1")
 	b.see("#queue tbody", markupName)
 	b.do(chromedp.KeyEvent(kb.Enter), chromedp.KeyEvent(kb.Enter))
-	why, err := s.server.Planner.Why(t.Context(), "4711")
+	why, err := s.server.options.Planner.Why(t.Context(), "4711")
 	require.NoError(t, err)
 	b.see("#reason", why.Reason[1:])
 	b.see("main", why.Start.Planned.Format("15:04"))
@@ -110,7 +110,7 @@ func TestOnlyAnOperatorApprovesAndTheAdviceIsApplied(t *testing.T) {
 
 func TestATeamSeesWhatItIsOwedAndWhatItsJobsUse(t *testing.T) {
 	s, b := newSite(t, Config{}, withBudgets).step(0).step(30*time.Minute).step(30*time.Minute), openBrowser(t)
-	shares, err := s.server.Planner.Teams(t.Context())
+	shares, err := s.server.options.Planner.Teams(t.Context())
 	require.NoError(t, err)
 	b.do(chromedp.Navigate(s.url))
 	b.click(`nav a[href="/teams"]`)

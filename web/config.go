@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"dayahead/model/input"
 	"dayahead/web/internal/access"
 )
 
@@ -75,7 +76,7 @@ func (c *Config) readWebhook() error {
 	if c.WebhookFile == "" && c.WebhookEnv == "" {
 		return nil
 	}
-	place, address, err := access.Secret(c.WebhookFile, c.WebhookEnv)
+	place, address, err := input.ReadSecret(c.WebhookFile, c.WebhookEnv)
 	switch {
 	case err != nil:
 		return fmt.Errorf("webhook: %w", err)

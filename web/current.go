@@ -90,7 +90,7 @@ func (s *Server) asked(r *http.Request, reader access.Reader) (*shown, error) {
 	if err != nil {
 		return nil, err
 	}
-	progress := s.Status()
+	progress := s.options.Status()
 	switch {
 	case id != 0 && (progress.Cycle == nil || progress.Cycle.ID != id):
 		return s.stored(r.Context(), id)
@@ -112,7 +112,7 @@ func (s *Server) stored(ctx context.Context, id int64) (*shown, error) {
 		return nil, err
 	}
 	defer s.decoding.Release(1)
-	cycle, err := s.Planner.Cycle(ctx, id)
+	cycle, err := s.options.Planner.Cycle(ctx, id)
 	switch {
 	case errors.Is(err, planner.ErrNoCycle):
 		return nil, refusal{http.StatusNotFound, fmt.Sprintf("cycle %d is not kept; the score page lists those that are", id)}

@@ -132,7 +132,7 @@ func withBudgets(c *planner.Config) {
 func (s *site) step(after time.Duration) *site {
 	s.elapsed.Add(int64(after))
 	s.cluster.Advance(s.now())
-	p := s.server.Planner
+	p := s.server.options.Planner
 	_, failure := p.Step(s.t.Context(), s.now())
 	cycle, _ := p.LatestPlanned(s.t.Context())
 	s.status.Store(&Status{Cycle: cycle, Failure: failure, Next: p.NextCycle()})
@@ -143,7 +143,7 @@ func (s *site) step(after time.Duration) *site {
 // pauseAdvice returns the open advice that saves the urgent job.
 func (s *site) pauseAdvice() planner.Advice {
 	s.t.Helper()
-	open, err := s.server.Planner.OpenAdvice(s.t.Context())
+	open, err := s.server.options.Planner.OpenAdvice(s.t.Context())
 	require.NoError(s.t, err)
 	require.NotEmpty(s.t, open)
 	require.Equal(s.t, "urgent", open[0].For.ID)

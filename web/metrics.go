@@ -71,7 +71,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	gauge("plan_stale", "1 if a new plan is overdue.", one[o.Stale])
 	gauge("halted", "1 if steering is halted.", one[o.Halt != nil])
 	gauge("advice_open", "Advice that awaits a decision.", float64(o.OpenAdvice))
-	cycle := m.server.Status().Cycle
+	cycle := m.server.options.Status().Cycle
 	if cycle == nil {
 		return
 	}

@@ -17,8 +17,8 @@ func (s *Server) ownHostOnly(next http.Handler) http.Handler {
 		host, _, _ := net.SplitHostPort(r.Host)
 		host = cmp.Or(host, strings.Trim(r.Host, "[]"))
 		_, notAnAddress := netip.ParseAddr(host)
-		listed := slices.ContainsFunc(s.Config.Hosts, func(own string) bool { return strings.EqualFold(own, host) })
-		if !isLoopback(host) && !listed && (notAnAddress != nil || !s.Config.authenticates()) {
+		listed := slices.ContainsFunc(s.options.Config.Hosts, func(own string) bool { return strings.EqualFold(own, host) })
+		if !isLoopback(host) && !listed && (notAnAddress != nil || !s.options.Config.authenticates()) {
 			writeRefusal(w, r, refusal{http.StatusForbidden, "Dayahead does not go by this host name; use localhost, or list the name in web.hosts"})
 			return
 		}

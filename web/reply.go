@@ -116,7 +116,7 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	case r.Context().Err() != nil:
 		why = refusal{http.StatusServiceUnavailable, "Dayahead is stopping"}
 	default:
-		s.Log.Error("a request failed", "path", r.URL.Path, "cause", err)
+		s.options.Log.Error("a request failed", "path", r.URL.Path, "cause", err)
 		why = refusal{http.StatusInternalServerError, "Dayahead could not answer; its log has the cause"}
 	}
 	writeRefusal(w, r, why)

@@ -65,8 +65,8 @@ func (s *Server) routes() chi.Router {
 	r.Get("/api/v1/advice", s.api(allTeams, s.advice))
 	r.Get("/api/v1/advice/{id}", s.api(allTeams, s.oneAdvice))
 	r.Get("/api/v1/journal", s.api(allTeams, s.journal))
-	r.Post("/api/v1/advice/{id}/approve", s.api(operators, s.decide("approved", s.Planner.Approve)))
-	r.Post("/api/v1/advice/{id}/reject", s.api(operators, s.decide("rejected", s.Planner.Reject)))
+	r.Post("/api/v1/advice/{id}/approve", s.api(operators, s.decide("approved", s.options.Planner.Approve)))
+	r.Post("/api/v1/advice/{id}/reject", s.api(operators, s.decide("rejected", s.options.Planner.Reject)))
 	r.Post("/api/v1/replan", s.api(operators, s.replan))
 	return r
 }
@@ -83,6 +83,6 @@ func (s *Server) page(name string) http.HandlerFunc {
 	modules = append(modules, "assets/pages/"+name+".js")
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		_ = frame.Execute(w, map[string]any{"Page": name, "Modules": modules, "Fictional": s.Fictional}) // It fails only when the client has gone.
+		_ = frame.Execute(w, map[string]any{"Page": name, "Modules": modules, "Fictional": s.options.Fictional}) // It fails only when the client has gone.
 	}
 }

@@ -45,7 +45,7 @@ type Options struct {
 
 // Server answers requests, and tells the webhook.
 type Server struct {
-	Options
+	options Options
 	gate    *access.Gate
 	shelf   shelf
 	report  *shadow.Reporter
@@ -69,7 +69,7 @@ func New(o Options) (*Server, error) {
 		o.Log = slog.New(slog.DiscardHandler)
 	}
 	s := &Server{
-		Options: o, gate: gate, report: shadow.NewReporter(o.Planner, time.Local),
+		options: o, gate: gate, report: shadow.NewReporter(o.Planner, time.Local),
 		whatIfs: semaphore.NewWeighted(mostWhatIfs), whys: semaphore.NewWeighted(mostWhys),
 		decoding: semaphore.NewWeighted(1), streams: semaphore.NewWeighted(mostStreams),
 	}
@@ -85,13 +85,13 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	defer background.Wait()
 	defer cancel()
 	background.Go(func() { repeat(ctx, time.Second, s.surviving(s.readInbox)) })
-	if s.Config.Webhook != "" {
+	if s.options.Config.Webhook != "" {
 		background.Go(func() { repeat(ctx, time.Second, s.surviving(newWebhook(s).tell)) })
 	}
 	server := &http.Server{
 		Handler:           s.routes(),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
-		ErrorLog:          slog.NewLogLogger(s.Log.Handler(), slog.LevelDebug),
+		ErrorLog:          slog.NewLogLogger(s.options.Log.Handler(), slog.LevelDebug),
 		ReadHeaderTimeout: 10 * time.Second,
 		WriteTimeout:      2 * time.Minute,
 		IdleTimeout:       2 * time.Minute,
@@ -118,7 +118,7 @@ func (s *Server) surviving(work func(context.Context)) func(context.Context) {
 		defer func() {
 			if cause := recover(); cause != nil {
 				told.Do(func() {
-					s.Log.Error("panic, which is a bug in Dayahead", "cause", cause, "stack", string(debug.Stack()))
+					s.options.Log.Error("panic, which is a bug in Dayahead", "cause", cause, "stack", string(debug.Stack()))
 				})
 			}
 		}()

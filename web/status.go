@@ -28,10 +28,10 @@ type inbox struct {
 func (s *Server) readInbox(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	open, badOpen := s.Planner.OpenAdvice(ctx)
-	recent, badRecent := s.Planner.AllAdvice(ctx, planner.Page{Limit: 50})
-	writes, badWrites := s.Planner.Journal(ctx, planner.Page{Limit: 20})
-	halt, badHalt := s.Planner.Halted(ctx)
+	open, badOpen := s.options.Planner.OpenAdvice(ctx)
+	recent, badRecent := s.options.Planner.AllAdvice(ctx, planner.Page{Limit: 50})
+	writes, badWrites := s.options.Planner.Journal(ctx, planner.Page{Limit: 20})
+	halt, badHalt := s.options.Planner.Halted(ctx)
 	digest := fnv.New32a()
 	for _, a := range append(recent, open...) {
 		fmt.Fprint(digest, a.ID, a.State)
@@ -63,9 +63,9 @@ type overview struct {
 }
 
 func (s *Server) overviewFor(reader access.Reader) overview {
-	status, now, inbox := s.Status(), s.Now(), s.inbox.Load()
+	status, now, inbox := s.options.Status(), s.options.Now(), s.inbox.Load()
 	o := overview{
-		Mode: s.Mode, Fictional: s.Fictional, Reader: reader, Now: now.UTC().Truncate(time.Minute),
+		Mode: s.options.Mode, Fictional: s.options.Fictional, Reader: reader, Now: now.UTC().Truncate(time.Minute),
 		Leader:    status.Role == Leader,
 		Stale:     !status.Next.IsZero() && now.Sub(status.Next) > overdue,
 		StoreDown: inbox.err != nil, Halt: inbox.halt, OpenAdvice: len(inbox.open), Revision: inbox.revision,

@@ -47,7 +47,7 @@ func (h *webhook) tell(ctx context.Context) {
 	if time.Now().Before(h.retryAt) {
 		return
 	}
-	status, inbox := h.Status(), h.inbox.Load()
+	status, inbox := h.options.Status(), h.inbox.Load()
 	if status.Role == Follower {
 		return
 	}
@@ -86,7 +86,7 @@ func (h *webhook) tell(ctx context.Context) {
 	}
 	h.pause = min(max(time.Second, 2*h.pause), 5*time.Minute)
 	h.retryAt = time.Now().Add(h.pause)
-	h.Log.Warn("the webhook could not be told", "cause", err, "next_try_in", h.pause)
+	h.options.Log.Warn("the webhook could not be told", "cause", err, "next_try_in", h.pause)
 }
 
 // chatMarkup keeps a name from becoming a mention or a link, or from beginning a line of its own.
@@ -95,7 +95,7 @@ var chatMarkup = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@"
 // raise posts the concerns that are new, in one notice.
 func (h *webhook) raise(ctx context.Context, event, heading string, concerns []concern) error {
 	const named = 10
-	n, present := notice{Event: event, At: h.Now().UTC().Truncate(time.Second)}, map[string]bool{}
+	n, present := notice{Event: event, At: h.options.Now().UTC().Truncate(time.Second)}, map[string]bool{}
 	var lines []string
 	for _, c := range concerns {
 		if present[c.key] = true; h.told[event][c.key] {
@@ -122,7 +122,7 @@ func (h *webhook) raise(ctx context.Context, event, heading string, concerns []c
 
 // post keeps the URL, which is often a secret, out of its errors.
 func (h *webhook) post(ctx context.Context, n notice) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, h.Config.Webhook, bytes.NewReader(encode(n).plain))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, h.options.Config.Webhook, bytes.NewReader(encode(n).plain))
 	if err != nil {
 		return errors.New("its URL is not valid")
 	}

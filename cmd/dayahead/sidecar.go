@@ -66,7 +66,7 @@ func findSidecar(cmd *cobra.Command) (sidecar, error) {
 	}
 	if path := setting(cmd, "token-file"); path != "" {
 		var err error
-		if s.token, err = input.ReadSecret(path); err != nil {
+		if _, s.token, err = input.ReadSecret(path, ""); err != nil {
 			return s, fmt.Errorf("--token-file: %w", err)
 		}
 		if len(strings.Fields(s.token)) != 1 {

@@ -6,13 +6,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"regexp"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 )
-
-const maxSecretBytes = 64 << 10
 
 // ReadAll returns all the text of [NewReader]. It refuses more than limit bytes, of text or in a file as it lies.
 func ReadAll(r io.Reader, limit int64) ([]byte, error) {
@@ -51,16 +47,4 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return text, nil
-}
-
-var secretShape = regexp.MustCompile(`[\w+=-]{20,}$`)
-
-// ReadSecret returns the text of a small file, without the space around it. No error quotes the text,
-// nor the name of a missing file if that may be the secret itself, written there by mistake.
-func ReadSecret(path string) (string, error) {
-	text, err := ReadFile(path, maxSecretBytes)
-	if errors.Is(err, fs.ErrNotExist) && strings.ContainsAny(secretShape.FindString(path), "0123456789") {
-		return "", errors.New("there is no such file; if this is the secret itself, put it in a file and write that file's path")
-	}
-	return strings.TrimSpace(string(text)), err
 }

@@ -79,7 +79,8 @@ func TestASecretMayHave64KiBAndNoErrorQuotesIt(t *testing.T) {
 	path, longest := filepath.Join(t.TempDir(), "token"), strings.Repeat("s", 64<<10)
 	read := func(file string) (string, error) {
 		require.NoError(t, os.WriteFile(path, []byte(file), 0o600))
-		return input.ReadSecret(path)
+		_, text, err := input.ReadSecret(path, "")
+		return text, err
 	}
 	for way, file := range saved(" secret\n\n") {
 		got, err := read(file)
@@ -205,5 +206,18 @@ func TestTextMayBeginLikeABinaryFile(t *testing.T) {
 		got, err := io.ReadAll(r)
 		require.NoError(t, err)
 		assert.Equal(t, text, string(got))
+	}
+}
+
+func TestASecretInPlaceOfAVariablesNameIsNotShown(t *testing.T) {
+	t.Setenv("set_1x", " word\n")
+	for variable, want := range map[string][2]string{
+		"set_1x":           {"the environment variable set_1x", "word"},
+		"DAYAHEAD_NOT_SET": {"the environment variable DAYAHEAD_NOT_SET is not set, and so", ""},
+		"c0ffee1234":       {"the environment variable that is named for it is not set, and so", ""},
+	} {
+		place, text, err := input.ReadSecret("", variable)
+		require.NoError(t, err)
+		assert.Equal(t, want, [2]string{place, text})
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"os"
 	"strings"
 
 	"dayahead/model/input"
@@ -63,25 +62,11 @@ func (t Token) Check() error {
 
 func (t Token) secret() (string, error) {
 	const shortest = 16
-	place, secret, err := Secret(t.File, t.Env)
+	place, secret, err := input.ReadSecret(t.File, t.Env)
 	if err == nil && (len(secret) < shortest || strings.ContainsFunc(secret, func(r rune) bool { return r <= ' ' || r > '~' })) {
-		err = fmt.Errorf("%s must hold one word of at least %d ASCII characters; make one with openssl rand -hex 32", place, shortest)
+		err = fmt.Errorf("%s does not hold one word of at least %d ASCII characters; make one with openssl rand -hex 32", place, shortest)
 	}
 	return secret, err
-}
-
-// Secret returns what a file holds, or without one an environment variable, and a name for that place.
-// The name leaves out that of a variable which is not set, since the secret itself may stand there by mistake.
-func Secret(file, variable string) (place, secret string, err error) {
-	if file != "" {
-		secret, err = input.ReadSecret(file)
-		return file, secret, err
-	}
-	secret, set := os.LookupEnv(variable)
-	if !set {
-		return "", "", errors.New("its environment variable is not set")
-	}
-	return "the environment variable " + variable, strings.TrimSpace(secret), nil
 }
 
 // Check accepts the zero proxy, which is none.

@@ -11,6 +11,7 @@ import (
 
 	"dayahead/adapters/slurm"
 	"dayahead/model"
+	"dayahead/model/input"
 	"dayahead/planner"
 )
 
@@ -122,9 +123,9 @@ func (c *Cluster) Reader() (*slurm.Reader, error) {
 
 // token reads the token anew, so that it can be rotated.
 func (s Slurm) token() (string, error) {
-	place, text, err := secretIn("token_file", s.TokenFile, cmp.Or(s.TokenEnv, tokenVariable))
+	place, text, err := input.ReadSecret(s.TokenFile, cmp.Or(s.TokenEnv, tokenVariable))
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("token_file: %w", err)
 	}
 	token := strings.TrimPrefix(text, tokenVariable+"=")
 	if len(strings.Fields(token)) != 1 {

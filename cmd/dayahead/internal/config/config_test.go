@@ -185,7 +185,7 @@ func TestATokenIsReadAnewFromItsPlace(t *testing.T) {
 		assert.Equal(t, want, token)
 	}
 	_, err = Slurm{TokenEnv: "DAYAHEAD_UNSET"}.token()
-	assert.ErrorContains(t, err, "DAYAHEAD_UNSET does not hold one token")
+	assert.ErrorContains(t, err, "DAYAHEAD_UNSET is not set, and so does not hold one token")
 }
 
 func TestASitesOwnAuthorityIsTrusted(t *testing.T) {

@@ -6,30 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
-	"regexp"
-	"strings"
 	"time"
 
 	"dayahead/model/input"
 )
-
-var plainName = regexp.MustCompile(`^[A-Z_]+\d*$`)
-
-// secretIn returns what a file holds, or without one an environment variable, and a name for that place.
-func secretIn(key, file, variable string) (place, text string, err error) {
-	if file == "" {
-		text, set := os.LookupEnv(variable)
-		if !set && !plainName.MatchString(variable) {
-			variable = "that is named for it" // The secret itself may stand there by mistake.
-		}
-		return "the environment variable " + variable, strings.TrimSpace(text), nil
-	}
-	if text, err = input.ReadSecret(file); err != nil {
-		return "", "", fmt.Errorf("%s: %w", key, err)
-	}
-	return key + " " + file, text, nil
-}
 
 // checkTokenKeys leaves the values out of its messages, since one may be the token itself.
 func checkTokenKeys(d *decoder, path, file, variable, example string) {

@@ -7,6 +7,7 @@ import (
 
 	"dayahead/adapters/prometheus"
 	"dayahead/model"
+	"dayahead/model/input"
 	"dayahead/planner"
 )
 
@@ -62,9 +63,12 @@ func (c *Cluster) Meter() (planner.Meter, error) {
 
 // token reads the token anew, so that it can be rotated.
 func (p Prometheus) token() (string, error) {
-	place, text, err := secretIn("token_file", p.TokenFile, p.TokenEnv)
-	if err == nil && len(strings.Fields(text)) != 1 {
-		err = fmt.Errorf("%s does not hold one token", place)
+	place, text, err := input.ReadSecret(p.TokenFile, p.TokenEnv)
+	if err != nil {
+		return "", fmt.Errorf("token_file: %w", err)
 	}
-	return text, err
+	if len(strings.Fields(text)) != 1 {
+		return "", fmt.Errorf("%s does not hold one token", place)
+	}
+	return text, nil
 }

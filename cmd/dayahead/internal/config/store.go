@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"dayahead/model/input"
 	"dayahead/planner"
 )
 
@@ -29,9 +30,9 @@ func (c *Config) StoreLocation() (string, error) {
 	if c.StoreFile == "" && c.StoreEnv == "" {
 		return c.Store, nil
 	}
-	place, location, err := secretIn("store_file", c.StoreFile, c.StoreEnv)
+	place, location, err := input.ReadSecret(c.StoreFile, c.StoreEnv)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("store_file: %w", err)
 	}
 	// Anything else, such as a bare password, would be taken for a file's name and shown.
 	if !strings.HasPrefix(location, "postgres://") && !strings.HasPrefix(location, "postgresql://") || strings.Contains(location, "\n") {
