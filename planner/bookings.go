@@ -83,7 +83,8 @@ func (d *draft) forBooking() booking.Job {
 }
 
 // starving returns the gangs to book: those that were booked before, by their start, and then the longest starved.
-// Under budgets they must be within theirs, and all but the large ones must be due for a turn.
+// Under budgets they must be within theirs, and all but the large ones must be due for a turn. A gang of an underserved team
+// need not starve first, since its team would lose the hours meanwhile.
 func (m *Maker) starving(drafts []*draft) []booking.Gang {
 	var gangs []booking.Gang
 	fleet := m.ownGPUs()
@@ -95,12 +96,16 @@ func (m *Maker) starving(drafts []*draft) []booking.Gang {
 	}
 	for i, d := range drafts {
 		g := booking.Gang{Job: i, Outweighs: math.Inf(1)}
+		booked := start(g) < math.MaxInt64
+		due := d.starved() >= 1 || d.claim.Underserved || booked && d.job.Charge == model.Charged
 		switch job := &d.job; {
 		case job.Running != nil || job.Nodes == 1 || job.Charge == model.Free:
 		case d.isLarge() && job.Deadline.IsZero(), d.isLarge() && job.Charge == model.Charged:
 			gangs = append(gangs, g)
-		case job.Deadline.IsZero() && d.starved() >= 1 && (d.claim.Ahead < fleet/2 || start(g) < math.MaxInt64):
-			g.Outweighs = cmp.Or(d.turnWeight/waitingShare, *job.Weight)
+		case job.Deadline.IsZero() && due && (booked || d.claim.Ahead < fleet/2):
+			if g.Outweighs = d.turnWeight; d.starved() >= 1 {
+				g.Outweighs = cmp.Or(d.turnWeight/waitingShare, *job.Weight)
+			}
 			gangs = append(gangs, g)
 		}
 	}

@@ -15,6 +15,8 @@ type Sharing struct {
 	FromCluster bool          `json:"from_cluster,omitzero" yaml:"from_cluster,omitempty"`
 	// Window is how long use counts.
 	Window model.Duration `json:"window" yaml:"window"`
+	// CarryOver is the most that the budget of a team grows by, as a multiple of itself, while it has had less than its share over four windows.
+	CarryOver float64 `json:"carry_over" yaml:"carry_over"`
 	// LongestMinRuntime caps the minimum runtime that a job declares. It is also the turn for which budget is set aside.
 	LongestMinRuntime model.Duration `json:"longest_min_runtime" yaml:"longest_min_runtime"`
 
@@ -31,7 +33,7 @@ type Sharing struct {
 
 func defaultSharing() Sharing {
 	return Sharing{
-		Window: model.Duration(7 * 24 * time.Hour), LongestMinRuntime: model.Duration(8 * time.Hour),
+		Window: model.Duration(7 * 24 * time.Hour), CarryOver: 1, LongestMinRuntime: model.Duration(8 * time.Hour),
 		WholeNodeValue: 0.25, ShortLimit: model.Duration(15 * time.Minute), HeadroomShare: 0.02,
 	}
 }
@@ -58,6 +60,7 @@ func (v *configCheck) sharing() {
 	}
 	v.need(!s.FromCluster || s.Budgets == nil, "sharing.from_cluster", "is set, and so is budgets; remove one of the two")
 	v.need(s.Window >= model.Duration(time.Minute) && s.Window <= model.Duration(year), "sharing.window", "is %s; it must be from 1m to a year, such as 168h", s.Window)
+	v.need(s.CarryOver >= 0 && s.CarryOver <= 3, "sharing.carry_over", "is %g; it must be from 0 to 3", s.CarryOver)
 	v.need(s.LongestMinRuntime >= 0, "sharing.longest_min_runtime", "is %s; it must not be negative", s.LongestMinRuntime)
 	v.amount("sharing.whole_node_value", s.WholeNodeValue)
 	v.need(s.ShortLimit > 0, "sharing.short_limit", "is %s; it must be positive, such as 15m", s.ShortLimit)

@@ -128,6 +128,26 @@ func TestALargeGangStartsWhenItWasBookedAndItsNodesAreFilledUntilThen(t *testing
 	}
 }
 
+func TestTheGangOfAnUnderservedTeamNeedNotStarveToBeBooked(t *testing.T) {
+	bookedAfter := func(had int) *model.Booking {
+		config := quickConfig()
+		config.Sharing.Budgets = evenShares("vision", "b")
+		l := newLab("main").pool("n", "A100", 16)
+		l.job("full", running(hour, l.Queues["n"]...), limit(day), tags("checkpoint=USR1"))
+		ours := func(o *model.Observed) { o.Account = "b" }
+		ended := func(o *model.Observed) { o.Phase, o.Ended = model.PhaseEnded, nine.Add(-day) }
+		l.job("had", holding(4*day, model.Hold{Node: "n0", GPUs: had}), ours, ended).job("spent", holding(4*day, model.Hold{Node: "n1", GPUs: 150}), ended)
+		l.job("gang", gang(2), limit(2*hour), ours)
+		s := step(t, start(t, config, InMemory, l), 0).Snapshot
+		job := s.Jobs[jobIndex(s, "gang")]
+		require.Equal(t, model.Charged, job.Charge)
+		return job.Booked
+	}
+	require.NotNil(t, bookedAfter(8))
+	assert.Equal(t, nine.Add(5*minute), bookedAfter(8).Start)
+	assert.Nil(t, bookedAfter(144), "it has had 96% of its budget")
+}
+
 func TestAGangIsBookedPastTheHorizonWithoutBudgets(t *testing.T) {
 	w := newWorld(t).site("home", "A100", 2).submit("holder", 0, 8, 30*hour).submit("gang", minute, 16, hour).
 		submit("short", hour, 8, 20*hour).submit("long", hour, 8, 40*hour, func(j *sim.Job) { j.Priority = 9000 })
@@ -238,6 +258,7 @@ func TestFaultyBudgetsAreRefused(t *testing.T) {
 		`sharing.budgets: team "a" lies under "x"`:   func(s *Sharing) { s.Budgets = []model.Share{{Name: "a", Parent: "x", Weight: 1}} },
 		`sharing.budgets gives team "a" no weight`:   func(s *Sharing) { s.Budgets = []model.Share{{Name: "a"}} },
 		"sharing.from_cluster is set, and so is bud": func(s *Sharing) { s.Budgets, s.FromCluster = evenShares("a"), true },
+		"sharing.carry_over is -1":                   func(s *Sharing) { s.CarryOver = -1 },
 		"sharing.window is 0s":                       func(s *Sharing) { s.Window = 0 },
 	} {
 		config := DefaultConfig()

@@ -37,7 +37,7 @@ type Shares struct {
 type TeamShare struct {
 	Name   string `json:"name"`
 	Parent string `json:"parent,omitzero"`
-	// Share is its part of the fleet, from 0 to 1, and Budget the hours that this comes to.
+	// Share is its part of the fleet, from 0 to 1, and Budget the hours that this comes to, with any that are carried over.
 	Share  float64 `json:"share"`
 	Budget float64 `json:"budget_hours"`
 	// Delivered is Charged and Free together.
@@ -95,11 +95,11 @@ func (m *Maker) shares(snapshot *model.Snapshot) *Shares {
 		s.Waits = append(s.Waits, SizedWait{w.Size, w.Jobs, w.P50.Seconds(), w.P90.Seconds()})
 	}
 	tree := m.tree()
-	_, gpus := m.sharedFleet()
+	budgets := m.books.Budgets(tree, m.terms())
 	rows, delivered := map[*budget.Team]*TeamShare{}, 0.0
 	for team, use := range m.books.Uses(tree) {
 		rows[team] = &TeamShare{
-			Name: team.Name, Share: team.Share, Budget: m.books.Budget(team, gpus),
+			Name: team.Name, Share: team.Share, Budget: budgets[team],
 			Delivered: use.Charged + use.Free, Charged: use.Charged, Free: use.Free, Demand: use.Charged + use.Free,
 		}
 	}

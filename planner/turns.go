@@ -35,6 +35,11 @@ func (m *Maker) sharedFleet() (clusters map[string]budget.Cluster, gpus float64)
 	return clusters, max(1, gpus)
 }
 
+func (m *Maker) terms() budget.Terms {
+	_, gpus := m.sharedFleet()
+	return budget.Terms{GPUs: gpus, Turn: m.config.Sharing.turn(), CarryOver: m.config.Sharing.CarryOver}
+}
+
 // givenShares returns the configured tree, or the clusters', with warnings about those that have none.
 func (m *Maker) givenShares() (shares []model.Share, warnings []string) {
 	if !m.config.Sharing.FromCluster {
@@ -76,12 +81,11 @@ func (m *Maker) setTurns(drafts []*draft, caps map[string]model.Cap) map[string]
 		return nil
 	}
 	tree := m.tree()
-	_, gpus := m.sharedFleet()
-	turn, read := m.config.Sharing.turn(), max(1, m.ownGPUs())
+	terms, read := m.terms(), max(1, m.ownGPUs())
 	drafts = slices.Clone(drafts)
 	for _, d := range drafts {
-		d.claim = budget.Claim{Team: tree.Of(d.observed.Account), GPUs: float64(d.job.GPUs()), Hours: d.hoursOf(turn), Running: d.job.Running != nil, Charge: d.settledCharge()}
-		d.precedence = d.precedenceIn(turn)
+		d.claim = budget.Claim{Team: tree.Of(d.observed.Account), GPUs: float64(d.job.GPUs()), Hours: d.hoursOf(terms.Turn), Running: d.job.Running != nil, Charge: d.settledCharge()}
+		d.precedence = d.precedenceIn(terms.Turn)
 	}
 	slices.SortStableFunc(drafts, teamOrder)
 	m.dropIdleClaims(drafts, caps)
@@ -89,24 +93,24 @@ func (m *Maker) setTurns(drafts []*draft, caps map[string]model.Cap) map[string]
 	for i, d := range drafts {
 		claims[i] = &d.claim
 	}
-	m.books.Rank(tree, claims, gpus, turn)
+	m.books.Rank(tree, claims, terms)
 	urgent := map[*budget.Team]float64{}
 	for _, d := range drafts {
 		d.job.Charge = d.claim.Charge
 		if a := m.books.Jobs[d.cluster.storedName(d.observed.ID)]; a != nil && d.stopping == nil {
 			a.Charge = d.claim.Charge
 		}
-		d.keepDeadlineTo(urgent, d.claim.Team.Share*gpus)
+		d.keepDeadlineTo(urgent, d.claim.Team.Share*terms.GPUs)
 		d.weighTurn(read)
 		if d.claim.Team.Share == 0 {
 			d.warn("its account %q has no budget, so it only runs free", d.observed.Account)
 		}
 	}
 	m.keepOutSquatters(drafts)
-	teams, uses := make(map[string]model.Team, len(tree.All)), m.books.Uses(tree)
+	teams, uses, budgets := make(map[string]model.Team, len(tree.All)), m.books.Uses(tree), m.books.Budgets(tree, terms)
 	cents := func(x float64) float64 { return math.Round(100*x) / 100 }
 	for _, team := range tree.All {
-		row := model.Team{Budget: cents(m.books.Budget(team, gpus)), Charged: cents(uses[team].Charged), Free: cents(uses[team].Free)}
+		row := model.Team{Budget: cents(budgets[team]), Charged: cents(uses[team].Charged), Free: cents(uses[team].Free)}
 		if team.Parent != nil {
 			row.Parent = team.Parent.Name
 		}

@@ -179,6 +179,8 @@ func (b *Books) Accounts() []string {
 // Use is a team's GPU-hours over the window, with those of the teams under it.
 type Use struct{ Charged, Free float64 }
 
+func (u Use) hours() float64 { return u.Charged + u.Free }
+
 // Uses returns each team's.
 func (b *Books) Uses(t *Tree) map[*Team]Use { return b.usesSince(t, b.At-b.window) }
 

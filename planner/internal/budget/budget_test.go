@@ -103,7 +103,7 @@ func rank(b *Books, tree *Tree, teams ...string) (claims []*Claim) {
 	for _, team := range teams {
 		claims = append(claims, &Claim{Team: tree.Of(team), GPUs: 10, Hours: 8})
 	}
-	b.Rank(tree, claims, 100, 8*time.Hour)
+	b.Rank(tree, claims, Terms{GPUs: 100, Turn: 8 * time.Hour})
 	return claims
 }
 
@@ -150,6 +150,26 @@ func TestAQuietWeekIsMadeUpForByFreeWork(t *testing.T) {
 	claims := rank(b, NewTree(organisation, nil), "vision", "product", "speech")
 	assert.Equal(t, model.Free, claims[2].Charge)
 	assert.Zero(t, claims[2].Ahead, "although its department has had more than the other")
+}
+
+func TestABudgetGrowsByWhatItsTeamLacks(t *testing.T) {
+	tree := NewTree(organisation, nil)
+	budgets := func(b *Books, carryOver float64) []float64 {
+		all := b.Budgets(tree, Terms{GPUs: 100, CarryOver: carryOver})
+		return []float64{all[tree.Of("vision")], all[tree.Of("speech")], all[tree.Of("speech").Parent], all[tree.Of("product")]}
+	}
+	// Two weeks of a full fleet, in which speech has had nothing: it lacks 8,400 hours.
+	b := opened().read(168, true, ran("vision", 70, 0, 168), ran("product", 30, 0, 168))
+	assert.InDeltaSlice(t, []float64{8400, 4200, 12_600, 4200}, budgets(b, 1), 1e-6, "one window's lack is its own budget")
+	b.read(336, true, ran("vision", 70, 168, 336), ran("product", 30, 168, 336))
+	assert.InDeltaSlice(t, []float64{8400, 8400, 16_800, 4200}, budgets(b, 3), 1e-6)
+	assert.InDeltaSlice(t, []float64{8400, 6300, 14_700, 4200}, budgets(b, 0.5), 1e-6)
+	assert.InDeltaSlice(t, []float64{8400, 4200, 12_600, 4200}, budgets(b, 0), 1e-6)
+
+	// It catches up, and may then spend no more than it has.
+	b.read(448, true, ran("speech", 100, 336, 448))
+	assert.InDelta(t, 11_200, budgets(b, 3)[1], 1e-6)
+	assert.InDelta(t, 11_200, b.Uses(tree)[tree.Of("speech")].Charged, 1e-6)
 }
 
 func TestARunThatEndsDuringTheReadIsCountedOnce(t *testing.T) {

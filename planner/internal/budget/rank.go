@@ -22,6 +22,8 @@ type Claim struct {
 	Ahead float64
 	// Owed is set by Rank on a free claim whose team has had less than its share.
 	Owed bool
+	// Underserved is set by Rank on a charged claim whose team, with its claims ahead, is well within its budget.
+	Underserved bool
 }
 
 func (c *Claim) amount() float64 { return c.GPUs * c.Hours }
@@ -34,13 +36,11 @@ func (c *Claim) lead() float64 {
 	return 0
 }
 
-// Budget returns a team's GPU-hours for one window, on a fleet of some size.
-func (b *Books) Budget(team *Team, gpus float64) float64 {
-	return team.Share * gpus * float64(b.window) / 3600
-}
+// wellWithin is the part of its budget below which a team is underserved. Teams that take turns hover near the whole.
+const wellWithin = 0.9
 
 // Rank charges the claims, which are in each team's own order, and puts those of all teams in one line.
-func (b *Books) Rank(t *Tree, claims []*Claim, gpus float64, turn time.Duration) {
+func (b *Books) Rank(t *Tree, claims []*Claim, terms Terms) {
 	type place struct {
 		*Claim
 		served float64
@@ -49,18 +49,19 @@ func (b *Books) Rank(t *Tree, claims []*Claim, gpus float64, turn time.Duration)
 	for _, c := range claims {
 		byTeam[c.Team] = append(byTeam[c.Team], c)
 	}
+	budgets := b.Budgets(t, terms)
 	var charged []place
 	line := &line{free: map[*Team][]*Claim{}, served: map[*Team]float64{}, left: map[*Team]int{}}
 	for _, team := range t.All {
-		had := remembered[team].Charged + remembered[team].Free
+		had := remembered[team].hours()
 		if line.served[team] += had; team.Teams == nil {
 			line.all, line.leaves = line.all+had, append(line.leaves, team)
 		}
-		budget, spent := b.Budget(team, gpus), uses[team].Charged
+		budget, spent := budgets[team], uses[team].Charged
 		// What leaves the window during the turn can be spent again in it.
-		p := purse{budget: budget, left: budget - b.Charged.Since(team.Account, b.At-b.window+int64(turn/time.Second)), gpus: math.Inf(1)}
-		if uses[team].Charged+uses[team].Free >= budget {
-			p.gpus = team.Share * gpus
+		p := purse{budget: budget, left: budget - b.Charged.Since(team.Account, b.At-b.window+int64(terms.Turn/time.Second)), gpus: math.Inf(1)}
+		if uses[team].hours() >= budget {
+			p.gpus = team.Share * terms.GPUs
 		}
 		p.charge(byTeam[team])
 		for _, c := range byTeam[team] {
@@ -68,6 +69,7 @@ func (b *Books) Rank(t *Tree, claims []*Claim, gpus float64, turn time.Duration)
 				line.queue(c)
 				continue
 			}
+			c.Underserved = spent < wellWithin*budget
 			charged, spent = append(charged, place{c, (spent - c.lead()) / max(budget, 1e-9)}), spent+c.amount()
 			line.serve(c)
 		}
@@ -112,9 +114,8 @@ func (p purse) charge(claims []*Claim) {
 	}
 }
 
-// line hands out free work. It looks back over several windows, so that a team gets back after a quiet week what
-// its budget could not keep for it: those that have had less than their share go first. The rest goes down the tree,
-// at each level to the team that has had least for its share. So what a team leaves goes to its own department.
+// line hands out free work. Teams that have had less than their share over several windows go first. The rest goes
+// down the tree, at each level to the team that has had least for its share. So what a team leaves goes to its own department.
 type line struct {
 	free map[*Team][]*Claim
 	// served and left are GPU-hours and claims, with those of the teams below. all is the hours of the whole tree.
