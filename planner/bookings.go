@@ -32,7 +32,8 @@ func (m *Maker) book(s *model.Snapshot, drafts []*draft) (warnings []string) {
 			board.Headroom(m.lane())
 		}
 		if sharing.has(sharing.BookGangs) {
-			board.Gangs(m.starving(drafts), m.config.IdleShare*m.ownGPUs()*s.Policy.Horizon.Hours())
+			idle := board.Gangs(m.starving(drafts), m.config.IdleShare*m.ownGPUs()*s.Policy.Horizon.Hours())
+			board.Early(m.underserved(drafts, jobs), booking.Allowance{Within: model.Duration(sharing.turn()), Idle: idle, LeastGain: leastTurnGain})
 			board.Fill(m.config.Limits.Protection)
 		}
 		if sharing.has(sharing.Pack) {
@@ -83,8 +84,7 @@ func (d *draft) forBooking() booking.Job {
 }
 
 // starving returns the gangs to book: those that were booked before, by their start, and then the longest starved.
-// Under budgets they must be within theirs, and all but the large ones must be due for a turn. A gang of an underserved team
-// need not starve first, since its team would lose the hours meanwhile.
+// Under budgets they must be within theirs, and all but the large ones must be due for a turn.
 func (m *Maker) starving(drafts []*draft) []booking.Gang {
 	var gangs []booking.Gang
 	fleet := m.ownGPUs()
@@ -96,22 +96,39 @@ func (m *Maker) starving(drafts []*draft) []booking.Gang {
 	}
 	for i, d := range drafts {
 		g := booking.Gang{Job: i, Outweighs: math.Inf(1)}
-		booked := start(g) < math.MaxInt64
-		due := d.starved() >= 1 || d.claim.Underserved || booked && d.job.Charge == model.Charged
 		switch job := &d.job; {
 		case job.Running != nil || job.Nodes == 1 || job.Charge == model.Free:
 		case d.isLarge() && job.Deadline.IsZero(), d.isLarge() && job.Charge == model.Charged:
 			gangs = append(gangs, g)
-		case job.Deadline.IsZero() && due && (booked || d.claim.Ahead < fleet/2):
-			if g.Outweighs = d.turnWeight; d.starved() >= 1 {
-				g.Outweighs = cmp.Or(d.turnWeight/waitingShare, *job.Weight)
-			}
+		case job.Deadline.IsZero() && d.starved() >= 1 && (d.claim.Ahead < fleet/2 || start(g) < math.MaxInt64):
+			g.Outweighs = cmp.Or(d.turnWeight/waitingShare, *job.Weight)
 			gangs = append(gangs, g)
 		}
 	}
 	slices.SortStableFunc(gangs, func(a, b booking.Gang) int {
 		return cmp.Or(cmp.Compare(start(a), start(b)), cmp.Compare(drafts[b.Job].starved(), drafts[a.Job].starved()))
 	})
+	return gangs
+}
+
+// underserved returns the gangs whose teams would lose their hours while they wait: those that were booked before, and
+// then by their place in line. It leaves to the plan a gang that could also go to a pool where it cannot be booked.
+func (m *Maker) underserved(drafts []*draft, jobs []booking.Job) (gangs []int) {
+	fleet := m.ownGPUs()
+	place := func(i int) float64 {
+		if jobs[i].Before != nil {
+			return drafts[i].claim.Ahead - fleet
+		}
+		return drafts[i].claim.Ahead
+	}
+	for i, d := range drafts {
+		job := &d.job
+		waits := job.Running == nil && job.Nodes > 1 && job.Deadline.IsZero() && len(jobs[i].Pools) == len(d.reach.pools)
+		if waits && job.Charge == model.Charged && (jobs[i].Before != nil || d.claim.Underserved && d.claim.Ahead < fleet/2) {
+			gangs = append(gangs, i)
+		}
+	}
+	slices.SortStableFunc(gangs, func(a, b int) int { return cmp.Compare(place(a), place(b)) })
 	return gangs
 }
 

@@ -137,7 +137,7 @@ func TestTheGangOfAnUnderservedTeamNeedNotStarveToBeBooked(t *testing.T) {
 		ours := func(o *model.Observed) { o.Account = "b" }
 		ended := func(o *model.Observed) { o.Phase, o.Ended = model.PhaseEnded, nine.Add(-day) }
 		l.job("had", holding(4*day, model.Hold{Node: "n0", GPUs: had}), ours, ended).job("spent", holding(4*day, model.Hold{Node: "n1", GPUs: 150}), ended)
-		l.job("gang", gang(2), limit(2*hour), ours)
+		l.job("gang", gang(2), limit(8*hour), ours)
 		s := step(t, start(t, config, InMemory, l), 0).Snapshot
 		job := s.Jobs[jobIndex(s, "gang")]
 		require.Equal(t, model.Charged, job.Charge)

@@ -84,7 +84,10 @@ func (m *Maker) setTurns(drafts []*draft, caps map[string]model.Cap) map[string]
 	terms, read := m.terms(), max(1, m.ownGPUs())
 	drafts = slices.Clone(drafts)
 	for _, d := range drafts {
-		d.claim = budget.Claim{Team: tree.Of(d.observed.Account), GPUs: float64(d.job.GPUs()), Hours: d.hoursOf(terms.Turn), Running: d.job.Running != nil, Charge: d.settledCharge()}
+		d.claim = budget.Claim{
+			Team: tree.Of(d.observed.Account), GPUs: float64(d.job.GPUs()), Hours: d.hoursOf(terms.Turn),
+			Running: d.job.Running != nil, Unpausable: !d.job.Checkpoint && !m.config.Sharing.isShort(d.observed), Charge: d.settledCharge(),
+		}
 		d.precedence = d.precedenceIn(terms.Turn)
 	}
 	slices.SortStableFunc(drafts, teamOrder)

@@ -95,14 +95,17 @@ func TestWhateverIsBookedHoldsAndKeepsToTheLimits(t *testing.T) {
 		b, err := New(&s, known(&s))
 		require.NoError(t, err, "seed %d", seed)
 		var gangs []Gang
+		var early []int
 		for i := range s.Jobs {
 			if s.Jobs[i].Nodes > 1 && r.IntN(2) == 0 {
 				gangs = append(gangs, Gang{i, math.Inf(1)})
+			} else if s.Jobs[i].Nodes > 1 {
+				early = append(early, i)
 			}
 		}
 		b.Maintenance()
 		b.Headroom(Lane{Limit: 2 * slot, Nodes: map[string]int{"p": r.IntN(2)}, Kept: []string{"n0"}, Reachable: func(string) bool { return true }})
-		b.Gangs(gangs, 500)
+		b.Early(early, Allowance{Within: s.Policy.Horizon, Idle: b.Gangs(gangs, 500)})
 		b.Fill(0)
 		b.Pack(Prices{Node: 1})
 
@@ -145,4 +148,58 @@ func TestARackIsFreedForAGangThatIsBoundToOne(t *testing.T) {
 	s.Jobs = append(s.Jobs, model.Job{ID: "gang", Class: "c", Nodes: 4, GPUsPerNode: 8, MaxRacks: 1, Work: slot})
 	require.NotNil(t, pack(s))
 	assert.True(t, strings.HasSuffix(pack(s).Reason, "node n6, which frees rack of-n0"), pack(s).Reason)
+}
+
+// A gang of two nodes waits. One job has all of a cluster's nodes but two, whose jobs cannot be paused and end by their limits.
+func TestAnEarlyBookingPausesOnlyWhatPays(t *testing.T) {
+	type outcome struct {
+		start  int
+		paused bool
+	}
+	type situation struct {
+		work, othersEnd, notBefore model.Duration
+		holdersWeight, idle        float64
+	}
+	book := func(change func(*situation)) outcome {
+		c := situation{work: 48 * slot, othersEnd: 30 * slot, holdersWeight: 0.1, idle: 1000}
+		change(&c)
+		s, nodes := fleet(4)
+		on := func(nodes []string) *model.Running { return &model.Running{Pool: "p", Nodes: nodes, Since: now} }
+		s.Jobs = []model.Job{
+			{ID: "gang", Class: "c", Nodes: 2, GPUsPerNode: 8, Work: c.work, NotBefore: now.Add(time.Duration(c.notBefore))},
+			{ID: "holder", Class: "c", Nodes: 14, GPUsPerNode: 8, Work: 900 * slot, Checkpoint: true, Running: on(nodes[2:])},
+			{ID: "other", Class: "c", Nodes: 2, GPUsPerNode: 8, Work: c.othersEnd, Limit: c.othersEnd, Running: on(nodes[:2])},
+		}
+		jobs := known(&s)
+		jobs[1].Weight = c.holdersWeight
+		b, err := New(&s, jobs)
+		require.NoError(t, err)
+		b.Early([]int{0}, Allowance{Within: 48 * slot, Idle: c.idle, LeastGain: 1.5})
+		o := outcome{start: -1, paused: s.Jobs[1].Booked != nil}
+		if booked := s.Jobs[0].Booked; booked != nil {
+			o.start = b.slotAt(booked.Start)
+		}
+		return o
+	}
+	assert.Equal(t, outcome{1, true}, book(func(*situation) {}))
+	assert.Equal(t, outcome{30, false}, book(func(c *situation) { c.work = 2 * slot }), "the gang is too short")
+	assert.Equal(t, outcome{3, false}, book(func(c *situation) { c.othersEnd = 3 * slot }), "other nodes come free soon")
+	assert.Equal(t, outcome{30, false}, book(func(c *situation) { c.holdersWeight = 0.45 }), "the holder weighs nearly as much")
+	assert.Equal(t, outcome{-1, false}, book(func(c *situation) { c.holdersWeight, c.othersEnd = 0.6, 49*slot }), "the start is not near")
+	assert.Equal(t, outcome{-1, false}, book(func(c *situation) { c.notBefore = 1000 * slot }), "it may not start for a week")
+	assert.Equal(t, outcome{-1, false}, book(func(c *situation) { c.idle = -1 }), "a gang that starves went without")
+}
+
+func TestNoIdleHoursAreLeftOnceAGangWentWithout(t *testing.T) {
+	left := func(mostIdle float64) float64 {
+		s, _ := fleet(1)
+		for _, id := range []string{"first", "second"} {
+			s.Jobs = append(s.Jobs, model.Job{ID: id, Class: "c", Nodes: 2, GPUsPerNode: 8, Work: slot, NotBefore: now.Add(time.Hour)})
+		}
+		b, err := New(&s, known(&s))
+		require.NoError(t, err)
+		return b.Gangs([]Gang{{0, 0}, {1, 0}}, mostIdle)
+	}
+	assert.InDelta(t, 8, left(40), 1e-9)
+	assert.Negative(t, left(20))
 }

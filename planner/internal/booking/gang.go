@@ -25,19 +25,28 @@ type offer struct {
 // Gangs books each gang, in order, at the first start that nothing but a fault can put off: the jobs on its
 // nodes have reached their time limits by then, or are paused. A gang keeps its nodes unless others are ready sooner.
 // After the first, gangs are booked only while all of them leave at most so many GPU-hours idle.
-func (b *Board) Gangs(gangs []Gang, mostIdle float64) {
-	idle := 0.0
+// It returns how many of those are left, or less than none if a gang went without for lack of them.
+func (b *Board) Gangs(gangs []Gang, mostIdle float64) (idleLeft float64) {
+	idle, skipped := 0.0, false
 	for _, g := range gangs {
 		j := &b.jobs[g.Job]
 		best := b.bestOffer(j, g.Outweighs)
 		if b.pausedFor(best) > b.pausesLeft {
 			best = b.bestOffer(j, 0)
 		}
-		if more := b.idleBefore(best); best.nodes != nil && (idle == 0 || idle+more <= mostIdle) {
+		switch more := b.idleBefore(best); {
+		case best.nodes == nil:
+		case idle == 0 || idle+more <= mostIdle:
 			idle += more
 			b.bookGang(j, best)
+		default:
+			skipped = true
 		}
 	}
+	if skipped {
+		return -1
+	}
+	return mostIdle - idle
 }
 
 func (b *Board) bestOffer(j *job, outweighs float64) offer {

@@ -132,6 +132,12 @@ func TestBudgetIsSavedUpForALargeClaim(t *testing.T) {
 	assert.Equal(t, model.Charged, large.Charge, "a job larger than the whole budget gets its turn too")
 }
 
+func TestHoursThatAreCarriedOverGoOnlyToJobsThatCanBePaused(t *testing.T) {
+	claims := []*Claim{{GPUs: 10, Hours: 84, Unpausable: true}, {GPUs: 10, Hours: 84, Unpausable: true}, {GPUs: 10, Hours: 84}}
+	purse{budget: 2000, carried: 1000, left: 2000, gpus: 100}.charge(claims)
+	assert.Equal(t, []model.Charge{model.Charged, model.Free, model.Charged}, []model.Charge{claims[0].Charge, claims[1].Charge, claims[2].Charge})
+}
+
 func TestHeadroomAndWaitsFollowTheHistory(t *testing.T) {
 	short := ran("vision", 6, 0, 50)
 	short.Pool, short.ShortOn, short.First, short.Submitted = "p", []string{"n"}, true, at(-2)

@@ -16,6 +16,8 @@ type Claim struct {
 	// Hours is how long it would run for before it can be made to stop.
 	Hours   float64
 	Running bool
+	// Unpausable keeps it from the hours that are carried over, since the others could not get their GPUs back.
+	Unpausable bool
 	// Charge is set beforehand where it may no longer change, and otherwise by Rank.
 	Charge model.Charge
 	// Ahead is set by Rank: the GPUs of the claims with the same charge that come first.
@@ -60,6 +62,7 @@ func (b *Books) Rank(t *Tree, claims []*Claim, terms Terms) {
 		budget, spent := budgets[team], uses[team].Charged
 		// What leaves the window during the turn can be spent again in it.
 		p := purse{budget: budget, left: budget - b.Charged.Since(team.Account, b.At-b.window+int64(terms.Turn/time.Second)), gpus: math.Inf(1)}
+		p.carried = budget - b.ownBudget(team, terms)
 		if uses[team].hours() >= budget {
 			p.gpus = team.Share * terms.GPUs
 		}
@@ -69,7 +72,7 @@ func (b *Books) Rank(t *Tree, claims []*Claim, terms Terms) {
 				line.queue(c)
 				continue
 			}
-			c.Underserved = spent < wellWithin*budget
+			c.Underserved = c.GPUs > 0 && spent < wellWithin*budget
 			charged, spent = append(charged, place{c, (spent - c.lead()) / max(budget, 1e-9)}), spent+c.amount()
 			line.serve(c)
 		}
@@ -87,7 +90,8 @@ func (b *Books) Rank(t *Tree, claims []*Claim, terms Terms) {
 
 // purse is what a team can spend.
 type purse struct {
-	budget, left float64
+	// carried is the part of the budget that is carried over.
+	budget, carried, left float64
 	// gpus paces a team that has had a whole budget's hours, free ones included: it is charged for no further job once it
 	// has so many. Otherwise a burst would come back a window later, and leave nothing free for the teams that are owed.
 	gpus float64
@@ -104,6 +108,10 @@ func (p purse) charge(claims []*Claim) {
 	open := p.budget > 0
 	for _, c := range claims {
 		if c.Charge != "" {
+			continue
+		}
+		if c.Unpausable && p.carried > 0 && p.left-p.carried < min(c.amount()/2, 0.9*(p.budget-p.carried)) {
+			c.Charge = model.Free
 			continue
 		}
 		if open = open && p.gpus > 0 && p.left >= min(c.amount()/2, 0.9*p.budget); open {

@@ -20,7 +20,7 @@ func (b *Books) Budgets(t *Tree, terms Terms) map[*Team]float64 {
 	}
 	budgets := make(map[*Team]float64, len(t.All))
 	for _, team := range t.All {
-		own := team.Share * terms.GPUs * float64(b.window) / 3600
+		own := b.ownBudget(team, terms)
 		if budgets[team] += own; team.Teams != nil {
 			continue
 		}
@@ -31,4 +31,8 @@ func (b *Books) Budgets(t *Tree, terms Terms) map[*Team]float64 {
 		}
 	}
 	return budgets
+}
+
+func (b *Books) ownBudget(team *Team, terms Terms) float64 {
+	return team.Share * terms.GPUs * float64(b.window) / 3600
 }
