@@ -111,7 +111,7 @@ func aJobMoves(t *testing.T, lab, other *slurmlab.Lab) {
 func aJobReturnsAtOnce(t *testing.T, lab *slurmlab.Lab, home *hand, id string) {
 	const witness = `mv scontrol scontrol.real; cat >scontrol <<E; chmod +x scontrol
 #!/bin/sh
-case "\$*" in *job=$0*Clusters=site2*) "$PWD/squeue" -M site2 -h -o %i >>"$PWD/queue" ;; esac
+case "\$*" in *job=$0*Clusters=site2*) { "$PWD/squeue" -M site2 -h -o %i || echo $0; } >>"$PWD/queue" ;; esac
 exec \$0.real "\$@"
 E`
 	cmd := exec.Command("sh", "-ec", witness, id)

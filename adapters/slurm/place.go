@@ -15,15 +15,14 @@ func (w *Writer) place(ctx context.Context, t *tools, v *lever.View, c model.Cha
 	if err := patiently(ctx, func() error { return departed(ctx, t, v.ID, c) }); err != nil {
 		return err
 	}
+	back := model.Change{Field: c.Field, Old: c.New, New: c.Old}
 	err := write(ctx, t, v, c)
 	if err == nil {
-		err = w.confirm(ctx, t, v.Job, c)
+		if err = w.confirm(ctx, t, v.Job, c); err == nil {
+			return nil
+		}
+		_ = patiently(ctx, func() error { return departed(ctx, t, v.ID, back) }) // A copy that stays has never left.
 	}
-	if err == nil {
-		return nil
-	}
-	back := model.Change{Field: c.Field, Old: c.New, New: c.Old}
-	_ = patiently(ctx, func() error { return departed(ctx, t, v.ID, back) }) // A copy that stays has never left.
 	if _, errBack := t.run(ctx, lever.Command(v.Job, back, v.Now)...); errBack != nil {
 		return fmt.Errorf("%w; nor could it be restored: %w", err, errBack)
 	}

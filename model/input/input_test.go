@@ -212,9 +212,10 @@ func TestTextMayBeginLikeABinaryFile(t *testing.T) {
 func TestASecretInPlaceOfAVariablesNameIsNotShown(t *testing.T) {
 	t.Setenv("set_1x", " word\n")
 	for variable, want := range map[string][2]string{
-		"set_1x":           {"the environment variable set_1x", "word"},
-		"DAYAHEAD_NOT_SET": {"the environment variable DAYAHEAD_NOT_SET is not set, and so", ""},
-		"c0ffee1234":       {"the environment variable that is named for it is not set, and so", ""},
+		"set_1x":             {"the environment variable set_1x", "word"},
+		"DAYAHEAD_NOT_SET":   {"the environment variable DAYAHEAD_NOT_SET is not set, and so", ""},
+		"SUPERSECRETTOKEN24": {"the environment variable that is named for it is not set, and so", ""},
+		"c0ffee1234":         {"the environment variable that is named for it is not set, and so", ""},
 	} {
 		place, text, err := input.ReadSecret("", variable)
 		require.NoError(t, err)

@@ -12,7 +12,7 @@ const maxSecretBytes = 64 << 10
 
 var (
 	secretShape = regexp.MustCompile(`[\w+=-]{20,}$`)
-	plainName   = regexp.MustCompile(`^[A-Z_]+\d*$`)
+	plainName   = regexp.MustCompile(`^([A-Z]{1,15}|[A-Z]*_[A-Z_]*)\d*$`)
 )
 
 // ReadSecret returns the text of a small file, or without one of an environment variable, less the space around it.

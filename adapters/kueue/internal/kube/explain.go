@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -40,9 +41,13 @@ func explain(err error, server string) error {
 	return err
 }
 
-// Passing reports whether a request failed in a way that the next one may not: the server was busy, or was restarting.
+// Passing reports whether a request failed in a way that the next one may not: the server was busy, restarting or out of reach.
+// One that has waited in vain is not, since trying again would take as long.
 func Passing(err error) bool {
-	return utilnet.IsConnectionRefused(err) || utilnet.IsConnectionReset(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+	if network, failed := errors.AsType[*net.OpError](err); failed {
+		return !network.Timeout()
+	}
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err) ||
 		apierrors.IsInternalError(err) || apierrors.IsServiceUnavailable(err) || apierrors.IsTooManyRequests(err) ||
 		apierrors.IsServerTimeout(err) || apierrors.IsConflict(err)
 }
