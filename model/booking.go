@@ -19,7 +19,9 @@ type Booking struct {
 	// Stop is when the new run is to be paused in its turn.
 	Stop time.Time `json:"stop,omitzero"`
 	// Moves says that the job only changes nodes, to free its own. No rule depends on it.
-	Moves  bool   `json:"moves,omitzero"`
+	Moves bool `json:"moves,omitzero"`
+	// Early says that the start binds this plan, but is not promised for the next. No rule depends on it.
+	Early  bool   `json:"early,omitzero"`
 	Reason string `json:"reason,omitzero"`
 }
 

@@ -43,7 +43,7 @@ func weigh(v steer.View, proposals []Advice) ([]Advice, error) {
 		reserves := slices.ContainsFunc(a.Actions, func(x model.Action) bool { return x.Kind == model.ActionReservation })
 		late := !job.Deadline.IsZero() && s[keyOf(a.For)].Entry.End.After(job.Deadline)
 		// What is settled is a promise, which has no price.
-		settled := job.Booked != nil || job.Running != nil && s[keyOf(a.For)].Entry.Reason != ""
+		settled := job.Booked != nil && !job.Booked.Early || job.Running != nil && s[keyOf(a.For)].Entry.Reason != ""
 		if a.Gain = cents(verdict.Gain); a.Gain > 0 || settled || a.Gain == 0 && reserves && !late {
 			worthy = append(worthy, a)
 		}

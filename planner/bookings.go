@@ -62,6 +62,14 @@ func (d *draft) before() *model.Job {
 	return nil
 }
 
+// promised returns the start that the last snapshot booked for a waiting job, if that binds.
+func (d *draft) promised() *model.Booking {
+	if before := d.before(); before != nil && before.Running == nil && booking.Binds(before.Booked, d.maker.fleet.Now, d.maker.config.Policy.Pause.Checkpoint) {
+		return before.Booked
+	}
+	return nil
+}
+
 func (d *draft) forBooking() booking.Job {
 	job := booking.Job{Pausable: d.mayPause(), Weight: cmp.Or(d.turnWeight, *d.job.Weight)}
 	if at, paused := d.maker.pauses.of(d.observed); paused {
@@ -89,8 +97,8 @@ func (m *Maker) starving(drafts []*draft) []booking.Gang {
 	var gangs []booking.Gang
 	fleet := m.ownGPUs()
 	start := func(g booking.Gang) int64 {
-		if before := drafts[g.Job].before(); before != nil && before.Running == nil {
-			return before.Booked.Start.Unix()
+		if booked := drafts[g.Job].promised(); booked != nil {
+			return booked.Start.Unix()
 		}
 		return math.MaxInt64
 	}
@@ -111,24 +119,26 @@ func (m *Maker) starving(drafts []*draft) []booking.Gang {
 	return gangs
 }
 
-// underserved returns the gangs whose teams would lose their hours while they wait: those that were booked before, and
-// then by their place in line. It leaves to the plan a gang that could also go to a pool where it cannot be booked.
+// underserved returns the gangs whose teams would lose their hours while they wait: those that were booked early before, by
+// their start, and then by their place in line. It leaves to the plan a gang that could also go to a pool where it cannot be booked.
 func (m *Maker) underserved(drafts []*draft, jobs []booking.Job) (gangs []int) {
 	fleet := m.ownGPUs()
-	place := func(i int) float64 {
-		if jobs[i].Before != nil {
-			return drafts[i].claim.Ahead - fleet
+	start := func(i int) int64 {
+		if before := jobs[i].Before; before != nil && before.Early {
+			return before.Start.Unix()
 		}
-		return drafts[i].claim.Ahead
+		return math.MaxInt64
 	}
 	for i, d := range drafts {
 		job := &d.job
 		waits := job.Running == nil && job.Nodes > 1 && job.Deadline.IsZero() && len(jobs[i].Pools) == len(d.reach.pools)
-		if waits && job.Charge == model.Charged && (jobs[i].Before != nil || d.claim.Underserved && d.claim.Ahead < fleet/2) {
+		if waits && job.Charge == model.Charged && (start(i) < math.MaxInt64 || d.claim.Underserved && d.claim.Ahead < fleet/2) {
 			gangs = append(gangs, i)
 		}
 	}
-	slices.SortStableFunc(gangs, func(a, b int) int { return cmp.Compare(place(a), place(b)) })
+	slices.SortStableFunc(gangs, func(a, b int) int {
+		return cmp.Or(cmp.Compare(start(a), start(b)), cmp.Compare(drafts[a].claim.Ahead, drafts[b].claim.Ahead))
+	})
 	return gangs
 }
 

@@ -133,7 +133,9 @@ func TestTheGangOfAnUnderservedTeamNeedNotStarveToBeBooked(t *testing.T) {
 		config := quickConfig()
 		config.Sharing.Budgets = evenShares("vision", "b")
 		l := newLab("main").pool("n", "A100", 16)
-		l.job("full", running(hour, l.Queues["n"]...), limit(day), tags("checkpoint=USR1"))
+		for _, node := range l.Queues["n"] {
+			l.job("on-"+node, running(hour, node), limit(day), tags("checkpoint=USR1"))
+		}
 		ours := func(o *model.Observed) { o.Account = "b" }
 		ended := func(o *model.Observed) { o.Phase, o.Ended = model.PhaseEnded, nine.Add(-day) }
 		l.job("had", holding(4*day, model.Hold{Node: "n0", GPUs: had}), ours, ended).job("spent", holding(4*day, model.Hold{Node: "n1", GPUs: 150}), ended)
@@ -143,9 +145,23 @@ func TestTheGangOfAnUnderservedTeamNeedNotStarveToBeBooked(t *testing.T) {
 		require.Equal(t, model.Charged, job.Charge)
 		return job.Booked
 	}
-	require.NotNil(t, bookedAfter(8))
-	assert.Equal(t, nine.Add(5*minute), bookedAfter(8).Start)
+	booked := bookedAfter(8)
+	require.NotNil(t, booked)
+	assert.Equal(t, nine.Add(5*minute), booked.Start)
+	assert.True(t, booked.Early)
 	assert.Nil(t, bookedAfter(144), "it has had 96% of its budget")
+}
+
+// Single nodes come free one by one, and the other team has jobs for each.
+func TestTheGangOfAnUnderservedTeamCollectsItsNodes(t *testing.T) {
+	w := shared(t, 16).submit("gang", hour, 24, 6*hour, team("b"), checkpoints)
+	for i := range 48 {
+		w.submit(fmt.Sprint("a", i), 0, 8, 2*hour+time.Duration(i)*20*minute, team("a"), atLeast(8*hour))
+	}
+	w.run(true, 4*hour)
+	require.NotEmpty(t, w.runsOf("gang"))
+	assert.Less(t, w.started("gang"), 3*hour, "its patience is six hours")
+	assert.Empty(t, w.did(model.ActionPause))
 }
 
 func TestAGangIsBookedPastTheHorizonWithoutBudgets(t *testing.T) {

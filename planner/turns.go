@@ -86,7 +86,7 @@ func (m *Maker) setTurns(drafts []*draft, caps map[string]model.Cap) map[string]
 	for _, d := range drafts {
 		d.claim = budget.Claim{
 			Team: tree.Of(d.observed.Account), GPUs: float64(d.job.GPUs()), Hours: d.hoursOf(terms.Turn),
-			Running: d.job.Running != nil, Unpausable: !d.job.Checkpoint && !m.config.Sharing.isShort(d.observed), Charge: d.settledCharge(),
+			Running: d.job.Running != nil, Unpausable: !d.job.Checkpoint || !d.mayPause() || !d.observed.Deadline.IsZero(), Charge: d.settledCharge(),
 		}
 		d.precedence = d.precedenceIn(terms.Turn)
 	}
@@ -130,13 +130,13 @@ func (d *draft) hoursOf(turn time.Duration) float64 {
 	return min(turn.Hours(), d.job.Work.Hours()/d.speed.slowest)
 }
 
-// settledCharge returns a job's charge if that can no longer change. What is booked stays charged, and what cannot be paused is.
+// settledCharge returns a job's charge if that can no longer change. What is promised a start stays charged, and what cannot be paused is.
 // Inside its minimum runtime a run stays what it was when it began.
 func (d *draft) settledCharge() model.Charge {
 	job := &d.job
 	switch a := d.maker.books.Jobs[d.cluster.storedName(d.observed.ID)]; {
 	case job.Running == nil:
-		if before := d.before(); before != nil && before.Running == nil && before.Charge == model.Charged {
+		if d.promised() != nil && d.before().Charge == model.Charged {
 			return model.Charged
 		}
 	case !job.Checkpoint || !d.observed.Deadline.IsZero():

@@ -76,6 +76,7 @@ declare namespace api {
     nodes?: string[];
     stop?: string;
     moves?: boolean;
+    early?: boolean;
     reason?: string;
   }
   interface Budget {

@@ -429,6 +429,7 @@ components:
         nodes: {type: array, items: {type: string}}
         stop: {type: string, format: date-time}
         moves: {type: boolean}
+        early: {type: boolean}
         reason: {type: string}
     Budget:
       type: object

@@ -150,44 +150,67 @@ func TestARackIsFreedForAGangThatIsBoundToOne(t *testing.T) {
 	assert.True(t, strings.HasSuffix(pack(s).Reason, "node n6, which frees rack of-n0"), pack(s).Reason)
 }
 
-// A gang of two nodes waits. One job has all of a cluster's nodes but two, whose jobs cannot be paused and end by their limits.
-func TestAnEarlyBookingPausesOnlyWhatPays(t *testing.T) {
+// A gang of two nodes waits. A lighter job that can be paused has two, and the rest come free by a limit.
+func TestAnEarlyBookingTakesOnlyWhatPaysAndWhatNoOtherJobNeedsMore(t *testing.T) {
 	type outcome struct {
 		start  int
 		paused bool
 	}
 	type situation struct {
-		work, othersEnd, notBefore model.Duration
-		holdersWeight, idle        float64
+		gang, holder, other, rival *model.Job
+		known                      []Job
+		idle                       float64
 	}
 	book := func(change func(*situation)) outcome {
-		c := situation{work: 48 * slot, othersEnd: 30 * slot, holdersWeight: 0.1, idle: 1000}
-		change(&c)
 		s, nodes := fleet(4)
 		on := func(nodes []string) *model.Running { return &model.Running{Pool: "p", Nodes: nodes, Since: now} }
 		s.Jobs = []model.Job{
-			{ID: "gang", Class: "c", Nodes: 2, GPUsPerNode: 8, Work: c.work, NotBefore: now.Add(time.Duration(c.notBefore))},
-			{ID: "holder", Class: "c", Nodes: 14, GPUsPerNode: 8, Work: 900 * slot, Checkpoint: true, Running: on(nodes[2:])},
-			{ID: "other", Class: "c", Nodes: 2, GPUsPerNode: 8, Work: c.othersEnd, Limit: c.othersEnd, Running: on(nodes[:2])},
+			{ID: "gang", Class: "c", Nodes: 2, GPUsPerNode: 8, Work: 48 * slot},
+			{ID: "holder", Class: "c", Nodes: 2, GPUsPerNode: 8, Work: 900 * slot, Checkpoint: true, Running: on(nodes[14:])},
+			{ID: "other", Class: "c", Nodes: 2, GPUsPerNode: 8, Work: 30 * slot, Limit: 30 * slot, Running: on(nodes[:2])},
+			{ID: "rival", Class: "c", Nodes: 1, GPUsPerNode: 8, Work: 6 * slot, Checkpoint: true},
 		}
-		jobs := known(&s)
-		jobs[1].Weight = c.holdersWeight
-		b, err := New(&s, jobs)
+		c := situation{&s.Jobs[0], &s.Jobs[1], &s.Jobs[2], &s.Jobs[3], known(&s), 1000}
+		c.known[1].Weight = 0.1
+		change(&c)
+		c.holder.Running.Nodes = nodes[len(nodes)-c.holder.Nodes:]
+		if down := nodes[2 : len(nodes)-c.holder.Nodes]; len(down) > 0 {
+			s.Blocks = []model.Block{{Nodes: down, From: now, Until: now.AddDate(1, 0, 0)}}
+		}
+		b, err := New(&s, c.known)
 		require.NoError(t, err)
 		b.Early([]int{0}, Allowance{Within: 48 * slot, Idle: c.idle, LeastGain: 1.5})
-		o := outcome{start: -1, paused: s.Jobs[1].Booked != nil}
-		if booked := s.Jobs[0].Booked; booked != nil {
-			o.start = b.slotAt(booked.Start)
+		b.Fill(0)
+		assert.Nil(t, c.rival.Booked, "nothing is put on the nodes meanwhile")
+		o := outcome{start: -1, paused: c.holder.Booked != nil}
+		if c.gang.Booked != nil {
+			o.start = b.slotAt(c.gang.Booked.Start)
 		}
 		return o
 	}
-	assert.Equal(t, outcome{1, true}, book(func(*situation) {}))
-	assert.Equal(t, outcome{30, false}, book(func(c *situation) { c.work = 2 * slot }), "the gang is too short")
-	assert.Equal(t, outcome{3, false}, book(func(c *situation) { c.othersEnd = 3 * slot }), "other nodes come free soon")
-	assert.Equal(t, outcome{30, false}, book(func(c *situation) { c.holdersWeight = 0.45 }), "the holder weighs nearly as much")
-	assert.Equal(t, outcome{-1, false}, book(func(c *situation) { c.holdersWeight, c.othersEnd = 0.6, 49*slot }), "the start is not near")
-	assert.Equal(t, outcome{-1, false}, book(func(c *situation) { c.notBefore = 1000 * slot }), "it may not start for a week")
-	assert.Equal(t, outcome{-1, false}, book(func(c *situation) { c.idle = -1 }), "a gang that starves went without")
+	byPause, byLimit, not := outcome{1, true}, outcome{30, false}, outcome{-1, false}
+	in := func(slots int) time.Time { return now.Add(time.Duration(slots) * time.Duration(slot)) }
+	for name, c := range map[string]struct {
+		want   outcome
+		change func(*situation)
+	}{
+		"as it is":                         {byPause, func(*situation) {}},
+		"the gang is short":                {byLimit, func(c *situation) { c.gang.Work = slot }},
+		"the holder is about to end":       {byLimit, func(c *situation) { c.holder.Work = 2 * slot }},
+		"the holder is far larger":         {byLimit, func(c *situation) { c.holder.Nodes = 14 }},
+		"the holder weighs nearly as much": {byLimit, func(c *situation) { c.known[1].Weight = 0.48 }},
+		"other nodes come free soon":       {outcome{2, false}, func(c *situation) { c.other.Work, c.other.Limit = 2*slot, 2*slot }},
+		"one of them is idle meanwhile":    {byLimit, func(c *situation) { c.known[1].Weight, c.other.Nodes, c.other.Running.Nodes = 0.6, 1, []string{"n0"} }},
+		"the start is not near":            {not, func(c *situation) { c.known[1].Weight, c.other.Limit = 0.6, 49*slot }},
+		"it may not start for a week":      {not, func(c *situation) { c.gang.NotBefore = in(1000) }},
+		"a gang that starves went without": {not, func(c *situation) { c.idle = -1 }},
+		"but this one is under way":        {byPause, func(c *situation) { c.idle, c.known[0].Before = -1, &model.Booking{Start: in(1), Early: true} }},
+		"a higher tier waits":              {not, func(c *situation) { c.rival.Tier = 1 }},
+		"a deadline cannot wait":           {not, func(c *situation) { c.rival.Deadline = in(54) }},
+		"a deadline can wait":              {byPause, func(c *situation) { c.rival.Deadline = in(55) }},
+	} {
+		assert.Equal(t, c.want, book(c.change), name)
+	}
 }
 
 func TestNoIdleHoursAreLeftOnceAGangWentWithout(t *testing.T) {

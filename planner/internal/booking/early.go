@@ -1,6 +1,11 @@
 package booking
 
-import "dayahead/model"
+import (
+	"slices"
+	"time"
+
+	"dayahead/model"
+)
 
 // Allowance is what the gangs that are booked early may take.
 type Allowance struct {
@@ -11,36 +16,61 @@ type Allowance struct {
 	LeastGain float64
 }
 
+// Binds reports whether a gang's booking is a promise, or has become one since jobs may have been signalled for it.
+func Binds(booked *model.Booking, now time.Time, checkpoint model.Duration) bool {
+	return !booked.Early || !booked.Start.After(now.Add(time.Duration(checkpoint)))
+}
+
 // Early books gangs that have not waited too long, by their indexes and in order, around the bookings so far. Such a booking is
 // no promise: it is made only if the start is near, and has lighter jobs paused only if that gains more than it costs.
 func (b *Board) Early(gangs []int, a Allowance) {
 	for _, i := range gangs {
 		j := &b.jobs[i]
-		best, calm := b.bestOffer(j, j.known.Weight), b.bestOffer(j, 0)
-		if best.nodes == nil || b.pausedFor(best) > b.pausesLeft || !b.pays(j, best, calm.start, a.LeastGain) {
-			best = calm
+		o, calm := b.bestOffer(j, j.known.Weight), b.bestOffer(j, 0)
+		if o.nodes == nil || b.pausedFor(o) > b.pausesLeft || !b.pays(j, o, calm.start, a.LeastGain) {
+			o = calm
 		}
-		if idle := b.idleBefore(best); best.nodes != nil && best.start <= b.slots(a.Within) && idle <= a.Idle {
+		if o.nodes == nil || o.start > b.slots(a.Within) {
+			continue
+		}
+		underWay := j.known.Before != nil && Binds(j.known.Before, b.snapshot.Now, b.snapshot.Policy.Pause.Checkpoint) && o.start <= b.checkpoint
+		if idle := b.idleBefore(o); underWay || idle <= a.Idle && !b.isOutranked(j, o) {
 			a.Idle -= idle
-			b.bookGang(j, best)
+			b.bookGang(j, o)
+			j.Booked.Early = true
 		}
 	}
 }
 
-// pays reports whether an offer's pauses cost less than the gang gains over a later start without any.
-func (b *Board) pays(j *job, o offer, later int, leastGain float64) bool {
+// isOutranked reports whether a job of a higher tier waits for an offer's pool, or one whose deadline cannot wait for the gang's end.
+func (b *Board) isOutranked(gang *job, o offer) bool {
 	p := o.nodes[0].pool
-	sooner := min(later-o.start, b.length(j, p))
+	end := o.start + max(b.length(gang, p), b.slots(gang.Limit))
+	for i := range b.jobs {
+		j := &b.jobs[i]
+		if j.Running != nil || j.Booked != nil || j.Tier <= gang.Tier && j.Deadline.IsZero() {
+			continue
+		}
+		presses := j.Tier > gang.Tier || b.slotAt(j.Deadline.Add(-time.Duration(j.DeadlineMargin))) < end+b.length(j, p)
+		if presses && b.rules.Objection(j.Job, p.Name) == "" && slices.ContainsFunc(o.nodes, func(n *node) bool { return b.open(j, n) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// pays reports whether an offer's pauses cost less than the gang gains: over a later start without any, or over
+// waiting until those jobs are forecast to end. Each of them stops whole, and for as long.
+func (b *Board) pays(j *job, o offer, later int, leastGain float64) bool {
+	victims := slices.DeleteFunc(o.victims(), func(v *job) bool { return v.frees <= o.start })
+	ends := o.start
+	for _, v := range victims {
+		ends = max(ends, v.frees)
+	}
+	sooner := min(min(later, ends)-o.start, b.length(j, o.nodes[0].pool))
 	gain := j.known.Weight * float64(j.GPUs()) * b.hours(sooner)
-	for _, v := range o.victims() {
-		if v.frees > o.start {
-			gain -= leastGain + v.known.Weight*float64(v.GPUs())*b.hours(b.checkpoint+b.restart)
-		}
+	for _, v := range victims {
+		gain -= leastGain + v.known.Weight*float64(v.GPUs())*b.hours(b.checkpoint+b.restart+min(sooner, v.frees-o.start))
 	}
-	for _, n := range o.nodes {
-		for _, h := range n.holders {
-			gain -= h.known.Weight * float64(h.TakesIn(p.Name)) * b.hours(min(sooner, max(0, h.frees-o.start)))
-		}
-	}
-	return gain > 0
+	return gain >= 0
 }

@@ -10,10 +10,12 @@ import (
 
 // Fill starts jobs on the GPUs that are idle until a booked gang needs them. The scheduler would start only those
 // whose time limit ends before. These are jobs that may be paused by then, and each is booked with its stop.
-// No run is paused for so long after its start.
+// No run is paused for so long after its start. An early booking gets none, since it could not have them paused again.
 func (b *Board) Fill(protection model.Duration) {
 	for _, p := range b.pools {
-		idle := slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool { return n.booked == nil || n.free() <= 0 })
+		idle := slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool {
+			return n.booked == nil || n.free() <= 0 || slices.ContainsFunc(n.booked, func(s span) bool { return s.job.Booked.Early })
+		})
 		if len(idle) == 0 {
 			continue
 		}

@@ -16,7 +16,8 @@ type Claim struct {
 	// Hours is how long it would run for before it can be made to stop.
 	Hours   float64
 	Running bool
-	// Unpausable keeps it from the hours that are carried over, since the others could not get their GPUs back.
+	// Unpausable claims draw on hours that are carried over only up to their team's share of the GPUs, since the others
+	// could not get theirs back.
 	Unpausable bool
 	// Charge is set beforehand where it may no longer change, and otherwise by Rank.
 	Charge model.Charge
@@ -62,7 +63,7 @@ func (b *Books) Rank(t *Tree, claims []*Claim, terms Terms) {
 		budget, spent := budgets[team], uses[team].Charged
 		// What leaves the window during the turn can be spent again in it.
 		p := purse{budget: budget, left: budget - b.Charged.Since(team.Account, b.At-b.window+int64(terms.Turn/time.Second)), gpus: math.Inf(1)}
-		p.carried = budget - b.ownBudget(team, terms)
+		p.carried, p.unpausable = budget-b.ownBudget(team, terms), team.Share*terms.GPUs
 		if uses[team].hours() >= budget {
 			p.gpus = team.Share * terms.GPUs
 		}
@@ -90,8 +91,9 @@ func (b *Books) Rank(t *Tree, claims []*Claim, terms Terms) {
 
 // purse is what a team can spend.
 type purse struct {
-	// carried is the part of the budget that is carried over.
-	budget, carried, left float64
+	budget, left float64
+	// carried is the part of the budget that is carried over, and unpausable the GPUs of such claims that may draw on it.
+	carried, unpausable float64
 	// gpus paces a team that has had a whole budget's hours, free ones included: it is charged for no further job once it
 	// has so many. Otherwise a burst would come back a window later, and leave nothing free for the teams that are owed.
 	gpus float64
@@ -99,10 +101,10 @@ type purse struct {
 
 // charge takes a team's claims until one does not fit half into what is left. That one stops all behind it,
 // so that the budget is saved up for it. A budget that is all but untouched covers a claim of any size.
-func (p purse) charge(claims []*Claim) {
+func (p *purse) charge(claims []*Claim) {
 	for _, c := range claims {
 		if c.Charge == model.Charged {
-			p.left, p.gpus = p.left-c.amount(), p.gpus-c.GPUs
+			p.spend(c)
 		}
 	}
 	open := p.budget > 0
@@ -110,15 +112,26 @@ func (p purse) charge(claims []*Claim) {
 		if c.Charge != "" {
 			continue
 		}
-		if c.Unpausable && p.carried > 0 && p.left-p.carried < min(c.amount()/2, 0.9*(p.budget-p.carried)) {
-			c.Charge = model.Free
-			continue
-		}
-		if open = open && p.gpus > 0 && p.left >= min(c.amount()/2, 0.9*p.budget); open {
-			c.Charge, p.left, p.gpus = model.Charged, p.left-c.amount(), p.gpus-c.GPUs
+		if open = open && p.covers(c); open {
+			c.Charge = model.Charged
+			p.spend(c)
 		} else {
 			c.Charge = model.Free
 		}
+	}
+}
+
+func (p *purse) covers(c *Claim) bool {
+	budget, left := p.budget, p.left
+	if c.Unpausable && c.GPUs > max(0, p.unpausable) {
+		budget, left = budget-p.carried, left-p.carried
+	}
+	return p.gpus > 0 && left >= min(c.amount()/2, 0.9*budget)
+}
+
+func (p *purse) spend(c *Claim) {
+	if p.left, p.gpus = p.left-c.amount(), p.gpus-c.GPUs; c.Unpausable {
+		p.unpausable -= c.GPUs
 	}
 }
 
