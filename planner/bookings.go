@@ -62,16 +62,30 @@ func (d *draft) before() *model.Job {
 	return nil
 }
 
-// promised returns the start that the last snapshot booked for a waiting job, if that binds.
+// promised returns the start that the last snapshot booked for a waiting job, unless that was early and nobody has been signalled for it.
 func (d *draft) promised() *model.Booking {
-	if before := d.before(); before != nil && before.Running == nil && booking.Binds(before.Booked, d.maker.fleet.Now, d.maker.config.Policy.Pause.Checkpoint) {
+	if before := d.before(); before != nil && before.Running == nil && (!before.Booked.Early || d.cleared) {
 		return before.Booked
 	}
 	return nil
 }
 
+// markCleared marks the jobs on whose early booking's nodes another is writing its checkpoint.
+func markCleared(drafts []*draft) {
+	stopping := map[string]bool{}
+	for _, d := range drafts {
+		for i := 0; d.stopping != nil && i < len(d.stopping.observed.Holds); i++ {
+			stopping[d.cluster.prefix+d.stopping.observed.Holds[i].Node] = true
+		}
+	}
+	for _, d := range drafts {
+		before := d.before()
+		d.cleared = before != nil && before.Booked.Early && slices.ContainsFunc(before.Booked.Nodes, func(node string) bool { return stopping[node] })
+	}
+}
+
 func (d *draft) forBooking() booking.Job {
-	job := booking.Job{Pausable: d.mayPause(), Weight: cmp.Or(d.turnWeight, *d.job.Weight)}
+	job := booking.Job{Pausable: d.mayPause(), Cleared: d.cleared, Weight: cmp.Or(d.turnWeight, *d.job.Weight)}
 	if at, paused := d.maker.pauses.of(d.observed); paused {
 		job.Paused = at
 	}

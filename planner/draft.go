@@ -24,6 +24,8 @@ type draft struct {
 	home []string
 	// stopping is the run that the job is still writing its checkpoint in, or nil.
 	stopping *draft
+	// cleared says that a job is stopping on the nodes that it was booked early on.
+	cleared bool
 
 	speed speedRange
 	// claim, precedence and turnWeight are set where there are budgets.

@@ -152,6 +152,7 @@ func (m *Maker) Snapshot() (model.Snapshot, []string) {
 	setChains(drafts)
 	s.Caps, s.Budget = m.setCaps(drafts), m.left()
 	planned = slices.DeleteFunc(planned, (*draft).isLeftAlone)
+	markCleared(drafts)
 	s.Teams = m.setTurns(planned, s.Caps)
 	m.setTiers(planned)
 	s.Jobs, m.homes = jobsOf(planned), make([][]string, len(planned))

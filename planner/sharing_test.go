@@ -3,6 +3,7 @@ package planner
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -150,6 +151,31 @@ func TestTheGangOfAnUnderservedTeamNeedNotStarveToBeBooked(t *testing.T) {
 	assert.Equal(t, nine.Add(5*minute), booked.Start)
 	assert.True(t, booked.Early)
 	assert.Nil(t, bookedAfter(144), "it has had 96% of its budget")
+}
+
+func TestAnEarlyBookingGivesWayToADeadlineUntilAJobIsSignalledForIt(t *testing.T) {
+	stands := func(signalled bool) bool {
+		config := quickConfig()
+		config.Sharing.Budgets = evenShares("vision", "b")
+		l := newLab("main").pool("n", "A100", 16)
+		for _, node := range l.Queues["n"] {
+			l.job("on-"+node, running(hour, node), limit(day), tags("checkpoint=USR1"), func(o *model.Observed) { o.Account = "guest" })
+		}
+		p := start(t, config, InMemory, l.job("gang", gang(2), limit(8*hour)))
+		s := step(t, p, 0).Snapshot
+		booked := s.Jobs[jobIndex(s, "gang")].Booked
+		require.NotNil(t, booked)
+		for i := range l.Jobs {
+			if o := &l.Jobs[i]; signalled && o.Holds != nil && slices.Contains(booked.Nodes, o.Holds[0].Node) {
+				p.pauses[keyOf(o.ID)] = nine.Add(29 * minute)
+			}
+		}
+		l.job("urgent", limit(hour), tags("deadline=2026-03-03T11:00Z"), func(o *model.Observed) { o.Account = "b" })
+		s = step(t, p, 30*minute).Snapshot
+		return s.Jobs[jobIndex(s, "gang")].Booked != nil
+	}
+	assert.True(t, stands(true))
+	assert.False(t, stands(false))
 }
 
 // Single nodes come free one by one, and the other team has jobs for each.

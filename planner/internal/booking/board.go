@@ -27,6 +27,8 @@ type Job struct {
 	Paused time.Time
 	// Before is its booking in the last snapshot, or nil.
 	Before *model.Booking
+	// Cleared says that a job on the nodes of that booking has been signalled, and is stopping.
+	Cleared bool
 }
 
 // Board is a snapshot's own nodes, with what is on them and what has been booked so far. Times are slots.

@@ -16,11 +16,6 @@ type Allowance struct {
 	LeastGain float64
 }
 
-// Binds reports whether a gang's booking is a promise, or has become one since jobs may have been signalled for it.
-func Binds(booked *model.Booking, now time.Time, checkpoint model.Duration) bool {
-	return !booked.Early || !booked.Start.After(now.Add(time.Duration(checkpoint)))
-}
-
 // Early books gangs that have not waited too long, by their indexes and in order, around the bookings so far. Such a booking is
 // no promise: it is made only if the start is near, and has lighter jobs paused only if that gains more than it costs.
 func (b *Board) Early(gangs []int, a Allowance) {
@@ -33,7 +28,8 @@ func (b *Board) Early(gangs []int, a Allowance) {
 		if o.nodes == nil || o.start > b.slots(a.Within) {
 			continue
 		}
-		underWay := j.known.Before != nil && Binds(j.known.Before, b.snapshot.Now, b.snapshot.Policy.Pause.Checkpoint) && o.start <= b.checkpoint
+		// A job that was signalled inside a slot stops inside the one after its checkpoint.
+		underWay := j.known.Cleared && o.start <= b.checkpoint+1
 		if idle := b.idleBefore(o); underWay || idle <= a.Idle && !b.isOutranked(j, o) {
 			a.Idle -= idle
 			b.bookGang(j, o)
@@ -62,7 +58,7 @@ func (b *Board) isOutranked(gang *job, o offer) bool {
 // pays reports whether an offer's pauses cost less than the gang gains: over a later start without any, or over
 // waiting until those jobs are forecast to end. Each of them stops whole, and for as long.
 func (b *Board) pays(j *job, o offer, later int, leastGain float64) bool {
-	victims := slices.DeleteFunc(o.victims(), func(v *job) bool { return v.frees <= o.start })
+	victims := slices.DeleteFunc(o.victims(), func(v *job) bool { return v.frees <= o.start-b.checkpoint })
 	ends := o.start
 	for _, v := range victims {
 		ends = max(ends, v.frees)
@@ -70,7 +66,7 @@ func (b *Board) pays(j *job, o offer, later int, leastGain float64) bool {
 	sooner := min(min(later, ends)-o.start, b.length(j, o.nodes[0].pool))
 	gain := j.known.Weight * float64(j.GPUs()) * b.hours(sooner)
 	for _, v := range victims {
-		gain -= leastGain + v.known.Weight*float64(v.GPUs())*b.hours(b.checkpoint+b.restart+min(sooner, v.frees-o.start))
+		gain -= leastGain + v.known.Weight*float64(v.GPUs())*b.hours(b.checkpoint+b.restart+min(sooner, max(0, v.frees-o.start)))
 	}
 	return gain >= 0
 }
