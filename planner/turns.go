@@ -96,7 +96,7 @@ func (m *Maker) setTurns(drafts []*draft, caps map[string]model.Cap) map[string]
 	for i, d := range drafts {
 		claims[i] = &d.claim
 	}
-	m.books.Rank(tree, claims, terms)
+	budgets := m.books.Rank(tree, claims, terms)
 	urgent := map[*budget.Team]float64{}
 	for _, d := range drafts {
 		d.job.Charge = d.claim.Charge
@@ -110,7 +110,7 @@ func (m *Maker) setTurns(drafts []*draft, caps map[string]model.Cap) map[string]
 		}
 	}
 	m.keepOutSquatters(drafts)
-	teams, uses, budgets := make(map[string]model.Team, len(tree.All)), m.books.Uses(tree), m.books.Budgets(tree, terms)
+	teams, uses := make(map[string]model.Team, len(tree.All)), m.books.Uses(tree)
 	cents := func(x float64) float64 { return math.Round(100*x) / 100 }
 	for _, team := range tree.All {
 		row := model.Team{Budget: cents(budgets[team]), Charged: cents(uses[team].Charged), Free: cents(uses[team].Free)}

@@ -43,16 +43,17 @@ func (c *Claim) lead() float64 {
 const wellWithin = 0.9
 
 // Rank charges the claims, which are in each team's own order, and puts those of all teams in one line.
-func (b *Books) Rank(t *Tree, claims []*Claim, terms Terms) {
+// It returns the budgets that it went by.
+func (b *Books) Rank(t *Tree, claims []*Claim, terms Terms) (budgets map[*Team]float64) {
 	type place struct {
 		*Claim
 		served float64
 	}
-	uses, remembered, byTeam := b.Uses(t), b.usesSince(t, b.At-memory*b.window), map[*Team][]*Claim{}
+	uses, remembered, byTeam := b.Uses(t), b.remembered(t), map[*Team][]*Claim{}
 	for _, c := range claims {
 		byTeam[c.Team] = append(byTeam[c.Team], c)
 	}
-	budgets := b.Budgets(t, terms)
+	budgets = b.budgets(t, terms, uses, remembered)
 	var charged []place
 	line := &line{free: map[*Team][]*Claim{}, served: map[*Team]float64{}, left: map[*Team]int{}}
 	for _, team := range t.All {
@@ -87,6 +88,7 @@ func (b *Books) Rank(t *Tree, claims []*Claim, terms Terms) {
 	for c := line.next(&t.root); c != nil; c = line.next(&t.root) {
 		c.Ahead, ahead = ahead, ahead+c.GPUs
 	}
+	return budgets
 }
 
 // purse is what a team can spend.

@@ -14,7 +14,13 @@ type Terms struct {
 // Budgets returns each team's GPU-hours for the present window: its share of the fleet's. A team that has had less than its
 // share of all the hours that are remembered gets as many more as it needs to catch up.
 func (b *Books) Budgets(t *Tree, terms Terms) map[*Team]float64 {
-	uses, remembered, all := b.Uses(t), b.usesSince(t, b.At-memory*b.window), 0.0
+	return b.budgets(t, terms, b.Uses(t), b.remembered(t))
+}
+
+func (b *Books) remembered(t *Tree) map[*Team]Use { return b.usesSince(t, b.At-memory*b.window) }
+
+func (b *Books) budgets(t *Tree, terms Terms, uses, remembered map[*Team]Use) map[*Team]float64 {
+	all := 0.0
 	for _, team := range t.root.Teams {
 		all += remembered[team].hours()
 	}
