@@ -21,8 +21,11 @@ type Booking struct {
 	// Moves says that the job only changes nodes, to free its own. No rule depends on it.
 	Moves bool `json:"moves,omitzero"`
 	// Early says that the start binds this plan, but is not promised for the next. No rule depends on it.
-	Early  bool   `json:"early,omitzero"`
-	Reason string `json:"reason,omitzero"`
+	Early bool `json:"early,omitzero"`
+	// Preempts says that the start is no promise of Dayahead's, but the one that the scheduler is expected to
+	// make by preempting other jobs. Such a run counts against its caps only while it lasts.
+	Preempts bool   `json:"preempts,omitzero"`
+	Reason   string `json:"reason,omitzero"`
 }
 
 // Headroom keeps nodes for short jobs.
@@ -35,7 +38,7 @@ type Headroom struct {
 // Admits reports whether a job may start on the headroom's nodes.
 func (h *Headroom) Admits(job *Job) bool { return job.Limit > 0 && job.Limit <= h.Limit }
 
-// Settled is what a booking, or a drain, makes of a job in every valid plan.
+// Settled is what a booking, a preemption or a drain makes of a job in every valid plan.
 type Settled struct {
 	Entry Entry
 	// Frees is when a paused job lets go of its present nodes, and Ends when a job that comes after it may start.
@@ -65,6 +68,7 @@ func (p *Problem) settle() error {
 			p.keep(c, job.Booked.Reason)
 		}
 	}
+	p.settlePreemptions()
 	p.settleDrains()
 	if len(choices) > 0 {
 		p.checkBookings(choices, &found)
@@ -149,7 +153,10 @@ func (p *Problem) keep(c choice, reason string) {
 		p.settled, p.fixed = map[string]Settled{}, map[string]choice{}
 	}
 	s := Settled{Entry: Entry{ID: c.job.ID, Reason: reason}}
-	if c.pause != none {
+	if c.job.Preempted != nil {
+		s.Entry.Preempted, s.Frees = p.time(c.pause), p.time(c.pause)
+	}
+	if c.paused() {
 		s.Entry.Pause, s.Frees = p.time(c.pause), p.time(p.held(c.job, c.pause))
 		if left := p.budget.PausedGPUs; left != nil {
 			p.budget.PausedGPUs = new(max(0, *left-c.job.GPUs()))
@@ -159,6 +166,9 @@ func (p *Problem) keep(c choice, reason string) {
 		s.Block = &Block{Nodes: c.nodes, From: p.time(c.start), Until: p.time(p.end(c)), Reason: "booked for job " + c.job.ID}
 		if takes := c.job.TakesIn(c.pool.Name); takes < c.pool.GPUsPerNode {
 			s.Block.GPUs = takes
+		}
+		if c.job.Booked.Preempts {
+			s.Block.Caps = c.job.Caps
 		}
 	}
 	if c.start >= p.horizon {
@@ -189,12 +199,15 @@ func (p *Problem) checkBookings(booked []choice, found *faults) {
 	}
 }
 
-// occupy turns a booked run into a block, and takes its part of its caps for the whole plan.
+// occupy turns a booked run into a block, and takes a promised run's part of its caps for the whole plan.
 func (p *Problem) occupy(c choice) {
 	if c.start == none {
 		return
 	}
 	p.addBlock(p.settled[c.job.ID].Block)
+	if c.job.Booked.Preempts {
+		return
+	}
 	less := func(most *int, n int) *int {
 		if most == nil {
 			return nil

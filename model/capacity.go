@@ -1,5 +1,7 @@
 package model
 
+import "cmp"
+
 // load is the GPUs in use by node and slot, up to the horizon. A blocked node counts as full.
 type load struct {
 	*Problem
@@ -7,7 +9,17 @@ type load struct {
 	caps map[string][]capUse
 }
 
-func (p *Problem) newLoad() load { return load{p, map[string][]int32{}, map[string][]capUse{}} }
+func (p *Problem) newLoad() load {
+	l := load{p, map[string][]int32{}, map[string][]capUse{}}
+	for _, b := range p.capBlocks {
+		gpus := 0
+		for _, name := range b.Nodes {
+			gpus += cmp.Or(b.GPUs, p.nodes[name].pool.GPUsPerNode)
+		}
+		l.useCaps(b.Caps, b.from, b.until, capUse{gpus: gpus, jobs: 1})
+	}
+	return l
+}
 
 // of returns a node's row, which starts out with its blocks.
 func (l load) of(name string) []int32 {

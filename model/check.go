@@ -78,7 +78,7 @@ func (v *Verdict) count(c choice, cost Terms) {
 	if cost.Deadlines > 0 {
 		v.Late++
 	}
-	if c.pause != none {
+	if c.paused() {
 		v.Paused++
 	}
 	if c.start == none && (c.pause != none || c.job.Running == nil) {

@@ -31,7 +31,7 @@ func (p *Problem) cost(c choice) Terms {
 		terms.Rent += p.rent(job, c.pool, end-c.start)
 		terms.Data = p.copiedGB(job, c.pool) * c.pool.site.Copy.CostPerGB
 	}
-	for _, paused := range [...]bool{c.pause != none, c.stop > 0} {
+	for _, paused := range [...]bool{c.paused(), c.stop > 0} {
 		if paused {
 			terms.Pauses += policy.Pause.Cost + policy.Pause.CostPerGPU*float64(job.GPUs())
 		}

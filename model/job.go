@@ -60,6 +60,8 @@ type Job struct {
 	Running *Running `json:"running,omitzero"`
 	Planned *Planned `json:"planned,omitzero"`
 	Booked  *Booking `json:"booked,omitzero"`
+	// Preempted says that the scheduler is expected to end the present run for another job.
+	Preempted *Preempted `json:"preempted,omitzero"`
 }
 
 // GPUs returns the size of the gang.

@@ -78,6 +78,14 @@ type Observed struct {
 	// Priority orders waiting jobs within a Tier; more is sooner.
 	Priority int64 `json:"priority,omitzero"`
 	Tier     int   `json:"tier,omitzero"`
+	// Rank is the priority of the job's QOS or priority class. Dayahead helps no job past one of a higher rank.
+	Rank int64 `json:"rank,omitzero"`
+	// RankGap is how much more Priority the next higher QOS or class would give the job. Zero means that none gives more.
+	RankGap int64 `json:"rank_gap,omitzero"`
+	// Preempts names the list in State.Preemption.Victims of the running jobs that this one may preempt when it waits.
+	Preempts string `json:"preempts,omitzero"`
+	// Preemptible is for a job that is in such a list.
+	Preemptible Preemptible `json:"preemptible,omitzero"`
 	// NotBefore is the owner's own begin time.
 	NotBefore time.Time `json:"not_before,omitzero"`
 	// Deadline is the scheduler's own: it cancels a job whose limit no longer fits before it.
@@ -104,7 +112,8 @@ type Observed struct {
 	Steering Steering `json:"steering,omitzero"`
 	// Overridden lists the levers that a person has set since Dayahead did. They are theirs now.
 	Overridden []ActionKind `json:"overridden,omitzero"`
-	// Cannot lists those of State.Can that would not work on this job, or would do harm.
+	// Cannot lists the actions that would not work on this job, or would do harm. A cluster that is only
+	// watched reports them too. ActionStartTime here means holding the job back, not ending its wait after a requeue.
 	Cannot []ActionKind `json:"cannot,omitzero"`
 	// MissingGPUs is how many of a running job's GPUs belong to members of its gang that do not run.
 	MissingGPUs int `json:"missing_gpus,omitzero"`

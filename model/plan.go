@@ -52,9 +52,11 @@ type Entry struct {
 	Nodes []string  `json:"nodes,omitzero"`
 	// Stop is that of a booking: the new run is paused then, and the rest of its work deferred.
 	Stop time.Time `json:"stop,omitzero"`
+	// Preempted is when the scheduler is expected to end the job's present run. It informs, and is not checked.
+	Preempted time.Time `json:"preempted,omitzero"`
 	// End is when the job is forecast to finish, unless it is deferred. It informs, and is not checked.
 	End time.Time `json:"end,omitzero"`
-	// Reason says why a waiting job does not start now, or why a pause is settled by a booking or a drain.
+	// Reason says why a waiting job does not start now, why a running one is preempted, or why a pause is settled by a booking or a drain.
 	// Any other pause has none, and is made only for the start that it serves.
 	Reason string `json:"reason,omitzero"`
 }

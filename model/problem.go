@@ -23,6 +23,8 @@ type Problem struct {
 	lowestTier int
 	// headroom has the nodes of the snapshot's.
 	headroom map[string]bool
+	// capBlocks are the blocks that count against caps.
+	capBlocks []blockedSpan
 	// settled and fixed are by job. caps and budget are what those jobs leave.
 	settled map[string]Settled
 	fixed   map[string]choice
@@ -124,6 +126,9 @@ func (p *Problem) addBlock(b *Block) {
 	}
 	if span.from >= span.until {
 		return
+	}
+	if len(b.Caps) > 0 {
+		p.capBlocks = append(p.capBlocks, span)
 	}
 	for _, name := range b.Nodes {
 		p.nodes[name].blocks = append(p.nodes[name].blocks, span)

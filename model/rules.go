@@ -10,6 +10,8 @@ func (p *Problem) checkPause(job *Job, pause int) error {
 	switch {
 	case job.Running == nil:
 		return errors.New("is paused, but does not run")
+	case job.Preempted != nil:
+		return errors.New("is paused, but the scheduler preempts it")
 	case !job.Checkpoint:
 		return errors.New("is paused, but cannot checkpoint")
 	case pause < p.firstPause(job):

@@ -27,13 +27,17 @@ func (c Cap) Allows(gpus, jobs int) bool {
 
 // addToCaps counts a job from one slot until another, or with sign -1 takes it away.
 func (l load) addToCaps(job *Job, from, until, sign int) {
-	for _, name := range job.Caps {
+	l.useCaps(job.Caps, from, until, capUse{gpus: sign * job.GPUs(), jobs: sign})
+}
+
+func (l load) useCaps(names []string, from, until int, use capUse) {
+	for _, name := range names {
 		if l.caps[name] == nil {
 			l.caps[name] = make([]capUse, l.horizon)
 		}
 		for t := from; t < min(until, l.horizon); t++ {
-			l.caps[name][t].gpus += sign * job.GPUs()
-			l.caps[name][t].jobs += sign
+			l.caps[name][t].gpus += use.gpus
+			l.caps[name][t].jobs += use.jobs
 		}
 	}
 }

@@ -166,4 +166,6 @@ type Block struct {
 	Kills bool `json:"kills,omitzero"`
 	// Drain says that the nodes wait for repair, so what runs there is to leave as soon as it may.
 	Drain bool `json:"drain,omitzero"`
+	// Caps names those that the block counts against, as one job with the GPUs that it holds.
+	Caps []string `json:"caps,omitzero"`
 }

@@ -33,10 +33,14 @@ type State struct {
 	Limits []Limit `json:"limits,omitzero"`
 	// Shares is the cluster's own tree of who is owed what. Observed.Account names a job's place in it.
 	Shares []Share `json:"shares,omitzero"`
+	// Preemption is the zero value for a cluster that does not preempt.
+	Preemption Preemption `json:"preemption,omitzero"`
 	// Headroom is what ActionHeadroom has in force. It is not among the Blocks.
 	Headroom *Reservation `json:"headroom,omitzero"`
 	// Can lists the actions that the cluster supports.
 	Can []ActionKind `json:"can,omitzero"`
+	// NoHeadroom says that keeping nodes for short jobs would do harm here. A cluster that is only watched reports it too.
+	NoHeadroom bool `json:"no_headroom,omitzero"`
 	// LeftAlone lists the nodes and the like that are not in Sites. A job says so in Observed.LeftAlone.
 	LeftAlone []LeftAlone `json:"left_alone,omitzero"`
 	// Warnings are about the read as a whole, such as a topology that could not be had.

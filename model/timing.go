@@ -34,6 +34,9 @@ func (p *Problem) held(job *Job, pause int) int {
 	if pause == none {
 		return max(1, p.slots(job.Work.Hours()/p.current(job).Speed))
 	}
+	if job.Preempted != nil {
+		return pause
+	}
 	return pause + p.checkpoint
 }
 

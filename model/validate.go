@@ -139,6 +139,7 @@ func (v *validator) pool(where string, pool *Pool) {
 
 func (v *validator) block(where string, b *Block) {
 	v.knownNodes(where, b.Nodes)
+	v.knownCaps(where, b.Caps)
 	v.wholeSeconds(where, "from", b.From)
 	v.wholeSeconds(where, "until", b.Until)
 	if b.Until.Before(b.From) {

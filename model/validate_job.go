@@ -43,6 +43,9 @@ func (v *validator) job(where string, job *Job) {
 	if job.Booked != nil {
 		v.booking(where, job)
 	}
+	if job.Preempted != nil {
+		v.preempted(where, job)
+	}
 	if job.Planned != nil {
 		v.planned(where, job)
 	}

@@ -30,15 +30,7 @@ func (v *validator) shared() {
 	}
 	for i := range s.Jobs {
 		job := &s.Jobs[i]
-		named := map[string]bool{}
-		for _, name := range job.Caps {
-			if _, ok := s.Caps[name]; !ok {
-				v.add("job "+job.ID, "unknown cap %q%s", name, v.hint(name, maps.Keys(s.Caps)))
-			} else if named[name] {
-				v.add("job "+job.ID, "caps: duplicate %q", name)
-			}
-			named[name] = true
-		}
+		v.knownCaps("job "+job.ID, job.Caps)
 		for _, id := range job.After {
 			switch {
 			case !ids[id]:
@@ -49,5 +41,17 @@ func (v *validator) shared() {
 				v.add("job "+job.ID, "after: it is running, so it waits for no job")
 			}
 		}
+	}
+}
+
+func (v *validator) knownCaps(where string, names []string) {
+	named := map[string]bool{}
+	for _, name := range names {
+		if _, ok := v.s.Caps[name]; !ok {
+			v.add(where, "unknown cap %q%s", name, v.hint(name, maps.Keys(v.s.Caps)))
+		} else if named[name] {
+			v.add(where, "caps: duplicate %q", name)
+		}
+		named[name] = true
 	}
 }

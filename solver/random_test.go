@@ -84,6 +84,9 @@ func (d *dice) shared() {
 	if d.oneIn(2) {
 		s.Budget = model.Budget{Rent: new(d.of(6, 0, 60)), PausedGPUs: new(d.between(0, d.gpus*d.nodes))}
 	}
+	for i := range s.Blocks {
+		s.Blocks[i].Caps = d.some(d.some([]string{"quota", "throttle"}))
+	}
 	for i := range s.Jobs {
 		job := &s.Jobs[i]
 		job.Caps = d.some(d.some([]string{"quota", "throttle"}))
@@ -94,7 +97,7 @@ func (d *dice) shared() {
 }
 
 // sharing adds budgets, minimum runtimes and headroom. Where a plan need not be enumerated, it also adds
-// drains, and those of some bookings that can hold.
+// drains, preemptions, and those of some bookings that can hold.
 func (d *dice) sharing() {
 	s := d.s
 	s.Headroom = &model.Headroom{Nodes: d.some(d.some(d.all)), Limit: d.duration(d.slots)}
@@ -117,12 +120,18 @@ func (d *dice) sharing() {
 		return now.Add(time.Duration(d.between(0, most)) * time.Duration(s.Policy.Slot))
 	}
 	for i := range s.Jobs {
+		if job := &s.Jobs[i]; job.Running != nil && d.oneIn(4) {
+			job.Preempted = &model.Preempted{By: "another", At: slot(d.slots + 2)}
+		}
+	}
+	for i := range s.Jobs {
 		job, b, pool := &s.Jobs[i], new(model.Booking), d.pools[d.between(0, len(d.pools)-1)]
 		if job.Running != nil {
 			b.Pause = slot(3)
 		}
 		if nodes := nodesOf(pool); job.Nodes <= len(nodes) && d.oneIn(2) {
 			b.Start, b.Pool, b.Nodes = slot(d.slots+2), pool.Name, nodes[:job.Nodes]
+			b.Preempts = d.oneIn(2)
 			if d.oneIn(3) {
 				b.Stop = b.Start.Add(slot(5).Sub(now))
 			}

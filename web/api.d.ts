@@ -67,6 +67,7 @@ declare namespace api {
     gpus?: number;
     kills?: boolean;
     drain?: boolean;
+    caps?: string[];
     down?: boolean;
   }
   interface Booking {
@@ -77,6 +78,7 @@ declare namespace api {
     stop?: string;
     moves?: boolean;
     early?: boolean;
+    preempts?: boolean;
     reason?: string;
   }
   interface Budget {
@@ -183,6 +185,7 @@ declare namespace api {
     pool?: string;
     nodes?: string[];
     stop?: string;
+    preempted?: string;
     end?: string;
     reason?: string;
   }
@@ -348,6 +351,12 @@ declare namespace api {
     racks: Rack[];
     rent?: Rent;
   }
+  interface Preempted {
+    job?: string;
+    by: string;
+    at: string;
+    cancels?: boolean;
+  }
   interface Price {
     pool: string;
     hourly: number[];
@@ -464,6 +473,7 @@ declare namespace api {
     gpus?: number;
     kills?: boolean;
     drain?: boolean;
+    caps?: string[];
   }
   interface SnapshotJob {
     id: string;
@@ -500,6 +510,7 @@ declare namespace api {
     running?: Running;
     planned?: Planned;
     booked?: Booking;
+    preempted?: Preempted;
   }
   interface Spread {
     least: string;

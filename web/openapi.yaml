@@ -419,6 +419,7 @@ components:
         gpus: {type: integer}
         kills: {type: boolean}
         drain: {type: boolean}
+        caps: {type: array, items: {type: string}}
         down: {type: boolean}
     Booking:
       type: object
@@ -430,6 +431,7 @@ components:
         stop: {type: string, format: date-time}
         moves: {type: boolean}
         early: {type: boolean}
+        preempts: {type: boolean}
         reason: {type: string}
     Budget:
       type: object
@@ -564,6 +566,7 @@ components:
         pool: {type: string}
         nodes: {type: array, items: {type: string}}
         stop: {type: string, format: date-time}
+        preempted: {type: string, format: date-time}
         end: {type: string, format: date-time}
         reason: {type: string}
     Explanation:
@@ -767,6 +770,14 @@ components:
         gpus_per_node: {type: integer}
         racks: {type: array, items: {$ref: "#/components/schemas/Rack"}}
         rent: {$ref: "#/components/schemas/Rent"}
+    Preempted:
+      type: object
+      required: [by, at]
+      properties:
+        job: {type: string}
+        by: {type: string}
+        at: {type: string, format: date-time}
+        cancels: {type: boolean}
     Price:
       type: object
       required: [pool, hourly, rack_gpus, rack_worth]
@@ -917,6 +928,7 @@ components:
         gpus: {type: integer}
         kills: {type: boolean}
         drain: {type: boolean}
+        caps: {type: array, items: {type: string}}
     SnapshotJob:
       type: object
       required: [id, class, nodes, gpus_per_node, work]
@@ -955,6 +967,7 @@ components:
         running: {$ref: "#/components/schemas/Running"}
         planned: {$ref: "#/components/schemas/Planned"}
         booked: {$ref: "#/components/schemas/Booking"}
+        preempted: {$ref: "#/components/schemas/Preempted"}
     Spread:
       type: object
       required: [least, most]

@@ -49,6 +49,8 @@ type Options struct {
 	Offers map[string]Offer
 	// Namespace has the Lease. By default it is "dayahead" if that exists, and else the context's.
 	Namespace string
+	// PassHigherClass lets Dayahead help a job past those of a higher priority class.
+	PassHigherClass bool
 }
 
 // Reader only reads. It is safe for concurrent use.

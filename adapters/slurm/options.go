@@ -34,4 +34,9 @@ type Options struct {
 	TopologyFile string
 	// Timeout bounds each command or request. The default is two minutes.
 	Timeout time.Duration
+
+	// AcceptPreemptions allows the actions after which Slurm may preempt a job that it would have left running.
+	AcceptPreemptions bool
+	// PassHigherQOS lets Dayahead help a job past those of a higher QOS.
+	PassHigherQOS bool
 }

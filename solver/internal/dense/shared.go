@@ -1,6 +1,7 @@
 package dense
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -12,14 +13,17 @@ type Cap struct {
 	Name string
 	Most int
 	Jobs []int
+	// Blocked is what blocks take of it, by slot.
+	Blocked []int
 }
 
 // Claim is a job's part of a cap while it runs.
 type Claim struct{ Cap, Amount int }
 
-// CapUse returns what all jobs but one, which may be None, have of a cap in a slot. planned gives a job's choice,
+// CapUse returns what blocks and all jobs but one, which may be None, have of a cap in a slot. planned gives a job's choice,
 // and the slot after its new run.
 func (p *Problem) CapUse(index, without, slot int, planned func(job int) (c Choice, end int)) (used int) {
+	used = p.Caps[index].Blocked[slot]
 	for _, j := range p.Caps[index].Jobs {
 		if j == without {
 			continue
@@ -80,24 +84,41 @@ func (p *Problem) addCaps() {
 			members[name] = append(members[name], j)
 		}
 	}
+	blocks := map[string][]*model.Block{}
+	for i := range p.Snapshot.Blocks {
+		for _, name := range p.Snapshot.Blocks[i].Caps {
+			blocks[name] = append(blocks[name], &p.Snapshot.Blocks[i])
+		}
+	}
 	for _, name := range names {
-		p.addCap(name, p.Snapshot.Caps[name].GPUs, members[name], func(j int) int { return p.Jobs[j].GPUs })
-		p.addCap(name, p.Snapshot.Caps[name].Jobs, members[name], func(int) int { return 1 })
+		p.addCap(name, p.Snapshot.Caps[name].GPUs, members[name], blocks[name], func(gpus int) int { return gpus })
+		p.addCap(name, p.Snapshot.Caps[name].Jobs, members[name], blocks[name], func(int) int { return 1 })
 	}
 }
 
-func (p *Problem) addCap(name string, most *int, jobs []int, amount func(j int) int) {
+// addCap adds one limit of a cap. amount says what a job or a block of so many GPUs takes of it.
+func (p *Problem) addCap(name string, most *int, jobs []int, blocks []*model.Block, amount func(gpus int) int) {
 	total := 0
 	for _, j := range jobs {
-		total += amount(j)
+		total += amount(p.Jobs[j].GPUs)
 	}
-	if most == nil || total <= *most {
+	if most == nil || total <= *most && blocks == nil {
 		return
 	}
 	for _, j := range jobs {
-		p.Jobs[j].Claims = append(p.Jobs[j].Claims, Claim{len(p.Caps), amount(j)})
+		p.Jobs[j].Claims = append(p.Jobs[j].Claims, Claim{len(p.Caps), amount(p.Jobs[j].GPUs)})
 	}
-	p.Caps = append(p.Caps, Cap{name, *most, jobs})
+	blocked := make([]int, p.Horizon)
+	for _, b := range blocks {
+		gpus := 0
+		for _, node := range b.Nodes {
+			gpus += cmp.Or(b.GPUs, p.Pools[p.Nodes[p.NodeIndex[node]].Pool].GPUsPerNode)
+		}
+		for slot := max(0, floor(p.Offset(b.From))); slot < min(ceil(p.Offset(b.Until)), p.Horizon); slot++ {
+			blocked[slot] += amount(gpus)
+		}
+	}
+	p.Caps = append(p.Caps, Cap{name, *most, jobs, blocked})
 }
 
 // addChains links the jobs, and gives each its depth. Jobs that wait for each other in a circle never

@@ -20,6 +20,9 @@ func newLedger(p *dense.Problem) ledger {
 	l := ledger{problem: p, caps: make([][]capSlot, len(p.Caps))}
 	for i := range l.caps {
 		l.caps[i] = make([]capSlot, p.Horizon)
+		for slot, blocked := range p.Caps[i].Blocked {
+			l.caps[i][slot].used = blocked
+		}
 	}
 	for j := range p.Jobs {
 		l.enter(j, &Run{Choice: dense.Idle}, 1)

@@ -45,6 +45,9 @@ type Slurm struct {
 
 	Nice          bool     `json:"nice"`
 	SwitchOptions []string `json:"switch_options"`
+
+	AcceptPreemptions bool `json:"accept_preemptions"`
+	PassHigherQOS     bool `json:"pass_higher_qos"`
 }
 
 // tokenVariable is where Slurm's own tools look, and what "scontrol token" prints before the token.
@@ -105,6 +108,7 @@ func (c *Cluster) Reader() (*slurm.Reader, error) {
 	options := slurm.Options{
 		Name: c.Name, BinDir: s.BinDir, Cluster: s.Cluster, Conf: s.Conf, URL: s.URL, User: s.User,
 		TopologyFile: s.TopologyFile, Timeout: time.Duration(s.Timeout),
+		AcceptPreemptions: s.AcceptPreemptions, PassHigherQOS: s.PassHigherQOS,
 	}
 	// A socket can vouch for its user without a token.
 	if strings.HasPrefix(strings.ToLower(s.URL), "http") || s.TokenFile != "" || s.TokenEnv != "" {

@@ -22,6 +22,8 @@ type Kueue struct {
 
 	RentCohort string `json:"rent_cohort"`
 	Namespace  string `json:"namespace"`
+
+	PassHigherClass bool `json:"pass_higher_class"`
 }
 
 // Access is [kueue.Access] as the file has it.
@@ -70,6 +72,7 @@ func (c *Cluster) KueueReader() *kueue.Reader {
 	o := kueue.Options{
 		Name: c.Name, Access: kueue.Access(k.Access), Workers: map[string]kueue.Access{}, Timeout: time.Duration(k.Timeout),
 		GPUResources: k.GPUResources, RackLabel: k.RackLabel, Offers: map[string]kueue.Offer{}, RentCohort: k.RentCohort, Namespace: k.Namespace,
+		PassHigherClass: k.PassHigherClass,
 	}
 	for name, worker := range k.Workers {
 		access := kueue.Access(*worker)

@@ -1,0 +1,70 @@
+package model
+
+import "time"
+
+// Preemption says how a cluster's scheduler takes GPUs from running jobs for waiting ones.
+// The zero value is a cluster that never does.
+type Preemption struct {
+	// Victims are named lists of the ids of running jobs, to which Observed.Preempts refers.
+	// Each list is in the order in which the scheduler picks its victims.
+	Victims map[string][]string `json:"victims,omitzero"`
+	// FreesLimits says that a job also preempts to get under its Limits, as it does for Kueue's quotas.
+	FreesLimits bool `json:"frees_limits,omitzero"`
+	// Accepted says that the site allows actions after which the scheduler may preempt a job.
+	Accepted bool `json:"accepted,omitzero"`
+	// Recent are the preemptions of the last minutes, oldest first. Only a steered cluster needs to report them.
+	Recent []Preempted `json:"recent,omitzero"`
+}
+
+// Preemptible says what a preemption would mean for one running job.
+type Preemptible struct {
+	// From is the end of the job's exemption from preemption, or zero if it has none.
+	From time.Time `json:"from,omitzero"`
+	// Grace is how long the job keeps its GPUs once it is preempted.
+	Grace time.Duration `json:"grace,omitzero"`
+	// Cancels says that the job would be ended, and not queued again.
+	Cancels bool `json:"cancels,omitzero"`
+}
+
+// Preempted is one run that the scheduler has ended for another job, or is expected to.
+type Preempted struct {
+	// Job is the victim. It is empty in a snapshot's Job.Preempted.
+	Job string `json:"job,omitzero"`
+	// By is the job that gets the GPUs.
+	By string    `json:"by"`
+	At time.Time `json:"at"`
+	// Cancels says that the victim is ended, and not queued again.
+	Cancels bool `json:"cancels,omitzero"`
+}
+
+// settlePreemptions ends each run that the scheduler is expected to preempt. The rest of its work is deferred.
+func (p *Problem) settlePreemptions() {
+	for i := range p.snapshot.Jobs {
+		job := &p.snapshot.Jobs[i]
+		if job.Preempted == nil {
+			continue
+		}
+		slot := min(max(0, p.slots(p.offset(job.Preempted.At))), p.held(job, none))
+		reason := "the scheduler is expected to preempt it for job " + job.Preempted.By + ", and to queue it again"
+		if job.Preempted.Cancels {
+			reason = "the scheduler is expected to preempt it for job " + job.Preempted.By + ", which cancels it"
+		}
+		p.keep(choice{job: job, pause: slot, start: none}, reason)
+	}
+}
+
+// paused reports whether the choice has Dayahead pause the job. A preempted run ends in the slot c.pause too.
+func (c choice) paused() bool { return c.pause != none && c.job.Preempted == nil }
+
+// preempted checks the form of a job's preemption.
+func (v *validator) preempted(where string, job *Job) {
+	v.wholeSeconds(where, "preempted.at", job.Preempted.At)
+	switch {
+	case job.Running == nil:
+		v.add(where, "it is preempted, but does not run")
+	case job.Preempted.At.IsZero():
+		v.add(where, "preempted.at is missing")
+	case job.Booked != nil:
+		v.add(where, "it is preempted, so it cannot also be booked")
+	}
+}
