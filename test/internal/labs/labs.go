@@ -22,9 +22,14 @@ import (
 // Keep has one process start the lab, and end it once its input closes, so that not even a test that
 // is killed leaves a lab behind. It holds the claim on the ports, and its output closes when the start is over.
 // The first argument is the lab's folder. The ends of the logs are shown if the test fails.
+// A start that fails is tried once more. Nothing else in the end-to-end tests is.
 func Keep(t testing.TB, script string, args, env []string, claim *os.File, logs ...string) {
 	t.Helper()
-	const keep = `said=$("$0" up "$@" 2>&1 </dev/null 3<&-) && said=up; trap '' PIPE; printf %s "$said"; exec >/dev/null
+	const keep = `up() { "$0" up "$@" 2>&1 </dev/null 3<&-; }
+		if first=$(up "$@"); then said=up
+		elif "$0" down "$1" >/dev/null 2>&1; second=$(up "$@"); then said="up, after a start that failed: $first"
+		else said="$first; and again: $second"; fi
+		trap '' PIPE; printf %s "$said"; exec >/dev/null
 		read _; "$0" down "$1" && rm -rf "$1"`
 	keeper := exec.Command("sh", append([]string{"-c", keep, script}, args...)...)
 	keeper.SysProcAttr, keeper.ExtraFiles = &syscall.SysProcAttr{Setsid: true}, []*os.File{claim}
@@ -43,7 +48,10 @@ func Keep(t testing.TB, script string, args, env []string, claim *os.File, logs 
 	})
 	said, err := io.ReadAll(output)
 	require.NoError(t, err)
-	require.Equal(t, "up", string(said), "the lab did not start")
+	require.Regexp(t, "^up(,|$)", string(said), "the lab did not start")
+	if string(said) != "up" {
+		t.Log("the lab is", string(said))
+	}
 }
 
 func logTails(t testing.TB, logs []string) {
