@@ -91,7 +91,8 @@ func (p *Planner) OpenAdvice(ctx context.Context) ([]Advice, error) {
 
 // AllAdvice returns a page of advice in any state, newest first.
 func (p *Planner) AllAdvice(ctx context.Context, page Page) ([]Advice, error) {
-	return decodeAdvice(p.store.Advice(ctx, page.before(), page.limit()))
+	all, err := decodeAdvice(p.store.Advice(ctx, page.before(), page.limit()))
+	return slices.DeleteFunc(all, func(a Advice) bool { return a.ID <= page.After }), err
 }
 
 // Advice returns one piece, or ErrNoAdvice.

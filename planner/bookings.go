@@ -49,7 +49,7 @@ func (m *Maker) book(s *model.Snapshot, drafts []*draft) (warnings []string) {
 		return nil
 	}
 	for i := range s.Jobs {
-		s.Jobs[i].Booked = nil
+		s.Jobs[i].Booked = drafts[i].job.Booked
 	}
 	return []string{fmt.Sprintf("nothing is booked in this plan, which is a bug in Dayahead: %v", err)}
 }
@@ -161,7 +161,7 @@ func (m *Maker) lane() booking.Lane {
 	sharing := &m.config.Sharing
 	lane := booking.Lane{Limit: sharing.ShortLimit, Nodes: map[string]int{}, Reachable: func(node string) bool { return m.books.ShortOn[node] > 0 }}
 	for _, c := range m.clusters {
-		if unavailable, steered := m.offer.unavailable[c.Cluster]; steered && slices.Contains(unavailable, model.ActionHeadroom) {
+		if c.NoHeadroom || slices.Contains(m.offer.unavailable[c.Cluster], model.ActionHeadroom) {
 			continue
 		}
 		if c.Headroom != nil {
@@ -178,11 +178,11 @@ func (m *Maker) lane() booking.Lane {
 	return lane
 }
 
-// bookedIn returns the jobs of a snapshot that have a booking, by id.
+// bookedIn returns the jobs of a snapshot that have a booking of Dayahead's own, by id.
 func bookedIn(s *model.Snapshot) map[string]*model.Job {
 	booked := map[string]*model.Job{}
 	for i := range s.Jobs {
-		if job := &s.Jobs[i]; job.Booked != nil {
+		if job := &s.Jobs[i]; job.Booked != nil && !job.Booked.Preempts {
 			booked[job.ID] = job
 		}
 	}

@@ -26,6 +26,8 @@ type draft struct {
 	stopping *draft
 	// cleared says that a job is stopping on the nodes that it was booked early on.
 	cleared bool
+	// leftToScheduler says that no action is taken on the job: its next start would preempt another, or it is a victim.
+	leftToScheduler bool
 
 	speed speedRange
 	// claim, precedence and turnWeight are set where there are budgets.
@@ -182,7 +184,7 @@ func (d *draft) setTimes() {
 		job.Running.ProtectedUntil = whole(d.started().Add(protection))
 	}
 	if _, signalled := d.maker.pauses.of(o); signalled && job.Running != nil {
-		job.Running.ProtectedUntil = whole(d.now.Add(year)) // It did not stop, and is not asked twice.
+		d.protect() // It did not stop, and is not asked twice.
 	}
 	job.Deadline = whole(d.claims.deadline)
 	if d.claims.within > 0 && !job.Submitted.IsZero() {
@@ -206,9 +208,12 @@ func (d *draft) guardAgainstCancelling() {
 		return
 	}
 	if job.Deadline.IsZero() || d.now.Add(o.Limit+time.Duration(policy.Pause.Checkpoint+2*policy.Slot)).After(o.Deadline) {
-		job.Running.ProtectedUntil = whole(d.now.Add(year))
+		d.protect()
 	}
 }
+
+// protect keeps the plan from pausing a running job.
+func (d *draft) protect() { d.job.Running.ProtectedUntil = whole(d.now.Add(year)) }
 
 // addNeeds adds to a snapshot the node set that the job refers to.
 func (d *draft) addNeeds(s *model.Snapshot) {

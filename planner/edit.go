@@ -118,6 +118,7 @@ func (e *edit) requeue(job *model.Job) {
 	if job.Limit > 0 {
 		job.Work = min(job.Work, model.Duration(scale(time.Duration(job.Limit), speed)))
 	}
+	job.Preempted = nil
 	job.Running, job.Planned, job.Resuming, e.lost[job.ID] = nil, nil, job.Checkpoint, true
 }
 

@@ -22,6 +22,9 @@ const (
 	WriteSkipped WriteOutcome = "skipped"
 	// WriteUnsure is a signal that may have been sent. It counts as sent.
 	WriteUnsure WriteOutcome = "unsure"
+	// WriteHarm is no write, but harm that followed one. Its Field is "preemption" or "idle_reservation",
+	// and its Reason says what happened.
+	WriteHarm WriteOutcome = "harm"
 )
 
 // Write is an entry of the journal. One that was refused before it was spelled out has no Change.
@@ -48,6 +51,8 @@ type Page struct {
 	// Before is the ID of the last row of the page before.
 	Before int64
 	Limit  int
+	// After leaves out the row of that ID and all older ones.
+	After int64
 }
 
 func (p Page) before() int64 {
@@ -66,7 +71,7 @@ func (p Page) limit() int {
 
 // Journal returns a page of the writes to all clusters, newest first.
 func (p *Planner) Journal(ctx context.Context, page Page) ([]Write, error) {
-	rows, err := p.store.Writes(ctx, page.before(), page.limit())
+	rows, err := p.store.WritesBetween(ctx, page.After, page.before(), page.limit())
 	return writesOf(rows), err
 }
 

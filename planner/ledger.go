@@ -29,6 +29,8 @@ type ledger struct {
 	doubtful []*store.Write
 	// watched were cut off and not made, but may still be.
 	watched []*store.Write
+	// harms are the cases of harm whose levers are still off.
+	harms []*store.Write
 	// unsaved have changed since the store was told.
 	unsaved []*store.Write
 	// switches gives, by cluster, when its dead-man switch runs. It is zero for none.
@@ -53,6 +55,10 @@ func (l *ledger) load(ctx context.Context, s *store.Store, now store.Signals, si
 	}
 	*l = ledger{seen: &now, held: map[lever][]*store.Write{}, switches: switches}
 	for _, w := range live {
+		if WriteOutcome(w.Outcome) == WriteHarm {
+			l.harms = append(l.harms, w)
+			continue
+		}
 		if w.Kind == model.ActionPause {
 			signalled.add(w.Job, w.At)
 		}

@@ -43,6 +43,8 @@ type Maker struct {
 
 	// homes are, for each job of the last snapshot, the pools that it gets unsteered.
 	homes [][]string
+	// leftToScheduler has the jobs of the last snapshot on which no action is taken, by id.
+	leftToScheduler map[string]bool
 
 	leftOut  []model.LeftAlone
 	warnings []string
@@ -154,8 +156,7 @@ func (m *Maker) Snapshot() (model.Snapshot, []string) {
 	planned = slices.DeleteFunc(planned, (*draft).isLeftAlone)
 	markCleared(drafts)
 	s.Teams = m.setTurns(planned, s.Caps)
-	m.setTiers(planned)
-	s.Jobs, m.homes = jobsOf(planned), make([][]string, len(planned))
+	m.homes = make([][]string, len(planned))
 	for i, d := range planned {
 		m.homes[i] = d.home
 		if d.job.MinRuntime > 0 {
@@ -177,6 +178,16 @@ func (m *Maker) Snapshot() (model.Snapshot, []string) {
 	}
 	recurring, warnings := m.recurringBlocks()
 	s.Blocks = slices.Concat(m.observedBlocks(), recurring, held.blocks(m))
+	warnings = append(warnings, m.foreseePreemptions(s, planned)...)
+	protectFromLowerRanks(planned, s.Blocks)
+	m.setTiers(planned)
+	s.Jobs = jobsOf(planned)
+	m.leftToScheduler = map[string]bool{}
+	for _, d := range planned {
+		if d.leftToScheduler {
+			m.leftToScheduler[d.job.ID] = true
+		}
+	}
 	warnings = append(warnings, m.book(&s, planned)...)
 	return s, slices.Concat(m.warnings, warnings, jobWarnings(drafts))
 }

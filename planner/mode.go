@@ -63,26 +63,28 @@ func (p *Planner) steers() bool {
 }
 
 // unavailable returns the kinds that a steered cluster cannot or may not do.
-func (c *Cluster) unavailable(state *model.State) []model.ActionKind {
+func (p *Planner) unavailable(state *model.State) []model.ActionKind {
+	c := p.clusterNamed(state.Cluster)
 	kinds := slices.DeleteFunc(Kinds(), func(kind model.ActionKind) bool {
 		return c.modeOf(kind) != Shadow && slices.Contains(state.Can, kind)
 	})
 	// Headroom is renewed every few minutes, which is nothing to ask a person for.
-	if c.modeOf(model.ActionReservation) != Autonomous || !slices.Contains(state.Can, model.ActionHeadroom) {
+	kept := c.modeOf(model.ActionReservation) == Autonomous && slices.Contains(state.Can, model.ActionHeadroom)
+	if !kept || state.NoHeadroom || p.ledger.didHarm(leverOf(model.HeadroomOf(c.Name), model.ActionHeadroom)) {
 		kinds = append(kinds, model.ActionHeadroom)
 	}
 	return kinds
 }
 
 // barred adds to a cluster's unavailable kinds those that a person has taken over or rejected for a
-// job, and those that rest after refusals.
+// job, those that have done harm, and those that rest after refusals.
 func (p *Planner) barred(unavailable []model.ActionKind, o *model.Observed, now time.Time) []model.ActionKind {
-	barred := append(append(slices.Clip(unavailable), o.Overridden...), o.Cannot...)
-	if len(p.refusals)+len(p.counsel.rejected) == 0 {
+	barred := append(slices.Clip(unavailable), o.Overridden...)
+	if len(p.refusals)+len(p.counsel.rejected)+len(p.ledger.harms) == 0 {
 		return barred
 	}
 	for _, kind := range Kinds() {
-		if at := leverOf(o.ID, kind); p.refusals.rests(at, now) || p.counsel.rejected[at] {
+		if at := leverOf(o.ID, kind); p.refusals.rests(at, now) || p.counsel.rejected[at] || p.ledger.didHarm(at) {
 			barred = append(barred, kind)
 		}
 	}

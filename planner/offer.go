@@ -7,7 +7,7 @@ import (
 	"dayahead/model"
 )
 
-// offer says what the solver may count on. Its zero value, for a planner that only watches, offers everything.
+// offer says what the solver may count on. Its zero value, for a planner that only watches, offers all that is safe.
 type offer struct {
 	// unavailable has the steered clusters, each with the kinds that it cannot or may not do.
 	unavailable map[string][]model.ActionKind
@@ -23,15 +23,18 @@ func (p *Planner) offer(states []model.State, now time.Time) offer {
 	}}
 	for i := range states {
 		if c := p.clusterNamed(states[i].Cluster); c.Writer != nil {
-			o.unavailable[c.Name] = c.unavailable(&states[i])
+			o.unavailable[c.Name] = p.unavailable(&states[i])
 		}
 	}
 	return o
 }
 
 // may reports whether the plan may count on a lever for the job. A cluster that is only watched
-// is planned as if it had them all.
+// is planned as if it had every lever that would be safe there.
 func (d *draft) may(kind model.ActionKind) bool {
+	if d.leftToScheduler || slices.Contains(d.observed.Cannot, kind) {
+		return false
+	}
 	unavailable, steered := d.maker.offer.unavailable[d.cluster.Cluster]
 	return !steered || !slices.Contains(d.maker.offer.barred(unavailable, d.observed), kind)
 }
@@ -43,16 +46,19 @@ func (d *draft) mayPause() bool {
 		(!slices.Contains(unavailable, model.ActionReservation) || !slices.Contains(unavailable, model.ActionPriority))
 }
 
+// mayPass reports whether steering can get the job past one that is ahead of it in the queue.
+func (d *draft) mayPass() bool { return d.may(model.ActionPriority) || d.may(model.ActionReservation) }
+
 // keepToOffer takes from a job what steering could not give it. No job crosses between a steered
 // cluster and a watched one: the one is not written to, and the other would keep room in vain.
 // Nor does one leave a steered cluster whose scheduler cannot move it.
 func (d *draft) keepToOffer() {
 	o, job := &d.maker.offer, &d.job
+	if job.Running != nil && job.Checkpoint && !d.mayPause() {
+		d.protect()
+	}
 	if o.barred == nil {
 		return
-	}
-	if job.Running != nil && job.Checkpoint && !d.mayPause() {
-		job.Running.ProtectedUntil = whole(d.now.Add(year))
 	}
 	noCopy := job.Data != nil && job.Data.GB > 0 && !d.may(model.ActionCopy)
 	_, steered := o.unavailable[d.cluster.Cluster]

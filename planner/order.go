@@ -2,12 +2,14 @@ package planner
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 	"sort"
 	"time"
 
 	"dayahead/model"
+	"dayahead/planner/internal/steer"
 )
 
 // standing is a job's place in its scheduler's order. More is sooner.
@@ -72,8 +74,13 @@ func (d *draft) waited() time.Duration {
 	return max(0, waited)
 }
 
-// setTiers ranks each cluster's waiting jobs, with 0 as its lowest tier. Weights alone would let a
-// short job pass a long one for ever.
+// mostOrderTiers bounds the tiers of a cluster that only keep its scheduler's order, since each tier slows the solver.
+// They go to the head of the queue.
+const mostOrderTiers = 100
+
+// setTiers ranks each cluster's waiting jobs, with 0 as its lowest tier. The plan makes no job wait for one of a
+// lower tier, so a new tier begins wherever steering must not or cannot take a job past the one ahead of it.
+// One also begins behind an overdue job: weights alone would let short jobs pass a long one for ever.
 func (m *Maker) setTiers(drafts []*draft) {
 	queues := map[*cluster][]*draft{}
 	for _, d := range drafts {
@@ -82,13 +89,85 @@ func (m *Maker) setTiers(drafts []*draft) {
 		}
 	}
 	for _, queue := range queues {
-		slices.SortStableFunc(queue, queueOrder)
-		for i := len(queue) - 2; i >= 0; i-- {
-			d, behind := queue[i], queue[i+1]
-			d.job.Tier = behind.job.Tier
-			if d.observed.Tier != behind.observed.Tier || len(m.given) == 0 && d.overdue() {
-				d.job.Tier++
+		queue = inTurn(queue)
+		tier, orderTiers := 0, 0
+		for i := 1; i < len(queue); i++ {
+			ahead, d := queue[i-1], queue[i]
+			switch {
+			case ahead.observed.Tier != d.observed.Tier, len(m.given) == 0 && ahead.overdue():
+				tier--
+			case orderTiers < mostOrderTiers && d.staysBehind(ahead):
+				tier--
+				orderTiers++
 			}
+			d.job.Tier = tier
+		}
+		for _, d := range queue {
+			d.job.Tier -= tier
+		}
+	}
+}
+
+func (d *draft) staysBehind(ahead *draft) bool {
+	return steer.Outranks(ahead.observed, d.observed) || !d.mayPass()
+}
+
+// inTurn returns a queue in its scheduler's order, but with each job that has a deadline moved up as far as
+// steering can take it: to the head of its tier, or to just behind the last job that outranks it.
+func inTurn(queue []*draft) []*draft {
+	slices.SortStableFunc(queue, func(a, b *draft) int {
+		return cmp.Or(standingOf(b.observed).compare(standingOf(a.observed)), a.job.Submitted.Compare(b.job.Submitted))
+	})
+	urgent := func(d *draft) bool { return !d.job.Deadline.IsZero() && d.mayPass() }
+	turns := make([]*draft, 0, len(queue))
+	for _, d := range queue {
+		place := len(turns)
+		for urgent(d) && place > 0 && !urgent(turns[place-1]) && !steer.Outranks(turns[place-1].observed, d.observed) {
+			place--
+		}
+		turns = slices.Insert(turns, place, d)
+	}
+	return turns
+}
+
+// protectFromLowerRanks keeps the plan from counting on a pause that steering would refuse. A running job is not
+// paused if jobs with a deadline wait for its pool, and none of them could be handed its nodes: each lacks the levers,
+// or is outranked, by the running job or by another that waits.
+// A job whose nodes are drained or go down may still be.
+func protectFromLowerRanks(drafts []*draft, blocks []model.Block) {
+	waiting, leaving := map[string][]*draft{}, map[string]bool{}
+	for _, d := range drafts {
+		for _, pool := range d.home {
+			if d.job.Running == nil && len(d.job.After) == 0 && d.job.NotBefore.IsZero() {
+				waiting[pool] = append(waiting[pool], d)
+			}
+		}
+	}
+	for _, b := range blocks {
+		if b.Drain || b.Kills {
+			maps.Copy(leaving, setOf(b.Nodes))
+		}
+	}
+	// urgent has, by pool, the jobs with a deadline, and first those of them that steering can put before all that wait.
+	urgent, first := map[string]bool{}, map[string][]*draft{}
+	for pool, queue := range waiting {
+		for _, d := range queue {
+			if d.job.Deadline.IsZero() {
+				continue
+			}
+			urgent[pool] = true
+			if d.mayPass() && !slices.ContainsFunc(queue, func(other *draft) bool { return steer.Outranks(other.observed, d.observed) }) {
+				first[pool] = append(first[pool], d)
+			}
+		}
+	}
+	for _, d := range drafts {
+		run := d.job.Running
+		if run == nil || !d.job.Checkpoint || !urgent[run.Pool] || slices.ContainsFunc(run.Nodes, func(node string) bool { return leaving[node] }) {
+			continue
+		}
+		if !slices.ContainsFunc(first[run.Pool], func(next *draft) bool { return !steer.Outranks(d.observed, next.observed) }) {
+			d.protect()
 		}
 	}
 }
@@ -108,18 +187,4 @@ func (d *draft) fleetShare() float64 {
 		return 0
 	}
 	return float64(d.job.GPUs()) / d.reach.gpus
-}
-
-// queueOrder puts first the job that should start first.
-func queueOrder(a, b *draft) int {
-	if a.observed.Tier != b.observed.Tier {
-		return cmp.Compare(b.observed.Tier, a.observed.Tier)
-	}
-	if relaxed := a.job.Deadline.IsZero(); relaxed != b.job.Deadline.IsZero() {
-		if relaxed {
-			return 1
-		}
-		return -1
-	}
-	return cmp.Or(cmp.Compare(b.observed.Priority, a.observed.Priority), a.job.Submitted.Compare(b.job.Submitted))
 }

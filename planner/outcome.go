@@ -72,9 +72,9 @@ func (c *Cycle) outcomes(s *model.Snapshot, plan *model.Plan) ([]Outcome, error)
 }
 
 func (c *Cycle) outcome(s *model.Snapshot, job *model.Job, e model.Entry, pools map[string]sitedPool) Outcome {
-	o := Outcome{Pool: e.Pool, Pause: e.Pause, Start: e.Start, End: e.End, Stop: e.Stop, Reason: e.Reason}
+	o := Outcome{Pool: e.Pool, Pause: e.Pause, Start: e.Start, End: e.End, Stop: e.Stop, Preempted: e.Preempted, Reason: e.Reason}
 	end := e.End
-	if e.Pool == "" {
+	if e.Pool == "" || !e.Preempted.IsZero() {
 		end = s.Now.Add(time.Duration(s.Policy.Horizon + job.Work))
 	} else if !e.Stop.IsZero() {
 		end = s.Now.Add(time.Duration(s.Policy.Horizon+job.Work) - e.Stop.Sub(e.Start))

@@ -17,6 +17,7 @@ import (
 	"dayahead/model"
 	"dayahead/planner/internal/budget"
 	"dayahead/planner/internal/copier"
+	"dayahead/planner/internal/harm"
 	"dayahead/planner/internal/store"
 	"dayahead/solver"
 )
@@ -107,6 +108,8 @@ type workings struct {
 	ledger   ledger
 	counsel  counsel
 	refusals refusals
+	// watches look for harm, by cluster.
+	watches map[string]*harm.Watch
 	// doubts says, by cluster, why this step must not write to it.
 	doubts map[string]error
 	// silent has the clusters that stopped answering in this step, and stalls those that had before.
@@ -120,6 +123,7 @@ func newWorkings() workings {
 	return workings{
 		readAt: map[string]time.Time{}, pauses: pauses{}, saved: savedWork{}, overtaken: map[string]bool{},
 		refusals: refusals{}, ended: map[string][]model.Observed{}, silent: map[string]error{}, stalls: map[string]*stall{},
+		watches: map[string]*harm.Watch{},
 	}
 }
 

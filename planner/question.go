@@ -69,10 +69,12 @@ type Outcome struct {
 	Start   time.Time `json:"start,omitzero"`
 	End     time.Time `json:"end,omitzero"`
 	// Stop is when the run that starts is paused in its turn. The job then has no End.
-	Stop   time.Time `json:"stop,omitzero"`
-	Late   bool      `json:"late,omitzero"`
-	Cost   float64   `json:"cost"`
-	Reason string    `json:"reason,omitzero"`
+	Stop time.Time `json:"stop,omitzero"`
+	// Preempted is when the scheduler is expected to end the present run. The job then has no End.
+	Preempted time.Time `json:"preempted,omitzero"`
+	Late      bool      `json:"late,omitzero"`
+	Cost      float64   `json:"cost"`
+	Reason    string    `json:"reason,omitzero"`
 }
 
 // Effect is what a change does to one job.

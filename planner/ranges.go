@@ -79,6 +79,9 @@ func play(c *Cycle, work func(*model.Spread) model.Duration) map[string]stretch 
 		e := entries[job.ID]
 		if run := job.Running; run != nil {
 			s := stretch{until: e.End.Add(p.longer(job, run.Pool)), gpus: job.TakesIn(run.Pool)}
+			if !e.Preempted.IsZero() {
+				s.until = e.Preempted
+			}
 			if !e.Pause.IsZero() {
 				s.until = e.Pause.Add(time.Duration(p.Policy.Pause.Checkpoint))
 			}

@@ -28,6 +28,7 @@ func (p *Planner) run(ctx context.Context, c *Cycle) error {
 	}
 	p.recall(ctx, c)
 	unread := p.read(ctx, c, true)
+	p.watchForHarm(c)
 	defer p.measure(ctx, c)()
 	return p.replan(ctx, c, unread, solver.Options{Seed: p.config.Seed, Threads: p.config.Threads, Iterations: p.config.Iterations})
 }

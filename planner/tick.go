@@ -16,8 +16,9 @@ import (
 func (p *Planner) tick(ctx context.Context, now time.Time, refit bool) (err error) {
 	c := &Cycle{Summary: Summary{At: now.UTC(), Clusters: namesOf(p.clusters)}}
 	unread := p.read(ctx, c, false)
+	harmed := p.watchForHarm(c)
 	view := p.view(c, false)
-	if freed := p.roomCameFree(view); freed || refit || p.counsel.awaited() || p.readsOthers(c) || p.needsFitting(c, view) {
+	if freed := p.roomCameFree(view); freed || harmed || refit || p.counsel.awaited() || p.readsOthers(c) || p.needsFitting(c, view) {
 		before := p.standing
 		if err := p.replan(ctx, c, unread, solver.Options{Seed: p.config.Seed + uint64(now.Unix()), Threads: 1, MendOnly: true}); err != nil {
 			return err
@@ -43,9 +44,9 @@ func (p *Planner) view(c *Cycle, fresh bool) steer.View {
 	v := steer.View{Now: c.At, Snapshot: s.snapshot, Fresh: fresh, IdleShare: p.config.IdleShare, Jobs: make([]steer.Job, 0, len(s.jobs)+16)}
 	v.Cycle, v.Tick = p.maker.cycle, time.Duration(p.config.Tick)
 	for _, state := range p.writable(c) {
-		prefix, unavailable := prefix(state.Cluster, len(c.Clusters)), p.clusterNamed(state.Cluster).unavailable(state)
-		id := model.HeadroomOf(state.Cluster)
-		off := slices.Contains(unavailable, model.ActionHeadroom) || p.refusals.rests(leverOf(id, model.ActionHeadroom), c.At)
+		prefix, unavailable := prefix(state.Cluster, len(c.Clusters)), p.unavailable(state)
+		headroom := leverOf(model.HeadroomOf(state.Cluster), model.ActionHeadroom)
+		off := slices.Contains(unavailable, model.ActionHeadroom) || p.refusals.rests(headroom, c.At)
 		v.Lanes = append(v.Lanes, steer.Lane{Cluster: state.Cluster, Prefix: prefix, Has: state.Headroom, Off: off})
 		racing := p.clusterNamed(state.Cluster).Guard != nil
 		for i := range state.Jobs {
@@ -55,6 +56,9 @@ func (p *Planner) view(c *Cycle, fresh bool) steer.View {
 			}
 			job := steer.Job{Observed: o, Prefix: prefix, Off: p.barred(unavailable, o, c.At)}
 			job.Racing = racing
+			if p.maker.leftToScheduler[prefix+o.ID.ID] {
+				job.Off = Kinds()
+			}
 			_, job.Paused = p.pauses.of(o)
 			if k, ok := s.jobs[prefix+o.ID.ID]; ok && o.LeftAlone == "" && s.snapshot.Jobs[k].Submitted.Unix() == o.ID.Submitted.Unix() {
 				job.Planned, job.Entry, job.Home = &s.snapshot.Jobs[k], s.plan.Jobs[k], s.homes[k]

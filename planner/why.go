@@ -32,7 +32,7 @@ type Explanation struct {
 	// Start is absent for a job that runs on, and both for one that is deferred past the horizon.
 	Start Range `json:"start,omitzero"`
 	End   Range `json:"end,omitzero"`
-	// Reason is the one main reason that it waits, is paused or is left alone.
+	// Reason is the one main reason that it waits, is paused, is preempted or is left alone.
 	Reason string `json:"reason,omitzero"`
 	// Share says where it stands with its team's budget. It is empty where there are no budgets.
 	Share string `json:"share,omitzero"`

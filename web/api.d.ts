@@ -253,6 +253,7 @@ declare namespace api {
     running?: Run;
     pause?: string;
     freed?: string;
+    preempted?: string;
     planned?: Run;
     expected?: Run;
     stop?: string;
@@ -309,6 +310,7 @@ declare namespace api {
     start?: string;
     end?: string;
     stop?: string;
+    preempted?: string;
     late?: boolean;
     cost: number;
     reason?: string;

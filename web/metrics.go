@@ -22,6 +22,7 @@ type metrics struct {
 	handler  http.Handler
 	requests *prometheus.HistogramVec
 	webhooks *prometheus.CounterVec
+	harms    *prometheus.CounterVec
 }
 
 func newMetrics(s *Server) *metrics {
@@ -31,9 +32,13 @@ func newMetrics(s *Server) *metrics {
 			Name: "dayahead_http_request_duration_seconds", Help: "Time to answer a request.", Buckets: []float64{0.01, 0.05, 0.2, 1, 5},
 		}, []string{"route", "code"}),
 		webhooks: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "dayahead_webhook_posts_total", Help: "Posts to the webhook."}, []string{"outcome"}),
+		harms:    prometheus.NewCounterVec(prometheus.CounterOpts{Name: "dayahead_harms_total", Help: "Cases of harm that followed Dayahead's actions."}, []string{"kind"}),
 	}
+	// A counter that began at 1 would show no increase.
+	m.harms.WithLabelValues("preemption")
+	m.harms.WithLabelValues("idle_reservation")
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(m, m.requests, m.webhooks, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(m, m.requests, m.webhooks, m.harms, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	m.handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 	return m
 }

@@ -652,6 +652,7 @@ components:
         running: {$ref: "#/components/schemas/Run"}
         pause: {type: string, format: date-time}
         freed: {type: string, format: date-time}
+        preempted: {type: string, format: date-time}
         planned: {$ref: "#/components/schemas/Run"}
         expected: {$ref: "#/components/schemas/Run"}
         stop: {type: string, format: date-time}
@@ -720,6 +721,7 @@ components:
         start: {type: string, format: date-time}
         end: {type: string, format: date-time}
         stop: {type: string, format: date-time}
+        preempted: {type: string, format: date-time}
         late: {type: boolean}
         cost: {type: number}
         reason: {type: string}

@@ -18,8 +18,9 @@ const overdue = 5 * time.Minute
 
 // inbox is what the store holds beside cycles.
 type inbox struct {
-	open []planner.Advice
-	halt *planner.Halt
+	open  []planner.Advice
+	halt  *planner.Halt
+	harms harmLog
 	// revision changes with the recent advice and the journal.
 	revision uint32
 	err      error
@@ -32,6 +33,7 @@ func (s *Server) readInbox(ctx context.Context) {
 	recent, badRecent := s.options.Planner.AllAdvice(ctx, planner.Page{Limit: 50})
 	writes, badWrites := s.options.Planner.Journal(ctx, planner.Page{Limit: 20})
 	halt, badHalt := s.options.Planner.Halted(ctx)
+	harms, badHarms := s.readHarms(ctx, s.inbox.Load().harms)
 	digest := fnv.New32a()
 	for _, a := range append(recent, open...) {
 		fmt.Fprint(digest, a.ID, a.State)
@@ -39,7 +41,7 @@ func (s *Server) readInbox(ctx context.Context) {
 	for _, w := range writes {
 		fmt.Fprint(digest, w.ID, w.Outcome, w.InForce)
 	}
-	s.inbox.Store(&inbox{open, halt, digest.Sum32(), errors.Join(badOpen, badRecent, badWrites, badHalt)})
+	s.inbox.Store(&inbox{open, halt, harms, digest.Sum32(), errors.Join(badOpen, badRecent, badWrites, badHalt, badHarms)})
 }
 
 // overview is what a page needs to know whether it is up to date.

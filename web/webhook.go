@@ -14,7 +14,7 @@ import (
 
 // notice is one post to the webhook.
 type notice struct {
-	// Event is deadline_at_risk, advice_waiting or cycle_failed.
+	// Event is deadline_at_risk, advice_waiting, cycle_failed or harm.
 	Event string    `json:"event"`
 	At    time.Time `json:"at"`
 	// Text is for people. Chat services show this field.
@@ -51,7 +51,7 @@ func (h *webhook) tell(ctx context.Context) {
 	if status.Role == Follower {
 		return
 	}
-	var failed, late, waiting []concern
+	var failed, late, waiting, harms []concern
 	if status.Failure != nil {
 		failed = append(failed, concern{key: "no plan", text: "no plan could be made: " + status.Failure.Error()})
 	}
@@ -72,9 +72,13 @@ func (h *webhook) tell(ctx context.Context) {
 		id := strconv.FormatInt(a.ID, 10)
 		waiting = append(waiting, concern{id, id, a.Title})
 	}
+	for _, w := range inbox.harms.recent {
+		harms = append(harms, concern{strconv.FormatInt(w.ID, 10), w.Job.ID, "cluster " + w.Job.Cluster + ": " + w.Reason})
+	}
 	// A leader that has lost the store tells that, since nobody else may.
 	err := h.raise(ctx, "cycle_failed", "A cycle failed", failed)
 	if status.Role == Leader {
+		err = errors.Join(err, h.raise(ctx, "harm", "Harm followed an action, which is now off for that job", harms))
 		err = errors.Join(err, h.raise(ctx, "deadline_at_risk", "Planned to miss a deadline", late))
 	}
 	if status.Role == Leader && inbox.err == nil {

@@ -4,13 +4,14 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"math"
 	"slices"
 	"time"
 
 	"dayahead/planner"
 )
 
-// steeringLog tells the log of each write and each new piece of advice, and of trouble when it begins.
+// steeringLog tells the log of each write, each case of harm and each new piece of advice, and of trouble when it begins.
 type steeringLog struct {
 	planner *planner.Planner
 	log     *slog.Logger
@@ -41,9 +42,15 @@ func (s *steeringLog) tell(ctx context.Context, failure error) {
 			s.log.Info("steering is resumed")
 		}
 	}
-	for _, w := range s.newWrites(ctx) {
+	writes, _ := s.planner.Journal(ctx, planner.Page{After: s.write, Limit: math.MaxInt32})
+	for _, w := range slices.Backward(writes) {
+		s.write = w.ID
+		if w.Outcome == planner.WriteHarm {
+			s.log.Error("harm", "kind", w.Field, "cluster", w.Job.Cluster, "job", w.Job.ID, "action", w.Kind, "what", w.Reason, "detail", w.Detail)
+			continue
+		}
 		level := slog.LevelInfo
-		if s.write = w.ID; w.Outcome != planner.WriteDone {
+		if w.Outcome != planner.WriteDone {
 			level = slog.LevelWarn
 		}
 		s.log.Log(ctx, level, "write", "outcome", w.Outcome, "cluster", w.Job.Cluster, "job", w.Job.ID, "action", w.Kind, "field", w.Field,
@@ -55,19 +62,6 @@ func (s *steeringLog) tell(ctx context.Context, failure error) {
 		if s.advice = max(s.advice, a.ID); a.ID > told {
 			s.log.Info("advice", "id", a.ID, "title", a.Title, "gain", a.Gain, "expires", a.Expires)
 		}
-	}
-}
-
-// newWrites returns the oldest first.
-func (s *steeringLog) newWrites(ctx context.Context) (writes []planner.Write) {
-	for page := (planner.Page{}); ; {
-		rows, _ := s.planner.Journal(ctx, page)
-		fresh := slices.DeleteFunc(slices.Clone(rows), func(w planner.Write) bool { return w.ID <= s.write })
-		if writes = append(writes, fresh...); len(rows) == 0 || len(fresh) < len(rows) {
-			slices.Reverse(writes)
-			return writes
-		}
-		page.Before = rows[len(rows)-1].ID
 	}
 }
 

@@ -56,14 +56,16 @@ func printVerdict(w *strings.Builder, v model.Verdict) {
 	fmt.Fprintf(w, "Jobs: %d late, %d paused, %d rented, %d deferred past the horizon\n", v.Late, v.Paused, v.Rented, v.Deferred)
 }
 
-// printSchedule lists the pauses and starts in order, and then the deferred jobs.
+// printSchedule lists the pauses, preemptions and starts in order, and then the deferred jobs.
 func printSchedule(w *strings.Builder, s *model.Snapshot, plan *model.Plan) {
 	entries := plan.Entries()
 	never := s.Now.Add(time.Duration(s.Policy.Horizon))
-	next := func(j *model.Job) time.Time { return cmp.Or(entries[j.ID].Pause, entries[j.ID].Start, never) }
+	next := func(j *model.Job) time.Time {
+		return cmp.Or(entries[j.ID].Pause, entries[j.ID].Preempted, entries[j.ID].Start, never)
+	}
 	var jobs []*model.Job
 	for i := range s.Jobs {
-		if job := &s.Jobs[i]; job.Running == nil || !entries[job.ID].Pause.IsZero() {
+		if job := &s.Jobs[i]; job.Running == nil || job.Preempted != nil || !entries[job.ID].Pause.IsZero() {
 			jobs = append(jobs, job)
 		}
 	}
@@ -77,6 +79,9 @@ func printSchedule(w *strings.Builder, s *model.Snapshot, plan *model.Plan) {
 		}
 		if !e.Pause.IsZero() {
 			note = "pauses " + clock(e.Pause, s.Now) + " in " + job.Running.Pool
+		}
+		if job.Preempted != nil {
+			start, note = "running", "at "+clock(e.Preempted, s.Now)+" "+e.Reason
 		}
 		rows = append(rows, []string{job.ID, strconv.Itoa(job.GPUs()), start, clock(e.End, s.Now), e.Pool, note})
 	}

@@ -47,6 +47,7 @@ func printExplanation(w *strings.Builder, x *planner.Explanation) {
 		}
 	}
 	add("Pauses", dayAndTime(x.Plan.Pause))
+	add("Is preempted", dayAndTime(x.Plan.Preempted))
 	if x.State != "left_alone" && x.Plan.Pool == "" {
 		add("Starts", "past the plan's horizon")
 	}

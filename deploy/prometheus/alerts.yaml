@@ -52,6 +52,12 @@ groups:
         annotations:
           summary: Notices do not reach the webhook. The log says why.
 
+      - alert: DayaheadDidHarm
+        expr: max by (job, kind) (increase(dayahead_harms_total[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A preemption or idle reserved nodes followed an action of Dayahead. The journal names the jobs.
+
       - alert: DayaheadHalted
         expr: max by (job) (dayahead_halted) == 1
         for: 1h

@@ -16,6 +16,7 @@ tests:
       - {series: 'dayahead_jobs{job="dayahead", instance="b", state="waiting"}', values: 9x74}
       - {series: 'dayahead_webhook_posts_total{job="dayahead", instance="b", outcome="failed"}', values: 1 2x73}
       - {series: 'dayahead_webhook_posts_total{job="dayahead", instance="b", outcome="delivered"}', values: 0+1x74}
+      - {series: 'dayahead_harms_total{job="dayahead", instance="b", kind="preemption"}', values: 0x74}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[70m])', eval_time: 70m, exp_samples: []}
 
@@ -63,6 +64,7 @@ tests:
       - {series: 'dayahead_halted{job="dayahead", instance="a"}', values: 1x70}
       - {series: 'dayahead_jobs{job="dayahead", instance="a", state="late"}', values: 3x70}
       - {series: 'dayahead_webhook_posts_total{job="dayahead", instance="a", outcome="failed"}', values: 0+0.2x70}
+      - {series: 'dayahead_harms_total{job="dayahead", instance="a", kind="preemption"}', values: 0x30 1x39}
     promql_expr_test:
       - expr: *firing
         eval_time: 65m
@@ -71,5 +73,6 @@ tests:
           - {labels: '{alertname="DayaheadPlanStale", job="dayahead"}', value: 1}
           - {labels: '{alertname="DayaheadClusterLeftOut", job="dayahead"}', value: 1}
           - {labels: '{alertname="DayaheadWebhookFailing", job="dayahead"}', value: 1}
+          - {labels: '{alertname="DayaheadDidHarm", job="dayahead"}', value: 1}
           - {labels: '{alertname="DayaheadHalted", job="dayahead"}', value: 1}
           - {labels: '{alertname="DayaheadDeadlinesAtRisk", job="dayahead"}', value: 1}

@@ -13,10 +13,21 @@ const tabs = {
   differs: ["Unlike the scheduler", (job) => job.differs],
   late: ["Late", (job) => job.late],
   paused: ["Paused", (job) => job.pause || job.stop],
+  preempted: ["To be preempted", (job) => job.preempted],
   rented: ["Rented", (job) => job.rented],
   deferred: ["Deferred", isDeferred],
   all: ["All", () => true],
 };
+
+/**
+ * @param {api.Job} job
+ * @param {api.Run | undefined} run
+ */
+function endOf(job, run) {
+  if (job.stop) return ["not planned", small(`pauses ${time(job.stop)}`)];
+  if (job.preempted) return ["not planned", small(`preempted ${time(job.preempted)}`)];
+  return time(run?.end);
+}
 
 /** @param {api.Job} job */
 function rowOf(job) {
@@ -25,7 +36,7 @@ function rowOf(job) {
   return [
     [jobLink(job.id), small(job.name)], [job.team, small(job.class)], whole(job.gpus),
     [start, small(job.pause ? job.planned && `resumes ${time(job.planned.start)}` : job.expected && `scheduler: ${time(job.expected.start)}`)],
-    job.stop ? ["not planned", small(`pauses ${time(job.stop)}`)] : time(run?.end),
+    endOf(job, run),
     job.late ? el("b", { class: "bad" }, `▲ ${time(job.deadline)}`) : time(job.deadline), run?.pool, job.reason,
   ];
 }

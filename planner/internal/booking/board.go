@@ -1,5 +1,6 @@
 // Package booking makes the promises of a snapshot: headroom for short jobs, a start for each gang that would
-// starve, work for the GPUs that wait for it, and the moves that free whole nodes. The solver plans around them.
+// starve, work for the GPUs that wait for it, and the moves that free whole nodes. It also foresees the starts that a
+// scheduler makes by preemption. The solver plans around all of them.
 // docs/sharing.md gives the rules.
 package booking
 
@@ -29,6 +30,8 @@ type Job struct {
 	Before *model.Booking
 	// Cleared says that a job on the nodes of that booking has been signalled, and is stopping.
 	Cleared bool
+	// Preemptible matters only for a job among some Victims.
+	Preemptible model.Preemptible
 }
 
 // Board is a snapshot's own nodes, with what is on them and what has been booked so far. Times are slots.
@@ -81,7 +84,7 @@ type span struct {
 	job *job
 }
 
-// New lays out a valid snapshot without bookings. Its methods write theirs into it. The jobs are by its index.
+// New lays out a valid snapshot whose only bookings are those of preemptions. Its methods write theirs into it. The jobs are by its index.
 func New(s *model.Snapshot, jobs []Job) (*Board, error) {
 	rules, err := model.NewProblem(*s)
 	if err != nil {
@@ -103,6 +106,10 @@ func New(s *model.Snapshot, jobs []Job) (*Board, error) {
 	for i := range jobs {
 		if b.jobs[i] = (job{Job: &s.Jobs[i], known: jobs[i]}); s.Jobs[i].Running != nil {
 			b.addRunning(&b.jobs[i])
+		}
+		if s.Jobs[i].Booked != nil {
+			b.addBlock(*rules.Settled()[s.Jobs[i].ID].Block)
+			b.useCaps(&b.jobs[i])
 		}
 	}
 	return b, nil
@@ -150,8 +157,8 @@ func (b *Board) addRunning(j *job) {
 		j.surely = max(j.ends, b.slotAt(j.Running.Since.Add(time.Duration(j.Limit))))
 	}
 	j.frees = j.ends
-	if drained, settled := b.rules.Settled()[j.ID]; settled {
-		j.frees = b.slotAt(drained.Frees)
+	if leaving, settled := b.rules.Settled()[j.ID]; settled {
+		j.frees = b.slotAt(leaving.Frees)
 		j.surely = j.frees
 	} else if j.Checkpoint && j.known.Pausable && (j.Deadline.IsZero() || j.known.Before != nil && !j.known.Before.Pause.IsZero()) {
 		j.firstPause = b.slotAt(j.ProtectedUntil())
@@ -204,7 +211,7 @@ func (b *Board) open(j *job, n *node) bool { return !n.headroom && b.rules.MayUs
 
 // pause books a running job's pause, unless it is forecast to have ended by then, or the plan does not reach so far.
 func (b *Board) pause(j *job, slot int, reason string) {
-	if slot >= min(j.ends, b.horizon) || j.Booked != nil && j.frees <= slot+b.checkpoint {
+	if slot >= min(j.ends, b.horizon) || j.Preempted != nil || j.Booked != nil && j.frees <= slot+b.checkpoint {
 		return
 	}
 	if j.Booked == nil {

@@ -142,6 +142,9 @@ func (s *Scale) play(moved []*model.Job) []fate {
 func (s *Scale) hold(free pools, j job, moved bool) (pause time.Time) {
 	snapshot, p := s.view.Snapshot, free[j.Running.Pool]
 	until := s.slots(j.Work.Hours() / p.speed)
+	if j.Preempted != nil {
+		until = s.slots(j.Preempted.At.Sub(snapshot.Now).Hours())
+	}
 	if moved && !j.seen.Entry.Pause.IsZero() {
 		pause = j.seen.Entry.Pause
 		until = s.slots(pause.Sub(snapshot.Now).Hours() + snapshot.Policy.Pause.Checkpoint.Hours())

@@ -5,11 +5,14 @@ import "dayahead/model"
 // capUse is how much of a cap the running jobs take.
 type capUse struct{ gpus, jobs int }
 
-// barred reports whether the scheduler would not start a job now, whatever were free: it waits for
-// another job, or is at one of the site's limits. Nothing is paused, reserved or rented for such a job,
-// nor for one that yields.
-func (r *round) barred(j *job) bool {
-	if len(j.Observed.After) > 0 || r.yields(j) {
+// barred reports whether a job would not get nodes that were made free for it now: it is at a limit, it yields
+// to a job that its scheduler would cancel, or it is outranked. Nothing is paused or reserved for such a job.
+func (r *round) barred(j *job) bool { return r.isAtLimit(j) || r.yields(j) || r.isOutranked(j) }
+
+// isAtLimit reports whether the scheduler would not start a job now, whatever were free: it waits for
+// another job, or is at one of the site's limits.
+func (r *round) isAtLimit(j *job) bool {
+	if len(j.Observed.After) > 0 {
 		return true
 	}
 	for _, name := range j.Planned.Caps {

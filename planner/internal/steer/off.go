@@ -7,7 +7,10 @@ import (
 	"dayahead/model"
 )
 
-func (j *job) may(kind model.ActionKind) bool { return !slices.Contains(j.Off, kind) }
+// may reports whether a lever is neither off for the job, nor unsafe by its cluster's own account.
+func (j *job) may(kind model.ActionKind) bool {
+	return !slices.Contains(j.Off, kind) && !slices.Contains(j.Observed.Cannot, kind)
+}
 
 // reachable reports whether the job can get into its planned pool.
 func (j *job) reachable() bool {
@@ -31,7 +34,9 @@ func (j *job) keepOff(now time.Time) {
 		j.want.Pools = nil
 	}
 	harmful := !j.squats() && (!j.reachable() || j.Planned.Nodes > 1 && !j.may(model.ActionReservation))
-	if !j.may(model.ActionStartTime) || harmful && j.want.StartTime.After(now) {
+	holds := j.want.StartTime.After(now)
+	// Ending the wait after a requeue is safe even where holding a job back is not.
+	if slices.Contains(j.Off, model.ActionStartTime) || holds && (harmful || !j.may(model.ActionStartTime)) {
 		j.want.StartTime = time.Time{}
 	}
 }

@@ -1,6 +1,7 @@
 package steer
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -24,6 +25,9 @@ const (
 	lastMoment
 )
 
+// A paused job without a reservation goes before every job without a deadline, or one of those would take its nodes.
+const resumes = deadlineAhead
+
 func (r *round) rungOf(j *job) rung {
 	soon := r.due
 	if j.Observed.Steering.Boost != 0 {
@@ -32,6 +36,8 @@ func (r *round) rungOf(j *job) rung {
 	switch deadline := !j.Planned.Deadline.IsZero(); {
 	case j.next && j.pool == nil:
 		return nextInLine
+	case r.returnsByBoost(j) && !deadline && !r.yields(j):
+		return resumes
 	case j.pool == nil || r.yields(j) || j.unbounded() && len(j.victims) == 0:
 		return unsteered
 	case len(j.victims) > 0 || deadline && r.within(j, r.due) && j.Planned.Deadline.Sub(r.Now)-j.Entry.End.Sub(j.Entry.Start) < 3*r.slot:
@@ -58,6 +64,9 @@ type line struct {
 	tier int
 }
 
+// placed is a job in a line, with its boost.
+type placed struct{ priority, rank int64 }
+
 // order boosts each job that would otherwise stand behind one of a lower rung.
 func (r *round) order() {
 	var rungs [lastMoment + 1][]*job
@@ -67,36 +76,50 @@ func (r *round) order() {
 			rungs[at] = append(rungs[at], j)
 		}
 	}
-	steps, top := r.rungSteps(), map[line]int64{}
+	steps, below := r.rungSteps(), map[line][]placed{}
 	for at, jobs := range rungs {
 		for _, j := range jobs {
-			pool := j.Entry.Pool
-			if j.next && pool == "" && len(j.Home) > 0 {
-				pool = j.Home[0]
-			}
-			if pool == "" || !j.may(model.ActionPriority) {
-				continue
-			}
-			if j.away() {
-				j.want.Boost = j.Observed.Steering.Boost
-				continue
-			}
-			boost, has := int64(at)*steps[j.Prefix], j.Observed.Steering.Boost
-			rival, contested := top[line{pool, j.Observed.Tier}]
-			switch {
-			case has <= boost && (!contested || j.Observed.Priority+has > rival):
-				j.want.Boost = has
-			case contested && j.Observed.Priority <= rival:
-				j.want.Boost = boost
-				j.because(model.ActionPriority, j.whyFirst(rung(at)))
-			}
+			r.boost(j, rung(at), int64(at)*steps[j.Prefix], below)
 		}
 		for _, j := range jobs {
 			for _, pool := range r.eligible(j) {
-				at := line{pool, j.Observed.Tier}
-				top[at] = max(top[at], j.Observed.Priority+j.want.Boost)
+				in := line{pool, j.Observed.Tier}
+				below[in] = append(below[in], placed{j.Observed.Priority + j.want.Boost, j.Observed.Rank})
 			}
 		}
+		for _, jobs := range below {
+			slices.SortFunc(jobs, func(a, b placed) int { return cmp.Compare(b.priority, a.priority) })
+		}
+	}
+}
+
+// boost gives a job the boost that takes it past the jobs of lower rungs, as far as the site's order allows.
+// full is the boost of its rung, and below has the jobs of lower rungs, the highest priority first.
+func (r *round) boost(j *job, at rung, full int64, below map[line][]placed) {
+	own, has, pool := j.Observed, j.Observed.Steering.Boost, j.Entry.Pool
+	if j.next && pool == "" && len(j.Home) > 0 {
+		pool = j.Home[0]
+	}
+	if pool == "" || !j.may(model.ActionPriority) {
+		return
+	}
+	if j.away() {
+		j.want.Boost = has
+		return
+	}
+	if at == unsteered {
+		return
+	}
+	aim, most := r.boostLimits(j, at)
+	rivals := below[line{pool, own.Tier}]
+	first := slices.IndexFunc(rivals, func(p placed) bool { return p.priority < most && p.rank <= own.Rank })
+	passes := func(boost int64) bool { return first < 0 || own.Priority+boost > rivals[first].priority }
+	switch {
+	case has <= full && own.Priority+has <= most && passes(has):
+		j.want.Boost = has
+	case !passes(0):
+		j.want.Boost = min(full, max(aim, rivals[first].priority+1)-own.Priority)
+		j.because(model.ActionPriority, j.whyFirst(at))
 	}
 }
 

@@ -56,10 +56,11 @@ func (r *round) successor(v *job) *job {
 }
 
 // follows reports whether a job is planned to start right after a pause, can do so, and cannot wait.
+// No job is paused for one that it outranks.
 func (r *round) follows(j, v *job) bool {
 	start := j.Entry.Start
 	return j.queued() && start.After(v.Entry.Pause) && !start.After(r.freed()) && r.dataBy(j, j.pool, start) && !r.canWait(j) &&
-		!r.barred(j) && j.canBeStarted()
+		!r.barred(j) && j.canBeStarted() && (v.Prefix != j.Prefix || !Outranks(v.Observed, j.Observed))
 }
 
 // canWait reports whether a job that shares nodes would still meet its deadline after the next fitting.

@@ -84,9 +84,9 @@ func (r *round) place(j *job) {
 		r.hold(j, "its nodes are booked for "+clock(j.release))
 	case j.squats():
 		r.hold(j, "it is beyond its team's budget and cannot be paused, so it waits for GPUs that no other job needs")
-	case j.Paused && r.makesWay(j):
+	case j.Paused && booked && r.hasJobBefore(j):
 		r.hold(j, "it was paused for a job that has yet to start")
-	case j.Paused && j.Observed.NotBefore.After(r.Now) && r.within(j, r.slot):
+	case j.Paused && j.Observed.NotBefore.After(r.Now) && (r.within(j, r.slot) || r.returnsByBoost(j) && !r.hasJobBefore(j)):
 		j.want.StartTime = r.Now
 		j.because(model.ActionStartTime, "it resumes without the scheduler's wait after a requeue")
 	}
@@ -102,11 +102,13 @@ func (r *round) ownOf(j *job) (pools []string) {
 	return pools
 }
 
-// makesWay reports whether a job has a reservation on nodes where another is about to start before it.
-func (r *round) makesWay(j *job) bool {
-	if j.want.Reservation == nil {
-		return false
-	}
+// returnsByBoost reports whether a paused job gets its nodes back by standing first in the queue, for want of a reservation.
+func (r *round) returnsByBoost(j *job) bool {
+	return j.Paused && !j.may(model.ActionReservation) && r.within(j, r.wayBack)
+}
+
+// hasJobBefore reports whether another job is about to start on a job's planned nodes, before it.
+func (r *round) hasJobBefore(j *job) bool {
 	return slices.ContainsFunc(j.Entry.Nodes, func(node string) bool {
 		return slices.ContainsFunc(r.staysOn(node), func(s stay) bool {
 			return s.planned && s.job.queued() && s.from.Before(j.Entry.Start) && !s.from.After(r.freed())

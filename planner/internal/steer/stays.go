@@ -1,6 +1,9 @@
 package steer
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // stay is a job's time on one node, as the plan has it.
 type stay struct {
@@ -25,7 +28,7 @@ func (r *round) staysOn(node string) []stay {
 	for i := range r.jobs {
 		j := &r.jobs[i]
 		if j.running() {
-			until := j.Entry.End
+			until := cmp.Or(j.Entry.Preempted, j.Entry.End)
 			if !j.Entry.Pause.IsZero() {
 				until = j.Entry.Pause.Add(time.Duration(r.Snapshot.Policy.Pause.Checkpoint))
 			}

@@ -68,6 +68,8 @@ type round struct {
 	// stays are, by node, the runs on it, present and planned.
 	stays map[string][]stay
 	caps  map[string]capUse
+	// priorities is nil until ownPriorities has been called.
+	priorities map[level][]int64
 }
 
 type pool struct {

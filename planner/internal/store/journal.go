@@ -85,7 +85,12 @@ func addWrites(ctx context.Context, tx *sql.Tx, writes []*Write) error {
 
 // Writes returns the last rows before an ID, newest first.
 func (s *Store) Writes(ctx context.Context, before int64, most int) ([]*Write, error) {
-	return s.writesWhere(ctx, `id < $1 ORDER BY id DESC LIMIT $2`, before, most)
+	return s.WritesBetween(ctx, 0, before, most)
+}
+
+// WritesBetween is Writes for only the rows after an ID.
+func (s *Store) WritesBetween(ctx context.Context, after, before int64, most int) ([]*Write, error) {
+	return s.writesWhere(ctx, `id > $1 AND id < $2 ORDER BY id DESC LIMIT $3`, after, before, most)
 }
 
 // LiveWrites returns the live rows, oldest first. It scans the journal.

@@ -13,9 +13,20 @@ function rangeFigure(label, range, otherwise) {
   return figure(label, time(range.planned), range.earliest === range.latest ? "" : `between ${time(range.earliest)} and ${time(range.latest)}`);
 }
 
+/**
+ * @param {api.Outcome} plan
+ * @param {api.Range | undefined} end
+ */
+function endFigure(plan, end) {
+  if (plan.stop) return figure("Then pauses", time(plan.stop), "the rest of its work comes later");
+  if (plan.preempted) return figure("Preempted", time(plan.preempted), "by the scheduler, as expected now");
+  return rangeFigure("Expected end", end, "Past the horizon");
+}
+
 /** @param {api.Explanation} job */
 function whyCard(job) {
   const title = job.state === "left_alone" ? "Why it is not planned" : job.plan?.pause ? `Why it pauses at ${time(job.plan.pause)}` : "Why it waits";
+  if (job.plan?.preempted) return card("It is expected to be preempted", el("p", { class: "lead", id: "reason" }, `${capital(job.reason ?? "")}.`));
   if (job.state === "running" && !job.plan?.pause) return card("It is running", el("p", { class: "lead", id: "reason" }, "The plan lets it run to its end."));
   return card(title,
     el("p", { class: "lead", id: "reason" }, `${capital(job.reason || "it is due to start now")}.`),
@@ -76,7 +87,7 @@ export default function jobPage(main) {
         plan && figures(
           job.state === "waiting" && (shadow || job.scheduler_start) && figure("The scheduler expects", time(job.scheduler_start) || "No estimate", "its own estimate of the start"),
           rangeFigure(plan.pause ? "Resumes" : "Planned start", job.start, runsOn ? "Running" : "Past the horizon"),
-          plan.stop ? figure("Then pauses", time(plan.stop), "the rest of its work comes later") : rangeFigure("Expected end", job.end, "Past the horizon"),
+          endFigure(plan, job.end),
           plan.pool && figure("Pool", plan.pool, `site ${plan.site}`),
           job.deadline && figure("Deadline", time(job.deadline), plan.late ? "▲ it is planned to miss it" : "it is planned to meet it", plan.late ? "bad" : undefined)),
         record, whyCard(job),

@@ -5,7 +5,7 @@ import { time } from "../format.js";
 const PER_PAGE = 50;
 
 /** @type {Record<string, string | undefined>} */
-const tones = { done: "good", refused: "bad", unsure: "bad" };
+const tones = { done: "good", refused: "bad", unsure: "bad", harm: "bad" };
 
 /** @param {string} value */
 function clipped(value) {
@@ -16,7 +16,7 @@ function clipped(value) {
 /** @param {api.Write} w */
 const rowOf = (w) => [
   time(w.at), w.job.id, w.kind.replaceAll("_", " "),
-  w.field && el("code", { title: `${w.object} ${w.field}: ${w.old} → ${w.new}` }, `${clipped(w.old)} → ${clipped(w.new)}`),
+  w.field && w.outcome !== "harm" && el("code", { title: `${w.object} ${w.field}: ${w.old} → ${w.new}` }, `${clipped(w.old)} → ${clipped(w.new)}`),
   [w.reason, w.for && w.for !== w.job.id && el("small", {}, "for ", jobLink(w.for))], w.approved_by,
   [el("span", { class: `tag ${tones[w.outcome] ?? "muted"}` }, w.in_force ? "in force" : w.outcome), small(w.detail)],
 ];

@@ -56,6 +56,8 @@ type Job struct {
 	Running *Run      `json:"running,omitzero"`
 	Pause   time.Time `json:"pause,omitzero"`
 	Freed   time.Time `json:"freed,omitzero"`
+	// Preempted is when the scheduler is expected to end the present run for another job.
+	Preempted time.Time `json:"preempted,omitzero"`
 	// Planned is the next run, and Expected the scheduler's estimate of it.
 	Planned  *Run `json:"planned,omitzero"`
 	Expected *Run `json:"expected,omitzero"`
@@ -88,7 +90,7 @@ func (j *Job) Deferred() bool { return j.Planned == nil && (j.Running == nil || 
 
 // last returns the run in which the job ends, or nil if the plan has none.
 func (j *Job) last() *Run {
-	if j.Deferred() || !j.Stop.IsZero() {
+	if j.Deferred() || !j.Stop.IsZero() || !j.Preempted.IsZero() {
 		return nil
 	}
 	return cmp.Or(j.Planned, j.Running)
@@ -145,7 +147,7 @@ func (t *Timeline) For(sees func(team string) bool) *Timeline {
 	limited.Jobs = slices.Clone(t.Jobs)
 	for i, j := range t.Jobs {
 		if !sees(j.Team) {
-			limited.Jobs[i] = Job{Class: j.Class, GPUs: j.GPUs, Running: j.Running, Pause: j.Pause, Freed: j.Freed, Planned: j.Planned, Expected: j.Expected, Stop: j.Stop}
+			limited.Jobs[i] = Job{Class: j.Class, GPUs: j.GPUs, Running: j.Running, Pause: j.Pause, Freed: j.Freed, Preempted: j.Preempted, Planned: j.Planned, Expected: j.Expected, Stop: j.Stop}
 		}
 	}
 	limited.LeftAlone = slices.DeleteFunc(slices.Clone(t.LeftAlone), func(l model.LeftAlone) bool { return l.Kind == "job" })
@@ -163,11 +165,13 @@ func (t *Timeline) For(sees func(team string) bool) *Timeline {
 func (f *fleet) job(job *model.Job, e model.Entry) Job {
 	j := Job{
 		ID: job.ID, Name: job.Name, User: job.User, Team: job.Team, Class: job.Class, GPUs: job.GPUs(),
-		Submitted: job.Submitted, Deadline: job.Deadline, Reason: e.Reason, Pause: e.Pause,
+		Submitted: job.Submitted, Deadline: job.Deadline, Reason: e.Reason, Pause: e.Pause, Preempted: e.Preempted,
 	}
 	checkpoint := f.wholeSlots(f.Policy.Pause.Checkpoint.Hours())
 	if job.Running != nil {
 		j.Running = f.run(job, job.Running.Pool, job.Running.Nodes, f.Now)
+		// A preemption is the scheduler's own doing, so it ends the run with the plan and without.
+		j.Running.End = cmp.Or(e.Preempted, j.Running.End)
 		j.Freed = j.Running.End
 		if !e.Pause.IsZero() {
 			j.Freed = e.Pause.Add(checkpoint)

@@ -1,0 +1,92 @@
+package planner
+
+import (
+	"slices"
+	"time"
+
+	"dayahead/model"
+	"dayahead/planner/internal/harm"
+	"dayahead/planner/internal/steer"
+	"dayahead/planner/internal/store"
+)
+
+// A case of harm is a row of the journal. While that row is live, its lever is off: steering takes back what
+// is in force on it, and the plan does without it.
+
+// harmLasts is how long a lever stays off after it has done harm.
+const harmLasts = 6 * time.Hour
+
+// watchForHarm journals the new cases of harm that a read shows, and reports whether there are any.
+func (p *Planner) watchForHarm(c *Cycle) (found bool) {
+	if p.ledger.seen == nil {
+		return false // No cluster is steered.
+	}
+	p.ledger.expireHarms(c.At)
+	// Slurm's main scheduler runs at least once a minute by default.
+	patience := max(90*time.Second, 3*time.Duration(p.config.Tick))
+	for i := range c.States {
+		state := &c.States[i]
+		if p.clusterNamed(state.Cluster).Writer == nil {
+			continue
+		}
+		if p.watches[state.Cluster] == nil {
+			p.watches[state.Cluster] = new(harm.Watch)
+		}
+		for _, h := range p.watches[state.Cluster].See(harm.Look{State: state, Now: c.At, Patience: patience, Written: p.ledger.written}) {
+			found = p.ledger.addHarm(h, c.At) || found
+		}
+	}
+	return found
+}
+
+// written returns when a lever that is in force was last set.
+func (l *ledger) written(job model.JobID, kind model.ActionKind) (time.Time, bool) {
+	writes := l.held[leverOf(job, kind)]
+	if writes == nil {
+		return time.Time{}, false
+	}
+	return writes[0].At, true
+}
+
+// addHarm journals a case, unless the journal has it already.
+func (l *ledger) addHarm(h harm.Harm, now time.Time) (added bool) {
+	known := func(w *store.Write) bool {
+		return leverOf(w.Job, w.Kind) == leverOf(h.Job, h.Lever) && w.Object == h.Subject
+	}
+	if slices.ContainsFunc(l.harms, known) {
+		return false
+	}
+	row := &store.Write{
+		At: now, Job: h.Job, Kind: h.Lever, Change: model.Change{Object: h.Subject, Field: h.Kind, Once: true},
+		Reason: h.Text, Detail: "this action is off for the job for 6 hours", Outcome: string(WriteHarm), Live: true,
+	}
+	l.harms, l.unsaved = append(l.harms, row), append(l.unsaved, row)
+	return true
+}
+
+func (l *ledger) expireHarms(now time.Time) {
+	l.harms = slices.DeleteFunc(l.harms, func(w *store.Write) bool {
+		if now.Sub(w.At) < harmLasts {
+			return false
+		}
+		w.Live = false
+		l.unsaved = append(l.unsaved, w)
+		return true
+	})
+}
+
+// didHarm reports whether a lever is off for that reason.
+func (l *ledger) didHarm(at lever) bool {
+	return slices.ContainsFunc(l.harms, func(w *store.Write) bool { return leverOf(w.Job, w.Kind) == at })
+}
+
+// nameHarm gives the true reason to the actions that take a lever back for the harm that it did.
+func (p *Planner) nameHarm(moves []steer.Move) {
+	for _, move := range moves {
+		for i := range move.Actions {
+			if a := &move.Actions[i]; a.Undo && p.ledger.didHarm(leverOf(a.Job, a.Kind)) {
+				a.Reason = "harm followed it"
+			}
+		}
+	}
+}
