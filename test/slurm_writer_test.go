@@ -18,7 +18,7 @@ import (
 )
 
 func TestSteeringRealSlurm(t *testing.T) {
-	slurmlab.EachVersion(t, slurmlab.Options{Conf: quickConf + "\nAccountingStorageEnforce=limits,qos"}, func(t *testing.T, lab *slurmlab.Lab) {
+	slurmlab.EachVersion(t, slurmlab.Options{Conf: quickConf + "\nAccountingStorageEnforce=limits,qos\nPriorityFlags=ACCRUE_ALWAYS"}, func(t *testing.T, lab *slurmlab.Lab) {
 		// These mostly wait, so they run meanwhile, on a lab of their own.
 		var beside sync.WaitGroup
 		defer beside.Wait()

@@ -13,7 +13,7 @@ import (
 	"dayahead/model"
 )
 
-// Check looks at access, version, PrivateData, GPUs, topology and accounting. It only reads.
+// Check looks at access, version, PrivateData, GPUs, topology, accounting, and which levers would work. It only reads.
 func (r *Reader) Check(ctx context.Context) []model.Checkup {
 	got, err := r.read(ctx, time.Now().Add(-time.Hour))
 	if err != nil {
@@ -23,10 +23,11 @@ func (r *Reader) Check(ctx context.Context) []model.Checkup {
 	for _, pool := range got.state.Sites[0].Pools {
 		nodes += pool.Size()
 	}
-	return []model.Checkup{
+	checks := []model.Checkup{
 		{Name: "access", Verdict: model.HealthOK, Detail: fmt.Sprintf("read %d nodes and %d jobs %s", len(got.input.Nodes), len(got.input.Jobs), r.channel())},
 		checkVersion(got.about.version), checkVisibility(got), checkGPUs(got, nodes), checkTopology(got), checkAccounting(got),
 	}
+	return append(checks, checkLevers(got.input.Policy)...)
 }
 
 func (r *Reader) channel() string {

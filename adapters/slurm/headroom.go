@@ -47,6 +47,9 @@ func (w *Writer) prepareHeadroom(ctx context.Context, t *tools, a model.Action) 
 	case a.Undo:
 		return v.Undo(a.Kind)
 	}
+	if err := w.checkSafety(ctx, a, nil); err != nil {
+		return nil, err
+	}
 	layout, err := w.reader.layout(ctx)
 	if err != nil {
 		return nil, err

@@ -31,6 +31,8 @@ type Reader struct {
 	writer atomic.Pointer[Writer]
 	fleet  atomic.Pointer[fleet]
 	shares atomic.Pointer[tree]
+	// qos is the last list that could be read.
+	qos atomic.Pointer[[]record.QOS]
 }
 
 // source is a way to ask Slurm, for the length of one read.
@@ -121,9 +123,12 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (reading, error
 	if err := got.readRacks(ctx, src, r.options.TopologyFile); err != nil {
 		return reading{}, err
 	}
+	if in.Policy, err = r.readPolicy(ctx, src, about, in.Partitions); err != nil {
+		return reading{}, err
+	}
 	r.fleet.Store(newFleet(*in))
 	if r.enforcesLimits(about, in.Jobs) {
-		in.Rules, got.errRules = readRules(ctx, src, cmp.Or(own, in.Cluster))
+		in.Rules, got.errRules = readRules(ctx, src, in.Policy, cmp.Or(own, in.Cluster))
 	}
 	if in.EndedSince = endedSince; endedSince.IsZero() {
 		in.EndedSince = in.Now.AddDate(100, 0, 0)
@@ -141,6 +146,11 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (reading, error
 		return reading{}, err
 	}
 	steered.show(&got.state)
+	if r.writer.Load() != nil && in.Policy.Preempts() {
+		if got.state.Preemption.Recent, err = recentPreemptions(ctx, src, in.Policy, own, in.Jobs); err != nil {
+			got.state.Warnings = append(got.state.Warnings, err.Error())
+		}
+	}
 	r.readExtras(ctx, src, &got, own, endedSince)
 	return got, nil
 }

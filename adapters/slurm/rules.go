@@ -1,12 +1,14 @@
 package slurm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
 
+	"dayahead/adapters/slurm/internal/policy"
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/adapters/slurm/internal/translate"
 )
@@ -22,16 +24,12 @@ func (r *Reader) enforcesLimits(a about, jobs []record.Job) bool {
 	return r.enforces.Load()
 }
 
-func readRules(ctx context.Context, src source, cluster string) (record.Rules, error) {
+func readRules(ctx context.Context, src source, read *policy.Policy, cluster string) (record.Rules, error) {
 	associations, err := src.associations(ctx, cluster)
-	if err != nil {
+	if err := cmp.Or(err, read.ErrQOS); err != nil {
 		return record.Rules{}, err
 	}
-	qos, err := src.qos(ctx)
-	if err != nil {
-		return record.Rules{}, err
-	}
-	return record.Rules{Associations: associations, QOS: qos}, nil
+	return record.Rules{Associations: associations, QOS: read.QOS}, nil
 }
 
 func (t *tools) associations(ctx context.Context, cluster string) ([]record.Association, error) {
@@ -50,6 +48,9 @@ func (t *tools) associations(ctx context.Context, cluster string) ([]record.Asso
 }
 
 func (t *tools) qos(ctx context.Context) ([]record.QOS, error) {
+	if !t.keepsAccounts() {
+		return nil, errNoAccounting
+	}
 	output, err := t.run(ctx, "sacctmgr", "--noheader", "--parsable2", "show", "qos", "format="+record.QOSColumns)
 	if err != nil {
 		return nil, err

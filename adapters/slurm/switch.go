@@ -3,25 +3,37 @@ package slurm
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"dayahead/adapters/slurm/internal/lever"
+	"dayahead/adapters/slurm/internal/policy"
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/model"
 )
 
-const switchName = "dayahead-switch"
+// switchNice puts the switch first in the queue. Only an operator may give a job such a nice, so it also tells
+// a switch from a user's job of the same name.
+const switchName, switchNice = "dayahead-switch", "-1000000000"
 
 // isSwitch goes by GPUs too, so that no job hides its own behind the name.
 func isSwitch(job record.Job) bool {
 	return job.Name == switchName && !strings.Contains(job.Total+job.PerJob+job.PerNode+job.PerSocket+job.PerTask+job.Allocated, "gpu")
 }
 
-// armedSwitch is the only switch in the queue. The zero value says that there is none.
-type armedSwitch struct{ id, digest string }
+// switches is what a writer knows of the dead-man switches that it has submitted.
+type switches struct {
+	// id is that of the last one, and digest that of its script. The digest is empty unless that switch is known to be in order.
+	id, digest string
+	// owner is the user whom Slurm takes them to be from. Behind a wrapper that need not be the user who runs squeue.
+	owner string
+	// lostUntil is when a switch runs that was submitted and then not seen in the queue. Until then no other is submitted.
+	lostUntil time.Time
+}
 
 // Arm has Slurm take back the changes at a time, by a small job, unless Arm is called again before.
 // Call it before writing, with what will be in force. It also guards what [Writer.Recall] was last
@@ -30,7 +42,7 @@ func (w *Writer) Arm(ctx context.Context, inForce []model.Change, at time.Time) 
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err := w.arm(ctx, slices.Concat(inForce, w.recall.Load().changes), at); err != nil {
-		w.armed = nil
+		w.switches.digest = ""
 		return fmt.Errorf("dead-man switch: %w", err)
 	}
 	return nil
@@ -45,41 +57,99 @@ func (w *Writer) arm(ctx context.Context, changes []model.Change, at time.Time) 
 	if err != nil {
 		return err
 	}
-	next, begin := armedSwitch{}, fmt.Sprintf("uts%d", max(at.Unix(), time.Now().Unix()))
-	if script != "" {
-		next.digest = fmt.Sprintf("%.12x", sha256.Sum256([]byte(script)))
-	}
 	// Another replica may have submitted one since, even after it was deposed.
-	listed, err := t.run(ctx, t.local("squeue", "--me", "--name="+switchName, "--all", "--noheader", "--format=%i")...)
+	old, err := w.listSwitches(ctx, t)
 	if err != nil {
 		return err
 	}
-	old := slices.DeleteFunc(strings.Fields(string(listed)), func(word string) bool { return !lever.ID.MatchString(word) })
-	if w.armed != nil && w.armed.digest == next.digest && slices.Equal(old, []string{w.armed.id}) {
+	if script == "" {
+		w.switches.digest = ""
+		return cancelJobs(ctx, t, old...)
+	}
+	begin := fmt.Sprintf("uts%d", max(at.Unix(), time.Now().Unix()))
+	digest := fmt.Sprintf("%.12x", sha256.Sum256([]byte(script)))
+	if w.switches.digest == digest && slices.Equal(old, []string{w.switches.id}) && w.stillHarmless(ctx, t) {
 		// This fails if the job has just begun, and then another is needed.
-		if _, err := t.run(ctx, "scontrol", "update", "job="+w.armed.id, "StartTime="+begin); err == nil {
+		if _, err := t.run(ctx, "scontrol", "update", "job="+w.switches.id, "StartTime="+begin); err == nil {
 			return nil
 		}
 	}
+	if err := w.makeRoom(ctx, t, old); err != nil {
+		return err
+	}
 	// The new one is in the queue before the old ones go.
-	if script != "" {
-		if next.id, err = w.submitSwitch(ctx, t, script, begin); err != nil {
-			return err
+	if err := w.submitSwitch(ctx, t, script, begin, at); err != nil {
+		return err
+	}
+	w.switches.digest = digest
+	return cancelJobs(ctx, t, old...)
+}
+
+// listSwitches returns the ids of the switches that wait or run, whoever submitted them, oldest first.
+func (w *Writer) listSwitches(ctx context.Context, t *tools) (ids []string, err error) {
+	list := func(options ...string) (string, error) {
+		command := append([]string{"squeue", "--name=" + switchName, "--all", "--noheader", "--sort=i", "--format=%i %u %y"}, options...)
+		output, err := t.run(ctx, t.local(command...)...)
+		return string(output), err
+	}
+	all, err := list()
+	if err != nil {
+		return nil, err
+	}
+	for line := range strings.Lines(all) {
+		row := strings.Fields(line)
+		if len(row) != 3 || !lever.ID.MatchString(row[0]) {
+			continue
+		}
+		ours := row[2] == switchNice || row[1] == w.switches.owner
+		if !ours { // switch_options may have given it another nice.
+			mine, err := list("--me")
+			if err != nil {
+				return nil, err
+			}
+			ours = slices.Contains(slices.Collect(strings.Lines(mine)), line)
+		}
+		if ours {
+			ids = append(ids, row[0])
 		}
 	}
-	if len(old) > 0 {
-		if _, err := t.run(ctx, append([]string{"scancel", "--quiet"}, old...)...); err != nil {
-			return err
-		}
+	return ids, nil
+}
+
+func cancelJobs(ctx context.Context, t *tools, ids ...string) error {
+	if len(ids) == 0 {
+		return nil
 	}
-	w.armed = &next
-	return nil
+	_, err := t.run(ctx, append([]string{"scancel", "--quiet"}, ids...)...)
+	return err
+}
+
+// makeRoom fails if another switch would add to a pile: old ones cannot be cancelled, or one cannot be found.
+func (w *Writer) makeRoom(ctx context.Context, t *tools, old []string) error {
+	const most = 3
+	if time.Now().Before(w.switches.lostUntil) {
+		return errSwitchLost(w.switches.id)
+	}
+	if len(old) < most {
+		return nil
+	}
+	// The last two stay until the new one is there, since the very last may never have been released.
+	errCancel := cancelJobs(ctx, t, old[:len(old)-most+1]...)
+	left, err := w.listSwitches(ctx, t)
+	if err == nil && len(left) >= most {
+		err = errors.Join(fmt.Errorf("jobs %s are earlier switches that Dayahead's user cannot cancel, so no more are submitted", strings.Join(left, ", ")), errCancel)
+	}
+	return err
+}
+
+func errSwitchLost(id string) error {
+	return fmt.Errorf("job %s was submitted, but squeue does not show it; make sure that all of Slurm's tools run as one user, who is an operator", id)
 }
 
 func (w *Writer) switchCommand(ctx context.Context, t *tools, begin string) ([]string, error) {
 	command := []string{
-		"sbatch", "--parsable", "--job-name=" + switchName, "--begin=" + begin, "--ntasks=1", "--mem=100M", "--time=10",
-		"--nice=-1000000000", "--chdir=/", "--output=/dev/null",
+		"sbatch", "--parsable", "--job-name=" + switchName, "--begin=" + begin, "--ntasks=1", "--mem=100M",
+		"--time=" + strconv.Itoa(policy.SwitchMinutes), "--nice=" + switchNice, "--chdir=/", "--output=/dev/null",
 	}
 	// A federation would offer the job to all its clusters.
 	if t.Cluster == "" && t.keepsAccounts() {
@@ -94,17 +164,74 @@ func (w *Writer) switchCommand(ctx context.Context, t *tools, begin string) ([]s
 	return append(command, w.options.SwitchOptions...), nil
 }
 
-func (w *Writer) submitSwitch(ctx context.Context, t *tools, script, begin string) (id string, err error) {
+// submitSwitch leaves the new switch in the queue only if it can be found there, and would preempt no job.
+func (w *Writer) submitSwitch(ctx context.Context, t *tools, script, begin string, at time.Time) error {
+	rules, err := w.reader.policy(ctx)
+	if err != nil {
+		return err
+	}
 	command, err := w.switchCommand(ctx, t, begin)
 	if err != nil {
-		return "", err
+		return err
+	}
+	if rules.Preempts() {
+		command = append(command, "--hold") // It must not start before its QOS and partition are known.
 	}
 	output, err := t.feed(ctx, script, command...)
 	if err != nil {
-		return "", fmt.Errorf("%w; Dayahead's user must be able to submit a job of one CPU, perhaps with a partition or an account named", err)
+		return fmt.Errorf("%w; Dayahead's user must be able to submit a job of one CPU, perhaps with a partition or an account named", err)
 	}
-	if id, _, _ = strings.Cut(strings.TrimSpace(string(output)), ";"); !lever.ID.MatchString(id) {
-		return "", fmt.Errorf("sbatch answered %.80q, which is no job id", output)
+	id, _, _ := strings.Cut(strings.TrimSpace(string(output)), ";")
+	if !lever.ID.MatchString(id) {
+		w.switches.lostUntil = at
+		return fmt.Errorf("sbatch answered %.80q, which is no job id", output)
 	}
-	return id, nil
+	w.switches.id = id
+	job, err := t.job(ctx, id)
+	switch {
+	case err != nil:
+	case job == nil:
+		w.switches.lostUntil, err = at, errSwitchLost(id)
+	case rules.Preempts():
+		w.switches.owner = job.User
+		err = releaseHarmless(ctx, t, rules, job)
+	default:
+		w.switches.owner = job.User
+	}
+	if err != nil {
+		return errors.Join(err, cancelJobs(ctx, t, id))
+	}
+	return nil
+}
+
+// releaseHarmless gives a held switch a QOS or a partition in which it preempts nobody, unless it has one, and releases it.
+// Slurm lets an operator give a job any QOS, though not when submitting it.
+func releaseHarmless(ctx context.Context, t *tools, rules *policy.Policy, job *record.Job) error {
+	var refused error
+	for _, setting := range rules.HarmlessSettings(job) {
+		if !rules.MayPreempt(job) {
+			break
+		}
+		_, refused = t.run(ctx, "scontrol", "update", "job="+job.ID, setting)
+		updated, err := t.job(ctx, job.ID)
+		if err != nil || updated == nil {
+			return errors.Join(errSwitchLost(job.ID), err)
+		}
+		job = updated
+	}
+	if rules.MayPreempt(job) && !rules.AcceptPreemptions {
+		return errors.Join(errors.New("it could preempt a job; name a QOS or a partition that preempts nothing under switch_options"), refused)
+	}
+	_, err := t.run(ctx, "scontrol", "release", job.ID)
+	return err
+}
+
+// stillHarmless reports whether the waiting switch may stay under the cluster's present rules.
+func (w *Writer) stillHarmless(ctx context.Context, t *tools) bool {
+	rules, err := w.reader.policy(ctx)
+	if err != nil || !rules.Preempts() || rules.AcceptPreemptions {
+		return err == nil
+	}
+	job, err := t.job(ctx, w.switches.id)
+	return err == nil && job != nil && !rules.MayPreempt(job)
 }

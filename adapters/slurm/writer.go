@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"dayahead/adapters/slurm/internal/lever"
+	"dayahead/adapters/slurm/internal/record"
 	"dayahead/adapters/slurm/internal/translate"
 	"dayahead/model"
 )
@@ -39,7 +40,7 @@ type Writer struct {
 	unseen map[[2]string]unseenWrite
 	// siblings read the other clusters of a federation, by name.
 	siblings map[string]*Reader
-	armed    *armedSwitch
+	switches switches
 	// clocked is when the clocks last agreed.
 	clocked time.Time
 }
@@ -117,6 +118,9 @@ func (w *Writer) prepare(ctx context.Context, a model.Action) ([]model.Change, e
 	case v.Objection() != nil:
 		return nil, v.Objection()
 	}
+	if err := w.checkSafety(ctx, a, v.Record); err != nil {
+		return nil, err
+	}
 	switch a.Kind {
 	case model.ActionPriority:
 		return v.Boost(a.Boost, w.options.Nice)
@@ -138,6 +142,21 @@ func (w *Writer) prepare(ctx context.Context, a model.Action) ([]model.Change, e
 	default:
 		return nil, errors.New("the cluster has no such action")
 	}
+}
+
+// checkSafety refuses an action that the cluster's policy makes harmful.
+func (w *Writer) checkSafety(ctx context.Context, a model.Action, job *record.Job) error {
+	if a.Kind == model.ActionStartTime && !a.At.After(time.Now()) {
+		return nil // It holds the job no longer, or ends a wait after a requeue in which the job has gained no age.
+	}
+	rules, err := w.reader.policy(ctx)
+	if err != nil {
+		return err
+	}
+	if refusal := rules.Refuse(a.Kind, job); refusal != nil {
+		return refusal
+	}
+	return nil
 }
 
 // Command returns the command line that [Writer.Apply] would run now.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"dayahead/adapters/slurm/internal/record"
 	"dayahead/model"
 )
 
@@ -20,7 +21,7 @@ func (w *Writer) Check(ctx context.Context) []model.Checkup {
 	if err != nil {
 		return []model.Checkup{{Name: "steering", Verdict: model.HealthFailed, Detail: err.Error(), Remedy: remedy}}
 	}
-	return []model.Checkup{{Name: "steering", Verdict: model.HealthOK, Detail: "the tools lead to " + t.name()}, w.checkSwitch(ctx, t), checkPriority(t)}
+	return []model.Checkup{{Name: "steering", Verdict: model.HealthOK, Detail: "the tools lead to " + t.name()}, w.checkSwitch(ctx, t)}
 }
 
 func (w *Writer) checkSwitch(ctx context.Context, t *tools) model.Checkup {
@@ -30,6 +31,7 @@ func (w *Writer) checkSwitch(ctx context.Context, t *tools) model.Checkup {
 	}
 	c := model.Checkup{Name: "dead-man switch", Verdict: model.HealthOK, Detail: "Dayahead's user is an operator, and may submit it"}
 	if err == nil {
+		c.Detail += w.switchPlace(ctx)
 		return c
 	}
 	c.Verdict, c.Detail = model.HealthFailed, err.Error()
@@ -40,10 +42,14 @@ func (w *Writer) checkSwitch(ctx context.Context, t *tools) model.Checkup {
 	return c
 }
 
-func checkPriority(t *tools) model.Checkup {
-	if plugin := t.settings["PriorityType"]; plugin != "priority/multifactor" {
-		return model.Checkup{Name: "priority", Verdict: model.HealthWarning, Detail: "PriorityType is " + plugin + ", under which a boost may not reorder the queue",
-			Remedy: "use priority/multifactor, or leave priority out of the cluster's actions"}
+// switchPlace says what keeps the switch from preempting a job, on a cluster where it could.
+func (w *Writer) switchPlace(ctx context.Context) string {
+	rules, err := w.reader.policy(ctx)
+	if err != nil || !rules.Preempts() {
+		return ""
 	}
-	return model.Checkup{Name: "priority", Verdict: model.HealthOK, Detail: "priority/multifactor takes boosts"}
+	if settings := rules.HarmlessSettings(&record.Job{}); settings != nil {
+		return "; if it could preempt a job as submitted, it is given " + settings[0]
+	}
+	return "; it could preempt a job"
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +21,7 @@ func newDoctor() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the configuration, the store, each cluster and its Prometheus, and say what will not be modelled",
 		Long: `Check the configuration, the store, each cluster and its Prometheus, and say what will not be modelled.
+In every mode, say which levers would work on each cluster, and what rules out the others.
 Clusters are only read, but on a Kueue that is to be steered a test Workload is held, paused and deleted.
 The exit status is 1 if a check fails; a warning does not change it.`,
 		Args: exactly(0),
@@ -74,14 +76,9 @@ func doctor(cmd *cobra.Command) error {
 // checkClusters returns the clusters that no check failed for.
 func (e *examination) checkClusters(ctx context.Context, c config.Config) (sound []planner.Cluster) {
 	for _, cluster := range c.Clusters {
-		reader, err := readerOf(&cluster)
-		checks := []model.Checkup{{Name: "access", Verdict: model.HealthFailed, Detail: fmt.Sprint(err)}}
-		if err == nil {
-			checks = checksOf(ctx, reader)
-		}
-		if !slices.ContainsFunc(checks, func(check model.Checkup) bool { return check.Verdict == model.HealthFailed }) {
+		checks, reader := checkCluster(ctx, &c, &cluster)
+		if reader != nil {
 			sound = append(sound, planner.Cluster{Name: cluster.Name, Reader: reader})
-			checks = append(checks, checkSteering(ctx, &c, &cluster, reader)...)
 		}
 		for _, check := range checks {
 			e.Checks = append(e.Checks, finding{cluster.Name, check})
@@ -100,22 +97,60 @@ func checksOf(ctx context.Context, adapter any) []model.Checkup {
 	return nil
 }
 
-// checkSteering has nothing to say of a cluster in shadow mode.
-func checkSteering(ctx context.Context, c *config.Config, cluster *config.Cluster, reader planner.Reader) []model.Checkup {
-	modes := c.Modes(cluster)
-	if len(modes) == 0 {
+// checkCluster also returns the cluster's reader, unless a check of that has failed.
+func checkCluster(ctx context.Context, c *config.Config, cluster *config.Cluster) ([]model.Checkup, planner.Reader) {
+	reader, err := readerOf(cluster)
+	if err != nil {
+		return []model.Checkup{{Name: "access", Verdict: model.HealthFailed, Detail: err.Error()}}, nil
+	}
+	// The writer comes first, since a steered cluster is read more closely.
+	modes, steered := c.Modes(cluster), planner.Cluster{Reader: reader}
+	if len(modes) > 0 {
+		err = errors.Join(addWriter(&steered, c, cluster), c.CheckSteering())
+	}
+	checks := checksOf(ctx, reader)
+	switch {
+	case slices.ContainsFunc(checks, func(check model.Checkup) bool { return check.Verdict == model.HealthFailed }):
+		return checks, nil
+	case err != nil:
+		checks = append(checks, model.Checkup{Name: "steering", Verdict: model.HealthFailed, Detail: err.Error()})
+	case len(modes) > 0:
+		checks = slices.Concat(checks, checksOf(ctx, steered.Writer), checkActions(modes), checkDeadlineRules(c.Rules, cluster.Name))
+	}
+	return checks, reader
+}
+
+func checkActions(modes map[model.ActionKind]planner.Mode) []model.Checkup {
+	if modes[model.ActionPause] == "" || modes[model.ActionPriority] != "" || modes[model.ActionReservation] != "" {
 		return nil
 	}
-	steered := planner.Cluster{Reader: reader}
-	if err := errors.Join(addWriter(&steered, c, cluster), c.CheckSteering()); err != nil {
-		return []model.Checkup{{Name: "steering", Verdict: model.HealthFailed, Detail: err.Error()}}
+	return []model.Checkup{{Name: "actions", Verdict: model.HealthWarning,
+		Detail: "no job will be paused, since its nodes could not be handed on", Remedy: "add priority or reservation to the cluster's actions"}}
+}
+
+// checkDeadlineRules warns if the last rule on deadlines that is for all jobs of a cluster permits them, or there is none,
+// and no later rule takes the permission from some.
+func checkDeadlineRules(rules []planner.Rule, cluster string) []model.Checkup {
+	names := func(patterns []string, name string) bool {
+		return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
+			matches, _ := path.Match(pattern, name) // A pattern that is wrong matches nothing.
+			return matches
+		})
 	}
-	checks := checksOf(ctx, steered.Writer)
-	if modes[model.ActionPause] != "" && modes[model.ActionPriority] == "" && modes[model.ActionReservation] == "" {
-		checks = append(checks, model.Checkup{Name: "actions", Verdict: model.HealthWarning,
-			Detail: "no job will be paused, since its nodes could not be handed on", Remedy: "add priority or reservation to the cluster's actions"})
+	anyone := true
+	for _, rule := range rules {
+		if rule.MayDeadline == nil || !names(rule.Clusters, cluster) {
+			continue
+		}
+		forAll := names(rule.Accounts, "") && names(rule.QOS, "") && names(rule.Queues, "") && names(rule.Users, "")
+		anyone = *rule.MayDeadline && (anyone || forAll)
 	}
-	return checks
+	if !anyone {
+		return nil
+	}
+	return []model.Checkup{{Name: "rules", Verdict: model.HealthWarning,
+		Detail: "anyone may claim a deadline, and so pass older jobs and have opted-in jobs paused",
+		Remedy: "under rules, set may_deadline: false for all jobs, and true for the accounts that need it"}}
 }
 
 // checkModel makes a snapshot as a cycle would.

@@ -48,6 +48,11 @@ clusters:
 {{- end}}
 {{- end}}
 
+# Who may claim what by a tag. Without rules anyone may claim a deadline, so set them before Dayahead steers.
+# rules:
+#   - {may_deadline: false, may_rent: false}
+#   - {accounts: ["prod-*"], may_deadline: true}
+
 # GPU types that dayahead doctor does not know. An A100 has speed 1.
 # gpu_types:
 #   mygpu: {memory_gb: 48, speed: 0.8}

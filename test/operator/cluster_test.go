@@ -21,18 +21,25 @@ const (
 	gated = " --wrap 'until [ -e gate ]; do sleep 1; done'"
 )
 
-// onEachVersion gives a test a lab whose scheduler reacts within a second.
+// quickScheduler reacts within a second.
+const quickScheduler = "SchedulerParameters=bf_interval=1,sched_interval=1,batch_sched_delay=0,bf_continue\n"
+
+// onEachVersion gives a test a lab on which every lever is safe: it enforces limits, but a held job keeps its age.
 func onEachVersion(t *testing.T, test func(*testing.T, *slurmlab.Lab)) {
 	t.Helper()
 	t.Parallel()
-	const conf = "SchedulerParameters=bf_interval=1,sched_interval=1,batch_sched_delay=0,bf_continue\nAccountingStorageEnforce=limits,qos"
+	const conf = quickScheduler + "AccountingStorageEnforce=limits,qos\nPriorityFlags=ACCRUE_ALWAYS"
 	slurmlab.EachVersion(t, slurmlab.Options{Conf: conf}, func(t *testing.T, lab *slurmlab.Lab) {
-		t.Cleanup(func() {
-			if t.Failed() {
-				t.Log(lab.Try(root, "date +%s; squeue -o '%i %j %T %r %P %N %v %S %Q'; scontrol -o show reservations; sacct -aXD -o jobid,jobname,state,submit,start,end,nodelist"))
-			}
-		})
+		showOnFailure(t, lab)
 		test(t, lab)
+	})
+}
+
+func showOnFailure(t *testing.T, lab *slurmlab.Lab) {
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(lab.Try(root, "date +%s; squeue -o '%i %j %T %r %P %q %N %v %S %Q'; scontrol -o show reservations; sacct -aXD -o jobid,jobname,state,submit,start,end,nodelist"))
+		}
 	})
 }
 

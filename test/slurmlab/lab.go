@@ -39,6 +39,15 @@ const (
 	Root     = "root"
 )
 
+// Preemption is what decides who preempts whom.
+type Preemption string
+
+// The kinds of preemption.
+const (
+	ByQOS       Preemption = "qos"
+	ByPartition Preemption = "partition"
+)
+
 // Options say how a lab differs from the plain one.
 type Options struct {
 	// Version is 24.11 by default, and Name is site1.
@@ -48,6 +57,8 @@ type Options struct {
 	Conf string
 	// Join shares another lab's slurmdbd, as a federation does.
 	Join *Lab
+	// University adds fair share, limits and preemption of this kind, and takes the cloud away. test/slurm-lab has the details.
+	University Preemption
 }
 
 // Lab is a running cluster. Its methods fail the test that they are given.
@@ -90,6 +101,9 @@ func Start(t *testing.T, o Options) *Lab {
 	args := []string{dir, "--suite", suites[o.Version], "--name", o.Name, "--port", strconv.Itoa(port)}
 	if o.Join != nil {
 		args = append(args, "--join", o.Join.Dir)
+	}
+	if o.University != "" {
+		args = append(args, "--university", string(o.University))
 	}
 	labs.Keep(t, script, args, nil, claim, dir+"/log/init.log", dir+"/log/slurmdbd.log", dir+"/log/slurmctld.log")
 	l.awaitREST(t)

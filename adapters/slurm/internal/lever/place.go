@@ -39,6 +39,11 @@ func (v *View) Place(pools []string, layoutOf func(cluster string) (translate.La
 	var r route
 	for _, cluster := range to.Clusters {
 		layout, err := layoutOf(cluster)
+		if err == nil && cluster != v.Cluster {
+			if refusal := layout.Policy().Receive(v.Record); refusal != nil {
+				err = refusal
+			}
+		}
 		if err == nil {
 			err = r.add(v, home, layout, wanted[cluster])
 		}
@@ -87,7 +92,7 @@ func (r *route) add(v *View, home Place, layout translate.Layout, pools []string
 		}
 		fit := only(spots, func(s translate.Spot) bool { return s.Pool == pool && s.Partitions != nil })
 		if len(fit) == 0 {
-			return fmt.Errorf("it does not fit pool %q: no node there has its GPUs, its features and a partition that takes it", pool)
+			return fmt.Errorf("it does not fit pool %q: no node there has its GPUs, its features and a partition that takes it, and is safe for it", pool)
 		}
 		r.wanted = append(r.wanted, fit)
 	}

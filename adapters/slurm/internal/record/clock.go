@@ -51,15 +51,22 @@ func textNumber(text string) Number {
 
 // textMinutes reads "2-12:00:00" or "12:00:00", rounding seconds up.
 func textMinutes(text string) Number {
-	var days, hours, minutes, seconds int64
 	if !strings.Contains(text, ":") {
 		return textNumber(text)
 	}
+	n := Seconds(text)
+	n.Value = (n.Value + 59) / 60
+	return n
+}
+
+// Seconds reads a time written as [days-]hours:minutes:seconds. Anything else is not set.
+func Seconds(text string) Number {
+	var days, hours, minutes, seconds int64
 	if !strings.Contains(text, "-") {
 		text = "0-" + text
 	}
 	if _, err := fmt.Sscanf(text, "%d-%d:%d:%d", &days, &hours, &minutes, &seconds); err != nil {
 		return Number{}
 	}
-	return Number{Value: (days*24+hours)*60 + minutes + min(seconds, 1), Set: true}
+	return Number{Value: ((days*24+hours)*60+minutes)*60 + seconds, Set: true}
 }

@@ -43,6 +43,7 @@ type jsonJob struct {
 	Start       Number `json:"start_time"`
 	End         Number `json:"end_time"`
 	Deadline    Number
+	Preemptable Number `json:"preemptable_time"`
 
 	Requested       text   `json:"tres_req_str"`
 	PerJob          text   `json:"tres_per_job"`
@@ -98,7 +99,7 @@ func (j *jsonJob) record() (Job, error) {
 		Requeueable: j.Requeue && j.BatchFlag, Restarts: j.Restarts.int(),
 		Limit: j.TimeLimit, LeastLimit: j.TimeMinimum.int(),
 		Submitted: j.Submit.time(), Eligible: j.Eligible.time(), Started: j.Start.time(), Ended: j.End.time(), Deadline: j.Deadline.time(),
-		Request: j.request(), ExpectedNodes: j.ScheduledNodes.joined(),
+		Preemptable: j.Preemptable.time(), Request: j.request(), ExpectedNodes: j.ScheduledNodes.joined(),
 		Nodes: j.Nodes.joined(), Allocated: j.Allocated, GRES: j.GRESDetail, Shares: j.Resources.shares(),
 	}
 	if job.User == "" && j.UserID.Set {

@@ -78,6 +78,8 @@ func decodePartitionText(output string) (Reply, error) {
 			MaxNodes: textNumber(keys["MaxNodes"]), MinNodes: textNumber(keys["MinNodes"]).int(),
 			Exclusive:     keys["OverSubscribe"] == "EXCLUSIVE" || keys["Exclusive"] == "NODE",
 			AllowAccounts: list("AllowAccounts"), DenyAccounts: list("DenyAccounts"), AllowQOS: list("AllowQos"), DenyQOS: list("DenyQos"),
+			PreemptMode: split(strings.ToUpper(keys["PreemptMode"])), GraceTime: textNumber(keys["GraceTime"]).int(),
+			Restricted: list("AllowGroups") != nil || keys["RootOnly"] == "YES" || keys["ReqResv"] == "YES",
 		})
 	}
 	return reply, nil

@@ -2,7 +2,10 @@
 // It interprets nothing: a list in one of Slurm's notations stays text.
 package record
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Reply is the content of one reply or file. Only some of its lists are filled.
 type Reply struct {
@@ -51,6 +54,8 @@ type Job struct {
 	Limit                                         Number
 	LeastLimit                                    int
 	Submitted, Eligible, Started, Ended, Deadline time.Time
+	// Preemptable is from when a running job may be preempted. It is zero for one that never may, and before 23.02.
+	Preemptable time.Time
 	// Accrued is from when it gains priority by age. Only [DecodeRow] tells it.
 	Accrued time.Time
 
@@ -104,6 +109,24 @@ type Partition struct {
 	MinNodes                                       int
 	Exclusive                                      bool
 	AllowAccounts, DenyAccounts, AllowQOS, DenyQOS []string
+
+	// The rest is only in the text of scontrol. GraceTime is in seconds.
+	PreemptMode []string
+	GraceTime   int
+	// Restricted says that only some groups, root or jobs in a reservation may use it.
+	Restricted bool
+}
+
+// AllowsAccount reports whether the partition's lists let an account use it.
+func (p Partition) AllowsAccount(name string) bool {
+	return allows(p.AllowAccounts, p.DenyAccounts, name)
+}
+
+// AllowsQOS reports whether the partition's lists let a QOS use it.
+func (p Partition) AllowsQOS(name string) bool { return allows(p.AllowQOS, p.DenyQOS, name) }
+
+func allows(allow, deny []string, name string) bool {
+	return (len(allow) == 0 || slices.Contains(allow, name) || slices.Contains(allow, "ALL")) && !slices.Contains(deny, name)
 }
 
 // Reservation is one that is under way, to come or over.

@@ -31,12 +31,21 @@ type Association struct {
 type QOS struct {
 	Name                 string
 	Group, User, Account Cap
+
+	Priority int64
+	// Preempt lists the QOS whose jobs it may preempt. The other three say how its own are preempted, in seconds.
+	Preempt, PreemptMode []string
+	ExemptTime           Number
+	GraceTime            int
+	// MaxWall is in minutes. Demanding says that a job needs a reservation or some least resources. Only sacctmgr's text fills these two.
+	MaxWall   Number
+	Demanding bool
 }
 
 // The columns with which "sacctmgr --noheader --parsable2" must be run for [DecodeAssociations] and [DecodeQOS].
 const (
 	AssociationColumns = "Account,User,Partition,ParentName,GrpTRES,GrpJobs,MaxJobs,Share"
-	QOSColumns         = "Name,GrpTRES,GrpJobs,MaxTRESPU,MaxJobsPU,MaxTRESPA,MaxJobsPA"
+	QOSColumns         = "Name,GrpTRES,GrpJobs,MaxTRESPU,MaxJobsPU,MaxTRESPA,MaxJobsPA,Priority,Preempt,PreemptMode,PreemptExemptTime,GraceTime,MaxWall,MinTRES,Flags"
 )
 
 // DecodeAssociations reads sacctmgr's list of associations.
@@ -49,7 +58,12 @@ func DecodeAssociations(output string) ([]Association, error) {
 // DecodeQOS reads sacctmgr's list of QOS.
 func DecodeQOS(output string) ([]QOS, error) {
 	return decodeLines(output, QOSColumns, func(row []string) QOS {
-		return QOS{row[0], capOf(row[1], row[2]), capOf(row[3], row[4]), capOf(row[5], row[6])}
+		return QOS{
+			Name: row[0], Group: capOf(row[1], row[2]), User: capOf(row[3], row[4]), Account: capOf(row[5], row[6]),
+			Priority: textNumber(row[7]).Value, Preempt: split(row[8]), PreemptMode: split(strings.ToUpper(row[9])),
+			ExemptTime: Seconds(row[10]), GraceTime: Seconds(row[11]).int(),
+			MaxWall: textMinutes(row[12]), Demanding: row[13] != "" || strings.Contains(row[14], "RequiresReservation"),
+		}
 	})
 }
 
@@ -102,9 +116,15 @@ func (a *jsonAssociation) record() (Association, error) {
 }
 
 type jsonQOS struct {
-	Name   string
+	Name     string
+	Priority Number
+	Preempt  struct {
+		List, Mode words
+		ExemptTime Number `json:"exempt_time"`
+	}
 	Limits struct {
-		Max struct {
+		GraceTime Number `json:"grace_time"`
+		Max       struct {
 			Active struct{ Count Number } `json:"active_jobs"`
 			Jobs   struct {
 				Active struct {
@@ -122,9 +142,11 @@ type jsonQOS struct {
 func (q *jsonQOS) record() (QOS, error) {
 	most := q.Limits.Max
 	return QOS{
-		Name:    q.Name,
-		Group:   Cap{gpusIn(most.TRES.Total.String()), most.Active.Count},
-		User:    Cap{gpusIn(most.TRES.Per.User.String()), most.Jobs.Active.Per.User},
-		Account: Cap{gpusIn(most.TRES.Per.Account.String()), most.Jobs.Active.Per.Account},
+		Name:     q.Name,
+		Group:    Cap{gpusIn(most.TRES.Total.String()), most.Active.Count},
+		User:     Cap{gpusIn(most.TRES.Per.User.String()), most.Jobs.Active.Per.User},
+		Account:  Cap{gpusIn(most.TRES.Per.Account.String()), most.Jobs.Active.Per.Account},
+		Priority: q.Priority.Value, Preempt: q.Preempt.List, PreemptMode: q.Preempt.Mode.upper(),
+		ExemptTime: q.Preempt.ExemptTime, GraceTime: q.Limits.GraceTime.int(),
 	}, nil
 }

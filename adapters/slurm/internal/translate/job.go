@@ -12,10 +12,13 @@ import (
 )
 
 func (t *translator) observeJobs() {
-	arrays, limits := t.newArrays(), t.newLimits()
+	arrays, limits, standings := t.newArrays(), t.newLimits(), t.newStandings()
 	for i := range t.Jobs {
 		job := &t.Jobs[i]
 		observed, matters := t.observe(job)
+		if matters {
+			standings.fill(job, &observed)
+		}
 		switch limits.count(job, &observed, matters); {
 		case !matters:
 		case job.Array == "":

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"dayahead/adapters/slurm/internal/policy"
 	"dayahead/adapters/slurm/internal/record"
 )
 
@@ -13,17 +14,20 @@ type Layout struct{ t *translator }
 
 // NewLayout forms the same pools as [State] does.
 func NewLayout(in Input) (Layout, error) {
-	t := &translator{Input: in}
+	t := &translator{Input: in.withPolicy()}
 	t.readNodes()
 	t.formPools()
 	return Layout{t}, t.readPartitions()
 }
 
+// Policy returns the cluster's rules for priority and preemption.
+func (l Layout) Policy() *policy.Policy { return l.t.Policy }
+
 // Spot is a node of a pool on which a job could run, were it in one of the partitions.
 type Spot struct {
 	Pool     string
 	Features []string
-	// Partitions are those that are up and would take the job.
+	// Partitions are those that are up, would take the job, and are safe for it.
 	Partitions []string
 }
 
@@ -46,7 +50,7 @@ func (l Layout) Spots(job *record.Job) ([]Spot, error) {
 	var open []*partition
 	for _, name := range slices.Sorted(maps.Keys(l.t.partitions)) {
 		p := l.t.partitions[name]
-		if slices.Contains(job.Partitions, name) || (p.State == "UP" || p.State == "") && p.admits(job, d.nodes) {
+		if slices.Contains(job.Partitions, name) || (p.State == "UP" || p.State == "") && p.admits(job, d.nodes) && l.t.Policy.MayMove(job, name) {
 			open = append(open, p)
 		}
 	}

@@ -90,16 +90,13 @@ func (t *translator) open(job *record.Job, nodes int) (open []string, objection 
 }
 
 func (p *partition) admits(job *record.Job, nodes int) bool {
-	allowed := func(name string, allow, deny []string) bool {
-		return (len(allow) == 0 || slices.Contains(allow, name) || slices.Contains(allow, "ALL")) && !slices.Contains(deny, name)
-	}
 	minutes := job.Limit.Value
 	if job.LeastLimit > 0 {
 		minutes = int64(job.LeastLimit)
 	}
 	return (!p.MaxTime.Set || minutes <= p.MaxTime.Value) &&
 		(!p.MaxNodes.Set || int64(nodes) <= p.MaxNodes.Value) && nodes >= p.MinNodes &&
-		allowed(job.Account, p.AllowAccounts, p.DenyAccounts) && allowed(job.QOS, p.AllowQOS, p.DenyQOS)
+		p.AllowsAccount(job.Account) && p.AllowsQOS(job.QOS)
 }
 
 // tier is the highest of the partitions', which is where Slurm tries the job first.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"dayahead/adapters/internal/notation"
+	"dayahead/adapters/slurm/internal/policy"
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/model"
 )
@@ -30,6 +31,16 @@ type Input struct {
 	Topology     notation.Topology
 	// Rules are empty unless Slurm enforces them.
 	Rules record.Rules
+	// Policy is nil if only the partitions tell of it.
+	Policy *policy.Policy
+}
+
+// withPolicy returns the input with a Policy.
+func (in Input) withPolicy() Input {
+	if in.Policy == nil {
+		in.Policy = policy.New(policy.Input{Partitions: in.Partitions})
+	}
+	return in
 }
 
 // translator holds what the parts of a translation share.
@@ -45,7 +56,7 @@ type translator struct {
 
 // State translates the input. It also returns the nodes on which more is in use than the jobs explain.
 func State(in Input) (state model.State, unexplained []string, err error) {
-	t := translator{Input: in, placements: map[placementKey]placement{}, setNames: map[string]string{}}
+	t := translator{Input: in.withPolicy(), placements: map[placementKey]placement{}, setNames: map[string]string{}}
 	t.state.Cluster = in.Cluster
 	if t.state.Scheduler = "Slurm"; in.Version != "" {
 		t.state.Scheduler += " " + in.Version

@@ -1,0 +1,73 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+
+	"dayahead/adapters/slurm/internal/record"
+)
+
+// SwitchMinutes is the time limit of the dead-man switch.
+const SwitchMinutes = 10
+
+// HarmlessSettings returns the settings for "scontrol update", each of which would keep the dead-man switch
+// from preempting any job. Those under which the switch is itself safest from preemption come first.
+func (p *Policy) HarmlessSettings(job *record.Job) (settings []string) {
+	type option struct {
+		setting string
+		job     *record.Job
+		rank    int64
+	}
+	var options []option
+	switch p.preemptType {
+	case byQOS:
+		for _, q := range p.QOS {
+			moved := &record.Job{QOS: q.Name, Partitions: job.Partitions}
+			if runsSwitch(q) && (len(job.Partitions) == 0 || p.partitions[job.Partitions[0]].AllowsQOS(q.Name)) {
+				options = append(options, option{"QOS=" + q.Name, moved, q.Priority})
+			}
+		}
+	case byPartition:
+		for _, to := range p.Partitions {
+			moved := &record.Job{QOS: job.QOS, Partitions: []string{to.Name}}
+			admits := job.Account == "" || to.AllowsAccount(job.Account) && to.AllowsQOS(job.QOS)
+			fits := to.MinNodes <= 1 && (!to.MaxTime.Set || to.MaxTime.Value >= SwitchMinutes) && runsSwitch(p.qos[to.QOS])
+			if to.State == "UP" && to.Nodes != "" && !to.Restricted && admits && fits {
+				options = append(options, option{"Partition=" + to.Name, moved, int64(to.Tier)})
+			}
+		}
+	}
+	options = slices.DeleteFunc(options, func(o option) bool { return p.MayPreempt(o.job) })
+	// A switch that is requeued runs again. One that is cancelled leaves its work half done.
+	risk := func(o option) int {
+		switch {
+		case !p.isPreemptible(o.job):
+			return 0
+		case p.stop(o.job) != "CANCEL":
+			return 1
+		}
+		return 2
+	}
+	slices.SortStableFunc(options, func(a, b option) int { return cmp.Or(risk(a)-risk(b), cmp.Compare(b.rank, a.rank)) })
+	for _, o := range options {
+		settings = append(settings, o.setting)
+	}
+	return settings
+}
+
+// runsSwitch reports whether the limits of a QOS let a short job of one CPU run.
+func runsSwitch(q record.QOS) bool {
+	closed := func(c record.Cap) bool { return c.Jobs.Set && c.Jobs.Value == 0 }
+	return !q.Demanding && !closed(q.Group) && !closed(q.User) && !closed(q.Account) && (!q.MaxWall.Set || q.MaxWall.Value >= SwitchMinutes)
+}
+
+// refuseSwitch says why no dead-man switch can be submitted without the risk that it preempts a job.
+func (p *Policy) refuseSwitch() *Refusal {
+	if !p.Preempts() || p.AcceptPreemptions || p.HarmlessSettings(&record.Job{}) != nil {
+		return nil
+	}
+	return &Refusal{
+		"the dead-man switch is a job, and here every job may preempt another",
+		"add a QOS or a partition that preempts nothing; slurm.accept_preemptions allows it too",
+	}
+}
