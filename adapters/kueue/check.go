@@ -15,18 +15,24 @@ import (
 	"dayahead/model"
 )
 
-// Check looks at access, GPUs, racks and tags. It only reads.
+// Check looks at access, GPUs, racks and tags, and says where each lever would work. It only reads.
 func (r *Reader) Check(ctx context.Context) []model.Checkup {
 	f, err := r.read(ctx, time.Time{})
 	s, _ := r.home.Session()
 	if err != nil || s == nil {
 		return []model.Checkup{{Name: "access", Verdict: model.HealthFailed, Detail: fmt.Sprint(err)}}
 	}
-	return []model.Checkup{
+	checkups := []model.Checkup{
 		{Name: "access", Verdict: model.HealthOK, Detail: fmt.Sprintf("read %d nodes, %d ClusterQueues and %d Workloads from %s", len(f.Home.Nodes), len(f.Home.Queues), len(f.Home.Workloads), s.Server)},
 		{Name: "version", Verdict: model.HealthOK, Detail: f.State.Scheduler},
 		checkGPUs(f), checkRacks(f), checkTags(f),
 	}
+	if f.Home.ClassesHidden && !f.PassHigherClass {
+		checkups = append(checkups, model.Checkup{Name: "classes", Verdict: model.HealthWarning,
+			Detail: "WorkloadPriorityClasses may not be listed, so a boost stays below only those classes that some Workload has",
+			Remedy: "add list on workloadpriorityclasses to the ClusterRole dayahead-read"})
+	}
+	return append(checkups, f.LeverCheckups()...)
 }
 
 func checkGPUs(f *fleet.Fleet) model.Checkup {
@@ -84,7 +90,7 @@ func (w *Writer) Check(ctx context.Context) []model.Checkup {
 	if w.Prove(ctx) != nil {
 		proof = model.Checkup{Name: "holds", Verdict: model.HealthWarning, Detail: w.warnings()[0], Remedy: "check that Kueue's controller is running; a Kueue that has changed needs a newer Dayahead"}
 	}
-	return append([]model.Checkup{{Name: "steering", Verdict: model.HealthOK, Detail: "Dayahead's user has the rights"}, proof, w.checkSwitch(ctx, namespace)}, w.checkQueues()...)
+	return []model.Checkup{{Name: "steering", Verdict: model.HealthOK, Detail: "Dayahead's user has the rights"}, proof, w.checkSwitch(ctx, namespace)}
 }
 
 func (w *Writer) missingRights(ctx context.Context, namespace string) (missing []string, err error) {
@@ -144,14 +150,4 @@ func (w *Writer) checkSwitch(ctx context.Context, namespace string) model.Checku
 	}
 	c.Verdict, c.Remedy = model.HealthWarning, "apply deploy/kubernetes/steering, or run dayahead dead-man from cron"
 	return c
-}
-
-// checkQueues says which levers each ClusterQueue's settings rule out.
-func (w *Writer) checkQueues() (checks []model.Checkup) {
-	if f := w.reader.last.Load(); f != nil {
-		for _, note := range f.QueueNotes() {
-			checks = append(checks, model.Checkup{Name: "queues", Verdict: model.HealthOK, Detail: note})
-		}
-	}
-	return checks
 }

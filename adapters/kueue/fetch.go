@@ -62,6 +62,16 @@ func fetch(ctx context.Context, c *kube.Client, o *fleet.Objects) (err error) {
 	return group.Wait()
 }
 
+// fetchClasses reads the WorkloadPriorityClasses, where the role permits.
+func fetchClasses(ctx context.Context, c *kube.Client, o *fleet.Objects) error {
+	err := into(ctx, c, kube.Query{Resource: kube.PriorityClasses}, &o.Classes, true)()
+	if apierrors.IsForbidden(err) {
+		o.ClassesHidden = true
+		return nil
+	}
+	return err
+}
+
 // fetchOwners reads the Workloads' owners for their tags, where the role permits.
 func fetchOwners(ctx context.Context, c *kube.Client, o *fleet.Objects) error {
 	var seen []kube.Resource

@@ -56,20 +56,14 @@ func (w *Writer) plan(ctx context.Context, f *fleet.Fleet, e *lever.Edit, c mode
 	return func() error { return e.Save(ctx, next) }, err
 }
 
-func objection(why string) error {
-	if why == "" {
-		return nil
-	}
-	return errors.New(why)
-}
-
-func boost(f *fleet.Fleet, w *object.Workload, text string) (*object.Raised, error) {
+func boost(f *fleet.Fleet, w *object.Workload, text string) (*object.Boost, error) {
 	// The very highest is the placeholders'.
 	priority, err := strconv.ParseInt(text, 10, 32)
 	if err != nil || priority == math.MaxInt32 {
 		return nil, fmt.Errorf("priority %s is beyond Kueue's range", text)
 	}
-	return &object.Raised{Was: w.OwnPriority(), Set: priority}, objection(f.BoostObjection(w))
+	raised := object.Raised{Was: w.OwnPriority(), Set: priority}
+	return &object.Boost{Raised: raised, Class: f.ClassPriority(w)}, f.MayBoost(w, raised.Set-raised.Was)
 }
 
 func hold(f *fleet.Fleet, w *object.Workload, text string) (*object.Hold, error) {
@@ -82,7 +76,7 @@ func hold(f *fleet.Fleet, w *object.Workload, text string) (*object.Hold, error)
 	case !lever.Delayable(w, now):
 		err = errors.New("Kueue or a person keeps it out of the queue") //nolint:staticcheck // It is a name.
 	case until.After(now):
-		err = objection(f.HoldObjection(w))
+		err = f.MayHold(w)
 	}
 	return &object.Hold{Until: until, Made: now}, err
 }
@@ -92,6 +86,9 @@ func placement(f *fleet.Fleet, w *object.Workload, pools string) (pin object.Pin
 		return pin, errNotWaiting
 	}
 	if pools != "" {
+		if err := f.MayPlace(w); err != nil {
+			return pin, err
+		}
 		made, err := f.Pin(w, strings.Split(pools, ","))
 		if err != nil {
 			return pin, err
@@ -111,7 +108,8 @@ func (w *Writer) mayRent(f *fleet.Fleet, job *object.Workload, flavor string) er
 	}
 	now := time.Now()
 	for _, other := range w.workloads(f) {
-		if other.UID != job.UID && lever.Loose(f, other, now) && lever.Contends(f, other, flavor) {
+		unheld := f.Outranks(other, job) || lever.Loose(f, other, now)
+		if other.UID != job.UID && unheld && lever.Contends(f, other, flavor) {
 			return fmt.Errorf("the Workload %s/%s cannot be held, and could take the quota; a taint on flavor %s keeps such jobs out", other.Namespace, other.Name, flavor)
 		}
 	}
@@ -132,16 +130,17 @@ func (w *Writer) room(f *fleet.Fleet, job *object.Workload, text string) (*objec
 	if err != nil {
 		return nil, err
 	}
-	_, fits := f.Fit(job).On(r.Nodes)
 	switch {
 	case job.Runs() && job.Record.Pause == nil:
 		return nil, errNotWaiting
 	case !r.Until.After(now) || !r.Until.After(r.From):
 		return nil, errors.New("its window is over")
-	case !fits:
-		return nil, errors.New("those nodes are not all in one flavor that it may use")
 	}
-	for _, other := range w.workloads(f) {
+	others := w.workloads(f)
+	if _, err := f.MayReserveNodes(job, r.Nodes, others); err != nil {
+		return nil, err
+	}
+	for _, other := range others {
 		o := other.Room(now)
 		if o == nil || other.UID == job.UID || !other.Waits() || o.Overlap || r.Overlap || !o.From.Before(r.Until) || !r.From.Before(o.Until) {
 			continue
@@ -161,11 +160,9 @@ func (w *Writer) pause(ctx context.Context, f *fleet.Fleet, job *object.Workload
 		return nil, errors.New("it is not running, or has only just started")
 	case job.Status.ClusterName != read.Worker():
 		return nil, fmt.Errorf("its pods on the worker %s cannot be warned; give that one's kubeconfig under kueue.workers", job.Status.ClusterName)
-	case f.MayEvict(job):
-		return nil, errors.New("on its return it could preempt another job")
 	}
 	warning := max(w.options.Checkpoint-job.Grace(), w.options.Checkpoint/2)
 	return &object.Pause{
 		Run: read.Started, At: time.Now().UTC().Add(warning + time.Second - 1).Truncate(time.Second), Holds: f.Holds(job), Worker: read.Worker(),
-	}, w.hand.MayPause(ctx, job)
+	}, w.hand.MayPause(ctx, f, job)
 }

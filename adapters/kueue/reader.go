@@ -68,7 +68,7 @@ type Reader struct {
 // NewReader does not contact the cluster.
 func NewReader(o Options) *Reader {
 	r := &Reader{options: o, home: kube.New(o.Access, o.Timeout), workers: map[string]*kube.Client{}, mirror: object.NewMirror()}
-	r.settings = fleet.Settings{RackLabel: o.RackLabel, RentCohort: cmp.Or(o.RentCohort, "dayahead-rent"), Offers: o.Offers}
+	r.settings = fleet.Settings{RackLabel: o.RackLabel, RentCohort: cmp.Or(o.RentCohort, "dayahead-rent"), Offers: o.Offers, PassHigherClass: o.PassHigherClass}
 	if len(o.GPUResources) == 0 {
 		o.GPUResources = []string{"nvidia.com/gpu", "amd.com/gpu"}
 	}
@@ -89,7 +89,7 @@ func (r *Reader) Read(ctx context.Context, endedSince time.Time) (model.State, e
 	}
 	state := f.State
 	if w := r.writer.Load(); w != nil {
-		state.Can = []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement, model.ActionPause}
+		state.Can = slices.Clone(fleet.Levers)
 		state.Warnings = append(slices.Clip(state.Warnings), w.warnings()...)
 	}
 	return state, nil
@@ -118,6 +118,9 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (*fleet.Fleet, 
 		if err := fetch(ctx, r.home, in.Home); err != nil {
 			return err
 		}
+		if err := fetchClasses(ctx, r.home, in.Home); err != nil {
+			return err
+		}
 		return fetchOwners(ctx, r.home, in.Home)
 	}))
 	err := group.Wait()
@@ -129,6 +132,7 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (*fleet.Fleet, 
 		return nil, err
 	}
 	in.Home.Workloads = withPast(in.Home.Workloads, r.mirror.Past())
+	in.Watched = r.mirror.Preemptions()
 	f := fleet.New(in)
 	r.last.Store(f)
 	return f, nil

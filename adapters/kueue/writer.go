@@ -174,6 +174,8 @@ func (w *Writer) Apply(ctx context.Context, c model.Change) error {
 			return errEnded
 		case now == "" && c.Old != "" && c.Field == string(model.ActionReservation):
 			return fmt.Errorf("its reservation: %w", model.ErrGone)
+		case now == c.New && c.Field == string(model.ActionPriority) && e.BoostWasReset:
+			return e.Save(ctx, e.Record) // Kueue has just taken the boost back itself.
 		case now != c.Old:
 			return fmt.Errorf("%s is %q and no longer %q: %w", c.Field, now, c.Old, model.ErrChanged)
 		}

@@ -14,7 +14,7 @@ rules:
     resources: [workloads]
     verbs: [get, list, watch]
   - apiGroups: [kueue.x-k8s.io]
-    resources: [clusterqueues, localqueues, cohorts, resourceflavors, topologies, admissionchecks, multikueueconfigs]
+    resources: [clusterqueues, localqueues, cohorts, resourceflavors, topologies, admissionchecks, multikueueconfigs, workloadpriorityclasses]
     verbs: [list]
   - apiGroups: [""]
     resources: [nodes, pods]

@@ -98,3 +98,46 @@ func (c *cluster) read() (*Fleet, map[string]model.Observed) {
 	}
 	return f, jobs
 }
+
+// with adds a queue with one flavor's quota, and further keys of its spec.
+func (c *cluster) with(name, cohort, quota, spec string) *cluster {
+	add(c, &c.Queues, "{metadata: {name: %s}, spec: {namespaceSelector: {}, cohortName: '%s', %s, %s}}", name, cohort, quotas(quota), spec)
+	return c.local(name, "q")
+}
+
+// local adds a LocalQueue to the namespace of a queue's name.
+func (c *cluster) local(queue, name string) *cluster {
+	add(c, &c.LocalQueues, "{metadata: {name: %s, namespace: %s}, spec: {clusterQueue: %[2]s}}", name, queue)
+	return c
+}
+
+func (c *cluster) class(name string, value int) *cluster {
+	add(c, &c.Classes, "{metadata: {name: %s}, value: %d}", name, value)
+	return c
+}
+
+func (c *cluster) last() *object.Workload { return c.Workloads[len(c.Workloads)-1] }
+
+// priority sets that of the Workload that was added last.
+func (c *cluster) priority(value int32) *cluster {
+	c.last().Spec.Priority = value
+	return c
+}
+
+// aged says how many minutes ago the Workload that was added last was created and, if it runs, admitted.
+func (c *cluster) aged(minutes int) *cluster {
+	w := c.last()
+	w.CreationTimestamp.Time = time.Now().Add(-time.Duration(minutes) * time.Minute)
+	for i := range w.Status.Conditions {
+		w.Status.Conditions[i].LastTransitionTime = w.CreationTimestamp
+	}
+	return c
+}
+
+// trainer makes the Workload that was added last a batch Job with checkpoints.
+func (c *cluster) trainer() *cluster {
+	w := c.last()
+	w.OwnerReferences = []object.OwnerReference{{Kind: "Job", Name: w.Name}}
+	w.Annotations = map[string]string{"dayahead/checkpoint": "yes"}
+	return c
+}

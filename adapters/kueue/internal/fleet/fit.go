@@ -52,6 +52,11 @@ func (fit *Fit) On(nodes []string) (Option, bool) {
 	return Option{}, false
 }
 
+// Wants reports whether the Workload could be given a flavor, or any of some nodes.
+func (fit *Fit) Wants(flavor *Flavor, nodes []string) bool {
+	return slices.ContainsFunc(fit.Options, func(o Option) bool { return o.Flavor == flavor || slices.ContainsFunc(nodes, o.Has) })
+}
+
 // Fit also serves a Workload that has come since the read.
 func (f *Fleet) Fit(w *object.Workload) *Fit {
 	fit, key := new(Fit), []any{w.Namespace, w.Spec.QueueName}

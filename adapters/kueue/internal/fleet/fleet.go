@@ -32,6 +32,9 @@ type Objects struct {
 	Owners      []*object.Owner
 	// Hidden are the kinds of owner that may not be read.
 	Hidden []string
+	// Classes are the WorkloadPriorityClasses, unless ClassesHidden says that they may not be read.
+	Classes       []*object.PriorityClass
+	ClassesHidden bool
 }
 
 // Settings are what the cluster does not tell.
@@ -43,6 +46,8 @@ type Settings struct {
 	RentCohort string
 	// Offers gives, by flavor, the nodes that an autoscaler would add.
 	Offers map[string]Offer
+	// PassHigherClass lets Dayahead help a job past those of a higher priority.
+	PassHigherClass bool
 }
 
 // Offer is the most nodes that a flavor can have, and their size.
@@ -68,6 +73,8 @@ type Input struct {
 	Home            *Objects
 	// Workers are by the name of their MultiKueueCluster.
 	Workers map[string]*Objects
+	// Watched are the preemptions that the watch on the home cluster has seen.
+	Watched []object.Preemption
 }
 
 // Fleet is a cluster as it was read. It is safe for concurrent use.
@@ -81,6 +88,8 @@ type Fleet struct {
 	home  *site
 	sites []*site
 	jobs  map[types.UID]*Job
+	// ranks are the priorities in use, lowest first. There are none with PassHigherClass.
+	ranks []int64
 
 	// mu guards fits, which Workloads of one shape share.
 	mu   sync.Mutex
@@ -97,6 +106,8 @@ type site struct {
 	locals         map[string]*object.LocalQueue
 	namespaces     map[string]map[string]string
 	nodes          []*Node
+	// preemptors are the queues whose jobs may evict others.
+	preemptors []*Queue
 	// hosts goes by a node's hostname label.
 	hosts map[string]*Node
 	// pods are by their Workload.
@@ -115,9 +126,16 @@ func New(in Input) *Fleet {
 		f.addSite(name, in.Workers[name])
 	}
 	f.linkWorkers()
+	for _, s := range f.sites {
+		f.readPolicies(s)
+		f.findObstacles(s)
+	}
 	f.addShares()
+	f.readRanks()
 	jobs := f.readJobs()
 	f.bind(jobs)
+	f.addVictims(jobs)
+	f.addRecentPreemptions()
 	for _, j := range jobs {
 		f.State.Jobs = append(f.State.Jobs, j.Observed)
 	}

@@ -68,16 +68,23 @@ func Order(a, b *object.Workload) int {
 	return cmp.Or(cmp.Compare(b.Spec.Priority, a.Spec.Priority), a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
 }
 
+// jobID names a batch Job by its own name, and any other job by its Workload's.
+func (s *site) jobID(w *object.Workload) string {
+	if w.Owner().Kind == "Job" {
+		return s.prefix + w.Namespace + "/" + w.Owner().Name
+	}
+	return s.prefix + w.Namespace + "/" + w.Name
+}
+
 // describe fills in all but where a job is.
 func (f *Fleet) describe(j *Job, s *site, owner *object.Owner) {
 	w, o := j.Workload, &j.Observed
 	o.Name = cmp.Or(w.Owner().Name, w.Name)
-	id := w.Name
-	if w.Owner().Kind == "Job" {
-		id = o.Name
-	}
-	o.ID = model.JobID{Cluster: f.Cluster, ID: s.prefix + w.Namespace + "/" + id, Submitted: w.CreationTimestamp.UTC()}
+	o.ID = model.JobID{Cluster: f.Cluster, ID: s.jobID(w), Submitted: w.CreationTimestamp.UTC()}
 	o.User, o.QOS, o.Priority, o.Tags = w.Namespace, w.Spec.PriorityClassRef.Name, w.OwnPriority(), Tags(w, owner)
+	if !f.PassHigherClass {
+		o.Rank, o.RankGap = o.Priority, f.rankGap(o.Priority)
+	}
 	o.Requeueable, o.Restarts = w.Resumable(), w.Evictions()
 	if q := s.queueOf(w); q != nil {
 		o.Account, o.Queues = q.Name, []string{q.Name}

@@ -29,9 +29,6 @@ func (f *Fleet) Pin(w *object.Workload, names []string) (*object.Pin, error) {
 			pin.Rent = append(pin.Rent, fit.Options[i].Flavor.Name)
 		}
 	}
-	if f.MayEvict(w) && slices.ContainsFunc(fit.ownPools(), func(p *Pool) bool { return !wanted[p] }) {
-		return nil, errors.New("with fewer flavors to choose from it could preempt a job")
-	}
 	var err error
 	if pin.Terms, err = fit.terms(wanted); err != nil {
 		return nil, err

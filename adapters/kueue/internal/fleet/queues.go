@@ -22,6 +22,10 @@ type Queue struct {
 
 	site       *site
 	namespaces labels.Selector
+	// locals are the LocalQueues that lead to it.
+	locals []*object.LocalQueue
+	// obstacles has, for each lever, what rules it out in this queue.
+	obstacles map[model.ActionKind]obstacle
 }
 
 func (f *Fleet) addQueues(s *site) {
@@ -48,7 +52,6 @@ func (f *Fleet) addQueues(s *site) {
 		q := &Queue{ClusterQueue: read, account: &account{name: "ClusterQueue " + s.prefix + read.Name, share: read.Name}, site: s}
 		if f.readQuotas(s, q.account, &read.Spec.Quotas); read.Spec.CohortName != "" {
 			q.join(cohort(read.Spec.CohortName))
-			q.root().reclaimed = q.root().reclaimed || !never(read.Spec.Preemption.ReclaimWithinCohort)
 		}
 		var err error
 		if q.namespaces, err = meta.LabelSelectorAsSelector(read.Spec.NamespaceSelector); err != nil {
@@ -58,6 +61,11 @@ func (f *Fleet) addQueues(s *site) {
 			flavor.queued = true
 		}
 		s.queues[read.Name] = q
+	}
+	for _, local := range s.LocalQueues {
+		if q := s.queues[local.Spec.ClusterQueue]; q != nil {
+			q.locals = append(q.locals, local)
+		}
 	}
 }
 
@@ -121,6 +129,27 @@ func (s *site) queueOf(w *object.Workload) *Queue {
 		return s.queues[local.Spec.ClusterQueue]
 	}
 	return nil
+}
+
+// queuesOf returns the queues that a Workload would have on MultiKueue's workers, and then its own.
+func (f *Fleet) queuesOf(w *object.Workload) []*Queue {
+	home := f.Queue(w)
+	if home == nil {
+		return nil
+	}
+	return append(f.workerQueues(home, w.Namespace, w.Spec.QueueName), home)
+}
+
+// workerQueues returns the ClusterQueues to which a LocalQueue leads on the workers of a queue.
+func (f *Fleet) workerQueues(home *Queue, namespace, local string) (queues []*Queue) {
+	for _, name := range home.Workers {
+		if s := f.worker(name); s != nil {
+			if q, _ := s.entry(namespace, local); q != nil {
+				queues = append(queues, q)
+			}
+		}
+	}
+	return queues
 }
 
 // entry returns the ClusterQueue behind a LocalQueue, or why that admits nothing.

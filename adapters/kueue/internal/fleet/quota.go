@@ -19,8 +19,6 @@ type account struct {
 	// flavors are those of quotas, in the order in which Kueue tries them.
 	flavors []*Flavor
 	weight  *resource.Quantity
-	// reclaimed says, of a root, that a ClusterQueue below it preempts the jobs of others.
-	reclaimed bool
 }
 
 // quota is in GPUs.
@@ -57,12 +55,20 @@ func (a *account) quota(f *Flavor) quota {
 
 // join refuses a parent that would make a cycle, in which Kueue admits nothing anyway.
 func (a *account) join(parent *account) {
-	for above := parent; above != nil; above = above.parent {
-		if above == a {
-			return
-		}
+	if a.contains(parent) {
+		return
 	}
 	a.parent, parent.children = parent, append(parent.children, a)
+}
+
+// contains reports whether another account is this one, or below it.
+func (a *account) contains(other *account) bool {
+	for above := other; above != nil; above = above.parent {
+		if above == a {
+			return true
+		}
+	}
+	return false
 }
 
 func (a *account) root() *account {

@@ -111,6 +111,8 @@ func (p *pass) backfill(r *room, others []heir) (heir, bool) {
 	if !r.kept || !r.option.Flavor.Exact() || len(waiting) > longestQueue {
 		return heir{}, false
 	}
+	// The room's own job loses nothing by a job that ends before its window.
+	rivals := slices.DeleteFunc(slices.Clone(waiting), func(w *object.Workload) bool { return w.UID == r.job.UID })
 	for _, w := range waiting {
 		limit, kind := fleet.Limit(w, nil)
 		if read := p.fleet.Job(w.UID); read != nil {
@@ -126,8 +128,12 @@ func (p *pass) backfill(r *room, others []heir) (heir, bool) {
 				h.nodes = append(h.nodes, s.ID)
 			}
 		}
-		var ok bool
-		if h.option, ok = fit.On(h.nodes); ok && len(h.nodes) == fit.Nodes && p.hasQuota(h) && p.turn(w) {
+		option, fits := fit.On(h.nodes)
+		if !fits || len(h.nodes) != fit.Nodes {
+			continue
+		}
+		h.option = option
+		if p.fleet.HigherRival(w, option.Flavor, h.nodes, rivals) == nil && p.hasQuota(h) && p.turn(w) {
 			return h, true
 		}
 	}
@@ -140,7 +146,7 @@ func (p *pass) fence(heirs []heir) map[types.UID]time.Time {
 		return nil
 	}
 	rivals := slices.DeleteFunc(slices.Clone(p.jobs), func(w *object.Workload) bool {
-		return !w.Waits() || inherits(heirs, w.UID) || p.fleet.MayEvict(w) || !slices.ContainsFunc(heirs, func(h heir) bool { return p.rivals(w, h) })
+		return !w.Waits() || inherits(heirs, w.UID) || p.fleet.MayHold(w) != nil || !slices.ContainsFunc(heirs, func(h heir) bool { return p.rivals(w, h) })
 	})
 	fence, until := map[types.UID]time.Time{}, p.now.Add(3*patience+time.Duration(len(rivals))*50*time.Millisecond).Truncate(time.Second)
 	for _, w := range rivals {
@@ -149,13 +155,15 @@ func (p *pass) fence(heirs []heir) map[types.UID]time.Time {
 	return fence
 }
 
+// rivals reports whether a waiting job is to be held during a hand-over. One of a higher class never is.
 func (p *pass) rivals(w *object.Workload, h heir) bool {
+	if p.fleet.Outranks(w, h.job) {
+		return false
+	}
 	if q := p.fleet.Queue(w); q != nil && q == p.fleet.Queue(h.job) && (q.Strict() || q.Workers != nil) {
 		return true
 	}
-	return slices.ContainsFunc(p.fleet.Fit(w).Options, func(o fleet.Option) bool {
-		return o.Flavor == h.option.Flavor || slices.ContainsFunc(h.nodes, o.Has)
-	})
+	return p.fleet.Fit(w).Wants(h.option.Flavor, h.nodes)
 }
 
 // settled returns the heirs whose rivals have been held for a while. Kueue still tries a job that it

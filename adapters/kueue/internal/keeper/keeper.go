@@ -110,7 +110,7 @@ func (k *Keeper) pass(ctx context.Context) (busy bool, err error) {
 	if k.attempts == nil {
 		k.attempts, k.looked = map[types.UID]*attempt{}, map[types.UID]time.Time{}
 	}
-	errTidy := errors.Join(p.sort(ctx, all), p.unpin(ctx))
+	errTidy := errors.Join(p.sort(ctx, all), p.unpin(ctx), p.forgetResetBoosts(ctx))
 	rooms := p.rooms()
 	heirs := p.heirs(rooms)
 	// Rivals are out of the queue before anything comes free, and come back only after it is taken or closed.
@@ -163,6 +163,14 @@ func (p *pass) sort(ctx context.Context, all []*object.Workload) error {
 func (p *pass) unpin(ctx context.Context) error {
 	return each(slices.DeleteFunc(slices.Clone(p.jobs), func(w *object.Workload) bool { return !w.PinLingers() }), func(w *object.Workload) error {
 		return p.Edit(ctx, lever.RefOf(w), func(e *lever.Edit) error { return e.Unpin(ctx) })
+	})
+}
+
+// forgetResetBoosts takes the boosts that Kueue has removed out of the records.
+func (p *pass) forgetResetBoosts(ctx context.Context) error {
+	reset := slices.DeleteFunc(slices.Clone(p.jobs), func(w *object.Workload) bool { return !w.BoostWasReset })
+	return each(reset, func(w *object.Workload) error {
+		return p.Edit(ctx, lever.RefOf(w), func(e *lever.Edit) error { return e.Save(ctx, e.Record) })
 	})
 }
 

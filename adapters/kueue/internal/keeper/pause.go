@@ -77,7 +77,7 @@ func (p *pass) stop(ctx context.Context, w *object.Workload) error {
 			if e.Record.Pause == nil || !e.Runs() || !e.Since(object.Admitted).Equal(pause.Run) {
 				return nil
 			}
-			if err := p.MayPause(ctx, e.Workload); err != nil {
+			if err := p.MayPause(ctx, p.fleet, e.Workload); err != nil {
 				return err
 			}
 			p.Log.Info("stopping a job that was warned", "workload", name(w))

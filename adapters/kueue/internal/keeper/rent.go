@@ -19,7 +19,7 @@ func (p *pass) renters(others []heir) (heirs []heir) {
 	contested := map[string]bool{}
 	for _, w := range p.jobs {
 		pin := w.Placement()
-		if pin == nil || len(pin.Rent) == 0 || !p.ready(w) || !p.HoldsWork() {
+		if pin == nil || len(pin.Rent) == 0 || !p.ready(w) || !p.HoldsWork() || p.fleet.MayPlace(w) != nil {
 			continue
 		}
 		flavor, options := pin.Rent[0], p.fleet.Fit(w).Options
@@ -28,7 +28,12 @@ func (p *pass) renters(others []heir) (heirs []heir) {
 				return (inherits(others, rival.UID) || lever.Loose(p.fleet, rival, p.now)) && lever.Contends(p.fleet, rival, flavor)
 			})
 		}
-		if i := slices.IndexFunc(options, func(o fleet.Option) bool { return o.Flavor.Rented && o.Flavor.Name == flavor }); i >= 0 && !contested[flavor] && p.turn(w) {
+		// A job of a higher class is not held either.
+		outranked := slices.ContainsFunc(p.jobs, func(rival *object.Workload) bool {
+			return p.fleet.Outranks(rival, w) && lever.Contends(p.fleet, rival, flavor)
+		})
+		i := slices.IndexFunc(options, func(o fleet.Option) bool { return o.Flavor.Rented && o.Flavor.Name == flavor })
+		if i >= 0 && !contested[flavor] && !outranked && p.turn(w) {
 			heirs = append(heirs, heir{job: w, option: options[i]})
 		}
 	}

@@ -51,13 +51,18 @@ func (p *pass) leaving(w *object.Workload) bool {
 // rooms returns them earliest first.
 func (p *pass) rooms() (rooms []*room) {
 	for _, w := range p.jobs {
-		if r := w.Room(p.now); r != nil && w.Waits() {
-			if option, ok := p.fleet.Fit(w).On(r.Nodes); ok {
-				// Nodes do not idle for a job that Kueue keeps refusing them to.
-				refused := p.attempts[w.UID] != nil && p.attempts[w.UID].failures >= 2
-				rooms = append(rooms, &room{Room: r, job: w, option: option, kept: !refused && p.fleet.KeepsRoom(w, r.Nodes)})
-			}
+		reserved := w.Room(p.now)
+		if reserved == nil || !w.Waits() {
+			continue
 		}
+		// A reservation that has become unsafe has no effect until the planner takes it back.
+		option, err := p.fleet.MayReserveNodes(w, reserved.Nodes, p.jobs)
+		if err != nil {
+			continue
+		}
+		// Nodes do not idle for a job that Kueue keeps refusing them to.
+		refused := p.attempts[w.UID] != nil && p.attempts[w.UID].failures >= 2
+		rooms = append(rooms, &room{Room: reserved, job: w, option: option, kept: !refused})
 	}
 	slices.SortStableFunc(rooms, func(a, b *room) int { return a.From.Compare(b.From) })
 	spots, owner := map[string]*spot{}, map[string]*room{}

@@ -24,6 +24,7 @@ var (
 	LocalQueues       = Resource{Group: KueueGroup, Name: "localqueues"}
 	Cohorts           = Resource{Group: KueueGroup, Name: "cohorts"}
 	Flavors           = Resource{Group: KueueGroup, Name: "resourceflavors"}
+	PriorityClasses   = Resource{Group: KueueGroup, Name: "workloadpriorityclasses"}
 	Topologies        = Resource{Group: KueueGroup, Name: "topologies"}
 	AdmissionChecks   = Resource{Group: KueueGroup, Name: "admissionchecks"}
 	MultiKueueConfigs = Resource{Group: KueueGroup, Name: "multikueueconfigs"}

@@ -113,7 +113,7 @@ func again(ctx context.Context, try func() error) (err error) {
 // Save writes a record and, in the same patch, the priority and affinities that follow from it.
 // A value that a person has changed stays when its part of the record goes.
 func (e *Edit) Save(ctx context.Context, next object.Record) error {
-	if reflect.DeepEqual(next, e.Record) && (next != object.Record{} || e.Annotations[object.RecordKey] == "") {
+	if reflect.DeepEqual(next, e.Record) && !e.BoostWasReset && (next != object.Record{} || e.Annotations[object.RecordKey] == "") {
 		return nil
 	}
 	spec := map[string]any{}

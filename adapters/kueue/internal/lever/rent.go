@@ -69,7 +69,7 @@ func Contends(f *fleet.Fleet, w *object.Workload, flavor string) bool {
 // Loose reports whether a waiting Workload may be in the queue during a hand-over, since it cannot be held.
 func Loose(f *fleet.Fleet, w *object.Workload, now time.Time) bool {
 	const handOver = 30 * time.Second
-	return (f.MayEvict(w) || !Delayable(w, now)) && !w.RequeueAt().After(now.Add(handOver))
+	return (f.MayHold(w) != nil || !Delayable(w, now)) && !w.RequeueAt().After(now.Add(handOver))
 }
 
 // raise returns a quota's own value, and the one that it should have.

@@ -53,21 +53,29 @@ func OwnerResource(owner object.OwnerReference) kube.Resource {
 // ErrUnsafe says that a pause would harm a job.
 var ErrUnsafe = errors.New("it is not paused")
 
-// MayPause reads the job's tags again.
-func (h Hand) MayPause(ctx context.Context, w *object.Workload) error {
-	if !w.Resumable() {
-		return fmt.Errorf("%w, since its owner would not make its pods again", ErrUnsafe)
-	}
-	var owner *object.Owner
-	raw, err := h.Get(ctx, OwnerResource(w.Owner()), w.Namespace, w.Owner().Name)
-	if err == nil {
-		owner, err = object.Decode[object.Owner](raw)
-	}
-	switch {
-	case err != nil && !apierrors.IsForbidden(err):
+// MayPause reads the job's tags again, and fails with [ErrUnsafe] unless [fleet.Fleet.MayPause] allows the pause.
+func (h Hand) MayPause(ctx context.Context, f *fleet.Fleet, w *object.Workload) error {
+	owner, err := h.owner(ctx, w)
+	if err != nil {
 		return err
-	case !fleet.Checkpoints(fleet.Tags(w, owner)):
-		return fmt.Errorf("%w, since it has no checkpoint tag and a signal would kill it", ErrUnsafe)
+	}
+	if refusal := f.MayPause(w, fleet.Tags(w, owner)); refusal != nil {
+		return fmt.Errorf("%w: %w", ErrUnsafe, refusal)
 	}
 	return nil
+}
+
+// owner returns nil for one that may not be read, or is of a kind that is never paused.
+func (h Hand) owner(ctx context.Context, w *object.Workload) (*object.Owner, error) {
+	if !w.Resumable() {
+		return nil, nil
+	}
+	raw, err := h.Get(ctx, OwnerResource(w.Owner()), w.Namespace, w.Owner().Name)
+	if apierrors.IsForbidden(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return object.Decode[object.Owner](raw)
 }

@@ -38,6 +38,9 @@ func Decode[T any](o *kube.Object) (*T, error) {
 		return nil, fmt.Errorf("%s %s has a form that this Dayahead does not know: %w; upgrade Dayahead",
 			o.GetKind(), strings.TrimPrefix(o.GetNamespace()+"/"+o.GetName(), "/"), err)
 	}
+	if wary, ok := any(into).(interface{ inspect(raw map[string]any) }); ok {
+		wary.inspect(o.Object)
+	}
 	if slim, ok := any(into).(interface{ reduce() }); ok {
 		slim.reduce()
 	}

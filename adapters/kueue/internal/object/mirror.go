@@ -24,6 +24,8 @@ type Mirror struct {
 	live map[types.UID]*Workload
 	// past are the finished Workloads that have been deleted, oldest first.
 	past []*Workload
+	// preemptions are those seen lately. A Workload no longer shows one once it is admitted again, or deleted.
+	preemptions []Preemption
 }
 
 // NewMirror returns one that knows nothing until it is run.
@@ -69,6 +71,9 @@ func (m *Mirror) follow(ctx context.Context, c *kube.Client) error {
 			m.Add(w)
 		default:
 			m.change(func() { m.bury(w) })
+		}
+		if err == nil {
+			m.notePreemption(w)
 		}
 		return err
 	})
@@ -132,6 +137,26 @@ func (m *Mirror) Live() ([]*Workload, bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Collect(maps.Values(m.live)), m.live != nil
+}
+
+func (m *Mirror) notePreemption(w *Workload) {
+	p, preempted := w.Preemption()
+	if !preempted {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !slices.ContainsFunc(m.preemptions, p.Same) {
+		m.preemptions = append(m.preemptions, p)
+	}
+	m.preemptions = slices.DeleteFunc(m.preemptions, func(old Preemption) bool { return time.Since(old.At) > PreemptionsKept })
+}
+
+// Preemptions returns those that the watch has seen lately.
+func (m *Mirror) Preemptions() []Preemption {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.preemptions)
 }
 
 // Past returns the finished Workloads that were seen to be deleted.

@@ -35,11 +35,16 @@ type ClusterQueue struct {
 		CohortName, Cohort           string
 		QueueingStrategy, StopPolicy string
 		NamespaceSelector            *meta.LabelSelector
-		Preemption                   struct{ WithinClusterQueue, ReclaimWithinCohort string }
+		Preemption                   Policies
+		AdmissionScope               struct{ AdmissionMode string }
 		AdmissionChecks              []string
 		AdmissionChecksStrategy      struct{ AdmissionChecks []CheckRule }
 	}
 	Status struct{ Conditions []meta.Condition }
+	// UnknownFields are the fields of its spec that are about preemption, and that Dayahead does not know.
+	UnknownFields []string `json:"-"`
+	// UnknownValues has "field: value" for each policy whose value Dayahead does not know.
+	UnknownValues []string `json:"-"`
 }
 
 // CheckRule applies an admission check to some flavors, or with none named to all.
@@ -58,6 +63,25 @@ func (q *ClusterQueue) reduce() {
 
 // Strict reports whether a Workload that does not fit blocks those behind it.
 func (q *ClusterQueue) Strict() bool { return q.Spec.QueueingStrategy == "StrictFIFO" }
+
+const usageBased = "UsageBasedAdmissionFairSharing"
+
+// SharesByUsage reports whether the queue asks for admission fair sharing.
+func (q *ClusterQueue) SharesByUsage() bool { return q.Spec.AdmissionScope.AdmissionMode == usageBased }
+
+// MayBorrow is false for a queue that has a borrowing limit of zero on every resource, GPUs or not.
+func (q *ClusterQueue) MayBorrow() bool {
+	for _, group := range q.Spec.ResourceGroups {
+		for _, flavor := range group.Flavors {
+			for _, quota := range flavor.Resources {
+				if quota.BorrowingLimit == nil || !quota.BorrowingLimit.IsZero() {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
 
 // Checked reports whether a flavor is given only after an admission check.
 func (q *ClusterQueue) Checked(flavor string) bool {
@@ -81,6 +105,12 @@ func (c *Cohort) reduce() { c.Spec.ParentName = cmp.Or(c.Spec.ParentName, c.Spec
 type LocalQueue struct {
 	Meta `json:"metadata"`
 	Spec struct{ ClusterQueue, StopPolicy string }
+}
+
+// PriorityClass is a WorkloadPriorityClass.
+type PriorityClass struct {
+	Meta  `json:"metadata"`
+	Value int32
 }
 
 // Flavor is a ResourceFlavor.

@@ -28,17 +28,24 @@ const (
 // Record is what Dayahead has set on a Workload, with the old values. It lives in the cluster, so
 // that all can be followed through and taken back without the sidecar's store.
 type Record struct {
-	Priority *Raised `json:"priority,omitempty"`
-	Pin      *Pin    `json:"pin,omitempty"`
-	Hold     *Hold   `json:"hold,omitempty"`
-	Room     *Room   `json:"room,omitempty"`
-	Pause    *Pause  `json:"pause,omitempty"`
+	Priority *Boost `json:"priority,omitempty"`
+	Pin      *Pin   `json:"pin,omitempty"`
+	Hold     *Hold  `json:"hold,omitempty"`
+	Room     *Room  `json:"room,omitempty"`
+	Pause    *Pause `json:"pause,omitempty"`
 }
 
 // Raised is a number before and after Dayahead set it.
 type Raised struct {
 	Was int64 `json:"was"`
 	Set int64 `json:"set"`
+}
+
+// Boost is a Workload's priority before and after Dayahead set it.
+type Boost struct {
+	Raised
+	// Class is the value that its WorkloadPriorityClass had then, or nil if that is not known.
+	Class *int64 `json:"class,omitempty"`
 }
 
 // Hold is a start time, and when it was set.
@@ -143,7 +150,20 @@ func (w *Workload) HoldOverridden() bool {
 	return w.Is(Requeued) && requeued.Message != ReleasedMessage && !ended.Before(hold.Made) && ended.Before(due)
 }
 
-// PriorityOverridden reports whether the priority is no longer the one that Dayahead set.
+// kueueResetBoost reports whether the priority is back at the value of the Workload's class. Each time
+// that Kueue starts, it sets that value on every Workload with a WorkloadPriorityClass.
+func (w *Workload) kueueResetBoost() bool {
+	boost, priority := w.Record.Priority, int64(w.Spec.Priority)
+	if boost == nil || priority == boost.Set || !w.HasWorkloadClass() {
+		return false
+	}
+	if boost.Class != nil {
+		return priority == *boost.Class
+	}
+	return priority == boost.Was
+}
+
+// PriorityOverridden reports whether a person has changed the priority that Dayahead set.
 func (w *Workload) PriorityOverridden() bool {
 	return w.Record.Priority != nil && w.Record.Priority.Set != int64(w.Spec.Priority)
 }

@@ -15,6 +15,7 @@ const (
 	QuotaReserved = "QuotaReserved"
 	Admitted      = "Admitted"
 	Evicted       = "Evicted"
+	Preempted     = "Preempted"
 	Requeued      = "Requeued"
 	Finished      = "Finished"
 )
@@ -51,6 +52,8 @@ type Workload struct {
 	}
 	// Record is what Dayahead has set on it.
 	Record Record `json:"-"`
+	// BoostWasReset says that the annotation tells of a boost which Kueue has since removed. Record leaves that boost out.
+	BoostWasReset bool `json:"-"`
 }
 
 // PodSet is a number of like pods. Of their spec it keeps what decides where they go.
@@ -84,6 +87,10 @@ func (w *Workload) reduce() {
 	}
 	w.Status.AccumulatedPastExecutionTimeSeconds += w.Status.MisspeltSeconds
 	w.Record = readRecord(w.Annotations[RecordKey])
+	if w.kueueResetBoost() {
+		w.Record.Priority = nil
+		w.BoostWasReset = true
+	}
 }
 
 const workloadClass = "WorkloadPriorityClass"
@@ -147,6 +154,21 @@ func (w *Workload) Resumable() bool {
 	return slices.Contains([]string{
 		"Job", "JobSet", "TrainJob", "PyTorchJob", "TFJob", "MPIJob", "XGBoostJob", "PaddleJob", "JAXJob", "RayJob", "AppWrapper",
 	}, w.Owner().Kind)
+}
+
+// SurvivesEviction reports whether its owner makes new pods after an eviction. That goes for services too.
+func (w *Workload) SurvivesEviction() bool {
+	return w.Resumable() || slices.Contains([]string{"StatefulSet", "LeaderWorkerSet", "RayCluster", "RayService"}, w.Owner().Kind)
+}
+
+// Queued returns the time by which Kueue orders it among Workloads of its priority: that of its creation,
+// or of its eviction if that sent it to the back of the queue.
+func (w *Workload) Queued() time.Time {
+	reason := w.Condition(Evicted).Reason
+	if w.Is(Evicted) && (reason == "AdmissionCheck" || reason == "PodsReadyTimeout") {
+		return w.Since(Evicted)
+	}
+	return w.CreationTimestamp.UTC()
 }
 
 // Grace returns how long its pods may take to stop.

@@ -1,0 +1,113 @@
+package fleet
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"dayahead/model"
+)
+
+// Levers are the kinds of action that Kueue has.
+var Levers = []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement, model.ActionPause}
+
+// LeverCheckups tells doctor where each lever works, and what rules it out elsewhere.
+func (f *Fleet) LeverCheckups() (checkups []model.Checkup) {
+	for _, kind := range Levers {
+		checkups = append(checkups, f.leverCheckup(kind))
+	}
+	return checkups
+}
+
+// exception is an obstacle, and the queues or classes in which it applies.
+type exception struct {
+	obstacle
+	places []string
+}
+
+type exceptions []exception
+
+func (all exceptions) with(found obstacle, place string) exceptions {
+	i := slices.IndexFunc(all, func(e exception) bool { return e.obstacle == found })
+	if i < 0 {
+		return append(all, exception{found, []string{place}})
+	}
+	all[i].places = append(all[i].places, place)
+	return all
+}
+
+func (f *Fleet) leverCheckup(kind model.ActionKind) model.Checkup {
+	var all exceptions
+	worksSomewhere := false
+	for _, read := range f.home.Queues {
+		q := f.home.queues[read.Name]
+		if len(q.flavors) == 0 {
+			continue
+		}
+		if found := f.obstacleBehind(q, kind); found != (obstacle{}) {
+			all = all.with(found, q.Name)
+			continue
+		}
+		worksSomewhere = true
+		if kind == model.ActionPriority && q.Workers != nil {
+			all = all.with(classlessOnMultiKueue, q.Name)
+		}
+	}
+	if worksSomewhere && kind == model.ActionPriority {
+		for _, class := range f.home.Classes {
+			if f.rankGap(int64(class.Value)) == 1 {
+				all = all.with(noGapToNextClass, "class "+class.Name)
+			}
+		}
+	}
+	return model.Checkup{Name: "lever " + string(kind), Verdict: model.HealthOK, Detail: all.detail(worksSomewhere), Remedy: all.remedy()}
+}
+
+var noGapToNextClass = obstacle{
+	why:    "the next priority is only 1 higher, so any boost would reach it",
+	remedy: "set the classes' values further apart, or set kueue.pass_higher_class",
+}
+
+// obstacleBehind returns the first obstacle that a queue's jobs meet, in the queue itself or on a MultiKueue worker.
+func (f *Fleet) obstacleBehind(home *Queue, kind model.ActionKind) obstacle {
+	if found := home.obstacles[kind]; found != (obstacle{}) {
+		return found
+	}
+	for _, local := range home.locals {
+		for _, q := range f.workerQueues(home, local.Namespace, local.Name) {
+			if found := q.obstacles[kind]; found != (obstacle{}) {
+				return obstacle{why: q.name + ": " + found.why, remedy: found.remedy}
+			}
+		}
+	}
+	return obstacle{}
+}
+
+// detail has one line for each exception.
+func (all exceptions) detail(worksSomewhere bool) string {
+	var lines []string
+	for _, e := range all {
+		lines = append(lines, fmt.Sprintf("in %s: %s", strings.Join(e.places, ", "), e.why))
+	}
+	switch {
+	case worksSomewhere && len(all) == 0:
+		return "works"
+	case worksSomewhere:
+		return "works, except " + strings.Join(lines, "\nand ")
+	case len(all) == 0:
+		return "off: no ClusterQueue has GPUs"
+	case len(all) == 1:
+		return "off: " + all[0].why
+	}
+	return "off: " + strings.Join(lines, "\nand ")
+}
+
+func (all exceptions) remedy() string {
+	var remedies []string
+	for _, e := range all {
+		if e.remedy != "" && !slices.Contains(remedies, e.remedy) {
+			remedies = append(remedies, e.remedy)
+		}
+	}
+	return strings.Join(remedies, "; ")
+}

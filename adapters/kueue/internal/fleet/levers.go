@@ -1,0 +1,130 @@
+package fleet
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"dayahead/adapters/kueue/internal/object"
+	"dayahead/model"
+)
+
+// Each lever has one function here, which returns nil if the lever is safe for a Workload and can act, and else
+// why not. The reader's Observed.Cannot, the writer and the keeper all ask these. Taking a lever back needs no leave.
+
+// MayBoost judges raising a Workload's priority by some amount above its own.
+func (f *Fleet) MayBoost(w *object.Workload, boost int64) error {
+	if err := f.queuesAllow(w, model.ActionPriority); err != nil {
+		return err
+	}
+	if f.Queue(w).Workers != nil && !w.HasWorkloadClass() {
+		return errors.New(classlessOnMultiKueue.why)
+	}
+	own := w.OwnPriority()
+	if gap := f.rankGap(own); gap > 0 && boost >= gap {
+		return fmt.Errorf("its priority is %d, and a boost of %d would reach the next higher class at %d", own, boost, own+gap)
+	}
+	return nil
+}
+
+var classlessOnMultiKueue = obstacle{
+	why:    "MultiKueue would stop a job that has no WorkloadPriorityClass once its priority is set back",
+	remedy: "give each job a WorkloadPriorityClass",
+}
+
+// MayHold judges keeping a waiting Workload out of the queue, until a start time or during a hand-over.
+func (f *Fleet) MayHold(w *object.Workload) error {
+	if err := f.queuesAllow(w, model.ActionStartTime); err != nil {
+		return err
+	}
+	// A paused job has no place in the queue to lose.
+	paused := w.Is(object.Evicted) && w.Condition(object.Evicted).Message == object.PausedMessage
+	if w.Record.Room != nil && !paused && f.MayReserve(w) != nil {
+		return errors.New("its queue can keep no room for it, so it would lose its place")
+	}
+	return nil
+}
+
+// MayReserve judges keeping room for a Workload with placeholders, and then handing that room over.
+func (f *Fleet) MayReserve(w *object.Workload) error {
+	return f.queuesAllow(w, model.ActionReservation)
+}
+
+// MayReserveNodes adds to [Fleet.MayReserve] what depends on the nodes, and on the other Workloads of the moment.
+// It returns the option that has the nodes.
+func (f *Fleet) MayReserveNodes(w *object.Workload, nodes []string, others []*object.Workload) (Option, error) {
+	if err := f.MayReserve(w); err != nil {
+		return Option{}, err
+	}
+	option, fits := f.Fit(w).On(nodes)
+	switch {
+	case !fits:
+		return Option{}, errors.New("those nodes are not all in one flavor that it may use")
+	case option.Flavor.Rented:
+		return Option{}, errors.New("those nodes are rented, and no placeholder gets quota there")
+	}
+	if rival := f.HigherRival(w, option.Flavor, nodes, others); rival != nil {
+		return Option{}, fmt.Errorf("job %s has a higher priority, and waits for the same GPUs", f.home.jobID(rival))
+	}
+	return option, nil
+}
+
+// MayPlace judges pinning a Workload to some of its pools, which includes renting for it.
+func (f *Fleet) MayPlace(w *object.Workload) error {
+	if err := f.queuesAllow(w, model.ActionPlacement); err != nil {
+		return err
+	}
+	fit := f.Fit(w)
+	rents := slices.ContainsFunc(fit.Options, func(o Option) bool { return o.Flavor.Rented })
+	if !rents && !fit.steerable {
+		return errors.New("no label by which Kueue chooses tells its pools apart; give each a flavor with a node label of its own")
+	}
+	return nil
+}
+
+// MayPause judges warning and then evicting a Workload that has some tags.
+func (f *Fleet) MayPause(w *object.Workload, tags map[string]string) error {
+	if err := f.queuesAllow(w, model.ActionPause); err != nil {
+		return err
+	}
+	switch {
+	case !w.Resumable():
+		return errors.New("its owner would not make its pods again")
+	case !Checkpoints(tags):
+		return errors.New("it has no checkpoint tag and a signal would kill it")
+	}
+	return nil
+}
+
+// queuesAllow asks a Workload's own queue, and under MultiKueue those that it would have on the workers.
+func (f *Fleet) queuesAllow(w *object.Workload, kind model.ActionKind) error {
+	home := f.Queue(w)
+	if home == nil {
+		return errors.New("it has no ClusterQueue")
+	}
+	if w.Is(object.QuotaReserved) && !w.Is(object.Admitted) && kind != model.ActionPause {
+		return errors.New("Kueue has given it quota, and it waits only for its admission checks") //nolint:staticcheck // It is a name.
+	}
+	for _, q := range f.queuesOf(w) {
+		if found := q.obstacles[kind]; found != (obstacle{}) {
+			return fmt.Errorf("%s: %s", q.name, found.why)
+		}
+	}
+	return nil
+}
+
+// cannot lists the levers that a job does not have.
+func (f *Fleet) cannot(j *Job) (kinds []model.ActionKind) {
+	add := func(kind model.ActionKind, refusal error) {
+		if refusal != nil {
+			kinds = append(kinds, kind)
+		}
+	}
+	const leastBoost = 1
+	add(model.ActionPriority, f.MayBoost(j.Workload, leastBoost))
+	add(model.ActionStartTime, f.MayHold(j.Workload))
+	add(model.ActionReservation, f.MayReserve(j.Workload))
+	add(model.ActionPlacement, f.MayPlace(j.Workload))
+	add(model.ActionPause, f.MayPause(j.Workload, j.Tags))
+	return kinds
+}

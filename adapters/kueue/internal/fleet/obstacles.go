@@ -1,0 +1,154 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+
+	"dayahead/model"
+)
+
+// This file says which levers a ClusterQueue's settings rule out, whatever the job.
+//
+// Kueue preempts with no warning, and whether or not a job has checkpoints. So no lever is used that could
+// make Kueue evict a job which it would have left running. Nor is one used that would have no effect.
+
+// obstacle is a reason against a lever. The zero value is none.
+type obstacle struct {
+	// why does not name the queue, so that doctor can list the queues that have the same obstacle together.
+	why, remedy string
+}
+
+// findObstacles fills in those of each queue of a site.
+func (f *Fleet) findObstacles(s *site) {
+	for _, q := range s.queues {
+		doubt := cmp.Or(q.unknownSetting(), f.unreadWorker(q))
+		q.obstacles = map[model.ActionKind]obstacle{
+			model.ActionPriority:    cmp.Or(doubt, q.againstBoost()),
+			model.ActionStartTime:   cmp.Or(doubt, q.preempts("on its return a held job could preempt a job that has started meanwhile")),
+			model.ActionReservation: cmp.Or(doubt, q.againstPlaceholders()),
+			model.ActionPlacement:   cmp.Or(doubt, q.againstPin()),
+			model.ActionPause:       cmp.Or(doubt, q.preempts("on its return a paused job could preempt another")),
+		}
+	}
+}
+
+func (q *Queue) unknownSetting() obstacle {
+	if q.unknownSettings() == "" {
+		return obstacle{}
+	}
+	return obstacle{
+		why:    fmt.Sprintf("the queue has a setting that this Dayahead does not know (%s), and that may make Kueue preempt", q.unknownSettings()),
+		remedy: "upgrade Dayahead",
+	}
+}
+
+func (f *Fleet) unreadWorker(q *Queue) obstacle {
+	for _, name := range q.Workers {
+		if f.worker(name) == nil {
+			return obstacle{
+				why:    fmt.Sprintf("MultiKueue's worker %s is not read, and its queues may preempt", name),
+				remedy: "give each worker's kubeconfig under kueue.workers",
+			}
+		}
+	}
+	return obstacle{}
+}
+
+const stopPreempting = "steer in a ClusterQueue that does not preempt"
+
+// preempts is the obstacle of a queue whose jobs may evict others. A job's low priority is no comfort,
+// since one with a lower priority may be submitted at any time.
+func (q *Queue) preempts(harm string) obstacle {
+	policy := q.preemptionPolicy()
+	if policy == "" {
+		return obstacle{}
+	}
+	return obstacle{why: fmt.Sprintf("the queue preempts (%s), so %s", policy, harm), remedy: stopPreempting}
+}
+
+// isPreempted is the obstacle of a queue whose jobs another queue may evict.
+func (q *Queue) isPreempted(harm string) obstacle {
+	for _, other := range q.site.preemptors {
+		policy := other.policyAgainst(q)
+		if other == q || policy == "" {
+			continue
+		}
+		found := obstacle{why: fmt.Sprintf("%s can evict the queue's jobs (%s), so %s", other.name, policy, harm)}
+		if other.preemptionConfig() == "" && other.unknownSettings() == "" {
+			found.remedy = "a ClusterQueue with borrowingLimit: 0 on all its resources is safe from reclaiming"
+		}
+		return found
+	}
+	return obstacle{}
+}
+
+// ordersByUsage is the obstacle of a queue under admission fair sharing. There the LocalQueue with the least
+// usage goes first, and priority orders only the Workloads of one LocalQueue.
+func (q *Queue) ordersByUsage(what string) obstacle {
+	if !q.SharesByUsage() || len(q.locals) < 2 {
+		return obstacle{}
+	}
+	return obstacle{why: "the queue orders its LocalQueues by usage (admission fair sharing), so " + what + " would not pass the jobs of other LocalQueues"}
+}
+
+func (q *Queue) againstBoost() obstacle {
+	if policy := q.priorityPolicy(); policy != "" {
+		return obstacle{why: fmt.Sprintf("the queue preempts by priority (%s), so a boost could evict other jobs", policy), remedy: stopPreempting}
+	}
+	return cmp.Or(
+		// The older job might have fitted in the free GPUs, where the boosted one has to reclaim.
+		q.preempts("a boosted job could evict another where the job that it passes would not"),
+		// Under every policy Kueue evicts the lowest priority first, and a boost lasts a little beyond the admission.
+		q.isPreempted("a boost could decide which one is evicted"),
+		q.ordersByUsage("a boosted job"),
+	)
+}
+
+func (q *Queue) againstPin() obstacle {
+	return cmp.Or(
+		q.preempts("a job with fewer flavors to choose from could preempt another"),
+		q.isPreempted("a job that is pinned to a borrowed flavor could be evicted"),
+	)
+}
+
+// againstPlaceholders says why a Workload of the highest priority cannot wait in the queue for GPUs, and then
+// hold them, with no effect beyond that.
+func (q *Queue) againstPlaceholders() obstacle {
+	return cmp.Or(
+		q.preempts("a placeholder could evict a job"),
+		q.isPreempted("a placeholder that makes the queue borrow could get one of them evicted"),
+		q.ordersByUsage("a placeholder"),
+		q.cannotAdmitPlaceholders(),
+		q.sharesWithPreemptor(),
+	)
+}
+
+func (q *Queue) cannotAdmitPlaceholders() obstacle {
+	switch {
+	case q.Workers != nil:
+		return obstacle{why: "the queue dispatches by MultiKueue, which sends no placeholder to a worker"}
+	case q.Strict():
+		return obstacle{why: "the queue is StrictFIFO, so a waiting placeholder would block all its jobs", remedy: "use queueingStrategy: BestEffortFIFO"}
+	}
+	for _, flavor := range q.flavors {
+		if !flavor.Rented && q.Checked(flavor.Name) {
+			return obstacle{why: "the queue has admission checks, which a placeholder would set off"}
+		}
+	}
+	return obstacle{}
+}
+
+func (q *Queue) sharesWithPreemptor() obstacle {
+	for _, other := range q.site.preemptors {
+		for _, flavor := range q.flavors {
+			if !flavor.Rented && other.sharesGPUs(flavor) {
+				return obstacle{
+					why: fmt.Sprintf("%s preempts (%s) and uses the same GPUs, so its jobs could evict others while a placeholder keeps a node empty",
+						other.name, other.preemptionPolicy()),
+					remedy: "give the queues that preempt flavors of their own",
+				}
+			}
+		}
+	}
+	return obstacle{}
+}

@@ -1,0 +1,94 @@
+package fleet
+
+import (
+	"slices"
+	"strings"
+
+	"dayahead/adapters/kueue/internal/object"
+)
+
+// This file reads who can evict whom from the ClusterQueues' preemption policies.
+
+func never(policy string) bool { return policy == "" || policy == object.PreemptNever }
+
+// preemptionConfig names the PreemptionConfig whose rules the queue follows, if there is one.
+func (q *Queue) preemptionConfig() string { return q.Annotations[object.PreemptionConfigKey] }
+
+// unknownSettings lists what Dayahead cannot interpret of the queue's spec.
+func (q *Queue) unknownSettings() string {
+	return strings.Join(slices.Concat(q.UnknownFields, q.UnknownValues), ", ")
+}
+
+// priorityPolicy names a setting under which a job's priority decides whether it may evict another. It is empty if there is none.
+func (q *Queue) priorityPolicy() string {
+	p := q.Spec.Preemption
+	inCohort := q.parent != nil
+	switch {
+	case q.preemptionConfig() != "":
+		return object.PreemptionConfigKey + ": " + q.preemptionConfig()
+	case !never(p.WithinClusterQueue):
+		return "withinClusterQueue: " + p.WithinClusterQueue
+	case inCohort && !never(p.BorrowWithinCohort.Policy):
+		return "borrowWithinCohort: " + p.BorrowWithinCohort.Policy
+	case inCohort && !never(p.ReclaimWithinCohort) && p.ReclaimWithinCohort != object.PreemptAny:
+		return "reclaimWithinCohort: " + p.ReclaimWithinCohort
+	}
+	return ""
+}
+
+// preemptionPolicy names a setting under which the queue's jobs may evict others. It is empty if they never do.
+func (q *Queue) preemptionPolicy() string {
+	switch {
+	case q.unknownSettings() != "":
+		return q.unknownSettings()
+	case q.priorityPolicy() != "":
+		return q.priorityPolicy()
+	case q.parent != nil && !never(q.Spec.Preemption.ReclaimWithinCohort):
+		return "reclaimWithinCohort: " + q.Spec.Preemption.ReclaimWithinCohort
+	}
+	return ""
+}
+
+// policyAgainst names a setting under which the queue's jobs may evict those of another queue. It is empty if they cannot.
+func (q *Queue) policyAgainst(other *Queue) string {
+	// The rules of a PreemptionConfig may reach any queue, and so may those behind a field that Dayahead does not know.
+	switch {
+	case q.preemptionConfig() != "":
+		return object.PreemptionConfigKey + ": " + q.preemptionConfig()
+	case len(q.UnknownFields) > 0:
+		return q.unknownSettings()
+	case q.root() != other.root() || !other.MayBorrow():
+		return ""
+	case len(q.UnknownValues) > 0:
+		return q.unknownSettings()
+	case !never(q.Spec.Preemption.ReclaimWithinCohort):
+		return "reclaimWithinCohort: " + q.Spec.Preemption.ReclaimWithinCohort
+	}
+	return ""
+}
+
+// sharesGPUs reports whether the queue's jobs can be given a flavor's quota or nodes.
+func (q *Queue) sharesGPUs(flavor *Flavor) bool {
+	if slices.Contains(q.flavors, flavor) {
+		return true
+	}
+	return slices.ContainsFunc(flavor.Nodes, func(n *Node) bool {
+		return slices.ContainsFunc(n.flavors, func(other *Flavor) bool { return slices.Contains(q.flavors, other) })
+	})
+}
+
+// readPolicies finds a site's queues that preempt, and warns of the rules that the plan cannot follow.
+func (f *Fleet) readPolicies(s *site) {
+	for _, read := range s.Queues {
+		q := s.queues[read.Name]
+		if q.preemptionPolicy() != "" {
+			s.preemptors = append(s.preemptors, q)
+		}
+		if q.preemptionConfig() != "" {
+			f.warn("%s follows the PreemptionConfig %s, whose rules are not modelled; the plan does not show the preemptions that they cause", q.name, q.preemptionConfig())
+		}
+		if q.unknownSettings() != "" {
+			f.warn("%s has a setting that this Dayahead does not know (%s), so its jobs are not steered and their plan may be wrong; upgrade Dayahead", q.name, q.unknownSettings())
+		}
+	}
+}

@@ -1,0 +1,113 @@
+package object
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// The values of a ClusterQueue's preemption policies. An empty one means Never.
+const (
+	PreemptNever             = "Never"
+	PreemptLower             = "LowerPriority"
+	PreemptLowerOrNewerEqual = "LowerOrNewerEqualPriority"
+	PreemptAny               = "Any"
+)
+
+// PreemptionConfigKey is the annotation by which a ClusterQueue takes further preemption rules from a PreemptionConfig.
+const PreemptionConfigKey = "kueue.x-k8s.io/preemption-config-name"
+
+// Policies say which running Workloads a ClusterQueue's waiting ones may evict.
+type Policies struct {
+	// WithinClusterQueue is for the queue's own Workloads.
+	WithinClusterQueue string
+	// ReclaimWithinCohort is for the Workloads of other queues that borrow.
+	ReclaimWithinCohort string
+	// BorrowWithinCohort lets a Workload reclaim although it has to borrow itself.
+	BorrowWithinCohort struct {
+		Policy string
+		// MaxPriorityThreshold is the highest priority of a victim, or nil for no limit.
+		MaxPriorityThreshold *int32
+	}
+}
+
+// knownSettings has each field of a ClusterQueue's spec that bears on preemption or on the order of its Workloads.
+// A field with a list must have one of those values.
+var knownSettings = map[string][]string{
+	"spec.preemption":                                         nil,
+	"spec.preemption.withinClusterQueue":                      {PreemptNever, PreemptLower, PreemptLowerOrNewerEqual},
+	"spec.preemption.reclaimWithinCohort":                     {PreemptNever, PreemptLower, PreemptAny},
+	"spec.preemption.borrowWithinCohort":                      nil,
+	"spec.preemption.borrowWithinCohort.policy":               {PreemptNever, PreemptLower},
+	"spec.preemption.borrowWithinCohort.maxPriorityThreshold": nil,
+	"spec.flavorFungibility.whenCanPreempt":                   nil,
+	"spec.queueingStrategy":                                   {"StrictFIFO", "BestEffortFIFO"},
+	"spec.admissionScope.admissionMode":                       {usageBased, "NoAdmissionFairSharing"},
+}
+
+// inspect notes the settings that decoding has dropped or cannot interpret.
+func (q *ClusterQueue) inspect(raw map[string]any) {
+	spec, _ := raw["spec"].(map[string]any)
+	// The keys of a selector are the site's own labels, and may be called anything.
+	spec = maps.Clone(spec)
+	delete(spec, "namespaceSelector")
+	q.inspectField("spec", spec)
+}
+
+func (q *ClusterQueue) inspectField(path string, value any) {
+	values, known := knownSettings[path]
+	if !known && strings.Contains(strings.ToLower(path), "preempt") {
+		q.UnknownFields = append(q.UnknownFields, path)
+		return
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			q.inspectField(path+"."+key, value[key])
+		}
+	case []any:
+		for _, item := range value {
+			q.inspectField(path, item)
+		}
+	case string:
+		if values != nil && value != "" && !slices.Contains(values, value) {
+			q.UnknownValues = append(q.UnknownValues, fmt.Sprintf("%s: %s", path, value))
+		}
+	}
+}
+
+// Preemption is one eviction of a Workload to make room for another.
+type Preemption struct {
+	Victim *Workload
+	// By is the UID of the Workload that gets the room. It is empty if Kueue's message does not give it.
+	By types.UID
+	At time.Time
+}
+
+// PreemptionsKept is how long a preemption is reported.
+const PreemptionsKept = 10 * time.Minute
+
+// preemptorInMessage matches "Preempted to accommodate a workload (UID: 1f0c…, JobUID: …) due to …".
+var preemptorInMessage = regexp.MustCompile(`\(UID: ([^,)]+)`)
+
+// Preemption returns the one that ended the Workload's last run. Kueue shows it only until the Workload gets quota again.
+func (w *Workload) Preemption() (p Preemption, preempted bool) {
+	if !w.Is(Preempted) {
+		return Preemption{}, false
+	}
+	p = Preemption{Victim: w, At: w.Since(Preempted)}
+	if match := preemptorInMessage.FindStringSubmatch(w.Condition(Preempted).Message); match != nil {
+		p.By = types.UID(match[1])
+	}
+	return p, true
+}
+
+// Same reports whether two sightings are of one preemption.
+func (p Preemption) Same(other Preemption) bool {
+	return p.Victim.UID == other.Victim.UID && p.At.Equal(other.At)
+}
