@@ -31,6 +31,9 @@ func TestKueueIsLeftWithNothingOpen(t *testing.T) {
 	t.Run("an earlier leader left quota open", func(t *testing.T) { aSuccessorClosesRent(t, q, account) })
 	t.Run("one of two pod sets is changed", func(t *testing.T) { onePodSetIsChanged(t, lab, account) })
 	t.Run("a sweep after a pause", func(t *testing.T) { aSweepAfterAPause(t, lab, account) })
+	lab.Apply(t, priorityClasses)
+	t.Run("a higher class gets reserved nodes", func(t *testing.T) { aHigherClassGetsReservedNodes(t, lab, account) })
+	t.Run("a deleted victim is remembered", func(t *testing.T) { aDeletedVictimIsRemembered(t, lab, account) })
 }
 
 func (h hand) sweep() {
@@ -162,4 +165,44 @@ func aSweepAfterAPause(t *testing.T, lab *kueuelab.Lab, account string) {
 	w := q.Workload(t, "trainer")
 	assert.Empty(t, w.Record())
 	assert.WithinDuration(t, until, w.Status.RequeueState.RequeueAt.Time, 5*time.Second, "its wait stays")
+}
+
+// No planner is there to take the reservation back.
+func aHigherClassGetsReservedNodes(t *testing.T, lab *kueuelab.Lab, account string) {
+	q := lab.Queue(t, "ranks", "", flavor{Name: "k", Racks: []int{2}})
+	q.Run(t, job{Name: "holder", Labels: low})
+	q.Submit(t, job{Name: "gang", Labels: low, Pods: 2})
+	h := newHand(t, account)
+	h.follow()
+	h.do("ranks/gang", model.Action{Kind: model.ActionReservation, Nodes: []string{"k-r1n1", "k-r1n2"}, At: time.Now().Add(hour), Expires: time.Now().Add(2 * hour)})
+	eventually(t, "a placeholder to have the free node", func() bool {
+		return slices.ContainsFunc(q.Workloads(t), func(w workload) bool { return strings.HasPrefix(w.Name, "dayahead-placeholder") && w.Is("Admitted") })
+	})
+	q.Create(t, job{Name: "senior", Labels: high})
+	assert.Empty(t, q.AwaitAdmission(t, "senior").Condition("Requeued"), "it was never held")
+	assert.Contains(t, q.Workload(t, "gang").Record(), "room")
+}
+
+func aDeletedVictimIsRemembered(t *testing.T, lab *kueuelab.Lab, account string) {
+	q := lab.Queue(t, "victims", "preemption: {withinClusterQueue: LowerPriority}", flavor{Name: "v", Racks: []int{1}})
+	h := newHand(t, account)
+	h.follow()
+	// The watch is known to be up once it has seen a job end that no list shows.
+	eventually(t, "the watch", func() bool {
+		q.Run(t, job{Name: "brief"})
+		q.End(t, "brief")
+		q.Kubectl(t, "delete job brief --namespace victims")
+		eventually(t, "its Workload to go", func() bool { return q.Workload(t, "brief").Name == "" })
+		_, jobs := read(t, h.reader)
+		return jobs["victims/brief"].Phase == model.PhaseEnded
+	})
+	q.Run(t, job{Name: "scavenger", Labels: low}, job{Name: "senior", Labels: high})
+	q.Kubectl(t, "delete job scavenger --namespace victims")
+	eventually(t, "its Workload to go", func() bool { return q.Workload(t, "scavenger").Name == "" })
+	var state model.State
+	eventually(t, "a recent preemption", func() bool {
+		state, _ = read(t, h.reader)
+		return len(state.Preemption.Recent) > 0
+	})
+	assert.Equal(t, []string{"victims/scavenger", "victims/senior"}, []string{state.Preemption.Recent[0].Job, state.Preemption.Recent[0].By})
 }

@@ -21,6 +21,7 @@ func TestKueueSendsAJobToThePlannedWorker(t *testing.T) {
 	for _, name := range []string{"w1", "w2"} {
 		lab := kueuelab.Start(t, "")
 		workers[name] = lab.Queue(t, "team", "", flavor{Name: "h100", Racks: []int{2}, Labels: "lab/site: " + name})
+		lab.Apply(t, priorityClasses)
 		config += fmt.Sprintf("        %s: {kubeconfig: %q}\n", name, lab.Deploy(t, "steering"))
 		manager.Kubectl(t, "create secret generic "+name+" --namespace kueue-system --from-file=kubeconfig="+lab.Admin)
 		manager.Apply(t, fmt.Sprintf(`{apiVersion: kueue.x-k8s.io/v1beta2, kind: MultiKueueCluster, metadata: {name: %s},
@@ -31,6 +32,8 @@ func TestKueueSendsAJobToThePlannedWorker(t *testing.T) {
 ---
 {apiVersion: kueue.x-k8s.io/v1beta2, kind: AdmissionCheck, metadata: {name: multikueue},
   spec: {controllerName: kueue.x-k8s.io/multikueue, parameters: {apiGroup: kueue.x-k8s.io, kind: MultiKueueConfig, name: sites}}}`)
+	// A job gets the quota that a pause frees by a boost, and under MultiKueue that takes a WorkloadPriorityClass.
+	manager.Apply(t, priorityClasses)
 	// The manager admits one job at a time, and both workers always have room.
 	q := manager.Queue(t, "team", "admissionChecksStrategy: {admissionChecks: [{name: multikueue}]}", flavor{Name: "h100", Quota: "8", Flat: true})
 
@@ -41,9 +44,9 @@ func TestKueueSendsAJobToThePlannedWorker(t *testing.T) {
 	u := newUser(t, account, config+quick+"datasets: {one: {gb: 90000, sites: [w1]}, two: {gb: 90000, sites: [w2]}}\n")
 	u.start("autonomous")
 	require.Contains(t, u.read("log"), "holds and pauses work on a test Workload")
-	q.Submit(t, job{Name: "holder", Limit: 5 * time.Minute})
+	q.Submit(t, job{Name: "holder", Labels: low, Limit: 5 * time.Minute})
 	q.AwaitAdmission(t, "holder")
-	q.Submit(t, job{Name: "at-two", Limit: 2 * hour, Tags: "dayahead/data: two, " + checkpoints})
+	q.Submit(t, job{Name: "at-two", Labels: low, Limit: 2 * hour, Tags: "dayahead/data: two, " + checkpoints})
 	q.Await(t, "at-two", "to be pinned", workload.Pinned)
 	end := func(name string) {
 		workers[q.AwaitAdmission(t, name).Status.ClusterName].End(t, name)
@@ -54,7 +57,7 @@ func TestKueueSendsAJobToThePlannedWorker(t *testing.T) {
 	workers["w2"].AwaitPods(t, "at-two", 1)
 
 	// The next goes to the other worker, once the first is warned on its own and paused for the manager's quota.
-	q.Submit(t, job{Name: "at-one", Limit: time.Minute, Tags: "dayahead/data: one, dayahead/deadline: 150s"})
+	q.Submit(t, job{Name: "at-one", Labels: low, Limit: time.Minute, Tags: "dayahead/data: one, dayahead/deadline: 150s"})
 	eventually(t, "the warning", func() bool {
 		pods := workers["w2"].Pods(t, "at-two")
 		require.Len(t, pods, 1)

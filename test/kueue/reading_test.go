@@ -102,6 +102,11 @@ func TestKueueIsReadInShadowMode(t *testing.T) {
 		assert.Contains(t, u.fails("doctor"), "may not patch workloads, patch workloads/status, create workloads, delete workloads, patch pods")
 	})
 	t.Run("each fault names its way out", func(t *testing.T) { eachFaultIsNamed(t, lab, account) })
+	t.Run("a role that may not list priority classes will do", func(t *testing.T) {
+		proxy := lab.Proxy(t, account)
+		proxy.Before(answer(http.StatusForbidden, "/workloadpriorityclasses"))
+		assert.Contains(t, newUser(t, proxy.Kubeconfig, oneCluster).do("doctor"), "WorkloadPriorityClasses may not be listed")
+	})
 	t.Run("tags on a pod template need no right on Jobs", func(t *testing.T) {
 		proxy := lab.Proxy(t, account)
 		proxy.Before(answer(http.StatusForbidden, "/jobs"))

@@ -205,7 +205,6 @@ func aPersonWins(t *testing.T, lab *kueuelab.Lab, account string) {
 func harmIsRefused(t *testing.T, lab *kueuelab.Lab, account string) {
 	lab.Apply(t, "{apiVersion: kueue.x-k8s.io/v1beta2, kind: WorkloadPriorityClass, metadata: {name: high}, value: 10}")
 	q := lab.Queue(t, "rough", "preemption: {withinClusterQueue: LowerPriority}", flavor{Name: "r1", Racks: []int{1}}, flavor{Name: "r2", Racks: []int{1}})
-	const high = "kueue.x-k8s.io/priority-class: high"
 	q.Run(t, job{Name: "one", Labels: high, Tags: checkpoints}, job{Name: "two", Labels: high, Template: checkpoints, Tags: "dayahead/checkpoint: 'no'"})
 	q.Submit(t, job{Name: "low"}, job{Name: "high", Labels: high})
 	h := newHand(t, account)
@@ -214,10 +213,13 @@ func harmIsRefused(t *testing.T, lab *kueuelab.Lab, account string) {
 	assert.ErrorContains(t, h.try("rough/high", place("r1")), "could preempt")
 	assert.ErrorContains(t, h.try("rough/one", model.Action{Kind: model.ActionPause}), "could preempt")
 	assert.ErrorContains(t, h.try("rough/one", holdFor(hour)), "no longer waits")
-	assert.Equal(t, []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionPlacement, model.ActionPause}, h.job("rough/low").Cannot)
+	room := model.Action{Kind: model.ActionReservation, Nodes: []string{"r1-r1n1"}, At: time.Now().Add(hour), Expires: time.Now().Add(2 * hour)}
+	assert.ErrorContains(t, h.try("rough/high", room), "a placeholder could evict")
+	assert.Equal(t, []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement, model.ActionPause}, h.job("rough/low").Cannot)
 	assert.ErrorContains(t, h.try("rough/low", holdFor(hour)), "could preempt", "a lower job may yet come")
 	lab.Patch(t, "clusterqueues", "", q.Name, `{"spec": {"preemption": {"withinClusterQueue": "Never"}}}`)
 	assert.ErrorContains(t, h.try("rough/two", model.Action{Kind: model.ActionPause}), "no checkpoint tag")
+	assert.ErrorContains(t, h.try("rough/low", boost(10)), "would reach the next higher class")
 	assert.Empty(t, q.Traces(t, q.Name))
 }
 

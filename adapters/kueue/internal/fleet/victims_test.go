@@ -48,6 +48,9 @@ func lender(t *testing.T, spec string) *cluster {
 func TestOnlyWhatIsBorrowedIsReclaimed(t *testing.T) {
 	assert.Equal(t, []string{"b/1", "b/2"}, lender(t, reclaimAny).job("a/1", pods(1, 8, "")).victimsOf("a/1"))
 	assert.Equal(t, []string{"b/1"}, lender(t, "preemption: {reclaimWithinCohort: LowerPriority}").job("a/1", pods(1, 8, "")).priority(2).victimsOf("a/1"))
+	gangs := h100s(t, 4).with("a", "all", "h100 16", reclaimAny).queue("b", "all", "h100 16").
+		running("b/1", "h100", 2).running("b/2", "h100", 2).priority(1).job("a/1", pods(1, 8, ""))
+	assert.Equal(t, []string{"b/1"}, gangs.victimsOf("a/1"), "one job has all that is borrowed")
 	assert.Empty(t, lender(t, reclaimAny).job("a/large", pods(3, 8, "")).victimsOf("a/large"), "it would have to borrow")
 
 	c := lender(t, reclaimAny).job("a/first", pods(2, 8, "")).aged(2).job("a/second", pods(1, 8, "")).aged(1)
