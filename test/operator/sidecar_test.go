@@ -56,7 +56,9 @@ tick: 2s
 type sidecar struct {
 	t        *testing.T
 	dir, bin string
-	process  *exec.Cmd
+	// env is nil for that of the test.
+	env     []string
+	process *exec.Cmd
 }
 
 // configure writes a configuration for a lab, and for the clusters that it is federated with. The tools
@@ -83,6 +85,14 @@ chmod +x $tool; done`
 	return s
 }
 
+// with adds keys under the first cluster's slurm.
+func (s *sidecar) with(keys string) *sidecar {
+	if keys != "" {
+		s.write("dayahead.yaml", strings.Replace(s.read("dayahead.yaml"), "slurm: {", "slurm: {"+keys+", ", 1))
+	}
+	return s
+}
+
 func (s *sidecar) write(name, text string) {
 	s.t.Helper()
 	require.NoError(s.t, os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o600))
@@ -96,7 +106,7 @@ func (s *sidecar) read(name string) string {
 
 func (s *sidecar) command(line string) *exec.Cmd {
 	cmd := exec.CommandContext(s.t.Context(), binary, strings.Fields(line)...)
-	cmd.Dir = s.dir
+	cmd.Dir, cmd.Env = s.dir, s.env
 	return cmd
 }
 

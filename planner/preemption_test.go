@@ -1,0 +1,147 @@
+package planner
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"dayahead/model"
+)
+
+// preempting lets jobs with the option preempts take the GPUs of these, in this order.
+func (l *lab) preempting(victims ...string) *lab {
+	l.Preemption.Victims = map[string][]string{"scavengers": victims}
+	return l
+}
+
+func preempts(o *model.Observed) { o.Preempts = "scavengers" }
+func rank(r int64) option        { return func(o *model.Observed) { o.Rank = r } }
+
+func cannot(kinds ...model.ActionKind) option { return func(o *model.Observed) { o.Cannot = kinds } }
+
+func planOf(t *testing.T, l *lab) map[string]model.Entry {
+	t.Helper()
+	c := step(t, start(t, quickConfig(), InMemory, l), 0)
+	require.Empty(t, c.Warnings)
+	return c.Plan.Entries()
+}
+
+func TestAJobThatMayPreemptStartsWhenItsSchedulerWouldStartIt(t *testing.T) {
+	plan := planOf(t, newLab("c").pool("n", "A100", 3).preempting("second", "first").
+		job("first", running(0, "n0"), limit(day)).job("second", running(0, "n1"), limit(day)).job("owner", running(0, "n2"), limit(2*hour)).
+		job("gang", gang(3), preempts, priority(9)))
+	assert.Equal(t, nine.Add(2*hour), plan["gang"].Start)
+	assert.Contains(t, plan["gang"].Reason, "by preempting job first, job second")
+	for _, id := range []string{"first", "second"} {
+		assert.Equal(t, model.Entry{ID: id, Preempted: nine.Add(2 * hour), Reason: "the scheduler is expected to preempt it for job gang, and to queue it again"}, plan[id])
+	}
+}
+
+func TestAFreeNodeIsTakenFirstAndThenTheFirstVictims(t *testing.T) {
+	plan := planOf(t, newLab("c").pool("n", "A100", 3).preempting("second", "first").
+		job("first", running(0, "n0"), limit(day)).job("second", running(0, "n1"), limit(day)).
+		job("ahead", preempts, priority(9)).job("behind", preempts, priority(5)))
+	assert.Equal(t, []string{"n2"}, plan["ahead"].Nodes)
+	assert.Equal(t, []string{"n1"}, plan["behind"].Nodes)
+	assert.Equal(t, nine, plan["second"].Preempted)
+	assert.Zero(t, plan["first"].Preempted)
+}
+
+func TestAVictimHasItsExemptionAndItsGrace(t *testing.T) {
+	exempt := func(o *model.Observed) {
+		o.Preemptible = model.Preemptible{From: nine.Add(hour), Grace: 10 * minute, Cancels: true}
+	}
+	plan := planOf(t, newLab("c").pool("n", "A100", 1).preempting("low").job("low", running(0, "n0"), limit(day), exempt).job("high", preempts))
+	assert.Equal(t, nine.Add(70*minute), plan["high"].Start)
+	assert.Contains(t, plan["low"].Reason, "which cancels it")
+}
+
+func TestAPreemptorTakesItsLimitOnlyWhileItRuns(t *testing.T) {
+	l := newLab("c").pool("n", "A100", 2).preempting("low").job("low", running(0, "n0", "n1"), limit(day)).
+		job("first", preempts, under("user"), priority(9)).job("second", preempts, under("user"))
+	l.Limits = []model.Limit{{Name: "user", GPUs: 8}}
+	plan := planOf(t, l)
+	assert.Equal(t, []time.Time{nine, nine.Add(hour)}, []time.Time{plan["first"].Start, plan["second"].Start})
+}
+
+func TestAJobPreemptsForItsLimitOnlyWhereTheSchedulerDoes(t *testing.T) {
+	for frees, start := range map[bool]time.Duration{true: 0, false: 3 * hour} {
+		l := newLab("c").pool("n", "A100", 2).preempting("low").job("low", running(0, "n0"), limit(3*hour), under("quota")).job("high", preempts, under("quota"))
+		l.Limits, l.Preemption.FreesLimits = []model.Limit{{Name: "quota", GPUs: 8}}, frees
+		assert.Equal(t, nine.Add(start), planOf(t, l)["high"].Start)
+	}
+}
+
+func TestNoJobIsPausedThatWouldPreemptOnItsReturn(t *testing.T) {
+	for accepted, paused := range map[bool]bool{false: false, true: true} {
+		l := newLab("c").pool("fast", "H100", 1).pool("slow", "A100", 1).preempting("low").
+			job("low", running(0, "slow0"), limit(day)).job("trainer", running(0, "fast0"), limit(20*hour), tags("checkpoint=USR1"), preempts).
+			job("urgent", in("fast"), tags("deadline=2h"), preempts)
+		l.Preemption.Accepted = accepted
+		assert.Equal(t, paused, !planOf(t, l)["trainer"].Pause.IsZero())
+	}
+}
+
+func TestThePlanKeepsTheSitesOrder(t *testing.T) {
+	queue := func(older, urgent []option) *lab {
+		return newLab("c").pool("n", "A100", 1).job("holder", running(0, "n0")).
+			job("older", append(older, priority(20), limit(5*hour))...).job("urgent", append(urgent, priority(10), tags("deadline=3h"))...)
+	}
+	for name, c := range map[string]struct {
+		lab    *lab
+		passes bool
+	}{
+		"its own QOS":    {queue(nil, nil), true},
+		"a lower QOS":    {queue(nil, []option{rank(5)}), true},
+		"a higher QOS":   {queue([]option{rank(5)}, nil), false},
+		"with no levers": {queue(nil, []option{cannot(model.ActionPriority, model.ActionReservation)}), false},
+	} {
+		plan := planOf(t, c.lab)
+		assert.Equal(t, c.passes, plan["urgent"].Start.Before(plan["older"].Start), name)
+	}
+}
+
+func TestNoPauseIsPlannedForAJobThatIsOutranked(t *testing.T) {
+	crowd := func(trainer int64) *lab {
+		return newLab("c").pool("n", "A100", 1).job("trainer", running(0, "n0"), limit(20*hour), tags("checkpoint=USR1"), rank(trainer)).
+			job("urgent", tags("deadline=2h"))
+	}
+	assert.NotZero(t, planOf(t, crowd(0))["trainer"].Pause)
+	assert.Zero(t, planOf(t, crowd(5))["trainer"].Pause)
+	assert.Zero(t, planOf(t, crowd(0).job("high", rank(5), priority(9), limit(10*hour)))["trainer"].Pause)
+}
+
+// edited is a cluster whose states a test adds to.
+type edited struct {
+	*sidecar
+	edit func(*model.State)
+}
+
+func (e edited) Read(ctx context.Context, since time.Time) (model.State, error) {
+	state, err := e.sidecar.Read(ctx, since)
+	e.edit(&state)
+	return state, err
+}
+
+func TestALeverThatDidHarmStaysOffAfterARestart(t *testing.T) {
+	s := gangAhead(t).beside(nil).until(5 * minute)
+	require.NotNil(t, s.steering("gang").Reservation)
+	preemption := func(state *model.State) {
+		state.Preemption.Recent = []model.Preempted{{Job: "low", By: "gang", At: nine.Add(5 * minute)}}
+	}
+	s.p.clusters[0].Reader = edited{s, preemption}
+	s.until(8 * minute)
+	harms := s.journal(outcome(WriteHarm))
+	require.Len(t, harms, 2, "each of its two levers is blamed once")
+	assert.Contains(t, harms[0].Reason+harms[1].Reason, "job low was preempted for job gang at 09:05:00 UTC, after Dayahead had reserved nodes for job gang")
+	assert.Zero(t, s.steering("gang"))
+
+	s.p = s.another()
+	s.p.clusters[0].Reader = edited{s, preemption}
+	s.until(40 * minute)
+	assert.Zero(t, s.steering("gang"))
+	assert.Len(t, s.journal(outcome(WriteHarm)), 2)
+}
