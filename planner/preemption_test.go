@@ -24,7 +24,9 @@ func cannot(kinds ...model.ActionKind) option { return func(o *model.Observed) {
 
 func planOf(t *testing.T, l *lab) map[string]model.Entry {
 	t.Helper()
-	c := step(t, start(t, quickConfig(), InMemory, l), 0)
+	config := quickConfig()
+	config.Iterations = 5000
+	c := step(t, start(t, config, InMemory, l), 0)
 	require.Empty(t, c.Warnings)
 	return c.Plan.Entries()
 }
@@ -78,7 +80,7 @@ func TestAJobPreemptsForItsLimitOnlyWhereTheSchedulerDoes(t *testing.T) {
 func TestNoJobIsPausedThatWouldPreemptOnItsReturn(t *testing.T) {
 	for accepted, paused := range map[bool]bool{false: false, true: true} {
 		l := newLab("c").pool("fast", "H100", 1).pool("slow", "A100", 1).preempting("low").
-			job("low", running(0, "slow0"), limit(day)).job("trainer", running(0, "fast0"), limit(20*hour), tags("checkpoint=USR1"), preempts).
+			job("low", running(0, "slow0"), limit(day)).job("trainer", running(2*hour, "fast0"), limit(20*hour), tags("checkpoint=USR1"), preempts).
 			job("urgent", in("fast"), tags("deadline=2h"), preempts)
 		l.Preemption.Accepted = accepted
 		assert.Equal(t, paused, !planOf(t, l)["trainer"].Pause.IsZero())
@@ -106,7 +108,7 @@ func TestThePlanKeepsTheSitesOrder(t *testing.T) {
 
 func TestNoPauseIsPlannedForAJobThatIsOutranked(t *testing.T) {
 	crowd := func(trainer int64) *lab {
-		return newLab("c").pool("n", "A100", 1).job("trainer", running(0, "n0"), limit(20*hour), tags("checkpoint=USR1"), rank(trainer)).
+		return newLab("c").pool("n", "A100", 1).job("trainer", running(2*hour, "n0"), limit(20*hour), tags("checkpoint=USR1"), rank(trainer)).
 			job("urgent", tags("deadline=2h"))
 	}
 	assert.NotZero(t, planOf(t, crowd(0))["trainer"].Pause)

@@ -40,10 +40,8 @@ func (r *round) freed() time.Time {
 // successor returns a waiting job that needs a victim's nodes, or its part of a cap, or nil.
 func (r *round) successor(v *job) *job {
 	for _, node := range v.Planned.Running.Nodes {
-		for _, s := range r.staysOn(node) {
-			if s.planned && r.follows(s.job, v) {
-				return s.job
-			}
+		if first := r.firstOn(node, v); first != nil {
+			return first
 		}
 	}
 	shared := func(name string) bool { return slices.Contains(v.Planned.Caps, name) }
@@ -53,6 +51,20 @@ func (r *round) successor(v *job) *job {
 		}
 	}
 	return nil
+}
+
+// firstOn returns the job that should have a victim's node first, or nil. Where short runs are planned one after
+// the other, one with a deadline goes before one without, whose end is only an estimate.
+func (r *round) firstOn(node string, v *job) (first *job) {
+	for _, s := range r.staysOn(node) {
+		if !s.planned || !r.follows(s.job, v) {
+			continue
+		}
+		if first == nil || first.Planned.Deadline.IsZero() && !s.job.Planned.Deadline.IsZero() {
+			first = s.job
+		}
+	}
+	return first
 }
 
 // follows reports whether a job is planned to start right after a pause, can do so, and cannot wait.

@@ -2,6 +2,7 @@ package steer
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -13,8 +14,7 @@ import (
 // waiter is a job in the queue for a cluster of one node. The first of a queue has a deadline, and is planned for now.
 type waiter struct{ priority, rank, gap, boost int64 }
 
-// actionsFor returns what steering does to the first job of a queue.
-func actionsFor(cannot model.ActionKind, queue ...waiter) (actions []model.Action) {
+func viewOf(cannot model.ActionKind, queue ...waiter) View {
 	now := time.Date(2026, 3, 3, 9, 0, 0, 0, time.UTC)
 	v := View{Now: now, Fresh: true, IdleShare: 1, Snapshot: &model.Snapshot{
 		Now: now, Policy: model.Policy{Horizon: model.Duration(24 * time.Hour), Slot: model.Duration(5 * time.Minute)},
@@ -30,7 +30,12 @@ func actionsFor(cannot model.ActionKind, queue ...waiter) (actions []model.Actio
 	}
 	v.Jobs[0].Planned.Deadline = now.Add(90 * time.Minute)
 	v.Jobs[0].Entry = model.Entry{Start: now, End: now.Add(time.Hour), Pool: "p", Nodes: []string{"n"}}
-	for _, move := range Moves(v) {
+	return v
+}
+
+// actionsFor returns what steering does to the first job of a queue.
+func actionsFor(cannot model.ActionKind, queue ...waiter) (actions []model.Action) {
+	for _, move := range Moves(viewOf(cannot, queue...)) {
 		actions = append(actions, move.Actions...)
 	}
 	return actions
@@ -65,4 +70,30 @@ func TestABoostStopsBelowAHigherRank(t *testing.T) {
 func TestNoNodeIsReservedWhileAHigherRankWaitsForIt(t *testing.T) {
 	assert.Equal(t, model.ActionReservation, actionsFor("", waiter{priority: 10}, waiter{priority: 20})[0].Kind)
 	assert.Empty(t, actionsFor("", waiter{priority: 10}, waiter{priority: 20, rank: 1}))
+}
+
+func TestAPauseIsForTheJobWithADeadline(t *testing.T) {
+	for _, plainGoesFirst := range []bool{true, false} {
+		v := viewOf(model.ActionReservation, waiter{priority: 10}, waiter{priority: 20}, waiter{})
+		v.Snapshot.Policy.Pause.Checkpoint = model.Duration(time.Minute)
+		v.Jobs[0], v.Jobs[1] = v.Jobs[1], v.Jobs[0]
+		plain, urgent, trainer := &v.Jobs[0], &v.Jobs[1], &v.Jobs[2]
+		trainer.Observed.Phase, trainer.Planned.Running = model.PhaseRunning, &model.Running{Pool: "p", Nodes: []string{"n"}}
+		trainer.Entry.Pause = v.Now
+		run := func(second time.Duration) model.Entry {
+			start := v.Now.Add(second * time.Second)
+			return model.Entry{Start: start, End: start.Add(10 * time.Second), Pool: "p", Nodes: []string{"n"}}
+		}
+		plain.Entry, urgent.Entry = run(70), run(60)
+		if plainGoesFirst {
+			plain.Entry, urgent.Entry = urgent.Entry, plain.Entry
+		}
+		pausedFor := ""
+		for _, move := range Moves(v) {
+			if slices.ContainsFunc(move.Actions, func(a model.Action) bool { return a.Kind == model.ActionPause }) {
+				pausedFor = move.For.ID
+			}
+		}
+		assert.Equal(t, urgent.Observed.ID.ID, pausedFor)
+	}
 }
