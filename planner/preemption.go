@@ -94,7 +94,7 @@ func (c *cluster) victims(drafts []*draft) map[string]*booking.Victims {
 // homePools are those in which the job's own scheduler would start it.
 func (d *draft) homePools() (names []string) {
 	for _, p := range d.reach.pools {
-		if p.home {
+		if types := d.observed.GPUTypes; p.home && (types == nil || slices.Contains(types, p.GPUType)) {
 			names = append(names, p.Name)
 		}
 	}

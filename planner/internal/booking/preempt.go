@@ -43,7 +43,7 @@ func (b *Board) WouldPreempt(claims []Claim) []bool {
 			continue
 		}
 		j := &b.jobs[c.Job]
-		r := request{Claim: c, job: j, anyLength: true}
+		r := request{Claim: c, job: j, anyFit: true}
 		key := shape{c.Victims, strings.Join(c.Pools, "\n"), j.NodeSet, strings.Join(r.caps(), "\n"), j.Nodes, j.GPUsPerNode, j.MaxRacks}
 		if _, done := known[key]; !done {
 			known[key] = len(t.firstStart(r).victims) > 0
@@ -102,12 +102,13 @@ func preemptsReason(victims []string) string {
 type request struct {
 	Claim
 	job *job
-	// anyLength asks where the job would first fit, whatever its length, its own begin time, and the caps that it cannot free.
-	anyLength bool
+	// anyFit asks where the job would first fit, whatever its length, its own begin time, and the caps that it cannot free.
+	// It also tries the pools that the plan would keep the job out of, such as those too slow for it, since the scheduler does.
+	anyFit bool
 }
 
 func (r request) caps() []string {
-	if r.anyLength && !r.FreesCaps {
+	if r.anyFit && !r.FreesCaps {
 		return nil
 	}
 	return r.job.Caps

@@ -73,7 +73,7 @@ func (t *timetable) enter(r request, s start) {
 func (t *timetable) firstStart(r request) start {
 	best := start{slot: t.horizon}
 	for _, p := range t.pools {
-		if !slices.Contains(r.Pools, p.Name) || t.rules.Objection(r.job.Job, p.Name) != "" {
+		if !slices.Contains(r.Pools, p.Name) || !r.anyFit && t.rules.Objection(r.job.Job, p.Name) != "" {
 			continue
 		}
 		s := t.firstStartIn(r, p)
@@ -86,7 +86,7 @@ func (t *timetable) firstStart(r request) start {
 
 func (t *timetable) firstStartIn(r request, p *pool) start {
 	s := start{slot: t.slotAt(r.job.NotBefore), length: t.length(r.job, p)}
-	if r.anyLength {
+	if r.anyFit {
 		s = start{length: 1}
 	}
 	nodes := slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool { return !t.open(r.job, n) })
@@ -164,7 +164,7 @@ func (t *timetable) afterGrace(r request, s start) (start, bool) {
 // fitsNode reports whether a node has room for the job from a slot on, without the runs that are gone.
 func (t *timetable) fitsNode(r request, n *node, slot, length int, gone func(*run) bool) bool {
 	limit := length
-	if !r.anyLength {
+	if !r.anyFit {
 		limit = max(length, t.slots(r.job.Limit))
 	}
 	used := r.job.TakesIn(n.pool.Name)
