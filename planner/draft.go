@@ -26,8 +26,8 @@ type draft struct {
 	stopping *draft
 	// cleared says that a job is stopping on the nodes that it was booked early on.
 	cleared bool
-	// leftToScheduler says that no action is taken on the job: its next start would preempt another, or it is a victim.
-	leftToScheduler bool
+	// off are the levers that are not used on the job, because they could lead to a preemption or it is a victim.
+	off []model.ActionKind
 
 	speed speedRange
 	// claim, precedence and turnWeight are set where there are budgets.

@@ -43,8 +43,8 @@ type Maker struct {
 
 	// homes are, for each job of the last snapshot, the pools that it gets unsteered.
 	homes [][]string
-	// leftToScheduler has the jobs of the last snapshot on which no action is taken, by id.
-	leftToScheduler map[string]bool
+	// off has, by a job's id in the last snapshot, the levers that preemption rules out for it.
+	off map[string][]model.ActionKind
 
 	leftOut  []model.LeftAlone
 	warnings []string
@@ -182,10 +182,10 @@ func (m *Maker) Snapshot() (model.Snapshot, []string) {
 	protectFromLowerRanks(planned, s.Blocks)
 	m.setTiers(planned)
 	s.Jobs = jobsOf(planned)
-	m.leftToScheduler = map[string]bool{}
+	m.off = map[string][]model.ActionKind{}
 	for _, d := range planned {
-		if d.leftToScheduler {
-			m.leftToScheduler[d.job.ID] = true
+		if d.off != nil {
+			m.off[d.job.ID] = d.off
 		}
 	}
 	warnings = append(warnings, m.book(&s, planned)...)

@@ -32,7 +32,7 @@ func (p *Planner) offer(states []model.State, now time.Time) offer {
 // may reports whether the plan may count on a lever for the job. A cluster that is only watched
 // is planned as if it had every lever that would be safe there.
 func (d *draft) may(kind model.ActionKind) bool {
-	if d.leftToScheduler || slices.Contains(d.observed.Cannot, kind) {
+	if slices.Contains(d.off, kind) || slices.Contains(d.observed.Cannot, kind) {
 		return false
 	}
 	unavailable, steered := d.maker.offer.unavailable[d.cluster.Cluster]

@@ -138,7 +138,7 @@ func protectFromLowerRanks(drafts []*draft, blocks []model.Block) {
 	waiting, leaving := map[string][]*draft{}, map[string]bool{}
 	for _, d := range drafts {
 		for _, pool := range d.home {
-			if d.job.Running == nil && len(d.job.After) == 0 && d.job.NotBefore.IsZero() {
+			if d.isEligible() {
 				waiting[pool] = append(waiting[pool], d)
 			}
 		}

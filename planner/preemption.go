@@ -10,8 +10,8 @@ import (
 )
 
 // foreseePreemptions tells the drafts what their schedulers are expected to do by preemption: which jobs start that
-// way, and which are the victims. It also marks the jobs that steering must leave alone, because helping or pausing
-// them would lead to a preemption. The snapshot has the drafts' jobs, and its blocks.
+// way, and which are the victims. It also turns off the levers that could lead to a preemption.
+// The snapshot has the drafts' jobs, and its blocks.
 func (m *Maker) foreseePreemptions(s model.Snapshot, drafts []*draft) (warnings []string) {
 	if !slices.ContainsFunc(drafts, func(d *draft) bool { return d.observed.Preempts != "" }) {
 		return nil
@@ -38,9 +38,9 @@ func (m *Maker) foreseePreemptions(s model.Snapshot, drafts []*draft) (warnings 
 	for i, d := range drafts {
 		d.job.Booked, d.job.Preempted = s.Jobs[i].Booked, s.Jobs[i].Preempted
 		if d.job.Booked != nil || d.job.Preempted != nil {
-			d.leftToScheduler = true
+			d.off = Kinds()
 		}
-		if d.leftToScheduler && d.job.Running != nil {
+		if d.job.Running != nil && slices.Contains(d.off, model.ActionPause) {
 			d.protect()
 		}
 	}
@@ -62,12 +62,48 @@ func (c *cluster) playQueue(board *booking.Board, drafts []*draft) {
 		}
 	}
 	if !c.Preemption.Accepted {
-		for i, preempts := range board.WouldPreempt(claims) {
-			drafts[claims[i].Job].leftToScheduler = preempts
-		}
+		keepClearOfPreemptors(board, claims, drafts)
 	}
 	slices.SortStableFunc(queue, func(a, b booking.Claim) int { return steeredOrder(drafts[a.Job].observed, drafts[b.Job].observed) })
 	board.Preemptions(queue)
+}
+
+// keepClearOfPreemptors turns off the levers that would decide whether a job preempts. A job that could preempt
+// gets none: started sooner, held or paused, it could find no free nodes. For the same reason no job may pass it.
+func keepClearOfPreemptors(board *booking.Board, claims []booking.Claim, drafts []*draft) {
+	// first has, by pool, the standing of the first such job in the queue that is free to start.
+	first := map[string]standing{}
+	for i, could := range board.CouldPreempt(claims) {
+		if !could {
+			continue
+		}
+		claim := claims[i]
+		d := drafts[claim.Job]
+		d.off = Kinds()
+		if !d.isEligible() || !claim.FreesCaps && board.IsAtCap(claim.Job) {
+			continue
+		}
+		for _, pool := range claim.Pools {
+			if ahead, ok := first[pool]; !ok || standingOf(d.observed).compare(ahead) > 0 {
+				first[pool] = standingOf(d.observed)
+			}
+		}
+	}
+	for _, claim := range claims {
+		d := drafts[claim.Job]
+		isBehind := slices.ContainsFunc(claim.Pools, func(pool string) bool {
+			ahead, ok := first[pool]
+			return ok && standingOf(d.observed).compare(ahead) <= 0
+		})
+		if isBehind && d.off == nil {
+			d.off = []model.ActionKind{model.ActionPriority, model.ActionReservation}
+		}
+	}
+}
+
+// isEligible reports whether the job waits, and neither for another job nor for a begin time.
+func (d *draft) isEligible() bool {
+	return d.job.Running == nil && len(d.job.After) == 0 && d.job.NotBefore.IsZero()
 }
 
 // victims returns the cluster's lists of victims, by the jobs' indexes among the drafts. A job that is left

@@ -20,6 +20,8 @@ func (l *lab) preempting(victims ...string) *lab {
 func preempts(o *model.Observed) { o.Preempts = "scavengers" }
 func rank(r int64) option        { return func(o *model.Observed) { o.Rank = r } }
 
+func within(nodeSet string) option { return func(o *model.Observed) { o.NodeSet = nodeSet } }
+
 func cannot(kinds ...model.ActionKind) option { return func(o *model.Observed) { o.Cannot = kinds } }
 
 func planOf(t *testing.T, l *lab) map[string]model.Entry {
@@ -84,6 +86,35 @@ func TestNoJobIsPausedThatWouldPreemptOnItsReturn(t *testing.T) {
 			job("urgent", in("fast"), tags("deadline=2h"), preempts)
 		l.Preemption.Accepted = accepted
 		assert.Equal(t, paused, !planOf(t, l)["trainer"].Pause.IsZero())
+	}
+}
+
+func TestNoJobIsPausedThatCouldPreemptOnceAnotherEnds(t *testing.T) {
+	l := newLab("c").pool("n", "A100", 4).preempting("low").
+		job("trainer", gang(2), running(2*hour, "n0", "n1"), limit(20*hour), tags("checkpoint=USR1"), preempts).
+		job("low", running(0, "n2"), limit(day)).job("owner", running(0, "n3"), limit(day)).
+		job("urgent", within("left"), tags("deadline=2h"), preempts)
+	l.NodeSets["left"] = []string{"n0", "n1"}
+	assert.Zero(t, planOf(t, l)["trainer"].Pause)
+}
+
+func TestNoJobPassesOneThatCouldThenPreempt(t *testing.T) {
+	for name, c := range map[string]struct {
+		older  []option
+		passes bool
+	}{
+		"it could":                {[]option{preempts}, false},
+		"it preempts nobody":      {nil, true},
+		"its victim is elsewhere": {[]option{preempts, within("left")}, true},
+		"it is at its limit":      {[]option{preempts, under("user")}, true},
+	} {
+		l := newLab("c").pool("n", "A100", 3).preempting("low").
+			job("owner", gang(2), running(0, "n0", "n1"), limit(10*minute), under("user")).job("low", running(0, "n2"), limit(day)).
+			job("older", append(c.older, gang(2), priority(20), limit(5*hour))...).
+			job("urgent", within("left"), priority(10), tags("deadline=3h"), preempts)
+		l.NodeSets["left"], l.Limits = []string{"n0", "n1"}, []model.Limit{{Name: "user", GPUs: 16}}
+		plan := planOf(t, l)
+		assert.Equal(t, c.passes, plan["urgent"].Start.Before(plan["older"].Start), name)
 	}
 }
 

@@ -56,8 +56,8 @@ func (p *Planner) view(c *Cycle, fresh bool) steer.View {
 			}
 			job := steer.Job{Observed: o, Prefix: prefix, Off: p.barred(unavailable, o, c.At)}
 			job.Racing = racing
-			if p.maker.leftToScheduler[prefix+o.ID.ID] {
-				job.Off = Kinds()
+			if off := p.maker.off[prefix+o.ID.ID]; off != nil {
+				job.Off = slices.Concat(job.Off, off)
 			}
 			_, job.Paused = p.pauses.of(o)
 			if k, ok := s.jobs[prefix+o.ID.ID]; ok && o.LeftAlone == "" && s.snapshot.Jobs[k].Submitted.Unix() == o.ID.Submitted.Unix() {

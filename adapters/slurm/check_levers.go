@@ -19,6 +19,9 @@ func checkLevers(rules *policy.Policy) []model.Checkup {
 			Remedy: "run dayahead init and dayahead doctor once where Slurm's tools are on PATH",
 		}}
 	}
+	if doubt := rules.Doubt; doubt != nil {
+		return []model.Checkup{{Name: "levers", Verdict: model.HealthWarning, Detail: "all off: " + doubt.Why, Remedy: doubt.Remedy}}
+	}
 	var checks []model.Checkup
 	for _, kind := range policy.Levers {
 		checks = append(checks, checkLever(rules, kind))
@@ -59,7 +62,7 @@ func checkLever(rules *policy.Policy, kind model.ActionKind) model.Checkup {
 		lines = []string{"works"}
 	}
 	if count < len(samples) && rules.Preempts() && !rules.AcceptPreemptions && (kind == model.ActionPriority || kind == model.ActionPause) {
-		lines = append(lines, "not used on a job whose next start would preempt one that is running")
+		lines = append(lines, "not used on a job that could preempt one that is running")
 	}
 	if count < len(samples) && kind == model.ActionPause && !anyMayPass(rules, samples) {
 		lines = append(lines, "only for drains and maintenance, since the freed nodes could not be handed to another job")

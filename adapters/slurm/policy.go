@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"dayahead/adapters/slurm/internal/policy"
@@ -28,22 +29,27 @@ func (r *Reader) readPolicy(ctx context.Context, src source, a about, partitions
 			in.Settings, in.Partitions = a.settings, reply.Partitions
 		}
 	}
-	in.QOS, in.ErrQOS = r.readQOS(ctx, src)
+	in.QOS, in.ErrQOS = r.qos.orLast(src.qos(ctx))
+	if in.EnforcesLimits() {
+		in.Associations, in.ErrAssociations = r.associations.orLast(src.associations(ctx, a.name))
+	}
 	return policy.New(in), nil
 }
 
-// readQOS falls back on the last list that was read, since no QOS can be changed while slurmdbd is down.
-func (r *Reader) readQOS(ctx context.Context, src source) ([]record.QOS, error) {
-	qos, err := src.qos(ctx)
-	switch last := r.qos.Load(); {
+// lastRead keeps the last list that could be read from slurmdbd. It still holds while slurmdbd is down, since nothing can be changed then.
+type lastRead[T any] struct{ list atomic.Pointer[[]T] }
+
+// orLast takes the result of a read. It returns the last list instead of an error, if there is one.
+func (l *lastRead[T]) orLast(list []T, err error) ([]T, error) {
+	switch last := l.list.Load(); {
 	case errors.Is(err, errNoAccounting):
 		return nil, nil
 	case err == nil:
-		r.qos.Store(&qos)
+		l.list.Store(&list)
 	case last != nil:
 		return *last, nil
 	}
-	return qos, err
+	return list, err
 }
 
 // recentPreemptions is for the planner's watch for harm. Only accounting knows that a requeued job was preempted.

@@ -31,8 +31,9 @@ type Reader struct {
 	writer atomic.Pointer[Writer]
 	fleet  atomic.Pointer[fleet]
 	shares atomic.Pointer[tree]
-	// qos is the last list that could be read.
-	qos atomic.Pointer[[]record.QOS]
+
+	qos          lastRead[record.QOS]
+	associations lastRead[record.Association]
 }
 
 // source is a way to ask Slurm, for the length of one read.
@@ -127,7 +128,7 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (reading, error
 		return reading{}, err
 	}
 	r.fleet.Store(newFleet(*in))
-	if r.enforcesLimits(about, in.Jobs) {
+	if r.enforcesLimits(in.Policy, in.Jobs) {
 		in.Rules, got.errRules = readRules(ctx, src, in.Policy, cmp.Or(own, in.Cluster))
 	}
 	if in.EndedSince = endedSince; endedSince.IsZero() {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strings"
 
 	"dayahead/adapters/slurm/internal/policy"
 	"dayahead/adapters/slurm/internal/record"
@@ -14,9 +13,9 @@ import (
 )
 
 // enforcesLimits goes by the settings. slurmrestd tells none, so there it takes a job that waits at a limit.
-func (r *Reader) enforcesLimits(a about, jobs []record.Job) bool {
-	if a.settings != nil {
-		return strings.Contains(a.settings["AccountingStorageEnforce"], "limits")
+func (r *Reader) enforcesLimits(read *policy.Policy, jobs []record.Job) bool {
+	if read.Settings != nil {
+		return read.EnforcesLimits()
 	}
 	if slices.ContainsFunc(jobs, func(j record.Job) bool { return translate.AtLimit(&j) }) {
 		r.enforces.Store(true)
@@ -25,7 +24,10 @@ func (r *Reader) enforcesLimits(a about, jobs []record.Job) bool {
 }
 
 func readRules(ctx context.Context, src source, read *policy.Policy, cluster string) (record.Rules, error) {
-	associations, err := src.associations(ctx, cluster)
+	associations, err := read.Associations, read.ErrAssociations
+	if read.Settings == nil {
+		associations, err = src.associations(ctx, cluster)
+	}
 	if err := cmp.Or(err, read.ErrQOS); err != nil {
 		return record.Rules{}, err
 	}

@@ -67,10 +67,18 @@ func (w *Writer) arm(ctx context.Context, changes []model.Change, at time.Time) 
 		return cancelJobs(ctx, t, old...)
 	}
 	begin := fmt.Sprintf("uts%d", max(at.Unix(), time.Now().Unix()))
+	rules, err := w.reader.policy(ctx)
+	if err != nil {
+		return err
+	}
+	// Under doubt a new switch could preempt a job. Changes are then only taken back, so the old one covers all that is left.
+	if rules.Doubt != nil {
+		return postponeJobs(ctx, t, begin, old...)
+	}
 	digest := fmt.Sprintf("%.12x", sha256.Sum256([]byte(script)))
-	if w.switches.digest == digest && slices.Equal(old, []string{w.switches.id}) && w.stillHarmless(ctx, t) {
+	if w.switches.digest == digest && slices.Equal(old, []string{w.switches.id}) && w.stillHarmless(ctx, t, rules) {
 		// This fails if the job has just begun, and then another is needed.
-		if _, err := t.run(ctx, "scontrol", "update", "job="+w.switches.id, "StartTime="+begin); err == nil {
+		if postponeJobs(ctx, t, begin, w.switches.id) == nil {
 			return nil
 		}
 	}
@@ -78,7 +86,7 @@ func (w *Writer) arm(ctx context.Context, changes []model.Change, at time.Time) 
 		return err
 	}
 	// The new one is in the queue before the old ones go.
-	if err := w.submitSwitch(ctx, t, script, begin, at); err != nil {
+	if err := w.submitSwitch(ctx, t, rules, script, begin, at); err != nil {
 		return err
 	}
 	w.switches.digest = digest
@@ -114,6 +122,14 @@ func (w *Writer) listSwitches(ctx context.Context, t *tools) (ids []string, err 
 		}
 	}
 	return ids, nil
+}
+
+func postponeJobs(ctx context.Context, t *tools, begin string, ids ...string) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	_, err := t.run(ctx, "scontrol", "update", "job="+strings.Join(ids, ","), "StartTime="+begin)
+	return err
 }
 
 func cancelJobs(ctx context.Context, t *tools, ids ...string) error {
@@ -165,11 +181,7 @@ func (w *Writer) switchCommand(ctx context.Context, t *tools, begin string) ([]s
 }
 
 // submitSwitch leaves the new switch in the queue only if it can be found there, and would preempt no job.
-func (w *Writer) submitSwitch(ctx context.Context, t *tools, script, begin string, at time.Time) error {
-	rules, err := w.reader.policy(ctx)
-	if err != nil {
-		return err
-	}
+func (w *Writer) submitSwitch(ctx context.Context, t *tools, rules *policy.Policy, script, begin string, at time.Time) error {
 	command, err := w.switchCommand(ctx, t, begin)
 	if err != nil {
 		return err
@@ -227,10 +239,9 @@ func releaseHarmless(ctx context.Context, t *tools, rules *policy.Policy, job *r
 }
 
 // stillHarmless reports whether the waiting switch may stay under the cluster's present rules.
-func (w *Writer) stillHarmless(ctx context.Context, t *tools) bool {
-	rules, err := w.reader.policy(ctx)
-	if err != nil || !rules.Preempts() || rules.AcceptPreemptions {
-		return err == nil
+func (w *Writer) stillHarmless(ctx context.Context, t *tools, rules *policy.Policy) bool {
+	if !rules.Preempts() || rules.AcceptPreemptions {
+		return true
 	}
 	job, err := t.job(ctx, w.switches.id)
 	return err == nil && job != nil && !rules.MayPreempt(job)

@@ -68,7 +68,7 @@ func (w *Writer) connect(ctx context.Context) (*tools, error) {
 	if t == nil {
 		src, _, err := connectTools(ctx, w.reader.options)
 		if errors.Is(err, ErrNotInstalled) {
-			return nil, fmt.Errorf("steering needs scontrol, squeue, sprio, scancel and sbatch, even where slurmrestd is read: %w", err)
+			return nil, fmt.Errorf("steering needs scontrol, squeue, sprio, scancel, sbatch and, with accounting, sacctmgr, even where slurmrestd is read: %w", err)
 		}
 		if err != nil {
 			return nil, err

@@ -99,6 +99,7 @@ func TestNoHarmAtAUniversity(t *testing.T) {
 				universityCase{"a gang keeps its age", func(t *testing.T, u university) { aGangKeepsItsAge(t, u, "") }},
 				universityCase{"no node is kept for a scavenger", func(t *testing.T, u university) { aScavengerGetsNoNode(t, u, "") }},
 				universityCase{"a deadline passes its own QOS and no higher one", aDeadlineKeepsToItsQOS},
+				universityCase{"no job is passed that would then preempt", aPassedJobDoesNotPreempt},
 				universityCase{"an opted-in job is paused for a deadline", aPauseStillSavesADeadline},
 			)
 		})
@@ -241,6 +242,21 @@ func aDeadlineKeepsToItsQOS(t *testing.T, u university) {
 	assert.Less(t, when(t, u.Lab, urgent, "EndTime").Sub(when(t, u.Lab, urgent, "SubmitTime")), 7*time.Minute)
 }
 
+// The gang is first in the queue for two nodes that come free. If the urgent job took one, the gang would kill the scavenger.
+func aPassedJobDoesNotPreempt(t *testing.T, u university) {
+	running(t, u.Lab, bob, h100+"-w r1n4 -t 60")
+	scavenger := running(t, u.Lab, news, h100+u.scavkill+"-w r1n3 -t 50")
+	running(t, u.Lab, bob, h100+"-N 2 -t 2"+gated)
+	gang := u.Submit(t, alice, h100+"-N 2 -t 120")
+	u.Submit(t, alice, h100+"-x r1n3 -t 1 --nice=100 --comment=dayahead:deadline=7m")
+	s := configure(t, u.Lab, quickCycles).start("autonomous")
+	s.awaitCycles(2)
+	openGate(t, u.Lab)
+	awaitState(t, u.Lab, gang, "RUNNING")
+	u.stillRun(t, scavenger)
+	assert.Empty(t, s.read("writes"))
+}
+
 func aPauseStillSavesADeadline(t *testing.T, u university) {
 	running(t, u.Lab, bob, h100+"-N 3 -t 120")
 	scavengers := u.singles(t, 4, news, a100+u.scavkill+"-t 50")
@@ -260,9 +276,25 @@ func TestNoBoostWherePriorityPreempts(t *testing.T) {
 		t.Run(string(version), func(t *testing.T) {
 			t.Parallel()
 			u := newUniversity(t, version, slurmlab.ByQOS)
-			u.runEach(t, universityCase{"switches do not pile up behind a wrapper", switchesDoNotPileUp}, universityCase{"WITHIN", noBoostWithin})
+			u.runEach(t,
+				universityCase{"switches do not pile up behind a wrapper", switchesDoNotPileUp},
+				universityCase{"no placement where it erases age", noPlacementUnderAnAccrueLimit}, universityCase{"WITHIN", noBoostWithin})
 		})
 	}
+}
+
+func noPlacementUnderAnAccrueLimit(t *testing.T, u university) {
+	u.Run(t, root, "sacctmgr -i modify account root set GrpJobsAccrue=100")
+	defer u.Run(t, root, "sacctmgr -i modify account root set GrpJobsAccrue=-1")
+	assert.Regexp(t, `lever placement +off: under a limit such as MaxJobsAccrue`, configure(t, u.Lab, "listen: 127.0.0.1:0\n").do("doctor"))
+
+	// A change of partition does erase the age there.
+	running(t, u.Lab, bob, h100+"-N 4 -t 4")
+	job := u.Submit(t, alice, h100+"-t 5")
+	u.Await(t, "(($(squeue -h -O AccrueTime: -j "+job+") < $(date +%s) - 1)) && echo aged", "aged")
+	since := when(t, u.Lab, job, "AccrueTime")
+	u.Run(t, root, "scontrol update Partition=debug,gpu job="+job)
+	assert.NotEqual(t, since, when(t, u.Lab, job, "AccrueTime"))
 }
 
 func noBoostWithin(t *testing.T, u university) {

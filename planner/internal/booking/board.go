@@ -200,7 +200,11 @@ func (b *Board) mayStart(j *job, p *pool) bool {
 	if j.Running != nil || j.Booked != nil || len(j.After) > 0 || !slices.Contains(j.known.Pools, p.Name) {
 		return false
 	}
-	return b.rules.Objection(j.Job, p.Name) == "" && !slices.ContainsFunc(j.Caps, func(name string) bool {
+	return b.rules.Objection(j.Job, p.Name) == "" && !b.isAtCap(j)
+}
+
+func (b *Board) isAtCap(j *job) bool {
+	return slices.ContainsFunc(j.Caps, func(name string) bool {
 		used := b.capsUsed[name]
 		return !b.snapshot.Caps[name].Allows(used[0]+j.GPUs(), used[1]+1)
 	})

@@ -28,30 +28,45 @@ type Claim struct {
 // queueDepth is how many waiting jobs are played. It is as many as Slurm's backfill looks at by default.
 const queueDepth = 500
 
-// WouldPreempt reports, for each claim, whether the job's next start would preempt a job that runs now,
-// if no other waiting job went before it.
-func (b *Board) WouldPreempt(claims []Claim) []bool {
+// CouldPreempt reports, for each claim, whether one of its victims runs where the job could take its place.
+// Whether it then does depends on which jobs start and end before it.
+func (b *Board) CouldPreempt(claims []Claim) []bool {
 	type shape struct {
-		victims                *Victims
-		pools, nodeSet, caps   string
-		nodes, gpus, mostRacks int
+		victims        *Victims
+		pools, nodeSet string
+		gpusPerNode    int
 	}
-	t, known := b.newTimetable(), map[shape]bool{}
-	answers := make([]bool, len(claims))
+	known, answers := map[shape]bool{}, make([]bool, len(claims))
 	for i, c := range claims {
 		if c.Victims == nil {
 			continue
 		}
 		j := &b.jobs[c.Job]
-		r := request{Claim: c, job: j, anyFit: true}
-		key := shape{c.Victims, strings.Join(c.Pools, "\n"), j.NodeSet, strings.Join(r.caps(), "\n"), j.Nodes, j.GPUsPerNode, j.MaxRacks}
+		key := shape{c.Victims, strings.Join(c.Pools, "\n"), j.NodeSet, j.GPUsPerNode}
 		if _, done := known[key]; !done {
-			known[key] = len(t.firstStart(r).victims) > 0
+			known[key] = b.reachesVictim(c)
 		}
 		answers[i] = known[key]
 	}
 	return answers
 }
+
+// reachesVictim counts any victim of a job that preempts to get under its caps, wherever that runs.
+func (b *Board) reachesVictim(c Claim) bool {
+	j := &b.jobs[c.Job]
+	usable := func(n *node) bool {
+		return slices.Contains(c.Pools, n.pool.Name) && j.GPUsPerNode <= n.pool.GPUsPerNode && b.rules.MayUse(j.Job, n.name)
+	}
+	for victim := range c.Victims.Order {
+		if c.FreesCaps || slices.ContainsFunc(b.jobs[victim].on, usable) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsAtCap reports whether the jobs that run or are booked leave a job no room in one of its caps.
+func (b *Board) IsAtCap(index int) bool { return b.isAtCap(&b.jobs[index]) }
 
 // Preemptions plays a queue forward as a scheduler with backfill would: in their order, each job takes the first
 // start that delays none before it. A start that needs a preemption is booked, and its victims are marked.
@@ -102,16 +117,6 @@ func preemptsReason(victims []string) string {
 type request struct {
 	Claim
 	job *job
-	// anyFit asks where the job would first fit, whatever its length, its own begin time, and the caps that it cannot free.
-	// It also tries the pools that the plan would keep the job out of, such as those too slow for it, since the scheduler does.
-	anyFit bool
-}
-
-func (r request) caps() []string {
-	if r.anyFit && !r.FreesCaps {
-		return nil
-	}
-	return r.job.Caps
 }
 
 // place returns a run's place in the order of the request's victims, and false if it is none of them.
@@ -138,7 +143,7 @@ func (t *timetable) victimsOf(r request, s start) []*run {
 		consider(t.onNode[n])
 	}
 	if r.FreesCaps {
-		for _, name := range r.caps() {
+		for _, name := range r.job.Caps {
 			consider(t.inCap[name])
 		}
 	}

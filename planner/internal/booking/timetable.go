@@ -73,7 +73,7 @@ func (t *timetable) enter(r request, s start) {
 func (t *timetable) firstStart(r request) start {
 	best := start{slot: t.horizon}
 	for _, p := range t.pools {
-		if !slices.Contains(r.Pools, p.Name) || !r.anyFit && t.rules.Objection(r.job.Job, p.Name) != "" {
+		if !slices.Contains(r.Pools, p.Name) || t.rules.Objection(r.job.Job, p.Name) != "" {
 			continue
 		}
 		s := t.firstStartIn(r, p)
@@ -86,9 +86,6 @@ func (t *timetable) firstStart(r request) start {
 
 func (t *timetable) firstStartIn(r request, p *pool) start {
 	s := start{slot: t.slotAt(r.job.NotBefore), length: t.length(r.job, p)}
-	if r.anyFit {
-		s = start{length: 1}
-	}
 	nodes := slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool { return !t.open(r.job, n) })
 	// ready has, for each node, a slot before which the job does not fit there.
 	ready := make([]int, len(nodes))
@@ -163,10 +160,7 @@ func (t *timetable) afterGrace(r request, s start) (start, bool) {
 
 // fitsNode reports whether a node has room for the job from a slot on, without the runs that are gone.
 func (t *timetable) fitsNode(r request, n *node, slot, length int, gone func(*run) bool) bool {
-	limit := length
-	if !r.anyFit {
-		limit = max(length, t.slots(r.job.Limit))
-	}
+	limit := max(length, t.slots(r.job.Limit))
 	used := r.job.TakesIn(n.pool.Name)
 	for _, block := range n.blocks {
 		if block.until > slot && (block.from < slot+length || block.whole && block.from < slot+limit) {
@@ -184,7 +178,7 @@ func (t *timetable) fitsNode(r request, n *node, slot, length int, gone func(*ru
 
 // fitsCaps is fitsNode for the job's caps.
 func (t *timetable) fitsCaps(r request, slot, length int, gone func(*run) bool) bool {
-	for _, name := range r.caps() {
+	for _, name := range r.job.Caps {
 		gpus, jobs := r.job.GPUs(), 1
 		for _, u := range t.inCap[name] {
 			if u.until > slot && u.from < slot+length && (!r.FreesCaps || !gone(u)) {
@@ -224,7 +218,7 @@ func (t *timetable) nextChangeOn(n *node, slot int) int {
 
 func (t *timetable) nextChangeInCaps(r request, slot int) int {
 	next := never
-	for _, name := range r.caps() {
+	for _, name := range r.job.Caps {
 		next = min(next, nextChange(t.inCap[name], slot))
 	}
 	return next

@@ -118,7 +118,7 @@ func (r *round) boost(j *job, at rung, full int64, below map[line][]placed) {
 	case has <= full && own.Priority+has <= most && passes(has):
 		j.want.Boost = has
 	case !passes(0):
-		j.want.Boost = min(full, max(aim, rivals[first].priority+1)-own.Priority)
+		j.want.Boost = min(own.Priority+full, max(aim, rivals[first].priority+1)) - own.Priority
 		j.because(model.ActionPriority, j.whyFirst(at))
 	}
 }

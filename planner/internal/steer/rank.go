@@ -78,15 +78,30 @@ func (r *round) isOutranked(j *job) bool {
 		return false
 	}
 	_, most := r.boostLimits(j, lastMoment)
-	for i := range r.jobs {
-		rival := &r.jobs[i]
+	for l, rival := range r.firstRivals(j.pool.Name) {
 		o := rival.Observed
 		ahead := Outranks(o, j.Observed) || o.Tier == j.Observed.Tier && o.Priority >= most
-		if ahead && rival != j && rival.Prefix == j.Prefix && r.competes(rival, j.pool.Name) {
+		if ahead && rival != j && l.cluster == j.Prefix {
 			return true
 		}
 	}
 	return false
+}
+
+// firstRivals returns, of each level, the job with the highest priority that competes for a pool.
+func (r *round) firstRivals(pool string) map[level]*job {
+	if first, known := r.rivals[pool]; known {
+		return first
+	}
+	first := map[level]*job{}
+	for i := range r.jobs {
+		j := &r.jobs[i]
+		if best := first[levelOf(j)]; r.competes(j, pool) && (best == nil || j.Observed.Priority > best.Observed.Priority) {
+			first[levelOf(j)] = j
+		}
+	}
+	r.rivals[pool] = first
+	return first
 }
 
 // competes reports whether the scheduler would start a job in a pool now, if there were room.

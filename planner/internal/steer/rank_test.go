@@ -57,6 +57,7 @@ func TestABoostStopsBelowAHigherRank(t *testing.T) {
 		"a boost that holds stays":               {[]waiter{boosted, older, {priority: 20000, rank: 100}}, -1},
 		"and is cut when a higher QOS comes":     {[]waiter{boosted, older, {priority: 9100, rank: 100}}, 4099},
 		"or taken back":                          {[]waiter{boosted, older, {priority: 8000, rank: 100}}, 0},
+		"from a negative priority":               {[]waiter{{priority: -10}, {priority: -5}}, 96},
 		"under the next priority class":          {[]waiter{{priority: 10, rank: 10, gap: 3}, {priority: 10, rank: 10, gap: 3}}, 2},
 	} {
 		boost := int64(-1)

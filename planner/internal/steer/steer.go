@@ -70,6 +70,8 @@ type round struct {
 	caps  map[string]capUse
 	// priorities is nil until ownPriorities has been called.
 	priorities map[level][]int64
+	// rivals has the answers of firstRivals.
+	rivals map[string]map[level]*job
 }
 
 type pool struct {
@@ -110,7 +112,7 @@ func Moves(v View) []Move {
 }
 
 func newRound(v View) *round {
-	r := &round{View: v, pace: paceOf(&v), pools: map[string]*pool{}, jobs: make([]job, len(v.Jobs))}
+	r := &round{View: v, pace: paceOf(&v), pools: map[string]*pool{}, jobs: make([]job, len(v.Jobs)), rivals: map[string]map[level]*job{}}
 	for i := range v.Snapshot.Sites {
 		site := &v.Snapshot.Sites[i]
 		for k := range site.Pools {

@@ -19,8 +19,8 @@ var Levers = []model.ActionKind{model.ActionPriority, model.ActionStartTime, mod
 
 // Refuse says why a lever is not safe for a job. It returns nil if it is. Headroom is for no job.
 func (p *Policy) Refuse(kind model.ActionKind, job *record.Job) *Refusal {
-	if p.doubt != nil {
-		return p.doubt
+	if p.Doubt != nil {
+		return p.Doubt
 	}
 	var own *Refusal
 	switch kind {
@@ -67,8 +67,7 @@ func (p *Policy) priorityDecides(job *record.Job) string {
 
 // hold is safe where a start time costs the job no age, and the job preempts nobody when it is free again.
 func (p *Policy) hold(job *record.Job) *Refusal {
-	enforces := slices.Contains(p.list("AccountingStorageEnforce"), "LIMITS")
-	if enforces && p.weight("PriorityWeightAge") > 0 && !slices.Contains(p.list("PriorityFlags"), "ACCRUE_ALWAYS") {
+	if p.countsAccrual() {
 		return &Refusal{
 			"under AccountingStorageEnforce=limits a start time erases a job's age, and nothing restores it",
 			"PriorityFlags=ACCRUE_ALWAYS keeps the age, but turns off the limits on accruing jobs",
@@ -80,6 +79,18 @@ func (p *Policy) hold(job *record.Job) *Refusal {
 	return nil
 }
 
+// countsAccrual reports whether age counts, and Slurm starts it anew whenever it takes a job off its count of accruing jobs.
+func (p *Policy) countsAccrual() bool {
+	return p.EnforcesLimits() && p.weight("PriorityWeightAge") > 0 && !slices.Contains(p.list("PriorityFlags"), "ACCRUE_ALWAYS")
+}
+
+// mayLimitAccrual reports whether a QOS or an association limits the jobs that accrue age, or that is not known.
+func (p *Policy) mayLimitAccrual() bool {
+	return p.ErrQOS != nil || p.ErrAssociations != nil ||
+		slices.ContainsFunc(p.QOS, func(q record.QOS) bool { return q.LimitsAccrual }) ||
+		slices.ContainsFunc(p.Associations, func(a record.Association) bool { return a.LimitsAccrual })
+}
+
 // keepNodes is safe where no job preempts.
 func (p *Policy) keepNodes() *Refusal {
 	if p.Preempts() {
@@ -88,8 +99,11 @@ func (p *Policy) keepNodes() *Refusal {
 	return nil
 }
 
-// place is safe for a job that preempts nobody. [Policy.MayMove] says which partitions it may be given.
+// place is safe for a job that keeps its age and preempts nobody. [Policy.MayMove] says which partitions it may be given.
 func (p *Policy) place(job *record.Job) *Refusal {
+	if p.countsAccrual() && p.mayLimitAccrual() {
+		return &Refusal{Why: "under a limit such as MaxJobsAccrue, a change of partition erases a job's age, and nothing restores it"}
+	}
 	if p.MayPreempt(job) {
 		return p.unlessAccepted("a job that is kept off some nodes could preempt on the others")
 	}
@@ -133,7 +147,7 @@ func (p *Policy) Receive(job *record.Job) *Refusal {
 	if p.isPreemptible(job) {
 		return &Refusal{Why: "it could be preempted there"}
 	}
-	return cmp.Or(p.doubt, p.place(job))
+	return cmp.Or(p.Doubt, p.place(job))
 }
 
 // Samples returns a job for each QOS or partition that the levers tell apart, by its name, and which of the two those are.

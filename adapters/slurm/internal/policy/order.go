@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -20,36 +21,32 @@ func (p *Policy) Standing(job *record.Job) Standing {
 	own := slices.MaxFunc(qosOf(job), func(a, b string) int { return int(p.qos[a].Priority - p.qos[b].Priority) })
 	// Slurm sorts a job before those that its QOS may preempt, even before it looks at their PriorityTier.
 	const allPartitionTiers = math.MaxUint16 + 1
-	s := Standing{TiersDown: p.levelsBelowTop(own) * allPartitionTiers}
+	s := Standing{TiersDown: p.levels[own] * allPartitionTiers}
 	if !p.PassHigherQOS {
 		s.Rank, s.RankGap = p.qos[own].Priority, p.gapAbove(p.qos[own].Priority)
 	}
 	return s
 }
 
-// levelsBelowTop returns 0 for a QOS that none preempts, 1 for one that only those preempt, and so on.
-// A QOS that has no part in preemption goes with the highest that has, and whose priority is not above its own.
-func (p *Policy) levelsBelowTop(qos string) int {
+// findLevels returns, by QOS, 0 for one that none preempts, 1 for one that only those preempt, and so on.
+// No QOS is put above one of a higher priority, unless it may preempt that one: Slurm sorts such a pair by job priority.
+func (p *Policy) findLevels() map[string]int {
 	if p.preemptType != byQOS || p.byPriority {
-		return 0
+		return nil
 	}
-	takesPart := func(q record.QOS) bool { return len(q.Preempt) > 0 || p.preemptorsOf(q.Name) != nil }
-	if takesPart(p.qos[qos]) {
-		return p.depth(qos, len(p.QOS))
-	}
-	var levels []int
-	deepest := 0
+	depths := map[string]int{}
 	for _, q := range p.QOS {
-		if !takesPart(q) {
-			continue
-		}
-		level := p.depth(q.Name, len(p.QOS))
-		deepest = max(deepest, level)
-		if q.Priority <= p.qos[qos].Priority {
-			levels = append(levels, level)
+		depths[q.Name] = p.depth(q.Name, len(p.QOS))
+	}
+	levels := maps.Clone(depths)
+	for _, q := range p.QOS {
+		for _, other := range p.QOS {
+			if other.Priority > q.Priority && !slices.Contains(q.Preempt, other.Name) {
+				levels[q.Name] = max(levels[q.Name], depths[other.Name])
+			}
 		}
 	}
-	return slices.Min(append(levels, deepest))
+	return levels
 }
 
 // depth counts the longest chain of preemptors above a QOS, up to a bound. slurmdbd refuses a circle.

@@ -21,6 +21,9 @@ type Input struct {
 	Partitions []record.Partition
 	// ErrQOS says why the QOS of a cluster with accounting could not be read.
 	ErrQOS error
+	// Associations are read only if the settings enforce limits. ErrAssociations says why they could not be.
+	Associations    []record.Association
+	ErrAssociations error
 
 	AcceptPreemptions, PassHigherQOS bool
 }
@@ -41,9 +44,11 @@ type Policy struct {
 	byPriority bool
 	// preempting has the QOS or the partitions whose jobs may preempt others.
 	preempting map[string]bool
+	// levels has how far below the top each QOS stands by preemption.
+	levels map[string]int
 
-	// doubt names a setting that is not modelled. No lever is safe under it.
-	doubt *Refusal
+	// Doubt names a setting that is not modelled, or could not be read. No lever is safe under it.
+	Doubt *Refusal
 	// noSwitch says why there can be no dead-man switch, without which nothing may stay in force.
 	noSwitch *Refusal
 	// Assumption says what was taken for granted for want of the settings, if anything.
@@ -72,12 +77,14 @@ func New(in Input) *Policy {
 	}
 	p.findPreempting()
 	p.byPriority = p.hasPriorityMode()
+	p.levels = p.findLevels()
 	p.noSwitch = p.refuseSwitch()
 	if len(p.preempting) == 0 {
 		p.Assumption = ""
 	}
-	if in.ErrQOS != nil && in.Settings != nil {
-		p.doubt = &Refusal{"the cluster's QOS cannot be read: " + in.ErrQOS.Error(), `check that "sacctmgr show qos" works for Dayahead's user`}
+	needsQOS := p.preemptType == byQOS || !in.PassHigherQOS
+	if in.ErrQOS != nil && in.Settings != nil && needsQOS {
+		p.Doubt = &Refusal{"the cluster's QOS cannot be read: " + in.ErrQOS.Error(), `check that "sacctmgr show qos" works for Dayahead's user`}
 	}
 	return p
 }
@@ -129,9 +136,14 @@ func (p *Policy) readSettings() {
 	}
 }
 
+// EnforcesLimits reports whether the settings make Slurm hold jobs to the limits of associations and QOS.
+func (in *Input) EnforcesLimits() bool {
+	return slices.Contains(in.list("AccountingStorageEnforce"), "LIMITS")
+}
+
 // list returns the words of a setting, in capitals.
-func (p *Policy) list(key string) []string {
-	return strings.FieldsFunc(strings.ToUpper(p.Settings[key]), func(r rune) bool { return r == ',' || r == ' ' })
+func (in *Input) list(key string) []string {
+	return strings.FieldsFunc(strings.ToUpper(in.Settings[key]), func(r rune) bool { return r == ',' || r == ' ' })
 }
 
 func (p *Policy) checkMode(setting string, mode []string) {
@@ -143,7 +155,7 @@ func (p *Policy) checkMode(setting string, mode []string) {
 }
 
 func (p *Policy) doubtSetting(setting string) {
-	p.doubt = &Refusal{fmt.Sprintf("Dayahead does not know what %s does", setting), "a newer Dayahead may know it"}
+	p.Doubt = &Refusal{fmt.Sprintf("Dayahead does not know what %s does", setting), "a newer Dayahead may know it"}
 }
 
 func (p *Policy) findPreempting() {

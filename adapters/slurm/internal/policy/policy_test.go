@@ -22,7 +22,7 @@ const (
 // site has the QOS high and normal, which may preempt scav, and the partitions gpu and spare, of a lower tier.
 func site(t *testing.T, settings string, edits ...func(*Input)) *Policy {
 	t.Helper()
-	qos, err := record.DecodeQOS("high|||||||100|scav|cluster||00:00:00|||\nnormal|||||||50|scav|cluster||00:00:00|||\nscav|||||||0||cancel|00:10:00|00:00:30|||\n")
+	qos, err := record.DecodeQOS("high|||||||100|scav|cluster||00:00:00||||||\nnormal|||||||50|scav|cluster||00:00:00||||||\nscav|||||||0||cancel|00:10:00|00:00:30||||||\n")
 	require.NoError(t, err)
 	in := Input{Settings: record.Settings("PriorityType = priority/multifactor\nPriorityWeightQOS = 10000\n" + settings), QOS: qos, Partitions: []record.Partition{
 		{Name: "gpu", Nodes: "n[1-4]", State: "UP", Tier: 10}, {Name: "spare", Nodes: "n[3-6]", State: "UP", Tier: 1},
@@ -65,6 +65,10 @@ func TestOnlySafeLeversAreAllowed(t *testing.T) {
 		"limits erase age":               {site(t, limits), normal, "priority reservation placement pause"},
 		"unless it always accrues":       {site(t, limits+"PriorityFlags = ACCRUE_ALWAYS,MAX_TRES"), normal, all},
 		"or counts for nothing":          {site(t, limits+"PriorityWeightAge = 0"), normal, all},
+		"a QOS limits accruing jobs":     {site(t, limits, func(in *Input) { in.QOS[0].LimitsAccrual = true }), normal, "priority reservation pause"},
+		"an account does":                {site(t, limits, func(in *Input) { in.Associations = []record.Association{{LimitsAccrual: true}} }), normal, "priority reservation pause"},
+		"or may":                         {site(t, limits, func(in *Input) { in.ErrAssociations = errors.New("down") }), normal, "priority reservation pause"},
+		"QOS that are not needed":        {site(t, "", func(in *Input) { in.QOS, in.ErrQOS, in.PassHigherQOS = nil, errors.New("down"), true }), normal, all},
 		"a QOS that preempts":            {site(t, qosPreempts), normal, "priority pause"},
 		"a QOS that is preempted":        {site(t, qosPreempts), scav, "priority start_time placement pause"},
 		"a tier that preempts":           {site(t, tierPreempts), normal, "priority pause"},
@@ -121,6 +125,15 @@ func TestAQOSStandsBelowThoseThatPreemptIt(t *testing.T) {
 	assert.Equal(t, Standing{Rank: 50, RankGap: 5000}, p.Standing(jobOf("long", "gpu")))
 	assert.Equal(t, Standing{TiersDown: 1 << 16, RankGap: 5000}, p.Standing(jobOf("scav", "gpu")))
 	assert.Zero(t, site(t, "", func(in *Input) { in.PassHigherQOS = true }).Standing(jobOf("normal", "gpu")))
+}
+
+func TestNoQOSStandsAboveAHigherOneThatItDoesNotPreempt(t *testing.T) {
+	p := site(t, qosPreempts, func(in *Input) {
+		in.QOS[0].Preempt = []string{"normal"}
+		in.QOS[1].Preempt = nil
+		in.QOS = append(in.QOS, record.QOS{Name: "low", Priority: 10, Preempt: []string{"scav"}})
+	})
+	assert.Equal(t, p.Standing(jobOf("normal", "gpu")).TiersDown, p.Standing(jobOf("low", "gpu")).TiersDown)
 }
 
 func TestAJobIsMovedToNoWorseOrHigherPartition(t *testing.T) {

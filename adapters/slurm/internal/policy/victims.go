@@ -16,16 +16,19 @@ type Victims struct {
 	policy *Policy
 	// running are those whose GPUs a preemption would free, in the order in which Slurm picks them.
 	running []*record.Job
-	names   map[victimsKey]string
+	// priorities are theirs, in rising order.
+	priorities []int64
+	names      map[victimsKey]string
 	// Lists has the ids in each list that was asked for, by its name.
 	Lists map[string][]string
 }
 
 // victimsKey is all that decides a job's victims.
 type victimsKey struct {
-	qos      string
-	tier     int
-	priority int64
+	qos  string
+	tier int
+	// lower counts the running jobs of a lower priority, where priority decides.
+	lower int
 }
 
 // NewVictims takes the cluster's running jobs.
@@ -40,7 +43,12 @@ func (p *Policy) NewVictims(running []*record.Job) *Victims {
 		}
 		return cmp.Or(cmp.Compare(p.tier(a), p.tier(b)), cmp.Compare(a.NodeCount, b.NodeCount))
 	})
-	return &Victims{policy: p, running: running, names: map[victimsKey]string{}}
+	priorities := make([]int64, len(running))
+	for i, job := range running {
+		priorities[i] = job.Priority
+	}
+	slices.Sort(priorities)
+	return &Victims{policy: p, running: running, priorities: priorities, names: map[victimsKey]string{}}
 }
 
 // Of returns the name of the list of a job's victims, or "" if it has none.
@@ -51,7 +59,7 @@ func (v *Victims) Of(job *record.Job) string {
 	}
 	key := victimsKey{qos: job.QOS, tier: p.tier(job)}
 	if p.priorityDecides(job) != "" {
-		key.priority = job.Priority
+		key.lower, _ = slices.BinarySearch(v.priorities, job.Priority)
 	}
 	if name, known := v.names[key]; known {
 		return name

@@ -25,6 +25,8 @@ type Association struct {
 	MaxJobs Number
 	// Shares is not set for Fairshare=parent.
 	Shares Number
+	// LimitsAccrual says that only so many waiting jobs accrue age. Only sacctmgr's text fills it.
+	LimitsAccrual bool
 }
 
 // QOS has caps for all its jobs together, for each user's and for each account's.
@@ -37,21 +39,23 @@ type QOS struct {
 	Preempt, PreemptMode []string
 	ExemptTime           Number
 	GraceTime            int
-	// MaxWall is in minutes. Demanding says that a job needs a reservation or some least resources. Only sacctmgr's text fills these two.
-	MaxWall   Number
-	Demanding bool
+	// MaxWall is in minutes. Demanding says that a job needs a reservation or some least resources.
+	// LimitsAccrual says that only so many waiting jobs accrue age. Only sacctmgr's text fills these three.
+	MaxWall                  Number
+	Demanding, LimitsAccrual bool
 }
 
 // The columns with which "sacctmgr --noheader --parsable2" must be run for [DecodeAssociations] and [DecodeQOS].
 const (
-	AssociationColumns = "Account,User,Partition,ParentName,GrpTRES,GrpJobs,MaxJobs,Share"
-	QOSColumns         = "Name,GrpTRES,GrpJobs,MaxTRESPU,MaxJobsPU,MaxTRESPA,MaxJobsPA,Priority,Preempt,PreemptMode,PreemptExemptTime,GraceTime,MaxWall,MinTRES,Flags"
+	AssociationColumns = "Account,User,Partition,ParentName,GrpTRES,GrpJobs,MaxJobs,Share,GrpJobsAccrue,MaxJobsAccrue"
+	QOSColumns         = "Name,GrpTRES,GrpJobs,MaxTRESPU,MaxJobsPU,MaxTRESPA,MaxJobsPA,Priority,Preempt,PreemptMode,PreemptExemptTime,GraceTime," +
+		"MaxWall,MinTRES,Flags,GrpJobsAccrue,MaxJobsAccruePA,MaxJobsAccruePU"
 )
 
 // DecodeAssociations reads sacctmgr's list of associations.
 func DecodeAssociations(output string) ([]Association, error) {
 	return decodeLines(output, AssociationColumns, func(row []string) Association {
-		return Association{row[0], row[1], row[2], row[3], capOf(row[4], row[5]), textNumber(row[6]), textNumber(row[7])}
+		return Association{row[0], row[1], row[2], row[3], capOf(row[4], row[5]), textNumber(row[6]), textNumber(row[7]), row[8]+row[9] != ""}
 	})
 }
 
@@ -63,6 +67,7 @@ func DecodeQOS(output string) ([]QOS, error) {
 			Priority: textNumber(row[7]).Value, Preempt: split(row[8]), PreemptMode: split(strings.ToUpper(row[9])),
 			ExemptTime: Seconds(row[10]), GraceTime: Seconds(row[11]).int(),
 			MaxWall: textMinutes(row[12]), Demanding: row[13] != "" || strings.Contains(row[14], "RequiresReservation"),
+			LimitsAccrual: row[15]+row[16]+row[17] != "",
 		}
 	})
 }
@@ -112,7 +117,7 @@ func (a *jsonAssociation) record() (Association, error) {
 	if a.Shares.Value == math.MaxInt32 { // Slurm's number for "parent"
 		a.Shares = Number{}
 	}
-	return Association{a.Account, a.User, a.Partition, a.Parent, group, a.Max.Jobs.Active, a.Shares}, nil
+	return Association{a.Account, a.User, a.Partition, a.Parent, group, a.Max.Jobs.Active, a.Shares, false}, nil
 }
 
 type jsonQOS struct {

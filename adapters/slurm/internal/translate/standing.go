@@ -36,6 +36,8 @@ func (t *translator) newStandings() *standings {
 	t.state.NoHeadroom = t.Policy.Refuse(model.ActionHeadroom, nil) != nil
 	t.state.Preemption.Accepted = t.Policy.AcceptPreemptions
 	switch {
+	case t.Policy.Doubt != nil:
+		t.warn("no lever is used or planned with, since %s", t.Policy.Doubt.Why)
 	case t.Policy.Assumption != "":
 		t.warn("%s", t.Policy.Assumption)
 	case t.Policy.Settings == nil && !t.Policy.Preempts() && slices.ContainsFunc(running, func(job *record.Job) bool { return !job.Preemptable.IsZero() }):
