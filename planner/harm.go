@@ -22,8 +22,8 @@ func (p *Planner) watchForHarm(c *Cycle) (found bool) {
 		return false // No cluster is steered.
 	}
 	p.ledger.expireHarms(c.At)
-	// Slurm's main scheduler runs at least once a minute by default.
-	patience := max(90*time.Second, 3*time.Duration(p.config.Tick))
+	// Slurm's main scheduler runs at least once a minute by default. The plan is fitted once a slot, which may clear the job's way.
+	patience := max(90*time.Second, time.Duration(p.config.Policy.Slot+p.config.Tick))
 	for i := range c.States {
 		state := &c.States[i]
 		if p.clusterNamed(state.Cluster).Writer == nil {

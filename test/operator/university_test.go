@@ -163,16 +163,16 @@ func anIdleNodeStaysOpen(t *testing.T, u university) {
 }
 
 // urgentBehindAnOlderJob queues two jobs of one user for a full rack of H100s.
-func urgentBehindAnOlderJob(t *testing.T, u university) (older, urgent string) {
-	older = u.Submit(t, alice, h100+"-t 120")
-	return older, u.Submit(t, alice, h100+"-t 1 --nice=100 --comment=dayahead:deadline=7m --wrap true")
+func urgentBehindAnOlderJob(t *testing.T, u university) (urgent string) {
+	u.Submit(t, alice, h100+"-t 120")
+	return u.Submit(t, alice, h100+"-t 1 --nice=100 --comment=dayahead:deadline=7m --wrap true")
 }
 
 func theSwitchWaitsForACPU(t *testing.T, u university) {
 	running(t, u.Lab, bob, h100+"--exclusive -N 3 -t 60")
 	running(t, u.Lab, bob, h100+"--exclusive -t 4")
 	scavengers := u.singles(t, 4, news, a100+u.scavkill+"--exclusive -t 50")
-	_, urgent := urgentBehindAnOlderJob(t, u)
+	urgent := urgentBehindAnOlderJob(t, u)
 	s := configure(t, u.Lab, quickCycles).start("autonomous")
 	eventually(t, "a boost", func() bool { return u.siteFactor(t, urgent) != "0" })
 	s.awaitCycles(1)
@@ -301,7 +301,7 @@ func noBoostWithin(t *testing.T, u university) {
 	u.Run(t, root, "sacctmgr -i modify qos normal set PreemptMode=within,cancel")
 	// The running jobs have a priority that no waiting job reaches by itself.
 	holders := u.singles(t, 4, root, h100+"--uid=bob -t 4 --nice=-20000")
-	_, urgent := urgentBehindAnOlderJob(t, u)
+	urgent := urgentBehindAnOlderJob(t, u)
 	s := configure(t, u.Lab, quickCycles+"listen: 127.0.0.1:0\n")
 	assert.Regexp(t, `lever priority +works, except in QOS normal: under PreemptMode=WITHIN`, s.do("doctor"))
 	s.start("autonomous").awaitCycles(3)

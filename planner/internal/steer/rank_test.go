@@ -81,11 +81,11 @@ func TestAPauseIsForTheJobWithADeadline(t *testing.T) {
 		plain, urgent, trainer := &v.Jobs[0], &v.Jobs[1], &v.Jobs[2]
 		trainer.Observed.Phase, trainer.Planned.Running = model.PhaseRunning, &model.Running{Pool: "p", Nodes: []string{"n"}}
 		trainer.Entry.Pause = v.Now
-		run := func(second time.Duration) model.Entry {
-			start := v.Now.Add(second * time.Second)
+		run := func(after time.Duration) model.Entry {
+			start := v.Now.Add(after)
 			return model.Entry{Start: start, End: start.Add(10 * time.Second), Pool: "p", Nodes: []string{"n"}}
 		}
-		plain.Entry, urgent.Entry = run(70), run(60)
+		plain.Entry, urgent.Entry = run(70*time.Second), run(time.Minute)
 		if plainGoesFirst {
 			plain.Entry, urgent.Entry = urgent.Entry, plain.Entry
 		}
