@@ -71,28 +71,33 @@ linters:
           allow: [dayahead/migrations]
           list-mode: lax
           deny: *ours
+        internal:
+          files: ["${config-path}/internal/**", "!$test"]
+          allow: [dayahead/internal, dayahead/model]
+          list-mode: lax
+          deny: *ours
         solver:
           files: ["${config-path}/solver/**", "!$test"]
-          allow: [dayahead/solver, dayahead/model]
+          allow: [dayahead/solver, dayahead/internal, dayahead/model]
           list-mode: lax
           deny: *ours
         adapters:
           files: ["${config-path}/adapters/**", "!$test"]
-          allow: [dayahead/adapters, dayahead/model]
+          allow: [dayahead/adapters, dayahead/internal, dayahead/model]
           list-mode: lax
           deny: *ours
         planner:
           files: ["${config-path}/planner/**", "!$test"]
-          allow: [dayahead/planner, dayahead/model, dayahead/solver, dayahead/migrations]
+          allow: [dayahead/planner, dayahead/internal, dayahead/model, dayahead/solver, dayahead/migrations]
           list-mode: lax
           deny: *ours
         shadow:
           files: ["${config-path}/shadow/**", "!$test"]
-          allow: [dayahead/shadow, dayahead/model, dayahead/solver, dayahead/adapters, dayahead/planner]
+          allow: [dayahead/shadow, dayahead/internal, dayahead/model, dayahead/solver, dayahead/adapters, dayahead/planner]
           list-mode: lax
           deny: *ours
         web:
           files: ["${config-path}/web/**", "!$test"]
-          allow: [dayahead/web, dayahead/model, dayahead/solver, dayahead/planner, dayahead/shadow, dayahead/migrations]
+          allow: [dayahead/web, dayahead/internal, dayahead/model, dayahead/solver, dayahead/planner, dayahead/shadow, dayahead/migrations]
           list-mode: lax
           deny: *ours
