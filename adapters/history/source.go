@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
 
 	"dayahead/model/input"
 )
@@ -92,11 +89,6 @@ func (g *rowGuard) Read(p []byte) (int, error) {
 }
 
 // ownText returns a cell as valid UTF-8 that does not keep its whole line in memory.
-// What is not UTF-8 was most likely saved on Windows.
 func ownText(cell string) string {
-	if utf8.ValidString(cell) {
-		return strings.Clone(cell)
-	}
-	text, _ := charmap.Windows1252.NewDecoder().String(cell) // It replaces what it cannot decode.
-	return text
+	return strings.Clone(input.ToUTF8(cell))
 }

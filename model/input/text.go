@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"unicode/utf8"
 
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -35,6 +37,17 @@ func NewReader(r io.Reader) (io.Reader, error) {
 		}
 	}
 	return transform.NewReader(raw, transform.Chain(decoderFor(raw), &lineEnds{})), nil
+}
+
+// ToUTF8 returns one value from the text of [NewReader], such as a table's cell, as valid UTF-8.
+// A value that is not UTF-8 is decoded as Windows-1252, in which spreadsheets save their tables.
+// The choice is made for each value, because a table may be joined from files in both encodings.
+func ToUTF8(value string) string {
+	if utf8.ValidString(value) {
+		return value
+	}
+	text, _ := charmap.Windows1252.NewDecoder().String(value) // The decoder replaces unknown bytes, and never fails.
+	return text
 }
 
 func startsWith(r *bufio.Reader, prefix string) bool {
