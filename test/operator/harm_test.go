@@ -85,9 +85,7 @@ func (w *watched) tookBack(t *testing.T, u university, job, kind, text string) {
 	u.Await(t, reserved, "0")
 	w.awaitCycles(2)
 	assert.Equal(t, "0", u.Run(t, root, reserved))
-	journal := w.journal()
-	assert.True(t, slices.ContainsFunc(journal, func(x planner.Write) bool { return x.Job.ID == job && x.Reason == "harm followed it" }))
-	harms := slices.DeleteFunc(journal, func(x planner.Write) bool { return x.Outcome != planner.WriteHarm })
+	harms := slices.DeleteFunc(w.journal(), func(x planner.Write) bool { return x.Outcome != planner.WriteHarm })
 	require.Len(t, harms, 1)
 	assert.Equal(t, job, harms[0].Job.ID)
 	assert.Regexp(t, text, harms[0].Reason)
@@ -105,5 +103,8 @@ func aPreemptionIsTold(t *testing.T, u university) {
 func anIdleReservationIsTold(t *testing.T, u university) {
 	running(t, u.Lab, bob, "-w r2n1 --exclusive=user -t 60")
 	gang := u.Submit(t, alice, "--gres=gpu:a100:4 -N 4 -t 20")
-	watch(t, u).tookBack(t, u, gang, "idle_reservation", "the nodes reserved for job "+gang+" stood free")
+	w := watch(t, u)
+	w.tookBack(t, u, gang, "idle_reservation", "the nodes reserved for job "+gang+" stood free")
+	// After a preemption the reason may be another: a tick that sees the preemptor wait gives up the reservation at once.
+	assert.True(t, slices.ContainsFunc(w.journal(), func(x planner.Write) bool { return x.Job.ID == gang && x.Reason == "harm followed it" }))
 }

@@ -292,9 +292,9 @@ func noPlacementUnderAnAccrueLimit(t *testing.T, u university) {
 	running(t, u.Lab, bob, h100+"-N 4 -t 4")
 	job := u.Submit(t, alice, h100+"-t 5")
 	u.Await(t, "(($(squeue -h -O AccrueTime: -j "+job+") < $(date +%s) - 1)) && echo aged", "aged")
-	since := when(t, u.Lab, job, "AccrueTime")
+	since := show(t, u.Lab, job, "AccrueTime")
 	u.Run(t, root, "scontrol update Partition=debug,gpu job="+job)
-	assert.NotEqual(t, since, when(t, u.Lab, job, "AccrueTime"))
+	assert.NotEqual(t, since, show(t, u.Lab, job, "AccrueTime"))
 }
 
 func noBoostWithin(t *testing.T, u university) {
