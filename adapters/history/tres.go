@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"dayahead/adapters/internal/notation"
+	"dayahead/internal/excerpt"
 )
 
 // resources is what a job had or asked for, over all its nodes.
@@ -37,7 +38,7 @@ func firstWithGPUs(lists ...resources) (found resources) {
 func parseTRES(text string) (resources, error) {
 	list, err := notation.ParseResources(text)
 	if err == nil && strings.Count(text, "=") <= strings.Count(text, ",") {
-		err = fmt.Errorf("%q is not a list such as cpu=8,gres/gpu=2; was it cut short?", notation.Clip(text))
+		err = fmt.Errorf("%q is not a list such as cpu=8,gres/gpu=2; was it cut short?", excerpt.Of(text))
 	}
 	return resourcesOf(list.Distinct()), err
 }

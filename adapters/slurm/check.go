@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/translate"
+	"dayahead/internal/excerpt"
 	"dayahead/model"
 )
 
@@ -97,7 +97,7 @@ func checkGPUs(got reading, nodes int) model.Checkup {
 		c.Verdict, c.Detail, c.Remedy = model.HealthFailed, "no node has whole GPUs in its GRES", configure
 	case bare != nil:
 		c.Verdict, c.Remedy = model.HealthWarning, configure
-		c.Detail = "these nodes have a GPU's name as a feature, but no GPU in their GRES: " + notation.Clip(strings.Join(bare, ","))
+		c.Detail = "these nodes have a GPU's name as a feature, but no GPU in their GRES: " + excerpt.Of(strings.Join(bare, ","))
 	case slices.ContainsFunc(pools, func(p model.Pool) bool { return p.GPUType == translate.Untyped }):
 		c.Verdict, c.Remedy = model.HealthWarning, "give them a type, as in Gres=gpu:h100:8, or a feature that names the model"
 		c.Detail += "; some GPUs have no type, so they all count as one model"

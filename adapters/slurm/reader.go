@@ -13,6 +13,7 @@ import (
 	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/adapters/slurm/internal/translate"
+	"dayahead/internal/excerpt"
 	"dayahead/model"
 )
 
@@ -234,7 +235,7 @@ func (got *reading) translate(ctx context.Context, src source) (err error) {
 func oneRackWarning(cause error) string { return "each pool counts as one rack: " + cause.Error() }
 
 func unexplainedWarning(nodes []string) string {
-	return "no listed job explains all that is in use on " + notation.Clip(strings.Join(nodes, ",")) + "; PrivateData may hide jobs from this user"
+	return "no listed job explains all that is in use on " + excerpt.Of(strings.Join(nodes, ",")) + "; PrivateData may hide jobs from this user"
 }
 
 func clusterOf(jobs []record.Job) string {

@@ -19,6 +19,7 @@ import (
 
 	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
+	"dayahead/internal/excerpt"
 )
 
 // apiVersions are the last parts of v0.0.N, in the order in which they are tried: first the ones run against real Slurm.
@@ -146,7 +147,7 @@ func (c *session) get(ctx context.Context, service, path string, query url.Value
 	reply, err := record.Decode(kind, body, nil)
 	_, refused := errors.AsType[*record.Refusal](err)
 	if status != http.StatusOK && !refused {
-		err = fmt.Errorf("%q", notation.Clip(strings.Join(strings.Fields(string(body)), " ")))
+		err = fmt.Errorf("%q", excerpt.Of(strings.Join(strings.Fields(string(body)), " ")))
 	}
 	switch {
 	case err == nil:

@@ -17,6 +17,7 @@ import (
 	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/internal/skew"
 	"dayahead/adapters/slurm/internal/record"
+	"dayahead/internal/excerpt"
 )
 
 // ErrNotInstalled says that a Slurm tool was not found.
@@ -43,7 +44,7 @@ func connectTools(ctx context.Context, o Options) (source, about, error) {
 	t.settings, t.shown = record.Settings(string(config)), record.SettingsTime(string(config))
 	t.ahead = skew.Between(asked, t.shown, time.Now())
 	if t.settings["ClusterName"] == "" {
-		return nil, about{}, fmt.Errorf("scontrol show config: no ClusterName in %q", notation.Clip(string(config)))
+		return nil, about{}, fmt.Errorf("scontrol show config: no ClusterName in %q", excerpt.Of(string(config)))
 	}
 	version, err := t.run(ctx, "scontrol", "--version")
 	if err != nil {

@@ -5,6 +5,9 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+
+	"dayahead/internal/excerpt"
+	"dayahead/internal/hostlist"
 )
 
 // Tasks are the waiting tasks of an array.
@@ -21,7 +24,7 @@ type Tasks struct {
 // ParseTasks reads "1-9:2,12%4", or the hexadecimal mask of accounting, and lists at most so many tasks.
 func ParseTasks(text string, most int) (Tasks, error) {
 	var tasks Tasks
-	bad := fmt.Errorf("array tasks %q are not a list of indices", Clip(text))
+	bad := fmt.Errorf("array tasks %q are not a list of indices", excerpt.Of(text))
 	list, throttle, throttled := strings.Cut(strings.Trim(text, "[]"), "%")
 	if throttled {
 		n, err := strconv.ParseUint(throttle, 10, 31)
@@ -51,13 +54,13 @@ func ParseTasks(text string, most int) (Tasks, error) {
 		if !stepped {
 			stride = "1"
 		}
-		first, last, err := span(bounds)
+		indices, err := hostlist.ParseRange(bounds)
 		step, errStep := strconv.ParseUint(stride, 10, 31)
-		if err != nil || errStep != nil || step == 0 || first <= highest {
+		if err != nil || errStep != nil || step == 0 || indices.First <= highest {
 			return Tasks{}, bad
 		}
-		tasks.add(first, last, int(step), most)
-		highest = last
+		tasks.add(indices.First, indices.Last, int(step), most)
+		highest = indices.Last
 	}
 	return tasks, nil
 }

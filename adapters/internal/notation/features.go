@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"dayahead/internal/excerpt"
 )
 
 const (
@@ -39,7 +41,7 @@ func ParseConstraint(text string) (Constraint, error) {
 		p.fail(fmt.Sprintf("%q is out of place", p.rest[:1]))
 	}
 	if p.err != nil {
-		return Constraint{}, fmt.Errorf("constraint %q: %w", Clip(text), p.err)
+		return Constraint{}, fmt.Errorf("constraint %q: %w", excerpt.Of(text), p.err)
 	}
 	return Constraint{test: whole, Alike: p.alike}, nil
 }

@@ -1,7 +1,6 @@
 package notation_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -9,17 +8,6 @@ import (
 
 	"dayahead/adapters/internal/notation"
 )
-
-func FuzzHosts(f *testing.F) {
-	f.Add("r[1-2]n[01-04,7],login")
-	f.Fuzz(func(t *testing.T, list string) {
-		if hosts, err := notation.Hosts(list); err == nil {
-			again, err := notation.Hosts(strings.Join(hosts, ","))
-			require.NoError(t, err)
-			require.True(t, slices.Equal(hosts, again), "a list of its names expands to other names")
-		}
-	})
-}
 
 func FuzzParseResources(f *testing.F) {
 	f.Add("gpu:a100:3(S:2,4,7),gres/gpu=4,mem=1.5T,shard:8(2/8,0/8)")

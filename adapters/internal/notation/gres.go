@@ -5,6 +5,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"dayahead/internal/excerpt"
+	"dayahead/internal/hostlist"
 )
 
 // Resource is one entry of a GRES or TRES list.
@@ -40,10 +43,10 @@ func (r Resource) IsShare() bool { return r.Name == "shard" || r.Name == "mps" }
 // Only an entry that bears on planning can be an error; licences and the like are skipped.
 func ParseResources(list string) (Resources, error) {
 	var all Resources
-	for _, entry := range splitOutside(list, ",;") {
+	for _, entry := range hostlist.SplitOutsideBrackets(list, ",;") {
 		entry, detail, opened := strings.Cut(strings.TrimSpace(strings.ReplaceAll(entry, "(null)", "")), "(")
 		if opened && !strings.HasSuffix(detail, ")") {
-			return nil, fmt.Errorf("resources %q: a parenthesis is not closed", Clip(list))
+			return nil, fmt.Errorf("resources %q: a parenthesis is not closed", excerpt.Of(list))
 		}
 		entry = strings.TrimPrefix(strings.TrimPrefix(entry, "gres/"), "gres:")
 		head, count, counted := strings.Cut(entry, "=")
@@ -62,7 +65,7 @@ func ParseResources(list string) (Resources, error) {
 		if counted {
 			var ok bool
 			if r.Count, ok = parseQuantity(count, r.Name == "mem"); !ok {
-				return nil, fmt.Errorf("resources %q: %q is not a count", Clip(list), Clip(count))
+				return nil, fmt.Errorf("resources %q: %q is not a count", excerpt.Of(list), excerpt.Of(count))
 			}
 		}
 		all = append(all, r)

@@ -9,38 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dayahead/adapters/internal/notation"
+	"dayahead/internal/hostlist"
 )
-
-func TestHostListsExpandInOrder(t *testing.T) {
-	for list, want := range map[string]string{
-		"":                     "",
-		"login":                "login",
-		"n[8-11]":              "n8 n9 n10 n11",
-		"n[008-010,7]":         "n008 n009 n010 n7",
-		"r[1-2]n[1,3]-ib,last": "r1n1-ib r1n3-ib r2n1-ib r2n3-ib last",
-		"b a,,c\n":             "b a c",
-		"switch.2.[1-2]":       "switch.2.1 switch.2.2",
-	} {
-		hosts, err := notation.Hosts(list)
-		require.NoError(t, err, list)
-		assert.Equal(t, want, strings.Join(hosts, " "), list)
-	}
-}
-
-func TestABadHostListNamesItsFault(t *testing.T) {
-	for list, want := range map[string]string{
-		"n[1-4":                     "brackets do not match",
-		"n1-4]":                     "brackets do not match",
-		"n[4-1]":                    `"4-1" is not a number or a rising range`,
-		"n[a]":                      `"a" is not a number`,
-		"n[]":                       `"" is not a number`,
-		"n[1-999999999999]":         "more than 262144 names",
-		"a[1-999]b[1-999]c[1-9999]": "more than 262144 names",
-	} {
-		_, err := notation.Hosts(list)
-		assert.ErrorContains(t, err, want, list)
-	}
-}
 
 func TestEverySpellingOfResources(t *testing.T) {
 	type list = notation.Resources
@@ -169,7 +139,7 @@ func TestConstraints(t *testing.T) {
 }
 
 func TestTheLimitsOfEachNotation(t *testing.T) {
-	hosts := func(text string) error { _, err := notation.Hosts(text); return err }
+	hosts := func(text string) error { _, err := hostlist.Expand(text); return err }
 	constraint := func(text string) error { _, err := notation.ParseConstraint(text); return err }
 	topology := func(text string) error { _, err := notation.ParseTopology(text); return err }
 	for _, c := range []struct {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"dayahead/internal/excerpt"
 )
 
 // tagList matches the marker and its list. The list ends at a quote, a semicolon or a space,
@@ -23,7 +25,7 @@ func Tags(comment string) (tags map[string]string, faults []string) {
 			name = strings.ToLower(name)
 			switch earlier, twice := tags[name]; {
 			case name == "" || value == "":
-				faults = append(faults, fmt.Sprintf("tag %q is not of the form name=value", Clip(tag)))
+				faults = append(faults, fmt.Sprintf("tag %q is not of the form name=value", excerpt.Of(tag)))
 			case twice && earlier != value:
 				faults = append(faults, fmt.Sprintf("tag %s is given twice, as %q and %q; the first counts", name, earlier, value))
 			case tags == nil:

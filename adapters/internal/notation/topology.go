@@ -6,11 +6,14 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"dayahead/internal/excerpt"
+	"dayahead/internal/hostlist"
 )
 
 const (
 	// maxTopologyNames leaves room for scontrol, which lists a node again at each level.
-	maxTopologyNames = 4 * maxHosts
+	maxTopologyNames = 4 * hostlist.MaxNames
 	maxSwitchLevels  = 100
 )
 
@@ -71,7 +74,7 @@ func parseConfUnits(text string) (units []unit, blockSize int, err error) {
 		case keys["switchname"] != "":
 			_, leaf := keys["nodes"]
 			if _, inner := keys["switches"]; !leaf && !inner {
-				return nil, 0, fmt.Errorf("%s: switch %s has neither Nodes nor Switches", u.place, Clip(keys["switchname"]))
+				return nil, 0, fmt.Errorf("%s: switch %s has neither Nodes nor Switches", u.place, excerpt.Of(keys["switchname"]))
 			}
 			u.name = keys["switchname"]
 			units = append(units, u)
@@ -84,11 +87,11 @@ func parseConfUnits(text string) (units []unit, blockSize int, err error) {
 		case keys["blocksizes"] != "":
 			base, _, _ := strings.Cut(keys["blocksizes"], ",")
 			if blockSize, err = strconv.Atoi(base); err != nil {
-				return nil, 0, fmt.Errorf("%s: BlockSizes %q is not a list of numbers", u.place, Clip(keys["blocksizes"]))
+				return nil, 0, fmt.Errorf("%s: BlockSizes %q is not a list of numbers", u.place, excerpt.Of(keys["blocksizes"]))
 			}
 		case line == "" || keys["aggregatedblock"] != "" || strings.HasPrefix(line, "CLUSTER: "):
 		default:
-			return nil, 0, fmt.Errorf(`%s: %q has no SwitchName or BlockName; give topology.conf, topology.yaml or the output of "scontrol show topology"`, u.place, Clip(line))
+			return nil, 0, fmt.Errorf(`%s: %q has no SwitchName or BlockName; give topology.conf, topology.yaml or the output of "scontrol show topology"`, u.place, excerpt.Of(line))
 		}
 	}
 	return units, blockSize, nil
@@ -99,8 +102,8 @@ func assemble(units []unit, blockSize int) (Topology, error) {
 	parent := map[string]string{}
 	largestBlock, names := 0, 0
 	for _, u := range units {
-		nodes, errNodes := Hosts(u.nodes)
-		children, errChildren := Hosts(u.children)
+		nodes, errNodes := hostlist.Expand(u.nodes)
+		children, errChildren := hostlist.Expand(u.children)
 		if err := errors.Join(errNodes, errChildren); err != nil {
 			return Topology{}, fmt.Errorf("%s: %w", u.place, err)
 		}
@@ -131,7 +134,7 @@ func assemble(units []unit, blockSize int) (Topology, error) {
 		top := u.name
 		for steps := 0; parent[top] != ""; steps++ {
 			if steps == maxSwitchLevels {
-				return Topology{}, fmt.Errorf("%s: switch %s is below a loop of switches, or more than %d levels", u.place, Clip(u.name), maxSwitchLevels)
+				return Topology{}, fmt.Errorf("%s: switch %s is below a loop of switches, or more than %d levels", u.place, excerpt.Of(u.name), maxSwitchLevels)
 			}
 			top = parent[top]
 		}

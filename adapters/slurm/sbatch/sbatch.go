@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"dayahead/adapters/internal/notation"
+	"dayahead/internal/excerpt"
 	"dayahead/model"
 )
 
@@ -42,7 +43,7 @@ func Job(args []string, getenv func(string) string, script func(path string) (st
 			return model.Observed{}, err
 		}
 		if left := all.read(directives(text)); len(left) > 0 {
-			return model.Observed{}, fmt.Errorf("its #SBATCH lines have the word %q", notation.Clip(left[0]))
+			return model.Observed{}, fmt.Errorf("its #SBATCH lines have the word %q", excerpt.Of(left[0]))
 		}
 	}
 	for variable, name := range variables {
@@ -130,7 +131,7 @@ func limitOf(text string) (time.Duration, error) {
 	}
 	parts := timeLimit.FindStringSubmatch(text)
 	if parts == nil {
-		return 0, fmt.Errorf("--time %q is not a time limit", notation.Clip(text))
+		return 0, fmt.Errorf("--time %q is not a time limit", excerpt.Of(text))
 	}
 	units := []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second}
 	if parts[1] == "" && parts[4] == "" {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/adapters/slurm/internal/translate"
+	"dayahead/internal/hostlist"
 	"dayahead/model"
 )
 
@@ -39,7 +39,7 @@ func (v *View) Reserve(w Window, layout translate.Layout) ([]model.Change, error
 
 func (v *View) mayReserve(w Window, layout translate.Layout) error {
 	job, hosts := v.Record, w.Hosts()
-	required, _ := notation.Hosts(job.Required) // Slurm wrote it
+	required, _ := hostlist.Expand(job.Required) // Slurm wrote it
 	switch {
 	case len(hosts) == 0:
 		return errors.New("it names no nodes")

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"time"
 
-	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
+	"dayahead/internal/hostlist"
 	"dayahead/model"
 )
 
@@ -80,7 +80,7 @@ func (v *View) Value(field string) string {
 }
 
 func windowOfRecord(r *record.Reservation) Window {
-	nodes, _ := notation.Hosts(r.Nodes) // a list that cannot be read equals none of ours
+	nodes, _ := hostlist.Expand(r.Nodes) // a list that cannot be read equals none of ours
 	return Window{Nodes: nodes, From: r.Start, Until: r.End, Overlap: slices.Contains(r.Flags, "OVERLAP")}
 }
 

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
+	"dayahead/internal/hostlist"
 )
 
 // Input is what a policy is made from.
@@ -183,7 +183,7 @@ func (p *Policy) findPreempting() {
 
 // hostsOf returns nil, which stands for all hosts, if the partition's list is ALL or cannot be read.
 func hostsOf(partition record.Partition) map[string]bool {
-	names, err := notation.Hosts(partition.Nodes)
+	names, err := hostlist.Expand(partition.Nodes)
 	if err != nil || partition.Nodes == "ALL" {
 		return nil
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
+	"dayahead/internal/hostlist"
 	"dayahead/model"
 )
 
@@ -115,7 +115,7 @@ func (p *Policy) Preemptions(runs []record.Job) (found []model.Preempted) {
 }
 
 func shareNodes(a, b *record.Job) bool {
-	ours, _ := notation.Hosts(a.Nodes) // Slurm wrote both lists.
-	theirs, _ := notation.Hosts(b.Nodes)
+	ours, _ := hostlist.Expand(a.Nodes) // Slurm wrote both lists.
+	theirs, _ := hostlist.Expand(b.Nodes)
 	return slices.ContainsFunc(ours, func(node string) bool { return slices.Contains(theirs, node) })
 }

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"dayahead/adapters/internal/notation"
+	"dayahead/internal/hostlist"
 )
 
 type jsonNode struct {
@@ -65,7 +65,7 @@ func decodeGroups(entries []json.RawMessage) ([]Node, []Partition, error) {
 		if g.GRES == nil {
 			return Partition{}, missing("gres")
 		}
-		names, err := notation.Hosts(g.Nodes.Nodes.joined())
+		names, err := hostlist.Expand(g.Nodes.Nodes.joined())
 		if err != nil {
 			return Partition{}, err
 		}

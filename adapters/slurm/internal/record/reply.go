@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"dayahead/adapters/internal/notation"
+	"dayahead/internal/excerpt"
 )
 
 // Kind is what a reply is expected to list.
@@ -126,7 +126,7 @@ func (e *envelope) refusal() error {
 	}
 	for _, n := range e.Warnings {
 		if strings.Contains(n.Description, "update_time") {
-			return fmt.Errorf("it lists only what changed (%s); ask without update_time", notation.Clip(n.Description))
+			return fmt.Errorf("it lists only what changed (%s); ask without update_time", excerpt.Of(n.Description))
 		}
 	}
 	return nil

@@ -5,7 +5,7 @@ import (
 	"math"
 	"strings"
 
-	"dayahead/adapters/internal/notation"
+	"dayahead/internal/excerpt"
 )
 
 // Rules are the limits that accounting keeps on running jobs.
@@ -78,7 +78,7 @@ func decodeLines[R any](output, columns string, convert func(row []string) R) (r
 	for line := range strings.Lines(output) {
 		row := strings.Split(strings.TrimSpace(line), "|")
 		if len(row) != width {
-			return nil, fmt.Errorf("%q does not have the %d columns asked for", notation.Clip(line), width)
+			return nil, fmt.Errorf("%q does not have the %d columns asked for", excerpt.Of(line), width)
 		}
 		records = append(records, convert(row))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
+	"dayahead/internal/excerpt"
 	"dayahead/model"
 )
 
@@ -52,7 +53,7 @@ func (a *arrays) tasks(job *record.Job, o model.Observed) []model.Observed {
 	}
 	tasks, err := notation.ParseTasks(job.Tasks, a.listed)
 	if err != nil || o.Phase != model.PhaseWaiting {
-		o.ID.ID = fmt.Sprintf("%s_[%s]", job.Array, notation.Clip(job.Tasks))
+		o.ID.ID = fmt.Sprintf("%s_[%s]", job.Array, excerpt.Of(job.Tasks))
 		o.LeftAlone = reasonOf(err)
 		return []model.Observed{o}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
+	"dayahead/internal/excerpt"
 	"dayahead/model"
 )
 
@@ -31,7 +32,7 @@ func (t *translator) unavailable(h *host) string {
 		return ""
 	}
 	if h.Reason != "" {
-		why += ": " + notation.Clip(h.Reason)
+		why += ": " + excerpt.Of(h.Reason)
 	}
 	return why
 }

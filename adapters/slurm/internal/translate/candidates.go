@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"dayahead/adapters/internal/notation"
+	"dayahead/internal/excerpt"
+	"dayahead/internal/hostlist"
 )
 
 // candidates are the hosts that a job may have, narrowed step by step.
@@ -35,7 +37,7 @@ func (c *candidates) keep(name string, accept func(*host) bool) {
 
 // candidates applies a job's partitions, features and node lists. With an error it applies what it could read.
 func (t *translator) candidates(d demand, partitions string) (candidates, error) {
-	c := candidates{hosts: slices.Clone(t.hosts), name: notation.Clip(partitions)}
+	c := candidates{hosts: slices.Clone(t.hosts), name: excerpt.Of(partitions)}
 	if queues := strings.Split(partitions, ","); partitions != "" && len(t.partitions) > 0 {
 		c.keep("", func(h *host) bool {
 			return slices.ContainsFunc(queues, func(name string) bool { return t.partitions[name] != nil && t.partitions[name].has[h] })
@@ -46,13 +48,13 @@ func (t *translator) candidates(d demand, partitions string) (candidates, error)
 		return c, fmt.Errorf("no set of nodes stands for its %w", err)
 	}
 	c.alike = constraint.Alike
-	c.keep(" & "+notation.Clip(d.features), func(h *host) bool { return constraint.Allows(h.Features) })
+	c.keep(" & "+excerpt.Of(d.features), func(h *host) bool { return constraint.Allows(h.Features) })
 
 	excluded, err := hostSet(d.excluded)
 	if err != nil {
 		return c, fmt.Errorf("its excluded nodes cannot be read: %w", err)
 	}
-	c.keep(" without "+notation.Clip(d.excluded), func(h *host) bool { return !excluded[h.Name] })
+	c.keep(" without "+excerpt.Of(d.excluded), func(h *host) bool { return !excluded[h.Name] })
 
 	required, err := hostSet(d.required)
 	if err != nil {
@@ -61,12 +63,12 @@ func (t *translator) candidates(d demand, partitions string) (candidates, error)
 	if c.required = len(required); c.required > 0 && c.required < d.nodes {
 		return c, fmt.Errorf("it names %d of its %d nodes and leaves the rest open", c.required, d.nodes)
 	}
-	c.keep(" only "+notation.Clip(d.required), func(h *host) bool { return c.required == 0 || required[h.Name] })
+	c.keep(" only "+excerpt.Of(d.required), func(h *host) bool { return c.required == 0 || required[h.Name] })
 	return c, nil
 }
 
 func hostSet(list string) (map[string]bool, error) {
-	listed, err := notation.Hosts(list)
+	listed, err := hostlist.Expand(list)
 	set := make(map[string]bool, len(listed))
 	for _, name := range listed {
 		set[name] = true

@@ -7,6 +7,7 @@ import (
 
 	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
+	"dayahead/internal/hostlist"
 	"dayahead/model"
 )
 
@@ -19,7 +20,7 @@ type grant struct {
 // granted returns a job's grants. Where Slurm gives no figures by node, it spreads the totals evenly.
 // With an error it still returns all that it could tell.
 func granted(job *record.Job) ([]grant, error) {
-	listed, err := notation.Hosts(job.Nodes)
+	listed, err := hostlist.Expand(job.Nodes)
 	total, errTotal := notation.ParseResources(job.Allocated)
 	err = cmp.Or(err, errTotal)
 	total = total.Distinct()

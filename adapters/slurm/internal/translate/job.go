@@ -8,6 +8,7 @@ import (
 
 	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
+	"dayahead/internal/hostlist"
 	"dayahead/model"
 )
 
@@ -73,7 +74,7 @@ func (t *translator) waiting(job *record.Job, d demand, o *model.Observed) bool 
 		o.NotBefore = job.Eligible
 	}
 	o.ExpectedStart = job.Started
-	o.ExpectedNodes, _ = notation.Hosts(job.ExpectedNodes) // a forecast that cannot be read is none
+	o.ExpectedNodes, _ = hostlist.Expand(job.ExpectedNodes) // a forecast that cannot be read is none
 	open, objection := t.open(job, d.nodes)
 	if objection != "" {
 		open = o.Queues

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
+	"dayahead/internal/hostlist"
 	"dayahead/model"
 )
 
@@ -54,7 +54,7 @@ func (f *fleet) hostsIn(list string) ([]*host, error) {
 	if list == "ALL" {
 		return f.hosts, nil
 	}
-	listed, err := notation.Hosts(list)
+	listed, err := hostlist.Expand(list)
 	var hosts []*host
 	for _, name := range listed {
 		if h := f.host[name]; h != nil {

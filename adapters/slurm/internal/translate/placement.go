@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"dayahead/adapters/internal/notation"
+	"dayahead/internal/excerpt"
 	"dayahead/model"
 )
 
@@ -141,7 +141,7 @@ func byPool(parts []*part) [][]*part {
 
 // misfit says why a job fits in no pool.
 func misfit(d demand, parts []*part) string {
-	kind := strings.TrimSpace(notation.Clip(d.gpuType) + " GPUs")
+	kind := strings.TrimSpace(excerpt.Of(d.gpuType) + " GPUs")
 	if len(parts) == 0 {
 		return "no node has " + kind + " and meets its partition, features and node lists"
 	}
