@@ -1,6 +1,7 @@
 package view
 
 import (
+	"dayahead/internal/slot"
 	"dayahead/model"
 	"dayahead/planner"
 )
@@ -8,6 +9,7 @@ import (
 // fleet is a snapshot with its pools by name and by node.
 type fleet struct {
 	*model.Snapshot
+	grid          slot.Grid
 	pools, poolOf map[string]pool
 }
 
@@ -17,7 +19,7 @@ type pool struct {
 }
 
 func newFleet(s *model.Snapshot) *fleet {
-	f := &fleet{Snapshot: s, pools: map[string]pool{}, poolOf: map[string]pool{}}
+	f := &fleet{Snapshot: s, grid: slot.GridOf(s), pools: map[string]pool{}, poolOf: map[string]pool{}}
 	for i := range s.Sites {
 		site := &s.Sites[i]
 		for k := range site.Pools {

@@ -3,7 +3,6 @@ package view
 
 import (
 	"cmp"
-	"math"
 	"regexp"
 	"slices"
 	"time"
@@ -167,7 +166,7 @@ func (f *fleet) job(job *model.Job, e model.Entry) Job {
 		ID: job.ID, Name: job.Name, User: job.User, Team: job.Team, Class: job.Class, GPUs: job.GPUs(),
 		Submitted: job.Submitted, Deadline: job.Deadline, Reason: e.Reason, Pause: e.Pause, Preempted: e.Preempted,
 	}
-	checkpoint := f.wholeSlots(f.Policy.Pause.Checkpoint.Hours())
+	checkpoint := f.grid.RoundUp(f.Policy.Pause.Checkpoint.Hours())
 	if job.Running != nil {
 		j.Running = f.run(job, job.Running.Pool, job.Running.Nodes, f.Now)
 		// A preemption is the scheduler's own doing, so it ends the run with the plan and without.
@@ -182,7 +181,7 @@ func (f *fleet) job(job *model.Job, e model.Entry) Job {
 		j.Planned.End = cmp.Or(e.End, j.Planned.End)
 		j.Copy = f.copyFor(job, &j)
 	}
-	end := f.Now.Add(time.Duration(f.Policy.Horizon) + f.wholeSlots(job.Work.Hours()))
+	end := f.Now.Add(time.Duration(f.Policy.Horizon) + f.grid.RoundUp(job.Work.Hours()))
 	if j.Planned != nil && !e.Stop.IsZero() {
 		j.Stop, j.Planned.End, end = e.Stop, e.Stop.Add(checkpoint), end.Add(-e.Stop.Sub(e.Start))
 	}
@@ -197,7 +196,7 @@ func (f *fleet) job(job *model.Job, e model.Entry) Job {
 func (f *fleet) run(job *model.Job, pool string, nodes []string, start time.Time) *Run {
 	r := &Run{Pool: pool, Nodes: nodes, GPUsPerNode: job.TakesIn(pool), Start: start}
 	if p, known := f.pools[pool]; known {
-		r.End = start.Add(max(time.Duration(f.Policy.Slot), f.wholeSlots(job.Work.Hours()/f.GPUTypes[p.GPUType].Speed)))
+		r.End = start.Add(max(time.Duration(f.Policy.Slot), f.grid.RoundUp(job.Work.Hours()/f.GPUTypes[p.GPUType].Speed)))
 	}
 	return r
 }
@@ -212,14 +211,9 @@ func (f *fleet) copyFor(job *model.Job, j *Job) *Copy {
 	case job.Running == nil && !job.Data.Arriving[site.Name].IsZero():
 		return &Copy{job.Data.GB, f.Now, job.Data.Arriving[site.Name]}
 	default:
-		return &Copy{job.Data.GB, later(f.Now, j.Planned.Start.Add(-f.wholeSlots(job.Data.GB/site.Copy.GBPerHour))), j.Planned.Start}
+		return &Copy{job.Data.GB, later(f.Now, j.Planned.Start.Add(-f.grid.RoundUp(job.Data.GB/site.Copy.GBPerHour))), j.Planned.Start}
 	}
 	return nil
-}
-
-// wholeSlots rounds hours up as the plan does, to at most a century.
-func (f *fleet) wholeSlots(hours float64) time.Duration {
-	return time.Duration(math.Ceil(min(hours, 100*365*24)/f.Policy.Slot.Hours()-1e-9)) * time.Duration(f.Policy.Slot)
 }
 
 func later(a, b time.Time) time.Time {

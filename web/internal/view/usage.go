@@ -2,7 +2,6 @@ package view
 
 import (
 	"cmp"
-	"math"
 	"time"
 )
 
@@ -18,7 +17,7 @@ type Usage struct {
 
 // usage counts each GPU once, though blocks overlap and jobs run on blocked nodes.
 func (f *fleet) usage(jobs []Job, planned bool) Usage {
-	slots := int(f.Policy.Horizon / f.Policy.Slot)
+	slots := f.grid.Horizon()
 	u := Usage{Own: make([]int, slots), Blocked: make([]int, slots), OnDemand: make([]int, slots), Spot: make([]int, slots)}
 	for _, p := range f.poolOf {
 		if p.Rent == nil {
@@ -76,10 +75,8 @@ func (u *Usage) rowOf(p pool) []int {
 
 // raise adds to each slot of a row that a time touches.
 func (f *fleet) raise(row []int, from, until time.Time, by int) {
-	at := func(t time.Time) float64 {
-		return min(max(0, t.Sub(f.Now).Seconds()/time.Duration(f.Policy.Slot).Seconds()), float64(len(row)))
-	}
-	for t, end := int(at(from)), int(math.Ceil(at(until))); t < end; t++ {
+	end := min(f.grid.AtOrAfter(until), len(row))
+	for t := f.grid.Containing(from); t < end; t++ {
 		row[t] += by
 	}
 }
