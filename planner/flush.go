@@ -130,7 +130,7 @@ func (w *writing) finish(b prepared, err error) {
 	at, gone := leverOf(b.Job, b.Kind), errors.Is(err, model.ErrGone)
 	maybeSent := slices.ContainsFunc(b.writes, func(x *store.Write) bool { return x.Live })
 	if b.Kind == model.ActionPause && (err == nil || maybeSent) {
-		w.pauses.add(b.Job, w.now)
+		w.pauses.add(b.Job, w.now, prefix(b.gains.Cluster, len(w.clusters))+b.gains.ID)
 		w.saved.note(w.maker, b.Job, w.now)
 	}
 	// A running job keeps its placement until it waits again.

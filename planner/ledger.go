@@ -60,7 +60,7 @@ func (l *ledger) load(ctx context.Context, s *store.Store, now store.Signals, si
 			continue
 		}
 		if w.Kind == model.ActionPause {
-			signalled.add(w.Job, w.At)
+			signalled.add(w.Job, w.At, w.Benefits)
 		}
 		switch at := leverOf(w.Job, w.Kind); WriteOutcome(w.Outcome) {
 		case WritePending:

@@ -76,8 +76,8 @@ func (p *Planner) trackSpending(ctx context.Context, m *Maker) (err error) {
 
 // note counts a job's pause, and a run that Dayahead placed on rented nodes: up to its limit until it has ended.
 func (s spending) note(m *Maker, c *cluster, o *model.Observed) {
-	if at, ok := m.pauses[keyOf(o.ID)]; ok {
-		s[store.Expense{Kind: paused, Cluster: c.Cluster, Job: o.ID.ID, At: at.Unix()}] = float64(max(o.GPUs, o.Nodes*o.GPUsPerNode))
+	if last, ok := m.pauses[keyOf(o.ID)]; ok {
+		s[store.Expense{Kind: paused, Cluster: c.Cluster, Job: o.ID.ID, At: last.at.Unix()}] = float64(max(o.GPUs, o.Nodes*o.GPUsPerNode))
 	}
 	perHour := 0.0
 	for _, h := range o.Holds {

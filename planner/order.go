@@ -89,12 +89,13 @@ func (m *Maker) setTiers(drafts []*draft) {
 		}
 	}
 	for _, queue := range queues {
-		queue = inTurn(queue)
+		returning := m.returning(queue)
+		queue = inTurn(queue, returning)
 		tier, orderTiers := 0, 0
 		for i := 1; i < len(queue); i++ {
 			ahead, d := queue[i-1], queue[i]
 			switch {
-			case ahead.observed.Tier != d.observed.Tier, len(m.given) == 0 && ahead.overdue():
+			case ahead.observed.Tier != d.observed.Tier, len(m.given) == 0 && ahead.overdue(), returning[ahead] && !returning[d]:
 				tier--
 			case orderTiers < mostOrderTiers && d.staysBehind(ahead):
 				tier--
@@ -112,17 +113,39 @@ func (d *draft) staysBehind(ahead *draft) bool {
 	return steer.Outranks(ahead.observed, d.observed) || !d.mayPass()
 }
 
-// inTurn returns a queue in its scheduler's order, but with each job that has a deadline moved up as far as
-// steering can take it: to the head of its tier, or to just behind the last job that outranks it.
-func inTurn(queue []*draft) []*draft {
+// returning finds the paused jobs that must have their nodes back before any job without a deadline, since no reservation
+// keeps them. A job that was paused for such a job waits until that one has started. Under budgets, turns decide instead.
+func (m *Maker) returning(queue []*draft) map[*draft]bool {
+	returning := map[*draft]bool{}
+	for _, d := range queue {
+		if _, paused := m.pauses.of(d.observed); !paused || len(m.given) > 0 || d.may(model.ActionReservation) || !d.mayPass() {
+			continue
+		}
+		successor := m.pauses[keyOf(d.observed.ID)].successor
+		returning[d] = !slices.ContainsFunc(queue, func(other *draft) bool { return other.job.ID == successor && other.job.Deadline.IsZero() })
+	}
+	return returning
+}
+
+// inTurn returns a queue in its scheduler's order, but with the jobs that have a deadline and then the returning ones moved
+// up as far as steering can take them: to the head of their tier, or to just behind the last job that outranks them.
+func inTurn(queue []*draft, returning map[*draft]bool) []*draft {
 	slices.SortStableFunc(queue, func(a, b *draft) int {
 		return cmp.Or(standingOf(b.observed).compare(standingOf(a.observed)), a.job.Submitted.Compare(b.job.Submitted))
 	})
-	urgent := func(d *draft) bool { return !d.job.Deadline.IsZero() && d.mayPass() }
+	lead := func(d *draft) int {
+		switch {
+		case !d.job.Deadline.IsZero() && d.mayPass():
+			return 2
+		case returning[d]:
+			return 1
+		}
+		return 0
+	}
 	turns := make([]*draft, 0, len(queue))
 	for _, d := range queue {
-		place := len(turns)
-		for urgent(d) && place > 0 && !urgent(turns[place-1]) && !steer.Outranks(turns[place-1].observed, d.observed) {
+		place, own := len(turns), lead(d)
+		for own > 0 && place > 0 && lead(turns[place-1]) < own && !steer.Outranks(turns[place-1].observed, d.observed) {
 			place--
 		}
 		turns = slices.Insert(turns, place, d)

@@ -6,18 +6,26 @@ import (
 	"dayahead/model"
 )
 
-// pauses gives when Dayahead last signalled a job.
-type pauses map[jobKey]time.Time
+// pauses has the last signal that Dayahead sent to each job.
+type pauses map[jobKey]signal
 
-func (p pauses) add(id model.JobID, at time.Time) { p[keyOf(id)] = at }
+type signal struct {
+	at time.Time
+	// successor is the job that was to get the nodes, as the snapshot names it.
+	successor string
+}
+
+func (p pauses) add(id model.JobID, at time.Time, successor string) {
+	p[keyOf(id)] = signal{at, successor}
+}
 
 // of returns when a job was signalled, if it has not started again since.
 func (p pauses) of(o *model.Observed) (time.Time, bool) {
 	if len(p) == 0 || o.Phase == model.PhaseEnded {
 		return time.Time{}, false
 	}
-	at, ok := p[keyOf(o.ID)]
-	return at, ok && (o.Phase == model.PhaseWaiting || !o.Started.After(at))
+	last, ok := p[keyOf(o.ID)]
+	return last.at, ok && (o.Phase == model.PhaseWaiting || !o.Started.After(last.at))
 }
 
 // ever reports whether Dayahead has paused a job at any time.

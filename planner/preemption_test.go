@@ -147,6 +147,20 @@ func TestNoPauseIsPlannedForAJobThatIsOutranked(t *testing.T) {
 	assert.Zero(t, planOf(t, crowd(0).job("high", rank(5), priority(9), limit(10*hour)))["trainer"].Pause)
 }
 
+func TestAPausedJobReturnsBeforeAShortOneWhereNothingIsReserved(t *testing.T) {
+	noReservation := cannot(model.ActionReservation)
+	for successor, returnsFirst := range map[string]bool{"urgent": true, "rival": false} {
+		l := newLab("c").pool("n", "A100", 1).job("urgent", running(0, "n0"), limit(10*minute)).
+			job("trainer", limit(2*hour), tags("checkpoint=USR1"), noReservation).job("rival", limit(15*minute), priority(9), noReservation)
+		config := quickConfig()
+		config.Iterations = 5000
+		p := start(t, config, InMemory, l)
+		p.pauses.add(l.Jobs[1].ID, nine.Add(-minute), successor)
+		plan := step(t, p, 0).Plan.Entries()
+		assert.Equal(t, returnsFirst, plan["trainer"].Start.Before(plan["rival"].Start), successor)
+	}
+}
+
 // edited is a cluster whose states a test adds to.
 type edited struct {
 	*sidecar

@@ -36,7 +36,7 @@ func (k savedWork) note(m *Maker, id model.JobID, at time.Time) {
 
 // restore sets Earlier, and forgets the jobs that are gone. A run counts once its job is back in the queue.
 func (k savedWork) restore(jobs []model.Observed, signalled pauses) {
-	maps.DeleteFunc(k, func(job jobKey, _ checkpoint) bool { return signalled[job].IsZero() })
+	maps.DeleteFunc(k, func(job jobKey, _ checkpoint) bool { return signalled[job].at.IsZero() })
 	for i := 0; len(k) > 0 && i < len(jobs); i++ {
 		o := &jobs[i]
 		switch last, known := k[keyOf(o.ID)]; {

@@ -26,7 +26,7 @@ func TestThePlanDoesNotSitOutTheWaitAfterARequeue(t *testing.T) {
 	o := newLab("c").job("1", func(o *model.Observed) { o.Restarts, o.NotBefore = 1, nine.Add(2*minute) }).Jobs[0]
 	m := Maker{config: config, now: nine, pauses: pauses{}}
 	assert.Equal(t, o.NotBefore, m.notBefore(&o), "someone else requeued it")
-	m.pauses.add(o.ID, nine)
+	m.pauses.add(o.ID, nine, "")
 	assert.Zero(t, m.notBefore(&o))
 	o.NotBefore = nine.Add(hour)
 	assert.Equal(t, o.NotBefore, m.notBefore(&o), "that is its owner's begin time")

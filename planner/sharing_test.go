@@ -167,7 +167,7 @@ func TestAnEarlyBookingGivesWayToADeadlineUntilAJobIsSignalledForIt(t *testing.T
 		require.NotNil(t, booked)
 		for i := range l.Jobs {
 			if o := &l.Jobs[i]; signalled && o.Holds != nil && slices.Contains(booked.Nodes, o.Holds[0].Node) {
-				p.pauses[keyOf(o.ID)] = nine.Add(29 * minute)
+				p.pauses.add(o.ID, nine.Add(29*minute), "gang")
 			}
 		}
 		l.job("urgent", limit(hour), tags("deadline=2026-03-03T11:00Z"), func(o *model.Observed) { o.Account = "b" })
