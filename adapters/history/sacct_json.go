@@ -98,7 +98,7 @@ func (d *jsonReader) jobs() error {
 	for d.More() {
 		var job accountedJob
 		if err := d.Decode(&job); err != nil {
-			return fmt.Errorf("entry %d of the jobs: %w", len(d.runs)+1, err)
+			return fmt.Errorf("entry %d of the jobs: %w", len(d.runs)+1, explainNumber(err))
 		}
 		d.in.guard.rowEnded()
 		r, err := job.run()

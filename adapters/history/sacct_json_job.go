@@ -5,45 +5,33 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"dayahead/adapters/internal/notation"
+	"dayahead/adapters/internal/slurmjson"
 )
 
-// accountedJob is what is read of a job, in every version from 21.08 to 25.11.
+// accountedJob is what a history reads of one entry of "sacct --json".
 type accountedJob struct {
-	JobID                        jsonNumber `json:"job_id"`
-	Cluster, Account, User, Name string
-	SubmitLine                   string     `json:"submit_line"`
-	UsedGRES                     string     `json:"used_gres"`
-	AllocationNodes              jsonNumber `json:"allocation_nodes"`
-	Comment                      jsonComment
-	State                        struct{ Current jsonState }
-	Time                         struct{ Submission, Start, End, Elapsed, Limit jsonNumber }
-	TRES                         struct{ Allocated, Requested jsonTRES }
-	Array                        struct {
-		JobID  jsonNumber `json:"job_id"`
-		TaskID jsonNumber `json:"task_id"`
-	}
-	Het struct {
-		JobID  jsonNumber `json:"job_id"`
-		Offset jsonNumber `json:"job_offset"`
-	}
+	slurmjson.SacctJob
+	// SubmitLine is the command that submitted the job, and UsedGRES a list such as "gpu:2".
+	SubmitLine string `json:"submit_line"`
+	UsedGRES   string `json:"used_gres"`
 }
 
+// run converts the entry. A number that is unset, infinite or negative counts as 0.
 func (j *accountedJob) run() (run, error) {
-	if j.JobID == 0 || j.Time.Submission == 0 {
+	tres := cmp.Or(j.TRES, &slurmjson.JobTRES{})
+	if err := j.checkNumbers(tres); err != nil {
+		return run{}, err
+	}
+	if j.JobID.Int32() == 0 || j.Time.Submission.Int32() == 0 {
 		return run{}, errors.New("job_id or time.submission is missing, so this is not from accounting; use sacct --json, not squeue --json")
 	}
-	id := j.JobID.String()
-	if j.Array.JobID != 0 {
-		id = j.Array.JobID.String() + "_" + j.Array.TaskID.String()
-	} else if j.Het.JobID != 0 {
-		id = j.Het.JobID.String() + "+" + j.Het.Offset.String()
-	}
-	elapsed, err := seconds(float64(j.Time.Elapsed))
+	elapsed, err := seconds(float64(j.Time.Elapsed.Int32()))
 	if err != nil {
 		return run{}, fmt.Errorf("time.elapsed: %w", err)
 	}
@@ -51,88 +39,81 @@ func (j *accountedJob) run() (run, error) {
 	if err != nil {
 		return run{}, fmt.Errorf("used_gres: %w", err)
 	}
+	id := j.id()
 	r := run{
-		at: place{job: id}, id: id, cluster: j.Cluster, state: string(j.State.Current),
+		at: place{job: id}, id: id, cluster: j.Cluster, state: j.state(),
 		user: strings.TrimSpace(j.User), account: strings.TrimSpace(j.Account), name: strings.TrimSpace(j.Name),
 		comment:   ifTagged(string(j.Comment)),
-		resources: firstWithGPUs(j.TRES.Allocated.resources(), used, j.TRES.Requested.resources()),
-		submitted: j.Time.Submission.time(), started: j.Time.Start.time(), ended: j.Time.End.time(),
-		elapsed: elapsed, limit: limitOf(float64(j.Time.Limit)), ran: j.Time.Start != 0,
+		resources: firstWithGPUs(resourcesOfTRES(tres.Allocated), used, resourcesOfTRES(tres.Requested)),
+		submitted: j.Time.Submission.Time(), started: j.Time.Start.Time(), ended: j.Time.End.Time(),
+		elapsed: elapsed, limit: limitOf(float64(j.Time.Limit.Int32())), ran: j.Time.Start.Int32() != 0,
 	}
-	r.nodes = cmp.Or(r.nodes, int(min(maxGPUs, j.AllocationNodes)))
+	r.nodes = cmp.Or(r.nodes, min(maxGPUs, j.NodeCount.Int32()))
 	r.askedGPUs = gpusOnCommandLine(j.SubmitLine, r.nodes)
 	return r, nil
 }
 
-// jsonNumber is plain up to 22.05 and {set, infinite, number} later. What is unset, infinite or negative is 0.
-type jsonNumber int64
-
-// slurmNoValue is the least of the 32-bit marks that stand for "not set" and "infinite".
-const slurmNoValue = 0xfffffffe
-
-func (n *jsonNumber) UnmarshalJSON(text []byte) error {
-	wrapped := struct {
-		Set, Infinite bool
-		Number        *float64
-	}{Set: true}
-	var into any = &wrapped.Number
-	if text[0] == '{' {
-		into = &wrapped
+// id returns the job's id as sacct prints it: "12", "12_3" for a task of an array, or "12+1" for a component of
+// a heterogeneous job.
+func (j *accountedJob) id() string {
+	switch {
+	case j.Array.JobID.Int32() != 0:
+		return fmt.Sprintf("%d_%d", j.Array.JobID.Int32(), j.Array.TaskID.Int32())
+	case j.Het.JobID.Int32() != 0:
+		return fmt.Sprintf("%d+%d", j.Het.JobID.Int32(), j.Het.Offset.Int32())
 	}
-	if json.Unmarshal(text, into) != nil || text[0] == '{' && wrapped.Set && !wrapped.Infinite && wrapped.Number == nil {
-		return fmt.Errorf("%.60s is not a number; save the output of sacct --json as it is", text)
+	return strconv.Itoa(j.JobID.Int32())
+}
+
+// state returns the one word that sacct's text would show: the flag REQUEUED or REVOKED, or else the base
+// state.
+func (j *accountedJob) state() string {
+	if !j.State.Current.IsList {
+		return j.State.Current.Joined()
 	}
-	if wrapped.Set && !wrapped.Infinite && wrapped.Number != nil && *wrapped.Number > 0 && *wrapped.Number < slurmNoValue {
-		*n = jsonNumber(*wrapped.Number)
+	state := ""
+	for i, word := range j.State.Current.Words {
+		if i == 0 || word == "REQUEUED" || word == "REVOKED" {
+			state = word
+		}
+	}
+	return state
+}
+
+// checkNumbers refuses a number that claims to be set but has no value, which would otherwise count as 0.
+func (j *accountedJob) checkNumbers(tres *slurmjson.JobTRES) error {
+	all := []slurmjson.Number{
+		j.JobID, j.Array.JobID, j.Array.TaskID, j.Het.JobID, j.Het.Offset, j.NodeCount,
+		j.Time.Submission, j.Time.Start, j.Time.End, j.Time.Elapsed, j.Time.Limit,
+	}
+	for _, entry := range slices.Concat(tres.Allocated, tres.Requested) {
+		all = append(all, entry.Count)
+	}
+	for _, n := range all {
+		if n.Incomplete != "" {
+			return errNotAJSONNumber(n.Incomplete)
+		}
 	}
 	return nil
 }
 
-func (n jsonNumber) String() string { return strconv.FormatInt(int64(n), 10) }
-
-func (n jsonNumber) time() time.Time {
-	if n == 0 {
-		return time.Time{}
-	}
-	return time.Unix(int64(n), 0).UTC()
-}
-
-// jsonState is a word up to 23.02, and later a list of a state and its flags.
-type jsonState string
-
-func (s *jsonState) UnmarshalJSON(text []byte) error {
-	if text[0] != '[' {
-		return json.Unmarshal(text, (*string)(s))
-	}
-	var words []string
-	err := json.Unmarshal(text, &words)
-	for i, word := range words {
-		if i == 0 || word == "REQUEUED" || word == "REVOKED" {
-			*s = jsonState(word)
-		}
+// explainNumber rewords the decoder's error if it is about a number, and returns any other error as it is.
+func explainNumber(err error) error {
+	if shape, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && shape.Type == reflect.TypeFor[*slurmjson.Number]() {
+		return errNotAJSONNumber(shape.Value)
 	}
 	return err
 }
 
-// jsonComment is the owner's comment. The queue's JSON has a string here, which must get as far as the message for that.
-type jsonComment string
-
-func (c *jsonComment) UnmarshalJSON(text []byte) error {
-	if text[0] != '{' {
-		return json.Unmarshal(text, (*string)(c))
-	}
-	return json.Unmarshal(text, &struct{ Job *string }{(*string)(c)})
+func errNotAJSONNumber(text string) error {
+	return fmt.Errorf("%.60s is not a number; save the output of sacct --json as it is", text)
 }
 
-type jsonTRES []struct {
-	Type, Name string
-	Count      jsonNumber
-}
-
-func (list jsonTRES) resources() resources {
+// resourcesOfTRES counts the GPUs, MIG slices and nodes of a TRES list in JSON.
+func resourcesOfTRES(list slurmjson.TRES) resources {
 	var all notation.Resources
 	for _, t := range list {
-		r := notation.Resource{Name: t.Type, Count: int64(t.Count)}
+		r := notation.Resource{Name: t.Type, Count: int64(t.Count.Int32())}
 		if t.Type == "gres" {
 			r.Name, r.Type, _ = strings.Cut(t.Name, ":")
 		}

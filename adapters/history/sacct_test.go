@@ -199,3 +199,12 @@ func TestJSONAndSWFBelowATitle(t *testing.T) {
 		assert.Equal(t, 1, noted(h, `ignored: "$ cat jobs  CLUSTER: fra"`))
 	}
 }
+
+func TestOnlyTheJSONFieldsThatAHistoryUsesMustBeReadable(t *testing.T) {
+	h := read(t, `[{"job_id":1,"priority":"high","qos":7,"array":{"task":3},"state":{"current":"FAILED","reason":[]},
+		"time":{"submission":{"number":5},"eligible":"soon","start":6,"elapsed":7},"used_gres":"gpu:2"}]`, history.Options{})
+	assert.Equal(t, []string{"1"}, ids(h))
+
+	_, err := history.Read(strings.NewReader(`[{"job_id":1,"time":{"submission":5,"limit":{"set":true,"minutes":5}}}]`), history.Options{})
+	assert.ErrorContains(t, err, `{"set":true,"minutes":5} is not a number`)
+}

@@ -7,64 +7,55 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"dayahead/adapters/internal/slurmjson"
 )
 
 // jsonAccounted is a job of "sacct --json" or slurmrestd's /slurmdb.
 type jsonAccounted struct {
-	JobID Number `json:"job_id"`
-	Array struct {
-		JobID  Number `json:"job_id"`
-		TaskID Number `json:"task_id"`
-		Task   string
-	}
-	Het struct {
-		JobID Number `json:"job_id"`
-	}
-	Cluster, Name, User, Account, QOS, Constraints, Nodes string
+	slurmjson.SacctJob
+	QOS, Constraints, Nodes string
 
 	Partition words
-	Comment   struct{ Job string }
 	Priority  Number
 	Restarts  Number `json:"restart_cnt"`
-	NodeCount Number `json:"allocation_nodes"`
-	State     struct {
-		Current words
-		Reason  string
-	}
-	Time struct{ Submission, Eligible, Start, End, Limit Number }
-	TRES *struct{ Allocated, Requested jsonTRES }
-	// Steps of an unknown shape must not cost the job its record.
+	// Steps are decoded later, since steps of an unknown shape must not cost the job its record.
 	Steps json.RawMessage
 }
 
-type jsonTRES []struct {
-	Type, Name string
-	Count      Number
-}
-
-// String gives the list as slurmctld would.
-func (list jsonTRES) String() string {
-	var entries []string
-	for _, t := range list {
-		if t.Count.Set {
-			entries = append(entries, fmt.Sprintf("%s=%d", strings.TrimSuffix(t.Type+"/"+t.Name, "/"), t.Count.Value))
-		}
+// decodeField decodes a field that was left as raw JSON, if it is there. The path names the field in an error.
+func decodeField(path string, raw json.RawMessage, into any) error {
+	if raw == nil {
+		return nil
 	}
-	return strings.Join(entries, ",")
+	err := json.Unmarshal(raw, into)
+	if shape, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		shape.Field = path
+	}
+	return err
 }
 
+// record converts the job. With an error, it still returns all that could be read.
 func (j *jsonAccounted) record() (Job, error) {
 	var errTRES error
 	if j.TRES == nil {
-		j.TRES, errTRES = &struct{ Allocated, Requested jsonTRES }{}, missing("tres")
+		j.TRES = &slurmjson.JobTRES{}
+		errTRES = missing("tres")
 	}
+	var tasks, reason string
+	var eligible Number
+	errShape := cmp.Or(
+		decodeField("array.task", j.Array.Task, &tasks),
+		decodeField("state.reason", j.State.Reason, &reason),
+		decodeField("time.eligible", j.Time.Eligible, &eligible),
+	)
 	job := Job{
-		Accounted: true, Tasks: j.Array.Task, Het: j.Het.JobID.Value > 0,
-		Cluster: j.Cluster, Name: j.Name, User: j.User, Account: j.Account, QOS: j.QOS, Comment: j.Comment.Job,
-		Partitions: j.Partition, States: j.State.Current.upper(), Reason: j.State.Reason,
-		Priority: j.Priority.Value, Restarts: j.Restarts.int(), Limit: j.Time.Limit,
-		Submitted: j.Time.Submission.time(), Eligible: j.Time.Eligible.time(), Started: j.Time.Start.time(), Ended: j.Time.End.time(),
-		Request: Request{Total: j.TRES.Requested.String(), NodeCount: j.NodeCount.int(), Features: j.Constraints},
+		Accounted: true, Tasks: tasks, Het: j.Het.JobID.Value > 0,
+		Cluster: j.Cluster, Name: j.Name, User: j.User, Account: j.Account, QOS: j.QOS, Comment: string(j.Comment),
+		Partitions: j.Partition, States: j.State.Current.Upper(), Reason: reason,
+		Priority: j.Priority.Value, Restarts: j.Restarts.Int(), Limit: j.Time.Limit,
+		Submitted: j.Time.Submission.Time(), Eligible: eligible.Time(), Started: j.Time.Start.Time(), Ended: j.Time.End.Time(),
+		Request: Request{Total: j.TRES.Requested.String(), NodeCount: j.NodeCount.Int(), Features: j.Constraints},
 		Nodes:   assigned(j.Nodes), Allocated: j.TRES.Allocated.String(),
 	}
 	job.identify(j.JobID, j.Array.JobID, j.Array.TaskID)
@@ -74,7 +65,7 @@ func (j *jsonAccounted) record() (Job, error) {
 			job.Steps = append(job.Steps, steps[i].record(job.ID))
 		}
 	}
-	return job, cmp.Or(job.lacks("state.current"), errTRES)
+	return job, cmp.Or(errShape, job.lacks("state.current"), errTRES)
 }
 
 func assigned(nodes string) string {

@@ -15,7 +15,7 @@ func readings(text string, zone *time.Location) ([2]time.Time, error) {
 		return [2]time.Time{}, nil
 	}
 	if epoch, err := strconv.ParseInt(text, 10, 64); err == nil {
-		t := Number{Value: epoch}.time()
+		t := Number{Value: epoch}.Time()
 		return [2]time.Time{t, t}, nil
 	}
 	if _, err := time.Parse(layout, text); err != nil {

@@ -91,19 +91,19 @@ func decodeJobs(entries []json.RawMessage) ([]Job, error) {
 
 func (j *jsonJob) record() (Job, error) {
 	job := Job{
-		Tasks: j.ArrayTasks, Throttle: j.ArrayMaxTasks.int(), Het: j.HetJobID.Value > 0,
+		Tasks: j.ArrayTasks, Throttle: j.ArrayMaxTasks.Int(), Het: j.HetJobID.Value > 0,
 		Cluster: j.Cluster, Name: j.Name, User: j.UserName, Account: j.Account, QOS: j.QOS, Comment: j.Comment,
-		Partitions: j.Partition, States: j.JobState.upper(), Siblings: j.Siblings, Origin: j.Origin,
+		Partitions: j.Partition, States: j.JobState.Upper(), Siblings: j.Siblings, Origin: j.Origin,
 		Reason: j.StateReason, Dependency: j.Dependency, Reservation: j.Reservation,
 		Held: j.Priority.Set && j.Priority.Value == 0, Priority: j.Priority.Value,
-		Requeueable: j.Requeue && j.BatchFlag, Restarts: j.Restarts.int(),
-		Limit: j.TimeLimit, LeastLimit: j.TimeMinimum.int(),
-		Submitted: j.Submit.time(), Eligible: j.Eligible.time(), Started: j.Start.time(), Ended: j.End.time(), Deadline: j.Deadline.time(),
-		Preemptable: j.Preemptable.time(), Request: j.request(), ExpectedNodes: j.ScheduledNodes.joined(),
-		Nodes: j.Nodes.joined(), Allocated: j.Allocated, GRES: j.GRESDetail, Shares: j.Resources.shares(),
+		Requeueable: j.Requeue && j.BatchFlag, Restarts: j.Restarts.Int(),
+		Limit: j.TimeLimit, LeastLimit: j.TimeMinimum.Int(),
+		Submitted: j.Submit.Time(), Eligible: j.Eligible.Time(), Started: j.Start.Time(), Ended: j.End.Time(), Deadline: j.Deadline.Time(),
+		Preemptable: j.Preemptable.Time(), Request: j.request(), ExpectedNodes: j.ScheduledNodes.Joined(),
+		Nodes: j.Nodes.Joined(), Allocated: j.Allocated, GRES: j.GRESDetail, Shares: j.Resources.shares(),
 	}
 	if job.User == "" && j.UserID.Set {
-		job.User = strconv.Itoa(j.UserID.int())
+		job.User = strconv.Itoa(j.UserID.Int())
 	}
 	nice, _ := strconv.ParseInt(string(j.Nice), 10, 64) // null is none
 	job.Nice = int64(int32(nice))                       // 22.05 writes a negative one as if it had no sign
@@ -124,13 +124,13 @@ func (j *Job) lacks(stateField string) error {
 
 func (j *Job) identify(id, array, task Number) {
 	if id.Set {
-		j.ID = strconv.Itoa(id.int())
+		j.ID = strconv.Itoa(id.Int())
 		j.Serial = j.ID
 	}
 	if array.Value == 0 {
 		return
 	}
-	j.Array = strconv.Itoa(array.int())
+	j.Array = strconv.Itoa(array.Int())
 	if j.ID = j.Array; task.Set {
 		j.ID, j.Tasks = fmt.Sprintf("%s_%d", j.Array, task.Value), ""
 	}
@@ -141,13 +141,13 @@ func (j *jsonJob) request() Request {
 	return Request{
 		Total: j.Requested.value, PerJob: j.PerJob.value, PerNode: j.PerNode.value, PerSocket: j.PerSocket.value, PerTask: j.PerTask.value,
 		CPUsPerGPU: j.CPUsPerTRES, MemoryPerGPU: j.MemoryPerTRES,
-		NodeCount: j.NodeCount.int(), MaxNodes: j.MaxNodes.int(), SocketsPerNode: j.SocketsPerNode.small(),
-		TaskCount: j.Tasks.int(), TasksPerNode: j.TasksPerNode.small(),
-		CPUs: j.CPUs.int(), CPUsPerNode: j.CPUsPerNode.small(), MemoryPerNode: j.MemoryPerNode.int(), MemoryPerCPU: j.MemoryPerCPU.int(),
+		NodeCount: j.NodeCount.Int(), MaxNodes: j.MaxNodes.Int(), SocketsPerNode: j.SocketsPerNode.Int16(),
+		TaskCount: j.Tasks.Int(), TasksPerNode: j.TasksPerNode.Int16(),
+		CPUs: j.CPUs.Int(), CPUsPerNode: j.CPUsPerNode.Int16(), MemoryPerNode: j.MemoryPerNode.Int(), MemoryPerCPU: j.MemoryPerCPU.Int(),
 		AllMemory: memoryGiven && j.MemoryPerNode.Value == 0 && j.MemoryPerCPU.Value == 0 && j.MemoryPerTRES == "",
 		Exclusive: slices.Contains(j.Shared, "none") || slices.Contains(j.Exclusive, "true"),
-		Features:  j.Features, Required: j.Required.joined(), Excluded: j.Excluded.joined(),
-		Switches: cmp.Or(j.Switches.int(), j.MinimumSwitches.int()), Segment: j.Segment.small(),
+		Features:  j.Features, Required: j.Required.Joined(), Excluded: j.Excluded.Joined(),
+		Switches: cmp.Or(j.Switches.Int(), j.MinimumSwitches.Int()), Segment: j.Segment.Int16(),
 	}
 }
 
@@ -170,7 +170,7 @@ func (r jsonResources) shares() []Share {
 	}
 	if json.Unmarshal(r.Nodes, &nodes) == nil {
 		for _, n := range nodes.Allocation {
-			shares = append(shares, Share{Node: n.Name, CPUs: n.CPUs.Count.int(), Memory: n.Memory.Allocated.int()})
+			shares = append(shares, Share{Node: n.Name, CPUs: n.CPUs.Count.Int(), Memory: n.Memory.Allocated.Int()})
 		}
 		return shares
 	}
@@ -183,7 +183,7 @@ func (r jsonResources) shares() []Share {
 		return nil
 	}
 	for _, n := range old {
-		share := Share{Node: n.Nodename, Memory: n.Memory.int()}
+		share := Share{Node: n.Nodename, Memory: n.Memory.Int()}
 		for _, socket := range n.Sockets {
 			for _, use := range socket.Cores {
 				if strings.HasPrefix(use, "allocated") {

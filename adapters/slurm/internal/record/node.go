@@ -40,10 +40,10 @@ func (n *jsonNode) record() (Node, error) {
 		return Node{}, missing("state")
 	}
 	return Node{
-		Name: n.Name, States: append(n.State.upper(), n.StateFlags.upper()...), Features: n.Features, Partitions: n.Partitions,
+		Name: n.Name, States: append(n.State.Upper(), n.StateFlags.Upper()...), Features: n.Features, Partitions: n.Partitions,
 		Reason: n.Reason, GRES: n.GRES.value, GRESUsed: n.GRESUsed,
-		CPUs: cmp.Or(n.EffectiveCPUs.int(), n.CPUs.int()), Threads: n.Threads.int(), Memory: n.Memory.int() - n.SystemMemory.int(),
-		CPUsUsed: n.CPUsUsed.int(), MemoryUsed: n.MemoryUsed.int(), LastBusy: n.LastBusy.time(),
+		CPUs: cmp.Or(n.EffectiveCPUs.Int(), n.CPUs.Int()), Threads: n.Threads.Int(), Memory: n.Memory.Int() - n.SystemMemory.Int(),
+		CPUsUsed: n.CPUsUsed.Int(), MemoryUsed: n.MemoryUsed.Int(), LastBusy: n.LastBusy.Time(),
 	}, nil
 }
 
@@ -65,7 +65,7 @@ func decodeGroups(entries []json.RawMessage) ([]Node, []Partition, error) {
 		if g.GRES == nil {
 			return Partition{}, missing("gres")
 		}
-		names, err := hostlist.Expand(g.Nodes.Nodes.joined())
+		names, err := hostlist.Expand(g.Nodes.Nodes.Joined())
 		if err != nil {
 			return Partition{}, err
 		}
@@ -86,9 +86,9 @@ func decodeGroups(entries []json.RawMessage) ([]Node, []Partition, error) {
 // node spreads the group's allocated CPUs evenly, since only their sum is given.
 func (g *jsonGroup) node(name string, of int) Node {
 	return Node{
-		Name: name, States: g.Node.State.upper(), Features: g.Features.Total, Reason: g.Reason.Description,
+		Name: name, States: g.Node.State.Upper(), Features: g.Features.Total, Reason: g.Reason.Description,
 		GRES: g.GRES.Total, GRESUsed: g.GRES.Used,
-		CPUs: g.CPUs.Minimum.int(), Threads: g.Threads.Minimum.int(), Memory: g.Memory.Minimum.int(),
-		CPUsUsed: g.CPUs.Allocated.int() / of, MemoryUsed: g.Memory.Allocated.int(),
+		CPUs: g.CPUs.Minimum.Int(), Threads: g.Threads.Minimum.Int(), Memory: g.Memory.Minimum.Int(),
+		CPUsUsed: g.CPUs.Allocated.Int() / of, MemoryUsed: g.Memory.Allocated.Int(),
 	}
 }

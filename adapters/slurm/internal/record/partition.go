@@ -48,11 +48,11 @@ func (p *jsonPartition) record() (Partition, error) {
 		return Partition{}, missing("name")
 	}
 	return Partition{
-		Name: p.Name, Nodes: cmp.Or(p.Nodes.flat, p.Nodes.Configured.joined()), QOS: cmp.Or(p.QOS.flat, p.QOS.Assigned.joined()),
-		State:       strings.ToUpper(cmp.Or(p.Partition.State.joined(), p.State.joined())),
-		Tier:        cmp.Or(p.Priority.Tier, p.Tier).int(),
+		Name: p.Name, Nodes: cmp.Or(p.Nodes.flat, p.Nodes.Configured.Joined()), QOS: cmp.Or(p.QOS.flat, p.QOS.Assigned.Joined()),
+		State:       strings.ToUpper(cmp.Or(p.Partition.State.Joined(), p.State.Joined())),
+		Tier:        cmp.Or(p.Priority.Tier, p.Tier).Int(),
 		DefaultTime: cmp.Or(p.Defaults.Time, p.DefaultTime), MaxTime: cmp.Or(p.Maximums.Time, p.MaxTime),
-		MaxNodes: cmp.Or(p.Maximums.Nodes, p.MaxNodes), MinNodes: cmp.Or(p.Minimums.Nodes, p.MinNodes).int(),
+		MaxNodes: cmp.Or(p.Maximums.Nodes, p.MaxNodes), MinNodes: cmp.Or(p.Minimums.Nodes, p.MinNodes).Int(),
 		Exclusive:     p.Maximums.Shares.Set && p.Maximums.Shares.Value == 0,
 		AllowAccounts: append(p.Accounts.Allowed, p.AllowAccounts...), DenyAccounts: append(p.Accounts.Deny, p.DenyAccounts...),
 		AllowQOS: append(p.QOS.Allowed, p.AllowQOS...), DenyQOS: append(p.QOS.Deny, p.DenyQOS...),
@@ -72,13 +72,13 @@ func decodePartitionText(output string) (Reply, error) {
 			return split(keys[key])
 		}
 		reply.Partitions = append(reply.Partitions, Partition{
-			Name: keys["PartitionName"], Nodes: keys["Nodes"], State: keys["State"], Tier: textNumber(keys["PriorityTier"]).int(),
+			Name: keys["PartitionName"], Nodes: keys["Nodes"], State: keys["State"], Tier: textNumber(keys["PriorityTier"]).Int(),
 			QOS:         strings.TrimPrefix(keys["QoS"], "N/A"),
 			DefaultTime: textMinutes(keys["DefaultTime"]), MaxTime: textMinutes(keys["MaxTime"]),
-			MaxNodes: textNumber(keys["MaxNodes"]), MinNodes: textNumber(keys["MinNodes"]).int(),
+			MaxNodes: textNumber(keys["MaxNodes"]), MinNodes: textNumber(keys["MinNodes"]).Int(),
 			Exclusive:     keys["OverSubscribe"] == "EXCLUSIVE" || keys["Exclusive"] == "NODE",
 			AllowAccounts: list("AllowAccounts"), DenyAccounts: list("DenyAccounts"), AllowQOS: list("AllowQos"), DenyQOS: list("DenyQos"),
-			PreemptMode: split(strings.ToUpper(keys["PreemptMode"])), GraceTime: textNumber(keys["GraceTime"]).int(),
+			PreemptMode: split(strings.ToUpper(keys["PreemptMode"])), GraceTime: textNumber(keys["GraceTime"]).Int(),
 			Restricted: list("AllowGroups") != nil || keys["RootOnly"] == "YES" || keys["ReqResv"] == "YES",
 		})
 	}

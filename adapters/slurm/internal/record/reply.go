@@ -88,7 +88,7 @@ func decodeJSON(kind Kind, data []byte) (Reply, error) {
 	if err := e.refusal(); err != nil {
 		return Reply{}, err
 	}
-	reply := Reply{Cluster: e.Meta.Slurm.Cluster, Version: e.Meta.Slurm.Release, Updated: e.LastUpdate.time()}
+	reply := Reply{Cluster: e.Meta.Slurm.Cluster, Version: e.Meta.Slurm.Release, Updated: e.LastUpdate.Time()}
 	var err error
 	switch {
 	case kind == Jobs && e.Jobs != nil:
@@ -122,7 +122,7 @@ func (e *envelope) refusal() error {
 		texts = append(texts, cmp.Or(both, "an error with no text"))
 	}
 	if len(texts) > 0 {
-		return &Refusal{Number: e.Errors[0].Number.int(), Text: strings.Join(slices.Compact(texts), "; ")}
+		return &Refusal{Number: e.Errors[0].Number.Int(), Text: strings.Join(slices.Compact(texts), "; ")}
 	}
 	for _, n := range e.Warnings {
 		if strings.Contains(n.Description, "update_time") {
@@ -152,7 +152,9 @@ const supported = "Dayahead reads the output of Slurm 22.05 to 25.11"
 
 func explain(err error, data []byte) error {
 	if shape, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s has an unknown shape (%s); %s", cmp.Or(strings.ToLower(shape.Field), "the entry"), shape.Value, supported)
+		// encoding/json puts the name of an embedded struct in the path, though the JSON has no such key.
+		field := strings.ToLower(strings.TrimPrefix(shape.Field, "SacctJob."))
+		return fmt.Errorf("%s has an unknown shape (%s); %s", cmp.Or(field, "the entry"), shape.Value, supported)
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		line := 1 + bytes.Count(data[:min(int(syntax.Offset), len(data))], []byte("\n"))

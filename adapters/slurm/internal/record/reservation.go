@@ -18,7 +18,7 @@ func (r *jsonReservation) record() (Reservation, error) {
 	if !r.Start.Set {
 		return Reservation{}, missing("start_time")
 	}
-	return Reservation{Name: r.Name, Nodes: r.Nodes.joined(), TRES: r.TRES, Flags: r.Flags.upper(), Start: r.Start.time(), End: r.End.time()}, nil
+	return Reservation{Name: r.Name, Nodes: r.Nodes.Joined(), TRES: r.TRES, Flags: r.Flags.Upper(), Start: r.Start.Time(), End: r.End.Time()}, nil
 }
 
 func decodeReservationText(output string, zone *time.Location) (Reply, error) {

@@ -59,7 +59,7 @@ func DecodeRow(output, id string) (*Job, error) {
 		Submitted: at("SubmitTime"), Eligible: at("EligibleTime"), Accrued: at("AccrueTime"), Deadline: at("Deadline"),
 		Request: Request{
 			PerJob: row["tres-per-job"], PerNode: row["tres-per-node"], PerSocket: row["tres-per-socket"], PerTask: row["tres-per-task"],
-			NodeCount: textNumber(fewest).int(), Features: row["Feature"], Required: row["ReqNodes"], Excluded: row["ExcNodes"],
+			NodeCount: textNumber(fewest).Int(), Features: row["Feature"], Required: row["ReqNodes"], Excluded: row["ExcNodes"],
 		},
 	}
 	if array, _, isTask := strings.Cut(id, "_"); isTask {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"dayahead/adapters/internal/slurmjson"
 	"dayahead/internal/excerpt"
 )
 
@@ -65,7 +66,7 @@ func DecodeQOS(output string) ([]QOS, error) {
 		return QOS{
 			Name: row[0], Group: capOf(row[1], row[2]), User: capOf(row[3], row[4]), Account: capOf(row[5], row[6]),
 			Priority: textNumber(row[7]).Value, Preempt: split(row[8]), PreemptMode: split(strings.ToUpper(row[9])),
-			ExemptTime: Seconds(row[10]), GraceTime: Seconds(row[11]).int(),
+			ExemptTime: Seconds(row[10]), GraceTime: Seconds(row[11]).Int(),
 			MaxWall: textMinutes(row[12]), Demanding: row[13] != "" || strings.Contains(row[14], "RequiresReservation"),
 			LimitsAccrual: row[15]+row[16]+row[17] != "",
 		}
@@ -108,7 +109,7 @@ type jsonAssociation struct {
 			Per    struct{ Count Number }
 			Active Number
 		}
-		TRES struct{ Total jsonTRES }
+		TRES struct{ Total slurmjson.TRES }
 	}
 }
 
@@ -137,8 +138,8 @@ type jsonQOS struct {
 				} `json:"active_jobs"`
 			}
 			TRES struct {
-				Total jsonTRES
-				Per   struct{ Account, User jsonTRES }
+				Total slurmjson.TRES
+				Per   struct{ Account, User slurmjson.TRES }
 			}
 		}
 	}
@@ -151,7 +152,7 @@ func (q *jsonQOS) record() (QOS, error) {
 		Group:    Cap{gpusIn(most.TRES.Total.String()), most.Active.Count},
 		User:     Cap{gpusIn(most.TRES.Per.User.String()), most.Jobs.Active.Per.User},
 		Account:  Cap{gpusIn(most.TRES.Per.Account.String()), most.Jobs.Active.Per.Account},
-		Priority: q.Priority.Value, Preempt: q.Preempt.List, PreemptMode: q.Preempt.Mode.upper(),
-		ExemptTime: q.Preempt.ExemptTime, GraceTime: q.Limits.GraceTime.int(),
+		Priority: q.Priority.Value, Preempt: q.Preempt.List, PreemptMode: q.Preempt.Mode.Upper(),
+		ExemptTime: q.Preempt.ExemptTime, GraceTime: q.Limits.GraceTime.Int(),
 	}, nil
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"dayahead/adapters/internal/slurmjson"
 )
 
 // Step is what accounting has of one step of a job. Slurm keeps each task's peak, and adds up the tasks.
@@ -61,12 +63,12 @@ type jsonStep struct {
 	Step struct{ ID any }
 	Time struct{ Start, End Number }
 	TRES struct {
-		Requested struct{ Total, Max jsonTRES }
+		Requested struct{ Total, Max slurmjson.TRES }
 	}
 }
 
 func (s *jsonStep) record(job string) Step {
 	id, _ := s.Step.ID.(string)
 	_, name, _ := strings.Cut(id, ".")
-	return newStep(job, name, s.Time.Start.time(), s.Time.End.time(), s.TRES.Requested.Total.String(), s.TRES.Requested.Max.String())
+	return newStep(job, name, s.Time.Start.Time(), s.Time.End.Time(), s.TRES.Requested.Total.String(), s.TRES.Requested.Max.String())
 }
