@@ -11,6 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"dayahead/cmd/dayahead/internal/config"
+	"dayahead/cmd/dayahead/internal/connect"
+	"dayahead/cmd/dayahead/internal/render"
 	"dayahead/planner"
 )
 
@@ -33,7 +36,7 @@ func newAdvice() *cobra.Command {
 func listAdvice(cmd *cobra.Command, p *planner.Planner, all bool) error {
 	ctx := cmd.Context()
 	list, err := p.OpenAdvice(ctx)
-	// Only a sidecar that steers marks advice as stale.
+	// The store may still call expired advice open, since only a sidecar that steers marks it as stale.
 	list = slices.DeleteFunc(list, func(a planner.Advice) bool { return !time.Now().Before(a.Expires) })
 	if all {
 		list, err = p.AllAdvice(ctx, planner.Page{})
@@ -42,11 +45,11 @@ func listAdvice(cmd *cobra.Command, p *planner.Planner, all bool) error {
 		return err
 	}
 	if halt, _ := p.Halted(ctx); halt != nil {
-		warn(cmd, describeHalt(halt))
+		warn(cmd, render.DescribeHalt(halt))
 	}
 	return printResult(cmd, list, func(w *strings.Builder) {
 		for i := range list {
-			printAdvice(w, &list[i])
+			render.Advice(w, &list[i])
 		}
 		if len(list) == 0 {
 			w.WriteString("There is no advice.\n")
@@ -54,56 +57,6 @@ func listAdvice(cmd *cobra.Command, p *planner.Planner, all bool) error {
 			w.WriteString("Decide with dayahead advice approve ID, or dayahead advice reject ID.\n")
 		}
 	})
-}
-
-func printAdvice(w *strings.Builder, a *planner.Advice) {
-	fmt.Fprintf(w, "Advice %d on %s: %s\n", a.ID, printable(a.For.Cluster), printable(a.Title))
-	rows := [][]string{{"  Gain", money(a.Gain)}, {"  Why", a.Reason}}
-	add := func(label string, lines ...string) {
-		for _, line := range lines {
-			rows, label = append(rows, []string{label, line}), ""
-		}
-	}
-	add("  Loses", describeLosers(a.Losers)...)
-	add("  Runs", a.Commands...)
-	for _, c := range a.Covers {
-		text := fmt.Sprintf("job %s until it next starts: %s", c.Job.ID, strings.Trim(fmt.Sprint(c.Kinds), "[]"))
-		if c.Pools != nil {
-			text += ", at home or in " + strings.Join(c.Pools, ", ")
-		}
-		if len(c.Kinds) > 0 {
-			add("  Covers", text)
-		}
-	}
-	if a.State == planner.AdviceOpen {
-		add("  Expires", a.Expires.UTC().Format("Jan 2 15:04:05 MST"))
-	} else {
-		add("  State", a.Fate())
-	}
-	printTable(w, rows)
-	w.WriteString("\n")
-}
-
-func describeLosers(losers []planner.Loser) []string {
-	if len(losers) == 0 {
-		return []string{"nobody"}
-	}
-	lines := make([]string, len(losers))
-	for i, l := range losers {
-		var what []string
-		if l.Paused {
-			what = append(what, "is paused")
-		}
-		if l.Delay > 0 {
-			what = append(what, "ends "+l.Delay.String()+" later")
-		}
-		who := "job " + l.Job
-		if l.User != "" {
-			who += " of " + l.User
-		}
-		lines[i] = who + " " + strings.Join(append(what, "loses "+money(l.Cost)), ", ")
-	}
-	return lines
 }
 
 func newApprove() *cobra.Command {
@@ -119,7 +72,7 @@ The exit status is 1 if it is stale or fails, or if no sidecar has taken it up i
 		}),
 	}
 	addConfigFlag(cmd)
-	cmd.Flags().DurationVar(&wait, "wait", time.Minute, "wait this long for the outcome; 0 only stores the approval")
+	cmd.Flags().DurationVar(&wait, "wait", defaultApprovalWait, "wait this long for the outcome; 0 only stores the approval")
 	return cmd
 }
 
@@ -136,34 +89,57 @@ func newReject() *cobra.Command {
 	return cmd
 }
 
-func decide(cmd *cobra.Command, p *planner.Planner, word string, decision func(context.Context, int64, string) error, wait time.Duration) error {
-	id, err := strconv.ParseInt(word, 10, 64)
+// recordDecision is [planner.Planner.Approve] or [planner.Planner.Reject].
+type recordDecision func(ctx context.Context, id int64, by string) error
+
+// decide records a decision on the advice whose ID is in idText. After an approval it waits up to wait for the
+// sidecar to carry the advice out.
+func decide(cmd *cobra.Command, p *planner.Planner, idText string, record recordDecision, wait time.Duration) error {
+	id, err := strconv.ParseInt(idText, 10, 64)
 	if err != nil || id < 1 {
-		return fmt.Errorf("%q is not the number of a piece of advice; dayahead advice lists them", word)
+		return fmt.Errorf("%q is not the number of a piece of advice; dayahead advice lists them", idText)
 	}
 	ctx := cmd.Context()
-	if err := decision(ctx, id, whoAmI()); err != nil {
+	if err := record(ctx, id, whoAmI()); err != nil {
 		return err
 	}
 	a, err := p.Advice(ctx, id)
 	done := showProgress(cmd, "Waiting for the sidecar.")
-	for end := time.Now().Add(wait); err == nil && a.State == planner.AdviceApproved && time.Now().Before(end); {
-		time.Sleep(100 * time.Millisecond)
+	end := time.Now().Add(wait)
+	for err == nil && a.State == planner.AdviceApproved && time.Now().Before(end) {
+		time.Sleep(approvalPollInterval)
 		a, err = p.Advice(ctx, id)
 	}
-	if done(); err != nil {
+	done()
+	if err != nil {
 		return err
 	}
 	var failure error
 	switch {
 	case a.State == planner.AdviceApproved && wait > 0:
-		failure = fmt.Errorf("advice %d is approved, but no sidecar has taken it up within %s; the next dayahead run will check it again", id, wait)
+		failure = fmt.Errorf("advice %d is approved, but no sidecar has taken it up within %s; "+
+			"the next dayahead run will check it again", id, wait)
 	case a.Detail != "":
 		failure = fmt.Errorf("advice %d is %s", id, a.Fate())
 	}
 	return errors.Join(failure, printResult(cmd, a, func(w *strings.Builder) {
 		if failure == nil {
-			fmt.Fprintf(w, "Advice %d is %s.\n", id, printable(a.Fate()))
+			fmt.Fprintf(w, "Advice %d is %s.\n", id, render.Printable(a.Fate()))
 		}
 	}))
+}
+
+// withStore returns a command's RunE that opens the configured store, calls work with a planner on it, and closes it.
+func withStore(work func(*cobra.Command, *planner.Planner, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		c, err := config.Load(configPath(cmd))
+		if err != nil {
+			return err
+		}
+		p, err := connect.OpenStore(cmd.Context(), &c)
+		if err != nil {
+			return err
+		}
+		return errors.Join(work(cmd, p, args), p.Close())
+	}
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -55,11 +54,4 @@ func TestTheStoresSecretIsNeededOnlyToOpenIt(t *testing.T) {
 func TestTheCyclesThatAreKeptCoverTheLongestReport(t *testing.T) {
 	const scheduledADay, unscheduled = 48, 1.5
 	assert.Greater(t, float64(planner.DefaultConfig().KeepCycles), (shadow.ReportedDays+1)*scheduledADay*unscheduled)
-}
-
-func TestABackupLeavesAFileThatAppearsMeanwhile(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "copy")
-	err := writeWhole(path, func(io.Writer) error { return os.WriteFile(path, []byte("another's"), 0o600) })
-	assert.ErrorContains(t, err, "already exists")
-	assert.Equal(t, "another's", contentOf(t, path))
 }

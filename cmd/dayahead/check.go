@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"dayahead/cmd/dayahead/internal/render"
 	"dayahead/model"
 )
 
@@ -40,11 +41,11 @@ func check(cmd *cobra.Command, snapshotPath, planPath string) error {
 	verdict := problem.Check(plan)
 	err = printResult(cmd, verdict, func(w *strings.Builder) {
 		if !verdict.Valid {
-			fmt.Fprintf(w, "The plan is not valid: %s\n", count(len(verdict.Faults), "fault"))
+			fmt.Fprintf(w, "The plan is not valid: %s\n", render.Count(len(verdict.Faults), "fault"))
 			return
 		}
-		fmt.Fprintf(w, "The plan is valid, and costs %s\n", money(verdict.Cost))
-		printVerdict(w, verdict)
+		fmt.Fprintf(w, "The plan is valid, and costs %s\n", render.Money(verdict.Cost))
+		render.Verdict(w, verdict)
 	})
 	if err != nil {
 		return err

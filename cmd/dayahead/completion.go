@@ -11,9 +11,10 @@ func addCompletions(root *cobra.Command) {
 	modes := []string{string(planner.Shadow), string(planner.Advisor), string(planner.Autonomous)}
 	for _, cmd := range root.Commands() {
 		if cmd.Flags().Lookup("mode") != nil {
-			_ = cmd.RegisterFlagCompletionFunc("mode", cobra.FixedCompletions(modes, cobra.ShellCompDirectiveNoFileComp)) // The flag is there.
+			complete := cobra.FixedCompletions(modes, cobra.ShellCompDirectiveNoFileComp)
+			_ = cmd.RegisterFlagCompletionFunc("mode", complete) // It fails only for a flag that does not exist.
 		}
-		if cmd.Use == cmd.Name() {
+		if cmd.Use == cmd.Name() { // The usage line names no argument.
 			cmd.ValidArgsFunction = cobra.NoFileCompletions
 		}
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"dayahead/adapters/kueue"
+	"dayahead/cmd/dayahead/internal/connect"
+	"dayahead/cmd/dayahead/internal/render"
 	"dayahead/planner"
 )
 
@@ -29,26 +30,26 @@ deploy/kubernetes/steering runs it. Unlike dayahead undo, it does not halt a sid
 		RunE: func(cmd *cobra.Command, _ []string) error { return deadMan(cmd, options, now) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&options.Kubeconfig, "kubeconfig", "", "the kubeconfig `FILE` (default kubectl's, or the pod's service account)")
+	flags.StringVar(&options.Kubeconfig, "kubeconfig", "",
+		"the kubeconfig `FILE` (default kubectl's, or the pod's service account)")
 	flags.StringVar(&options.Context, "context", "", "the `NAME` of a context in it (default the current one)")
-	flags.StringVar(&options.Namespace, "namespace", "", "the `NAMESPACE` of the Lease (default dayahead if that exists, else the context's)")
+	flags.StringVar(&options.Namespace, "namespace", "",
+		"the `NAMESPACE` of the Lease (default dayahead if that exists, else the context's)")
 	flags.BoolVar(&now, "now", false, "do not wait for the Lease to go stale")
 	return cmd
 }
 
-// swept is something of Dayahead's on a Kueue cluster.
-type swept struct {
-	Cluster string `json:"cluster,omitzero"`
-	kueue.Swept
-}
-
+// deadManResult is what dead-man prints.
 type deadManResult struct {
-	// Due is when the Lease goes or went stale. It is zero if there is none.
-	Due   time.Time `json:"due,omitzero"`
-	Acted bool      `json:"acted"`
-	Swept []swept   `json:"swept"`
+	// Due is when the Lease goes or went stale. It is zero if there is no Lease.
+	Due time.Time `json:"due,omitzero"`
+	// Acted is set if the Lease was stale or --now was given. Swept is then what was found in the cluster.
+	Acted bool            `json:"acted"`
+	Swept []connect.Swept `json:"swept"`
 }
 
+// deadMan takes back Dayahead's writes if the Lease, which a running sidecar keeps renewing, is stale. With now it does
+// so whatever the Lease says.
 func deadMan(cmd *cobra.Command, options kueue.Options, now bool) error {
 	writer, err := kueue.NewWriter(kueue.NewReader(options), kueue.WriterOptions{})
 	if err != nil {
@@ -58,8 +59,10 @@ func deadMan(cmd *cobra.Command, options kueue.Options, now bool) error {
 	if r.Due, err = writer.Due(cmd.Context()); err != nil {
 		return err
 	}
-	if r.Acted = now || !r.Due.IsZero() && r.Due.Before(time.Now()); r.Acted {
-		r.Swept, err = sweepAll(cmd.Context(), []planner.Cluster{{Writer: writer}})
+	stale := !r.Due.IsZero() && r.Due.Before(time.Now())
+	r.Acted = now || stale
+	if r.Acted {
+		r.Swept, err = connect.Sweep(cmd.Context(), []planner.Cluster{{Writer: writer}})
 	}
 	if err != nil && r.Swept == nil {
 		return err
@@ -79,26 +82,8 @@ func (r deadManResult) print(w *strings.Builder) {
 	printSwept(w, r.Swept)
 }
 
-// sweepAll takes back what is left on the Kueue clusters.
-func sweepAll(ctx context.Context, clusters []planner.Cluster) (all []swept, err error) {
-	for _, cluster := range clusters {
-		writer, ok := cluster.Writer.(*kueue.Writer)
-		if !ok {
-			continue
-		}
-		found, failure := writer.Sweep(ctx)
-		for _, s := range found {
-			all = append(all, swept{cluster.Name, s})
-		}
-		if failure != nil && cluster.Name != "" {
-			failure = fmt.Errorf("cluster %s: %w", cluster.Name, failure)
-		}
-		err = errors.Join(err, failure)
-	}
-	return all, err
-}
-
-func printSwept(w *strings.Builder, all []swept) {
+// printSwept appends a row for each thing that a sweep found, and whether it was taken back.
+func printSwept(w *strings.Builder, all []connect.Swept) {
 	var rows [][]string
 	for _, s := range all {
 		if s.Stays != "" {
@@ -106,5 +91,5 @@ func printSwept(w *strings.Builder, all []swept) {
 		}
 		rows = append(rows, []string{strings.TrimSpace(s.Cluster + "  " + s.Object), s.What, cmp.Or(s.Stays, "taken back")})
 	}
-	printTable(w, rows)
+	render.Table(w, rows)
 }

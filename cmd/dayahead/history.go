@@ -3,13 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"dayahead/adapters/history"
+	"dayahead/cmd/dayahead/internal/render"
 	"dayahead/model"
 )
 
@@ -48,44 +48,15 @@ cluster of the configuration, or if that has only Kueue clusters.`,
 	}
 	file.register(cmd)
 	addConfigFlag(cmd)
-	cmd.Flags().StringVar(&since, "since", "", "read the jobs submitted since `WHEN` from the cluster: 14d, 36h or 2026-03-01")
-	cmd.Flags().StringVar(&accounting.Cluster, "cluster", "", "the `NAME` of the cluster in accounting or in the configuration, or all (default: the local one)")
+	cmd.Flags().StringVar(&since, "since", "",
+		"read the jobs submitted since `WHEN` from the cluster: 14d, 36h or 2026-03-01")
+	cmd.Flags().StringVar(&accounting.Cluster, "cluster", "",
+		"the `NAME` of the cluster in accounting or in the configuration, or all (default: the local one)")
 	cmd.Flags().StringVar(&accounting.BinDir, "slurm-bin", "", "the `DIR` that holds sacct (default: the PATH)")
 	return cmd
 }
 
-// historyFlags say what a history file does not.
-type historyFlags struct {
-	zone    string
-	options history.Options
-}
-
-func (f *historyFlags) register(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.StringVar(&f.zone, "zone", "", "the `ZONE` of times written without one, such as Europe/Oslo or Local (default UTC)")
-	flags.StringVar(&f.options.DateOrder, "date-order", "", "the `ORDER` in dates such as 03/04/2026: dmy or mdy")
-	flags.StringSliceVar(&f.options.Columns, "columns", nil, "the `NAMES` of the columns of a file without a header")
-	flags.Float64Var(&f.options.GPUsPerProcessor, "gpus-per-processor", 0, "`N` GPUs for each processor of an SWF file (default 1)")
-}
-
-func (f *historyFlags) loadZone() (err error) {
-	if f.zone == "" {
-		return nil
-	}
-	if f.options.Zone, err = time.LoadLocation(f.zone); err != nil {
-		return fmt.Errorf("--zone: %q is not a time zone; write a name such as Europe/Oslo", f.zone)
-	}
-	return nil
-}
-
-// read reads a history from a file or from standard input.
-func (f *historyFlags) read(cmd *cobra.Command, path string) (history.History, error) {
-	if err := f.loadZone(); err != nil {
-		return history.History{}, err
-	}
-	return readFrom(cmd, path, func(r io.Reader) (history.History, error) { return history.Read(r, f.options) })
-}
-
+// importSince reads the jobs since a time from the cluster: from Kueue's Workloads, or else from Slurm's accounting.
 func (f *historyFlags) importSince(cmd *cobra.Command, since string, a history.Accounting) (h history.History, err error) {
 	if err := f.loadZone(); err != nil {
 		return h, err
@@ -95,9 +66,11 @@ func (f *historyFlags) importSince(cmd *cobra.Command, since string, a history.A
 	}
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
-	if clusters, timeout, err := kueuesFor(cmd, a); err != nil {
+	clusters, timeout, err := kueueClustersToRead(cmd, a)
+	if err != nil {
 		return h, err
-	} else if clusters != nil {
+	}
+	if clusters != nil {
 		return importWorkloads(ctx, clusters, timeout, a.From, f.options)
 	}
 	return history.Import(ctx, a, f.options)
@@ -113,7 +86,7 @@ type historySummary struct {
 	Jobs     []historyJob   `json:"jobs"`
 }
 
-// historyJob is a row of the CSV.
+// historyJob is a job in the JSON result. It has the columns of the CSV.
 type historyJob struct {
 	ID         string         `json:"id"`
 	Submitted  time.Time      `json:"submitted"`
@@ -131,15 +104,19 @@ type historyJob struct {
 	Started    time.Time      `json:"started,omitzero"`
 }
 
+// printHistory writes the jobs to standard output, as CSV or JSON, and a summary with what was left out to standard
+// error.
 func printHistory(cmd *cobra.Command, h history.History) error {
-	s := historySummary{Format: h.Format, From: h.Records[0].Submitted, Until: h.Records[len(h.Records)-1].Submitted, Notes: h.Notes}
+	s := historySummary{
+		Format: h.Format, From: h.Records[0].Submitted, Until: h.Records[len(h.Records)-1].Submitted, Notes: h.Notes,
+	}
 	for _, r := range h.Records {
 		s.GPUHours += float64(r.GPUs) * r.Runtime.Hours()
 	}
 	cmd.PrintErrf("Read %s from %s: %.1f GPU-hours, submitted from %s to %s\n",
-		count(len(h.Records), "job"), s.Format, s.GPUHours, s.From.Format(time.RFC3339), s.Until.Format(time.RFC3339))
+		render.Count(len(h.Records), "job"), s.Format, s.GPUHours, s.From.Format(time.RFC3339), s.Until.Format(time.RFC3339))
 	for _, note := range h.Notes {
-		cmd.PrintErrln(" ", printable(note.String()))
+		cmd.PrintErrln(" ", render.Printable(note.String()))
 	}
 	if wantsJSON(cmd) {
 		for _, r := range h.Records {
@@ -148,15 +125,15 @@ func printHistory(cmd *cobra.Command, h history.History) error {
 				r.Team, r.User, r.Name, r.Class, r.Deadline, r.Checkpoint, r.Nodes, r.Site, r.Started,
 			})
 		}
-		return printJSON(cmd.OutOrStdout(), s)
+		return render.JSON(cmd.OutOrStdout(), s)
 	}
-	if !isTerminal(cmd.OutOrStdout()) {
+	if !render.IsTerminal(cmd.OutOrStdout()) {
 		return history.Write(cmd.OutOrStdout(), h.Records)
 	}
 	var text strings.Builder
 	if err := history.Write(&text, h.Records); err != nil {
 		return err
 	}
-	_, err := fmt.Fprint(cmd.OutOrStdout(), printableLines(text.String()))
+	_, err := fmt.Fprint(cmd.OutOrStdout(), render.PrintableLines(text.String()))
 	return err
 }

@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"time"
 
@@ -15,28 +13,30 @@ import (
 	"dayahead/model"
 )
 
-// kueuesFor returns the Kueue clusters that history --since is to read, or nil for Slurm's accounting.
-func kueuesFor(cmd *cobra.Command, a history.Accounting) (clusters []config.Cluster, timeout time.Duration, err error) {
+// kueueClustersToRead returns the Kueue clusters that history --since reads, and the time that they have to answer. It
+// returns none if Slurm's accounting is to be read.
+func kueueClustersToRead(cmd *cobra.Command, a history.Accounting) (clusters []config.Cluster, timeout time.Duration, err error) {
 	if a.BinDir != "" {
 		return nil, 0, nil
 	}
-	c, err := config.Load(configPath(cmd))
-	if errors.Is(err, fs.ErrNotExist) && !cmd.Flags().Changed("config") {
-		return nil, 0, nil
-	}
+	c, err := loadOptionalConfig(cmd)
 	if err != nil {
 		return nil, 0, err
 	}
 	onlyKueue := !slices.ContainsFunc(c.Clusters, func(c config.Cluster) bool { return c.Kueue == nil })
+	readAll := onlyKueue && (a.Cluster == "" || a.Cluster == "all")
 	for _, cluster := range c.Clusters {
-		if cluster.Kueue != nil && (cluster.Name == a.Cluster || onlyKueue && (a.Cluster == "" || a.Cluster == "all")) {
+		if cluster.Kueue != nil && (cluster.Name == a.Cluster || readAll) {
 			clusters = append(clusters, cluster)
 		}
 	}
 	return clusters, time.Duration(c.ReadTimeout), nil
 }
 
-func importWorkloads(ctx context.Context, clusters []config.Cluster, timeout time.Duration, since time.Time, o history.Options) (history.History, error) {
+// importWorkloads makes a history of the Workloads that the Kueue clusters still have.
+func importWorkloads(
+	ctx context.Context, clusters []config.Cluster, timeout time.Duration, since time.Time, o history.Options,
+) (history.History, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var jobs []model.Observed

@@ -7,15 +7,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"text/template"
 
 	"github.com/spf13/cobra"
 
-	"dayahead/adapters/kueue"
 	"dayahead/adapters/slurm"
 	"dayahead/cmd/dayahead/internal/config"
+	"dayahead/cmd/dayahead/internal/outfile"
+	"dayahead/cmd/dayahead/internal/render"
 )
 
 // The systemd unit and the image read their configuration in one folder, and may write only in another.
@@ -24,6 +24,7 @@ const (
 	serviceStore     = "/var/lib/dayahead/dayahead.db"
 )
 
+// firstConfig is the file that init writes.
 var firstConfig = template.Must(template.New("").Parse(`# Dayahead's configuration. docs/configuration.md describes every key; dayahead doctor checks them.
 
 mode: shadow                # write nothing; docs/pilot.md leads on to advisor and autonomous
@@ -68,18 +69,18 @@ func newInit() *cobra.Command {
 		Use:   "init",
 		Short: "Write a configuration for the Slurm on PATH, or the Kueue that kubectl reaches",
 		Args:  exactly(0),
-		RunE:  func(cmd *cobra.Command, _ []string) error { return initialise(cmd, force) },
+		RunE:  func(cmd *cobra.Command, _ []string) error { return writeFirstConfig(cmd, force) },
 	}
 	addConfigFlag(cmd)
 	cmd.Flags().BoolVar(&force, "force", false, "replace the file if there is one")
 	return cmd
 }
 
-func initialise(cmd *cobra.Command, force bool) error {
+func writeFirstConfig(cmd *cobra.Command, force bool) error {
 	path := configPath(cmd)
-	exists := fmt.Errorf("%s already exists; edit it, or replace it with --force", path)
+	errExists := fmt.Errorf("%s already exists; edit it, or replace it with --force", path)
 	if _, err := os.Lstat(path); err == nil && !force {
-		return exists
+		return errExists
 	}
 	found, k, err := discover(cmd)
 	if err != nil {
@@ -98,8 +99,8 @@ func initialise(cmd *cobra.Command, force bool) error {
 	if err != nil {
 		return err
 	}
-	if err = writeFile(path, text.String(), force); errors.Is(err, fs.ErrExist) {
-		return exists
+	if err = outfile.WriteText(path, text.String(), force); errors.Is(err, fs.ErrExist) {
+		return errExists
 	} else if err != nil {
 		return err
 	}
@@ -110,68 +111,23 @@ func initialise(cmd *cobra.Command, force bool) error {
 		if cluster.Version == "" {
 			described = append(described, cluster.Name+" (no answer)")
 		} else {
-			described = append(described, fmt.Sprintf("%s (Slurm %s)", cluster.Name, strings.TrimPrefix(cluster.Version, "Slurm ")))
+			slurmVersion := strings.TrimPrefix(cluster.Version, "Slurm ")
+			described = append(described, fmt.Sprintf("%s (Slurm %s)", cluster.Name, slurmVersion))
 		}
 	}
 	if k != nil {
-		names, described = append(names, k.Name), append(described, fmt.Sprintf("%s (Kueue %s)", k.Name, k.Version))
+		names = append(names, k.Name)
+		described = append(described, fmt.Sprintf("%s (Kueue %s)", k.Name, k.Version))
 	}
 	return printResult(cmd, map[string]any{"file": path, "clusters": names}, func(w *strings.Builder) {
-		flag := ""
-		if path != config.DefaultPath {
+		flag := "" // what the next commands need to find the file
+		if path != cmp.Or(os.Getenv(configVariable), config.DefaultPath) {
 			flag = " --config " + path
 		}
 		fmt.Fprintf(w, "Wrote %s for %s.\n\n", path, strings.Join(described, ", "))
-		printTable(w, [][]string{
+		render.Table(w, [][]string{
 			{"  dayahead doctor" + flag, "checks access, and says what will not be modelled"},
 			{"  dayahead run" + flag, "plans the queue and serves the page; it writes nothing to a cluster"},
 		})
 	})
-}
-
-type foundKueue struct {
-	Name string
-	kueue.Cluster
-}
-
-// discover needs one of the two schedulers, and warns if the other is there but cannot be read.
-func discover(cmd *cobra.Command) ([]slurm.Cluster, *foundKueue, error) {
-	found, errSlurm := slurm.Discover(cmd.Context(), slurm.Options{})
-	cluster, errKueue := kueue.Discover(cmd.Context())
-	noSlurm, noKueue := errors.Is(errSlurm, slurm.ErrNotInstalled), errors.Is(errKueue, kueue.ErrNoConfig)
-	switch {
-	case noSlurm && noKueue:
-		return nil, nil, fmt.Errorf("%w\nNor is there a kubeconfig. Run init where squeue or kubectl works, or see docs/configuration.md to read slurmrestd. "+
-			"dayahead demo needs no cluster", errSlurm)
-	case noKueue:
-		return found, nil, errSlurm
-	case errKueue != nil && noSlurm:
-		return nil, nil, errKueue
-	case errKueue != nil && errSlurm != nil:
-		return nil, nil, errors.Join(errSlurm, errKueue)
-	case errKueue != nil:
-		warn(cmd, "the Kubernetes cluster is left out: "+errKueue.Error())
-		return found, nil, nil //nolint:nilerr // Slurm alone will do.
-	case errSlurm != nil && !noSlurm:
-		warn(cmd, "Slurm is left out: "+errSlurm.Error())
-	}
-	// A cloud's context is a long address that ends in the cluster's name.
-	k := &foundKueue{cmp.Or(strings.TrimSpace(cluster.Context[strings.LastIndexAny(cluster.Context, "/:")+1:]), "kueue"), cluster}
-	for slices.ContainsFunc(found, func(c slurm.Cluster) bool { return c.Name == k.Name }) {
-		k.Name += "-kueue"
-	}
-	return found, k, nil
-}
-
-func writeFile(path, text string, replace bool) error {
-	mode := os.O_EXCL
-	if replace {
-		mode = os.O_TRUNC
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text)
-	return errors.Join(err, file.Close())
 }

@@ -29,7 +29,7 @@ func readFrom[T any](cmd *cobra.Command, path string, parse func(io.Reader) (T, 
 	return value, inFile(path, err)
 }
 
-// inFile puts a file's name before each line of an error.
+// inFile puts a file's name before each line of an error. It returns nil for nil.
 func inFile(path string, err error) error {
 	if err == nil {
 		return nil
@@ -40,7 +40,7 @@ func inFile(path string, err error) error {
 	return errors.New(path + ": " + strings.ReplaceAll(err.Error(), "\n", "\n"+path+": "))
 }
 
-// stdinOnce refuses to read two files from standard input.
+// stdinOnce returns an error if more than one of the paths stands for standard input, which can be read only once.
 func stdinOnce(paths ...string) error {
 	seen := false
 	for _, path := range paths {

@@ -1,4 +1,8 @@
 // Dayahead plans a GPU fleet's next 24 hours, beside the scheduler that is already there.
+//
+// Each command has a file of its name, with its flags and its help. [newRoot] lists the commands. The work that
+// they share is in the packages under internal: config reads the configuration, connect makes clusters and a store
+// of it, daemon is the loop of dayahead run, client asks a running sidecar, and render writes text for a terminal.
 package main
 
 import (
@@ -10,11 +14,13 @@ import (
 	_ "time/tzdata" // for a machine or an image without time zones
 
 	"github.com/spf13/cobra"
+
+	"dayahead/cmd/dayahead/internal/render"
 )
 
 func main() {
 	if err := newRoot().Execute(); err != nil {
-		fmt.Fprintln(os.Stderr, "dayahead:", printableLines(err.Error()))
+		fmt.Fprintln(os.Stderr, "dayahead:", render.PrintableLines(err.Error()))
 		os.Exit(1)
 	}
 }

@@ -9,18 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"dayahead/cmd/dayahead/internal/render"
 	"dayahead/model"
 	"dayahead/solver"
 )
-
-// defaultSearchTime is how long plan searches.
-const defaultSearchTime = 12 * time.Second
-
-// finishPerJob is about what checking and printing a plan takes. The search ends that much sooner.
-const finishPerJob = 12 * time.Microsecond
-
-// maxThreads is the same as in the configuration.
-const maxThreads = 1024
 
 type planFlags struct {
 	time     time.Duration
@@ -52,11 +44,11 @@ Ctrl-C ends the search and prints the best plan so far.`,
 }
 
 func (f *planFlags) validate(cmd *cobra.Command, path string) error {
-	counted := cmd.Flags().Changed("iterations")
+	byIterations := cmd.Flags().Changed("iterations")
 	switch {
-	case counted && cmd.Flags().Changed("time"):
+	case byIterations && cmd.Flags().Changed("time"):
 		return errors.New("--time and --iterations both end the search; give one of them")
-	case counted && f.options.Iterations < 1:
+	case byIterations && f.options.Iterations < 1:
 		return fmt.Errorf("--iterations is %d; give 1 or more", f.options.Iterations)
 	case f.time <= 0:
 		return fmt.Errorf("--time is %s; give a positive time, such as 12s", f.time)
@@ -85,12 +77,13 @@ func (f *planFlags) run(cmd *cobra.Command, path string) error {
 
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
-	extent := count(f.options.Iterations, "iteration")
+	searchLength := render.Count(f.options.Iterations, "iteration")
 	if f.options.Iterations == 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, began.Add(f.time-time.Duration(len(snapshot.Jobs))*finishPerJob))
+		finishTime := time.Duration(len(snapshot.Jobs)) * finishTimePerJob
+		ctx, cancel = context.WithDeadline(ctx, began.Add(f.time-finishTime))
 		defer cancel()
-		extent = f.time.String()
+		searchLength = f.time.String()
 	}
 	done := func() {}
 	if f.progress {
@@ -98,17 +91,19 @@ func (f *planFlags) run(cmd *cobra.Command, path string) error {
 			cmd.PrintErrf("%.3f\t%.2f\t%.2f\n", time.Since(began).Seconds(), cost, bound)
 		}
 	} else {
-		done = showProgress(cmd, fmt.Sprintf("Planning %s for %s; Ctrl-C stops early.", count(len(snapshot.Jobs), "job"), extent))
+		done = showProgress(cmd, fmt.Sprintf("Planning %s for %s; Ctrl-C stops early.",
+			render.Count(len(snapshot.Jobs), "job"), searchLength))
 	}
 	plan, verdict, err := solveChecked(ctx, snapshot, f.options)
 	done()
 	if err != nil {
 		return inFile(path, err)
 	}
-	return printResult(cmd, plan, func(w *strings.Builder) { printPlan(w, &snapshot, &plan, verdict) })
+	return printResult(cmd, plan, func(w *strings.Builder) { render.Plan(w, &snapshot, &plan, verdict) })
 }
 
-// solveChecked returns a plan only if it passes the model's own check.
+// solveChecked solves a snapshot, and returns the plan only if it passes the model's independent check of the hard
+// rules.
 func solveChecked(ctx context.Context, s model.Snapshot, o solver.Options) (model.Plan, model.Verdict, error) {
 	problem, err := model.NewProblem(s)
 	if err != nil {
@@ -120,7 +115,8 @@ func solveChecked(ctx context.Context, s model.Snapshot, o solver.Options) (mode
 	}
 	verdict := problem.Check(plan)
 	if !verdict.Valid {
-		return model.Plan{}, verdict, fmt.Errorf("the plan breaks a rule, which is a bug in Dayahead; please report it with this snapshot\n%w", verdict.Err())
+		return model.Plan{}, verdict, fmt.Errorf("the plan breaks a rule, which is a bug in Dayahead; "+
+			"please report it with this snapshot\n%w", verdict.Err())
 	}
 	return plan, verdict, nil
 }

@@ -5,13 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"dayahead/cmd/dayahead/internal/config"
+	"dayahead/cmd/dayahead/internal/connect"
+	"dayahead/cmd/dayahead/internal/daemon"
+	"dayahead/cmd/dayahead/internal/render"
 	"dayahead/model"
 	"dayahead/planner"
 	"dayahead/shadow"
@@ -60,39 +62,47 @@ func (f *runFlags) run(cmd *cobra.Command) (err error) {
 	if f.mode != "" {
 		c.Override(planner.Mode(f.mode))
 	}
-	if err := steerClusters(&c, clusters); err != nil {
+	if err := connect.EnableSteering(&c, clusters); err != nil {
 		return inFile(configPath(cmd), err)
 	}
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
-	p, err := openPlanner(ctx, &c, clusters...)
+	p, err := connect.OpenOrCreateStore(ctx, &c, clusters...)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, p.Close()) }()
 	if f.once {
 		return p.Lead(ctx, func(ctx context.Context) error {
-			defer watch(ctx, p, clusters, newLogger(cmd))()
-			return errors.Join(runOnce(ctx, cmd, &c, p), settle(ctx, cmd, clusters))
-		}, leaving(clusters))
+			stopBackground := connect.StartBackground(ctx, p, clusters, newLogger(cmd))
+			defer stopBackground()
+			return errors.Join(runOnce(ctx, cmd, &c, p), connect.Settle(ctx, clusters, cmd.ErrOrStderr()))
+		}, connect.LeaveFunc(clusters))
 	}
 
 	listener, err := c.Web.Listen(cmp.Or(f.listen, c.Listen))
 	if err != nil {
 		return err
 	}
-	l := newLoop(ctx, p, newLogger(cmd))
-	l.log.Info("started", "mode", describeModes(&c), "page", c.Web.URL(listener), "schedule", c.Schedule, "version", version())
-	defer l.log.Info("stopped")
-	options := web.Options{Config: c.Web, Status: l.board.Status, Planner: p, Mode: boldestMode(clusters), Log: l.log}
-	return serveDuring(ctx, listener, options, func(ctx context.Context) error { return l.serve(ctx, clusters) })
+	log := newLogger(cmd)
+	loop := daemon.New(ctx, p, log)
+	log.Info("started", "mode", c.DescribeModes(), "page", c.Web.URL(listener), "schedule", c.Schedule, "version", version())
+	defer log.Info("stopped")
+	options := web.Options{Config: c.Web, Status: loop.Status, Planner: p, Mode: highestMode(clusters), Log: log}
+	return daemon.ServeDuring(ctx, listener, options, func(ctx context.Context) error { return loop.Run(ctx, clusters) })
 }
 
-func newLogger(cmd *cobra.Command) *slog.Logger {
-	if wantsJSON(cmd) {
-		return slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
+// highestMode returns the highest mode of any kind of action on any cluster, in the order shadow, advisor, autonomous.
+func highestMode(clusters []planner.Cluster) planner.Mode {
+	highest := planner.Shadow
+	for _, cluster := range clusters {
+		for _, mode := range cluster.Modes {
+			if cluster.Writer != nil && mode != planner.Shadow && highest != planner.Autonomous {
+				highest = mode
+			}
+		}
 	}
-	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	return highest
 }
 
 // onceResult is what run --once prints as JSON.
@@ -104,6 +114,8 @@ type onceResult struct {
 	Hindsight  shadow.Hindsight  `json:"hindsight"`
 }
 
+// runOnce runs one cycle, and prints its plan and how that differs from the scheduler. A pool, site or node that the
+// configuration names and no cluster has is an error, but the plan is still printed.
 func runOnce(ctx context.Context, cmd *cobra.Command, c *config.Config, p *planner.Planner) error {
 	done := showProgress(cmd, "Reading and planning; Ctrl-C stops early.")
 	_, err := p.Step(ctx, time.Now())
@@ -119,22 +131,23 @@ func runOnce(ctx context.Context, cmd *cobra.Command, c *config.Config, p *plann
 		return err
 	}
 	if halt, _ := p.Halted(ctx); halt != nil {
-		warn(cmd, describeHalt(halt))
+		warn(cmd, render.DescribeHalt(halt))
 	}
 	warn(cmd, cycle.Errors...)
-	warnings, unknown := c.UnknownNames(cycle.Warnings)
+	warnings, errUnknownNames := c.UnknownNames(cycle.Warnings)
 	warn(cmd, warnings...)
 	problem, err := model.NewProblem(*cycle.Snapshot)
 	if err != nil {
 		return err
 	}
 	result := onceResult{Cycle: cycle.Summary, Snapshot: cycle.Snapshot, Plan: cycle.Plan, Comparison: shadow.Compare(cycle)}
-	if result.Hindsight, err = shadow.Review(context.WithoutCancel(ctx), p, cycle.At.Add(-reviewed)); err != nil {
+	result.Hindsight, err = shadow.Review(context.WithoutCancel(ctx), p, cycle.At.Add(-daemon.ReviewPeriod))
+	if err != nil {
 		warn(cmd, "earlier plans cannot be held against what happened: "+err.Error())
 	}
 	err = printResult(cmd, result, func(w *strings.Builder) {
-		printPlan(w, cycle.Snapshot, cycle.Plan, problem.Price(*cycle.Plan))
-		printComparison(w, result.Comparison, result.Hindsight)
+		render.Plan(w, cycle.Snapshot, cycle.Plan, problem.Price(*cycle.Plan))
+		render.Comparison(w, result.Comparison, result.Hindsight)
 	})
-	return errors.Join(err, unknown)
+	return errors.Join(err, errUnknownNames)
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -120,4 +121,24 @@ func TestRunListensElsewhereOnlyWithAuthentication(t *testing.T) {
 	u.fails("report --server "+url, "wants a token")
 	u.succeeds("report --token-file token --server " + url)
 	p.stop(syscall.SIGTERM)
+}
+
+func TestDayaheadConfigNamesTheFileForEveryCommand(t *testing.T) {
+	u := newUser(t).write("dayahead.yaml", "usual: 1\n").write("site.yaml", "site: 1\n").write("flag.yaml", "flag: 1\n")
+	usual := u.env
+	for _, line := range []string{
+		"run", "doctor", "advice", "advice approve 1", "advice reject 1", "undo", "backup copy", "restore copy", "snapshot",
+		"snapshot --slurm-jobs jobs.json", "history --since 1d", "why 7", "what-if", "report",
+	} {
+		u.env = append(slices.Clip(usual), "DAYAHEAD_CONFIG=site.yaml")
+		u.fails(line, `site.yaml:1: unknown key "site"`)
+		u.fails(line+" --config flag.yaml", `flag.yaml:1: unknown key "flag"`)
+		u.env = append(slices.Clip(usual), "DAYAHEAD_CONFIG=absent.yaml")
+		u.fails(line, "absent.yaml: file does not exist")
+		u.env = append(slices.Clip(usual), "DAYAHEAD_CONFIG=")
+		u.fails(line, `dayahead.yaml:1: unknown key "usual"`)
+	}
+	u.env = append(slices.Clip(usual), "DAYAHEAD_CONFIG=site.yaml")
+	u.fails("init", "site.yaml already exists")
+	u.fails("undo --config dayahead.yaml", `dayahead.yaml:1: unknown key "usual"`)
 }

@@ -14,15 +14,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"dayahead/adapters/sim"
+	"dayahead/cmd/dayahead/internal/outfile"
+	"dayahead/cmd/dayahead/internal/render"
 	"dayahead/model"
 	"dayahead/planner"
 	"dayahead/shadow"
 	"dayahead/shadow/report"
-)
-
-const (
-	fiveSitesDays, budgetsDays = 5, 28
-	maxScenarioDays            = 366
 )
 
 type simulateFlags struct {
@@ -60,7 +57,7 @@ Without --history the jobs are those of a fictional scenario:
 	flags.StringVar(&f.scenario, "scenario", "", "the `NAME` of a built-in scenario: five-sites, the default, or budgets")
 	flags.IntVar(&f.days, "days", 0, "simulate `N` days (default 5 of five-sites, 28 of budgets, or all of a history)")
 	flags.Uint64Var(&f.seed, "seed", 1, "seed of the scenario's jobs, the faults and the search")
-	flags.DurationVar(&f.time, "time", 500*time.Millisecond, "search so long in each cycle")
+	flags.DurationVar(&f.time, "time", defaultReplaySearchTime, "search so long in each cycle")
 	flags.IntVar(&f.iterations, "iterations", 0, "search for so many steps instead, which always gives the same result")
 	flags.StringSliceVar(&f.policies, "policy", nil, "run only the policies with these `NAMES`")
 	flags.StringVar(&f.runs, "runs", "", "write every run of every job to `FILE`, as CSV")
@@ -82,7 +79,8 @@ func (f *simulateFlags) validate(cmd *cobra.Command) error {
 	case given("days") && f.days < 1:
 		return fmt.Errorf("--days is %d; give 1 or more", f.days)
 	case slices.ContainsFunc(f.policies, func(name string) bool { return !slices.Contains(shadow.Policies(), name) }):
-		return fmt.Errorf("--policy is %q; name any of %s", strings.Join(f.policies, ","), strings.Join(shadow.Policies(), ", "))
+		return fmt.Errorf("--policy is %q; name any of %s",
+			strings.Join(f.policies, ","), strings.Join(shadow.Policies(), ", "))
 	case given("policy") && len(f.policies) == 0:
 		return fmt.Errorf("--policy is empty; name any of %s", strings.Join(shadow.Policies(), ", "))
 	case given("history") && f.history == "":
@@ -94,6 +92,8 @@ func (f *simulateFlags) validate(cmd *cobra.Command) error {
 	return stdinOnce(f.history, f.fleet)
 }
 
+// validateSource checks the flags that say where the jobs and the fleet come from. given reports whether a flag was
+// set.
 func (f *simulateFlags) validateSource(given func(flag string) bool) error {
 	if f.history != "" {
 		switch {
@@ -108,7 +108,8 @@ func (f *simulateFlags) validateSource(given func(flag string) bool) error {
 	case given("gpus") || given("fleet"):
 		return errors.New("a scenario has its own fleet; --gpus and --fleet go with --history")
 	case given("scenario") && f.scenario != sim.FiveSitesName && f.scenario != sim.BudgetsName:
-		return fmt.Errorf("there is no scenario %q; the built-in ones are %s and %s", f.scenario, sim.FiveSitesName, sim.BudgetsName)
+		return fmt.Errorf("there is no scenario %q; the built-in ones are %s and %s",
+			f.scenario, sim.FiveSitesName, sim.BudgetsName)
 	case f.days > maxScenarioDays:
 		return fmt.Errorf("--days is %d; a scenario has at most %d", f.days, maxScenarioDays)
 	}
@@ -119,41 +120,45 @@ func (f *simulateFlags) run(cmd *cobra.Command) error {
 	if err := f.validate(cmd); err != nil {
 		return err
 	}
-	scenario, err := f.load(cmd)
+	scenario, err := f.loadScenario(cmd)
 	if err != nil {
 		return err
 	}
 	// A file that cannot be written should fail now, and not after the replay.
-	runs, err := openResultFile("--runs", f.runs, f.history, f.fleet)
+	runs, err := outfile.Open("--runs", f.runs, f.history, f.fleet)
 	if err != nil {
 		return err
 	}
-	defer runs.abandon()
-	html, err := openResultFile("--html", f.html, f.history, f.fleet, f.runs)
+	defer runs.Abandon()
+	html, err := outfile.Open("--html", f.html, f.history, f.fleet, f.runs)
 	if err != nil {
 		return err
 	}
-	defer html.abandon()
+	defer html.Abandon()
 
-	config := planner.DefaultConfig()
-	config.SolveTime, config.Iterations, config.Seed = model.Duration(f.time), f.iterations, f.seed
+	settings := planner.DefaultConfig()
+	settings.SolveTime = model.Duration(f.time)
+	settings.Iterations = f.iterations
+	settings.Seed = f.seed
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
-	bar := newProgressBar(cmd.ErrOrStderr())
-	ladder, err := shadow.Replay(ctx, scenario, shadow.ReplayOptions{Policies: f.policies, Planner: config, NoFit: f.noFit, Progress: bar.show})
-	bar.clear()
+	bar := render.NewProgressBar(cmd.ErrOrStderr())
+	options := shadow.ReplayOptions{Policies: f.policies, Planner: settings, NoFit: f.noFit, Progress: bar.Show}
+	results, err := shadow.Replay(ctx, scenario, options)
+	bar.Clear()
 	if errors.Is(err, context.Canceled) {
 		return errors.New("the replay was interrupted, so there are no figures; --days or --policy make it shorter")
 	} else if err != nil {
 		return err
 	}
-	warn(cmd, ladder.Warnings()...)
-	printed := printResult(cmd, ladder, func(w *strings.Builder) { printLadder(w, ladder) })
-	return errors.Join(printed, runs.write(ladder.WriteRuns),
-		html.write(func(w io.Writer) error { return report.Write(w, ladder) }))
+	warn(cmd, results.Warnings()...)
+	errPrint := printResult(cmd, results, func(w *strings.Builder) { render.Replay(w, results) })
+	return errors.Join(errPrint, runs.Write(results.WriteRuns),
+		html.Write(func(w io.Writer) error { return report.Write(w, results) }))
 }
 
-func (f *simulateFlags) load(cmd *cobra.Command) (*sim.Scenario, error) {
+// loadScenario returns the jobs and the fleet to replay: a built-in scenario, or a history.
+func (f *simulateFlags) loadScenario(cmd *cobra.Command) (*sim.Scenario, error) {
 	if f.scenario == sim.BudgetsName {
 		return sim.Budgets(cmp.Or(f.days, budgetsDays), f.seed), nil
 	}
@@ -167,20 +172,25 @@ func (f *simulateFlags) load(cmd *cobra.Command) (*sim.Scenario, error) {
 	for _, note := range h.Notes {
 		warn(cmd, note.String())
 	}
-	records, first := h.Records, h.Records[0].Submitted
+	records := h.Records
+	first := records[0].Submitted
 	if f.days > 0 {
-		records = slices.DeleteFunc(records, func(r model.Record) bool { return r.Submitted.Sub(first).Hours()/24 >= float64(f.days) })
+		records = slices.DeleteFunc(records, func(r model.Record) bool {
+			return r.Submitted.Sub(first).Hours()/24 >= float64(f.days)
+		})
 	}
-	scenario, err := f.onFleet(cmd, records)
+	scenario, err := f.scenarioOf(cmd, records)
 	if err != nil {
 		return nil, err
 	}
-	scenario.Name, scenario.Seed = filepath.Base(f.history), f.seed
+	scenario.Name = filepath.Base(f.history)
+	scenario.Seed = f.seed
 	warn(cmd, scenario.Notes...)
 	return scenario, nil
 }
 
-func (f *simulateFlags) onFleet(cmd *cobra.Command, records []model.Record) (*sim.Scenario, error) {
+// scenarioOf puts a history's jobs on the fleet that --gpus or --fleet gives.
+func (f *simulateFlags) scenarioOf(cmd *cobra.Command, records []model.Record) (*sim.Scenario, error) {
 	if f.fleet == "" {
 		return sim.OnGPUs(records, f.gpus)
 	}

@@ -1,19 +1,17 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"dayahead/adapters/slurm"
-	"dayahead/cmd/dayahead/internal/config"
+	"dayahead/cmd/dayahead/internal/connect"
+	"dayahead/cmd/dayahead/internal/render"
 	"dayahead/model"
 	"dayahead/model/input"
 	"dayahead/planner"
@@ -61,21 +59,21 @@ func (f *snapshotFlags) run(cmd *cobra.Command) error {
 	if snapshot == nil {
 		return err
 	}
-	if !cmd.Flags().Changed("json") && !isTerminal(cmd.OutOrStdout()) {
-		return errors.Join(err, printJSON(cmd.OutOrStdout(), snapshot))
+	if !cmd.Flags().Changed("json") && !render.IsTerminal(cmd.OutOrStdout()) {
+		return errors.Join(err, render.JSON(cmd.OutOrStdout(), snapshot))
 	}
-	return errors.Join(err, printResult(cmd, snapshot, func(w *strings.Builder) { printSnapshot(w, snapshot) }))
+	return errors.Join(err, printResult(cmd, snapshot, func(w *strings.Builder) { render.Snapshot(w, snapshot) }))
 }
 
-// readLive returns no snapshot unless it reads every cluster. If the configuration has a name that
-// they lack, it returns that error with the snapshot, which shows the names that there are.
+// readLive makes a snapshot of the configured clusters, or none if one cannot be read. If the configuration names a
+// pool, site or node that no cluster has, it returns that error and the snapshot too, which shows the names that exist.
 func readLive(cmd *cobra.Command) (*model.Snapshot, error) {
 	c, clusters, err := loadClusters(cmd)
 	if err != nil {
 		return nil, err
 	}
 	now := time.Now()
-	states, err := readStates(cmd.Context(), c.ReadTimeout, clusters)
+	states, err := connect.ReadStates(cmd.Context(), c.ReadTimeout, clusters)
 	if err != nil {
 		return nil, err
 	}
@@ -89,35 +87,13 @@ func readLive(cmd *cobra.Command) (*model.Snapshot, error) {
 	return &snapshot, err
 }
 
-// readStates asks the clusters at once, and returns the states of those that answered.
-func readStates(ctx context.Context, timeout model.Duration, clusters []planner.Cluster) (read []model.State, err error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(timeout))
-	defer cancel()
-	states, errs := make([]model.State, len(clusters)), make([]error, len(clusters))
-	var reading sync.WaitGroup
-	for i, cluster := range clusters {
-		reading.Go(func() { states[i], errs[i] = cluster.Reader.Read(ctx, time.Time{}) })
-	}
-	reading.Wait()
-	for i, cluster := range clusters {
-		if errs[i] != nil {
-			errs[i] = fmt.Errorf("cluster %s: %w", cluster.Name, errs[i])
-		} else {
-			read = append(read, states[i])
-		}
-	}
-	return read, errors.Join(errs...)
-}
-
+// readSaved makes a snapshot of the saved Slurm output that the flags name.
 func (f *snapshotFlags) readSaved(cmd *cobra.Command) (*model.Snapshot, error) {
-	c, err := config.Load(configPath(cmd))
-	if errors.Is(err, fs.ErrNotExist) && !cmd.Flags().Changed("config") {
-		c, err = config.Default(), nil
-	}
+	c, err := loadOptionalConfig(cmd)
 	if err != nil {
 		return nil, err
 	}
-	if err := f.complete(); err != nil {
+	if err := f.parseSavedFlags(); err != nil {
 		return nil, err
 	}
 	state, now, err := slurm.ReadSaved(f.saved)
@@ -133,8 +109,8 @@ func (f *snapshotFlags) readSaved(cmd *cobra.Command) (*model.Snapshot, error) {
 	return &snapshot, nil
 }
 
-// complete puts the flags into the form that the adapter takes.
-func (f *snapshotFlags) complete() (err error) {
+// parseSavedFlags puts --zone, --now and a path of "-" into f.saved, in the form that the Slurm adapter takes.
+func (f *snapshotFlags) parseSavedFlags() (err error) {
 	s := &f.saved
 	if err := stdinOnce(s.Jobs, s.Nodes, s.Partitions, s.Reservations, s.Topology); err != nil {
 		return err
@@ -155,8 +131,9 @@ func (f *snapshotFlags) complete() (err error) {
 	return err
 }
 
+// parseNow reads --now: a time with a zone, or seconds since 1970.
 func parseNow(text string) (time.Time, error) {
-	// Fewer or more digits would be a date such as 20260303, or milliseconds.
+	// Seconds since 1970 have ten digits. Fewer would be a date such as 20260303, and more would be milliseconds.
 	if seconds, err := strconv.ParseInt(text, 10, 64); err == nil && len(text) == 10 && seconds > 0 {
 		return time.Unix(seconds, 0).UTC(), nil
 	}

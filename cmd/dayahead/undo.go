@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"dayahead/cmd/dayahead/internal/config"
+	"dayahead/cmd/dayahead/internal/connect"
+	"dayahead/cmd/dayahead/internal/render"
 	"dayahead/planner"
 )
 
@@ -30,11 +32,12 @@ planning, but writes nothing until dayahead undo --resume, even after a restart.
 	return cmd
 }
 
+// undoResult is what undo prints.
 type undoResult struct {
 	Halted bool             `json:"halted"`
 	Levers []planner.Undone `json:"levers"`
 	// Swept is what a Kueue cluster still had once the journal's levers were taken back.
-	Swept []swept `json:"swept,omitzero"`
+	Swept []connect.Swept `json:"swept,omitzero"`
 }
 
 func undo(cmd *cobra.Command, resume bool) (err error) {
@@ -42,15 +45,15 @@ func undo(cmd *cobra.Command, resume bool) (err error) {
 	if err != nil {
 		return err
 	}
-	// A cluster that is in shadow mode by now may still have something in force.
+	// Every cluster gets a writer: one that is in shadow mode now may have writes in force from before.
 	for i := range clusters {
-		if err := addWriter(&clusters[i], &c, &c.Clusters[i]); err != nil {
+		if err := connect.AddWriter(&clusters[i], &c, &c.Clusters[i]); err != nil {
 			return err
 		}
 	}
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
-	p, err := openStored(ctx, &c, clusters...)
+	p, err := connect.OpenStore(ctx, &c, clusters...)
 	if err != nil && slices.ContainsFunc(c.Clusters, func(c config.Cluster) bool { return c.Kueue != nil }) {
 		return fmt.Errorf("%w\nOn Kueue, dayahead dead-man --now takes all back without a store", err)
 	}
@@ -66,9 +69,10 @@ func undo(cmd *cobra.Command, resume bool) (err error) {
 	}
 	done := showProgress(cmd, "Waiting for a cycle under way, then taking back.")
 	levers, failure := p.Undo(ctx, whoAmI(), time.Now())
-	rest, errSweep := sweepAll(ctx, clusters)
+	rest, errSweep := connect.Sweep(ctx, clusters)
 	done()
-	if failure = errors.Join(failure, errSweep); failure != nil && levers == nil && rest == nil {
+	failure = errors.Join(failure, errSweep)
+	if failure != nil && levers == nil && rest == nil {
 		return failure
 	}
 	failed := 0
@@ -78,9 +82,10 @@ func undo(cmd *cobra.Command, resume bool) (err error) {
 		}
 	}
 	if failed > 0 {
-		failure = errors.Join(failure, fmt.Errorf("%s could not be taken back; the dead-man switch stays, or run undo again", count(failed, "lever")))
+		failure = errors.Join(failure, fmt.Errorf(
+			"%s could not be taken back; the dead-man switch stays, or run undo again", render.Count(failed, "lever")))
 	}
-	result := undoResult{true, levers, rest}
+	result := undoResult{Halted: true, Levers: levers, Swept: rest}
 	return errors.Join(printResult(cmd, result, result.print), failure)
 }
 
@@ -95,7 +100,7 @@ func (r undoResult) print(w *strings.Builder) {
 		}
 		rows = append(rows, []string{u.Job.Cluster, "job " + u.Job.ID, string(u.Kind), cmp.Or(u.Stays, "taken back")})
 	}
-	printTable(w, rows)
+	render.Table(w, rows)
 	printSwept(w, r.Swept)
 	w.WriteString("Steering is halted until dayahead undo --resume.\n")
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// release is set by make dist.
+// release is the version number, which make dist sets through the linker.
 var release string
 
-// version falls back on what the go command knew of the checkout.
+// version returns the release, or else the version that go build recorded from the checkout.
 func version() string {
 	var built string
 	if info, ok := debug.ReadBuildInfo(); ok {
@@ -29,7 +29,8 @@ func newVersion() *cobra.Command {
 		Args:  exactly(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			platform := runtime.GOOS + "/" + runtime.GOARCH
-			return printResult(cmd, map[string]string{"version": version(), "go": runtime.Version(), "platform": platform}, func(w *strings.Builder) {
+			result := map[string]string{"version": version(), "go": runtime.Version(), "platform": platform}
+			return printResult(cmd, result, func(w *strings.Builder) {
 				fmt.Fprintf(w, "dayahead version %s (%s, %s)\n", version(), runtime.Version(), platform)
 			})
 		},

@@ -1,17 +1,15 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"dayahead/model"
+	"dayahead/cmd/dayahead/internal/render"
 	"dayahead/model/input"
 	"dayahead/planner"
 )
@@ -28,9 +26,11 @@ func newWhatIf() *cobra.Command {
   dayahead what-if --add-racks 8xh100=2 --deadline 4711=2026-03-03T18:00:00Z`,
 		Args: exactly(0),
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			// Any of these flags makes the question one about a new job.
 			for _, flag := range []string{"gpus", "nodes", "time", "gpu-types", "tags", "cluster", "partition", "account", "qos"} {
 				if cmd.Flags().Changed(flag) {
-					job.User, q.Submit = userName(), &job
+					job.User = userName()
+					q.Submit = &job
 				}
 			}
 			if q.Submit != nil && job.GPUs < 1 {
@@ -46,7 +46,7 @@ func newWhatIf() *cobra.Command {
 				return err
 			}
 			warn(cmd, a.Warnings...)
-			return printResult(cmd, a, func(w *strings.Builder) { printAnswer(w, &a) })
+			return printResult(cmd, a, func(w *strings.Builder) { render.WhatIf(w, &a) })
 		},
 	}
 	f := cmd.Flags()
@@ -67,6 +67,7 @@ func newWhatIf() *cobra.Command {
 	return cmd
 }
 
+// parseDeadlines reads the values of --deadline, by job. Each is a time with a zone, or a duration from now.
 func parseDeadlines(texts map[string]string) (map[string]time.Time, error) {
 	deadlines := map[string]time.Time{}
 	for job, text := range texts {
@@ -79,62 +80,4 @@ func parseDeadlines(texts map[string]string) (map[string]time.Time, error) {
 		}
 	}
 	return deadlines, nil
-}
-
-func printAnswer(w *strings.Builder, a *planner.Answer) {
-	const shown = 20
-	fmt.Fprintf(w, "Against the plan of %s, the cost changes by %s, to %s\n", dayAndTime(a.At), signed(a.CostChange), money(a.After.Total()))
-	if terms := changedTerms(a.Before, a.After); terms != "" {
-		fmt.Fprintf(w, "By term: %s\n", terms)
-	}
-	if o := a.Submitted; o != nil {
-		fmt.Fprintf(w, "The new job: %s\n", printable(outcomeText(*o)))
-		if o.Reason != "" {
-			fmt.Fprintf(w, "It waits since %s\n", printable(o.Reason))
-		}
-	}
-	fmt.Fprintf(w, "Affected: %s\n", count(len(a.Affected), "job"))
-	if len(a.Affected) == 0 {
-		return
-	}
-	rows := [][]string{{"JOB", "TEAM", "BEFORE", "AFTER", "COST"}}
-	for _, e := range a.Affected[:min(len(a.Affected), shown)] {
-		after := outcomeText(e.After)
-		if e.Lost {
-			after = "lost, then " + after
-		}
-		rows = append(rows, []string{cmp.Or(e.ID, "(another team's)"), e.Team, outcomeText(e.Before), after, signed(e.After.Cost - e.Before.Cost)})
-	}
-	w.WriteString("\n")
-	printTable(w, rows)
-	if len(a.Affected) > shown {
-		fmt.Fprintf(w, "and %d more; --json lists them all\n", len(a.Affected)-shown)
-	}
-}
-
-func changedTerms(a, b model.Terms) string {
-	before := maps.Collect(a.All())
-	var changed []string
-	for name, after := range b.All() {
-		if text := signed(after - before[name]); text != signed(0) {
-			changed = append(changed, strings.ReplaceAll(name, "_", " ")+" "+text)
-		}
-	}
-	return strings.Join(changed, ", ")
-}
-
-func outcomeText(o planner.Outcome) string {
-	text := "starts " + dayAndTime(o.Start) + " in " + o.Pool
-	if o.Pool == "" {
-		text = "deferred"
-	} else if o.Start.IsZero() {
-		text = "runs in " + o.Pool
-	}
-	if !o.Pause.IsZero() {
-		text = "paused, then " + text
-	}
-	if o.Late {
-		text += ", late"
-	}
-	return text
 }

@@ -5,15 +5,13 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"dayahead/cmd/dayahead/internal/render"
 	"dayahead/planner"
+	"dayahead/shadow"
 )
-
-// askTimeout is how long a person's question may take.
-const askTimeout = time.Minute
 
 func newWhy() *cobra.Command {
 	cmd := &cobra.Command{
@@ -29,7 +27,7 @@ func newWhy() *cobra.Command {
 				return err
 			}
 			return printResult(cmd, x, func(w *strings.Builder) {
-				printExplanation(w, &x)
+				render.Explanation(w, &x)
 				printHitRate(ctx, cmd, w)
 			})
 		},
@@ -38,69 +36,14 @@ func newWhy() *cobra.Command {
 	return cmd
 }
 
-func printExplanation(w *strings.Builder, x *planner.Explanation) {
-	fmt.Fprintf(w, "Job %s is %s, in the plan of %s\n\n", printable(x.ID), strings.ReplaceAll(x.State, "_", " "), dayAndTime(x.At))
-	var rows [][]string
-	add := func(label, text string) {
-		if text != "" {
-			rows = append(rows, []string{label, text})
-		}
+// printHitRate appends how many jobs of the last week started within their forecast range, which says how far to trust
+// one. The line is left out if the sidecar does not answer soon.
+func printHitRate(ctx context.Context, cmd *cobra.Command, w *strings.Builder) {
+	ctx, cancel := context.WithTimeout(ctx, hitRateTimeout)
+	defer cancel()
+	var daily shadow.Daily
+	if askSidecar(ctx, cmd, "report?days=7", nil, &daily) == nil && daily.Starts.Jobs > 0 {
+		fmt.Fprintf(w, "\nIn the last week, %.0f%% of %s started within the range given.\n",
+			100*daily.Starts.HitRate, render.Count(daily.Starts.Jobs, "job"))
 	}
-	add("Pauses", dayAndTime(x.Plan.Pause))
-	add("Is preempted", dayAndTime(x.Plan.Preempted))
-	if x.State != "left_alone" && x.Plan.Pool == "" {
-		add("Starts", "past the plan's horizon")
-	}
-	add("Starts", rangeText(x.Start))
-	add("Then pauses", dayAndTime(x.Plan.Stop))
-	add("Ends", rangeText(x.End))
-	add("Pool", x.Plan.Pool)
-	if x.Plan.Late {
-		add("Deadline", dayAndTime(x.Deadline)+", which it misses")
-	} else {
-		add("Deadline", dayAndTime(x.Deadline))
-	}
-	add("Scheduler expects", dayAndTime(x.SchedulerStart))
-	add("Reason", x.Reason)
-	add("Budget", x.Share)
-	if x.Caused != "" {
-		add("Dayahead's doing", x.Caused)
-	} else if x.State == "waiting" && x.Reason != "" {
-		add("Dayahead's doing", "none")
-	}
-	for _, h := range x.Help {
-		add("Would help", fmt.Sprintf("%s: it could start %s in %s", h.Change, dayAndTime(h.Outcome.Start), h.Outcome.Pool))
-	}
-	printTable(w, append(rows, usageRows(x.Usage)...))
-	if len(x.Alternatives) == 0 {
-		return
-	}
-	rows = [][]string{{"ALTERNATIVE", "START", "END", "EXTRA COST", "TO ITSELF", "TO OTHERS", "OBSTACLE"}}
-	for _, a := range x.Alternatives {
-		rows = append(rows, []string{a.Pool, dayAndTime(a.Start), dayAndTime(a.End), signed(a.Extra), signed(a.Own), signed(a.Others), a.Obstacle})
-	}
-	w.WriteString("\n")
-	printTable(w, rows)
-}
-
-func rangeText(r planner.Range) string {
-	if r.Planned.IsZero() {
-		return ""
-	}
-	return fmt.Sprintf("%s (from %s to %s)", dayAndTime(r.Planned), dayAndTime(r.Earliest), dayAndTime(r.Latest))
-}
-
-// dayAndTime is empty for no time.
-func dayAndTime(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.Local().Format("Jan 2 15:04")
-}
-
-func signed(amount float64) string {
-	if amount <= -0.005 {
-		return money(amount)
-	}
-	return "+" + money(max(0, amount))
 }

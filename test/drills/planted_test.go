@@ -46,17 +46,18 @@ func plantedPanic(place string) {
 
 // plantedIn gives, by folder, the name of its package.
 var plantedIn = map[string]string{
-	"cmd/dayahead": "main", "planner": "planner", "planner/internal/store": "store", "adapters/slurm": "slurm", "web": "web",
+	"cmd/dayahead": "main", "cmd/dayahead/internal/daemon": "daemon", "cmd/dayahead/internal/doctor": "doctor",
+	"planner": "planner", "planner/internal/store": "store", "adapters/slurm": "slurm", "web": "web",
 	"solver/internal/parallel": "parallel",
 }
 
 // panics gives, by file, the text before which a panic is planted, and the statement.
 var panics = map[string][2]string{
-	"solver/internal/parallel/parallel.go": {"do(thread)\n", `if thread > 0 { plantedPanic("solver") }`},
-	"adapters/slurm/reader.go":             {"got := reading{about: about}", `plantedPanic("reader")`},
-	"adapters/slurm/apply.go":              {"if c.Field == lever.Signal || c.Field == lever.SiteFactor {", `plantedPanic("writer")`},
-	"planner/run.go":                       {"snapshot, warnings := maker.Snapshot()", `plantedPanic("cycle")`},
-	"cmd/dayahead/loop.go":                 {"logComparison(l.log", `plantedPanic("log")`},
+	"solver/internal/parallel/parallel.go":   {"do(thread)\n", `if thread > 0 { plantedPanic("solver") }`},
+	"adapters/slurm/reader.go":               {"got := reading{about: about}", `plantedPanic("reader")`},
+	"adapters/slurm/apply.go":                {"if c.Field == lever.Signal || c.Field == lever.SiteFactor {", `plantedPanic("writer")`},
+	"planner/run.go":                         {"snapshot, warnings := maker.Snapshot()", `plantedPanic("cycle")`},
+	"cmd/dayahead/internal/daemon/report.go": {"render.LogComparison(l.log", `plantedPanic("log")`},
 }
 
 var planted = sync.OnceValues(func() (string, error) {

@@ -100,3 +100,18 @@ func (c *Config) DescribeMode(cluster *Cluster) string {
 func (c *Cluster) Writer(reader *slurm.Reader) (*slurm.Writer, error) {
 	return slurm.NewWriter(reader, slurm.WriterOptions{Nice: c.Slurm.Nice, SwitchOptions: c.Slurm.SwitchOptions})
 }
+
+// DescribeModes says how all clusters are steered. It names the clusters only if they differ:
+// "shadow", or "shadow (fra), advisor (ams)".
+func (c *Config) DescribeModes() string {
+	var modes, named []string
+	for i := range c.Clusters {
+		mode := c.DescribeMode(&c.Clusters[i])
+		modes = append(modes, mode)
+		named = append(named, fmt.Sprintf("%s (%s)", mode, c.Clusters[i].Name))
+	}
+	if len(slices.Compact(modes)) == 1 {
+		return modes[0]
+	}
+	return strings.Join(named, ", ")
+}

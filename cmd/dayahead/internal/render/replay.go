@@ -1,4 +1,4 @@
-package main
+package render
 
 import (
 	"fmt"
@@ -10,7 +10,9 @@ import (
 	"dayahead/shadow"
 )
 
-func printLadder(w *strings.Builder, l *shadow.Ladder) {
+// Replay appends the figures of a replay, with a column for each policy, and then the waits by job size. A
+// [shadow.Ladder] is the result of a replay, and each [shadow.Rung] is one policy's part of it.
+func Replay(w *strings.Builder, l *shadow.Ladder) {
 	what := "the history " + l.Scenario
 	if l.Fictional {
 		what = fmt.Sprintf("%s, a fictional scenario (seed %d)", l.Scenario, l.Seed)
@@ -20,7 +22,7 @@ func printLadder(w *strings.Builder, l *shadow.Ladder) {
 	}
 	first := &l.Policies[0]
 	fmt.Fprintf(w, "Simulated figures for %s\n%s on %s in %.1f days, %s with a deadline\n\n", what,
-		count(first.Jobs, "job"), count(l.GPUs, "GPU"), l.Until.Sub(l.From).Hours()/24, humanize.Comma(int64(first.Deadlines)))
+		Count(first.Jobs, "job"), Count(l.GPUs, "GPU"), l.Until.Sub(l.From).Hours()/24, humanize.Comma(int64(first.Deadlines)))
 
 	var rows [][]string
 	row := func(name string, cell func(r *shadow.Rung) string) {
@@ -55,36 +57,41 @@ func printLadder(w *strings.Builder, l *shadow.Ladder) {
 	number("Runs lost", func(r *shadow.Rung) float64 { return float64(r.Lost) })
 	number("Data moved, GB", func(r *shadow.Rung) float64 { return r.DataMovedGB })
 	number("Plan changes", func(r *shadow.Rung) float64 { return float64(r.PlanChanges) })
-	printTable(w, append(rows, l.FairnessTable()...))
+	Table(w, append(rows, l.FairnessTable()...))
 
 	// Every policy has the same jobs, and so the same sizes.
 	rows = [][]string{{"Wait by GPUs", "jobs", "policy", "mean", "p50", "p90", "p95"}}
 	for size, waits := range first.WaitsBySize {
-		name, jobs := waits.Size, humanize.Comma(int64(waits.Jobs))
+		name := waits.Size
+		jobs := humanize.Comma(int64(waits.Jobs))
 		for i := range l.Policies {
 			s := l.Policies[i].WaitsBySize[size]
 			rows = append(rows, []string{
 				name, jobs, l.Policies[i].Name,
-				shadow.Roughly(s.MeanSeconds), shadow.Roughly(s.P50Seconds), shadow.Roughly(s.P90Seconds), shadow.Roughly(s.P95Seconds),
+				shadow.Roughly(s.MeanSeconds), shadow.Roughly(s.P50Seconds),
+				shadow.Roughly(s.P90Seconds), shadow.Roughly(s.P95Seconds),
 			})
-			name, jobs = "", ""
+			name, jobs = "", "" // Only the first row of a size names it.
 		}
 	}
 	w.WriteString("\n")
-	printTable(w, rows)
+	Table(w, rows)
 }
 
+// printCalibration appends how closely the simulated scheduler matches a history's real waits, before and after its
+// settings were fitted.
 func printCalibration(w *strings.Builder, c *shadow.Calibration) {
 	fmt.Fprintf(w, "The scheduler was fitted to the real starts of %s, as the best of %s:\n%s\n\n",
-		count(c.Jobs, "job"), count(c.Tried, "setting"), c.Settings)
+		Count(c.Jobs, "job"), Count(c.Tried, "setting"), c.Settings)
 	row := func(name string, l shadow.Load) []string {
 		return []string{
 			name, shadow.Percent(l.Busy), shadow.Roughly(l.Wait.MeanSeconds),
 			shadow.Roughly(l.Wait.P50Seconds), shadow.Roughly(l.Wait.P90Seconds), shadow.Roughly(l.Wait.P95Seconds),
 		}
 	}
-	printTable(w, [][]string{
-		{"", "busy", "mean wait", "p50", "p90", "p95"}, row("Real", c.Real), row("Fitted", c.Fitted), row("Before the fit", c.Default),
+	Table(w, [][]string{
+		{"", "busy", "mean wait", "p50", "p90", "p95"},
+		row("Real", c.Real), row("Fitted", c.Fitted), row("Before the fit", c.Default),
 	})
 	w.WriteString("\n")
 }

@@ -1,4 +1,4 @@
-package main
+package daemon
 
 import (
 	"context"
@@ -61,25 +61,25 @@ func TestTheLoopKeepsItsScheduleAndItsLastPlan(t *testing.T) {
 		require.NoError(t, err)
 		defer p.Close()
 		var log sharedLog
-		l := newLoop(t.Context(), p, slog.New(slog.NewTextHandler(&log, nil)))
+		l := New(t.Context(), p, slog.New(slog.NewTextHandler(&log, nil)))
 		go func() { assert.NoError(t, l.run(t.Context())) }()
 
 		time.Sleep(time.Second)
 		synctest.Wait()
-		first := l.board.Status().Cycle
+		first := l.Status().Cycle
 		require.NotNil(t, first)
 		assert.Contains(t, log.String(), "msg=difference job=7 change=earlier")
 
 		time.Sleep(30 * time.Minute)
-		assert.ErrorContains(t, l.board.Status().Failure, "connection refused")
-		assert.Same(t, first, l.board.Status().Cycle)
+		assert.ErrorContains(t, l.Status().Failure, "connection refused")
+		assert.Same(t, first, l.Status().Cycle)
 
 		time.Sleep(30 * time.Minute)
 		synctest.Wait()
-		assert.NoError(t, l.board.Status().Failure)
-		assert.Equal(t, time.Hour, l.board.Status().Cycle.At.Sub(first.At))
+		assert.NoError(t, l.Status().Failure)
+		assert.Equal(t, time.Hour, l.Status().Cycle.At.Sub(first.At))
 		assert.Equal(t, 2, strings.Count(log.String(), "msg=planned"))
 		assert.Equal(t, 1, strings.Count(log.String(), "not in the catalogue"), "a warning is logged once")
-		assert.NotNil(t, newLoop(t.Context(), p, l.log).board.Status().Cycle, "a restart shows the stored plan")
+		assert.NotNil(t, New(t.Context(), p, l.log).Status().Cycle, "a restart shows the stored plan")
 	})
 }

@@ -1,0 +1,17 @@
+package render
+
+import (
+	"fmt"
+	"time"
+
+	"dayahead/planner"
+)
+
+// DescribeHalt says who halted steering and how to resume it. It returns "" for nil, which means that steering is not
+// halted.
+func DescribeHalt(halt *planner.Halt) string {
+	if halt == nil {
+		return ""
+	}
+	return fmt.Sprintf("steering is halted since the undo by %s at %s; dayahead undo --resume ends that", halt.By, halt.At.Format(time.RFC3339))
+}

@@ -1,0 +1,20 @@
+package render
+
+import "time"
+
+const (
+	// maxTableRows keeps a table of jobs or pools to about one screen. JSON output is never cut short.
+	maxTableRows = 25
+	// maxAffectedRows is how many affected jobs a what-if answer lists, so that its summary stays on the screen.
+	maxAffectedRows = 20
+
+	// wholeGPUHoursFrom is the number of GPU-hours from which a decimal says nothing more, and is left out.
+	wholeGPUHoursFrom = 100
+	// wholeMinutesAbove is the wait above which its seconds are left out.
+	wholeMinutesAbove = 10 * time.Minute
+
+	// barWidth is the length of a progress bar, in characters.
+	barWidth = 25
+	// loggedPercentStep is the progress, in percent, between two lines that go to a file or a pipe in place of a bar.
+	loggedPercentStep = 25
+)
