@@ -1,6 +1,9 @@
 package sim
 
 import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -38,4 +41,15 @@ func TestBudgetsAsksForTwoAndAHalfFleets(t *testing.T) {
 	for i := 1; i < len(largest); i++ {
 		assert.Greater(t, largest[i].Sub(largest[i-1]), 72*time.Hour, "they come one at a time")
 	}
+}
+
+// Every published figure on budgets rests on this very scenario. A new one needs a new name.
+func TestBudgetsIsFrozen(t *testing.T) {
+	s, sum := Budgets(28, 1), sha256.New()
+	for _, j := range s.Jobs {
+		fmt.Fprintln(sum, j.ID, j.Name, j.User, j.Team, j.Class, j.Site, j.Submitted, j.GPUs, j.Runtime, j.Limit, j.Deadline, j.Priority,
+			j.Checkpoint, j.Rent, j.AnySite, j.GPUMemoryGB, j.GPUTypes, j.MaxRacks, j.MinRuntime, j.Patience)
+	}
+	require.NoError(t, json.NewEncoder(sum).Encode([]any{s.Sites, s.GPUTypes, s.Shares, s.Gaming, s.WarmUp, s.Policy.Classes, s.Scheduler}))
+	assert.Equal(t, "aa3b99b55b67ae7f", fmt.Sprintf("%x", sum.Sum(nil)[:8]))
 }
