@@ -1,11 +1,14 @@
 GO ?= go
-# The linter is built outside go.mod, so that its dependencies are not the product's.
+# The linter and apidiff are built outside go.mod, so that their dependencies are not the product's.
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI ?= bin/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
+APIDIFF ?= bin/apidiff-$(APIDIFF_VERSION)/apidiff
 # The solver uses CLP if it is installed. make CLP= builds without it.
 CLP ?= $(shell pkg-config --exists clp 2>/dev/null && test "$$($(GO) env CGO_ENABLED)" = 1 && echo clp)
 
 .PHONY: build demo dist test race fuzz e2e e2e-clp bench peer lint lint-js lint-python
+.PHONY: gates gate-release gate-replays record-release record-replays
 
 build:
 	$(GO) build -tags '$(CLP)' -o dayahead ./cmd/dayahead
@@ -32,6 +35,23 @@ fuzz:
 		$(GO) test "$${file%/*}" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x -parallel 1 || exit; \
 	done
 
+# docs/gates.md explains these. The tests run a binary that they build, which Go's test cache does not see.
+GATE = $(GO) test -count=1 -timeout 30m -tags gates ./test/gates
+gates: gate-release gate-replays
+
+gate-release: $(APIDIFF)
+	$(GATE) -skip '^TestReplays' -apidiff $(abspath $(APIDIFF))
+	$(GO) test ./web -run '^TestReleased'
+
+gate-replays:
+	$(GATE) -v -run '^TestReplays' $(if $(STRICT),-strict)
+
+record-release: $(APIDIFF)
+	GO=$(GO) test/gates/record-release $(or $(RELEASE),$(error name the commit, as in make record-release RELEASE=v1.2.0)) $(APIDIFF)
+
+record-replays:
+	$(GATE) -run '^TestReplays' -record
+
 e2e:
 	test/install-e2e
 	$(MAKE) e2e-clp
@@ -53,7 +73,7 @@ peer:
 	mvn --quiet --batch-mode --file bench/timefold compile
 
 lint: $(GOLANGCI) lint-js lint-python peer
-	$(GO) vet -tags e2e ./...
+	$(GO) vet -tags e2e,gates ./...
 	$(GOLANGCI) run ./...
 	test/import-rule $(GOLANGCI)
 
@@ -79,3 +99,6 @@ bin/python/requirements.txt: test/lint/requirements.txt
 
 $(GOLANGCI):
 	GOBIN=$(abspath $(@D)) $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(APIDIFF):
+	GOBIN=$(abspath $(@D)) $(GO) install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
