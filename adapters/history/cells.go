@@ -5,14 +5,14 @@ import (
 	"strings"
 )
 
-// cells reads the values of a row and keeps the first fault.
-type cells struct {
+// cellParser parses the cells of one row. It keeps the first error, so that the caller checks only once.
+type cellParser struct {
 	row
 	err error
 }
 
-// cell parses a column's value.
-func cell[T any](c *cells, parse func(string) (T, error), name string) T {
+// requiredCell parses the row's cell in the named column. An error is kept in c.
+func requiredCell[T any](c *cellParser, parse func(string) (T, error), name string) T {
 	value, err := parse(c.get(name))
 	if err != nil && c.err == nil {
 		c.err = fmt.Errorf("%s: %w", name, err)
@@ -20,18 +20,19 @@ func cell[T any](c *cells, parse func(string) (T, error), name string) T {
 	return value
 }
 
-// optional is cell for a value that may be absent.
-func optional[T any](c *cells, parse func(string) (T, error), name string) (value T) {
-	if absent(c.get(name)) {
+// optionalCell is requiredCell for a cell that may hold no value, which gives T's zero value.
+func optionalCell[T any](c *cellParser, parse func(string) (T, error), name string) (value T) {
+	if isAbsent(c.get(name)) {
 		return value
 	}
-	return cell(c, parse, name)
+	return requiredCell(c, parse, name)
 }
 
-// absent knows the words of Slurm, spreadsheets and data frames for no value.
-func absent(text string) bool {
+// isAbsent reports whether text is one of the words that Slurm, spreadsheets and data frames write for no value.
+func isAbsent(text string) bool {
 	switch strings.ToLower(text) {
-	case "", "-", "na", "n/a", "#n/a", "nan", "nat", "null", `\n`, "none", "unknown", "unlimited", "infinite", "inf", "partition_limit", "invalid":
+	case "", "-", "na", "n/a", "#n/a", "nan", "nat", "null", `\n`, "none",
+		"unknown", "unlimited", "infinite", "inf", "partition_limit", "invalid":
 		return true
 	}
 	return false

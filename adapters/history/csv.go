@@ -15,13 +15,16 @@ var csvColumns = []string{
 	"limit", "team", "user", "name", "class", "deadline", "checkpoint", "nodes", "site", "started",
 }
 
-func (in *reading) readCSV(t *table) error {
+var requiredCSVColumns = csvColumns[:4]
+
+// readCSV reads Dayahead's own CSV, which has one job in each row.
+func (in *reader) readCSV(t *table) error {
 	if err := checkCSVHeader(t); err != nil {
 		return fmt.Errorf("line %d: %w", max(1, t.headerLine), err)
 	}
 	for _, name := range t.names {
-		if name != "" && !slices.Contains(csvColumns, name) && len(in.notes) < 20 {
-			in.note(place{line: max(1, t.headerLine)}, fmt.Sprintf("unknown column %q, ignored", name))
+		if name != "" && !slices.Contains(csvColumns, name) && len(in.notes) < maxColumnNotes {
+			in.note(location{line: max(1, t.headerLine)}, fmt.Sprintf("unknown column %q, ignored", name))
 		}
 	}
 	return in.eachRow(t, func(r row) error {
@@ -46,37 +49,46 @@ func (in *reading) readCSV(t *table) error {
 	})
 }
 
+// checkCSVHeader fails if a known column stands twice, or a required one is missing.
 func checkCSVHeader(t *table) error {
 	for i, name := range t.names {
 		if t.index[name] != i && slices.Contains(csvColumns, name) {
 			return fmt.Errorf("the column %s stands twice; remove or rename one", name)
 		}
 	}
-	missing := slices.DeleteFunc(slices.Clone(csvColumns[:4]), func(name string) bool { return t.has(name) })
+	missing := slices.DeleteFunc(slices.Clone(requiredCSVColumns), func(name string) bool { return t.has(name) })
 	if len(missing) > 0 {
 		return fmt.Errorf("the header lacks %s; a history needs id, submitted, gpus and runtime", strings.Join(missing, ", "))
 	}
 	return nil
 }
 
-func (in *reading) csvRecord(r row) (model.Record, error) {
-	for _, name := range csvColumns[:4] {
+// csvRecord reads the job in one row.
+func (in *reader) csvRecord(r row) (model.Record, error) {
+	for _, name := range requiredCSVColumns {
 		if r.get(name) == "" {
 			return model.Record{}, fmt.Errorf("%s is empty; fill it in or remove the row", name)
 		}
 	}
-	n, c := numbers{commaMayBeDecimal: r.delimiter == ";" || r.delimiter == "\t"}, cells{row: r}
-	submitted := cell(&c, in.clock.parse, "submitted")
+	n := numberParser{commaMayBeDecimal: r.delimiter == ";" || r.delimiter == "\t"}
+	c := cellParser{row: r}
+	submitted := requiredCell(&c, in.times.parse, "submitted")
 	record := model.Record{
-		ID: ownText(r.get("id")), Submitted: submitted.early,
-		GPUs: cell(&c, n.count, "gpus"), Runtime: cell(&c, n.duration, "runtime"),
-		Team: ownText(r.get("team")), User: ownText(r.get("user")), Name: ownText(r.get("name")),
-		Class: ownText(r.get("class")), Site: ownText(r.get("site")),
-		Limit: optional(&c, n.duration, "limit"), Nodes: optional(&c, n.count, "nodes"),
-		Checkpoint: optional(&c, parseYesNo, "checkpoint"),
-		Started:    optional(&c, in.clock.parse, "started").notBefore(submitted.early),
-		Deadline: optional(&c, func(text string) (time.Time, error) {
-			return in.deadline(text, submitted.early)
+		ID:         copyCell(r.get("id")),
+		Submitted:  submitted.early,
+		GPUs:       requiredCell(&c, n.count, "gpus"),
+		Runtime:    requiredCell(&c, n.duration, "runtime"),
+		Team:       copyCell(r.get("team")),
+		User:       copyCell(r.get("user")),
+		Name:       copyCell(r.get("name")),
+		Class:      copyCell(r.get("class")),
+		Site:       copyCell(r.get("site")),
+		Limit:      optionalCell(&c, n.duration, "limit"),
+		Nodes:      optionalCell(&c, n.count, "nodes"),
+		Checkpoint: optionalCell(&c, parseYesNo, "checkpoint"),
+		Started:    optionalCell(&c, in.times.parse, "started").notBefore(submitted.early),
+		Deadline: optionalCell(&c, func(text string) (time.Time, error) {
+			return in.parseDeadline(text, submitted.early)
 		}, "deadline"),
 	}
 	if c.err != nil {
@@ -91,15 +103,16 @@ func (in *reading) csvRecord(r row) (model.Record, error) {
 	return record, nil
 }
 
+// repeatedHour is the note on a time that has two readings, when nothing tells which is meant.
 const repeatedHour = "time in the hour that a clock change repeats, taken as the first that fits"
 
-// deadline reads a time, or a duration with a unit, which counts from the submission.
-func (in *reading) deadline(text string, submitted time.Time) (time.Time, error) {
-	if d, err := unitDuration(text); err == nil && text != "0" {
+// parseDeadline reads a time, or a duration with a unit, such as 6h, which counts from the submission.
+func (in *reader) parseDeadline(text string, submitted time.Time) (time.Time, error) {
+	if d, err := parseUnitDuration(text); err == nil && text != "0" {
 		return submitted.Add(d), nil
 	}
-	m, err := in.clock.parse(text)
-	if err == nil && m.early.Year() < 1980 && submitted.Year() >= 2000 {
+	m, err := in.times.parse(text)
+	if err == nil && m.early.Year() < minPlausibleYear && submitted.Year() >= minRealSubmissionYear {
 		err = fmt.Errorf("%q is decades before the submission; write a time, or a duration with its unit such as 6h", text)
 	}
 	return m.notBefore(submitted), err

@@ -1,8 +1,10 @@
-// Package history reads what a cluster ran in the past: Dayahead's own CSV, the output of sacct as
-// parsable text or JSON, replies of slurmrestd's accounting, and the Standard Workload Format.
+// Package history reads what a cluster ran in the past: Dayahead's own CSV, the output of sacct as parsable text or
+// JSON, replies of slurmrestd's accounting, and the Standard Workload Format (SWF).
 //
-// [Read] tells them apart by content. Whatever it leaves out or assumes is counted in a [Note], and
-// a value that it cannot read is an error that names the line. docs/history.md is the same in prose.
+// Start at [Read], which tells the formats apart by content. Whatever it leaves out or assumes is counted in a
+// [Note], and a value that it cannot read is an error that names the line. Each format has a file of its own. Both
+// forms of sacct's output become a list of runs, which runs.go joins into jobs. docs/history.md describes the
+// formats for users.
 package history
 
 import (
@@ -38,24 +40,24 @@ type History struct {
 
 // Read reads a history in any of the formats, gzipped or not. One with no job to replay is an error.
 func Read(r io.Reader, o Options) (History, error) {
-	in, err := newReading(r, o)
+	in, err := newReader(r, o)
 	if err != nil {
 		return History{}, err
 	}
 	return in.read()
 }
 
-// reading is the state of one Read.
-type reading struct {
+// reader is the state of one call of Read: the text, the parser of its times, and the records and notes so far.
+type reader struct {
 	*source
-	tally
+	collector
 	options Options
-	clock   clock
+	times   timeParser
 	// since leaves out the jobs of accounting that were submitted earlier.
 	since time.Time
 }
 
-func newReading(r io.Reader, o Options) (*reading, error) {
+func newReader(r io.Reader, o Options) (*reader, error) {
 	if o.DateOrder != "" && o.DateOrder != dayFirst && o.DateOrder != monthFirst {
 		return nil, fmt.Errorf("the date order %q is unknown; write dmy or mdy", o.DateOrder)
 	}
@@ -66,10 +68,11 @@ func newReading(r io.Reader, o Options) (*reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &reading{source: src, options: o, clock: clock{zone: o.Zone, order: o.DateOrder}}, nil
+	return &reader{source: src, options: o, times: timeParser{zone: o.Zone, order: o.DateOrder}}, nil
 }
 
-func (in *reading) readAny() (format string, err error) {
+// readAnyFormat tells the format from the first lines, reads the whole text, and returns the format's name.
+func (in *reader) readAnyFormat() (format string, err error) {
 	head := in.headLines()
 	switch {
 	case len(head) == 0:
@@ -89,42 +92,46 @@ func (in *reading) readAny() (format string, err error) {
 	return "CSV", in.readCSV(t)
 }
 
-// readBelowTitle reads JSON or SWF that has other lines above it, such as a prompt or a warning.
-func (in *reading) readBelowTitle(head []string, otherwise error) (format string, err error) {
-	for i := 1; i < min(len(head), titleLines); i++ {
+// readBelowTitle reads JSON or SWF that has other lines above it, such as a prompt or a warning. If it finds
+// neither, it returns errNoTable.
+func (in *reader) readBelowTitle(head []string, errNoTable error) (format string, err error) {
+	for i := 1; i < min(len(head), maxTitleLines); i++ {
 		read := in.readJSON
 		switch {
 		case looksLikeJSON(head[i:]):
 			format = "sacct JSON"
 		case looksLikeSWF(head[i:]):
-			format, read = "SWF", in.readSWF
+			format = "SWF"
+			read = in.readSWF
 		default:
 			continue
 		}
-		in.note(place{line: 1}, fmt.Sprintf("text above the %s, ignored: %.80q", format, strings.TrimSpace(strings.Join(head[:i], " "))))
+		in.note(location{line: 1}, fmt.Sprintf("text above the %s, ignored: %.80q", format, strings.TrimSpace(strings.Join(head[:i], " "))))
 		if err := in.skipLines(i); err != nil {
 			return "", err
 		}
 		return format, read()
 	}
-	return "", otherwise
+	return "", errNoTable
 }
 
-func (in *reading) read() (History, error) {
-	format, err := in.readAny()
+// read reads the text to its end and returns the history.
+func (in *reader) read() (History, error) {
+	format, err := in.readAnyFormat()
 	if err != nil {
 		return History{}, err
 	}
-	if in.clock.assumedUTC > 0 {
+	if in.times.assumedUTC > 0 {
 		in.notes = append(in.notes, Note{
-			Text: "time without a zone, read as UTC; give the cluster's zone if it is another", Count: in.clock.assumedUTC,
+			Text:  "time without a zone, read as UTC; give the cluster's zone if it is another",
+			Count: in.times.assumedUTC,
 		})
 	}
 	records, err := in.sorted()
 	if err != nil {
 		return History{}, err
 	}
-	if countsDays(records) {
+	if looksLikeSpreadsheetDays(records) {
 		return History{}, errors.New("the submissions look like a spreadsheet's count of days, such as 46094.375; format the column as dates and save it again")
 	}
 	return History{Format: format, Records: records, Notes: in.notes}, nil

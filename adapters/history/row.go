@@ -12,7 +12,7 @@ import (
 // row is one row of a table.
 type row struct {
 	*table
-	at    place
+	at    location
 	cells []string
 }
 
@@ -38,7 +38,7 @@ func (r row) repeatsHeader() bool {
 }
 
 // eachRow calls visit for each row below the header that is not blank.
-func (in *reading) eachRow(t *table, visit func(row) error) error {
+func (in *reader) eachRow(t *table, visit func(row) error) error {
 	if err := in.skipLines(t.headerLine); err != nil {
 		return err
 	}
@@ -65,27 +65,29 @@ func (in *reading) eachRow(t *table, visit func(row) error) error {
 	}
 }
 
+// nextQuotedRow reads a row whose cells may stand in quotes.
 func nextQuotedRow(t *table, rows *csv.Reader) (row, error) {
 	cells, err := rows.Read()
-	if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-		return row{}, fmt.Errorf("line %d: %w; put a cell that has a quote in quotes, and double the quote", t.headerLine+bad.StartLine, bad.Err)
+	if parseErr, ok := errors.AsType[*csv.ParseError](err); ok {
+		return row{}, fmt.Errorf("line %d: %w; put a cell that has a quote in quotes, and double the quote", t.headerLine+parseErr.StartLine, parseErr.Err)
 	}
 	if err != nil {
 		return row{}, err
 	}
 	line, _ := rows.FieldPos(0)
-	return row{table: t, at: place{line: t.headerLine + line}, cells: cells}, nil
+	return row{table: t, at: location{line: t.headerLine + line}, cells: cells}, nil
 }
 
-// nextPlainRow reads a row without quoting, in which sacct leaves line breaks as they are.
-func (in *reading) nextPlainRow(t *table) (row, error) {
+// nextPlainRow reads a row without quoting. sacct prints a line break in a name or a comment as it is, so such a
+// row spans several lines, which are joined here.
+func (in *reader) nextPlainRow(t *table) (row, error) {
 	line, err := in.nextLine()
 	if err != nil {
 		return row{}, err
 	}
-	r := row{table: t, at: place{line: in.line}, cells: strings.Split(line, t.delimiter)}
-	var open strings.Builder // The last cell, while lines are added to it.
-	for line != "" && r.goesOn() {
+	r := row{table: t, at: location{line: in.line}, cells: strings.Split(line, t.delimiter)}
+	var pending strings.Builder // The lines that are yet to be appended to the row's last cell.
+	for line != "" && r.continuesOnNextLine() {
 		more, err := in.nextLine()
 		if errors.Is(err, io.EOF) {
 			break
@@ -95,27 +97,29 @@ func (in *reading) nextPlainRow(t *table) (row, error) {
 		}
 		cells, last := strings.Split(more, t.delimiter), len(r.cells)-1
 		if last > 0 && len(cells) == len(t.names) {
-			break // A whole row follows, so this one was cut short.
+			break // The next line is a whole row, so r was cut short.
 		}
-		open.WriteString("\n" + cells[0])
+		pending.WriteString("\n" + cells[0])
 		if len(cells) > 1 {
-			r.cells[last] += open.String()
+			r.cells[last] += pending.String()
 			r.cells = append(r.cells, cells[1:]...)
-			open.Reset()
+			pending.Reset()
 		}
 	}
 	return r, nil
 }
 
-// goesOn is true of a row that a line break in a text has cut. A delimiter in a text may make it look
-// whole, which shows only under --parsable, where a whole row ends in a delimiter.
-func (r row) goesOn() bool {
+// continuesOnNextLine reports whether a line break in a column of free text has cut the row: the row has too few
+// cells, and ends in such a column. A delimiter inside a text may make a cut row look whole. That shows only under
+// --parsable, where the last cell of a whole row is empty.
+func (r row) continuesOnNextLine() bool {
 	last := len(r.cells) - 1
 	if len(r.cells) < len(r.names) {
-		return slices.Contains(freeText, r.names[last])
+		return slices.Contains(freeTextColumns, r.names[last])
 	}
 	columns := len(r.names) - 1
-	return columns > 0 && r.names[columns] == "" && slices.Contains(freeText, r.names[columns-1]) && strings.TrimSpace(r.cells[last]) != ""
+	endsInDelimiter := columns > 0 && r.names[columns] == ""
+	return endsInDelimiter && slices.Contains(freeTextColumns, r.names[columns-1]) && strings.TrimSpace(r.cells[last]) != ""
 }
 
 // checkWidth refuses a row whose cells cannot be matched to the columns. Empty cells past the end,

@@ -9,22 +9,29 @@ import (
 	"dayahead/model"
 )
 
-// run is a row of Slurm's accounting. A job that was requeued has several.
+// run is a row of Slurm's accounting: one run of a job, or a job that never ran. A job that was requeued has
+// several.
 type run struct {
-	at                  place
+	at                  location
 	cluster, id, state  string
 	user, account, name string
-	comment             string
+	// comment is empty unless it may hold tags.
+	comment string
 	resources
-	// askedGPUs are those on the command line.
+	// askedGPUs are the GPUs on the command line that submitted the job.
 	askedGPUs int
 
 	submitted, started, ended time.Time
 	elapsed, limit            time.Duration
-	ran, guessedHour          bool
+	// ran is false for a job that never started.
+	ran bool
+	// guessedHour is true if the submission or the start lies in the hour that a clock change repeats, and nothing
+	// told which reading is meant.
+	guessedHour bool
 }
 
-// limitOf takes Slurm's marks for "unlimited" and "not set", which are huge numbers, as no limit.
+// limitOf converts a time limit in minutes. Slurm's marks for "unlimited" and "not set", which are huge numbers,
+// give 0.
 func limitOf(minutes float64) time.Duration {
 	if minutes <= 0 || minutes > maxDuration.Minutes() {
 		return 0
@@ -32,35 +39,42 @@ func limitOf(minutes float64) time.Duration {
 	return time.Duration(minutes * float64(time.Minute))
 }
 
-// continues tells a requeue, which Slurm submits anew as the last run ends, from an id used again.
+// continues reports whether r is a later run of the same job as last, and not another job that got its id.
 func (r run) continues(last run) bool {
 	if r.cluster != last.cluster || r.id != last.id || r.user != last.user {
 		return false
 	}
 	if last.ended.IsZero() {
-		return r.submitted.Sub(last.submitted) < last.elapsed+30*day
+		return r.submitted.Sub(last.submitted) < last.elapsed+longRequeueGap
 	}
 	if last.state == "REQUEUED" {
-		return r.submitted.Sub(last.ended) < 30*day
+		return r.submitted.Sub(last.ended) < longRequeueGap
 	}
-	return r.submitted.Sub(last.ended) < time.Hour
+	return r.submitted.Sub(last.ended) < requeueGap
 }
 
-// keepRuns makes one record of each job's runs.
-func (in *reading) keepRuns(runs []run) error {
+// keepRuns groups the runs by job, and adds one record for each job to the history. If the runs are of several
+// clusters, each id gets its cluster as a prefix.
+func (in *reader) keepRuns(runs []run) error {
 	// A cluster lists GPUs only if AccountingStorageTRES names them.
 	tracksGPUs := slices.ContainsFunc(runs, func(r run) bool { return r.gpus > 0 || r.slices > 0 })
 	federated := slices.ContainsFunc(runs, func(r run) bool { return r.cluster != runs[0].cluster })
 	slices.SortStableFunc(runs, func(a, b run) int {
-		return cmp.Or(cmp.Compare(a.cluster, b.cluster), cmp.Compare(len(a.id), len(b.id)), cmp.Compare(a.id, b.id),
-			a.submitted.Compare(b.submitted), a.started.Compare(b.started), cmp.Compare(a.elapsed, b.elapsed))
+		return cmp.Or(
+			cmp.Compare(a.cluster, b.cluster),
+			cmp.Compare(len(a.id), len(b.id)),
+			cmp.Compare(a.id, b.id),
+			a.submitted.Compare(b.submitted),
+			a.started.Compare(b.started),
+			cmp.Compare(a.elapsed, b.elapsed),
+		)
 	})
 	for len(runs) > 0 {
 		n := 1
 		for n < len(runs) && runs[n].continues(runs[n-1]) {
 			n++
 		}
-		if record, ok := in.jobOf(runs[:n], tracksGPUs); ok {
+		if record, ok := in.joinRuns(runs[:n], tracksGPUs); ok {
 			if federated {
 				record.ID = record.Site + ":" + record.ID
 			}
@@ -80,14 +94,15 @@ func (in *reading) keepRuns(runs []run) error {
 	return nil
 }
 
-// jobOf joins the runs of one job, or notes why it is left out.
-func (in *reading) jobOf(runs []run, tracksGPUs bool) (model.Record, bool) {
+// joinRuns makes one record of a job's runs, which are in order of time. If the job is left out, it notes why and
+// returns false. tracksGPUs says whether accounting lists GPUs for any job.
+func (in *reader) joinRuns(runs []run, tracksGPUs bool) (model.Record, bool) {
 	first := runs[0]
 	var ran []run
 	for i, r := range runs {
 		switch {
 		case i+1 < len(runs) && r.submitted.Equal(runs[i+1].submitted) && (!r.ran || r.started.Equal(runs[i+1].started)):
-			in.skip(r.at, repeatedRow) // Exports that overlap. The later one knows more.
+			in.skip(r.at, repeatedRow) // Two exports overlap, and the later row knows more.
 		case r.state == "REVOKED":
 			in.skip(r.at, "job that another cluster of the federation ran")
 		case r.state == "PENDING":
@@ -114,14 +129,23 @@ func (in *reading) jobOf(runs []run, tracksGPUs bool) (model.Record, bool) {
 		last.gpus = last.askedGPUs
 	}
 	record := model.Record{
-		ID: last.id, Submitted: first.submitted, Started: ran[0].started, GPUs: last.gpus, Nodes: min(last.nodes, last.gpus),
-		Limit: last.limit, Team: last.account, User: last.user, Name: last.name, Site: last.cluster,
+		ID:        last.id,
+		Submitted: first.submitted,
+		Started:   ran[0].started,
+		GPUs:      last.gpus,
+		Nodes:     min(last.nodes, last.gpus),
+		Limit:     last.limit,
+		Team:      last.account,
+		User:      last.user,
+		Name:      last.name,
+		Site:      last.cluster,
 	}
 	for _, r := range ran {
 		record.Runtime = min(maxDuration, record.Runtime+r.elapsed)
 	}
 	if len(ran) > 1 && record.Limit > 0 && record.Runtime > record.Limit {
-		// Each run had the whole limit, so a replay must not end the job at one.
+		// Each run had the whole limit, but a replay runs the job in one piece. So the earlier runs are added to the
+		// limit: with a limit of 1 h, runs of 60 and 30 min give a limit of 2 h.
 		record.Limit = min(maxDuration, record.Limit+record.Runtime-last.elapsed)
 	}
 	if record.GPUs > 0 {
@@ -131,7 +155,8 @@ func (in *reading) jobOf(runs []run, tracksGPUs bool) (model.Record, bool) {
 	return record, true
 }
 
-func (in *reading) noteRuns(ran []run) {
+// noteRuns notes what is unusual about the runs of a job that is kept.
+func (in *reader) noteRuns(ran []run) {
 	last := ran[len(ran)-1]
 	if len(ran) > 1 {
 		in.note(last.at, "requeued job, whose runs were added up")

@@ -9,9 +9,11 @@ import (
 	"strings"
 )
 
+// looksLikeJSON reports whether the first line that is not blank opens an object, or a list of objects.
 func looksLikeJSON(head []string) bool {
 	for _, line := range head {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			rest := strings.TrimSpace(line[1:])
 			return line[0] == '{' || line[0] == '[' && (rest == "" || rest[0] == '{' || rest[0] == ']')
 		}
@@ -21,7 +23,7 @@ func looksLikeJSON(head []string) bool {
 
 // readJSON reads sacct --json or replies of /slurmdb/*/jobs, one job at a time. It also takes several
 // replies in a row, and a bare list of jobs.
-func (in *reading) readJSON() error {
+func (in *reader) readJSON() error {
 	in.guard.limit = maxJSONJobBytes
 	d := &jsonReader{Decoder: json.NewDecoder(in.text), in: in}
 	for {
@@ -31,13 +33,14 @@ func (in *reading) readJSON() error {
 			return in.keepRuns(d.runs)
 		case err != nil:
 		case open == json.Delim('{'):
-			err = d.reply()
+			err = d.readReply()
 		case open == json.Delim('['):
-			err = d.jobs()
+			err = d.readJobs()
 		default:
 			err = errors.New("there is text after the reply; remove it")
 		}
-		if _, syntax := errors.AsType[*json.SyntaxError](err); syntax || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		_, isSyntaxError := errors.AsType[*json.SyntaxError](err)
+		if isSyntaxError || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return fmt.Errorf("the JSON is damaged or cut short after %d jobs, near byte %d (%w); export it again", len(d.runs), d.InputOffset(), err)
 		}
 		if err != nil {
@@ -46,14 +49,15 @@ func (in *reading) readJSON() error {
 	}
 }
 
+// jsonReader walks through JSON token by token, so that only one job is in memory at a time, and collects the runs.
 type jsonReader struct {
 	*json.Decoder
-	in   *reading
+	in   *reader
 	runs []run
 }
 
-// reply reads an object, from after its opening brace.
-func (d *jsonReader) reply() error {
+// readReply reads one reply of sacct or slurmrestd, from after its opening brace.
+func (d *jsonReader) readReply() error {
 	hasJobs := false
 	for d.More() {
 		key, err := d.Token()
@@ -64,13 +68,14 @@ func (d *jsonReader) reply() error {
 		case "jobs":
 			hasJobs = true
 			var open json.Token
-			if open, err = d.Token(); open == json.Delim('[') {
-				err = d.jobs()
+			open, err = d.Token()
+			if open == json.Delim('[') {
+				err = d.readJobs()
 			} else if err == nil && open != nil {
 				err = errors.New(`"jobs" is not a list; save the output of sacct --json as it is`)
 			}
 		case "errors":
-			err = d.reportedError()
+			err = d.readErrors()
 		default:
 			err = d.Decode(new(json.RawMessage))
 		}
@@ -84,8 +89,9 @@ func (d *jsonReader) reply() error {
 	return errors.New(`the JSON has no "jobs"; save the output of sacct --json`)
 }
 
-// reportedError fails for any error in the reply, whatever its number, since jobs may then be missing.
-func (d *jsonReader) reportedError() error {
+// readErrors reads a reply's list of errors. It fails for any error, whatever its number, since jobs may then be
+// missing.
+func (d *jsonReader) readErrors() error {
 	var reported []json.RawMessage
 	if err := d.Decode(&reported); err != nil || len(reported) == 0 {
 		return err
@@ -93,8 +99,8 @@ func (d *jsonReader) reportedError() error {
 	return fmt.Errorf("the reply reports an error, so it may lack jobs; export it again: %.300s", bytes.Join(bytes.Fields(reported[0]), []byte(" ")))
 }
 
-// jobs reads a list, from after its opening bracket.
-func (d *jsonReader) jobs() error {
+// readJobs reads a list of jobs, from after its opening bracket.
+func (d *jsonReader) readJobs() error {
 	for d.More() {
 		var job accountedJob
 		if err := d.Decode(&job); err != nil {

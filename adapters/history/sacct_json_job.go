@@ -31,7 +31,7 @@ func (j *accountedJob) run() (run, error) {
 	if j.JobID.Int32() == 0 || j.Time.Submission.Int32() == 0 {
 		return run{}, errors.New("job_id or time.submission is missing, so this is not from accounting; use sacct --json, not squeue --json")
 	}
-	elapsed, err := seconds(float64(j.Time.Elapsed.Int32()))
+	elapsed, err := durationOfSeconds(float64(j.Time.Elapsed.Int32()))
 	if err != nil {
 		return run{}, fmt.Errorf("time.elapsed: %w", err)
 	}
@@ -41,12 +41,21 @@ func (j *accountedJob) run() (run, error) {
 	}
 	id := j.id()
 	r := run{
-		at: place{job: id}, id: id, cluster: j.Cluster, state: j.state(),
-		user: strings.TrimSpace(j.User), account: strings.TrimSpace(j.Account), name: strings.TrimSpace(j.Name),
-		comment:   ifTagged(string(j.Comment)),
+		at:        location{job: id},
+		id:        id,
+		cluster:   j.Cluster,
+		state:     j.state(),
+		user:      strings.TrimSpace(j.User),
+		account:   strings.TrimSpace(j.Account),
+		name:      strings.TrimSpace(j.Name),
+		comment:   commentIfTagged(string(j.Comment)),
 		resources: firstWithGPUs(resourcesOfTRES(tres.Allocated), used, resourcesOfTRES(tres.Requested)),
-		submitted: j.Time.Submission.Time(), started: j.Time.Start.Time(), ended: j.Time.End.Time(),
-		elapsed: elapsed, limit: limitOf(float64(j.Time.Limit.Int32())), ran: j.Time.Start.Int32() != 0,
+		submitted: j.Time.Submission.Time(),
+		started:   j.Time.Start.Time(),
+		ended:     j.Time.End.Time(),
+		elapsed:   elapsed,
+		limit:     limitOf(float64(j.Time.Limit.Int32())),
+		ran:       j.Time.Start.Int32() != 0,
 	}
 	r.nodes = cmp.Or(r.nodes, min(maxGPUs, j.NodeCount.Int32()))
 	r.askedGPUs = gpusOnCommandLine(j.SubmitLine, r.nodes)

@@ -10,17 +10,10 @@ import (
 	"dayahead/model/input"
 )
 
-const (
-	// headBytes is how much of the text is looked at to tell its format.
-	headBytes = 256 << 10
-	// maxRowBytes bounds a row of a table, and maxJSONJobBytes a job in JSON with all its steps.
-	maxRowBytes     = 16 << 20
-	maxJSONJobBytes = 128 << 20
-)
-
 // source is the text of a history: unpacked, without a byte-order mark, and with \n for line ends.
 type source struct {
-	text  *bufio.Reader
+	text *bufio.Reader
+	// guard lies under text. Each format's reader must tell it when a row has ended.
 	guard *rowGuard
 	// line is the number of the last line that nextLine returned.
 	line int
@@ -61,7 +54,7 @@ func (s *source) nextLine() (string, error) {
 	return strings.TrimSuffix(line, "\n"), nil
 }
 
-// skipLines passes over the lines up to a number.
+// skipLines consumes the lines up to and including line number last.
 func (s *source) skipLines(last int) error {
 	for s.line < last {
 		if _, err := s.nextLine(); err != nil {
@@ -71,16 +64,18 @@ func (s *source) skipLines(last int) error {
 	return nil
 }
 
-// rowGuard fails a read that goes on for too long without the end of a row.
+// rowGuard fails a read that goes on for too long without the end of a row, so that an open quote cannot pull a
+// whole file into memory.
 type rowGuard struct {
-	from         io.Reader
+	from io.Reader
+	// bytes counts what was read since the last row ended, and limit is the most that a row may have.
 	bytes, limit int
 }
 
 func (g *rowGuard) rowEnded() { g.bytes = 0 }
 
 func (g *rowGuard) Read(p []byte) (int, error) {
-	if g.bytes > g.limit+headBytes { // So much may have been read ahead.
+	if g.bytes > g.limit+headBytes { // The buffer above may have read headBytes ahead.
 		return 0, fmt.Errorf("a row is longer than %d MiB; is a quote left open?", g.limit>>20)
 	}
 	n, err := g.from.Read(p)
@@ -88,7 +83,7 @@ func (g *rowGuard) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// ownText returns a cell as valid UTF-8 that does not keep its whole line in memory.
-func ownText(cell string) string {
+// copyCell returns a copy of a cell in valid UTF-8. The copy does not keep the cell's whole line in memory.
+func copyCell(cell string) string {
 	return strings.Clone(input.ToUTF8(cell))
 }

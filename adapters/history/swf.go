@@ -14,24 +14,25 @@ import (
 
 // The fields of the Standard Workload Format that are read, counted from 0. Each is -1 if unknown.
 const (
-	swfID             = 0
-	swfSubmit         = 1
-	swfWait           = 2
-	swfRuntime        = 3
-	swfProcessors     = 4
-	swfWantProcessors = 7
-	swfLimit          = 8
-	swfStatus         = 10
-	swfUser           = 11
-	swfGroup          = 12
-	swfProgram        = 13
-	swfFields         = 18
+	swfID                  = 0
+	swfSubmit              = 1
+	swfWait                = 2
+	swfRuntime             = 3
+	swfProcessors          = 4
+	swfRequestedProcessors = 7
+	swfLimit               = 8
+	swfStatus              = 10
+	swfUser                = 11
+	swfGroup               = 12
+	swfProgram             = 13
+	swfFields              = 18
 )
 
-// looksLikeSWF judges by the first line that is no comment.
+// looksLikeSWF reports whether the first line that is no comment is a job in the Standard Workload Format.
 func looksLikeSWF(head []string) bool {
 	for _, line := range head {
-		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, ";") {
+		line = strings.TrimSpace(line)
+		if line != "" && !strings.HasPrefix(line, ";") {
 			_, err := swfValues(strings.Fields(line))
 			return err == nil
 		}
@@ -39,7 +40,9 @@ func looksLikeSWF(head []string) bool {
 	return false
 }
 
-func (in *reading) readSWF() error {
+// readSWF reads the Standard Workload Format: a job on each line, and comments after a semicolon. Submissions count
+// seconds from the comment UnixStartTime, or else from 1970.
+func (in *reader) readSWF() error {
 	origin := time.Unix(0, 0).UTC()
 	for {
 		line, err := in.nextLine()
@@ -50,11 +53,13 @@ func (in *reading) readSWF() error {
 			return err
 		}
 		in.guard.rowEnded()
-		at := place{line: in.line}
+		at := location{line: in.line}
 		line, comment, _ := strings.Cut(line, ";")
-		if fields := strings.Fields(line); len(fields) > 0 {
-			err = in.swfJob(at, fields, origin)
-		} else if name, value, _ := strings.Cut(comment, ":"); columnName(name) == "unixstarttime" {
+		fields := strings.Fields(line)
+		name, value, _ := strings.Cut(comment, ":")
+		if len(fields) > 0 {
+			err = in.readSWFJob(at, fields, origin)
+		} else if columnName(name) == "unixstarttime" {
 			origin, err = swfOrigin(strings.TrimSpace(value))
 		}
 		if err != nil {
@@ -63,14 +68,16 @@ func (in *reading) readSWF() error {
 	}
 }
 
+// swfOrigin reads the value of UnixStartTime, which is -1 if it is unknown.
 func swfOrigin(text string) (time.Time, error) {
 	value, err := strconv.ParseInt(text, 10, 64)
-	if err != nil || value < -1 || value >= lastEpoch {
+	if err != nil || value < -1 || value >= maxEpochSeconds {
 		return time.Time{}, fmt.Errorf("UnixStartTime: %q is not epoch seconds; correct or remove the line", text)
 	}
 	return time.Unix(max(0, value), 0).UTC(), nil
 }
 
+// swfValues reads a line's fields as numbers.
 func swfValues(fields []string) (values [swfFields]float64, err error) {
 	if len(fields) < swfFields {
 		return values, fmt.Errorf("there are %d fields, and SWF has %d; complete the line or remove it", len(fields), swfFields)
@@ -84,17 +91,18 @@ func swfValues(fields []string) (values [swfFields]float64, err error) {
 	return values, nil
 }
 
-func (in *reading) swfJob(at place, fields []string, origin time.Time) error {
+// readSWFJob adds the job on one line to the history, or notes why it is left out.
+func (in *reader) readSWFJob(at location, fields []string, origin time.Time) error {
 	v, err := swfValues(fields)
 	if err != nil {
 		return err
 	}
 	processors := v[swfProcessors]
 	if processors <= 0 {
-		processors = v[swfWantProcessors]
+		processors = v[swfRequestedProcessors]
 	}
 	switch {
-	case v[swfStatus] >= 2 && v[swfStatus] <= 4:
+	case v[swfStatus] >= 2 && v[swfStatus] <= 4: // These mark one run of a job that was checkpointed or swapped out.
 		in.skip(at, "part of a job that also has a line of its own")
 		return nil
 	case v[swfSubmit] < 0 || v[swfRuntime] < 0 || processors <= 0:
@@ -114,7 +122,7 @@ func (in *reading) swfJob(at place, fields []string, origin time.Time) error {
 		// A submission may be in epoch seconds, which are more than any duration.
 		if i == swfSubmit && v[i] < math.MaxUint32 {
 			times[i] = time.Duration(v[i]) * time.Second
-		} else if times[i], err = seconds(max(0, v[i])); err != nil {
+		} else if times[i], err = durationOfSeconds(max(0, v[i])); err != nil {
 			return fmt.Errorf("field %d: %w", i+1, err)
 		}
 	}
@@ -122,11 +130,19 @@ func (in *reading) swfJob(at place, fields []string, origin time.Time) error {
 		if v[i] < 0 {
 			return ""
 		}
-		return ownText(fields[i])
+		return copyCell(fields[i])
 	}
+	// The tolerance keeps the rounding error of a product such as 100 × 0.07 from adding a GPU.
+	gpus := max(1, int(math.Ceil(processors-1e-9)))
 	r := model.Record{
-		ID: ownText(fields[swfID]), Submitted: origin.Add(times[swfSubmit]), GPUs: max(1, int(math.Ceil(processors-1e-9))),
-		Runtime: times[swfRuntime], Limit: times[swfLimit], User: label(swfUser), Team: label(swfGroup), Name: label(swfProgram),
+		ID:        copyCell(fields[swfID]),
+		Submitted: origin.Add(times[swfSubmit]),
+		GPUs:      gpus,
+		Runtime:   times[swfRuntime],
+		Limit:     times[swfLimit],
+		User:      label(swfUser),
+		Team:      label(swfGroup),
+		Name:      label(swfProgram),
 	}
 	if v[swfWait] >= 0 {
 		r.Started = r.Submitted.Add(times[swfWait])

@@ -11,10 +11,7 @@ import (
 	"unicode"
 )
 
-// titleLines is how many lines may stand above a header.
-const titleLines = 100
-
-// table is the layout of a text in rows and columns.
+// table is the layout of a CSV or of sacct's text: its delimiter and its columns. The rows are read in row.go.
 type table struct {
 	delimiter string
 	// quoted says that cells may stand in quotes, as a spreadsheet puts them and sacct does not.
@@ -26,8 +23,9 @@ type table struct {
 	headerLine int
 }
 
-// tableOf returns a table without columns, and the cells of a line of it.
-func tableOf(line, delimiter string) (*table, []string) {
+// newTable returns a table with a delimiter but no columns yet, and the cells into which that table splits the
+// line.
+func newTable(line, delimiter string) (*table, []string) {
 	t := &table{delimiter: delimiter, index: map[string]int{}}
 	t.quoted = delimiter == "," || delimiter == ";" || delimiter == "\t" || delimiter == "|" && strings.HasPrefix(line, `"`)
 	if t.quoted {
@@ -38,6 +36,7 @@ func tableOf(line, delimiter string) (*table, []string) {
 	return t, strings.Split(line, delimiter)
 }
 
+// withColumns names the table's columns by the cells of a header, and returns the table.
 func (t *table) withColumns(cells []string) *table {
 	for i, cell := range cells {
 		t.names = append(t.names, columnName(cell))
@@ -48,7 +47,7 @@ func (t *table) withColumns(cells []string) *table {
 	return t
 }
 
-// columnName makes one of "Job ID", "job_id" and sacct's "JobID%20".
+// columnName normalises a header's cell: "Job ID", "job_id" and sacct's "JobID%20" all give "jobid".
 func columnName(cell string) string {
 	cell, _, _ = strings.Cut(cell, "%")
 	return strings.Map(func(r rune) rune {
@@ -59,21 +58,24 @@ func columnName(cell string) string {
 	}, cell)
 }
 
+// has reports whether the table has any of the named columns.
 func (t *table) has(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { _, ok := t.index[name]; return ok })
 }
 
+// isSacct tells sacct's columns from those of Dayahead's CSV.
 func (t *table) isSacct() bool { return t.has("jobid", "jobidraw") && !t.has("submitted", "runtime") }
 
-func (t *table) complete() bool {
+// hasRequiredColumns reports whether the table has all the columns that its format needs.
+func (t *table) hasRequiredColumns() bool {
 	if t.isSacct() {
 		return checkSacctHeader(t) == nil
 	}
 	return checkCSVHeader(t) == nil
 }
 
-// known counts the columns that some reader has a use for.
-func (t *table) known() (n int) {
+// knownColumns counts the columns that the reader of CSV or of sacct's text has a use for.
+func (t *table) knownColumns() (n int) {
 	for name := range t.index {
 		if slices.Contains(csvColumns, name) || slices.Contains(sacctColumns, name) {
 			n++
@@ -82,38 +84,41 @@ func (t *table) known() (n int) {
 	return n
 }
 
-// firstGap finds what stands between the first two words of a line, which is sacct's --delimiter.
-var firstGap = regexp.MustCompile(`^\w+([^\w\s]+|\s+[^\w\s]+\s+)`)
+// firstDelimiter finds what stands between the first two words of a line, which is sacct's --delimiter.
+var firstDelimiter = regexp.MustCompile(`^\w+([^\w\s]+|\s+[^\w\s]+\s+)`)
 
+// delimitersFor returns the delimiters to try on a line, the likeliest first.
 func delimitersFor(line string) []string {
 	delimiters := []string{",", ";", "\t", "|"}
-	if m := firstGap.FindStringSubmatch(line); m != nil && !strings.ContainsAny(m[1], `,;"`) {
+	if m := firstDelimiter.FindStringSubmatch(line); m != nil && !strings.ContainsAny(m[1], `,;"`) {
 		// A custom delimiter goes first, since "|" also splits what "|#" does.
 		return append([]string{m[1]}, delimiters...)
 	}
 	return delimiters
 }
 
-// findTable finds the header among the first lines, or lays out the given columns.
+// findTable looks for a header with all required columns among the first lines, trying each delimiter. If there is
+// none, it uses the columns that the user named. Failing that, it returns the line that comes closest to a header,
+// so that the error can say which columns are missing.
 func findTable(head, columns []string) (*table, error) {
 	var best *table
-	for i, line := range head[:min(len(head), titleLines)] {
+	for i, line := range head[:min(len(head), maxTitleLines)] {
 		for _, delimiter := range delimitersFor(line) {
-			t, cells := tableOf(line, delimiter)
+			t, cells := newTable(line, delimiter)
 			t.headerLine = i + 1
-			if t.withColumns(cells).complete() {
+			if t.withColumns(cells).hasRequiredColumns() {
 				return t, nil
 			}
-			if t.known() >= 2 && (best == nil || t.known() > best.known()) {
+			if t.knownColumns() >= 2 && (best == nil || t.knownColumns() > best.knownColumns()) {
 				best = t
 			}
 		}
 	}
 	switch {
 	case len(columns) > 0:
-		return headerless(head, columns)
+		return tableWithoutHeader(head, columns)
 	case best != nil:
-		return best, nil // Its reader says what it lacks.
+		return best, nil // readCSV or readSacct says which columns are missing.
 	case slices.ContainsFunc(head, func(line string) bool { return strings.HasPrefix(line, "-------") }):
 		return nil, errors.New("this looks like sacct's table for people, which cuts values short; run sacct again with --parsable2")
 	}
@@ -121,11 +126,12 @@ func findTable(head, columns []string) (*table, error) {
 		"needs JobID, Submit, Elapsed and AllocTRES; if the file has no header, name its columns with --columns")
 }
 
-// headerless takes the delimiter that cuts one of the first lines into as many cells as there are columns.
-func headerless(head, columns []string) (*table, error) {
-	for _, line := range head[:min(len(head), titleLines)] {
+// tableWithoutHeader returns a table with the columns that the user named. It takes the delimiter that cuts one of
+// the first lines into as many cells as there are columns.
+func tableWithoutHeader(head, columns []string) (*table, error) {
+	for _, line := range head[:min(len(head), maxTitleLines)] {
 		for _, delimiter := range delimitersFor(line) {
-			t, cells := tableOf(line, delimiter)
+			t, cells := newTable(line, delimiter)
 			if len(cells) == len(columns) {
 				return t.withColumns(columns), nil
 			}
@@ -137,9 +143,12 @@ func headerless(head, columns []string) (*table, error) {
 	return nil, fmt.Errorf("%d columns are named, but no row at the top has that many cells; name every column, in order", len(columns))
 }
 
+// csvReader returns a reader of rows with quoted cells, which allows rows of any width.
 func (t *table) csvReader(r io.Reader) *csv.Reader {
 	rows := csv.NewReader(r)
-	rows.Comma, rows.FieldsPerRecord, rows.ReuseRecord = rune(t.delimiter[0]), -1, true
+	rows.Comma = rune(t.delimiter[0])
+	rows.FieldsPerRecord = -1
+	rows.ReuseRecord = true
 	rows.TrimLeadingSpace = t.delimiter != "\t"
 	return rows
 }

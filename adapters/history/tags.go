@@ -7,28 +7,30 @@ import (
 	"dayahead/model"
 )
 
-// ifTagged returns a comment only if it may have tags, so that others take no memory.
-func ifTagged(comment string) string {
+// commentIfTagged returns a comment only if it may have tags, so that others take no memory.
+func commentIfTagged(comment string) string {
 	if !strings.Contains(strings.ToLower(comment), "dayahead:") {
 		return ""
 	}
-	return ownText(comment)
+	return copyCell(comment)
 }
 
-// applyTags reads those of a job's tags that a history has a column for.
-func (in *reading) applyTags(r run, record *model.Record) {
+// applyTags sets a record's class, checkpoint and deadline from the tags in a run's comment.
+func (in *reader) applyTags(r run, record *model.Record) {
 	tags, faults := notation.Tags(r.comment)
-	in.takeTags(r.at, tags, len(faults) > 0, record)
+	in.setFromTags(r.at, tags, len(faults) > 0, record)
 }
 
-func (in *reading) takeTags(at place, tags map[string]string, malformed bool, record *model.Record) {
+// setFromTags sets a record's class, checkpoint and deadline. malformed says that the job had a tag which could not
+// be split into a name and a value.
+func (in *reader) setFromTags(at location, tags map[string]string, malformed bool, record *model.Record) {
 	record.Class = tags["class"]
 	if value, ok := tags["checkpoint"]; ok {
 		yes, err := parseYesNo(value)
-		record.Checkpoint = yes || err != nil && !absent(value) // The name of a signal.
+		record.Checkpoint = yes || err != nil && !isAbsent(value) // Any other word is the name of a signal.
 	}
 	if value, ok := tags["deadline"]; ok {
-		if deadline, err := in.deadline(value, record.Submitted); err == nil {
+		if deadline, err := in.parseDeadline(value, record.Submitted); err == nil {
 			record.Deadline = deadline
 		} else {
 			malformed = true

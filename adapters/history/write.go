@@ -17,9 +17,20 @@ func Write(w io.Writer, records []model.Record) error {
 	}
 	for _, r := range records {
 		err := out.Write([]string{
-			r.ID, formatTime(r.Submitted), strconv.Itoa(r.GPUs), formatSeconds(r.Runtime),
-			unlessZero(r.Limit, formatSeconds), r.Team, r.User, r.Name, r.Class, formatTime(r.Deadline),
-			strconv.FormatBool(r.Checkpoint), unlessZero(r.Nodes, strconv.Itoa), r.Site, formatTime(r.Started),
+			r.ID,
+			formatTime(r.Submitted),
+			strconv.Itoa(r.GPUs),
+			formatSeconds(r.Runtime),
+			unlessZero(r.Limit, formatSeconds),
+			r.Team,
+			r.User,
+			r.Name,
+			r.Class,
+			formatTime(r.Deadline),
+			strconv.FormatBool(r.Checkpoint),
+			unlessZero(r.Nodes, strconv.Itoa),
+			r.Site,
+			formatTime(r.Started),
 		})
 		if err != nil {
 			return err
@@ -40,6 +51,7 @@ func formatSeconds(d time.Duration) string {
 	return strconv.FormatFloat(float64(d.Microseconds())/1e6, 'f', -1, 64)
 }
 
+// unlessZero formats a value, or returns an empty cell for zero.
 func unlessZero[T time.Duration | int](value T, format func(T) string) string {
 	if value == 0 {
 		return ""

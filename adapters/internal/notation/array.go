@@ -10,7 +10,7 @@ import (
 	"dayahead/internal/hostlist"
 )
 
-// Tasks are the waiting tasks of an array.
+// Tasks are the waiting tasks of a job array.
 type Tasks struct {
 	// First are the lowest indices, and More says how many follow them.
 	First []int
@@ -21,31 +21,33 @@ type Tasks struct {
 	Throttle int
 }
 
-// ParseTasks reads "1-9:2,12%4", or the hexadecimal mask of accounting, and lists at most so many tasks.
-func ParseTasks(text string, most int) (Tasks, error) {
+// ParseTasks reads an array's indices, "1-9:2,12%4", or the hexadecimal mask that accounting has for them. It lists
+// at most maxListed indices, and counts the others.
+func ParseTasks(text string, maxListed int) (Tasks, error) {
 	var tasks Tasks
-	bad := fmt.Errorf("array tasks %q are not a list of indices", excerpt.Of(text))
+	errMalformed := fmt.Errorf("array tasks %q are not a list of indices", excerpt.Of(text))
 	list, throttle, throttled := strings.Cut(strings.Trim(text, "[]"), "%")
 	if throttled {
 		n, err := strconv.ParseUint(throttle, 10, 31)
 		if err != nil {
-			return Tasks{}, bad
+			return Tasks{}, errMalformed
 		}
 		tasks.Throttle = int(n)
 	}
 	if digits, isMask := strings.CutPrefix(list, "0x"); isMask {
 		mask, ok := new(big.Int).SetString(digits, 16)
 		if !ok || mask.Sign() <= 0 {
-			return Tasks{}, bad
+			return Tasks{}, errMalformed
 		}
 		for i := range mask.BitLen() {
 			if mask.Bit(i) == 1 {
-				tasks.add(i, i, 1, most)
+				tasks.add(i, i, 1, maxListed)
 			}
 		}
 		return tasks, nil
 	}
-	if list, tasks.Cut = strings.CutSuffix(list, "..."); tasks.Cut {
+	list, tasks.Cut = strings.CutSuffix(list, "...")
+	if tasks.Cut {
 		list = list[:max(0, strings.LastIndexByte(list, ','))] // the last entry may have lost digits
 	}
 	highest := -1
@@ -57,16 +59,17 @@ func ParseTasks(text string, most int) (Tasks, error) {
 		indices, err := hostlist.ParseRange(bounds)
 		step, errStep := strconv.ParseUint(stride, 10, 31)
 		if err != nil || errStep != nil || step == 0 || indices.First <= highest {
-			return Tasks{}, bad
+			return Tasks{}, errMalformed
 		}
-		tasks.add(indices.First, indices.Last, int(step), most)
+		tasks.add(indices.First, indices.Last, int(step), maxListed)
 		highest = indices.Last
 	}
 	return tasks, nil
 }
 
-func (t *Tasks) add(first, last, step, most int) {
-	for ; first <= last && len(t.First) < most; first += step {
+// add appends the indices from first to last in steps, until First has maxListed, and counts the others in More.
+func (t *Tasks) add(first, last, step, maxListed int) {
+	for ; first <= last && len(t.First) < maxListed; first += step {
 		t.First = append(t.First, first)
 	}
 	if first <= last {

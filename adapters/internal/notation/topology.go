@@ -11,12 +11,6 @@ import (
 	"dayahead/internal/hostlist"
 )
 
-const (
-	// maxTopologyNames leaves room for scontrol, which lists a node again at each level.
-	maxTopologyNames = 4 * hostlist.MaxNames
-	maxSwitchLevels  = 100
-)
-
 // Topology says which nodes are close to each other. The zero value knows of none.
 type Topology struct {
 	// Rack gives each node's leaf switch or block.
@@ -27,8 +21,9 @@ type Topology struct {
 	BlockSize int
 }
 
-// unit is a switch or a block.
-type unit struct {
+// topologyEntry is a switch or a block, as a file gives it.
+type topologyEntry struct {
+	// nodes and children are host lists. The children are the switches below a switch.
 	name, nodes, children string
 	block                 bool
 	// place names the line or entry, for errors.
@@ -43,23 +38,26 @@ var (
 // ParseTopology reads topology.conf, topology.yaml, or the output of "scontrol show topology" or "show topoconf".
 func ParseTopology(text string) (Topology, error) {
 	text = strings.ReplaceAll(text, "\r\n", "\n")
-	parse := parseConfUnits
+	parse := parseConfEntries
 	if yamlTopology.MatchString(text) {
-		parse = parseYAMLUnits
+		parse = parseYAMLEntries
 	}
-	units, blockSize, err := parse(text)
+	entries, blockSize, err := parse(text)
 	if err != nil {
 		return Topology{}, err
 	}
-	return assemble(units, blockSize)
+	return buildTopology(entries, blockSize)
 }
 
-func parseConfUnits(text string) (units []unit, blockSize int, err error) {
+// parseConfEntries returns the switches and blocks of topology.conf or of scontrol's output, and the nodes in a
+// base block if the text says. A line that ends in a backslash continues on the next.
+func parseConfEntries(text string) (entries []topologyEntry, blockSize int, err error) {
 	var pending strings.Builder
 	for i, line := range strings.Split(text+"\n", "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		line, continued := strings.CutSuffix(strings.TrimSpace(line), `\`)
-		if pending.WriteString(line); continued {
+		pending.WriteString(line)
+		if continued {
 			continue
 		}
 		line = pending.String()
@@ -69,50 +67,56 @@ func parseConfUnits(text string) (units []unit, blockSize int, err error) {
 			key, value, _ := strings.Cut(word, "=")
 			keys[strings.ToLower(key)] = strings.Trim(strings.TrimPrefix(value, "(null)"), `"`)
 		}
-		u := unit{nodes: keys["nodes"], children: keys["switches"], place: fmt.Sprintf("line %d", i+1)}
+		entry := topologyEntry{nodes: keys["nodes"], children: keys["switches"], place: fmt.Sprintf("line %d", i+1)}
 		switch {
 		case keys["switchname"] != "":
-			_, leaf := keys["nodes"]
-			if _, inner := keys["switches"]; !leaf && !inner {
-				return nil, 0, fmt.Errorf("%s: switch %s has neither Nodes nor Switches", u.place, excerpt.Of(keys["switchname"]))
+			_, hasNodes := keys["nodes"]
+			_, hasSwitches := keys["switches"]
+			if !hasNodes && !hasSwitches {
+				return nil, 0, fmt.Errorf("%s: switch %s has neither Nodes nor Switches", entry.place, excerpt.Of(keys["switchname"]))
 			}
-			u.name = keys["switchname"]
-			units = append(units, u)
+			entry.name = keys["switchname"]
+			entries = append(entries, entry)
 		case keys["blockname"] != "":
-			u.name, u.block = keys["blockname"], true
-			units = append(units, u)
+			entry.name = keys["blockname"]
+			entry.block = true
+			entries = append(entries, entry)
 			if size, err := strconv.Atoi(keys["blocksize"]); err == nil && blockSize == 0 {
 				blockSize = size
 			}
 		case keys["blocksizes"] != "":
 			base, _, _ := strings.Cut(keys["blocksizes"], ",")
 			if blockSize, err = strconv.Atoi(base); err != nil {
-				return nil, 0, fmt.Errorf("%s: BlockSizes %q is not a list of numbers", u.place, excerpt.Of(keys["blocksizes"]))
+				return nil, 0, fmt.Errorf("%s: BlockSizes %q is not a list of numbers", entry.place, excerpt.Of(keys["blocksizes"]))
 			}
 		case line == "" || keys["aggregatedblock"] != "" || strings.HasPrefix(line, "CLUSTER: "):
 		default:
-			return nil, 0, fmt.Errorf(`%s: %q has no SwitchName or BlockName; give topology.conf, topology.yaml or the output of "scontrol show topology"`, u.place, excerpt.Of(line))
+			return nil, 0, fmt.Errorf(`%s: %q has no SwitchName or BlockName; give topology.conf, topology.yaml or the output of "scontrol show topology"`, entry.place, excerpt.Of(line))
 		}
 	}
-	return units, blockSize, nil
+	return entries, blockSize, nil
 }
 
-func assemble(units []unit, blockSize int) (Topology, error) {
+// buildTopology gives each node its rack, and each switch the top switch above it. Where a node or a switch is
+// listed under several switches, the first counts. blockSize is zero if the file gives none.
+func buildTopology(entries []topologyEntry, blockSize int) (Topology, error) {
 	t := Topology{Rack: map[string]string{}, Fabric: map[string]string{}}
 	parent := map[string]string{}
-	largestBlock, names := 0, 0
-	for _, u := range units {
-		nodes, errNodes := hostlist.Expand(u.nodes)
-		children, errChildren := hostlist.Expand(u.children)
+	largestBlock := 0
+	names := 0
+	for _, entry := range entries {
+		nodes, errNodes := hostlist.Expand(entry.nodes)
+		children, errChildren := hostlist.Expand(entry.children)
 		if err := errors.Join(errNodes, errChildren); err != nil {
-			return Topology{}, fmt.Errorf("%s: %w", u.place, err)
+			return Topology{}, fmt.Errorf("%s: %w", entry.place, err)
 		}
-		if names += len(nodes) + len(children); names > maxTopologyNames {
-			return Topology{}, fmt.Errorf("%s: the host lists up to here have more than %d names", u.place, maxTopologyNames)
+		names += len(nodes) + len(children)
+		if names > maxTopologyNames {
+			return Topology{}, fmt.Errorf("%s: the host lists up to here have more than %d names", entry.place, maxTopologyNames)
 		}
 		for _, child := range children {
 			if parent[child] == "" {
-				parent[child] = u.name
+				parent[child] = entry.name
 			}
 		}
 		if len(children) > 0 {
@@ -120,26 +124,27 @@ func assemble(units []unit, blockSize int) (Topology, error) {
 		}
 		for _, node := range nodes {
 			if t.Rack[node] == "" {
-				t.Rack[node] = u.name
+				t.Rack[node] = entry.name
 			}
 		}
-		if u.block {
+		if entry.block {
 			largestBlock = max(largestBlock, len(nodes))
 		}
 	}
-	if t.BlockSize = largestBlock; blockSize > 0 {
+	t.BlockSize = largestBlock
+	if blockSize > 0 {
 		t.BlockSize = min(blockSize, largestBlock)
 	}
-	for _, u := range units {
-		top := u.name
+	for _, entry := range entries {
+		top := entry.name
 		for steps := 0; parent[top] != ""; steps++ {
 			if steps == maxSwitchLevels {
-				return Topology{}, fmt.Errorf("%s: switch %s is below a loop of switches, or more than %d levels", u.place, excerpt.Of(u.name), maxSwitchLevels)
+				return Topology{}, fmt.Errorf("%s: switch %s is below a loop of switches, or more than %d levels", entry.place, excerpt.Of(entry.name), maxSwitchLevels)
 			}
 			top = parent[top]
 		}
-		if top != u.name {
-			t.Fabric[u.name] = top
+		if top != entry.name {
+			t.Fabric[entry.name] = top
 		}
 	}
 	return t, nil

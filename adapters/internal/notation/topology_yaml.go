@@ -10,8 +10,6 @@ import (
 	"dayahead/model/input"
 )
 
-const maxYAMLBytes = 1 << 20
-
 // namedTopology is an entry of topology.yaml, which Slurm has from 25.05.
 type namedTopology struct {
 	Name    string `yaml:"topology"`
@@ -25,6 +23,7 @@ type namedTopology struct {
 	}
 }
 
+// decodeYAML returns the entries of a topology.yaml.
 func decodeYAML(text string) (all []namedTopology, err error) {
 	defer func() {
 		if recover() != nil { // the library panics on a tag where a list belongs
@@ -37,8 +36,9 @@ func decodeYAML(text string) (all []namedTopology, err error) {
 	return all, nil
 }
 
-// parseYAMLUnits takes the cluster's default topology, or the first that has racks if the default is flat.
-func parseYAMLUnits(text string) (units []unit, blockSize int, err error) {
+// parseYAMLEntries returns the switches and blocks of a topology.yaml, and the nodes in a base block if the file
+// says. It takes the cluster's default topology, or the first that has racks if the default is flat.
+func parseYAMLEntries(text string) (entries []topologyEntry, blockSize int, err error) {
 	if len(text) > maxYAMLBytes {
 		return nil, 0, fmt.Errorf("as YAML it may have %d MiB at most; write nodes as ranges, such as n[1-8]", maxYAMLBytes>>20)
 	}
@@ -55,19 +55,19 @@ func parseYAMLUnits(text string) (units []unit, blockSize int, err error) {
 	}
 	chosen := all[max(0, slices.IndexFunc(all, func(t namedTopology) bool { return t.Default }))]
 	for _, s := range chosen.Tree.Switches {
-		units = append(units, unit{name: s.Switch, nodes: s.Nodes, children: s.Children})
+		entries = append(entries, topologyEntry{name: s.Switch, nodes: s.Nodes, children: s.Children})
 	}
 	for _, b := range chosen.Block.Blocks {
-		units = append(units, unit{name: b.Block, nodes: b.Nodes, block: true})
+		entries = append(entries, topologyEntry{name: b.Block, nodes: b.Nodes, block: true})
 	}
-	for i := range units {
-		units[i].place = fmt.Sprintf("topology %s, entry %d", chosen.Name, i+1)
-		if units[i].name == "" {
-			return nil, 0, fmt.Errorf("%s has no name; give it a switch or block key", units[i].place)
+	for i := range entries {
+		entries[i].place = fmt.Sprintf("topology %s, entry %d", chosen.Name, i+1)
+		if entries[i].name == "" {
+			return nil, 0, fmt.Errorf("%s has no name; give it a switch or block key", entries[i].place)
 		}
 	}
 	if len(chosen.Block.Sizes) > 0 {
 		blockSize = chosen.Block.Sizes[0]
 	}
-	return units, blockSize, nil
+	return entries, blockSize, nil
 }

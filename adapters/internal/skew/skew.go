@@ -1,5 +1,5 @@
-// Package skew holds this machine's clock against a cluster's. By a wrong clock, Dayahead would hold
-// jobs for too long, pause them for deadlines that are far off, and mistime the dead-man switch.
+// Package skew compares this machine's clock with a cluster's. With a wrong clock, Dayahead would hold jobs for too
+// long, pause them for deadlines that are far off, and mistime the dead-man switch.
 package skew
 
 import (
@@ -7,10 +7,9 @@ import (
 	"time"
 )
 
-const most = time.Minute
-
-// Between returns the least by which a cluster's clock is ahead, if it showed a time between a question
-// and its answer. It is zero if it showed none.
+// Between returns by how much a cluster's clock is ahead at least; a negative result means behind. asked and
+// answered are this machine's times before and after a request, and shown is the cluster's time in the answer. The
+// result is zero if shown lies between the two, or is the zero time.
 func Between(asked, shown, answered time.Time) time.Duration {
 	switch {
 	case shown.IsZero():
@@ -22,9 +21,9 @@ func Between(asked, shown, answered time.Time) time.Duration {
 	return 0
 }
 
-// Check fails if a cluster's clock is too far ahead, or behind, to steer it.
+// Check fails if a cluster's clock is too far ahead, or behind, for Dayahead to steer the cluster.
 func Check(ahead time.Duration) error {
-	if ahead.Abs() <= most {
+	if ahead.Abs() <= maxSkew {
 		return nil
 	}
 	side := "ahead of"

@@ -10,7 +10,8 @@ import (
 	"dayahead/internal/hostlist"
 )
 
-// Resource is one entry of a GRES or TRES list.
+// Resource is one entry of a list of Slurm's generic resources (GRES), such as "gpu:h100:8", or of its trackable
+// resources (TRES), such as "cpu=8".
 type Resource struct {
 	// Name is "gpu", "shard", "cpu" and so on. Type is empty for an untyped entry.
 	Name, Type string
@@ -24,8 +25,10 @@ type Resource struct {
 type Resources []Resource
 
 var (
+	// migProfile matches the type of a slice of a Multi-Instance GPU (MIG), such as "1g.10gb".
 	migProfile = regexp.MustCompile(`(?i)(^|[^a-z0-9])\d+g[._]\d+gb`)
-	quantity   = regexp.MustCompile(`(?i)^(\d+(?:\.\d+)?)([kmgtp]?)$`)
+	// quantity matches a count with an optional binary unit, such as "8" or "1.5T".
+	quantity = regexp.MustCompile(`(?i)^(\d+(?:\.\d+)?)([kmgtp]?)$`)
 )
 
 // IsGPU reports whether the entry counts whole GPUs.
@@ -56,8 +59,11 @@ func ParseResources(list string) (Resources, error) {
 			continue
 		}
 		words = words[1:]
+		// Without "=", the count is the last word, if there is one: "gpu:a100:2" and "gpu:2", but not "gpu:a100".
 		if last := len(words) - 1; !counted && last >= 0 && (last > 0 || quantity.MatchString(words[last])) {
-			count, counted, words = words[last], true, words[:last]
+			count = words[last]
+			counted = true
+			words = words[:last]
 		}
 		if len(words) > 0 && words[0] != "no_consume" {
 			r.Type = words[0]
@@ -73,6 +79,8 @@ func ParseResources(list string) (Resources, error) {
 	return all, nil
 }
 
+// parseQuantity reads a count such as "2K", which is 2048. With megabytes set, the result is in megabytes, and so
+// is a count without a unit: "1G" and "1024" both give 1024.
 func parseQuantity(text string, megabytes bool) (int64, bool) {
 	match := quantity.FindStringSubmatch(text)
 	if match == nil {
@@ -85,10 +93,10 @@ func parseQuantity(text string, megabytes bool) (int64, bool) {
 			n /= 1 << 20
 		}
 	}
-	return int64(n), err == nil && n < 1<<40
+	return int64(n), err == nil && n < countLimit
 }
 
-// Sum adds up the entries that a test accepts.
+// Sum adds up the counts of the entries for which accept returns true.
 func (rs Resources) Sum(accept func(Resource) bool) int {
 	sum := 0
 	for _, r := range rs {
@@ -99,12 +107,13 @@ func (rs Resources) Sum(accept func(Resource) bool) int {
 	return sum
 }
 
-// Named adds up the entries of one name.
+// Named adds up the counts of the entries with one name, of whatever type.
 func (rs Resources) Named(name string) int {
 	return rs.Sum(func(r Resource) bool { return r.Name == name })
 }
 
-// Distinct undoes a TRES list's double counting: its untyped GPU entry includes the typed ones.
+// Distinct undoes a TRES list's double counting, in which the untyped GPU entry includes the typed ones:
+// "gres/gpu=6,gres/gpu:a100=4" becomes 2 untyped GPUs and 4 of type a100. Entries with a count of 0 are dropped.
 func (rs Resources) Distinct() Resources {
 	typed := int64(rs.Sum(func(r Resource) bool { return r.Name == "gpu" && r.Type != "" }))
 	var distinct Resources
@@ -119,7 +128,8 @@ func (rs Resources) Distinct() Resources {
 	return distinct
 }
 
-// GPUsTouched returns on how many GPUs a shard or MPS entry lies, by a detail such as "2/8,0/8".
+// GPUsTouched returns how many GPUs a shard or MPS entry uses. Its detail has used/total for each GPU, so "2/8,0/8"
+// gives 1. "N/A" counts as none.
 func (r Resource) GPUsTouched() int {
 	touched := 0
 	for part := range strings.SplitSeq(r.Detail, ",") {

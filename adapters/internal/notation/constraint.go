@@ -9,19 +9,15 @@ import (
 	"dayahead/internal/excerpt"
 )
 
-const (
-	maxConstraintBytes = 64 << 10
-	maxConstraintDepth = 32
-)
-
-// Constraint is a job's feature expression.
+// Constraint is a job's feature expression, as given with --constraint, such as "h100&[rack1|rack2]".
 type Constraint struct {
-	test test
+	test featureTest
 	// Alike lists the alternatives in brackets, "[a|b]": all nodes of a run must meet the same one.
 	Alike []Constraint
 }
 
-type test func(features []string) bool
+// featureTest reports whether a node with these features meets an expression.
+type featureTest func(features []string) bool
 
 // Allows reports whether a node with these features meets the constraint. The zero value allows all.
 func (c Constraint) Allows(features []string) bool { return c.test == nil || c.test(features) }
@@ -46,8 +42,11 @@ func ParseConstraint(text string) (Constraint, error) {
 	return Constraint{test: whole, Alike: p.alike}, nil
 }
 
+// constraintParser is a recursive-descent parser. It keeps its first error, and then finds no more input.
 type constraintParser struct {
-	rest  string
+	// rest is the text that has not been read yet.
+	rest string
+	// alike becomes [Constraint.Alike].
 	alike []Constraint
 	err   error
 }
@@ -59,13 +58,15 @@ func (p *constraintParser) fail(cause string) {
 	p.rest = ""
 }
 
+// take consumes a symbol if the remaining text begins with it.
 func (p *constraintParser) take(symbol string) (taken bool) {
 	p.rest, taken = strings.CutPrefix(p.rest, symbol)
 	return taken
 }
 
-// expression also returns the alternatives that its outermost | separate.
-func (p *constraintParser) expression(depth int) (test, []Constraint) {
+// expression reads terms with &, "," or | between them. It also returns the alternatives that its outermost |
+// separate: a and b for "a|b".
+func (p *constraintParser) expression(depth int) (featureTest, []Constraint) {
 	whole := p.term(depth)
 	alternatives := []Constraint{{test: whole}}
 	for {
@@ -85,8 +86,9 @@ func (p *constraintParser) expression(depth int) (test, []Constraint) {
 	}
 }
 
-func (p *constraintParser) term(depth int) test {
-	var term test
+// term reads a feature, a negated term, or an expression in parentheses or brackets.
+func (p *constraintParser) term(depth int) featureTest {
+	var term featureTest
 	switch {
 	case depth > maxConstraintDepth:
 		p.fail("it is nested too deeply")
@@ -94,20 +96,23 @@ func (p *constraintParser) term(depth int) test {
 		inner := p.term(depth + 1)
 		term = func(f []string) bool { return !inner(f) }
 	case p.take("("):
-		if term, _ = p.expression(depth + 1); !p.take(")") {
+		term, _ = p.expression(depth + 1)
+		if !p.take(")") {
 			p.fail("a parenthesis is not closed")
 		}
 	case p.take("["):
 		if p.alike != nil {
 			p.fail("it has more than one pair of brackets")
 		}
-		if term, p.alike = p.expression(depth + 1); !p.take("]") {
+		term, p.alike = p.expression(depth + 1)
+		if !p.take("]") {
 			p.fail("a bracket is not closed")
 		}
 	default:
 		end := strings.IndexAny(p.rest+"&", "&,|!()[]*")
 		name := p.rest[:end]
-		if p.rest = p.rest[end:]; name == "" {
+		p.rest = p.rest[end:]
+		if name == "" {
 			p.fail("a feature is missing")
 		}
 		term = func(f []string) bool { return slices.Contains(f, name) }

@@ -11,33 +11,8 @@ import (
 	"dayahead/model"
 )
 
-// maxJobs bounds the memory that a history can take. It is a variable for the tests' sake.
-var maxJobs = 20_000_000
-
 func errTooManyJobs() error {
 	return fmt.Errorf("the history has more than %d jobs; export a shorter time", maxJobs)
-}
-
-// Note counts the rows that were left out, or read on an assumption, for one reason.
-type Note struct {
-	// Skipped says that the rows gave no record.
-	Skipped bool   `json:"skipped"`
-	Text    string `json:"text"`
-	Count   int    `json:"count"`
-	// First is where it first happened, such as "line 12".
-	First string `json:"first,omitzero"`
-}
-
-// String gives the note as a line for a person.
-func (n Note) String() string {
-	text := fmt.Sprintf("%d × %s", n.Count, n.Text)
-	if n.Skipped {
-		text = "skipped " + text
-	}
-	if n.First != "" {
-		text += " (first: " + n.First + ")"
-	}
-	return text
 }
 
 // The reasons for skipping that several formats share.
@@ -48,29 +23,33 @@ const (
 	repeatedRow  = "repeat of an earlier row"
 )
 
-// place is where something stands: a line, or a job in a format without lines.
-type place struct {
+// location is where a job stands in a file: its line, or its id in a format without lines.
+type location struct {
 	line int
 	job  string
 }
 
-func (p place) String() string {
+func (p location) String() string {
 	if p.line > 0 {
 		return "line " + strconv.Itoa(p.line)
 	}
 	return "job " + p.job
 }
 
-// tally collects the records and the notes.
-type tally struct {
+// collector gathers the records that are kept, and the notes on what was left out or assumed.
+type collector struct {
 	records []model.Record
 	notes   []Note
 }
 
-func (t *tally) skip(at place, text string) { t.count(at, text, true) }
-func (t *tally) note(at place, text string) { t.count(at, text, false) }
+// skip notes that a row is left out, and why.
+func (t *collector) skip(at location, text string) { t.count(at, text, true) }
 
-func (t *tally) count(at place, text string, skipped bool) {
+// note notes an assumption on which a row was read.
+func (t *collector) note(at location, text string) { t.count(at, text, false) }
+
+// count adds one to the note with this text, which it makes if there is none.
+func (t *collector) count(at location, text string, skipped bool) {
 	for i := range t.notes {
 		if t.notes[i].Text == text {
 			t.notes[i].Count++
@@ -80,8 +59,8 @@ func (t *tally) count(at place, text string, skipped bool) {
 	t.notes = append(t.notes, Note{Skipped: skipped, Text: text, Count: 1, First: at.String()})
 }
 
-// keep adds a record, unless there is nothing in it to replay.
-func (t *tally) keep(at place, r model.Record) error {
+// keep adds a record, unless the job had no GPUs or ran for no time.
+func (t *collector) keep(at location, r model.Record) error {
 	switch {
 	case r.GPUs == 0:
 		t.skip(at, noGPUs)
@@ -100,9 +79,9 @@ func (t *tally) keep(at place, r model.Record) error {
 	return nil
 }
 
-// sorted returns the records by submission, with unique ids. Ties go by id, so that the order of
-// the rows does not matter.
-func (t *tally) sorted() ([]model.Record, error) {
+// sorted returns the records in order of submission, and of id within one time, so that the order of the rows does
+// not matter. It drops exact repeats, and gives an id that is used again a suffix: 7, 7~2, 7~3.
+func (t *collector) sorted() ([]model.Record, error) {
 	if len(t.records) == 0 {
 		return nil, t.nothingToReplay()
 	}
@@ -114,12 +93,13 @@ func (t *tally) sorted() ([]model.Record, error) {
 	var previous model.Record
 	for _, r := range t.records {
 		if r == previous {
-			t.skip(place{job: r.ID}, repeatedRow)
+			t.skip(location{job: r.ID}, repeatedRow)
 			continue
 		}
 		previous = r
-		if uses[r.ID]++; uses[r.ID] > 1 {
-			t.note(place{job: r.ID}, "id used again by another job, which got a suffix such as ~2")
+		uses[r.ID]++
+		if uses[r.ID] > 1 {
+			t.note(location{job: r.ID}, "id used again by another job, which got a suffix such as ~2")
 		}
 		for uses[r.ID] > 1 {
 			r.ID += "~" + strconv.Itoa(uses[r.ID])
@@ -130,7 +110,8 @@ func (t *tally) sorted() ([]model.Record, error) {
 	return kept, nil
 }
 
-func (t *tally) nothingToReplay() error {
+// nothingToReplay returns the error for a history without records, which says what was skipped.
+func (t *collector) nothingToReplay() error {
 	parts := []string{"the history has no GPU job that ran"}
 	for _, n := range t.notes {
 		if n.Skipped {

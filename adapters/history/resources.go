@@ -17,13 +17,17 @@ type resources struct {
 	slices int
 }
 
+// resourcesOf counts the GPUs, MIG slices and nodes of a list in which nothing is counted twice.
 func resourcesOf(list notation.Resources) resources {
 	return resources{
-		gpus: min(maxGPUs, list.Sum(notation.Resource.IsGPU)), nodes: min(maxGPUs, list.Named("node")),
+		gpus:   min(maxGPUs, list.Sum(notation.Resource.IsGPU)),
+		nodes:  min(maxGPUs, list.Named("node")),
 		slices: list.Sum(notation.Resource.IsSlice),
 	}
 }
 
+// firstWithGPUs returns the first of its arguments that has GPUs or MIG slices. If none has, the result has only
+// the first count of nodes that is not 0.
 func firstWithGPUs(lists ...resources) (found resources) {
 	for _, r := range lists {
 		if r.gpus > 0 || r.slices > 0 {
@@ -49,19 +53,23 @@ func parseGRES(text string) (resources, error) {
 	return resourcesOf(list), err
 }
 
+// gpuOption matches an option of sbatch or srun that asks for GPUs. Groups 1 and 2 are a long option and its value,
+// and groups 3 and 4 are -G and its value.
 var gpuOption = regexp.MustCompile(`\s(--gpus-per-node|--gpus|--gres)[= ](\S+)|\s(-G) ?(\S+)`)
 
-// gpusOnCommandLine returns the GPUs that the options of sbatch or srun ask for, or 0.
+// gpusOnCommandLine returns the GPUs in all that the options of sbatch or srun ask for, or 0. An option that counts
+// per node is multiplied by nodes: --gres=gpu:8 on 2 nodes gives 16.
 func gpusOnCommandLine(line string, nodes int) int {
 	m := gpuOption.FindStringSubmatch(line)
 	if m == nil {
 		return 0
 	}
-	option, value := m[1]+m[3], m[2]+m[4]
+	option := m[1] + m[3]
+	value := m[2] + m[4]
 	if option != "--gres" {
 		value = "gpu:" + strings.ReplaceAll(value, ",", ",gpu:")
 	}
-	asked, _ := parseGRES(value) // What is not a count asks for nothing.
+	asked, _ := parseGRES(value) // A value that cannot be read counts as no GPUs.
 	if option == "--gres" || option == "--gpus-per-node" {
 		return min(maxGPUs, asked.gpus*max(1, nodes))
 	}

@@ -13,11 +13,11 @@ import (
 	"time"
 )
 
-// importFormat is what a replay can use of sacct's columns.
+// importFormat is sacct's --format with the columns that a replay can use.
 const importFormat = "JobID,Cluster,User,Account,State,Submit,Start,End,ElapsedRaw,Suspended,TimelimitRaw,NNodes,AllocTRES,ReqTRES,JobName,Comment,SubmitLine"
 
-// importDelimiter is one that no job's name or comment has by chance. Closing each row with it too
-// keeps a line break in the last column apart from the end of the row.
+// importDelimiter is one that no job's name or comment has by chance. With --parsable, sacct also ends each row
+// with it, which tells a line break in the last column from the end of the row.
 const importDelimiter = "|~^|"
 
 // Accounting says which jobs [Import] takes from a Slurm cluster.
@@ -39,8 +39,8 @@ func Import(ctx context.Context, a Accounting, o Options) (History, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	sacct := a.command(ctx)
-	var complaint strings.Builder
-	sacct.Stderr = &complaint
+	var stderr strings.Builder
+	sacct.Stderr = &stderr
 	output, err := sacct.StdoutPipe()
 	if err == nil {
 		err = sacct.Start()
@@ -48,20 +48,25 @@ func Import(ctx context.Context, a Accounting, o Options) (History, error) {
 	if err != nil {
 		return History{}, fmt.Errorf("%w; run this where Slurm's commands are installed, or name their folder with --slurm-bin", err)
 	}
-	h, unread := readAccounting(output, a, o)
-	_, _ = io.Copy(io.Discard, output) // Lets sacct end, whose own failure says more than a parser's.
-	if err := sacct.Wait(); ctx.Err() != nil {
+	h, errRead := readAccounting(output, a, o)
+	// Draining the output lets sacct end. If sacct failed, its error says more than the parser's.
+	_, _ = io.Copy(io.Discard, output)
+	err = sacct.Wait()
+	if ctx.Err() != nil {
 		return History{}, fmt.Errorf("sacct: %w", context.Cause(ctx))
-	} else if err != nil || strings.Contains(complaint.String(), "error:") { // It may exit with 0 after a failed query.
-		return History{}, fmt.Errorf("sacct failed: %.1000s", cmp.Or(strings.TrimSpace(complaint.String()), fmt.Sprint(err)))
 	}
-	if unread != nil {
+	// sacct may exit with 0 after a failed query.
+	if err != nil || strings.Contains(stderr.String(), "error:") {
+		return History{}, fmt.Errorf("sacct failed: %.1000s", cmp.Or(strings.TrimSpace(stderr.String()), fmt.Sprint(err)))
+	}
+	if errRead != nil {
 		// For a cluster that it does not know, sacct lists nothing and does not complain.
-		return History{}, fmt.Errorf("sacct for cluster %s since %s: %w", cmp.Or(a.Cluster, "(local)"), a.From.UTC().Format(time.RFC3339), unread)
+		return History{}, fmt.Errorf("sacct for cluster %s since %s: %w", cmp.Or(a.Cluster, "(local)"), a.From.UTC().Format(time.RFC3339), errRead)
 	}
 	return h, nil
 }
 
+// command returns the call of sacct that lists every run of every user's jobs since a.From.
 func (a Accounting) command(ctx context.Context) *exec.Cmd {
 	// Slurm reads "uts" as epoch seconds, which no zone or clock change can shift.
 	args := []string{
@@ -77,12 +82,13 @@ func (a Accounting) command(ctx context.Context) *exec.Cmd {
 	}
 	sacct := exec.CommandContext(ctx, program, args...)
 	sacct.Env = append(os.Environ(), "SLURM_TIME_FORMAT=%s")
-	sacct.WaitDelay = time.Second
+	sacct.WaitDelay = sacctWaitDelay
 	return sacct
 }
 
+// readAccounting reads sacct's output, without the jobs that were first submitted before a.From.
 func readAccounting(output io.Reader, a Accounting, o Options) (History, error) {
-	in, err := newReading(output, Options{Zone: o.Zone})
+	in, err := newReader(output, Options{Zone: o.Zone})
 	if err != nil {
 		return History{}, err
 	}
@@ -92,12 +98,12 @@ func readAccounting(output io.Reader, a Accounting, o Options) (History, error) 
 
 // ParseSince reads the start of an import: a time in any spelling of a history, or how long ago, such as 14d.
 func ParseSince(text string, now time.Time, o Options) (time.Time, error) {
-	if ago, err := unitDuration(text); err == nil {
+	if ago, err := parseUnitDuration(text); err == nil {
 		return now.Add(-ago), nil
 	}
-	m, err := (&clock{zone: o.Zone, order: o.DateOrder}).parse(text)
+	m, err := (&timeParser{zone: o.Zone, order: o.DateOrder}).parse(text)
 	// A bare 14 is not meant as epoch seconds.
-	if err != nil || m.early.Year() < 1980 {
+	if err != nil || m.early.Year() < minPlausibleYear {
 		return time.Time{}, fmt.Errorf("%q is neither a duration nor a time; write 14d, 36h or 2026-03-01", text)
 	}
 	return m.early, nil

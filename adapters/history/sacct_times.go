@@ -1,0 +1,55 @@
+package history
+
+import (
+	"cmp"
+	"strings"
+)
+
+// setRunTimes sets a run's submission, start, end and elapsed time from its row.
+//
+// When clocks go back, a time such as 02:30 happens twice, so it has an early and a late reading. Three things
+// choose between them: the run's elapsed time, the order of submission, start and end, and the fact that Slurm
+// gives out ids in the order of submission. If none decides, the early reading is taken.
+func (in *reader) setRunTimes(c *cellParser, current *run, previous run) {
+	submit := requiredCell(c, in.times.parse, "submit")
+	start := optionalCell(c, in.times.parse, "start")
+	end := optionalCell(c, in.times.parse, "end")
+	suspended := optionalCell(c, parseSlurmDuration, "suspended")
+	current.elapsed = cmp.Or(optionalCell(c, sacctNumbers.duration, "elapsedraw"), optionalCell(c, parseSlurmDuration, "elapsed"))
+	hasElapsed := !isAbsent(c.get("elapsedraw")) || !isAbsent(c.get("elapsed"))
+	// Counting back from a certain end gives the start.
+	if hasElapsed && !end.early.IsZero() && start.repeated() && !end.repeated() {
+		start = exactly(start.notBefore(end.early.Add(-current.elapsed - suspended - elapsedTolerance)))
+	}
+	// A run that started and ended in the repeated hour may span the change of the clocks.
+	spansChange := (end.late.Sub(start.early) - current.elapsed - suspended).Abs() < elapsedTolerance
+	if hasElapsed && start.repeated() && end.repeated() && spansChange {
+		start = exactly(start.early)
+	}
+	// Whether a job with a lower id was submitted after the early reading, so that this job cannot have been.
+	followsLaterJob := jobNumber(previous.id) < jobNumber(current.id) &&
+		previous.submitted.After(submit.early) && !previous.submitted.After(submit.late)
+	switch {
+	case !submit.repeated():
+	case !start.late.IsZero() && start.late.Before(submit.late):
+		submit = exactly(submit.early)
+	case followsLaterJob:
+		submit = exactly(submit.late)
+	}
+	current.submitted = submit.early
+	current.started = start.notBefore(current.submitted)
+	current.ended = end.notBefore(current.started.Add(current.elapsed))
+	current.guessedHour = submit.repeated() || start.repeated() && current.started.Equal(start.early)
+	current.ran = !current.started.IsZero() || !c.has("start") && current.elapsed > 0
+	if !hasElapsed && current.ran && current.ended.After(current.started) {
+		current.elapsed = min(maxDuration, max(0, current.ended.Sub(current.started)-suspended))
+	}
+	if current.state == "" && current.ran && c.has("end") && current.ended.IsZero() {
+		current.state = "RUNNING"
+	}
+}
+
+// jobNumber returns the number that an id begins with: 12 for "12_3".
+func jobNumber(id string) int {
+	return atoi(id[:len(id)-len(strings.TrimLeft(id, "0123456789"))])
+}

@@ -1,0 +1,56 @@
+package history
+
+import "time"
+
+const day = 24 * time.Hour
+
+// Limits on the size of a file, which bound the memory that reading it can take.
+const (
+	// headBytes is how much of the text is looked at to tell its format.
+	headBytes = 256 << 10
+	// maxTitleLines is within how many lines the header, or the start of JSON or SWF, must come.
+	maxTitleLines = 100
+	// maxRowBytes is the longest row of a table or line of SWF.
+	maxRowBytes = 16 << 20
+	// maxJSONJobBytes is the longest job in JSON, with all its steps.
+	maxJSONJobBytes = 128 << 20
+	// maxColumnNotes is the most notes on unknown columns of a CSV.
+	maxColumnNotes = 20
+)
+
+// maxJobs is the most jobs in a history. It is a variable so that tests can lower it.
+var maxJobs = 20_000_000
+
+// Limits on values, beyond which a value is taken to be a mistake.
+const (
+	// maxGPUs is the most GPUs, or nodes, of one job.
+	maxGPUs = 10_000_000
+	// maxDuration is the longest run time or time limit. The sum of a few is still far from overflow.
+	maxDuration = 50 * 365 * day
+	// maxEpochSeconds is in the year 5138. A larger number is in milliseconds, or is a date without separators.
+	maxEpochSeconds = 1e11
+	// minYear and maxYear bound the year of a date that is written out.
+	minYear, maxYear = 1970, 5000
+	// minPlausibleYear tells a time from a small number that is not meant as epoch seconds, such as 3600.
+	minPlausibleYear = 1980
+	// minRealSubmissionYear tells a history with real dates from one that counts seconds from its own start.
+	minRealSubmissionYear = 2000
+	// minSpreadsheetDay and maxSpreadsheetDay are a spreadsheet's counts of days for 1998 and 2064.
+	minSpreadsheetDay, maxSpreadsheetDay = 36_000, 60_000
+)
+
+// A row of accounting with the id of an earlier row is a requeue of the same job if it was submitted within
+// these times of the earlier row's end. Otherwise Slurm has given the id to another job.
+const (
+	// requeueGap is the usual case, since Slurm submits a requeued job anew as its run ends.
+	requeueGap = time.Hour
+	// longRequeueGap applies if the earlier row has the state REQUEUED or no end, so that a later run is expected.
+	longRequeueGap = 30 * day
+)
+
+// elapsedTolerance is by how much a run's elapsed time may differ from the time between its start and its end.
+// It only has to be far less than the hour of a clock change.
+const elapsedTolerance = time.Minute
+
+// sacctWaitDelay is how long to wait for sacct's pipes to close once sacct has ended or was killed.
+const sacctWaitDelay = time.Second
