@@ -30,7 +30,7 @@ func checkLevers(rules *policy.Policy) []model.Checkup {
 }
 
 func checkLever(rules *policy.Policy, kind model.ActionKind) model.Checkup {
-	noun, samples := rules.Samples()
+	noun, samples := rules.SampleJobs()
 	var refusals []policy.Refusal
 	refused, count := map[policy.Refusal][]string{}, 0
 	for _, name := range slices.Sorted(maps.Keys(samples)) {

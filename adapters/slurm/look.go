@@ -30,11 +30,11 @@ func (t *tools) at(cluster string) *tools {
 
 // job returns one job, or nil if Slurm does not know it.
 func (t *tools) job(ctx context.Context, id string) (*record.Job, error) {
-	output, err := t.run(ctx, t.local("squeue", "--jobs="+id, "--all", "--states=all", "--array", "--noheader", "--Format="+record.RowFormat)...)
+	output, err := t.run(ctx, t.local("squeue", "--jobs="+id, "--all", "--states=all", "--array", "--noheader", "--Format="+record.QueueRowFormat)...)
 	if err != nil && !strings.Contains(err.Error(), "Invalid job id specified") {
 		return nil, err
 	}
-	return record.DecodeRow(string(output), id)
+	return record.DecodeQueueRow(string(output), id)
 }
 
 // factors returns the site factors that Slurm shows, by serial number: of some jobs, or else of all.

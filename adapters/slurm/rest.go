@@ -130,7 +130,7 @@ func (c *session) accountedJobs(ctx context.Context, cluster string, since time.
 		query.Set("disable_truncate_usage_time", "true")
 	}
 	reply, err := c.get(ctx, "slurmdb", "jobs", query, record.Jobs)
-	if refusal, ok := errors.AsType[*record.Refusal](err); ok && refusal.Number == nothingFound {
+	if refusal, ok := errors.AsType[*record.ReplyError](err); ok && refusal.Number == nothingFound {
 		return nil, nil
 	}
 	return reply.Jobs, err
@@ -145,7 +145,7 @@ func (c *session) get(ctx context.Context, service, path string, query url.Value
 		return record.Reply{}, fmt.Errorf("GET %s: %w", where, err)
 	}
 	reply, err := record.Decode(kind, body, nil)
-	_, refused := errors.AsType[*record.Refusal](err)
+	_, refused := errors.AsType[*record.ReplyError](err)
 	if status != http.StatusOK && !refused {
 		err = fmt.Errorf("%q", excerpt.Of(strings.Join(strings.Fields(string(body)), " ")))
 	}

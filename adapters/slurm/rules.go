@@ -23,15 +23,15 @@ func (r *Reader) enforcesLimits(read *policy.Policy, jobs []record.Job) bool {
 	return r.enforces.Load()
 }
 
-func readRules(ctx context.Context, src source, read *policy.Policy, cluster string) (record.Rules, error) {
+func readRules(ctx context.Context, src source, read *policy.Policy, cluster string) (record.Limits, error) {
 	associations, err := read.Associations, read.ErrAssociations
 	if read.Settings == nil {
 		associations, err = src.associations(ctx, cluster)
 	}
 	if err := cmp.Or(err, read.ErrQOS); err != nil {
-		return record.Rules{}, err
+		return record.Limits{}, err
 	}
-	return record.Rules{Associations: associations, QOS: read.QOS}, nil
+	return record.Limits{Associations: associations, QOS: read.QOS}, nil
 }
 
 func (t *tools) associations(ctx context.Context, cluster string) ([]record.Association, error) {

@@ -141,11 +141,11 @@ func (t *tools) accounted(ctx context.Context, _ string, since time.Time) ([]rec
 		return nil, errNoAccounting
 	}
 	output, err := t.run(ctx, t.accounting(since, "--allocations", "--state=BF,CA,CD,DL,F,NF,OOM,PR,RQ,TO",
-		"--delimiter="+record.Delimiter, "--format="+record.Columns)...)
+		"--delimiter="+record.SacctDelimiter, "--format="+record.SacctColumns)...)
 	if err != nil {
 		return nil, err
 	}
-	jobs, err := record.DecodeColumns(string(output))
+	jobs, err := record.DecodeSacct(string(output))
 	if err != nil {
 		return nil, fmt.Errorf("sacct: %w", err)
 	}

@@ -1,4 +1,5 @@
-// Package sbatch reads what a call of sbatch asks for, from its arguments, its environment and its script.
+// Package sbatch reads what a call of sbatch asks for, from its arguments, its environment and its script, so that
+// "dayahead submit" can choose a cluster for the job. Start at [Job].
 package sbatch
 
 import (
@@ -6,10 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"strconv"
 	"strings"
-	"time"
 
 	"dayahead/adapters/internal/notation"
 	"dayahead/internal/excerpt"
@@ -19,25 +18,25 @@ import (
 // ErrNothingToPlace is for a call that submits no job with GPUs.
 var ErrNothingToPlace = errors.New("it asks for no GPUs")
 
-// maxCount keeps the product of nodes, tasks and GPUs from overflowing.
-const maxCount = 1_000_000
-
 var errCount = fmt.Errorf("a count of nodes, tasks or GPUs is negative or above %d", maxCount)
 
-// Job returns the job that sbatch would submit. Its Nodes are zero if Slurm chooses how many.
-// script returns the content of a file, or for "" that of standard input. It is called at most once.
-// An error says why the job is not one to choose a cluster for.
+// Job returns the job that sbatch would submit. As in sbatch, the arguments override the environment, and that
+// overrides the script's #SBATCH lines. The job's Nodes are zero if Slurm chooses how many.
+//
+// script returns the content of a file, or for "" that of standard input. It is called at most once. An error says
+// why the job is not one to choose a cluster for.
 func Job(args []string, getenv func(string) string, script func(path string) (string, error)) (model.Observed, error) {
-	given, all := options{}, options{}
-	rest := append(given.read(args), "")
-	if given.has("help") || given.has("usage") || given.has("version") {
+	fromArgs := options{}
+	all := options{}
+	// The first word after the options is the script's path, or "" for standard input.
+	rest := append(fromArgs.read(args), "")
+	if fromArgs.has("help") || fromArgs.has("usage") || fromArgs.has("version") {
 		return model.Observed{}, ErrNothingToPlace
 	}
-	several := errors.New("it has several components")
 	if rest[0] == ":" {
-		return model.Observed{}, several
+		return model.Observed{}, errors.New("it has several components")
 	}
-	if !given.has("wrap") {
+	if !fromArgs.has("wrap") {
 		text, err := script(rest[0])
 		if err != nil {
 			return model.Observed{}, err
@@ -46,22 +45,23 @@ func Job(args []string, getenv func(string) string, script func(path string) (st
 			return model.Observed{}, fmt.Errorf("its #SBATCH lines have the word %q", excerpt.Of(left[0]))
 		}
 	}
-	for variable, name := range variables {
+	for variable, name := range environmentOptions {
 		if value := getenv(variable); value != "" {
 			all[name] = value
 		}
 	}
-	maps.Copy(all, given)
+	maps.Copy(all, fromArgs)
 	return all.job()
 }
 
+// job returns the job that the options describe. An option that ties the job to one cluster is an error.
 func (o options) job() (model.Observed, error) {
 	job := model.Observed{Name: o["job-name"], Account: o["account"], QOS: o["qos"]}
 	job.Tags, job.TagFaults = notation.Tags(o["comment"])
 	if o["partition"] != "" {
 		job.Queues = strings.Split(o["partition"], ",")
 	}
-	if err := o.setGang(&job); err != nil {
+	if err := o.setSize(&job); err != nil {
 		return job, err
 	}
 	for _, name := range []string{"clusters", "dependency", "nodefile", "nodelist", "reservation"} {
@@ -74,31 +74,37 @@ func (o options) job() (model.Observed, error) {
 	return job, err
 }
 
-func (o options) setGang(job *model.Observed) error {
+// setSize sets the job's GPUs, their type, and its nodes. The first option that asks for GPUs counts: --gpus,
+// --gpus-per-node, --gres, then --gpus-per-task.
+func (o options) setSize(job *model.Observed) error {
 	least, _, _ := strings.Cut(o["nodes"], "-")
-	job.Nodes, _ = strconv.Atoi(least) // sbatch judges what is no number.
+	job.Nodes, _ = strconv.Atoi(least) // sbatch itself refuses what is no number.
 	tasks, _ := strconv.Atoi(o["ntasks"])
-	tasksEach, _ := strconv.Atoi(o["ntasks-per-node"])
-	if min(job.Nodes, tasks, tasksEach) < 0 || max(job.Nodes, tasks, tasksEach) > maxCount {
+	tasksPerNode, _ := strconv.Atoi(o["ntasks-per-node"])
+	if min(job.Nodes, tasks, tasksPerNode) < 0 || max(job.Nodes, tasks, tasksPerNode) > maxCount {
 		return errCount
 	}
-	if job.Nodes == 0 && tasksEach > 0 {
-		job.Nodes = max(1, (tasks+tasksEach-1)/tasksEach)
+	if job.Nodes == 0 && tasksPerNode > 0 {
+		job.Nodes = max(1, (tasks+tasksPerNode-1)/tasksPerNode)
 	}
 	nodes := max(1, job.Nodes)
-	for _, way := range []struct {
+	for _, source := range []struct {
+		// prefix turns each entry of the option's value into an entry of a GRES list.
 		option, prefix string
-		times          int
+		// times is what the option's count is multiplied by.
+		times int
 	}{
-		{"gpus", "gpu:", 1}, {"gpus-per-node", "gpu:", nodes}, {"gres", "", nodes},
-		{"gpus-per-task", "gpu:", cmp.Or(tasks, nodes*max(1, tasksEach))},
+		{"gpus", "gpu:", 1},
+		{"gpus-per-node", "gpu:", nodes},
+		{"gres", "", nodes},
+		{"gpus-per-task", "gpu:", cmp.Or(tasks, nodes*max(1, tasksPerNode))},
 	} {
-		if o[way.option] == "" {
+		if o[source.option] == "" {
 			continue
 		}
-		resources, err := notation.ParseResources(way.prefix + strings.ReplaceAll(o[way.option], ",", ","+way.prefix))
+		resources, err := notation.ParseResources(source.prefix + strings.ReplaceAll(o[source.option], ",", ","+source.prefix))
 		if err != nil {
-			return fmt.Errorf("--%s: %w", way.option, err)
+			return fmt.Errorf("--%s: %w", source.option, err)
 		}
 		for _, r := range resources {
 			if r.IsGPU() && r.Type != "" {
@@ -109,8 +115,9 @@ func (o options) setGang(job *model.Observed) error {
 		if each > maxCount {
 			return errCount
 		}
-		if job.GPUs = way.times * each; job.GPUs > 0 {
-			if way.option == "gres" || way.option == "gpus-per-node" {
+		job.GPUs = source.times * each
+		if job.GPUs > 0 {
+			if source.option == "gres" || source.option == "gpus-per-node" {
 				job.Nodes = nodes
 			}
 			return nil
@@ -120,27 +127,4 @@ func (o options) setGang(job *model.Observed) error {
 		return errors.New("--gpus-per-socket means something else on each kind of node")
 	}
 	return ErrNothingToPlace
-}
-
-var timeLimit = regexp.MustCompile(`^(?:(\d{1,4})-)?(\d{1,6})(?::(\d{1,6}))?(?::(\d{1,6}))?$`)
-
-// limitOf returns zero for no limit. The first number counts hours after days or before two more, and else minutes.
-func limitOf(text string) (time.Duration, error) {
-	if text == "" || text == "-1" || strings.EqualFold(text, "unlimited") || strings.EqualFold(text, "infinite") {
-		return 0, nil
-	}
-	parts := timeLimit.FindStringSubmatch(text)
-	if parts == nil {
-		return 0, fmt.Errorf("--time %q is not a time limit", excerpt.Of(text))
-	}
-	units := []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second}
-	if parts[1] == "" && parts[4] == "" {
-		units = []time.Duration{0, time.Minute, time.Second, 0}
-	}
-	var limit time.Duration
-	for i, unit := range units {
-		n, _ := strconv.Atoi(parts[i+1])
-		limit += time.Duration(n) * unit
-	}
-	return limit, nil
 }

@@ -76,7 +76,7 @@ func FuzzJob(f *testing.F) {
 			return
 		}
 		assert.True(t, job.GPUs > 0 && job.Nodes >= 0 && job.Limit >= 0, "%+v", job)
-		if given, err := read(wordsOf(line), ""); err == nil {
+		if given, err := read(splitDirective(line), ""); err == nil {
 			assert.Equal(t, job, given)
 		}
 	})

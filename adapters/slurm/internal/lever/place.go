@@ -40,7 +40,7 @@ func (v *View) Place(pools []string, layoutOf func(cluster string) (translate.La
 	for _, cluster := range to.Clusters {
 		layout, err := layoutOf(cluster)
 		if err == nil && cluster != v.Cluster {
-			if refusal := layout.Policy().Receive(v.Record); refusal != nil {
+			if refusal := layout.Policy().RefuseTransfer(v.Record); refusal != nil {
 				err = refusal
 			}
 		}

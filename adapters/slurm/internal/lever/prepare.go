@@ -32,7 +32,7 @@ func (v *View) Objection() error {
 		return fmt.Errorf("it has ended: %w", model.ErrGone)
 	case job.Held && v.Phase == model.PhaseWaiting:
 		return errors.New("it is held")
-	case job.Het:
+	case job.Heterogeneous:
 		return errors.New("it is part of a heterogeneous job")
 	case job.Reservation != "" && job.Reservation != v.Reservation():
 		return fmt.Errorf("it is in reservation %s, which is someone else's", job.Reservation)

@@ -17,57 +17,60 @@ func (r *Refusal) Error() string { return r.Why }
 // Levers are the kinds of action that Slurm has for a job.
 var Levers = []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement, model.ActionPause}
 
-// Refuse says why a lever is not safe for a job. It returns nil if it is. Headroom is for no job.
+// Refuse says why a lever is not safe for a job. It returns nil if the lever is safe. For headroom, job is nil.
 func (p *Policy) Refuse(kind model.ActionKind, job *record.Job) *Refusal {
 	if p.Doubt != nil {
 		return p.Doubt
 	}
-	var own *Refusal
+	var refusal *Refusal
 	switch kind {
 	case model.ActionPriority:
-		own = p.boost(job)
+		refusal = p.refuseBoost(job)
 	case model.ActionStartTime:
-		own = p.hold(job)
+		refusal = p.refuseHold(job)
 	case model.ActionReservation, model.ActionHeadroom:
-		own = p.keepNodes()
+		refusal = p.refuseReservation()
 	case model.ActionPlacement:
-		own = p.place(job)
+		refusal = p.refusePlacement(job)
 	case model.ActionPause:
-		return p.pause(job) // It leaves nothing in force, and so needs no dead-man switch.
+		return p.refusePause(job) // A pause leaves nothing in force, and so needs no dead-man switch.
 	default:
 		return &Refusal{Why: "the cluster has no such action"}
 	}
-	return cmp.Or(own, p.noSwitch)
+	return cmp.Or(refusal, p.noSwitch)
 }
 
-// boost is safe where a job's priority only orders the queue.
-func (p *Policy) boost(job *record.Job) *Refusal {
-	if plugin := p.Settings["PriorityType"]; p.Settings != nil && plugin != "priority/multifactor" && plugin != "priority/basic" {
+// refuseBoost allows a boost only where a job's priority does nothing but order the queue.
+func (p *Policy) refuseBoost(job *record.Job) *Refusal {
+	plugin := p.Settings["PriorityType"]
+	if p.Settings != nil && plugin != "priority/multifactor" && plugin != "priority/basic" {
 		return &Refusal{"Dayahead does not know what a boost does under PriorityType=" + plugin, "use priority/multifactor"}
 	}
 	if p.exemptAbove.Set && p.isPreemptible(job) {
 		return &Refusal{Why: "under min_exempt_priority, a boost could exempt a job from preemption, and another would be preempted in its place"}
 	}
-	if setting := p.priorityDecides(job); setting != "" {
+	if setting := p.priorityPreemptMode(job); setting != "" {
 		return &Refusal{Why: "under PreemptMode=" + setting + " a job's priority decides whom it preempts, so a boost could kill jobs"}
 	}
 	return nil
 }
 
-// priorityDecides names the PreemptMode under which a job's priority bears on preemption, or returns "".
-func (p *Policy) priorityDecides(job *record.Job) string {
+// priorityPreemptMode returns the PreemptMode under which a job's priority decides whom it may preempt: PRIORITY or
+// WITHIN. It returns "" if priority has no bearing on that.
+func (p *Policy) priorityPreemptMode(job *record.Job) string {
 	switch {
 	case p.byPriority:
 		return "PRIORITY"
-	case slices.ContainsFunc(qosOf(job), p.isWithin):
+	case slices.ContainsFunc(qosOf(job), p.preemptsWithin):
 		return "WITHIN"
 	}
 	return ""
 }
 
-// hold is safe where a start time costs the job no age, and the job preempts nobody when it is free again.
-func (p *Policy) hold(job *record.Job) *Refusal {
-	if p.countsAccrual() {
+// refuseHold allows a hold only where a start time costs the job no age, and the job preempts nobody once it may
+// start.
+func (p *Policy) refuseHold(job *record.Job) *Refusal {
+	if p.updatesMayEraseAge() {
 		return &Refusal{
 			"under AccountingStorageEnforce=limits a start time erases a job's age, and nothing restores it",
 			"PriorityFlags=ACCRUE_ALWAYS keeps the age, but turns off the limits on accruing jobs",
@@ -79,9 +82,12 @@ func (p *Policy) hold(job *record.Job) *Refusal {
 	return nil
 }
 
-// countsAccrual reports whether age counts, and Slurm starts it anew whenever it takes a job off its count of accruing jobs.
-func (p *Policy) countsAccrual() bool {
-	return p.EnforcesLimits() && p.weight("PriorityWeightAge") > 0 && !slices.Contains(p.list("PriorityFlags"), "ACCRUE_ALWAYS")
+// updatesMayEraseAge reports whether an update can cost a job the priority that it has gained by age. When Slurm
+// enforces limits, it counts the jobs that accrue age, and restarts a job's age whenever it takes the job off that
+// count. ACCRUE_ALWAYS turns the count off.
+func (p *Policy) updatesMayEraseAge() bool {
+	return p.EnforcesLimits() && p.priorityWeight("PriorityWeightAge") > 0 &&
+		!slices.Contains(p.settingWords("PriorityFlags"), "ACCRUE_ALWAYS")
 }
 
 // mayLimitAccrual reports whether a QOS or an association limits the jobs that accrue age, or that is not known.
@@ -91,17 +97,18 @@ func (p *Policy) mayLimitAccrual() bool {
 		slices.ContainsFunc(p.Associations, func(a record.Association) bool { return a.LimitsAccrual })
 }
 
-// keepNodes is safe where no job preempts.
-func (p *Policy) keepNodes() *Refusal {
+// refuseReservation allows a reservation or headroom only on a cluster where no job preempts.
+func (p *Policy) refuseReservation() *Refusal {
 	if p.Preempts() {
 		return p.unlessAccepted(fmt.Sprintf("under PreemptType=%s, a job that finds the free nodes reserved preempts a running job instead", p.preemptType))
 	}
 	return nil
 }
 
-// place is safe for a job that keeps its age and preempts nobody. [Policy.MayMove] says which partitions it may be given.
-func (p *Policy) place(job *record.Job) *Refusal {
-	if p.countsAccrual() && p.mayLimitAccrual() {
+// refusePlacement allows a placement only for a job that keeps its age and preempts nobody. [Policy.MayMove] says
+// which partitions the job may be given.
+func (p *Policy) refusePlacement(job *record.Job) *Refusal {
+	if p.updatesMayEraseAge() && p.mayLimitAccrual() {
 		return &Refusal{Why: "under a limit such as MaxJobsAccrue, a change of partition erases a job's age, and nothing restores it"}
 	}
 	if p.MayPreempt(job) {
@@ -110,15 +117,16 @@ func (p *Policy) place(job *record.Job) *Refusal {
 	return nil
 }
 
-// pause is safe where a requeue changes nothing about whom the job may preempt. Whether it would
-// preempt one of the jobs that run now is for the planner to judge, by [Victims].
-func (p *Policy) pause(job *record.Job) *Refusal {
-	if setting := p.priorityDecides(job); setting != "" {
+// refusePause allows a pause only where a requeue changes nothing about whom the job may preempt. Whether the job
+// would preempt one of the jobs that run now is for the planner to judge, by [Victims].
+func (p *Policy) refusePause(job *record.Job) *Refusal {
+	if setting := p.priorityPreemptMode(job); setting != "" {
 		return p.unlessAccepted("under PreemptMode=" + setting + ", a paused job could preempt others by its new priority")
 	}
 	return nil
 }
 
+// unlessAccepted refuses a lever that could lead to a preemption, unless the site has accepted that risk.
 func (p *Policy) unlessAccepted(why string) *Refusal {
 	if p.AcceptPreemptions {
 		return nil
@@ -132,6 +140,7 @@ func (p *Policy) unlessAccepted(why string) *Refusal {
 func (p *Policy) MayMove(job *record.Job, partition string) bool {
 	to := p.partitions[partition]
 	moved := &record.Job{QOS: job.QOS, Partitions: []string{partition}}
+	// A job from another cluster of a federation may have no partition here, and so no tier to compare.
 	isHere := slices.ContainsFunc(job.Partitions, func(name string) bool { return p.partitions[name].Name != "" })
 	switch {
 	case to.Restricted, isHere && to.Tier > p.tier(job):
@@ -142,16 +151,19 @@ func (p *Policy) MayMove(job *record.Job, partition string) bool {
 	return !p.isPreemptible(moved) || p.isPreemptible(job)
 }
 
-// Receive says why a job must not be sent to this cluster from another of its federation. It returns nil if it may be.
-func (p *Policy) Receive(job *record.Job) *Refusal {
+// RefuseTransfer says why a job must not be sent to this cluster from another of its federation. It returns nil if
+// the job may be sent.
+func (p *Policy) RefuseTransfer(job *record.Job) *Refusal {
 	if p.isPreemptible(job) {
 		return &Refusal{Why: "it could be preempted there"}
 	}
-	return cmp.Or(p.Doubt, p.place(job))
+	return cmp.Or(p.Doubt, p.refusePlacement(job))
 }
 
-// Samples returns a job for each QOS or partition that the levers tell apart, by its name, and which of the two those are.
-func (p *Policy) Samples() (noun string, jobs map[string]*record.Job) {
+// SampleJobs returns a made-up job for each QOS, if the cluster preempts by QOS, or else for each partition. The
+// map's key is the name of the QOS or partition, and noun is "QOS" or "partition". The doctor command asks
+// [Policy.Refuse] about each sample.
+func (p *Policy) SampleJobs() (noun string, jobs map[string]*record.Job) {
 	jobs = map[string]*record.Job{}
 	if p.preemptType == byQOS && len(p.QOS) > 0 {
 		for name := range p.qos {

@@ -9,27 +9,34 @@ import (
 	"dayahead/adapters/slurm/internal/record"
 )
 
-// Standing is where a job's QOS puts it in the site's order. See the fields of [model.Observed].
-type Standing struct {
-	// TiersDown is to be taken from the tier of the job's partition.
-	TiersDown     int
+// QOSOrder is where a job's QOS puts it in the site's order.
+type QOSOrder struct {
+	// TiersDown is to be subtracted from the tier of the job's partition, to give [model.Observed.Tier].
+	TiersDown int
+	// Rank is the priority of the QOS. RankGap is the points of job priority that the next higher QOS gives more.
+	// Both are 0 if the site lets Dayahead help a job past a higher QOS.
 	Rank, RankGap int64
 }
 
-// Standing returns that of a QOS, or of the highest of several.
-func (p *Policy) Standing(job *record.Job) Standing {
+// QOSOrder returns the place of a job's QOS. Of several, the one with the highest priority counts.
+func (p *Policy) QOSOrder(job *record.Job) QOSOrder {
 	own := slices.MaxFunc(qosOf(job), func(a, b string) int { return int(p.qos[a].Priority - p.qos[b].Priority) })
 	// Slurm sorts a job before those that its QOS may preempt, even before it looks at their PriorityTier.
+	// So one level of QOS outweighs the whole range of tiers.
 	const allPartitionTiers = math.MaxUint16 + 1
-	s := Standing{TiersDown: p.levels[own] * allPartitionTiers}
+	s := QOSOrder{TiersDown: p.levels[own] * allPartitionTiers}
 	if !p.PassHigherQOS {
-		s.Rank, s.RankGap = p.qos[own].Priority, p.gapAbove(p.qos[own].Priority)
+		s.Rank = p.qos[own].Priority
+		s.RankGap = p.gapAbove(p.qos[own].Priority)
 	}
 	return s
 }
 
-// findLevels returns, by QOS, 0 for one that none preempts, 1 for one that only those preempt, and so on.
-// No QOS is put above one of a higher priority, unless it may preempt that one: Slurm sorts such a pair by job priority.
+// findLevels returns each QOS's level in the order of preemption: 0 if no QOS preempts it, 1 if only those of level
+// 0 do, and so on. If high preempts normal and normal preempts low, their levels are 0, 1 and 2.
+//
+// No QOS is put above one of a higher priority, unless it may preempt that one, since Slurm sorts such a pair by
+// job priority. The result is nil unless the QOS alone decides who preempts whom.
 func (p *Policy) findLevels() map[string]int {
 	if p.preemptType != byQOS || p.byPriority {
 		return nil
@@ -49,10 +56,11 @@ func (p *Policy) findLevels() map[string]int {
 	return levels
 }
 
-// depth counts the longest chain of preemptors above a QOS, up to a bound. slurmdbd refuses a circle.
-func (p *Policy) depth(qos string, most int) int {
+// depth returns the length of the longest chain of preemptors above a QOS, up to limit. slurmdbd refuses a circle,
+// so the limit is only a safeguard.
+func (p *Policy) depth(qos string, limit int) int {
 	depth := 0
-	for above := p.preemptorsOf(qos); above != nil && depth < most; depth++ {
+	for above := p.preemptorsOf(qos); above != nil && depth < limit; depth++ {
 		var next []string
 		for _, name := range above {
 			next = append(next, p.preemptorsOf(name)...)
@@ -63,9 +71,12 @@ func (p *Policy) depth(qos string, most int) int {
 	return depth
 }
 
-// gapAbove returns the points of job priority between a QOS priority and the next higher one, or 0 if there is none.
+// gapAbove returns the points of job priority between a QOS priority and the next higher one, or 0 if there is
+// none. Slurm divides by the highest QOS priority unless a flag says not to: with priorities 10, 50 and 100 and
+// PriorityWeightQOS=1000, the gap above 10 is 400.
 func (p *Policy) gapAbove(own int64) int64 {
-	next, top := int64(math.MaxInt64), own
+	next := int64(math.MaxInt64)
+	top := own
 	for _, q := range p.QOS {
 		top = max(top, q.Priority)
 		if q.Priority > own {
@@ -75,15 +86,16 @@ func (p *Policy) gapAbove(own int64) int64 {
 	if top == own {
 		return 0
 	}
-	points := p.weight("PriorityWeightQOS") * float64(next-own)
-	if flags := p.list("PriorityFlags"); !slices.Contains(flags, "NO_NORMAL_ALL") && !slices.Contains(flags, "NO_NORMAL_QOS") {
+	points := p.priorityWeight("PriorityWeightQOS") * float64(next-own)
+	if flags := p.settingWords("PriorityFlags"); !slices.Contains(flags, "NO_NORMAL_ALL") &&
+		!slices.Contains(flags, "NO_NORMAL_QOS") {
 		points /= float64(top)
 	}
 	return int64(min(points, math.MaxUint32))
 }
 
-// weight returns 0 for one that the priority plugin does not have.
-func (p *Policy) weight(key string) float64 {
+// priorityWeight returns a setting such as PriorityWeightAge, or 0 if the priority plugin has no such weight.
+func (p *Policy) priorityWeight(key string) float64 {
 	weight, _ := strconv.ParseFloat(p.Settings[key], 64)
 	return weight
 }

@@ -88,7 +88,7 @@ func TestOnlySafeLeversAreAllowed(t *testing.T) {
 		"an unknown parameter":           {site(t, qosPreempts+"PreemptParameters = strict_order,novel=1", accepting), normal, ""},
 		"an unknown priority plugin":     {site(t, "PriorityType = priority/novel"), normal, "start_time reservation placement pause"},
 		"QOS that cannot be read":        {site(t, "", func(in *Input) { in.QOS, in.ErrQOS = nil, errors.New("down") }), normal, ""},
-		"no harmless QOS for the switch": {site(t, qosPreempts, func(in *Input) { in.QOS[2].Demanding = true }), normal, "pause"},
+		"no harmless QOS for the switch": {site(t, qosPreempts, func(in *Input) { in.QOS[2].HasRequirements = true }), normal, "pause"},
 	} {
 		assert.Equal(t, c.safe, safeLevers(c.policy, c.job), name)
 	}
@@ -120,11 +120,11 @@ func TestVictimsFollowTheRules(t *testing.T) {
 
 func TestAQOSStandsBelowThoseThatPreemptIt(t *testing.T) {
 	p := site(t, qosPreempts, func(in *Input) { in.QOS = append(in.QOS, record.QOS{Name: "long", Priority: 50}) })
-	assert.Equal(t, Standing{Rank: 100}, p.Standing(jobOf("high", "gpu")))
-	assert.Equal(t, Standing{Rank: 50, RankGap: 5000}, p.Standing(jobOf("normal", "gpu")))
-	assert.Equal(t, Standing{Rank: 50, RankGap: 5000}, p.Standing(jobOf("long", "gpu")))
-	assert.Equal(t, Standing{TiersDown: 1 << 16, RankGap: 5000}, p.Standing(jobOf("scav", "gpu")))
-	assert.Zero(t, site(t, "", func(in *Input) { in.PassHigherQOS = true }).Standing(jobOf("normal", "gpu")))
+	assert.Equal(t, QOSOrder{Rank: 100}, p.QOSOrder(jobOf("high", "gpu")))
+	assert.Equal(t, QOSOrder{Rank: 50, RankGap: 5000}, p.QOSOrder(jobOf("normal", "gpu")))
+	assert.Equal(t, QOSOrder{Rank: 50, RankGap: 5000}, p.QOSOrder(jobOf("long", "gpu")))
+	assert.Equal(t, QOSOrder{TiersDown: 1 << 16, RankGap: 5000}, p.QOSOrder(jobOf("scav", "gpu")))
+	assert.Zero(t, site(t, "", func(in *Input) { in.PassHigherQOS = true }).QOSOrder(jobOf("normal", "gpu")))
 }
 
 func TestNoQOSStandsAboveAHigherOneThatItDoesNotPreempt(t *testing.T) {
@@ -133,7 +133,7 @@ func TestNoQOSStandsAboveAHigherOneThatItDoesNotPreempt(t *testing.T) {
 		in.QOS[1].Preempt = nil
 		in.QOS = append(in.QOS, record.QOS{Name: "low", Priority: 10, Preempt: []string{"scav"}})
 	})
-	assert.Equal(t, p.Standing(jobOf("normal", "gpu")).TiersDown, p.Standing(jobOf("low", "gpu")).TiersDown)
+	assert.Equal(t, p.QOSOrder(jobOf("normal", "gpu")).TiersDown, p.QOSOrder(jobOf("low", "gpu")).TiersDown)
 }
 
 func TestAJobIsMovedToNoWorseOrHigherPartition(t *testing.T) {

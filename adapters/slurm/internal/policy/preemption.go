@@ -13,8 +13,9 @@ import (
 // Preempts reports whether any job of the cluster may preempt another.
 func (p *Policy) Preempts() bool { return len(p.preempting) > 0 }
 
-// stopOf returns how a PreemptMode stops a victim: CANCEL, REQUEUE or SUSPEND. It is "" if it names none of them.
-func stopOf(mode []string) string {
+// stopMethodOf returns how a PreemptMode stops a victim: CANCEL, REQUEUE or SUSPEND. It returns "" if the mode
+// names none of them.
+func stopMethodOf(mode []string) string {
 	for _, word := range mode {
 		if word == "CANCEL" || word == "REQUEUE" || word == "SUSPEND" {
 			return word
@@ -23,25 +24,30 @@ func stopOf(mode []string) string {
 	return ""
 }
 
-// stopBy returns how the victims of a QOS or a partition are stopped, by its own mode or else the cluster's.
-func (p *Policy) stopBy(mode []string) string {
+// effectiveStopMethod returns how the victims of a QOS or a partition with this PreemptMode are stopped: by that
+// mode, or else by the cluster's. It returns "" for the mode OFF.
+func (p *Policy) effectiveStopMethod(mode []string) string {
 	if slices.Contains(mode, "OFF") {
 		return ""
 	}
-	return cmp.Or(stopOf(mode), stopOf(p.mode))
+	return cmp.Or(stopMethodOf(mode), stopMethodOf(p.mode))
 }
 
-func (p *Policy) qosStop(name string) string { return p.stopBy(p.qos[name].PreemptMode) }
+func (p *Policy) qosStopMethod(name string) string {
+	return p.effectiveStopMethod(p.qos[name].PreemptMode)
+}
 
-func (p *Policy) partitionStop(name string) string { return p.stopBy(p.partitions[name].PreemptMode) }
+func (p *Policy) partitionStopMethod(name string) string {
+	return p.effectiveStopMethod(p.partitions[name].PreemptMode)
+}
 
-// stop returns how a running job would be stopped, or "" if it never is.
-func (p *Policy) stop(job *record.Job) string {
+// stopMethod returns how a preemption would stop a running job, or "" if the job is never preempted.
+func (p *Policy) stopMethod(job *record.Job) string {
 	switch {
 	case p.preemptType == byQOS:
-		return p.qosStop(job.QOS)
+		return p.qosStopMethod(job.QOS)
 	case p.preemptType == byPartition && len(job.Partitions) > 0:
-		return p.partitionStop(job.Partitions[0])
+		return p.partitionStopMethod(job.Partitions[0])
 	}
 	return ""
 }
@@ -49,8 +55,8 @@ func (p *Policy) stop(job *record.Job) string {
 // qosOf returns a job's QOS. From 24.11 a waiting job may have several.
 func qosOf(job *record.Job) []string { return strings.Split(job.QOS, ",") }
 
-// isWithin reports whether the jobs of a QOS preempt each other by priority.
-func (p *Policy) isWithin(qos string) bool {
+// preemptsWithin reports whether the jobs of a QOS preempt each other by priority, which is PreemptMode=WITHIN.
+func (p *Policy) preemptsWithin(qos string) bool {
 	return p.preemptType == byQOS && slices.Contains(slices.Concat(p.mode, p.qos[qos].PreemptMode), "WITHIN")
 }
 
@@ -75,16 +81,17 @@ func (p *Policy) MayPreempt(job *record.Job) bool {
 func (p *Policy) isPreemptible(job *record.Job) bool {
 	if p.preemptType == byQOS {
 		return slices.ContainsFunc(qosOf(job), func(name string) bool {
-			return p.qosStop(name) != "" && (p.isWithin(name) || p.preemptorsOf(name) != nil)
+			return p.qosStopMethod(name) != "" && (p.preemptsWithin(name) || p.preemptorsOf(name) != nil)
 		})
 	}
 	return slices.ContainsFunc(job.Partitions, func(name string) bool {
-		return p.partitionStop(name) != "" && slices.ContainsFunc(p.Partitions, func(upper record.Partition) bool {
+		return p.partitionStopMethod(name) != "" && slices.ContainsFunc(p.Partitions, func(upper record.Partition) bool {
 			return p.preempting[upper.Name] && upper.Tier > p.partitions[name].Tier
 		})
 	})
 }
 
+// preemptorsOf returns the other QOS whose jobs may preempt those of a QOS.
 func (p *Policy) preemptorsOf(qos string) (names []string) {
 	for _, q := range p.QOS {
 		if q.Name != qos && slices.Contains(q.Preempt, qos) {
@@ -102,34 +109,40 @@ func (p *Policy) tier(job *record.Job) (tier int) {
 	return tier
 }
 
-// isAbove reports whether a job's QOS or tier lets it preempt another job, whatever their priorities.
-func (p *Policy) isAbove(job, victim *record.Job) bool {
+// outranks reports whether a job's QOS or tier lets it preempt the victim, leaving aside the two jobs' priorities.
+func (p *Policy) outranks(job, victim *record.Job) bool {
 	if p.preemptType == byPartition {
 		return p.tier(job) > p.tier(victim)
 	}
 	return slices.ContainsFunc(qosOf(job), func(name string) bool {
-		return name == victim.QOS && p.isWithin(name) || slices.Contains(p.qos[name].Preempt, victim.QOS)
+		return name == victim.QOS && p.preemptsWithin(name) || slices.Contains(p.qos[name].Preempt, victim.QOS)
 	})
 }
 
-// yieldsGPUs reports whether preempting a running job would free its GPUs. A suspended job keeps them.
+// yieldsGPUs reports whether preempting a running job would free its GPUs. A suspended job keeps them, and a job
+// above min_exempt_priority is not preempted.
 func (p *Policy) yieldsGPUs(job *record.Job) bool {
-	stop := p.stop(job)
+	stop := p.stopMethod(job)
 	return stop != "" && stop != "SUSPEND" && (!p.exemptAbove.Set || job.Priority <= p.exemptAbove.Value)
 }
 
-// Preemptible says what a preemption would mean for a running job.
+// Preemptible says from when a running job may be preempted, with how much grace time, and whether it is then
+// cancelled. The result is the zero value if no preemption would free the job's GPUs.
 func (p *Policy) Preemptible(job *record.Job) model.Preemptible {
 	if !p.isPreemptible(job) || !p.yieldsGPUs(job) {
 		return model.Preemptible{}
 	}
-	what := model.Preemptible{Grace: p.grace(job), Cancels: p.stop(job) == "CANCEL" || !job.Requeueable}
-	// The first of these that is set counts.
-	exempt := cmp.Or(p.qos[p.partitionOf(job).QOS].ExemptTime, p.qos[job.QOS].ExemptTime, record.Seconds(p.Settings["PreemptExemptTime"]))
+	result := model.Preemptible{Grace: p.graceTime(job), Cancels: p.stopMethod(job) == "CANCEL" || !job.Requeueable}
+	// The time for which a job is exempt after its start is the first of these that is set.
+	exempt := cmp.Or(
+		p.qos[p.partitionOf(job).QOS].ExemptTime,
+		p.qos[job.QOS].ExemptTime,
+		record.ParseSeconds(p.Settings["PreemptExemptTime"]),
+	)
 	if from := cmp.Or(job.Preemptable, job.Started.Add(time.Duration(exempt.Value)*time.Second)); from.After(job.Started) {
-		what.From = from
+		result.From = from
 	}
-	return what
+	return result
 }
 
 // partitionOf returns the one partition that a started job has.
@@ -137,7 +150,8 @@ func (p *Policy) partitionOf(job *record.Job) record.Partition {
 	return p.partitions[strings.Join(job.Partitions, ",")]
 }
 
-func (p *Policy) grace(job *record.Job) time.Duration {
+// graceTime returns how long a job may run on after Slurm has picked it as a victim.
+func (p *Policy) graceTime(job *record.Job) time.Duration {
 	if p.preemptType == byQOS {
 		return time.Duration(p.qos[job.QOS].GraceTime) * time.Second
 	}

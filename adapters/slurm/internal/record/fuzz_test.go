@@ -16,13 +16,13 @@ func FuzzFreeTextStaysInItsColumn(f *testing.F) {
 		if strings.Contains(text, "\x1f") {
 			return
 		}
-		jobs, err := record.DecodeColumns(row("8", "1|2|3", text) + row("9", "1|2|3", "next"))
+		jobs, err := record.DecodeSacct(row("8", "1|2|3", text) + row("9", "1|2|3", "next"))
 		require.NoError(t, err)
 		require.Len(t, jobs, 2)
 		require.Equal(t, []string{text, "next"}, []string{jobs[0].Name, jobs[1].Name})
 
 		queued := "8|8|PENDING|None|ann|lab|normal|gpu||100|0|1|1|1|N/A|5:00|1|1|0|N/A|NA|NA|1||||||||"
-		job, err := record.DecodeRow(strings.ReplaceAll(queued, "|", "\x1f")+"#"+text+"\n", "8")
+		job, err := record.DecodeQueueRow(strings.ReplaceAll(queued, "|", "\x1f")+"#"+text+"\n", "8")
 		require.NoError(t, err)
 		require.Equal(t, "#"+text, job.Comment)
 	})
@@ -48,8 +48,8 @@ func FuzzListsLoseNoLine(f *testing.F) {
 			require.NoError(t, err)
 			require.Equal(t, append(steps, steps...), twice)
 		}
-		if jobs, err := record.DecodeColumns(output); err == nil {
-			twice, err := record.DecodeColumns(output + output)
+		if jobs, err := record.DecodeSacct(output); err == nil {
+			twice, err := record.DecodeSacct(output + output)
 			require.NoError(t, err)
 			require.Equal(t, append(jobs, jobs...), twice)
 		}

@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 )
 
-// jsonJob is a job of slurmctld.
+// jsonJob is a job of "squeue --json" or slurmrestd's /jobs. Where versions name a field differently, it has both.
 type jsonJob struct {
 	JobID    Number `json:"job_id"`
 	JobState words  `json:"job_state"`
@@ -45,16 +44,16 @@ type jsonJob struct {
 	Deadline    Number
 	Preemptable Number `json:"preemptable_time"`
 
-	Requested       text   `json:"tres_req_str"`
-	PerJob          text   `json:"tres_per_job"`
-	PerNode         text   `json:"tres_per_node"`
-	PerSocket       text   `json:"tres_per_socket"`
-	PerTask         text   `json:"tres_per_task"`
-	CPUsPerTRES     string `json:"cpus_per_tres"`
-	MemoryPerTRES   string `json:"memory_per_tres"`
-	NodeCount       Number `json:"node_count"`
-	MaxNodes        Number `json:"max_nodes"`
-	SocketsPerNode  Number `json:"sockets_per_node"`
+	Requested       optionalString `json:"tres_req_str"`
+	PerJob          optionalString `json:"tres_per_job"`
+	PerNode         optionalString `json:"tres_per_node"`
+	PerSocket       optionalString `json:"tres_per_socket"`
+	PerTask         optionalString `json:"tres_per_task"`
+	CPUsPerTRES     string         `json:"cpus_per_tres"`
+	MemoryPerTRES   string         `json:"memory_per_tres"`
+	NodeCount       Number         `json:"node_count"`
+	MaxNodes        Number         `json:"max_nodes"`
+	SocketsPerNode  Number         `json:"sockets_per_node"`
 	Tasks, CPUs     Number
 	TasksPerNode    Number `json:"tasks_per_node"`
 	CPUsPerNode     Number `json:"minimum_cpus_per_node"`
@@ -72,57 +71,87 @@ type jsonJob struct {
 	Resources      jsonResources `json:"job_resources"`
 }
 
+// decodeJobs decodes a list of jobs from slurmctld or from accounting. Only a job from accounting has the keys
+// "state" and "time".
 func decodeJobs(entries []json.RawMessage) ([]Job, error) {
 	var first struct{ State, Time json.RawMessage }
 	if len(entries) > 0 && json.Unmarshal(entries[0], &first) == nil && first.State != nil && first.Time != nil {
-		return decodeEachJob(entries, (*jsonAccounted).record)
+		return decodeEachJob(entries, (*jsonSacctJob).record)
 	}
 	// If a version renamed the fields that tell of GPUs, every job would seem to need none.
-	tells := len(entries) == 0
+	hasGPUFields := len(entries) == 0
 	jobs, err := decodeEachJob(entries, func(j *jsonJob) (Job, error) {
-		tells = tells || j.Requested.present || j.PerJob.present || j.PerNode.present || j.PerTask.present || j.PerSocket.present
+		hasGPUFields = hasGPUFields || j.Requested.present || j.PerJob.present || j.PerNode.present || j.PerTask.present ||
+			j.PerSocket.present
 		return j.record()
 	})
-	if err == nil && !tells {
-		return nil, missing("every job's tres_req_str")
+	if err == nil && !hasGPUFields {
+		return nil, errMissing("every job's tres_req_str")
 	}
 	return jobs, err
 }
 
+// record converts the job. With an error, it still returns all that could be read.
 func (j *jsonJob) record() (Job, error) {
 	job := Job{
-		Tasks: j.ArrayTasks, Throttle: j.ArrayMaxTasks.Int(), Het: j.HetJobID.Value > 0,
-		Cluster: j.Cluster, Name: j.Name, User: j.UserName, Account: j.Account, QOS: j.QOS, Comment: j.Comment,
-		Partitions: j.Partition, States: j.JobState.Upper(), Siblings: j.Siblings, Origin: j.Origin,
-		Reason: j.StateReason, Dependency: j.Dependency, Reservation: j.Reservation,
-		Held: j.Priority.Set && j.Priority.Value == 0, Priority: j.Priority.Value,
-		Requeueable: j.Requeue && j.BatchFlag, Restarts: j.Restarts.Int(),
-		Limit: j.TimeLimit, LeastLimit: j.TimeMinimum.Int(),
-		Submitted: j.Submit.Time(), Eligible: j.Eligible.Time(), Started: j.Start.Time(), Ended: j.End.Time(), Deadline: j.Deadline.Time(),
-		Preemptable: j.Preemptable.Time(), Request: j.request(), ExpectedNodes: j.ScheduledNodes.Joined(),
-		Nodes: j.Nodes.Joined(), Allocated: j.Allocated, GRES: j.GRESDetail, Shares: j.Resources.shares(),
+		Tasks:           j.ArrayTasks,
+		Throttle:        j.ArrayMaxTasks.Int(),
+		Heterogeneous:   j.HetJobID.Value > 0,
+		Cluster:         j.Cluster,
+		Name:            j.Name,
+		User:            j.UserName,
+		Account:         j.Account,
+		QOS:             j.QOS,
+		Comment:         j.Comment,
+		Partitions:      j.Partition,
+		States:          j.JobState.Upper(),
+		Siblings:        j.Siblings,
+		Origin:          j.Origin,
+		Reason:          j.StateReason,
+		Dependency:      j.Dependency,
+		Reservation:     j.Reservation,
+		Held:            j.Priority.Set && j.Priority.Value == 0,
+		Priority:        j.Priority.Value,
+		Requeueable:     j.Requeue && j.BatchFlag,
+		Restarts:        j.Restarts.Int(),
+		Limit:           j.TimeLimit,
+		MinLimit:        j.TimeMinimum.Int(),
+		Submitted:       j.Submit.Time(),
+		Eligible:        j.Eligible.Time(),
+		Started:         j.Start.Time(),
+		Ended:           j.End.Time(),
+		Deadline:        j.Deadline.Time(),
+		Preemptable:     j.Preemptable.Time(),
+		Request:         j.request(),
+		ExpectedNodes:   j.ScheduledNodes.Joined(),
+		Nodes:           j.Nodes.Joined(),
+		Allocated:       j.Allocated,
+		GRES:            j.GRESDetail,
+		NodeAllocations: j.Resources.nodeAllocations(),
 	}
 	if job.User == "" && j.UserID.Set {
 		job.User = strconv.Itoa(j.UserID.Int())
 	}
-	nice, _ := strconv.ParseInt(string(j.Nice), 10, 64) // null is none
-	job.Nice = int64(int32(nice))                       // 22.05 writes a negative one as if it had no sign
-	job.identify(j.JobID, j.ArrayJobID, j.ArrayTaskID)
-	return job, job.lacks("job_state")
+	nice, _ := strconv.ParseInt(string(j.Nice), 10, 64) // null gives 0.
+	job.Nice = int64(int32(nice))                       // 22.05 writes a negative nice as an unsigned number.
+	job.setIDs(j.JobID, j.ArrayJobID, j.ArrayTaskID)
+	return job, job.checkRequired("job_state")
 }
 
-// lacks names what no job can do without, if it is not there.
-func (j *Job) lacks(stateField string) error {
+// checkRequired fails if the job has no id or no state. stateField names the state's key in the error.
+func (j *Job) checkRequired(stateField string) error {
 	switch {
 	case j.ID == "":
-		return missing("job_id")
+		return errMissing("job_id")
 	case len(j.States) == 0:
-		return missing(stateField)
+		return errMissing(stateField)
 	}
 	return nil
 }
 
-func (j *Job) identify(id, array, task Number) {
+// setIDs sets ID, Serial and Array from Slurm's numbers for the record, its array and its task. array is 0 for a
+// job in no array, and task is unset for the record of an array's waiting tasks.
+func (j *Job) setIDs(id, array, task Number) {
 	if id.Set {
 		j.ID = strconv.Itoa(id.Int())
 		j.Serial = j.ID
@@ -131,67 +160,40 @@ func (j *Job) identify(id, array, task Number) {
 		return
 	}
 	j.Array = strconv.Itoa(array.Int())
-	if j.ID = j.Array; task.Set {
-		j.ID, j.Tasks = fmt.Sprintf("%s_%d", j.Array, task.Value), ""
+	j.ID = j.Array
+	if task.Set {
+		j.ID = fmt.Sprintf("%s_%d", j.Array, task.Value)
+		j.Tasks = ""
 	}
 }
 
+// request returns what the job asked for.
 func (j *jsonJob) request() Request {
 	memoryGiven := slices.Contains(j.Flags, "JOB_MEM_SET") || slices.Contains(j.Flags, "EXACT_MEMORY_REQUESTED")
 	return Request{
-		Total: j.Requested.value, PerJob: j.PerJob.value, PerNode: j.PerNode.value, PerSocket: j.PerSocket.value, PerTask: j.PerTask.value,
-		CPUsPerGPU: j.CPUsPerTRES, MemoryPerGPU: j.MemoryPerTRES,
-		NodeCount: j.NodeCount.Int(), MaxNodes: j.MaxNodes.Int(), SocketsPerNode: j.SocketsPerNode.Int16(),
-		TaskCount: j.Tasks.Int(), TasksPerNode: j.TasksPerNode.Int16(),
-		CPUs: j.CPUs.Int(), CPUsPerNode: j.CPUsPerNode.Int16(), MemoryPerNode: j.MemoryPerNode.Int(), MemoryPerCPU: j.MemoryPerCPU.Int(),
+		Total:          j.Requested.value,
+		PerJob:         j.PerJob.value,
+		PerNode:        j.PerNode.value,
+		PerSocket:      j.PerSocket.value,
+		PerTask:        j.PerTask.value,
+		CPUsPerGPU:     j.CPUsPerTRES,
+		MemoryPerGPU:   j.MemoryPerTRES,
+		NodeCount:      j.NodeCount.Int(),
+		MaxNodes:       j.MaxNodes.Int(),
+		SocketsPerNode: j.SocketsPerNode.Int16(),
+		TaskCount:      j.Tasks.Int(),
+		TasksPerNode:   j.TasksPerNode.Int16(),
+		CPUs:           j.CPUs.Int(),
+		CPUsPerNode:    j.CPUsPerNode.Int16(),
+		MemoryPerNode:  j.MemoryPerNode.Int(),
+		MemoryPerCPU:   j.MemoryPerCPU.Int(),
+		// A request for 0 MB means all of a node's memory, but only if the owner wrote it.
 		AllMemory: memoryGiven && j.MemoryPerNode.Value == 0 && j.MemoryPerCPU.Value == 0 && j.MemoryPerTRES == "",
 		Exclusive: slices.Contains(j.Shared, "none") || slices.Contains(j.Exclusive, "true"),
-		Features:  j.Features, Required: j.Required.Joined(), Excluded: j.Excluded.Joined(),
-		Switches: cmp.Or(j.Switches.Int(), j.MinimumSwitches.Int()), Segment: j.Segment.Int16(),
+		Features:  j.Features,
+		Required:  j.Required.Joined(),
+		Excluded:  j.Excluded.Joined(),
+		Switches:  cmp.Or(j.Switches.Int(), j.MinimumSwitches.Int()),
+		Segment:   j.Segment.Int16(),
 	}
-}
-
-// jsonResources is job_resources, which changed its shape in 24.05.
-type jsonResources struct {
-	// Nodes is a host list in the old shape.
-	Nodes json.RawMessage
-	Old   json.RawMessage `json:"allocated_nodes"`
-}
-
-// shares returns nil for a shape that it does not know: the job's TRES then serve, spread evenly.
-func (r jsonResources) shares() []Share {
-	var shares []Share
-	var nodes struct {
-		Allocation []struct {
-			Name   string
-			CPUs   struct{ Count Number }
-			Memory struct{ Allocated Number }
-		}
-	}
-	if json.Unmarshal(r.Nodes, &nodes) == nil {
-		for _, n := range nodes.Allocation {
-			shares = append(shares, Share{Node: n.Name, CPUs: n.CPUs.Count.Int(), Memory: n.Memory.Allocated.Int()})
-		}
-		return shares
-	}
-	var old []struct {
-		Nodename string
-		Sockets  map[string]struct{ Cores map[string]string }
-		Memory   Number `json:"memory_allocated"`
-	}
-	if json.Unmarshal(r.Old, &old) != nil {
-		return nil
-	}
-	for _, n := range old {
-		share := Share{Node: n.Nodename, Memory: n.Memory.Int()}
-		for _, socket := range n.Sockets {
-			for _, use := range socket.Cores {
-				if strings.HasPrefix(use, "allocated") {
-					share.Cores++
-				}
-			}
-		}
-		shares = append(shares, share)
-	}
-	return shares
 }

@@ -6,10 +6,11 @@ import (
 	"strings"
 )
 
-// jsonPartition has the nested fields of 23.02 and later, and the flat ones of 22.05.
+// jsonPartition is a partition in JSON. It has both the nested fields of 23.02 and later, and the flat ones of
+// 22.05.
 type jsonPartition struct {
 	Name          string
-	Nodes, QOS    nested
+	Nodes, QOS    stringOrLists
 	Accounts      partitionLists
 	Partition     struct{ State words }
 	Priority      struct{ Tier Number }
@@ -28,15 +29,17 @@ type jsonPartition struct {
 	DenyQOS       words  `json:"denied_qos"`
 }
 
+// partitionLists has the keys of the objects under "nodes", "qos" and "accounts". Each object has only some of
+// them.
 type partitionLists struct{ Configured, Allowed, Deny, Assigned words }
 
-// nested is a key that holds a string in 22.05 and an object later.
-type nested struct {
+// stringOrLists is the value of a key that holds a string in 22.05 and an object later.
+type stringOrLists struct {
 	flat string
 	partitionLists
 }
 
-func (n *nested) UnmarshalJSON(data []byte) error {
+func (n *stringOrLists) UnmarshalJSON(data []byte) error {
 	if data[0] == '{' {
 		return json.Unmarshal(data, &n.partitionLists)
 	}
@@ -45,25 +48,33 @@ func (n *nested) UnmarshalJSON(data []byte) error {
 
 func (p *jsonPartition) record() (Partition, error) {
 	if p.Name == "" {
-		return Partition{}, missing("name")
+		return Partition{}, errMissing("name")
 	}
 	return Partition{
-		Name: p.Name, Nodes: cmp.Or(p.Nodes.flat, p.Nodes.Configured.Joined()), QOS: cmp.Or(p.QOS.flat, p.QOS.Assigned.Joined()),
+		Name:        p.Name,
+		Nodes:       cmp.Or(p.Nodes.flat, p.Nodes.Configured.Joined()),
+		QOS:         cmp.Or(p.QOS.flat, p.QOS.Assigned.Joined()),
 		State:       strings.ToUpper(cmp.Or(p.Partition.State.Joined(), p.State.Joined())),
 		Tier:        cmp.Or(p.Priority.Tier, p.Tier).Int(),
-		DefaultTime: cmp.Or(p.Defaults.Time, p.DefaultTime), MaxTime: cmp.Or(p.Maximums.Time, p.MaxTime),
-		MaxNodes: cmp.Or(p.Maximums.Nodes, p.MaxNodes), MinNodes: cmp.Or(p.Minimums.Nodes, p.MinNodes).Int(),
+		DefaultTime: cmp.Or(p.Defaults.Time, p.DefaultTime),
+		MaxTime:     cmp.Or(p.Maximums.Time, p.MaxTime),
+		MaxNodes:    cmp.Or(p.Maximums.Nodes, p.MaxNodes),
+		MinNodes:    cmp.Or(p.Minimums.Nodes, p.MinNodes).Int(),
+		// OverSubscribe=EXCLUSIVE shows as a maximum of 0 jobs that share a node.
 		Exclusive:     p.Maximums.Shares.Set && p.Maximums.Shares.Value == 0,
-		AllowAccounts: append(p.Accounts.Allowed, p.AllowAccounts...), DenyAccounts: append(p.Accounts.Deny, p.DenyAccounts...),
-		AllowQOS: append(p.QOS.Allowed, p.AllowQOS...), DenyQOS: append(p.QOS.Deny, p.DenyQOS...),
+		AllowAccounts: append(p.Accounts.Allowed, p.AllowAccounts...),
+		DenyAccounts:  append(p.Accounts.Deny, p.DenyAccounts...),
+		AllowQOS:      append(p.QOS.Allowed, p.AllowQOS...),
+		DenyQOS:       append(p.QOS.Deny, p.DenyQOS...),
 	}, nil
 }
 
+// decodePartitionText reads the text of "scontrol show partitions".
 func decodePartitionText(output string) (Reply, error) {
 	var reply Reply
-	for _, keys := range listing(output, "PartitionName") {
+	for _, keys := range splitListing(output, "PartitionName") {
 		if keys["State"] == "" {
-			return Reply{}, missing("the State of partition " + keys["PartitionName"])
+			return Reply{}, errMissing("the State of partition " + keys["PartitionName"])
 		}
 		list := func(key string) []string {
 			if keys[key] == "ALL" {
@@ -72,14 +83,23 @@ func decodePartitionText(output string) (Reply, error) {
 			return split(keys[key])
 		}
 		reply.Partitions = append(reply.Partitions, Partition{
-			Name: keys["PartitionName"], Nodes: keys["Nodes"], State: keys["State"], Tier: textNumber(keys["PriorityTier"]).Int(),
-			QOS:         strings.TrimPrefix(keys["QoS"], "N/A"),
-			DefaultTime: textMinutes(keys["DefaultTime"]), MaxTime: textMinutes(keys["MaxTime"]),
-			MaxNodes: textNumber(keys["MaxNodes"]), MinNodes: textNumber(keys["MinNodes"]).Int(),
+			Name:          keys["PartitionName"],
+			Nodes:         keys["Nodes"],
+			State:         keys["State"],
+			Tier:          parseNumber(keys["PriorityTier"]).Int(),
+			QOS:           strings.TrimPrefix(keys["QoS"], "N/A"),
+			DefaultTime:   parseMinutes(keys["DefaultTime"]),
+			MaxTime:       parseMinutes(keys["MaxTime"]),
+			MaxNodes:      parseNumber(keys["MaxNodes"]),
+			MinNodes:      parseNumber(keys["MinNodes"]).Int(),
 			Exclusive:     keys["OverSubscribe"] == "EXCLUSIVE" || keys["Exclusive"] == "NODE",
-			AllowAccounts: list("AllowAccounts"), DenyAccounts: list("DenyAccounts"), AllowQOS: list("AllowQos"), DenyQOS: list("DenyQos"),
-			PreemptMode: split(strings.ToUpper(keys["PreemptMode"])), GraceTime: textNumber(keys["GraceTime"]).Int(),
-			Restricted: list("AllowGroups") != nil || keys["RootOnly"] == "YES" || keys["ReqResv"] == "YES",
+			AllowAccounts: list("AllowAccounts"),
+			DenyAccounts:  list("DenyAccounts"),
+			AllowQOS:      list("AllowQos"),
+			DenyQOS:       list("DenyQos"),
+			PreemptMode:   split(strings.ToUpper(keys["PreemptMode"])),
+			GraceTime:     parseNumber(keys["GraceTime"]).Int(),
+			Restricted:    list("AllowGroups") != nil || keys["RootOnly"] == "YES" || keys["ReqResv"] == "YES",
 		})
 	}
 	return reply, nil

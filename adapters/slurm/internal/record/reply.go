@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,25 +37,27 @@ var sources = map[Kind]string{
 	QOSes:        "slurmrestd's /qos",
 }
 
-// Refusal is an error that Slurm put in a reply.
-type Refusal struct {
+// ReplyError is an error that Slurm put in a reply. Number is Slurm's error number.
+type ReplyError struct {
 	Number int
 	Text   string
 }
 
-func (r *Refusal) Error() string { return "Slurm reports: " + r.Text }
+func (r *ReplyError) Error() string { return "Slurm reports: " + r.Text }
 
-type envelope struct {
+// jsonReply is the outer object of any of Slurm's JSON replies. Only the list that was asked for is not nil.
+type jsonReply struct {
 	Meta struct {
 		Slurm struct{ Release, Cluster string }
 	}
-	Errors, Warnings []notice
+	Errors, Warnings []jsonNotice
 	LastUpdate       Number `json:"last_update"`
 
 	Jobs, Nodes, Sinfo, Partitions, Reservations, Pings, Associations, QOS []json.RawMessage
 }
 
-type notice struct {
+// jsonNotice is an error or a warning in a reply.
+type jsonNotice struct {
 	Description, Error string
 	Number             Number `json:"error_number"`
 }
@@ -64,7 +65,7 @@ type notice struct {
 // Decode reads a reply of slurmrestd or the output of a tool. The zone is for times in text, and may be nil.
 func Decode(kind Kind, data []byte, zone *time.Location) (Reply, error) {
 	data = bytes.TrimSpace(data)
-	if bytes.HasPrefix(data, []byte("CLUSTER: ")) { // what -M puts first
+	if bytes.HasPrefix(data, []byte("CLUSTER: ")) { // A tool prints this line first if it is given --clusters.
 		_, data, _ = bytes.Cut(data, []byte("\n"))
 	}
 	switch {
@@ -80,12 +81,13 @@ func Decode(kind Kind, data []byte, zone *time.Location) (Reply, error) {
 	return Reply{}, fmt.Errorf("it begins with %q; expected the output of %s", fmt.Sprintf("%.40s", data), sources[kind])
 }
 
+// decodeJSON reads a reply in JSON, which must have the list of the expected kind.
 func decodeJSON(kind Kind, data []byte) (Reply, error) {
-	var e envelope
+	var e jsonReply
 	if err := json.Unmarshal(data, &e); err != nil {
-		return Reply{}, explain(err, data)
+		return Reply{}, explainJSONError(err, data)
 	}
-	if err := e.refusal(); err != nil {
+	if err := e.err(); err != nil {
 		return Reply{}, err
 	}
 	reply := Reply{Cluster: e.Meta.Slurm.Cluster, Version: e.Meta.Slurm.Release, Updated: e.LastUpdate.Time()}
@@ -96,11 +98,11 @@ func decodeJSON(kind Kind, data []byte) (Reply, error) {
 	case kind == Nodes && e.Nodes != nil:
 		reply.Nodes, err = decodeNodes(e.Nodes)
 	case kind == Nodes && e.Sinfo != nil:
-		reply.Nodes, reply.Partitions, err = decodeGroups(e.Sinfo)
+		reply.Nodes, reply.Partitions, err = decodeNodeGroups(e.Sinfo)
 	case kind == Partitions && e.Partitions != nil:
 		reply.Partitions, err = decodeEach("partitions", e.Partitions, (*jsonPartition).record)
 	case kind == Partitions && e.Sinfo != nil:
-		_, reply.Partitions, err = decodeGroups(e.Sinfo)
+		_, reply.Partitions, err = decodeNodeGroups(e.Sinfo)
 	case kind == Reservations && e.Reservations != nil:
 		reply.Reservations, err = decodeEach("reservations", e.Reservations, (*jsonReservation).record)
 	case kind == Associations && e.Associations != nil:
@@ -114,15 +116,16 @@ func decodeJSON(kind Kind, data []byte) (Reply, error) {
 	return reply, err
 }
 
-// refusal does not go by error numbers, since slurmrestd reports some failures as number 0.
-func (e *envelope) refusal() error {
+// err returns the errors that the reply reports, or an error if the reply is only a partial list. It does not go by
+// error numbers, since slurmrestd reports some failures as number 0.
+func (e *jsonReply) err() error {
 	var texts []string
 	for _, n := range e.Errors {
 		both := strings.Trim(n.Description+": "+n.Error, ": ")
 		texts = append(texts, cmp.Or(both, "an error with no text"))
 	}
 	if len(texts) > 0 {
-		return &Refusal{Number: e.Errors[0].Number.Int(), Text: strings.Join(slices.Compact(texts), "; ")}
+		return &ReplyError{Number: e.Errors[0].Number.Int(), Text: strings.Join(slices.Compact(texts), "; ")}
 	}
 	for _, n := range e.Warnings {
 		if strings.Contains(n.Description, "update_time") {
@@ -132,7 +135,8 @@ func (e *envelope) refusal() error {
 	return nil
 }
 
-// decodeEach decodes the entries of a list as type W, and turns each into a record.
+// decodeEach decodes each entry of a list into the JSON struct W, and converts it to the record R. list names the
+// list in an error.
 func decodeEach[W, R any](list string, entries []json.RawMessage, convert func(*W) (R, error)) ([]R, error) {
 	records := make([]R, len(entries))
 	for i, entry := range entries {
@@ -142,28 +146,8 @@ func decodeEach[W, R any](list string, entries []json.RawMessage, convert func(*
 			records[i], err = convert(&wire)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s[%d]: %w", list, i, explain(err, entry))
+			return nil, fmt.Errorf("%s[%d]: %w", list, i, explainJSONError(err, entry))
 		}
 	}
 	return records, nil
 }
-
-const supported = "Dayahead reads the output of Slurm 22.05 to 25.11"
-
-func explain(err error, data []byte) error {
-	if shape, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		// encoding/json puts the name of an embedded struct in the path, though the JSON has no such key.
-		field := strings.ToLower(strings.TrimPrefix(shape.Field, "SacctJob."))
-		return fmt.Errorf("%s has an unknown shape (%s); %s", cmp.Or(field, "the entry"), shape.Value, supported)
-	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		line := 1 + bytes.Count(data[:min(int(syntax.Offset), len(data))], []byte("\n"))
-		if strings.Contains(syntax.Error(), "unexpected end") {
-			return fmt.Errorf("line %d: the JSON is cut off; fetch it again", line)
-		}
-		return fmt.Errorf("line %d: not valid JSON: %w", line, err)
-	}
-	return err
-}
-
-func missing(field string) error { return fmt.Errorf("%s is missing; %s", field, supported) }

@@ -6,6 +6,7 @@ import (
 	"time"
 )
 
+// jsonReservation is a reservation in JSON.
 type jsonReservation struct {
 	Name, TRES string
 	Nodes      words `json:"node_list"`
@@ -16,30 +17,47 @@ type jsonReservation struct {
 
 func (r *jsonReservation) record() (Reservation, error) {
 	if !r.Start.Set {
-		return Reservation{}, missing("start_time")
+		return Reservation{}, errMissing("start_time")
 	}
-	return Reservation{Name: r.Name, Nodes: r.Nodes.Joined(), TRES: r.TRES, Flags: r.Flags.Upper(), Start: r.Start.Time(), End: r.End.Time()}, nil
+	return Reservation{
+		Name:  r.Name,
+		Nodes: r.Nodes.Joined(),
+		TRES:  r.TRES,
+		Flags: r.Flags.Upper(),
+		Start: r.Start.Time(),
+		End:   r.End.Time(),
+	}, nil
 }
 
+// decodeReservationText reads the text of "scontrol show reservations". zone is for local times, and may be nil.
 func decodeReservationText(output string, zone *time.Location) (Reply, error) {
 	var reply Reply
-	for _, keys := range listing(output, "ReservationName") {
+	for _, keys := range splitListing(output, "ReservationName") {
 		name := keys["ReservationName"]
 		if keys["StartTime"] == "" || keys["Duration"] == "" || keys["NodeCnt"] == "" {
 			return Reply{}, fmt.Errorf("reservation %s is cut off; fetch it again", name)
 		}
-		starts, errStart := readings(keys["StartTime"], zone)
-		ends, errEnd := readings(keys["EndTime"], zone)
+		starts, errStart := parseTime(keys["StartTime"], zone)
+		ends, errEnd := parseTime(keys["EndTime"], zone)
 		if err := cmp.Or(errStart, errEnd); err != nil {
 			return Reply{}, fmt.Errorf("reservation %s: %w", name, err)
 		}
-		// In a repeated hour the duration tells which reading is meant. Failing that, take the widest.
-		r := Reservation{Name: name, Nodes: keys["Nodes"], TRES: keys["TRES"], Flags: split(keys["Flags"]), Start: starts[0], End: ends[1]}
-		length := time.Duration(textMinutes(keys["Duration"]).Value) * time.Minute
-		for _, start := range starts {
-			for _, end := range ends {
+		// In the hour that a clock change repeats, the duration tells which start and end are meant. If none fits, the
+		// earliest start and the latest end are kept.
+		r := Reservation{
+			Name:  name,
+			Nodes: keys["Nodes"],
+			TRES:  keys["TRES"],
+			Flags: split(keys["Flags"]),
+			Start: starts.early,
+			End:   ends.late,
+		}
+		length := time.Duration(parseMinutes(keys["Duration"]).Value) * time.Minute
+		for _, start := range []time.Time{starts.early, starts.late} {
+			for _, end := range []time.Time{ends.early, ends.late} {
 				if end.Sub(start) == length {
-					r.Start, r.End = start, end
+					r.Start = start
+					r.End = end
 				}
 			}
 		}

@@ -9,7 +9,8 @@ import (
 	"dayahead/adapters/internal/slurmjson"
 )
 
-// Step is what accounting has of one step of a job. Slurm keeps each task's peak, and adds up the tasks.
+// Step is what accounting has of one step of a job. Its figures are upper bounds: Slurm keeps each task's peak, and
+// adds up the tasks.
 type Step struct {
 	// Job is as [Job.ID]. Name is a number, "batch" or "extern".
 	Job, Name      string
@@ -21,7 +22,7 @@ type Step struct {
 // StepColumns are those with which "sacct --noheader --parsable2 --noconvert" must be run for [DecodeSteps].
 const StepColumns = "JobID,JobIDRaw,Start,End,TRESUsageInTot,TRESUsageInMax"
 
-// DecodeSteps passes over the lines of whole jobs.
+// DecodeSteps reads the steps in sacct's output, and skips the lines of whole jobs.
 func DecodeSteps(output string) ([]Step, error) {
 	rows, err := decodeLines(output, StepColumns, func(row []string) []string { return row })
 	if err != nil {
@@ -34,10 +35,10 @@ func DecodeSteps(output string) ([]Step, error) {
 			continue
 		}
 		if !strings.Contains(job, "_") {
-			job, _, _ = strings.Cut(row[1], ".") // a component of a het job goes by its own number
+			job, _, _ = strings.Cut(row[1], ".") // A component of a heterogeneous job goes by its own number.
 		}
-		started, errStart := epoch(row[2])
-		ended, errEnd := epoch(row[3])
+		started, errStart := parseEpoch(row[2])
+		ended, errEnd := parseEpoch(row[3])
 		if err := cmp.Or(errStart, errEnd); err != nil {
 			return nil, fmt.Errorf("step %s: %w", row[0], err)
 		}
@@ -46,20 +47,30 @@ func DecodeSteps(output string) ([]Step, error) {
 	return steps, nil
 }
 
-// newStep takes the busiest task's figure where the total is less, since that total is then not of peaks.
-func newStep(job, name string, started, ended time.Time, total, most string) Step {
+// newStep makes a step from two TRES lists: total has the sum over its tasks, and busiest the highest of any task.
+// A total that is below the busiest task's figure cannot be a sum of peaks, so that task's figure is taken instead.
+func newStep(job, name string, started, ended time.Time, total, busiest string) Step {
 	peak := func(key string) Number {
-		sum, one := countIn(total, key), countIn(most, key)
+		sum := countIn(total, key)
+		one := countIn(busiest, key)
 		if one.Value > sum.Value {
 			return one
 		}
 		return sum
 	}
-	return Step{Job: job, Name: name, Started: started, Ended: ended, Utilisation: peak("gres/gpuutil"), Memory: peak("gres/gpumem")}
+	return Step{
+		Job:         job,
+		Name:        name,
+		Started:     started,
+		Ended:       ended,
+		Utilisation: peak("gres/gpuutil"),
+		Memory:      peak("gres/gpumem"),
+	}
 }
 
+// jsonStep is a step of a job in the JSON of accounting, which files what a step used under "requested".
 type jsonStep struct {
-	// ID is "4711.batch", and an object before 23.02.
+	// Step.ID is a string such as "4711.batch", but an object before 23.02.
 	Step struct{ ID any }
 	Time struct{ Start, End Number }
 	TRES struct {

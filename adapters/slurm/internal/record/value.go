@@ -15,14 +15,15 @@ type words = slurmjson.Words
 // split splits a list at its commas. Empty text gives nil.
 func split(list string) []string { return slurmjson.SplitWords(list) }
 
-// text is a string that remembers whether its key was in the JSON at all.
-type text struct {
+// optionalString is a string that remembers whether its key was in the JSON at all.
+type optionalString struct {
 	value   string
 	present bool
 }
 
-func (t *text) UnmarshalJSON(data []byte) error {
-	if t.present = true; json.Unmarshal(data, &t.value) != nil {
+func (t *optionalString) UnmarshalJSON(data []byte) error {
+	t.present = true
+	if json.Unmarshal(data, &t.value) != nil {
 		return slurmjson.UnknownShape(data, t)
 	}
 	return nil

@@ -13,7 +13,7 @@ import (
 
 // grant is what a job was given of one host.
 type grant struct {
-	record.Share
+	record.NodeAllocation
 	gres notation.Resources
 }
 
@@ -29,11 +29,11 @@ func granted(job *record.Job) ([]grant, error) {
 			total = append(total, notation.Resource{Name: "gpu", Type: d.gpuType, Count: int64(d.gpus)})
 		}
 	}
-	shares := job.Shares
+	shares := job.NodeAllocations
 	if len(shares) == 0 {
 		of := max(1, len(listed), total.Named("node"))
 		for _, name := range listed {
-			shares = append(shares, record.Share{Node: name, CPUs: divideUp(total.Named("cpu"), of), Memory: total.Named("mem") / of})
+			shares = append(shares, record.NodeAllocation{Node: name, CPUs: divideUp(total.Named("cpu"), of), Memory: total.Named("mem") / of})
 		}
 	}
 	var grants []grant

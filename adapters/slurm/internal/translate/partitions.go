@@ -91,8 +91,8 @@ func (t *translator) open(job *record.Job, nodes int) (open []string, objection 
 
 func (p *partition) admits(job *record.Job, nodes int) bool {
 	minutes := job.Limit.Value
-	if job.LeastLimit > 0 {
-		minutes = int64(job.LeastLimit)
+	if job.MinLimit > 0 {
+		minutes = int64(job.MinLimit)
 	}
 	return (!p.MaxTime.Set || minutes <= p.MaxTime.Value) &&
 		(!p.MaxNodes.Set || int64(nodes) <= p.MaxNodes.Value) && nodes >= p.MinNodes &&

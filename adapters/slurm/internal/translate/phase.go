@@ -112,7 +112,7 @@ func obstacle(job *record.Job, phase model.Phase) string {
 		return "its state, " + strings.Join(job.States, "+") + ", is not known"
 	case hasAny(job.States, "SUSPENDED", "STOPPED"):
 		return "it is suspended, and keeps its GPUs"
-	case job.Het:
+	case job.Heterogeneous:
 		return "it is part of a heterogeneous job"
 	case job.Reservation != "":
 		return "it is bound to reservation " + job.Reservation

@@ -20,7 +20,7 @@ type standings struct {
 type class struct{ qos, partitions string }
 
 type standing struct {
-	policy.Standing
+	policy.QOSOrder
 	cannot []model.ActionKind
 	// within names the nodes that a placement can reach. It is empty if those include all cloud nodes.
 	within string
@@ -53,7 +53,7 @@ func (s *standings) fill(job *record.Job, o *model.Observed) {
 	key := class{job.QOS, strings.Join(job.Partitions, ",")}
 	own, known := s.known[key]
 	if !known {
-		own = standing{Standing: s.Policy.Standing(job), within: s.within(job)}
+		own = standing{QOSOrder: s.Policy.QOSOrder(job), within: s.within(job)}
 		for _, kind := range policy.Levers {
 			if s.Policy.Refuse(kind, job) != nil {
 				own.cannot = append(own.cannot, kind)

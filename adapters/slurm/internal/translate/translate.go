@@ -30,7 +30,7 @@ type Input struct {
 	Partitions   []record.Partition
 	Topology     notation.Topology
 	// Rules are empty unless Slurm enforces them.
-	Rules record.Rules
+	Rules record.Limits
 	// Policy is nil if only the partitions tell of it.
 	Policy *policy.Policy
 }

@@ -7,14 +7,16 @@ import (
 	"time"
 )
 
-// isListing reports whether the output is that of "scontrol show", which may say "No reservations in the system".
+// isListing reports whether the output is the text of "scontrol show" for records that begin with firstKey, such as
+// "PartitionName=". With no records, that text is a sentence such as "No reservations in the system".
 func isListing(output []byte, firstKey string) bool {
 	none := "No " + strings.ToLower(strings.TrimSuffix(firstKey, "Name=")) + "s in the system"
 	return bytes.HasPrefix(output, []byte(firstKey)) || bytes.HasPrefix(output, []byte(none))
 }
 
-// listing splits the output of "scontrol show", on one line each or not, into records that begin with a key.
-func listing(output, firstKey string) []map[string]string {
+// splitListing splits the text of "scontrol show" into records, each a map of its Key=Value words. A record begins
+// with firstKey, and may span several lines.
+func splitListing(output, firstKey string) []map[string]string {
 	var records []map[string]string
 	for line := range strings.Lines(output) {
 		if strings.HasPrefix(strings.TrimSpace(line), firstKey+"=") {
@@ -26,7 +28,7 @@ func listing(output, firstKey string) []map[string]string {
 		keys := records[len(records)-1]
 		for word := range strings.FieldsSeq(line) {
 			key, value, ok := strings.Cut(word, "=")
-			if _, seen := keys[key]; ok && !seen { // a later one is part of a comment
+			if _, seen := keys[key]; ok && !seen { // A key that comes again is part of a comment.
 				keys[key] = strings.TrimPrefix(value, "(null)")
 			}
 		}
@@ -34,7 +36,7 @@ func listing(output, firstKey string) []map[string]string {
 	return records
 }
 
-// Settings reads the output of "scontrol show config".
+// Settings returns the settings in the output of "scontrol show config", by name.
 func Settings(output string) map[string]string {
 	settings := map[string]string{}
 	for line := range strings.Lines(output) {
@@ -45,7 +47,8 @@ func Settings(output string) map[string]string {
 	return settings
 }
 
-// SettingsTime returns the controller's time from the same output, or zero unless that has it as an epoch.
+// SettingsTime returns the controller's time from the heading of "scontrol show config". It is zero unless the
+// heading has it in seconds since 1970.
 func SettingsTime(output string) time.Time {
 	var epoch int64
 	_, heading, _ := strings.Cut(output, "Configuration data as of ")

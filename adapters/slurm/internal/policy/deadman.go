@@ -7,23 +7,22 @@ import (
 	"dayahead/adapters/slurm/internal/record"
 )
 
-// SwitchMinutes is the time limit of the dead-man switch.
-const SwitchMinutes = 10
-
-// HarmlessSettings returns the settings for "scontrol update", each of which would keep the dead-man switch
-// from preempting any job. Those under which the switch is itself safest from preemption come first.
+// HarmlessSettings returns settings for "scontrol update", such as "QOS=low", each of which would keep the dead-man
+// switch from preempting any job. job is the switch as it was submitted. The settings under which the switch is
+// itself safest from preemption come first, and among those the highest QOS priority or partition tier.
 func (p *Policy) HarmlessSettings(job *record.Job) (settings []string) {
 	type option struct {
 		setting string
-		job     *record.Job
-		rank    int64
+		// job is the switch with the setting applied, and rank the priority of its QOS or the tier of its partition.
+		job  *record.Job
+		rank int64
 	}
 	var options []option
 	switch p.preemptType {
 	case byQOS:
 		for _, q := range p.QOS {
 			moved := &record.Job{QOS: q.Name, Partitions: job.Partitions}
-			if runsSwitch(q) && (len(job.Partitions) == 0 || p.partitions[job.Partitions[0]].AllowsQOS(q.Name)) {
+			if allowsSwitch(q) && (len(job.Partitions) == 0 || p.partitions[job.Partitions[0]].AllowsQOS(q.Name)) {
 				options = append(options, option{"QOS=" + q.Name, moved, q.Priority})
 			}
 		}
@@ -31,7 +30,8 @@ func (p *Policy) HarmlessSettings(job *record.Job) (settings []string) {
 		for _, to := range p.Partitions {
 			moved := &record.Job{QOS: job.QOS, Partitions: []string{to.Name}}
 			admits := job.Account == "" || to.AllowsAccount(job.Account) && to.AllowsQOS(job.QOS)
-			fits := to.MinNodes <= 1 && (!to.MaxTime.Set || to.MaxTime.Value >= SwitchMinutes) && runsSwitch(p.qos[to.QOS])
+			fits := to.MinNodes <= 1 && (!to.MaxTime.Set || to.MaxTime.Value >= SwitchMinutes) &&
+				allowsSwitch(p.qos[to.QOS])
 			if to.State == "UP" && to.Nodes != "" && !to.Restricted && admits && fits {
 				options = append(options, option{"Partition=" + to.Name, moved, int64(to.Tier)})
 			}
@@ -43,7 +43,7 @@ func (p *Policy) HarmlessSettings(job *record.Job) (settings []string) {
 		switch {
 		case !p.isPreemptible(o.job):
 			return 0
-		case p.stop(o.job) != "CANCEL":
+		case p.stopMethod(o.job) != "CANCEL":
 			return 1
 		}
 		return 2
@@ -55,13 +55,15 @@ func (p *Policy) HarmlessSettings(job *record.Job) (settings []string) {
 	return settings
 }
 
-// runsSwitch reports whether the limits of a QOS let a short job of one CPU run.
-func runsSwitch(q record.QOS) bool {
+// allowsSwitch reports whether the limits of a QOS let the dead-man switch run, which is a short job of one CPU.
+func allowsSwitch(q record.QOS) bool {
 	closed := func(c record.Cap) bool { return c.Jobs.Set && c.Jobs.Value == 0 }
-	return !q.Demanding && !closed(q.Group) && !closed(q.User) && !closed(q.Account) && (!q.MaxWall.Set || q.MaxWall.Value >= SwitchMinutes)
+	longEnough := !q.MaxWall.Set || q.MaxWall.Value >= SwitchMinutes
+	return !q.HasRequirements && !closed(q.Group) && !closed(q.User) && !closed(q.Account) && longEnough
 }
 
-// refuseSwitch says why no dead-man switch can be submitted without the risk that it preempts a job.
+// refuseSwitch says why no dead-man switch can be submitted without the risk that it preempts a job. It returns nil
+// if one can.
 func (p *Policy) refuseSwitch() *Refusal {
 	if !p.Preempts() || p.AcceptPreemptions || p.HarmlessSettings(&record.Job{}) != nil {
 		return nil

@@ -7,8 +7,9 @@ import (
 	"maps"
 )
 
-// decodeEachJob is like decodeEach, but keeps a job that cannot be read in full, with a Fault. It fails
-// only if all are so, since it is then the format that is unknown. With an error, convert still returns the job.
+// decodeEachJob is like decodeEach, but keeps a job that cannot be read in full, and says why in its Fault. One odd
+// job thus does not hide the queue. It fails only if every job has a fault, since the format is then unknown.
+// convert must return what it could read even when it returns an error.
 func decodeEachJob[W any](entries []json.RawMessage, convert func(*W) (Job, error)) ([]Job, error) {
 	jobs := make([]Job, len(entries))
 	faulty := 0
@@ -21,7 +22,8 @@ func decodeEachJob[W any](entries []json.RawMessage, convert func(*W) (Job, erro
 		job, errContent := convert(&wire)
 		if err := cmp.Or(errShape, errContent); err != nil {
 			faulty++
-			job.Fault, job.ID = explain(err, entry).Error(), cmp.Or(job.ID, fmt.Sprintf("jobs[%d]", i))
+			job.Fault = explainJSONError(err, entry).Error()
+			job.ID = cmp.Or(job.ID, fmt.Sprintf("jobs[%d]", i))
 			if len(job.States) == 0 {
 				job.States = []string{"UNKNOWN"}
 			}
@@ -34,19 +36,19 @@ func decodeEachJob[W any](entries []json.RawMessage, convert func(*W) (Job, erro
 	return jobs, nil
 }
 
-// readableFields decodes an object without the fields whose shape is unknown.
+// readableFields decodes a JSON object into W, leaving out each top-level field whose shape is unknown.
 func readableFields[W any](entry json.RawMessage) (wire W) {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(entry, &fields) != nil {
 		return wire
 	}
 	decode := func(fields map[string]json.RawMessage, into *W) error {
-		object, _ := json.Marshal(fields) // they were just decoded
+		object, _ := json.Marshal(fields) // The fields were just decoded, so they can be encoded.
 		return json.Unmarshal(object, into)
 	}
 	maps.DeleteFunc(fields, func(name string, value json.RawMessage) bool {
 		return decode(map[string]json.RawMessage{name: value}, new(W)) != nil
 	})
-	_ = decode(fields, &wire) // each that is left can be read
+	_ = decode(fields, &wire) // Each remaining field was decoded above.
 	return wire
 }

@@ -1,0 +1,129 @@
+package record
+
+import (
+	"fmt"
+	"strings"
+
+	"dayahead/internal/excerpt"
+)
+
+// Limits are the associations and QOS of accounting, which cap what may run at once.
+type Limits struct {
+	Associations []Association
+	QOS          []QOS
+}
+
+// Cap is the most GPUs and jobs that may run at once. Either may be unset.
+type Cap struct{ GPUs, Jobs Number }
+
+// Association is Slurm's entry for an account, or for a user in an account, perhaps for one partition only. Parent
+// is the account above an account.
+type Association struct {
+	Account, User, Partition, Parent string
+	// Group caps the association and all below it together. MaxJobs caps each user's jobs.
+	Group   Cap
+	MaxJobs Number
+	// Shares is not set for Fairshare=parent.
+	Shares Number
+	// LimitsAccrual is true if only a limited number of waiting jobs gain priority by age. Only sacctmgr's text
+	// fills it.
+	LimitsAccrual bool
+}
+
+// QOS is a quality of service. It has caps for all its jobs together (Group), for each user's and for each
+// account's.
+type QOS struct {
+	Name                 string
+	Group, User, Account Cap
+
+	Priority int64
+	// Preempt lists the QOS whose jobs this one's may preempt.
+	Preempt []string
+	// PreemptMode, ExemptTime and GraceTime say how this QOS's own jobs are preempted. The times are in seconds.
+	PreemptMode []string
+	ExemptTime  Number
+	GraceTime   int
+
+	// Only sacctmgr's text fills the remaining fields.
+
+	// MaxWall is the longest time limit, in minutes.
+	MaxWall Number
+	// HasRequirements is true if a job needs a reservation or a minimum of some resource.
+	HasRequirements bool
+	// LimitsAccrual is true if only a limited number of waiting jobs gain priority by age.
+	LimitsAccrual bool
+}
+
+// The columns with which "sacctmgr --noheader --parsable2" must be run for [DecodeAssociations] and [DecodeQOS].
+const (
+	AssociationColumns = "Account,User,Partition,ParentName,GrpTRES,GrpJobs,MaxJobs,Share,GrpJobsAccrue,MaxJobsAccrue"
+	QOSColumns         = "Name,GrpTRES,GrpJobs,MaxTRESPU,MaxJobsPU,MaxTRESPA,MaxJobsPA," +
+		"Priority,Preempt,PreemptMode,PreemptExemptTime,GraceTime," +
+		"MaxWall,MinTRES,Flags,GrpJobsAccrue,MaxJobsAccruePA,MaxJobsAccruePU"
+)
+
+// DecodeAssociations reads sacctmgr's list of associations.
+func DecodeAssociations(output string) ([]Association, error) {
+	return decodeLines(output, AssociationColumns, func(row []string) Association {
+		return Association{
+			Account:       row[0],
+			User:          row[1],
+			Partition:     row[2],
+			Parent:        row[3],
+			Group:         capOf(row[4], row[5]),
+			MaxJobs:       parseNumber(row[6]),
+			Shares:        parseNumber(row[7]),
+			LimitsAccrual: row[8]+row[9] != "",
+		}
+	})
+}
+
+// DecodeQOS reads sacctmgr's list of QOS.
+func DecodeQOS(output string) ([]QOS, error) {
+	return decodeLines(output, QOSColumns, func(row []string) QOS {
+		return QOS{
+			Name:            row[0],
+			Group:           capOf(row[1], row[2]),
+			User:            capOf(row[3], row[4]),
+			Account:         capOf(row[5], row[6]),
+			Priority:        parseNumber(row[7]).Value,
+			Preempt:         split(row[8]),
+			PreemptMode:     split(strings.ToUpper(row[9])),
+			ExemptTime:      ParseSeconds(row[10]),
+			GraceTime:       ParseSeconds(row[11]).Int(),
+			MaxWall:         parseMinutes(row[12]),
+			HasRequirements: row[13] != "" || strings.Contains(row[14], "RequiresReservation"),
+			LimitsAccrual:   row[15]+row[16]+row[17] != "",
+		}
+	})
+}
+
+// decodeLines converts each line of --parsable2 output, in which no column holds free text.
+func decodeLines[R any](output, columns string, convert func(row []string) R) (records []R, err error) {
+	width := strings.Count(columns, ",") + 1
+	for line := range strings.Lines(output) {
+		row := strings.Split(strings.TrimSpace(line), "|")
+		if len(row) != width {
+			return nil, fmt.Errorf("%q does not have the %d columns asked for", excerpt.Of(line), width)
+		}
+		records = append(records, convert(row))
+	}
+	return records, nil
+}
+
+// capOf makes a cap of sacctmgr's cells with a TRES list and a number of jobs.
+func capOf(tres, jobs string) Cap { return Cap{gpusIn(tres), parseNumber(jobs)} }
+
+// gpusIn returns a TRES list's count of GPUs of any type.
+func gpusIn(tres string) Number { return countIn(tres, "gres/gpu") }
+
+// countIn returns the count of one entry of a TRES list, such as "gres/gpu". It is unset if the list has no such
+// entry.
+func countIn(tres, key string) Number {
+	for entry := range strings.SplitSeq(tres, ",") {
+		if count, ok := strings.CutPrefix(entry, key+"="); ok {
+			return parseNumber(count)
+		}
+	}
+	return Number{}
+}

@@ -1,0 +1,77 @@
+package record
+
+import (
+	"math"
+
+	"dayahead/adapters/internal/slurmjson"
+)
+
+// jsonAssociation is an entry of slurmrestd's /associations.
+type jsonAssociation struct {
+	Account, User, Partition string
+	Parent                   string `json:"parent_account"`
+	Shares                   Number `json:"shares_raw"`
+	Max                      struct {
+		Jobs struct {
+			Per    struct{ Count Number }
+			Active Number
+		}
+		TRES struct{ Total slurmjson.TRES }
+	}
+}
+
+func (a *jsonAssociation) record() (Association, error) {
+	group := Cap{gpusIn(a.Max.TRES.Total.String()), a.Max.Jobs.Per.Count}
+	if a.Shares.Value == math.MaxInt32 { // Slurm's number for "parent"
+		a.Shares = Number{}
+	}
+	return Association{
+		Account:   a.Account,
+		User:      a.User,
+		Partition: a.Partition,
+		Parent:    a.Parent,
+		Group:     group,
+		MaxJobs:   a.Max.Jobs.Active,
+		Shares:    a.Shares,
+	}, nil
+}
+
+// jsonQOS is an entry of slurmrestd's /qos.
+type jsonQOS struct {
+	Name     string
+	Priority Number
+	Preempt  struct {
+		List, Mode words
+		ExemptTime Number `json:"exempt_time"`
+	}
+	Limits struct {
+		GraceTime Number `json:"grace_time"`
+		Max       struct {
+			Active struct{ Count Number } `json:"active_jobs"`
+			Jobs   struct {
+				Active struct {
+					Per struct{ Account, User Number }
+				} `json:"active_jobs"`
+			}
+			TRES struct {
+				Total slurmjson.TRES
+				Per   struct{ Account, User slurmjson.TRES }
+			}
+		}
+	}
+}
+
+func (q *jsonQOS) record() (QOS, error) {
+	most := q.Limits.Max
+	return QOS{
+		Name:        q.Name,
+		Group:       Cap{gpusIn(most.TRES.Total.String()), most.Active.Count},
+		User:        Cap{gpusIn(most.TRES.Per.User.String()), most.Jobs.Active.Per.User},
+		Account:     Cap{gpusIn(most.TRES.Per.Account.String()), most.Jobs.Active.Per.Account},
+		Priority:    q.Priority.Value,
+		Preempt:     q.Preempt.List,
+		PreemptMode: q.Preempt.Mode.Upper(),
+		ExemptTime:  q.Preempt.ExemptTime,
+		GraceTime:   q.Limits.GraceTime.Int(),
+	}, nil
+}
