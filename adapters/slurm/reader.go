@@ -130,7 +130,7 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (reading, error
 	}
 	r.fleet.Store(newFleet(*in))
 	if r.enforcesLimits(in.Policy, in.Jobs) {
-		in.Rules, got.errRules = readRules(ctx, src, in.Policy, cmp.Or(own, in.Cluster))
+		in.Limits, got.errRules = readRules(ctx, src, in.Policy, cmp.Or(own, in.Cluster))
 	}
 	if in.EndedSince = endedSince; endedSince.IsZero() {
 		in.EndedSince = in.Now.AddDate(100, 0, 0)

@@ -18,7 +18,7 @@ func (r *Reader) readShares(ctx context.Context, src source, in *translate.Input
 		return last.shares, nil
 	}
 	var err error
-	associations := in.Rules.Associations
+	associations := in.Limits.Associations
 	if associations == nil {
 		associations, err = src.associations(ctx, cluster)
 	}

@@ -30,7 +30,7 @@ func (v *View) Keep(w Window, layout translate.Layout) ([]model.Change, error) {
 	case !w.From.After(v.Now) || !w.Until.After(w.From):
 		return nil, errors.New("it must start after now, and expire after its start")
 	}
-	if i := slices.IndexFunc(hosts, func(node string) bool { return !layout.Has(node) }); i >= 0 {
+	if i := slices.IndexFunc(hosts, func(node string) bool { return !layout.HasHost(node) }); i >= 0 {
 		return nil, fmt.Errorf("there is no node %q", hosts[i])
 	}
 	for i := range v.Reservations {

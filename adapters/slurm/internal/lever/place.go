@@ -75,14 +75,14 @@ func (v *View) mayMove(clusters []string, home Place) error {
 
 // route has the nodes on which a job could run: by pool those that are wanted, and all others.
 type route struct {
-	wanted [][]translate.Spot
-	others []translate.Spot
+	wanted [][]translate.Candidate
+	others []translate.Candidate
 }
 
 func (r *route) add(v *View, home Place, layout translate.Layout, pools []string) error {
 	job := *v.Record
 	job.Partitions, job.Features = home.Partitions, home.Features
-	spots, err := layout.Spots(&job)
+	spots, err := layout.Candidates(&job)
 	if err != nil {
 		return err
 	}
@@ -90,13 +90,13 @@ func (r *route) add(v *View, home Place, layout translate.Layout, pools []string
 		if !slices.Contains(layout.Pools(), pool) {
 			return fmt.Errorf("there is no pool %q; there are %s", pool, strings.Join(layout.Pools(), ", "))
 		}
-		fit := only(spots, func(s translate.Spot) bool { return s.Pool == pool && s.Partitions != nil })
+		fit := only(spots, func(s translate.Candidate) bool { return s.Pool == pool && s.Partitions != nil })
 		if len(fit) == 0 {
 			return fmt.Errorf("it does not fit pool %q: no node there has its GPUs, its features and a partition that takes it, and is safe for it", pool)
 		}
 		r.wanted = append(r.wanted, fit)
 	}
-	r.others = append(r.others, only(spots, func(s translate.Spot) bool { return !slices.Contains(pools, s.Pool) })...)
+	r.others = append(r.others, only(spots, func(s translate.Candidate) bool { return !slices.Contains(pools, s.Pool) })...)
 	return nil
 }
 
@@ -145,7 +145,7 @@ func (r *route) features(partitions []string) string {
 }
 
 // telling returns the feature of all a pool's nodes that rules out most others, or none if none does.
-func telling(pool, others []translate.Spot) string {
+func telling(pool, others []translate.Candidate) string {
 	best, left := "", len(others)
 	for _, feature := range pool[0].Features {
 		if n := len(having(others, feature)); n < left && len(having(pool, feature)) == len(pool) {
@@ -169,12 +169,12 @@ func both(theirs, ours string) string {
 	return group(theirs) + "&" + group(ours)
 }
 
-func having(spots []translate.Spot, feature string) []translate.Spot {
-	return only(spots, func(s translate.Spot) bool { return slices.Contains(s.Features, feature) })
+func having(spots []translate.Candidate, feature string) []translate.Candidate {
+	return only(spots, func(s translate.Candidate) bool { return slices.Contains(s.Features, feature) })
 }
 
-func inPartitions(spots []translate.Spot, names ...string) []translate.Spot {
-	return only(spots, func(s translate.Spot) bool {
+func inPartitions(spots []translate.Candidate, names ...string) []translate.Candidate {
+	return only(spots, func(s translate.Candidate) bool {
 		return slices.ContainsFunc(s.Partitions, func(name string) bool { return slices.Contains(names, name) })
 	})
 }

@@ -51,7 +51,7 @@ func (v *View) mayReserve(w Window, layout translate.Layout) error {
 		return fmt.Errorf("it requires the nodes %s, and Slurm would park it in a reservation of others", job.Required)
 	}
 	for _, node := range hosts {
-		if !layout.Within(node, job.Partitions) {
+		if !layout.InPartitions(node, job.Partitions) {
 			return fmt.Errorf("there is no node %q in its partition %s", node, strings.Join(job.Partitions, ","))
 		}
 	}
@@ -82,7 +82,7 @@ func (v *View) clash(w Window, hosts []string, r *record.Reservation, layout tra
 	limit := v.Record.Limit
 	reached := (!limit.Set || r.Start.Before(w.Until.Add(time.Duration(limit.Value)*time.Minute))) &&
 		(r.End.After(v.Now) || flagged("HOURLY", "DAILY", "WEEKLY", "WEEKDAY", "WEEKEND"))
-	if reached && !Ours(r.Name) && slices.ContainsFunc(taken, func(node string) bool { return layout.Within(node, v.Record.Partitions) }) {
+	if reached && !Ours(r.Name) && slices.ContainsFunc(taken, func(node string) bool { return layout.InPartitions(node, v.Record.Partitions) }) {
 		return fmt.Errorf("with OVERLAP it could run into reservation %s, which is someone else's", r.Name)
 	}
 	return nil

@@ -23,7 +23,7 @@ type Association struct {
 	// Group caps the association and all below it together. MaxJobs caps each user's jobs.
 	Group   Cap
 	MaxJobs Number
-	// Shares is not set for Fairshare=parent.
+	// Shares is the weight in fair share. It is not set for Fairshare=parent.
 	Shares Number
 	// LimitsAccrual is true if only a limited number of waiting jobs gain priority by age. Only sacctmgr's text
 	// fills it.

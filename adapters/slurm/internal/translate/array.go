@@ -12,57 +12,55 @@ import (
 	"dayahead/model"
 )
 
-// How many waiting tasks are listed one by one: of all arrays together, and of each at most and at least.
-const (
-	tasksInAll  = 20_000
-	mostTasks   = 1000
-	fewestTasks = 20
-)
-
-// arrays expands waiting tasks, and keeps count for the throttles.
-type arrays struct {
-	listed int
-	// limit and active are by the array's number.
-	limit, active map[string]int
+// arrayExpander lists the waiting tasks of arrays as jobs, and makes caps of the arrays' throttles.
+type arrayExpander struct {
+	// tasksPerArray is how many waiting tasks of each array are listed.
+	tasksPerArray int
+	// throttles has how many tasks may run at once, by the array's number. Zero means any number.
+	throttles map[string]int
+	// active counts the tasks that hold nodes, and then also those that are planned, by the array's number.
+	active map[string]int
 }
 
-func (t *translator) newArrays() *arrays {
-	a := &arrays{limit: map[string]int{}, active: map[string]int{}}
+func (t *translator) newArrayExpander() *arrayExpander {
+	a := &arrayExpander{throttles: map[string]int{}, active: map[string]int{}}
 	waiting := 0
 	for i := range t.Jobs {
 		job := &t.Jobs[i]
-		if job.Array == "" || ended(job) {
+		if job.Array == "" || hasEnded(job) {
 			continue
 		}
 		if job.Tasks != "" {
 			waiting++
 		}
-		if holding(job) {
+		if holdsNodes(job) {
 			a.active[job.Array]++
 		}
-		a.limit[job.Array] = max(a.limit[job.Array], job.Throttle)
+		a.throttles[job.Array] = max(a.throttles[job.Array], job.Throttle)
 	}
-	a.listed = min(mostTasks, max(fewestTasks, tasksInAll/max(1, waiting)))
+	a.tasksPerArray = min(maxTasksPerArray, max(minTasksPerArray, maxTasksInAll/max(1, waiting)))
 	return a
 }
 
-// tasks returns a job for each task of a record, and one more for those that are too many to list.
-func (a *arrays) tasks(job *record.Job, o model.Observed) []model.Observed {
+// expand returns a copy of o for each waiting task of a record, such as 12_3. The tasks that are too many to list
+// become one more job, 12_[rest], which is left alone.
+func (a *arrayExpander) expand(job *record.Job, o model.Observed) []model.Observed {
 	if job.Tasks == "" {
 		return []model.Observed{o}
 	}
-	tasks, err := notation.ParseTasks(job.Tasks, a.listed)
+	tasks, err := notation.ParseTasks(job.Tasks, a.tasksPerArray)
 	if err != nil || o.Phase != model.PhaseWaiting {
 		o.ID.ID = fmt.Sprintf("%s_[%s]", job.Array, excerpt.Of(job.Tasks))
 		o.LeftAlone = reasonOf(err)
 		return []model.Observed{o}
 	}
-	a.limit[job.Array] = max(a.limit[job.Array], tasks.Throttle)
+	a.throttles[job.Array] = max(a.throttles[job.Array], tasks.Throttle)
 	var all []model.Observed
 	for _, index := range tasks.First {
 		o.ID.ID = fmt.Sprintf("%s_%d", job.Array, index)
 		all = append(all, o)
-		o.ExpectedStart, o.ExpectedNodes = time.Time{}, nil // Slurm's forecast is for the first
+		o.ExpectedStart = time.Time{}
+		o.ExpectedNodes = nil // Slurm's forecast is only for the first task.
 	}
 	o.ID.ID = job.Array + "_[rest]"
 	switch {
@@ -76,26 +74,28 @@ func (a *arrays) tasks(job *record.Job, o model.Observed) []model.Observed {
 	return append(all, o)
 }
 
-// throttle makes a limit of each array's throttle. It leaves alone the waiting tasks that are many
-// turns away, in the order of their indices.
-func (a *arrays) throttle(jobs []model.Observed) []model.Limit {
-	const turns = 20
+// throttleCaps returns a cap for each array that has a throttle, and adds its name to the tasks. It leaves alone
+// the waiting tasks beyond maxThrottleRounds times the throttle. The jobs must be in the order of their ids.
+func (a *arrayExpander) throttleCaps(jobs []model.Observed) []model.Limit {
 	var limits []model.Limit
 	for i := range jobs {
 		o := &jobs[i]
 		array, _, _ := strings.Cut(o.ID.ID, "_")
-		most, name := a.limit[array], "array "+array
-		if most == 0 || o.Phase == model.PhaseEnded {
+		throttle := a.throttles[array]
+		name := "array " + array
+		if throttle == 0 || o.Phase == model.PhaseEnded {
 			continue
 		}
 		if len(limits) == 0 || limits[len(limits)-1].Name != name {
-			limits = append(limits, model.Limit{Name: name, Jobs: most})
+			limits = append(limits, model.Limit{Name: name, Jobs: throttle})
 		}
-		if o.Limits = append(slices.Clip(o.Limits), name); o.Phase != model.PhaseWaiting || o.LeftAlone != "" {
+		o.Limits = append(slices.Clip(o.Limits), name)
+		if o.Phase != model.PhaseWaiting || o.LeftAlone != "" {
 			continue
 		}
-		if a.active[array]++; a.active[array] > turns*most {
-			o.LeftAlone = fmt.Sprintf("its array's throttle (%%%d) lets only %[1]d run at a time, and its turn is far off", most)
+		a.active[array]++
+		if a.active[array] > maxThrottleRounds*throttle {
+			o.LeftAlone = fmt.Sprintf("its array's throttle (%%%d) lets only %[1]d run at a time, and its turn is far off", throttle)
 		}
 	}
 	return limits

@@ -10,25 +10,29 @@ import (
 	"dayahead/adapters/slurm/internal/record"
 )
 
-// demand is a request, however it was spelt. Memory is in megabytes.
+// demand is what a job asks for, in one form however its owner spelt it. Memory is in megabytes, and a figure that
+// is not given is zero. It is comparable, so that it can be a key.
 type demand struct {
 	// gpus is the total of whole GPUs, and gpuType is empty for any.
 	gpus    int
 	gpuType string
-	// gpusPerNode is zero if the job leaves it open.
+	// gpusPerNode is zero if the job leaves it to Slurm.
 	gpusPerNode, gpusPerTask int
-	// nodes is the least that the job runs on. maxNodes is zero if unknown, and Slurm may understate it.
+	// nodes is the fewest that the job runs on. maxNodes is zero if unknown, and Slurm may understate it.
 	nodes, maxNodes int
 
+	// cpus and memory are totals for the job.
 	cpus, cpusPerNode, cpusPerGPU                     int
 	memory, memoryPerNode, memoryPerCPU, memoryPerGPU int
 	allMemory, exclusive                              bool
 
+	// These are as in [record.Request].
 	features, required, excluded string
 	switches, segment            int
 }
 
-// demandOf returns an error, along with all that it could tell, for a request that has no model.
+// demandOf works out a job's demand. For a request that the plan cannot model, such as MIG slices, it returns an
+// error that is the reason to leave the job alone, together with as much of the demand as it could tell.
 func demandOf(r record.Request) (demand, error) {
 	var fault error
 	parse := func(list string) notation.Resources {
@@ -37,20 +41,36 @@ func demandOf(r record.Request) (demand, error) {
 		return resources
 	}
 	gpus := func(list notation.Resources) int { return list.Sum(notation.Resource.IsGPU) }
-	total, perJob, perNode, perSocket, perTask := parse(r.Total).Distinct(), parse(r.PerJob), parse(r.PerNode), parse(r.PerSocket), parse(r.PerTask)
+	total := parse(r.Total).Distinct()
+	perJob := parse(r.PerJob)
+	perNode := parse(r.PerNode)
+	perSocket := parse(r.PerSocket)
+	perTask := parse(r.PerTask)
 	d := demand{
-		gpusPerNode: cmp.Or(gpus(perNode), gpus(perSocket)*max(1, r.SocketsPerNode)), gpusPerTask: gpus(perTask),
+		gpusPerNode: cmp.Or(gpus(perNode), gpus(perSocket)*max(1, r.SocketsPerNode)),
+		gpusPerTask: gpus(perTask),
 		// NodeCount is the upper end of a range, so it serves only where TRES says nothing.
-		nodes: cmp.Or(total.Named("node"), r.NodeCount, 1), maxNodes: r.MaxNodes,
-		cpus: cmp.Or(total.Named("cpu"), r.CPUs), cpusPerNode: r.CPUsPerNode, cpusPerGPU: parse(r.CPUsPerGPU).Named("gpu"),
-		memory: total.Named("mem"), memoryPerNode: r.MemoryPerNode, memoryPerCPU: r.MemoryPerCPU, memoryPerGPU: parse(r.MemoryPerGPU).Named("gpu"),
-		allMemory: r.AllMemory, exclusive: r.Exclusive,
-		features: r.Features, required: r.Required, excluded: r.Excluded, switches: r.Switches, segment: r.Segment,
+		nodes:         cmp.Or(total.Named("node"), r.NodeCount, 1),
+		maxNodes:      r.MaxNodes,
+		cpus:          cmp.Or(total.Named("cpu"), r.CPUs),
+		cpusPerNode:   r.CPUsPerNode,
+		cpusPerGPU:    parse(r.CPUsPerGPU).Named("gpu"),
+		memory:        total.Named("mem"),
+		memoryPerNode: r.MemoryPerNode,
+		memoryPerCPU:  r.MemoryPerCPU,
+		memoryPerGPU:  parse(r.MemoryPerGPU).Named("gpu"),
+		allMemory:     r.AllMemory,
+		exclusive:     r.Exclusive,
+		features:      r.Features,
+		required:      r.Required,
+		excluded:      r.Excluded,
+		switches:      r.Switches,
+		segment:       r.Segment,
 	}
-	// The products of larger figures could overflow, and so pass for a small request.
-	const mostGPUs, mostOfAnything = 1 << 20, 1 << 30
-	if max(gpus(total), gpus(perJob), gpus(perNode), gpus(perSocket), d.gpusPerNode, d.gpusPerTask, d.nodes, r.NodeCount, d.cpusPerGPU) > mostGPUs ||
-		max(r.TaskCount, d.cpus, d.memoryPerCPU, d.memoryPerGPU) > mostOfAnything {
+	largestGPUFigure := max(gpus(total), gpus(perJob), gpus(perNode), gpus(perSocket),
+		d.gpusPerNode, d.gpusPerTask, d.nodes, r.NodeCount, d.cpusPerGPU)
+	largestOtherFigure := max(r.TaskCount, d.cpus, d.memoryPerCPU, d.memoryPerGPU)
+	if largestGPUFigure > maxRequestedGPUs || largestOtherFigure > maxRequestedOther {
 		return demand{nodes: 1}, errors.New("it asks for more than any cluster has")
 	}
 	d.gpus = cmp.Or(gpus(total), gpus(perJob), d.gpusPerNode*d.nodes, d.gpusPerTask*max(1, r.TaskCount))
@@ -59,7 +79,7 @@ func demandOf(r record.Request) (demand, error) {
 	}
 	if d.gpusPerNode > 0 {
 		d.nodes = max(d.nodes, divideUp(d.gpus, d.gpusPerNode))
-		if r.MaxNodes == 0 { // then only Slurm's estimate shows the nodes that --ntasks-per-gpu calls for
+		if r.MaxNodes == 0 { // Then only Slurm's estimate shows the nodes that --ntasks-per-gpu calls for.
 			d.nodes = max(d.nodes, r.NodeCount)
 		}
 	}
@@ -75,7 +95,7 @@ func demandOf(r record.Request) (demand, error) {
 	case fault != nil:
 		return d, errors.New("its request cannot be read: " + fault.Error())
 	case asked.Sum(notation.Resource.IsSlice) > 0:
-		d.gpus = cmp.Or(gpus(perJob), d.gpusPerNode*d.nodes) // TRES may count the slices as untyped GPUs
+		d.gpus = cmp.Or(gpus(perJob), d.gpusPerNode*d.nodes) // TRES may count the slices as untyped GPUs.
 		return d, errors.New("it asks for MIG slices, and a slice is not a GPU")
 	case asked.Sum(notation.Resource.IsShare) > 0:
 		return d, errors.New("it asks for shards of a GPU")
@@ -85,38 +105,4 @@ func demandOf(r record.Request) (demand, error) {
 		d.gpuType = types[0]
 	}
 	return d, nil
-}
-
-// need is what a job takes of each of its nodes.
-type need struct{ gpus, cpus, memory int }
-
-// on returns the need when the job is spread over so many nodes.
-func (d demand) on(nodes int) need {
-	n := need{gpus: cmp.Or(d.gpusPerNode, divideUp(d.gpus, nodes))}
-	if d.gpusPerNode == 0 && d.gpusPerTask > 0 {
-		n.gpus = divideUp(n.gpus, d.gpusPerTask) * d.gpusPerTask
-	}
-	n.cpus = max(d.cpusPerNode, divideUp(d.cpus, nodes), d.cpusPerGPU*n.gpus)
-	// With --mem-per-gpu, Slurm repeats the figure as memory per node.
-	n.memory = cmp.Or(d.memoryPerGPU*n.gpus, d.memoryPerCPU*n.cpus, d.memoryPerNode)
-	return n
-}
-
-// fits reports whether a node is large enough.
-func (n need) fits(p *part) bool { return n.gpus <= p.gpus && n.fitsHost(p.host) }
-
-func (n need) fitsHost(h *host) bool {
-	return (h.CPUs == 0 || n.cpus <= h.CPUs) && (h.Memory <= 1 || n.memory <= h.Memory)
-}
-
-// takes returns how many of a node's GPUs the job would take up.
-func (f *fleet) takes(d demand, nodes int, p *part) int {
-	if d.exclusive || d.allMemory && !f.memoryIgnored {
-		return p.gpus
-	}
-	n := d.on(nodes)
-	if n.memory == 0 {
-		n.memory = d.memory / nodes // what the cluster's default comes to
-	}
-	return min(p.gpus, max(1, n.gpus, whole(f.share(p.host, n.cpus, n.memory))))
 }

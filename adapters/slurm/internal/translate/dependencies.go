@@ -9,28 +9,41 @@ import (
 	"dayahead/model"
 )
 
-// plainDependency matches a list of jobs that must all end: no "?", no delay, none that has failed.
+// plainDependency matches the dependencies that the plan can model: a list of jobs that must all end, such as
+// "afterok:12,afterany:13_*". It has no "?" for alternatives, no delay, and no entry that has failed.
 var plainDependency = regexp.MustCompile(`^((after(ok|any|corr):\d+(_(\d+|\*))?|singleton)(\(unfulfilled\))?(,|$))+$`)
 
-func waitsOn(job *record.Job) string { return "it waits on a dependency: " + job.Dependency }
+// dependencyReason returns the reason for leaving a job alone because of its dependency.
+func dependencyReason(job *record.Job) string { return "it waits on a dependency: " + job.Dependency }
 
-// chains finds the jobs that dependencies name.
-type chains struct {
+// dependencyIndex finds the jobs that dependencies name.
+type dependencyIndex struct {
 	// listed has the ids of the state's jobs that have not ended. tasks has the same by array.
 	listed map[string]bool
 	tasks  map[string][]string
-	// namesakes are the records that have not ended, by user and name.
-	namesakes map[[2]string][]*record.Job
+	// byUserAndName has the records that have not ended, for singleton dependencies.
+	byUserAndName map[userAndName][]*record.Job
 }
 
-// chainJobs fills in After. A job that waits on one that the state does not show is left alone.
-func (t *translator) chainJobs() {
-	c := chains{map[string]bool{}, map[string][]string{}, map[[2]string][]*record.Job{}}
+// userAndName is what jobs must share to wait for each other under --dependency=singleton.
+type userAndName struct{ user, name string }
+
+// linkDependencies sets each waiting job's After to the jobs that must end first. A job that waits on one that the
+// state does not show is left alone.
+func (t *translator) linkDependencies() {
+	c := dependencyIndex{
+		listed:        map[string]bool{},
+		tasks:         map[string][]string{},
+		byUserAndName: map[userAndName][]*record.Job{},
+	}
+	// A task that has its own record goes by that, even if it has no dependency. Any other task goes by its
+	// array's.
 	dependent := map[string]*record.Job{}
 	for i := range t.Jobs {
-		if job := &t.Jobs[i]; !ended(job) {
-			key := [2]string{job.User, job.Name}
-			if c.namesakes[key] = append(c.namesakes[key], job); job.Dependency != "" || job.Array != "" {
+		if job := &t.Jobs[i]; !hasEnded(job) {
+			key := userAndName{job.User, job.Name}
+			c.byUserAndName[key] = append(c.byUserAndName[key], job)
+			if job.Dependency != "" || job.Array != "" {
 				dependent[job.ID] = job
 			}
 		}
@@ -38,7 +51,8 @@ func (t *translator) chainJobs() {
 	for i := range t.state.Jobs {
 		if o := &t.state.Jobs[i]; o.Phase != model.PhaseEnded {
 			array, _, _ := strings.Cut(o.ID.ID, "_")
-			c.listed[o.ID.ID], c.tasks[array] = true, append(c.tasks[array], o.ID.ID)
+			c.listed[o.ID.ID] = true
+			c.tasks[array] = append(c.tasks[array], o.ID.ID)
 		}
 	}
 	for i := range t.state.Jobs {
@@ -52,28 +66,32 @@ func (t *translator) chainJobs() {
 			continue
 		}
 		var known bool
-		if o.After, known = c.before(job, task); !known {
-			o.LeftAlone = waitsOn(job)
+		o.After, known = c.predecessors(job, task)
+		if !known {
+			o.LeftAlone = dependencyReason(job)
 		}
 	}
 }
 
-// before returns the jobs that must end before a job, or one task of it, and whether all are known.
-func (c *chains) before(job *record.Job, task string) (ids []string, known bool) {
-	const most = 1000
+// predecessors returns the ids of the jobs that must end before a job starts. task is the index if the job is a
+// task of an array. known is false if the state does not list each of those jobs on its own.
+func (c *dependencyIndex) predecessors(job *record.Job, task string) (ids []string, known bool) {
 	for entry := range strings.SplitSeq(strings.ReplaceAll(job.Dependency, "(unfulfilled)", ""), ",") {
 		kind, id, _ := strings.Cut(entry, ":")
 		array, index, _ := strings.Cut(id, "_")
 		switch {
 		case kind == "singleton":
-			ahead, plain := c.ahead(job)
-			if !plain {
+			ahead, ordered := c.singletonPredecessors(job)
+			if !ordered {
 				return nil, false
 			}
 			ids = append(ids, ahead...)
 		case kind == "aftercorr" && task != "" && !c.listed[array]:
-			// Slurm keeps the entry until the whole array has ended, though this task's match may have.
-			if match := array + "_" + task; c.listed[match] || len(c.tasks[array]) == 0 || c.listed[array+"_[rest]"] {
+			// The task waits for the task with the same index in the other array. Slurm keeps the entry until that whole
+			// array has ended, so a match that is not listed beside other tasks has ended already, unless it is among the
+			// unlisted rest.
+			match := array + "_" + task
+			if c.listed[match] || len(c.tasks[array]) == 0 || c.listed[array+"_[rest]"] {
 				ids = append(ids, match)
 			}
 		case (index == "*" || index == "") && len(c.tasks[array]) > 0:
@@ -82,20 +100,22 @@ func (c *chains) before(job *record.Job, task string) (ids []string, known bool)
 			ids = append(ids, id)
 		}
 	}
-	if len(ids) > most || slices.ContainsFunc(ids, func(id string) bool { return !c.listed[id] || strings.Contains(id, "[") }) {
+	if len(ids) > maxDependencies ||
+		slices.ContainsFunc(ids, func(id string) bool { return !c.listed[id] || strings.Contains(id, "[") }) {
 		return nil, false
 	}
-	slices.SortFunc(ids, byName)
+	slices.SortFunc(ids, compareNames)
 	return slices.Compact(ids), true
 }
 
-// ahead returns the jobs of a singleton's user and name that run or came first. Arrays have no clear order.
-func (c *chains) ahead(job *record.Job) (ids []string, plain bool) {
-	for _, other := range c.namesakes[[2]string{job.User, job.Name}] {
+// singletonPredecessors returns the jobs with the same user and name that hold nodes or have a lower id. known is
+// false if one with that name is an array, since arrays have no clear order.
+func (c *dependencyIndex) singletonPredecessors(job *record.Job) (ids []string, known bool) {
+	for _, other := range c.byUserAndName[userAndName{job.User, job.Name}] {
 		if other.Array != "" {
 			return nil, false
 		}
-		if holding(other) || byName(other.ID, job.ID) < 0 {
+		if holdsNodes(other) || compareNames(other.ID, job.ID) < 0 {
 			ids = append(ids, other.ID)
 		}
 	}

@@ -8,11 +8,17 @@ import (
 	"dayahead/adapters/internal/notation"
 )
 
-// gangSize returns on how many nodes to plan a job, or zero if no pool can hold it. A gang has one
-// shape in all pools, so it takes the one that Slurm would give it in the pool where it has most room.
-func gangSize(d demand, parts []*part) int {
-	best, bestRank := 0, []int(nil)
-	for _, members := range byPool(parts) {
+// gangSize returns on how many nodes to plan a job, or zero if no pool can hold it. Slurm would use the fewest
+// nodes that hold the job, which differs between pools, but a planned job has one size. So the size is taken from
+// the best pool, by these rules in order:
+//   - The size is within the job's maximum of nodes.
+//   - The pool is not in the cloud.
+//   - The nodes that fit the job have the most GPUs.
+//   - The size is smallest.
+func gangSize(d demand, modelNodes []*modelNode) int {
+	best := 0
+	bestRank := []int(nil)
+	for _, members := range byPool(modelNodes) {
 		nodes, fitting := fewestNodes(d, members)
 		if nodes == 0 {
 			continue
@@ -25,26 +31,29 @@ func gangSize(d demand, parts []*part) int {
 			rank[1] = 0
 		}
 		if slices.Compare(rank, bestRank) > 0 {
-			best, bestRank = nodes, rank
+			best = nodes
+			bestRank = rank
 		}
 	}
 	return best
 }
 
-// fewestNodes returns the least number of the nodes that holds the job, and how many of them are fit for that.
-func fewestNodes(d demand, parts []*part) (nodes, fitting int) {
-	most := len(parts)
+// fewestNodes returns the fewest nodes of one pool that hold the job, and how many of the pool's nodes are large
+// enough at that size. Both are zero if the pool cannot hold the job.
+func fewestNodes(d demand, modelNodes []*modelNode) (nodes, fitting int) {
+	most := len(modelNodes)
 	if d.gpus > 0 && d.gpusPerNode == 0 {
-		most = min(most, max(d.nodes, d.gpus)) // each node has a GPU
+		most = min(most, max(d.nodes, d.gpus)) // Each node gets at least one GPU.
 	}
-	last := need{gpus: -1}
+	last := nodeNeed{gpus: -1}
 	for nodes = d.nodes; nodes <= most; nodes++ {
-		n := d.on(nodes)
-		if n == last {
+		n := d.perNode(nodes)
+		if n == last { // The same nodes fit, and they were already too few.
 			continue
 		}
-		last, fitting = n, 0
-		for _, p := range parts {
+		last = n
+		fitting = 0
+		for _, p := range modelNodes {
 			if n.fits(p) {
 				fitting++
 			}
@@ -57,40 +66,48 @@ func fewestNodes(d demand, parts []*part) (nodes, fitting int) {
 }
 
 // acrossPools reports whether Slurm could run the job on the nodes of several pools together.
-func acrossPools(d demand, parts []*part) bool {
-	n := need{gpus: d.gpusPerNode, cpus: d.cpusPerNode, memory: d.memoryPerNode}
+func acrossPools(d demand, modelNodes []*modelNode) bool {
+	n := nodeNeed{gpus: d.gpusPerNode, cpus: d.cpusPerNode, memory: d.memoryPerNode}
 	gpusOn := map[*host]int{}
-	for _, p := range parts {
+	for _, p := range modelNodes {
 		gpusOn[p.host] += p.gpus
 	}
-	hosts, gpus := 0, 0
+	hosts := 0
+	gpus := 0
 	for h, has := range gpusOn {
 		if has >= n.gpus && n.fitsHost(h) {
-			hosts, gpus = hosts+1, gpus+has
+			hosts = hosts + 1
+			gpus = gpus + has
 		}
 	}
-	return len(byPool(parts)) > 1 && hosts >= d.nodes && gpus >= d.gpus
+	return len(byPool(modelNodes)) > 1 && hosts >= d.nodes && gpus >= d.gpus
 }
 
-// meetAlike makes sure that any gang of a pool's nodes shares one of the alternatives in "[a|b]":
-// as they are, by keeping to one rack, or else by keeping only the nodes of the commonest alternative.
-func meetAlike(parts []*part, alternatives []notation.Constraint, nodes int) (kept []*part, oneRack bool) {
+// meetAlternatives handles a constraint such as "[a|b]", under which all nodes of a run must have the same one of
+// the alternatives. It returns the nodes of one pool from which any gang meets that, in the first of these ways
+// that works:
+//   - All the nodes have one alternative, and all are kept.
+//   - The nodes of each rack have one alternative, and some rack holds the gang. All are kept, and oneRack is true.
+//   - Only the nodes of the commonest alternative are kept.
+func meetAlternatives(modelNodes []*modelNode, alternatives []notation.Constraint, nodes int) (kept []*modelNode, oneRack bool) {
 	if nodes <= 1 || len(alternatives) < 2 {
-		return parts, false
+		return modelNodes, false
 	}
-	commonest := func(parts []*part) (best []*part) {
+	commonest := func(modelNodes []*modelNode) (best []*modelNode) {
 		for _, a := range alternatives {
-			if meeting := slices.DeleteFunc(slices.Clone(parts), func(p *part) bool { return !a.Allows(p.host.Features) }); len(meeting) > len(best) {
+			meeting := slices.DeleteFunc(slices.Clone(modelNodes), func(p *modelNode) bool { return !a.Allows(p.host.Features) })
+			if len(meeting) > len(best) {
 				best = meeting
 			}
 		}
 		return best
 	}
-	if kept = commonest(parts); len(kept) == len(parts) {
-		return parts, false
+	kept = commonest(modelNodes)
+	if len(kept) == len(modelNodes) {
+		return modelNodes, false
 	}
 	largest := 0
-	for _, rack := range byRack(parts) {
+	for _, rack := range byRack(modelNodes) {
 		if len(commonest(rack)) < len(rack) {
 			return kept, false
 		}
@@ -99,21 +116,21 @@ func meetAlike(parts []*part, alternatives []notation.Constraint, nodes int) (ke
 	if largest < nodes {
 		return kept, false
 	}
-	return parts, true
+	return modelNodes, true
 }
 
 // byRack returns the nodes of one pool by rack, the fullest first.
-func byRack(parts []*part) [][]*part {
-	racks := map[string][]*part{}
-	for _, p := range parts {
+func byRack(modelNodes []*modelNode) [][]*modelNode {
+	racks := map[string][]*modelNode{}
+	for _, p := range modelNodes {
 		racks[p.rack] = append(racks[p.rack], p)
 	}
-	return slices.SortedFunc(maps.Values(racks), func(a, b []*part) int { return cmp.Compare(len(b), len(a)) })
+	return slices.SortedFunc(maps.Values(racks), func(a, b []*modelNode) int { return cmp.Compare(len(b), len(a)) })
 }
 
-// maxRacks returns the locality that --switches or a block topology asks for, or zero.
-// It is never less than the gang needs, since Slurm drops --switches after a while.
-func (t *translator) maxRacks(d demand, nodes int, usable []*part) int {
+// maxRacks returns the most racks that a gang may span, from --switches or a block topology, or zero for any
+// number. It is never fewer than the gang needs in its best pool, since Slurm drops --switches after a while.
+func (t *translator) maxRacks(d demand, nodes int, usable []*modelNode) int {
 	asked := d.switches
 	if size := t.Topology.BlockSize; size > 0 {
 		asked = divideUp(nodes, min(size, cmp.Or(d.segment, size)))
@@ -123,10 +140,12 @@ func (t *translator) maxRacks(d demand, nodes int, usable []*part) int {
 	}
 	needed := nodes
 	for _, members := range byPool(usable) {
-		racks, held := 0, 0
+		racks := 0
+		held := 0
 		for _, rack := range byRack(members) {
 			if held < nodes {
-				racks, held = racks+1, held+len(rack)
+				racks = racks + 1
+				held = held + len(rack)
 			}
 		}
 		needed = min(needed, racks)

@@ -9,17 +9,17 @@ import (
 	"dayahead/adapters/slurm/internal/record"
 )
 
-// guessNodes makes up a fleet for saved jobs that come without nodes: each node on which a job holds
-// GPUs, with as many of a type as the fullest node of that type is seen to have.
+// guessNodes makes up a fleet for saved jobs that come without nodes. It has each node on which a job holds GPUs.
+// Each node gets as many GPUs of a type as jobs hold on the fullest node with that type.
 func guessNodes(jobs []record.Job) []record.Node {
 	held := map[string]map[string]int{}
 	most := map[string]int{}
 	for i := range jobs {
-		if !holding(&jobs[i]) {
+		if !holdsNodes(&jobs[i]) {
 			continue
 		}
-		grants, _ := granted(&jobs[i]) // the job itself reports the fault
-		for _, g := range grants {
+		allocations, _ := allocationsOf(&jobs[i]) // An error is reported with the job.
+		for _, g := range allocations {
 			for _, r := range g.gres {
 				if !r.IsGPU() || r.Count == 0 {
 					continue

@@ -12,55 +12,73 @@ import (
 	"dayahead/model"
 )
 
+// observeJobs adds to the state every job that bears on a GPU, with arrays expanded into tasks, and the caps on
+// those jobs.
 func (t *translator) observeJobs() {
-	arrays, limits, standings := t.newArrays(), t.newLimits(), t.newStandings()
+	arrays := t.newArrayExpander()
+	caps := t.newCapIndex()
+	policies := t.newJobPolicies()
 	for i := range t.Jobs {
 		job := &t.Jobs[i]
-		observed, matters := t.observe(job)
-		if matters {
-			standings.fill(job, &observed)
+		observed, listed := t.observe(job)
+		if listed {
+			policies.fill(job, &observed)
 		}
-		switch limits.count(job, &observed, matters); {
-		case !matters:
+		caps.assign(job, &observed, listed)
+		switch {
+		case !listed:
 		case job.Array == "":
 			t.state.Jobs = append(t.state.Jobs, observed)
 		default:
-			t.state.Jobs = append(t.state.Jobs, arrays.tasks(job, observed)...)
+			t.state.Jobs = append(t.state.Jobs, arrays.expand(job, observed)...)
 		}
 	}
-	slices.SortStableFunc(t.state.Jobs, func(x, y model.Observed) int { return byName(x.ID.ID, y.ID.ID) })
-	t.state.Limits = append(limits.list(t.state.Jobs), arrays.throttle(t.state.Jobs)...)
+	slices.SortStableFunc(t.state.Jobs, func(x, y model.Observed) int { return compareNames(x.ID.ID, y.ID.ID) })
+	t.state.Limits = append(caps.list(t.state.Jobs), arrays.throttleCaps(t.state.Jobs)...)
 }
 
-// observe also reports whether the job bears on any GPU. Without nodes there is no telling, so all do.
+// observe translates one record. It also reports whether the job bears on any GPU, and so belongs in the state. If
+// the nodes are not known, every job does.
 func (t *translator) observe(job *record.Job) (model.Observed, bool) {
 	phase, _ := PhaseOf(job)
 	o := model.Observed{
-		ID:   model.JobID{Cluster: t.Cluster, ID: job.ID, Submitted: job.Submitted},
-		Name: job.Name, User: job.User, Account: job.Account, QOS: job.QOS, Queues: slices.Sorted(slices.Values(job.Partitions)),
-		Phase: phase, Status: status(job, phase),
-		Priority: job.Priority, Tier: t.tier(job.Partitions), Deadline: job.Deadline,
-		Requeueable: job.Requeueable, Restarts: job.Restarts, Federated: len(job.Siblings) > 0 && job.Array == "",
+		ID:          model.JobID{Cluster: t.Cluster, ID: job.ID, Submitted: job.Submitted},
+		Name:        job.Name,
+		User:        job.User,
+		Account:     job.Account,
+		QOS:         job.QOS,
+		Queues:      slices.Sorted(slices.Values(job.Partitions)),
+		Phase:       phase,
+		Status:      statusOf(job, phase),
+		Priority:    job.Priority,
+		Tier:        t.tier(job.Partitions),
+		Deadline:    job.Deadline,
+		Requeueable: job.Requeueable,
+		Restarts:    job.Restarts,
+		Federated:   len(job.Siblings) > 0 && job.Array == "",
 	}
 	o.Tags, o.TagFaults = notation.Tags(job.Comment)
-	o.Limit, o.LimitKind = t.limit(job)
-	d, odd := demandOf(job.Request)
-	o.GPUs, o.Nodes, o.GPUsPerNode = d.gpus, d.nodes, d.on(d.nodes).gpus
+	o.Limit, o.LimitKind = t.timeLimit(job)
+	d, errDemand := demandOf(job.Request)
+	o.GPUs = d.gpus
+	o.Nodes = d.nodes
+	o.GPUsPerNode = d.perNode(d.nodes).gpus
 	if d.gpuType != "" {
 		o.GPUTypes = []string{d.gpuType}
 	}
 	if phase != model.PhaseEnded {
-		o.LeftAlone = cmp.Or(obstacle(job, phase), reasonOf(odd))
+		o.LeftAlone = cmp.Or(leftAloneReason(job, phase), reasonOf(errDemand))
 	}
 	var onGPUNodes bool
 	if phase == model.PhaseWaiting {
-		onGPUNodes = t.waiting(job, d, &o)
+		onGPUNodes = t.fillWaiting(job, d, &o)
 	} else {
-		onGPUNodes = t.started(job, d, &o)
+		onGPUNodes = t.fillStarted(job, d, &o)
 	}
-	return o, onGPUNodes || o.GPUs > 0 || odd != nil || job.Fault != "" || t.guessed
+	return o, onGPUNodes || o.GPUs > 0 || errDemand != nil || job.Fault != "" || t.guessed
 }
 
+// reasonOf returns an error's text as a reason to leave a job alone, or "" for nil.
 func reasonOf(err error) string {
 	if err == nil {
 		return ""
@@ -68,22 +86,23 @@ func reasonOf(err error) string {
 	return err.Error()
 }
 
-// waiting fills in where a job may run, and reports whether that is on GPU nodes only.
-func (t *translator) waiting(job *record.Job, d demand, o *model.Observed) bool {
+// fillWaiting fills in when and where a waiting job may run. It reports whether the job can run only on hosts with
+// GPUs.
+func (t *translator) fillWaiting(job *record.Job, d demand, o *model.Observed) bool {
 	if job.Eligible.After(t.Now) {
 		o.NotBefore = job.Eligible
 	}
 	o.ExpectedStart = job.Started
-	o.ExpectedNodes, _ = hostlist.Expand(job.ExpectedNodes) // a forecast that cannot be read is none
-	open, objection := t.open(job, d.nodes)
-	if objection != "" {
+	o.ExpectedNodes, _ = hostlist.Expand(job.ExpectedNodes) // A forecast that cannot be read is left out.
+	open, whyNot := t.usablePartitions(job, d.nodes)
+	if whyNot != "" {
 		open = o.Queues
 	}
 	o.Tier = t.tier(open)
-	p := t.place(placementKey{demand: d, partitions: strings.Join(open, ",")})
+	p := t.fitOf(fitKey{demand: d, partitions: strings.Join(open, ",")})
 	p.fill(o)
-	o.GPUs = max(o.GPUs, d.gpusPerNode*o.Nodes) // its tasks may need more nodes than it named
-	o.LeftAlone = cmp.Or(o.LeftAlone, objection, p.objection)
+	o.GPUs = max(o.GPUs, d.gpusPerNode*o.Nodes) // The job's tasks may need more nodes than it named.
+	o.LeftAlone = cmp.Or(o.LeftAlone, whyNot, p.leftAlone)
 	if o.LeftAlone != "" {
 		return p.onlyGPUNodes
 	}
@@ -91,23 +110,28 @@ func (t *translator) waiting(job *record.Job, d demand, o *model.Observed) bool 
 	return p.onlyGPUNodes
 }
 
-// started fills in what a job holds or held, and reports whether any of it is on GPU nodes.
-func (t *translator) started(job *record.Job, d demand, o *model.Observed) bool {
-	grants, err := granted(job)
-	if job.Nodes != "" { // Slurm gives a start even to a job that was cancelled while it waited
+// fillStarted fills in what a job that no longer waits holds or held. It reports whether any of that is, or may be,
+// on hosts with GPUs.
+func (t *translator) fillStarted(job *record.Job, d demand, o *model.Observed) bool {
+	allocations, err := allocationsOf(job)
+	if job.Nodes != "" { // Slurm gives a start even to a job that was cancelled while it waited.
 		o.Started = job.Started
 	}
-	holds, parts := t.holds(grants, o.Phase != model.PhaseEnded)
-	if o.Holds = holds; job.Array != "" && job.Tasks == "" {
+	holds, modelNodes := t.holds(allocations, o.Phase != model.PhaseEnded)
+	o.Holds = holds
+	if job.Array != "" && job.Tasks == "" {
 		o.Serial = job.Serial
 	}
-	given, most := 0, 0
-	for _, g := range grants {
+	given := 0
+	mostPerNode := 0
+	for _, g := range allocations {
 		gpus := g.gres.Sum(notation.Resource.IsGPU)
-		given, most = given+gpus, max(most, gpus)
+		given = given + gpus
+		mostPerNode = max(mostPerNode, gpus)
 	}
-	if len(grants) > 0 {
-		o.Nodes, o.GPUsPerNode = len(grants), most
+	if len(allocations) > 0 {
+		o.Nodes = len(allocations)
+		o.GPUsPerNode = mostPerNode
 	}
 	// What was asked for can be unknown (--gres=none with --exclusive), or a slice that looked like a GPU.
 	if o.GPUs == 0 || len(job.GRES) > 0 && given == 0 && err == nil {
@@ -116,38 +140,42 @@ func (t *translator) started(job *record.Job, d demand, o *model.Observed) bool 
 	if o.Phase != model.PhaseRunning {
 		o.Ended = job.Ended
 		// A job that was requeued already shows the times of its next run, while the last one is still being ended.
-		if o.Phase == model.PhaseStopping && job.Restarts > 0 && job.Ended.After(t.Now.Add(30*time.Second)) {
-			o.Started, o.Ended = time.Time{}, time.Time{}
+		if o.Phase == model.PhaseStopping && job.Restarts > 0 && job.Ended.After(t.Now.Add(endTimeTolerance)) {
+			o.Started = time.Time{}
+			o.Ended = time.Time{}
 		}
 		return len(holds) > 0
 	}
-	if o.LeftAlone = cmp.Or(o.LeftAlone, reasonOf(err), irregular(grants, holds, parts)); o.LeftAlone == "" {
-		t.resumable(d, parts[0].pool, o)
+	o.LeftAlone = cmp.Or(o.LeftAlone, reasonOf(err), irregularReason(allocations, holds, modelNodes))
+	if o.LeftAlone == "" {
+		t.fillRunningFit(d, modelNodes[0].pool, o)
 	}
 	return len(holds) > 0 || err != nil
 }
 
-// resumable gives a running job its gang: what it takes up now, and where it could run after a pause.
-func (t *translator) resumable(d demand, in *pool, o *model.Observed) {
-	now := 0
+// fillRunningFit sets a running job's size and node set: what it takes up now in its pool, and where it could run
+// after a pause.
+func (t *translator) fillRunningFit(d demand, currentPool *pool, o *model.Observed) {
+	gpusNow := 0
 	for _, hold := range o.Holds {
-		now = max(now, whole(hold.Share))
+		gpusNow = max(gpusNow, roundUpGPUs(hold.Share))
 	}
 	d.nodes = len(o.Holds)
-	p := t.place(placementKey{demand: d, partitions: strings.Join(o.Queues, ","), fixed: true})
-	if p.objection != "" || t.guessed {
+	p := t.fitOf(fitKey{demand: d, partitions: strings.Join(o.Queues, ","), fixedSize: true})
+	if p.leftAlone != "" || t.guessed {
 		// Whatever the request means, the nodes that the job has do meet it.
-		p = placement{nodes: d.nodes, setName: "job " + o.ID.ID}
+		p = fit{nodes: d.nodes, setName: "job " + o.ID.ID}
 		for _, hold := range o.Holds {
 			p.allowed = append(p.allowed, hold.Node)
 		}
 	}
-	takes := map[string]int{in.name: now}
-	for name, n := range p.takes {
+	takes := map[string]int{currentPool.name: gpusNow}
+	for name, n := range p.gpusByPool {
 		takes[name] = cmp.Or(takes[name], n)
 	}
-	p.takes = takes
-	if p.fill(o); !t.guessed {
+	p.gpusByPool = takes
+	p.fill(o)
+	if !t.guessed {
 		o.NodeSet = t.nodeSet(p)
 	}
 }

@@ -9,7 +9,8 @@ import (
 	"dayahead/adapters/slurm/internal/record"
 )
 
-// Layout is a cluster's pools and partitions, without its jobs. It is safe for concurrent use.
+// Layout is a cluster's pools and partitions, without its jobs. The writer uses it to check a reservation or a
+// placement. It is safe for concurrent use.
 type Layout struct{ t *translator }
 
 // NewLayout forms the same pools as [State] does.
@@ -23,11 +24,12 @@ func NewLayout(in Input) (Layout, error) {
 // Policy returns the cluster's rules for priority and preemption.
 func (l Layout) Policy() *policy.Policy { return l.t.Policy }
 
-// Spot is a node of a pool on which a job could run, were it in one of the partitions.
-type Spot struct {
+// Candidate is a model node on which a job could run, if the job were in one of the node's partitions.
+type Candidate struct {
 	Pool     string
 	Features []string
-	// Partitions are those that are up, would take the job, and are safe for it.
+	// Partitions are those of the node's that the job already has, or that are up, would take the job, and are safe
+	// for it.
 	Partitions []string
 }
 
@@ -40,42 +42,43 @@ func (l Layout) Pools() []string {
 	return all
 }
 
-// Spots returns the nodes that meet a job's GPUs, features and node lists, whatever its partition.
-func (l Layout) Spots(job *record.Job) ([]Spot, error) {
-	d, odd := demandOf(job.Request)
-	c, err := l.t.candidates(d, "")
-	if err := cmp.Or(odd, err); err != nil {
+// Candidates returns the nodes that meet a job's GPUs, features and node lists, whatever its partition.
+func (l Layout) Candidates(job *record.Job) ([]Candidate, error) {
+	d, errDemand := demandOf(job.Request)
+	c, err := l.t.filterHosts(d, "")
+	if err := cmp.Or(errDemand, err); err != nil {
 		return nil, err
 	}
 	var open []*partition
 	for _, name := range slices.Sorted(maps.Keys(l.t.partitions)) {
 		p := l.t.partitions[name]
-		if slices.Contains(job.Partitions, name) || (p.State == "UP" || p.State == "") && p.admits(job, d.nodes) && l.t.Policy.MayMove(job, name) {
+		isUp := p.State == "UP" || p.State == ""
+		if slices.Contains(job.Partitions, name) || isUp && p.admits(job, d.nodes) && l.t.Policy.MayMove(job, name) {
 			open = append(open, p)
 		}
 	}
-	var spots []Spot
-	for _, member := range partsOf(c.hosts) {
+	var found []Candidate
+	for _, member := range modelNodesOf(c.hosts) {
 		if d.gpuType != "" && member.gresType != d.gpuType || member.gpus < d.gpusPerNode {
 			continue
 		}
-		spot := Spot{Pool: member.pool.name, Features: member.host.Features}
+		candidate := Candidate{Pool: member.pool.name, Features: member.host.Features}
 		for _, p := range open {
-			if p.has[member.host] {
-				spot.Partitions = append(spot.Partitions, p.Name)
+			if p.members[member.host] {
+				candidate.Partitions = append(candidate.Partitions, p.Name)
 			}
 		}
-		spots = append(spots, spot)
+		found = append(found, candidate)
 	}
-	return spots, nil
+	return found, nil
 }
 
-// Has reports whether the cluster has a host.
-func (l Layout) Has(host string) bool { return l.t.host[host] != nil }
+// HasHost reports whether the cluster has a host of that name.
+func (l Layout) HasHost(host string) bool { return l.t.hostByName[host] != nil }
 
-// Within reports whether a node is in one of the partitions.
-func (l Layout) Within(node string, partitions []string) bool {
+// InPartitions reports whether the host named node is in one of the partitions.
+func (l Layout) InPartitions(node string, partitions []string) bool {
 	return slices.ContainsFunc(partitions, func(name string) bool {
-		return l.t.partitions[name] != nil && l.t.partitions[name].has[l.t.host[node]]
+		return l.t.partitions[name] != nil && l.t.partitions[name].members[l.t.hostByName[node]]
 	})
 }

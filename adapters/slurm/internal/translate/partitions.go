@@ -10,12 +10,14 @@ import (
 	"dayahead/model"
 )
 
+// partition is a partition with its hosts, as a set.
 type partition struct {
 	record.Partition
-	has map[*host]bool
+	members map[*host]bool
 }
 
-// readPartitions takes members from both the partitions' lists and the nodes', since either may be missing.
+// readPartitions fills t.partitions and the state's queues. It takes the members both from the partitions' lists of
+// nodes and from the nodes' lists of partitions, since either may be missing.
 func (t *translator) readPartitions() error {
 	t.partitions = map[string]*partition{}
 	for _, p := range t.Partitions {
@@ -25,7 +27,7 @@ func (t *translator) readPartitions() error {
 		}
 		t.partitions[p.Name] = &partition{p, map[*host]bool{}}
 		for _, h := range hosts {
-			t.partitions[p.Name].has[h] = true
+			t.partitions[p.Name].members[h] = true
 		}
 	}
 	for _, h := range t.hosts {
@@ -33,18 +35,18 @@ func (t *translator) readPartitions() error {
 			if t.partitions[name] == nil {
 				t.partitions[name] = &partition{record.Partition{Name: name}, map[*host]bool{}}
 			}
-			t.partitions[name].has[h] = true
+			t.partitions[name].members[h] = true
 		}
 	}
 	for name, p := range t.partitions {
-		members := partsOf(slices.DeleteFunc(slices.Clone(t.hosts), func(h *host) bool { return !p.has[h] }))
+		members := modelNodesOf(slices.DeleteFunc(slices.Clone(t.hosts), func(h *host) bool { return !p.members[h] }))
 		if len(members) == 0 {
 			continue
 		}
 		if t.state.Queues == nil {
 			t.state.Queues = map[string][]string{}
 		}
-		t.state.Queues[name] = names(members)
+		t.state.Queues[name] = nodeNames(members)
 	}
 	return nil
 }
@@ -57,38 +59,42 @@ func (f *fleet) hostsIn(list string) ([]*host, error) {
 	listed, err := hostlist.Expand(list)
 	var hosts []*host
 	for _, name := range listed {
-		if h := f.host[name]; h != nil {
+		if h := f.hostByName[name]; h != nil {
 			hosts = append(hosts, h)
 		}
 	}
 	return hosts, err
 }
 
-// open returns those of a waiting job's partitions in which it can start, or why there is none.
-func (t *translator) open(job *record.Job, nodes int) (open []string, objection string) {
+// usablePartitions returns those of a waiting job's partitions in which it can start on so many nodes, in sorted
+// order. If all are down, it returns the reason to leave the job alone.
+func (t *translator) usablePartitions(job *record.Job, nodes int) (usable []string, whyNot string) {
 	var up []string
 	for _, name := range job.Partitions {
 		p := t.partitions[name]
 		// A draining partition takes no new jobs, but starts those it has.
 		if p != nil && (p.State == "DOWN" || p.State == "INACTIVE") {
-			objection = fmt.Sprintf("its partition %s is %s", name, p.State)
+			whyNot = fmt.Sprintf("its partition %s is %s", name, p.State)
 			continue
 		}
-		if up = append(up, name); p == nil || p.admits(job, nodes) {
-			open = append(open, name)
+		up = append(up, name)
+		if p == nil || p.admits(job, nodes) {
+			usable = append(usable, name)
 		}
 	}
-	// A QOS or a parent account can lift a partition's limits. Where none does, Slurm's reason says so.
-	if open == nil {
-		open = up
+	// If no partition seems to admit the job, a QOS or a parent account may lift their limits, so all that are up
+	// count. If nothing does, Slurm's reason for the job says so.
+	if usable == nil {
+		usable = up
 	}
-	if open != nil {
-		objection = ""
+	if usable != nil {
+		whyNot = ""
 	}
-	slices.Sort(open)
-	return open, objection
+	slices.Sort(usable)
+	return usable, whyNot
 }
 
+// admits reports whether the partition's own limits on time, nodes, accounts and QOS let the job run in it.
 func (p *partition) admits(job *record.Job, nodes int) bool {
 	minutes := job.Limit.Value
 	if job.MinLimit > 0 {
@@ -99,7 +105,7 @@ func (p *partition) admits(job *record.Job, nodes int) bool {
 		p.AllowsAccount(job.Account) && p.AllowsQOS(job.QOS)
 }
 
-// tier is the highest of the partitions', which is where Slurm tries the job first.
+// tier returns the highest PriorityTier of the partitions, which is where Slurm tries a job first.
 func (t *translator) tier(partitions []string) int {
 	tier := 0
 	for _, name := range partitions {
@@ -110,13 +116,14 @@ func (t *translator) tier(partitions []string) int {
 	return tier
 }
 
-// limit returns the job's time limit, or else the one that its partition would give it.
-func (t *translator) limit(job *record.Job) (time.Duration, model.LimitKind) {
-	// Backfill writes a year into a job that it starts without a limit.
+// timeLimit returns the job's time limit, or else the one that its first partition would give it.
+func (t *translator) timeLimit(job *record.Job) (time.Duration, model.LimitKind) {
+	// Backfill writes a limit of one year, in minutes, into a job that it starts without a limit.
 	const year = 365 * 24 * 60
 	limit := job.Limit
 	if !limit.Set && !limit.Infinite && len(job.Partitions) > 0 && t.partitions[job.Partitions[0]] != nil {
-		switch p := t.partitions[job.Partitions[0]]; {
+		p := t.partitions[job.Partitions[0]]
+		switch {
 		case p.DefaultTime.Set && !limit.Null:
 			limit = p.DefaultTime
 		case p.MaxTime.Set:

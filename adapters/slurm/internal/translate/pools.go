@@ -9,51 +9,52 @@ import (
 	"dayahead/model"
 )
 
+// pool is model nodes of one kind, one fabric and a like shape. Its members are in the order of their names.
 type pool struct {
-	kind
-	name  string
-	parts []*part
+	poolKind
+	name    string
+	members []*modelNode
 }
 
-// kind is what the nodes of a pool always have in common.
-type kind struct {
+// poolKind is what the nodes of a pool always have in common. gpus counts those of one node.
+type poolKind struct {
 	gpuType string
 	gpus    int
 	cloud   bool
 }
 
-// alike is by what factor CPUs or memory may differ within a pool. A run never spans pools, so a
-// split costs more than planning with the smallest node's shape does.
-const alike = 1.4
-
 // The racks of nodes that no topology places.
 const (
-	onlyRack  = "all"
-	strayRack = "unplaced"
+	// onlyRack holds all nodes if there is no topology.
+	onlyRack = "all"
+	// unplacedRack holds the nodes that the topology does not list.
+	unplacedRack = "unplaced"
 )
 
+// formPools gives each model node its rack and its pool, and makes the state's one site of the pools.
 func (t *translator) formPools() {
-	kinds := map[kind][]*part{}
-	strays := 0
+	kinds := map[poolKind][]*modelNode{}
+	unplacedNodes := 0
 	for _, h := range t.hosts {
-		for _, p := range h.parts {
-			if p.rack = t.Topology.Rack[h.Name]; len(t.Topology.Rack) == 0 {
+		for _, p := range h.modelNodes {
+			p.rack = t.Topology.Rack[h.Name]
+			if len(t.Topology.Rack) == 0 {
 				p.rack = onlyRack
 			} else if p.rack == "" {
-				p.rack = strayRack
-				strays++
+				p.rack = unplacedRack
+				unplacedNodes++
 			}
-			k := kind{p.gpuType(), p.gpus, hasAny(h.States, "CLOUD")}
+			k := poolKind{p.gpuType(), p.gpus, hasAny(h.States, "CLOUD")}
 			kinds[k] = append(kinds[k], p)
 		}
 	}
-	if strays > 0 {
-		t.warn("the topology lacks %d of the GPU nodes; they count as one rack, %q", strays, strayRack)
+	if unplacedNodes > 0 {
+		t.warn("the topology lacks %d of the GPU nodes; they count as one rack, %q", unplacedNodes, unplacedRack)
 	}
-	for k, parts := range kinds {
-		t.pools = append(t.pools, t.poolsOf(k, parts)...)
+	for k, modelNodes := range kinds {
+		t.pools = append(t.pools, t.poolsOf(k, modelNodes)...)
 	}
-	slices.SortFunc(t.pools, func(a, b *pool) int { return byName(a.name, b.name) })
+	slices.SortFunc(t.pools, func(a, b *pool) int { return compareNames(a.name, b.name) })
 	site := model.Site{Name: t.Cluster}
 	for _, p := range t.pools {
 		site.Pools = append(site.Pools, p.model())
@@ -64,11 +65,14 @@ func (t *translator) formPools() {
 	t.state.Sites = []model.Site{site}
 }
 
-// poolsOf splits nodes of one kind by fabric, since Slurm starts no job across fabrics, and by shape.
-// The largest pool has the plain name, so that a few new nodes do not rename it.
-func (t *translator) poolsOf(k kind, parts []*part) []*pool {
-	fabrics := map[string][]*part{}
-	for _, p := range parts {
+// poolsOf splits the nodes of one kind into pools: by fabric, since Slurm starts no job across fabrics, and by CPUs
+// and memory. A fabric is the racks below one top switch.
+//
+// The largest pool has a plain name, such as "8xh100", so that a few new nodes do not rename it. The others get a
+// suffix that says how they differ, such as "8xh100-96cpu-1024g".
+func (t *translator) poolsOf(k poolKind, modelNodes []*modelNode) []*pool {
+	fabrics := map[string][]*modelNode{}
+	for _, p := range modelNodes {
 		fabric := t.Topology.Fabric[p.rack]
 		fabrics[fabric] = append(fabrics[fabric], p)
 	}
@@ -76,7 +80,7 @@ func (t *translator) poolsOf(k kind, parts []*part) []*pool {
 	for _, fabric := range slices.Sorted(maps.Keys(fabrics)) {
 		shapes := byShape(fabrics[fabric])
 		for _, group := range shapes {
-			p := &pool{kind: k, parts: group}
+			p := &pool{poolKind: k, members: group}
 			if len(fabrics) > 1 {
 				p.name = "-" + cmp.Or(fabric, "apart")
 			}
@@ -86,72 +90,81 @@ func (t *translator) poolsOf(k kind, parts []*part) []*pool {
 			pools = append(pools, p)
 		}
 	}
-	slices.MaxFunc(pools, func(a, b *pool) int { return cmp.Compare(len(a.parts), len(b.parts)) }).name = ""
-	plain, taken := fmt.Sprintf("%dx%s", k.gpus, k.gpuType), map[string]bool{}
+	// So far each name is only the suffix.
+	largest := slices.MaxFunc(pools, func(a, b *pool) int { return cmp.Compare(len(a.members), len(b.members)) })
+	largest.name = ""
+	plain := fmt.Sprintf("%dx%s", k.gpus, k.gpuType)
+	taken := map[string]bool{}
 	if k.cloud {
 		plain += "-cloud"
 	}
 	for i, p := range pools {
-		if p.name = plain + p.name; taken[p.name] {
+		p.name = plain + p.name
+		if taken[p.name] {
 			p.name += fmt.Sprintf("-%d", i+1)
 		}
 		taken[p.name] = true
-		slices.SortFunc(p.parts, func(a, b *part) int { return byName(a.name, b.name) })
-		for _, member := range p.parts {
+		slices.SortFunc(p.members, func(a, b *modelNode) int { return compareNames(a.name, b.name) })
+		for _, member := range p.members {
 			member.pool = p
 		}
 	}
 	return pools
 }
 
-func (p *part) cpus() int   { return p.host.CPUs * p.gpus / p.host.gpus }
-func (p *part) memory() int { return p.host.Memory * p.gpus / p.host.gpus }
+// cpus and memory return the node's share of its host, in proportion to its GPUs. Memory is in megabytes.
+func (p *modelNode) cpus() int   { return p.host.CPUs * p.gpus / p.host.gpus }
+func (p *modelNode) memory() int { return p.host.Memory * p.gpus / p.host.gpus }
 
-func byShape(parts []*part) [][]*part {
-	var groups [][]*part
-	for _, band := range bands(parts, (*part).cpus) {
-		groups = append(groups, bands(band, (*part).memory)...)
+// byShape groups the nodes whose CPUs and memory are alike.
+func byShape(modelNodes []*modelNode) [][]*modelNode {
+	var groups [][]*modelNode
+	for _, band := range groupBySize(modelNodes, (*modelNode).cpus) {
+		groups = append(groups, groupBySize(band, (*modelNode).memory)...)
 	}
 	return groups
 }
 
-// bands sorts the parts by a size, and cuts where one is no longer like the first of its band.
-func bands(parts []*part, size func(*part) int) [][]*part {
-	slices.SortStableFunc(parts, func(a, b *part) int { return cmp.Compare(size(a), size(b)) })
-	var all [][]*part
+// groupBySize sorts the nodes by a size, and starts a new group wherever the size is more than poolShapeFactor
+// times that of the group's first node.
+func groupBySize(modelNodes []*modelNode, size func(*modelNode) int) [][]*modelNode {
+	slices.SortStableFunc(modelNodes, func(a, b *modelNode) int { return cmp.Compare(size(a), size(b)) })
+	var all [][]*modelNode
 	first := 0
-	for i := range parts {
-		if float64(size(parts[i])) > alike*float64(size(parts[first])) {
-			all, first = append(all, parts[first:i]), i
+	for i := range modelNodes {
+		if float64(size(modelNodes[i])) > poolShapeFactor*float64(size(modelNodes[first])) {
+			all = append(all, modelNodes[first:i])
+			first = i
 		}
 	}
-	return append(all, parts[first:])
+	return append(all, modelNodes[first:])
 }
 
+// model returns the pool as the state has it, with its nodes in racks.
 func (p *pool) model() model.Pool {
 	racks := map[string][]string{}
-	for _, member := range p.parts {
+	for _, member := range p.members {
 		racks[member.rack] = append(racks[member.rack], member.name)
 	}
 	out := model.Pool{Name: p.name, GPUType: p.gpuType, GPUsPerNode: p.gpus}
-	for _, name := range slices.SortedFunc(maps.Keys(racks), byName) {
+	for _, name := range slices.SortedFunc(maps.Keys(racks), compareNames) {
 		out.Racks = append(out.Racks, model.Rack{Name: name, Nodes: racks[name]})
 	}
 	return out
 }
 
-func names(parts []*part) []string {
-	all := make([]string, len(parts))
-	for i, p := range parts {
+func nodeNames(modelNodes []*modelNode) []string {
+	all := make([]string, len(modelNodes))
+	for i, p := range modelNodes {
 		all[i] = p.name
 	}
 	return all
 }
 
-func partsOf(hosts []*host) []*part {
-	var parts []*part
+func modelNodesOf(hosts []*host) []*modelNode {
+	var modelNodes []*modelNode
 	for _, h := range hosts {
-		parts = append(parts, h.parts...)
+		modelNodes = append(modelNodes, h.modelNodes...)
 	}
-	return parts
+	return modelNodes
 }

@@ -12,33 +12,40 @@ import (
 	"dayahead/model"
 )
 
-// A recurring reservation is followed past the longest horizon, but an hourly one only for three days.
-const (
-	recurFor    = 15 * 24 * time.Hour
-	mostWindows = 72
-)
+// interval is a time in which a reservation is in force. A zero until means that it has no end.
+type interval struct{ from, until time.Time }
 
+// blockReserved adds blocks for each time that a reservation is in force. A reservation of only some cores or GPUs
+// blocks a like share of each node's GPUs.
 func (t *translator) blockReserved() error {
-	sorted := slices.SortedFunc(slices.Values(t.Reservations), func(a, b record.Reservation) int { return byName(a.Name, b.Name) })
+	sorted := slices.SortedFunc(slices.Values(t.Reservations), func(a, b record.Reservation) int { return compareNames(a.Name, b.Name) })
 	for _, r := range sorted {
 		hosts, err := t.hostsIn(r.Nodes)
 		if err != nil {
 			return fmt.Errorf("reservation %s: %w", r.Name, err)
 		}
-		// A floating reservation keeps its distance from now, and so never begins.
-		block := model.Block{Reason: "reservation " + r.Name, Kills: hasAny(r.Flags, "MAINT") && !hasAny(r.Flags, "TIME_FLOAT")}
+		// Maintenance ends the jobs on its nodes, unless it floats: then it keeps its distance from now, and never
+		// begins.
+		block := model.Block{
+			Reason: "reservation " + r.Name,
+			Kills:  hasAny(r.Flags, "MAINT") && !hasAny(r.Flags, "TIME_FLOAT"),
+		}
 		fraction := 1.0
 		if !block.Kills {
 			fraction = reservedFraction(r, hosts)
 		}
 		byGPUs := map[int][]string{}
-		for _, p := range partsOf(hosts) {
-			gpus := whole(fraction*float64(p.gpus)) % p.gpus
+		for _, p := range modelNodesOf(hosts) {
+			// In a block, 0 GPUs stands for the whole node.
+			gpus := roundUpGPUs(fraction*float64(p.gpus)) % p.gpus
 			byGPUs[gpus] = append(byGPUs[gpus], p.name)
 		}
-		for _, window := range t.windows(r) {
+		for _, window := range t.occurrences(r) {
 			for _, gpus := range slices.Sorted(maps.Keys(byGPUs)) {
-				block.Nodes, block.GPUs, block.From, block.Until = byGPUs[gpus], gpus, window[0], window[1]
+				block.Nodes = byGPUs[gpus]
+				block.GPUs = gpus
+				block.From = window.from
+				block.Until = window.until
 				t.state.Blocks = append(t.state.Blocks, block)
 			}
 		}
@@ -49,9 +56,11 @@ func (t *translator) blockReserved() error {
 // reservedFraction returns how much of each node a reservation of cores or GPUs takes.
 func reservedFraction(r record.Reservation, hosts []*host) float64 {
 	tres, err := notation.ParseResources(r.TRES)
-	cpus, gpus := 0, 0
+	cpus := 0
+	gpus := 0
 	for _, h := range hosts {
-		cpus, gpus = cpus+h.CPUs, gpus+h.gpus
+		cpus = cpus + h.CPUs
+		gpus = gpus + h.gpus
 	}
 	if err != nil || tres.Named("cpu") == 0 || cpus == 0 || gpus == 0 {
 		return 1
@@ -59,27 +68,29 @@ func reservedFraction(r record.Reservation, hosts []*host) float64 {
 	return min(1, max(float64(tres.Named("cpu"))/float64(cpus), float64(tres.Distinct().Named("gpu"))/float64(gpus)))
 }
 
-// windows returns when a reservation is in force, from now on.
-func (t *translator) windows(r record.Reservation) [][2]time.Time {
+// occurrences returns the times in which a reservation is in force, from now on.
+func (t *translator) occurrences(r record.Reservation) []interval {
 	if r.End.IsZero() {
-		return [][2]time.Time{{r.Start}}
+		return []interval{{from: r.Start}}
 	}
-	var windows [][2]time.Time
+	var windows []interval
 	length := r.End.Sub(r.Start)
 	start := r.Start.In(cmp.Or(t.Zone, time.UTC))
-	for len(windows) < mostWindows && length > 0 {
+	for len(windows) < maxOccurrences && length > 0 {
 		if end := start.Add(length); end.After(t.Now) {
-			windows = append(windows, [2]time.Time{start.UTC(), end.UTC()})
+			windows = append(windows, interval{from: start.UTC(), until: end.UTC()})
 		}
-		if start = recur(start, r.Flags); start.IsZero() || start.After(t.Now.Add(recurFor)) {
+		start = nextStart(start, r.Flags)
+		if start.IsZero() || start.After(t.Now.Add(recurrenceHorizon)) {
 			break
 		}
 	}
 	return windows
 }
 
-// recur returns the next start, at the same time on the clock, or zero if there is none.
-func recur(start time.Time, flags []string) time.Time {
+// nextStart returns when a reservation with these flags starts again, at the same local time, or zero if it does
+// not recur.
+func nextStart(start time.Time, flags []string) time.Time {
 	switch {
 	case hasAny(flags, "HOURLY"):
 		return start.Add(time.Hour)
@@ -90,7 +101,8 @@ func recur(start time.Time, flags []string) time.Time {
 	case hasAny(flags, "WEEKDAY", "WEEKEND"):
 		for days := 1; ; days++ {
 			next := start.AddDate(0, 0, days)
-			if weekend := next.Weekday() == time.Saturday || next.Weekday() == time.Sunday; weekend == hasAny(flags, "WEEKEND") {
+			if weekend := next.Weekday() == time.Saturday ||
+				next.Weekday() == time.Sunday; weekend == hasAny(flags, "WEEKEND") {
 				return next
 			}
 		}

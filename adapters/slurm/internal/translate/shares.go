@@ -8,12 +8,15 @@ import (
 	"dayahead/model"
 )
 
-// Shares returns the tree of accounts, as fair share sees it. The root, and an account with
-// Fairshare=parent, are no level of it: what lies below them competes one level up. So do their own
-// users, for whom such an account stays as a leaf with the sum of their shares.
+// Shares returns the tree of accounts as fair share sees it.
+//
+// The root, and an account with Fairshare=parent, are no level of that tree: the accounts below them compete one
+// level up. So do their own users. To stand for those users, such an account stays in the tree as a leaf, with the
+// sum of their shares as its weight.
 func Shares(associations []record.Association) []model.Share {
 	const root = "root"
-	accounts, users := map[string]record.Association{}, map[string]map[string]int64{}
+	accounts := map[string]record.Association{}
+	users := map[string]map[string]int64{}
 	for _, a := range associations {
 		if a.User == "" {
 			accounts[a.Account] = a
@@ -23,15 +26,16 @@ func Shares(associations []record.Association) []model.Share {
 			users[a.Account] = map[string]int64{}
 		}
 		if a.User != root {
-			users[a.Account][a.User] = max(users[a.Account][a.User], a.Shares.Value) // a user counts once for all partitions
+			// A user with an association in each of several partitions counts once.
+			users[a.Account][a.User] = max(users[a.Account][a.User], a.Shares.Value)
 		}
 	}
-	passedOver := func(a record.Association) bool { return a.Account == root || !a.Shares.Set }
+	isNoLevel := func(a record.Association) bool { return a.Account == root || !a.Shares.Set }
 	var shares []model.Share
 	for _, name := range slices.Sorted(maps.Keys(accounts)) {
 		account := accounts[name]
 		weight := account.Shares.Value
-		if passedOver(account) {
+		if isNoLevel(account) {
 			if len(users[name]) == 0 {
 				continue
 			}
@@ -41,11 +45,11 @@ func Shares(associations []record.Association) []model.Share {
 			}
 			weight = max(1, weight)
 		}
-		above := accounts[account.Parent]
-		for steps := 0; above.Account != "" && passedOver(above) && steps < len(accounts); steps++ {
-			above = accounts[above.Parent]
+		parent := accounts[account.Parent]
+		for steps := 0; parent.Account != "" && isNoLevel(parent) && steps < len(accounts); steps++ {
+			parent = accounts[parent.Parent]
 		}
-		shares = append(shares, model.Share{Name: name, Parent: above.Account, Weight: float64(weight)})
+		shares = append(shares, model.Share{Name: name, Parent: parent.Account, Weight: float64(weight)})
 	}
 	return shares
 }

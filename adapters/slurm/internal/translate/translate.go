@@ -1,4 +1,9 @@
-// Package translate turns Slurm's records into a [model.State].
+// Package translate turns Slurm's records into a [model.State]. It runs nothing. Start at [State], which lists the
+// steps.
+//
+// Slurm and the model differ in what a node is. A host is a node as Slurm knows it. The model has one node, a
+// modelNode, for each type of GPU in a host, and none for a host without GPUs. The model counts only GPUs, so a
+// job's CPUs and memory are converted to the GPUs that they keep others from using.
 package translate
 
 import (
@@ -29,13 +34,13 @@ type Input struct {
 	Reservations []record.Reservation
 	Partitions   []record.Partition
 	Topology     notation.Topology
-	// Rules are empty unless Slurm enforces them.
-	Rules record.Limits
-	// Policy is nil if only the partitions tell of it.
+	// Limits are empty unless Slurm enforces them.
+	Limits record.Limits
+	// Policy may be nil. It is then made from the partitions alone.
 	Policy *policy.Policy
 }
 
-// withPolicy returns the input with a Policy.
+// withPolicy returns the input with a Policy that is not nil.
 func (in Input) withPolicy() Input {
 	if in.Policy == nil {
 		in.Policy = policy.New(policy.Input{Partitions: in.Partitions})
@@ -43,41 +48,49 @@ func (in Input) withPolicy() Input {
 	return in
 }
 
-// translator holds what the parts of a translation share.
+// translator holds the input, the state that is being built, and the indexes that the steps share.
 type translator struct {
 	Input
 	state model.State
 	fleet
 	partitions map[string]*partition
-	placements map[placementKey]placement
-	// setNames gives a node set's name by its content.
+	// fits caches where each distinct request fits.
+	fits map[fitKey]fit
+	// setNames gives the name of a node set in the state by its nodes, joined with commas.
 	setNames map[string]string
 }
 
 // State translates the input. It also returns the nodes on which more is in use than the jobs explain.
 func State(in Input) (state model.State, unexplained []string, err error) {
-	t := translator{Input: in.withPolicy(), placements: map[placementKey]placement{}, setNames: map[string]string{}}
+	t := translator{Input: in.withPolicy(), fits: map[fitKey]fit{}, setNames: map[string]string{}}
 	t.state.Cluster = in.Cluster
-	if t.state.Scheduler = "Slurm"; in.Version != "" {
+	t.state.Scheduler = "Slurm"
+	if in.Version != "" {
 		t.state.Scheduler += " " + in.Version
 	}
 	t.warnOfFaults()
-	t.Jobs = current(in.Jobs, in.EndedSince)
-	if t.guessed = in.Nodes == nil; t.guessed {
-		t.Nodes, t.state.Guessed = guessNodes(t.Jobs), true
+	t.Jobs = mergeRecords(in.Jobs, in.EndedSince)
+	t.guessed = in.Nodes == nil
+	if t.guessed {
+		t.Nodes = guessNodes(t.Jobs)
+		t.state.Guessed = true
 		t.warn("no nodes were given, so the fleet is only the nodes on which jobs hold GPUs")
 	}
+	// 1. The fleet: nodes, pools and partitions.
 	t.readNodes()
 	t.formPools()
 	if err := t.readPartitions(); err != nil {
 		return model.State{}, nil, err
 	}
+	// 2. The nodes that the plan cannot use.
 	t.blockUnavailable()
 	if err := t.blockReserved(); err != nil {
 		return model.State{}, nil, err
 	}
+	// 3. The jobs, with their caps and dependencies.
 	t.observeJobs()
-	t.chainJobs()
+	t.linkDependencies()
+	// 4. GPUs that are in use, though none of those jobs holds them.
 	unexplained = t.blockUnexplained()
 	return t.state, unexplained, nil
 }
@@ -86,12 +99,14 @@ func (t *translator) warn(format string, args ...any) {
 	t.state.Warnings = append(t.state.Warnings, fmt.Sprintf(format, args...))
 }
 
+// warnOfFaults adds one warning for all the job records that could not be read in full.
 func (t *translator) warnOfFaults() {
 	var first *record.Job
 	faulty := 0
 	for i := range t.Jobs {
 		if job := &t.Jobs[i]; job.Fault != "" {
-			first, faulty = cmp.Or(first, job), faulty+1
+			first = cmp.Or(first, job)
+			faulty = faulty + 1
 		}
 	}
 	if first != nil {
@@ -99,29 +114,7 @@ func (t *translator) warnOfFaults() {
 	}
 }
 
-// byName orders names so that n2 comes before n10.
-func byName(a, b string) int {
-	for a != "" && b != "" {
-		i, k := leadingDigits(a), leadingDigits(b)
-		if i == 0 || k == 0 {
-			i, k = 1, 1
-		}
-		if order := cmp.Or(cmp.Compare(i, k), cmp.Compare(a[:i], b[:k])); order != 0 {
-			return order
-		}
-		a, b = a[i:], b[k:]
-	}
-	return cmp.Compare(a, b)
-}
-
-func leadingDigits(s string) int {
-	n := 0
-	for n < len(s) && '0' <= s[n] && s[n] <= '9' {
-		n++
-	}
-	return n
-}
-
+// hasAny reports whether one of the wanted words is among words.
 func hasAny(words []string, wanted ...string) bool {
 	return slices.ContainsFunc(words, func(w string) bool { return slices.Contains(wanted, w) })
 }

@@ -1,13 +1,12 @@
 package translate
 
 import (
-	"time"
-
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/model"
 )
 
-// AddUse gives each ended job the use that its steps recorded. They record peaks, so it is an upper bound.
+// AddUse gives each ended job the use of its GPUs that accounting recorded for its steps. Accounting keeps only
+// peaks, so the figures are upper bounds.
 func AddUse(jobs []model.Observed, steps []record.Step) {
 	byJob := map[string][]record.Step{}
 	for _, step := range steps {
@@ -20,10 +19,13 @@ func AddUse(jobs []model.Observed, steps []record.Step) {
 	}
 }
 
-// useOf returns nil if no step of the job's last run has a figure, or if one of some length lacks it.
+// useOf adds up the use of the steps of a job's last run. A step at a peak of 150% for 2 hours counts as 3 busy
+// GPU-hours. The result is nil if no step has a figure, if a step has not ended, or if a step longer than
+// maxUnsampledStep has no figure.
 func useOf(o *model.Observed, steps []record.Step) *model.Use {
-	const unsampled, bytesPerGB = time.Minute, 1 << 30
-	ran, gpus := o.Ended.Sub(o.Started), float64(o.GPUs)
+	const bytesPerGB = 1 << 30
+	ran := o.Ended.Sub(o.Started)
+	gpus := float64(o.GPUs)
 	use := &model.Use{Source: "accounting", Until: o.Ended, Measured: gpus * ran.Hours(), AtMost: true}
 	var busiest float64
 	known := false
@@ -32,21 +34,25 @@ func useOf(o *model.Observed, steps []record.Step) *model.Use {
 		switch {
 		case step.Started.Before(o.Started) || step.Started.After(o.Ended):
 			continue
-		case step.Ended.IsZero(), !step.Utilisation.Set && length > unsampled && step.Name != "extern":
+		case step.Ended.IsZero(), !step.Utilisation.Set && length > maxUnsampledStep && step.Name != "extern":
 			return nil
 		case !step.Utilisation.Set:
 			continue
 		}
 		busy := float64(step.Utilisation.Value) / 100
-		known, busiest, use.Busy = true, max(busiest, busy), use.Busy+busy*length.Hours()
-		if each := float64(step.Memory.Value) / bytesPerGB / gpus; step.Memory.Set && (use.MemoryGB == nil || each > *use.MemoryGB) {
-			use.MemoryGB = &each
+		known = true
+		busiest = max(busiest, busy)
+		use.Busy = use.Busy + busy*length.Hours()
+		gbPerGPU := float64(step.Memory.Value) / bytesPerGB / gpus
+		if step.Memory.Set && (use.MemoryGB == nil || gbPerGPU > *use.MemoryGB) {
+			use.MemoryGB = &gbPerGPU
 		}
 	}
 	if !known {
 		return nil
 	}
-	if use.Busy = min(use.Busy, use.Measured); busiest < model.IdleBelow && ran >= model.DefaultIdleAfter {
+	use.Busy = min(use.Busy, use.Measured)
+	if busiest < model.IdleBelow && ran >= model.DefaultIdleAfter {
 		use.Idle = &model.Idle{GPUs: o.GPUs, For: model.Duration(ran)}
 	}
 	return use

@@ -1,0 +1,178 @@
+package translate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"dayahead/adapters/slurm/internal/record"
+	"dayahead/model"
+)
+
+// plannedLimits has those of Slurm's reasons for waiting that a [model.Limit] can stand for, each with what the
+// cap counts.
+var plannedLimits = map[string]string{
+	"AssocGrpGRES":           "GPUs",
+	"QOSGrpGRES":             "GPUs",
+	"QOSMaxGRESPerUser":      "GPUs",
+	"MaxGRESPerAccount":      "GPUs",
+	"AssocGrpJobsLimit":      "jobs",
+	"AssocMaxJobsLimit":      "jobs",
+	"QOSGrpJobsLimit":        "jobs",
+	"QOSMaxJobsPerUserLimit": "jobs",
+	"MaxJobsPerAccount":      "jobs",
+}
+
+// AtLimit reports whether Slurm gives a limit of an account or QOS as the reason why a job waits.
+func AtLimit(job *record.Job) bool {
+	prefixes := []string{"Assoc", "QOS", "Max", "AccountingPolicy"}
+	return job.Reason != "QOSNotAllowed" && slices.ContainsFunc(prefixes, func(p string) bool {
+		return strings.HasPrefix(job.Reason, p)
+	})
+}
+
+// limitReason returns the reason for leaving a job alone because it waits at a limit that the plan does not know.
+func limitReason(job *record.Job) string {
+	return "it waits on a limit of its account or QOS (" + job.Reason + ")"
+}
+
+// capIndex finds the caps of QOS and associations that jobs count against.
+type capIndex struct {
+	partitions   map[string]*partition
+	qos          map[string]record.QOS
+	associations map[associationKey]record.Association
+	// caps are those that some job counts against, by the name that the state gives them.
+	caps map[string]record.Cap
+	// unlisted counts, for each cap, its running jobs that the state does not show, such as jobs without GPUs.
+	unlisted map[string]int
+}
+
+// associationKey identifies an association. user is empty for an account's own, and partition for one that
+// holds in all partitions.
+type associationKey struct{ account, user, partition string }
+
+func (t *translator) newCapIndex() *capIndex {
+	l := &capIndex{
+		partitions:   t.partitions,
+		qos:          map[string]record.QOS{},
+		associations: map[associationKey]record.Association{},
+		caps:         map[string]record.Cap{},
+		unlisted:     map[string]int{},
+	}
+	for _, q := range t.Limits.QOS {
+		l.qos[q.Name] = q
+	}
+	for _, a := range t.Limits.Associations {
+		l.associations[associationKey{a.Account, a.User, a.Partition}] = a
+	}
+	return l
+}
+
+// assign adds to a job's Limits the name of each cap that the job counts against. listed says whether the state
+// will show the job. A job that waits at a limit for which no cap was found is left alone.
+//
+// As in Slurm, a cap of the partition's QOS overrides the same cap of the job's QOS, and either overrides that of
+// an association.
+func (l *capIndex) assign(job *record.Job, o *model.Observed, listed bool) {
+	if o.Phase == model.PhaseEnded {
+		return
+	}
+	known := map[string]bool{} // Whether the job has a cap on "GPUs", and on "jobs".
+	// add records a cap, unless each of its figures is unset or overridden.
+	add := func(name string, c, overriding record.Cap) {
+		gpus := c.GPUs.Set && !overriding.GPUs.Set
+		jobs := c.Jobs.Set && !overriding.Jobs.Set
+		if !gpus && !jobs {
+			return
+		}
+		known["GPUs"] = known["GPUs"] || gpus
+		known["jobs"] = known["jobs"] || jobs
+		l.caps[name] = c
+		o.Limits = append(o.Limits, name)
+		if !listed && holdsNodes(job) {
+			l.unlisted[name]++
+		}
+	}
+	// The caps of the partition's QOS, then of the job's. earlier gathers those that override later ones.
+	var earlier record.QOS
+	queue := ""
+	names := []string{job.QOS}
+	if len(job.Partitions) == 1 && l.partitions[job.Partitions[0]] != nil {
+		queue = job.Partitions[0]
+		names = slices.Compact([]string{l.partitions[queue].QOS, job.QOS})
+	}
+	for _, name := range names {
+		q := l.qos[name]
+		add("QOS "+name, q.Group, earlier.Group)
+		add("QOS "+name+", user "+job.User, q.User, earlier.User)
+		add("QOS "+name+", account "+job.Account, q.Account, earlier.Account)
+		earlier = record.QOS{
+			Group:   firstSet(earlier.Group, q.Group),
+			User:    firstSet(earlier.User, q.User),
+			Account: firstSet(earlier.Account, q.Account),
+		}
+	}
+	// The caps of the user's own association, which is the one for the partition if there is such a one.
+	own := cmp.Or(
+		l.associations[associationKey{account: job.Account, user: job.User, partition: queue}],
+		l.associations[associationKey{account: job.Account, user: job.User}],
+	)
+	name := "account " + job.Account + ", user " + job.User
+	overriding := earlier.Group
+	if own.Partition != "" {
+		name += ", partition " + own.Partition
+	}
+	if own.MaxJobs.Set && (!own.Group.Jobs.Set || own.MaxJobs.Value < own.Group.Jobs.Value) {
+		own.Group.Jobs = own.MaxJobs
+		overriding.Jobs = firstSet(earlier.User, earlier.Account).Jobs
+	}
+	add(name, own.Group, overriding)
+	// The caps of the job's account, and of each account above it.
+	for account, depth := job.Account, 0; account != "" && depth < maxAccountDepth; depth++ {
+		a := l.associations[associationKey{account: account}]
+		add("account "+account, a.Group, earlier.Group)
+		account = a.Parent
+	}
+	kind := plannedLimits[job.Reason]
+	if o.Phase == model.PhaseWaiting && kind != "" && !known[kind] {
+		o.LeftAlone = cmp.Or(o.LeftAlone, limitReason(job))
+	}
+}
+
+// firstSet returns the first cap, with each figure that it leaves unset taken from the second.
+func firstSet(first, second record.Cap) record.Cap {
+	if !first.GPUs.Set {
+		first.GPUs = second.GPUs
+	}
+	if !first.Jobs.Set {
+		first.Jobs = second.Jobs
+	}
+	return first
+}
+
+// list returns the caps that the jobs name, less the places that unlisted jobs take. In the model zero means no
+// limit, so a figure is at least 1, and a waiting job for which a cap has no room is left alone instead.
+func (l *capIndex) list(jobs []model.Observed) []model.Limit {
+	named := map[string]model.Limit{}
+	for i := range jobs {
+		o := &jobs[i]
+		for _, name := range o.Limits {
+			c := l.caps[name]
+			limit := model.Limit{Name: name}
+			room := int(c.Jobs.Value) - l.unlisted[name]
+			if c.GPUs.Set {
+				limit.GPUs = max(1, int(c.GPUs.Value))
+			}
+			if c.Jobs.Set {
+				limit.Jobs = max(1, room)
+			}
+			named[name] = limit
+			noRoom := c.Jobs.Set && room < 1 || c.GPUs.Set && int(c.GPUs.Value) < o.GPUs
+			if o.Phase == model.PhaseWaiting && noRoom {
+				o.LeftAlone = cmp.Or(o.LeftAlone, "the limit of "+name+" has no room for it")
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Values(named), func(a, b model.Limit) int { return compareNames(a.Name, b.Name) })
+}

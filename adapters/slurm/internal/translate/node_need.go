@@ -1,0 +1,41 @@
+package translate
+
+import "cmp"
+
+// nodeNeed is what a job needs on each of its nodes. Memory is in megabytes.
+type nodeNeed struct{ gpus, cpus, memory int }
+
+// perNode returns what the job needs on each node when it is spread over so many nodes.
+func (d demand) perNode(nodes int) nodeNeed {
+	n := nodeNeed{gpus: cmp.Or(d.gpusPerNode, divideUp(d.gpus, nodes))}
+	if d.gpusPerNode == 0 && d.gpusPerTask > 0 {
+		n.gpus = divideUp(n.gpus, d.gpusPerTask) * d.gpusPerTask
+	}
+	n.cpus = max(d.cpusPerNode, divideUp(d.cpus, nodes), d.cpusPerGPU*n.gpus)
+	// With --mem-per-gpu, Slurm repeats the figure as memory per node.
+	n.memory = cmp.Or(d.memoryPerGPU*n.gpus, d.memoryPerCPU*n.cpus, d.memoryPerNode)
+	return n
+}
+
+// fits reports whether a model node has enough GPUs, and its host enough CPUs and memory.
+func (n nodeNeed) fits(p *modelNode) bool { return n.gpus <= p.gpus && n.fitsHost(p.host) }
+
+// fitsHost reports whether a host has enough CPUs and memory. A host that tells none passes; Slurm's default for
+// memory is 1 MB.
+func (n nodeNeed) fitsHost(h *host) bool {
+	return (h.CPUs == 0 || n.cpus <= h.CPUs) && (h.Memory <= 1 || n.memory <= h.Memory)
+}
+
+// gpusTaken returns how many of a node's GPUs the job would keep others from using, if it ran on so many nodes.
+// That may be more than it asks for: 1 GPU with half of the CPUs takes up 4 of 8 GPUs, and an exclusive job takes
+// up all.
+func (f *fleet) gpusTaken(d demand, nodes int, p *modelNode) int {
+	if d.exclusive || d.allMemory && !f.memoryIgnored {
+		return p.gpus
+	}
+	n := d.perNode(nodes)
+	if n.memory == 0 {
+		n.memory = d.memory / nodes // The total then comes from the cluster's default.
+	}
+	return min(p.gpus, max(1, n.gpus, roundUpGPUs(f.gpuEquivalent(p.host, n.cpus, n.memory))))
+}
