@@ -51,10 +51,10 @@ func (w *Writer) Current(ctx context.Context, c model.Change) (string, error) {
 		return "", err
 	case c.Field == lever.Signal && (v.Value(c.Field) != c.Old || w.signalled(v)):
 		return c.New, nil
-	case c.Field == lever.SiteFactor && v.Factor == "" && written:
+	case c.Field == lever.SiteFactor && v.SiteFactor == "" && written:
 		return last.New, nil
 	}
-	return v.Likeliest(c), nil
+	return v.LikeliestValue(c), nil
 }
 
 // signalled reports whether the job's present run has had its signal. It shows as running while it checkpoints.
@@ -65,7 +65,7 @@ func (w *Writer) signalled(v *lever.View) bool {
 
 // open looks at the job of a change.
 func (w *Writer) open(ctx context.Context, c model.Change) (*tools, *lever.View, error) {
-	job, err := lever.Check(c)
+	job, err := lever.CheckChange(c)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -76,9 +76,9 @@ func (w *Writer) open(ctx context.Context, c model.Change) (*tools, *lever.View,
 	if job.Cluster != t.name() {
 		return nil, nil, fmt.Errorf("job %s is of cluster %s, and this is %s", job.ID, job.Cluster, t.name())
 	}
-	v, err := w.look(ctx, t, job, lever.Kinds[c.Field])
-	if err == nil && v.Gone() && c.Field != lever.Headroom && (c.Field != lever.Booking || c.New != "" && v.Value(c.Field) == "") {
-		err = v.Objection()
+	v, err := w.look(ctx, t, job, lever.ActionOfField[c.Field])
+	if err == nil && v.Gone() && c.Field != lever.Headroom && (c.Field != lever.ReservationWindow || c.New != "" && v.Value(c.Field) == "") {
+		err = v.CheckSteerable()
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("job %s: %w", job.ID, err)
@@ -88,18 +88,18 @@ func (w *Writer) open(ctx context.Context, c model.Change) (*tools, *lever.View,
 
 func (w *Writer) apply(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
 	switch {
-	case v.Vanished(c):
-		return fmt.Errorf("reservation %s: %w", v.Reservation(), model.ErrGone)
-	case !v.Has(c.Field, c.Old):
+	case v.ReservationGone(c):
+		return fmt.Errorf("reservation %s: %w", v.ReservationName(), model.ErrGone)
+	case !v.MayHave(c.Field, c.Old):
 		return fmt.Errorf("it is %q and no longer %q: %w", v.Value(c.Field), c.Old, model.ErrChanged)
 	case c.Field == lever.Headroom:
 		return w.keep(ctx, t, v, c)
-	case !v.Takes(c):
+	case !v.Accepts(c):
 		return lever.ErrStarted
 	case c.Field == lever.Signal:
 		return w.signal(ctx, t, v, c)
 	}
-	if lever.Command(v.Job, c, v.Now) == nil || !v.Needed(c) {
+	if lever.Command(v.Job, c, v.Now) == nil || !v.NeedsCommand(c) {
 		return nil
 	}
 	if c.Field == lever.StartTime && v.Record.Restarts > 0 {
@@ -107,8 +107,8 @@ func (w *Writer) apply(ctx context.Context, t *tools, v *lever.View, c model.Cha
 			return err
 		}
 	}
-	if c.Field == lever.Booking && c.Old != "" && !v.Gone() && v.Record.Reservation == v.Reservation() {
-		if _, err := t.run(ctx, lever.Update(v.Job, "Reservation=")...); err != nil {
+	if c.Field == lever.ReservationWindow && c.Old != "" && !v.Gone() && v.Record.Reservation == v.ReservationName() {
+		if _, err := t.run(ctx, lever.UpdateCommand(v.Job, "Reservation=")...); err != nil {
 			return err
 		}
 	}
@@ -123,7 +123,7 @@ func (w *Writer) apply(ctx context.Context, t *tools, v *lever.View, c model.Cha
 
 // write makes a change even if its fence fails. A fence that cannot be deleted ends by itself.
 func write(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
-	if fence := v.Fence(c); fence != nil {
+	if fence := v.FenceCommand(c); fence != nil {
 		_, _ = t.run(ctx, fence...)
 	}
 	for _, command := range lever.Commands(v.Job, c, v.Now) {
@@ -131,7 +131,7 @@ func write(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
 			return err
 		}
 	}
-	for _, command := range v.Unfence(c) {
+	for _, command := range v.UnfenceCommands(c) {
 		_, _ = t.run(ctx, command...)
 	}
 	return nil
@@ -177,24 +177,24 @@ func sleep(ctx context.Context, d time.Duration) error {
 }
 
 func (w *Writer) readBack(ctx context.Context, t *tools, job lever.Job, c model.Change) error {
-	v, err := w.look(ctx, t, job, lever.Kinds[c.Field])
+	v, err := w.look(ctx, t, job, lever.ActionOfField[c.Field])
 	if err != nil {
 		return err
 	}
-	if c.Field == lever.Placement && (v.Phase == model.PhaseWaiting || v.Away) {
+	if c.Field == lever.Placement && (v.Phase == model.PhaseWaiting || v.AtOtherCluster) {
 		if err := arrived(ctx, t, v, c); err != nil {
 			return err
 		}
 	}
 	switch {
-	case v.Gone() && c.Field != lever.Booking && c.Field != lever.Headroom:
-	case !v.Has(c.Field, c.New):
+	case v.Gone() && c.Field != lever.ReservationWindow && c.Field != lever.Headroom:
+	case !v.MayHave(c.Field, c.New):
 		return fmt.Errorf("Slurm took the write, but shows %q and not %q", v.Value(c.Field), c.New) //nolint:staticcheck // Slurm is a name.
 	case c.Field == lever.Placement && v.Phase == model.PhaseWaiting && v.Record.Reason == "BadConstraints" && v.Record.Held:
 		return errors.New("no node there can run it")
 	case c.Field == lever.StartTime && v.Record.Accrued.After(v.Now) && v.Record.Accrued.After(v.Record.Eligible):
 		// A start time that was set before the job had any age would go on keeping it from gaining some.
-		_, err = t.run(ctx, lever.Update(job, "ResetAccrueTime")...)
+		_, err = t.run(ctx, lever.UpdateCommand(job, "ResetAccrueTime")...)
 		if err != nil && strings.Contains(err.Error(), "no longer pending") {
 			return nil // It has started since, and needs no age.
 		}

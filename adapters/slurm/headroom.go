@@ -54,20 +54,20 @@ func (w *Writer) prepareHeadroom(ctx context.Context, t *tools, a model.Action) 
 	if err != nil {
 		return nil, err
 	}
-	return v.Keep(lever.Window{Nodes: a.Nodes, From: a.At, Until: a.Expires}, layout)
+	return v.SetHeadroom(lever.Window{Nodes: a.Nodes, From: a.At, Until: a.Expires}, layout)
 }
 
 // keep makes a change to the headroom. One that has begun is replaced behind a fence, or not at all.
 func (w *Writer) keep(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
-	if command := v.Lingering(); command != nil {
+	if command := v.DeleteExpiredCommand(); command != nil {
 		_, _ = t.run(ctx, command...) // Slurm may have purged it meanwhile.
 	}
-	if lever.MustReplace(c, v.Now) {
-		_, _ = t.run(ctx, v.Unfenced()...) // There is one only if a replacement was cut off.
-		if _, err := t.run(ctx, v.Fence(c)...); err != nil {
+	if lever.MustReplaceHeadroom(c, v.Now) {
+		_, _ = t.run(ctx, v.DeleteFenceCommand()...) // There is one only if a replacement was cut off.
+		if _, err := t.run(ctx, v.FenceCommand(c)...); err != nil {
 			return fmt.Errorf("its nodes cannot be fenced while it is replaced: %w", err)
 		}
-		defer func() { _, _ = t.run(ctx, v.Unfenced()...) }() // It also ends by itself.
+		defer func() { _, _ = t.run(ctx, v.DeleteFenceCommand()...) }() // It also ends by itself.
 	}
 	for _, command := range lever.Commands(v.Job, c, v.Now) {
 		if _, err := t.run(ctx, command...); err != nil {

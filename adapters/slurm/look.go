@@ -72,8 +72,8 @@ func (t *tools) newView(job lever.Job, now time.Time) *lever.View {
 
 // see puts a record in a view. Of a job that went to other clusters, only they know the phase.
 func (t *tools) see(ctx context.Context, v *lever.View, job *record.Job) error {
-	v.Record, v.Away = job, slices.Contains(job.States, "REVOKED")
-	if v.Phase, _ = translate.PhaseOf(job); !v.Away {
+	v.Record, v.AtOtherCluster = job, slices.Contains(job.States, "REVOKED")
+	if v.Phase, _ = translate.PhaseOf(job); !v.AtOtherCluster {
 		return nil
 	}
 	v.Phase = model.PhaseEnded
@@ -103,7 +103,7 @@ func (w *Writer) look(ctx context.Context, t *tools, job lever.Job, kind model.A
 	v := t.newView(job, time.Time{})
 	if found != nil {
 		v.User = cmp.Or(job.User, found.User)
-		if v.Is(found, t.name()) {
+		if v.Matches(found, t.name()) {
 			if err := t.see(ctx, v, found); err != nil {
 				return nil, err
 			}
@@ -114,7 +114,7 @@ func (w *Writer) look(ctx context.Context, t *tools, job lever.Job, kind model.A
 		if err != nil {
 			return nil, err
 		}
-		v.Factor = factors[found.Serial]
+		v.SiteFactor = factors[found.Serial]
 	}
 	if kind == model.ActionReservation {
 		reply, err := t.fetch(ctx, record.Reservations)
@@ -134,13 +134,13 @@ func (w *Writer) identify(ctx context.Context, t *tools, a model.Action) (*lever
 		return nil, err
 	}
 	for _, known := range w.recall.Load().jobs[a.Job.ID] {
-		if known.Cluster == v.Cluster && (known.Submitted.Equal(v.Submitted) || v.Record != nil && known.Is(v.Record, v.Cluster)) {
+		if known.Cluster == v.Cluster && (known.Submitted.Equal(v.Submitted) || v.Record != nil && known.Matches(v.Record, v.Cluster)) {
 			v.Job, v.InForce = known.Job, known.changes
 			return v, nil
 		}
 	}
 	if v.Record == nil || v.Record.Restarts > 0 && t.submissionsSince(ctx, v.Job) > v.Record.Restarts {
-		return nil, fmt.Errorf("no such job was submitted at %s: %w", lever.Time(a.Job.Submitted), model.ErrGone)
+		return nil, fmt.Errorf("no such job was submitted at %s: %w", lever.FormatTime(a.Job.Submitted), model.ErrGone)
 	}
 	return v, nil
 }

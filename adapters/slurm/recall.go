@@ -30,7 +30,7 @@ type recalled struct {
 func (w *Writer) Recall(inForce []model.Change) {
 	r := &recall{jobs: map[string][]recalled{}}
 	for _, c := range inForce {
-		job, err := lever.Check(c)
+		job, err := lever.CheckChange(c)
 		if err != nil || c.Once || c.Old == c.New {
 			continue
 		}
@@ -48,7 +48,7 @@ func (w *Writer) Recall(inForce []model.Change) {
 func (r *recall) find(job *record.Job, here string) (recalled, bool) {
 	for _, known := range r.jobs[job.ID] {
 		sent := slices.Contains(lever.PlaceOf(known.changes[lever.Placement].New).Clusters, here)
-		if (known.Cluster == here || sent) && known.Is(job, here) {
+		if (known.Cluster == here || sent) && known.Matches(job, here) {
 			return known, true
 		}
 	}
@@ -101,12 +101,12 @@ func (r *Reader) unsteer(ctx context.Context, in *translate.Input, here string) 
 		if !ok {
 			on.Job = lever.Job{Cluster: here, ID: job.ID, Submitted: job.Submitted}
 		}
-		if job.Accounted || !ok && (slices.Contains(job.States, "REVOKED") || !reserved[on.Reservation()] && !lever.Ours(job.Reservation)) {
+		if job.Accounted || !ok && (slices.Contains(job.States, "REVOKED") || !reserved[on.ReservationName()] && !lever.IsOwnReservation(job.Reservation)) {
 			jobs = append(jobs, *job)
 			continue
 		}
 		v := t.newView(on.Job, in.Now)
-		v.InForce, v.Reservations, v.Factor = on.changes, in.Reservations, factors[job.Serial]
+		v.InForce, v.Reservations, v.SiteFactor = on.changes, in.Reservations, factors[job.Serial]
 		if err := t.see(ctx, v, job); err != nil {
 			s.warnings = append(s.warnings, fmt.Sprintf("job %s was moved, and is left out: %v", job.ID, err))
 			continue
@@ -114,14 +114,14 @@ func (r *Reader) unsteer(ctx context.Context, in *translate.Input, here string) 
 		if s.take(v, here) {
 			jobs = append(jobs, *job)
 		}
-		theirs[v.Reservation()] = slices.Contains(s.jobs[job.ID].overridden, model.ActionReservation)
+		theirs[v.ReservationName()] = slices.Contains(s.jobs[job.ID].overridden, model.ActionReservation)
 	}
 	in.Jobs = jobs
 	kept, taken := r.writer.Load().headroom(here, in.Reservations, in.Now)
-	if s.theirHeadroom, theirs[kept.Reservation()] = taken, taken; !taken {
-		s.headroom = kept.Kept()
+	if s.theirHeadroom, theirs[kept.ReservationName()] = taken, taken; !taken {
+		s.headroom = kept.CurrentHeadroom()
 	}
-	in.Reservations = slices.DeleteFunc(in.Reservations, func(r record.Reservation) bool { return lever.Ours(r.Name) && !theirs[r.Name] })
+	in.Reservations = slices.DeleteFunc(in.Reservations, func(r record.Reservation) bool { return lever.IsOwnReservation(r.Name) && !theirs[r.Name] })
 	return s, nil
 }
 
@@ -131,14 +131,14 @@ func (s *steered) take(v *lever.View, here string) bool {
 	job := steeredJob{Job: v.Job}
 	_, placed := v.InForce[lever.Placement]
 	sent := placed && v.Phase == model.PhaseWaiting && !v.Overridden(model.ActionPlacement)
-	if sent && v.Cluster != here || v.Away && !sent {
+	if sent && v.Cluster != here || v.AtOtherCluster && !sent {
 		return false
 	}
-	if v.Away {
+	if v.AtOtherCluster {
 		v.Record.States = []string{"PENDING"}
 	}
 	if !v.Gone() {
-		job.steering, job.overridden = v.Unsteer(here)
+		job.steering, job.overridden = v.RemoveSteering(here)
 	}
 	s.jobs[v.ID] = job
 	return true

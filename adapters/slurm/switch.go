@@ -106,7 +106,7 @@ func (w *Writer) listSwitches(ctx context.Context, t *tools) (ids []string, err 
 	}
 	for line := range strings.Lines(all) {
 		row := strings.Fields(line)
-		if len(row) != 3 || !lever.ID.MatchString(row[0]) {
+		if len(row) != 3 || !lever.IDPattern.MatchString(row[0]) {
 			continue
 		}
 		ours := row[2] == switchNice || row[1] == w.switches.owner
@@ -194,7 +194,7 @@ func (w *Writer) submitSwitch(ctx context.Context, t *tools, rules *policy.Polic
 		return fmt.Errorf("%w; Dayahead's user must be able to submit a job of one CPU, perhaps with a partition or an account named", err)
 	}
 	id, _, _ := strings.Cut(strings.TrimSpace(string(output)), ";")
-	if !lever.ID.MatchString(id) {
+	if !lever.IDPattern.MatchString(id) {
 		w.switches.lostUntil = at
 		return fmt.Errorf("sbatch answered %.80q, which is no job id", output)
 	}

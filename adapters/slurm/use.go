@@ -20,7 +20,7 @@ func (r *Reader) readUse(ctx context.Context, src source, state *model.State, cl
 	const mostJobs, jobsPerCall = 5000, 250
 	var ended []*model.Observed
 	for i := range state.Jobs {
-		if o := &state.Jobs[i]; o.Phase == model.PhaseEnded && o.GPUs > 0 && !o.Started.IsZero() && lever.ID.MatchString(o.ID.ID) {
+		if o := &state.Jobs[i]; o.Phase == model.PhaseEnded && o.GPUs > 0 && !o.Started.IsZero() && lever.IDPattern.MatchString(o.ID.ID) {
 			ended = append(ended, o)
 		}
 	}

@@ -104,7 +104,7 @@ func (w *Writer) prepare(ctx context.Context, a model.Action) ([]model.Change, e
 		return nil, fmt.Errorf("it is of cluster %q, and this is %s", a.Job.Cluster, name)
 	case a.Kind == model.ActionHeadroom:
 		return w.prepareHeadroom(ctx, t, a)
-	case !lever.ID.MatchString(a.Job.ID):
+	case !lever.IDPattern.MatchString(a.Job.ID):
 		return nil, errors.New("that is not the id of one job or task")
 	}
 	v, err := w.identify(ctx, t, a)
@@ -115,8 +115,8 @@ func (w *Writer) prepare(ctx context.Context, a model.Action) ([]model.Change, e
 		return nil, errTheirs
 	case a.Undo:
 		return v.Undo(a.Kind)
-	case v.Objection() != nil:
-		return nil, v.Objection()
+	case v.CheckSteerable() != nil:
+		return nil, v.CheckSteerable()
 	}
 	if err := w.checkSafety(ctx, a, v.Record); err != nil {
 		return nil, err
@@ -161,13 +161,13 @@ func (w *Writer) checkSafety(ctx context.Context, a model.Action, job *record.Jo
 
 // Command returns the command line that [Writer.Apply] would run now.
 func (w *Writer) Command(c model.Change) string {
-	job, err := lever.Check(c)
+	job, err := lever.CheckChange(c)
 	if err != nil {
 		return "# " + err.Error()
 	}
 	var lines []string
 	for _, command := range lever.Commands(job, c, time.Now()) {
-		lines = append(lines, lever.Line(w.reader.options.aimed(command)...))
+		lines = append(lines, lever.ShellLine(w.reader.options.aimed(command)...))
 	}
 	return cmp.Or(strings.Join(lines, "; "), "# job "+job.ID+" needs no command for this")
 }

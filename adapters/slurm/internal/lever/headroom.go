@@ -11,19 +11,23 @@ import (
 	"dayahead/model"
 )
 
+// headroomID stands in the place of a job's id for the headroom, whose reservation is thus dayahead_headroom.
 const headroomID = "headroom"
 
-// HeadroomOf returns what stands for a cluster's headroom where a job is named. A reservation must
-// admit some user, and every cluster has root.
+// HeadroomOf returns the Job that stands for a cluster's headroom in changes and views. The headroom is a
+// reservation that always lies a little ahead, so that only jobs which end before it can start on its nodes. Its
+// user is root, since a reservation must admit some user, and every cluster has root.
 func HeadroomOf(cluster string) Job { return Job{Cluster: cluster, ID: headroomID, User: "root"} }
 
-// Keep returns what makes a window the headroom.
-func (v *View) Keep(w Window, layout translate.Layout) ([]model.Change, error) {
-	// With OVERLAP it is in the way of no reservation that an administrator or Dayahead makes later.
-	w.From, w.Until, w.Overlap = w.From.Truncate(time.Second), w.Until.Truncate(time.Second), true
+// SetHeadroom returns the change that makes a window the headroom, or none if it already is.
+func (v *View) SetHeadroom(w Window, layout translate.Layout) ([]model.Change, error) {
+	// With OVERLAP the headroom is in the way of no reservation that an administrator or Dayahead makes later.
+	w.From = w.From.Truncate(time.Second)
+	w.Until = w.Until.Truncate(time.Second)
+	w.Overlap = true
 	hosts := w.Hosts()
 	switch {
-	case v.Has(Headroom, w.String()):
+	case v.MayHave(Headroom, w.String()):
 		return nil, nil
 	case len(hosts) == 0:
 		return nil, errors.New("it names no nodes")
@@ -34,20 +38,20 @@ func (v *View) Keep(w Window, layout translate.Layout) ([]model.Change, error) {
 		return nil, fmt.Errorf("there is no node %q", hosts[i])
 	}
 	for i := range v.Reservations {
-		// It would keep the long jobs of that reservation off their own nodes.
+		// A headroom on the nodes of someone else's reservation would keep its long jobs off their own nodes.
 		r := &v.Reservations[i]
 		taken := windowOfRecord(r).Nodes
 		k := slices.IndexFunc(taken, func(node string) bool { return slices.Contains(hosts, node) })
-		if k >= 0 && !Ours(r.Name) && r.Start.Before(w.Until) && r.End.After(v.Now) {
+		if k >= 0 && !IsOwnReservation(r.Name) && r.Start.Before(w.Until) && r.End.After(v.Now) {
 			return nil, fmt.Errorf("node %s is reserved for %s", taken[k], r.Name)
 		}
 	}
-	return v.change(Headroom, w.String()), nil
+	return v.changeTo(Headroom, w.String()), nil
 }
 
-// Kept returns the headroom that stands, or nil.
-func (v *View) Kept() *model.Reservation {
-	value, _ := v.present(Headroom)
+// CurrentHeadroom returns the headroom that the cluster has, or nil.
+func (v *View) CurrentHeadroom() *model.Reservation {
+	value, _ := v.currentAndOriginal(Headroom)
 	if value == "" {
 		return nil
 	}
@@ -57,45 +61,50 @@ func (v *View) Kept() *model.Reservation {
 
 // HeadroomEdits tells whether a person has changed the headroom, or deleted it before its end.
 func (v *View) HeadroomEdits() (changed, deleted bool) {
-	const skew = 2 * time.Second
 	c, ok := v.InForce[Headroom]
 	if !ok || c.New == "" {
 		return false, false
 	}
-	if v.reservation() == nil {
-		return false, windowOf(c.New).Until.After(v.Now.Add(skew))
+	if v.ownReservation() == nil {
+		return false, windowOf(c.New).Until.After(v.Now.Add(clockTolerance))
 	}
-	return !v.Has(Headroom, c.New), false
+	return !v.MayHave(Headroom, c.New), false
 }
 
-// Lingering returns the command that deletes a headroom which is over but still has the name, or none.
-func (v *View) Lingering() []string {
+// DeleteExpiredCommand returns the command that deletes a headroom which is over but which Slurm still lists, so
+// that its name is taken. It returns nil if there is none.
+func (v *View) DeleteExpiredCommand() []string {
 	for _, r := range v.Reservations {
-		if r.Name == v.Reservation() && !r.End.After(v.Now) {
-			return deletion(r.Name)
+		if r.Name == v.ReservationName() && !r.End.After(v.Now) {
+			return deleteReservationCommand(r.Name)
 		}
 	}
 	return nil
 }
 
-// MustReplace reports whether a change moves a headroom that has begun or is about to, which Slurm does not allow.
-func MustReplace(c model.Change, now time.Time) bool {
-	const margin = 5 * time.Second
-	return c.Field == Headroom && c.Old != "" && c.New != "" && !windowOf(c.Old).From.After(now.Add(margin))
+// MustReplaceHeadroom reports whether a change moves a headroom that has begun or is about to. Slurm does not allow
+// that as an update, so the reservation must be deleted and made anew.
+func MustReplaceHeadroom(c model.Change, now time.Time) bool {
+	return c.Field == Headroom && c.Old != "" && c.New != "" && !windowOf(c.Old).From.After(now.Add(headroomUpdateMargin))
 }
 
-// headroomCommand moves it by one update, so that the nodes are fenced throughout. No job is bound
-// to it; if root bound one all the same, the flags would keep Slurm from killing or holding that.
+// headroomCommand returns the command that makes, moves or deletes the headroom. Where it can, it moves the
+// headroom by one update, so that the nodes are never without it. No job is bound to the headroom; if root bound
+// one all the same, the flags would keep Slurm from killing or holding that job.
 func headroomCommand(job Job, c model.Change, now time.Time) []string {
 	if c.New == "" {
-		return deletion(job.Reservation())
+		return deleteReservationCommand(job.ReservationName())
 	}
 	w := windowOf(c.New)
 	settings := []string{
-		"reservation=" + job.Reservation(), "StartTime=" + moment(w.From, now), "EndTime=" + moment(w.Until, time.Time{}), "Nodes=" + strings.Join(w.Hosts(), ","),
+		"reservation=" + job.ReservationName(),
+		"StartTime=" + slurmTime(w.From, now),
+		"EndTime=" + slurmTime(w.Until, time.Time{}),
+		"Nodes=" + strings.Join(w.Hosts(), ","),
 	}
-	if c.Old != "" && !MustReplace(c, now) {
+	if c.Old != "" && !MustReplaceHeadroom(c, now) {
 		return append([]string{"scontrol", "update"}, settings...)
 	}
-	return slices.Concat([]string{"scontrol", "create"}, settings, []string{"Users=" + job.User, "Flags=FLEX,NO_HOLD_JOBS_AFTER,IGNORE_JOBS,OVERLAP"})
+	creation := []string{"Users=" + job.User, "Flags=FLEX,NO_HOLD_JOBS_AFTER,IGNORE_JOBS,OVERLAP"}
+	return slices.Concat([]string{"scontrol", "create"}, settings, creation)
 }

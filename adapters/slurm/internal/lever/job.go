@@ -1,5 +1,10 @@
-// Package lever says what a [model.Change] means on Slurm: its values, whether a job has them, and
-// the command that sets them. It runs nothing.
+// Package lever says what a [model.Change] means on Slurm: its values, whether a job has them, and the command that
+// sets them. It runs nothing.
+//
+// A change names a [Job], one of the fields listed in fields.go, and the field's old and new value as text. A
+// [View] is what Slurm shows of one job. Its methods in prepare.go turn an action into changes, [Commands] gives
+// the commands that make a change, and [UndoScript] gives the script of the dead-man switch, which takes changes
+// back.
 package lever
 
 import (
@@ -10,80 +15,59 @@ import (
 	"time"
 
 	"dayahead/adapters/slurm/internal/record"
-	"dayahead/model"
 )
 
-// The fields of a change. An empty value means that the field is not set.
-const (
-	// SiteFactor and Nice are numbers.
-	SiteFactor = "SiteFactor"
-	Nice       = "Nice"
-	// StartTime is in RFC 3339. The wait after a requeue is Slurm's own, and counts as not set.
-	StartTime = "StartTime"
-	// Booking is a [Window]: the job's reservation. Binding is its name, once the job is bound to it.
-	Booking = "Window"
-	Binding = "Reservation"
-	// Headroom is a [Window] for no job. Its object is [HeadroomOf] a cluster.
-	Headroom = "Headroom"
-	// Placement is a [Place].
-	Placement = "Placement"
-	// Signal goes from a run, such as "run 2", to the name of a signal.
-	Signal = "Signal"
-)
+// reservationPrefix begins the name of each reservation that Dayahead makes.
+const reservationPrefix = "dayahead_"
 
-// Kinds gives the action that each field serves.
-var Kinds = map[string]model.ActionKind{
-	SiteFactor: model.ActionPriority, Nice: model.ActionPriority, StartTime: model.ActionStartTime,
-	Booking: model.ActionReservation, Binding: model.ActionReservation, Placement: model.ActionPlacement, Signal: model.ActionPause,
-	Headroom: model.ActionHeadroom,
-}
-
-// Prefix begins the name of each reservation of ours.
-const Prefix = "dayahead_"
-
-// Job is the object of a change. Cluster is Slurm's own name, and Submitted the first submission.
+// Job identifies the job that a change is about. Its String is the change's Object. Cluster is Slurm's own name for
+// the cluster, and Submitted is the job's first submission, which tells it from a later job with the same id.
 type Job struct {
 	Cluster, ID, User string
 	Submitted         time.Time
 }
 
 var (
-	// ID matches one job or one task of an array.
-	ID     = regexp.MustCompile(`^\d+(_\d+)?$`)
-	object = regexp.MustCompile(`^job (\d+(?:_\d+)?) of (\S+) on (\S+), submitted (\S+)$`)
+	// IDPattern matches one job or one task of an array.
+	IDPattern = regexp.MustCompile(`^\d+(_\d+)?$`)
+	// objectPattern captures the id, the user, the cluster and the submission in the Object of a change.
+	objectPattern = regexp.MustCompile(`^job (\d+(?:_\d+)?) of (\S+) on (\S+), submitted (\S+)$`)
 )
 
-const headroomOn = "headroom on "
+// headroomObjectPrefix comes before the cluster in the Object of a change to the headroom.
+const headroomObjectPrefix = "headroom on "
 
 func (j Job) String() string {
 	if j.ID == headroomID {
-		return headroomOn + j.Cluster
+		return headroomObjectPrefix + j.Cluster
 	}
-	return fmt.Sprintf("job %s of %s on %s, submitted %s", j.ID, j.User, j.Cluster, Time(j.Submitted))
+	return fmt.Sprintf("job %s of %s on %s, submitted %s", j.ID, j.User, j.Cluster, FormatTime(j.Submitted))
 }
 
-// ParseJob reads the object of a change.
+// ParseJob reads the Object of a change, such as "job 12 of ann on east, submitted 2026-03-03T18:00:00Z".
 func ParseJob(text string) (Job, error) {
-	if cluster, ok := strings.CutPrefix(text, headroomOn); ok && cluster != "" {
+	if cluster, ok := strings.CutPrefix(text, headroomObjectPrefix); ok && cluster != "" {
 		return HeadroomOf(cluster), nil
 	}
-	if m := object.FindStringSubmatch(text); m != nil && !timeOf(m[4]).IsZero() {
+	if m := objectPattern.FindStringSubmatch(text); m != nil && !timeOf(m[4]).IsZero() {
 		return Job{Cluster: m[3], ID: m[1], User: m[2], Submitted: timeOf(m[4])}, nil
 	}
 	return Job{}, fmt.Errorf("%q does not name a job of Slurm", text)
 }
 
-// Is reports whether a record is of this job, and not of a later one with its id. A requeue, and a
-// move to another cluster of a federation, each count as a new submission.
-func (j Job) Is(r *record.Job, cluster string) bool {
-	_, errNumber := strconv.Atoi(r.User) // slurmrestd may know a user by number only
-	renewed := r.Restarts > 0 || r.Origin != "" && r.Origin != cluster
+// Matches reports whether a record that was read at a cluster is of this job, and not of a later job with its id. A
+// requeue, and a move to another cluster of a federation, each give the job a new time of submission.
+func (j Job) Matches(r *record.Job, cluster string) bool {
+	_, errNumber := strconv.Atoi(r.User) // slurmrestd may know a user by number only.
+	resubmitted := r.Restarts > 0 || r.Origin != "" && r.Origin != cluster
 	return r.ID == j.ID && (r.User == j.User || errNumber == nil) &&
-		(r.Submitted.Equal(j.Submitted) || renewed && r.Submitted.After(j.Submitted))
+		(r.Submitted.Equal(j.Submitted) || resubmitted && r.Submitted.After(j.Submitted))
 }
 
-// Reservation returns the name of the job's reservation.
-func (j Job) Reservation() string { return Prefix + j.ID }
+// ReservationName returns the name of the reservation that Dayahead makes for the job.
+func (j Job) ReservationName() string { return reservationPrefix + j.ID }
 
-// Ours reports whether Dayahead made the reservation of that name.
-func Ours(reservation string) bool { return strings.HasPrefix(reservation, Prefix) }
+// IsOwnReservation reports whether Dayahead made the reservation of that name.
+func IsOwnReservation(reservation string) bool {
+	return strings.HasPrefix(reservation, reservationPrefix)
+}

@@ -36,7 +36,7 @@ func TestAPlacementKeepsTheOwnersConstraintAndShutsOutOtherPools(t *testing.T) {
 		v := View{Job: job, Phase: model.PhaseWaiting, Record: &record.Job{
 			Partitions: []string{"main"}, Request: record.Request{PerNode: "gres/gpu:2", NodeCount: 1, Features: c.own},
 		}}
-		changes, err := v.Place(list(c.pools), func(string) (translate.Layout, error) { return layout, nil })
+		changes, err := v.Place(splitList(c.pools), func(string) (translate.Layout, error) { return layout, nil })
 		require.NoError(t, err)
 		assert.Equal(t, c.want, strings.Join(Command(job, changes[0], time.Time{})[3:], " "), "%+v", c)
 	}
@@ -48,18 +48,18 @@ func TestAChangeThatIsNotOursIsRefused(t *testing.T) {
 		{Object: job.String(), Field: "Priority", Old: "0", New: "1"},
 		{Object: job.String(), Field: SiteFactor, Old: "0", New: "high"},
 		{Object: job.String(), Field: StartTime, New: "tomorrow"},
-		{Object: job.String(), Field: Binding, New: "theirs"},
-		{Object: job.String(), Field: Booking, New: "Nodes=a"},
+		{Object: job.String(), Field: ReservationBinding, New: "theirs"},
+		{Object: job.String(), Field: ReservationWindow, New: "Nodes=a"},
 		{Object: job.String(), Field: Signal, Old: "run 1", New: "KILL"},
 		{Object: job.String(), Field: Signal, Old: "USR1", New: "run 1"},
 	} {
-		_, err := Check(c)
+		_, err := CheckChange(c)
 		assert.Error(t, err, "%+v", c)
 	}
 }
 
 func TestALineMeansItsWordsToAShell(t *testing.T) {
-	output, err := exec.Command("sh", "-c", Line("printf", "%s;", "Features=(a|b)&c", "it's", "", "$HOME *")).Output()
+	output, err := exec.Command("sh", "-c", ShellLine("printf", "%s;", "Features=(a|b)&c", "it's", "", "$HOME *")).Output()
 	require.NoError(t, err)
 	assert.Equal(t, "Features=(a|b)&c;it's;;$HOME *;", string(output))
 }

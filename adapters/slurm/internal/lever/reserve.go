@@ -13,39 +13,44 @@ import (
 	"dayahead/model"
 )
 
-// unreserve unbinds before it deletes, since Slurm keeps a reservation that is in use.
+// unreserve returns the changes that remove the job's reservation. The job is unbound first, since Slurm does not
+// delete a reservation that is in use.
 func (v *View) unreserve() []model.Change {
 	var changes []model.Change
-	if !v.Gone() && v.Value(Binding) == v.Reservation() {
-		changes = v.change(Binding, "")
+	if !v.Gone() && v.Value(ReservationBinding) == v.ReservationName() {
+		changes = v.changeTo(ReservationBinding, "")
 	}
-	return append(changes, v.change(Booking, "")...)
+	return append(changes, v.changeTo(ReservationWindow, "")...)
 }
 
-// Reserve returns what gives the job a window in place of any that it had. Slurm cannot move a
-// reservation that has begun, so the job lets go of the old one, which is then replaced.
+// Reserve returns the changes that give the job a reservation in place of any that it had. Slurm cannot move a
+// reservation that has begun, so the job is unbound, the reservation is replaced, and the job is bound again.
 func (v *View) Reserve(w Window, layout translate.Layout) ([]model.Change, error) {
-	w.From, w.Until = w.From.Truncate(time.Second), w.Until.Truncate(time.Second)
-	if v.Has(Booking, w.String()) {
-		return v.change(Binding, v.Reservation()), nil
+	w.From = w.From.Truncate(time.Second)
+	w.Until = w.Until.Truncate(time.Second)
+	if v.MayHave(ReservationWindow, w.String()) {
+		return v.changeTo(ReservationBinding, v.ReservationName()), nil
 	}
-	if err := v.mayReserve(w, layout); err != nil {
+	if err := v.checkReservation(w, layout); err != nil {
 		return nil, err
 	}
 	object := v.String()
-	changes := slices.DeleteFunc(v.unreserve(), func(c model.Change) bool { return c.Field == Booking })
-	return slices.Concat(changes, v.change(Booking, w.String()), []model.Change{{Object: object, Field: Binding, New: v.Reservation()}}), nil
+	changes := slices.DeleteFunc(v.unreserve(), func(c model.Change) bool { return c.Field == ReservationWindow })
+	bind := model.Change{Object: object, Field: ReservationBinding, New: v.ReservationName()}
+	return slices.Concat(changes, v.changeTo(ReservationWindow, w.String()), []model.Change{bind}), nil
 }
 
-func (v *View) mayReserve(w Window, layout translate.Layout) error {
-	job, hosts := v.Record, w.Hosts()
-	required, _ := hostlist.Expand(job.Required) // Slurm wrote it
+// checkReservation fails if the job could not use the window, or if the window conflicts with another reservation.
+func (v *View) checkReservation(w Window, layout translate.Layout) error {
+	job := v.Record
+	hosts := w.Hosts()
+	required, _ := hostlist.Expand(job.Required) // Slurm wrote the list, so it can be read.
 	switch {
 	case len(hosts) == 0:
 		return errors.New("it names no nodes")
 	case !w.Until.After(w.From) || !w.Until.After(v.Now):
 		return errors.New("it must expire after its start, and after now")
-	case v.Away:
+	case v.AtOtherCluster:
 		return errors.New("it waits at another cluster, and a reservation holds only at this one")
 	case slices.ContainsFunc(required, func(node string) bool { return !slices.Contains(hosts, node) }):
 		return fmt.Errorf("it requires the nodes %s, and Slurm would park it in a reservation of others", job.Required)
@@ -56,8 +61,8 @@ func (v *View) mayReserve(w Window, layout translate.Layout) error {
 		}
 	}
 	for i := range v.Reservations {
-		if r := &v.Reservations[i]; r.Name != v.Reservation() {
-			if err := v.clash(w, hosts, r, layout); err != nil {
+		if r := &v.Reservations[i]; r.Name != v.ReservationName() {
+			if err := v.checkConflict(w, hosts, r, layout); err != nil {
 				return err
 			}
 		}
@@ -65,8 +70,10 @@ func (v *View) mayReserve(w Window, layout translate.Layout) error {
 	return nil
 }
 
-// clash says why a window cannot stand beside another reservation, if it cannot.
-func (v *View) clash(w Window, hosts []string, r *record.Reservation, layout translate.Layout) error {
+// checkConflict fails if the window cannot stand beside another reservation, r. hosts are the window's. Without
+// OVERLAP the two must not have a node at the same time. With OVERLAP the job could run on the nodes of other
+// reservations, so it must not be able to reach one that Dayahead did not make.
+func (v *View) checkConflict(w Window, hosts []string, r *record.Reservation, layout translate.Layout) error {
 	flagged := func(flags ...string) bool {
 		return slices.ContainsFunc(r.Flags, func(flag string) bool { return slices.Contains(flags, flag) })
 	}
@@ -80,9 +87,10 @@ func (v *View) clash(w Window, hosts []string, r *record.Reservation, layout tra
 	}
 	// The job may start at once or as the window closes, and on any node of its partitions.
 	limit := v.Record.Limit
-	reached := (!limit.Set || r.Start.Before(w.Until.Add(time.Duration(limit.Value)*time.Minute))) &&
+	mayMeetInTime := (!limit.Set || r.Start.Before(w.Until.Add(time.Duration(limit.Value)*time.Minute))) &&
 		(r.End.After(v.Now) || flagged("HOURLY", "DAILY", "WEEKLY", "WEEKDAY", "WEEKEND"))
-	if reached && !Ours(r.Name) && slices.ContainsFunc(taken, func(node string) bool { return layout.InPartitions(node, v.Record.Partitions) }) {
+	inJobPartitions := func(node string) bool { return layout.InPartitions(node, v.Record.Partitions) }
+	if mayMeetInTime && !IsOwnReservation(r.Name) && slices.ContainsFunc(taken, inJobPartitions) {
 		return fmt.Errorf("with OVERLAP it could run into reservation %s, which is someone else's", r.Name)
 	}
 	return nil

@@ -11,10 +11,11 @@ import (
 	"dayahead/model"
 )
 
-// Time returns the value for a time.
-func Time(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+// FormatTime returns a time as the value of a change: in UTC and RFC 3339.
+func FormatTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
-// timeOf and numberOf give zero for a value that is not set. [Check] refuses one that is malformed.
+// timeOf and numberOf read a value of a change, and give zero for one that is not set. They need no error, since
+// [CheckChange] refuses a malformed value.
 func timeOf(value string) time.Time {
 	t, _ := time.Parse(time.RFC3339, value)
 	return t
@@ -25,29 +26,37 @@ func numberOf(value string) int64 {
 	return n
 }
 
-// Window is a reservation, written as "Nodes=n1,n2 From=… Until=… Overlap=false".
+// Window is the nodes and times of a reservation. As a value it is written "Nodes=n1,n2 From=… Until=…
+// Overlap=false".
 type Window model.Reservation
 
 func (w Window) String() string {
-	return fmt.Sprintf("Nodes=%s From=%s Until=%s Overlap=%t", strings.Join(w.Nodes, ","), Time(w.From), Time(w.Until), w.Overlap)
+	return fmt.Sprintf("Nodes=%s From=%s Until=%s Overlap=%t", strings.Join(w.Nodes, ","), FormatTime(w.From), FormatTime(w.Until), w.Overlap)
 }
 
+// windowOf reads a value of [ReservationWindow] or [Headroom].
 func windowOf(value string) Window {
 	keys := keysOf(value)
-	return Window{Nodes: list(keys["Nodes"]), From: timeOf(keys["From"]), Until: timeOf(keys["Until"]), Overlap: keys["Overlap"] == "true"}
+	return Window{
+		Nodes:   splitList(keys["Nodes"]),
+		From:    timeOf(keys["From"]),
+		Until:   timeOf(keys["Until"]),
+		Overlap: keys["Overlap"] == "true",
+	}
 }
 
-// Hosts returns Slurm's names for the nodes. The model has a node for each GPU type of a host.
+// Hosts returns Slurm's names for the window's nodes, sorted. The model has a node for each type of GPU in a host,
+// so "n1:a100" and "n1:h100" are both the host n1.
 func (w Window) Hosts() []string {
 	var hosts []string
 	for _, node := range w.Nodes {
 		host, _, _ := strings.Cut(node, ":")
 		hosts = append(hosts, host)
 	}
-	return set(hosts)
+	return sortedSet(hosts)
 }
 
-// Place is where a job may start, written as "Partition=gpu Features=h100 Clusters= Pools=8xh100".
+// Place is where a job may start. As a value it is written "Partition=gpu Features=h100 Clusters= Pools=8xh100".
 type Place struct {
 	Partitions []string
 	Features   string
@@ -65,15 +74,16 @@ func (p Place) String() string {
 // PlaceOf reads a value of [Placement].
 func PlaceOf(value string) Place {
 	keys := keysOf(value)
-	return Place{list(keys["Partition"]), keys["Features"], list(keys["Clusters"]), list(keys["Pools"])}
+	return Place{splitList(keys["Partition"]), keys["Features"], splitList(keys["Clusters"]), splitList(keys["Pools"])}
 }
 
+// placeOfJob returns where Slurm now lets a job start.
 func placeOfJob(job *record.Job) Place {
 	return Place{Partitions: job.Partitions, Features: job.Features, Clusters: job.Siblings}
 }
 
-// settings returns what scontrol must set to get from one place to another.
-func (p Place) settings(from Place) []string {
+// settingsFrom returns the settings for "scontrol update" that take a job from another place to p.
+func (p Place) settingsFrom(from Place) []string {
 	var settings []string
 	if !sameSet(p.Partitions, from.Partitions) {
 		settings = append(settings, "Partition="+strings.Join(p.Partitions, ","))
@@ -87,38 +97,7 @@ func (p Place) settings(from Place) []string {
 	return settings
 }
 
-// Check returns the job of a change, or why the change is not one that this package could have made.
-func Check(c model.Change) (Job, error) {
-	job, err := ParseJob(c.Object)
-	if err != nil {
-		return Job{}, err
-	}
-	if Kinds[c.Field] == "" || (c.Field == Headroom) != (job.ID == headroomID) {
-		return Job{}, fmt.Errorf("job %s: Slurm has no lever %q", job.ID, c.Field)
-	}
-	for _, value := range []string{c.Old, c.New} {
-		valid := value == ""
-		switch c.Field {
-		case SiteFactor, Nice:
-			valid = value == strconv.FormatInt(numberOf(value), 10)
-		case StartTime:
-			valid = valid || !timeOf(value).IsZero()
-		case Booking, Headroom:
-			valid = valid || value == windowOf(value).String()
-		case Binding:
-			valid = valid || value == job.Reservation()
-		case Placement:
-			valid = value == PlaceOf(value).String() && len(PlaceOf(value).Partitions) > 0
-		case Signal:
-			valid = signals[c.New] != ""
-		}
-		if !valid {
-			return Job{}, fmt.Errorf("job %s: %s cannot go from %q to %q", job.ID, c.Field, c.Old, c.New)
-		}
-	}
-	return job, nil
-}
-
+// keysOf splits a value into its Key=Value words.
 func keysOf(value string) map[string]string {
 	keys := map[string]string{}
 	for word := range strings.FieldsSeq(value) {
@@ -128,13 +107,15 @@ func keysOf(value string) map[string]string {
 	return keys
 }
 
-func list(text string) []string {
+// splitList splits a list at its commas. Empty text gives nil.
+func splitList(text string) []string {
 	if text == "" {
 		return nil
 	}
 	return strings.Split(text, ",")
 }
 
-func set(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+// sortedSet returns the names in order, each once.
+func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
 
-func sameSet(a, b []string) bool { return slices.Equal(set(a), set(b)) }
+func sameSet(a, b []string) bool { return slices.Equal(sortedSet(a), sortedSet(b)) }

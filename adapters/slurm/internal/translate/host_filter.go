@@ -39,7 +39,8 @@ func (c *hostFilter) keep(name string, accept func(*host) bool) {
 // allows all. An error is a reason to leave the job alone, and comes with the hosts as they were narrowed so far.
 func (t *translator) filterHosts(d demand, partitions string) (hostFilter, error) {
 	c := hostFilter{hosts: slices.Clone(t.hosts), name: excerpt.Of(partitions)}
-	if queues := strings.Split(partitions, ","); partitions != "" && len(t.partitions) > 0 {
+	if partitions != "" && len(t.partitions) > 0 {
+		queues := strings.Split(partitions, ",")
 		c.keep("", func(h *host) bool {
 			return slices.ContainsFunc(queues, func(name string) bool {
 				return t.partitions[name] != nil &&
