@@ -15,21 +15,35 @@ import (
 
 // Check looks at access, version, PrivateData, GPUs, topology, accounting, and which levers would work. It only reads.
 func (r *Reader) Check(ctx context.Context) []model.Checkup {
-	got, err := r.read(ctx, time.Now().Add(-time.Hour))
+	got, err := r.read(ctx, time.Now().Add(-checkLookBack))
 	if err != nil {
-		return []model.Checkup{{Name: "access", Verdict: model.HealthFailed, Detail: err.Error(), Remedy: r.accessRemedy(err)}}
+		return []model.Checkup{{
+			Name:    "access",
+			Verdict: model.HealthFailed,
+			Detail:  err.Error(),
+			Remedy:  r.accessRemedy(err),
+		}}
 	}
 	nodes := 0
 	for _, pool := range got.state.Sites[0].Pools {
 		nodes += pool.Size()
 	}
 	checks := []model.Checkup{
-		{Name: "access", Verdict: model.HealthOK, Detail: fmt.Sprintf("read %d nodes and %d jobs %s", len(got.input.Nodes), len(got.input.Jobs), r.channel())},
-		checkVersion(got.about.version), checkVisibility(got), checkGPUs(got, nodes), checkTopology(got), checkAccounting(got),
+		{
+			Name:    "access",
+			Verdict: model.HealthOK,
+			Detail:  fmt.Sprintf("read %d nodes and %d jobs %s", len(got.input.Nodes), len(got.input.Jobs), r.channel()),
+		},
+		checkVersion(got.about.version),
+		checkVisibility(got),
+		checkGPUs(got, nodes),
+		checkTopology(got),
+		checkAccounting(got),
 	}
 	return append(checks, checkLevers(got.input.Policy)...)
 }
 
+// channel says how the cluster is read, for a message.
 func (r *Reader) channel() string {
 	if r.options.URL != "" {
 		return "through slurmrestd"
@@ -37,6 +51,7 @@ func (r *Reader) channel() string {
 	return "through the command-line tools"
 }
 
+// accessRemedy says what to try after a read has failed.
 func (r *Reader) accessRemedy(err error) string {
 	switch {
 	case errors.Is(err, ErrNotInstalled):
@@ -47,18 +62,22 @@ func (r *Reader) accessRemedy(err error) string {
 	return `check that "scontrol ping" and "squeue --json" work for this user; the latter needs a Slurm built with json-c`
 }
 
+// checkVersion warns of a version of Slurm outside those that Dayahead knows.
 func checkVersion(version string) model.Checkup {
 	const oldest, newest = "22.05", "25.11"
 	c := model.Checkup{Name: "version", Verdict: model.HealthOK, Detail: "Slurm " + version}
-	switch series := release(version); {
-	case series < release(oldest):
-		c.Verdict, c.Remedy = model.HealthWarning, "upgrade to "+oldest+" or later; older output may be misread"
-	case series > release(newest):
-		c.Verdict, c.Remedy = model.HealthWarning, "this Dayahead knows Slurm up to "+newest+`; compare "dayahead snapshot" with squeue, or upgrade Dayahead`
+	switch series := releaseNumber(version); {
+	case series < releaseNumber(oldest):
+		c.Verdict = model.HealthWarning
+		c.Remedy = "upgrade to " + oldest + " or later; older output may be misread"
+	case series > releaseNumber(newest):
+		c.Verdict = model.HealthWarning
+		c.Remedy = "this Dayahead knows Slurm up to " + newest + `; compare "dayahead snapshot" with squeue, or upgrade Dayahead`
 	}
 	return c
 }
 
+// checkVisibility warns if Slurm's PrivateData setting may hide jobs from Dayahead's user.
 func checkVisibility(got reading) model.Checkup {
 	const remedy = `make Dayahead's user an operator: "sacctmgr modify user NAME set adminlevel=operator"`
 	c := model.Checkup{Name: "private data", Verdict: model.HealthOK, Detail: "the listed jobs explain every GPU in use"}
@@ -74,47 +93,65 @@ func checkVisibility(got reading) model.Checkup {
 	}
 	switch {
 	case len(got.unexplained) > 0:
-		c.Verdict, c.Detail, c.Remedy = model.HealthWarning, unexplainedWarning(got.unexplained), remedy
+		c.Verdict = model.HealthWarning
+		c.Detail = unexplainedWarning(got.unexplained)
+		c.Remedy = remedy
 	case hidden != nil && len(users) < 2:
-		c.Verdict, c.Remedy = model.HealthWarning, "unless that is done, "+remedy
+		c.Verdict = model.HealthWarning
+		c.Remedy = "unless that is done, " + remedy
 		c.Detail = "PrivateData hides " + strings.Join(hidden, ", ") + " from plain users, and the queue does not show whether this is one"
 	}
 	return c
 }
 
+// checkGPUs checks that Slurm knows the nodes' GPUs and their types. nodes counts the nodes in all pools.
 func checkGPUs(got reading, nodes int) model.Checkup {
 	const configure = `set GresTypes=gpu and each node's Gres=gpu:TYPE:COUNT in slurm.conf, and list the devices in gres.conf`
 	pools := got.state.Sites[0].Pools
-	c := model.Checkup{Name: "gpus", Verdict: model.HealthOK, Detail: fmt.Sprintf("%d GPU nodes in %d pools", nodes, len(pools))}
-	var bare []string
+	c := model.Checkup{
+		Name:    "gpus",
+		Verdict: model.HealthOK,
+		Detail:  fmt.Sprintf("%d GPU nodes in %d pools", nodes, len(pools)),
+	}
+	var withoutGRES []string
 	for _, node := range got.input.Nodes {
 		if !strings.Contains(node.GRES, "gpu") && slices.ContainsFunc(node.Features, translate.NamesGPU) {
-			bare = append(bare, node.Name)
+			withoutGRES = append(withoutGRES, node.Name)
 		}
 	}
 	switch {
 	case nodes == 0:
-		c.Verdict, c.Detail, c.Remedy = model.HealthFailed, "no node has whole GPUs in its GRES", configure
-	case bare != nil:
-		c.Verdict, c.Remedy = model.HealthWarning, configure
-		c.Detail = "these nodes have a GPU's name as a feature, but no GPU in their GRES: " + excerpt.Of(strings.Join(bare, ","))
+		c.Verdict = model.HealthFailed
+		c.Detail = "no node has whole GPUs in its GRES"
+		c.Remedy = configure
+	case withoutGRES != nil:
+		c.Verdict = model.HealthWarning
+		c.Remedy = configure
+		c.Detail = "these nodes have a GPU's name as a feature, but no GPU in their GRES: " + excerpt.Of(strings.Join(withoutGRES, ","))
 	case slices.ContainsFunc(pools, func(p model.Pool) bool { return p.GPUType == translate.Untyped }):
-		c.Verdict, c.Remedy = model.HealthWarning, "give them a type, as in Gres=gpu:h100:8, or a feature that names the model"
+		c.Verdict = model.HealthWarning
+		c.Remedy = "give them a type, as in Gres=gpu:h100:8, or a feature that names the model"
 		c.Detail += "; some GPUs have no type, so they all count as one model"
 	}
 	return c
 }
 
+// checkTopology warns if the racks could not be read. A cluster with no topology is in order.
 func checkTopology(got reading) model.Checkup {
 	racks := map[string]bool{}
 	for _, rack := range got.input.Topology.Rack {
 		racks[rack] = true
 	}
-	c := model.Checkup{Name: "topology", Verdict: model.HealthOK, Detail: fmt.Sprintf("%d leaf switches or blocks", len(racks))}
+	c := model.Checkup{
+		Name:    "topology",
+		Verdict: model.HealthOK,
+		Detail:  fmt.Sprintf("%d leaf switches or blocks", len(racks)),
+	}
 	switch {
 	case len(racks) > 0:
 	case got.errTopology != nil:
-		c.Verdict, c.Detail = model.HealthWarning, got.errTopology.Error()
+		c.Verdict = model.HealthWarning
+		c.Detail = got.errTopology.Error()
 		c.Remedy = `give Dayahead a topology file: a copy of topology.conf, or the output of "scontrol show topology"`
 	default:
 		c.Detail = "the cluster has none, so each pool is one rack"
@@ -122,10 +159,15 @@ func checkTopology(got reading) model.Checkup {
 	return c
 }
 
+// checkAccounting warns if the ended jobs could not be read.
 func checkAccounting(got reading) model.Checkup {
 	if got.errAccounting != nil {
-		return model.Checkup{Name: "accounting", Verdict: model.HealthWarning, Detail: got.errAccounting.Error(),
-			Remedy: "run slurmdbd, and let Dayahead's user read it; without it, jobs that end between cycles teach the forecasts nothing"}
+		return model.Checkup{
+			Name:    "accounting",
+			Verdict: model.HealthWarning,
+			Detail:  got.errAccounting.Error(),
+			Remedy:  "run slurmdbd, and let Dayahead's user read it; without it, jobs that end between cycles teach the forecasts nothing",
+		}
 	}
 	return model.Checkup{Name: "accounting", Verdict: model.HealthOK, Detail: "ended jobs can be read"}
 }

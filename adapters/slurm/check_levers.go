@@ -15,12 +15,19 @@ import (
 func checkLevers(rules *policy.Policy) []model.Checkup {
 	if rules.Settings == nil {
 		return []model.Checkup{{
-			Name: "levers", Verdict: model.HealthOK, Detail: "not known, since slurmrestd does not tell Slurm's settings",
-			Remedy: "run dayahead init and dayahead doctor once where Slurm's tools are on PATH",
+			Name:    "levers",
+			Verdict: model.HealthOK,
+			Detail:  "not known, since slurmrestd does not tell Slurm's settings",
+			Remedy:  "run dayahead init and dayahead doctor once where Slurm's tools are on PATH",
 		}}
 	}
 	if doubt := rules.Doubt; doubt != nil {
-		return []model.Checkup{{Name: "levers", Verdict: model.HealthWarning, Detail: "all off: " + doubt.Why, Remedy: doubt.Remedy}}
+		return []model.Checkup{{
+			Name:    "levers",
+			Verdict: model.HealthWarning,
+			Detail:  "all off: " + doubt.Why,
+			Remedy:  doubt.Remedy,
+		}}
 	}
 	var checks []model.Checkup
 	for _, kind := range policy.Levers {
@@ -29,10 +36,13 @@ func checkLevers(rules *policy.Policy) []model.Checkup {
 	return checks
 }
 
+// checkLever asks the policy about one lever for a sample job of each QOS or partition. It reports a line for each
+// reason that turns the lever off, with where that reason holds.
 func checkLever(rules *policy.Policy, kind model.ActionKind) model.Checkup {
 	noun, samples := rules.SampleJobs()
 	var refusals []policy.Refusal
-	refused, count := map[policy.Refusal][]string{}, 0
+	refused := map[policy.Refusal][]string{} // The names of the samples, for each of the refusals.
+	refusedSamples := 0
 	for _, name := range slices.Sorted(maps.Keys(samples)) {
 		r := rules.Refuse(kind, samples[name])
 		if r == nil {
@@ -42,17 +52,18 @@ func checkLever(rules *policy.Policy, kind model.ActionKind) model.Checkup {
 			refusals = append(refusals, *r)
 		}
 		refused[*r] = append(refused[*r], name)
-		count++
+		refusedSamples++
 	}
 	var lines, remedies []string
 	for _, r := range refusals {
-		switch whom := noun + " " + strings.Join(refused[r], ", "); {
+		where := noun + " " + strings.Join(refused[r], ", ")
+		switch {
 		case len(refused[r]) == len(samples):
 			lines = append(lines, "off: "+r.Why)
-		case count < len(samples) && lines == nil:
-			lines = append(lines, fmt.Sprintf("works, except in %s: %s", whom, r.Why))
+		case refusedSamples < len(samples) && lines == nil:
+			lines = append(lines, fmt.Sprintf("works, except in %s: %s", where, r.Why))
 		default:
-			lines = append(lines, fmt.Sprintf("off in %s: %s", whom, r.Why))
+			lines = append(lines, fmt.Sprintf("off in %s: %s", where, r.Why))
 		}
 		if r.Remedy != "" && !slices.Contains(remedies, r.Remedy) {
 			remedies = append(remedies, r.Remedy)
@@ -61,16 +72,22 @@ func checkLever(rules *policy.Policy, kind model.ActionKind) model.Checkup {
 	if lines == nil {
 		lines = []string{"works"}
 	}
-	if count < len(samples) && rules.Preempts() && !rules.AcceptPreemptions && (kind == model.ActionPriority || kind == model.ActionPause) {
+	if refusedSamples < len(samples) && rules.Preempts() && !rules.AcceptPreemptions &&
+		(kind == model.ActionPriority || kind == model.ActionPause) {
 		lines = append(lines, "not used on a job that could preempt one that is running")
 	}
-	if count < len(samples) && kind == model.ActionPause && !anyMayPass(rules, samples) {
+	if refusedSamples < len(samples) && kind == model.ActionPause && !anyMayPass(rules, samples) {
 		lines = append(lines, "only for drains and maintenance, since the freed nodes could not be handed to another job")
 	}
-	return model.Checkup{Name: "lever " + string(kind), Verdict: model.HealthOK, Detail: strings.Join(lines, "\n"), Remedy: strings.Join(remedies, "; ")}
+	return model.Checkup{
+		Name:    "lever " + string(kind),
+		Verdict: model.HealthOK,
+		Detail:  strings.Join(lines, "\n"),
+		Remedy:  strings.Join(remedies, "; "),
+	}
 }
 
-// anyMayPass reports whether some job can be boosted or reserved for.
+// anyMayPass reports whether Dayahead may help some job past others, by a boost or by a reservation.
 func anyMayPass(rules *policy.Policy, samples map[string]*record.Job) bool {
 	for _, job := range samples {
 		if rules.Refuse(model.ActionPriority, job) == nil || rules.Refuse(model.ActionReservation, job) == nil {

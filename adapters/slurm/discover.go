@@ -50,15 +50,15 @@ func Discover(ctx context.Context, o Options) ([]Cluster, error) {
 	for line := range strings.Lines(string(federation)) {
 		if member, ok := strings.CutPrefix(line, "Sibling:"); ok {
 			o.Cluster, _, _ = strings.Cut(strings.TrimSpace(member), ":")
-			_, about, _ := connectTools(ctx, r.with(o.Cluster)) // one that does not answer has no version
+			_, about, _ := connectTools(ctx, r.optionsFor(o.Cluster)) // A cluster that does not answer gets no version.
 			clusters = append(clusters, Cluster{Name: o.Cluster, Version: about.version})
 		}
 	}
 	return clusters, nil
 }
 
-// with returns the reader's options, aimed at another cluster.
-func (r *Reader) with(cluster string) Options {
+// optionsFor returns the reader's options, changed to lead to another cluster of the federation.
+func (r *Reader) optionsFor(cluster string) Options {
 	o := r.options
 	o.Cluster = cluster
 	return o

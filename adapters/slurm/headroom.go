@@ -11,27 +11,29 @@ import (
 	"dayahead/model"
 )
 
-// headroom returns the view of a cluster's headroom, and whether a person has taken it over. Once
-// its time is over a deletion looks like a lapse, so one that was seen is remembered. The writer may be nil.
-func (w *Writer) headroom(cluster string, reservations []record.Reservation, now time.Time) (v *lever.View, theirs bool) {
+// headroomView returns the view of a cluster's headroom, and whether a person has changed or deleted the headroom.
+// Once its end has passed, a deleted headroom looks like one that ran out, so a deletion that was seen is
+// remembered. w may be nil.
+func (w *Writer) headroomView(cluster string, reservations []record.Reservation, now time.Time) (v *lever.View, overridden bool) {
 	v = &lever.View{Job: lever.HeadroomOf(cluster), Now: now, Reservations: reservations}
 	if w == nil {
 		return v, false
 	}
-	for _, known := range w.recall.Load().jobs[v.ID] {
+	for _, known := range w.inForce.Load().jobs[v.ID] {
 		if known.Cluster == cluster {
 			v.InForce = known.changes
 		}
 	}
-	ours := v.InForce[lever.Headroom].New
+	written := v.InForce[lever.Headroom].New
 	changed, deleted := v.HeadroomEdits()
 	if deleted {
-		w.deleted.Store(&ours)
+		w.deletedHeadroom.Store(&written)
 	}
-	last := w.deleted.Load()
-	return v, changed || last != nil && *last == ours
+	last := w.deletedHeadroom.Load()
+	return v, changed || last != nil && *last == written
 }
 
+// prepareHeadroom is prepare for an action on the headroom, which belongs to no job.
 func (w *Writer) prepareHeadroom(ctx context.Context, t *tools, a model.Action) ([]model.Change, error) {
 	if a.Job.ID != model.HeadroomOf(a.Job.Cluster).ID {
 		return nil, errors.New("headroom is for no job")
@@ -40,10 +42,10 @@ func (w *Writer) prepareHeadroom(ctx context.Context, t *tools, a model.Action) 
 	if err != nil {
 		return nil, err
 	}
-	v, theirs := w.headroom(t.name(), reply.Reservations, time.Now())
+	v, overridden := w.headroomView(t.clusterName(), reply.Reservations, time.Now())
 	switch {
-	case theirs:
-		return nil, errTheirs
+	case overridden:
+		return nil, errOverridden
 	case a.Undo:
 		return v.Undo(a.Kind)
 	}
@@ -57,17 +59,18 @@ func (w *Writer) prepareHeadroom(ctx context.Context, t *tools, a model.Action) 
 	return v.SetHeadroom(lever.Window{Nodes: a.Nodes, From: a.At, Until: a.Expires}, layout)
 }
 
-// keep makes a change to the headroom. One that has begun is replaced behind a fence, or not at all.
-func (w *Writer) keep(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
+// applyHeadroom makes a change to the headroom. A headroom that has begun is replaced behind a fence, or not at
+// all.
+func (w *Writer) applyHeadroom(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
 	if command := v.DeleteExpiredCommand(); command != nil {
 		_, _ = t.run(ctx, command...) // Slurm may have purged it meanwhile.
 	}
 	if lever.MustReplaceHeadroom(c, v.Now) {
-		_, _ = t.run(ctx, v.DeleteFenceCommand()...) // There is one only if a replacement was cut off.
+		_, _ = t.run(ctx, v.DeleteFenceCommand()...) // A fence is there only if an earlier replacement was cut off.
 		if _, err := t.run(ctx, v.FenceCommand(c)...); err != nil {
 			return fmt.Errorf("its nodes cannot be fenced while it is replaced: %w", err)
 		}
-		defer func() { _, _ = t.run(ctx, v.DeleteFenceCommand()...) }() // It also ends by itself.
+		defer func() { _, _ = t.run(ctx, v.DeleteFenceCommand()...) }() // The fence also ends by itself.
 	}
 	for _, command := range lever.Commands(v.Job, c, v.Now) {
 		if _, err := t.run(ctx, command...); err != nil {

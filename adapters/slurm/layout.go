@@ -11,22 +11,27 @@ import (
 	"dayahead/adapters/slurm/internal/translate"
 )
 
-// fleet is the nodes, partitions and policy of a read, kept so that a write need not fetch them.
-type fleet struct {
-	read   time.Time
+// cachedLayout is the nodes, partitions and policy of a read, kept so that a write need not fetch them.
+type cachedLayout struct {
+	// readAt is when they were read.
+	readAt time.Time
+	// layout forms the pools at its first call.
 	layout func() (translate.Layout, error)
 }
 
-func newFleet(in translate.Input) *fleet {
+// newCachedLayout keeps only the parts of the input that a layout needs, so that the jobs can be freed.
+func newCachedLayout(in translate.Input) *cachedLayout {
 	in = translate.Input{Nodes: in.Nodes, Partitions: in.Partitions, Topology: in.Topology, Policy: in.Policy}
-	return &fleet{time.Now(), sync.OnceValues(func() (translate.Layout, error) { return translate.NewLayout(in) })}
+	return &cachedLayout{
+		readAt: time.Now(),
+		layout: sync.OnceValues(func() (translate.Layout, error) { return translate.NewLayout(in) }),
+	}
 }
 
-// layout returns the pools as they were last read, unless that was long ago.
+// layout returns the pools and partitions as they were last read. If that was too long ago, it reads them again.
 func (r *Reader) layout(ctx context.Context) (translate.Layout, error) {
-	const keep = 10 * time.Minute
-	if f := r.fleet.Load(); f != nil && time.Since(f.read) < keep {
-		return f.layout()
+	if cached := r.lastLayout.Load(); cached != nil && time.Since(cached.readAt) < layoutMaxAge {
+		return cached.layout()
 	}
 	src, about, err := r.connect(ctx)
 	if err != nil {
@@ -47,16 +52,16 @@ func (r *Reader) layout(ctx context.Context) (translate.Layout, error) {
 	if got.input.Policy, err = r.readPolicy(ctx, src, about, partitions.Partitions); err != nil {
 		return translate.Layout{}, err
 	}
-	f := newFleet(got.input)
-	r.fleet.Store(f)
-	return f.layout()
+	cached := newCachedLayout(got.input)
+	r.lastLayout.Store(cached)
+	return cached.layout()
 }
 
 // policy returns the rules that were read with the layout. They must include Slurm's settings, which only the tools tell.
 func (r *Reader) policy(ctx context.Context) (*policy.Policy, error) {
 	layout, err := r.layout(ctx)
 	if err == nil && layout.Policy().Settings == nil {
-		r.fleet.Store(nil) // It was read before the cluster had a writer, or while the tools failed.
+		r.lastLayout.Store(nil) // The layout was read before the cluster had a writer, or while the tools failed.
 		layout, err = r.layout(ctx)
 	}
 	switch {
@@ -68,14 +73,17 @@ func (r *Reader) policy(ctx context.Context) (*policy.Policy, error) {
 	return layout.Policy(), nil
 }
 
-// layout returns the pools of this cluster, or of another of its federation.
+// layout returns the pools and partitions of this cluster, or of another of its federation. The caller must hold
+// w.mu.
 func (w *Writer) layout(ctx context.Context, t *tools, cluster string) (translate.Layout, error) {
-	if cluster == t.name() {
+	if cluster == t.clusterName() {
 		return w.reader.layout(ctx)
 	}
 	if w.siblings[cluster] == nil {
-		o := w.reader.with(cluster)
-		o.Name, o.URL, o.TopologyFile = "", "", ""
+		o := w.reader.optionsFor(cluster)
+		o.Name = ""
+		o.URL = ""
+		o.TopologyFile = ""
 		sibling, err := NewReader(o)
 		if err != nil {
 			return translate.Layout{}, err

@@ -1,5 +1,13 @@
-// Package slurm reads a Slurm cluster, 22.05 to 25.11, into a [model.State]: through the
-// command-line tools, through slurmrestd, or from saved output. Only a [Writer] changes anything.
+// Package slurm reads and steers a Slurm cluster, of version 22.05 to 25.11.
+//
+// A [Reader] reads the cluster into a [model.State], through the command-line tools (tools.go) or through
+// slurmrestd (rest.go). Start at Reader.read in reader.go. [ReadSaved] does the same for saved output.
+//
+// Only a [Writer] changes anything, and always through the tools. [Writer.Prepare] turns an action into changes,
+// [Writer.Arm] submits the dead-man switch that would take them back, and [Writer.Apply] makes them.
+//
+// The packages under internal run no command. record decodes Slurm's output, translate makes the state of it,
+// policy says which levers are safe, and lever says what a change means on Slurm.
 package slurm
 
 import (

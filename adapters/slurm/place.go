@@ -9,19 +9,21 @@ import (
 	"dayahead/model"
 )
 
-// place changes where a job may start, or puts it back: an update of several settings may fail halfway,
-// and a move may strand the job. Once the context has ended, the job may be another leader's to place.
-func (w *Writer) place(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
-	if err := patiently(ctx, func() error { return departed(ctx, t, v.ID, c) }); err != nil {
+// applyPlacement changes where a job may start. If that fails, it puts the job back, since an update of several
+// settings may fail halfway, and a transfer to another cluster may strand the job. Once the context has ended it
+// does not, as another leader may be placing the job by then.
+func (w *Writer) applyPlacement(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
+	if err := retry(ctx, func() error { return checkNoStaleCopy(ctx, t, v.ID, c) }); err != nil {
 		return err
 	}
 	back := model.Change{Field: c.Field, Old: c.New, New: c.Old}
-	err := write(ctx, t, v, c)
+	err := runChange(ctx, t, v, c)
 	if err == nil {
 		if err = w.confirm(ctx, t, v.Job, c); err == nil {
 			return nil
 		}
-		_ = patiently(ctx, func() error { return departed(ctx, t, v.ID, back) }) // A copy that stays has never left.
+		// Wait for the job to leave the clusters that it goes back to. If a copy stays there, the job never left.
+		_ = retry(ctx, func() error { return checkNoStaleCopy(ctx, t, v.ID, back) })
 	}
 	if _, errBack := t.run(ctx, lever.Command(v.Job, back, v.Now)...); errBack != nil {
 		return fmt.Errorf("%w; nor could it be restored: %w", err, errBack)
@@ -29,17 +31,18 @@ func (w *Writer) place(ctx context.Context, t *tools, v *lever.View, c model.Cha
 	return fmt.Errorf("%w; it is back where it was", err)
 }
 
-// destinations are the clusters that a change sends a job to.
+// destinations returns the clusters that a change sends a job to, and that did not have it before.
 func destinations(c model.Change) []string {
 	before := lever.PlaceOf(c.Old).Clusters
 	return slices.DeleteFunc(lever.PlaceOf(c.New).Clusters, func(cluster string) bool { return slices.Contains(before, cluster) })
 }
 
-// departed makes sure that no cluster that a job is to be sent to still has it from an earlier stay. A controller
-// deletes the files of a job that leaves in the background, and may take those of its return with them.
-func departed(ctx context.Context, t *tools, id string, c model.Change) error {
+// checkNoStaleCopy fails if a cluster that a job is to be sent to still has the job from an earlier stay. A
+// controller deletes the files of a job that has left in the background, and could delete those of its return with
+// them.
+func checkNoStaleCopy(ctx context.Context, t *tools, id string, c model.Change) error {
 	for _, cluster := range destinations(c) {
-		there, err := t.at(cluster).job(ctx, id)
+		there, err := t.forCluster(cluster).job(ctx, id)
 		if err != nil {
 			return err
 		}
@@ -50,13 +53,13 @@ func departed(ctx context.Context, t *tools, id string, c model.Change) error {
 	return nil
 }
 
-// arrived makes sure that each cluster that a job was sent to has it, unless one has started it.
-func arrived(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
+// checkArrived fails unless each cluster that a job was sent to has it, or one of them has started it.
+func checkArrived(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
 	if !v.Gone() && v.Phase != model.PhaseWaiting {
 		return nil
 	}
 	for _, cluster := range destinations(c) {
-		there, err := t.at(cluster).job(ctx, v.ID)
+		there, err := t.forCluster(cluster).job(ctx, v.ID)
 		if err != nil {
 			return err
 		}

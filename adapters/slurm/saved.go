@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/adapters/slurm/internal/translate"
 	"dayahead/model"
@@ -23,7 +22,7 @@ type Saved struct {
 	Zone *time.Location
 }
 
-// ReadSaved returns the state in saved output, and the moment that it is taken to be of.
+// ReadSaved returns the state in saved output, and the time that the state is taken to be from.
 func ReadSaved(s Saved) (model.State, time.Time, error) {
 	if s.Jobs+s.Nodes+s.Reservations+s.Topology+s.Partitions == "" {
 		return model.State{}, time.Time{}, errors.New("no file of saved Slurm output is given")
@@ -37,8 +36,11 @@ func ReadSaved(s Saved) (model.State, time.Time, error) {
 		return model.State{}, time.Time{}, err
 	}
 	in := translate.Input{
-		Now: s.Now, Zone: s.Zone, Topology: topology,
-		Jobs: jobs.Jobs, Partitions: slices.Concat(nodes.Partitions, partitions.Partitions),
+		Now:        s.Now,
+		Zone:       s.Zone,
+		Topology:   topology,
+		Jobs:       jobs.Jobs,
+		Partitions: slices.Concat(nodes.Partitions, partitions.Partitions),
 	}
 	if s.Nodes != "" {
 		in.Nodes = nonNil(nodes.Nodes)
@@ -48,11 +50,12 @@ func ReadSaved(s Saved) (model.State, time.Time, error) {
 	}
 	replies := []record.Reply{jobs, nodes, partitions, reservations}
 	for _, reply := range replies {
-		in.Cluster, in.Version = cmp.Or(in.Cluster, reply.Cluster), cmp.Or(in.Version, reply.Version)
+		in.Cluster = cmp.Or(in.Cluster, reply.Cluster)
+		in.Version = cmp.Or(in.Version, reply.Version)
 	}
 	in.Cluster = cmp.Or(in.Cluster, clusterOf(in.Jobs), "slurm")
 	if in.Now.IsZero() {
-		in.Now = latest(replies)
+		in.Now = latestTime(replies)
 	}
 	state, _, err := translate.State(in)
 	if s.Topology != "" && len(topology.Rack) == 0 {
@@ -61,6 +64,7 @@ func ReadSaved(s Saved) (model.State, time.Time, error) {
 	return state, in.Now, err
 }
 
+// decode reads one file. An empty path gives an empty reply.
 func (s Saved) decode(kind record.Kind, path string) (record.Reply, error) {
 	if path == "" {
 		return record.Reply{}, nil
@@ -76,8 +80,8 @@ func (s Saved) decode(kind record.Kind, path string) (record.Reply, error) {
 	return reply, nil
 }
 
-// latest returns the last moment that the replies show to have passed, or else the present.
-func latest(replies []record.Reply) time.Time {
+// latestTime returns the last moment that the replies show to have passed, or else the present.
+func latestTime(replies []record.Reply) time.Time {
 	passed := []time.Time{{}}
 	for _, reply := range replies {
 		passed = append(passed, reply.Updated)
@@ -92,23 +96,4 @@ func latest(replies []record.Reply) time.Time {
 		return last
 	}
 	return time.Now().UTC().Truncate(time.Second)
-}
-
-func errNoRacks(path string) error {
-	return fmt.Errorf("%s puts no node under a switch or in a block", path)
-}
-
-func readTopology(path string) (notation.Topology, error) {
-	if path == "" {
-		return notation.Topology{}, nil
-	}
-	data, err := input.ReadFile(path, maxTopologyBytes)
-	if err != nil {
-		return notation.Topology{}, err
-	}
-	topology, err := notation.ParseTopology(string(data))
-	if err != nil {
-		return notation.Topology{}, fmt.Errorf("%s: %w", path, err)
-	}
-	return topology, nil
 }

@@ -9,10 +9,11 @@ import (
 	"dayahead/model"
 )
 
-// readShares asks for the tree of accounts at the first read and with the ended jobs. Otherwise, and
-// after a failure, it gives the last one. Associations that were read for their limits serve too.
+// readShares returns the tree of accounts with their fair shares. It asks Slurm at the first read, and at each read
+// that also asks for ended jobs. At other reads, and together with an error, it returns the last tree that it read.
+// If the associations were already read for their limits, they are not read again.
 func (r *Reader) readShares(ctx context.Context, src source, in *translate.Input, cluster string, endedSince time.Time) ([]model.Share, error) {
-	r.shares.CompareAndSwap(nil, &tree{})
+	r.shares.CompareAndSwap(nil, &cachedShares{})
 	last := r.shares.Load()
 	if last.asked && endedSince.IsZero() {
 		return last.shares, nil
@@ -25,21 +26,24 @@ func (r *Reader) readShares(ctx context.Context, src source, in *translate.Input
 	if err == nil && len(associations) == 0 {
 		err = errors.New("accounting lists no accounts; if PrivateData hides them, make Dayahead's user an operator")
 	}
-	next := tree{asked: true, shares: last.shares}
+	next := cachedShares{asked: true, shares: last.shares}
 	if err == nil {
 		next.shares = translate.Shares(associations)
 	}
-	if r.shares.Store(&next); errors.Is(err, errNoAccounting) {
+	r.shares.Store(&next)
+	if errors.Is(err, errNoAccounting) {
 		return nil, nil
 	}
 	return next.shares, err
 }
 
-type tree struct {
+// cachedShares is the last tree of accounts that was read. asked is true once a read has been tried.
+type cachedShares struct {
 	asked  bool
 	shares []model.Share
 }
 
+// sharesWarning returns the warning for shares that could not be read. shares are those that are used instead.
 func sharesWarning(shares []model.Share, cause error) string {
 	if shares == nil {
 		return "the accounts' shares are not known: " + cause.Error()

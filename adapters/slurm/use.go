@@ -14,22 +14,24 @@ import (
 	"dayahead/model"
 )
 
-// readUse adds to the jobs that ended last what accounting has of their GPUs' use. It asks by id,
-// since a query by time leaves out a job's earlier steps.
+// readUse adds to the jobs that ended last what accounting has recorded of their GPUs' use. It asks for the jobs by
+// id, since a query by time leaves out a job's earlier steps.
 func (r *Reader) readUse(ctx context.Context, src source, state *model.State, cluster string) error {
-	const mostJobs, jobsPerCall = 5000, 250
 	var ended []*model.Observed
 	for i := range state.Jobs {
-		if o := &state.Jobs[i]; o.Phase == model.PhaseEnded && o.GPUs > 0 && !o.Started.IsZero() && lever.IDPattern.MatchString(o.ID.ID) {
+		if o := &state.Jobs[i]; o.Phase == model.PhaseEnded && o.GPUs > 0 && !o.Started.IsZero() &&
+			lever.IDPattern.MatchString(o.ID.ID) {
 			ended = append(ended, o)
 		}
 	}
 	slices.SortFunc(ended, func(a, b *model.Observed) int { return b.Ended.Compare(a.Ended) })
 	var steps []record.Step
-	for some := range slices.Chunk(ended[:min(len(ended), mostJobs)], jobsPerCall) {
-		ids, since := make([]string, len(some)), some[0].Started
-		for i, o := range some {
-			if ids[i] = o.ID.ID; o.Started.Before(since) {
+	for batch := range slices.Chunk(ended[:min(len(ended), maxUseJobs)], useJobsPerCall) {
+		ids := make([]string, len(batch))
+		since := batch[0].Started
+		for i, o := range batch {
+			ids[i] = o.ID.ID
+			if o.Started.Before(since) {
 				since = o.Started
 			}
 		}
@@ -39,11 +41,12 @@ func (r *Reader) readUse(ctx context.Context, src source, state *model.State, cl
 		}
 		steps = append(steps, more...)
 	}
-	// Where nodes cannot ask their GPUs, all jobs would seem idle.
+	// Nodes that cannot measure their GPUs record 0, so all jobs would seem idle. The figures count only once some
+	// use has been seen.
 	if slices.ContainsFunc(steps, func(s record.Step) bool { return s.Utilisation.Value > 0 }) {
-		r.gauges.Store(true)
+		r.seenGPUUse.Store(true)
 	}
-	if r.gauges.Load() {
+	if r.seenGPUUse.Load() {
 		translate.AddUse(state.Jobs, steps)
 	}
 	return nil
@@ -53,7 +56,7 @@ func (t *tools) steps(ctx context.Context, _ string, ids []string, since time.Ti
 	if !strings.Contains(t.settings["AccountingStorageTRES"], "gres/gpuutil") {
 		return nil, nil
 	}
-	output, err := t.run(ctx, t.accounting(since, "--jobs="+strings.Join(ids, ","), "--noconvert", "--format="+record.StepColumns)...)
+	output, err := t.run(ctx, t.sacctCommand(since, "--jobs="+strings.Join(ids, ","), "--noconvert", "--format="+record.StepColumns)...)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +67,7 @@ func (t *tools) steps(ctx context.Context, _ string, ids []string, since time.Ti
 	return steps, nil
 }
 
-func (c *session) steps(ctx context.Context, cluster string, ids []string, since time.Time) ([]record.Step, error) {
+func (c *restSession) steps(ctx context.Context, cluster string, ids []string, since time.Time) ([]record.Step, error) {
 	if c.version < 39 { // Slurm records the use of GPUs from 23.02.
 		return nil, nil
 	}

@@ -65,7 +65,7 @@ func (v *View) Undo(kind model.ActionKind) ([]model.Change, error) {
 // is already in force. Otherwise it uses the site factor, or nice if byNice is set or if Slurm does not show the
 // site factor, whose old value could then not be restored.
 func (v *View) Boost(boost int64, byNice bool) ([]model.Change, error) {
-	const most = math.MaxInt32 - 2 // Slurm's range for both fields is ± this.
+	const maxValue = math.MaxInt32 - 2 // Slurm takes values from -maxValue to maxValue in both fields.
 	if v.AtOtherCluster {
 		return nil, errors.New("it waits at another cluster, to which Slurm does not pass on a change of priority")
 	}
@@ -79,8 +79,8 @@ func (v *View) Boost(boost int64, byNice bool) ([]model.Change, error) {
 	}
 	_, original := v.currentAndOriginal(field)
 	value := numberOf(original) + step
-	if max(boost, value) > most || min(boost, value) < -most {
-		return nil, fmt.Errorf("a boost of %d takes its %s beyond Slurm's range of ±%d", boost, field, most)
+	if max(boost, value) > maxValue || min(boost, value) < -maxValue {
+		return nil, fmt.Errorf("a boost of %d takes its %s beyond Slurm's range of ±%d", boost, field, maxValue)
 	}
 	return v.changeTo(field, strconv.FormatInt(value, 10)), nil
 }

@@ -9,8 +9,9 @@ import (
 )
 
 // RemoveSteering changes v.Record to what it would be without Dayahead's writes, so that the planner sees the job
-// as its owner submitted it. It returns what Dayahead has set, and the levers that a person has changed since;
-// those are left as they are. here is the cluster that is being read, as whose pools the placement is named.
+// as its owner submitted it. It returns what Dayahead has set, and the levers that a person has changed since,
+// which it leaves as they are. here is the cluster that is being read; the pools of a placement are named as seen
+// from there.
 func (v *View) RemoveSteering(here string) (s model.Steering, overridden []model.ActionKind) {
 	for _, kind := range []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement} {
 		if v.Overridden(kind) {

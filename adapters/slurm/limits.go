@@ -12,30 +12,34 @@ import (
 	"dayahead/adapters/slurm/internal/translate"
 )
 
-// enforcesLimits goes by the settings. slurmrestd tells none, so there it takes a job that waits at a limit.
-func (r *Reader) enforcesLimits(read *policy.Policy, jobs []record.Job) bool {
-	if read.Settings != nil {
-		return read.EnforcesLimits()
+// enforcesLimits reports whether Slurm holds jobs to the limits of associations and QOS. The settings tell that.
+// slurmrestd tells no settings, so there it is true once a job has been seen to wait at a limit.
+func (r *Reader) enforcesLimits(rules *policy.Policy, jobs []record.Job) bool {
+	if rules.Settings != nil {
+		return rules.EnforcesLimits()
 	}
 	if slices.ContainsFunc(jobs, func(j record.Job) bool { return translate.AtLimit(&j) }) {
-		r.enforces.Store(true)
+		r.seenAtLimit.Store(true)
 	}
-	return r.enforces.Load()
+	return r.seenAtLimit.Load()
 }
 
-func readRules(ctx context.Context, src source, read *policy.Policy, cluster string) (record.Limits, error) {
-	associations, err := read.Associations, read.ErrAssociations
-	if read.Settings == nil {
+// readLimits returns the associations and QOS. It reuses those that were read for the policy, which has the
+// associations only if the settings are known.
+func readLimits(ctx context.Context, src source, rules *policy.Policy, cluster string) (record.Limits, error) {
+	associations := rules.Associations
+	err := rules.ErrAssociations
+	if rules.Settings == nil {
 		associations, err = src.associations(ctx, cluster)
 	}
-	if err := cmp.Or(err, read.ErrQOS); err != nil {
+	if err := cmp.Or(err, rules.ErrQOS); err != nil {
 		return record.Limits{}, err
 	}
-	return record.Limits{Associations: associations, QOS: read.QOS}, nil
+	return record.Limits{Associations: associations, QOS: rules.QOS}, nil
 }
 
 func (t *tools) associations(ctx context.Context, cluster string) ([]record.Association, error) {
-	if !t.keepsAccounts() {
+	if !t.hasAccounting() {
 		return nil, errNoAccounting
 	}
 	output, err := t.run(ctx, "sacctmgr", "--noheader", "--parsable2", "show", "associations", "cluster="+cluster, "format="+record.AssociationColumns)
@@ -50,7 +54,7 @@ func (t *tools) associations(ctx context.Context, cluster string) ([]record.Asso
 }
 
 func (t *tools) qos(ctx context.Context) ([]record.QOS, error) {
-	if !t.keepsAccounts() {
+	if !t.hasAccounting() {
 		return nil, errNoAccounting
 	}
 	output, err := t.run(ctx, "sacctmgr", "--noheader", "--parsable2", "show", "qos", "format="+record.QOSColumns)
@@ -64,12 +68,12 @@ func (t *tools) qos(ctx context.Context) ([]record.QOS, error) {
 	return qos, nil
 }
 
-func (c *session) associations(ctx context.Context, cluster string) ([]record.Association, error) {
+func (c *restSession) associations(ctx context.Context, cluster string) ([]record.Association, error) {
 	reply, err := c.get(ctx, "slurmdb", "associations", url.Values{"cluster": {cluster}}, record.Associations)
 	return reply.Associations, err
 }
 
-func (c *session) qos(ctx context.Context) ([]record.QOS, error) {
+func (c *restSession) qos(ctx context.Context) ([]record.QOS, error) {
 	reply, err := c.get(ctx, "slurmdb", "qos", nil, record.QOSes)
 	return reply.QOS, err
 }

@@ -8,8 +8,9 @@ import (
 	"dayahead/model"
 )
 
-// Check looks at what steering needs beyond reading: the tools, and the right to submit the dead-man
-// switch. Its negative nice takes an operator, as do the levers. Nothing is submitted.
+// Check looks at what steering needs beyond reading: the tools, and the right to submit the dead-man switch. Only
+// an operator may submit a job with the switch's negative nice, so that also shows that the levers may be used.
+// Nothing is submitted.
 func (w *Writer) Check(ctx context.Context) []model.Checkup {
 	const remedy = "run Dayahead on a login node, or name the folder of Slurm's tools with bin_dir"
 	t, err := w.connect(ctx)
@@ -21,20 +22,30 @@ func (w *Writer) Check(ctx context.Context) []model.Checkup {
 	if err != nil {
 		return []model.Checkup{{Name: "steering", Verdict: model.HealthFailed, Detail: err.Error(), Remedy: remedy}}
 	}
-	return []model.Checkup{{Name: "steering", Verdict: model.HealthOK, Detail: "the tools lead to " + t.name()}, w.checkSwitch(ctx, t)}
+	return []model.Checkup{{
+		Name:    "steering",
+		Verdict: model.HealthOK,
+		Detail:  "the tools lead to " + t.clusterName(),
+	}, w.checkSwitch(ctx, t)}
 }
 
+// checkSwitch asks sbatch whether it would accept the dead-man switch.
 func (w *Writer) checkSwitch(ctx context.Context, t *tools) model.Checkup {
 	command, err := w.switchCommand(ctx, t, "now+1hour")
 	if err == nil {
-		_, err = t.feed(ctx, "#!/bin/sh\n", append(command, "--test-only")...)
+		_, err = t.runWithInput(ctx, "#!/bin/sh\n", append(command, "--test-only")...)
 	}
-	c := model.Checkup{Name: "dead-man switch", Verdict: model.HealthOK, Detail: "Dayahead's user is an operator, and may submit it"}
+	c := model.Checkup{
+		Name:    "dead-man switch",
+		Verdict: model.HealthOK,
+		Detail:  "Dayahead's user is an operator, and may submit it",
+	}
 	if err == nil {
-		c.Detail += w.switchPlace(ctx)
+		c.Detail += w.describeSwitchRisk(ctx)
 		return c
 	}
-	c.Verdict, c.Detail = model.HealthFailed, err.Error()
+	c.Verdict = model.HealthFailed
+	c.Detail = err.Error()
 	c.Remedy = "Dayahead's user must be able to submit a job of one CPU; name a partition or an account under switch_options"
 	if strings.Contains(strings.ToLower(c.Detail), "invalid --nice") {
 		c.Remedy = `make Dayahead's user an operator: "sacctmgr modify user NAME set adminlevel=operator"`
@@ -42,8 +53,9 @@ func (w *Writer) checkSwitch(ctx context.Context, t *tools) model.Checkup {
 	return c
 }
 
-// switchPlace says what keeps the switch from preempting a job, on a cluster where it could.
-func (w *Writer) switchPlace(ctx context.Context) string {
+// describeSwitchRisk returns a clause on what keeps the dead-man switch from preempting a job. It returns "" for a
+// cluster on which no job preempts.
+func (w *Writer) describeSwitchRisk(ctx context.Context) string {
 	rules, err := w.reader.policy(ctx)
 	if err != nil || !rules.Preempts() {
 		return ""

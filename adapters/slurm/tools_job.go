@@ -1,0 +1,62 @@
+package slurm
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"dayahead/adapters/slurm/internal/lever"
+	"dayahead/adapters/slurm/internal/record"
+)
+
+// job returns one job, or nil if Slurm does not know it.
+func (t *tools) job(ctx context.Context, id string) (*record.Job, error) {
+	output, err := t.run(ctx, t.localOnly("squeue", "--jobs="+id, "--all", "--states=all", "--array",
+		"--noheader", "--Format="+record.QueueRowFormat)...)
+	if err != nil && !strings.Contains(err.Error(), "Invalid job id specified") {
+		return nil, err
+	}
+	return record.DecodeQueueRow(string(output), id)
+}
+
+// siteFactors returns the site factors that sprio shows, by the jobs' serial numbers. With no serials it asks for
+// all jobs.
+func (t *tools) siteFactors(ctx context.Context, serials ...string) (map[string]string, error) {
+	factors := map[string]string{}
+	if t.settings["PriorityType"] != "priority/multifactor" {
+		return factors, nil
+	}
+	command := t.localOnly("sprio", "--noheader", "--format=%i %S")
+	if serials != nil {
+		command = append(command, "--jobs="+strings.Join(serials, ","))
+	}
+	output, err := t.run(ctx, command...)
+	if err != nil && !strings.Contains(err.Error(), "Unable to find jobs") {
+		return nil, err
+	}
+	for line := range strings.Lines(string(output)) {
+		if row := strings.Fields(line); len(row) == 2 {
+			factors[row[0]] = row[1]
+		}
+	}
+	return factors, nil
+}
+
+// submissionsSince counts the submissions that accounting has for a job's id after the job's first. Each requeue is
+// one. More submissions than requeues mean that the id has gone to another job. Without accounting there is no
+// telling, and it returns zero.
+func (t *tools) submissionsSince(ctx context.Context, job lever.Job) int {
+	output, err := t.run(ctx, t.localOnly("sacct", "--jobs="+job.ID, "--allusers", "--allocations", "--duplicates",
+		"--noheader", "--parsable2", "--format=JobID,Submit")...)
+	if err != nil {
+		return 0
+	}
+	later := map[int64]bool{}
+	for line := range strings.Lines(string(output)) {
+		id, submit, _ := strings.Cut(strings.TrimSpace(line), "|")
+		if at, err := strconv.ParseInt(submit, 10, 64); err == nil && id == job.ID && at > job.Submitted.Unix() {
+			later[at] = true
+		}
+	}
+	return len(later)
+}
