@@ -2,197 +2,134 @@ package model
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"math"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
 
-	"dayahead/model/input"
+	"github.com/go-json-experiment/json"
 )
 
-// decoder fills the format's structs from parsed JSON. JSON libraries turn a missing key into a zero,
-// and stop at the first fault; this reports every missing or unknown key with the job or pool it is in.
-// A key is required unless its tag says omitzero. Null counts as absent.
-type decoder struct {
-	faults
-	document string
-	// lenient allows unknown keys, and missing ones but for version and id.
-	lenient bool
-	keys    map[reflect.Type]map[string]key
+// strictness says what becomes of unknown and missing keys.
+type strictness int
+
+const (
+	// strictReading refuses unknown keys, and requires each key unless its tag says omitzero.
+	strictReading strictness = iota
+	// lenientReading passes over unknown keys, and requires only version and id.
+	lenientReading
+)
+
+// decodeDocument fills a snapshot or a plan from parsed JSON, which it changes. name is "snapshot" or "plan".
+// It returns every fault, each with the job or pool that it is in. Null counts as absent.
+//
+// The JSON library fills the structs. Left to itself it would stop at the first fault, turn a missing key into
+// a zero, and refuse 2.0 for a whole number. So the document is first checked, and put in the form that the library reads.
+func decodeDocument[T any](doc map[string]any, into *T, name string, s strictness) error {
+	c := documentChecker{name: name, lenient: s == lenientReading, fields: map[reflect.Type]map[string]jsonField{}}
+	c.check(&jsonValue{value: doc}, reflect.TypeFor[T]())
+	if err := c.err(); err != nil {
+		return err
+	}
+	text, err := json.Marshal(doc)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, into)
 }
 
-type key struct {
-	field    int
+// documentChecker compares parsed JSON with the Go types that it is meant for, and collects the faults.
+type documentChecker struct {
+	faults
+	// name is the place of a fault at the top of the document.
+	name    string
+	lenient bool
+	// fields is the cache of [documentChecker.fieldsOf].
+	fields map[reflect.Type]map[string]jsonField
+}
+
+// jsonField is what a struct wants under one key.
+type jsonField struct {
+	goType   reflect.Type
 	required bool
 }
 
-// step is one link of the path from the top of the document. It is put into words only for a fault.
-type step struct {
-	parent *step
-	key    string
-	index  int
-	value  any
+func (c *documentChecker) addAt(v *jsonValue, format string, args ...any) {
+	c.add(cmp.Or(v.path(), c.name), format, args...)
 }
 
-func (s *step) String() string {
-	if s == nil {
-		return ""
-	}
-	path := s.parent.String()
-	if s.key != "" {
-		return strings.TrimPrefix(path+"."+s.key, ".")
-	}
-	path += fmt.Sprintf("[%d]", s.index)
-	object, _ := s.value.(map[string]any)
-	for _, k := range []string{"id", "name"} {
-		if name, ok := object[k].(string); ok {
-			return fmt.Sprintf("%s (%s)", path, name)
+// check records what keeps a value from being of a type. It returns the value in the form that the JSON library reads.
+func (c *documentChecker) check(v *jsonValue, t reflect.Type) any {
+	object, isObject := v.value.(map[string]any)
+	list, isList := v.value.([]any)
+	switch kind := t.Kind(); {
+	case kind == reflect.Pointer:
+		return c.check(v, t.Elem())
+	case kind == reflect.Struct && isObject && t != reflect.TypeFor[time.Time]():
+		c.checkStruct(v, object, c.fieldsOf(t))
+	case kind == reflect.Map && isObject:
+		maps.DeleteFunc(object, func(_ string, value any) bool { return value == nil })
+		for _, key := range slices.Sorted(maps.Keys(object)) {
+			object[key] = c.check(&jsonValue{value: object[key], parent: v, key: key}, t.Elem())
 		}
-	}
-	return path
-}
-
-func (d *decoder) fault(at *step, format string, args ...any) {
-	d.add(cmp.Or(at.String(), d.document), format, args...)
-}
-
-func (d *decoder) decode(value any, into reflect.Value, at *step) {
-	want := ""
-	switch target := into.Addr().Interface().(type) {
-	case *time.Time:
-		text, _ := value.(string)
-		var ok bool
-		if *target, ok = input.ParseTime(text); !ok {
-			want = "a time with a zone; write 2026-03-03T18:00:00Z"
-		}
-	case *Duration:
-		text, _ := value.(string)
-		if target.UnmarshalText([]byte(text)) != nil {
-			want = `a duration; write "90m" or "36h"`
-		}
-	default:
-		want = d.decodeKind(value, into, at)
-	}
-	if want != "" {
-		d.fault(at, "%s is not %s", describe(value), want)
-	}
-}
-
-// decodeKind returns what the value should have been, or "" if it was that.
-func (d *decoder) decodeKind(value any, into reflect.Value, at *step) string {
-	switch into.Kind() {
-	case reflect.Pointer:
-		into.Set(reflect.New(into.Type().Elem()))
-		d.decode(value, into.Elem(), at)
-	case reflect.Struct, reflect.Map:
-		object, ok := value.(map[string]any)
-		switch {
-		case !ok:
-			return "an object"
-		case into.Kind() == reflect.Struct:
-			d.decodeStruct(object, into, at)
-		default:
-			d.decodeMap(object, into, at)
-		}
-	case reflect.Slice:
-		list, ok := value.([]any)
-		if !ok {
-			return "a list"
-		}
-		into.Set(reflect.MakeSlice(into.Type(), len(list), len(list)))
+	case kind == reflect.Slice && isList:
 		for i, item := range list {
-			d.decode(item, into.Index(i), &step{parent: at, index: i, value: item})
+			list[i] = c.check(&jsonValue{value: item, parent: v, index: i}, t.Elem())
 		}
-	case reflect.Int, reflect.Uint64:
-		x, ok := value.(float64)
-		if !ok || x != math.Trunc(x) || math.Abs(x) > 1<<53 && into.Kind() == reflect.Int {
-			return "a whole number"
-		}
-		into.Set(reflect.ValueOf(x).Convert(into.Type()))
 	default:
-		if reflect.ValueOf(value).Kind() != into.Kind() {
-			return map[reflect.Kind]string{reflect.String: "text", reflect.Bool: "true or false", reflect.Float64: "a number"}[into.Kind()]
+		converted, want, ok := convertScalar(v.value, t)
+		if ok {
+			return converted
 		}
-		into.Set(reflect.ValueOf(value).Convert(into.Type()))
+		c.addAt(v, "%s is not %s", describe(v.value), want)
 	}
-	return ""
+	return v.value
 }
 
-func (d *decoder) decodeMap(object map[string]any, into reflect.Value, at *step) {
-	into.Set(reflect.MakeMap(into.Type()))
-	for _, name := range slices.Sorted(maps.Keys(object)) {
-		if object[name] != nil {
-			item := reflect.New(into.Type().Elem()).Elem()
-			d.decode(object[name], item, &step{parent: at, key: name})
-			into.SetMapIndex(reflect.ValueOf(name), item)
+// checkStruct checks an object's keys and values. It removes the keys that are unknown or null.
+func (c *documentChecker) checkStruct(v *jsonValue, object map[string]any, fields map[string]jsonField) {
+	before := len(c.faults)
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		field, known := fields[key]
+		if known && object[key] != nil {
+			object[key] = c.check(&jsonValue{value: object[key], parent: v, key: key}, field.goType)
+			continue
+		}
+		delete(object, key)
+		// Even a lenient reading refuses a known key in another letter case, whose value would silently be lost.
+		_, nearlyKnown := fields[strings.ToLower(strings.TrimSpace(key))]
+		if !known && (nearlyKnown || !c.lenient) {
+			c.addAt(v, "unknown key %q%s", key, c.hint(key, maps.Keys(fields)))
 		}
 	}
-}
-
-func (d *decoder) decodeStruct(object map[string]any, into reflect.Value, at *step) {
-	keys, before := d.keysOf(into.Type()), len(d.faults)
-	for _, name := range slices.Sorted(maps.Keys(object)) {
-		k, known := keys[name]
-		switch {
-		case known && object[name] != nil:
-			d.decode(object[name], into.Field(k.field), &step{parent: at, key: name})
-		case !known && !d.passesOver(name, keys):
-			d.fault(at, "unknown key %q%s", name, d.hint(name, maps.Keys(keys)))
-		}
-	}
-	if len(d.faults) > before {
-		return // a misspelt key would be reported again as a missing one
+	if len(c.faults) > before {
+		return // A misspelt key would be reported again as a missing one.
 	}
 	var missing []string
-	for name, k := range keys {
-		if k.required && object[name] == nil {
-			missing = append(missing, name)
+	for key, field := range fields {
+		if field.required && object[key] == nil {
+			missing = append(missing, key)
 		}
 	}
 	if len(missing) > 0 {
 		slices.Sort(missing)
-		d.fault(at, "missing %s", strings.Join(missing, ", "))
+		c.addAt(v, "missing %s", strings.Join(missing, ", "))
 	}
 }
 
-// passesOver is false for a key of ours in another letter case, whose value would silently be lost.
-func (d *decoder) passesOver(unknown string, keys map[string]key) bool {
-	_, ours := keys[strings.ToLower(strings.TrimSpace(unknown))]
-	return d.lenient && !ours
-}
-
-func (d *decoder) keysOf(t reflect.Type) map[string]key {
-	if keys, ok := d.keys[t]; ok {
-		return keys
+// fieldsOf returns the fields of a struct, by their keys in JSON.
+func (c *documentChecker) fieldsOf(t reflect.Type) map[string]jsonField {
+	if fields, ok := c.fields[t]; ok {
+		return fields
 	}
-	keys := map[string]key{}
-	for i := range t.NumField() {
-		name, option, _ := strings.Cut(t.Field(i).Tag.Get("json"), ",")
-		if name != "" {
-			keys[name] = key{field: i, required: option == "" && (!d.lenient || name == "version" || name == "id")}
+	fields := map[string]jsonField{}
+	for field := range t.Fields() {
+		if key, option, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
+			required := option == "" && (!c.lenient || key == "version" || key == "id")
+			fields[key] = jsonField{goType: field.Type, required: required}
 		}
 	}
-	if d.keys == nil {
-		d.keys = map[reflect.Type]map[string]key{}
-	}
-	d.keys[t] = keys
-	return keys
-}
-
-// describe puts a parsed JSON value into a few words.
-func describe(value any) string {
-	switch value := value.(type) {
-	case nil:
-		return "null"
-	case map[string]any:
-		return "an object"
-	case []any:
-		return "a list"
-	case string:
-		return fmt.Sprintf("%.60q", value)
-	}
-	return fmt.Sprint(value)
+	c.fields[t] = fields
+	return fields
 }

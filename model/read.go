@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,9 +22,7 @@ func ReadSnapshot(r io.Reader) (Snapshot, error) {
 		return Snapshot{}, errors.New("this is a plan, not a snapshot")
 	}
 	var s Snapshot
-	d := decoder{document: "snapshot"}
-	d.decode(doc, reflect.ValueOf(&s).Elem(), nil)
-	if err := d.err(); err != nil {
+	if err := decodeDocument(doc, &s, "snapshot", strictReading); err != nil {
 		return Snapshot{}, err
 	}
 	_, err = NewProblem(s)
@@ -42,22 +39,24 @@ func ReadPlan(r io.Reader) (Plan, error) {
 		return Plan{}, errors.New("this is a snapshot, not a plan")
 	}
 	plan := Plan{unpriced: doc["cost"] == nil}
-	d := decoder{document: "plan", lenient: true}
-	d.decode(doc, reflect.ValueOf(&plan).Elem(), nil)
-	return plan, d.err()
+	err = decodeDocument(doc, &plan, "plan", lenientReading)
+	return plan, err
 }
 
-// readObject parses a JSON object of this version.
+// readObject parses a file that holds one JSON object, and refuses one that states another version of the format than
+// [Version].
 func readObject(r io.Reader) (map[string]any, error) {
 	text, err := input.ReadAll(r, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}
-	switch first, _, _ := bytes.Cut(bytes.TrimSpace(text), []byte("\n")); {
-	case len(first) == 0:
+	firstLine, _, _ := bytes.Cut(bytes.TrimSpace(text), []byte("\n"))
+	switch {
+	case len(firstLine) == 0:
 		return nil, errors.New("the file is empty")
-	case first[0] != '{' && first[0] != '[':
-		return nil, fmt.Errorf("the file begins with %.40q, not with {; write it with --json, and with nothing above the JSON", first)
+	case firstLine[0] != '{' && firstLine[0] != '[':
+		return nil, fmt.Errorf("the file begins with %.40q, not with {; "+
+			"write it with --json, and with nothing above the JSON", firstLine)
 	}
 	var value any
 	if err := json.Unmarshal(text, &value); err != nil {
@@ -74,13 +73,16 @@ func readObject(r io.Reader) (map[string]any, error) {
 	return doc, nil
 }
 
+// syntaxError rewrites the JSON parser's error so that it names the line, the column and the path.
 func syntaxError(text []byte, err error) error {
 	var syntax *jsontext.SyntacticError
 	if !errors.As(err, &syntax) {
 		return err
 	}
 	before := text[:min(len(text), int(syntax.ByteOffset))]
-	where := fmt.Sprintf("line %d, column %d", 1+bytes.Count(before, []byte("\n")), len(before)-bytes.LastIndexByte(before, '\n'))
+	line := 1 + bytes.Count(before, []byte("\n"))
+	column := len(before) - bytes.LastIndexByte(before, '\n')
+	where := fmt.Sprintf("line %d, column %d", line, column)
 	if syntax.JSONPointer != "" {
 		where += fmt.Sprintf(" (in %.200s)", syntax.JSONPointer)
 	}

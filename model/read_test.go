@@ -148,3 +148,14 @@ func readsBack[T any](t *testing.T, document T, read func(io.Reader) (T, error))
 	require.NoError(t, err)
 	assert.Equal(t, string(first), string(second))
 }
+
+func TestAllFaultsOfADocumentComeAtOnceAndInOrder(t *testing.T) {
+	jobs := strings.Repeat(`{"id": "ok"}, `, 9)
+	_, err := model.ReadPlan(strings.NewReader(`{"version": 1, "prices": {"b": 1, "a": [null], "c": null},
+		"jobs": [` + jobs + `{"id": "x", "pool": 1, "End": 2}, {"nodes": "n"}]}`))
+	assert.EqualError(t, err, `jobs[9] (x): unknown key "End"; did you mean "end"?
+jobs[9] (x).pool: 1 is not text
+jobs[10].nodes: "n" is not a list
+prices.a[0]: null is not a number
+prices.b: 1 is not a list`)
+}

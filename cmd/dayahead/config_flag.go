@@ -46,7 +46,6 @@ func loadOptionalConfig(cmd *cobra.Command) (config.Config, error) {
 	return c, err
 }
 
-
 // storeLocation returns the path or URL of the configured store. The configuration need name no cluster.
 func storeLocation(cmd *cobra.Command) (string, error) {
 	c, err := config.Load(configPath(cmd))

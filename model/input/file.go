@@ -10,7 +10,8 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// ReadAll returns all the text of [NewReader]. It refuses more than limit bytes, of text or in a file as it lies.
+// ReadAll returns all the text of [NewReader]. It refuses a text of more than limit bytes, and a file that is larger
+// than that on the disk.
 func ReadAll(r io.Reader, limit int64) ([]byte, error) {
 	tooLarge := fmt.Errorf("it is larger than the limit of %s; is it the right file?", humanize.IBytes(uint64(limit)))
 	if file, ok := r.(fs.File); ok {

@@ -8,16 +8,19 @@ import (
 	"strings"
 )
 
-const maxSecretBytes = 64 << 10
-
 var (
+	// secretShape matches the end of a path that may be a token: 20 or more characters without a dot or a slash.
 	secretShape = regexp.MustCompile(`[\w+=-]{20,}$`)
-	plainName   = regexp.MustCompile(`^([A-Z]{1,15}|[A-Z]*_[A-Z_]*)\d*$`)
+	// plainName matches what is surely the name of a variable, such as TOKEN or SLURM_JWT2, and so may be shown.
+	plainName = regexp.MustCompile(`^([A-Z]{1,15}|[A-Z]*_[A-Z_]*)\d*$`)
 )
 
-// ReadSecret returns the text of a small file, or without one of an environment variable, less the space around it.
-// A variable that is not set is empty. The place can begin a message about the text. Neither it nor an error quotes
-// the text, nor a name that leads nowhere if that may be the secret itself, written there by mistake.
+// ReadSecret returns the text of a small file or, if file is empty, of an environment variable, without the space
+// around it. A variable that is not set gives an empty text.
+//
+// place says where the text came from, in words that can begin a message: place + " does not hold one token".
+// Neither place nor an error quotes the text. Nor do they quote the name of a missing file or variable that looks
+// like a secret, since the user may have written the secret itself there.
 func ReadSecret(file, variable string) (place, text string, err error) {
 	if file != "" {
 		content, err := ReadFile(file, maxSecretBytes)
@@ -27,7 +30,8 @@ func ReadSecret(file, variable string) (place, text string, err error) {
 		return "the file " + file, strings.TrimSpace(string(content)), err
 	}
 	text, set := os.LookupEnv(variable)
-	switch place = "the environment variable " + variable; {
+	place = "the environment variable " + variable
+	switch {
 	case set:
 	case plainName.MatchString(variable):
 		place += " is not set, and so"

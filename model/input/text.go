@@ -1,5 +1,7 @@
-// Package input undoes what a file meets on its way to Dayahead, and bounds what reading it may take.
-// Every reader of a user's file begins here. docs/formats.md lists the limits.
+// Package input turns the bytes of a user's file into text, and bounds the time and memory that reading may take.
+// Every reader of such a file begins here, and no other package decodes text. docs/formats.md lists the limits.
+//
+// Start at [NewReader] in text.go. [ReadFile] and [ReadSecret] build on it.
 package input
 
 import (
@@ -17,8 +19,11 @@ import (
 
 const gzipMagic = "\x1f\x8b"
 
-// binaryMagics begin a zip or xlsx, an xls, an xz, a zstd, a bzip2, a Parquet and a twice gzipped file.
-var binaryMagics = []string{"PK\x03\x04", "\xd0\xcf\x11\xe0", "\xfd7zXZ", "\x28\xb5\x2f\xfd", "BZh91AY&SY", "PAR1\x15", gzipMagic}
+// binaryMagics are the first bytes of files that are not text: zip or xlsx, xls, xz, zstd, bzip2, Parquet, and gzip
+// inside gzip.
+var binaryMagics = []string{
+	"PK\x03\x04", "\xd0\xcf\x11\xe0", "\xfd7zXZ", "\x28\xb5\x2f\xfd", "BZh91AY&SY", "PAR1\x15", gzipMagic,
+}
 
 // NewReader returns the text that r holds: gunzipped, decoded if it is UTF-16, without a byte-order
 // mark, and with \n for every line end. Other bytes pass as they are.
@@ -33,7 +38,8 @@ func NewReader(r io.Reader) (io.Reader, error) {
 	}
 	for _, magic := range binaryMagics {
 		if startsWith(raw, magic) {
-			return nil, errors.New("this is an archive, a workbook or another binary file; unpack it, or save it as CSV or other text (only gzip is read as it is)")
+			return nil, errors.New("this is an archive, a workbook or another binary file; " +
+				"unpack it, or save it as CSV or other text (only gzip is read as it is)")
 		}
 	}
 	return transform.NewReader(raw, transform.Chain(decoderFor(raw), &lineEnds{})), nil
@@ -51,11 +57,12 @@ func ToUTF8(value string) string {
 }
 
 func startsWith(r *bufio.Reader, prefix string) bool {
-	head, _ := r.Peek(len(prefix)) // A failed read comes back on the next.
+	head, _ := r.Peek(len(prefix)) // If the read fails, the caller's next read gets the error.
 	return string(head) == prefix
 }
 
-// gunzipped keeps a parser from taking the end of a cut archive for the end of the text.
+// gunzipped reads from a gzip reader, and rewrites its errors. A cut archive gives io.ErrUnexpectedEOF, which a parser
+// would report as a text that ends too soon.
 type gunzipped struct{ from io.Reader }
 
 func (g gunzipped) Read(p []byte) (int, error) {
@@ -70,7 +77,8 @@ func damaged(cause error) error {
 	return fmt.Errorf("the gzip data is cut short or damaged (%s); copy the file again", cause.Error())
 }
 
-// decoderFor goes by the byte-order mark, or else by the zero bytes that UTF-16 gives Latin letters.
+// decoderFor returns the decoder that a byte-order mark calls for. Text without a mark is UTF-16 if one of its first
+// two bytes is zero, as it is for a Latin letter in UTF-16. Any other text is left as it is.
 func decoderFor(r *bufio.Reader) transform.Transformer {
 	var unmarked transform.Transformer = transform.Nop
 	if head, _ := r.Peek(2); len(head) == 2 && head[0] == 0 {
@@ -81,7 +89,7 @@ func decoderFor(r *bufio.Reader) transform.Transformer {
 	return unicode.BOMOverride(unmarked)
 }
 
-// lineEnds turns \r\n and a lone \r into \n.
+// lineEnds is a transformer that turns \r\n and a lone \r into \n. afterCR is set if the last byte was \r.
 type lineEnds struct{ afterCR bool }
 
 func (l *lineEnds) Reset() { l.afterCR = false }
@@ -91,7 +99,8 @@ func (l *lineEnds) Transform(dst, src []byte, _ bool) (written, read int, err er
 		if written == len(dst) {
 			return written, read, transform.ErrShortDst
 		}
-		b, afterCR := src[read], l.afterCR
+		b := src[read]
+		afterCR := l.afterCR
 		l.afterCR = b == '\r'
 		if afterCR && b == '\n' {
 			continue

@@ -11,12 +11,13 @@ var timeLayouts = []string{
 }
 
 // ParseTime reads RFC 3339 and what databases and scripts print for it: a space for the T, either letter case,
-// no seconds, and an offset without colon or minutes. A time without a zone could be any of many, and is not read.
+// no seconds, and an offset without colon or minutes. A time without a zone is ambiguous, and is refused.
 func ParseTime(text string) (t time.Time, ok bool) {
 	text = strings.ToUpper(strings.TrimSpace(text))
 	if date, clock, spaced := strings.Cut(text, " "); spaced && len(date) == len(time.DateOnly) {
 		text = date + "T" + clock
 	}
+	// "18:00 UTC" becomes "18:00Z", and "19:00 +0100" becomes "19:00+0100".
 	if clock, zone, spaced := strings.Cut(strings.Replace(text, "UTC", "Z", 1), " "); spaced {
 		text = clock + zone
 	}

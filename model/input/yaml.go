@@ -10,15 +10,9 @@ import (
 	"github.com/goccy/go-yaml/token"
 )
 
-// The YAML library takes time that grows with the square of the first two.
-const (
-	maxYAMLDepth  = 100
-	maxYAMLKeys   = 10_000
-	maxYAMLValues = 1_000_000
-)
-
-// CheckYAML refuses a text that would take long to parse or expand, and gives the line at which it
-// became too much. Faults of syntax are left to the caller's parser.
+// CheckYAML returns an error for a text that would take too long to parse, or too much memory with its aliases written
+// out, and the line at which it passes the limit. The YAML library has no such limits of its own. Syntax errors are
+// left to the caller's parser.
 func CheckYAML(text string) (line int, err error) {
 	tokens := lexer.Tokenize(text)
 	var n nesting
@@ -36,14 +30,18 @@ func CheckYAML(text string) (line int, err error) {
 	return e.line, e.err
 }
 
-// nesting follows the lists and sections that are open: by indentation, and within those by brackets.
+// nesting follows, token by token, how deep a text is nested. It works on tokens because the parser is what is slow.
 type nesting struct {
+	// indented are the lists and sections that are open by indentation, outermost first.
 	indented []level
+	// brackets counts the [ and { that are open.
 	brackets int
 }
 
+// level is a list or a section that is indented to a column, with the number of its keys so far.
 type level struct{ column, keys int }
 
+// take moves on by one token, and returns an error if a limit is passed.
 func (n *nesting) take(t *token.Token) error {
 	switch t.Type {
 	case token.SequenceStartType, token.MappingStartType:
@@ -51,13 +49,14 @@ func (n *nesting) take(t *token.Token) error {
 	case token.SequenceEndType, token.MappingEndType:
 		n.brackets = max(0, n.brackets-1)
 	case token.SequenceEntryType, token.MappingKeyType:
-		n.at(t.Position.Column)
+		n.levelAt(t.Position.Column)
 	case token.MappingValueType:
 		if n.brackets > 0 || t.Prev == nil {
 			break
 		}
-		section := n.at(t.Prev.Position.Column)
-		if section.keys++; section.keys > maxYAMLKeys {
+		section := n.levelAt(t.Prev.Position.Column)
+		section.keys++
+		if section.keys > maxYAMLKeys {
 			return fmt.Errorf("a section has more than %d keys; keep those that are needed", maxYAMLKeys)
 		}
 	}
@@ -67,25 +66,27 @@ func (n *nesting) take(t *token.Token) error {
 	return nil
 }
 
-// at closes the levels to the right of a column, and returns the one that is there.
-func (n *nesting) at(column int) *level {
+// levelAt closes the levels that are indented beyond a column. It returns the level at the column, which it opens if need be.
+func (n *nesting) levelAt(column int) *level {
 	open := len(n.indented)
 	for open > 0 && n.indented[open-1].column > column {
 		open--
 	}
-	if n.indented = n.indented[:open]; open == 0 || n.indented[open-1].column < column {
+	n.indented = n.indented[:open]
+	if open == 0 || n.indented[open-1].column < column {
 		n.indented = append(n.indented, level{column: column})
 	}
 	return &n.indented[len(n.indented)-1]
 }
 
-// expansion counts keys and values as if each alias were written out.
+// expansion is a visitor of the syntax tree that counts keys and values as if each alias were written out.
 type expansion struct {
 	values int
-	// sizes are by anchor, and negative while the anchor's own value is being counted.
+	// sizes has the number of values that each anchor stands for. It is -1 while the anchor's own value is being counted.
 	sizes map[string]int
-	line  int
-	err   error
+	// err is the first limit that was passed, on this line.
+	line int
+	err  error
 }
 
 func (e *expansion) Visit(node ast.Node) ast.Visitor {
@@ -95,14 +96,17 @@ func (e *expansion) Visit(node ast.Node) ast.Visitor {
 	next := ast.Visitor(e)
 	switch n := node.(type) {
 	case *ast.AnchorNode:
-		name, before := n.Name.GetToken().Value, e.values
+		name := n.Name.GetToken().Value
+		before := e.values
 		e.sizes[name] = -1
 		ast.Walk(e, n.Value)
 		e.sizes[name] = e.values - before
 		return nil
 	case *ast.AliasNode:
 		size := e.sizes[n.Value.GetToken().Value]
-		if e.values, next = e.values+size, nil; size < 0 {
+		e.values += size
+		next = nil
+		if size < 0 {
 			e.err = errors.New("the anchor includes itself; write the values out")
 		}
 	case *ast.DocumentNode, *ast.MappingValueNode:

@@ -1,4 +1,8 @@
 // Package config reads dayahead.yaml. It is strict: each fault is reported with its file, line and cause.
+//
+// Start at [Load]. It parses the YAML (parse.go), writes out aliases and merge keys (tree.go), has the mapstructure
+// library fill a [Config] (decode.go, scalar.go), and validates that. The other files each have one section of the
+// configuration, with its checks and the adapter that is made of it.
 package config
 
 import (
@@ -14,11 +18,8 @@ import (
 	"dayahead/web"
 )
 
-// DefaultPath is where the commands look for the configuration.
+// DefaultPath is where the commands look for the configuration if none is named.
 const DefaultPath = "dayahead.yaml"
-
-// maxFileBytes bounds the configuration, and a file of certificates that it names.
-const maxFileBytes = 1 << 20
 
 // Config is the whole file. The keys are those of the json tags, which the model's types share.
 type Config struct {
@@ -33,11 +34,12 @@ type Config struct {
 	StoreFile string `json:"store_file"`
 	StoreEnv  string `json:"store_env"`
 
+	// file is the path that was loaded, and lines has the line of each key in it, for [Config.UnknownNames].
 	file  string
 	lines map[string]int
 }
 
-// Default is what an empty file would mean.
+// Default returns the configuration of a file that sets no key.
 func Default() Config {
 	return Config{Mode: planner.Shadow, Listen: web.DefaultAddress, Store: planner.DefaultStore, Config: planner.DefaultConfig()}
 }
@@ -51,36 +53,48 @@ func Load(path string) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	c, d := Default(), newDecoder(path)
-	if d.decodeFile(string(content), &c); len(d.faults) == 0 {
-		c.validate(d)
-	}
-	if err := d.err(); err != nil {
+	c, faults := read(path, string(content))
+	if err := faults.err(); err != nil {
 		return Config{}, err
 	}
-	c.file, c.lines = path, d.lines
-	c.anchor(filepath.Dir(path))
+	c.file = path
+	c.lines = faults.lines
+	c.resolvePaths(filepath.Dir(path))
 	return c, nil
 }
 
-func (c *Config) validate(d *decoder) {
-	d.check("mode", c.Mode.Check())
-	d.check("listen", c.Web.CheckAddress(c.Listen))
-	c.Web.Validate(func(path string, fault error) { d.check("web."+path, fault) })
-	c.validateStore(d)
-	first := map[string]string{}
-	for i := range c.Clusters {
-		cluster, path := &c.Clusters[i], fmt.Sprintf("clusters[%d]", i)
-		cluster.validate(d, path)
-		if other, twice := first[cluster.Name]; twice && cluster.Name != "" {
-			d.check(path+".name", fmt.Errorf("duplicate name %q, as on line %d; give each cluster its own", cluster.Name, d.lines[other]))
-		}
-		first[cluster.Name] = path + ".name"
+// read lays a file's text over the defaults. If each value has the right type, it also checks that they make sense.
+func read(path, text string) (Config, *faultList) {
+	c := Default()
+	faults := newFaultList(path)
+	decodeFile(text, &c, faults)
+	if len(faults.list) == 0 {
+		c.validate(faults)
 	}
-	d.adopt(c.Validate())
+	return c, faults
 }
 
-func (c *Config) anchor(dir string) {
+func (c *Config) validate(faults *faultList) {
+	faults.addAt("mode", c.Mode.Check())
+	faults.addAt("listen", c.Web.CheckAddress(c.Listen))
+	c.Web.Validate(func(path string, fault error) { faults.addAt("web."+path, fault) })
+	c.validateStore(faults)
+	namedAt := map[string]string{} // the path of each name so far
+	for i := range c.Clusters {
+		cluster := &c.Clusters[i]
+		path := fmt.Sprintf("clusters[%d]", i)
+		cluster.validate(faults, path)
+		if other, twice := namedAt[cluster.Name]; twice && cluster.Name != "" {
+			faults.addAt(path+".name", fmt.Errorf("duplicate name %q, as on line %d; give each cluster its own",
+				cluster.Name, faults.lines[other]))
+		}
+		namedAt[cluster.Name] = path + ".name"
+	}
+	faults.addPlannerErrors(c.Validate())
+}
+
+// resolvePaths makes each path in the configuration absolute. A relative one counts from dir, and ~/ from the home folder.
+func (c *Config) resolvePaths(dir string) {
 	paths := append(c.Web.Paths(), &c.StoreFile)
 	if planner.StoreIsFile(c.Store) {
 		paths = append(paths, &c.Store)
@@ -101,4 +115,19 @@ func (c *Config) anchor(dir string) {
 			*path = absolute
 		}
 	}
+}
+
+// UnknownNames picks out of a snapshot's warnings those about the file, which name a pool, node or site that no
+// cluster has. It returns them as an error with their lines, and the other warnings as they are.
+func (c *Config) UnknownNames(warnings []string) (others []string, err error) {
+	faults := faultList{file: c.file, lines: c.lines}
+	for _, text := range warnings {
+		path, _, _ := strings.Cut(text, ": ")
+		if faults.lines[path] == 0 {
+			others = append(others, text)
+			continue
+		}
+		faults.add(faults.lineOfMessage(text), "", text+"; dayahead snapshot lists the sites and pools")
+	}
+	return others, faults.err()
 }

@@ -194,7 +194,7 @@ func TestASitesOwnAuthorityIsTrusted(t *testing.T) {
 	s := Slurm{CAFile: filepath.Join(t.TempDir(), "ca.pem")}
 	require.NoError(t, os.WriteFile(s.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
 
-	client, err := trusting(s.CAFile)
+	client, err := clientTrusting(s.CAFile)
 	require.NoError(t, err)
 	reply, err := client.Get(server.URL)
 	require.NoError(t, err)
@@ -242,4 +242,27 @@ func allKeys(t reflect.Type) (keys []string) {
 		}
 	}
 	return keys
+}
+
+func TestAMergeKeyMergesAtEveryDepth(t *testing.T) {
+	c := mustLoad(t, `clusters:
+  - &slurm {name: a, slurm: {nice: on, switch_options: [x, y]}}
+  - {<<: *slurm, name: b, slurm: {switch_options: [z]}}
+  - &kueue {name: c, kueue: {context: c, rack_label: r}}
+  - {<<: *kueue, name: d, kueue: {context: d}}
+policy:
+  <<: [{classes: {batch: {late: 1}}}, {classes: {batch: {late: 2, value: 9}}}]
+`)
+	assert.Equal(t, Slurm{Nice: true, SwitchOptions: []string{"z"}}, c.Clusters[1].Slurm)
+	assert.Equal(t, &Kueue{Access: Access{Context: "d"}}, c.Clusters[3].Kueue, "but for kueue, which is replaced")
+	batch := Default().Policy.Classes["batch"]
+	batch.Late, batch.Value = 1, 9
+	assert.Equal(t, batch, c.Policy.Classes["batch"])
+}
+
+func TestALoopThroughAnAnchorThatIsUsedTwiceEnds(t *testing.T) {
+	for _, key := range []string{"<<", strings.Repeat("k", 1000)} {
+		_, err := load(t, "cloud: &a {}\nsites: &b {"+key+": *a}\npolicy: &a {<<: *b}\n")
+		assert.Error(t, err)
+	}
 }

@@ -6,25 +6,33 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"time"
+	"regexp"
 
 	"dayahead/model/input"
 )
 
-// checkTokenKeys leaves the values out of its messages, since one may be the token itself.
-func checkTokenKeys(d *decoder, path, file, variable, example string) {
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	// tokenShape matches a JSON Web Token.
+	tokenShape = regexp.MustCompile(`eyJ[\w-]+\.[\w.-]+`)
+)
+
+// checkTokenKeys checks the keys token_file and token_env under a path that ends in a dot. Its messages leave the
+// values out, since one may be the token itself. example is a name to suggest for the variable.
+func checkTokenKeys(faults *faultList, path, file, variable, example string) {
 	switch {
 	case file != "" && variable != "":
-		d.check(path+"token_env", errors.New("token_file is set too; remove one of the two"))
+		faults.addAt(path+"token_env", errors.New("token_file is set too; remove one of the two"))
 	case variable != "" && !variableName.MatchString(variable):
-		d.check(path+"token_env", errors.New("it is not the name of an environment variable; write one such as "+example))
+		faults.addAt(path+"token_env", errors.New("it is not the name of an environment variable; write one such as "+example))
 	case tokenShape.MatchString(file):
-		d.check(path+"token_file", errors.New("it looks like a token; put that in a file, and write the file's path here"))
+		faults.addAt(path+"token_file", errors.New("it looks like a token; put that in a file, and write the file's path here"))
 	}
 }
 
-// trusting returns nil if the system's certificate authorities will do.
-func trusting(caFile string) (*http.Client, error) {
+// clientTrusting returns an HTTP client that trusts only the certificate authorities in a PEM file. Without a file it returns
+// nil, which stands for the default client.
+func clientTrusting(caFile string) (*http.Client, error) {
 	if caFile == "" {
 		return nil, nil
 	}
@@ -37,6 +45,6 @@ func trusting(caFile string) (*http.Client, error) {
 		return nil, fmt.Errorf("ca_file %s holds no certificate in PEM form", caFile)
 	}
 	return &http.Client{Transport: &http.Transport{
-		Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}, IdleConnTimeout: time.Minute,
+		Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: roots}, IdleConnTimeout: idleConnectionTimeout,
 	}}, nil
 }

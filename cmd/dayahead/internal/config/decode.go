@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -8,157 +9,112 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agnivade/levenshtein"
+	"github.com/go-viper/mapstructure/v2"
 	"github.com/goccy/go-yaml/ast"
+
+	"dayahead/model"
 )
 
-// decoder lays a file over the defaults. The YAML library's own would stop at the first fault, round
-// 1.5 to 1, drop a class's other figures when one is set, and not tell the line of a value afterwards.
+const (
+	notASection = " is not a section; write lines of key: value"
+	notAList    = ` is not a list; write [a, b], or begin each item with "- "`
+	noValue     = "it has no value; give one, or remove the line"
+)
+
+// decodeFile lays the text of a file over a configuration, which keeps what the file does not mention.
+// It records every fault, and not only the first.
+func decodeFile(text string, into *Config, faults *faultList) {
+	document := parseDocument(text, faults)
+	if document == nil {
+		return
+	}
+	builder := treeBuilder{faults: faults, anchors: map[string]ast.Node{}}
+	d := decoder{faults: faults, defaultClasses: maps.Clone(into.Policy.Classes)}
+	library, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{
+		Result: into, TagName: "json", Squash: true, IgnoreUntaggedFields: true, DecodeHook: d.convert,
+		MatchName: func(key, field string) bool { return key == field },
+	})
+	if err == nil {
+		err = library.Decode(builder.build(document, "", 0))
+	}
+	faults.addAt("", err)
+}
+
+// decoder checks each value of the file against the field that the mapstructure library is about to put it in.
 type decoder struct {
-	file   string
-	faults []fault
-	// lines gives the line of each path that the file has, such as "clusters[0].name".
-	lines   map[string]int
-	anchors map[string]ast.Node
-	// openLine is the last line if it has no end, as in a file that is cut off.
-	openLine int
-	// aliases counts those that were followed, to end a loop through an anchor whose name is used twice.
-	aliases int
+	faults *faultList
+	// defaultClasses are the classes before the file is read.
+	defaultClasses map[string]model.Class
 }
 
-func newDecoder(file string) *decoder {
-	return &decoder{file: file, lines: map[string]int{}, anchors: map[string]ast.Node{}}
-}
-
-func (d *decoder) decode(node ast.Node, into reflect.Value, path string) {
-	line := lineOf(node)
-	if node = d.resolve(node, path); node == nil {
-		return
+// convert is the library's hook. It turns a [value] into what the library can store in a field, or else records
+// a fault. It then returns nil, which makes the library leave the field as it is and go on.
+func (d decoder) convert(from, field reflect.Value) (any, error) {
+	v, ok := reflect.TypeAssert[*value](from)
+	if !ok {
+		return from.Interface(), nil // the key of a map
 	}
-	_, isTime := reflect.TypeAssert[time.Time](into)
-	section := !isTime && slices.Contains([]reflect.Kind{reflect.Struct, reflect.Map, reflect.Slice}, into.Kind())
+	if class, ok := reflect.TypeAssert[*model.Class](field.Addr()); ok {
+		// The library begins each entry of a map at zero, but a class keeps the prices that the file leaves out.
+		*class = d.defaultClasses[strings.TrimPrefix(v.path, "policy.classes.")]
+	}
+	kind := field.Kind()
+	if kind == reflect.Pointer {
+		// An optional section, such as kueue, replaces one that a merge key supplies. The library calls the hook
+		// again for what the pointer leads to.
+		v = cmp.Or(v.unmerged, v)
+	}
+	wantsSection := kind == reflect.Map || kind == reflect.Struct && field.Type() != reflect.TypeFor[time.Time]()
 	switch {
-	case node.Type() == ast.NullType:
-		// A section may have all its entries commented out.
-		if !section || d.lines[path] == d.openLine {
-			d.fault(d.lines[path], path, "it has no value; give one, or remove the line")
+	case v.isNull():
+		// A list or a section may have all its entries commented out, unless the file seems cut off after its key.
+		if !wantsSection && kind != reflect.Slice || v.keyLine == d.faults.unfinishedLine {
+			d.faults.add(v.keyLine, v.path, noValue)
 		}
-	case into.Kind() == reflect.Pointer:
-		into.Set(reflect.New(into.Type().Elem()))
-		d.decode(node, into.Elem(), path)
-	case !section:
-		if err := setScalar(node, into); err != nil {
-			d.fault(line, path, err.Error())
+	case kind == reflect.Pointer:
+		return v, nil
+	case kind == reflect.Slice && v.isList():
+		field.SetZero() // A list replaces its default. The library would lay item over item.
+		return append([]*value{}, v.items...), nil
+	case kind == reflect.Slice:
+		d.faults.add(lineOf(v.node), v.path, describeAt(v.path, v.node)+notAList)
+	case wantsSection && !v.isSection():
+		d.faults.add(lineOf(v.node), v.path, describeAt(v.path, v.node)+notASection)
+	case wantsSection && len(v.entries) > 0:
+		return d.checkEntries(v, field.Type()), nil
+	case !wantsSection:
+		scalar, err := parseScalar(v.node, field.Type())
+		if err == nil {
+			return scalar, nil
 		}
-	case into.Kind() == reflect.Slice:
-		d.decodeList(node, into, path)
-	default:
-		d.decodeSection(node, into, path)
+		d.faults.add(v.line, v.path, err.Error())
 	}
+	return nil, nil
 }
 
-// resolve looks through anchors, aliases and tags. It returns nil after a fault.
-func (d *decoder) resolve(node ast.Node, path string) ast.Node {
-	const mostAliases = 10_000
-	switch n := node.(type) {
-	case *ast.AnchorNode:
-		d.anchors[n.Name.GetToken().Value] = n.Value
-		return d.resolve(n.Value, path)
-	case *ast.TagNode:
-		if !strings.HasPrefix(n.Start.Value, "!!") {
-			d.fault(lineOf(n), path, "a value that begins with ! needs quotes")
-			return nil
-		}
-		return d.resolve(n.Value, path)
-	case *ast.AliasNode:
-		target, known := d.anchors[n.Value.GetToken().Value]
-		switch d.aliases++; {
-		case !known:
-			d.fault(lineOf(n), path, "a value that begins with * needs quotes, unless it names an earlier anchor")
-			return nil
-		case d.aliases > mostAliases:
-			d.fault(lineOf(n), path, fmt.Sprintf("more than %d aliases were followed; write the values out", mostAliases))
-			return nil
-		}
-		return d.resolve(target, path)
+// checkEntries records the keys of a section that a struct does not have, or the names in a map that have no value.
+// It returns the other entries.
+func (d decoder) checkEntries(section *value, t reflect.Type) map[string]*value {
+	var known []string
+	if t.Kind() == reflect.Struct {
+		known = slices.Sorted(maps.Keys(keysOf(t)))
 	}
-	return node
+	valid := map[string]*value{}
+	for key, entry := range section.entries {
+		switch {
+		case t.Kind() == reflect.Map && entry.blank:
+			d.faults.add(entry.keyLine, entry.path, noValue)
+		case t.Kind() == reflect.Struct && !slices.Contains(known, key):
+			d.faults.add(entry.keyLine, section.path, fmt.Sprintf("unknown key %q; %s", key, suggest(key, known)))
+		default:
+			valid[key] = entry
+		}
+	}
+	return valid
 }
 
-func (d *decoder) decodeList(node ast.Node, into reflect.Value, path string) {
-	list, ok := node.(*ast.SequenceNode)
-	if !ok {
-		d.fault(lineOf(node), path, describeAt(path, node)+` is not a list; write [a, b], or begin each item with "- "`)
-		return
-	}
-	into.Set(reflect.MakeSlice(into.Type(), len(list.Values), len(list.Values)))
-	for i, item := range list.Values {
-		itemPath := fmt.Sprintf("%s[%d]", path, i)
-		d.lines[itemPath] = lineOf(item)
-		if item.Type() == ast.NullType {
-			d.fault(lineOf(item), itemPath, "the item is empty; fill it in, or remove it")
-			continue
-		}
-		d.decode(item, into.Index(i), itemPath)
-	}
-}
-
-// decodeSection fills a struct or a map, and keeps what the section does not mention.
-func (d *decoder) decodeSection(node ast.Node, into reflect.Value, path string) {
-	section, ok := node.(*ast.MappingNode)
-	if !ok {
-		d.fault(lineOf(node), path, describeAt(path, node)+" is not a section; write lines of key: value")
-		return
-	}
-	for _, entry := range section.Values {
-		if entry.Key.IsMergeKey() {
-			d.merge(entry.Value, into, path)
-		}
-	}
-	for _, entry := range section.Values {
-		if entry.Key.IsMergeKey() {
-			continue
-		}
-		key := entry.Key.GetToken().Value
-		keyPath := strings.TrimPrefix(path+"."+key, ".")
-		d.lines[keyPath] = lineOf(entry.Key)
-		if into.Kind() == reflect.Map {
-			d.decodeEntry(entry.Value, into, key, keyPath)
-		} else if field, known := keysOf(into.Type())[key]; known {
-			d.decode(entry.Value, into.FieldByIndex(field), keyPath)
-		} else {
-			d.fault(lineOf(entry.Key), path, fmt.Sprintf("unknown key %q; %s", key, suggest(key, slices.Sorted(maps.Keys(keysOf(into.Type()))))))
-		}
-	}
-}
-
-// merge follows YAML's << key, under which the first of several sections wins.
-func (d *decoder) merge(node ast.Node, into reflect.Value, path string) {
-	sections := []ast.Node{node}
-	if list, ok := node.(*ast.SequenceNode); ok {
-		sections = list.Values
-	}
-	for _, section := range slices.Backward(sections) {
-		d.decode(section, into, path)
-	}
-}
-
-func (d *decoder) decodeEntry(node ast.Node, into reflect.Value, key, path string) {
-	if into.IsNil() {
-		into.Set(reflect.MakeMap(into.Type()))
-	}
-	if node.Type() == ast.NullType {
-		d.fault(d.lines[path], path, "it has no value; give one, or remove the line")
-		return
-	}
-	value := reflect.New(into.Type().Elem()).Elem()
-	if before := into.MapIndex(reflect.ValueOf(key)); before.IsValid() {
-		value.Set(before)
-	}
-	d.decode(node, value, path)
-	into.SetMapIndex(reflect.ValueOf(key), value)
-}
-
-// keysOf returns the index of a struct's field for each key.
+// keysOf returns, for each key of a struct, the index of its field.
 func keysOf(t reflect.Type) map[string][]int {
 	keys := map[string][]int{}
 	for _, field := range reflect.VisibleFields(t) {
@@ -167,4 +123,23 @@ func keysOf(t reflect.Type) map[string][]int {
 		}
 	}
 	return keys
+}
+
+// suggest returns the advice for an unknown key: the known key that it may be a typo of, or else all known keys.
+func suggest(key string, known []string) string {
+	key = strings.ToLower(key)
+	if key == "token" || key == "jwt" {
+		return "a token does not belong in this file; name its place with token_file or token_env, under slurm"
+	}
+	best := ""
+	least := min(maxTypos, len(key)/2) + 1
+	for _, k := range known {
+		if distance := levenshtein.ComputeDistance(key, k); distance < least {
+			best, least = k, distance
+		}
+	}
+	if best != "" {
+		return fmt.Sprintf("did you mean %q?", best)
+	}
+	return "the keys here are " + strings.Join(known, ", ")
 }

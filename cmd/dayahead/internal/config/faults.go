@@ -6,110 +6,91 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 )
 
-// fault has a line of zero if it is about the file as a whole, or about a default.
+// fault is one thing that is wrong with the file. Its line is zero if it is about the whole file, or about a default.
 type fault struct {
 	line int
 	text string
 }
 
-func (d *decoder) fault(line int, path, cause string) {
+// faultList collects the faults of one file, and knows the line of each key in it.
+type faultList struct {
+	file string
+	list []fault
+	// lines gives the line of each path that the file has, such as "clusters[0].name".
+	lines map[string]int
+	// unfinishedLine is the number of the last line if it has no line end, as in a file that was cut off. Otherwise it is zero.
+	unfinishedLine int
+}
+
+func newFaultList(file string) *faultList { return &faultList{file: file, lines: map[string]int{}} }
+
+// add records a fault on a line. The path, which may be empty, is put before the cause.
+func (f *faultList) add(line int, path, cause string) {
 	if path != "" {
 		cause = path + ": " + cause
 	}
-	if line > 0 && line == d.openLine && !strings.Contains(cause, "cut off") {
+	if line > 0 && line == f.unfinishedLine && !strings.Contains(cause, "cut off") {
 		cause += " (the file ends in the middle of this line; is it cut off?)"
 	}
-	d.faults = append(d.faults, fault{line, cause})
+	f.list = append(f.list, fault{line, cause})
 }
 
-// check records an error, if there is one, about the value at a path.
-func (d *decoder) check(path string, err error) {
+// addAt records an error about the value at a path. It does nothing for nil.
+func (f *faultList) addAt(path string, err error) {
 	if err != nil {
-		d.fault(d.lineNear(path), path, err.Error())
+		f.add(f.lineNear(path), path, err.Error())
 	}
 }
 
-// adopt finds the lines for the planner's faults.
-func (d *decoder) adopt(err error) {
+// addPlannerErrors records each line of an error from [planner.Config.Validate], with its line in the file.
+func (f *faultList) addPlannerErrors(err error) {
 	if err == nil {
 		return
 	}
 	for text := range strings.SplitSeq(err.Error(), "\n") {
-		d.fault(d.lineOfMessage(text), "", text)
+		f.add(f.lineOfMessage(text), "", text)
 	}
 }
 
-// lineOfMessage reads a message that begins with a path, and may go on to name a key under it:
-// "keep_cycles is 0", "policy: slot is 0s", or `cloud: there is no pool "burst"`.
-func (d *decoder) lineOfMessage(text string) int {
+// lineOfMessage returns the line that a message of the planner is about. Such a message begins with a path, and may
+// go on to name a key under that path, as its next word or in quotes:
+//
+//	keep_cycles is 0                   the line of keep_cycles
+//	policy: slot is 0s                 the line of policy.slot
+//	cloud: there is no pool "burst"    the line of cloud.burst
+func (f *faultList) lineOfMessage(text string) int {
 	path, rest, _ := strings.Cut(text, " ")
 	path = strings.TrimSuffix(path, ":")
 	word, _, _ := strings.Cut(rest, " ")
 	_, quoted, _ := strings.Cut(rest, `"`)
 	quoted, _, _ = strings.Cut(quoted, `"`)
-	return cmp.Or(d.lines[path+"."+word], d.lines[path+"."+quoted], d.lineNear(path))
-}
-
-// UnknownNames picks out of a snapshot's warnings those about the file: a pool, node or site that no
-// cluster has. It returns them as an error with their lines, and the other warnings as they are.
-func (c *Config) UnknownNames(warnings []string) (others []string, err error) {
-	d := decoder{file: c.file, lines: c.lines}
-	for _, text := range warnings {
-		path, _, _ := strings.Cut(text, ": ")
-		if d.lines[path] == 0 {
-			others = append(others, text)
-			continue
-		}
-		d.fault(d.lineOfMessage(text), "", text+"; dayahead snapshot lists the sites and pools")
-	}
-	return others, d.err()
+	return cmp.Or(f.lines[path+"."+word], f.lines[path+"."+quoted], f.lineNear(path))
 }
 
 // lineNear returns the line of a path, or else of the nearest section around it that the file has.
-func (d *decoder) lineNear(path string) int {
-	for path != "" && d.lines[path] == 0 {
+func (f *faultList) lineNear(path string) int {
+	for path != "" && f.lines[path] == 0 {
 		path = path[:max(0, strings.LastIndexAny(path, ".["))]
 	}
-	return d.lines[path]
+	return f.lines[path]
 }
 
 // err returns the first faults in the order of the file, one to a line, or nil if there are none.
-func (d *decoder) err() error {
-	const shown = 10
-	slices.SortFunc(d.faults, func(a, b fault) int { return cmp.Or(a.line-b.line, strings.Compare(a.text, b.text)) })
-	faults := slices.Compact(d.faults)
+func (f *faultList) err() error {
+	slices.SortFunc(f.list, func(a, b fault) int { return cmp.Or(a.line-b.line, strings.Compare(a.text, b.text)) })
+	faults := slices.Compact(f.list)
 	var errs []error
-	for _, f := range faults[:min(shown, len(faults))] {
-		if f.line == 0 {
-			errs = append(errs, fmt.Errorf("%s: %s", d.file, f.text))
+	for _, one := range faults[:min(maxShownFaults, len(faults))] {
+		if one.line == 0 {
+			errs = append(errs, fmt.Errorf("%s: %s", f.file, one.text))
 		} else {
-			errs = append(errs, fmt.Errorf("%s:%d: %s", d.file, f.line, f.text))
+			errs = append(errs, fmt.Errorf("%s:%d: %s", f.file, one.line, one.text))
 		}
 	}
-	if len(faults) > shown {
-		errs = append(errs, fmt.Errorf("and %d more", len(faults)-shown))
+	if len(faults) > maxShownFaults {
+		errs = append(errs, fmt.Errorf("and %d more", len(faults)-maxShownFaults))
 	}
 	return errors.Join(errs...)
-}
-
-// suggest returns the way out for an unknown key.
-func suggest(key string, known []string) string {
-	key = strings.ToLower(key)
-	if key == "token" || key == "jwt" {
-		return "a token does not belong in this file; name its place with token_file or token_env, under slurm"
-	}
-	best, least := "", min(2, len(key)/2)+1
-	for _, k := range known {
-		if distance := levenshtein.ComputeDistance(key, k); distance < least {
-			best, least = k, distance
-		}
-	}
-	if best != "" {
-		return fmt.Sprintf("did you mean %q?", best)
-	}
-	return "the keys here are " + strings.Join(known, ", ")
 }

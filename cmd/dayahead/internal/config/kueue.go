@@ -38,23 +38,25 @@ type Offer struct {
 	GPUsPerNode int `json:"gpus_per_node"`
 }
 
-func (c *Cluster) validateKueue(d *decoder, path string) {
+func (c *Cluster) validateKueue(faults *faultList, path string) {
 	if !reflect.ValueOf(c.Slurm).IsZero() {
-		d.check(path+".kueue", errors.New("the cluster has slurm too; make it two clusters"))
+		faults.addAt(path+".kueue", errors.New("the cluster has slurm too; make it two clusters"))
 	}
 	for name, worker := range c.Kueue.Workers {
 		if *worker == (Access{}) || *worker == c.Kueue.Access {
-			d.check(path+".kueue.workers."+name, errors.New("it leads to the manager itself; give the worker's own kubeconfig or context"))
+			faults.addAt(path+".kueue.workers."+name,
+				errors.New("it leads to the manager itself; give the worker's own kubeconfig or context"))
 		}
 	}
-	const mostNodes, mostGPUs = 10_000, 1000
 	for name, offer := range c.Kueue.Offers {
-		if offer.Nodes < 1 || offer.Nodes > mostNodes || offer.GPUsPerNode < 1 || offer.GPUsPerNode > mostGPUs {
-			d.check(path+".kueue.offers."+name, fmt.Errorf("it needs nodes from 1 to %d, and gpus_per_node from 1 to %d", mostNodes, mostGPUs))
+		if offer.Nodes < 1 || offer.Nodes > maxOfferNodes || offer.GPUsPerNode < 1 || offer.GPUsPerNode > maxOfferGPUsPerNode {
+			faults.addAt(path+".kueue.offers."+name, fmt.Errorf("it needs nodes from 1 to %d, and gpus_per_node from 1 to %d",
+				maxOfferNodes, maxOfferGPUsPerNode))
 		}
 	}
 }
 
+// paths returns the fields that hold the path of a kubeconfig. k may be nil.
 func (k *Kueue) paths() []*string {
 	if k == nil {
 		return nil
@@ -70,9 +72,10 @@ func (k *Kueue) paths() []*string {
 func (c *Cluster) KueueReader() *kueue.Reader {
 	k := c.Kueue
 	o := kueue.Options{
-		Name: c.Name, Access: kueue.Access(k.Access), Workers: map[string]kueue.Access{}, Timeout: time.Duration(k.Timeout),
-		GPUResources: k.GPUResources, RackLabel: k.RackLabel, Offers: map[string]kueue.Offer{}, RentCohort: k.RentCohort, Namespace: k.Namespace,
-		PassHigherClass: k.PassHigherClass,
+		Name: c.Name, Access: kueue.Access(k.Access), Workers: map[string]kueue.Access{},
+		Timeout:      time.Duration(k.Timeout),
+		GPUResources: k.GPUResources, RackLabel: k.RackLabel, Offers: map[string]kueue.Offer{},
+		RentCohort: k.RentCohort, Namespace: k.Namespace, PassHigherClass: k.PassHigherClass,
 	}
 	for name, worker := range k.Workers {
 		access := kueue.Access(*worker)
@@ -89,5 +92,7 @@ func (c *Cluster) KueueReader() *kueue.Reader {
 
 // KueueWriter returns the writer for a Kueue cluster's reader, without contacting the cluster.
 func (c *Config) KueueWriter(reader *kueue.Reader) (*kueue.Writer, error) {
-	return kueue.NewWriter(reader, kueue.WriterOptions{Checkpoint: time.Duration(c.Policy.Pause.Checkpoint), DeadManDelay: time.Duration(c.DeadManDelay)})
+	return kueue.NewWriter(reader, kueue.WriterOptions{
+		Checkpoint: time.Duration(c.Policy.Pause.Checkpoint), DeadManDelay: time.Duration(c.DeadManDelay),
+	})
 }

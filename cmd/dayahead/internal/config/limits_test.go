@@ -32,11 +32,8 @@ func FuzzDecode(f *testing.F) {
 	f.Add("blocks: [{nodes: [\"n[1-2]*\"], schedule: \"TZ=UTC 0 8 * * *\", duration: 1h}]\nrules: [{tags: {deadline: 2d}, may_rent: no}]\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		decode := func(text string) (Config, []fault) {
-			c, d := Default(), newDecoder("f")
-			if d.decodeFile(text, &c); len(d.faults) == 0 {
-				c.validate(d)
-			}
-			return c, d.faults
+			c, faults := read("f", text)
+			return c, faults.list
 		}
 		text = strings.ReplaceAll(text, "\r", "\n")
 		c, faults := decode(text)

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"strings"
 	"unicode/utf8"
 
@@ -14,21 +13,22 @@ import (
 	"dayahead/model/input"
 )
 
-func (d *decoder) decodeFile(text string, into *Config) {
+// parseDocument returns the syntax tree of the one YAML document in a file, or nil after a fault.
+func parseDocument(text string, faults *faultList) ast.Node {
 	if !strings.HasSuffix(text, "\n") {
-		d.openLine = 1 + strings.Count(text, "\n")
+		faults.unfinishedLine = 1 + strings.Count(text, "\n")
 	}
-	if !d.checkCharacters(text) {
-		return
+	if !checkCharacters(text, faults) {
+		return nil
 	}
 	if line, err := input.CheckYAML(text); err != nil {
-		d.faults = append(d.faults, fault{line, err.Error()})
-		return
+		faults.list = append(faults.list, fault{line, err.Error()})
+		return nil
 	}
 	file, err := parser.ParseBytes([]byte(text), 0)
 	if err != nil {
-		d.syntaxFault(err)
-		return
+		addSyntaxError(err, faults)
+		return nil
 	}
 	var bodies []ast.Node
 	for _, doc := range file.Docs {
@@ -38,31 +38,33 @@ func (d *decoder) decodeFile(text string, into *Config) {
 	}
 	switch len(bodies) {
 	case 0:
-		d.faults = append(d.faults, fault{text: "the file is empty; write one with dayahead init --force"})
+		faults.add(0, "", "the file is empty; write one with dayahead init --force")
 	case 1:
-		d.decode(bodies[0], reflect.ValueOf(into).Elem(), "")
+		return bodies[0]
 	default:
-		d.fault(lineOf(bodies[1]), "", "a second document begins; remove the --- before it")
+		faults.add(lineOf(bodies[1]), "", "a second document begins; remove the --- before it")
 	}
+	return nil
 }
 
-// checkCharacters finds what an editor does not show, and YAML would take for part of a name.
-func (d *decoder) checkCharacters(text string) bool {
+// checkCharacters records the first character that an editor does not show and that YAML would misread, such as a
+// no-break space. It reports whether there is none.
+func checkCharacters(text string, faults *faultList) bool {
 	for i, line := range strings.Split(text, "\n") {
 		indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]
 		blank := indent == line || line[len(indent)] == '#'
 		code, _, _ := strings.Cut(line, "#")
 		switch {
 		case strings.ContainsRune(line, 0):
-			d.fault(i+1, "", "this is not text; save the file as UTF-8")
+			faults.add(i+1, "", "this is not text; save the file as UTF-8")
 		case !utf8.ValidString(code):
-			d.fault(i+1, "", "the line has a letter in another encoding; save the file as UTF-8")
+			faults.add(i+1, "", "the line has a letter in another encoding; save the file as UTF-8")
 		case strings.Contains(code, ":\u00a0"):
-			d.fault(i+1, "", "a no-break space follows the colon; use a plain space")
+			faults.add(i+1, "", "a no-break space follows the colon; use a plain space")
 		case strings.Contains(indent, "\u00a0"):
-			d.fault(i+1, "", "the line is indented with a no-break space; use plain spaces")
+			faults.add(i+1, "", "the line is indented with a no-break space; use plain spaces")
 		case !blank && strings.Contains(indent, "\t") && !strings.HasPrefix(strings.TrimSpace(text), "{"):
-			d.fault(i+1, "", "the line is indented with a tab; use spaces")
+			faults.add(i+1, "", "the line is indented with a tab; use spaces")
 		default:
 			continue
 		}
@@ -71,23 +73,27 @@ func (d *decoder) checkCharacters(text string) bool {
 	return true
 }
 
-// syntaxFault leaves out the parser's excerpt of the file, which could hold a password.
-func (d *decoder) syntaxFault(err error) {
+// addSyntaxError records the parser's error with its line. It leaves out the parser's excerpt of the file, which could
+// hold a password.
+func addSyntaxError(err error, faults *faultList) {
 	syntax, ok := errors.AsType[yaml.Error](err)
 	if !ok || syntax.GetToken() == nil {
-		d.fault(0, "", "not valid YAML: "+err.Error())
+		faults.add(0, "", "not valid YAML: "+err.Error())
 		return
 	}
-	line, cause := syntax.GetToken().Position.Line, syntax.GetMessage()
+	line := syntax.GetToken().Position.Line
+	cause := syntax.GetMessage()
+	// The parser has no type for a duplicate key. Should its sentence change, the last case still shows it.
 	var key string
 	var first int
-	switch _, notDuplicate := fmt.Sscanf(cause, "mapping key %q already defined at [%d:", &key, &first); {
+	_, notDuplicate := fmt.Sscanf(cause, "mapping key %q already defined at [%d:", &key, &first)
+	switch {
 	case notDuplicate == nil:
-		d.fault(line, "", fmt.Sprintf("duplicate key %q, as on line %d; keep one of the two", key, first))
+		faults.add(line, "", fmt.Sprintf("duplicate key %q, as on line %d; keep one of the two", key, first))
 	case strings.Contains(cause, "not found") || strings.Contains(cause, "could not find"):
-		d.fault(line, "", "not valid YAML: "+cause+"; close what opens here, unless the file is cut off")
+		faults.add(line, "", "not valid YAML: "+cause+"; close what opens here, unless the file is cut off")
 	default:
-		d.fault(line, "", "not valid YAML: "+cause+"; check the indentation, and put quotes round a value that has : or *")
+		faults.add(line, "", "not valid YAML: "+cause+"; check the indentation, and put quotes round a value that has : or *")
 	}
 }
 

@@ -26,21 +26,23 @@ type Prometheus struct {
 
 func (p Prometheus) options() prometheus.Options {
 	return prometheus.Options{
-		URL: p.URL, Selector: p.Selector, NodeLabel: p.NodeLabel, IdleAfter: time.Duration(p.IdleAfter), Timeout: time.Duration(p.Timeout),
+		URL: p.URL, Selector: p.Selector, NodeLabel: p.NodeLabel,
+		IdleAfter: time.Duration(p.IdleAfter), Timeout: time.Duration(p.Timeout),
 	}
 }
 
-func (p Prometheus) validate(d *decoder, path string) {
+func (p Prometheus) validate(faults *faultList, path string) {
 	if p == (Prometheus{}) {
 		return
 	}
 	for key, fault := range p.options().Faults() {
-		d.check(path+"."+key, fault)
+		faults.addAt(path+"."+key, fault)
 	}
-	checkTokenKeys(d, path+".", p.TokenFile, p.TokenEnv, "PROMETHEUS_TOKEN")
+	checkTokenKeys(faults, path+".", p.TokenFile, p.TokenEnv, "PROMETHEUS_TOKEN")
 }
 
-// Meter returns nil for a cluster without a Prometheus. It contacts none.
+// Meter returns what measures the use of a cluster's GPUs, or nil for a cluster without a Prometheus. It contacts no
+// server.
 func (c *Cluster) Meter() (planner.Meter, error) {
 	p := c.Prometheus
 	if p.URL == "" {
@@ -51,7 +53,7 @@ func (c *Cluster) Meter() (planner.Meter, error) {
 		options.Token = p.token
 	}
 	var err error
-	if options.Client, err = trusting(p.CAFile); err != nil {
+	if options.Client, err = clientTrusting(p.CAFile); err != nil {
 		return nil, fmt.Errorf("cluster %s: prometheus: %w", c.Name, err)
 	}
 	meter, err := prometheus.NewMeter(options)
@@ -61,7 +63,7 @@ func (c *Cluster) Meter() (planner.Meter, error) {
 	return meter, nil
 }
 
-// token reads the token anew, so that it can be rotated.
+// token reads the token from its file or variable at each call, so that it can be rotated.
 func (p Prometheus) token() (string, error) {
 	place, text, err := input.ReadSecret(p.TokenFile, p.TokenEnv)
 	if err != nil {

@@ -15,65 +15,51 @@ import (
 	"dayahead/model/input"
 )
 
-// setScalar reads a value by the type of its key, not by its looks: the name 007 is not the number 7.
+// parseScalar reads a single value as the type of its key, whatever it looks like: the name 007 is not the number 7.
 // No figure in a configuration may be negative.
-func setScalar(node ast.Node, into reflect.Value) error {
+func parseScalar(node ast.Node, t reflect.Type) (any, error) {
 	text, ok := textOf(node)
 	if !ok {
-		return errors.New(describe(node) + " stands where one value should; check the indentation and the brackets")
+		return nil, errors.New(describe(node) + " stands where one value should; check the indentation and the brackets")
 	}
-	if into.Kind() == reflect.String {
-		into.SetString(text)
-		return nil
+	if t.Kind() == reflect.String {
+		return text, nil
 	}
-	want, negative := "", strings.HasPrefix(text, "-")
-	switch target := into.Addr().Interface().(type) {
-	case *time.Time:
-		if *target, ok = input.ParseTime(text); !ok {
-			want = "a time with a zone; write 2026-03-03T18:00:00Z"
-		}
-	case *model.Duration:
-		if target.UnmarshalText([]byte(text)) != nil {
-			want = "a duration; write 30s, 90m or 36h"
-		}
-	case *bool:
-		if *target, ok = truths[strings.ToLower(text)]; !ok {
-			want = "true or false"
-		}
-	case *float64:
+	var parsed any
+	var want string
+	negative := strings.HasPrefix(text, "-")
+	switch {
+	case t == reflect.TypeFor[time.Time]():
+		want = "a time with a zone; write 2026-03-03T18:00:00Z"
+		parsed, ok = input.ParseTime(text)
+	case t == reflect.TypeFor[model.Duration]():
+		want = "a duration; write 30s, 90m or 36h"
+		duration, err := time.ParseDuration(text)
+		parsed, ok = duration, err == nil
+	case t.Kind() == reflect.Bool:
+		want = "true or false"
+		parsed, ok = booleans[strings.ToLower(text)]
+	case t.Kind() == reflect.Float64:
+		want = "a number; write 1200 or 2.5, without a unit"
 		x, err := strconv.ParseFloat(text, 64)
-		if *target = x; err != nil || math.IsNaN(x) || math.IsInf(x, 0) {
-			want = "a number; write 1200 or 2.5, without a unit"
-		}
-	default:
-		if !negative && !setWhole(text, into) {
-			want = "a whole number"
-		}
+		parsed, ok = x, err == nil && !math.IsNaN(x) && !math.IsInf(x, 0)
+	case !negative:
+		want = "a whole number"
+		n, err := strconv.ParseUint(strings.TrimPrefix(text, "+"), 10, 64)
+		parsed, ok = n, err == nil && (t.Kind() == reflect.Uint64 || n <= math.MaxInt32)
 	}
 	switch {
-	case want != "":
-		return fmt.Errorf("%s is not %s", describe(node), want)
+	case !ok:
+		return nil, fmt.Errorf("%s is not %s", describe(node), want)
 	case negative:
-		return fmt.Errorf("%s is negative; write 0 or more", describe(node))
+		return nil, fmt.Errorf("%s is negative; write 0 or more", describe(node))
 	}
-	return nil
+	return parsed, nil
 }
 
-var truths = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
+var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
 
-func setWhole(text string, into reflect.Value) bool {
-	n, err := strconv.ParseUint(strings.TrimPrefix(text, "+"), 10, 64)
-	switch {
-	case err == nil && into.CanUint():
-		into.SetUint(n)
-	case err == nil && into.CanInt() && n <= math.MaxInt32:
-		into.SetInt(int64(n))
-	default:
-		return false
-	}
-	return true
-}
-
+// textOf returns the text of a scalar as it is written, or false for a list or a section.
 func textOf(node ast.Node) (string, bool) {
 	switch n := node.(type) {
 	case *ast.LiteralNode:
@@ -84,7 +70,8 @@ func textOf(node ast.Node) (string, bool) {
 	return "", false
 }
 
-// describeAt is describe for where a list or a section should be. Under web.tokens, a text is most likely the token.
+// describeAt is [describe] for a value that stands where a list or a section should. It never repeats a text under
+// web.tokens, which is most likely the token itself.
 func describeAt(path string, node ast.Node) string {
 	if _, isText := textOf(node); isText && strings.HasPrefix(path, "web.tokens") {
 		return "the text"
@@ -92,7 +79,8 @@ func describeAt(path string, node ast.Node) string {
 	return describe(node)
 }
 
-// describe puts a node into a few words, none of which can be a secret.
+// describe names a value for an error message. It quotes the text only if that cannot be a token, or a URL with a
+// password.
 func describe(node ast.Node) string {
 	text, ok := textOf(node)
 	switch {
@@ -100,7 +88,7 @@ func describe(node ast.Node) string {
 		return "a list"
 	case !ok:
 		return "a section"
-	case tokenShape.MatchString(text) || strings.Contains(text, "@") || strings.Contains(text, "://") || len(text) > 40:
+	case tokenShape.MatchString(text) || strings.Contains(text, "@") || strings.Contains(text, "://") || len(text) > maxQuotedBytes:
 		return "the text"
 	}
 	return strconv.Quote(text)

@@ -14,22 +14,22 @@ import (
 
 // Actions lists the kinds of action that a cluster is steered by. With neither list, it is all kinds, in the cluster's mode.
 type Actions struct {
-	// Autonomous kinds are taken by advice while the cluster is in advisor mode.
+	// Autonomous kinds are taken without approval, unless the cluster is in advisor mode. Advisor kinds always need one.
 	Autonomous []model.ActionKind `json:"autonomous"`
 	Advisor    []model.ActionKind `json:"advisor"`
 }
 
-func (c *Cluster) validateSteering(d *decoder, path string) {
+func (c *Cluster) validateSteering(faults *faultList, path string) {
 	if c.Mode != "" {
-		d.check(path+".mode", c.Mode.Check())
+		faults.addAt(path+".mode", c.Mode.Check())
 	}
 	listed := map[model.ActionKind]bool{}
 	check := func(key string, kinds []model.ActionKind) {
 		for _, kind := range kinds {
 			if !slices.Contains(planner.Kinds(), kind) {
-				d.check(path+".actions."+key, fmt.Errorf("unknown action %q; known are %s", kind, joinKinds(planner.Kinds())))
+				faults.addAt(path+".actions."+key, fmt.Errorf("unknown action %q; known are %s", kind, joinKinds(planner.Kinds())))
 			} else if listed[kind] {
-				d.check(path+".actions."+key, fmt.Errorf("%s is listed twice; give each action one mode", kind))
+				faults.addAt(path+".actions."+key, fmt.Errorf("%s is listed twice; give each action one mode", kind))
 			}
 			listed[kind] = true
 		}
@@ -46,7 +46,7 @@ func joinKinds(kinds []model.ActionKind) string {
 	return strings.Join(words, ", ")
 }
 
-// Override puts every cluster in a mode. Their lists of actions still hold.
+// Override puts every cluster in one mode, as --mode does. Their lists of actions still hold.
 func (c *Config) Override(mode planner.Mode) {
 	c.Mode = mode
 	for i := range c.Clusters {
@@ -54,9 +54,11 @@ func (c *Config) Override(mode planner.Mode) {
 	}
 }
 
-// Modes returns how each kind of action is taken on a cluster. It is empty for one that is only watched.
+// Modes returns the mode of each kind of action that is taken on a cluster. It is empty for a cluster in shadow mode.
 func (c *Config) Modes(cluster *Cluster) map[model.ActionKind]planner.Mode {
-	mode, actions, modes := cmp.Or(cluster.Mode, c.Mode), cluster.Actions, map[model.ActionKind]planner.Mode{}
+	mode := cmp.Or(cluster.Mode, c.Mode)
+	actions := cluster.Actions
+	modes := map[model.ActionKind]planner.Mode{}
 	if mode == planner.Shadow {
 		return modes
 	}
@@ -72,7 +74,7 @@ func (c *Config) Modes(cluster *Cluster) map[model.ActionKind]planner.Mode {
 	return modes
 }
 
-// CheckSteering says what would do for shadow mode, but not for steering.
+// CheckSteering returns an error for settings that are good enough for shadow mode, but not for steering.
 func (c *Config) CheckSteering() error {
 	if c.Store == planner.InMemory {
 		return errors.New("store: steering needs a journal that outlives the process; name a file or a postgres:// URL")
@@ -85,7 +87,8 @@ func (c *Config) DescribeMode(cluster *Cluster) string {
 	modes := c.Modes(cluster)
 	var parts []string
 	for _, mode := range []planner.Mode{planner.Autonomous, planner.Advisor} {
-		switch kinds := slices.DeleteFunc(planner.Kinds(), func(kind model.ActionKind) bool { return modes[kind] != mode }); len(kinds) {
+		kinds := slices.DeleteFunc(planner.Kinds(), func(kind model.ActionKind) bool { return modes[kind] != mode })
+		switch len(kinds) {
 		case 0:
 		case len(planner.Kinds()):
 			return string(mode)

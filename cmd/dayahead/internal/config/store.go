@@ -9,23 +9,25 @@ import (
 	"dayahead/planner"
 )
 
-// validateStore leaves the values out of its messages, since one may hold a password.
-func (c *Config) validateStore(d *decoder) {
+// validateStore checks store, store_file and store_env. Its messages leave the values out, since one may hold a
+// password.
+func (c *Config) validateStore(faults *faultList) {
 	switch {
 	case c.Store == "":
-		d.check("store", errors.New("it is empty; write a file's path or a postgres:// URL"))
+		faults.addAt("store", errors.New("it is empty; write a file's path or a postgres:// URL"))
 	case c.Store != planner.DefaultStore && c.StoreFile+c.StoreEnv != "":
-		d.check("store", errors.New("store_file or store_env is set too; keep one of them"))
+		faults.addAt("store", errors.New("store_file or store_env is set too; keep one of them"))
 	case c.StoreFile != "" && c.StoreEnv != "":
-		d.check("store_env", errors.New("store_file is set too; remove one of the two"))
+		faults.addAt("store_env", errors.New("store_file is set too; remove one of the two"))
 	case c.StoreEnv != "" && !variableName.MatchString(c.StoreEnv):
-		d.check("store_env", errors.New("it is not the name of an environment variable; write one such as DATABASE_URL"))
+		faults.addAt("store_env", errors.New("it is not the name of an environment variable; write one such as DATABASE_URL"))
 	case !planner.StoreIsFile(c.StoreFile):
-		d.check("store_file", errors.New("it looks like a URL; put that in a file, and write the file's path here"))
+		faults.addAt("store_file", errors.New("it looks like a URL; put that in a file, and write the file's path here"))
 	}
 }
 
-// StoreLocation returns where the store is. Load does not read it, so that those who may not can still ask the sidecar.
+// StoreLocation returns the store's path or URL. It reads store_file or store_env only now, and not in [Load], so that
+// a user who may not read that secret can still load the configuration and ask the sidecar.
 func (c *Config) StoreLocation() (string, error) {
 	if c.StoreFile == "" && c.StoreEnv == "" {
 		return c.Store, nil

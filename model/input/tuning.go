@@ -1,0 +1,15 @@
+package input
+
+// docs/formats.md states these limits.
+const (
+	// maxSecretBytes bounds a file with a token or a URL. The longest real tokens have a few kilobytes.
+	maxSecretBytes = 64 << 10
+
+	// maxYAMLDepth bounds the nesting of lists and sections, and maxYAMLKeys the keys of one section.
+	// The YAML parser's time grows with the square of each.
+	maxYAMLDepth = 100
+	maxYAMLKeys  = 10_000
+	// maxYAMLValues bounds the keys and values with all aliases written out. Without it, 30 short lines
+	// that each name the one before twice would stand for a billion values.
+	maxYAMLValues = 1_000_000
+)
