@@ -26,7 +26,7 @@ func pricedLab(t *testing.T) *run {
 	r, err := newRun(s, rules, Options{Threads: 1})
 	require.NoError(t, err)
 	require.True(t, r.firstPlan(t.Context()) && r.price(t.Context(), 12))
-	r.tree = prices.NewTree(r.market)
+	r.tree = prices.NewTree(r.dual)
 	return r
 }
 
@@ -34,7 +34,7 @@ func TestCLPReachesTheOptimumOfTheLinearProgram(t *testing.T) {
 	const listed = 168_489 // in bench/reference.tsv, by another program
 	r := pricedLab(t)
 	require.Less(t, r.bound(), listed-20.0)
-	work, finish := r.tree.Sharpen(100_000, r.cost())
+	work, finish := r.tree.PrepareLP(100_000, r.cost())
 	work(t.Context())
 	finish()
 	assert.InDelta(t, listed, r.bound(), 5)
@@ -46,7 +46,7 @@ func TestCLPThatIsCutOffLeavesTheBound(t *testing.T) {
 	// Pricing the leaf asks fewer times than this, and the program more.
 	ctx := &fuse{Context: context.Background()}
 	ctx.left.Store(250)
-	work, finish := r.tree.Sharpen(100_000, r.cost())
+	work, finish := r.tree.PrepareLP(100_000, r.cost())
 	work(ctx)
 	finish()
 	assert.Equal(t, before, r.bound())
@@ -54,7 +54,7 @@ func TestCLPThatIsCutOffLeavesTheBound(t *testing.T) {
 
 func TestCLPStaysOutOfShortRuns(t *testing.T) {
 	r := pricedLab(t)
-	work, _ := r.tree.Sharpen(firstMoves, r.cost())
+	work, _ := r.tree.PrepareLP(shortestAnneal, r.cost())
 	assert.Nil(t, work)
 }
 

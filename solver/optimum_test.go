@@ -36,16 +36,16 @@ func TestBranchingNeverPassesTheOptimum(t *testing.T) {
 		require.NoError(t, err)
 		require.True(t, r.firstPlan(ctx))
 		r.price(ctx, 12)
-		tree, tooHigh := prices.NewTree(r.market), 1.5*best+10
+		tree, tooHigh := prices.NewTree(r.dual), 1.5*best+10
 		for step := range 24 {
-			if work, finish := tree.Sharpen(100_000, tooHigh); work != nil && step%4 == len(s.Jobs)%4 {
+			if work, finish := tree.PrepareLP(100_000, tooHigh); work != nil && step%4 == len(s.Jobs)%4 {
 				work(ctx)
 				finish()
 			}
 			require.True(t, tree.Grow(ctx, tooHigh))
-			require.LessOrEqual(t, tree.Bound()+r.settled, best+1e-7*(1+best))
+			require.LessOrEqual(t, tree.Bound()+r.settledCost, best+1e-7*(1+best))
 		}
-		if tree.Bound() > 1.001*r.market.Bound() {
+		if tree.Bound() > 1.001*r.dual.Bound() {
 			raised++
 		}
 	})

@@ -2,16 +2,18 @@ package solver
 
 import (
 	"math"
+	"time"
 
 	"dayahead/model"
 	"dayahead/solver/internal/dense"
 )
 
-// plan puts the best assignment into names and times, with an entry for each job in the snapshot's order.
+// plan turns the run's result from indexes and slots into names and times, with an entry for each job in the snapshot's
+// order.
 func (r *run) plan() model.Plan {
-	p, a := r.problem, r.best()
+	p, a := r.problem, r.result()
 	plan := model.Plan{
-		Version: model.Version, Now: p.Snapshot.Now, Cost: p.Currency(a.Cost) + r.settled, Bound: r.bound() + r.settled,
+		Version: model.Version, Now: p.Snapshot.Now, Cost: p.Currency(a.Cost) + r.settledCost, Bound: r.bound() + r.settledCost,
 		Jobs: make([]model.Entry, len(p.Jobs)), Prices: map[string][]float64{},
 	}
 	for j, run := range a.Runs {
@@ -19,20 +21,21 @@ func (r *run) plan() model.Plan {
 		e.ID = p.Snapshot.Jobs[j].ID
 		if run.Pause != dense.None {
 			e.Pause = p.Time(run.Pause)
-		} else if job.Held != nil {
-			e.End = p.Time(job.Held.Full)
+		} else if job.Running != nil {
+			e.End = p.Time(job.Running.End)
 		}
 		if run.Start != dense.None {
-			e.Start, e.End, e.Pool = p.Time(run.Start), p.Time(run.End), p.Pools[job.Places[run.Place].Pool].Name
+			e.Start, e.End = p.Time(run.Start), p.Time(run.End)
+			e.Pool = p.Pools[job.Places[run.Place].Pool].Name
 			for _, node := range a.Nodes(j) {
 				e.Nodes = append(e.Nodes, p.Nodes[node].Name)
 			}
 		}
-		if e.End.Year() > 9999 { // RFC 3339 has no way to say it
-			e.End = model.Entry{}.End
+		if e.End.Year() > 9999 { // RFC 3339 cannot write such a year
+			e.End = time.Time{}
 		}
 	}
-	explain(p, r.open, a, plan.Jobs)
+	explain(p, r.openRules, a, plan.Jobs)
 	for j := range plan.Jobs {
 		if own, ok := r.rules.Settled()[plan.Jobs[j].ID]; ok {
 			plan.Jobs[j] = own.Entry
@@ -40,7 +43,7 @@ func (r *run) plan() model.Plan {
 	}
 	for pool := range p.Pools {
 		hourly := make([]float64, p.Horizon)
-		for slot, price := range r.market.Prices(pool) {
+		for slot, price := range r.dual.Prices(pool) {
 			hourly[slot] = math.Round(price/p.SlotHours()*1e4) / 1e4
 		}
 		plan.Prices[p.Pools[pool].Name] = hourly

@@ -11,8 +11,9 @@ import (
 	"dayahead/solver/internal/search"
 )
 
-// previousPrices returns an earlier plan's prices of a GPU for a slot, by pool and slot from now.
-// The horizon shapes prices more than the hour does, so they are not shifted by the time that has passed.
+// previousPrices returns an earlier plan's price of a GPU for a slot, as prices[pool][slot], or nil if there is no such
+// plan. Prices depend more on the distance to the horizon than on the time of day, so they are not shifted by the time
+// that has passed.
 func previousPrices(p *dense.Problem, previous *model.Plan) [][]float64 {
 	if previous == nil {
 		return nil
@@ -29,27 +30,31 @@ func previousPrices(p *dense.Problem, previous *model.Plan) [][]float64 {
 	return all
 }
 
-// adopt makes the first plan from the previous one.
-func (r *run) adopt(ctx context.Context, previous *model.Plan) bool {
-	hints := hints(r.problem, r.rules, previous)
+// warmStart makes the first plan from the previous one. It returns false if the context ends.
+func (r *run) warmStart(ctx context.Context, previous *model.Plan) bool {
+	hints := hintsFrom(r.problem, r.rules, previous)
 	if r.unchanged(previous) {
-		r.standing = r.search.Restore(hints)
+		r.previous = r.search.Restore(hints)
 	}
-	return r.standing != nil || r.search.Adopt(ctx, hints)
+	return r.previous != nil || r.search.WarmStart(ctx, hints)
 }
 
-// unchanged reports whether an earlier plan is whole, is for this moment and these jobs, and still is valid and
-// costs what it did. Churn is left out, as that plan has since become the promise.
+// unchanged reports whether an earlier plan is complete, is for this moment and these jobs, is still valid, and costs
+// what it did. Churn is left out of the comparison, since it is now measured against that very plan.
 func (r *run) unchanged(previous *model.Plan) bool {
-	if previous.Terms == nil || previous.Search == nil || !previous.Now.Equal(r.problem.Snapshot.Now) || len(previous.Jobs) != len(r.problem.Jobs) {
+	if previous.Terms == nil || previous.Search == nil {
+		return false
+	}
+	if !previous.Now.Equal(r.problem.Snapshot.Now) || len(previous.Jobs) != len(r.problem.Jobs) {
 		return false
 	}
 	v := r.rules.Price(*previous)
 	return v.Valid && math.Abs(v.Cost-v.Terms.Churn-(previous.Cost-previous.Terms.Churn)) <= 1e-9*v.Cost
 }
 
-// hints returns what an earlier plan says of the jobs, pools and nodes that are still there, but for settled jobs.
-func hints(p *dense.Problem, rules *model.Problem, previous *model.Plan) []search.Hint {
+// hintsFrom returns an earlier plan's entries in indexes. It leaves out the jobs, pools and nodes that are gone, and
+// the settled jobs.
+func hintsFrom(p *dense.Problem, rules *model.Problem, previous *model.Plan) []search.Hint {
 	entries := make(map[string]*model.Entry, len(previous.Jobs))
 	for i := range previous.Jobs {
 		entries[previous.Jobs[i].ID] = &previous.Jobs[i]
@@ -75,8 +80,9 @@ func hints(p *dense.Problem, rules *model.Problem, previous *model.Plan) []searc
 				h.Nodes = append(h.Nodes, int32(node))
 			}
 		}
-		if held := p.Jobs[j].Held; held != nil && !e.Pause.IsZero() && !e.Start.IsZero() && e.Start.Before(p.Snapshot.Now) && sameNodes(held.Nodes, h.Nodes) {
-			continue // It has been paused and has resumed since.
+		resumeIsPast := !e.Pause.IsZero() && !e.Start.IsZero() && e.Start.Before(p.Snapshot.Now)
+		if running := p.Jobs[j].Running; running != nil && resumeIsPast && sameNodes(running.Nodes, h.Nodes) {
+			continue // The job has been paused and has resumed since, so its entry is done with.
 		}
 		all = append(all, h)
 	}

@@ -11,70 +11,81 @@ import (
 	"dayahead/solver/internal/timeline"
 )
 
-// explainer says why jobs do not start now.
+// explainer words the reasons why waiting jobs do not start now.
 type explainer struct {
 	problem *dense.Problem
 	rules   *model.Problem
 	plan    *search.Assignment
-	// capUse is by cap and slot, as far as it was needed.
-	capUse map[[2]int]int
+	// capUse caches how much of each cap the plan uses.
+	capUse map[capSlot]int
 	// free is the GPUs of each node that neither a running job nor a block has now.
 	free  []int
 	count *timeline.RackCount
-	rooms map[demand]room
+	// known caches the availability for each shape.
+	known map[gangShape]availability
 }
 
-// demand is what decides whether a gang has room in a pool.
-type demand struct {
+// capSlot is one slot of the cap with the given index.
+type capSlot struct{ index, slot int }
+
+// gangShape is all that decides whether a gang has room in a pool.
+type gangShape struct {
 	pool, nodes, takes, maxRacks int
 	mask                         *bool
 }
 
-// room is what a pool has free now for some demand.
-type room struct {
+// availability is what a pool has free now for a gang of some shape.
+type availability struct {
+	// gpus counts the free GPUs on the nodes that the gang may use, and nodes those nodes that have enough free.
 	gpus, nodes int
-	// fits says that the free nodes make up the gang, and ever that the pool's would if all were free.
-	fits, ever bool
+	// fitsNow says that the free nodes make up the gang. fitsIfEmpty says that the pool's nodes would if all were free.
+	fitsNow, fitsIfEmpty bool
 }
 
-// explain gives the one main reason to each waiting job that does not start now.
+// explain sets the Reason of each waiting job that does not start now, to the one main cause. entries are by job.
 func explain(p *dense.Problem, rules *model.Problem, a *search.Assignment, entries []model.Entry) {
-	e := explainer{problem: p, rules: rules, plan: a, capUse: map[[2]int]int{}, count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)), rooms: map[demand]room{}}
+	e := explainer{
+		problem: p, rules: rules, plan: a, capUse: map[capSlot]int{},
+		count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)), known: map[gangShape]availability{},
+	}
+	// The timeline leaves out a job that could vacate its nodes at once, but the job is on them now.
 	now := timeline.New(p)
 	for j := range p.Jobs {
-		if job := &p.Jobs[j]; job.Pausable() && job.HeldUntil(job.Held.FirstPause) == 0 {
-			now.TakeAll(job.Held.Nodes, 0, 1, job.Held.Takes)
+		if job := &p.Jobs[j]; job.Pausable() && job.VacatesAt(job.Running.FirstPause) == 0 {
+			now.TakeAll(job.Running.Nodes, 0, 1, job.Running.Takes)
 		}
 	}
 	for node := range p.Nodes {
 		e.free = append(e.free, max(0, int(now.Steps(int32(node))[0].Free)))
 	}
 	for j, run := range a.Runs {
-		if p.Jobs[j].Held == nil && run.Start != 0 {
+		if p.Jobs[j].Running == nil && run.Start != 0 {
 			entries[j].Reason = e.reason(j, run)
 		}
 	}
 }
 
+// reason returns the main cause of a job's wait.
 func (e *explainer) reason(j int, run search.Run) string {
 	job, from := &e.problem.Jobs[j], &e.problem.Snapshot.Jobs[j]
-	var all room
+	// all sums up the home places, and the place of the planned run.
+	var all availability
 	for i := range job.Places {
 		place := &job.Places[i]
-		r := e.room(j, place)
-		all.ever = all.ever || r.ever
-		if r.ever && (place.Home || i == run.Place) {
-			all = room{all.gpus + r.gpus, all.nodes + r.nodes, all.fits || r.fits, true}
+		r := e.availability(j, place)
+		all.fitsIfEmpty = all.fitsIfEmpty || r.fitsIfEmpty
+		if r.fitsIfEmpty && (place.Home || i == run.Place) {
+			all = availability{all.gpus + r.gpus, all.nodes + r.nodes, all.fitsNow || r.fitsNow, true}
 		}
 	}
-	if !all.ever {
+	if !all.fitsIfEmpty {
 		return "it fits no pool: " + e.objections(j)
 	}
-	if reason := e.sharedRule(j, run); reason != "" {
+	if reason := e.constraintReason(j, run); reason != "" {
 		return reason
 	}
 	if run.Start != dense.None && run.Start == job.Mode(dense.None, run.Place).Earliest {
-		return e.delay(j, run)
+		return e.delayReason(j, run)
 	}
 	gang := fmt.Sprintf("it needs %s with %s each", counted(from.Nodes, "node"), counted(from.GPUsPerNode, "free GPU"))
 	if from.Nodes == 1 {
@@ -83,7 +94,7 @@ func (e *explainer) reason(j int, run search.Run) string {
 	switch {
 	case run.Start == dense.None && from.NotBefore.After(e.problem.Snapshot.Now):
 		return "it may not start before " + from.NotBefore.UTC().Format(timeLayout)
-	case all.fits:
+	case all.fitsNow:
 		return "the GPUs that are free now go to other jobs, or not for long enough"
 	case all.gpus == 0:
 		return "no GPU that it may use is free"
@@ -93,35 +104,39 @@ func (e *explainer) reason(j int, run search.Run) string {
 	return fmt.Sprintf("%s; there are %s, but in too many racks or pools", gang, counted(all.nodes, "such node"))
 }
 
-// sharedRule names the job or the cap that holds a job back just before its start, or now if it has none.
-func (e *explainer) sharedRule(j int, run search.Run) string {
+// constraintReason names the predecessor or the cap that holds a job back in the slot before its start, or now if the
+// job has no start. It returns "" if there is none.
+func (e *explainer) constraintReason(j int, run search.Run) string {
 	p, slot := e.problem, max(0, run.Start-1)
-	for _, before := range p.Jobs[j].After {
-		if r := e.plan.Runs[before]; run.Start == dense.None || r.End > slot || r.Start == dense.None && p.Jobs[before].Held.Full > slot {
+	for _, before := range p.Jobs[j].Predecessors {
+		other := e.plan.Runs[before]
+		if run.Start == dense.None || other.End > slot || other.Start == dense.None && p.Jobs[before].Running.End > slot {
 			return "it waits for job " + p.Snapshot.Jobs[before].ID + " to end"
 		}
 	}
-	for _, claim := range p.Jobs[j].Claims {
-		if e.used(claim.Cap, slot)+claim.Amount > p.Caps[claim.Cap].Most {
-			return fmt.Sprintf("the limit %q is reached", p.Caps[claim.Cap].Name)
+	for _, demand := range p.Jobs[j].CapDemands {
+		if e.capUsed(demand.Cap, slot)+demand.Amount > p.Caps[demand.Cap].Limit {
+			return fmt.Sprintf("the limit %q is reached", p.Caps[demand.Cap].Name)
 		}
 	}
 	return ""
 }
 
-func (e *explainer) used(index, slot int) int {
-	used, known := e.capUse[[2]int{index, slot}]
+// capUsed returns how much of a cap the plan uses in a slot.
+func (e *explainer) capUsed(index, slot int) int {
+	used, known := e.capUse[capSlot{index, slot}]
 	if !known {
-		used = e.problem.CapUse(index, dense.None, slot, func(j int) (dense.Choice, int) { return e.plan.Runs[j].Choice, e.plan.Runs[j].End })
-		e.capUse[[2]int{index, slot}] = used
+		planned := func(j int) (dense.Choice, int) { return e.plan.Runs[j].Choice, e.plan.Runs[j].End }
+		used = e.problem.CapUse(index, dense.None, slot, planned)
+		e.capUse[capSlot{index, slot}] = used
 	}
 	return used
 }
 
 const timeLayout = "2006-01-02 15:04 MST"
 
-// delay names what holds back a run that starts as early as its pool allows.
-func (e *explainer) delay(j int, run search.Run) string {
+// delayReason says why a run starts later than now although it starts as early as its pool allows.
+func (e *explainer) delayReason(j int, run search.Run) string {
 	place, from := &e.problem.Jobs[j].Places[run.Place], &e.problem.Snapshot.Jobs[j]
 	pool := &e.problem.Pools[place.Pool]
 	switch {
@@ -133,7 +148,7 @@ func (e *explainer) delay(j int, run search.Run) string {
 	return "the rented nodes must first come up"
 }
 
-// objections lists what the pools have against a job, each cause once.
+// objections lists why a job may not run in the pools, each cause once.
 func (e *explainer) objections(j int) string {
 	var causes []string
 	for i := range e.problem.Pools {
@@ -151,25 +166,27 @@ func (e *explainer) objections(j int) string {
 	return strings.Join(causes, ", or ")
 }
 
-func (e *explainer) room(j int, place *dense.Place) room {
+func (e *explainer) availability(j int, place *dense.Place) availability {
 	job := &e.problem.Jobs[j]
-	d := demand{place.Pool, job.Nodes, place.Takes, place.MaxRacks, job.MaskKey()}
-	r, ok := e.rooms[d]
+	d := gangShape{place.Pool, job.Nodes, place.Takes, place.MaxRacks, job.MaskKey()}
+	r, ok := e.known[d]
 	if !ok {
-		r.gpus, _, r.ever = e.tally(d, job.Mask, 0)
-		_, r.nodes, r.fits = e.tally(d, job.Mask, d.takes)
-		e.rooms[d] = r
+		r.gpus, _, r.fitsIfEmpty = e.countNodes(d, job.Mask, 0)
+		_, r.nodes, r.fitsNow = e.countNodes(d, job.Mask, d.takes)
+		e.known[d] = r
 	}
 	return r
 }
 
-// tally counts the allowed nodes with at least so many GPUs free, and says whether they make up the gang.
-func (e *explainer) tally(d demand, mask []bool, least int) (gpus, nodes int, holds bool) {
+// countNodes counts the nodes that a gang may use and that have at least minFree GPUs free now, and their free GPUs.
+// holds says whether those nodes make up the gang.
+func (e *explainer) countNodes(d gangShape, mask []bool, minFree int) (gpus, nodes int, holds bool) {
 	var racks []int
 	for _, rack := range e.problem.Pools[d.pool].Racks {
 		for node := e.problem.Racks[rack].First; node < e.problem.Racks[rack].End; node++ {
-			if (mask == nil || mask[node]) && e.free[node] >= least {
-				gpus, racks = gpus+e.free[node], append(racks, rack)
+			if (mask == nil || mask[node]) && e.free[node] >= minFree {
+				gpus += e.free[node]
+				racks = append(racks, rack)
 				e.count.Add(rack)
 			}
 		}
@@ -181,6 +198,7 @@ func (e *explainer) tally(d demand, mask []bool, least int) (gpus, nodes int, ho
 	return gpus, len(racks), holds
 }
 
+// counted returns "no node", "1 node" or "2 nodes".
 func counted(n int, noun string) string {
 	switch n {
 	case 0:

@@ -11,80 +11,86 @@ import (
 	"dayahead/solver/internal/timeline"
 )
 
-// run is one call of Solve. What it does next never depends on the time or the iterations that are
-// left, so a run that is cut off is the beginning of every longer one.
+// run is the state of one call of Solve. What it does next never depends on the time or the iterations that are left,
+// so a run that is cut off is the beginning of every longer one.
 type run struct {
-	// rules are the snapshot's, and open those of what is left to decide. The search's costs lack settled.
-	rules, open *model.Problem
-	settled     float64
-	problem     *dense.Problem
+	// rules are those of the whole snapshot. openRules and problem leave out what is settled: see settled.go.
+	rules, openRules *model.Problem
+	problem          *dense.Problem
+	// settledCost must be added to every cost and bound of problem, to give that of the whole snapshot.
+	settledCost float64
 	options     Options
-	market      *prices.Market
+	dual        *prices.Dual
 	search      *search.Search
-	// tree and guide are nil until the run explores. The guide has the prices of the tree's lowest leaf.
-	tree  *prices.Tree
-	guide *prices.Market
-	// standing is the previous plan, if the cluster has not changed since.
-	standing *search.Assignment
-	// iterations counts the finished steps: one for a move, and stepIterations for a larger step.
+	// tree and leafDual are nil until explore begins. leafDual has the prices of the tree's lowest leaf.
+	tree     *prices.Tree
+	leafDual *prices.Dual
+	// previous is the previous plan if the cluster has not changed since, and otherwise nil.
+	previous *search.Assignment
+	// iterations counts what is finished: 1 for a move, and stepIterations for a larger step.
 	iterations int
-	// reported is the cost and the bound that Progress was last told.
-	reported [2]float64
+	// reported is what Options.Progress was last told, less settledCost.
+	reported progress
 }
 
-// stepIterations is what a round of pricing, a mending or a plan built anew counts for.
-const stepIterations = 100
+type progress struct{ cost, bound float64 }
 
 func newRun(s model.Snapshot, rules *model.Problem, o Options) (*run, error) {
-	p, open, err := index(s, rules)
+	p, openRules, err := indexOpenPart(s, rules)
 	if err != nil {
 		return nil, err
 	}
-	r, fixed := &run{rules: rules, open: open, problem: p, options: o}, timeline.New(p)
-	r.market = prices.NewMarket(p, fixed, o.Threads, previousPrices(p, o.Previous))
-	r.search = search.New(p, fixed, r.market.Table(), o.Seed, o.Threads)
-	r.settled, err = settledCost(&s, rules, p)
+	r := &run{rules: rules, openRules: openRules, problem: p, options: o}
+	fixed := timeline.New(p)
+	r.dual = prices.NewDual(p, fixed, o.Threads, previousPrices(p, o.Previous))
+	r.search = search.New(p, fixed, r.dual.Table(), o.Seed, o.Threads)
+	r.settledCost, err = settledCost(&s, rules, p)
 	return r, err
 }
 
-// best returns the plan to give out. While nothing has changed, the previous one stands unless another
-// is clearly cheaper or saves a deadline. Luck and more time are worth less than that.
-func (r *run) best() *search.Assignment {
-	const clearly = 0.995
-	best := r.search.Best()
-	if r.standing != nil && float64(best.Cost) >= clearly*float64(r.standing.Cost) && best.Late(r.problem) >= r.standing.Late(r.problem) {
-		return r.standing
+// result returns the plan to give out. That is the incumbent, but while the cluster has not changed the previous plan
+// is kept unless the incumbent is clearly cheaper or has fewer late jobs.
+func (r *run) result() *search.Assignment {
+	incumbent := r.search.Incumbent()
+	if r.previous == nil {
+		return incumbent
 	}
-	return best
+	clearlyCheaper := float64(incumbent.Cost) < replaceBelow*float64(r.previous.Cost)
+	if clearlyCheaper || incumbent.Late(r.problem) < r.previous.Late(r.problem) {
+		return incumbent
+	}
+	return r.previous
 }
 
-// cost returns that of the cheapest plan so far.
-func (r *run) cost() float64 { return r.problem.Currency(r.search.Best().Cost) }
+// cost returns the cost of the incumbent, the cheapest valid plan so far.
+func (r *run) cost() float64 { return r.problem.Currency(r.search.Incumbent().Cost) }
 
+// bound returns the highest lower bound so far on the cost of any valid plan.
 func (r *run) bound() float64 {
 	if r.tree == nil {
-		return r.market.Bound()
+		return r.dual.Bound()
 	}
 	return r.tree.Bound()
 }
 
+// report calls Options.Progress if the cost or the bound has changed.
 func (r *run) report() {
 	if r.options.Progress == nil {
 		return
 	}
-	cost := r.problem.Currency(r.best().Cost)
-	if now := [2]float64{cost, min(cost, r.bound())}; now != r.reported {
+	cost := r.problem.Currency(r.result().Cost)
+	if now := (progress{cost, min(cost, r.bound())}); now != r.reported {
 		r.reported = now
-		r.options.Progress(now[0]+r.settled, now[1]+r.settled)
+		r.options.Progress(now.cost+r.settledCost, now.bound+r.settledCost)
 	}
 }
 
-// left returns how many more iterations the run may make. Every step asks first, so it also reports on the last.
-func (r *run) left() int {
-	const closed = 1e-7
+// iterationsLeft returns how many more iterations the run may make, which is 0 once the incumbent is proven optimal.
+// Every step asks this first, so this is also where the progress of the step before is reported.
+func (r *run) iterationsLeft() int {
 	r.report()
 	switch {
-	case r.cost()-r.bound() <= closed*r.cost():
+	case r.cost()-r.bound() <= closedGap*r.cost():
 		return 0
 	case r.options.Iterations == 0:
 		return math.MaxInt
@@ -92,12 +98,14 @@ func (r *run) left() int {
 	return max(0, r.options.Iterations-r.iterations)
 }
 
-// step counts a larger step, and reports whether it was allowed and finished.
+// step runs a step that is larger than a move, unless the run is over, and counts it. do reports whether it finished,
+// and step whether the run goes on.
 func (r *run) step(ctx context.Context, do func() bool) bool {
-	if ctx.Err() != nil || r.left() == 0 || !do() {
+	if ctx.Err() != nil || r.iterationsLeft() == 0 || !do() {
 		return false
 	}
-	if r.iterations += stepIterations; r.options.Iterations > 0 {
+	r.iterations += stepIterations
+	if r.options.Iterations > 0 {
 		r.iterations = min(r.iterations, r.options.Iterations)
 	}
 	return true

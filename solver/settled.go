@@ -9,10 +9,12 @@ import (
 	"dayahead/solver/internal/dense"
 )
 
-// index returns what is left to decide in a snapshot, with the rules of that. Each settled job keeps its
-// index, as one that has no choice and takes no more than its present nodes. Its new run is a block.
-// So the cost of every plan differs from its true cost by the same amount.
-func index(s model.Snapshot, rules *model.Problem) (*dense.Problem, *model.Problem, error) {
+// indexOpenPart returns what is left to decide in a snapshot, in dense form and with its own rules.
+//
+// A job is settled if a booking, an expected preemption or a drain leaves it only one choice. A settled job keeps its
+// index, but is replaced by a job that has no choice and takes only its present nodes, and its new run becomes a block.
+// So the cost of every plan for the open part differs from the true cost by the same amount: settledCost.
+func indexOpenPart(s model.Snapshot, rules *model.Problem) (*dense.Problem, *model.Problem, error) {
 	settled := rules.Settled()
 	if len(settled) == 0 {
 		return dense.New(&s, rules), rules, nil
@@ -25,11 +27,12 @@ func index(s model.Snapshot, rules *model.Problem) (*dense.Problem, *model.Probl
 	for i := range s.Jobs {
 		job := &s.Jobs[i]
 		if own, ok := settled[job.ID]; ok {
-			*job = inert(&s, job, own)
+			*job = withoutChoice(&s, job, own)
 			if own.Block != nil {
 				s.Blocks = append(s.Blocks, *own.Block)
 			}
 		}
+		// The end of a settled predecessor is known, so it becomes a NotBefore.
 		job.After = slices.DeleteFunc(slices.Clone(job.After), func(id string) bool {
 			before, ok := settled[id]
 			if ok && before.Ends.After(job.NotBefore) {
@@ -45,24 +48,29 @@ func index(s model.Snapshot, rules *model.Problem) (*dense.Problem, *model.Probl
 	return dense.New(&s, open), open, nil
 }
 
-func inert(s *model.Snapshot, job *model.Job, own model.Settled) model.Job {
-	left := model.Job{
+// withoutChoice returns the stand-in for a settled job. It may run nowhere, its work has no value, and it ends when the
+// real job vacates its present nodes.
+func withoutChoice(s *model.Snapshot, job *model.Job, own model.Settled) model.Job {
+	standIn := model.Job{
 		ID: job.ID, Class: job.Class, Nodes: job.Nodes, GPUsPerNode: job.GPUsPerNode, Takes: job.Takes, Tier: job.Tier,
 		Sites: []string{}, Weight: new(0.0),
 	}
-	switch holds := own.Frees.Sub(s.Now); {
+	untilVacated := own.Frees.Sub(s.Now)
+	switch {
 	case job.Running == nil:
-	case holds == 0:
-		left.Tier = math.MaxInt32 // It now counts as waiting, and must not become the lowest tier.
+	case untilVacated == 0:
+		standIn.Tier = math.MaxInt32 // It now counts as waiting, and must not become the lowest tier.
 	default:
 		// Half a slot less keeps rounding from adding one.
-		hours := holds - time.Duration(s.Policy.Slot)/2
-		left.Work = model.Duration(float64(hours) * speedOf(s, job.Running.Pool))
-		left.Running, left.Caps = &model.Running{Pool: job.Running.Pool, Nodes: job.Running.Nodes}, job.Caps
+		remaining := untilVacated - time.Duration(s.Policy.Slot)/2
+		standIn.Work = model.Duration(float64(remaining) * speedOf(s, job.Running.Pool))
+		standIn.Running = &model.Running{Pool: job.Running.Pool, Nodes: job.Running.Nodes}
+		standIn.Caps = job.Caps
 	}
-	return left
+	return standIn
 }
 
+// speedOf returns the speed of a pool's GPUs.
 func speedOf(s *model.Snapshot, pool string) float64 {
 	for _, site := range s.Sites {
 		if i := slices.IndexFunc(site.Pools, func(p model.Pool) bool { return p.Name == pool }); i >= 0 {
@@ -72,7 +80,8 @@ func speedOf(s *model.Snapshot, pool string) float64 {
 	return 1
 }
 
-// settledCost returns what the settled jobs add to the cost of every plan for what is left open.
+// settledCost returns what must be added to the cost of a plan for the open part, to give its cost for the whole
+// snapshot.
 func settledCost(whole *model.Snapshot, rules *model.Problem, open *dense.Problem) (more float64, err error) {
 	for j := range whole.Jobs {
 		if own, ok := rules.Settled()[whole.Jobs[j].ID]; ok {
@@ -80,7 +89,7 @@ func settledCost(whole *model.Snapshot, rules *model.Problem, open *dense.Proble
 			if err != nil {
 				return 0, err
 			}
-			more += terms.Total() - open.Jobs[j].Cost(dense.Idle)
+			more += terms.Total() - open.Jobs[j].Cost(dense.NoChange)
 		}
 	}
 	return more, nil

@@ -1,5 +1,8 @@
-// Package solver turns a snapshot into a plan, with a proof of how far from the best it can be.
-// It uses no database, network or calendar. docs/solver.md says how it works.
+// Package solver turns a snapshot into a plan, with a lower bound that proves how far from the best the plan can be. It
+// uses no database, network or calendar.
+//
+// Start with [Solve], and then stages.go, which has the order of the steps. docs/solver.md explains the method and its
+// terms.
 package solver
 
 import (
@@ -14,26 +17,26 @@ import (
 
 // Options tune one call of Solve. The zero value searches on all cores until the context ends.
 type Options struct {
-	// Previous is an earlier plan, whose runs and prices the search starts from. If nothing has changed
-	// since, going by its Now, Cost and Terms, it is kept unless another is clearly better.
+	// Previous is an earlier plan, whose runs and prices the search starts from. If its Now, Cost and Terms show that
+	// nothing has changed since, it is kept unless another plan is clearly better.
 	Previous *model.Plan
 	Seed     uint64
 	// Threads of zero means all cores.
 	Threads int
-	// Iterations ends the search after so many, of which the first plan is one.
-	// Zero means when the context ends.
+	// Iterations ends the search after so many iterations. The first plan and each move count for 1, and a larger step
+	// for 100. Zero means that the search ends with the context.
 	Iterations int
-	// MendOnly adopts Previous, fits what has changed into it, and ends. That takes milliseconds.
+	// MendOnly starts from Previous, repairs it for what has changed, and ends. That takes milliseconds.
 	MendOnly bool
 	// Progress, if set, is called between steps whenever the cost falls or the bound rises.
 	Progress func(cost, bound float64)
 }
 
-// Solve returns the best valid plan that it finds before the context ends, which is no error.
-// It returns sooner if the plan is proven best, or more search has long stopped paying.
+// Solve returns the best valid plan that it finds before the context ends, which is not an error. It returns sooner if
+// the plan is proven optimal, or if more search has long stopped paying.
 //
-// The same snapshot and options give the same plan. Plan.Search has the options that repeat a run
-// which the context ended; it is nil if that was before the first plan was whole.
+// The same snapshot and options give the same plan. Plan.Search has the options that repeat a run which the context
+// ended. It is nil if the context ended before the first plan was complete.
 func Solve(ctx context.Context, s model.Snapshot, o Options) (model.Plan, error) {
 	if o.Threads < 0 || o.Iterations < 0 {
 		return model.Plan{}, errors.New("threads and iterations must not be negative")
@@ -60,6 +63,7 @@ func Solve(ctx context.Context, s model.Snapshot, o Options) (model.Plan, error)
 	if err := verdict.Err(); err != nil {
 		return model.Plan{}, fmt.Errorf("the solver made a plan that fails its check; please report this with the snapshot: %w", err)
 	}
-	plan.Cost, plan.Terms, plan.Bound = verdict.Cost, &verdict.Terms, min(plan.Bound, verdict.Cost)
+	plan.Cost, plan.Terms = verdict.Cost, &verdict.Terms
+	plan.Bound = min(plan.Bound, verdict.Cost)
 	return plan, nil
 }

@@ -9,168 +9,174 @@ import (
 	"dayahead/solver/internal/search"
 )
 
-// Every stage returns false if the run is over.
-
-const (
-	// firstMoves is the length of the shortest anneal.
-	firstMoves = 2000
-	// worthwhile is the share of the cost that the bound must gain for a run to go on, or the cost of a re-plan.
-	worthwhile = 2e-4
-	// astray is the share of the best cost above which the search goes back to that plan.
-	astray = 1.001
-)
-
-var (
-	// melting moves even the gangs, and pays off only at the end of an anneal. tempering gains from the first move.
-	melting   = search.Climate{Heat: 0.02, Credit: 0.9}
-	tempering = search.Climate{Heat: 0.006}
-)
-
+// improve runs the stages of the solver in order, until the run is over. Each stage that returns a bool returns false
+// if the run is over: the context has ended, the iterations are used up, or the incumbent is proven optimal.
 func (r *run) improve(ctx context.Context) {
 	defer r.report()
-	moves := max(firstMoves, 2*len(r.problem.Jobs))
-	switch {
-	case !r.firstPlan(ctx):
-	case r.options.Previous != nil:
-		if r.revise(ctx) {
-			r.explore(ctx, 2*moves, 2, worthwhile)
+	if !r.firstPlan(ctx) {
+		return
+	}
+	moves := max(shortestAnneal, firstMovesPerJob*len(r.problem.Jobs))
+	if r.options.Previous == nil {
+		if r.price(ctx, coldRounds) && r.construct(ctx) && r.anneal(ctx, moves, hotAnneal) {
+			r.explore(ctx, 2*moves, coldPatience, 0)
 		}
-	case r.price(ctx, 12) && r.build(ctx) && r.anneal(ctx, moves, melting):
-		r.explore(ctx, 2*moves, 7, 0)
+		return
+	}
+	// The plan of a warm start is nearly good, so the cheap stages go first.
+	if !r.repair(ctx) || r.options.MendOnly {
+		return
+	}
+	if r.price(ctx, warmRounds) && r.repair(ctx) && r.anneal(ctx, shortestAnneal, coolAnneal) && r.construct(ctx) {
+		r.explore(ctx, 2*moves, warmPatience, minGain)
 	}
 }
 
+// firstPlan makes a valid plan at the starting prices, from the previous plan if there is one.
 func (r *run) firstPlan(ctx context.Context) bool {
-	if !r.market.Round(ctx, 0) {
+	if !r.dual.Round(ctx, 0) {
 		return false
 	}
 	if previous := r.options.Previous; previous == nil {
-		if !r.search.Begin(ctx) {
+		if !r.search.FirstPlan(ctx) {
 			return false
 		}
-	} else if !r.adopt(ctx, previous) {
+	} else if !r.warmStart(ctx, previous) {
 		return false
 	}
-	r.search.Settle()
+	r.search.EnforceTiers()
 	r.iterations = 1
 	return true
 }
 
-// revise improves an adopted plan, cheap steps first.
-func (r *run) revise(ctx context.Context) bool {
-	mend := func() bool { return r.step(ctx, func() bool { return r.search.Mend(ctx) }) }
-	return mend() && !r.options.MendOnly && r.price(ctx, 4) && mend() && r.anneal(ctx, firstMoves, tempering) && r.build(ctx)
-}
-
-// explore branches, builds from the lowest leaf and anneals, each time for longer, and hotter while it gains
-// nothing. It gives up after so many times in a row in which the cost falls by no more than a share, and the bound stalls.
-func (r *run) explore(ctx context.Context, moves, patience int, share float64) {
-	r.tree, r.guide = prices.NewTree(r.market), r.market.Fork(r.options.Threads)
-	for idle, first := 0, moves; idle < patience; moves += moves * 3 / 5 {
-		cost, bound, climate := r.cost(), r.bound(), melting
-		climate.Heat *= math.Pow(3, float64(idle))
-		// Pricing a leaf and building a plan take time by the job, and a move does not.
-		leaves := moves / max(300, len(r.problem.Jobs))
-		builds := 1 + moves/(8*max(1000, len(r.problem.Jobs))*r.options.Threads)
-		anneal := func() bool { return r.anneal(ctx, moves, climate) }
-		if !r.branch(ctx, leaves) || !r.dive(ctx, builds) || !r.sharpen(ctx, moves/2, anneal) {
+// explore is the main loop. Each pass branches, constructs plans from the lowest leaf and anneals, for longer than the
+// pass before; the first anneal has firstMoves moves. The anneals get hotter while there is no progress, and the loop
+// ends after patience passes in a row without any. Progress is a fall in the cost by more than the share minCostGain,
+// or a rise in the bound by more than the share minGain.
+func (r *run) explore(ctx context.Context, firstMoves, patience int, minCostGain float64) {
+	r.tree = prices.NewTree(r.dual)
+	r.leafDual = r.dual.Fork(r.options.Threads)
+	jobs := len(r.problem.Jobs)
+	stalled := 0
+	for moves := firstMoves; stalled < patience; moves += moves * annealGrowthPercent / 100 {
+		costBefore, boundBefore := r.cost(), r.bound()
+		annealing := hotAnneal
+		annealing.Temperature *= math.Pow(reheatFactor, float64(stalled))
+		leaves := moves / max(minJobsPerLeaf, jobs)
+		constructions := 1 + moves/(constructionMoves*max(minJobsPerConstruction, jobs)*r.options.Threads)
+		anneal := func() bool { return r.anneal(ctx, moves, annealing) }
+		if !r.branch(ctx, leaves) || !r.constructFromLeaf(ctx, constructions) || !r.solveLPBeside(ctx, moves/2, anneal) {
 			return
 		}
-		// A longer time must gain more, and enough to replace a plan that stands.
-		worth := cost * float64(moves) / float64(first)
-		if idle++; r.best() != r.standing && (cost-r.cost() > share*worth || r.bound()-bound > worthwhile*worth) {
-			idle = 0
+		// A longer pass must gain more in proportion. No gain counts while it is too small to replace the previous plan.
+		scale := costBefore * float64(moves) / float64(firstMoves)
+		gained := costBefore-r.cost() > minCostGain*scale || r.bound()-boundBefore > minGain*scale
+		if gained && r.result() != r.previous {
+			stalled = 0
+		} else {
+			stalled++
 		}
-		if r.search.Cost() > astray*r.cost() {
-			r.search.Retreat()
+		if r.search.CurrentCost() > driftLimit*r.cost() {
+			r.search.ReturnToIncumbent()
 		}
 	}
 }
 
-// price raises the bound, for at least so many rounds, until it levels off.
-func (r *run) price(ctx context.Context, least int) bool {
-	for round := 0; round < least || round < 60 && r.market.Gain(3) > 3e-4*r.market.Bound(); round++ {
-		if !r.step(ctx, func() bool { return r.market.Round(ctx, r.search.Cost()) }) {
+// price improves the dual prices for at least minRounds rounds, and then until the bound levels off.
+func (r *run) price(ctx context.Context, minRounds int) bool {
+	for round := 0; round < minRounds || round < maxRounds && r.dual.Gain(levelRounds) > levelGain*r.dual.Bound(); round++ {
+		if !r.step(ctx, func() bool { return r.dual.Round(ctx, r.search.CurrentCost()) }) {
 			return false
 		}
 	}
 	return true
 }
 
-// branch prices at least so many leaves of the tree, and more while they close the gap quickly.
-func (r *run) branch(ctx context.Context, leaves int) bool {
-	const batch, quickly = 6, 0.03
-	before := r.bound()
-	for done, since := 0, 0; !r.tree.Spent(); {
+// branch prices at least minLeaves leaves of the tree, and more while they close the gap quickly.
+func (r *run) branch(ctx context.Context, minLeaves int) bool {
+	priced, inBatch := 0, 0
+	boundBeforeBatch := r.bound()
+	for !r.tree.Exhausted() {
 		if !r.step(ctx, func() bool { return r.tree.Grow(ctx, r.cost()) }) {
 			return false
 		}
-		if done += r.options.Threads; done-since >= batch {
-			if done >= leaves && r.bound()-before < quickly*(r.cost()-before) {
-				break
-			}
-			before, since = r.bound(), done
+		priced += r.options.Threads
+		inBatch += r.options.Threads
+		if inBatch < leafBatch {
+			continue
 		}
+		if priced >= minLeaves && r.bound()-boundBeforeBatch < quickGain*(r.cost()-boundBeforeBatch) {
+			break
+		}
+		boundBeforeBatch = r.bound()
+		inBatch = 0
 	}
 	return true
 }
 
-// sharpen has CLP work for about as long as so many moves take, beside another stage. With one thread it goes second.
-func (r *run) sharpen(ctx context.Context, moves int, beside func() bool) bool {
-	work, finish := r.tree.Sharpen(moves, r.cost())
+// solveLPBeside runs another stage, and beside it has CLP work on the lowest leaf for about as long as so many moves
+// take. With one thread, CLP goes second. In a build without CLP, only the other stage runs.
+func (r *run) solveLPBeside(ctx context.Context, moves int, stage func() bool) bool {
+	work, finish := r.tree.PrepareLP(moves, r.cost())
 	if work == nil {
-		return beside()
+		return stage()
 	}
-	stopped, stop := context.WithCancel(ctx)
-	defer stop()
+	lpCtx, stopLP := context.WithCancel(ctx)
+	defer stopLP()
 	parallel.Each(min(2, r.options.Threads), 2, func(_, task int) {
 		if task == 1 {
-			work(stopped)
-		} else if !beside() {
-			stop()
+			work(lpCtx)
+		} else if !stage() {
+			stopLP()
 		}
 	})
-	return stopped.Err() == nil && r.step(ctx, func() bool { finish(); return true }) && r.branch(ctx, 0)
+	return lpCtx.Err() == nil && r.step(ctx, func() bool { finish(); return true }) && r.branch(ctx, 0)
 }
 
-// dive builds so many times from the tree's lowest leaf, and leaves the search with that leaf's prices.
-func (r *run) dive(ctx context.Context, times int) bool {
-	if !r.step(ctx, func() bool { return r.tree.Lead(ctx, r.guide) }) {
+// constructFromLeaf constructs plans so many times from the tree's lowest leaf, and leaves the search with that leaf's prices.
+func (r *run) constructFromLeaf(ctx context.Context, times int) bool {
+	if !r.step(ctx, func() bool { return r.tree.RestrictToLowestLeaf(ctx, r.leafDual) }) {
 		return false
 	}
-	r.search.Follow(r.guide.Table())
+	r.search.UsePrices(r.leafDual.Table())
 	for range times {
-		if !r.build(ctx) {
+		if !r.construct(ctx) {
 			return false
 		}
 	}
-	r.guide.Release()
+	r.leafDual.WidenPreferences()
 	return true
 }
 
-// build tries for a better plan from the prices alone.
-func (r *run) build(ctx context.Context) bool {
-	const movesPerGang = 3
-	return r.step(ctx, func() bool { return r.search.Build(ctx, movesPerGang) })
+// construct tries for a better plan from the prices alone.
+func (r *run) construct(ctx context.Context) bool {
+	return r.step(ctx, func() bool { return r.search.Construct(ctx, movesPerLargeJob) })
 }
 
-// anneal cools the search down once, over so many moves.
-func (r *run) anneal(ctx context.Context, moves int, from search.Climate) bool {
-	r.search.Unsettle()
+// repair makes a few moves where a small change to the cluster has left the most to gain.
+func (r *run) repair(ctx context.Context) bool {
+	return r.step(ctx, func() bool { return r.search.Repair(ctx) })
+}
+
+// anneal makes so many moves, while it cools down from the given start.
+func (r *run) anneal(ctx context.Context, moves int, start search.Annealing) bool {
+	r.search.UnfreezeTiers()
 	for done := 0; done < moves; {
-		if r.left() == 0 {
+		if r.iterationsLeft() == 0 {
 			return false
 		}
-		if done >= moves*3/4 && !r.search.Settled() {
-			r.search.Settle()
+		if done >= moves*enforceTiersAtPercent/100 && !r.search.TiersEnforced() {
+			r.search.EnforceTiers()
 			r.iterations++
 			continue
 		}
-		made := r.search.Round(ctx, min(moves-done, 1+moves/8, r.left()), from.After(float64(done)/float64(moves)))
+		maxMoves := min(moves-done, 1+moves/roundsPerAnneal, r.iterationsLeft())
+		made := r.search.Round(ctx, maxMoves, start.At(float64(done)/float64(moves)))
 		if made == 0 {
 			return false
 		}
-		done, r.iterations = done+made, r.iterations+made
+		done += made
+		r.iterations += made
 	}
 	return true
 }

@@ -15,24 +15,25 @@ import (
 	"unsafe"
 )
 
-// Model is a linear program: the least cost of columns that are not negative, such that each row has its total.
-// Its memory is freed when it is no longer reachable, so a solve that was abandoned can run to its end.
+// Model is a linear program: minimise the total cost of the columns' values, such that no value is negative and each
+// row adds up to its total. Its memory is freed when it is no longer reachable, so a solve that was abandoned can run
+// to its end.
 type Model struct {
 	c             unsafe.Pointer
 	rows, columns int
 }
 
-// Entry is a column's amount in one row.
+// Entry is a column's coefficient in one row.
 type Entry struct {
 	Row    int
 	Amount float64
 }
 
-// Column is a variable.
+// Column is one variable of the program.
 type Column struct {
 	Cost    float64
 	Entries []Entry
-	// Basic puts it into the basis that the next solve starts from.
+	// Basic puts the column into the basis that the next solve starts from.
 	Basic bool
 }
 
@@ -46,7 +47,7 @@ const (
 	Failed
 )
 
-// These are CLP's numbers.
+// These are the values by which CLP's C interface names bounds, states and settings.
 const (
 	infinity                 = 1e30
 	basic, atLowerBound      = 1, 3
@@ -85,7 +86,8 @@ func (m *Model) Add(columns []Column) {
 		for _, e := range column.Entries {
 			rows, amounts = append(rows, C.int(e.Row)), append(amounts, e.Amount)
 		}
-		starts, costs = append(starts, C.CoinBigIndex(len(rows))), append(costs, column.Cost)
+		starts = append(starts, C.CoinBigIndex(len(rows)))
+		costs = append(costs, column.Cost)
 	}
 	lower, upper := make([]float64, len(costs)), slices.Repeat([]float64{infinity}, len(costs))
 	C.Clp_addColumns(m.c, C.int(len(costs)), doubles(lower), doubles(upper), doubles(costs), &starts[0], unsafe.SliceData(rows), doubles(amounts))
@@ -107,14 +109,15 @@ func (m *Model) SetCosts(costs []float64) {
 	C.Clp_chgObjCoefficients(m.c, doubles(all))
 }
 
-// Solve makes at most so many pivots of the dual or the primal simplex method, and returns how many.
-// CLP cannot be interrupted, so if the context ends, Solve leaves it to finish them alone and has Failed.
-func (m *Model) Solve(ctx context.Context, dual bool, most int) (status Status, pivots int) {
+// Solve makes at most maxPivots pivots of the dual or the primal simplex method, and returns how many it made. CLP
+// cannot be interrupted. So if the context ends, Solve returns Failed at once, and CLP finishes its pivots in the
+// background.
+func (m *Model) Solve(ctx context.Context, dual bool, maxPivots int) (status Status, pivots int) {
 	if ctx.Err() != nil {
 		return Failed, 0
 	}
 	defer runtime.KeepAlive(m)
-	C.Clp_setMaximumIterations(m.c, C.int(most))
+	C.Clp_setMaximumIterations(m.c, C.int(maxPivots))
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -130,7 +133,8 @@ func (m *Model) Solve(ctx context.Context, dual bool, most int) (status Status, 
 		return Failed, 0
 	case <-done:
 	}
-	switch pivots = int(C.Clp_numberIterations(m.c)); C.Clp_status(m.c) {
+	pivots = int(C.Clp_numberIterations(m.c))
+	switch C.Clp_status(m.c) {
 	case optimal:
 		return Optimal, pivots
 	case stoppedAtLimit:
@@ -139,18 +143,19 @@ func (m *Model) Solve(ctx context.Context, dual bool, most int) (status Status, 
 	return Failed, pivots
 }
 
-// Duals returns a number for each row.
+// Duals returns the dual value of each row.
 func (m *Model) Duals() []float64 {
 	defer runtime.KeepAlive(m)
 	return m.read(C.Clp_dualRowSolution(m.c), m.rows)
 }
 
-// Values returns a number for each column.
+// Values returns the value of each column in the solution.
 func (m *Model) Values() []float64 {
 	defer runtime.KeepAlive(m)
 	return m.read(C.Clp_primalColumnSolution(m.c), m.columns)
 }
 
+// read copies n numbers out of CLP's memory.
 func (m *Model) read(from *C.double, n int) []float64 {
 	return slices.Clone(unsafe.Slice((*float64)(from), n))
 }

@@ -2,25 +2,34 @@ package dense
 
 import "dayahead/model"
 
-// Choice is all that a job's cost depends on. Place indexes the job's Places. Each field may be None.
+// Choice is what a plan decides for one job, less the nodes, and is all that the job's cost depends on. Pause is the
+// slot in which a running job is paused. Place, an index in the job's Places, and Start, a slot, describe a new run.
+// Each field may be None.
 type Choice struct{ Pause, Place, Start int }
 
-// Idle is the choice that changes nothing: a running job runs on, a waiting one is deferred.
-var Idle = Choice{None, None, None}
+// NoChange is the choice that changes nothing: a running job runs on, and a waiting job is deferred past the horizon.
+var NoChange = Choice{None, None, None}
 
-// rates are a job's share of the policy, in currency and slots.
+// WithoutRun returns the choice that has the given pause, which may be None, and no new run.
+func WithoutRun(pause int) Choice { return Choice{pause, None, None} }
+
+// rates are the policy's prices as they apply to one job, in currency and slots.
 type rates struct {
-	// work is in hours at speed 1, and deferredSpeed in such hours a slot.
+	// work is what is left to do, in hours at speed 1. deferredSpeed is the hours of work in a slot that are assumed
+	// for a job that is deferred past the horizon.
 	work, deferredSpeed float64
-	perHourUndone       float64
-	perSlotWaited       float64
+	// perHourUndone is due for each hour of work that is left at the horizon, and perSlotWaited for each slot until the
+	// job ends.
+	perHourUndone float64
+	perSlotWaited float64
 	// An end at or after lateFrom costs late + latePerSlot × end.
 	lateFrom          int
 	late, latePerSlot float64
 	// An end costs marginPerSlot for each slot by which it is after marginFrom, up to the deadline.
 	marginFrom, deadline, marginPerSlot float64
-	pause, killed                       float64
-	// restart is the slots that a new run spends before it works.
+	// pause is the cost of one pause, and killed the cost of running into a block that kills.
+	pause, killed float64
+	// restart is the number of slots that a new run spends loading its checkpoint.
 	restart int
 	// churn is due unless a waiting job starts in churnPool from churnFirst to churnLast.
 	// pauseChurn is due unless a running job pauses then.
@@ -28,8 +37,9 @@ type rates struct {
 	churnPool, churnFirst, churnLast int
 }
 
-// ratesOf is given the speed of the fastest pool that the job may use, or 0.
-func (p *Problem) ratesOf(job *model.Job, held *Held, fastest float64) rates {
+// ratesOf works out a job's rates. fastest is the Speed of the fastest pool that the job may use, or 0 if there is
+// none.
+func (p *Problem) ratesOf(job *model.Job, running *Running, fastest float64) rates {
 	policy := &p.Snapshot.Policy
 	class, weight := policy.Classes[job.Class], float64(job.GPUs())
 	if job.Weight != nil {
@@ -44,10 +54,10 @@ func (p *Problem) ratesOf(job *model.Job, held *Held, fastest float64) rates {
 	if fastest > 0 {
 		r.deferredSpeed = min(fastest, p.slotHours)
 	}
-	slip := 1e-9 / p.slotHours // the format compares these in hours
+	epsilon := 1e-9 / p.slotHours // in slots; package model allows 1e-9 hours
 	if !job.Deadline.IsZero() {
 		deadline := p.Offset(job.Deadline)
-		r.lateFrom = floor(deadline+slip) + 1
+		r.lateFrom = floor(deadline+epsilon) + 1
 		r.latePerSlot = class.LatePerHour * p.slotHours
 		r.late = class.Late + job.Stake - r.latePerSlot*deadline
 		r.killed += class.Late
@@ -59,26 +69,26 @@ func (p *Problem) ratesOf(job *model.Job, held *Held, fastest float64) rates {
 		r.restart = p.Restart
 	}
 	if job.Planned != nil {
-		p.promise(&r, job, held, slip)
+		p.setChurnRates(&r, job, running, epsilon)
 	}
 	return r
 }
 
-// promise sets the churn rates of a job that the last plan had something to say about.
-func (p *Problem) promise(r *rates, job *model.Job, held *Held, slip float64) {
-	policy, promised := p.Snapshot.Policy.Churn, job.Planned.Start
+// setChurnRates sets what it costs to depart from the start or the pause that the last plan gave a job.
+func (p *Problem) setChurnRates(r *rates, job *model.Job, running *Running, epsilon float64) {
+	policy, planned := p.Snapshot.Policy.Churn, job.Planned.Start
 	if job.Running != nil {
-		promised = job.Planned.Pause
+		planned = job.Planned.Pause
 	}
-	slot := max(0, p.Offset(promised))
-	if promised.IsZero() || policy.Within > 0 && slot > policy.Within.Hours()/p.slotHours+slip {
+	slot := max(0, p.Offset(planned))
+	if planned.IsZero() || policy.Within > 0 && slot > policy.Within.Hours()/p.slotHours+epsilon {
 		return
 	}
-	tolerance := policy.Tolerance.Hours()/p.slotHours + slip
+	tolerance := policy.Tolerance.Hours()/p.slotHours + epsilon
 	r.churnFirst, r.churnLast = max(0, ceil(slot-tolerance)), floor(slot+tolerance)
-	if held == nil {
+	if running == nil {
 		r.churn, r.churnPool = policy.Cost, p.PoolIndex[job.Planned.Pool]
-	} else if r.churnLast+p.Checkpoint < held.Full {
+	} else if r.churnLast+p.Checkpoint < running.End {
 		r.pauseChurn = policy.Cost
 	}
 }
@@ -90,13 +100,14 @@ func (j *Job) Cost(c Choice) float64 {
 	case c.Start != None:
 		m := j.Mode(c.Pause, c.Place)
 		return m.Cost(c.Start)
-	case j.Held != nil && c.Pause == None:
-		undone := max(0, j.work-float64(horizon)*j.problem.Pools[j.Held.Pool].Speed)
-		return j.HeldCost(None) + j.perHourUndone*undone + j.endCost(j.Held.Full, horizon)
+	case j.Running != nil && c.Pause == None:
+		undone := max(0, j.work-float64(horizon)*j.problem.Pools[j.Running.Pool].Speed)
+		return j.RunningCost(None) + j.perHourUndone*undone + j.endCost(j.Running.End, horizon)
 	}
-	return j.HeldCost(c.Pause) + j.perHourUndone*j.workLeft(c.Pause) + j.endCost(j.deferredEnd(c.Pause), horizon) + j.churn
+	return j.RunningCost(c.Pause) + j.perHourUndone*j.workLeft(c.Pause) + j.endCost(j.deferredEnd(c.Pause), horizon) + j.churn
 }
 
+// deferredEnd returns the end that is assumed for a job without a new run: as if the job started at the horizon.
 func (j *Job) deferredEnd(pause int) int {
 	return j.problem.Horizon + max(1, ceil(j.workLeft(pause)/j.deferredSpeed))
 }
@@ -108,23 +119,23 @@ func (j *Job) Late(c Choice) bool {
 		return false
 	case c.Start != None:
 		return c.Start+j.Mode(c.Pause, c.Place).Length >= j.lateFrom
-	case j.Held != nil && c.Pause == None:
-		return j.Held.Full >= j.lateFrom
+	case j.Running != nil && c.Pause == None:
+		return j.Running.End >= j.lateFrom
 	}
 	return j.deferredEnd(c.Pause) >= j.lateFrom
 }
 
-// HeldCost returns what a running job costs on its present nodes, with the pause itself.
-func (j *Job) HeldCost(pause int) float64 { return j.LeastHeldCost(pause, pause) }
+// RunningCost returns what a running job costs on its present nodes, the pause included. It is 0 for a waiting job.
+func (j *Job) RunningCost(pause int) float64 { return j.MinRunningCost(pause, pause) }
 
-// LeastHeldCost returns no more than the HeldCost of any pause from one slot to another.
-func (j *Job) LeastHeldCost(pause, last int) float64 {
-	if j.Held == nil {
+// MinRunningCost returns a lower bound on the RunningCost of every pause from slot pause to slot last.
+func (j *Job) MinRunningCost(pause, last int) float64 {
+	if j.Running == nil {
 		return 0
 	}
-	until := j.HeldUntil(pause)
-	cost := j.Held.rentPerSlot * float64(until)
-	if until > j.Held.killedAt {
+	until := j.VacatesAt(pause)
+	cost := j.Running.rentPerSlot * float64(until)
+	if until > j.Running.killedAt {
 		cost += j.killed
 	}
 	if pause != None {
@@ -136,13 +147,15 @@ func (j *Job) LeastHeldCost(pause, last int) float64 {
 	return cost
 }
 
+// workLeft returns the hours of work, at speed 1, that are left for a new run after a pause, which may be None.
 func (j *Job) workLeft(pause int) float64 {
 	if pause == None {
 		return j.work
 	}
-	return j.work - float64(pause)*j.problem.Pools[j.Held.Pool].Speed
+	return j.work - float64(pause)*j.problem.Pools[j.Running.Pool].Speed
 }
 
+// endCost returns the part of a job's cost that depends only on its end: waiting, the deadline's margin and lateness.
 func (r *rates) endCost(end, horizon int) float64 {
 	cost := r.perSlotWaited * float64(min(end, horizon))
 	if r.marginPerSlot > 0 {

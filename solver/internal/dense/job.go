@@ -6,72 +6,78 @@ import (
 	"dayahead/model"
 )
 
-// Job is a job with all that its cost and fit depend on worked out.
+// Job is a snapshot's job, with all that its cost and its fit depend on worked out.
 type Job struct {
+	// Nodes and GPUs are the size of the whole gang.
 	Nodes, GPUs int
-	// Places are the pools in which it may start.
+	// Places are the pools in which a new run may start.
 	Places []Place
-	// Held is nil for a waiting job.
-	Held *Held
-	// Mask says by node whether a new run may use it. Nil allows all.
+	// Running is nil for a waiting job.
+	Running *Running
+	// Mask says, by node, whether a new run may use the node. Nil allows all.
 	Mask []bool
 	// Limit is the time limit in slots, or 0.
 	Limit       int
 	Tier        int
 	HasDeadline bool
-	Claims      []Claim
-	// After are the jobs that it waits for, and Before those that wait for it. Depth is more than that of any of the former.
-	After, Before []int
-	Depth         int
+	// CapDemands are the caps that the job counts against.
+	CapDemands []CapDemand
+	// Predecessors are the jobs that must end before this job starts, and Successors the jobs that wait for this one.
+	Predecessors, Successors []int
+	// Depth is greater than that of every predecessor, so sorting by Depth puts a chain in order.
+	Depth int
 
 	problem *Problem
 	rates
 }
 
-// Place is a pool in which a job may start.
+// Place is a pool in which a job may start a new run, with what a run there needs and costs.
 type Place struct {
 	Pool int
 	// Takes is the GPUs that the job takes up on each node.
 	Takes int
-	// MaxRacks is 0 where racks do not bind.
+	// MaxRacks is how many racks the gang may span. It is 0 where no choice of nodes could span too many.
 	MaxRacks int
-	// Copy is the slots that its data takes to get there.
+	// Copy is the number of slots that the job's data takes to reach the pool.
 	Copy int
-	// Home says that the pool is the site's own, and needs no copy but one under way.
+	// Home says that the pool is not rented, and that the job's data is there or already on its way.
 	Home bool
 
-	// release is the first slot that the job and the offer allow.
+	// release is the first start that the job's NotBefore and a rented pool's lead time allow.
 	release int
-	// entryCost is due once for a run here.
+	// entryCost is due once for a run here. rentPerSlot is in currency, and budgetPerSlot is the same rent in the unit
+	// of Problem.RentBudget.
 	entryCost, rentPerSlot, budgetPerSlot float64
-	// late is what the reluctance to rent goes by, or 0.
+	// late is the class's price of a missed deadline if model.RentReluctance applies to a run here, and otherwise 0.
 	late float64
 }
 
-// Held is what a running job has now.
-type Held struct {
+// Running describes a running job's present run.
+type Running struct {
 	Pool, Takes int
 	Nodes       []int32
-	// Full is the slots until it ends, if it runs on.
-	Full int
-	// It may pause from FirstPause to LastPause. A pause that would free nothing is not offered.
+	// End is the slot after the run's last, if the job is not paused.
+	End int
+	// FirstPause and LastPause are the first and last slot in which the job may be paused. A pause that would not free
+	// the nodes before End is left out.
 	FirstPause, LastPause int
 
 	rentPerSlot float64
-	// killedAt is the first slot in which one of its nodes is under a block that kills.
+	// killedAt is the first slot in which one of the job's nodes is under a block that kills, or never.
 	killedAt int
 }
 
 // Pausable reports whether the job runs and could be paused.
-func (j *Job) Pausable() bool { return j.Held != nil && j.Held.FirstPause <= j.Held.LastPause }
+func (j *Job) Pausable() bool { return j.Running != nil && j.Running.FirstPause <= j.Running.LastPause }
 
 // Movable reports whether the job has more than one choice.
-func (j *Job) Movable() bool { return j.Pausable() || j.Held == nil && len(j.Places) > 0 }
+func (j *Job) Movable() bool { return j.Pausable() || j.Running == nil && len(j.Places) > 0 }
 
-// HeldUntil returns the slot in which a running job's present nodes are free again.
-func (j *Job) HeldUntil(pause int) int {
+// VacatesAt returns the slot in which a running job's present nodes are free again: after the checkpoint if the job is
+// paused, and at the job's end if pause is None.
+func (j *Job) VacatesAt(pause int) int {
 	if pause == None {
-		return j.Held.Full
+		return j.Running.End
 	}
 	return pause + j.problem.Checkpoint
 }
@@ -97,22 +103,22 @@ func (p *Problem) addJobs(rules *model.Problem) {
 			HasDeadline: !from.Deadline.IsZero(), problem: p,
 		}
 		if from.Running != nil {
-			job.Held = p.held(from)
+			job.Running = p.running(from)
 		}
 		fastest := 0.0
 		for k := range p.Pools {
 			if pool := &p.Pools[k]; rules.Objection(from, pool.Name) == "" {
 				fastest = max(fastest, pool.Speed)
-				if from.Nodes <= pool.Size && (job.Held == nil || job.Pausable()) {
+				if from.Nodes <= pool.Size && (job.Running == nil || job.Pausable()) {
 					job.Places = append(job.Places, p.place(from, k, fewest[k][from.Nodes-1]))
 				}
 			}
 		}
-		job.rates = p.ratesOf(from, job.Held, fastest)
+		job.rates = p.ratesOf(from, job.Running, fastest)
 	}
 }
 
-// fewestRacks returns, by pool and gang size less one, the fewest racks that could hold the gang.
+// fewestRacks returns the fewest racks that could hold a gang, as fewest[pool][nodes-1].
 func (p *Problem) fewestRacks() [][]int {
 	fewest := make([][]int, len(p.Pools))
 	for k := range p.Pools {
@@ -128,6 +134,7 @@ func (p *Problem) fewestRacks() [][]int {
 	return fewest
 }
 
+// place describes a job's new run in the pool with the given index.
 func (p *Problem) place(job *model.Job, index, fewestRacks int) Place {
 	pool := &p.Pools[index]
 	place := Place{
@@ -159,6 +166,8 @@ func (p *Problem) place(job *model.Job, index, fewestRacks int) Place {
 	return place
 }
 
+// hasData reports whether a job can start at a site without a copy. A running job's checkpoint is only at its present
+// site.
 func (p *Problem) hasData(job *model.Job, site *model.Site) bool {
 	if job.Running != nil {
 		return p.Pools[p.PoolIndex[job.Running.Pool]].Site == site
@@ -173,11 +182,12 @@ func (p *Problem) rentPerSlot(job *model.Job, pool *Pool) float64 {
 	return pool.Rent.PerGPUHour * p.slotHours * float64(job.Nodes*job.TakesIn(pool.Name))
 }
 
-func (p *Problem) held(job *model.Job) *Held {
+// running describes the present run of a job that has one.
+func (p *Problem) running(job *model.Job) *Running {
 	index := p.PoolIndex[job.Running.Pool]
 	pool := &p.Pools[index]
-	h := &Held{
-		Pool: index, Takes: job.TakesIn(pool.Name), Full: max(1, ceil(job.Work.Hours()/pool.Speed)),
+	h := &Running{
+		Pool: index, Takes: job.TakesIn(pool.Name), End: max(1, ceil(job.Work.Hours()/pool.Speed)),
 		LastPause: None, rentPerSlot: p.rentPerSlot(job, pool), killedAt: never,
 	}
 	for _, name := range job.Running.Nodes {
@@ -191,7 +201,7 @@ func (p *Problem) held(job *model.Job) *Held {
 	}
 	if job.Checkpoint && job.GPUs() <= p.PauseBudget {
 		h.FirstPause = p.slotAt(job.ProtectedUntil())
-		h.LastPause = min(p.slotsOf(p.Snapshot.Policy.Pause.Window), p.Horizon-1, h.Full-1-p.Checkpoint)
+		h.LastPause = min(p.slotsOf(p.Snapshot.Policy.Pause.Window), p.Horizon-1, h.End-1-p.Checkpoint)
 	}
 	return h
 }

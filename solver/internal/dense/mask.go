@@ -6,11 +6,13 @@ import (
 	"dayahead/model"
 )
 
-// masks hands out the nodes that jobs may use. Jobs with the same share one.
+// masks makes each job's mask: a flag for each node, set if a new run of the job may use the node. Jobs that may use
+// the same nodes share one mask.
 type masks struct {
 	problem *Problem
-	// open and fenced are by node set: for the jobs that the headroom admits, and for the others.
-	open, fenced map[string][]bool
+	// open has the mask of each node set, by name, for the jobs that may use the headroom's nodes. withoutHeadroom has
+	// the same masks less those nodes, for the other jobs.
+	open, withoutHeadroom map[string][]bool
 }
 
 func (p *Problem) newMasks() masks {
@@ -25,12 +27,13 @@ func (p *Problem) newMasks() masks {
 	return m
 }
 
+// of returns a job's mask, or nil if the job may use every node.
 func (m masks) of(job *model.Job) []bool {
 	headroom := m.problem.Snapshot.Headroom
 	if headroom == nil || headroom.Admits(job) {
 		return m.open[job.NodeSet]
 	}
-	if m.fenced[job.NodeSet] == nil {
+	if m.withoutHeadroom[job.NodeSet] == nil {
 		mask := slices.Clone(m.open[job.NodeSet])
 		if mask == nil {
 			mask = slices.Repeat([]bool{true}, len(m.problem.Nodes))
@@ -38,12 +41,12 @@ func (m masks) of(job *model.Job) []bool {
 		for _, node := range headroom.Nodes {
 			mask[m.problem.NodeIndex[node]] = false
 		}
-		m.fenced[job.NodeSet] = mask
+		m.withoutHeadroom[job.NodeSet] = mask
 	}
-	return m.fenced[job.NodeSet]
+	return m.withoutHeadroom[job.NodeSet]
 }
 
-// MaskKey is equal for jobs that share a mask.
+// MaskKey returns a map key that is equal for jobs that share a mask.
 func (j *Job) MaskKey() *bool {
 	if len(j.Mask) == 0 {
 		return nil

@@ -2,15 +2,18 @@ package dense
 
 import "dayahead/model"
 
-// Mode is a new run with all but its start decided.
+// Mode is a job's new run with the pause and the place decided, and only the start left open.
 type Mode struct {
+	// Earliest is the first possible start, and Length the run's number of slots.
 	Earliest, Length int
-	// A start from CalmFirst to CalmLast costs no churn.
-	CalmFirst, CalmLast int
+	// A start from NoChurnFirst to NoChurnLast is near enough to the last plan's to cost no churn. The range may be
+	// empty.
+	NoChurnFirst, NoChurnLast int
 
 	rates   *rates
 	horizon int
-	// fixed is the part of the cost that no start changes.
+	// fixed is the part of the cost that no start changes. left is the hours of work to do, and speed the hours done in
+	// a slot.
 	fixed, left, speed float64
 }
 
@@ -18,43 +21,43 @@ type Mode struct {
 func (j *Job) Mode(pause, place int) Mode {
 	at := &j.Places[place]
 	m := Mode{
-		rates: &j.rates, horizon: j.problem.Horizon, Earliest: at.Copy, CalmLast: None,
+		rates: &j.rates, horizon: j.problem.Horizon, Earliest: at.Copy, NoChurnLast: None,
 		left: j.workLeft(pause), speed: j.problem.Pools[at.Pool].Speed, fixed: at.entryCost,
 	}
 	if pause != None {
-		m.Earliest += j.HeldUntil(pause)
-		m.fixed += j.HeldCost(pause)
+		m.Earliest += j.VacatesAt(pause)
+		m.fixed += j.RunningCost(pause)
 	}
 	m.Earliest = max(m.Earliest, at.release)
 	m.Length = j.restart + max(1, ceil(m.left/m.speed))
 	rent := at.rentPerSlot * float64(m.Length)
 	m.fixed += rent + model.RentReluctance*max(0, at.late-rent)
 	if at.Pool == j.churnPool {
-		m.CalmFirst, m.CalmLast = j.churnFirst, j.churnLast
+		m.NoChurnFirst, m.NoChurnLast = j.churnFirst, j.churnLast
 	}
 	return m
 }
 
-// Cost returns the job's whole cost if the run begins at start. But for churn, it never falls with start.
+// Cost returns the job's whole cost if the run begins at start. Churn aside, a later start never costs less.
 func (m *Mode) Cost(start int) float64 {
 	end := start + m.Length
 	cost := m.fixed + m.rates.endCost(end, m.horizon)
 	if end > m.horizon {
 		cost += m.rates.perHourUndone * max(0, m.left-float64(max(0, m.horizon-start-m.rates.restart))*m.speed)
 	}
-	if start < m.CalmFirst || start > m.CalmLast {
+	if start < m.NoChurnFirst || start > m.NoChurnLast {
 		cost += m.rates.churn
 	}
 	return cost
 }
 
-// LinearUntil returns the last start up to which Cost is linear from start, and the run either always
-// or never ends past the horizon.
+// LinearUntil returns the end of the linear piece of Cost that begins at start. Within one piece, either every run ends
+// past the horizon or none does.
 func (m *Mode) LinearUntil(start int) int {
 	last := m.horizon - 1
-	for _, bend := range [...]int{m.horizon - m.Length, m.horizon - m.rates.restart, m.LastOnTime(), m.LastSafe(), m.CalmFirst - 1, m.CalmLast} {
-		if bend >= start {
-			last = min(last, bend)
+	for _, breakpoint := range [...]int{m.horizon - m.Length, m.horizon - m.rates.restart, m.LastOnTime(), m.LastSafe(), m.NoChurnFirst - 1, m.NoChurnLast} {
+		if breakpoint >= start {
+			last = min(last, breakpoint)
 		}
 	}
 	return last
@@ -63,7 +66,7 @@ func (m *Mode) LinearUntil(start int) int {
 // LastOnTime returns the last start that meets the job's deadline.
 func (m *Mode) LastOnTime() int { return m.rates.lateFrom - 1 - m.Length }
 
-// LastSafe returns the last start that keeps clear of the job's deadline and its margin.
+// LastSafe returns the last start at which the job ends before its deadline's margin begins.
 func (m *Mode) LastSafe() int {
 	if m.rates.marginPerSlot == 0 {
 		return m.LastOnTime()

@@ -1,21 +1,24 @@
 package dense
 
-// Money is a cost as an integer, so that adding and taking away millions of them leaves no drift.
-// Its unit is a 2⁴⁰th of what the plan that changes nothing costs, whatever the currency.
+// Money is a cost as an integer, so that adding and subtracting millions of costs leaves no rounding drift.
+// Its unit depends on the problem, and not on the currency: see noChangeTotal.
 type Money int64
 
-const idleTotal = 1 << 40
+// noChangeTotal is the Money that the plan which changes nothing costs.
+const noChangeTotal = 1 << 40
 
+// chooseUnit sets the size of Money. The sum starts above 0, so that a snapshot that costs nothing has a unit too.
 func (p *Problem) chooseUnit() {
 	total := 1e-6
 	for i := range p.Jobs {
-		total += p.Jobs[i].Cost(Idle)
+		total += p.Jobs[i].Cost(NoChange)
 	}
-	p.unit = idleTotal / total
+	p.unit = noChangeTotal / total
 }
 
-// Money converts a cost. One that is too high to be part of any good plan is cut, so that sums cannot overflow.
-func (p *Problem) Money(cost float64) Money { return Money(min(cost*p.unit+0.5, 2*idleTotal)) }
+// Money converts a cost in the snapshot's currency. A cost that is too high to be part of any good plan is cut to twice
+// noChangeTotal, so that sums cannot overflow.
+func (p *Problem) Money(cost float64) Money { return Money(min(cost*p.unit+0.5, 2*noChangeTotal)) }
 
-// Currency converts money back.
+// Currency converts Money back to the snapshot's currency.
 func (p *Problem) Currency(m Money) float64 { return float64(m) / p.unit }

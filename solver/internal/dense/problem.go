@@ -1,5 +1,8 @@
-// Package dense is a snapshot as the solver wants it: names are indexes, times are slots from now,
-// and a job's cost is a few multiplications. A Problem never changes once it is made.
+// Package dense holds a snapshot in the form that the solver computes with: names are indexes, times are slots from
+// now, and a job's cost is a few multiplications. A Problem never changes once it is made.
+//
+// Start with Problem and Job. A Choice is what a plan decides for one job, and Job.Cost prices it. The cost and the
+// rules must agree with the plain ones in package model, which check every plan.
 package dense
 
 import (
@@ -12,7 +15,7 @@ import (
 // None stands for an absent pause, place or start.
 const None = -1
 
-// never is a slot past anything that matters. Sums of a few stay far from overflow.
+// never is a slot later than anything that matters. A sum of a few of them is still far from overflow.
 const never = 1 << 40
 
 // Problem is a snapshot in indexes. Jobs are in the snapshot's order, and a pool's nodes are consecutive.
@@ -25,16 +28,18 @@ type Problem struct {
 	Racks []Rack
 	Nodes []Node
 	Jobs  []Job
-	Caps  []Cap
-	// RentBudget is in the unit of Job.RentOf, and PauseBudget in GPUs. Either may be Unlimited.
+	// Caps has only the caps that can bind.
+	Caps []Cap
+	// RentBudget is the spending limit on rent, in the unit of Job.RentOf. PauseBudget is the limit on the GPUs of all
+	// paused jobs together. Either may be Unlimited.
 	RentBudget, PauseBudget int
-	// Chained says that some job comes after another.
+	// Chained says that some job must wait for another to end.
 	Chained bool
-	// PoolIndex and NodeIndex look names up.
+	// PoolIndex and NodeIndex give the index in Pools and in Nodes for a name.
 	PoolIndex, NodeIndex map[string]int
 
 	slotHours float64
-	// unit is the Money in one of the currency.
+	// unit is the Money that equals 1 of the snapshot's currency.
 	unit float64
 }
 
@@ -42,13 +47,15 @@ type Problem struct {
 type Pool struct {
 	*model.Pool
 	Site *model.Site
-	// Speed is the hours of work done in a slot.
+	// Speed is the hours of work that a job does here in one slot.
 	Speed float64
+	// Racks are indexes in Problem.Racks.
 	Racks []int
-	Size  int
+	// Size is the number of nodes.
+	Size int
 }
 
-// Rack is the nodes from First up to End.
+// Rack is the nodes with the indexes from First up to, but not including, End.
 type Rack struct{ Pool, First, End int }
 
 // Node is one machine.
@@ -58,10 +65,11 @@ type Node struct {
 	Blocks     []Block
 }
 
-// Block holds GPUs of a node from one slot until another, which may be past the horizon.
+// Block takes GPUs of a node from slot From up to slot Until, which may be past the horizon.
 type Block struct {
 	From, Until, GPUs int
-	// Whole blocks also keep off a run whose time limit reaches them.
+	// Whole says that the block takes the whole node, and so also keeps off a run whose time limit reaches the block.
+	// Kills says that a job which is on the node when the block begins is lost.
 	Whole, Kills bool
 }
 
@@ -91,6 +99,11 @@ func New(s *model.Snapshot, rules *model.Problem) *Problem {
 	return p
 }
 
+// HasSideConstraints reports whether a rule other than capacity ties jobs together: a cap, a chain or a spending limit.
+func (p *Problem) HasSideConstraints() bool {
+	return len(p.Caps) > 0 || p.Chained || p.RentBudget != Unlimited || p.PauseBudget != Unlimited
+}
+
 func (p *Problem) addPool(site *model.Site, from *model.Pool) {
 	index := len(p.Pools)
 	pool := Pool{Pool: from, Site: site, Speed: p.Snapshot.GPUTypes[from.GPUType].Speed * p.slotHours}
@@ -117,7 +130,8 @@ func (p *Problem) addBlock(from *model.Block) {
 	}
 	for _, name := range from.Nodes {
 		node := &p.Nodes[p.NodeIndex[name]]
-		if b.GPUs = from.GPUs; b.Whole {
+		b.GPUs = from.GPUs
+		if b.Whole {
 			b.GPUs = p.Pools[node.Pool].GPUsPerNode
 		}
 		node.Blocks = append(node.Blocks, b)
@@ -136,9 +150,10 @@ func (p *Problem) Time(slot int) time.Time {
 	return time.Unix(now.Unix()+int64(slot)*seconds, 0).In(now.Location())
 }
 
-// SlotHours returns the length of a slot.
+// SlotHours returns the length of a slot in hours.
 func (p *Problem) SlotHours() float64 { return p.slotHours }
 
+// slotsOf rounds a duration up to whole slots.
 func (p *Problem) slotsOf(d model.Duration) int { return ceil(d.Hours() / p.slotHours) }
 
 // slotAt returns the first slot that begins at or after t, and 0 for no time or a past one.

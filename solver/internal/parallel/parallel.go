@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 )
 
-// Run calls do for each thread from 0 on, and waits for them all. If one panics, so does Run, in the
-// caller's goroutine: there it can be recovered, and fails one plan and not the whole process.
+// Run calls do once for each thread, numbered from 0, and waits for them all. If a call panics, so does Run, in the
+// caller's goroutine. There the panic can be recovered, so it fails one plan and not the whole process.
 func Run(threads int, do func(thread int)) {
 	var wg sync.WaitGroup
 	var failure atomic.Pointer[string]

@@ -10,98 +10,119 @@ import (
 	"dayahead/solver/internal/clp"
 )
 
-// master is the linear program over the choices found so far. Capacity is a flow, so that a run has
-// just two entries: there is a row for each index of Table.sums, and then one for each movable job.
+// master is the restricted master problem of column generation: the linear program over the columns found so far.
 //
-// Each index has a column of idle GPUs and one of borrowed GPUs. Their costs hold the prices in a box
-// around the best so far, without which a few choices give wild prices.
+// It has a capacity row for each index in Table.sums, and then a row for each movable job, which makes the job's
+// columns add up to 1. A capacity row states the change from the slot before, so a run has just two entries: one
+// where it starts and one where it ends.
+//
+// Each capacity row has a slack column for idle GPUs and one for borrowed GPUs. Their costs keep the dual prices in a
+// box around the best prices so far (boxstep stabilisation). Without the box, a program of few columns has wild prices.
 type master struct {
-	market *Market
-	model  *clp.Model
-	// choices are the columns after the box's, and known finds them.
-	choices []masterChoice
-	known   map[[4]int32]bool
-	// width is the box's, as a share of a price.
-	width float64
-	// costs are the box's, and centre is the bound at its middle.
-	costs  []float64
-	centre float64
-	// dual says that the basis is the first, which is dual feasible.
-	dual bool
+	dual    *Dual
+	program *clp.Model
+	// columns are the program's columns after the slack columns, and known has their keys.
+	columns []masterColumn
+	known   map[columnKey]bool
+	// boxWidth is how far a price may move from the middle of the box, as a share of the price plus its pool's mean price.
+	boxWidth float64
+	// boxCosts are the costs of the slack columns, and boxBound is the bound at the middle of the box.
+	boxCosts []float64
+	boxBound float64
+	// dualSimplex is set until the first solve ends, since the first basis is dual feasible.
+	dualSimplex bool
 }
 
-type masterChoice struct {
+type masterColumn struct {
 	job int
 	column
 }
 
-// newMaster starts from a market's best prices and short lists.
-func newMaster(m *Market) *master {
-	size, row := len(m.supply), m.problem.Horizon+1
-	totals := slices.Repeat([]float64{1}, size+len(m.movable))
-	for i, supply := range m.supply {
-		if totals[i] = supply; i%row > 0 {
-			totals[i] -= m.supply[i-1]
+// columnKey identifies one choice of one job.
+type columnKey struct{ job, from, place, pause int32 }
+
+// newMaster starts from a Dual's best prices and columns.
+func newMaster(d *Dual) *master {
+	size, row := len(d.supply), d.problem.Horizon+1
+	totals := slices.Repeat([]float64{1}, size+len(d.movable))
+	for i, supply := range d.supply {
+		totals[i] = supply
+		if i%row > 0 {
+			totals[i] -= d.supply[i-1]
 		}
 	}
-	x := &master{market: m, model: clp.New(totals), known: map[[4]int32]bool{}, width: 0.05, dual: true}
-	columns, costs, lowest := make([]clp.Column, 2*size), x.box(), make([]float64, size)
+	m := &master{dual: d, program: clp.New(totals), known: map[columnKey]bool{}, boxWidth: firstBoxWidth, dualSimplex: true}
+	costs := m.centreBox()
+	slacks := make([]clp.Column, 2*size)
+	// The first basis has the idle columns, so its prices are the lowest in the box.
+	lowestPrices := make([]float64, size)
 	for i := range size {
-		idle, borrowed := []clp.Entry{{Row: i, Amount: 1}}, []clp.Entry{{Row: i, Amount: -1}}
+		idle := []clp.Entry{{Row: i, Amount: 1}}
+		borrowed := []clp.Entry{{Row: i, Amount: -1}}
 		if (i+1)%row > 0 {
-			idle, borrowed = append(idle, clp.Entry{Row: i + 1, Amount: -1}), append(borrowed, clp.Entry{Row: i + 1, Amount: 1})
+			idle = append(idle, clp.Entry{Row: i + 1, Amount: -1})
+			borrowed = append(borrowed, clp.Entry{Row: i + 1, Amount: 1})
 		}
-		columns[i], columns[size+i] = clp.Column{Cost: costs[i], Entries: idle, Basic: true}, clp.Column{Cost: costs[size+i], Entries: borrowed}
-		lowest[i] = -costs[i]
+		slacks[i] = clp.Column{Cost: costs[i], Entries: idle, Basic: true}
+		slacks[size+i] = clp.Column{Cost: costs[size+i], Entries: borrowed}
+		lowestPrices[i] = -costs[i]
 	}
-	x.model.Add(columns)
-	m.table.set(lowest)
-	x.addLists()
-	return x
+	m.program.Add(slacks)
+	d.table.setPrices(lowestPrices)
+	m.addNewColumns()
+	return m
 }
 
-// box returns the costs of the idle columns, and then of the borrowed ones.
-func (x *master) box() []float64 {
-	m, row := x.market, x.market.problem.Horizon+1
-	costs := make([]float64, 2*len(m.best))
-	m.table.set(m.best)
-	for i, price := range m.best {
+// centreBox moves the box to the best prices so far. It returns the costs of the idle columns, and then those of the
+// borrowed columns.
+func (m *master) centreBox() []float64 {
+	d, row := m.dual, m.dual.problem.Horizon+1
+	size := len(d.bestPrices)
+	costs := make([]float64, 2*size)
+	d.table.setPrices(d.bestPrices)
+	for i, price := range d.bestPrices {
 		if (i+1)%row > 0 {
-			slack := x.width * (price + m.table.Sums(i / row)[row-1]/float64(row) + 1e-3*m.table.Usual/float64(row))
-			costs[i], costs[len(m.best)+i] = -max(0, price-slack), price+slack
+			poolMean := d.table.Sums(i / row)[row-1] / float64(row)
+			radius := m.boxWidth * (price + poolMean + boxFloor*d.table.MeanPrice/float64(row))
+			costs[i] = -max(0, price-radius)
+			costs[size+i] = price + radius
 		}
 	}
-	x.costs, x.centre = costs, m.bound
+	m.boxCosts = costs
+	m.boxBound = d.bound
 	return costs
 }
 
-// addLists adds the new choices on the market's short lists, and returns how many. The first time,
-// each job's cheapest at the table's prices goes into the basis.
-func (x *master) addLists() int {
-	m, first := x.market, len(x.choices) == 0
-	var columns []clp.Column
-	for i, j := range m.movable {
+// addNewColumns adds the Dual's columns that the program does not have yet, and returns how many. The first time,
+// each job's cheapest column at the table's prices goes into the basis.
+func (m *master) addNewColumns() int {
+	d := m.dual
+	firstTime := len(m.columns) == 0
+	var added []clp.Column
+	for i, j := range d.movable {
 		cheapest, least := 0, math.Inf(1)
-		for _, c := range m.lists[j] {
-			key := [4]int32{int32(j), c.from, c.place, c.pause}
-			if x.known[key] {
+		for _, c := range d.columns[j] {
+			key := columnKey{int32(j), c.from, c.place, c.pause}
+			if m.known[key] {
 				continue
 			}
-			if priced := c.priced(m.table.sums, m.table.holds[j]); priced < least {
-				cheapest, least = len(columns), priced
+			if cost := c.pricedCost(d.table.sums, d.table.running[j]); cost < least {
+				cheapest, least = len(added), cost
 			}
-			x.known[key], x.choices = true, append(x.choices, masterChoice{j, c})
-			columns = append(columns, clp.Column{Cost: c.cost, Entries: entriesOf(&c, m.table.holds[j], len(m.supply)+i)})
+			m.known[key] = true
+			m.columns = append(m.columns, masterColumn{j, c})
+			added = append(added, clp.Column{Cost: c.cost, Entries: entriesOf(&c, d.table.running[j], len(d.supply)+i)})
 		}
-		if first {
-			columns[cheapest].Basic = true
+		if firstTime {
+			added[cheapest].Basic = true
 		}
 	}
-	x.model.Add(columns)
-	return len(columns)
+	m.program.Add(added)
+	return len(added)
 }
 
-func entriesOf(c *column, holds []stretch, jobRow int) []clp.Entry {
+// entriesOf returns a column's coefficients in the program. running is the job's entry in Table.running.
+func entriesOf(c *column, running []segment, jobRow int) []clp.Entry {
 	entries := []clp.Entry{{Row: jobRow, Amount: 1}}
 	add := func(row int32, amount float64) {
 		if i := slices.IndexFunc(entries, func(e clp.Entry) bool { return e.Row == int(row) }); i >= 0 {
@@ -112,61 +133,63 @@ func entriesOf(c *column, holds []stretch, jobRow int) []clp.Entry {
 	}
 	add(c.from, c.gpus)
 	add(c.until, -c.gpus)
-	for _, s := range holds {
+	for _, s := range running {
 		add(s.from, s.gpus)
-		add(s.end(c.held), -s.gpus)
+		add(s.end(c.vacates), -s.gpus)
 	}
 	return slices.DeleteFunc(entries, func(e clp.Entry) bool { return e.Amount == 0 })
 }
 
-// generate solves the program and adds the choices that its prices call for, in turn, for about so many pivots.
-// CLP's objective is never used: its prices count for the bound that the market's own look proves at them.
-// It returns Optimal when the prices are exact, and the market's lists then have the fractional plan.
-func (x *master) generate(ctx context.Context, pivots int, cost float64) clp.Status {
-	// A call makes few pivots, so that one which is abandoned soon ends. A look takes about as long as so many.
-	const pivotsPerCall, pivotsPerLook = 1000, 200
-	// Prices count as exact within this share of the bound.
-	const tolerance = 1e-5
-	m := x.market
+// generateColumns solves the program and adds the columns that are cheapest at its dual prices, in turn, for about so
+// many pivots. CLP's objective is never taken as a bound: only what solveSubproblems proves at CLP's prices counts.
+// It returns clp.Optimal when the prices are optimal, and the Dual's columns then hold the fractional plan.
+func (m *master) generateColumns(ctx context.Context, pivots int, incumbent float64) clp.Status {
+	d := m.dual
 	for pivots > 0 {
-		status, made := x.model.Solve(ctx, x.dual, pivotsPerCall)
-		if pivots -= made + pivotsPerLook; status == clp.Unfinished {
+		status, made := m.program.Solve(ctx, m.dualSimplex, pivotsPerCall)
+		pivots -= made + pivotsPerPricing
+		if status == clp.Unfinished {
 			continue
 		}
-		if x.dual = false; status != clp.Optimal || !x.readPrices() || !m.look(ctx) {
+		m.dualSimplex = false
+		if status != clp.Optimal || !m.readPrices() || !d.solveSubproblems(ctx) {
 			return clp.Failed
 		}
-		values := x.model.Values()
-		if x.upperBound(values)-m.volume.height > tolerance*math.Abs(m.bound) && x.addLists() > 0 {
+		values := m.program.Values()
+		tolerance := lpTolerance * math.Abs(d.bound)
+		if m.objective(values)-d.volume.centreBound > tolerance && m.addNewColumns() > 0 {
 			continue
 		}
-		if m.bound >= cost || m.bound-x.centre <= tolerance*math.Abs(m.bound) {
-			x.share(values)
+		// The prices are the best in the box. If they are no better than its middle, they are the best of all.
+		if d.bound >= incumbent || d.bound-m.boxBound <= tolerance {
+			m.storeFractionalPlan(values)
 			return clp.Optimal
 		}
-		x.width = min(1, x.width*1.5)
-		x.model.SetCosts(x.box())
+		m.boxWidth = min(1, m.boxWidth*boxGrowth)
+		m.program.SetCosts(m.centreBox())
 	}
 	return clp.Unfinished
 }
 
-// upperBound returns the program's objective, from its values.
-func (x *master) upperBound(values []float64) float64 {
-	total := x.market.settled
-	for i, cost := range x.costs {
+// objective returns the cost of the program's solution, from the values of its columns.
+func (m *master) objective(values []float64) float64 {
+	total := m.dual.constantCost
+	for i, cost := range m.boxCosts {
 		total += cost * values[i]
 	}
-	for i := range x.choices {
-		total += x.choices[i].cost * values[len(x.costs)+i]
+	for i := range m.columns {
+		total += m.columns[i].cost * values[len(m.boxCosts)+i]
 	}
 	return total
 }
 
-// readPrices gives the market the prices of the duals, and reports whether they are all numbers.
-func (x *master) readPrices() bool {
-	duals, prices, row := x.model.Duals(), x.market.volume.centre, x.market.problem.Horizon+1
+// readPrices turns the duals of the capacity rows into the Dual's present prices, and reports whether all are finite.
+func (m *master) readPrices() bool {
+	duals, prices := m.program.Duals(), m.dual.volume.centre
+	row := m.dual.problem.Horizon + 1
 	for i := range prices {
-		if prices[i] = 0; (i+1)%row > 0 {
+		prices[i] = 0
+		if (i+1)%row > 0 {
 			prices[i] = max(0, duals[i+1]-duals[i])
 		}
 		if !(prices[i] < math.MaxFloat32) {
@@ -176,15 +199,16 @@ func (x *master) readPrices() bool {
 	return true
 }
 
-// share puts the fractional plan in place of the market's short lists.
-func (x *master) share(values []float64) {
-	m := x.market
-	for _, j := range m.movable {
-		m.lists[j] = m.lists[j][:0]
+// storeFractionalPlan replaces the Dual's columns by those that the program's solution uses, with their values as shares.
+func (m *master) storeFractionalPlan(values []float64) {
+	d := m.dual
+	for _, j := range d.movable {
+		d.columns[j] = d.columns[j][:0]
 	}
-	for i, c := range x.choices {
-		if c.share = float32(values[len(x.costs)+i]); c.share > 0 {
-			m.lists[c.job] = append(m.lists[c.job], c.column)
+	for i, c := range m.columns {
+		c.share = float32(values[len(m.boxCosts)+i])
+		if c.share > 0 {
+			d.columns[c.job] = append(d.columns[c.job], c.column)
 		}
 	}
 }

@@ -5,24 +5,26 @@ import (
 	"dayahead/solver/internal/timeline"
 )
 
-// stretch is so many GPUs between two indexes of Table.sums.
-type stretch struct {
+// segment is a number of GPUs of one pool for a range of slots. from and until are indexes in Table.sums.
+type segment struct {
 	from, until int32
 	gpus        float64
 }
 
-// end returns where the stretch ends for a job that holds its nodes up to an index.
-func (s stretch) end(held int32) int32 { return max(s.from, min(s.until, held)) }
+// end returns where the segment ends for a job that vacates its nodes at the given index in Table.sums.
+func (s segment) end(vacates int32) int32 { return max(s.from, min(s.until, vacates)) }
 
-// supply returns the GPUs that plans can share out, by pool and slot, in rows of horizon+1.
+// supply returns the GPUs that a plan can give out, by pool and slot: those that are free in the fixed timeline.
 func supply(p *dense.Problem, fixed *timeline.Timeline) []float64 {
 	row := p.Horizon + 1
+	// gpus first holds the change from each slot to the next, and is then summed up.
 	gpus := make([]float64, len(p.Pools)*row)
 	for node := range p.Nodes {
-		steps, at := fixed.Steps(int32(node)), p.Nodes[node].Pool*row
+		steps := fixed.Steps(int32(node))
+		offset := p.Nodes[node].Pool * row
 		for i, s := range steps {
-			gpus[at+int(s.At)] += float64(max(0, s.Free))
-			gpus[at+fixed.End(steps, i)] -= float64(max(0, s.Free))
+			gpus[offset+int(s.At)] += float64(max(0, s.Free))
+			gpus[offset+fixed.End(steps, i)] -= float64(max(0, s.Free))
 		}
 	}
 	for i := 1; i < len(gpus); i++ {
@@ -31,36 +33,37 @@ func supply(p *dense.Problem, fixed *timeline.Timeline) []float64 {
 	return gpus
 }
 
-// holds returns, by job, what a pausable job takes from the supply if it runs on.
-// A running job may stay on a node that is blocked or overfull, so there it takes nothing.
-func holds(p *dense.Problem, fixed *timeline.Timeline) [][]stretch {
-	full := fixed.Clone()
+// runningUse returns, by job, what a pausable job takes from the supply if it runs on past its first possible pause.
+// A running job may stay on a node that is blocked or overfull, so in such slots it takes nothing.
+func runningUse(p *dense.Problem, fixed *timeline.Timeline) [][]segment {
+	allRunOn := fixed.Clone()
 	for j := range p.Jobs {
 		if job := &p.Jobs[j]; job.Pausable() {
-			full.TakeAll(job.Held.Nodes, job.HeldUntil(job.Held.FirstPause), job.Held.Full, job.Held.Takes)
+			allRunOn.TakeAll(job.Running.Nodes, job.VacatesAt(job.Running.FirstPause), job.Running.End, job.Running.Takes)
 		}
 	}
-	all := make([][]stretch, len(p.Jobs))
+	use := make([][]segment, len(p.Jobs))
 	for j := range p.Jobs {
 		job := &p.Jobs[j]
 		if !job.Pausable() {
 			continue
 		}
-		from, until := job.HeldUntil(job.Held.FirstPause), min(job.Held.Full, p.Horizon)
-		row := job.Held.Pool * (p.Horizon + 1)
-		for _, node := range job.Held.Nodes {
+		from, until := job.VacatesAt(job.Running.FirstPause), min(job.Running.End, p.Horizon)
+		offset := job.Running.Pool * (p.Horizon + 1)
+		for _, node := range job.Running.Nodes {
 			for first := from; first < until; first++ {
-				if end := min(until, full.FreeUntil(node, first, 0)); first < end {
-					all[j] = addStretch(all[j], stretch{int32(row + first), int32(row + end), float64(job.Held.Takes)})
+				if end := min(until, allRunOn.FreeUntil(node, first, 0)); first < end {
+					use[j] = addSegment(use[j], segment{int32(offset + first), int32(offset + end), float64(job.Running.Takes)})
 					first = end
 				}
 			}
 		}
 	}
-	return all
+	return use
 }
 
-func addStretch(to []stretch, s stretch) []stretch {
+// addSegment adds a segment to a list, and merges it with one that has the same slots.
+func addSegment(to []segment, s segment) []segment {
 	for i := range to {
 		if to[i].from == s.from && to[i].until == s.until {
 			to[i].gpus += s.gpus

@@ -1,8 +1,3 @@
-// Package prices finds what a GPU is worth in each pool and slot.
-//
-// Jobs meet only in capacity. Once capacity has a price, each job picks its cheapest choice alone, and
-// the sum, less the price of all capacity, is a cost that no plan can go under: a Lagrangian bound.
-// The prices that make it highest also tell the search where each job belongs.
 package prices
 
 import (
@@ -11,95 +6,110 @@ import (
 	"dayahead/solver/internal/dense"
 )
 
-// Table is a set of prices, and what each job would do at them.
+// Table is one set of dual prices, and what each job would choose at those prices.
 type Table struct {
 	problem *dense.Problem
-	// sums has a row of horizon+1 for each pool: the price of one GPU from now up to each slot.
+	// sums has the prefix sums of the prices, in a row for each pool: the price of one GPU from now up to each slot.
 	sums []float64
-	// peaks is like sums, for the part of each price that is above its pool's median.
+	// peaks is like sums, but counts only the part of each price that is above its pool's median.
 	peaks []float64
-	holds [][]stretch
-	// menus are by job. They are nil unless rules narrow some.
-	menus []menu
-	// Usual is the mean price of what a job wishes for.
-	Usual float64
-	// Wishes are by job.
-	Wishes []Wishes
+	// running has, by job, the GPUs that a pausable job takes from the supply if it runs on.
+	running [][]segment
+	// domains are by job. They are nil unless branching has narrowed some.
+	domains []domain
+	// MeanPrice is the price of the whole supply, divided by the number of movable jobs.
+	MeanPrice float64
+	// Preferences are by job.
+	Preferences []Preferences
 }
 
-func newTable(p *dense.Problem, holds [][]stretch) Table {
-	t := Table{problem: p, sums: make([]float64, len(p.Pools)*(p.Horizon+1)), peaks: make([]float64, len(p.Pools)*(p.Horizon+1)), holds: holds, Wishes: make([]Wishes, len(p.Jobs))}
+// Preferences is what a job would choose if it only had to pay the prices, and no other job were in its way.
+type Preferences struct {
+	// Best is the job's choice with the least priced cost: its preferred choice.
+	Best PricedChoice
+	// Runs has the cheapest new run in each place where the job can run at all, cheapest first.
+	Runs []PricedChoice
+	// PauseLoss is how much a running job's cheapest choice with a pause costs more than Best.
+	PauseLoss float64
+	// Regret is what the job loses if it cannot have its best place: how much the run in its second-best place, or
+	// dense.NoChange if that is cheaper, costs more than Best.
+	Regret float64
+	// BestPause is the slot of a running job's cheapest pause with no new run after it.
+	BestPause int
+}
+
+// PricedChoice is a choice with its priced cost: the job's own cost plus the price of the GPUs that the choice uses.
+type PricedChoice struct {
+	dense.Choice
+	PricedCost float64
+}
+
+func newTable(p *dense.Problem, running [][]segment) Table {
+	size := len(p.Pools) * (p.Horizon + 1)
+	t := Table{
+		problem:     p,
+		sums:        make([]float64, size),
+		peaks:       make([]float64, size),
+		running:     running,
+		Preferences: make([]Preferences, len(p.Jobs)),
+	}
+	// The Runs of all jobs share one allocation.
 	places := 0
 	for j := range p.Jobs {
 		places += len(p.Jobs[j].Places)
 	}
-	flat := make([]Wish, places)
+	flat := make([]PricedChoice, places)
 	for j := range p.Jobs {
 		n := len(p.Jobs[j].Places)
-		t.Wishes[j].Places, flat = flat[:0:n], flat[n:]
+		t.Preferences[j].Runs = flat[:0:n]
+		flat = flat[n:]
 	}
 	return t
 }
 
-// Wishes is what a job would do if it only had to pay the prices.
-type Wishes struct {
-	// Best is the cheapest of all its choices.
-	Best Wish
-	// Places has the cheapest run in each place where it can run at all, cheapest first.
-	Places []Wish
-	// PauseLoss is how much dearer a running job's cheapest choice with a pause is.
-	PauseLoss float64
-	// Stake is how much dearer its cheapest choice is that is not in the place of the best.
-	Stake float64
-	// Stop is its cheapest pause with no run after it.
-	Stop int
-}
-
-// Wish is a choice with its priced cost: its cost plus the price of the GPUs that it uses.
-type Wish struct {
-	dense.Choice
-	Priced float64
-}
-
 // Sums returns the price of one GPU of a pool from now up to each slot, the horizon included.
+// So one GPU from slot a up to slot b costs sums[b]-sums[a].
 func (t *Table) Sums(pool int) []float64 {
 	row := t.problem.Horizon + 1
 	return t.sums[pool*row : (pool+1)*row]
 }
 
-// Peaks is Sums for the part of each price that is above the pool's median.
+// Peaks is like Sums, but counts only the part of each price that is above the pool's median price.
 func (t *Table) Peaks(pool int) []float64 {
 	row := t.problem.Horizon + 1
 	return t.peaks[pool*row : (pool+1)*row]
 }
 
-// Hold returns the price of a running job's present nodes, as far as a plan decides about them.
-func (t *Table) Hold(j, pause int) float64 {
-	if len(t.holds[j]) == 0 {
+// RunningPrice returns the price of a running job's present GPUs until it vacates them after a pause, which may be
+// dense.None. Only the time that a plan can change counts, so the price is 0 for a job that cannot be paused.
+func (t *Table) RunningPrice(j, pause int) float64 {
+	if len(t.running[j]) == 0 {
 		return 0
 	}
 	job, horizon := &t.problem.Jobs[j], t.problem.Horizon
-	price, held := 0.0, int32(job.Held.Pool*(horizon+1)+min(job.HeldUntil(pause), horizon))
-	for _, s := range t.holds[j] {
-		price += s.gpus * (t.sums[s.end(held)] - t.sums[s.from])
+	vacates := int32(job.Running.Pool*(horizon+1) + min(job.VacatesAt(pause), horizon))
+	price := 0.0
+	for _, s := range t.running[j] {
+		price += s.gpus * (t.sums[s.end(vacates)] - t.sums[s.from])
 	}
 	return price
 }
 
-// Allows reports whether the rules under which the prices were found leave a job a choice, whose run ends at end.
-func (t *Table) Allows(j int, c dense.Choice, end int) bool {
-	return t.menus == nil || t.menus[j].offers(c, min(end, t.problem.Horizon)-c.Start)
-}
-
-// Run returns the price of a job's new run in a place.
-func (t *Table) Run(j, place, start, end int) float64 {
+// RunPrice returns the price of the GPUs of a job's new run in a place, from slot start up to slot end.
+func (t *Table) RunPrice(j, place, start, end int) float64 {
 	job := &t.problem.Jobs[j]
 	sums := t.Sums(job.Places[place].Pool)
 	return float64(job.Nodes*job.Places[place].Takes) * (sums[min(end, t.problem.Horizon)] - sums[start])
 }
 
-// set makes the sums from prices, which are in rows of the same length.
-func (t *Table) set(prices []float64) {
+// Allows reports whether a job's choice keeps the branching decisions under which the prices were found.
+// end is the slot after the choice's new run.
+func (t *Table) Allows(j int, c dense.Choice, end int) bool {
+	return t.domains == nil || t.domains[j].contains(c, min(end, t.problem.Horizon)-c.Start)
+}
+
+// setPrices fills in sums from a vector of prices by pool and slot.
+func (t *Table) setPrices(prices []float64) {
 	for pool := range t.problem.Pools {
 		sums, total := t.Sums(pool), 0.0
 		for slot, price := range prices[pool*len(sums):][:len(sums)] {
@@ -109,10 +119,12 @@ func (t *Table) set(prices []float64) {
 	}
 }
 
+// setPeaks fills in peaks from a vector of prices by pool and slot.
 func (t *Table) setPeaks(prices []float64) {
 	for pool := range t.problem.Pools {
 		peaks, total := t.Peaks(pool), 0.0
 		row := prices[pool*len(peaks):][:len(peaks)]
+		// peaks first serves as scratch space, to find the median.
 		copy(peaks, row)
 		slices.Sort(peaks)
 		median := peaks[len(peaks)/2]

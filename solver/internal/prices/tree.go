@@ -9,129 +9,157 @@ import (
 	"dayahead/solver/internal/parallel"
 )
 
-// Tree raises the bound by branching. Prices let a gang be half here and half there. Each leaf of the
-// tree has rules that forbid some of that, and prices of its own. Every plan keeps the rules of some
-// leaf, so the lowest of their bounds holds for all.
+// Tree raises the bound by best-first branch and bound.
+//
+// The relaxation lets a gang be half in one pool and half in another, or at two times. Each leaf of the tree has
+// branching decisions that forbid some of these fractions, and prices of its own. Every plan keeps the decisions of
+// some leaf, so the lowest bound of all leaves holds for every plan.
 type Tree struct {
-	root *Market
-	// markets price leaves side by side.
-	markets []*Market
-	// leaves are in order, lowest bound first.
+	root *Dual
+	// duals has one Dual for each thread, so that leaves are priced side by side.
+	duals []*Dual
+	// leaves are sorted, lowest bound first.
 	leaves []*leaf
-	// cut is the lowest bound of the leaves that were dropped.
-	cut float64
-	// exact is the work of CLP that is under way, or nil.
-	exact *exact //nolint:unused,nolintlint // only the build with CLP uses it
+	// prunedBound is the lowest bound of the leaves that were dropped.
+	prunedBound float64
+	// pendingLP is CLP's unfinished work on a leaf, or nil.
+	pendingLP *leafLP //nolint:unused,nolintlint // only the build with CLP uses it
 }
 
-// leaf never changes once it is in the tree.
+// leaf stands for the plans that keep some branching decisions. It never changes once it is in the tree.
 type leaf struct {
-	rules  []rule
-	bound  float64
-	prices []float64
-	// settled says that more rounds would gain little. Then next is what to branch on, unless its weight is 0.
-	settled bool
-	next    doubt
-	// pace is the volume algorithm's, to go on with.
-	pace float64
-	// exact says that CLP has found its prices. rival are those of another leaf, if they are yet to be tried.
-	exact bool //nolint:unused,nolintlint // only the build with CLP uses it
-	rival []float64
+	decisions []decision
+	bound     float64
+	prices    []float64
+	// converged says that more rounds would gain little. candidate is then what to branch on, unless its score is 0.
+	converged bool
+	candidate candidate
+	// stepFactor is where the volume algorithm left off, for the next rounds to go on with.
+	stepFactor float64
+	// solvedByLP says that CLP has found the leaf's optimal prices.
+	solvedByLP bool //nolint:unused,nolintlint // only the build with CLP uses it
+	// pricesToTry are prices that CLP found for another leaf, for this leaf's next rounds to start from, or nil.
+	pricesToTry []float64
 }
 
-// NewTree returns a tree of one leaf: a market that has found its prices.
-func NewTree(root *Market) *Tree {
-	t := &Tree{root: root, cut: math.Inf(1)}
-	t.leaves = []*leaf{{bound: root.bound, prices: slices.Clone(root.best), settled: true, next: root.greatestDoubt()}}
+// NewTree returns a tree of one leaf, made from a Dual whose prices have converged.
+func NewTree(root *Dual) *Tree {
+	t := &Tree{root: root, prunedBound: math.Inf(1)}
+	t.leaves = []*leaf{{bound: root.bound, prices: slices.Clone(root.bestPrices), converged: true, candidate: root.bestCandidate()}}
 	for range root.threads {
-		t.markets = append(t.markets, root.Fork(1))
+		t.duals = append(t.duals, root.Fork(1))
 	}
 	return t
 }
 
-// Bound returns a cost that no valid plan can go under.
+// Bound returns a lower bound on the cost of every valid plan.
 func (t *Tree) Bound() float64 {
 	if len(t.leaves) == 0 {
-		return t.cut
+		return t.prunedBound
 	}
-	return min(t.cut, t.leaves[0].bound)
+	return min(t.prunedBound, t.leaves[0].bound)
 }
 
-// Spent reports whether more growth cannot raise the bound.
-func (t *Tree) Spent() bool {
-	return len(t.leaves) == 0 || t.leaves[0].settled && t.leaves[0].next.weight == 0 || t.leaves[0].bound >= t.cut
+// Exhausted reports whether Grow can no longer raise the bound.
+func (t *Tree) Exhausted() bool {
+	if len(t.leaves) == 0 {
+		return true
+	}
+	lowest := t.leaves[0]
+	return lowest.converged && lowest.candidate.score == 0 || lowest.bound >= t.prunedBound
 }
 
-// Grow has each thread price one of the lowest leaves, after splitting those that are settled. It is
-// given the cost of a plan. If the context ends, the bound stays as it was and it returns false.
-func (t *Tree) Grow(ctx context.Context, cost float64) bool {
-	var open []int
-	for i := 0; i < len(t.leaves) && len(open) < len(t.markets); i++ {
-		if l := t.leaves[i]; l.settled && l.next.weight > 0 {
-			t.leaves = slices.Replace(t.leaves, i, i+1, l.child(l.next.share >= 0.5), l.child(l.next.share < 0.5))
+// Grow has each thread price one of the lowest leaves. A leaf that has converged is first split in two.
+// incumbent is the cost of the best plan so far. If the context ends, the bound stays as it was and Grow returns false.
+func (t *Tree) Grow(ctx context.Context, incumbent float64) bool {
+	var toPrice []int
+	for i := 0; i < len(t.leaves) && len(toPrice) < len(t.duals); i++ {
+		if l := t.leaves[i]; l.converged && l.candidate.score > 0 {
+			// The child that is nearer to the fractional plan goes first.
+			t.leaves = slices.Replace(t.leaves, i, i+1, l.child(l.candidate.share >= 0.5), l.child(l.candidate.share < 0.5))
 		}
-		if !t.leaves[i].settled {
-			open = append(open, i)
+		if !t.leaves[i].converged {
+			toPrice = append(toPrice, i)
 		}
 	}
-	priced := make([]*leaf, len(open))
-	parallel.Each(len(open), len(open), func(_, i int) { priced[i] = t.markets[i].price(ctx, t.leaves[open[i]], cost) })
+	priced := make([]*leaf, len(toPrice))
+	parallel.Each(len(toPrice), len(toPrice), func(_, i int) {
+		priced[i] = t.duals[i].priceLeaf(ctx, t.leaves[toPrice[i]], incumbent)
+	})
 	if ctx.Err() != nil {
 		return false
 	}
 	for i, l := range priced {
-		t.leaves[open[i]] = l
+		t.leaves[toPrice[i]] = l
 	}
-	t.tidy(cost)
+	t.sortAndPrune(incumbent)
 	return true
 }
 
+// child returns the leaf in which the candidate's job is inside the candidate's subset, or outside it.
 func (l *leaf) child(inside bool) *leaf {
-	return &leaf{rules: append(slices.Clip(l.rules), rule{l.next.job, l.next.part, inside}), bound: l.bound, prices: l.prices, pace: firstPace}
+	decisions := append(slices.Clip(l.decisions), decision{l.candidate.job, l.candidate.subset, inside})
+	return &leaf{decisions: decisions, bound: l.bound, prices: l.prices, stepFactor: firstStepFactor}
 }
 
-// tidy sorts the leaves, and drops those that hold no plan under a cost, or that there is no memory for.
-func (t *Tree) tidy(cost float64) {
-	const mostPrices = 4 << 20
+// sortAndPrune sorts the leaves. It drops those that hold no plan cheaper than the incumbent, and then the highest
+// until the prices of the rest fit in memory.
+func (t *Tree) sortAndPrune(incumbent float64) {
 	slices.SortStableFunc(t.leaves, func(a, b *leaf) int { return cmp.Compare(a.bound, b.bound) })
-	for n := len(t.leaves); n > 0 && (t.leaves[n-1].bound >= cost || n > 8 && n*len(t.root.best) > mostPrices); n-- {
-		t.cut, t.leaves[n-1], t.leaves = min(t.cut, t.leaves[n-1].bound), nil, t.leaves[:n-1]
+	for n := len(t.leaves); n > 0; n-- {
+		highest := t.leaves[n-1]
+		cannotImprove := highest.bound >= incumbent
+		tooMany := n > minLeaves && n*len(t.root.bestPrices) > maxStoredPrices
+		if !cannotImprove && !tooMany {
+			return
+		}
+		t.prunedBound = min(t.prunedBound, highest.bound)
+		t.leaves = slices.Delete(t.leaves, n-1, n)
 	}
 }
 
-// price returns a leaf after a few more rounds, or nil if the context ends.
-func (m *Market) price(ctx context.Context, l *leaf, cost float64) *leaf {
-	// A leaf is settled when the last of its rounds closes less than a share of its gap.
-	const rounds, level = 3, 0.01
-	start, pace := l.prices, l.pace
-	if l.rival != nil {
-		start, pace = l.rival, firstPace
+// priceLeaf returns a new leaf that is l after a few more rounds, or nil if the context ends.
+func (d *Dual) priceLeaf(ctx context.Context, l *leaf, incumbent float64) *leaf {
+	start, stepFactor := l.prices, l.stepFactor
+	if l.pricesToTry != nil {
+		start, stepFactor = l.pricesToTry, firstStepFactor
 	}
-	if !m.confine(ctx, l.rules, start) {
+	if !d.restrict(ctx, l.decisions, start) {
 		return nil
 	}
-	m.volume.pace = pace
-	for round := 0; round < rounds && m.bound < cost; round++ {
-		if !m.Round(ctx, cost) {
+	d.volume.stepFactor = stepFactor
+	for round := 0; round < roundsPerLeaf && d.bound < incumbent; round++ {
+		if !d.Round(ctx, incumbent) {
 			return nil
 		}
 	}
-	priced := &leaf{rules: l.rules, bound: max(l.bound, m.bound), prices: slices.Clone(m.best), pace: m.volume.pace}
-	if l.rival != nil && m.bound < l.bound {
+	priced := &leaf{
+		decisions:  l.decisions,
+		bound:      max(l.bound, d.bound),
+		prices:     slices.Clone(d.bestPrices),
+		converged:  d.bound >= incumbent || d.Gain(1) <= convergedGain*(incumbent-d.bound),
+		stepFactor: d.volume.stepFactor,
+	}
+	if l.pricesToTry != nil && d.bound < l.bound {
 		priced.prices = l.prices
 	}
-	if priced.settled = m.bound >= cost || m.Gain(1) <= level*(cost-m.bound); priced.settled {
-		priced.next = m.greatestDoubt()
+	if priced.converged {
+		priced.candidate = d.bestCandidate()
 	}
 	return priced
 }
 
-// Lead confines a market to the lowest leaf, so that its table leads to the plans that look best.
-// If the context ends, it returns false.
-func (t *Tree) Lead(ctx context.Context, m *Market) bool {
-	if len(t.leaves) > 0 && !m.confine(ctx, t.leaves[0].rules, t.leaves[0].prices) {
-		return false
+// RestrictToLowestLeaf gives a Dual the decisions and prices of the lowest leaf, so that its table leads the search
+// to the most promising plans. If the context ends, it returns false.
+func (t *Tree) RestrictToLowestLeaf(ctx context.Context, d *Dual) bool {
+	if len(t.leaves) > 0 {
+		if !d.restrict(ctx, t.leaves[0].decisions, t.leaves[0].prices) {
+			return false
+		}
+		if !math.IsInf(d.bound, 1) {
+			return true
+		}
 	}
-	// A leaf that has not been priced yet may turn out to hold no plan.
-	return len(t.leaves) > 0 && !math.IsInf(m.bound, 1) || m.confine(ctx, nil, t.root.best)
+	// There is no leaf, or the lowest had not been priced yet and turns out to hold no plan. The root's prices serve.
+	return d.restrict(ctx, nil, t.root.bestPrices)
 }

@@ -6,36 +6,30 @@ import (
 	"dayahead/solver/internal/dense"
 )
 
-// volume is the volume algorithm (Barahona and Anbil, 2000): a subgradient method that steps from the
-// best prices so far, along the excess demand averaged over the recent steps.
+// volume is the volume algorithm (Barahona and Anbil, 2000): a subgradient method that steps from the best prices
+// so far, along the average of the recent subgradients. The subgradient is the excess demand: by pool and slot, the
+// GPUs that the jobs pick less the supply. So a price rises where the jobs want more GPUs than there are.
 type volume struct {
-	// centre is the best prices so far, and height their bound.
-	centre []float64
-	height float64
-	// average is the averaged excess demand. It has no meaning until begun.
-	average []float64
-	begun   bool
-	// scale is one over the size of the pool, so that large and small pools move alike.
-	scale         []float64
+	// centre is the best prices so far, and centreBound the bound at those prices.
+	centre      []float64
+	centreBound float64
+	// direction is the averaged excess demand. It is valid only if hasDirection is set.
+	direction    []float64
+	hasDirection bool
+	// scale is one over the GPUs of each entry's pool, so that the prices of large and small pools move alike.
+	scale []float64
+	// trial is the prices of the step being tried, and excess the excess demand at those prices.
 	trial, excess []float64
-	// pace is the share of the way to the target that a step aims for.
-	pace     float64
+	// stepFactor is the share of the distance from centreBound to the target that a step aims to close.
+	stepFactor float64
+	// failures counts the steps that have not raised the bound since one did, or since stepFactor last shrank.
 	failures int
 }
-
-const (
-	stepsPerRound = 40
-	// The pace grows after a step that gains, and shrinks after patience steps that do not.
-	firstPace, leastPace, mostPace = 0.005, 1e-4, 2
-	grow, shrink, patience         = 1.1, 0.66, 10
-	// A step's excess demand has a share of the average between these.
-	leastShare, mostShare = 0.02, 0.2
-)
 
 func newVolume(p *dense.Problem) volume {
 	n := len(p.Pools) * (p.Horizon + 1)
 	vector := func() []float64 { return make([]float64, n) }
-	v := volume{centre: vector(), average: vector(), scale: vector(), trial: vector(), excess: vector()}
+	v := volume{centre: vector(), direction: vector(), scale: vector(), trial: vector(), excess: vector()}
 	for i := range v.scale {
 		if pool := &p.Pools[i/(p.Horizon+1)]; pool.Size > 0 {
 			v.scale[i] = 1 / float64(pool.Size*pool.GPUsPerNode)
@@ -44,57 +38,74 @@ func newVolume(p *dense.Problem) volume {
 	return v
 }
 
+// restart forgets the earlier steps, and goes on from the given prices.
 func (v *volume) restart(prices []float64) {
 	copy(v.centre, prices)
-	v.pace, v.failures, v.begun = firstPace, 0, false
+	v.stepFactor = firstStepFactor
+	v.failures = 0
+	v.hasDirection = false
 }
 
-// climb takes one round's steps towards a target. pick returns the bound at some prices, and their excess demand.
-func (v *volume) climb(ctx context.Context, pick func(prices, excess []float64) float64, target float64) {
-	if !v.begun {
-		v.begun = true
-		pick(v.centre, v.average)
+// ascend takes one round's steps to raise the bound towards target. evaluate returns the bound at some prices, and
+// writes the excess demand at those prices to excess.
+func (v *volume) ascend(ctx context.Context, evaluate func(prices, excess []float64) float64, target float64) {
+	if !v.hasDirection {
+		v.hasDirection = true
+		evaluate(v.centre, v.direction)
 	}
 	for range stepsPerRound {
+		// A price of 0 cannot fall, so spare GPUs there do not count for the squared length of the direction.
 		norm := 0.0
-		for i, g := range v.average {
+		for i, g := range v.direction {
 			if g > 0 || v.centre[i] > 0 {
 				norm += g * g * v.scale[i]
 			}
 		}
-		if norm == 0 || target <= v.height || ctx.Err() != nil {
+		if norm == 0 || target <= v.centreBound || ctx.Err() != nil {
 			return
 		}
-		step := v.pace * (target - v.height) / norm
-		for i, g := range v.average {
+		step := v.stepFactor * (target - v.centreBound) / norm
+		for i, g := range v.direction {
 			v.trial[i] = max(0, v.centre[i]+step*g*v.scale[i])
 		}
-		height := pick(v.trial, v.excess)
-
-		// Blend the new excess in by the share that makes the average shortest.
-		var along, against, apart float64
-		for i, g := range v.average {
-			if e := v.excess[i]; g > 0 || e > 0 || v.centre[i] > 0 {
-				along += g * e * v.scale[i]
-				against += g * (g - e) * v.scale[i]
-				apart += (g - e) * (g - e) * v.scale[i]
+		bound := evaluate(v.trial, v.excess)
+		agrees := v.blend()
+		if bound > v.centreBound {
+			v.centre, v.trial = v.trial, v.centre
+			v.centreBound = bound
+			v.failures = 0
+			if agrees {
+				v.stepFactor = min(maxStepFactor, v.stepFactor*stepGrowth)
 			}
+			continue
 		}
-		share := mostShare
-		if apart > 0 {
-			share = min(mostShare, max(leastShare, against/apart))
-		}
-		for i, e := range v.excess {
-			v.average[i] += share * (e - v.average[i])
-		}
-
-		if height > v.height {
-			v.centre, v.trial, v.height, v.failures = v.trial, v.centre, height, 0
-			if along >= 0 {
-				v.pace = min(mostPace, v.pace*grow)
-			}
-		} else if v.failures++; v.failures >= patience {
-			v.pace, v.failures = max(leastPace, v.pace*shrink), 0
+		v.failures++
+		if v.failures >= failuresToShrink {
+			v.stepFactor = max(minStepFactor, v.stepFactor*stepShrink)
+			v.failures = 0
 		}
 	}
+}
+
+// blend mixes the latest excess demand into the direction, with the weight that makes the direction shortest.
+// It reports whether the two pointed the same way, in which case a longer step would have gained too.
+func (v *volume) blend() (agrees bool) {
+	// With g the direction and e the excess demand, these are g·e, g·(g-e) and |g-e|².
+	var product, projection, distance float64
+	for i, g := range v.direction {
+		e := v.excess[i]
+		if g > 0 || e > 0 || v.centre[i] > 0 {
+			product += g * e * v.scale[i]
+			projection += g * (g - e) * v.scale[i]
+			distance += (g - e) * (g - e) * v.scale[i]
+		}
+	}
+	weight := maxBlend
+	if distance > 0 {
+		weight = min(maxBlend, max(minBlend, projection/distance))
+	}
+	for i, e := range v.excess {
+		v.direction[i] += weight * (e - v.direction[i])
+	}
+	return product >= 0
 }

@@ -1,7 +1,3 @@
-// Package search improves a plan at node level, by ruin and recreate.
-//
-// A move takes a few related jobs out and puts them back where prices say that they belong. It is
-// kept or undone by simulated annealing, in the end on true cost. Every state on the way is a valid plan.
 package search
 
 import (
@@ -10,20 +6,20 @@ import (
 	"dayahead/solver/internal/dense"
 )
 
-// Run is a job's choice with what follows from it.
+// Run is a job's choice, with the end and the cost that follow from it.
 type Run struct {
 	dense.Choice
-	// End is the slot after the new run's last, if there is one.
+	// End is the slot after the new run's last, or 0 if the job has no new run.
 	End  int
 	Cost dense.Money
 }
 
-// Assignment is a whole plan in indexes.
+// Assignment is a whole plan in indexes: each job's choice, and the nodes of its new run.
 type Assignment struct {
-	// Runs are by job, and Cost is their sum.
+	// Runs are by job, and Cost is the sum of their costs.
 	Runs []Run
 	Cost dense.Money
-	// nodes holds those of job j's new run from offsets[j] on.
+	// The nodes of job j's new run are nodes[offsets[j]:offsets[j+1]].
 	nodes   []int32
 	offsets []int
 }
@@ -33,9 +29,10 @@ func newAssignment(p *dense.Problem) *Assignment {
 	a := &Assignment{Runs: make([]Run, len(p.Jobs)), offsets: make([]int, len(p.Jobs)+1)}
 	for j := range p.Jobs {
 		job := &p.Jobs[j]
-		a.Runs[j] = Run{Choice: dense.Idle, Cost: p.Money(job.Cost(dense.Idle))}
+		a.Runs[j] = Run{Choice: dense.NoChange, Cost: p.Money(job.Cost(dense.NoChange))}
 		a.Cost += a.Runs[j].Cost
-		if a.offsets[j+1] = a.offsets[j]; len(job.Places) > 0 {
+		a.offsets[j+1] = a.offsets[j]
+		if len(job.Places) > 0 {
 			a.offsets[j+1] += job.Nodes
 		}
 	}
@@ -43,7 +40,7 @@ func newAssignment(p *dense.Problem) *Assignment {
 	return a
 }
 
-// Nodes returns the nodes of a job's new run, or nil if it has none.
+// Nodes returns the nodes of a job's new run, or nil if it has none. The slice is not a copy.
 func (a *Assignment) Nodes(j int) []int32 {
 	if a.Runs[j].Start == dense.None {
 		return nil
@@ -61,13 +58,15 @@ func (a *Assignment) Late(p *dense.Problem) (late int) {
 	return late
 }
 
+// put replaces a job's run and nodes, and keeps the total cost.
 func (a *Assignment) put(j int, run Run, nodes []int32) {
 	a.Cost += run.Cost - a.Runs[j].Cost
 	a.Runs[j] = run
 	copy(a.nodes[a.offsets[j]:], nodes)
 }
 
-func (a *Assignment) same(b *Assignment, j int) bool {
+// sameRun reports whether two assignments give a job the same choice and nodes.
+func (a *Assignment) sameRun(b *Assignment, j int) bool {
 	return a.Runs[j] == b.Runs[j] && slices.Equal(a.Nodes(j), b.Nodes(j))
 }
 

@@ -1,69 +1,112 @@
 package search
 
-// rescue kicks in the jobs that the move has made late. So a gang can displace jobs with deadlines,
-// if they in turn can displace others.
-func (w *worker) rescue() {
-	if first := w.saved[0]; w.late(first.job, &w.Runs[first.job]) || !w.late(first.job, &first.run) {
-		return
+import (
+	"math"
+
+	"dayahead/solver/internal/dense"
+	"dayahead/solver/internal/prices"
+)
+
+// eject forces a job into one of its preferred places, and removes the jobs that are in its way. The literature calls
+// this an ejection, or insertion with ejection. It is how a gang gets racks that no small ruin would clear.
+// It returns false if it finds no such place; the caller must then roll back.
+func (w *worker) eject(j int) bool {
+	preferred := w.samplePreferredRun(j)
+	if preferred == nil {
+		return false
 	}
-	for _, s := range w.saved[1:] {
-		if w.late(s.job, &w.Runs[s.job]) && !w.late(s.job, &s.run) && w.region.owns(s.job) {
-			w.kickAgain(s.job)
-		}
+	w.unassign(j)
+	w.removeSuccessors(j)
+	if !w.forceIn(j, preferred) {
+		return false
 	}
+	// The jobs that came after it on its old nodes may now do better, so one is removed from each node.
+	old := w.saved[0]
+	vacated := area{from: old.run.Start, until: w.problem.Horizon, gangSize: w.problem.Jobs[j].Nodes}
+	for i := old.from; i < old.until; i++ {
+		w.ruinNode(w.savedNodes[i], vacated, len(w.removed)+1)
+	}
+	w.pullInterested()
+	return true
 }
 
-func (w *worker) late(j int, run *Run) bool { return w.problem.Jobs[j].Late(run.Choice) }
-
-// passOn makes an ejection chain. While most of what a move has gained at the prices is lost by one
-// job, that job is kicked in elsewhere, and displaces others that may mind less.
-func (w *worker) passOn() {
-	// A chain has so many links at most, and the gain must be this share of the price of the first job's GPUs.
-	const links, leastGain = 3, 0.05
-	gain := -w.rise(&w.saved[0])
-	if gain <= leastGain*w.price(w.saved[0].job, &w.Runs[w.saved[0].job]) {
-		return
-	}
-	last := 0
-	for range links {
-		worst, most, balance := 0, gain/3, -gain
-		for i := 1; i < len(w.saved); i++ {
-			rise := w.rise(&w.saved[i])
-			if balance += rise; rise > most && i != last {
-				worst, most = i, rise
-			}
+// forceIn gives an unassigned job a run in the place of the preferred run, and removes the jobs in its way. Of a few
+// random starts, it takes the one with the least priced cost and eviction cost. It returns false if it fails, and may
+// then have removed some jobs already.
+func (w *worker) forceIn(j int, preferred *prices.PricedChoice) bool {
+	_, lastPause := w.bestWithoutRun(j)
+	c := dense.Choice{Pause: min(preferred.Pause, lastPause), Place: preferred.Place, Start: dense.None}
+	sc := w.newScorer(j, c.Pause, preferred)
+	least := math.Inf(1)
+	for range ejectStarts {
+		start := w.sampleStart(j, c.Place, &sc)
+		if start < sc.need.First || start > sc.need.Last {
+			continue
 		}
-		if worst == 0 || balance < -gain/2 || balance > 3*most || !w.region.owns(w.saved[worst].job) {
-			return
-		}
-		w.kickAgain(w.saved[worst].job)
-		last = worst
-	}
-}
-
-// rise returns how much the move has added to a job's priced cost.
-func (w *worker) rise(s *savedRun) float64 {
-	now := &w.Runs[s.job]
-	if now.Choice == s.run.Choice {
-		return 0
-	}
-	return w.problem.Currency(now.Cost-s.run.Cost) + w.price(s.job, now) - w.price(s.job, &s.run)
-}
-
-// kickAgain forces a job that the move has already changed into a wished place, and puts back those in its way.
-func (w *worker) kickAgain(j int) {
-	wish, displaced := w.someWish(j), len(w.lifted)
-	if wish == nil {
-		return
-	}
-	w.style.local, w.style.wary = false, true
-	if w.lift(j); !w.force(j, wish) {
-		w.lift(j)
-		w.insert(j, w.tolls == nil)
-	}
-	for _, l := range w.lifted[displaced:] {
-		if w.insert(l.job, false); w.tolls == nil {
-			w.anywhere(l.job)
+		if score := sc.at(start) + w.pickNodesToClear(j, c.Place, &sc, start); score < least {
+			c.Start, least = start, score
+			w.nodeList = append(w.nodeList[:0], w.picked...)
 		}
 	}
+	if c.Start == dense.None {
+		return false
+	}
+	if w.problem.Jobs[j].Running != nil {
+		w.set(j, dense.WithoutRun(c.Pause), nil)
+	}
+	for _, node := range w.nodeList {
+		if !w.clearNode(node, c.Start, &sc) {
+			return false
+		}
+	}
+	w.set(j, c, w.nodeList)
+	w.evictFromCaps(j)
+	return true
 }
+
+// sampleStart draws a start for a forced run. One time in four it is the preferred start, and one time in four a start
+// that meets the deadline. Otherwise it is a slot near the preferred start in which a random node's use changes.
+func (w *worker) sampleStart(j, place int, sc *scorer) int {
+	target := sc.preferredStart
+	switch w.intN(4) {
+	case 0:
+		// Half of the time, leave running jobs the time to write a checkpoint.
+		return max(target, sc.need.First, w.intN(2)*w.problem.Checkpoint)
+	case 1:
+		last := sc.mode.LastSafe()
+		if last < max(sc.need.First, w.problem.Checkpoint) || w.intN(4) == 0 {
+			last = sc.mode.LastOnTime()
+		}
+		if last >= sc.need.First && last <= sc.need.Last {
+			return sc.need.First + w.intN(last-sc.need.First+1)
+		}
+		target = w.intN(sc.horizon) // No deadline binds, or it cannot be met.
+	default:
+		spread := 1 + w.intN(sc.horizon/4+1)
+		target += w.intN(2*spread) - spread
+	}
+	nodes := w.region.pools[w.problem.Jobs[j].Places[place].Pool].nodes
+	return max(w.nearestChange(nodes[w.intN(len(nodes))], target), sc.need.First)
+}
+
+// nearestChange returns the slot nearest to target in which a job on a node ends or the node's free GPUs change, or 0.
+func (w *worker) nearestChange(node int32, target int) int {
+	nearest := 0
+	consider := func(slot int) {
+		if slot < w.problem.Horizon && abs(slot-target) < abs(nearest-target) {
+			nearest = slot
+		}
+	}
+	for _, step := range w.free.Steps(node) {
+		consider(int(step.At))
+	}
+	for _, j := range w.newRunsOn[node] {
+		consider(w.Runs[j].End)
+	}
+	for _, j := range w.runningOn[node] {
+		consider(w.problem.Jobs[j].Running.End)
+	}
+	return nearest
+}
+
+func abs(n int) int { return max(n, -n) }

@@ -2,141 +2,155 @@ package search
 
 import (
 	"math"
-	"slices"
 
 	"dayahead/solver/internal/dense"
 	"dayahead/solver/internal/prices"
 )
 
-// bid is the best choice found so far for the job being inserted.
-type bid struct {
+// insertion is the best choice found so far for the job that is being inserted.
+type insertion struct {
 	dense.Choice
-	// score is the priced cost, with waste and noise.
+	// score is the priced cost, plus waste and noise. Lower is better.
 	score float64
-	// nodes are those among which the run's lie: one node, a rack's, or the pool's.
+	// nodes are those from which the run's nodes will be picked: one node, some of a rack, or some of a pool.
 	nodes []int32
 }
 
-// insert gives a lifted job its best choice in the region. Unless eager, it leaves the job without a
-// run if that is cheaper at the prices, so that jobs which gain more can have the room.
+// insert gives an unassigned job its best choice in the region (greedy insertion). The job is left without a new run
+// if that has a lower priced cost, so that jobs which gain more can have the room. If eager is set, the job instead
+// gets any run whose own cost is no more than that of having none.
 func (w *worker) insert(j int, eager bool) {
 	job := &w.problem.Jobs[j]
-	idle, lastPause := w.bestWithoutRun(j)
-	best, ceiling := idle, job.Cost(idle.Choice)
-	if eager || w.tolls != nil && !w.table.Allows(j, idle.Choice, 0) {
+	withoutRun, lastPause := w.bestWithoutRun(j)
+	maxCost := job.Cost(withoutRun.Choice)
+	best := withoutRun
+	if eager || w.placingLarge() && !w.table.Allows(j, withoutRun.Choice, 0) {
 		best.score = math.Inf(1)
 	}
-	wishes := w.table.Wishes[j].Places
-	for i := range wishes {
-		wish := &wishes[i]
-		if wish.Priced*w.style.price >= best.score {
+	runs := w.table.Preferences[j].Runs
+	for i := range runs {
+		preferred := &runs[i]
+		// The runs are cheapest first, and each is a lower bound for its place.
+		if preferred.PricedCost*w.options.priceScale >= best.score {
 			break
 		}
-		if len(w.scope(job.Places[wish.Place].Pool)) < job.Nodes {
+		if len(w.allowedNodes(job.Places[preferred.Place].Pool)) < job.Nodes {
 			continue
 		}
-		pause := min(wish.Pause, lastPause)
-		if job.Held != nil && w.below(8) == 0 {
-			pause = job.Held.FirstPause + w.below(lastPause-job.Held.FirstPause+1)
+		pause := min(preferred.Pause, lastPause)
+		if job.Running != nil && w.intN(randomPauseOneIn) == 0 {
+			pause = job.Running.FirstPause + w.intN(lastPause-job.Running.FirstPause+1)
 		}
-		w.bidIn(j, pause, wish, ceiling, &best)
-		if pause != lastPause && idle.Pause != dense.None {
-			w.bidIn(j, lastPause, wish, ceiling, &best)
+		w.tryPlace(j, pause, preferred, maxCost, &best)
+		if pause != lastPause && withoutRun.Pause != dense.None {
+			w.tryPlace(j, lastPause, preferred, maxCost, &best)
 		}
 	}
 	switch {
 	case best.Start != dense.None:
-		w.place(j, &best)
-	case idle.Choice != w.Runs[j].Choice:
-		w.set(j, idle.Choice, nil)
+		w.applyInsertion(j, &best)
+	case withoutRun.Choice != w.Runs[j].Choice:
+		w.set(j, withoutRun.Choice, nil)
 	}
 }
 
-// bestWithoutRun returns the best that a lifted job can do with no new run, and its latest possible pause.
-func (w *worker) bestWithoutRun(j int) (best bid, lastPause int) {
+// bestWithoutRun returns an unassigned job's best choice that has no new run, and its latest pause that still fits.
+func (w *worker) bestWithoutRun(j int) (best insertion, lastPause int) {
 	job := &w.problem.Jobs[j]
-	best.Choice, lastPause = dense.Idle, dense.None
-	if job.Held == nil {
-		best.score = job.Cost(dense.Idle)
-		return best, lastPause
+	if job.Running == nil {
+		return insertion{Choice: dense.NoChange, score: job.Cost(dense.NoChange)}, dense.None
 	}
-	until := w.canHoldUntil(j)
-	lastPause = min(job.Held.LastPause, until-w.problem.Checkpoint)
-	best.score = math.Inf(1)
-	for i, pause := range [...]int{dense.None, lastPause, job.Held.FirstPause, min(lastPause, w.table.Wishes[j].Stop)} {
-		c := dense.Choice{Pause: pause, Place: dense.None, Start: dense.None}
-		if score := job.Cost(c) + w.style.price*w.table.Hold(j, pause); score < best.score && (i > 0 || until == job.Held.Full) {
+	until := w.canStayUntil(j)
+	lastPause = min(job.Running.LastPause, until-w.problem.Checkpoint)
+	pauses := []int{dense.None, lastPause, job.Running.FirstPause, min(lastPause, w.table.Preferences[j].BestPause)}
+	if until != job.Running.End {
+		pauses = pauses[1:] // The job cannot run on to its end.
+	}
+	best = insertion{Choice: dense.NoChange, score: math.Inf(1)}
+	for _, pause := range pauses {
+		c := dense.WithoutRun(pause)
+		if score := job.Cost(c) + w.options.priceScale*w.table.RunningPrice(j, pause); score < best.score {
 			best.Choice, best.score = c, score
 		}
 	}
 	return best, lastPause
 }
 
-// bidIn raises the bid with the job's runs in one place after one pause.
-func (w *worker) bidIn(j, pause int, wish *prices.Wish, ceiling float64, best *bid) {
+// allowedNodes returns the nodes of a pool that the present move may give to a run, in order.
+func (w *worker) allowedNodes(pool int) []int32 {
+	if w.options.local {
+		return w.localNodes[pool]
+	}
+	nodes := w.region.pools[pool].nodes
+	if size := w.options.sampleSize; size > 0 && len(nodes) > size {
+		samples := (len(nodes) + size - 1) / size
+		first := min(len(nodes)-size, size*(w.options.sampleIndex%samples))
+		return nodes[first : first+size]
+	}
+	return nodes
+}
+
+// tryPlace improves best with a job's runs after one pause, in the place of the preferred run. A run whose own cost is
+// above maxCost does not count.
+func (w *worker) tryPlace(j, pause int, preferred *prices.PricedChoice, maxCost float64, best *insertion) {
 	job := &w.problem.Jobs[j]
-	place := &job.Places[wish.Place]
-	nodes := w.scope(place.Pool)
-	q := w.quote(j, pause, wish)
-	if q.ceiling = min(q.ceiling, ceiling); q.need.First > q.need.Last {
+	place := &job.Places[preferred.Place]
+	nodes := w.allowedNodes(place.Pool)
+	sc := w.newScorer(j, pause, preferred)
+	sc.maxCost = min(sc.maxCost, maxCost)
+	if sc.need.First > sc.need.Last {
 		return
 	}
-	if len(nodes) > 32 {
-		q.narrow(best.score)
+	if len(nodes) > narrowAboveNodes {
+		sc.dropLateStarts(best.score)
 	}
-	w.findWindows(j, nodes, &q.need)
-	c := dense.Choice{Pause: pause, Place: wish.Place}
+	w.findWindows(j, nodes, &sc.need)
+	c := dense.Choice{Pause: pause, Place: preferred.Place}
 	switch {
 	case len(w.windows) < job.Nodes:
 	case job.Nodes == 1:
-		w.bidOnNodes(&q, c, best)
-	case place.MaxRacks != 1:
-		w.bidOnGang(&q, c, job.Nodes, place.MaxRacks, w.windows, nodes, best)
+		w.trySingleNodes(&sc, c, best)
+	case place.MaxRacks == 1:
+		w.tryEachRack(&sc, c, job.Nodes, nodes, best)
 	default:
-		for rest := w.windows; len(rest) >= job.Nodes; {
-			rack, n := w.problem.Nodes[rest[0].Node].Rack, 1
-			for n < len(rest) && int(rest[n].Node) < w.problem.Racks[rack].End {
-				n++
-			}
-			if n >= job.Nodes {
-				first, _ := slices.BinarySearch(nodes, rest[0].Node)
-				last, _ := slices.BinarySearch(nodes, rest[n-1].Node)
-				w.bidOnGang(&q, c, job.Nodes, 0, rest[:n], nodes[first:last+1], best)
-			}
-			rest = rest[n:]
-		}
+		w.tryGang(&sc, c, job.Nodes, place.MaxRacks, w.windows, nodes, best)
 	}
 }
 
-func (w *worker) bidOnNodes(q *quote, c dense.Choice, best *bid) {
+// trySingleNodes improves best with the best start in each of w.windows, for a job of one node. c has the pause and the place.
+func (w *worker) trySingleNodes(sc *scorer, c dense.Choice, best *insertion) {
 	for i := range w.windows {
 		window := &w.windows[i]
-		var score float64
-		if c.Start, score = w.cheapest(q, int(window.First), int(window.Last)); score-q.refund(c.Start) >= best.score {
+		start, score := w.bestStart(sc, int(window.First), int(window.Last))
+		if score-sc.strandedRefund(start) >= best.score {
 			continue
 		}
-		if score += w.waste(q, window, c.Start) + w.noise(q, c.Start); score < best.score {
-			*best = bid{c, score, w.region.only(window.Node)}
+		score += w.waste(sc, window, start) + w.noise(sc, start)
+		if score < best.score {
+			c.Start = start
+			*best = insertion{c, score, w.region.single(window.Node)}
 		}
 	}
 }
 
-// place carries out a bid, on the nodes where the run wastes least.
-func (w *worker) place(j int, b *bid) {
+// applyInsertion gives a job the run of an insertion, on the nodes where the run wastes least.
+func (w *worker) applyInsertion(j int, in *insertion) {
 	job := &w.problem.Jobs[j]
-	if len(b.nodes) == job.Nodes {
-		w.set(j, b.Choice, b.nodes)
+	if len(in.nodes) == job.Nodes {
+		w.set(j, in.Choice, in.nodes)
 		return
 	}
-	q := w.quote(j, b.Pause, &prices.Wish{Choice: b.Choice})
-	q.need.First, q.need.Last = b.Start, b.Start
-	w.windows, w.offers = w.free.Windows(w.windows[:0], b.nodes, &q.need), w.offers[:0]
+	sc := w.newScorer(j, in.Pause, &prices.PricedChoice{Choice: in.Choice})
+	sc.need.First, sc.need.Last = in.Start, in.Start
+	w.windows = w.free.Windows(w.windows[:0], in.nodes, &sc.need)
 	w.work += 4 * len(w.windows)
+	w.scoredNodes = w.scoredNodes[:0]
 	for i := range w.windows {
 		window := &w.windows[i]
-		idle := float64(b.Start - int(window.Opens))
-		w.offers = append(w.offers, offer{window.Node, w.waste(&q, window, b.Start) + 1e-3*q.perSlot*idle})
+		idleSlots := float64(in.Start - int(window.Opens))
+		score := w.waste(&sc, window, in.Start) + idleTieBreak*sc.nodeSlotPrice*idleSlots
+		w.scoredNodes = append(w.scoredNodes, scoredNode{window.Node, score})
 	}
-	w.pickNodes(job.Nodes, job.Places[b.Place].MaxRacks)
-	w.set(j, b.Choice, w.picked)
+	w.pickNodes(job.Nodes, job.Places[in.Place].MaxRacks)
+	w.set(j, in.Choice, w.picked)
 }

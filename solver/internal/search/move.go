@@ -1,115 +1,139 @@
 package search
 
 import (
-	"math"
-
 	"dayahead/solver/internal/dense"
+	"dayahead/solver/internal/prices"
 )
 
-// style is how one move weighs places. It varies from move to move, so that the same ruin can end differently.
-type style struct {
-	// price scales the prices. At zero, only the job's own cost counts.
-	price float64
-	// noise is the share of a run's price by which chance may favour one rack or node.
+// moveOptions say how one move scores the places for a job. They are drawn anew for each move, so that removing the
+// same jobs can lead to different plans.
+type moveOptions struct {
+	// priceScale multiplies the dual prices. At 0, only a job's own cost counts.
+	priceScale float64
+	// noise is the most that is added at random to the score of a node, as a share of the run's price there.
 	noise float64
-	// float lets a run start when prices say, where otherwise it starts as soon as its nodes are free.
-	float bool
-	// local keeps the runs near what the move has taken out.
+	// mayDelay lets a run start as late as the prices prefer. Otherwise it starts as soon as its nodes are free.
+	mayDelay bool
+	// local keeps the inserted runs near the nodes that the move has changed.
 	local bool
-	// wary keeps a kick off running jobs that would be late if they found no other place.
-	wary bool
-	// soonest ranks runs by their start, and only then by cost.
-	soonest bool
-	// glance, unless it is 0, keeps a run to so many neighbouring nodes of a pool. Turn says which.
-	glance, turn int
+	// protectDeadlines makes an ejection avoid the running jobs that would be late if they found no other run.
+	protectDeadlines bool
+	// earliestFirst ranks runs by their start, and only then by their cost.
+	earliestFirst bool
+	// sampleSize, unless it is 0, keeps a run to so many neighbouring nodes of a pool. sampleIndex says which.
+	sampleSize, sampleIndex int
 }
 
-// The mix of moves, as found best on the benchmark snapshots. A share is of all moves.
-const (
-	mostNoise = 0.04
-	// kickShare is of the moves that begin with a kick and not a ruin.
-	kickShare = 0.35
-	// reprieveShare is of the moves around a paused job.
-	reprieveShare                      = 0.3
-	floatShare, cheapShare, localShare = 0.3, 0.3, 0.8
-	// mostRivals is how many jobs a move may look at, to start from the one furthest from its wish.
-	mostRivals = 32
-)
-
-// move changes the plan around a job, and keeps the result or not. It returns what it gained, with credit.
-func (w *worker) move(j int, kickShare, temperature, credit float64) float64 {
+// move changes the plan around job j, and accepts the result or rolls it back. ejectChance is the probability that the
+// move starts with an ejection and not a ruin. It returns the gain, as acceptWithCredit does.
+func (w *worker) move(j int, ejectChance, temperature, idleCredit float64) float64 {
 	before := w.Cost
-	w.style = style{price: 1, noise: mostNoise * w.chance(), float: w.chance() < floatShare, local: w.chance() < localShare, wary: w.below(2) == 0}
-	if w.chance() < cheapShare {
-		w.style.price = w.chance()
+	w.options = moveOptions{
+		priceScale:       1,
+		noise:            maxNoise * w.uniform(),
+		mayDelay:         w.uniform() < mayDelayShare,
+		local:            w.uniform() < localShare,
+		protectDeadlines: w.intN(2) == 0,
 	}
-	if !w.change(j, kickShare) {
+	if w.uniform() < discountShare {
+		w.options.priceScale = w.uniform()
+	}
+	if !w.perturb(j, ejectChance) {
 		return 0
 	}
-	return w.judgeAtPrices(w.problem.Currency(w.Cost-before), credit, temperature)
+	return w.acceptWithCredit(w.problem.Currency(w.Cost-before), idleCredit, temperature)
 }
 
-// change reprieves a job, kicks it or ruins around it, and recreates. If it returns false, nothing has changed.
-func (w *worker) change(j int, kickShare float64) bool {
-	w.lifted = w.lifted[:0]
-	// What holds a job up may lie further up its chain.
-	for after := w.problem.Jobs[j].After; len(after) > 0 && w.below(2) == 0; after = w.problem.Jobs[j].After {
-		if before := after[w.below(len(after))]; w.region.owns(before) {
-			j = before
+// perturb removes jobs around job j, by one of three kinds of move, and inserts them again. The caller must then commit
+// or roll back. If perturb returns false, it has rolled back already.
+func (w *worker) perturb(j int, ejectChance float64) bool {
+	w.removed = w.removed[:0]
+	// What delays a job may lie further up its chain, so walk up a random number of steps.
+	for len(w.problem.Jobs[j].Predecessors) > 0 && w.intN(2) == 0 {
+		predecessors := w.problem.Jobs[j].Predecessors
+		if other := predecessors[w.intN(len(predecessors))]; w.region.owns(other) {
+			j = other
 		}
 	}
-	done := true
+	ok := true
 	switch {
-	case w.Runs[j].Pause != dense.None && w.tolls == nil && w.chance() < reprieveShare:
-		done = w.reprieve(j)
-	case w.chance() < kickShare:
-		done = w.kick(j)
+	case w.Runs[j].Pause != dense.None && !w.placingLarge() && w.uniform() < cancelPauseShare:
+		ok = w.cancelPause(j)
+	case w.uniform() < ejectChance:
+		ok = w.eject(j)
 	default:
 		w.ruin(j)
 	}
-	if done {
-		w.recreate()
-	} else {
-		w.undo()
+	if !ok {
+		w.rollback()
+		return false
 	}
-	return done
+	w.recreate()
+	return true
 }
 
-// judge keeps a move if it gains, or by chance if it loses about the temperature.
-func (w *worker) judge(delta, temperature float64) (kept bool) {
-	if kept = (delta <= 0 || delta < -temperature*math.Log(w.chance())) && (!w.shared || w.keepsShared()); kept {
-		w.keep()
-	} else {
-		w.undo()
-	}
-	return kept
-}
-
-// price returns the price of the GPUs that a job's choice uses.
-func (w *worker) price(j int, run *Run) float64 {
-	price := w.table.Hold(j, run.Pause)
-	if run.Start != dense.None {
-		price += w.table.Run(j, run.Place, run.Start, run.End)
-	}
-	if w.tolls != nil && !w.table.Allows(j, run.Choice, run.End) {
-		price += disobedience * w.table.Wishes[j].Best.Priced
-	}
-	return price
-}
-
-// regret returns how much dearer a job's choice is than its wish, at the prices.
-func (w *worker) regret(j int) float64 {
-	return w.problem.Currency(w.Runs[j].Cost) + w.price(j, &w.Runs[j]) - w.table.Wishes[j].Best.Priced
-}
-
-// seed picks the job that a move starts from: the one with most regret among a few.
-func (w *worker) seed(mostRivals int) int {
+// pickJob picks the job that a move starts from, by tournament: the one with the highest reduced cost among a few.
+func (w *worker) pickJob() int {
 	jobs := w.region.jobs
-	j := jobs[w.below(len(jobs))]
-	for range w.below(mostRivals) {
-		if other := jobs[w.below(len(jobs))]; w.regret(other) > w.regret(j) {
+	j := jobs[w.intN(len(jobs))]
+	for range w.intN(tournamentSize) {
+		if other := jobs[w.intN(len(jobs))]; w.reducedCost(other) > w.reducedCost(j) {
 			j = other
 		}
 	}
 	return j
+}
+
+// reducedCost returns how much the priced cost of a job's present choice is above that of its preferred choice.
+func (w *worker) reducedCost(j int) float64 {
+	return w.problem.Currency(w.Runs[j].Cost) + w.price(j, &w.Runs[j]) - w.table.Preferences[j].Best.PricedCost
+}
+
+// price returns the price of the GPUs that a job's choice uses. While the large jobs are placed alone, it includes a
+// penalty for a choice against a branching decision.
+func (w *worker) price(j int, run *Run) float64 {
+	price := w.table.RunningPrice(j, run.Pause)
+	if run.Start != dense.None {
+		price += w.table.RunPrice(j, run.Place, run.Start, run.End)
+	}
+	if w.placingLarge() && !w.table.Allows(j, run.Choice, run.End) {
+		price += branchPenalty * w.table.Preferences[j].Best.PricedCost
+	}
+	return price
+}
+
+// samplePreferredRun returns a job's cheapest run in one of the places where the region has enough nodes for it, or nil.
+// It takes the cheapest such place with probability 1/2, the next with 1/4, and so on.
+func (w *worker) samplePreferredRun(j int) *prices.PricedChoice {
+	job, runs := &w.problem.Jobs[j], w.table.Preferences[j].Runs
+	var found *prices.PricedChoice
+	for i := range runs {
+		if len(w.region.pools[job.Places[runs[i].Place].Pool].nodes) < job.Nodes {
+			continue
+		}
+		found = &runs[i]
+		if w.intN(2) == 0 {
+			break
+		}
+	}
+	return found
+}
+
+// remove unassigns a job and its successors, and lists them for recreate. It leaves alone a job that the move has
+// changed already, or that belongs to another region.
+func (w *worker) remove(j int) {
+	if !w.isSaved[j] && w.region.owns(j) {
+		w.unassign(j)
+		w.removed = append(w.removed, keyedJob{job: j})
+		w.removeSuccessors(j)
+	}
+}
+
+// removeSuccessors removes the jobs that wait for job j, so that they can move with it.
+func (w *worker) removeSuccessors(j int) {
+	for _, next := range w.problem.Jobs[j].Successors {
+		if len(w.removed) < maxRemovedWithChains {
+			w.remove(next)
+		}
+	}
 }

@@ -24,16 +24,16 @@ func mover(t testing.TB, name string) func() {
 	require.NoError(t, err)
 	p := dense.New(&snapshot, rules)
 	fixed := timeline.New(p)
-	market := prices.NewMarket(p, fixed, 1, nil)
-	s := New(p, fixed, market.Table(), 1, 1)
-	require.True(t, market.Round(t.Context(), 0) && s.Begin(t.Context()))
+	dual := prices.NewDual(p, fixed, 1, nil)
+	s := New(p, fixed, dual.Table(), 1, 1)
+	require.True(t, dual.Round(t.Context(), 0) && s.FirstPlan(t.Context()))
 	for range 15 {
-		market.Round(t.Context(), s.Cost())
+		dual.Round(t.Context(), s.CurrentCost())
 	}
-	s.Build(t.Context(), 1)
-	w := s.alone()
-	w.countStranded()
-	return func() { w.move(w.seed(mostRivals), kickShare, 1, 0.5) }
+	s.Construct(t.Context(), 1)
+	w := s.soleWorker()
+	w.measureStranded()
+	return func() { w.move(w.pickJob(), ejectShare, 1, 0.5) }
 }
 
 // Lists grow to their size early on, and seldom after. So a hundred moves are to allocate less than once.

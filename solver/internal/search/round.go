@@ -7,79 +7,37 @@ import (
 	"dayahead/solver/internal/parallel"
 )
 
-// Climate says which losing moves are kept.
-type Climate struct {
-	// Heat is the temperature, as a share of what a job costs on average.
-	Heat float64
-	// Credit is the share of their price that idle GPUs are taken to be worth, since later moves will fill them.
-	// Without it, clearing racks for a gang costs first and pays later, and is seldom kept.
-	Credit float64
-}
-
-// After returns the climate after some share of an anneal that begins with this one. The last fifth has no credit.
-func (c Climate) After(share float64) Climate {
-	return Climate{c.Heat * math.Pow(0.05, share), c.Credit * max(0, 1-share*share/(0.8*0.8))}
-}
-
-// task is one worker's moves in one region, and where they led.
+// task is the moves that one worker makes in one region during a round.
 type task struct {
 	region *region
 	seed   uint64
-	// It ends after so many moves or so much work, and then has how many it made and how much they took.
+	// The task ends after maxMoves moves, or once it has done maxWork: see state.work.
+	maxMoves, maxWork int
+
+	// These are the results. gain is what the accepted moves saved, with the credit for idle GPUs.
 	moves, work int
 	gain        float64
 	result      *Assignment
 }
 
-const (
-	// A region has about so many nodes.
-	fewestNodes, mostNodes = 48, 700
-	// movesPerTask is about how long threads work before their results are put together.
-	movesPerTask = 250
-)
-
-// regionCount keeps regions small enough for quick moves and large enough for good ones.
-// Now and then the fleet is left whole, for the gangs that no region holds.
-func (s *Search) regionCount() int {
-	nodes := len(s.problem.Nodes)
-	perThread := (nodes + mostNodes*s.threads - 1) / (mostNodes * s.threads)
-	count, whole := max(1, min(perThread*s.threads, nodes/fewestNodes)), 0.02
-	for i := range s.problem.Pools {
-		if s.problem.Pools[i].Size*count > nodes {
-			whole = 0.1
-		}
-	}
-	if nodes <= 2*mostNodes && s.random.Float64() < whole {
-		return 1
-	}
-	return count
-}
-
-// Round makes a batch of about so many moves on all threads, or fewer, and returns what it counts for.
-// Each task gets the same work, at the mean of the moves so far, so that no thread waits long for another.
-// Threads that share a region compete, and the best result is kept. If the context ends, the round
-// is dropped and it returns 0.
-func (s *Search) Round(ctx context.Context, most int, climate Climate) int {
-	regions := s.split.divide(s.regionCount(), s.current, s.table, s.frozen, s.random)
+// Round divides the fleet into regions, makes a batch of moves in each on all threads, and merges the results.
+// It returns the number of moves that the round counts for, which is at most maxMoves. If the context ends, the round
+// is dropped and Round returns 0.
+//
+// Each task gets the same work, at the mean work of the moves so far, so that no thread waits long for another.
+// Threads that share a region compete, and the best result is kept.
+func (s *Search) Round(ctx context.Context, maxMoves int, annealing Annealing) int {
+	regions := s.partition.divide(s.regionCount(), s.current, s.table, s.frozen, s.random)
 	count := max(len(regions), s.threads)
-	for len(s.tasks) < count {
-		s.tasks = append(s.tasks, task{result: s.current.clone()})
-	}
-	tasks, moves := s.tasks[:count], min(most, count*movesPerTask)
-	for i := range tasks {
-		t, share := &tasks[i], (moves+i)/count
-		t.region, t.seed, t.moves, t.work = regions[i%len(regions)], s.random.Uint64(), share, math.MaxInt
-		if s.moves > 0 {
-			t.moves, t.work = 4*share, share*s.work/s.moves
-		}
-	}
-	temperature := climate.Heat * s.Cost() / float64(len(s.problem.Jobs))
-	s.worker(s.threads - 1)
+	moves := min(maxMoves, count*movesPerTask)
+	tasks := s.prepareTasks(regions, count, moves)
+	temperature := annealing.Temperature * s.CurrentCost() / float64(len(s.problem.Jobs))
+	s.worker(s.threads - 1) // The workers must exist before the threads start.
 	parallel.Run(s.threads, func(thread int) {
 		w := s.workers[thread]
 		w.load(s.current)
 		for i := thread; i < count; i += s.threads {
-			tasks[i].run(ctx, w, temperature, climate.Credit)
+			tasks[i].run(ctx, w, temperature, annealing.IdleCredit)
 		}
 	})
 	if ctx.Err() != nil {
@@ -92,17 +50,75 @@ func (s *Search) Round(ctx context.Context, most int, climate Climate) int {
 				winner = &tasks[k]
 			}
 		}
-		s.moves, s.work = s.moves+winner.moves, s.work+winner.work
+		s.moves += winner.moves
+		s.work += winner.work
 		s.merge(r.jobs, winner.result)
 	}
-	s.record()
+	s.updateIncumbent()
 	return moves
 }
 
-// merge takes over one region's result. Regions keep the shared rules each on its own, so one that
-// breaks them together with those before it is dropped.
+// regionCount returns the number of regions for a round: a multiple of the threads, unless the regions would then be
+// too small. Now and then a small fleet is left whole, for the gangs that no region holds.
+func (s *Search) regionCount() int {
+	nodes := len(s.problem.Nodes)
+	perThread := (nodes + maxRegionNodes*s.threads - 1) / (maxRegionNodes * s.threads)
+	count := max(1, min(perThread*s.threads, nodes/minRegionNodes))
+	wholeShare := wholeFleetShare
+	for i := range s.problem.Pools {
+		if s.problem.Pools[i].Size*count > nodes {
+			wholeShare = wholeFleetShareLargePool
+		}
+	}
+	if nodes <= 2*maxRegionNodes && s.random.Float64() < wholeShare {
+		return 1
+	}
+	return count
+}
+
+// prepareTasks returns count tasks that share so many moves, and take the regions in turn.
+func (s *Search) prepareTasks(regions []*region, count, moves int) []task {
+	for len(s.tasks) < count {
+		s.tasks = append(s.tasks, task{result: s.current.clone()})
+	}
+	tasks := s.tasks[:count]
+	for i := range tasks {
+		t := &tasks[i]
+		t.region = regions[i%len(regions)]
+		t.seed = s.random.Uint64()
+		share := (moves + i) / count
+		if s.moves == 0 {
+			t.maxMoves, t.maxWork = share, math.MaxInt
+		} else {
+			t.maxMoves, t.maxWork = maxMovesFactor*share, share*s.work/s.moves
+		}
+	}
+	return tasks
+}
+
+func (t *task) run(ctx context.Context, w *worker, temperature, idleCredit float64) {
+	w.region = t.region
+	w.work = 0
+	w.source.Seed(t.seed, 0)
+	w.measureStranded()
+	t.gain = 0
+	moves := 0
+	for ; moves < t.maxMoves && w.work < t.maxWork && len(t.region.jobs) > 0; moves++ {
+		if moves%8 == 0 && ctx.Err() != nil {
+			break
+		}
+		t.gain += w.move(w.pickJob(), ejectShare, temperature, idleCredit)
+	}
+	t.moves, t.work = moves, w.work
+	for _, j := range t.region.jobs {
+		t.result.put(j, w.Runs[j], w.Nodes(j))
+	}
+}
+
+// merge copies the runs of one region's jobs from a task's result into the current plan. Each region has kept the side
+// constraints only on its own, so a result is dropped if it breaks them together with the results merged before it.
 func (s *Search) merge(jobs []int, result *Assignment) {
-	if !s.problem.Shared() {
+	if !s.problem.HasSideConstraints() {
 		for _, j := range jobs {
 			s.current.put(j, result.Runs[j], result.Nodes(j))
 		}
@@ -111,26 +127,12 @@ func (s *Search) merge(jobs []int, result *Assignment) {
 	w := s.workers[0]
 	w.load(s.current)
 	for _, j := range jobs {
-		if !w.same(result, j) {
+		if !w.sameRun(result, j) {
 			w.set(j, result.Runs[j].Choice, result.Nodes(j))
 		}
 	}
-	if w.keepsShared() {
+	if w.keepsConstraints() {
 		s.current.copyFrom(w.Assignment)
 	}
-	w.keep()
-}
-
-func (t *task) run(ctx context.Context, w *worker, temperature, credit float64) {
-	w.region, w.work, t.gain = t.region, 0, 0
-	w.source.Seed(t.seed, 0)
-	w.countStranded()
-	move := 0
-	for ; move < t.moves && w.work < t.work && len(t.region.jobs) > 0 && (move%8 != 0 || ctx.Err() == nil); move++ {
-		t.gain += w.move(w.seed(mostRivals), kickShare, temperature, credit)
-	}
-	t.moves, t.work = move, w.work
-	for _, j := range t.region.jobs {
-		t.result.put(j, w.Runs[j], w.Nodes(j))
-	}
+	w.commit()
 }

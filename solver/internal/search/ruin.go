@@ -6,133 +6,124 @@ import (
 	"dayahead/solver/internal/dense"
 )
 
-// The size and shape of a ruin.
-const (
-	mostLifted, mostAreas, mostInvited = 20, 3, 6
-	// These are the shares of areas that take in running jobs, and a whole rack.
-	hostShare, rackShare = 0.3, 0.3
-	// pullShare is of the invitations that may go to a job which has a run.
-	pullShare = 0.3
-)
-
-// takeOut lifts a job for the move in hand, unless it already is or belongs to another region.
-func (w *worker) takeOut(j int) {
-	if !w.isSaved[j] && w.region.owns(j) {
-		w.lift(j)
-		w.lifted = append(w.lifted, ranked{job: j})
-		w.takeOutChain(j)
-	}
-}
-
-// takeOutChain takes out the jobs that wait for a job, so that they can move with it.
-func (w *worker) takeOutChain(j int) {
-	for _, next := range w.problem.Jobs[j].Before {
-		if len(w.lifted) < 4*mostLifted {
-			w.takeOut(next)
-		}
-	}
-}
-
-// ruin takes out a job and its neighbours, and then the jobs around a few places where those would like to be.
-func (w *worker) ruin(seed int) {
-	budget := 2 + w.below(mostLifted-2)
-	areas := 1 + w.below(mostAreas)
-	w.ruinAround(seed, budget/areas)
+// ruin removes a job and its neighbourhood: jobs that are close to it in nodes and time. It is the first half of ruin
+// and recreate (Schrimpf and others, 2000), in the form known as related removal (Shaw, 1998).
+//
+// It clears an area around the job's own run, and further areas where the removed jobs would prefer to run, so that
+// jobs can swap places.
+func (w *worker) ruin(first int) {
+	total := 2 + w.intN(maxRemoved-2)
+	areas := 1 + w.intN(maxAreas)
+	w.ruinAround(first, total/areas)
 	for area := 2; area <= areas; area++ {
-		j := seed
+		j := first
 		if area > 2 {
-			j = w.lifted[w.below(len(w.lifted))].job
+			j = w.removed[w.intN(len(w.removed))].job
 		}
-		if wish := w.someWish(j); wish != nil {
-			pool := w.region.pools[w.problem.Jobs[j].Places[wish.Place].Pool].nodes
-			w.ruinArea(w.region.only(pool[w.below(len(pool))]), w.problem.Jobs[j].Nodes, wish.Start, area*budget/areas)
+		if preferred := w.samplePreferredRun(j); preferred != nil {
+			job := &w.problem.Jobs[j]
+			nodes := w.region.pools[job.Places[preferred.Place].Pool].nodes
+			w.ruinArea(w.region.single(nodes[w.intN(len(nodes))]), job.Nodes, preferred.Start, area*total/areas)
 		}
 	}
-	w.invite()
+	w.pullInterested()
 }
 
-// ruinAround takes out a job, and others near it until so many are lifted.
-func (w *worker) ruinAround(j, lifted int) {
-	job, run := &w.problem.Jobs[j], w.Runs[j]
-	w.touched = append(w.touched[:0], w.Nodes(j)...)
-	if job.Held != nil && (run.Start == dense.None || w.below(2) == 0) {
-		w.touched, run.Start = append(w.touched[:0], job.Held.Nodes...), 0
+// ruinAround removes a job, and then others near its new or its present run, until the move has removed limit jobs.
+func (w *worker) ruinAround(j, limit int) {
+	job := &w.problem.Jobs[j]
+	nodes, from := w.Nodes(j), w.Runs[j].Start
+	if job.Running != nil && (from == dense.None || w.intN(2) == 0) {
+		nodes, from = job.Running.Nodes, 0
 	}
-	w.takeOut(j)
-	if len(w.touched) > 0 {
-		w.ruinArea(w.touched, job.Nodes, run.Start, lifted)
+	w.nodeList = append(w.nodeList[:0], nodes...)
+	w.remove(j)
+	if len(w.nodeList) > 0 {
+		w.ruinArea(w.nodeList, job.Nodes, from, limit)
 	}
 }
 
-// ruinArea takes out jobs from about a slot on: first from the given nodes, then from their neighbours
-// up to about width nodes, until so many are lifted.
-func (w *worker) ruinArea(nodes []int32, width, from, lifted int) {
-	until := w.problem.Horizon
-	switch w.below(4) {
+// area says which jobs a ruin removes from a node.
+type area struct {
+	// A job is removed only if it is on the node at some time from slot from up to slot until.
+	from, until int
+	// running says that jobs which run on are removed too. Jobs that are to be paused always are.
+	running bool
+	// gangSize is the number of nodes of the job that the room is for.
+	gangSize int
+}
+
+// ruinArea makes room for a gang of gangSize nodes from about slot from on. It removes jobs first from the given nodes,
+// and then from others in the same rack, until the move has removed about limit jobs.
+func (w *worker) ruinArea(nodes []int32, gangSize, from, limit int) {
+	a := area{from: from, until: w.problem.Horizon, gangSize: gangSize}
+	// One area in four starts now, one ends within half the horizon, and all start up to an eighth of the horizon early.
+	switch w.intN(4) {
 	case 0:
-		from = 0
+		a.from = 0
 	case 1:
-		until = from + 1 + w.below(w.problem.Horizon/2+1)
+		a.until = from + 1 + w.intN(w.problem.Horizon/2+1)
 	}
-	from -= 1 + w.below(w.problem.Horizon/8+1)
-	hosts := w.chance() < hostShare
+	a.from -= 1 + w.intN(w.problem.Horizon/8+1)
+	a.running = w.uniform() < runningShare
 	for _, node := range nodes {
-		w.ruinNode(node, from, until, hosts, width, lifted+len(nodes))
+		w.ruinNode(node, a, limit+len(nodes))
 	}
 	rack := w.region.racks[w.problem.Nodes[nodes[0]].Rack]
-	more := width - len(nodes) + w.below(2)
-	if w.chance() < rackShare {
-		more = len(rack)
+	moreNodes := gangSize - len(nodes) + w.intN(2)
+	if w.uniform() < rackShare {
+		moreNodes = len(rack)
 	}
-	for i, first := 0, w.below(len(rack)); i < min(more, len(rack)) && len(w.lifted) < lifted; i++ {
-		w.ruinNode(rack[(first+i)%len(rack)], from, until, hosts, width, lifted)
-	}
-}
-
-// ruinNode mostly spares gangs that are much larger than width, since they would only go back.
-func (w *worker) ruinNode(node int32, from, until int, hosts bool, width, lifted int) {
-	spared := func(j int32) bool { return len(w.lifted) >= lifted || w.below(w.problem.Jobs[j].Nodes) >= 4*width }
-	for _, j := range slices.Backward(w.guests[node]) { // taking one out reorders those after it
-		if w.Runs[j].End > from && w.Runs[j].Start < until && !spared(j) {
-			w.takeOut(int(j))
-		}
-	}
-	for _, j := range w.hosts[node] {
-		if w.problem.Jobs[j].Held.Full > from && (hosts || w.Runs[j].Pause != dense.None) && !spared(j) {
-			w.takeOut(int(j))
-		}
+	first := w.intN(len(rack))
+	for i := 0; i < min(moreNodes, len(rack)) && len(w.removed) < limit; i++ {
+		w.ruinNode(rack[(first+i)%len(rack)], a, limit)
 	}
 }
 
-// invite takes out a few jobs from elsewhere, mostly deferred ones, that would like the pools which the move has cleared.
-func (w *worker) invite() {
-	cleared := len(w.saved)
-	for range w.below(mostInvited + 1) {
-		s := &w.saved[w.below(cleared)]
-		job := &w.problem.Jobs[s.job]
+// ruinNode removes an area's jobs from one node, until the move has removed limit jobs. It mostly spares gangs that are
+// much larger than the one that the room is for, since they would only go back to the same nodes.
+func (w *worker) ruinNode(node int32, a area, limit int) {
+	spared := func(j int32) bool {
+		return len(w.removed) >= limit || w.intN(w.problem.Jobs[j].Nodes) >= spareFactor*a.gangSize
+	}
+	for _, j := range slices.Backward(w.newRunsOn[node]) { // removing a job reorders those after it
+		if w.Runs[j].End > a.from && w.Runs[j].Start < a.until && !spared(j) {
+			w.remove(int(j))
+		}
+	}
+	for _, j := range w.runningOn[node] {
+		if w.problem.Jobs[j].Running.End > a.from && (a.running || w.Runs[j].Pause != dense.None) && !spared(j) {
+			w.remove(int(j))
+		}
+	}
+}
+
+// pullInterested removes a few jobs from elsewhere, mostly deferred ones, that are interested in a pool in which the
+// move has made room. They then compete for that room in recreate.
+func (w *worker) pullInterested() {
+	changed := len(w.saved)
+	for range w.intN(maxPulled + 1) {
+		old := &w.saved[w.intN(changed)]
+		job := &w.problem.Jobs[old.job]
 		var pool int
 		switch {
-		case s.run.Start != dense.None:
-			pool = job.Places[s.run.Place].Pool
-		case job.Held != nil:
-			pool = job.Held.Pool
+		case old.run.Start != dense.None:
+			pool = job.Places[old.run.Place].Pool
+		case job.Running != nil:
+			pool = job.Running.Pool
 		default:
 			continue
 		}
-		suitors := w.region.pools[pool].suitors
-		for try := 0; try < 4 && len(suitors) > 0; try++ {
-			j := suitors[w.below(len(suitors))]
+		interested := w.region.pools[pool].interested
+		for try := 0; try < pullTries && len(interested) > 0; try++ {
+			j := interested[w.intN(len(interested))]
 			if w.problem.Jobs[j].Nodes > 2*job.Nodes {
-				continue
+				continue // It is too large for the room.
 			}
-			if w.deferred(j) || try == 0 && w.chance() < pullShare {
-				w.takeOut(j)
+			if w.deferred(j) || try == 0 && w.uniform() < pullPlacedShare {
+				w.remove(j)
 				break
 			}
 		}
 	}
-}
-
-func (b *board) deferred(j int) bool {
-	return b.Runs[j].Start == dense.None && (b.Runs[j].Pause != dense.None || b.problem.Jobs[j].Held == nil)
 }

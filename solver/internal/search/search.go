@@ -8,88 +8,91 @@ import (
 	"dayahead/solver/internal/timeline"
 )
 
-// Search holds the plan being worked on, and the workers that do it.
+// Search holds the current plan, the incumbent (the cheapest valid plan so far), and the workers that improve them.
 // Its results depend on the seed, the number of threads and the calls made, and never on timing.
 type Search struct {
 	problem *dense.Problem
 	table   *prices.Table
-	fixed   *timeline.Timeline
-	threads int
-	workers []*worker
-	split   *split
-	random  *rand.Rand
+	// fixed is the timeline of what no plan can change.
+	fixed     *timeline.Timeline
+	threads   int
+	workers   []*worker
+	partition *partition
+	random    *rand.Rand
 
-	current, best *Assignment
-	// origin is the cost of the build that the current plan came from, or 0.
-	origin dense.Money
-	// frozen marks the jobs that the rule on tiers has pinned, while it has.
+	current, incumbent *Assignment
+	// constructedCost is the cost of the last plan that Construct adopted, or 0.
+	constructedCost dense.Money
+	// upperTiers lists the waiting jobs above the lowest tier, tier by tier from the top.
+	upperTiers [][]int
+	// frozen marks the jobs that no move may change. It is nil except between EnforceTiers and UnfreezeTiers.
 	frozen []bool
-	tiers  [][]int
 	tasks  []task
-	// moves counts those of all rounds so far, and work is what they took.
+	// moves and work are totals over all rounds so far. Their ratio is the mean work of a move: see state.work.
 	moves, work int
 }
 
-// New returns a search that stands at the plan which changes nothing. It reads the table whenever it is called.
+// New returns a search whose current plan changes nothing. The search keeps the table, and sees later changes to it.
 func New(p *dense.Problem, fixed *timeline.Timeline, table *prices.Table, seed uint64, threads int) *Search {
 	return &Search{
-		problem: p, table: table, fixed: fixed, threads: threads, split: newSplit(p),
-		random: rand.New(rand.NewPCG(seed, 0)), current: newAssignment(p), tiers: upperTiers(p),
+		problem: p, table: table, fixed: fixed, threads: threads, partition: newPartition(p),
+		random: rand.New(rand.NewPCG(seed, 0)), current: newAssignment(p), upperTiers: upperTiers(p),
 	}
 }
 
-// Follow has the search go by another table.
-func (s *Search) Follow(table *prices.Table) {
+// UsePrices makes the search go by another table of prices.
+func (s *Search) UsePrices(table *prices.Table) {
 	s.table = table
 	for _, w := range s.workers {
 		w.table = table
 	}
 }
 
-// Best returns the cheapest valid plan so far.
-func (s *Search) Best() *Assignment {
-	if s.best == nil {
-		s.Settle()
+// Incumbent returns the cheapest valid plan so far.
+func (s *Search) Incumbent() *Assignment {
+	if s.incumbent == nil {
+		s.EnforceTiers()
 	}
-	return s.best
+	return s.incumbent
 }
 
-// Cost returns that of the plan being worked on.
-func (s *Search) Cost() float64 { return s.problem.Currency(s.current.Cost) }
+// CurrentCost returns the cost of the current plan, which may be more than the incumbent's.
+func (s *Search) CurrentCost() float64 { return s.problem.Currency(s.current.Cost) }
 
-// record notes the current plan if it is valid and the best.
-func (s *Search) record() {
-	switch {
-	case !s.Settled():
-	case s.best == nil:
-		s.best = s.current.clone()
-	case s.current.Cost < s.best.Cost:
-		s.best.copyFrom(s.current)
-	}
-}
+// ReturnToIncumbent makes the incumbent the current plan.
+func (s *Search) ReturnToIncumbent() { s.setCurrent(s.Incumbent()) }
 
-// adopt goes on from a plan that a worker has made.
-func (s *Search) adopt(a *Assignment) {
+// setCurrent makes a copy of an assignment the current plan.
+func (s *Search) setCurrent(a *Assignment) {
 	s.current.copyFrom(a)
-	s.Unsettle()
-	s.record()
+	s.UnfreezeTiers()
+	s.updateIncumbent()
 }
 
-// Retreat goes back to the best plan.
-func (s *Search) Retreat() { s.adopt(s.Best()) }
+// updateIncumbent makes the current plan the incumbent, if it is known to be valid and is cheaper.
+func (s *Search) updateIncumbent() {
+	switch {
+	case !s.TiersEnforced():
+	case s.incumbent == nil:
+		s.incumbent = s.current.clone()
+	case s.current.Cost < s.incumbent.Cost:
+		s.incumbent.copyFrom(s.current)
+	}
+}
 
-func (s *Search) worker(i int) *worker {
-	for len(s.workers) <= i {
+// worker returns a thread's worker. It first makes the workers up to that one, if they do not exist yet.
+func (s *Search) worker(thread int) *worker {
+	for len(s.workers) <= thread {
 		s.workers = append(s.workers, newWorker(s.problem, s.table, s.fixed))
 	}
-	return s.workers[i]
+	return s.workers[thread]
 }
 
-// alone returns a worker that has the current plan, and the whole fleet as its region.
-func (s *Search) alone() *worker {
+// soleWorker returns a worker that has the current plan, and the whole fleet as its region.
+func (s *Search) soleWorker() *worker {
 	w := s.worker(0)
 	w.load(s.current)
 	w.source.Seed(s.random.Uint64(), 0)
-	w.takeWhole(nil)
+	w.useWholeFleet(nil)
 	return w
 }

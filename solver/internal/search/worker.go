@@ -1,72 +1,94 @@
 package search
 
 import (
+	"cmp"
 	"math/rand/v2"
+	"slices"
 
 	"dayahead/solver/internal/dense"
 	"dayahead/solver/internal/prices"
 	"dayahead/solver/internal/timeline"
 )
 
-// worker makes moves on a board of its own, within a region. Its scratch lists are reused, so that a
-// move allocates nothing.
+// worker makes moves for one thread, on a state of its own and within one region of the fleet.
 type worker struct {
-	board
+	state
 	table *prices.Table
 	// fixed is the timeline of what no plan can change.
 	fixed  *timeline.Timeline
 	region *region
-	// whole makes the region of a worker that has the fleet to itself.
-	whole  *split
+	// ownPartition makes the region when the worker has the whole fleet to itself.
+	ownPartition *partition
+	// random draws from source.
 	source rand.PCG
 	random *rand.Rand
 
-	style style
-	// mending makes plain moves, without ejection chains, stakes and peaks. Those rest on good prices, and
-	// slow a mending so much that a short re-plan of a crowded fleet leaves deadlines missed.
-	mending bool
-	// tolls is nil except while the large gangs are placed alone.
-	tolls tolls
-	// lifted are the jobs that the move has taken out.
-	lifted        []ranked
-	windows       []timeline.Window
-	opens, closes []uint64
-	ranges        [][2]int32
-	// near has, by pool, the nodes around what the move has taken out.
-	near    [][]int32
-	offers  []offer
-	racks   []rackOffer
-	picked  []int32
-	touched []int32
-	// isTouched and lost are by node. The latter is what was stranded before the move.
-	isTouched []bool
-	lost      []float64
-	count     *timeline.RackCount
-}
+	// options are those of the present move.
+	options moveOptions
+	// repairing turns off ejection chains, regret and the price of stranded GPUs. Those need good prices, and slow the
+	// moves so much that a short replan of a crowded fleet would leave deadlines missed.
+	repairing bool
+	// pausePenalties is nil except while the large jobs are placed alone: see construct_large.go.
+	pausePenalties pausePenalties
+	// removed are the jobs that the present move has removed, and must insert again.
+	removed []keyedJob
+	// localNodes has, by pool, the nodes around those that the present move has changed.
+	localNodes [][]int32
+	// strandedBefore has, by node, the loss from stranded GPUs before the present move.
+	strandedBefore []float64
 
-// ranked is a job with a key to sort by.
-type ranked struct {
-	job int
-	key float64
+	// The rest is scratch space. It is reused, so that a move allocates nothing.
+
+	// windows is the result of findWindows, and capStarts is used within it.
+	windows   []timeline.Window
+	capStarts []slotRange
+	// opens and closes are the sorted events of tryGang.
+	opens, closes []uint64
+	// scoredNodes is the input of pickNodes, scoredRacks is used within it, and picked is its result.
+	scoredNodes []scoredNode
+	scoredRacks []scoredRack
+	picked      []int32
+	rackCount   *timeline.RackCount
+	// nodeList is a list of nodes for whichever step needs one. isQueued marks the nodes that queueNodes has put in it.
+	nodeList []int32
+	isQueued []bool
 }
 
 func newWorker(p *dense.Problem, table *prices.Table, fixed *timeline.Timeline) *worker {
 	w := &worker{
-		board: newBoard(p, fixed), table: table, fixed: fixed, whole: newSplit(p),
-		lost: make([]float64, len(p.Nodes)), isTouched: make([]bool, len(p.Nodes)), count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)), near: make([][]int32, len(p.Pools)),
+		state:          newState(p, fixed),
+		table:          table,
+		fixed:          fixed,
+		ownPartition:   newPartition(p),
+		localNodes:     make([][]int32, len(p.Pools)),
+		strandedBefore: make([]float64, len(p.Nodes)),
+		rackCount:      timeline.NewRackCount(len(p.Racks), len(p.Nodes)),
+		isQueued:       make([]bool, len(p.Nodes)),
 	}
 	w.random = rand.New(&w.source)
 	return w
 }
 
-// takeWhole gives the worker all the fleet, the jobs that are not frozen, and the plain style.
-func (w *worker) takeWhole(frozen []bool) {
-	w.region = w.whole.divide(1, w.Assignment, w.table, frozen, w.random)[0]
-	w.style = style{price: 1}
+// useWholeFleet gives the worker a region of all nodes and of all movable jobs but the excluded, which may be nil.
+// It also resets the options.
+func (w *worker) useWholeFleet(excluded []bool) {
+	w.region = w.ownPartition.divide(1, w.Assignment, w.table, excluded, w.random)[0]
+	w.options = moveOptions{priceScale: 1}
 }
 
-// chance returns a number in [0, 1).
-func (w *worker) chance() float64 { return float64(w.source.Uint64()>>11) / (1 << 53) }
+// uniform returns a random number in [0, 1).
+func (w *worker) uniform() float64 { return float64(w.source.Uint64()>>11) / (1 << 53) }
 
-// below returns a number in [0, n).
-func (w *worker) below(n int) int { return int((w.source.Uint64() >> 32) * uint64(n) >> 32) }
+// intN returns a random integer in [0, n), or 0 if n is 0.
+func (w *worker) intN(n int) int { return int((w.source.Uint64() >> 32) * uint64(n) >> 32) }
+
+// keyedJob is a job with a key to sort by.
+type keyedJob struct {
+	job int
+	key float64
+}
+
+// sortByKey puts the lowest key first, and keeps the order of equal keys.
+func sortByKey(jobs []keyedJob) {
+	slices.SortStableFunc(jobs, func(a, b keyedJob) int { return cmp.Compare(a.key, b.key) })
+}

@@ -1,6 +1,6 @@
 package timeline
 
-// RackCount counts nodes by rack, and knows how many the fullest racks hold together.
+// RackCount counts nodes by rack, to tell quickly whether a gang fits into a limited number of racks.
 type RackCount struct {
 	byRack []int32
 	// atLeast[k] is how many racks hold more than k nodes.
@@ -27,7 +27,8 @@ func (c *RackCount) Remove(rack int) {
 	c.total--
 }
 
-// Holds reports whether maxRacks racks together hold so many nodes. Zero racks means all of them.
+// Holds reports whether the maxRacks fullest racks together have at least so many counted nodes. A maxRacks of 0 means
+// all racks.
 func (c *RackCount) Holds(nodes, maxRacks int) bool {
 	if c.total < nodes || maxRacks == 0 {
 		return c.total >= nodes

@@ -1,7 +1,8 @@
 // Package timeline keeps how many GPUs each node has free over time, and finds where a run fits.
 //
-// A node's day is a handful of steps, since few jobs follow each other on it. So the work here grows
-// with neither the number of slots nor the size of a node.
+// A node's free GPUs are a step function with a handful of steps, since few jobs follow each other on one node. So the
+// work here grows with neither the number of slots nor the size of a node. A gap is a stretch of time in which a node
+// has enough GPUs free for some run. Start with Timeline.Take and Timeline.Windows.
 package timeline
 
 import (
@@ -14,68 +15,72 @@ import (
 // Free is negative where running jobs and blocks overfill the node.
 type Step struct{ At, Free int32 }
 
-// room sums up a node's gaps, so that a search can pass most nodes by without reading their steps.
-type room struct {
-	// hole is the longest gap that closes before the horizon. tail is where the last opens, if it does not close.
-	hole, tail int32
+// gapSummary sums up a node's gaps, so that a search can skip most nodes without reading their steps.
+type gapSummary struct {
+	// longestClosed is the length of the longest gap that closes before the horizon. openSince is the first slot of the
+	// gap that lasts to the horizon, or the horizon if there is no such gap.
+	longestClosed, openSince int32
 }
 
 // Timeline is the free GPUs of every node.
 type Timeline struct {
 	problem *dense.Problem
 	horizon int32
-	// steps are by node. The first is at 0, and neighbours differ.
+	// steps are by node. A node's first step is at slot 0, and neighbouring steps differ in Free.
 	steps [][]Step
-	// whole is the room for jobs that take all of a node, and part for the others.
-	whole, part []room
-	size        []int32
-	// fenced marks the nodes with blocks that reach further than their slots.
-	fenced []bool
+	// whole sums up, by node, the gaps in which the whole node is free, and part those in which at least one GPU is.
+	whole, part []gapSummary
+	// size is the number of GPUs, by node.
+	size []int32
+	// hasWholeBlock marks the nodes with a block of the whole node. Such a block can keep a run off even if the two do
+	// not overlap within the horizon: see lastStartBeforeBlocks.
+	hasWholeBlock []bool
 }
 
-// usual is the steps that a node has room for at first.
-const usual = 8
+// initialSteps is how many steps each node has memory for at first.
+const initialSteps = 8
 
 // New returns the timeline of what no plan can change: the blocks, and each running job up to its first pause.
 func New(p *dense.Problem) *Timeline {
 	n := len(p.Nodes)
 	t := &Timeline{
 		problem: p, horizon: int32(p.Horizon), steps: make([][]Step, n),
-		whole: make([]room, n), part: make([]room, n), size: make([]int32, n), fenced: make([]bool, n),
+		whole: make([]gapSummary, n), part: make([]gapSummary, n), size: make([]int32, n), hasWholeBlock: make([]bool, n),
 	}
-	flat := make([]Step, usual*n)
+	flat := make([]Step, initialSteps*n)
 	for i := range p.Nodes {
 		t.size[i] = int32(p.Pools[p.Nodes[i].Pool].GPUsPerNode)
-		t.steps[i] = append(flat[usual*i:usual*i:usual*(i+1)], Step{0, t.size[i]})
+		t.steps[i] = append(flat[initialSteps*i:initialSteps*i:initialSteps*(i+1)], Step{0, t.size[i]})
 		for _, b := range p.Nodes[i].Blocks {
 			t.Take(int32(i), b.From, b.Until, b.GPUs)
-			t.fenced[i] = t.fenced[i] || b.Whole
+			t.hasWholeBlock[i] = t.hasWholeBlock[i] || b.Whole
 		}
 	}
 	for i := range p.Jobs {
-		if job := &p.Jobs[i]; job.Held != nil {
-			until := job.Held.Full
+		if job := &p.Jobs[i]; job.Running != nil {
+			until := job.Running.End
 			if job.Pausable() {
-				until = job.HeldUntil(job.Held.FirstPause)
+				until = job.VacatesAt(job.Running.FirstPause)
 			}
-			t.TakeAll(job.Held.Nodes, 0, until, job.Held.Takes)
+			t.TakeAll(job.Running.Nodes, 0, until, job.Running.Takes)
 		}
 	}
 	return t
 }
 
-// Clone returns a timeline that changes on its own.
+// Clone returns an independent copy.
 func (t *Timeline) Clone() *Timeline {
 	c := *t
-	c.steps, c.whole, c.part = make([][]Step, len(t.steps)), slices.Clone(t.whole), slices.Clone(t.part)
-	flat := make([]Step, usual*len(t.steps))
+	c.steps = make([][]Step, len(t.steps))
+	c.whole, c.part = slices.Clone(t.whole), slices.Clone(t.part)
+	flat := make([]Step, initialSteps*len(t.steps))
 	for i, steps := range t.steps {
-		c.steps[i] = append(flat[usual*i:usual*i:usual*(i+1)], steps...)
+		c.steps[i] = append(flat[initialSteps*i:initialSteps*i:initialSteps*(i+1)], steps...)
 	}
 	return &c
 }
 
-// Steps returns a node's steps, which hold until the timeline next changes.
+// Steps returns a node's steps. The slice is valid until the timeline next changes.
 func (t *Timeline) Steps(node int32) []Step { return t.steps[node] }
 
 // End returns the slot at which the ith of a node's steps ends.
@@ -93,9 +98,10 @@ func (t *Timeline) TakeAll(nodes []int32, from, until, gpus int) {
 	}
 }
 
-// Take uses GPUs of a node from one slot until another. A negative number gives them back.
+// Take uses GPUs of a node from slot from up to slot until. A negative number of GPUs gives them back.
 func (t *Timeline) Take(node int32, from, until, gpus int) {
-	if until = min(until, int(t.horizon)); from >= until {
+	until = min(until, int(t.horizon))
+	if from >= until {
 		return
 	}
 	steps, first := split(t.steps[node], 0, int32(from))
@@ -108,10 +114,12 @@ func (t *Timeline) Take(node int32, from, until, gpus int) {
 	}
 	steps = join(join(steps, end), first)
 	t.steps[node] = steps
-	t.whole[node], t.part[node] = t.roomOf(steps, t.size[node]), t.roomOf(steps, 1)
+	t.whole[node] = t.summarise(steps, t.size[node])
+	t.part[node] = t.summarise(steps, 1)
 }
 
-// split makes a step begin at a slot, looking from index i on, and returns its index.
+// split makes sure that a step begins at slot at, and returns the steps and that step's index. It searches from index i
+// on.
 func split(steps []Step, i int, at int32) ([]Step, int) {
 	for i < len(steps) && steps[i].At < at {
 		i++
@@ -126,7 +134,7 @@ func split(steps []Step, i int, at int32) ([]Step, int) {
 	return steps, i
 }
 
-// join drops step i if it changes nothing.
+// join drops step i if it has as many GPUs free as the step before.
 func join(steps []Step, i int) []Step {
 	if i > 0 && i < len(steps) && steps[i].Free == steps[i-1].Free {
 		return slices.Delete(steps, i, i+1)
@@ -134,13 +142,15 @@ func join(steps []Step, i int) []Step {
 	return steps
 }
 
-func (t *Timeline) roomOf(steps []Step, gpus int32) room {
-	r := room{tail: t.horizon}
+// summarise sums up the gaps in which a node has at least gpus free.
+func (t *Timeline) summarise(steps []Step, gpus int32) gapSummary {
+	r := gapSummary{openSince: t.horizon}
 	for _, s := range steps {
 		if s.Free >= gpus {
-			r.tail = min(r.tail, s.At)
+			r.openSince = min(r.openSince, s.At)
 		} else {
-			r.hole, r.tail = max(r.hole, s.At-r.tail), t.horizon
+			r.longestClosed = max(r.longestClosed, s.At-r.openSince)
+			r.openSince = t.horizon
 		}
 	}
 	return r

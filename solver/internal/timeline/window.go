@@ -2,16 +2,18 @@ package timeline
 
 // Need is what a run asks of each of its nodes.
 type Need struct {
+	// The run takes GPUs of each node, for Length slots.
 	GPUs, Length int
-	// It starts from First to Last.
+	// First and Last are the earliest and the latest start allowed.
 	First, Last int
 	// Limit is the job's time limit in slots, or 0.
 	Limit int
-	// Mask says by node whether it may be used. Nil allows all.
+	// Mask says, by node, whether the run may use the node. Nil allows all.
 	Mask []bool
 }
 
-// Window is a range of starts at which a run fits on a node.
+// Window is a range of starts, from First to Last, at which a run fits on a node. For example, a run of 4 slots on a
+// node that is free from slot 10 up to slot 20 has First 10, Last 16, Opens 10 and Closes 20.
 type Window struct {
 	Node        int32
 	First, Last int32
@@ -19,23 +21,27 @@ type Window struct {
 	Opens, Closes, Free int32
 }
 
-// Windows appends the windows of some nodes of one pool, in the order of the nodes.
+// Windows appends a run's windows on the given nodes to a list, in the order of the nodes. The nodes must be of one
+// pool.
 func (t *Timeline) Windows(to []Window, nodes []int32, need *Need) []Window {
 	if len(nodes) == 0 {
 		return to
 	}
-	rooms := t.part
+	summaries := t.part
 	if need.GPUs == int(t.size[nodes[0]]) {
-		rooms = t.whole
+		summaries = t.whole
 	}
 	for _, node := range nodes {
-		if r := rooms[node]; (int(r.hole) >= need.Length || int(r.tail) <= need.Last) && (need.Mask == nil || need.Mask[node]) {
+		gaps := summaries[node]
+		mayFit := int(gaps.longestClosed) >= need.Length || int(gaps.openSince) <= need.Last
+		if mayFit && (need.Mask == nil || need.Mask[node]) {
 			to = t.windowsOf(to, node, need)
 		}
 	}
 	return to
 }
 
+// windowsOf appends a window for each gap of one node that holds the run.
 func (t *Timeline) windowsOf(to []Window, node int32, need *Need) []Window {
 	steps, gpus := t.steps[node], int32(need.GPUs)
 	for i := 0; i < len(steps); i++ {
@@ -51,8 +57,8 @@ func (t *Timeline) windowsOf(to []Window, node int32, need *Need) []Window {
 			closes = steps[i].At
 			last = min(last, int(closes)-need.Length)
 		}
-		if first <= last && t.fenced[node] {
-			last = min(last, t.lastBeforeFence(node, first, need))
+		if first <= last && t.hasWholeBlock[node] {
+			last = min(last, t.lastStartBeforeBlocks(node, first, need))
 		}
 		if first <= last {
 			to = append(to, Window{node, int32(first), int32(last), opens, closes, free})
@@ -61,9 +67,9 @@ func (t *Timeline) windowsOf(to []Window, node int32, need *Need) []Window {
 	return to
 }
 
-// lastBeforeFence returns the last start, in a gap that holds the given one, at which the run's limit
-// reaches no block, and the run itself none that kills.
-func (t *Timeline) lastBeforeFence(node int32, start int, need *Need) int {
+// lastStartBeforeBlocks returns the last start at which the job's time limit reaches no block of the whole node, and
+// the run itself reaches no block that kills. Blocks that have ended by start do not count.
+func (t *Timeline) lastStartBeforeBlocks(node int32, start int, need *Need) int {
 	last := need.Last
 	for _, b := range t.problem.Nodes[node].Blocks {
 		if !b.Whole || b.Until <= start {
@@ -83,5 +89,5 @@ func (t *Timeline) lastBeforeFence(node int32, start int, need *Need) int {
 func (t *Timeline) Fits(node int32, start int, need *Need) bool {
 	return (need.Mask == nil || need.Mask[node]) &&
 		t.FreeUntil(node, start, need.GPUs) >= min(start+need.Length, int(t.horizon)) &&
-		(!t.fenced[node] || start <= t.lastBeforeFence(node, start, need))
+		(!t.hasWholeBlock[node] || start <= t.lastStartBeforeBlocks(node, start, need))
 }

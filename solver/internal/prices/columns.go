@@ -1,0 +1,121 @@
+package prices
+
+import (
+	"math"
+	"slices"
+
+	"dayahead/solver/internal/dense"
+)
+
+// column is one choice of a job, in a form that is quick to price. Each job keeps a few columns: the choices that
+// have lately been its cheapest. The name is from column generation, where each is a variable of the linear program.
+type column struct {
+	// cost is the job's own cost, and gpus the size of the new run.
+	cost, gpus float64
+	// These are indexes in Table.sums. The new run lasts from from up to until, and a running job keeps its present
+	// nodes up to vacates.
+	from, until, vacates int32
+	pause, place         int32
+	// share counts how often the column has lately been the job's cheapest. In proportion to the shares of the job's
+	// other columns, it is the column's part in the fractional plan.
+	share float32
+	// lastPicked is the round in which the column was last picked or added.
+	lastPicked int32
+}
+
+// pricedCost returns the column's cost plus the price of its GPUs. running is the job's entry in Table.running.
+func (c *column) pricedCost(sums []float64, running []segment) float64 {
+	total := c.cost + c.gpus*(sums[c.until]-sums[c.from])
+	for _, s := range running {
+		total += s.gpus * (sums[s.end(c.vacates)] - sums[s.from])
+	}
+	return total
+}
+
+// updateColumns adds a job's preferred choices to its columns, and drops the columns that it has not picked for long.
+func (d *Dual) updateColumns(j int) {
+	prefs := &d.table.Preferences[j]
+	if d.domains[j].noChange {
+		d.addColumn(j, dense.NoChange)
+	}
+	if prefs.Best.PricedCost < math.Inf(1) {
+		d.addColumn(j, prefs.Best.Choice)
+	}
+	for _, run := range prefs.Runs[:min(columnsPerRound, len(prefs.Runs))] {
+		d.addColumn(j, run.Choice)
+	}
+	d.columns[j] = slices.DeleteFunc(d.columns[j], func(c column) bool { return c.lastPicked < int32(d.rounds)-columnLife })
+	for i := range d.columns[j] {
+		d.columns[j][i].share *= shareDecay
+	}
+}
+
+// addColumn gives a job a column for a choice. If the job has that column already, the column counts as picked.
+func (d *Dual) addColumn(j int, c dense.Choice) {
+	job, row := &d.problem.Jobs[j], d.problem.Horizon+1
+	col := column{pause: int32(c.Pause), place: int32(c.Place), lastPicked: int32(d.rounds)}
+	if c.Start != dense.None {
+		col.from = int32(job.Places[c.Place].Pool*row + c.Start)
+	}
+	for i := range d.columns[j] {
+		if old := &d.columns[j][i]; old.from == col.from && old.place == col.place && old.pause == col.pause {
+			old.lastPicked = col.lastPicked
+			return
+		}
+	}
+	if c.Start == dense.None {
+		col.cost = job.Cost(c)
+	} else {
+		mode := job.Mode(c.Pause, c.Place)
+		col.cost = mode.Cost(c.Start)
+		col.gpus = float64(job.Nodes * job.Places[c.Place].Takes)
+		col.until = col.from + int32(min(mode.Length, d.problem.Horizon-c.Start))
+	}
+	if job.Running != nil {
+		col.vacates = int32(job.Running.Pool*row + min(job.VacatesAt(c.Pause), d.problem.Horizon))
+	}
+	d.columns[j] = append(d.columns[j], col)
+}
+
+func (d *Dual) choiceOf(c *column) dense.Choice {
+	if c.place == dense.None {
+		return dense.WithoutRun(int(c.pause))
+	}
+	return dense.Choice{Pause: int(c.pause), Place: int(c.place), Start: int(c.from) % (d.problem.Horizon + 1)}
+}
+
+// evaluateColumns lets every job pick its cheapest column at the given prices, and writes demand less supply to excess.
+// It returns an estimate of the bound, which is too high if some job has a cheaper choice that is not among its columns.
+func (d *Dual) evaluateColumns(prices, excess []float64) float64 {
+	d.table.setPrices(prices)
+	// excess first holds the change in demand from each slot to the next, and is then summed up.
+	clear(excess)
+	sums, round := d.table.sums, int32(d.rounds)
+	total := d.constantCost
+	for _, j := range d.movable {
+		columns, running := d.columns[j], d.table.running[j]
+		best, least := 0, math.Inf(1)
+		for i := range columns {
+			if cost := columns[i].pricedCost(sums, running); cost < least {
+				best, least = i, cost
+			}
+		}
+		c := &columns[best]
+		c.lastPicked = round
+		c.share++
+		total += least
+		excess[c.from] += c.gpus
+		excess[c.until] -= c.gpus
+		for _, s := range running {
+			excess[s.from] += s.gpus
+			excess[s.end(c.vacates)] -= s.gpus
+		}
+	}
+	demand := 0.0
+	for i, supply := range d.supply {
+		demand += excess[i]
+		excess[i] = demand - supply
+		total -= prices[i] * supply
+	}
+	return total
+}

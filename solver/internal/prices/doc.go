@@ -1,0 +1,14 @@
+// Package prices finds the dual price of a GPU in each pool and slot, and with it a lower bound on the cost of any plan.
+//
+// The method is Lagrangian relaxation. The limit on each pool's GPUs is dropped, and a job pays a price for each GPU
+// and slot that it uses instead. Each job can then pick its choice alone: the one with the least priced cost, which is
+// the job's own cost plus the price of its GPUs. The sum of these priced costs, less the price of all the GPUs that
+// there are, is the Lagrangian bound. It is valid at any prices. The prices that make it highest also tell the search
+// where each job belongs.
+//
+// Start with [Dual], which improves the prices round by round. A [Table] is what the search reads. A [Tree] raises
+// the bound further by branching.
+//
+// A vector over pools and slots is one flat slice, with a row of horizon+1 entries for each pool. In a vector of
+// prices or of GPUs, the last entry of each row stays zero.
+package prices

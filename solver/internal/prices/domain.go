@@ -1,0 +1,97 @@
+package prices
+
+import (
+	"slices"
+
+	"dayahead/solver/internal/dense"
+)
+
+// domain is the set of choices that are open to one job. Domains share their slices, so a slice is never changed in place.
+type domain struct {
+	// noChange allows dense.NoChange, and pauseOnly allows a pause with no new run after it.
+	noChange, pauseOnly bool
+	// starts has the allowed starts of a new run, by place.
+	starts [][]startRange
+}
+
+// subset is some of a job's choices: the new runs in one place that start from slot first to slot last.
+// If place is noChangePlace or pauseOnlyPlace, the subset is the choices of that kind, and the slots do not count.
+type subset struct{ place, first, last int }
+
+// These stand for the place of the choices that have no new run.
+const noChangePlace, pauseOnlyPlace = -1, -2
+
+// decision is a branching decision: a job's choice must be inside a subset, or must be outside it.
+// Every plan keeps one of the two decisions on a subset.
+type decision struct {
+	job int
+	subset
+	inside bool
+}
+
+// placeOf returns the place of a choice's new run, or else noChangePlace or pauseOnlyPlace.
+func placeOf(c dense.Choice) int {
+	switch {
+	case c.Start != dense.None:
+		return c.Place
+	case c.Pause == dense.None:
+		return noChangePlace
+	}
+	return pauseOnlyPlace
+}
+
+func (s subset) contains(c dense.Choice) bool {
+	return placeOf(c) == s.place && (s.place < 0 || s.first <= c.Start && c.Start <= s.last)
+}
+
+// contains reports whether a choice is in the domain. slots is the length of the choice's new run within the horizon.
+func (d *domain) contains(c dense.Choice, slots int) bool {
+	switch placeOf(c) {
+	case noChangePlace:
+		return d.noChange
+	case pauseOnlyPlace:
+		return d.pauseOnly
+	}
+	return slices.ContainsFunc(d.starts[c.Place], func(r startRange) bool {
+		return r.first <= c.Start && c.Start <= r.last && c.Start+slots <= r.end
+	})
+}
+
+// after returns what a branching decision leaves of the domain.
+func (d *domain) after(dec decision) domain {
+	left := domain{
+		noChange:  d.noChange && dec.inside == (dec.place == noChangePlace),
+		pauseOnly: d.pauseOnly && dec.inside == (dec.place == pauseOnlyPlace),
+		starts:    make([][]startRange, len(d.starts)),
+	}
+	if !dec.inside {
+		copy(left.starts, d.starts)
+	}
+	if dec.place < 0 {
+		return left
+	}
+	var kept []startRange
+	for _, old := range d.starts[dec.place] {
+		if dec.inside {
+			kept = appendRange(kept, max(old.first, dec.first), min(old.last, dec.last), old.end)
+		} else {
+			kept = appendRange(kept, old.first, min(old.last, dec.first-1), old.end)
+			kept = appendRange(kept, max(old.first, dec.last+1), old.last, old.end)
+		}
+	}
+	left.starts[dec.place] = kept
+	return left
+}
+
+// appendRange appends a range of starts, unless the range is empty.
+func appendRange(to []startRange, first, last, end int) []startRange {
+	if first > last {
+		return to
+	}
+	return append(to, startRange{first, last, end})
+}
+
+// same reports whether d is a plain copy of other. Narrowing a domain gives it a new slice, so the address tells.
+func (d *domain) same(other *domain) bool {
+	return d.noChange == other.noChange && d.pauseOnly == other.pauseOnly && (len(d.starts) == 0 || &d.starts[0] == &other.starts[0])
+}

@@ -1,0 +1,214 @@
+package prices
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"dayahead/solver/internal/dense"
+	"dayahead/solver/internal/parallel"
+	"dayahead/solver/internal/timeline"
+)
+
+// relaxation is what all Duals of one problem share. Nothing in it changes after the first round.
+type relaxation struct {
+	problem *dense.Problem
+	// fixed is the timeline of what no plan can change.
+	fixed *timeline.Timeline
+	// supply is the GPUs that a plan can give out, by pool and slot.
+	supply []float64
+	// movable lists the jobs that have a choice, and constantCost is the cost of the other jobs.
+	movable      []int
+	constantCost float64
+	// rootDomains has each job's domain before any branching.
+	rootDomains []domain
+}
+
+// Dual solves the Lagrangian dual: it looks for the prices that give the highest bound.
+//
+// A round has two parts. First the volume algorithm moves the prices, while each job picks only among its few
+// columns, which is quick. Then each job's subproblem is solved over all its choices, which proves a bound and
+// gives the job new columns.
+type Dual struct {
+	*relaxation
+	threads int
+	table   Table
+	// domains and columns are by job.
+	domains []domain
+	columns [][]column
+	volume  volume
+	rounds  int
+
+	// bound is the highest so far, and bestPrices are the prices that prove it.
+	bound      float64
+	bestPrices []float64
+	// history is the bound after each round.
+	history []float64
+}
+
+// NewDual returns a Dual that has had no round, and so has no preferences in its table yet. start has the prices
+// to start from, for a GPU and a slot, as start[pool][slot]. A missing price is 0.
+func NewDual(p *dense.Problem, fixed *timeline.Timeline, threads int, start [][]float64) *Dual {
+	r := &relaxation{problem: p, fixed: fixed}
+	for j := range p.Jobs {
+		if p.Jobs[j].Movable() {
+			r.movable = append(r.movable, j)
+		} else {
+			r.constantCost += p.Jobs[j].Cost(dense.NoChange)
+		}
+	}
+	d := r.newDual(threads, runningUse(p, fixed))
+	for pool, prices := range start {
+		copy(d.Prices(pool), prices)
+	}
+	return d
+}
+
+func (r *relaxation) newDual(threads int, running [][]segment) *Dual {
+	p := r.problem
+	return &Dual{
+		relaxation: r,
+		threads:    threads,
+		table:      newTable(p, running),
+		columns:    make([][]column, len(p.Jobs)),
+		volume:     newVolume(p),
+		bound:      r.constantCost,
+		bestPrices: make([]float64, len(p.Pools)*(p.Horizon+1)),
+	}
+}
+
+// Fork returns another Dual for the same problem, to be restricted to a leaf of a Tree. d must have had a round.
+func (d *Dual) Fork(threads int) *Dual {
+	fork := d.newDual(threads, d.table.running)
+	copy(fork.bestPrices, d.bestPrices)
+	return fork
+}
+
+// Bound returns a lower bound on the cost of every valid plan that keeps the Dual's branching decisions.
+func (d *Dual) Bound() float64 { return d.bound }
+
+// Prices returns the price of one GPU of a pool in each slot, as of the best bound.
+func (d *Dual) Prices(pool int) []float64 {
+	return d.bestPrices[pool*(d.problem.Horizon+1):][:d.problem.Horizon]
+}
+
+// Table returns the prices of the last round and the jobs' preferences at those prices. The next round changes the table.
+func (d *Dual) Table() *Table { return &d.table }
+
+// Gain returns how much the last so many rounds have raised the bound, or infinity if there have been too few to tell.
+func (d *Dual) Gain(rounds int) float64 {
+	if len(d.history) <= rounds {
+		return math.Inf(1)
+	}
+	return d.bound - d.history[len(d.history)-1-rounds]
+}
+
+// Round moves the prices to raise the bound towards target, which is the cost of some plan. The first round only
+// evaluates the starting prices. If the context ends, Round returns false, the bound stays as it was, and the Dual
+// is of no further use.
+func (d *Dual) Round(ctx context.Context, target float64) bool {
+	if d.rounds == 0 {
+		return d.prepare(ctx) && d.restrict(ctx, nil, d.bestPrices)
+	}
+	if !math.IsInf(d.bound, 1) {
+		d.volume.ascend(ctx, d.evaluateColumns, target)
+	}
+	return d.solveSubproblems(ctx)
+}
+
+// prepare works out the supply and each job's root domain. It returns false if the context ends.
+func (r *relaxation) prepare(ctx context.Context) bool {
+	r.supply = supply(r.problem, r.fixed)
+	r.rootDomains = make([]domain, len(r.problem.Jobs))
+	finder := newRangeFinder(r.problem, r.fixed)
+	for _, j := range r.movable {
+		if ctx.Err() != nil {
+			return false
+		}
+		places := r.problem.Jobs[j].Places
+		r.rootDomains[j] = domain{noChange: true, pauseOnly: true, starts: make([][]startRange, len(places))}
+		for k := range places {
+			r.rootDomains[j].starts[k] = finder.rangesOf(j, &places[k])
+		}
+	}
+	return true
+}
+
+// restrict starts the Dual anew from the given prices, over only the plans that keep the given branching decisions.
+// It returns false if the context ends.
+func (d *Dual) restrict(ctx context.Context, decisions []decision, prices []float64) bool {
+	d.domains = append(d.domains[:0], d.rootDomains...)
+	for _, dec := range decisions {
+		d.domains[dec.job] = d.domains[dec.job].after(dec)
+	}
+	d.propagate(decisions)
+	d.table.domains = nil
+	if len(decisions) > 0 {
+		d.table.domains = d.domains
+	}
+	for _, j := range d.movable {
+		d.columns[j] = slices.DeleteFunc(d.columns[j], func(c column) bool {
+			return !d.domains[j].contains(d.choiceOf(&c), int(c.until-c.from))
+		})
+		for i := range d.columns[j] {
+			d.columns[j][i].share = 0
+		}
+	}
+	d.volume.restart(prices)
+	d.bound = d.constantCost
+	d.history = d.history[:0]
+	return d.solveSubproblems(ctx)
+}
+
+// solveSubproblems finds each job's cheapest choice at the volume algorithm's present prices, and updates the bound,
+// the table and the columns. It returns false if the context ends.
+func (d *Dual) solveSubproblems(ctx context.Context) bool {
+	d.rounds++
+	prices := d.volume.centre
+	d.table.setPrices(prices)
+	d.table.setPeaks(prices)
+	parallel.Each(d.threads, (len(d.movable)+jobsPerTask-1)/jobsPerTask, func(_, i int) {
+		if ctx.Err() != nil {
+			return
+		}
+		for _, j := range d.movable[i*jobsPerTask : min(len(d.movable), (i+1)*jobsPerTask)] {
+			d.table.solveSubproblem(j, &d.domains[j])
+			d.updateColumns(j)
+		}
+	})
+	if ctx.Err() != nil {
+		return false
+	}
+	bound := d.constantCost
+	for _, j := range d.movable {
+		bound += d.table.Preferences[j].Best.PricedCost
+	}
+	priceOfSupply := 0.0
+	for i, price := range prices {
+		priceOfSupply += price * d.supply[i]
+	}
+	bound -= priceOfSupply
+	d.table.MeanPrice = priceOfSupply / float64(max(1, len(d.movable)))
+	d.volume.centreBound = bound
+	if bound > d.bound {
+		d.bound = bound
+		copy(d.bestPrices, prices)
+	}
+	d.history = append(d.history, d.bound)
+	return true
+}
+
+// WidenPreferences gives the jobs whose domain was narrowed by branching their preferences in all places again, so
+// that the search can still move them. Each job's Best stays, so a job that is where the branching put it has no
+// reduced cost.
+func (d *Dual) WidenPreferences() {
+	d.table.domains = nil
+	for _, j := range d.movable {
+		if d.domains[j].same(&d.rootDomains[j]) {
+			continue
+		}
+		best := d.table.Preferences[j].Best
+		d.table.solveSubproblem(j, &d.rootDomains[j])
+		d.table.Preferences[j].Best = best
+	}
+}

@@ -1,0 +1,100 @@
+package prices
+
+import (
+	"slices"
+
+	"dayahead/solver/internal/dense"
+)
+
+// propagate narrows the domains of the other gangs by the GPUs that the jobs of some branching decisions are sure to
+// take. Constraint programming calls this timetable propagation.
+//
+// For example, if a 48-GPU job must run in a pool of 64 at noon, no 32-GPU gang can run there at noon. Prices alone
+// would let half of that gang into the 16 GPUs that are left.
+func (d *Dual) propagate(decisions []decision) {
+	if len(decisions) == 0 {
+		return
+	}
+	p, row := d.problem, d.problem.Horizon+1
+	// left is the supply less the compulsory parts, and counted marks the jobs whose part has been taken from it.
+	left := slices.Clone(d.supply)
+	counted := map[int]bool{}
+	// scarcest is, by pool, the least that is left in a slot that has lost any GPUs.
+	scarcest := map[int]float64{}
+	for _, dec := range decisions {
+		if counted[dec.job] {
+			continue
+		}
+		pool, s := d.compulsoryPart(dec.job)
+		for i := s.from; i < s.until; i++ {
+			left[i] -= s.gpus
+			if least, ok := scarcest[pool]; !ok || left[i] < least {
+				scarcest[pool] = left[i]
+			}
+			counted[dec.job] = true
+		}
+	}
+	for _, j := range d.movable {
+		job, dom := &p.Jobs[j], &d.domains[j]
+		if counted[j] || job.Nodes <= 1 {
+			continue
+		}
+		cloned := false
+		for k := range job.Places {
+			place := &job.Places[k]
+			gpus := float64(job.Nodes * place.Takes)
+			if least, ok := scarcest[place.Pool]; !ok || least >= gpus {
+				continue
+			}
+			if !cloned {
+				dom.starts = slices.Clone(dom.starts)
+				cloned = true
+			}
+			dom.starts[k] = cutAtShortages(dom.starts[k], left[place.Pool*row:][:p.Horizon], gpus)
+		}
+	}
+}
+
+// compulsoryPart returns the GPUs that a job takes whichever choice of its domain it picks: from its latest start to
+// its earliest end. The segment is empty unless the job must run, and in one place.
+func (d *Dual) compulsoryPart(j int) (pool int, s segment) {
+	job, dom := &d.problem.Jobs[j], &d.domains[j]
+	place := dense.None
+	for k, starts := range dom.starts {
+		if len(starts) > 0 {
+			if place != dense.None {
+				return 0, s
+			}
+			place = k
+		}
+	}
+	if place == dense.None || dom.noChange || dom.pauseOnly && job.Pausable() {
+		return 0, s
+	}
+	// The last pause leaves the least work, and so the shortest run.
+	pause := dense.None
+	if job.Pausable() {
+		pause = job.Running.LastPause
+	}
+	starts, at := dom.starts[place], &job.Places[place]
+	latestStart := starts[len(starts)-1].last
+	earliestEnd := min(starts[0].first+job.Mode(pause, place).Length, d.problem.Horizon)
+	offset := at.Pool * (d.problem.Horizon + 1)
+	return at.Pool, segment{int32(offset + latestStart), int32(offset + earliestEnd), float64(job.Nodes * at.Takes)}
+}
+
+// cutAtShortages splits ranges of starts so that no run covers a slot in which fewer than gpus are left.
+func cutAtShortages(starts []startRange, left []float64, gpus float64) []startRange {
+	var kept []startRange
+	for _, r := range starts {
+		for first := r.first; first <= r.last; first++ {
+			end := first
+			for end < r.end && left[end] >= gpus {
+				end++
+			}
+			kept = appendRange(kept, first, min(r.last, end-1), end)
+			first = end
+		}
+	}
+	return kept
+}

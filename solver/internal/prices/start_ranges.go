@@ -1,0 +1,116 @@
+package prices
+
+import (
+	"dayahead/solver/internal/dense"
+	"dayahead/solver/internal/timeline"
+)
+
+// startRange says that a gang which starts from slot first to slot last can keep its nodes up to slot end at best,
+// among the blocks and the jobs that cannot move. Prices know nothing of nodes and racks, so these ranges are what
+// keeps the bound from counting on runs that can never fit.
+type startRange struct{ first, last, end int }
+
+// shape is all that a gang's start ranges depend on.
+type shape struct {
+	pool, nodes, takes, maxRacks int
+	mask                         *bool
+}
+
+// rangeFinder works out start ranges, once for each shape.
+type rangeFinder struct {
+	problem *dense.Problem
+	fixed   *timeline.Timeline
+	known   map[shape][]startRange
+	// count, opening and closing are scratch space, and are empty between two sweeps. opening has, by slot, the gaps
+	// that begin there. closing has, by slot, the racks of the counted gaps that end there.
+	count   *timeline.RackCount
+	opening [][]gap
+	closing [][]int
+}
+
+// gap is a time, up to slot until, in which a node of some rack has enough GPUs free for the shape being swept.
+type gap struct{ rack, until int }
+
+func newRangeFinder(p *dense.Problem, fixed *timeline.Timeline) *rangeFinder {
+	return &rangeFinder{
+		problem: p, fixed: fixed, known: map[shape][]startRange{}, count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)),
+		opening: make([][]gap, p.Horizon), closing: make([][]int, p.Horizon+1),
+	}
+}
+
+// rangesOf returns a job's start ranges in a place, in order. Jobs of one shape share the slice.
+func (f *rangeFinder) rangesOf(j int, place *dense.Place) []startRange {
+	job := &f.problem.Jobs[j]
+	s := shape{place.Pool, job.Nodes, place.Takes, place.MaxRacks, job.MaskKey()}
+	ranges, ok := f.known[s]
+	if !ok {
+		ranges = f.sweep(s, job.Mask)
+		f.known[s] = ranges
+	}
+	return ranges
+}
+
+// sweep moves two pointers, start and end, over the slots. f.count holds the gaps that have opened by start and last
+// beyond end. Whenever these gaps make up a gang, end moves on until they no longer do, and that gives one range.
+func (f *rangeFinder) sweep(s shape, mask []bool) []startRange {
+	f.findGaps(s, mask)
+	var ranges []startRange
+	end := 0
+	advanceEnd := func() {
+		end++
+		for _, rack := range f.closing[end] {
+			f.count.Remove(rack)
+		}
+		f.closing[end] = f.closing[end][:0]
+	}
+	for start, gaps := range f.opening {
+		if end < start {
+			advanceEnd()
+		}
+		for _, g := range gaps {
+			if g.until > end {
+				f.count.Add(g.rack)
+				f.closing[g.until] = append(f.closing[g.until], g.rack)
+			}
+		}
+		f.opening[start] = gaps[:0]
+		if len(gaps) == 0 || !f.count.Holds(s.nodes, s.maxRacks) {
+			continue
+		}
+		for fits := true; fits; {
+			noneCloses := len(f.closing[end+1]) == 0
+			advanceEnd()
+			fits = noneCloses || f.count.Holds(s.nodes, s.maxRacks)
+		}
+		if n := len(ranges); n > 0 {
+			ranges[n-1].last = min(ranges[n-1].last, start-1)
+		}
+		ranges = append(ranges, startRange{start, end - 1, end})
+	}
+	for end < f.problem.Horizon {
+		advanceEnd()
+	}
+	return ranges
+}
+
+// findGaps fills in f.opening with the gaps of the nodes that the shape may use.
+func (f *rangeFinder) findGaps(s shape, mask []bool) {
+	for _, rack := range f.problem.Pools[s.pool].Racks {
+		for node := f.problem.Racks[rack].First; node < f.problem.Racks[rack].End; node++ {
+			if mask != nil && !mask[node] {
+				continue
+			}
+			steps := f.fixed.Steps(int32(node))
+			for i := 0; i < len(steps); i++ {
+				first := i
+				for i < len(steps) && int(steps[i].Free) >= s.takes {
+					i++
+				}
+				if i > first {
+					opens := steps[first].At
+					f.opening[opens] = append(f.opening[opens], gap{rack, f.fixed.End(steps, i-1)})
+				}
+			}
+		}
+	}
+}

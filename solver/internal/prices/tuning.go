@@ -1,0 +1,44 @@
+package prices
+
+// The volume algorithm. Its step factor is the share of the distance from the bound to the target that one step aims to close.
+const (
+	// stepsPerRound is the number of steps between two solves of the subproblems, which take much longer than a step.
+	stepsPerRound = 40
+	// The step factor starts small, since the target is a plan's cost and may be far above the best bound.
+	firstStepFactor, minStepFactor, maxStepFactor = 0.005, 1e-4, 2
+	// The step factor is multiplied by stepGrowth after a step that raises the bound, and by stepShrink after
+	// failuresToShrink steps in a row that do not.
+	stepGrowth, stepShrink, failuresToShrink = 1.1, 0.66, 10
+	// A new subgradient has a weight from minBlend to maxBlend in the average. Less would stall, and more would zigzag.
+	minBlend, maxBlend = 0.02, 0.2
+)
+
+// The columns.
+const (
+	// columnLife is the number of rounds for which a column is kept after it was last picked. Short lists make quick steps.
+	columnLife = 3
+	// columnsPerRound is the number of places whose cheapest run a job adds to its columns in each round.
+	columnsPerRound = 2
+	// shareDecay multiplies each column's share in each round, so that picks at old prices count less.
+	shareDecay = 0.6
+)
+
+// The subproblems. These change the speed, and not the result.
+const (
+	// jobsPerTask is the number of jobs that a thread takes at a time.
+	jobsPerTask = 16
+	// startStride is the number of neighbouring starts that one lower bound can rule out together.
+	startStride = 12
+)
+
+// Branching.
+const (
+	// roundsPerLeaf is the number of rounds that a leaf gets each time that the tree picks it.
+	roundsPerLeaf = 3
+	// convergedGain is the share of a leaf's gap that its last round must close for more rounds to be worth their time.
+	convergedGain = 0.01
+	// negligibleShare is the share of a job below which a column is not considered for branching.
+	negligibleShare = 0.01
+	// maxStoredPrices limits the prices of all leaves together, to 32 MiB. minLeaves are kept whatever their size.
+	maxStoredPrices, minLeaves = 4 << 20, 8
+)

@@ -1,0 +1,41 @@
+package search
+
+import "dayahead/solver/internal/dense"
+
+// cancelPause lets a job that was to be paused run on, and removes the new runs that are then in its way, latest first.
+// It is an ejection whose place is the job's present nodes. It returns false if one of those runs belongs to another
+// region; the caller must then roll back.
+func (w *worker) cancelPause(j int) bool {
+	job := &w.problem.Jobs[j]
+	from := job.VacatesAt(w.Runs[j].Pause)
+	w.set(j, dense.NoChange, nil)
+	for _, node := range job.Running.Nodes {
+		for {
+			other := w.latestOverfillingRun(node, from, job.Running.End)
+			if other == dense.None {
+				break
+			}
+			if !w.region.owns(other) {
+				return false
+			}
+			w.remove(other)
+		}
+	}
+	w.removeSuccessors(j)
+	w.evictFromCaps(j)
+	return true
+}
+
+// latestOverfillingRun looks at the new runs that are on a node while it is overfull, between two slots. It returns the
+// job whose run starts last, or dense.None.
+func (w *worker) latestOverfillingRun(node int32, from, until int) int {
+	latest := dense.None
+	for _, j := range w.newRunsOn[node] {
+		run := &w.Runs[j]
+		overfullAt := w.free.FreeUntil(node, max(from, run.Start), 0)
+		if overfullAt < min(run.End, until, w.problem.Horizon) && (latest == dense.None || run.Start > w.Runs[latest].Start) {
+			latest = int(j)
+		}
+	}
+	return latest
+}

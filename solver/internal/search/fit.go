@@ -1,0 +1,95 @@
+package search
+
+import (
+	"slices"
+
+	"dayahead/solver/internal/dense"
+	"dayahead/solver/internal/timeline"
+)
+
+// need returns what a job's new run asks of each of its nodes, and the starts that its chain and the limit on rent allow.
+func (s *state) need(j, place int, mode *dense.Mode) timeline.Need {
+	job := &s.problem.Jobs[j]
+	need := timeline.Need{
+		GPUs: job.Places[place].Takes, Length: mode.Length, First: mode.Earliest, Last: s.problem.Horizon - 1,
+		Limit: job.Limit, Mask: job.Mask,
+	}
+	if s.constrained {
+		s.narrowToConstraints(j, place, &need)
+	}
+	return need
+}
+
+// fits reports whether a job that has no new run could have the given one, on the given nodes.
+func (s *state) fits(j int, c dense.Choice, nodes []int32) bool {
+	job := &s.problem.Jobs[j]
+	mode := job.Mode(c.Pause, c.Place)
+	need := s.need(j, c.Place, &mode)
+	if len(job.CapDemands) > 0 {
+		for t := c.Start; t < min(c.Start+mode.Length, s.problem.Horizon); t++ {
+			if !s.usage.hasRoom(j, t) {
+				return false
+			}
+		}
+	}
+	if c.Start < need.First || c.Start > need.Last {
+		return false
+	}
+	return !slices.ContainsFunc(nodes, func(node int32) bool { return !s.free.Fits(node, c.Start, &need) })
+}
+
+// canStayUntil returns the slot up to which a paused job could keep its present nodes. Only a new run can be in its
+// way: a running job may stay on a node that is blocked or overfull.
+func (s *state) canStayUntil(j int) int {
+	job := &s.problem.Jobs[j]
+	from, until := job.VacatesAt(s.Runs[j].Pause), job.Running.End
+	for _, node := range job.Running.Nodes {
+		for _, other := range s.newRunsOn[node] {
+			if run := &s.Runs[other]; run.Start < until && run.End > from {
+				fullAt := s.free.FreeUntil(node, max(from, run.Start), job.Running.Takes)
+				if fullAt < min(run.End, s.problem.Horizon) {
+					until = min(until, fullAt)
+				}
+			}
+		}
+	}
+	return s.usage.canStayUntil(j, from, until)
+}
+
+// slotRange is the slots from first to last.
+type slotRange struct{ first, last int32 }
+
+// findWindows fills w.windows with the starts, on the given nodes, that a job without a new run could have.
+// The windows keep the job's caps.
+func (w *worker) findWindows(j int, nodes []int32, need *timeline.Need) {
+	w.windows = w.free.Windows(w.windows[:0], nodes, need)
+	w.work += 16 + len(nodes)/2 + 2*len(w.windows)
+	if len(w.problem.Jobs[j].CapDemands) == 0 || len(w.windows) == 0 {
+		return
+	}
+	// Each stretch of slots with room in the caps gives a range of starts.
+	horizon, opens := w.problem.Horizon, need.First
+	w.capStarts = w.capStarts[:0]
+	for t := need.First; t < horizon; t++ {
+		if !w.usage.hasRoom(j, t) {
+			if t-need.Length >= opens {
+				w.capStarts = append(w.capStarts, slotRange{int32(opens), int32(t - need.Length)})
+			}
+			opens = t + 1
+		}
+	}
+	w.capStarts = append(w.capStarts, slotRange{int32(opens), int32(horizon - 1)})
+	// The intersections are appended after the uncut windows, and then moved to the front.
+	uncut := w.windows
+	for _, window := range uncut {
+		for _, r := range w.capStarts {
+			cut := window
+			cut.First, cut.Last = max(window.First, r.first), min(window.Last, r.last)
+			if cut.First <= cut.Last {
+				w.windows = append(w.windows, cut)
+			}
+		}
+	}
+	kept := copy(w.windows, w.windows[len(uncut):])
+	w.windows = w.windows[:kept]
+}

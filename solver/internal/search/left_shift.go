@@ -1,0 +1,83 @@
+package search
+
+import "slices"
+
+// leftShift starts runs earlier on their own nodes, wherever the present move has made room. Scheduling calls this a
+// local left shift. A gang that shifts makes room on all its nodes, so those are looked at in turn.
+func (w *worker) leftShift() {
+	w.nodeList = w.nodeList[:0]
+	for i := range w.saved {
+		w.queueChangedNodes(&w.saved[i])
+	}
+	// The queue grows while it is read.
+	for next := 0; next < len(w.nodeList); {
+		node := w.nodeList[next]
+		next++
+		w.isQueued[node] = false
+		w.work += 2 * len(w.newRunsOn[node])
+		for _, j := range slices.Backward(w.newRunsOn[node]) {
+			if w.Runs[j].Start > 0 && w.shiftRun(int(j), node) {
+				w.queueNodes(w.Nodes(int(j)))
+			}
+		}
+	}
+}
+
+// shiftRun starts a job's new run as early as its nodes, its chain and its caps allow, unless that costs more in churn
+// than it saves. It reports whether the run moved. It looks first at node, one of the run's, which is often enough to say no.
+func (w *worker) shiftRun(j int, node int32) bool {
+	job, run := &w.problem.Jobs[j], w.Runs[j]
+	takes := job.Places[run.Place].Takes
+	start := w.free.FreeSince(node, run.Start, takes)
+	if start == run.Start || !w.region.owns(j) {
+		return false
+	}
+	mode := job.Mode(run.Pause, run.Place)
+	start = max(start, mode.Earliest, w.predecessorsEnd(j))
+	if len(job.CapDemands) > 0 {
+		for t := run.Start - 1; t >= start; t-- {
+			if !w.usage.hasRoom(j, t) {
+				start = t + 1
+			}
+		}
+	}
+	for _, other := range w.Nodes(j) {
+		if start >= run.Start {
+			return false
+		}
+		start = max(start, w.free.FreeSince(other, run.Start, takes))
+	}
+	if start < mode.NoChurnFirst && mode.NoChurnFirst <= run.Start && mode.Cost(mode.NoChurnFirst) <= mode.Cost(start) {
+		start = mode.NoChurnFirst
+	}
+	if start >= run.Start {
+		return false
+	}
+	run.Start = start
+	w.picked = append(w.picked[:0], w.Nodes(j)...)
+	w.set(j, run.Choice, w.picked)
+	return true
+}
+
+// queueChangedNodes queues the nodes on which the present move has changed a job.
+func (w *worker) queueChangedNodes(old *savedRun) {
+	oldNodes, newNodes := w.savedNodes[old.from:old.until], w.Nodes(old.job)
+	if old.run == w.Runs[old.job] && slices.Equal(oldNodes, newNodes) {
+		return
+	}
+	w.queueNodes(oldNodes)
+	w.queueNodes(newNodes)
+	if w.Runs[old.job].Pause != old.run.Pause {
+		w.queueNodes(w.problem.Jobs[old.job].Running.Nodes)
+	}
+}
+
+// queueNodes appends to w.nodeList the nodes that are not queued yet. Whoever reads the list must clear w.isQueued.
+func (w *worker) queueNodes(nodes []int32) {
+	for _, node := range nodes {
+		if !w.isQueued[node] {
+			w.nodeList = append(w.nodeList, node)
+			w.isQueued[node] = true
+		}
+	}
+}

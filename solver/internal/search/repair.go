@@ -1,0 +1,78 @@
+package search
+
+import (
+	"context"
+
+	"dayahead/solver/internal/dense"
+)
+
+// Repair is a short local search after a small change to the cluster. It makes moves around the jobs whose deadline is
+// at risk and around the few with the highest reduced cost, since that is where the gain lies, and accepts no move that
+// loses. It then cancels the pauses that are no longer needed. If the context ends, it changes nothing and returns false.
+func (s *Search) Repair(ctx context.Context) bool {
+	w := s.soleWorker()
+	w.repairing = true
+	defer func() { w.repairing = false }()
+	order := make([]keyedJob, len(w.region.jobs))
+	for i, j := range w.region.jobs {
+		order[i] = keyedJob{j, -w.reducedCost(j)}
+	}
+	sortByKey(order)
+	repaired := 0
+	for i, next := range order {
+		j, reducedCost := next.job, -next.key
+		if reducedCost <= 0 || repaired == repairTop+repairAtRisk {
+			break
+		}
+		moves := repairMoves
+		if w.atRisk(j) {
+			moves *= min(repairMaxNodes, w.problem.Jobs[j].Nodes)
+		} else if i >= repairTop {
+			continue
+		}
+		repaired++
+		for try := 0; try < moves && w.reducedCost(j) > repairEnough*reducedCost; try++ {
+			w.move(j, repairEjectShare, 0, 0)
+		}
+		if ctx.Err() != nil {
+			return false
+		}
+	}
+	w.cancelNeedlessPauses()
+	s.setCurrent(w.Assignment)
+	s.EnforceTiers()
+	return true
+}
+
+// atRisk reports whether a job ends within its deadline's margin or later, although it might do better: it does not
+// have its preferred choice, and does not start as early as it can.
+func (w *worker) atRisk(j int) bool {
+	job, run := &w.problem.Jobs[j], &w.Runs[j]
+	preferred := w.table.Preferences[j].Best.Choice
+	switch {
+	case !job.HasDeadline || preferred == run.Choice:
+		return false
+	case run.Start == dense.None:
+		return w.deferred(j) && job.Cost(run.Choice) > job.Cost(preferred) && job.Late(run.Choice)
+	}
+	mode := job.Mode(run.Pause, run.Place)
+	return run.Start > max(mode.LastSafe(), mode.Earliest)
+}
+
+// cancelNeedlessPauses cancels each pause that no longer pays, as when the job that was to get the nodes has started
+// elsewhere. The runs in the way are inserted again anywhere, and on a second try nearby.
+func (w *worker) cancelNeedlessPauses() {
+	for _, j := range w.region.jobs {
+		for try := 0; try < 2 && w.Runs[j].Pause != dense.None; try++ {
+			before := w.Cost
+			w.removed = w.removed[:0]
+			w.options = moveOptions{priceScale: 1, local: try == 1}
+			if w.cancelPause(j) {
+				w.recreate()
+				w.accept(w.problem.Currency(w.Cost-before), 0)
+			} else {
+				w.rollback()
+			}
+		}
+	}
+}

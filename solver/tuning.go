@@ -1,0 +1,65 @@
+package solver
+
+import "dayahead/solver/internal/search"
+
+// The schedules of an anneal.
+var (
+	// hotAnneal moves even the gangs, and pays off only near its end.
+	hotAnneal = search.Annealing{Temperature: 0.02, IdleCredit: 0.9}
+	// coolAnneal gains from its first move, which suits a plan that is good already.
+	coolAnneal = search.Annealing{Temperature: 0.006}
+)
+
+// Annealing.
+const (
+	// shortestAnneal is the least length of an anneal, in moves. A large problem starts with firstMovesPerJob for each job.
+	shortestAnneal, firstMovesPerJob = 2000, 2
+	// annealGrowthPercent is how much longer each anneal is than the one before.
+	annealGrowthPercent = 60
+	// reheatFactor multiplies the temperature for each pass in a row that has gained too little.
+	reheatFactor = 3
+	// roundsPerAnneal is the least number of rounds, and so of temperatures, in an anneal.
+	roundsPerAnneal = 8
+	// enforceTiersAtPercent is how far into an anneal the rule on tiers is enforced. The moves that are left make up for it.
+	enforceTiersAtPercent = 75
+	// driftLimit times the incumbent's cost is the cost above which the search goes back to the incumbent after an anneal.
+	driftLimit = 1.001
+)
+
+// Pricing.
+const (
+	// Pricing takes at least coldRounds from nothing, or warmRounds from the previous plan's prices, and at most maxRounds.
+	coldRounds, warmRounds, maxRounds = 12, 4, 60
+	// Pricing ends once the last levelRounds have raised the bound by no more than the share levelGain.
+	levelRounds, levelGain = 3, 3e-4
+)
+
+// Branching and construction. Pricing a leaf and constructing a plan take time in proportion to the jobs, and a move
+// does not. So both are rationed by the moves of the next anneal, divided by the jobs.
+const (
+	// A pass prices one leaf for each move per job, counting at least minJobsPerLeaf jobs.
+	minJobsPerLeaf = 300
+	// Branching goes on beyond that while each leafBatch leaves close the share quickGain of the gap.
+	leafBatch, quickGain = 6, 0.03
+	// A pass constructs once, and once more for each constructionMoves moves per job and thread, counting at least
+	// minJobsPerConstruction jobs.
+	constructionMoves, minJobsPerConstruction = 8, 1000
+	// movesPerLargeJob is the length of the anneal within a construction.
+	movesPerLargeJob = 3
+)
+
+// When to stop.
+const (
+	// stepIterations is what a step other than a move counts for: a round of pricing, a repair or a construction.
+	stepIterations = 100
+	// closedGap is the share of the cost within which the bound proves a plan optimal.
+	closedGap = 1e-7
+	// minGain is the share of the cost that the bound must gain in a pass of the first length, for the pass to count as
+	// progress. After a warm start, a fall in the cost must be as large; from nothing, any fall counts.
+	minGain = 2e-4
+	// A run ends after so many passes in a row without progress: coldPatience from nothing, warmPatience after a warm start.
+	coldPatience, warmPatience = 7, 2
+	// replaceBelow is the share of the previous plan's cost that a plan must be under to replace it while the cluster
+	// has not changed. A smaller gain is luck or more time, and not worth a changed plan.
+	replaceBelow = 0.995
+)
