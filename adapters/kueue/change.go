@@ -13,31 +13,42 @@ import (
 	"dayahead/model"
 )
 
-// A change names a Workload, and a lever by its kind of action. A priority is the number in the
-// Workload. Any other lever is empty where Dayahead has not set it.
+// This file gives each lever's value as the text that the journal stores in a [model.Change]. The change's Object
+// names a Workload, and its Field is the kind of action. The values are:
+//
+//   - priority: the number in the Workload's spec
+//   - start time: the time, in RFC 3339
+//   - reservation: see formatReservation
+//   - placement: the pools, joined by commas
+//   - pause: the name of the run before, and valuePaused after
+//
+// A start time, a reservation or a placement is "" where Dayahead has not set it.
+
+// valueOverridden stands for a start time or a placement that a person has changed since Dayahead set it. valuePaused
+// is the new value of a pause.
 const (
-	overridden = "(set by a person)"
-	paused     = "paused"
+	valueOverridden = "(set by a person)"
+	valuePaused     = "paused"
 )
 
-func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+func formatTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
-// target returns the value that an action gives its lever.
-func target(a model.Action, w *object.Workload) (string, error) {
+// targetValue returns the value that an action gives its lever on a Workload.
+func targetValue(a model.Action, w *object.Workload) (string, error) {
 	switch {
 	case a.Kind == model.ActionPriority && a.Undo:
 		return strconv.FormatInt(w.OwnPriority(), 10), nil
 	case a.Kind == model.ActionPriority:
 		return strconv.FormatInt(w.OwnPriority()+a.Boost, 10), nil
 	case a.Kind == model.ActionPause:
-		return paused, nil
-	case a.Kind == model.ActionCopy:
+		return valuePaused, nil
+	case a.Kind == model.ActionCopy: // Kueue has no copies.
 	case a.Undo:
 		return "", nil
 	case a.Kind == model.ActionStartTime:
-		return stamp(a.At), nil
+		return formatTime(a.At), nil
 	case a.Kind == model.ActionReservation:
-		return roomText(model.Reservation{Nodes: a.Nodes, From: a.At, Until: a.Expires, Overlap: a.Overlap}), nil
+		return formatReservation(model.Reservation{Nodes: a.Nodes, From: a.At, Until: a.Expires, Overlap: a.Overlap}), nil
 	case a.Kind == model.ActionPlacement && len(a.Pools) == 0:
 		return "", errors.New("a placement needs a pool")
 	case a.Kind == model.ActionPlacement:
@@ -46,66 +57,71 @@ func target(a model.Action, w *object.Workload) (string, error) {
 	return "", errors.New("the cluster has no such action")
 }
 
-// value returns the present value of a change's lever.
-func value(w *object.Workload, c model.Change) string {
-	switch r := w.Record; model.ActionKind(c.Field) {
+// currentValue returns the value that a change's lever has on a Workload now.
+func currentValue(w *object.Workload, c model.Change) string {
+	r := w.Record
+	switch model.ActionKind(c.Field) {
 	case model.ActionPriority:
 		return strconv.Itoa(int(w.Spec.Priority))
 	case model.ActionStartTime:
 		if w.HoldOverridden() {
-			return overridden
+			return valueOverridden
 		} else if r.Hold != nil {
-			return stamp(r.Hold.Until)
+			return formatTime(r.Hold.Until)
 		}
 	case model.ActionReservation:
-		if room := w.Room(time.Now()); room != nil {
-			return roomText(room.Reservation)
+		if reserved := w.ActiveReservation(time.Now()); reserved != nil {
+			return formatReservation(reserved.Reservation)
 		}
 	case model.ActionPlacement:
 		if w.PinOverridden() {
-			return overridden
+			return valueOverridden
 		} else if r.Pin != nil {
 			return strings.Join(r.Pin.Pools, ",")
 		}
 	case model.ActionPause:
-		if pauseOf(w) == c.Old && r.Pause == nil {
+		if runName(w) == c.Old && r.Pause == nil {
 			return c.Old
 		}
-		return paused // The run that it was for is warned, or over.
+		return valuePaused // The run that the pause was meant for has been warned, or is over.
 	default:
 	}
 	return ""
 }
 
-// pauseOf names the run that a pause would end.
-func pauseOf(w *object.Workload) string {
+// runName names a Workload's current run, so that a pause meant for one run cannot stop a later one.
+func runName(w *object.Workload) string {
 	if !w.Runs() {
 		return "not running"
 	}
-	return fmt.Sprintf("run %d, since %s", w.Evictions()+1, stamp(w.Since(object.Admitted)))
+	return fmt.Sprintf("run %d, since %s", w.Evictions()+1, formatTime(w.Since(object.Admitted)))
 }
 
-func roomText(r model.Reservation) string {
-	text := strings.Join(slices.Sorted(slices.Values(r.Nodes)), ",") + " " + stamp(r.From) + " " + stamp(r.Until)
+// formatReservation returns "NODE,NODE FROM UNTIL", followed by " overlap" if the reservation may overlap others.
+func formatReservation(r model.Reservation) string {
+	text := strings.Join(slices.Sorted(slices.Values(r.Nodes)), ",") + " " + formatTime(r.From) + " " + formatTime(r.Until)
 	if r.Overlap {
 		text += " overlap"
 	}
 	return text
 }
 
-func parseRoom(text string) (r model.Reservation, err error) {
+// parseReservation reads the text of formatReservation.
+func parseReservation(text string) (r model.Reservation, err error) {
 	parts := strings.Split(text, " ")
 	if len(parts) < 3 || parts[0] == "" {
 		return r, errors.New("a reservation needs nodes and a window")
 	}
-	r.Nodes, r.Overlap = strings.Split(parts[0], ","), len(parts) > 3
+	r.Nodes = strings.Split(parts[0], ",")
+	r.Overlap = len(parts) > 3
 	if r.From, err = time.Parse(time.RFC3339, parts[1]); err == nil {
 		r.Until, err = time.Parse(time.RFC3339, parts[2])
 	}
 	return r, err
 }
 
-// Command says what [Writer.Apply] would write. That is API calls, which no one command line makes.
+// Command describes what [Writer.Apply] would write. The description is a sentence, since no command line makes the
+// same API calls.
 func (w *Writer) Command(c model.Change) string {
 	ref, err := lever.ParseRef(c.Object)
 	if err != nil {
@@ -125,7 +141,9 @@ func (w *Writer) Command(c model.Change) string {
 		what = "keep room for it, with placeholder Workloads and a hand-over: " + c.New
 	default:
 		what = "add a required node affinity for " + c.New
-		if f := w.reader.last.Load(); f != nil && slices.ContainsFunc(strings.Split(c.New, ","), func(pool string) bool { return slices.Contains(f.State.Cloud, pool) }) {
+		f := w.reader.lastRead.Load()
+		isCloud := func(pool string) bool { return slices.Contains(f.State.Cloud, pool) }
+		if f != nil && slices.ContainsFunc(strings.Split(c.New, ","), isCloud) {
 			what += ", and open quota in Cohort " + f.RentCohort + " until it is admitted"
 		}
 	}

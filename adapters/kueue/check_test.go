@@ -13,7 +13,7 @@ import (
 
 func TestACronJobThatDoesNotSucceedIsStalled(t *testing.T) {
 	now := time.Now()
-	ago := func(minutes int) string { return stamp(now.Add(-time.Duration(minutes) * time.Minute)) }
+	ago := func(minutes int) string { return formatTime(now.Add(-time.Duration(minutes) * time.Minute)) }
 	stalled := func(created string, succeeded any) bool {
 		job, err := object.Decode[cronJob](&kube.Object{Object: map[string]any{
 			"metadata": map[string]any{"creationTimestamp": created}, "status": map[string]any{"lastSuccessfulTime": succeeded},

@@ -10,9 +10,10 @@ import (
 
 // Cluster is what [Discover] found.
 type Cluster struct {
-	// Context is empty inside a pod.
+	// Context is the kubeconfig's context, and is empty inside a pod. Version is that of Kueue's API, such as v1beta2.
 	Context, Version string
-	// Workers are those of MultiKueue. Each is true if the kubeconfig has a context of its name.
+	// Workers has the names of MultiKueue's worker clusters. A value is true if the kubeconfig has a context of that
+	// name.
 	Workers map[string]bool
 }
 
@@ -24,7 +25,7 @@ func Discover(ctx context.Context) (Cluster, error) {
 		return Cluster{}, err
 	}
 	found := Cluster{Context: s.Context, Workers: map[string]bool{}}
-	if found.Version, err = version(ctx, c); err != nil {
+	if found.Version, err = kueueVersion(ctx, c); err != nil {
 		return Cluster{}, err
 	}
 	configs, _, err := kube.List(ctx, c, kube.Query{Resource: kube.MultiKueueConfigs}, object.Decode[object.MultiKueueConfig])

@@ -15,11 +15,12 @@ import (
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// errNoKueue has the way out for a server without Kueue's resources.
+// errNoKueue follows the address of a server that lacks Kueue's resources.
 var errNoKueue = errors.New("has no Kueue, or none with the API v1beta1 or v1beta2; install Kueue, or name another cluster under kueue.context")
 
-// version is also the first contact, so that a cluster out of reach gives one error.
-func version(ctx context.Context, c *kube.Client) (string, error) {
+// kueueVersion returns the version of Kueue's API, such as v1beta2. It is called before any list, so that a cluster
+// out of reach gives one error and not one for each resource.
+func kueueVersion(ctx context.Context, c *kube.Client) (string, error) {
 	version, err := c.Version(ctx, kube.Workloads)
 	if s, _ := c.Session(); s != nil && errors.Is(err, kube.ErrNotServed) {
 		return "", fmt.Errorf("%s %w", s.Server, errNoKueue)
@@ -27,44 +28,49 @@ func version(ctx context.Context, c *kube.Client) (string, error) {
 	return version, err
 }
 
-// into returns the work of listing a resource. An older Kueue may lack one that is optional.
-func into[T any](ctx context.Context, c *kube.Client, q kube.Query, list *[]*T, optional bool) func() error {
+// listInto returns a function that runs a query and stores the decoded objects in *list. If optional is set, a
+// resource that the server lacks, as an older Kueue may, gives an empty list.
+func listInto[T any](ctx context.Context, c *kube.Client, q kube.Query, list *[]*T, optional bool) func() error {
 	return func() (err error) {
-		if *list, _, err = kube.List(ctx, c, q, object.Decode[T]); optional && errors.Is(err, kube.ErrNotServed) {
+		*list, _, err = kube.List(ctx, c, q, object.Decode[T])
+		if optional && errors.Is(err, kube.ErrNotServed) {
 			return nil
 		}
 		return err
 	}
 }
 
-func fetch(ctx context.Context, c *kube.Client, o *fleet.Objects) (err error) {
-	if o.Version, err = version(ctx, c); err != nil {
+// fetchObjects lists the resources that are needed from every API server, MultiKueue's workers included. It fails if
+// any list fails.
+func fetchObjects(ctx context.Context, c *kube.Client, o *fleet.Objects) (err error) {
+	if o.Version, err = kueueVersion(ctx, c); err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(4)
+	group.SetLimit(maxParallelLists)
+	const required, optional = false, true
 	all := func(r kube.Resource) kube.Query { return kube.Query{Resource: r} }
 	for _, list := range []func() error{
-		into(ctx, c, all(kube.Workloads), &o.Workloads, false),
-		into(ctx, c, kube.Query{Resource: kube.Pods, Fields: object.LivePods}, &o.Pods, false),
-		into(ctx, c, all(kube.Nodes), &o.Nodes, false),
-		into(ctx, c, all(kube.Namespaces), &o.Namespaces, false),
-		into(ctx, c, all(kube.ClusterQueues), &o.Queues, false),
-		into(ctx, c, all(kube.LocalQueues), &o.LocalQueues, false),
-		into(ctx, c, all(kube.Flavors), &o.Flavors, false),
-		into(ctx, c, all(kube.Cohorts), &o.Cohorts, true),
-		into(ctx, c, all(kube.Topologies), &o.Topologies, true),
-		into(ctx, c, all(kube.AdmissionChecks), &o.Checks, true),
-		into(ctx, c, all(kube.MultiKueueConfigs), &o.Dispatch, true),
+		listInto(ctx, c, all(kube.Workloads), &o.Workloads, required),
+		listInto(ctx, c, kube.Query{Resource: kube.Pods, Fields: object.LivePodsSelector}, &o.Pods, required),
+		listInto(ctx, c, all(kube.Nodes), &o.Nodes, required),
+		listInto(ctx, c, all(kube.Namespaces), &o.Namespaces, required),
+		listInto(ctx, c, all(kube.ClusterQueues), &o.Queues, required),
+		listInto(ctx, c, all(kube.LocalQueues), &o.LocalQueues, required),
+		listInto(ctx, c, all(kube.Flavors), &o.Flavors, required),
+		listInto(ctx, c, all(kube.Cohorts), &o.Cohorts, optional),
+		listInto(ctx, c, all(kube.Topologies), &o.Topologies, optional),
+		listInto(ctx, c, all(kube.AdmissionChecks), &o.Checks, optional),
+		listInto(ctx, c, all(kube.MultiKueueConfigs), &o.MultiKueueConfigs, optional),
 	} {
-		group.Go(kube.Survive(list))
+		group.Go(kube.RecoverPanic(list))
 	}
 	return group.Wait()
 }
 
-// fetchClasses reads the WorkloadPriorityClasses, where the role permits.
+// fetchClasses lists the WorkloadPriorityClasses, or notes that Dayahead's role forbids the list.
 func fetchClasses(ctx context.Context, c *kube.Client, o *fleet.Objects) error {
-	err := into(ctx, c, kube.Query{Resource: kube.PriorityClasses}, &o.Classes, true)()
+	err := listInto(ctx, c, kube.Query{Resource: kube.PriorityClasses}, &o.Classes, true)()
 	if apierrors.IsForbidden(err) {
 		o.ClassesHidden = true
 		return nil
@@ -72,7 +78,8 @@ func fetchClasses(ctx context.Context, c *kube.Client, o *fleet.Objects) error {
 	return err
 }
 
-// fetchOwners reads the Workloads' owners for their tags, where the role permits.
+// fetchOwners lists the Jobs, JobSets and other owners of the Workloads, since tags may be set on an owner. A kind
+// that Dayahead's role may not list is noted and skipped.
 func fetchOwners(ctx context.Context, c *kube.Client, o *fleet.Objects) error {
 	var seen []kube.Resource
 	for _, w := range o.Workloads {
@@ -89,8 +96,8 @@ func fetchOwners(ctx context.Context, c *kube.Client, o *fleet.Objects) error {
 			for _, p := range o.Pods {
 				owners = append(owners, &object.Owner{Meta: p.Meta})
 			}
-		} else if err := into(ctx, c, kube.Query{Resource: r}, &owners, true)(); apierrors.IsForbidden(err) {
-			o.Hidden = append(o.Hidden, w.Owner().Kind)
+		} else if err := listInto(ctx, c, kube.Query{Resource: r}, &owners, true)(); apierrors.IsForbidden(err) {
+			o.HiddenOwnerKinds = append(o.HiddenOwnerKinds, w.Owner().Kind)
 		} else if err != nil {
 			return err
 		}

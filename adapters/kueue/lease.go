@@ -17,17 +17,18 @@ import (
 	"dayahead/model"
 )
 
-// The dead-man switch is a Lease, which exists while something of Dayahead's may be in the cluster,
-// and a CronJob that sweeps once it is stale.
+// The dead-man switch has two parts. A Lease exists, and is renewed, while a write of Dayahead's may be in force. A
+// CronJob calls [Writer.Sweep] once the Lease has expired.
 const (
-	leaseName    = "dayahead"
-	ownNamespace = "dayahead"
-	cronJobName  = "dayahead-dead-man"
+	leaseName             = "dayahead"
+	defaultLeaseNamespace = "dayahead"
+	cronJobName           = "dayahead-dead-man"
 )
 
-// Swept is one thing of Dayahead's that was found in a cluster.
+// Swept is a change or an object of Dayahead's that [Writer.Sweep] found in a cluster.
 type Swept = lever.Swept
 
+// lease has the fields of a Kubernetes Lease that tell when it expires.
 type lease struct {
 	object.Meta `json:"metadata"`
 	Spec        struct {
@@ -36,30 +37,32 @@ type lease struct {
 	}
 }
 
-func (l *lease) due() time.Time {
+func (l *lease) expiry() time.Time {
 	return l.Spec.RenewTime.Add(object.Seconds(l.Spec.LeaseDurationSeconds))
 }
 
-func (w *Writer) namespace(ctx context.Context) (string, error) {
+// leaseNamespace returns the configured namespace, else "dayahead" if that exists, else that of the kubeconfig's
+// context.
+func (w *Writer) leaseNamespace(ctx context.Context) (string, error) {
 	if named := w.reader.options.Namespace; named != "" {
 		return named, nil
 	}
-	s, err := w.hand.Session()
+	s, err := w.editor.Session()
 	if err != nil {
 		return "", err
 	}
-	if _, err = w.hand.Get(ctx, kube.Namespaces, "", ownNamespace); apierrors.IsNotFound(err) {
+	if _, err = w.editor.Get(ctx, kube.Namespaces, "", defaultLeaseNamespace); apierrors.IsNotFound(err) {
 		return s.Namespace, nil
 	}
-	return ownNamespace, err
+	return defaultLeaseNamespace, err
 }
 
-// lease returns nil if there is none.
-func (w *Writer) lease(ctx context.Context) (l *lease, namespace string, err error) {
-	if namespace, err = w.namespace(ctx); err != nil {
+// readLease returns the Lease, or nil if there is none, and the namespace in which it belongs.
+func (w *Writer) readLease(ctx context.Context) (l *lease, namespace string, err error) {
+	if namespace, err = w.leaseNamespace(ctx); err != nil {
 		return nil, "", err
 	}
-	raw, err := w.hand.Get(ctx, kube.Leases, namespace, leaseName)
+	raw, err := w.editor.Get(ctx, kube.Leases, namespace, leaseName)
 	if apierrors.IsNotFound(err) {
 		return nil, namespace, nil
 	}
@@ -69,15 +72,16 @@ func (w *Writer) lease(ctx context.Context) (l *lease, namespace string, err err
 	return l, namespace, err
 }
 
-// Recall needs nothing from the journal: each Workload says itself what is Dayahead's.
+// Recall does nothing. The writer needs no rows of the journal, since each Workload has a record of what Dayahead set.
 func (*Writer) Recall([]model.Change) {}
 
-// Arm renews the Lease until a time. With nothing in force, and nothing left in the cluster, it deletes it.
+// Arm renews the dead-man switch's Lease, so that it expires at the given time. If no change is in force and no
+// Workload bears a mark of Dayahead's, Arm deletes the Lease instead.
 func (w *Writer) Arm(ctx context.Context, inForce []model.Change, at time.Time) (err error) {
 	if len(inForce) > 0 {
-		err = w.renew(ctx, at)
+		err = w.renewLease(ctx, at)
 	} else {
-		err = w.retire(ctx, at)
+		err = w.deleteLeaseIfUnused(ctx, at)
 	}
 	if err != nil {
 		return fmt.Errorf("the dead-man switch's Lease: %w", err)
@@ -85,74 +89,81 @@ func (w *Writer) Arm(ctx context.Context, inForce []model.Change, at time.Time) 
 	return nil
 }
 
-// armed makes a write once the Lease is renewed.
-func (w *Writer) armed(ctx context.Context, write func() error) error {
-	if err := w.renew(ctx, time.Now().Add(w.options.DeadManDelay+w.options.Checkpoint)); err != nil {
+// writeUnderLease renews the Lease for a checkpoint plus the dead-man delay, and then makes a write.
+func (w *Writer) writeUnderLease(ctx context.Context, write func() error) error {
+	if err := w.renewLease(ctx, time.Now().Add(w.options.DeadManDelay+w.options.Checkpoint)); err != nil {
 		return err
 	}
 	return write()
 }
 
-func (w *Writer) renew(ctx context.Context, until time.Time) error {
-	namespace, err := w.namespace(ctx)
+// renewLease makes the Lease expire at a time, and creates the Lease if need be.
+func (w *Writer) renewLease(ctx context.Context, until time.Time) error {
+	namespace, err := w.leaseNamespace(ctx)
 	if err != nil {
 		return err
 	}
 	spec := map[string]any{
-		"holderIdentity": kube.Manager, "renewTime": time.Now().UTC().Format(meta.RFC3339Micro),
+		"holderIdentity":       kube.FieldManager,
+		"renewTime":            time.Now().UTC().Format(meta.RFC3339Micro),
 		"leaseDurationSeconds": int64(min(max(1, math.Ceil(time.Until(until).Seconds())), math.MaxInt32)),
 	}
-	if _, err = w.hand.Merge(ctx, kube.Leases, namespace, leaseName, map[string]any{"spec": spec}); apierrors.IsNotFound(err) {
-		_, err = w.hand.Create(ctx, kube.Leases, namespace, map[string]any{"kind": "Lease", "metadata": map[string]any{"name": leaseName}, "spec": spec})
+	_, err = w.editor.MergePatch(ctx, kube.Leases, namespace, leaseName, map[string]any{"spec": spec})
+	if apierrors.IsNotFound(err) {
+		body := map[string]any{"kind": "Lease", "metadata": map[string]any{"name": leaseName}, "spec": spec}
+		_, err = w.editor.Create(ctx, kube.Leases, namespace, body)
 	}
 	return err
 }
 
-// retire deletes the Lease, or renews it for what remains: a pause under way, or a running job's pin.
-func (w *Writer) retire(ctx context.Context, until time.Time) error {
-	l, namespace, err := w.lease(ctx)
+// deleteLeaseIfUnused deletes the Lease unless a Workload still bears a mark of Dayahead's, such as a pause under way
+// or a running job's pin. In that case it renews the Lease until the given time.
+func (w *Writer) deleteLeaseIfUnused(ctx context.Context, until time.Time) error {
+	l, namespace, err := w.readLease(ctx)
 	if l == nil {
 		return err
 	}
-	workloads, _, err := kube.List(ctx, w.hand.Client, kube.Query{Resource: kube.Workloads}, object.Decode[object.Workload])
+	workloads, _, err := kube.List(ctx, w.editor.Client, kube.Query{Resource: kube.Workloads}, object.Decode[object.Workload])
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(workloads, lever.Marked) {
-		return w.renew(ctx, until)
+	if slices.ContainsFunc(workloads, lever.IsMarked) {
+		return w.renewLease(ctx, until)
 	}
-	return w.release(ctx, l, namespace)
+	return w.deleteLease(ctx, l, namespace)
 }
 
-// release leaves a Lease that has been renewed since it was read.
-func (w *Writer) release(ctx context.Context, l *lease, namespace string) error {
-	if err := w.hand.Delete(ctx, kube.Leases, namespace, leaseName, meta.Preconditions{ResourceVersion: &l.ResourceVersion}); !apierrors.IsConflict(err) {
+// deleteLease deletes the Lease, unless someone has renewed it since l was read.
+func (w *Writer) deleteLease(ctx context.Context, l *lease, namespace string) error {
+	unchanged := meta.Preconditions{ResourceVersion: &l.ResourceVersion}
+	if err := w.editor.Delete(ctx, kube.Leases, namespace, leaseName, unchanged); !apierrors.IsConflict(err) {
 		return err
 	}
 	return nil
 }
 
-// Sweep takes back all that Dayahead has set on the cluster. It goes by the records there, and needs no store.
+// Sweep takes back all that Dayahead has set on the cluster, and deletes the Lease if nothing had to stay. It goes by
+// the records on the cluster's objects, and needs no store.
 func (w *Writer) Sweep(ctx context.Context) ([]Swept, error) {
-	if _, err := version(ctx, w.hand.Client); err != nil {
+	if _, err := kueueVersion(ctx, w.editor.Client); err != nil {
 		return nil, err
 	}
-	l, namespace, errLease := w.lease(ctx)
-	swept, err := w.hand.Sweep(ctx, w.reader.workers)
+	l, namespace, errLease := w.readLease(ctx)
+	swept, err := w.editor.Sweep(ctx, w.reader.workers)
 	if len(swept) == 0 && apierrors.IsForbidden(errLease) {
-		return nil, err // The role is shadow mode's.
+		return nil, err // The user has the read-only role of shadow mode, and has written nothing.
 	}
 	if err == nil && l != nil && !slices.ContainsFunc(swept, func(s Swept) bool { return s.Stays != "" }) {
-		err = w.release(ctx, l, namespace)
+		err = w.deleteLease(ctx, l, namespace)
 	}
 	return swept, errors.Join(err, errLease)
 }
 
-// Due returns when the Lease goes stale, or the zero time if there is none.
+// Due returns when the Lease expires, or the zero time if there is no Lease.
 func (w *Writer) Due(ctx context.Context) (time.Time, error) {
-	l, _, err := w.lease(ctx)
+	l, _, err := w.readLease(ctx)
 	if l == nil {
 		return time.Time{}, err
 	}
-	return l.due().UTC(), nil
+	return l.expiry().UTC(), nil
 }

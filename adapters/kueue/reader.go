@@ -1,5 +1,3 @@
-// Package kueue reads and steers a Kubernetes cluster that runs Kueue. docs/kueue.md says what it
-// reads, what it writes and why.
 package kueue
 
 import (
@@ -31,44 +29,55 @@ type Offer = fleet.Offer
 // ErrNoConfig says that there is neither a kubeconfig nor a pod's service account.
 var ErrNoConfig = kube.ErrNoConfig
 
-// Options say how to reach a cluster, and what it does not tell. The zero value serves most.
+// Options say how to reach a cluster, and give the facts that cannot be read from it. The zero value serves most
+// clusters.
 type Options struct {
+	// Name is the cluster's name in states and job ids.
 	Name string
 	Access
-	// Workers are MultiKueue's, by the name of their MultiKueueCluster.
+	// Workers says how to reach MultiKueue's worker clusters, by the name of their MultiKueueCluster.
 	Workers map[string]Access
 	// Timeout is for each request, and a minute by default.
 	Timeout time.Duration
-	// GPUResources are NVIDIA's and AMD's by default.
+	// GPUResources are the resource names that count as GPUs. The default is nvidia.com/gpu and amd.com/gpu.
 	GPUResources []string
-	// RackLabel gives racks to nodes whose flavor has no topology.
+	// RackLabel is the node label that names the rack, for nodes whose flavor has no topology.
 	RackLabel string
-	// RentCohort is "dayahead-rent" by default.
+	// RentCohort is the Cohort whose quota Dayahead raises to rent GPUs. The default is "dayahead-rent".
 	RentCohort string
-	// Offers are by flavor.
+	// Offers gives, by flavor, the nodes that an autoscaler would add.
 	Offers map[string]Offer
-	// Namespace has the Lease. By default it is "dayahead" if that exists, and else the context's.
+	// Namespace is that of the dead-man switch's Lease. The default is "dayahead" if that exists, and else the
+	// namespace of the kubeconfig's context.
 	Namespace string
 	// PassHigherClass lets Dayahead help a job past those of a higher priority class.
 	PassHigherClass bool
 }
 
-// Reader only reads. It is safe for concurrent use.
+// Reader turns a cluster and its MultiKueue workers into a state. It is safe for concurrent use.
 type Reader struct {
 	options  Options
 	settings fleet.Settings
-	home     *kube.Client
-	workers  map[string]*kube.Client
-	mirror   *object.Mirror
-	// last is nil before the first read, and after one that failed.
-	last   atomic.Pointer[fleet.Fleet]
+	// home is the configured cluster, which under MultiKueue is the manager.
+	home    *kube.Client
+	workers map[string]*kube.Client
+	// cache has the home cluster's Workloads while [Reader.Follow] runs.
+	cache *object.Cache
+	// lastRead is nil before the first read, and after one that failed.
+	lastRead atomic.Pointer[fleet.Fleet]
+	// writer is nil unless the cluster is steered.
 	writer atomic.Pointer[Writer]
 }
 
 // NewReader does not contact the cluster.
 func NewReader(o Options) *Reader {
-	r := &Reader{options: o, home: kube.New(o.Access, o.Timeout), workers: map[string]*kube.Client{}, mirror: object.NewMirror()}
-	r.settings = fleet.Settings{RackLabel: o.RackLabel, RentCohort: cmp.Or(o.RentCohort, "dayahead-rent"), Offers: o.Offers, PassHigherClass: o.PassHigherClass}
+	r := &Reader{
+		options: o, home: kube.New(o.Access, o.Timeout), workers: map[string]*kube.Client{}, cache: object.NewCache(),
+	}
+	r.settings = fleet.Settings{
+		RackLabel: o.RackLabel, RentCohort: cmp.Or(o.RentCohort, "dayahead-rent"),
+		Offers: o.Offers, PassHigherClass: o.PassHigherClass,
+	}
 	if len(o.GPUResources) == 0 {
 		o.GPUResources = []string{"nvidia.com/gpu", "amd.com/gpu"}
 	}
@@ -81,7 +90,8 @@ func NewReader(o Options) *Reader {
 	return r
 }
 
-// Read lists all that bears on GPUs, on the cluster and its workers, and fails unless it has it all.
+// Read returns the state of the cluster and its workers, with the jobs that ended since endedSince or in the last ten
+// minutes. It fails if any list fails.
 func (r *Reader) Read(ctx context.Context, endedSince time.Time) (model.State, error) {
 	f, err := r.read(ctx, endedSince)
 	if err != nil {
@@ -95,27 +105,30 @@ func (r *Reader) Read(ctx context.Context, endedSince time.Time) (model.State, e
 	return state, nil
 }
 
+// read lists the objects of all API servers at once, builds the fleet, and stores that as the last read. On a cluster
+// that is steered, it also fails if the server's clock is too far from this machine's.
 func (r *Reader) read(ctx context.Context, endedSince time.Time) (*fleet.Fleet, error) {
-	// Jobs that have just ended are always shown, as Slurm does, so that their end is seen between cycles.
-	const recent = 10 * time.Minute
-	in := fleet.Input{Settings: r.settings, Cluster: r.options.Name, Now: time.Now(), Workers: map[string]*fleet.Objects{}}
-	if in.EndedSince = in.Now.Add(-recent); !endedSince.IsZero() && endedSince.Before(in.EndedSince) {
+	in := fleet.Input{
+		Settings: r.settings, Cluster: r.options.Name, Now: time.Now(), Workers: map[string]*fleet.Objects{},
+	}
+	in.EndedSince = in.Now.Add(-recentlyEnded)
+	if !endedSince.IsZero() && endedSince.Before(in.EndedSince) {
 		in.EndedSince = endedSince
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for name, client := range r.workers {
 		objects := new(fleet.Objects)
 		in.Workers[name] = objects
-		group.Go(kube.Survive(func() error {
-			if err := fetch(ctx, client, objects); err != nil {
+		group.Go(kube.RecoverPanic(func() error {
+			if err := fetchObjects(ctx, client, objects); err != nil {
 				return fmt.Errorf("worker %s: %w", name, err)
 			}
 			return nil
 		}))
 	}
 	in.Home = new(fleet.Objects)
-	group.Go(kube.Survive(func() error {
-		if err := fetch(ctx, r.home, in.Home); err != nil {
+	group.Go(kube.RecoverPanic(func() error {
+		if err := fetchObjects(ctx, r.home, in.Home); err != nil {
 			return err
 		}
 		if err := fetchClasses(ctx, r.home, in.Home); err != nil {
@@ -125,42 +138,43 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (*fleet.Fleet, 
 	}))
 	err := group.Wait()
 	if err == nil && r.writer.Load() != nil {
-		err = skew.Check(r.home.Ahead())
+		err = skew.Check(r.home.ClockAhead())
 	}
 	if err != nil {
-		r.last.Store(nil)
+		r.lastRead.Store(nil)
 		return nil, err
 	}
-	in.Home.Workloads = withPast(in.Home.Workloads, r.mirror.Past())
-	in.Watched = r.mirror.Preemptions()
+	in.Home.Workloads = withDeleted(in.Home.Workloads, r.cache.Deleted())
+	in.WatchedPreemptions = r.cache.Preemptions()
 	f := fleet.New(in)
-	r.last.Store(f)
+	r.lastRead.Store(f)
 	return f, nil
 }
 
-func withPast(listed, past []*object.Workload) []*object.Workload {
+// withDeleted adds to the listed Workloads the finished ones that the watch saw being deleted, each only once.
+func withDeleted(listed, deleted []*object.Workload) []*object.Workload {
 	known := map[string]bool{}
-	for i := 0; len(past) > 0 && i < len(listed); i++ {
+	for i := 0; len(deleted) > 0 && i < len(listed); i++ {
 		known[string(listed[i].UID)] = true
 	}
-	return append(listed, slices.DeleteFunc(past, func(w *object.Workload) bool { return known[string(w.UID)] })...)
+	return append(listed, slices.DeleteFunc(deleted, func(w *object.Workload) bool { return known[string(w.UID)] })...)
 }
 
-// Follow watches the Workloads until the context ends, so that reads also show the jobs that ended and
-// were deleted between them. If the reader has a writer, it also follows that one's actions through.
+// Follow watches the Workloads until the context ends, so that reads also show the jobs that ended and were deleted
+// between two reads. If the reader has a writer, Follow also carries out the writer's reservations, pauses and rent.
 func (r *Reader) Follow(ctx context.Context, log *slog.Logger) {
-	var keeping sync.WaitGroup
-	defer r.last.Store(nil) // Another may steer before this reader follows again.
-	defer keeping.Wait()
+	var reconciling sync.WaitGroup
+	defer r.lastRead.Store(nil) // Another replica may steer before this reader follows again.
+	defer reconciling.Wait()
 	log = log.With("cluster", r.options.Name)
 	if w := r.writer.Load(); w != nil {
-		keeping.Go(func() { w.keep(ctx, log) })
+		reconciling.Go(func() { w.runReconciler(ctx, log) })
 	}
-	var told error
-	r.mirror.Run(ctx, r.home, func(err error) {
-		if told == nil || told.Error() != err.Error() {
+	var logged error
+	r.cache.Run(ctx, r.home, func(err error) {
+		if logged == nil || logged.Error() != err.Error() {
 			log.Warn("the watch is lost, so all Workloads are listed again", "cause", err)
 		}
-		told = err
+		logged = err
 	})
 }

@@ -8,10 +8,12 @@ import (
 	"dayahead/model"
 )
 
-// Levers are the kinds of action that Kueue has.
-var Levers = []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement, model.ActionPause}
+// Levers are the kinds of action that Dayahead can take on Kueue.
+var Levers = []model.ActionKind{
+	model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement, model.ActionPause,
+}
 
-// LeverCheckups tells doctor where each lever works, and what rules it out elsewhere.
+// LeverCheckups returns a finding for doctor on each lever: where it works, and what rules it out elsewhere.
 func (f *Fleet) LeverCheckups() (checkups []model.Checkup) {
 	for _, kind := range Levers {
 		checkups = append(checkups, f.leverCheckup(kind))
@@ -19,7 +21,7 @@ func (f *Fleet) LeverCheckups() (checkups []model.Checkup) {
 	return checkups
 }
 
-// exception is an obstacle, and the queues or classes in which it applies.
+// exception is an obstacle to a lever, and the names of the queues or priority classes in which it applies.
 type exception struct {
 	obstacle
 	places []string
@@ -27,6 +29,7 @@ type exception struct {
 
 type exceptions []exception
 
+// with adds a place to an obstacle's exception, and adds the exception if it is new.
 func (all exceptions) with(found obstacle, place string) exceptions {
 	i := slices.IndexFunc(all, func(e exception) bool { return e.obstacle == found })
 	if i < 0 {
@@ -36,6 +39,7 @@ func (all exceptions) with(found obstacle, place string) exceptions {
 	return all
 }
 
+// leverCheckup gathers a lever's obstacles over the home cluster's queues that have GPUs.
 func (f *Fleet) leverCheckup(kind model.ActionKind) model.Checkup {
 	var all exceptions
 	worksSomewhere := false
@@ -44,7 +48,7 @@ func (f *Fleet) leverCheckup(kind model.ActionKind) model.Checkup {
 		if len(q.flavors) == 0 {
 			continue
 		}
-		if found := f.obstacleBehind(q, kind); found != (obstacle{}) {
+		if found := f.firstObstacle(q, kind); found != (obstacle{}) {
 			all = all.with(found, q.Name)
 			continue
 		}
@@ -60,7 +64,9 @@ func (f *Fleet) leverCheckup(kind model.ActionKind) model.Checkup {
 			}
 		}
 	}
-	return model.Checkup{Name: "lever " + string(kind), Verdict: model.HealthOK, Detail: all.detail(worksSomewhere), Remedy: all.remedy()}
+	return model.Checkup{
+		Name: "lever " + string(kind), Verdict: model.HealthOK, Detail: all.detail(worksSomewhere), Remedy: all.remedy(),
+	}
 }
 
 var noGapToNextClass = obstacle{
@@ -68,12 +74,13 @@ var noGapToNextClass = obstacle{
 	remedy: "set the classes' values further apart, or set kueue.pass_higher_class",
 }
 
-// obstacleBehind returns the first obstacle that a queue's jobs meet, in the queue itself or on a MultiKueue worker.
-func (f *Fleet) obstacleBehind(home *Queue, kind model.ActionKind) obstacle {
+// firstObstacle returns the first obstacle to a lever that a queue's jobs meet, in the queue itself or on a
+// MultiKueue worker. It returns the zero value if there is none.
+func (f *Fleet) firstObstacle(home *Queue, kind model.ActionKind) obstacle {
 	if found := home.obstacles[kind]; found != (obstacle{}) {
 		return found
 	}
-	for _, local := range home.locals {
+	for _, local := range home.localQueues {
 		for _, q := range f.workerQueues(home, local.Namespace, local.Name) {
 			if found := q.obstacles[kind]; found != (obstacle{}) {
 				return obstacle{why: q.name + ": " + found.why, remedy: found.remedy}
@@ -83,7 +90,7 @@ func (f *Fleet) obstacleBehind(home *Queue, kind model.ActionKind) obstacle {
 	return obstacle{}
 }
 
-// detail has one line for each exception.
+// detail returns the text that doctor shows, with one line for each exception.
 func (all exceptions) detail(worksSomewhere bool) string {
 	var lines []string
 	for _, e := range all {
@@ -102,6 +109,7 @@ func (all exceptions) detail(worksSomewhere bool) string {
 	return "off: " + strings.Join(lines, "\nand ")
 }
 
+// remedy joins the exceptions' remedies, each only once.
 func (all exceptions) remedy() string {
 	var remedies []string
 	for _, e := range all {

@@ -4,46 +4,49 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"strings"
-
-	"github.com/go-logr/logr"
-	core "k8s.io/api/core/v1"
-	scheduling "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// Fit is where a Workload could run without Dayahead's pin, and in what shape. It is not changed once made.
+// Fit says where a Workload could run without Dayahead's pin, and as what gang. Workloads that ask for the same share
+// one Fit, so it must not be changed.
 type Fit struct {
+	// Options has the flavors of the workers' queues, or else of its own queue, in the order in which Kueue tries them.
 	Options []Option
 	// Sets are the pod sets that ask for GPUs.
-	Sets                     []*object.PodSet
+	Sets []*object.PodSet
+	// GPUs is the sum over Sets. Nodes and GPUsPerNode are the shape of the gang.
 	GPUs, Nodes, GPUsPerNode int
 
-	// why is not empty if Kueue would admit it nowhere.
-	why string
-	// charged are the flavors of its own ClusterQueue that it may be charged to.
-	charged  []*Flavor
-	takes    map[string]int
+	// whyNowhere says why Kueue would never admit the Workload. It is empty otherwise.
+	whyNowhere string
+	// quotaFlavors are the flavors of its own ClusterQueue whose quota it may use. Under MultiKueue they are the
+	// manager's.
+	quotaFlavors []*Flavor
+	// takes has, by pool, how many GPUs' worth of a node the job takes up, where CPUs or memory make that more than
+	// GPUsPerNode.
+	takes map[string]int
+	// maxRacks is the most racks that its topology requests allow, or zero for any number.
 	maxRacks int
-	// steerable says that a pin can choose among its pools.
-	steerable bool
+	// pinnable says that a pin could keep the Workload to any one of its pools that are not rented.
+	pinnable bool
 }
 
-// Option is a flavor that a Workload could be given, in its own ClusterQueue or in a worker's.
+// Option is a flavor that a Workload could be given, in its own ClusterQueue or in a worker's, with those of the
+// flavor's nodes that can run its pods.
 type Option struct {
 	Queue  *Queue
 	Flavor *Flavor
 	Nodes  []*Node
-	has    map[string]bool
+	// has is Nodes as a set of IDs.
+	has map[string]bool
 }
 
-// Has reports whether a node is one of the option's.
-func (o Option) Has(node string) bool { return o.has[node] }
+// HasNode reports whether a node is one of the option's.
+func (o Option) HasNode(node string) bool { return o.has[node] }
 
-// On returns the first option that has all of some nodes.
-func (fit *Fit) On(nodes []string) (Option, bool) {
+// OptionWith returns the first option that has all the given nodes.
+func (fit *Fit) OptionWith(nodes []string) (Option, bool) {
 	for _, o := range fit.Options {
 		if !slices.ContainsFunc(nodes, func(node string) bool { return !o.has[node] }) {
 			return o, true
@@ -52,21 +55,28 @@ func (fit *Fit) On(nodes []string) (Option, bool) {
 	return Option{}, false
 }
 
-// Wants reports whether the Workload could be given a flavor, or any of some nodes.
-func (fit *Fit) Wants(flavor *Flavor, nodes []string) bool {
-	return slices.ContainsFunc(fit.Options, func(o Option) bool { return o.Flavor == flavor || slices.ContainsFunc(nodes, o.Has) })
+// CompetesFor reports whether the Workload could be given a flavor's quota, or any of the given nodes.
+func (fit *Fit) CompetesFor(flavor *Flavor, nodes []string) bool {
+	return slices.ContainsFunc(fit.Options, func(o Option) bool {
+		return o.Flavor == flavor || slices.ContainsFunc(nodes, o.HasNode)
+	})
 }
 
-// Fit also serves a Workload that has come since the read.
+// Fit returns where a Workload could run. The Workload may have been created since the read. The result is cached by
+// the Workload's queue and by what its pod sets ask for.
 func (f *Fleet) Fit(w *object.Workload) *Fit {
-	fit, key := new(Fit), []any{w.Namespace, w.Spec.QueueName}
+	fit := new(Fit)
+	key := []any{w.Namespace, w.Spec.QueueName}
 	for i := range w.Spec.PodSets {
+		// own is a copy of the pod set, without the finished pods and without Dayahead's pin.
 		own := w.Spec.PodSets[i]
-		if own.Count = w.Needs(&own); own.Count == 0 || f.GPUs(own.Requests) == 0 {
+		own.Count = w.PodsNeeded(&own)
+		if own.Count == 0 || f.GPUs(own.Requests) == 0 {
 			continue
 		}
-		own.Template.Spec.Affinity = &core.Affinity{NodeAffinity: &core.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: w.OwnAffinity(&own)}}
-		fit.Sets, fit.GPUs = append(fit.Sets, &own), fit.GPUs+own.Count*f.GPUs(own.Requests)
+		own.Template.Spec.Affinity = requiredAffinity(w.OwnAffinity(&own))
+		fit.Sets = append(fit.Sets, &own)
+		fit.GPUs += own.Count * f.GPUs(own.Requests)
 		key = append(key, own.Name, own.Count, own.Requests, own.Template.Spec, own.TopologyRequest)
 	}
 	text, _ := json.Marshal(key) //nolint:errchkjson // It was read from JSON.
@@ -77,30 +87,33 @@ func (f *Fleet) Fit(w *object.Workload) *Fit {
 	}
 	f.fits[string(text)] = fit
 	f.findOptions(fit, w)
-	f.shape(fit)
-	fit.steerable = fit.separable()
+	f.setGangShape(fit)
+	fit.pinnable = fit.canPinEachPool()
 	return fit
 }
 
+// findOptions fills in a fit's Options, quotaFlavors and whyNowhere.
 func (f *Fleet) findOptions(fit *Fit, w *object.Workload) {
-	home, why := f.home.entry(w.Namespace, w.Spec.QueueName)
-	if fit.why = why; home == nil || fit.GPUs == 0 {
+	home, why := f.home.admittingQueue(w.Namespace, w.Spec.QueueName)
+	fit.whyNowhere = why
+	if home == nil || fit.GPUs == 0 {
 		return
 	}
-	fit.charged = home.accepting(fit)
-	if len(fit.charged) == 0 {
-		fit.why = "no flavor of ClusterQueue " + home.Name + " suits it and has quota for all its GPUs, even with borrowing"
+	fit.quotaFlavors = home.flavorsFor(fit)
+	if len(fit.quotaFlavors) == 0 {
+		fit.whyNowhere = "no flavor of ClusterQueue " + home.Name + " suits it and has quota for all its GPUs, even with borrowing"
 		return
 	}
 	for _, q := range f.queuesOf(w) {
 		if q == home && home.Workers != nil {
-			continue
+			continue // A MultiKueue manager runs no pods itself.
 		}
-		for _, flavor := range q.accepting(fit) {
+		for _, flavor := range q.flavorsFor(fit) {
 			o := Option{Queue: q, Flavor: flavor, has: map[string]bool{}}
 			for _, n := range flavor.Nodes {
-				if !slices.ContainsFunc(fit.Sets, func(set *object.PodSet) bool { return !n.takes(set, flavor) }) {
-					o.Nodes, o.has[n.ID] = append(o.Nodes, n), true
+				if !slices.ContainsFunc(fit.Sets, func(set *object.PodSet) bool { return !n.canRun(set, flavor) }) {
+					o.Nodes = append(o.Nodes, n)
+					o.has[n.ID] = true
 				}
 			}
 			if o.Nodes != nil {
@@ -110,81 +123,45 @@ func (f *Fleet) findOptions(fit *Fit, w *object.Workload) {
 	}
 }
 
-// accepting returns the flavors that Kueue could give a Workload.
-func (q *Queue) accepting(fit *Fit) []*Flavor {
+// flavorsFor returns the queue's flavors that Kueue could give a Workload. Such a flavor suits each pod set, and is
+// rented or has quota for all the GPUs while nothing else runs.
+func (q *Queue) flavorsFor(fit *Fit) []*Flavor {
 	onlyTopologies := true
 	for _, group := range q.Spec.ResourceGroups {
 		for _, listed := range group.Flavors {
-			onlyTopologies = onlyTopologies && q.site.flavors[listed.Name] != nil && q.site.flavors[listed.Name].Spec.TopologyName != ""
+			flavor := q.site.flavors[listed.Name]
+			onlyTopologies = onlyTopologies && flavor != nil && flavor.Spec.TopologyName != ""
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(q.flavors), func(flavor *Flavor) bool {
-		return !q.mayRent(flavor) && q.free(flavor, nil) < fit.GPUs || slices.ContainsFunc(fit.Sets, func(set *object.PodSet) bool {
-			r := set.TopologyRequest
-			level := cmp.Or(r.Required, r.Preferred, r.PodSetSliceRequiredTopology)
-			asks, has := level != "" || r.Unconstrained != nil && *r.Unconstrained, flavor.Spec.TopologyName != ""
-			topology := q.Workers != nil || (asks == has || onlyTopologies) && (level == "" || slices.Contains(flavor.Levels, level))
-			return !topology || !flavor.accepts(set.Template.Spec.NodeSelector, set.Affinity()) || !tolerates(set, flavor, flavor.Spec.NodeTaints)
+		if !q.mayRent(flavor) && q.available(flavor, nil) < fit.GPUs {
+			return true
+		}
+		return slices.ContainsFunc(fit.Sets, func(set *object.PodSet) bool {
+			return !q.topologySuits(flavor, set, onlyTopologies) ||
+				!flavor.accepts(set.Template.Spec.NodeSelector, set.Affinity()) ||
+				!tolerates(set, flavor, flavor.Spec.NodeTaints)
 		})
 	})
 }
 
-// mayRent reports whether the queue can borrow a flavor from the Cohort that Dayahead opens.
+// topologySuits reports whether a flavor meets a pod set's topology request. Kueue gives a flavor with a topology
+// only to a pod set that asks for one, unless all the queue's flavors have one, which onlyTopologies says. A
+// MultiKueue manager leaves topologies to its workers.
+func (q *Queue) topologySuits(flavor *Flavor, set *object.PodSet, onlyTopologies bool) bool {
+	r := set.TopologyRequest
+	level := cmp.Or(r.Required, r.Preferred, r.PodSetSliceRequiredTopology)
+	asks := level != "" || r.Unconstrained != nil && *r.Unconstrained
+	has := flavor.Spec.TopologyName != ""
+	return q.Workers != nil || (asks == has || onlyTopologies) && (level == "" || slices.Contains(flavor.Levels, level))
+}
+
+// mayRent reports whether the queue can borrow a flavor from the rent Cohort, once Dayahead opens quota there.
 func (q *Queue) mayRent(flavor *Flavor) bool {
-	for a := q.account; flavor.Rented && a.parent != nil && a.quota(flavor).mayBorrow > 0; a = a.parent {
-		if _, holds := a.parent.quotas[flavor]; holds {
+	for qn := q.quotaNode; flavor.Rented && qn.parent != nil && qn.quota(flavor).borrowingLimit > 0; qn = qn.parent {
+		if _, holds := qn.parent.quotas[flavor]; holds {
 			return true
 		}
 	}
 	return false
-}
-
-// accepts judges a selector and an affinity as Kueue does for a flavor: by the flavor's own labels alone.
-func (f *Flavor) accepts(selector map[string]string, affinity *core.NodeSelector) bool {
-	for key, want := range selector {
-		if value, ok := f.Spec.NodeLabels[key]; ok && value != want {
-			return false
-		}
-	}
-	return affinity == nil || len(affinity.NodeSelectorTerms) == 0 || slices.ContainsFunc(affinity.NodeSelectorTerms, func(term core.NodeSelectorTerm) bool {
-		own := slices.DeleteFunc(slices.Clone(term.MatchExpressions), func(r core.NodeSelectorRequirement) bool {
-			_, ok := f.Spec.NodeLabels[r.Key]
-			return !ok
-		})
-		return len(own) == 0 || matches(object.Meta{Labels: f.Spec.NodeLabels}, nil, &core.NodeSelector{NodeSelectorTerms: []core.NodeSelectorTerm{{MatchExpressions: own}}})
-	})
-}
-
-func matches(node object.Meta, selector map[string]string, affinity *core.NodeSelector) bool {
-	pod := core.Pod{Spec: core.PodSpec{NodeSelector: selector, Affinity: &core.Affinity{NodeAffinity: &core.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: affinity}}}}
-	ok, err := nodeaffinity.GetRequiredNodeAffinity(&pod).Match(&core.Node{ObjectMeta: node})
-	return ok && err == nil
-}
-
-// tolerates passes over the taints that mirror a node's being down or cordoned, which is a block.
-func tolerates(set *object.PodSet, flavor *Flavor, taints []core.Taint) bool {
-	tolerations := slices.Concat(set.Template.Spec.Tolerations, flavor.Spec.Tolerations)
-	return !slices.ContainsFunc(taints, func(taint core.Taint) bool {
-		state, mirrored := strings.CutPrefix(taint.Key, "node.kubernetes.io/")
-		if mirrored && slices.Contains([]string{"not-ready", "unreachable", "unschedulable"}, state) {
-			return false
-		}
-		return taint.Effect != core.TaintEffectPreferNoSchedule && !scheduling.TolerationsTolerateTaint(logr.Discard(), tolerations, &taint, true)
-	})
-}
-
-// takes reports whether one of the set's pods could run on the node, if that were empty and up.
-func (n *Node) takes(set *object.PodSet, flavor *Flavor) bool {
-	taints := n.Spec.Taints
-	if flavor.Spec.TopologyName == "" {
-		// Kueue then does not look at the node, and the pods get a toleration that their template lacks.
-		taints = slices.DeleteFunc(slices.Clone(taints), func(taint core.Taint) bool { return toleratedByRequest(set, taint) })
-	}
-	return n.pods(set) > 0 && tolerates(set, flavor, taints) && matches(n.Meta, set.Template.Spec.NodeSelector, set.Affinity())
-}
-
-// toleratedByRequest follows Kubernetes' admission plugin ExtendedResourceToleration.
-func toleratedByRequest(set *object.PodSet, taint core.Taint) bool {
-	_, asked := set.Requests[core.ResourceName(taint.Key)]
-	return asked && taint.Effect == core.TaintEffectNoSchedule && strings.Contains(taint.Key, "/") && !strings.Contains(taint.Key, core.ResourceDefaultNamespacePrefix)
 }

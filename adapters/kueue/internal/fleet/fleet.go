@@ -1,4 +1,7 @@
-// Package fleet turns a cluster's objects into a state, and keeps what steering needs to know beside it.
+// Package fleet turns a cluster's objects into a state. It keeps what steering needs to know besides: where each
+// Workload fits, how much quota is left, and which levers are safe. It makes no API calls.
+//
+// Start with [New], which lists the steps. levers.go says whether a lever may be used for a job.
 package fleet
 
 import (
@@ -15,34 +18,36 @@ import (
 	"dayahead/model"
 )
 
-// Objects are those of one API server.
+// Objects are the objects that were listed from one API server.
 type Objects struct {
-	Version     string
-	Workloads   []*object.Workload
-	Queues      []*object.ClusterQueue
-	LocalQueues []*object.LocalQueue
-	Cohorts     []*object.Cohort
-	Flavors     []*object.Flavor
-	Topologies  []*object.Topology
-	Checks      []*object.AdmissionCheck
-	Dispatch    []*object.MultiKueueConfig
-	Nodes       []*object.Node
-	Pods        []*object.Pod
-	Namespaces  []*object.Named
-	Owners      []*object.Owner
-	// Hidden are the kinds of owner that may not be read.
-	Hidden []string
+	// Version is that of Kueue's API, such as v1beta2.
+	Version           string
+	Workloads         []*object.Workload
+	Queues            []*object.ClusterQueue
+	LocalQueues       []*object.LocalQueue
+	Cohorts           []*object.Cohort
+	Flavors           []*object.Flavor
+	Topologies        []*object.Topology
+	Checks            []*object.AdmissionCheck
+	MultiKueueConfigs []*object.MultiKueueConfig
+	Nodes             []*object.Node
+	Pods              []*object.Pod
+	Namespaces        []*object.Named
+	Owners            []*object.Owner
+	// HiddenOwnerKinds are the kinds of owner, such as JobSet, that Dayahead's role may not list.
+	HiddenOwnerKinds []string
 	// Classes are the WorkloadPriorityClasses, unless ClassesHidden says that they may not be read.
 	Classes       []*object.PriorityClass
 	ClassesHidden bool
 }
 
-// Settings are what the cluster does not tell.
+// Settings are the facts from the configuration that cannot be read from the cluster.
 type Settings struct {
+	// GPUResources are the resource names that count as GPUs.
 	GPUResources []core.ResourceName
-	// RackLabel gives racks to nodes whose flavor has no topology.
+	// RackLabel is the node label that names the rack, for nodes whose flavor has no topology.
 	RackLabel string
-	// RentCohort holds the quota of the flavors that are rented.
+	// RentCohort names the Cohort that holds the quota of the rented flavors.
 	RentCohort string
 	// Offers gives, by flavor, the nodes that an autoscaler would add.
 	Offers map[string]Offer
@@ -50,34 +55,34 @@ type Settings struct {
 	PassHigherClass bool
 }
 
-// Offer is the most nodes that a flavor can have, and their size.
+// Offer is the most nodes that an autoscaler gives a flavor, and their size.
 type Offer struct{ Nodes, GPUsPerNode int }
 
-// GPUs counts the whole GPUs in a list.
+// GPUs adds up the whole GPUs in a list of resources.
 func (s Settings) GPUs(list core.ResourceList) (gpus int) {
-	const most = 1 << 20
 	for _, name := range s.GPUResources {
 		if q, ok := list[name]; ok {
-			gpus += int(min(max(0, q.Value()), most))
+			gpus += int(min(max(0, q.Value()), maxGPUsPerResource))
 		}
 	}
 	return gpus
 }
 
-// Input is one read.
+// Input is all that one read has gathered.
 type Input struct {
 	Settings
 	Cluster string
 	// Workloads that finished before EndedSince are left out.
 	Now, EndedSince time.Time
-	Home            *Objects
-	// Workers are by the name of their MultiKueueCluster.
+	// Home is the configured cluster, which under MultiKueue is the manager.
+	Home *Objects
+	// Workers are MultiKueue's worker clusters, by the name of their MultiKueueCluster.
 	Workers map[string]*Objects
-	// Watched are the preemptions that the watch on the home cluster has seen.
-	Watched []object.Preemption
+	// WatchedPreemptions are the preemptions that the watch on the home cluster has seen.
+	WatchedPreemptions []object.Preemption
 }
 
-// Fleet is a cluster as it was read. It is safe for concurrent use.
+// Fleet is a cluster and its workers as they were read. It is safe for concurrent use.
 type Fleet struct {
 	Input
 	State model.State
@@ -85,13 +90,15 @@ type Fleet struct {
 	Nodes map[string]*Node
 	Pools map[string]*Pool
 
-	home  *site
+	home *site
+	// sites has home first, and then the workers by name.
 	sites []*site
-	jobs  map[types.UID]*Job
+	// jobs has the home cluster's jobs, by the UID of their Workload.
+	jobs map[types.UID]*Job
 	// ranks are the priorities in use, lowest first. There are none with PassHigherClass.
 	ranks []int64
 
-	// mu guards fits, which Workloads of one shape share.
+	// mu guards fits, the cache of [Fleet.Fit].
 	mu   sync.Mutex
 	fits map[string]*Fit
 }
@@ -99,84 +106,105 @@ type Fleet struct {
 // site is the home cluster or a worker.
 type site struct {
 	*Objects
-	// worker is empty at home, as is prefix, which keeps apart the names of nodes, pools and queues.
+	// worker is the name of the MultiKueueCluster. prefix is that name and a slash, which keeps the names of
+	// different sites' nodes, pools and queues apart. Both are empty for the home cluster.
 	worker, prefix string
 	flavors        map[string]*Flavor
 	queues         map[string]*Queue
-	locals         map[string]*object.LocalQueue
-	namespaces     map[string]map[string]string
-	nodes          []*Node
+	// localQueues goes by "namespace/name".
+	localQueues     map[string]*object.LocalQueue
+	namespaceLabels map[string]map[string]string
+	// nodes are the GPU nodes that the plan may use.
+	nodes []*Node
 	// preemptors are the queues whose jobs may evict others.
 	preemptors []*Queue
-	// hosts goes by a node's hostname label.
+	// hosts has the nodes by their hostname label, which is how a topology assignment names them.
 	hosts map[string]*Node
-	// pods are by their Workload.
+	// pods has each Workload's pods, by the Workload's UID.
 	pods map[types.UID][]*object.Pod
 }
 
-// New translates a read.
+// New builds the state from a read.
 func New(in Input) *Fleet {
-	f := &Fleet{Input: in, Nodes: map[string]*Node{}, Pools: map[string]*Pool{}, jobs: map[types.UID]*Job{}, fits: map[string]*Fit{}}
+	f := &Fleet{
+		Input: in, Nodes: map[string]*Node{}, Pools: map[string]*Pool{},
+		jobs: map[types.UID]*Job{}, fits: map[string]*Fit{},
+	}
 	f.State = model.State{
 		Cluster: in.Cluster, Scheduler: "Kueue " + in.Home.Version, Closed: true,
 		NodeSets: map[string][]string{}, Queues: map[string][]string{},
 	}
+
+	// 1. Read each site's flavors, queues, nodes, pools and pods.
 	f.home = f.addSite("", in.Home)
 	for _, name := range slices.Sorted(maps.Keys(in.Workers)) {
 		f.addSite(name, in.Workers[name])
 	}
 	f.linkWorkers()
+
+	// 2. Read the queues' rules: who preempts, which levers that rules out, the shares and the priorities.
 	for _, s := range f.sites {
 		f.readPolicies(s)
 		f.findObstacles(s)
 	}
 	f.addShares()
 	f.readRanks()
+
+	// 3. Read the jobs, with their nodes, their quotas and their possible victims.
 	jobs := f.readJobs()
-	f.bind(jobs)
+	f.addNodeSetsAndLimits(jobs)
 	f.addVictims(jobs)
 	f.addRecentPreemptions()
 	for _, j := range jobs {
 		f.State.Jobs = append(f.State.Jobs, j.Observed)
 	}
+
+	// 4. Block the GPUs that no job can get.
 	f.addBlocks()
 	return f
 }
 
+// addSite indexes one API server's objects. worker is empty for the home cluster.
 func (f *Fleet) addSite(worker string, objects *Objects) *site {
-	s := &site{Objects: objects, worker: worker, locals: map[string]*object.LocalQueue{}, namespaces: map[string]map[string]string{}}
+	s := &site{
+		Objects: objects, worker: worker,
+		localQueues: map[string]*object.LocalQueue{}, namespaceLabels: map[string]map[string]string{},
+	}
 	if worker != "" {
 		s.prefix = worker + "/"
 	}
 	for _, q := range objects.LocalQueues {
-		s.locals[q.Namespace+"/"+q.Name] = q
+		s.localQueues[q.Namespace+"/"+q.Name] = q
 	}
 	for _, n := range objects.Namespaces {
-		s.namespaces[n.Name] = n.Labels
+		s.namespaceLabels[n.Name] = n.Labels
 	}
 	f.sites = append(f.sites, s)
 	f.addFlavors(s)
 	f.addQueues(s)
 	f.addNodes(s)
 	f.formPools(s)
-	f.sortPods(s)
+	f.assignPods(s)
 	return s
 }
 
+// warn adds a warning to the state, unless the state already has the same.
 func (f *Fleet) warn(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !slices.Contains(f.State.Warnings, text) {
 		f.State.Warnings = append(f.State.Warnings, text)
 	}
 }
 
-// Job returns nil for a Workload that was not read.
+// Job returns the job of a Workload on the home cluster, or nil if the read did not have that Workload.
 func (f *Fleet) Job(uid types.UID) *Job { return f.jobs[uid] }
 
-// Find returns the Workload that a job stands for, or nil.
+// Find returns the Workload that a job id stands for, or nil. If several have that id, it prefers one that has not
+// ended.
 func (f *Fleet) Find(id model.JobID) *object.Workload {
 	var found *object.Workload
 	for _, job := range f.jobs {
-		if job.ID.ID == id.ID && job.ID.Submitted.Unix() == id.Submitted.Unix() && (found == nil || job.Phase != model.PhaseEnded) {
+		sameID := job.ID.ID == id.ID && job.ID.Submitted.Unix() == id.Submitted.Unix()
+		if sameID && (found == nil || job.Phase != model.PhaseEnded) {
 			found = job.Workload
 		}
 	}

@@ -10,24 +10,26 @@ import (
 	"dayahead/model"
 )
 
-// Job is a Workload as it was read.
+// Job is a user's Workload, with what the state shows of it.
 type Job struct {
 	model.Observed
 	Workload *object.Workload
 
 	fit *Fit
-	// site has its pods, and there its Workload is run, which is a copy on a worker.
-	site *site
-	run  *object.Workload
-	held holding
+	// site is where the job's pods are, and siteWorkload is its Workload there. Under MultiKueue that is the copy on
+	// a worker, and otherwise Workload itself.
+	site         *site
+	siteWorkload *object.Workload
+	held         nodeHolds
 }
 
-// Worker returns the MultiKueue cluster that has its pods, or "".
+// Worker returns the name of the MultiKueue worker that has the job's pods, or "".
 func (j *Job) Worker() string { return j.site.worker }
 
-// readJobs returns them in Kueue's order.
+// readJobs returns the jobs of all sites, in Kueue's order. A MultiKueue job counts once, although it has a Workload
+// on the manager and copies on workers.
 func (f *Fleet) readJobs() []*Job {
-	owners, copies := map[types.UID]*object.Owner{}, map[string]*Job{}
+	owners := map[types.UID]*object.Owner{}
 	for _, owner := range f.home.Owners {
 		owners[owner.UID] = owner
 	}
@@ -36,35 +38,39 @@ func (f *Fleet) readJobs() []*Job {
 		managed[w.Namespace+"/"+w.Name] = true
 	}
 	var jobs []*Job
+	copies := map[string]*Job{}
+	// The workers come first, so that the copies are known when the manager's Workloads are read.
 	for _, s := range slices.Backward(f.sites) {
 		for _, w := range s.Workloads {
 			key := w.Namespace + "/" + w.Name
-			j := &Job{Workload: w, site: s, run: w, fit: new(Fit)}
+			j := &Job{Workload: w, site: s, siteWorkload: w, fit: new(Fit)}
 			switch {
 			case w.Role() != "", w.Is(object.Finished) && w.Since(object.Finished).Before(f.EndedSince):
-			case s != f.home && w.Copied() && managed[key]:
-				if w.Is(object.Admitted) || copies[key] == nil || len(s.pods[w.UID]) > 0 && !copies[key].run.Is(object.Admitted) {
+			case s != f.home && w.IsMultiKueueCopy() && managed[key]:
+				// Of several copies, prefer one that is admitted, and then one that has pods.
+				best := copies[key]
+				if w.Is(object.Admitted) || best == nil || len(s.pods[w.UID]) > 0 && !best.siteWorkload.Is(object.Admitted) {
 					copies[key] = j
 				}
 			default:
 				if remote := copies[key]; remote != nil && s == f.home {
-					j.site, j.run = remote.site, remote.run
+					j.site, j.siteWorkload = remote.site, remote.siteWorkload
 				}
-				f.describe(j, s, owners[w.Owner().UID])
+				f.describeJob(j, s, owners[w.Owner().UID])
 				jobs = append(jobs, j)
 			}
 		}
 	}
-	// Pods are placed only once it is known where all others are.
+	// Nodes are guessed for unbound pods only now, when the bound pods of all jobs have been counted.
 	for _, j := range jobs {
-		f.settle(j)
+		f.setHolds(j)
 	}
-	slices.SortStableFunc(jobs, func(a, b *Job) int { return Order(a.Workload, b.Workload) })
+	slices.SortStableFunc(jobs, func(a, b *Job) int { return QueueOrder(a.Workload, b.Workload) })
 	return jobs
 }
 
-// Order sorts Workloads as Kueue does within a queue.
-func Order(a, b *object.Workload) int {
+// QueueOrder compares Workloads as Kueue does within a queue: the higher priority first, and then the older.
+func QueueOrder(a, b *object.Workload) int {
 	return cmp.Or(cmp.Compare(b.Spec.Priority, a.Spec.Priority), a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
 }
 
@@ -76,69 +82,85 @@ func (s *site) jobID(w *object.Workload) string {
 	return s.prefix + w.Namespace + "/" + w.Name
 }
 
-// describe fills in all but where a job is.
-func (f *Fleet) describe(j *Job, s *site, owner *object.Owner) {
+// describeJob fills in what the state shows of a job that was submitted to site s, apart from its holds, node sets,
+// limits and victims. owner may be nil.
+func (f *Fleet) describeJob(j *Job, s *site, owner *object.Owner) {
 	w, o := j.Workload, &j.Observed
 	o.Name = cmp.Or(w.Owner().Name, w.Name)
 	o.ID = model.JobID{Cluster: f.Cluster, ID: s.jobID(w), Submitted: w.CreationTimestamp.UTC()}
-	o.User, o.QOS, o.Priority, o.Tags = w.Namespace, w.Spec.PriorityClassRef.Name, w.OwnPriority(), Tags(w, owner)
+	o.User = w.Namespace
+	o.QOS = w.Spec.PriorityClassRef.Name
+	o.Priority = w.OwnPriority()
+	o.Tags = Tags(w, owner)
 	if !f.PassHigherClass {
 		o.Rank, o.RankGap = o.Priority, f.rankGap(o.Priority)
 	}
-	o.Requeueable, o.Restarts = w.Resumable(), w.Evictions()
+	o.Requeueable = w.Resumable()
+	o.Restarts = w.Evictions()
 	if q := s.queueOf(w); q != nil {
 		o.Account, o.Queues = q.Name, []string{q.Name}
 	}
-	o.Limit, o.LimitKind = Limit(w, owner)
+	o.Limit, o.LimitKind = TimeLimit(w, owner)
 	if s == f.home {
-		j.fit, f.jobs[w.UID] = f.Fit(w), j
+		j.fit = f.Fit(w)
+		f.jobs[w.UID] = j
 	}
 	for i := range w.Spec.PodSets {
-		o.GPUs += w.Needs(&w.Spec.PodSets[i]) * f.GPUs(w.Spec.PodSets[i].Requests)
+		o.GPUs += w.PodsNeeded(&w.Spec.PodSets[i]) * f.GPUs(w.Spec.PodSets[i].Requests)
 	}
-	o.Nodes, o.GPUsPerNode, o.Takes, o.MaxRacks = j.fit.Nodes, j.fit.GPUsPerNode, j.fit.takes, j.fit.maxRacks
+	o.Nodes, o.GPUsPerNode = j.fit.Nodes, j.fit.GPUsPerNode
+	o.Takes = j.fit.takes
+	o.MaxRacks = j.fit.maxRacks
 	var running int
-	j.held, running = f.bound(j.site, j.run)
+	j.held, running = f.boundHolds(j.site, j.siteWorkload)
 	f.setPhase(j)
 	if o.Phase == model.PhaseRunning && w.Owner().Kind != "" {
 		o.MissingGPUs = max(0, o.GPUs-running)
 	}
 	if o.Phase != model.PhaseEnded {
-		o.LeftAlone = f.objection(j, s)
-		f.showSteering(j)
+		o.LeftAlone = f.whyLeftAlone(j, s)
+		f.describeSteering(j)
 		for n, hold := range j.held {
 			n.used += hold.GPUs
 		}
 	}
 }
 
+// setPhase sets a job's phase, status and times from its Workload's conditions.
 func (f *Fleet) setPhase(j *Job) {
 	w, o := j.Workload, &j.Observed
 	switch {
 	case w.Is(object.Finished):
-		o.Phase, o.Status, o.Started, o.Ended = model.PhaseEnded, w.Condition(object.Finished).Reason, w.Since(object.Admitted), w.Since(object.Finished)
+		o.Phase, o.Status = model.PhaseEnded, w.Condition(object.Finished).Reason
+		o.Started, o.Ended = w.Since(object.Admitted), w.Since(object.Finished)
 		o.Earlier = object.Seconds(w.Status.AccumulatedPastExecutionTimeSeconds)
 		if !Checkpoints(o.Tags) {
 			o.Earlier = 0
 		}
 	case w.Runs():
-		o.Phase, o.Status, o.Started = model.PhaseRunning, object.Admitted, w.Since(object.Admitted)
+		o.Phase, o.Status = model.PhaseRunning, object.Admitted
+		o.Started = w.Since(object.Admitted)
 	case w.Is(object.Admitted) && w.Active() || len(j.held) > 0:
-		// Kueue frees the quota at once. The nodes are free only when the pods are gone.
-		o.Phase, o.Status, o.Started, o.Ended = model.PhaseStopping, object.Evicted, w.Since(object.Admitted), w.Since(object.Evicted)
+		// After an eviction Kueue frees the quota at once, but the nodes are free only when the pods are gone.
+		o.Phase, o.Status = model.PhaseStopping, object.Evicted
+		o.Started, o.Ended = w.Since(object.Admitted), w.Since(object.Evicted)
 	case w.Is(object.QuotaReserved):
 		o.Phase, o.Status = model.PhaseWaiting, object.QuotaReserved
 	default:
 		o.Phase, o.Status = model.PhaseWaiting, cmp.Or(w.Condition(object.QuotaReserved).Reason, "Pending")
 	}
-	if delay, at := w.Delay(), w.RequeueAt(); (delay == "" || delay == object.PausedMessage) && at.After(f.Now) && o.Phase != model.PhaseRunning {
+	// Kueue's own back-off and the wait after a pause bind the plan. A hold does not, since Dayahead can end it.
+	message := w.DelayMessage()
+	binding := message == "" || message == object.PausedMessage
+	if at := w.RequeueAt(); binding && at.After(f.Now) && o.Phase != model.PhaseRunning {
 		o.NotBefore = at
 	}
 }
 
-// settle gives a job its nodes.
-func (f *Fleet) settle(j *Job) {
+// setHolds sets the nodes that a job holds or held. A running job's gang gets the shape that the job really has.
+func (f *Fleet) setHolds(j *Job) {
 	if j.Phase == model.PhaseRunning || j.Phase == model.PhaseEnded && !j.Started.IsZero() {
+		// While a running job's holds are completed, its own GPUs must not count as used.
 		tally := func(sign int) {
 			for n, hold := range j.held {
 				if j.Phase == model.PhaseRunning {
@@ -147,22 +169,25 @@ func (f *Fleet) settle(j *Job) {
 			}
 		}
 		tally(-1)
-		f.complete(j.site, j.run, j.held, j.GPUs)
-		f.completeFromWorker(j)
+		f.addUnboundPods(j.site, j.siteWorkload, j.held, j.GPUs)
+		f.guessWorkerHolds(j)
 		tally(1)
 	}
-	if j.Holds = j.held.list(); j.Phase == model.PhaseRunning && j.held.gpus() == j.GPUs && j.GPUs > 0 {
+	j.Holds = j.held.list()
+	if j.Phase == model.PhaseRunning && j.held.gpus() == j.GPUs && j.GPUs > 0 {
 		j.Nodes, j.GPUsPerNode = len(j.Holds), j.Holds[0].GPUs
 	}
 }
 
-// completeFromWorker lets the forecast learn from a job whose copy MultiKueue has deleted, if the worker has one type of GPU.
-func (f *Fleet) completeFromWorker(j *Job) {
+// guessWorkerHolds gives nodes to a finished job whose copy MultiKueue has deleted, if its worker has only one pool.
+// The forecast can then tell on what type of GPU the job ran.
+func (f *Fleet) guessWorkerHolds(j *Job) {
 	s := f.worker(j.Workload.Status.ClusterName)
 	if j.Phase != model.PhaseEnded || len(j.held) > 0 || s == nil || len(s.nodes) == 0 {
 		return
 	}
-	if first := s.nodes[0]; !slices.ContainsFunc(s.nodes, func(n *Node) bool { return n.Pool != first.Pool }) {
+	first := s.nodes[0]
+	if !slices.ContainsFunc(s.nodes, func(n *Node) bool { return n.Pool != first.Pool }) {
 		for _, n := range s.nodes[:min(len(s.nodes), j.Nodes)] {
 			j.held[n] = model.Hold{Node: n.ID, GPUs: j.GPUsPerNode}
 		}

@@ -9,10 +9,11 @@ import (
 	"dayahead/model"
 )
 
-// Each lever has one function here, which returns nil if the lever is safe for a Workload and can act, and else
-// why not. The reader's Observed.Cannot, the writer and the keeper all ask these. Taking a lever back needs no leave.
+// Each lever has one function here. It returns nil if the lever is safe for a Workload and would have an effect, and
+// otherwise the reason against it. The state's Observed.Cannot, the writer and the reconciler all ask these
+// functions. Taking a lever back is always allowed.
 
-// MayBoost judges raising a Workload's priority by some amount above its own.
+// MayBoost checks raising a Workload's priority to boost above its own.
 func (f *Fleet) MayBoost(w *object.Workload, boost int64) error {
 	if err := f.queuesAllow(w, model.ActionPriority); err != nil {
 		return err
@@ -32,31 +33,32 @@ var classlessOnMultiKueue = obstacle{
 	remedy: "give each job a WorkloadPriorityClass",
 }
 
-// MayHold judges keeping a waiting Workload out of the queue, until a start time or during a hand-over.
+// MayHold checks keeping a waiting Workload out of the queue, until a start time or during a hand-over.
 func (f *Fleet) MayHold(w *object.Workload) error {
 	if err := f.queuesAllow(w, model.ActionStartTime); err != nil {
 		return err
 	}
-	// A paused job has no place in the queue to lose.
+	// A job with a reservation is held only if its nodes can be kept meanwhile, or if it was paused and so has no
+	// place in the queue to lose.
 	paused := w.Is(object.Evicted) && w.Condition(object.Evicted).Message == object.PausedMessage
-	if w.Record.Room != nil && !paused && f.MayReserve(w) != nil {
+	if w.Record.Reservation != nil && !paused && f.MayReserve(w) != nil {
 		return errors.New("its queue can keep no room for it, so it would lose its place")
 	}
 	return nil
 }
 
-// MayReserve judges keeping room for a Workload with placeholders, and then handing that room over.
+// MayReserve checks keeping GPUs for a Workload with placeholders, and then handing the GPUs over to it.
 func (f *Fleet) MayReserve(w *object.Workload) error {
 	return f.queuesAllow(w, model.ActionReservation)
 }
 
-// MayReserveNodes adds to [Fleet.MayReserve] what depends on the nodes, and on the other Workloads of the moment.
-// It returns the option that has the nodes.
+// MayReserveNodes is [Fleet.MayReserve] for particular nodes. It also refuses if one of others, the present
+// Workloads, has a higher priority and waits for the same GPUs. It returns the option that has the nodes.
 func (f *Fleet) MayReserveNodes(w *object.Workload, nodes []string, others []*object.Workload) (Option, error) {
 	if err := f.MayReserve(w); err != nil {
 		return Option{}, err
 	}
-	option, fits := f.Fit(w).On(nodes)
+	option, fits := f.Fit(w).OptionWith(nodes)
 	switch {
 	case !fits:
 		return Option{}, errors.New("those nodes are not all in one flavor that it may use")
@@ -69,20 +71,20 @@ func (f *Fleet) MayReserveNodes(w *object.Workload, nodes []string, others []*ob
 	return option, nil
 }
 
-// MayPlace judges pinning a Workload to some of its pools, which includes renting for it.
+// MayPlace checks pinning a Workload to some of its pools, which includes renting for it.
 func (f *Fleet) MayPlace(w *object.Workload) error {
 	if err := f.queuesAllow(w, model.ActionPlacement); err != nil {
 		return err
 	}
 	fit := f.Fit(w)
 	rents := slices.ContainsFunc(fit.Options, func(o Option) bool { return o.Flavor.Rented })
-	if !rents && !fit.steerable {
+	if !rents && !fit.pinnable {
 		return errors.New("no label by which Kueue chooses tells its pools apart; give each a flavor with a node label of its own")
 	}
 	return nil
 }
 
-// MayPause judges warning and then evicting a Workload that has some tags.
+// MayPause checks warning and then evicting a Workload. tags are the job's, as [Tags] returns them.
 func (f *Fleet) MayPause(w *object.Workload, tags map[string]string) error {
 	if err := f.queuesAllow(w, model.ActionPause); err != nil {
 		return err
@@ -96,7 +98,8 @@ func (f *Fleet) MayPause(w *object.Workload, tags map[string]string) error {
 	return nil
 }
 
-// queuesAllow asks a Workload's own queue, and under MultiKueue those that it would have on the workers.
+// queuesAllow returns the first obstacle to a lever in a Workload's own queue, or in a queue that it would have on a
+// MultiKueue worker.
 func (f *Fleet) queuesAllow(w *object.Workload, kind model.ActionKind) error {
 	home := f.Queue(w)
 	if home == nil {
@@ -113,8 +116,8 @@ func (f *Fleet) queuesAllow(w *object.Workload, kind model.ActionKind) error {
 	return nil
 }
 
-// cannot lists the levers that a job does not have.
-func (f *Fleet) cannot(j *Job) (kinds []model.ActionKind) {
+// missingLevers lists the levers that may not be used for a job.
+func (f *Fleet) missingLevers(j *Job) (kinds []model.ActionKind) {
 	add := func(kind model.ActionKind, refusal error) {
 		if refusal != nil {
 			kinds = append(kinds, kind)

@@ -108,7 +108,7 @@ func TestTheWorkersOfMultiKueueHaveTheirSay(t *testing.T) {
 	home := newCluster(t).flavor("h100", "type: h100", 0, "").
 		with("a", "", "h100 8", "admissionChecksStrategy: {admissionChecks: [{name: multi}]}").job("a/1", pods(1, 8, "")).trainer()
 	add(home, &home.Checks, "{metadata: {name: multi}, spec: {controllerName: kueue.x-k8s.io/multikueue, parameters: {name: sites}}}")
-	add(home, &home.Dispatch, "{metadata: {name: sites}, spec: {clusters: [w1]}}")
+	add(home, &home.MultiKueueConfigs, "{metadata: {name: sites}, spec: {clusters: [w1]}}")
 	withWorker := func(spec string) *Fleet {
 		worker := newCluster(t).flavor("h100", "type: h100", 1, "").with("a", "", "h100 8", spec)
 		return New(Input{Settings: home.settings, Home: &home.Objects, Workers: map[string]*Objects{"w1": &worker.Objects}})

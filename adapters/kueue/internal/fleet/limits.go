@@ -10,124 +10,151 @@ import (
 	"dayahead/model"
 )
 
-// A quota is for one flavor, and a limit of the plan is for a job wherever it runs. So each set of
-// flavors that some job chooses among has a limit: their quotas together, on the jobs that have no
-// other choice. Where a quota is the tighter bound, a job is also kept off a flavor that has none
-// left for it, while another has.
+// This file turns Kueue's quotas into the plan's caps, which the state calls limits.
+//
+// A quota is for one flavor, but a limit binds a job wherever the job runs. So each set of flavors that some job
+// chooses among gets a limit: the sum of their quotas, on the jobs that have no flavor outside the set. With quotas
+// of 16 on a100 and 8 on h100, a job that takes only a100 counts against a limit of 16 and one of 24. A job that
+// takes either counts only against the 24.
+//
+// Such a sum can overfill one flavor. So a job is also kept off a flavor that has nodes but no quota left for it, as
+// long as another flavor has quota.
 
-// charge is the quota that a job takes: one of some flavors, in a queue.
-type charge struct {
+// quotaCharge says that a job uses a queue's quota in one of some flavors.
+type quotaCharge struct {
 	job     *Job
 	queue   *Queue
 	flavors []*Flavor
 }
 
-// bind gives the jobs, which are in Kueue's order, their nodes and limits.
-func (f *Fleet) bind(jobs []*Job) {
+// addNodeSetsAndLimits gives each job the set of nodes that Kueue would choose from, the set that it could be steered
+// to, and its limits. The jobs must be in Kueue's order.
+func (f *Fleet) addNodeSetsAndLimits(jobs []*Job) {
 	usage := Usage{}
 	for _, s := range f.sites {
 		f.addUsage(usage, s, s.Workloads, func(w *object.Workload) bool { return w.Role() == "" })
 	}
-	var charges []charge
+	var charges []quotaCharge
 	sets := map[string]string{}
 	for _, j := range jobs {
 		if j.Phase == model.PhaseEnded || j.GPUs == 0 {
 			continue
 		}
-		options := f.options(j, usage)
-		j.NodeSet, j.Within = f.nodeSet(sets, j, options), f.nodeSet(sets, j, j.fit.Options)
-		charges = append(charges, f.charges(j, options)...)
+		options := f.unsteeredOptions(j, usage)
+		j.NodeSet = f.nodeSet(sets, j, options)
+		j.Within = f.nodeSet(sets, j, j.fit.Options)
+		charges = append(charges, f.quotaCharges(j, options)...)
 	}
-	f.limit(charges)
+	f.addLimits(charges)
 }
 
-// options returns those that Kueue would give a job unsteered, and counts a waiting one against the first with quota left.
-func (f *Fleet) options(j *Job, usage Usage) []Option {
+// unsteeredOptions returns the options that Kueue would choose from for a job without Dayahead. It adds a waiting job
+// to usage on the first option that has quota left, so that the jobs behind it see less quota.
+func (f *Fleet) unsteeredOptions(j *Job, usage Usage) []Option {
 	w := j.Workload
 	own := slices.DeleteFunc(slices.Clone(j.fit.Options), func(o Option) bool { return o.Flavor.Rented })
 	if j.Phase == model.PhaseWaiting && w.HoldsQuota() && len(j.fit.Sets) > 0 {
-		chosen := f.given(f.home, w, j.fit.Sets[0])
-		return slices.DeleteFunc(slices.Clone(j.fit.Options), func(o Option) bool { return o.Queue.site == f.home && o.Flavor != chosen })
+		// The job waits only for admission checks, and its flavor on the home cluster is already chosen.
+		chosen := f.assignedFlavor(f.home, w, j.fit.Sets[0])
+		return slices.DeleteFunc(slices.Clone(j.fit.Options), func(o Option) bool {
+			return o.Queue.site == f.home && o.Flavor != chosen
+		})
 	}
 	if j.Phase != model.PhaseWaiting || j.LeftAlone != "" {
 		return own
 	}
-	left := slices.DeleteFunc(slices.Clone(own), func(o Option) bool { return o.free(usage) < j.GPUs && o.tight(usage) })
-	switch rents := len(own) < len(j.fit.Options) && permits(j.Tags, "rent") && j.Tags["deadline"] != ""; {
-	case len(left) == 0 && !rents:
+	withQuota := slices.DeleteFunc(slices.Clone(own), func(o Option) bool {
+		return o.availableQuota(usage) < j.GPUs && o.boundByQuota(usage)
+	})
+	mayRent := len(own) < len(j.fit.Options) && tagPermits(j.Tags, "rent") && j.Tags["deadline"] != ""
+	switch {
+	case len(withQuota) == 0 && !mayRent:
 		return own
-	case len(left) > 0 && left[0].free(usage) >= j.GPUs:
-		usage[claim{left[0].Queue.account, left[0].Flavor}] += j.GPUs
+	case len(withQuota) > 0 && withQuota[0].availableQuota(usage) >= j.GPUs:
+		usage[usageKey{withQuota[0].Queue.quotaNode, withQuota[0].Flavor}] += j.GPUs
 	}
-	// A job that may rent for its deadline has only that left, since a limit would bind its rented run too.
-	return left
+	// The result is empty for a job at its quota that may rent for its deadline. Such a job is left with only the
+	// rented GPUs, since a limit would bind its rented run too.
+	return withQuota
 }
 
-// tight reports whether the flavor has more GPUs than Kueue would hand out.
-func (o Option) tight(usage Usage) bool {
-	return usage.Of(o.Flavor)+o.free(usage) < capacity([]*Flavor{o.Flavor})
+// boundByQuota reports whether the quota runs out before the nodes do: the flavor has more GPUs than Kueue would admit.
+func (o Option) boundByQuota(usage Usage) bool {
+	return usage.Of(o.Flavor)+o.availableQuota(usage) < capacity([]*Flavor{o.Flavor})
 }
 
+// capacity adds up the GPUs of the flavors' nodes. A node in several flavors counts once.
 func capacity(flavors []*Flavor) (gpus int) {
 	seen := map[*Node]bool{}
 	for _, flavor := range flavors {
 		for _, n := range flavor.Nodes {
 			if !seen[n] {
-				seen[n], gpus = true, gpus+n.GPUs
+				seen[n] = true
+				gpus += n.GPUs
 			}
 		}
 	}
 	return gpus
 }
 
-// nodeSet names the nodes of some options. Jobs with the same nodes get the same name.
+// nodeSet adds the options' nodes to the state as a set, and returns its name, such as "a100+h100". Other nodes of
+// the same flavors get a number: "a100+h100 (2)". known caches the names by fit and flavors.
 func (f *Fleet) nodeSet(known map[string]string, j *Job, options []Option) string {
-	key, label := fmt.Sprintf("%p", j.fit), make([]string, len(options))
+	label := make([]string, len(options))
 	for i, o := range options {
 		label[i] = o.Queue.site.prefix + o.Flavor.Name
 	}
-	if key += strings.Join(label, " "); known[key] != "" {
+	key := fmt.Sprintf("%p", j.fit) + strings.Join(label, " ")
+	if known[key] != "" {
 		return known[key]
 	}
 	var nodes []*Node
 	for _, o := range options {
 		nodes = append(nodes, o.Nodes...)
 	}
-	ids, plain := idsOf(nodes), cmp.Or(strings.Join(label, "+"), "none")
+	ids := idsOf(nodes)
+	plain := cmp.Or(strings.Join(label, "+"), "none")
 	name := plain
 	for n := 2; f.State.NodeSets[name] != nil && !slices.Equal(f.State.NodeSets[name], ids); n++ {
 		name = fmt.Sprintf("%s (%d)", plain, n)
 	}
-	known[key], f.State.NodeSets[name] = name, ids
+	known[key] = name
+	f.State.NodeSets[name] = ids
 	return name
 }
 
-func (f *Fleet) charges(j *Job, options []Option) (all []charge) {
+// quotaCharges returns the quotas that a job uses, or would use on the given options. A MultiKueue job is charged on
+// the manager, and also on a worker if it can go to only one. Rented flavors are not charged.
+func (f *Fleet) quotaCharges(j *Job, options []Option) (all []quotaCharge) {
 	add := func(q *Queue, flavors ...*Flavor) {
-		if q != nil && len(flavors) > 0 && !slices.ContainsFunc(flavors, func(f *Flavor) bool { return f == nil || f.Rented }) {
-			all = append(all, charge{j, q, flavors})
+		if q != nil && len(flavors) > 0 &&
+			!slices.ContainsFunc(flavors, func(f *Flavor) bool { return f == nil || f.Rented }) {
+			all = append(all, quotaCharge{j, q, flavors})
 		}
 	}
-	reserved := func(s *site, w *object.Workload) {
-		if i := slices.IndexFunc(w.Spec.PodSets, func(set object.PodSet) bool { return f.GPUs(set.Requests) > 0 }); i >= 0 && w.HoldsQuota() {
-			add(s.queueOf(w), f.given(s, w, &w.Spec.PodSets[i]))
+	addReserved := func(s *site, w *object.Workload) {
+		i := slices.IndexFunc(w.Spec.PodSets, func(set object.PodSet) bool { return f.GPUs(set.Requests) > 0 })
+		if i >= 0 && w.HoldsQuota() {
+			add(s.queueOf(w), f.assignedFlavor(s, w, &w.Spec.PodSets[i]))
 		}
 	}
 	home := f.Queue(j.Workload)
 	switch {
 	case j.Workload.HoldsQuota():
-		if reserved(j.site, j.run); j.run != j.Workload {
-			reserved(f.home, j.Workload)
+		addReserved(j.site, j.siteWorkload)
+		if j.siteWorkload != j.Workload {
+			addReserved(f.home, j.Workload)
 		}
 		return all
 	case len(options) == 0:
 		return nil
 	case home.Workers != nil:
-		add(home, j.fit.charged...)
+		add(home, j.fit.quotaFlavors...)
 	}
 	flavors := make([]*Flavor, len(options))
 	for i, o := range options {
-		if flavors[i] = o.Flavor; o.Queue != options[0].Queue {
+		flavors[i] = o.Flavor
+		if o.Queue != options[0].Queue {
 			return all
 		}
 	}
@@ -135,27 +162,33 @@ func (f *Fleet) charges(j *Job, options []Option) (all []charge) {
 	return all
 }
 
-// limit leaves out the limits that the nodes impose anyway.
-func (f *Fleet) limit(charges []charge) {
+// addLimits gives each charged job its limits: one for each set of flavors that includes the job's, at the job's
+// queue and at each Cohort above it.
+func (f *Fleet) addLimits(charges []quotaCharge) {
+	// A group has one limit. choice is the index of its set of flavors in choices.
 	type group struct {
-		*account
+		*quotaNode
 		choice int
 	}
-	names, choices := map[group]string{}, map[*account][][]*Flavor{}
-	within := func(some, all []*Flavor) bool {
+	names := map[group]string{}
+	// choices has, for each root of the quota tree, the different sets of flavors that its jobs choose among.
+	choices := map[*quotaNode][][]*Flavor{}
+	isSubset := func(some, all []*Flavor) bool {
 		return !slices.ContainsFunc(some, func(f *Flavor) bool { return !slices.Contains(all, f) })
 	}
 	for _, c := range charges {
-		if root := c.queue.root(); !slices.ContainsFunc(choices[root], func(set []*Flavor) bool { return len(set) == len(c.flavors) && within(set, c.flavors) }) {
+		root := c.queue.root()
+		sameSet := func(set []*Flavor) bool { return len(set) == len(c.flavors) && isSubset(set, c.flavors) }
+		if !slices.ContainsFunc(choices[root], sameSet) {
 			choices[root] = append(choices[root], c.flavors)
 		}
 	}
 	for _, c := range charges {
 		for i, set := range choices[c.queue.root()] {
-			for a := c.queue.account; a != nil && within(c.flavors, set); a = a.parent {
-				key := group{a, i}
+			for qn := c.queue.quotaNode; qn != nil && isSubset(c.flavors, set); qn = qn.parent {
+				key := group{qn, i}
 				if _, known := names[key]; !known {
-					names[key] = f.addLimit(a, set, c.queue.Workers != nil)
+					names[key] = f.addLimit(qn, set, c.queue.Workers != nil)
 				}
 				if names[key] != "" {
 					c.job.Limits = append(c.job.Limits, names[key])
@@ -165,22 +198,28 @@ func (f *Fleet) limit(charges []charge) {
 	}
 }
 
-func (f *Fleet) addLimit(a *account, flavors []*Flavor, dispatches bool) string {
-	gpus, nodes, names := 0, capacity(flavors), make([]string, len(flavors))
+// addLimit adds to the state the limit of a queue or Cohort on some flavors, and returns its name. It adds none, and
+// returns "", if the quota is zero or covers all the nodes anyway. dispatches says that the queue sends its jobs to
+// MultiKueue's workers, so that the nodes of all sites count.
+func (f *Fleet) addLimit(qn *quotaNode, flavors []*Flavor, dispatches bool) string {
+	gpus := 0
+	names := make([]string, len(flavors))
 	for i, flavor := range flavors {
-		gpus, names[i] = gpus+a.most(flavor), flavor.Name
+		gpus += qn.maxUsage(flavor)
+		names[i] = flavor.Name
 	}
+	nodeGPUs := capacity(flavors)
 	if dispatches {
-		nodes = 0
+		nodeGPUs = 0
 		for _, n := range f.Nodes {
-			nodes += n.GPUs
+			nodeGPUs += n.GPUs
 		}
 	}
-	if gpus >= nodes || gpus <= 0 {
+	if gpus >= nodeGPUs || gpus <= 0 {
 		return ""
 	}
 	slices.Sort(names)
-	name := a.name + ", " + strings.Join(names, "+")
+	name := qn.name + ", " + strings.Join(names, "+")
 	f.State.Limits = append(f.State.Limits, model.Limit{Name: name, GPUs: gpus})
 	return name
 }

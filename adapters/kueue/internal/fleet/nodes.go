@@ -15,71 +15,29 @@ import (
 	"dayahead/model"
 )
 
-// Flavor is a ResourceFlavor with its GPU nodes.
-type Flavor struct {
-	*object.Flavor
-	// Levels are those of its topology, if it has one.
-	Levels []string
-	Nodes  []*Node
-	// Rented says that its quota is in the Cohort that Dayahead opens.
-	Rented bool
-	// queued says that a ClusterQueue offers it for GPUs.
-	queued bool
-}
-
-// Exact reports whether Kueue chooses the very nodes, and not just the flavor.
-func (f *Flavor) Exact() bool { return slices.Contains(f.Levels, core.LabelHostname) }
-
-// RackLabel returns the narrowest level that is wider than a node, or "".
-func (f *Flavor) RackLabel() string {
-	for _, level := range slices.Backward(f.Levels) {
-		if level != core.LabelHostname {
-			return level
-		}
-	}
-	return ""
-}
-
-func (f *Flavor) selects(labels map[string]string) bool {
-	for key, want := range f.Spec.NodeLabels {
-		if value, ok := labels[key]; !ok || value != want {
-			return false
-		}
-	}
-	return true
-}
-
 // Node is a node with GPUs.
 type Node struct {
 	*object.Node
-	// ID is its name in the state.
-	ID   string
+	// ID is the node's name in the state. On a MultiKueue worker that is "worker/name".
+	ID string
+	// GPUs includes the unhealthy ones.
 	GPUs int
 	Pool *Pool
 	// Unusable counts the GPUs that are unhealthy, or taken by pods outside Kueue.
 	Unusable int
 
+	// flavors are those that the node belongs to. Once the pools are formed, the one with most labels is first.
 	flavors []*Flavor
-	// foreign and leaving count the GPUs of pods outside Kueue that stay, and that are stopping.
-	foreign, leaving int
-	gone             time.Time
-	// used counts the GPUs of the jobs so far.
+	// outsideKueue and stopping count the GPUs of pods that have no Workload: those that stay, and those that are
+	// being deleted. The latter are expected to be gone at stoppedBy.
+	outsideKueue, stopping int
+	stoppedBy              time.Time
+	// used counts the GPUs of the jobs that have been read so far.
 	used int
 }
 
-func (f *Fleet) addFlavors(s *site) {
-	s.flavors = map[string]*Flavor{}
-	for _, read := range s.Flavors {
-		flavor := &Flavor{Flavor: read}
-		for _, topology := range s.Topologies {
-			for i := 0; topology.Name == read.Spec.TopologyName && i < len(topology.Spec.Levels); i++ {
-				flavor.Levels = append(flavor.Levels, topology.Spec.Levels[i].NodeLabel)
-			}
-		}
-		s.flavors[read.Name] = flavor
-	}
-}
-
+// addNodes adds a site's GPU nodes. On the home cluster it fills each flavor up to the size of its offer, with nodes
+// that an autoscaler would add.
 func (f *Fleet) addNodes(s *site) {
 	s.hosts = map[string]*Node{}
 	for _, read := range s.Nodes {
@@ -96,7 +54,8 @@ func (f *Fleet) addNodes(s *site) {
 	}
 }
 
-// futureNode stands for one that an autoscaler would add.
+// futureNode returns a stand-in for a node that an autoscaler would add. It has no UID, which tells it from a real
+// node.
 func (f *Fleet) futureNode(flavor *Flavor, offer Offer, number int) *object.Node {
 	n := new(object.Node)
 	if len(flavor.Nodes) > 0 {
@@ -104,26 +63,37 @@ func (f *Fleet) futureNode(flavor *Flavor, offer Offer, number int) *object.Node
 	} else {
 		n.Labels = flavor.Spec.NodeLabels
 	}
-	n.Name, n.Spec.Taints = fmt.Sprintf("%s(%d)", flavor.Name, number), flavor.Spec.NodeTaints
-	n.Status.Allocatable = core.ResourceList{f.GPUResources[0]: *resource.NewQuantity(int64(offer.GPUsPerNode), resource.DecimalSI)}
+	n.Name = fmt.Sprintf("%s(%d)", flavor.Name, number)
+	n.Spec.Taints = flavor.Spec.NodeTaints
+	gpus := resource.NewQuantity(int64(offer.GPUsPerNode), resource.DecimalSI)
+	n.Status.Allocatable = core.ResourceList{f.GPUResources[0]: *gpus}
 	n.Status.Conditions = append(n.Status.Conditions, struct{ Type, Status string }{"Ready", "True"})
 	return n
 }
 
+// addNode adds a node to its flavors and to the site, if it has GPUs. A node whose GPUs Kueue cannot give out whole
+// is left alone.
 func (f *Fleet) addNode(s *site, read *object.Node) {
-	n := &Node{Node: read, ID: s.prefix + read.Name, GPUs: max(f.GPUs(read.Status.Capacity), f.GPUs(read.Status.Allocatable))}
+	n := &Node{
+		Node: read, ID: s.prefix + read.Name,
+		GPUs: max(f.GPUs(read.Status.Capacity), f.GPUs(read.Status.Allocatable)),
+	}
 	if n.GPUs == 0 {
 		return
 	}
 	for _, listed := range s.Flavors {
 		flavor := s.flavors[listed.Name]
-		placed := !slices.ContainsFunc(flavor.Levels, func(level string) bool { return read.Labels[level] == "" })
-		if flavor.queued && flavor.selects(read.Labels) && (placed || read.UID == "") {
+		hasTopologyLabels := !slices.ContainsFunc(flavor.Levels, func(level string) bool {
+			return read.Labels[level] == ""
+		})
+		if flavor.inClusterQueue && flavor.selects(read.Labels) && (hasTopologyLabels || read.UID == "") {
 			n.flavors = append(n.flavors, flavor)
 		}
 	}
 	why := ""
-	if replicas, _ := strconv.Atoi(read.Labels["nvidia.com/gpu.replicas"]); replicas > 1 || read.Labels["nvidia.com/mig.strategy"] == "single" && isSlice(read.Labels["nvidia.com/gpu.product"]) {
+	replicas, _ := strconv.Atoi(read.Labels["nvidia.com/gpu.replicas"])
+	sliced := read.Labels["nvidia.com/mig.strategy"] == "single" && isMIGSlice(read.Labels["nvidia.com/gpu.product"])
+	if replicas > 1 || sliced {
 		why = "its GPUs are shared or sliced, and a slice is not a GPU"
 	} else if n.flavors == nil {
 		why = "it is in no flavor that a ClusterQueue offers for GPUs, or lacks a label of that flavor's topology"
@@ -136,35 +106,40 @@ func (f *Fleet) addNode(s *site, read *object.Node) {
 		flavor.Nodes = append(flavor.Nodes, n)
 	}
 	n.Unusable = n.GPUs - f.GPUs(read.Status.Allocatable)
-	s.nodes, f.Nodes[n.ID] = append(s.nodes, n), n
+	s.nodes = append(s.nodes, n)
+	f.Nodes[n.ID] = n
 	if read.UID != "" {
 		s.hosts[cmp.Or(read.Labels[core.LabelHostname], read.Name)] = n
 	}
 }
 
-// addBlocks joins the nodes that are blocked alike.
+// addBlocks adds to the state the nodes and GPUs that no job can get. Nodes with the same reason, count and end share
+// one block.
 func (f *Fleet) addBlocks() {
 	add := func(n *Node, b model.Block) {
-		i := slices.IndexFunc(f.State.Blocks, func(o model.Block) bool { return o.Reason == b.Reason && o.GPUs == b.GPUs && o.Until.Equal(b.Until) })
+		i := slices.IndexFunc(f.State.Blocks, func(o model.Block) bool {
+			return o.Reason == b.Reason && o.GPUs == b.GPUs && o.Until.Equal(b.Until)
+		})
 		if i < 0 {
-			i, f.State.Blocks = len(f.State.Blocks), append(f.State.Blocks, b)
+			i = len(f.State.Blocks)
+			f.State.Blocks = append(f.State.Blocks, b)
 		}
 		f.State.Blocks[i].Nodes = append(f.State.Blocks[i].Nodes, n.ID)
 	}
 	for _, s := range f.sites {
 		for _, n := range s.nodes {
-			if why := n.Down(); why != "" {
+			if why := n.DownReason(); why != "" {
 				add(n, model.Block{Reason: why, Drain: true})
 				continue
 			}
 			if unhealthy := n.GPUs - f.GPUs(n.Status.Allocatable); unhealthy > 0 {
 				add(n, model.Block{Reason: "unhealthy GPUs", GPUs: unhealthy})
 			}
-			if n.foreign > 0 {
-				add(n, model.Block{Reason: "pods outside Kueue", GPUs: min(n.foreign, n.GPUs)})
+			if n.outsideKueue > 0 {
+				add(n, model.Block{Reason: "pods outside Kueue", GPUs: min(n.outsideKueue, n.GPUs)})
 			}
-			if n.leaving > 0 {
-				add(n, model.Block{Reason: "pods that are stopping", GPUs: min(n.leaving, n.GPUs), Until: n.gone})
+			if n.stopping > 0 {
+				add(n, model.Block{Reason: "pods that are stopping", GPUs: min(n.stopping, n.GPUs), Until: n.stoppedBy})
 			}
 		}
 	}

@@ -18,20 +18,21 @@ type obstacle struct {
 	why, remedy string
 }
 
-// findObstacles fills in those of each queue of a site.
+// findObstacles sets, for each queue of a site, the obstacle to each lever.
 func (f *Fleet) findObstacles(s *site) {
 	for _, q := range s.queues {
-		doubt := cmp.Or(q.unknownSetting(), f.unreadWorker(q))
+		unknown := cmp.Or(q.unknownSetting(), f.unreadWorker(q))
 		q.obstacles = map[model.ActionKind]obstacle{
-			model.ActionPriority:    cmp.Or(doubt, q.againstBoost()),
-			model.ActionStartTime:   cmp.Or(doubt, q.preempts("on its return a held job could preempt a job that has started meanwhile")),
-			model.ActionReservation: cmp.Or(doubt, q.againstPlaceholders()),
-			model.ActionPlacement:   cmp.Or(doubt, q.againstPin()),
-			model.ActionPause:       cmp.Or(doubt, q.preempts("on its return a paused job could preempt another")),
+			model.ActionPriority:    cmp.Or(unknown, q.againstBoost()),
+			model.ActionStartTime:   cmp.Or(unknown, q.preempts("on its return a held job could preempt a job that has started meanwhile")),
+			model.ActionReservation: cmp.Or(unknown, q.againstPlaceholders()),
+			model.ActionPlacement:   cmp.Or(unknown, q.againstPin()),
+			model.ActionPause:       cmp.Or(unknown, q.preempts("on its return a paused job could preempt another")),
 		}
 	}
 }
 
+// unknownSetting is the obstacle of a queue whose spec has something that Dayahead cannot interpret.
 func (q *Queue) unknownSetting() obstacle {
 	if q.unknownSettings() == "" {
 		return obstacle{}
@@ -42,6 +43,7 @@ func (q *Queue) unknownSetting() obstacle {
 	}
 }
 
+// unreadWorker is the obstacle of a queue that dispatches to a MultiKueue worker whose queues Dayahead cannot see.
 func (f *Fleet) unreadWorker(q *Queue) obstacle {
 	for _, name := range q.Workers {
 		if f.worker(name) == nil {
@@ -56,8 +58,9 @@ func (f *Fleet) unreadWorker(q *Queue) obstacle {
 
 const stopPreempting = "steer in a ClusterQueue that does not preempt"
 
-// preempts is the obstacle of a queue whose jobs may evict others. A job's low priority is no comfort,
-// since one with a lower priority may be submitted at any time.
+// preempts is the obstacle of a queue whose jobs may evict others. harm completes the reason with what the lever
+// could cause. The obstacle holds for a job of low priority too, since one with a lower priority may be submitted at
+// any time.
 func (q *Queue) preempts(harm string) obstacle {
 	policy := q.preemptionPolicy()
 	if policy == "" {
@@ -66,7 +69,8 @@ func (q *Queue) preempts(harm string) obstacle {
 	return obstacle{why: fmt.Sprintf("the queue preempts (%s), so %s", policy, harm), remedy: stopPreempting}
 }
 
-// isPreempted is the obstacle of a queue whose jobs another queue may evict.
+// isPreempted is the obstacle of a queue whose jobs another queue may evict. harm completes the reason with what the
+// lever could cause.
 func (q *Queue) isPreempted(harm string) obstacle {
 	for _, other := range q.site.preemptors {
 		policy := other.policyAgainst(q)
@@ -85,15 +89,22 @@ func (q *Queue) isPreempted(harm string) obstacle {
 // ordersByUsage is the obstacle of a queue under admission fair sharing. There the LocalQueue with the least
 // usage goes first, and priority orders only the Workloads of one LocalQueue.
 func (q *Queue) ordersByUsage(what string) obstacle {
-	if !q.SharesByUsage() || len(q.locals) < 2 {
+	if !q.SharesByUsage() || len(q.localQueues) < 2 {
 		return obstacle{}
 	}
-	return obstacle{why: "the queue orders its LocalQueues by usage (admission fair sharing), so " + what + " would not pass the jobs of other LocalQueues"}
+	return obstacle{
+		why: "the queue orders its LocalQueues by usage (admission fair sharing), so " +
+			what + " would not pass the jobs of other LocalQueues",
+	}
 }
 
+// againstBoost returns the queue's first obstacle to raising a job's priority.
 func (q *Queue) againstBoost() obstacle {
 	if policy := q.priorityPolicy(); policy != "" {
-		return obstacle{why: fmt.Sprintf("the queue preempts by priority (%s), so a boost could evict other jobs", policy), remedy: stopPreempting}
+		return obstacle{
+			why:    fmt.Sprintf("the queue preempts by priority (%s), so a boost could evict other jobs", policy),
+			remedy: stopPreempting,
+		}
 	}
 	return cmp.Or(
 		// The older job might have fitted in the free GPUs, where the boosted one has to reclaim.
@@ -104,6 +115,7 @@ func (q *Queue) againstBoost() obstacle {
 	)
 }
 
+// againstPin returns the queue's first obstacle to narrowing a job's flavors.
 func (q *Queue) againstPin() obstacle {
 	return cmp.Or(
 		q.preempts("a job with fewer flavors to choose from could preempt another"),
@@ -111,8 +123,8 @@ func (q *Queue) againstPin() obstacle {
 	)
 }
 
-// againstPlaceholders says why a Workload of the highest priority cannot wait in the queue for GPUs, and then
-// hold them, with no effect beyond that.
+// againstPlaceholders returns the queue's first obstacle to a reservation. A reservation needs placeholders:
+// Workloads of the highest priority that wait for GPUs and then hold them, with no other effect.
 func (q *Queue) againstPlaceholders() obstacle {
 	return cmp.Or(
 		q.preempts("a placeholder could evict a job"),
@@ -123,21 +135,26 @@ func (q *Queue) againstPlaceholders() obstacle {
 	)
 }
 
+// cannotAdmitPlaceholders is the obstacle of a queue in which a placeholder cannot simply wait and be admitted.
 func (q *Queue) cannotAdmitPlaceholders() obstacle {
 	switch {
 	case q.Workers != nil:
 		return obstacle{why: "the queue dispatches by MultiKueue, which sends no placeholder to a worker"}
-	case q.Strict():
-		return obstacle{why: "the queue is StrictFIFO, so a waiting placeholder would block all its jobs", remedy: "use queueingStrategy: BestEffortFIFO"}
+	case q.StrictFIFO():
+		return obstacle{
+			why:    "the queue is StrictFIFO, so a waiting placeholder would block all its jobs",
+			remedy: "use queueingStrategy: BestEffortFIFO",
+		}
 	}
 	for _, flavor := range q.flavors {
-		if !flavor.Rented && q.Checked(flavor.Name) {
+		if !flavor.Rented && q.HasAdmissionCheck(flavor.Name) {
 			return obstacle{why: "the queue has admission checks, which a placeholder would set off"}
 		}
 	}
 	return obstacle{}
 }
 
+// sharesWithPreemptor is the obstacle of a queue whose GPUs are also open to a queue that preempts.
 func (q *Queue) sharesWithPreemptor() obstacle {
 	for _, other := range q.site.preemptors {
 		for _, flavor := range q.flavors {

@@ -12,38 +12,43 @@ import (
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// Pin returns the terms that keep a Workload to some pools, and the rented flavors among them.
-// It has no terms if Kueue would choose no other pool anyway.
+// Pin returns the pin that keeps a Workload to the named pools: the terms of a node affinity, and the rented flavors
+// among the pools. The pin has no terms if Kueue would choose no other pool anyway.
 func (f *Fleet) Pin(w *object.Workload, names []string) (*object.Pin, error) {
-	fit, pin, wanted := f.Fit(w), &object.Pin{Pools: names}, map[*Pool]bool{}
+	fit := f.Fit(w)
+	pin := &object.Pin{Pools: names}
+	wanted := map[*Pool]bool{}
 	for _, name := range names {
 		p := f.Pools[name]
 		if p == nil {
 			return nil, fmt.Errorf("there is no pool %q", name)
 		}
-		i := slices.IndexFunc(fit.Options, func(o Option) bool { return o.reaches(p) })
+		i := slices.IndexFunc(fit.Options, func(o Option) bool { return o.reachesPool(p) })
 		if i < 0 {
 			return nil, fmt.Errorf("it does not fit pool %s, by its selectors, its tolerations or its queue's quota", name)
 		}
-		if wanted[p] = true; p.Rented {
+		wanted[p] = true
+		if p.Rented {
 			pin.Rent = append(pin.Rent, fit.Options[i].Flavor.Name)
 		}
 	}
 	var err error
-	if pin.Terms, err = fit.terms(wanted); err != nil {
+	if pin.Terms, err = fit.pinTerms(wanted); err != nil {
 		return nil, err
 	}
-	if f.Queue(w).Workers != nil && pin.Terms != nil && !slices.ContainsFunc(fit.charged, func(flavor *Flavor) bool { return flavor.accepts(nil, pin.Over(nil)) }) {
+	// Under MultiKueue the manager must still find a flavor of its own for the pinned Workload.
+	acceptsPin := func(flavor *Flavor) bool { return flavor.accepts(nil, pin.AddTo(nil)) }
+	if f.Queue(w).Workers != nil && pin.Terms != nil && !slices.ContainsFunc(fit.quotaFlavors, acceptsPin) {
 		return nil, errors.New("no flavor on the MultiKueue manager has the labels of those nodes")
 	}
 	return pin, nil
 }
 
-func (o Option) reaches(p *Pool) bool {
+func (o Option) reachesPool(p *Pool) bool {
 	return slices.ContainsFunc(o.Nodes, func(n *Node) bool { return n.Pool == p })
 }
 
-// ownPools returns those that the Workload can get with no quota opened.
+// ownPools returns the pools that the Workload can get without renting.
 func (fit *Fit) ownPools() (pools []*Pool) {
 	for _, o := range fit.Options {
 		for _, n := range o.Nodes {
@@ -55,27 +60,31 @@ func (fit *Fit) ownPools() (pools []*Pool) {
 	return pools
 }
 
-func (fit *Fit) separable() bool {
+// canPinEachPool reports whether labels tell each of the Workload's own pools from its other pools.
+func (fit *Fit) canPinEachPool() bool {
 	return !slices.ContainsFunc(fit.ownPools(), func(p *Pool) bool {
-		_, err := fit.terms(map[*Pool]bool{p: true})
+		_, err := fit.pinTerms(map[*Pool]bool{p: true})
 		return err != nil
 	})
 }
 
-// terms has one for each wanted pool, with as few of its labels as keep out the other pools.
-func (fit *Fit) terms(wanted map[*Pool]bool) (terms []core.NodeSelectorTerm, err error) {
+// pinTerms returns one term of a node affinity for each wanted pool. It builds a term greedily: a requirement that
+// the pool's nodes meet is added only if it keeps out a further unwanted pool. It returns no terms if there is no
+// pool to keep out.
+func (fit *Fit) pinTerms(wanted map[*Pool]bool) (terms []core.NodeSelectorTerm, err error) {
 	for _, p := range slices.SortedFunc(maps.Keys(wanted), func(a, b *Pool) int { return cmp.Compare(a.Name, b.Name) }) {
 		var term []core.NodeSelectorRequirement
-		strays := fit.strays(term, wanted)
-		if strays == 0 {
+		unwanted := fit.unwantedPools(term, wanted)
+		if unwanted == 0 {
 			return nil, nil
 		}
-		for _, r := range fit.marks(p) {
-			if longer := append(slices.Clip(term), r); strays > 0 && fit.strays(longer, wanted) < strays {
-				term, strays = longer, fit.strays(longer, wanted)
+		for _, r := range fit.poolRequirements(p) {
+			longer := append(slices.Clip(term), r)
+			if unwanted > 0 && fit.unwantedPools(longer, wanted) < unwanted {
+				term, unwanted = longer, fit.unwantedPools(longer, wanted)
 			}
 		}
-		if strays > 0 {
+		if unwanted > 0 {
 			return nil, fmt.Errorf("no label by which Kueue chooses tells pool %s from the others; give it a flavor with a node label of its own", p.Name)
 		}
 		terms = append(terms, core.NodeSelectorTerm{MatchExpressions: term})
@@ -83,13 +92,15 @@ func (fit *Fit) terms(wanted map[*Pool]bool) (terms []core.NodeSelectorTerm, err
 	return terms, nil
 }
 
-// marks returns what is true of all of a pool's nodes: its flavors' labels, the lack of other flavors', and its other labels.
-func (fit *Fit) marks(p *Pool) (marks []core.NodeSelectorRequirement) {
+// poolRequirements returns requirements that all of a pool's nodes meet, in order of preference: having the labels of
+// the pool's flavors, lacking those of the Workload's other flavors, and having any other label but the hostname.
+func (fit *Fit) poolRequirements(p *Pool) (requirements []core.NodeSelectorRequirement) {
 	add := func(labels map[string]string, operator core.NodeSelectorOperator) {
 		for _, key := range slices.Sorted(maps.Keys(labels)) {
-			untrue := func(n *Node) bool { return (n.Labels[key] == labels[key]) != (operator == core.NodeSelectorOpIn) }
-			if key != core.LabelHostname && !slices.ContainsFunc(p.Nodes, untrue) {
-				marks = append(marks, core.NodeSelectorRequirement{Key: key, Operator: operator, Values: []string{labels[key]}})
+			violates := func(n *Node) bool { return (n.Labels[key] == labels[key]) != (operator == core.NodeSelectorOpIn) }
+			if key != core.LabelHostname && !slices.ContainsFunc(p.Nodes, violates) {
+				requirements = append(requirements,
+					core.NodeSelectorRequirement{Key: key, Operator: operator, Values: []string{labels[key]}})
 			}
 		}
 	}
@@ -100,12 +111,13 @@ func (fit *Fit) marks(p *Pool) (marks []core.NodeSelectorRequirement) {
 		add(o.Flavor.Spec.NodeLabels, core.NodeSelectorOpNotIn)
 	}
 	add(p.Nodes[0].Labels, core.NodeSelectorOpIn)
-	return marks
+	return requirements
 }
 
-// strays counts the pools beside the wanted ones that Kueue could still choose under a term.
-// The pin never reaches the pods, so without a topology it decides only the flavor.
-func (fit *Fit) strays(term []core.NodeSelectorRequirement, wanted map[*Pool]bool) (count int) {
+// unwantedPools counts, over all options, the pools that are not wanted and that Kueue could still choose under a
+// term. A pin is on the Workload and never reaches the pods. So where Kueue assigns no nodes, a pin decides only the
+// flavor.
+func (fit *Fit) unwantedPools(term []core.NodeSelectorRequirement, wanted map[*Pool]bool) (count int) {
 	var affinity *core.NodeSelector
 	if term != nil {
 		affinity = &core.NodeSelector{NodeSelectorTerms: []core.NodeSelectorTerm{{MatchExpressions: term}}}
@@ -116,7 +128,7 @@ func (fit *Fit) strays(term []core.NodeSelectorRequirement, wanted map[*Pool]boo
 		}
 		open := map[*Pool]bool{}
 		for _, n := range o.Nodes {
-			if !wanted[n.Pool] && !open[n.Pool] && (!o.Flavor.Exact() || term == nil || n.meets(term)) {
+			if !wanted[n.Pool] && !open[n.Pool] && (!o.Flavor.AssignsNodes() || term == nil || n.meets(term)) {
 				open[n.Pool] = true
 			}
 		}
@@ -125,7 +137,8 @@ func (fit *Fit) strays(term []core.NodeSelectorRequirement, wanted map[*Pool]boo
 	return count
 }
 
-// meets is for requirements of one value, as marks makes them.
+// meets reports whether the node meets a term. Each requirement must be In or NotIn with one value, as
+// poolRequirements makes them.
 func (n *Node) meets(term []core.NodeSelectorRequirement) bool {
 	return !slices.ContainsFunc(term, func(r core.NodeSelectorRequirement) bool {
 		return (n.Labels[r.Key] == r.Values[0]) != (r.Operator == core.NodeSelectorOpIn)

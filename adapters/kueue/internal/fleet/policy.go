@@ -9,28 +9,30 @@ import (
 
 // This file reads who can evict whom from the ClusterQueues' preemption policies.
 
-func never(policy string) bool { return policy == "" || policy == object.PreemptNever }
+// isNever reports whether a preemption policy allows no preemption, which is the default.
+func isNever(policy string) bool { return policy == "" || policy == object.PreemptNever }
 
 // preemptionConfig names the PreemptionConfig whose rules the queue follows, if there is one.
 func (q *Queue) preemptionConfig() string { return q.Annotations[object.PreemptionConfigKey] }
 
-// unknownSettings lists what Dayahead cannot interpret of the queue's spec.
+// unknownSettings lists the fields and values of the queue's spec that Dayahead cannot interpret, or returns "".
 func (q *Queue) unknownSettings() string {
 	return strings.Join(slices.Concat(q.UnknownFields, q.UnknownValues), ", ")
 }
 
-// priorityPolicy names a setting under which a job's priority decides whether it may evict another. It is empty if there is none.
+// priorityPolicy names a setting under which a job's priority decides whether it may evict another. It is empty if
+// there is none.
 func (q *Queue) priorityPolicy() string {
 	p := q.Spec.Preemption
 	inCohort := q.parent != nil
 	switch {
 	case q.preemptionConfig() != "":
 		return object.PreemptionConfigKey + ": " + q.preemptionConfig()
-	case !never(p.WithinClusterQueue):
+	case !isNever(p.WithinClusterQueue):
 		return "withinClusterQueue: " + p.WithinClusterQueue
-	case inCohort && !never(p.BorrowWithinCohort.Policy):
+	case inCohort && !isNever(p.BorrowWithinCohort.Policy):
 		return "borrowWithinCohort: " + p.BorrowWithinCohort.Policy
-	case inCohort && !never(p.ReclaimWithinCohort) && p.ReclaimWithinCohort != object.PreemptAny:
+	case inCohort && !isNever(p.ReclaimWithinCohort) && p.ReclaimWithinCohort != object.PreemptAny:
 		return "reclaimWithinCohort: " + p.ReclaimWithinCohort
 	}
 	return ""
@@ -43,13 +45,14 @@ func (q *Queue) preemptionPolicy() string {
 		return q.unknownSettings()
 	case q.priorityPolicy() != "":
 		return q.priorityPolicy()
-	case q.parent != nil && !never(q.Spec.Preemption.ReclaimWithinCohort):
+	case q.parent != nil && !isNever(q.Spec.Preemption.ReclaimWithinCohort):
 		return "reclaimWithinCohort: " + q.Spec.Preemption.ReclaimWithinCohort
 	}
 	return ""
 }
 
-// policyAgainst names a setting under which the queue's jobs may evict those of another queue. It is empty if they cannot.
+// policyAgainst names a setting under which the queue's jobs may evict those of another queue. It is empty if they
+// cannot.
 func (q *Queue) policyAgainst(other *Queue) string {
 	// The rules of a PreemptionConfig may reach any queue, and so may those behind a field that Dayahead does not know.
 	switch {
@@ -61,7 +64,7 @@ func (q *Queue) policyAgainst(other *Queue) string {
 		return ""
 	case len(q.UnknownValues) > 0:
 		return q.unknownSettings()
-	case !never(q.Spec.Preemption.ReclaimWithinCohort):
+	case !isNever(q.Spec.Preemption.ReclaimWithinCohort):
 		return "reclaimWithinCohort: " + q.Spec.Preemption.ReclaimWithinCohort
 	}
 	return ""

@@ -11,27 +11,29 @@ import (
 	"dayahead/model"
 )
 
-// Pool is the nodes of one site that have the same flavors, and as many GPUs of one type.
+// Pool is the nodes of one site that have the same flavors, the same type of GPU and the same number of GPUs.
 type Pool struct {
 	Name  string
 	Nodes []*Node
-	// Rented says that all its flavors are.
+	// Rented says that all the pool's flavors are rented.
 	Rented bool
 
 	gpuType string
 }
 
-// typeLabels are where device plugins and clouds name a node's GPU.
+// typeLabels are the labels in which device plugins and clouds name a node's type of GPU.
 var typeLabels = []string{
-	"nvidia.com/gpu.product", "amd.com/gpu.product-name", "cloud.google.com/gke-accelerator", "karpenter.k8s.aws/instance-gpu-name",
-	"k8s.amazonaws.com/accelerator", "gpu.nvidia.com/class",
+	"nvidia.com/gpu.product", "amd.com/gpu.product-name", "cloud.google.com/gke-accelerator",
+	"karpenter.k8s.aws/instance-gpu-name", "k8s.amazonaws.com/accelerator", "gpu.nvidia.com/class",
 }
 
+// gpuModel matches the name of a data-centre GPU as a word in a text, such as h100 in "pool-h100-spot".
 var gpuModel = regexp.MustCompile(`(?i)(^|[^a-z0-9])(g?[abhv][12]00|p100|a[134]0g?|a6000|l4|l40s?|t4|mi[23]\d\d[ax]?)($|[^a-z0-9])`)
 
-func isSlice(product string) bool { return strings.Contains(product, "-MIG-") }
+func isMIGSlice(product string) bool { return strings.Contains(product, "-MIG-") }
 
-// gpuType is empty where nothing hints at it.
+// gpuType returns the node's type of GPU, or "" if nothing hints at it. It tries the typeLabels, then any label about
+// GPUs whose value names a model, and then the name of the node's flavor.
 func (n *Node) gpuType() string {
 	for _, key := range typeLabels {
 		if value := n.Labels[key]; value != "" {
@@ -39,7 +41,9 @@ func (n *Node) gpuType() string {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(n.Labels)) {
-		if name := strings.ToLower(key); (strings.Contains(name, "gpu") || strings.Contains(name, "accelerator")) && gpuModel.MatchString(n.Labels[key]) {
+		name := strings.ToLower(key)
+		aboutGPUs := strings.Contains(name, "gpu") || strings.Contains(name, "accelerator")
+		if aboutGPUs && gpuModel.MatchString(n.Labels[key]) {
 			return n.Labels[key]
 		}
 	}
@@ -49,7 +53,8 @@ func (n *Node) gpuType() string {
 	return ""
 }
 
-// racks names each by its wider levels too, if that is needed to tell them apart.
+// racks returns a pool's nodes by rack. A rack is named by its own label, such as "r1". If two racks would so get one
+// name, all are named with their wider levels: "block-a/r1". Nodes without the label are in the rack "all".
 func (f *Fleet) racks(p *Pool) map[string][]string {
 	var levels []string
 	for _, flavor := range p.Nodes[0].flavors {
@@ -66,8 +71,10 @@ func (f *Fleet) racks(p *Pool) map[string][]string {
 		for i, level := range levels {
 			path[i] = cmp.Or(n.Labels[level], "all")
 		}
-		long, last := strings.Join(path, "/"), path[len(path)-1]
-		paths[long], short[last] = append(paths[long], n.ID), append(short[last], n.ID)
+		long := strings.Join(path, "/")
+		paths[long] = append(paths[long], n.ID)
+		last := path[len(path)-1]
+		short[last] = append(short[last], n.ID)
 	}
 	if len(short) == len(paths) {
 		return short
@@ -75,24 +82,32 @@ func (f *Fleet) racks(p *Pool) map[string][]string {
 	return paths
 }
 
-// formPools names a pool after its most specific flavor. Of several with one flavor, the largest has the plain name.
+// formPools groups a site's nodes into pools, and adds the site to the state. A pool is named after its flavor with
+// the most labels. Of several pools with one name, the largest keeps it, and the others get a suffix such as
+// "-4xH100".
 func (f *Fleet) formPools(s *site) {
 	var pools []*Pool
-	kinds := map[string]*Pool{}
+	poolByKey := map[string]*Pool{}
 	for _, n := range s.nodes {
-		slices.SortStableFunc(n.flavors, func(a, b *Flavor) int { return len(b.Spec.NodeLabels) - len(a.Spec.NodeLabels) })
+		slices.SortStableFunc(n.flavors, func(a, b *Flavor) int {
+			return len(b.Spec.NodeLabels) - len(a.Spec.NodeLabels)
+		})
 		p := &Pool{Name: s.prefix + n.flavors[0].Name, gpuType: n.gpuType(), Rented: true}
 		key := fmt.Sprint(n.GPUs, " ", p.gpuType)
 		for _, flavor := range n.flavors {
-			key, p.Rented = key+" "+flavor.Name, p.Rented && flavor.Rented
+			key += " " + flavor.Name
+			p.Rented = p.Rented && flavor.Rented
 		}
-		if kinds[key] == nil {
-			kinds[key], pools = p, append(pools, p)
+		if poolByKey[key] == nil {
+			poolByKey[key] = p
+			pools = append(pools, p)
 		}
-		n.Pool = kinds[key]
+		n.Pool = poolByKey[key]
 		n.Pool.Nodes = append(n.Pool.Nodes, n)
 	}
-	slices.SortStableFunc(pools, func(a, b *Pool) int { return cmp.Or(cmp.Compare(a.Name, b.Name), len(b.Nodes)-len(a.Nodes)) })
+	slices.SortStableFunc(pools, func(a, b *Pool) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), len(b.Nodes)-len(a.Nodes))
+	})
 	out := model.Site{Name: cmp.Or(s.worker, f.Cluster)}
 	for i, p := range pools {
 		if f.Pools[p.Name] != nil {
@@ -102,11 +117,13 @@ func (f *Fleet) formPools(s *site) {
 			p.Name += fmt.Sprint("-", i+1)
 		}
 		f.Pools[p.Name] = p
-		pool, racks := model.Pool{Name: p.Name, GPUType: p.gpuType, GPUsPerNode: p.Nodes[0].GPUs}, f.racks(p)
+		pool := model.Pool{Name: p.Name, GPUType: p.gpuType, GPUsPerNode: p.Nodes[0].GPUs}
+		racks := f.racks(p)
 		for _, name := range slices.Sorted(maps.Keys(racks)) {
 			pool.Racks = append(pool.Racks, model.Rack{Name: name, Nodes: racks[name]})
 		}
-		if out.Pools = append(out.Pools, pool); p.Rented {
+		out.Pools = append(out.Pools, pool)
+		if p.Rented {
 			f.State.Cloud = append(f.State.Cloud, p.Name)
 		}
 	}

@@ -11,16 +11,16 @@ type preemptor struct {
 	*Job
 	queue  *Queue
 	flavor *Flavor
-	// usage is the preemptor's own copy. Each victim in another queue is taken off it.
+	// usage is the preemptor's own copy of the quota in use. Each victim in another queue is taken off it.
 	usage Usage
 }
 
-// victims picks from a flavor's running jobs, and returns them in Kueue's order:
-//  1. the jobs of other queues, to whose quota the preemptor has the better claim;
-//  2. the jobs of other queues that the preemptor may evict for other reasons;
-//  3. the jobs of its own queue.
+// victims returns those of a flavor's running jobs that the preemptor may evict, in Kueue's order:
+//  1. jobs of other queues that borrow quota which the preemptor is entitled to;
+//  2. jobs of other queues that the preemptor may evict for other reasons;
+//  3. jobs of the preemptor's own queue.
 //
-// Each group keeps the order of running.
+// Within each group the jobs keep the order that they have in running.
 func (p *preemptor) victims(running []evictable) []evictable {
 	policies := p.queue.Spec.Preemption
 	entitled := p.entitledAt()
@@ -36,45 +36,51 @@ func (p *preemptor) victims(running []evictable) []evictable {
 		}
 	}
 	// A job that gets within the nominal quota by evicting in its own queue may reclaim the rest.
-	needNotBorrow := p.usage[claim{p.queue.account, p.flavor}]-ownGPUs+p.GPUs <= p.queue.quota(p.flavor).nominal
+	ownUsage := p.usage[usageKey{p.queue.quotaNode, p.flavor}]
+	needNotBorrow := ownUsage-ownGPUs+p.GPUs <= p.queue.quota(p.flavor).nominal
 
-	var byClaim, others []evictable
+	var reclaimed, others []evictable
 	for _, victim := range running {
-		if victim.queue == p.queue || victim.queue.root() != p.queue.root() || !p.permittedBy(policies.ReclaimWithinCohort, victim) {
+		inSameCohortTree := victim.queue != p.queue && victim.queue.root() == p.queue.root()
+		if !inSameCohortTree || !p.permittedBy(policies.ReclaimWithinCohort, victim) {
 			continue
 		}
 		switch {
-		case entitled != nil && !entitled.contains(victim.queue.account):
-			byClaim = append(byClaim, victim)
+		case entitled != nil && !entitled.contains(victim.queue.quotaNode):
+			reclaimed = append(reclaimed, victim)
 		case needNotBorrow || p.mayBorrowAgainst(victim):
 			others = append(others, victim)
 		}
 	}
-	return append(p.whileBorrowing(slices.Concat(byClaim, others)), own...)
+	return append(p.keepBorrowers(slices.Concat(reclaimed, others)), own...)
 }
 
-// entitledAt returns the preemptor's queue, or else the lowest Cohort above it, whose own quota has room for the job.
-// The job has the better claim against all that borrow from outside that account. It returns nil if there is none.
-func (p *preemptor) entitledAt() *account {
+// entitledAt returns the preemptor's queue, or else the lowest Cohort above it, whose own quota has room for the job
+// without borrowing. The job may reclaim that quota from borrowers outside the returned subtree. The result is nil if
+// there is no such queue or Cohort below the root.
+func (p *preemptor) entitledAt() *quotaNode {
 	gpus := p.GPUs
-	for a := p.queue.account; a.parent != nil; a = a.parent {
-		drawn := a.drawn(p.flavor, p.usage)
-		if drawn+gpus <= a.pooled(p.flavor) {
-			return a
+	for qn := p.queue.quotaNode; qn.parent != nil; qn = qn.parent {
+		used := qn.subtreeUsage(p.flavor, p.usage)
+		if used+gpus <= qn.subtreeQuota(p.flavor) {
+			return qn
 		}
-		// Quota that an account does not lend upwards is not counted above it.
-		gpus = max(0, gpus-max(0, a.kept(p.flavor)-drawn))
+		// The part of the job that fits in quota which qn does not lend is not counted in the Cohorts above qn.
+		gpus = max(0, gpus-max(0, qn.localQuota(p.flavor)-used))
 	}
 	return nil
 }
 
-// mayPreempt is false for a job that is larger than its queue's nominal quota, and has no leave to preempt while it borrows.
-func (p *preemptor) mayPreempt(entitled *account) bool {
+// mayPreempt reports whether Kueue looks for victims at all. It does not for a job that lacks quota, is larger than
+// its queue's nominal quota, and may not preempt while it borrows.
+func (p *preemptor) mayPreempt(entitled *quotaNode) bool {
 	// With quota to spare, a job may still preempt for nodes that suit its topology.
-	hasQuota := p.queue.free(p.flavor, p.usage) >= p.GPUs
-	return hasQuota || entitled != nil || p.GPUs <= p.queue.quota(p.flavor).nominal || !never(p.queue.Spec.Preemption.BorrowWithinCohort.Policy)
+	hasQuota := p.queue.available(p.flavor, p.usage) >= p.GPUs
+	return hasQuota || entitled != nil || p.GPUs <= p.queue.quota(p.flavor).nominal ||
+		!isNever(p.queue.Spec.Preemption.BorrowWithinCohort.Policy)
 }
 
+// permittedBy reports whether a preemption policy, such as LowerPriority, lets the preemptor evict a job.
 func (p *preemptor) permittedBy(policy string, victim evictable) bool {
 	mine, theirs := p.Workload.Spec.Priority, victim.Workload.Spec.Priority
 	switch policy {
@@ -83,24 +89,26 @@ func (p *preemptor) permittedBy(policy string, victim evictable) bool {
 	case object.PreemptLower:
 		return theirs < mine
 	case object.PreemptLowerOrNewerEqual:
-		return theirs < mine || theirs == mine && victim.Workload.Queued().After(p.Workload.Queued())
+		return theirs < mine || theirs == mine && victim.Workload.QueuedAt().After(p.Workload.QueuedAt())
 	}
 	return false
 }
 
-// mayBorrowAgainst follows borrowWithinCohort.
+// mayBorrowAgainst reports whether borrowWithinCohort lets the preemptor evict a job although the preemptor has to
+// borrow.
 func (p *preemptor) mayBorrowAgainst(victim evictable) bool {
 	rule := p.queue.Spec.Preemption.BorrowWithinCohort
 	belowThreshold := rule.MaxPriorityThreshold == nil || victim.Workload.Spec.Priority <= *rule.MaxPriorityThreshold
 	return belowThreshold && p.permittedBy(rule.Policy, victim)
 }
 
-// whileBorrowing keeps each candidate whose queue still borrows once the candidates before it are gone.
-func (p *preemptor) whileBorrowing(candidates []evictable) (victims []evictable) {
+// keepBorrowers returns each candidate whose queue still borrows once the victims before it are gone. A queue that
+// borrows 8 GPUs so loses only the first of its 8-GPU jobs.
+func (p *preemptor) keepBorrowers(candidates []evictable) (victims []evictable) {
 	for _, victim := range candidates {
 		if p.borrowsFromUs(victim.queue) {
 			victims = append(victims, victim)
-			p.usage[claim{victim.queue.account, p.flavor}] -= victim.gpus
+			p.usage[usageKey{victim.queue.quotaNode, p.flavor}] -= victim.gpus
 		}
 	}
 	return victims
@@ -108,8 +116,8 @@ func (p *preemptor) whileBorrowing(candidates []evictable) (victims []evictable)
 
 // borrowsFromUs reports whether a queue is over its quota, and so is each Cohort above it that the preemptor is not in.
 func (p *preemptor) borrowsFromUs(q *Queue) bool {
-	for a := q.account; !a.contains(p.queue.account); a = a.parent {
-		if a.drawn(p.flavor, p.usage) <= a.pooled(p.flavor) {
+	for qn := q.quotaNode; !qn.contains(p.queue.quotaNode); qn = qn.parent {
+		if qn.subtreeUsage(p.flavor, p.usage) <= qn.subtreeQuota(p.flavor) {
 			return false
 		}
 	}

@@ -1,9 +1,7 @@
 package fleet
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,63 +11,72 @@ import (
 	"dayahead/model"
 )
 
-// Queue is a ClusterQueue.
+// Queue is a ClusterQueue, with its place in the quota tree.
 type Queue struct {
 	*object.ClusterQueue
-	*account
-	// Workers is not nil if MultiKueue sends its Workloads to other clusters.
+	*quotaNode
+	// Workers names the clusters to which MultiKueue sends the queue's Workloads. It is nil for a queue that runs
+	// them itself.
 	Workers []string
 
-	site       *site
-	namespaces labels.Selector
-	// locals are the LocalQueues that lead to it.
-	locals []*object.LocalQueue
+	site              *site
+	namespaceSelector labels.Selector
+	// localQueues are the LocalQueues that point to this queue.
+	localQueues []*object.LocalQueue
 	// obstacles has, for each lever, what rules it out in this queue.
 	obstacles map[model.ActionKind]obstacle
 }
 
+// addQueues builds a site's quota tree from its Cohorts and ClusterQueues. A Cohort that is only named, and has no
+// object, has no quota of its own.
 func (f *Fleet) addQueues(s *site) {
-	cohorts := map[string]*account{}
-	cohort := func(name string) *account {
+	cohorts := map[string]*quotaNode{}
+	cohort := func(name string) *quotaNode {
 		if cohorts[name] == nil {
-			cohorts[name] = &account{name: "Cohort " + s.prefix + name, share: "cohort " + name}
+			cohorts[name] = &quotaNode{name: "Cohort " + s.prefix + name, shareName: "cohort " + name}
 		}
 		return cohorts[name]
 	}
 	for _, read := range s.Cohorts {
-		a := cohort(read.Name)
-		if f.readQuotas(s, a, &read.Spec.Quotas); read.Spec.ParentName != "" {
-			a.join(cohort(read.Spec.ParentName))
+		qn := cohort(read.Name)
+		f.readQuotas(s, qn, &read.Spec.Quotas)
+		if read.Spec.ParentName != "" {
+			qn.setParent(cohort(read.Spec.ParentName))
 		}
 		if read.Name == f.RentCohort && s.worker == "" {
-			for _, flavor := range a.flavors {
-				flavor.Rented, a.quotas[flavor] = true, quota{0, noLimit, noLimit}
+			// The rent Cohort's quota counts as zero, even if it is open for a hand-over just now.
+			for _, flavor := range qn.flavors {
+				flavor.Rented = true
+				qn.quotas[flavor] = quota{0, noLimit, noLimit}
 			}
 		}
 	}
 	s.queues = map[string]*Queue{}
 	for _, read := range s.Queues {
-		q := &Queue{ClusterQueue: read, account: &account{name: "ClusterQueue " + s.prefix + read.Name, share: read.Name}, site: s}
-		if f.readQuotas(s, q.account, &read.Spec.Quotas); read.Spec.CohortName != "" {
-			q.join(cohort(read.Spec.CohortName))
+		node := &quotaNode{name: "ClusterQueue " + s.prefix + read.Name, shareName: read.Name}
+		q := &Queue{ClusterQueue: read, quotaNode: node, site: s}
+		f.readQuotas(s, q.quotaNode, &read.Spec.Quotas)
+		if read.Spec.CohortName != "" {
+			q.setParent(cohort(read.Spec.CohortName))
 		}
 		var err error
-		if q.namespaces, err = meta.LabelSelectorAsSelector(read.Spec.NamespaceSelector); err != nil {
-			q.namespaces = labels.Nothing()
+		if q.namespaceSelector, err = meta.LabelSelectorAsSelector(read.Spec.NamespaceSelector); err != nil {
+			q.namespaceSelector = labels.Nothing()
 		}
 		for _, flavor := range q.flavors {
-			flavor.queued = true
+			flavor.inClusterQueue = true
 		}
 		s.queues[read.Name] = q
 	}
 	for _, local := range s.LocalQueues {
 		if q := s.queues[local.Spec.ClusterQueue]; q != nil {
-			q.locals = append(q.locals, local)
+			q.localQueues = append(q.localQueues, local)
 		}
 	}
 }
 
-// linkWorkers finds the queues that dispatch, and lists each queue's nodes.
+// linkWorkers finds the home cluster's queues that dispatch by MultiKueue. It adds each queue's nodes to the state,
+// those of its workers included.
 func (f *Fleet) linkWorkers() {
 	for _, read := range f.home.Queues {
 		q := f.home.queues[read.Name]
@@ -91,10 +98,12 @@ func (f *Fleet) linkWorkers() {
 	}
 }
 
+// workersOf returns the worker clusters of an admission check, or nil if the check is not MultiKueue's.
 func (f *Fleet) workersOf(check string) []string {
 	for _, c := range f.home.Checks {
-		for _, config := range f.home.Dispatch {
-			if c.Name == check && c.Spec.ControllerName == "kueue.x-k8s.io/multikueue" && c.Spec.Parameters.Name == config.Name {
+		for _, config := range f.home.MultiKueueConfigs {
+			if c.Name == check && c.Spec.ControllerName == "kueue.x-k8s.io/multikueue" &&
+				c.Spec.Parameters.Name == config.Name {
 				return config.Spec.Clusters
 			}
 		}
@@ -102,6 +111,7 @@ func (f *Fleet) workersOf(check string) []string {
 	return nil
 }
 
+// worker returns the site of a MultiKueue worker, or nil if that worker was not read.
 func (f *Fleet) worker(name string) *site {
 	if i := slices.IndexFunc(f.sites, func(s *site) bool { return s.worker == name }); i > 0 {
 		return f.sites[i]
@@ -109,6 +119,7 @@ func (f *Fleet) worker(name string) *site {
 	return nil
 }
 
+// idsOf returns the nodes' IDs, sorted and each once.
 func idsOf(nodes []*Node) []string {
 	ids := make([]string, len(nodes))
 	for i, n := range nodes {
@@ -121,11 +132,12 @@ func idsOf(nodes []*Node) []string {
 // Queue returns a Workload's ClusterQueue, or nil.
 func (f *Fleet) Queue(w *object.Workload) *Queue { return f.home.queueOf(w) }
 
+// queueOf returns the ClusterQueue that has admitted a Workload, else the one behind its LocalQueue, else nil.
 func (s *site) queueOf(w *object.Workload) *Queue {
 	if w.Status.Admission != nil {
 		return s.queues[w.Status.Admission.ClusterQueue]
 	}
-	if local := s.locals[w.Namespace+"/"+w.Spec.QueueName]; local != nil {
+	if local := s.localQueues[w.Namespace+"/"+w.Spec.QueueName]; local != nil {
 		return s.queues[local.Spec.ClusterQueue]
 	}
 	return nil
@@ -140,11 +152,11 @@ func (f *Fleet) queuesOf(w *object.Workload) []*Queue {
 	return append(f.workerQueues(home, w.Namespace, w.Spec.QueueName), home)
 }
 
-// workerQueues returns the ClusterQueues to which a LocalQueue leads on the workers of a queue.
+// workerQueues returns the ClusterQueues behind a LocalQueue on each worker to which the queue home dispatches.
 func (f *Fleet) workerQueues(home *Queue, namespace, local string) (queues []*Queue) {
 	for _, name := range home.Workers {
 		if s := f.worker(name); s != nil {
-			if q, _ := s.entry(namespace, local); q != nil {
+			if q, _ := s.admittingQueue(namespace, local); q != nil {
 				queues = append(queues, q)
 			}
 		}
@@ -152,10 +164,11 @@ func (f *Fleet) workerQueues(home *Queue, namespace, local string) (queues []*Qu
 	return queues
 }
 
-// entry returns the ClusterQueue behind a LocalQueue, or why that admits nothing.
-func (s *site) entry(namespace, name string) (*Queue, string) {
+// admittingQueue returns the ClusterQueue behind a LocalQueue. If Kueue would admit nothing through that LocalQueue,
+// it returns nil and the reason.
+func (s *site) admittingQueue(namespace, name string) (*Queue, string) {
 	stopped := func(policy string) bool { return policy != "" && policy != "None" }
-	local := s.locals[namespace+"/"+name]
+	local := s.localQueues[namespace+"/"+name]
 	if local == nil {
 		return nil, fmt.Sprintf("its LocalQueue %q does not exist", name)
 	}
@@ -167,7 +180,7 @@ func (s *site) entry(namespace, name string) (*Queue, string) {
 		return nil, fmt.Sprintf("its ClusterQueue %q does not exist", local.Spec.ClusterQueue)
 	case stopped(q.Spec.StopPolicy):
 		return nil, fmt.Sprintf("its ClusterQueue %s is stopped", q.Name)
-	case !q.namespaces.Matches(labels.Set(s.namespaces[namespace])):
+	case !q.namespaceSelector.Matches(labels.Set(s.namespaceLabels[namespace])):
 		return nil, fmt.Sprintf("its ClusterQueue %s does not select its namespace", q.Name)
 	}
 	for _, c := range q.Status.Conditions {
@@ -178,50 +191,23 @@ func (s *site) entry(namespace, name string) (*Queue, string) {
 	return q, ""
 }
 
-// ProbeQueue returns the LocalQueue in which a Workload that asks for nothing disturbs least, or nil.
-func (f *Fleet) ProbeQueue() (best *object.LocalQueue, behind *Queue) {
+// ProbeQueue returns the LocalQueue in which the test Workload disturbs least, and its ClusterQueue, or nil if no
+// queue admits Workloads. It prefers the fewest admission checks, and then a queue that is not StrictFIFO.
+func (f *Fleet) ProbeQueue() (best *object.LocalQueue, queue *Queue) {
 	least := 0
 	for _, local := range f.home.LocalQueues {
-		q, _ := f.home.entry(local.Namespace, local.Name)
+		q, _ := f.home.admittingQueue(local.Namespace, local.Name)
 		if q == nil {
 			continue
 		}
-		bother := 2 * len(q.Spec.AdmissionChecksStrategy.AdmissionChecks)
-		if q.Strict() {
-			bother++
+		disturbance := 2 * len(q.Spec.AdmissionChecksStrategy.AdmissionChecks)
+		if q.StrictFIFO() {
+			disturbance++
 		}
-		if best == nil || bother < least {
-			best, behind, least = local, q, bother
-		}
-	}
-	return best, behind
-}
-
-// addShares weighs siblings by their nominal GPU quota, unless one of them has a fair-sharing weight.
-// The others then have Kueue's default of 1, since weights and quotas cannot be compared.
-func (f *Fleet) addShares() {
-	roots := map[*account]bool{}
-	for _, q := range f.home.queues {
-		roots[q.root()] = true
-	}
-	var add func(siblings []*account, parent string)
-	add = func(siblings []*account, parent string) {
-		weighed := slices.ContainsFunc(siblings, func(a *account) bool { return a.weight != nil })
-		for _, a := range slices.SortedFunc(slices.Values(siblings), func(a, b *account) int { return cmp.Compare(a.share, b.share) }) {
-			share := model.Share{Name: a.share, Parent: parent}
-			switch {
-			case a.weight != nil:
-				share.Weight = max(0, a.weight.AsApproximateFloat64())
-			case weighed:
-				share.Weight = 1
-			default:
-				for _, flavor := range f.home.flavors {
-					share.Weight += float64(a.owned(flavor))
-				}
-			}
-			f.State.Shares = append(f.State.Shares, share)
-			add(a.children, a.share)
+		if best == nil || disturbance < least {
+			best, queue = local, q
+			least = disturbance
 		}
 	}
-	add(slices.Collect(maps.Keys(roots)), "")
+	return best, queue
 }

@@ -6,11 +6,12 @@ import (
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// The site's order is that of the jobs' own priorities. Dayahead helps no job past one with a higher priority,
-// unless Settings.PassHigherClass is set.
+// A job's rank is its priority without Dayahead's boost. Dayahead helps no job past one of a higher rank, unless
+// Settings.PassHigherClass is set.
 
-// readRanks collects the priorities that are in use. Those of the Workloads count beside the WorkloadPriorityClasses,
-// since a priority may also come from a pod's class, and the role may not permit listing the classes.
+// readRanks collects the priorities that are in use: the values of the WorkloadPriorityClasses, and the Workloads'
+// own. The Workloads count since a priority may also come from a pod's PriorityClass, and since Dayahead's role may
+// not be allowed to list the classes.
 func (f *Fleet) readRanks() {
 	if f.PassHigherClass {
 		return
@@ -19,9 +20,9 @@ func (f *Fleet) readRanks() {
 		f.ranks = append(f.ranks, int64(class.Value))
 	}
 	for _, w := range f.home.Workloads {
-		// A finished Workload still tells of its class, which other jobs may have.
-		telling := !w.Is(object.Finished) || w.Spec.PriorityClassRef.Name != ""
-		if w.Role() == "" && telling {
+		// A finished Workload counts only if it has a class, since later jobs may have that class too.
+		counts := !w.Is(object.Finished) || w.Spec.PriorityClassRef.Name != ""
+		if w.Role() == "" && counts {
 			f.ranks = append(f.ranks, w.OwnPriority())
 		}
 	}
@@ -48,25 +49,29 @@ func (f *Fleet) ClassPriority(w *object.Workload) *int64 {
 	return nil
 }
 
-// Outranks reports whether the site's order puts one Workload before another.
+// Outranks reports whether the first Workload has a higher rank than the second. With PassHigherClass, none has.
 func (f *Fleet) Outranks(higher, lower *object.Workload) bool {
 	return !f.PassHigherClass && higher.OwnPriority() > lower.OwnPriority()
 }
 
-// HigherRival returns a Workload among others that outranks a job, and waits for GPUs that the job is to get: some
-// nodes of a flavor. Placeholders or a hand-over would hold that Workload back. It returns nil if there is none.
-func (f *Fleet) HigherRival(job *object.Workload, flavor *Flavor, nodes []string, others []*object.Workload) *object.Workload {
+// HigherRival returns a Workload among others that outranks job, and waits for the GPUs that job is to get: the given
+// nodes of a flavor. Placeholders or a hand-over for job would hold such a Workload back. The result is nil if there
+// is none.
+func (f *Fleet) HigherRival(
+	job *object.Workload, flavor *Flavor, nodes []string, others []*object.Workload,
+) *object.Workload {
 	var usage Usage
 	for _, other := range others {
-		if !f.Outranks(other, job) || !f.wantsToStart(other) || !f.Fit(other).Wants(flavor, nodes) {
+		if !f.Outranks(other, job) || !f.wantsToStart(other) || !f.Fit(other).CompetesFor(flavor, nodes) {
 			continue
 		}
 		if usage == nil {
 			usage = f.Usage(others, func(w *object.Workload) bool { return w.Role() == "" })
 		}
-		// A job that waits for the quota of another queue gains nothing from these GPUs.
+		// A job in another queue that is at its quota could not use these GPUs anyway.
 		q := f.Queue(other)
-		atItsQuota := slices.Contains(q.flavors, flavor) && usage[claim{q.account, flavor}]+f.Fit(other).GPUs > q.most(flavor)
+		atItsQuota := slices.Contains(q.flavors, flavor) &&
+			usage[usageKey{q.quotaNode, flavor}]+f.Fit(other).GPUs > q.maxUsage(flavor)
 		if q == f.Queue(job) || !atItsQuota {
 			return other
 		}

@@ -9,12 +9,13 @@ import (
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// part returns how much of the node a pod takes up, from 0 to 1 if it fits: the most of any resource.
-func (n *Node) part(requests core.ResourceList) (part float64) {
+// fractionUsed returns how much of the node a pod with the given requests takes up: its largest fraction of any
+// resource. A pod with 1 of 8 GPUs and 32 of 64 CPUs takes 0.5. The result is above 1 if the pod does not fit.
+func (n *Node) fractionUsed(requests core.ResourceList) (fraction float64) {
 	for name, asked := range requests {
 		has, listed := n.Status.Allocatable[name]
 		if name != core.ResourceCPU && name != core.ResourceMemory {
-			// A device that is unhealthy now is a block, and says nothing of what the node is.
+			// Count unhealthy devices too. They show as a block, and do not change what kind of node this is.
 			if capacity := n.Status.Capacity[name]; capacity.Cmp(has) > 0 {
 				has = capacity
 			}
@@ -24,22 +25,20 @@ func (n *Node) part(requests core.ResourceList) (part float64) {
 		case has.IsZero():
 			return math.Inf(1)
 		default:
-			part = max(part, asked.AsApproximateFloat64()/has.AsApproximateFloat64())
+			fraction = max(fraction, asked.AsApproximateFloat64()/has.AsApproximateFloat64())
 		}
 	}
-	return part
+	return fraction
 }
 
-// slack keeps a float's last digit from costing a pod or a GPU.
-const slack = 1e-9
-
-// pods returns how many of a set's pods the node holds.
-func (n *Node) pods(set *object.PodSet) int {
-	return int(min(1/n.part(set.Requests)+slack, float64(set.Count)))
+// podsThatFit returns how many of a set's pods the empty node could run at once.
+func (n *Node) podsThatFit(set *object.PodSet) int {
+	return int(min(1/n.fractionUsed(set.Requests)+epsilon, float64(set.Count)))
 }
 
-// shape makes a gang of the pod sets: as few like nodes as hold their pods.
-func (f *Fleet) shape(fit *Fit) {
+// setGangShape turns a fit's pod sets into a gang, whose nodes all have the same number of GPUs. It takes as few of
+// the largest nodes as hold the pods. Six pods of 2 GPUs on 8-GPU nodes give 2 nodes with 6 GPUs each.
+func (f *Fleet) setGangShape(fit *Fit) {
 	// samples has a node of each pool.
 	var samples []*Node
 	var largest *Node
@@ -54,29 +53,36 @@ func (f *Fleet) shape(fit *Fit) {
 		}
 	}
 	if largest == nil {
+		// The Workload fits no node, so each pod counts as a node.
 		for _, set := range fit.Sets {
-			fit.Nodes, fit.GPUsPerNode = fit.Nodes+set.Count, max(fit.GPUsPerNode, f.GPUs(set.Requests))
+			fit.Nodes += set.Count
+			fit.GPUsPerNode = max(fit.GPUsPerNode, f.GPUs(set.Requests))
 		}
 		return
 	}
-	// Sets whose pods have as many GPUs share nodes, as a leader does with its workers.
+	// Sets whose pods have the same number of GPUs share nodes, as a leader does with its workers. Both maps go by
+	// that number: counts has the pods, and perNode how many of them fit on a node.
 	counts, perNode := map[int]int{}, map[int]int{}
 	for _, set := range fit.Sets {
-		each := f.GPUs(set.Requests)
-		if most := max(1, int(1/largest.part(set.Requests)+slack)); counts[each] == 0 || most < perNode[each] {
-			perNode[each] = most
+		podGPUs := f.GPUs(set.Requests)
+		most := max(1, int(1/largest.fractionUsed(set.Requests)+epsilon))
+		if counts[podGPUs] == 0 || most < perNode[podGPUs] {
+			perNode[podGPUs] = most
 		}
-		counts[each] += set.Count
+		counts[podGPUs] += set.Count
 	}
-	for each, count := range counts {
-		nodes := divideUp(count, perNode[each])
-		fit.Nodes, fit.GPUsPerNode = fit.Nodes+nodes, max(fit.GPUsPerNode, divideUp(count, nodes)*each)
+	for podGPUs, count := range counts {
+		nodes := divideUp(count, perNode[podGPUs])
+		fit.Nodes += nodes
+		fit.GPUsPerNode = max(fit.GPUsPerNode, divideUp(count, nodes)*podGPUs)
 	}
-	if fit.total(largest) <= 1+slack {
+	if fit.nodesFilled(largest) <= 1+epsilon {
 		fit.Nodes, fit.GPUsPerNode = 1, fit.GPUs
 	}
+	// In some pools the pods' CPUs or memory take up more of a node than their GPUs do.
 	for _, n := range samples {
-		if takes := min(n.GPUs, int(math.Ceil(fit.total(n)*float64(n.GPUs)/float64(fit.Nodes)-slack))); takes > fit.GPUsPerNode {
+		takes := min(n.GPUs, int(math.Ceil(fit.nodesFilled(n)*float64(n.GPUs)/float64(fit.Nodes)-epsilon)))
+		if takes > fit.GPUsPerNode {
 			if fit.takes == nil {
 				fit.takes = map[string]int{}
 			}
@@ -86,18 +92,20 @@ func (f *Fleet) shape(fit *Fit) {
 	fit.maxRacks = fit.racksAsked()
 }
 
-// total returns how many such nodes all the pods take up.
-func (fit *Fit) total(n *Node) (nodes float64) {
+// nodesFilled returns how many nodes like n all the Workload's pods take up together.
+func (fit *Fit) nodesFilled(n *Node) (nodes float64) {
 	for _, set := range fit.Sets {
-		nodes += float64(set.Count) * n.part(set.Requests)
+		nodes += float64(set.Count) * n.fractionUsed(set.Requests)
 	}
 	return nodes
 }
 
-// racksAsked gives each pod set that requires one rack a rack. It is zero if any set may spread.
+// racksAsked returns the most racks that the Workload may span: one for each pod set, if each requires one rack or
+// one node. It returns zero, for any number, if some pod set may spread.
 func (fit *Fit) racksAsked() int {
 	for _, set := range fit.Sets {
-		if level := set.TopologyRequest.Required; level == "" || level != fit.Options[0].Flavor.RackLabel() && level != core.LabelHostname {
+		level := set.TopologyRequest.Required
+		if level == "" || level != fit.Options[0].Flavor.RackLabel() && level != core.LabelHostname {
 			return 0
 		}
 	}

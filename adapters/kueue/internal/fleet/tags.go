@@ -9,7 +9,8 @@ import (
 	"dayahead/model"
 )
 
-// Tags takes those of the pod templates, then the owner's, then the Workload's own. The later one holds.
+// Tags returns a job's tags, from the annotations of its pod templates, its owner and its Workload. If they differ,
+// the later of these counts. owner may be nil.
 func Tags(w *object.Workload, owner *object.Owner) (tags map[string]string) {
 	for i := range w.Spec.PodSets {
 		tags = object.AddTags(tags, w.Spec.PodSets[i].Template.Annotations)
@@ -20,29 +21,31 @@ func Tags(w *object.Workload, owner *object.Owner) (tags map[string]string) {
 	return object.AddTags(tags, w.Annotations)
 }
 
-// Checkpoints reports whether a job's own tags permit a pause. The planner judges the value further.
-func Checkpoints(tags map[string]string) bool { return permits(tags, "checkpoint") }
+// Checkpoints reports whether a job's own tags permit a pause. The planner checks the tag's value further.
+func Checkpoints(tags map[string]string) bool { return tagPermits(tags, "checkpoint") }
 
-func permits(tags map[string]string, name string) bool {
+// tagPermits reports whether a tag is there, with any value but one that means no.
+func tagPermits(tags map[string]string, name string) bool {
 	value, tagged := tags[name]
 	return tagged && !slices.Contains([]string{"no", "false", "off", "0"}, strings.ToLower(value))
 }
 
-// Limit returns the longest that a job's present or next run may take.
-func Limit(w *object.Workload, owner *object.Owner) (limit time.Duration, kind model.LimitKind) {
+// TimeLimit returns the longest that a job's present or next run may take. That is what remains of the Workload's
+// maximum execution time, or the owner's active deadline if that is less. owner may be nil.
+func TimeLimit(w *object.Workload, owner *object.Owner) (limit time.Duration, kind model.LimitKind) {
 	kind = model.LimitUnset
-	bound := func(seconds *int64, used int64) {
+	tighten := func(seconds *int64, used int64) {
 		if seconds != nil && (kind == model.LimitUnset || object.Seconds(*seconds-used) < limit) {
 			limit, kind = object.Seconds(*seconds-used), model.LimitSet
 		}
 	}
 	if w.Is(object.Finished) {
-		bound(w.Spec.MaximumExecutionTimeSeconds, 0)
+		tighten(w.Spec.MaximumExecutionTimeSeconds, 0)
 	} else {
-		bound(w.Spec.MaximumExecutionTimeSeconds, w.Status.AccumulatedPastExecutionTimeSeconds)
+		tighten(w.Spec.MaximumExecutionTimeSeconds, w.Status.AccumulatedPastExecutionTimeSeconds)
 	}
 	if owner != nil {
-		bound(owner.Spec.ActiveDeadlineSeconds, 0)
+		tighten(owner.Spec.ActiveDeadlineSeconds, 0)
 	}
 	return limit, kind
 }

@@ -15,7 +15,7 @@ import (
 // This file lists the running jobs that each waiting job may evict. It follows Kueue's classical preemption
 // (pkg/scheduler/preemption/classical) for GPU quota, on the usage at the time of the read.
 
-// evictable is a running job, and the GPUs that it has of one flavor in its queue.
+// evictable is a running job, with its queue and the GPUs that it has of one flavor.
 type evictable struct {
 	*Job
 	queue *Queue
@@ -27,36 +27,38 @@ type victimSearch struct {
 	usage Usage
 	// running has each flavor's jobs in Kueue's order of victims.
 	running map[*Flavor][]evictable
-	// ahead is the nominal quota that waiting jobs have a claim to, which are ahead of the present one.
-	ahead Usage
+	// claimedAhead is the nominal quota that the waiting jobs so far will take.
+	claimedAhead Usage
 }
 
-// addVictims takes the jobs in Kueue's order, and fills in State.Preemption.Victims and each job's part in it.
+// addVictims adds lists of possible victims to the state, and gives each waiting job that may preempt the name of its
+// list. The jobs must be in Kueue's order.
 func (f *Fleet) addVictims(jobs []*Job) {
 	if len(f.home.preemptors) == 0 {
 		return
 	}
 	f.State.Preemption.FreesLimits = true
 	search := f.newVictimSearch(jobs)
-	// Jobs that are alike in all of these have the same victims.
-	type alike struct {
+	// Waiting jobs with the same key have the same victims, and so need only one search.
+	type searchKey struct {
 		fit      *Fit
 		priority int32
 		queued   time.Time
 		ahead    int
 	}
-	listOf, listNames := map[alike]string{}, map[string]string{}
+	listOf := map[searchKey]string{}
+	listNames := map[string]string{}
 	for _, j := range jobs {
 		q := f.Queue(j.Workload)
 		if !j.Workload.Waits() || j.LeftAlone != "" || q == nil || q.Workers != nil || q.preemptionPolicy() == "" {
 			continue
 		}
-		key := alike{fit: j.fit, priority: j.Workload.Spec.Priority}
+		key := searchKey{fit: j.fit, priority: j.Workload.Spec.Priority}
 		if q.Spec.Preemption.WithinClusterQueue == object.PreemptLowerOrNewerEqual {
-			key.queued = j.Workload.Queued()
+			key.queued = j.Workload.QueuedAt()
 		}
 		for _, flavor := range q.flavors {
-			key.ahead += search.ahead[claim{q.account, flavor}]
+			key.ahead += search.claimedAhead[usageKey{q.quotaNode, flavor}]
 		}
 		if _, known := listOf[key]; !known {
 			listOf[key] = f.addVictimList(listNames, search.victims(j, q))
@@ -66,10 +68,13 @@ func (f *Fleet) addVictims(jobs []*Job) {
 	}
 }
 
+// newVictimSearch takes the home cluster's usage, and sorts its running jobs by flavor.
 func (f *Fleet) newVictimSearch(jobs []*Job) *victimSearch {
-	search := &victimSearch{running: map[*Flavor][]evictable{}, ahead: Usage{}}
+	search := &victimSearch{running: map[*Flavor][]evictable{}, claimedAhead: Usage{}}
 	search.usage = f.Usage(f.home.Workloads, func(w *object.Workload) bool { return w.Role() == "" })
-	running := slices.DeleteFunc(slices.Clone(jobs), func(j *Job) bool { return j.Phase != model.PhaseRunning || f.jobs[j.Workload.UID] != j })
+	running := slices.DeleteFunc(slices.Clone(jobs), func(j *Job) bool {
+		return j.Phase != model.PhaseRunning || f.jobs[j.Workload.UID] != j
+	})
 	// Kueue takes the lowest priority first, and among equals the job that was admitted last.
 	slices.SortFunc(running, func(a, b *Job) int {
 		return cmp.Or(
@@ -86,7 +91,9 @@ func (f *Fleet) newVictimSearch(jobs []*Job) *victimSearch {
 	return search
 }
 
-// addVictimList returns the name of the list of some victims, or "" for none. names has the lists so far, by content.
+// addVictimList adds a list of victims to the state unless an equal one is there, marks the victims as preemptible,
+// and returns the list's name. It returns "" for no victims. names has the names of the lists so far, by their
+// content.
 func (f *Fleet) addVictimList(names map[string]string, victims []*Job) string {
 	if len(victims) == 0 {
 		return ""
@@ -94,7 +101,9 @@ func (f *Fleet) addVictimList(names map[string]string, victims []*Job) string {
 	ids := make([]string, len(victims))
 	for i, victim := range victims {
 		ids[i] = victim.ID.ID
-		victim.Preemptible = model.Preemptible{Grace: victim.Workload.Grace(), Cancels: !victim.Workload.SurvivesEviction()}
+		victim.Preemptible = model.Preemptible{
+			Grace: victim.Workload.GracePeriod(), Cancels: !victim.Workload.SurvivesEviction(),
+		}
 	}
 	content := strings.Join(ids, " ")
 	if names[content] == "" {
@@ -111,15 +120,16 @@ func (f *Fleet) addVictimList(names map[string]string, victims []*Job) string {
 // behind it do not reclaim that quota a second time.
 func (s *victimSearch) claimNominal(j *Job, q *Queue) {
 	for _, option := range j.fit.Options {
-		at := claim{q.account, option.Flavor}
-		if s.usage[at]+s.ahead[at]+j.GPUs <= q.quota(option.Flavor).nominal {
-			s.ahead[at] += j.GPUs
+		at := usageKey{q.quotaNode, option.Flavor}
+		if s.usage[at]+s.claimedAhead[at]+j.GPUs <= q.quota(option.Flavor).nominal {
+			s.claimedAhead[at] += j.GPUs
 			return
 		}
 	}
 }
 
-// victims returns those of a waiting job on each of its flavors, in the order in which Kueue tries the flavors.
+// victims returns a waiting job's possible victims on each of its flavors, in the order in which Kueue tries the
+// flavors.
 func (s *victimSearch) victims(j *Job, q *Queue) (victims []*Job) {
 	listed := map[*Job]bool{}
 	for _, option := range j.fit.Options {
@@ -127,8 +137,8 @@ func (s *victimSearch) victims(j *Job, q *Queue) (victims []*Job) {
 			continue
 		}
 		p := preemptor{Job: j, queue: q, flavor: option.Flavor, usage: maps.Clone(s.usage)}
-		own := claim{q.account, option.Flavor}
-		p.usage[own] += s.ahead[own]
+		own := usageKey{q.quotaNode, option.Flavor}
+		p.usage[own] += s.claimedAhead[own]
 		for _, victim := range p.victims(s.running[option.Flavor]) {
 			if !listed[victim.Job] {
 				listed[victim.Job] = true

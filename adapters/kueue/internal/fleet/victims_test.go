@@ -106,6 +106,6 @@ func TestRecentPreemptionsNameBothJobs(t *testing.T) {
 	shown := evicted("a/shown", time.Minute)
 	deleted := evicted("a/deleted", 2*time.Minute)
 	c.Workloads = c.Workloads[:len(c.Workloads)-1]
-	f := New(Input{Settings: c.settings, Now: time.Now(), Home: &c.Objects, Watched: []object.Preemption{shown, deleted}})
+	f := New(Input{Settings: c.settings, Now: time.Now(), Home: &c.Objects, WatchedPreemptions: []object.Preemption{shown, deleted}})
 	assert.Equal(t, []model.Preempted{{Job: "a/deleted", By: "a/winner", At: deleted.At}, {Job: "a/shown", By: "a/winner", At: shown.At}}, f.State.Preemption.Recent)
 }

@@ -1,4 +1,5 @@
-// Package kube calls one Kubernetes API server through client-go's dynamic client.
+// Package kube calls one Kubernetes API server through client-go's dynamic client. It finds the version in which
+// Kueue's resources are served, and adds a remedy to each common error. Start with [Client] and [List].
 package kube
 
 import (
@@ -23,8 +24,8 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// Manager is the field manager of Dayahead's writes.
-const Manager = "dayahead"
+// FieldManager is the name under which the server records Dayahead's writes. It is also the user agent.
+const FieldManager = "dayahead"
 
 // Object is any object, as the server sent it.
 type Object = unstructured.Unstructured
@@ -37,43 +38,46 @@ type Access struct {
 // ErrNoConfig says that there is neither a kubeconfig nor a pod's service account.
 var ErrNoConfig = errors.New("no Kubernetes cluster is configured; set KUBECONFIG, or name a file under kueue.kubeconfig")
 
-// Client is safe for concurrent use. It reads its kubeconfig at the first call, and again after a
-// credential is refused, so that one can be renewed without a restart.
+// Client calls one API server, and is safe for concurrent use. It reads its kubeconfig at the first call, and again
+// after the server refuses a credential, so that a credential can be renewed without a restart.
 type Client struct {
 	access  Access
 	timeout time.Duration
 	session atomic.Pointer[Session]
 	// versions has, by resource, the version that the server was found to serve.
 	versions sync.Map
-	// ahead is how far the server's clock was ahead of this machine's at its last answer.
-	ahead atomic.Int64
+	// clockAhead is how many nanoseconds the server's clock was ahead of this machine's at the last response.
+	clockAhead atomic.Int64
 }
 
-// Session is what a kubeconfig leads to. Context is empty inside a pod.
+// Session is a loaded kubeconfig: the server's address, the chosen context and its namespace. Context is empty inside
+// a pod.
 type Session struct {
 	Server, Context, Namespace string
-	// Contexts are all that the kubeconfig has.
+	// Contexts has the names of all contexts in the kubeconfig.
 	Contexts map[string]bool
 	api      dynamic.Interface
 }
 
-// silence keeps client-go from logging what it also returns as errors.
-var silence = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
+// silenceClientGo keeps client-go from logging what it also returns as errors.
+var silenceClientGo = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
 
 // New does not contact the cluster. The timeout is for each request.
 func New(access Access, timeout time.Duration) *Client {
-	silence()
-	return &Client{access: access, timeout: cmp.Or(timeout, time.Minute)}
+	silenceClientGo()
+	return &Client{access: access, timeout: cmp.Or(timeout, defaultTimeout)}
 }
 
-// Session reads the kubeconfig, and does not contact the cluster.
+// Session returns the current session, and loads the kubeconfig if there is none. It does not contact the cluster.
 func (c *Client) Session() (*Session, error) {
 	if s := c.session.Load(); s != nil {
 		return s, nil
 	}
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = c.access.Kubeconfig, nil
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: c.access.Context})
+	rules.ExplicitPath = c.access.Kubeconfig
+	rules.MigrationRules = nil // They would copy a kubeconfig from its old place.
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: c.access.Context}
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
 	raw, err := loader.RawConfig()
 	if err == nil && len(raw.Contexts) > 0 && cmp.Or(c.access.Context, raw.CurrentContext) == "" {
 		return nil, errors.New(`the kubeconfig has no current context; choose one with "kubectl config use-context", or under kueue.context`)
@@ -84,9 +88,11 @@ func (c *Client) Session() (*Session, error) {
 	}
 	s := &Session{Context: cmp.Or(c.access.Context, raw.CurrentContext), Contexts: map[string]bool{}}
 	if err == nil {
-		config.QPS, config.Burst, config.UserAgent, config.WarningHandler = 200, 400, Manager, rest.NoWarnings{}
-		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return limited{next} })
-		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return discreet{next} })
+		config.QPS, config.Burst = requestsPerSecond, requestBurst
+		config.UserAgent = FieldManager
+		config.WarningHandler = rest.NoWarnings{}
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return sizeLimiter{next} })
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return tokenRedactor{next} })
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return clockReader{next, c} })
 		s.api, err = dynamic.NewForConfig(config)
 	}
@@ -104,8 +110,11 @@ func (c *Client) Session() (*Session, error) {
 	return s, nil
 }
 
-// call makes one request of a resource.
-func (c *Client) call(ctx context.Context, r Resource, namespace string, request func(context.Context, dynamic.ResourceInterface) error) error {
+// requestFunc makes one request through the dynamic client of a resource.
+type requestFunc func(context.Context, dynamic.ResourceInterface) error
+
+// call makes one request for a resource, in the version that the server has.
+func (c *Client) call(ctx context.Context, r Resource, namespace string, request requestFunc) error {
 	version, err := c.Version(ctx, r)
 	if err != nil {
 		return err
@@ -113,20 +122,26 @@ func (c *Client) call(ctx context.Context, r Resource, namespace string, request
 	return c.callVersion(ctx, r, version, namespace, request)
 }
 
-func (c *Client) callVersion(ctx context.Context, r Resource, version, namespace string, request func(context.Context, dynamic.ResourceInterface) error) error {
+// callVersion makes one request within the timeout. If the server refuses the credentials, it drops the session, so
+// that the next call loads the kubeconfig again.
+func (c *Client) callVersion(ctx context.Context, r Resource, version, namespace string, request requestFunc) error {
 	s, err := c.Session()
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	if err = request(ctx, s.api.Resource(r.at(version)).Namespace(namespace)); apierrors.IsUnauthorized(err) {
+	if err = request(ctx, s.api.Resource(r.withVersion(version)).Namespace(namespace)); apierrors.IsUnauthorized(err) {
 		c.session.Store(nil)
 	}
-	return explain(err, s.Server)
+	return withRemedy(err, s.Server)
 }
 
-func (c *Client) one(ctx context.Context, r Resource, namespace string, request func(context.Context, dynamic.ResourceInterface) (*Object, error)) (o *Object, err error) {
+// callForObject is call for a request that returns an object.
+func (c *Client) callForObject(
+	ctx context.Context, r Resource, namespace string,
+	request func(context.Context, dynamic.ResourceInterface) (*Object, error),
+) (o *Object, err error) {
 	err = c.call(ctx, r, namespace, func(ctx context.Context, api dynamic.ResourceInterface) (err error) {
 		o, err = request(ctx, api)
 		return err
@@ -136,47 +151,54 @@ func (c *Client) one(ctx context.Context, r Resource, namespace string, request 
 
 // Get reads one object.
 func (c *Client) Get(ctx context.Context, r Resource, namespace, name string) (*Object, error) {
-	return c.one(ctx, r, namespace, func(ctx context.Context, api dynamic.ResourceInterface) (*Object, error) {
+	return c.callForObject(ctx, r, namespace, func(ctx context.Context, api dynamic.ResourceInterface) (*Object, error) {
 		return api.Get(ctx, name, meta.GetOptions{})
 	})
 }
 
-// Create fills in the object's apiVersion.
+// Create creates an object. It sets the apiVersion in body.
 func (c *Client) Create(ctx context.Context, r Resource, namespace string, body map[string]any) (*Object, error) {
 	version, err := c.Version(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	body["apiVersion"] = r.at(version).GroupVersion().String()
-	return c.one(ctx, r, namespace, func(ctx context.Context, api dynamic.ResourceInterface) (*Object, error) {
-		return api.Create(ctx, &Object{Object: body}, meta.CreateOptions{FieldManager: Manager})
+	body["apiVersion"] = r.withVersion(version).GroupVersion().String()
+	return c.callForObject(ctx, r, namespace, func(ctx context.Context, api dynamic.ResourceInterface) (*Object, error) {
+		return api.Create(ctx, &Object{Object: body}, meta.CreateOptions{FieldManager: FieldManager})
 	})
 }
 
-// Merge sends a JSON merge patch.
-func (c *Client) Merge(ctx context.Context, r Resource, namespace, name string, patch any) (*Object, error) {
-	return c.patch(ctx, r, namespace, name, types.MergePatchType, patch, meta.PatchOptions{FieldManager: Manager})
+// MergePatch sends a JSON merge patch.
+func (c *Client) MergePatch(ctx context.Context, r Resource, namespace, name string, patch any) (*Object, error) {
+	return c.patch(ctx, r, namespace, name, types.MergePatchType, patch, meta.PatchOptions{FieldManager: FieldManager})
 }
 
-// ApplyStatus applies a status on the server, by force. What the manager owned and leaves out is deleted.
-func (c *Client) ApplyStatus(ctx context.Context, r Resource, namespace, name, manager string, body any) (*Object, error) {
-	return c.patch(ctx, r, namespace, name, types.ApplyPatchType, body, meta.PatchOptions{FieldManager: manager, Force: new(true)}, "status")
+// ApplyStatus writes a status by server-side apply, and takes over the fields that other managers own. The server
+// deletes each field that the given manager owned and that body leaves out.
+func (c *Client) ApplyStatus(
+	ctx context.Context, r Resource, namespace, name, manager string, body any,
+) (*Object, error) {
+	options := meta.PatchOptions{FieldManager: manager, Force: new(true)}
+	return c.patch(ctx, r, namespace, name, types.ApplyPatchType, body, options, "status")
 }
 
-func (c *Client) patch(ctx context.Context, r Resource, namespace, name string, kind types.PatchType, body any, o meta.PatchOptions, part ...string) (*Object, error) {
+func (c *Client) patch(
+	ctx context.Context, r Resource, namespace, name string,
+	kind types.PatchType, body any, o meta.PatchOptions, subresource ...string,
+) (*Object, error) {
 	data, err := json.Marshal(body)
 	if err != nil {
 		return nil, err
 	}
-	return c.one(ctx, r, namespace, func(ctx context.Context, api dynamic.ResourceInterface) (*Object, error) {
-		return api.Patch(ctx, name, kind, data, o, part...)
+	return c.callForObject(ctx, r, namespace, func(ctx context.Context, api dynamic.ResourceInterface) (*Object, error) {
+		return api.Patch(ctx, name, kind, data, o, subresource...)
 	})
 }
 
-// Delete takes an object that is already gone for success.
-func (c *Client) Delete(ctx context.Context, r Resource, namespace, name string, only meta.Preconditions) error {
+// Delete deletes an object if it meets the preconditions. An object that is already gone is no error.
+func (c *Client) Delete(ctx context.Context, r Resource, namespace, name string, preconditions meta.Preconditions) error {
 	err := c.call(ctx, r, namespace, func(ctx context.Context, api dynamic.ResourceInterface) error {
-		return api.Delete(ctx, name, meta.DeleteOptions{Preconditions: &only})
+		return api.Delete(ctx, name, meta.DeleteOptions{Preconditions: &preconditions})
 	})
 	if apierrors.IsNotFound(err) {
 		return nil
@@ -184,11 +206,15 @@ func (c *Client) Delete(ctx context.Context, r Resource, namespace, name string,
 	return err
 }
 
-// May asks the server whether the user has a right. That stores nothing.
-func (c *Client) May(ctx context.Context, verb string, r Resource, part, namespace, name string) (bool, error) {
-	review, err := c.Create(ctx, reviews, "", map[string]any{"kind": "SelfSubjectAccessReview", "spec": map[string]any{"resourceAttributes": map[string]any{
-		"verb": verb, "group": r.Group, "resource": r.Name, "subresource": part, "namespace": namespace, "name": name,
-	}}})
+// CanI asks the server whether the user has a right, as "kubectl auth can-i" does. The server stores nothing.
+func (c *Client) CanI(ctx context.Context, verb string, r Resource, subresource, namespace, name string) (bool, error) {
+	attributes := map[string]any{
+		"verb": verb, "group": r.Group, "resource": r.Name, "subresource": subresource,
+		"namespace": namespace, "name": name,
+	}
+	review, err := c.Create(ctx, accessReviews, "", map[string]any{
+		"kind": "SelfSubjectAccessReview", "spec": map[string]any{"resourceAttributes": attributes},
+	})
 	if err != nil {
 		return false, err
 	}

@@ -7,10 +7,10 @@ import (
 	"dayahead/adapters/internal/skew"
 )
 
-// Ahead returns how far the server's clock was ahead of this machine's at its last answer.
-func (c *Client) Ahead() time.Duration { return time.Duration(c.ahead.Load()) }
+// ClockAhead returns how far the server's clock was ahead of this machine's at its last answer.
+func (c *Client) ClockAhead() time.Duration { return time.Duration(c.clockAhead.Load()) }
 
-// clockReader notes the Date of each answer.
+// clockReader is a transport that compares the Date header of each response with this machine's clock.
 type clockReader struct {
 	next   http.RoundTripper
 	client *Client
@@ -21,7 +21,7 @@ func (r clockReader) RoundTrip(request *http.Request) (*http.Response, error) {
 	answer, err := r.next.RoundTrip(request)
 	if err == nil {
 		shown, _ := http.ParseTime(answer.Header.Get("Date")) // zero if there is none
-		r.client.ahead.Store(int64(skew.Between(asked, shown, time.Now())))
+		r.client.clockAhead.Store(int64(skew.Between(asked, shown, time.Now())))
 	}
 	return answer, err
 }

@@ -22,7 +22,7 @@ func TestTheServersClockIsHeldAgainstOurs(t *testing.T) {
 		answer, err := (&http.Client{Transport: clockReader{http.DefaultTransport, c}}).Get(server.URL)
 		require.NoError(t, err)
 		require.NoError(t, answer.Body.Close())
-		if err := skew.Check(c.Ahead()); want == "" {
+		if err := skew.Check(c.ClockAhead()); want == "" {
 			assert.NoError(t, err)
 		} else {
 			assert.ErrorContains(t, err, want)

@@ -2,16 +2,10 @@ package kube
 
 import "net/http"
 
-// They are variables for the tests' sake. A page holds at most 750 MiB, since etcd keeps an object to 1.5.
-var (
-	maxAnswerBytes int64 = 1 << 30
-	maxObjects           = 2_000_000
-)
+// sizeLimiter is a transport that fails a response of more than maxAnswerBytes. A watch has no limit.
+type sizeLimiter struct{ next http.RoundTripper }
 
-// limited fails an answer that goes on without end. Only a watch may.
-type limited struct{ next http.RoundTripper }
-
-func (l limited) RoundTrip(request *http.Request) (*http.Response, error) {
+func (l sizeLimiter) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := l.next.RoundTrip(request)
 	if err == nil && !request.URL.Query().Has("watch") {
 		response.Body = http.MaxBytesReader(nil, response.Body, maxAnswerBytes)
@@ -20,4 +14,4 @@ func (l limited) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 // WrappedRoundTripper lets client-go reach the transport below.
-func (l limited) WrappedRoundTripper() http.RoundTripper { return l.next }
+func (l sizeLimiter) WrappedRoundTripper() http.RoundTripper { return l.next }

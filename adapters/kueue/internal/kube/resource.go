@@ -11,7 +11,8 @@ import (
 	"k8s.io/client-go/dynamic"
 )
 
-// Resource is a kind of object. One without a version is read in the newest that the server has.
+// Resource names a kind of object in the API. If Version is empty, [Client.Version] finds the newest that the server
+// has.
 type Resource struct{ Group, Version, Name string }
 
 // KueueGroup is the API group of Kueue.
@@ -29,25 +30,27 @@ var (
 	AdmissionChecks   = Resource{Group: KueueGroup, Name: "admissionchecks"}
 	MultiKueueConfigs = Resource{Group: KueueGroup, Name: "multikueueconfigs"}
 
-	Nodes      = Resource{"", "v1", "nodes"}
-	Pods       = Resource{"", "v1", "pods"}
-	Namespaces = Resource{"", "v1", "namespaces"}
-	Leases     = Resource{"coordination.k8s.io", "v1", "leases"}
-	CronJobs   = Resource{"batch", "v1", "cronjobs"}
-	reviews    = Resource{"authorization.k8s.io", "v1", "selfsubjectaccessreviews"}
+	Nodes         = Resource{"", "v1", "nodes"}
+	Pods          = Resource{"", "v1", "pods"}
+	Namespaces    = Resource{"", "v1", "namespaces"}
+	Leases        = Resource{"coordination.k8s.io", "v1", "leases"}
+	CronJobs      = Resource{"batch", "v1", "cronjobs"}
+	accessReviews = Resource{"authorization.k8s.io", "v1", "selfsubjectaccessreviews"}
 )
 
-// kueueVersions has v1alpha1 for the Cohorts and Topologies of a Kueue whose other kinds are v1beta1.
+// kueueVersions are tried in this order. v1alpha1 is for the Cohorts and Topologies of a Kueue whose other kinds are
+// v1beta1.
 var kueueVersions = []string{"v1beta2", "v1beta1", "v1alpha1"}
 
 // ErrNotServed says that the server does not have a resource.
 var ErrNotServed = errors.New("the server does not have them")
 
-func (r Resource) at(version string) schema.GroupVersionResource {
+func (r Resource) withVersion(version string) schema.GroupVersionResource {
 	return schema.GroupVersionResource{Group: r.Group, Version: version, Resource: r.Name}
 }
 
-// Version returns the version in which a resource is read and written.
+// Version returns the API version in which a resource is read and written, or [ErrNotServed]. It asks the server
+// once, and remembers the answer.
 func (c *Client) Version(ctx context.Context, r Resource) (string, error) {
 	if r.Version != "" {
 		return r.Version, nil

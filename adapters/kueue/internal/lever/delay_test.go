@@ -49,9 +49,9 @@ func TestWhichDelayIsDue(t *testing.T) {
 		"the same, after its record went":           {traits: []trait{out(soon, held)}},
 		"a hold that Kueue fails to end":            {traits: []trait{out(now.Add(-time.Minute), object.HeldMessage(now.Add(-time.Minute)))}, write: release},
 		"Kueue's own wait":                          {traits: []trait{hold(later), out(soon, "pods were not ready")}, fence: later},
-		"a rival":                                   {fence: soon, write: &Delay{soon, object.FencedMessage}},
+		"a rival":                                   {fence: soon, write: &Delay{soon, object.HandOverMessage}},
 		"a rival that is held for longer":           {traits: []trait{hold(later), out(later, held)}, fence: soon},
-		"a rival after the hand-over":               {traits: []trait{out(soon, object.FencedMessage)}, write: release},
+		"a rival after the hand-over":               {traits: []trait{out(soon, object.HandOverMessage)}, write: release},
 		"a hold taken back while old pods stop":     {traits: []trait{out(later, held), is(object.Evicted, "True", ""), stopping, graceful}, write: &Delay{soon, object.PausedMessage}},
 		"a paused job":                              {traits: []trait{paused}},
 		"a paused job that is due":                  {traits: []trait{paused, hold(now)}, write: release},
@@ -61,7 +61,7 @@ func TestWhichDelayIsDue(t *testing.T) {
 		for _, give := range c.traits {
 			give(w)
 		}
-		if due, differs := Due(w, now, c.fence); assert.Equal(t, c.write != nil, differs, name) && differs {
+		if due, differs := DueDelay(w, now, c.fence); assert.Equal(t, c.write != nil, differs, name) && differs {
 			assert.Equal(t, *c.write, due, name)
 		}
 	}

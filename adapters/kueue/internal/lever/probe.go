@@ -13,62 +13,69 @@ import (
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// Probe shows, on a Workload that asks for nothing, that this Kueue keeps a hold and ends it by
-// itself, and does the same for the wait after a pause.
-func (h Hand) Probe(ctx context.Context, f *fleet.Fleet) (hold, pause error) {
+// Probe tests whether this Kueue keeps a delay and then ends it by itself, first for a hold and then for a pause. It
+// uses a test Workload that asks for no resources. If the hold fails, both errors are set.
+func (ed Editor) Probe(ctx context.Context, f *fleet.Fleet) (errHold, errPause error) {
 	local, queue := f.ProbeQueue()
 	if local == nil {
-		hold = errors.New("no LocalQueue admits Workloads, so there is nowhere to try it")
-		return hold, hold
+		errHold = errors.New("no LocalQueue admits Workloads, so there is nowhere to try it")
+		return errHold, errHold
 	}
-	// It waits for a queue that does not exist, so that it is held before it can be admitted.
-	o := own{role: object.Probe, namespace: local.Namespace, queue: "dayahead-no-queue", priority: math.MaxInt32, life: time.Minute}
-	// It has no pod at all, so it takes no quota and no node, and can preempt nothing.
-	o.set, o.pod.Containers = map[string]any{"count": 0}, []core.Container{{Name: "none", Image: "none"}}
-	e, err := h.create(ctx, o)
+	// The test Workload starts in a queue that does not exist, so that it can be held before Kueue admits it.
+	o := ownWorkload{
+		role: object.Probe, namespace: local.Namespace, queue: "dayahead-no-queue",
+		priority: math.MaxInt32, lifetime: probeLifetime,
+	}
+	// With a count of zero pods it takes no quota and no node, and can preempt nothing.
+	o.podSet = map[string]any{"count": 0}
+	o.pod.Containers = []core.Container{{Name: "none", Image: "none"}}
+	e, err := ed.create(ctx, o)
 	if err != nil {
 		return err, err
 	}
-	defer func() { _ = h.Remove(context.WithoutCancel(ctx), e.Workload) }() // The keeper removes one that is left.
-	p := probe{h, RefOf(e.Workload), queue.Strict()}
-	if hold = p.hold(ctx, local.Name); hold != nil {
-		return hold, hold
+	// If the deletion fails, the reconciler deletes the Workload later.
+	defer func() { _ = ed.DeleteOwn(context.WithoutCancel(ctx), e.Workload) }()
+	p := probe{ed, RefOf(e.Workload), queue.StrictFIFO()}
+	if errHold = p.testHold(ctx, local.Name); errHold != nil {
+		return errHold, errHold
 	}
-	return nil, p.pause(ctx)
+	return nil, p.testPause(ctx)
 }
 
+// probe is a test in progress. ref is the test Workload.
 type probe struct {
-	Hand
-	ref    Ref
-	strict bool
+	Editor
+	ref        Ref
+	strictFIFO bool
 }
 
-// probeWait is how long the probe is held. It is long enough for Kueue to admit it, were the hold to do nothing.
-const probeWait = 3 * time.Second
+// probeHoldEnd returns the first whole second that is more than probeWait ahead.
+func probeHoldEnd() time.Time { return time.Now().Add(probeWait + time.Second).Truncate(time.Second) }
 
-func soon() time.Time { return time.Now().Add(probeWait + time.Second).Truncate(time.Second) }
-
-func (p probe) hold(ctx context.Context, queue string) error {
-	if _, err := p.await(ctx, "look at a new Workload", func(e *Edit) bool { return e.Condition(object.QuotaReserved).Status != "" }); err != nil {
+// testHold holds the test Workload, moves it to a real LocalQueue, and checks when Kueue admits it.
+func (p probe) testHold(ctx context.Context, queue string) error {
+	seenByKueue := func(e *Edit) bool { return e.Condition(object.QuotaReserved).Status != "" }
+	if _, err := p.await(ctx, "look at a new Workload", seenByKueue); err != nil {
 		return err
 	}
 	var until time.Time
 	err := p.Edit(ctx, p.ref, func(e *Edit) error {
-		until = soon()
-		if err := e.SetDelay(ctx, Delay{until, object.HeldMessage(until)}, p.strict); err != nil {
+		until = probeHoldEnd()
+		if err := e.SetDelay(ctx, Delay{until, object.HeldMessage(until)}, p.strictFIFO); err != nil {
 			return err
 		}
-		return e.merge(ctx, map[string]any{}, map[string]any{"queueName": queue})
+		return e.patch(ctx, map[string]any{}, map[string]any{"queueName": queue})
 	})
 	if err != nil {
 		return err
 	}
-	return p.resumes(ctx, until)
+	return p.awaitAdmission(ctx, until)
 }
 
-// pause plays the part of a Job's controller, which gives up the quota once the pods are stopped.
-func (p probe) pause(ctx context.Context) error {
-	until := soon()
+// testPause evicts the admitted test Workload, and checks when Kueue admits it again. In between it gives up the
+// quota, as a Job's controller would once the pods are stopped.
+func (p probe) testPause(ctx context.Context) error {
+	until := probeHoldEnd()
 	if err := p.Edit(ctx, p.ref, func(e *Edit) error { return e.Evict(ctx, until) }); err != nil {
 		return err
 	}
@@ -76,20 +83,21 @@ func (p probe) pause(ctx context.Context) error {
 		if !e.Is(object.Evicted) || !e.RequeueAt().Equal(until) {
 			return errors.New("the eviction did not stay in the Workload's status")
 		}
-		s := e.status()
+		s := e.copyStatus()
 		delete(s, "admission")
-		s.condition(object.QuotaReserved, "False", "Pending", object.PausedMessage)
-		s.condition(object.Admitted, "False", "NoReservation", object.PausedMessage)
-		s.condition(object.Requeued, "False", checkReason, object.PausedMessage)
-		return e.apply(ctx, kueueManager, e.ResourceVersion, s)
+		s.setCondition(object.QuotaReserved, "False", "Pending", object.PausedMessage)
+		s.setCondition(object.Admitted, "False", "NoReservation", object.PausedMessage)
+		s.setCondition(object.Requeued, "False", admissionCheckReason, object.PausedMessage)
+		return e.applyStatus(ctx, kueueFieldManager, e.ResourceVersion, s)
 	})
 	if err != nil {
 		return err
 	}
-	return p.resumes(ctx, until)
+	return p.awaitAdmission(ctx, until)
 }
 
-func (p probe) resumes(ctx context.Context, until time.Time) error {
+// awaitAdmission fails unless Kueue gives the test Workload quota, and does so no earlier than until.
+func (p probe) awaitAdmission(ctx context.Context, until time.Time) error {
 	if time.Until(until) < probeWait/3 {
 		return errors.New("the server was too slow for the test to show anything")
 	}
@@ -100,22 +108,23 @@ func (p probe) resumes(ctx context.Context, until time.Time) error {
 	return err
 }
 
+// await reads the test Workload until done accepts it. what says, for the error, what Kueue was expected to do.
 func (p probe) await(ctx context.Context, what string, done func(*Edit) bool) (*Edit, error) {
-	const patience = 30 * time.Second
-	for limit := time.Now().Add(patience); ; {
-		e, err := p.Open(ctx, p.ref)
+	deadline := time.Now().Add(probeTimeout)
+	for {
+		e, err := p.Read(ctx, p.ref)
 		switch {
 		case err != nil || done(e):
 			return e, err
 		case !e.Active():
 			return nil, errors.New("an admission check rejected it, as MultiKueue does; apply deploy/kubernetes/probe for a queue without checks")
-		case time.Now().After(limit):
-			return nil, fmt.Errorf("within %s Kueue did not %s: %s", patience, what, e.Condition(object.QuotaReserved).Message)
+		case time.Now().After(deadline):
+			return nil, fmt.Errorf("within %s Kueue did not %s: %s", probeTimeout, what, e.Condition(object.QuotaReserved).Message)
 		}
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case <-time.After(200 * time.Millisecond):
+		case <-time.After(probePoll):
 		}
 	}
 }

@@ -15,11 +15,14 @@ import (
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// Rent raises a Cohort's quota to so many GPUs of some flavors, and sets that of the others back.
-// A quota that a person has changed counts as the old one from then on.
-func (h Hand) Rent(ctx context.Context, cohort string, gpus map[string]int, resources []core.ResourceName) error {
-	return again(ctx, func() error {
-		raw, err := h.Get(ctx, kube.Cohorts, "", cohort)
+// SetRentQuota raises a Cohort's nominal quota to gpus[flavor] for each flavor in gpus, and sets the quota of every
+// other flavor back. Only the quotas of the given resources are raised. The old values are kept in an annotation on
+// the Cohort. A quota that a person has changed counts as the old value from then on.
+func (ed Editor) SetRentQuota(
+	ctx context.Context, cohort string, gpus map[string]int, resources []core.ResourceName,
+) error {
+	return retryOnConflict(ctx, func() error {
+		raw, err := ed.Get(ctx, kube.Cohorts, "", cohort)
 		if err != nil {
 			return err
 		}
@@ -27,6 +30,7 @@ func (h Hand) Rent(ctx context.Context, cohort string, gpus map[string]int, reso
 		if err != nil {
 			return err
 		}
+		// The record's keys are "FLAVOR RESOURCE".
 		was, next := map[string]object.Raised{}, map[string]object.Raised{}
 		_ = json.Unmarshal([]byte(read.Annotations[object.RecordKey]), &was) // Without a record, all quota is a person's.
 		groups, _, err := unstructured.NestedSlice(raw.Object, "spec", "resourceGroups")
@@ -36,10 +40,13 @@ func (h Hand) Rent(ctx context.Context, cohort string, gpus map[string]int, reso
 		for g, group := range read.Spec.ResourceGroups {
 			for f, flavor := range group.Flavors {
 				for r, quota := range flavor.Resources {
-					key, has := flavor.Name+" "+string(quota.Name), quota.NominalQuota.Value()
-					raised := raise(was[key], has, int64(gpus[flavor.Name]), slices.Contains(resources, quota.Name))
-					if next[key] = raised; raised.Set != has {
-						item(item(groups[g], "flavors", f), "resources", r).(map[string]any)["nominalQuota"] = raised.Set
+					key := flavor.Name + " " + string(quota.Name)
+					has := quota.NominalQuota.Value()
+					raised := raisedQuota(was[key], has, int64(gpus[flavor.Name]), slices.Contains(resources, quota.Name))
+					next[key] = raised
+					if raised.Set != has {
+						rawFlavor := listItem(groups[g], "flavors", f)
+						listItem(rawFlavor, "resources", r).(map[string]any)["nominalQuota"] = raised.Set
 					}
 				}
 			}
@@ -49,31 +56,39 @@ func (h Hand) Rent(ctx context.Context, cohort string, gpus map[string]int, reso
 			return nil
 		}
 		var record any
-		if text, _ := json.Marshal(next); len(next) > 0 { //nolint:errchkjson // It has only numbers.
+		if len(next) > 0 {
+			text, _ := json.Marshal(next) //nolint:errchkjson // It has only numbers.
 			record = string(text)
 		}
-		_, err = h.Merge(ctx, kube.Cohorts, "", cohort, map[string]any{
-			"metadata": map[string]any{"resourceVersion": read.ResourceVersion, "annotations": map[string]any{object.RecordKey: record}},
-			"spec":     map[string]any{"resourceGroups": groups},
+		_, err = ed.MergePatch(ctx, kube.Cohorts, "", cohort, map[string]any{
+			"metadata": map[string]any{
+				"resourceVersion": read.ResourceVersion, "annotations": map[string]any{object.RecordKey: record},
+			},
+			"spec": map[string]any{"resourceGroups": groups},
 		})
 		return err
 	})
 }
 
-// Contends reports whether a waiting Workload could be given a rented flavor that was not meant for it.
-func Contends(f *fleet.Fleet, w *object.Workload, flavor string) bool {
+// CouldTakeRented reports whether Kueue could admit a waiting job on a rented flavor, although Dayahead has not
+// placed the job there. Such a job could take quota that is opened for another.
+func CouldTakeRented(f *fleet.Fleet, w *object.Workload, flavor string) bool {
 	return w.Waits() && w.Role() == "" && w.Placement() == nil &&
-		slices.ContainsFunc(f.Fit(w).Options, func(o fleet.Option) bool { return o.Flavor.Rented && o.Flavor.Name == flavor })
+		slices.ContainsFunc(f.Fit(w).Options, func(o fleet.Option) bool {
+			return o.Flavor.Rented && o.Flavor.Name == flavor
+		})
 }
 
-// Loose reports whether a waiting Workload may be in the queue during a hand-over, since it cannot be held.
-func Loose(f *fleet.Fleet, w *object.Workload, now time.Time) bool {
-	const handOver = 30 * time.Second
-	return (f.MayHold(w) != nil || !Delayable(w, now)) && !w.RequeueAt().After(now.Add(handOver))
+// CannotBeHeld reports whether a waiting Workload would be in the queue during a hand-over: Dayahead may not hold it,
+// and it has no delay that outlasts the hand-over.
+func CannotBeHeld(f *fleet.Fleet, w *object.Workload, now time.Time) bool {
+	return (f.MayHold(w) != nil || !Delayable(w, now)) && !w.RequeueAt().After(now.Add(longestHandOver))
 }
 
-// raise returns a quota's own value, and the one that it should have.
-func raise(last object.Raised, has, want int64, isGPU bool) object.Raised {
+// raisedQuota returns a quota's value without Dayahead, and the value that it should have now. last is Dayahead's
+// record of the quota, has its present value, and want the GPUs to rent. For example, last {0, 8} with has 8 and want
+// 0 gives {0, 0}. With has 4, which a person must have set, it gives {4, 4}.
+func raisedQuota(last object.Raised, has, want int64, isGPU bool) object.Raised {
 	if last.Set == has {
 		has = last.Was
 	}
@@ -83,5 +98,5 @@ func raise(last object.Raised, has, want int64, isGPU bool) object.Raised {
 	return object.Raised{Was: has, Set: max(has, want)}
 }
 
-// item is for a list that decoding has shown to be there.
-func item(parent any, field string, i int) any { return parent.(map[string]any)[field].([]any)[i] }
+// listItem returns parent[field][i] of raw JSON. The caller must know from the decoded object that the item exists.
+func listItem(parent any, field string, i int) any { return parent.(map[string]any)[field].([]any)[i] }

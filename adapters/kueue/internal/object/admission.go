@@ -2,13 +2,14 @@ package object
 
 import core "k8s.io/api/core/v1"
 
-// Admission is what Kueue gave a Workload.
+// Admission is a Workload's status.admission: the ClusterQueue whose quota it has, and where each pod set may run.
 type Admission struct {
 	ClusterQueue      string
 	PodSetAssignments []Assignment
 }
 
-// Assignment is the part of one pod set.
+// Assignment is what one pod set was given: a flavor for each resource, and under topology-aware scheduling its nodes
+// or racks.
 type Assignment struct {
 	Name               string
 	Count              *int
@@ -16,7 +17,8 @@ type Assignment struct {
 	ResourceUsage      core.ResourceList
 	TopologyAssignment struct {
 		Levels []string
-		// Domains is v1beta1's form, and Slices v1beta2's.
+		// v1beta1 lists Domains, and v1beta2 has the same in compressed form as Slices. Read either by
+		// [Assignment.Domains].
 		Domains []Domain
 		Slices  []struct {
 			DomainCount int
@@ -35,13 +37,14 @@ type Assignment struct {
 	}
 }
 
-// Domain is a number of pods on the nodes that have a value for each level's label.
+// Domain is a part of the topology, such as a node or a rack, and the number of pods that go there. Values has the
+// label's value for each of the assignment's Levels.
 type Domain struct {
 	Values []string
 	Count  int
 }
 
-// Assignment returns nil for a pod set that has none.
+// Assignment returns the assignment of the named pod set, or nil if it has none.
 func (w *Workload) Assignment(set string) *Assignment {
 	for i := 0; w.Status.Admission != nil && i < len(w.Status.Admission.PodSetAssignments); i++ {
 		if a := &w.Status.Admission.PodSetAssignments[i]; a.Name == set {
@@ -51,7 +54,8 @@ func (w *Workload) Assignment(set string) *Assignment {
 	return nil
 }
 
-// Domains returns where topology-aware scheduling has put the pods.
+// Domains returns where topology-aware scheduling has put the pods. In a slice of v1beta2, each count and value is
+// either universal, for all its domains, or individual, with one entry for each domain.
 func (a *Assignment) Domains() []Domain {
 	if a.TopologyAssignment.Domains != nil {
 		return a.TopologyAssignment.Domains

@@ -15,23 +15,26 @@ func (s *PodSet) Affinity() *core.NodeSelector {
 	return nil
 }
 
-// Over returns an affinity that asks for both the pin and a pod set's own. Terms are alternatives,
-// so each of the one is joined with each of the other.
-func (p *Pin) Over(own *core.NodeSelector) *core.NodeSelector {
+// AddTo returns a node affinity that asks for both the pin and a pod set's own affinity, which may be nil. The terms
+// of an affinity are alternatives, so each own term is joined with each of the pin's: (A or B) with the pin (X or Y)
+// gives AX or AY or BX or BY.
+func (p *Pin) AddTo(own *core.NodeSelector) *core.NodeSelector {
 	if p == nil {
 		return own
 	}
-	theirs, ours := []core.NodeSelectorTerm{{}}, []core.NodeSelectorTerm{{}}
+	ownTerms, pinTerms := []core.NodeSelectorTerm{{}}, []core.NodeSelectorTerm{{}}
 	if own != nil && len(own.NodeSelectorTerms) > 0 {
-		theirs = own.NodeSelectorTerms
+		ownTerms = own.NodeSelectorTerms
 	}
 	if len(p.Terms) > 0 {
-		ours = p.Terms
+		pinTerms = p.Terms
 	}
 	joined := new(core.NodeSelector)
-	for _, a := range theirs {
-		for _, b := range ours {
-			term := core.NodeSelectorTerm{MatchExpressions: slices.Concat(a.MatchExpressions, b.MatchExpressions), MatchFields: a.MatchFields}
+	for _, a := range ownTerms {
+		for _, b := range pinTerms {
+			term := core.NodeSelectorTerm{
+				MatchExpressions: slices.Concat(a.MatchExpressions, b.MatchExpressions), MatchFields: a.MatchFields,
+			}
 			if p.Racks != nil {
 				term.MatchExpressions = append(term.MatchExpressions, *p.Racks)
 			}
@@ -44,26 +47,26 @@ func (p *Pin) Over(own *core.NodeSelector) *core.NodeSelector {
 	return joined
 }
 
-// PinOverridden reports whether an affinity is no longer the one that Dayahead set.
+// PinOverridden reports whether a person has changed the node affinity of any pod set that Dayahead pinned.
 func (w *Workload) PinOverridden() bool {
 	pin := w.Record.Pin
 	return pin != nil && slices.ContainsFunc(w.Spec.PodSets, func(set PodSet) bool {
 		was, pinned := pin.Was[set.Name]
-		return pinned && !equality.Semantic.DeepEqual(set.Affinity(), pin.Over(was))
+		return pinned && !equality.Semantic.DeepEqual(set.Affinity(), pin.AddTo(was))
 	})
 }
 
 // OwnAffinity returns a pod set's affinity without Dayahead's pin.
 func (w *Workload) OwnAffinity(set *PodSet) *core.NodeSelector {
 	if pin := w.Record.Pin; pin != nil {
-		if was, pinned := pin.Was[set.Name]; pinned && equality.Semantic.DeepEqual(set.Affinity(), pin.Over(was)) {
+		if was, pinned := pin.Was[set.Name]; pinned && equality.Semantic.DeepEqual(set.Affinity(), pin.AddTo(was)) {
 			return was
 		}
 	}
 	return set.Affinity()
 }
 
-// Placement returns the pin of a placement that is in force, or nil.
+// Placement returns the Workload's pin if that keeps it to some pools and is in force, and else nil.
 func (w *Workload) Placement() *Pin {
 	if pin := w.Record.Pin; pin != nil && pin.Pools != nil && !pin.Withdrawn && !w.PinOverridden() {
 		return pin
@@ -71,8 +74,9 @@ func (w *Workload) Placement() *Pin {
 	return nil
 }
 
-// PinLingers reports whether a pin can be taken off now that was withdrawn, or that a person has changed in only some pod sets.
-func (w *Workload) PinLingers() bool {
+// HasStalePin reports whether the Workload has a pin that should be taken off, and can be since it has no quota.
+// Either the pin was withdrawn while the job ran, or a person has changed one pod set and others are still pinned.
+func (w *Workload) HasStalePin() bool {
 	if w.Record.Pin == nil || w.Is(QuotaReserved) {
 		return false
 	}

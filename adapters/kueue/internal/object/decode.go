@@ -1,7 +1,9 @@
-// Package object has the parts of Kueue's and Kubernetes' objects that Dayahead reads.
+// Package object has the parts of Kueue's and Kubernetes' objects that Dayahead reads, and the [Record] that Dayahead
+// keeps on a Workload. Start with [Workload].
 //
-// One type reads both v1beta1 and v1beta2, where Kueue's own would need its conversion code and its
-// many dependencies. A field without a tag goes by its own name, in any case.
+// Each type reads both v1beta1 and v1beta2. Kueue's own types would need its conversion code and its many
+// dependencies. A field without a JSON tag is matched by its Go name, ignoring case, so such a field must not be
+// renamed.
 package object
 
 import (
@@ -20,9 +22,10 @@ type OwnerReference = meta.OwnerReference
 // Meta is an object's metadata.
 type Meta = meta.ObjectMeta
 
-// Decode reads any object of this package.
+// Decode turns a raw object into a T. If T has the method findUnknownSettings or normalize, Decode then calls it.
+// Decode drops two large fields from the raw object's metadata.
 func Decode[T any](o *kube.Object) (*T, error) {
-	// These two are most of an object's size, and the second repeats its environment variables.
+	// These two fields are most of an object's size, and the second repeats its environment variables.
 	if metadata, ok := o.Object["metadata"].(map[string]any); ok {
 		delete(metadata, "managedFields")
 		if annotations, ok := metadata["annotations"].(map[string]any); ok {
@@ -38,16 +41,17 @@ func Decode[T any](o *kube.Object) (*T, error) {
 		return nil, fmt.Errorf("%s %s has a form that this Dayahead does not know: %w; upgrade Dayahead",
 			o.GetKind(), strings.TrimPrefix(o.GetNamespace()+"/"+o.GetName(), "/"), err)
 	}
-	if wary, ok := any(into).(interface{ inspect(raw map[string]any) }); ok {
-		wary.inspect(o.Object)
+	if inspector, ok := any(into).(interface{ findUnknownSettings(raw map[string]any) }); ok {
+		inspector.findUnknownSettings(o.Object)
 	}
-	if slim, ok := any(into).(interface{ reduce() }); ok {
-		slim.reduce()
+	if normalizer, ok := any(into).(interface{ normalize() }); ok {
+		normalizer.normalize()
 	}
 	return into, nil
 }
 
-// AddTags lays the annotations of the form dayahead/NAME over tags, and returns them.
+// AddTags copies each annotation of the form dayahead/NAME into tags, which may be nil, and returns the map. NAME is
+// put in lower case with underscores: dayahead/max-racks becomes max_racks.
 func AddTags(tags, annotations map[string]string) map[string]string {
 	for key, value := range annotations {
 		if name, ok := strings.CutPrefix(key, "dayahead/"); ok {

@@ -7,7 +7,7 @@ import (
 	"k8s.io/component-helpers/resource"
 )
 
-// Pod keeps nothing of its containers but Requests.
+// Pod is a Kubernetes pod. Of its spec, only the node's name is kept after decoding.
 type Pod struct {
 	Meta   `json:"metadata"`
 	Spec   core.PodSpec
@@ -16,14 +16,16 @@ type Pod struct {
 	Requests core.ResourceList `json:"-"`
 }
 
-// LivePods is the field selector of the pods that may hold something.
-const LivePods = "status.phase!=Succeeded,status.phase!=Failed"
+// LivePodsSelector is the field selector of the pods that have not ended, and so may hold GPUs.
+const LivePodsSelector = "status.phase!=Succeeded,status.phase!=Failed"
 
-func (p *Pod) reduce() {
-	p.Requests, p.Spec = requestsOf(&p.Spec), core.PodSpec{NodeName: p.Spec.NodeName}
+func (p *Pod) normalize() {
+	p.Requests = requestsOf(&p.Spec)
+	p.Spec = core.PodSpec{NodeName: p.Spec.NodeName}
 }
 
-// requestsOf takes a limit for a missing request, as Kubernetes will when it makes the pod.
+// requestsOf returns the resources that the scheduler counts for a pod. A container's limit stands in for a missing
+// request, as it will when Kubernetes creates the pod.
 func requestsOf(spec *core.PodSpec) core.ResourceList {
 	for _, containers := range [][]core.Container{spec.InitContainers, spec.Containers} {
 		for i := range containers {
@@ -41,8 +43,9 @@ func requestsOf(spec *core.PodSpec) core.ResourceList {
 	return resource.PodRequests(&core.Pod{Spec: *spec}, resource.PodResourcesOptions{})
 }
 
-// Keys returns the names by which the pod may point to its Workload. They match [Workload.Keys].
-func (p *Pod) Keys() []string {
+// WorkloadKeys returns the names by which the pod may refer to its Workload, which depend on the kind of job. The pod
+// belongs to a Workload whose [Workload.PodKeys] has one of them.
+func (p *Pod) WorkloadKeys() []string {
 	keys := []string{string(p.UID)}
 	if name := p.Annotations["kueue.x-k8s.io/workload"]; name != "" {
 		keys = append(keys, p.Namespace+"/"+name)
@@ -56,8 +59,8 @@ func (p *Pod) Keys() []string {
 	return keys
 }
 
-// Keys returns the names by which pods may point to the Workload.
-func (w *Workload) Keys() []string {
+// PodKeys returns the names by which pods may refer to the Workload: its own name, and each owner's UID and name.
+func (w *Workload) PodKeys() []string {
 	keys := []string{w.Namespace + "/" + w.Name}
 	for _, owner := range w.OwnerReferences {
 		keys = append(keys, string(owner.UID), w.Namespace+"/"+owner.Kind+"/"+owner.Name)
@@ -65,32 +68,8 @@ func (w *Workload) Keys() []string {
 	return keys
 }
 
-// Has reports whether a pod is one of the Workload's.
-func (w *Workload) Has(p *Pod) bool {
-	keys := w.Keys()
-	return slices.ContainsFunc(p.Keys(), func(key string) bool { return slices.Contains(keys, key) })
-}
-
-// Node is a machine.
-type Node struct {
-	Meta `json:"metadata"`
-	Spec struct {
-		Unschedulable bool
-		Taints        []core.Taint
-	}
-	Status struct {
-		Capacity, Allocatable core.ResourceList
-		Conditions            []struct{ Type, Status string }
-	}
-}
-
-// Down says why no pod can start on the node, if none can.
-func (n *Node) Down() string {
-	switch {
-	case !slices.Contains(n.Status.Conditions, struct{ Type, Status string }{"Ready", "True"}):
-		return "not Ready"
-	case n.Spec.Unschedulable:
-		return "cordoned"
-	}
-	return ""
+// OwnsPod reports whether a pod is one of the Workload's.
+func (w *Workload) OwnsPod(p *Pod) bool {
+	keys := w.PodKeys()
+	return slices.ContainsFunc(p.WorkloadKeys(), func(key string) bool { return slices.Contains(keys, key) })
 }

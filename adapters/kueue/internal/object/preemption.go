@@ -36,8 +36,8 @@ type Policies struct {
 	}
 }
 
-// knownSettings has each field of a ClusterQueue's spec that bears on preemption or on the order of its Workloads.
-// A field with a list must have one of those values.
+// knownSettings has each field of a ClusterQueue's spec that bears on preemption or on the order of its Workloads,
+// with the values that Dayahead knows. A nil list accepts any value.
 var knownSettings = map[string][]string{
 	"spec.preemption":                                         nil,
 	"spec.preemption.withinClusterQueue":                      {PreemptNever, PreemptLower, PreemptLowerOrNewerEqual},
@@ -47,19 +47,21 @@ var knownSettings = map[string][]string{
 	"spec.preemption.borrowWithinCohort.maxPriorityThreshold": nil,
 	"spec.flavorFungibility.whenCanPreempt":                   nil,
 	"spec.queueingStrategy":                                   {"StrictFIFO", "BestEffortFIFO"},
-	"spec.admissionScope.admissionMode":                       {usageBased, "NoAdmissionFairSharing"},
+	"spec.admissionScope.admissionMode":                       {usageBasedMode, "NoAdmissionFairSharing"},
 }
 
-// inspect notes the settings that decoding has dropped or cannot interpret.
-func (q *ClusterQueue) inspect(raw map[string]any) {
+// findUnknownSettings fills in UnknownFields and UnknownValues from the raw object. A newer Kueue may have ways to
+// preempt that decoding would drop silently.
+func (q *ClusterQueue) findUnknownSettings(raw map[string]any) {
 	spec, _ := raw["spec"].(map[string]any)
 	// The keys of a selector are the site's own labels, and may be called anything.
 	spec = maps.Clone(spec)
 	delete(spec, "namespaceSelector")
-	q.inspectField("spec", spec)
+	q.findUnknownBelow("spec", spec)
 }
 
-func (q *ClusterQueue) inspectField(path string, value any) {
+// findUnknownBelow checks the raw value at a path such as "spec.preemption", and all the fields inside it.
+func (q *ClusterQueue) findUnknownBelow(path string, value any) {
 	values, known := knownSettings[path]
 	if !known && strings.Contains(strings.ToLower(path), "preempt") {
 		q.UnknownFields = append(q.UnknownFields, path)
@@ -68,11 +70,11 @@ func (q *ClusterQueue) inspectField(path string, value any) {
 	switch value := value.(type) {
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			q.inspectField(path+"."+key, value[key])
+			q.findUnknownBelow(path+"."+key, value[key])
 		}
 	case []any:
 		for _, item := range value {
-			q.inspectField(path, item)
+			q.findUnknownBelow(path, item)
 		}
 	case string:
 		if values != nil && value != "" && !slices.Contains(values, value) {
@@ -84,18 +86,16 @@ func (q *ClusterQueue) inspectField(path string, value any) {
 // Preemption is one eviction of a Workload to make room for another.
 type Preemption struct {
 	Victim *Workload
-	// By is the UID of the Workload that gets the room. It is empty if Kueue's message does not give it.
+	// By is the UID of the preempting Workload. It is empty if Kueue's message does not give it.
 	By types.UID
 	At time.Time
 }
 
-// PreemptionsKept is how long a preemption is reported.
-const PreemptionsKept = 10 * time.Minute
-
 // preemptorInMessage matches "Preempted to accommodate a workload (UID: 1f0c…, JobUID: …) due to …".
 var preemptorInMessage = regexp.MustCompile(`\(UID: ([^,)]+)`)
 
-// Preemption returns the one that ended the Workload's last run. Kueue shows it only until the Workload gets quota again.
+// Preemption returns the preemption that ended the Workload's last run, if there was one. Kueue shows it only until
+// the Workload gets quota again.
 func (w *Workload) Preemption() (p Preemption, preempted bool) {
 	if !w.Is(Preempted) {
 		return Preemption{}, false
@@ -107,7 +107,7 @@ func (w *Workload) Preemption() (p Preemption, preempted bool) {
 	return p, true
 }
 
-// Same reports whether two sightings are of one preemption.
+// Same reports whether p and other are the same preemption, seen twice.
 func (p Preemption) Same(other Preemption) bool {
 	return p.Victim.UID == other.Victim.UID && p.At.Equal(other.At)
 }

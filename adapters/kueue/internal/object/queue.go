@@ -9,7 +9,7 @@ import (
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Quotas is what a ClusterQueue and a Cohort have in common.
+// Quotas has the fields that the specs of a ClusterQueue and a Cohort have in common.
 type Quotas struct {
 	ResourceGroups []struct {
 		Flavors []struct {
@@ -20,14 +20,15 @@ type Quotas struct {
 	FairSharing struct{ Weight *resource.Quantity }
 }
 
-// Quota is of one resource in one flavor. A nil limit is none.
+// Quota is the quota of one resource in one flavor. A nil limit means no limit.
 type Quota struct {
 	Name                         core.ResourceName
 	NominalQuota                 resource.Quantity
 	BorrowingLimit, LendingLimit *resource.Quantity
 }
 
-// ClusterQueue has, after decoding, what v1beta1 calls otherwise under the names of v1beta2.
+// ClusterQueue is Kueue's pool of quota, with its policies. Decoding copies v1beta1's Cohort to CohortName, and its
+// AdmissionChecks to AdmissionChecksStrategy, so read only the latter two.
 type ClusterQueue struct {
 	Meta `json:"metadata"`
 	Spec struct {
@@ -47,13 +48,13 @@ type ClusterQueue struct {
 	UnknownValues []string `json:"-"`
 }
 
-// CheckRule applies an admission check to some flavors, or with none named to all.
+// CheckRule applies the named admission check to some flavors, or to all if OnFlavors is empty.
 type CheckRule struct {
 	Name      string
 	OnFlavors []string
 }
 
-func (q *ClusterQueue) reduce() {
+func (q *ClusterQueue) normalize() {
 	s := &q.Spec
 	s.CohortName = cmp.Or(s.CohortName, s.Cohort)
 	for _, name := range s.AdmissionChecks {
@@ -61,13 +62,16 @@ func (q *ClusterQueue) reduce() {
 	}
 }
 
-// Strict reports whether a Workload that does not fit blocks those behind it.
-func (q *ClusterQueue) Strict() bool { return q.Spec.QueueingStrategy == "StrictFIFO" }
+// StrictFIFO reports whether a Workload that does not fit blocks those behind it in the queue.
+func (q *ClusterQueue) StrictFIFO() bool { return q.Spec.QueueingStrategy == "StrictFIFO" }
 
-const usageBased = "UsageBasedAdmissionFairSharing"
+const usageBasedMode = "UsageBasedAdmissionFairSharing"
 
-// SharesByUsage reports whether the queue asks for admission fair sharing.
-func (q *ClusterQueue) SharesByUsage() bool { return q.Spec.AdmissionScope.AdmissionMode == usageBased }
+// SharesByUsage reports whether the queue has admission fair sharing, under which the LocalQueue that has used least
+// goes first.
+func (q *ClusterQueue) SharesByUsage() bool {
+	return q.Spec.AdmissionScope.AdmissionMode == usageBasedMode
+}
 
 // MayBorrow is false for a queue that has a borrowing limit of zero on every resource, GPUs or not.
 func (q *ClusterQueue) MayBorrow() bool {
@@ -83,14 +87,15 @@ func (q *ClusterQueue) MayBorrow() bool {
 	return false
 }
 
-// Checked reports whether a flavor is given only after an admission check.
-func (q *ClusterQueue) Checked(flavor string) bool {
+// HasAdmissionCheck reports whether the queue admits a Workload on a flavor only after an admission check.
+func (q *ClusterQueue) HasAdmissionCheck(flavor string) bool {
 	return slices.ContainsFunc(q.Spec.AdmissionChecksStrategy.AdmissionChecks, func(rule CheckRule) bool {
 		return len(rule.OnFlavors) == 0 || slices.Contains(rule.OnFlavors, flavor)
 	})
 }
 
-// Cohort is a group of ClusterQueues or Cohorts that lend each other quota. It may have some itself.
+// Cohort is a group of ClusterQueues or Cohorts that lend each other quota. It may have quota of its own. Decoding
+// copies v1alpha1's Parent to ParentName.
 type Cohort struct {
 	Meta `json:"metadata"`
 	Spec struct {
@@ -99,9 +104,9 @@ type Cohort struct {
 	}
 }
 
-func (c *Cohort) reduce() { c.Spec.ParentName = cmp.Or(c.Spec.ParentName, c.Spec.Parent) }
+func (c *Cohort) normalize() { c.Spec.ParentName = cmp.Or(c.Spec.ParentName, c.Spec.Parent) }
 
-// LocalQueue leads from a namespace to a ClusterQueue.
+// LocalQueue is the queue in a namespace to which users submit. It points to a ClusterQueue.
 type LocalQueue struct {
 	Meta `json:"metadata"`
 	Spec struct{ ClusterQueue, StopPolicy string }
@@ -113,7 +118,7 @@ type PriorityClass struct {
 	Value int32
 }
 
-// Flavor is a ResourceFlavor.
+// Flavor is a ResourceFlavor: a kind of node, given by labels and taints, for which queues have quota.
 type Flavor struct {
 	Meta `json:"metadata"`
 	Spec struct {
@@ -124,13 +129,14 @@ type Flavor struct {
 	}
 }
 
-// Topology lists node labels, the widest first.
+// Topology lists the node labels of a hierarchy, the widest first: for example block, rack and hostname.
 type Topology struct {
 	Meta `json:"metadata"`
 	Spec struct{ Levels []struct{ NodeLabel string } }
 }
 
-// AdmissionCheck names, if it is MultiKueue's, a MultiKueueConfig.
+// AdmissionCheck is a condition for admission that another controller decides. For MultiKueue's check, Parameters
+// names a MultiKueueConfig.
 type AdmissionCheck struct {
 	Meta `json:"metadata"`
 	Spec struct {

@@ -13,11 +13,12 @@ import (
 
 // Dayahead's own annotations and labels.
 const (
-	// RecordKey is the annotation of a Workload that holds a Record, and of the Cohort that holds its old quotas.
+	// RecordKey is the annotation that holds a Workload's [Record]. On the rent Cohort it holds the old quotas.
 	RecordKey = "steering.dayahead/record"
 	// WarningKey is the annotation that tells a pod when it will be stopped.
 	WarningKey = "steering.dayahead/pause-at"
-	// RoleKey labels the Workloads that Dayahead makes, as Placeholder or Probe.
+	// RoleKey labels the Workloads that Dayahead creates. Its value is Placeholder, for one that keeps reserved GPUs
+	// free, or Probe, for the test Workload.
 	RoleKey     = "steering.dayahead/role"
 	Placeholder = "placeholder"
 	Probe       = "probe"
@@ -25,14 +26,15 @@ const (
 	NodeKey = "steering.dayahead/node"
 )
 
-// Record is what Dayahead has set on a Workload, with the old values. It lives in the cluster, so
-// that all can be followed through and taken back without the sidecar's store.
+// Record is what Dayahead has set on a Workload, with the old values. A nil field is a lever that is not set. The
+// record is an annotation in the cluster, so that an action can be completed or taken back without the sidecar's
+// store.
 type Record struct {
-	Priority *Boost `json:"priority,omitempty"`
-	Pin      *Pin   `json:"pin,omitempty"`
-	Hold     *Hold  `json:"hold,omitempty"`
-	Room     *Room  `json:"room,omitempty"`
-	Pause    *Pause `json:"pause,omitempty"`
+	Priority    *Boost       `json:"priority,omitempty"`
+	Pin         *Pin         `json:"pin,omitempty"`
+	Hold        *Hold        `json:"hold,omitempty"`
+	Reservation *Reservation `json:"room,omitempty"`
+	Pause       *Pause       `json:"pause,omitempty"`
 }
 
 // Raised is a number before and after Dayahead set it.
@@ -44,48 +46,54 @@ type Raised struct {
 // Boost is a Workload's priority before and after Dayahead set it.
 type Boost struct {
 	Raised
-	// Class is the value that its WorkloadPriorityClass had then, or nil if that is not known.
+	// Class is the value that the Workload's WorkloadPriorityClass had at the time of the boost, or nil if that is
+	// not known.
 	Class *int64 `json:"class,omitempty"`
 }
 
-// Hold is a start time, and when it was set.
+// Hold keeps a job from starting before Until. Made is when Dayahead set it.
 type Hold struct {
 	Until time.Time `json:"until"`
 	Made  time.Time `json:"made"`
 }
 
-// Room is a reservation, and when it was made.
-type Room struct {
+// Reservation keeps nodes for a waiting job. Made is when Dayahead set it.
+type Reservation struct {
 	model.Reservation
 	Made time.Time `json:"made"`
 }
 
-// Pause is one that is under way.
+// Pause is a pause that is under way: from the warning until the job's pods are gone.
 type Pause struct {
-	// Run is the admission that it ends, and At when the warning is over.
-	Run time.Time `json:"run"`
-	At  time.Time `json:"at"`
+	// RunStart is the time of admission of the run to be stopped. At is when the warning ends, and the Workload is
+	// evicted.
+	RunStart time.Time `json:"run"`
+	At       time.Time `json:"at"`
 	// Holds has the GPUs that come free, by node.
 	Holds map[string]int `json:"holds,omitempty"`
 	// Worker is the MultiKueue cluster that has the pods.
 	Worker string `json:"worker,omitempty"`
 }
 
-// Pin is a required node affinity that is added to the pod sets' own.
+// Pin is a required node affinity that Dayahead adds to the pod sets' own. It carries out a placement, or keeps a job
+// to its reserved racks during a hand-over.
 type Pin struct {
-	// Pools are those of the placement, and Terms select them. Rent names the flavors whose quota is to be opened.
+	// Pools are the pools of the placement, and Terms select their nodes. Rent names the rented flavors among them,
+	// whose quota the reconciler must open.
 	Pools []string                `json:"pools,omitempty"`
 	Terms []core.NodeSelectorTerm `json:"terms,omitempty"`
 	Rent  []string                `json:"rent,omitempty"`
 	// Racks is set only while the job is handed its reserved nodes.
 	Racks *core.NodeSelectorRequirement `json:"racks,omitempty"`
-	// Withdrawn says that it was taken back while Kueue had the pod sets frozen.
+	// Withdrawn says that the pin was taken back while the Workload had quota, when Kueue refuses changes to the pod
+	// sets. The affinity is then still to be removed.
 	Withdrawn bool `json:"withdrawn,omitempty"`
-	// Was has the own affinity of each pod set that is pinned, or nil where it had none.
+	// Was has, by name, the owner's affinity of each pod set that is pinned, or nil where it had none.
 	Was map[string]*core.NodeSelector `json:"was"`
 }
 
-// readRecord takes a record that cannot be read for none, so that all values count as the owner's.
+// readRecord decodes the annotation. Text that cannot be decoded gives an empty record, so that all the Workload's
+// values count as its owner's.
 func readRecord(text string) (r Record) {
 	if text == "" || json.Unmarshal([]byte(text), &r) != nil {
 		return Record{}
@@ -93,7 +101,8 @@ func readRecord(text string) (r Record) {
 	return r
 }
 
-// Annotation returns the value for a merge patch, which is nil for an empty record.
+// Annotation returns the record as the annotation's value in a merge patch. For an empty record that is nil, which
+// removes the annotation.
 func (r Record) Annotation() any {
 	if r == (Record{}) {
 		return nil
@@ -102,58 +111,67 @@ func (r Record) Annotation() any {
 	return string(text)
 }
 
-// Role is empty unless Dayahead made the Workload.
+// Role returns [Placeholder] or [Probe] for a Workload that Dayahead created, and "" for a user's job.
 func (w *Workload) Role() string {
-	// A label can be copied from a user's Job, but such a Workload has a controller.
+	// A user can put the label on a Job, from which it may be copied. But such a Workload has a controller, and
+	// Dayahead's own have none.
 	if meta.GetControllerOfNoCopy(&w.Meta) != nil {
 		return ""
 	}
 	return w.Labels[RoleKey]
 }
 
-// The messages of the conditions by which Dayahead keeps a Workload out of the queue. Kueue copies that of an eviction.
+// These are the messages of the conditions by which Dayahead keeps a Workload out of the queue, and lets it back in.
+// They tell Dayahead's delays from Kueue's. Kueue copies an eviction's message to the Requeued condition.
 const (
-	ours            = "Dayahead: "
-	heldMessage     = ours + "held until "
-	FencedMessage   = ours + "held for some seconds, while nodes are handed to another job"
-	PausedMessage   = ours + "paused to follow the plan"
-	ReleasedMessage = ours + "released"
+	messagePrefix     = "Dayahead: "
+	heldMessagePrefix = messagePrefix + "held until "
+	HandOverMessage   = messagePrefix + "held for some seconds, while nodes are handed to another job"
+	PausedMessage     = messagePrefix + "paused to follow the plan"
+	ReleasedMessage   = messagePrefix + "released"
 )
 
-// HeldMessage names the time, so that a person's change to it shows.
-func HeldMessage(until time.Time) string { return heldMessage + until.UTC().Format(time.RFC3339) }
+// HeldMessage returns the message of a hold. It names the time, so that a person's change to requeueAt can be
+// recognised.
+func HeldMessage(until time.Time) string { return heldMessagePrefix + until.UTC().Format(time.RFC3339) }
 
-// Delay returns the message under which Dayahead keeps the Workload out of the queue, or "".
-func (w *Workload) Delay() string {
+// DelayMessage returns the message under which Dayahead keeps the Workload out of the queue, or "" if it does not.
+func (w *Workload) DelayMessage() string {
 	requeued, evicted := w.Condition(Requeued), w.Condition(Evicted)
 	switch {
 	case w.Is(Evicted) && w.Is(QuotaReserved) && evicted.Message == PausedMessage && !w.RequeueAt().IsZero():
 		return PausedMessage
-	case requeued.Status == meta.ConditionFalse && strings.HasPrefix(requeued.Message, ours):
+	case requeued.Status == meta.ConditionFalse && strings.HasPrefix(requeued.Message, messagePrefix):
 		return requeued.Message
 	}
 	return ""
 }
 
-// HoldOverridden reports whether a person has moved or ended Dayahead's hold. A hold that Kueue has
-// lost leaves no trace instead.
+// HoldOverridden reports whether a person has moved or ended Dayahead's hold. It is false for a hold that Kueue has
+// erased, which leaves no Requeued condition behind.
 func (w *Workload) HoldOverridden() bool {
-	hold, requeued := w.Record.Hold, w.Condition(Requeued)
+	hold := w.Record.Hold
 	if hold == nil {
 		return false
 	}
-	if delay := w.Delay(); strings.HasPrefix(delay, heldMessage) {
-		return !w.RequeueAt().IsZero() && delay != HeldMessage(w.RequeueAt()) || w.RequeueAt().IsZero() && time.Now().Before(hold.Until)
+	if message := w.DelayMessage(); strings.HasPrefix(message, heldMessagePrefix) {
+		if w.RequeueAt().IsZero() {
+			return time.Now().Before(hold.Until) // The time was removed before it had come.
+		}
+		return message != HeldMessage(w.RequeueAt())
 	}
-	// Kueue's clock may be a little ahead of this one.
-	ended, due := requeued.LastTransitionTime.Time, hold.Until.Add(-2*time.Second)
+	// A person ended the hold if the Workload was queued again while the hold should have lasted, and not by Dayahead.
+	requeued := w.Condition(Requeued)
+	ended := requeued.LastTransitionTime.Time
+	due := hold.Until.Add(-clockTolerance)
 	return w.Is(Requeued) && requeued.Message != ReleasedMessage && !ended.Before(hold.Made) && ended.Before(due)
 }
 
 // kueueResetBoost reports whether the priority is back at the value of the Workload's class. Each time
 // that Kueue starts, it sets that value on every Workload with a WorkloadPriorityClass.
 func (w *Workload) kueueResetBoost() bool {
-	boost, priority := w.Record.Priority, int64(w.Spec.Priority)
+	boost := w.Record.Priority
+	priority := int64(w.Spec.Priority)
 	if boost == nil || priority == boost.Set || !w.HasWorkloadClass() {
 		return false
 	}
@@ -176,10 +194,10 @@ func (w *Workload) OwnPriority() int64 {
 	return int64(w.Spec.Priority)
 }
 
-// Room returns the reservation, unless it has run out.
-func (w *Workload) Room(now time.Time) *Room {
-	if room := w.Record.Room; room != nil && now.Before(room.Until) {
-		return room
+// ActiveReservation returns the Workload's reservation, or nil if it has none or that has expired.
+func (w *Workload) ActiveReservation(now time.Time) *Reservation {
+	if reserved := w.Record.Reservation; reserved != nil && now.Before(reserved.Until) {
+		return reserved
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ const (
 	Finished      = "Finished"
 )
 
-// Workload is Kueue's record of a job. It is not changed once decoded.
+// Workload is Kueue's object for a job. It must not be changed once decoded, since goroutines share it.
 type Workload struct {
 	Meta `json:"metadata"`
 	Spec struct {
@@ -30,7 +30,7 @@ type Workload struct {
 		Active                      *bool
 		MaximumExecutionTimeSeconds *int64
 		PriorityClassRef            struct{ Kind, Name string }
-		// These two are v1beta1's.
+		// These two are v1beta1's. Decoding copies them to PriorityClassRef.
 		PriorityClassName, PriorityClassSource string
 	}
 	Status struct {
@@ -47,16 +47,18 @@ type Workload struct {
 		ClusterName      string
 
 		AccumulatedPastExecutionTimeSeconds int64
-		// MisspeltSeconds is the same in v1beta1.
+		// MisspeltSeconds is the field above as v1beta1 spells it. Decoding adds it to that field.
 		MisspeltSeconds int64 `json:"accumulatedPastExexcutionTimeSeconds"`
 	}
-	// Record is what Dayahead has set on it.
+	// Record is what Dayahead has set on the Workload, decoded from its annotation.
 	Record Record `json:"-"`
-	// BoostWasReset says that the annotation tells of a boost which Kueue has since removed. Record leaves that boost out.
+	// BoostWasReset says that the annotation tells of a boost which Kueue has since removed. Record leaves that boost
+	// out.
 	BoostWasReset bool `json:"-"`
 }
 
-// PodSet is a number of like pods. Of their spec it keeps what decides where they go.
+// PodSet is a number of pods with one template. Of the template's spec, decoding keeps only what decides where the
+// pods go and how long they may take.
 type PodSet struct {
 	Name     string
 	Count    int
@@ -68,22 +70,27 @@ type PodSet struct {
 		Required, Preferred, PodSetSliceRequiredTopology string
 		Unconstrained                                    *bool
 	}
-	// Requests is for one pod.
+	// Requests is what one pod asks for.
 	Requests core.ResourceList `json:"-"`
 }
 
-func (w *Workload) reduce() {
+// normalize drops the parts of the pod templates that Dayahead does not need, moves v1beta1's fields to v1beta2's,
+// and decodes the record.
+func (w *Workload) normalize() {
 	for i := range w.Spec.PodSets {
 		set := &w.Spec.PodSets[i]
 		spec := &set.Template.Spec
-		set.Requests, *spec = requestsOf(spec), core.PodSpec{
-			NodeSelector: spec.NodeSelector, Affinity: spec.Affinity, Tolerations: spec.Tolerations, ResourceClaims: spec.ResourceClaims,
-			TerminationGracePeriodSeconds: spec.TerminationGracePeriodSeconds, ActiveDeadlineSeconds: spec.ActiveDeadlineSeconds,
+		set.Requests = requestsOf(spec)
+		*spec = core.PodSpec{
+			NodeSelector: spec.NodeSelector, Affinity: spec.Affinity, Tolerations: spec.Tolerations,
+			ResourceClaims: spec.ResourceClaims, ActiveDeadlineSeconds: spec.ActiveDeadlineSeconds,
+			TerminationGracePeriodSeconds: spec.TerminationGracePeriodSeconds,
 		}
 	}
 	ref := &w.Spec.PriorityClassRef
-	if ref.Name = cmp.Or(ref.Name, w.Spec.PriorityClassName); w.Spec.PriorityClassSource == "kueue.x-k8s.io/workloadpriorityclass" {
-		ref.Kind = workloadClass
+	ref.Name = cmp.Or(ref.Name, w.Spec.PriorityClassName)
+	if w.Spec.PriorityClassSource == "kueue.x-k8s.io/workloadpriorityclass" {
+		ref.Kind = workloadPriorityClassKind
 	}
 	w.Status.AccumulatedPastExecutionTimeSeconds += w.Status.MisspeltSeconds
 	w.Record = readRecord(w.Annotations[RecordKey])
@@ -93,12 +100,15 @@ func (w *Workload) reduce() {
 	}
 }
 
-const workloadClass = "WorkloadPriorityClass"
+const workloadPriorityClassKind = "WorkloadPriorityClass"
 
-// HasWorkloadClass reports whether its priority comes from a WorkloadPriorityClass.
-func (w *Workload) HasWorkloadClass() bool { return w.Spec.PriorityClassRef.Kind == workloadClass }
+// HasWorkloadClass reports whether the Workload's priority comes from a WorkloadPriorityClass, and not from a pod's
+// PriorityClass.
+func (w *Workload) HasWorkloadClass() bool {
+	return w.Spec.PriorityClassRef.Kind == workloadPriorityClassKind
+}
 
-// Condition returns the zero value for one that is missing.
+// Condition returns the condition of a type, or the zero value if the Workload has none.
 func (w *Workload) Condition(kind string) meta.Condition {
 	if c := conditions.FindStatusCondition(w.Status.Conditions, kind); c != nil {
 		return *c
@@ -120,24 +130,24 @@ func (w *Workload) Since(kind string) time.Time {
 // Active is false for a Workload that a person, or its time limit, has deactivated.
 func (w *Workload) Active() bool { return w.Spec.Active == nil || *w.Spec.Active }
 
-// Waits reports whether it is in the queue.
+// Waits reports whether the Workload waits for quota. That includes one that is held.
 func (w *Workload) Waits() bool { return w.Active() && !w.Is(Finished) && !w.Is(QuotaReserved) }
 
-// HoldsQuota reports whether Kueue counts it against its ClusterQueue.
+// HoldsQuota reports whether Kueue counts the Workload against its ClusterQueue's quota.
 func (w *Workload) HoldsQuota() bool {
 	return w.Active() && !w.Is(Finished) && w.Is(QuotaReserved) && w.Status.Admission != nil
 }
 
-// Runs reports whether it is admitted, and not on its way out.
+// Runs reports whether the Workload is admitted, and is not being evicted.
 func (w *Workload) Runs() bool { return w.HoldsQuota() && w.Is(Admitted) && !w.Is(Evicted) }
 
-// RequeueAt returns the time until which Kueue keeps it out of the queue, or zero.
+// RequeueAt returns the time until which Kueue keeps the Workload out of the queue, or the zero time.
 func (w *Workload) RequeueAt() time.Time { return w.Status.RequeueState.RequeueAt.UTC() }
 
-// Copied reports whether a MultiKueue manager made it. Only the original is steered.
-func (w *Workload) Copied() bool { return w.Labels["kueue.x-k8s.io/multikueue-origin"] != "" }
+// IsMultiKueueCopy reports whether a MultiKueue manager created the Workload on a worker. Only the original is steered.
+func (w *Workload) IsMultiKueueCopy() bool { return w.Labels["kueue.x-k8s.io/multikueue-origin"] != "" }
 
-// Owner returns the zero value for a Workload that has none.
+// Owner returns the Workload's controller, else its first owner, else the zero value.
 func (w *Workload) Owner() meta.OwnerReference {
 	if owner := meta.GetControllerOfNoCopy(&w.Meta); owner != nil {
 		return *owner
@@ -148,22 +158,25 @@ func (w *Workload) Owner() meta.OwnerReference {
 	return meta.OwnerReference{}
 }
 
-// Resumable reports whether its owner makes new pods after an eviction, and takes that for no failure.
-// Plain pods are lost for good, and a service is no job to pause.
+// Resumable reports whether the Workload's kind of owner can be paused: it creates new pods after an eviction, and
+// does not count the eviction as a failure. Plain pods would be lost for good, and services are never paused.
 func (w *Workload) Resumable() bool {
 	return slices.Contains([]string{
-		"Job", "JobSet", "TrainJob", "PyTorchJob", "TFJob", "MPIJob", "XGBoostJob", "PaddleJob", "JAXJob", "RayJob", "AppWrapper",
+		"Job", "JobSet", "TrainJob", "PyTorchJob", "TFJob", "MPIJob", "XGBoostJob", "PaddleJob", "JAXJob",
+		"RayJob", "AppWrapper",
 	}, w.Owner().Kind)
 }
 
-// SurvivesEviction reports whether its owner makes new pods after an eviction. That goes for services too.
+// SurvivesEviction reports whether the Workload's owner creates new pods after an eviction. Unlike Resumable, it is
+// true for services too.
 func (w *Workload) SurvivesEviction() bool {
-	return w.Resumable() || slices.Contains([]string{"StatefulSet", "LeaderWorkerSet", "RayCluster", "RayService"}, w.Owner().Kind)
+	return w.Resumable() ||
+		slices.Contains([]string{"StatefulSet", "LeaderWorkerSet", "RayCluster", "RayService"}, w.Owner().Kind)
 }
 
-// Queued returns the time by which Kueue orders it among Workloads of its priority: that of its creation,
-// or of its eviction if that sent it to the back of the queue.
-func (w *Workload) Queued() time.Time {
+// QueuedAt returns the time by which Kueue orders Workloads of equal priority. That is the time of creation, or of an
+// eviction that sent the Workload to the back of the queue.
+func (w *Workload) QueuedAt() time.Time {
 	reason := w.Condition(Evicted).Reason
 	if w.Is(Evicted) && (reason == "AdmissionCheck" || reason == "PodsReadyTimeout") {
 		return w.Since(Evicted)
@@ -171,22 +184,24 @@ func (w *Workload) Queued() time.Time {
 	return w.CreationTimestamp.UTC()
 }
 
-// Grace returns how long its pods may take to stop.
-func (w *Workload) Grace() (longest time.Duration) {
+// GracePeriod returns the longest termination grace period among the Workload's pod sets.
+func (w *Workload) GracePeriod() (longest time.Duration) {
 	for i := range w.Spec.PodSets {
-		seconds := cmp.Or(w.Spec.PodSets[i].Template.Spec.TerminationGracePeriodSeconds, new(int64(core.DefaultTerminationGracePeriodSeconds)))
+		given := w.Spec.PodSets[i].Template.Spec.TerminationGracePeriodSeconds
+		seconds := cmp.Or(given, new(int64(core.DefaultTerminationGracePeriodSeconds)))
 		longest = max(longest, Seconds(*seconds))
 	}
 	return longest
 }
 
-// Seconds cuts off at ten years, so that sums do not overflow.
+// Seconds turns an object's count of seconds into a duration from zero to ten years.
 func Seconds(n int64) time.Duration {
-	return time.Duration(min(max(0, n), 10*365*24*3600)) * time.Second
+	return time.Duration(min(max(0, n), maxSeconds)) * time.Second
 }
 
-// Needs returns how many pods of a set have yet to finish. Kueue may have admitted fewer than were asked for.
-func (w *Workload) Needs(set *PodSet) int {
+// PodsNeeded returns how many pods of a set have yet to finish, and for a finished Workload how many it had. After a
+// partial admission it counts only the pods that Kueue admitted.
+func (w *Workload) PodsNeeded(set *PodSet) int {
 	count := set.Count
 	for _, done := range w.Status.ReclaimablePods {
 		if done.Name == set.Name && !w.Is(Finished) {
@@ -199,7 +214,7 @@ func (w *Workload) Needs(set *PodSet) int {
 	return max(0, count)
 }
 
-// Evictions counts how often it has been queued again.
+// Evictions returns how often the Workload has been evicted, for any reason.
 func (w *Workload) Evictions() (count int) {
 	for _, e := range w.Status.SchedulingStats.Evictions {
 		count += e.Count

@@ -15,8 +15,8 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 )
 
-// explain adds the way out to a request's error.
-func explain(err error, server string) error {
+// withRemedy adds to a request's error what the admin can do about it. Other errors, and nil, pass unchanged.
+func withRemedy(err error, server string) error {
 	transport, unanswered := errors.AsType[*url.Error](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	large, tooLarge := errors.AsType[*http.MaxBytesError](err)
@@ -41,13 +41,14 @@ func explain(err error, server string) error {
 	return err
 }
 
-// Passing reports whether a request failed in a way that the next one may not: the server was busy, restarting or out of reach.
-// One that has waited in vain is not, since trying again would take as long.
-func Passing(err error) bool {
+// IsTransient reports whether a failed request is worth trying again: the server was busy, restarting or out of
+// reach. A network time-out is not, since another try would take as long.
+func IsTransient(err error) bool {
 	if network, failed := errors.AsType[*net.OpError](err); failed {
 		return !network.Timeout()
 	}
-	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err) ||
-		apierrors.IsInternalError(err) || apierrors.IsServiceUnavailable(err) || apierrors.IsTooManyRequests(err) ||
-		apierrors.IsServerTimeout(err) || apierrors.IsConflict(err)
+	connectionLost := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)
+	return connectionLost || apierrors.IsInternalError(err) || apierrors.IsServiceUnavailable(err) ||
+		apierrors.IsTooManyRequests(err) || apierrors.IsServerTimeout(err) || apierrors.IsConflict(err)
 }

@@ -1,4 +1,4 @@
-package keeper
+package reconcile
 
 import (
 	"log/slog"
@@ -13,12 +13,12 @@ import (
 
 func TestAPanicFailsOnlyItsPass(t *testing.T) {
 	var log strings.Builder
-	k := &Keeper{Fleet: func() *fleet.Fleet { panic("odd") }, Log: slog.New(slog.NewTextHandler(&log, nil))}
-	k.Mirror = object.NewMirror()
+	k := &Reconciler{Fleet: func() *fleet.Fleet { panic("odd") }, Log: slog.New(slog.NewTextHandler(&log, nil))}
+	k.Cache = object.NewCache()
 	for range 2 {
 		_, err := k.Pass(t.Context())
 		assert.ErrorContains(t, err, "odd")
 	}
 	assert.Contains(t, log.String(), "bug in Dayahead")
-	assert.ErrorContains(t, each([]int{1}, func(int) error { panic("in a goroutine") }), "in a goroutine")
+	assert.ErrorContains(t, inParallel([]int{1}, func(int) error { panic("in a goroutine") }), "in a goroutine")
 }

@@ -1,0 +1,179 @@
+package kueue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"dayahead/adapters/internal/skew"
+	"dayahead/adapters/kueue/internal/fleet"
+	"dayahead/adapters/kueue/internal/lever"
+	"dayahead/adapters/kueue/internal/object"
+	"dayahead/model"
+)
+
+// Prepare reads an action's job afresh, and returns the change that carries out the action, or none if the lever
+// already has that value. It writes nothing, and refuses an action that would do harm or cannot work.
+func (w *Writer) Prepare(ctx context.Context, a model.Action) ([]model.Change, error) {
+	changes, err := w.prepare(ctx, a)
+	if err != nil {
+		return nil, fmt.Errorf("job %s: %s: %w", a.Job.ID, a.Kind, err)
+	}
+	return changes, nil
+}
+
+func (w *Writer) prepare(ctx context.Context, a model.Action) ([]model.Change, error) {
+	f, err := w.latestFleet(ctx)
+	if err != nil {
+		return nil, err
+	}
+	read := f.Find(a.Job)
+	if read == nil {
+		return nil, fmt.Errorf("no such job was submitted at %s: %w", a.Job.Submitted.Format(time.RFC3339), model.ErrGone)
+	}
+	e, err := w.readUnfinished(ctx, lever.RefOf(read))
+	if err != nil {
+		return nil, err
+	}
+	c := model.Change{Object: lever.RefOf(read).String(), Field: string(a.Kind), Once: a.Kind == model.ActionPause}
+	if c.New, err = targetValue(a, e.Workload); err != nil {
+		return nil, err
+	}
+	c.Old = runName(e.Workload)
+	if !c.Once {
+		c.Old = currentValue(e.Workload, c)
+	}
+	switch {
+	case c.Old == valueOverridden || a.Kind == model.ActionPriority && e.PriorityOverridden():
+		return nil, fmt.Errorf("a person has set it since Dayahead did, and that stands: %w", model.ErrChanged)
+	case c.Old == c.New:
+		return nil, nil
+	case c.Once && e.Record.Pause != nil: // A pause is already under way.
+		return nil, nil
+	case a.Undo && a.Kind == model.ActionPlacement && e.Is(object.QuotaReserved):
+		// Kueue refuses changes to the pod sets of a Workload that has quota.
+		return nil, nil
+	}
+	if _, err := w.planWrite(ctx, f, e, c); err != nil {
+		return nil, err
+	}
+	return []model.Change{c}, nil
+}
+
+// Current returns the present value of a change's lever.
+func (w *Writer) Current(ctx context.Context, c model.Change) (string, error) {
+	ref, err := lever.ParseRef(c.Object)
+	if err != nil {
+		return "", err
+	}
+	e, err := w.readUnfinished(ctx, ref)
+	// If this machine's clock is wrong, a reservation or a hold would seem to have expired.
+	if err = cmp.Or(err, skew.Check(w.editor.ClockAhead())); err != nil {
+		return "", err
+	}
+	return currentValue(e.Workload, c), nil
+}
+
+// Apply writes a change, if the lever still has the old value and the change is still safe. It first writes the
+// Workload's record, and then what must follow from the record.
+func (w *Writer) Apply(ctx context.Context, c model.Change) error {
+	ref, err := lever.ParseRef(c.Object)
+	if err != nil {
+		return err
+	}
+	f, err := w.latestFleet(ctx)
+	if err != nil {
+		return err
+	}
+	var before object.Record
+	err = w.editor.Edit(ctx, ref, func(e *lever.Edit) error {
+		switch current := currentValue(e.Workload, c); {
+		case e.Is(object.Finished):
+			return errEnded
+		case current == "" && c.Old != "" && c.Field == string(model.ActionReservation):
+			return fmt.Errorf("its reservation: %w", model.ErrGone)
+		case current == c.New && c.Field == string(model.ActionPriority) && e.BoostWasReset:
+			return e.Save(ctx, e.Record) // Kueue has just taken the boost back itself.
+		case current != c.Old:
+			return fmt.Errorf("%s is %q and no longer %q: %w", c.Field, current, c.Old, model.ErrChanged)
+		}
+		write, err := w.planWrite(ctx, f, e, c)
+		before = e.Record
+		if err != nil {
+			return err
+		}
+		return write()
+	})
+	if err == nil {
+		err = w.finishChange(ctx, f, ref, c, before)
+	}
+	if err != nil {
+		return fmt.Errorf("workload %s/%s: %s: %w", ref.Namespace, ref.Name, c.Field, err)
+	}
+	return nil
+}
+
+// finishChange makes the writes that follow a change of a Workload's record: the delay of a hold, the warning of a
+// pause, or the placeholders of a reservation. If a delay or a warning fails, finishChange restores that part of the
+// record from before.
+func (w *Writer) finishChange(
+	ctx context.Context, f *fleet.Fleet, ref lever.Ref, c model.Change, before object.Record,
+) (err error) {
+	switch model.ActionKind(c.Field) {
+	case model.ActionStartTime:
+		err = w.editor.Edit(ctx, ref, func(e *lever.Edit) error {
+			// A job that is held for a hand-over stays held for that.
+			var handOverUntil time.Time
+			if e.DelayMessage() == object.HandOverMessage {
+				handOverUntil = e.RequeueAt()
+			}
+			q := f.Queue(e.Workload)
+			return e.SyncDelay(ctx, handOverUntil, q != nil && q.StrictFIFO())
+		})
+	case model.ActionPause:
+		err = w.warnPods(ctx, ref)
+	case model.ActionReservation:
+		// Create the placeholders before the next action, which may be the pause that frees their nodes. The
+		// reconciler logs a failure, and tries again.
+		if rc := w.reconciler.Load(); rc != nil {
+			_, _ = rc.Pass(ctx)
+		}
+	default:
+	}
+	if err == nil {
+		return nil
+	}
+	return errors.Join(err, w.editor.Edit(ctx, ref, func(e *lever.Edit) error {
+		next := e.Record
+		next.Pause = before.Pause
+		if !c.Once {
+			next.Hold = before.Hold
+		}
+		return e.Save(ctx, next)
+	}))
+}
+
+// warnPods annotates a job's pods with the time of its pause. If one pod cannot be warned, it withdraws the warning
+// from all.
+func (w *Writer) warnPods(ctx context.Context, ref lever.Ref) error {
+	e, err := w.readUnfinished(ctx, ref)
+	if err != nil || e.Record.Pause == nil {
+		return err
+	}
+	pause := e.Record.Pause
+	client := cmp.Or(w.reader.workers[pause.Worker], w.reader.home)
+	pods, err := lever.LivePods(ctx, client, e.Workload, pause.Worker != "")
+	if err == nil && len(pods) == 0 {
+		err = errors.New("none of its pods is found, so it cannot be warned")
+	}
+	if err == nil {
+		if err = lever.WarnPods(ctx, client, pods, pause.At); err != nil {
+			pods, _ = lever.LivePods(ctx, client, e.Workload, pause.Worker != "")
+			// If this fails too, the warning that stays costs the job only a checkpoint.
+			_ = lever.WarnPods(ctx, client, pods, time.Time{})
+		}
+	}
+	return err
+}

@@ -1,0 +1,85 @@
+package fleet
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-logr/logr"
+	core "k8s.io/api/core/v1"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"dayahead/adapters/kueue/internal/object"
+)
+
+// This file matches a pod set's node selector, affinity and tolerations against flavors and nodes.
+
+// accepts reports whether a node selector and an affinity, either of which may be nil, allow the flavor. Like Kueue,
+// it looks only at the flavor's own labels, and ignores a requirement on any other label.
+func (f *Flavor) accepts(selector map[string]string, affinity *core.NodeSelector) bool {
+	for key, want := range selector {
+		if value, ok := f.Spec.NodeLabels[key]; ok && value != want {
+			return false
+		}
+	}
+	if affinity == nil || len(affinity.NodeSelectorTerms) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(affinity.NodeSelectorTerms, func(term core.NodeSelectorTerm) bool {
+		own := slices.DeleteFunc(slices.Clone(term.MatchExpressions), func(r core.NodeSelectorRequirement) bool {
+			_, ok := f.Spec.NodeLabels[r.Key]
+			return !ok
+		})
+		onOwnLabels := &core.NodeSelector{NodeSelectorTerms: []core.NodeSelectorTerm{{MatchExpressions: own}}}
+		return len(own) == 0 || nodeMatches(object.Meta{Labels: f.Spec.NodeLabels}, nil, onOwnLabels)
+	})
+}
+
+// requiredAffinity wraps a node selector as a pod's required node affinity.
+func requiredAffinity(selector *core.NodeSelector) *core.Affinity {
+	return &core.Affinity{NodeAffinity: &core.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: selector}}
+}
+
+// nodeMatches reports whether a node meets a selector and an affinity, by the rules of Kubernetes' scheduler.
+func nodeMatches(node object.Meta, selector map[string]string, affinity *core.NodeSelector) bool {
+	pod := core.Pod{Spec: core.PodSpec{NodeSelector: selector, Affinity: requiredAffinity(affinity)}}
+	ok, err := nodeaffinity.GetRequiredNodeAffinity(&pod).Match(&core.Node{ObjectMeta: node})
+	return ok && err == nil
+}
+
+// tolerates reports whether a pod set, with the tolerations that the flavor adds, tolerates all the taints. It
+// ignores the taints that Kubernetes puts on a node that is down or cordoned, since the state shows such a node as a
+// block.
+func tolerates(set *object.PodSet, flavor *Flavor, taints []core.Taint) bool {
+	tolerations := slices.Concat(set.Template.Spec.Tolerations, flavor.Spec.Tolerations)
+	return !slices.ContainsFunc(taints, func(taint core.Taint) bool {
+		state, mirrored := strings.CutPrefix(taint.Key, "node.kubernetes.io/")
+		if mirrored && slices.Contains([]string{"not-ready", "unreachable", "unschedulable"}, state) {
+			return false
+		}
+		return taint.Effect != core.TaintEffectPreferNoSchedule &&
+			!scheduling.TolerationsTolerateTaint(logr.Discard(), tolerations, &taint, true)
+	})
+}
+
+// canRun reports whether one of the set's pods could run on the node, if the node were empty and up.
+func (n *Node) canRun(set *object.PodSet, flavor *Flavor) bool {
+	taints := n.Spec.Taints
+	if flavor.Spec.TopologyName == "" {
+		// Without a topology Kueue does not look at the node's taints, and the pods get a toleration at creation that
+		// their template lacks.
+		taints = slices.DeleteFunc(slices.Clone(taints), func(taint core.Taint) bool {
+			return toleratedByRequest(set, taint)
+		})
+	}
+	return n.podsThatFit(set) > 0 && tolerates(set, flavor, taints) &&
+		nodeMatches(n.Meta, set.Template.Spec.NodeSelector, set.Affinity())
+}
+
+// toleratedByRequest follows Kubernetes' admission plugin ExtendedResourceToleration: a pod that asks for an extended
+// resource, such as nvidia.com/gpu, tolerates the NoSchedule taint of that name.
+func toleratedByRequest(set *object.PodSet, taint core.Taint) bool {
+	_, asked := set.Requests[core.ResourceName(taint.Key)]
+	isExtended := strings.Contains(taint.Key, "/") && !strings.Contains(taint.Key, core.ResourceDefaultNamespacePrefix)
+	return asked && taint.Effect == core.TaintEffectNoSchedule && isExtended
+}

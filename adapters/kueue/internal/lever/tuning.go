@@ -1,0 +1,26 @@
+package lever
+
+import "time"
+
+const (
+	// conflictTries is how often a write is tried while others keep changing the object. After try number n the
+	// writer waits a random time of up to n × conflictWaitStep.
+	conflictTries    = 12
+	conflictWaitStep = 20 * time.Millisecond
+
+	// requeueTolerance is the margin round a delay's end. A delay that Kueue has not ended so long after its time is
+	// ended by Dayahead, and a hand-over's hold is renewed so long before it would end.
+	requeueTolerance = 5 * time.Second
+
+	// longestHandOver is how long a Workload must stay out of the queue anyway, to need no hold during a hand-over.
+	longestHandOver = 30 * time.Second
+
+	// probeWait is the least time for which the test Workload is held. It is long enough for Kueue to admit the
+	// Workload if the hold did nothing.
+	probeWait = 3 * time.Second
+	// probeTimeout is how long Kueue has for each step of the test, and probePoll the time between two looks.
+	probeTimeout = 30 * time.Second
+	probePoll    = 200 * time.Millisecond
+	// probeLifetime is the test Workload's time limit, in case Dayahead dies before deleting it.
+	probeLifetime = time.Minute
+)

@@ -1,0 +1,25 @@
+package object
+
+import "time"
+
+const (
+	// PreemptionsKept is how long a preemption is reported to the watch for harm.
+	PreemptionsKept = 10 * time.Minute
+
+	// The cache keeps a finished Workload that was deleted, so that a cycle can still learn its run time. deletedKept
+	// is for how long after its end, and maxDeleted bounds the memory.
+	deletedKept = 24 * time.Hour
+	maxDeleted  = 20_000
+
+	// After the watch is lost, the wait before the next list doubles from minRelistWait up to maxRelistWait. A watch
+	// that lasted longer than maxRelistWait resets the wait.
+	minRelistWait = 500 * time.Millisecond
+	maxRelistWait = 30 * time.Second
+
+	// clockTolerance is how far Kueue's clock may be ahead of this machine's. A hold that ended no more than so long
+	// before its time was ended by Kueue, and not by a person.
+	clockTolerance = 2 * time.Second
+
+	// maxSeconds is ten years. A longer time in an object is cut to this, so that sums of times do not overflow.
+	maxSeconds = 10 * 365 * 24 * 3600
+)

@@ -1,0 +1,49 @@
+package reconcile
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"dayahead/adapters/kueue/internal/lever"
+	"dayahead/adapters/kueue/internal/object"
+)
+
+// These are the values of syncDelays' argument setting.
+const (
+	setDelays = true
+	endDelays = false
+)
+
+// syncDelays brings the jobs' delays in line with [lever.DueDelay]. One call either sets the delays that are due or
+// ends those that are not, so that a pass can hold jobs first and release jobs last. rivalHolds has the holds that
+// the hand-overs need.
+func (p *pass) syncDelays(ctx context.Context, rivalHolds map[types.UID]time.Time, setting bool) error {
+	outOfSync := slices.DeleteFunc(slices.Clone(p.jobs), func(w *object.Workload) bool {
+		due, differs := lever.DueDelay(w, p.now, rivalHolds[w.UID])
+		if !differs {
+			return true
+		}
+		if setting {
+			return due.Until.IsZero()
+		}
+		// Rivals stay held while rent quota may still be open.
+		return !due.Until.IsZero() || p.quotaUnknown && w.DelayMessage() == object.HandOverMessage
+	})
+	return inParallel(outOfSync, func(w *object.Workload) error {
+		q := p.fleet.Queue(w)
+		return p.Edit(ctx, lever.RefOf(w), func(e *lever.Edit) error {
+			switch due, differs := lever.DueDelay(e.Workload, time.Now(), rivalHolds[w.UID]); {
+			case !differs:
+			case e.Is(object.QuotaReserved):
+				p.Log.Warn("a hold has leaked, and Kueue has admitted the job early", "workload", workloadName(w))
+			case e.DelayMessage() == "" && due.Message == object.HeldMessage(due.Until) &&
+				time.Since(e.Record.Hold.Made) > holdWriteTime:
+				p.Log.Warn("a hold has leaked, and is written again", "workload", workloadName(w))
+			}
+			return e.SyncDelay(ctx, rivalHolds[w.UID], q != nil && q.StrictFIFO())
+		})
+	})
+}

@@ -1,0 +1,53 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"dayahead/adapters/kueue/internal/kube"
+	"dayahead/adapters/kueue/internal/object"
+)
+
+// Leave sets the rent quota back and deletes the placeholders, for a sidecar that stops. Holds end by themselves.
+func (rc *Reconciler) Leave(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, leaveTimeout)
+	defer cancel()
+	rc.mu.Lock()
+	defer rc.mu.Unlock()
+	rc.quotaUnknown = true // An earlier leader may have died with quota open.
+	rc.logError(kube.RecoverPanic(func() error {
+		return errors.Join(rc.writeRentQuota(ctx, map[string]int{}, nil), rc.deletePlaceholders(ctx))
+	})())
+}
+
+// passWithoutView replaces a pass while the read or the watch is failing. It ends all hand-overs and closes the rent
+// quota at once. It deletes the placeholders if the failure lasts longer than maxUnreadable.
+func (rc *Reconciler) passWithoutView(ctx context.Context, now time.Time) error {
+	if rc.unreadableSince.IsZero() {
+		rc.unreadableSince = now
+		rc.placeholdersDeleted = false
+	}
+	for _, a := range rc.attempts {
+		a.end()
+	}
+	overdue := !rc.placeholdersDeleted && now.Sub(rc.unreadableSince) > maxUnreadable
+	// If no pass has ever seen the cluster, an earlier sidecar may have left quota open.
+	rc.quotaUnknown = rc.quotaUnknown || overdue && rc.openQuota == nil
+	err := rc.writeRentQuota(ctx, map[string]int{}, nil)
+	if overdue {
+		failure := rc.deletePlaceholders(ctx)
+		rc.placeholdersDeleted = failure == nil
+		err = errors.Join(err, failure)
+	}
+	return err
+}
+
+// deletePlaceholders deletes all placeholders. While no hand-over can be made, they would keep their own job from
+// starting. The next full pass creates them again.
+func (rc *Reconciler) deletePlaceholders(ctx context.Context) error {
+	all, _, err := kube.List(ctx, rc.Client, kube.Query{Resource: kube.Workloads}, object.Decode[object.Workload])
+	all = slices.DeleteFunc(all, func(w *object.Workload) bool { return w.Role() != object.Placeholder })
+	return errors.Join(err, inParallel(all, func(w *object.Workload) error { return rc.DeleteOwn(ctx, w) }))
+}

@@ -1,0 +1,118 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"dayahead/adapters/kueue/internal/kube"
+	"dayahead/adapters/kueue/internal/lever"
+	"dayahead/adapters/kueue/internal/object"
+)
+
+// clientFor returns the client of a MultiKueue worker, or for "" that of the home cluster.
+func (rc *Reconciler) clientFor(worker string) (*kube.Client, error) {
+	if worker == "" {
+		return rc.Client, nil
+	}
+	if rc.Workers[worker] == nil {
+		return nil, fmt.Errorf("%w, since its worker %s is not under kueue.workers", lever.ErrUnsafePause, worker)
+	}
+	return rc.Workers[worker], nil
+}
+
+// advancePauses evicts each job whose warning has ended, and ends each pause whose pods are gone. handOverPending
+// says that the rivals of a hand-over are not yet out of the queue. An eviction then waits for up to
+// admissionTimeout, since a rival could take the GPUs that it frees.
+func (p *pass) advancePauses(ctx context.Context, handOverPending bool) (err error) {
+	maps.DeleteFunc(p.podsCheckedAt, func(_ types.UID, at time.Time) bool { return p.now.Sub(at) > podChecksKept })
+	for _, w := range p.jobs {
+		pause := w.Record.Pause
+		if pause == nil {
+			continue
+		}
+		every := podCheckInterval
+		if p.now.After(pause.At.Add(w.GracePeriod() + maxWarningAge)) {
+			every = hungPodCheckInterval
+		}
+		// For a single job, inParallel only ignores a Workload that is gone, and turns a panic into an error.
+		one := []*object.Workload{w}
+		switch runs := w.Runs() && w.Since(object.Admitted).Equal(pause.RunStart); {
+		case runs && p.isStopping(w) && (!handOverPending || p.now.Sub(pause.At) > admissionTimeout):
+			err = errors.Join(err, inParallel(one, func(w *object.Workload) error { return p.evictWarned(ctx, w) }))
+		case !runs && p.now.Sub(p.podsCheckedAt[w.UID]) >= every:
+			p.podsCheckedAt[w.UID] = p.now
+			err = errors.Join(err, inParallel(one, func(w *object.Workload) error { return p.endPauseIfDone(ctx, w) }))
+		}
+	}
+	return err
+}
+
+// evictWarned evicts a job whose warning has ended. If the eviction could lose work, it withdraws the warning and the
+// pause instead, and the job runs on.
+func (p *pass) evictWarned(ctx context.Context, w *object.Workload) error {
+	pause := w.Record.Pause
+	client, err := p.clientFor(pause.Worker)
+	var pods []*object.Pod
+	if err == nil {
+		pods, err = lever.LivePods(ctx, client, w, pause.Worker != "")
+	}
+	switch {
+	case err != nil:
+	case p.now.After(pause.At.Add(maxWarningAge)):
+		err = fmt.Errorf("%w, since its warning ended too long ago", lever.ErrUnsafePause)
+	case slices.ContainsFunc(pods, func(pod *object.Pod) bool {
+		return pod.Annotations[object.WarningKey] == "" && pod.DeletionTimestamp == nil
+	}):
+		err = fmt.Errorf("%w, since one of its pods was not warned", lever.ErrUnsafePause)
+	default:
+		err = p.Edit(ctx, lever.RefOf(w), func(e *lever.Edit) error {
+			if e.Record.Pause == nil || !e.Runs() || !e.Since(object.Admitted).Equal(pause.RunStart) {
+				return nil
+			}
+			if err := p.MayPause(ctx, p.fleet, e.Workload); err != nil {
+				return err
+			}
+			p.Log.Info("stopping a job that was warned", "workload", workloadName(w))
+			return e.Evict(ctx, time.Now().Add(e.GracePeriod()+requeueAfterPause))
+		})
+	}
+	if errors.Is(err, lever.ErrUnsafePause) {
+		p.Log.Warn("a pause is withdrawn", "workload", workloadName(w), "cause", err)
+		return errors.Join(lever.WarnPods(ctx, client, pods, time.Time{}), p.endPause(ctx, w))
+	}
+	return err
+}
+
+// endPauseIfDone ends a pause once the job's pods are gone and Kueue has freed its quota, or once the job runs again.
+// It also ends a pause on a worker that Dayahead cannot look at.
+func (p *pass) endPauseIfDone(ctx context.Context, w *object.Workload) error {
+	if client, err := p.clientFor(w.Record.Pause.Worker); err == nil && !w.Runs() {
+		pods, err := lever.LivePods(ctx, client, w, w.Record.Pause.Worker != "")
+		if err != nil || len(pods) > 0 || w.Is(object.Evicted) && w.HoldsQuota() {
+			return err
+		}
+	}
+	return p.endPause(ctx, w)
+}
+
+// endPause takes the pause out of a job's record. The eviction's delay allowed for the pods' whole grace period, so
+// endPause shortens it to requeueAfterPause from now.
+func (p *pass) endPause(ctx context.Context, w *object.Workload) error {
+	return p.Edit(ctx, lever.RefOf(w), func(e *lever.Edit) error {
+		requeueAt := time.Now().Add(requeueAfterPause).Truncate(time.Second)
+		if e.Waits() && e.DelayMessage() == object.PausedMessage && e.RequeueAt().After(requeueAt) {
+			if err := e.SetDelay(ctx, lever.Delay{Until: requeueAt, Message: object.PausedMessage}, false); err != nil {
+				return err
+			}
+		}
+		next := e.Record
+		next.Pause = nil
+		return e.Save(ctx, next)
+	})
+}

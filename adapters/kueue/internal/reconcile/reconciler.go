@@ -1,0 +1,183 @@
+// Package reconcile does for Kueue what Slurm does by itself once a lever is set. It keeps holds in place, keeps
+// reserved nodes free with placeholders, hands those nodes over to their job, opens rent quota for a moment, and
+// evicts a job when the warning of its pause ends. Start with runPass.
+//
+// Like a Kubernetes controller, it compares what the records on the Workloads ask for with what the cluster has, and
+// writes the difference. Only journalled actions change what the records ask for. So after a restart it goes on where
+// it left off, and it stops when the actions are taken back.
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/types"
+
+	"dayahead/adapters/kueue/internal/fleet"
+	"dayahead/adapters/kueue/internal/kube"
+	"dayahead/adapters/kueue/internal/lever"
+	"dayahead/adapters/kueue/internal/object"
+	"dayahead/model"
+)
+
+// Reconciler carries out the records on one cluster's Workloads. It is safe for concurrent use, once its exported
+// fields are set.
+type Reconciler struct {
+	lever.Editor
+	// Fleet returns the last read, or nil if that failed.
+	Fleet func() *fleet.Fleet
+	// Workers has the clients of MultiKueue's workers, by name.
+	Workers map[string]*kube.Client
+	// RentCohort is the Cohort whose quota is opened to rent GPUs.
+	RentCohort string
+	// HoldsWork reports whether the timed hold was shown to work.
+	HoldsWork func() bool
+	// PlaceholderLifetime is a placeholder's time limit, and so the longest that one outlasts the sidecar.
+	PlaceholderLifetime time.Duration
+	Log                 *slog.Logger
+
+	// mu is held during a pass, and guards the fields below.
+	mu sync.Mutex
+	// attempts has the hand-overs of waiting jobs.
+	attempts map[types.UID]*attempt
+	// podsCheckedAt has, for each paused job, when its pods were last listed.
+	podsCheckedAt map[types.UID]time.Time
+	// requeuedPlaceholders has the waiting placeholders that Kueue was already made to try.
+	requeuedPlaceholders map[types.UID]bool
+	// openQuota has the rent quota that is open, in GPUs by flavor. It is nil before the first pass.
+	openQuota map[string]int
+	// quotaUnknown says that the Cohort may differ from openQuota, since a write failed or an earlier sidecar left
+	// quota open.
+	quotaUnknown bool
+	// lastError is the text of the last pass's error, so that a lasting error is logged only once.
+	lastError string
+	// unreadableSince is when the read or the watch began to fail, or zero. placeholdersDeleted says that the
+	// placeholders have been deleted since then.
+	unreadableSince     time.Time
+	placeholdersDeleted bool
+}
+
+// pass is one round of reconciling, on the Workloads as the cache had them at its start.
+type pass struct {
+	*Reconciler
+	fleet *fleet.Fleet
+	now   time.Time
+	// jobs are the users' unfinished Workloads, in Kueue's order. placeholders are Dayahead's.
+	jobs, placeholders []*object.Workload
+}
+
+// Run makes a pass after each change and once a second, until the context ends.
+func (rc *Reconciler) Run(ctx context.Context) {
+	wait := debounce
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-rc.Cache.Changed:
+		case <-time.After(passInterval):
+		}
+		select {
+		case <-ctx.Done():
+			continue
+		case <-time.After(wait):
+		}
+		if _, err := rc.Pass(ctx); err != nil {
+			wait = min(max(errorWaitFactor*wait, minErrorWait), maxErrorWait)
+		} else {
+			wait = debounce
+		}
+	}
+}
+
+// Pass reconciles all Workloads once, and logs a new error. busy reports that a later pass has more to do: a
+// hand-over or a pause's warning is under way, or the cluster cannot be read.
+func (rc *Reconciler) Pass(ctx context.Context) (busy bool, err error) {
+	rc.mu.Lock()
+	defer rc.mu.Unlock()
+	err = kube.RecoverPanic(func() (err error) {
+		busy, err = rc.runPass(ctx)
+		return err
+	})()
+	if ctx.Err() == nil {
+		rc.logError(err)
+	}
+	return busy, err
+}
+
+// runPass makes the steps of a pass. Their order matters: rivals leave the queue before any GPUs come free, and
+// return only after the GPUs are taken or the quota is closed. A step that fails does not stop the later ones.
+func (rc *Reconciler) runPass(ctx context.Context) (busy bool, err error) {
+	all, current := rc.Cache.Live()
+	p := &pass{Reconciler: rc, fleet: rc.Fleet(), now: time.Now()}
+	if !current || p.fleet == nil {
+		return true, rc.passWithoutView(ctx, p.now)
+	}
+	rc.unreadableSince = time.Time{}
+	if rc.attempts == nil {
+		rc.attempts = map[types.UID]*attempt{}
+		rc.podsCheckedAt = map[types.UID]time.Time{}
+	}
+
+	// 1. Sort the Workloads, and clear away what is out of date.
+	errTidy := errors.Join(p.classify(ctx, all), p.removeStalePins(ctx), p.forgetResetBoosts(ctx))
+
+	// 2. Choose the hand-overs, and hold their rivals and the jobs that have a start time.
+	reservations := p.findReservations()
+	recipients := p.findRecipients(reservations)
+	rivalHolds := p.rivalHolds(recipients)
+	errHolds := p.syncDelays(ctx, rivalHolds, setDelays)
+	cleared := p.withRivalsOut(recipients, len(rivalHolds))
+	renters := cleared
+	if errHolds != nil {
+		renters = nil // A rival that is not held could take the quota.
+	}
+
+	// 3. Keep the reserved GPUs, but free those of the recipients whose rivals are out, and have Kueue admit these.
+	errRacks := p.pinRacks(ctx, recipients)
+	errPlaceholders := p.syncPlaceholders(ctx, reservations, cleared)
+	errRent := p.openRentQuota(ctx, renters)
+	errRequeue := p.requeueRecipients(ctx, cleared)
+
+	// 4. Release the jobs that need no longer be held, and evict those whose warning has ended.
+	errRelease := p.syncDelays(ctx, rivalHolds, endDelays)
+	errPauses := p.advancePauses(ctx, len(cleared) < len(recipients))
+
+	isWarned := func(w *object.Workload) bool { return w.Record.Pause != nil && w.Runs() }
+	busy = len(recipients) > 0 || slices.ContainsFunc(p.jobs, isWarned)
+	return busy, errors.Join(errTidy, errHolds, errRacks, errPlaceholders, errRent, errRequeue, errRelease, errPauses)
+}
+
+// logError logs a pass's error, unless the pass before had the same.
+func (rc *Reconciler) logError(err error) {
+	if err == nil {
+		rc.lastError = ""
+		return
+	}
+	if text := err.Error(); text != rc.lastError {
+		rc.lastError = text
+		rc.Log.Warn("an action cannot be followed through for now", "cause", err)
+	}
+}
+
+func workloadName(w *object.Workload) string { return w.Namespace + "/" + w.Name }
+
+// inParallel calls work for each item, several at once, and returns the first error. A Workload that is gone is no
+// error.
+func inParallel[T any](items []T, work func(T) error) error {
+	var group errgroup.Group
+	group.SetLimit(maxParallelWrites)
+	for _, item := range items {
+		group.Go(kube.RecoverPanic(func() error {
+			if err := work(item); !errors.Is(err, model.ErrGone) {
+				return err
+			}
+			return nil
+		}))
+	}
+	return group.Wait()
+}

@@ -1,0 +1,110 @@
+package reconcile
+
+import (
+	"slices"
+
+	"dayahead/adapters/kueue/internal/fleet"
+	"dayahead/adapters/kueue/internal/object"
+)
+
+// reservation is a waiting job's reservation, with the state of its nodes in this pass.
+type reservation struct {
+	*object.Reservation
+	job *object.Workload
+	// option is the job's queue and the flavor that has the nodes.
+	option fleet.Option
+	// reservedNodes leaves out the nodes that an earlier reservation has.
+	reservedNodes []*reservedNode
+	// usesPlaceholders is false once too many of the job's hand-overs have failed.
+	usesPlaceholders bool
+}
+
+// reservedNode is a node of a reservation, with what runs on it.
+type reservedNode struct {
+	*fleet.Node
+	// jobGPUs has the GPUs of each job on the node. stoppingGPUs is the sum for those jobs that a pause is stopping.
+	jobGPUs      []int
+	stoppingGPUs int
+	// admissible are the node's waiting placeholders that would fit now.
+	admissible []*object.Workload
+}
+
+// freeGPUs returns how many usable GPUs of the node no job holds. Placeholders do not count as jobs.
+func (n *reservedNode) freeGPUs() int {
+	free := n.GPUs - n.Unusable
+	for _, gpus := range n.jobGPUs {
+		free -= gpus
+	}
+	if n.DownReason() != "" {
+		return 0
+	}
+	return max(0, free)
+}
+
+// isStopping reports whether a job is being paused, and its warning has ended.
+func (p *pass) isStopping(w *object.Workload) bool {
+	return w.Record.Pause != nil && !p.now.Before(w.Record.Pause.At)
+}
+
+// findReservations returns the reservations of the waiting jobs, earliest first. A node that is in several goes to
+// the earliest.
+func (p *pass) findReservations() (reservations []*reservation) {
+	for _, w := range p.jobs {
+		reserved := w.ActiveReservation(p.now)
+		if reserved == nil || !w.Waits() {
+			continue
+		}
+		// A reservation that has become unsafe has no effect until the planner takes it back.
+		option, err := p.fleet.MayReserveNodes(w, reserved.Nodes, p.jobs)
+		if err != nil {
+			continue
+		}
+		refused := p.attempts[w.UID] != nil && p.attempts[w.UID].failures >= failuresToDropPlaceholders
+		reservations = append(reservations,
+			&reservation{Reservation: reserved, job: w, option: option, usesPlaceholders: !refused})
+	}
+	slices.SortStableFunc(reservations, func(a, b *reservation) int { return a.From.Compare(b.From) })
+	nodes := map[string]*reservedNode{}
+	owner := map[string]*reservation{}
+	for _, r := range reservations {
+		for _, node := range r.Nodes {
+			if nodes[node] == nil {
+				nodes[node] = &reservedNode{Node: p.fleet.Nodes[node]}
+				owner[node] = r
+				r.reservedNodes = append(r.reservedNodes, nodes[node])
+			}
+		}
+	}
+	if len(nodes) > 0 {
+		p.addRunningJobs(nodes, owner)
+	}
+	return reservations
+}
+
+// addRunningJobs fills in the GPUs that jobs hold on the reserved nodes. Both maps go by the node's name, and owner
+// gives its reservation.
+func (p *pass) addRunningJobs(nodes map[string]*reservedNode, owner map[string]*reservation) {
+	for _, w := range p.jobs {
+		var holds map[string]int
+		if p.isStopping(w) {
+			holds = w.Record.Pause.Holds
+		} else if w.HoldsQuota() {
+			holds = p.fleet.GPUsByNode(w)
+		}
+		for node, gpus := range holds {
+			n := nodes[node]
+			if n == nil {
+				continue
+			}
+			// Where Kueue assigns no nodes, a placeholder holds only quota, and jobs that start later may land on any
+			// node. Those jobs are not waited for.
+			if !owner[node].option.Flavor.AssignsNodes() && w.Since(object.Admitted).After(owner[node].Made) {
+				continue
+			}
+			n.jobGPUs = append(n.jobGPUs, gpus)
+			if p.isStopping(w) {
+				n.stoppingGPUs += gpus
+			}
+		}
+	}
+}
