@@ -1,4 +1,7 @@
 // Package prometheus measures what jobs do with their GPUs, from the metrics of NVIDIA's DCGM exporter.
+//
+// Start with [Meter.Measure]. It queries each GPU's utilisation and memory in steps of a few minutes (query.go),
+// matches the series to nodes and jobs (measurement.go), and adds them up for each job (use.go).
 package prometheus
 
 import (
@@ -21,15 +24,15 @@ type Options struct {
 	URL string
 	// Token returns a bearer token. It is called for each request, so a token may be rotated. It may be nil.
 	Token func() (string, error)
-	// Client may be nil.
+	// Client makes the requests. If it is nil, a default client does.
 	Client *http.Client
-	// Selector picks the cluster's series where a Prometheus has several clusters': cluster="east".
+	// Selector picks the cluster's series from a Prometheus that has several clusters, for example cluster="east".
 	Selector string
 	// NodeLabel is the label that names a series' node. The default is to try the usual ones.
 	NodeLabel string
-	// IdleAfter is [model.DefaultIdleAfter] by default.
+	// IdleAfter is how long a GPU must do no work to count as idle. The default is [model.DefaultIdleAfter].
 	IdleAfter time.Duration
-	// Timeout bounds a whole measurement. The default is ten seconds, which a search takes anyway.
+	// Timeout bounds a whole measurement. The default is ten seconds.
 	Timeout time.Duration
 }
 
@@ -38,39 +41,37 @@ type Meter struct {
 	options Options
 	base    *url.URL
 	client  *http.Client
-	// answered is when Prometheus last did, in seconds since 1970. What it did not know then is not asked for again.
-	answered atomic.Int64
+	// lastAnswer is when Prometheus last answered, in Unix seconds. A measurement goes back no more than IdleAfter
+	// before that, since older gaps in the series will not be filled.
+	lastAnswer atomic.Int64
 }
 
-// The exporter's metrics: percent of the time, and MiB.
+// These are the exporter's metrics: the percentage of time in which a GPU was busy, and its memory in use in MiB.
 const (
-	utilisation = "DCGM_FI_DEV_GPU_UTIL"
-	memory      = "DCGM_FI_DEV_FB_USED"
+	utilisationMetric = "DCGM_FI_DEV_GPU_UTIL"
+	memoryMetric      = "DCGM_FI_DEV_FB_USED"
 )
 
-// A step is a tenth of IdleAfter, and one measurement goes back at most mostSteps.
-const (
-	stepsToIdle = 10
-	mostSteps   = 80
-)
-
-const matcher = "\\s*[A-Za-z_]\\w*\\s*(=|!=|=~|!~)\\s*(\"([^\"\\\\]|\\\\.)*\"|'([^'\\\\]|\\\\.)*'|`[^`]*`)\\s*"
+// labelMatcher matches one label matcher of PromQL, such as cluster=~"east.*", with any of the three kinds of quotes.
+const labelMatcher = "\\s*[A-Za-z_]\\w*\\s*(=|!=|=~|!~)\\s*(\"([^\"\\\\]|\\\\.)*\"|'([^'\\\\]|\\\\.)*'|`[^`]*`)\\s*"
 
 var (
-	selectorShape = regexp.MustCompile(`^(` + matcher + `(,` + matcher + `)*)?$`)
-	labelShape    = regexp.MustCompile(`^([A-Za-z_]\w*)?$`)
+	validSelector = regexp.MustCompile(`^(` + labelMatcher + `(,` + labelMatcher + `)*)?$`)
+	validLabel    = regexp.MustCompile(`^([A-Za-z_]\w*)?$`)
 )
 
-// Faults says, by the option's name in the configuration, what is wrong. It quotes no URL, which may hold a password.
+// Faults returns what is wrong with each option, by the option's key in the configuration. It never quotes the URL,
+// which may hold a password.
 func (o Options) Faults() map[string]error {
 	faults := map[string]error{}
-	if u, err := url.Parse(o.URL); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" {
+	u, err := url.Parse(o.URL)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" {
 		faults["url"] = errors.New("it is not the address of a Prometheus; write http://host:9090 or https://host/prefix, with no password or query")
 	}
-	if !selectorShape.MatchString(o.Selector) {
+	if !validSelector.MatchString(o.Selector) {
 		faults["selector"] = fmt.Errorf(`%q is not a list of label matchers; write one such as cluster="east", without braces`, o.Selector)
 	}
-	if !labelShape.MatchString(o.NodeLabel) {
+	if !validLabel.MatchString(o.NodeLabel) {
 		faults["node_label"] = fmt.Errorf("%q is not the name of a label; write one such as Hostname", o.NodeLabel)
 	}
 	if o.IdleAfter != 0 && o.IdleAfter < stepsToIdle*time.Second {
@@ -88,22 +89,23 @@ func NewMeter(o Options) (*Meter, error) {
 	for name, fault := range o.Faults() {
 		faults = append(faults, fmt.Errorf("prometheus: %s: %w", name, fault))
 	}
-	base, _ := url.Parse(o.URL) // It is among the faults.
+	base, _ := url.Parse(o.URL) // Faults has reported any error.
 	if faults != nil {
 		return nil, errors.Join(faults...)
 	}
-	o.IdleAfter, o.Timeout = cmp.Or(o.IdleAfter, model.DefaultIdleAfter), cmp.Or(o.Timeout, 10*time.Second)
+	o.IdleAfter = cmp.Or(o.IdleAfter, model.DefaultIdleAfter)
+	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
 	client := *cmp.Or(o.Client, &http.Client{})
-	// A redirect is a page to sign in on, and must not get the token.
+	// Follow no redirect. It would lead to a sign-in page, which must not get the token.
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &Meter{options: o, base: base, client: &client}, nil
 }
 
-// Check returns how many GPUs Prometheus has heard of in the last IdleAfter. It fails if there is none.
+// Check returns how many GPUs have had a sample within the last IdleAfter. It fails if there is none.
 func (m *Meter) Check(ctx context.Context, now time.Time) (gpus int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, m.options.Timeout)
 	defer cancel()
-	busy, err := m.query(ctx, "avg_over_time", utilisation, grid{first: now, step: m.options.IdleAfter, steps: 1})
+	busy, err := m.query(ctx, "avg_over_time", utilisationMetric, grid{first: now, step: m.options.IdleAfter, steps: 1})
 	if err == nil && len(busy) == 0 {
 		err = m.errNoGPUs()
 	}
@@ -116,29 +118,31 @@ func (m *Meter) Check(ctx context.Context, now time.Time) (gpus int, err error) 
 }
 
 func (m *Meter) errNoGPUs() error {
-	return fmt.Errorf("%s has no %s{%s}; check that it scrapes the DCGM exporter", m.base, utilisation, m.options.Selector)
+	return fmt.Errorf("%s has no %s{%s}; check that it scrapes the DCGM exporter", m.base, utilisationMetric, m.options.Selector)
 }
 
-// Measure returns the use of each of a state's jobs, in their order, or nil for one of which nothing
-// is known. It carries on from a job's Use. With an error it may still return what it could measure.
+// Measure returns the use of each of a state's jobs, in their order, with nil for a job of which nothing is known. It
+// adds to the sums that a job already has in its Use. With an error it may still return what it could measure.
 func (m *Meter) Measure(ctx context.Context, state *model.State, now time.Time) ([]*model.Use, error) {
 	ctx, cancel := context.WithTimeout(ctx, m.options.Timeout)
 	defer cancel()
 	step := (m.options.IdleAfter / stepsToIdle).Truncate(time.Second)
-	s := newSurvey(state, now, step, m.options.NodeLabel)
-	if s.grid = s.since(time.Unix(min(m.answered.Load(), now.Unix()), 0).Add(-stepsToIdle * step)); s.steps == 0 {
+	work := newMeasurement(state, now, step, m.options.NodeLabel)
+	lastAnswer := time.Unix(min(m.lastAnswer.Load(), now.Unix()), 0)
+	work.grid = work.since(lastAnswer.Add(-stepsToIdle * step))
+	if work.steps == 0 {
 		return nil, nil
 	}
-	busy, err := m.query(ctx, "avg_over_time", utilisation, s.grid)
+	busy, err := m.query(ctx, "avg_over_time", utilisationMetric, work.grid)
 	if err != nil {
 		return nil, err
 	}
 	if len(busy) == 0 {
 		return nil, m.errNoGPUs()
 	}
-	m.answered.Store(now.Unix())
-	errBusy := s.takeBusy(busy)
-	held, errMemory := m.query(ctx, "max_over_time", memory, s.grid)
-	s.takeMemory(held)
-	return s.uses(), cmp.Or(errBusy, errMemory)
+	m.lastAnswer.Store(now.Unix())
+	errBusy := work.addUtilisation(busy)
+	memory, errMemory := m.query(ctx, "max_over_time", memoryMetric, work.grid)
+	work.addMemory(memory)
+	return work.uses(), cmp.Or(errBusy, errMemory)
 }

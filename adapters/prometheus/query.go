@@ -15,7 +15,8 @@ import (
 	metrics "github.com/prometheus/common/model"
 )
 
-// grid is the times at which a query is evaluated. Step i is the stretch that ends at end(i).
+// grid is the evenly spaced times at which a range query is evaluated. Step i is the time from end(i-1) to end(i),
+// and first is the end of step 0.
 type grid struct {
 	first time.Time
 	step  time.Duration
@@ -27,25 +28,28 @@ func (g grid) end(i int) time.Time { return g.first.Add(time.Duration(i) * g.ste
 // since returns the grid without the steps that end before a time.
 func (g grid) since(t time.Time) grid {
 	for g.steps > 0 && g.first.Before(t) {
-		g.first, g.steps = g.end(1), g.steps-1
+		g.first = g.end(1)
+		g.steps--
 	}
 	return g
 }
 
-// index returns false for a time that was not asked for.
+// index returns the step that ends at a time, and false if none does.
 func (g grid) index(t time.Time) (int, bool) {
 	i := int(t.Sub(g.first) / g.step)
 	return i, i >= 0 && i < g.steps && g.end(i).Equal(t)
 }
 
-// query sums up each series of a metric over each step.
+// query applies a PromQL function, such as avg_over_time, to each series of a metric over each step of a grid.
 func (m *Meter) query(ctx context.Context, function, metric string, g grid) (metrics.Matrix, error) {
 	target := m.base.JoinPath("api/v1/query_range")
-	where := target.String()
+	endpoint := target.String()
 	seconds := strconv.Itoa(int(g.step.Seconds()))
 	target.RawQuery = url.Values{
 		"query": {fmt.Sprintf("%s(%s{%s}[%ss])", function, metric, m.options.Selector, seconds)},
-		"start": {strconv.FormatInt(g.first.Unix(), 10)}, "end": {strconv.FormatInt(g.end(g.steps-1).Unix(), 10)}, "step": {seconds},
+		"start": {strconv.FormatInt(g.first.Unix(), 10)},
+		"end":   {strconv.FormatInt(g.end(g.steps-1).Unix(), 10)},
+		"step":  {seconds},
 	}.Encode()
 	matrix, err := m.get(ctx, target.String())
 	if failed, ok := errors.AsType[*url.Error](err); ok {
@@ -55,13 +59,13 @@ func (m *Meter) query(ctx context.Context, function, metric string, g grid) (met
 	case err == nil:
 		return matrix, nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return nil, fmt.Errorf("GET %s: no answer in %s; if Prometheus is up, raise the timeout", where, m.options.Timeout)
+		return nil, fmt.Errorf("GET %s: no answer in %s; if Prometheus is up, raise the timeout", endpoint, m.options.Timeout)
 	}
-	return nil, fmt.Errorf("GET %s: %w", where, err)
+	return nil, fmt.Errorf("GET %s: %w", endpoint, err)
 }
 
+// get requests a query's URL, with the token if there is one, and decodes the response.
 func (m *Meter) get(ctx context.Context, target string) (metrics.Matrix, error) {
-	const mostBytes = 256 << 20
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target, nil)
 	if err != nil {
 		return nil, err
@@ -78,16 +82,17 @@ func (m *Meter) get(ctx context.Context, target string) (metrics.Matrix, error) 
 		return nil, err
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, mostBytes+1))
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes+1))
 	switch {
 	case err != nil:
 		return nil, err
-	case len(body) > mostBytes:
+	case len(body) > maxAnswerBytes:
 		return nil, errors.New("the answer is too large; narrow it with a selector")
 	}
 	return decode(response.StatusCode, body, token)
 }
 
+// decode returns the series in a response, or an error that says what to check.
 func decode(status int, body []byte, token string) (metrics.Matrix, error) {
 	var reply struct {
 		Status, Error string
@@ -96,7 +101,7 @@ func decode(status int, body []byte, token string) (metrics.Matrix, error) {
 			Result     metrics.Matrix
 		}
 	}
-	// A proxy's error page may echo the request.
+	// A proxy's error page may echo the request, so take the token out of any text that is quoted.
 	quote := func(text string) string {
 		if token != "" {
 			text = strings.ReplaceAll(text, token, "[token]")

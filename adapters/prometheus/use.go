@@ -9,75 +9,82 @@ import (
 	"dayahead/model"
 )
 
-// run is a job's latest, which holds its places from its start until a time.
+// run is a job's latest run. It holds its allocations from Started to until, which for a running job is now.
 type run struct {
 	*model.Observed
-	until  time.Time
-	places []*tenant
+	until       time.Time
+	allocations []*allocation
 }
 
-// counted returns the time up to which the run's use is summed already.
-func (r *run) counted() time.Time {
+// countedUntil returns the time up to which earlier measurements have summed the run's use.
+func (r *run) countedUntil() time.Time {
 	if r.Use != nil && r.Use.Until.After(r.Started) {
 		return r.Use.Until
 	}
 	return r.Started
 }
 
-// wantedFrom returns the end of the first step that is not counted yet, or that tells whether a GPU is idle.
-func (r *run) wantedFrom(step time.Duration) time.Time {
+// firstStepNeeded returns the end of the first step that must be queried for the run. Needed are the steps that are
+// not yet counted, and the last stepsToIdle, which tell whether a GPU is idle.
+func (r *run) firstStepNeeded(step time.Duration) time.Time {
 	from := r.until.Add(-stepsToIdle * step)
-	if r.counted().Before(from) {
-		from = r.counted()
+	if r.countedUntil().Before(from) {
+		from = r.countedUntil()
 	} else if from.Before(r.Started) {
 		from = r.Started
 	}
 	return from.Truncate(step).Add(step)
 }
 
-// read returns the values of the tenant's GPUs in a step: those that carry its label, or else those of a
-// node that it has to itself. If it has only some of the GPUs there, the busiest stand for them, which is not exact.
-func (t *tenant) read(all []series, g grid, i int) (byGPU map[string]float32, exact bool) {
+// gpuValues picks from a host's series the values of the allocation's GPUs in step i. Those are the series that are
+// labelled with its job. If none is, they are all the host's series, provided that nothing else ran on the host in
+// that step.
+//
+// If that gives more GPUs than the job holds, the highest values stand for the job's, and exact is false. A 2-GPU job
+// alone on an 8-GPU host so gets the values of the 2 busiest GPUs.
+func (a *allocation) gpuValues(all []series, g grid, i int) (byGPU map[string]float32, exact bool) {
 	labelled, every := map[string]float32{}, map[string]float32{}
 	for _, s := range all {
-		// Two scrapes of one exporter show a GPU twice.
+		// A GPU has two series if its exporter is scraped twice. The higher value counts.
 		if value := s.values[i]; value >= 0 {
-			if every[s.gpu] = max(every[s.gpu], value); s.owner != nil && s.owner.ID.ID == t.ID.ID {
+			every[s.gpu] = max(every[s.gpu], value)
+			if s.owner != nil && s.owner.ID.ID == a.ID.ID {
 				labelled[s.gpu] = max(labelled[s.gpu], value)
 			}
 		}
 	}
-	beside := func(other *tenant) bool {
-		return other != t && other.Started.Before(g.end(i)) && other.until.After(g.end(i-1))
+	sharesHost := func(other *allocation) bool {
+		return other != a && other.Started.Before(g.end(i)) && other.until.After(g.end(i-1))
 	}
 	switch {
 	case len(labelled) > 0:
 		every = labelled
-	case t.host.crowded || slices.ContainsFunc(t.host.tenants, beside):
+	case a.host.hasOtherWork || slices.ContainsFunc(a.host.allocations, sharesHost):
 		return nil, true
 	}
-	if len(every) <= t.gpus {
+	if len(every) <= a.gpus {
 		return every, true
 	}
 	byGPU = map[string]float32{}
-	for rank, value := range slices.Sorted(maps.Values(every))[len(every)-t.gpus:] {
+	for rank, value := range slices.Sorted(maps.Values(every))[len(every)-a.gpus:] {
 		byGPU["rank "+strconv.Itoa(rank)] = value
 	}
 	return byGPU, false
 }
 
-func (s *survey) uses() []*model.Use {
-	uses := make([]*model.Use, len(s.runs))
-	for i, r := range s.runs {
+// uses returns the use of each of the state's jobs, or nil for a job of which nothing is known.
+func (m *measurement) uses() []*model.Use {
+	uses := make([]*model.Use, len(m.runs))
+	for i, r := range m.runs {
 		if r != nil {
-			uses[i] = r.use(s.grid)
+			uses[i] = r.use(m.grid)
 		}
 	}
 	return uses
 }
 
-// within returns the steps that lie wholly in the run: from first up to, but without, end.
-func (r *run) within(g grid) (first, end int) {
+// stepsWithin returns the range of steps, first ≤ i < end, that lie wholly within the run.
+func (r *run) stepsWithin(g grid) (first, end int) {
 	for first < g.steps && g.end(first-1).Before(r.Started) {
 		first++
 	}
@@ -88,24 +95,28 @@ func (r *run) within(g grid) (first, end int) {
 	return first, end
 }
 
+// use adds the steps that are not yet counted to the run's earlier use, and looks for idle GPUs. It returns nil if
+// nothing has ever been measured of the run.
 func (r *run) use(g grid) *model.Use {
 	use := model.Use{Source: "prometheus"}
 	if r.Use != nil {
 		use = *r.Use
 	}
-	first, end := r.within(g)
+	first, end := r.stepsWithin(g)
 	for i := first; i < end; i++ {
-		if !g.end(i).After(r.counted()) {
+		if !g.end(i).After(r.countedUntil()) {
 			continue
 		}
-		for _, t := range r.places {
-			busy, exact := t.read(t.host.busy, g, i)
+		for _, a := range r.allocations {
+			busy, exact := a.gpuValues(a.host.busy, g, i)
 			for _, value := range busy {
-				use.Measured, use.Busy = use.Measured+g.step.Hours(), use.Busy+float64(value)*g.step.Hours()
-				use.Until, use.AtMost = g.end(i).UTC(), use.AtMost || !exact
+				use.Measured += g.step.Hours()
+				use.Busy += float64(value) * g.step.Hours()
+				use.Until = g.end(i).UTC()
+				use.AtMost = use.AtMost || !exact
 			}
-			held, _ := t.read(t.host.memory, g, i)
-			for _, value := range held {
+			memory, _ := a.gpuValues(a.host.memory, g, i)
+			for _, value := range memory {
 				if use.MemoryGB == nil || float64(value) > *use.MemoryGB {
 					use.MemoryGB = new(float64(value))
 				}
@@ -115,41 +126,49 @@ func (r *run) use(g grid) *model.Use {
 	if use.Measured == 0 {
 		return nil
 	}
-	if use.Idle = nil; end-first >= stepsToIdle {
+	use.Idle = nil
+	if end-first >= stepsToIdle {
 		use.Idle = r.idle(g, end)
 	}
 	return &use
 }
 
-// idle looks at the last steps before one. A GPU is idle if at least half of them have a value, and none shows work.
+// idle returns the run's idle GPUs, or nil if it has none. It looks at the stepsToIdle steps before step end. A GPU
+// is idle if at least half of those steps have a value, and no value shows work. Wholly idle nodes are named only if
+// the job works elsewhere.
 func (r *run) idle(g grid, end int) *model.Idle {
-	idle, works := model.Idle{For: model.Duration(stepsToIdle * g.step)}, false
-	for _, t := range r.places {
+	idle := model.Idle{For: model.Duration(stepsToIdle * g.step)}
+	anyWorked := false
+	for _, a := range r.allocations {
 		seen, worked := map[string]int{}, map[string]bool{}
 		for i := end - stepsToIdle; i < end; i++ {
-			busy, _ := t.read(t.host.busy, g, i)
+			busy, _ := a.gpuValues(a.host.busy, g, i)
 			for gpu, value := range busy {
-				if seen[gpu]++; value >= model.IdleBelow {
-					worked[gpu], works = true, true
+				seen[gpu]++
+				if value >= model.IdleBelow {
+					worked[gpu] = true
+					anyWorked = true
 				}
 			}
 		}
-		here := 0
+		idleGPUs := 0
 		for gpu, steps := range seen {
 			if !worked[gpu] && 2*steps >= stepsToIdle {
-				here++
+				idleGPUs++
 			}
 		}
-		// A GPU is seen under two names if its labels came or went meanwhile.
-		if here = min(here, t.gpus-min(t.gpus, len(worked))); here == t.gpus {
-			idle.Nodes = append(idle.Nodes, t.host.name)
+		// A GPU is seen under two names if its job's labels came or went meanwhile. So count no more GPUs than the
+		// job holds here and did not work on.
+		idleGPUs = min(idleGPUs, a.gpus-min(a.gpus, len(worked)))
+		if idleGPUs == a.gpus {
+			idle.Nodes = append(idle.Nodes, a.host.name)
 		}
-		idle.GPUs += here
+		idle.GPUs += idleGPUs
 	}
 	if idle.GPUs == 0 {
 		return nil
 	}
-	if !works {
+	if !anyWorked {
 		idle.Nodes = nil
 	}
 	return &idle

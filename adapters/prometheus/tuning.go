@@ -1,0 +1,18 @@
+package prometheus
+
+import "time"
+
+const (
+	// stepsToIdle is how many steps make up [Options.IdleAfter]. With the default of 30 minutes, a step is 3 minutes.
+	stepsToIdle = 10
+	// maxSteps is how far back one measurement goes, which bounds the size of a query.
+	maxSteps = 80
+
+	// defaultTimeout bounds a whole measurement. A cycle's search takes as long anyway.
+	defaultTimeout = 10 * time.Second
+	// maxAnswerBytes bounds one response, so that a faulty server cannot fill the memory.
+	maxAnswerBytes = 256 << 20
+
+	// maxMemoryMiB is 16 TiB. A larger value for the memory in use on one GPU is a fault of the exporter.
+	maxMemoryMiB = 1 << 24
+)
