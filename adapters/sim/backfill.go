@@ -2,16 +2,20 @@ package sim
 
 import "dayahead/model"
 
-// backfill starts every job that by the time limits delays no booked job ahead of it.
+// backfill makes one round of backfill, as Slurm does. It goes down the queue, and starts each job that fits now and,
+// going by the time limits, delays no job ahead of it. To that end it books a future slot for the jobs ahead that
+// cannot start.
 //
-// Booking is the costly part, and matters only to a job that could start. So the jobs that were
-// passed over are booked only when such a job turns up, which gives the same starts.
+// Booking is the costly part, and matters only to a later job that could start. So the jobs that were passed over are
+// booked only when such a job turns up, which gives the same starts.
 func (c *Cluster) backfill() {
 	c.newRound()
-	c.scheduler.backfilled = c.board.round
-	settings, before := &c.scenario.Scheduler, c.waiting
+	c.scheduler.backfillRound = c.timeline.round
+	settings := &c.scenario.Scheduler
+	waitingBefore := c.waiting
+	// tried and booked count the jobs of this round, by the index of the pool.
 	tried, booked := make([]int, len(c.pools)), make([]int, len(c.pools))
-	var passed []*Ticket
+	var passedOver []*Ticket
 	for _, t := range c.scheduler.queue {
 		tested := false
 		for _, p := range t.poolsInOrder() {
@@ -20,25 +24,26 @@ func (c *Cluster) backfill() {
 			}
 			tried[p.index]++
 			tested = true
-			if c.board.fitNow(t, p, p.lead+t.limit) == nil {
+			if c.timeline.fitNow(t, p, p.bootTime+t.limit) == nil {
 				continue
 			}
-			for _, ahead := range passed {
+			for _, ahead := range passedOver {
 				c.book(ahead, booked)
 			}
-			passed = passed[:0]
+			passedOver = passedOver[:0]
 			if c.tryStart(t, p) {
 				break
 			}
 		}
 		if tested && t.Phase == model.PhaseWaiting {
-			passed = append(passed, t)
+			passedOver = append(passedOver, t)
 		}
 	}
-	c.dropStarted(before)
+	c.pruneQueue(waitingBefore)
 }
 
-// book keeps a job's earliest slot for it, in a pool that has bookings to spare.
+// book keeps a job's earliest slot for it during this round. booked counts each pool's bookings, and a pool that has
+// reached Scheduler.Booked is not considered.
 func (c *Cluster) book(t *Ticket, booked []int) {
 	settings := &c.scenario.Scheduler
 	best := Slot{Start: Never}
@@ -49,13 +54,13 @@ func (c *Cluster) book(t *Ticket, booked []int) {
 		if booked[p.index] >= settings.Booked || !c.mayStart(t, p) {
 			continue
 		}
-		if slot, ok := c.board.earliest(t, p, c.now, best.Start, p.lead+t.limit); ok {
+		if slot, ok := c.timeline.earliest(t, p, c.now, best.Start, p.bootTime+t.limit); ok {
 			best = slot
 		}
 	}
 	if best.Pool != nil {
 		booked[best.Pool.index]++
-		c.board.take(best.Nodes, t.GPUsPerNode, best.Start, best.End, true)
-		t.booking, t.bookedIn = best, c.board.round
+		c.timeline.occupy(best.Nodes, t.GPUsPerNode, best.Start, best.End, true)
+		t.booking, t.bookingRound = best, c.timeline.round
 	}
 }

@@ -5,37 +5,38 @@ import (
 	"slices"
 )
 
-// candidate is a node with room for a job, and the GPUs that it has free at the start.
+// candidate is a node with room for a job, and the GPUs that the node has free at the job's start.
 type candidate struct {
 	*Node
 	free int
 }
 
-// choose picks a job's nodes among the board's candidates, or returns nil if they will not do.
-// It takes the job's reserved nodes first, then the fullest nodes, then those in the fullest racks,
-// so that whole nodes and racks stay free.
-func (b *board) choose(t *Ticket, p *Pool) []*Node {
-	if len(b.candidates) < t.Nodes {
+// choose picks a job's nodes among tl.candidates, or returns nil if those cannot hold the job. It takes the job's
+// reserved nodes first, then the fullest nodes, and among equals those in the racks with the fewest candidates, so
+// that whole nodes and racks stay free. The next search overwrites the result.
+func (tl *timeline) choose(t *Ticket, p *Pool) []*Node {
+	if len(tl.candidates) < t.Nodes {
 		return nil
 	}
 	if t.reservation != nil {
 		others := func(c candidate) bool { return !c.reservedFor(t) }
-		if nodes := b.chooseAmong(slices.DeleteFunc(slices.Clone(b.candidates), others), t, p); nodes != nil {
+		if nodes := tl.chooseAmong(slices.DeleteFunc(slices.Clone(tl.candidates), others), t, p); nodes != nil {
 			return nodes
 		}
 	}
-	return b.chooseAmong(b.candidates, t, p)
+	return tl.chooseAmong(tl.candidates, t, p)
 }
 
-func (b *board) chooseAmong(candidates []candidate, t *Ticket, p *Pool) []*Node {
-	if !holdsGang(b.countByRack(candidates, p), t) {
+// chooseAmong is choose for a given list of candidates, which it may change.
+func (tl *timeline) chooseAmong(candidates []candidate, t *Ticket, p *Pool) []*Node {
+	if !holdsGang(tl.countByRack(candidates, p), t) {
 		return nil
 	}
 	if t.MaxRacks > 0 && t.Nodes > 1 {
-		racks := fewestRacks(b.countByRack(candidates, p), t.Nodes)
+		racks := fewestRacks(tl.countByRack(candidates, p), t.Nodes)
 		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return !slices.Contains(racks, c.Rack) })
 	}
-	byRack := b.countByRack(candidates, p)
+	byRack := tl.countByRack(candidates, p)
 	better := func(x, y candidate) int {
 		if t.reservation != nil && x.reservedFor(t) != y.reservedFor(t) {
 			if x.reservedFor(t) {
@@ -45,28 +46,30 @@ func (b *board) chooseAmong(candidates []candidate, t *Ticket, p *Pool) []*Node 
 		}
 		return cmp.Or(x.free-y.free, byRack[x.Rack]-byRack[y.Rack])
 	}
-	b.chosen = b.chosen[:0]
+	tl.chosen = tl.chosen[:0]
 	if t.Nodes == 1 {
-		b.chosen = append(b.chosen, slices.MinFunc(candidates, better).Node)
-		return b.chosen
+		tl.chosen = append(tl.chosen, slices.MinFunc(candidates, better).Node)
+		return tl.chosen
 	}
 	slices.SortStableFunc(candidates, better)
 	for _, c := range candidates[:t.Nodes] {
-		b.chosen = append(b.chosen, c.Node)
+		tl.chosen = append(tl.chosen, c.Node)
 	}
-	return b.chosen
+	return tl.chosen
 }
 
-func (b *board) countByRack(candidates []candidate, p *Pool) []int {
-	b.byRack = append(b.byRack[:0], make([]int, len(p.Racks))...)
+// countByRack returns the number of candidates in each of a pool's racks. The next call overwrites the result.
+func (tl *timeline) countByRack(candidates []candidate, p *Pool) []int {
+	tl.byRack = append(tl.byRack[:0], make([]int, len(p.Racks))...)
 	for _, c := range candidates {
-		b.byRack[c.Rack]++
+		tl.byRack[c.Rack]++
 	}
-	return b.byRack
+	return tl.byRack
 }
 
-// fewestRacks takes the racks with most room until one can hold the rest, and then the smallest
-// such. It uses up the counts.
+// fewestRacks returns the indexes of as few racks as hold a number of nodes. It takes the racks with most room until
+// one can hold the rest, and then the smallest rack that can. For 9 nodes and racks with room for 8, 5 and 2, it
+// takes the 8 and the 2. It overwrites byRack.
 func fewestRacks(byRack []int, nodes int) []int {
 	var racks []int
 	for nodes > 0 {

@@ -8,36 +8,46 @@ import (
 	"dayahead/model"
 )
 
-// BudgetsName names the scenario of time budgets.
+// BudgetsName is the name of the built-in scenario in which teams compete for GPU time.
 const BudgetsName = "budgets"
 
 const (
-	budgetsGPUs, budgetsWarmUpDays, usersPerTeam = 1024, 3, 10
-	// In four weeks so many times the fleet's GPU-hours are asked for, and in the lull among them so many.
-	meanDemand, lullDemand     = 2.5, 0.4
-	lullFrom, lullDays, season = 10, 7, 28
-	busyDemand                 = (meanDemand*season - lullDemand*lullDays) / (season - lullDays)
-	// Two teams submit the very same jobs, but one marks them all urgent.
+	budgetsGPUs       = 1024
+	budgetsWarmUpDays = 3
+	usersPerTeam      = 10
+
+	// Demand repeats every cycleDays, and each cycle has a lull of lullDays that begins on its day lullFirstDay.
+	cycleDays    = 28
+	lullFirstDay = 10
+	lullDays     = 7
+	// Demand is the GPU-hours that are submitted, as a multiple of those that the fleet has. meanDemand is over a
+	// whole cycle, lullDemand in the lull, and busyDemand on the other days.
+	meanDemand = 2.5
+	lullDemand = 0.4
+	busyDemand = (meanDemand*cycleDays - lullDemand*lullDays) / (cycleDays - lullDays)
+
+	// These two teams submit the same jobs, but the gaming team marks all of its own as urgent.
 	gamingTeam, honestTwin = "urgent", "patient"
-	// largestGPUs is half the fleet.
+	// largestGPUs is the size of the scenario's largest jobs.
 	largestGPUs = budgetsGPUs / 2
 )
 
-// temper is how much a team asks for.
-type temper int
+// demandPattern is how much a team asks for, and when.
+type demandPattern int
 
 const (
 	// A heavy team asks for all it can get, and a light one for less than its share.
-	heavy temper = iota
+	heavy demandPattern = iota
 	light
 	// A seasonal team is heavy in one week and all but idle in the next.
 	seasonal
-	// squatting keeps idle sessions open, to have GPUs at hand.
+	// A squatting team keeps idle sessions open, to have GPUs at hand.
 	squatting
-	// scaling is light, but for the jobs of half the fleet.
+	// A scaling team asks for little, apart from the jobs that take half the fleet.
 	scaling
 )
 
+// departments is the scenario's tree of shares. The departments' weights add up to 100.
 var departments = []struct {
 	name   string
 	weight float64
@@ -45,16 +55,18 @@ var departments = []struct {
 }{
 	{"foundation", 40, []budgetTeam{{"pretraining", 2, heavy}, {"scaling", 1, scaling}, {"data", 1, heavy}}},
 	{"applied", 30, []budgetTeam{
-		{"vision", 2, heavy}, {"speech", 1, seasonal}, {"robotics", 1, light}, {"agents", 1, heavy}, {gamingTeam, 1, heavy}, {honestTwin, 1, heavy},
+		{"vision", 2, heavy}, {"speech", 1, seasonal}, {"robotics", 1, light}, {"agents", 1, heavy},
+		{gamingTeam, 1, heavy}, {honestTwin, 1, heavy},
 	}},
 	{"science", 20, []budgetTeam{{"climate", 2, seasonal}, {"biology", 2, heavy}, {"materials", 1, light}}},
 	{"platform", 10, []budgetTeam{{"evaluation", 3, heavy}, {"tools", 1, light}, {"notebooks", 1, squatting}}},
 }
 
+// budgetTeam is a team, with its weight within its department.
 type budgetTeam struct {
-	name   string
-	weight float64
-	temper temper
+	name    string
+	weight  float64
+	pattern demandPattern
 }
 
 // Budgets returns a fictional fleet of 1,024 GPUs that 150 users in 15 teams share, for so many days after a
@@ -64,11 +76,15 @@ type budgetTeam struct {
 func Budgets(days int, seed uint64) *Scenario {
 	s := &Scenario{
 		Name: BudgetsName, Fictional: true, Seed: seed, failures: true, WarmUp: budgetsWarmUpDays * 24 * time.Hour,
-		Policy: basePolicy(), Scheduler: DefaultScheduler(), GPUTypes: map[string]model.GPUType{"A100": {MemoryGB: 80, Speed: 1}},
-		Sites:  []model.Site{{Name: "site", Copy: model.Copy{GBPerHour: 1}, Pools: []model.Pool{newPool("gpu", "A100", budgetsGPUs/gpusPerNode)}}},
+		Policy: basePolicy(), Scheduler: DefaultScheduler(),
+		GPUTypes: map[string]model.GPUType{"A100": {MemoryGB: 80, Speed: 1}},
+		Sites: []model.Site{{
+			Name: "site", Copy: model.Copy{GBPerHour: 1},
+			Pools: []model.Pool{newPool("gpu", "A100", budgetsGPUs/gpusPerNode)},
+		}},
 		Gaming: Gaming{Team: gamingTeam, Twin: honestTwin},
 	}
-	var teams []demander
+	var teams []teamGenerator
 	for _, department := range departments {
 		s.Shares = append(s.Shares, model.Share{Name: department.name, Weight: department.weight})
 		sum := 0.0
@@ -77,66 +93,77 @@ func Budgets(days int, seed uint64) *Scenario {
 		}
 		for _, team := range department.teams {
 			s.Shares = append(s.Shares, model.Share{Name: team.name, Parent: department.name, Weight: team.weight})
-			teams = append(teams, demander{budgetTeam: team, share: department.weight / 100 * team.weight / sum, owing: map[string]float64{}})
+			teams = append(teams, teamGenerator{
+				budgetTeam: team, share: department.weight / 100 * team.weight / sum, gpuHoursDue: map[string]float64{},
+			})
 		}
 	}
 	for day := range days + budgetsWarmUpDays {
-		for i, times := range demandOn(day, teams) {
-			teams[i].submit(s, day, times*teams[i].share*budgetsGPUs*24)
+		for i, multiple := range demandOn(day, teams) {
+			teams[i].submit(s, day, multiple*teams[i].share*budgetsGPUs*24)
 		}
 	}
-	s.addLargest(days + budgetsWarmUpDays)
+	s.addLargestJobs(days + budgetsWarmUpDays)
 	return s
 }
 
-// demandOn returns how many times its share each team asks for on a day. The heavy ones make up the whole.
-func demandOn(day int, teams []demander) []float64 {
-	const lightly, idly, largest = 0.6, 0.2, 0.45
-	left, rest := busyDemand, 0.0
-	if at := (day - budgetsWarmUpDays) % season; at >= lullFrom && at < lullFrom+lullDays {
+// demandOn returns what each team asks for on a day, as a multiple of its share of the fleet. The heavy teams ask for
+// what is left of the day's total demand, all at the same multiple.
+func demandOn(day int, teams []teamGenerator) []float64 {
+	// These are multiples of a team's share. largestJobsDemand allows for the jobs that addLargestJobs adds.
+	const lightDemand, idleDemand, largestJobsDemand = 0.6, 0.2, 0.45
+	left := busyDemand
+	dayOfCycle := (day - budgetsWarmUpDays) % cycleDays
+	if dayOfCycle >= lullFirstDay && dayOfCycle < lullFirstDay+lullDays {
 		left = lullDemand
 	}
-	times := make([]float64, len(teams))
+	heavyShare := 0.0
+	multiples := make([]float64, len(teams))
 	for i, team := range teams {
 		switch {
-		case team.temper == light:
-			times[i] = lightly
-		case team.temper == scaling:
-			times[i], left = idly, left-largest*team.share
-		case team.temper == seasonal && (day/7+i)%2 == 0:
-			times[i] = idly
-		case team.temper == squatting:
-			times[i] = meanDemand
+		case team.pattern == light:
+			multiples[i] = lightDemand
+		case team.pattern == scaling:
+			multiples[i] = idleDemand
+			left -= largestJobsDemand * team.share
+		case team.pattern == seasonal && (day/7+i)%2 == 0:
+			multiples[i] = idleDemand
+		case team.pattern == squatting:
+			multiples[i] = meanDemand
 		default:
-			rest += team.share
+			heavyShare += team.share
 		}
-		left -= times[i] * team.share
+		left -= multiples[i] * team.share
 	}
-	for i := range times {
-		if times[i] == 0 {
-			times[i] = left / rest
+	for i := range multiples {
+		if multiples[i] == 0 {
+			multiples[i] = left / heavyShare
 		}
 	}
-	return times
+	return multiples
 }
 
-// addLargest has a job of half the fleet come every four or five days.
-func (s *Scenario) addLargest(days int) {
-	for number, at := 1, 0.0; ; number++ {
-		d := newDice(s.Seed, "largest", number)
-		if at += d.between(3.5, 5.5); at >= float64(days) {
+// addLargestJobs adds a job of half the fleet every four or five days.
+func (s *Scenario) addLargestJobs(days int) {
+	at := 0.0 // in days
+	for number := 1; ; number++ {
+		rng := newRandom(s.Seed, "largest", number)
+		at += rng.between(3.5, 5.5)
+		if at >= float64(days) {
 			return
 		}
 		job := Job{MinRuntime: 8 * time.Hour, Priority: usualPriority}
 		job.Record = model.Record{
-			ID: fmt.Sprintf("largest-%d", number), Name: "scaling-law", Team: "scaling", User: "scaling-u0", Class: defaultClass,
-			Submitted: fiveSitesEpoch.Add(inSeconds(24 * at)), GPUs: largestGPUs, Checkpoint: true,
-			Runtime: inSeconds(d.between(6, 12)), Limit: 18 * time.Hour,
+			ID: fmt.Sprintf("largest-%d", number), Name: "scaling-law", Team: "scaling", User: "scaling-u0",
+			Class:     defaultClass,
+			Submitted: scenarioEpoch.Add(hoursToDuration(24 * at)), GPUs: largestGPUs, Checkpoint: true,
+			Runtime: hoursToDuration(rng.between(6, 12)), Limit: 18 * time.Hour,
 		}
 		s.Jobs = append(s.Jobs, job)
 	}
 }
 
-func inSeconds(hours float64) time.Duration {
+// hoursToDuration rounds up to whole seconds.
+func hoursToDuration(hours float64) time.Duration {
 	return time.Duration(math.Ceil(hours*hour)) * time.Second
 }

@@ -8,16 +8,21 @@ import (
 )
 
 const (
-	// Debug jobs have a queue of their own, as at most sites. Without it, backfill would not reach them in a long queue.
-	usualPriority, debugPriority, urgentPriority = 1000, 2000, 5000
-	debugsPerUserDay                             = 2
+	// Debug jobs have a higher priority, as in the debug queue of most sites. Without that, backfill would not reach
+	// them in a long queue.
+	usualPriority  = 1000
+	debugPriority  = 2000
+	urgentPriority = 5000
+
+	debugJobsPerUserDay = 2
 )
 
-// habit is one kind of job in the budgets scenario. Each user has a script for it, and keeps submitting that.
-type habit struct {
+// jobKind is one kind of job in the budgets scenario. Each user has one script of each kind, and keeps submitting it.
+type jobKind struct {
 	name string
-	// share is its part of a team's GPU-hours.
+	// share is the kind's part of a team's GPU-hours.
 	share float64
+	// sizes are the numbers of GPUs from which each script draws one.
 	sizes []int
 	// hours is the median of a script's usual run time, and spread the sigma of its logarithm.
 	hours, spread float64
@@ -28,97 +33,139 @@ type habit struct {
 }
 
 var (
-	habits = []habit{
-		{name: "experiment", share: 0.08, sizes: []int{1, 1, 2, 2, 4, 4, 8, 8}, hours: 3, spread: 0.8, checkpoint: 0.7, patience: 24},
-		{name: "sweep", share: 0.04, sizes: []int{1, 2, 2, 4}, hours: 36, spread: 0.4, checkpoint: 1, patience: 24},
-		{name: "training", share: 0.76, sizes: []int{8, 8, 16, 16, 16, 32, 32, 32, 64, 64}, hours: 9, spread: 0.6, checkpoint: 0.9, patience: 24},
-		{name: "week", share: 0.12, sizes: []int{8, 16, 16, 32, 64}, hours: 168, spread: 0.05, checkpoint: 1, patience: 48},
+	usualJobKinds = []jobKind{
+		{
+			name: "experiment", share: 0.08, sizes: []int{1, 1, 2, 2, 4, 4, 8, 8},
+			hours: 3, spread: 0.8, checkpoint: 0.7, patience: 24,
+		},
+		{
+			name: "sweep", share: 0.04, sizes: []int{1, 2, 2, 4},
+			hours: 36, spread: 0.4, checkpoint: 1, patience: 24,
+		},
+		{
+			name: "training", share: 0.76, sizes: []int{8, 8, 16, 16, 16, 32, 32, 32, 64, 64},
+			hours: 9, spread: 0.6, checkpoint: 0.9, patience: 24,
+		},
+		{
+			name: "week", share: 0.12, sizes: []int{8, 16, 16, 32, 64},
+			hours: 168, spread: 0.05, checkpoint: 1, patience: 48,
+		},
 	}
 	// A light team has no runs of a week, one of which would be more than its share.
-	lightHabits = []habit{
-		{name: "experiment", share: 0.3, sizes: []int{1, 1, 2, 2, 4, 4, 8, 8}, hours: 3, spread: 0.8, checkpoint: 0.7, patience: 24},
-		{name: "training", share: 0.7, sizes: []int{8, 8, 16, 16, 32}, hours: 6, spread: 0.6, checkpoint: 0.9, patience: 24},
+	lightJobKinds = []jobKind{
+		{
+			name: "experiment", share: 0.3, sizes: []int{1, 1, 2, 2, 4, 4, 8, 8},
+			hours: 3, spread: 0.8, checkpoint: 0.7, patience: 24,
+		},
+		{
+			name: "training", share: 0.7, sizes: []int{8, 8, 16, 16, 32},
+			hours: 6, spread: 0.6, checkpoint: 0.9, patience: 24,
+		},
 	}
-	squattersHabits = []habit{{name: "session", share: 1, sizes: []int{1, 2, 4, 8, 8}, hours: 72, spread: 0.3, patience: 24}}
+	squatterJobKinds = []jobKind{
+		{name: "session", share: 1, sizes: []int{1, 2, 4, 8, 8}, hours: 72, spread: 0.3, patience: 24},
+	}
 )
 
-// demander submits one team's jobs.
-type demander struct {
+// teamGenerator generates one team's jobs in the budgets scenario.
+type teamGenerator struct {
 	budgetTeam
+	// share is the team's part of the fleet, from 0 to 1.
 	share float64
-	// owing is, by habit, the GPU-hours that it has yet to ask for. jobs counts those that it has submitted.
-	owing map[string]float64
-	jobs  int
+	// gpuHoursDue has, by kind of job, the GPU-hours that the team has yet to submit. It is negative after a large
+	// job. jobs counts the jobs so far.
+	gpuHoursDue map[string]float64
+	jobs        int
 }
 
-// dice gives the gaming team the draws of its twin.
-func (t *demander) dice(seed uint64, entity ...any) dice {
-	name := t.name
+// random returns the team's random stream for an entity. The gaming team gets the streams of its twin, and so the
+// same jobs.
+func (gen *teamGenerator) random(seed uint64, entity ...any) random {
+	name := gen.name
 	if name == gamingTeam {
 		name = honestTwin
 	}
-	return newDice(seed, append(entity, name)...)
+	return newRandom(seed, append(entity, name)...)
 }
 
-// submit adds a day's jobs, which come to about so many GPU-hours.
-func (t *demander) submit(s *Scenario, day int, gpuHours float64) {
-	own := habits
-	switch t.temper {
+// submit adds a day's jobs to the scenario: debug jobs, and others that come to about the given GPU-hours.
+func (gen *teamGenerator) submit(s *Scenario, day int, gpuHours float64) {
+	kinds := usualJobKinds
+	switch gen.pattern {
 	case light, scaling:
-		own = lightHabits
+		kinds = lightJobKinds
 	case squatting:
-		own = squattersHabits
+		kinds = squatterJobKinds
 	case heavy, seasonal:
 	}
-	for _, h := range own {
-		d := t.dice(s.Seed, "jobs", h.name, day)
-		for t.owing[h.name] += h.share * gpuHours; ; {
-			job := t.newJob(h, d)
-			// A job that is larger than what is owing comes by chance, and is paid off later.
+	for _, kind := range kinds {
+		rng := gen.random(s.Seed, "jobs", kind.name, day)
+		gen.gpuHoursDue[kind.name] += kind.share * gpuHours
+		for {
+			job := gen.newJob(kind, rng)
+			// A job that is larger than what is due comes with the chance due/size. Later days then submit less.
 			size := float64(job.GPUs) * job.Runtime.Hours()
-			if t.owing[h.name] < size*d.Float64() {
+			if gen.gpuHoursDue[kind.name] < size*rng.Float64() {
 				break
 			}
-			t.owing[h.name] -= size
-			t.add(s, job, d, day)
+			gen.gpuHoursDue[kind.name] -= size
+			gen.add(s, job, rng, day)
 		}
 	}
-	d := t.dice(s.Seed, "debug", day)
-	for range usersPerTeam * debugsPerUserDay {
-		job := Job{Priority: debugPriority, Record: model.Record{Name: "debug", User: t.user(d.IntN(usersPerTeam)), GPUs: 1 + d.IntN(2), Limit: 15 * time.Minute}}
-		job.Runtime = min(inSeconds(d.logNormal(4.0/60, 0.8)), job.Limit)
-		t.add(s, job, d, day)
+	rng := gen.random(s.Seed, "debug", day)
+	for range usersPerTeam * debugJobsPerUserDay {
+		user := gen.user(rng.IntN(usersPerTeam))
+		gpus := 1 + rng.IntN(2)
+		job := Job{
+			Priority: debugPriority, Record: model.Record{Name: "debug", User: user, GPUs: gpus, Limit: 15 * time.Minute},
+		}
+		job.Runtime = min(hoursToDuration(rng.logNormal(4.0/60, 0.8)), job.Limit)
+		gen.add(s, job, rng, day)
 	}
 }
 
-func (t *demander) user(number int) string { return fmt.Sprintf("%s-u%d", t.name, number) }
+func (gen *teamGenerator) user(number int) string { return fmt.Sprintf("%s-u%d", gen.name, number) }
 
-func (t *demander) newJob(h habit, d dice) Job {
-	user := d.IntN(usersPerTeam)
-	script := t.dice(0, "script", h.name, user)
-	hours := script.logNormal(h.hours, h.spread)
-	job := Job{Record: model.Record{Name: h.name, User: t.user(user), GPUs: h.sizes[script.IntN(len(h.sizes))], Checkpoint: script.chance(h.checkpoint)}}
+// newJob draws a user, and one run of that user's script of a kind. The script's size, limit and usual run time are
+// the same for every seed.
+func (gen *teamGenerator) newJob(kind jobKind, rng random) Job {
+	user := rng.IntN(usersPerTeam)
+	script := gen.random(0, "script", kind.name, user)
+	hours := script.logNormal(kind.hours, kind.spread)
+	gpus := kind.sizes[script.IntN(len(kind.sizes))]
+	checkpoint := script.chance(kind.checkpoint)
+	job := Job{Record: model.Record{Name: kind.name, User: gen.user(user), GPUs: gpus, Checkpoint: checkpoint}}
 	job.Limit = roundLimit(hours * (1.2 + script.logNormal(0.5, 0.6)))
 	if job.Checkpoint {
-		// Most owners declare as much as they may, and some more.
-		job.MinRuntime = min(job.Limit, time.Duration([]int{1, 2, 4, 8, 24}[script.weighted([]float64{1, 2, 2, 4, 1})])*time.Hour)
+		// Most owners declare the longest minimum run time that they may, and some declare more.
+		declaredHours := []int{1, 2, 4, 8, 24}[script.weighted([]float64{1, 2, 2, 4, 1})]
+		job.MinRuntime = min(job.Limit, time.Duration(declaredHours)*time.Hour)
 	}
 	if job.GPUs > gpusPerNode && script.chance(0.2) {
 		job.MaxRacks = 2
 	}
-	if hours = d.logNormal(hours, h.spread/2); h.name != "week" && d.chance(0.1) { // It crashes early.
-		hours *= d.between(0.01, 0.3)
+	hours = rng.logNormal(hours, kind.spread/2)
+	if kind.name != "week" && rng.chance(0.1) { // The job crashes early.
+		hours *= rng.between(0.01, 0.3)
 	}
-	job.Runtime, job.Patience = min(inSeconds(hours), job.Limit), inSeconds(h.patience*d.between(0.5, 1.5))
+	job.Runtime = min(hoursToDuration(hours), job.Limit)
+	job.Patience = hoursToDuration(kind.patience * rng.between(0.5, 1.5))
 	return job
 }
 
-func (t *demander) add(s *Scenario, job Job, d dice, day int) {
-	t.jobs++
-	job.ID, job.Team, job.Class, job.Priority = fmt.Sprintf("%s-%s-%d", job.Name, t.name, t.jobs), t.name, defaultClass, max(job.Priority, usualPriority)
-	job.Submitted = fiveSitesEpoch.AddDate(0, 0, day).Add(inSeconds(float64(d.weighted(byHour))+d.Float64()) - time.Second)
-	if t.name == gamingTeam {
-		job.Class, job.Priority, job.Deadline = "training", urgentPriority, job.Submitted.Add(job.Limit+time.Hour)
+// add gives a job its id, its class and a time of submission on the day, and adds it to the scenario.
+func (gen *teamGenerator) add(s *Scenario, job Job, rng random, day int) {
+	gen.jobs++
+	job.ID = fmt.Sprintf("%s-%s-%d", job.Name, gen.name, gen.jobs)
+	job.Team = gen.name
+	job.Class = defaultClass
+	job.Priority = max(job.Priority, usualPriority)
+	hourOfDay := float64(rng.weighted(submissionsByHour)) + rng.Float64()
+	job.Submitted = scenarioEpoch.AddDate(0, 0, day).Add(hoursToDuration(hourOfDay) - time.Second)
+	if gen.name == gamingTeam {
+		job.Class = "training"
+		job.Priority = urgentPriority
+		job.Deadline = job.Submitted.Add(job.Limit + time.Hour)
 	}
 	s.Jobs = append(s.Jobs, job)
 }

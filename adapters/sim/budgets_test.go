@@ -24,7 +24,7 @@ func TestBudgetsAsksForTwoAndAHalfFleets(t *testing.T) {
 		require.Empty(t, job.Objection, job.ID)
 		require.Equal(t, job.Team == gamingTeam, !job.Deadline.IsZero(), job.ID)
 		users[job.User], byTeam[job.Team] = true, byTeam[job.Team]+float64(job.GPUs)*job.Runtime.Hours()
-		if job.Submitted.Sub(fiveSitesEpoch) >= s.WarmUp {
+		if job.Submitted.Sub(scenarioEpoch) >= s.WarmUp {
 			hours += float64(job.GPUs) * job.Runtime.Hours()
 		}
 		if strings.HasPrefix(job.ID, "week") {

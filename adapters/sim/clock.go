@@ -9,6 +9,7 @@ import (
 // Never is later than any time, and small enough to add a length to.
 const Never = math.MaxInt64 / 4
 
+// These are lengths of time in seconds.
 const (
 	minute = 60
 	hour   = 60 * minute
@@ -17,9 +18,10 @@ const (
 
 func timeOf(at int64) time.Time { return time.Unix(at, 0).UTC() }
 
-// seconds rounds a duration up.
+// seconds returns a duration in whole seconds, rounded up.
 func seconds(d time.Duration) int64 { return int64(math.Ceil(d.Seconds())) }
 
+// event is a function to be called at a simulated time.
 type event struct {
 	at int64
 	// order keeps events of one second in the order in which they were made.
@@ -27,45 +29,44 @@ type event struct {
 	do    func()
 }
 
-// agenda is a heap of events, the next one first.
-type agenda []event
+// eventQueue is a heap of events for container/heap, with the next event first.
+type eventQueue []event
 
-func (a agenda) Len() int      { return len(a) }
-func (a agenda) Swap(i, k int) { a[i], a[k] = a[k], a[i] }
-func (a agenda) Less(i, k int) bool {
+func (a eventQueue) Len() int      { return len(a) }
+func (a eventQueue) Swap(i, k int) { a[i], a[k] = a[k], a[i] }
+func (a eventQueue) Less(i, k int) bool {
 	return a[i].at < a[k].at || a[i].at == a[k].at && a[i].order < a[k].order
 }
-func (a *agenda) Push(e any) { *a = append(*a, e.(event)) }
-func (a *agenda) Pop() any {
+func (a *eventQueue) Push(e any) { *a = append(*a, e.(event)) }
+func (a *eventQueue) Pop() any {
 	last := (*a)[len(*a)-1]
 	*a = (*a)[:len(*a)-1]
 	return last
 }
 
-// at has something done at a time, or at once if that has passed.
+// at schedules a call of do for a time, or for the present second if that time has passed.
 func (c *Cluster) at(when int64, do func()) {
-	c.events++
-	heap.Push(&c.agenda, event{max(when, c.now), c.events, do})
+	c.eventCount++
+	heap.Push(&c.events, event{max(when, c.now), c.eventCount, do})
 }
 
-// whileUnchanged is like at, but does nothing if the job has entered another phase by then.
-func (c *Cluster) whileUnchanged(t *Ticket, when int64, do func()) {
-	turn := t.turn
+// atIfSamePhase is like at, but skips the call if the job has changed its phase by then.
+func (c *Cluster) atIfSamePhase(t *Ticket, when int64, do func()) {
+	phaseChanges := t.phaseChanges
 	c.at(when, func() {
-		if t.turn == turn {
+		if t.phaseChanges == phaseChanges {
 			do()
 		}
 	})
 }
 
-// wake has the scheduler look again at a time.
-func (c *Cluster) wake(when int64) { c.at(when, func() { c.stirred = true }) }
+// wake makes the scheduler run at a time, even if nothing else happens then.
+func (c *Cluster) wake(when int64) { c.at(when, func() { c.needsScheduling = true }) }
 
 // Now returns the simulated time.
 func (c *Cluster) Now() time.Time { return timeOf(c.now) }
 
-// Advance lets everything happen up to and including a time. The scheduler first reacts to what a
-// Writer has changed.
+// Advance runs the simulation up to and including a time. The scheduler first reacts to what a Writer has changed.
 func (c *Cluster) Advance(until time.Time) {
 	end := max(c.now, until.Unix())
 	for {
@@ -73,11 +74,11 @@ func (c *Cluster) Advance(until time.Time) {
 			c.submit(c.future[0])
 			c.future = c.future[1:]
 		}
-		for len(c.agenda) > 0 && c.agenda[0].at <= c.now {
-			heap.Pop(&c.agenda).(event).do()
+		for len(c.events) > 0 && c.events[0].at <= c.now {
+			heap.Pop(&c.events).(event).do()
 		}
 		c.schedule()
-		next := c.next()
+		next := c.nextEventTime()
 		if next > end {
 			c.now = end
 			return
@@ -86,11 +87,11 @@ func (c *Cluster) Advance(until time.Time) {
 	}
 }
 
-// next returns the time of the next event or submission.
-func (c *Cluster) next() int64 {
+// nextEventTime returns the time of the next event or submission.
+func (c *Cluster) nextEventTime() int64 {
 	next := int64(Never)
-	if len(c.agenda) > 0 {
-		next = c.agenda[0].at
+	if len(c.events) > 0 {
+		next = c.events[0].at
 	}
 	if len(c.future) > 0 {
 		next = min(next, c.future[0].submitted)

@@ -13,9 +13,6 @@ import (
 // Name is the name of the simulated cluster in a State and a JobID.
 const Name = "sim"
 
-// maxYears bounds the figures that a replay keeps for each day.
-const maxYears = 100
-
 // Options say who decides where jobs run. The zero value is the cluster's own scheduler.
 type Options struct {
 	// RentRule has the scheduler send a job that may rent to the cloud, once it has waited an hour
@@ -30,37 +27,44 @@ type Cluster struct {
 	scenario *Scenario
 	options  Options
 
+	// now is the simulated time, in Unix seconds.
 	now    int64
-	agenda agenda
-	events int
+	events eventQueue
+	// eventCount numbers the events in the order in which they were scheduled.
+	eventCount int
 
-	pools    []*Pool
-	nodes    map[string]*Node
+	// pools are in the order in which a job tries them.
+	pools []*Pool
+	nodes map[string]*Node
+	// sites has each site's index in the scenario, by name.
 	sites    map[string]int
 	datasets map[string]*dataset
 
-	// future are the jobs yet to be submitted, and tickets the others by id.
+	// future has the jobs that are yet to be submitted, in order. tickets has all the others, by id.
 	future  []*Ticket
 	tickets map[string]*Ticket
-	// active holds the jobs that have not ended, in order of submission, and some that have.
+	// active has the jobs that have not ended, in order of submission. Ended jobs are removed from it only now and
+	// then.
 	active []*Ticket
-	// ended is in order of time.
+	// ended has the jobs that have run to their end, in order of that end.
 	ended []*Ticket
-	// changed is what the dispatcher has yet to be told of.
-	changed          []*Ticket
+	// changed has the jobs whose change of phase the dispatcher has yet to be told of.
+	changed []*Ticket
+	// waiting counts the jobs in the queue, holding those on nodes, and withdrawn those that their owners gave up.
 	waiting, holding int
 	withdrawn        int
-	headroom         *reservation
+	// headroom is the reservation that keeps nodes free for short jobs, or nil.
+	headroom *reservation
 
-	// stirred says that something has happened since the scheduler last looked.
-	stirred   bool
-	scheduler scheduler
-	board     board
-	view      view
-	log       Log
+	// needsScheduling says that something has happened since the scheduler last ran.
+	needsScheduling bool
+	scheduler       scheduler
+	timeline        timeline
+	readCache       readCache
+	log             Log
 }
 
-// New returns a cluster at the second before the first submission.
+// New returns a cluster whose clock stands at the second before the scenario's first submission.
 func New(s *Scenario, o Options) (*Cluster, error) {
 	if len(s.Jobs) == 0 {
 		return nil, errors.New("there are no jobs to simulate")
@@ -79,22 +83,25 @@ func New(s *Scenario, o Options) (*Cluster, error) {
 	}
 	c := &Cluster{
 		scenario: s, options: o, now: first.Unix() - 1, log: Log{NodeGPUs: map[string]int{}},
-		nodes: map[string]*Node{}, sites: map[string]int{}, datasets: map[string]*dataset{}, tickets: map[string]*Ticket{},
+		nodes: map[string]*Node{}, sites: map[string]int{}, datasets: map[string]*dataset{},
+		tickets: map[string]*Ticket{},
 	}
 	if err := c.buildFleet(); err != nil {
 		return nil, err
 	}
-	if err := c.storeDatasets(); err != nil {
+	if err := c.loadDatasets(); err != nil {
 		return nil, err
 	}
-	if err := c.expectJobs(); err != nil {
+	if err := c.loadJobs(); err != nil {
 		return nil, err
 	}
-	c.planFaults()
+	c.scheduleFaults()
 	return c, nil
 }
 
-func (c *Cluster) expectJobs() error {
+// loadJobs checks the scenario's jobs and enters them in the log. Those that can run on the fleet go to c.future, in
+// order of submission.
+func (c *Cluster) loadJobs() error {
 	jobs := make([]*Job, len(c.scenario.Jobs))
 	for i := range jobs {
 		jobs[i] = &c.scenario.Jobs[i]
@@ -122,6 +129,7 @@ func (c *Cluster) expectJobs() error {
 	return nil
 }
 
+// submit puts a new job in the queue.
 func (c *Cluster) submit(t *Ticket) {
 	c.tickets[t.job.ID] = t
 	if len(c.active) > 2*(c.waiting+c.holding) {
@@ -131,12 +139,12 @@ func (c *Cluster) submit(t *Ticket) {
 	c.enqueue(t)
 }
 
-// Census counts the jobs that can run, by how far they have come.
+// Census counts the jobs that can run, by how far they have come. Done includes the withdrawn jobs.
 type Census struct {
 	Future, Waiting, Running, Done int
 	// Runs counts all starts so far.
 	Runs int
-	// NextSubmission is zero after the last.
+	// NextSubmission is the zero time once all jobs have been submitted.
 	NextSubmission time.Time
 }
 
@@ -145,19 +153,22 @@ func (n Census) Left() int { return n.Future + n.Waiting + n.Running }
 
 // Census is for whoever runs the simulation. It tells of future jobs, so no policy may see it.
 func (c *Cluster) Census() Census {
-	n := Census{Future: len(c.future), Waiting: c.waiting, Running: c.holding, Done: len(c.ended) + c.withdrawn, Runs: len(c.log.Runs)}
+	n := Census{
+		Future: len(c.future), Waiting: c.waiting, Running: c.holding, Done: len(c.ended) + c.withdrawn,
+		Runs: len(c.log.Runs),
+	}
 	if n.Future > 0 {
 		n.NextSubmission = timeOf(c.future[0].submitted)
 	}
 	return n
 }
 
-// Stop ends the simulation. A run that still lasts is lost, and a job that has not ended is Stuck.
+// Stop ends the simulation. The log then shows each unfinished run as Lost, and each unfinished job as Stuck.
 func (c *Cluster) Stop() {
 	c.log.Stopped = timeOf(c.now)
 	for _, t := range c.active {
 		if t.Phase == model.PhaseRunning || t.Phase == model.PhaseStopping {
-			c.lose(t)
+			c.killRun(t)
 		}
 		c.log.Jobs[t.Number].Stuck = t.Phase != model.PhaseEnded
 	}

@@ -12,18 +12,20 @@ import (
 type dataset struct {
 	name string
 	gb   float64
-	// written is when a copy can begin. arrival gives, by site, when it is there, or Never.
+	// written is when the data exists, and so when a copy can begin. arrival has, by the index of a site, when the
+	// data is there: Never if no copy has begun, and -Never if it needed no copy.
 	written int64
 	arrival []int64
-	// seen is what Read last showed of it, or nil if that has changed.
-	seen *model.Dataset
+	// cached is what Read last showed of the dataset, or nil if that is out of date.
+	cached *model.Dataset
 }
 
+// newDataset returns a dataset that is at no site yet.
 func (c *Cluster) newDataset(name string, gb float64) *dataset {
 	return &dataset{name: name, gb: gb, written: -Never, arrival: slices.Repeat([]int64{Never}, len(c.scenario.Sites))}
 }
 
-func (c *Cluster) storeDatasets() error {
+func (c *Cluster) loadDatasets() error {
 	for name, given := range c.scenario.Datasets {
 		d := c.newDataset(name, given.GB)
 		for _, site := range given.Sites {
@@ -38,17 +40,18 @@ func (c *Cluster) storeDatasets() error {
 	return nil
 }
 
-// leaveCheckpoint gives a job a dataset of its own, which lies only where it ran. The checkpoint
-// travels with the data, so copies made before it was written no longer serve.
+// leaveCheckpoint gives a job that has data a dataset of its own, which exists only at the site where the job ran,
+// from the time written. The checkpoint travels with the data, so copies that were made earlier no longer serve.
 func (c *Cluster) leaveCheckpoint(t *Ticket, written int64) {
 	if t.data == nil {
 		return
 	}
 	t.data = c.newDataset(t.job.Data+"@"+t.job.ID, t.data.gb)
-	t.data.written, t.data.arrival[t.Pool.site] = written, -Never
+	t.data.written = written
+	t.data.arrival[t.Pool.site] = -Never
 }
 
-// dataAt returns when the job's data is at a site, or Never if it is not on its way.
+// dataAt returns when the job's data is at a site, or Never if no copy has begun. A job without data gets -Never.
 func (t *Ticket) dataAt(site int) int64 {
 	if t.data == nil {
 		return -Never
@@ -67,8 +70,12 @@ func (c *Cluster) copyData(t *Ticket, site int) {
 		return
 	}
 	d := t.data
-	d.arrival[site], d.seen = c.copyEnd(t, site), nil
-	c.at(d.arrival[site], func() { d.seen, c.stirred = nil, true })
+	d.arrival[site] = c.copyEnd(t, site)
+	d.cached = nil
+	c.at(d.arrival[site], func() {
+		d.cached = nil
+		c.needsScheduling = true
+	})
 	c.log.Copies = append(c.log.Copies, Copy{
 		Job: t.Number, At: timeOf(c.now), GB: d.gb, Cost: d.gb * c.scenario.Sites[site].Copy.CostPerGB,
 	})

@@ -6,29 +6,33 @@ import (
 	"dayahead/model"
 )
 
-// Dispatcher starts jobs in place of the cluster's scheduler.
+// Dispatcher starts jobs in place of the cluster's scheduler. It lets a replay try another policy on the same cluster.
 type Dispatcher interface {
-	// Dispatch is called in every second in which something happened, with no bookings on the desk.
-	// The changed jobs were submitted or have entered another phase; one may be named twice.
+	// Dispatch is called in every second in which something happened. Each call begins with no slots booked. changed
+	// has the jobs that were submitted or changed their phase since the last call, some perhaps twice.
 	Dispatch(d Desk, changed []*Ticket)
 }
 
-// Desk is what a Dispatcher sees and can do. It may go by run times of its own guessing, but meets
-// the same machines: data and checkpoints take their time, and inference is fenced by time limits.
+// Desk is a Dispatcher's access to the cluster: what it can see and do. Times are Unix seconds, and lengths are
+// seconds.
+//
+// A dispatcher may go by its own guesses of run times. But copies and checkpoints take their time for it too, and no
+// job may start on a node where its time limit would reach reserved inference.
 type Desk struct{ c *Cluster }
 
+// dispatch calls the Dispatcher, if anything has happened since the last call.
 func (c *Cluster) dispatch() {
-	if !c.stirred {
+	if !c.needsScheduling {
 		return
 	}
 	changed := c.changed
 	c.changed = nil
 	c.newRound()
 	c.options.Dispatcher.Dispatch(Desk{c}, changed)
-	c.stirred = false
+	c.needsScheduling = false
 }
 
-// Now returns the time.
+// Now returns the simulated time.
 func (d Desk) Now() int64 { return d.c.now }
 
 // Observe returns a job as Read would show it.
@@ -37,14 +41,14 @@ func (d Desk) Observe(t *Ticket) model.Observed { return d.c.observe(t) }
 // Wake asks for a call of Dispatch at a later time.
 func (d Desk) Wake(at int64) { d.c.wake(max(at, d.c.now+1)) }
 
-// Expect says when a running job is now thought to end. Call it before looking for room.
-func (d Desk) Expect(t *Ticket, end int64) { t.until = end }
+// Expect sets when a running job is expected to end. Call it before looking for room in a call of Dispatch.
+func (d Desk) Expect(t *Ticket, end int64) { t.expectedEnd = end }
 
-// Expected returns when a job that holds nodes is thought to let go of them.
-func (d Desk) Expected(t *Ticket) int64 { return t.until }
+// Expected returns when a job that holds nodes is expected to release them.
+func (d Desk) Expected(t *Ticket) int64 { return t.expectedEnd }
 
-// Ready returns when its data and a requeue let a job start in a pool, and whether the data is there
-// or on its way.
+// Ready returns the earliest start in a pool that a job's data and the wait after a requeue allow. begun says that
+// the data is at the pool's site or on its way. If not, the time assumes that [Desk.Copy] is called now.
 func (d Desk) Ready(t *Ticket, p *Pool) (at int64, begun bool) {
 	if at = t.dataAt(p.site); at != Never {
 		return max(at, t.notBefore, d.c.now), true
@@ -52,7 +56,7 @@ func (d Desk) Ready(t *Ticket, p *Pool) (at int64, begun bool) {
 	return max(d.c.copyEnd(t, p.site), t.notBefore, d.c.now+1), false
 }
 
-// CopyCost returns what Copy would cost.
+// CopyCost returns what [Desk.Copy] would cost.
 func (d Desk) CopyCost(t *Ticket, p *Pool) float64 {
 	if t.dataAt(p.site) != Never {
 		return 0
@@ -63,55 +67,61 @@ func (d Desk) CopyCost(t *Ticket, p *Pool) float64 {
 // Copy sends a job's data to a pool's site, unless it is there or on its way.
 func (d Desk) Copy(t *Ticket, p *Pool) { d.c.copyData(t, p.site) }
 
-// Fits reports whether a run of some length has room in a pool at once, data aside.
+// Fits reports whether a pool has room now for a run of some length. It ignores where the job's data is.
 func (d Desk) Fits(t *Ticket, p *Pool, length int64) bool {
-	return d.c.board.fitNow(t, p, length) != nil
+	return d.c.timeline.fitNow(t, p, length) != nil
 }
 
 // Earliest finds the first slot for a run of some length that starts in [from, before).
 func (d Desk) Earliest(t *Ticket, p *Pool, from, before, length int64) (Slot, bool) {
-	return d.c.board.earliest(t, p, max(from, d.c.now), before, length)
+	return d.c.timeline.earliest(t, p, max(from, d.c.now), before, length)
 }
 
 // Book keeps a slot from the jobs that are tried later in this round.
-func (d Desk) Book(t *Ticket, s Slot) { d.c.board.take(s.Nodes, t.GPUsPerNode, s.Start, s.End, true) }
+func (d Desk) Book(t *Ticket, s Slot) {
+	d.c.timeline.occupy(s.Nodes, t.GPUsPerNode, s.Start, s.End, true)
+}
 
 // Room returns how many GPUs of a node are free of jobs and bookings at a time, and false if the
 // node is closed to the job then: it is down or too small, or the job's limit reaches inference.
 func (d Desk) Room(t *Ticket, n *Node, at int64) (gpus int, open bool) {
-	if n.down || n.size < t.GPUsPerNode || n.pastFences(t, at) != at {
+	if n.down || n.size < t.GPUsPerNode || n.nextUnreservedStart(t, at) != at {
 		return 0, false
 	}
-	d.c.board.row(n)
+	d.c.timeline.stepsOf(n)
 	return n.freeAt(at), true
 }
 
-// Start starts a waiting job in a pool, if it is allowed there, is Ready and Fits.
+// Start starts a waiting job in a pool, with an expected run time of length, and reports whether it did. The job must
+// be allowed there, and [Desk.Ready] and [Desk.Fits] must permit the start.
 func (d Desk) Start(t *Ticket, p *Pool, length int64) bool {
 	if t.Phase != model.PhaseWaiting || !d.c.mayStart(t, p) || !slices.Contains(t.Allowed, p) {
 		return false
 	}
-	nodes := d.c.board.fitNow(t, p, length)
+	nodes := d.c.timeline.fitNow(t, p, length)
 	if nodes != nil {
 		d.c.start(t, p, nodes, d.c.now+length)
 	}
 	return nodes != nil
 }
 
-// Pause signals a running job, if it checkpoints. As a Writer can, it sets the job's start time to
-// the end of the checkpoint, which lifts the wait after a requeue.
+// Pause signals a running job to write a checkpoint and stop. It does nothing to a job that cannot checkpoint. As a
+// Writer can, it sets the job's start time to the end of the checkpoint, which spares the job the wait after a
+// requeue.
 func (d Desk) Pause(t *Ticket) {
 	if t.Phase != model.PhaseRunning || !t.Checkpoint {
 		return
 	}
-	b, was := &d.c.board, max(t.until, d.c.now+1)
-	for _, n := range t.held {
-		b.row(n)
+	tl := &d.c.timeline
+	oldEnd := max(t.expectedEnd, d.c.now+1)
+	for _, n := range t.heldNodes {
+		tl.stepsOf(n)
 	}
 	d.c.pause(t)
-	t.startTime = t.until
-	if stops := max(t.until, d.c.now+1); stops < was {
-		b.take(t.held, -t.GPUsPerNode, stops, was, true)
-		t.Pool.misses = nil
+	t.startTime = t.expectedEnd
+	if newEnd := max(t.expectedEnd, d.c.now+1); newEnd < oldEnd {
+		// Give the GPUs back from the end of the checkpoint. A request that has failed in this round may now fit.
+		tl.occupy(t.heldNodes, -t.GPUsPerNode, newEnd, oldEnd, true)
+		t.Pool.failedRequests = nil
 	}
 }

@@ -21,13 +21,13 @@ func (e *eager) Dispatch(d Desk, changed []*Ticket) {
 }
 
 func TestADispatcherWaitsOutARequeue(t *testing.T) {
-	s, err := OnGPUs([]model.Record{{ID: "a", Submitted: fiveSitesEpoch, GPUs: 8, Runtime: time.Hour}}, 16)
+	s, err := OnGPUs([]model.Record{{ID: "a", Submitted: scenarioEpoch, GPUs: 8, Runtime: time.Hour}}, 16)
 	require.NoError(t, err)
 	c, err := New(s, Options{Dispatcher: &eager{}})
 	require.NoError(t, err)
-	c.Advance(fiveSitesEpoch.Add(time.Minute))
-	c.fail(c.tickets["a"].held[0])
-	c.Advance(fiveSitesEpoch.Add(2 * time.Hour))
+	c.Advance(scenarioEpoch.Add(time.Minute))
+	c.fail(c.tickets["a"].heldNodes[0])
+	c.Advance(scenarioEpoch.Add(2 * time.Hour))
 
 	runs := c.Log().Runs
 	require.Len(t, runs, 2)

@@ -1,58 +1,51 @@
 package sim
 
-// From the InfiniteHBD trace: 584 faults on 400 servers in 349 days.
-const meanTimeToFailure = 400.0 * 349 * day / 584
-
-// repairHours gives the same trace's repair times, by the share of repairs that took no longer.
+// repairHours is the distribution of repair times in the InfiniteHBD trace. {.5, 20.4} says that half of the repairs
+// took at most 20.4 hours.
 var repairHours = []struct{ share, hours float64 }{
 	{0, 0}, {.1, .23}, {.2, 1.07}, {.3, 3.36}, {.4, 11.6}, {.5, 20.4},
 	{.6, 38.1}, {.7, 59.7}, {.8, 111}, {.9, 329}, {.95, 740}, {1, 3143},
 }
 
-// From the Bamboo trace of spot instances: how long one lasted, and how long until it was replaced.
-const (
-	meanSpotLife = 98 * minute
-	meanSpotGap  = 21 * minute
-)
-
-// faultsLead is how long before the first job the faults begin, so that the usual share of nodes
-// is down from the start.
-const faultsLead = 150 * day
-
-// fault is the endless round of ups and downs of some nodes that go together.
+// fault describes nodes that go down and come back together, again and again. The two functions draw the seconds
+// until the next failure, and until the repair.
 type fault struct {
-	nodes    []*Node
-	up, down func() float64
+	nodes                    []*Node
+	drawUptime, drawDowntime func() float64
 }
 
-func (c *Cluster) planFaults() {
+// scheduleFaults schedules the first reclaiming of each rack of spot nodes, and if the scenario has failures, the
+// first failure of each own node.
+func (c *Cluster) scheduleFaults() {
 	for _, p := range c.pools {
 		switch {
 		case p.Rent != nil && p.Rent.Spot:
-			// In the trace instances go in batches. Here a rack goes as one.
+			// In the Bamboo trace, spot instances are reclaimed in batches. Here a rack is one batch.
 			nodes := p.Nodes
 			for _, rack := range p.Racks {
-				d := newDice(c.scenario.Seed, "spot", p.Name, rack.Name)
-				c.planFault(fault{
-					nodes: nodes[:len(rack.Nodes)],
-					up:    func() float64 { return d.ExpFloat64() * meanSpotLife },
-					down:  func() float64 { return d.ExpFloat64() * meanSpotGap },
+				rng := newRandom(c.scenario.Seed, "spot", p.Name, rack.Name)
+				c.scheduleNextFault(fault{
+					nodes:        nodes[:len(rack.Nodes)],
+					drawUptime:   func() float64 { return rng.ExpFloat64() * meanSpotLife },
+					drawDowntime: func() float64 { return rng.ExpFloat64() * meanSpotGap },
 				}, c.now)
 				nodes = nodes[len(rack.Nodes):]
 			}
 		case p.Rent == nil && c.scenario.failures:
 			for _, n := range p.Nodes {
-				d := newDice(c.scenario.Seed, "failure", n.name)
-				c.planFault(fault{
-					nodes: []*Node{n},
-					up:    func() float64 { return d.ExpFloat64() * meanTimeToFailure },
-					down:  func() float64 { return repairTime(d.Float64()) },
-				}, c.now-faultsLead)
+				rng := newRandom(c.scenario.Seed, "failure", n.name)
+				c.scheduleNextFault(fault{
+					nodes:        []*Node{n},
+					drawUptime:   func() float64 { return rng.ExpFloat64() * meanTimeToFailure },
+					drawDowntime: func() float64 { return repairTime(rng.Float64()) },
+				}, c.now-faultsHeadStart)
 			}
 		}
 	}
 }
 
+// repairTime returns the seconds within which a share of all repairs, from 0 to 1, are done. It interpolates
+// repairHours.
 func repairTime(share float64) float64 {
 	i := 1
 	for repairHours[i].share < share {
@@ -62,12 +55,13 @@ func repairTime(share float64) float64 {
 	return hour * (low.hours + (high.hours-low.hours)*(share-low.share)/(high.share-low.share))
 }
 
-// planFault sets the events of the next fault of nodes that have been up since a time.
-func (c *Cluster) planFault(f fault, since int64) {
+// scheduleNextFault schedules the next failure and repair of nodes that have been up since a time. It skips the
+// faults that would be over by now.
+func (c *Cluster) scheduleNextFault(f fault, since int64) {
 	from, until := since, since
 	for until <= c.now {
-		from = until + 1 + int64(f.up())
-		until = from + 1 + int64(f.down())
+		from = until + 1 + int64(f.drawUptime())
+		until = from + 1 + int64(f.drawDowntime())
 	}
 	c.at(from, func() {
 		first := len(c.log.Outages)
@@ -82,14 +76,15 @@ func (c *Cluster) planFault(f fault, since int64) {
 			for i := first; i < last; i++ {
 				c.log.Outages[i].Until = timeOf(c.now)
 			}
-			c.planFault(f, until)
+			c.scheduleNextFault(f, until)
 		})
 	})
 }
 
+// fail takes a node down, and kills the runs on it. Only an own node's outage is logged.
 func (c *Cluster) fail(n *Node) {
 	for len(n.Holders) > 0 {
-		c.lose(n.Holders[0])
+		c.killRun(n.Holders[0])
 	}
 	c.setDown(n, true)
 	if n.pool.Rent == nil {
@@ -97,11 +92,14 @@ func (c *Cluster) fail(n *Node) {
 	}
 }
 
+// setDown takes a node that has no jobs down, or brings it back.
 func (c *Cluster) setDown(n *Node, down bool) {
-	if n.down = down; down {
+	n.down = down
+	if down {
 		n.addFree(-n.size)
 	} else {
 		n.addFree(n.size)
 	}
-	c.stirred, c.view.blocks = true, nil
+	c.needsScheduling = true
+	c.readCache.blocks = nil
 }

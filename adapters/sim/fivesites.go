@@ -7,25 +7,27 @@ import (
 	"dayahead/model"
 )
 
-// FiveSitesName names the built-in scenario.
+// FiveSitesName is the name of the built-in scenario with several sites, types of GPU and a cloud.
 const FiveSitesName = "five-sites"
 
 const fiveSitesWarmUpDays = 2
 
-// fiveSitesEpoch is the midnight at which the warm-up begins.
-var fiveSitesEpoch = time.Date(2026, time.March, 1, 0, 0, 0, 0, time.UTC)
+// scenarioEpoch is the midnight at which the warm-up of each built-in scenario begins.
+var scenarioEpoch = time.Date(2026, time.March, 1, 0, 0, 0, 0, time.UTC)
 
-// ownPool is a pool of the scenario. Inference takes half racks from its front: some all day, and
-// some in the daytime.
+// ownPool is a pool of five-sites that is not rented. Inference takes half racks from the start of the pool: allDay
+// of them all day, and the next daytime of them for twelve hours a day.
 type ownPool struct {
 	name, gpuType          string
 	racks, allDay, daytime int
 }
 
+// ownSite is a site of five-sites other than the cloud.
 type ownSite struct {
-	name      string
+	name string
+	// gbPerHour is the speed of a copy to the site.
 	gbPerHour float64
-	// demand is the site's share of all jobs. It is not its share of the fleet.
+	// demand is the share of all jobs that have their home at the site. It differs from the site's share of the fleet.
 	demand float64
 	pools  []ownPool
 }
@@ -38,6 +40,7 @@ var fiveSites = []ownSite{
 	{"par", 3000, 0.14, []ownPool{{"h100", "H100", 12, 2, 2}, {"a100-40", "A100-40", 12, 2, 2}}},
 }
 
+// nvidia has the types of GPU that a job which needs CUDA accepts.
 var nvidia = []string{"A100-40", "A100", "H100", "H200", "B200"}
 
 // FiveSites returns a fictional fleet of 9,728 GPUs with more work than fits, for so many days after
@@ -60,7 +63,7 @@ func FiveSites(days int, seed uint64) *Scenario {
 		for _, p := range own.pools {
 			pool := newPool(own.name+"-"+p.name, p.gpuType, p.racks*nodesPerRack)
 			site.Pools = append(site.Pools, pool)
-			// Inference goes on while the last jobs drain.
+			// Inference lasts 30 days longer than the submissions, so that it goes on while the last jobs finish.
 			s.Inference = append(s.Inference, p.inference(pool, days+30)...)
 		}
 		s.Sites = append(s.Sites, site)
@@ -68,31 +71,33 @@ func FiveSites(days int, seed uint64) *Scenario {
 	s.Sites = append(s.Sites, model.Site{
 		Name: "cloud", Copy: model.Copy{GBPerHour: 2000, CostPerGB: 0.03},
 		Pools: []model.Pool{
-			offer("h100-demand", "H100", 2, 6.5, false), offer("a100-demand", "A100", 2, 3.2, false),
-			offer("h100-spot", "H100", 4, 4.7, true), offer("a100-spot", "A100", 4, 2.2, true),
+			cloudPool("h100-demand", "H100", 2, 6.5, false), cloudPool("a100-demand", "A100", 2, 3.2, false),
+			cloudPool("h100-spot", "H100", 4, 4.7, true), cloudPool("a100-spot", "A100", 4, 2.2, true),
 		},
 	})
-	for i := range workloads {
-		workloads[i].addJobs(s, days)
+	for i := range fiveSitesClasses {
+		fiveSitesClasses[i].addJobs(s, days)
 	}
 	return s
 }
 
-func offer(name, gpuType string, racks int, price float64, spot bool) model.Pool {
+// cloudPool returns a pool for rent, at a price for each GPU-hour.
+func cloudPool(name, gpuType string, racks int, price float64, spot bool) model.Pool {
 	pool := newPool("cloud-"+name, gpuType, racks*nodesPerRack)
 	pool.Rent = &model.Rent{PerGPUHour: price, Spot: spot, LeadTime: model.Duration(10 * time.Minute)}
 	return pool
 }
 
-// inference returns the pool's reservations. One that is renewed every day for all of it is one block.
+// inference returns the blocks that inference has in the pool. A half rack that is taken all day has one block for
+// all the days. The daytime begins at 6 or 7 o'clock, by turns from rack to rack.
 func (p ownPool) inference(pool model.Pool, days int) []model.Block {
 	var blocks []model.Block
-	add := func(half, fromHour, untilHour int) {
+	add := func(halfRack, fromHour, untilHour int) {
 		const size = nodesPerRack / 2
 		blocks = append(blocks, model.Block{
-			Nodes: pool.Racks[half/2].Nodes[half%2*size:][:size], Reason: "inference",
-			From:  fiveSitesEpoch.Add(time.Duration(fromHour) * time.Hour),
-			Until: fiveSitesEpoch.Add(time.Duration(untilHour) * time.Hour),
+			Nodes: pool.Racks[halfRack/2].Nodes[halfRack%2*size:][:size], Reason: "inference",
+			From:  scenarioEpoch.Add(time.Duration(fromHour) * time.Hour),
+			Until: scenarioEpoch.Add(time.Duration(untilHour) * time.Hour),
 		})
 	}
 	for half := range p.allDay {
@@ -106,4 +111,5 @@ func (p ownPool) inference(pool model.Pool, days int) []model.Block {
 	return blocks
 }
 
-func (s ownSite) team(d dice) string { return fmt.Sprintf("%s-%d", s.name, d.IntN(3)) }
+// team draws one of the site's three teams.
+func (s ownSite) team(rng random) string { return fmt.Sprintf("%s-%d", s.name, rng.IntN(3)) }

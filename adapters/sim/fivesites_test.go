@@ -17,7 +17,7 @@ func TestFiveSitesHas863JobsADayAndAllCanRun(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 9728, c.Log().OwnGPUs)
 
-	noon, perDay := fiveSitesEpoch.Add(84*time.Hour), map[string]int{}
+	noon, perDay := scenarioEpoch.Add(84*time.Hour), map[string]int{}
 	for _, job := range c.Log().Jobs {
 		require.Empty(t, job.Objection, job.ID)
 		if job.Submitted.Day() == noon.Day() {
@@ -47,10 +47,10 @@ func TestFailuresDoNotDependOnTheJobs(t *testing.T) {
 	outages := func(seed uint64, jobs int) []Outage {
 		s := FiveSites(1, seed)
 		s.Jobs = s.Jobs[:jobs]
-		s.Jobs[0].Submitted = fiveSitesEpoch
+		s.Jobs[0].Submitted = scenarioEpoch
 		c, err := New(s, Options{})
 		require.NoError(t, err)
-		c.Advance(fiveSitesEpoch.AddDate(0, 0, 10))
+		c.Advance(scenarioEpoch.AddDate(0, 0, 10))
 		return c.Log().Outages
 	}
 	assert.Greater(t, len(outages(1, 1)), 40, "some 25 are down at first, and 5 fail a day")

@@ -9,50 +9,52 @@ import (
 	"dayahead/model"
 )
 
-// Pool is a pool of the simulated fleet. Its fields are for reading.
+// Pool is a pool of the simulated fleet. Callers must not change its fields.
 type Pool struct {
 	model.Pool
 	model.GPUType
 	// Nodes are in the order of their racks.
 	Nodes []*Node
 
-	// site is the index of its location.
+	// index is the pool's place in Cluster.pools. site is the index of location among the scenario's sites.
 	index, site int
 	location    *model.Site
-	// lead is the time that a cloud node takes to boot.
-	lead int64
-	// byFree counts the nodes that are up, by their number of free GPUs.
-	byFree []int
-	// misses are the demands that found no room in this round.
-	misses []miss
+	// bootTime is the seconds that a cloud node takes to boot. It is zero for an own pool.
+	bootTime int64
+	// nodesByFreeGPUs[n] counts the nodes that have n GPUs free. A node that is down has none free.
+	nodesByFreeGPUs []int
+	// failedRequests are the requests that found no room in this round of scheduling.
+	failedRequests []request
 }
 
-// Node is a machine. Its fields are for reading.
+// Node is a simulated machine. Callers must not change its fields.
 type Node struct {
 	// Rack is an index into its pool's racks.
-	Rack    int
+	Rack int
+	// Holders are the jobs that hold GPUs of the node.
 	Holders []*Ticket
 
 	name string
 	pool *Pool
-	// free is how many of its GPUs no job holds.
+	// size is the node's number of GPUs, and free how many of them a job could take now.
 	size, free int
 	down       bool
-	// inference is in order of time, and begins with the first span that has not ended.
-	// The last one ends at lastInference, and no two are more than longestGap apart.
-	inference                 []span
-	longestGap, lastInference int64
-	reservations              []*reservation
+	// inference has the times for which inference has reserved the node, in order, without those that are over. The
+	// last ends at inferenceEnd, and no two are more than longestInferenceGap apart.
+	inference                         []span
+	longestInferenceGap, inferenceEnd int64
+	reservations                      []*reservation
 
-	// steps is the node's row of the board. It holds for the round numbered drawn.
-	steps []step
-	drawn int
+	// steps is the node's part of the timeline. It is valid only in the round numbered stepsRound.
+	steps      []step
+	stepsRound int
 }
 
+// span is the time from one Unix second until another, which it does not include.
 type span struct{ from, until int64 }
 
-// buildFleet indexes the sites. Pools are put in the order in which a job tries them: own ones
-// first and the fastest first, then the cloud by its price for a unit of work.
+// buildFleet creates the scenario's pools and nodes. It puts the pools in the order in which a job tries them: the
+// own pools, fastest first, and then the cloud's by their price for a unit of work.
 func (c *Cluster) buildFleet() error {
 	s := c.scenario
 	for i := range s.Sites {
@@ -74,20 +76,21 @@ func (c *Cluster) buildFleet() error {
 	for i, p := range c.pools {
 		p.index = i
 	}
-	return c.bookInference()
+	return c.reserveInference()
 }
 
 func (c *Cluster) addPool(p *Pool) {
-	p.byFree = make([]int, p.GPUsPerNode+1)
+	p.nodesByFreeGPUs = make([]int, p.GPUsPerNode+1)
 	if p.Rent != nil {
-		p.lead = seconds(time.Duration(p.Rent.LeadTime))
+		p.bootTime = seconds(time.Duration(p.Rent.LeadTime))
 	}
 	for r, rack := range p.Racks {
 		for _, name := range rack.Nodes {
 			size := max(0, p.GPUsPerNode-c.scenario.missing[name])
 			n := &Node{name: name, Rack: r, free: size, size: size, pool: p}
-			p.Nodes, c.nodes[name] = append(p.Nodes, n), n
-			p.byFree[size]++
+			p.Nodes = append(p.Nodes, n)
+			c.nodes[name] = n
+			p.nodesByFreeGPUs[size]++
 			if p.Rent == nil {
 				c.log.OwnGPUs += size
 				c.log.NodeGPUs[name] = size
@@ -97,7 +100,8 @@ func (c *Cluster) addPool(p *Pool) {
 	c.pools = append(c.pools, p)
 }
 
-func (c *Cluster) bookInference() error {
+// reserveInference gives the nodes the scenario's blocks for inference, and schedules the end of each block.
+func (c *Cluster) reserveInference() error {
 	blocks := slices.Clone(c.scenario.Inference)
 	slices.SortStableFunc(blocks, func(a, b model.Block) int { return a.From.Compare(b.From) })
 	for _, b := range blocks {
@@ -107,9 +111,9 @@ func (c *Cluster) bookInference() error {
 		}
 		for _, n := range nodes {
 			if len(n.inference) > 0 {
-				n.longestGap = max(n.longestGap, b.From.Unix()-n.lastInference)
+				n.longestInferenceGap = max(n.longestInferenceGap, b.From.Unix()-n.inferenceEnd)
 			}
-			n.lastInference = max(n.lastInference, b.Until.Unix())
+			n.inferenceEnd = max(n.inferenceEnd, b.Until.Unix())
 			n.inference = append(n.inference, span{b.From.Unix(), b.Until.Unix()})
 		}
 		c.at(b.Until.Unix(), func() {
@@ -118,7 +122,8 @@ func (c *Cluster) bookInference() error {
 					n.inference = n.inference[1:]
 				}
 			}
-			c.stirred, c.view.blocks = true, nil
+			c.needsScheduling = true
+			c.readCache.blocks = nil
 		})
 	}
 	return nil
@@ -142,16 +147,16 @@ func nodeNames(nodes []*Node) []string {
 	return names
 }
 
-// addFree gives GPUs back to a node that is up, or takes them if the number is negative.
+// addFree adds to a node's free GPUs, or takes from them if the number is negative.
 func (n *Node) addFree(gpus int) {
-	n.pool.byFree[n.free]--
+	n.pool.nodesByFreeGPUs[n.free]--
 	n.free += gpus
-	n.pool.byFree[n.free]++
+	n.pool.nodesByFreeGPUs[n.free]++
 }
 
 // Free returns the number of GPUs that are up and that no job holds.
 func (p *Pool) Free() (gpus int) {
-	for free, nodes := range p.byFree {
+	for free, nodes := range p.nodesByFreeGPUs {
 		gpus += free * nodes
 	}
 	return gpus
@@ -160,14 +165,14 @@ func (p *Pool) Free() (gpus int) {
 // hasFree reports whether enough nodes have a job's GPUs free, whatever is booked on them.
 func (p *Pool) hasFree(t *Ticket) bool {
 	nodes := 0
-	for _, count := range p.byFree[t.GPUsPerNode:] {
+	for _, count := range p.nodesByFreeGPUs[t.GPUsPerNode:] {
 		nodes += count
 	}
 	return nodes >= t.Nodes
 }
 
-// suits reports whether the job could run in the pool if it were empty.
-func (p *Pool) suits(t *Ticket) bool {
+// canHold reports whether the job could run in the pool if the pool were empty.
+func (p *Pool) canHold(t *Ticket) bool {
 	if t.job.GPUMemoryGB > p.MemoryGB || t.job.GPUTypes != nil && !slices.Contains(t.job.GPUTypes, p.Pool.GPUType) {
 		return false
 	}
@@ -183,7 +188,8 @@ func (p *Pool) suits(t *Ticket) bool {
 	return holdsGang(byRack, t)
 }
 
-// holdsGang reports whether so many nodes in each rack are enough for a job. It reorders the counts.
+// holdsGang reports whether byRack, the usable nodes in each rack, is enough for a job within its limit on racks. It
+// may reorder byRack.
 func holdsGang(byRack []int, t *Ticket) bool {
 	if t.MaxRacks > 0 && t.MaxRacks < len(byRack) {
 		slices.Sort(byRack)

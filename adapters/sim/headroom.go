@@ -7,7 +7,8 @@ import (
 	"dayahead/model"
 )
 
-// headroomLever sets a reservation that is for no job.
+// headroomLever returns the lever for headroom: a reservation that belongs to no job, and keeps nodes free for short
+// jobs. Its value is the reservation as JSON.
 func (c *Cluster) headroomLever() lever {
 	l := lever{set: func(value string) (func(), error) {
 		if value == "" {
@@ -15,13 +16,14 @@ func (c *Cluster) headroomLever() lever {
 		}
 		r := new(reservation)
 		err := json.Unmarshal([]byte(value), &r.Reservation)
-		if r.span = (span{r.From.Unix(), r.Until.Unix()}); err == nil && (len(r.Nodes) == 0 || r.until <= max(r.from, c.now)) {
+		r.span = span{r.From.Unix(), r.Until.Unix()}
+		if err == nil && (len(r.Nodes) == 0 || r.until <= max(r.from, c.now)) {
 			err = errors.New("it needs nodes, and must expire after its start and after now")
 		}
 		if err == nil {
 			r.nodes, err = c.findNodes(r.Nodes)
 		}
-		return func() { c.keepHeadroom(r) }, err
+		return func() { c.setHeadroom(r) }, err
 	}}
 	if c.headroom != nil {
 		l.value = reservationText(c.headroom.Reservation)
@@ -29,10 +31,11 @@ func (c *Cluster) headroomLever() lever {
 	return l
 }
 
-func (c *Cluster) keepHeadroom(r *reservation) {
+// setHeadroom replaces the headroom by r, until r expires.
+func (c *Cluster) setHeadroom(r *reservation) {
 	c.dropHeadroom()
 	c.headroom = r
-	r.fence()
+	r.addToNodes()
 	c.at(r.until, func() {
 		if c.headroom == r {
 			c.dropHeadroom()
@@ -41,8 +44,10 @@ func (c *Cluster) keepHeadroom(r *reservation) {
 }
 
 func (c *Cluster) dropHeadroom() {
-	c.headroom.lift()
-	c.headroom, c.stirred = nil, true
+	c.headroom.removeFromNodes()
+	c.headroom = nil
+	c.needsScheduling = true
 }
 
+// isHeadroom reports whether a change's field names the headroom.
 func isHeadroom(field string) bool { return field == string(model.ActionHeadroom) }

@@ -5,54 +5,15 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"dayahead/model"
 )
 
-// The classes of a history's jobs that name none.
+// A job of a history gets one of these classes if the policy has no prices for its own.
 const (
 	defaultClass  = "default"
 	deadlineClass = "deadline"
 )
-
-// A fleet that is given by its size has nodes and racks like these.
-const (
-	gpusPerNode  = 8
-	nodesPerRack = 8
-	maxGPUs      = 1 << 20
-)
-
-// basePolicy prices the built-in scenario, and a history whose fleet brings no prices of its own.
-func basePolicy() model.Policy {
-	minutes := func(n int) model.Duration { return model.Duration(time.Duration(n) * time.Minute) }
-	return model.Policy{
-		Horizon: minutes(24 * 60), Slot: minutes(5),
-		Classes: map[string]model.Class{
-			"training":    {Value: 2, Waiting: 0.1, Late: 20000, LatePerHour: 500, MayRent: true},
-			"fine-tuning": {Value: 2, Waiting: 0.2, Late: 5000, LatePerHour: 200, MayRent: true},
-			"batch":       {Value: 1.5, Waiting: 0.05, Late: 2000, LatePerHour: 50, MayRent: true},
-			"experiment":  {Value: 1, Waiting: 0.1},
-			defaultClass:  {Value: 1, Waiting: 0.1},
-			deadlineClass: {Value: 1, Waiting: 0.1, Late: 2000, LatePerHour: 50, MayRent: true},
-		},
-		Pause: model.PausePolicy{Window: minutes(120), Checkpoint: minutes(5), Restart: minutes(5), CostPerGPU: 0.25},
-		Churn: model.ChurnPolicy{Cost: 5, Tolerance: minutes(15)},
-	}
-}
-
-// newPool returns a pool of so many nodes, in racks of eight.
-func newPool(name, gpuType string, nodes int) model.Pool {
-	pool := model.Pool{Name: name, GPUType: gpuType, GPUsPerNode: gpusPerNode}
-	for n := range nodes {
-		if n%nodesPerRack == 0 {
-			pool.Racks = append(pool.Racks, model.Rack{Name: fmt.Sprintf("%s-r%02d", name, len(pool.Racks))})
-		}
-		rack := &pool.Racks[len(pool.Racks)-1]
-		rack.Nodes = append(rack.Nodes, fmt.Sprintf("%sn%d", rack.Name, n%nodesPerRack))
-	}
-	return pool
-}
 
 // OnGPUs returns a scenario that replays a history on one pool of speed 1. If the GPUs do not fill
 // the last node, it has fewer. The records' sites are ignored.
@@ -92,13 +53,14 @@ func OnFleet(records []model.Record, fleet model.Snapshot) (*Scenario, error) {
 	return s, nil
 }
 
-// noteSlowPool says so if the slowest own pool takes jobs past limits that they kept in the history.
+// noteSlowPool adds a note if jobs that kept to their time limits in the history would run past them in the slowest
+// own pool.
 func (s *Scenario) noteSlowPool() {
 	name, speed := "", 1.0
 	for _, site := range s.Sites {
 		for _, p := range site.Pools {
-			if own := s.GPUTypes[p.GPUType].Speed; p.Rent == nil && own < speed {
-				name, speed = p.Name, own
+			if poolSpeed := s.GPUTypes[p.GPUType].Speed; p.Rent == nil && poolSpeed < speed {
+				name, speed = p.Name, poolSpeed
 			}
 		}
 	}
@@ -114,9 +76,13 @@ func (s *Scenario) noteSlowPool() {
 	}
 }
 
-// replayOn leaves failures off, since a history's run times already show its own.
+// replayOn returns the scenario of a history on a fleet. Nodes do not fail in it, since the history's run times
+// already include the real failures.
 func replayOn(records []model.Record, fleet model.Snapshot) *Scenario {
-	s := &Scenario{Name: "history", Sites: fleet.Sites, GPUTypes: fleet.GPUTypes, Policy: fleet.Policy, Scheduler: DefaultScheduler()}
+	s := &Scenario{
+		Name: "history", Sites: fleet.Sites, GPUTypes: fleet.GPUTypes, Policy: fleet.Policy,
+		Scheduler: DefaultScheduler(),
+	}
 	classes := basePolicy().Classes
 	maps.Copy(classes, fleet.Policy.Classes)
 	s.Policy.Classes = classes
@@ -127,7 +93,8 @@ func replayOn(records []model.Record, fleet model.Snapshot) *Scenario {
 			if r.Class != "" {
 				unpriced[r.Class] = true
 			}
-			if r.Class = defaultClass; !r.Deadline.IsZero() {
+			r.Class = defaultClass
+			if !r.Deadline.IsZero() {
 				r.Class = deadlineClass
 			}
 		}

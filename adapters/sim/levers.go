@@ -11,13 +11,15 @@ import (
 	"dayahead/model"
 )
 
-// lever is one thing about a job that can be written.
+// lever is one setting of a job that a [Writer] can change.
 type lever struct {
+	// value is the present value as text. It is empty if the lever is not set.
 	value string
-	// set checks a new value, and returns what puts it in force.
+	// set checks a new value and changes nothing. If there is no error, calling commit puts the value in force.
 	set func(value string) (commit func(), err error)
 }
 
+// lever returns the job's lever that a change's field names. t may be nil for the headroom.
 func (w *Writer) lever(t *Ticket, field string) (lever, error) {
 	c := w.c
 	kind, site, _ := strings.Cut(field, ":")
@@ -44,16 +46,17 @@ func (w *Writer) lever(t *Ticket, field string) (lever, error) {
 }
 
 var (
-	errStarted = errors.New("the job no longer waits")
-	errEnded   = fmt.Errorf("the job has ended: %w", model.ErrGone)
-	errOneWay  = errors.New("this cannot be taken back")
+	errStarted      = errors.New("the job no longer waits")
+	errEnded        = fmt.Errorf("the job has ended: %w", model.ErrGone)
+	errIrreversible = errors.New("this cannot be taken back")
 )
 
-// queuing reports whether the job waits, or is about to.
-func (t *Ticket) queuing() bool {
+// waitsOrWillWait reports whether the job is in the queue, or is being paused and so about to return there.
+func (t *Ticket) waitsOrWillWait() bool {
 	return t.Phase == model.PhaseWaiting || t.Phase == model.PhaseStopping
 }
 
+// priorityLever's value is the boost that is added to the job's priority.
 func (c *Cluster) priorityLever(t *Ticket) lever {
 	return lever{boostText(t.boost), func(value string) (commit func(), err error) {
 		var boost int64
@@ -65,21 +68,28 @@ func (c *Cluster) priorityLever(t *Ticket) lever {
 				return nil, err
 			}
 		}
-		return func() { t.boost, c.scheduler.shuffled = boost, true }, nil
+		return func() {
+			t.boost = boost
+			c.scheduler.unsorted = true
+		}, nil
 	}}
 }
 
+// startTimeLever's value is the time, in RFC 3339, before which the job may not start. As in Slurm, a start time
+// replaces the wait after a requeue.
 func (c *Cluster) startTimeLever(t *Ticket) lever {
 	l := lever{set: func(value string) (func(), error) {
 		if value == "" {
 			return func() { t.startTime = 0 }, nil
 		}
-		if !t.queuing() {
+		if !t.waitsOrWillWait() {
 			return nil, errStarted
 		}
 		at, err := time.Parse(time.RFC3339, value)
 		return func() {
-			t.startTime, t.notBefore, t.bookedIn = at.Unix(), -Never, -1
+			t.startTime = at.Unix()
+			t.notBefore = -Never
+			t.bookingRound = -1
 			c.wake(t.startTime)
 		}, err
 	}}
@@ -89,9 +99,10 @@ func (c *Cluster) startTimeLever(t *Ticket) lever {
 	return l
 }
 
+// placementLever's value is the pools in which the scheduler tries the job, joined by commas.
 func (c *Cluster) placementLever(t *Ticket) lever {
 	return lever{strings.Join(poolNames(t.placement), ","), func(value string) (func(), error) {
-		if t.Phase == model.PhaseRunning || value != "" && !t.queuing() {
+		if t.Phase == model.PhaseRunning || value != "" && !t.waitsOrWillWait() {
 			return nil, errStarted
 		}
 		var pools []*Pool
@@ -104,18 +115,20 @@ func (c *Cluster) placementLever(t *Ticket) lever {
 			pools = append(pools, t.Allowed[i])
 		}
 		return func() {
-			if t.placement = pools; t.Phase == model.PhaseWaiting {
-				c.route(t)
+			t.placement = pools
+			if t.Phase == model.PhaseWaiting {
+				c.setEligiblePools(t)
 			}
 		}, nil
 	}}
 }
 
+// pauseLever's value is the job's phase, or the number of its run while it runs. Setting valueStopping pauses the job.
 func (c *Cluster) pauseLever(t *Ticket) lever {
 	l := lever{string(t.Phase), func(value string) (func(), error) {
 		switch {
-		case value != stopping:
-			return nil, errOneWay
+		case value != valueStopping:
+			return nil, errIrreversible
 		case !t.Checkpoint:
 			return nil, errors.New("the job does not checkpoint, so a signal would kill it")
 		case t.Phase != model.PhaseRunning:
@@ -130,18 +143,19 @@ func (c *Cluster) pauseLever(t *Ticket) lever {
 	return l
 }
 
+// copyLever's value is valueCopied once the job's data is at a site or on its way. Setting that value begins the copy.
 func (c *Cluster) copyLever(t *Ticket, site int) lever {
 	l := lever{set: func(value string) (func(), error) {
 		switch {
-		case value != copied:
-			return nil, errOneWay
+		case value != valueCopied:
+			return nil, errIrreversible
 		case t.Phase == model.PhaseEnded:
 			return nil, errEnded
 		}
 		return func() { c.copyData(t, site) }, nil
 	}}
 	if t.dataAt(site) != Never {
-		l.value = copied
+		l.value = valueCopied
 	}
 	return l
 }

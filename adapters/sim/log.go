@@ -2,7 +2,7 @@ package sim
 
 import "time"
 
-// Log is the truth about a simulation so far, from which its figures are computed.
+// Log records all that has really happened in a simulation so far. A replay's figures are computed from it.
 type Log struct {
 	// Jobs are in order of submission.
 	Jobs []Fate
@@ -19,16 +19,17 @@ type Log struct {
 	Stopped time.Time
 }
 
-// Fate is a job as the cluster took it.
+// Fate is a scenario's job, and what became of it apart from its runs.
 type Fate struct {
 	*Job
-	// Gang is the number of GPUs that it holds when it runs.
+	// Gang is the number of GPUs that the job holds when it runs. It may be more than it asked for, since a gang's
+	// nodes are all alike.
 	Gang int
 	// Objection says why the job can never run. The cluster has then refused it.
 	Objection string
 	// Stuck says that the job could have run, and had not ended when the simulation was stopped.
 	Stuck bool
-	// Withdrawn is when its owner gave up on it, or zero.
+	// Withdrawn is when the job's owner gave up waiting, or the zero time.
 	Withdrawn time.Time
 }
 
@@ -53,32 +54,35 @@ type Run struct {
 	Start, End  time.Time
 	Outcome     Outcome
 
-	// The run works from working, after any boot and restart, until stopped.
-	working, stopped int64
-	// before and after are the work that was safe at its start and end, in seconds at speed 1.
-	before, after float64
+	// The job does useful work from workFrom, which is after any boot and restart, to workUntil, which is when a
+	// pause was signalled, or Never.
+	workFrom, workUntil int64
+	// savedAtStart and savedAtEnd are the job's work that could not be lost any more, at the run's start and end, in
+	// seconds at speed 1.
+	savedAtStart, savedAtEnd float64
 }
 
-// Progress returns how much of the job's work was done at a time after the run's start, and before
-// that of the next, at speed 1.
+// Progress returns how much of the job's work was done at a time, as a run time at speed 1. The time must be after
+// this run's start, and before the start of the job's next run.
 func (r *Run) Progress(at time.Time) time.Duration {
-	done := r.reached(at.Unix())
+	done := r.workDoneAt(at.Unix())
 	if r.Outcome != "" && !at.Before(r.End) {
-		done = r.after
+		done = r.savedAtEnd
 	}
 	return time.Duration(done * float64(time.Second))
 }
 
 // Signalled returns when a paused run was told to stop.
-func (r *Run) Signalled() time.Time { return timeOf(r.stopped) }
+func (r *Run) Signalled() time.Time { return timeOf(r.workUntil) }
 
 // Working returns the part of an ended run that was neither restart nor checkpoint. It may be empty.
 func (r *Run) Working() (from, until time.Time) {
-	return timeOf(r.working), timeOf(min(r.stopped, r.End.Unix()))
+	return timeOf(r.workFrom), timeOf(min(r.workUntil, r.End.Unix()))
 }
 
-func (r *Run) reached(at int64) float64 {
-	return r.before + float64(max(0, min(at, r.stopped)-r.working))*r.Pool.Speed
+// workDoneAt returns the job's work up to a time in this run, saved or not, in seconds at speed 1.
+func (r *Run) workDoneAt(at int64) float64 {
+	return r.savedAtStart + float64(max(0, min(at, r.workUntil)-r.workFrom))*r.Pool.Speed
 }
 
 // Copy is data that was copied to a site.

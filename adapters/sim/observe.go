@@ -7,11 +7,12 @@ import (
 	"dayahead/model"
 )
 
+// observe returns a job as Read shows it: the cached description, with the fields that change as time passes.
 func (c *Cluster) observe(t *Ticket) model.Observed {
-	if t.seen == nil {
-		t.seen = c.describeJob(t)
+	if t.cached == nil {
+		t.cached = c.describeJob(t)
 	}
-	o := *t.seen
+	o := *t.cached
 	o.Priority = t.priority
 	if t.startTime > c.now {
 		o.Steering.StartTime = timeOf(t.startTime)
@@ -22,23 +23,24 @@ func (c *Cluster) observe(t *Ticket) model.Observed {
 	if t.notBefore > c.now {
 		o.NotBefore = timeOf(t.notBefore)
 	}
-	if t.bookedIn == c.scheduler.backfilled {
+	if t.bookingRound == c.scheduler.backfillRound {
 		o.ExpectedStart = timeOf(max(c.now, t.booking.Start))
 		o.ExpectedNodes = nodeNames(t.booking.Nodes)
 	}
 	return o
 }
 
-// describeJob returns the part of what Read shows that changes only with an event of the job's own.
+// describeJob returns the part of what Read shows that changes only when something happens to the job itself, and so
+// can be cached.
 func (c *Cluster) describeJob(t *Ticket) *model.Observed {
 	job := t.job
 	o := &model.Observed{
 		ID:   model.JobID{Cluster: Name, ID: job.ID, Submitted: timeOf(t.submitted)},
 		Name: job.Name, User: job.User, Account: job.Team, Tags: t.tags(), Phase: t.Phase,
 		GPUs: job.GPUs, Nodes: t.Nodes, GPUsPerNode: t.GPUsPerNode, MaxRacks: t.MaxRacks,
-		GPUTypes: job.GPUTypes, NodeSet: homeSet(job.Site),
+		GPUTypes: job.GPUTypes, NodeSet: homeNodeSet(job.Site),
 		LimitKind: model.LimitUnset, Requeueable: true, Restarts: t.restarts,
-		Earlier:  time.Duration(t.saved) * time.Second,
+		Earlier:  time.Duration(t.savedWork) * time.Second,
 		Steering: model.Steering{Boost: t.boost, Pools: poolNames(t.placement)},
 	}
 	if job.Limit > 0 {
@@ -50,14 +52,14 @@ func (c *Cluster) describeJob(t *Ticket) *model.Observed {
 	if t.Phase == model.PhaseWaiting {
 		return o
 	}
-	run := &c.log.Runs[t.run]
+	run := &c.log.Runs[t.runIndex]
 	o.Started, o.Ended = run.Start, run.End
 	// As in Slurm, a job's clock starts again once its cloud nodes have booted.
-	if booted := run.Start.Unix() + t.Pool.lead; booted <= c.now {
+	if booted := run.Start.Unix() + t.Pool.bootTime; booted <= c.now {
 		o.Started = timeOf(booted)
 	}
 	if t.holds == nil {
-		for _, n := range t.held {
+		for _, n := range t.heldNodes {
 			t.holds = append(t.holds, model.Hold{Node: n.name, GPUs: t.GPUsPerNode, Share: float64(t.GPUsPerNode)})
 		}
 	}
@@ -65,7 +67,7 @@ func (c *Cluster) describeJob(t *Ticket) *model.Observed {
 	return o
 }
 
-// tags returns what the job's owner would write in its comment.
+// tags returns the tags that the job's owner would give it on a real cluster.
 func (t *Ticket) tags() map[string]string {
 	job := t.job
 	tags := map[string]string{"class": job.Class}

@@ -8,33 +8,39 @@ import (
 	"math/rand/v2"
 )
 
-// dice is the random stream of one entity, such as a node or a job. It depends only on the seed and
-// the entity's name, so what one policy does cannot change what another entity draws.
-type dice struct{ *rand.Rand }
+// random is the random stream of one entity, such as a node or a job. It depends only on the seed and the entity's
+// name, so what a policy does cannot change what is drawn. The order of the draws from a stream is part of a
+// scenario: changing it changes the scenario.
+type random struct{ *rand.Rand }
 
-func newDice(seed uint64, entity ...any) dice {
+// newRandom returns the stream of an entity, which is named by any values, such as "job", "batch", 17.
+func newRandom(seed uint64, entity ...any) random {
 	sum := sha256.Sum256(fmt.Appendln(nil, entity...))
 	key := binary.LittleEndian.Uint64
-	return dice{rand.New(rand.NewPCG(key(sum[:])^seed*0x9e3779b97f4a7c15, key(sum[8:])+seed))}
+	return random{rand.New(rand.NewPCG(key(sum[:])^seed*0x9e3779b97f4a7c15, key(sum[8:])+seed))}
 }
 
-func (d dice) chance(p float64) bool { return d.Float64() < p }
+// chance returns true with probability p.
+func (rng random) chance(p float64) bool { return rng.Float64() < p }
 
-func (d dice) between(low, high float64) float64 { return low + (high-low)*d.Float64() }
+// between draws uniformly from low up to high.
+func (rng random) between(low, high float64) float64 { return low + (high-low)*rng.Float64() }
 
-func (d dice) logNormal(median, sigma float64) float64 {
-	return median * math.Exp(sigma*d.NormFloat64())
+// logNormal draws a number with the given median, whose logarithm has the standard deviation sigma.
+func (rng random) logNormal(median, sigma float64) float64 {
+	return median * math.Exp(sigma*rng.NormFloat64())
 }
 
-// weighted returns an index, each in proportion to its weight.
-func (d dice) weighted(weights []float64) int {
+// weighted draws an index, each with a probability in proportion to its weight.
+func (rng random) weighted(weights []float64) int {
 	total := 0.0
 	for _, w := range weights {
 		total += w
 	}
-	left := total * d.Float64()
+	left := total * rng.Float64()
 	for i, w := range weights {
-		if left -= w; left < 0 {
+		left -= w
+		if left < 0 {
 			return i
 		}
 	}

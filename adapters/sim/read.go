@@ -9,35 +9,36 @@ import (
 	"dayahead/model"
 )
 
-// inferenceAhead is how far ahead Read shows reserved inference.
-const inferenceAhead = 7 * day
-
-// view keeps the parts of a State that seldom change.
-type view struct {
+// readCache keeps the parts of a State that seldom change.
+type readCache struct {
+	// fleet has the fields that never change. It is nil before the first read.
 	fleet *model.State
 	// blocks is nil when it is out of date.
 	blocks []model.Block
 }
 
-// Read returns what a real scheduler would report now, with the jobs that ended at or after a time, unless that is zero.
-// The list of jobs and the map of datasets are the caller's; all else is shared and must not be changed.
+// Read returns what a real scheduler would report now. Unless endedSince is zero, that includes the jobs that ended
+// at or after it. The caller may change the list of jobs and the map of datasets. All else is shared, and must not be
+// changed.
 func (c *Cluster) Read(ctx context.Context, endedSince time.Time) (model.State, error) {
 	if err := ctx.Err(); err != nil {
 		return model.State{}, err
 	}
-	if c.view.fleet == nil {
-		c.view.fleet = c.describeFleet()
+	if c.readCache.fleet == nil {
+		c.readCache.fleet = c.describeFleet()
 	}
-	if c.view.blocks == nil {
-		c.view.blocks = c.describeBlocks()
+	if c.readCache.blocks == nil {
+		c.readCache.blocks = c.describeBlocks()
 	}
-	state := *c.view.fleet
-	if state.Blocks = c.view.blocks; c.headroom != nil {
+	state := *c.readCache.fleet
+	state.Blocks = c.readCache.blocks
+	if c.headroom != nil {
 		state.Headroom = &c.headroom.Reservation
 	}
-	ended := c.ended[sort.Search(len(c.ended), func(i int) bool {
-		return !c.log.Runs[c.ended[i].run].End.Before(endedSince)
-	}):]
+	firstEnded := sort.Search(len(c.ended), func(i int) bool {
+		return !c.log.Runs[c.ended[i].runIndex].End.Before(endedSince)
+	})
+	ended := c.ended[firstEnded:]
 	if endedSince.IsZero() {
 		ended = nil
 	}
@@ -60,9 +61,11 @@ func (c *Cluster) Read(ctx context.Context, endedSince time.Time) (model.State, 
 	return state, nil
 }
 
+// describeFleet returns the part of a State that never changes.
 func (c *Cluster) describeFleet() *model.State {
 	state := &model.State{
-		Cluster: Name, Scheduler: "simulated", Sites: c.scenario.Sites, Shares: c.scenario.Shares, NodeSets: map[string][]string{},
+		Cluster: Name, Scheduler: "simulated", Sites: c.scenario.Sites, Shares: c.scenario.Shares,
+		NodeSets: map[string][]string{},
 		Can: []model.ActionKind{
 			model.ActionPriority, model.ActionStartTime, model.ActionReservation,
 			model.ActionPlacement, model.ActionPause, model.ActionCopy, model.ActionHeadroom,
@@ -74,20 +77,22 @@ func (c *Cluster) describeFleet() *model.State {
 			continue
 		}
 		for _, site := range []string{p.location.Name, ""} {
-			state.NodeSets[homeSet(site)] = append(state.NodeSets[homeSet(site)], nodeNames(p.Nodes)...)
+			state.NodeSets[homeNodeSet(site)] = append(state.NodeSets[homeNodeSet(site)], nodeNames(p.Nodes)...)
 		}
 	}
 	return state
 }
 
-// homeSet names the own nodes of a site, or of all sites.
-func homeSet(site string) string {
+// homeNodeSet returns the name of the node set that has a site's own nodes, or for "" those of all sites.
+func homeNodeSet(site string) string {
 	if site == "" {
 		return "own"
 	}
 	return "own-" + site
 }
 
+// describeBlocks returns the coming inference, the nodes that are down, and the GPUs that a smaller node lacks. The
+// result is never nil.
 func (c *Cluster) describeBlocks() []model.Block {
 	blocks := []model.Block{}
 	for _, b := range c.scenario.Inference {
@@ -101,28 +106,31 @@ func (c *Cluster) describeBlocks() []model.Block {
 			case n.down:
 				blocks = append(blocks, model.Block{Nodes: []string{n.name}, Reason: "down"})
 			case n.size < p.GPUsPerNode:
-				blocks = append(blocks, model.Block{Nodes: []string{n.name}, GPUs: p.GPUsPerNode - n.size, Reason: "not fitted"})
+				blocks = append(blocks, model.Block{
+					Nodes: []string{n.name}, GPUs: p.GPUsPerNode - n.size, Reason: "not fitted",
+				})
 			}
 		}
 	}
 	return slices.Clip(blocks)
 }
 
+// describeData returns a dataset as Read shows it: the sites that have it, and when each copy will arrive.
 func (c *Cluster) describeData(d *dataset) model.Dataset {
-	if d.seen != nil {
-		return *d.seen
+	if d.cached != nil {
+		return *d.cached
 	}
-	d.seen = &model.Dataset{GB: d.gb}
+	d.cached = &model.Dataset{GB: d.gb}
 	for i, at := range d.arrival {
 		switch site := c.scenario.Sites[i].Name; {
 		case at <= c.now:
-			d.seen.Sites = append(d.seen.Sites, site)
+			d.cached.Sites = append(d.cached.Sites, site)
 		case at != Never:
-			if d.seen.Arriving == nil {
-				d.seen.Arriving = map[string]time.Time{}
+			if d.cached.Arriving == nil {
+				d.cached.Arriving = map[string]time.Time{}
 			}
-			d.seen.Arriving[site] = timeOf(at)
+			d.cached.Arriving[site] = timeOf(at)
 		}
 	}
-	return *d.seen
+	return *d.cached
 }

@@ -42,7 +42,7 @@ func TestReadShowsAJobAsItsOwnerWroteIt(t *testing.T) {
 func BenchmarkRead(b *testing.B) {
 	c, err := New(FiveSites(1, 1), Options{})
 	require.NoError(b, err)
-	c.Advance(fiveSitesEpoch.AddDate(0, 0, 3))
+	c.Advance(scenarioEpoch.AddDate(0, 0, 3))
 	for b.Loop() {
 		_, err = c.Read(b.Context(), c.Now())
 	}

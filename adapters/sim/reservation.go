@@ -9,16 +9,18 @@ import (
 	"dayahead/model"
 )
 
-// reservation is a launch window, as Slurm makes it with FLEX, NO_HOLD_JOBS_AFTER and IGNORE_JOBS.
-// It fences its nodes until it ends or is taken back, even after its job has started.
+// reservation keeps nodes for a job for a time, like Slurm's with the flags FLEX, NO_HOLD_JOBS_AFTER and IGNORE_JOBS.
+// It keeps other jobs off the nodes until it ends or is taken back, even after its own job has started.
 type reservation struct {
 	model.Reservation
+	// span is From and Until in Unix seconds.
 	span
 	// job is nil for headroom.
 	job   *Ticket
 	nodes []*Node
 }
 
+// reservationLever's value is the job's reservation as JSON.
 func (c *Cluster) reservationLever(t *Ticket) lever {
 	l := lever{set: func(value string) (func(), error) {
 		if value == "" {
@@ -33,6 +35,8 @@ func (c *Cluster) reservationLever(t *Ticket) lever {
 	return l
 }
 
+// newReservation decodes and checks a reservation for a job. Unless it may overlap, its nodes must have neither
+// inference nor another job's reservation at the same time.
 func (c *Cluster) newReservation(t *Ticket, value string) (*reservation, error) {
 	r := &reservation{job: t}
 	err := json.Unmarshal([]byte(value), &r.Reservation)
@@ -48,16 +52,17 @@ func (c *Cluster) newReservation(t *Ticket, value string) (*reservation, error) 
 	case r.until <= max(r.from, c.now):
 		return nil, errors.New("it must expire after its start, and after now")
 	}
-	if r.nodes, err = c.findNodes(r.Nodes); err != nil || r.Overlap {
+	r.nodes, err = c.findNodes(r.Nodes)
+	if err != nil || r.Overlap {
 		return r, err
 	}
-	meets := func(s span) bool { return s.from < r.until && max(r.from, c.now) < s.until }
+	overlaps := func(s span) bool { return s.from < r.until && max(r.from, c.now) < s.until }
 	for _, n := range r.nodes {
-		if slices.ContainsFunc(n.inference, meets) {
+		if slices.ContainsFunc(n.inference, overlaps) {
 			return nil, fmt.Errorf("node %s is then reserved for inference", n.name)
 		}
 		for _, other := range n.reservations {
-			if other.job != nil && other.job != t && !other.Overlap && meets(other.span) {
+			if other.job != nil && other.job != t && !other.Overlap && overlaps(other.span) {
 				return nil, fmt.Errorf("node %s is then reserved for job %s", n.name, other.job.job.ID)
 			}
 		}
@@ -65,11 +70,12 @@ func (c *Cluster) newReservation(t *Ticket, value string) (*reservation, error) 
 	return r, nil
 }
 
+// reserve replaces a job's reservation by r, until r expires.
 func (c *Cluster) reserve(r *reservation) {
 	t := r.job
 	c.unreserve(t)
 	t.reservation = r
-	r.fence()
+	r.addToNodes()
 	c.at(r.until, func() {
 		if t.reservation == r {
 			c.unreserve(t)
@@ -77,21 +83,27 @@ func (c *Cluster) reserve(r *reservation) {
 	})
 }
 
+// unreserve takes away a job's reservation, if it has one.
 func (c *Cluster) unreserve(t *Ticket) {
-	t.reservation.lift()
-	t.reservation, t.seen = nil, nil
-	c.stirred, c.scheduler.shuffled = true, true
+	t.reservation.removeFromNodes()
+	t.reservation = nil
+	t.cached = nil
+	c.needsScheduling = true
+	c.scheduler.unsorted = true // Jobs with a reservation go first.
 }
 
-func (r *reservation) fence() {
+func (r *reservation) addToNodes() {
 	for _, n := range r.nodes {
 		n.reservations = append(n.reservations, r)
 	}
 }
 
-// lift takes a reservation, which may be nil, off its nodes.
-func (r *reservation) lift() {
-	for i := 0; r != nil && i < len(r.nodes); i++ {
-		r.nodes[i].reservations = slices.DeleteFunc(r.nodes[i].reservations, func(other *reservation) bool { return other == r })
+// removeFromNodes takes a reservation off its nodes. It does nothing for nil.
+func (r *reservation) removeFromNodes() {
+	if r == nil {
+		return
+	}
+	for _, n := range r.nodes {
+		n.reservations = slices.DeleteFunc(n.reservations, func(other *reservation) bool { return other == r })
 	}
 }

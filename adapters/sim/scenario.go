@@ -19,16 +19,17 @@ type Scenario struct {
 	GPUTypes map[string]model.GPUType
 	// Policy gives the classes, and how long a checkpoint and a restart take.
 	Policy model.Policy
-	// missing gives, by node, how many GPUs it has fewer than the rest of its pool.
+	// missing has, by node, how many GPUs the node has fewer than the others of its pool.
 	missing map[string]int
-	// Inference holds whole nodes. The scheduler knows of it ahead, as of any reservation.
+	// Inference reserves whole nodes for work that is no job. The scheduler knows of it in advance, as of any
+	// reservation.
 	Inference []model.Block
-	// failures makes own nodes fail. Spot is reclaimed either way.
+	// failures makes the own nodes fail. Spot nodes are reclaimed whether it is set or not.
 	failures bool
 
 	Datasets map[string]model.Dataset
 	Jobs     []Job
-	// WarmUp is the time after the first submission that figures leave out.
+	// WarmUp is the time after the first submission that a replay's figures leave out.
 	WarmUp time.Duration
 
 	// Shares is the tree of budgets, with each parent before its teams. The cluster reports it and does not go by it.
@@ -43,14 +44,15 @@ type Scenario struct {
 // Gaming names a team that tries to get more than its share, and one with the same share and jobs that does not.
 type Gaming struct{ Team, Twin string }
 
-// Job is a record with what else its owner tells the cluster. Its Site is its home; a job without
-// one is at home at every site.
+// Job is a history's record, with what else the job's owner tells the cluster. The record's Site is the job's home. A
+// job without a site is at home at every site.
 type Job struct {
 	model.Record
-	// Priority is the part of its priority that its queue gives it.
+	// Priority is the job's base priority, to which the scheduler adds for age and size.
 	Priority int64
 	// Data names one of the scenario's Datasets.
-	Data        string
+	Data string
+	// GPUMemoryGB is the memory that the job needs on each GPU.
 	GPUMemoryGB float64
 	// GPUTypes is nil for a job that takes any type.
 	GPUTypes []string
@@ -58,8 +60,9 @@ type Job struct {
 	MaxRacks int
 	// AnySite and Rent opt in to other sites and to the cloud.
 	AnySite, Rent bool
-	MinRuntime    time.Duration
-	// Patience is how long its owner lets it wait, in all, before withdrawing it. Zero is for ever.
+	// MinRuntime is the job's tag min_runtime: how long a run should last before it is paused.
+	MinRuntime time.Duration
+	// Patience is how long the owner lets the job wait, over all its runs, before withdrawing it. Zero is for ever.
 	Patience time.Duration
 }
 
@@ -71,7 +74,7 @@ type Scheduler struct {
 	// SizeWeight is added for a job as large as the own fleet, and in proportion for a smaller one.
 	SizeWeight int64
 
-	// Backfill lets a job pass others, if by the time limits it delays none that is booked.
+	// Backfill lets a job pass others if, going by the time limits, it delays none for which a slot is booked.
 	Backfill bool
 	// Interval is the time between two rounds of backfill.
 	Interval time.Duration

@@ -7,30 +7,29 @@ import (
 	"dayahead/model"
 )
 
-// priorityPeriod is how often ages are turned into priorities, as with Slurm's PriorityCalcPeriod.
-const priorityPeriod = 5 * minute
-
 // scheduler is the state of the cluster's own scheduler.
 type scheduler struct {
-	// queue holds the waiting jobs, in order unless shuffled is set.
+	// queue has the waiting jobs, in queueOrder unless unsorted is set.
 	queue    []*Ticket
-	shuffled bool
-	// aged is the period in which priorities were last computed.
-	aged int64
-	// backfillAt is when the next round of backfill is due, if pending is set.
-	backfillAt int64
-	pending    bool
-	// backfilled numbers the last round of backfill.
-	backfilled int
+	unsorted bool
+	// agedInPeriod is the number of the priorityPeriod in which the priorities were last computed.
+	agedInPeriod int64
+	// backfillAt is when the next round of backfill is due, if backfillPending is set.
+	backfillAt      int64
+	backfillPending bool
+	// backfillRound is the timeline's round in which backfill last ran.
+	backfillRound int
 }
 
+// enqueue puts a new or a requeued job in the queue, and schedules its withdrawal if its owner's patience is limited.
 func (c *Cluster) enqueue(t *Ticket) {
-	t.queued, t.bookedIn = c.now, -1
+	t.queuedAt = c.now
+	t.bookingRound = -1
 	c.waiting++
-	c.enter(t, model.PhaseWaiting)
+	c.setPhase(t, model.PhaseWaiting)
 	c.prioritize(t)
 	if patience := seconds(t.job.Patience); patience > 0 {
-		c.whileUnchanged(t, c.now+patience-t.waited, func() { c.withdraw(t) })
+		c.atIfSamePhase(t, c.now+patience-t.waitedEarlier, func() { c.withdraw(t) })
 	}
 	if c.options.Dispatcher != nil {
 		return
@@ -38,9 +37,9 @@ func (c *Cluster) enqueue(t *Ticket) {
 	s := &c.scheduler
 	i, _ := slices.BinarySearchFunc(s.queue, t, queueOrder)
 	s.queue = slices.Insert(s.queue, i, t)
-	c.route(t)
+	c.setEligiblePools(t)
 	if c.options.RentRule && !t.renting {
-		c.planRent(t)
+		c.scheduleRent(t)
 	}
 }
 
@@ -49,30 +48,34 @@ func (c *Cluster) withdraw(t *Ticket) {
 	c.log.Jobs[t.Number].Withdrawn = timeOf(c.now)
 	c.waiting--
 	c.withdrawn++
-	c.enter(t, model.PhaseEnded)
+	c.setPhase(t, model.PhaseEnded)
 	c.unreserve(t)
-	c.dropStarted(c.waiting + 1)
+	c.pruneQueue(c.waiting + 1) // One more job waited before this call.
 }
 
-// route sets the pools in which the scheduler tries a waiting job. One that has no placement and
-// cannot reach its data fetches it home.
-func (c *Cluster) route(t *Ticket) {
-	if t.eligible = t.placement; t.placement != nil {
+// setEligiblePools sets the pools in which the scheduler tries a waiting job: its placement, or else its home pools
+// and those of the rent rule. If a job without a placement has its data at none of those pools, a copy to its home
+// begins.
+func (c *Cluster) setEligiblePools(t *Ticket) {
+	if t.placement != nil {
+		t.eligible = t.placement
 		return
 	}
-	if t.eligible = t.home; t.renting {
-		t.eligible = slices.Concat(t.home, t.offers())
+	t.eligible = t.home
+	if t.renting {
+		t.eligible = slices.Concat(t.home, t.cloudPools())
 	}
 	if !slices.ContainsFunc(t.eligible, func(p *Pool) bool { return t.dataAt(p.site) != Never }) {
 		c.copyData(t, t.home[0].site)
 	}
 }
 
+// prioritize computes a job's priority from its base priority, its size and its age. A boost is not included.
 func (c *Cluster) prioritize(t *Ticket) {
 	settings := &c.scenario.Scheduler
 	t.priority = t.job.Priority + settings.SizeWeight*int64(t.GPUs())/int64(c.log.OwnGPUs)
 	if maxAge := seconds(settings.MaxAge); maxAge > 0 {
-		t.priority += settings.AgeWeight * min(c.now-t.queued, maxAge) / maxAge
+		t.priority += settings.AgeWeight * min(c.now-t.queuedAt, maxAge) / maxAge
 	}
 }
 
@@ -84,56 +87,67 @@ func queueOrder(a, b *Ticket) int {
 		}
 		return 1
 	}
-	return cmp.Or(cmp.Compare(b.priority+b.boost, a.priority+a.boost), cmp.Compare(a.queued, b.queued), a.Number-b.Number)
+	return cmp.Or(
+		cmp.Compare(b.priority+b.boost, a.priority+a.boost),
+		cmp.Compare(a.queuedAt, b.queuedAt),
+		a.Number-b.Number,
+	)
 }
 
-// schedule is called once in every second in which something happened.
+// schedule is called once in every second in which something happened. It starts jobs from the head of the queue at
+// once, and has a round of backfill follow at the next multiple of Scheduler.Interval.
 func (c *Cluster) schedule() {
 	if c.options.Dispatcher != nil {
 		c.dispatch()
 		return
 	}
 	s, settings := &c.scheduler, &c.scenario.Scheduler
-	if c.stirred {
+	if c.needsScheduling {
 		c.sortQueue()
 		c.startInOrder()
-		if settings.Backfill && !s.pending && len(s.queue) > 0 {
+		if settings.Backfill && !s.backfillPending && len(s.queue) > 0 {
 			interval := max(1, seconds(settings.Interval))
-			s.pending, s.backfillAt = true, (c.now+interval-1)/interval*interval
-			c.at(s.backfillAt, func() {})
+			s.backfillPending = true
+			s.backfillAt = (c.now + interval - 1) / interval * interval
+			c.at(s.backfillAt, func() {}) // The empty event makes Advance stop at that time.
 		}
 	}
-	if s.pending && s.backfillAt <= c.now {
-		s.pending = false
+	if s.backfillPending && s.backfillAt <= c.now {
+		s.backfillPending = false
 		c.backfill()
 	}
-	c.stirred = false
+	c.needsScheduling = false
 }
 
+// sortQueue updates the priorities once in each priorityPeriod if age counts, and sorts the queue if it needs that.
 func (c *Cluster) sortQueue() {
 	s := &c.scheduler
-	if period := c.now / priorityPeriod; c.scenario.Scheduler.AgeWeight != 0 && period != s.aged {
-		s.aged, s.shuffled = period, true
+	if period := c.now / priorityPeriod; c.scenario.Scheduler.AgeWeight != 0 && period != s.agedInPeriod {
+		s.agedInPeriod = period
+		s.unsorted = true
 		for _, t := range s.queue {
 			c.prioritize(t)
 		}
 	}
-	if s.shuffled {
+	if s.unsorted {
 		slices.SortFunc(s.queue, queueOrder)
-		s.shuffled = false
+		s.unsorted = false
 	}
 }
 
-// mayStart reports whether a job is free to start in a pool. Until it is, it has no claim there.
+// mayStart reports whether a job's start time, its wait after a requeue and its data let it start in a pool now.
+// Until they do, the job blocks no other job there.
 func (c *Cluster) mayStart(t *Ticket, p *Pool) bool {
 	return t.notBefore <= c.now && t.startTime <= c.now && t.dataAt(p.site) <= c.now
 }
 
-// startInOrder starts jobs from the head of the queue. The first that does not fit closes its pools
-// to the rest, unless it waits for a reservation of its own.
+// startInOrder starts jobs from the head of the queue, as Slurm's main scheduler does. A job that does not fit closes
+// its pools to the jobs behind it, unless it has a reservation of its own.
 func (c *Cluster) startInOrder() {
 	c.newRound()
-	closed, open, before := make([]bool, len(c.pools)), len(c.pools), c.waiting
+	closed := make([]bool, len(c.pools))
+	open := len(c.pools)
+	waitingBefore := c.waiting
 	for _, t := range c.scheduler.queue {
 		if open == 0 {
 			break
@@ -153,7 +167,7 @@ func (c *Cluster) startInOrder() {
 			}
 		}
 	}
-	c.dropStarted(before)
+	c.pruneQueue(waitingBefore)
 }
 
 // poolsInOrder returns the eligible pools, with that of the job's reservation first.
@@ -168,17 +182,20 @@ func (t *Ticket) poolsInOrder() []*Pool {
 	return slices.Concat(t.eligible[i:i+1], t.eligible[:i], t.eligible[i+1:])
 }
 
+// tryStart starts a job in a pool if it has room there for its whole time limit, and reports whether it did.
 func (c *Cluster) tryStart(t *Ticket, p *Pool) bool {
-	nodes := c.board.fitNow(t, p, p.lead+t.limit)
+	nodes := c.timeline.fitNow(t, p, p.bootTime+t.limit)
 	if nodes != nil {
-		c.start(t, p, nodes, c.now+p.lead+t.limit)
+		c.start(t, p, nodes, c.now+p.bootTime+t.limit)
 	}
 	return nodes != nil
 }
 
-// dropStarted takes started jobs off the queue, if fewer wait than before.
-func (c *Cluster) dropStarted(before int) {
-	if c.waiting < before {
-		c.scheduler.queue = slices.DeleteFunc(c.scheduler.queue, func(t *Ticket) bool { return t.Phase != model.PhaseWaiting })
+// pruneQueue takes the jobs that no longer wait off the queue. It skips the scan if as many jobs wait as before.
+func (c *Cluster) pruneQueue(waitingBefore int) {
+	if c.waiting < waitingBefore {
+		c.scheduler.queue = slices.DeleteFunc(c.scheduler.queue, func(t *Ticket) bool {
+			return t.Phase != model.PhaseWaiting
+		})
 	}
 }

@@ -8,10 +8,8 @@ import (
 	"dayahead/model"
 )
 
-// noLimit is how long a job without a time limit is taken to run. Slurm, too, reckons with a year.
-const noLimit = 365 * day
-
-// Ticket is a submitted job. Its exported fields are what a scheduler knows, and are for reading.
+// Ticket is the cluster's state of one job. Its exported fields are what a scheduler knows of the job, and callers
+// must not change them. Times are Unix seconds.
 type Ticket struct {
 	// Number counts the jobs in order of submission, from zero.
 	Number                       int
@@ -19,53 +17,63 @@ type Ticket struct {
 	// Deadline is Never for a job that has none.
 	Deadline   int64
 	Checkpoint bool
-	// Allowed are all the pools that it fits and has opted in to, in order of preference.
+	// Allowed are all the pools that the job fits and has opted in to, in order of preference.
 	Allowed []*Pool
 	Phase   model.Phase
-	// Pool is that of its latest run.
+	// Pool is the pool of the job's latest run.
 	Pool *Pool
 
 	job       *Job
 	submitted int64
-	limit     int64
-	home      []*Pool
-	data      *dataset
-	// turn counts its changes of phase, so that an event can tell that it is out of date.
-	turn     int
-	restarts int
+	// limit is the time limit in seconds. It doubles each time that the job is killed for exceeding it.
+	limit int64
+	// home are the Allowed pools in which the scheduler starts the job unsteered.
+	home []*Pool
+	// data is nil for a job that needs none.
+	data *dataset
+	// phaseChanges lets an event tell that the job has moved on since the event was scheduled.
+	phaseChanges int
+	restarts     int
 
-	// work is the true run time and saved the part of it that checkpoints hold, in seconds at speed 1.
-	work, saved float64
-	// run indexes its latest run in the log. until is when the scheduler expects its nodes back.
-	run   int
-	held  []*Node
-	holds []model.Hold
-	until int64
+	// work is the true run time, and savedWork the part of it that checkpoints hold, both in seconds at speed 1.
+	work, savedWork float64
+	// runIndex is the place of the latest run in the log.
+	runIndex int
+	// heldNodes are that run's nodes, and holds caches them in the form that Read shows.
+	heldNodes []*Node
+	holds     []model.Hold
+	// expectedEnd is when the scheduler expects the nodes back.
+	expectedEnd int64
 
-	// eligible are the pools that the scheduler tries. queued is when it last joined the queue.
-	eligible          []*Pool
-	queued, notBefore int64
-	// waited is its time in the queue before that.
-	waited   int64
+	// eligible are the pools in which the scheduler tries the job.
+	eligible []*Pool
+	// queuedAt is when the job last joined the queue. notBefore is the end of the wait after a requeue.
+	queuedAt, notBefore int64
+	// waitedEarlier is the seconds that the job spent in the queue before its runs so far.
+	waitedEarlier int64
+	// priority does not include the boost.
 	priority int64
-	renting  bool
-	// booking is where backfill expects it to start. It holds for the round numbered bookedIn.
-	booking  Slot
-	bookedIn int
+	// renting says that the rent rule has opened the cloud to the job.
+	renting bool
+	// booking is where backfill expects the job to start. It is valid only for the round numbered bookingRound.
+	booking      Slot
+	bookingRound int
 
+	// These are the levers that a Writer sets. Each is zero or nil if it is not set.
 	boost       int64
 	startTime   int64
 	placement   []*Pool
 	reservation *reservation
 
-	// seen is what Read last showed of it, or nil if that has changed.
-	seen *model.Observed
+	// cached is what Read last showed of the job, or nil if that is out of date.
+	cached *model.Observed
 }
 
 // GPUs returns the size of the gang.
 func (t *Ticket) GPUs() int { return t.Nodes * t.GPUsPerNode }
 
-// newTicket shapes a job for the fleet. It says why if the job can never run.
+// newTicket gives a job the shape of its gang and its pools. The shape is that for the first home pool that can hold
+// the job. objection says why the job can never run, or is empty.
 func (c *Cluster) newTicket(job *Job) (t *Ticket, objection string) {
 	t = &Ticket{
 		MaxRacks: job.MaxRacks, Deadline: Never, Checkpoint: job.Checkpoint,
@@ -82,7 +90,7 @@ func (c *Cluster) newTicket(job *Job) (t *Ticket, objection string) {
 		return t, "it asks for no GPUs"
 	}
 	atHome := func(p *Pool) bool { return p.Rent == nil && (job.Site == "" || job.Site == p.location.Name) }
-	if !slices.ContainsFunc(c.pools, func(p *Pool) bool { return atHome(p) && t.shapeFor(p).suits(t) }) {
+	if !slices.ContainsFunc(c.pools, func(p *Pool) bool { return atHome(p) && t.shapeFor(p).canHold(t) }) {
 		objection = fmt.Sprintf("no own pool at its site can hold its %d GPUs", job.GPUs)
 		if t.Nodes > 1 {
 			objection += fmt.Sprintf(", as %d nodes of %d", t.Nodes, t.GPUsPerNode)
@@ -95,7 +103,7 @@ func (c *Cluster) newTicket(job *Job) (t *Ticket, objection string) {
 		if p.Rent != nil {
 			optedIn = job.Rent && c.scenario.Policy.Classes[job.Class].MayRent && (job.Checkpoint || !p.Rent.Spot)
 		}
-		if !atHome(p) && !optedIn || !p.suits(t) {
+		if !atHome(p) && !optedIn || !p.canHold(t) {
 			continue
 		}
 		t.Allowed = append(t.Allowed, p)
@@ -106,8 +114,9 @@ func (c *Cluster) newTicket(job *Job) (t *Ticket, objection string) {
 	return t, ""
 }
 
-// shapeFor spreads the job over a pool's nodes, and returns the pool. A job that is larger than a
-// node takes whole nodes, unless it says how many it wants.
+// shapeFor sets the job's Nodes and GPUsPerNode to suit a pool, and returns that pool. A job that is larger than a
+// node takes whole nodes, unless it says how many nodes it wants. On 8-GPU nodes, 12 GPUs become 2 × 8, or 3 × 4 if
+// the job asks for 3 nodes.
 func (t *Ticket) shapeFor(p *Pool) *Pool {
 	gpus, nodes := t.job.GPUs, t.job.Nodes
 	switch {
@@ -121,11 +130,12 @@ func (t *Ticket) shapeFor(p *Pool) *Pool {
 	return p
 }
 
-// enter moves a job to another phase.
-func (c *Cluster) enter(t *Ticket, phase model.Phase) {
-	t.Phase, t.seen = phase, nil
-	t.turn++
-	c.stirred = true
+// setPhase moves a job to another phase, which cancels the events that atIfSamePhase has scheduled for it.
+func (c *Cluster) setPhase(t *Ticket, phase model.Phase) {
+	t.Phase = phase
+	t.cached = nil
+	t.phaseChanges++
+	c.needsScheduling = true
 	if c.options.Dispatcher != nil {
 		c.changed = append(c.changed, t)
 	}

@@ -20,7 +20,7 @@ type Writer struct{ c *Cluster }
 // NewWriter returns the writer of a cluster.
 func NewWriter(c *Cluster) *Writer { return &Writer{c} }
 
-// Prepare returns the changes that carry out an action, or none if all is as it asks.
+// Prepare returns the change that carries out an action, or none if the lever already has that value.
 // It changes nothing, and fails if the cluster would refuse the action.
 func (w *Writer) Prepare(ctx context.Context, a model.Action) ([]model.Change, error) {
 	if err := ctx.Err(); err != nil {
@@ -30,7 +30,7 @@ func (w *Writer) Prepare(ctx context.Context, a model.Action) ([]model.Change, e
 	if a.Kind != model.ActionHeadroom && (t == nil || t.submitted != a.Job.Submitted.Unix()) {
 		return nil, fmt.Errorf("job %s: no such job was submitted at %s: %w", a.Job.ID, a.Job.Submitted.Format(time.RFC3339), model.ErrGone)
 	}
-	change := model.Change{Object: a.Job.ID, Field: string(a.Kind), New: target(a)}
+	change := model.Change{Object: a.Job.ID, Field: string(a.Kind), New: targetValue(a)}
 	change.Once = a.Kind == model.ActionPause || a.Kind == model.ActionCopy
 	if a.Kind == model.ActionCopy {
 		change.Field += ":" + a.Site
@@ -42,8 +42,10 @@ func (w *Writer) Prepare(ctx context.Context, a model.Action) ([]model.Change, e
 	if a.Kind == model.ActionPlacement && !a.Undo && len(a.Pools) == 0 {
 		return nil, fmt.Errorf("job %s: a placement needs a pool", a.Job.ID)
 	}
-	// As in Slurm, a running job's placement is restored only once it waits again.
-	if change.Old = l.value; change.Old == change.New || a.Undo && a.Kind == model.ActionPlacement && t.Phase == model.PhaseRunning {
+	change.Old = l.value
+	// As in Slurm, a running job's placement is restored only once the job waits again.
+	restoredLater := a.Undo && a.Kind == model.ActionPlacement && t.Phase == model.PhaseRunning
+	if change.Old == change.New || restoredLater {
 		return nil, nil
 	}
 	if _, err := l.set(change.New); err != nil {
@@ -56,7 +58,7 @@ func (w *Writer) Prepare(ctx context.Context, a model.Action) ([]model.Change, e
 func (w *Writer) Current(ctx context.Context, change model.Change) (string, error) {
 	_, l, err := w.find(ctx, change)
 	if err == nil && change.Field == string(model.ActionPause) && l.value != change.Old {
-		return change.New, nil // the run that it was for is over
+		return change.New, nil // The run that the pause was meant for is over.
 	}
 	return l.value, err
 }
@@ -66,6 +68,7 @@ func (w *Writer) Command(change model.Change) string {
 	return fmt.Sprintf("simulated: set %s of job %s to %q", change.Field, change.Object, change.New)
 }
 
+// find returns the job and the lever that a change names. The job is nil for the headroom.
 func (w *Writer) find(ctx context.Context, change model.Change) (*Ticket, lever, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, lever{}, err
@@ -87,7 +90,8 @@ func (w *Writer) Apply(ctx context.Context, change model.Change) error {
 	if err != nil {
 		return err
 	}
-	if l.value == "" && change.Old != "" && (change.Field == string(model.ActionReservation) || isHeadroom(change.Field)) {
+	if l.value == "" && change.Old != "" &&
+		(change.Field == string(model.ActionReservation) || isHeadroom(change.Field)) {
 		return fmt.Errorf("job %s: its reservation: %w", change.Object, model.ErrGone)
 	}
 	if l.value != change.Old {
@@ -98,21 +102,22 @@ func (w *Writer) Apply(ctx context.Context, change model.Change) error {
 		return fmt.Errorf("job %s: %s: %w", change.Object, change.Field, err)
 	}
 	commit()
-	if w.c.stirred = true; t != nil {
-		t.seen = nil
+	w.c.needsScheduling = true
+	if t != nil {
+		t.cached = nil
 	}
 	w.c.log.Writes++
 	return nil
 }
 
-// The values of a pause and of a copy.
+// These are the values that a pause and a copy give their levers.
 const (
-	stopping = "stopping"
-	copied   = "copied"
+	valueStopping = "stopping"
+	valueCopied   = "copied"
 )
 
-// target returns the value that an action gives its lever.
-func target(a model.Action) string {
+// targetValue returns the value that an action gives its lever.
+func targetValue(a model.Action) string {
 	if a.Undo {
 		return ""
 	}
@@ -128,13 +133,14 @@ func target(a model.Action) string {
 	case model.ActionPlacement:
 		return strings.Join(a.Pools, ",")
 	case model.ActionPause:
-		return stopping
+		return valueStopping
 	case model.ActionCopy:
-		return copied
+		return valueCopied
 	}
 	return ""
 }
 
+// boostText returns a boost as the value of the priority lever, which is empty for none.
 func boostText(boost int64) string {
 	if boost == 0 {
 		return ""
@@ -142,6 +148,7 @@ func boostText(boost int64) string {
 	return strconv.FormatInt(boost, 10)
 }
 
+// reservationText returns a reservation as the value of a lever.
 func reservationText(r model.Reservation) string {
 	text, _ := json.Marshal(r) // Only a year past 9999 fails, and reads as no reservation.
 	return string(text)

@@ -1,0 +1,45 @@
+package sim
+
+// These constants set how the simulated cluster behaves. Times are in seconds. The figures of a built-in scenario are
+// in that scenario's files.
+
+// The scheduler, which follows Slurm.
+const (
+	// priorityPeriod is how often the jobs' ages are turned into priorities, as with Slurm's PriorityCalcPeriod.
+	priorityPeriod = 5 * minute
+	// requeueWait is how long Slurm keeps a requeued job from starting.
+	requeueWait = 120
+	// killGrace is how long a job can outlive its time limit: Slurm looks every 30 s, and then waits for KillWait.
+	killGrace = 60
+	// noLimit is how long a job without a time limit is expected to run. Slurm, too, assumes a year.
+	noLimit = 365 * day
+	// rentAfter is how long a job waits before the rent rule sends it to the cloud.
+	rentAfter = hour
+	// inferenceAhead is how far ahead Read shows the nodes that are reserved for inference.
+	inferenceAhead = 7 * day
+)
+
+// checkpointEvery is how often a job that checkpoints does so by itself. A failure loses the work since then.
+const checkpointEvery = 30 * minute
+
+// Faults of nodes.
+const (
+	// meanTimeToFailure, of one node, is from the InfiniteHBD trace: 584 faults on 400 servers in 349 days.
+	meanTimeToFailure = 400.0 * 349 * day / 584
+	// faultsHeadStart is how long before the first job the faults begin, so that the usual share of nodes is down
+	// from the start.
+	faultsHeadStart = 150 * day
+
+	// meanSpotLife and meanSpotGap are from the Bamboo trace: how long a spot instance lasted, and how long it took
+	// to be replaced.
+	meanSpotLife = 98 * minute
+	meanSpotGap  = 21 * minute
+)
+
+// Limits on a scenario.
+const (
+	// maxYears bounds the time between the first and the last submission, since a replay keeps figures for each day.
+	maxYears = 100
+	// maxGPUs bounds a fleet that is given by its size.
+	maxGPUs = 1 << 20
+)
