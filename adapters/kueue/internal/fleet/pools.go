@@ -93,11 +93,12 @@ func (f *Fleet) formPools(s *site) {
 			return len(b.Spec.NodeLabels) - len(a.Spec.NodeLabels)
 		})
 		p := &Pool{Name: s.prefix + n.flavors[0].Name, gpuType: n.gpuType(), Rented: true}
-		key := fmt.Sprint(n.GPUs, " ", p.gpuType)
+		var flavorNames []string
 		for _, flavor := range n.flavors {
-			key += " " + flavor.Name
+			flavorNames = append(flavorNames, flavor.Name)
 			p.Rented = p.Rented && flavor.Rented
 		}
+		key := fmt.Sprint(n.GPUs, " ", p.gpuType, " ", strings.Join(flavorNames, " "))
 		if poolByKey[key] == nil {
 			poolByKey[key] = p
 			pools = append(pools, p)
