@@ -58,7 +58,8 @@ func checkCSVHeader(t *table) error {
 	}
 	missing := slices.DeleteFunc(slices.Clone(requiredCSVColumns), func(name string) bool { return t.has(name) })
 	if len(missing) > 0 {
-		return fmt.Errorf("the header lacks %s; a history needs id, submitted, gpus and runtime", strings.Join(missing, ", "))
+		return fmt.Errorf("the header lacks %s; a history needs id, submitted, gpus and runtime",
+			strings.Join(missing, ", "))
 	}
 	return nil
 }
@@ -95,7 +96,8 @@ func (in *reader) csvRecord(r row) (model.Record, error) {
 		return record, c.err
 	}
 	if record.GPUs > 0 && record.Nodes > record.GPUs {
-		return record, fmt.Errorf("%d nodes cannot share %d GPUs; gpus counts those of the whole job", record.Nodes, record.GPUs)
+		return record, fmt.Errorf("%d nodes cannot share %d GPUs; gpus counts those of the whole job",
+			record.Nodes, record.GPUs)
 	}
 	if submitted.repeated() {
 		in.note(r.at, repeatedHour)

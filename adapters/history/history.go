@@ -106,7 +106,8 @@ func (in *reader) readBelowTitle(head []string, errNoTable error) (format string
 		default:
 			continue
 		}
-		in.note(location{line: 1}, fmt.Sprintf("text above the %s, ignored: %.80q", format, strings.TrimSpace(strings.Join(head[:i], " "))))
+		title := strings.TrimSpace(strings.Join(head[:i], " "))
+		in.note(location{line: 1}, fmt.Sprintf("text above the %s, ignored: %.80q", format, title))
 		if err := in.skipLines(i); err != nil {
 			return "", err
 		}

@@ -14,7 +14,8 @@ import (
 )
 
 // importFormat is sacct's --format with the columns that a replay can use.
-const importFormat = "JobID,Cluster,User,Account,State,Submit,Start,End,ElapsedRaw,Suspended,TimelimitRaw,NNodes,AllocTRES,ReqTRES,JobName,Comment,SubmitLine"
+const importFormat = "JobID,Cluster,User,Account,State,Submit,Start,End,ElapsedRaw,Suspended,TimelimitRaw," +
+	"NNodes,AllocTRES,ReqTRES,JobName,Comment,SubmitLine"
 
 // importDelimiter is one that no job's name or comment has by chance. With --parsable, sacct also ends each row
 // with it, which tells a line break in the last column from the end of the row.
@@ -46,7 +47,8 @@ func Import(ctx context.Context, a Accounting, o Options) (History, error) {
 		err = sacct.Start()
 	}
 	if err != nil {
-		return History{}, fmt.Errorf("%w; run this where Slurm's commands are installed, or name their folder with --slurm-bin", err)
+		return History{}, fmt.Errorf("%w; run this where Slurm's commands are installed, or name their folder with --slurm-bin",
+			err)
 	}
 	h, errRead := readAccounting(output, a, o)
 	// Draining the output lets sacct end. If sacct failed, its error says more than the parser's.
@@ -61,7 +63,8 @@ func Import(ctx context.Context, a Accounting, o Options) (History, error) {
 	}
 	if errRead != nil {
 		// For a cluster that it does not know, sacct lists nothing and does not complain.
-		return History{}, fmt.Errorf("sacct for cluster %s since %s: %w", cmp.Or(a.Cluster, "(local)"), a.From.UTC().Format(time.RFC3339), errRead)
+		return History{}, fmt.Errorf("sacct for cluster %s since %s: %w",
+			cmp.Or(a.Cluster, "(local)"), a.From.UTC().Format(time.RFC3339), errRead)
 	}
 	return h, nil
 }

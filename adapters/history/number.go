@@ -24,7 +24,8 @@ type numberParser struct {
 func (n numberParser) parse(text string) (float64, error) {
 	comma := strings.Contains(text, ",")
 	if (comma || n.commaMayBeDecimal) && ambiguousNumber.MatchString(text) {
-		return 0, fmt.Errorf("%q may be a fraction or have a thousands separator; write it without separator, or with other than three decimals", text)
+		return 0, fmt.Errorf("%q may be a fraction or have a thousands separator; write it without separator, or with other than three decimals",
+			text)
 	}
 	value, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {

@@ -69,7 +69,8 @@ func (in *reader) eachRow(t *table, visit func(row) error) error {
 func nextQuotedRow(t *table, rows *csv.Reader) (row, error) {
 	cells, err := rows.Read()
 	if parseErr, ok := errors.AsType[*csv.ParseError](err); ok {
-		return row{}, fmt.Errorf("line %d: %w; put a cell that has a quote in quotes, and double the quote", t.headerLine+parseErr.StartLine, parseErr.Err)
+		return row{}, fmt.Errorf("line %d: %w; put a cell that has a quote in quotes, and double the quote",
+			t.headerLine+parseErr.StartLine, parseErr.Err)
 	}
 	if err != nil {
 		return row{}, err
@@ -95,7 +96,8 @@ func (in *reader) nextPlainRow(t *table) (row, error) {
 		if err != nil {
 			return row{}, err
 		}
-		cells, last := strings.Split(more, t.delimiter), len(r.cells)-1
+		cells := strings.Split(more, t.delimiter)
+		last := len(r.cells) - 1
 		if last > 0 && len(cells) == len(t.names) {
 			break // The next line is a whole row, so r was cut short.
 		}
@@ -131,7 +133,8 @@ func (r row) checkWidth() error {
 			len(r.cells), len(r.names), r.delimiter)
 	}
 	if !(row{cells: r.names[n:]}).blank() {
-		return fmt.Errorf("there are only %d cells for %d columns; complete the row or remove it", len(r.cells), len(r.names))
+		return fmt.Errorf("there are only %d cells for %d columns; complete the row or remove it",
+			len(r.cells), len(r.names))
 	}
 	return nil
 }

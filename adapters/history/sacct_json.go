@@ -41,7 +41,8 @@ func (in *reader) readJSON() error {
 		}
 		_, isSyntaxError := errors.AsType[*json.SyntaxError](err)
 		if isSyntaxError || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			return fmt.Errorf("the JSON is damaged or cut short after %d jobs, near byte %d (%w); export it again", len(d.runs), d.InputOffset(), err)
+			return fmt.Errorf("the JSON is damaged or cut short after %d jobs, near byte %d (%w); export it again",
+				len(d.runs), d.InputOffset(), err)
 		}
 		if err != nil {
 			return err
@@ -96,7 +97,8 @@ func (d *jsonReader) readErrors() error {
 	if err := d.Decode(&reported); err != nil || len(reported) == 0 {
 		return err
 	}
-	return fmt.Errorf("the reply reports an error, so it may lack jobs; export it again: %.300s", bytes.Join(bytes.Fields(reported[0]), []byte(" ")))
+	return fmt.Errorf("the reply reports an error, so it may lack jobs; export it again: %.300s",
+		bytes.Join(bytes.Fields(reported[0]), []byte(" ")))
 }
 
 // readJobs reads a list of jobs, from after its opening bracket.

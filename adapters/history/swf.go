@@ -80,7 +80,8 @@ func swfOrigin(text string) (time.Time, error) {
 // swfValues reads a line's fields as numbers.
 func swfValues(fields []string) (values [swfFields]float64, err error) {
 	if len(fields) < swfFields {
-		return values, fmt.Errorf("there are %d fields, and SWF has %d; complete the line or remove it", len(fields), swfFields)
+		return values, fmt.Errorf("there are %d fields, and SWF has %d; complete the line or remove it",
+			len(fields), swfFields)
 	}
 	for i := range values {
 		values[i], err = strconv.ParseFloat(fields[i], 64)

@@ -140,7 +140,8 @@ func tableWithoutHeader(head, columns []string) (*table, error) {
 			}
 		}
 	}
-	return nil, fmt.Errorf("%d columns are named, but no row at the top has that many cells; name every column, in order", len(columns))
+	return nil, fmt.Errorf("%d columns are named, but no row at the top has that many cells; name every column, in order",
+		len(columns))
 }
 
 // csvReader returns a reader of rows with quoted cells, which allows rows of any width.

@@ -70,7 +70,8 @@ func (c *timeParser) parse(text string) (writtenTime, error) {
 	if epoch.MatchString(text) {
 		value, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 		if value >= maxEpochSeconds {
-			return writtenTime{}, fmt.Errorf("%q is too large for epoch seconds; if it is in milliseconds, divide by 1000", text)
+			return writtenTime{}, fmt.Errorf("%q is too large for epoch seconds; if it is in milliseconds, divide by 1000",
+				text)
 		}
 		return exactly(time.UnixMicro(int64(value*1e6 + 0.5))), nil
 	}

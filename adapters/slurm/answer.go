@@ -16,7 +16,8 @@ type answerBuffer struct {
 
 func (a *answerBuffer) Write(p []byte) (int, error) {
 	if int64(a.text.Len())+int64(len(p)) > maxAnswerBytes {
-		a.err = fmt.Errorf("the answer is larger than the limit of %s; check that it is Slurm's", humanize.IBytes(uint64(maxAnswerBytes)))
+		a.err = fmt.Errorf("the answer is larger than the limit of %s; check that it is Slurm's",
+			humanize.IBytes(uint64(maxAnswerBytes)))
 		return 0, a.err
 	}
 	return a.text.Write(p)

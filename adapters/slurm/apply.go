@@ -23,7 +23,9 @@ func (w *Writer) Apply(ctx context.Context, c model.Change) error {
 		return fmt.Errorf("job %s: %s: %w", v.ID, c.Field, err)
 	}
 	if c.Field == lever.Signal || c.Field == lever.SiteFactor {
-		maps.DeleteFunc(w.hiddenWrites, func(_ fieldKey, old hiddenWrite) bool { return time.Since(old.at) > hiddenWriteMaxAge })
+		maps.DeleteFunc(w.hiddenWrites, func(_ fieldKey, old hiddenWrite) bool {
+			return time.Since(old.at) > hiddenWriteMaxAge
+		})
 		w.hiddenWrites[fieldKey{c.Object, c.Field}] = hiddenWrite{c, time.Now()}
 	}
 	return nil

@@ -31,7 +31,8 @@ func (w *Writer) readBack(ctx context.Context, t *tools, job lever.Job, c model.
 	switch {
 	case v.Gone() && c.Field != lever.ReservationWindow && c.Field != lever.Headroom:
 	case !v.MayHave(c.Field, c.New):
-		return fmt.Errorf("Slurm took the write, but shows %q and not %q", v.Value(c.Field), c.New) //nolint:staticcheck // Slurm is a name.
+		//nolint:staticcheck // Slurm is a name.
+		return fmt.Errorf("Slurm took the write, but shows %q and not %q", v.Value(c.Field), c.New)
 	case c.Field == lever.Placement && v.Phase == model.PhaseWaiting && v.Record.Reason == "BadConstraints" &&
 		v.Record.Held:
 		return errors.New("no node there can run it")

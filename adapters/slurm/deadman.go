@@ -150,6 +150,7 @@ func postponeJobs(ctx context.Context, t *tools, begin string, ids ...string) er
 	return err
 }
 
+// cancelJobs cancels the jobs. With no ids it runs nothing.
 func cancelJobs(ctx context.Context, t *tools, ids ...string) error {
 	if len(ids) == 0 {
 		return nil

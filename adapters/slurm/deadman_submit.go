@@ -13,8 +13,10 @@ import (
 	"dayahead/adapters/slurm/internal/record"
 )
 
+// errSwitchLost returns the error for a dead-man switch that sbatch accepted, and that is not in the queue.
 func errSwitchLost(id string) error {
-	return fmt.Errorf("job %s was submitted, but squeue does not show it; make sure that all of Slurm's tools run as one user, who is an operator", id)
+	return fmt.Errorf("job %s was submitted, but squeue does not show it; make sure that all of Slurm's tools run as one user, who is an operator",
+		id)
 }
 
 // switchCommand returns the call of sbatch that submits a switch which starts at begin.
@@ -38,7 +40,9 @@ func (w *Writer) switchCommand(ctx context.Context, t *tools, begin string) ([]s
 
 // submitSwitch submits a switch with the script, which starts at the time at; begin is that time in sbatch's form.
 // It leaves the new switch in the queue only if it can be found there, and would preempt no job.
-func (w *Writer) submitSwitch(ctx context.Context, t *tools, rules *policy.Policy, script, begin string, at time.Time) error {
+func (w *Writer) submitSwitch(
+	ctx context.Context, t *tools, rules *policy.Policy, script, begin string, at time.Time,
+) error {
 	command, err := w.switchCommand(ctx, t, begin)
 	if err != nil {
 		return err
@@ -48,7 +52,8 @@ func (w *Writer) submitSwitch(ctx context.Context, t *tools, rules *policy.Polic
 	}
 	output, err := t.runWithInput(ctx, script, command...)
 	if err != nil {
-		return fmt.Errorf("%w; Dayahead's user must be able to submit a job of one CPU, perhaps with a partition or an account named", err)
+		return fmt.Errorf("%w; Dayahead's user must be able to submit a job of one CPU, perhaps with a partition or an account named",
+			err)
 	}
 	id, _, _ := strings.Cut(strings.TrimSpace(string(output)), ";")
 	if !lever.IDPattern.MatchString(id) {

@@ -14,7 +14,9 @@ import (
 // headroomView returns the view of a cluster's headroom, and whether a person has changed or deleted the headroom.
 // Once its end has passed, a deleted headroom looks like one that ran out, so a deletion that was seen is
 // remembered. w may be nil.
-func (w *Writer) headroomView(cluster string, reservations []record.Reservation, now time.Time) (v *lever.View, overridden bool) {
+func (w *Writer) headroomView(
+	cluster string, reservations []record.Reservation, now time.Time,
+) (v *lever.View, overridden bool) {
 	v = &lever.View{Job: lever.HeadroomOf(cluster), Now: now, Reservations: reservations}
 	if w == nil {
 		return v, false

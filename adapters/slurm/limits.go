@@ -38,11 +38,14 @@ func readLimits(ctx context.Context, src source, rules *policy.Policy, cluster s
 	return record.Limits{Associations: associations, QOS: rules.QOS}, nil
 }
 
+// The methods below implement source, for the tools and for slurmrestd.
+
 func (t *tools) associations(ctx context.Context, cluster string) ([]record.Association, error) {
 	if !t.hasAccounting() {
 		return nil, errNoAccounting
 	}
-	output, err := t.run(ctx, "sacctmgr", "--noheader", "--parsable2", "show", "associations", "cluster="+cluster, "format="+record.AssociationColumns)
+	output, err := t.run(ctx, "sacctmgr", "--noheader", "--parsable2", "show", "associations",
+		"cluster="+cluster, "format="+record.AssociationColumns)
 	if err != nil {
 		return nil, err
 	}

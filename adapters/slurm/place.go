@@ -34,7 +34,9 @@ func (w *Writer) applyPlacement(ctx context.Context, t *tools, v *lever.View, c 
 // destinations returns the clusters that a change sends a job to, and that did not have it before.
 func destinations(c model.Change) []string {
 	before := lever.PlaceOf(c.Old).Clusters
-	return slices.DeleteFunc(lever.PlaceOf(c.New).Clusters, func(cluster string) bool { return slices.Contains(before, cluster) })
+	return slices.DeleteFunc(lever.PlaceOf(c.New).Clusters, func(cluster string) bool {
+		return slices.Contains(before, cluster)
+	})
 }
 
 // checkNoStaleCopy fails if a cluster that a job is to be sent to still has the job from an earlier stay. A

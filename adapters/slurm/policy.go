@@ -15,7 +15,9 @@ import (
 
 // readPolicy reads the rules for priority and preemption. slurmrestd tells only some of them, so a cluster
 // that is steered is asked through the tools.
-func (r *Reader) readPolicy(ctx context.Context, src source, info clusterInfo, partitions []record.Partition) (*policy.Policy, error) {
+func (r *Reader) readPolicy(
+	ctx context.Context, src source, info clusterInfo, partitions []record.Partition,
+) (*policy.Policy, error) {
 	in := policy.Input{
 		Settings:          info.settings,
 		Partitions:        partitions,
@@ -64,7 +66,9 @@ func (l *lastRead[T]) orLast(list []T, err error) ([]T, error) {
 // recentPreemptions returns the preemptions of the last minutes, for the planner's watch for harm. listed are the
 // jobs that were already read. Only accounting knows that a requeued job was preempted, so if accounting fails the
 // result is incomplete, and comes with an error.
-func recentPreemptions(ctx context.Context, src source, rules *policy.Policy, cluster string, listed []record.Job) ([]model.Preempted, error) {
+func recentPreemptions(
+	ctx context.Context, src source, rules *policy.Policy, cluster string, listed []record.Job,
+) ([]model.Preempted, error) {
 	since := time.Now().Add(-preemptionLookBack)
 	ended, err := src.accounted(ctx, cluster, since)
 	// Keep the runs that started lately, and those that were preempted lately.

@@ -11,8 +11,8 @@ import (
 	"dayahead/model"
 )
 
-// steeringFound is what a read took out of Slurm's records because Dayahead had written it. The state shows it in
-// fields of its own.
+// steeringFound is what a read took out of Slurm's records because Dayahead had written it. The state shows these
+// writes apart from the facts, as each job's Steering and as the Headroom.
 type steeringFound struct {
 	// jobs are by id.
 	jobs map[string]steeredJob
@@ -68,6 +68,7 @@ func (r *Reader) removeSteering(ctx context.Context, in *translate.Input, here s
 			changed.Job = lever.Job{Cluster: here, ID: job.ID, Submitted: job.Submitted}
 		}
 		hasReservation := reserved[changed.ReservationName()] || lever.IsOwnReservation(job.Reservation)
+		// Dayahead has written nothing to these jobs, so their records stay as they are.
 		if job.Accounted || !ok && (slices.Contains(job.States, "REVOKED") || !hasReservation) {
 			jobs = append(jobs, *job)
 			continue
@@ -92,6 +93,7 @@ func (r *Reader) removeSteering(ctx context.Context, in *translate.Input, here s
 	if !headroomOverridden {
 		s.headroom = headroom.CurrentHeadroom()
 	}
+	// Dayahead's own reservations are no blocks for the plan, unless a person has taken them over.
 	in.Reservations = slices.DeleteFunc(in.Reservations, func(r record.Reservation) bool {
 		return lever.IsOwnReservation(r.Name) && !overridden[r.Name]
 	})

@@ -23,6 +23,7 @@ import (
 // are those that are tested against real Slurm.
 var apiVersions = []int{42, 38, 44, 43, 41, 40, 39, 45}
 
+// errNoSuchPath is HTTP's 404, which is how slurmrestd refuses a version of the API that it lacks.
 var errNoSuchPath = errors.New("slurmrestd does not serve this path")
 
 // restServer is the connection to one slurmrestd. It lives as long as its Reader.
@@ -93,7 +94,8 @@ func (s *restServer) connect(ctx context.Context) (source, clusterInfo, error) {
 		s.api.Store(int32(c.version))
 		return c, clusterInfo{name: cmp.Or(reply.Cluster, s.Cluster), version: reply.Version}, nil
 	}
-	return nil, clusterInfo{}, fmt.Errorf("%s serves no API from v0.0.38 to v0.0.45; check that it is slurmrestd, with the slurmctld plugin", s.URL)
+	return nil, clusterInfo{}, fmt.Errorf("%s serves no API from v0.0.38 to v0.0.45; check that it is slurmrestd, with the slurmctld plugin",
+		s.URL)
 }
 
 // tokenUser returns the user that a JSON Web Token names. slurmrestd 22.05 wants that name in a header as well.
@@ -106,6 +108,7 @@ func tokenUser(token string) string {
 	return cmp.Or(claims.Sun, claims.Username)
 }
 
+// fetch, topology and accounted implement source.
 func (c *restSession) fetch(ctx context.Context, kind record.Kind) (record.Reply, error) {
 	return c.get(ctx, "slurm", string(kind), nil, kind)
 }
@@ -120,7 +123,9 @@ func (c *restSession) accounted(ctx context.Context, cluster string, since time.
 
 // accountedJobs returns the jobs that accounting has since a time, and adds to query what that takes. It sets no
 // filter on state, since the versions do not agree on how to give several.
-func (c *restSession) accountedJobs(ctx context.Context, cluster string, since time.Time, query url.Values) ([]record.Job, error) {
+func (c *restSession) accountedJobs(
+	ctx context.Context, cluster string, since time.Time, query url.Values,
+) ([]record.Job, error) {
 	const nothingFound = 9003 // Slurm's error number for an empty result.
 	query.Set("start_time", fmt.Sprintf("uts%d", max(1, since.Unix())))
 	cluster = cmp.Or(cluster, c.Name)

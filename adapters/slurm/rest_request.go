@@ -16,7 +16,9 @@ import (
 
 // get fetches and decodes /service/v0.0.N/path, where service is "slurm" or "slurmdb". An error says how to mend a
 // bad token.
-func (c *restSession) get(ctx context.Context, service, path string, query url.Values, kind record.Kind) (record.Reply, error) {
+func (c *restSession) get(
+	ctx context.Context, service, path string, query url.Values, kind record.Kind,
+) (record.Reply, error) {
 	target := c.base.JoinPath(service, fmt.Sprintf("v0.0.%d", c.version), path)
 	where := target.String()
 	target.RawQuery = query.Encode()

@@ -12,7 +12,9 @@ import (
 // readShares returns the tree of accounts with their fair shares. It asks Slurm at the first read, and at each read
 // that also asks for ended jobs. At other reads, and together with an error, it returns the last tree that it read.
 // If the associations were already read for their limits, they are not read again.
-func (r *Reader) readShares(ctx context.Context, src source, in *translate.Input, cluster string, endedSince time.Time) ([]model.Share, error) {
+func (r *Reader) readShares(
+	ctx context.Context, src source, in *translate.Input, cluster string, endedSince time.Time,
+) ([]model.Share, error) {
 	r.shares.CompareAndSwap(nil, &cachedShares{})
 	last := r.shares.Load()
 	if last.asked && endedSince.IsZero() {

@@ -114,6 +114,7 @@ func (t *tools) addMissingFields(ctx context.Context, jobs []record.Job) error {
 	return nil
 }
 
+// topology returns the racks from "scontrol show topology", or none if the cluster has no topology plugin.
 func (t *tools) topology(ctx context.Context) (notation.Topology, error) {
 	// From 25.05 topology.yaml may be in force whatever the plugin is.
 	plugin := t.settings["TopologyPlugin"]
@@ -138,6 +139,7 @@ func (t *tools) hasAccounting() bool {
 	return strings.Contains(t.settings["AccountingStorageType"], "slurmdbd")
 }
 
+// accounted returns the runs that sacct lists as ended since a time, in any state.
 func (t *tools) accounted(ctx context.Context, _ string, since time.Time) ([]record.Job, error) {
 	if !t.hasAccounting() {
 		return nil, errNoAccounting

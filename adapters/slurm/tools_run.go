@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 )
 
 // ErrNotInstalled says that a Slurm tool was not found.
@@ -45,7 +44,7 @@ func (t *tools) runWithInput(ctx context.Context, input string, command ...strin
 	cmd.Env = t.environment()
 	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr
-	cmd.WaitDelay = time.Second
+	cmd.WaitDelay = toolWaitDelay
 	if command[0] == "sbatch" {
 		cmd.Stdin = strings.NewReader(input)
 		cmd.Env = slices.DeleteFunc(cmd.Env, withheldFromSbatch)

@@ -52,11 +52,13 @@ func (r *Reader) readUse(ctx context.Context, src source, state *model.State, cl
 	return nil
 }
 
+// steps implements source. It returns none unless accounting is set to record the use of GPUs.
 func (t *tools) steps(ctx context.Context, _ string, ids []string, since time.Time) ([]record.Step, error) {
 	if !strings.Contains(t.settings["AccountingStorageTRES"], "gres/gpuutil") {
 		return nil, nil
 	}
-	output, err := t.run(ctx, t.sacctCommand(since, "--jobs="+strings.Join(ids, ","), "--noconvert", "--format="+record.StepColumns)...)
+	command := t.sacctCommand(since, "--jobs="+strings.Join(ids, ","), "--noconvert", "--format="+record.StepColumns)
+	output, err := t.run(ctx, command...)
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +69,7 @@ func (t *tools) steps(ctx context.Context, _ string, ids []string, since time.Ti
 	return steps, nil
 }
 
+// steps implements source. slurmrestd gives steps only inside their jobs.
 func (c *restSession) steps(ctx context.Context, cluster string, ids []string, since time.Time) ([]record.Step, error) {
 	if c.version < 39 { // Slurm records the use of GPUs from 23.02.
 		return nil, nil

@@ -74,7 +74,8 @@ func (w *Writer) connect(ctx context.Context) (*tools, error) {
 	if t == nil {
 		src, _, err := connectTools(ctx, w.reader.options)
 		if errors.Is(err, ErrNotInstalled) {
-			return nil, fmt.Errorf("steering needs scontrol, squeue, sprio, scancel, sbatch and, with accounting, sacctmgr, even where slurmrestd is read: %w", err)
+			return nil, fmt.Errorf("steering needs scontrol, squeue, sprio, scancel, sbatch and, with accounting, sacctmgr, even where slurmrestd is read: %w",
+				err)
 		}
 		if err != nil {
 			return nil, err
@@ -82,7 +83,8 @@ func (w *Writer) connect(ctx context.Context) (*tools, error) {
 		t, _ = src.(*tools)
 	}
 	if read := w.reader.name.Load(); read != nil && *read != t.clusterName() {
-		return nil, fmt.Errorf("cluster %s is read, but the tools lead to %s; name the cluster or its slurm.conf", *read, t.clusterName())
+		return nil, fmt.Errorf("cluster %s is read, but the tools lead to %s; name the cluster or its slurm.conf",
+			*read, t.clusterName())
 	}
 	w.tools.Store(t)
 	return t, nil

@@ -28,7 +28,8 @@ func Tags(comment string) (tags map[string]string, faults []string) {
 			case name == "" || value == "":
 				faults = append(faults, fmt.Sprintf("tag %q is not of the form name=value", excerpt.Of(tag)))
 			case twice && earlier != value:
-				faults = append(faults, fmt.Sprintf("tag %s is given twice, as %q and %q; the first counts", name, earlier, value))
+				faults = append(faults, fmt.Sprintf("tag %s is given twice, as %q and %q; the first counts",
+					name, earlier, value))
 			case tags == nil:
 				tags = map[string]string{name: value}
 			default:

@@ -73,7 +73,8 @@ func parseConfEntries(text string) (entries []topologyEntry, blockSize int, err 
 			_, hasNodes := keys["nodes"]
 			_, hasSwitches := keys["switches"]
 			if !hasNodes && !hasSwitches {
-				return nil, 0, fmt.Errorf("%s: switch %s has neither Nodes nor Switches", entry.place, excerpt.Of(keys["switchname"]))
+				return nil, 0, fmt.Errorf("%s: switch %s has neither Nodes nor Switches",
+					entry.place, excerpt.Of(keys["switchname"]))
 			}
 			entry.name = keys["switchname"]
 			entries = append(entries, entry)
@@ -87,11 +88,13 @@ func parseConfEntries(text string) (entries []topologyEntry, blockSize int, err 
 		case keys["blocksizes"] != "":
 			base, _, _ := strings.Cut(keys["blocksizes"], ",")
 			if blockSize, err = strconv.Atoi(base); err != nil {
-				return nil, 0, fmt.Errorf("%s: BlockSizes %q is not a list of numbers", entry.place, excerpt.Of(keys["blocksizes"]))
+				return nil, 0, fmt.Errorf("%s: BlockSizes %q is not a list of numbers",
+					entry.place, excerpt.Of(keys["blocksizes"]))
 			}
 		case line == "" || keys["aggregatedblock"] != "" || strings.HasPrefix(line, "CLUSTER: "):
 		default:
-			return nil, 0, fmt.Errorf(`%s: %q has no SwitchName or BlockName; give topology.conf, topology.yaml or the output of "scontrol show topology"`, entry.place, excerpt.Of(line))
+			return nil, 0, fmt.Errorf(`%s: %q has no SwitchName or BlockName; give topology.conf, topology.yaml or the output of "scontrol show topology"`,
+				entry.place, excerpt.Of(line))
 		}
 	}
 	return entries, blockSize, nil
@@ -112,7 +115,8 @@ func buildTopology(entries []topologyEntry, blockSize int) (Topology, error) {
 		}
 		names += len(nodes) + len(children)
 		if names > maxTopologyNames {
-			return Topology{}, fmt.Errorf("%s: the host lists up to here have more than %d names", entry.place, maxTopologyNames)
+			return Topology{}, fmt.Errorf("%s: the host lists up to here have more than %d names",
+				entry.place, maxTopologyNames)
 		}
 		for _, child := range children {
 			if parent[child] == "" {
@@ -139,7 +143,8 @@ func buildTopology(entries []topologyEntry, blockSize int) (Topology, error) {
 		top := entry.name
 		for steps := 0; parent[top] != ""; steps++ {
 			if steps == maxSwitchLevels {
-				return Topology{}, fmt.Errorf("%s: switch %s is below a loop of switches, or more than %d levels", entry.place, excerpt.Of(entry.name), maxSwitchLevels)
+				return Topology{}, fmt.Errorf("%s: switch %s is below a loop of switches, or more than %d levels",
+					entry.place, excerpt.Of(entry.name), maxSwitchLevels)
 			}
 			top = parent[top]
 		}

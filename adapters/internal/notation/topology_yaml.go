@@ -40,7 +40,8 @@ func decodeYAML(text string) (all []namedTopology, err error) {
 // says. It takes the cluster's default topology, or the first that has racks if the default is flat.
 func parseYAMLEntries(text string) (entries []topologyEntry, blockSize int, err error) {
 	if len(text) > maxYAMLBytes {
-		return nil, 0, fmt.Errorf("as YAML it may have %d MiB at most; write nodes as ranges, such as n[1-8]", maxYAMLBytes>>20)
+		return nil, 0, fmt.Errorf("as YAML it may have %d MiB at most; write nodes as ranges, such as n[1-8]",
+			maxYAMLBytes>>20)
 	}
 	if line, err := input.CheckYAML(text); err != nil {
 		return nil, 0, fmt.Errorf("line %d: %w", line, err)

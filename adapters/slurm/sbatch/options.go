@@ -10,11 +10,12 @@ type options map[string]string
 
 var (
 	// flagOptions take no value, or one only after "=". Any other long option takes a value.
-	flagOptions = strings.Fields(`contiguous exclusive get-user-env help hold ignore-pbs nice no-kill no-requeue oom-kill-step overcommit
-		oversubscribe parsable propagate quiet reboot requeue resv-ports spread-job stepmgr test-only usage use-min-nodes verbose version wait`)
+	flagOptions = strings.Fields(`contiguous exclusive get-user-env help hold ignore-pbs nice no-kill no-requeue
+		oom-kill-step overcommit oversubscribe parsable propagate quiet reboot requeue resv-ports spread-job
+		stepmgr test-only usage use-min-nodes verbose version wait`)
 	// placementOptions are the options with a value that bear on where a job should run.
-	placementOptions = strings.Fields(`account clusters comment dependency gpus gpus-per-node gpus-per-socket gpus-per-task gres job-name
-		nodefile nodelist nodes ntasks ntasks-per-node partition qos reservation time wrap`)
+	placementOptions = strings.Fields(`account clusters comment dependency gpus gpus-per-node gpus-per-socket
+		gpus-per-task gres job-name nodefile nodelist nodes ntasks ntasks-per-node partition qos reservation time wrap`)
 
 	// shortOptions gives the long name of each one-letter option that is in one of the two lists above.
 	shortOptions = map[rune]string{

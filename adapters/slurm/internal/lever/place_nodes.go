@@ -31,11 +31,14 @@ func (p *placementNodes) add(v *View, home Place, layout translate.Layout, pools
 		}
 		fit := filter(nodes, func(s translate.Candidate) bool { return s.Pool == pool && s.Partitions != nil })
 		if len(fit) == 0 {
-			return fmt.Errorf("it does not fit pool %q: no node there has its GPUs, its features and a partition that takes it, and is safe for it", pool)
+			return fmt.Errorf("it does not fit pool %q: no node there has its GPUs, its features and a partition that takes it, and is safe for it",
+				pool)
 		}
 		p.wanted = append(p.wanted, fit)
 	}
-	p.others = append(p.others, filter(nodes, func(s translate.Candidate) bool { return !slices.Contains(pools, s.Pool) })...)
+	p.others = append(p.others, filter(nodes, func(s translate.Candidate) bool {
+		return !slices.Contains(pools, s.Pool)
+	})...)
 	return nil
 }
 
@@ -54,7 +57,9 @@ func (p *placementNodes) partitions(own []string) []string {
 			rank := func(name string) []int {
 				return []int{-len(inPartitions(pool, name)), len(inPartitions(p.others, name))}
 			}
-			reaching = []string{slices.MinFunc(sortedSet(all), func(a, b string) int { return slices.Compare(rank(a), rank(b)) })}
+			reaching = []string{slices.MinFunc(sortedSet(all), func(a, b string) int {
+				return slices.Compare(rank(a), rank(b))
+			})}
 		}
 		chosen = append(chosen, reaching...)
 	}

@@ -101,7 +101,8 @@ func (v *View) StartAt(at time.Time) ([]model.Change, error) {
 	case ownersBegin.After(v.Now) && at.Before(ownersBegin):
 		return nil, fmt.Errorf("%s is before its owner's begin time, %s", FormatTime(at), original)
 	case at.After(v.Now) && !job.Deadline.IsZero() && (!job.Limit.Set || at.Add(limit+deadlineMargin).After(job.Deadline)):
-		return nil, fmt.Errorf("from %s its time limit would hardly fit before its --deadline, %s, and Slurm would cancel it", FormatTime(at), FormatTime(job.Deadline))
+		return nil, fmt.Errorf("from %s its time limit would hardly fit before its --deadline, %s, and Slurm would cancel it",
+			FormatTime(at), FormatTime(job.Deadline))
 	case !at.After(v.Now) && !v.Deferred():
 		return nil, nil
 	}

@@ -13,7 +13,8 @@ import (
 // which it leaves as they are. here is the cluster that is being read; the pools of a placement are named as seen
 // from there.
 func (v *View) RemoveSteering(here string) (s model.Steering, overridden []model.ActionKind) {
-	for _, kind := range []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement} {
+	kinds := []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement}
+	for _, kind := range kinds {
 		if v.Overridden(kind) {
 			overridden = append(overridden, kind)
 		}

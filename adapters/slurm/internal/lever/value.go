@@ -31,7 +31,8 @@ func numberOf(value string) int64 {
 type Window model.Reservation
 
 func (w Window) String() string {
-	return fmt.Sprintf("Nodes=%s From=%s Until=%s Overlap=%t", strings.Join(w.Nodes, ","), FormatTime(w.From), FormatTime(w.Until), w.Overlap)
+	return fmt.Sprintf("Nodes=%s From=%s Until=%s Overlap=%t",
+		strings.Join(w.Nodes, ","), FormatTime(w.From), FormatTime(w.Until), w.Overlap)
 }
 
 // windowOf reads a value of [ReservationWindow] or [Headroom].

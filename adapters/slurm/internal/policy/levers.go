@@ -15,7 +15,9 @@ type Refusal struct{ Why, Remedy string }
 func (r *Refusal) Error() string { return r.Why }
 
 // Levers are the kinds of action that Slurm has for a job.
-var Levers = []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement, model.ActionPause}
+var Levers = []model.ActionKind{
+	model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement, model.ActionPause,
+}
 
 // Refuse says why a lever is not safe for a job. It returns nil if the lever is safe. For headroom, job is nil.
 func (p *Policy) Refuse(kind model.ActionKind, job *record.Job) *Refusal {
@@ -100,7 +102,8 @@ func (p *Policy) mayLimitAccrual() bool {
 // refuseReservation allows a reservation or headroom only on a cluster where no job preempts.
 func (p *Policy) refuseReservation() *Refusal {
 	if p.Preempts() {
-		return p.unlessAccepted(fmt.Sprintf("under PreemptType=%s, a job that finds the free nodes reserved preempts a running job instead", p.preemptType))
+		return p.unlessAccepted(fmt.Sprintf("under PreemptType=%s, a job that finds the free nodes reserved preempts a running job instead",
+			p.preemptType))
 	}
 	return nil
 }

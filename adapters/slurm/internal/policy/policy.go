@@ -90,7 +90,9 @@ func New(in Input) *Policy {
 	}
 	needsQOS := p.preemptType == byQOS || !in.PassHigherQOS
 	if in.ErrQOS != nil && in.Settings != nil && needsQOS {
-		p.Doubt = &Refusal{"the cluster's QOS cannot be read: " + in.ErrQOS.Error(), `check that "sacctmgr show qos" works for Dayahead's user`}
+		p.Doubt = &Refusal{
+			"the cluster's QOS cannot be read: " + in.ErrQOS.Error(), `check that "sacctmgr show qos" works for Dayahead's user`,
+		}
 	}
 	return p
 }

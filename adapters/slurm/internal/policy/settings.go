@@ -88,5 +88,7 @@ var (
 	// knownPreemptModes are the words of a PreemptMode whose effect Dayahead knows.
 	knownPreemptModes = []string{"OFF", "CLUSTER", "DISABLED", "CANCEL", "REQUEUE", "SUSPEND", "GANG", "WITHIN", "PRIORITY"}
 	// harmlessPreemptParameters are the PreemptParameters that have no bearing on whether a lever is safe.
-	harmlessPreemptParameters = []string{"reclaim_licenses", "reorder_count", "send_user_signal", "strict_order", "suspend_grace_time"}
+	harmlessPreemptParameters = []string{
+		"reclaim_licenses", "reorder_count", "send_user_signal", "strict_order", "suspend_grace_time",
+	}
 )

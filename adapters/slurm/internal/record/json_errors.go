@@ -9,6 +9,7 @@ import (
 	"strings"
 )
 
+// supportedVersions ends each error that a newer or older Slurm could explain.
 const supportedVersions = "Dayahead reads the output of Slurm 22.05 to 25.11"
 
 // explainJSONError rewords an error of encoding/json so that it names the field or the line of data.

@@ -81,5 +81,6 @@ type jsonStep struct {
 func (s *jsonStep) record(job string) Step {
 	id, _ := s.Step.ID.(string)
 	_, name, _ := strings.Cut(id, ".")
-	return newStep(job, name, s.Time.Start.Time(), s.Time.End.Time(), s.TRES.Requested.Total.String(), s.TRES.Requested.Max.String())
+	used := s.TRES.Requested
+	return newStep(job, name, s.Time.Start.Time(), s.Time.End.Time(), used.Total.String(), used.Max.String())
 }

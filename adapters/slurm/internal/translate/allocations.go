@@ -46,15 +46,15 @@ func allocationsOf(job *record.Job) ([]allocation, error) {
 		if len(listed) > 0 && len(listed) < len(perNode) && !slices.Contains(listed, onNode.Node) {
 			continue
 		}
-		g := allocation{onNode, evenShare(total, i, max(len(perNode), total.Named("node")))}
+		alloc := allocation{onNode, evenShare(total, i, max(len(perNode), total.Named("node")))}
 		if len(job.GRES) == len(perNode) {
 			exact, errExact := notation.ParseResources(job.GRES[i])
 			err = cmp.Or(err, errExact)
 			if errExact == nil {
-				g.gres = exact
+				alloc.gres = exact
 			}
 		}
-		allocations = append(allocations, g)
+		allocations = append(allocations, alloc)
 	}
 	if err != nil {
 		err = fmt.Errorf("what it holds cannot be read: %w", err)
@@ -78,39 +78,39 @@ func evenShare(total notation.Resources, node, nodeCount int) notation.Resources
 // holds converts a job's allocations into what it holds of model nodes, and returns the node of each. If live is
 // set, the job has not ended, and each node adds the hold to its totals.
 func (f *fleet) holds(allocations []allocation, live bool) (holds []model.Hold, modelNodes []*modelNode) {
-	for _, g := range allocations {
-		h := f.hostByName[g.Node]
+	for _, alloc := range allocations {
+		h := f.hostByName[alloc.Node]
 		if h == nil {
 			continue
 		}
-		share := f.gpuEquivalent(h, cmp.Or(g.CPUs, g.Cores*max(1, h.Threads)), g.Memory)
-		counts := h.gpusByNode(g.gres)
-		shared := h.sharedGPUs(g.gres)
+		share := f.gpuEquivalent(h, cmp.Or(alloc.CPUs, alloc.Cores*max(1, h.Threads)), alloc.Memory)
+		counts := h.gpusByNode(alloc.gres)
+		shared := h.sharedGPUs(alloc.gres)
 		// On a host with two types of GPU, the job's CPUs and memory count against the model nodes on which it has
 		// GPUs. Only what exceeds those nodes counts against the others.
 		ownNodesGPUs := 0
-		for i, p := range h.modelNodes {
+		for i, node := range h.modelNodes {
 			if counts[i] > 0 {
-				ownNodesGPUs += p.gpus
+				ownNodesGPUs += node.gpus
 			}
 		}
-		for i, p := range h.modelNodes {
-			gpus := float64(counts[i]) + shared*float64(p.gpus)/float64(h.gpus)
+		for i, node := range h.modelNodes {
+			gpus := float64(counts[i]) + shared*float64(node.gpus)/float64(h.gpus)
 			var cpuAndMemoryShare float64
 			if counts[i] > 0 {
-				cpuAndMemoryShare = min(share, float64(ownNodesGPUs)) * float64(p.gpus) / float64(ownNodesGPUs)
+				cpuAndMemoryShare = min(share, float64(ownNodesGPUs)) * float64(node.gpus) / float64(ownNodesGPUs)
 			} else {
-				cpuAndMemoryShare = max(0, share-float64(ownNodesGPUs)) * float64(p.gpus) / float64(h.gpus-ownNodesGPUs)
+				cpuAndMemoryShare = max(0, share-float64(ownNodesGPUs)) * float64(node.gpus) / float64(h.gpus-ownNodesGPUs)
 			}
-			hold := model.Hold{Node: p.name, GPUs: counts[i], Share: max(gpus, cpuAndMemoryShare)}
+			hold := model.Hold{Node: node.name, GPUs: counts[i], Share: max(gpus, cpuAndMemoryShare)}
 			if hold.Share == 0 {
 				continue
 			}
 			holds = append(holds, hold)
-			modelNodes = append(modelNodes, p)
+			modelNodes = append(modelNodes, node)
 			if live {
-				p.heldGPUs = p.heldGPUs + gpus
-				p.heldShare = p.heldShare + hold.Share
+				node.heldGPUs += gpus
+				node.heldShare += hold.Share
 			}
 		}
 	}
@@ -121,11 +121,11 @@ func (f *fleet) holds(allocations []allocation, live bool) (holds []model.Hold, 
 // each of its nodes, all in one pool. Otherwise it returns "".
 func irregularReason(allocations []allocation, holds []model.Hold, modelNodes []*modelNode) string {
 	gpus := 0
-	for _, g := range allocations {
-		if g.gres.Sum(notation.Resource.IsSlice) > 0 {
+	for _, alloc := range allocations {
+		if alloc.gres.Sum(notation.Resource.IsSlice) > 0 {
 			return "it runs on MIG slices, and a slice is not a GPU"
 		}
-		gpus += g.gres.Sum(notation.Resource.IsGPU)
+		gpus += alloc.gres.Sum(notation.Resource.IsGPU)
 	}
 	switch {
 	case gpus == 0:

@@ -22,6 +22,7 @@ type arrayExpander struct {
 	active map[string]int
 }
 
+// newArrayExpander counts each array's running tasks, and decides how many waiting tasks of each to list.
 func (t *translator) newArrayExpander() *arrayExpander {
 	a := &arrayExpander{throttles: map[string]int{}, active: map[string]int{}}
 	waiting := 0
@@ -67,7 +68,8 @@ func (a *arrayExpander) expand(job *record.Job, o model.Observed) []model.Observ
 	case tasks.Cut:
 		o.LeftAlone = "Slurm cut short the list of the array's tasks; the rest are planned as the first ones start"
 	case tasks.More > 0:
-		o.LeftAlone = fmt.Sprintf("the array has %d more tasks, which are planned as the first %d start", tasks.More, len(tasks.First))
+		o.LeftAlone = fmt.Sprintf("the array has %d more tasks, which are planned as the first %d start",
+			tasks.More, len(tasks.First))
 	default:
 		return all
 	}
@@ -95,7 +97,8 @@ func (a *arrayExpander) throttleCaps(jobs []model.Observed) []model.Limit {
 		}
 		a.active[array]++
 		if a.active[array] > maxThrottleRounds*throttle {
-			o.LeftAlone = fmt.Sprintf("its array's throttle (%%%d) lets only %[1]d run at a time, and its turn is far off", throttle)
+			o.LeftAlone = fmt.Sprintf("its array's throttle (%%%d) lets only %[1]d run at a time, and its turn is far off",
+				throttle)
 		}
 	}
 	return limits

@@ -39,8 +39,8 @@ func (t *translator) unavailableReason(h *host) string {
 func (t *translator) blockUnavailable() {
 	for _, h := range t.hosts {
 		if why := t.unavailableReason(h); why != "" {
-			for _, p := range h.modelNodes {
-				t.block(p, model.Block{Reason: why, Drain: awaitsRepair(h)})
+			for _, node := range h.modelNodes {
+				t.block(node, model.Block{Reason: why, Drain: awaitsRepair(h)})
 			}
 		}
 	}
@@ -53,7 +53,7 @@ func awaitsRepair(h *host) bool {
 }
 
 // block adds a node to the state's block that is like the given one, or to a new one. The block holds from now on.
-func (t *translator) block(p *modelNode, like model.Block) {
+func (t *translator) block(node *modelNode, like model.Block) {
 	i := slices.IndexFunc(t.state.Blocks, func(b model.Block) bool {
 		return b.GPUs == like.GPUs && b.Reason == like.Reason && b.Drain == like.Drain
 	})
@@ -61,5 +61,5 @@ func (t *translator) block(p *modelNode, like model.Block) {
 		i = len(t.state.Blocks)
 		t.state.Blocks = append(t.state.Blocks, like)
 	}
-	t.state.Blocks[i].Nodes = append(t.state.Blocks[i].Nodes, p.name)
+	t.state.Blocks[i].Nodes = append(t.state.Blocks[i].Nodes, node.name)
 }

@@ -53,7 +53,7 @@ type capIndex struct {
 type associationKey struct{ account, user, partition string }
 
 func (t *translator) newCapIndex() *capIndex {
-	l := &capIndex{
+	index := &capIndex{
 		partitions:   t.partitions,
 		qos:          map[string]record.QOS{},
 		associations: map[associationKey]record.Association{},
@@ -61,12 +61,12 @@ func (t *translator) newCapIndex() *capIndex {
 		unlisted:     map[string]int{},
 	}
 	for _, q := range t.Limits.QOS {
-		l.qos[q.Name] = q
+		index.qos[q.Name] = q
 	}
 	for _, a := range t.Limits.Associations {
-		l.associations[associationKey{a.Account, a.User, a.Partition}] = a
+		index.associations[associationKey{a.Account, a.User, a.Partition}] = a
 	}
-	return l
+	return index
 }
 
 // assign adds to a job's Limits the name of each cap that the job counts against. listed says whether the state
@@ -74,7 +74,7 @@ func (t *translator) newCapIndex() *capIndex {
 //
 // As in Slurm, a cap of the partition's QOS overrides the same cap of the job's QOS, and either overrides that of
 // an association.
-func (l *capIndex) assign(job *record.Job, o *model.Observed, listed bool) {
+func (index *capIndex) assign(job *record.Job, o *model.Observed, listed bool) {
 	if o.Phase == model.PhaseEnded {
 		return
 	}
@@ -88,22 +88,22 @@ func (l *capIndex) assign(job *record.Job, o *model.Observed, listed bool) {
 		}
 		known["GPUs"] = known["GPUs"] || gpus
 		known["jobs"] = known["jobs"] || jobs
-		l.caps[name] = c
+		index.caps[name] = c
 		o.Limits = append(o.Limits, name)
 		if !listed && holdsNodes(job) {
-			l.unlisted[name]++
+			index.unlisted[name]++
 		}
 	}
 	// The caps of the partition's QOS, then of the job's. earlier gathers those that override later ones.
 	var earlier record.QOS
 	queue := ""
 	names := []string{job.QOS}
-	if len(job.Partitions) == 1 && l.partitions[job.Partitions[0]] != nil {
+	if len(job.Partitions) == 1 && index.partitions[job.Partitions[0]] != nil {
 		queue = job.Partitions[0]
-		names = slices.Compact([]string{l.partitions[queue].QOS, job.QOS})
+		names = slices.Compact([]string{index.partitions[queue].QOS, job.QOS})
 	}
 	for _, name := range names {
-		q := l.qos[name]
+		q := index.qos[name]
 		add("QOS "+name, q.Group, earlier.Group)
 		add("QOS "+name+", user "+job.User, q.User, earlier.User)
 		add("QOS "+name+", account "+job.Account, q.Account, earlier.Account)
@@ -115,8 +115,8 @@ func (l *capIndex) assign(job *record.Job, o *model.Observed, listed bool) {
 	}
 	// The caps of the user's own association, which is the one for the partition if there is such a one.
 	own := cmp.Or(
-		l.associations[associationKey{account: job.Account, user: job.User, partition: queue}],
-		l.associations[associationKey{account: job.Account, user: job.User}],
+		index.associations[associationKey{account: job.Account, user: job.User, partition: queue}],
+		index.associations[associationKey{account: job.Account, user: job.User}],
 	)
 	name := "account " + job.Account + ", user " + job.User
 	overriding := earlier.Group
@@ -130,7 +130,7 @@ func (l *capIndex) assign(job *record.Job, o *model.Observed, listed bool) {
 	add(name, own.Group, overriding)
 	// The caps of the job's account, and of each account above it.
 	for account, depth := job.Account, 0; account != "" && depth < maxAccountDepth; depth++ {
-		a := l.associations[associationKey{account: account}]
+		a := index.associations[associationKey{account: account}]
 		add("account "+account, a.Group, earlier.Group)
 		account = a.Parent
 	}
@@ -153,14 +153,14 @@ func firstSet(first, second record.Cap) record.Cap {
 
 // list returns the caps that the jobs name, less the places that unlisted jobs take. In the model zero means no
 // limit, so a figure is at least 1, and a waiting job for which a cap has no room is left alone instead.
-func (l *capIndex) list(jobs []model.Observed) []model.Limit {
+func (index *capIndex) list(jobs []model.Observed) []model.Limit {
 	named := map[string]model.Limit{}
 	for i := range jobs {
 		o := &jobs[i]
 		for _, name := range o.Limits {
-			c := l.caps[name]
+			c := index.caps[name]
 			limit := model.Limit{Name: name}
-			room := int(c.Jobs.Value) - l.unlisted[name]
+			room := int(c.Jobs.Value) - index.unlisted[name]
 			if c.GPUs.Set {
 				limit.GPUs = max(1, int(c.GPUs.Value))
 			}

@@ -40,14 +40,14 @@ type fit struct {
 
 // fill sets a job's size. GPUsPerNode is the least that the job takes in any pool, and Takes lists the pools in
 // which it takes more.
-func (p fit) fill(o *model.Observed) {
-	if len(p.gpusByPool) == 0 {
+func (f fit) fill(o *model.Observed) {
+	if len(f.gpusByPool) == 0 {
 		return
 	}
-	o.Nodes = p.nodes
-	o.MaxRacks = p.maxRacks
-	o.GPUsPerNode = slices.Min(slices.Collect(maps.Values(p.gpusByPool)))
-	for pool, n := range p.gpusByPool {
+	o.Nodes = f.nodes
+	o.MaxRacks = f.maxRacks
+	o.GPUsPerNode = slices.Min(slices.Collect(maps.Values(f.gpusByPool)))
+	for pool, n := range f.gpusByPool {
 		if n > o.GPUsPerNode {
 			if o.Takes == nil {
 				o.Takes = map[string]int{}
@@ -59,12 +59,12 @@ func (p fit) fill(o *model.Observed) {
 
 // fitOf is findFit with a cache.
 func (t *translator) fitOf(key fitKey) fit {
-	p, ok := t.fits[key]
+	f, ok := t.fits[key]
 	if !ok {
-		p = t.findFit(key)
-		t.fits[key] = p
+		f = t.findFit(key)
+		t.fits[key] = f
 	}
-	return p
+	return f
 }
 
 // findFit works out how a job fits the fleet.
@@ -76,56 +76,55 @@ func (t *translator) findFit(key fitKey) fit {
 	for name := range strings.SplitSeq(key.partitions, ",") {
 		d.exclusive = d.exclusive || t.partitions[name] != nil && t.partitions[name].Exclusive
 	}
-	c, err := t.filterHosts(d, key.partitions)
+	filter, err := t.filterHosts(d, key.partitions)
 	fitsWithoutGPUs := func(h *host) bool {
 		return h.gpus == 0 && nodeNeed{cpus: d.cpusPerNode, memory: d.memoryPerNode}.fitsHost(h)
 	}
-	p := fit{onlyGPUNodes: len(c.hosts) > 0 && !slices.ContainsFunc(c.hosts, fitsWithoutGPUs)}
-	p.leftAlone = reasonOf(err)
-	if err != nil || d.gpus == 0 && !p.onlyGPUNodes {
-		p.leftAlone = cmp.Or(p.leftAlone, "it uses no GPU")
-		return p
+	f := fit{onlyGPUNodes: len(filter.hosts) > 0 && !slices.ContainsFunc(filter.hosts, fitsWithoutGPUs)}
+	f.leftAlone = reasonOf(err)
+	if err != nil || d.gpus == 0 && !f.onlyGPUNodes {
+		f.leftAlone = cmp.Or(f.leftAlone, "it uses no GPU")
+		return f
 	}
 	// Narrow the nodes to those with the right type of GPU, then to those that are large enough, and then to the
 	// pools that have enough of them.
-	modelNodes := modelNodesOf(c.hosts)
-	typed := slices.DeleteFunc(slices.Clone(modelNodes), func(p *modelNode) bool {
-		return d.gpuType != "" &&
-			p.gresType != d.gpuType
+	modelNodes := modelNodesOf(filter.hosts)
+	typed := slices.DeleteFunc(slices.Clone(modelNodes), func(node *modelNode) bool {
+		return d.gpuType != "" && node.gresType != d.gpuType
 	})
-	p.nodes = d.nodes
+	f.nodes = d.nodes
 	if !key.fixedSize {
-		p.nodes = gangSize(d, typed)
+		f.nodes = gangSize(d, typed)
 	}
-	n := d.perNode(max(1, p.nodes))
-	fitting := slices.DeleteFunc(slices.Clone(typed), func(p *modelNode) bool { return !n.fits(p) })
-	p.gpusByPool = map[string]int{}
+	need := d.perNode(max(1, f.nodes))
+	fitting := slices.DeleteFunc(slices.Clone(typed), func(node *modelNode) bool { return !need.fits(node) })
+	f.gpusByPool = map[string]int{}
 	var usable []*modelNode
 	for _, members := range byPool(fitting) {
-		members, oneRack := meetAlternatives(members, c.alternatives, p.nodes)
-		if p.nodes == 0 || len(members) < p.nodes {
+		members, oneRack := meetAlternatives(members, filter.alternatives, f.nodes)
+		if f.nodes == 0 || len(members) < f.nodes {
 			continue
 		}
 		usable = append(usable, members...)
 		for _, member := range members {
-			p.gpusByPool[member.pool.name] = max(p.gpusByPool[member.pool.name], t.gpusTaken(d, p.nodes, member))
+			f.gpusByPool[member.pool.name] = max(f.gpusByPool[member.pool.name], t.gpusTaken(d, f.nodes, member))
 		}
 		if oneRack {
-			p.maxRacks = 1
+			f.maxRacks = 1
 		}
 	}
 	if len(usable) == 0 {
-		p.leftAlone = noFitReason(d, typed)
-		return p
+		f.leftAlone = noFitReason(d, typed)
+		return f
 	}
-	p.maxRacks = cmp.Or(p.maxRacks, t.maxRacks(d, p.nodes, usable))
-	p.allowed = nodeSetOf(d, modelNodes, usable)
-	p.setName = c.name
-	if len(p.allowed) < len(modelNodes) {
-		p.setName += fmt.Sprintf(" fit for %dx%d", p.nodes, n.gpus)
+	f.maxRacks = cmp.Or(f.maxRacks, t.maxRacks(d, f.nodes, usable))
+	f.allowed = nodeSetOf(d, modelNodes, usable)
+	f.setName = filter.name
+	if len(f.allowed) < len(modelNodes) {
+		f.setName += fmt.Sprintf(" fit for %dx%d", f.nodes, need.gpus)
 	}
-	p.allowedJoined = strings.Join(p.allowed, ",")
-	return p
+	f.allowedJoined = strings.Join(f.allowed, ",")
+	return f
 }
 
 // fitWithoutNodes is the fit of a job whose cluster's nodes are not known.
@@ -143,21 +142,23 @@ func fitWithoutNodes(d demand) fit {
 // type rules out anyway, so that more jobs share one set.
 func nodeSetOf(d demand, modelNodes, usable []*modelNode) []string {
 	use := make(map[*modelNode]bool, len(usable))
-	for _, p := range usable {
-		use[p] = true
+	for _, node := range usable {
+		use[node] = true
 	}
-	return nodeNames(slices.DeleteFunc(slices.Clone(modelNodes), func(p *modelNode) bool {
-		return !use[p] && (d.gpuType == "" || p.pool.gpuType == d.gpuType)
+	return nodeNames(slices.DeleteFunc(slices.Clone(modelNodes), func(node *modelNode) bool {
+		return !use[node] && (d.gpuType == "" || node.pool.gpuType == d.gpuType)
 	}))
 }
 
 // byPool groups nodes by their pool, in the order of the pools' names.
 func byPool(modelNodes []*modelNode) [][]*modelNode {
 	groups := map[*pool][]*modelNode{}
-	for _, p := range modelNodes {
-		groups[p.pool] = append(groups[p.pool], p)
+	for _, node := range modelNodes {
+		groups[node.pool] = append(groups[node.pool], node)
 	}
-	return slices.SortedFunc(maps.Values(groups), func(a, b []*modelNode) int { return compareNames(a[0].pool.name, b[0].pool.name) })
+	return slices.SortedFunc(maps.Values(groups), func(a, b []*modelNode) int {
+		return compareNames(a[0].pool.name, b[0].pool.name)
+	})
 }
 
 // noFitReason says why a job fits in no pool, given the nodes that it may use.
@@ -169,31 +170,32 @@ func noFitReason(d demand, modelNodes []*modelNode) string {
 	if acrossPools(d, modelNodes) {
 		return "it fits only across pools, and a planned run stays in one"
 	}
-	n := d.perNode(d.nodes)
-	return fmt.Sprintf("it fits no nodes that it may use: it needs %d %s, %d CPUs and %d MB on each of %d", n.gpus, kind, n.cpus, n.memory, d.nodes)
+	need := d.perNode(d.nodes)
+	return fmt.Sprintf("it fits no nodes that it may use: it needs %d %s, %d CPUs and %d MB on each of %d",
+		need.gpus, kind, need.cpus, need.memory, d.nodes)
 }
 
 // nodeSet returns the name of the node set with a fit's allowed nodes, and adds the set to the state if it is new.
 // Jobs with the same nodes share one set. It returns "" if any node is allowed.
-func (t *translator) nodeSet(p fit) string {
-	if p.allowed == nil {
+func (t *translator) nodeSet(f fit) string {
+	if f.allowed == nil {
 		return ""
 	}
-	if p.allowedJoined == "" {
-		p.allowedJoined = strings.Join(p.allowed, ",")
+	if f.allowedJoined == "" {
+		f.allowedJoined = strings.Join(f.allowed, ",")
 	}
-	if name, ok := t.setNames[p.allowedJoined]; ok {
+	if name, ok := t.setNames[f.allowedJoined]; ok {
 		return name
 	}
 	if t.state.NodeSets == nil {
 		t.state.NodeSets = map[string][]string{}
 	}
-	base := cmp.Or(strings.TrimLeft(p.setName, " &"), "all")
+	base := cmp.Or(strings.TrimLeft(f.setName, " &"), "all")
 	name := base
 	for n := 2; t.state.NodeSets[name] != nil; n++ {
 		name = fmt.Sprintf("%s (%d)", base, n)
 	}
-	t.state.NodeSets[name] = p.allowed
-	t.setNames[p.allowedJoined] = name
+	t.state.NodeSets[name] = f.allowed
+	t.setNames[f.allowedJoined] = name
 	return name
 }

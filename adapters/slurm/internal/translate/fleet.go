@@ -53,7 +53,8 @@ func (t *translator) readNodes() {
 	t.hostByName = make(map[string]*host, len(t.Nodes))
 	busy := false
 	memoryUsed := false
-	for _, node := range slices.SortedStableFunc(slices.Values(t.Nodes), func(a, b record.Node) int { return compareNames(a.Name, b.Name) }) {
+	byName := func(a, b record.Node) int { return compareNames(a.Name, b.Name) }
+	for _, node := range slices.SortedStableFunc(slices.Values(t.Nodes), byName) {
 		if node.Name == "" || t.hostByName[node.Name] != nil { // Slurm blanks the name of a node that it hides.
 			continue
 		}
@@ -92,7 +93,7 @@ func (h *host) splitByGPUType() string {
 		if !r.IsGPU() || r.Count == 0 {
 			continue
 		}
-		i := slices.IndexFunc(h.modelNodes, func(p *modelNode) bool { return p.gresType == r.Type })
+		i := slices.IndexFunc(h.modelNodes, func(node *modelNode) bool { return node.gresType == r.Type })
 		if i < 0 {
 			i = len(h.modelNodes)
 			h.modelNodes = append(h.modelNodes, &modelNode{host: h, name: h.Name, gresType: r.Type})
@@ -100,8 +101,8 @@ func (h *host) splitByGPUType() string {
 		h.modelNodes[i].gpus += int(r.Count)
 	}
 	if len(h.modelNodes) > 1 {
-		for _, p := range h.modelNodes {
-			p.name += ":" + cmp.Or(p.gresType, Untyped)
+		for _, node := range h.modelNodes {
+			node.name += ":" + cmp.Or(node.gresType, Untyped)
 		}
 	}
 	return ""
@@ -112,14 +113,14 @@ func (h *host) splitByGPUType() string {
 func (h *host) gpusByNode(list notation.Resources) []int {
 	counts := make([]int, len(h.modelNodes))
 	rest := list.Sum(notation.Resource.IsGPU)
-	for i, p := range h.modelNodes {
-		counts[i] = list.Sum(func(r notation.Resource) bool { return r.IsGPU() && r.Type == p.gresType })
+	for i, node := range h.modelNodes {
+		counts[i] = list.Sum(func(r notation.Resource) bool { return r.IsGPU() && r.Type == node.gresType })
 		rest -= counts[i]
 	}
-	for i, p := range h.modelNodes {
-		more := max(0, min(rest, p.gpus-counts[i]))
-		counts[i] = counts[i] + more
-		rest = rest - more
+	for i, node := range h.modelNodes {
+		more := max(0, min(rest, node.gpus-counts[i]))
+		counts[i] += more
+		rest -= more
 	}
 	return counts
 }

@@ -53,8 +53,8 @@ func fewestNodes(d demand, modelNodes []*modelNode) (nodes, fitting int) {
 		}
 		last = n
 		fitting = 0
-		for _, p := range modelNodes {
-			if n.fits(p) {
+		for _, node := range modelNodes {
+			if n.fits(node) {
 				fitting++
 			}
 		}
@@ -69,15 +69,15 @@ func fewestNodes(d demand, modelNodes []*modelNode) (nodes, fitting int) {
 func acrossPools(d demand, modelNodes []*modelNode) bool {
 	n := nodeNeed{gpus: d.gpusPerNode, cpus: d.cpusPerNode, memory: d.memoryPerNode}
 	gpusOn := map[*host]int{}
-	for _, p := range modelNodes {
-		gpusOn[p.host] += p.gpus
+	for _, node := range modelNodes {
+		gpusOn[node.host] += node.gpus
 	}
 	hosts := 0
 	gpus := 0
 	for h, has := range gpusOn {
 		if has >= n.gpus && n.fitsHost(h) {
-			hosts = hosts + 1
-			gpus = gpus + has
+			hosts++
+			gpus += has
 		}
 	}
 	return len(byPool(modelNodes)) > 1 && hosts >= d.nodes && gpus >= d.gpus
@@ -89,13 +89,17 @@ func acrossPools(d demand, modelNodes []*modelNode) bool {
 //   - All the nodes have one alternative, and all are kept.
 //   - The nodes of each rack have one alternative, and some rack holds the gang. All are kept, and oneRack is true.
 //   - Only the nodes of the commonest alternative are kept.
-func meetAlternatives(modelNodes []*modelNode, alternatives []notation.Constraint, nodes int) (kept []*modelNode, oneRack bool) {
+func meetAlternatives(
+	modelNodes []*modelNode, alternatives []notation.Constraint, nodes int,
+) (kept []*modelNode, oneRack bool) {
 	if nodes <= 1 || len(alternatives) < 2 {
 		return modelNodes, false
 	}
 	commonest := func(modelNodes []*modelNode) (best []*modelNode) {
 		for _, a := range alternatives {
-			meeting := slices.DeleteFunc(slices.Clone(modelNodes), func(p *modelNode) bool { return !a.Allows(p.host.Features) })
+			meeting := slices.DeleteFunc(slices.Clone(modelNodes), func(node *modelNode) bool {
+				return !a.Allows(node.host.Features)
+			})
 			if len(meeting) > len(best) {
 				best = meeting
 			}
@@ -122,8 +126,8 @@ func meetAlternatives(modelNodes []*modelNode, alternatives []notation.Constrain
 // byRack returns the nodes of one pool by rack, the fullest first.
 func byRack(modelNodes []*modelNode) [][]*modelNode {
 	racks := map[string][]*modelNode{}
-	for _, p := range modelNodes {
-		racks[p.rack] = append(racks[p.rack], p)
+	for _, node := range modelNodes {
+		racks[node.rack] = append(racks[node.rack], node)
 	}
 	return slices.SortedFunc(maps.Values(racks), func(a, b []*modelNode) int { return cmp.Compare(len(b), len(a)) })
 }
@@ -144,8 +148,8 @@ func (t *translator) maxRacks(d demand, nodes int, usable []*modelNode) int {
 		held := 0
 		for _, rack := range byRack(members) {
 			if held < nodes {
-				racks = racks + 1
-				held = held + len(rack)
+				racks++
+				held += len(rack)
 			}
 		}
 		needed = min(needed, racks)

@@ -18,12 +18,12 @@ func NamesGPU(feature string) bool { return gpuFeature.MatchString(feature) }
 
 // gpuType returns the model's word for the node's GPUs: the type in GRES, or else the longest feature that names a
 // GPU model, or else [Untyped].
-func (p *modelNode) gpuType() string {
-	if p.gresType != "" {
-		return p.gresType
+func (node *modelNode) gpuType() string {
+	if node.gresType != "" {
+		return node.gresType
 	}
 	best := ""
-	for _, feature := range p.host.Features {
+	for _, feature := range node.host.Features {
 		if len(feature) > len(best) && NamesGPU(feature) {
 			best = feature
 		}

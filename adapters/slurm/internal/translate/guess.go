@@ -19,16 +19,16 @@ func guessNodes(jobs []record.Job) []record.Node {
 			continue
 		}
 		allocations, _ := allocationsOf(&jobs[i]) // An error is reported with the job.
-		for _, g := range allocations {
-			for _, r := range g.gres {
+		for _, alloc := range allocations {
+			for _, r := range alloc.gres {
 				if !r.IsGPU() || r.Count == 0 {
 					continue
 				}
-				if held[g.Node] == nil {
-					held[g.Node] = map[string]int{}
+				if held[alloc.Node] == nil {
+					held[alloc.Node] = map[string]int{}
 				}
-				held[g.Node][r.Type] += int(r.Count)
-				most[r.Type] = max(most[r.Type], held[g.Node][r.Type])
+				held[alloc.Node][r.Type] += int(r.Count)
+				most[r.Type] = max(most[r.Type], held[alloc.Node][r.Type])
 			}
 		}
 	}

@@ -99,15 +99,15 @@ func (t *translator) fillWaiting(job *record.Job, d demand, o *model.Observed) b
 		open = o.Queues
 	}
 	o.Tier = t.tier(open)
-	p := t.fitOf(fitKey{demand: d, partitions: strings.Join(open, ",")})
-	p.fill(o)
+	f := t.fitOf(fitKey{demand: d, partitions: strings.Join(open, ",")})
+	f.fill(o)
 	o.GPUs = max(o.GPUs, d.gpusPerNode*o.Nodes) // The job's tasks may need more nodes than it named.
-	o.LeftAlone = cmp.Or(o.LeftAlone, whyNot, p.leftAlone)
+	o.LeftAlone = cmp.Or(o.LeftAlone, whyNot, f.leftAlone)
 	if o.LeftAlone != "" {
-		return p.onlyGPUNodes
+		return f.onlyGPUNodes
 	}
-	o.NodeSet = t.nodeSet(p)
-	return p.onlyGPUNodes
+	o.NodeSet = t.nodeSet(f)
+	return f.onlyGPUNodes
 }
 
 // fillStarted fills in what a job that no longer waits holds or held. It reports whether any of that is, or may be,
@@ -124,9 +124,9 @@ func (t *translator) fillStarted(job *record.Job, d demand, o *model.Observed) b
 	}
 	given := 0
 	mostPerNode := 0
-	for _, g := range allocations {
-		gpus := g.gres.Sum(notation.Resource.IsGPU)
-		given = given + gpus
+	for _, alloc := range allocations {
+		gpus := alloc.gres.Sum(notation.Resource.IsGPU)
+		given += gpus
 		mostPerNode = max(mostPerNode, gpus)
 	}
 	if len(allocations) > 0 {
@@ -161,21 +161,21 @@ func (t *translator) fillRunningFit(d demand, currentPool *pool, o *model.Observ
 		gpusNow = max(gpusNow, roundUpGPUs(hold.Share))
 	}
 	d.nodes = len(o.Holds)
-	p := t.fitOf(fitKey{demand: d, partitions: strings.Join(o.Queues, ","), fixedSize: true})
-	if p.leftAlone != "" || t.guessed {
+	f := t.fitOf(fitKey{demand: d, partitions: strings.Join(o.Queues, ","), fixedSize: true})
+	if f.leftAlone != "" || t.guessed {
 		// Whatever the request means, the nodes that the job has do meet it.
-		p = fit{nodes: d.nodes, setName: "job " + o.ID.ID}
+		f = fit{nodes: d.nodes, setName: "job " + o.ID.ID}
 		for _, hold := range o.Holds {
-			p.allowed = append(p.allowed, hold.Node)
+			f.allowed = append(f.allowed, hold.Node)
 		}
 	}
 	takes := map[string]int{currentPool.name: gpusNow}
-	for name, n := range p.gpusByPool {
+	for name, n := range f.gpusByPool {
 		takes[name] = cmp.Or(takes[name], n)
 	}
-	p.gpusByPool = takes
-	p.fill(o)
+	f.gpusByPool = takes
+	f.fill(o)
 	if !t.guessed {
-		o.NodeSet = t.nodeSet(p)
+		o.NodeSet = t.nodeSet(f)
 	}
 }

@@ -53,7 +53,8 @@ func cannotStart(job *record.Job) string {
 		return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(reason, p) })
 	}
 	// With several partitions, the reason is that of whichever Slurm tried last.
-	ofPartition := reasonBegins("PartitionConfig", "PartitionNodeLimit", "PartitionTimeLimit", "AccountNotAllowed", "QOSNotAllowed")
+	ofPartition := reasonBegins("PartitionConfig", "PartitionNodeLimit", "PartitionTimeLimit",
+		"AccountNotAllowed", "QOSNotAllowed")
 	switch {
 	case ofPartition && len(job.Partitions) > 1 && !job.Held && job.Dependency == "":
 		return ""

@@ -23,7 +23,11 @@ func mergeRecords(records []record.Job, endedSince time.Time) []record.Job {
 		return 1
 	}
 	slices.SortStableFunc(records, func(a, b record.Job) int {
-		return cmp.Or(compareNames(a.ID, b.ID), a.Submitted.Compare(b.Submitted), cmp.Compare(accountedFirst(a), accountedFirst(b)))
+		return cmp.Or(
+			compareNames(a.ID, b.ID),
+			a.Submitted.Compare(b.Submitted),
+			cmp.Compare(accountedFirst(a), accountedFirst(b)),
+		)
 	})
 	var jobs []record.Job
 	var previous *record.Job

@@ -18,7 +18,7 @@ func (d demand) perNode(nodes int) nodeNeed {
 }
 
 // fits reports whether a model node has enough GPUs, and its host enough CPUs and memory.
-func (n nodeNeed) fits(p *modelNode) bool { return n.gpus <= p.gpus && n.fitsHost(p.host) }
+func (n nodeNeed) fits(node *modelNode) bool { return n.gpus <= node.gpus && n.fitsHost(node.host) }
 
 // fitsHost reports whether a host has enough CPUs and memory. A host that tells none passes; Slurm's default for
 // memory is 1 MB.
@@ -29,13 +29,13 @@ func (n nodeNeed) fitsHost(h *host) bool {
 // gpusTaken returns how many of a node's GPUs the job would keep others from using, if it ran on so many nodes.
 // That may be more than it asks for: 1 GPU with half of the CPUs takes up 4 of 8 GPUs, and an exclusive job takes
 // up all.
-func (f *fleet) gpusTaken(d demand, nodes int, p *modelNode) int {
+func (f *fleet) gpusTaken(d demand, nodes int, node *modelNode) int {
 	if d.exclusive || d.allMemory && !f.memoryIgnored {
-		return p.gpus
+		return node.gpus
 	}
 	n := d.perNode(nodes)
 	if n.memory == 0 {
 		n.memory = d.memory / nodes // The total then comes from the cluster's default.
 	}
-	return min(p.gpus, max(1, n.gpus, roundUpGPUs(f.gpuEquivalent(p.host, n.cpus, n.memory))))
+	return min(node.gpus, max(1, n.gpus, roundUpGPUs(f.gpuEquivalent(node.host, n.cpus, n.memory))))
 }

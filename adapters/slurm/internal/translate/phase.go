@@ -8,7 +8,9 @@ import (
 )
 
 // endStates are Slurm's states of a job whose run is over.
-var endStates = []string{"COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "NODE_FAIL", "PREEMPTED", "BOOT_FAIL", "DEADLINE", "OUT_OF_MEMORY"}
+var endStates = []string{
+	"COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "NODE_FAIL", "PREEMPTED", "BOOT_FAIL", "DEADLINE", "OUT_OF_MEMORY",
+}
 
 // PhaseOf returns a job's phase, and whether Dayahead knows its state. For an unknown state, a job with nodes
 // counts as running and any other as waiting. Flags count as well as base states, since Slurm 22.05 gives a flag in

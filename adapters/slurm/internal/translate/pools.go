@@ -36,16 +36,16 @@ func (t *translator) formPools() {
 	kinds := map[poolKind][]*modelNode{}
 	unplacedNodes := 0
 	for _, h := range t.hosts {
-		for _, p := range h.modelNodes {
-			p.rack = t.Topology.Rack[h.Name]
+		for _, node := range h.modelNodes {
+			node.rack = t.Topology.Rack[h.Name]
 			if len(t.Topology.Rack) == 0 {
-				p.rack = onlyRack
-			} else if p.rack == "" {
-				p.rack = unplacedRack
+				node.rack = onlyRack
+			} else if node.rack == "" {
+				node.rack = unplacedRack
 				unplacedNodes++
 			}
-			k := poolKind{p.gpuType(), p.gpus, hasAny(h.States, "CLOUD")}
-			kinds[k] = append(kinds[k], p)
+			k := poolKind{node.gpuType(), node.gpus, hasAny(h.States, "CLOUD")}
+			kinds[k] = append(kinds[k], node)
 		}
 	}
 	if unplacedNodes > 0 {
@@ -72,9 +72,9 @@ func (t *translator) formPools() {
 // suffix that says how they differ, such as "8xh100-96cpu-1024g".
 func (t *translator) poolsOf(k poolKind, modelNodes []*modelNode) []*pool {
 	fabrics := map[string][]*modelNode{}
-	for _, p := range modelNodes {
-		fabric := t.Topology.Fabric[p.rack]
-		fabrics[fabric] = append(fabrics[fabric], p)
+	for _, node := range modelNodes {
+		fabric := t.Topology.Fabric[node.rack]
+		fabrics[fabric] = append(fabrics[fabric], node)
 	}
 	var pools []*pool
 	for _, fabric := range slices.Sorted(maps.Keys(fabrics)) {
@@ -113,8 +113,8 @@ func (t *translator) poolsOf(k poolKind, modelNodes []*modelNode) []*pool {
 }
 
 // cpus and memory return the node's share of its host, in proportion to its GPUs. Memory is in megabytes.
-func (p *modelNode) cpus() int   { return p.host.CPUs * p.gpus / p.host.gpus }
-func (p *modelNode) memory() int { return p.host.Memory * p.gpus / p.host.gpus }
+func (node *modelNode) cpus() int   { return node.host.CPUs * node.gpus / node.host.gpus }
+func (node *modelNode) memory() int { return node.host.Memory * node.gpus / node.host.gpus }
 
 // byShape groups the nodes whose CPUs and memory are alike.
 func byShape(modelNodes []*modelNode) [][]*modelNode {
@@ -155,12 +155,13 @@ func (p *pool) model() model.Pool {
 
 func nodeNames(modelNodes []*modelNode) []string {
 	all := make([]string, len(modelNodes))
-	for i, p := range modelNodes {
-		all[i] = p.name
+	for i, node := range modelNodes {
+		all[i] = node.name
 	}
 	return all
 }
 
+// modelNodesOf returns the model nodes of all the hosts, in order.
 func modelNodesOf(hosts []*host) []*modelNode {
 	var modelNodes []*modelNode
 	for _, h := range hosts {

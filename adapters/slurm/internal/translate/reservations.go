@@ -18,7 +18,9 @@ type interval struct{ from, until time.Time }
 // blockReserved adds blocks for each time that a reservation is in force. A reservation of only some cores or GPUs
 // blocks a like share of each node's GPUs.
 func (t *translator) blockReserved() error {
-	sorted := slices.SortedFunc(slices.Values(t.Reservations), func(a, b record.Reservation) int { return compareNames(a.Name, b.Name) })
+	sorted := slices.SortedFunc(slices.Values(t.Reservations), func(a, b record.Reservation) int {
+		return compareNames(a.Name, b.Name)
+	})
 	for _, r := range sorted {
 		hosts, err := t.hostsIn(r.Nodes)
 		if err != nil {
@@ -35,10 +37,10 @@ func (t *translator) blockReserved() error {
 			fraction = reservedFraction(r, hosts)
 		}
 		byGPUs := map[int][]string{}
-		for _, p := range modelNodesOf(hosts) {
+		for _, node := range modelNodesOf(hosts) {
 			// In a block, 0 GPUs stands for the whole node.
-			gpus := roundUpGPUs(fraction*float64(p.gpus)) % p.gpus
-			byGPUs[gpus] = append(byGPUs[gpus], p.name)
+			gpus := roundUpGPUs(fraction*float64(node.gpus)) % node.gpus
+			byGPUs[gpus] = append(byGPUs[gpus], node.name)
 		}
 		for _, window := range t.occurrences(r) {
 			for _, gpus := range slices.Sorted(maps.Keys(byGPUs)) {
@@ -59,8 +61,8 @@ func reservedFraction(r record.Reservation, hosts []*host) float64 {
 	cpus := 0
 	gpus := 0
 	for _, h := range hosts {
-		cpus = cpus + h.CPUs
-		gpus = gpus + h.gpus
+		cpus += h.CPUs
+		gpus += h.gpus
 	}
 	if err != nil || tres.Named("cpu") == 0 || cpus == 0 || gpus == 0 {
 		return 1

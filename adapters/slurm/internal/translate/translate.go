@@ -106,11 +106,12 @@ func (t *translator) warnOfFaults() {
 	for i := range t.Jobs {
 		if job := &t.Jobs[i]; job.Fault != "" {
 			first = cmp.Or(first, job)
-			faulty = faulty + 1
+			faulty++
 		}
 	}
 	if first != nil {
-		t.warn("%d of %d job records cannot be read in full, such as that of job %s: %s", faulty, len(t.Jobs), first.ID, first.Fault)
+		t.warn("%d of %d job records cannot be read in full, such as that of job %s: %s",
+			faulty, len(t.Jobs), first.ID, first.Fault)
 	}
 }
 

@@ -9,8 +9,9 @@ import (
 	"dayahead/model"
 )
 
-// blockUnexplained blocks the GPUs that nodes report as in use beyond what the listed jobs hold. It returns the
-// nodes on which shards do not explain that, so that jobs must be hidden.
+// blockUnexplained blocks the GPUs that nodes report as in use beyond what the listed jobs hold. If a node reports
+// 6 GPUs in use and its jobs hold 4, then 2 are blocked. It returns the nodes on which shards do not explain the
+// difference, where some jobs must be hidden from Dayahead.
 func (t *translator) blockUnexplained() (nodes []string) {
 	for _, h := range t.hosts {
 		used := h.gpusByNode(h.used)
@@ -20,26 +21,27 @@ func (t *translator) blockUnexplained() (nodes []string) {
 				touched += r.GPUsTouched()
 			}
 		}
+		// The GPUs that shards or MPS shares keep from being used whole.
 		shared := max(touched, roundUpGPUs(h.sharedGPUs(h.used)))
 		// CPUs and memory count in whole GPUs only, since an older Slurm's figures by job are rough.
-		rest := t.gpuEquivalent(h, h.CPUsUsed, h.MemoryUsed)
-		for _, p := range h.modelNodes {
-			rest -= p.heldShare
+		unheldShare := t.gpuEquivalent(h, h.CPUsUsed, h.MemoryUsed)
+		for _, node := range h.modelNodes {
+			unheldShare -= node.heldShare
 		}
-		for i, p := range h.modelNodes {
-			sharedHere := min(shared, max(0, p.gpus-used[i]))
+		for i, node := range h.modelNodes {
+			sharedHere := min(shared, max(0, node.gpus-used[i]))
 			shared -= sharedHere
-			byGPUs := used[i] + sharedHere - roundUpGPUs(p.heldGPUs)
-			byCPUsAndMemory := int(math.Floor(rest*float64(p.gpus)/float64(h.gpus) + roundingTolerance))
+			byGPUs := used[i] + sharedHere - roundUpGPUs(node.heldGPUs)
+			byCPUsAndMemory := int(math.Floor(unheldShare*float64(node.gpus)/float64(h.gpus) + roundingTolerance))
 			hidden := max(byGPUs, byCPUsAndMemory)
-			hidden = min(hidden, p.gpus)
+			hidden = min(hidden, node.gpus)
 			switch {
 			case hidden <= 0:
 			case sharedHere > 0:
-				t.block(p, model.Block{GPUs: hidden, Reason: "in use as shards"})
+				t.block(node, model.Block{GPUs: hidden, Reason: "in use as shards"})
 			default:
-				t.block(p, model.Block{GPUs: hidden, Reason: "in use by jobs that are not listed"})
-				nodes = append(nodes, p.name)
+				t.block(node, model.Block{GPUs: hidden, Reason: "in use by jobs that are not listed"})
+				nodes = append(nodes, node.name)
 			}
 		}
 	}

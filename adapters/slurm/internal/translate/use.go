@@ -42,7 +42,7 @@ func useOf(o *model.Observed, steps []record.Step) *model.Use {
 		busy := float64(step.Utilisation.Value) / 100
 		known = true
 		busiest = max(busiest, busy)
-		use.Busy = use.Busy + busy*length.Hours()
+		use.Busy += busy * length.Hours()
 		gbPerGPU := float64(step.Memory.Value) / bytesPerGB / gpus
 		if step.Memory.Set && (use.MemoryGB == nil || gbPerGPU > *use.MemoryGB) {
 			use.MemoryGB = &gbPerGPU
