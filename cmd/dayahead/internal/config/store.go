@@ -36,9 +36,11 @@ func (c *Config) StoreLocation() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("store_file: %w", err)
 	}
-	// Anything else, such as a bare password, would be taken for a file's name and shown.
-	if !strings.HasPrefix(location, "postgres://") && !strings.HasPrefix(location, "postgresql://") || strings.Contains(location, "\n") {
-		return "", fmt.Errorf("%s does not hold a PostgreSQL URL; write postgres://user:password@host:5432/database there", place)
+	isURL := strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
+	// Anything but a URL, such as a bare password, would be taken for a file's name and shown in messages.
+	if !isURL || strings.Contains(location, "\n") {
+		return "", fmt.Errorf("%s does not hold a PostgreSQL URL; "+
+			"write postgres://user:password@host:5432/database there", place)
 	}
 	return location, nil
 }

@@ -9,7 +9,7 @@ const (
 	maxAliases = 10_000
 	// maxDepth is how many levels of the file are looked at. The deepest key, a worker's context, is on level 6.
 	maxDepth = 12
-	// maxOfferNodes and maxOfferGPUsPerNode bound a Kueue offer, for each of whose nodes the plan keeps a record.
+	// maxOfferNodes and maxOfferGPUsPerNode bound a Kueue offer. Both are far above real use, and catch a slip.
 	maxOfferNodes       = 10_000
 	maxOfferGPUsPerNode = 1000
 

@@ -64,6 +64,7 @@ func (r *Report) addLeftAlone(left []model.LeftAlone) {
 		if len(all) > leftAloneExamples {
 			named += ", ..."
 		}
-		r.add("left alone", verdicts[cause.Kind], fmt.Sprintf("%s (%s): %s", render.Count(len(all), cause.Kind), named, cause.Reason), "")
+		detail := fmt.Sprintf("%s (%s): %s", render.Count(len(all), cause.Kind), named, cause.Reason)
+		r.add("left alone", verdicts[cause.Kind], detail, "")
 	}
 }

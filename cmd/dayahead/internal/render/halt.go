@@ -13,5 +13,6 @@ func DescribeHalt(halt *planner.Halt) string {
 	if halt == nil {
 		return ""
 	}
-	return fmt.Sprintf("steering is halted since the undo by %s at %s; dayahead undo --resume ends that", halt.By, halt.At.Format(time.RFC3339))
+	return fmt.Sprintf("steering is halted since the undo by %s at %s; dayahead undo --resume ends that",
+		halt.By, halt.At.Format(time.RFC3339))
 }

@@ -15,7 +15,9 @@ func Usage(w *strings.Builder, u shadow.UsageReport) {
 		return
 	}
 	w.WriteString("\nRequested, allocated and used, in GPU-hours\n\n")
-	rows := [][]string{{"TEAM", "RUNS", "REQUESTED", "ALLOCATED", "MEASURED", "USED", "OVER-REQUESTED", "IDLE GPUS", "PARTLY RUNNING"}}
+	rows := [][]string{{
+		"TEAM", "RUNS", "REQUESTED", "ALLOCATED", "MEASURED", "USED", "OVER-REQUESTED", "IDLE GPUS", "PARTLY RUNNING",
+	}}
 	add := func(name string, s shadow.UsageSum) {
 		requested := gpuHours(s.Requested)
 		used, idle := "unknown", "unknown"
