@@ -78,7 +78,7 @@ func Alternatives(s model.Snapshot, plan *model.Plan, id string) ([]Alternative,
 				continue
 			}
 			a := Alternative{
-				Pool: ip.Pools[job.Places[place].Pool].Name, Start: ip.Time(start), End: ip.Time(start + mode.Length),
+				Pool: ip.Pools[job.Places[place].Pool].Name, Start: ip.Grid.Time(start), End: ip.Grid.Time(start + mode.Length),
 				Own: job.Cost(c) - job.Cost(planned), Displaces: start != inGap,
 			}
 			if a.Displaces {

@@ -20,12 +20,12 @@ func (r *run) plan() model.Plan {
 		job, e := &p.Jobs[j], &plan.Jobs[j]
 		e.ID = p.Snapshot.Jobs[j].ID
 		if run.Pause != dense.None {
-			e.Pause = p.Time(run.Pause)
+			e.Pause = p.Grid.Time(run.Pause)
 		} else if job.Running != nil {
-			e.End = p.Time(job.Running.End)
+			e.End = p.Grid.Time(job.Running.End)
 		}
 		if run.Start != dense.None {
-			e.Start, e.End = p.Time(run.Start), p.Time(run.End)
+			e.Start, e.End = p.Grid.Time(run.Start), p.Grid.Time(run.End)
 			e.Pool = p.Pools[job.Places[run.Place].Pool].Name
 			for _, node := range a.Nodes(j) {
 				e.Nodes = append(e.Nodes, p.Nodes[node].Name)

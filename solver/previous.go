@@ -63,7 +63,7 @@ func hintsFrom(p *dense.Problem, rules *model.Problem, previous *model.Plan) []s
 		if t.IsZero() {
 			return dense.None
 		}
-		return max(0, int(math.Round(p.Offset(t))))
+		return max(0, int(math.Round(p.Grid.Offset(t))))
 	}
 	var all []search.Hint
 	for j := range p.Jobs {

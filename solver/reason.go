@@ -142,7 +142,7 @@ func (e *explainer) delayReason(j int, run search.Run) string {
 	switch {
 	case place.Copy == run.Start:
 		return "its data must first be copied to " + pool.Site.Name
-	case from.NotBefore.After(e.problem.Time(run.Start - 1)):
+	case from.NotBefore.After(e.problem.Grid.Time(run.Start - 1)):
 		return "it may not start before " + from.NotBefore.UTC().Format(timeLayout)
 	}
 	return "the rented nodes must first come up"
@@ -168,21 +168,21 @@ func (e *explainer) objections(j int) string {
 
 func (e *explainer) availability(j int, place *dense.Place) availability {
 	job := &e.problem.Jobs[j]
-	d := gangShape{place.Pool, job.Nodes, place.Takes, place.MaxRacks, job.MaskKey()}
-	r, ok := e.known[d]
+	shape := gangShape{place.Pool, job.Nodes, place.Takes, place.MaxRacks, job.MaskKey()}
+	r, ok := e.known[shape]
 	if !ok {
-		r.gpus, _, r.fitsIfEmpty = e.countNodes(d, job.Mask, 0)
-		_, r.nodes, r.fitsNow = e.countNodes(d, job.Mask, d.takes)
-		e.known[d] = r
+		r.gpus, _, r.fitsIfEmpty = e.countNodes(shape, job.Mask, 0)
+		_, r.nodes, r.fitsNow = e.countNodes(shape, job.Mask, shape.takes)
+		e.known[shape] = r
 	}
 	return r
 }
 
 // countNodes counts the nodes that a gang may use and that have at least minFree GPUs free now, and their free GPUs.
 // holds says whether those nodes make up the gang.
-func (e *explainer) countNodes(d gangShape, mask []bool, minFree int) (gpus, nodes int, holds bool) {
+func (e *explainer) countNodes(shape gangShape, mask []bool, minFree int) (gpus, nodes int, holds bool) {
 	var racks []int
-	for _, rack := range e.problem.Pools[d.pool].Racks {
+	for _, rack := range e.problem.Pools[shape.pool].Racks {
 		for node := e.problem.Racks[rack].First; node < e.problem.Racks[rack].End; node++ {
 			if (mask == nil || mask[node]) && e.free[node] >= minFree {
 				gpus += e.free[node]
@@ -191,7 +191,7 @@ func (e *explainer) countNodes(d gangShape, mask []bool, minFree int) (gpus, nod
 			}
 		}
 	}
-	holds = e.count.Holds(d.nodes, d.maxRacks)
+	holds = e.count.Holds(shape.nodes, shape.maxRacks)
 	for _, rack := range racks {
 		e.count.Remove(rack)
 	}

@@ -21,6 +21,7 @@ func indexOpenPart(s model.Snapshot, rules *model.Problem) (*dense.Problem, *mod
 	}
 	s.Jobs, s.Blocks = slices.Clone(s.Jobs), slices.Clone(s.Blocks)
 	s.Caps, s.Budget = rules.Left()
+	// The drains have settled their jobs already, and must not settle any again.
 	for i := range s.Blocks {
 		s.Blocks[i].Drain = false
 	}

@@ -90,7 +90,8 @@ func (m *Model) Add(columns []Column) {
 		costs = append(costs, column.Cost)
 	}
 	lower, upper := make([]float64, len(costs)), slices.Repeat([]float64{infinity}, len(costs))
-	C.Clp_addColumns(m.c, C.int(len(costs)), doubles(lower), doubles(upper), doubles(costs), &starts[0], unsafe.SliceData(rows), doubles(amounts))
+	C.Clp_addColumns(m.c, C.int(len(costs)), doubles(lower), doubles(upper), doubles(costs),
+		&starts[0], unsafe.SliceData(rows), doubles(amounts))
 	for _, column := range columns {
 		status := C.int(atLowerBound)
 		if column.Basic {

@@ -84,7 +84,8 @@ func (p *Problem) addCap(name string, limit *int, jobs []int, blocks []*model.Bl
 		for _, node := range b.Nodes {
 			gpus += cmp.Or(b.GPUs, p.Pools[p.Nodes[p.NodeIndex[node]].Pool].GPUsPerNode)
 		}
-		for slot := max(0, floor(p.Offset(b.From))); slot < min(ceil(p.Offset(b.Until)), p.Horizon); slot++ {
+		from, until := p.slotsOfBlock(b)
+		for slot := from; slot < min(until, p.Horizon); slot++ {
 			blocked[slot] += amount(gpus)
 		}
 	}

@@ -1,6 +1,9 @@
 package dense
 
-import "dayahead/model"
+import (
+	"dayahead/internal/slot"
+	"dayahead/model"
+)
 
 // Choice is what a plan decides for one job, less the nodes, and is all that the job's cost depends on. Pause is the
 // slot in which a running job is paused. Place, an index in the job's Places, and Start, a slot, describe a new run.
@@ -56,13 +59,14 @@ func (p *Problem) ratesOf(job *model.Job, running *Running, fastest float64) rat
 	}
 	epsilon := 1e-9 / p.slotHours // in slots; package model allows 1e-9 hours
 	if !job.Deadline.IsZero() {
-		deadline := p.Offset(job.Deadline)
-		r.lateFrom = floor(deadline+epsilon) + 1
+		deadline := p.Grid.Offset(job.Deadline)
+		r.lateFrom = slot.Floor(deadline+epsilon) + 1
 		r.latePerSlot = class.LatePerHour * p.slotHours
 		r.late = class.Late + job.Stake - r.latePerSlot*deadline
 		r.killed += class.Late
 		if slots := job.DeadlineMargin.Hours() / p.slotHours; slots > 0 {
-			r.marginFrom, r.deadline, r.marginPerSlot = deadline-slots, deadline, policy.MarginRisk*class.Late/slots
+			r.marginFrom, r.deadline = deadline-slots, deadline
+			r.marginPerSlot = policy.MarginRisk * class.Late / slots
 		}
 	}
 	if job.Running != nil || job.Resuming {
@@ -76,18 +80,20 @@ func (p *Problem) ratesOf(job *model.Job, running *Running, fastest float64) rat
 
 // setChurnRates sets what it costs to depart from the start or the pause that the last plan gave a job.
 func (p *Problem) setChurnRates(r *rates, job *model.Job, running *Running, epsilon float64) {
-	policy, planned := p.Snapshot.Policy.Churn, job.Planned.Start
+	policy := p.Snapshot.Policy.Churn
+	planned := job.Planned.Start
 	if job.Running != nil {
 		planned = job.Planned.Pause
 	}
-	slot := max(0, p.Offset(planned))
-	if planned.IsZero() || policy.Within > 0 && slot > policy.Within.Hours()/p.slotHours+epsilon {
+	at := max(0, p.Grid.Offset(planned))
+	if planned.IsZero() || policy.Within > 0 && at > policy.Within.Hours()/p.slotHours+epsilon {
 		return
 	}
 	tolerance := policy.Tolerance.Hours()/p.slotHours + epsilon
-	r.churnFirst, r.churnLast = max(0, ceil(slot-tolerance)), floor(slot+tolerance)
+	r.churnFirst, r.churnLast = max(0, slot.Ceil(at-tolerance)), slot.Floor(at+tolerance)
 	if running == nil {
-		r.churn, r.churnPool = policy.Cost, p.PoolIndex[job.Planned.Pool]
+		r.churn = policy.Cost
+		r.churnPool = p.PoolIndex[job.Planned.Pool]
 	} else if r.churnLast+p.Checkpoint < running.End {
 		r.pauseChurn = policy.Cost
 	}
@@ -109,7 +115,7 @@ func (j *Job) Cost(c Choice) float64 {
 
 // deferredEnd returns the end that is assumed for a job without a new run: as if the job started at the horizon.
 func (j *Job) deferredEnd(pause int) int {
-	return j.problem.Horizon + max(1, ceil(j.workLeft(pause)/j.deferredSpeed))
+	return j.problem.Horizon + max(1, slot.Ceil(j.workLeft(pause)/j.deferredSpeed))
 }
 
 // Late reports whether a choice misses the job's deadline.

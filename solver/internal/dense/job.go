@@ -3,6 +3,7 @@ package dense
 import (
 	"slices"
 
+	"dayahead/internal/slot"
 	"dayahead/model"
 )
 
@@ -139,7 +140,7 @@ func (p *Problem) place(job *model.Job, index, fewestRacks int) Place {
 	pool := &p.Pools[index]
 	place := Place{
 		Pool: index, Takes: job.TakesIn(pool.Name), MaxRacks: job.MaxRacks, Home: pool.Rent == nil,
-		release: p.slotAt(job.NotBefore), rentPerSlot: p.rentPerSlot(job, pool), budgetPerSlot: p.budgetPerSlot(job, pool),
+		release: p.Grid.AtOrAfter(job.NotBefore), rentPerSlot: p.rentPerSlot(job, pool), budgetPerSlot: p.budgetPerSlot(job, pool),
 	}
 	if place.MaxRacks == 0 {
 		place.MaxRacks = fewestRacks
@@ -150,16 +151,17 @@ func (p *Problem) place(job *model.Job, index, fewestRacks int) Place {
 	if policy := &p.Snapshot.Policy; pool.Rent != nil {
 		place.release = max(place.release, p.slotsOf(pool.Rent.LeadTime))
 		if policy.RentFor == model.RentForDeadlines && !job.SentToCloud {
-			place.late, place.entryCost = policy.Classes[job.Class].Late, model.RentReluctance*job.Stake
+			place.late = policy.Classes[job.Class].Late
+			place.entryCost = model.RentReluctance * job.Stake
 		}
 	}
 	if job.Data == nil || p.hasData(job, pool.Site) {
 		return place
 	}
 	if arrival := job.Data.Arriving[pool.Site.Name]; job.Running == nil && !arrival.IsZero() {
-		place.Copy = p.slotAt(arrival)
+		place.Copy = p.Grid.AtOrAfter(arrival)
 	} else if job.Data.GB > 0 {
-		place.Copy = min(never, ceil(job.Data.GB/pool.Site.Copy.GBPerHour/p.slotHours))
+		place.Copy = min(never, slot.Ceil(job.Data.GB/pool.Site.Copy.GBPerHour/p.slotHours))
 		place.entryCost += job.Data.GB * pool.Site.Copy.CostPerGB
 		place.Home = false
 	}
@@ -186,22 +188,22 @@ func (p *Problem) rentPerSlot(job *model.Job, pool *Pool) float64 {
 func (p *Problem) running(job *model.Job) *Running {
 	index := p.PoolIndex[job.Running.Pool]
 	pool := &p.Pools[index]
-	h := &Running{
-		Pool: index, Takes: job.TakesIn(pool.Name), End: max(1, ceil(job.Work.Hours()/pool.Speed)),
+	run := &Running{
+		Pool: index, Takes: job.TakesIn(pool.Name), End: max(1, slot.Ceil(job.Work.Hours()/pool.Speed)),
 		LastPause: None, rentPerSlot: p.rentPerSlot(job, pool), killedAt: never,
 	}
 	for _, name := range job.Running.Nodes {
 		node := p.NodeIndex[name]
-		h.Nodes = append(h.Nodes, int32(node))
+		run.Nodes = append(run.Nodes, int32(node))
 		for _, b := range p.Nodes[node].Blocks {
 			if b.Kills {
-				h.killedAt = min(h.killedAt, b.From)
+				run.killedAt = min(run.killedAt, b.From)
 			}
 		}
 	}
 	if job.Checkpoint && job.GPUs() <= p.PauseBudget {
-		h.FirstPause = p.slotAt(job.ProtectedUntil())
-		h.LastPause = min(p.slotsOf(p.Snapshot.Policy.Pause.Window), p.Horizon-1, h.End-1-p.Checkpoint)
+		run.FirstPause = p.Grid.AtOrAfter(job.ProtectedUntil())
+		run.LastPause = min(p.slotsOf(p.Snapshot.Policy.Pause.Window), p.Horizon-1, run.End-1-p.Checkpoint)
 	}
-	return h
+	return run
 }

@@ -1,6 +1,9 @@
 package dense
 
-import "dayahead/model"
+import (
+	"dayahead/internal/slot"
+	"dayahead/model"
+)
 
 // Mode is a job's new run with the pause and the place decided, and only the start left open.
 type Mode struct {
@@ -29,7 +32,7 @@ func (j *Job) Mode(pause, place int) Mode {
 		m.fixed += j.RunningCost(pause)
 	}
 	m.Earliest = max(m.Earliest, at.release)
-	m.Length = j.restart + max(1, ceil(m.left/m.speed))
+	m.Length = j.restart + max(1, slot.Ceil(m.left/m.speed))
 	rent := at.rentPerSlot * float64(m.Length)
 	m.fixed += rent + model.RentReluctance*max(0, at.late-rent)
 	if at.Pool == j.churnPool {
@@ -55,7 +58,12 @@ func (m *Mode) Cost(start int) float64 {
 // past the horizon or none does.
 func (m *Mode) LinearUntil(start int) int {
 	last := m.horizon - 1
-	for _, breakpoint := range [...]int{m.horizon - m.Length, m.horizon - m.rates.restart, m.LastOnTime(), m.LastSafe(), m.NoChurnFirst - 1, m.NoChurnLast} {
+	breakpoints := [...]int{
+		m.horizon - m.Length, m.horizon - m.rates.restart, // The run, or its restart, reaches the horizon.
+		m.LastOnTime(), m.LastSafe(),
+		m.NoChurnFirst - 1, m.NoChurnLast,
+	}
+	for _, breakpoint := range breakpoints {
 		if breakpoint >= start {
 			last = min(last, breakpoint)
 		}
@@ -71,5 +79,5 @@ func (m *Mode) LastSafe() int {
 	if m.rates.marginPerSlot == 0 {
 		return m.LastOnTime()
 	}
-	return floor(m.rates.marginFrom) - m.Length
+	return slot.Floor(m.rates.marginFrom) - m.Length
 }

@@ -6,9 +6,7 @@
 package dense
 
 import (
-	"math"
-	"time"
-
+	"dayahead/internal/slot"
 	"dayahead/model"
 )
 
@@ -21,6 +19,8 @@ const never = 1 << 40
 // Problem is a snapshot in indexes. Jobs are in the snapshot's order, and a pool's nodes are consecutive.
 type Problem struct {
 	Snapshot *model.Snapshot
+	// Grid converts between times and slots.
+	Grid slot.Grid
 	// Horizon, Checkpoint and Restart are in slots.
 	Horizon, Checkpoint, Restart int
 
@@ -75,8 +75,8 @@ type Block struct {
 
 // New indexes a snapshot that rules has validated.
 func New(s *model.Snapshot, rules *model.Problem) *Problem {
-	p := &Problem{Snapshot: s, slotHours: s.Policy.Slot.Hours(), PoolIndex: map[string]int{}}
-	p.Horizon = int(s.Policy.Horizon / s.Policy.Slot)
+	p := &Problem{Snapshot: s, Grid: slot.GridOf(s), slotHours: s.Policy.Slot.Hours(), PoolIndex: map[string]int{}}
+	p.Horizon = p.Grid.Horizon()
 	p.Checkpoint = p.slotsOf(s.Policy.Pause.Checkpoint)
 	p.Restart = p.slotsOf(s.Policy.Pause.Restart)
 	for i := range s.Sites {
@@ -124,7 +124,8 @@ func (p *Problem) addPool(site *model.Site, from *model.Pool) {
 }
 
 func (p *Problem) addBlock(from *model.Block) {
-	b := Block{From: max(0, floor(p.Offset(from.From))), Until: ceil(p.Offset(from.Until)), Whole: from.GPUs == 0, Kills: from.Kills}
+	b := Block{Whole: from.GPUs == 0, Kills: from.Kills}
+	b.From, b.Until = p.slotsOfBlock(from)
 	if b.From >= b.Until {
 		return
 	}
@@ -138,27 +139,14 @@ func (p *Problem) addBlock(from *model.Block) {
 	}
 }
 
-// Offset returns the slots from now to t, unrounded.
-func (p *Problem) Offset(t time.Time) float64 {
-	return float64(t.Unix()-p.Snapshot.Now.Unix()) / 3600 / p.slotHours
-}
-
-// Time returns the beginning of a slot.
-func (p *Problem) Time(slot int) time.Time {
-	now := p.Snapshot.Now
-	seconds := int64(time.Duration(p.Snapshot.Policy.Slot) / time.Second)
-	return time.Unix(now.Unix()+int64(slot)*seconds, 0).In(now.Location())
-}
-
 // SlotHours returns the length of a slot in hours.
 func (p *Problem) SlotHours() float64 { return p.slotHours }
 
-// slotsOf rounds a duration up to whole slots.
-func (p *Problem) slotsOf(d model.Duration) int { return ceil(d.Hours() / p.slotHours) }
+// slotsOf rounds a duration up to whole slots. Unlike Grid.Count it has no upper limit, since a cost must agree with
+// package model's however long a job or a checkpoint is.
+func (p *Problem) slotsOf(d model.Duration) int { return slot.Ceil(d.Hours() / p.slotHours) }
 
-// slotAt returns the first slot that begins at or after t, and 0 for no time or a past one.
-func (p *Problem) slotAt(t time.Time) int { return max(0, ceil(p.Offset(t))) }
-
-// ceil and floor round as the format does, forgiving a float's last digit.
-func ceil(slots float64) int  { return int(math.Ceil(slots - 1e-9)) }
-func floor(slots float64) int { return int(math.Floor(slots + 1e-9)) }
+// slotsOfBlock returns the first slot that a block touches, and the slot after its last. Both may be far past the horizon.
+func (p *Problem) slotsOfBlock(b *model.Block) (from, until int) {
+	return max(0, slot.Floor(p.Grid.Offset(b.From))), slot.Ceil(p.Grid.Offset(b.Until))
+}

@@ -23,7 +23,7 @@ const (
 	shareDecay = 0.6
 )
 
-// The subproblems. These change the speed, and not the result.
+// The subproblems. These are only for speed.
 const (
 	// jobsPerTask is the number of jobs that a thread takes at a time.
 	jobsPerTask = 16

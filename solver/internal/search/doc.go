@@ -2,7 +2,8 @@
 //
 // A move removes a few related jobs and inserts them again where their priced cost is least. A job's priced cost is
 // its own cost plus the dual price of the GPUs that it uses, and its preferred choice is the one with the least priced
-// cost; package prices supplies both. The move is then accepted or rolled back.
+// cost; package prices supplies both. The move is then accepted or rolled back. So between moves the plan is
+// valid, but for the rule on tiers: see tiers.go.
 //
 // Start with [Search], and then move.go. Each kind of move has a file:
 //

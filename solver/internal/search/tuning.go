@@ -1,8 +1,8 @@
 package search
 
-// The values here were found best on the benchmark snapshots. A share is a probability unless its comment says otherwise.
+// A share is a probability unless its comment says otherwise.
 
-// The mix of moves.
+// The mix of moves, as found best on the benchmark snapshots.
 const (
 	// tournamentSize limits the jobs that are drawn for a move, which starts from the one with the highest reduced cost.
 	tournamentSize = 32
