@@ -12,12 +12,12 @@ type ActionKind string
 const (
 	// ActionPriority adds Boost to a waiting job's priority. It lifts no job over a higher tier.
 	ActionPriority ActionKind = "priority"
-	// ActionStartTime keeps a waiting job from starting before At. Until then it has no claim on nodes.
+	// ActionStartTime keeps a waiting job from starting before At. Until then the scheduler keeps no nodes for the job.
 	// An At that has passed also ends the wait that follows a requeue.
 	ActionStartTime ActionKind = "start_time"
-	// ActionReservation gives a job a launch window on Nodes, from At until Expires, in place of any
-	// it had. Other jobs start there only if their limit ends before the window; none is evicted. The
-	// job goes before all others, may start early, and takes other nodes if these fall short.
+	// ActionReservation reserves Nodes for a job from At until Expires, in place of any reservation that the job had.
+	// Other jobs start there only if their time limit ends before At; none is evicted. The job goes before all others,
+	// may start early, and takes other nodes if these fall short.
 	ActionReservation ActionKind = "reservation"
 	// ActionPlacement lets a waiting job start in Pools and nowhere else: another GPU type, site or the cloud.
 	ActionPlacement ActionKind = "placement"
@@ -25,12 +25,14 @@ const (
 	ActionPause ActionKind = "pause"
 	// ActionCopy copies a job's dataset to Site.
 	ActionCopy ActionKind = "copy"
-	// ActionHeadroom keeps Nodes from At until Expires for no job at all, in place of any that it kept. So until At
-	// only jobs whose limit ends before it start there. Its Job is HeadroomOf the cluster.
+	// ActionHeadroom reserves Nodes from At until Expires for no job at all, in place of any earlier headroom. The
+	// effect is that until At only short jobs start there: those whose time limit ends before At. The action's Job is
+	// HeadroomOf the cluster.
 	ActionHeadroom ActionKind = "headroom"
 )
 
-// HeadroomOf returns what stands for a cluster's headroom where a job is named.
+// HeadroomOf returns the JobID that stands for a cluster's headroom, in an Action and wherever else a job must be
+// named.
 func HeadroomOf(cluster string) JobID {
 	return JobID{Cluster: cluster, ID: "headroom", Submitted: time.Unix(0, 0).UTC()}
 }
@@ -39,17 +41,19 @@ func HeadroomOf(cluster string) JobID {
 type Action struct {
 	Job  JobID      `json:"job"`
 	Kind ActionKind `json:"kind"`
-	// Due is when to carry the action out. After Expires it no longer is, or no longer holds.
+	// Due is when to carry the action out. After Expires, the action is no longer carried out, or is no longer in
+	// force.
 	Due     time.Time `json:"due"`
 	Expires time.Time `json:"expires,omitzero"`
 	Reason  string    `json:"reason"`
-	// Undo takes back an earlier priority, start time, reservation, placement or headroom. It has no target.
+	// Undo takes back an earlier priority, start time, reservation, placement or headroom. The fields below are then
+	// unset.
 	Undo bool `json:"undo,omitzero"`
 
 	Boost int64     `json:"boost,omitzero"`
 	At    time.Time `json:"at,omitzero"`
 	Nodes []string  `json:"nodes,omitzero"`
-	// Overlap lets a reservation's job start although its limit reaches a later reservation of ours.
+	// Overlap lets a reservation's job start although its time limit reaches a later reservation of Dayahead's.
 	Overlap bool     `json:"overlap,omitzero"`
 	Pools   []string `json:"pools,omitzero"`
 	Site    string   `json:"site,omitzero"`
@@ -61,7 +65,7 @@ type Change struct {
 	Field  string `json:"field"`
 	Old    string `json:"old"`
 	New    string `json:"new"`
-	// Once marks what cannot be taken back and is never in force: a pause or a copy.
+	// Once marks a change that cannot be taken back, and so is never in force: a pause or a copy.
 	Once bool `json:"once,omitzero"`
 }
 
@@ -82,7 +86,7 @@ type Steering struct {
 	Reservation *Reservation `json:"reservation,omitzero"`
 }
 
-// Reservation is a launch window that Dayahead made for one job.
+// Reservation is nodes that Dayahead has had the scheduler keep for one job, or as headroom.
 type Reservation struct {
 	Nodes   []string  `json:"nodes"`
 	From    time.Time `json:"from"`

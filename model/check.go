@@ -25,22 +25,24 @@ type Verdict struct {
 // Err returns nil for a valid plan, and otherwise its first faults.
 func (v *Verdict) Err() error { return faults(v.Faults).err() }
 
-// Check holds a plan to the hard rules, prices it, and compares that with the cost and bound it states.
+// Check checks a plan against the hard rules, works out its cost, and compares that with the cost and the bound that
+// the plan states.
 func (p *Problem) Check(plan Plan) Verdict {
 	v := p.Price(plan)
 	found := faults(v.Faults)
-	slack := 1e-4*v.Cost + 0.01
-	if v.Valid && !plan.unpriced && !(math.Abs(plan.Cost-v.Cost) <= slack) {
+	tolerance := statedCostShare*v.Cost + statedCostRounding
+	if v.Valid && !plan.unpriced && !(math.Abs(plan.Cost-v.Cost) <= tolerance) {
 		found.add("plan", "it states a cost of %.2f, but costs %.2f", plan.Cost, v.Cost)
 	}
-	if v.Valid && !(plan.Bound <= v.Cost+slack) {
+	if v.Valid && !(plan.Bound <= v.Cost+tolerance) {
 		found.add("plan", "its bound of %.2f is above its cost of %.2f", plan.Bound, v.Cost)
 	}
 	v.Faults, v.Valid = found, len(found) == 0
 	return v
 }
 
-// Price is Check for a plan that does not know its cost yet.
+// Price checks a plan against the hard rules and works out its cost. Unlike Check, it ignores the cost and the bound
+// that the plan states.
 func (p *Problem) Price(plan Plan) Verdict {
 	var v Verdict
 	found := faults{}
@@ -52,7 +54,7 @@ func (p *Problem) Price(plan Plan) Verdict {
 	for i := range p.snapshot.Jobs {
 		job := &p.snapshot.Jobs[i]
 		c, err := p.choiceOf(job, entries[job.ID])
-		if s, settled := p.settled[job.ID]; settled && !s.keepsTo(entries[job.ID]) {
+		if s, settled := p.settled[job.ID]; settled && !s.matches(entries[job.ID]) {
 			err = fmt.Errorf("does not keep to what is settled for it: %s", cmp.Or(s.Entry.Reason, "it is booked"))
 		}
 		if err != nil {
@@ -73,6 +75,7 @@ func (p *Problem) Price(plan Plan) Verdict {
 	return v
 }
 
+// count adds one job's cost to the verdict, and counts the job if it is late, paused, deferred or rented.
 func (v *Verdict) count(c choice, cost Terms) {
 	v.Terms.add(cost)
 	if cost.Deadlines > 0 {
@@ -89,7 +92,7 @@ func (v *Verdict) count(c choice, cost Terms) {
 	}
 }
 
-// entries returns the plan's entry for each job, or an empty one.
+// entries returns the plan's entry for each job, by id. A job that the plan does not name gets an empty entry.
 func (p *Problem) entries(plan Plan, found *faults) map[string]*Entry {
 	absent := &Entry{}
 	entries := make(map[string]*Entry, len(p.snapshot.Jobs))
@@ -108,15 +111,15 @@ func (p *Problem) entries(plan Plan, found *faults) map[string]*Entry {
 	return entries
 }
 
-// choiceOf turns an entry into slots. It fails where the entry cannot even be priced.
+// choiceOf turns an entry into a choice. It fails if the entry is so wrong that it has no cost.
 func (p *Problem) choiceOf(job *Job, e *Entry) (c choice, err error) {
-	if s, settled := p.settled[job.ID]; settled && s.keepsTo(e) {
-		return p.fixed[job.ID], nil
+	if s, settled := p.settled[job.ID]; settled && s.matches(e) {
+		return p.settledChoices[job.ID], nil
 	}
 	if !e.Stop.IsZero() {
 		return c, errors.New("has a stop, which only a booking gives")
 	}
-	c = choice{job: job, pool: p.poolName[e.Pool], nodes: e.Nodes}
+	c = choice{job: job, pool: p.poolByName[e.Pool], nodes: e.Nodes}
 	if c.pause, err = p.slotOf("pause", e.Pause); err != nil {
 		return c, err
 	}
@@ -146,14 +149,15 @@ func (p *Problem) choiceOf(job *Job, e *Entry) (c choice, err error) {
 	return c, nil
 }
 
+// slotOf returns the slot that begins at t, or none for the zero time. field names the time in an error.
 func (p *Problem) slotOf(field string, t time.Time) (int, error) {
 	if t.IsZero() {
 		return none, nil
 	}
-	exact := p.offset(t) / p.slot
+	exact := p.offset(t) / p.slotHours
 	slot := int(math.Round(exact))
 	switch {
-	case math.Abs(exact-float64(slot)) >= 1e-6:
+	case math.Abs(exact-float64(slot)) >= slotTolerance:
 		return 0, fmt.Errorf("%s %s is not on a slot boundary", field, t.Format(time.RFC3339))
 	case slot < 0 || slot >= p.horizon:
 		return 0, fmt.Errorf("%s %s is outside the horizon", field, t.Format(time.RFC3339))

@@ -10,16 +10,16 @@ func (p *Problem) cost(c choice) Terms {
 	if job.Weight != nil {
 		weight *= *job.Weight
 	}
-	end, done := p.outcome(c)
+	end, done := p.endAndWorkDone(c)
 	terms := Terms{
 		WorkUndone: class.Value * weight * max(0, p.workLeft(job, c.pause)-done),
-		Waiting:    class.Waiting * weight * float64(min(end, p.horizon)) * p.slot,
+		Waiting:    class.Waiting * weight * float64(min(end, p.horizon)) * p.slotHours,
 		Deadlines:  p.lateness(job, end),
 		Churn:      p.churn(c),
 		Caution:    p.caution(c, end),
 	}
 	if job.Running != nil {
-		terms.Rent += p.rent(job, p.current(job), p.held(job, c.pause))
+		terms.Rent += p.rent(job, p.presentPool(job), p.vacatesAt(job, c.pause))
 		if p.killed(job, c.pause) {
 			terms.Killed = class.Value * weight * job.Work.Hours()
 			if !job.Deadline.IsZero() {
@@ -39,21 +39,22 @@ func (p *Problem) cost(c choice) Terms {
 	return terms
 }
 
-// outcome returns the slot after the job's last, and the hours of work that its last run could do
-// inside the horizon.
-func (p *Problem) outcome(c choice) (end int, done float64) {
+// endAndWorkDone returns the slot after the job's last, and the hours of work that its last run has time for within the
+// horizon. A job that is deferred, or stopped by a booking, is taken to do the rest of its work from the horizon on.
+func (p *Problem) endAndWorkDone(c choice) (end int, done float64) {
 	switch {
 	case c.stop > 0:
-		done = float64(max(0, min(c.stop, p.horizon)-c.start-p.restartSlots(c))) * p.slot * c.pool.Speed
+		done = float64(max(0, min(c.stop, p.horizon)-c.start-p.restartSlots(c))) * p.slotHours * c.pool.Speed
 	case c.start != none:
-		return p.end(c), float64(max(0, p.horizon-c.start-p.restartSlots(c))) * p.slot * c.pool.Speed
+		return p.end(c), float64(max(0, p.horizon-c.start-p.restartSlots(c))) * p.slotHours * c.pool.Speed
 	case c.job.Running != nil && c.pause == none:
-		return p.held(c.job, none), float64(p.horizon) * p.slot * p.current(c.job).Speed
+		return p.vacatesAt(c.job, none), float64(p.horizon) * p.slotHours * p.presentPool(c.job).Speed
 	}
 	return p.horizon + max(1, p.slots((p.workLeft(c.job, c.pause)-done)/p.deferredSpeed(c.job))), done
 }
 
-// deferredSpeed is 1, or less if the job may only use slower GPUs. Otherwise deferring would beat running.
+// deferredSpeed returns the speed that is assumed for work past the horizon: 1, or less if the job may use only slower
+// GPUs. Otherwise deferring such a job would end it sooner than running it.
 func (p *Problem) deferredSpeed(job *Job) float64 {
 	fastest := 0.0
 	for _, at := range p.pools {
@@ -67,8 +68,9 @@ func (p *Problem) deferredSpeed(job *Job) float64 {
 	return min(1, fastest)
 }
 
+// lateness returns the cost of a missed deadline, for a job that ends at the beginning of slot end.
 func (p *Problem) lateness(job *Job, end int) float64 {
-	late := float64(end)*p.slot - p.offset(job.Deadline)
+	late := float64(end)*p.slotHours - p.offset(job.Deadline)
 	if job.Deadline.IsZero() || late <= epsilon {
 		return 0
 	}
@@ -76,23 +78,32 @@ func (p *Problem) lateness(job *Job, end int) float64 {
 	return class.Late + class.LatePerHour*late
 }
 
-func (p *Problem) rent(job *Job, at *place, slots int) float64 {
+// rent returns what a job pays for so many slots in a pool. It is 0 in a pool that is not rented.
+func (p *Problem) rent(job *Job, at *indexedPool, slots int) float64 {
 	if at.Rent == nil {
 		return 0
 	}
-	return at.Rent.PerGPUHour * float64(job.Nodes*job.TakesIn(at.Name)) * float64(slots) * p.slot
+	return at.Rent.PerGPUHour * float64(job.Nodes*job.TakesIn(at.Name)) * float64(slots) * p.slotHours
 }
 
-// caution goes on past the deadline, so that being late is never the cheaper way out of it.
+// caution returns the part of a job's cost that is not money, and only steers the plan. It is the sum of:
+//
+// A cost for ending within the deadline's margin. With a margin of 2 hours, ending 30 minutes before the deadline costs
+// 3/4 of MarginRisk times the class's Late. It stays due past the deadline, so that being late never saves it.
+//
+// The job's Stake, if the job is late.
+//
+// The reluctance to rent: see RentReluctance.
 func (p *Problem) caution(c choice, end int) float64 {
-	policy, share := &p.snapshot.Policy, 0.0
+	policy := &p.snapshot.Policy
+	share := 0.0
 	if margin := c.job.DeadlineMargin.Hours(); margin > 0 && !c.job.Deadline.IsZero() {
-		slack := p.offset(c.job.Deadline) - float64(end)*p.slot
+		slack := p.offset(c.job.Deadline) - float64(end)*p.slotHours
 		share = policy.MarginRisk * min(1, max(0, 1-slack/margin))
 	}
 	late := policy.Classes[c.job.Class].Late
 	caution := share * late
-	if !c.job.Deadline.IsZero() && float64(end)*p.slot-p.offset(c.job.Deadline) > epsilon {
+	if !c.job.Deadline.IsZero() && float64(end)*p.slotHours-p.offset(c.job.Deadline) > epsilon {
 		caution += c.job.Stake
 	}
 	if c.start != none && c.pool.Rent != nil && !c.job.SentToCloud && policy.RentFor == RentForDeadlines {
@@ -101,14 +112,19 @@ func (p *Problem) caution(c choice, end int) float64 {
 	return caution
 }
 
+// churn returns the cost of departing from what the last plan said: a waiting job's start and pool, or a running job's
+// pause.
 func (p *Problem) churn(c choice) float64 {
-	before, policy := c.job.Planned, p.snapshot.Policy.Churn
+	before := c.job.Planned
+	policy := p.snapshot.Policy.Churn
 	if before == nil {
 		return 0
 	}
+	// promised is the time in the last plan, and slot the one in this choice.
 	promised, slot := before.Pause, c.pause
 	if c.job.Running == nil {
-		if promised, slot = before.Start, c.start; slot != none && c.pool.Name != before.Pool {
+		promised, slot = before.Start, c.start
+		if slot != none && c.pool.Name != before.Pool {
 			slot = none
 		}
 	}
@@ -117,20 +133,20 @@ func (p *Problem) churn(c choice) float64 {
 		return 0
 	}
 	// A job that is about to end need not keep a pause that might free nothing.
-	if c.job.Running != nil && hours+policy.Tolerance.Hours()+epsilon >= float64(p.held(c.job, none)-p.checkpoint)*p.slot {
+	if c.job.Running != nil && hours+policy.Tolerance.Hours()+epsilon >= float64(p.vacatesAt(c.job, none)-p.checkpoint)*p.slotHours {
 		return 0
 	}
-	if slot != none && math.Abs(float64(slot)*p.slot-hours) <= policy.Tolerance.Hours()+epsilon {
+	if slot != none && math.Abs(float64(slot)*p.slotHours-hours) <= policy.Tolerance.Hours()+epsilon {
 		return 0
 	}
 	return policy.Cost
 }
 
-// killed reports whether a running job is still on its nodes when a killing block is.
+// killed reports whether a running job is still on its nodes when a block that kills begins on one of them.
 func (p *Problem) killed(job *Job, pause int) bool {
 	for _, name := range job.Running.Nodes {
 		for _, b := range p.nodes[name].blocks {
-			if b.Kills && b.from < p.held(job, pause) {
+			if b.Kills && b.from < p.vacatesAt(job, pause) {
 				return true
 			}
 		}

@@ -2,8 +2,8 @@ package model
 
 import "time"
 
-// PriceEntry prices one job's part of a plan, whatever the other jobs do, and returns when the job
-// ends. The entry need not name nodes. The end is zero for a job that is deferred.
+// PriceEntry returns the cost of one job's entry in a plan, whatever the other jobs do, and the time at which the job
+// ends. The entry need not name nodes. The time is zero for a job that is deferred, or stopped by a booking.
 func (p *Problem) PriceEntry(job *Job, e Entry) (Terms, time.Time, error) {
 	c, err := p.choiceOf(job, &e)
 	if err != nil {
@@ -12,6 +12,6 @@ func (p *Problem) PriceEntry(job *Job, e Entry) (Terms, time.Time, error) {
 	if c.stop > 0 || c.start == none && (c.pause != none || job.Running == nil) {
 		return p.cost(c), time.Time{}, nil
 	}
-	end, _ := p.outcome(c)
-	return p.cost(c), p.time(min(end, 1e6)), nil
+	end, _ := p.endAndWorkDone(c)
+	return p.cost(c), p.time(min(end, latestEnd)), nil
 }

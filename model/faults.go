@@ -9,9 +9,6 @@ import (
 // faults collects what is wrong with a document, so that one pass reports it all.
 type faults []string
 
-// shown is how many faults an error spells out.
-const shown = 10
-
 func (f *faults) add(where, format string, args ...any) {
 	*f = append(*f, where+": "+fmt.Sprintf(format, args...))
 }
@@ -21,9 +18,9 @@ func (f faults) err() error {
 	if len(f) == 0 {
 		return nil
 	}
-	text := strings.Join(f[:min(shown, len(f))], "\n")
-	if len(f) > shown {
-		text += fmt.Sprintf("\nand %d more", len(f)-shown)
+	text := strings.Join(f[:min(shownFaults, len(f))], "\n")
+	if len(f) > shownFaults {
+		text += fmt.Sprintf("\nand %d more", len(f)-shownFaults)
 	}
 	return errors.New(text)
 }

@@ -8,14 +8,15 @@ import (
 // Objection says why one of the snapshot's jobs may never start in a pool, whatever is free.
 // It returns "" if the job may.
 func (p *Problem) Objection(job *Job, pool string) string {
-	at, ok := p.poolName[pool]
+	at, ok := p.poolByName[pool]
 	if !ok {
 		return fmt.Sprintf("there is no pool %q", pool)
 	}
 	return p.objection(job, at)
 }
 
-func (p *Problem) objection(job *Job, at *place) string {
+func (p *Problem) objection(job *Job, at *indexedPool) string {
+	// The rules on who may rent apply only if Dayahead, and not the owner, sends the job to rented nodes.
 	ourRent := at.Rent != nil && !job.SentToCloud
 	switch {
 	case job.Sites != nil && !slices.Contains(job.Sites, at.site.Name):
@@ -41,13 +42,14 @@ func (p *Problem) objection(job *Job, at *place) string {
 }
 
 // maxRacks returns how many racks of a pool the job may span.
-func (at *place) maxRacks(job *Job) int {
+func (at *indexedPool) maxRacks(job *Job) int {
 	if job.MaxRacks > 0 {
 		return job.MaxRacks
 	}
 	racks, nodes := 1, 0
 	for _, size := range at.rackSizes {
-		if nodes += size; nodes < job.Nodes {
+		nodes += size
+		if nodes < job.Nodes {
 			racks++
 		}
 	}
@@ -56,12 +58,13 @@ func (at *place) maxRacks(job *Job) int {
 
 // MayUse reports whether the job's node set holds a node, and no headroom keeps the job off it.
 func (p *Problem) MayUse(job *Job, node string) bool {
-	return (job.NodeSet == "" || p.sets[job.NodeSet].nodes[node]) && !p.keptFrom(job, node)
+	return (job.NodeSet == "" || p.sets[job.NodeSet].nodes[node]) && !p.keptOffByHeadroom(job, node)
 }
 
-func (p *Problem) keptFrom(job *Job, node string) bool {
+// keptOffByHeadroom reports whether a node is kept for short jobs, and the job is not one of them.
+func (p *Problem) keptOffByHeadroom(job *Job, node string) bool {
 	return p.headroom[node] && !p.snapshot.Headroom.Admits(job)
 }
 
 // MostRacks returns how many racks of one of the snapshot's pools a job may span.
-func (p *Problem) MostRacks(job *Job, pool string) int { return p.poolName[pool].maxRacks(job) }
+func (p *Problem) MostRacks(job *Job, pool string) int { return p.poolByName[pool].maxRacks(job) }

@@ -2,7 +2,7 @@ package model
 
 import "time"
 
-// Job is a gang of like nodes that waits or runs.
+// Job is a waiting or running job in a snapshot. It needs all its Nodes at once, in one pool.
 type Job struct {
 	ID        string    `json:"id"`
 	Name      string    `json:"name,omitzero"`
@@ -28,7 +28,7 @@ type Job struct {
 
 	// Work is the forecast run time that is left, at speed 1.
 	Work Duration `json:"work"`
-	// Spread informs, and changes no plan.
+	// Spread is the uncertainty of Work. It is for information, and changes no plan.
 	Spread *Spread `json:"spread,omitzero"`
 	// Limit is the time that the scheduler allows a new run, on any GPU. Zero means none is known.
 	Limit     Duration  `json:"limit,omitzero"`
@@ -36,22 +36,24 @@ type Job struct {
 	Deadline  time.Time `json:"deadline,omitzero"`
 	// DeadlineMargin is how long before its deadline the job should end, since Work is only a forecast.
 	DeadlineMargin Duration `json:"deadline_margin,omitzero"`
-	// Stake is caution that a missed deadline costs beside its class's Late.
+	// Stake is an extra penalty for a missed deadline, added to the class's Late. It is not real money, and counts as
+	// Terms.Caution. The planner makes it grow with the job's size, so that the cost of pausing many small jobs does
+	// not outweigh one large job's deadline.
 	Stake float64 `json:"stake,omitzero"`
-	// Resuming says that a waiting job was paused, and so still owes its restart.
+	// Resuming says that a waiting job was paused, so its next run begins with the policy's Restart time.
 	Resuming bool `json:"resuming,omitzero"`
-	// Checkpoint says that the job can be paused, and may use spot.
+	// Checkpoint says that the job can be paused, and may use spot nodes.
 	Checkpoint bool `json:"checkpoint,omitzero"`
-	// SentToCloud says that its owner submitted it to rented nodes, so the rules on who may rent do not apply.
+	// SentToCloud says that the job's owner submitted it to rented nodes, so the rules on who may rent do not apply.
 	SentToCloud bool `json:"sent_to_cloud,omitzero"`
 	// Weight scales the value of the job's work and of its wait. Nil means 1.
 	Weight *float64 `json:"weight,omitzero"`
 	Charge Charge   `json:"charge,omitzero"`
-	// MinRuntime is how long after each start it is not paused, unless it is Free.
+	// MinRuntime is how long after each start the job is not paused, unless its Charge is Free.
 	MinRuntime Duration `json:"min_runtime,omitzero"`
 	// Tier ranks waiting jobs: none is made to wait for a job of a lower tier.
 	Tier int `json:"tier,omitzero"`
-	// Caps names those that the job counts against while it holds nodes.
+	// Caps names the snapshot's Caps that the job counts against while it holds nodes.
 	Caps []string `json:"caps,omitzero"`
 	// After lists the jobs that must end before a waiting job starts.
 	After []string `json:"after,omitzero"`
@@ -70,7 +72,8 @@ func (j *Job) GPUs() int { return j.Nodes * j.GPUsPerNode }
 // TakesIn returns how many GPUs of each of its nodes the job takes up in a pool.
 func (j *Job) TakesIn(pool string) int { return max(j.GPUsPerNode, j.Takes[pool]) }
 
-// Spread is how far a job's work may be from its forecast: one job in ten needs less, and one more.
+// Spread is how far a job's work may be from its forecast: one job in ten needs less than Least, and one in ten more
+// than Most.
 type Spread struct {
 	Least Duration `json:"least"`
 	Most  Duration `json:"most"`

@@ -17,7 +17,7 @@ const (
 	minRate        = 1e-3 // of speed or gigabytes an hour
 )
 
-// size checks the products by which the solver's tables grow.
+// size checks that the solver's tables, which grow with jobs × pools, pools × slots and caps × slots, fit in memory.
 func (v *validator) size() {
 	s, pools := v.s, len(v.pools)
 	if len(s.Jobs)*pools > maxJobPools {

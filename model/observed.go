@@ -2,7 +2,7 @@ package model
 
 import "time"
 
-// JobID identifies a job for good. Schedulers use an id again in time, so the submission is part of it.
+// JobID identifies a job permanently. Schedulers reuse ids, so the time of submission is part of it.
 type JobID struct {
 	Cluster string `json:"cluster"`
 	// ID is what a user would type: "4711", or "4711_3" for a task of an array, waiting or running.
@@ -53,8 +53,8 @@ type Observed struct {
 	Phase Phase `json:"phase"`
 	// Status is the scheduler's own word for the job's state or its wait, such as "Priority".
 	Status string `json:"status,omitzero"`
-	// LeftAlone says why the job cannot be planned: held, waiting on a licence, of a shape that
-	// has no model. Its Holds still count.
+	// LeftAlone says why the job cannot be planned: for example it is held, waits for a licence, or has a shape that
+	// Dayahead does not model. The GPUs in its Holds still count as taken.
 	LeftAlone string `json:"left_alone,omitzero"`
 
 	// GPUs is how many the job asked for in all.
@@ -70,12 +70,12 @@ type Observed struct {
 	GPUTypes []string `json:"gpu_types,omitzero"`
 	// NodeSet names the nodes that the scheduler would give the job. Empty means any.
 	NodeSet string `json:"node_set,omitzero"`
-	// Within names the node set beyond which no steering can take the job. Empty means any.
+	// Within names the node set that steering cannot take the job out of. Empty means any node.
 	Within string `json:"within,omitzero"`
 
 	Limit     time.Duration `json:"limit,omitzero"`
 	LimitKind LimitKind     `json:"limit_kind"`
-	// Priority orders waiting jobs within a Tier; more is sooner.
+	// Priority orders the waiting jobs within a Tier. A higher one starts sooner.
 	Priority int64 `json:"priority,omitzero"`
 	Tier     int   `json:"tier,omitzero"`
 	// Rank is the priority of the job's QOS or priority class. Dayahead helps no job past one of a higher rank.
@@ -84,13 +84,14 @@ type Observed struct {
 	RankGap int64 `json:"rank_gap,omitzero"`
 	// Preempts names the list in State.Preemption.Victims of the running jobs that this one may preempt when it waits.
 	Preempts string `json:"preempts,omitzero"`
-	// Preemptible is for a job that is in such a list.
+	// Preemptible is set for a job that is in one of the lists of State.Preemption.Victims.
 	Preemptible Preemptible `json:"preemptible,omitzero"`
 	// NotBefore is the owner's own begin time.
 	NotBefore time.Time `json:"not_before,omitzero"`
-	// Deadline is the scheduler's own: it cancels a job whose limit no longer fits before it.
+	// Deadline is the scheduler's own, and not the tag: the scheduler cancels a job whose time limit no longer fits
+	// before it.
 	Deadline time.Time `json:"deadline,omitzero"`
-	// Limits names those of State.Limits that the job counts against while it runs.
+	// Limits names the caps in State.Limits that the job counts against while it runs.
 	Limits []string `json:"limits,omitzero"`
 	// After lists the ids of the jobs of this cluster that must end before it starts.
 	After []string `json:"after,omitzero"`
@@ -106,29 +107,29 @@ type Observed struct {
 	// Started and Ended are of the latest run.
 	Started time.Time `json:"started,omitzero"`
 	Ended   time.Time `json:"ended,omitzero"`
-	// Earlier is what the runs before the latest did, if their checkpoints were kept: work at speed 1.
+	// Earlier is the work, at speed 1, that the runs before the latest have done and saved in checkpoints.
 	Earlier time.Duration `json:"earlier,omitzero"`
-	// Steering is Dayahead's own doing.
+	// Steering is what Dayahead has set on the job. The other fields are as they would be without it.
 	Steering Steering `json:"steering,omitzero"`
-	// Overridden lists the levers that a person has set since Dayahead did. They are theirs now.
+	// Overridden lists the levers that a person has set since Dayahead last did. Dayahead leaves them to that person.
 	Overridden []ActionKind `json:"overridden,omitzero"`
 	// Cannot lists the actions that would not work on this job, or would do harm. A cluster that is only
 	// watched reports them too. ActionStartTime here means holding the job back, not ending its wait after a requeue.
 	Cannot []ActionKind `json:"cannot,omitzero"`
 	// MissingGPUs is how many of a running job's GPUs belong to members of its gang that do not run.
 	MissingGPUs int `json:"missing_gpus,omitzero"`
-	// Holds is what a running or stopping job has of the nodes in State.Sites, or an ended one had.
+	// Holds is what a running or stopping job has of the nodes in State.Sites, or what an ended job had.
 	Holds []Hold `json:"holds,omitzero"`
-	// Serial is the number by which a node knows a started task of an array.
+	// Serial is the id under which the nodes know a started task of an array. It differs from the ID that users type.
 	Serial string `json:"serial,omitzero"`
 	// Use is nil if nothing is known of what the job did with its GPUs.
 	Use *Use `json:"use,omitzero"`
 }
 
-// Hold is a job's part of one node.
+// Hold is the part of one node that a job has. It has nothing to do with holding a job back.
 type Hold struct {
 	Node string `json:"node"`
-	// GPUs is how many it was given.
+	// GPUs is how many of the node's GPUs the job was given.
 	GPUs int `json:"gpus,omitzero"`
 	// Share is the part of the node that it takes up, in GPUs: the largest of its GPUs, its share of
 	// the CPUs and its share of the host memory. It is not rounded, so that small jobs can be added up.

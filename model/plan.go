@@ -8,20 +8,21 @@ import (
 // Plan says where and when each job of a snapshot runs.
 type Plan struct {
 	Version int `json:"version"`
-	// Now is the snapshot's, and the beginning of Prices.
+	// Now is the snapshot's Now, and the beginning of the first slot of Prices.
 	Now  time.Time `json:"now,omitzero"`
 	Cost float64   `json:"cost"`
-	// Bound is a cost that no valid plan can go under.
+	// Bound is a lower bound on the cost of every valid plan.
 	Bound float64 `json:"bound"`
 	Terms *Terms  `json:"terms,omitzero"`
-	// Search says how to make this very plan again.
+	// Search has the settings that reproduce this plan.
 	Search *Search `json:"search,omitzero"`
 	// Jobs need not name a job that runs on or is deferred.
 	Jobs []Entry `json:"jobs"`
-	// Prices gives the worth of a GPU-hour by pool and slot. They prove a bound, which branching may have raised to Bound.
+	// Prices are the dual prices: what a GPU-hour is worth, by pool and slot. They prove a Lagrangian bound, which
+	// branching may have raised to Bound.
 	Prices map[string][]float64 `json:"prices,omitzero"`
 
-	// unpriced marks a plan that was read without a cost, and so cannot misstate it.
+	// unpriced marks a plan that was read without a cost, so that Check has no stated cost to compare.
 	unpriced bool
 }
 
@@ -50,14 +51,16 @@ type Entry struct {
 	Start time.Time `json:"start,omitzero"`
 	Pool  string    `json:"pool,omitzero"`
 	Nodes []string  `json:"nodes,omitzero"`
-	// Stop is that of a booking: the new run is paused then, and the rest of its work deferred.
+	// Stop comes from a booking: the new run is paused then, and the rest of the job's work is deferred.
 	Stop time.Time `json:"stop,omitzero"`
-	// Preempted is when the scheduler is expected to end the job's present run. It informs, and is not checked.
+	// Preempted is when the scheduler is expected to end the job's present run. It is for information, and is not
+	// checked.
 	Preempted time.Time `json:"preempted,omitzero"`
-	// End is when the job is forecast to finish, unless it is deferred. It informs, and is not checked.
+	// End is when the job is forecast to finish, unless it is deferred. It is for information, and is not checked.
 	End time.Time `json:"end,omitzero"`
-	// Reason says why a waiting job does not start now, why a running one is preempted, or why a pause is settled by a booking or a drain.
-	// Any other pause has none, and is made only for the start that it serves.
+	// Reason says why a waiting job does not start now, why a running job is preempted, or why a booking or a drain
+	// pauses it. Any other pause has no reason, and steering makes it only for the sake of the start that it makes room
+	// for.
 	Reason string `json:"reason,omitzero"`
 }
 
@@ -78,7 +81,7 @@ type Terms struct {
 	Pauses     float64 `json:"pauses"`
 	Churn      float64 `json:"churn"`
 	Killed     float64 `json:"killed,omitzero"`
-	// Caution is no money. It keeps plans clear of deadlines, and of rent that saves none.
+	// Caution is not real money. It keeps plans clear of deadlines, and of rent that saves no deadline.
 	Caution float64 `json:"caution,omitzero"`
 }
 

@@ -8,7 +8,8 @@ type Preemption struct {
 	// Victims are named lists of the ids of running jobs, to which Observed.Preempts refers.
 	// Each list is in the order in which the scheduler picks its victims.
 	Victims map[string][]string `json:"victims,omitzero"`
-	// FreesLimits says that a job also preempts to get under its Limits, as it does for Kueue's quotas.
+	// FreesLimits says that a waiting job also preempts others to get under its Observed.Limits, as it does for Kueue's
+	// quotas.
 	FreesLimits bool `json:"frees_limits,omitzero"`
 	// Accepted says that the site allows actions after which the scheduler may preempt a job.
 	Accepted bool `json:"accepted,omitzero"`
@@ -37,26 +38,28 @@ type Preempted struct {
 	Cancels bool `json:"cancels,omitzero"`
 }
 
-// settlePreemptions ends each run that the scheduler is expected to preempt. The rest of its work is deferred.
+// settlePreemptions settles each job that the scheduler is expected to preempt: its run ends then, and the rest of its
+// work is deferred.
 func (p *Problem) settlePreemptions() {
 	for i := range p.snapshot.Jobs {
 		job := &p.snapshot.Jobs[i]
 		if job.Preempted == nil {
 			continue
 		}
-		slot := min(max(0, p.slots(p.offset(job.Preempted.At))), p.held(job, none))
+		slot := min(max(0, p.slots(p.offset(job.Preempted.At))), p.vacatesAt(job, none))
 		reason := "the scheduler is expected to preempt it for job " + job.Preempted.By + ", and to queue it again"
 		if job.Preempted.Cancels {
 			reason = "the scheduler is expected to preempt it for job " + job.Preempted.By + ", which cancels it"
 		}
-		p.keep(choice{job: job, pause: slot, start: none}, reason)
+		p.settleJob(choice{job: job, pause: slot, start: none}, reason)
 	}
 }
 
-// paused reports whether the choice has Dayahead pause the job. A preempted run ends in the slot c.pause too.
+// paused reports whether Dayahead pauses the job. c.pause alone does not tell, since it also holds the slot of a
+// preemption.
 func (c choice) paused() bool { return c.pause != none && c.job.Preempted == nil }
 
-// preempted checks the form of a job's preemption.
+// preempted checks that a job's expected preemption is complete, and that the job can have one.
 func (v *validator) preempted(where string, job *Job) {
 	v.wholeSeconds(where, "preempted.at", job.Preempted.At)
 	switch {

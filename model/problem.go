@@ -11,51 +11,55 @@ import (
 // as long as nobody changes the snapshot's lists and maps.
 type Problem struct {
 	snapshot Snapshot
-	// slot is in hours. The four counts after it are in slots.
-	slot                                 float64
+	// slotHours is the length of a slot.
+	slotHours float64
+	// These are the policy's horizon, pause window, checkpoint time and restart time, in slots.
 	horizon, window, checkpoint, restart int
 
-	pools    []*place
-	poolName map[string]*place
-	nodes    map[string]*node
-	sets     map[string]nodeSet
-	// lowestTier is that of the waiting jobs.
+	pools      []*indexedPool
+	poolByName map[string]*indexedPool
+	nodes      map[string]*node
+	sets       map[string]nodeSet
+	// lowestTier is the lowest tier of any waiting job.
 	lowestTier int
-	// headroom has the nodes of the snapshot's.
+	// headroom marks the nodes that are kept for short jobs.
 	headroom map[string]bool
 	// capBlocks are the blocks that count against caps.
 	capBlocks []blockedSpan
-	// settled and fixed are by job. caps and budget are what those jobs leave.
-	settled map[string]Settled
-	fixed   map[string]choice
-	caps    map[string]Cap
-	budget  Budget
+	// settled has, by id, the jobs that have only one valid entry, and settledChoices that entry in slots.
+	settled        map[string]Settled
+	settledChoices map[string]choice
+	// caps and budget are the snapshot's, less what the settled jobs take of them.
+	caps   map[string]Cap
+	budget Budget
 }
 
-// place is a pool with its site and GPU type.
-type place struct {
+// indexedPool is a pool with its site and its GPU type looked up.
+type indexedPool struct {
 	*Pool
 	GPUType
 	site *Site
-	// rackSizes is sorted, largest first.
+	// rackSizes has the number of nodes of each rack, largest first.
 	rackSizes []int
 }
 
 type node struct {
-	pool   *place
+	pool *indexedPool
+	// rack is an index in the pool's Racks.
 	rack   int
 	blocks []blockedSpan
 }
 
-// blockedSpan is a block in slots. It may lie past the horizon.
+// blockedSpan is a block, from slot from up to slot until. It may lie past the horizon.
 type blockedSpan struct {
 	from, until int
 	*Block
 }
 
+// nodeSet is one of the snapshot's node sets, with the pools that have any of its nodes.
 type nodeSet struct {
 	nodes map[string]bool
-	pools map[*place]bool
+	pools map[*indexedPool]bool
 }
 
 // NewProblem validates a snapshot and indexes it.
@@ -64,8 +68,8 @@ func NewProblem(s Snapshot) (*Problem, error) {
 		return nil, err
 	}
 	p := &Problem{
-		snapshot: s, slot: s.Policy.Slot.Hours(), lowestTier: math.MaxInt, caps: maps.Clone(s.Caps), budget: s.Budget,
-		poolName: map[string]*place{}, nodes: make(map[string]*node, s.nodeCount()), sets: map[string]nodeSet{},
+		snapshot: s, slotHours: s.Policy.Slot.Hours(), lowestTier: math.MaxInt, caps: maps.Clone(s.Caps), budget: s.Budget,
+		poolByName: map[string]*indexedPool{}, nodes: make(map[string]*node, s.nodeCount()), sets: map[string]nodeSet{},
 	}
 	p.horizon = p.slots(s.Policy.Horizon.Hours())
 	p.window = p.slots(s.Policy.Pause.Window.Hours())
@@ -80,7 +84,7 @@ func NewProblem(s Snapshot) (*Problem, error) {
 		p.addBlock(&s.Blocks[i])
 	}
 	for name, nodes := range s.NodeSets {
-		set := nodeSet{nodes: make(map[string]bool, len(nodes)), pools: map[*place]bool{}}
+		set := nodeSet{nodes: make(map[string]bool, len(nodes)), pools: map[*indexedPool]bool{}}
 		for _, n := range nodes {
 			set.nodes[n], set.pools[p.nodes[n].pool] = true, true
 		}
@@ -104,7 +108,7 @@ func NewProblem(s Snapshot) (*Problem, error) {
 }
 
 func (p *Problem) addPool(site *Site, pool *Pool) {
-	at := &place{Pool: pool, GPUType: p.snapshot.GPUTypes[pool.GPUType], site: site}
+	at := &indexedPool{Pool: pool, GPUType: p.snapshot.GPUTypes[pool.GPUType], site: site}
 	for r, rack := range pool.Racks {
 		at.rackSizes = append(at.rackSizes, len(rack.Nodes))
 		nodes := slices.Repeat([]node{{pool: at, rack: r}}, len(rack.Nodes))
@@ -115,12 +119,12 @@ func (p *Problem) addPool(site *Site, pool *Pool) {
 	slices.Sort(at.rackSizes)
 	slices.Reverse(at.rackSizes)
 	p.pools = append(p.pools, at)
-	p.poolName[pool.Name] = at
+	p.poolByName[pool.Name] = at
 }
 
 func (p *Problem) addBlock(b *Block) {
 	span := blockedSpan{
-		from:  max(0, int(math.Floor(p.offset(b.From)/p.slot+epsilon))),
+		from:  max(0, int(math.Floor(p.offset(b.From)/p.slotHours+epsilon))),
 		until: p.slots(p.offset(b.Until)),
 		Block: b,
 	}
@@ -135,11 +139,11 @@ func (p *Problem) addBlock(b *Block) {
 	}
 }
 
-// epsilon keeps a float's last digit from costing a slot.
+// epsilon keeps the rounding error of a float from adding or losing a whole slot.
 const epsilon = 1e-9
 
 // slots rounds hours up to whole slots.
-func (p *Problem) slots(hours float64) int { return int(math.Ceil(hours/p.slot - epsilon)) }
+func (p *Problem) slots(hours float64) int { return int(math.Ceil(hours/p.slotHours - epsilon)) }
 
 // offset returns the hours from now to t. Unlike Time.Sub, it holds for any year.
 func (p *Problem) offset(t time.Time) float64 {
@@ -147,12 +151,12 @@ func (p *Problem) offset(t time.Time) float64 {
 	return (float64(t.Unix()-now.Unix()) + float64(t.Nanosecond()-now.Nanosecond())/1e9) / 3600
 }
 
-// time returns the beginning of a slot, or a time far enough off.
+// time returns the beginning of a slot. It stops at a century from now, to fit a time.Duration.
 func (p *Problem) time(slot int) time.Time {
 	const century = 100 * 365 * 24 * time.Hour
 	length := int64(p.snapshot.Policy.Slot)
 	return p.snapshot.Now.Add(time.Duration(min(int64(slot), int64(century)/length) * length))
 }
 
-// timeOf is time for messages.
-func (p *Problem) timeOf(slot int) string { return p.time(slot).Format(time.RFC3339) }
+// formatSlot returns the beginning of a slot, for a message.
+func (p *Problem) formatSlot(slot int) string { return p.time(slot).Format(time.RFC3339) }

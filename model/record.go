@@ -7,7 +7,7 @@ type Record struct {
 	ID        string
 	Submitted time.Time
 	GPUs      int
-	// Runtime is the true one at speed 1, which only simulated machines may know.
+	// Runtime is the job's true run time at speed 1. Only the simulated cluster may read it, and no policy.
 	Runtime time.Duration
 
 	// Limit of zero means none.
@@ -15,7 +15,7 @@ type Record struct {
 	Team, User, Name, Class string
 	Deadline                time.Time
 	Checkpoint              bool
-	// Nodes of zero leaves the shape to the fleet.
+	// Nodes of zero means that the number of nodes follows from GPUs and the size of the fleet's nodes.
 	Nodes int
 	Site  string
 	// Started is the real start, used only to calibrate.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// checkPause holds a pause to its rule.
+// checkPause returns why a job may not be paused in a slot, or nil if it may.
 func (p *Problem) checkPause(job *Job, pause int) error {
 	switch {
 	case job.Running == nil:
@@ -15,11 +15,11 @@ func (p *Problem) checkPause(job *Job, pause int) error {
 	case !job.Checkpoint:
 		return errors.New("is paused, but cannot checkpoint")
 	case pause < p.firstPause(job):
-		return fmt.Errorf("is paused at %s, while it is protected", p.timeOf(pause))
+		return fmt.Errorf("is paused at %s, while it is protected", p.formatSlot(pause))
 	case pause > p.window && job.Booked == nil || pause >= p.horizon:
-		return fmt.Errorf("is paused at %s, past the pause window", p.timeOf(pause))
-	case pause >= p.held(job, none):
-		return fmt.Errorf("is paused at %s, after it has ended", p.timeOf(pause))
+		return fmt.Errorf("is paused at %s, past the pause window", p.formatSlot(pause))
+	case pause >= p.vacatesAt(job, none):
+		return fmt.Errorf("is paused at %s, after it has ended", p.formatSlot(pause))
 	}
 	return nil
 }
@@ -27,7 +27,7 @@ func (p *Problem) checkPause(job *Job, pause int) error {
 // firstPause returns the first slot in which a running job is no longer protected.
 func (p *Problem) firstPause(job *Job) int { return max(0, p.slots(p.offset(job.ProtectedUntil()))) }
 
-// checkRun holds a new run to the rules that involve no other job.
+// checkRun checks a new run against the rules that involve no other job.
 func (p *Problem) checkRun(c choice, found *faults) {
 	if c.start == none {
 		return
@@ -37,17 +37,17 @@ func (p *Problem) checkRun(c choice, found *faults) {
 		found.add(where, "may not run in pool %s: %s", c.pool.Name, why)
 	}
 	if first := p.earliest(c); c.start < first {
-		found.add(where, "starts at %s, but cannot before %s", p.timeOf(c.start), p.timeOf(first))
+		found.add(where, "starts at %s, but cannot before %s", p.formatSlot(c.start), p.formatSlot(first))
 	}
 	nodes, racks := map[string]bool{}, map[int]bool{}
 	for _, name := range c.nodes {
 		nodes[name], racks[p.nodes[name].rack] = true, true
-		if p.keptFrom(c.job, name) {
+		if p.keptOffByHeadroom(c.job, name) {
 			found.add(where, "node %s is kept for jobs with a time limit of at most %s", name, p.snapshot.Headroom.Limit)
 		} else if !p.MayUse(c.job, name) {
 			found.add(where, "node %s is not in its node set %s", name, c.job.NodeSet)
 		}
-		if why := p.fenced(c, p.nodes[name]); why != "" {
+		if why := p.blockObjection(c, p.nodes[name]); why != "" {
 			found.add(where, "on node %s, %s", name, why)
 		}
 	}
@@ -59,8 +59,9 @@ func (p *Problem) checkRun(c choice, found *faults) {
 	}
 }
 
-// fenced says which block keeps a new run off a node though it may lie past the run or the horizon.
-func (p *Problem) fenced(c choice, n *node) string {
+// blockObjection says why a node's blocks forbid a new run there, or returns "". It covers what the check of capacity
+// does not: a block that kills, even past the horizon, and a block that only the job's time limit reaches.
+func (p *Problem) blockObjection(c choice, n *node) string {
 	for _, b := range n.blocks {
 		switch {
 		case b.until <= c.start:

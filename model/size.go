@@ -2,7 +2,7 @@ package model
 
 import "math"
 
-// sizeClasses have the most GPUs of each.
+// sizeClasses has the name of each range of job sizes, and the most GPUs in that range.
 var sizeClasses = [...]struct {
 	name string
 	most int

@@ -19,7 +19,7 @@ type Snapshot struct {
 	// Caps are by name, to which Job.Caps refers.
 	Caps   map[string]Cap `json:"caps,omitzero"`
 	Budget Budget         `json:"budget,omitzero"`
-	// Teams are by name, to which Job.Team refers where there are time budgets.
+	// Teams are by name, to which Job.Team refers. They are absent unless teams have budgets of GPU-hours.
 	Teams    map[string]Team `json:"teams,omitzero"`
 	Headroom *Headroom       `json:"headroom,omitzero"`
 	Jobs     []Job           `json:"jobs,omitzero"`
@@ -42,10 +42,10 @@ type Policy struct {
 	Classes map[string]Class `json:"classes"`
 	Pause   PausePolicy      `json:"pause"`
 	Churn   ChurnPolicy      `json:"churn"`
-	// MarginRisk is the share of a class's Late that a job costs if it ends just at its deadline.
-	// It falls to nothing over the job's DeadlineMargin.
+	// MarginRisk is the share of its class's Late that a job costs if it ends just at its deadline. The cost falls
+	// linearly, to 0 for a job that ends its DeadlineMargin before the deadline.
 	MarginRisk float64 `json:"margin_risk,omitzero"`
-	// RentFor is empty if any gain may pay for rent.
+	// RentFor is empty if any gain may pay for rent, as with RentForAnything.
 	RentFor RentFor `json:"rent_for,omitzero"`
 }
 
@@ -59,17 +59,19 @@ const (
 	RentForDeadlines RentFor = "deadlines"
 )
 
-// RentReluctance is the share of what a rented run saves against its class's Late that it costs beside
-// its rent, under RentForDeadlines. So rent just beats a missed deadline, and little else.
+// RentReluctance makes rent a last resort under RentForDeadlines. Beside its rent, a rented run costs this share of
+// what it saves against a missed deadline: of the job's Stake, and of the amount by which its class's Late exceeds the
+// rent. With a Late of 1,000 and a rent of 200, the run costs 200 + 0.9 × 800 = 920. So it just beats a missed
+// deadline, and little else.
 const RentReluctance = 0.9
 
 // Class prices one kind of job.
 type Class struct {
-	// Value is per GPU-hour of work at speed 1.
+	// Value is the cost of each GPU-hour of work, at speed 1, that is left undone at the horizon.
 	Value float64 `json:"value"`
-	// Waiting is per GPU-hour until the job ends.
+	// Waiting is the cost, for each of a job's GPUs, of each hour until the job ends.
 	Waiting float64 `json:"waiting"`
-	// Late is due once for a missed deadline.
+	// Late is due once for a missed deadline, and LatePerHour for each hour by which it is missed.
 	Late        float64 `json:"late"`
 	LatePerHour float64 `json:"late_per_hour"`
 	MayRent     bool    `json:"may_rent"`
@@ -77,21 +79,22 @@ type Class struct {
 
 // PausePolicy times and prices a pause.
 type PausePolicy struct {
-	// Window is how far ahead a pause may be planned.
+	// Window is how far ahead a pause may be planned. Checkpoint is how long a paused job keeps its nodes, and Restart
+	// how long its next run takes to load the checkpoint.
 	Window     Duration `json:"window"`
 	Checkpoint Duration `json:"checkpoint"`
 	Restart    Duration `json:"restart"`
 	CostPerGPU float64  `json:"cost_per_gpu"`
-	// Cost is for each pause, whatever the size of the job.
+	// Cost is due for each pause, whatever the size of the job, beside CostPerGPU for each of its GPUs.
 	Cost float64 `json:"cost,omitzero"`
 }
 
-// ChurnPolicy prices a change to a waiting job's plan.
+// ChurnPolicy prices churn: a change to the start or the pause that the last plan gave a job.
 type ChurnPolicy struct {
 	Cost float64 `json:"cost"`
 	// Tolerance is how far a start may move for free.
 	Tolerance Duration `json:"tolerance"`
-	// Within is how far ahead the last plan is a promise. Zero means all of it.
+	// Within is how far ahead a change to the last plan costs anything. Zero means the whole horizon.
 	Within Duration `json:"within,omitzero"`
 }
 
@@ -121,7 +124,7 @@ type Pool struct {
 	GPUType     string `json:"gpu_type"`
 	GPUsPerNode int    `json:"gpus_per_node"`
 	Racks       []Rack `json:"racks"`
-	// Rent makes the pool a cloud offer.
+	// Rent is set for a pool of cloud nodes that are paid for by the hour.
 	Rent *Rent `json:"rent,omitzero"`
 }
 
@@ -147,7 +150,7 @@ type Rack struct {
 	Nodes []string `json:"nodes"`
 }
 
-// Rent is the price of a cloud offer.
+// Rent is the price of a pool of cloud nodes. LeadTime is how long the nodes take to come up.
 type Rent struct {
 	PerGPUHour float64  `json:"per_gpu_hour"`
 	Spot       bool     `json:"spot,omitzero"`
@@ -164,8 +167,8 @@ type Block struct {
 	GPUs int `json:"gpus,omitzero"`
 	// Kills says that whatever is on the nodes when the block begins is lost, as in maintenance.
 	Kills bool `json:"kills,omitzero"`
-	// Drain says that the nodes wait for repair, so what runs there is to leave as soon as it may.
+	// Drain says that the nodes wait for repair, so the jobs on them are to be paused as soon as they may be.
 	Drain bool `json:"drain,omitzero"`
-	// Caps names those that the block counts against, as one job with the GPUs that it holds.
+	// Caps names the caps that the block counts against, as one job with the GPUs that the block holds.
 	Caps []string `json:"caps,omitzero"`
 }

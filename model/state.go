@@ -11,11 +11,12 @@ type State struct {
 	// Sites leave Copy and Rent empty unless the cluster itself knows them.
 	// A pool's GPUType is the cluster's own word for it.
 	Sites []Site `json:"sites,omitzero"`
-	// Guessed says that no nodes were read, so that Sites has only those that the jobs reveal.
+	// Guessed says that no list of nodes was read, so that Sites has only the nodes that the jobs name.
 	Guessed bool `json:"guessed,omitzero"`
-	// Closed says that no job can enter or leave the cluster, since its jobs take a form of their own.
+	// Closed says that no job can move into or out of the cluster, since its jobs have a form that other clusters
+	// cannot run.
 	Closed bool `json:"closed,omitzero"`
-	// Unaccounted says that ended jobs were asked for, and that some may be missing.
+	// Unaccounted says that the read was to include the ended jobs, but that some may be missing.
 	Unaccounted bool `json:"unaccounted,omitzero"`
 	// Cloud names the pools whose nodes are paid for by the hour.
 	Cloud []string `json:"cloud,omitzero"`
@@ -31,11 +32,11 @@ type State struct {
 	Datasets map[string]Dataset `json:"datasets,omitzero"`
 	// Limits are the cluster's own caps on what runs at once, to which Observed.Limits refers.
 	Limits []Limit `json:"limits,omitzero"`
-	// Shares is the cluster's own tree of who is owed what. Observed.Account names a job's place in it.
+	// Shares is the cluster's own fair-share tree. Observed.Account names a job's place in it.
 	Shares []Share `json:"shares,omitzero"`
 	// Preemption is the zero value for a cluster that does not preempt.
 	Preemption Preemption `json:"preemption,omitzero"`
-	// Headroom is what ActionHeadroom has in force. It is not among the Blocks.
+	// Headroom is the reservation that ActionHeadroom has in force, or nil. It is not among the Blocks.
 	Headroom *Reservation `json:"headroom,omitzero"`
 	// Can lists the actions that the cluster supports.
 	Can []ActionKind `json:"can,omitzero"`
@@ -43,19 +44,19 @@ type State struct {
 	NoHeadroom bool `json:"no_headroom,omitzero"`
 	// LeftAlone lists the nodes and the like that are not in Sites. A job says so in Observed.LeftAlone.
 	LeftAlone []LeftAlone `json:"left_alone,omitzero"`
-	// Warnings are about the read as a whole, such as a topology that could not be had.
+	// Warnings are about the read as a whole, such as a topology that could not be read.
 	Warnings []string `json:"warnings,omitzero"`
 }
 
 // Limit caps what a group of jobs may have running at once. Zero is no limit.
 type Limit struct {
-	// Name is for people too: "QOS small, user ann".
+	// Name identifies the limit, and is also shown to people: "QOS small, user ann".
 	Name string `json:"name"`
 	GPUs int    `json:"gpus,omitzero"`
 	Jobs int    `json:"jobs,omitzero"`
 }
 
-// Share is a team's or a department's claim on GPU time, weighed against its siblings'.
+// Share is a team's or a department's fair share of GPU time. Its Weight counts in proportion to those of its siblings.
 type Share struct {
 	Name string `json:"name"`
 	// Parent is empty at the top of the tree.

@@ -6,13 +6,13 @@ import (
 	"time"
 )
 
-// Team is a node of the tree of time budgets, with its use over the budgets' window, in GPU-hours.
-// It explains a job's Charge, and changes no plan.
+// Team is a team or a department in the tree of budgets, with its use over the budgets' period. The amounts are in
+// GPU-hours. It explains a job's Charge, and changes no plan.
 type Team struct {
 	// Parent is empty at the top of the tree.
 	Parent string  `json:"parent,omitzero"`
 	Budget float64 `json:"budget"`
-	// Charged counts against Budget, and Free does not.
+	// Charged is the use that counts against Budget, and Free the use that does not.
 	Charged float64 `json:"charged"`
 	Free    float64 `json:"free"`
 }
@@ -24,7 +24,7 @@ type Charge string
 const (
 	// Charged is work within the budget.
 	Charged Charge = "charged"
-	// Free is work beyond it. It has no deadline, and its minimum runtime does not protect it.
+	// Free is work beyond the budget. Such a job has no deadline, and its minimum runtime does not protect it.
 	Free Charge = "free"
 )
 
@@ -37,6 +37,7 @@ func (j *Job) ProtectedUntil() time.Time {
 	return until
 }
 
+// teams checks the amounts of each team, and that the teams form a tree.
 func (v *validator) teams() {
 	teams := v.s.Teams
 	for _, name := range slices.Sorted(maps.Keys(teams)) {
@@ -57,7 +58,7 @@ func (v *validator) teams() {
 }
 
 // contract checks a job's charge and minimum runtime.
-func (v *validator) contract(where string, job *Job) {
+func (v *validator) chargeAndMinRuntime(where string, job *Job) {
 	v.duration(where, "min_runtime", job.MinRuntime)
 	if time.Duration(job.MinRuntime)%time.Second != 0 {
 		v.add(where, "min_runtime is %s; it must be in whole seconds", job.MinRuntime)

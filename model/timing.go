@@ -8,31 +8,34 @@ import (
 // none stands for an absent pause or start.
 const none = -1
 
-// choice is a job's entry in a plan, in slots.
+// choice is a job's entry in a plan, with its times in slots and its pool looked up.
 type choice struct {
-	job          *Job
+	job *Job
+	// pause is the slot in which the present run is paused, and start the first slot of a new run. Either may be none.
 	pause, start int
-	// stop is zero unless a booking stops the new run.
-	stop  int
-	pool  *place
+	// stop is the slot in which a booking pauses the new run, or 0.
+	stop int
+	// pool and nodes are those of the new run.
+	pool  *indexedPool
 	nodes []string
 }
 
-// current returns the pool that a running job is in.
-func (p *Problem) current(job *Job) *place { return p.poolName[job.Running.Pool] }
+// presentPool returns the pool that a running job is in.
+func (p *Problem) presentPool(job *Job) *indexedPool { return p.poolByName[job.Running.Pool] }
 
-// workLeft returns the hours of work that a new run has to do.
+// workLeft returns the hours of work, at speed 1, that are left for a new run after a pause, which may be none.
 func (p *Problem) workLeft(job *Job, pause int) float64 {
 	if pause == none {
 		return job.Work.Hours()
 	}
-	return job.Work.Hours() - float64(pause)*p.slot*p.current(job).Speed
+	return job.Work.Hours() - float64(pause)*p.slotHours*p.presentPool(job).Speed
 }
 
-// held returns the slots for which a running job keeps its present nodes.
-func (p *Problem) held(job *Job, pause int) int {
+// vacatesAt returns the slot in which a running job's present nodes are free again: after the checkpoint if the job is
+// paused, at once if it is preempted, and at the job's end if pause is none.
+func (p *Problem) vacatesAt(job *Job, pause int) int {
 	if pause == none {
-		return max(1, p.slots(job.Work.Hours()/p.current(job).Speed))
+		return max(1, p.slots(job.Work.Hours()/p.presentPool(job).Speed))
 	}
 	if job.Preempted != nil {
 		return pause
@@ -40,7 +43,7 @@ func (p *Problem) held(job *Job, pause int) int {
 	return pause + p.checkpoint
 }
 
-// restartSlots returns the slots that a new run spends before it works.
+// restartSlots returns the number of slots that a new run spends loading its checkpoint.
 func (p *Problem) restartSlots(c choice) int {
 	if c.pause == none && !c.job.Resuming {
 		return 0
@@ -58,11 +61,11 @@ func (p *Problem) end(c choice) int {
 
 // copiedGB returns what must be copied before the job can start in a pool.
 // A running job's checkpoint travels with its data, so only its present site counts as having it.
-func (p *Problem) copiedGB(job *Job, at *place) float64 {
+func (p *Problem) copiedGB(job *Job, at *indexedPool) float64 {
 	switch {
 	case job.Data == nil:
 		return 0
-	case job.Running != nil && p.current(job).site == at.site:
+	case job.Running != nil && p.presentPool(job).site == at.site:
 		return 0
 	case job.Running == nil && slices.Contains(job.Data.Sites, at.site.Name), !arrival(job, at).IsZero():
 		return 0
@@ -70,8 +73,9 @@ func (p *Problem) copiedGB(job *Job, at *place) float64 {
 	return job.Data.GB
 }
 
-// arrival returns the end of the copy that a waiting job waits for at a pool's site, or the zero time.
-func arrival(job *Job, at *place) time.Time {
+// arrival returns when a copy of a waiting job's data that is under way reaches a pool's site, or the zero time if the
+// job waits for no such copy.
+func arrival(job *Job, at *indexedPool) time.Time {
 	if job.Running != nil || job.Data == nil || slices.Contains(job.Data.Sites, at.site.Name) {
 		return time.Time{}
 	}
@@ -82,7 +86,7 @@ func arrival(job *Job, at *place) time.Time {
 func (p *Problem) earliest(c choice) int {
 	first := p.slots(p.copiedGB(c.job, c.pool) / c.pool.site.Copy.GBPerHour)
 	if c.pause != none {
-		first += p.held(c.job, c.pause)
+		first += p.vacatesAt(c.job, c.pause)
 	}
 	if c.pool.Rent != nil {
 		first = max(first, p.slots(c.pool.Rent.LeadTime.Hours()))

@@ -2,14 +2,14 @@ package model
 
 import "time"
 
-// Use is what was measured of the GPUs that a job holds in its latest run. What a job asked for and
-// what it was given are in Observed, and say nothing of this.
+// Use is how much a job has used its GPUs in its latest run, as measured. Observed has only what the job asked for and
+// what it was given.
 type Use struct {
 	// Source is "prometheus" or "accounting".
 	Source string `json:"source"`
 	// Until is the end of the last measurement.
 	Until time.Time `json:"until"`
-	// Measured is the GPU-hours that measurements cover, and Busy those of them in which the GPUs computed.
+	// Measured is the GPU-hours that the measurements cover, and Busy the part of them in which the GPUs computed.
 	Measured float64 `json:"measured"`
 	Busy     float64 `json:"busy"`
 	// AtMost says that Busy is only an upper bound.
@@ -20,11 +20,11 @@ type Use struct {
 	Idle *Idle `json:"idle,omitzero"`
 }
 
-// Idle is a job's GPUs that have done nothing For at least so long.
+// Idle says how many of a job's GPUs have done nothing, and for at least how long.
 type Idle struct {
 	GPUs int      `json:"gpus"`
 	For  Duration `json:"for"`
-	// Nodes are those on which all its GPUs are idle, if it works on others.
+	// Nodes are those on which all of the job's GPUs are idle. It is set only if the job works on other nodes.
 	Nodes []string `json:"nodes,omitzero"`
 }
 

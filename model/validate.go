@@ -7,7 +7,8 @@ import (
 	"time"
 )
 
-// validator checks a snapshot from the top down, learning the names that later parts refer to.
+// validator checks a snapshot from the top down, and collects the names that later parts refer to. Its methods take
+// where, the part of the snapshot that a message names, such as "job 4711".
 type validator struct {
 	faults
 	s     *Snapshot
@@ -46,7 +47,7 @@ func (s *Snapshot) Validate() error {
 		v.job(v.name("job", i, "id", s.Jobs[i].ID, ids), &s.Jobs[i])
 	}
 	v.size()
-	v.shared()
+	v.sideConstraints()
 	v.teams()
 	if h := s.Headroom; h != nil {
 		v.knownNodes("headroom", h.Nodes)
@@ -151,7 +152,8 @@ func (v *validator) block(where string, b *Block) {
 	}
 }
 
-// name checks that a name is given and new, and returns how to refer to its owner.
+// name checks that a name is given and not in seen, and adds it to seen. It returns how messages refer to the thing
+// named: "site east", or "site number 2" if the name is empty.
 func (v *validator) name(kind string, index int, field, name string, seen map[string]bool) string {
 	if name == "" {
 		where := fmt.Sprintf("%s number %d", kind, index+1)
@@ -180,12 +182,14 @@ func (v *validator) count(where, field string, n, least, most int) {
 	}
 }
 
+// amount checks a sum of money, a size in gigabytes or a weight. NaN fails too.
 func (v *validator) amount(where, field string, x float64) {
 	if !(x >= 0 && x <= maxAmount) {
 		v.add(where, "%s is %g; it must not be negative or above %g", field, x, maxAmount)
 	}
 }
 
+// rate checks a speed, which is divided by and so must be well above 0.
 func (v *validator) rate(where, field string, x float64) {
 	if !(x >= minRate) {
 		v.add(where, "%s is %g; it must be positive (at least %g)", field, x, minRate)

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 )
@@ -39,7 +38,7 @@ func (v *validator) job(where string, job *Job) {
 	if job.Running != nil {
 		v.running(where, job)
 	}
-	v.contract(where, job)
+	v.chargeAndMinRuntime(where, job)
 	if job.Booked != nil {
 		v.booking(where, job)
 	}
@@ -89,35 +88,4 @@ func (v *validator) knownPool(where, field, pool string) bool {
 		v.add(where, "%s: unknown pool %q%s", field, pool, v.hint(pool, maps.Keys(v.pools)))
 	}
 	return v.pools[pool]
-}
-
-// Warnings lists the sites and GPU types that jobs name but the snapshot lacks, each once.
-// That is allowed, since a site can be left out of a cycle, but it may be a slip of the pen.
-func (s *Snapshot) Warnings() []string {
-	sites, types := map[string]bool{}, map[string]bool{}
-	for _, site := range s.Sites {
-		sites[site.Name] = true
-	}
-	for name := range s.GPUTypes {
-		types[name] = true
-	}
-	var warnings []string
-	warned := map[[2]string]bool{}
-	look := func(job *Job, kind string, names []string, known map[string]bool) {
-		for _, name := range names {
-			if key := [2]string{kind, name}; !known[name] && !warned[key] {
-				warned[key] = true
-				warnings = append(warnings, fmt.Sprintf("job %s: unknown %s %q%s", job.ID, kind, name, faults(warnings).hint(name, maps.Keys(known))))
-			}
-		}
-	}
-	for i := range s.Jobs {
-		job := &s.Jobs[i]
-		look(job, "site", job.Sites, sites)
-		look(job, "GPU type", job.GPUTypes, types)
-		if job.Data != nil {
-			look(job, "site", job.Data.Sites, sites)
-		}
-	}
-	return warnings
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// shared checks the caps, the budget and the chains.
-func (v *validator) shared() {
+// sideConstraints checks the caps, the spending limits, and the jobs that each job waits for.
+func (v *validator) sideConstraints() {
 	s := v.s
 	atLeastZero := func(where, field string, n *int) {
 		if n != nil {

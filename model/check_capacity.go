@@ -2,13 +2,16 @@ package model
 
 import "cmp"
 
-// load is the GPUs in use by node and slot, up to the horizon. A blocked node counts as full.
+// load counts what is in use in each slot up to the horizon. A blocked node counts as full.
 type load struct {
 	*Problem
+	// used is the GPUs in use, by node and slot. A node gets its row when it is first needed: see row.
 	used map[string][]int32
+	// caps is by the cap's name and slot.
 	caps map[string][]capUse
 }
 
+// newLoad returns a load that has only the blocks.
 func (p *Problem) newLoad() load {
 	l := load{p, map[string][]int32{}, map[string][]capUse{}}
 	for _, b := range p.capBlocks {
@@ -21,8 +24,8 @@ func (p *Problem) newLoad() load {
 	return l
 }
 
-// of returns a node's row, which starts out with its blocks.
-func (l load) of(name string) []int32 {
+// row returns the GPUs in use on a node, by slot. A new row starts out with the node's blocks.
+func (l load) row(name string) []int32 {
 	row, ok := l.used[name]
 	if ok {
 		return row
@@ -44,33 +47,34 @@ func (l load) of(name string) []int32 {
 
 func (l load) add(nodes []string, from, until, gpus int) {
 	for _, name := range nodes {
-		row := l.of(name)[:min(until, l.horizon)]
+		row := l.row(name)[:min(until, l.horizon)]
 		for t := from; t < len(row); t++ {
 			row[t] += int32(gpus)
 		}
 	}
 }
 
-// addHeld adds a running job's present nodes.
-func (l load) addHeld(job *Job, pause int) {
-	l.add(job.Running.Nodes, 0, l.held(job, pause), job.TakesIn(job.Running.Pool))
-	l.addToCaps(job, 0, l.held(job, pause), 1)
+// addPresentRun adds a running job on its present nodes, until it vacates them after a pause, which may be none.
+func (l load) addPresentRun(job *Job, pause int) {
+	l.add(job.Running.Nodes, 0, l.vacatesAt(job, pause), job.TakesIn(job.Running.Pool))
+	l.addToCaps(job, 0, l.vacatesAt(job, pause), 1)
 }
 
-// addRunning lets every running job run on, unless it is settled.
+// addRunning adds every running job as if it ran on. A settled job is added up to its pause.
 func (l load) addRunning() {
 	for i := range l.snapshot.Jobs {
 		if job := &l.snapshot.Jobs[i]; job.Running != nil {
 			pause := none
-			if c, ok := l.fixed[job.ID]; ok {
+			if c, ok := l.settledChoices[job.ID]; ok {
 				pause = c.pause
 			}
-			l.addHeld(job, pause)
+			l.addPresentRun(job, pause)
 		}
 	}
 }
 
-// addRun adds a new run, or with sign -1 takes it away. A booked one is among the blocks.
+// addRun adds a new run if sign is 1, and takes it away if sign is -1. It skips a booked run, which is among the
+// blocks.
 func (l load) addRun(c choice, sign int) {
 	if c.start != none && c.job.Booked == nil {
 		l.add(c.nodes, c.start, l.end(c), sign*c.job.TakesIn(c.pool.Name))
@@ -78,8 +82,8 @@ func (l load) addRun(c choice, sign int) {
 	}
 }
 
-// checkCapacity looks only under new runs: what already runs is a fact, even on a blocked or overfull
-// node, or over a cap.
+// checkCapacity checks that no node is overfull and no cap exceeded during a new run. It looks at no other time or
+// node: what already runs is a fact, even on a blocked or overfull node, or over a cap.
 func (p *Problem) checkCapacity(choices []choice, found *faults) {
 	l := p.newLoad()
 	for _, c := range choices {
@@ -89,7 +93,7 @@ func (p *Problem) checkCapacity(choices []choice, found *faults) {
 		if c.job.Running == nil {
 			continue
 		}
-		until := l.held(c.job, c.pause)
+		until := l.vacatesAt(c.job, c.pause)
 		l.addToCaps(c.job, 0, until, 1)
 		for i, name := range c.job.Running.Nodes {
 			if l.used[name] != nil {
@@ -108,13 +112,13 @@ func (p *Problem) checkCapacity(choices []choice, found *faults) {
 	}
 }
 
-// checkNodes looks under a new run that is already in the load.
+// checkNodes checks that none of a new run's nodes is overfull during the run, which must already be in the load.
 func (l load) checkNodes(c choice, found *faults) {
 	for _, name := range c.nodes {
-		row := l.of(name)
+		row := l.row(name)
 		for t, end := c.start, min(l.end(c), l.horizon); t < end; t++ {
 			if int(row[t]) > c.pool.GPUsPerNode {
-				found.add("job "+c.job.ID, "node %s is full or blocked at %s", name, l.timeOf(t))
+				found.add("job "+c.job.ID, "node %s is full or blocked at %s", name, l.formatSlot(t))
 				break
 			}
 		}

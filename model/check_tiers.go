@@ -5,12 +5,11 @@ import (
 	"slices"
 )
 
-// checkTiers holds the plan to the rule that no job waits for a lower tier.
+// checkTiers checks the rule that no job waits for a job of a lower tier.
 //
-// It lets every running job run on, and adds the waiting jobs' runs tier by tier from the top. A job
-// above the lowest tier must then have no earlier start in any own pool that holds its data.
-// A job with a deadline is free to wait, since an early start on slow GPUs could make it late,
-// and so is one that comes after another.
+// It lets every running job run on, and adds the waiting jobs' runs tier by tier from the top. A job above the lowest
+// tier must then have no earlier start in any pool that is not rented and has the job's data. A job with a deadline may
+// wait, since an early start on slow GPUs could make it late. So may a job that waits for another to end.
 func (p *Problem) checkTiers(choices []choice, found *faults) {
 	var upper []choice
 	for _, c := range choices {
@@ -33,16 +32,16 @@ func (p *Problem) checkTiers(choices []choice, found *faults) {
 			continue
 		}
 		l.addRun(c, -1)
-		if sooner, ok := l.soonerRun(c); ok {
+		if earlier, ok := l.earlierRun(c); ok {
 			found.add("job "+c.job.ID, "is above the lowest tier, so it may not wait: it could start at %s in pool %s",
-				p.timeOf(sooner.start), sooner.pool.Name)
+				p.formatSlot(earlier.start), earlier.pool.Name)
 		}
 		l.addRun(c, 1)
 	}
 }
 
-// soonerRun looks for a run of a waiting job that starts before its planned one.
-func (l load) soonerRun(planned choice) (choice, bool) {
+// earlierRun looks for a run of a waiting job that fits in the load and starts before the planned run.
+func (l load) earlierRun(planned choice) (choice, bool) {
 	before := planned.start
 	if before == none {
 		before = l.horizon
@@ -52,20 +51,23 @@ func (l load) soonerRun(planned choice) (choice, bool) {
 			continue
 		}
 		c := choice{job: planned.job, pause: none, pool: at}
-		if c.start = l.firstFit(c, l.earliest(c), before); c.start != none {
+		c.start = l.firstFit(c, l.earliest(c), before)
+		if c.start != none {
 			return c, true
 		}
 	}
 	return choice{}, false
 }
 
-// firstFit returns the first start in [from, before) at which the gang fits in its pool, or none.
+// firstFit returns the first start, from slot from up to slot before, at which a gang fits in the pool of c, or none.
 func (l load) firstFit(c choice, from, before int) int {
 	if from >= before {
 		return none
 	}
 	c.start = 0
-	length, room := l.end(c), int32(c.pool.GPUsPerNode-c.job.TakesIn(c.pool.Name))
+	length := l.end(c)
+	// maxUsed is the most GPUs of a node that may be in use if the run is to fit.
+	maxUsed := int32(c.pool.GPUsPerNode - c.job.TakesIn(c.pool.Name))
 	// fitting counts, by start and rack, the nodes that the run could have.
 	fitting := make([][]int, before)
 	for r, rack := range c.pool.Racks {
@@ -73,12 +75,13 @@ func (l load) firstFit(c choice, from, before int) int {
 			if !l.MayUse(c.job, name) {
 				continue
 			}
-			row, n := l.of(name), l.nodes[name]
+			row, n := l.row(name), l.nodes[name]
+			// Going backwards in time, nextFull is the next slot in which the node has no room.
 			nextFull := before + length
 			for c.start = min(l.horizon, before+length) - 1; c.start >= from; c.start-- {
-				if row[c.start] > room {
+				if row[c.start] > maxUsed {
 					nextFull = c.start
-				} else if c.start < before && c.start+length <= nextFull && l.fenced(c, n) == "" {
+				} else if c.start < before && c.start+length <= nextFull && l.blockObjection(c, n) == "" {
 					if fitting[c.start] == nil {
 						fitting[c.start] = make([]int, len(c.pool.Racks))
 					}
@@ -93,7 +96,8 @@ func (l load) firstFit(c choice, from, before int) int {
 		for _, n := range racks[max(0, len(racks)-c.pool.maxRacks(c.job)):] {
 			nodes += n
 		}
-		if c.start = start; nodes >= c.job.Nodes && l.exceededCap(c, 1) == "" {
+		c.start = start
+		if nodes >= c.job.Nodes && l.exceededCap(c, 1) == "" {
 			return start
 		}
 	}

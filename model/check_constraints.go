@@ -2,30 +2,10 @@ package model
 
 import "fmt"
 
-// Cap limits what a group of jobs may have running at once: a quota, or an array's throttle. Nil is no limit.
-type Cap struct {
-	GPUs *int `json:"gpus,omitzero"`
-	Jobs *int `json:"jobs,omitzero"`
-}
-
-// Budget limits what one plan may spend. Nil is no limit.
-type Budget struct {
-	// Rent is for new runs, each counted up to its job's Limit if that is longer.
-	// A job that is SentToCloud does not count.
-	Rent *float64 `json:"rent,omitzero"`
-	// PausedGPUs is the GPUs of all paused jobs together.
-	PausedGPUs *int `json:"paused_gpus,omitzero"`
-}
-
 // capUse is how much of a cap is taken in one slot.
 type capUse struct{ gpus, jobs int }
 
-// Allows reports whether so many GPUs, in so many jobs, may run at once.
-func (c Cap) Allows(gpus, jobs int) bool {
-	return (c.GPUs == nil || gpus <= *c.GPUs) && (c.Jobs == nil || jobs <= *c.Jobs)
-}
-
-// addToCaps counts a job from one slot until another, or with sign -1 takes it away.
+// addToCaps counts a job in its caps from one slot up to another if sign is 1, and takes it away if sign is -1.
 func (l load) addToCaps(job *Job, from, until, sign int) {
 	l.useCaps(job.Caps, from, until, capUse{gpus: sign * job.GPUs(), jobs: sign})
 }
@@ -42,7 +22,8 @@ func (l load) useCaps(names []string, from, until int, use capUse) {
 	}
 }
 
-// exceededCap names a cap that is exceeded during a new run, which extra adds if it is not yet counted.
+// exceededCap returns the name of a cap that is exceeded during a new run, or "". extra is 1 if the run is not yet in
+// the load, and 0 if it is.
 func (l load) exceededCap(c choice, extra int) string {
 	for _, name := range c.job.Caps {
 		for t := c.start; t < min(l.end(c), len(l.caps[name])); t++ {
@@ -55,7 +36,7 @@ func (l load) exceededCap(c choice, extra int) string {
 	return ""
 }
 
-// checkChains holds each new run to the ends of the jobs that it comes after.
+// checkChains checks that no new run starts before the jobs in its After have ended.
 func (p *Problem) checkChains(choices []choice, found *faults) {
 	var byID map[string]choice
 	for _, c := range choices {
@@ -70,14 +51,15 @@ func (p *Problem) checkChains(choices []choice, found *faults) {
 		}
 		for _, id := range c.job.After {
 			if before, ok := byID[id]; ok {
-				if end, _ := p.outcome(before); end > c.start {
-					found.add("job "+c.job.ID, "starts at %s, before job %s has ended", p.timeOf(c.start), id)
+				if end, _ := p.endAndWorkDone(before); end > c.start {
+					found.add("job "+c.job.ID, "starts at %s, before job %s has ended", p.formatSlot(c.start), id)
 				}
 			}
 		}
 	}
 }
 
+// checkBudget checks the plan against the spending limits on rent and on paused GPUs.
 func (p *Problem) checkBudget(choices []choice, found *faults) {
 	rent, paused := 0.0, 0
 	for _, c := range choices {
@@ -89,7 +71,7 @@ func (p *Problem) checkBudget(choices []choice, found *faults) {
 		}
 	}
 	budget := p.budget
-	if budget.Rent != nil && rent > *budget.Rent*(1+1e-9) {
+	if budget.Rent != nil && rent > *budget.Rent*(1+rentTolerance) {
 		found.add("plan", "it may rent for %.2f, and the budget is %.2f", rent, *budget.Rent)
 	}
 	if budget.PausedGPUs != nil && paused > *budget.PausedGPUs {
@@ -97,7 +79,7 @@ func (p *Problem) checkBudget(choices []choice, found *faults) {
 	}
 }
 
-// capObjection names a cap that the job exceeds all by itself.
+// capObjection names a cap that the job exceeds all by itself, or returns "".
 func (p *Problem) capObjection(job *Job) string {
 	for _, name := range job.Caps {
 		if !p.capsFor(job)[name].Allows(job.GPUs(), 1) {
@@ -107,7 +89,8 @@ func (p *Problem) capObjection(job *Job) string {
 	return ""
 }
 
-// capsFor returns the caps as a job finds them: less the booked runs, unless it is settled itself.
+// capsFor returns the caps that apply to a job: the snapshot's for a settled job, and otherwise what the booked runs
+// leave of them.
 func (p *Problem) capsFor(job *Job) map[string]Cap {
 	if _, settled := p.settled[job.ID]; settled {
 		return p.snapshot.Caps
