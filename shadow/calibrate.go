@@ -9,26 +9,16 @@ import (
 	"dayahead/adapters/sim"
 )
 
-// A fit is poor if busy is off by more than a share of the fleet, or the p90 wait by more than a
-// share of itself. A difference below one round of a scheduler says nothing.
-const (
-	busyTolerance = 0.02
-	waitTolerance = 0.2
-	waitNoise     = time.Minute
-)
-
-// fitBudget is how many jobs the search may replay in all.
-const fitBudget = 1_000_000
-
-// Calibration holds the simulated scheduler against a history's real starts.
+// Calibration says how close the simulated scheduler comes to a history's real starts, before and after its settings
+// are fitted to them.
 type Calibration struct {
-	// Jobs had a real start. The figures are of these alone.
+	// Jobs counts the jobs that had a real start. The figures are of those jobs alone.
 	Jobs int `json:"jobs"`
 	// Real is what happened, Default the scheduler before the fit, and Fitted after it.
 	Real    Load `json:"real"`
 	Default Load `json:"default"`
 	Fitted  Load `json:"fitted"`
-	// Settings are those of the fit, which was the best of so many Tried.
+	// Settings are the best that the fit found, and Tried counts the settings that it replayed.
 	Settings Settings `json:"settings"`
 	Tried    int      `json:"tried"`
 	// Warnings is empty if the fit is good.
@@ -72,17 +62,23 @@ func (s Settings) String() string {
 // fitStep changes one setting, or a few that belong together.
 type fitStep = func(*sim.Scheduler)
 
-// fitSteps returns the values to try for each setting, the weightiest setting first.
+// fitSteps returns the values to try for each setting, beginning with the setting that matters most.
 func fitSteps() [][]fitStep {
 	var booked, order, window, depth, interval []fitStep
 	for _, n := range []int{0, 1, 5, 50} {
-		booked = append(booked, func(s *sim.Scheduler) { s.Backfill, s.Booked = true, n })
+		booked = append(booked, func(s *sim.Scheduler) {
+			s.Backfill = true
+			s.Booked = n
+		})
 	}
 	booked = append(booked, func(s *sim.Scheduler) { s.Backfill = false })
-	// Only the ratio counts: with 100,000 and 15,000, a job as large as the fleet is a day ahead.
+	// Only the ratio of the size weight to the age weight counts. With 15,000 and 100,000, a job as large as the
+	// fleet ranks as if it had waited a day longer.
 	for _, size := range []int64{0, -1_000_000, -15_000, -2_000, 2_000, 15_000, 1_000_000} {
 		order = append(order, func(s *sim.Scheduler) {
-			if s.AgeWeight, s.SizeWeight = 100_000, size; size == 0 {
+			s.AgeWeight = 100_000
+			s.SizeWeight = size
+			if size == 0 {
 				s.AgeWeight = 0
 			}
 		})
@@ -103,15 +99,16 @@ func fitSteps() [][]fitStep {
 type fit struct {
 	scenario sim.Scenario
 	progress func(share float64)
-	// tried holds the results so far, and may grow to most.
-	tried map[sim.Scheduler]Load
-	most  int
-	real  Load
-	jobs  int
+	// tried holds the result of each replay so far. There may be up to maxReplays.
+	tried      map[sim.Scheduler]Load
+	maxReplays int
+	// real is the history's own load, over the jobs that have a real start and can run. jobs counts them.
+	real Load
+	jobs int
 }
 
-// calibrate fits one setting at a time, until none gains. It returns nil and the scenario as it is,
-// unless at least half of the jobs have a real start.
+// calibrate fits the scheduler's settings to the real starts, and returns a copy of the scenario with the fitted
+// settings. If fewer than half of the jobs have a real start, it returns nil and the scenario unchanged.
 func calibrate(ctx context.Context, s *sim.Scenario, progress func(float64)) (*Calibration, *sim.Scenario, error) {
 	started := 0
 	for i := range s.Jobs {
@@ -122,7 +119,10 @@ func calibrate(ctx context.Context, s *sim.Scenario, progress func(float64)) (*C
 	if started == 0 || 2*started < len(s.Jobs) {
 		return nil, s, nil
 	}
-	f := &fit{scenario: *s, progress: progress, tried: map[sim.Scheduler]Load{}, most: max(5, min(50, fitBudget/len(s.Jobs)))}
+	f := &fit{
+		scenario: *s, progress: progress, tried: map[sim.Scheduler]Load{},
+		maxReplays: max(minFitReplays, min(maxFitReplays, maxFitJobs/len(s.Jobs))),
+	}
 	best, err := f.search(ctx, s.Scheduler)
 	if err != nil || f.jobs == 0 {
 		return nil, s, err
@@ -131,9 +131,12 @@ func calibrate(ctx context.Context, s *sim.Scenario, progress func(float64)) (*C
 	f.scenario.Scheduler = best
 	c := &Calibration{
 		Jobs: f.jobs, Real: f.real, Default: f.tried[s.Scheduler], Fitted: f.tried[best], Tried: len(f.tried),
-		Settings: Settings{best.AgeWeight, best.SizeWeight, best.Backfill, best.Interval.Seconds(), best.Depth, best.Booked, best.Window.Seconds()},
+		Settings: Settings{
+			AgeWeight: best.AgeWeight, SizeWeight: best.SizeWeight, Backfill: best.Backfill, Depth: best.Depth, Booked: best.Booked,
+			IntervalSeconds: best.Interval.Seconds(), WindowSeconds: best.Window.Seconds(),
+		},
 	}
-	c.Warnings = c.Fitted.objections(c.Real)
+	c.Warnings = c.Fitted.warningsAgainst(c.Real)
 	return c, &f.scenario, nil
 }
 
@@ -141,9 +144,9 @@ func hasRealStart(job *sim.Job) bool {
 	return !job.Started.IsZero() && !job.Started.Before(job.Submitted)
 }
 
+// search is a coordinate descent from the given settings: it tries each value of one setting at a time, keeps those
+// that lower the misfit, and repeats until none does.
 func (f *fit) search(ctx context.Context, best sim.Scheduler) (sim.Scheduler, error) {
-	// A setting changes only for a clear gain, so that noise does not lead away from the defaults.
-	const clearGain = 0.05
 	least, err := f.misfit(ctx, best)
 	for gained := true; gained && err == nil; {
 		gained = false
@@ -155,8 +158,9 @@ func (f *fit) search(ctx context.Context, best sim.Scheduler) (sim.Scheduler, er
 				if err != nil {
 					return best, err
 				}
-				if misfit < least-clearGain {
-					best, least, gained = next, misfit, true
+				if misfit < least-minFitGain {
+					best, least = next, misfit
+					gained = true
 				}
 			}
 		}
@@ -164,47 +168,51 @@ func (f *fit) search(ctx context.Context, best sim.Scheduler) (sim.Scheduler, er
 	return best, err
 }
 
-// misfit replays with some settings, and says how far off they are, in tolerances.
+// misfit replays the scheduler with some settings, and returns a weighted sum of how far its figures are from the real
+// ones, each in units of its tolerance. For example, busy off by 4 points adds 2, and a long p90 wait off by 20% adds
+// 1. Once the replays are used up, new settings have an infinite misfit.
 func (f *fit) misfit(ctx context.Context, settings sim.Scheduler) (float64, error) {
 	load, known := f.tried[settings]
 	if !known {
-		if len(f.tried) >= f.most {
+		if len(f.tried) >= f.maxReplays {
 			return math.Inf(1), nil
 		}
-		f.progress(float64(len(f.tried)) / float64(f.most))
+		f.progress(float64(len(f.tried)) / float64(f.maxReplays))
 		f.scenario.Scheduler = settings
 		r := &replay{scenario: &f.scenario, progress: func(float64) {}}
 		if err := r.run(ctx, PolicyScheduler); err != nil {
 			return 0, err
 		}
 		f.real, load = loads(&f.scenario, r.cluster.Log())
-		f.tried[settings], f.jobs = load, load.Wait.Jobs
+		f.tried[settings] = load
+		f.jobs = load.Wait.Jobs
 	}
-	off := func(got, want float64) float64 {
+	waitError := func(got, want float64) float64 {
 		return math.Abs(math.Log((got+waitNoise.Seconds())/(want+waitNoise.Seconds()))) / math.Log(1+waitTolerance)
 	}
 	misfit := math.Abs(load.Busy-f.real.Busy)/busyTolerance +
-		off(load.Wait.P90Seconds, f.real.Wait.P90Seconds) + off(load.Wait.MeanSeconds, f.real.Wait.MeanSeconds)/2
+		waitError(load.Wait.P90Seconds, f.real.Wait.P90Seconds) + waitError(load.Wait.MeanSeconds, f.real.Wait.MeanSeconds)/2
 	// Without the median, a scheduler with no backfill could pass for one whose long waits have other
 	// causes, and any other policy would look better than it is.
-	misfit += off(load.Wait.P50Seconds, f.real.Wait.P50Seconds) / 2
+	misfit += waitError(load.Wait.P50Seconds, f.real.Wait.P50Seconds) / 2
 	for i, want := range f.real.WaitsBySize {
-		misfit += off(load.WaitsBySize[i].P90Seconds, want.P90Seconds) / float64(2*len(f.real.WaitsBySize))
+		misfit += waitError(load.WaitsBySize[i].P90Seconds, want.P90Seconds) / float64(2*len(f.real.WaitsBySize))
 	}
 	return misfit, nil
 }
 
-// loads compares the jobs that have a real start and ran in the replay. A real run is taken to be as
-// long as the job's run time.
-func loads(s *sim.Scenario, log *sim.Log) (really, simulated Load) {
-	books, covered := newLedger(s, log), coveredBy(s)
+// loads returns the real and the simulated load of the jobs that have a real start and can run in the replay. A real
+// run is taken to be as long as the job's run time.
+func loads(s *sim.Scenario, log *sim.Log) (actual, simulated Load) {
+	eval := newEvaluator(s, log)
+	covered := measuredPeriod(s)
 	var realWaits, simulatedWaits waitsBySize
-	for job, runs := range books.runs {
+	for job, runs := range eval.runs {
 		fate := &log.Jobs[job]
 		if !hasRealStart(fate.Job) || fate.Objection != "" {
 			continue
 		}
-		really.Busy += float64(fate.Gang) * covered.cut(fate.Started, fate.Started.Add(fate.Runtime)).hours()
+		actual.Busy += float64(fate.Gang) * covered.overlap(fate.Started, fate.Started.Add(fate.Runtime)).hours()
 		realWaits.add(fate.Gang, fate.Started.Sub(fate.Submitted))
 		started := log.Stopped
 		for i, run := range runs {
@@ -212,27 +220,30 @@ func loads(s *sim.Scenario, log *sim.Log) (really, simulated Load) {
 				started = run.Start
 			}
 			if run.Pool.Rent == nil {
-				simulated.Busy += float64(fate.Gang) * covered.cut(run.Start, run.End).hours()
+				simulated.Busy += float64(fate.Gang) * covered.overlap(run.Start, run.End).hours()
 			}
 		}
 		simulatedWaits.add(fate.Gang, started.Sub(submission(fate)))
 	}
-	if up := books.upHours(covered); up > 0 {
-		really.Busy, simulated.Busy = really.Busy/up, simulated.Busy/up
+	if up := eval.upHours(covered); up > 0 {
+		actual.Busy /= up
+		simulated.Busy /= up
 	}
-	really.Wait, really.WaitsBySize = realWaits.summarize()
+	actual.Wait, actual.WaitsBySize = realWaits.summarize()
 	simulated.Wait, simulated.WaitsBySize = simulatedWaits.summarize()
-	return really, simulated
+	return actual, simulated
 }
 
-func (l Load) objections(really Load) []string {
+// warningsAgainst returns a warning for each figure of a fitted load that is further from the real one than its
+// tolerance.
+func (l Load) warningsAgainst(actual Load) []string {
 	const distrust = "; the simulated scheduler is not like the real one, so trust small differences between the policies less"
 	warnings := []string{}
-	if math.Abs(l.Busy-really.Busy) > busyTolerance {
+	if math.Abs(l.Busy-actual.Busy) > busyTolerance {
 		warnings = append(warnings, fmt.Sprintf("after the fit the fleet is %.1f%% busy, and was really %.1f%%; check the fleet's size",
-			100*l.Busy, 100*really.Busy))
+			100*l.Busy, 100*actual.Busy))
 	}
-	got, want := l.Wait.P90Seconds, really.Wait.P90Seconds
+	got, want := l.Wait.P90Seconds, actual.Wait.P90Seconds
 	if math.Abs(got-want) > max(waitTolerance*want, waitNoise.Seconds()) {
 		warnings = append(warnings, fmt.Sprintf("after the fit the p90 wait is %s, and was really %s%s", Roughly(got), Roughly(want), distrust))
 	}

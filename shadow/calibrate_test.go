@@ -62,8 +62,8 @@ func TestAPoorFitIsWarnedOf(t *testing.T) {
 
 func TestTheLimitsOfAGoodFit(t *testing.T) {
 	load := func(busy, p90 float64) Load { return Load{Busy: busy, Wait: Waits{P90Seconds: p90}} }
-	assert.Empty(t, load(0.819, 1190).objections(load(0.8, 1000)))
-	assert.Len(t, load(0.821, 1210).objections(load(0.8, 1000)), 2)
-	assert.Len(t, load(0.779, 790).objections(load(0.8, 1000)), 2)
-	assert.Empty(t, load(0.8, 0).objections(load(0.8, 8)), "seconds are below what the model resolves")
+	assert.Empty(t, load(0.819, 1190).warningsAgainst(load(0.8, 1000)))
+	assert.Len(t, load(0.821, 1210).warningsAgainst(load(0.8, 1000)), 2)
+	assert.Len(t, load(0.779, 790).warningsAgainst(load(0.8, 1000)), 2)
+	assert.Empty(t, load(0.8, 0).warningsAgainst(load(0.8, 8)), "seconds are below what the model resolves")
 }

@@ -1,4 +1,3 @@
-// Package shadow holds plans against reality: live, from stored cycles, and by replaying a history.
 package shadow
 
 import (
@@ -21,8 +20,8 @@ const (
 	TimingNoEstimate Timing = "no estimate"
 )
 
-// Comparison is one cycle's plan against what the scheduler says it will do. It shows no saving,
-// since the plan was not applied.
+// Comparison holds one cycle's plan against what the scheduler says it will do. It shows no saving, since the plan was
+// not applied.
 type Comparison struct {
 	Cycle int64     `json:"cycle"`
 	At    time.Time `json:"at"`
@@ -34,13 +33,13 @@ type Comparison struct {
 	Pauses     int `json:"pauses"`
 	Moves      int `json:"moves"`
 	Rented     int `json:"rented"`
-	// Jobs are all that wait, and those that the plan pauses, in the snapshot's order.
+	// Jobs has every waiting job, and the running jobs that the plan pauses, in the snapshot's order.
 	Jobs []Difference `json:"jobs"`
 }
 
 // Difference is one job in the plan and in the scheduler.
 type Difference struct {
-	// ID is the job's in the snapshot.
+	// ID is the job's id in the snapshot.
 	ID string `json:"id"`
 	// Timing is empty for a running job.
 	Timing Timing `json:"timing,omitzero"`
@@ -48,17 +47,19 @@ type Difference struct {
 	Start time.Time `json:"start,omitzero"`
 	Pool  string    `json:"pool,omitzero"`
 	Pause time.Time `json:"pause,omitzero"`
-	// ExpectedStart and ExpectedPool are the scheduler's, where it says. A running job has its present pool.
+	// ExpectedStart and ExpectedPool are the scheduler's estimates, if it gives any. For a running job, ExpectedPool is
+	// the pool that it runs in.
 	ExpectedStart time.Time `json:"expected_start,omitzero"`
 	ExpectedPool  string    `json:"expected_pool,omitzero"`
 	// Moved says that the plan has the job in another pool than the scheduler expects or allows.
 	Moved  bool `json:"moved,omitzero"`
 	Rented bool `json:"rented,omitzero"`
 
+	// job is the job's identity in its cluster. It is set only for a waiting job that a cluster reported.
 	job model.JobID
 }
 
-// String is fit for a log line.
+// String sums up the comparison in one line, for the log.
 func (c Comparison) String() string {
 	return fmt.Sprintf("of %d waiting jobs the plan starts %d earlier than the scheduler, %d later, %d the same, %d without an estimate; "+
 		"%d paused, %d moved, %d rented",
@@ -71,7 +72,7 @@ func Compare(cycle *planner.Cycle) Comparison {
 	if cycle.Plan == nil || cycle.Snapshot == nil {
 		return c
 	}
-	v := viewOf(cycle)
+	v := indexCycle(cycle)
 	for i := range cycle.Snapshot.Jobs {
 		job := &cycle.Snapshot.Jobs[i]
 		if job.Running == nil || !v.entries[job.ID].Pause.IsZero() {
@@ -81,6 +82,7 @@ func Compare(cycle *planner.Cycle) Comparison {
 	return c
 }
 
+// add lists a job and counts it.
 func (c *Comparison) add(d Difference) {
 	c.Jobs = append(c.Jobs, d)
 	count := func(n *int, holds bool) {
@@ -97,32 +99,38 @@ func (c *Comparison) add(d Difference) {
 	count(&c.Rented, d.Rented)
 }
 
-// cycleView is a cycle indexed by the names in its snapshot.
-type cycleView struct {
+// cycleIndex looks up a cycle's jobs, nodes and pools by the names that they have in its snapshot.
+type cycleIndex struct {
 	*planner.Cycle
+	// entries and observed are by job, poolOf is by node, and rented is by pool.
 	entries  map[string]model.Entry
-	observed map[string]observedIn
+	observed map[string]observedJob
 	poolOf   map[string]string
 	rented   map[string]bool
-	homes    map[[2]string][]string
+	// homes caches the results of homePools.
+	homes map[nodeSet][]string
 }
 
-type observedIn struct {
+// nodeSet names the nodes on which a scheduler may start a job. An empty name stands for the whole cluster.
+type nodeSet struct{ cluster, name string }
+
+// observedJob is a job as its cluster reported it, with the state that it came in.
+type observedJob struct {
 	*model.Observed
 	state *model.State
 }
 
-func viewOf(cycle *planner.Cycle) *cycleView {
-	v := &cycleView{
-		Cycle: cycle, entries: cycle.Plan.Entries(), observed: map[string]observedIn{},
-		poolOf: map[string]string{}, rented: map[string]bool{}, homes: map[[2]string][]string{},
+func indexCycle(cycle *planner.Cycle) *cycleIndex {
+	v := &cycleIndex{
+		Cycle: cycle, entries: cycle.Plan.Entries(), observed: map[string]observedJob{},
+		poolOf: map[string]string{}, rented: map[string]bool{}, homes: map[nodeSet][]string{},
 	}
 	for s := range cycle.States {
 		state := &cycle.States[s]
 		for i := range state.Jobs {
 			o := &state.Jobs[i]
 			if name := cycle.Name(state.Cluster, o.ID.ID); o.Phase != model.PhaseEnded && v.observed[name].Observed == nil {
-				v.observed[name] = observedIn{o, state}
+				v.observed[name] = observedJob{o, state}
 			}
 		}
 	}
@@ -137,7 +145,7 @@ func viewOf(cycle *planner.Cycle) *cycleView {
 	return v
 }
 
-func (v *cycleView) difference(job *model.Job) Difference {
+func (v *cycleIndex) difference(job *model.Job) Difference {
 	entry := v.entries[job.ID]
 	d := Difference{ID: job.ID, Start: entry.Start, Pool: entry.Pool, Pause: entry.Pause, Rented: v.rented[entry.Pool]}
 	o, seen := v.observed[job.ID]
@@ -147,7 +155,8 @@ func (v *cycleView) difference(job *model.Job) Difference {
 	case !seen:
 		d.Timing = TimingNoEstimate
 	default:
-		d.job, d.ExpectedStart = o.ID, o.ExpectedStart
+		d.job = o.ID
+		d.ExpectedStart = o.ExpectedStart
 		d.Timing = v.timing(entry.Start, o.ExpectedStart)
 		if len(o.ExpectedNodes) > 0 {
 			d.ExpectedPool = v.poolOf[v.Name(o.state.Cluster, o.ExpectedNodes[0])]
@@ -158,7 +167,9 @@ func (v *cycleView) difference(job *model.Job) Difference {
 	return d
 }
 
-func (v *cycleView) timing(planned, expected time.Time) Timing {
+// timing compares a planned start with the scheduler's expected one. A zero planned start means that the plan defers
+// the job past its horizon, and a zero expected start that the scheduler has no estimate.
+func (v *cycleIndex) timing(planned, expected time.Time) Timing {
 	policy := v.Snapshot.Policy
 	tolerance := time.Duration(max(policy.Slot, policy.Churn.Tolerance))
 	horizon := v.Snapshot.Now.Add(time.Duration(policy.Horizon))
@@ -180,7 +191,7 @@ func (v *cycleView) timing(planned, expected time.Time) Timing {
 	return TimingSame
 }
 
-// notBefore reads a start that has passed, for a job that still waits, as "at once".
+// notBefore returns the later of now and start. For a job that still waits, a start that has passed means "at once".
 func notBefore(now, start time.Time) time.Time {
 	if start.Before(now) {
 		return now
@@ -188,9 +199,9 @@ func notBefore(now, start time.Time) time.Time {
 	return start
 }
 
-// homePools are those in which the scheduler alone could start the job.
-func (v *cycleView) homePools(o observedIn) []string {
-	key := [2]string{o.state.Cluster, o.NodeSet}
+// homePools returns the pools in which the scheduler could start the job without Dayahead.
+func (v *cycleIndex) homePools(o observedJob) []string {
+	key := nodeSet{o.state.Cluster, o.NodeSet}
 	pools, known := v.homes[key]
 	if known {
 		return pools

@@ -6,7 +6,8 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// FairnessTable returns the figures of a ladder with budgets as text: in each row a name, and a cell for each policy.
+// FairnessTable returns each policy's [Fairness] as text. A row has a figure's name, and then a cell for each policy.
+// The table is nil for a scenario without budgets.
 func (l *Ladder) FairnessTable() (rows [][]string) {
 	if l.Policies[0].Fairness == nil {
 		return nil

@@ -2,7 +2,7 @@ package shadow
 
 import "fmt"
 
-// Roughly writes a wait for a person, in one unit.
+// Roughly formats a wait for people, in a single unit: 45s, 12m or 3.5h.
 func Roughly(seconds float64) string {
 	switch {
 	case seconds < 90:
@@ -13,7 +13,7 @@ func Roughly(seconds float64) string {
 	return fmt.Sprintf("%.1fh", seconds/3600)
 }
 
-// Percent writes a share for a person. One that is short of the whole never reads as 100%.
+// Percent formats a share, such as 0.25, as 25.0%. A share below 1 never rounds up to 100%.
 func Percent(share float64) string {
 	if share < 1 {
 		share = min(share, 0.999)

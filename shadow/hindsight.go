@@ -16,18 +16,19 @@ import (
 // cycle in which both the plan and the scheduler gave it a start, or else the first in which the plan did.
 type Hindsight struct {
 	Cycles int `json:"cycles"`
-	// Started are the jobs that a later cycle saw start, by real start. NotStarted counts the rest.
+	// Started has the jobs that a later cycle saw start, in the order of their real starts. NotStarted counts the rest.
 	Started    []RealStart `json:"started"`
 	NotStarted int         `json:"not_started"`
-	// Plan and Scheduler are over the same jobs: those that started, and that both gave a start.
+	// Plan and Scheduler cover the same jobs: those that have started, and for which both had forecast a start.
 	Plan      StartError `json:"plan"`
 	Scheduler StartError `json:"scheduler"`
-	// InRange counts those of Started that did so within the range that Why gave, and HitRate is their share.
+	// InRange counts the jobs of Started whose start fell within the range that `dayahead why` gave. HitRate is their
+	// share of Started.
 	InRange int     `json:"in_range"`
 	HitRate float64 `json:"hit_rate"`
 }
 
-// RealStart is a job's start, and what a cycle before it had said.
+// RealStart is a job's real start, with the forecasts that an earlier cycle had for it.
 type RealStart struct {
 	ID      string    `json:"id"`
 	Cycle   int64     `json:"cycle"`
@@ -35,21 +36,21 @@ type RealStart struct {
 	// Expected is zero if the scheduler gave no estimate.
 	Expected time.Time `json:"expected,omitzero"`
 	Started  time.Time `json:"started"`
-	// Range is the one that Why gave for the start.
+	// Range is the range that `dayahead why` gave for the start in that cycle.
 	Range planner.Range `json:"range"`
 }
 
 // StartError is how far forecast starts were from real ones.
 type StartError struct {
 	Jobs int `json:"jobs"`
-	// Median and P90 are of the distance either way.
+	// Median and P90 are of the absolute error.
 	Median model.Duration `json:"median"`
 	P90    model.Duration `json:"p90"`
-	// Bias is the mean of forecast less real: it is positive if jobs started sooner than forecast.
+	// Bias is the mean of forecast minus real start: it is positive if jobs started sooner than forecast.
 	Bias model.Duration `json:"bias"`
 }
 
-// String is fit for a log line.
+// String sums up the errors in one line, for the log.
 func (h Hindsight) String() string {
 	if h.Plan.Jobs == 0 {
 		return fmt.Sprintf("%d planned jobs have started, none of them with an estimate from the scheduler", len(h.Started))
@@ -58,34 +59,38 @@ func (h Hindsight) String() string {
 		h.Plan.Jobs, h.Plan.Median, h.Plan.P90, h.Scheduler.Median, h.Scheduler.P90)
 }
 
-// Review reads each stored cycle that began at or after since. Its result changes only with a new cycle, so keep it.
+// Review reads each stored cycle that began at or after since. The result changes only with a new cycle, so callers
+// should cache it.
 func Review(ctx context.Context, p *planner.Planner, since time.Time) (Hindsight, error) {
 	summaries, err := p.Cycles(ctx, 0)
 	if err != nil {
 		return Hindsight{}, err
 	}
-	h, forecasts := Hindsight{Started: []RealStart{}}, startForecasts{}
+	h := Hindsight{Started: []RealStart{}}
+	forecasts := startForecasts{}
 	for _, summary := range slices.Backward(summaries) {
 		if summary.At.Before(since) {
 			continue
 		}
 		cycle, err := p.Cycle(ctx, summary.ID)
 		if errors.Is(err, planner.ErrNoCycle) {
-			continue // A cycle that has just ended dropped it.
+			continue // The store dropped this old cycle after it was listed.
 		} else if err = cmp.Or(err, ctx.Err()); err != nil {
 			return Hindsight{}, err
 		}
 		h.Cycles++
-		forecasts.settle(cycle)
-		forecasts.note(cycle)
+		forecasts.recordStarts(cycle)
+		forecasts.recordForecasts(cycle)
 	}
 	h.sum(forecasts)
 	return h, nil
 }
 
-// startForecasts goes by cluster, id and first submission, so that a reused id settles nothing.
+// startForecasts holds the one forecast by which each job is judged.
 type startForecasts map[jobIdentity]*startForecast
 
+// jobIdentity includes the first submission, in Unix seconds, so that a job with a reused id is not taken for the
+// earlier one.
 type jobIdentity struct {
 	cluster, id string
 	submitted   int64
@@ -95,12 +100,15 @@ func identityOf(id model.JobID) jobIdentity {
 	return jobIdentity{id.Cluster, id.ID, id.Submitted.Unix()}
 }
 
+// startForecast is a forecast made at madeAt. Its Started is zero until the job is seen to start.
 type startForecast struct {
 	RealStart
-	made time.Time
+	madeAt time.Time
 }
 
-func (forecasts startForecasts) note(cycle *planner.Cycle) {
+// recordForecasts keeps a cycle's planned start for each job that has no forecast yet. It replaces an earlier forecast
+// only if that lacked the scheduler's estimate, this one has it, and the job has not started.
+func (forecasts startForecasts) recordForecasts(cycle *planner.Cycle) {
 	outlooks := cycle.Outlooks()
 	for _, d := range Compare(cycle).Jobs {
 		key := identityOf(d.job)
@@ -109,7 +117,10 @@ func (forecasts startForecasts) note(cycle *planner.Cycle) {
 		if !better || d.Start.IsZero() || d.job.ID == "" {
 			continue
 		}
-		f := &startForecast{RealStart{ID: d.ID, Cycle: cycle.ID, Planned: notBefore(cycle.At, d.Start), Range: outlooks[d.ID].Start}, cycle.At}
+		f := &startForecast{
+			RealStart: RealStart{ID: d.ID, Cycle: cycle.ID, Planned: notBefore(cycle.At, d.Start), Range: outlooks[d.ID].Start},
+			madeAt:    cycle.At,
+		}
 		if !d.ExpectedStart.IsZero() {
 			f.Expected = notBefore(cycle.At, d.ExpectedStart)
 		}
@@ -117,23 +128,22 @@ func (forecasts startForecasts) note(cycle *planner.Cycle) {
 	}
 }
 
-// skew is how far the scheduler's clock may be behind ours.
-const skew = time.Minute
-
-// settle takes a start long before the forecast for an earlier run's.
-func (forecasts startForecasts) settle(cycle *planner.Cycle) {
+// recordStarts fills in the real start of each forecast job that the cycle saw running or ended. It ignores a start
+// from before the forecast was made, which belongs to an earlier run of the job.
+func (forecasts startForecasts) recordStarts(cycle *planner.Cycle) {
 	for _, state := range cycle.States {
 		for i := range state.Jobs {
 			o := &state.Jobs[i]
 			// Slurm gives a job that is cancelled while it waits a start, equal to its end.
 			ran := o.Phase == model.PhaseRunning || len(o.Holds) > 0 || o.Ended.After(o.Started)
-			if f := forecasts[identityOf(o.ID)]; f != nil && ran && f.Started.IsZero() && o.Started.After(f.made.Add(-skew)) {
+			if f := forecasts[identityOf(o.ID)]; f != nil && ran && f.Started.IsZero() && o.Started.After(f.madeAt.Add(-maxClockSkew)) {
 				f.Started = o.Started
 			}
 		}
 	}
 }
 
+// sum fills in all of h but Cycles.
 func (h *Hindsight) sum(forecasts startForecasts) {
 	var plan, scheduler []time.Duration
 	for _, f := range forecasts {
@@ -145,28 +155,31 @@ func (h *Hindsight) sum(forecasts startForecasts) {
 	}
 	slices.SortFunc(h.Started, func(a, b RealStart) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID)) })
 	for _, s := range h.Started {
-		if !s.Started.Before(s.Range.Earliest.Add(-skew)) && !s.Started.After(s.Range.Latest) {
+		if !s.Started.Before(s.Range.Earliest.Add(-maxClockSkew)) && !s.Started.After(s.Range.Latest) {
 			h.InRange++
 			h.HitRate = float64(h.InRange) / float64(len(h.Started))
 		}
 		if !s.Expected.IsZero() {
-			plan, scheduler = append(plan, s.Planned.Sub(s.Started)), append(scheduler, s.Expected.Sub(s.Started))
+			plan = append(plan, s.Planned.Sub(s.Started))
+			scheduler = append(scheduler, s.Expected.Sub(s.Started))
 		}
 	}
 	h.Plan, h.Scheduler = startErrorOf(plan), startErrorOf(scheduler)
 }
 
-func startErrorOf(misses []time.Duration) StartError {
-	n := len(misses)
+// startErrorOf sums up errors, each a forecast minus a real start. It overwrites errs.
+func startErrorOf(errs []time.Duration) StartError {
+	n := len(errs)
 	if n == 0 {
 		return StartError{}
 	}
 	var mean time.Duration
-	for i, miss := range misses {
-		mean, misses[i] = mean+miss/time.Duration(n), miss.Abs()
+	for i, signed := range errs {
+		mean += signed / time.Duration(n)
+		errs[i] = signed.Abs()
 	}
-	slices.Sort(misses)
+	slices.Sort(errs)
 	rounded := func(d time.Duration) model.Duration { return model.Duration(d.Round(time.Second)) }
-	rank := func(percent int) model.Duration { return rounded(misses[(n*percent+99)/100-1]) }
-	return StartError{Jobs: n, Median: rank(50), P90: rank(90), Bias: rounded(mean)}
+	percentile := func(percent int) model.Duration { return rounded(errs[(n*percent+99)/100-1]) }
+	return StartError{Jobs: n, Median: percentile(50), P90: percentile(90), Bias: rounded(mean)}
 }

@@ -13,9 +13,10 @@ import (
 	"dayahead/adapters/sim"
 )
 
-// Ladder is the result of a replay. All its figures are simulated.
+// Ladder is the result of a replay: a [Rung] for each policy, from the scheduler alone up to the planner. All its
+// figures are simulated.
 type Ladder struct {
-	// Simulated is always true. It is there for whoever reads the JSON.
+	// Simulated is always true, so that nobody takes the JSON for measurements of a real cluster.
 	Simulated bool   `json:"simulated"`
 	Scenario  string `json:"scenario"`
 	Fictional bool   `json:"fictional"`
@@ -48,23 +49,24 @@ type Rung struct {
 	*Fairness
 	// Stuck names the jobs that could have run, and had not ended when the replay gave up on them.
 	Stuck []string `json:"stuck"`
-	// Days are the 24 hours from the ladder's From, and so on; the last may be shorter.
+	// Days splits the figures into stretches of 24 hours, beginning at the ladder's From. The last may be shorter.
 	Days  []DayFigures  `json:"days"`
 	Teams []TeamFigures `json:"teams"`
 
 	log *sim.Log
 }
 
-// Planning counts the planner's own doings. It is zero for a baseline.
+// Planning counts what the planner did in a replay. It is zero for the other policies.
 type Planning struct {
 	Cycles int `json:"cycles"`
-	// PlanChanges counts how often a waiting job's planned pool or start moved by more than the tolerance.
+	// PlanChanges counts how often a waiting job's planned pool changed, or its planned start moved by more than the churn
+	// tolerance.
 	PlanChanges int `json:"plan_changes"`
 	// Writes counts the changes made to the scheduler in the whole replay.
 	Writes int `json:"writes"`
 }
 
-// DayFigures are the figures of one day. The work left undone is charged to the last.
+// DayFigures are the figures of one day. The cost of work undone falls on the last day.
 type DayFigures struct {
 	From time.Time `json:"from"`
 	Figures
@@ -76,56 +78,52 @@ type TeamFigures struct {
 	Figures
 }
 
-// coveredBy returns the time that a scenario's figures cover.
-func coveredBy(s *sim.Scenario) period {
-	first, last := s.Span()
-	return period{first.Add(min(s.WarmUp, last.Sub(first))), last, true}
-}
-
 func newLadder(s *sim.Scenario) *Ladder {
-	covered := coveredBy(s)
+	covered := measuredPeriod(s)
 	return &Ladder{
 		Simulated: true, Scenario: s.Name, Fictional: s.Fictional, Seed: s.Seed, Notes: s.Notes,
 		From: covered.from, Until: covered.until,
 	}
 }
 
+// add appends the figures of a policy's finished replay.
 func (l *Ladder) add(name string, r *replay) {
 	log := r.cluster.Log()
+	l.GPUs = log.OwnGPUs
+	l.Unrunnable = []Unrunnable{}
 	stuck := []string{}
-	all, teams := make([]int, len(log.Jobs)), map[string][]int{}
-	l.GPUs, l.Unrunnable = log.OwnGPUs, []Unrunnable{}
+	allJobs := make([]int, len(log.Jobs))
+	jobsOfTeam := map[string][]int{}
 	for i, fate := range log.Jobs {
-		all[i], teams[fate.Team] = i, append(teams[fate.Team], i)
+		allJobs[i] = i
+		jobsOfTeam[fate.Team] = append(jobsOfTeam[fate.Team], i)
 		if fate.Objection != "" {
 			l.Unrunnable = append(l.Unrunnable, Unrunnable{fate.ID, fate.Objection})
 		} else if fate.Stuck {
 			stuck = append(stuck, fate.ID)
 		}
 	}
-	books, whole := newLedger(r.scenario, log), coveredBy(r.scenario)
-	rung := Rung{Name: name, Figures: books.figures(whole, all, true), Planning: r.planning, Stuck: stuck, log: log}
-	rung.Writes, rung.Fairness = log.Writes, books.fairness(whole, r.free, time.Duration(r.config.Sharing.LongestMinRuntime))
-	for day := (period{until: whole.from}); !day.closed; {
-		if day = (period{from: day.until, until: day.until.Add(24 * time.Hour)}); !day.until.Before(whole.until) {
-			day.until, day.closed = whole.until, true
-		}
-		rung.Days = append(rung.Days, DayFigures{day.from, books.figures(day, all, true)})
+	eval := newEvaluator(r.scenario, log)
+	whole := measuredPeriod(r.scenario)
+	rung := Rung{Name: name, Figures: eval.figures(whole, allJobs, true), Planning: r.planning, Stuck: stuck, log: log}
+	rung.Writes = log.Writes
+	rung.Fairness = eval.fairness(whole, r.free, time.Duration(r.config.Sharing.LongestMinRuntime))
+	for _, day := range whole.days() {
+		rung.Days = append(rung.Days, DayFigures{day.from, eval.figures(day, allJobs, true)})
 	}
-	for _, team := range slices.Sorted(maps.Keys(teams)) {
-		rung.Teams = append(rung.Teams, TeamFigures{team, books.figures(whole, teams[team], false)})
+	for _, team := range slices.Sorted(maps.Keys(jobsOfTeam)) {
+		rung.Teams = append(rung.Teams, TeamFigures{team, eval.figures(whole, jobsOfTeam[team], false)})
 	}
 	l.Policies = append(l.Policies, rung)
 }
 
 // Warnings returns what a reader must know before trusting the figures.
 func (l *Ladder) Warnings() []string {
-	const named = 10
 	var warnings []string
-	for _, job := range l.Unrunnable[:min(named, len(l.Unrunnable))] {
+	for _, job := range l.Unrunnable[:min(maxNamedJobs, len(l.Unrunnable))] {
 		warnings = append(warnings, fmt.Sprintf("job %s can never run: %s", job.ID, job.Reason))
 	}
-	if len(l.Unrunnable) > named {
+	if len(l.Unrunnable) > maxNamedJobs {
 		warnings = append(warnings, fmt.Sprintf("%d jobs in all can never run; --json names them", len(l.Unrunnable)))
 	}
 	for i := range l.Policies {

@@ -13,33 +13,34 @@ import (
 	"dayahead/shadow/internal/greedy"
 )
 
-// The policies of the ladder.
+// The policies that a replay can run.
 const (
-	// PolicyScheduler is the cluster's scheduler alone, with its rent rule.
+	// PolicyScheduler is the cluster's scheduler alone, with a simple rule for when to rent.
 	PolicyScheduler = "scheduler"
 	// PolicyGreedy is the best that can be done without planning.
 	PolicyGreedy = "greedy"
-	// PolicyFairShare has the planner's budgets and takes turns, without planning. It needs a scenario with budgets.
+	// PolicyFairShare has teams take turns by the planner's budgets, without planning. It needs a scenario with budgets.
 	PolicyFairShare = "fairshare"
-	// PolicyDayahead is the cluster's scheduler without its rent rule, and the planner beside it.
+	// PolicyDayahead is the cluster's scheduler, steered by the planner, which also decides when to rent.
 	PolicyDayahead = "dayahead"
 )
 
-// Policies returns the rungs of the ladder, from the lowest.
+// Policies returns the names of all policies, in the order in which a replay runs and lists them.
 func Policies() []string {
 	return []string{PolicyScheduler, PolicyGreedy, PolicyFairShare, PolicyDayahead}
 }
 
 // ReplayOptions say what to replay a scenario with.
 type ReplayOptions struct {
-	// Policies of nil means all that the scenario can have.
+	// Policies names those to run. Nil means all that apply to the scenario.
 	Policies []string
-	// Planner configures the planner, whose forecasts and weights greedy shares. The scenario's own
-	// policy and GPU types replace those in it.
+	// Planner configures the planner, and the forecasts and weights that the baselines take from it. Its policy and GPU
+	// types are replaced by the scenario's: see [ConfigFor].
 	Planner planner.Config
 	// NoFit keeps the scenario's scheduler settings, even if its jobs have real starts.
 	NoFit bool
-	// Progress, if set, is told now and then what share of the work for a policy, or for the "fit", is done.
+	// Progress, if set, is called now and then with the share of a stage that is done. The stage is a policy's name, or
+	// "fit".
 	Progress func(stage string, share float64)
 }
 
@@ -57,7 +58,7 @@ func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, err
 			return nil, fmt.Errorf("there is no policy %q; name any of %s", name, strings.Join(Policies(), ", "))
 		}
 	}
-	s = withoutThresholds(s, &o.Planner)
+	s = withoutPauseThresholds(s, &o.Planner)
 	config := ConfigFor(s, o.Planner)
 	config.KeepCycles = 1
 
@@ -87,9 +88,10 @@ func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, err
 	return ladder, nil
 }
 
-// withoutThresholds takes the planner's thresholds off the price of a pause, if that is high enough to hold them,
-// as in a snapshot that a planner made. They are no money, and the planner adds them again.
-func withoutThresholds(s *sim.Scenario, config *planner.Config) *sim.Scenario {
+// withoutPauseThresholds returns the scenario with the planner's pause thresholds taken off the price of a pause. A
+// scenario made from a planner's snapshot has them included, but they are no real cost, and the planner adds them
+// again. A price that is lower than the thresholds cannot include them, and stays as it is.
+func withoutPauseThresholds(s *sim.Scenario, config *planner.Config) *sim.Scenario {
 	plain := *s
 	pause := &plain.Policy.Pause
 	pause.Cost -= config.PauseThreshold
@@ -104,10 +106,12 @@ func withoutThresholds(s *sim.Scenario, config *planner.Config) *sim.Scenario {
 func ConfigFor(s *sim.Scenario, config planner.Config) planner.Config {
 	config.GPUTypes = s.GPUTypes
 	config.Sharing.FromCluster = s.Shares != nil && config.Sharing.Budgets == nil
-	// How cautious to be is the planner's own business.
+	// The scenario sets the prices. The settings that say how cautious the planner is stay as configured.
 	own := config.Policy
 	config.Policy = s.Policy
-	config.Policy.MarginRisk, config.Policy.RentFor, config.Policy.Churn.Within = own.MarginRisk, own.RentFor, own.Churn.Within
+	config.Policy.MarginRisk = own.MarginRisk
+	config.Policy.RentFor = own.RentFor
+	config.Policy.Churn.Within = own.Churn.Within
 	return config
 }
 
@@ -121,9 +125,7 @@ type replay struct {
 	free     freeRuns
 }
 
-// stride is how far the simulation goes between two looks at the context and the progress.
-const stride = time.Hour
-
+// run simulates the scenario under a policy, and leaves the finished simulation in r.cluster.
 func (r *replay) run(ctx context.Context, policy string) (err error) {
 	switch policy {
 	case PolicyGreedy:
@@ -132,19 +134,22 @@ func (r *replay) run(ctx context.Context, policy string) (err error) {
 		if r.cluster, err = sim.New(r.scenario, sim.Options{Dispatcher: dispatcher}); err != nil {
 			return err
 		}
-		return r.drive(ctx, func(now time.Time) (time.Time, error) { return now.Add(stride), dispatcher.Err() })
+		return r.drive(ctx, func(now time.Time) (time.Time, error) { return now.Add(baselineStep), dispatcher.Err() })
 	case PolicyFairShare:
-		r.config.Sharing.BookGangs, r.config.Sharing.Pack, r.config.Sharing.FastLane = new(false), new(false), new(false)
-		dispatcher := fairshare.New(r.scenario.Policy, (&forecaster{ctx: ctx, replay: r}).budgets)
+		// This baseline takes only the budgets from the planner.
+		r.config.Sharing.BookGangs = new(false)
+		r.config.Sharing.Pack = new(false)
+		r.config.Sharing.FastLane = new(false)
+		dispatcher := fairshare.New(r.scenario.Policy, (&forecaster{ctx: ctx, replay: r}).budgetSnapshot)
 		if r.cluster, err = sim.New(r.scenario, sim.Options{Dispatcher: dispatcher}); err != nil {
 			return err
 		}
-		return r.drive(ctx, func(now time.Time) (time.Time, error) { return now.Add(stride), dispatcher.Err() })
+		return r.drive(ctx, func(now time.Time) (time.Time, error) { return now.Add(baselineStep), dispatcher.Err() })
 	case PolicyDayahead:
 		return r.runPlanner(ctx)
 	}
 	if r.cluster, err = sim.New(r.scenario, sim.Options{RentRule: true}); err != nil {
 		return err
 	}
-	return r.drive(ctx, func(now time.Time) (time.Time, error) { return now.Add(stride), nil })
+	return r.drive(ctx, func(now time.Time) (time.Time, error) { return now.Add(baselineStep), nil })
 }

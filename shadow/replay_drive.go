@@ -8,28 +8,21 @@ import (
 	"dayahead/adapters/sim"
 )
 
-const (
-	// After a lull in which no job came, started or ended, the steps grow with it, so that a gap of
-	// years in a history takes no longer than one of weeks.
-	lull = 7 * 24 * time.Hour
-	// standstill is how long jobs may wait on an empty cluster before they count as stuck.
-	// It is longer than any repair or block of inference.
-	standstill = 366 * 24 * time.Hour
-	// futileRuns is how often each job that is left may start, while none ends, before they count as stuck.
-	futileRuns = 500
-)
-
-// drive advances the cluster until all jobs are done or stuck, and calls step at the times that it asks for.
+// drive advances the simulated cluster until all jobs are done or stuck. It calls step at the first submission, and
+// then at each time that step returns.
 func (r *replay) drive(ctx context.Context, step func(now time.Time) (next time.Time, err error)) error {
 	c := r.cluster
 	first, last := r.scenario.Span()
 	c.Advance(first)
-	for w := (watch{moved: first}); ; {
-		now, census := c.Now(), c.Census()
+	w := watchdog{changedAt: first}
+	for {
+		now := c.Now()
+		census := c.Census()
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if w.note(now, census); census.Left() == 0 || w.stuck(now) {
+		w.note(now, census)
+		if census.Left() == 0 || w.stuck(now) {
 			c.Advance(last) // The last job may be one that could not run.
 			c.Stop()
 			r.progress(1)
@@ -44,33 +37,40 @@ func (r *replay) drive(ctx context.Context, step func(now time.Time) (next time.
 	}
 }
 
-// watch keeps a replay from going on for ever.
-type watch struct {
+// watchdog keeps a replay from going on for ever, by following the cluster's counts of jobs and runs.
+type watchdog struct {
+	// Census is the last that was noted, and changedAt is when it last changed.
 	sim.Census
-	// moved is when the census last changed, and runsAtEnd the number of runs when a job last came or ended.
-	moved     time.Time
-	runsAtEnd int
+	changedAt time.Time
+	// runsAtProgress is how many runs had started when a job was last submitted or done.
+	runsAtProgress int
 }
 
-func (w *watch) note(now time.Time, census sim.Census) {
+func (w *watchdog) note(now time.Time, census sim.Census) {
 	if census.Done != w.Done || census.Future != w.Future {
-		w.runsAtEnd = census.Runs
+		w.runsAtProgress = census.Runs
 	}
 	if census != w.Census {
-		w.Census, w.moved = census, now
+		w.Census = census
+		w.changedAt = now
 	}
 }
 
-func (w *watch) stuck(now time.Time) bool {
-	return w.Future == 0 && (w.Running == 0 && now.Sub(w.moved) > standstill || w.Runs-w.runsAtEnd > futileRuns*w.Left())
+// stuck reports whether all jobs are submitted and the remaining ones will never end.
+func (w *watchdog) stuck(now time.Time) bool {
+	neverStart := w.Running == 0 && now.Sub(w.changedAt) > stuckAfter
+	neverEnd := w.Runs-w.runsAtProgress > maxStartsPerJob*w.Left()
+	return w.Future == 0 && (neverStart || neverEnd)
 }
 
-func (w *watch) earliestStep(now time.Time) time.Time {
-	quiet := now.Sub(w.moved)
-	if quiet < lull {
+// earliestStep returns the least time to advance to. That is a second ahead, but further while nothing has happened
+// for long: after 16 quiet days it is 2 days ahead, or the next submission if that comes sooner.
+func (w *watchdog) earliestStep(now time.Time) time.Time {
+	quiet := now.Sub(w.changedAt)
+	if quiet < quietAfter {
 		return now.Add(time.Second)
 	}
-	next := now.Add(quiet / 8)
+	next := now.Add(quiet / quietStepDivisor)
 	if w.Future > 0 && w.NextSubmission.Before(next) {
 		return w.NextSubmission
 	}

@@ -11,9 +11,11 @@ import (
 // forecaster gives a baseline the forecasts and weights that the planner would have, from the same reads.
 type forecaster struct {
 	*planner.Maker
-	ctx     context.Context
-	replay  *replay
-	readAt  time.Time
+	ctx    context.Context
+	replay *replay
+	// readAt is the simulated time of the last read.
+	readAt time.Time
+	// learned is what the run times of ended jobs have taught so far.
 	learned planner.Forecast
 }
 
@@ -29,8 +31,9 @@ func (f *forecaster) Refresh() error {
 	return err
 }
 
-// budgets gives fairshare the snapshot that the planner would have.
-func (f *forecaster) budgets() (model.Snapshot, error) {
+// budgetSnapshot reads the cluster, and returns the snapshot that the planner would make. The fairshare policy takes
+// each job's weight, charge and protection from it.
+func (f *forecaster) budgetSnapshot() (model.Snapshot, error) {
 	if err := f.Refresh(); err != nil {
 		return model.Snapshot{}, err
 	}

@@ -16,16 +16,19 @@ func (r *replay) runPlanner(ctx context.Context) (err error) {
 		return err
 	}
 	config := r.config
-	// The simulated cluster stands for several schedulers and needs no sparing, and nobody reads its journal.
-	config.CallsPerCycle, config.MostRefusals, config.KeepJournal = 0, 0, model.Duration(time.Hour)
-	p, err := planner.New(ctx, config, planner.InMemory, planner.Cluster{Name: sim.Name, Reader: r.cluster, Writer: sim.NewWriter(r.cluster)})
+	// The simulated cluster stands for several schedulers and cannot be overloaded, so calls and refusals have no limit.
+	config.CallsPerCycle = 0
+	config.MostRefusals = 0
+	config.KeepJournal = model.Duration(time.Hour) // Nobody reads a replay's journal.
+	cluster := planner.Cluster{Name: sim.Name, Reader: r.cluster, Writer: sim.NewWriter(r.cluster)}
+	p, err := planner.New(ctx, config, planner.InMemory, cluster)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, p.Close()) }()
 
 	_, last := r.scenario.Span()
-	var counted int64
+	var lastCounted int64
 	return r.drive(ctx, func(now time.Time) (time.Time, error) {
 		// After the last submission, there is nothing to plan while no job waits.
 		if now.After(last) && r.cluster.Census().Waiting == 0 {
@@ -35,32 +38,33 @@ func (r *replay) runPlanner(ctx context.Context) (err error) {
 		if err != nil {
 			return next, err
 		}
-		if standing, err := p.Standing(ctx); err == nil && standing.At.Equal(now) {
-			r.free.note(standing.Snapshot)
+		if current, err := p.Standing(ctx); err == nil && current.At.Equal(now) {
+			r.free.note(current.Snapshot)
 		}
 		cycle, err := p.Latest(ctx)
-		if err == nil && cycle.ID != counted {
-			counted = cycle.ID
+		if err == nil && cycle.ID != lastCounted {
+			lastCounted = cycle.ID
 			r.countCycle(cycle)
 		}
 		return next, err
 	})
 }
 
-// countCycle adds a cycle to the figures, if it lies in the time that they cover.
+// countCycle adds a cycle and its plan changes to r.planning, unless the cycle lies outside the measured period.
 func (r *replay) countCycle(cycle *planner.Cycle) {
-	if cycle.Plan == nil || !coveredBy(r.scenario).has(cycle.At) {
+	if cycle.Plan == nil || !measuredPeriod(r.scenario).contains(cycle.At) {
 		return
 	}
 	r.planning.Cycles++
 	entries := cycle.Plan.Entries()
 	s := cycle.Snapshot
 	for i := range s.Jobs {
-		was, now := s.Jobs[i].Planned, entries[s.Jobs[i].ID]
-		if was == nil || s.Jobs[i].Running != nil {
+		before, after := s.Jobs[i].Planned, entries[s.Jobs[i].ID]
+		if before == nil || s.Jobs[i].Running != nil {
 			continue
 		}
-		if now.Pool != was.Pool || now.Start.Sub(notBefore(s.Now, was.Start)).Abs() > time.Duration(s.Policy.Churn.Tolerance) {
+		shift := after.Start.Sub(notBefore(s.Now, before.Start)).Abs()
+		if after.Pool != before.Pool || shift > time.Duration(s.Policy.Churn.Tolerance) {
 			r.planning.PlanChanges++
 		}
 	}

@@ -249,7 +249,7 @@ func TestAReplayGivesUpOnAStuckJob(t *testing.T) {
 				}
 			})})
 			require.NoError(t, err)
-			require.NoError(t, r.drive(t.Context(), func(now time.Time) (time.Time, error) { return now.Add(stride), nil }))
+			require.NoError(t, r.drive(t.Context(), func(now time.Time) (time.Time, error) { return now.Add(baselineStep), nil }))
 
 			ladder := newLadder(r.scenario)
 			ladder.add("bad", r)

@@ -9,7 +9,7 @@ import (
 
 // Waits sums up how long jobs were in the queue, before their first run and between runs.
 type Waits struct {
-	// Size is a range of GPUs, such as "2-8".
+	// Size is the jobs' size class, a range of GPUs such as "2-8". It is empty for jobs of all sizes.
 	Size        string  `json:"size,omitzero"`
 	Jobs        int     `json:"jobs"`
 	MeanSeconds float64 `json:"mean_seconds"`
@@ -29,19 +29,20 @@ func (w *waitsBySize) add(gpus int, wait time.Duration) {
 	(*w)[size] = append((*w)[size], wait.Seconds())
 }
 
-// summarize leaves out the sizes that no job has.
+// summarize returns the waits of all jobs together, and of each size class that has any job.
 func (w *waitsBySize) summarize() (all Waits, bySize []Waits) {
 	var every []float64
 	bySize = []Waits{}
 	for _, size := range model.SizeClasses() {
 		if seconds := (*w)[size]; len(seconds) > 0 {
-			every, bySize = append(every, seconds...), append(bySize, summarizeWaits(size, seconds))
+			every = append(every, seconds...)
+			bySize = append(bySize, summarizeWaits(size, seconds))
 		}
 	}
 	return summarizeWaits("", every), bySize
 }
 
-// summarizeWaits uses the nearest rank, so that each quantile is a wait that some job had.
+// summarizeWaits sorts seconds in place. Percentiles go by the nearest rank, so each is a wait that some job had.
 func summarizeWaits(size string, seconds []float64) Waits {
 	w := Waits{Size: size, Jobs: len(seconds)}
 	if len(seconds) == 0 {

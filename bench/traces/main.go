@@ -27,8 +27,8 @@ func main() {
 	}
 }
 
-func run(data string, args []string) error {
-	if data == "" || len(args) != 1 {
+func run(dataDir string, args []string) error {
+	if dataDir == "" || len(args) != 1 {
 		return errors.New("usage: DAYAHEAD_TESTDATA=DIR go run ./bench/traces OUT")
 	}
 	if err := os.MkdirAll(args[0], 0o750); err != nil {
@@ -37,10 +37,15 @@ func run(data string, args []string) error {
 	for _, out := range []struct {
 		name string
 		from trace
-		// span of zero keeps the whole trace.
+		// span is the length of the busiest stretch to keep. Zero keeps the whole trace.
 		span time.Duration
-	}{{"chronus.csv", chronus, 0}, {"philly14.csv", philly, 14 * day}, {"philly30.csv", philly, 30 * day}, {"theta14.csv", theta, 14 * day}} {
-		records, err := out.from.read(data)
+	}{
+		{"chronus.csv", chronus, 0},
+		{"philly14.csv", philly, 14 * day},
+		{"philly30.csv", philly, 30 * day},
+		{"theta14.csv", theta, 14 * day},
+	} {
+		records, err := out.from.read(dataDir)
 		if err != nil {
 			return err
 		}
@@ -50,7 +55,8 @@ func run(data string, args []string) error {
 		if err := write(filepath.Join(args[0], out.name), records); err != nil {
 			return err
 		}
-		fmt.Printf("%s: %d jobs from %s, %.0f GPU-hours\n", out.name, len(records), records[0].Submitted.Format(time.RFC3339), gpuHours(records))
+		fmt.Printf("%s: %d jobs from %s, %.0f GPU-hours\n",
+			out.name, len(records), records[0].Submitted.Format(time.RFC3339), gpuHours(records))
 	}
 	return nil
 }
@@ -63,27 +69,27 @@ func write(path string, records []model.Record) error {
 	return os.WriteFile(path, text.Bytes(), 0o600)
 }
 
-// busiest returns the jobs of the span in which the most GPU-hours were submitted.
-// The records are sorted by submission, and the span begins with one of them.
+// busiest returns the jobs of the stretch of length span in which the most GPU-hours were submitted. The stretch
+// begins with a submission. records must be sorted by submission.
 func busiest(records []model.Record, span time.Duration) []model.Record {
 	var best []model.Record
-	var most, sum float64
+	var bestHours, hours float64
 	end := 0
 	for start, first := range records {
 		for ; end < len(records) && records[end].Submitted.Sub(first.Submitted) < span; end++ {
-			sum += gpuHours(records[end : end+1])
+			hours += gpuHours(records[end : end+1])
 		}
-		if sum > most {
-			best, most = records[start:end], sum
+		if hours > bestHours {
+			best, bestHours = records[start:end], hours
 		}
-		sum -= gpuHours(records[start : start+1])
+		hours -= gpuHours(records[start : start+1])
 	}
 	return best
 }
 
-func gpuHours(records []model.Record) (sum float64) {
+func gpuHours(records []model.Record) (hours float64) {
 	for _, r := range records {
-		sum += float64(r.GPUs) * r.Runtime.Hours()
+		hours += float64(r.GPUs) * r.Runtime.Hours()
 	}
-	return sum
+	return hours
 }

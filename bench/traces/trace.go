@@ -15,13 +15,15 @@ import (
 	"dayahead/model"
 )
 
-// trace is a gzipped CSV under traces/, and what its rows mean.
+// trace is a public job trace: a gzipped CSV at path under the data folder's traces/, and a function that turns one of
+// its rows into a job.
 type trace struct {
 	path   string
 	record func(*row) model.Record
 }
 
-// chronus counts in minutes. It has no limits, so each job gets twice its run time, rounded up to the hour.
+// chronus is a trace with deadlines, whose times are minutes. It has no time limits, so each job gets twice its run
+// time, rounded up to the hour.
 var chronus = trace{"chronus-philly/trace_job_Philly_MIX1.csv.gz", func(r *row) model.Record {
 	job := model.Record{
 		ID: r.text("job_id"), Submitted: epoch.Add(r.duration("submit_time", time.Minute)), GPUs: int(r.number("num_gpu")),
@@ -34,7 +36,8 @@ var chronus = trace{"chronus-philly/trace_job_Philly_MIX1.csv.gz", func(r *row) 
 	return job
 }}
 
-// philly leaves out the waits, which may be simulated. Its ids are in a column without a name.
+// philly is Microsoft's Philly trace. Its waits are not used, since they may be simulated. Its ids are in a column
+// without a name.
 var philly = trace{"microsoft-philly/philly_df_schedule.csv.gz", func(r *row) model.Record {
 	return model.Record{
 		ID: r.text(""), Submitted: epoch.Add(r.duration("submit_time", time.Second)),
@@ -42,9 +45,11 @@ var philly = trace{"microsoft-philly/philly_df_schedule.csv.gz", func(r *row) mo
 	}
 }}
 
-// theta lists nodes, of 8 GPUs each. Users and projects are hashes written as floats.
+// theta is Argonne's ThetaGPU trace. It gives a job's size in nodes, of 8 GPUs each. Users and projects are hashes
+// written as floats.
 var theta = trace{"argonne-thetagpu/data_thetagpu.csv.gz", func(r *row) model.Record {
-	nodes, submitted := int(r.number("node_num")), epoch.Add(r.duration("submit_time", time.Second))
+	nodes := int(r.number("node_num"))
+	submitted := epoch.Add(r.duration("submit_time", time.Second))
 	return model.Record{
 		ID: r.text("job"), Submitted: submitted, GPUs: 8 * nodes, Nodes: nodes,
 		Runtime: r.duration("run_time", time.Second), Limit: r.duration("wall_time", time.Second),
@@ -53,11 +58,12 @@ var theta = trace{"argonne-thetagpu/data_thetagpu.csv.gz", func(r *row) model.Re
 	}
 }}
 
+// epoch is the time from which the traces' submission times count.
 var epoch = time.Unix(0, 0).UTC()
 
 // read returns every row of the trace, sorted by submission.
-func (t trace) read(data string) ([]model.Record, error) {
-	path := filepath.Join(data, "traces", t.path)
+func (t trace) read(dataDir string) ([]model.Record, error) {
+	path := filepath.Join(dataDir, "traces", t.path)
 	rows, err := readRows(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -68,7 +74,8 @@ func (t trace) read(data string) ([]model.Record, error) {
 	var records []model.Record
 	for i, cells := range rows[1:] {
 		r := row{header: rows[0], cells: cells}
-		if records = append(records, t.record(&r)); r.err != nil {
+		records = append(records, t.record(&r))
+		if r.err != nil {
 			return nil, fmt.Errorf("%s: line %d: %w", path, i+2, r.err)
 		}
 	}
@@ -89,7 +96,8 @@ func readRows(path string) ([][]string, error) {
 	return csv.NewReader(text).ReadAll()
 }
 
-// row reads cells by their column's name, and keeps the first fault.
+// row reads a CSV row's cells by the name of their column. After a failed read, err is set and the values mean
+// nothing.
 type row struct {
 	header, cells []string
 	err           error
@@ -112,7 +120,7 @@ func (r *row) number(column string) float64 {
 	return value
 }
 
-// duration is rounded to whole seconds.
+// duration reads a cell that counts in the given unit, and rounds it to whole seconds.
 func (r *row) duration(column string, unit time.Duration) time.Duration {
 	return time.Duration(math.Round(r.number(column)*unit.Seconds())) * time.Second
 }

@@ -1,19 +1,17 @@
 package report
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"dayahead/shadow"
 )
 
-// measure is a figure and the way to show it. Its value is NaN where there is nothing to measure.
+// measure is one of a replay's figures, with the way to show it. Its value is NaN where there is nothing to measure.
 type measure struct {
 	name, about string
 	value       func(f *shadow.Figures) float64
 	format      func(float64) string
-	// share says that it runs from 0 to 1, and seconds that it is a time.
+	// share is set for a value from 0 to 1, and seconds for a time.
 	share, seconds bool
 }
 
@@ -24,37 +22,40 @@ func (m measure) text(value float64) string {
 	return m.format(value)
 }
 
-func ifAny(n int, value float64) float64 {
+// nanIfNone returns a value that was worked out over n jobs, or NaN if there were none.
+func nanIfNone(n int, value float64) float64 {
 	if n == 0 {
 		return math.NaN()
 	}
 	return value
 }
 
+// amount returns a measure that is shown as a whole number.
 func amount(name, about string, value func(f *shadow.Figures) float64) measure {
-	return measure{name: name, about: about, value: value, format: whole}
+	return measure{name: name, about: about, value: value, format: wholeNumber}
 }
 
 var (
 	onTime = measure{
 		name: "On time", about: "of the jobs with a deadline", format: shadow.Percent, share: true,
-		value: func(f *shadow.Figures) float64 { return ifAny(f.Deadlines, f.OnTime) },
+		value: func(f *shadow.Figures) float64 { return nanIfNone(f.Deadlines, f.OnTime) },
 	}
 	busy = measure{
 		name: "Busy", about: "of own GPUs that were up", format: shadow.Percent, share: true,
 		value: func(f *shadow.Figures) float64 { return f.Busy },
 	}
-	longWait = measure{
+	p90Wait = measure{
 		name: "Wait, p90", about: "9 jobs in 10 waited no longer", format: shadow.Roughly, seconds: true,
-		value: func(f *shadow.Figures) float64 { return ifAny(f.Wait.Jobs, f.Wait.P90Seconds) },
+		value: func(f *shadow.Figures) float64 { return nanIfNone(f.Wait.Jobs, f.Wait.P90Seconds) },
 	}
 	meanWait = measure{
 		name: "Mean wait", about: "time in the queue", format: shadow.Roughly, seconds: true,
-		value: func(f *shadow.Figures) float64 { return ifAny(f.Wait.Jobs, f.Wait.MeanSeconds) },
+		value: func(f *shadow.Figures) float64 { return nanIfNone(f.Wait.Jobs, f.Wait.MeanSeconds) },
 	}
 	rent = amount("Rent a day", "paid for cloud GPUs", func(f *shadow.Figures) float64 { return f.RentPerDay })
 	cost = amount("Cost", "all terms; less is better", func(f *shadow.Figures) float64 { return f.Cost })
 
+	// terms are the rows of the table of costs, and totals those of the table of counts.
 	terms = []measure{
 		amount("Missed deadlines", "", func(f *shadow.Figures) float64 { return f.Terms.Deadlines }),
 		amount("Rent", "", func(f *shadow.Figures) float64 { return f.Terms.Rent }),
@@ -89,52 +90,4 @@ func rows(l *shadow.Ladder, measures []measure) []row {
 		}
 	}
 	return table
-}
-
-// mostTeams is how many teams the report lists.
-const mostTeams = 40
-
-// teams are those with the most jobs. More counts the others.
-type teams struct {
-	Measures []string
-	Rows     []team
-	More     int
-}
-
-type team struct {
-	Name string
-	Jobs int
-	// Bars has a group for each measure.
-	Bars []bars
-}
-
-func newTeams(l *shadow.Ladder) teams {
-	all := l.Policies[0].Teams
-	order := make([]int, len(all))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return all[b].Jobs - all[a].Jobs })
-	t := teams{More: max(0, len(order)-mostTeams)}
-	order = order[:len(order)-t.More]
-	slices.Sort(order)
-	for _, i := range order {
-		t.Rows = append(t.Rows, team{Name: cmp.Or(all[i].Team, "(no team)"), Jobs: all[i].Jobs})
-	}
-	measures := []measure{onTime, longWait, cost}
-	if l.Policies[0].Deadlines == 0 {
-		measures = measures[1:]
-	}
-	for _, m := range measures {
-		t.Measures = append(t.Measures, m.name)
-		groups := make([]bars, len(order))
-		for row, i := range order {
-			groups[row] = newBars(l, m, func(r *shadow.Rung) float64 { return m.value(&r.Teams[i].Figures) })
-		}
-		scaleBars(m, groups)
-		for row := range order {
-			t.Rows[row].Bars = append(t.Rows[row].Bars, groups[row])
-		}
-	}
-	return t
 }

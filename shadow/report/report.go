@@ -1,4 +1,5 @@
-// Package report writes a replay's ladder as one HTML file, which needs no network and runs no script.
+// Package report writes the result of a replay as one HTML file, which needs no network and runs no script.
+// Start at [Write], which fills in the template report.html.
 package report
 
 import (
@@ -21,7 +22,7 @@ import (
 var files embed.FS
 
 var layout = template.Must(template.New("report.html").Funcs(template.FuncMap{
-	"percent": shadow.Percent, "whole": whole, "wait": shadow.Roughly,
+	"percent": shadow.Percent, "whole": wholeNumber, "wait": shadow.Roughly,
 	"number": func(n int) string { return humanize.Comma(int64(n)) },
 	"count": func(n int, noun string) string {
 		return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, noun+"s")
@@ -32,57 +33,60 @@ var layout = template.Must(template.New("report.html").Funcs(template.FuncMap{
 // page is all that the template shows.
 type page struct {
 	*shadow.Ladder
-	// First has the counts of jobs, which are the same for all policies.
+	// First is the first policy's result. The template takes the counts of jobs from it, which are the same for all
+	// policies.
 	First     *shadow.Rung
 	Days      string
 	Verdict   string
-	Headlines []bars
+	Headlines []barGroup
 	Totals    []row
 	Fairness  []row
 	Terms     []row
 	ByDay     []lineChart
-	Waits     []bars
-	Teams     teams
+	Waits     []barGroup
+	Teams     teamTable
 }
 
 // Write writes the report of a ladder with at least one policy.
 func Write(w io.Writer, l *shadow.Ladder) error {
 	p := page{
 		Ladder: l, First: &l.Policies[0], Days: fmt.Sprintf("%.1f", l.Until.Sub(l.From).Hours()/24),
-		Verdict: verdict(l), Totals: rows(l, totals), Terms: rows(l, terms), Waits: waitBars(l), Teams: newTeams(l),
+		Verdict: verdict(l), Totals: rows(l, totals), Terms: rows(l, terms), Waits: waitBars(l), Teams: newTeamTable(l),
 	}
 	for _, cells := range l.FairnessTable() {
 		p.Fairness = append(p.Fairness, row{Name: cells[0], Cells: cells[1:]})
 	}
 	if top := l.Policies[len(l.Policies)-1]; top.Fairness != nil {
-		p.Verdict = fmt.Sprintf("%s delivers %s of the owed hours, at %s occupancy.", top.Name, shadow.Percent(top.OwedDelivered), shadow.Percent(top.Occupancy))
+		p.Verdict = fmt.Sprintf("%s delivers %s of the owed hours, at %s occupancy.",
+			top.Name, shadow.Percent(top.OwedDelivered), shadow.Percent(top.Occupancy))
 	}
-	// Waits take the place of the figures that have nothing to say.
+	// Without deadlines, or without rent, a figure on waits takes the place of the headline that would be empty.
 	headlines := []measure{onTime, busy, rent, cost}
 	if p.First.Deadlines == 0 {
 		headlines[0] = meanWait
 	}
 	if !slices.ContainsFunc(l.Policies, func(r shadow.Rung) bool { return r.RentPerDay > 0 }) {
-		headlines[2] = longWait
+		headlines[2] = p90Wait
 	}
 	for _, m := range headlines {
 		p.Headlines = append(p.Headlines, headline(l, m))
 	}
-	for _, m := range []measure{onTime, busy, rent, longWait} {
-		if chart, ok := byDay(l, m); ok {
+	for _, m := range []measure{onTime, busy, rent, p90Wait} {
+		if chart, ok := chartByDay(l, m); ok {
 			p.ByDay = append(p.ByDay, chart)
 		}
 	}
 	return layout.Execute(w, p)
 }
 
-// verdict holds the highest policy's cost against each of the others'.
+// verdict returns a sentence that compares the last policy's cost with each other policy's. It is empty if there is
+// only one.
 func verdict(l *shadow.Ladder) string {
 	var texts []string
 	top := &l.Policies[len(l.Policies)-1]
 	for i := range len(l.Policies) - 1 {
 		switch other := &l.Policies[i]; {
-		case math.Abs(top.Cost-other.Cost) <= other.Cost/2000:
+		case math.Abs(top.Cost-other.Cost) <= other.Cost/sameCostDivisor:
 			texts = append(texts, "the same as "+other.Name)
 		case other.Cost == 0:
 			texts = append(texts, "more than "+other.Name)
@@ -98,4 +102,4 @@ func verdict(l *shadow.Ladder) string {
 	return fmt.Sprintf("In this replay, %s costs %s.", top.Name, strings.Join(texts, ", and "))
 }
 
-func whole(amount float64) string { return humanize.Commaf(math.Round(amount)) }
+func wholeNumber(amount float64) string { return humanize.Commaf(math.Round(amount)) }

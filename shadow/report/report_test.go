@@ -35,9 +35,9 @@ func TestTheReportOfAScenarioSaysThatItIsFictional(t *testing.T) {
 	ladder, page := written(t, s)
 	assert.Contains(t, page, "are fictional")
 	for _, rung := range ladder.Policies {
-		assert.Contains(t, page, "<b>"+whole(rung.Cost)+"</b>")
+		assert.Contains(t, page, "<b>"+wholeNumber(rung.Cost)+"</b>")
 		assert.Contains(t, page, rung.Name+", 2 Mar: "+shadow.Percent(rung.Days[1].Busy))
-		assert.Contains(t, page, "<td>"+whole(rung.Teams[3].Cost)+"</td>")
+		assert.Contains(t, page, "<td>"+wholeNumber(rung.Teams[3].Cost)+"</td>")
 	}
 }
 
@@ -69,7 +69,7 @@ func TestAnAxisHasRoundStepsAndCoversItsValues(t *testing.T) {
 		least, most, low, step, high float64
 	}{
 		{onTime, 1, 1, 0.96, 0.01, 1}, {busy, 0.596, 0.952, 0.5, 0.1, 1}, {rent, 3229, 7352, 0, 2000, 8000},
-		{longWait, 60, 14.7 * 3600, 0, 5 * 3600, 15 * 3600}, {rent, 0, 0.2, 0, 1, 1},
+		{p90Wait, 60, 14.7 * 3600, 0, 5 * 3600, 15 * 3600}, {rent, 0, 0.2, 0, 1, 1},
 	} {
 		low, step, steps := axis(c.m, c.least, c.most)
 		assert.InDeltaSlice(t, []float64{c.low, c.step, c.high}, []float64{low, step, low + step*float64(steps)}, 1e-9, c.m.name)

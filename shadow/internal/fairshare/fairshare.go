@@ -1,72 +1,76 @@
-// Package fairshare is the baseline for budgets: the planner's own charges, weights and minimum runtimes, with no
-// plan. It takes the place of the simulated scheduler. Jobs start by their weight, with backfill. One that finds
-// no room has jobs paused that weigh less and are not protected. The first that still finds none is booked.
+// Package fairshare is the baseline for budgets. It uses the planner's own charges, weights and minimum runtimes, but
+// makes no plan, and takes the place of the simulated scheduler.
+//
+// Jobs start in the order of their weight, with backfill. A job that does not fit has jobs paused that weigh less and
+// are past their minimum runtime. The first large gang that still does not fit gets a booking, which keeps its nodes.
+//
+// Start at [Dispatcher.Dispatch]. Times and durations are seconds of simulated time.
 package fairshare
 
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"dayahead/adapters/sim"
 	"dayahead/model"
 )
 
-const (
-	// refreshEvery is how often charges and weights are renewed, as in the planner's ticks.
-	refreshEvery = 5 * 60
-	// lead is how many times its victims' weight a waiting job must have, on top of the lead that running gives them.
-	lead = 1.25
-	// shortLimit is the longest time limit of a job that goes first.
-	shortLimit = 15 * time.Minute
-)
-
-// Budgets gives the planner's view of the jobs as they are now.
-type Budgets func() (model.Snapshot, error)
+// SnapshotFunc returns the snapshot that the planner would make now, with each job's weight, charge and protection.
+type SnapshotFunc func() (model.Snapshot, error)
 
 // Dispatcher is the policy. It implements sim.Dispatcher.
 type Dispatcher struct {
-	budgets    Budgets
+	snapshot SnapshotFunc
+	// checkpoint is how long a paused job still holds its GPUs.
 	checkpoint int64
 	err        error
 
 	desk           sim.Desk
 	now, refreshAt int64
-	// seen is by id, from the last refresh.
-	seen map[string]*model.Job
+	// snapshotJobs has the jobs of the last refresh's snapshot, by id.
+	snapshotJobs map[string]*model.Job
+	// jobs holds the jobs that have not ended.
 	jobs map[*sim.Ticket]*job
-	// kept is what is booked for a large gang in this round.
-	kept sim.Slot
+	// gangBooking is the slot that is booked for a large gang in this round. Its Nodes are nil if there is none.
+	gangBooking sim.Slot
 }
 
+// job is the simulator's record of a job, with what the policy knows of it.
 type job struct {
 	*sim.Ticket
-	id     string
+	id string
+	// short is set if the time limit is at most shortLimit.
 	short  bool
 	weight float64
-	// length is its time limit, and protected when it may first be paused, once it runs.
-	length, protected int64
-	// owed is when the jobs that were paused for it have stopped.
-	owed int64
+	// length is the job's time limit. protectedUntil is when its present run may first be paused.
+	length, protectedUntil int64
+	// victimsStopAt is when the jobs that were paused for this one will have stopped.
+	victimsStopAt int64
 }
 
 // New returns the policy.
-func New(policy model.Policy, budgets Budgets) *Dispatcher {
-	return &Dispatcher{budgets: budgets, checkpoint: max(1, int64(policy.Pause.Checkpoint.Hours()*3600)), jobs: map[*sim.Ticket]*job{}}
+func New(policy model.Policy, snapshot SnapshotFunc) *Dispatcher {
+	checkpoint := max(1, int64(policy.Pause.Checkpoint.Hours()*3600))
+	return &Dispatcher{snapshot: snapshot, checkpoint: checkpoint, jobs: map[*sim.Ticket]*job{}}
 }
 
-// Err returns the first failure to get the budgets. After one, no job is started.
+// Err returns the first failure to make a snapshot. After one, no job is started.
 func (f *Dispatcher) Err() error { return f.err }
 
-// Dispatch implements sim.Dispatcher.
+// Dispatch implements sim.Dispatcher. It takes in the jobs that changed, renews the weights if that is due, and runs a
+// round.
 func (f *Dispatcher) Dispatch(d sim.Desk, changed []*sim.Ticket) {
-	f.desk, f.now = d, d.Now()
+	f.desk = d
+	f.now = d.Now()
 	for _, t := range changed {
 		if t.Phase == model.PhaseEnded {
 			delete(f.jobs, t)
 		} else if f.jobs[t] == nil {
 			o := d.Observe(t)
-			f.jobs[t] = &job{Ticket: t, id: o.ID.ID, short: o.Limit > 0 && o.Limit <= shortLimit, length: int64(cmp.Or(o.Limit, 365*24*time.Hour).Seconds())}
+			f.jobs[t] = &job{
+				Ticket: t, id: o.ID.ID, short: o.Limit > 0 && o.Limit <= shortLimit,
+				length: int64(cmp.Or(o.Limit, unlimitedLength).Seconds()),
+			}
 		}
 	}
 	fresh := f.now >= f.refreshAt && len(f.jobs) > 0
@@ -78,45 +82,53 @@ func (f *Dispatcher) Dispatch(d sim.Desk, changed []*sim.Ticket) {
 	}
 }
 
+// refresh takes each job's weight and protection from a new snapshot.
 func (f *Dispatcher) refresh() {
 	f.refreshAt = f.now - f.now%refreshEvery + refreshEvery
 	f.desk.Wake(f.refreshAt)
 	var s model.Snapshot
-	if s, f.err = f.budgets(); f.err != nil {
+	if s, f.err = f.snapshot(); f.err != nil {
 		return
 	}
-	f.seen = make(map[string]*model.Job, len(s.Jobs))
+	f.snapshotJobs = make(map[string]*model.Job, len(s.Jobs))
 	for i := range s.Jobs {
-		f.seen[s.Jobs[i].ID] = &s.Jobs[i]
+		f.snapshotJobs[s.Jobs[i].ID] = &s.Jobs[i]
 	}
 	for _, j := range f.jobs {
-		if seen := f.seen[j.id]; seen != nil {
-			// Classes do not count under budgets, so this is what the weight was before it made up for them.
-			if j.weight = *seen.Weight * s.Policy.Classes[seen.Class].Value; seen.Running != nil {
-				j.protected = max(0, seen.ProtectedUntil().Unix())
-			}
+		latest := f.snapshotJobs[j.id]
+		if latest == nil {
+			continue
+		}
+		// Under budgets the planner divides a weight by the class's value, so that classes do not count. This undoes that.
+		j.weight = *latest.Weight * s.Policy.Classes[latest.Class].Value
+		if latest.Running != nil {
+			j.protectedUntil = max(0, latest.ProtectedUntil().Unix())
 		}
 	}
 }
 
-// isLarge holds for a gang within its budget that needs a quarter of a pool. It goes before, and outweighs, all others.
+// isLarge reports whether a job is a gang that needs a large part of its pool and is within its team's budget. Such a
+// job goes ahead of all that go by weight, and is never paused.
 func (f *Dispatcher) isLarge(j *job) bool {
-	return j.Nodes > 1 && 4*j.Nodes >= len(j.Allowed[0].Nodes) && f.seen[j.id] != nil && f.seen[j.id].Charge == model.Charged
+	latest := f.snapshotJobs[j.id]
+	return j.Nodes > 1 && largeGangDivisor*j.Nodes >= len(j.Allowed[0].Nodes) && latest != nil && latest.Charge == model.Charged
 }
 
-func (f *Dispatcher) rank(j *job) float64 {
+// priority orders the queue, the highest first. It is also what a waiting job sets against its victims' weights.
+func (f *Dispatcher) priority(j *job) float64 {
 	switch {
-	case j.owed >= f.now:
-		return 4
+	case j.victimsStopAt >= f.now:
+		return priorityCleared
 	case j.short:
-		return 3
+		return priorityShort
 	case f.isLarge(j):
-		return 2
+		return priorityLargeGang
 	}
 	return j.weight
 }
 
-// round has jobs paused only on fresh weights, or for a short job.
+// round goes through the queue by priority, and starts, pauses for or books each job. fresh says that the weights were
+// just renewed. Otherwise jobs are paused only for a short job.
 func (f *Dispatcher) round(fresh bool) {
 	var queue []*job
 	for _, j := range f.jobs {
@@ -124,18 +136,19 @@ func (f *Dispatcher) round(fresh bool) {
 			queue = append(queue, j)
 		}
 	}
-	slices.SortFunc(queue, func(a, b *job) int { return cmp.Or(cmp.Compare(f.rank(b), f.rank(a)), a.Number-b.Number) })
-	f.kept = sim.Slot{}
+	slices.SortFunc(queue, func(a, b *job) int { return cmp.Or(cmp.Compare(f.priority(b), f.priority(a)), a.Number-b.Number) })
+	f.gangBooking = sim.Slot{}
 	for _, j := range queue {
 		if slices.ContainsFunc(j.Allowed, func(p *sim.Pool) bool { return p.Rent == nil && f.desk.Start(j.Ticket, p, j.length) }) {
-			j.protected = sim.Never // until the next refresh says otherwise
+			j.protectedUntil = sim.Never // until the next refresh says otherwise
 			continue
 		}
-		if ready, _ := f.desk.Ready(j.Ticket, j.Allowed[0]); j.owed < f.now && ready <= f.now+f.checkpoint && (fresh || j.short) {
-			f.makeRoom(j)
+		ready, _ := f.desk.Ready(j.Ticket, j.Allowed[0])
+		if j.victimsStopAt < f.now && ready <= f.now+f.checkpoint && (fresh || j.short) {
+			f.pauseFor(j)
 		}
-		// A large gang waits for the protection on its nodes to end, and no run may begin there that outlasts it.
-		if j.owed >= f.now || f.kept.Nodes == nil && f.isLarge(j) {
+		// A large gang must wait until the jobs on its nodes may be paused. Its booking keeps longer runs from starting there.
+		if j.victimsStopAt >= f.now || f.gangBooking.Nodes == nil && f.isLarge(j) {
 			f.book(j)
 		}
 	}

@@ -2,61 +2,43 @@ package greedy
 
 import "dayahead/adapters/sim"
 
-const (
-	// safety stretches a forecast run, and buffer is added, when asking whether it meets a deadline.
-	safety = 1.25
-	buffer = 10 * minute
-	// A job gets its pause, or its rent, so long before its last safe start. Until then other jobs
-	// may end early and make both needless.
-	pauseNotice = 8 * hour
-	rentNotice  = 30 * minute
-	// hope is the least share of its forecast that must fit before its deadline for a job to be helped.
-	hope = 0.25
-	// For headroomFor after a job came with no time to spare, one GPU in headroomOf is kept for the next.
-	headroomFor = hour
-	headroomOf  = 12
-	// watchEvery is how often a job at risk is looked at when nothing else happens.
-	watchEvery = 5 * minute
-	// spotLoss stretches a run on spot for the work that reclaims undo.
-	spotLoss = 2
-)
-
-// lastStart returns the last start in a pool that safely meets the job's deadline.
-func (j *job) lastStart(p *sim.Pool) int64 {
-	length := safety * float64(j.length(p))
+// lastSafeStart returns the latest start in a pool that meets the job's deadline with the safety margins.
+func (j *job) lastSafeStart(p *sim.Pool) int64 {
+	length := runtimeMargin * float64(j.length(p))
 	if p.Rent != nil && p.Rent.Spot {
-		length *= spotLoss
+		length *= spotStretch
 	}
-	return j.due - int64(length) - buffer
+	return j.due - int64(length) - deadlineBuffer
 }
 
-// meetDeadline finds a job own GPUs in time. Failing that it pauses others, and failing that it rents.
+// meetDeadline starts or books a job on own GPUs in time for its deadline. Failing that it pauses other jobs, and
+// failing that it rents. If nothing helps, the job gets the slot in which it ends first.
 func (g *Dispatcher) meetDeadline(j *job) {
-	if slot, ok := g.cheapest(j, j.own, j.due); ok {
-		g.take(j, slot)
+	if slot, ok := g.cheapestSlot(j, j.own, j.due); ok {
+		g.startOrBook(j, slot)
 		return
 	}
-	g.wake(g.now + watchEvery)
-	slot, ok := g.soonest(j, j.own)
+	g.wake(g.now + recheckEvery)
+	slot, ok := g.soonestSlot(j, j.own)
 	if !ok {
 		slot.End = sim.Never
 	}
-	if g.now >= j.roomAt {
-		if room, found := g.findRoom(j, slot.End); found {
-			if g.makeRoom(j, room) {
-				slot, ok = g.soonest(j, j.own)
+	if g.now >= j.victimsStopAt {
+		if pauses, found := g.findPauses(j, slot.End); found {
+			if g.pauseForDeadline(j, pauses) {
+				slot, ok = g.soonestSlot(j, j.own)
 			}
 		} else if rented, found := g.findRent(j, slot.End); found {
 			slot, ok = rented, true
 		}
 	}
 	if ok {
-		g.take(j, slot)
+		g.startOrBook(j, slot)
 	}
 }
 
-// soonest returns the slot that ends first.
-func (g *Dispatcher) soonest(j *job, pools []*sim.Pool) (best sim.Slot, found bool) {
+// soonestSlot returns, among some pools, the slot in which the job ends first.
+func (g *Dispatcher) soonestSlot(j *job, pools []*sim.Pool) (best sim.Slot, found bool) {
 	best.End = sim.Never
 	for _, p := range pools {
 		ready, _ := g.desk.Ready(j.Ticket, p)
@@ -67,36 +49,39 @@ func (g *Dispatcher) soonest(j *job, pools []*sim.Pool) (best sim.Slot, found bo
 	return best, found
 }
 
-// helps reports whether a start would end a job clearly sooner than otherwise, and perhaps in time.
-func (j *job) helps(p *sim.Pool, start, otherwise int64) bool {
+// helps reports whether a start in a pool would end the job clearly before endOtherwise, and with a chance of meeting
+// its deadline.
+func (j *job) helps(p *sim.Pool, start, endOtherwise int64) bool {
 	length := j.length(p)
-	return start+length+buffer < otherwise && start+int64(hope*float64(length)) < j.due
+	return start+length+deadlineBuffer < endOtherwise && start+int64(minFitShare*float64(length)) < j.due
 }
 
-// findRent returns a slot in the cloud, if it is time for one and it costs less than being late.
-func (g *Dispatcher) findRent(j *job, otherwise int64) (sim.Slot, bool) {
-	if otherwise <= j.due { // By its forecast it is in time; only the margin is missing.
+// findRent returns a slot in the cloud, if the job's last safe start is near and the rent costs less than being late.
+// endOtherwise is when the job would end on own GPUs.
+func (g *Dispatcher) findRent(j *job, endOtherwise int64) (sim.Slot, bool) {
+	if endOtherwise <= j.due { // By its forecast it is in time; only the margin is missing.
 		return sim.Slot{}, false
 	}
-	slot, ok := g.cheapest(j, j.cloud, j.due)
+	slot, ok := g.cheapestSlot(j, j.cloud, j.due)
 	if !ok {
-		slot, ok = g.soonest(j, j.cloud)
+		slot, ok = g.soonestSlot(j, j.cloud)
 	}
-	if !ok || !j.helps(slot.Pool, slot.Start, otherwise) || slot.Start+rentNotice < j.lastStart(slot.Pool) {
+	if !ok || !j.helps(slot.Pool, slot.Start, endOtherwise) || slot.Start+rentNotice < j.lastSafeStart(slot.Pool) {
 		return sim.Slot{}, false
 	}
-	late := j.class.Late + j.class.LatePerHour*float64(otherwise-max(j.due, slot.End))/hour
-	return slot, j.rent(slot.Pool)+g.desk.CopyCost(j.Ticket, slot.Pool) < late
+	late := j.class.Late + j.class.LatePerHour*float64(endOtherwise-max(j.due, slot.End))/hour
+	return slot, j.rentIn(slot.Pool)+g.desk.CopyCost(j.Ticket, slot.Pool) < late
 }
 
-// crowds reports whether a job without a deadline would take the GPUs that are kept for urgent ones.
-func (g *Dispatcher) crowds(j *job) bool {
+// takesHeadroom reports whether starting a job without a deadline would use the GPUs that are kept for jobs with one.
+func (g *Dispatcher) takesHeadroom(j *job) bool {
 	if g.now >= g.headroomUntil {
 		return false
 	}
 	free, all := 0, 0
 	for _, p := range j.own {
-		free, all = free+p.Free(), all+len(p.Nodes)*p.GPUsPerNode
+		free += p.Free()
+		all += len(p.Nodes) * p.GPUsPerNode
 	}
-	return free-j.GPUs() < min(all/headroomOf, all-j.GPUs())
+	return free-j.GPUs() < min(all/headroomDivisor, all-j.GPUs())
 }

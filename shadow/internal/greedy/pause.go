@@ -9,101 +9,107 @@ import (
 	"dayahead/model"
 )
 
-// displacement weighs the risk to a paused job's deadline. On a full cluster it waits not only for
-// the job that it made room for, but for all urgent ones that come after.
-const displacement = 100
-
-// room is a way to start a job in a pool by pausing others.
-type room struct {
+// pauseOption is a way to start a job in a pool, at start, by pausing the victims.
+type pauseOption struct {
 	pool    *sim.Pool
 	start   int64
 	victims []*job
 	cost    float64
 }
 
-// clearing is what it takes to fit a job on one node.
-type clearing struct {
+// nodeOption names the jobs to pause on one node, so that a waiting job fits there.
+type nodeOption struct {
 	rack    int
 	victims []*job
-	// cost shares that of a gang among the nodes that it frees for the job.
+	// cost is that of the pauses. A victim on several nodes has its cost divided among those that the waiting job can use.
 	cost float64
 }
 
-// findRoom returns the cheapest pauses that start a job safely, or else those that end it first.
-func (g *Dispatcher) findRoom(j *job, otherwise int64) (best room, found bool) {
-	lateBy := func(r room) int64 { return max(0, r.start-j.lastStart(r.pool)) }
+// findPauses returns the cheapest pauses that give a job a safe start for its deadline, or else those that miss the
+// safe start by the least. They must cost less than being an hour late. endOtherwise is when the job would end without
+// pauses.
+func (g *Dispatcher) findPauses(j *job, endOtherwise int64) (best pauseOption, found bool) {
+	lateBy := func(option pauseOption) int64 { return max(0, option.start-j.lastSafeStart(option.pool)) }
 	for _, p := range j.own {
 		ready, _ := g.desk.Ready(j.Ticket, p)
-		r := room{pool: p, start: max(ready, g.now+max(1, seconds(g.policy.Pause.Checkpoint)))}
-		if !j.helps(p, r.start, otherwise) || found && lateBy(r) > lateBy(best) || !g.chooseVictims(j, &r) {
+		option := pauseOption{pool: p, start: max(ready, g.now+max(1, seconds(g.policy.Pause.Checkpoint)))}
+		if !j.helps(p, option.start, endOtherwise) || found && lateBy(option) > lateBy(best) || !g.chooseVictims(j, &option) {
 			continue
 		}
-		r.cost += g.desk.CopyCost(j.Ticket, p)
-		if r.cost < j.class.Late+j.class.LatePerHour && (!found || lateBy(r) < lateBy(best) || r.cost < best.cost) {
-			best, found = r, true
+		option.cost += g.desk.CopyCost(j.Ticket, p)
+		if option.cost < j.class.Late+j.class.LatePerHour && (!found || lateBy(option) < lateBy(best) || option.cost < best.cost) {
+			best, found = option, true
 		}
 	}
 	return best, found
 }
 
-// makeRoom pauses the victims, unless that can wait or the job's data is still far off.
-func (g *Dispatcher) makeRoom(j *job, r room) bool {
-	if r.start+pauseNotice < j.lastStart(r.pool) {
+// pauseForDeadline pauses the option's victims, and reports whether it did. It does not if the job's last safe start
+// is still far off, or if its data would arrive only after the victims have stopped.
+func (g *Dispatcher) pauseForDeadline(j *job, option pauseOption) bool {
+	if option.start+pauseNotice < j.lastSafeStart(option.pool) {
 		return false
 	}
-	g.desk.Copy(j.Ticket, r.pool)
-	if stopped := g.now + max(1, seconds(g.policy.Pause.Checkpoint)); r.start > stopped {
-		g.wake(g.now + r.start - stopped)
+	g.desk.Copy(j.Ticket, option.pool)
+	if stopped := g.now + max(1, seconds(g.policy.Pause.Checkpoint)); option.start > stopped {
+		g.wake(g.now + option.start - stopped)
 		return false
 	}
-	for _, v := range r.victims {
-		g.desk.Pause(v.Ticket)
+	for _, victim := range option.victims {
+		g.desk.Pause(victim.Ticket)
 	}
-	j.roomAt, j.roomIn = r.start, r.pool
+	j.victimsStopAt = option.start
+	j.clearedPool = option.pool
 	return true
 }
 
-func (g *Dispatcher) chooseVictims(j *job, r *room) bool {
-	var options []clearing
-	for _, n := range r.pool.Nodes {
-		if c, ok := g.clear(j, n, r); ok {
-			options = append(options, c)
+// chooseVictims fills in the victims and the cost of an option whose pool and start are set. It takes the nodes that
+// are cheapest to clear, within the job's limit on racks. It returns false if no pauses make the job fit, or none are
+// needed.
+func (g *Dispatcher) chooseVictims(j *job, option *pauseOption) bool {
+	var nodeOptions []nodeOption
+	for _, n := range option.pool.Nodes {
+		if c, ok := g.victimsOnNode(j, n, option); ok {
+			nodeOptions = append(nodeOptions, c)
 		}
 	}
-	slices.SortStableFunc(options, func(a, b clearing) int { return cmp.Compare(a.cost, b.cost) })
-	r.cost = math.Inf(1)
-	for _, racks := range rackChoices(j, options, len(r.pool.Racks)) {
+	slices.SortStableFunc(nodeOptions, func(a, b nodeOption) int { return cmp.Compare(a.cost, b.cost) })
+	option.cost = math.Inf(1)
+	for _, racks := range rackChoices(j, nodeOptions, len(option.pool.Racks)) {
 		var victims []*job
 		nodes, cost := 0, 0.0
-		for _, c := range options {
+		for _, c := range nodeOptions {
 			if nodes == j.Nodes || racks != nil && !slices.Contains(racks, c.rack) {
 				continue
 			}
 			nodes++
-			for _, v := range c.victims {
-				if !slices.Contains(victims, v) {
-					victims, cost = append(victims, v), cost+g.pauseCost(v, j, r)
+			for _, victim := range c.victims {
+				if !slices.Contains(victims, victim) {
+					victims = append(victims, victim)
+					cost += g.pauseCost(victim, j, option)
 				}
 			}
 		}
-		if nodes == j.Nodes && len(victims) > 0 && cost < r.cost {
-			r.victims, r.cost = victims, cost
+		if nodes == j.Nodes && len(victims) > 0 && cost < option.cost {
+			option.victims, option.cost = victims, cost
 		}
 	}
-	return r.victims != nil
+	return option.victims != nil
 }
 
-// rackChoices returns the sets of racks to try for a job. A nil set is all racks.
-func rackChoices(j *job, options []clearing, racks int) [][]int {
+// rackChoices returns the sets of racks to try for a job. The racks are sorted by their number of usable nodes, and
+// each set is MaxRacks neighbours in that order. A nil set stands for all racks.
+func rackChoices(j *job, nodeOptions []nodeOption, racks int) [][]int {
 	if j.MaxRacks == 0 || j.MaxRacks >= racks || j.Nodes == 1 {
 		return [][]int{nil}
 	}
-	counts, roomiest := make([]int, racks), make([]int, racks)
-	for _, c := range options {
+	counts := make([]int, racks)
+	roomiest := make([]int, racks)
+	for _, c := range nodeOptions {
 		counts[c.rack]++
 	}
-	for r := range roomiest {
-		roomiest[r] = r
+	for rack := range roomiest {
+		roomiest[rack] = rack
 	}
 	slices.SortStableFunc(roomiest, func(a, b int) int { return counts[b] - counts[a] })
 	var choices [][]int
@@ -113,53 +119,60 @@ func rackChoices(j *job, options []clearing, racks int) [][]int {
 	return choices
 }
 
-// clear pauses on paper the cheapest jobs of a node, until the given one fits.
-func (g *Dispatcher) clear(j *job, n *sim.Node, r *room) (clearing, bool) {
-	free, open := g.desk.Room(j.Ticket, n, r.start)
-	c := clearing{rack: n.Rack}
+// victimsOnNode picks a node's running jobs, the cheapest for each GPU first, until j would fit. It pauses nothing,
+// and returns false if j cannot be made to fit.
+func (g *Dispatcher) victimsOnNode(j *job, n *sim.Node, option *pauseOption) (nodeOption, bool) {
+	free, open := g.desk.Room(j.Ticket, n, option.start)
+	c := nodeOption{rack: n.Rack}
 	for open && free < j.GPUsPerNode {
 		var next *job
 		var least, share float64
 		for _, t := range n.Holders {
-			if t.Phase != model.PhaseRunning || !t.Checkpoint || g.desk.Expected(t) <= r.start+buffer {
+			if t.Phase != model.PhaseRunning || !t.Checkpoint || g.desk.Expected(t) <= option.start+deadlineBuffer {
 				continue
 			}
-			if slices.ContainsFunc(c.victims, func(v *job) bool { return v.Ticket == t }) {
+			if slices.ContainsFunc(c.victims, func(victim *job) bool { return victim.Ticket == t }) {
 				continue
 			}
-			v := g.jobs[t]
-			if !v.yields(j) {
+			victim := g.jobs[t]
+			if !victim.yieldsTo(j) {
 				continue
 			}
-			cost := g.pauseCost(v, j, r) / float64(min(v.Nodes, j.Nodes))
-			if perGPU := cost / float64(min(v.GPUsPerNode, j.GPUsPerNode-free)); next == nil || perGPU < least {
-				next, least, share = v, perGPU, cost
+			cost := g.pauseCost(victim, j, option) / float64(min(victim.Nodes, j.Nodes))
+			if perGPU := cost / float64(min(victim.GPUsPerNode, j.GPUsPerNode-free)); next == nil || perGPU < least {
+				next, least, share = victim, perGPU, cost
 			}
 		}
 		if next == nil {
 			return c, false
 		}
-		c.victims, c.cost, free = append(c.victims, next), c.cost+share, free+next.GPUsPerNode
+		c.victims = append(c.victims, next)
+		c.cost += share
+		free += next.GPUsPerNode
 	}
 	return c, open
 }
 
-// pauseCost prices a victim's pause, the GPU time that it wastes, its delay and the risk to its deadline.
-func (g *Dispatcher) pauseCost(v, j *job, r *room) float64 {
+// pauseCost returns the cost of pausing a victim for j: the pause's own price, the GPU time of the checkpoint and
+// restart, the victim's delay, and the risk to its deadline.
+func (g *Dispatcher) pauseCost(victim, j *job, option *pauseOption) float64 {
 	pause := g.policy.Pause
-	wasted, length := seconds(pause.Checkpoint+pause.Restart), j.length(r.pool)
-	cost := pause.Cost + float64(v.GPUs())*(pause.CostPerGPU+(v.class.Value*r.pool.Speed*float64(wasted)+v.class.Waiting*float64(length))/hour)
-	if end := g.desk.Expected(v.Ticket); v.Deadline > g.now && end+wasted+length > v.Deadline {
+	wasted := seconds(pause.Checkpoint + pause.Restart)
+	length := j.length(option.pool) // The victim is taken to wait for all of j's run.
+	timeCostPerGPU := (victim.class.Value*option.pool.Speed*float64(wasted) + victim.class.Waiting*float64(length)) / hour
+	cost := pause.Cost + float64(victim.GPUs())*(pause.CostPerGPU+timeCostPerGPU)
+	if end := g.desk.Expected(victim.Ticket); victim.Deadline > g.now && end+wasted+length > victim.Deadline {
 		// The more of its remaining time the pause takes, the likelier it is to be late.
-		cost += displacement * v.class.Late * min(1, float64(wasted+length)/float64(v.Deadline-g.now))
+		cost += victimDeadlineWeight * victim.class.Late * min(1, float64(wasted+length)/float64(victim.Deadline-g.now))
 	}
 	return cost
 }
 
-// yields reports whether a running job is less urgent than a waiting one.
-func (j *job) yields(to *job) bool {
-	if j.Deadline == sim.Never && to.Deadline == sim.Never {
-		return lesser*j.worth < to.worth
+// yieldsTo reports whether the running job j may be paused for a waiting one. A later deadline, or none, yields to an
+// earlier one. Between two jobs without a deadline, the one whose delay costs far less yields.
+func (j *job) yieldsTo(waiting *job) bool {
+	if j.Deadline == sim.Never && waiting.Deadline == sim.Never {
+		return minDelayCostRatio*j.delayCost < waiting.delayCost
 	}
-	return j.Deadline > to.Deadline
+	return j.Deadline > waiting.Deadline
 }

@@ -6,76 +6,73 @@ import (
 	"dayahead/adapters/sim"
 )
 
-const (
-	// depth is how many jobs a round looks at.
-	depth = 2000
-	// bookings is how many jobs without a deadline are booked in a round, and may have others paused.
-	bookings = 20
-	// copyShare is the share of a job's value that a copy may cost, to start it on free GPUs elsewhere.
-	copyShare = 0.5
-	// copyAhead is how long before a booked start the job's data should arrive.
-	copyAhead = hour
-)
-
-// startHead starts jobs from the head of the queue until one must wait. It needs no bookings,
-// and so must not run while GPUs are being cleared for a job further back.
-func (g *Dispatcher) startHead() {
-	for len(g.queue) > 0 && g.now > g.owedUntil {
+// startFromHead starts jobs from the head of the queue until one must wait or has a deadline. It makes no bookings, so
+// it does nothing while GPUs are being cleared for a job further back, which it would give away.
+func (g *Dispatcher) startFromHead() {
+	for len(g.queue) > 0 && g.now > g.pausesDoneAt {
 		j := g.queue[0]
-		if j.due != sim.Never || g.crowds(j) || !slices.ContainsFunc(j.own, func(p *sim.Pool) bool { return g.start(j, p) }) {
+		if j.due != sim.Never || g.takesHeadroom(j) || !slices.ContainsFunc(j.own, func(p *sim.Pool) bool { return g.start(j, p) }) {
 			return
 		}
 		g.queue = g.queue[1:]
 	}
 }
 
+// start starts a job in a pool if it fits there now, and reports whether it did.
 func (g *Dispatcher) start(j *job, p *sim.Pool) bool {
 	started := g.desk.Start(j.Ticket, p, j.length(p))
 	j.queued = !started
 	return started
 }
 
-// round goes through the queue with backfill. A job that is passed over is booked only once a later
-// one could start.
+// round goes through the queue in order, with backfill. Jobs for which others were paused get their GPUs first. Then:
+//
+//  1. A job with a deadline goes to meetDeadline.
+//  2. Any other takes free GPUs if it can.
+//  3. Failing that, others are paused for it if its wait is costly.
+//  4. Failing that, it is passed over. It gets its booking only when a later job could start, which saves time.
 func (g *Dispatcher) round() {
 	var passed []*job
-	left := bookings
+	bookingsLeft := maxBookings
 	bookPassed := func() {
 		for _, j := range passed {
-			if slot, ok := g.cheapest(j, j.own, sim.Never); ok && (slot.Start > g.now || !g.crowds(j)) {
-				g.take(j, slot)
+			if slot, ok := g.cheapestSlot(j, j.own, sim.Never); ok && (slot.Start > g.now || !g.takesHeadroom(j)) {
+				g.startOrBook(j, slot)
 			}
 		}
 		passed = passed[:0]
 	}
-	queue := g.queue[:min(depth, len(g.queue))]
-	owed := func(j *job) bool { return j.due == sim.Never && j.roomAt >= g.now }
+	queue := g.queue[:min(roundDepth, len(g.queue))]
+	awaitsVictims := func(j *job) bool { return j.due == sim.Never && j.victimsStopAt >= g.now }
 	for _, j := range queue {
-		if owed(j) {
-			g.takeRoom(j)
+		if awaitsVictims(j) {
+			g.takeClearedGPUs(j)
 		}
 	}
-	hurrying := g.now >= g.hurryAt
-	if hurrying {
-		g.hurryAt = g.now + watchEvery
+	checkCostlyWaits := g.now >= g.costlyWaitCheckAt
+	if checkCostlyWaits {
+		g.costlyWaitCheckAt = g.now + recheckEvery
 	}
 	for _, j := range queue {
 		switch {
-		case !j.queued || owed(j):
+		case !j.queued || awaitsVictims(j):
 		case j.due != sim.Never:
 			g.meetDeadline(j)
-		case !g.crowds(j) && g.useRoom(j, bookPassed):
-		case left == 0:
-		case !hurrying || !g.hurry(j, bookPassed):
-			passed, left = append(passed, j), left-1
+		case !g.takesHeadroom(j) && g.useFreeGPUs(j, bookPassed):
+		case bookingsLeft == 0:
+		case !checkCostlyWaits || !g.pauseForCostlyWait(j, bookPassed):
+			passed = append(passed, j)
+			bookingsLeft--
 		}
 	}
 	g.queue = slices.DeleteFunc(g.queue, func(j *job) bool { return !j.queued })
 }
 
-// useRoom gives a job GPUs that are free now: at once where its data is, or else after a copy.
-// It calls first before it takes any.
-func (g *Dispatcher) useRoom(j *job, first func()) bool {
+// useFreeGPUs gives a job GPUs that are free now, and reports whether it did. The job starts at once if they are at a
+// site that has its data. Otherwise they are booked for the end of a copy, if that is worth its cost. bookPassed is
+// called before any GPUs are taken, so that the jobs ahead in the queue keep their slots.
+func (g *Dispatcher) useFreeGPUs(j *job, bookPassed func()) bool {
+	// arriving is a pool to which the data is on its way. stranded means that no usable pool has or awaits the data.
 	var arriving *sim.Pool
 	stranded := true
 	for _, p := range j.own {
@@ -85,7 +82,8 @@ func (g *Dispatcher) useRoom(j *job, first func()) bool {
 		case ready > g.now:
 			arriving = p
 		case g.desk.Fits(j.Ticket, p, j.length(p)):
-			if first(); g.start(j, p) {
+			bookPassed()
+			if g.start(j, p) {
 				return true
 			}
 		}
@@ -98,30 +96,31 @@ func (g *Dispatcher) useRoom(j *job, first func()) bool {
 		if ready == g.now || !worthwhile || !g.desk.Fits(j.Ticket, p, 1) {
 			continue
 		}
-		first()
+		bookPassed()
 		if slot, ok := g.desk.Earliest(j.Ticket, p, ready, ready+1, j.length(p)); ok {
-			g.take(j, slot)
+			g.startOrBook(j, slot)
 			return true
 		}
 	}
 	return false
 }
 
-// cheapest returns a job's best slot in some pools, by its delay, copy and rent.
-// With a deadline other than Never, only slots that safely meet it count.
-func (g *Dispatcher) cheapest(j *job, pools []*sim.Pool, deadline int64) (best sim.Slot, found bool) {
+// cheapestSlot returns a job's best slot in some pools, by the cost of its delay, data copy and rent. With a deadline
+// other than sim.Never, only slots with a safe start count.
+func (g *Dispatcher) cheapestSlot(j *job, pools []*sim.Pool, deadline int64) (best sim.Slot, found bool) {
 	least := 0.0
 	for _, p := range pools {
-		length, before := j.length(p), int64(sim.Never)
+		length := j.length(p)
+		before := int64(sim.Never)
 		if deadline != sim.Never {
-			before = j.lastStart(p) + 1
+			before = j.lastSafeStart(p) + 1
 		}
 		ready, _ := g.desk.Ready(j.Ticket, p)
-		fixed := g.desk.CopyCost(j.Ticket, p) + j.rent(p)
-		cost := func(start int64) float64 { return fixed + (j.worth+1e-6)*float64(start+length-g.now)/hour }
+		fixed := g.desk.CopyCost(j.Ticket, p) + j.rentIn(p)
+		cost := func(start int64) float64 { return fixed + (j.delayCost+minDelayCost)*float64(start+length-g.now)/hour }
 		if found {
-			// No later start can beat the best so far.
-			before = min(before, ready+int64(min((least-cost(ready))/(j.worth+1e-6)*hour, sim.Never)))
+			// Search only up to the start that would cost as much as the best slot so far.
+			before = min(before, ready+int64(min((least-cost(ready))/(j.delayCost+minDelayCost)*hour, sim.Never)))
 		}
 		if slot, ok := g.desk.Earliest(j.Ticket, p, ready, before, length); ok {
 			best, least, found = slot, cost(slot.Start), true
@@ -130,15 +129,16 @@ func (g *Dispatcher) cheapest(j *job, pools []*sim.Pool, deadline int64) (best s
 	return best, found
 }
 
-func (j *job) rent(p *sim.Pool) float64 {
+// rentIn returns the rent for the job's whole run in a pool, which is zero in an own pool.
+func (j *job) rentIn(p *sim.Pool) float64 {
 	if p.Rent == nil {
 		return 0
 	}
 	return p.Rent.PerGPUHour * float64(j.GPUs()) * float64(j.length(p)) / hour
 }
 
-// take starts a job in a slot that begins now, or else books it and sends the data ahead.
-func (g *Dispatcher) take(j *job, slot sim.Slot) {
+// startOrBook starts a job in a slot that begins now. Otherwise it books the slot, and sends the job's data ahead.
+func (g *Dispatcher) startOrBook(j *job, slot sim.Slot) {
 	if slot.Start == g.now && g.start(j, slot.Pool) {
 		return
 	}
