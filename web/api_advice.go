@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -13,14 +12,9 @@ import (
 	"dayahead/web/internal/access"
 )
 
-func pageIn(r *http.Request) (planner.Page, error) {
-	before, badBefore := numberIn(r, "before", 0, 1<<62)
-	limit, badLimit := numberIn(r, "limit", 100, 1000)
-	return planner.Page{Before: before, Limit: int(limit)}, cmp.Or(badBefore, badLimit)
-}
-
+// advice lists the advice that awaits a decision, or with show=all a page of advice in any state.
 func (s *Server) advice(r *http.Request, _ access.Reader) (any, error) {
-	page, err := pageIn(r)
+	page, err := pageParams(r)
 	if err != nil {
 		return nil, err
 	}
@@ -30,11 +24,12 @@ func (s *Server) advice(r *http.Request, _ access.Reader) (any, error) {
 	case "all":
 		return s.options.Planner.AllAdvice(r.Context(), page)
 	default:
-		return nil, refusal{http.StatusBadRequest, fmt.Sprintf("show is %q; give open or all", show)}
+		return nil, httpError{http.StatusBadRequest, fmt.Sprintf("show is %q; give open or all", show)}
 	}
 }
 
-func adviceIn(r *http.Request) (int64, error) {
+// adviceID reads the id in the request's path. One that is not a number is reported as advice that does not exist.
+func adviceID(r *http.Request) (int64, error) {
 	id, err := strconv.ParseInt(chi.URLParam(r, "id"), 10, 64)
 	if err != nil {
 		return 0, fmt.Errorf("advice %q: %w", chi.URLParam(r, "id"), planner.ErrNoAdvice)
@@ -43,16 +38,18 @@ func adviceIn(r *http.Request) (int64, error) {
 }
 
 func (s *Server) oneAdvice(r *http.Request, _ access.Reader) (any, error) {
-	id, err := adviceIn(r)
+	id, err := adviceID(r)
 	if err != nil {
 		return nil, err
 	}
 	return s.options.Planner.Advice(r.Context(), id)
 }
 
+// decide returns the endpoint that records a decision by calling store, and answers with the advice as it then stands.
+// decision is the word for the log.
 func (s *Server) decide(decision string, store func(ctx context.Context, id int64, who string) error) endpoint {
 	return func(r *http.Request, reader access.Reader) (any, error) {
-		id, err := adviceIn(r)
+		id, err := adviceID(r)
 		if err == nil {
 			err = store(r.Context(), id, reader.Name)
 		}
@@ -64,14 +61,16 @@ func (s *Server) decide(decision string, store func(ctx context.Context, id int6
 	}
 }
 
+// journal lists a page of Dayahead's writes to the schedulers.
 func (s *Server) journal(r *http.Request, _ access.Reader) (any, error) {
-	page, err := pageIn(r)
+	page, err := pageParams(r)
 	if err != nil {
 		return nil, err
 	}
 	return s.options.Planner.Journal(r.Context(), page)
 }
 
+// replan asks the planner for a new cycle, and answers with the status without waiting for it.
 func (s *Server) replan(r *http.Request, reader access.Reader) (any, error) {
 	if err := s.options.Planner.Replan(r.Context(), reader.Name); err != nil {
 		return nil, err

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"time"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-json-experiment/json"
@@ -16,6 +15,7 @@ import (
 	"dayahead/web/internal/access"
 )
 
+// why says when a job will start, and why it waits.
 func (s *Server) why(r *http.Request, reader access.Reader) (any, error) {
 	id := chi.URLParam(r, "id")
 	if r.URL.RawPath != "" { // The router then leaves the escapes in, as for the slash of "cluster/4711".
@@ -24,7 +24,8 @@ func (s *Server) why(r *http.Request, reader access.Reader) (any, error) {
 	return s.explain(r.Context(), reader, id)
 }
 
-// explain answers the same for another team's job as for one that does not exist.
+// explain returns the planner's explanation of a job. A reader who may not see the job gets the same error as for one
+// that does not exist.
 func (s *Server) explain(ctx context.Context, reader access.Reader, id string) (*planner.Explanation, error) {
 	if err := s.whys.Acquire(ctx, 1); err != nil {
 		return nil, err
@@ -37,20 +38,21 @@ func (s *Server) explain(ctx context.Context, reader access.Reader, id string) (
 	return e, err
 }
 
+// whatIf tries a change on the latest plan. A reader who is limited to some teams may ask only about their jobs, and
+// learns how other jobs are affected but not whose they are.
 func (s *Server) whatIf(r *http.Request, reader access.Reader) (any, error) {
-	const patience = 30 * time.Second
 	var q planner.Question
 	if err := json.UnmarshalRead(r.Body, &q, json.RejectUnknownMembers(true)); err != nil {
-		return nil, refusal{http.StatusBadRequest, "the body is not a question: " + describe(err)}
+		return nil, httpError{http.StatusBadRequest, "the body is not a question: " + describeJSONError(err)}
 	}
 	if !s.whatIfs.TryAcquire(1) {
-		return nil, refusal{http.StatusTooManyRequests, fmt.Sprintf("%d other questions are being answered; try again in a moment", mostWhatIfs)}
+		return nil, httpError{http.StatusTooManyRequests, fmt.Sprintf("%d other questions are being answered; try again in a moment", maxWhatIfs)}
 	}
 	defer s.whatIfs.Release(1)
-	ctx, cancel := context.WithTimeout(r.Context(), patience)
+	ctx, cancel := context.WithTimeout(r.Context(), whatIfTimeout)
 	defer cancel()
 	if q.Submit != nil && q.Submit.Account != "" && !reader.Sees(q.Submit.Account) {
-		return nil, refusal{http.StatusForbidden, fmt.Sprintf("%q is not among your teams; ask for a job of one of them", q.Submit.Account)}
+		return nil, httpError{http.StatusForbidden, fmt.Sprintf("%q is not among your teams; ask for a job of one of them", q.Submit.Account)}
 	}
 	if reader.Limited {
 		for id := range q.Deadlines {
@@ -72,10 +74,11 @@ func (s *Server) whatIf(r *http.Request, reader access.Reader) (any, error) {
 	return answer, nil
 }
 
-// describe words a fault in a JSON body without the names of Go's types.
-func describe(err error) string {
+// describeJSONError says where and how a JSON body is wrong, without the names of Go's types.
+func describeJSONError(err error) string {
 	if fault, ok := errors.AsType[*json.SemanticError](err); ok {
-		return fmt.Sprintf("%s: %v", cmp.Or(string(fault.JSONPointer), "/"), cmp.Or(fault.Err, errors.New("the value is of the wrong kind")))
+		cause := cmp.Or(fault.Err, errors.New("the value is of the wrong kind"))
+		return fmt.Sprintf("%s: %v", cmp.Or(string(fault.JSONPointer), "/"), cause)
 	}
 	return err.Error()
 }

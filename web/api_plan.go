@@ -12,33 +12,37 @@ import (
 	"dayahead/web/internal/view"
 )
 
+// plan answers with a plan. A reader who is limited to some teams gets only the entries of their jobs.
 func (s *Server) plan(r *http.Request, reader access.Reader) (any, error) {
-	p, err := s.asked(r, reader)
+	p, err := s.requestedPlan(r, reader)
 	if err != nil {
 		return nil, err
 	}
 	if !reader.Limited {
 		return p.plan(), nil
 	}
-	seen := map[string]bool{}
+	visible := map[string]bool{}
 	for i := range p.Timeline.Jobs {
-		seen[p.Timeline.Jobs[i].ID] = reader.Sees(p.Timeline.Jobs[i].Team)
+		visible[p.Timeline.Jobs[i].ID] = reader.Sees(p.Timeline.Jobs[i].Team)
 	}
 	plan := *p.Cycle.Plan
-	plan.Jobs = slices.DeleteFunc(slices.Clone(plan.Jobs), func(e model.Entry) bool { return !seen[e.ID] })
+	plan.Jobs = slices.DeleteFunc(slices.Clone(plan.Jobs), func(e model.Entry) bool { return !visible[e.ID] })
 	return plan, nil
 }
 
+// snapshot answers with the problem that a plan solves. It names all teams' jobs, so its route is closed to limited
+// readers.
 func (s *Server) snapshot(r *http.Request, reader access.Reader) (any, error) {
-	p, err := s.asked(r, reader)
+	p, err := s.requestedPlan(r, reader)
 	if err != nil {
 		return nil, err
 	}
 	return p.Cycle.Snapshot, nil
 }
 
+// timeline answers with a plan laid out on its nodes, for the page to draw.
 func (s *Server) timeline(r *http.Request, reader access.Reader) (any, error) {
-	p, err := s.asked(r, reader)
+	p, err := s.requestedPlan(r, reader)
 	if err != nil {
 		return nil, err
 	}
@@ -49,37 +53,16 @@ func (s *Server) timeline(r *http.Request, reader access.Reader) (any, error) {
 }
 
 func (s *Server) summary(r *http.Request, reader access.Reader) (any, error) {
-	p, err := s.asked(r, reader)
+	p, err := s.requestedPlan(r, reader)
 	if err != nil {
 		return nil, err
 	}
 	return summaryFor(reader, p.Summary), nil
 }
 
-func summaryFor(reader access.Reader, summary view.Summary) view.Summary {
-	summary.Errors, summary.Warnings = notesFor(reader, summary.Errors, summary.Warnings)
-	return summary
-}
-
-// withheld stands for a cause that may name other teams' jobs.
-const withheld = "an operator can see the cause"
-
-func causeFor(reader access.Reader, err error) string {
-	if reader.Limited {
-		return withheld
-	}
-	return err.Error()
-}
-
-func notesFor(reader access.Reader, faults, warnings []string) ([]string, []string) {
-	if !reader.Limited {
-		return faults, warnings
-	}
-	return slices.Repeat([]string{withheld}, min(1, len(faults))), nil
-}
-
+// score answers with a plan's cost and prices, and how it differs from the plan before.
 func (s *Server) score(r *http.Request, reader access.Reader) (any, error) {
-	p, err := s.asked(r, reader)
+	p, err := s.requestedPlan(r, reader)
 	if err != nil {
 		return nil, err
 	}
@@ -96,10 +79,10 @@ func (s *Server) score(r *http.Request, reader access.Reader) (any, error) {
 	return score, nil
 }
 
-// planBefore returns nil if no earlier plan is kept. It is nearly always among the last few cycles.
+// planBefore returns the last plan before the cycle with an id, or nil if the store keeps none.
 func (s *Server) planBefore(ctx context.Context, id int64) (*view.Plan, error) {
-	const few, all = 16, 0
-	for _, limit := range [...]int{few, all} {
+	const allCycles = 0
+	for _, limit := range []int{recentCycles, allCycles} {
 		cycles, err := s.options.Planner.Cycles(ctx, limit)
 		if err != nil {
 			return nil, err
@@ -108,8 +91,8 @@ func (s *Server) planBefore(ctx context.Context, id int64) (*view.Plan, error) {
 		if i < 0 {
 			continue
 		}
-		before, err := s.stored(ctx, cycles[i].ID)
-		if _, gone := errors.AsType[refusal](err); gone {
+		before, err := s.storedPlan(ctx, cycles[i].ID)
+		if _, gone := errors.AsType[httpError](err); gone {
 			break
 		}
 		if err != nil {
@@ -120,14 +103,15 @@ func (s *Server) planBefore(ctx context.Context, id int64) (*view.Plan, error) {
 	return nil, nil
 }
 
+// cycles lists the latest cycles, including those that made no plan.
 func (s *Server) cycles(r *http.Request, reader access.Reader) (any, error) {
-	limit, err := numberIn(r, "limit", 100, 1000)
+	limit, err := intParam(r, "limit", defaultLimit, maxLimit)
 	if err != nil {
 		return nil, err
 	}
 	cycles, err := s.options.Planner.Cycles(r.Context(), int(limit))
 	for i := range cycles {
-		cycles[i].Errors, cycles[i].Warnings = notesFor(reader, cycles[i].Errors, cycles[i].Warnings)
+		cycles[i].Errors, cycles[i].Warnings = messagesFor(reader, cycles[i].Errors, cycles[i].Warnings)
 	}
 	return cycles, err
 }

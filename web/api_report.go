@@ -7,8 +7,9 @@ import (
 	"dayahead/web/internal/access"
 )
 
+// daily returns the report on the plans against the scheduler, for as many days as the request asks.
 func (s *Server) daily(r *http.Request) (shadow.Daily, error) {
-	days, err := numberIn(r, "days", 14, shadow.ReportedDays)
+	days, err := intParam(r, "days", defaultReportDays, shadow.ReportedDays)
 	if err != nil {
 		return shadow.Daily{}, err
 	}

@@ -11,7 +11,8 @@ import (
 	"dayahead/web/internal/access"
 )
 
-// teams gives a limited reader the fleet's figures, and of the tree only their own teams.
+// teams answers with the teams' budgets and their use. A limited reader gets the whole fleet's figures, but only their
+// own teams.
 func (s *Server) teams(r *http.Request, reader access.Reader) (any, error) {
 	shares, err := s.options.Planner.Teams(r.Context())
 	if errors.Is(err, planner.ErrNoCycle) {
@@ -30,19 +31,22 @@ func (s *Server) teams(r *http.Request, reader access.Reader) (any, error) {
 	return limited, nil
 }
 
+// usage answers with the GPU-hours that were requested, allocated and used, for the teams that the reader may see.
 func (s *Server) usage(r *http.Request, reader access.Reader) (any, error) {
-	days, err := numberIn(r, "days", 14, shadow.ReportedDays)
+	days, err := intParam(r, "days", defaultReportDays, shadow.ReportedDays)
 	if err != nil {
 		return nil, err
 	}
-	limit, err := numberIn(r, "limit", 100, 1000)
+	limit, err := intParam(r, "limit", defaultLimit, maxLimit)
 	if err != nil {
 		return nil, err
 	}
-	show, only := r.URL.Query().Get("show"), r.URL.Query().Get("team")
+	show := r.URL.Query().Get("show")
+	only := r.URL.Query().Get("team")
 	if show != "" && show != "findings" && show != "all" {
-		return nil, refusal{http.StatusBadRequest, fmt.Sprintf("show is %q; give findings or all", show)}
+		return nil, httpError{http.StatusBadRequest, fmt.Sprintf("show is %q; give findings or all", show)}
 	}
 	sees := func(team string) bool { return reader.Sees(team) && (only == "" || team == only) }
-	return s.report.Usage(r.Context(), s.options.Now(), shadow.UsageQuery{Days: int(days), Sees: sees, All: show == "all", Limit: int(limit)})
+	query := shadow.UsageQuery{Days: int(days), Sees: sees, All: show == "all", Limit: int(limit)}
+	return s.report.Usage(r.Context(), s.options.Now(), query)
 }

@@ -114,8 +114,8 @@ func TestTheWebhookIsToldOnceAndAgainAfterAFailure(t *testing.T) {
 	hook, schema := newWebhook(server), description(s).Components.Schemas["WebhookNotice"]
 	told := func() map[string]notice {
 		bodies = nil
-		server.inbox.Store(s.server.inbox.Load())
-		hook.tell(t.Context())
+		server.storeState.Store(s.server.storeState.Load())
+		hook.postNewAlerts(t.Context())
 		notices := map[string]notice{}
 		for _, body := range bodies {
 			assertFits(t, schema, body, "a notice")

@@ -10,9 +10,10 @@ import (
 	"dayahead/web/internal/access"
 )
 
-// Config is the web section of the configuration. The zero value serves loopback, to everyone, as an operator.
+// Config is the web section of the configuration. With the zero value the server listens only on loopback, and treats
+// everyone as an operator.
 type Config struct {
-	// Hosts are the names that the server goes by, besides localhost and IP addresses.
+	// Hosts are the host names by which the server may be reached, besides localhost and IP addresses.
 	Hosts  []string `json:"hosts"`
 	Tokens []Token  `json:"tokens"`
 	Proxy  Proxy    `json:"proxy"`
@@ -34,7 +35,8 @@ type (
 	Proxy = access.Proxy
 )
 
-// Validate reports each key's fault, or nil, by its path within the section.
+// Validate calls report with a key's path within the section, such as tokens[0], and what is wrong with it. The fault
+// may be nil, which means that nothing is.
 func (c *Config) Validate(report func(path string, fault error)) {
 	for i, host := range c.Hosts {
 		if host == "" || strings.ContainsAny(host, ":/* ") {
@@ -71,7 +73,7 @@ func isHTTP(address string) bool {
 	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
-// readWebhook fetches the URL from where it is kept.
+// readWebhook sets Webhook from WebhookFile or WebhookEnv, if either is set.
 func (c *Config) readWebhook() error {
 	if c.WebhookFile == "" && c.WebhookEnv == "" {
 		return nil
@@ -87,7 +89,7 @@ func (c *Config) readWebhook() error {
 	return nil
 }
 
-// Paths returns the fields that name files.
+// Paths returns pointers to the fields that name files, so that the caller can make them absolute.
 func (c *Config) Paths() []*string {
 	paths := []*string{&c.CertFile, &c.KeyFile, &c.WebhookFile}
 	for i := range c.Tokens {
@@ -96,4 +98,5 @@ func (c *Config) Paths() []*string {
 	return paths
 }
 
+// authenticates reports whether readers must sign in, by a token or through a proxy.
 func (c *Config) authenticates() bool { return len(c.Tokens) > 0 || len(c.Proxy.From) > 0 }

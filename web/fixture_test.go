@@ -136,7 +136,7 @@ func (s *site) step(after time.Duration) *site {
 	_, failure := p.Step(s.t.Context(), s.now())
 	cycle, _ := p.LatestPlanned(s.t.Context())
 	s.status.Store(&Status{Cycle: cycle, Failure: failure, Next: p.NextCycle()})
-	s.server.readInbox(s.t.Context())
+	s.server.pollStore(s.t.Context())
 	return s
 }
 

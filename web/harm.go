@@ -4,24 +4,23 @@ import (
 	"context"
 	"math"
 	"slices"
-	"time"
 
 	"dayahead/planner"
 )
 
-// harmIsNews is how long after a case of harm the webhook is still told of it.
-const harmIsNews = time.Hour
-
-// harmLog follows the journal for cases of harm.
+// harmLog is how far the server has read the journal for cases of harm: preemptions or idle reservations that followed
+// a write.
 type harmLog struct {
 	// lastRow is the newest row that was read, or zero before any.
 	lastRow int64
+	// started is set after the first read.
 	started bool
-	recent  []planner.Write
+	// recent has the cases of the last harmNoticeFor, the oldest first.
+	recent []planner.Write
 }
 
-// readHarms returns the log with the journal's new rows, and counts their cases of harm.
-// Those from before the server started are not counted.
+// readHarms returns log brought up to date with the journal's new rows, and adds their cases of harm to the metrics.
+// Cases from before the server started are not added to the metrics.
 func (s *Server) readHarms(ctx context.Context, log harmLog) (harmLog, error) {
 	page := planner.Page{After: log.lastRow, Limit: math.MaxInt32}
 	if !log.started {
@@ -42,7 +41,7 @@ func (s *Server) readHarms(ctx context.Context, log harmLog) (harmLog, error) {
 			s.metrics.harms.WithLabelValues(w.Field).Inc()
 		}
 	}
-	log.recent = slices.DeleteFunc(recent, func(w planner.Write) bool { return s.options.Now().Sub(w.At) > harmIsNews })
+	log.recent = slices.DeleteFunc(recent, func(w planner.Write) bool { return s.options.Now().Sub(w.At) > harmNoticeFor })
 	log.started = true
 	return log, nil
 }

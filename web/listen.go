@@ -14,16 +14,19 @@ import (
 // DefaultAddress is where the pages are served unless the user says otherwise.
 const DefaultAddress = "127.0.0.1:8080"
 
-// CheckAddress accepts host:port, off loopback only with authentication. Without a host, it means 127.0.0.1.
+// CheckAddress checks an address to listen on, written host:port. An empty host means 127.0.0.1. Any host but loopback
+// needs authentication to be configured.
 func (c *Config) CheckAddress(address string) error {
 	_, err := c.resolve(address)
 	return err
 }
 
-// resolve asks no name server, so what is checked is what is bound.
+// resolve checks an address, and returns it in the form to listen on. It asks no name server, so that the address that
+// is checked is the one that is bound.
 func (c *Config) resolve(address string) (string, error) {
 	host, port, err := net.SplitHostPort(address)
-	if _, badPort := strconv.ParseUint(port, 10, 16); err != nil || badPort != nil {
+	_, errPort := strconv.ParseUint(port, 10, 16)
+	if err != nil || errPort != nil {
 		return "", fmt.Errorf("%q is not a host and port; write %s", address, DefaultAddress)
 	}
 	if host == "" || strings.EqualFold(host, "localhost") {
@@ -41,7 +44,7 @@ func isLoopback(host string) bool {
 	return err == nil && ip.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
-// Listen opens an address that passes CheckAddress. Port 0 picks a free one.
+// Listen opens an address that passes CheckAddress, with TLS if a certificate is configured. Port 0 picks a free port.
 func (c *Config) Listen(address string) (net.Listener, error) {
 	resolved, err := c.resolve(address)
 	if err != nil {
@@ -58,7 +61,8 @@ func (c *Config) Listen(address string) (net.Listener, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("web.cert_file and web.key_file: %w", err), listener.Close())
 	}
-	return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}), nil
+	config := &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}
+	return tls.NewListener(listener, config), nil
 }
 
 // URL returns the address of the first page.

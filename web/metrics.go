@@ -16,7 +16,8 @@ import (
 	"dayahead/web/internal/access"
 )
 
-// metrics name no job, team or user.
+// metrics serves Prometheus metrics on the server and the current plan. No label names a job, team or user, so every
+// reader may see them.
 type metrics struct {
 	server   *Server
 	handler  http.Handler
@@ -29,16 +30,21 @@ func newMetrics(s *Server) *metrics {
 	m := &metrics{
 		server: s,
 		requests: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "dayahead_http_request_duration_seconds", Help: "Time to answer a request.", Buckets: []float64{0.01, 0.05, 0.2, 1, 5},
+			Name: "dayahead_http_request_duration_seconds", Help: "Time to answer a request.", Buckets: requestBuckets,
 		}, []string{"route", "code"}),
-		webhooks: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "dayahead_webhook_posts_total", Help: "Posts to the webhook."}, []string{"outcome"}),
-		harms:    prometheus.NewCounterVec(prometheus.CounterOpts{Name: "dayahead_harms_total", Help: "Cases of harm that followed Dayahead's actions."}, []string{"kind"}),
+		webhooks: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "dayahead_webhook_posts_total", Help: "Posts to the webhook.",
+		}, []string{"outcome"}),
+		harms: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "dayahead_harms_total", Help: "Cases of harm that followed Dayahead's actions.",
+		}, []string{"kind"}),
 	}
-	// A counter that began at 1 would show no increase.
+	// Export these counters at 0 from the start. If one first appeared at 1, Prometheus would see no increase.
 	m.harms.WithLabelValues("preemption")
 	m.harms.WithLabelValues("idle_reservation")
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(m, m.requests, m.webhooks, m.harms, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(m, m.requests, m.webhooks, m.harms)
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	m.handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 	return m
 }
@@ -47,9 +53,11 @@ func (m *metrics) serve(w http.ResponseWriter, r *http.Request, _ access.Reader)
 	m.handler.ServeHTTP(w, r)
 }
 
+// count is middleware that records how long each request took, by route and status code.
 func (m *metrics) count(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		began, watched := time.Now(), middleware.NewWrapResponseWriter(w, r.ProtoMajor)
+		began := time.Now()
+		watched := middleware.NewWrapResponseWriter(w, r.ProtoMajor)
 		next.ServeHTTP(watched, r)
 		route := cmp.Or(chi.RouteContext(r.Context()).RoutePattern(), "other")
 		m.requests.WithLabelValues(route, strconv.Itoa(cmp.Or(watched.Status(), http.StatusOK))).Observe(time.Since(began).Seconds())
@@ -65,35 +73,37 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("dayahead_"+name, help, nil, nil), prometheus.GaugeValue, value)
 	}
 	gauges := func(name, help, label string, values map[string]float64) {
+		desc := prometheus.NewDesc("dayahead_"+name, help, []string{label}, nil)
 		for key, value := range values {
-			out <- prometheus.MustNewConstMetric(prometheus.NewDesc("dayahead_"+name, help, []string{label}, nil), prometheus.GaugeValue, value, key)
+			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, key)
 		}
 	}
-	one := map[bool]float64{true: 1}
+	oneIf := map[bool]float64{true: 1}
 	o := m.server.overviewFor(access.Reader{})
-	gauge("leader", "1 if this replica plans and steers.", one[o.Leader])
-	gauge("cycle_failed", "1 if the last cycle made no plan.", one[o.Failure != ""])
-	gauge("plan_stale", "1 if a new plan is overdue.", one[o.Stale])
-	gauge("halted", "1 if steering is halted.", one[o.Halt != nil])
+	gauge("leader", "1 if this replica plans and steers.", oneIf[o.Leader])
+	gauge("cycle_failed", "1 if the last cycle made no plan.", oneIf[o.Failure != ""])
+	gauge("plan_stale", "1 if a new plan is overdue.", oneIf[o.Stale])
+	gauge("halted", "1 if steering is halted.", oneIf[o.Halt != nil])
 	gauge("advice_open", "Advice that awaits a decision.", float64(o.OpenAdvice))
 	cycle := m.server.options.Status().Cycle
 	if cycle == nil {
 		return
 	}
-	p := m.server.shelf.of(cycle)
-	s, t, u := p.Summary, p.Summary.Terms, p.Timeline.Plan
+	p := m.server.plans.get(cycle)
+	s := p.Summary
+	usage := p.Timeline.Plan
 	gauge("plan_timestamp_seconds", "When the current plan was made.", float64(s.At.Unix()))
 	gauge("plan_errors", "Clusters left out of the plan, and other faults of its cycle.", float64(len(s.Errors)))
 	gauge("plan_cost", "The plan's cost.", s.Cost)
 	gauge("plan_bound", "A cost that no plan can go under.", s.Bound)
 	gauge("plan_gap_ratio", "The share of the cost that a better plan might save.", s.Gap)
-	gauges("plan_term_cost", "The plan's cost by term.", "term", maps.Collect(t.All()))
+	gauges("plan_term_cost", "The plan's cost by term.", "term", maps.Collect(s.Terms.All()))
 	gauges("jobs", "The plan's jobs. A job is running or waiting, and may be any of the rest.", "state", map[string]float64{
 		"running": float64(s.Running), "waiting": float64(s.Waiting), "deferred": float64(s.Deferred),
 		"late": float64(s.Late), "paused": float64(s.Paused), "rented": float64(s.Rented),
 	})
 	gauges("gpus", "GPUs in the plan's first slot.", "use", map[string]float64{
-		"capacity": float64(u.Capacity), "own": float64(u.Own[0]), "blocked": float64(u.Blocked[0]),
-		"on_demand": float64(u.OnDemand[0]), "spot": float64(u.Spot[0]),
+		"capacity": float64(usage.Capacity), "own": float64(usage.Own[0]), "blocked": float64(usage.Blocked[0]),
+		"on_demand": float64(usage.OnDemand[0]), "spot": float64(usage.Spot[0]),
 	})
 }

@@ -107,7 +107,7 @@ func TestTheAnswersFitTheDescription(t *testing.T) {
 			"POST /api/v1/what-if {}", "POST /api/v1/what-if", `POST /api/v1/what-if {"sumbit": 1}`, `POST /api/v1/what-if {"add_racks": {"none": 1}}`,
 		},
 		http.StatusNotFound:              {"GET /api/v1/score?cycle=99", "GET /api/v1/jobs/none/why", "GET /api/v1/advice/x", "POST /api/v1/advice/99/approve"},
-		http.StatusRequestEntityTooLarge: {"POST /api/v1/what-if " + strings.Repeat(" ", mostBodyBytes+1)},
+		http.StatusRequestEntityTooLarge: {"POST /api/v1/what-if " + strings.Repeat(" ", maxBodyBytes+1)},
 	} {
 		for _, line := range lines {
 			expect(status, operator, line)
@@ -115,7 +115,7 @@ func TestTheAnswersFitTheDescription(t *testing.T) {
 	}
 	expect(http.StatusUnauthorized, "unknown", "GET /api/v1/plan")
 	expect(http.StatusForbidden, viewer, "POST /api/v1/replan")
-	require.True(t, s.server.whatIfs.TryAcquire(mostWhatIfs))
+	require.True(t, s.server.whatIfs.TryAcquire(maxWhatIfs))
 	expect(http.StatusTooManyRequests, viewer, submit)
 
 	for path, item := range doc.Paths.Map() {

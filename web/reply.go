@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,34 +18,34 @@ import (
 	"dayahead/web/internal/access"
 )
 
-// refusal is an error that is fit for the reader, with its status.
-type refusal struct {
+// httpError is an error whose text may be shown to the reader, with the HTTP status to answer with.
+type httpError struct {
 	status int
 	text   string
 }
 
-func (r refusal) Error() string { return r.text }
+func (e httpError) Error() string { return e.text }
 
-// failure is the body of every error.
-type failure struct {
+// errorBody is the JSON of every error response.
+type errorBody struct {
 	Error string `json:"error"`
 }
 
-// encoded is a JSON document, and for a large one the same gzipped.
+// encoded is a JSON document that is ready to send, or the error from encoding it. gzipped is nil for a small
+// document.
 type encoded struct {
-	plain, packed []byte
-	err           error
+	plain, gzipped []byte
+	err            error
 }
 
 func encode(value any) (e encoded) {
-	const worthPacking = 16 << 10
 	e.plain, e.err = json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	if len(e.plain) > worthPacking {
-		var packed bytes.Buffer
-		w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // The level is valid, and a buffer does not fail.
+	if len(e.plain) > minGzipBytes {
+		var gzipped bytes.Buffer
+		w, _ := gzip.NewWriterLevel(&gzipped, gzip.BestSpeed) // The level is valid, and a buffer does not fail.
 		_, _ = w.Write(e.plain)
 		_ = w.Close()
-		e.packed = packed.Bytes()
+		e.gzipped = gzipped.Bytes()
 	}
 	return e
 }
@@ -53,21 +54,23 @@ func (e encoded) write(w http.ResponseWriter, r *http.Request, status int) {
 	body := e.plain
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Vary", "Accept-Encoding")
-	if e.packed != nil && strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+	if e.gzipped != nil && strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
 		w.Header().Set("Content-Encoding", "gzip")
-		body = e.packed
+		body = e.gzipped
 	}
 	w.WriteHeader(status)
 	_, _ = w.Write(body)
 }
 
-// endpoint returns what to send as JSON, which may be encoded already.
+// endpoint answers one route of the API. It returns the value to send as JSON, or an [encoded] document to send as it
+// is.
 type endpoint func(*http.Request, access.Reader) (any, error)
 
+// api returns a handler that checks the permission, calls the endpoint, and sends its answer or its error as JSON.
 func (s *Server) api(may permission, answer endpoint) http.HandlerFunc {
 	return s.signedIn(may, func(w http.ResponseWriter, r *http.Request, reader access.Reader) {
 		if r.Method == http.MethodPost {
-			if err := takeBody(w, r); err != nil {
+			if err := bufferBody(w, r); err != nil {
 				s.fail(w, r, err)
 				return
 			}
@@ -85,46 +88,48 @@ func (s *Server) api(may permission, answer endpoint) http.HandlerFunc {
 	})
 }
 
-// takeBody reads a body ahead, so that neither a large nor a slow one holds anything.
-func takeBody(w http.ResponseWriter, r *http.Request) error {
+// bufferBody reads the request's body into memory, within limits of size and time, so that a large or slow body ties
+// up none of an endpoint's resources.
+func bufferBody(w http.ResponseWriter, r *http.Request) error {
 	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(10 * time.Second))
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, mostBodyBytes))
+	_ = control.SetReadDeadline(time.Now().Add(readTimeout))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		return refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is over %d bytes", mostBodyBytes)}
+		return httpError{http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is over %d bytes", maxBodyBytes)}
 	} else if err != nil {
-		return refusal{http.StatusBadRequest, "the body could not be read: " + err.Error()}
+		return httpError{http.StatusBadRequest, "the body could not be read: " + err.Error()}
 	}
 	_ = control.SetReadDeadline(time.Time{})
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	return nil
 }
 
-// fail keeps the cause of a fault of ours, which may name the store's host, for the log.
+// fail answers with the HTTP status that fits an error. The text of an unexpected error goes only to the log, since it
+// may name the store's host.
 func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
-	why, known := errors.AsType[refusal](err)
+	why, known := errors.AsType[httpError](err)
 	switch {
 	case known:
 	case errors.Is(err, planner.ErrNoCycle):
 		why = errNoPlan
 	case errors.Is(err, planner.ErrNoJob), errors.Is(err, planner.ErrNoAdvice):
-		why = refusal{http.StatusNotFound, err.Error()}
+		why = httpError{http.StatusNotFound, err.Error()}
 	case errors.Is(err, planner.ErrBadQuestion):
-		why = refusal{http.StatusBadRequest, err.Error()}
+		why = httpError{http.StatusBadRequest, err.Error()}
 	case errors.Is(err, planner.ErrNotOpen):
-		why = refusal{http.StatusConflict, err.Error()}
+		why = httpError{http.StatusConflict, err.Error()}
 	case r.Context().Err() != nil:
-		why = refusal{http.StatusServiceUnavailable, "Dayahead is stopping"}
+		why = httpError{http.StatusServiceUnavailable, "Dayahead is stopping"}
 	default:
 		s.options.Log.Error("a request failed", "path", r.URL.Path, "cause", err)
-		why = refusal{http.StatusInternalServerError, "Dayahead could not answer; its log has the cause"}
+		why = httpError{http.StatusInternalServerError, "Dayahead could not answer; its log has the cause"}
 	}
-	writeRefusal(w, r, why)
+	writeError(w, r, why)
 }
 
-func writeRefusal(w http.ResponseWriter, r *http.Request, why refusal) {
+func writeError(w http.ResponseWriter, r *http.Request, why httpError) {
 	if why.status == http.StatusServiceUnavailable || why.status == http.StatusTooManyRequests {
-		w.Header().Set("Retry-After", "2")
+		w.Header().Set("Retry-After", strconv.Itoa(retryAfterSeconds))
 	}
-	encode(failure{why.text}).write(w, r, why.status)
+	encode(errorBody{why.text}).write(w, r, why.status)
 }

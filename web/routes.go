@@ -15,12 +15,13 @@ import (
 //go:embed assets page.html openapi.yaml
 var files embed.FS
 
-// pages gives, by path, the module in assets/pages that draws it.
+// pages has, for the path of each page, the name of the script in assets/pages that draws it.
 var pages = map[string]string{
 	"/": "plan", "/fleet": "fleet", "/jobs/*": "job", "/what-if": "what-if", "/score": "score",
 	"/advice": "advice", "/journal": "journal", "/report": "report", "/teams": "teams", "/usage": "usage",
 }
 
+// routes lists every route. openapi.yaml describes those of the API, and a test holds the two together.
 func (s *Server) routes() chi.Router {
 	r := chi.NewRouter()
 	r.Use(
@@ -33,9 +34,9 @@ func (s *Server) routes() chi.Router {
 		s.ownHostOnly, sameSiteOnly,
 	)
 	r.NotFound(func(w http.ResponseWriter, r *http.Request) {
-		s.fail(w, r, refusal{http.StatusNotFound, "there is nothing at this path; /api/v1/openapi.yaml lists the API"})
+		s.fail(w, r, httpError{http.StatusNotFound, "there is nothing at this path; /api/v1/openapi.yaml lists the API"})
 	})
-	// The pages hold no data, so they need no sign-in. They ask for one.
+	// A page is an empty frame and needs no sign-in. Its script fetches the data, and asks for a token if that is refused.
 	for path, name := range pages {
 		r.Get(path, s.page(name))
 	}
@@ -71,10 +72,11 @@ func (s *Server) routes() chi.Router {
 	return r
 }
 
-var frame = template.Must(template.ParseFS(files, "page.html"))
+var pageTemplate = template.Must(template.ParseFS(files, "page.html"))
 
+// page returns the handler of the HTML frame that loads a page's script.
 func (s *Server) page(name string) http.HandlerFunc {
-	// Named ahead, the modules load side by side, not import by import. The patterns are valid.
+	// The frame lists all scripts, so that a browser loads them in parallel. Glob fails only for a malformed pattern.
 	modules, _ := fs.Glob(files, "assets/*.js")
 	if name == "plan" {
 		timeline, _ := fs.Glob(files, "assets/timeline/*.js")
@@ -83,6 +85,7 @@ func (s *Server) page(name string) http.HandlerFunc {
 	modules = append(modules, "assets/pages/"+name+".js")
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		_ = frame.Execute(w, map[string]any{"Page": name, "Modules": modules, "Fictional": s.options.Fictional}) // It fails only when the client has gone.
+		data := map[string]any{"Page": name, "Modules": modules, "Fictional": s.options.Fictional}
+		_ = pageTemplate.Execute(w, data) // It fails only when the client has gone.
 	}
 }

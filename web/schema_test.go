@@ -24,7 +24,7 @@ var update = flag.Bool("update", false, "write the schemas in openapi.yaml, and 
 // renamed are the types whose own name is taken, or says too little in the API.
 var renamed = map[string]string{
 	"model.Job": "SnapshotJob", "model.Block": "SnapshotBlock", "model.Copy": "CopyRate", "planner.Summary": "Cycle",
-	"web.overview": "Status", "web.failure": "Failure", "web.notice": "WebhookNotice",
+	"web.overview": "Status", "web.errorBody": "Failure", "web.notice": "WebhookNotice",
 }
 
 // shape is a type in OpenAPI's words and in TypeScript's.
@@ -98,7 +98,7 @@ func (c *catalogue) add(t reflect.Type) (name string) {
 func TestTheSchemasAreThoseOfTheGoTypes(t *testing.T) {
 	c := catalogue{t, map[string]reflect.Type{}, map[string]shape{}}
 	for _, document := range []any{
-		overview{}, failure{}, notice{}, model.Plan{}, model.Snapshot{}, view.Timeline{}, view.Score{}, shadow.Daily{},
+		overview{}, errorBody{}, notice{}, model.Plan{}, model.Snapshot{}, view.Timeline{}, view.Score{}, shadow.Daily{},
 		planner.Summary{}, planner.Explanation{}, planner.Question{}, planner.Answer{}, planner.Advice{}, planner.Write{},
 		planner.Shares{}, shadow.UsageReport{},
 	} {

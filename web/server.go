@@ -1,5 +1,8 @@
-// Package web serves the plan, as pages and as a JSON API. All it needs is embedded.
-// A request never reaches a scheduler: what it decides is stored, for the planner to take up.
+// Package web serves the plan, as pages and as a JSON API, and posts alerts to a webhook. The pages' files are embedded.
+// A request never reaches a scheduler: a decision, such as an approval, is stored for the planner to carry out.
+//
+// Start at routes.go, which lists each route with its permission and handler. The package internal/access says who is
+// asking, and internal/view turns a cycle into the documents that the pages draw.
 package web
 
 import (
@@ -20,18 +23,10 @@ import (
 	"dayahead/web/internal/access"
 )
 
-// Limits on what readers can make the server do at once.
-const (
-	mostBodyBytes = 64 << 10
-	mostWhatIfs   = 2
-	mostWhys      = 2
-	mostStreams   = 500
-)
-
-// Options are what a server shows, and to whom.
+// Options say what a server shows, and to whom.
 type Options struct {
 	Config Config
-	// Status is called from many goroutines, and must not wait for a cycle.
+	// Status returns the state of the planning loop. It is called from many goroutines, and must not wait for a cycle.
 	Status  func() Status
 	Planner *planner.Planner
 	Mode    planner.Mode
@@ -43,20 +38,21 @@ type Options struct {
 	Log *slog.Logger
 }
 
-// Server answers requests, and tells the webhook.
+// Server answers requests, and posts alerts to the webhook.
 type Server struct {
 	options Options
 	gate    *access.Gate
-	shelf   shelf
+	plans   planCache
 	report  *shadow.Reporter
 	metrics *metrics
-	// inbox is what the store said last, so that no reader of the status waits for it.
-	inbox atomic.Pointer[inbox]
+	// storeState is the result of the last poll of the store, so that no request for the status waits for the store.
+	storeState atomic.Pointer[storeState]
 
-	whatIfs, whys, decoding, streams *semaphore.Weighted
+	// These limit how much of each kind of work goes on at once: see tuning.go.
+	whatIfs, whys, cycleLoads, streams *semaphore.Weighted
 }
 
-// New reads the tokens and the webhook's URL.
+// New returns a server. It reads the secrets that the configuration points to: the tokens and the webhook's URL.
 func New(o Options) (*Server, error) {
 	gate, err := access.NewGate(o.Config.Tokens, o.Config.Proxy)
 	if err = errors.Join(err, o.Config.readWebhook()); err != nil {
@@ -70,10 +66,10 @@ func New(o Options) (*Server, error) {
 	}
 	s := &Server{
 		options: o, gate: gate, report: shadow.NewReporter(o.Planner, time.Local),
-		whatIfs: semaphore.NewWeighted(mostWhatIfs), whys: semaphore.NewWeighted(mostWhys),
-		decoding: semaphore.NewWeighted(1), streams: semaphore.NewWeighted(mostStreams),
+		whatIfs: semaphore.NewWeighted(maxWhatIfs), whys: semaphore.NewWeighted(maxWhys),
+		cycleLoads: semaphore.NewWeighted(maxCycleLoads), streams: semaphore.NewWeighted(maxStreams),
 	}
-	s.inbox.Store(&inbox{})
+	s.storeState.Store(&storeState{})
 	s.metrics = newMetrics(s)
 	return s, nil
 }
@@ -84,22 +80,22 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer cancel()
-	background.Go(func() { repeat(ctx, time.Second, s.surviving(s.readInbox)) })
+	background.Go(func() { repeat(ctx, pollInterval, s.logPanics(s.pollStore)) })
 	if s.options.Config.Webhook != "" {
-		background.Go(func() { repeat(ctx, time.Second, s.surviving(newWebhook(s).tell)) })
+		background.Go(func() { repeat(ctx, pollInterval, s.logPanics(newWebhook(s).postNewAlerts)) })
 	}
 	server := &http.Server{
 		Handler:           s.routes(),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ErrorLog:          slog.NewLogLogger(s.options.Log.Handler(), slog.LevelDebug),
-		ReadHeaderTimeout: 10 * time.Second,
-		WriteTimeout:      2 * time.Minute,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    mostBodyBytes,
+		ReadHeaderTimeout: readTimeout,
+		WriteTimeout:      writeTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    maxBodyBytes,
 	}
 	background.Go(func() {
 		<-ctx.Done()
-		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 		defer cancel()
 		if server.Shutdown(grace) != nil {
 			_ = server.Close()
@@ -111,13 +107,14 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
-// surviving logs a panic of work in the background, which would otherwise end the steering too.
-func (s *Server) surviving(work func(context.Context)) func(context.Context) {
-	var told sync.Once
+// logPanics wraps background work so that a panic is survived, and logged the first time. Otherwise it would end the
+// process, and the steering with it.
+func (s *Server) logPanics(work func(context.Context)) func(context.Context) {
+	var logOnce sync.Once
 	return func(ctx context.Context) {
 		defer func() {
 			if cause := recover(); cause != nil {
-				told.Do(func() {
+				logOnce.Do(func() {
 					s.options.Log.Error("panic, which is a bug in Dayahead", "cause", cause, "stack", string(debug.Stack()))
 				})
 			}
@@ -126,7 +123,7 @@ func (s *Server) surviving(work func(context.Context)) func(context.Context) {
 	}
 }
 
-// repeat works at once, and then at an interval until the context ends.
+// repeat calls work at once, and then at an interval until the context ends.
 func repeat(ctx context.Context, interval time.Duration, work func(context.Context)) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()

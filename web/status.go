@@ -3,9 +3,7 @@ package web
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"hash/fnv"
 	"net/http"
 	"time"
 
@@ -13,44 +11,36 @@ import (
 	"dayahead/web/internal/access"
 )
 
-// overdue is how long after it was due a plan may take before the one on show counts as stale.
-const overdue = 5 * time.Minute
-
-// inbox is what the store holds beside cycles.
-type inbox struct {
-	open  []planner.Advice
-	halt  *planner.Halt
-	harms harmLog
-	// revision changes with the recent advice and the journal.
-	revision uint32
-	err      error
+// Status is the state of the planning loop, which the server gets from its caller.
+type Status struct {
+	// Cycle is the last cycle that made a plan, or nil.
+	Cycle *planner.Cycle
+	// Failure is why the latest cycle made no plan, or nil if it made one.
+	Failure error
+	// Next is when a new plan is due, or zero if none is. It stays in the past while that plan is being made.
+	Next time.Time
+	Role Role
 }
 
-func (s *Server) readInbox(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	open, badOpen := s.options.Planner.OpenAdvice(ctx)
-	recent, badRecent := s.options.Planner.AllAdvice(ctx, planner.Page{Limit: 50})
-	writes, badWrites := s.options.Planner.Journal(ctx, planner.Page{Limit: 20})
-	halt, badHalt := s.options.Planner.Halted(ctx)
-	harms, badHarms := s.readHarms(ctx, s.inbox.Load().harms)
-	digest := fnv.New32a()
-	for _, a := range append(recent, open...) {
-		fmt.Fprint(digest, a.ID, a.State)
-	}
-	for _, w := range writes {
-		fmt.Fprint(digest, w.ID, w.Outcome, w.InForce)
-	}
-	s.inbox.Store(&inbox{open, halt, harms, digest.Sum32(), errors.Join(badOpen, badRecent, badWrites, badHalt, badHarms)})
-}
+// Role is a process's part among the replicas that share a store. Only the leader plans and steers.
+type Role int
 
-// overview is what a page needs to know whether it is up to date.
+// The roles. A sidecar on its own is the leader.
+const (
+	Leader Role = iota
+	Follower
+	// Lapsed is a replica that does not lead, and knows of no other that does.
+	Lapsed
+)
+
+// overview is the answer of /api/v1/status: what a page needs to know whether it is up to date.
 type overview struct {
 	Mode      planner.Mode  `json:"mode"`
 	Fictional bool          `json:"fictional"`
 	Reader    access.Reader `json:"reader"`
 	// Now is the planner's clock, to the minute.
-	Now     time.Time `json:"now"`
+	Now time.Time `json:"now"`
+	// Cycle and Planned are the id and time of the latest plan. Stale is set if the next is overdue.
 	Cycle   int64     `json:"cycle,omitzero"`
 	Planned time.Time `json:"planned,omitzero"`
 	Stale   bool      `json:"stale,omitzero"`
@@ -61,16 +51,19 @@ type overview struct {
 	StoreDown  bool          `json:"store_down,omitzero"`
 	Halt       *planner.Halt `json:"halt,omitzero"`
 	OpenAdvice int           `json:"open_advice"`
-	Revision   uint32        `json:"revision"`
+	// Revision changes when the advice or the journal does.
+	Revision uint32 `json:"revision"`
 }
 
 func (s *Server) overviewFor(reader access.Reader) overview {
-	status, now, inbox := s.options.Status(), s.options.Now(), s.inbox.Load()
+	status := s.options.Status()
+	now := s.options.Now()
+	store := s.storeState.Load()
 	o := overview{
 		Mode: s.options.Mode, Fictional: s.options.Fictional, Reader: reader, Now: now.UTC().Truncate(time.Minute),
 		Leader:    status.Role == Leader,
-		Stale:     !status.Next.IsZero() && now.Sub(status.Next) > overdue,
-		StoreDown: inbox.err != nil, Halt: inbox.halt, OpenAdvice: len(inbox.open), Revision: inbox.revision,
+		Stale:     !status.Next.IsZero() && now.Sub(status.Next) > staleAfter,
+		StoreDown: store.err != nil, Halt: store.halt, OpenAdvice: len(store.open), Revision: store.revision,
 	}
 	if status.Cycle != nil {
 		o.Cycle, o.Planned = status.Cycle.ID, status.Cycle.At
@@ -85,10 +78,11 @@ func (s *Server) status(_ *http.Request, reader access.Reader) (any, error) {
 	return s.overviewFor(reader), nil
 }
 
-// updates sends the status as server-sent events: at once, and whenever it changes, which its clock does each minute.
+// updates streams the overview as server-sent events: one at once, and one whenever it changes. Since it holds the
+// time, that is at least once a minute.
 func (s *Server) updates(w http.ResponseWriter, r *http.Request, reader access.Reader) {
 	if !s.streams.TryAcquire(1) {
-		s.fail(w, r, refusal{http.StatusTooManyRequests, "too many pages are open; close some"})
+		s.fail(w, r, httpError{http.StatusTooManyRequests, "too many pages are open; close some"})
 		return
 	}
 	defer s.streams.Release(1)
@@ -101,20 +95,20 @@ func (s *Server) updates(w http.ResponseWriter, r *http.Request, reader access.R
 	defer cancel()
 	control := http.NewResponseController(w)
 	var sent []byte
-	repeat(ctx, 250*time.Millisecond, func(context.Context) {
+	repeat(ctx, streamInterval, func(context.Context) {
 		event := encode(s.overviewFor(reader)).plain
 		if bytes.Equal(event, sent) {
 			return
 		}
 		sent = event
-		_ = control.SetWriteDeadline(time.Now().Add(2 * time.Minute))
+		_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
 		if _, err := fmt.Fprintf(w, "data: %s\n\n", event); err != nil || control.Flush() != nil {
 			cancel()
 		}
 	})
 }
 
-// ready needs no sign-in, so it gives no detail.
+// ready answers a readiness probe. It needs no sign-in, so it gives no detail.
 func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
 	switch o := s.overviewFor(access.Reader{}); {
 	case o.Failure != "":

@@ -19,98 +19,110 @@ type notice struct {
 	At    time.Time `json:"at"`
 	// Text is for people. Chat services show this field.
 	Text string `json:"text"`
-	// IDs are those of the jobs or the advice.
+	// IDs are the ids of the jobs or the advice that the notice is about.
 	IDs []string `json:"ids,omitzero"`
 }
 
-// concern is something to be told once, for as long as it lasts.
-type concern struct{ key, id, text string }
+// alert is a condition, such as a job that will be late. The webhook is told of it once for as long as it lasts.
+type alert struct {
+	// key identifies the condition from one round to the next.
+	key string
+	// id is that of the job or the advice, if there is one, and text is the line for people.
+	id, text string
+}
 
-// webhook keeps no queue. Each round it works out what is so and has not been told, so a failed post is made again.
+// webhook posts alerts to the configured URL. It keeps no queue: each round works out which alerts hold and have not
+// been delivered, so a failed post is made again.
 type webhook struct {
 	*Server
 	client *http.Client
-	// told holds the keys of the concerns, by event.
-	told    map[string]map[string]bool
-	pause   time.Duration
+	// delivered holds, by event, the keys of the alerts that were posted and still hold.
+	delivered map[string]map[string]bool
+	// After a failed post there is no other for backoff, which ends at retryAt.
+	backoff time.Duration
 	retryAt time.Time
 }
 
 func newWebhook(s *Server) *webhook {
-	return &webhook{Server: s, told: map[string]map[string]bool{}, client: &http.Client{
-		Timeout:       10 * time.Second,
+	return &webhook{Server: s, delivered: map[string]map[string]bool{}, client: &http.Client{
+		Timeout:       webhookTimeout,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 }
 
-func (h *webhook) tell(ctx context.Context) {
+// postNewAlerts is one round: it posts a notice for each kind of event that has new alerts. A follower posts nothing.
+func (h *webhook) postNewAlerts(ctx context.Context) {
 	if time.Now().Before(h.retryAt) {
 		return
 	}
-	status, inbox := h.options.Status(), h.inbox.Load()
+	status := h.options.Status()
+	store := h.storeState.Load()
 	if status.Role == Follower {
 		return
 	}
-	var failed, late, waiting, harms []concern
+	var failed, late, waiting, harms []alert
 	if status.Failure != nil {
-		failed = append(failed, concern{key: "no plan", text: "no plan could be made: " + status.Failure.Error()})
+		failed = append(failed, alert{key: "no plan", text: "no plan could be made: " + status.Failure.Error()})
 	}
 	if status.Cycle != nil && status.Role == Leader {
 		for _, text := range status.Cycle.Errors {
 			subject, _, _ := strings.Cut(text, ":")
-			failed = append(failed, concern{key: subject, text: text})
+			failed = append(failed, alert{key: subject, text: text})
 		}
-		jobs := h.shelf.of(status.Cycle).Timeline.Jobs
+		jobs := h.plans.get(status.Cycle).Timeline.Jobs
 		for i := range jobs {
 			if j := &jobs[i]; j.Late {
 				due := j.Deadline.UTC().Format(time.RFC3339)
-				late = append(late, concern{j.ID + " " + due, j.ID, fmt.Sprintf("job %s, due %s", j.ID, due)})
+				late = append(late, alert{j.ID + " " + due, j.ID, fmt.Sprintf("job %s, due %s", j.ID, due)})
 			}
 		}
 	}
-	for _, a := range inbox.open {
+	for _, a := range store.open {
 		id := strconv.FormatInt(a.ID, 10)
-		waiting = append(waiting, concern{id, id, a.Title})
+		waiting = append(waiting, alert{id, id, a.Title})
 	}
-	for _, w := range inbox.harms.recent {
-		harms = append(harms, concern{strconv.FormatInt(w.ID, 10), w.Job.ID, "cluster " + w.Job.Cluster + ": " + w.Reason})
+	for _, w := range store.harms.recent {
+		harms = append(harms, alert{strconv.FormatInt(w.ID, 10), w.Job.ID, "cluster " + w.Job.Cluster + ": " + w.Reason})
 	}
-	// A leader that has lost the store tells that, since nobody else may.
-	err := h.raise(ctx, "cycle_failed", "A cycle failed", failed)
+	// A lapsed replica reports its failure too: if the store is down, there may be no leader to do so.
+	err := h.notify(ctx, "cycle_failed", "A cycle failed", failed)
 	if status.Role == Leader {
-		err = errors.Join(err, h.raise(ctx, "harm", "Harm followed an action, which is now off for that job", harms))
-		err = errors.Join(err, h.raise(ctx, "deadline_at_risk", "Planned to miss a deadline", late))
+		err = errors.Join(err, h.notify(ctx, "harm", "Harm followed an action, which is now off for that job", harms))
+		err = errors.Join(err, h.notify(ctx, "deadline_at_risk", "Planned to miss a deadline", late))
 	}
-	if status.Role == Leader && inbox.err == nil {
-		err = errors.Join(err, h.raise(ctx, "advice_waiting", "Advice awaits a decision", waiting))
+	if status.Role == Leader && store.err == nil {
+		err = errors.Join(err, h.notify(ctx, "advice_waiting", "Advice awaits a decision", waiting))
 	}
 	if err == nil || ctx.Err() != nil {
-		h.pause = 0
+		h.backoff = 0
 		return
 	}
-	h.pause = min(max(time.Second, 2*h.pause), 5*time.Minute)
-	h.retryAt = time.Now().Add(h.pause)
-	h.options.Log.Warn("the webhook could not be told", "cause", err, "next_try_in", h.pause)
+	h.backoff = min(max(minWebhookBackoff, 2*h.backoff), maxWebhookBackoff)
+	h.retryAt = time.Now().Add(h.backoff)
+	h.options.Log.Warn("the webhook could not be told", "cause", err, "next_try_in", h.backoff)
 }
 
-// chatMarkup keeps a name from becoming a mention or a link, or from beginning a line of its own.
+// chatMarkup escapes text for chat services, so that a job's name cannot become a mention or a link, or begin a line
+// of its own.
 var chatMarkup = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@\u200b", "](", "]\u200b(", "\n", " ", "\r", " ")
 
-// raise posts the concerns that are new, in one notice.
-func (h *webhook) raise(ctx context.Context, event, heading string, concerns []concern) error {
-	const named = 10
-	n, present := notice{Event: event, At: h.options.Now().UTC().Truncate(time.Second)}, map[string]bool{}
+// notify takes all the alerts of an event that hold now, and posts those that are new in one notice.
+func (h *webhook) notify(ctx context.Context, event, heading string, alerts []alert) error {
+	n := notice{Event: event, At: h.options.Now().UTC().Truncate(time.Second)}
+	present := map[string]bool{}
 	var lines []string
-	for _, c := range concerns {
-		if present[c.key] = true; h.told[event][c.key] {
+	for _, a := range alerts {
+		present[a.key] = true
+		if h.delivered[event][a.key] {
 			continue
 		}
-		if lines = append(lines, chatMarkup.Replace(c.text)); c.id != "" {
-			n.IDs = append(n.IDs, c.id)
+		lines = append(lines, chatMarkup.Replace(a.text))
+		if a.id != "" {
+			n.IDs = append(n.IDs, a.id)
 		}
 	}
-	if len(lines) > named {
-		lines = append(lines[:named], fmt.Sprintf("and %d more", len(lines)-named))
+	if len(lines) > maxNoticeLines {
+		lines = append(lines[:maxNoticeLines], fmt.Sprintf("and %d more", len(lines)-maxNoticeLines))
 	}
 	if len(lines) > 0 {
 		n.Text = "Dayahead: " + heading + "\n" + strings.Join(lines, "\n")
@@ -120,11 +132,11 @@ func (h *webhook) raise(ctx context.Context, event, heading string, concerns []c
 		}
 		h.metrics.webhooks.WithLabelValues("delivered").Inc()
 	}
-	h.told[event] = present
+	h.delivered[event] = present
 	return nil
 }
 
-// post keeps the URL, which is often a secret, out of its errors.
+// post sends a notice. Its errors never hold the URL, which is often a secret.
 func (h *webhook) post(ctx context.Context, n notice) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, h.options.Config.Webhook, bytes.NewReader(encode(n).plain))
 	if err != nil {

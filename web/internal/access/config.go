@@ -1,4 +1,4 @@
-// Package access says who is asking, and what they may see and do.
+// Package access works out who made a request, and what they may see and do. Start at [Gate.Identify].
 package access
 
 import (
@@ -21,29 +21,29 @@ const (
 
 // Token is a secret that is sent as "Authorization: Bearer".
 type Token struct {
-	// Name is who the journal says decided.
+	// Name is recorded in the journal as the one who made a decision.
 	Name string `json:"name"`
-	// File or the environment variable Env holds the secret, which so stays out of the configuration.
+	// File or the environment variable Env holds the secret, to keep it out of the configuration.
 	File string `json:"file"`
 	Env  string `json:"env"`
 	Role Role   `json:"role"`
-	// Teams, if set, are the only ones whose jobs a viewer sees.
+	// Teams, if set, limits a viewer to the jobs of these teams.
 	Teams []string `json:"teams"`
 }
 
 // Proxy is a reverse proxy that signs people in, and names them in headers.
 type Proxy struct {
-	// From lists its addresses or networks. The headers count from nowhere else.
+	// From lists the proxy's addresses or networks. The headers are ignored in a request from anywhere else.
 	From         []string `json:"from"`
 	UserHeader   string   `json:"user_header"`
 	GroupsHeader string   `json:"groups_header"`
-	// Operators are the groups with that role. All others are viewers.
+	// Operators are the groups whose members are operators. Everyone else is a viewer.
 	Operators []string `json:"operators"`
 	// OwnTeams limits a viewer to the teams that are among their groups.
 	OwnTeams bool `json:"own_teams"`
 }
 
-// Check holds a token to what can be known without its file.
+// Check validates a token's settings. It does not read the secret.
 func (t Token) Check() error {
 	switch {
 	case t.Name == "":
@@ -60,16 +60,16 @@ func (t Token) Check() error {
 	return nil
 }
 
+// secret reads the token's secret from its file or environment variable.
 func (t Token) secret() (string, error) {
-	const shortest = 16
 	place, secret, err := input.ReadSecret(t.File, t.Env)
-	if err == nil && (len(secret) < shortest || strings.ContainsFunc(secret, func(r rune) bool { return r <= ' ' || r > '~' })) {
-		err = fmt.Errorf("%s does not hold one word of at least %d ASCII characters; make one with openssl rand -hex 32", place, shortest)
+	if err == nil && (len(secret) < minSecretLength || strings.ContainsFunc(secret, func(r rune) bool { return r <= ' ' || r > '~' })) {
+		err = fmt.Errorf("%s does not hold one word of at least %d ASCII characters; make one with openssl rand -hex 32", place, minSecretLength)
 	}
 	return secret, err
 }
 
-// Check accepts the zero proxy, which is none.
+// Check validates a proxy's settings. The zero value is valid, and means that there is no proxy.
 func (p Proxy) Check() error {
 	if len(p.From) == 0 && (p.UserHeader != "" || p.GroupsHeader != "" || p.Operators != nil || p.OwnTeams) {
 		return errors.New("from is missing; list the proxy's addresses")
@@ -78,10 +78,11 @@ func (p Proxy) Check() error {
 	return err
 }
 
+// networks parses From. A single address becomes a network of that one address.
 func (p Proxy) networks() (networks []netip.Prefix, err error) {
 	for _, text := range p.From {
 		network, err := netip.ParsePrefix(text)
-		if address, notOne := netip.ParseAddr(text); notOne == nil {
+		if address, errAddress := netip.ParseAddr(text); errAddress == nil {
 			network, err = address.Unmap().Prefix(address.Unmap().BitLen())
 		}
 		if err != nil {

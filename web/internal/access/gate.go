@@ -11,11 +11,11 @@ import (
 	"strings"
 )
 
-// Reader is who made a request.
+// Reader is the person or program that made a request.
 type Reader struct {
 	Name string `json:"name"`
 	Role Role   `json:"role"`
-	// Limited says that they see only the jobs of Teams.
+	// Limited is set if the reader may see only the jobs of Teams.
 	Limited bool     `json:"limited,omitzero"`
 	Teams   []string `json:"teams,omitzero"`
 }
@@ -25,15 +25,16 @@ func (r Reader) Sees(team string) bool {
 	return !r.Limited || team != "" && slices.Contains(r.Teams, team)
 }
 
-// Gate tells readers by token or by a proxy's headers. With neither, everyone is an operator.
+// Gate identifies readers by a bearer token or by a trusted proxy's headers. If neither is configured, everyone is an
+// operator.
 type Gate struct {
-	// tokens go by digest, so that the time of a look-up tells nothing of a secret.
+	// tokens is keyed by each secret's hash, so that the time that a look-up takes reveals nothing of a secret.
 	tokens   map[[sha256.Size]byte]Reader
 	proxy    Proxy
 	networks []netip.Prefix
 }
 
-// NewGate reads the tokens' files.
+// NewGate reads the tokens' secrets, and fails if two tokens have the same.
 func NewGate(tokens []Token, proxy Proxy) (*Gate, error) {
 	networks, err := proxy.networks()
 	if err != nil {
@@ -46,7 +47,7 @@ func NewGate(tokens []Token, proxy Proxy) (*Gate, error) {
 			return nil, fmt.Errorf("token %s: %w", t.Name, err)
 		}
 		digest := sha256.Sum256([]byte(secret))
-		if other, twice := g.tokens[digest]; twice {
+		if other, taken := g.tokens[digest]; taken {
 			return nil, fmt.Errorf("tokens %s and %s have the same secret; give each its own", other.Name, t.Name)
 		}
 		g.tokens[digest] = Reader{Name: t.Name, Role: t.Role, Limited: t.Teams != nil, Teams: t.Teams}
@@ -54,7 +55,8 @@ func NewGate(tokens []Token, proxy Proxy) (*Gate, error) {
 	return g, nil
 }
 
-// Identify fails for a request that names nobody. A proxy may pass on a token of its own, so an unknown one does not stop it.
+// Identify returns who made a request, or an error that tells them how to sign in. After an unknown token it still
+// tries the proxy's headers, since a proxy may pass on a token of its own.
 func (g *Gate) Identify(r *http.Request) (Reader, error) {
 	if len(g.tokens) == 0 && len(g.networks) == 0 {
 		return Reader{Name: "local user", Role: Operator}, nil
@@ -63,7 +65,7 @@ func (g *Gate) Identify(r *http.Request) (Reader, error) {
 	if reader, known := g.tokens[sha256.Sum256([]byte(strings.TrimSpace(secret)))]; known && strings.EqualFold(scheme, "Bearer") {
 		return reader, nil
 	}
-	if reader, vouched := g.byProxy(r); vouched {
+	if reader, ok := g.byProxy(r); ok {
 		return reader, nil
 	}
 	if secret != "" {
@@ -72,19 +74,23 @@ func (g *Gate) Identify(r *http.Request) (Reader, error) {
 	return Reader{}, errors.New(`sign in: send a token as "Authorization: Bearer", or come through the site's proxy`)
 }
 
+// byProxy returns the reader that a trusted proxy's headers name, or false if there is none.
 func (g *Gate) byProxy(r *http.Request) (Reader, bool) {
 	peer, err := netip.ParseAddrPort(r.RemoteAddr)
 	trusted := err == nil && slices.ContainsFunc(g.networks, func(n netip.Prefix) bool { return n.Contains(peer.Addr().Unmap()) })
-	// A proxy that adds its header to the client's, where it should replace it, vouches for nobody.
-	users, groups := r.Header.Values(cmp.Or(g.proxy.UserHeader, "X-Forwarded-User")), r.Header.Values(cmp.Or(g.proxy.GroupsHeader, "X-Forwarded-Groups"))
+	// A repeated header is refused: the proxy has then added its value to the client's, which may be forged.
+	users := r.Header.Values(cmp.Or(g.proxy.UserHeader, "X-Forwarded-User"))
+	groups := r.Header.Values(cmp.Or(g.proxy.GroupsHeader, "X-Forwarded-Groups"))
 	if !trusted || len(users) != 1 || users[0] == "" || len(groups) > 1 {
 		return Reader{}, false
 	}
 	reader := Reader{Name: users[0], Role: Viewer, Limited: g.proxy.OwnTeams}
 	for group := range strings.SplitSeq(strings.Join(groups, ""), ",") {
-		if group = strings.TrimSpace(group); slices.Contains(g.proxy.Operators, group) {
+		group = strings.TrimSpace(group)
+		if slices.Contains(g.proxy.Operators, group) {
 			return Reader{Name: reader.Name, Role: Operator}, true
-		} else if reader.Limited && group != "" {
+		}
+		if reader.Limited && group != "" {
 			reader.Teams = append(reader.Teams, group)
 		}
 	}

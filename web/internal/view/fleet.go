@@ -6,13 +6,15 @@ import (
 	"dayahead/planner"
 )
 
-// fleet is a snapshot with its pools by name and by node.
+// fleet is a snapshot with look-ups for its slots and pools.
 type fleet struct {
 	*model.Snapshot
-	grid          slot.Grid
+	grid slot.Grid
+	// pools is by the pool's name, and poolOf by the name of a node.
 	pools, poolOf map[string]pool
 }
 
+// pool is a pool with the site that it belongs to.
 type pool struct {
 	*model.Pool
 	site *model.Site
@@ -36,11 +38,12 @@ func newFleet(s *model.Snapshot) *fleet {
 // observed is a job as its cluster reported it.
 type observed struct {
 	*model.Observed
+	// prefix turns a name in the job's cluster into the name in the snapshot, such as "west/" for west/4711.
 	prefix string
 }
 
-// observedOf goes by the names in the snapshot.
-func observedOf(c *planner.Cycle) map[string]observed {
+// observedJobs returns the cycle's jobs that have not ended, by their id in the snapshot.
+func observedJobs(c *planner.Cycle) map[string]observed {
 	jobs := map[string]observed{}
 	for _, state := range c.States {
 		prefix := c.Name(state.Cluster, "")
@@ -53,18 +56,20 @@ func observedOf(c *planner.Cycle) map[string]observed {
 	return jobs
 }
 
-func (o observed) named(nodes []string) (named []string) {
+// snapshotNames returns the names that some nodes of the job's cluster have in the snapshot.
+func (o observed) snapshotNames(nodes []string) (names []string) {
 	for _, node := range nodes {
-		named = append(named, o.prefix+node)
+		names = append(names, o.prefix+node)
 	}
-	return named
+	return names
 }
 
+// reservation returns the reservation that Dayahead has in force for the job, with the snapshot's node names, or nil.
 func (o observed) reservation() *model.Reservation {
 	if o.Steering.Reservation == nil {
 		return nil
 	}
 	r := *o.Steering.Reservation
-	r.Nodes = o.named(r.Nodes)
+	r.Nodes = o.snapshotNames(r.Nodes)
 	return &r
 }

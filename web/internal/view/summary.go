@@ -8,7 +8,7 @@ import (
 	"dayahead/planner"
 )
 
-// Summary is a plan in figures.
+// Summary is a plan's cost and its counts of jobs, with the errors and warnings of its cycle.
 type Summary struct {
 	Cycle int64       `json:"cycle"`
 	At    time.Time   `json:"at"`
@@ -17,7 +17,7 @@ type Summary struct {
 	Gap   float64     `json:"gap"`
 	Terms model.Terms `json:"terms"`
 
-	// These count jobs. Deferred are those that need a start and have none inside the horizon.
+	// These count jobs. Deferred counts those that need a start and have none inside the horizon.
 	Running   int `json:"running"`
 	Waiting   int `json:"waiting"`
 	Deferred  int `json:"deferred"`
@@ -31,7 +31,7 @@ type Summary struct {
 	Warnings []string `json:"warnings"`
 }
 
-// NewSummary counts up a cycle's timeline.
+// NewSummary sums up a cycle and the timeline made from it.
 func NewSummary(c *planner.Cycle, t *Timeline) Summary {
 	s := Summary{
 		Cycle: c.ID, At: c.At, Cost: c.Plan.Cost, Bound: c.Plan.Bound, Gap: c.Plan.Gap(), Terms: *cmp.Or(c.Plan.Terms, &model.Terms{}),
@@ -39,18 +39,18 @@ func NewSummary(c *planner.Cycle, t *Timeline) Summary {
 	}
 	for i := range t.Jobs {
 		j := &t.Jobs[i]
-		count(&s.Running, j.Running != nil)
-		count(&s.Waiting, j.Running == nil)
-		count(&s.Deferred, j.Deferred())
-		count(&s.Deadlines, !j.Deadline.IsZero())
-		count(&s.Late, j.Late)
-		count(&s.Paused, !j.Pause.IsZero() || !j.Stop.IsZero())
-		count(&s.Rented, j.Rented)
+		countIf(&s.Running, j.Running != nil)
+		countIf(&s.Waiting, j.Running == nil)
+		countIf(&s.Deferred, j.Deferred())
+		countIf(&s.Deadlines, !j.Deadline.IsZero())
+		countIf(&s.Late, j.Late)
+		countIf(&s.Paused, !j.Pause.IsZero() || !j.Stop.IsZero())
+		countIf(&s.Rented, j.Rented)
 	}
 	return s
 }
 
-func count(n *int, holds bool) {
+func countIf(n *int, holds bool) {
 	if holds {
 		*n++
 	}

@@ -5,9 +5,10 @@ import (
 	"time"
 )
 
-// Usage is GPUs by slot.
+// Usage counts the GPUs in use in each slot up to the horizon.
 type Usage struct {
-	// Capacity counts all own GPUs. Own are those that jobs take, and Blocked those of the rest that are down or reserved.
+	// Capacity counts all the fleet's own GPUs. Own counts those that jobs hold, and Blocked those of the rest that are
+	// down or reserved. OnDemand and Spot count rented GPUs.
 	Capacity int   `json:"capacity"`
 	Own      []int `json:"own"`
 	Blocked  []int `json:"blocked"`
@@ -15,7 +16,8 @@ type Usage struct {
 	Spot     []int `json:"spot"`
 }
 
-// usage counts each GPU once, though blocks overlap and jobs run on blocked nodes.
+// usage counts the GPUs that the jobs hold: by the plan if planned is set, and otherwise by the scheduler's estimates.
+// Each GPU counts once, although blocks may overlap and jobs may run on blocked nodes.
 func (f *fleet) usage(jobs []Job, planned bool) Usage {
 	slots := f.grid.Horizon()
 	u := Usage{Own: make([]int, slots), Blocked: make([]int, slots), OnDemand: make([]int, slots), Spot: make([]int, slots)}
@@ -24,6 +26,7 @@ func (f *fleet) usage(jobs []Job, planned bool) Usage {
 			u.Capacity += p.GPUsPerNode
 		}
 	}
+	// For each node with a block, these count the GPUs in each slot that are blocked, and that jobs hold.
 	blocked, taken := map[string][]int{}, map[string][]int{}
 	for _, b := range f.Blocks {
 		for _, node := range b.Nodes {
@@ -31,14 +34,14 @@ func (f *fleet) usage(jobs []Job, planned bool) Usage {
 				if blocked[node] == nil {
 					blocked[node], taken[node] = make([]int, slots), make([]int, slots)
 				}
-				f.raise(blocked[node], b.From, b.Until, cmp.Or(b.GPUs, p.GPUsPerNode))
+				f.addGPUs(blocked[node], b.From, b.Until, cmp.Or(b.GPUs, p.GPUsPerNode))
 			}
 		}
 	}
 	add := func(r *Run, until time.Time) {
-		f.raise(u.rowOf(f.pools[r.Pool]), r.Start, until, len(r.Nodes)*r.GPUsPerNode)
+		f.addGPUs(u.seriesFor(f.pools[r.Pool]), r.Start, until, len(r.Nodes)*r.GPUsPerNode)
 		for _, node := range r.Nodes {
-			f.raise(taken[node], r.Start, until, r.GPUsPerNode)
+			f.addGPUs(taken[node], r.Start, until, r.GPUsPerNode)
 		}
 	}
 	for i := range jobs {
@@ -54,16 +57,17 @@ func (f *fleet) usage(jobs []Job, planned bool) Usage {
 			add(next, next.End)
 		}
 	}
-	for node, row := range blocked {
+	for node, series := range blocked {
 		size, taken := f.poolOf[node].GPUsPerNode, taken[node]
-		for t, gpus := range row {
+		for t, gpus := range series {
 			u.Blocked[t] += max(0, min(gpus, size-taken[t]))
 		}
 	}
 	return u
 }
 
-func (u *Usage) rowOf(p pool) []int {
+// seriesFor returns the counts to which a pool's runs belong.
+func (u *Usage) seriesFor(p pool) []int {
 	switch {
 	case p.Rent == nil:
 		return u.Own
@@ -73,10 +77,11 @@ func (u *Usage) rowOf(p pool) []int {
 	return u.OnDemand
 }
 
-// raise adds to each slot of a row that a time touches.
-func (f *fleet) raise(row []int, from, until time.Time, by int) {
-	end := min(f.grid.AtOrAfter(until), len(row))
+// addGPUs adds gpus to each slot of a series that overlaps the time between from and until. A nil series is left
+// alone.
+func (f *fleet) addGPUs(series []int, from, until time.Time, gpus int) {
+	end := min(f.grid.AtOrAfter(until), len(series))
 	for t := f.grid.Containing(from); t < end; t++ {
-		row[t] += by
+		series[t] += gpus
 	}
 }

@@ -1,0 +1,45 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+
+	"dayahead/planner"
+)
+
+// storeState is what the server last read from the store, apart from cycles.
+type storeState struct {
+	// open is the advice that awaits a decision.
+	open []planner.Advice
+	// halt is nil unless steering is halted.
+	halt  *planner.Halt
+	harms harmLog
+	// revision is a hash of the recent advice and writes, by which a page notices a change to them.
+	revision uint32
+	// err is set if any part could not be read.
+	err error
+}
+
+// pollStore replaces s.storeState with a fresh read.
+func (s *Server) pollStore(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	open, errOpen := s.options.Planner.OpenAdvice(ctx)
+	recent, errRecent := s.options.Planner.AllAdvice(ctx, planner.Page{Limit: watchedAdvice})
+	writes, errWrites := s.options.Planner.Journal(ctx, planner.Page{Limit: watchedWrites})
+	halt, errHalt := s.options.Planner.Halted(ctx)
+	harms, errHarms := s.readHarms(ctx, s.storeState.Load().harms)
+	digest := fnv.New32a()
+	for _, a := range append(recent, open...) {
+		fmt.Fprint(digest, a.ID, a.State)
+	}
+	for _, w := range writes {
+		fmt.Fprint(digest, w.ID, w.Outcome, w.InForce)
+	}
+	s.storeState.Store(&storeState{
+		open: open, halt: halt, harms: harms, revision: digest.Sum32(),
+		err: errors.Join(errOpen, errRecent, errWrites, errHalt, errHarms),
+	})
+}
