@@ -1,99 +1,129 @@
-// Package booking makes the promises of a snapshot: headroom for short jobs, a start for each gang that would
-// starve, work for the GPUs that wait for it, and the moves that free whole nodes. It also foresees the starts that a
-// scheduler makes by preemption. The solver plans around all of them.
-// docs/sharing.md gives the rules.
 package booking
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"time"
 
+	"dayahead/internal/caps"
+	"dayahead/internal/slot"
 	"dayahead/model"
 )
 
-// never is a slot past any that matters.
-const never = math.MaxInt32
+const never = slot.Never
 
-// Job is what the planner knows of a snapshot's job beside its fields.
+// Job is what the planner knows of a job beyond its fields in the snapshot.
 type Job struct {
-	// Pools are the own ones in which a reservation can start it without a copy or a placement.
+	// Pools are the site's own pools in which a reservation can start the job, with no copy of data and no placement.
 	Pools []string
-	// Pausable says that steering can pause it.
+	// Pausable is set if steering may pause the job.
 	Pausable bool
-	// Weight is its claim, whatever its class.
+	// Weight is the job's weight from 0 to 1, without the part that makes up for its class's prices.
 	Weight float64
-	// Paused is when it was signalled, if it has not run since.
+	// Paused is when Dayahead signalled the job to pause. It is zero if the job has run since, or was never paused.
 	Paused time.Time
-	// Before is its booking in the last snapshot, or nil.
+	// Before is the job's booking in the previous snapshot, or nil.
 	Before *model.Booking
-	// Cleared says that a job on the nodes of that booking has been signalled, and is stopping.
+	// Cleared is set if another job on the nodes of Before has been signalled to make room, and is writing its checkpoint.
 	Cleared bool
-	// Preemptible matters only for a job among some Victims.
+	// Preemptible says when and how the scheduler may preempt the job. It matters only for a job in some [Victims].
 	Preemptible model.Preemptible
 }
 
-// Board is a snapshot's own nodes, with what is on them and what has been booked so far. Times are slots.
+// Board is the site's own nodes in one snapshot, with the jobs that run on them and the bookings made so far.
+// Rented pools are left out. Its exported methods write their bookings into the snapshot.
 type Board struct {
 	snapshot *model.Snapshot
 	rules    *model.Problem
-	jobs     []job
-	pools    []*pool
-	nodes    map[string]*node
+	grid     slot.Grid
+	// jobs has the same order as the snapshot's.
+	jobs  []job
+	pools []*pool
+	nodes map[string]*node
 
+	// These three are the policy's, in slots.
 	horizon, checkpoint, restart int
-	// pausesLeft is in GPUs.
-	pausesLeft int
-	capsUsed   map[string][2]int
+	// pausableGPUs is what the spending limit on pauses still allows.
+	pausableGPUs int
+	// capsUsed counts the jobs that run or are booked.
+	capsUsed caps.Usage
 }
 
+// job is a snapshot's job on the board. The fields after known are set only for one that runs on the site's own nodes.
 type job struct {
 	*model.Job
-	known Job
-	// A running job is forecast to hold its nodes until ends, and does so at most until surely.
-	// It may be paused from firstPause on. frees is ends, or the end of its booked checkpoint.
-	ends, surely, firstPause, frees int
-	on                              []*node
+	known  Job
+	runsOn []*node
+	// forecastEnd is the slot at which the job's forecast work is done.
+	forecastEnd int
+	// likelyGone is when the job is expected to leave its nodes: forecastEnd, or the end of a booked pause's checkpoint.
+	likelyGone int
+	// surelyGone is when the job must have left its nodes, whatever its run time: at its time limit, or after a booked pause.
+	surelyGone int
+	// firstPause is the first slot in which the job may be paused, or never.
+	firstPause int
 }
 
 type pool struct {
 	*model.Pool
+	// speed is that of the pool's GPU type: the hours of work done in an hour.
 	speed float64
 	nodes []*node
 }
 
 type node struct {
-	name    string
-	pool    *pool
+	name string
+	pool *pool
+	// rack is an index into the pool's Racks.
 	rack    int
-	holders []*job
+	running []*job
 	blocks  []span
-	// booked are the runs of gangs, and promised the GPUs that smaller bookings take from now on.
-	booked   []span
-	promised int
+	// gangRuns are the runs that have been booked here for gangs.
+	gangRuns []span
+	// bookedGPUs is what the bookings of Fill and Pack take of the node, from now on.
+	bookedGPUs int
+	// headroom is set if the node is kept for short jobs.
 	headroom bool
-	// down is the first slot of a block that kills.
-	down int
+	// downAt is the first slot of a block that kills the node's jobs, or never.
+	downAt int
 }
 
+// span is a time for which some GPUs of a node are taken by a block or a gang. It does not include the slot until.
 type span struct {
 	from, until, gpus int
-	whole             bool
-	// job is the gang of a booked span.
-	job *job
+	// wholeNode is set for a reservation of the node, which keeps off any job whose time limit reaches it.
+	wholeNode bool
+	// gang is nil for a block.
+	gang *job
 }
 
-// New lays out a valid snapshot whose only bookings are those of preemptions. Its methods write theirs into it. The jobs are by its index.
+// meets reports whether the span is in the way of a run from start, with a forecast length and a time limit.
+func (s span) meets(start, length, limit int) bool {
+	return s.until > start && (s.from < start+length || s.wholeNode && s.from < start+limit)
+}
+
+// New lays out a valid snapshot, whose only bookings may be those of [Board.Preemptions].
+// jobs has an element for each of the snapshot's jobs, in the same order.
 func New(s *model.Snapshot, jobs []Job) (*Board, error) {
 	rules, err := model.NewProblem(*s)
 	if err != nil {
 		return nil, err
 	}
-	b := &Board{snapshot: s, rules: rules, jobs: make([]job, len(jobs)), nodes: map[string]*node{}, pausesLeft: never, capsUsed: map[string][2]int{}}
-	b.horizon, b.checkpoint, b.restart = b.slots(s.Policy.Horizon), b.slots(s.Policy.Pause.Checkpoint), b.slots(s.Policy.Pause.Restart)
+	grid := slot.GridOf(s)
+	b := &Board{
+		snapshot:     s,
+		rules:        rules,
+		grid:         grid,
+		jobs:         make([]job, len(jobs)),
+		nodes:        map[string]*node{},
+		horizon:      grid.Horizon(),
+		checkpoint:   grid.Count(s.Policy.Pause.Checkpoint),
+		restart:      grid.Count(s.Policy.Pause.Restart),
+		pausableGPUs: never,
+		capsUsed:     caps.Usage{},
+	}
 	if _, left := rules.Left(); left.PausedGPUs != nil {
-		b.pausesLeft = *left.PausedGPUs
+		b.pausableGPUs = *left.PausedGPUs
 	}
 	for _, site := range s.Sites {
 		for i := range site.Pools {
@@ -104,12 +134,14 @@ func New(s *model.Snapshot, jobs []Job) (*Board, error) {
 		b.addBlock(block)
 	}
 	for i := range jobs {
-		if b.jobs[i] = (job{Job: &s.Jobs[i], known: jobs[i]}); s.Jobs[i].Running != nil {
-			b.addRunning(&b.jobs[i])
+		j := &b.jobs[i]
+		*j = job{Job: &s.Jobs[i], known: jobs[i]}
+		if j.Running != nil {
+			b.addRunning(j)
 		}
-		if s.Jobs[i].Booked != nil {
-			b.addBlock(*rules.Settled()[s.Jobs[i].ID].Block)
-			b.useCaps(&b.jobs[i])
+		if j.Booked != nil {
+			b.addBlock(*rules.Settled()[j.ID].Block)
+			b.capsUsed.Add(j.Job)
 		}
 	}
 	return b, nil
@@ -122,7 +154,7 @@ func (b *Board) addPool(from *model.Pool) {
 	p := &pool{Pool: from, speed: b.snapshot.GPUTypes[from.GPUType].Speed}
 	for r, rack := range from.Racks {
 		for _, name := range rack.Nodes {
-			b.nodes[name] = &node{name: name, pool: p, rack: r, down: never}
+			b.nodes[name] = &node{name: name, pool: p, rack: r, downAt: never}
 			p.nodes = append(p.nodes, b.nodes[name])
 		}
 	}
@@ -130,153 +162,91 @@ func (b *Board) addPool(from *model.Pool) {
 }
 
 func (b *Board) addBlock(block model.Block) {
-	slot := time.Duration(b.snapshot.Policy.Slot)
-	s := span{from: int(max(0, block.From.Sub(b.snapshot.Now)) / slot), until: b.slotAt(block.Until), whole: block.GPUs == 0}
+	s := span{from: b.grid.Containing(block.From), until: b.grid.AtOrAfter(block.Until), wholeNode: block.GPUs == 0}
 	for _, name := range block.Nodes {
-		if n := b.nodes[name]; n != nil && s.from < s.until {
-			s.gpus = cmp.Or(block.GPUs, n.pool.GPUsPerNode)
-			if n.blocks = append(n.blocks, s); block.Kills {
-				n.down = min(n.down, s.from)
-			}
+		n := b.nodes[name]
+		if n == nil || s.from >= s.until {
+			continue
+		}
+		s.gpus = cmp.Or(block.GPUs, n.pool.GPUsPerNode)
+		n.blocks = append(n.blocks, s)
+		if block.Kills {
+			n.downAt = min(n.downAt, s.from)
 		}
 	}
 }
 
+// addRunning puts a running job on its nodes, and works out when it leaves them and when it may be paused.
 func (b *Board) addRunning(j *job) {
-	b.useCaps(j)
+	b.capsUsed.Add(j.Job)
 	for _, name := range j.Running.Nodes {
 		if n := b.nodes[name]; n != nil {
-			j.on, n.holders = append(j.on, n), append(n.holders, j)
+			j.runsOn = append(j.runsOn, n)
+			n.running = append(n.running, j)
 		}
 	}
-	if j.on == nil {
+	if j.runsOn == nil {
 		return
 	}
-	j.ends, j.surely, j.firstPause = b.length(j, j.on[0].pool), never, never
-	if j.Limit > 0 && !j.Running.Since.IsZero() && j.Limit < model.Duration(300*24*time.Hour) {
-		j.surely = max(j.ends, b.slotAt(j.Running.Since.Add(time.Duration(j.Limit))))
+	j.forecastEnd = b.runLength(j, j.runsOn[0].pool)
+	j.likelyGone = j.forecastEnd
+	j.surelyGone = never
+	j.firstPause = never
+	if j.Limit > 0 && j.Limit < longestRealLimit && !j.Running.Since.IsZero() {
+		j.surelyGone = max(j.forecastEnd, b.grid.AtOrAfter(j.Running.Since.Add(time.Duration(j.Limit))))
 	}
-	j.frees = j.ends
+	// A drain or an expected preemption has already decided when this job leaves.
 	if leaving, settled := b.rules.Settled()[j.ID]; settled {
-		j.frees = b.slotAt(leaving.Frees)
-		j.surely = j.frees
-	} else if j.Checkpoint && j.known.Pausable && (j.Deadline.IsZero() || j.known.Before != nil && !j.known.Before.Pause.IsZero()) {
-		j.firstPause = b.slotAt(j.ProtectedUntil())
+		j.likelyGone = b.grid.AtOrAfter(leaving.Frees)
+		j.surelyGone = j.likelyGone
+		return
+	}
+	// A job with a deadline gets no new pause, but keeps one that the previous snapshot booked.
+	hadPause := j.known.Before != nil && !j.known.Before.Pause.IsZero()
+	if j.Checkpoint && j.known.Pausable && (j.Deadline.IsZero() || hadPause) {
+		j.firstPause = b.grid.AtOrAfter(j.ProtectedUntil())
 	}
 }
 
-func (b *Board) slots(d model.Duration) int { return b.slotsOf(d.Hours()) }
-
-func (b *Board) slotsOf(hours float64) int {
-	return int(min(never, max(0, math.Ceil(hours/b.snapshot.Policy.Slot.Hours()-1e-9))))
-}
-
-// slotAt returns the first slot that begins at or after a time.
-func (b *Board) slotAt(t time.Time) int { return b.slotsOf(t.Sub(b.snapshot.Now).Hours()) }
-
-func (b *Board) time(slot int) time.Time {
-	return b.snapshot.Now.Add(time.Duration(slot) * time.Duration(b.snapshot.Policy.Slot))
-}
-
-func (b *Board) hours(slots int) float64 { return float64(slots) * b.snapshot.Policy.Slot.Hours() }
-
-// length returns the slots that a job's work takes in a pool, with a restart that it owes.
-func (b *Board) length(j *job, p *pool) int {
-	length := max(1, b.slotsOf(j.Work.Hours()/p.speed))
+// runLength returns the slots that a job's remaining work takes in a pool, with the restart if it resumes from a checkpoint.
+func (b *Board) runLength(j *job, p *pool) int {
+	length := max(1, b.grid.CountHours(j.Work.Hours()/p.speed))
 	if j.Resuming {
 		length += b.restart
 	}
 	return length
 }
 
-func (b *Board) useCaps(j *job) {
-	for _, name := range j.Caps {
-		b.capsUsed[name] = [2]int{b.capsUsed[name][0] + j.GPUs(), b.capsUsed[name][1] + 1}
-	}
-}
-
-// mayStart reports whether a waiting job is free to be booked in a pool.
-func (b *Board) mayStart(j *job, p *pool) bool {
+// mayBook reports whether a job waits, has no booking yet, and is allowed to start in a pool.
+func (b *Board) mayBook(j *job, p *pool) bool {
 	if j.Running != nil || j.Booked != nil || len(j.After) > 0 || !slices.Contains(j.known.Pools, p.Name) {
 		return false
 	}
 	return b.rules.Objection(j.Job, p.Name) == "" && !b.isAtCap(j)
 }
 
-func (b *Board) isAtCap(j *job) bool {
-	return slices.ContainsFunc(j.Caps, func(name string) bool {
-		used := b.capsUsed[name]
-		return !b.snapshot.Caps[name].Allows(used[0]+j.GPUs(), used[1]+1)
-	})
-}
+// IsAtCap reports whether the jobs that run or are booked leave a job no room in one of its caps. index is the job's in the snapshot.
+func (b *Board) IsAtCap(index int) bool { return b.isAtCap(&b.jobs[index]) }
 
-// open reports whether a new run of a job may ever use a node.
-func (b *Board) open(j *job, n *node) bool { return !n.headroom && b.rules.MayUse(j.Job, n.name) }
+func (b *Board) isAtCap(j *job) bool { return !b.capsUsed.HasRoom(j.Job, b.snapshot.Caps) }
 
-// pause books a running job's pause, unless it is forecast to have ended by then, or the plan does not reach so far.
-func (b *Board) pause(j *job, slot int, reason string) {
-	if slot >= min(j.ends, b.horizon) || j.Preempted != nil || j.Booked != nil && j.frees <= slot+b.checkpoint {
+// mayUse reports whether a new run of a job may use a node at all, however busy the node is.
+func (b *Board) mayUse(j *job, n *node) bool { return !n.headroom && b.rules.MayUse(j.Job, n.name) }
+
+// bookPause books a running job's pause for a slot. It does nothing if the job is forecast to have ended by then,
+// if the slot is past the horizon, if the job is to be preempted, or if it has a pause that is no later.
+func (b *Board) bookPause(j *job, at int, reason string) {
+	gone := at + b.checkpoint
+	if at >= min(j.forecastEnd, b.horizon) || j.Preempted != nil || j.Booked != nil && j.likelyGone <= gone {
 		return
 	}
 	if j.Booked == nil {
-		b.pausesLeft -= j.GPUs()
+		b.pausableGPUs -= j.GPUs()
 	}
-	j.Booked, j.frees = &model.Booking{Pause: b.time(slot), Reason: reason}, slot+b.checkpoint
-	j.surely = j.frees
+	j.Booked = &model.Booking{Pause: b.grid.Time(at), Reason: reason}
+	j.likelyGone = gone
+	j.surelyGone = gone
 }
 
-// free returns the GPUs of a node that no running job holds and no small booking takes.
-func (n *node) free() int {
-	free := n.pool.GPUsPerNode - n.promised
-	for _, h := range n.holders {
-		free -= h.TakesIn(n.pool.Name)
-	}
-	return free
-}
-
-// clearOf returns the first start, from a given one, at which a run of some length and limit meets none of the spans.
-func clearOf(spans []span, start, length, limit int) int {
-	for moved := true; moved; {
-		moved = false
-		for _, s := range spans {
-			if s.until > start && (s.from < start+length || s.whole && s.from < start+limit) {
-				start, moved = s.until, true
-			}
-		}
-	}
-	return start
-}
-
-// pick returns a gang's nodes among candidates, of which the best come first, or nil. It takes the racks that have most.
-func (b *Board) pick(j *job, candidates []*node) []*node {
-	if len(candidates) < j.Nodes {
-		return nil
-	}
-	p := candidates[0].pool
-	if most := b.rules.MostRacks(j.Job, p.Name); most < min(j.Nodes, len(p.Racks)) {
-		counts, racks := make([]int, len(p.Racks)), []int{}
-		for _, n := range candidates {
-			if counts[n.rack]++; counts[n.rack] == 1 {
-				racks = append(racks, n.rack)
-			}
-		}
-		slices.SortStableFunc(racks, func(x, y int) int { return min(counts[y], j.Nodes) - min(counts[x], j.Nodes) })
-		racks = racks[:min(most, len(racks))]
-		candidates = slices.DeleteFunc(slices.Clone(candidates), func(n *node) bool { return !slices.Contains(racks, n.rack) })
-	}
-	if len(candidates) < j.Nodes {
-		return nil
-	}
-	return candidates[:j.Nodes]
-}
-
-func namesOf(nodes []*node) []string {
-	names := make([]string, len(nodes))
-	for i, n := range nodes {
-		names[i] = n.name
-	}
-	slices.Sort(names)
-	return names
-}
-
-func clock(t time.Time) string { return t.UTC().Format("Jan 2 15:04 MST") }
+// formatTime is for the reasons of bookings.
+func formatTime(t time.Time) string { return t.UTC().Format("Jan 2 15:04 MST") }

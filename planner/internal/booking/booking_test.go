@@ -15,7 +15,7 @@ import (
 	"dayahead/model"
 )
 
-const slot = model.Duration(10 * time.Minute)
+const oneSlot = model.Duration(10 * time.Minute)
 
 var now = time.Date(2026, 3, 3, 9, 0, 0, 0, time.UTC)
 
@@ -32,8 +32,8 @@ func fleet(racks int) (s model.Snapshot, nodes []string) {
 		Version: 1, Now: now, GPUTypes: map[string]model.GPUType{"A100": {MemoryGB: 80, Speed: 1}},
 		Sites: []model.Site{{Name: "s", Copy: model.Copy{GBPerHour: 1}, Pools: []model.Pool{pool}}},
 		Policy: model.Policy{
-			Horizon: 60 * slot, Slot: slot, Classes: map[string]model.Class{"c": {Value: 1}},
-			Pause: model.PausePolicy{Window: 6 * slot, Checkpoint: slot, Restart: slot},
+			Horizon: 60 * oneSlot, Slot: oneSlot, Classes: map[string]model.Class{"c": {Value: 1}},
+			Pause: model.PausePolicy{Window: 6 * oneSlot, Checkpoint: oneSlot, Restart: oneSlot},
 		},
 	}, nodes
 }
@@ -47,14 +47,14 @@ func known(s *model.Snapshot) (jobs []Job) {
 
 func randomSnapshot(r *rand.Rand) model.Snapshot {
 	s, nodes := fleet(1 + r.IntN(4))
-	span := func(slots int) model.Duration { return model.Duration(r.IntN(2*slots+1)) * slot / 2 }
+	span := func(slots int) model.Duration { return model.Duration(r.IntN(2*slots+1)) * oneSlot / 2 }
 	s.Policy.Pause.Checkpoint, s.Policy.Pause.Restart = span(2), span(2)
 	s.NodeSets, s.Caps = map[string][]string{"some": nodes[r.IntN(len(nodes)):]}, map[string]model.Cap{"quota": {GPUs: new(r.IntN(64))}}
 	if r.IntN(3) == 0 {
 		s.Budget.PausedGPUs = new(r.IntN(40))
 	}
 	for range r.IntN(4) {
-		b := model.Block{Nodes: nodes[r.IntN(len(nodes)):][:1], From: now.Add(time.Duration(span(80) - 9*slot)), Kills: r.IntN(3) == 0, Drain: r.IntN(3) == 0}
+		b := model.Block{Nodes: nodes[r.IntN(len(nodes)):][:1], From: now.Add(time.Duration(span(80) - 9*oneSlot)), Kills: r.IntN(3) == 0, Drain: r.IntN(3) == 0}
 		if b.Until = b.From.Add(time.Duration(span(80))); !b.Kills && r.IntN(2) == 0 {
 			b.GPUs = 1 + r.IntN(7)
 		}
@@ -104,7 +104,7 @@ func TestWhateverIsBookedHoldsAndKeepsToTheLimits(t *testing.T) {
 			}
 		}
 		b.Maintenance()
-		b.Headroom(Lane{Limit: 2 * slot, Nodes: map[string]int{"p": r.IntN(2)}, Kept: []string{"n0"}, Reachable: func(string) bool { return true }})
+		b.Headroom(Lane{Limit: 2 * oneSlot, Nodes: map[string]int{"p": r.IntN(2)}, Kept: []string{"n0"}, Reachable: func(string) bool { return true }})
 		b.Early(early, Allowance{Within: s.Policy.Horizon, Idle: b.Gangs(gangs, 500)})
 		b.Fill(0)
 		b.Pack(Prices{Node: 1})
@@ -133,7 +133,7 @@ func TestARackIsFreedForAGangThatIsBoundToOne(t *testing.T) {
 	s, _ := fleet(2)
 	for _, node := range []string{"n0", "n4", "n5"} {
 		s.Jobs = append(s.Jobs, model.Job{
-			ID: "on-" + node, Class: "c", Nodes: 1, GPUsPerNode: 8, Work: 200 * slot, Checkpoint: true,
+			ID: "on-" + node, Class: "c", Nodes: 1, GPUsPerNode: 8, Work: 200 * oneSlot, Checkpoint: true,
 			Running: &model.Running{Pool: "p", Nodes: []string{node}, Since: now.Add(-time.Hour)},
 		})
 	}
@@ -145,7 +145,7 @@ func TestARackIsFreedForAGangThatIsBoundToOne(t *testing.T) {
 		return s.Jobs[0].Booked
 	}
 	assert.Nil(t, pack(s))
-	s.Jobs = append(s.Jobs, model.Job{ID: "gang", Class: "c", Nodes: 4, GPUsPerNode: 8, MaxRacks: 1, Work: slot})
+	s.Jobs = append(s.Jobs, model.Job{ID: "gang", Class: "c", Nodes: 4, GPUsPerNode: 8, MaxRacks: 1, Work: oneSlot})
 	require.NotNil(t, pack(s))
 	assert.True(t, strings.HasSuffix(pack(s).Reason, "node n6, which frees rack of-n0"), pack(s).Reason)
 }
@@ -165,10 +165,10 @@ func TestAnEarlyBookingTakesOnlyWhatPaysAndWhatNoOtherJobNeedsMore(t *testing.T)
 		s, nodes := fleet(4)
 		on := func(nodes []string) *model.Running { return &model.Running{Pool: "p", Nodes: nodes, Since: now} }
 		s.Jobs = []model.Job{
-			{ID: "gang", Class: "c", Nodes: 2, GPUsPerNode: 8, Work: 48 * slot},
-			{ID: "holder", Class: "c", Nodes: 2, GPUsPerNode: 8, Work: 900 * slot, Checkpoint: true, Running: on(nodes[14:])},
-			{ID: "other", Class: "c", Nodes: 2, GPUsPerNode: 8, Work: 30 * slot, Limit: 30 * slot, Running: on(nodes[:2])},
-			{ID: "rival", Class: "c", Nodes: 1, GPUsPerNode: 8, Work: 6 * slot, Checkpoint: true},
+			{ID: "gang", Class: "c", Nodes: 2, GPUsPerNode: 8, Work: 48 * oneSlot},
+			{ID: "holder", Class: "c", Nodes: 2, GPUsPerNode: 8, Work: 900 * oneSlot, Checkpoint: true, Running: on(nodes[14:])},
+			{ID: "other", Class: "c", Nodes: 2, GPUsPerNode: 8, Work: 30 * oneSlot, Limit: 30 * oneSlot, Running: on(nodes[:2])},
+			{ID: "rival", Class: "c", Nodes: 1, GPUsPerNode: 8, Work: 6 * oneSlot, Checkpoint: true},
 		}
 		c := situation{&s.Jobs[0], &s.Jobs[1], &s.Jobs[2], &s.Jobs[3], known(&s), 1000}
 		c.known[1].Weight = 0.1
@@ -179,30 +179,30 @@ func TestAnEarlyBookingTakesOnlyWhatPaysAndWhatNoOtherJobNeedsMore(t *testing.T)
 		}
 		b, err := New(&s, c.known)
 		require.NoError(t, err)
-		b.Early([]int{0}, Allowance{Within: 48 * slot, Idle: c.idle, LeastGain: 1.5})
+		b.Early([]int{0}, Allowance{Within: 48 * oneSlot, Idle: c.idle, LeastGain: 1.5})
 		b.Fill(0)
 		assert.Nil(t, c.rival.Booked, "nothing is put on the nodes meanwhile")
 		o := outcome{start: -1, paused: c.holder.Booked != nil}
 		if c.gang.Booked != nil {
-			o.start = b.slotAt(c.gang.Booked.Start)
+			o.start = b.grid.AtOrAfter(c.gang.Booked.Start)
 		}
 		return o
 	}
 	byPause, byLimit, not := outcome{1, true}, outcome{30, false}, outcome{-1, false}
-	in := func(slots int) time.Time { return now.Add(time.Duration(slots) * time.Duration(slot)) }
+	in := func(slots int) time.Time { return now.Add(time.Duration(slots) * time.Duration(oneSlot)) }
 	for name, c := range map[string]struct {
 		want   outcome
 		change func(*situation)
 	}{
 		"as it is":                         {byPause, func(*situation) {}},
-		"the gang is short":                {byLimit, func(c *situation) { c.gang.Work = slot }},
-		"the holder is about to end":       {byLimit, func(c *situation) { c.holder.Work = 2 * slot }},
-		"or ends within its checkpoint":    {byLimit, func(c *situation) { c.holder.Work = slot }},
+		"the gang is short":                {byLimit, func(c *situation) { c.gang.Work = oneSlot }},
+		"the holder is about to end":       {byLimit, func(c *situation) { c.holder.Work = 2 * oneSlot }},
+		"or ends within its checkpoint":    {byLimit, func(c *situation) { c.holder.Work = oneSlot }},
 		"the holder is far larger":         {byLimit, func(c *situation) { c.holder.Nodes = 14 }},
 		"the holder weighs nearly as much": {byLimit, func(c *situation) { c.known[1].Weight = 0.48 }},
-		"other nodes come free soon":       {outcome{2, false}, func(c *situation) { c.other.Work, c.other.Limit = 2*slot, 2*slot }},
+		"other nodes come free soon":       {outcome{2, false}, func(c *situation) { c.other.Work, c.other.Limit = 2*oneSlot, 2*oneSlot }},
 		"one of them is idle meanwhile":    {byLimit, func(c *situation) { c.known[1].Weight, c.other.Nodes, c.other.Running.Nodes = 0.6, 1, []string{"n0"} }},
-		"the start is not near":            {not, func(c *situation) { c.known[1].Weight, c.other.Limit = 0.6, 49*slot }},
+		"the start is not near":            {not, func(c *situation) { c.known[1].Weight, c.other.Limit = 0.6, 49*oneSlot }},
 		"it may not start for a week":      {not, func(c *situation) { c.gang.NotBefore = in(1000) }},
 		"a gang that starves went without": {not, func(c *situation) { c.idle = -1 }},
 		"but this one is under way":        {byPause, func(c *situation) { c.idle, c.known[0].Cleared = -1, true }},
@@ -218,7 +218,7 @@ func TestNoIdleHoursAreLeftOnceAGangWentWithout(t *testing.T) {
 	left := func(mostIdle float64) float64 {
 		s, _ := fleet(1)
 		for _, id := range []string{"first", "second"} {
-			s.Jobs = append(s.Jobs, model.Job{ID: id, Class: "c", Nodes: 2, GPUsPerNode: 8, Work: slot, NotBefore: now.Add(time.Hour)})
+			s.Jobs = append(s.Jobs, model.Job{ID: id, Class: "c", Nodes: 2, GPUsPerNode: 8, Work: oneSlot, NotBefore: now.Add(time.Hour)})
 		}
 		b, err := New(&s, known(&s))
 		require.NoError(t, err)

@@ -8,68 +8,84 @@ import (
 	"dayahead/model"
 )
 
-// Fill starts jobs on the GPUs that are idle until a booked gang needs them. The scheduler would start only those
-// whose time limit ends before. These are jobs that may be paused by then, and each is booked with its stop.
-// No run is paused for so long after its start. An early booking gets none, since it could not have them paused again.
+// Fill starts waiting jobs now on GPUs that would stand idle until a booked gang needs them.
+//
+// The scheduler's own backfill starts only jobs whose time limit ends before the gang starts. Fill adds longer jobs
+// that can be paused, and books each with its stop. protection is how long any run is safe from pauses after its start.
+// The nodes of an early booking are not filled, since its gang might not be allowed to have those jobs paused again.
 func (b *Board) Fill(protection model.Duration) {
+	isEarly := func(run span) bool { return run.gang.Booked.Early }
 	for _, p := range b.pools {
-		idle := slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool {
-			return n.booked == nil || n.free() <= 0 || slices.ContainsFunc(n.booked, func(s span) bool { return s.job.Booked.Early })
+		idle := nodesWhere(p.nodes, func(n *node) bool {
+			return n.gangRuns != nil && n.freeGPUs() > 0 && !slices.ContainsFunc(n.gangRuns, isEarly)
 		})
 		if len(idle) == 0 {
 			continue
 		}
-		var jobs []*job
-		for i := range b.jobs {
-			if j := &b.jobs[i]; j.Checkpoint && j.known.Pausable && j.Deadline.IsZero() && b.slotAt(j.NotBefore) == 0 && b.mayStart(j, p) {
-				jobs = append(jobs, j)
-			}
-		}
-		// Larger jobs go first, since smaller ones fit what those leave.
-		slices.SortStableFunc(jobs, func(x, y *job) int {
-			return cmp.Or(cmp.Compare(y.TakesIn(p.Name), x.TakesIn(p.Name)), cmp.Compare(y.known.Weight, x.known.Weight))
-		})
-		for _, j := range jobs {
-			if b.mayStart(j, p) {
+		for _, j := range b.fillCandidates(p) {
+			// The bookings of this loop may have used up one of the job's caps.
+			if b.mayBook(j, p) {
 				b.fillWith(j, p, idle, protection)
 			}
 		}
 	}
 }
 
-// firstBooked returns the first gang's run on a node that has one.
-func (n *node) firstBooked() span {
-	return slices.MinFunc(n.booked, func(x, y span) int { return x.from - y.from })
+// fillCandidates returns the waiting jobs that could start in a pool now and be paused later.
+// Those that take most of a node come first, since smaller ones fit into what is left.
+func (b *Board) fillCandidates(p *pool) (jobs []*job) {
+	for i := range b.jobs {
+		j := &b.jobs[i]
+		pausable := j.Checkpoint && j.known.Pausable && j.Deadline.IsZero()
+		if pausable && b.grid.AtOrAfter(j.NotBefore) == 0 && b.mayBook(j, p) {
+			jobs = append(jobs, j)
+		}
+	}
+	slices.SortStableFunc(jobs, func(x, y *job) int {
+		return cmp.Or(cmp.Compare(y.TakesIn(p.Name), x.TakesIn(p.Name)), cmp.Compare(y.known.Weight, x.known.Weight))
+	})
+	return jobs
 }
 
+// firstGangRun returns the earliest of a node's gangRuns, of which there must be one.
+func (n *node) firstGangRun() span {
+	return slices.MinFunc(n.gangRuns, func(x, y span) int { return x.from - y.from })
+}
+
+// fillWith books a job on the fullest of the idle nodes that suit it, if there are enough.
 func (b *Board) fillWith(j *job, p *pool, idle []*node, protection model.Duration) {
-	// A run must be worth its restart and its checkpoint. It begins up to a slot late, and is protected from then on.
 	if j.Charge != model.Free {
 		protection = max(protection, j.MinRuntime)
 	}
-	least := max(2*(b.restart+b.checkpoint)+1, b.slots(protection)+2)
-	takes, length, limit := j.TakesIn(p.Name), b.length(j, p), b.slots(j.Limit)
-	candidates := slices.DeleteFunc(slices.Clone(idle), func(n *node) bool {
-		gang := n.firstBooked().from
-		return n.free() < takes || gang-b.checkpoint < least || limit > 0 && limit < gang || !b.open(j, n) || clearOf(n.blocks, 0, length, limit) > 0
+	// The run must be worth its restart and its checkpoint, and must outlast its protection from pauses.
+	shortestRun := max(minRunInOverheads*(b.restart+b.checkpoint)+1, b.grid.Count(protection)+fillProtectionSpareSlots)
+	gpus := j.TakesIn(p.Name)
+	length := b.runLength(j, p)
+	limit := b.grid.Count(j.Limit)
+	candidates := nodesWhere(idle, func(n *node) bool {
+		gangFrom := n.firstGangRun().from
+		leftToBackfill := limit > 0 && limit < gangFrom
+		return n.freeGPUs() >= gpus && gangFrom-b.checkpoint >= shortestRun && !leftToBackfill &&
+			b.mayUse(j, n) && firstClearStart(n.blocks, 0, length, limit) == 0
 	})
-	slices.SortStableFunc(candidates, func(x, y *node) int { return x.free() - y.free() })
-	nodes := b.pick(j, candidates)
-	if nodes == nil || j.GPUs() > b.pausesLeft {
+	slices.SortStableFunc(candidates, func(x, y *node) int { return x.freeGPUs() - y.freeGPUs() })
+	nodes := b.pickNodes(j, candidates)
+	if nodes == nil || j.GPUs() > b.pausableGPUs {
 		return
 	}
-	gang := slices.MinFunc(nodes, func(x, y *node) int { return x.firstBooked().from - y.firstBooked().from }).firstBooked()
-	stop := gang.from - b.checkpoint
+	neededFirst := slices.MinFunc(nodes, func(x, y *node) int { return x.firstGangRun().from - y.firstGangRun().from })
+	gangRun := neededFirst.firstGangRun()
+	stop := gangRun.from - b.checkpoint
 	j.Booked = &model.Booking{
-		Start: b.time(0), Pool: p.Name, Nodes: namesOf(nodes),
-		Reason: fmt.Sprintf("it fills the time until job %s needs the nodes, and is paused by %s", gang.job.ID, clock(b.time(stop))),
+		Start: b.grid.Time(0), Pool: p.Name, Nodes: sortedNames(nodes),
+		Reason: fmt.Sprintf("it fills the time until job %s needs the nodes, and is paused by %s", gangRun.gang.ID, formatTime(b.grid.Time(stop))),
 	}
 	if stop < length {
-		j.Booked.Stop = b.time(stop)
+		j.Booked.Stop = b.grid.Time(stop)
 	}
-	b.pausesLeft -= j.GPUs()
-	b.useCaps(j)
+	b.pausableGPUs -= j.GPUs()
+	b.capsUsed.Add(j.Job)
 	for _, n := range nodes {
-		n.promised += takes
+		n.bookedGPUs += gpus
 	}
 }

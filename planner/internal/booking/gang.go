@@ -8,38 +8,41 @@ import (
 	"dayahead/model"
 )
 
-// Gang is a waiting job that is to get a start.
+// Gang is a waiting job on several nodes that is to be promised a start.
 type Gang struct {
-	// Job is its index in the snapshot.
+	// Job is the job's index in the snapshot.
 	Job int
-	// Outweighs is the weight below which a job is paused for it.
+	// Outweighs is the weight below which a running job may be paused for the gang. At 0 none may be.
 	Outweighs float64
 }
 
-// offer is a start that a gang could have.
-type offer struct {
-	start int
+// gangStart is a slot and the nodes on which a gang could start then. It has no nodes if the gang cannot start.
+type gangStart struct {
+	slot  int
 	nodes []*node
 }
 
-// Gangs books each gang, in order, at the first start that nothing but a fault can put off: the jobs on its
-// nodes have reached their time limits by then, or are paused. A gang keeps its nodes unless others are ready sooner.
-// After the first, gangs are booked only while all of them leave at most so many GPU-hours idle.
-// It returns how many of those are left, or less than none if a gang went without for lack of them.
+// Gangs books each gang, in order, at the first start that only a fault can put off: by then every job on its nodes
+// has reached its time limit or has been paused. A gang keeps the nodes of its last booking unless others are ready sooner.
+//
+// Nodes stand idle while a gang waits for the last of them. Once some do, a further gang is booked only if all
+// together leave at most mostIdle GPU-hours idle. Gangs returns what remains of mostIdle, or -1 if it left a gang out for that reason.
 func (b *Board) Gangs(gangs []Gang, mostIdle float64) (idleLeft float64) {
-	idle, skipped := 0.0, false
+	idle := 0.0
+	skipped := false
 	for _, g := range gangs {
 		j := &b.jobs[g.Job]
-		best := b.bestOffer(j, g.Outweighs)
-		if b.pausedFor(best) > b.pausesLeft {
-			best = b.bestOffer(j, 0)
+		start := b.earliestStart(j, g.Outweighs)
+		if b.gpusToPause(start) > b.pausableGPUs {
+			start = b.earliestStart(j, 0)
 		}
-		switch more := b.idleBefore(best); {
-		case best.nodes == nil:
-		case idle == 0 || idle+more <= mostIdle:
+		if start.nodes == nil {
+			continue
+		}
+		if more := b.idleBefore(start); idle == 0 || idle+more <= mostIdle {
 			idle += more
-			b.bookGang(j, best)
-		default:
+			b.bookGang(j, start)
+		} else {
 			skipped = true
 		}
 	}
@@ -49,134 +52,145 @@ func (b *Board) Gangs(gangs []Gang, mostIdle float64) (idleLeft float64) {
 	return mostIdle - idle
 }
 
-func (b *Board) bestOffer(j *job, outweighs float64) offer {
-	best := offer{start: never}
+// earliestStart returns a gang's first sure start in any pool, if the jobs of a weight below outweighs are paused for it.
+// In a tie, the pool of the gang's last booking wins.
+func (b *Board) earliestStart(j *job, outweighs float64) gangStart {
+	best := gangStart{slot: never}
 	for _, p := range b.pools {
-		// A gang that takes parts of nodes needs none emptied.
-		if !b.mayStart(j, p) || j.TakesIn(p.Name) < p.GPUsPerNode {
+		// A gang that takes only parts of nodes needs none emptied, and so no booking.
+		if !b.mayBook(j, p) || j.TakesIn(p.Name) < p.GPUsPerNode {
 			continue
 		}
-		o := b.firstOffer(j, p, outweighs)
-		if kept := j.known.Before != nil && j.known.Before.Pool == p.Name; o.start < best.start || o.start == best.start && kept {
-			best = o
+		start := b.earliestStartIn(j, p, outweighs)
+		samePool := j.known.Before != nil && j.known.Before.Pool == p.Name
+		if start.slot < best.slot || start.slot == best.slot && samePool {
+			best = start
 		}
 	}
 	return best
 }
 
-func (b *Board) firstOffer(j *job, p *pool, outweighs float64) offer {
-	length, limit := b.length(j, p), b.slots(j.Limit)
-	ready := map[*node]int{}
-	var nodes []*node
-	for _, n := range p.nodes {
-		if b.open(j, n) {
-			nodes, ready[n] = append(nodes, n), max(b.slotAt(j.NotBefore), b.emptyAt(n, outweighs))
-		}
+// earliestStartIn is earliestStart for one pool. It tries each slot at which a further node becomes ready.
+func (b *Board) earliestStartIn(j *job, p *pool, outweighs float64) gangStart {
+	length := b.runLength(j, p)
+	limit := b.grid.Count(j.Limit)
+	nodes := nodesWhere(p.nodes, func(n *node) bool { return b.mayUse(j, n) })
+	readyAt := map[*node]int{}
+	for _, n := range nodes {
+		readyAt[n] = max(b.grid.AtOrAfter(j.NotBefore), b.surelyEmptyAt(n, outweighs))
 	}
-	// A start that is months away is no promise: it is the end of a block that has no known one.
-	for start := 0; start < 60*b.horizon && len(nodes) >= j.Nodes; {
-		var candidates []*node
+	for start := 0; start < latestGangStartHorizons*b.horizon && len(nodes) >= j.Nodes; {
+		var ready []*node
 		next := never
 		for _, n := range nodes {
-			ready[n] = clearOf(slices.Concat(n.blocks, n.booked), max(ready[n], start), length, limit)
-			if ready[n] == start {
-				candidates = append(candidates, n)
+			readyAt[n] = firstClearStart(slices.Concat(n.blocks, n.gangRuns), max(readyAt[n], start), length, limit)
+			if readyAt[n] == start {
+				ready = append(ready, n)
 			} else {
-				next = min(next, ready[n])
+				next = min(next, readyAt[n])
 			}
 		}
-		if len(candidates) >= j.Nodes {
-			b.sortByHarm(j, candidates, start)
-			if picked := b.pick(j, candidates); picked != nil {
-				return offer{start, picked}
+		if len(ready) >= j.Nodes {
+			b.sortByCost(j, ready, start)
+			if picked := b.pickNodes(j, ready); picked != nil {
+				return gangStart{start, picked}
 			}
 		}
 		start = next
 	}
-	return offer{start: never}
+	return gangStart{slot: never}
 }
 
-// emptyAt returns when a node can be empty for sure, if the jobs that weigh less than some weight are paused.
-func (b *Board) emptyAt(n *node, outweighs float64) (slot int) {
-	for _, h := range n.holders {
-		leaves := h.surely
-		if h.known.Weight < outweighs {
-			leaves = min(leaves, h.firstPause+b.checkpoint)
+// surelyEmptyAt returns the slot by which a node is empty whatever the run times, if the jobs of a weight below outweighs are paused.
+func (b *Board) surelyEmptyAt(n *node, outweighs float64) (empty int) {
+	for _, j := range n.running {
+		leaves := j.surelyGone
+		if j.known.Weight < outweighs {
+			leaves = min(leaves, j.firstPause+b.checkpoint)
 		}
-		slot = max(slot, leaves)
+		empty = max(empty, leaves)
 	}
-	return slot
+	return empty
 }
 
-// sortByHarm puts first the nodes that the gang had, then those where least is paused or left idle.
-func (b *Board) sortByHarm(j *job, nodes []*node, start int) {
-	// An idle GPU-hour does less harm than a pause, since other work mostly fills it.
-	const idleShare, kept = 0.1, 1e6
-	harm := make(map[*node]float64, len(nodes))
+// sortByCost puts first the nodes of the gang's last booking, and then those where its start pauses and idles least.
+func (b *Board) sortByCost(gang *job, nodes []*node, start int) {
+	cost := make(map[*node]float64, len(nodes))
 	for _, n := range nodes {
-		harm[n] = idleShare * b.idleOn(n, start)
-		for _, h := range n.holders {
-			if h.frees > start {
-				// A job is paused whole, even for a part of its nodes.
-				harm[n] += (0.2 + h.known.Weight) * float64(h.TakesIn(n.pool.Name)) * max(1, float64(h.Nodes)/float64(j.Nodes))
+		cost[n] = idleGPUHourCost * b.idleOn(n, start)
+		for _, j := range n.running {
+			if j.likelyGone > start {
+				// A job that is wider than the gang is paused whole, although the gang needs only a part of its nodes.
+				excess := max(1, float64(j.Nodes)/float64(gang.Nodes))
+				cost[n] += (pausedGPUBaseCost + j.known.Weight) * float64(j.TakesIn(n.pool.Name)) * excess
 			}
 		}
-		if j.known.Before != nil && slices.Contains(j.known.Before.Nodes, n.name) {
-			harm[n] -= kept
+		if gang.known.Before != nil && slices.Contains(gang.known.Before.Nodes, n.name) {
+			cost[n] -= sameNodeBonus
 		}
 	}
-	slices.SortStableFunc(nodes, func(x, y *node) int { return cmp.Compare(harm[x], harm[y]) })
+	slices.SortStableFunc(nodes, func(x, y *node) int { return cmp.Compare(cost[x], cost[y]) })
 }
 
-func (b *Board) idleOn(n *node, start int) float64 {
-	slots := n.pool.GPUsPerNode * start
-	for _, h := range n.holders {
-		slots -= h.TakesIn(n.pool.Name) * min(start, h.frees)
+// idleOn returns the GPU-hours of a node that its running jobs are forecast to leave unused until a slot.
+func (b *Board) idleOn(n *node, until int) float64 {
+	gpuSlots := n.pool.GPUsPerNode * until
+	for _, j := range n.running {
+		gpuSlots -= j.TakesIn(n.pool.Name) * min(until, j.likelyGone)
 	}
-	return b.hours(max(0, slots))
+	return b.grid.Hours(max(0, gpuSlots))
 }
 
-func (b *Board) idleBefore(o offer) (hours float64) {
-	for _, n := range o.nodes {
-		hours += b.idleOn(n, o.start)
+// idleBefore returns the GPU-hours that a gang's nodes are forecast to stand idle until its start.
+func (b *Board) idleBefore(start gangStart) (hours float64) {
+	for _, n := range start.nodes {
+		hours += b.idleOn(n, start.slot)
 	}
 	return hours
 }
 
-// victims returns the jobs that may still be on an offer's nodes at its start.
-func (o offer) victims() (victims []*job) {
-	for _, n := range o.nodes {
-		for _, h := range n.holders {
-			if h.surely > o.start && !slices.Contains(victims, h) {
-				victims = append(victims, h)
+// jobsInTheWay returns the running jobs that may still be on the gang's nodes at its start, unless they are paused.
+func (s gangStart) jobsInTheWay() (jobs []*job) {
+	for _, n := range s.nodes {
+		for _, j := range n.running {
+			if j.surelyGone > s.slot && !slices.Contains(jobs, j) {
+				jobs = append(jobs, j)
 			}
 		}
 	}
-	return victims
+	return jobs
 }
 
-func (b *Board) pausedFor(o offer) (gpus int) {
-	for _, h := range o.victims() {
-		if h.Booked == nil {
-			gpus += h.GPUs()
+// gpusToPause returns what a gang's start would take of the spending limit on pauses.
+func (b *Board) gpusToPause(start gangStart) (gpus int) {
+	for _, j := range start.jobsInTheWay() {
+		if j.Booked == nil {
+			gpus += j.GPUs()
 		}
 	}
 	return gpus
 }
 
-func (b *Board) bookGang(j *job, o offer) {
-	p, start := o.nodes[0].pool, b.time(o.start)
-	for _, h := range o.victims() {
-		b.pause(h, o.start-b.checkpoint, fmt.Sprintf("its nodes are booked for job %s from %s", j.ID, clock(start)))
+// bookGang books a gang's start, and the pauses that make room for it.
+func (b *Board) bookGang(gang *job, start gangStart) {
+	p := start.nodes[0].pool
+	at := b.grid.Time(start.slot)
+	for _, j := range start.jobsInTheWay() {
+		b.bookPause(j, start.slot-b.checkpoint, fmt.Sprintf("its nodes are booked for job %s from %s", gang.ID, formatTime(at)))
 	}
-	j.Booked = &model.Booking{
-		Start: start, Pool: p.Name, Nodes: namesOf(o.nodes),
-		Reason: fmt.Sprintf("its %d nodes are booked from %s, when the jobs on them have ended or may be paused", j.Nodes, clock(start)),
+	gang.Booked = &model.Booking{
+		Start: at, Pool: p.Name, Nodes: sortedNames(start.nodes),
+		Reason: fmt.Sprintf("its %d nodes are booked from %s, when the jobs on them have ended or may be paused", gang.Nodes, formatTime(at)),
 	}
-	b.useCaps(j)
-	// A later gang must not count on this one's forecast.
-	until := o.start + max(b.length(j, p), b.slots(j.Limit))
-	for _, n := range o.nodes {
-		n.booked = append(n.booked, span{from: o.start, until: until, gpus: p.GPUsPerNode, whole: true, job: j})
+	b.capsUsed.Add(gang.Job)
+	run := span{from: start.slot, until: b.latestEnd(gang, start), gpus: p.GPUsPerNode, wholeNode: true, gang: gang}
+	for _, n := range start.nodes {
+		n.gangRuns = append(n.gangRuns, run)
 	}
+}
+
+// latestEnd returns the slot at which a gang ends by its time limit, or by its forecast if that is later.
+// A job that comes after the gang must not count on an earlier end.
+func (b *Board) latestEnd(gang *job, start gangStart) int {
+	return start.slot + max(b.runLength(gang, start.nodes[0].pool), b.grid.Count(gang.Limit))
 }

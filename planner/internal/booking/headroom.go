@@ -7,36 +7,40 @@ import (
 	"dayahead/model"
 )
 
-// Lane is what short jobs need of the fleet.
+// Lane says how much headroom the short jobs need: whole nodes that longer jobs are kept off.
 type Lane struct {
+	// Limit is the longest time limit of a short job.
 	Limit model.Duration
-	// Nodes is how many to keep, by pool. Kept are those that are kept now.
+	// Nodes is how many nodes to keep, by pool.
 	Nodes map[string]int
-	Kept  []string
+	// Kept names the nodes that the scheduler keeps as headroom now.
+	Kept []string
 	// Reachable reports whether short jobs are known to run on a node.
 	Reachable func(node string) bool
 }
 
-// Headroom chooses the nodes that are kept for short jobs, and has the longer ones leave them. It keeps none that
-// a waiting job cannot do without.
+// Headroom chooses the nodes that are kept for short jobs, and books pauses for the longer jobs on them.
+// It keeps no node that a waiting job cannot do without.
 func (b *Board) Headroom(lane Lane) {
 	h := &model.Headroom{Limit: lane.Limit}
 	for _, p := range b.pools {
-		if lane.Nodes[p.Name] == 0 {
+		wanted := lane.Nodes[p.Name]
+		if wanted == 0 {
 			continue
 		}
-		left := lane.Nodes[p.Name]
-		for _, n := range b.laneCandidates(p, lane, h) {
-			if left == 0 {
+		for _, n := range b.headroomCandidates(p, lane, h) {
+			if wanted == 0 {
 				break
 			}
 			if !b.canSpare(n, h) {
 				continue
 			}
-			n.headroom, h.Nodes, left = true, append(h.Nodes, n.name), left-1
-			// Until the fence stands, another long job would take the place of one that is paused.
+			n.headroom = true
+			h.Nodes = append(h.Nodes, n.name)
+			wanted--
+			// Pause only once the scheduler keeps the node. Before that, another long job would take the paused one's place.
 			if slices.Contains(lane.Kept, n.name) {
-				b.vacate(n, h)
+				b.pauseLongJobs(n, h)
 			}
 		}
 	}
@@ -46,59 +50,73 @@ func (b *Board) Headroom(lane Lane) {
 	}
 }
 
-func (b *Board) vacate(n *node, h *model.Headroom) {
-	for _, j := range n.holders {
-		if !h.Admits(j.Job) && j.Nodes == 1 && j.firstPause < never && j.GPUs() <= b.pausesLeft {
-			b.pause(j, j.firstPause, "node "+n.name+" is kept for short jobs")
+// pauseLongJobs books the earliest pause for each single-node job on a headroom node that is too long to belong there.
+func (b *Board) pauseLongJobs(n *node, h *model.Headroom) {
+	for _, j := range n.running {
+		if !h.Admits(j.Job) && j.Nodes == 1 && j.firstPause < never && j.GPUs() <= b.pausableGPUs {
+			b.bookPause(j, j.firstPause, "node "+n.name+" is kept for short jobs")
 		}
 	}
 }
 
-// laneCandidates puts first the nodes that are kept already, then those that are empty soonest.
-func (b *Board) laneCandidates(p *pool, lane Lane, h *model.Headroom) []*node {
-	cost := map[*node]int{}
+// headroomCandidates returns the nodes of a pool that could be headroom. Those come first that are soonest rid of long
+// jobs, with a head start for the nodes that are headroom already.
+func (b *Board) headroomCandidates(p *pool, lane Lane, h *model.Headroom) []*node {
+	clearUntil := headroomClearLimits * (b.grid.Count(lane.Limit) + 1)
+	reservedSoon := func(s span) bool { return s.wholeNode && s.from < clearUntil }
+	readyAt := map[*node]int{}
 	var nodes []*node
 	for _, n := range p.nodes {
 		kept := slices.Contains(lane.Kept, n.name)
-		// The window lies ahead by a little more than the limit, and must meet no other reservation.
-		if !kept && !lane.Reachable(n.name) || slices.ContainsFunc(n.blocks, func(s span) bool { return s.whole && s.from < 4*(b.slots(lane.Limit)+1) }) {
+		if !kept && !lane.Reachable(n.name) || slices.ContainsFunc(n.blocks, reservedSoon) {
 			continue
 		}
-		for _, holder := range n.holders {
-			if leaves := holder.ends; !h.Admits(holder.Job) {
-				if holder.Nodes == 1 {
-					leaves = min(leaves, holder.firstPause+b.checkpoint)
-				}
-				cost[n] = max(cost[n], leaves)
-			}
-		}
-		// A kept node that a long job has got onto is given up only for one that is clearly better.
-		if nodes = append(nodes, n); kept {
-			cost[n] -= b.horizon / 8
+		nodes = append(nodes, n)
+		readyAt[n] = b.longJobsGone(n, h)
+		if kept {
+			readyAt[n] -= b.horizon / headroomSwitchDivisor
 		}
 	}
-	slices.SortStableFunc(nodes, func(x, y *node) int { return cmp.Or(cost[x]-cost[y], y.free()-x.free()) })
+	slices.SortStableFunc(nodes, func(x, y *node) int { return cmp.Or(readyAt[x]-readyAt[y], y.freeGPUs()-x.freeGPUs()) })
 	return nodes
 }
 
-// canSpare reports whether each waiting job that could ever run with a node still could without it.
+// longJobsGone returns the slot by which the jobs that are too long for headroom can have left a node.
+// A single-node job may be paused for that. A gang is waited for.
+func (b *Board) longJobsGone(n *node, h *model.Headroom) (gone int) {
+	for _, j := range n.running {
+		if h.Admits(j.Job) {
+			continue
+		}
+		leaves := j.forecastEnd
+		if j.Nodes == 1 {
+			leaves = min(leaves, j.firstPause+b.checkpoint)
+		}
+		gone = max(gone, leaves)
+	}
+	return gone
+}
+
+// canSpare reports whether each waiting job that could run in a node's pool still could without that node.
+// For example, no node of a pool of 8 can be spared while a gang of 8 waits for it.
 func (b *Board) canSpare(spared *node, h *model.Headroom) bool {
+	// Jobs of one shape have the same answer, so only the first is tried.
 	type shape struct {
 		nodeSet      string
 		nodes, racks int
 	}
-	tried, p := map[shape]bool{}, spared.pool
+	tried := map[shape]bool{}
+	p := spared.pool
 	for i := range b.jobs {
 		j := &b.jobs[i]
 		s := shape{j.NodeSet, j.Nodes, j.MaxRacks}
-		if j.Running != nil || tried[s] || h.Admits(j.Job) || !b.open(j, spared) || b.rules.Objection(j.Job, p.Name) != "" {
+		if j.Running != nil || tried[s] || h.Admits(j.Job) || !b.mayUse(j, spared) || b.rules.Objection(j.Job, p.Name) != "" {
 			continue
 		}
 		tried[s] = true
-		usable := slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool {
-			return !b.open(j, n) || clearOf(n.blocks, 0, 1, 0) > b.horizon
-		})
-		if b.pick(j, usable) != nil && b.pick(j, slices.DeleteFunc(usable, func(n *node) bool { return n == spared })) == nil {
+		usable := nodesWhere(p.nodes, func(n *node) bool { return b.mayUse(j, n) && n.firstUnblocked() <= b.horizon })
+		others := nodesWhere(usable, func(n *node) bool { return n != spared })
+		if b.pickNodes(j, usable) != nil && b.pickNodes(j, others) == nil {
 			return false
 		}
 	}

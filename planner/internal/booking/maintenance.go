@@ -1,17 +1,20 @@
 package booking
 
-// Maintenance books a pause for each job that would otherwise be lost when its nodes go down. Until shortly
-// before, the job itself is the best use of them. One whose minimum runtime reaches the window is not paused.
+// Maintenance books a pause for each running job that would otherwise be killed when its nodes go down.
+//
+// The pause comes late, since until then the job is the best use of the nodes. With 5-minute slots and checkpoints, a
+// job on a node that goes down at 12:00 is paused at 11:25. A job that is protected from pauses for too long gets none.
 func (b *Board) Maintenance() {
-	// That many slots are left for a signal that comes late, or a checkpoint that is slow.
-	const spare = 6
 	for i := range b.jobs {
-		j, down := &b.jobs[i], never
-		for _, n := range j.on {
-			down = min(down, n.down)
+		j := &b.jobs[i]
+		down := never
+		for _, n := range j.runsOn {
+			down = min(down, n.downAt)
 		}
-		if last := down - b.checkpoint; down < j.ends && j.firstPause <= last && j.GPUs() <= b.pausesLeft {
-			b.pause(j, max(j.firstPause, last-spare), "it would be lost when its nodes go down at "+clock(b.time(down)))
+		lastPause := down - b.checkpoint
+		if down < j.forecastEnd && j.firstPause <= lastPause && j.GPUs() <= b.pausableGPUs {
+			at := max(j.firstPause, lastPause-maintenanceSpareSlots)
+			b.bookPause(j, at, "it would be lost when its nodes go down at "+formatTime(b.grid.Time(down)))
 		}
 	}
 }

@@ -7,175 +7,231 @@ import (
 	"dayahead/model"
 )
 
-const (
-	// mostCleared bounds the nodes and racks that one snapshot empties.
-	mostCleared = 12
-	// A free rack is worth so much, for each of its GPUs, of what a free node is.
-	rackShare = 0.25
-)
-
-// Prices are what a move is weighed by.
+// Prices are what [Board.Pack] weighs, in the currency of the plan's cost.
 type Prices struct {
-	// Node is what a wholly free node is worth, for each GPU and hour.
+	// Node is the worth of a wholly free node, for each of its GPUs and each hour.
 	Node float64
-	// Pause and PausedGPU are what a move costs, beside the work that is lost meanwhile.
+	// Pause is the cost of moving one job, and PausedGPU that for each of its GPUs. The work lost meanwhile comes on top.
 	Pause, PausedGPU float64
 }
 
-// packing is one call of Pack.
+// packing is the state of one call of Pack.
 type packing struct {
 	*Board
-	Prices
-	// leaving and arrived mark the nodes that jobs move from and to.
-	leaving, arrived map[*node]bool
-	cleared          int
+	prices Prices
+	// sources are the nodes that jobs move off, and targets those that they move to. No node is both.
+	sources, targets map[*node]bool
+	// emptied counts nodes and racks.
+	emptied int
 }
 
-// Pack moves small jobs onto fuller nodes, where the nodes or racks that this frees are worth more than the moves.
+// Pack defragments the pools. It moves single-node jobs onto fuller nodes, by a pause and a new start, where the nodes or
+// racks that this empties are worth more than the moves cost.
 func (b *Board) Pack(prices Prices) {
-	k := &packing{Board: b, Prices: prices, leaving: map[*node]bool{}, arrived: map[*node]bool{}}
-	k.followThrough()
+	k := &packing{Board: b, prices: prices, sources: map[*node]bool{}, targets: map[*node]bool{}}
+	k.continueMoves()
 	for _, p := range b.pools {
-		// A gap that a waiting job fits is about to be filled.
-		smallest := k.smallestWaiting(p)
-		partly := slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool { return n.holders == nil || n.free() <= 0 || n.free() >= smallest })
-		slices.SortStableFunc(partly, func(x, y *node) int { return y.free() - x.free() })
-		for _, n := range partly {
-			k.clear([]*node{n}, float64(p.GPUsPerNode), "node "+n.name, false)
+		// A gap that a waiting job fits is about to be filled, so only nodes with a smaller gap are tried, the emptiest first.
+		smallestJob := k.smallestWaiting(p)
+		partlyUsed := nodesWhere(p.nodes, func(n *node) bool {
+			return n.running != nil && n.freeGPUs() > 0 && n.freeGPUs() < smallestJob
+		})
+		slices.SortStableFunc(partlyUsed, func(x, y *node) int { return y.freeGPUs() - x.freeGPUs() })
+		for _, n := range partlyUsed {
+			k.tryToEmpty(emptying{name: "node " + n.name, nodes: []*node{n}, gpus: float64(p.GPUsPerNode)})
 		}
-		if k.racksBind(p) {
-			k.clearRacks(p)
+		if k.rackBoundGangWaits(p) {
+			k.tryToEmptyRacks(p)
 		}
 	}
 }
 
-// followThrough books the new node of each job that is on its way there.
-func (k *packing) followThrough() {
+// continueMoves books the new node again for each job that an earlier snapshot paused in order to move it.
+func (k *packing) continueMoves() {
+	oldestPause := k.grid.Time(-moveCheckpoints*k.checkpoint - moveSpareSlots)
 	for i := range k.jobs {
 		j := &k.jobs[i]
 		before := j.known.Before
-		if before == nil || !before.Moves || j.known.Paused.Before(k.time(-3*k.checkpoint-2)) {
+		if before == nil || !before.Moves || j.known.Paused.Before(oldestPause) {
 			continue
 		}
-		if n, start := k.nodes[before.Nodes[0]], k.slotAt(j.NotBefore); n != nil && k.mayStart(j, n.pool) && k.hasRoom(j, n, start) {
-			j.Booked = &model.Booking{Start: k.time(start), Pool: n.pool.Name, Nodes: before.Nodes, Moves: true, Reason: before.Reason}
-			k.useCaps(j)
-			n.promised, k.arrived[n] = n.promised+j.TakesIn(n.pool.Name), true
+		n := k.nodes[before.Nodes[0]]
+		start := k.grid.AtOrAfter(j.NotBefore)
+		if n == nil || !k.mayBook(j, n.pool) || !k.hasRoom(j, n, start) {
+			continue
 		}
+		j.Booked = &model.Booking{Start: k.grid.Time(start), Pool: n.pool.Name, Nodes: before.Nodes, Moves: true, Reason: before.Reason}
+		k.capsUsed.Add(j.Job)
+		n.bookedGPUs += j.TakesIn(n.pool.Name)
+		k.targets[n] = true
 	}
 }
 
-// smallestWaiting returns the least part of one node that a job waits for in a pool.
+// smallestWaiting returns the GPUs of the smallest single-node job that could start in a pool now, or never if there is none.
 func (k *packing) smallestWaiting(p *pool) int {
-	least := never
+	gpus := never
 	for i := range k.jobs {
-		if j := &k.jobs[i]; j.Nodes == 1 && j.TakesIn(p.Name) < least && k.slotAt(j.NotBefore) == 0 && k.mayStart(j, p) {
-			least = j.TakesIn(p.Name)
+		j := &k.jobs[i]
+		if j.Nodes == 1 && j.TakesIn(p.Name) < gpus && k.grid.AtOrAfter(j.NotBefore) == 0 && k.mayBook(j, p) {
+			gpus = j.TakesIn(p.Name)
 		}
 	}
-	return least
+	return gpus
 }
 
-func (k *packing) racksBind(p *pool) bool {
+// rackBoundGangWaits reports whether a gang that must keep to a few racks waits for a pool. Only then is a free rack worth anything.
+func (k *packing) rackBoundGangWaits(p *pool) bool {
 	return slices.ContainsFunc(k.jobs, func(j job) bool {
-		return j.Running == nil && j.Nodes > 1 && slices.Contains(j.known.Pools, p.Name) && k.rules.MostRacks(j.Job, p.Name) < min(j.Nodes, len(p.Racks))
+		return j.Running == nil && j.Nodes > 1 && slices.Contains(j.known.Pools, p.Name) && k.isRackBound(&j, p)
 	})
 }
 
-// clearRacks tries the racks in which at most a quarter of the nodes are busy.
-func (k *packing) clearRacks(p *pool) {
+// tryToEmptyRacks tries the racks in which few nodes are busy.
+func (k *packing) tryToEmptyRacks(p *pool) {
 	for r, rack := range p.Racks {
-		busy := slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool { return n.rack != r || n.holders == nil || k.leaving[n] })
-		if len(busy) > 0 && 4*len(busy) <= len(rack.Nodes) {
-			k.clear(busy, rackShare*float64(len(rack.Nodes)*p.GPUsPerNode), "rack "+rack.Name, true)
+		busy := nodesWhere(p.nodes, func(n *node) bool { return n.rack == r && k.staysBusy(n) })
+		if len(busy) > 0 && sparseRackDivisor*len(busy) <= len(rack.Nodes) {
+			gpus := freeRackValue * float64(len(rack.Nodes)*p.GPUsPerNode)
+			k.tryToEmpty(emptying{name: "rack " + rack.Name, nodes: busy, gpus: gpus, isRack: true})
 		}
 	}
 }
 
+// staysBusy reports whether a node has running jobs that are not moving off it.
+func (k *packing) staysBusy(n *node) bool { return n.running != nil && !k.sources[n] }
+
+// hasRoom reports whether a moved job can restart on a node in the slot start.
 func (k *packing) hasRoom(j *job, n *node, start int) bool {
-	return n.free() >= j.TakesIn(n.pool.Name) && n.booked == nil && !k.leaving[n] && k.open(j, n) &&
-		clearOf(n.blocks, start, k.restart+k.length(j, n.pool), k.slots(j.Limit)) == start
+	return n.freeGPUs() >= j.TakesIn(n.pool.Name) && n.gangRuns == nil && !k.sources[n] && k.mayUse(j, n) &&
+		firstClearStart(n.blocks, start, k.restart+k.runLength(j, n.pool), k.grid.Count(j.Limit)) == start
 }
 
-// movable reports whether a job may be moved now, and has run long enough since it last started.
+// movable reports whether a running job may be paused now and restarted in its pool, and whether it has run, and will
+// still run, long enough for that to make sense.
 func (k *packing) movable(j *job) bool {
-	p, overhead := j.on[0].pool, k.checkpoint+k.restart
-	return j.Nodes == 1 && j.Booked == nil && j.firstPause == 0 && j.ends > overhead && k.rules.Objection(j.Job, p.Name) == "" &&
-		slices.Contains(j.known.Pools, p.Name) && !j.Running.Since.After(k.time(-2*overhead))
+	p := j.runsOn[0].pool
+	overhead := k.checkpoint + k.restart
+	pausableNow := j.Nodes == 1 && j.Booked == nil && j.firstPause == 0
+	mayRestart := k.rules.Objection(j.Job, p.Name) == "" && slices.Contains(j.known.Pools, p.Name)
+	ranLongEnough := !j.Running.Since.After(k.grid.Time(-minRunInOverheads * overhead))
+	return pausableNow && mayRestart && ranLongEnough && j.forecastEnd > overhead
 }
 
-// clear moves all jobs off some nodes, if that pays. It frees so many GPUs for as long as those jobs would have
-// stayed, and as the nodes that they go to stay busy anyway.
-func (k *packing) clear(nodes []*node, gpus float64, what string, forRack bool) {
+// emptying is a node or a rack that Pack might empty.
+type emptying struct {
+	// name is for the bookings' reason: "node n7".
+	name string
+	// nodes are the busy ones.
+	nodes []*node
+	// gpus is how many GPUs of free nodes the result is worth.
+	gpus   float64
+	isRack bool
+}
+
+// tryToEmpty books a move for every job on a node or a rack, or for none if one cannot move or the moves cost too much.
+//
+// The gain lasts until those jobs would have ended, or until a node that they go to would have become free without them.
+// For example, a node of 8 GPUs that is free 4 hours sooner gains 32 × Prices.Node.
+func (k *packing) tryToEmpty(e emptying) {
 	var jobs []*job
-	for _, n := range nodes {
-		if k.cleared == mostCleared || k.arrived[n] || k.leaving[n] || n.headroom || n.booked != nil || n.blocks != nil && clearOf(n.blocks, 0, 1, 0) > 0 {
+	for _, n := range e.nodes {
+		spokenFor := k.targets[n] || k.sources[n] || n.headroom || n.gangRuns != nil || n.firstUnblocked() > 0
+		if spokenFor || k.emptied == maxEmptied {
 			return
 		}
-		jobs = append(jobs, n.holders...)
+		jobs = append(jobs, n.running...)
 	}
 	slices.SortStableFunc(jobs, func(x, y *job) int { return y.GPUsPerNode - x.GPUsPerNode })
-	policy, pool := &k.snapshot.Policy, nodes[0].pool
-	cost, paused, stays, busy := 0.0, 0, 0, k.horizon
-	var targets []*node
+
+	p := e.nodes[0].pool
+	var (
+		targets     []*node // by the index in jobs
+		cost        float64
+		pausedGPUs  int
+		lastEnd     int
+		targetsBusy = k.horizon
+	)
 	for _, j := range jobs {
-		to := k.target(j, nodes, forRack)
+		to := k.chooseTarget(j, e)
 		if to == nil {
 			break
 		}
-		targets, to.promised = append(targets, to), to.promised+j.TakesIn(pool.Name)
-		paused, stays = paused+j.GPUs(), max(stays, j.ends)
-		if to.holders != nil {
-			busy = min(busy, to.busyUntil())
+		targets = append(targets, to)
+		to.bookedGPUs += j.TakesIn(p.Name)
+		pausedGPUs += j.GPUs()
+		lastEnd = max(lastEnd, j.forecastEnd)
+		if to.running != nil {
+			targetsBusy = min(targetsBusy, to.busyUntil())
 		}
-		cost += k.Pause + float64(j.GPUs())*(k.PausedGPU+policy.Classes[j.Class].Value*pool.speed*k.hours(k.checkpoint+k.restart))
+		cost += k.moveCost(j, p)
 	}
-	if len(targets) < len(jobs) || paused > k.pausesLeft || k.Node*gpus*k.hours(min(stays, busy)-k.checkpoint) <= cost {
+	gain := k.prices.Node * e.gpus * k.grid.Hours(min(lastEnd, targetsBusy)-k.checkpoint)
+	if len(targets) < len(jobs) || pausedGPUs > k.pausableGPUs || gain <= cost {
 		for i, to := range targets {
-			to.promised -= jobs[i].TakesIn(pool.Name)
+			to.bookedGPUs -= jobs[i].TakesIn(p.Name)
 		}
 		return
 	}
+
 	for i, j := range jobs {
-		k.pause(j, 0, "it moves to node "+targets[i].name+", which frees "+what)
-		j.Booked.Start, j.Booked.Pool, j.Booked.Nodes = k.time(k.checkpoint), pool.Name, []string{targets[i].name}
-		j.Booked.Moves, k.arrived[targets[i]] = true, true
+		k.bookMove(j, targets[i], e.name)
 	}
-	for _, n := range nodes {
-		k.leaving[n] = true
+	for _, n := range e.nodes {
+		k.sources[n] = true
 	}
-	k.cleared++
+	k.emptied++
 }
 
-func (n *node) busyUntil() (slot int) {
-	for _, h := range n.holders {
-		slot = max(slot, h.frees)
-	}
-	return slot
+// moveCost returns the price of a job's pause, and of the work that it does not do during its checkpoint and restart.
+func (k *packing) moveCost(j *job, p *pool) float64 {
+	lostWorkPerGPU := k.snapshot.Policy.Classes[j.Class].Value * p.speed * k.grid.Hours(k.checkpoint+k.restart)
+	return k.prices.Pause + float64(j.GPUs())*(k.prices.PausedGPU+lostWorkPerGPU)
 }
 
-// target returns the fullest other node with room for a job, or nil. To free a rack, that may be an empty one in a busier rack.
-func (k *packing) target(j *job, from []*node, forRack bool) *node {
+// bookMove books a job's pause for now, and its start on another node right after its checkpoint.
+func (k *packing) bookMove(j *job, to *node, emptied string) {
+	k.bookPause(j, 0, "it moves to node "+to.name+", which frees "+emptied)
+	j.Booked.Start = k.grid.Time(k.checkpoint)
+	j.Booked.Pool = to.pool.Name
+	j.Booked.Nodes = []string{to.name}
+	j.Booked.Moves = true
+	k.targets[to] = true
+}
+
+// busyUntil returns the slot at which the last of a node's running jobs is expected to leave.
+func (n *node) busyUntil() (until int) {
+	for _, j := range n.running {
+		until = max(until, j.likelyGone)
+	}
+	return until
+}
+
+// chooseTarget returns the node to which a job should move, or nil. To empty a node, the job must go to another busy one.
+// To empty a rack, it may go to any node of a rack that is at least as busy.
+func (k *packing) chooseTarget(j *job, e emptying) *node {
 	if !k.movable(j) {
 		return nil
 	}
-	p, busy := from[0].pool, map[int]int{}
+	p := e.nodes[0].pool
+	busyInRack := map[int]int{}
 	for _, n := range p.nodes {
-		if n.holders != nil && !k.leaving[n] {
-			busy[n.rack]++
+		if k.staysBusy(n) {
+			busyInRack[n.rack]++
 		}
 	}
-	candidates := slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool {
-		if forRack && (n.rack == from[0].rack || busy[n.rack] < len(from)) || !forRack && n.holders == nil {
-			return true
+	candidates := nodesWhere(p.nodes, func(n *node) bool {
+		helps := n.running != nil
+		if e.isRack {
+			helps = n.rack != e.nodes[0].rack && busyInRack[n.rack] >= len(e.nodes)
 		}
-		return slices.Contains(from, n) || !k.hasRoom(j, n, k.checkpoint)
+		return helps && !slices.Contains(e.nodes, n) && k.hasRoom(j, n, k.checkpoint)
 	})
 	if len(candidates) == 0 {
 		return nil
 	}
 	// A node that stays busy for as long as the job is better than a fuller one that would soon be free.
+	busyAnyway := func(n *node) int { return min(n.busyUntil(), j.forecastEnd, k.horizon/targetBusyDivisor) }
 	return slices.MinFunc(candidates, func(x, y *node) int {
-		return cmp.Or(min(y.busyUntil(), j.ends, k.horizon/4)-min(x.busyUntil(), j.ends, k.horizon/4), x.free()-y.free(), busy[y.rack]-busy[x.rack])
+		return cmp.Or(busyAnyway(y)-busyAnyway(x), x.freeGPUs()-y.freeGPUs(), busyInRack[y.rack]-busyInRack[x.rack])
 	})
 }

@@ -3,80 +3,81 @@ package booking
 import (
 	"cmp"
 	"slices"
+
+	"dayahead/internal/caps"
 )
 
-// timetable is what holds each node and each cap over time, while a queue is played forward. Times are slots.
+// timetable records which runs hold each node and each cap over time, while [Board.Preemptions] plays a queue forward.
 type timetable struct {
 	*Board
+	// running has the present run of each running job.
 	running map[*job]*run
 	onNode  map[*node][]*run
 	inCap   map[string][]*run
 }
 
-// run is a job's time on its nodes: the present one of a running job, or one that the play has started.
+// run is a job's time on its nodes: the present run of a running job, or one that the play has started.
 type run struct {
 	job *job
-	// index is the job's in the snapshot, or -1 for a run that cannot be preempted.
-	index       int
+	// index is the job's in the snapshot, or -1 for a run that the play has started. Such a run is never preempted.
+	index int
+	// The run does not include the slot until.
 	from, until int
-	// takes is the GPUs that it has of each node.
-	takes int
-	// exemptUntil is the first slot in which it may be preempted.
+	gpusPerNode int
+	// exemptUntil is the first slot in which the scheduler may preempt the run.
 	exemptUntil int
 }
 
-// yieldsTo reports whether the request may preempt the run in a slot.
-func (u *run) yieldsTo(r request, slot int) bool {
-	_, victim := r.place(u)
-	return victim && u.exemptUntil <= slot
-}
-
-// start is where and when a job could run. It has no nodes if there is no such start inside the horizon.
-type start struct {
+// playedStart is where and when the scheduler could start a job. It has no nodes if there is no start inside the horizon.
+type playedStart struct {
 	slot, length int
 	nodes        []*node
 	victims      []*run
 }
 
+// newTimetable returns a timetable with the running jobs.
 func (b *Board) newTimetable() *timetable {
 	t := &timetable{Board: b, running: map[*job]*run{}, onNode: map[*node][]*run{}, inCap: map[string][]*run{}}
 	for i := range b.jobs {
 		j := &b.jobs[i]
-		if j.on == nil {
+		if j.runsOn == nil {
 			continue
 		}
-		u := &run{job: j, index: i, until: j.frees, takes: j.TakesIn(j.Running.Pool), exemptUntil: b.slotAt(j.known.Preemptible.From)}
-		t.running[j] = u
-		t.add(u, j.on)
+		t.running[j] = &run{
+			job: j, index: i, until: j.likelyGone, gpusPerNode: j.TakesIn(j.Running.Pool),
+			exemptUntil: b.grid.AtOrAfter(j.known.Preemptible.From),
+		}
+		t.add(t.running[j], j.runsOn)
 	}
 	return t
 }
 
-func (t *timetable) add(u *run, nodes []*node) {
+func (t *timetable) add(r *run, nodes []*node) {
 	for _, n := range nodes {
-		t.onNode[n] = append(t.onNode[n], u)
+		t.onNode[n] = append(t.onNode[n], r)
 	}
-	for _, name := range u.job.Caps {
-		t.inCap[name] = append(t.inCap[name], u)
+	for _, name := range r.job.Caps {
+		t.inCap[name] = append(t.inCap[name], r)
 	}
 }
 
-// enter starts a job, and ends its victims' runs.
-func (t *timetable) enter(r request, s start) {
+// start adds a job's new run, and ends its victims' runs.
+func (t *timetable) start(q queued, s playedStart) {
 	for _, v := range s.victims {
 		v.until = min(v.until, s.slot)
 	}
-	t.add(&run{job: r.job, index: -1, from: s.slot, until: s.slot + s.length, takes: r.job.TakesIn(s.nodes[0].pool.Name)}, s.nodes)
+	gpus := q.job.TakesIn(s.nodes[0].pool.Name)
+	t.add(&run{job: q.job, index: -1, from: s.slot, until: s.slot + s.length, gpusPerNode: gpus}, s.nodes)
 }
 
-// firstStart returns the earliest start in any of the request's pools, and of equal ones that with the fewest victims.
-func (t *timetable) firstStart(r request) start {
-	best := start{slot: t.horizon}
+// firstStart returns a job's earliest start in any of its pools. In a tie, the start with the fewest victims wins.
+func (t *timetable) firstStart(q queued) playedStart {
+	best := playedStart{slot: t.horizon}
 	for _, p := range t.pools {
-		if !slices.Contains(r.Pools, p.Name) || t.rules.Objection(r.job.Job, p.Name) != "" {
+		if !slices.Contains(q.Pools, p.Name) || t.rules.Objection(q.job.Job, p.Name) != "" {
 			continue
 		}
-		s := t.firstStartIn(r, p)
+		s := t.firstStartIn(q, p)
 		if s.nodes != nil && cmp.Or(cmp.Compare(s.slot, best.slot), cmp.Compare(len(s.victims), len(best.victims))) < 0 {
 			best = s
 		}
@@ -84,142 +85,112 @@ func (t *timetable) firstStart(r request) start {
 	return best
 }
 
-func (t *timetable) firstStartIn(r request, p *pool) start {
-	s := start{slot: t.slotAt(r.job.NotBefore), length: t.length(r.job, p)}
-	nodes := slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool { return !t.open(r.job, n) })
-	// ready has, for each node, a slot before which the job does not fit there.
-	ready := make([]int, len(nodes))
+// firstStartIn is firstStart for one pool. It tries only the slots in which something changes.
+func (t *timetable) firstStartIn(q queued, p *pool) playedStart {
+	s := playedStart{slot: t.grid.AtOrAfter(q.job.NotBefore), length: t.runLength(q.job, p)}
+	nodes := nodesWhere(p.nodes, func(n *node) bool { return t.mayUse(q.job, n) })
+	// The job is known not to fit on nodes[i] before the slot retryAt[i].
+	retryAt := make([]int, len(nodes))
 	for s.slot < t.horizon {
-		gone := func(u *run) bool { return u.yieldsTo(r, s.slot) }
-		if !t.fitsCaps(r, s.slot, s.length, gone) {
-			s.slot = t.nextChangeInCaps(r, s.slot)
+		preemptible := func(r *run) bool { return q.mayPreempt(r, s.slot) }
+		if !t.fitsCaps(q, s, preemptible) {
+			s.slot = t.nextChangeInCaps(q, s.slot)
 			continue
 		}
 		var fitting []*node
 		next := never
 		for i, n := range nodes {
-			if ready[i] <= s.slot && t.fitsNode(r, n, s.slot, s.length, gone) {
-				fitting = append(fitting, n)
-				continue
+			if retryAt[i] <= s.slot {
+				if t.fitsNode(q, n, s, preemptible) {
+					fitting = append(fitting, n)
+					continue
+				}
+				retryAt[i] = t.nextChangeOn(n, s.slot)
 			}
-			if ready[i] <= s.slot {
-				ready[i] = t.nextChangeOn(n, s.slot)
-			}
-			next = min(next, ready[i])
+			next = min(next, retryAt[i])
 		}
-		if s.nodes = t.pickSparingly(r, s, fitting); s.nodes != nil {
-			if found, ok := t.afterGrace(r, s); ok {
+		s.nodes = t.pickLeastPreempting(q, s, fitting)
+		if s.nodes != nil {
+			if found, ok := t.afterGrace(q, s); ok {
 				return found
 			}
 			next = s.slot + 1
 		}
 		s.slot = next
 	}
-	return start{}
+	return playedStart{}
 }
 
-// pickSparingly takes free nodes first, and then those whose victims come first in the scheduler's order.
-func (t *timetable) pickSparingly(r request, s start, fitting []*node) []*node {
-	if len(fitting) < r.job.Nodes {
-		return nil
-	}
-	harm := make(map[*node]int, len(fitting))
-	var free []*node
-	for _, n := range fitting {
-		if t.fitsNode(r, n, s.slot, s.length, func(*run) bool { return false }) {
-			free = append(free, n)
-			continue
-		}
-		for _, u := range t.onNode[n] {
-			if place, victim := r.place(u); victim && u.until > s.slot {
-				harm[n] = max(harm[n], 1+place)
-			}
-		}
-	}
-	if nodes := t.pick(r.job, free); nodes != nil {
-		return nodes
-	}
-	slices.SortStableFunc(fitting, func(x, y *node) int { return harm[x] - harm[y] })
-	return t.pick(r.job, fitting)
+// fits reports whether a start has room in the job's caps and on all its nodes, without the runs that preempted accepts.
+func (t *timetable) fits(q queued, s playedStart, preempted func(*run) bool) bool {
+	isFull := func(n *node) bool { return !t.fitsNode(q, n, s, preempted) }
+	return t.fitsCaps(q, s, preempted) && !slices.ContainsFunc(s.nodes, isFull)
 }
 
-// afterGrace names a start's victims, and puts the start off until they have had their grace time.
-// It is false if the job no longer fits then.
-func (t *timetable) afterGrace(r request, s start) (start, bool) {
-	s.victims = t.victimsOf(r, s)
-	signalled := s.slot
-	for _, v := range s.victims {
-		s.slot = max(s.slot, min(v.until, signalled+t.graceOf(v.job)))
-	}
-	gone := func(u *run) bool { return slices.Contains(s.victims, u) }
-	fits := t.fitsCaps(r, s.slot, s.length, gone) && !slices.ContainsFunc(s.nodes, func(n *node) bool {
-		return !t.fitsNode(r, n, s.slot, s.length, gone)
-	})
-	return s, fits
-}
-
-// fitsNode reports whether a node has room for the job from a slot on, without the runs that are gone.
-func (t *timetable) fitsNode(r request, n *node, slot, length int, gone func(*run) bool) bool {
-	limit := max(length, t.slots(r.job.Limit))
-	used := r.job.TakesIn(n.pool.Name)
+// fitsNode reports whether a node has room for a job at the slot and length of s, without the runs that preempted accepts.
+func (t *timetable) fitsNode(q queued, n *node, s playedStart, preempted func(*run) bool) bool {
+	limit := max(s.length, t.grid.Count(q.job.Limit))
+	gpus := q.job.TakesIn(n.pool.Name)
 	for _, block := range n.blocks {
-		if block.until > slot && (block.from < slot+length || block.whole && block.from < slot+limit) {
-			used += block.gpus
+		if block.meets(s.slot, s.length, limit) {
+			gpus += block.gpus
 		}
 	}
-	// The scheduler keeps a job out of the way of an earlier one in the queue by its time limit.
-	for _, u := range t.onNode[n] {
-		if u.until > slot && u.from < slot+limit && !gone(u) {
-			used += u.takes
+	// Backfill goes by a job's time limit, not its forecast, to keep it out of the way of jobs further up the queue.
+	for _, r := range t.onNode[n] {
+		if r.until > s.slot && r.from < s.slot+limit && !preempted(r) {
+			gpus += r.gpusPerNode
 		}
 	}
-	return used <= n.pool.GPUsPerNode
+	return gpus <= n.pool.GPUsPerNode
 }
 
-// fitsCaps is fitsNode for the job's caps.
-func (t *timetable) fitsCaps(r request, slot, length int, gone func(*run) bool) bool {
-	for _, name := range r.job.Caps {
-		gpus, jobs := r.job.GPUs(), 1
-		for _, u := range t.inCap[name] {
-			if u.until > slot && u.from < slot+length && (!r.FreesCaps || !gone(u)) {
-				gpus, jobs = gpus+u.job.GPUs(), jobs+1
+// fitsCaps is fitsNode for the job's caps. A preempted run makes room in them only if the scheduler preempts for caps.
+func (t *timetable) fitsCaps(q queued, s playedStart, preempted func(*run) bool) bool {
+	for _, name := range q.job.Caps {
+		use := caps.Use{}.With(q.job.Job)
+		for _, r := range t.inCap[name] {
+			if r.until > s.slot && r.from < s.slot+s.length && (!q.FreesCaps || !preempted(r)) {
+				use = use.With(r.job.Job)
 			}
 		}
-		if !t.snapshot.Caps[name].Allows(gpus, jobs) {
+		if !use.Within(t.snapshot.Caps[name]) {
 			return false
 		}
 	}
 	return true
 }
 
-// nextChange returns the first slot after a given one in which one of the runs ends or loses its exemption.
-func nextChange(runs []*run, slot int) int {
+// nextChange returns the first slot after a given one in which one of the runs ends or becomes preemptible, or never.
+func nextChange(runs []*run, after int) int {
 	next := never
-	for _, u := range runs {
-		if u.until > slot {
-			next = min(next, u.until)
+	for _, r := range runs {
+		if r.until > after {
+			next = min(next, r.until)
 		}
-		if u.exemptUntil > slot {
-			next = min(next, u.exemptUntil)
+		if r.exemptUntil > after {
+			next = min(next, r.exemptUntil)
 		}
 	}
 	return next
 }
 
-func (t *timetable) nextChangeOn(n *node, slot int) int {
-	next := nextChange(t.onNode[n], slot)
+// nextChangeOn is nextChange for the runs and the blocks on a node.
+func (t *timetable) nextChangeOn(n *node, after int) int {
+	next := nextChange(t.onNode[n], after)
 	for _, block := range n.blocks {
-		if block.until > slot {
+		if block.until > after {
 			next = min(next, block.until)
 		}
 	}
 	return next
 }
 
-func (t *timetable) nextChangeInCaps(r request, slot int) int {
+// nextChangeInCaps is nextChange for the runs in a job's caps.
+func (t *timetable) nextChangeInCaps(q queued, after int) int {
 	next := never
-	for _, name := range r.job.Caps {
-		next = min(next, nextChange(t.inCap[name], slot))
+	for _, name := range q.job.Caps {
+		next = min(next, nextChange(t.inCap[name], after))
 	}
 	return next
 }

@@ -5,35 +5,48 @@ import (
 	"time"
 )
 
-// lastStart returns when a job should have started, if its scheduler cancels it once its limit no
-// longer fits before its deadline.
-func (j *job) lastStart() (time.Time, bool) {
-	return j.Observed.Deadline.Add(-j.Observed.Limit - reaction), !j.Observed.Deadline.IsZero()
+// Slurm cancels a waiting job once its time limit no longer fits before its --deadline. This file finds the jobs that
+// the plan puts at risk of that. Steering neither holds such a job nor helps another past it.
+
+// lastSafeStart returns the latest start at which the job's scheduler will not yet have cancelled it: 15:58 for a deadline
+// of 18:00 and a limit of 2 hours. It returns false if the scheduler knows no deadline for the job.
+func (j *job) lastSafeStart() (time.Time, bool) {
+	return j.Observed.Deadline.Add(-j.Observed.Limit - reactionTime), !j.Observed.Deadline.IsZero()
 }
 
-// findEndangered returns the waiting jobs that their scheduler would cancel if the plan came true.
-// Under budgets that counts only for a job whose deadline does.
-func (r *round) findEndangered() (endangered []*job) {
+// findAtRisk returns the waiting jobs that their scheduler would cancel if the plan came true.
+// It leaves out a job whose deadline the budgets ignore, or any team could pass the others by setting deadlines.
+func (r *round) findAtRisk() (atRisk []*job) {
 	for _, j := range r.waiting {
 		start := r.Now.Add(time.Duration(r.Snapshot.Policy.Horizon))
 		if j.pool != nil {
 			start = j.Entry.Start
 		}
-		if last, cancels := j.lastStart(); cancels && start.After(last) && (j.Planned.Charge == "" || !j.Planned.Deadline.IsZero()) {
-			endangered = append(endangered, j)
+		deadlineCounts := j.Planned.Charge == "" || j.hasDeadline()
+		if last, ok := j.lastSafeStart(); ok && start.After(last) && deadlineCounts {
+			atRisk = append(atRisk, j)
 		}
 	}
-	return endangered
+	return atRisk
 }
 
-func (r *round) isEndangered(j *job) bool { return slices.Contains(r.endangered, j) }
+func (r *round) isAtRisk(j *job) bool { return slices.Contains(r.atRisk, j) }
 
-// yields reports whether a job stands in the queue behind an endangered one that could use its pool.
-// Such a job is not helped past it.
-func (r *round) yields(j *job) bool {
-	return j.pool != nil && slices.ContainsFunc(r.endangered, func(e *job) bool {
-		a, b := e.Observed, j.Observed
-		ahead := a.Priority > b.Priority || a.Priority == b.Priority && !a.ID.Submitted.After(b.ID.Submitted)
-		return e != j && (a.Tier > b.Tier || a.Tier == b.Tier && ahead) && slices.Contains(e.Home, j.pool.Name)
+// isBehindJobAtRisk reports whether a job at risk of cancellation is ahead of j in the queue, and could use j's planned pool.
+func (r *round) isBehindJobAtRisk(j *job) bool {
+	return j.pool != nil && slices.ContainsFunc(r.atRisk, func(other *job) bool {
+		return other != j && other.isAheadInQueue(j) && slices.Contains(other.Home, j.pool.Name)
 	})
+}
+
+// isAheadInQueue reports whether the scheduler, without boosts, takes j no later than another job: by tier, priority and submission.
+func (j *job) isAheadInQueue(other *job) bool {
+	a, b := j.Observed, other.Observed
+	switch {
+	case a.Tier != b.Tier:
+		return a.Tier > b.Tier
+	case a.Priority != b.Priority:
+		return a.Priority > b.Priority
+	}
+	return !a.ID.Submitted.After(b.ID.Submitted)
 }

@@ -7,38 +7,60 @@ import (
 	"dayahead/model"
 )
 
-// Lane is the headroom of a cluster, as it is.
+// Lane is the state of one cluster's headroom: the nodes that are kept for short jobs.
 type Lane struct {
+	// Prefix is as in [Job].
 	Cluster, Prefix string
-	Has             *model.Reservation
-	// Off says that none may be set. What is in force is taken back.
+	// Has is the reservation that keeps the headroom now, or nil.
+	Has *model.Reservation
+	// Off is set if no headroom may be kept on the cluster. What is in force is taken back.
 	Off bool
 }
 
-// headroom keeps each cluster's window just beyond the limit of a short job. So it never begins while Dayahead runs.
-func (r *round) headroom() (moves []Move) {
+// headroomMoves keeps the snapshot's headroom on each cluster, by a reservation that never begins.
+//
+// A scheduler starts a job on reserved nodes only if the job's time limit ends before the reservation. So the reservation
+// is kept a little more than a short job's limit ahead: with the defaults, 18 to 28 minutes ahead for a limit of 15.
+// If Dayahead stops, the reservation begins, and ends two minutes later.
+func (r *round) headroomMoves() (moves []Move) {
 	for _, lane := range r.Lanes {
-		a := model.Action{Job: model.HeadroomOf(lane.Cluster), Kind: model.ActionHeadroom, Due: r.Now, Expires: r.Now.Add(r.due)}
-		h := r.Snapshot.Headroom
-		for i := 0; h != nil && !lane.Off && i < len(h.Nodes); i++ {
-			if node, own := strings.CutPrefix(h.Nodes[i], lane.Prefix); own {
-				a.Nodes = append(a.Nodes, node)
-			}
+		if a, needed := r.headroomAction(lane); needed {
+			moves = append(moves, Move{a.Job, []model.Action{a}})
 		}
-		if a.Nodes == nil {
-			if a.Undo, a.Reason = true, "the plan no longer needs it"; lane.Has != nil {
-				moves = append(moves, Move{a.Job, []model.Action{a}})
-			}
-			continue
-		}
-		// A scheduler reckons in minutes.
-		nearest := r.Now.Add(time.Duration(h.Limit) + r.Tick + reaction)
-		if lane.Has != nil && sameSet(lane.Has.Nodes, a.Nodes) && lane.Has.From.After(nearest) {
-			continue
-		}
-		a.At = nearest.Add(max(2*r.slot, 3*r.Tick)).Truncate(time.Second)
-		a.Expires, a.Reason = a.At.Add(reaction), "it keeps nodes for jobs with a time limit of at most "+h.Limit.String()
-		moves = append(moves, Move{a.Job, []model.Action{a}})
 	}
 	return moves
+}
+
+// headroomAction returns false if a cluster's reservation is already as it should be.
+func (r *round) headroomAction(lane Lane) (model.Action, bool) {
+	a := model.Action{Job: model.HeadroomOf(lane.Cluster), Kind: model.ActionHeadroom, Due: r.Now, Nodes: r.headroomNodes(lane)}
+	if a.Nodes == nil {
+		a.Undo = true
+		a.Expires = r.Now.Add(r.lookAhead)
+		a.Reason = undoReason
+		return a, lane.Has != nil
+	}
+	limit := r.Snapshot.Headroom.Limit
+	// A short job must still fit at the next tick, and with a scheduler that counts in whole minutes.
+	earliest := r.Now.Add(time.Duration(limit) + r.Tick + reactionTime)
+	if lane.Has != nil && sameSet(lane.Has.Nodes, a.Nodes) && lane.Has.From.After(earliest) {
+		return a, false
+	}
+	a.At = earliest.Add(r.headroomStep).Truncate(time.Second)
+	a.Expires = a.At.Add(reactionTime)
+	a.Reason = "it keeps nodes for jobs with a time limit of at most " + limit.String()
+	return a, true
+}
+
+// headroomNodes returns the nodes to keep on a cluster, by the cluster's own names.
+func (r *round) headroomNodes(lane Lane) (nodes []string) {
+	if r.Snapshot.Headroom == nil || lane.Off {
+		return nil
+	}
+	for _, name := range r.Snapshot.Headroom.Nodes {
+		if node, ours := strings.CutPrefix(name, lane.Prefix); ours {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
 }

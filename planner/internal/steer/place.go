@@ -1,159 +1,101 @@
 package steer
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	"dayahead/model"
 )
 
-// releaseOf returns when the scheduler should start a waiting job's planned run. Rent for a deadline
-// is put off to the last moment, since own GPUs may still come free.
-func (r *round) releaseOf(j *job) time.Time {
+// releaseTime returns when the scheduler should be allowed to start a waiting job's planned run.
+//
+// In the site's own pools that is the planned start. In a rented pool it is earlier by the time that the nodes take to
+// boot. Renting for a deadline is put off to the last safe moment, since the site's own GPUs may still come free.
+func (r *round) releaseTime(j *job) time.Time {
 	if j.pool == nil || j.pool.Rent == nil {
 		return j.Entry.Start
 	}
-	release := j.Entry.Start.Add(-time.Duration(j.pool.Rent.LeadTime))
-	if !j.Planned.Deadline.IsZero() {
-		margin := min(time.Duration(j.Planned.DeadlineMargin), j.Entry.End.Sub(j.Entry.Start)/4)
-		release = release.Add(max(0, j.Planned.Deadline.Sub(j.Entry.End)-margin-r.slot))
+	boot := time.Duration(j.pool.Rent.LeadTime)
+	release := j.Entry.Start.Add(-boot)
+	if j.hasDeadline() {
+		margin := min(time.Duration(j.Planned.DeadlineMargin), j.runLength()/rentMarginDivisor)
+		spare := j.Planned.Deadline.Sub(j.Entry.End) - margin - r.slot
+		release = release.Add(max(0, spare))
 	}
-	if last, cancels := j.lastStart(); cancels {
-		release = earlier(release, later(last, j.Entry.Start).Add(-time.Duration(j.pool.Rent.LeadTime)))
+	// Putting the start off must not get the job cancelled by its scheduler.
+	if last, ok := j.lastSafeStart(); ok {
+		release = earlier(release, later(last, j.Entry.Start).Add(-boot))
 	}
 	return release
 }
 
-func copyTime(j *job, to *pool) time.Duration {
-	if j.Planned.Data == nil {
-		return 0
-	}
-	return hours(j.Planned.Data.GB / to.site.Copy.GBPerHour)
-}
-
-func hours(h float64) time.Duration { return time.Duration(min(h, 1e6) * float64(time.Hour)) }
-
-// dataBy reports whether a waiting job's data is at a pool's site by a time, with no further copy.
-func (r *round) dataBy(j *job, p *pool, t time.Time) bool {
-	data := j.Planned.Data
-	if data == nil || data.GB == 0 || slices.Contains(data.Sites, p.site.Name) {
-		return true
-	}
-	arrival, underWay := data.Arriving[p.site.Name]
-	return underWay && !arrival.After(t)
-}
-
-func (r *round) copyData(j *job) {
-	if j.pool == nil || r.dataBy(j, j.pool, r.Now.AddDate(100, 0, 0)) || !r.within(j, copyTime(j, j.pool)+r.copyAhead) {
-		return
-	}
-	j.copyTo = j.pool.site.Name
-	j.because(model.ActionCopy, "it is planned at "+j.copyTo+" for "+clock(j.Entry.Start))
-}
-
-// place says where a job may start, or holds it back if nowhere will do. Its home stays open to it
-// wherever that does no harm, so that GPUs which come free early are not left idle.
-func (r *round) place(j *job) {
+// choosePlacement decides in which pools a waiting job may start, and whether it is held.
+//
+// The job's home pools stay open to it wherever that does no harm, so that GPUs which come free early are not left idle.
+// Its planned pool is added when the start is near. A job with a reservation gets only its planned pool.
+func (r *round) choosePlacement(j *job) {
 	if j.Observed.Phase == model.PhaseRunning {
-		return // It is writing its checkpoint, and a scheduler takes no such change yet.
+		return // The job is still writing its checkpoint, and a scheduler takes no such change for a running job.
 	}
-	booked := j.want.Reservation != nil
+	reserved := j.want.Reservation != nil
 	var pools []string
-	if !booked {
-		pools = r.harmless(j)
-		j.because(model.ActionPlacement, "elsewhere it would miss its deadline or its data")
+	if !reserved {
+		pools = r.suitableHomePools(j)
+		j.setReason(model.ActionPlacement, "elsewhere it would miss its deadline or its data")
 	}
-	if j.pool != nil && r.dataBy(j, j.pool, r.Now) && r.opens(j, booked || len(pools) == 0) {
-		pools = append([]string{j.pool.Name}, slices.DeleteFunc(pools, func(name string) bool { return name == j.pool.Name })...)
-		j.because(model.ActionPlacement, "it is planned in "+j.pool.Name+" for "+clock(j.Entry.Start))
+	if j.pool != nil && j.hasDataBy(j.pool, r.Now) && r.isTimeForPlannedPool(j, len(pools) == 0) {
+		others := slices.DeleteFunc(pools, func(name string) bool { return name == j.pool.Name })
+		pools = append([]string{j.pool.Name}, others...)
+		j.setReason(model.ActionPlacement, "it is planned in "+j.pool.Name+" for "+formatTime(j.Entry.Start))
 	}
 	switch {
-	case len(pools) > 0 && (j.Strays || !sameSet(pools, j.Home)):
-		j.want.Pools = j.local(pools)
-	case len(pools) == 0 && j.pool != nil:
-		j.want.Pools = r.ownOf(j)
-		r.hold(j, "it waits for its place in "+j.pool.Name)
-		return
 	case len(pools) == 0:
-		j.want.Pools = r.ownOf(j)
+		j.want.Pools = r.placementWithoutRent(j)
+	case j.Strays || !sameSet(pools, j.Home):
+		j.want.Pools = j.localNames(pools)
 	}
-	// A job with a reservation goes before all others, and would take any nodes that come free.
-	switch {
-	case booked && !r.within(j, r.due):
-		r.hold(j, "its nodes are booked for "+clock(j.release))
-	case j.squats():
-		r.hold(j, "it is beyond its team's budget and cannot be paused, so it waits for GPUs that no other job needs")
-	case j.Paused && booked && r.hasJobBefore(j):
-		r.hold(j, "it was paused for a job that has yet to start")
-	case j.Paused && j.Observed.NotBefore.After(r.Now) && (r.within(j, r.slot) || r.returnsByBoost(j) && !r.hasJobBefore(j)):
-		j.want.StartTime = r.Now
-		j.because(model.ActionStartTime, "it resumes without the scheduler's wait after a requeue")
+	if len(pools) == 0 && j.pool != nil {
+		r.hold(j, "it waits for its place in "+j.pool.Name)
+	} else {
+		r.chooseStartTime(j)
 	}
 }
 
-// ownOf returns the job's present placement without the rented pools, or nil if nothing is left.
-func (r *round) ownOf(j *job) (pools []string) {
+// suitableHomePools returns the job's home pools that have its data now, and are fast enough for its deadline.
+// A pool that is no slower than the planned one always counts as fast enough, as does any for a job at risk of cancellation.
+func (r *round) suitableHomePools(j *job) []string {
+	return slices.DeleteFunc(slices.Clone(j.Home), func(name string) bool {
+		p := r.pools[name]
+		if !j.hasDataBy(p, r.Now) {
+			return true
+		}
+		if !j.hasDeadline() || j.pool == nil || r.isAtRisk(j) || p.speed >= j.pool.speed {
+			return false
+		}
+		needs := fromHours(j.Planned.Work.Hours()/p.speed) + time.Duration(j.Planned.DeadlineMargin)
+		return r.Now.Add(needs + r.slot).After(j.Planned.Deadline)
+	})
+}
+
+// isTimeForPlannedPool reports whether a job should be let into its planned pool now. nowhereElse is set if no other pool
+// is open to the job. A rented pool costs money, so it is opened only at the release time, and by a fresh plan.
+func (r *round) isTimeForPlannedPool(j *job, nowhereElse bool) bool {
+	alreadyPlaced := slices.Contains(j.Observed.Steering.Pools, j.localName(j.pool.Name))
+	switch {
+	case j.pool.Rent != nil:
+		return alreadyPlaced || r.Fresh && r.releasedWithin(j, 0) && !r.cannotTakeNodes(j)
+	case alreadyPlaced:
+		return nowhereElse || r.releasedWithin(j, keepFactor*r.lookAhead)
+	}
+	return nowhereElse || r.releasedWithin(j, r.lookAhead)
+}
+
+// placementWithoutRent returns the job's placement that is in force, without the rented pools, or nil if nothing is left.
+func (r *round) placementWithoutRent(j *job) (pools []string) {
 	for _, name := range j.Observed.Steering.Pools {
 		if p := r.pools[j.Prefix+name]; p == nil || p.Rent == nil {
 			pools = append(pools, name)
 		}
 	}
 	return pools
-}
-
-// returnsByBoost reports whether a paused job gets its nodes back by standing first in the queue, for want of a reservation.
-func (r *round) returnsByBoost(j *job) bool {
-	return j.Paused && !j.may(model.ActionReservation) && r.within(j, r.wayBack)
-}
-
-// hasJobBefore reports whether another job is about to start on a job's planned nodes, before it.
-func (r *round) hasJobBefore(j *job) bool {
-	return slices.ContainsFunc(j.Entry.Nodes, func(node string) bool {
-		return slices.ContainsFunc(r.staysOn(node), func(s stay) bool {
-			return s.planned && s.job.queued() && s.from.Before(j.Entry.Start) && !s.from.After(r.freed())
-		})
-	})
-}
-
-// opens reports whether the time has come to let a job into its planned pool.
-func (r *round) opens(j *job, nowhereElse bool) bool {
-	placed := slices.Contains(j.Observed.Steering.Pools, j.local([]string{j.pool.Name})[0])
-	switch {
-	case j.pool.Rent != nil:
-		return placed || r.Fresh && r.within(j, 0) && !r.barred(j)
-	case placed:
-		return nowhereElse || r.within(j, 2*r.due)
-	}
-	return nowhereElse || r.within(j, r.due)
-}
-
-// harmless returns the home pools that have the job's data, and are fast enough for its deadline.
-// A job that is late anywhere may use those that are no slower than its planned one.
-func (r *round) harmless(j *job) []string {
-	return slices.DeleteFunc(slices.Clone(j.Home), func(name string) bool {
-		p := r.pools[name]
-		if !r.dataBy(j, p, r.Now) {
-			return true
-		}
-		if j.Planned.Deadline.IsZero() || j.pool == nil || r.isEndangered(j) || p.speed >= j.pool.speed {
-			return false
-		}
-		needs := hours(j.Planned.Work.Hours()/p.speed) + time.Duration(j.Planned.DeadlineMargin)
-		return r.Now.Add(needs + r.slot).After(j.Planned.Deadline)
-	})
-}
-
-// hold keeps a job from starting for a while. It never takes the job to where the scheduler would cancel it.
-func (r *round) hold(j *job, reason string) {
-	o := j.Observed
-	until := earlier(later(cmp.Or(j.release, r.Now.Add(r.longestHold)), r.Now.Add(r.shortestHold)), r.Now.Add(r.longestHold)).Truncate(time.Second)
-	if old := o.Steering.StartTime; old.After(earlier(r.Now.Add(r.renewHold), until.Add(-r.shortestHold/2))) && !old.After(until) {
-		until = old
-	}
-	if r.isEndangered(j) || !o.Deadline.IsZero() && until.Add(o.Limit+r.longestHold).After(o.Deadline) || !until.After(o.NotBefore) {
-		return
-	}
-	j.want.StartTime = until
-	j.because(model.ActionStartTime, reason)
 }

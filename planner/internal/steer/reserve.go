@@ -3,133 +3,144 @@ package steer
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"dayahead/model"
 )
 
-// A job of gangNodes or more, or of a quarter of its pool, is reserved for as soon as it is planned.
-const gangNodes = 9
+// reservedNodes lists, by node, the jobs that are to have a reservation on it.
+type reservedNodes map[string][]*job
 
-// reserve keeps nodes for the jobs that would not get them otherwise, soonest first.
-func (r *round) reserve() {
-	budget := r.IdleShare * r.ownGPUs() * r.Snapshot.Policy.Horizon.Hours()
-	reserved := map[string][]*job{}
-	keep := func(j *job, reason string) {
-		j.want.Reservation = r.launchWindow(j)
-		j.because(model.ActionReservation, reason)
-		for _, node := range j.Entry.Nodes {
-			reserved[node] = append(reserved[node], j)
-		}
-	}
+// chooseReservations reserves nodes for the waiting jobs that would not get them by priority, the soonest first.
+func (r *round) chooseReservations() {
+	reserved := reservedNodes{}
+	// idleLeft is the GPU-hours that reservations may still leave idle. A job with pauses or a booking is reserved for even without.
+	idleLeft := r.IdleShare * r.ownGPUs() * r.Snapshot.Policy.Horizon.Hours()
 	for _, j := range r.waiting {
-		reason := r.needsReservation(j)
+		reason := r.reasonToReserve(j)
 		if reason == "" {
 			continue
 		}
-		if idle := r.idleBefore(j); idle <= budget || len(j.victims) > 0 || j.Planned.Booked != nil {
-			budget -= idle
-			keep(j, reason)
+		if idle := r.idleBefore(j); idle <= idleLeft || len(j.toPause) > 0 || j.Planned.Booked != nil {
+			idleLeft -= idle
+			r.reserve(j, reason, reserved)
 		}
 	}
-	// The scheduler goes by time limits, so a reservation keeps off the very jobs that the plan puts before it.
-	for _, j := range r.waiting {
-		if j.pool == nil || j.release.After(r.freed()) {
-			break
-		}
-		if j.want.Reservation != nil || j.unbounded() || j.pool.Rent != nil || !r.dataBy(j, j.pool, r.Now) || r.barred(j) || !j.bookable() {
-			continue
-		}
-		if _, fence := r.neighbours(j, reserved); fence != nil && fence.Planned.Booked == nil && (r.within(j, 0) || fence.Paused) {
-			keep(j, "it is forecast to end before job "+fence.Planned.ID+" needs the nodes")
-		}
-	}
+	r.reserveBackfill(reserved)
+	// A later reservation that begins inside a job's time limit would keep the job off its nodes, unless the job's own
+	// reservation is marked to overlap others.
 	for _, j := range r.waiting {
 		if j.want.Reservation != nil {
-			before, fence := r.neighbours(j, reserved)
-			j.want.Reservation.Overlap = fence != nil && (before == nil || r.within(j, 0) || fence.Paused)
+			previous, next := r.neighbours(j, reserved)
+			j.want.Reservation.Overlap = next != nil && (previous == nil || r.releasedWithin(j, 0) || next.Paused)
 		}
 	}
 }
 
+// reserveBackfill reserves for the jobs that the plan starts now, in the gap before another job's reservation.
+//
+// The plan goes by forecasts, but the scheduler by time limits. Take a job with a forecast of 1 hour and a limit of 4, on
+// nodes that are reserved from 2 hours on. The scheduler starts it there only if it has a reservation of its own.
+// The start of a booked job is a promise, so no such job is put before it.
+func (r *round) reserveBackfill(reserved reservedNodes) {
+	for _, j := range r.waiting {
+		if j.pool == nil || j.release.After(r.afterPauseNow()) {
+			break
+		}
+		if j.want.Reservation != nil || j.isOpenEnded() || !j.hasDataBy(j.pool, r.Now) || !r.mayReserveFor(j) {
+			continue
+		}
+		_, next := r.neighbours(j, reserved)
+		if next != nil && next.Planned.Booked == nil && (r.releasedWithin(j, 0) || next.Paused) {
+			r.reserve(j, "it is forecast to end before job "+next.Planned.ID+" needs the nodes", reserved)
+		}
+	}
+}
+
+func (r *round) reserve(j *job, reason string, reserved reservedNodes) {
+	j.want.Reservation = r.reservationFor(j)
+	j.setReason(model.ActionReservation, reason)
+	for _, node := range j.Entry.Nodes {
+		reserved[node] = append(reserved[node], j)
+	}
+}
+
+// ownGPUs counts the GPUs of all pools that are not rented.
 func (r *round) ownGPUs() float64 {
 	gpus := 0
 	for _, p := range r.pools {
 		if p.Rent == nil {
-			gpus += p.GPUsPerNode * p.nodes
+			gpus += p.GPUsPerNode * p.nodeCount
 		}
 	}
 	return float64(gpus)
 }
 
-// needsReservation says why priority alone will not get a job its nodes, if it will not.
-func (r *round) needsReservation(j *job) string {
+// mayReserveFor reports whether a job is planned on the site's own nodes, and a reservation could start it there.
+func (r *round) mayReserveFor(j *job) bool {
+	return j.pool != nil && j.pool.Rent == nil && !r.cannotTakeNodes(j) && j.canHaveReservation()
+}
+
+// reasonToReserve returns why priority alone will not get a job its planned nodes, or "" if the job gets no reservation.
+// The first case that fits decides.
+func (r *round) reasonToReserve(j *job) string {
+	hasReservation := j.Observed.Steering.Reservation != nil
 	switch {
-	case j.pool == nil || j.pool.Rent != nil || r.barred(j) || !j.bookable():
+	case !r.mayReserveFor(j):
 		return ""
 	case j.Planned.Booked != nil:
 		return cmp.Or(j.Planned.Booked.Reason, "it is booked")
-	case !j.wholeNodes():
+	case !j.needsWholeNodes():
 		return ""
-	case len(j.victims) > 0:
+	case len(j.toPause) > 0:
 		return "jobs are paused to make room for it"
-	case j.unbounded(), r.isEndangered(j) && !r.within(j, r.due):
+	case j.isOpenEnded():
 		return ""
-	case j.Planned.Charge != "" && j.Planned.Deadline.IsZero() && j.Observed.Steering.Reservation == nil && j.Planned.TakesIn(j.pool.Name) == j.pool.GPUsPerNode:
+	case r.isAtRisk(j) && !r.releasedWithin(j, r.lookAhead):
+		return "" // A reservation would tie the job to a start at which it has been cancelled.
+	case j.Planned.Charge != "" && !j.hasDeadline() && !hasReservation && j.fillsItsNodes():
 		return "" // Under budgets jobs take turns, and a gang that would starve is booked in the snapshot.
-	case j.Paused && r.within(j, r.wayBack):
-		return "it resumes at " + clock(j.release)
-	case j.Planned.Nodes > 1 && j.Planned.Nodes >= min(gangNodes, j.pool.nodes/4):
-		return fmt.Sprintf("it needs %d nodes together at %s", j.Planned.Nodes, clock(j.release))
-	case !j.Planned.Deadline.IsZero() && r.slack(j) < r.thinSlack:
-		return "it must start by about " + clock(j.release) + " to meet its deadline"
-	case j.Observed.Steering.Reservation != nil && r.within(j, 2*r.slot):
+	case j.Paused && r.releasedWithin(j, r.resumeLookAhead):
+		return "it resumes at " + formatTime(j.release)
+	case j.Planned.Nodes > 1 && j.Planned.Nodes >= min(largeGangNodes, j.pool.nodeCount/largeGangPoolDivisor):
+		return fmt.Sprintf("it needs %d nodes together at %s", j.Planned.Nodes, formatTime(j.release))
+	case j.hasDeadline() && j.slack() < r.reserveSlack:
+		return "it must start by about " + formatTime(j.release) + " to meet its deadline"
+	case hasReservation && r.releasedWithin(j, aboutToStartSlots*r.slot):
 		return "it is about to start"
 	}
 	return ""
 }
 
-// launchWindow keeps the job's present window while that is on the same nodes and near enough.
-func (r *round) launchWindow(j *job) *model.Reservation {
+// reservationFor returns a short reservation of a job's planned nodes from its release time on. It need only cover the
+// job's start, not its run. To spare a write, the one in force is kept if it has the same nodes, begins within a slot of
+// the new one, and does not end too soon.
+func (r *round) reservationFor(j *job) *model.Reservation {
 	from := later(j.release, r.Now).Truncate(time.Second)
-	w := &model.Reservation{From: from, Until: from.Add(r.window), Nodes: j.local(j.Entry.Nodes)}
-	if old := j.Observed.Steering.Reservation; old != nil && sameSet(old.Nodes, w.Nodes) &&
-		later(old.From, r.Now).Sub(from).Abs() <= r.slot && old.Until.After(from.Add(r.window/3)) {
-		w.From, w.Until, w.Nodes = old.From, old.Until, old.Nodes
+	nodes := j.localNames(j.Entry.Nodes)
+	if old := j.Observed.Steering.Reservation; old != nil && sameSet(old.Nodes, nodes) {
+		beginsNear := later(old.From, r.Now).Sub(from).Abs() <= r.slot
+		lastsLongEnough := old.Until.After(from.Add(r.window / windowRenewalDivisor))
+		if beginsNear && lastsLongEnough {
+			return &model.Reservation{From: old.From, Until: old.Until, Nodes: old.Nodes}
+		}
 	}
-	return w
+	return &model.Reservation{From: from, Until: from.Add(r.window), Nodes: nodes}
 }
 
-// neighbours returns a job that has an earlier reservation on the job's nodes, and one whose window lies within its limit.
-func (r *round) neighbours(j *job, reserved map[string][]*job) (before, fence *job) {
+// neighbours returns two other jobs with a reservation on j's planned nodes, or nil for either. The reservation of previous
+// begins before j's release. That of next begins no sooner, but before j's time limit would be over.
+func (r *round) neighbours(j *job, reserved reservedNodes) (previous, next *job) {
 	for _, node := range j.Entry.Nodes {
 		for _, other := range reserved[node] {
 			switch {
 			case other == j:
 			case other.release.Before(j.release):
-				before = other
+				previous = other
 			case j.Planned.Limit == 0 || other.release.Sub(j.release) < time.Duration(j.Planned.Limit)+r.window:
-				fence = other
+				next = other
 			}
 		}
 	}
-	return before, fence
-}
-
-// local returns names as the job's own cluster has them. Those of another cluster keep their prefix.
-func (j *job) local(names []string) []string {
-	if j.Prefix == "" {
-		return names
-	}
-	local := make([]string, len(names))
-	for i, name := range names {
-		local[i] = strings.TrimPrefix(name, j.Prefix)
-	}
-	return local
-}
-
-func sameSet(a, b []string) bool {
-	return slices.Equal(a, b) || len(a) == len(b) && slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+	return previous, next
 }

@@ -1,123 +1,127 @@
-// Package steer turns a plan into the few actions that achieve it.
+// Package steer turns a plan into the few actions that make a scheduler follow it.
 //
-// It works out what each lever of each job should be, and returns only the differences from what is
-// in force. So it keeps no state, and a cluster that follows the plan is not written to.
-// docs/steering.md gives the rules.
+// A lever is a job's setting that Dayahead can move: priority, start time, reservation, placement, copy or pause.
+// The package works out what each lever of each job should be, and returns only the differences from what is in force.
+// So it keeps no state, and a cluster that already follows the plan is not written to.
+//
+// Start reading at [Moves], which lists the steps. docs/steering.md gives the rules for users.
 package steer
 
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
+	"dayahead/internal/caps"
 	"dayahead/model"
 )
 
-// View is a standing plan beside the clusters as they are now.
+// View is the input of steering: the current plan, beside the clusters as they were just read.
 type View struct {
-	Now      time.Time
+	Now time.Time
+	// Snapshot is the problem that the current plan solves.
 	Snapshot *model.Snapshot
-	// Fresh says that the plan was made from this very read. Only such a plan pauses or rents.
+	// Fresh is set if the plan was made from this same read. Only such a plan may pause, copy or rent.
 	Fresh bool
-	// IdleShare caps what reservations may idle, as a share of own GPU-hours up to the horizon.
+	// IdleShare limits the GPU-hours that reservations may leave idle, as a share of the site's own up to the horizon.
 	IdleShare float64
-	// Cycle and Tick are the times from one to the next.
+	// Cycle is the time from one cycle to the next, and Tick that from one tick to the next.
 	Cycle, Tick time.Duration
 	Jobs        []Job
-	Lanes       []Lane
+	// Lanes has the headroom of each steered cluster.
+	Lanes []Lane
 }
 
-// Job is one job that has not ended.
+// Job is a job of a steered cluster that has not ended, or that has left a reservation behind.
 type Job struct {
+	// Observed is the job as its cluster reports it, with the levers that are in force.
 	Observed *model.Observed
-	// Prefix turns its cluster's names into the snapshot's.
+	// Prefix goes before the cluster's own names of jobs, pools and nodes to give the snapshot's.
+	// Two jobs are of one cluster if they have the same Prefix.
 	Prefix string
-	// Planned and Entry are its parts of the snapshot and the plan. Planned is nil if it is in neither.
+	// Planned is the job in the snapshot. It is nil for a job that the plan does not know, or leaves alone.
 	Planned *model.Job
-	Entry   model.Entry
-	// Home are the pools in which its scheduler would start it unsteered.
+	// Entry is the job's pause and next run in the plan.
+	Entry model.Entry
+	// Home are the pools in which the scheduler would start the job without Dayahead.
 	Home []string
-	// Strays says that its scheduler would also start it at a site that it must keep away from.
+	// Strays is set if the scheduler would also start the job at a site where it must not run, so that it needs a placement.
 	Strays bool
-	// Paused says that Dayahead paused it, and that it has not run since.
+	// Paused is set if Dayahead paused the job, and it has not run since.
 	Paused bool
-	// Racing says that its scheduler starts jobs between two writes, as a real one does.
+	// Racing is set if the scheduler can start jobs between two of Dayahead's writes, as every real one can.
 	Racing bool
-	// Off are the levers that may not be set. What is in force on them is taken back.
+	// Off are the levers that may not be set on the job. What is in force on them is taken back.
 	Off []model.ActionKind
 }
 
 // Move is actions that belong together. They are carried out in order, and none after one that failed.
 type Move struct {
-	// For is the job that gains.
+	// For is the job that gains by the move.
 	For     model.JobID
 	Actions []model.Action
 }
 
-// round is one call of Moves.
+// Moves returns what to do now, in the order in which to do it.
+func Moves(v View) []Move {
+	r := newRound(v)
+	// 1. Decide which of the plan's due pauses are needed, and for which waiting job.
+	r.choosePauses()
+	// 2. Reserve nodes for the jobs that would not get them by priority.
+	r.chooseReservations()
+	// 3. Decide where each waiting job may start, and hold those that should not start yet.
+	for _, j := range r.waiting {
+		r.chooseCopy(j)
+		r.choosePlacement(j)
+		j.dropDisallowed(r.Now)
+	}
+	// 4. Order the jobs that are neither held nor reserved for, by boosts.
+	r.markNextInLine()
+	r.chooseBoosts()
+	// 5. Compare all that with what is in force.
+	return append(r.headroomMoves(), r.jobMoves()...)
+}
+
+// round is the working state of one call of Moves.
 type round struct {
 	View
-	pace
+	timing
+	// pools is by the snapshot's name.
 	pools map[string]*pool
 	jobs  []job
-	// waiting are the planned jobs that wait, by planned start, the deferred last.
+	// waiting are the plan's waiting jobs by their release time, and last those to which the plan gives no start.
 	waiting []*job
-	// endangered are those of them that the plan starts too late for their scheduler's own deadline.
-	endangered []*job
-	// stays are, by node, the runs on it, present and planned.
-	stays map[string][]stay
-	caps  map[string]capUse
-	// priorities is nil until ownPriorities has been called.
-	priorities map[level][]int64
-	// rivals has the answers of firstRivals.
-	rivals map[string]map[level]*job
+	// atRisk are the waiting jobs that the plan starts so late that their scheduler would cancel them.
+	atRisk []*job
+
+	// These are filled on first use, by runsOn, capsInUse, prioritiesByLevel and topCompetitors.
+	runsByNode  map[string][]nodeRun
+	capUsage    caps.Usage
+	priorities  map[siteLevel][]int64
+	competitors map[string]map[siteLevel]*job
 }
 
 type pool struct {
 	*model.Pool
-	site  *model.Site
-	speed float64
-	nodes int
-}
-
-// job is a Job with what its levers should be.
-type job struct {
-	Job
-	// pool is that of its planned run, or nil. release is when the scheduler should start that run.
-	pool    *pool
-	release time.Time
-	want    model.Steering
-	copyTo  string
-	// next says that its turn is, under budgets.
-	next bool
-	// victims are paused for it now.
-	victims []*job
-	reasons map[model.ActionKind]string
-}
-
-// Moves returns what to do now. Those that take something back come first.
-func Moves(v View) []Move {
-	r := newRound(v)
-	r.pause()
-	r.reserve()
-	for _, j := range r.waiting {
-		r.copyData(j)
-		r.place(j)
-		j.keepOff(r.Now)
-	}
-	r.lineUp()
-	r.order()
-	return append(r.headroom(), r.differences()...)
+	site *model.Site
+	// speed is that of the pool's GPU type: the hours of work done in an hour.
+	speed     float64
+	nodeCount int
 }
 
 func newRound(v View) *round {
-	r := &round{View: v, pace: paceOf(&v), pools: map[string]*pool{}, jobs: make([]job, len(v.Jobs)), rivals: map[string]map[level]*job{}}
+	r := &round{
+		View:        v,
+		timing:      timingOf(&v),
+		pools:       map[string]*pool{},
+		jobs:        make([]job, len(v.Jobs)),
+		competitors: map[string]map[siteLevel]*job{},
+	}
 	for i := range v.Snapshot.Sites {
 		site := &v.Snapshot.Sites[i]
 		for k := range site.Pools {
 			p := &site.Pools[k]
-			r.pools[p.Name] = &pool{p, site, v.Snapshot.GPUTypes[p.GPUType].Speed, p.Size()}
+			r.pools[p.Name] = &pool{Pool: p, site: site, speed: v.Snapshot.GPUTypes[p.GPUType].Speed, nodeCount: p.Size()}
 		}
 	}
 	for i := range r.jobs {
@@ -126,58 +130,28 @@ func newRound(v View) *round {
 		if j.Planned == nil {
 			continue
 		}
-		// A plan shows no start past its horizon, and no end for a run that is stopped.
-		if b := j.Planned.Booked; b != nil && !b.Start.IsZero() {
-			j.Entry.Start, j.Entry.Pool, j.Entry.Nodes = b.Start, b.Pool, b.Nodes
-			j.Entry.End = cmp.Or(j.Entry.End, b.Stop, b.Start.Add(time.Duration(j.Planned.Work)))
-		}
+		j.completeEntryFromBooking()
 		j.pool = r.pools[j.Entry.Pool]
-		if j.Planned.Running == nil && j.queued() {
-			j.release = r.releaseOf(j)
+		if j.Planned.Running == nil && j.isQueued() {
+			j.release = r.releaseTime(j)
 			r.waiting = append(r.waiting, j)
 		}
 	}
-	slices.SortStableFunc(r.waiting, func(a, b *job) int { return cmp.Compare(a.startKey(), b.startKey()) })
-	r.endangered = r.findEndangered()
+	slices.SortStableFunc(r.waiting, func(a, b *job) int { return cmp.Compare(a.releaseOrder(), b.releaseOrder()) })
+	r.atRisk = r.findAtRisk()
 	return r
 }
 
-// queued reports whether the job waits, or is about to.
-func (j *job) queued() bool {
-	return j.Observed.Phase == model.PhaseWaiting || j.Paused && j.Planned != nil && j.Planned.Running == nil
-}
-
-// running reports whether the job still has the run that the plan knows of.
-func (j *job) running() bool {
-	return j.Planned != nil && j.Planned.Running != nil && j.Observed.Phase == model.PhaseRunning
-}
-
-// away reports whether the job is planned at another cluster, which takes no reservation or boost for it.
-func (j *job) away() bool { return j.pool != nil && !strings.HasPrefix(j.pool.Name, j.Prefix) }
-
-// unbounded reports whether a job has neither a time limit nor a deadline. Such a job keeps its place
-// in the queue: nothing bounds how long it would delay those that it passes, unless a budget does.
-func (j *job) unbounded() bool {
-	return j.Observed.LimitKind != model.LimitSet && j.Planned.Deadline.IsZero() && j.Planned.Charge == "" && j.Planned.Booked == nil
-}
-
-func (j *job) startKey() int64 {
-	if j.pool == nil {
-		return 1 << 62
-	}
-	return j.release.Unix()
-}
-
-// within reports whether the job is to be released in at most so long.
-func (r *round) within(j *job, d time.Duration) bool {
+// releasedWithin reports whether a waiting job has a planned run that is to be released at most d from now.
+func (r *round) releasedWithin(j *job, d time.Duration) bool {
 	return j.pool != nil && !j.release.After(r.Now.Add(d))
 }
 
-func (j *job) because(kind model.ActionKind, reason string) {
-	if j.reasons == nil {
-		j.reasons = map[model.ActionKind]string{}
-	}
-	j.reasons[kind] = reason
+// checkpointTime returns how long a job keeps its GPUs after the signal to pause.
+func (r *round) checkpointTime() time.Duration {
+	return time.Duration(r.Snapshot.Policy.Pause.Checkpoint)
 }
 
-func clock(t time.Time) string { return t.UTC().Format("15:04 MST") }
+// afterPauseNow returns the latest planned start for which a pause must be signalled now: a checkpoint from now,
+// and half a slot more for the plan's rounding.
+func (r *round) afterPauseNow() time.Time { return r.Now.Add(r.checkpointTime() + r.slot/2) }

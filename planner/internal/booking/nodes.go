@@ -1,0 +1,77 @@
+package booking
+
+import "slices"
+
+// This file finds room on nodes, for every kind of booking.
+
+// freeGPUs returns the GPUs of a node that no running job holds, and that neither Fill nor Pack has booked.
+func (n *node) freeGPUs() int {
+	free := n.pool.GPUsPerNode - n.bookedGPUs
+	for _, j := range n.running {
+		free -= j.TakesIn(n.pool.Name)
+	}
+	return free
+}
+
+// firstUnblocked returns the first slot in which no block holds any GPU of the node.
+func (n *node) firstUnblocked() int { return firstClearStart(n.blocks, 0, 1, 0) }
+
+// firstClearStart returns the first slot, from start on, at which a run can begin that meets none of the spans.
+// length is the run's forecast, and limit its time limit or 0.
+func firstClearStart(spans []span, start, length, limit int) int {
+	for moved := true; moved; {
+		moved = false
+		for _, s := range spans {
+			if s.meets(start, length, limit) {
+				start = s.until
+				moved = true
+			}
+		}
+	}
+	return start
+}
+
+// pickNodes returns as many of the candidates as a job needs, or nil if there are too few. The candidates are of one
+// pool, with the best first. A job that may span only some racks gets the racks that have the most candidates.
+func (b *Board) pickNodes(j *job, candidates []*node) []*node {
+	if len(candidates) < j.Nodes {
+		return nil
+	}
+	if p := candidates[0].pool; b.isRackBound(j, p) {
+		inRack := make([]int, len(p.Racks))
+		var racks []int
+		for _, n := range candidates {
+			if inRack[n.rack] == 0 {
+				racks = append(racks, n.rack)
+			}
+			inRack[n.rack]++
+		}
+		// Racks that can hold the whole job tie, and so stay in the order of their best node.
+		slices.SortStableFunc(racks, func(x, y int) int { return min(inRack[y], j.Nodes) - min(inRack[x], j.Nodes) })
+		racks = racks[:min(b.rules.MostRacks(j.Job, p.Name), len(racks))]
+		candidates = nodesWhere(candidates, func(n *node) bool { return slices.Contains(racks, n.rack) })
+	}
+	if len(candidates) < j.Nodes {
+		return nil
+	}
+	return candidates[:j.Nodes]
+}
+
+// isRackBound reports whether a job's limit on racks rules out some choices of nodes in a pool.
+func (b *Board) isRackBound(j *job, p *pool) bool {
+	return b.rules.MostRacks(j.Job, p.Name) < min(j.Nodes, len(p.Racks))
+}
+
+// nodesWhere returns a new slice of the nodes that pass a test, in their order.
+func nodesWhere(nodes []*node, keep func(*node) bool) []*node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(n *node) bool { return !keep(n) })
+}
+
+func sortedNames(nodes []*node) []string {
+	names := make([]string, len(nodes))
+	for i, n := range nodes {
+		names[i] = n.name
+	}
+	slices.Sort(names)
+	return names
+}

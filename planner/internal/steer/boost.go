@@ -1,0 +1,121 @@
+package steer
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"slices"
+
+	"dayahead/model"
+)
+
+// queue stands for the waiting jobs that a scheduler orders by priority alone: those of one tier that may use one pool.
+type queue struct {
+	pool string
+	tier int
+}
+
+// queuedJob is a job in a queue. Its priority includes the boost that it is to have.
+type queuedJob struct{ priority, rank int64 }
+
+// chooseBoosts boosts each job that would otherwise wait behind a less urgent one. It goes from the lowest urgency up,
+// so that the priorities which a job must pass are settled. A job that is held or has a reservation needs no boost.
+func (r *round) chooseBoosts() {
+	var byUrgency [mostUrgent + 1][]*job
+	for _, j := range r.waiting {
+		if !j.want.StartTime.After(r.Now) && j.want.Reservation == nil {
+			u := r.urgencyOf(j)
+			byUrgency[u] = append(byUrgency[u], j)
+		}
+	}
+	perLevel := r.boostPerLevel()
+	lessUrgent := map[queue][]queuedJob{}
+	for u, jobs := range byUrgency {
+		for _, j := range jobs {
+			r.chooseBoost(j, urgency(u), int64(u)*perLevel[j.Prefix], lessUrgent)
+		}
+		for _, j := range jobs {
+			for _, pool := range r.allowedPools(j) {
+				q := queue{pool, j.Observed.Tier}
+				lessUrgent[q] = append(lessUrgent[q], queuedJob{j.Observed.Priority + j.want.Boost, j.Observed.Rank})
+			}
+		}
+		for _, jobs := range lessUrgent {
+			slices.SortFunc(jobs, func(a, b queuedJob) int { return cmp.Compare(b.priority, a.priority) })
+		}
+	}
+}
+
+// chooseBoost gives a job the boost that takes it past the less urgent jobs of its queue, as far as the site's order allows.
+// fullBoost is the most that its urgency gets. lessUrgent has the jobs of all lower levels, the highest priority first.
+func (r *round) chooseBoost(j *job, u urgency, fullBoost int64, lessUrgent map[queue][]queuedJob) {
+	own := j.Observed
+	inForce := own.Steering.Boost
+	pool := j.Entry.Pool
+	if j.nextInLine && pool == "" && len(j.Home) > 0 {
+		pool = j.Home[0]
+	}
+	if pool == "" || !j.allows(model.ActionPriority) {
+		return
+	}
+	if j.isPlannedAtOtherCluster() {
+		j.want.Boost = inForce
+		return
+	}
+	if u == notUrgent {
+		return
+	}
+	target, ceiling := r.priorityLimits(j, u)
+	// The job must pass the first of the less urgent jobs that it is allowed to pass.
+	others := lessUrgent[queue{pool, own.Tier}]
+	toPass := slices.IndexFunc(others, func(o queuedJob) bool { return o.priority < ceiling && o.rank <= own.Rank })
+	suffices := func(boost int64) bool { return toPass < 0 || own.Priority+boost > others[toPass].priority }
+	switch {
+	case inForce <= fullBoost && own.Priority+inForce <= ceiling && suffices(inForce):
+		j.want.Boost = inForce // Keeping it spares a write.
+	case !suffices(0):
+		boosted := min(own.Priority+fullBoost, max(target, others[toPass].priority+1))
+		j.want.Boost = boosted - own.Priority
+		j.setReason(model.ActionPriority, j.boostReason(u))
+	}
+}
+
+func (j *job) boostReason(u urgency) string {
+	if u == turnIsNext {
+		return "its team's turn comes before that of jobs that are ahead of it in the queue"
+	}
+	return "it is planned for " + formatTime(j.Entry.Start) + ", before jobs that are ahead of it in the queue"
+}
+
+// boostPerLevel returns, by the cluster's prefix, the boost for each level of urgency. It is more than the waiting jobs'
+// priorities lie apart, and a power of two so that it seldom changes: 4,096 for priorities from 5,000 to 9,000.
+// The boost of the highest level stays within 31 bits.
+func (r *round) boostPerLevel() map[string]int64 {
+	lowest, highest := map[string]int64{}, map[string]int64{}
+	for _, j := range r.waiting {
+		if old, ok := lowest[j.Prefix]; !ok || j.Observed.Priority < old {
+			lowest[j.Prefix] = j.Observed.Priority
+		}
+		highest[j.Prefix] = max(highest[j.Prefix], j.Observed.Priority)
+	}
+	perLevel := make(map[string]int64, len(highest))
+	for cluster := range highest {
+		spread := uint64(highest[cluster] - lowest[cluster])
+		perLevel[cluster] = min(1<<bits.Len64(spread), math.MaxInt32/int64(mostUrgent+1))
+	}
+	return perLevel
+}
+
+// allowedPools returns the pools in which the scheduler will try a job once it has its wanted placement, by the snapshot's names.
+func (r *round) allowedPools(j *job) []string {
+	if j.want.Pools == nil {
+		return j.Home
+	}
+	names := slices.Clone(j.want.Pools)
+	for i, name := range names {
+		if r.pools[j.Prefix+name] != nil {
+			names[i] = j.Prefix + name
+		}
+	}
+	return names
+}

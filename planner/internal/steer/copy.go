@@ -1,0 +1,38 @@
+package steer
+
+import (
+	"slices"
+	"time"
+
+	"dayahead/model"
+)
+
+// chooseCopy asks for a copy of a waiting job's data to its planned site, unless the data is there or on its way.
+// By default, a copy that takes 1 hour is asked for 3 hours before the planned start.
+func (r *round) chooseCopy(j *job) {
+	eventually := r.Now.AddDate(100, 0, 0)
+	if j.pool == nil || j.hasDataBy(j.pool, eventually) || !r.releasedWithin(j, j.copyTime()+r.copyLead) {
+		return
+	}
+	j.copyTo = j.pool.site.Name
+	j.setReason(model.ActionCopy, "it is planned at "+j.copyTo+" for "+formatTime(j.Entry.Start))
+}
+
+// copyTime returns how long a copy of the job's data to its planned site takes.
+func (j *job) copyTime() time.Duration {
+	if j.Planned.Data == nil {
+		return 0
+	}
+	return fromHours(j.Planned.Data.GB / j.pool.site.Copy.GBPerHour)
+}
+
+// hasDataBy reports whether the job's data will be at a pool's site by a time, without a further copy.
+// It is true for a job that has no data.
+func (j *job) hasDataBy(p *pool, t time.Time) bool {
+	data := j.Planned.Data
+	if data == nil || data.GB == 0 || slices.Contains(data.Sites, p.site.Name) {
+		return true
+	}
+	arrival, underWay := data.Arriving[p.site.Name]
+	return underWay && !arrival.After(t)
+}

@@ -1,0 +1,123 @@
+package steer
+
+import (
+	"math"
+	"slices"
+
+	"dayahead/model"
+)
+
+// This file keeps steering within the site's own order: no job is helped past one of a higher tier or rank.
+// A job's tier is its partition's, and its rank is the priority of its QOS or priority class.
+
+// Outranks reports whether the site's order forbids helping job b at the cost of job a, of the same cluster. It does if
+// a has the higher tier, or if in the same tier a has the higher rank and is running or ahead of b in the queue.
+func Outranks(a, b *model.Observed) bool {
+	if a.Tier != b.Tier {
+		return a.Tier > b.Tier
+	}
+	return a.Rank > b.Rank && (a.Phase == model.PhaseRunning || a.Priority >= b.Priority)
+}
+
+// siteLevel stands for the jobs of one cluster that have the same tier and rank. Steering may reorder those freely.
+type siteLevel struct {
+	cluster string
+	tier    int
+	rank    int64
+}
+
+func (j *job) siteLevel() siteLevel { return siteLevel{j.Prefix, j.Observed.Tier, j.Observed.Rank} }
+
+// prioritiesByLevel returns the waiting jobs' priorities without boosts, in rising order. Jobs that the plan does not know yet count too.
+func (r *round) prioritiesByLevel() map[siteLevel][]int64 {
+	if r.priorities != nil {
+		return r.priorities
+	}
+	r.priorities = map[siteLevel][]int64{}
+	for i := range r.jobs {
+		if j := &r.jobs[i]; j.Observed.Phase == model.PhaseWaiting {
+			r.priorities[j.siteLevel()] = append(r.priorities[j.siteLevel()], j.Observed.Priority)
+		}
+	}
+	for _, priorities := range r.priorities {
+		slices.Sort(priorities)
+	}
+	return r.priorities
+}
+
+// priorityLimits returns the priority at which a job's boost should aim, and the ceiling that it must not exceed.
+// Both are math.MaxInt64 for a job with no higher rank above it.
+//
+// Call "best" the highest priority among the waiting jobs of this tier that do not have a higher rank. The ceiling is just
+// under the nearest job of a higher rank that is ahead of this one, and under what the next higher rank would make of best.
+// The target is only a little above best, so that jobs of a higher rank which are yet to come go first too.
+//
+// For example, best is 9,000 and the next QOS adds 6,400. The ceiling is 15,399, and the target for urgency 6 is 9,600.
+// If a job of that QOS waits at 9,100, both are 9,099.
+func (r *round) priorityLimits(j *job, u urgency) (target, ceiling int64) {
+	own := j.Observed
+	best := own.Priority
+	ceiling = math.MaxInt64
+	for level, priorities := range r.prioritiesByLevel() {
+		if level.cluster != j.Prefix || level.tier < own.Tier {
+			continue
+		}
+		if level.rank > own.Rank {
+			if ahead, _ := slices.BinarySearch(priorities, own.Priority); ahead < len(priorities) {
+				ceiling = min(ceiling, priorities[ahead]-1)
+			}
+		} else if level.tier == own.Tier {
+			best = max(best, priorities[len(priorities)-1])
+		}
+	}
+	target = math.MaxInt64
+	if own.RankGap > 0 {
+		ceiling = min(ceiling, best+own.RankGap-1)
+		target = best + int64(u)*max(1, own.RankGap/stepsInRankGap)
+	}
+	return min(target, ceiling), ceiling
+}
+
+// isOutranked reports whether another waiting job would get j's planned pool first, whatever Dayahead may do:
+// one that outranks j, or one whose priority is above the ceiling of j's boost.
+func (r *round) isOutranked(j *job) bool {
+	if j.pool == nil || len(r.prioritiesByLevel()) <= 1 {
+		return false
+	}
+	_, ceiling := r.priorityLimits(j, mostUrgent)
+	for level, other := range r.topCompetitors(j.pool.Name) {
+		o := other.Observed
+		goesFirst := Outranks(o, j.Observed) || o.Tier == j.Observed.Tier && o.Priority >= ceiling
+		if goesFirst && other != j && level.cluster == j.Prefix {
+			return true
+		}
+	}
+	return false
+}
+
+// topCompetitors returns, for each level of the site's order, the job with the highest priority that competes for a pool.
+func (r *round) topCompetitors(pool string) map[siteLevel]*job {
+	if top, known := r.competitors[pool]; known {
+		return top
+	}
+	top := map[siteLevel]*job{}
+	for i := range r.jobs {
+		j := &r.jobs[i]
+		best := top[j.siteLevel()]
+		if r.competesFor(j, pool) && (best == nil || j.Observed.Priority > best.Observed.Priority) {
+			top[j.siteLevel()] = j
+		}
+	}
+	r.competitors[pool] = top
+	return top
+}
+
+// competesFor reports whether the scheduler would start a job in a pool now, if there were room.
+// A job that the plan does not know yet competes for every pool.
+func (r *round) competesFor(j *job, pool string) bool {
+	o := j.Observed
+	if o.Phase != model.PhaseWaiting || o.LeftAlone != "" || o.GPUsPerNode == 0 || o.NotBefore.After(r.afterPauseNow()) {
+		return false
+	}
+	return j.Planned == nil || slices.Contains(j.Home, pool) && !r.isHeldByScheduler(j)
+}

@@ -1,0 +1,94 @@
+package steer
+
+import "time"
+
+const (
+	// reactionTime is how long a scheduler may take to start a job, or the planner to come round again, however short the slot.
+	reactionTime = 2 * time.Minute
+	// keepFactor widens the look-ahead for a job that has its boost or placement already, and lengthens the list of
+	// jobs that are next in line for one that has its boost. So a small change of the plan causes no write.
+	keepFactor = 2
+	// longestHoldLimit bounds timing.longestHold for long slots, so that jobs are soon free again if Dayahead stops.
+	longestHoldLimit = 45 * time.Minute
+)
+
+// Boosts.
+const (
+	// A job whose deadline leaves fewer than lastMomentSlots beyond its run time has the highest urgency.
+	lastMomentSlots = 3
+	// nextInLinePerSize is how many waiting jobs of each size are boosted under budgets, for the GPUs that come free before the next tick.
+	nextInLinePerSize = 4
+	// Each level of urgency takes one of stepsInRankGap steps of the priority between a job's QOS and the next higher one.
+	// So the highest boost uses about a ninth of that gap, and stays below the higher QOS's jobs that are yet to come.
+	stepsInRankGap = 64
+)
+
+// Reservations.
+const (
+	// A gang of largeGangNodes or more, or of one in largeGangPoolDivisor of its pool's nodes, gets a reservation as
+	// soon as it is planned. So many nodes seldom come free at once by themselves.
+	largeGangNodes       = 9
+	largeGangPoolDivisor = 4
+	// A job that is to start within aboutToStartSlots keeps a reservation that it no longer qualifies for.
+	aboutToStartSlots = 2
+	// A reservation is renewed when it would end less than its length over windowRenewalDivisor after the job's start.
+	windowRenewalDivisor = 3
+)
+
+// A job that rents for a deadline keeps its margin, but at most its run time over rentMarginDivisor, when its start is
+// put off. A short run has little to overrun.
+const rentMarginDivisor = 4
+
+// timing has the durations that steering goes by. They scale with the schedule. The figures in the comments are for the
+// defaults: a cycle of 30 minutes, a tick of 1 minute, a slot of 5 minutes and a horizon of 24 hours.
+type timing struct {
+	slot time.Duration
+	// lookAhead (30 minutes) is how long before a planned start the job is boosted and placed.
+	lookAhead time.Duration
+	// window (15 minutes) is how long a reservation lasts.
+	window time.Duration
+	// A hold ends between shortestHold (5 minutes) and longestHold (45 minutes) from now.
+	// It is renewed when less than renewHold (10 minutes) is left.
+	shortestHold, longestHold, renewHold time.Duration
+	// deadlineLookAhead (4 hours) is how long before its planned start a job with a deadline goes ahead of jobs without one.
+	deadlineLookAhead time.Duration
+	// resumeLookAhead (4 hours) is how long before its planned start a paused job gets a reservation.
+	resumeLookAhead time.Duration
+	// copyLead (2 hours) is how long before a planned start its copy should be done, since room mostly comes sooner than forecast.
+	copyLead time.Duration
+	// A job with less slack before its deadline than reserveSlack (1 hour) gets a reservation.
+	// A new one with less than replanSlack (30 minutes) is planned at once.
+	reserveSlack, replanSlack time.Duration
+	// headroomStep (10 minutes) is how much further ahead than necessary the headroom's reservation is put, so that it need not move at every tick.
+	headroomStep time.Duration
+}
+
+func timingOf(v *View) timing {
+	slot := time.Duration(v.Snapshot.Policy.Slot)
+	// Ticks replan once a slot, so a rare cycle is no reason to steer further ahead than six slots.
+	lookAhead := 6 * slot
+	if v.Cycle > 0 {
+		lookAhead = min(lookAhead, max(v.Cycle, 2*slot))
+	}
+	// The longer durations depend on how long jobs run, which the horizon tells best.
+	unit := max(lookAhead, time.Duration(v.Snapshot.Policy.Horizon)/48)
+	// A hold of at least nine ticks is renewed with two left, so one missed tick does not let it lapse.
+	longestHold := max(min(lookAhead*3/2, longestHoldLimit), 9*v.Tick, reactionTime)
+	return timing{
+		slot:              slot,
+		lookAhead:         lookAhead,
+		window:            max(lookAhead/2, reactionTime),
+		shortestHold:      max(slot, 3*v.Tick, reactionTime/2),
+		longestHold:       longestHold,
+		renewHold:         longestHold * 2 / 9,
+		deadlineLookAhead: 8 * unit,
+		resumeLookAhead:   8 * unit,
+		copyLead:          4 * unit,
+		reserveSlack:      2 * unit,
+		replanSlack:       unit,
+		headroomStep:      max(2*slot, 3*v.Tick),
+	}
+}
+
+// Pressing returns the slack before its deadline below which a new job should be planned at once, and not in the next slot.
+func (v *View) Pressing() time.Duration { return timingOf(v).replanSlack }
