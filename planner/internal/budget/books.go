@@ -8,71 +8,76 @@ import (
 	"dayahead/model"
 )
 
-// bucketsPerWindow makes a week's buckets an hour wide.
-const bucketsPerWindow = 7 * 24
-
-// memory is for how many windows the teams' hours are kept.
-const memory = 4
-
-// Books record the use of own GPUs over a sliding window. They are stored as JSON. Amounts are GPU-hours,
-// and times seconds since 1970.
+// Books record the use of the site's own GPUs over a sliding window. They are stored as JSON.
+// Amounts are GPU-hours, and times are seconds since 1970.
+//
+// Call Open once. Then, at each read, call Note for each cluster and Close once.
 type Books struct {
-	// Charged and Free are by account, and Short by the pool in which short jobs ran.
+	// Charged and Free are the teams' hours, by the scheduler's account.
 	Charged Tally `json:"charged"`
 	Free    Tally `json:"free"`
-	Short   Tally `json:"short"`
+	// Short is the hours of short jobs, by pool. They are in Charged or Free too.
+	Short Tally `json:"short"`
 	// ShortOn gives, by node, when a short job last ran there.
 	ShortOn map[string]int64 `json:"short_on"`
-	// Fleet is by the fields of Sample, and Waits counts first starts by size and wait.
+	// Fleet is the hours of the whole fleet, by the JSON names of the fields of Sample.
 	Fleet Tally `json:"fleet"`
+	// Waits counts jobs, not hours: their first starts, by size and length of wait.
 	Waits Tally `json:"waits"`
-	// Jobs are those that have not been seen to end.
-	Jobs     map[string]*Account `json:"jobs"`
-	Clusters map[string]Cluster  `json:"clusters"`
-	// At is when they were last written in, and Last the fleet as it was then.
+	// Jobs has an entry for each job that has not been seen to end, by Run.Job.
+	Jobs     map[string]*JobEntry `json:"jobs"`
+	Clusters map[string]Cluster   `json:"clusters"`
+	// At is the time of the last Close, and Last the fleet as it was then.
 	At   int64  `json:"at"`
 	Last Sample `json:"last"`
 
+	// window is in seconds.
 	window int64
 }
 
-// Cluster is what the books keep of one, also while it cannot be read.
+// Cluster is what the books keep of a cluster, so that it is known even while the cluster cannot be read.
 type Cluster struct {
-	// Noted is when it was last read, and Closed the time up to which its ended jobs are counted.
-	Noted  int64 `json:"noted"`
+	// Noted is when the cluster was last read.
+	Noted int64 `json:"noted"`
+	// Closed is the time up to which all its ended jobs have been counted.
 	Closed int64 `json:"closed"`
-	// GPUs are its own ones.
-	GPUs   float64       `json:"gpus"`
+	// GPUs leaves out rented pools.
+	GPUs float64 `json:"gpus"`
+	// Shares are the scheduler's own weights of the teams.
 	Shares []model.Share `json:"shares,omitzero"`
-	// followed is false until it is read after the books were fetched.
-	followed bool
+	// readSinceLoad is false until the cluster's first Note after the books came from the store.
+	readSinceLoad bool
 }
 
-// Account is one job's line in the books.
-type Account struct {
-	Cluster string       `json:"cluster"`
-	Charge  model.Charge `json:"charge,omitzero"`
-	// Started is that of its latest run, which is counted up to Until.
+// JobEntry says how a job's hours are counted, and how far they have been.
+type JobEntry struct {
+	Cluster string `json:"cluster"`
+	// Charge is set by the planner. Hours are charged unless it is model.Free.
+	Charge model.Charge `json:"charge,omitzero"`
+	// Started is the start of the job's latest run, which has been counted up to Until.
 	Started int64 `json:"started,omitzero"`
 	Until   int64 `json:"until,omitzero"`
-	seen    bool
+	// listed marks, during one Note, a job that the read shows as not ended.
+	listed bool
 }
 
-// Run is what one read shows of a job. Started is zero for a job that has no own GPUs.
+// Run is what one read shows of a job.
 type Run struct {
-	Job, Account       string
+	// Job identifies the job among those of all clusters. Account is the scheduler's name for its team.
+	Job, Account string
+	// Started is zero for a job that has none of the site's own GPUs.
 	Submitted, Started time.Time
-	// Ended is zero unless the job has.
+	// Ended is zero for a job that has not ended.
 	Ended time.Time
 	GPUs  int
 	Pool  string
-	// ShortOn is the nodes of a short job.
+	// ShortOn has the nodes of a short job, and is nil for any other.
 	ShortOn []string
-	// First says that the job has not run before.
+	// First is set if the job has not run before.
 	First bool
 }
 
-// Open readies new books, or stored ones, for a window.
+// Open readies new or stored books for use, with a window of the given length.
 func (b *Books) Open(window time.Duration) {
 	b.window = max(1, int64(window/time.Second))
 	for _, t := range [...]*Tally{&b.Charged, &b.Free, &b.Short, &b.Fleet, &b.Waits} {
@@ -81,7 +86,7 @@ func (b *Books) Open(window time.Duration) {
 		}
 	}
 	if b.Jobs == nil {
-		b.Jobs = map[string]*Account{}
+		b.Jobs = map[string]*JobEntry{}
 	}
 	if b.Clusters == nil {
 		b.Clusters = map[string]Cluster{}
@@ -91,109 +96,97 @@ func (b *Books) Open(window time.Duration) {
 	}
 }
 
-func (b *Books) width() int64 { return max(1, b.window/bucketsPerWindow) }
+// bucketWidth is in seconds.
+func (b *Books) bucketWidth() int64 { return max(1, b.window/bucketsPerWindow) }
 
-// Note counts a cluster's runs up to now. If the read has all jobs that ended since the last such one,
-// closing says so: those are then counted to their end, each once, and forgotten.
-func (b *Books) Note(cluster string, runs []Run, now time.Time, closing bool) {
+// Note counts the hours of a cluster's runs up to now. No hour is counted twice, however often a run is noted.
+//
+// withAccounting says that runs includes every job that has ended since the last such read. Only then are jobs counted
+// that began and ended between two reads, and are the entries of ended jobs dropped.
+func (b *Books) Note(cluster string, runs []Run, now time.Time, withAccounting bool) {
 	c := b.Clusters[cluster]
-	// Without accounting for a whole window, a job that is no longer listed will not be seen to end.
-	forgets := closing || c.Closed <= now.Unix()-b.window
+	windowStart := now.Unix() - b.window
+	// After a whole window without accounting, old entries are dropped too, or the books would grow without end.
+	dropsEntries := withAccounting || c.Closed <= windowStart
 	for i := range runs {
 		run := &runs[i]
-		switch a := b.Jobs[run.Job]; {
+		entry := b.Jobs[run.Job]
+		switch {
 		case run.Ended.IsZero() || run.Ended.Unix() > now.Unix():
-			if a == nil {
-				a = &Account{Cluster: cluster}
-				b.Jobs[run.Job] = a
+			if entry == nil {
+				entry = &JobEntry{Cluster: cluster}
+				b.Jobs[run.Job] = entry
 			}
-			if !c.followed && c.Noted > 0 && run.Started.Unix() >= c.Noted {
-				a.Charge = model.Charged // It may have been promised its minimum runtime after the books were stored.
+			// A run that began after the books were stored may have begun as charged, and so be owed its minimum runtime.
+			if !c.readSinceLoad && c.Noted > 0 && run.Started.Unix() >= c.Noted {
+				entry.Charge = model.Charged
 			}
-			a.seen = forgets
-			b.count(a, run, now.Unix())
-		case a != nil:
-			b.count(a, run, run.Ended.Unix())
-		case closing && run.Ended.Unix() > c.Closed:
-			b.count(new(Account), run, run.Ended.Unix())
+			entry.listed = dropsEntries
+			b.countRun(entry, run, now.Unix())
+		case entry != nil:
+			b.countRun(entry, run, run.Ended.Unix())
+		case withAccounting && run.Ended.Unix() > c.Closed:
+			b.countRun(new(JobEntry), run, run.Ended.Unix())
 		}
 	}
-	if c.Noted, c.followed = now.Unix(), true; closing {
+	c.Noted = now.Unix()
+	c.readSinceLoad = true
+	if withAccounting {
 		c.Closed = c.Noted
 	}
-	if b.Clusters[cluster] = c; !forgets {
-		return
+	b.Clusters[cluster] = c
+	if dropsEntries {
+		maps.DeleteFunc(b.Jobs, func(_ string, entry *JobEntry) bool {
+			gone := entry.Cluster == cluster && !entry.listed && (withAccounting || entry.Until <= windowStart)
+			entry.listed = false
+			return gone
+		})
 	}
-	maps.DeleteFunc(b.Jobs, func(_ string, a *Account) bool {
-		gone := a.Cluster == cluster && !a.seen && (closing || a.Until <= now.Unix()-b.window)
-		a.seen = false
-		return gone
-	})
 }
 
-// count brings an account up to a time. A run that was never found to be free is charged.
-func (b *Books) count(a *Account, run *Run, until int64) {
+// countRun adds the hours of a run that its job's entry does not cover yet, up to a time.
+func (b *Books) countRun(entry *JobEntry, run *Run, until int64) {
 	started := run.Started.Unix()
-	if run.Started.IsZero() || started < a.Started {
+	if run.Started.IsZero() || started < entry.Started {
 		return
 	}
-	if started > a.Started {
-		a.Started, a.Until = started, started
+	if started > entry.Started {
+		entry.Started = started
+		entry.Until = started
 		if run.First && !run.Submitted.IsZero() {
-			b.Waits.add(waitKey(run.GPUs, run.Started.Sub(run.Submitted)), started, 24*b.width(), 1)
+			b.countWait(run)
 		}
 	}
-	from, hours := max(a.Until, until-b.window), b.Charged
-	if a.Charge == model.Free {
+	from := max(entry.Until, until-b.window)
+	hours := b.Charged
+	if entry.Charge == model.Free {
 		hours = b.Free
 	}
-	hours.spread(run.Account, from, until, b.width(), float64(run.GPUs))
+	hours.addRate(run.Account, from, until, b.bucketWidth(), float64(run.GPUs))
 	if run.ShortOn != nil {
-		b.Short.spread(run.Pool, from, until, b.width(), float64(run.GPUs))
+		b.Short.addRate(run.Pool, from, until, b.bucketWidth(), float64(run.GPUs))
 	}
 	for _, node := range run.ShortOn {
 		b.ShortOn[node] = max(b.ShortOn[node], until)
 	}
-	a.Until = max(a.Until, until)
+	entry.Until = max(entry.Until, until)
 }
 
-// Close ends one round of notes with a look at the fleet, and forgets what has left the window.
+// Close ends the notes of one read. It records the state of the fleet, and drops what is too old to keep.
 func (b *Books) Close(now time.Time, fleet Sample) {
-	b.sample(now.Unix(), fleet)
+	b.countFleet(now.Unix(), fleet)
 	b.At = now.Unix()
 	for _, t := range [...]Tally{b.Short, b.Fleet, b.Waits} {
-		t.forget(b.At - b.window)
+		t.dropBefore(b.At - b.window)
 	}
-	b.Charged.forget(b.At - memory*b.window)
-	b.Free.forget(b.At - memory*b.window)
+	b.Charged.dropBefore(b.At - windowsKept*b.window)
+	b.Free.dropBefore(b.At - windowsKept*b.window)
 	maps.DeleteFunc(b.ShortOn, func(_ string, at int64) bool { return at <= b.At-b.window })
 }
 
-// Accounts lists those that are remembered to have had GPUs.
+// Accounts returns the accounts that have hours in the books, sorted.
 func (b *Books) Accounts() []string {
 	accounts := slices.AppendSeq(slices.Collect(maps.Keys(b.Charged)), maps.Keys(b.Free))
 	slices.Sort(accounts)
 	return slices.Compact(accounts)
-}
-
-// Use is a team's GPU-hours over the window, with those of the teams under it.
-type Use struct{ Charged, Free float64 }
-
-func (u Use) hours() float64 { return u.Charged + u.Free }
-
-// Uses returns each team's.
-func (b *Books) Uses(t *Tree) map[*Team]Use { return b.usesSince(t, b.At-b.window) }
-
-func (b *Books) usesSince(t *Tree, since int64) map[*Team]Use {
-	uses := make(map[*Team]Use, len(t.All))
-	for _, team := range t.All {
-		if team.Teams != nil {
-			continue
-		}
-		charged, free := b.Charged.Since(team.Account, since), b.Free.Since(team.Account, since)
-		for ; team != nil; team = team.Parent {
-			uses[team] = Use{uses[team].Charged + charged, uses[team].Free + free}
-		}
-	}
-	return uses
 }

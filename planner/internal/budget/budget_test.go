@@ -125,17 +125,17 @@ func TestWhatATeamLeavesGoesToItsDepartmentFirst(t *testing.T) {
 
 func TestBudgetIsSavedUpForALargeClaim(t *testing.T) {
 	large, small := &Claim{GPUs: 512, Hours: 8}, &Claim{GPUs: 1, Hours: 8}
-	(&purse{budget: 10_000, left: 1000, gpus: 60}).charge([]*Claim{large, small})
+	(&balance{budget: 10_000, left: 1000, pacedGPUs: 60}).charge([]*Claim{large, small})
 	assert.Equal(t, [2]model.Charge{model.Free, model.Free}, [2]model.Charge{large.Charge, small.Charge})
 	large.Charge = ""
-	(&purse{budget: 1000, left: 1000, gpus: 6}).charge([]*Claim{large})
+	(&balance{budget: 1000, left: 1000, pacedGPUs: 6}).charge([]*Claim{large})
 	assert.Equal(t, model.Charged, large.Charge, "a job larger than the whole budget gets its turn too")
 }
 
 func TestJobsThatCannotBePausedDrawOnCarriedHoursOnlyUpToTheTeamsShareOfGPUs(t *testing.T) {
 	charges := func(unpausable bool) []model.Charge {
 		claims := []*Claim{{GPUs: 10, Hours: 84, Unpausable: unpausable}, {GPUs: 10, Hours: 84, Unpausable: unpausable}}
-		(&purse{budget: 4000, carried: 2000, left: 1800, gpus: 100, unpausable: 12}).charge(claims)
+		(&balance{budget: 4000, carried: 2000, left: 1800, pacedGPUs: 100, unpausableGPUs: 12}).charge(claims)
 		return []model.Charge{claims[0].Charge, claims[1].Charge}
 	}
 	assert.Equal(t, []model.Charge{model.Charged, model.Free}, charges(true))

@@ -5,17 +5,21 @@ import (
 	"sort"
 )
 
-// Tally has amounts over time, by name. Times are in seconds since 1970.
+const secondsPerHour = 3600
+
+// Tally records amounts over time, under names such as those of accounts. Each name's buckets are in the order of time,
+// and do not overlap. A time in which nothing was added has no bucket. Times and widths are in seconds, times since 1970.
 type Tally map[string][]Bucket
 
-// Bucket is the amount of one stretch of time.
+// Bucket is the amount from one time until another.
 type Bucket struct {
 	From   int64   `json:"from"`
 	Until  int64   `json:"until"`
 	Amount float64 `json:"amount"`
 }
 
-// add puts an amount into the bucket of a time, and makes one of some width if there is none.
+// add puts an amount into the bucket that holds the time at, and returns when that bucket ends.
+// If there is none, it makes one of the given width.
 func (t Tally) add(name string, at, width int64, amount float64) (until int64) {
 	buckets := t[name]
 	i := sort.Search(len(buckets), func(i int) bool { return buckets[i].Until > at })
@@ -35,16 +39,16 @@ func (t Tally) add(name string, at, width int64, amount float64) (until int64) {
 	return buckets[i].Until
 }
 
-// spread adds so much for each hour from one time until another.
-func (t Tally) spread(name string, from, until, width int64, perHour float64) {
+// addRate adds perHour for each hour from one time until another: 8 GPUs for 90 minutes add 12, over two or three hourly buckets.
+func (t Tally) addRate(name string, from, until, width int64, perHour float64) {
 	for perHour > 0 && from < until {
 		next := min(until, t.add(name, from, width, 0))
-		t.add(name, from, width, perHour*float64(next-from)/3600)
+		t.add(name, from, width, perHour*float64(next-from)/secondsPerHour)
 		from = next
 	}
 }
 
-// Since sums a name's amounts from a time on. Of the bucket around that time it takes a part.
+// Since sums a name's amounts from a time on. The bucket that holds that time counts in proportion.
 func (t Tally) Since(name string, from int64) (sum float64) {
 	for _, b := range slices.Backward(t[name]) {
 		if b.Until <= from {
@@ -55,13 +59,14 @@ func (t Tally) Since(name string, from int64) (sum float64) {
 	return sum
 }
 
-// forget drops what ended by a time.
-func (t Tally) forget(until int64) {
+// dropBefore drops the buckets that have ended by a time, and the names that are left with none.
+func (t Tally) dropBefore(until int64) {
 	for name, buckets := range t {
 		for len(buckets) > 0 && buckets[0].Until <= until {
 			buckets = buckets[1:]
 		}
-		if t[name] = buckets; len(buckets) == 0 {
+		t[name] = buckets
+		if len(buckets) == 0 {
 			delete(t, name)
 		}
 	}

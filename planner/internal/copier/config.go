@@ -13,7 +13,7 @@ import (
 
 // Config says how datasets are copied between sites.
 type Config struct {
-	// Command is a program and its arguments, in which {dataset}, {from} and {to} are replaced. None means no copies.
+	// Command is a program and its arguments, in which {dataset}, {from} and {to} are replaced. If it is empty, nothing is copied.
 	Command []string `json:"command,omitzero" yaml:"command,omitempty"`
 	// Parallel is how many copies may run at once.
 	Parallel int `json:"parallel" yaml:"parallel"`
@@ -21,13 +21,13 @@ type Config struct {
 	Attempts int            `json:"attempts" yaml:"attempts"`
 	Timeout  model.Duration `json:"timeout" yaml:"timeout"`
 	Backoff  model.Duration `json:"backoff" yaml:"backoff"`
-	// ClosedFor is how long a site is closed to a dataset after the last attempt has failed.
+	// ClosedFor is how long no copy of a dataset to a site is tried again, after the last attempt has failed.
 	ClosedFor model.Duration `json:"closed_for" yaml:"closed_for"`
-	// Remember is how long a copy is taken to be there. After that, it is made again when it is needed.
+	// Remember is how long a finished copy is assumed to still exist. After that, it is made again when it is needed.
 	Remember model.Duration `json:"remember" yaml:"remember"`
 }
 
-// DefaultConfig lacks only a command.
+// DefaultConfig returns a configuration that lacks only a command.
 func DefaultConfig() Config {
 	const hour = model.Duration(time.Hour)
 	return Config{Parallel: 2, Attempts: 3, Timeout: 12 * hour, Backoff: hour / 60, ClosedFor: 6 * hour, Remember: 14 * 24 * hour}
@@ -54,9 +54,9 @@ func (c *Config) Validate() error {
 	need(c.Command[0] != "" && !placeholder.MatchString(c.Command[0]),
 		`command must begin with a program alone, since no shell splits it; write [rclone, copy, "{from}:{dataset}", "{to}:{dataset}"]`)
 	need(c.Parallel >= 1, "parallel is %d; it must be at least 1", c.Parallel)
-	need(c.Attempts >= 1 && c.Attempts <= 20, "attempts is %d; it must be from 1 to 20", c.Attempts)
+	need(c.Attempts >= 1 && c.Attempts <= maxAttempts, "attempts is %d; it must be from 1 to %d", c.Attempts, maxAttempts)
 	need(c.Timeout > 0, "timeout is %s; it must be positive, such as 12h", c.Timeout)
-	need(c.Backoff >= 0 && c.Backoff <= model.Duration(time.Hour), "backoff is %s; it must be from 0s to 1h", c.Backoff)
+	need(c.Backoff >= 0 && c.Backoff <= model.Duration(maxBackoff), "backoff is %s; it must be from 0s to 1h", c.Backoff)
 	need(c.ClosedFor > 0, "closed_for is %s; it must be positive, such as 6h", c.ClosedFor)
 	need(c.Remember > 0, "remember is %s; it must be positive, such as 336h", c.Remember)
 	return errors.Join(faults...)

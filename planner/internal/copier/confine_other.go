@@ -4,5 +4,5 @@ package copier
 
 import "os/exec"
 
-// confine does nothing here: a timeout ends the command, but not its children.
+// confine does nothing outside Linux: a timeout ends the command, but not its children.
 func confine(*exec.Cmd) {}

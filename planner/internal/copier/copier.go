@@ -1,7 +1,8 @@
-// Package copier brings datasets to sites by the site's own command.
+// Package copier copies datasets between sites, by running a command that the site configures, such as rclone.
 //
 // The store holds every copy's state, so a restart loses nothing but the attempt under way.
-// It has no timer: a copy that waits for its next attempt begins at a later Advance.
+// The package has no timer: a copy that waits for its next attempt begins at a later [Copier.Advance].
+// Start reading at [Copier.Request].
 package copier
 
 import (
@@ -17,23 +18,25 @@ import (
 	"dayahead/planner/internal/store"
 )
 
-// Copier is safe for concurrent use. Only one may advance the copies of a store.
+// Copier runs the copies that are recorded in a store. It is safe for concurrent use. Only one Copier at a time may run a store's copies.
 type Copier struct {
 	config   Config
 	datasets map[string]model.Dataset
 	store    *store.Store
 
-	// alive ends with Stop, and the commands with it.
+	// alive is the context of the commands. Stop cancels it, and the next Advance makes a new one.
 	alive    context.Context
 	stop     context.CancelFunc
 	attempts sync.WaitGroup
 
-	mu      sync.Mutex
+	mu sync.Mutex
+	// running has the copies whose command runs in this process.
 	running map[route]bool
-	// unreported is what went wrong with the store after an attempt.
+	// unreported has the store's errors from the end of attempts, until Advance returns them.
 	unreported error
 }
 
+// route identifies a copy: a dataset and the site that it goes to.
 type route struct{ dataset, site string }
 
 // New returns a copier for the configured datasets, which are the only ones that it copies.
@@ -51,7 +54,8 @@ func (c *Copier) Stop() {
 	c.attempts.Wait()
 }
 
-// Copies returns those that count at a time: under way, still remembered, or still closing their site.
+// Copies returns the copies of configured datasets that matter now: those that are queued or running, those that finished
+// less than Remember ago, and those that failed less than ClosedFor ago.
 func (c *Copier) Copies(ctx context.Context, now time.Time) ([]store.Copy, error) {
 	if len(c.datasets) == 0 {
 		return nil, nil
@@ -59,12 +63,14 @@ func (c *Copier) Copies(ctx context.Context, now time.Time) ([]store.Copy, error
 	all, err := c.store.Copies(ctx)
 	return slices.DeleteFunc(all, func(row store.Copy) bool {
 		age := model.Duration(now.Sub(row.Since))
-		return len(c.datasets[row.Dataset].Sites) == 0 ||
-			row.State == store.CopyDone && age >= c.config.Remember || row.State == store.CopyFailed && age >= c.config.ClosedFor
+		configured := len(c.datasets[row.Dataset].Sites) > 0
+		expired := row.State == store.CopyDone && age >= c.config.Remember || row.State == store.CopyFailed && age >= c.config.ClosedFor
+		return !configured || expired
 	}), err
 }
 
-// Has reports whether a dataset is at a site or on its way. It fails if it cannot be brought there now.
+// Has reports whether a dataset is at a site or on its way. It returns an error if the dataset is not configured,
+// or if its copy to that site has failed recently.
 func (c *Copier) Has(ctx context.Context, dataset, site string, now time.Time) (bool, error) {
 	sources := c.datasets[dataset].Sites
 	if len(sources) == 0 {
@@ -83,7 +89,7 @@ func (c *Copier) Has(ctx context.Context, dataset, site string, now time.Time) (
 	return i >= 0, nil
 }
 
-// Request queues a copy, unless the dataset is at the site or on its way, and begins it if it may.
+// Request queues a copy, unless the dataset is at the site or on its way, and begins it if fewer than Parallel run.
 func (c *Copier) Request(ctx context.Context, dataset, site string, now time.Time) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -93,7 +99,7 @@ func (c *Copier) Request(ctx context.Context, dataset, site string, now time.Tim
 	if err := c.store.PutCopy(ctx, store.Copy{Dataset: dataset, Site: site, State: store.CopyQueued, Since: now}); err != nil {
 		return err
 	}
-	return c.begin(ctx, now)
+	return c.beginDue(ctx, now)
 }
 
 // Advance begins the copies that are due, and those that a restart cut off.
@@ -103,12 +109,13 @@ func (c *Copier) Advance(ctx context.Context, now time.Time) error {
 	if c.alive.Err() != nil {
 		c.alive, c.stop = context.WithCancel(context.Background())
 	}
-	err := errors.Join(c.unreported, c.begin(ctx, now))
+	err := errors.Join(c.unreported, c.beginDue(ctx, now))
 	c.unreported = nil
 	return err
 }
 
-// Command returns that of a copy's attempt, counted from zero. Attempts take the dataset's sites in turn.
+// Command returns the program and arguments for one attempt at a copy, counted from zero. Each attempt copies from the next
+// of the dataset's sites. It returns nil for a dataset that is not configured.
 func (c *Copier) Command(dataset, site string, attempt int) []string {
 	sources := c.datasets[dataset].Sites
 	if len(sources) == 0 {
@@ -122,8 +129,8 @@ func (c *Copier) Command(dataset, site string, attempt int) []string {
 	return command
 }
 
-// begin needs the lock.
-func (c *Copier) begin(ctx context.Context, now time.Time) error {
+// beginDue starts the commands of the copies that are due, up to Parallel at once. The caller must hold c.mu.
+func (c *Copier) beginDue(ctx context.Context, now time.Time) error {
 	if c.alive.Err() != nil || len(c.config.Command) == 0 {
 		return nil //nolint:nilerr // Being stopped is no failure.
 	}
@@ -132,11 +139,13 @@ func (c *Copier) begin(ctx context.Context, now time.Time) error {
 		return err
 	}
 	for _, row := range copies {
+		// A copy that the store has as running, but this process does not, was cut off by a restart.
 		due := row.State == store.CopyRunning || row.State == store.CopyQueued && !row.Since.After(now)
 		if !due || c.running[route{row.Dataset, row.Site}] || len(c.running) >= c.config.Parallel {
 			continue
 		}
-		row.State, row.Since = store.CopyRunning, now
+		row.State = store.CopyRunning
+		row.Since = now
 		if err := c.store.PutCopy(ctx, row); err != nil {
 			return err
 		}
@@ -147,6 +156,7 @@ func (c *Copier) begin(ctx context.Context, now time.Time) error {
 	return nil
 }
 
+// attempt runs a copy's command once, stores the result, and begins the copies that waited for it to end.
 func (c *Copier) attempt(alive context.Context, row store.Copy) {
 	began := time.Now()
 	err := run(alive, c.Command(row.Dataset, row.Site, row.Failures), time.Duration(c.config.Timeout))
@@ -156,18 +166,23 @@ func (c *Copier) attempt(alive context.Context, row store.Copy) {
 	if err != nil && alive.Err() != nil {
 		return // Being stopped is no failure.
 	}
+	// Times are by the planner's clock, which may be a simulated one.
 	now := row.Since.Add(time.Since(began))
-	row.State, row.Since = store.CopyDone, now
+	row.State = store.CopyDone
+	row.Since = now
 	if err != nil {
-		row.State, row.Failures, row.Cause = store.CopyFailed, row.Failures+1, err.Error()
+		row.State = store.CopyFailed
+		row.Failures++
+		row.Cause = err.Error()
 		if row.Failures < c.config.Attempts {
-			row.State, row.Since = store.CopyQueued, now.Add(time.Duration(c.config.Backoff)<<(row.Failures-1))
+			row.State = store.CopyQueued
+			row.Since = now.Add(time.Duration(c.config.Backoff) << (row.Failures - 1))
 		}
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
 	if err = c.store.PutCopy(ctx, row); err == nil {
-		err = c.begin(ctx, now)
+		err = c.beginDue(ctx, now)
 	}
 	c.unreported = errors.Join(c.unreported, err)
 }

@@ -10,21 +10,22 @@ import (
 	"time"
 )
 
-// run runs a command without a shell. Its error ends with the last that the command wrote, less its secrets.
+// run runs a command without a shell. Its error ends with the end of the command's output, with secrets hidden.
 func run(ctx context.Context, command []string, timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	// Linux ties a child's death signal to the thread that started it.
+	// Linux ties a child's death signal to the thread that started it, so that thread must outlive the command.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	output := newTail(os.Environ())
+	output := newOutputTail(os.Environ())
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, output, 5*time.Second
+	cmd.Stdout, cmd.Stderr = output, output
+	cmd.WaitDelay = outputCloseTimeout
 	confine(cmd)
 	err := cmd.Run()
 	switch {
-	case err == nil, errors.Is(err, exec.ErrWaitDelay): // A lasting ssh connection may keep the output open.
+	case err == nil, errors.Is(err, exec.ErrWaitDelay): // A shared ssh connection may keep the output open.
 		return nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		err = fmt.Errorf("no end within the copy.timeout of %s", timeout)

@@ -6,18 +6,19 @@ import (
 	"time"
 )
 
+// bins is the number of ranges of work that a life table tells apart. A change to it, or to an axis, changes the saved format.
 const bins = 96
 
 // axis holds the edges of the bins of a life table. Bin b is from edge b, not included, to edge b+1.
 type axis [bins + 1]float64
 
-// binsPerDoubling is how fine inSeconds is.
+// binsPerDoubling is how many bins of inSeconds it takes to double the work.
 const binsPerDoubling = 5
 
-// tailHazard halves the survivors with each doubling of inSeconds.
+// tailHazard is the chance to end in one bin of inSeconds, if half of the jobs end each time that their age doubles.
 var tailHazard = float32(1 - math.Exp2(-1.0/binsPerDoubling))
 
-// inSeconds is for jobs without a limit. It reaches from 10 seconds to 60 days.
+// inSeconds is the axis for jobs without a time limit. It reaches from 10 seconds to 60 days.
 var inSeconds = func() (a axis) {
 	for b := range bins {
 		a[b+1] = 10 * math.Exp2(float64(b)/binsPerDoubling)
@@ -25,9 +26,10 @@ var inSeconds = func() (a axis) {
 	return a
 }()
 
-// inLimits measures work in shares of the job's limit. It is finest from a quarter to the whole, and
+// inLimits is the axis for jobs with a time limit, in multiples of that limit. It is finest from a quarter to the whole, and
 // goes on to 8, since a fast GPU or several runs do more work than one limit's worth.
 var inLimits = func() (a axis) {
+	// These are the indexes of the edges at 0.25 and at 1. The bins between them are equally wide, and the others grow.
 	const quarter, whole = 40, 76
 	for e := 1; e <= bins; e++ {
 		switch {
@@ -56,23 +58,31 @@ func (a *axis) bin(x float64) int {
 	return b
 }
 
-// left returns the quantile and the mean of what remains for a job that is at done and stops at most.
-// Within a bin, ends are taken as spread evenly. The quantile is rounded up to the end of its bin,
-// which is right also where they crowd there, and keeps it from moving with every job learned.
-func (a *axis) left(hazard *[bins]float32, done, most, q float64) (quantile, mean float64) {
+// remaining returns the q-quantile and the mean of the work that is left for a job which has got to done, and which is
+// stopped at most. All of these are in the axis's unit. hazard has, for each bin, the chance that a job which gets there ends there.
+//
+// Within a bin, ends are taken to be spread evenly. The quantile is rounded up to the end of its bin. That is right even
+// if the ends crowd there, and keeps the quantile from moving with every job that is learned.
+func (a *axis) remaining(hazard *[bins]float32, done, most, q float64) (quantile, mean float64) {
 	quantile = most - done
-	alive, at, found := 1.0, done, false
+	found := false
+	// surviving is the chance that the job is still running at the point at.
+	at := done
+	surviving := 1.0
 	for b := a.bin(done); b < bins && at < most; b++ {
-		// ending is the share of all that end per unit of the axis.
-		h, width := float64(hazard[b]), a[b+1]-a[b]
-		ending := alive * h / max(width-h*(at-a[b]), 1e-9*width)
+		h := float64(hazard[b])
+		width := a[b+1] - a[b]
+		// density is the chance to end for each unit of the axis, given that the job has got through the bin up to at.
+		density := surviving * h / max(width-h*(at-a[b]), 1e-9*width)
 		step := min(a[b+1], most) - at
-		after := max(0, alive-ending*step)
-		if !found && ending > 0 && after <= 1-q {
-			quantile, found = at+step-done, true
+		survivingAfter := max(0, surviving-density*step)
+		if !found && density > 0 && survivingAfter <= 1-q {
+			quantile = at + step - done
+			found = true
 		}
-		mean += step * (alive + after) / 2
-		alive, at = after, at+step
+		mean += step * (surviving + survivingAfter) / 2
+		surviving = survivingAfter
+		at += step
 	}
-	return quantile, mean + alive*(most-at)
+	return quantile, mean + surviving*(most-at)
 }

@@ -1,22 +1,18 @@
 // Package forecast learns how long jobs run, and says how much work a job has left.
 //
-// It keeps a life table for each group of like jobs: of those that got this far, how many ended
-// here. A job's forecast blends the tables of its groups, from all jobs down to its user, name, size
-// and limit, each counting for as much as it has seen. docs/forecast.md has the method and its figures.
+// It keeps a life table for each group of similar jobs: work is cut into bins, and for each bin the table counts how many
+// jobs got there and how many ended there. A job's forecast blends the tables of its groups, from all jobs down to those
+// with its user, name, size and limit. The more jobs a group has seen, the more it counts.
 //
-// All work is time at speed 1. The same calls in the same order give the same forecasts.
+// Start reading at [Model.Left] for forecasts, and at [Model.Ended] for learning. docs/forecast.md has the method and its figures.
+//
+// All work is time on a GPU of speed 1. The same calls in the same order give the same forecasts.
 package forecast
 
 import (
 	"cmp"
 	"time"
 )
-
-// Cautious is the quantile to plan with: four jobs in five need no more.
-const Cautious = 0.8
-
-// minEnded is how many jobs must have ended before history says anything.
-const minEnded = 5
 
 // Job is what is known of a job at one moment.
 type Job struct {
@@ -35,8 +31,8 @@ type Job struct {
 	Done, Earlier time.Duration
 }
 
-// most returns the work that the job will have done if its run reaches the limit.
-func (j *Job) most() float64 { return float64(j.Earlier) + float64(j.Limit)*cmp.Or(j.Speed, 1) }
+// workAtLimit returns the work, in nanoseconds, that the job will have done if its run reaches the time limit.
+func (j *Job) workAtLimit() float64 { return float64(j.Earlier) + float64(j.Limit)*cmp.Or(j.Speed, 1) }
 
 // Basis is what an estimate rests on.
 type Basis int
@@ -47,7 +43,7 @@ const (
 	Nothing Basis = iota
 	// Limit is for a job with no history, which is taken to run to its limit.
 	Limit
-	// History is for a job that is judged by others.
+	// History is for a job that is forecast from the jobs learned before.
 	History
 )
 
@@ -58,14 +54,15 @@ type Estimate struct {
 	Basis          Basis
 }
 
-// Model is what has been learned. The zero value knows nothing. Calls of Left may run side by side,
-// but not beside learning.
+// Model is what has been learned. The zero value knows nothing. Calls of Left may be concurrent with each other,
+// but not with Running or Ended.
 type Model struct {
 	groups map[key]*group
 	jobs   map[key]progress
-	// lessons counts the changes, and so orders the groups by their last use.
-	lessons uint64
-	// forgotten is the last time, in Unix seconds, of any job that was dropped from jobs.
+	// updates counts the changes to the tables. It serves as the clock by which the least recently used groups are dropped.
+	updates uint64
+	// forgotten is the latest time, in Unix seconds, at which any job that was dropped from jobs had been seen.
+	// An unknown job from before then may have been learned already, and is ignored.
 	forgotten int64
 }
 
@@ -73,29 +70,31 @@ type Model struct {
 // which lies between 0 and 1, it needs no more than the estimate's Quantile.
 func (m *Model) Left(j Job, q float64) Estimate {
 	ax, unit := axisOf(&j)
-	done, most := float64(max(0, j.Done)), j.most()
+	done := float64(max(0, j.Done))
+	most := j.workAtLimit()
 	var hazard [bins]float32
 	known := m.blend(&j, ax.bin(done/unit), &hazard)
 	switch {
 	case !known && j.Limit <= 0:
 		return Estimate{Basis: Nothing}
 	case !known:
-		return Estimate{Quantile: work(most - done), Mean: work(most - done), Basis: Limit}
+		return Estimate{Quantile: toDuration(most - done), Mean: toDuration(most - done), Basis: Limit}
 	case j.Limit <= 0:
 		most = max(ax[bins]*unit, 2*done)
 	}
-	quantile, mean := ax.left(&hazard, done/unit, most/unit, q)
-	return Estimate{Quantile: min(work(quantile*unit), work(most-done)), Mean: min(work(mean*unit), work(most-done)), Basis: History}
+	quantile, mean := ax.remaining(&hazard, done/unit, most/unit, q)
+	atMost := toDuration(most - done)
+	return Estimate{Quantile: min(toDuration(quantile*unit), atMost), Mean: min(toDuration(mean*unit), atMost), Basis: History}
 }
 
-// work rounds away the error of scaling to an axis and back.
-func work(nanoseconds float64) time.Duration {
+// toDuration keeps work between zero and a century, and rounds away the error of scaling to an axis and back.
+func toDuration(nanoseconds float64) time.Duration {
 	const century = 100 * 365 * 24 * time.Hour
 	return time.Duration(min(max(0, nanoseconds), float64(century))).Round(time.Microsecond)
 }
 
-// blend gives, for each bin from the first on, the chance that the job ends there if it gets there.
-// It is false if too few jobs have ended to say.
+// blend fills hazard, from the bin first on, with the chance that the job ends in a bin if it gets there. It goes from the
+// job's broadest group to its narrowest, and uses each result as the prior of the next. It returns false if too few jobs have ended.
 func (m *Model) blend(j *Job, first int, hazard *[bins]float32) bool {
 	var found [len(levels)]*group
 	for i, k := range keysOf(j) {
@@ -107,8 +106,8 @@ func (m *Model) blend(j *Job, first int, hazard *[bins]float32) bool {
 	if all == nil || all.Ended < minEnded {
 		return false
 	}
-	// What no job has shown is assumed: one with a limit runs up to it, and of those
-	// without one that outlast all that ended, half end each time their age doubles.
+	// Where history says nothing, a job with a limit is assumed to run up to it: a hazard of zero. Of the jobs without
+	// a limit that outlast all ended ones, half are assumed to end each time that their age doubles.
 	if j.Limit <= 0 {
 		for b := int(all.Longest) + 1; b < bins; b++ {
 			hazard[b] = tailHazard
@@ -127,7 +126,7 @@ func (m *Model) blend(j *Job, first int, hazard *[bins]float32) bool {
 	return true
 }
 
-// sameJobs is true if a narrower group has all of a group's jobs, which must not then count twice.
+// sameJobs reports whether a narrower group has all of a group's jobs. The broader one is then skipped, or they would count twice.
 func sameJobs(g *group, narrower []*group) bool {
 	for _, n := range narrower {
 		if n != nil && n.Jobs == g.Jobs {

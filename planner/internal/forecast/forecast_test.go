@@ -16,8 +16,8 @@ var noon = time.Date(2026, 3, 3, 12, 0, 0, 0, time.UTC)
 // teach has n jobs like the given one end after each of the amounts of work, in turn.
 func teach(m *Model, like Job, n int, work ...time.Duration) {
 	for i := range n * len(work) {
-		like.ID, like.Done = fmt.Sprint(m.lessons), work[i%len(work)]
-		m.Ended(like, noon.Add(time.Duration(m.lessons)*time.Second))
+		like.ID, like.Done = fmt.Sprint(m.updates), work[i%len(work)]
+		m.Ended(like, noon.Add(time.Duration(m.updates)*time.Second))
 	}
 }
 
@@ -151,7 +151,7 @@ func TestAnyHistoryGivesSoundForecasts(t *testing.T) {
 		low, high := m.Left(j, 0.3), m.Left(j, 0.9)
 		require.True(t, 0 <= low.Quantile && low.Quantile <= high.Quantile && low.Mean >= 0, "%v, %v", low, high)
 		if j.Limit > 0 {
-			require.LessOrEqual(t, float64(max(high.Quantile, high.Mean)), max(0, j.most()-float64(j.Done)))
+			require.LessOrEqual(t, float64(max(high.Quantile, high.Mean)), max(0, j.workAtLimit()-float64(j.Done)))
 		}
 	})
 }
@@ -178,10 +178,10 @@ func TestMemoryIsBoundedAndForgottenJobsAreNotLearnedAgain(t *testing.T) {
 	}
 	assert.LessOrEqual(t, len(m.jobs), maxJobs)
 	assert.LessOrEqual(t, len(m.groups), maxGroups)
-	lessons := m.lessons
+	lessons := m.updates
 	assert.EqualValues(t, maxJobs+1000, lessons)
 	m.Ended(job(0), noon)
-	assert.Equal(t, lessons, m.lessons)
+	assert.Equal(t, lessons, m.updates)
 }
 
 func BenchmarkLeft(b *testing.B) {

@@ -7,14 +7,7 @@ import (
 	"unicode"
 )
 
-const (
-	// assumptionWeight is how many jobs the assumption counts for that is made without history.
-	assumptionWeight = 1
-	// broaderWeight is how many of a group's own jobs the broader groups count for.
-	broaderWeight = 3
-)
-
-// trait is something that the jobs of a group have in common.
+// trait is a set of things that the jobs of a group have in common, one in each bit.
 type trait uint8
 
 const (
@@ -24,28 +17,14 @@ const (
 	sameLimit
 )
 
-// levels are the kinds of group, from the broadest to the narrowest.
-var levels = [...]struct {
-	traits trait
-	// memory is about how many of the latest jobs a bin remembers.
-	memory float32
-}{
-	{0, 500},
-	{sameLimit, 150},
-	{sameLimit | sameSize, 50},
-	{sameUser, 50},
-	{sameUser | sameName, 30},
-	{sameUser | sameName | sameLimit, 30},
-	{sameUser | sameName | sameLimit | sameSize, 25},
-}
-
-// group is the life table of like jobs. Its fields are saved as they lie.
+// group is the life table of similar jobs. It is saved with gob, so its fields must keep their names.
 type group struct {
-	// Reached counts the jobs that ended in a bin or got through it, and EndedIn the former. Older ones count for less.
+	// Reached counts, for each bin, the jobs that ended in the bin or got through it. EndedIn counts those that ended in it.
+	// Older jobs count for less. EndedIn over Reached is the bin's hazard: the chance that a job which gets there ends there.
 	Reached, EndedIn [bins]float32
-	// Jobs counts all that it has seen, and Ended those that it saw end.
+	// Jobs counts all the jobs that the group has seen, and Ended those that it saw end.
 	Jobs, Ended uint64
-	// Used is Model.lessons at its last change.
+	// Used is the value of Model.updates at the group's last change.
 	Used uint64
 	// Longest is the highest bin in which a job ended.
 	Longest uint8
@@ -69,13 +48,16 @@ func (k key) withText(text string) key {
 	return k
 }
 
-// keysOf returns a job's group at each level, or zero at one that would add nothing to a broader one.
+// keysOf returns the key of a job's group at each of the levels. It is zero where the group would be the same as a broader
+// one, such as that of user and name for a job without a name.
 // Jobs with and without a limit share no group, since their axes differ.
 func keysOf(j *Job) (keys [len(levels)]key) {
 	owner := cmp.Or(j.User, j.Team)
 	// These are in the order of the traits. Sizes go by powers of two.
 	values := [...]key{emptyKey.withText(owner), stem(j.Name), key(bits.Len(uint(max(1, j.GPUs) - 1))), key(j.Limit)}
-	has, root := sameSize, emptyKey
+	// has is the traits that are known of this job.
+	has := sameSize
+	root := emptyKey
 	if owner != "" {
 		has |= sameUser
 	}
@@ -83,9 +65,10 @@ func keysOf(j *Job) (keys [len(levels)]key) {
 		has |= sameName
 	}
 	if j.Limit > 0 {
-		has, root = has|sameLimit, root.with(1)
+		has |= sameLimit
+		root = root.with(1)
 	}
-	var used uint16
+	var used uint16 // has a bit for each set of traits that a broader level has had
 	for i, level := range levels {
 		traits := level.traits & has
 		if used&(1<<traits) != 0 {
@@ -105,19 +88,23 @@ func keysOf(j *Job) (keys [len(levels)]key) {
 // stem hashes what stays the same in the names of a series of jobs: the letters, in lower case,
 // of the words that are not hexadecimal numbers. So "Train_17" and "train-3fa9c2" have one stem.
 func stem(name string) key {
+	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	k := emptyKey
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		before, hex, digits := k, true, false
+	for word := range strings.FieldsFuncSeq(name, isSeparator) {
+		beforeWord := k
+		onlyHex := true
+		hasDigit := false
 		for _, r := range word {
 			if unicode.IsDigit(r) {
-				digits = true
+				hasDigit = true
 				continue
 			}
 			r = unicode.ToLower(r)
-			k, hex = k.with(uint64(r)), hex && r <= 'f'
+			k = k.with(uint64(r))
+			onlyHex = onlyHex && r <= 'f'
 		}
-		if hex && digits {
-			k = before
+		if onlyHex && hasDigit {
+			k = beforeWord
 		}
 	}
 	return k

@@ -10,12 +10,14 @@ import (
 	"slices"
 )
 
-// format changes with the axes, the keys or the meaning of a saved field.
+// format is the version of the saved form. Raise it when the axes, the keys or the meaning of a saved field change.
 const format = 1
 
-// saved is a Model with its maps in the order of their keys.
+// saved is a Model as gob encodes it, so its fields must keep their names. Each map is two lists in the order of its keys,
+// so that equal models give equal bytes.
 type saved struct {
-	Format             int
+	Format int
+	// Lessons is Model.updates.
 	Lessons            uint64
 	Forgotten          int64
 	GroupKeys, JobKeys []key
@@ -25,37 +27,37 @@ type saved struct {
 
 // MarshalBinary saves all that was learned. It holds hashes, and no name of a user or a job.
 func (m *Model) MarshalBinary() ([]byte, error) {
-	s := saved{Format: format, Lessons: m.lessons, Forgotten: m.forgotten}
-	s.GroupKeys, s.Groups = split(m.groups)
-	s.JobKeys, s.Jobs = split(m.jobs)
+	s := saved{Format: format, Lessons: m.updates, Forgotten: m.forgotten}
+	s.GroupKeys, s.Groups = toLists(m.groups)
+	s.JobKeys, s.Jobs = toLists(m.jobs)
 	var data bytes.Buffer
-	packer, err := gzip.NewWriterLevel(&data, gzip.BestSpeed)
+	compressor, err := gzip.NewWriterLevel(&data, gzip.BestSpeed)
 	if err != nil {
 		return nil, err
 	}
-	if err := gob.NewEncoder(packer).Encode(s); err != nil {
+	if err := gob.NewEncoder(compressor).Encode(s); err != nil {
 		return nil, err
 	}
-	err = packer.Close()
+	err = compressor.Close()
 	return data.Bytes(), err
 }
 
-// UnmarshalBinary replaces the model with a saved one. After an error it is as it was.
+// UnmarshalBinary replaces the model with a saved one. After an error the model is unchanged.
 func (m *Model) UnmarshalBinary(data []byte) error {
-	s, err := unpack(data)
+	s, err := decode(data)
 	if err != nil {
 		return fmt.Errorf("the saved forecast cannot be used (%w); learn it again from ended jobs", err)
 	}
-	*m = Model{groups: join(s.GroupKeys, s.Groups), jobs: join(s.JobKeys, s.Jobs), lessons: s.Lessons, forgotten: s.Forgotten}
+	*m = Model{groups: fromLists(s.GroupKeys, s.Groups), jobs: fromLists(s.JobKeys, s.Jobs), updates: s.Lessons, forgotten: s.Forgotten}
 	return nil
 }
 
-func unpack(data []byte) (s saved, err error) {
-	unpacker, err := gzip.NewReader(bytes.NewReader(data))
+func decode(data []byte) (s saved, err error) {
+	decompressor, err := gzip.NewReader(bytes.NewReader(data))
 	if err != nil {
 		return s, err
 	}
-	plain, err := io.ReadAll(unpacker) // Only reading to the end verifies the checksum.
+	plain, err := io.ReadAll(decompressor) // Only reading to the end verifies the checksum.
 	if err != nil {
 		return s, err
 	}
@@ -68,7 +70,7 @@ func unpack(data []byte) (s saved, err error) {
 	return s, nil
 }
 
-func split[V any](from map[key]V) (keys []key, values []V) {
+func toLists[V any](from map[key]V) (keys []key, values []V) {
 	keys = slices.Sorted(maps.Keys(from))
 	for _, k := range keys {
 		values = append(values, from[k])
@@ -76,7 +78,7 @@ func split[V any](from map[key]V) (keys []key, values []V) {
 	return keys, values
 }
 
-func join[V any](keys []key, values []V) map[key]V {
+func fromLists[V any](keys []key, values []V) map[key]V {
 	joined := make(map[key]V, len(keys))
 	for i, k := range keys {
 		joined[k] = values[i]

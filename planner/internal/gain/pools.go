@@ -2,41 +2,40 @@ package gain
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
+	"dayahead/internal/slot"
 	"dayahead/model"
 )
 
-// pools is by name.
+// pools has the free GPUs of each pool over time, by the pool's name.
 type pools map[string]*pool
 
 type pool struct {
+	// speed is that of the pool's GPU type: the hours of work done in an hour.
 	speed float64
-	// free counts GPUs by slot.
+	// free has the number of free GPUs in each slot up to the horizon.
 	free []int
 }
 
-// slotsOf rounds hours up to slots.
-func slotsOf(s *model.Snapshot, hours float64) int {
-	return int(max(0, min(1e9, math.Ceil(hours/s.Policy.Slot.Hours()-1e-9))))
-}
-
-func newPools(s *model.Snapshot) pools {
-	all, poolOf := pools{}, map[string]*model.Pool{}
+// newPools returns the GPUs that the snapshot's blocks leave free, before any job is counted.
+func newPools(s *model.Snapshot, grid slot.Grid) pools {
+	all := pools{}
+	poolOfNode := map[string]*model.Pool{}
 	for _, site := range s.Sites {
 		for i := range site.Pools {
 			p := &site.Pools[i]
 			for _, node := range p.Nodes() {
-				poolOf[node] = p
+				poolOfNode[node] = p
 			}
-			all[p.Name] = &pool{s.GPUTypes[p.GPUType].Speed, slices.Repeat([]int{p.Size() * p.GPUsPerNode}, slotsOf(s, s.Policy.Horizon.Hours()))}
+			gpus := p.Size() * p.GPUsPerNode
+			all[p.Name] = &pool{speed: s.GPUTypes[p.GPUType].Speed, free: slices.Repeat([]int{gpus}, grid.Horizon())}
 		}
 	}
 	for _, b := range s.Blocks {
-		from, until := slotsOf(s, b.From.Sub(s.Now).Hours()), slotsOf(s, b.Until.Sub(s.Now).Hours())
+		from, until := grid.AtOrAfter(b.From), grid.AtOrAfter(b.Until)
 		for _, node := range b.Nodes {
-			p := poolOf[node]
+			p := poolOfNode[node]
 			all[p.Name].take(from, until, cmp.Or(b.GPUs, p.GPUsPerNode))
 		}
 	}
@@ -46,27 +45,26 @@ func newPools(s *model.Snapshot) pools {
 func (all pools) clone() pools {
 	clone := make(pools, len(all))
 	for name, p := range all {
-		clone[name] = &pool{p.speed, slices.Clone(p.free)}
+		clone[name] = &pool{speed: p.speed, free: slices.Clone(p.free)}
 	}
 	return clone
 }
 
+// take marks GPUs as used from one slot until another, which may be past the horizon.
 func (p *pool) take(from, until, gpus int) {
-	for slot := from; slot < min(until, len(p.free)); slot++ {
-		p.free[slot] -= gpus
+	for t := from; t < min(until, len(p.free)); t++ {
+		p.free[t] -= gpus
 	}
 }
 
-// room returns the first start from which the GPUs are free for so many slots or to the horizon, or -1.
-func (p *pool) room(earliest, slots, gpus int) int {
-	start := earliest
-	for slot := earliest; slot < len(p.free) && slot < start+slots; slot++ {
-		if p.free[slot] < gpus {
-			start = slot + 1
+// firstFit returns the first slot, from earliest on, from which the GPUs are free for length slots or up to the horizon.
+// It returns false if there is none.
+func (p *pool) firstFit(earliest, length, gpus int) (start int, ok bool) {
+	start = earliest
+	for t := earliest; t < len(p.free) && t < start+length; t++ {
+		if p.free[t] < gpus {
+			start = t + 1
 		}
 	}
-	if start >= len(p.free) {
-		return -1
-	}
-	return start
+	return start, start < len(p.free)
 }

@@ -9,22 +9,24 @@ import (
 	"dayahead/model"
 )
 
-// blame returns a case for each lever that may have led to a preemption: one that was set on the job which
-// preempted, or one that kept that job off a node with room for it.
+// blame returns a case of harm for each lever that may have led to a preemption. The preemptor is the job that got the
+// victim's GPUs. A lever is to blame if it was set on the preemptor, or if it reserved a node on which the preemptor could
+// have started without preempting.
 func blame(look Look, levers []*lever, p model.Preempted) (found []Harm) {
 	subject := fmt.Sprintf("job %s, preempted at %s", p.Job, p.At.UTC().Format(time.RFC3339))
 	add := func(job model.JobID, kind model.ActionKind, cause string) {
 		text := fmt.Sprintf("job %s was preempted for job %s at %s, %s", p.Job, p.By, p.At.UTC().Format("15:04:05 MST"), cause)
-		found = append(found, Harm{Preemption, job, kind, subject, text})
+		found = append(found, Harm{Kind: Preemption, Job: job, Lever: kind, Subject: subject, Text: text})
 	}
-	preemptor := find(look.State, p.By)
+	preemptor := findJob(look.State, p.By)
 	for _, l := range levers {
-		if !l.bearsOn(p.At, look.Patience) {
+		if !l.couldHaveCaused(p.At, look.Patience) {
 			continue
 		}
-		switch node := l.keptFrom(look.State, preemptor); {
+		node := l.nodeWithRoomFor(look.State, preemptor)
+		switch {
 		case l.job.ID == p.By:
-			add(l.job, l.kind, "after Dayahead had "+deeds[l.kind]+" job "+p.By)
+			add(l.job, l.kind, "after Dayahead had "+leverVerbs[l.kind]+" job "+p.By)
 		case node != "" && l.kind == model.ActionHeadroom:
 			add(l.job, l.kind, "while Dayahead kept node "+node+" for short jobs")
 		case node != "":
@@ -40,34 +42,36 @@ func blame(look Look, levers []*lever, p model.Preempted) (found []Harm) {
 	return found
 }
 
-var deeds = map[model.ActionKind]string{
+// leverVerbs completes "after Dayahead had ... job 7".
+var leverVerbs = map[model.ActionKind]string{
 	model.ActionPriority: "boosted", model.ActionStartTime: "held back", model.ActionPlacement: "placed", model.ActionReservation: "reserved nodes for",
 }
 
-// bearsOn reports whether the lever was in force at a time. A lever that is no longer seen was taken back in
-// the step that saw it last. A job that was held back preempts only once it is free to start.
-func (l *lever) bearsOn(at time.Time, patience time.Duration) bool {
-	const oneStep = 10 * time.Second
-	until := l.lastSeen.Add(oneStep)
+// couldHaveCaused reports whether the lever was in force at the time of a preemption. A job that was held preempts only once
+// its hold is over, so a hold counts for longer: by patience, the time that the scheduler may take to start a job.
+func (l *lever) couldHaveCaused(at time.Time, patience time.Duration) bool {
+	until := l.lastSeen.Add(takeBackTime)
 	if l.kind == model.ActionStartTime {
 		until = l.lastSeen.Add(patience)
 	}
 	return !at.Before(l.since.Truncate(time.Second)) && !at.After(until)
 }
 
-// keptFrom returns a kept node that had room for a job, and that the job may use. It returns "" if there is none.
-func (l *lever) keptFrom(state *model.State, o *model.Observed) string {
+// nodeWithRoomFor returns one of the lever's reserved nodes that a job may use, and that had room for the job at one of the
+// last two reads. It returns "" if there is none, or if the job is nil.
+func (l *lever) nodeWithRoomFor(state *model.State, o *model.Observed) string {
 	if o == nil {
 		return ""
 	}
-	for _, node := range slices.Sorted(maps.Keys(l.room)) {
-		if max(l.room[node], l.roomBefore[node]) >= max(1, o.GPUsPerNode) && mayUse(state, o, node) {
+	for _, node := range slices.Sorted(maps.Keys(l.freeNow)) {
+		if max(l.freeNow[node], l.freeBefore[node]) >= max(1, o.GPUsPerNode) && mayUse(state, o, node) {
 			return node
 		}
 	}
 	return ""
 }
 
+// mayUse reports whether a node is in the job's node set, and has a GPU type that the job takes.
 func mayUse(state *model.State, o *model.Observed, node string) bool {
 	if o.NodeSet != "" && !slices.Contains(state.NodeSets[o.NodeSet], node) {
 		return false
@@ -82,8 +86,8 @@ func mayUse(state *model.State, o *model.Observed, node string) bool {
 	return false
 }
 
-// find returns nil for a job that the read does not list.
-func find(state *model.State, id string) *model.Observed {
+// findJob returns nil for a job that the read does not list.
+func findJob(state *model.State, id string) *model.Observed {
 	i := slices.IndexFunc(state.Jobs, func(o model.Observed) bool { return o.ID.ID == id })
 	if i < 0 {
 		return nil

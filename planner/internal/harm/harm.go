@@ -1,5 +1,8 @@
 // Package harm watches steered clusters for damage that follows Dayahead's own actions: a preemption that one
 // of them may have caused, and reserved nodes that stand idle while their job does not start.
+//
+// A lever is a job's setting that Dayahead moves, such as its priority or its reservation. Start reading at [Watch.See].
+// docs/safety.md says what the planner does about harm.
 package harm
 
 import (
@@ -17,8 +20,9 @@ const (
 	IdleReservation = "idle_reservation"
 )
 
-// Harm is one case, with the lever that is to be taken back for it.
+// Harm is one case of harm, with the lever that is to be taken back for it.
 type Harm struct {
+	// Kind is Preemption or IdleReservation.
 	Kind string
 	// Job and Lever name what Dayahead had set.
 	Job   model.JobID
@@ -29,7 +33,8 @@ type Harm struct {
 	Text string
 }
 
-// Watch remembers what was in force on one cluster in the last minutes. Its zero value is ready for use.
+// Watch remembers which levers were in force on one cluster in the last minutes, since a preemption is reported only after
+// it happened. Its zero value is ready for use.
 type Watch struct{ levers map[leverKey]*lever }
 
 type leverKey struct {
@@ -41,36 +46,36 @@ type leverKey struct {
 type lever struct {
 	job  model.JobID
 	kind model.ActionKind
-	// It was in force from since until at least lastSeen.
+	// The lever was in force from since until at least lastSeen.
 	since, lastSeen time.Time
-	// room has, for a reservation or headroom, the free GPUs of each kept node at this look and at the one before.
-	room, roomBefore map[string]int
-	// idleSince is when a reservation's job could first have started on its nodes, or zero if it cannot now.
+	// freeNow has, for a reservation or headroom, the free GPUs of each reserved node at the last read.
+	// freeBefore has them at the read before.
+	freeNow, freeBefore map[string]int
+	// idleSince is since when a reservation's job could have started on its nodes. It is zero if the job cannot start now.
 	idleSince time.Time
 }
 
-// Look is one read of the cluster.
+// Look is one read of the cluster, with what is needed to judge it.
 type Look struct {
 	State *model.State
 	Now   time.Time
 	// Patience is how long the scheduler may take to start a job whose nodes are free.
 	Patience time.Duration
-	// Written returns when Dayahead last set a lever of a job, and false if that is not in force. For a pause it is the last signal.
+	// Written returns when Dayahead last set a lever of a job, and false if the lever is not in force.
+	// For a pause it returns the time of the last signal.
 	Written func(model.JobID, model.ActionKind) (time.Time, bool)
 }
 
-// memory is how long a lever is remembered after it was last seen. A preemption is reported within that time.
-const memory = 15 * time.Minute
-
 // See returns the harm that a read shows. A case is returned again for as long as the reads show it.
 func (w *Watch) See(look Look) []Harm {
-	w.note(look)
+	w.recordLevers(look)
 	levers := slices.SortedFunc(maps.Values(w.levers), func(a, b *lever) int { return a.since.Compare(b.since) })
 	var found []Harm
 	for _, l := range levers {
-		if idle := look.Now.Sub(l.idleSince); !l.idleSince.IsZero() && l.lastSeen.Equal(look.Now) && idle >= look.Patience {
+		idle := look.Now.Sub(l.idleSince)
+		if !l.idleSince.IsZero() && l.lastSeen.Equal(look.Now) && idle >= look.Patience {
 			text := fmt.Sprintf("the nodes reserved for job %s stood free for %s, and the scheduler did not start it", l.job.ID, idle.Round(time.Second))
-			found = append(found, Harm{IdleReservation, l.job, l.kind, "job " + l.job.ID, text})
+			found = append(found, Harm{Kind: IdleReservation, Job: l.job, Lever: l.kind, Subject: "job " + l.job.ID, Text: text})
 		}
 	}
 	for _, p := range look.State.Preemption.Recent {
@@ -79,45 +84,47 @@ func (w *Watch) See(look Look) []Harm {
 	return found
 }
 
-// note records the levers that are in force.
-func (w *Watch) note(look Look) {
+// recordLevers records the levers that a read shows in force, and forgets those that have long been gone.
+func (w *Watch) recordLevers(look Look) {
 	if w.levers == nil {
 		w.levers = map[leverKey]*lever{}
 	}
-	maps.DeleteFunc(w.levers, func(_ leverKey, l *lever) bool { return look.Now.Sub(l.lastSeen) > memory })
+	maps.DeleteFunc(w.levers, func(_ leverKey, l *lever) bool { return look.Now.Sub(l.lastSeen) > keepLeversFor })
 	var free map[string]int
-	keep := func(l *lever, nodes []string) {
+	recordFree := func(l *lever, nodes []string) {
 		if free == nil {
 			free = freeGPUs(look.State, look.Now)
 		}
-		l.roomBefore, l.room = l.room, map[string]int{}
+		l.freeBefore = l.freeNow
+		l.freeNow = map[string]int{}
 		for _, node := range nodes {
-			l.room[node] = free[node]
+			l.freeNow[node] = free[node]
 		}
 	}
 	if kept := look.State.Headroom; kept != nil {
-		keep(w.seen(look, model.HeadroomOf(look.State.Cluster), model.ActionHeadroom), kept.Nodes)
+		recordFree(w.markSeen(look, model.HeadroomOf(look.State.Cluster), model.ActionHeadroom), kept.Nodes)
 	}
 	for i := range look.State.Jobs {
 		o := &look.State.Jobs[i]
 		if o.Steering.Boost != 0 {
-			w.seen(look, o.ID, model.ActionPriority)
+			w.markSeen(look, o.ID, model.ActionPriority)
 		}
 		if o.Steering.StartTime.After(look.Now) {
-			w.seen(look, o.ID, model.ActionStartTime)
+			w.markSeen(look, o.ID, model.ActionStartTime)
 		}
 		if o.Steering.Pools != nil {
-			w.seen(look, o.ID, model.ActionPlacement)
+			w.markSeen(look, o.ID, model.ActionPlacement)
 		}
 		if o.Steering.Reservation != nil {
-			l := w.seen(look, o.ID, model.ActionReservation)
-			keep(l, o.Steering.Reservation.Nodes)
+			l := w.markSeen(look, o.ID, model.ActionReservation)
+			recordFree(l, o.Steering.Reservation.Nodes)
 			l.noteIdle(o, look.Now)
 		}
 	}
 }
 
-func (w *Watch) seen(look Look, job model.JobID, kind model.ActionKind) *lever {
+// markSeen notes that a lever is in force at this read, and returns its record.
+func (w *Watch) markSeen(look Look, job model.JobID, kind model.ActionKind) *lever {
 	key := leverKey{job.ID, kind}
 	if w.levers[key] == nil {
 		since, written := look.Written(job, kind)
@@ -130,46 +137,14 @@ func (w *Watch) seen(look Look, job model.JobID, kind model.ActionKind) *lever {
 	return w.levers[key]
 }
 
+// noteIdle sets idleSince for a reservation: its job waits, nothing holds the job back, and all its nodes have room.
 func (l *lever) noteIdle(o *model.Observed, now time.Time) {
 	due := !o.Steering.Reservation.From.After(now) && !o.Steering.StartTime.After(now) && !o.NotBefore.After(now)
-	fits := !slices.ContainsFunc(o.Steering.Reservation.Nodes, func(node string) bool { return l.room[node] < o.GPUsPerNode })
+	fits := !slices.ContainsFunc(o.Steering.Reservation.Nodes, func(node string) bool { return l.freeNow[node] < o.GPUsPerNode })
 	switch {
 	case o.Phase != model.PhaseWaiting || !due || !fits:
 		l.idleSince = time.Time{}
 	case l.idleSince.IsZero():
 		l.idleSince = now
 	}
-}
-
-// freeGPUs returns, by node, the GPUs that neither a job nor a block holds.
-func freeGPUs(state *model.State, now time.Time) map[string]int {
-	held := map[string]float64{}
-	for i := range state.Jobs {
-		if o := &state.Jobs[i]; o.Phase == model.PhaseRunning || o.Phase == model.PhaseStopping {
-			for _, h := range o.Holds {
-				held[h.Node] += max(h.Share, float64(h.GPUs))
-			}
-		}
-	}
-	free := map[string]int{}
-	for _, site := range state.Sites {
-		for _, pool := range site.Pools {
-			for _, node := range pool.Nodes() {
-				free[node] = int(float64(pool.GPUsPerNode) - held[node])
-			}
-		}
-	}
-	for _, b := range state.Blocks {
-		if b.From.After(now) || !b.Until.IsZero() && !b.Until.After(now) {
-			continue
-		}
-		for _, node := range b.Nodes {
-			if b.GPUs == 0 {
-				free[node] = 0
-			} else {
-				free[node] -= b.GPUs
-			}
-		}
-	}
-	return free
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Advice is a row of advice. Times are kept in whole seconds.
+// Advice is the stored form of a move that waits, or waited, for a person's approval. Times are kept in whole seconds.
 type Advice struct {
 	ID        int64
 	State     string
@@ -14,37 +14,39 @@ type Advice struct {
 	DecidedBy string
 	DecidedAt time.Time
 	Detail    string
-	// Live rows are never pruned.
-	Live     bool
+	// Live is set while the planner still needs the row. Prune drops no such row.
+	Live bool
+	// Document is the advice itself, in JSON.
 	Document []byte
 }
 
 // AddAdvice stores a row under a new ID.
 func (s *Store) AddAdvice(ctx context.Context, a Advice) (id int64, err error) {
-	err = s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+	err = s.transactAsLeader(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		return tx.QueryRowContext(ctx, `INSERT INTO advice (state, expires, decided_by, decided_at, detail, live, document)
 			VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`,
-			a.State, a.Expires.Unix(), text(a.DecidedBy), a.DecidedAt.Unix(), text(a.Detail), a.Live, string(a.Document)).Scan(&id)
+			a.State, a.Expires.Unix(), cleanText(a.DecidedBy), a.DecidedAt.Unix(), cleanText(a.Detail), a.Live, string(a.Document)).Scan(&id)
 	})
 	return id, err
 }
 
-// ChangeAdvice replaces a row if it is still in a state, and reports whether it was. A change that comes
-// with requests is a person's decision, which a follower may store too.
+// ChangeAdvice replaces a row if its State is still from, and reports whether it did. It adds the requests in the same
+// transaction. A change with requests is a person's decision, which a follower may store too.
 func (s *Store) ChangeAdvice(ctx context.Context, a Advice, from string, requests ...Request) (changed bool, err error) {
-	transact := s.transact
+	transact := s.transactAsLeader
 	if len(requests) > 0 {
-		transact = s.petition
+		transact = s.transactAsAnyone
 	}
 	err = transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		result, err := tx.ExecContext(ctx, `UPDATE advice SET state = $1, expires = $2, decided_by = $3, decided_at = $4,
 			detail = $5, live = $6, document = $7 WHERE id = $8 AND state = $9`,
-			a.State, a.Expires.Unix(), text(a.DecidedBy), a.DecidedAt.Unix(), text(a.Detail), a.Live, string(a.Document), a.ID, from)
+			a.State, a.Expires.Unix(), cleanText(a.DecidedBy), a.DecidedAt.Unix(), cleanText(a.Detail), a.Live, string(a.Document), a.ID, from)
 		if err != nil {
 			return err
 		}
 		rows, err := result.RowsAffected()
-		if changed = rows > 0; err != nil || !changed {
+		changed = rows > 0
+		if err != nil || !changed {
 			return err
 		}
 		return addRequests(ctx, tx, requests...)
@@ -52,7 +54,7 @@ func (s *Store) ChangeAdvice(ctx context.Context, a Advice, from string, request
 	return changed && err == nil, err
 }
 
-// Advice returns the last rows before an ID, newest first.
+// Advice returns at most so many rows with an ID below before, newest first.
 func (s *Store) Advice(ctx context.Context, before int64, most int) ([]Advice, error) {
 	return s.adviceWhere(ctx, `id < $1 ORDER BY id DESC LIMIT $2`, before, most)
 }
@@ -64,7 +66,7 @@ func (s *Store) LiveAdvice(ctx context.Context) ([]Advice, error) {
 
 func (s *Store) adviceWhere(ctx context.Context, condition string, args ...any) ([]Advice, error) {
 	var all []Advice
-	err := s.each(ctx, func(rows *sql.Rows) error {
+	err := s.forEachRow(ctx, func(rows *sql.Rows) error {
 		var a Advice
 		var expires, decided int64
 		err := rows.Scan(&a.ID, &a.State, &expires, &a.DecidedBy, &decided, &a.Detail, &a.Live, &a.Document)

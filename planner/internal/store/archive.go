@@ -12,7 +12,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// A backup is lines of JSON in one zstd frame, whose checksum covers them all:
+// backupFormat is the version of the format of a backup. A backup is lines of JSON in one zstd frame, whose checksum covers them all:
 //
 //	{"dayahead_backup":1,"schema":6,"at":"2026-03-03T09:00:00Z"}
 //	{"table":"learned","columns":["cluster","until"]}
@@ -22,13 +22,14 @@ import (
 // Bytes are in base64. A floating-point number is a string, since JSON has no infinity.
 const backupFormat = 1
 
+// header is a backup's first line. Schema is the version of the store's schema.
 type header struct {
 	Format int       `json:"dayahead_backup"`
 	Schema int       `json:"schema"`
 	At     time.Time `json:"at"`
 }
 
-// line is any after the header. It begins a table, is a row of that table, or is the last.
+// line is any line after the header. It begins a table, is a row of that table, or ends the backup.
 type line[Cell any] struct {
 	Table   string   `json:"table,omitzero"`
 	Columns []string `json:"columns,omitzero"`
@@ -36,6 +37,7 @@ type line[Cell any] struct {
 	End     bool     `json:"end,omitzero"`
 }
 
+// float is a number that JSON holds as a string.
 type float float64
 
 func (f float) MarshalText() ([]byte, error) {
@@ -48,10 +50,10 @@ func (f *float) UnmarshalText(text []byte) error {
 	return err
 }
 
-// cells returns a place for each column's value, or NULL, that both database/sql and JSON can fill and read.
+// cells returns a pointer for each column, through which both database/sql and JSON can read and write a value or NULL.
 func (t *table) cells() []any {
-	cells := make([]any, len(t.kinds))
-	for i, kind := range t.kinds {
+	cells := make([]any, len(t.columnTypes))
+	for i, kind := range t.columnTypes {
 		switch kind {
 		case "INTEGER", "BIGINT":
 			cells[i] = new(*int64)
@@ -68,16 +70,14 @@ func (t *table) cells() []any {
 	return cells
 }
 
-// archive reads a backup. That it is sound is known only once finish has returned.
+// archive reads a backup. The checksum comes last, so only finish tells whether what was read is sound.
 type archive struct {
 	header
 	frame *zstd.Decoder
 	lines *bufio.Scanner
 }
 
-// longestLine is above the gigabyte that a database holds in one value, in base64.
-const longestLine = 1500 << 20
-
+// damaged returns the error for a backup that cannot be restored.
 func damaged(cause error) error {
 	return fmt.Errorf("the backup is cut off or damaged (%w); nothing was restored, so try another copy", cause)
 }
@@ -90,7 +90,8 @@ func openArchive(r io.Reader) (*archive, error) {
 	}
 	a := &archive{frame: frame, lines: bufio.NewScanner(frame)}
 	a.lines.Buffer(nil, longestLine)
-	switch err = a.next(&a.header); {
+	err = a.next(&a.header)
+	switch {
 	case err != nil || a.Format < 1 || a.Schema < 1:
 		err = errors.New("this is not a backup; give a file that dayahead backup wrote, as it wrote it")
 	case a.Format > backupFormat || a.Schema > lastVersion():
@@ -100,14 +101,15 @@ func openArchive(r io.Reader) (*archive, error) {
 	}
 	defer a.close()
 	// The header itself may be what is damaged.
-	if _, errSum := a.finish(); errSum != nil && !errors.Is(errSum, zstd.ErrMagicMismatch) {
-		return nil, errSum
+	if _, errChecksum := a.finish(); errChecksum != nil && !errors.Is(errChecksum, zstd.ErrMagicMismatch) {
+		return nil, errChecksum
 	}
 	return nil, err
 }
 
 func (a *archive) close() { a.frame.Close() }
 
+// next decodes the next line. The end of the backup is an error.
 func (a *archive) next(into any) error {
 	more := a.lines.Scan()
 	err := a.lines.Err()

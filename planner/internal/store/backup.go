@@ -19,14 +19,16 @@ var ErrNoStore = errors.New("there is no store; dayahead run has not run with th
 // Contents tells what a backup holds.
 type Contents struct {
 	At time.Time
-	// Rows counts them by table.
+	// Rows has the number of rows in each table.
 	Rows map[string]int
 }
 
-// look shows a store as it is at one moment, whatever others write meanwhile. Unlike Open, it creates
-// and upgrades nothing, so an older sidecar that is still running is not disturbed.
-func look(ctx context.Context, location string, work func(s *Store, tx *sql.Tx, version int) error) (err error) {
-	if _, err := os.Stat(location); location == InMemory || IsFile(location) && errors.Is(err, fs.ErrNotExist) {
+// withReadOnlyView calls work with a transaction that sees a store as it is at one moment, and with its schema's version.
+// Unlike Open, it creates and upgrades nothing, so it does not disturb an older sidecar that is still running.
+// It returns ErrNoStore if there is no store yet.
+func withReadOnlyView(ctx context.Context, location string, work func(s *Store, tx *sql.Tx, version int) error) (err error) {
+	_, errStat := os.Stat(location)
+	if location == InMemory || IsFile(location) && errors.Is(errStat, fs.ErrNotExist) {
 		return (&Store{name: location}).wrap(ErrNoStore)
 	}
 	s, err := connect(location)
@@ -52,12 +54,12 @@ func look(ctx context.Context, location string, work func(s *Store, tx *sql.Tx, 
 // Backup writes all that a store holds, in a form that restores into either database.
 func Backup(ctx context.Context, location string, to io.Writer, now time.Time) (Contents, error) {
 	c := Contents{At: now.UTC().Truncate(time.Second), Rows: map[string]int{}}
-	// Most of it is compressed already, and only base64 is to be undone.
+	// Most of the data is compressed already. These options win back what its base64 adds.
 	frame, err := zstd.NewWriter(to, zstd.WithEncoderConcurrency(1), zstd.WithAllLitEntropyCompression(true))
 	if err != nil {
 		return c, err
 	}
-	return c, look(ctx, location, func(_ *Store, tx *sql.Tx, version int) error {
+	return c, withReadOnlyView(ctx, location, func(_ *Store, tx *sql.Tx, version int) error {
 		tables, err := tablesAt(ctx, version)
 		if err != nil {
 			return err
@@ -66,7 +68,7 @@ func Backup(ctx context.Context, location string, to io.Writer, now time.Time) (
 		if err := lines.Encode(header{backupFormat, version, c.At}); err != nil {
 			return err
 		}
-		for _, t := range lasting(tables) {
+		for _, t := range backedUp(tables) {
 			if c.Rows[t.name], err = t.dump(ctx, tx, lines); err != nil {
 				return err
 			}
@@ -75,14 +77,16 @@ func Backup(ctx context.Context, location string, to io.Writer, now time.Time) (
 	})
 }
 
+// dump writes a table's columns and rows as lines of a backup, and returns the number of rows.
 func (t *table) dump(ctx context.Context, tx *sql.Tx, lines *json.Encoder) (count int, err error) {
-	rows, err := tx.QueryContext(ctx, `SELECT `+t.list()+` FROM `+t.name+` ORDER BY 1`)
+	rows, err := tx.QueryContext(ctx, `SELECT `+t.columnList()+` FROM `+t.name+` ORDER BY 1`)
 	if err != nil {
 		return 0, err
 	}
 	defer rows.Close()
 	err = lines.Encode(line[any]{Table: t.name, Columns: t.columns})
-	for cells := t.cells(); err == nil && rows.Next(); count++ {
+	cells := t.cells()
+	for ; err == nil && rows.Next(); count++ {
 		if err = rows.Scan(cells...); err == nil {
 			err = lines.Encode(line[any]{Row: cells})
 		}

@@ -58,7 +58,7 @@ func restore(t *testing.T, location string, backup []byte) error {
 // rowsOf returns all that a store holds, as the lines of a backup.
 func rowsOf(t *testing.T, location string) string {
 	t.Helper()
-	text, err := unpack(backUp(t, location))
+	text, err := decompress(backUp(t, location))
 	require.NoError(t, err)
 	return string(text)
 }
@@ -78,7 +78,7 @@ func backsUp(t *testing.T, empty func(*testing.T) string) {
 		assert.Equal(t, rows, rowsOf(t, target))
 		tables, err := tablesAt(t.Context(), lastVersion())
 		require.NoError(t, err)
-		for _, table := range lasting(tables) {
+		for _, table := range backedUp(tables) {
 			assert.Positive(t, contents.Rows[table.name], table.name)
 		}
 		s, w := open(t, target), &Write{}
@@ -146,7 +146,7 @@ func backsUp(t *testing.T, empty func(*testing.T) string) {
 // badBackups returns them by what is to be said of them.
 func badBackups(good []byte, text string) map[string][][]byte {
 	edited := func(old, with string) []byte {
-		return quickPacker.EncodeAll([]byte(strings.Replace(text, old, with, 1)), nil)
+		return fastCompressor.EncodeAll([]byte(strings.Replace(text, old, with, 1)), nil)
 	}
 	damaged := [][]byte{
 		slices.Concat(good, good), slices.Concat(good, []byte("more")),
@@ -157,13 +157,13 @@ func badBackups(good []byte, text string) map[string][][]byte {
 		flipped[at] ^= 1
 		damaged = append(damaged, good[:at])
 		// Some bits are padding.
-		if plain, err := unpack(flipped); err != nil || string(plain) != text {
+		if plain, err := decompress(flipped); err != nil || string(plain) != text {
 			damaged = append(damaged, flipped)
 		}
 	}
 	return map[string][][]byte{
 		"cut off or damaged": damaged,
-		"not a backup":       {nil, []byte("SQLite format 3\x00"), []byte(text), quickPacker.EncodeAll([]byte("{}\n"), nil)},
+		"not a backup":       {nil, []byte("SQLite format 3\x00"), []byte(text), fastCompressor.EncodeAll([]byte("{}\n"), nil)},
 		"a newer Dayahead":   {edited(`"schema":`, `"schema":99`), edited(`"dayahead_backup":1`, `"dayahead_backup":2`)},
 	}
 }

@@ -52,7 +52,7 @@ func staysBounded(t *testing.T, empty func(*testing.T) string) {
 		assert.Less(t, stored, 500)
 	})
 	t.Run("a backlog of cycles goes by and by", func(t *testing.T) {
-		for range mostDropped + 10 {
+		for range maxCyclesDropped + 10 {
 			_, err := s.db.Exec(`INSERT INTO cycles (planned, summary) VALUES (true, '{}')`)
 			require.NoError(t, err)
 		}

@@ -10,20 +10,17 @@ import (
 // ErrNoCycle says that the store has no such cycle.
 var ErrNoCycle = errors.New("no such cycle")
 
-// Cycle is a row of documents in JSON, of which all but Summary may be missing.
+// Cycle is the stored record of one cycle: four JSON documents, of which all but Summary may be missing.
 type Cycle struct {
 	ID                              int64
 	Summary, States, Snapshot, Plan []byte
 }
 
-// mostDropped spreads the work over several cycles when far fewer are to be kept than before.
-const mostDropped = 200
-
-// AddCycle stores a cycle under a new ID, above all before it. It then drops the oldest cycles, but
-// neither the last keep nor the last one with a plan.
+// AddCycle stores a cycle under a new ID, which is higher than all earlier ones. It then drops old cycles.
+// The newest stay, as many as keep says, and so does the last one that has a plan.
 func (s *Store) AddCycle(ctx context.Context, c Cycle, keep int) (id int64, err error) {
-	states, snapshot, plan := s.pack(c.States), s.pack(c.Snapshot), s.pack(c.Plan)
-	err = s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+	states, snapshot, plan := s.compress(c.States), s.compress(c.Snapshot), s.compress(c.Plan)
+	err = s.transactAsLeader(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		err := tx.QueryRowContext(ctx,
 			`INSERT INTO cycles (planned, summary, states, snapshot, plan) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
 			plan != nil, string(c.Summary), states, snapshot, plan).Scan(&id)
@@ -32,7 +29,7 @@ func (s *Store) AddCycle(ctx context.Context, c Cycle, keep int) (id int64, err 
 		}
 		_, err = tx.ExecContext(ctx, `DELETE FROM cycles WHERE id IN (SELECT id FROM cycles
 			WHERE id <= (SELECT id FROM cycles ORDER BY id DESC LIMIT 1 OFFSET $1)
-			AND id <> (SELECT COALESCE(MAX(id), 0) FROM cycles WHERE planned) ORDER BY id LIMIT $2)`, keep, mostDropped)
+			AND id <> (SELECT COALESCE(MAX(id), 0) FROM cycles WHERE planned) ORDER BY id LIMIT $2)`, keep, maxCyclesDropped)
 		return err
 	})
 	if err != nil {
@@ -41,19 +38,19 @@ func (s *Store) AddCycle(ctx context.Context, c Cycle, keep int) (id int64, err 
 	return id, nil
 }
 
-// Cycle returns the cycle with an ID.
+// Cycle returns the cycle with an ID, or ErrNoCycle.
 func (s *Store) Cycle(ctx context.Context, id int64) (Cycle, error) {
 	return s.lastWhere(ctx, "id = $1", id)
 }
 
-// LastCycle returns the last cycle, or the last with a plan.
+// LastCycle returns the last cycle, or if planned is set the last that has a plan. It returns ErrNoCycle if there is none.
 func (s *Store) LastCycle(ctx context.Context, planned bool) (Cycle, error) {
 	return s.lastWhere(ctx, "planned OR NOT $1", planned)
 }
 
 func (s *Store) lastWhere(ctx context.Context, condition string, arg any) (Cycle, error) {
 	var c Cycle
-	err := s.db.QueryRowContext(s.patient(ctx),
+	err := s.db.QueryRowContext(s.queryContext(ctx),
 		`SELECT id, summary, states, snapshot, plan FROM cycles WHERE `+condition+` ORDER BY id DESC LIMIT 1`, arg).
 		Scan(&c.ID, &c.Summary, &c.States, &c.Snapshot, &c.Plan)
 	if errors.Is(err, sql.ErrNoRows) {
@@ -62,7 +59,7 @@ func (s *Store) lastWhere(ctx context.Context, condition string, arg any) (Cycle
 		return Cycle{}, s.wrap(err)
 	}
 	for _, document := range []*[]byte{&c.States, &c.Snapshot, &c.Plan} {
-		if *document, err = unpack(*document); err != nil {
+		if *document, err = decompress(*document); err != nil {
 			return Cycle{}, s.wrap(fmt.Errorf("cycle %d is damaged: %w", c.ID, err))
 		}
 	}
@@ -72,7 +69,7 @@ func (s *Store) lastWhere(ctx context.Context, condition string, arg any) (Cycle
 // Summaries returns the ID and Summary of the last cycles, newest first.
 func (s *Store) Summaries(ctx context.Context, most int) ([]Cycle, error) {
 	var cycles []Cycle
-	err := s.each(ctx, func(rows *sql.Rows) error {
+	err := s.forEachRow(ctx, func(rows *sql.Rows) error {
 		var c Cycle
 		err := rows.Scan(&c.ID, &c.Summary)
 		cycles = append(cycles, c)

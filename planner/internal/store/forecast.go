@@ -8,22 +8,19 @@ import (
 
 // Forecast is what has been learned of run times.
 type Forecast struct {
-	// Model is nil if none is stored.
+	// Model is the saved form of a forecast.Model, or nil if none is stored.
 	Model []byte
-	// Until gives, by cluster, the time up to which it has the ended jobs, in whole seconds.
+	// Until gives, by cluster, the time up to which the model has learned the ended jobs, in whole seconds.
 	Until map[string]time.Time
 }
-
-// Lasts says whether the store outlives the process.
-func (s *Store) Lasts() bool { return s.name != InMemory }
 
 // Forecast returns the stored forecast.
 func (s *Store) Forecast(ctx context.Context) (Forecast, error) {
 	f := Forecast{Until: map[string]time.Time{}}
-	if err := s.each(ctx, func(rows *sql.Rows) error { return rows.Scan(&f.Model) }, `SELECT model FROM forecast`); err != nil {
+	if err := s.forEachRow(ctx, func(rows *sql.Rows) error { return rows.Scan(&f.Model) }, `SELECT model FROM forecast`); err != nil {
 		return Forecast{}, err
 	}
-	err := s.each(ctx, func(rows *sql.Rows) error {
+	err := s.forEachRow(ctx, func(rows *sql.Rows) error {
 		var cluster string
 		var until int64
 		err := rows.Scan(&cluster, &until)
@@ -35,7 +32,7 @@ func (s *Store) Forecast(ctx context.Context) (Forecast, error) {
 
 // PutForecast replaces the stored forecast.
 func (s *Store) PutForecast(ctx context.Context, f Forecast) error {
-	return s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+	return s.transactAsLeader(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `INSERT INTO forecast (id, model) VALUES (1, $1)
 			ON CONFLICT (id) DO UPDATE SET model = excluded.model`, f.Model)
 		if err != nil {
@@ -45,7 +42,7 @@ func (s *Store) PutForecast(ctx context.Context, f Forecast) error {
 			return err
 		}
 		for cluster, until := range f.Until {
-			if _, err := tx.ExecContext(ctx, `INSERT INTO learned (cluster, until) VALUES ($1, $2)`, text(cluster), until.Unix()); err != nil {
+			if _, err := tx.ExecContext(ctx, `INSERT INTO learned (cluster, until) VALUES ($1, $2)`, cleanText(cluster), until.Unix()); err != nil {
 				return err
 			}
 		}

@@ -9,11 +9,12 @@ import (
 	"path/filepath"
 )
 
-// Condition is how a store stands.
+// Condition is what Inspect found out about a store.
 type Condition struct {
-	// Name holds no password.
+	// Name is the store's location, without any password.
 	Name string
-	// Schema is zero for a store that is yet to be made. Open brings it to Known.
+	// Schema is the version of the store's schema, or zero for a store that is yet to be made. Known is the latest
+	// version that this Dayahead has, to which Open upgrades.
 	Schema, Known int
 	Cycles        int
 	Bytes         int64
@@ -21,36 +22,36 @@ type Condition struct {
 
 // Find returns [ErrNoStore] if no planner has used a location yet.
 func Find(ctx context.Context, location string) error {
-	return look(ctx, location, func(*Store, *sql.Tx, int) error { return nil })
+	return withReadOnlyView(ctx, location, func(*Store, *sql.Tx, int) error { return nil })
 }
 
 // Inspect finds out whether Open would work and could write, and changes nothing.
 func Inspect(ctx context.Context, location string) (Condition, error) {
 	c := Condition{Name: location, Known: lastVersion()}
-	err := look(ctx, location, func(s *Store, tx *sql.Tx, version int) error {
+	err := withReadOnlyView(ctx, location, func(s *Store, tx *sql.Tx, version int) error {
 		c.Schema = version
 		if err := tx.QueryRowContext(ctx, `SELECT COUNT(*) FROM cycles`).Scan(&c.Cycles); err != nil {
 			return err
 		}
-		return s.measure(ctx, tx, version, &c.Bytes)
+		return s.sizeInBytes(ctx, tx, version, &c.Bytes)
 	})
 	if err != nil && !errors.Is(err, ErrNoStore) {
 		return Condition{}, err
 	}
-	// No file is left: one that root made would lock out the service's own user.
+	// Do not create a missing file: if root made it, the service's own user could not open it.
 	if _, err := os.Stat(location); err != nil && IsFile(location) {
-		return c, mayCreate(location)
+		return c, tryCreating(location)
 	}
 	s, err := connect(location)
 	if err != nil {
 		return Condition{}, err
 	}
 	c.Name = s.name
-	return c, s.wrap(errors.Join(s.mayWrite(ctx, c.Schema), s.db.Close()))
+	return c, s.wrap(errors.Join(s.tryWriting(ctx, c.Schema), s.db.Close()))
 }
 
-// measure gives the size of SQLite's file, or of our tables in PostgreSQL with their indexes.
-func (s *Store) measure(ctx context.Context, tx *sql.Tx, version int, bytes *int64) error {
+// sizeInBytes gives the size of SQLite's file, or of our tables in PostgreSQL with their indexes.
+func (s *Store) sizeInBytes(ctx context.Context, tx *sql.Tx, version int, bytes *int64) error {
 	if s.postgres == nil {
 		return tx.QueryRowContext(ctx, `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`).Scan(bytes)
 	}
@@ -65,8 +66,8 @@ func (s *Store) measure(ctx context.Context, tx *sql.Tx, version int, bytes *int
 	return tx.QueryRowContext(ctx, `SELECT SUM(pg_total_relation_size(name::regclass))::bigint FROM unnest($1::text[]) name`, names).Scan(bytes)
 }
 
-// mayWrite writes, and takes it back.
-func (s *Store) mayWrite(ctx context.Context, version int) error {
+// tryWriting makes a write and rolls it back. If the schema needs an upgrade, the write is the creation of a table.
+func (s *Store) tryWriting(ctx context.Context, version int) error {
 	statement := `UPDATE cycles SET planned = planned WHERE id = 0`
 	if version < lastVersion() {
 		statement = `CREATE TABLE dayahead_trial (id INTEGER)`
@@ -82,10 +83,13 @@ func (s *Store) mayWrite(ctx context.Context, version int) error {
 	return nil
 }
 
-// mayCreate tries the nearest folder above a path that exists.
-func mayCreate(path string) error {
+// tryCreating creates and removes a file in the nearest existing folder above a path.
+func tryCreating(path string) error {
 	dir := filepath.Dir(path)
-	for _, err := os.Stat(dir); os.IsNotExist(err) && dir != filepath.Dir(dir); _, err = os.Stat(dir) {
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Stat(dir); !os.IsNotExist(err) {
+			break
+		}
 		dir = filepath.Dir(dir)
 	}
 	trial, err := os.CreateTemp(dir, ".dayahead")

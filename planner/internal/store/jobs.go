@@ -3,23 +3,23 @@ package store
 import (
 	"context"
 	"database/sql"
-	"strings"
 	"time"
 )
 
-// Job is what is remembered of a job in order to know it again. Times are kept in whole seconds.
+// Job is what is remembered of a job in order to recognise it after a requeue or a restart. Times are kept in whole seconds.
 type Job struct {
 	Cluster, ID, Owner string
 	// Submitted is the first submission.
 	Submitted time.Time
 	Restarts  int
-	Seen      time.Time
+	// Seen is when a read last listed the job.
+	Seen time.Time
 }
 
 // Jobs returns all remembered jobs.
 func (s *Store) Jobs(ctx context.Context) ([]Job, error) {
 	var jobs []Job
-	err := s.each(ctx, func(rows *sql.Rows) error {
+	err := s.forEachRow(ctx, func(rows *sql.Rows) error {
 		var j Job
 		var submitted, seen int64
 		err := rows.Scan(&j.Cluster, &j.ID, &j.Owner, &submitted, &j.Restarts, &seen)
@@ -32,7 +32,7 @@ func (s *Store) Jobs(ctx context.Context) ([]Job, error) {
 
 // PutJobs adds or replaces jobs.
 func (s *Store) PutJobs(ctx context.Context, jobs []Job) error {
-	return s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+	return s.transactAsLeader(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		put, err := tx.PrepareContext(ctx, `INSERT INTO jobs (cluster, id, owner, submitted, restarts, seen)
 			VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (cluster, id) DO UPDATE SET
 			owner = excluded.owner, submitted = excluded.submitted, restarts = excluded.restarts, seen = excluded.seen`)
@@ -41,7 +41,7 @@ func (s *Store) PutJobs(ctx context.Context, jobs []Job) error {
 		}
 		defer func() { _ = put.Close() }()
 		for _, j := range jobs {
-			_, err := put.ExecContext(ctx, text(j.Cluster), text(j.ID), text(j.Owner), j.Submitted.Unix(), j.Restarts, j.Seen.Unix())
+			_, err := put.ExecContext(ctx, cleanText(j.Cluster), cleanText(j.ID), cleanText(j.Owner), j.Submitted.Unix(), j.Restarts, j.Seen.Unix())
 			if err != nil {
 				return err
 			}
@@ -50,10 +50,7 @@ func (s *Store) PutJobs(ctx context.Context, jobs []Job) error {
 	})
 }
 
-// text removes the bytes that PostgreSQL refuses, so that one odd name does not fail all the rows.
-func text(s string) string { return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", ""), "") }
-
 // ForgetJobs drops the jobs that were last seen before a time.
 func (s *Store) ForgetJobs(ctx context.Context, before time.Time) error {
-	return s.exec(ctx, `DELETE FROM jobs WHERE seen < $1`, before.Unix())
+	return s.execAsLeader(ctx, `DELETE FROM jobs WHERE seen < $1`, before.Unix())
 }

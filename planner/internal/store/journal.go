@@ -11,19 +11,23 @@ import (
 	"dayahead/model"
 )
 
-// Write is a row of the journal. Times are kept in whole seconds.
+// Write is a row of the journal, the record of every change that Dayahead makes to a cluster. Times are kept in whole seconds.
 type Write struct {
 	ID   int64
 	At   time.Time
 	Job  model.JobID
 	Kind model.ActionKind
 	model.Change
-	// Original is the value before the first of a series of writes.
-	Original                     string
-	Reason, Benefits, ApprovedBy string
-	Advice                       int64
-	Outcome, Detail              string
-	// Live rows are never pruned.
+	// Original is the field's value before the first of a series of writes: what an undo restores.
+	Original string
+	// Reason says why the write was made, and Benefits names the job that gains by it.
+	Reason, Benefits string
+	// ApprovedBy and Advice are the person who approved the write and the ID of that advice, if there was one.
+	ApprovedBy string
+	Advice     int64
+	// Outcome says what became of the write, and Detail why.
+	Outcome, Detail string
+	// Live is set while the planner still needs the row, such as to take the write back. Prune drops no such row.
 	Live bool
 }
 
@@ -32,23 +36,25 @@ const writeColumns = `at, cluster, job, submitted, kind, object, field, old_valu
 
 // PutWrites adds the rows that have no ID and gives them one. Of the others it saves Outcome, Detail and Live.
 func (s *Store) PutWrites(ctx context.Context, writes []*Write) error {
-	type ending struct {
+	// Rows with the same result are updated in one statement.
+	type result struct {
 		outcome, detail string
 		live            bool
 	}
 	var added []*Write
-	endings := map[ending][]string{}
+	idsByResult := map[result][]string{}
 	for _, w := range writes {
-		if e := (ending{w.Outcome, w.Detail, w.Live}); w.ID != 0 {
-			endings[e] = append(endings[e], strconv.FormatInt(w.ID, 10))
+		if w.ID != 0 {
+			r := result{w.Outcome, w.Detail, w.Live}
+			idsByResult[r] = append(idsByResult[r], strconv.FormatInt(w.ID, 10))
 		} else {
 			added = append(added, w)
 		}
 	}
-	err := s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		for e, ids := range endings {
+	err := s.transactAsLeader(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		for r, ids := range idsByResult {
 			query := `UPDATE journal SET outcome = $1, detail = $2, live = $3 WHERE id IN (` + strings.Join(ids, ",") + `)`
-			if _, err := tx.ExecContext(ctx, query, e.outcome, text(e.detail), e.live); err != nil {
+			if _, err := tx.ExecContext(ctx, query, r.outcome, cleanText(r.detail), r.live); err != nil {
 				return err
 			}
 		}
@@ -73,9 +79,9 @@ func addWrites(ctx context.Context, tx *sql.Tx, writes []*Write) error {
 	}
 	defer func() { _ = add.Close() }()
 	for _, w := range writes {
-		err := add.QueryRowContext(ctx, w.At.Unix(), text(w.Job.Cluster), text(w.Job.ID), w.Job.Submitted.Unix(), string(w.Kind),
-			text(w.Object), text(w.Field), text(w.Old), text(w.New), text(w.Original), w.Once,
-			text(w.Reason), text(w.Benefits), text(w.ApprovedBy), w.Advice, w.Outcome, text(w.Detail), w.Live).Scan(&w.ID)
+		err := add.QueryRowContext(ctx, w.At.Unix(), cleanText(w.Job.Cluster), cleanText(w.Job.ID), w.Job.Submitted.Unix(), string(w.Kind),
+			cleanText(w.Object), cleanText(w.Field), cleanText(w.Old), cleanText(w.New), cleanText(w.Original), w.Once,
+			cleanText(w.Reason), cleanText(w.Benefits), cleanText(w.ApprovedBy), w.Advice, w.Outcome, cleanText(w.Detail), w.Live).Scan(&w.ID)
 		if err != nil {
 			return err
 		}
@@ -83,12 +89,12 @@ func addWrites(ctx context.Context, tx *sql.Tx, writes []*Write) error {
 	return nil
 }
 
-// Writes returns the last rows before an ID, newest first.
+// Writes returns at most so many rows with an ID below before, newest first.
 func (s *Store) Writes(ctx context.Context, before int64, most int) ([]*Write, error) {
 	return s.WritesBetween(ctx, 0, before, most)
 }
 
-// WritesBetween is Writes for only the rows after an ID.
+// WritesBetween is Writes for only the rows with an ID above after.
 func (s *Store) WritesBetween(ctx context.Context, after, before int64, most int) ([]*Write, error) {
 	return s.writesWhere(ctx, `id > $1 AND id < $2 ORDER BY id DESC LIMIT $3`, after, before, most)
 }
@@ -102,7 +108,7 @@ func (s *Store) LiveWrites(ctx context.Context) ([]*Write, error) {
 
 func (s *Store) writesWhere(ctx context.Context, condition string, args ...any) ([]*Write, error) {
 	var writes []*Write
-	err := s.each(ctx, func(rows *sql.Rows) error {
+	err := s.forEachRow(ctx, func(rows *sql.Rows) error {
 		var w Write
 		var at, submitted int64
 		err := rows.Scan(&w.ID, &at, &w.Job.Cluster, &w.Job.ID, &submitted, &w.Kind, &w.Object, &w.Field, &w.Old, &w.New, &w.Original,
@@ -117,7 +123,7 @@ func (s *Store) writesWhere(ctx context.Context, condition string, args ...any) 
 // Prune drops the writes and the advice from before a time, unless they are live. The last write
 // stays, since it tells a planner whether another process has written.
 func (s *Store) Prune(ctx context.Context, before time.Time) error {
-	return s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+	return s.transactAsLeader(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `DELETE FROM journal WHERE NOT live AND at < $1 AND id < (SELECT MAX(id) FROM journal)`, before.Unix())
 		if err == nil {
 			_, err = tx.ExecContext(ctx, `DELETE FROM advice WHERE NOT live AND expires < $1`, before.Unix())

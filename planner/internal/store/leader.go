@@ -21,37 +21,39 @@ var (
 	ErrDeposed  = errors.New("this replica no longer leads")
 )
 
-// clock is the database's, in milliseconds. Leases go by its distance either way, so that a clock that
-// is set back does not keep a dead leader in office.
-const clock = `(extract(epoch FROM clock_timestamp()) * 1000)::bigint`
+// databaseClock is SQL for the database's time, in milliseconds. A lease runs out when this time is far enough from its last
+// renewal in either direction, so that setting the clock back does not keep a dead leader in office.
+const databaseClock = `(extract(epoch FROM clock_timestamp()) * 1000)::bigint`
 
-// candidacy is a store's part in choosing a leader.
-type candidacy struct {
+// election is this process's part in choosing a leader.
+type election struct {
 	once sync.Once
-	// holder is what the lease calls this process.
+	// holder is this process's name in the table leader. Read it with name.
 	holder string
-	// term is the latest. It is nil unless Lead has been called, and has ended while this process follows.
+	// term is this process's latest term. It is nil until Lead is called. In a follower it is a term that has ended.
 	term atomic.Pointer[Term]
 }
 
-func (c *candidacy) name() string {
-	c.once.Do(func() {
+func (e *election) name() string {
+	e.once.Do(func() {
 		host, _ := os.Hostname()
-		c.holder = fmt.Sprintf("%s, process %d (%.6s)", host, os.Getpid(), rand.Text())
+		e.holder = fmt.Sprintf("%s, process %d (%.6s)", host, os.Getpid(), rand.Text())
 	})
-	return c.holder
+	return e.holder
 }
 
-// Lead begins a term, or fails at once with ErrFollower or ErrInUse. From the first call on, the store
-// takes nothing but requests and decisions outside a term. The last term must have been resigned.
+// Lead makes this process the leader and begins its term, or fails at once with ErrFollower or ErrInUse. On PostgreSQL the
+// leader holds a lease, and on SQLite a lock file. The process must have resigned its last term.
+//
+// From the first call on, this process can store only requests and people's decisions while it is not the leader.
 func (s *Store) Lead(ctx context.Context) (*Term, error) {
 	t := newTerm(s)
-	s.candidacy.term.Store(t)
+	s.election.term.Store(t)
 	var err error
 	switch {
 	case s.postgres != nil:
 		if t.Number, err = s.takeLease(ctx); err == nil {
-			t.keep()
+			t.keepLease()
 		}
 	case s.Lasts():
 		err = t.lockFile()
@@ -63,6 +65,7 @@ func (s *Store) Lead(ctx context.Context) (*Term, error) {
 	return t, nil
 }
 
+// lockFile takes the lock file beside a SQLite store, which the system frees when the process ends.
 func (t *Term) lockFile() error {
 	path, err := filepath.EvalSymlinks(t.store.name)
 	if err != nil {
@@ -77,17 +80,18 @@ func (t *Term) lockFile() error {
 	return t.store.wrap(err)
 }
 
-// takeLease returns once nothing of an earlier term can be written any more.
+// takeLease takes PostgreSQL's lease if it is free, has run out, or is this process's own, and returns the new term's number.
+// It returns only once nothing of an earlier term can be written any more.
 func (s *Store) takeLease(ctx context.Context) (term int64, err error) {
-	ctx, cancel := context.WithTimeout(ctx, fadesAfter/2)
+	ctx, cancel := context.WithTimeout(ctx, takeLeaseTimeout)
 	defer cancel()
-	err = s.db.QueryRowContext(ctx, `INSERT INTO leader (id, term, holder, renewed, awaited) VALUES (1, 1, $1, `+clock+`, 0)
+	err = s.db.QueryRowContext(ctx, `INSERT INTO leader (id, term, holder, renewed, awaited) VALUES (1, 1, $1, `+databaseClock+`, 0)
 		ON CONFLICT (id) DO UPDATE SET term = leader.term + 1, holder = $1, renewed = excluded.renewed, awaited = 0
 		WHERE leader.holder IN ('', $1) OR abs(excluded.renewed - leader.renewed) > $2 RETURNING term`,
-		s.candidacy.name(), lease.Milliseconds()).Scan(&term)
+		s.election.name(), lease.Milliseconds()).Scan(&term)
 	if !errors.Is(err, sql.ErrNoRows) {
 		if err == nil {
-			err = s.evict(ctx)
+			err = s.endDeposedSessions(ctx)
 		}
 		return term, s.wrap(err)
 	}
@@ -98,21 +102,21 @@ func (s *Store) takeLease(ctx context.Context) (term int64, err error) {
 	return 0, fmt.Errorf("%w: %s", ErrFollower, holder)
 }
 
-// depose ends the term of a leader whose lease has run out, and begins none.
-func (s *Store) depose(ctx context.Context) error {
-	_, err := s.db.ExecContext(ctx, `UPDATE leader SET term = term + 1, holder = '' WHERE holder <> '' AND abs(`+clock+` - renewed) > $1`,
+// endExpiredTerm ends the term of a leader whose lease has run out, without becoming the leader.
+func (s *Store) endExpiredTerm(ctx context.Context) error {
+	_, err := s.db.ExecContext(ctx, `UPDATE leader SET term = term + 1, holder = '' WHERE holder <> '' AND abs(`+databaseClock+` - renewed) > $1`,
 		lease.Milliseconds())
 	if err != nil {
 		return err
 	}
-	return s.evict(ctx)
+	return s.endDeposedSessions(ctx)
 }
 
-// StandBy tells the leader that this process would take over at once.
+// StandBy tells the leader that this process is a follower that would take over at once. See [Term.Awaited].
 func (s *Store) StandBy(ctx context.Context) error {
 	if s.postgres == nil {
 		return nil
 	}
-	_, err := s.db.ExecContext(ctx, `UPDATE leader SET awaited = `+clock)
+	_, err := s.db.ExecContext(ctx, `UPDATE leader SET awaited = `+databaseClock)
 	return s.wrap(err)
 }

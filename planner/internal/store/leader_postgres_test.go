@@ -18,7 +18,7 @@ func freeze(t *testing.T, term *Term) {
 	t.Helper()
 	term.fade(nil)
 	term.release()
-	_, err := term.store.db.Exec(`UPDATE leader SET holder = $1, renewed = 0`, term.store.candidacy.name())
+	_, err := term.store.db.Exec(`UPDATE leader SET holder = $1, renewed = 0`, term.store.election.name())
 	require.NoError(t, err)
 }
 
@@ -49,7 +49,7 @@ func TestLeadersOnPostgreSQL(t *testing.T) {
 			unlock, err := old.Lock(ctx)
 			require.NoError(t, err)
 			defer unlock()
-			err = old.transact(ctx, func(_ context.Context, tx *sql.Tx) error {
+			err = old.transactAsLeader(ctx, func(_ context.Context, tx *sql.Tx) error {
 				_, err := tx.ExecContext(ctx, `DELETE FROM switches`)
 				require.NoError(t, err)
 				freeze(t, term)

@@ -70,7 +70,7 @@ func TestNoRequestIsSentOnceTheLeaseHasRunOut(t *testing.T) {
 	derived, cancel := context.WithCancel(leading)
 	defer cancel()
 
-	term.until.Store(1) // As after a freeze, when no timer has fired yet.
+	term.endsAtUptime.Store(1) // As after a freeze, when no timer has fired yet.
 	request, err := http.NewRequestWithContext(derived, http.MethodPost, server.URL, nil)
 	require.NoError(t, err)
 	_, err = server.Client().Do(request) //nolint:bodyclose // There is no answer.

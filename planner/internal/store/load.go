@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// load inserts all of a backup's rows, and counts them.
+// load inserts all of a backup's rows into a store that has the backup's schema, and counts them by table.
 func (s *Store) load(ctx context.Context, tx *sql.Tx, a *archive, counts map[string]int) error {
 	tables, err := tablesAt(ctx, a.Schema)
 	if err != nil {
@@ -19,7 +19,7 @@ func (s *Store) load(ctx context.Context, tx *sql.Tx, a *archive, counts map[str
 	}
 	var next line[json.RawMessage]
 	err = a.next(&next)
-	for _, t := range lasting(tables) {
+	for _, t := range backedUp(tables) {
 		if err == nil && (next.Table != t.name || !slices.Equal(next.Columns, t.columns)) {
 			err = damaged(fmt.Errorf("it lacks the table %s of schema %d", t.name, a.Schema))
 		}
@@ -31,23 +31,27 @@ func (s *Store) load(ctx context.Context, tx *sql.Tx, a *archive, counts map[str
 		return ctx.Err()
 	}
 	// A row that the database refused may be damaged, which only the checksum tells.
-	left, errSum := a.finish()
-	if err = cmp.Or(errSum, err); err == nil && (!next.End || left > 0) {
+	left, errChecksum := a.finish()
+	err = cmp.Or(errChecksum, err)
+	if err == nil && (!next.End || left > 0) {
 		return damaged(errors.New("it goes on after its last table"))
 	}
 	return err
 }
 
-// loadTable inserts rows up to the next line that is none, and returns that.
+// loadTable inserts one table's rows. It returns the first line that is not a row, and the number of rows.
 func (s *Store) loadTable(ctx context.Context, tx *sql.Tx, a *archive, t *table) (next line[json.RawMessage], count int, err error) {
-	places, ownIDs := make([]string, len(t.columns)), ""
-	for i := range places {
-		places[i] = fmt.Sprint("$", i+1)
+	placeholders := make([]string, len(t.columns))
+	for i := range placeholders {
+		placeholders[i] = fmt.Sprint("$", i+1)
 	}
-	if s.postgres != nil && t.numbered {
-		ownIDs = "OVERRIDING SYSTEM VALUE"
+	// The rows keep their IDs, which PostgreSQL must be told. Afterwards its sequence is set past them.
+	keepIDs := ""
+	if s.postgres != nil && t.autoID {
+		keepIDs = "OVERRIDING SYSTEM VALUE"
 	}
-	insert, err := tx.PrepareContext(ctx, fmt.Sprintf(`INSERT INTO %s (%s) %s VALUES (%s)`, t.name, t.list(), ownIDs, strings.Join(places, ", ")))
+	statement := fmt.Sprintf(`INSERT INTO %s (%s) %s VALUES (%s)`, t.name, t.columnList(), keepIDs, strings.Join(placeholders, ", "))
+	insert, err := tx.PrepareContext(ctx, statement)
 	if err != nil {
 		return next, 0, err
 	}
@@ -65,12 +69,13 @@ func (s *Store) loadTable(ctx context.Context, tx *sql.Tx, a *archive, t *table)
 			return next, count, err
 		}
 	}
-	if err == nil && ownIDs != "" {
+	if err == nil && keepIDs != "" {
 		_, err = tx.ExecContext(ctx, `SELECT setval(pg_get_serial_sequence($1, 'id'), MAX(id)) FROM `+t.name, t.name)
 	}
 	return next, count, err
 }
 
+// decode turns a backup's row into the arguments of an INSERT.
 func (t *table) decode(row []json.RawMessage) ([]any, error) {
 	cells := t.cells()
 	if len(row) != len(cells) {

@@ -5,17 +5,16 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// lockKey is "dayahead" in ASCII.
-const lockKey = 0x6461796168656164
+// steeringLockKey is the key of PostgreSQL's advisory lock: "dayahead" in ASCII.
+const steeringLockKey = 0x6461796168656164
 
-// Lock waits until no other process steers by this store, and keeps them out until unlock is called
-// or the process ends. On PostgreSQL a leader keeps them out only while its lease lasts.
+// Lock takes the steering lock. It waits until no other process steers with this store, and keeps the others out
+// until unlock is called or the process ends. On PostgreSQL a leader holds the lock only while its lease lasts.
 func (s *Store) Lock(ctx context.Context) (unlock func(), err error) {
 	switch {
 	case s.postgres != nil:
@@ -25,7 +24,7 @@ func (s *Store) Lock(ctx context.Context) (unlock func(), err error) {
 	}
 	// Another user, such as root for an undo, must not make a file that the sidecar cannot open.
 	file := flock.New(s.name+".lock", flock.SetPermissions(0o644))
-	if _, err := file.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+	if _, err := file.TryLockContext(ctx, lockFilePollEvery); err != nil {
 		return nil, s.wrap(err)
 	}
 	return func() { _ = file.Unlock() }, nil
@@ -39,14 +38,14 @@ func (s *Store) lockPostgres(ctx context.Context) (unlock func(), err error) {
 	// Ending the session frees the lock whatever has become of the connection.
 	end := func() { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }
 	if err = s.fence(ctx, conn, "pg_advisory_lock_shared"); err == nil {
-		err = s.awaitTurn(ctx, conn)
+		err = s.awaitSteeringLock(ctx, conn)
 	}
 	if err != nil {
 		end()
 		return nil, s.wrap(errors.Join(err, ctx.Err()))
 	}
 	return func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), unlockTimeout)
 		defer cancel()
 		if _, err := conn.ExecContext(ctx, `RESET lock_timeout; SELECT pg_advisory_unlock_all()`); err != nil {
 			end()
@@ -55,19 +54,19 @@ func (s *Store) lockPostgres(ctx context.Context) (unlock func(), err error) {
 	}, nil
 }
 
-// awaitTurn waits in the server's queue, so that a leader that steps without a break lets an undo in.
-// Each second it looks whether the lock is a frozen leader's.
-func (s *Store) awaitTurn(ctx context.Context, conn *sql.Conn) error {
+// awaitSteeringLock waits in the server's own queue for the lock, and does not poll. So dayahead undo gets its turn even if
+// the leader takes the lock again right after each release. Between waits it ends the term of a leader that froze with the lock.
+func (s *Store) awaitSteeringLock(ctx context.Context, conn *sql.Conn) error {
 	const lockNotAvailable = "55P03"
-	if _, err := conn.ExecContext(ctx, `SET lock_timeout = '1s'`); err != nil {
+	if _, err := conn.ExecContext(ctx, `SET lock_timeout = `+lockWaitSQL); err != nil {
 		return err
 	}
 	for {
-		_, err := conn.ExecContext(ctx, `SELECT pg_advisory_lock($1)`, int64(lockKey))
+		_, err := conn.ExecContext(ctx, `SELECT pg_advisory_lock($1)`, int64(steeringLockKey))
 		if refusal, ok := errors.AsType[*pgconn.PgError](err); !ok || refusal.Code != lockNotAvailable {
 			return err
 		}
-		if err := s.depose(ctx); err != nil {
+		if err := s.endExpiredTerm(ctx); err != nil {
 			return err
 		}
 	}

@@ -14,9 +14,10 @@ import (
 	"dayahead/migrations"
 )
 
-// versionTable has a name of our own, since the database may hold another program's migrations.
+// versionTable records the schema's version. It does not have the library's default name, since the database may hold another program's migrations.
 const versionTable = "dayahead_schema"
 
+// migrate upgrades the schema to the latest version, or creates it.
 func (s *Store) migrate() error {
 	if s.postgres == nil {
 		// This driver is left open, since closing it would close the store's own handle.
@@ -44,7 +45,7 @@ func upgrade(dialect string, driver database.Driver) error {
 		return err
 	}
 	if version > lastVersion() {
-		return errNewer(version)
+		return errSchemaTooNew(version)
 	}
 	m, err := migrate.NewWithInstance("embedded", steps, dialect, driver)
 	if err != nil {
@@ -53,20 +54,21 @@ func upgrade(dialect string, driver database.Driver) error {
 	var dirty migrate.ErrDirty
 	switch err := m.Up(); {
 	case errors.As(err, &dirty):
-		return errCutOff(dirty.Version)
+		return errUpgradeCutOff(dirty.Version)
 	case err != nil && !errors.Is(err, migrate.ErrNoChange):
 		return fmt.Errorf("upgrading its schema: %w", err)
 	}
 	return nil
 }
 
-func errNewer(version int) error {
+func errSchemaTooNew(version int) error {
 	return fmt.Errorf("its schema is version %d, but this Dayahead knows only up to %d; "+
 		"run the newer Dayahead that wrote it, or restore a backup from before the upgrade into a new store", version, lastVersion())
 }
 
-// errCutOff has the step taken again. That is safe, since a step is one transaction and may be run twice.
-func errCutOff(version int) error {
+// errUpgradeCutOff tells the admin how to have an interrupted migration run again. That is safe, since a migration is one
+// transaction and may be run twice.
+func errUpgradeCutOff(version int) error {
 	mend := fmt.Sprintf("UPDATE %s SET version = %d, dirty = false", versionTable, version-1)
 	if version <= 1 {
 		mend = "DELETE FROM " + versionTable

@@ -32,7 +32,7 @@ func TestPostgreSQL(t *testing.T) {
 		for _, table := range tables {
 			want[table.name] = strings.Join(table.columns, " ")
 		}
-		require.NoError(t, s.each(t.Context(), func(rows *sql.Rows) error {
+		require.NoError(t, s.forEachRow(t.Context(), func(rows *sql.Rows) error {
 			var name, columns string
 			err := rows.Scan(&name, &columns)
 			got[name] = columns

@@ -11,9 +11,9 @@ import (
 )
 
 // Restore fills a store that holds no data from a backup of this schema or an older one, wholly or not
-// at all. Steering is then halted in someone's name, since the clusters may have been written to since the backup.
+// at all. Steering is then halted in the name of who, since the clusters may have been written to since the backup.
 func Restore(ctx context.Context, location string, from io.Reader, who string, now time.Time) (c Contents, err error) {
-	if err := precheck(from); err != nil {
+	if err := checkBeforehand(from); err != nil {
 		return c, err
 	}
 	a, err := openArchive(from)
@@ -22,11 +22,11 @@ func Restore(ctx context.Context, location string, from io.Reader, who string, n
 	}
 	defer a.close()
 	// Open would upgrade a store that is then refused.
-	err = look(ctx, location, func(_ *Store, tx *sql.Tx, version int) error { return needEmpty(ctx, tx, version) })
+	err = withReadOnlyView(ctx, location, func(_ *Store, tx *sql.Tx, version int) error { return requireEmpty(ctx, tx, version) })
 	if err != nil && !errors.Is(err, ErrNoStore) {
 		return c, err
 	}
-	if err := needUnused(ctx, location); err != nil {
+	if err := requireUnused(ctx, location); err != nil {
 		return c, err
 	}
 	s, err := Open(ctx, location)
@@ -35,24 +35,25 @@ func Restore(ctx context.Context, location string, from io.Reader, who string, n
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
 	c = Contents{At: a.At, Rows: map[string]int{}}
-	return c, s.transact(ctx, func(_ context.Context, tx *sql.Tx) error {
-		if err := s.rewind(ctx, tx, a.Schema); err != nil {
+	return c, s.transactAsLeader(ctx, func(_ context.Context, tx *sql.Tx) error {
+		if err := s.resetSchema(ctx, tx, a.Schema); err != nil {
 			return err
 		}
 		if err := s.load(ctx, tx, a, c.Rows); err != nil {
 			return err
 		}
-		if err := s.takeSteps(ctx, tx, a.Schema, lastVersion()); err != nil {
+		if err := s.applyMigrations(ctx, tx, a.Schema, lastVersion()); err != nil {
 			return err
 		}
 		_, err := tx.ExecContext(ctx, `INSERT INTO halt (id, who, at) VALUES (1, $1, $2)
-			ON CONFLICT (id) DO UPDATE SET who = excluded.who, at = excluded.at`, text(who), now.Unix())
+			ON CONFLICT (id) DO UPDATE SET who = excluded.who, at = excluded.at`, cleanText(who), now.Unix())
 		return err
 	})
 }
 
-// precheck reads a file through once, so that a damaged one does not even leave an empty store. A pipe cannot be.
-func precheck(from io.Reader) error {
+// checkBeforehand verifies a backup's checksum and rewinds the file, so that a damaged backup does not even leave an empty
+// store behind. It does nothing for a pipe, which can be read only once.
+func checkBeforehand(from io.Reader) error {
 	file, ok := from.(io.ReadSeeker)
 	if !ok {
 		return nil
@@ -72,8 +73,9 @@ func precheck(from io.Reader) error {
 	return err
 }
 
-// needUnused finds a sidecar that has yet to store its first cycle, and would then replace what it never read.
-func needUnused(ctx context.Context, location string) error {
+// requireUnused fails if a sidecar has the store open. One that has yet to store its first cycle passes requireEmpty,
+// and would later overwrite restored data that it never read.
+func requireUnused(ctx context.Context, location string) error {
 	s, err := Open(ctx, location)
 	if err != nil {
 		return err
@@ -87,12 +89,13 @@ func needUnused(ctx context.Context, location string) error {
 	return errors.Join(err, s.Close())
 }
 
-func needEmpty(ctx context.Context, tx *sql.Tx, version int) error {
+// requireEmpty fails if any table that a backup covers has a row.
+func requireEmpty(ctx context.Context, tx *sql.Tx, version int) error {
 	tables, err := tablesAt(ctx, version)
 	if err != nil {
 		return err
 	}
-	for _, t := range lasting(tables) {
+	for _, t := range backedUp(tables) {
 		var holds bool
 		if err := tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM `+t.name+`)`).Scan(&holds); err != nil {
 			return err
@@ -104,13 +107,13 @@ func needEmpty(ctx context.Context, tx *sql.Tx, version int) error {
 	return nil
 }
 
-// rewind keeps other writers out of an empty store, and gives it the schema of a backup.
-func (s *Store) rewind(ctx context.Context, tx *sql.Tx, version int) error {
+// resetSchema keeps other writers out of an empty store, and gives it the version of the schema that a backup has.
+func (s *Store) resetSchema(ctx context.Context, tx *sql.Tx, version int) error {
 	tables, err := tablesAt(ctx, lastVersion())
 	if err != nil {
 		return err
 	}
-	each := func(statement string) error {
+	onEachTable := func(statement string) error {
 		for _, t := range slices.Backward(tables) {
 			if _, err := tx.ExecContext(ctx, fmt.Sprintf(statement, t.name)); err != nil {
 				return err
@@ -119,15 +122,15 @@ func (s *Store) rewind(ctx context.Context, tx *sql.Tx, version int) error {
 		return nil
 	}
 	if s.postgres != nil { // A transaction of SQLite's has the file to itself.
-		if err := each(`LOCK TABLE %s IN EXCLUSIVE MODE`); err != nil {
+		if err := onEachTable(`LOCK TABLE %s IN EXCLUSIVE MODE`); err != nil {
 			return err
 		}
 	}
-	if err := needEmpty(ctx, tx, lastVersion()); err != nil || version == lastVersion() {
+	if err := requireEmpty(ctx, tx, lastVersion()); err != nil || version == lastVersion() {
 		return err
 	}
-	if err := each(`DROP TABLE %s`); err != nil {
+	if err := onEachTable(`DROP TABLE %s`); err != nil {
 		return err
 	}
-	return s.takeSteps(ctx, tx, 0, version)
+	return s.applyMigrations(ctx, tx, 0, version)
 }

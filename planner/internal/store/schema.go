@@ -11,29 +11,30 @@ import (
 	"dayahead/migrations"
 )
 
-// table is one of the store's. Its columns are the same in both databases.
+// table describes one of the store's tables. Its columns are the same in both databases.
 type table struct {
 	name    string
 	columns []string
-	// kinds are the columns' types as SQLite's schema declares them.
-	kinds []string
-	// numbered says that the database gives each row its id.
-	numbered bool
+	// columnTypes are as SQLite's schema declares them.
+	columnTypes []string
+	// autoID is set if the database gives each row its id.
+	autoID bool
 }
 
-// transient names the tables that tell of running processes, which a backup does not bring back.
+// transient names the tables that describe running processes. A backup leaves them out.
 var transient = []string{"leader", "fitted"}
 
-// list returns the columns for a statement.
-func (t *table) list() string { return `"` + strings.Join(t.columns, `", "`) + `"` }
+// columnList returns the quoted columns, for use in SQL.
+func (t *table) columnList() string { return `"` + strings.Join(t.columns, `", "`) + `"` }
 
-// stepFiles returns a dialect's migrations in order. The first makes version 1.
-func stepFiles(dialect string) []string {
+// migrationFiles returns a dialect's migrations in order. The first makes version 1.
+func migrationFiles(dialect string) []string {
 	names, _ := fs.Glob(migrations.Files, dialect+"/*.up.sql") // The pattern is valid.
 	return names
 }
 
-func lastVersion() int { return len(stepFiles("sqlite")) }
+// lastVersion returns the latest version of the schema that this Dayahead has.
+func lastVersion() int { return len(migrationFiles("sqlite")) }
 
 func (s *Store) dialect() string {
 	if s.postgres != nil {
@@ -42,9 +43,9 @@ func (s *Store) dialect() string {
 	return "sqlite"
 }
 
-// takeSteps brings a schema from one version to another, and does not note that it has.
-func (s *Store) takeSteps(ctx context.Context, tx *sql.Tx, from, to int) error {
-	for _, name := range stepFiles(s.dialect())[from:to] {
+// applyMigrations brings a schema from one version to another, and leaves versionTable as it is.
+func (s *Store) applyMigrations(ctx context.Context, tx *sql.Tx, from, to int) error {
+	for _, name := range migrationFiles(s.dialect())[from:to] {
 		step, err := migrations.Files.ReadFile(name)
 		if err == nil {
 			_, err = tx.ExecContext(ctx, string(step))
@@ -56,37 +57,41 @@ func (s *Store) takeSteps(ctx context.Context, tx *sql.Tx, from, to int) error {
 	return nil
 }
 
-// tablesAt returns the tables of a version of the schema, in the order of their making. It asks the
-// migrations, since a database may hold another program's tables too.
+// tablesAt returns the tables of a version of the schema, in the order of their creation. It runs the migrations on a blank
+// store in memory to find them, since the real database may hold another program's tables too.
 func tablesAt(ctx context.Context, version int) (tables []table, err error) {
 	blank, err := connectSQLite(InMemory)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, blank.Close()) }()
-	if err := blank.transact(ctx, func(ctx context.Context, tx *sql.Tx) error { return blank.takeSteps(ctx, tx, 0, version) }); err != nil {
+	create := func(ctx context.Context, tx *sql.Tx) error { return blank.applyMigrations(ctx, tx, 0, version) }
+	if err := blank.transactAsLeader(ctx, create); err != nil {
 		return nil, err
 	}
-	err = blank.each(ctx, func(rows *sql.Rows) error {
+	err = blank.forEachRow(ctx, func(rows *sql.Rows) error {
 		var t table
 		var column, kind string
-		err := rows.Scan(&t.name, &t.numbered, &column, &kind)
+		err := rows.Scan(&t.name, &t.autoID, &column, &kind)
 		if len(tables) == 0 || tables[len(tables)-1].name != t.name {
 			tables = append(tables, t)
 		}
 		last := &tables[len(tables)-1]
-		last.columns, last.kinds = append(last.columns, column), append(last.kinds, kind)
+		last.columns = append(last.columns, column)
+		last.columnTypes = append(last.columnTypes, kind)
 		return err
 	}, `SELECT t.name, t.sql LIKE '%AUTOINCREMENT%', c.name, c.type FROM sqlite_schema t, pragma_table_info(t.name) c
 		WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite%' ORDER BY t.rowid, c.cid`)
 	return tables, err
 }
 
-func lasting(tables []table) []table {
+// backedUp returns the tables that are not transient.
+func backedUp(tables []table) []table {
 	return slices.DeleteFunc(slices.Clone(tables), func(t table) bool { return slices.Contains(transient, t.name) })
 }
 
-// version returns that of the schema, or zero if there is none yet. It refuses one that Open would.
+// version returns the version of the store's schema, or zero if there is none yet. Like Open, it fails for a schema
+// that is too new, or whose upgrade was cut off.
 func (s *Store) version(ctx context.Context, tx *sql.Tx) (version int, err error) {
 	query := `SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = $1)`
 	if s.postgres != nil {
@@ -100,9 +105,9 @@ func (s *Store) version(ctx context.Context, tx *sql.Tx) (version int, err error
 	case err != nil && !errors.Is(err, sql.ErrNoRows):
 		return 0, err
 	case version > lastVersion():
-		return 0, errNewer(version)
+		return 0, errSchemaTooNew(version)
 	case dirty:
-		return 0, errCutOff(version)
+		return 0, errUpgradeCutOff(version)
 	}
 	return version, nil
 }

@@ -20,11 +20,11 @@ func older(t *testing.T, location string, taken, noted int, dirty bool) *Store {
 	s, err := connect(location)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, s.Close()) })
-	require.NoError(t, s.transact(t.Context(), func(ctx context.Context, tx *sql.Tx) error {
+	require.NoError(t, s.transactAsLeader(t.Context(), func(ctx context.Context, tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, fmt.Sprintf(`CREATE TABLE %s (version BIGINT PRIMARY KEY, dirty BOOLEAN); INSERT INTO %[1]s VALUES (%d, %t)`,
 			versionTable, noted, dirty))
 		require.NoError(t, err)
-		return s.takeSteps(ctx, tx, 0, taken)
+		return s.applyMigrations(ctx, tx, 0, taken)
 	}))
 	return s
 }
@@ -104,6 +104,6 @@ func TestABackupKnowsEveryTypeOfColumn(t *testing.T) {
 	tables, err := tablesAt(t.Context(), lastVersion())
 	require.NoError(t, err)
 	for _, table := range tables {
-		assert.Subset(t, []string{"INTEGER", "BIGINT", "BOOLEAN", "DOUBLE PRECISION", "BLOB", "TEXT"}, table.kinds, table.name)
+		assert.Subset(t, []string{"INTEGER", "BIGINT", "BOOLEAN", "DOUBLE PRECISION", "BLOB", "TEXT"}, table.columnTypes, table.name)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"database/sql"
 )
 
-// Expense is one thing that counts against a limit. At is in seconds since 1970.
+// Expense identifies one rented run or one pause that counts against a spending limit. At is in seconds since 1970.
 type Expense struct {
 	Kind, Cluster, Job string
 	At                 int64
@@ -14,7 +14,7 @@ type Expense struct {
 // Spending returns the amount of each expense.
 func (s *Store) Spending(ctx context.Context) (map[Expense]float64, error) {
 	all := map[Expense]float64{}
-	err := s.each(ctx, func(rows *sql.Rows) error {
+	err := s.forEachRow(ctx, func(rows *sql.Rows) error {
 		var e Expense
 		var amount float64
 		err := rows.Scan(&e.Kind, &e.Cluster, &e.Job, &e.At, &amount)
@@ -26,13 +26,13 @@ func (s *Store) Spending(ctx context.Context) (map[Expense]float64, error) {
 
 // PutSpending replaces all expenses.
 func (s *Store) PutSpending(ctx context.Context, all map[Expense]float64) error {
-	return s.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+	return s.transactAsLeader(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM spending`); err != nil {
 			return err
 		}
 		for e, amount := range all {
 			_, err := tx.ExecContext(ctx, `INSERT INTO spending (kind, cluster, job, at, amount) VALUES ($1, $2, $3, $4, $5)`,
-				e.Kind, text(e.Cluster), text(e.Job), e.At, amount)
+				e.Kind, cleanText(e.Cluster), cleanText(e.Job), e.At, amount)
 			if err != nil {
 				return err
 			}

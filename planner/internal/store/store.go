@@ -1,4 +1,11 @@
-// Package store keeps what outlives a cycle, in SQLite or PostgreSQL.
+// Package store keeps everything that must outlive a cycle or a restart, in SQLite or PostgreSQL.
+//
+// Start reading at [Open]. There is a file for each kind of record: cycles, the journal of writes, advice, copies and so on.
+// Three other things are here:
+//
+//   - Choosing one leader among several replicas ([Store.Lead]), and keeping a deposed leader from writing (fence.go).
+//   - The lock that lets only one process steer at a time ([Store.Lock]).
+//   - [Backup] and [Restore], in a form that moves between the two databases.
 package store
 
 import (
@@ -11,7 +18,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -21,14 +27,14 @@ import (
 // InMemory is the location of a store that ends with the process.
 const InMemory = ":memory:"
 
-// Store is safe for concurrent use.
+// Store is an open database. It is safe for concurrent use.
 type Store struct {
 	db *sql.DB
 	// postgres is nil for SQLite.
 	postgres *pgx.ConnConfig
 	// name stands for the store in errors, and holds no password.
-	name      string
-	candidacy candidacy
+	name     string
+	election election
 }
 
 // Open opens a SQLite file, InMemory or a postgres:// URL, and brings its schema up to date.
@@ -37,7 +43,7 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = s.db.PingContext(s.patient(ctx)); err == nil {
+	if err = s.db.PingContext(s.queryContext(ctx)); err == nil {
 		err = s.migrate()
 	}
 	if err != nil {
@@ -46,12 +52,14 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	return s, nil
 }
 
-// address matches a database's address, even a mistyped one. As a file's name, its password would be shown.
+// address matches the address of a database server, even a mistyped one. If such a location were taken for a file's name,
+// errors would show its password.
 var address = regexp.MustCompile(`(?i)://|^\W*postgres(ql)?:|:.*@|password\s*=`)
 
 // IsFile reports whether a location is the path of a SQLite file.
 func IsFile(location string) bool { return location != InMemory && !address.MatchString(location) }
 
+// connect is Open without the check of the connection and the upgrade of the schema.
 func connect(location string) (*Store, error) {
 	switch {
 	case strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://"):
@@ -69,11 +77,12 @@ func connectPostgres(location string) (*Store, error) {
 	config, err := pgx.ParseConfig(location)
 	// A bare /, ?, # or @ in a password would make parts of it pass for a host, a port or a database.
 	_, rest, _ := strings.Cut(location, "://")
-	if err != nil || strings.ContainsAny(rest[:max(0, strings.LastIndex(rest, "@"))], "/?#@") {
+	userInfo := rest[:max(0, strings.LastIndex(rest, "@"))]
+	if err != nil || strings.ContainsAny(userInfo, "/?#@") {
 		return nil, malformed
 	}
 	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = 10 * time.Second
+		config.ConnectTimeout = defaultConnectTimeout
 	}
 	name := fmt.Sprintf("postgres://%s@%s:%d/%s", config.User, config.Host, config.Port, config.Database)
 	return &Store{db: stdlib.OpenDB(*config), postgres: config, name: name}, nil
@@ -86,9 +95,7 @@ func connectSQLite(path string) (*Store, error) {
 		if err != nil {
 			return nil, fmt.Errorf("store %s: %w; choose a file that this user may write", path, err)
 		}
-		// The log grows while a backup reads, and without a limit would never shrink again.
-		file := url.URL{Scheme: "file", Path: absolute,
-			RawQuery: "_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=journal_size_limit(67108864)&_txlock=immediate"}
+		file := url.URL{Scheme: "file", Path: absolute, RawQuery: sqliteOptions}
 		source = file.String()
 	}
 	db, err := sql.Open("sqlite", source)
@@ -100,7 +107,8 @@ func connectSQLite(path string) (*Store, error) {
 	return &Store{db: db, name: path}, nil
 }
 
-// createPrivate makes a missing file for its owner alone, since it will describe everybody's jobs.
+// createPrivate creates a missing file that only its owner can read, since it will describe everybody's jobs.
+// It returns the file's absolute path.
 func createPrivate(path string) (absolute string, err error) {
 	if absolute, err = filepath.Abs(path); err != nil {
 		return "", err
@@ -125,52 +133,13 @@ func createPrivate(path string) (absolute string, err error) {
 // Close releases the store.
 func (s *Store) Close() error { return s.wrap(s.db.Close()) }
 
-// patient keeps a cancellation from SQLite: it would discard the connection, and a store in memory with it.
-func (s *Store) patient(ctx context.Context) context.Context {
-	if s.postgres == nil {
-		return context.WithoutCancel(ctx)
-	}
-	return ctx
-}
+// Lasts reports whether the store outlives the process.
+func (s *Store) Lasts() bool { return s.name != InMemory }
 
+// wrap puts the store's name before an error, and leaves nil as it is.
 func (s *Store) wrap(err error) error {
 	if err == nil {
 		return nil
 	}
 	return fmt.Errorf("store %s: %w", s.name, err)
-}
-
-// atomically does all of the work or none, whoever leads.
-func (s *Store) atomically(ctx context.Context, work func(context.Context, *sql.Tx) error) error {
-	ctx = s.patient(ctx)
-	tx, err := s.db.BeginTx(ctx, s.isolation())
-	if err != nil {
-		return s.wrap(err)
-	}
-	if err := work(ctx, tx); err != nil {
-		_ = tx.Rollback() // The first error is the cause.
-		return s.wrap(err)
-	}
-	return s.wrap(tx.Commit())
-}
-
-// isolation has each statement see what was committed before it, as the check of a term needs, whatever the server's default.
-func (s *Store) isolation() *sql.TxOptions {
-	if s.postgres == nil {
-		return nil
-	}
-	return &sql.TxOptions{Isolation: sql.LevelReadCommitted}
-}
-
-// each calls scan for every row of a query.
-func (s *Store) each(ctx context.Context, scan func(*sql.Rows) error, query string, args ...any) error {
-	rows, err := s.db.QueryContext(s.patient(ctx), query, args...)
-	if err != nil {
-		return s.wrap(err)
-	}
-	defer rows.Close()
-	for err == nil && rows.Next() {
-		err = scan(rows)
-	}
-	return s.wrap(errors.Join(err, rows.Err()))
 }

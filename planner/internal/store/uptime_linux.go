@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// uptime goes on while the machine is suspended, which Go's monotonic clock does not.
+// uptime is the clock for leases. It cannot be set, and unlike Go's monotonic clock it goes on while the machine is suspended.
 func uptime() time.Duration {
 	var t unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &t) // Every kernel that Go runs on has it.
