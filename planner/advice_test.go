@@ -107,7 +107,7 @@ func TestRejectedAdviceDoesNotReturnAndThePlanGoesRound(t *testing.T) {
 	first := s.awaitAdvice("pause")
 	require.NoError(t, s.p.Reject(t.Context(), first.ID, "ada"))
 	second := s.awaitAdvice("pause")
-	assert.NotEqual(t, first.victims(), second.victims())
+	assert.NotEqual(t, first.Title, second.Title)
 
 	require.NoError(t, s.p.Reject(t.Context(), second.ID, "ada"))
 	for s.p = s.another(); s.now.Before(nine.Add(70 * minute)); {

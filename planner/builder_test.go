@@ -17,6 +17,7 @@ const (
 	minute = time.Minute
 	hour   = time.Hour
 	day    = 24 * time.Hour
+	year   = 365 * day
 )
 
 var nine = time.Date(2026, 3, 3, 9, 0, 0, 0, time.UTC)

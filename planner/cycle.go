@@ -1,160 +1,163 @@
 package planner
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"dayahead/model"
-	"dayahead/planner/internal/store"
+	"dayahead/planner/internal/cycle"
+	"dayahead/planner/internal/draft"
+	"dayahead/planner/internal/fleet"
+	"dayahead/planner/internal/follow"
+	"dayahead/planner/internal/panics"
+	"dayahead/planner/internal/search"
+	"dayahead/planner/internal/snapshot"
+	"dayahead/solver"
 )
 
-// ErrNoCycle says that no cycle has run yet, or that the one asked for is not kept.
-var ErrNoCycle = store.ErrNoCycle
-
-// Summary is a cycle without its documents.
-type Summary struct {
-	// ID rises from cycle to cycle. It is zero for one that could not be stored.
-	ID int64 `json:"id"`
-	// At is when the cycle began.
-	At time.Time `json:"at"`
-	// Clusters are all that were asked, read or not.
-	Clusters []string `json:"clusters"`
-	// Planned says that the cycle ended in a valid plan.
-	Planned bool `json:"planned"`
-	// Errors say why a cluster was left out, or why there is no plan.
-	Errors []string `json:"errors,omitzero"`
-	// Warnings are about tags, GPU types and the like. They stop nothing.
-	Warnings []string `json:"warnings,omitzero"`
-
-	// Waiting and Running count the snapshot's jobs, and LeftAlone all that it lists as such.
-	Waiting   int     `json:"waiting"`
-	Running   int     `json:"running"`
-	LeftAlone int     `json:"left_alone"`
-	Cost      float64 `json:"cost"`
-	Bound     float64 `json:"bound"`
+// newCycle returns the empty record of a cycle or a tick.
+func (p *Planner) newCycle(now time.Time) *Cycle {
+	return &Cycle{Summary: Summary{At: now.UTC(), Clusters: p.clusters.Names()}}
 }
 
-// Cycle is all that one cycle read and made. It is shared, so do not change it.
-type Cycle struct {
-	Summary
-	// States are those of the clusters that could be read, with first submissions restored.
-	States []model.State `json:"states,omitzero"`
-	// Snapshot and Plan are nil if the cycle failed before it had them.
-	Snapshot *model.Snapshot `json:"snapshot,omitzero"`
-	Plan     *model.Plan     `json:"plan,omitzero"`
-}
-
-// Name returns what the snapshot and the plan call a cluster's job, pool or node.
-func (c *Cycle) Name(cluster, name string) string { return prefix(cluster, len(c.Clusters)) + name }
-
-// prefix makes a cluster's names unique among several.
-func prefix(cluster string, clusters int) string {
-	if clusters > 1 {
-		return cluster + "/"
+// runCycle reads the clusters and searches for a new plan. It fills in the cycle as far as it gets.
+func (p *Planner) runCycle(ctx context.Context, c *Cycle) error {
+	if len(p.clusters) == 0 {
+		return errors.New("no cluster is configured")
 	}
-	return ""
-}
-
-// Latest returns the last cycle, even one that failed. It does not wait for a cycle under way.
-func (p *Planner) Latest(ctx context.Context) (*Cycle, error) {
-	if c := p.latest.Load(); c != nil {
-		return c, nil
-	}
-	return decodeCycle(p.store.LastCycle(ctx, false))
-}
-
-// LatestPlanned returns the last cycle that has a plan.
-func (p *Planner) LatestPlanned(ctx context.Context) (*Cycle, error) {
-	if c := p.planned.Load(); c != nil {
-		return c, nil
-	}
-	return decodeCycle(p.store.LastCycle(ctx, true))
-}
-
-// Cycle returns a stored cycle.
-func (p *Planner) Cycle(ctx context.Context, id int64) (*Cycle, error) {
-	if c := p.latest.Load(); c != nil && c.ID == id {
-		return c, nil
-	}
-	return decodeCycle(p.store.Cycle(ctx, id))
-}
-
-// Cycles lists the last stored cycles, newest first. A limit of zero lists them all.
-func (p *Planner) Cycles(ctx context.Context, limit int) ([]Summary, error) {
-	if limit <= 0 {
-		limit = math.MaxInt32
-	}
-	rows, err := p.store.Summaries(ctx, limit)
+	warnings, err := p.tracker.Load(ctx)
+	c.Warnings = append(c.Warnings, warnings...)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	summaries := make([]Summary, len(rows))
-	for i, row := range rows {
-		c, err := decodeCycle(row, nil)
-		if err != nil {
-			return nil, err
+	previous := p.previousPlan(ctx, c)
+	read := p.read(ctx, c, true)
+	p.executor.WatchForHarm(c.States, c.At)
+	awaitMeters := p.readers.Measure(ctx, c, p.cycles)
+	defer awaitMeters()
+	return p.makePlan(ctx, c, read, previous, solver.Options{Seed: p.config.Seed, Threads: p.config.Threads, Iterations: p.config.Iterations})
+}
+
+// startingPoint is the plan from which a search starts, with its snapshot. Both are nil before the first plan.
+type startingPoint struct {
+	snapshot *model.Snapshot
+	plan     *model.Plan
+}
+
+// previousPlan returns the current plan, or after a restart the last stored one.
+// A stored plan that is damaged is only a warning, since it must not stop all later cycles.
+func (p *Planner) previousPlan(ctx context.Context, c *Cycle) startingPoint {
+	if p.current != nil {
+		return startingPoint{p.current.Snapshot, p.current.Plan}
+	}
+	stored, err := p.cycles.LatestPlanned(ctx)
+	if err != nil && !errors.Is(err, ErrNoCycle) {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("planning afresh, without the last plan: %v", err))
+	}
+	if err != nil || stored.Snapshot == nil {
+		return startingPoint{}
+	}
+	for _, state := range stored.States {
+		p.tracker.AssumeRead(state.Cluster, stored.At)
+	}
+	return startingPoint{stored.Snapshot, stored.Plan}
+}
+
+// read asks all clusters for their states, and adds those to the cycle. Only a cycle asks for ended jobs, since that loads the accounting.
+func (p *Planner) read(ctx context.Context, c *Cycle, withEnded bool) fleet.Read {
+	states, failed := p.readers.All(ctx, p.timing.given, func(cluster string) time.Time {
+		if withEnded {
+			return p.tracker.EndedSince(cluster, c.At)
 		}
-		summaries[i] = c.Summary
+		return time.Time{}
+	})
+	for i := range states {
+		p.tracker.NoteRead(&states[i], c.At, withEnded)
 	}
-	return summaries, nil
+	p.data.NoteRead(states, c.At)
+	if err := p.data.Advance(ctx, p.clusters, c.At); err != nil {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("copies are held up: %v", err))
+	}
+	c.States = states
+	return fleet.Read{At: c.At, Configured: len(p.clusters), States: states, Failed: failed}
 }
 
-func decodeCycle(row store.Cycle, err error) (*Cycle, error) {
+// makePlan turns a read into a snapshot and a plan, which becomes the current one.
+func (p *Planner) makePlan(ctx context.Context, c *Cycle, read fleet.Read, previous startingPoint, options solver.Options) error {
+	// 1. Join the clusters into one fleet.
+	f, err := fleet.New(p.config, read)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	c := new(Cycle)
-	decode := func(document []byte, into any) {
-		if len(document) > 0 {
-			err = errors.Join(err, json.Unmarshal(document, into))
-		}
+	var leftOut []string
+	for _, cluster := range f.LeftOut {
+		leftOut = append(leftOut, fmt.Sprintf("cluster %s is left out: %s", cluster.ID, cluster.Reason))
 	}
-	decode(row.Summary, &c.Summary)
-	decode(row.States, &c.States)
-	decode(row.Snapshot, &c.Snapshot)
-	decode(row.Plan, &c.Plan)
+	// If no cluster is left, the fault may be this machine's clock. So stop before anything is forgotten by that clock.
+	if len(leftOut) == len(p.clusters) {
+		return errors.New(strings.Join(leftOut, "\n"))
+	}
+
+	// 2. Learn from the read, and gather all that the snapshot depends on.
+	data, copyWarnings, err := p.data.Locate(ctx, f)
 	if err != nil {
-		return nil, fmt.Errorf("stored cycle %d is damaged: %w", row.ID, err)
+		return err
 	}
-	c.ID = row.ID
-	return c, nil
+	facts, err := p.tracker.Update(ctx, f)
+	if err != nil {
+		return err
+	}
+	inputs := draft.Inputs{Config: p.config, Fleet: f, Facts: facts, Data: data, Levers: p.levers(c)}
+
+	// 3. Make the snapshot.
+	built := snapshot.Build(inputs, previous.snapshot)
+	cycle.SetSnapshot(c, built.Snapshot)
+	c.Errors = leftOut
+	c.Warnings = slices.Concat(c.Warnings, copyWarnings, built.Warnings)
+
+	// 4. Search, from the previous plan on.
+	if previous.snapshot != nil {
+		options.Previous = search.CarryOver(previous.snapshot, previous.plan, built.Snapshot)
+	}
+	plan, err := search.Checked(ctx, p.solve, *built.Snapshot, options, time.Duration(p.config.SolveTime))
+	if err != nil {
+		return err
+	}
+
+	// 5. Adopt the plan.
+	c.Plan, c.Planned, c.Cost, c.Bound = &plan, true, plan.Cost, plan.Bound
+	p.tracker.RecordCharges(built.Charges)
+	p.current = follow.NewPlan(built, &plan)
+	p.inputs.Store(&inputs)
+	return nil
 }
 
-// encode leaves out, with a warning, a document that JSON cannot hold, such as one with a time past the year 9999.
-func (c *Cycle) encode() store.Cycle {
-	encode := func(name string, document any) []byte {
-		text, err := json.Marshal(document)
-		if err != nil {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("the cycle is stored without its %s: %v", name, err))
-		}
-		return text
+// record stores a cycle with what was learned from it, and shows the cycle even if that fails.
+func (p *Planner) record(ctx context.Context, c *Cycle) error {
+	// A shutdown that cut the search short still leaves a plan worth keeping.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	err := panics.Catch(func() error {
+		return cmp.Or(p.cycles.Store(ctx, c, p.config.KeepCycles), p.tracker.SaveAfterCycle(ctx, c.At), p.recordTeams(ctx, c))
+	})
+	if err != nil {
+		c.Errors = append(c.Errors, err.Error())
 	}
-	row := store.Cycle{States: encode("states", c.States)}
-	if c.Snapshot != nil {
-		row.Snapshot = encode("snapshot", c.Snapshot)
-	}
-	if c.Plan != nil {
-		row.Plan = encode("plan", c.Plan)
-	}
-	row.Summary = encode("summary", c.Summary)
-	return row
+	p.cycles.Show(c)
+	return err
 }
 
-// Standing returns the last cycle with a plan, or what a later tick has made of it. It fails with ErrNoCycle.
-func (p *Planner) Standing(ctx context.Context) (*Cycle, error) {
-	c, err := p.LatestPlanned(ctx)
-	if err != nil {
-		return nil, err
+// recordTeams shows a cycle's report on the teams, and stores it with the books.
+func (p *Planner) recordTeams(ctx context.Context, c *Cycle) error {
+	if !c.Planned {
+		return nil
 	}
-	if c.Snapshot == nil || c.Plan == nil {
-		return nil, fmt.Errorf("cycle %d is stored without its plan: %w", c.ID, ErrNoCycle)
-	}
-	if fitted := p.fitted.Load(); fitted != nil && fitted.ID == c.ID {
-		return fitted, nil
-	}
-	return c, nil
+	shares := p.current.Budgets.Report(c.Snapshot)
+	p.shares.Store(shares)
+	return p.tracker.SaveBooks(ctx, shares)
 }

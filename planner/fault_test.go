@@ -14,6 +14,7 @@ import (
 
 	"dayahead/adapters/sim"
 	"dayahead/model"
+	"dayahead/planner/internal/adapter"
 	"dayahead/solver"
 )
 
@@ -122,7 +123,7 @@ func TestAClusterThatHangsHoldsUpOnlyOneStep(t *testing.T) {
 		other.hangs.Store(true)
 		assert.Equal(t, time.Duration(s.config.ReadTimeout), took())
 		for range 10 {
-			assert.LessOrEqual(t, took(), hangs)
+			assert.LessOrEqual(t, took(), adapter.Hangs)
 		}
 		assert.EqualValues(t, 3, other.reads.Load(), "reads do not pile up")
 		assert.NotNil(t, s.steering("gang").Reservation)

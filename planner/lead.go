@@ -3,9 +3,7 @@ package planner
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -47,7 +45,7 @@ func (p *Planner) Lead(ctx context.Context, work func(context.Context) error, le
 	// A step that waits for the store may outlast the term, and so is not waited for.
 	defer context.AfterFunc(term.Fading(), func() { stop(); leaveOnce() })()
 	err = work(working)
-	p.copier.Stop()
+	p.data.Stop()
 
 	awaited := term.Awaited()
 	if !awaited {
@@ -58,7 +56,8 @@ func (p *Planner) Lead(ctx context.Context, work func(context.Context) error, le
 	}
 	p.stepping.Lock()
 	defer p.stepping.Unlock()
-	if err = errors.Join(err, p.memory.save(lasting, p.store)); awaited {
+	err = errors.Join(err, p.tracker.SaveForecast(lasting))
+	if awaited {
 		term.Resign()
 		p.leaveUnlessSucceeded(context.WithoutCancel(ctx), leave)
 	}
@@ -83,14 +82,15 @@ func (p *Planner) leaveUnlessSucceeded(ctx context.Context, leave func(context.C
 func (p *Planner) takeOver(ctx context.Context, term int64) {
 	p.stepping.Lock()
 	defer p.stepping.Unlock()
-	unbroken := p.term != 0 && term == p.term+1
-	if p.term, p.next = term, (time.Time{}); unbroken {
+	ledLastTerm := p.term != 0 && term == p.term+1
+	p.term = term
+	p.timing.nextCycle = time.Time{}
+	if ledLastTerm {
 		return
 	}
-	p.workings = newWorkings()
+	p.resetStages()
 	if p.catchUp(ctx) != nil {
-		p.latest.Store(nil)
-		p.planned.Store(nil)
+		p.cycles.Forget()
 	}
 }
 
@@ -102,58 +102,15 @@ func (p *Planner) Follow(ctx context.Context) error {
 	p.stepping.Lock()
 	defer p.stepping.Unlock()
 	err := cmp.Or(p.catchUp(ctx), p.store.StandBy(ctx))
-	if latest := p.latest.Load(); latest != nil {
-		p.next = p.schedule.Next(latest.At)
+	if latest := p.cycles.Shown(); latest != nil {
+		p.timing.nextCycle = p.schedule.Next(latest.At)
 	}
 	return err
 }
 
+// catchUp makes all questions go by what the store has, and not by what this planner last made.
 func (p *Planner) catchUp(ctx context.Context) error {
 	p.shares.Store(nil)
-	last, err := p.Cycles(ctx, 1)
-	if err != nil || len(last) == 0 {
-		return err
-	}
-	if known := p.latest.Load(); known == nil || known.ID != last[0].ID {
-		if err := p.fetchCycles(ctx); err != nil {
-			return err
-		}
-	}
-	document, revision, err := p.store.Fitted(ctx, p.revision)
-	if document == nil {
-		return err
-	}
-	fitted := new(Cycle)
-	if p.revision = revision; json.Unmarshal(document, fitted) == nil { // The cycle's own plan will do otherwise.
-		p.fitted.Store(fitted)
-	}
-	return nil
-}
-
-func (p *Planner) fetchCycles(ctx context.Context) error {
-	latest, err := decodeCycle(p.store.LastCycle(ctx, false))
-	if err != nil {
-		return err
-	}
-	planned := latest
-	if !latest.Planned {
-		if planned, err = decodeCycle(p.store.LastCycle(ctx, true)); err != nil && !errors.Is(err, ErrNoCycle) {
-			return err
-		}
-	}
-	p.planned.Store(planned)
-	p.latest.Store(latest)
-	return nil
-}
-
-// publish shows what a tick has made of the last cycle's plan, under that cycle's ID, here and on the followers.
-func (p *Planner) publish(ctx context.Context, fitted Cycle) error {
-	if planned := p.planned.Load(); planned != nil {
-		fitted.ID = planned.ID
-	}
-	p.fitted.Store(&fitted)
-	if err := p.store.PutFitted(ctx, func() ([]byte, error) { return json.Marshal(&fitted) }); err != nil {
-		return fmt.Errorf("the followers keep an older plan: %w", err)
-	}
-	return nil
+	p.inputs.Store(nil)
+	return p.cycles.CatchUp(ctx)
 }

@@ -1,24 +1,32 @@
-// Package planner runs the cycle: it reads the clusters, makes a snapshot, has it solved, checks the
-// plan and stores all three.
+// Package planner is the loop of Dayahead. [Planner.Step] reads the clusters, makes a snapshot, has it solved, and steers by the plan.
+//
+// Each stage of that is a package under internal; docs/architecture.md names them in order. This package calls them one
+// after the other, in cycle.go, tick.go and steering.go, and is their public face.
 package planner
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/robfig/cron/v3"
 
-	"dayahead/model"
-	"dayahead/planner/internal/budget"
-	"dayahead/planner/internal/copier"
-	"dayahead/planner/internal/harm"
+	"dayahead/planner/internal/adapter"
+	"dayahead/planner/internal/advice"
+	"dayahead/planner/internal/cycle"
+	"dayahead/planner/internal/datasets"
+	"dayahead/planner/internal/draft"
+	"dayahead/planner/internal/execute"
+	"dayahead/planner/internal/follow"
+	"dayahead/planner/internal/naming"
+	"dayahead/planner/internal/read"
+	"dayahead/planner/internal/search"
+	"dayahead/planner/internal/settings"
 	"dayahead/planner/internal/store"
+	"dayahead/planner/internal/tracking"
 	"dayahead/solver"
 )
 
@@ -28,103 +36,50 @@ const (
 	InMemory     = store.InMemory
 )
 
-// Reader reports the state of one cluster, with the jobs that ended since a time. A zero time needs
-// none of those. It fails unless it could read all else. The planner keeps the state, so the reader
-// must not change it afterwards.
-type Reader interface {
-	Read(ctx context.Context, endedSince time.Time) (model.State, error)
-}
-
-// Cluster is a reader with the name that it goes by, which replaces the one in its states.
-type Cluster struct {
-	Name   string
-	Reader Reader
-	// Writer is nil for a cluster that is only watched.
-	Writer Writer
-	// Modes says how each kind of action is taken. One that it leaves out is not taken. Nil makes all autonomous.
-	Modes map[model.ActionKind]Mode
-	// Unproven, if set, reports whether a kind of action has yet to be shown to work. Until then it is only advised.
-	Unproven func(model.ActionKind) bool
-	// Guard is nil for a cluster that needs none.
-	Guard Guard
-	// Meter is nil for a cluster whose GPUs are not monitored.
-	Meter Meter
-}
-
 // Planner runs cycles and keeps them. It is safe for concurrent use.
 type Planner struct {
-	config   Config
+	config   *Config
 	schedule cron.Schedule
-	clusters []Cluster
+	clusters adapter.Clusters
 	store    *store.Store
-	copier   *copier.Copier
-	solve    func(context.Context, model.Snapshot, solver.Options) (model.Plan, error)
+	solve    search.Solver
+	cycles   *cycle.Log
+	data     *datasets.Manager
 
-	// latest and planned are the last cycle that this planner ran, and the last with a plan.
-	latest, planned atomic.Pointer[Cycle]
-	// fitted is the last tick that changed the plan.
-	fitted atomic.Pointer[Cycle]
+	// shares is the last cycle's report on the teams, and inputs is what the current plan's snapshot was made from.
+	// Both are nil unless this planner made that plan.
 	shares atomic.Pointer[Shares]
+	inputs atomic.Pointer[draft.Inputs]
 
-	// stepping is held throughout a Step, and guards the rest.
+	// stepping is held throughout a Step, and guards the fields below.
 	stepping sync.Mutex
-	// term is the last in which this planner led, and revision that of the last tick that it fetched as a follower.
-	term, revision int64
-	workings
+	// term is the last in which this planner led.
+	term int64
+	stages
 }
 
-// workings are all that one step leaves to the next. What of it must outlive the process is also in the
-// store, and is loaded when it is first needed.
-type workings struct {
-	// last and next are when the last cycle was and the next is, and given is the time of the last Step or Undo, as it came.
-	last, next, given time.Time
-	// retry is how soon a planner that steers tries again for its first plan.
-	retry time.Duration
-	// began is when this step did, by the machine's clock. overtaken marks the clusters whose dead-man switch fell due during one.
-	began     time.Time
-	overtaken map[string]bool
-	// readAt gives, by cluster, when it was last read.
-	readAt     map[string]time.Time
-	identities identities
-	memory     memory
-	// books is nil until the first cycle has fetched them.
-	books *budget.Books
-
-	whereabouts whereabouts
-	// standing is nil until this planner has made a plan, and maker is that of its snapshot.
-	standing *standingPlan
-	maker    *Maker
-	// recalled is the last stored cycle with a plan, until there is a standing one.
-	recalled *Cycle
-	pauses   pauses
-	saved    savedWork
-	spending spending
-	// ended holds, by cluster, the ended jobs that the forecast has yet to learn.
-	ended    map[string][]model.Observed
-	nextTick time.Time
-	// held is the GPUs that all but short jobs had at the last tick.
-	held int
-
-	ledger   ledger
-	counsel  counsel
-	refusals refusals
-	// watches look for harm, by cluster.
-	watches map[string]*harm.Watch
-	// doubts says, by cluster, why this step must not write to it.
-	doubts map[string]error
-	// silent has the clusters that stopped answering in this step, and stalls those that had before.
-	silent map[string]error
-	stalls map[string]*stall
-	// calls counts those made of writers and guards since the last cycle.
-	calls int
+// stages is what one step leaves to the next. Each stage stores what must outlive the process, and loads it when it is first needed.
+type stages struct {
+	timing   timing
+	readers  *read.Readers
+	tracker  *tracking.Tracker
+	executor *execute.Executor
+	advice   *advice.Keeper
+	room     follow.RoomWatch
+	// current is nil until this planner has made a plan.
+	current *follow.Plan
 }
 
-func newWorkings() workings {
-	return workings{
-		readAt: map[string]time.Time{}, pauses: pauses{}, saved: savedWork{}, overtaken: map[string]bool{},
-		refusals: refusals{}, ended: map[string][]model.Observed{}, silent: map[string]error{}, stalls: map[string]*stall{},
-		watches: map[string]*harm.Watch{},
+// resetStages makes the planner forget all that is not in the store.
+func (p *Planner) resetStages() {
+	executor := execute.New(p.config, p.store, p.clusters)
+	p.stages = stages{
+		readers:  read.New(p.config, p.clusters),
+		tracker:  tracking.New(p.config, p.store),
+		executor: executor,
+		advice:   advice.NewKeeper(p.config, p.store, p.clusters, executor),
 	}
+	p.data.Forget()
 }
 
 // New opens the store, which is the path of a SQLite file (DefaultStore if empty), InMemory or a
@@ -133,11 +88,11 @@ func New(ctx context.Context, config Config, storeURL string, clusters ...Cluste
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	schedule, err := parseSchedule(config.Schedule)
+	schedule, err := settings.ParseSchedule(config.Schedule)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkClusterNames(namesOf(clusters)); err != nil {
+	if err := naming.CheckClusters(adapter.Clusters(clusters).Names()); err != nil {
 		return nil, err
 	}
 	config.Tick = min(config.Tick, config.Policy.Slot) // What is planned for a slot is carried out within it.
@@ -145,28 +100,13 @@ func New(ctx context.Context, config Config, storeURL string, clusters ...Cluste
 	if err != nil {
 		return nil, err
 	}
-	p := &Planner{config: config, schedule: schedule, clusters: clusters, store: s, solve: solver.Solve, workings: newWorkings()}
-	p.copier, p.clusters = copier.New(config.Copy, config.Datasets, s), p.withCopies(clusters)
+	data := datasets.New(&config, s)
+	p := &Planner{
+		config: &config, schedule: schedule, clusters: data.WithCopies(clusters),
+		store: s, solve: solver.Solve, cycles: cycle.NewLog(s), data: data,
+	}
+	p.resetStages()
 	return p, nil
-}
-
-func namesOf(clusters []Cluster) []string {
-	names := make([]string, len(clusters))
-	for i, c := range clusters {
-		names[i] = c.Name
-	}
-	return names
-}
-
-func checkClusterNames(names []string) error {
-	seen := map[string]bool{}
-	for _, name := range names {
-		if len(names) > 1 && (name == "" || seen[name] || strings.Contains(name, "/")) {
-			return fmt.Errorf("cluster %q: each cluster needs a name of its own, without a slash", name)
-		}
-		seen[name] = true
-	}
-	return nil
 }
 
 // Close saves the forecast and releases the store, once a cycle under way has ended.
@@ -175,8 +115,8 @@ func (p *Planner) Close() error {
 	defer p.stepping.Unlock()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	p.copier.Stop()
-	err := p.memory.save(ctx, p.store)
+	p.data.Stop()
+	err := p.tracker.SaveForecast(ctx)
 	if errors.Is(err, store.ErrDeposed) {
 		err = nil // The next leader learns it again from the accounting.
 	}

@@ -155,7 +155,7 @@ func TestAPausedJobReturnsBeforeAShortOneWhereNothingIsReserved(t *testing.T) {
 		config := quickConfig()
 		config.Iterations = 5000
 		p := start(t, config, InMemory, l)
-		p.pauses.add(l.Jobs[1].ID, nine.Add(-minute), successor)
+		p.tracker.Pauses().Add(l.Jobs[1].ID, nine.Add(-minute), successor)
 		plan := step(t, p, 0).Plan.Entries()
 		assert.Equal(t, returnsFirst, plan["trainer"].Start.Before(plan["rival"].Start), successor)
 	}

@@ -9,6 +9,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"dayahead/planner/internal/store"
+	"dayahead/planner/internal/tracking"
 )
 
 // releases returns the folders with the stores that each release made. They are never changed: every later release must open them.
@@ -89,18 +92,23 @@ func readBack(t *testing.T, p *Planner) []byte {
 	as("advice")(p.AllAdvice(ctx, Page{}))
 	as("teams")(p.Teams(ctx))
 	as("asked")(p.Asked(ctx))
-	err = p.identities.load(ctx, p.store)
-	as("jobs")(byText(p.identities.known, err))
+	jobs, err := p.store.Jobs(ctx)
+	byID := map[[2]string]store.Job{}
+	for _, job := range jobs {
+		byID[[2]string{job.Cluster, job.ID}] = job
+	}
+	as("jobs")(byText(byID, err))
 	as("copies")(p.store.Copies(ctx))
 	as("switches")(p.store.Switches(ctx))
 	as("spending")(byText(p.store.Spending(ctx)))
 	as("checkpoints")(byText(p.store.Checkpoints(ctx)))
-	var c Cycle
-	err = p.memory.load(ctx, p.store, &c)
-	as("learned")(p.memory.until, err)
-	err = p.openBooks(ctx, &c)
-	as("books")(p.books, err)
-	require.Empty(t, c.Warnings)
+	warnings, err := p.tracker.Load(ctx)
+	require.NoError(t, err)
+	require.Empty(t, warnings, "the forecast and the books can be decoded")
+	forecast, err := p.store.Forecast(ctx)
+	as("learned")(forecast.Until, err)
+	facts, err := tracking.StoredFacts(ctx, p.config, p.store)
+	as("books")(facts.Books, err)
 	text, err := json.Marshal(all)
 	require.NoError(t, err)
 	return text

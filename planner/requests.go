@@ -4,13 +4,14 @@ import (
 	"context"
 	"time"
 
+	"dayahead/planner/internal/advice"
 	"dayahead/planner/internal/store"
 )
 
-// The kinds of request.
+// The kinds of request that the store passes to the leader: for a cycle, or for a replan.
 const (
-	requestCycle   = "cycle"
-	requestFitting = "fitting"
+	requestCycle  = "cycle"
+	requestReplan = "fitting"
 )
 
 // Replan has the next Step run a cycle. It only stores the request.
@@ -34,23 +35,19 @@ func (p *Planner) takeRequests(ctx context.Context, now time.Time) bool {
 	requests, _ := p.store.TakeRequests(ctx)
 	for _, r := range requests {
 		if r.Kind == requestCycle {
-			p.next = now
+			p.timing.nextCycle = now
 		}
 	}
 	return len(requests) > 0
 }
 
-// Halt says who stopped all steering, and when.
-type Halt struct {
-	By string    `json:"by"`
-	At time.Time `json:"at"`
+// Approve has the next Step check a piece of advice on fresh state, and carry it out if it still holds.
+// It only stores the decision: ask [Planner.Advice] for what came of it.
+func (p *Planner) Approve(ctx context.Context, id int64, who string) error {
+	return advice.Decide(ctx, p.store, id, AdviceApproved, store.Request{Kind: requestReplan, Who: who})
 }
 
-// Halted returns nil unless steering is halted.
-func (p *Planner) Halted(ctx context.Context) (*Halt, error) {
-	signals, err := p.store.Signals(ctx)
-	if err != nil || signals.HaltedBy == "" {
-		return nil, err
-	}
-	return &Halt{signals.HaltedBy, signals.HaltedAt}, nil
+// Reject has the next Step plan without a piece of advice. It is not offered again.
+func (p *Planner) Reject(ctx context.Context, id int64, who string) error {
+	return advice.Decide(ctx, p.store, id, AdviceRejected, store.Request{Kind: requestReplan, Who: who})
 }

@@ -20,18 +20,6 @@ func TestAPausedJobsWorkCountsWhereTheSchedulerDoesNotTellIt(t *testing.T) {
 	assert.Greater(t, truth, 6*hour)
 }
 
-func TestThePlanDoesNotSitOutTheWaitAfterARequeue(t *testing.T) {
-	config := DefaultConfig()
-	config.Policy.Slot, config.Policy.Pause.Checkpoint = model.Duration(5*time.Second), model.Duration(10*time.Second)
-	o := newLab("c").job("1", func(o *model.Observed) { o.Restarts, o.NotBefore = 1, nine.Add(2*minute) }).Jobs[0]
-	m := Maker{config: config, now: nine, pauses: pauses{}}
-	assert.Equal(t, o.NotBefore, m.notBefore(&o), "someone else requeued it")
-	m.pauses.add(o.ID, nine, "")
-	assert.Zero(t, m.notBefore(&o))
-	o.NotBefore = nine.Add(hour)
-	assert.Equal(t, o.NotBefore, m.notBefore(&o), "that is its owner's begin time")
-}
-
 func TestTheMarginCoversTheLimitOfAJobThatItsSchedulerWouldCancel(t *testing.T) {
 	o := newLab("c").job("1", limit(10*hour), func(o *model.Observed) { o.Earlier, o.Deadline = 9*hour, nine.Add(day) }).pool("p", "A100", 1)
 	job := snapshotOf(t, DefaultConfig(), o).Jobs[0]

@@ -12,6 +12,7 @@ import (
 
 	"dayahead/adapters/sim"
 	"dayahead/model"
+	"dayahead/planner/internal/cycle"
 )
 
 func team(name string) trait        { return func(j *sim.Job) { j.Team = name } }
@@ -102,7 +103,8 @@ func TestATeamFarOverItsShareStopsNoLargerJob(t *testing.T) {
 
 	answer, err := p.WhatIf(t.Context(), Question{Submit: &NewJob{Account: "greedy", GPUs: 48, Limit: model.Duration(hour), Tags: map[string]string{"deadline": "2h"}}})
 	require.NoError(t, err)
-	assert.Contains(t, fmt.Sprint(answer.Warnings), "no protection and no deadline")
+	assert.Contains(t, fmt.Sprint(answer.Warnings), "beyond the budget and cannot be paused")
+	assert.Zero(t, answer.Submitted.Start)
 }
 
 // hero has 16 nodes full of long jobs, each protected for four hours, and more of them always waiting.
@@ -118,7 +120,7 @@ func hero(t *testing.T, runs time.Duration) *world {
 
 func TestALargeGangStartsWhenItWasBookedAndItsNodesAreFilledUntilThen(t *testing.T) {
 	booked := hero(t, 3*day).run(true, 90*minute).last
-	start := booked.Snapshot.Jobs[jobIndex(booked.Snapshot, "hero")].Booked.Start
+	start := booked.Snapshot.Jobs[cycle.JobIndex(booked.Snapshot, "hero")].Booked.Start
 	assert.Equal(t, nine.Add(4*hour+5*minute), start)
 
 	w := hero(t, 3*day).run(true, 5*hour)
@@ -142,7 +144,7 @@ func TestTheGangOfAnUnderservedTeamNeedNotStarveToBeBooked(t *testing.T) {
 		l.job("had", holding(4*day, model.Hold{Node: "n0", GPUs: had}), ours, ended).job("spent", holding(4*day, model.Hold{Node: "n1", GPUs: 150}), ended)
 		l.job("gang", gang(2), limit(8*hour), ours)
 		s := step(t, start(t, config, InMemory, l), 0).Snapshot
-		job := s.Jobs[jobIndex(s, "gang")]
+		job := s.Jobs[cycle.JobIndex(s, "gang")]
 		require.Equal(t, model.Charged, job.Charge)
 		return job.Booked
 	}
@@ -163,16 +165,16 @@ func TestAnEarlyBookingGivesWayToADeadlineUntilAJobIsSignalledForIt(t *testing.T
 		}
 		p := start(t, config, InMemory, l.job("gang", gang(2), limit(8*hour)))
 		s := step(t, p, 0).Snapshot
-		booked := s.Jobs[jobIndex(s, "gang")].Booked
+		booked := s.Jobs[cycle.JobIndex(s, "gang")].Booked
 		require.NotNil(t, booked)
 		for i := range l.Jobs {
 			if o := &l.Jobs[i]; signalled && o.Holds != nil && slices.Contains(booked.Nodes, o.Holds[0].Node) {
-				p.pauses.add(o.ID, nine.Add(29*minute), "gang")
+				p.tracker.Pauses().Add(o.ID, nine.Add(29*minute), "gang")
 			}
 		}
 		l.job("urgent", limit(hour), tags("deadline=2026-03-03T11:00Z"), func(o *model.Observed) { o.Account = "b" })
 		s = step(t, p, 30*minute).Snapshot
-		return s.Jobs[jobIndex(s, "gang")].Booked != nil
+		return s.Jobs[cycle.JobIndex(s, "gang")].Booked != nil
 	}
 	assert.True(t, stands(true))
 	assert.False(t, stands(false))

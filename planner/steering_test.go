@@ -115,7 +115,7 @@ func (w *world) run(steered bool, until time.Duration) *world {
 		now, err = p.Step(w.t.Context(), now)
 		require.NoError(w.t, err)
 	}
-	w.last = p.latest.Load()
+	w.last = p.cycles.Shown()
 	return w
 }
 

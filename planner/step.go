@@ -1,11 +1,25 @@
 package planner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
+
+	"dayahead/planner/internal/panics"
+	"dayahead/planner/internal/times"
 )
+
+// timing says when the next cycle and tick are due.
+type timing struct {
+	lastCycle, nextCycle, nextTick time.Time
+	// given is the time that the last Step or Undo was called with, with its monotonic reading.
+	given time.Time
+	// retry is how long a planner that steers waits to try again for its first plan. It doubles with each failure.
+	retry time.Duration
+}
+
+// longestRetry bounds timing.retry.
+const longestRetry = time.Hour
 
 // Step runs a cycle if one is due, as it is at the first call or on request, and returns when to call again.
 // Between cycles, a planner that steers runs a tick, and does so at once for a decision on advice.
@@ -14,83 +28,83 @@ import (
 func (p *Planner) Step(ctx context.Context, now time.Time) (next time.Time, err error) {
 	p.stepping.Lock()
 	defer p.stepping.Unlock()
-	refit := p.takeRequests(ctx, now)
-	// A clock that was set back must not stop cycles and ticks until it has caught up. A monotonic reading would hide that.
-	setBack := now.Round(0).Before(p.given)
-	p.given, now = now, now.Round(0)
-	between := now.Before(p.next) && !setBack
-	if between && (!p.steers() || p.standing == nil || now.Before(p.nextTick) && !refit) {
-		return p.wake(), nil
+	t, steers := &p.timing, p.clusters.AnySteered()
+
+	// 1. See what is due. A clock that was set back must not stop cycles and ticks until it has caught up.
+	requested := p.takeRequests(ctx, now)
+	clockSetBack := now.Round(0).Before(t.given)
+	t.given = now
+	now = now.Round(0) // A monotonic reading would hide that the clock was set.
+	cycleDue := !now.Before(t.nextCycle) || clockSetBack
+	tickDue := steers && p.current != nil && (requested || !now.Before(t.nextTick))
+	if !cycleDue && !tickDue {
+		return p.nextDue(), nil
 	}
-	p.nextTick = now.Add(time.Duration(p.config.Tick))
-	if p.steers() {
+	t.nextTick = now.Add(time.Duration(p.config.Tick))
+
+	// 2. Bring the journal up to date. Without it, a read could not tell Dayahead's values from the owners'.
+	var errJournal error
+	if steers {
 		var release func()
-		if release, err = p.takeCharge(ctx, now); err == nil {
+		if release, errJournal = p.beginSteering(ctx, now); errJournal == nil {
 			defer release()
 		}
 	}
-	if between {
-		if err == nil {
-			err = survive(func() error { return p.tick(ctx, now, refit) })
+
+	// 3. Between cycles, run a tick. It may make a cycle due at once.
+	if !cycleDue {
+		if errJournal != nil {
+			return p.nextDue(), errJournal
 		}
-		if err != nil || now.Before(p.next) {
-			return p.wake(), err
+		err := panics.Catch(func() error { return p.tick(ctx, now, requested) })
+		if err != nil || now.Before(t.nextCycle) {
+			return p.nextDue(), err
 		}
 	}
-	// Without the journal, a read could not tell Dayahead's values from the owners'.
-	c := &Cycle{Summary: Summary{At: now.UTC(), Clusters: namesOf(p.clusters)}}
+
+	// 4. Run a cycle.
+	c, err := p.newCycle(now), errJournal
 	if err == nil {
-		err = survive(func() error { return p.run(ctx, c) })
+		err = panics.Catch(func() error { return p.runCycle(ctx, c) })
 	}
 	if err != nil && ctx.Err() != nil {
 		return now, ctx.Err() // A shutdown is no failure to record, and the cycle is still due.
 	}
-	p.last, p.next, p.calls = now, p.schedule.Next(now), 0
 	if err != nil {
 		c.Errors = append(c.Errors, err.Error())
 	}
+	p.scheduleAfterCycle(now)
+
+	// 5. Store the cycle, and steer by its plan.
+	err = errors.Join(err, p.record(ctx, c))
+	if err == nil && steers {
+		err = panics.Catch(func() error { return p.steer(ctx, c, p.view(c, true), true) })
+	}
+	return p.nextDue(), err
+}
+
+func (p *Planner) scheduleAfterCycle(now time.Time) {
+	t := &p.timing
+	t.lastCycle, t.nextCycle = now, p.schedule.Next(now)
+	p.executor.ResetCalls()
 	// No tick runs without a plan, so nothing would follow up on what is in force, or put off the dead-man switch.
-	if p.steers() && p.standing == nil {
-		p.retry = min(max(2*p.retry, time.Duration(p.config.Tick)), time.Hour)
-		p.next = soonest(p.next, now.Add(p.retry))
+	if p.clusters.AnySteered() && p.current == nil {
+		t.retry = min(max(2*t.retry, time.Duration(p.config.Tick)), longestRetry)
+		t.nextCycle = times.Earliest(t.nextCycle, now.Add(t.retry))
 	}
-	if err = errors.Join(err, p.record(ctx, c)); err == nil && p.steers() {
-		err = survive(func() error { return p.steer(ctx, c, p.view(c, true), true) })
-	}
-	return p.wake(), err
 }
 
 // NextCycle returns when the next cycle is due. It waits for a Step under way.
 func (p *Planner) NextCycle() time.Time {
 	p.stepping.Lock()
 	defer p.stepping.Unlock()
-	return p.next
+	return p.timing.nextCycle
 }
 
-// wake returns when the next cycle or tick is due.
-func (p *Planner) wake() time.Time {
-	if p.steers() && p.standing != nil && p.nextTick.Before(p.next) {
-		return p.nextTick
+// nextDue returns when the next cycle or tick is due.
+func (p *Planner) nextDue() time.Time {
+	if p.clusters.AnySteered() && p.current != nil {
+		return times.Earliest(p.timing.nextCycle, p.timing.nextTick)
 	}
-	return p.next
-}
-
-// record stores a cycle, and shows it even if that fails.
-func (p *Planner) record(ctx context.Context, c *Cycle) (err error) {
-	// A shutdown that cut the search short still leaves a plan worth keeping.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
-	defer cancel()
-	err = survive(func() (err error) {
-		c.ID, err = p.store.AddCycle(ctx, c.encode(), p.config.KeepCycles)
-		return cmp.Or(err, p.identities.save(ctx, p.store, c.At), p.memory.saveIfDue(ctx, p.store, c.At), p.shelve(ctx, c))
-	})
-	if err != nil {
-		c.Errors = append(c.Errors, err.Error())
-	}
-	if c.Planned {
-		p.fitted.Store(nil)
-		p.planned.Store(c)
-	}
-	p.latest.Store(c)
-	return err
+	return p.timing.nextCycle
 }

@@ -2,6 +2,9 @@ package planner
 
 import (
 	"context"
+	"errors"
+	"io"
+	"time"
 
 	"dayahead/planner/internal/store"
 )
@@ -29,4 +32,29 @@ type StoreCondition struct {
 func InspectStore(ctx context.Context, location string) (StoreCondition, error) {
 	condition, err := store.Inspect(ctx, location)
 	return StoreCondition(condition), err
+}
+
+// BackupContents tells what a backup holds.
+type BackupContents struct {
+	// At is when it was taken.
+	At time.Time `json:"at"`
+	// Rows counts them by table.
+	Rows map[string]int `json:"rows"`
+}
+
+// Backup writes all that a store holds at one moment, even beside a planner that uses it. It changes
+// nothing there, not even an older schema.
+func Backup(ctx context.Context, location string, to io.Writer, now time.Time) (BackupContents, error) {
+	contents, err := store.Backup(ctx, location, to, now)
+	return BackupContents(contents), err
+}
+
+// Restore fills a store that holds no data, of either database, wholly or not at all. It leaves steering
+// halted in someone's name until [Planner.Resume], since the journal may be behind the clusters.
+func Restore(ctx context.Context, location string, from io.Reader, who string, now time.Time) (BackupContents, error) {
+	if location == InMemory {
+		return BackupContents{}, errors.New("a store in memory would be gone at once; name a file or a postgres:// URL")
+	}
+	contents, err := store.Restore(ctx, location, from, who, now)
+	return BackupContents(contents), err
 }

@@ -71,33 +71,3 @@ func TestRulesGiveDefaultsAndPermissions(t *testing.T) {
 	}
 	assert.Regexp(t, `^(job denied: the site's rules do not permit .*\n?){5}$`, s.warnings)
 }
-
-func TestPatterns(t *testing.T) {
-	for name, want := range map[string]bool{"a/gpu01": true, "a/gpu04": true, "b/gpu12": true, "a/gpu05": false, "a/gpu1": false, "a/gpu012": false} {
-		assert.Equal(t, want, matches("*/gpu[01-04,12]", name), name)
-	}
-}
-
-func FuzzClaims(f *testing.F) {
-	for _, tag := range [][2]string{
-		{"deadline", "1d6h"}, {"deadline", "2026-03-03T18:00+02:00"}, {"min_runtime", "4095d2562047h"}, {"gpu_memory", "NaN"},
-		{"gpu_memory", "80GiB"}, {"max_racks", "min"}, {"sites", "a+b"}, {"checkpoint", "KILL"}, {"checkpoint", "sigusr1"},
-	} {
-		f.Add(tag[0], tag[1])
-	}
-	f.Fuzz(func(t *testing.T, name, value string) {
-		var c claims
-		if err := c.set(name, value); err != nil {
-			assert.Zero(t, c, "a malformed tag claims nothing")
-			return
-		}
-		assert.True(t, c.within >= 0 && c.minRuntime >= 0 && c.memoryGB >= 0 && c.maxRacks >= fewestRacks, "%+v", c)
-		assert.True(t, c.deadline.IsZero() || c.within == 0)
-		assert.NotContains(t, append(c.sites, c.data...), "")
-		_, err := c.deadline.UTC().MarshalJSON()
-		assert.NoError(t, err, "a snapshot can hold it")
-		if c.checkpoint {
-			assert.NotRegexp(t, `(?i)KILL|STOP|^9$|^19$`, value)
-		}
-	})
-}

@@ -3,30 +3,45 @@ package planner
 import (
 	"os"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"dayahead/model"
-	"dayahead/solver"
+	"dayahead/planner/internal/cycle"
 )
 
-// tuesday returns a planner whose latest plan is one of bench/snapshots/tuesday.json.
+// tuesday returns a planner that has planned a cluster with the nodes and the jobs of bench/snapshots/tuesday.json.
 func tuesday(b *testing.B) (*Planner, *Cycle) {
 	file, err := os.Open("../bench/snapshots/tuesday.json")
 	require.NoError(b, err)
 	defer file.Close()
 	s, err := model.ReadSnapshot(file)
 	require.NoError(b, err)
-	plan, err := solver.Solve(b.Context(), s, solver.Options{Threads: 1, Iterations: 15000})
-	require.NoError(b, err)
+	l := newLab("main")
+	l.Sites = s.Sites
+	for _, job := range s.Jobs {
+		l.job(job.ID, limit(time.Duration(job.Work)), func(o *model.Observed) {
+			o.Nodes, o.GPUsPerNode, o.GPUs, o.GPUTypes = job.Nodes, job.GPUsPerNode, job.GPUs(), job.GPUTypes
+			o.Tags = map[string]string{"class": job.Class, "checkpoint": strconv.FormatBool(job.Checkpoint)}
+			if !job.Deadline.IsZero() {
+				o.Tags["deadline"] = job.Deadline.Sub(s.Now).String()
+			}
+			if job.Running != nil {
+				o.Phase, o.Started = model.PhaseRunning, nine
+				for _, node := range job.Running.Nodes {
+					o.Holds = append(o.Holds, model.Hold{Node: node, GPUs: job.GPUsPerNode})
+				}
+			}
+		})
+	}
 	config := DefaultConfig()
 	config.Policy, config.GPUTypes, config.DefaultClass = s.Policy, s.GPUTypes, "batch"
-	p := start(b, config, InMemory)
-	c := &Cycle{Summary: Summary{At: s.Now, Clusters: []string{""}}, States: []model.State{{Sites: s.Sites}}, Snapshot: &s, Plan: &plan}
-	p.planned.Store(c)
-	return p, c
+	config.Threads, config.Iterations = 1, 15000
+	p := start(b, config, InMemory, l)
+	return p, step(b, p, 0)
 }
 
 func BenchmarkQuestions(b *testing.B) {
@@ -39,7 +54,7 @@ func BenchmarkQuestions(b *testing.B) {
 			due = job
 		}
 	}
-	pool, node := poolsOf(c.Snapshot)[due.Running.Pool], due.Running.Nodes[0]
+	pool, node := cycle.PoolsOf(c.Snapshot)[due.Running.Pool], due.Running.Nodes[0]
 	rack := pool.Racks[slices.IndexFunc(pool.Racks, func(r model.Rack) bool { return slices.Contains(r.Nodes, node) })]
 	for _, test := range []struct {
 		name string

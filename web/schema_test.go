@@ -23,7 +23,7 @@ var update = flag.Bool("update", false, "write the schemas in openapi.yaml, and 
 
 // renamed are the types whose own name is taken, or says too little in the API.
 var renamed = map[string]string{
-	"model.Job": "SnapshotJob", "model.Block": "SnapshotBlock", "model.Copy": "CopyRate", "planner.Summary": "Cycle",
+	"model.Job": "SnapshotJob", "model.Block": "SnapshotBlock", "model.Copy": "CopyRate", "cycle.Summary": "Cycle",
 	"web.overview": "Status", "web.errorBody": "Failure", "web.notice": "WebhookNotice",
 }
 

@@ -1,0 +1,65 @@
+package adapter
+
+import (
+	"slices"
+
+	"dayahead/model"
+	"dayahead/planner/internal/observed"
+	"dayahead/planner/internal/settings"
+)
+
+// Levers says which levers the steered clusters have at one moment. The plan counts on no others.
+// The zero value is for a planner that steers no cluster.
+type Levers struct {
+	// Unavailable has each steered cluster, with the kinds of action that it cannot or may not take.
+	Unavailable map[string][]model.ActionKind
+	// Barred has single jobs' levers that are off: rejected by a person, backed off after refusals, or blamed for harm.
+	Barred map[observed.Lever]bool
+}
+
+// IsSteered reports whether a cluster was read and has a writer.
+func (l Levers) IsSteered(cluster string) bool {
+	_, steered := l.Unavailable[cluster]
+	return steered
+}
+
+// Off lists the levers that must not be set on a job of a steered cluster. It includes those that a person has set since Dayahead did.
+func (l Levers) Off(cluster string, o *model.Observed) []model.ActionKind {
+	off := append(slices.Clip(l.Unavailable[cluster]), o.Overridden...)
+	if len(l.Barred) == 0 {
+		return off
+	}
+	for _, kind := range settings.Kinds() {
+		if l.Barred[observed.LeverOf(o.ID, kind)] {
+			off = append(off, kind)
+		}
+	}
+	return off
+}
+
+// unavailable lists the kinds of action that a steered cluster cannot take, or that its modes do not allow.
+func unavailable(c *Cluster, state *model.State) []model.ActionKind {
+	kinds := slices.DeleteFunc(settings.Kinds(), func(kind model.ActionKind) bool {
+		return ModeOf(c, kind) != settings.Shadow && slices.Contains(state.Can, kind)
+	})
+	// Headroom is renewed every few minutes, which is too often to ask a person.
+	keepsHeadroom := ModeOf(c, model.ActionReservation) == settings.Autonomous && slices.Contains(state.Can, model.ActionHeadroom)
+	if !keepsHeadroom || state.NoHeadroom {
+		kinds = append(kinds, model.ActionHeadroom)
+	}
+	return kinds
+}
+
+// Levers returns the levers of the steered clusters among some states, with no single job's lever barred.
+func (all Clusters) Levers(states []model.State) Levers {
+	if !all.AnySteered() {
+		return Levers{}
+	}
+	levers := Levers{Unavailable: map[string][]model.ActionKind{}}
+	for i := range states {
+		if c := all.Named(states[i].Cluster); c != nil && c.Writer != nil {
+			levers.Unavailable[c.Name] = unavailable(c, &states[i])
+		}
+	}
+	return levers
+}

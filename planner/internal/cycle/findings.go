@@ -1,0 +1,100 @@
+package cycle
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"dayahead/model"
+	"dayahead/planner/internal/observed"
+	"dayahead/planner/internal/times"
+)
+
+// FindingKind is a way in which a job asks for or holds more than it uses.
+type FindingKind string
+
+// The kinds of finding.
+const (
+	OverRequested FindingKind = "over_requested_limit"
+	IdleGPUs      FindingKind = "idle_gpus"
+	PartlyRunning FindingKind = "partly_running"
+)
+
+// Finding is something that a job's owner may want to look at. Dayahead takes no action on it.
+type Finding struct {
+	Kind FindingKind `json:"kind"`
+	Text string      `json:"text"`
+	// At is when it was so.
+	At time.Time `json:"at"`
+}
+
+// gangGrace is how long the members of a gang may take to come up.
+const gangGrace = 10 * time.Minute
+
+// interrupted are the statuses, beside cutShort, of a run whose length says nothing of the time that its work needs.
+var interrupted = []string{"CANCELLED", "FAILED", "OUT_OF_MEMORY", "DEADLINE", "Failed"}
+
+// farAbove reports whether a limit is over four times what is needed, and by at least an hour.
+func farAbove(limit model.Duration, needed time.Duration) bool {
+	return time.Duration(limit)/4 > needed && time.Duration(limit)-needed >= time.Hour
+}
+
+func (u *JobUsage) findings(o *model.Observed) []Finding {
+	found, a := []Finding{}, u.Allocated
+	if a == nil {
+		return found
+	}
+	add := func(kind FindingKind, at time.Time, format string, args ...any) {
+		found = append(found, Finding{kind, fmt.Sprintf(format, args...), at})
+	}
+	ran := a.Until.Sub(a.From)
+	wholeRun := o.Phase == model.PhaseEnded && o.Restarts == 0 && !slices.Contains(observed.CutShort, o.Status) && !slices.Contains(interrupted, o.Status)
+	if wholeRun && farAbove(u.Requested.Limit, ran) {
+		add(OverRequested, a.Until, "it ended after %s of a time limit of %s", roughly(ran), u.Requested.Limit)
+	}
+	missing := o.Phase == model.PhaseRunning && o.MissingGPUs > 0 && ran >= gangGrace
+	if missing {
+		add(PartlyRunning, a.Until, "%d of its %d GPUs belong to members of its gang that do not run", o.MissingGPUs, max(a.GPUs, u.Requested.GPUs))
+	}
+	if u.Used == nil || u.Used.Idle == nil {
+		return found
+	}
+	idle := u.Used.Idle
+	add(IdleGPUs, u.Used.Until, "%d of its %d GPUs did nothing for at least %s", idle.GPUs, a.GPUs, roughly(time.Duration(idle.For)))
+	if n := len(idle.Nodes); n > 0 && !missing {
+		const mostNamed = 4
+		names := strings.Join(idle.Nodes[:min(n, mostNamed)], ", ")
+		if n > mostNamed {
+			names += fmt.Sprintf(" and %d more", n-mostNamed)
+		}
+		add(PartlyRunning, u.Used.Until, "it did nothing on %s while it worked on its other nodes", names)
+	}
+	return found
+}
+
+// forecastFindings holds a waiting job's limit against its forecast on the slowest GPUs. Without history that is the limit itself.
+func (u *JobUsage) forecastFindings(s *model.Snapshot, job *model.Job) []Finding {
+	if job.Running != nil || job.Resuming || job.Spread == nil {
+		return nil
+	}
+	slowest := 1.0
+	for name, gpu := range s.GPUTypes {
+		if job.GPUTypes == nil || slices.Contains(job.GPUTypes, name) {
+			slowest = min(slowest, gpu.Speed)
+		}
+	}
+	needed := times.Scale(time.Duration(job.Spread.Most), 1/slowest)
+	if !farAbove(u.Requested.Limit, needed) || needed >= time.Duration(s.Policy.Horizon) {
+		return nil
+	}
+	text := fmt.Sprintf("its time limit is %s, and nine in ten jobs like it end within %s", u.Requested.Limit, roughly(needed))
+	return []Finding{{OverRequested, text, s.Now}}
+}
+
+func roughly(d time.Duration) model.Duration {
+	if d < time.Minute {
+		return model.Duration(d.Round(time.Second))
+	}
+	return model.Duration(d.Round(time.Minute))
+}

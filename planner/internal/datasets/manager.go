@@ -1,0 +1,90 @@
+// Package datasets knows at which sites the jobs' data and checkpoints lie, and turns an action to copy
+// data into a run of the site's copy command. docs/data.md explains it to administrators.
+package datasets
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"dayahead/model"
+	"dayahead/planner/internal/adapter"
+	"dayahead/planner/internal/copier"
+	"dayahead/planner/internal/fleet"
+	"dayahead/planner/internal/settings"
+	"dayahead/planner/internal/store"
+)
+
+// Manager follows where the datasets and the jobs' checkpoints lie, and has datasets copied.
+// Only Stop and Stored may be called while another method runs.
+type Manager struct {
+	config *settings.Config
+	store  *store.Store
+	copier *copier.Copier
+
+	// readAt is the time of the last read, and copiesItself is [Locations.CopiesItself] for that read.
+	readAt       time.Time
+	copiesItself map[string]bool
+	// checkpoints is nil until Locate has fetched them from the store.
+	checkpoints map[store.CheckpointOwner]string
+	// fleet is that of the last snapshot, or nil.
+	fleet *fleet.Fleet
+}
+
+// Locations says where data lies at the time of one read. The zero value knows of no copy and no checkpoint.
+type Locations struct {
+	// Copies are those that Dayahead has made, is making, or has lately failed to make.
+	Copies []store.Copy
+	// CopiesItself has each cluster that was read. It is true for one that moves data and checkpoints without Dayahead's command.
+	CopiesItself map[string]bool
+
+	checkpoints map[store.CheckpointOwner]string
+}
+
+// CheckpointSite returns the site at which a job with a checkpoint tag last ran, if that is known.
+func (l *Locations) CheckpointSite(id model.JobID) (site string, known bool) {
+	site, known = l.checkpoints[ownerOf(id)]
+	return site, known
+}
+
+// New starts no copy yet.
+func New(config *settings.Config, s *store.Store) *Manager {
+	return &Manager{config: config, store: s, copier: copier.New(config.Copy, config.Datasets, s)}
+}
+
+// Stop ends the copy commands that run.
+func (m *Manager) Stop() { m.copier.Stop() }
+
+// Forget has the next Locate fetch everything from the store again, as it must after another replica has led.
+func (m *Manager) Forget() { m.checkpoints, m.fleet = nil, nil }
+
+func (m *Manager) hasCommand() bool { return len(m.config.Copy.Command) > 0 }
+
+// NoteRead adds copying to what the clusters of a read can do, if the site has a command for it.
+func (m *Manager) NoteRead(states []model.State, now time.Time) {
+	m.readAt, m.copiesItself = now, map[string]bool{}
+	for i := range states {
+		state := &states[i]
+		m.copiesItself[state.Cluster] = slices.Contains(state.Can, model.ActionCopy)
+		if !m.copiesItself[state.Cluster] && len(state.Can) > 0 && m.hasCommand() {
+			state.Can = append(slices.Clip(state.Can), model.ActionCopy)
+		}
+	}
+}
+
+// Advance starts the copies that are due. While steering is halted, it stops those that run instead.
+func (m *Manager) Advance(ctx context.Context, clusters adapter.Clusters, now time.Time) error {
+	mayCopy := func(c adapter.Cluster) bool { return adapter.ModeOf(&c, model.ActionCopy) != settings.Shadow }
+	if !m.hasCommand() || !slices.ContainsFunc(clusters, mayCopy) {
+		return nil
+	}
+	signals, err := m.store.Signals(ctx)
+	if err != nil {
+		return err
+	}
+	if signals.HaltedBy != "" {
+		m.copier.Stop()
+		return nil
+	}
+	return m.copier.Advance(ctx, now)
+}

@@ -1,0 +1,128 @@
+package datasets
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"dayahead/model"
+	"dayahead/planner/internal/adapter"
+	"dayahead/planner/internal/observed"
+	"dayahead/planner/internal/settings"
+	"dayahead/planner/internal/store"
+)
+
+// A copy's change is to the object "dataset NAME", in the field "copy:SITE".
+const datasetObject, copyField, copyRequested = "dataset ", "copy:", "requested"
+
+// copyingWriter adds copies, by the site's own command, to a cluster's writer that has none.
+type copyingWriter struct {
+	adapter.Writer
+	manager *Manager
+}
+
+// WithCopies returns the clusters with writers that can also copy, if the site has a command for it.
+func (m *Manager) WithCopies(clusters adapter.Clusters) adapter.Clusters {
+	clusters = slices.Clone(clusters)
+	for i := range clusters {
+		if c := &clusters[i]; c.Writer != nil && m.hasCommand() {
+			c.Writer = copyingWriter{c.Writer, m}
+		}
+	}
+	return clusters
+}
+
+// Prepare gives a change for each of the job's datasets that is neither at the site nor on its way.
+func (w copyingWriter) Prepare(ctx context.Context, a model.Action) ([]model.Change, error) {
+	m := w.manager
+	if a.Kind != model.ActionCopy || m.copiesItself[a.Job.Cluster] {
+		return w.Writer.Prepare(ctx, a)
+	}
+	if m.fleet == nil {
+		return nil, errors.New("there is no plan yet to copy for")
+	}
+	datasets, site, err := m.copyOf(a)
+	if err != nil {
+		return nil, err
+	}
+	var changes []model.Change
+	for _, name := range datasets {
+		has, err := m.copier.Has(ctx, name, site, w.manager.readAt)
+		if err != nil {
+			return nil, err
+		}
+		if !has {
+			changes = append(changes, model.Change{Object: datasetObject + name, Field: copyField + site, New: copyRequested, Once: true})
+		}
+	}
+	return changes, nil
+}
+
+// Apply queues a copy, and does not wait for it.
+func (w copyingWriter) Apply(ctx context.Context, c model.Change) error {
+	if dataset, site, ok := copyIn(c); ok {
+		return w.manager.copier.Request(ctx, dataset, site, w.manager.readAt)
+	}
+	return w.Writer.Apply(ctx, c)
+}
+
+// Current says whether a copy was requested, however it has gone since.
+func (w copyingWriter) Current(ctx context.Context, c model.Change) (string, error) {
+	dataset, site, ok := copyIn(c)
+	if !ok {
+		return w.Writer.Current(ctx, c)
+	}
+	copies, err := w.manager.copier.Copies(ctx, w.manager.readAt)
+	if slices.ContainsFunc(copies, func(row store.Copy) bool { return row.Dataset == dataset && row.Site == site }) {
+		return copyRequested, err
+	}
+	return "", err
+}
+
+// Command gives that of a copy's first attempt.
+func (w copyingWriter) Command(c model.Change) string {
+	if dataset, site, ok := copyIn(c); ok {
+		return commandLine(w.manager.copier.Command(dataset, site, 0))
+	}
+	return w.Writer.Command(c)
+}
+
+func copyIn(c model.Change) (dataset, site string, ok bool) {
+	dataset, isDataset := strings.CutPrefix(c.Object, datasetObject)
+	site, isCopy := strings.CutPrefix(c.Field, copyField)
+	return dataset, site, isDataset && isCopy
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// commandLine quotes a command so that a person could paste it.
+func commandLine(command []string) string {
+	for i, word := range command {
+		if !plainWord.MatchString(word) {
+			command[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(command, " ")
+}
+
+// copyOf returns the configured datasets of an action's job, and the snapshot's name for the action's site.
+func (m *Manager) copyOf(a model.Action) (datasets []string, site string, err error) {
+	for _, c := range m.fleet.Clusters {
+		i := slices.IndexFunc(c.Jobs, func(o model.Observed) bool { return observed.KeyOf(o.ID) == observed.KeyOf(a.Job) })
+		if i < 0 {
+			continue
+		}
+		tagged := settings.Grant(m.config, c.Cluster, &c.Jobs[i]).Data
+		datasets = slices.DeleteFunc(tagged, func(name string) bool { return len(m.config.Datasets[name].Sites) == 0 })
+		for _, name := range []string{c.SiteName(a.Site), a.Site} {
+			if m.fleet.SiteNamed(name) != nil {
+				return datasets, name, nil
+			}
+		}
+		return nil, "", fmt.Errorf("there is no site %q to copy to", a.Site)
+	}
+	return nil, "", fmt.Errorf("job %s: %w", a.Job.ID, model.ErrGone)
+}

@@ -1,0 +1,93 @@
+package draft
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"dayahead/model"
+	"dayahead/planner/internal/fleet"
+	"dayahead/planner/internal/reach"
+	"dayahead/planner/internal/settings"
+)
+
+// Draft is one observed job on its way into a snapshot.
+type Draft struct {
+	Cluster  *fleet.Cluster
+	Observed *model.Observed
+	Now      time.Time
+
+	// Job is what the snapshot will have, unless LeftAlone says why the job is not planned.
+	Job       model.Job
+	LeftAlone error
+	Warnings  []string
+
+	// Tags is what the job's tags and the site's rules grant it.
+	Tags  settings.Granted
+	Reach *reach.Reach
+	// Home lists the pools in which a waiting job fits, and would be started without Dayahead.
+	Home  []string
+	Speed SpeedRange
+	// Stopping is set for a job that is writing its checkpoint. The draft is then of the job as it will wait,
+	// and Stopping is the draft of the run that still holds nodes.
+	Stopping *Draft
+	// Off lists the levers that are not used on the job, because they could lead to a preemption or the job is a victim.
+	Off []model.ActionKind
+
+	maker *Maker
+}
+
+// IsLeftAlone reports whether the job is kept out of the plan.
+func (d *Draft) IsLeftAlone() bool { return d.LeftAlone != nil }
+
+// Warn adds a warning about the job.
+func (d *Draft) Warn(format string, args ...any) {
+	d.Warnings = append(d.Warnings, fmt.Sprintf(format, args...))
+}
+
+// fill returns why the job is left alone, or nil.
+func (d *Draft) fill() (err error) {
+	o := d.Observed
+	d.Tags = settings.Grant(d.maker.Config, d.Cluster.Cluster, o)
+	d.Warnings = d.Tags.Warnings
+	switch {
+	case o.LeftAlone != "":
+		return errors.New(o.LeftAlone)
+	case o.Phase == model.PhaseRunning:
+		err = d.setRunning()
+	case o.Phase != model.PhaseWaiting:
+		err = fmt.Errorf("it is %s", o.Phase)
+	case o.GPUsPerNode == 0:
+		err = errors.New("it asks for no GPUs")
+	case o.Nodes < 1 || o.GPUsPerNode < 0:
+		err = fmt.Errorf("it asks for %d nodes of %d GPUs", o.Nodes, o.GPUsPerNode)
+	}
+	if err != nil {
+		return err
+	}
+	if err := d.setPlaces(); err != nil {
+		return err
+	}
+	d.setTimes()
+	d.setData()
+	d.keepToOffer()
+	if d.Speed, err = d.fit(); err != nil {
+		return err
+	}
+	weight := d.weight()
+	d.Job.Weight = &weight
+	d.setWork(d.Speed)
+	return nil
+}
+
+// IsEligible reports whether the job waits, and neither for another job nor for a begin time.
+func (d *Draft) IsEligible() bool {
+	return d.Job.Running == nil && len(d.Job.After) == 0 && d.Job.NotBefore.IsZero()
+}
+
+// AddNodeSet adds to a snapshot the node set that the job refers to.
+func (d *Draft) AddNodeSet(s *model.Snapshot) {
+	if d.Reach.NodeSet != "" {
+		s.NodeSets[d.Reach.NodeSet] = d.Reach.Nodes
+	}
+}

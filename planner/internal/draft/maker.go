@@ -1,0 +1,124 @@
+// Package draft turns one job, as its cluster reported it, into a job of the snapshot: where it may run, how much work
+// it has left, its deadline and its data. It looks at no other job's claims; package policy does that. Start at [Maker.Draft].
+package draft
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"dayahead/model"
+	"dayahead/planner/internal/adapter"
+	"dayahead/planner/internal/datasets"
+	"dayahead/planner/internal/fleet"
+	"dayahead/planner/internal/forecast"
+	"dayahead/planner/internal/observed"
+	"dayahead/planner/internal/panics"
+	"dayahead/planner/internal/reach"
+	"dayahead/planner/internal/settings"
+	"dayahead/planner/internal/times"
+	"dayahead/planner/internal/tracking"
+)
+
+// Inputs is all that a snapshot is made from. Nothing in it is changed by making one.
+type Inputs struct {
+	Config *settings.Config
+	Fleet  *fleet.Fleet
+	Facts  tracking.Facts
+	Data   datasets.Locations
+	Levers adapter.Levers
+	// Assumed is empty except in a what-if.
+	Assumed Assumptions
+}
+
+// Assumptions are the changes of a what-if that no cluster's state can express. Jobs go by their names in the snapshot.
+type Assumptions struct {
+	// Deadlines replace the jobs' own, whatever the site's rules permit.
+	Deadlines map[string]time.Time
+	// RunsToLimit names a job for which the forecast is not asked.
+	RunsToLimit string
+}
+
+// Maker makes the drafts for one fleet. It keeps the answers that many jobs share, and is not safe for concurrent use.
+type Maker struct {
+	Inputs
+	// CyclePeriod is the time from one cycle to the next, but at least a slot and at most the horizon.
+	CyclePeriod time.Duration
+
+	reaches   *reach.Finder
+	estimates map[inquiry]forecast.Estimate
+	// positions has, for each cluster, the positions of the jobs that may be planned, in rising order.
+	positions map[*fleet.Cluster][]observed.Position
+}
+
+// NewMaker needs a configuration that is valid.
+func NewMaker(in Inputs) *Maker {
+	schedule, _ := settings.ParseSchedule(in.Config.Schedule) // Config.Validate has read it.
+	next, policy := schedule.Next(in.Fleet.Now), &in.Config.Policy
+	m := &Maker{
+		Inputs:      in,
+		CyclePeriod: max(time.Duration(policy.Slot), min(schedule.Next(next).Sub(next), time.Duration(policy.Horizon))),
+		reaches:     reach.NewFinder(in.Fleet),
+		estimates:   map[inquiry]forecast.Estimate{},
+		positions:   map[*fleet.Cluster][]observed.Position{},
+	}
+	for _, c := range in.Fleet.Clusters {
+		m.positions[c] = positionsOf(c.Jobs)
+	}
+	return m
+}
+
+// Draft returns the draft of one job at a time. The job need not be among the cluster's.
+func (m *Maker) Draft(c *fleet.Cluster, o *model.Observed, now time.Time) *Draft {
+	d := &Draft{maker: m, Cluster: c, Observed: o, Now: now, Job: model.Job{
+		ID: c.Prefix + o.ID.ID, Name: o.Name, User: o.User, Team: o.Account, Submitted: times.Whole(o.ID.Submitted),
+		Nodes: o.Nodes, GPUsPerNode: o.GPUsPerNode,
+	}}
+	d.LeftAlone = panics.Catch(d.fill)
+	return d
+}
+
+// Drafts returns one for each job of a cluster that has not ended.
+func (m *Maker) Drafts(c *fleet.Cluster) []*Draft {
+	drafts := make([]*Draft, 0, len(c.Jobs))
+	seen := make(map[string]bool, len(c.Jobs))
+	for i := range c.Jobs {
+		o := &c.Jobs[i]
+		if o.Phase == model.PhaseEnded {
+			continue
+		}
+		d := m.Draft(c, o, m.Fleet.Now)
+		if next := m.resumed(c, o); next != nil {
+			stopping := d
+			d = m.Draft(c, next, m.Fleet.Now)
+			d.Stopping = stopping
+		}
+		if seen[o.ID.ID] {
+			d.LeftAlone = errors.New("the cluster reports two jobs with this id")
+		}
+		seen[o.ID.ID] = true
+		drafts = append(drafts, d)
+	}
+	return drafts
+}
+
+// Job returns a waiting or running job as a snapshot at now would have it, but for Tier and Planned.
+// The job need not be in the maker's states. An error says why it would be left alone.
+func (m *Maker) Job(now time.Time, o model.Observed) (model.Job, error) {
+	for _, c := range m.Fleet.Clusters {
+		if c.Cluster == o.ID.Cluster || c.Prefix == "" {
+			d := m.Draft(c, &o, now)
+			return d.Job, d.LeftAlone
+		}
+	}
+	return model.Job{}, fmt.Errorf("cluster %q was not read", o.ID.Cluster)
+}
+
+// Jobs returns a copy of the drafts' jobs, in their order.
+func Jobs(drafts []*Draft) []model.Job {
+	jobs := make([]model.Job, len(drafts))
+	for i, d := range drafts {
+		jobs[i] = d.Job
+	}
+	return jobs
+}

@@ -1,0 +1,132 @@
+// Package execute makes the writes, so that each can be taken back. A write is prepared on a fresh read, journalled, covered
+// by the cluster's dead-man switch, and made only if the value is still the one that was read. Start at [Executor.Run].
+package execute
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"dayahead/model"
+	"dayahead/planner/internal/adapter"
+	"dayahead/planner/internal/harm"
+	"dayahead/planner/internal/observed"
+	"dayahead/planner/internal/settings"
+	"dayahead/planner/internal/store"
+)
+
+// Executor makes all writes to the clusters. It is not safe for concurrent use.
+type Executor struct {
+	config   *settings.Config
+	store    *store.Store
+	clusters adapter.Clusters
+
+	step     Step
+	live     liveWrites
+	backOffs backOffs
+	// health and watches are by cluster.
+	health  map[string]*health
+	watches map[string]*harm.Watch
+	// calls counts those made of writers and guards since the last cycle.
+	calls int
+}
+
+// Step is what the executor needs to know of the cycle, tick or undo that it works for.
+type Step struct {
+	// Given is the time that the step was called with, and Began when it began by the machine's clock. In a replay they differ.
+	Given, Began time.Time
+	// Stalled returns an error for a cluster whose last read hung.
+	Stalled func(cluster string) error
+	// Approval returns who has approved writes to a lever, and by which advice. It is false if nobody has.
+	Approval func(observed.Lever) (by string, advice int64, ok bool)
+	// OnPause is told of each job that was signalled, or may have been, with the snapshot's name of the job that gains.
+	// justNow is false for a signal that is only found in the journal.
+	OnPause func(job model.JobID, at time.Time, successor string, justNow bool)
+}
+
+// health is what stands in the way of writes to one cluster.
+type health struct {
+	// switchMayHaveRun says that the dead-man switch fell due, and that the cluster has yet to be asked what it took back.
+	switchMayHaveRun bool
+	// unreconciled says why this step could not compare the journal with the cluster. Nothing is then written to it.
+	unreconciled error
+	// silent says that a call hung in this step. The step makes no further call.
+	silent error
+}
+
+// New fetches nothing until Begin.
+func New(config *settings.Config, s *store.Store, clusters adapter.Clusters) *Executor {
+	return &Executor{
+		config: config, store: s, clusters: clusters,
+		backOffs: backOffs{}, health: map[string]*health{}, watches: map[string]*harm.Watch{},
+	}
+}
+
+func (e *Executor) healthOf(cluster string) *health {
+	if e.health[cluster] == nil {
+		e.health[cluster] = new(health)
+	}
+	return e.health[cluster]
+}
+
+// Begin must come first in each step, while the caller holds the store's lock. It fetches the journal if another
+// process has changed it, and finds out from the clusters what became of the writes that are in doubt.
+func (e *Executor) Begin(ctx context.Context, step Step, now time.Time) error {
+	e.step = step
+	for _, h := range e.health {
+		h.silent = nil
+	}
+	signals, err := e.store.Signals(ctx)
+	if err != nil {
+		return err
+	}
+	if err := e.live.load(ctx, e.store, signals, step); err != nil {
+		return err
+	}
+	e.reconcile(ctx, now)
+	return e.live.save(ctx, e.store)
+}
+
+// HaltedBy returns who had halted steering when the step began, or "".
+func (e *Executor) HaltedBy() string { return e.live.seen.HaltedBy }
+
+// Unreconciled returns why this step must not write to a cluster, or nil.
+func (e *Executor) Unreconciled(cluster string) error { return e.healthOf(cluster).unreconciled }
+
+// Barred returns the levers that are off now, because they are backed off or have done harm.
+func (e *Executor) Barred(now time.Time) map[observed.Lever]bool {
+	barred := map[observed.Lever]bool{}
+	for at := range e.backOffs {
+		if e.backOffs.isBackedOff(at, now) {
+			barred[at] = true
+		}
+	}
+	for _, w := range e.live.harms {
+		barred[observed.LeverOf(w.Job, w.Kind)] = true
+	}
+	return barred
+}
+
+// WasPausedBy reports whether a job's last signal was sent for a piece of advice.
+func (e *Executor) WasPausedBy(id model.JobID, advice int64) bool {
+	signals := e.live.byLever[observed.LeverOf(id, model.ActionPause)]
+	return signals != nil && signals[0].Advice == advice
+}
+
+// ask makes a call of a cluster's writer. After one that hung, the step makes no more of that cluster.
+func (e *Executor) ask(cluster string, call func(adapter.Writer) error) error {
+	if err := e.healthOf(cluster).silent; err != nil {
+		return err
+	}
+	e.calls++
+	began := time.Now()
+	err := call(e.clusters.Named(cluster).Writer)
+	if err != nil && time.Since(began) >= adapter.Hangs && !answered(err) {
+		e.silence(cluster, err)
+	}
+	return err
+}
+
+func (e *Executor) silence(cluster string, cause error) {
+	e.healthOf(cluster).silent = fmt.Errorf("cluster %s has stopped answering: %w", cluster, cause)
+}

@@ -1,0 +1,97 @@
+package execute
+
+import (
+	"slices"
+	"time"
+
+	"dayahead/model"
+	"dayahead/planner/internal/harm"
+	"dayahead/planner/internal/journal"
+	"dayahead/planner/internal/observed"
+	"dayahead/planner/internal/steer"
+	"dayahead/planner/internal/store"
+)
+
+// A case of harm is a row of the journal. While that row is live, its lever is off: steering takes back what
+// is in force on it, and the plan does without it.
+
+// harmLasts is how long a lever stays off after it has done harm.
+const harmLasts = 6 * time.Hour
+
+// WatchForHarm journals the new cases of harm that a read shows, and reports whether there are any.
+func (e *Executor) WatchForHarm(states []model.State, now time.Time) (found bool) {
+	if e.live.seen == nil {
+		return false // No cluster is steered.
+	}
+	e.live.expireHarms(now)
+	// Slurm's main scheduler runs at least once a minute by default. The plan is fitted once a slot, which may clear the job's way.
+	patience := max(90*time.Second, time.Duration(e.config.Policy.Slot+e.config.Tick))
+	for i := range states {
+		state := &states[i]
+		if e.clusters.Named(state.Cluster).Writer == nil {
+			continue
+		}
+		if e.watches[state.Cluster] == nil {
+			e.watches[state.Cluster] = new(harm.Watch)
+		}
+		for _, h := range e.watches[state.Cluster].See(harm.Look{State: state, Now: now, Patience: patience, Written: e.live.written}) {
+			found = e.live.addHarm(h, now) || found
+		}
+	}
+	return found
+}
+
+// DidHarm reports whether a lever is off because harm followed it.
+func (e *Executor) DidHarm(at observed.Lever) bool { return e.live.didHarm(at) }
+
+// written returns when a lever that is in force was last set.
+func (l *liveWrites) written(job model.JobID, kind model.ActionKind) (time.Time, bool) {
+	writes := l.byLever[observed.LeverOf(job, kind)]
+	if writes == nil {
+		return time.Time{}, false
+	}
+	return writes[0].At, true
+}
+
+// addHarm journals a case, unless the journal has it already.
+func (l *liveWrites) addHarm(h harm.Harm, now time.Time) (added bool) {
+	known := func(w *store.Write) bool {
+		return observed.LeverOf(w.Job, w.Kind) == observed.LeverOf(h.Job, h.Lever) && w.Object == h.Subject
+	}
+	if slices.ContainsFunc(l.harms, known) {
+		return false
+	}
+	row := &store.Write{
+		At: now, Job: h.Job, Kind: h.Lever, Change: model.Change{Object: h.Subject, Field: h.Kind, Once: true},
+		Reason: h.Text, Detail: "this action is off for the job for 6 hours", Outcome: string(journal.Harm), Live: true,
+	}
+	l.harms, l.unsaved = append(l.harms, row), append(l.unsaved, row)
+	return true
+}
+
+func (l *liveWrites) expireHarms(now time.Time) {
+	l.harms = slices.DeleteFunc(l.harms, func(w *store.Write) bool {
+		if now.Sub(w.At) < harmLasts {
+			return false
+		}
+		w.Live = false
+		l.unsaved = append(l.unsaved, w)
+		return true
+	})
+}
+
+// didHarm reports whether a lever is off for that reason.
+func (l *liveWrites) didHarm(at observed.Lever) bool {
+	return slices.ContainsFunc(l.harms, func(w *store.Write) bool { return observed.LeverOf(w.Job, w.Kind) == at })
+}
+
+// nameHarm gives the true reason to the actions that take a lever back for the harm that it did.
+func (e *Executor) nameHarm(moves []steer.Move) {
+	for _, move := range moves {
+		for i := range move.Actions {
+			if a := &move.Actions[i]; a.Undo && e.live.didHarm(observed.LeverOf(a.Job, a.Kind)) {
+				a.Reason = "harm followed it"
+			}
+		}
+	}
+}

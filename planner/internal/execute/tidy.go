@@ -1,0 +1,86 @@
+package execute
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"dayahead/model"
+	"dayahead/planner/internal/adapter"
+	"dayahead/planner/internal/observed"
+	"dayahead/planner/internal/settings"
+	"dayahead/planner/internal/steer"
+	"dayahead/planner/internal/store"
+)
+
+// Wanted completes the moves that steering asks for. It adds the release of reservations whose jobs have ended, and drops what is backed off.
+func (e *Executor) Wanted(moves []steer.Move, states []*model.State, now time.Time) []steer.Move {
+	moves = e.dropBackedOff(append(e.leftBehind(states, now), moves...), now)
+	e.nameHarm(moves)
+	return moves
+}
+
+// leftBehind frees the nodes of jobs that ended before a tick saw them run. A real cluster does not show such a job's levers.
+func (e *Executor) leftBehind(states []*model.State, now time.Time) (moves []steer.Move) {
+	for _, state := range states {
+		if e.clusters.Named(state.Cluster).Guard == nil {
+			continue
+		}
+		live := make(map[observed.Key]bool, len(state.Jobs))
+		for i := range state.Jobs {
+			if o := &state.Jobs[i]; o.Phase != model.PhaseEnded {
+				live[observed.KeyOf(o.ID)] = true
+			}
+		}
+		for _, at := range e.live.levers() {
+			if at.Kind == model.ActionReservation && at.Job.Cluster == state.Cluster && !live[at.Job] {
+				moves = append(moves, takeBack(e.live.byLever[at][0], "its job has ended", now))
+			}
+		}
+	}
+	return moves
+}
+
+// Tidy lets go of the levers of jobs that have ended, and prunes the journal.
+func (e *Executor) Tidy(ctx context.Context, states []*model.State, now time.Time) error {
+	phases := map[observed.Key]model.Phase{}
+	for _, state := range states {
+		for i := range state.Jobs {
+			if o := &state.Jobs[i]; o.Phase != model.PhaseEnded || phases[observed.KeyOf(o.ID)] == "" {
+				phases[observed.KeyOf(o.ID)] = o.Phase
+			}
+		}
+	}
+	var moves []steer.Move
+	for _, at := range e.live.levers() {
+		phase, w := phases[at.Job], e.live.byLever[at][0]
+		read := slices.ContainsFunc(states, func(s *model.State) bool { return s.Cluster == at.Job.Cluster })
+		switch {
+		case !read || phase != "" && phase != model.PhaseEnded:
+		case at.Kind == model.ActionReservation:
+			if !e.backOffs.isBackedOff(at, now) {
+				moves = append(moves, takeBack(w, "its job has ended", now))
+			}
+		case phase == model.PhaseEnded || at.Kind == model.ActionPause || e.isGone(ctx, w):
+			e.live.release(at, "", "its job has ended")
+		}
+	}
+	e.remind()
+	e.backOffs.forget(now)
+	_, err := e.Run(ctx, moves, now, string(settings.Autonomous))
+	return errors.Join(err, e.store.Prune(ctx, now.Add(-time.Duration(e.config.KeepJournal))))
+}
+
+// isGone asks after a job that its cluster no longer lists. It may be running at another.
+func (e *Executor) isGone(ctx context.Context, w *store.Write) bool {
+	err := e.ask(w.Job.Cluster, func(writer adapter.Writer) error {
+		_, err := writer.Current(ctx, net(w))
+		return err
+	})
+	return errors.Is(err, model.ErrGone)
+}
+
+func takeBack(w *store.Write, reason string, now time.Time) steer.Move {
+	return steer.Move{For: w.Job, Actions: []model.Action{{Job: w.Job, Kind: w.Kind, Undo: true, Due: now, Reason: reason}}}
+}

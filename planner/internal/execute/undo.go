@@ -1,0 +1,82 @@
+package execute
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"dayahead/model"
+	"dayahead/planner/internal/observed"
+	"dayahead/planner/internal/steer"
+)
+
+// Undone is what came of taking back one lever of one job.
+type Undone struct {
+	Job  model.JobID      `json:"job"`
+	Kind model.ActionKind `json:"kind"`
+	// Stays says why the lever was not taken back, if it was not.
+	Stays string `json:"stays,omitzero"`
+	// Failed says that it should have been, and is left to the dead-man switch or another Undo.
+	Failed bool `json:"failed,omitzero"`
+}
+
+// Undo takes back all that is in force, and removes the dead-man switches. What a person has set stands.
+func (e *Executor) Undo(ctx context.Context, who string, now time.Time) (undone []Undone, err error) {
+	// A job is back in its place before it is free to start, and Slurm shows its priority only then.
+	order := []model.ActionKind{model.ActionHeadroom, model.ActionReservation, model.ActionPlacement, model.ActionStartTime, model.ActionPriority}
+	for _, kind := range order {
+		more, errKind := e.undoKind(ctx, kind, who, now)
+		undone, err = append(undone, more...), errors.Join(err, errKind)
+	}
+	for i := range e.clusters {
+		c := &e.clusters[i]
+		touched := func(u Undone) bool { return u.Job.Cluster == c.Name }
+		failed := func(u Undone) bool { return touched(u) && u.Failed }
+		if err = errors.Join(err, e.Unreconciled(c.Name)); e.Unreconciled(c.Name) != nil || c.Guard == nil || slices.ContainsFunc(undone, failed) {
+			continue
+		}
+		if slices.ContainsFunc(undone, touched) || !e.live.switches[c.Name].IsZero() {
+			err = errors.Join(err, e.disarm(ctx, c))
+		}
+	}
+	for _, w := range e.live.watched {
+		undone = append(undone, Undone{Job: w.Job, Kind: w.Kind, Stays: "a write that was cut off may still land; if it does, run undo again"})
+	}
+	return undone, err
+}
+
+func (e *Executor) undoKind(ctx context.Context, kind model.ActionKind, who string, now time.Time) ([]Undone, error) {
+	var undone []Undone
+	var moves []steer.Move
+	for _, at := range e.live.levers() {
+		if at.Kind != kind {
+			continue
+		}
+		w := e.live.byLever[at][0]
+		if c := e.clusters.Named(at.Job.Cluster); c == nil || c.Writer == nil {
+			undone = append(undone, Undone{w.Job, kind, fmt.Sprintf("cluster %s is not in the configuration", at.Job.Cluster), true})
+		} else {
+			moves = append(moves, takeBack(w, "undo", now))
+		}
+	}
+	failed, err := e.Run(ctx, moves, now, who)
+	for _, move := range moves {
+		u := Undone{Job: move.For, Kind: kind}
+		switch errRefused := failed[observed.KeyOf(move.For)]; {
+		case e.live.byLever[observed.LeverOf(u.Job, kind)] == nil:
+		case errors.Is(errRefused, model.ErrGone):
+			e.live.release(observed.LeverOf(u.Job, kind), "", "its job has ended")
+		case errors.Is(errRefused, model.ErrChanged):
+			u.Stays = "a person has set it since"
+		case errRefused != nil || err != nil:
+			u.Stays, u.Failed = cmp.Or(errRefused, err).Error(), true
+		default:
+			u.Stays = "the job is running, and only a waiting job can be placed"
+		}
+		undone = append(undone, u)
+	}
+	return undone, errors.Join(err, e.live.save(ctx, e.store))
+}

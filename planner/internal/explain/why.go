@@ -1,0 +1,241 @@
+package explain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"dayahead/model"
+	"dayahead/planner/internal/cycle"
+	"dayahead/planner/internal/journal"
+	"dayahead/planner/internal/observed"
+	"dayahead/planner/internal/store"
+	"dayahead/planner/internal/teams"
+	"dayahead/planner/internal/times"
+	"dayahead/solver"
+)
+
+// ErrNoJob says that the latest plan does not know a job.
+var ErrNoJob = errors.New("the latest plan does not have this job")
+
+// Explanation says when a job will run, and why not sooner.
+type Explanation struct {
+	ID   string `json:"id"`
+	Name string `json:"name,omitzero"`
+	User string `json:"user,omitzero"`
+	Team string `json:"team,omitzero"`
+	// Cycle and At say which plan was asked.
+	Cycle int64     `json:"cycle"`
+	At    time.Time `json:"at"`
+	// State is "waiting", "running" or "left_alone". The last has no Plan, ranges, help or alternatives.
+	State    string    `json:"state"`
+	Deadline time.Time `json:"deadline,omitzero"`
+	Plan     Outcome   `json:"plan,omitzero"`
+	// Start is absent for a job that runs on, and both for one that is deferred past the horizon.
+	Start cycle.Range `json:"start,omitzero"`
+	End   cycle.Range `json:"end,omitzero"`
+	// Reason is the one main reason that it waits, is paused, is preempted or is left alone.
+	Reason string `json:"reason,omitzero"`
+	// Share says where it stands with its team's budget. It is empty where there are no budgets.
+	Share string `json:"share,omitzero"`
+	// Caused says how Dayahead's own actions hold the job back. It is empty if they do not.
+	Caused string `json:"caused,omitzero"`
+	// SchedulerStart is the scheduler's own estimate, if it gives one.
+	SchedulerStart time.Time `json:"scheduler_start,omitzero"`
+	// Usage is nil only for a job that its cluster did not list.
+	Usage        *cycle.JobUsage `json:"usage,omitzero"`
+	Help         []Help          `json:"help"`
+	Alternatives []Alternative   `json:"alternatives"`
+}
+
+// Help is a change that the job's owner could make, and how the job would then fare.
+type Help struct {
+	// Change is for people: "a time limit of 2h".
+	Change  string  `json:"change"`
+	Outcome Outcome `json:"outcome"`
+}
+
+// Alternative is a run that the plan did not choose.
+type Alternative struct {
+	Pool  string    `json:"pool"`
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+	// Extra is what it would cost more than the planned run: Own to the job itself, and Others to the
+	// jobs that would make way, estimated from the plan's prices. Own and Extra may be negative.
+	Extra  float64 `json:"extra"`
+	Own    float64 `json:"own"`
+	Others float64 `json:"others"`
+	// Obstacle says what stands in its way, if anything.
+	Obstacle string `json:"obstacle,omitzero"`
+}
+
+// Why explains a job of the latest plan. The cluster's name may be left out of an id that only one has. It fails with ErrNoCycle or ErrNoJob.
+func Why(ctx context.Context, cycles *cycle.Log, s *store.Store, job string) (*Explanation, error) {
+	current, err := cycles.Current(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := asked{current}
+	x := &Explanation{Cycle: c.ID, At: c.At, Help: []Help{}, Alternatives: []Alternative{}}
+	if x.ID, err = c.fullID(job); err != nil {
+		return nil, err
+	}
+	state, o := c.reported(x.ID)
+	if o != nil {
+		x.Name, x.User, x.Team = o.Name, o.User, o.Account
+		x.Usage = cycles.ExplainUsage(ctx, current, o)
+		if o.Phase == model.PhaseWaiting {
+			x.SchedulerStart = o.ExpectedStart
+		}
+	}
+	for _, thing := range c.Snapshot.LeftAlone {
+		if thing.Kind == "job" && thing.ID == x.ID {
+			x.State, x.Reason = "left_alone", thing.Reason
+		}
+	}
+	i := cycle.JobIndex(c.Snapshot, x.ID)
+	if i < 0 {
+		return x, nil
+	}
+	if err := x.addPlan(c, i); err != nil {
+		return nil, err
+	}
+	if o == nil || len(state.Can) == 0 {
+		return x, nil
+	}
+	if x.Caused = c.caused(state, o, x); x.State == "waiting" && (o.Restarts > 0 || o.Phase != model.PhaseWaiting) {
+		err = addPause(ctx, s, o.ID, x)
+	}
+	return x, err
+}
+
+// addPause looks in the latest of the journal for the pause that put a job back in the queue.
+func addPause(ctx context.Context, s *store.Store, id model.JobID, x *Explanation) error {
+	writes, err := journal.Read(ctx, s, journal.Page{Limit: 5000})
+	for _, w := range writes {
+		if w.Kind == model.ActionPause && w.Outcome == journal.Done && observed.KeyOf(w.Job) == observed.KeyOf(id) {
+			x.Caused = fmt.Sprintf("Dayahead paused it at %s: %s", w.At.UTC().Format("15:04 MST"), w.Reason)
+			break
+		}
+	}
+	return err
+}
+
+func (c asked) fullID(job string) (string, error) {
+	var ids []string
+	for i := range c.Snapshot.Jobs {
+		ids = append(ids, c.Snapshot.Jobs[i].ID)
+	}
+	for _, thing := range c.Snapshot.LeftAlone {
+		if thing.Kind == "job" {
+			ids = append(ids, thing.ID)
+		}
+	}
+	if slices.Contains(ids, job) {
+		return job, nil
+	}
+	switch ids = slices.DeleteFunc(ids, func(id string) bool { return id != c.Name(c.clusterOf(id), job) }); len(ids) {
+	case 0:
+		return "", fmt.Errorf("job %q: %w; it has ended, or came after %s", job, ErrNoJob, times.Whole(c.At).Format(time.RFC3339))
+	case 1:
+		return ids[0], nil
+	}
+	return "", fmt.Errorf("job %q: %w under that name; write %s", job, ErrNoJob, strings.Join(ids, " or "))
+}
+
+func (x *Explanation) addPlan(c asked, i int) error {
+	const mostAlternatives = 8
+	job := &c.Snapshot.Jobs[i]
+	outcomes, err := c.outcomes(c.Snapshot, c.Plan)
+	if err != nil {
+		return err
+	}
+	lost, err := solver.Alternatives(*c.Snapshot, c.Plan, job.ID)
+	if err != nil {
+		return err
+	}
+	outlook := c.Outlooks()[job.ID]
+	x.Name, x.User, x.Team, x.Deadline = job.Name, job.User, job.Team, job.Deadline
+	x.Share = teams.DescribeJob(c.Snapshot, job)
+	x.Plan, x.Start, x.End = outcomes[i], outlook.Start, outlook.End
+	for _, a := range lost[:min(len(lost), mostAlternatives)] {
+		x.Alternatives = append(x.Alternatives, alternativeOf(a, job))
+	}
+	if job.Running != nil {
+		x.State, x.Reason = "running", cmp.Or(x.Plan.Reason, c.whyPaused(job, x.Plan.Pause))
+		return nil
+	}
+	x.State, x.Reason = "waiting", x.Plan.Reason
+	if job.Booked == nil {
+		x.Help, err = c.help(i, x.Plan, lost)
+	}
+	return err
+}
+
+func alternativeOf(a solver.Alternative, job *model.Job) Alternative {
+	shown := Alternative{Pool: a.Pool, Start: a.Start, End: a.End, Extra: a.Own + a.Others, Own: a.Own, Others: a.Others}
+	switch {
+	case !job.Deadline.IsZero() && a.End.After(job.Deadline):
+		shown.Obstacle = "it would miss its deadline"
+	case a.Displaces:
+		shown.Obstacle = "other jobs would have to wait or pause"
+	}
+	return shown
+}
+
+// whyPaused names the first job that the plan starts on a paused job's nodes.
+func (c asked) whyPaused(job *model.Job, pause time.Time) string {
+	if pause.IsZero() {
+		return ""
+	}
+	var next *model.Entry
+	for i := range c.Plan.Jobs {
+		e := &c.Plan.Jobs[i]
+		if e.ID != job.ID && e.Start.After(pause) && (next == nil || e.Start.Before(next.Start)) && overlap(e.Nodes, job.Running.Nodes) {
+			next = e
+		}
+	}
+	if next == nil {
+		return "the plan pauses it, since it cannot or should not stay on its nodes"
+	}
+	return "the plan pauses it, and gives its nodes to job " + next.ID
+}
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(name string) bool { return slices.Contains(b, name) })
+}
+
+// caused goes by what is in force on a steered cluster, the most direct cause first.
+func (c asked) caused(state *model.State, o *model.Observed, x *Explanation) string {
+	switch {
+	case !x.Plan.Pause.IsZero():
+		return "Dayahead plans to pause it"
+	case x.State != "waiting" || x.Reason == "":
+		return ""
+	case o.Steering.StartTime.After(c.At):
+		return "Dayahead holds it back until " + o.Steering.StartTime.UTC().Format("15:04 MST")
+	}
+	nodes, limited := state.NodeSets[o.NodeSet]
+	for i := range state.Jobs {
+		other := &state.Jobs[i]
+		if other == o || other.Phase != model.PhaseWaiting {
+			continue
+		}
+		id, booked := c.Name(state.Cluster, other.ID.ID), other.Steering.Reservation
+		if booked != nil && (!limited || overlap(booked.Nodes, nodes)) && (x.Plan.Start.IsZero() || booked.From.Before(x.Plan.Start)) {
+			return "Dayahead has booked nodes that it could use for job " + id
+		}
+		passes := other.Tier == o.Tier && other.Priority <= o.Priority && other.Priority+other.Steering.Boost > o.Priority+o.Steering.Boost
+		if theirs, known := state.NodeSets[other.NodeSet]; passes && (!limited || !known || overlap(theirs, nodes)) {
+			return "Dayahead has put job " + id + " before it"
+		}
+	}
+	if o.Steering.Pools != nil {
+		return "Dayahead lets it start only in " + strings.Join(o.Steering.Pools, ", ")
+	}
+	return ""
+}

@@ -1,0 +1,61 @@
+// Package follow holds the current plan against a fresh read. It lays the two side by side for package steer,
+// and says when the plan no longer fits.
+package follow
+
+import (
+	"time"
+
+	"dayahead/model"
+	"dayahead/planner/internal/fleet"
+	"dayahead/planner/internal/snapshot"
+)
+
+// Plan is the current plan: the last cycle's, with the replans since.
+type Plan struct {
+	// Result has the plan's snapshot, and the drafts of its jobs.
+	*snapshot.Result
+	Plan *model.Plan
+
+	// index gives each job's index in the snapshot and the plan, by id.
+	index map[string]int
+	// rented is true for the pools that cost rent, by name.
+	rented map[string]bool
+}
+
+// NewPlan takes a snapshot and the plan that was made for it.
+func NewPlan(built *snapshot.Result, plan *model.Plan) *Plan {
+	p := &Plan{built, plan, make(map[string]int, len(built.Snapshot.Jobs)), map[string]bool{}}
+	for i := range built.Snapshot.Jobs {
+		p.index[built.Snapshot.Jobs[i].ID] = i
+	}
+	for _, pool := range p.Fleet().Pools {
+		p.rented[pool.Name] = pool.Rent != nil
+	}
+	return p
+}
+
+// Fleet returns the clusters as they were read for the plan.
+func (p *Plan) Fleet() *fleet.Fleet { return p.Maker.Fleet }
+
+// HasNewTrouble reports whether a waiting job is late or on rented GPUs, and was neither in an earlier plan.
+func (p *Plan) HasNewTrouble(before *Plan) bool {
+	for i := range p.Snapshot.Jobs {
+		if job := &p.Snapshot.Jobs[i]; job.Running == nil && p.lateOrRented(i) {
+			if k, known := before.index[job.ID]; !known || !before.lateOrRented(k) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (p *Plan) lateOrRented(i int) bool {
+	job, e := &p.Snapshot.Jobs[i], &p.Plan.Jobs[i]
+	if job.Deadline.IsZero() {
+		return false
+	}
+	if e.End.IsZero() {
+		return job.Deadline.Before(p.Snapshot.Now.Add(time.Duration(p.Snapshot.Policy.Horizon + job.Work)))
+	}
+	return e.End.After(job.Deadline) || p.rented[e.Pool]
+}

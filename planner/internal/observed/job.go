@@ -1,0 +1,56 @@
+package observed
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"dayahead/model"
+	"dayahead/planner/internal/times"
+)
+
+// MostGPUsPerNode is the most that a snapshot allows.
+const MostGPUsPerNode = 10_000
+
+// CutShort are the statuses of a run that ended before its work did.
+var CutShort = []string{"PREEMPTED", "REQUEUED", "RESIZING", "NODE_FAIL", "BOOT_FAIL", "FailedToStart", "OutOfSync", "OwnerNotFound", "WorkloadSliceReplaced"}
+
+// GPUs returns how many GPUs a job asks for in all.
+func GPUs(o *model.Observed) int { return cmp.Or(o.GPUs, o.Nodes*o.GPUsPerNode) }
+
+// Limit returns a job's time limit, up to a year. It is false if the job has no limit, or the limit is not known.
+func Limit(o *model.Observed) (time.Duration, bool) {
+	set := o.LimitKind == model.LimitSet || o.LimitKind == "" && o.Limit > 0
+	return min(o.Limit, times.Year), set
+}
+
+// EndedBefore reports whether a job is known to have ended before a time.
+func EndedBefore(o *model.Observed, t time.Time) bool {
+	return o.Phase == model.PhaseEnded && !o.Ended.IsZero() && o.Ended.Before(t)
+}
+
+// ShareOf returns the part of a node that a hold takes up, in GPUs. A share that is no number counts as none.
+func ShareOf(h model.Hold) float64 {
+	share := float64(max(0, h.GPUs))
+	if h.Share > share {
+		share = h.Share
+	}
+	return min(share, MostGPUsPerNode)
+}
+
+// WholeGPUs rounds up, but not for a float's last digit.
+func WholeGPUs(share float64) int { return int(math.Ceil(share - 1e-6)) }
+
+// Position is a job's place in its scheduler's order, without Dayahead's boost.
+type Position struct {
+	tier     int
+	priority int64
+}
+
+// PositionOf returns the position of a job.
+func PositionOf(o *model.Observed) Position { return Position{o.Tier, o.Priority} }
+
+// Compare is positive if the scheduler tries a before b.
+func (a Position) Compare(b Position) int {
+	return cmp.Or(cmp.Compare(a.tier, b.tier), cmp.Compare(a.priority, b.priority))
+}

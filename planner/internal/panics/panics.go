@@ -1,0 +1,17 @@
+// Package panics keeps a bug in one job, read or cycle from ending the whole process.
+package panics
+
+import (
+	"fmt"
+	"runtime/debug"
+)
+
+// Catch does the work, and returns a panic in it as an error with the stack.
+func Catch(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic, which is a bug in Dayahead: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return work()
+}

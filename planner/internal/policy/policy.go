@@ -1,0 +1,106 @@
+// Package policy weighs the jobs against each other before the search: whose turn it is, who must not be passed,
+// who is protected from a pause, and which starts are booked. [Apply] lists the steps.
+package policy
+
+import (
+	"slices"
+
+	"dayahead/model"
+	"dayahead/planner/internal/budget"
+	"dayahead/planner/internal/draft"
+	"dayahead/planner/internal/teams"
+)
+
+// Inputs is what the policy goes by, beside the jobs.
+type Inputs struct {
+	draft.Inputs
+	Budgets *teams.Budgets
+	// Previous is the last snapshot, whose bookings are kept where they still hold. It may be nil.
+	Previous *model.Snapshot
+}
+
+// policy is one call of Apply.
+type policy struct {
+	Inputs
+	// booked has the jobs that had a booking of Dayahead's own in the previous snapshot, by id.
+	booked map[string]*model.Job
+}
+
+// candidate is a job that will be planned, with its place among the others.
+type candidate struct {
+	*draft.Draft
+	policy *policy
+	// cleared says that the job was booked early, and that another job is writing its checkpoint on the booked nodes.
+	cleared bool
+	// claim, precedence and turnWeight are set only under budgets.
+	claim      budget.Claim
+	precedence precedence
+	turnWeight float64
+}
+
+// Apply gives a snapshot its jobs: those of the drafts that are not left alone, in their order.
+// The snapshot must have its sites, blocks and caps. Apply changes the snapshot and the drafts, and nothing else.
+func Apply(s *model.Snapshot, drafts []*draft.Draft, in Inputs) (charges teams.Charges, warnings []string) {
+	p := &policy{Inputs: in, booked: bookedIn(in.Previous)}
+	candidates := p.candidates(drafts)
+
+	// 1. Price a pause, and let the plan see when each job's minimum runtime ends.
+	p.setPausePolicy(&s.Policy, candidates)
+	// 2. Under budgets, charge each job or let it run free, and weigh it by whose turn it is.
+	if p.Budgets.On() {
+		s.Teams, charges = p.setTurns(candidates, s.Caps)
+	}
+	// 3. Foresee the scheduler's own preemptions, and turn off the levers that could cause one.
+	warnings = p.foreseePreemptions(*s, candidates)
+	// 4. Keep the site's order: no pause for an outranked job, and tiers that the plan must not mix.
+	protectFromLowerRanks(candidates, s.Blocks)
+	p.setTiers(candidates)
+	s.Jobs = jobsOf(candidates)
+	// 5. Fix some starts and pauses before the search: for maintenance, headroom, starving gangs and packing.
+	return charges, append(warnings, p.book(s, candidates)...)
+}
+
+func (p *policy) candidates(drafts []*draft.Draft) []*candidate {
+	stoppingOn := map[string]bool{}
+	var candidates []*candidate
+	for _, d := range drafts {
+		if d.Stopping != nil {
+			for _, hold := range d.Stopping.Observed.Holds {
+				stoppingOn[d.Cluster.Prefix+hold.Node] = true
+			}
+		}
+		if !d.IsLeftAlone() {
+			candidates = append(candidates, &candidate{Draft: d, policy: p})
+		}
+	}
+	for _, d := range candidates {
+		if before := d.before(); before != nil && before.Booked.Early {
+			d.cleared = slices.ContainsFunc(before.Booked.Nodes, func(node string) bool { return stoppingOn[node] })
+		}
+	}
+	return candidates
+}
+
+func (p *policy) setPausePolicy(into *model.Policy, candidates []*candidate) {
+	if p.Budgets.On() {
+		// Most of the threshold is then the greater weight that a running job has than a waiting one.
+		into.Pause.Cost += leastTurnGain * p.Config.Policy.Classes[p.Config.DefaultClass].Value
+	} else {
+		into.Pause.CostPerGPU += p.Config.PauseThresholdPerGPU
+		into.Pause.Cost += p.Config.PauseThreshold
+	}
+	for _, d := range candidates {
+		if d.Job.MinRuntime > 0 {
+			needed := min(d.Job.MinRuntime+into.Slot, into.Horizon-into.Slot)
+			into.Pause.Window = max(into.Pause.Window, needed)
+		}
+	}
+}
+
+func jobsOf(candidates []*candidate) []model.Job {
+	jobs := make([]model.Job, len(candidates))
+	for i, d := range candidates {
+		jobs[i] = d.Job
+	}
+	return jobs
+}

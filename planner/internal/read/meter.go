@@ -1,0 +1,56 @@
+package read
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"dayahead/model"
+	"dayahead/planner/internal/cycle"
+	"dayahead/planner/internal/observed"
+	"dayahead/planner/internal/panics"
+)
+
+// Measure asks the meters while the plan is made. The function that it returns waits for them, and
+// puts their results in the cycle's states. Use changes no plan, so a failure is only a warning.
+func (r *Readers) Measure(ctx context.Context, c *cycle.Cycle, earlierCycles *cycle.Log) (finish func()) {
+	uses, errs := make([][]*model.Use, len(c.States)), make([]error, len(c.States))
+	var measuring sync.WaitGroup
+	for i, state := range c.States {
+		meter := r.clusters.Named(state.Cluster).Meter
+		if meter == nil {
+			continue
+		}
+		earlier := earlierCycles.LastUses(ctx, state.Cluster)
+		state.Jobs, uses[i] = slices.Clone(state.Jobs), make([]*model.Use, len(state.Jobs))
+		for k := range state.Jobs {
+			o := &state.Jobs[k]
+			if o.Use = earlier[observed.RunOf(o)]; o.Use != nil {
+				stale := *o.Use
+				stale.Idle = nil
+				uses[i][k] = &stale
+			}
+		}
+		measuring.Go(func() {
+			errs[i] = panics.Catch(func() error {
+				measured, err := meter.Measure(ctx, &state, c.At)
+				copy(uses[i], measured)
+				return err
+			})
+		})
+	}
+	return func() {
+		measuring.Wait()
+		for i := range c.States {
+			for k, use := range uses[i] {
+				if use != nil {
+					c.States[i].Jobs[k].Use = use
+				}
+			}
+			if errs[i] != nil {
+				c.Warnings = append(c.Warnings, fmt.Sprintf("cluster %s: the use of its GPUs is not known in full: %v", c.States[i].Cluster, errs[i]))
+			}
+		}
+	}
+}

@@ -1,0 +1,72 @@
+// Package search has a snapshot solved, starting from the previous plan, and checks the result.
+package search
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"dayahead/model"
+	"dayahead/solver"
+)
+
+// Solver is [solver.Solve], or what a test puts in its place.
+type Solver func(context.Context, model.Snapshot, solver.Options) (model.Plan, error)
+
+// Checked solves a snapshot, and returns the plan only if it passes the check of package model.
+// The time limit holds for a search that neither counts iterations nor only mends.
+func Checked(ctx context.Context, solve Solver, s model.Snapshot, options solver.Options, limit time.Duration) (model.Plan, error) {
+	problem, err := model.NewProblem(s)
+	if err != nil {
+		return model.Plan{}, fmt.Errorf("the snapshot is not valid: %w", err)
+	}
+	if options.Iterations == 0 && !options.MendOnly {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, limit)
+		defer cancel()
+	}
+	plan, err := solve(ctx, s, options)
+	if err != nil {
+		return model.Plan{}, fmt.Errorf("solving: %w", err)
+	}
+	if verdict := problem.Check(plan); !verdict.Valid {
+		return model.Plan{}, fmt.Errorf("the plan failed its check and is dropped, which is a bug in Dayahead: %w", verdict.Err())
+	}
+	return plan, nil
+}
+
+// CarryOver tells each waiting job its place in the previous plan, and returns that plan without the
+// jobs that are gone or whose id now belongs to another.
+func CarryOver(was *model.Snapshot, previous *model.Plan, s *model.Snapshot) *model.Plan {
+	submitted := make(map[string]time.Time, len(was.Jobs))
+	for i := range was.Jobs {
+		submitted[was.Jobs[i].ID] = was.Jobs[i].Submitted
+	}
+	same := make(map[string]*model.Job, len(s.Jobs))
+	for i := range s.Jobs {
+		if job := &s.Jobs[i]; job.Submitted.Equal(submitted[job.ID]) {
+			same[job.ID] = job
+		}
+	}
+	pools := map[string]bool{}
+	for _, site := range s.Sites {
+		for _, pool := range site.Pools {
+			pools[pool.Name] = true
+		}
+	}
+	plan := *previous
+	plan.Jobs = make([]model.Entry, 0, len(plan.Jobs))
+	for _, entry := range previous.Jobs {
+		job := same[entry.ID]
+		if job == nil {
+			continue
+		}
+		plan.Jobs = append(plan.Jobs, entry)
+		if job.Running == nil && pools[entry.Pool] {
+			job.Planned = &model.Planned{Pool: entry.Pool, Start: entry.Start}
+		} else if job.Running != nil && !entry.Pause.IsZero() {
+			job.Planned = &model.Planned{Pause: entry.Pause}
+		}
+	}
+	return &plan
+}

@@ -1,0 +1,113 @@
+package settings
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"dayahead/internal/hostlist"
+	"dayahead/model"
+	"dayahead/planner/internal/tag"
+)
+
+// Rule gives defaults and permissions to the jobs that it matches. All rules that match apply, in
+// order, so a later one overrides an earlier one. Without rules every job may claim everything.
+type Rule struct {
+	// A job matches if each list that is not empty names it. A name may hold *.
+	Clusters []string `json:"clusters,omitzero" yaml:"clusters,omitempty"`
+	Accounts []string `json:"accounts,omitzero" yaml:"accounts,omitempty"`
+	QOS      []string `json:"qos,omitzero" yaml:"qos,omitempty"`
+	Queues   []string `json:"queues,omitzero" yaml:"queues,omitempty"`
+	Users    []string `json:"users,omitzero" yaml:"users,omitempty"`
+
+	// Class and Tags hold for a job that does not say otherwise. They need no permission.
+	Class string            `json:"class,omitzero" yaml:"class,omitempty"`
+	Tags  map[string]string `json:"tags,omitzero" yaml:"tags,omitempty"`
+
+	// MayDeadline, MayRent and MayMove say whether a job may itself claim a deadline, rent or other
+	// sites, and MayClasses which classes. Nil leaves a permission as it is.
+	MayDeadline *bool    `json:"may_deadline,omitzero" yaml:"may_deadline,omitempty"`
+	MayRent     *bool    `json:"may_rent,omitzero" yaml:"may_rent,omitempty"`
+	MayMove     *bool    `json:"may_move,omitzero" yaml:"may_move,omitempty"`
+	MayClasses  []string `json:"may_classes,omitzero" yaml:"may_classes,omitempty"`
+}
+
+func (r *Rule) matches(cluster string, o *model.Observed) bool {
+	allows := func(patterns []string, names ...string) bool {
+		return len(patterns) == 0 || slices.ContainsFunc(names, func(name string) bool { return hostlist.MatchAny(patterns, name) })
+	}
+	return allows(r.Clusters, cluster) && allows(r.Accounts, o.Account) && allows(r.QOS, o.QOS) &&
+		allows(r.Queues, o.Queues...) && allows(r.Users, o.User)
+}
+
+// Granted is what a job's tags and the site's rules come to for that job.
+type Granted struct {
+	tag.Values
+	// MayDeadline says whether the job may have a deadline, which also goes for one that it gave its scheduler.
+	MayDeadline bool
+	// Warnings say which tags are ignored, and why.
+	Warnings []string
+}
+
+// Grant starts from the defaults of the rules that match a job, and adds those of the job's own tags that are valid and permitted.
+func Grant(config *Config, cluster string, o *model.Observed) Granted {
+	values := tag.Values{Class: config.DefaultClass}
+	var permissions Rule
+	for i := range config.Rules {
+		rule := &config.Rules[i]
+		if !rule.matches(cluster, o) {
+			continue
+		}
+		for name, value := range rule.Tags {
+			_ = values.Set(name, value) // Config.Validate has read them.
+		}
+		values.Class = cmp.Or(rule.Class, values.Class)
+		permissions.MayDeadline = cmp.Or(rule.MayDeadline, permissions.MayDeadline)
+		permissions.MayRent = cmp.Or(rule.MayRent, permissions.MayRent)
+		permissions.MayMove = cmp.Or(rule.MayMove, permissions.MayMove)
+		if rule.MayClasses != nil {
+			permissions.MayClasses = rule.MayClasses
+		}
+	}
+	warnings := slices.Clone(o.TagFaults)
+	for _, name := range slices.Sorted(maps.Keys(o.Tags)) {
+		claimed := values
+		err := claimed.Set(name, o.Tags[name])
+		if err == nil {
+			err = permissions.permits(name, claimed, values, config)
+		}
+		if err != nil {
+			warnings = append(warnings, err.Error())
+			continue
+		}
+		values = claimed
+	}
+	return Granted{values, permitted(permissions.MayDeadline), warnings}
+}
+
+func permitted(may *bool) bool { return may == nil || *may }
+
+// permits judges one of a job's tags. Asking for what the rules give it anyway needs no permission.
+func (r *Rule) permits(name string, claimed, given tag.Values, config *Config) error {
+	var ok bool
+	switch name {
+	case "deadline":
+		ok = permitted(r.MayDeadline)
+	case "rent":
+		ok = permitted(r.MayRent) || !claimed.Rent || given.Rent
+	case "sites":
+		ok = permitted(r.MayMove) || slices.Contains(given.Sites, tag.AnySite) || slices.Equal(claimed.Sites, given.Sites)
+	case "class":
+		if err := config.knownClass(claimed.Class); err != nil {
+			return err
+		}
+		ok = r.MayClasses == nil || slices.Contains(r.MayClasses, claimed.Class) || claimed.Class == given.Class
+	default:
+		return nil
+	}
+	if !ok {
+		return fmt.Errorf("the site's rules do not permit its %s tag, which is ignored", name)
+	}
+	return nil
+}

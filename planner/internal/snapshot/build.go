@@ -1,0 +1,129 @@
+// Package snapshot makes the problem for the solver from a fleet and the tracked facts. [Build] lists the steps.
+package snapshot
+
+import (
+	"fmt"
+	"slices"
+
+	"dayahead/model"
+	"dayahead/planner/internal/draft"
+	"dayahead/planner/internal/policy"
+	"dayahead/planner/internal/settings"
+	"dayahead/planner/internal/teams"
+	"dayahead/planner/internal/tracking"
+)
+
+// Result is a valid snapshot, with what was found out on the way to it.
+type Result struct {
+	Snapshot *model.Snapshot
+	// Warnings are about tags, GPU types and the configuration.
+	Warnings []string
+	// Drafts are those of the snapshot's jobs, in the same order.
+	Drafts []*draft.Draft
+	// Maker makes drafts of further jobs from the same inputs.
+	Maker   *draft.Maker
+	Budgets *teams.Budgets
+	// Charges are for the caller to record, if the snapshot is acted on.
+	Charges teams.Charges
+}
+
+// Build makes a snapshot. It changes none of its inputs, so a cycle, a tick and a what-if can all use it.
+// previous is the snapshot before, whose bookings are kept where they still hold. It may be nil.
+func Build(in draft.Inputs, previous *model.Snapshot) *Result {
+	f, maker := in.Fleet, draft.NewMaker(in)
+	s := f.Empty
+	s.NodeSets = map[string][]string{}
+	s.LeftAlone = slices.Clone(f.LeftOut)
+	s.Budget = spendingLeft(&in.Config.Limits, in.Facts.Spent)
+
+	// 1. Look at each job by itself.
+	var drafts []*draft.Draft
+	for _, c := range f.Clusters {
+		drafts = append(drafts, maker.Drafts(c)...)
+		for _, thing := range c.LeftAlone {
+			thing.ID = c.Prefix + thing.ID
+			s.LeftAlone = append(s.LeftAlone, thing)
+		}
+	}
+	for _, d := range planned(drafts) {
+		d.AddNodeSet(&s)
+	}
+	leaveInvalid(s, planned(drafts))
+
+	// 2. Add the scheduler's rules that join jobs: dependencies and caps.
+	setChains(f, drafts)
+	s.Caps = setCaps(f, drafts)
+
+	// 3. Block the GPUs that the plan cannot use.
+	held := heldNodes{}
+	for _, d := range drafts {
+		if d.Stopping != nil {
+			held.add(f, d.Stopping)
+		}
+		if d.IsLeftAlone() {
+			s.LeftAlone = append(s.LeftAlone, model.LeftAlone{Kind: "job", ID: d.Job.ID, Reason: d.LeftAlone.Error()})
+			held.add(f, d)
+		}
+	}
+	recurring, ofBlocks := f.RecurringBlocks()
+	s.Blocks = slices.Concat(f.ObservedBlocks(), recurring, held.blocks(f))
+
+	// 4. Weigh the jobs against each other.
+	budgets := teams.BudgetsOf(in.Config, f, in.Facts.Books)
+	charges, ofPolicy := policy.Apply(&s, drafts, policy.Inputs{Inputs: in, Budgets: budgets, Previous: previous})
+
+	warnings := slices.Concat(f.Warnings, budgets.Warnings, ofBlocks, ofPolicy, jobWarnings(drafts))
+	return &Result{&s, warnings, planned(drafts), maker, budgets, charges}
+}
+
+// planned returns the drafts that are not left alone.
+func planned(drafts []*draft.Draft) []*draft.Draft {
+	return slices.DeleteFunc(slices.Clone(drafts), (*draft.Draft).IsLeftAlone)
+}
+
+// spendingLeft returns what the spending limits leave to one plan.
+func spendingLeft(limits *settings.Limits, spent tracking.Spent) model.Budget {
+	var left model.Budget
+	if limits.RentPerDay != nil {
+		left.Rent = new(max(0, *limits.RentPerDay-spent.Rent))
+	}
+	if limits.PausedGPUsPerHour != nil {
+		left.PausedGPUs = new(max(0, *limits.PausedGPUsPerHour-spent.PausedGPUs))
+	}
+	return left
+}
+
+// leaveInvalid finds, by halving, the jobs that would make a snapshot invalid, and leaves them alone.
+func leaveInvalid(s model.Snapshot, drafts []*draft.Draft) {
+	s.Jobs = draft.Jobs(drafts)
+	switch err := s.Validate(); {
+	case err == nil || len(drafts) == 0:
+	case len(drafts) == 1:
+		drafts[0].LeftAlone = fmt.Errorf("it cannot be modelled: %w", err)
+	default:
+		leaveInvalid(s, drafts[:len(drafts)/2])
+		leaveInvalid(s, drafts[len(drafts)/2:])
+	}
+}
+
+// jobWarnings says each thing once, since all tasks of an array share their faults.
+func jobWarnings(drafts []*draft.Draft) []string {
+	var texts []string
+	jobs := map[string][]string{}
+	for _, d := range drafts {
+		for _, text := range d.Warnings {
+			if jobs[text] == nil {
+				texts = append(texts, text)
+			}
+			jobs[text] = append(jobs[text], d.Job.ID)
+		}
+	}
+	for i, text := range texts {
+		who := "job " + jobs[text][0]
+		if more := len(jobs[text]) - 1; more > 0 {
+			who += fmt.Sprintf(" and %d more", more)
+		}
+		texts[i] = who + ": " + text
+	}
+	return texts
+}

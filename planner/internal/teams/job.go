@@ -1,0 +1,43 @@
+package teams
+
+import (
+	"fmt"
+	"time"
+
+	"dayahead/model"
+	"dayahead/planner/internal/budget"
+)
+
+// teamOf returns the leaf of the tree that a job is charged to.
+func teamOf(s *model.Snapshot, job *model.Job) model.Team {
+	if team, own := s.Teams[budget.Itself(job.Team)]; own {
+		return team
+	}
+	return s.Teams[budget.Label(job.Team)]
+}
+
+// DescribeJob says where a job stands with its team's budget, or nothing where there are no budgets.
+func DescribeJob(s *model.Snapshot, job *model.Job) string {
+	if job.Charge == "" {
+		return ""
+	}
+	name, team := budget.Label(job.Team), teamOf(s, job)
+	use := fmt.Sprintf("team %s has been charged %.0f of its %.0f GPU-hours", name, team.Charged, team.Budget)
+	switch {
+	case team.Budget == 0 && job.Charge == model.Free && job.Checkpoint:
+		return "team " + name + " has no budget, so it runs free on idle GPUs, with no protection and no deadline"
+	case job.Charge == model.Free && !job.Checkpoint && job.NotBefore.After(s.Now):
+		return use + "; this job is beyond the budget and cannot be paused, so it waits until there is budget for it or GPUs are idle"
+	case job.Charge == model.Free && team.Charged >= team.Budget:
+		return use + "; so this job runs free on idle GPUs, with no protection and no deadline"
+	case job.Charge == model.Free:
+		return use + ", and the rest is set aside for its jobs ahead of this one; so it runs free on idle GPUs, with no protection and no deadline"
+	case job.Running != nil && !job.Checkpoint:
+		return use + "; this job is charged, since it cannot be paused"
+	case job.Running != nil && job.MinRuntime > 0 && job.Running.Since.Add(time.Duration(job.MinRuntime)).After(s.Now):
+		return use + "; this job is within the budget, and is not paused before " + job.Running.Since.Add(time.Duration(job.MinRuntime)).UTC().Format("Jan 2 15:04 MST")
+	case job.Running != nil:
+		return use + "; this job is within the budget and past its minimum runtime, so it may make way for a team that has had less"
+	}
+	return use + "; this job is within the budget, and teams that have had less go first"
+}

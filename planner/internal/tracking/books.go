@@ -1,0 +1,84 @@
+package tracking
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"dayahead/planner/internal/budget"
+	"dayahead/planner/internal/store"
+	"dayahead/planner/internal/teams"
+)
+
+// storedBooks is the document that the store keeps: the books, with the report that the last cycle made of them.
+type storedBooks struct {
+	Books  *budget.Books `json:"books"`
+	Shares *teams.Shares `json:"shares"`
+}
+
+// loadBooks fetches the books after a start. Damaged ones are begun again from the accounting, with a warning.
+func (t *Tracker) loadBooks(ctx context.Context) (warnings []string, err error) {
+	if t.books != nil {
+		return nil, nil
+	}
+	document, err := t.store.Books(ctx)
+	if err != nil {
+		return nil, err
+	}
+	stored := storedBooks{Books: new(budget.Books)}
+	if document != nil {
+		if err := json.Unmarshal(document, &stored); err != nil || stored.Books == nil {
+			t.books = new(budget.Books)
+			return []string{fmt.Sprintf("the teams' use is counted afresh, since what was stored is damaged: %v", err)}, nil
+		}
+	}
+	t.books = stored.Books
+	return nil, nil
+}
+
+// booksSince returns from when on the books need a cluster's ended jobs.
+func (t *Tracker) booksSince(cluster string, now time.Time) time.Time {
+	since := now.Add(-time.Duration(min(t.config.Sharing.Window, t.config.History)))
+	if closed := time.Unix(t.books.Clusters[cluster].Closed, 0); closed.After(since) {
+		return closed
+	}
+	return since
+}
+
+// RecordCharges tells the books which jobs a plan charges to their teams, and which run free.
+func (t *Tracker) RecordCharges(charges teams.Charges) {
+	t.learning.Lock()
+	defer t.learning.Unlock()
+	charges.Record(t.books)
+}
+
+// SaveBooks stores the books together with a cycle's report on the teams.
+func (t *Tracker) SaveBooks(ctx context.Context, report *teams.Shares) error {
+	if !t.store.Lasts() {
+		return nil
+	}
+	document, err := json.Marshal(storedBooks{t.books, report})
+	if err != nil {
+		return fmt.Errorf("saving the teams' use: %w", err)
+	}
+	return t.store.PutBooks(ctx, document)
+}
+
+// StoredShares returns the last report on the teams that was stored. It fails with [store.ErrNoCycle] before there is one.
+func StoredShares(ctx context.Context, s *store.Store) (*teams.Shares, error) {
+	document, err := s.Books(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var stored storedBooks
+	if document != nil {
+		if err := json.Unmarshal(document, &stored); err != nil {
+			return nil, fmt.Errorf("the stored use of the teams is damaged: %w", err)
+		}
+	}
+	if stored.Shares == nil {
+		return nil, store.ErrNoCycle
+	}
+	return stored.Shares, nil
+}

@@ -1,0 +1,106 @@
+package planner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"dayahead/planner/internal/advice"
+	"dayahead/planner/internal/draft"
+	"dayahead/planner/internal/explain"
+	"dayahead/planner/internal/fleet"
+	"dayahead/planner/internal/journal"
+	"dayahead/planner/internal/tracking"
+)
+
+// The methods of this file reach no scheduler, change nothing, and do not wait for a Step.
+
+// Latest returns the last cycle, even one that failed. It does not wait for a cycle under way.
+func (p *Planner) Latest(ctx context.Context) (*Cycle, error) {
+	return p.cycles.Latest(ctx)
+}
+
+// LatestPlanned returns the last cycle that has a plan.
+func (p *Planner) LatestPlanned(ctx context.Context) (*Cycle, error) {
+	return p.cycles.LatestPlanned(ctx)
+}
+
+// Standing returns the last cycle with a plan, or what a later tick has made of it. It fails with ErrNoCycle.
+func (p *Planner) Standing(ctx context.Context) (*Cycle, error) {
+	return p.cycles.Current(ctx)
+}
+
+// Cycle returns a stored cycle.
+func (p *Planner) Cycle(ctx context.Context, id int64) (*Cycle, error) {
+	return p.cycles.Cycle(ctx, id)
+}
+
+// Cycles lists the last stored cycles, newest first. A limit of zero lists them all.
+func (p *Planner) Cycles(ctx context.Context, limit int) ([]Summary, error) {
+	return p.cycles.Cycles(ctx, limit)
+}
+
+// Journal returns a page of the writes to all clusters, newest first.
+func (p *Planner) Journal(ctx context.Context, page Page) ([]Write, error) {
+	return journal.Read(ctx, p.store, page)
+}
+
+// OpenAdvice returns the advice that awaits a decision, most gain first.
+func (p *Planner) OpenAdvice(ctx context.Context) ([]Advice, error) {
+	return advice.ListOpen(ctx, p.store)
+}
+
+// AllAdvice returns a page of advice in any state, newest first.
+func (p *Planner) AllAdvice(ctx context.Context, page Page) ([]Advice, error) {
+	return advice.List(ctx, p.store, page)
+}
+
+// Advice returns one piece, or ErrNoAdvice.
+func (p *Planner) Advice(ctx context.Context, id int64) (Advice, error) {
+	return advice.Get(ctx, p.store, id)
+}
+
+// Teams returns the shares as of the last cycle with a plan. It fails with ErrNoCycle before there is one.
+func (p *Planner) Teams(ctx context.Context) (*Shares, error) {
+	if shares := p.shares.Load(); shares != nil {
+		return shares, nil
+	}
+	return tracking.StoredShares(ctx, p.store)
+}
+
+// Why explains a job of the latest plan. It reaches no scheduler and changes nothing.
+// The cluster's name may be left out of an id that only one has. It fails with ErrNoCycle or ErrNoJob.
+func (p *Planner) Why(ctx context.Context, job string) (*Explanation, error) {
+	return explain.Why(ctx, p.cycles, p.store, job)
+}
+
+// WhatIf tries changes on the latest plan. It reaches no scheduler and changes nothing.
+// It fails with ErrNoCycle or ErrBadQuestion.
+func (p *Planner) WhatIf(ctx context.Context, q Question) (*Answer, error) {
+	c, err := p.cycles.Current(ctx)
+	if err != nil {
+		return nil, err
+	}
+	inputs, err := p.inputsOf(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return explain.WhatIf(ctx, p.solve, c, inputs, q)
+}
+
+// inputsOf returns what a cycle's snapshot was made from. For a plan that another process made, it goes by the store.
+func (p *Planner) inputsOf(ctx context.Context, c *Cycle) (draft.Inputs, error) {
+	if own := p.inputs.Load(); own != nil && own.Fleet.Now.Equal(c.At) {
+		return *own, nil
+	}
+	if len(c.States) == 0 {
+		return draft.Inputs{}, fmt.Errorf("cycle %d is stored without its states: %w", c.ID, ErrNoCycle)
+	}
+	f, err := fleet.New(p.config, explain.ReadOf(c, c.States))
+	if err != nil {
+		return draft.Inputs{}, err
+	}
+	facts, errFacts := tracking.StoredFacts(ctx, p.config, p.store)
+	data, errData := p.data.Stored(ctx, f)
+	return draft.Inputs{Config: p.config, Fleet: f, Facts: facts, Data: data, Levers: p.clusters.Levers(c.States)}, errors.Join(errFacts, errData)
+}
