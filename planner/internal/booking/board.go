@@ -24,8 +24,8 @@ type Job struct {
 	Paused time.Time
 	// Before is the job's booking in the previous snapshot, or nil.
 	Before *model.Booking
-	// Cleared is set if another job on the nodes of Before has been signalled to make room, and is writing its checkpoint.
-	Cleared bool
+	// PauseUnderWay is set if another job on the nodes of Before has been signalled to make room, and is writing its checkpoint.
+	PauseUnderWay bool
 	// Preemptible says when and how the scheduler may preempt the job. It matters only for a job in some [Victims].
 	Preemptible model.Preemptible
 }

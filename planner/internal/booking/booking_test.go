@@ -104,8 +104,8 @@ func TestWhateverIsBookedHoldsAndKeepsToTheLimits(t *testing.T) {
 			}
 		}
 		b.Maintenance()
-		b.Headroom(Lane{Limit: 2 * oneSlot, Nodes: map[string]int{"p": r.IntN(2)}, Kept: []string{"n0"}, Reachable: func(string) bool { return true }})
-		b.Early(early, Allowance{Within: s.Policy.Horizon, Idle: b.Gangs(gangs, 500)})
+		b.Headroom(HeadroomNeed{Limit: 2 * oneSlot, Nodes: map[string]int{"p": r.IntN(2)}, Kept: []string{"n0"}, Reachable: func(string) bool { return true }})
+		b.Early(early, EarlyLimits{Within: s.Policy.Horizon, Idle: b.Gangs(gangs, 500)})
 		b.Fill(0)
 		b.Pack(Prices{Node: 1})
 
@@ -179,7 +179,7 @@ func TestAnEarlyBookingTakesOnlyWhatPaysAndWhatNoOtherJobNeedsMore(t *testing.T)
 		}
 		b, err := New(&s, c.known)
 		require.NoError(t, err)
-		b.Early([]int{0}, Allowance{Within: 48 * oneSlot, Idle: c.idle, LeastGain: 1.5})
+		b.Early([]int{0}, EarlyLimits{Within: 48 * oneSlot, Idle: c.idle, LeastGain: 1.5})
 		b.Fill(0)
 		assert.Nil(t, c.rival.Booked, "nothing is put on the nodes meanwhile")
 		o := outcome{start: -1, paused: c.holder.Booked != nil}
@@ -205,7 +205,7 @@ func TestAnEarlyBookingTakesOnlyWhatPaysAndWhatNoOtherJobNeedsMore(t *testing.T)
 		"the start is not near":            {not, func(c *situation) { c.known[1].Weight, c.other.Limit = 0.6, 49*oneSlot }},
 		"it may not start for a week":      {not, func(c *situation) { c.gang.NotBefore = in(1000) }},
 		"a gang that starves went without": {not, func(c *situation) { c.idle = -1 }},
-		"but this one is under way":        {byPause, func(c *situation) { c.idle, c.known[0].Cleared = -1, true }},
+		"but this one is under way":        {byPause, func(c *situation) { c.idle, c.known[0].PauseUnderWay = -1, true }},
 		"a higher tier waits":              {not, func(c *situation) { c.rival.Tier = 1 }},
 		"a deadline cannot wait":           {not, func(c *situation) { c.rival.Deadline = in(54) }},
 		"a deadline can wait":              {byPause, func(c *situation) { c.rival.Deadline = in(55) }},

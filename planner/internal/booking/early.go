@@ -7,8 +7,8 @@ import (
 	"dayahead/model"
 )
 
-// Allowance bounds what [Board.Early] may book.
-type Allowance struct {
+// EarlyLimits bounds what [Board.Early] may book.
+type EarlyLimits struct {
 	// Within is how soon a gang must be able to start.
 	Within model.Duration
 	// Idle is the GPU-hours that all the early bookings together may leave idle.
@@ -21,7 +21,7 @@ type Allowance struct {
 //
 // Unlike a booking by [Board.Gangs], an early one is no promise, and the next snapshot may drop it. It is made only if
 // the start is near, and it pauses jobs of less weight only if the gang gains more than they lose.
-func (b *Board) Early(gangs []int, a Allowance) {
+func (b *Board) Early(gangs []int, a EarlyLimits) {
 	for _, i := range gangs {
 		j := &b.jobs[i]
 		start := b.earliestStart(j, j.known.Weight)
@@ -34,7 +34,7 @@ func (b *Board) Early(gangs []int, a Allowance) {
 		}
 		// Once a job has been signalled for the gang, the booking stays, or that pause would be for nothing.
 		// A job that was signalled in the middle of a slot stops one slot later than its checkpoint alone would take.
-		underWay := j.known.Cleared && start.slot <= b.checkpoint+1
+		underWay := j.known.PauseUnderWay && start.slot <= b.checkpoint+1
 		idle := b.idleBefore(start)
 		if underWay || idle <= a.Idle && !b.delaysUrgentJob(j, start) {
 			a.Idle -= idle

@@ -12,8 +12,8 @@ import (
 type Gang struct {
 	// Job is the job's index in the snapshot.
 	Job int
-	// Outweighs is the weight below which a running job may be paused for the gang. At 0 none may be.
-	Outweighs float64
+	// PausesBelowWeight is the weight below which a running job may be paused for the gang. At 0 none may be.
+	PausesBelowWeight float64
 }
 
 // gangStart is a slot and the nodes on which a gang could start then. It has no nodes if the gang cannot start.
@@ -32,7 +32,7 @@ func (b *Board) Gangs(gangs []Gang, mostIdle float64) (idleLeft float64) {
 	skipped := false
 	for _, g := range gangs {
 		j := &b.jobs[g.Job]
-		start := b.earliestStart(j, g.Outweighs)
+		start := b.earliestStart(j, g.PausesBelowWeight)
 		if b.gpusToPause(start) > b.pausableGPUs {
 			start = b.earliestStart(j, 0)
 		}

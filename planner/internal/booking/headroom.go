@@ -7,8 +7,8 @@ import (
 	"dayahead/model"
 )
 
-// Lane says how much headroom the short jobs need: whole nodes that longer jobs are kept off.
-type Lane struct {
+// HeadroomNeed says how much headroom the short jobs need: whole nodes that longer jobs are kept off.
+type HeadroomNeed struct {
 	// Limit is the longest time limit of a short job.
 	Limit model.Duration
 	// Nodes is how many nodes to keep, by pool.
@@ -21,14 +21,14 @@ type Lane struct {
 
 // Headroom chooses the nodes that are kept for short jobs, and books pauses for the longer jobs on them.
 // It keeps no node that a waiting job cannot do without.
-func (b *Board) Headroom(lane Lane) {
-	h := &model.Headroom{Limit: lane.Limit}
+func (b *Board) Headroom(need HeadroomNeed) {
+	h := &model.Headroom{Limit: need.Limit}
 	for _, p := range b.pools {
-		wanted := lane.Nodes[p.Name]
+		wanted := need.Nodes[p.Name]
 		if wanted == 0 {
 			continue
 		}
-		for _, n := range b.headroomCandidates(p, lane, h) {
+		for _, n := range b.headroomCandidates(p, need, h) {
 			if wanted == 0 {
 				break
 			}
@@ -39,7 +39,7 @@ func (b *Board) Headroom(lane Lane) {
 			h.Nodes = append(h.Nodes, n.name)
 			wanted--
 			// Pause only once the scheduler keeps the node. Before that, another long job would take the paused one's place.
-			if slices.Contains(lane.Kept, n.name) {
+			if slices.Contains(need.Kept, n.name) {
 				b.pauseLongJobs(n, h)
 			}
 		}
@@ -61,14 +61,14 @@ func (b *Board) pauseLongJobs(n *node, h *model.Headroom) {
 
 // headroomCandidates returns the nodes of a pool that could be headroom. Those come first that are soonest rid of long
 // jobs, with a head start for the nodes that are headroom already.
-func (b *Board) headroomCandidates(p *pool, lane Lane, h *model.Headroom) []*node {
-	clearUntil := headroomClearLimits * (b.grid.Count(lane.Limit) + 1)
+func (b *Board) headroomCandidates(p *pool, need HeadroomNeed, h *model.Headroom) []*node {
+	clearUntil := headroomClearLimits * (b.grid.Count(need.Limit) + 1)
 	reservedSoon := func(s span) bool { return s.wholeNode && s.from < clearUntil }
 	readyAt := map[*node]int{}
 	var nodes []*node
 	for _, n := range p.nodes {
-		kept := slices.Contains(lane.Kept, n.name)
-		if !kept && !lane.Reachable(n.name) || slices.ContainsFunc(n.blocks, reservedSoon) {
+		kept := slices.Contains(need.Kept, n.name)
+		if !kept && !need.Reachable(n.name) || slices.ContainsFunc(n.blocks, reservedSoon) {
 			continue
 		}
 		nodes = append(nodes, n)

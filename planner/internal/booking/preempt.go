@@ -14,8 +14,8 @@ type Victims struct {
 	Order map[int]int
 }
 
-// Claim is a waiting job as its scheduler sees it.
-type Claim struct {
+// QueuedJob is a waiting job as its scheduler sees it.
+type QueuedJob struct {
 	// Job is the job's index in the snapshot.
 	Job int
 	// Pools are those in which the scheduler would start the job.
@@ -28,7 +28,7 @@ type Claim struct {
 
 // CouldPreempt reports, for each waiting job, whether one of its victims runs where the job could take its place.
 // Whether the job then does preempt depends on which jobs start and end before it.
-func (b *Board) CouldPreempt(claims []Claim) []bool {
+func (b *Board) CouldPreempt(jobs []QueuedJob) []bool {
 	// Jobs of one shape have the same answer.
 	type shape struct {
 		victims        *Victims
@@ -36,8 +36,8 @@ func (b *Board) CouldPreempt(claims []Claim) []bool {
 		gpusPerNode    int
 	}
 	byShape := map[shape]bool{}
-	answers := make([]bool, len(claims))
-	for i, c := range claims {
+	answers := make([]bool, len(jobs))
+	for i, c := range jobs {
 		if c.Victims == nil {
 			continue
 		}
@@ -53,7 +53,7 @@ func (b *Board) CouldPreempt(claims []Claim) []bool {
 
 // reachesVictim reports whether one of a job's victims runs on a node that the job may use.
 // If the job also preempts to make room in its caps, any victim counts, wherever it runs.
-func (b *Board) reachesVictim(c Claim) bool {
+func (b *Board) reachesVictim(c QueuedJob) bool {
 	j := &b.jobs[c.Job]
 	usable := func(n *node) bool {
 		return slices.Contains(c.Pools, n.pool.Name) && j.GPUsPerNode <= n.pool.GPUsPerNode && b.rules.MayUse(j.Job, n.name)
@@ -69,7 +69,7 @@ func (b *Board) reachesVictim(c Claim) bool {
 // Preemptions plays a queue forward as a scheduler with backfill would: in the queue's order, each job takes the first
 // start that delays no job before it. A start that needs a preemption is booked, and its victims are marked as Preempted.
 // The other starts are left to the solver.
-func (b *Board) Preemptions(queue []Claim) {
+func (b *Board) Preemptions(queue []QueuedJob) {
 	queue = queue[:min(len(queue), queueDepth)]
 	// Jobs behind the last one that may preempt change nothing.
 	for len(queue) > 0 && queue[len(queue)-1].Victims == nil {
@@ -79,7 +79,7 @@ func (b *Board) Preemptions(queue []Claim) {
 	starts := map[*job]playedStart{}
 	preemptorOf := map[*job]*job{}
 	for _, c := range queue {
-		q := queued{Claim: c, job: &b.jobs[c.Job]}
+		q := queued{QueuedJob: c, job: &b.jobs[c.Job]}
 		s := t.firstStart(q)
 		if s.nodes == nil {
 			continue

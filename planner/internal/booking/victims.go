@@ -10,7 +10,7 @@ import (
 
 // queued is a waiting job for which the timetable seeks a start.
 type queued struct {
-	Claim
+	QueuedJob
 	job *job
 }
 

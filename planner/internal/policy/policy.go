@@ -30,9 +30,10 @@ type policy struct {
 type candidate struct {
 	*draft.Draft
 	policy *policy
-	// cleared says that the job was booked early, and that another job is writing its checkpoint on the booked nodes.
-	cleared bool
-	// claim, precedence and turnWeight are set only under budgets.
+	// pauseUnderWay says that the job was booked early, and that another job is writing its checkpoint on the booked nodes.
+	pauseUnderWay bool
+	// claim is what the job asks of its team's budget, precedence is its place within the team, and turnWeight is its
+	// weight by its place among all teams. All three are set only under budgets.
 	claim      budget.Claim
 	precedence precedence
 	turnWeight float64
@@ -73,9 +74,9 @@ func (p *policy) candidates(drafts []*draft.Draft) []*candidate {
 			candidates = append(candidates, &candidate{Draft: d, policy: p})
 		}
 	}
-	for _, d := range candidates {
-		if before := d.before(); before != nil && before.Booked.Early {
-			d.cleared = slices.ContainsFunc(before.Booked.Nodes, func(node string) bool { return stoppingOn[node] })
+	for _, c := range candidates {
+		if previous := c.previous(); previous != nil && previous.Booked.Early {
+			c.pauseUnderWay = slices.ContainsFunc(previous.Booked.Nodes, func(node string) bool { return stoppingOn[node] })
 		}
 	}
 	return candidates
@@ -84,14 +85,14 @@ func (p *policy) candidates(drafts []*draft.Draft) []*candidate {
 func (p *policy) setPausePolicy(into *model.Policy, candidates []*candidate) {
 	if p.Budgets.On() {
 		// Most of the threshold is then the greater weight that a running job has than a waiting one.
-		into.Pause.Cost += leastTurnGain * p.Config.Policy.Classes[p.Config.DefaultClass].Value
+		into.Pause.Cost += leastPauseGain * p.Config.Policy.Classes[p.Config.DefaultClass].Value
 	} else {
 		into.Pause.CostPerGPU += p.Config.PauseThresholdPerGPU
 		into.Pause.Cost += p.Config.PauseThreshold
 	}
-	for _, d := range candidates {
-		if d.Job.MinRuntime > 0 {
-			needed := min(d.Job.MinRuntime+into.Slot, into.Horizon-into.Slot)
+	for _, c := range candidates {
+		if c.Job.MinRuntime > 0 {
+			needed := min(c.Job.MinRuntime+into.Slot, into.Horizon-into.Slot)
 			into.Pause.Window = max(into.Pause.Window, needed)
 		}
 	}
@@ -99,8 +100,8 @@ func (p *policy) setPausePolicy(into *model.Policy, candidates []*candidate) {
 
 func jobsOf(candidates []*candidate) []model.Job {
 	jobs := make([]model.Job, len(candidates))
-	for i, d := range candidates {
-		jobs[i] = d.Job
+	for i, c := range candidates {
+		jobs[i] = c.Job
 	}
 	return jobs
 }

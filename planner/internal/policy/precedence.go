@@ -9,53 +9,64 @@ import (
 	"dayahead/planner/internal/times"
 )
 
-// precedence is which of a team's jobs have the first call on its budget. Less is sooner.
+// precedence says which of a team's jobs its budget serves first. Less is sooner.
 type precedence int
 
 const (
-	pressed precedence = iota
-	inItsTurn
-	kept
-	pastItsTurn
-	queuing
+	// shortOrDue is a short job, or one with a deadline that it can still meet.
+	shortOrDue precedence = iota
+	// runningInTurn is a running job that has not had a whole turn yet, or a running large gang.
+	runningInTurn
+	// starving is a waiting job that has used up its patience.
+	starving
+	// runningPastTurn is any other running job, and waiting any other waiting one.
+	runningPastTurn
+	waiting
 )
 
-func (d *candidate) precedenceIn(turn time.Duration) precedence {
-	switch running := d.Job.Running != nil; {
-	case settings.IsShort(&d.policy.Config.Sharing, d.Observed) || d.canBeOnTime():
-		return pressed
-	case running && d.Now.Sub(d.Started()) < turn, running && d.isLarge():
-		return inItsTurn
+// precedenceIn returns the job's precedence where a turn lasts so long.
+func (c *candidate) precedenceIn(turn time.Duration) precedence {
+	running := c.Job.Running != nil
+	switch {
+	case settings.IsShort(&c.policy.Config.Sharing, c.Observed) || c.canMeetDeadline():
+		return shortOrDue
+	case running && (c.Now.Sub(c.Started()) < turn || c.isLargeGang()):
+		return runningInTurn
 	case running:
-		return pastItsTurn
-	case d.starved() >= 1:
-		return kept
+		return runningPastTurn
+	case c.starvation() >= 1:
+		return starving
 	}
-	return queuing
+	return waiting
 }
 
-// canBeOnTime reports whether the job has a deadline that it can still meet.
-func (d *candidate) canBeOnTime() bool {
-	return !d.policy.Fleet.Empty.Now.Add(times.Scale(time.Duration(d.Job.Work), 1/d.Speed.Fastest)).After(d.Job.Deadline)
+// canMeetDeadline reports whether the job has a deadline, and would meet it if it ran from now on its fastest GPUs.
+func (c *candidate) canMeetDeadline() bool {
+	end := c.policy.Fleet.Empty.Now.Add(times.Scale(time.Duration(c.Job.Work), 1/c.Speed.Fastest))
+	return !end.After(c.Job.Deadline)
 }
 
-// teamOrder goes by precedence, then by the site's priority. Running jobs go by their start, the latest first.
+// teamOrder puts first the job that its team's budget serves first:
+//  1. by precedence;
+//  2. a running job before a waiting one;
+//  3. of running jobs, the one that started last;
+//  4. of waiting jobs with deadlines the earliest, and of starving ones the most starved;
+//  5. by the scheduler's order, and then the most starved.
 func teamOrder(a, b *candidate) int {
-	waits := func(d *candidate) int {
-		if d.Job.Running == nil {
-			return 1
-		}
-		return 0
-	}
-	switch order := cmp.Or(cmp.Compare(a.precedence, b.precedence), waits(a)-waits(b)); {
-	case order != 0:
-		return order
-	case a.Job.Running != nil:
+	aRuns, bRuns := a.Job.Running != nil, b.Job.Running != nil
+	switch {
+	case a.precedence != b.precedence:
+		return cmp.Compare(a.precedence, b.precedence)
+	case aRuns && bRuns:
 		return b.Started().Compare(a.Started())
-	case a.precedence == pressed && !a.Job.Deadline.Equal(b.Job.Deadline):
+	case aRuns:
+		return -1
+	case bRuns:
+		return 1
+	case a.precedence == shortOrDue && !a.Job.Deadline.Equal(b.Job.Deadline):
 		return a.Job.Deadline.Compare(b.Job.Deadline)
-	case a.precedence == kept:
-		return cmp.Compare(b.starved(), a.starved())
+	case a.precedence == starving:
+		return cmp.Compare(b.starvation(), a.starvation())
 	}
-	return cmp.Or(observed.PositionOf(b.Observed).Compare(observed.PositionOf(a.Observed)), cmp.Compare(b.starved(), a.starved()))
+	return cmp.Or(observed.PositionOf(b.Observed).Compare(observed.PositionOf(a.Observed)), cmp.Compare(b.starvation(), a.starvation()))
 }

@@ -6,35 +6,37 @@ import (
 	"dayahead/planner/internal/times"
 )
 
-// overdue reports whether a job has used up its patience.
-func (d *candidate) overdue() bool { return d.policy.Config.Patience > 0 && d.Waited() >= d.patience() }
-
-// patience is less for a larger gang. One that needs a quarter of the GPUs open to it has none: it starts only
-// when the cluster drains for it, which each job that passes it puts off.
-func (d *candidate) patience() time.Duration {
-	return times.Scale(time.Duration(d.policy.Config.Patience), max(0, 1-4*d.fleetShare()))
+// patience returns how long the job may wait before it starves: the configured patience for a job on one node, and less
+// for a gang. With the default of 24 hours, a gang that needs an eighth of its pools has 12, and a large gang has none.
+func (c *candidate) patience() time.Duration {
+	return times.Scale(time.Duration(c.policy.Config.Patience), max(0, 1-c.gangShare()/largeGangShare))
 }
 
-// fleetShare returns the share of the GPUs open to a gang that it needs, and zero for a job on one node.
-func (d *candidate) fleetShare() float64 {
-	if d.Job.Nodes == 1 || d.Reach.GPUs == 0 {
+// isOverdue reports whether the job has waited for all its patience since it was submitted.
+func (c *candidate) isOverdue() bool {
+	return c.policy.Config.Patience > 0 && c.Waited() >= c.patience()
+}
+
+// starvation returns how much of its patience a waiting job has used since it was submitted or last paused.
+// At 1 or more it starves. It is 0 for a running job.
+func (c *candidate) starvation() float64 {
+	if c.Job.Running != nil || c.policy.Config.Patience == 0 {
 		return 0
 	}
-	return float64(d.Job.GPUs()) / d.Reach.GPUs
+	waited := c.Waited()
+	if at, paused := c.policy.Facts.Pauses.Of(c.Observed); paused {
+		waited = min(waited, c.Now.Sub(at))
+	}
+	// The added second keeps a large gang, which has no patience, from a division by zero.
+	return (waited.Seconds() + 1) / (c.patience().Seconds() + 1)
 }
 
-// starved returns how much of its patience a waiting job has used since it came, or was last paused.
-// The larger it is, the less patience it has.
-func (d *candidate) starved() float64 {
-	if d.Job.Running != nil || d.policy.Config.Patience == 0 {
+// gangShare returns the share of the GPUs open to a gang that it needs, and zero for a job on one node.
+func (c *candidate) gangShare() float64 {
+	if c.Job.Nodes == 1 || c.Reach.GPUs == 0 {
 		return 0
 	}
-	waited := d.Waited()
-	if at, paused := d.policy.Facts.Pauses.Of(d.Observed); paused {
-		waited = min(waited, d.Now.Sub(at))
-	}
-	return (waited.Seconds() + 1) / (d.patience().Seconds() + 1)
+	return float64(c.Job.GPUs()) / c.Reach.GPUs
 }
 
-// isLarge reports whether a gang needs a quarter of the GPUs that are open to it.
-func (d *candidate) isLarge() bool { return d.fleetShare() >= 0.25 }
+func (c *candidate) isLargeGang() bool { return c.gangShare() >= largeGangShare }

@@ -10,122 +10,140 @@ import (
 	"dayahead/planner/internal/teams"
 )
 
-// setTurns charges the jobs, and gives them their weights by whose turn it is. It returns the teams and the charges.
-func (p *policy) setTurns(candidates []*candidate, caps map[string]model.Cap) (map[string]model.Team, teams.Charges) {
-	tree := p.Budgets.Tree()
-	terms, read := p.Budgets.Terms, max(1, p.Fleet.OwnGPUs())
+// setTurns applies the budgets. It decides for each job whether it is charged or runs free, and weighs it by its place
+// in the line of all teams. It returns the teams for the snapshot, and the charges for the books.
+//
+// A turn is the time for which a team's budget is reserved for a job: 8 hours by default.
+func (p *policy) setTurns(candidates []*candidate, limits map[string]model.Cap) (map[string]model.Team, teams.Charges) {
+	tree, terms := p.Budgets.Tree(), p.Budgets.Terms
+
+	// 1. Each job claims the GPU-hours of its next turn, in the order in which its team's budget serves them.
 	candidates = slices.Clone(candidates)
-	for _, d := range candidates {
-		d.claim = budget.Claim{
-			Team: tree.Of(d.Observed.Account), GPUs: float64(d.Job.GPUs()), Hours: d.hoursOf(terms.Turn),
-			Running: d.Job.Running != nil, Unpausable: !d.Job.Checkpoint || !d.MayPause() || !d.Observed.Deadline.IsZero(), Charge: d.settledCharge(),
-		}
-		d.precedence = d.precedenceIn(terms.Turn)
+	for _, c := range candidates {
+		c.claim = c.claimOn(tree.Of(c.Observed.Account), terms.Turn)
+		c.precedence = c.precedenceIn(terms.Turn)
 	}
 	slices.SortStableFunc(candidates, teamOrder)
-	p.dropIdleClaims(candidates, caps)
+	p.dropIdleClaims(candidates, limits)
+
+	// 2. The books charge the claims that the budgets cover, and put all claims in one line.
 	claims := make([]*budget.Claim, len(candidates))
-	for i, d := range candidates {
-		claims[i] = &d.claim
+	for i, c := range candidates {
+		claims[i] = &c.claim
 	}
 	budgets := p.Budgets.Books.Rank(tree, claims, terms)
-	urgent, charges := map[*budget.Team]float64{}, teams.Charges{}
-	for _, d := range candidates {
-		d.Job.Charge = d.claim.Charge
-		if d.Stopping == nil {
-			charges[d.Cluster.StoredName(d.Observed.ID)] = d.claim.Charge
+
+	// 3. The charge decides whether a job keeps its deadline, and its place in line decides its weight.
+	charges, deadlineGPUs, ownGPUs := teams.Charges{}, map[*budget.Team]float64{}, max(1, p.Fleet.OwnGPUs())
+	for _, c := range candidates {
+		c.Job.Charge = c.claim.Charge
+		if c.Stopping == nil { // A run that is stopping keeps the charge that it had.
+			charges[c.Cluster.StoredName(c.Observed.ID)] = c.claim.Charge
 		}
-		d.keepDeadlineTo(urgent, d.claim.Team.Share*terms.GPUs)
-		d.weighTurn(read)
-		if d.claim.Team.Share == 0 {
-			d.Warn("its account %q has no budget, so it only runs free", d.Observed.Account)
+		c.rationDeadline(deadlineGPUs, c.claim.Team.Share*terms.GPUs)
+		c.weighByTurn(ownGPUs)
+		if c.claim.Team.Share == 0 {
+			c.Warn("its account %q has no budget, so it only runs free", c.Observed.Account)
 		}
 	}
-	p.keepOutSquatters(candidates)
+	p.deferUnpausableFreeJobs(candidates)
+	return p.teamRows(tree, budgets), charges
+}
+
+// claimOn returns the job's claim on its team's budget.
+func (c *candidate) claimOn(team *budget.Team, turn time.Duration) budget.Claim {
+	// A job that cannot be paused keeps its GPUs for longer than a turn, so it claims up to half the budget's window.
+	if !c.Job.Checkpoint {
+		turn = max(turn, time.Duration(c.policy.Config.Sharing.Window)/2)
+	}
+	return budget.Claim{
+		Team:       team,
+		GPUs:       float64(c.Job.GPUs()),
+		Hours:      min(turn.Hours(), c.Job.Work.Hours()/c.Speed.Slowest),
+		Running:    c.Job.Running != nil,
+		Unpausable: !c.Job.Checkpoint || !c.MayPause() || !c.Observed.Deadline.IsZero(),
+		Charge:     c.fixedCharge(),
+	}
+}
+
+// fixedCharge returns a job's charge if that can no longer change, and otherwise "". It is fixed in three cases:
+//   - A charged job that was promised a start stays charged.
+//   - A running job that cannot be paused is charged.
+//   - Within its minimum runtime, a run keeps the charge with which it began.
+func (c *candidate) fixedCharge() model.Charge {
+	job := &c.Job
+	if job.Running == nil {
+		if c.promisedStart() != nil && c.previous().Charge == model.Charged {
+			return model.Charged
+		}
+		return ""
+	}
+	if !job.Checkpoint || !c.Observed.Deadline.IsZero() {
+		return model.Charged
+	}
+	recorded := c.policy.Budgets.Books.Jobs[c.Cluster.StoredName(c.Observed.ID)]
+	if recorded != nil && c.Now.Sub(c.Started()) < time.Duration(job.MinRuntime) {
+		return recorded.Charge
+	}
+	return ""
+}
+
+// rationDeadline drops the job's deadline if the job runs free or can no longer meet it. It also drops it if the team's
+// deadlines would then cover more GPUs than the team's share, unless it is the team's first deadline.
+// deadlineGPUs has, by team, the GPUs of the jobs that have kept theirs so far.
+func (c *candidate) rationDeadline(deadlineGPUs map[*budget.Team]float64, shareInGPUs float64) {
+	if c.Job.Deadline.IsZero() {
+		return
+	}
+	team := c.claim.Team
+	withinShare := deadlineGPUs[team] == 0 || deadlineGPUs[team]+c.claim.GPUs <= shareInGPUs
+	if c.Job.Charge == model.Charged && c.canMeetDeadline() && withinShare {
+		deadlineGPUs[team] += c.claim.GPUs
+		return
+	}
+	c.DropDeadline()
+}
+
+// weighByTurn gives the job a weight within the band of its charge. The more GPUs are ahead of it in line, the lower
+// it lies. A running charged job with half the fleet ahead of it weighs 0.4 + 0.6 × 0.5 = 0.7.
+func (c *candidate) weighByTurn(ownGPUs float64) {
+	job, classes := &c.Job, c.policy.Config.Policy.Classes
+	if job.Weight != nil && *job.Weight == 0 {
+		return // The job has no known end and cannot be paused, so it adds no cost.
+	}
+	// place is 1 for the first job in line, and falls towards 0.
+	place := math.Exp2(-halvingsPerFleet * c.claim.Ahead / ownGPUs)
+	var weight float64
+	switch {
+	case c.claim.Owed:
+		weight = mostOwedWeight * (owedBandBottom + owedBandWidth*place)
+	case job.Charge == model.Free:
+		weight = mostFreeWeight * (freeBandBottom + freeBandWidth*place)
+	case job.Running != nil && c.isLargeGang():
+		weight = 1 // If it were paused, it would be booked again at once.
+	default:
+		weight = leastChargedWeight + (1-leastChargedWeight)*place
+	}
+	if job.Running == nil {
+		weight *= waitingFactor
+	}
+	c.turnWeight = weight
+	if own, usual := classes[job.Class].Value, classes[c.policy.Config.DefaultClass].Value; own > 0 && usual > 0 {
+		weight *= usual / own
+	}
+	job.Weight = new(math.Round(weight*1e4) / 1e4)
+}
+
+// teamRows returns each team's budget and use in GPU-hours, to two decimals.
+func (p *policy) teamRows(tree *budget.Tree, budgets map[*budget.Team]float64) map[string]model.Team {
 	rows, uses := make(map[string]model.Team, len(tree.All)), p.Budgets.Books.Uses(tree)
-	cents := func(x float64) float64 { return math.Round(100*x) / 100 }
+	round := func(hours float64) float64 { return math.Round(100*hours) / 100 }
 	for _, team := range tree.All {
-		row := model.Team{Budget: cents(budgets[team]), Charged: cents(uses[team].Charged), Free: cents(uses[team].Free)}
+		row := model.Team{Budget: round(budgets[team]), Charged: round(uses[team].Charged), Free: round(uses[team].Free)}
 		if team.Parent != nil {
 			row.Parent = team.Parent.Name
 		}
 		rows[team.Name] = row
 	}
-	return rows, charges
-}
-
-// hoursOf returns how much of a turn the job would run for. One that cannot be paused takes longer turns.
-func (d *candidate) hoursOf(turn time.Duration) float64 {
-	if !d.Job.Checkpoint {
-		turn = max(turn, time.Duration(d.policy.Config.Sharing.Window)/2)
-	}
-	return min(turn.Hours(), d.Job.Work.Hours()/d.Speed.Slowest)
-}
-
-// settledCharge returns a job's charge if that can no longer change. What is promised a start stays charged, and what cannot be paused is.
-// Inside its minimum runtime a run stays what it was when it began.
-func (d *candidate) settledCharge() model.Charge {
-	job := &d.Job
-	switch a := d.policy.Budgets.Books.Jobs[d.Cluster.StoredName(d.Observed.ID)]; {
-	case job.Running == nil:
-		if d.promised() != nil && d.before().Charge == model.Charged {
-			return model.Charged
-		}
-	case !job.Checkpoint || !d.Observed.Deadline.IsZero():
-		return model.Charged
-	case a != nil && d.Now.Sub(d.Started()) < time.Duration(job.MinRuntime):
-		return a.Charge
-	}
-	return ""
-}
-
-// keepDeadlineTo drops a deadline that is lost or beyond the budget, or beyond the team's share of the GPUs once
-// another of its deadlines counts. urgent has the GPUs of those so far.
-func (d *candidate) keepDeadlineTo(urgent map[*budget.Team]float64, share float64) {
-	job, team := &d.Job, d.claim.Team
-	if job.Deadline.IsZero() {
-		return
-	}
-	if job.Charge == model.Charged && d.canBeOnTime() && (urgent[team] == 0 || urgent[team]+d.claim.GPUs <= share) {
-		urgent[team] += d.claim.GPUs
-		return
-	}
-	d.DropDeadline()
-}
-
-const (
-	// Charged work weighs from 1 down to leastCharged, and free work from mostFree down to a tenth of that.
-	// Between them lies the free work of a team that is below its share.
-	leastCharged, mostOwed, mostFree = 0.4, 0.3, 0.1
-	// A waiting job weighs less than it would running, so that a small lead does not swap two jobs.
-	waitingShare = 0.8
-	// leastTurnGain is what a pause must gain in any case, in GPU-hours of the highest weight.
-	leastTurnGain = 1.5
-)
-
-// weighTurn lowers a job's weight with the GPUs that are ahead of it, by most of its range for a fleetful. Its class does not count.
-func (d *candidate) weighTurn(ownGPUs float64) {
-	job, classes := &d.Job, d.policy.Config.Policy.Classes
-	if job.Weight != nil && *job.Weight == 0 {
-		return // Nothing is known or can be done about it.
-	}
-	weight := math.Exp2(-2 * d.claim.Ahead / ownGPUs)
-	switch {
-	case d.claim.Owed:
-		weight = mostOwed * (0.8 + 0.2*weight)
-	case job.Charge == model.Free:
-		weight = mostFree * (0.1 + 0.9*weight)
-	case job.Running != nil && d.isLarge():
-		weight = 1 // It would be booked again at once.
-	default:
-		weight = leastCharged + (1-leastCharged)*weight
-	}
-	if job.Running == nil {
-		weight *= waitingShare
-	}
-	d.turnWeight = weight
-	if own, usual := classes[job.Class].Value, classes[d.policy.Config.DefaultClass].Value; own > 0 && usual > 0 {
-		weight *= usual / own
-	}
-	job.Weight = new(math.Round(weight*1e4) / 1e4)
+	return rows
 }
