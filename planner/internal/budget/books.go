@@ -11,7 +11,7 @@ import (
 // Books record the use of the site's own GPUs over a sliding window. They are stored as JSON.
 // Amounts are GPU-hours, and times are seconds since 1970.
 //
-// Call Open once. Then, at each read, call Note for each cluster and Close once.
+// Call Open once. Then, at each read, call RecordRuns for each cluster and FinishRead once.
 type Books struct {
 	// Charged and Free are the teams' hours, by the scheduler's account.
 	Charged Tally `json:"charged"`
@@ -27,7 +27,7 @@ type Books struct {
 	// Jobs has an entry for each job that has not been seen to end, by Run.Job.
 	Jobs     map[string]*JobEntry `json:"jobs"`
 	Clusters map[string]Cluster   `json:"clusters"`
-	// At is the time of the last Close, and Last the fleet as it was then.
+	// At is the time of the last FinishRead, and Last the fleet as it was then.
 	At   int64  `json:"at"`
 	Last Sample `json:"last"`
 
@@ -45,7 +45,7 @@ type Cluster struct {
 	GPUs float64 `json:"gpus"`
 	// Shares are the scheduler's own weights of the teams.
 	Shares []model.Share `json:"shares,omitzero"`
-	// readSinceLoad is false until the cluster's first Note after the books came from the store.
+	// readSinceLoad is false until the cluster's first RecordRuns after the books came from the store.
 	readSinceLoad bool
 }
 
@@ -57,7 +57,7 @@ type JobEntry struct {
 	// Started is the start of the job's latest run, which has been counted up to Until.
 	Started int64 `json:"started,omitzero"`
 	Until   int64 `json:"until,omitzero"`
-	// listed marks, during one Note, a job that the read shows as not ended.
+	// listed marks, during one RecordRuns, a job that the read shows as not ended.
 	listed bool
 }
 
@@ -99,11 +99,11 @@ func (b *Books) Open(window time.Duration) {
 // bucketWidth is in seconds.
 func (b *Books) bucketWidth() int64 { return max(1, b.window/bucketsPerWindow) }
 
-// Note counts the hours of a cluster's runs up to now. No hour is counted twice, however often a run is noted.
+// RecordRuns counts the hours of a cluster's runs up to now. No hour is counted twice, however often a run is recorded.
 //
 // withAccounting says that runs includes every job that has ended since the last such read. Only then are jobs counted
 // that began and ended between two reads, and are the entries of ended jobs dropped.
-func (b *Books) Note(cluster string, runs []Run, now time.Time, withAccounting bool) {
+func (b *Books) RecordRuns(cluster string, runs []Run, now time.Time, withAccounting bool) {
 	c := b.Clusters[cluster]
 	windowStart := now.Unix() - b.window
 	// After a whole window without accounting, old entries are dropped too, or the books would grow without end.
@@ -172,8 +172,9 @@ func (b *Books) countRun(entry *JobEntry, run *Run, until int64) {
 	entry.Until = max(entry.Until, until)
 }
 
-// Close ends the notes of one read. It records the state of the fleet, and drops what is too old to keep.
-func (b *Books) Close(now time.Time, fleet Sample) {
+// FinishRead ends one read, after RecordRuns for each cluster. It records the state of the fleet, and drops what is too old
+// to keep.
+func (b *Books) FinishRead(now time.Time, fleet Sample) {
 	b.countFleet(now.Unix(), fleet)
 	b.At = now.Unix()
 	for _, t := range [...]Tally{b.Short, b.Fleet, b.Waits} {

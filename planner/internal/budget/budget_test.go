@@ -29,14 +29,14 @@ func opened() *Books {
 }
 
 func (b *Books) read(hours float64, closing bool, runs ...Run) *Books {
-	b.Note("c", runs, at(hours), closing)
-	b.Close(at(hours), Sample{})
+	b.RecordRuns("c", runs, at(hours), closing)
+	b.FinishRead(at(hours), Sample{})
 	return b
 }
 
 // elapse is a cycle in which the cluster could not be read.
 func (b *Books) elapse(hours float64) *Books {
-	b.Close(at(hours), Sample{})
+	b.FinishRead(at(hours), Sample{})
 	return b
 }
 

@@ -80,15 +80,15 @@ func NewTree(shares []model.Share, accounts []string) *Tree {
 			t.byName[account] = t.attach(nil, &Team{Name: Label(account), Account: account})
 		case team.isDepartment():
 			meanWeight := team.childWeights() / float64(len(team.Teams))
-			t.byName[account] = t.attach(team, &Team{Name: Itself(account), Account: account, weight: meanWeight})
+			t.byName[account] = t.attach(team, &Team{Name: OwnTeamName(account), Account: account, weight: meanWeight})
 		}
 	}
 	t.divide(&t.root)
 	return t
 }
 
-// Itself names the team of the jobs that run under a department's own account.
-func Itself(department string) string { return department + " (itself)" }
+// OwnTeamName names the team of the jobs that run under a department's own account.
+func OwnTeamName(department string) string { return department + " (itself)" }
 
 // Label returns the name to show for the team of an account, which may be empty.
 func Label(account string) string {

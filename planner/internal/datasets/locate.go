@@ -13,12 +13,13 @@ import (
 	"dayahead/planner/internal/store"
 )
 
+// ownerOf returns the key under which the store has the site of a job's checkpoint.
 func ownerOf(id model.JobID) store.CheckpointOwner {
 	return store.CheckpointOwner{Cluster: id.Cluster, ID: id.ID, Submitted: id.Submitted.Unix()}
 }
 
-// Locate stores at which site each job with a checkpoint now runs, and returns where all data lies.
-// The warnings tell of copies that have failed.
+// Locate returns where datasets and checkpoints lie. It first stores the site at which each job with a checkpoint tag now
+// runs, since the job will write its checkpoint there. The warnings name the copies that have failed.
 func (m *Manager) Locate(ctx context.Context, f *fleet.Fleet) (where Locations, warnings []string, err error) {
 	copies, err := m.copier.Copies(ctx, f.Now)
 	if err != nil {
@@ -33,15 +34,16 @@ func (m *Manager) Locate(ctx context.Context, f *fleet.Fleet) (where Locations, 
 		if err := m.store.MoveCheckpoints(ctx, moved); err != nil {
 			return Locations{}, nil, err
 		}
-		m.checkpoints = maps.Clone(m.checkpoints) // Earlier Locations keep theirs.
+		m.checkpoints = maps.Clone(m.checkpoints) // Locations that were returned earlier still use the old map.
 		maps.Copy(m.checkpoints, moved)
 		maps.DeleteFunc(m.checkpoints, func(_ store.CheckpointOwner, site string) bool { return site == "" })
 	}
 	m.fleet = f
-	return Locations{copies, m.copiesItself, m.checkpoints}, m.failures(copies), nil
+	return Locations{copies, m.copiesItself, m.checkpoints}, m.failureWarnings(copies), nil
 }
 
-// Stored returns where data lies by the store alone, for a replica that did not make the read. It changes nothing.
+// Stored is like Locate, but goes by the store alone and changes nothing. It is for a replica that did not read the clusters
+// itself.
 func (m *Manager) Stored(ctx context.Context, f *fleet.Fleet) (Locations, error) {
 	where := Locations{CopiesItself: map[string]bool{}}
 	for _, c := range f.Clusters {
@@ -53,7 +55,8 @@ func (m *Manager) Stored(ctx context.Context, f *fleet.Fleet) (Locations, error)
 	return where, errors.Join(errCopies, errCheckpoints)
 }
 
-func (m *Manager) failures(copies []store.Copy) (warnings []string) {
+// failureWarnings returns a warning for each copy that was given up, or that is being retried.
+func (m *Manager) failureWarnings(copies []store.Copy) (warnings []string) {
 	for _, row := range copies {
 		what := fmt.Sprintf("the copy of dataset %s to %s", row.Dataset, row.Site)
 		switch {
@@ -67,7 +70,8 @@ func (m *Manager) failures(copies []store.Copy) (warnings []string) {
 	return warnings
 }
 
-// movedCheckpoints returns the jobs that run at another site than is noted, and with no site those that are gone.
+// movedCheckpoints returns the changes to m.checkpoints that a read shows: the new site of each job that runs at another
+// site than is recorded, and "" for each job that has ended or is gone.
 func (m *Manager) movedCheckpoints(f *fleet.Fleet) map[store.CheckpointOwner]string {
 	moved := map[store.CheckpointOwner]string{}
 	for _, c := range f.Clusters {

@@ -1,5 +1,6 @@
 // Package datasets knows at which sites the jobs' data and checkpoints lie, and turns an action to copy
 // data into a run of the site's copy command. docs/data.md explains it to administrators.
+// Start at [Manager.Locate] for where data lies, and at [Manager.WithCopies] for copying.
 package datasets
 
 import (
@@ -25,9 +26,10 @@ type Manager struct {
 	// readAt is the time of the last read, and copiesItself is [Locations.CopiesItself] for that read.
 	readAt       time.Time
 	copiesItself map[string]bool
-	// checkpoints is nil until Locate has fetched them from the store.
+	// checkpoints gives the site at which each job with a checkpoint tag last ran. It is nil until Locate has loaded it from
+	// the store.
 	checkpoints map[store.CheckpointOwner]string
-	// fleet is that of the last snapshot, or nil.
+	// fleet is the fleet of the last call of Locate, or nil.
 	fleet *fleet.Fleet
 }
 
@@ -47,22 +49,25 @@ func (l *Locations) CheckpointSite(id model.JobID) (site string, known bool) {
 	return site, known
 }
 
-// New starts no copy yet.
+// New returns a manager that keeps its records in s. No copy starts before [Manager.Advance].
 func New(config *settings.Config, s *store.Store) *Manager {
 	return &Manager{config: config, store: s, copier: copier.New(config.Copy, config.Datasets, s)}
 }
 
-// Stop ends the copy commands that run.
+// Stop ends the copy commands that are running.
 func (m *Manager) Stop() { m.copier.Stop() }
 
-// Forget has the next Locate fetch everything from the store again, as it must after another replica has led.
+// Forget drops what the manager has cached, so that the next Locate loads it from the store. Call it when another replica
+// may have been the leader, and changed the store.
 func (m *Manager) Forget() { m.checkpoints, m.fleet = nil, nil }
 
 func (m *Manager) hasCommand() bool { return len(m.config.Copy.Command) > 0 }
 
-// NoteRead adds copying to what the clusters of a read can do, if the site has a command for it.
+// NoteRead records which clusters of a read copy data by themselves. If the site has a copy command, it adds
+// [model.ActionCopy] to the Can list of each other state that can take any action at all.
 func (m *Manager) NoteRead(states []model.State, now time.Time) {
-	m.readAt, m.copiesItself = now, map[string]bool{}
+	m.readAt = now
+	m.copiesItself = map[string]bool{}
 	for i := range states {
 		state := &states[i]
 		m.copiesItself[state.Cluster] = slices.Contains(state.Can, model.ActionCopy)

@@ -15,10 +15,14 @@ import (
 	"dayahead/planner/internal/store"
 )
 
-// A copy's change is to the object "dataset NAME", in the field "copy:SITE".
-const datasetObject, copyField, copyRequested = "dataset ", "copy:", "requested"
+// A copy is written to the journal as a [model.Change] that sets the field "copy:SITE" of the object "dataset NAME" to "requested".
+const (
+	datasetObject = "dataset "
+	copyField     = "copy:"
+	copyRequested = "requested"
+)
 
-// copyingWriter adds copies, by the site's own command, to a cluster's writer that has none.
+// copyingWriter wraps a cluster's writer. It carries out copies with the site's copy command, and passes everything else on.
 type copyingWriter struct {
 	adapter.Writer
 	manager *Manager
@@ -35,7 +39,8 @@ func (m *Manager) WithCopies(clusters adapter.Clusters) adapter.Clusters {
 	return clusters
 }
 
-// Prepare gives a change for each of the job's datasets that is neither at the site nor on its way.
+// Prepare turns a copy action into one change for each of the job's datasets that is neither at the target site nor on its
+// way there.
 func (w copyingWriter) Prepare(ctx context.Context, a model.Action) ([]model.Change, error) {
 	m := w.manager
 	if a.Kind != model.ActionCopy || m.copiesItself[a.Job.Cluster] {
@@ -44,7 +49,7 @@ func (w copyingWriter) Prepare(ctx context.Context, a model.Action) ([]model.Cha
 	if m.fleet == nil {
 		return nil, errors.New("there is no plan yet to copy for")
 	}
-	datasets, site, err := m.copyOf(a)
+	datasets, site, err := m.datasetsAndSite(a)
 	if err != nil {
 		return nil, err
 	}
@@ -63,15 +68,16 @@ func (w copyingWriter) Prepare(ctx context.Context, a model.Action) ([]model.Cha
 
 // Apply queues a copy, and does not wait for it.
 func (w copyingWriter) Apply(ctx context.Context, c model.Change) error {
-	if dataset, site, ok := copyIn(c); ok {
+	if dataset, site, ok := parseCopy(c); ok {
 		return w.manager.copier.Request(ctx, dataset, site, w.manager.readAt)
 	}
 	return w.Writer.Apply(ctx, c)
 }
 
-// Current says whether a copy was requested, however it has gone since.
+// Current returns "requested" for a copy that has been requested, whether it is queued, running, done or failed. Otherwise a
+// copy has the value "".
 func (w copyingWriter) Current(ctx context.Context, c model.Change) (string, error) {
-	dataset, site, ok := copyIn(c)
+	dataset, site, ok := parseCopy(c)
 	if !ok {
 		return w.Writer.Current(ctx, c)
 	}
@@ -82,34 +88,36 @@ func (w copyingWriter) Current(ctx context.Context, c model.Change) (string, err
 	return "", err
 }
 
-// Command gives that of a copy's first attempt.
+// Command returns the command line of a change. For a copy, that is the command of the first attempt.
 func (w copyingWriter) Command(c model.Change) string {
-	if dataset, site, ok := copyIn(c); ok {
+	if dataset, site, ok := parseCopy(c); ok {
 		return commandLine(w.manager.copier.Command(dataset, site, 0))
 	}
 	return w.Writer.Command(c)
 }
 
-func copyIn(c model.Change) (dataset, site string, ok bool) {
+// parseCopy returns the dataset and the target site of a change. ok is false if the change is not a copy.
+func parseCopy(c model.Change) (dataset, site string, ok bool) {
 	dataset, isDataset := strings.CutPrefix(c.Object, datasetObject)
 	site, isCopy := strings.CutPrefix(c.Field, copyField)
 	return dataset, site, isDataset && isCopy
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+var needsNoQuotes = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
-// commandLine quotes a command so that a person could paste it.
+// commandLine joins a command and its arguments so that a person could paste them into a shell. It quotes the words of
+// command in place.
 func commandLine(command []string) string {
 	for i, word := range command {
-		if !plainWord.MatchString(word) {
+		if !needsNoQuotes.MatchString(word) {
 			command[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
 	return strings.Join(command, " ")
 }
 
-// copyOf returns the configured datasets of an action's job, and the snapshot's name for the action's site.
-func (m *Manager) copyOf(a model.Action) (datasets []string, site string, err error) {
+// datasetsAndSite returns the configured datasets of an action's job, and the snapshot's name for the action's site.
+func (m *Manager) datasetsAndSite(a model.Action) (datasets []string, site string, err error) {
 	for _, c := range m.fleet.Clusters {
 		i := slices.IndexFunc(c.Jobs, func(o model.Observed) bool { return observed.KeyOf(o.ID) == observed.KeyOf(a.Job) })
 		if i < 0 {

@@ -10,8 +10,8 @@ import (
 	"dayahead/planner/internal/times"
 )
 
-// setData adds up the job's datasets. They count as lying only where all of them do, and as arriving
-// where each lies or is on its way.
+// setData sets Job.Data to the combination of the datasets in the job's data tag. It may also narrow the job's sites,
+// because of a failed copy or the place of a checkpoint.
 func (d *Draft) setData() {
 	for _, name := range d.Tags.Data {
 		next, ok := d.dataset(name)
@@ -21,26 +21,30 @@ func (d *Draft) setData() {
 		case data == nil:
 			d.Job.Data = &next
 		default:
-			d.Job.Data = both(data, &next)
+			d.Job.Data = combine(data, &next)
 		}
 	}
 	d.stayWithCheckpoint()
 }
 
-// stayWithCheckpoint keeps a job that has run at the site where it did, since a dataset's copy does not hold its checkpoint.
+// stayWithCheckpoint keeps a job with a checkpoint tag at the site where it last ran, because Dayahead copies datasets but
+// not checkpoints. If the job has run but the site is not known, it stays at its home sites. The rule does not apply in a
+// cluster that moves checkpoints by itself.
 func (d *Draft) stayWithCheckpoint() {
-	where, o := &d.maker.Data, d.Observed
-	if own, read := where.CopiesItself[d.Cluster.Cluster]; own || !read || !d.Tags.Checkpoint {
+	where := &d.maker.Data
+	o := d.Observed
+	copiesItself, wasRead := where.CopiesItself[d.Cluster.Cluster]
+	if copiesItself || !wasRead || !d.Tags.Checkpoint {
 		return
 	}
 	if ran, known := where.CheckpointSite(o.ID); known {
 		d.keepSites(func(site string) bool { return site == ran })
 	} else if o.Restarts > 0 || o.Earlier > 0 {
-		d.keepSites(d.atHome)
+		d.keepSites(d.isHomeSite)
 	}
 }
 
-// keepSites narrows the sites at which the job may start.
+// keepSites narrows the sites at which the job may start to those for which keep is true.
 func (d *Draft) keepSites(keep func(site string) bool) {
 	kept := []string{}
 	for _, site := range d.maker.Fleet.Empty.Sites {
@@ -53,11 +57,13 @@ func (d *Draft) keepSites(keep func(site string) bool) {
 	}
 }
 
-func (d *Draft) atHome(site string) bool {
+// isHomeSite reports whether the job's scheduler could start the job at a site without Dayahead.
+func (d *Draft) isHomeSite(site string) bool {
 	return slices.ContainsFunc(d.Reach.Pools, func(p reach.Pool) bool { return p.Home && p.Site == site })
 }
 
-// addCopies adds what Dayahead's own copies of a dataset have come to.
+// addCopies adds Dayahead's own copies of the named dataset to data. A finished copy adds a site, and one that is under way
+// adds an arrival time. A failed copy rules out its site, unless that is a home site of the job.
 func (d *Draft) addCopies(name string, data *model.Data) {
 	m := d.maker
 	for _, row := range m.Data.Copies {
@@ -65,44 +71,54 @@ func (d *Draft) addCopies(name string, data *model.Data) {
 		if row.Dataset != name || site == nil || slices.Contains(data.Sites, row.Site) {
 			continue
 		}
-		takes := times.Scale(time.Hour, data.GB/site.Copy.GBPerHour)
+		copyTime := times.Scale(time.Hour, data.GB/site.Copy.GBPerHour)
 		switch {
 		case row.State == store.CopyDone:
 			data.Sites = append(data.Sites, row.Site)
 		case row.State != store.CopyFailed:
-			// A job is released when its data is due, so that must not be before the next snapshot has looked again.
+			// Steering lets a job start when its data is due. So an unfinished copy must not be due before the next snapshot
+			// has checked it again.
 			soonest := d.Now.Add(time.Duration(m.Config.Policy.Slot))
-			arrive(data, row.Site, times.Whole(times.Latest(row.Since.Add(takes), soonest)))
-		case d.atHome(row.Site):
-			// With its home closed it might fit nowhere, be left alone, and start there without its data.
-			arrive(data, row.Site, times.Whole(row.Since.Add(time.Duration(m.Config.Copy.ClosedFor)+max(takes, time.Duration(m.Config.Policy.Slot)))))
+			setArrival(data, row.Site, times.Whole(times.Latest(row.Since.Add(copyTime), soonest)))
+		case d.isHomeSite(row.Site):
+			// Ruling out a home site could leave the job with no site. It would then be left alone, and its scheduler
+			// would start it there without its data. So expect the data after the next attempt to copy it.
+			delay := time.Duration(m.Config.Copy.ClosedFor) + max(copyTime, time.Duration(m.Config.Policy.Slot))
+			setArrival(data, row.Site, times.Whole(row.Since.Add(delay)))
 		default:
 			d.keepSites(func(site string) bool { return site != row.Site })
 		}
 	}
 }
 
-func both(a, b *model.Data) *model.Data {
+// combine returns the data of a job that reads both a and b. The sizes add up. The data is at a site only if both are, and
+// arrives at a site when the later of the two does.
+func combine(a, b *model.Data) *model.Data {
 	sum := &model.Data{GB: a.GB + b.GB}
 	sum.Sites = slices.DeleteFunc(slices.Clone(a.Sites), func(site string) bool { return !slices.Contains(b.Sites, site) })
-	for _, pair := range [...][2]*model.Data{{a, b}, {b, a}} {
-		for site, at := range pair[0].Arriving {
-			if other, underWay := pair[1].Arriving[site]; underWay && !other.After(at) || slices.Contains(pair[1].Sites, site) {
-				arrive(sum, site, at)
+	// addArrivals adds the sites at which last is the last of the two to arrive.
+	addArrivals := func(last, other *model.Data) {
+		for site, at := range last.Arriving {
+			otherAt, underWay := other.Arriving[site]
+			if underWay && !otherAt.After(at) || slices.Contains(other.Sites, site) {
+				setArrival(sum, site, at)
 			}
 		}
 	}
+	addArrivals(a, b)
+	addArrivals(b, a)
 	return sum
 }
 
-func arrive(data *model.Data, site string, at time.Time) {
+func setArrival(data *model.Data, site string, at time.Time) {
 	if data.Arriving == nil {
 		data.Arriving = map[string]time.Time{}
 	}
 	data.Arriving[site] = at
 }
 
-// dataset joins what the cluster knows of a dataset with what is configured.
+// dataset returns the size and the sites of the named dataset, from the configuration and from the job's cluster. ok is
+// false if neither knows the name.
 func (d *Draft) dataset(name string) (data model.Data, ok bool) {
 	seen, isSeen := d.Cluster.Datasets[name]
 	configured, isConfigured := d.maker.Config.Datasets[name]
@@ -113,7 +129,8 @@ func (d *Draft) dataset(name string) (data model.Data, ok bool) {
 	}
 	data.GB = seen.GB
 	for _, site := range seen.Sites {
-		if site = d.Cluster.SiteName(site); !slices.Contains(data.Sites, site) {
+		site = d.Cluster.SiteName(site)
+		if !slices.Contains(data.Sites, site) {
 			data.Sites = append(data.Sites, site)
 		}
 	}
@@ -122,7 +139,7 @@ func (d *Draft) dataset(name string) (data model.Data, ok bool) {
 		if !at.After(d.Now) {
 			at = d.Now.Add(time.Duration(d.maker.Config.Policy.Slot))
 		}
-		arrive(&data, d.Cluster.SiteName(site), times.Whole(at))
+		setArrival(&data, d.Cluster.SiteName(site), times.Whole(at))
 	}
 	return data, true
 }

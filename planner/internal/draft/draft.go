@@ -11,7 +11,7 @@ import (
 	"dayahead/planner/internal/settings"
 )
 
-// Draft is one observed job on its way into a snapshot.
+// Draft is one job that a cluster reported, with the [model.Job] that is being made of it for a snapshot.
 type Draft struct {
 	Cluster  *fleet.Cluster
 	Observed *model.Observed
@@ -23,15 +23,18 @@ type Draft struct {
 	Warnings  []string
 
 	// Tags is what the job's tags and the site's rules grant it.
-	Tags  settings.Granted
+	Tags settings.Granted
+	// Reach is the nodes that the job may use.
 	Reach *reach.Reach
 	// Home lists the pools in which a waiting job fits, and would be started without Dayahead.
-	Home  []string
+	Home []string
+	// Speed is the range of speeds of the GPUs that the job fits.
 	Speed SpeedRange
-	// Stopping is set for a job that is writing its checkpoint. The draft is then of the job as it will wait,
-	// and Stopping is the draft of the run that still holds nodes.
+	// Stopping is set for a job that is writing its checkpoint. This draft then describes the job as it will wait in the
+	// queue, and Stopping describes the run that still holds nodes.
 	Stopping *Draft
-	// Off lists the levers that are not used on the job, because they could lead to a preemption or the job is a victim.
+	// Off lists the levers that must not be used on the job, because they could lead to a preemption or the job is about to
+	// be preempted. Package policy sets it.
 	Off []model.ActionKind
 
 	maker *Maker
@@ -45,7 +48,7 @@ func (d *Draft) Warn(format string, args ...any) {
 	d.Warnings = append(d.Warnings, fmt.Sprintf(format, args...))
 }
 
-// fill returns why the job is left alone, or nil.
+// fill sets d.Job from the observed job, one aspect after the other. An error is the reason to leave the job alone.
 func (d *Draft) fill() (err error) {
 	o := d.Observed
 	d.Tags = settings.Grant(d.maker.Config, d.Cluster.Cluster, o)
@@ -65,13 +68,13 @@ func (d *Draft) fill() (err error) {
 	if err != nil {
 		return err
 	}
-	if err := d.setPlaces(); err != nil {
+	if err := d.setPlacement(); err != nil {
 		return err
 	}
 	d.setTimes()
 	d.setData()
-	d.keepToOffer()
-	if d.Speed, err = d.fit(); err != nil {
+	d.restrictToAvailableLevers()
+	if d.Speed, err = d.checkFit(); err != nil {
 		return err
 	}
 	weight := d.weight()
@@ -80,7 +83,7 @@ func (d *Draft) fill() (err error) {
 	return nil
 }
 
-// IsEligible reports whether the job waits, and neither for another job nor for a begin time.
+// IsEligible reports whether the job is waiting and could start now: it waits neither for another job nor for a begin time.
 func (d *Draft) IsEligible() bool {
 	return d.Job.Running == nil && len(d.Job.After) == 0 && d.Job.NotBefore.IsZero()
 }

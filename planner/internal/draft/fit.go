@@ -10,49 +10,56 @@ import (
 	"dayahead/planner/internal/tag"
 )
 
-// SpeedRange is that of the GPUs that a job may use. Slowest is of those at its home, which its time limit is meant for.
+// SpeedRange is the range of speeds of the GPUs that a job may use. If the job fits a pool of its home, Slowest is the
+// lowest speed at home, since that is what its owner chose the time limit for.
 type SpeedRange struct{ Slowest, Fastest float64 }
 
-// fit sets the job's needs for memory and locality, and returns the speeds that it may then run at,
-// or why it fits nowhere.
-func (d *Draft) fit() (SpeedRange, error) {
-	job, asked := &d.Job, d.Observed.MaxRacks
-	// A gang cannot span more racks than it has nodes, so that many never binds.
-	unbound := job.Nodes
-	if asked > 0 {
-		unbound = min(asked, job.Nodes)
+// checkFit sets the GPU memory that the job needs and the racks that it may span. It returns the speeds of the GPUs that the
+// job then fits, or an error that says why it fits nowhere.
+func (d *Draft) checkFit() (SpeedRange, error) {
+	job := &d.Job
+	schedulerRacks := d.Observed.MaxRacks
+	// A gang cannot span more racks than it has nodes, so a limit of job.Nodes racks is no limit.
+	racksWithoutTag := job.Nodes
+	if schedulerRacks > 0 {
+		racksWithoutTag = min(schedulerRacks, job.Nodes)
 	}
-	job.GPUMemoryGB, job.MaxRacks = d.Tags.MemoryGB, unbound
+	job.GPUMemoryGB = d.Tags.MemoryGB
+	job.MaxRacks = racksWithoutTag
 	if racks := d.Tags.MaxRacks; racks > 0 {
-		job.MaxRacks = min(racks, unbound)
-	} else if racks == tag.FewestRacks && asked == 0 {
-		job.MaxRacks = 0
+		job.MaxRacks = min(racks, racksWithoutTag)
+	} else if racks == tag.FewestRacks && schedulerRacks == 0 {
+		job.MaxRacks = 0 // In a snapshot, zero asks for the fewest racks.
 	}
 	if job.Running != nil {
 		speed := d.maker.Fleet.PoolOf[job.Running.Nodes[0]].GPU.Speed
 		return SpeedRange{speed, speed}, nil
 	}
-	speeds, err := d.speeds()
+	speeds, err := d.fittingSpeeds()
 	if err != nil && (d.Cluster.Guessed || len(d.Cluster.Pools) == 0) {
-		// Saved output may have jobs and no nodes. Their demand is still worth seeing.
+		// A state from saved scheduler output may list jobs but not all nodes. Keep the job, so that its demand is shown.
 		return SpeedRange{1, 1}, nil
 	}
-	if err == nil || job.GPUMemoryGB == 0 && job.MaxRacks == unbound {
+	if err == nil || job.GPUMemoryGB == 0 && job.MaxRacks == racksWithoutTag {
 		return speeds, err
 	}
 	// The scheduler knows nothing of our tags and will run the job anyway, so plan it without them.
-	job.GPUMemoryGB, job.MaxRacks = 0, unbound
-	speeds, still := d.speeds()
-	if still == nil {
+	job.GPUMemoryGB = 0
+	job.MaxRacks = racksWithoutTag
+	speeds, errWithoutTags := d.fittingSpeeds()
+	if errWithoutTags == nil {
 		d.Warn("its gpu_memory and max_racks tags are ignored, since with them %v", err)
 	}
-	return speeds, still
+	return speeds, errWithoutTags
 }
 
-func (d *Draft) speeds() (speeds SpeedRange, err error) {
-	// The reach stands in for the node set, which the fleet's problem does not have.
+// fittingSpeeds checks the job against each pool in its reach, and returns the range of speeds of the pools that it fits. It
+// sets d.Home to the home pools among those. If the job fits no pool, the error says why not.
+func (d *Draft) fittingSpeeds() (speeds SpeedRange, err error) {
+	// Fleet.Rules has no node sets, so check a copy of the job without one. HasNodes and Holds check the node set instead.
 	job := d.Job
-	job.NodeSet, d.Home = "", nil
+	job.NodeSet = ""
+	d.Home = nil
 	var objections []string
 	slowestAtHome := 0.0
 	for _, p := range d.Reach.Pools {
@@ -69,21 +76,21 @@ func (d *Draft) speeds() (speeds SpeedRange, err error) {
 			speeds = SpeedRange{min(speeds.Slowest, p.GPU.Speed), max(speeds.Fastest, p.GPU.Speed)}
 		}
 		if why == "" && p.Home {
-			d.Home, slowestAtHome = append(d.Home, p.Name), min(cmp.Or(slowestAtHome, p.GPU.Speed), p.GPU.Speed)
+			d.Home = append(d.Home, p.Name)
+			slowestAtHome = min(cmp.Or(slowestAtHome, p.GPU.Speed), p.GPU.Speed)
 		}
 		if why != "" && speeds.Fastest == 0 {
 			objections = append(objections, "in "+p.Name+" "+why)
 		}
 	}
-	const shown = 3
 	switch {
 	case speeds.Fastest > 0:
 		speeds.Slowest = cmp.Or(slowestAtHome, speeds.Slowest)
 		return speeds, nil
 	case objections == nil:
 		return speeds, errors.New("it fits no node: none with GPUs is open to it")
-	case len(objections) > shown:
-		objections = append(slices.Clip(objections[:shown]), fmt.Sprintf("and %d more pools", len(objections)-shown))
+	case len(objections) > mostObjections:
+		objections = append(slices.Clip(objections[:mostObjections]), fmt.Sprintf("and %d more pools", len(objections)-mostObjections))
 	}
 	return speeds, errors.New("it fits no node: " + strings.Join(objections, "; "))
 }

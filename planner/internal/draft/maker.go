@@ -1,5 +1,6 @@
-// Package draft turns one job, as its cluster reported it, into a job of the snapshot: where it may run, how much work
-// it has left, its deadline and its data. It looks at no other job's claims; package policy does that. Start at [Maker.Draft].
+// Package draft turns one job, as its cluster reported it, into a job of the snapshot: where it may run, how much work it
+// has left, its deadline and its data. Package policy then weighs the jobs against each other. Start at [Maker.Draft];
+// Draft.fill lists the steps.
 package draft
 
 import (
@@ -20,7 +21,7 @@ import (
 	"dayahead/planner/internal/tracking"
 )
 
-// Inputs is all that a snapshot is made from. Nothing in it is changed by making one.
+// Inputs is everything that a snapshot is made from. Making a snapshot does not change it.
 type Inputs struct {
 	Config *settings.Config
 	Fleet  *fleet.Fleet
@@ -35,31 +36,33 @@ type Inputs struct {
 type Assumptions struct {
 	// Deadlines replace the jobs' own, whatever the site's rules permit.
 	Deadlines map[string]time.Time
-	// RunsToLimit names a job for which the forecast is not asked.
+	// RunsToLimit names a job that is assumed to run for its whole time limit, whatever the forecast says.
 	RunsToLimit string
 }
 
-// Maker makes the drafts for one fleet. It keeps the answers that many jobs share, and is not safe for concurrent use.
+// Maker makes the drafts for one fleet. It caches the reaches and forecasts that many jobs share, and is not safe for
+// concurrent use.
 type Maker struct {
 	Inputs
 	// CyclePeriod is the time from one cycle to the next, but at least a slot and at most the horizon.
 	CyclePeriod time.Duration
 
 	reaches   *reach.Finder
-	estimates map[inquiry]forecast.Estimate
-	// positions has, for each cluster, the positions of the jobs that may be planned, in rising order.
+	estimates map[forecastQuery]forecast.Estimate
+	// positions has, for each cluster, the queue positions of the jobs that may be planned, the lowest priority first.
 	positions map[*fleet.Cluster][]observed.Position
 }
 
-// NewMaker needs a configuration that is valid.
+// NewMaker returns a maker for in.Fleet. in.Config must have passed Validate.
 func NewMaker(in Inputs) *Maker {
-	schedule, _ := settings.ParseSchedule(in.Config.Schedule) // Config.Validate has read it.
-	next, policy := schedule.Next(in.Fleet.Now), &in.Config.Policy
+	schedule, _ := settings.ParseSchedule(in.Config.Schedule) // Config.Validate has checked the schedule.
+	next := schedule.Next(in.Fleet.Now)
+	policy := &in.Config.Policy
 	m := &Maker{
 		Inputs:      in,
 		CyclePeriod: max(time.Duration(policy.Slot), min(schedule.Next(next).Sub(next), time.Duration(policy.Horizon))),
 		reaches:     reach.NewFinder(in.Fleet),
-		estimates:   map[inquiry]forecast.Estimate{},
+		estimates:   map[forecastQuery]forecast.Estimate{},
 		positions:   map[*fleet.Cluster][]observed.Position{},
 	}
 	for _, c := range in.Fleet.Clusters {
@@ -68,7 +71,8 @@ func NewMaker(in Inputs) *Maker {
 	return m
 }
 
-// Draft returns the draft of one job at a time. The job need not be among the cluster's.
+// Draft returns the draft of job o at a time. o need not be among the jobs of c, so that a job that is new or imagined can
+// be drafted. If drafting fails or panics, the draft's LeftAlone says why.
 func (m *Maker) Draft(c *fleet.Cluster, o *model.Observed, now time.Time) *Draft {
 	d := &Draft{maker: m, Cluster: c, Observed: o, Now: now, Job: model.Job{
 		ID: c.Prefix + o.ID.ID, Name: o.Name, User: o.User, Team: o.Account, Submitted: times.Whole(o.ID.Submitted),
@@ -78,7 +82,7 @@ func (m *Maker) Draft(c *fleet.Cluster, o *model.Observed, now time.Time) *Draft
 	return d
 }
 
-// Drafts returns one for each job of a cluster that has not ended.
+// Drafts returns a draft for each job of a cluster that has not ended, in the cluster's order.
 func (m *Maker) Drafts(c *fleet.Cluster) []*Draft {
 	drafts := make([]*Draft, 0, len(c.Jobs))
 	seen := make(map[string]bool, len(c.Jobs))
@@ -88,7 +92,7 @@ func (m *Maker) Drafts(c *fleet.Cluster) []*Draft {
 			continue
 		}
 		d := m.Draft(c, o, m.Fleet.Now)
-		if next := m.resumed(c, o); next != nil {
+		if next := m.asRequeued(c, o); next != nil {
 			stopping := d
 			d = m.Draft(c, next, m.Fleet.Now)
 			d.Stopping = stopping
@@ -102,8 +106,8 @@ func (m *Maker) Drafts(c *fleet.Cluster) []*Draft {
 	return drafts
 }
 
-// Job returns a waiting or running job as a snapshot at now would have it, but for Tier and Planned.
-// The job need not be in the maker's states. An error says why it would be left alone.
+// Job returns a waiting or running job as a snapshot at now would have it, except that Tier and Planned are not set. The job
+// need not be among the fleet's. An error says why it would be left alone.
 func (m *Maker) Job(now time.Time, o model.Observed) (model.Job, error) {
 	for _, c := range m.Fleet.Clusters {
 		if c.Cluster == o.ID.Cluster || c.Prefix == "" {

@@ -8,42 +8,50 @@ import (
 	"dayahead/planner/internal/times"
 )
 
-// checkpointEnd returns when a job that was signalled is expected to free its nodes. It is false for any
-// other job, and for one that has taken three times as long as it should: that one counts as staying.
+// checkpointEnd returns when a job that Dayahead has signalled is expected to free its nodes. It returns false for a job
+// that was not signalled or is back in the queue. It also returns false once the job has taken checkpointOverrun times the
+// configured checkpoint time, plus a tick: the job is then expected to keep running.
 func (m *Maker) checkpointEnd(o *model.Observed) (time.Time, bool) {
-	at, paused := m.Facts.Pauses.Of(o)
-	takes := time.Duration(m.Config.Policy.Pause.Checkpoint)
-	if !paused || o.Phase == model.PhaseWaiting || m.Fleet.Now.After(at.Add(3*takes+time.Duration(m.Config.Tick))) {
+	signalledAt, paused := m.Facts.Pauses.Of(o)
+	checkpointTime := time.Duration(m.Config.Policy.Pause.Checkpoint)
+	giveUpAt := signalledAt.Add(checkpointOverrun*checkpointTime + time.Duration(m.Config.Tick))
+	if !paused || o.Phase == model.PhaseWaiting || m.Fleet.Now.After(giveUpAt) {
 		return time.Time{}, false
 	}
-	return times.Whole(at.Add(max(takes, m.Fleet.Now.Sub(at)+time.Second))), true
+	return times.Whole(signalledAt.Add(max(checkpointTime, m.Fleet.Now.Sub(signalledAt)+time.Second))), true
 }
 
-// resumed returns a job that is writing its checkpoint as the waiting job that it is about to be, so
-// that its way back stays in the plan. It is nil for any other job.
-func (m *Maker) resumed(c *fleet.Cluster, o *model.Observed) *model.Observed {
+// asRequeued returns a copy of a job that is writing its checkpoint, changed into the waiting job that it is about to be.
+// Planning that copy keeps the job's next run in the plan. For any other job, asRequeued returns nil.
+func (m *Maker) asRequeued(c *fleet.Cluster, o *model.Observed) *model.Observed {
 	end, stopping := m.checkpointEnd(o)
 	if !stopping || o.LeftAlone != "" {
 		return nil
 	}
-	at, _ := m.Facts.Pauses.Of(o)
+	signalledAt, _ := m.Facts.Pauses.Of(o)
 	next := *o
-	next.Phase, next.Holds, next.NotBefore = model.PhaseWaiting, nil, end
+	next.Phase = model.PhaseWaiting
+	next.Holds = nil
+	next.NotBefore = end
 	if !o.Started.IsZero() {
-		next.Earlier += times.Scale(max(0, at.Sub(o.Started)), m.Fleet.SpeedOf(c, o))
+		next.Earlier += times.Scale(max(0, signalledAt.Sub(o.Started)), m.Fleet.SpeedOf(c, o))
 	}
 	return &next
 }
 
-// notBefore returns a waiting job's earliest start. Steering lifts the scheduler's wait after a requeue
-// from a job that it paused, so the plan does not sit that out after a quick checkpoint, or with a short slot.
+// notBefore returns a waiting job's earliest start, which may be zero or in the past.
+//
+// A scheduler makes a requeued job wait for a few minutes, but steering lifts that wait from a job that Dayahead paused. The
+// plan therefore ignores the wait if the checkpoint was quicker than configured, or if a slot is shorter than such a wait
+// can be.
 func (m *Maker) notBefore(o *model.Observed) time.Time {
-	const longestRequeueWait = 5 * time.Minute
-	at, paused := m.Facts.Pauses.Of(o)
+	signalledAt, paused := m.Facts.Pauses.Of(o)
 	if !paused || o.Restarts == 0 || !o.Started.IsZero() || o.NotBefore.Sub(m.Fleet.Now) > longestRequeueWait {
 		return o.NotBefore
 	}
-	if policy := &m.Config.Policy; m.Fleet.Now.Before(at.Add(time.Duration(policy.Pause.Checkpoint))) || time.Duration(policy.Slot) < longestRequeueWait {
+	policy := &m.Config.Policy
+	checkpointWasQuick := m.Fleet.Now.Before(signalledAt.Add(time.Duration(policy.Pause.Checkpoint)))
+	if checkpointWasQuick || time.Duration(policy.Slot) < longestRequeueWait {
 		return time.Time{}
 	}
 	return o.NotBefore

@@ -11,7 +11,8 @@ import (
 	"dayahead/planner/internal/times"
 )
 
-// setRunning makes the job a gang on the nodes that it holds, or says why it is none.
+// setRunning sets the job's size and Job.Running from the nodes that it holds. A snapshot can only describe a run in one
+// pool with the same GPUs on each node; for any other run, setRunning returns the reason to leave the job alone.
 func (d *Draft) setRunning() error {
 	o := d.Observed
 	if len(o.Holds) == 0 && o.GPUs > 0 {
@@ -21,36 +22,40 @@ func (d *Draft) setRunning() error {
 		return errors.New("it uses no GPUs")
 	}
 	first := o.Holds[0]
-	at, taken := d.maker.Fleet.PoolOf[d.Cluster.Prefix+first.Node], observed.WholeGPUs(observed.ShareOf(first))
+	pool := d.maker.Fleet.PoolOf[d.Cluster.Prefix+first.Node]
+	taken := observed.WholeGPUs(observed.ShareOf(first))
 	nodes := make([]string, len(o.Holds))
 	for i, h := range o.Holds {
 		nodes[i] = d.Cluster.Prefix + h.Node
 		switch p := d.maker.Fleet.PoolOf[nodes[i]]; {
 		case p == nil || len(o.Holds) < o.Nodes:
 			return errors.New("it runs on nodes that were not read or are not modelled")
-		case p != at:
+		case p != pool:
 			return errors.New("it runs across pools")
 		case h.GPUs != first.GPUs || observed.WholeGPUs(observed.ShareOf(h)) != taken:
 			return errors.New("it is spread unevenly over its nodes")
 		}
 	}
-	d.Job.Nodes, d.Job.GPUsPerNode = len(nodes), min(max(o.GPUsPerNode, first.GPUs), taken)
-	d.Job.Running = &model.Running{Pool: at.Name, Nodes: nodes}
-	d.take(at.Name, taken)
+	d.Job.Nodes = len(nodes)
+	d.Job.GPUsPerNode = min(max(o.GPUsPerNode, first.GPUs), taken)
+	d.Job.Running = &model.Running{Pool: pool.Name, Nodes: nodes}
+	d.setTakes(pool.Name, taken)
 	return nil
 }
 
-// FreesNodesAt returns when a job that is left alone is expected to free its nodes.
+// FreesNodesAt returns when a run that is outside the plan is expected to free its nodes, whose GPUs have the given speed.
+// It is for a job that is left alone or is writing its checkpoint.
 func (d *Draft) FreesNodesAt(speed float64) time.Time {
 	if end, stopping := d.maker.checkpointEnd(d.Observed); stopping {
 		return end
 	}
 	if d.Observed.Phase != model.PhaseStopping {
-		left, _ := d.timeLeft(speed, forecast.Cautious)
+		left, _ := d.timeLeft(speed, forecast.PlanningQuantile)
 		return times.Whole(d.maker.Fleet.SlotStart(d.Now).Add(left))
 	}
-	// Most jobs let go within seconds. One that has hung is given as long again, up to a cycle.
-	stopping := time.Minute
+	// A job that has hung while stopping is expected to take as long again as it already has, up to the time between two
+	// cycles.
+	stopping := shortestStop
 	if ended := d.Observed.Ended; !ended.IsZero() {
 		stopping = max(stopping, min(d.Now.Sub(ended), d.maker.CyclePeriod))
 	}

@@ -10,6 +10,8 @@ import (
 	"dayahead/planner/internal/observed"
 )
 
+// positionsOf returns the queue positions of the waiting and running GPU jobs that are not left alone, the lowest priority
+// first.
 func positionsOf(jobs []model.Observed) []observed.Position {
 	positions := make([]observed.Position, 0, len(jobs))
 	for i := range jobs {
@@ -21,32 +23,37 @@ func positionsOf(jobs []model.Observed) []observed.Position {
 	return positions
 }
 
-// The first job of a queue weighs priorityLead times the last, and one that has aged ageLead times a new one.
-const priorityLead, ageLead = 1.5, 1.25
-
-// weight is at most 1, so that no work is valued above its class, and prices stay in the user's currency.
-// Priority counts by rank, since its scale differs from cluster to cluster by nine orders of magnitude.
+// weight returns the factor on the job's prices, from its priority and its age. With ageing on, a new job in the middle of
+// the queue gets 1.5^-0.5 × 1.25^-1 = 0.653.
+//
+// The weight is at most 1, so that no work is valued above its class, and prices stay in the user's currency. Priority
+// counts by the job's place in the queue and not by its value, whose scale differs between clusters by up to nine orders of
+// magnitude.
 func (d *Draft) weight() float64 {
 	weight := 1.0
 	if d.maker.Facts.Pauses.Ever(d.Observed) {
-		return weight // It has made way once: it gets its nodes back first, and is the last to make way again.
+		// A job that was paused once gets the full weight: it is the first to resume, and the last to be paused again.
+		return weight
 	}
-	if all, own := d.maker.positions[d.Cluster], observed.PositionOf(d.Observed); len(all) > 0 {
+	if all := d.maker.positions[d.Cluster]; len(all) > 0 {
+		own := observed.PositionOf(d.Observed)
 		below := sort.Search(len(all), func(i int) bool { return all[i].Compare(own) >= 0 })
 		notAbove := sort.Search(len(all), func(i int) bool { return all[i].Compare(own) > 0 })
-		weight = math.Pow(priorityLead, float64(below+notAbove)/float64(2*len(all))-1)
+		// Jobs with the same position all count as being in the middle of their group.
+		weight = math.Pow(priorityWeightRatio, float64(below+notAbove)/float64(2*len(all))-1)
 	}
 	if ageing := d.maker.Config.Ageing; ageing > 0 {
-		weight *= math.Pow(ageLead, min(1, d.Waited().Hours()/ageing.Hours())-1)
+		weight *= math.Pow(ageWeightRatio, min(1, d.Waited().Hours()/ageing.Hours())-1)
 	}
 	return math.Round(weight*1000) / 1000
 }
 
-// Waited is how long the job could have run and did not. A running job keeps the wait that it had,
-// or it would be the first to be paused for the job that it has just passed.
+// Waited returns how long the job could have run and did not. A running job keeps the wait that it had at its start.
+// Otherwise it would lose weight by starting, and be the first to be paused for the job that it has just passed.
 func (d *Draft) Waited() time.Duration {
 	o := d.Observed
-	since, until := o.ID.Submitted, d.Now
+	since := o.ID.Submitted
+	until := d.Now
 	if since.IsZero() {
 		return 0
 	}

@@ -1,7 +1,6 @@
 package draft
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -12,19 +11,22 @@ import (
 	"dayahead/planner/internal/times"
 )
 
-// work turns run time into work. A waiting job's owner must have set a limit that is enough on the
-// slowest GPU that it gets at home. It returns false if there is nothing to go by.
-func (d *Draft) work(speeds SpeedRange, odds float64) (time.Duration, bool) {
+// work forecasts the work that the job has left at a quantile, as time at speed 1. A waiting job's run time is taken to be
+// for speeds.Slowest, since its owner must have set a limit that is enough on the slowest GPUs of its home. If the job has
+// neither history nor a limit, work returns enough to fill the horizon, and false.
+func (d *Draft) work(speeds SpeedRange, quantile float64) (time.Duration, bool) {
 	if d.Job.Running != nil {
-		left, known := d.timeLeft(speeds.Slowest, odds)
+		left, known := d.timeLeft(speeds.Slowest, quantile)
 		return times.Scale(left, speeds.Slowest), known
 	}
-	if total, known := d.runTime(speeds.Slowest, odds); known {
+	if total, known := d.runTime(speeds.Slowest, quantile); known {
 		return times.Scale(total, speeds.Slowest), true
 	}
 	return times.Scale(time.Duration(d.maker.Config.Policy.Horizon), speeds.Fastest), false
 }
 
+// setWork sets the job's time limit and its work, and all that depends on the forecast: the stake and margin of a deadline,
+// the spread of the work, and the GPU types that are fast enough.
 func (d *Draft) setWork(speeds SpeedRange) {
 	job := &d.Job
 	if limit, ok := observed.Limit(d.Observed); ok {
@@ -32,94 +34,56 @@ func (d *Draft) setWork(speeds SpeedRange) {
 	} else if d.Observed.LimitKind == model.LimitUnlimited {
 		job.Limit = model.Duration(times.Year)
 	}
-	work, known := d.work(speeds, forecast.Cautious)
-	if job.Work = model.Duration(work); !known && job.Running != nil && !job.Checkpoint {
-		// Nothing can be known or done about its end, so it adds no cost.
-		job.Weight, job.Deadline = new(float64), time.Time{}
+	work, known := d.work(speeds, forecast.PlanningQuantile)
+	job.Work = model.Duration(work)
+	if !known && job.Running != nil && !job.Checkpoint {
+		// The job's end is unknown and it cannot be paused, so it should add no cost to any plan.
+		job.Weight = new(float64)
+		job.Deadline = time.Time{}
 	}
 	if !job.Deadline.IsZero() {
-		// The threshold is no money, so the many pauses that a large job takes must not outweigh its deadline.
+		// Making room for a large job may take many pauses, each of which must gain PauseThreshold. The threshold is not a
+		// real cost, so the stake keeps the sum of the thresholds from outweighing the deadline.
 		job.Stake = d.maker.Config.PauseThreshold * float64(job.GPUs()-1) / 2
-		d.setMargin(speeds)
-		d.keepHope(speeds, known)
+		d.setDeadlineMargin(speeds)
+		d.keepDeadlineReachable(speeds, known)
 	}
 	d.setSpread(speeds, work)
-	d.barSlowGPUs(speeds)
+	d.excludeSlowGPUs(speeds)
 }
 
-// nearlySure are the odds to go by where a run that takes longer does harm.
-const nearlySure = 0.99
-
-// barSlowGPUs keeps a job off GPUs that are slower than those its time limit is meant for, unless it is
-// nearly sure to end within the limit there too. The scheduler would kill it otherwise.
-func (d *Draft) barSlowGPUs(speeds SpeedRange) {
+// excludeSlowGPUs keeps a job off GPUs that are slower than those that its time limit was chosen for, unless the job is
+// nearly sure to end within the limit there too. Otherwise the scheduler would kill it at the limit.
+func (d *Draft) excludeSlowGPUs(speeds SpeedRange) {
 	job := &d.Job
 	slower := func(p reach.Pool) bool { return p.GPU.Speed < speeds.Slowest }
 	if job.Limit == 0 || job.Running != nil && !job.Checkpoint || !slices.ContainsFunc(d.Reach.Pools, slower) {
 		return
 	}
-	most, _ := d.work(speeds, nearlySure)
-	types, barred := []string{}, false
+	most, _ := d.work(speeds, safeQuantile)
+	types := []string{}
+	anyExcluded := false
 	for _, p := range d.Reach.Pools {
 		switch {
 		case job.GPUTypes != nil && !slices.Contains(job.GPUTypes, p.GPUType) || slices.Contains(types, p.GPUType):
 		case slower(p) && most > times.Scale(time.Duration(job.Limit), p.GPU.Speed):
-			barred = true
+			anyExcluded = true
 		default:
 			types = append(types, p.GPUType)
 		}
 	}
-	if barred {
+	if anyExcluded {
 		job.GPUTypes = types
 	}
 }
 
-// setSpread gives the quantiles that ranges are made from. Without history, a job is as likely to end
-// at any time up to its limit as at any other.
-func (d *Draft) setSpread(speeds SpeedRange, cautious time.Duration) {
-	const low, high = 0.1, 0.9
-	least, _ := d.work(speeds, low)
-	most, _ := d.work(speeds, high)
-	if _, learned := d.learnedRunTime(speeds.Slowest, low); !learned {
-		least = times.Scale(cautious, low)
+// setSpread sets a low and a high forecast of the job's work, from which the ranges around planned times are made. Without
+// history, the job is taken to be equally likely to end at any time up to plannedWork.
+func (d *Draft) setSpread(speeds SpeedRange, plannedWork time.Duration) {
+	least, _ := d.work(speeds, lowQuantile)
+	most, _ := d.work(speeds, highQuantile)
+	if _, learned := d.learnedRunTime(speeds.Slowest, lowQuantile); !learned {
+		least = times.Scale(plannedWork, lowQuantile)
 	}
 	d.Job.Spread = &model.Spread{Least: model.Duration(least), Most: model.Duration(most)}
-}
-
-// setMargin has a job end before its deadline by what its forecast may fall short, by two slots, and
-// by a share of its run. That share grows with its size, as does the time it takes to find room again.
-func (d *Draft) setMargin(speeds SpeedRange) {
-	const sharePerDoubling = 0.08
-	work := time.Duration(d.Job.Work)
-	most, _ := d.work(speeds, nearlySure)
-	share := sharePerDoubling * math.Log2(float64(2*d.Job.GPUs()))
-	d.Job.DeadlineMargin = 2*d.maker.Config.Policy.Slot + model.Duration(times.Scale(max(0, most-work), 1/speeds.Slowest)+times.Scale(work, share/speeds.Fastest))
-	// The scheduler cancels a waiting job by its limit, however short its forecast.
-	if limit, ok := observed.Limit(d.Observed); ok && d.Job.Running == nil && !d.Observed.Deadline.IsZero() {
-		unused := limit - times.Scale(work, 1/speeds.Fastest) - d.Observed.Deadline.Sub(d.Job.Deadline)
-		d.Job.DeadlineMargin = max(d.Job.DeadlineMargin, 2*d.maker.Config.Policy.Slot+model.Duration(unused.Truncate(time.Second)))
-	}
-}
-
-// keepHope shortens a forecast that misses the deadline while the job has a fair chance, or nothing is known.
-// Otherwise the plan would count the deadline as lost, and give the job's GPUs to others.
-func (d *Draft) keepHope(speeds SpeedRange, known bool) {
-	const fairChance = 0.2
-	policy := &d.maker.Config.Policy
-	left := d.Job.Deadline.Sub(d.maker.Fleet.SlotStart(d.Now)).Truncate(time.Duration(policy.Slot))
-	if d.Job.Running == nil {
-		// Room takes a pause, or with nothing to go by the start of rented nodes too.
-		wait := policy.Pause.Checkpoint
-		for _, p := range d.Reach.Pools {
-			if p.Rent != nil && !known {
-				wait = max(wait, p.Rent.LeadTime+policy.Slot)
-			}
-		}
-		left -= time.Duration(wait)
-	}
-	if fits := times.Scale(left, speeds.Fastest); fits > 0 && fits < time.Duration(d.Job.Work) {
-		if least, _ := d.work(speeds, fairChance); least < fits || !known {
-			d.Job.Work = model.Duration(fits)
-		}
-	}
 }

@@ -10,16 +10,15 @@ import (
 	"dayahead/planner/internal/naming"
 )
 
-// defaultCopyRate, in gigabytes an hour, is 10 Gbit/s.
-const defaultCopyRate = 4500
-
 // addCluster adds a cluster's nodes to the fleet, unless they would make it invalid.
 func (f *Fleet) addCluster(state *model.State, prefix string) error {
 	c := &Cluster{State: state, Prefix: prefix, CloudQueues: map[string]bool{}}
+	// Validate a snapshot of this cluster alone, before anything is added to the fleet.
 	alone := f.Empty
-	alone.Sites, alone.GPUTypes = nil, map[string]model.GPUType{}
+	alone.Sites = nil
+	alone.GPUTypes = map[string]model.GPUType{}
 	for _, site := range state.Sites {
-		alone.Sites = append(alone.Sites, f.site(c, site))
+		alone.Sites = append(alone.Sites, f.convertSite(c, site))
 	}
 	for _, p := range c.Pools {
 		alone.GPUTypes[p.GPUType] = p.GPU.GPUType
@@ -36,11 +35,14 @@ func (f *Fleet) addCluster(state *model.State, prefix string) error {
 	for queue, nodes := range state.Queues {
 		c.CloudQueues[queue] = f.AllCloud(c.Names(nodes))
 	}
-	f.Empty.Sites, f.Clusters = append(f.Empty.Sites, alone.Sites...), append(f.Clusters, c)
+	f.Empty.Sites = append(f.Empty.Sites, alone.Sites...)
+	f.Clusters = append(f.Clusters, c)
 	return nil
 }
 
-func (f *Fleet) site(c *Cluster, read model.Site) model.Site {
+// convertSite returns a site that cluster c reported as the snapshot will have it: with prefixed names, and with the
+// configured copy rate and rents. It also appends the site's pools to c.Pools.
+func (f *Fleet) convertSite(c *Cluster, read model.Site) model.Site {
 	name := c.SiteName(read.Name)
 	copying, configured := f.config.Sites[name]
 	if !configured {
@@ -52,7 +54,7 @@ func (f *Fleet) site(c *Cluster, read model.Site) model.Site {
 		p := &site.Pools[i]
 		*p = model.Pool{
 			Name: c.Prefix + from.Name, GPUType: cmp.Or(from.GPUType, untypedGPU), GPUsPerNode: from.GPUsPerNode,
-			Rent: f.price(c, from), Racks: make([]model.Rack, len(from.Racks)),
+			Rent: f.rentOf(c, from), Racks: make([]model.Rack, len(from.Racks)),
 		}
 		for r, rack := range from.Racks {
 			p.Racks[r] = model.Rack{Name: rack.Name, Nodes: c.Names(rack.Nodes)}
@@ -65,8 +67,9 @@ func (f *Fleet) site(c *Cluster, read model.Site) model.Site {
 	return site
 }
 
-// price takes the configured price of the pool, else that of a queue that holds all of it, else the cluster's own.
-func (f *Fleet) price(c *Cluster, p model.Pool) *model.Rent {
+// rentOf returns the rent of a pool, or nil if it has none. The rent configured for the pool comes first, then that
+// configured for a queue that holds the whole pool, then the rent that the cluster reported.
+func (f *Fleet) rentOf(c *Cluster, p model.Pool) *model.Rent {
 	if rent, ok := f.config.Cloud[c.Prefix+p.Name]; ok {
 		return &rent
 	}
@@ -83,6 +86,8 @@ func (f *Fleet) price(c *Cluster, p model.Pool) *model.Rent {
 	return p.Rent
 }
 
+// addPool adds a pool and its GPU type to the fleet. It warns once of each unknown GPU type, and of each cloud pool without
+// a price.
 func (f *Fleet) addPool(p *Pool) {
 	f.Pools = append(f.Pools, p)
 	for _, node := range p.Nodes() {
@@ -97,37 +102,5 @@ func (f *Fleet) addPool(p *Pool) {
 	if p.Cloud && p.Rent == nil {
 		f.Warnings = append(f.Warnings, fmt.Sprintf(
 			"cloud pool %s has no price, so only jobs that were submitted to it are planned there; give one under cloud", p.Name))
-	}
-}
-
-func (f *Fleet) warnOfUnusedKeys() {
-	if !f.IsComplete() {
-		return
-	}
-	sites, places := map[string]bool{}, map[string]bool{}
-	for _, p := range f.Pools {
-		sites[p.Site], places[p.Name] = true, true
-		for queue, nodes := range p.Cluster.Queues {
-			name := p.Cluster.Prefix + queue
-			places[name] = places[name] || p.Rent != nil && slices.ContainsFunc(nodes, func(node string) bool {
-				return f.PoolOf[p.Cluster.Prefix+node] == p
-			})
-		}
-	}
-	warn := func(key, kind, name string, known map[string]bool) {
-		if !known[name] {
-			f.Warnings = append(f.Warnings, fmt.Sprintf("%s: there is no %s %q", key, kind, name))
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(f.config.Sites)) {
-		warn("sites", "site", name, sites)
-	}
-	for _, name := range slices.Sorted(maps.Keys(f.config.Cloud)) {
-		warn("cloud", "pool, or queue that holds a whole pool, named", name, places)
-	}
-	for _, name := range slices.Sorted(maps.Keys(f.config.Datasets)) {
-		for _, site := range f.config.Datasets[name].Sites {
-			warn("datasets."+name+".sites", "site", site, sites)
-		}
 	}
 }

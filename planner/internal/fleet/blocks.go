@@ -12,23 +12,26 @@ import (
 	"dayahead/planner/internal/times"
 )
 
-// ObservedBlocks returns the clusters' blocks that are not over, on the nodes that the fleet has.
+// ObservedBlocks returns the blocks that the clusters reported, such as maintenance, in a form that is valid in a snapshot.
+// It drops blocks that are over and nodes that the fleet does not have. No block lasts more than a year.
 func (f *Fleet) ObservedBlocks() []model.Block {
 	var blocks []model.Block
 	start := f.Empty.Now
 	for _, c := range f.Clusters {
 		for _, b := range c.Blocks {
 			b.Nodes = slices.DeleteFunc(slices.Clone(c.Names(b.Nodes)), func(node string) bool { return f.PoolOf[node] == nil })
-			if b.From = times.Whole(b.From); b.From.Before(start) {
+			b.From = times.Whole(b.From)
+			if b.From.Before(start) {
 				b.From = start
 			}
 			if b.Until.IsZero() || b.Until.Sub(b.From) > times.Year {
 				b.Until = b.From.Add(times.Year)
 			}
 			if b.Kills || b.GPUs < 0 || b.GPUs > observed.MostGPUsPerNode {
-				b.GPUs = 0
+				b.GPUs = 0 // The whole node.
 			}
-			if b.Until = times.Whole(b.Until); len(b.Nodes) > 0 && b.Until.After(f.Now) && b.Until.After(b.From) {
+			b.Until = times.Whole(b.Until)
+			if len(b.Nodes) > 0 && b.Until.After(f.Now) && b.Until.After(b.From) {
 				blocks = append(blocks, b)
 			}
 		}
@@ -36,7 +39,8 @@ func (f *Fleet) ObservedBlocks() []model.Block {
 	return blocks
 }
 
-// RecurringBlocks returns the configured blocks that touch the horizon.
+// RecurringBlocks returns a block for each period of each configured recurring block, up to the horizon. The warnings name
+// the configured blocks that match no node.
 func (f *Fleet) RecurringBlocks() (blocks []model.Block, warnings []string) {
 	for i, r := range f.config.Blocks {
 		var nodes []string
@@ -53,26 +57,30 @@ func (f *Fleet) RecurringBlocks() (blocks []model.Block, warnings []string) {
 			}
 			continue
 		}
-		for _, span := range f.occurrences(r) {
-			blocks = append(blocks, model.Block{Nodes: nodes, From: span[0], Until: span[1], Reason: r.Reason, GPUs: r.GPUs, Kills: r.Kills})
+		for _, span := range f.periodsOf(r) {
+			blocks = append(blocks, model.Block{Nodes: nodes, From: span.from, Until: span.until, Reason: r.Reason, GPUs: r.GPUs, Kills: r.Kills})
 		}
 	}
 	return blocks, warnings
 }
 
-// occurrences joins those that touch or overlap. It includes the first one past the horizon, which a
-// long job's limit may reach.
-func (f *Fleet) occurrences(r settings.RecurringBlock) (spans [][2]time.Time) {
+// period is a stretch of time.
+type period struct{ from, until time.Time }
+
+// periodsOf returns the periods in which a recurring block holds, from now on. Periods that touch or overlap are joined. The
+// first period past the horizon is included, because a long job's time limit may reach into it.
+func (f *Fleet) periodsOf(r settings.RecurringBlock) (spans []period) {
 	if r.Schedule == "" {
-		return [][2]time.Time{{f.Empty.Now, f.Empty.Now.Add(times.Year)}}
+		return []period{{f.Empty.Now, f.Empty.Now.Add(times.Year)}}
 	}
-	schedule, _ := settings.ParseSchedule(r.Schedule) // Config.Validate has read it.
-	length, horizon := time.Duration(r.Duration), f.Empty.Now.Add(time.Duration(f.config.Policy.Horizon))
+	schedule, _ := settings.ParseSchedule(r.Schedule) // Config.Validate has checked the schedule.
+	length := time.Duration(r.Duration)
+	horizon := f.Empty.Now.Add(time.Duration(f.config.Policy.Horizon))
 	for from := schedule.Next(f.Now.Add(-length)); !from.IsZero(); from = schedule.Next(from) {
-		if last := len(spans) - 1; last >= 0 && !from.After(spans[last][1]) {
-			spans[last][1] = times.Whole(from.Add(length))
+		if last := len(spans) - 1; last >= 0 && !from.After(spans[last].until) {
+			spans[last].until = times.Whole(from.Add(length))
 		} else {
-			spans = append(spans, [2]time.Time{times.Whole(from), times.Whole(from.Add(length))})
+			spans = append(spans, period{times.Whole(from), times.Whole(from.Add(length))})
 		}
 		if !from.Before(horizon) {
 			break

@@ -40,26 +40,32 @@ var catalogue = map[string]model.GPUType{
 }
 
 var (
+	// vendorWords matches the parts of an upper-case GPU name that say nothing about the model.
 	vendorWords = regexp.MustCompile(`NVIDIA|TESLA|AMD|INSTINCT|QUADRO|RTX|GPU|[^A-Z0-9]`)
-	sliceOfGPU  = regexp.MustCompile(`\dG \d+GB`)
-	statedGB    = regexp.MustCompile(`(?:^|\D)([1-9]\d\d?) ?(?:G|$)`)
+	// sliceOfGPU matches a MIG profile such as "1G 10GB". A slice of a GPU does not have the model's speed.
+	sliceOfGPU = regexp.MustCompile(`\dG \d+GB`)
+	// statedGB captures a memory size, such as the 80 of " 80GB PCIE".
+	statedGB = regexp.MustCompile(`(?:^|\D)([1-9]\d\d?) ?(?:G|$)`)
 )
 
-// GPU is what is known of a cluster's word for a GPU.
+// GPU is the model, speed and memory behind a cluster's name for a GPU type, such as "nvidia_h100_80gb_hbm3".
 type GPU struct {
 	model.GPUType
-	// entry is the catalogue's name for it, or empty.
+	// Model is the key in the catalogue, such as "H100". It is empty if the catalogue does not have the GPU.
 	Model string
+	// known says that Speed comes from the catalogue or the configuration. Otherwise Speed is assumed to be 1.
 	known bool
 }
 
-// lookUpGPU lays over the catalogue first the override for the entry, then that for the very word.
+// lookUpGPU returns what is known of word, a cluster's name for a GPU type. It starts from the catalogue, applies the
+// configured override for the catalogue's model, and then the override for word itself. Case does not matter.
 func lookUpGPU(word string, overrides map[string]model.GPUType) GPU {
-	g := inCatalogue(word)
+	g := findInCatalogue(word)
 	for _, name := range []string{g.Model, word} {
 		for _, key := range slices.Sorted(maps.Keys(overrides)) {
 			if o := overrides[key]; name != "" && strings.EqualFold(key, name) {
-				g.MemoryGB, g.Speed = cmp.Or(o.MemoryGB, g.MemoryGB), cmp.Or(o.Speed, g.Speed)
+				g.MemoryGB = cmp.Or(o.MemoryGB, g.MemoryGB)
+				g.Speed = cmp.Or(o.Speed, g.Speed)
 				g.known = g.known || o.Speed > 0
 			}
 		}
@@ -67,8 +73,9 @@ func lookUpGPU(word string, overrides map[string]model.GPUType) GPU {
 	return g
 }
 
-// inCatalogue finds the longest model name at the start of a word, and the memory if that follows.
-func inCatalogue(word string) GPU {
+// findInCatalogue finds the longest model name that begins a part of word, and takes the memory size from word if one
+// follows. "teslav100-sxm2-16gb" gives a V100 with 16 GB. An unknown GPU gets speed 1 and no memory size.
+func findInCatalogue(word string) GPU {
 	g := GPU{GPUType: model.GPUType{Speed: 1}}
 	text := " " + strings.Join(strings.Fields(vendorWords.ReplaceAllString(strings.ToUpper(word), " ")), " ")
 	if sliceOfGPU.MatchString(text) {
@@ -80,7 +87,7 @@ func inCatalogue(word string) GPU {
 			continue
 		}
 		memory := statedGB.FindStringSubmatch(rest)
-		// Digits that go on, and are no memory size, make another model: an A4000 is no A40.
+		// If more digits follow the name and are not a memory size, this is another model: an A4000 is not an A40.
 		if rest != "" && rest[0] >= '0' && rest[0] <= '9' && (memory == nil || !strings.HasPrefix(rest, memory[1])) {
 			continue
 		}
@@ -91,7 +98,8 @@ func inCatalogue(word string) GPU {
 		}
 	}
 	if g.Model == "A100" && g.MemoryGB == 40 {
-		g.GPUType, g.Model = catalogue["A100-40"], "A100-40"
+		g.Model = "A100-40"
+		g.GPUType = catalogue[g.Model]
 	}
 	return g
 }

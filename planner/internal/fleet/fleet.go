@@ -11,7 +11,8 @@ import (
 	"dayahead/planner/internal/settings"
 )
 
-// Fleet is the nodes of all clusters that one read reached, under the names that a snapshot gives them. It never changes.
+// Fleet is the nodes of all clusters that answered one read, under the names that a snapshot gives them. A Fleet never
+// changes after [New].
 type Fleet struct {
 	// Now is the time of the read.
 	Now      time.Time
@@ -21,7 +22,7 @@ type Fleet struct {
 	PoolOf map[string]*Pool
 	// Empty is the snapshot with its sites and its policy, but without jobs and blocks.
 	Empty model.Snapshot
-	// Rules says whether a job fits a pool of Empty.
+	// Rules is Empty in the model's checked form. Its Objection method says why a job does not fit a pool.
 	Rules *model.Problem
 	// LeftOut has the clusters that could not be read or modelled, each with the reason.
 	LeftOut  []model.LeftAlone
@@ -40,20 +41,21 @@ type Cluster struct {
 	CloudQueues map[string]bool
 }
 
-// Pool is one of the snapshot's pools, with where it lies.
+// Pool is one of the snapshot's pools, with its GPU model, cluster and site.
 type Pool struct {
 	*model.Pool
 	GPU     GPU
 	Cluster *Cluster
 	Site    string
-	// Cloud is set even for a cloud pool without a price, which has no Rent.
+	// Cloud says that the nodes are rented. It is also set for a cloud pool without a price, whose Rent is nil.
 	Cloud bool
 }
 
-// Read is what one read of the clusters brought.
+// Read is the result of reading all clusters once.
 type Read struct {
 	At time.Time
-	// Configured counts all clusters, read or not, so that no job changes its name while one cluster is down.
+	// Configured counts all clusters, whether or not they answered. It decides whether names get a cluster's prefix, so that
+	// no job changes its name while one cluster is down.
 	Configured int
 	States     []model.State
 	// Failed has the clusters that could not be read.
@@ -78,7 +80,7 @@ func New(config *settings.Config, read Read) (*Fleet, error) {
 	return f, nil
 }
 
-// ClusterNamed returns nil for a cluster that is not in the fleet.
+// ClusterNamed returns the cluster of that name, or nil if it is not in the fleet.
 func (f *Fleet) ClusterNamed(name string) *Cluster {
 	for _, c := range f.Clusters {
 		if c.Cluster == name {
@@ -111,7 +113,8 @@ func (f *Fleet) SlotStart(t time.Time) time.Time {
 	return t.UTC().Truncate(time.Duration(f.config.Policy.Slot))
 }
 
-// SpeedOf returns the speed of the slowest GPUs that a job has or had, or zero if none of its nodes is known.
+// SpeedOf returns the speed of the slowest GPUs that job o of cluster c holds or last held. It returns zero if the fleet has
+// none of the job's nodes.
 func (f *Fleet) SpeedOf(c *Cluster, o *model.Observed) (speed float64) {
 	for _, h := range o.Holds {
 		if p := f.PoolOf[c.Prefix+h.Node]; p != nil && (speed == 0 || p.GPU.Speed < speed) {
@@ -121,19 +124,21 @@ func (f *Fleet) SpeedOf(c *Cluster, o *model.Observed) (speed float64) {
 	return speed
 }
 
-// AllCloud reports whether, of the nodes that the fleet has, there are some and all are cloud nodes.
+// AllCloud reports whether the nodes are all cloud nodes. It ignores names that the fleet does not have, and is false if
+// that leaves none.
 func (f *Fleet) AllCloud(nodes []string) bool {
-	some := false
+	foundCloud := false
 	for _, node := range nodes {
 		if p := f.PoolOf[node]; p != nil {
 			if !p.Cloud {
 				return false
 			}
-			some = true
+			foundCloud = true
 		}
 	}
-	return some
+	return foundCloud
 }
 
-// IsComplete says that a name which matches nothing is a slip, not the effect of a missing cluster.
+// IsComplete reports whether the fleet has nodes and no cluster was left out. Only then is a configured name that matches
+// nothing surely a mistake, and worth a warning.
 func (f *Fleet) IsComplete() bool { return len(f.LeftOut) == 0 && len(f.Pools) > 0 }

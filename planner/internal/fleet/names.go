@@ -8,7 +8,8 @@ import (
 	"dayahead/model"
 )
 
-// SiteName leaves a site that is named after its cluster as it is.
+// SiteName turns the cluster's own name for a site into the snapshot's, such as "east/fra". A site that has no name, or the
+// cluster's name, is called after the cluster: "east", not "east/east".
 func (c *Cluster) SiteName(name string) string {
 	if name == "" || name == c.Cluster {
 		return cmp.Or(c.Cluster, "default")
@@ -28,12 +29,12 @@ func (c *Cluster) Names(local []string) []string {
 	return names
 }
 
-// StoredName is a job's name in the books and in the forecast.
+// StoredName returns the name under which the teams' books and the forecast store a job: "cluster/id/submit time".
 func (c *Cluster) StoredName(id model.JobID) string {
 	return c.Cluster + "/" + id.ID + "/" + strconv.FormatInt(id.Submitted.Unix(), 10)
 }
 
-// SiteNamed returns nil if the fleet has no site of that name.
+// SiteNamed returns the site that has this name in the snapshot, or nil.
 func (f *Fleet) SiteNamed(name string) *model.Site {
 	if i := slices.IndexFunc(f.Empty.Sites, func(s model.Site) bool { return s.Name == name }); i >= 0 {
 		return &f.Empty.Sites[i]
@@ -41,8 +42,8 @@ func (f *Fleet) SiteNamed(name string) *model.Site {
 	return nil
 }
 
-// SitesNamed returns the snapshot's names for a word in a sites tag: a site, one of the job's own
-// cluster by its local name, or all of a cluster's.
+// SitesNamed returns the snapshot's names of the sites that one word of a job's sites tag stands for. The word may be a
+// site's name in the snapshot, a cluster's name (for all its sites), or the local name of a site of own, the job's cluster.
 func (f *Fleet) SitesNamed(own *Cluster, word string) []string {
 	var names []string
 	for _, c := range f.Clusters {

@@ -29,14 +29,14 @@ func assertAbout(t *testing.T, want, got time.Duration) {
 
 func TestWithoutHistoryTheLimitHolds(t *testing.T) {
 	var m Model
-	assert.Equal(t, Estimate{Basis: Nothing}, m.Left(Job{GPUs: 8}, Cautious))
-	assert.Equal(t, Estimate{3 * time.Hour, 3 * time.Hour, Limit}, m.Left(Job{Limit: 4 * time.Hour, Done: time.Hour}, Cautious))
-	assert.Equal(t, 8*time.Hour, m.Left(Job{Limit: 4 * time.Hour, Speed: 2}, Cautious).Quantile)
-	assert.Equal(t, 3*time.Hour, m.Left(Job{Limit: 4 * time.Hour, Done: 6 * time.Hour, Earlier: 5 * time.Hour}, Cautious).Quantile)
-	assert.Zero(t, m.Left(Job{Limit: time.Hour, Done: 61 * time.Minute}, Cautious).Quantile)
+	assert.Equal(t, Estimate{Basis: Nothing}, m.Left(Job{GPUs: 8}, PlanningQuantile))
+	assert.Equal(t, Estimate{3 * time.Hour, 3 * time.Hour, Limit}, m.Left(Job{Limit: 4 * time.Hour, Done: time.Hour}, PlanningQuantile))
+	assert.Equal(t, 8*time.Hour, m.Left(Job{Limit: 4 * time.Hour, Speed: 2}, PlanningQuantile).Quantile)
+	assert.Equal(t, 3*time.Hour, m.Left(Job{Limit: 4 * time.Hour, Done: 6 * time.Hour, Earlier: 5 * time.Hour}, PlanningQuantile).Quantile)
+	assert.Zero(t, m.Left(Job{Limit: time.Hour, Done: 61 * time.Minute}, PlanningQuantile).Quantile)
 
 	teach(&m, Job{User: "ann", Name: "eval", Limit: time.Hour}, 2, time.Minute)
-	assert.Equal(t, Limit, m.Left(Job{User: "ann", Name: "eval", Limit: time.Hour}, Cautious).Basis, "two jobs prove nothing")
+	assert.Equal(t, Limit, m.Left(Job{User: "ann", Name: "eval", Limit: time.Hour}, PlanningQuantile).Basis, "two jobs prove nothing")
 }
 
 func TestEachTraitTellsJobsApart(t *testing.T) {
@@ -56,8 +56,8 @@ func TestEachTraitTellsJobsApart(t *testing.T) {
 				teach(&m, short, 1, 20*time.Minute)
 				teach(&m, long, 1, 9*time.Hour)
 			}
-			assertAbout(t, 20*time.Minute, m.Left(short, Cautious).Quantile)
-			assertAbout(t, 9*time.Hour, m.Left(long, Cautious).Quantile)
+			assertAbout(t, 20*time.Minute, m.Left(short, PlanningQuantile).Quantile)
+			assertAbout(t, 9*time.Hour, m.Left(long, PlanningQuantile).Quantile)
 		})
 	}
 }
@@ -65,7 +65,7 @@ func TestEachTraitTellsJobsApart(t *testing.T) {
 func TestAStrangerIsJudgedByEveryone(t *testing.T) {
 	var m Model
 	teach(&m, Job{User: "ann", Name: "eval", GPUs: 1, Limit: 2 * time.Hour}, 30, time.Hour)
-	assertAbout(t, 5*time.Hour, m.Left(Job{User: "bob", Name: "train", GPUs: 8, Limit: 10 * time.Hour}, Cautious).Quantile)
+	assertAbout(t, 5*time.Hour, m.Left(Job{User: "bob", Name: "train", GPUs: 8, Limit: 10 * time.Hour}, PlanningQuantile).Quantile)
 }
 
 func TestNamesOfASeriesShareAStem(t *testing.T) {
@@ -78,40 +78,40 @@ func TestNamesOfASeriesShareAStem(t *testing.T) {
 func TestAJobThatOutlastsTheCrashesIsALongOne(t *testing.T) {
 	var m Model
 	teach(&m, Job{}, 30, time.Minute, time.Minute, time.Minute, time.Minute, time.Minute, time.Minute, time.Minute, time.Minute, time.Minute, 10*time.Hour)
-	assertAbout(t, time.Minute, m.Left(Job{}, Cautious).Quantile)
+	assertAbout(t, time.Minute, m.Left(Job{}, PlanningQuantile).Quantile)
 	assertAbout(t, 10*time.Hour, m.Left(Job{}, 0.95).Quantile)
-	assertAbout(t, 9*time.Hour, m.Left(Job{Done: time.Hour}, Cautious).Quantile)
-	assert.Greater(t, m.Left(Job{Done: 30 * time.Hour}, Cautious).Quantile, 30*time.Hour, "older than any before it")
-	assert.Positive(t, m.Left(Job{Done: 3000 * time.Hour}, Cautious).Quantile, "older than the axis is long")
+	assertAbout(t, 9*time.Hour, m.Left(Job{Done: time.Hour}, PlanningQuantile).Quantile)
+	assert.Greater(t, m.Left(Job{Done: 30 * time.Hour}, PlanningQuantile).Quantile, 30*time.Hour, "older than any before it")
+	assert.Positive(t, m.Left(Job{Done: 3000 * time.Hour}, PlanningQuantile).Quantile, "older than the axis is long")
 }
 
 func TestTheMeanIsThatOfTheJobs(t *testing.T) {
 	var m Model
 	teach(&m, Job{Limit: 10 * time.Hour}, 100, 3*time.Hour, 5*time.Hour, 10*time.Hour)
-	assert.InEpsilon(t, 6, m.Left(Job{Limit: 10 * time.Hour}, Cautious).Mean.Hours(), 0.05)
+	assert.InEpsilon(t, 6, m.Left(Job{Limit: 10 * time.Hour}, PlanningQuantile).Mean.Hours(), 0.05)
 }
 
 func TestRunningJobsKeepTheShortOnesFromSettingTheForecast(t *testing.T) {
 	var m Model
 	teach(&m, Job{Limit: 24 * time.Hour}, 10, 10*time.Minute)
-	assertAbout(t, 10*time.Minute, m.Left(Job{Limit: 24 * time.Hour}, Cautious).Quantile)
+	assertAbout(t, 10*time.Minute, m.Left(Job{Limit: 24 * time.Hour}, PlanningQuantile).Quantile)
 	for i := range 10 {
 		m.Running(Job{ID: "long" + strconv.Itoa(i), Limit: 24 * time.Hour, Done: time.Hour}, noon)
 	}
-	assert.Equal(t, 24*time.Hour, m.Left(Job{Limit: 24 * time.Hour}, Cautious).Quantile)
+	assert.Equal(t, 24*time.Hour, m.Left(Job{Limit: 24 * time.Hour}, PlanningQuantile).Quantile)
 }
 
 func TestWorkDoesNotDependOnTheGPU(t *testing.T) {
 	var m Model
 	teach(&m, Job{Limit: 4 * time.Hour, Speed: 2}, 30, 6*time.Hour)
-	assertAbout(t, 6*time.Hour, m.Left(Job{Limit: 4 * time.Hour, Speed: 3}, Cautious).Quantile)
-	assert.Equal(t, 4*time.Hour, m.Left(Job{Limit: 4 * time.Hour}, Cautious).Quantile)
+	assertAbout(t, 6*time.Hour, m.Left(Job{Limit: 4 * time.Hour, Speed: 3}, PlanningQuantile).Quantile)
+	assert.Equal(t, 4*time.Hour, m.Left(Job{Limit: 4 * time.Hour}, PlanningQuantile).Quantile)
 }
 
 func TestJobsThatTheLimitStoppedMayNeedMore(t *testing.T) {
 	var m Model
 	teach(&m, Job{Limit: time.Hour}, 30, time.Hour+3*time.Second)
-	assert.Equal(t, 2*time.Hour, m.Left(Job{Limit: time.Hour, Speed: 2}, Cautious).Quantile)
+	assert.Equal(t, 2*time.Hour, m.Left(Job{Limit: time.Hour, Speed: 2}, PlanningQuantile).Quantile)
 }
 
 func save(t require.TestingT, m *Model) []byte {
@@ -194,6 +194,6 @@ func BenchmarkLeft(b *testing.B) {
 	}
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
-		m.Left(jobs[i%len(jobs)], Cautious)
+		m.Left(jobs[i%len(jobs)], PlanningQuantile)
 	}
 }

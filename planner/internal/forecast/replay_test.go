@@ -96,7 +96,7 @@ type score struct {
 
 func (s *score) add(m *Model, p past, done time.Duration) {
 	p.Done = done
-	e := m.Left(p.Job, Cautious)
+	e := m.Left(p.Job, PlanningQuantile)
 	if e.Basis == Nothing {
 		return
 	}
@@ -121,13 +121,13 @@ func (s *score) add(m *Model, p past, done time.Duration) {
 	}
 	if left == p.Limit-done {
 		below := chanceBelowLimit(m, p.Job)
-		s.atLimit, s.tieShare = s.atLimit+1, s.tieShare+(Cautious-below)/(1-below)
+		s.atLimit, s.tieShare = s.atLimit+1, s.tieShare+(PlanningQuantile-below)/(1-below)
 	}
 }
 
 // chanceBelowLimit finds the first quantile that is the limit.
 func chanceBelowLimit(m *Model, j Job) float64 {
-	low, high := 0.0, Cautious
+	low, high := 0.0, PlanningQuantile
 	for range 10 {
 		if middle := (low + high) / 2; m.Left(j, middle).Quantile < j.Limit-j.Done {
 			low = middle
@@ -140,7 +140,7 @@ func chanceBelowLimit(m *Model, j Job) float64 {
 
 func pinball(forecast, actual time.Duration) float64 {
 	over := (forecast - actual).Hours()
-	return max((1-Cautious)*over, -Cautious*over)
+	return max((1-PlanningQuantile)*over, -PlanningQuantile*over)
 }
 
 // coverage is that of the randomised probability integral transform, which is 80% for a perfect

@@ -42,7 +42,7 @@ func constantLoss(jobs []past) (loss float64) {
 	}
 	slices.Sort(runtimes)
 	for _, runtime := range runtimes {
-		loss += pinball(runtimes[int(Cautious*float64(len(jobs)))], runtime)
+		loss += pinball(runtimes[int(PlanningQuantile*float64(len(jobs)))], runtime)
 	}
 	return loss / float64(len(jobs))
 }

@@ -1,7 +1,7 @@
 package forecast
 
-// Cautious is the quantile to plan with: four jobs in five need no more.
-const Cautious = 0.8
+// PlanningQuantile is the quantile to plan with: four jobs in five need no more.
+const PlanningQuantile = 0.8
 
 // minEnded is how many jobs must have ended before a forecast goes by history.
 const minEnded = 5

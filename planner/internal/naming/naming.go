@@ -1,4 +1,5 @@
-// Package naming keeps the names of several clusters apart in one snapshot.
+// Package naming keeps the names of several clusters apart in one snapshot: job 17 of cluster east is "east/17". See
+// [Prefix].
 package naming
 
 import (

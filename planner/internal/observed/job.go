@@ -9,10 +9,11 @@ import (
 	"dayahead/planner/internal/times"
 )
 
-// MostGPUsPerNode is the most that a snapshot allows.
+// MostGPUsPerNode is the largest number of GPUs on one node that a valid snapshot may have.
 const MostGPUsPerNode = 10_000
 
-// CutShort are the statuses of a run that ended before its work did.
+// CutShort lists the schedulers' statuses for a run that was ended before its work was done. The length of such a run is
+// only a lower bound on the job's run time.
 var CutShort = []string{"PREEMPTED", "REQUEUED", "RESIZING", "NODE_FAIL", "BOOT_FAIL", "FailedToStart", "OutOfSync", "OwnerNotFound", "WorkloadSliceReplaced"}
 
 // GPUs returns how many GPUs a job asks for in all.
@@ -29,7 +30,8 @@ func EndedBefore(o *model.Observed, t time.Time) bool {
 	return o.Phase == model.PhaseEnded && !o.Ended.IsZero() && o.Ended.Before(t)
 }
 
-// ShareOf returns the part of a node that a hold takes up, in GPUs. A share that is no number counts as none.
+// ShareOf returns how much of one node a job takes up, in GPUs. That can be more than the GPUs that it holds: a job with 1
+// GPU and half the CPUs of an 8-GPU node takes up 4. A Share that is NaN is ignored.
 func ShareOf(h model.Hold) float64 {
 	share := float64(max(0, h.GPUs))
 	if h.Share > share {
@@ -38,7 +40,7 @@ func ShareOf(h model.Hold) float64 {
 	return min(share, MostGPUsPerNode)
 }
 
-// WholeGPUs rounds up, but not for a float's last digit.
+// WholeGPUs rounds a share of a node up to whole GPUs, ignoring floating-point error: 2.1 gives 3, but 2.0000001 gives 2.
 func WholeGPUs(share float64) int { return int(math.Ceil(share - 1e-6)) }
 
 // Position is a job's place in its scheduler's order, without Dayahead's boost.

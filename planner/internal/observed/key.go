@@ -1,4 +1,5 @@
-// Package observed answers simple questions about a job as its cluster reported it: a [model.Observed].
+// Package observed answers simple questions about a job as its cluster reported it: a [model.Observed]. key.go has the map
+// keys for jobs, runs and levers; job.go has sizes, limits and queue positions.
 package observed
 
 import (
@@ -15,7 +16,7 @@ type Key struct {
 // KeyOf returns the key of a job.
 func KeyOf(id model.JobID) Key { return Key{id.Cluster, id.ID, id.Submitted.Unix()} }
 
-// Run tells one run of a job from all others.
+// Run is a map key for one run of a job. A job that was requeued has a different Run for each start.
 type Run struct {
 	job     Key
 	started int64

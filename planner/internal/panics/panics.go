@@ -6,7 +6,7 @@ import (
 	"runtime/debug"
 )
 
-// Catch does the work, and returns a panic in it as an error with the stack.
+// Catch calls work and returns its error. If work panics, Catch returns an error with the panic's value and stack.
 func Catch(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -12,13 +12,13 @@ import (
 	"dayahead/planner/internal/tag"
 )
 
-// Finder finds the reaches of one fleet's jobs, and remembers them. It is not safe for concurrent use.
+// Finder works out the [Reach] of each job of one fleet. It caches the results, and is not safe for concurrent use.
 type Finder struct {
 	fleet *fleet.Fleet
-	known map[reachKey]*Reach
+	cache map[reachKey]*Reach
 }
 
-// NewFinder returns a finder that knows no reach yet.
+// NewFinder returns a finder for the jobs of f.
 func NewFinder(f *fleet.Fleet) *Finder { return &Finder{f, map[reachKey]*Reach{}} }
 
 // reachKey is all that decides which nodes a job may use. Many jobs share one.
@@ -31,7 +31,9 @@ type reachKey struct {
 	rent               bool
 }
 
-// Of returns a job's home, widened by the sites and the rent that it opted in to.
+// Of returns the nodes that job o of cluster c may use: its home, and the nodes that it opted in to. sites are the
+// snapshot's names of the sites in its sites tag, or [tag.AnySite]; rent says that it may use rented nodes. The result is
+// shared with other jobs, and must not be changed.
 func (f *Finder) Of(c *fleet.Cluster, o *model.Observed, sites []string, rent bool) (*Reach, error) {
 	if _, known := c.NodeSets[o.NodeSet]; !known && o.NodeSet != "" && len(c.Pools) > 0 {
 		return nil, fmt.Errorf("the cluster does not list the nodes of its node set %q", o.NodeSet)
@@ -43,20 +45,23 @@ func (f *Finder) Of(c *fleet.Cluster, o *model.Observed, sites []string, rent bo
 		}
 	}
 	key := reachKey{c, o.NodeSet, o.Within, strings.Join(cloudQueues, "\n"), strings.Join(sites, "\n"), rent}
-	if r := f.known[key]; r != nil {
+	if r := f.cache[key]; r != nil {
 		return r, nil
 	}
 	home, homeSites := f.home(key, cloudQueues)
-	r, within := &Reach{Sites: []string{}}, naming.Set(c.Names(c.NodeSets[o.Within]))
+	r := &Reach{Sites: []string{}}
+	within := naming.Set(c.Names(c.NodeSets[o.Within]))
 	for _, p := range f.fleet.Pools {
-		invited := slices.Contains(sites, tag.AnySite) || slices.Contains(sites, p.Site)
-		// Another site is open as a whole. At home the scheduler's partitions and features stand.
-		whole := !p.Cloud && invited && !homeSites[p.Site] || p.Rent != nil && rent && (invited || p.Cluster == c)
-		whole = whole && (p.Cluster == c || !p.Cluster.Closed && !c.Closed)
-		r.add(p, home, func(node string) bool { return whole && (o.Within == "" || within[node]) })
+		siteInTag := slices.Contains(sites, tag.AnySite) || slices.Contains(sites, p.Site)
+		// The sites tag opens all own pools of another site. At a home site, the scheduler's partitions and features still apply.
+		openBySitesTag := !p.Cloud && siteInTag && !homeSites[p.Site]
+		openByRentTag := p.Rent != nil && rent && (siteInTag || p.Cluster == c)
+		canMoveThere := p.Cluster == c || !p.Cluster.Closed && !c.Closed
+		open := (openBySitesTag || openByRentTag) && canMoveThere
+		r.addPool(p, home, func(node string) bool { return open && (o.Within == "" || within[node]) })
 	}
-	f.name(r, key)
-	f.known[key] = r
+	f.nameNodeSet(r, key)
+	f.cache[key] = r
 	return r, nil
 }
 
@@ -71,15 +76,16 @@ func (f *Finder) home(key reachKey, cloudQueues []string) (nodes, sites map[stri
 			names = append(names, p.Nodes()...)
 		}
 	}
-	sent := map[string]bool{}
+	inCloudQueue := map[string]bool{}
 	for _, queue := range cloudQueues {
-		maps.Copy(sent, naming.Set(c.Names(c.Queues[queue])))
+		maps.Copy(inCloudQueue, naming.Set(c.Names(c.Queues[queue])))
 	}
 	onlyCloud := f.fleet.AllCloud(names)
 	nodes, sites = map[string]bool{}, map[string]bool{}
 	for _, name := range names {
-		if p := f.fleet.PoolOf[name]; p != nil && (!p.Cloud || onlyCloud || sent[name]) {
-			nodes[name], sites[p.Site] = true, true
+		if p := f.fleet.PoolOf[name]; p != nil && (!p.Cloud || onlyCloud || inCloudQueue[name]) {
+			nodes[name] = true
+			sites[p.Site] = true
 		}
 	}
 	if len(c.Sites) == 1 {
@@ -88,7 +94,8 @@ func (f *Finder) home(key reachKey, cloudQueues []string) (nodes, sites map[stri
 	return nodes, sites
 }
 
-func (r *Reach) add(p *fleet.Pool, home map[string]bool, open func(node string) bool) {
+// addPool adds the nodes of p that are in the job's home, or for which open is true. A pool with no such node is not added.
+func (r *Reach) addPool(p *fleet.Pool, home map[string]bool, open func(node string) bool) {
 	var racks []int
 	atHome := false
 	for _, rack := range p.Racks {
@@ -101,33 +108,35 @@ func (r *Reach) add(p *fleet.Pool, home map[string]bool, open func(node string) 
 			}
 		}
 		if usable := len(r.Nodes) - before; usable > 0 {
-			racks, r.GPUs = append(racks, usable), r.GPUs+float64(usable*p.GPUsPerNode)
+			racks = append(racks, usable)
+			r.GPUs += float64(usable * p.GPUsPerNode)
 		}
 	}
 	if racks == nil {
 		return
 	}
-	r.Pools = append(r.Pools, Pool{p, atHome, mostFirst(racks)})
+	r.Pools = append(r.Pools, Pool{p, atHome, sortDescending(racks)})
 	if !slices.Contains(r.Sites, p.Site) {
 		r.Sites = append(r.Sites, p.Site)
 	}
 }
 
-// name gives the reach a node set if it needs one.
-func (f *Finder) name(r *Reach, key reachKey) {
-	atSites := 0
+// nameNodeSet sets r.NodeSet to a name such as "gpu (sites fra, ams) (rent)", unless r has all nodes of its sites. It also
+// sets r.Sites to nil if that lists every site.
+func (f *Finder) nameNodeSet(r *Reach, key reachKey) {
+	nodesAtSites := 0
 	for _, p := range f.fleet.PoolOf {
 		if slices.Contains(r.Sites, p.Site) {
-			atSites++
+			nodesAtSites++
 		}
 	}
 	if len(r.Sites) == len(f.fleet.Empty.Sites) {
 		r.Sites = nil
 	}
-	if len(r.Nodes) == atSites {
+	if len(r.Nodes) == nodesAtSites {
 		return
 	}
-	// A suffix for each part of the key keeps the names of different reaches apart.
+	// Each part of the key adds a suffix, so that different reaches get different names.
 	r.NodeSet = key.cluster.Prefix + key.nodeSet
 	if key.nodeSet == "" {
 		r.NodeSet += "(own nodes)"

@@ -14,19 +14,20 @@ import (
 // Rule gives defaults and permissions to the jobs that it matches. All rules that match apply, in
 // order, so a later one overrides an earlier one. Without rules every job may claim everything.
 type Rule struct {
-	// A job matches if each list that is not empty names it. A name may hold *.
+	// A job matches the rule if each of these lists is empty or names the job's cluster, account and so on. A name may hold
+	// the wildcard *.
 	Clusters []string `json:"clusters,omitzero" yaml:"clusters,omitempty"`
 	Accounts []string `json:"accounts,omitzero" yaml:"accounts,omitempty"`
 	QOS      []string `json:"qos,omitzero" yaml:"qos,omitempty"`
 	Queues   []string `json:"queues,omitzero" yaml:"queues,omitempty"`
 	Users    []string `json:"users,omitzero" yaml:"users,omitempty"`
 
-	// Class and Tags hold for a job that does not say otherwise. They need no permission.
+	// Class and Tags are defaults, which a job's own tags override. The permissions below do not restrict them.
 	Class string            `json:"class,omitzero" yaml:"class,omitempty"`
 	Tags  map[string]string `json:"tags,omitzero" yaml:"tags,omitempty"`
 
-	// MayDeadline, MayRent and MayMove say whether a job may itself claim a deadline, rent or other
-	// sites, and MayClasses which classes. Nil leaves a permission as it is.
+	// MayDeadline, MayRent and MayMove say whether a job's own tags may ask for a deadline, rented nodes or other sites.
+	// MayClasses lists the classes that it may ask for. Nil keeps what earlier rules have set.
 	MayDeadline *bool    `json:"may_deadline,omitzero" yaml:"may_deadline,omitempty"`
 	MayRent     *bool    `json:"may_rent,omitzero" yaml:"may_rent,omitempty"`
 	MayMove     *bool    `json:"may_move,omitzero" yaml:"may_move,omitempty"`
@@ -41,10 +42,12 @@ func (r *Rule) matches(cluster string, o *model.Observed) bool {
 		allows(r.Queues, o.Queues...) && allows(r.Users, o.User)
 }
 
-// Granted is what a job's tags and the site's rules come to for that job.
+// Granted is the tag values that apply to a job: the defaults from the site's rules, overridden by the job's own permitted
+// tags.
 type Granted struct {
 	tag.Values
-	// MayDeadline says whether the job may have a deadline, which also goes for one that it gave its scheduler.
+	// MayDeadline says whether the job may have a deadline. This also applies to a deadline that the owner gave to the
+	// scheduler.
 	MayDeadline bool
 	// Warnings say which tags are ignored, and why.
 	Warnings []string
@@ -60,7 +63,7 @@ func Grant(config *Config, cluster string, o *model.Observed) Granted {
 			continue
 		}
 		for name, value := range rule.Tags {
-			_ = values.Set(name, value) // Config.Validate has read them.
+			_ = values.Set(name, value) // Config.Validate has checked the tags.
 		}
 		values.Class = cmp.Or(rule.Class, values.Class)
 		permissions.MayDeadline = cmp.Or(rule.MayDeadline, permissions.MayDeadline)
@@ -75,7 +78,7 @@ func Grant(config *Config, cluster string, o *model.Observed) Granted {
 		claimed := values
 		err := claimed.Set(name, o.Tags[name])
 		if err == nil {
-			err = permissions.permits(name, claimed, values, config)
+			err = permissions.checkPermission(name, claimed, values, config)
 		}
 		if err != nil {
 			warnings = append(warnings, err.Error())
@@ -86,10 +89,12 @@ func Grant(config *Config, cluster string, o *model.Observed) Granted {
 	return Granted{values, permitted(permissions.MayDeadline), warnings}
 }
 
+// permitted reads a permission. One that no rule has set is granted.
 func permitted(may *bool) bool { return may == nil || *may }
 
-// permits judges one of a job's tags. Asking for what the rules give it anyway needs no permission.
-func (r *Rule) permits(name string, claimed, given tag.Values, config *Config) error {
+// checkPermission fails if r does not permit the job's tag of that name. given has the job's values without the tag, and
+// claimed with it. A job needs no permission to ask for what the rules give it anyway.
+func (r *Rule) checkPermission(name string, claimed, given tag.Values, config *Config) error {
 	var ok bool
 	switch name {
 	case "deadline":
@@ -99,7 +104,7 @@ func (r *Rule) permits(name string, claimed, given tag.Values, config *Config) e
 	case "sites":
 		ok = permitted(r.MayMove) || slices.Contains(given.Sites, tag.AnySite) || slices.Equal(claimed.Sites, given.Sites)
 	case "class":
-		if err := config.knownClass(claimed.Class); err != nil {
+		if err := config.checkClass(claimed.Class); err != nil {
 			return err
 		}
 		ok = r.MayClasses == nil || slices.Contains(r.MayClasses, claimed.Class) || claimed.Class == given.Class

@@ -1,4 +1,5 @@
-// Package snapshot makes the problem for the solver from a fleet and the tracked facts. [Build] lists the steps.
+// Package snapshot makes the problem for the solver from the clusters' nodes and jobs, and from what earlier reads have
+// shown. Start at [Build], which lists the steps.
 package snapshot
 
 import (
@@ -13,7 +14,7 @@ import (
 	"dayahead/planner/internal/tracking"
 )
 
-// Result is a valid snapshot, with what was found out on the way to it.
+// Result is a valid snapshot, with the by-products of building it.
 type Result struct {
 	Snapshot *model.Snapshot
 	// Warnings are about tags, GPU types and the configuration.
@@ -23,14 +24,16 @@ type Result struct {
 	// Maker makes drafts of further jobs from the same inputs.
 	Maker   *draft.Maker
 	Budgets *teams.Budgets
-	// Charges are for the caller to record, if the snapshot is acted on.
+	// Charges say which jobs count against their teams' budgets. A caller that acts on the snapshot records them in the
+	// books; a what-if does not.
 	Charges teams.Charges
 }
 
 // Build makes a snapshot. It changes none of its inputs, so a cycle, a tick and a what-if can all use it.
 // previous is the snapshot before, whose bookings are kept where they still hold. It may be nil.
 func Build(in draft.Inputs, previous *model.Snapshot) *Result {
-	f, maker := in.Fleet, draft.NewMaker(in)
+	f := in.Fleet
+	maker := draft.NewMaker(in)
 	s := f.Empty
 	s.NodeSets = map[string][]string{}
 	s.LeftAlone = slices.Clone(f.LeftOut)
@@ -40,18 +43,18 @@ func Build(in draft.Inputs, previous *model.Snapshot) *Result {
 	var drafts []*draft.Draft
 	for _, c := range f.Clusters {
 		drafts = append(drafts, maker.Drafts(c)...)
-		for _, thing := range c.LeftAlone {
-			thing.ID = c.Prefix + thing.ID
-			s.LeftAlone = append(s.LeftAlone, thing)
+		for _, item := range c.LeftAlone {
+			item.ID = c.Prefix + item.ID
+			s.LeftAlone = append(s.LeftAlone, item)
 		}
 	}
 	for _, d := range planned(drafts) {
 		d.AddNodeSet(&s)
 	}
-	leaveInvalid(s, planned(drafts))
+	leaveInvalidAlone(s, planned(drafts))
 
 	// 2. Add the scheduler's rules that join jobs: dependencies and caps.
-	setChains(f, drafts)
+	setDependencies(f, drafts)
 	s.Caps = setCaps(f, drafts)
 
 	// 3. Block the GPUs that the plan cannot use.
@@ -65,14 +68,14 @@ func Build(in draft.Inputs, previous *model.Snapshot) *Result {
 			held.add(f, d)
 		}
 	}
-	recurring, ofBlocks := f.RecurringBlocks()
+	recurring, blockWarnings := f.RecurringBlocks()
 	s.Blocks = slices.Concat(f.ObservedBlocks(), recurring, held.blocks(f))
 
 	// 4. Weigh the jobs against each other.
 	budgets := teams.BudgetsOf(in.Config, f, in.Facts.Books)
-	charges, ofPolicy := policy.Apply(&s, drafts, policy.Inputs{Inputs: in, Budgets: budgets, Previous: previous})
+	charges, policyWarnings := policy.Apply(&s, drafts, policy.Inputs{Inputs: in, Budgets: budgets, Previous: previous})
 
-	warnings := slices.Concat(f.Warnings, budgets.Warnings, ofBlocks, ofPolicy, jobWarnings(drafts))
+	warnings := slices.Concat(f.Warnings, budgets.Warnings, blockWarnings, policyWarnings, jobWarnings(drafts))
 	return &Result{&s, warnings, planned(drafts), maker, budgets, charges}
 }
 
@@ -81,7 +84,7 @@ func planned(drafts []*draft.Draft) []*draft.Draft {
 	return slices.DeleteFunc(slices.Clone(drafts), (*draft.Draft).IsLeftAlone)
 }
 
-// spendingLeft returns what the spending limits leave to one plan.
+// spendingLeft returns how much one plan may still rent and pause: each spending limit, less what was spent against it.
 func spendingLeft(limits *settings.Limits, spent tracking.Spent) model.Budget {
 	var left model.Budget
 	if limits.RentPerDay != nil {
@@ -93,20 +96,22 @@ func spendingLeft(limits *settings.Limits, spent tracking.Spent) model.Budget {
 	return left
 }
 
-// leaveInvalid finds, by halving, the jobs that would make a snapshot invalid, and leaves them alone.
-func leaveInvalid(s model.Snapshot, drafts []*draft.Draft) {
+// leaveInvalidAlone marks as left alone each job that would make s invalid, so that one odd job does not stop all planning.
+// It finds those jobs by bisection, which takes a single validation if all are valid.
+func leaveInvalidAlone(s model.Snapshot, drafts []*draft.Draft) {
 	s.Jobs = draft.Jobs(drafts)
 	switch err := s.Validate(); {
 	case err == nil || len(drafts) == 0:
 	case len(drafts) == 1:
 		drafts[0].LeftAlone = fmt.Errorf("it cannot be modelled: %w", err)
 	default:
-		leaveInvalid(s, drafts[:len(drafts)/2])
-		leaveInvalid(s, drafts[len(drafts)/2:])
+		leaveInvalidAlone(s, drafts[:len(drafts)/2])
+		leaveInvalidAlone(s, drafts[len(drafts)/2:])
 	}
 }
 
-// jobWarnings says each thing once, since all tasks of an array share their faults.
+// jobWarnings returns the drafts' warnings, with each text only once: "job 17 and 99 more: ...". All tasks of a job array
+// have the same faults, and would otherwise flood the list.
 func jobWarnings(drafts []*draft.Draft) []string {
 	var texts []string
 	jobs := map[string][]string{}

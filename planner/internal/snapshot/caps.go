@@ -8,27 +8,17 @@ import (
 	"dayahead/planner/internal/fleet"
 )
 
-// setCaps returns the clusters' own limits, less what the jobs that are left alone take of them, and
-// tells the planned jobs theirs.
+// setCaps returns the schedulers' caps by name, or nil if there are none, and lists in each planned job the caps that it is
+// under. What running jobs that are left alone use is subtracted: with 8 GPUs held by such a job, a cap of 32 leaves 24 to
+// the plan.
 func setCaps(f *fleet.Fleet, drafts []*draft.Draft) map[string]model.Cap {
 	var caps map[string]model.Cap
-	positive := func(n int) *int {
-		if n <= 0 {
-			return nil
-		}
-		return &n
-	}
 	for _, c := range f.Clusters {
 		for _, limit := range c.Limits {
 			if caps == nil {
 				caps = map[string]model.Cap{}
 			}
-			caps[c.Prefix+limit.Name] = model.Cap{GPUs: positive(min(limit.GPUs, 1<<30)), Jobs: positive(min(limit.Jobs, 1<<30))}
-		}
-	}
-	take := func(from *int, n int) {
-		if from != nil {
-			*from = max(0, *from-max(0, n))
+			caps[c.Prefix+limit.Name] = model.Cap{GPUs: capValue(limit.GPUs), Jobs: capValue(limit.Jobs)}
 		}
 	}
 	for _, d := range drafts {
@@ -38,10 +28,26 @@ func setCaps(f *fleet.Fleet, drafts []*draft.Draft) map[string]model.Cap {
 			case !d.IsLeftAlone():
 				d.Job.Caps = append(d.Job.Caps, name)
 			case d.Observed.Phase == model.PhaseRunning:
-				take(limit.GPUs, d.Observed.GPUs)
-				take(limit.Jobs, 1)
+				subtract(limit.GPUs, d.Observed.GPUs)
+				subtract(limit.Jobs, 1)
 			}
 		}
 	}
 	return caps
+}
+
+// capValue turns a scheduler's limit into a field of a [model.Cap]. A limit of zero or less means no cap, which is nil there.
+func capValue(limit int) *int {
+	if limit <= 0 {
+		return nil
+	}
+	const largest = 1 << 30 // Fits 32 bits, and is far above any real fleet.
+	return new(min(limit, largest))
+}
+
+// subtract lowers a field of a [model.Cap] by used, but not below zero. A nil field stays without a cap.
+func subtract(left *int, used int) {
+	if left != nil {
+		*left = max(0, *left-max(0, used))
+	}
 }

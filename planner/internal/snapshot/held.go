@@ -12,14 +12,17 @@ import (
 	"dayahead/planner/internal/observed"
 )
 
-// heldNodes is what the jobs that are left alone have of each node.
+// heldNodes lists, by node, the shares of the node that are held by runs outside the plan: those of jobs that are left
+// alone, or that are writing their checkpoint.
 type heldNodes map[string][]heldShare
 
+// heldShare is the part of a node that one job takes up, in GPUs, and when the job is expected to free it.
 type heldShare struct {
 	share float64
 	until time.Time
 }
 
+// add records the nodes that d's job holds, if any.
 func (held heldNodes) add(f *fleet.Fleet, d *draft.Draft) {
 	if d.Observed.Phase == model.PhaseWaiting {
 		return
@@ -32,27 +35,34 @@ func (held heldNodes) add(f *fleet.Fleet, d *draft.Draft) {
 	}
 }
 
-// blocks rounds up each node's sum, not each share: sixteen small CPU jobs may take up two GPUs, not all eight.
-// Blocks add up, so each holds the GPUs that come free at its end.
+// blocks turns the held shares into blocks for the snapshot, ordered by their end.
+//
+// The sum on each node is rounded up to whole GPUs, not each share: sixteen small CPU jobs may take up two GPUs, not all
+// eight. Blocks on one node add up, so each block has the GPUs that come free at its end. Shares of 1.5 until 10:00 and 0.25
+// until 12:00 give one block of 1 GPU until 10:00, and another until 12:00.
 func (held heldNodes) blocks(f *fleet.Fleet) []model.Block {
-	type step struct {
+	// Nodes that free the same number of GPUs at the same time share one block.
+	type blockKey struct {
 		until int64
 		gpus  int
 	}
 	var blocks []model.Block
-	index := map[step]int{}
+	index := map[blockKey]int{}
 	for _, node := range slices.Sorted(maps.Keys(held)) {
 		shares := held[node]
+		// The latest end comes first, so that sum is what is still held just before each end.
 		slices.SortStableFunc(shares, func(a, b heldShare) int { return b.until.Compare(a.until) })
-		sum, blocked := 0.0, 0
+		sum := 0.0
+		blocked := 0
 		for i, h := range shares {
 			sum += h.share
 			gpus := min(observed.WholeGPUs(sum), f.PoolOf[node].GPUsPerNode) - blocked
-			if gpus == 0 || i+1 < len(shares) && shares[i+1].until.Equal(h.until) {
+			nextEndsAtSameTime := i+1 < len(shares) && shares[i+1].until.Equal(h.until)
+			if gpus == 0 || nextEndsAtSameTime {
 				continue
 			}
 			blocked += gpus
-			key := step{h.until.Unix(), gpus}
+			key := blockKey{h.until.Unix(), gpus}
 			if _, ok := index[key]; !ok {
 				index[key] = len(blocks)
 				blocks = append(blocks, model.Block{From: f.Empty.Now, Until: h.until, GPUs: gpus, Reason: "jobs that are left alone"})

@@ -14,10 +14,11 @@ import (
 	"dayahead/planner/internal/settings"
 )
 
-// Budgets is how the own GPUs are divided among teams at one read. It only reads the books.
+// Budgets says how the site's own GPUs are divided among teams at one read. Its methods do not change Books.
 type Budgets struct {
-	// Books have what each team has used.
+	// Books is the record of the GPU-hours that each team has used.
 	Books *budget.Books
+	// Terms has the fleet's size and the settings that turn a team's share into GPU-hours.
 	Terms budget.Terms
 	// Warnings name the clusters whose shares were asked for and cannot be used.
 	Warnings []string
@@ -28,7 +29,9 @@ type Budgets struct {
 	shares []model.Share
 }
 
-// BudgetsOf takes the configured budgets, or the clusters' own shares. A cluster that could not be read counts as the books last saw it.
+// BudgetsOf returns the budgets for a fleet: the configured ones, or with sharing.from_cluster the clusters' own shares. A
+// cluster that could not be read counts with the GPUs and shares of its last read, so that an outage does not shrink the
+// budgets.
 func BudgetsOf(config *settings.Config, f *fleet.Fleet, books *budget.Books) *Budgets {
 	clusters := map[string]budget.Cluster{}
 	for _, c := range f.Clusters {
@@ -53,7 +56,8 @@ func BudgetsOf(config *settings.Config, f *fleet.Fleet, books *budget.Books) *Bu
 // On reports whether there are budgets. With sharing.from_cluster there are none until some cluster has reported shares.
 func (b *Budgets) On() bool { return len(b.shares) > 0 }
 
-// mergeShares makes one tree of the clusters' trees, each weighed by its GPUs.
+// mergeShares sets b.shares to one tree of teams, merged from the clusters' trees. Each cluster counts in proportion to its
+// GPUs.
 func (b *Budgets) mergeShares(clusters map[string]budget.Cluster) {
 	var trees [][]model.Share
 	var gpus []float64
@@ -74,7 +78,7 @@ func (b *Budgets) mergeShares(clusters map[string]budget.Cluster) {
 	b.shares = budget.Merge(trees, gpus)
 }
 
-// Tree has a team for each account that has jobs or has had GPUs.
+// Tree returns the tree of departments and teams. Each account that has a GPU job or hours in the books has a team in it.
 func (b *Budgets) Tree() *budget.Tree {
 	accounts := b.Books.Accounts()
 	for _, c := range b.fleet.Clusters {

@@ -5,10 +5,11 @@ import (
 	"dayahead/planner/internal/budget"
 )
 
-// Charges says, by a job's name in the books, whether its GPU-hours count against its team's budget from now on.
+// Charges says for each job whether its GPU-hours count against its team's budget from now on. The key is
+// [fleet.Cluster.StoredName].
 type Charges map[string]model.Charge
 
-// Record writes the charges into the books, for the jobs that the books know.
+// Record writes the charges into the books. It skips jobs that have no entry there.
 func (c Charges) Record(books *budget.Books) {
 	for name, charge := range c {
 		if job := books.Jobs[name]; job != nil {

@@ -11,10 +11,11 @@ import (
 // Year stands for a time with no known end.
 const Year = 365 * 24 * time.Hour
 
-// Whole returns a time as a snapshot has it.
+// Whole returns t in UTC and rounded down to a whole second, which is how a snapshot holds times.
 func Whole(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }
 
-// Scale multiplies a duration by a factor. It rounds down to seconds, so that dividing again never gives more than there was.
+// Scale multiplies a duration by a factor, such as a GPU speed. The result is at most 100 years. It is rounded down to
+// seconds, so that scaling back by 1/factor never gives more than d.
 func Scale(d time.Duration, factor float64) time.Duration {
 	return time.Duration(math.Floor(min(d.Seconds()*factor+1e-9, 100*Year.Seconds()))) * time.Second
 }
@@ -25,12 +26,14 @@ func Latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Ti
 // Earliest returns the first of one or more times.
 func Earliest(times ...time.Time) time.Time { return slices.MinFunc(times, time.Time.Compare) }
 
-// CheckClock fails if the machine's clock has been set by more than a minute since it showed a time.
-// A step must then stop: it has compared the old clock with the clusters' clocks, and not the new one.
-// A simulated time has no monotonic reading, and always passes.
+// CheckClock fails if the machine's clock has been set forward or back by more than maxClockJump since time.Now returned
+// shown. The planner must then stop its cycle or tick, because only the old setting was checked against the clusters'
+// clocks. A simulated time has no monotonic reading, and always passes.
 func CheckClock(shown time.Time) error {
 	now := time.Now()
-	if jump := now.Round(0).Sub(shown) - now.Sub(shown); jump.Abs() > time.Minute {
+	byWallClock := now.Round(0).Sub(shown) // Round(0) strips the monotonic reading.
+	byMonotonicClock := now.Sub(shown)
+	if jump := byWallClock - byMonotonicClock; jump.Abs() > maxClockJump {
 		return fmt.Errorf("this machine's clock was set by %s during the step", jump.Round(time.Minute))
 	}
 	return nil

@@ -11,13 +11,15 @@ import (
 	"dayahead/planner/internal/teams"
 )
 
-// storedBooks is the document that the store keeps: the books, with the report that the last cycle made of them.
+// storedBooks is the JSON document that the store keeps: the books of the teams' GPU-hours, and the last cycle's report on
+// them.
 type storedBooks struct {
 	Books  *budget.Books `json:"books"`
 	Shares *teams.Shares `json:"shares"`
 }
 
-// loadBooks fetches the books after a start. Damaged ones are begun again from the accounting, with a warning.
+// loadBooks fetches the teams' books from the store, unless an earlier call has. If they are damaged, it returns a warning
+// and starts with empty books, which the next read fills from the clusters' accounting.
 func (t *Tracker) loadBooks(ctx context.Context) (warnings []string, err error) {
 	if t.books != nil {
 		return nil, nil
@@ -37,7 +39,8 @@ func (t *Tracker) loadBooks(ctx context.Context) (warnings []string, err error) 
 	return nil, nil
 }
 
-// booksSince returns from when on the books need a cluster's ended jobs.
+// booksSince returns the time from which the books need a cluster's ended jobs: the time up to which they have counted all
+// of them, but no further back than sharing.window or history.
 func (t *Tracker) booksSince(cluster string, now time.Time) time.Time {
 	since := now.Add(-time.Duration(min(t.config.Sharing.Window, t.config.History)))
 	if closed := time.Unix(t.books.Clusters[cluster].Closed, 0); closed.After(since) {
@@ -53,7 +56,8 @@ func (t *Tracker) RecordCharges(charges teams.Charges) {
 	charges.Record(t.books)
 }
 
-// SaveBooks stores the books together with a cycle's report on the teams.
+// SaveBooks stores the books together with a cycle's report on the teams. It does nothing if the store ends with the
+// process.
 func (t *Tracker) SaveBooks(ctx context.Context, report *teams.Shares) error {
 	if !t.store.Lasts() {
 		return nil

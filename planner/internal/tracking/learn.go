@@ -12,17 +12,21 @@ import (
 	"dayahead/planner/internal/times"
 )
 
-// Learn teaches a forecast the run times of a fleet's running and ended jobs. past has, by cluster, further jobs that ended earlier.
+// Learn trains a forecast on the run times of a fleet's running and ended jobs. past has, by cluster, further jobs that
+// ended before the previous read. A run that is still going, or was cut short, only tells the forecast that its job needs at
+// least that long.
 func Learn(runTimes *forecast.Model, f *fleet.Fleet, past map[string][]model.Observed) {
-	type lesson struct {
-		job   forecast.Job
-		at    time.Time
-		ended bool
+	type sample struct {
+		job forecast.Job
+		at  time.Time
+		// complete says that the job ran to its own end.
+		complete bool
 	}
-	var lessons []lesson
+	var samples []sample
 	add := func(c *fleet.Cluster, jobs []model.Observed) {
 		for i := range jobs {
-			o, at := &jobs[i], f.Now
+			o := &jobs[i]
+			at := f.Now
 			if o.Phase == model.PhaseEnded {
 				at = o.Ended
 			} else if o.Phase != model.PhaseRunning {
@@ -34,31 +38,36 @@ func Learn(runTimes *forecast.Model, f *fleet.Fleet, past map[string][]model.Obs
 			}
 			job := ForecastJob(o, speed, at.Sub(o.Started))
 			job.ID = c.StoredName(o.ID)
-			lessons = append(lessons, lesson{job, at, o.Phase == model.PhaseEnded && !slices.Contains(observed.CutShort, o.Status)})
+			complete := o.Phase == model.PhaseEnded && !slices.Contains(observed.CutShort, o.Status)
+			samples = append(samples, sample{job, at, complete})
 		}
 	}
 	for _, c := range f.Clusters {
 		add(c, past[c.Cluster])
 		add(c, c.Jobs)
 	}
-	// Later lessons count for more, and a cluster lists its jobs in any order.
-	slices.SortStableFunc(lessons, func(a, b lesson) int { return a.at.Compare(b.at) })
-	for _, l := range lessons {
-		if l.ended {
-			runTimes.Ended(l.job, l.at)
+	// The forecast gives more weight to the samples that it gets later, and a cluster lists its jobs in any order.
+	slices.SortStableFunc(samples, func(a, b sample) int { return a.at.Compare(b.at) })
+	for _, s := range samples {
+		if s.complete {
+			runTimes.Ended(s.job, s.at)
 		} else {
-			runTimes.Running(l.job, l.at)
+			runTimes.Running(s.job, s.at)
 		}
 	}
 }
 
-// ForecastJob describes a job whose present run has taken so long at a speed.
+// ForecastJob describes a job for the forecast. ran is the length of its present or last run so far, on GPUs of the given
+// speed.
 func ForecastJob(o *model.Observed, speed float64, ran time.Duration) forecast.Job {
-	job := forecast.Job{User: o.User, Team: o.Account, Name: o.Name, GPUs: observed.GPUs(o), Speed: speed, Earlier: min(max(0, o.Earlier), 10*times.Year)}
+	job := forecast.Job{
+		User: o.User, Team: o.Account, Name: o.Name, GPUs: observed.GPUs(o), Speed: speed,
+		Earlier: min(max(0, o.Earlier), 10*times.Year),
+	}
 	if limit, ok := observed.Limit(o); ok {
 		job.Limit = limit
 	}
-	// Rounding up keeps a job that its limit stopped from looking as if it had ended just before.
+	// Round up, so that a job that was stopped at its time limit does not seem to have ended just before the limit.
 	job.Done = job.Earlier + time.Duration(math.Ceil(min(float64(ran)*speed, float64(100*times.Year))))
 	return job
 }

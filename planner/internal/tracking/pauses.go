@@ -7,7 +7,7 @@ import (
 	"dayahead/planner/internal/observed"
 )
 
-// Pauses has the last signal that Dayahead sent to each job that has not ended.
+// Pauses has, for each job that Dayahead has paused and that has not ended, the last checkpoint signal that it was sent.
 type Pauses map[observed.Key]signal
 
 type signal struct {
@@ -16,15 +16,15 @@ type signal struct {
 	successor string
 }
 
-// Add records a signal, and the job that it was sent for.
+// Add records that a job was signalled at a time, so that the job named successor could have its nodes.
 func (p Pauses) Add(id model.JobID, at time.Time, successor string) {
 	p[observed.KeyOf(id)] = signal{at, successor}
 }
 
-// Successor returns the snapshot's name of the job for which a job was last paused.
+// Successor returns the snapshot's name of the job for which o was last paused, or "".
 func (p Pauses) Successor(o *model.Observed) string { return p[observed.KeyOf(o.ID)].successor }
 
-// Of returns when a job was signalled, if it has not started again since.
+// Of returns when a job was last signalled. It returns false if the job never was, or has started again or ended since.
 func (p Pauses) Of(o *model.Observed) (time.Time, bool) {
 	if len(p) == 0 || o.Phase == model.PhaseEnded {
 		return time.Time{}, false
@@ -39,8 +39,8 @@ func (p Pauses) Ever(o *model.Observed) bool {
 	return ok
 }
 
-// forget drops the jobs of a cluster that are gone.
-func (p Pauses) forget(state *model.State) {
+// dropEnded drops the jobs of one cluster that have ended, or that its state no longer lists.
+func (p Pauses) dropEnded(state *model.State) {
 	if len(p) == 0 {
 		return
 	}

@@ -10,18 +10,21 @@ import (
 	"dayahead/planner/internal/times"
 )
 
-// savedWork has the work that jobs kept when they were paused, for a scheduler that does not tell it.
-// A restart loses it, and the forecast is then cautious.
+// savedWork has the work that paused jobs saved in their checkpoints, for schedulers that do not report it. It is not
+// stored: after a restart of Dayahead, such a job is forecast as if it had saved nothing.
 type savedWork map[observed.Key]checkpoint
 
-// checkpoint is the work at speed 1 before and after one run.
+// checkpoint describes the last run of a job that was signalled.
 type checkpoint struct {
-	restarts      int
+	// restarts is the job's count of restarts during the run.
+	restarts int
+	// before and after are the job's saved work, as time at speed 1, at the start of the run and at its signal.
 	before, after time.Duration
 }
 
-// note records the run of a job that was signalled while it ran on a fleet. restart is what each run after the first loses.
-func (k savedWork) note(f *fleet.Fleet, id model.JobID, at time.Time, restart time.Duration) {
+// record notes how much work a running job had done when it was signalled at a time. restart is the time that a resumed run
+// spends loading its checkpoint, which is not work.
+func (w savedWork) record(f *fleet.Fleet, id model.JobID, at time.Time, restart time.Duration) {
 	for _, c := range f.Clusters {
 		for i := range c.Jobs {
 			o := &c.Jobs[i]
@@ -32,17 +35,19 @@ func (k savedWork) note(f *fleet.Fleet, id model.JobID, at time.Time, restart ti
 			if o.Earlier > 0 {
 				worked -= restart
 			}
-			k[observed.KeyOf(id)] = checkpoint{o.Restarts, o.Earlier, o.Earlier + times.Scale(max(0, worked), f.SpeedOf(c, o))}
+			work := times.Scale(max(0, worked), f.SpeedOf(c, o))
+			w[observed.KeyOf(id)] = checkpoint{restarts: o.Restarts, before: o.Earlier, after: o.Earlier + work}
 		}
 	}
 }
 
-// restore sets Earlier, and forgets the jobs that are gone. A run counts once its job is back in the queue.
-func (k savedWork) restore(jobs []model.Observed, signalled Pauses) {
-	maps.DeleteFunc(k, func(job observed.Key, _ checkpoint) bool { return signalled[job].at.IsZero() })
-	for i := 0; len(k) > 0 && i < len(jobs); i++ {
+// restore sets Earlier in each paused job whose scheduler left it at zero. The signalled run counts only once the job has
+// been requeued. restore also forgets the jobs that signalled no longer has.
+func (w savedWork) restore(jobs []model.Observed, signalled Pauses) {
+	maps.DeleteFunc(w, func(job observed.Key, _ checkpoint) bool { return signalled[job].at.IsZero() })
+	for i := 0; len(w) > 0 && i < len(jobs); i++ {
 		o := &jobs[i]
-		switch last, known := k[observed.KeyOf(o.ID)]; {
+		switch last, known := w[observed.KeyOf(o.ID)]; {
 		case !known || o.Earlier > 0:
 		case o.Restarts > last.restarts && (o.Phase != model.PhaseStopping || o.Started.IsZero()):
 			o.Earlier = last.after

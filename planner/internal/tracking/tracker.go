@@ -1,5 +1,8 @@
-// Package tracking remembers from one read to the next what no single read shows: how long jobs run, what each team
-// has used, which jobs Dayahead has paused, and what it has spent. Start at [Tracker.Update].
+// Package tracking remembers from one read to the next what no single read shows: how long jobs run, what each team has
+// used, which jobs Dayahead has paused, and what it has spent.
+//
+// Call [Tracker.Load] first. At each read, [Tracker.EndedSince] says how much history to ask for, [Tracker.NoteRead] takes
+// each cluster's state, and [Tracker.Update] returns the [Facts] for the snapshot.
 package tracking
 
 import (
@@ -27,9 +30,9 @@ type Tracker struct {
 	config *settings.Config
 	store  *store.Store
 
-	// learning is held to change the forecast or the books, which Facts share.
+	// learning guards the forecast and the books. The tracker locks it to change them, and [Facts.Reading] is its read lock.
 	learning sync.RWMutex
-	memory   memory
+	history  jobHistory
 	// books is nil before Load.
 	books *budget.Books
 
@@ -46,11 +49,13 @@ type Tracker struct {
 
 // Facts is what a snapshot needs to know beside the clusters' states.
 type Facts struct {
-	// Forecast and Books are the tracker's own. Any goroutine but the tracker's must hold Reading while it uses them.
+	// Forecast and Books are not copies: the tracker goes on changing them. Any goroutine other than the tracker's must lock
+	// Reading while it uses them.
 	Forecast *forecast.Model
 	Books    *budget.Books
 	Reading  sync.Locker
 
+	// Pauses is a copy of the tracker's record of the jobs that Dayahead has paused.
 	Pauses Pauses
 	// Spent is what Dayahead's actions have used of the spending limits.
 	Spent Spent
@@ -64,33 +69,37 @@ func New(config *settings.Config, s *store.Store) *Tracker {
 	}
 }
 
-// Load fetches what is stored, unless an earlier call has. What is damaged is begun afresh, with a warning.
+// Load fetches the jobs' identities, the forecast and the books from the store, unless an earlier call has. A damaged
+// forecast or damaged books are started afresh, with a warning.
 func (t *Tracker) Load(ctx context.Context) (warnings []string, err error) {
 	if err := t.identities.load(ctx, t.store); err != nil {
 		return nil, err
 	}
-	ofForecast, err := t.memory.load(ctx, t.store)
+	forecastWarnings, err := t.history.load(ctx, t.store)
 	if err != nil {
 		return nil, err
 	}
-	ofBooks, err := t.loadBooks(ctx)
-	return append(ofForecast, ofBooks...), err
+	booksWarnings, err := t.loadBooks(ctx)
+	return append(forecastWarnings, booksWarnings...), err
 }
 
-// AssumeRead tells the tracker of a read that an earlier process made.
+// AssumeRead tells the tracker when an earlier process last read a cluster, so that the next read includes the jobs that
+// have ended since. It has no effect once the tracker knows of a read of that cluster.
 func (t *Tracker) AssumeRead(cluster string, at time.Time) {
 	if _, known := t.readAt[cluster]; !known {
 		t.readAt[cluster] = at
 	}
 }
 
-// EndedSince returns from when on the next read of a cluster should include the ended jobs.
+// EndedSince returns how far back the next read of a cluster should ask for ended jobs. That is the earliest of the last
+// read and the times that the forecast and the books need.
 func (t *Tracker) EndedSince(cluster string, now time.Time) time.Time {
-	forForecast := t.memory.since(cluster, now, time.Duration(t.config.History))
+	forForecast := t.history.since(cluster, now, time.Duration(t.config.History))
 	return times.Earliest(forForecast, t.lastRead(cluster, now), t.booksSince(cluster, now))
 }
 
-// lastRead is now for a cluster that has not been read, and after the clock was set back.
+// lastRead returns when a cluster was last read with its ended jobs. It returns now if the cluster never was, or if the
+// clock has been set back since.
 func (t *Tracker) lastRead(cluster string, now time.Time) time.Time {
 	if last, known := t.readAt[cluster]; known && last.Before(now) {
 		return last
@@ -98,21 +107,23 @@ func (t *Tracker) lastRead(cluster string, now time.Time) time.Time {
 	return now
 }
 
-// NoteRead takes a state that was just read, and adds what its scheduler forgets at a requeue: each job's first
-// submission, and the work that it saved. It takes out the jobs that ended before the previous read, and keeps them for Update.
+// NoteRead completes a state that was just read with what its scheduler forgets at a requeue: each job's first submit time,
+// and its saved work. withEnded says that the read asked for ended jobs. The jobs that ended before the previous such read
+// are then moved out of the state, and kept for Update to learn from.
 func (t *Tracker) NoteRead(state *model.State, now time.Time, withEnded bool) {
-	cluster, jobs := state.Cluster, state.Jobs
+	cluster := state.Cluster
+	jobs := state.Jobs
 	if withEnded {
-		t.memory.note(cluster, now, jobs)
-		jobs, t.ended[cluster] = splitPast(jobs, t.lastRead(cluster, now))
+		t.history.recordRead(cluster, now, jobs)
+		jobs, t.ended[cluster] = splitEndedBefore(jobs, t.lastRead(cluster, now))
 		t.readAt[cluster] = now
 	}
 	state.Jobs = t.identities.restore(cluster, jobs, now)
 	t.saved.restore(state.Jobs, t.pauses)
 }
 
-// splitPast sets apart the jobs that ended before a time. It does not change the list.
-func splitPast(jobs []model.Observed, t time.Time) (present, past []model.Observed) {
+// splitEndedBefore returns the jobs that ended before t as past, and all others as present. It does not change jobs.
+func splitEndedBefore(jobs []model.Observed, t time.Time) (present, past []model.Observed) {
 	for i := range jobs {
 		if observed.EndedBefore(&jobs[i], t) {
 			past = append(past, jobs[i])
@@ -124,24 +135,24 @@ func splitPast(jobs []model.Observed, t time.Time) (present, past []model.Observ
 	return slices.DeleteFunc(slices.Clone(jobs), func(o model.Observed) bool { return observed.EndedBefore(&o, t) }), past
 }
 
-// Update learns from a fleet's jobs, and returns the facts for its snapshot.
+// Update adds a fleet's jobs to the spending, the forecast and the books, and returns the facts for the fleet's snapshot.
 func (t *Tracker) Update(ctx context.Context, f *fleet.Fleet) (Facts, error) {
 	if err := t.trackSpending(ctx, f); err != nil {
 		return Facts{}, err
 	}
 	t.learning.Lock()
 	defer t.learning.Unlock()
-	Learn(&t.memory.model, f, t.ended)
+	Learn(&t.history.forecast, f, t.ended)
 	teams.Record(t.books, &t.config.Sharing, f, t.ended)
 	for _, c := range f.Clusters {
 		delete(t.ended, c.Cluster)
-		t.pauses.forget(c.State)
+		t.pauses.dropEnded(c.State)
 	}
 	return t.facts(), nil
 }
 
 func (t *Tracker) facts() Facts {
-	return Facts{&t.memory.model, t.books, t.learning.RLocker(), maps.Clone(t.pauses), t.spending.total()}
+	return Facts{&t.history.forecast, t.books, t.learning.RLocker(), maps.Clone(t.pauses), t.spending.total()}
 }
 
 // StoredFacts returns the facts as the store has them, for a replica that does not read the clusters. It changes nothing.
@@ -164,18 +175,19 @@ func StoredFacts(ctx context.Context, config *settings.Config, s *store.Store) (
 	return t.facts(), err
 }
 
-// Pauses returns the signals so far. The tracker goes on changing them.
+// Pauses returns the tracker's own record of paused jobs, not a copy. The caller may add to it.
 func (t *Tracker) Pauses() Pauses { return t.pauses }
 
-// NoteSavedWork records how much work a job had done when it was signalled. The fleet has the job still running.
+// NoteSavedWork records how much work a job had done when it was signalled. f must be from a read in which the job was still
+// running.
 func (t *Tracker) NoteSavedWork(f *fleet.Fleet, id model.JobID, at time.Time) {
-	t.saved.note(f, id, at, time.Duration(t.config.Policy.Pause.Restart))
+	t.saved.record(f, id, at, time.Duration(t.config.Policy.Pause.Restart))
 }
 
-// SaveAfterCycle stores the jobs' identities, and the forecast if that was long ago.
+// SaveAfterCycle stores the jobs' identities, and the forecast if it was last stored an hour ago or more.
 func (t *Tracker) SaveAfterCycle(ctx context.Context, now time.Time) error {
-	return cmp.Or(t.identities.save(ctx, t.store, now), t.memory.saveIfDue(ctx, t.store, now))
+	return cmp.Or(t.identities.save(ctx, t.store, now), t.history.saveIfDue(ctx, t.store, now))
 }
 
-// SaveForecast stores the forecast, if it has learned anything since it last was.
-func (t *Tracker) SaveForecast(ctx context.Context) error { return t.memory.save(ctx, t.store) }
+// SaveForecast stores the forecast now, unless it has not changed since it was last stored.
+func (t *Tracker) SaveForecast(ctx context.Context) error { return t.history.save(ctx, t.store) }

@@ -8,20 +8,23 @@ import (
 	"dayahead/planner/internal/budget"
 )
 
-// teamOf returns the leaf of the tree that a job is charged to.
+// teamOf returns the team that a job is charged to. A job under a department's account is charged to the team that stands
+// for the department's own jobs, not to the department as a whole.
 func teamOf(s *model.Snapshot, job *model.Job) model.Team {
-	if team, own := s.Teams[budget.Itself(job.Team)]; own {
+	if team, own := s.Teams[budget.OwnTeamName(job.Team)]; own {
 		return team
 	}
 	return s.Teams[budget.Label(job.Team)]
 }
 
-// DescribeJob says where a job stands with its team's budget, or nothing where there are no budgets.
+// DescribeJob returns a sentence for the job's owner on whether the job is within its team's budget, and what follows from
+// that. It returns "" if there are no budgets.
 func DescribeJob(s *model.Snapshot, job *model.Job) string {
 	if job.Charge == "" {
 		return ""
 	}
-	name, team := budget.Label(job.Team), teamOf(s, job)
+	name := budget.Label(job.Team)
+	team := teamOf(s, job)
 	use := fmt.Sprintf("team %s has been charged %.0f of its %.0f GPU-hours", name, team.Charged, team.Budget)
 	switch {
 	case team.Budget == 0 && job.Charge == model.Free && job.Checkpoint:
@@ -31,11 +34,13 @@ func DescribeJob(s *model.Snapshot, job *model.Job) string {
 	case job.Charge == model.Free && team.Charged >= team.Budget:
 		return use + "; so this job runs free on idle GPUs, with no protection and no deadline"
 	case job.Charge == model.Free:
-		return use + ", and the rest is set aside for its jobs ahead of this one; so it runs free on idle GPUs, with no protection and no deadline"
+		return use + ", and the rest is set aside for its jobs ahead of this one; " +
+			"so it runs free on idle GPUs, with no protection and no deadline"
 	case job.Running != nil && !job.Checkpoint:
 		return use + "; this job is charged, since it cannot be paused"
 	case job.Running != nil && job.MinRuntime > 0 && job.Running.Since.Add(time.Duration(job.MinRuntime)).After(s.Now):
-		return use + "; this job is within the budget, and is not paused before " + job.Running.Since.Add(time.Duration(job.MinRuntime)).UTC().Format("Jan 2 15:04 MST")
+		protectedUntil := job.Running.Since.Add(time.Duration(job.MinRuntime))
+		return use + "; this job is within the budget, and is not paused before " + protectedUntil.UTC().Format("Jan 2 15:04 MST")
 	case job.Running != nil:
 		return use + "; this job is within the budget and past its minimum runtime, so it may make way for a team that has had less"
 	}

@@ -8,38 +8,47 @@ import (
 	"dayahead/planner/internal/tag"
 )
 
-// setPlaces says where the job may run.
-func (d *Draft) setPlaces() (err error) {
-	m, o, job := d.maker, d.Observed, &d.Job
+// setPlacement sets the job's class, the sites, nodes and GPU types that it may use, how much of a node it takes up in each
+// pool, and whether it may be paused.
+func (d *Draft) setPlacement() (err error) {
+	m := d.maker
+	o := d.Observed
+	job := &d.Job
 	job.Class = d.Tags.Class
 	mayRent := m.Config.Policy.Classes[job.Class].MayRent
 	if _, tagged := o.Tags["rent"]; tagged && d.Tags.Rent && !mayRent {
 		d.Warn("class %s may not rent, so its rent tag is ignored", job.Class)
 	}
-	sites, rent := d.sites(), d.Tags.Rent && mayRent
+	sites := d.sitesFromTag()
+	rent := d.Tags.Rent && mayRent
 	if !d.May(model.ActionPlacement) {
-		sites, rent = nil, false
+		sites = nil
+		rent = false
 	}
 	if d.Reach, err = m.reaches.Of(d.Cluster, o, sites, rent); err != nil {
 		return err
 	}
-	job.NodeSet, job.Sites, job.GPUTypes = d.Reach.NodeSet, d.Reach.Sites, d.gpuTypes()
+	job.NodeSet = d.Reach.NodeSet
+	job.Sites = d.Reach.Sites
+	job.GPUTypes = d.gpuTypes()
 	job.SentToCloud = d.Reach.SentToCloud
-	if job.Checkpoint = d.Tags.Checkpoint && o.Requeueable; d.Tags.Checkpoint && !o.Requeueable {
+	job.Checkpoint = d.Tags.Checkpoint && o.Requeueable
+	if d.Tags.Checkpoint && !o.Requeueable {
 		d.Warn("the scheduler may not requeue it, so its checkpoint tag is ignored; in Slurm, submit with --requeue")
 	}
 	for name, gpus := range o.Takes {
 		name = d.Cluster.Prefix + name
 		known := slices.ContainsFunc(d.Cluster.Pools, func(p *fleet.Pool) bool { return p.Name == name })
 		if known && (job.Running == nil || name != job.Running.Pool) {
-			d.take(name, gpus)
+			d.setTakes(name, gpus)
 		}
 	}
 	return nil
 }
 
-// take notes a pool where the job takes up more of a node than it asks for.
-func (d *Draft) take(pool string, gpus int) {
+// setTakes records that the job takes up gpus GPUs of each node in a pool, if that is more than it asks for. That happens if
+// it needs a large part of a node's CPUs or host memory.
+func (d *Draft) setTakes(pool string, gpus int) {
 	if gpus <= d.Job.GPUsPerNode {
 		return
 	}
@@ -49,7 +58,8 @@ func (d *Draft) take(pool string, gpus int) {
 	d.Job.Takes[pool] = gpus
 }
 
-func (d *Draft) sites() []string {
+// sitesFromTag returns the snapshot's names of the sites in the job's sites tag, sorted, or just [tag.AnySite].
+func (d *Draft) sitesFromTag() []string {
 	if slices.Contains(d.Tags.Sites, tag.AnySite) {
 		return []string{tag.AnySite}
 	}
@@ -65,7 +75,8 @@ func (d *Draft) sites() []string {
 	return slices.Compact(sites)
 }
 
-// gpuTypes adds other clusters' words for the types that the job asks for.
+// gpuTypes returns the GPU types that the job asks for, plus other clusters' names for the same models with at least as much
+// memory. A job that asks for "h100" may thus run on another cluster's "nvidia_h100_80gb".
 func (d *Draft) gpuTypes() []string {
 	types := d.Observed.GPUTypes
 	for _, home := range d.Cluster.Pools {
@@ -82,10 +93,12 @@ func (d *Draft) gpuTypes() []string {
 	return types
 }
 
-// HomePools are those in which the job's own scheduler would start it.
+// HomePools returns the pools of the job's home that have a GPU type that it asks for. Unlike [Draft.Home], it does not
+// check that the job fits them.
 func (d *Draft) HomePools() (names []string) {
 	for _, p := range d.Reach.Pools {
-		if types := d.Observed.GPUTypes; p.Home && (types == nil || slices.Contains(types, p.GPUType)) {
+		types := d.Observed.GPUTypes
+		if p.Home && (types == nil || slices.Contains(types, p.GPUType)) {
 			names = append(names, p.Name)
 		}
 	}

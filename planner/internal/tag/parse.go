@@ -1,0 +1,76 @@
+package tag
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"dayahead/model/input"
+)
+
+// signalName matches the signals that a job can catch, by name or by number. KILL and STOP are not among them.
+var signalName = regexp.MustCompile(`(?i)^((SIG)?(HUP|INT|QUIT|USR1|USR2|TERM|ALRM|URG|XCPU|TSTP|CONT)|[23]|1[0245])$`)
+
+// parseYesNo reads yes, no and their synonyms. A tag without a value means yes.
+func parseYesNo(value string) (on, ok bool) {
+	switch strings.ToLower(value) {
+	case "", "yes", "true", "on":
+		return true, true
+	case "no", "false", "off", "0":
+		return false, true
+	}
+	return value == "1", value == "1"
+}
+
+// splitList splits a list such as "fra+ams". It accepts separators other than the comma, because in a Slurm comment commas
+// separate the tags themselves.
+func splitList(value string) []string {
+	return strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune("+,:;| ", r) })
+}
+
+// parseDeadline reads either a time, which it returns as at, or a duration from the job's submission, which it returns as
+// within.
+func parseDeadline(value string) (at time.Time, within time.Duration, ok bool) {
+	if within, ok = parseDuration(value); ok {
+		return time.Time{}, within, within > 0
+	}
+	if at, ok = input.ParseTime(value); !ok || at.Year() < 1970 || at.Year() >= 9999 {
+		return time.Time{}, 0, false
+	}
+	return at, 0, true
+}
+
+// parseDuration reads a Go duration, which may begin with whole days: "2d12h".
+func parseDuration(value string) (time.Duration, bool) {
+	var span time.Duration
+	if count, rest, found := strings.Cut(value, "d"); found {
+		days, err := strconv.ParseUint(count, 10, 12)
+		span = time.Duration(days) * 24 * time.Hour
+		if err != nil || rest == "" {
+			return span, err == nil
+		}
+		value = rest
+	}
+	rest, err := time.ParseDuration(value)
+	return span + rest, err == nil && rest >= 0 && span+rest >= 0
+}
+
+// parseGB reads a size such as "80", "80GB" or "80GiB". All three give 80.
+func parseGB(value string) (float64, bool) {
+	number := strings.ToUpper(value)
+	for _, unit := range []string{"GIB", "GI", "GB", "G"} {
+		number = strings.TrimSuffix(number, unit)
+	}
+	gb, err := strconv.ParseFloat(number, 64)
+	return gb, err == nil && gb >= 0 && gb < math.MaxInt32
+}
+
+func parseRacks(value string) (int, bool) {
+	if value == "min" {
+		return FewestRacks, true
+	}
+	racks, err := strconv.Atoi(value)
+	return racks, err == nil && racks > 0
+}

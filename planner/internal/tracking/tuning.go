@@ -1,0 +1,25 @@
+package tracking
+
+import "time"
+
+// The identity of jobs.
+const (
+	// forgetAfter is how long a job is remembered after it was last seen. After that, a job with the same ID is a new one.
+	forgetAfter = 7 * 24 * time.Hour
+	// recordSeenEvery is how often an unchanged job's row is written again. It is long, so that a cycle writes few rows.
+	recordSeenEvery = 24 * time.Hour
+)
+
+// The history that the forecast learns from.
+const (
+	// accountedAfter tells whether a cluster's accounting answered a read. A scheduler lists ended jobs for some minutes
+	// by itself, so only a job that ended longer ago than this must have come from accounting.
+	accountedAfter = 15 * time.Minute
+	// leastHistory is the shortest stretch of history that is asked for while accounting does not answer.
+	leastHistory = 24 * time.Hour
+	// saveForecastEvery is how often the forecast is stored. It bounds the history that must be read again after a crash.
+	saveForecastEvery = time.Hour
+)
+
+// countsFor gives how long an expense of each kind counts against its spending limit: rent_per_day and paused_gpus_per_hour.
+var countsFor = map[string]time.Duration{rented: 24 * time.Hour, paused: time.Hour}
