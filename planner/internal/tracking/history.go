@@ -39,7 +39,7 @@ func (h *jobHistory) load(ctx context.Context, s *store.Store) (warnings []strin
 		return nil, nil
 	}
 	if err := h.forecast.UnmarshalBinary(saved.Model); err != nil {
-		return []string{err.Error()}, nil
+		return []string{err.Error()}, nil //nolint:nilerr // A damaged forecast is a warning, and must not stop planning.
 	}
 	h.learnedUntil = saved.Until
 	return nil, nil
