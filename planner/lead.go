@@ -43,21 +43,21 @@ func (p *Planner) Lead(ctx context.Context, work func(context.Context) error, le
 		}
 	})
 	// A step that waits for the store may outlast the term, and so is not waited for.
-	defer context.AfterFunc(term.Fading(), func() { stop(); leaveOnce() })()
+	defer context.AfterFunc(term.WindingUp(), func() { stop(); leaveOnce() })()
 	err = work(working)
 	p.data.Stop()
 
-	awaited := term.Awaited()
-	if !awaited {
+	hasStandby := term.HasStandby()
+	if !hasStandby {
 		leaveOnce()
 	}
-	if cause := context.Cause(term.Fading()); cause != nil {
+	if cause := context.Cause(term.WindingUp()); cause != nil {
 		return errors.Join(cause, err)
 	}
 	p.stepping.Lock()
 	defer p.stepping.Unlock()
 	err = errors.Join(err, p.tracker.SaveForecast(lasting))
-	if awaited {
+	if hasStandby {
 		term.Resign()
 		p.leaveUnlessSucceeded(context.WithoutCancel(ctx), leave)
 	}

@@ -11,25 +11,25 @@ import (
 	"dayahead/planner/internal/settings"
 )
 
-// Cluster is a reader with the name that it goes by, which replaces the one in its states.
+// Cluster is one configured cluster with its adapters. Name replaces the cluster's name in the states that Reader returns.
 type Cluster struct {
 	Name   string
 	Reader Reader
-	// Writer is nil for a cluster that is only watched.
+	// Writer is nil for a cluster that is only read.
 	Writer Writer
-	// Modes says how each kind of action is taken. One that it leaves out is not taken. Nil makes all autonomous.
+	// Modes gives the mode of each kind of action. A kind that the map leaves out is not taken. A nil map makes all kinds autonomous.
 	Modes map[model.ActionKind]settings.Mode
 	// Unproven, if set, reports whether a kind of action has yet to be shown to work. Until then it is only advised.
 	Unproven func(model.ActionKind) bool
-	// Guard is nil for a cluster that needs none.
+	// Guard is nil for a cluster that needs none, such as a simulated one.
 	Guard Guard
 	// Meter is nil for a cluster whose GPUs are not monitored.
 	Meter Meter
 }
 
-// Reader reports the state of one cluster, with the jobs that ended since a time. A zero time needs
-// none of those. It fails unless it could read all else. The planner keeps the state, so the reader
-// must not change it afterwards.
+// Reader reports the state of one cluster, including the jobs that ended since endedSince. A zero time asks for
+// no ended jobs. Read fails unless it could read everything else. The planner keeps the state, so the reader
+// must not change the state afterwards.
 type Reader interface {
 	Read(ctx context.Context, endedSince time.Time) (model.State, error)
 }
@@ -38,7 +38,7 @@ type Reader interface {
 type Writer interface {
 	// Prepare reads the job again and returns the changes that the action takes, without making them.
 	Prepare(ctx context.Context, a model.Action) ([]model.Change, error)
-	// Apply makes a change, but only if the value is still its Old.
+	// Apply makes a change, but only if the field still has the change's Old value.
 	Apply(ctx context.Context, c model.Change) error
 	// Current returns the present value of a change's field.
 	Current(ctx context.Context, c model.Change) (string, error)
@@ -46,19 +46,20 @@ type Writer interface {
 	Command(c model.Change) string
 }
 
-// Guard is what a real cluster needs beside a Writer, since it does not know which values are ours.
+// Guard is what a real cluster needs beside a Writer: a dead-man switch, and a way to learn which values Dayahead set,
+// since the scheduler does not record that.
 type Guard interface {
 	// Recall tells the cluster's reader and writer which changes are in force, on all clusters.
 	Recall(inForce []model.Change)
-	// Arm has the cluster take back these changes and the recalled ones at a time, unless it is armed again before.
+	// Arm sets the dead-man switch: the cluster takes back these changes and the recalled ones at the given time, unless Arm is called again before.
 	Arm(ctx context.Context, inForce []model.Change, at time.Time) error
 }
 
 // Meter measures what jobs do with their GPUs.
 type Meter interface {
-	// Measure returns the use of each of a state's jobs, in their order, or nil for one of which it
-	// knows nothing. It carries on from a job's Use, which is its own last result. With an error it
-	// may still return what it could measure. It must end in a bounded time, and not change the state.
+	// Measure returns the GPU use of each of a state's jobs, in their order, or nil for a job of which it knows nothing.
+	// Each job's Use holds the meter's previous result, from which the meter carries on. With an error, Measure
+	// may still return what it could measure. It must end in a bounded time, and must not change the state.
 	Measure(ctx context.Context, state *model.State, now time.Time) ([]*model.Use, error)
 }
 
@@ -74,6 +75,3 @@ func ModeOf(c *Cluster, kind model.ActionKind) settings.Mode {
 	}
 	return settings.Autonomous
 }
-
-// Hangs is how long a call must take before its failure says that the cluster does not answer.
-const Hangs = 3 * time.Second

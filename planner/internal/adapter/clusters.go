@@ -7,10 +7,10 @@ import (
 	"dayahead/planner/internal/settings"
 )
 
-// Clusters are all that are configured.
+// Clusters is the list of all configured clusters.
 type Clusters []Cluster
 
-// Named returns nil for a cluster that is not configured.
+// Named returns the cluster with a name, or nil if none is configured.
 func (all Clusters) Named(name string) *Cluster {
 	for i := range all {
 		if all[i].Name == name {

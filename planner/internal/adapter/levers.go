@@ -8,7 +8,7 @@ import (
 	"dayahead/planner/internal/settings"
 )
 
-// Levers says which levers the steered clusters have at one moment. The plan counts on no others.
+// Levers says which levers Dayahead may use on the steered clusters at one moment. A plan relies on no others.
 // The zero value is for a planner that steers no cluster.
 type Levers struct {
 	// Unavailable has each steered cluster, with the kinds of action that it cannot or may not take.
@@ -50,7 +50,7 @@ func unavailable(c *Cluster, state *model.State) []model.ActionKind {
 	return kinds
 }
 
-// Levers returns the levers of the steered clusters among some states, with no single job's lever barred.
+// Levers returns the levers of the steered clusters that have one of the given states. It leaves Barred for the caller to fill in.
 func (all Clusters) Levers(states []model.State) Levers {
 	if !all.AnySteered() {
 		return Levers{}

@@ -1,5 +1,6 @@
 // Package advice offers moves to a person, and lets a step carry out those that were approved.
-// Decisions are rows of the store, so any process can make one. [Keeper] is the leader's part.
+// Advice and decisions are rows of the store, so any process can list and decide (store.go).
+// The leader's part is [Keeper]: it makes offers (offer.go) and follows up on approvals (approve.go).
 package advice
 
 import (
@@ -38,12 +39,12 @@ type Advice struct {
 	// Title says what would be done, and Reason why.
 	Title  string `json:"title"`
 	Reason string `json:"reason"`
-	// Gain is how much less the horizon costs with this piece than without, net of what Losers lose.
+	// Gain is how much lower the plan's cost is with this advice than without. What the Losers lose is already deducted.
 	Gain     float64        `json:"gain"`
 	Losers   []Loser        `json:"losers,omitzero"`
 	Actions  []model.Action `json:"actions"`
 	Commands []string       `json:"commands"`
-	// Covers is what approval permits from then on, without asking again.
+	// Covers lists the levers that an approval lets Dayahead set from then on, without asking again. The first is for the job that gains.
 	Covers    []Cover   `json:"covers,omitzero"`
 	Made      time.Time `json:"made"`
 	Expires   time.Time `json:"expires"`
@@ -66,7 +67,7 @@ type Loser struct {
 type Cover struct {
 	Job   model.JobID        `json:"job"`
 	Kinds []model.ActionKind `json:"kinds"`
-	// Pools are where it may be placed, beside its home.
+	// Pools are the pools in which the job may be placed, beside its home.
 	Pools []string `json:"pools,omitzero"`
 }
 
@@ -83,7 +84,8 @@ func (a *Advice) Fate() string {
 	return string(a.State)
 }
 
-func (a *Advice) victims() (jobs []model.JobID) {
+// pausedJobs returns the jobs that the advice pauses.
+func (a *Advice) pausedJobs() (jobs []model.JobID) {
 	for i := range a.Actions {
 		if a.Actions[i].Kind == model.ActionPause {
 			jobs = append(jobs, a.Actions[i].Job)
@@ -92,6 +94,7 @@ func (a *Advice) victims() (jobs []model.JobID) {
 	return jobs
 }
 
+// pausesItself reports whether the advice pauses the job that gains by it, as when a job is moved to other GPUs.
 func (a *Advice) pausesItself() bool {
-	return slices.ContainsFunc(a.victims(), func(id model.JobID) bool { return observed.KeyOf(id) == observed.KeyOf(a.For) })
+	return slices.ContainsFunc(a.pausedJobs(), func(id model.JobID) bool { return observed.KeyOf(id) == observed.KeyOf(a.For) })
 }

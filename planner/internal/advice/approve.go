@@ -12,40 +12,40 @@ import (
 	"dayahead/planner/internal/steer"
 )
 
-// jobsByKey is a view by job.
+// jobsByKey indexes the jobs of a view that have not ended.
 type jobsByKey map[observed.Key]*steer.Job
 
 func jobsIn(v steer.View) jobsByKey {
-	s := make(jobsByKey, len(v.Jobs))
+	jobs := make(jobsByKey, len(v.Jobs))
 	for i := range v.Jobs {
 		if j := &v.Jobs[i]; j.Observed.Phase != model.PhaseEnded {
-			s[observed.KeyOf(j.Observed.ID)] = j
+			jobs[observed.KeyOf(j.Observed.ID)] = j
 		}
 	}
-	return s
+	return jobs
 }
 
-// queued reports whether a job waits, or is on its way back from a pause.
-func (s jobsByKey) queued(id model.JobID) bool {
-	j := s[observed.KeyOf(id)]
+// isQueued reports whether a job waits, or is on its way back to the queue from a pause.
+func (jobs jobsByKey) isQueued(id model.JobID) bool {
+	j := jobs[observed.KeyOf(id)]
 	return j != nil && (j.Observed.Phase == model.PhaseWaiting || j.Paused)
 }
 
-// overtaken says what has happened to the jobs of some advice that makes it void, if anything has.
-func (s jobsByKey) overtaken(a *Advice, now time.Time) string {
-	victims := a.victims()
-	for _, id := range victims {
-		switch j := s[observed.KeyOf(id)]; {
+// whyStale says why a piece of advice can no longer be carried out, or returns "" if it still can.
+func (jobs jobsByKey) whyStale(a *Advice, now time.Time) string {
+	pausedJobs := a.pausedJobs()
+	for _, id := range pausedJobs {
+		switch j := jobs[observed.KeyOf(id)]; {
 		case j == nil:
 			return fmt.Sprintf("job %s, which was to be paused, has ended", id.ID)
 		case j.Observed.Phase != model.PhaseRunning || j.Paused:
 			return fmt.Sprintf("job %s, which was to be paused, has already stopped", id.ID)
 		}
 	}
-	switch j := s[observed.KeyOf(a.For)]; {
+	switch j := jobs[observed.KeyOf(a.For)]; {
 	case j == nil:
 		return fmt.Sprintf("job %s has ended or was cancelled", a.For.ID)
-	case !s.queued(a.For) && !a.pausesItself():
+	case !jobs.isQueued(a.For) && !a.pausesItself():
 		return fmt.Sprintf("job %s has started", a.For.ID)
 	case j.Observed.LeftAlone != "":
 		return fmt.Sprintf("job %s is left alone: %s", a.For.ID, j.Observed.LeftAlone)
@@ -55,41 +55,46 @@ func (s jobsByKey) overtaken(a *Advice, now time.Time) string {
 	return ""
 }
 
-// binds reports whether a decision still matters: an approval until its jobs have started, the
-// rejection of a pause while the job that it was to serve waits, and any other while its job lasts.
-func (s jobsByKey) binds(a *Advice) bool {
+// decisionStillApplies reports whether applied or rejected advice must still be remembered:
+//
+//   - An approval applies until all the jobs that it covers have started.
+//   - The rejection of a pause for another job applies while that other job waits.
+//   - Any other rejection applies until its job ends.
+func (jobs jobsByKey) decisionStillApplies(a *Advice) bool {
 	switch {
 	case a.State == Applied:
-		return slices.ContainsFunc(a.Covers, func(c Cover) bool { return s.queued(c.Job) })
-	case a.victims() != nil && !a.pausesItself():
-		return s.queued(a.For)
+		return slices.ContainsFunc(a.Covers, func(c Cover) bool { return jobs.isQueued(c.Job) })
+	case a.pausedJobs() != nil && !a.pausesItself():
+		return jobs.isQueued(a.For)
 	}
-	return s[observed.KeyOf(a.For)] != nil
+	return jobs[observed.KeyOf(a.For)] != nil
 }
 
-// AdmitApproved ends the advice that events have overtaken, and holds what was approved against a fresh plan.
+// AdmitApproved comes before a step's writes. It retires the advice that is stale or no longer applies. If the plan is fresh,
+// it admits the approved advice that the plan still asks for, so that this step carries it out.
 func (k *Keeper) AdmitApproved(ctx context.Context, v steer.View, states []*model.State) (err error) {
 	if len(k.live) == 0 {
 		return nil
 	}
-	s := jobsIn(v)
+	jobs := jobsIn(v)
 	var approved []*Advice
 	for i := range k.live {
 		a := &k.live[i]
-		if a.State == Approved && slices.ContainsFunc(a.victims(), func(id model.JobID) bool { return k.executor.WasPausedBy(id, a.ID) }) {
-			err = errors.Join(err, k.markApplied(ctx, a)) // A crash came between the signal and this.
+		if a.State == Approved && slices.ContainsFunc(a.pausedJobs(), func(id model.JobID) bool { return k.executor.WasPausedBy(id, a.ID) }) {
+			err = errors.Join(err, k.markApplied(ctx, a)) // A crash came after the pause, and before the advice was marked.
 		}
 		decided := a.State == Applied || a.State == Rejected
 		read := slices.ContainsFunc(states, func(s *model.State) bool { return s.Cluster == a.For.Cluster })
-		switch why := s.overtaken(a, v.Now); {
+		why := jobs.whyStale(a, v.Now)
+		switch {
 		case !read && !decided:
-			err = errors.Join(err, k.end(ctx, a, Stale, "cluster "+a.For.Cluster+" cannot be read or steered"))
+			err = errors.Join(err, k.retire(ctx, a, Stale, "cluster "+a.For.Cluster+" cannot be read or steered"))
 		case decided:
-			if read && !s.binds(a) {
-				err = errors.Join(err, k.end(ctx, a, a.State, a.Detail))
+			if read && !jobs.decisionStillApplies(a) {
+				err = errors.Join(err, k.retire(ctx, a, a.State, a.Detail))
 			}
 		case why != "":
-			err = errors.Join(err, k.end(ctx, a, Stale, why))
+			err = errors.Join(err, k.retire(ctx, a, Stale, why))
 		case a.State == Approved && v.Fresh:
 			approved = append(approved, a)
 		}
@@ -97,49 +102,52 @@ func (k *Keeper) AdmitApproved(ctx context.Context, v steer.View, states []*mode
 	if approved == nil {
 		return err
 	}
-	proposals := k.proposals(v, s)
+	proposals := k.proposals(v, jobs)
 	for _, a := range approved {
 		err = errors.Join(err, k.admit(ctx, a, proposals))
 	}
 	return err
 }
 
-// admit lets this step carry out approved advice, if the plan still asks for it. The advice stays
-// approved meanwhile, so that after a crash it is weighed again on what is then so.
+// admit lets this step carry out approved advice, if one of the fresh proposals asks for the same. The advice stays
+// Approved in the store until CloseApproved, so that after a crash it is checked again.
 func (k *Keeper) admit(ctx context.Context, a *Advice, proposals []Advice) error {
 	i := slices.IndexFunc(proposals, func(b Advice) bool { return observed.KeyOf(b.For) == observed.KeyOf(a.For) })
 	switch {
 	case i < 0:
-		return k.end(ctx, a, Stale, "the plan no longer needs it")
+		return k.retire(ctx, a, Stale, "the plan no longer needs it")
 	case !sameAdvice(a, &proposals[i]):
-		return k.end(ctx, a, Stale, "the plan now asks for something else: "+proposals[i].Title)
+		return k.retire(ctx, a, Stale, "the plan now asks for something else: "+proposals[i].Title)
 	}
-	k.cover(a)
+	k.addApprovals(a)
 	k.approvedNow[observed.KeyOf(a.For)] = a
-	for _, victim := range a.victims() {
-		k.covered[observed.LeverOf(victim, model.ActionPause)] = a
+	for _, pausedJob := range a.pausedJobs() {
+		k.approvalOf[observed.LeverOf(pausedJob, model.ActionPause)] = a
 	}
 	return nil
 }
 
-// CloseApproved says what came of the advice that this step was to carry out.
-func (k *Keeper) CloseApproved(ctx context.Context, wanted, made []steer.Move, failed map[observed.Key]error, cutOff error) (err error) {
+// CloseApproved comes after a step's writes, and stores what came of the advice that AdmitApproved admitted.
+// wanted are the moves that steering asked for, and made those that the cycle's calls allowed. failed and errRun are the results of the
+// executor's Run. Advice whose run was cut off before any pause stays Approved for the next step.
+func (k *Keeper) CloseApproved(ctx context.Context, wanted, made []steer.Move, failed map[observed.Key]error, errRun error) (err error) {
 	for job, a := range k.approvedNow {
 		delete(k.approvedNow, job)
-		paused, isFor := false, func(m steer.Move) bool { return observed.KeyOf(m.For) == job }
-		for _, victim := range a.victims() {
-			delete(k.covered, observed.LeverOf(victim, model.ActionPause))
-			paused = paused || k.executor.WasPausedBy(victim, a.ID)
+		paused := false
+		isFor := func(m steer.Move) bool { return observed.KeyOf(m.For) == job }
+		for _, pausedJob := range a.pausedJobs() {
+			delete(k.approvalOf, observed.LeverOf(pausedJob, model.ActionPause))
+			paused = paused || k.executor.WasPausedBy(pausedJob, a.ID)
 		}
 		switch {
 		case failed[job] != nil && !paused:
-			err = errors.Join(err, k.end(ctx, a, Failed, failed[job].Error()))
+			err = errors.Join(err, k.retire(ctx, a, Failed, failed[job].Error()))
 		case !slices.ContainsFunc(wanted, isFor):
-			err = errors.Join(err, k.end(ctx, a, Stale, "it is needed only together with advice that is not approved"))
+			err = errors.Join(err, k.retire(ctx, a, Stale, "it is needed only together with advice that is not approved"))
 		case !slices.ContainsFunc(made, isFor):
-			err = errors.Join(err, k.end(ctx, a, Failed, "the cycle's calls_per_cycle are spent"))
-		case cutOff == nil || paused:
-			// A job that was paused keeps its way back, even if a later part was refused.
+			err = errors.Join(err, k.retire(ctx, a, Failed, "the cycle's calls_per_cycle are spent"))
+		case errRun == nil || paused:
+			// Once a job is paused, the approval must stand even if a later action was refused, so that the job can be started again.
 			if failed[job] != nil {
 				a.Detail = "in part: " + failed[job].Error()
 			}
@@ -149,9 +157,10 @@ func (k *Keeper) CloseApproved(ctx context.Context, wanted, made []steer.Move, f
 	return err
 }
 
+// markApplied stores advice as Applied. It stays live, since its Covers go on permitting writes.
 func (k *Keeper) markApplied(ctx context.Context, a *Advice) error {
 	a.State = Applied
-	k.cover(a)
-	_, err := k.store.ChangeAdvice(context.WithoutCancel(ctx), a.row(true), string(Approved))
+	k.addApprovals(a)
+	_, err := k.store.ChangeAdvice(context.WithoutCancel(ctx), a.toRow(true), string(Approved))
 	return err
 }

@@ -14,31 +14,31 @@ import (
 	"dayahead/planner/internal/store"
 )
 
-// Keeper follows the advice that still matters to a step. It is not safe for concurrent use.
+// Keeper holds the leader's live advice, and says which levers people have approved or rejected. It is not safe for concurrent use.
 type Keeper struct {
 	config   *settings.Config
 	store    *store.Store
 	clusters adapter.Clusters
 	executor *execute.Executor
 
-	// live is the advice that is open or approved, or whose decision still binds.
+	// live is the advice that is open or approved, or whose decision still applies.
 	live []Advice
-	// covered has the levers that approved advice permits. It is nil before Load.
-	covered map[observed.Lever]*Advice
+	// approvalOf gives, for each lever that a person has permitted, the advice that they approved. It is nil before Load.
+	approvalOf map[observed.Lever]*Advice
 	// rejected has the levers that a person has refused.
 	rejected map[observed.Lever]bool
 	// approvedNow has, by the job that gains, the advice that this step carries out.
 	approvedNow map[observed.Key]*Advice
 }
 
-// NewKeeper fetches nothing until Load. It uses the executor only to ask, never to write.
+// NewKeeper returns a keeper that has no advice until Load. It uses the executor only to read, never to write.
 func NewKeeper(config *settings.Config, s *store.Store, clusters adapter.Clusters, executor *execute.Executor) *Keeper {
 	return &Keeper{config: config, store: s, clusters: clusters, executor: executor}
 }
 
 // Load fetches the live advice with the decisions that people have made. It must come first in each step.
 func (k *Keeper) Load(ctx context.Context) error {
-	if !k.clusters.AnyAdvised() && k.covered != nil && len(k.live) == 0 {
+	if !k.clusters.AnyAdvised() && k.approvalOf != nil && len(k.live) == 0 {
 		return nil // There is no advice, and there can be none.
 	}
 	live, err := decode(k.store.LiveAdvice(ctx))
@@ -46,14 +46,14 @@ func (k *Keeper) Load(ctx context.Context) error {
 		return err
 	}
 	k.live = live
-	k.covered = map[observed.Lever]*Advice{}
+	k.approvalOf = map[observed.Lever]*Advice{}
 	k.rejected = map[observed.Lever]bool{}
 	k.approvedNow = map[observed.Key]*Advice{}
 	for i := range live {
 		if a := &live[i]; a.State == Applied {
-			k.cover(a)
+			k.addApprovals(a)
 		} else if a.State == Rejected {
-			for _, at := range a.barredByRejection() {
+			for _, at := range a.leversBarredByRejection() {
 				k.rejected[at] = true
 			}
 		}
@@ -66,7 +66,7 @@ func (k *Keeper) Rejected() map[observed.Lever]bool { return k.rejected }
 
 // Approval returns who has approved writes to a lever, and by which advice. It is false if nobody has.
 func (k *Keeper) Approval(at observed.Lever) (by string, advice int64, ok bool) {
-	if a := k.covered[at]; a != nil {
+	if a := k.approvalOf[at]; a != nil {
 		return a.DecidedBy, a.ID, true
 	}
 	return "", 0, false
@@ -80,20 +80,20 @@ func (k *Keeper) HasApproved() bool {
 	return slices.ContainsFunc(k.live, func(a Advice) bool { return a.State == Approved })
 }
 
-func (k *Keeper) cover(a *Advice) {
+// addApprovals permits the levers that a piece of advice covers.
+func (k *Keeper) addApprovals(a *Advice) {
 	for _, cover := range a.Covers {
 		for _, kind := range cover.Kinds {
-			k.covered[observed.LeverOf(cover.Job, kind)] = a
+			k.approvalOf[observed.LeverOf(cover.Job, kind)] = a
 		}
 	}
 }
 
-func (k *Keeper) covering(at observed.Lever) *Advice { return k.covered[at] }
-
-// barredByRejection returns the levers that a rejection bars: the pauses, or else all that the piece asked leave for.
-func (a *Advice) barredByRejection() (levers []observed.Lever) {
-	for _, victim := range a.victims() {
-		levers = append(levers, observed.LeverOf(victim, model.ActionPause))
+// leversBarredByRejection returns the levers that are off once the advice is rejected: its pauses or, if it has none,
+// all levers that it would have covered for its job.
+func (a *Advice) leversBarredByRejection() (levers []observed.Lever) {
+	for _, pausedJob := range a.pausedJobs() {
+		levers = append(levers, observed.LeverOf(pausedJob, model.ActionPause))
 	}
 	if levers == nil && len(a.Covers) > 0 {
 		for _, kind := range a.Covers[0].Kinds {
@@ -103,13 +103,14 @@ func (a *Advice) barredByRejection() (levers []observed.Lever) {
 	return levers
 }
 
-// needsApproval reports whether a lever of a job is steered by advice, and no approval covers it.
+// needsApproval reports whether a lever of a job is in advisor mode, and no approval covers it.
+// An approved placement or copy covers only the job's home and the pools that the advice named.
 func (k *Keeper) needsApproval(j *steer.Job, kind model.ActionKind) bool {
 	id := j.Observed.ID
 	if adapter.ModeOf(k.clusters.Named(id.Cluster), kind) != settings.Advisor {
 		return false
 	}
-	a := k.covering(observed.LeverOf(id, kind))
+	a := k.approvalOf[observed.LeverOf(id, kind)]
 	if a == nil {
 		return true
 	}
@@ -121,7 +122,7 @@ func (k *Keeper) needsApproval(j *steer.Job, kind model.ActionKind) bool {
 	})
 }
 
-// Permitted bars what still needs a person's leave.
+// Permitted returns a copy of a view in which the levers that still need a person's approval are off.
 func (k *Keeper) Permitted(v steer.View) steer.View {
 	if !k.clusters.AnyAdvised() {
 		return v
@@ -140,15 +141,15 @@ func (k *Keeper) Permitted(v steer.View) steer.View {
 	return v
 }
 
-// end takes advice out of the live ones, unless a person has decided on it meanwhile.
-func (k *Keeper) end(ctx context.Context, a *Advice, state State, detail string) error {
+// retire gives advice its final state, and ends what it permitted. The stored row is left as it is if a person has decided on the advice meanwhile.
+func (k *Keeper) retire(ctx context.Context, a *Advice, state State, detail string) error {
 	next := *a
 	next.State, next.Detail = state, detail
-	_, err := k.store.ChangeAdvice(context.WithoutCancel(ctx), next.row(false), string(a.State))
+	_, err := k.store.ChangeAdvice(context.WithoutCancel(ctx), next.toRow(false), string(a.State))
 	*a = next
-	for at, covering := range k.covered {
+	for at, covering := range k.approvalOf {
 		if covering == a {
-			delete(k.covered, at)
+			delete(k.approvalOf, at)
 		}
 	}
 	return err
@@ -159,9 +160,9 @@ func (k *Keeper) WithdrawAll(ctx context.Context, why string) (err error) {
 	for i := range k.live {
 		switch a := &k.live[i]; a.State {
 		case Open, Approved:
-			err = errors.Join(err, k.end(ctx, a, Stale, why))
+			err = errors.Join(err, k.retire(ctx, a, Stale, why))
 		case Applied:
-			err = errors.Join(err, k.end(ctx, a, Applied, a.Detail))
+			err = errors.Join(err, k.retire(ctx, a, Applied, a.Detail))
 		default:
 		}
 	}

@@ -18,28 +18,27 @@ import (
 	"dayahead/planner/internal/tracking"
 )
 
-// mostWeighed bounds the proposals whose gain is worked out.
-const mostWeighed = 40
-
-// proposals returns the moves that need a person's leave, as advice without gain or commands.
-func (k *Keeper) proposals(v steer.View, s jobsByKey) []Advice {
+// proposals returns the moves that need a person's approval, the most valuable first, as advice without gain or commands.
+func (k *Keeper) proposals(v steer.View, jobs jobsByKey) []Advice {
 	moves := steer.Moves(v)
-	rank, pools := execute.Ranking(moves, v, k.IsApprovedNow), cycle.PoolsOf(v.Snapshot)
+	rank := execute.Ranking(moves, v, k.IsApprovedNow)
+	pools := cycle.PoolsOf(v.Snapshot)
 	var all []Advice
 	for _, move := range moves {
 		a := Advice{State: Open, For: move.For, Made: v.Now, Expires: v.Now.Add(time.Duration(k.config.AdviceLasts))}
-		var asked []model.ActionKind
+		var unapproved []model.ActionKind
 		for _, action := range move.Actions {
 			// Headroom is for no job, and is kept only where reservations are autonomous.
 			if action.Undo || action.Kind == model.ActionHeadroom {
 				continue
 			}
-			if a.Actions = append(a.Actions, action); k.needsApproval(s[observed.KeyOf(action.Job)], action.Kind) {
-				asked = append(asked, action.Kind)
+			a.Actions = append(a.Actions, action)
+			if k.needsApproval(jobs[observed.KeyOf(action.Job)], action.Kind) {
+				unapproved = append(unapproved, action.Kind)
 			}
 		}
-		if asked != nil {
-			k.describe(&a, asked, s, pools)
+		if unapproved != nil {
+			k.describe(&a, unapproved, jobs, pools)
 			all = append(all, a)
 		}
 	}
@@ -47,33 +46,42 @@ func (k *Keeper) proposals(v steer.View, s jobsByKey) []Advice {
 	return all
 }
 
-// describe gives a proposal its words, and says what its follow-through takes.
-func (k *Keeper) describe(a *Advice, asked []model.ActionKind, s jobsByKey, pools map[string]cycle.SitedPool) {
-	milder := func(a, b model.ActionKind) int {
+// describe gives a proposal its title, its reason and its Covers. unapproved are the kinds of its actions that need approval.
+// The title names the most drastic of those. The Covers also have the levers that will be needed later, so that
+// one approval is enough: approving a pause, for example, permits the boost and reservation that start the paused job again.
+func (k *Keeper) describe(a *Advice, unapproved []model.ActionKind, jobs jobsByKey, pools map[string]cycle.SitedPool) {
+	byMildness := func(a, b model.ActionKind) int {
 		return slices.Index(settings.Kinds(), a) - slices.Index(settings.Kinds(), b)
 	}
-	j, victims, main := s[observed.KeyOf(a.For)], a.victims(), slices.MaxFunc(asked, milder)
-	wayBack := []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement}
-	if victims != nil {
-		main = model.ActionPause
+	j := jobs[observed.KeyOf(a.For)]
+	pausedJobs := a.pausedJobs()
+	mainKind := slices.MaxFunc(unapproved, byMildness)
+	restartKinds := []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement}
+	if pausedJobs != nil {
+		mainKind = model.ActionPause
 	}
-	kinds, name := slices.Compact(slices.SortedFunc(slices.Values(asked), milder)), j.Planned.ID
-	switch main {
+	kinds := slices.Compact(slices.SortedFunc(slices.Values(unapproved), byMildness))
+	name := j.Planned.ID
+	switch mainKind {
 	case model.ActionPause:
 		var names []string
-		for _, id := range victims {
-			names = append(names, s[observed.KeyOf(id)].Planned.ID)
+		for _, id := range pausedJobs {
+			names = append(names, jobs[observed.KeyOf(id)].Planned.ID)
 		}
-		if kinds, a.Title = wayBack, "pause job "+strings.Join(names, ", job "); !a.pausesItself() {
+		kinds = restartKinds
+		a.Title = "pause job " + strings.Join(names, ", job ")
+		if !a.pausesItself() {
 			a.Title += " to start job " + name
 		}
 	case model.ActionCopy:
 		kinds = []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionPlacement, model.ActionCopy}
 		a.Title = "copy the data of job " + name + ", and then place it in " + j.Entry.Pool
 	case model.ActionReservation:
-		kinds, a.Title = wayBack, "reserve nodes in "+j.Entry.Pool+" for job "+name
+		kinds = restartKinds
+		a.Title = "reserve nodes in " + j.Entry.Pool + " for job " + name
 	case model.ActionPlacement:
-		kinds, a.Title = []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionPlacement}, "place job "+name
+		kinds = []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionPlacement}
+		a.Title = "place job " + name
 		if j.Entry.Pool != "" {
 			a.Title += " in " + j.Entry.Pool
 		}
@@ -82,30 +90,32 @@ func (k *Keeper) describe(a *Advice, asked []model.ActionKind, s jobsByKey, pool
 	case model.ActionPriority:
 		a.Title = "raise the priority of job " + name
 	}
-	if slices.Contains(asked, model.ActionReservation) && !slices.Contains(kinds, model.ActionReservation) {
+	if slices.Contains(unapproved, model.ActionReservation) && !slices.Contains(kinds, model.ActionReservation) {
 		kinds = append(kinds, model.ActionReservation)
 	}
-	if slices.Contains(asked, model.ActionCopy) && main == model.ActionPause {
+	if slices.Contains(unapproved, model.ActionCopy) && mainKind == model.ActionPause {
 		kinds = append(slices.Clip(kinds), model.ActionCopy)
 	}
-	a.Reason = a.Actions[slices.IndexFunc(a.Actions, func(x model.Action) bool { return x.Kind == main })].Reason
+	a.Reason = a.Actions[slices.IndexFunc(a.Actions, func(x model.Action) bool { return x.Kind == mainKind })].Reason
 	if deadline := j.Planned.Deadline; !deadline.IsZero() {
 		a.Reason += "; job " + name + " is due at " + deadline.UTC().Format("Jan 2 15:04 MST")
 	}
 	a.Covers = []Cover{k.coverOf(j, kinds)}
-	for _, id := range victims {
+	for _, id := range pausedJobs {
 		if observed.KeyOf(id) != observed.KeyOf(a.For) {
-			// Rent for a paused job is advice of its own.
-			cover := k.coverOf(s[observed.KeyOf(id)], wayBack)
+			// Renting GPUs for a paused job needs an approval of its own.
+			cover := k.coverOf(jobs[observed.KeyOf(id)], restartKinds)
 			cover.Pools = slices.DeleteFunc(cover.Pools, func(pool string) bool { return pools[pool].Rent != nil })
 			a.Covers = append(a.Covers, cover)
 		}
 	}
 }
 
+// coverOf returns a job's cover for those of the kinds that are in advisor mode, with the planned pool if that is away from home.
 func (k *Keeper) coverOf(j *steer.Job, kinds []model.ActionKind) Cover {
 	cluster := k.clusters.Named(j.Observed.ID.Cluster)
-	c := Cover{Job: j.Observed.ID, Kinds: slices.DeleteFunc(slices.Clone(kinds), func(kind model.ActionKind) bool { return adapter.ModeOf(cluster, kind) != settings.Advisor })}
+	notAdvised := func(kind model.ActionKind) bool { return adapter.ModeOf(cluster, kind) != settings.Advisor }
+	c := Cover{Job: j.Observed.ID, Kinds: slices.DeleteFunc(slices.Clone(kinds), notAdvised)}
 	if slices.Contains(kinds, model.ActionPlacement) && j.Entry.Pool != "" && !slices.Contains(j.Home, j.Entry.Pool) {
 		c.Pools = []string{j.Entry.Pool}
 	}
@@ -114,32 +124,33 @@ func (k *Keeper) coverOf(j *steer.Job, kinds []model.ActionKind) Cover {
 
 // sameAdvice reports whether two pieces ask the same of a person. Their times and nodes may differ.
 func sameAdvice(a, b *Advice) bool {
-	victims := func(x *Advice) []string {
+	pausedJobs := func(x *Advice) []string {
 		var ids []string
-		for _, id := range x.victims() {
+		for _, id := range x.pausedJobs() {
 			ids = append(ids, id.Cluster+"/"+id.ID)
 		}
 		slices.Sort(ids)
 		return ids
 	}
-	return observed.KeyOf(a.For) == observed.KeyOf(b.For) && slices.Equal(victims(a), victims(b)) &&
+	return observed.KeyOf(a.For) == observed.KeyOf(b.For) && slices.Equal(pausedJobs(a), pausedJobs(b)) &&
 		slices.Equal(a.Covers[0].Kinds, b.Covers[0].Kinds) && slices.Equal(a.Covers[0].Pools, b.Covers[0].Pools)
 }
 
-// Offer offers the few pieces of a fresh plan that gain most, and withdraws the others. A cycle renews those that stay.
+// Offer stores the proposals of a fresh plan that gain most as open advice, up to config.MostAdvice, and retires the other open advice.
+// Advice that is proposed again keeps its ID. A cycle, but not a tick, also renews its figures and its expiry.
 func (k *Keeper) Offer(ctx context.Context, v steer.View, pauses tracking.Pauses, isCycle bool) error {
 	if !v.Fresh || !k.clusters.AnyAdvised() {
 		return nil
 	}
-	s := jobsIn(v)
+	jobs := jobsIn(v)
 	// The view is from before this step's writes, so a pause that was just approved would come up again.
-	proposals := slices.DeleteFunc(k.proposals(v, s), func(a Advice) bool {
-		return slices.ContainsFunc(a.victims(), func(id model.JobID) bool {
-			_, signalled := pauses.Of(s[observed.KeyOf(id)].Observed)
+	proposals := slices.DeleteFunc(k.proposals(v, jobs), func(a Advice) bool {
+		return slices.ContainsFunc(a.pausedJobs(), func(id model.JobID) bool {
+			_, signalled := pauses.Of(jobs[observed.KeyOf(id)].Observed)
 			return signalled
 		})
 	})
-	best, err := weigh(v, proposals[:min(len(proposals), mostWeighed)])
+	best, err := worthOffering(v, proposals[:min(len(proposals), maxWeighed)])
 	if err != nil {
 		return err
 	}
@@ -151,28 +162,28 @@ func (k *Keeper) Offer(ctx context.Context, v steer.View, pauses tracking.Pauses
 		}
 		same := slices.IndexFunc(best, func(b Advice) bool { return sameAdvice(a, &b) })
 		if same < 0 {
-			err = errors.Join(err, k.end(ctx, a, Stale, "the plan no longer needs it, or other advice gains more"))
+			err = errors.Join(err, k.retire(ctx, a, Stale, "the plan no longer needs it, or other advice gains more"))
 			continue
 		}
 		next := best[same]
 		best = slices.Delete(best, same, same+1)
 		next.ID, next.Made = a.ID, a.Made
-		if isCycle && k.spellOut(ctx, &next) {
-			_, errStore := k.store.ChangeAdvice(ctx, next.row(true), string(Open))
+		if isCycle && k.addCommands(ctx, &next) {
+			_, errStore := k.store.ChangeAdvice(ctx, next.toRow(true), string(Open))
 			err = errors.Join(err, errStore)
 		}
 	}
 	for i := range best {
-		if a := &best[i]; k.spellOut(ctx, a) {
-			_, errStore := k.store.AddAdvice(ctx, a.row(true))
+		if a := &best[i]; k.addCommands(ctx, a) {
+			_, errStore := k.store.AddAdvice(ctx, a.toRow(true))
 			err = errors.Join(err, errStore)
 		}
 	}
 	return err
 }
 
-// spellOut gives advice its commands. It is false if there are none, as when the cluster would refuse.
-func (k *Keeper) spellOut(ctx context.Context, a *Advice) bool {
+// addCommands gives advice the commands that it would run. It returns false if there are none, as when the cluster would refuse an action.
+func (k *Keeper) addCommands(ctx context.Context, a *Advice) bool {
 	a.Commands = k.executor.Preview(ctx, a.Actions)
 	return len(a.Commands) > 0
 }

@@ -13,7 +13,7 @@ import (
 	"dayahead/planner/internal/store"
 )
 
-// Summary is a cycle without its documents.
+// Summary is a cycle without its states, snapshot and plan.
 type Summary struct {
 	// ID rises from cycle to cycle. It is zero for one that could not be stored.
 	ID int64 `json:"id"`
@@ -28,7 +28,7 @@ type Summary struct {
 	// Warnings are about tags, GPU types and the like. They stop nothing.
 	Warnings []string `json:"warnings,omitzero"`
 
-	// Waiting and Running count the snapshot's jobs, and LeftAlone all that it lists as such.
+	// Waiting and Running count the snapshot's jobs. LeftAlone counts the entries of the snapshot's list of that name.
 	Waiting   int     `json:"waiting"`
 	Running   int     `json:"running"`
 	LeftAlone int     `json:"left_alone"`
@@ -59,9 +59,11 @@ func SetSnapshot(c *Cycle, s *model.Snapshot) {
 			c.Running++
 		}
 	}
-	c.Waiting, c.LeftAlone = len(c.Snapshot.Jobs)-c.Running, len(c.Snapshot.LeftAlone)
+	c.Waiting = len(c.Snapshot.Jobs) - c.Running
+	c.LeftAlone = len(c.Snapshot.LeftAlone)
 }
 
+// decodeCycle turns the result of a query into a cycle. Documents that the row lacks stay nil.
 func decodeCycle(row store.Cycle, err error) (*Cycle, error) {
 	if err != nil {
 		return nil, err
@@ -83,7 +85,8 @@ func decodeCycle(row store.Cycle, err error) (*Cycle, error) {
 	return c, nil
 }
 
-// encode leaves out, with a warning, a document that JSON cannot hold, such as one with a time past the year 9999.
+// encode returns the cycle as the store keeps it. It leaves out, with a warning, a document that JSON cannot hold,
+// such as one with a time past the year 9999.
 func (c *Cycle) encode() store.Cycle {
 	encode := func(name string, document any) []byte {
 		text, err := json.Marshal(document)

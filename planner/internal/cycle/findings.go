@@ -25,23 +25,23 @@ const (
 type Finding struct {
 	Kind FindingKind `json:"kind"`
 	Text string      `json:"text"`
-	// At is when it was so.
+	// At is the time of the observation.
 	At time.Time `json:"at"`
 }
 
-// gangGrace is how long the members of a gang may take to come up.
-const gangGrace = 10 * time.Minute
-
-// interrupted are the statuses, beside cutShort, of a run whose length says nothing of the time that its work needs.
+// interrupted are the statuses, beside observed.CutShort, of a run whose length says nothing of the time that its work needs.
 var interrupted = []string{"CANCELLED", "FAILED", "OUT_OF_MEMORY", "DEADLINE", "Failed"}
 
-// farAbove reports whether a limit is over four times what is needed, and by at least an hour.
+// farAbove reports whether a time limit is far above what a job needs. A limit of 5 hours is for a job of 1 hour;
+// one of 50 minutes is not for a job of 5, since it is less than an hour too long.
 func farAbove(limit model.Duration, needed time.Duration) bool {
-	return time.Duration(limit)/4 > needed && time.Duration(limit)-needed >= time.Hour
+	return time.Duration(limit)/overRequestFactor > needed && time.Duration(limit)-needed >= minOverRequest
 }
 
+// findings returns what a job's latest run shows: a limit far too high, members of a gang that do not run, or idle GPUs.
 func (u *JobUsage) findings(o *model.Observed) []Finding {
-	found, a := []Finding{}, u.Allocated
+	found := []Finding{}
+	a := u.Allocated
 	if a == nil {
 		return found
 	}
@@ -53,7 +53,7 @@ func (u *JobUsage) findings(o *model.Observed) []Finding {
 	if wholeRun && farAbove(u.Requested.Limit, ran) {
 		add(OverRequested, a.Until, "it ended after %s of a time limit of %s", roughly(ran), u.Requested.Limit)
 	}
-	missing := o.Phase == model.PhaseRunning && o.MissingGPUs > 0 && ran >= gangGrace
+	missing := o.Phase == model.PhaseRunning && o.MissingGPUs > 0 && ran >= gangStartupTime
 	if missing {
 		add(PartlyRunning, a.Until, "%d of its %d GPUs belong to members of its gang that do not run", o.MissingGPUs, max(a.GPUs, u.Requested.GPUs))
 	}
@@ -63,17 +63,17 @@ func (u *JobUsage) findings(o *model.Observed) []Finding {
 	idle := u.Used.Idle
 	add(IdleGPUs, u.Used.Until, "%d of its %d GPUs did nothing for at least %s", idle.GPUs, a.GPUs, roughly(time.Duration(idle.For)))
 	if n := len(idle.Nodes); n > 0 && !missing {
-		const mostNamed = 4
-		names := strings.Join(idle.Nodes[:min(n, mostNamed)], ", ")
-		if n > mostNamed {
-			names += fmt.Sprintf(" and %d more", n-mostNamed)
+		names := strings.Join(idle.Nodes[:min(n, maxNamedNodes)], ", ")
+		if n > maxNamedNodes {
+			names += fmt.Sprintf(" and %d more", n-maxNamedNodes)
 		}
 		add(PartlyRunning, u.Used.Until, "it did nothing on %s while it worked on its other nodes", names)
 	}
 	return found
 }
 
-// forecastFindings holds a waiting job's limit against its forecast on the slowest GPUs. Without history that is the limit itself.
+// forecastFindings compares a waiting job's time limit with its longest likely run time on the slowest GPUs that it may use.
+// A job without history gets no finding, since its forecast is its limit.
 func (u *JobUsage) forecastFindings(s *model.Snapshot, job *model.Job) []Finding {
 	if job.Running != nil || job.Resuming || job.Spread == nil {
 		return nil
@@ -92,6 +92,7 @@ func (u *JobUsage) forecastFindings(s *model.Snapshot, job *model.Job) []Finding
 	return []Finding{{OverRequested, text, s.Now}}
 }
 
+// roughly rounds a duration to minutes, or to seconds if it is under a minute.
 func roughly(d time.Duration) model.Duration {
 	if d < time.Minute {
 		return model.Duration(d.Round(time.Second))

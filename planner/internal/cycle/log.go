@@ -14,18 +14,18 @@ import (
 	"dayahead/planner/internal/store"
 )
 
-// Log keeps the cycles in the store, and the last ones in memory. Any goroutine may ask it; only one may change it.
+// Log keeps the cycles in the store, and the last ones in memory. Any goroutine may read from it; only one may change it.
 type Log struct {
 	store *store.Store
 	// latest is the last cycle, and planned the last that has a plan. Each is nil until this process has run or fetched one.
 	latest, planned atomic.Pointer[Cycle]
-	// replanned is the last tick that changed the plan of planned, under that cycle's ID.
+	// replanned is the result of the last replan. It has the ID of the cycle whose plan it repaired.
 	replanned atomic.Pointer[Cycle]
 	// revision is that of the last replan that CatchUp fetched.
 	revision int64
 }
 
-// NewLog fetches nothing yet.
+// NewLog returns a log that has fetched nothing from the store yet.
 func NewLog(s *store.Store) *Log { return &Log{store: s} }
 
 // Store saves a cycle and gives it its ID. Only the last keep cycles stay in the store.
@@ -34,7 +34,7 @@ func (l *Log) Store(ctx context.Context, c *Cycle, keep int) (err error) {
 	return err
 }
 
-// Show makes a cycle the latest, whether or not it could be stored. It must not be changed afterwards.
+// Show makes a cycle the one that Latest returns, whether or not it could be stored. The cycle must not be changed afterwards.
 func (l *Log) Show(c *Cycle) {
 	if c.Planned {
 		l.replanned.Store(nil)
@@ -52,7 +52,7 @@ func (l *Log) Forget() {
 	l.planned.Store(nil)
 }
 
-// ShowReplan shows what a tick has made of the last cycle's plan, under that cycle's ID, here and on the followers.
+// ShowReplan makes the result of a replan the one that Current returns, here and on the followers. It takes the ID of the last cycle with a plan.
 func (l *Log) ShowReplan(ctx context.Context, replanned Cycle) error {
 	if planned := l.planned.Load(); planned != nil {
 		replanned.ID = planned.ID
@@ -108,7 +108,7 @@ func (l *Log) Cycles(ctx context.Context, limit int) ([]Summary, error) {
 	return summaries, nil
 }
 
-// Current returns the last cycle with a plan, or what a later tick has made of it. It fails with ErrNoCycle.
+// Current returns the current plan: the last cycle with a plan, or the last replan since. It fails with store.ErrNoCycle if there is none.
 func (l *Log) Current(ctx context.Context) (*Cycle, error) {
 	c, err := l.LatestPlanned(ctx)
 	if err != nil {
@@ -146,6 +146,7 @@ func (l *Log) CatchUp(ctx context.Context) error {
 	return nil
 }
 
+// fetchCycles loads the last cycle, and the last one with a plan, from the store into memory.
 func (l *Log) fetchCycles(ctx context.Context) error {
 	latest, err := decodeCycle(l.store.LastCycle(ctx, false))
 	if err != nil {
@@ -162,7 +163,8 @@ func (l *Log) fetchCycles(ctx context.Context) error {
 	return nil
 }
 
-// LastUses returns what the latest cycle, or else the latest with a plan, knew of a cluster's running jobs.
+// LastUses returns the measured GPU use of a cluster's running jobs. It takes that from the latest cycle or,
+// if that cycle could not read the cluster, from the latest one with a plan.
 func (l *Log) LastUses(ctx context.Context, cluster string) map[observed.Run]*model.Use {
 	uses := map[observed.Run]*model.Use{}
 	for _, fetch := range []func(context.Context) (*Cycle, error){l.Latest, l.LatestPlanned} {

@@ -11,7 +11,7 @@ import (
 	"dayahead/planner/internal/times"
 )
 
-// JobUsage keeps apart what a job asked for, what its latest run was given, and what it did with that.
+// JobUsage shows what a job asked for, what its latest run was given, and how much of that the run used.
 // It does not tell how the job ended: a scheduler's exit state says little of whether the work succeeded.
 type JobUsage struct {
 	ID   string `json:"id"`
@@ -20,7 +20,7 @@ type JobUsage struct {
 	Team string `json:"team,omitzero"`
 
 	Requested Requested `json:"requested"`
-	// Allocated is nil for a job that waits, and Used if nothing was measured.
+	// Allocated is nil for a job that waits. Used is nil if nothing was measured.
 	Allocated *Allocated `json:"allocated,omitzero"`
 	Used      *model.Use `json:"used,omitzero"`
 	Findings  []Finding  `json:"findings"`
@@ -43,7 +43,7 @@ type Allocated struct {
 	GPUHours float64   `json:"gpu_hours"`
 }
 
-// Usage returns that of one of the cycle's jobs.
+// Usage returns the usage of one of the cycle's jobs.
 func (c *Cycle) Usage(o *model.Observed) JobUsage {
 	u := JobUsage{
 		ID: c.Name(o.ID.Cluster, o.ID.ID), Name: o.Name, User: o.User, Team: o.Account,
@@ -59,6 +59,7 @@ func (c *Cycle) Usage(o *model.Observed) JobUsage {
 	return u
 }
 
+// allocatedTo returns what a job's latest run holds or held, or nil if the job waits or never started.
 func allocatedTo(o *model.Observed, now time.Time) *Allocated {
 	if o.Phase == model.PhaseWaiting || o.Started.IsZero() {
 		return nil
@@ -69,12 +70,14 @@ func allocatedTo(o *model.Observed, now time.Time) *Allocated {
 	}
 	var share float64
 	for _, h := range o.Holds {
-		a.GPUs, share = a.GPUs+h.GPUs, share+h.Share
+		a.GPUs += h.GPUs
+		share += h.Share
 	}
 	if len(o.Holds) == 0 { // Its nodes have left the fleet, or were not recorded.
 		a.GPUs = cmp.Or(o.Nodes*o.GPUsPerNode, o.GPUs)
 	}
-	a.Until, a.TakesUp = times.Latest(a.From, a.Until), max(a.GPUs, int(math.Round(share)))
+	a.Until = times.Latest(a.From, a.Until)
+	a.TakesUp = max(a.GPUs, int(math.Round(share)))
 	a.GPUHours = float64(a.GPUs) * a.Until.Sub(a.From).Hours()
 	return a
 }

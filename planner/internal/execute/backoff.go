@@ -11,45 +11,48 @@ import (
 	"dayahead/planner/internal/steer"
 )
 
-// A lever that is refused too often in a row rests, twice as long each time, up to longestRest.
-const longestBackOff = 6 * time.Hour
-
-// backOffs has the levers that a cluster has refused since it last took them.
+// backOffs has the levers that their scheduler has refused since it last accepted a write to them.
 type backOffs map[observed.Lever]backOff
 
 type backOff struct {
+	// count is the number of refusals in a row.
 	count int
+	// until is when the lever may be tried again.
 	until time.Time
 }
 
-func (r backOffs) note(at observed.Lever, err error, now time.Time, c *settings.Config) {
+// record notes the result of an action. Success clears the lever's count. From config.MostRefusals refusals in a row on,
+// the lever is backed off: with a tick of 30 seconds for 4 minutes, after the next refusal for 8, and so on up to maxBackOff.
+func (b backOffs) record(at observed.Lever, err error, now time.Time, config *settings.Config) {
 	if err == nil {
-		delete(r, at)
+		delete(b, at)
 		return
 	}
-	next := backOff{count: r[at].count + 1, until: now}
-	if beyond := next.count - c.MostRefusals; c.MostRefusals > 0 && beyond >= 0 {
-		next.until = now.Add(min(longestBackOff, 8*min(time.Duration(c.Tick), longestBackOff)<<min(beyond, 12)))
+	next := backOff{count: b[at].count + 1, until: now}
+	if beyond := next.count - config.MostRefusals; config.MostRefusals > 0 && beyond >= 0 {
+		first := firstBackOffTicks * min(time.Duration(config.Tick), maxBackOff)
+		next.until = now.Add(min(maxBackOff, first<<min(beyond, maxBackOffDoublings)))
 	}
-	r[at] = next
+	b[at] = next
 }
 
-func (r backOffs) isBackedOff(at observed.Lever, now time.Time) bool {
-	return len(r) > 0 && now.Before(r[at].until)
+func (b backOffs) isBackedOff(at observed.Lever, now time.Time) bool {
+	return len(b) > 0 && now.Before(b[at].until)
 }
 
-// forget drops the levers that have not been asked for in a long time.
-func (r backOffs) forget(now time.Time) {
-	maps.DeleteFunc(r, func(_ observed.Lever, x backOff) bool { return now.Sub(x.until) > longestBackOff })
+// forget drops the levers whose back-off ended more than maxBackOff ago, and which have not been tried since.
+func (b backOffs) forget(now time.Time) {
+	maps.DeleteFunc(b, func(_ observed.Lever, x backOff) bool { return now.Sub(x.until) > maxBackOff })
 }
 
-// dropBackedOff leaves out the taking back of levers that rest. Steering does not ask for more on them.
+// dropBackedOff removes the actions on levers that are backed off. Those can only be undos, since steering sets no barred lever.
 func (e *Executor) dropBackedOff(moves []steer.Move, now time.Time) []steer.Move {
 	if len(e.backOffs) == 0 {
 		return moves
 	}
+	isBackedOff := func(a model.Action) bool { return e.backOffs.isBackedOff(observed.LeverOf(a.Job, a.Kind), now) }
 	for i := range moves {
-		moves[i].Actions = slices.DeleteFunc(moves[i].Actions, func(a model.Action) bool { return e.backOffs.isBackedOff(observed.LeverOf(a.Job, a.Kind), now) })
+		moves[i].Actions = slices.DeleteFunc(moves[i].Actions, isBackedOff)
 	}
 	return moves
 }

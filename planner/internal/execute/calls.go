@@ -9,16 +9,28 @@ import (
 	"dayahead/planner/internal/steer"
 )
 
-// claim is all the moves for one job, which are made together or not at all.
-type claim struct {
-	job   observed.Key
+// moveRank says which moves get a cycle's calls first: those of the highest rank. All but rankOrdinary are urgent.
+type moveRank int
+
+const (
+	rankOrdinary moveRank = iota
+	rankDeadline
+	rankFreesNodes
+	rankPauseOrApproved
+)
+
+// jobMoves sums up all the moves for one job, which are made together or not at all.
+type jobMoves struct {
+	job observed.Key
+	// calls estimates how many calls of the cluster the moves take.
 	calls int
-	// rank is 3 for a pause or approved advice, 2 for freeing nodes, 1 for a deadline. worth orders a rank.
-	rank  int
+	rank  moveRank
+	// worth orders the jobs of one rank. It is the value of a waiting job's work, plus its class's price of lateness if it has a deadline.
 	worth float64
 }
 
-// callsOf estimates an action's calls: one to prepare it, one for each change, and one for the switch.
+// callsOf estimates an action's calls: one to prepare it, one for each change, and one to arm the dead-man switch.
+// A reservation has two changes, and an undo needs no arming.
 func callsOf(a *model.Action) int {
 	calls := 2
 	if a.Kind == model.ActionReservation {
@@ -30,44 +42,47 @@ func callsOf(a *model.Action) int {
 	return calls
 }
 
-// Affordable returns, in their order, the most valuable moves that fit into what is left of the cycle's
-// calls. The last quarter is kept for the pressing ones, which may come at any tick.
+// Affordable returns, in their given order, the most valuable moves that fit into what is left of calls_per_cycle.
+// The last quarter is kept for urgent moves: of 100 calls, ordinary moves may use the first 75.
+// approved reports whether this step carries out approved advice for a job.
 func (e *Executor) Affordable(moves []steer.Move, v steer.View, approved func(observed.Key) bool) []steer.Move {
 	limit := e.config.CallsPerCycle
 	if limit == 0 || len(moves) == 0 {
 		return moves
 	}
 	chosen, spent := map[observed.Key]bool{}, e.calls
-	for _, c := range claims(moves, v, approved) {
+	for _, c := range rankMoves(moves, v, approved) {
 		room := limit
-		if c.rank == 0 {
-			room -= limit / 4
+		if c.rank == rankOrdinary {
+			room -= limit / urgentCallsDivisor
 		}
 		if spent+c.calls <= room {
-			chosen[c.job], spent = true, spent+c.calls
+			chosen[c.job] = true
+			spent += c.calls
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(moves), func(m steer.Move) bool { return !chosen[observed.KeyOf(m.For)] })
 }
 
-// claims returns the most valuable first.
-func claims(moves []steer.Move, v steer.View, approved func(observed.Key) bool) []*claim {
-	var claims []*claim
-	byJob := map[observed.Key]*claim{}
+// rankMoves groups moves by the job that they are for, and returns the most valuable group first.
+func rankMoves(moves []steer.Move, v steer.View, approved func(observed.Key) bool) []*jobMoves {
+	var groups []*jobMoves
+	byJob := map[observed.Key]*jobMoves{}
 	for _, move := range moves {
 		job := observed.KeyOf(move.For)
 		if byJob[job] == nil {
-			byJob[job] = &claim{job: job}
-			claims = append(claims, byJob[job])
+			byJob[job] = &jobMoves{job: job}
+			groups = append(groups, byJob[job])
 		}
 		c := byJob[job]
 		for i := range move.Actions {
 			a := &move.Actions[i]
-			switch c.calls += callsOf(a); {
+			c.calls += callsOf(a)
+			switch {
 			case a.Kind == model.ActionPause || approved(job):
-				c.rank = 3
+				c.rank = rankPauseOrApproved
 			case a.Kind == model.ActionReservation && a.Undo:
-				c.rank = max(c.rank, 2)
+				c.rank = max(c.rank, rankFreesNodes)
 			}
 		}
 	}
@@ -78,18 +93,20 @@ func claims(moves []steer.Move, v steer.View, approved func(observed.Key) bool) 
 			continue
 		}
 		class := v.Snapshot.Policy.Classes[j.Planned.Class]
-		if c.worth = class.Value * float64(j.Planned.GPUs()) * j.Planned.Work.Hours(); !j.Planned.Deadline.IsZero() {
-			c.rank, c.worth = max(c.rank, 1), c.worth+class.Late
+		c.worth = class.Value * float64(j.Planned.GPUs()) * j.Planned.Work.Hours()
+		if !j.Planned.Deadline.IsZero() {
+			c.rank = max(c.rank, rankDeadline)
+			c.worth += class.Late
 		}
 	}
-	slices.SortStableFunc(claims, func(a, b *claim) int { return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(b.worth, a.worth)) })
-	return claims
+	slices.SortStableFunc(groups, func(a, b *jobMoves) int { return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(b.worth, a.worth)) })
+	return groups
 }
 
-// Ranking gives each job that some move is for its place by the value of its moves, from 0 for the most valuable.
+// Ranking returns, for each job that a move is for, its place in the order that Affordable uses. The most valuable has place 0.
 func Ranking(moves []steer.Move, v steer.View, approved func(observed.Key) bool) map[observed.Key]int {
 	places := map[observed.Key]int{}
-	for i, c := range claims(moves, v, approved) {
+	for i, c := range rankMoves(moves, v, approved) {
 		places[c.job] = i
 	}
 	return places

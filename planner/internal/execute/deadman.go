@@ -13,66 +13,73 @@ import (
 	"dayahead/planner/internal/times"
 )
 
-// remind tells each guard what is in force.
-func (e *Executor) remind() {
+// shareInForce tells each cluster's guard which changes are in force, so that its adapter can tell Dayahead's values from a person's.
+func (e *Executor) shareInForce() {
 	var changes []model.Change
 	for _, c := range e.clusters {
 		if c.Guard == nil {
 			continue
 		}
 		if changes == nil {
-			changes = nets(e.live.inForce(anyCluster))
+			changes = netChanges(e.live.inForce(anyCluster))
 		}
 		c.Guard.Recall(changes)
 	}
 }
 
-// arm has a cluster's dead-man switch cover what is in force and what is about to be. With neither, it removes the switch.
+// arm sets a cluster's dead-man switch to take back, after the configured delay, the writes that are in force and
+// the intended ones, which are about to be made. If there are none of either, arm removes the switch.
 func (e *Executor) arm(ctx context.Context, c *adapter.Cluster, now time.Time, intended []*store.Write) error {
-	// A slow step must not arm a switch that is already due, nor miss that the last one ran meanwhile.
+	// Count the time that the step has taken. A slow step must not arm a switch that is already due, nor miss that the last one ran meanwhile.
 	now = now.Add(time.Since(e.step.Began).Truncate(time.Second))
-	if last := e.live.switches[c.Name]; !last.IsZero() && !now.Before(last) {
+	if last := e.live.switchDue[c.Name]; !last.IsZero() && !now.Before(last) {
 		e.healthOf(c.Name).switchMayHaveRun = true
 	}
-	writes, at := append(e.live.inForce(named(c.Name)), intended...), now.Add(time.Duration(e.config.DeadManDelay))
+	writes := append(e.live.inForce(onlyCluster(c.Name)), intended...)
+	at := now.Add(time.Duration(e.config.DeadManDelay))
 	ctx, cancel := e.store.WhileLeading(ctx)
 	defer cancel()
 	if err := cmp.Or(e.store.Leads(ctx), times.CheckClock(e.step.Given)); err != nil {
 		return err
 	}
-	if err := e.ask(c.Name, func(adapter.Writer) error { return c.Guard.Arm(ctx, nets(writes), at) }); err != nil {
+	if err := e.callWriter(c.Name, func(adapter.Writer) error { return c.Guard.Arm(ctx, netChanges(writes), at) }); err != nil {
 		return fmt.Errorf("cluster %s: %w", c.Name, err)
 	}
 	if len(writes) == 0 {
 		at = time.Time{}
 	}
-	e.live.switches[c.Name] = at
+	e.live.switchDue[c.Name] = at
 	return e.store.PutSwitch(ctx, c.Name, at)
 }
 
-// Postpone puts off the switches of the clusters that are being steered, at each cycle and when a third of the delay has passed.
-func (e *Executor) Postpone(ctx context.Context, states []*model.State, now time.Time, cycle bool) (err error) {
+// Postpone arms the dead-man switches of the given clusters anew: at each cycle, and at a tick once a third of the delay has passed.
+// It removes the switch of a cluster on which nothing is in force.
+func (e *Executor) Postpone(ctx context.Context, states []*model.State, now time.Time, isCycle bool) (err error) {
 	for _, state := range states {
 		c := e.clusters.Named(state.Cluster)
-		if c.Guard == nil || e.healthOf(c.Name).silent != nil {
+		if c.Guard == nil || e.healthOf(c.Name).unresponsive != nil {
 			continue
 		}
-		at, needed := e.live.switches[c.Name], len(e.live.inForce(named(c.Name))) > 0
+		at := e.live.switchDue[c.Name]
+		needed := len(e.live.inForce(onlyCluster(c.Name))) > 0
 		delay := time.Duration(e.config.DeadManDelay)
-		if due := at.Sub(now) <= delay*2/3 || cycle && at.Sub(now) != delay; needed && due || !needed && !at.IsZero() {
+		justArmed := at.Sub(now) == delay
+		shouldRenew := at.Sub(now) <= delay*2/3 || isCycle && !justArmed
+		if needed && shouldRenew || !needed && !at.IsZero() {
 			err = errors.Join(err, e.arm(ctx, c, now, nil))
 		}
 	}
 	return err
 }
 
-// disarm removes a switch although the ledger still has what stays, which no switch would take back either.
+// disarm removes a cluster's dead-man switch after an undo. Writes that the undo had to leave, such as the placement
+// of a running job, may still be in force, but a switch could not take them back either.
 func (e *Executor) disarm(ctx context.Context, c *adapter.Cluster) error {
-	defer e.remind()
+	defer e.shareInForce()
 	c.Guard.Recall(nil)
 	if err := c.Guard.Arm(ctx, nil, time.Time{}); err != nil {
 		return fmt.Errorf("cluster %s: %w", c.Name, err)
 	}
-	e.live.switches[c.Name] = time.Time{}
+	e.live.switchDue[c.Name] = time.Time{}
 	return e.store.PutSwitch(ctx, c.Name, time.Time{})
 }

@@ -1,5 +1,11 @@
-// Package execute makes the writes, so that each can be taken back. A write is prepared on a fresh read, journalled, covered
-// by the cluster's dead-man switch, and made only if the value is still the one that was read. Start at [Executor.Run].
+// Package execute makes all writes to the clusters, in such a way that each can be taken back. A write goes through four steps:
+//
+//  1. The adapter prepares it from a fresh read of the job (run.go).
+//  2. It is stored in the journal as pending (batch.go).
+//  3. The cluster's dead-man switch is armed to take it back (deadman.go).
+//  4. The adapter makes it, if the field still has the value that was read, and the journal gets the outcome.
+//
+// After a crash, reconcile.go asks the clusters what became of the pending writes. Start reading at [Executor.Run].
 package execute
 
 import (
@@ -24,10 +30,10 @@ type Executor struct {
 	step     Step
 	live     liveWrites
 	backOffs backOffs
-	// health and watches are by cluster.
+	// health and watches are by cluster name.
 	health  map[string]*health
 	watches map[string]*harm.Watch
-	// calls counts those made of writers and guards since the last cycle.
+	// calls counts the calls of writers and guards since the last cycle, against calls_per_cycle.
 	calls int
 }
 
@@ -39,8 +45,8 @@ type Step struct {
 	Stalled func(cluster string) error
 	// Approval returns who has approved writes to a lever, and by which advice. It is false if nobody has.
 	Approval func(observed.Lever) (by string, advice int64, ok bool)
-	// OnPause is told of each job that was signalled, or may have been, with the snapshot's name of the job that gains.
-	// justNow is false for a signal that is only found in the journal.
+	// OnPause is called for each job that was sent the signal to pause, or may have been. successor is the snapshot's name of
+	// the job that gains. justNow is false for an earlier signal that was found on loading the journal.
 	OnPause func(job model.JobID, at time.Time, successor string, justNow bool)
 }
 
@@ -50,11 +56,11 @@ type health struct {
 	switchMayHaveRun bool
 	// unreconciled says why this step could not compare the journal with the cluster. Nothing is then written to it.
 	unreconciled error
-	// silent says that a call hung in this step. The step makes no further call.
-	silent error
+	// unresponsive is set once a call has hung in this step. The step then makes no further call of the cluster.
+	unresponsive error
 }
 
-// New fetches nothing until Begin.
+// New returns an executor that has not loaded the journal yet. Begin does that.
 func New(config *settings.Config, s *store.Store, clusters adapter.Clusters) *Executor {
 	return &Executor{
 		config: config, store: s, clusters: clusters,
@@ -69,12 +75,12 @@ func (e *Executor) healthOf(cluster string) *health {
 	return e.health[cluster]
 }
 
-// Begin must come first in each step, while the caller holds the store's lock. It fetches the journal if another
-// process has changed it, and finds out from the clusters what became of the writes that are in doubt.
+// Begin must come first in each step, while the caller holds the store's lock. It loads the journal if another
+// process has changed it, and asks the clusters what became of the writes that are still pending.
 func (e *Executor) Begin(ctx context.Context, step Step, now time.Time) error {
 	e.step = step
 	for _, h := range e.health {
-		h.silent = nil
+		h.unresponsive = nil
 	}
 	signals, err := e.store.Signals(ctx)
 	if err != nil {
@@ -88,7 +94,7 @@ func (e *Executor) Begin(ctx context.Context, step Step, now time.Time) error {
 }
 
 // HaltedBy returns who had halted steering when the step began, or "".
-func (e *Executor) HaltedBy() string { return e.live.seen.HaltedBy }
+func (e *Executor) HaltedBy() string { return e.live.loadedAt.HaltedBy }
 
 // Unreconciled returns why this step must not write to a cluster, or nil.
 func (e *Executor) Unreconciled(cluster string) error { return e.healthOf(cluster).unreconciled }
@@ -107,26 +113,26 @@ func (e *Executor) Barred(now time.Time) map[observed.Lever]bool {
 	return barred
 }
 
-// WasPausedBy reports whether a job's last signal was sent for a piece of advice.
+// WasPausedBy reports whether a job's last signal to pause was sent for the advice with the given ID.
 func (e *Executor) WasPausedBy(id model.JobID, advice int64) bool {
 	signals := e.live.byLever[observed.LeverOf(id, model.ActionPause)]
 	return signals != nil && signals[0].Advice == advice
 }
 
-// ask makes a call of a cluster's writer. After one that hung, the step makes no more of that cluster.
-func (e *Executor) ask(cluster string, call func(adapter.Writer) error) error {
-	if err := e.healthOf(cluster).silent; err != nil {
+// callWriter makes and counts one call of a cluster's writer. After a call that hung, it fails at once for the rest of the step.
+func (e *Executor) callWriter(cluster string, call func(adapter.Writer) error) error {
+	if err := e.healthOf(cluster).unresponsive; err != nil {
 		return err
 	}
 	e.calls++
 	began := time.Now()
 	err := call(e.clusters.Named(cluster).Writer)
-	if err != nil && time.Since(began) >= adapter.Hangs && !answered(err) {
-		e.silence(cluster, err)
+	if err != nil && time.Since(began) >= adapter.Hangs && !isJobRefusal(err) {
+		e.markUnresponsive(cluster, err)
 	}
 	return err
 }
 
-func (e *Executor) silence(cluster string, cause error) {
-	e.healthOf(cluster).silent = fmt.Errorf("cluster %s has stopped answering: %w", cluster, cause)
+func (e *Executor) markUnresponsive(cluster string, cause error) {
+	e.healthOf(cluster).unresponsive = fmt.Errorf("cluster %s has stopped answering: %w", cluster, cause)
 }

@@ -15,17 +15,14 @@ import (
 // A case of harm is a row of the journal. While that row is live, its lever is off: steering takes back what
 // is in force on it, and the plan does without it.
 
-// harmLasts is how long a lever stays off after it has done harm.
-const harmLasts = 6 * time.Hour
-
 // WatchForHarm journals the new cases of harm that a read shows, and reports whether there are any.
 func (e *Executor) WatchForHarm(states []model.State, now time.Time) (found bool) {
-	if e.live.seen == nil {
+	if e.live.loadedAt == nil {
 		return false // No cluster is steered.
 	}
 	e.live.expireHarms(now)
-	// Slurm's main scheduler runs at least once a minute by default. The plan is fitted once a slot, which may clear the job's way.
-	patience := max(90*time.Second, time.Duration(e.config.Policy.Slot+e.config.Tick))
+	// A replan comes once a slot, and may clear the job's way. So wait for a slot and a tick.
+	startTimeout := max(minStartTimeout, time.Duration(e.config.Policy.Slot+e.config.Tick))
 	for i := range states {
 		state := &states[i]
 		if e.clusters.Named(state.Cluster).Writer == nil {
@@ -34,7 +31,8 @@ func (e *Executor) WatchForHarm(states []model.State, now time.Time) (found bool
 		if e.watches[state.Cluster] == nil {
 			e.watches[state.Cluster] = new(harm.Watch)
 		}
-		for _, h := range e.watches[state.Cluster].See(harm.Look{State: state, Now: now, Patience: patience, Written: e.live.written}) {
+		read := harm.Read{State: state, Now: now, StartTimeout: startTimeout, Written: e.live.lastSet}
+		for _, h := range e.watches[state.Cluster].Check(read) {
 			found = e.live.addHarm(h, now) || found
 		}
 	}
@@ -44,8 +42,8 @@ func (e *Executor) WatchForHarm(states []model.State, now time.Time) (found bool
 // DidHarm reports whether a lever is off because harm followed it.
 func (e *Executor) DidHarm(at observed.Lever) bool { return e.live.didHarm(at) }
 
-// written returns when a lever that is in force was last set.
-func (l *liveWrites) written(job model.JobID, kind model.ActionKind) (time.Time, bool) {
+// lastSet returns when a lever was last set. It returns false if the lever is not in force.
+func (l *liveWrites) lastSet(job model.JobID, kind model.ActionKind) (time.Time, bool) {
 	writes := l.byLever[observed.LeverOf(job, kind)]
 	if writes == nil {
 		return time.Time{}, false
@@ -53,7 +51,7 @@ func (l *liveWrites) written(job model.JobID, kind model.ActionKind) (time.Time,
 	return writes[0].At, true
 }
 
-// addHarm journals a case, unless the journal has it already.
+// addHarm journals a case of harm, unless the journal has it already.
 func (l *liveWrites) addHarm(h harm.Harm, now time.Time) (added bool) {
 	known := func(w *store.Write) bool {
 		return observed.LeverOf(w.Job, w.Kind) == observed.LeverOf(h.Job, h.Lever) && w.Object == h.Subject
@@ -65,13 +63,15 @@ func (l *liveWrites) addHarm(h harm.Harm, now time.Time) (added bool) {
 		At: now, Job: h.Job, Kind: h.Lever, Change: model.Change{Object: h.Subject, Field: h.Kind, Once: true},
 		Reason: h.Text, Detail: "this action is off for the job for 6 hours", Outcome: string(journal.Harm), Live: true,
 	}
-	l.harms, l.unsaved = append(l.harms, row), append(l.unsaved, row)
+	l.harms = append(l.harms, row)
+	l.unsaved = append(l.unsaved, row)
 	return true
 }
 
+// expireHarms allows the levers again that have been off for harmBarTime.
 func (l *liveWrites) expireHarms(now time.Time) {
 	l.harms = slices.DeleteFunc(l.harms, func(w *store.Write) bool {
-		if now.Sub(w.At) < harmLasts {
+		if now.Sub(w.At) < harmBarTime {
 			return false
 		}
 		w.Live = false
@@ -80,13 +80,13 @@ func (l *liveWrites) expireHarms(now time.Time) {
 	})
 }
 
-// didHarm reports whether a lever is off for that reason.
+// didHarm reports whether a lever is off because harm followed it.
 func (l *liveWrites) didHarm(at observed.Lever) bool {
 	return slices.ContainsFunc(l.harms, func(w *store.Write) bool { return observed.LeverOf(w.Job, w.Kind) == at })
 }
 
-// nameHarm gives the true reason to the actions that take a lever back for the harm that it did.
-func (e *Executor) nameHarm(moves []steer.Move) {
+// explainHarmUndos corrects the reason of each undo of a lever that did harm. Steering knows only that the lever is off, not why.
+func (e *Executor) explainHarmUndos(moves []steer.Move) {
 	for _, move := range moves {
 		for i := range move.Actions {
 			if a := &move.Actions[i]; a.Undo && e.live.didHarm(observed.LeverOf(a.Job, a.Kind)) {

@@ -9,7 +9,8 @@ import (
 )
 
 // Preview returns the commands that some actions would run, and only reads. It returns none if the cluster would
-// refuse one of the actions, or if the cycle's calls are spent.
+// refuse one of the actions, or if the cycle's calls are spent. A reservation that depends on a placement
+// among the same actions cannot be prepared yet, and is shown as a comment.
 func (e *Executor) Preview(ctx context.Context, actions []model.Action) (commands []string) {
 	if limit := e.config.CallsPerCycle; limit > 0 && e.calls+len(actions) > limit {
 		return nil
@@ -23,7 +24,7 @@ func (e *Executor) Preview(ctx context.Context, actions []model.Action) (command
 		case err != nil && placed && action.Kind == model.ActionReservation:
 			commands = append(commands, "# then reserve "+strings.Join(action.Nodes, ",")+", which can be spelled out only once the job is placed")
 		case err != nil:
-			e.backOffs.note(observed.LeverOf(action.Job, action.Kind), err, action.Due, e.config)
+			e.backOffs.record(observed.LeverOf(action.Job, action.Kind), err, action.Due, e.config)
 			return nil
 		}
 		for _, c := range changes {

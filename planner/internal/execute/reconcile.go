@@ -28,79 +28,84 @@ func (e *Executor) reconcile(ctx context.Context, now time.Time) {
 		}
 		e.healthOf(c.Name).unreconciled = err
 	}
-	e.remind()
+	e.shareInForce()
 }
 
+// reconcileWith brings the journal into line with one cluster: first the pending writes, then what the
+// dead-man switch took back, then the writes that landed late.
 func (e *Executor) reconcileWith(ctx context.Context, c *adapter.Cluster, now time.Time) error {
-	if at := e.live.switches[c.Name]; !at.IsZero() && !now.Before(at) {
+	if at := e.live.switchDue[c.Name]; !at.IsZero() && !now.Before(at) {
 		e.healthOf(c.Name).switchMayHaveRun = true
 	}
 	if err := e.step.Stalled(c.Name); err != nil {
 		return err
 	}
-	err := e.resolveDoubts(ctx, c)
+	err := e.resolvePending(ctx, c)
 	if err == nil && e.healthOf(c.Name).switchMayHaveRun {
-		err = e.noticeSwitch(ctx, c)
+		err = e.releaseRevertedBySwitch(ctx, c)
 		e.healthOf(c.Name).switchMayHaveRun = err != nil
 	}
 	if err != nil {
 		return err
 	}
-	return e.noticeLateWrites(ctx, c, now)
+	return e.checkLateWrites(ctx, c, now)
 }
 
-func (e *Executor) resolveDoubts(ctx context.Context, c *adapter.Cluster) error {
+// resolvePending gives each of a cluster's pending writes its outcome. Only the first can have been under way, and so may land late.
+func (e *Executor) resolvePending(ctx context.Context, c *adapter.Cluster) error {
 	first := true
-	for _, w := range slices.Clone(e.live.doubtful) {
+	for _, w := range slices.Clone(e.live.pending) {
 		if w.Job.Cluster != c.Name {
 			continue
 		}
-		e.remind()
+		e.shareInForce()
 		if err := e.resolve(ctx, c.Writer, w, journal.Skipped, "it was cut off"); err != nil {
 			return err
 		}
 		if first {
-			e.live.watch(w)
+			e.live.watchForLateWrite(w)
 		}
 		first = false
-		e.live.doubtful = slices.DeleteFunc(e.live.doubtful, func(other *store.Write) bool { return other == w })
+		e.live.pending = slices.DeleteFunc(e.live.pending, func(other *store.Write) bool { return other == w })
 	}
 	return nil
 }
 
-// resolve settles a write by the present value of its field. If it was not made, it gets the given outcome.
+// resolve sets a pending write's outcome by the present value of its field. A write that was not made gets the outcome
+// otherwise, with cause as its detail. If the field cannot be read, resolve fails and the write stays pending.
 func (e *Executor) resolve(ctx context.Context, writer adapter.Writer, w *store.Write, otherwise journal.Outcome, cause string) error {
 	if w.Kind == model.ActionCopy {
-		e.live.settle(w, otherwise, cause) // Asking for a copy again does no harm.
+		e.live.setOutcome(w, otherwise, cause) // Asking for a copy again does no harm.
 		return nil
 	}
 	e.calls++
 	value, err := writer.Current(ctx, w.Change)
 	switch {
 	case errors.Is(err, model.ErrGone):
-		e.live.settle(w, otherwise, cause+"; "+err.Error())
+		e.live.setOutcome(w, otherwise, cause+"; "+err.Error())
 	case err != nil:
 		return err
 	case value == w.New:
-		e.live.settle(w, journal.Done, "")
+		e.live.setOutcome(w, journal.Done, "")
 	case w.Once:
-		// A job shows as running while it writes its checkpoint.
-		e.live.settle(w, journal.Unsure, cause)
+		// A signal cannot be read back: a job still shows as running while it writes its checkpoint.
+		e.live.setOutcome(w, journal.Unsure, cause)
 	case value == w.Original && value != w.Old:
-		// Half of a replacement was made. That is no person's doing.
-		e.live.settle(w, otherwise, cause)
+		// The write removed Dayahead's earlier value, but did not set the new one. This must not look like a person's change.
+		e.live.setOutcome(w, otherwise, cause)
 		e.live.release(observed.LeverOf(w.Job, w.Kind), w.Field, "it was gone after a write that failed")
 	default:
-		e.live.settle(w, otherwise, cause)
+		e.live.setOutcome(w, otherwise, cause)
 	}
 	return nil
 }
 
-// noticeSwitch keeps what the switch took back from passing for a person's doing.
-func (e *Executor) noticeSwitch(ctx context.Context, c *adapter.Cluster) error {
-	e.remind()
-	for _, w := range e.live.inForce(named(c.Name)) {
-		value, err := c.Writer.Current(ctx, net(w))
+// releaseRevertedBySwitch releases the writes whose fields have their original values again after the dead-man switch was due.
+// Otherwise those values would look like a person's changes, which Dayahead does not overwrite.
+func (e *Executor) releaseRevertedBySwitch(ctx context.Context, c *adapter.Cluster) error {
+	e.shareInForce()
+	for _, w := range e.live.inForce(onlyCluster(c.Name)) {
+		value, err := c.Writer.Current(ctx, netChange(w))
 		switch {
 		case err != nil && !errors.Is(err, model.ErrGone):
 			return err

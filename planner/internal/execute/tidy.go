@@ -16,13 +16,14 @@ import (
 
 // Wanted completes the moves that steering asks for. It adds the release of reservations whose jobs have ended, and drops what is backed off.
 func (e *Executor) Wanted(moves []steer.Move, states []*model.State, now time.Time) []steer.Move {
-	moves = e.dropBackedOff(append(e.leftBehind(states, now), moves...), now)
-	e.nameHarm(moves)
+	moves = e.dropBackedOff(append(e.undoOrphanedReservations(states, now), moves...), now)
+	e.explainHarmUndos(moves)
 	return moves
 }
 
-// leftBehind frees the nodes of jobs that ended before a tick saw them run. A real cluster does not show such a job's levers.
-func (e *Executor) leftBehind(states []*model.State, now time.Time) (moves []steer.Move) {
+// undoOrphanedReservations returns moves that free the nodes of jobs that ended before a tick saw them run.
+// Steering cannot ask for these, since a real cluster (one with a guard) does not show the levers of such a job.
+func (e *Executor) undoOrphanedReservations(states []*model.State, now time.Time) (moves []steer.Move) {
 	for _, state := range states {
 		if e.clusters.Named(state.Cluster).Guard == nil {
 			continue
@@ -35,14 +36,15 @@ func (e *Executor) leftBehind(states []*model.State, now time.Time) (moves []ste
 		}
 		for _, at := range e.live.levers() {
 			if at.Kind == model.ActionReservation && at.Job.Cluster == state.Cluster && !live[at.Job] {
-				moves = append(moves, takeBack(e.live.byLever[at][0], "its job has ended", now))
+				moves = append(moves, undoMove(e.live.byLever[at][0], "its job has ended", now))
 			}
 		}
 	}
 	return moves
 }
 
-// Tidy lets go of the levers of jobs that have ended, and prunes the journal.
+// Tidy runs once a cycle. For jobs that have ended, it removes their reservations from the cluster, and releases their other
+// levers in the journal, which needs no write. It then prunes the journal.
 func (e *Executor) Tidy(ctx context.Context, states []*model.State, now time.Time) error {
 	phases := map[observed.Key]model.Phase{}
 	for _, state := range states {
@@ -54,33 +56,35 @@ func (e *Executor) Tidy(ctx context.Context, states []*model.State, now time.Tim
 	}
 	var moves []steer.Move
 	for _, at := range e.live.levers() {
-		phase, w := phases[at.Job], e.live.byLever[at][0]
+		phase := phases[at.Job] // It is empty for a job that the cluster does not list.
+		w := e.live.byLever[at][0]
 		read := slices.ContainsFunc(states, func(s *model.State) bool { return s.Cluster == at.Job.Cluster })
 		switch {
-		case !read || phase != "" && phase != model.PhaseEnded:
+		case !read || phase != "" && phase != model.PhaseEnded: // The job may still need the lever.
 		case at.Kind == model.ActionReservation:
 			if !e.backOffs.isBackedOff(at, now) {
-				moves = append(moves, takeBack(w, "its job has ended", now))
+				moves = append(moves, undoMove(w, "its job has ended", now))
 			}
 		case phase == model.PhaseEnded || at.Kind == model.ActionPause || e.isGone(ctx, w):
 			e.live.release(at, "", "its job has ended")
 		}
 	}
-	e.remind()
+	e.shareInForce()
 	e.backOffs.forget(now)
 	_, err := e.Run(ctx, moves, now, string(settings.Autonomous))
 	return errors.Join(err, e.store.Prune(ctx, now.Add(-time.Duration(e.config.KeepJournal))))
 }
 
-// isGone asks after a job that its cluster no longer lists. It may be running at another.
+// isGone asks the writer whether a job that its cluster no longer lists has ended. In a federation, the job may be running at another cluster.
 func (e *Executor) isGone(ctx context.Context, w *store.Write) bool {
-	err := e.ask(w.Job.Cluster, func(writer adapter.Writer) error {
-		_, err := writer.Current(ctx, net(w))
+	err := e.callWriter(w.Job.Cluster, func(writer adapter.Writer) error {
+		_, err := writer.Current(ctx, netChange(w))
 		return err
 	})
 	return errors.Is(err, model.ErrGone)
 }
 
-func takeBack(w *store.Write, reason string, now time.Time) steer.Move {
+// undoMove returns the move that takes back the lever of a write.
+func undoMove(w *store.Write, reason string, now time.Time) steer.Move {
 	return steer.Move{For: w.Job, Actions: []model.Action{{Job: w.Job, Kind: w.Kind, Undo: true, Due: now, Reason: reason}}}
 }

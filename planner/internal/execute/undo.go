@@ -19,7 +19,7 @@ type Undone struct {
 	Kind model.ActionKind `json:"kind"`
 	// Stays says why the lever was not taken back, if it was not.
 	Stays string `json:"stays,omitzero"`
-	// Failed says that it should have been, and is left to the dead-man switch or another Undo.
+	// Failed says that the lever should have been taken back, and is left to the dead-man switch or another Undo.
 	Failed bool `json:"failed,omitzero"`
 }
 
@@ -29,25 +29,29 @@ func (e *Executor) Undo(ctx context.Context, who string, now time.Time) (undone 
 	order := []model.ActionKind{model.ActionHeadroom, model.ActionReservation, model.ActionPlacement, model.ActionStartTime, model.ActionPriority}
 	for _, kind := range order {
 		more, errKind := e.undoKind(ctx, kind, who, now)
-		undone, err = append(undone, more...), errors.Join(err, errKind)
+		undone = append(undone, more...)
+		err = errors.Join(err, errKind)
 	}
 	for i := range e.clusters {
 		c := &e.clusters[i]
 		touched := func(u Undone) bool { return u.Job.Cluster == c.Name }
 		failed := func(u Undone) bool { return touched(u) && u.Failed }
-		if err = errors.Join(err, e.Unreconciled(c.Name)); e.Unreconciled(c.Name) != nil || c.Guard == nil || slices.ContainsFunc(undone, failed) {
+		err = errors.Join(err, e.Unreconciled(c.Name))
+		// The switch stays armed wherever something may be left for it to take back.
+		if e.Unreconciled(c.Name) != nil || c.Guard == nil || slices.ContainsFunc(undone, failed) {
 			continue
 		}
-		if slices.ContainsFunc(undone, touched) || !e.live.switches[c.Name].IsZero() {
+		if slices.ContainsFunc(undone, touched) || !e.live.switchDue[c.Name].IsZero() {
 			err = errors.Join(err, e.disarm(ctx, c))
 		}
 	}
-	for _, w := range e.live.watched {
+	for _, w := range e.live.mayLandLate {
 		undone = append(undone, Undone{Job: w.Job, Kind: w.Kind, Stays: "a write that was cut off may still land; if it does, run undo again"})
 	}
 	return undone, err
 }
 
+// undoKind takes back all levers of one kind, and says what came of each.
 func (e *Executor) undoKind(ctx context.Context, kind model.ActionKind, who string, now time.Time) ([]Undone, error) {
 	var undone []Undone
 	var moves []steer.Move
@@ -59,14 +63,14 @@ func (e *Executor) undoKind(ctx context.Context, kind model.ActionKind, who stri
 		if c := e.clusters.Named(at.Job.Cluster); c == nil || c.Writer == nil {
 			undone = append(undone, Undone{w.Job, kind, fmt.Sprintf("cluster %s is not in the configuration", at.Job.Cluster), true})
 		} else {
-			moves = append(moves, takeBack(w, "undo", now))
+			moves = append(moves, undoMove(w, "undo", now))
 		}
 	}
 	failed, err := e.Run(ctx, moves, now, who)
 	for _, move := range moves {
 		u := Undone{Job: move.For, Kind: kind}
 		switch errRefused := failed[observed.KeyOf(move.For)]; {
-		case e.live.byLever[observed.LeverOf(u.Job, kind)] == nil:
+		case e.live.byLever[observed.LeverOf(u.Job, kind)] == nil: // The lever was taken back.
 		case errors.Is(errRefused, model.ErrGone):
 			e.live.release(observed.LeverOf(u.Job, kind), "", "its job has ended")
 		case errors.Is(errRefused, model.ErrChanged):

@@ -13,17 +13,20 @@ import (
 	"dayahead/solver"
 )
 
-// variant is a waiting job as its owner might have asked for it. If nodes is not nil, they replace its node set.
+// variant is a waiting job as its owner might have submitted it. change describes the difference for people.
+// If nodes is not nil, those nodes replace the job's node set.
 type variant struct {
 	change string
 	job    model.Job
 	nodes  []string
 }
 
-// help returns the variants of a job that start clearly sooner on own GPUs that the plan leaves free.
-// So none rests on search, or on another job making way.
-func (c asked) help(i int, planned Outcome, lost []solver.Alternative) ([]Help, error) {
-	pools, helps := cycle.PoolsOf(c.Snapshot), []Help{}
+// help returns the changes by which the owner of job i could get a clearly earlier start: half or a quarter of the time limit,
+// another GPU type, or another site. Only runs on the site's own GPUs that the plan leaves free count, so that
+// no suggestion depends on a search, on rent, or on another job making way.
+func (c asked) help(i int, planned Outcome, alternatives []solver.Alternative) ([]Help, error) {
+	pools := cycle.PoolsOf(c.Snapshot)
+	helps := []Help{}
 	firstFree := func(runs []solver.Alternative) (first solver.Alternative) {
 		for _, a := range runs {
 			if !a.Displaces && pools[a.Pool].Rent == nil && (first.Pool == "" || a.Start.Before(first.Start)) {
@@ -33,11 +36,13 @@ func (c asked) help(i int, planned Outcome, lost []solver.Alternative) ([]Help, 
 		return first
 	}
 	horizon := c.Snapshot.Now.Add(time.Duration(c.Snapshot.Policy.Horizon))
-	toBeat := times.Earliest(cmp.Or(planned.Start, horizon), cmp.Or(firstFree(lost).Start, horizon))
-	if toBeat = toBeat.Add(-time.Duration(c.Snapshot.Policy.Churn.Tolerance)); !toBeat.After(c.Snapshot.Now) {
+	toBeat := times.Earliest(cmp.Or(planned.Start, horizon), cmp.Or(firstFree(alternatives).Start, horizon))
+	toBeat = toBeat.Add(-time.Duration(c.Snapshot.Policy.Churn.Tolerance))
+	if !toBeat.After(c.Snapshot.Now) {
 		return helps, nil
 	}
-	job, plan := c.Snapshot.Jobs[i], *c.Plan
+	job := c.Snapshot.Jobs[i]
+	plan := *c.Plan
 	plan.Jobs = slices.DeleteFunc(slices.Clone(plan.Jobs), func(e model.Entry) bool { return e.ID == job.ID })
 	for _, v := range slices.Concat(shorterLimit(job, 2), shorterLimit(job, 4), c.otherPlaces(job)) {
 		s := v.in(*c.Snapshot, i)
@@ -46,6 +51,7 @@ func (c asked) help(i int, planned Outcome, lost []solver.Alternative) ([]Help, 
 			return nil, err
 		}
 		run := firstFree(runs)
+		// A quarter of the limit is suggested only if it starts sooner than half of it.
 		noBetter := v.nodes == nil && len(helps) > 0 && !run.Start.Before(helps[0].Outcome.Start)
 		if run.Pool == "" || !run.Start.Before(toBeat) || noBetter {
 			continue
@@ -63,7 +69,7 @@ func (c asked) help(i int, planned Outcome, lost []solver.Alternative) ([]Help, 
 	return helps, nil
 }
 
-// in returns a copy of a snapshot in which the variant replaces the job of an index.
+// in returns a copy of a snapshot in which the variant replaces the job at an index.
 func (v variant) in(s model.Snapshot, index int) model.Snapshot {
 	s.Jobs = slices.Clone(s.Jobs)
 	s.Jobs[index] = v.job
@@ -74,19 +80,22 @@ func (v variant) in(s model.Snapshot, index int) model.Snapshot {
 	return s
 }
 
-// shorterLimit divides the limit. The owner who can promise it has work that is shorter in step, or fits already.
+// shorterLimit returns the job with its time limit divided by a factor, or nothing if it has no limit to divide.
+// Its work is cut to fit: if a limit of 8 hours is halved, 6 hours of work become 4, and 3 hours stay 3.
 func shorterLimit(job model.Job, by float64) []variant {
 	limit := model.Duration(times.Scale(time.Duration(job.Limit), 1/by).Truncate(time.Minute))
 	if limit <= 0 || job.Limit >= model.Duration(times.Year) {
 		return nil
 	}
-	job.Limit, job.Work = limit, min(job.Work, max(limit, model.Duration(times.Scale(time.Duration(job.Work), 1/by))))
+	job.Limit = limit
+	job.Work = min(job.Work, max(limit, model.Duration(times.Scale(time.Duration(job.Work), 1/by))))
 	return []variant{{change: "a time limit of " + limit.String(), job: job}}
 }
 
-// otherPlaces opens each other GPU type at the job's sites, and each other site.
+// otherPlaces returns a variant for each other GPU type at the sites that the job may use, and for each other site. Rented pools are left out.
 func (c asked) otherPlaces(job model.Job) []variant {
-	pools, allowed := cycle.PoolsOf(c.Snapshot), naming.Set(c.Snapshot.NodeSets[job.NodeSet])
+	pools := cycle.PoolsOf(c.Snapshot)
+	allowed := naming.Set(c.Snapshot.NodeSets[job.NodeSet])
 	names := slices.Sorted(maps.Keys(pools))
 	sites, types := map[string]bool{}, map[string]bool{}
 	for _, p := range pools {

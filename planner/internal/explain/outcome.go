@@ -14,7 +14,7 @@ import (
 // asked is the cycle that a question is put to.
 type asked struct{ *cycle.Cycle }
 
-// Outcome is how a plan treats a job. Start is zero for one that runs on or is deferred, and End for one that is deferred.
+// Outcome is how a plan treats a job. Start is zero for a job that keeps running or is deferred. End is zero for one that is deferred.
 type Outcome struct {
 	Cluster string    `json:"cluster,omitzero"`
 	Site    string    `json:"site,omitzero"`
@@ -22,7 +22,7 @@ type Outcome struct {
 	Pause   time.Time `json:"pause,omitzero"`
 	Start   time.Time `json:"start,omitzero"`
 	End     time.Time `json:"end,omitzero"`
-	// Stop is when the run that starts is paused in its turn. The job then has no End.
+	// Stop is when the run that begins at Start is itself paused. The job then has no End.
 	Stop time.Time `json:"stop,omitzero"`
 	// Preempted is when the scheduler is expected to end the present run. The job then has no End.
 	Preempted time.Time `json:"preempted,omitzero"`
@@ -42,7 +42,7 @@ func (c asked) clusterOf(name string) string {
 	return ""
 }
 
-// reported returns a snapshot's job as its cluster reported it, or nils.
+// reported returns a snapshot's job as its cluster reported it, with that cluster's state. Both are nil if no cluster lists the job.
 func (c asked) reported(id string) (*model.State, *model.Observed) {
 	for i := range c.States {
 		state := &c.States[i]
@@ -61,7 +61,9 @@ func (c asked) outcomes(s *model.Snapshot, plan *model.Plan) ([]Outcome, error) 
 	if err != nil {
 		return nil, err
 	}
-	pools, entries, outcomes := cycle.PoolsOf(s), plan.Entries(), make([]Outcome, len(s.Jobs))
+	pools := cycle.PoolsOf(s)
+	entries := plan.Entries()
+	outcomes := make([]Outcome, len(s.Jobs))
 	for i := range s.Jobs {
 		job, e := &s.Jobs[i], entries[s.Jobs[i].ID]
 		if job.Running != nil && e.Pause.IsZero() {
@@ -73,6 +75,8 @@ func (c asked) outcomes(s *model.Snapshot, plan *model.Plan) ([]Outcome, error) 
 	return outcomes, nil
 }
 
+// outcome turns a plan's entry into an Outcome without a cost. To judge lateness, work that the plan
+// does not finish is taken to go on at the horizon.
 func (c asked) outcome(s *model.Snapshot, job *model.Job, e model.Entry, pools map[string]cycle.SitedPool) Outcome {
 	o := Outcome{Pool: e.Pool, Pause: e.Pause, Start: e.Start, End: e.End, Stop: e.Stop, Preempted: e.Preempted, Reason: e.Reason}
 	end := e.End

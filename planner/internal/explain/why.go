@@ -35,12 +35,12 @@ type Explanation struct {
 	State    string    `json:"state"`
 	Deadline time.Time `json:"deadline,omitzero"`
 	Plan     Outcome   `json:"plan,omitzero"`
-	// Start is absent for a job that runs on, and both for one that is deferred past the horizon.
+	// Start is absent for a job that keeps running. Start and End are both absent for a job that is deferred past the horizon.
 	Start cycle.Range `json:"start,omitzero"`
 	End   cycle.Range `json:"end,omitzero"`
-	// Reason is the one main reason that it waits, is paused, is preempted or is left alone.
+	// Reason is the main reason why the job waits, is paused, is preempted or is left alone.
 	Reason string `json:"reason,omitzero"`
-	// Share says where it stands with its team's budget. It is empty where there are no budgets.
+	// Share says how the job stands with its team's budget. It is empty where there are no budgets.
 	Share string `json:"share,omitzero"`
 	// Caused says how Dayahead's own actions hold the job back. It is empty if they do not.
 	Caused string `json:"caused,omitzero"`
@@ -64,8 +64,8 @@ type Alternative struct {
 	Pool  string    `json:"pool"`
 	Start time.Time `json:"start"`
 	End   time.Time `json:"end"`
-	// Extra is what it would cost more than the planned run: Own to the job itself, and Others to the
-	// jobs that would make way, estimated from the plan's prices. Own and Extra may be negative.
+	// Extra is how much more this run would cost than the planned one. It is the sum of Own, the cost to the job itself, and Others,
+	// the cost to the jobs that would make way, as estimated from the plan's prices. Own and Extra may be negative.
 	Extra  float64 `json:"extra"`
 	Own    float64 `json:"own"`
 	Others float64 `json:"others"`
@@ -73,7 +73,8 @@ type Alternative struct {
 	Obstacle string `json:"obstacle,omitzero"`
 }
 
-// Why explains a job of the latest plan. The cluster's name may be left out of an id that only one has. It fails with ErrNoCycle or ErrNoJob.
+// Why explains a job of the current plan. The cluster's name may be left out of a job ID that only one cluster has.
+// Why fails with store.ErrNoCycle or ErrNoJob.
 func Why(ctx context.Context, cycles *cycle.Log, s *store.Store, job string) (*Explanation, error) {
 	current, err := cycles.Current(ctx)
 	if err != nil {
@@ -107,15 +108,17 @@ func Why(ctx context.Context, cycles *cycle.Log, s *store.Store, job string) (*E
 	if o == nil || len(state.Can) == 0 {
 		return x, nil
 	}
-	if x.Caused = c.caused(state, o, x); x.State == "waiting" && (o.Restarts > 0 || o.Phase != model.PhaseWaiting) {
-		err = addPause(ctx, s, o.ID, x)
+	x.Caused = c.steeringCause(state, o, x)
+	if x.State == "waiting" && (o.Restarts > 0 || o.Phase != model.PhaseWaiting) {
+		err = addPauseCause(ctx, s, o.ID, x)
 	}
 	return x, err
 }
 
-// addPause looks in the latest of the journal for the pause that put a job back in the queue.
-func addPause(ctx context.Context, s *store.Store, id model.JobID, x *Explanation) error {
-	writes, err := journal.Read(ctx, s, journal.Page{Limit: 5000})
+// addPauseCause sets x.Caused if the journal's recent rows show that Dayahead paused the job.
+func addPauseCause(ctx context.Context, s *store.Store, id model.JobID, x *Explanation) error {
+	const recentRows = 5000
+	writes, err := journal.Read(ctx, s, journal.Page{Limit: recentRows})
 	for _, w := range writes {
 		if w.Kind == model.ActionPause && w.Outcome == journal.Done && observed.KeyOf(w.Job) == observed.KeyOf(id) {
 			x.Caused = fmt.Sprintf("Dayahead paused it at %s: %s", w.At.UTC().Format("15:04 MST"), w.Reason)
@@ -125,6 +128,7 @@ func addPause(ctx context.Context, s *store.Store, id model.JobID, x *Explanatio
 	return err
 }
 
+// fullID returns the snapshot's ID of a job that a user named, such as "ams/17" for "17".
 func (c asked) fullID(job string) (string, error) {
 	var ids []string
 	for i := range c.Snapshot.Jobs {
@@ -138,7 +142,8 @@ func (c asked) fullID(job string) (string, error) {
 	if slices.Contains(ids, job) {
 		return job, nil
 	}
-	switch ids = slices.DeleteFunc(ids, func(id string) bool { return id != c.Name(c.clusterOf(id), job) }); len(ids) {
+	ids = slices.DeleteFunc(ids, func(id string) bool { return id != c.Name(c.clusterOf(id), job) })
+	switch len(ids) {
 	case 0:
 		return "", fmt.Errorf("job %q: %w; it has ended, or came after %s", job, ErrNoJob, times.Whole(c.At).Format(time.RFC3339))
 	case 1:
@@ -147,14 +152,15 @@ func (c asked) fullID(job string) (string, error) {
 	return "", fmt.Errorf("job %q: %w under that name; write %s", job, ErrNoJob, strings.Join(ids, " or "))
 }
 
+// addPlan fills in what the plan has for job i of the snapshot: its run, the reason, the alternatives, and what would help.
 func (x *Explanation) addPlan(c asked, i int) error {
-	const mostAlternatives = 8
+	const maxAlternatives = 8
 	job := &c.Snapshot.Jobs[i]
 	outcomes, err := c.outcomes(c.Snapshot, c.Plan)
 	if err != nil {
 		return err
 	}
-	lost, err := solver.Alternatives(*c.Snapshot, c.Plan, job.ID)
+	alternatives, err := solver.Alternatives(*c.Snapshot, c.Plan, job.ID)
 	if err != nil {
 		return err
 	}
@@ -162,7 +168,7 @@ func (x *Explanation) addPlan(c asked, i int) error {
 	x.Name, x.User, x.Team, x.Deadline = job.Name, job.User, job.Team, job.Deadline
 	x.Share = teams.DescribeJob(c.Snapshot, job)
 	x.Plan, x.Start, x.End = outcomes[i], outlook.Start, outlook.End
-	for _, a := range lost[:min(len(lost), mostAlternatives)] {
+	for _, a := range alternatives[:min(len(alternatives), maxAlternatives)] {
 		x.Alternatives = append(x.Alternatives, alternativeOf(a, job))
 	}
 	if job.Running != nil {
@@ -171,7 +177,7 @@ func (x *Explanation) addPlan(c asked, i int) error {
 	}
 	x.State, x.Reason = "waiting", x.Plan.Reason
 	if job.Booked == nil {
-		x.Help, err = c.help(i, x.Plan, lost)
+		x.Help, err = c.help(i, x.Plan, alternatives)
 	}
 	return err
 }
@@ -187,7 +193,7 @@ func alternativeOf(a solver.Alternative, job *model.Job) Alternative {
 	return shown
 }
 
-// whyPaused names the first job that the plan starts on a paused job's nodes.
+// whyPaused gives the reason for a planned pause: it names the first job that the plan then starts on the paused job's nodes.
 func (c asked) whyPaused(job *model.Job, pause time.Time) string {
 	if pause.IsZero() {
 		return ""
@@ -209,8 +215,9 @@ func overlap(a, b []string) bool {
 	return slices.ContainsFunc(a, func(name string) bool { return slices.Contains(b, name) })
 }
 
-// caused goes by what is in force on a steered cluster, the most direct cause first.
-func (c asked) caused(state *model.State, o *model.Observed, x *Explanation) string {
+// steeringCause says how Dayahead's own writes hold a job back, or returns "". It names the first of: a planned pause, a hold,
+// another job's reservation or boost, and a placement.
+func (c asked) steeringCause(state *model.State, o *model.Observed, x *Explanation) string {
 	switch {
 	case !x.Plan.Pause.IsZero():
 		return "Dayahead plans to pause it"
@@ -225,12 +232,14 @@ func (c asked) caused(state *model.State, o *model.Observed, x *Explanation) str
 		if other == o || other.Phase != model.PhaseWaiting {
 			continue
 		}
-		id, booked := c.Name(state.Cluster, other.ID.ID), other.Steering.Reservation
+		id := c.Name(state.Cluster, other.ID.ID)
+		booked := other.Steering.Reservation
 		if booked != nil && (!limited || overlap(booked.Nodes, nodes)) && (x.Plan.Start.IsZero() || booked.From.Before(x.Plan.Start)) {
 			return "Dayahead has booked nodes that it could use for job " + id
 		}
 		passes := other.Tier == o.Tier && other.Priority <= o.Priority && other.Priority+other.Steering.Boost > o.Priority+o.Steering.Boost
-		if theirs, known := state.NodeSets[other.NodeSet]; passes && (!limited || !known || overlap(theirs, nodes)) {
+		theirs, known := state.NodeSets[other.NodeSet]
+		if passes && (!limited || !known || overlap(theirs, nodes)) {
 			return "Dayahead has put job " + id + " before it"
 		}
 	}

@@ -1,5 +1,5 @@
-// Package follow holds the current plan against a fresh read. It lays the two side by side for package steer,
-// and says when the plan no longer fits.
+// Package follow compares the current plan with a fresh read of the clusters. [Plan.View] pairs each job with its entry
+// in the plan, as the input of package steer. [Plan.NeedsReplan] says when the plan no longer fits.
 package follow
 
 import (
@@ -22,7 +22,7 @@ type Plan struct {
 	rented map[string]bool
 }
 
-// NewPlan takes a snapshot and the plan that was made for it.
+// NewPlan returns the current plan for a snapshot and the plan that was made for it.
 func NewPlan(built *snapshot.Result, plan *model.Plan) *Plan {
 	p := &Plan{built, plan, make(map[string]int, len(built.Snapshot.Jobs)), map[string]bool{}}
 	for i := range built.Snapshot.Jobs {
@@ -37,7 +37,7 @@ func NewPlan(built *snapshot.Result, plan *model.Plan) *Plan {
 // Fleet returns the clusters as they were read for the plan.
 func (p *Plan) Fleet() *fleet.Fleet { return p.Maker.Fleet }
 
-// HasNewTrouble reports whether a waiting job is late or on rented GPUs, and was neither in an earlier plan.
+// HasNewTrouble reports whether a waiting job with a deadline is now late or on rented GPUs, and was neither in the plan before.
 func (p *Plan) HasNewTrouble(before *Plan) bool {
 	for i := range p.Snapshot.Jobs {
 		if job := &p.Snapshot.Jobs[i]; job.Running == nil && p.lateOrRented(i) {
@@ -49,6 +49,8 @@ func (p *Plan) HasNewTrouble(before *Plan) bool {
 	return false
 }
 
+// lateOrRented reports whether job i has a deadline, and the plan misses it or rents GPUs for the job.
+// A job without a planned end is taken to start at the horizon.
 func (p *Plan) lateOrRented(i int) bool {
 	job, e := &p.Snapshot.Jobs[i], &p.Plan.Jobs[i]
 	if job.Deadline.IsZero() {

@@ -16,8 +16,13 @@ func (p *Plan) HasClustersOf(states []model.State) bool {
 	return slices.EqualFunc(states, p.Fleet().Clusters, func(s model.State, c *fleet.Cluster) bool { return s.Cluster == c.Cluster })
 }
 
-// NeedsReplan holds once a slot while jobs wait or a pause is due, and at once for a new job whose
-// deadline leaves little time, a short one that found no headroom, or one that is back in the queue from a pause or with its old placement.
+// NeedsReplan reports whether a tick should repair the plan before it steers. That is so if:
+//
+//   - a new slot has begun, and a job waits or a planned pause is due;
+//   - a job has started on rented GPUs;
+//   - a job that the plan has as running is back in the queue, from a pause or with its old placement;
+//   - under budgets, a new short job has waited for half a tick, and so found no headroom; or
+//   - a job that is new in the queue, or back in it, has too little time before its deadline to wait for the next slot.
 func (p *Plan) NeedsReplan(v steer.View) bool {
 	newSlot := v.Now.Sub(v.Snapshot.Now) >= time.Duration(v.Snapshot.Policy.Slot)
 	for i := range v.Jobs {
@@ -32,12 +37,12 @@ func (p *Plan) NeedsReplan(v steer.View) bool {
 				return true // Its rent is counted even if it ends before the next cycle.
 			}
 		case o.Phase != model.PhaseWaiting || o.GPUsPerNode == 0:
-		case newSlot, j.Planned != nil && j.Planned.Running != nil && (o.Steering.Pools != nil || j.Paused && j.Racing):
+		case newSlot, isBackFromSteering(j):
 			return true
 		case j.Planned == nil && v.Snapshot.Teams != nil && settings.IsShort(&p.Maker.Config.Sharing, o) && v.Now.Sub(o.ID.Submitted) >= v.Tick/2:
 			return true
 		case j.Planned == nil || j.Planned.Running != nil:
-			if job, err := p.Maker.Job(v.Now, *o); err == nil && pressing(&job, v.Now, v.Pressing()) {
+			if job, err := p.Maker.Job(v.Now, *o); err == nil && hasLittleSlack(&job, v.Now, v.ReplanSlack()) {
 				return true
 			}
 		}
@@ -45,19 +50,26 @@ func (p *Plan) NeedsReplan(v steer.View) bool {
 	return false
 }
 
-// pressing reports whether a job has so little slack at speed 1 that it should not wait for the next slot.
-func pressing(job *model.Job, now time.Time, slack time.Duration) bool {
+// isBackFromSteering reports whether the plan has a waiting job as running, and the job still has a placement or
+// was paused on a cluster that could start it again before the next write.
+func isBackFromSteering(j *steer.Job) bool {
+	plannedAsRunning := j.Planned != nil && j.Planned.Running != nil
+	return plannedAsRunning && (j.Observed.Steering.Pools != nil || j.Paused && j.StartsBetweenWrites)
+}
+
+// hasLittleSlack reports whether a job that started now, at speed 1, would end less than slack before its deadline and its margin.
+func hasLittleSlack(job *model.Job, now time.Time, slack time.Duration) bool {
 	return !job.Deadline.IsZero() && job.Deadline.Sub(now) < time.Duration(job.Work+job.DeadlineMargin)+slack
 }
 
 // RoomWatch notices GPUs that come free between two ticks. Its zero value is ready for use.
 type RoomWatch struct {
-	// held is the GPUs that all but short jobs had at the last tick.
+	// held is the number of GPUs that jobs other than short ones held at the last tick.
 	held int
 }
 
-// CameFree reports whether, under budgets, a job that waits could take GPUs that the plan thought were held.
-// The scheduler would give them out by its own order, or keep them for a gang.
+// CameFree reports whether, under budgets, jobs hold fewer GPUs than at the last call while another job waits. That calls for a replan:
+// the scheduler would otherwise give the GPUs out in its own order, or keep them for a gang. Call it once a tick.
 func (w *RoomWatch) CameFree(v steer.View, sharing *settings.Sharing) bool {
 	if v.Snapshot.Teams == nil {
 		return false

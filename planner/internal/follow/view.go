@@ -23,7 +23,7 @@ type Read struct {
 	Fresh bool
 }
 
-// View lays the plan beside a read, job by job.
+// View pairs each job of a read with what the plan has for it. Ended jobs are left out, unless they still have a reservation.
 func (p *Plan) View(read Read) steer.View {
 	config := p.Maker.Config
 	v := steer.View{
@@ -34,7 +34,7 @@ func (p *Plan) View(read Read) steer.View {
 		prefix := read.Clusters.Prefix(state.Cluster)
 		headroom := observed.LeverOf(model.HeadroomOf(state.Cluster), model.ActionHeadroom)
 		noHeadroom := slices.Contains(read.Levers.Unavailable[state.Cluster], model.ActionHeadroom) || read.Levers.Barred[headroom]
-		v.Lanes = append(v.Lanes, steer.Lane{Cluster: state.Cluster, Prefix: prefix, Has: state.Headroom, Off: noHeadroom})
+		v.Headrooms = append(v.Headrooms, steer.Headroom{Cluster: state.Cluster, Prefix: prefix, InForce: state.Headroom, Off: noHeadroom})
 		// Only a real cluster has a guard, and only a real one starts jobs between two writes.
 		isReal := read.Clusters.Named(state.Cluster).Guard != nil
 		for i := range state.Jobs {
@@ -42,7 +42,7 @@ func (p *Plan) View(read Read) steer.View {
 			if o.Phase == model.PhaseEnded && o.Steering.Reservation == nil {
 				continue
 			}
-			job := steer.Job{Observed: o, Prefix: prefix, Off: read.Levers.Off(state.Cluster, o), Racing: isReal}
+			job := steer.Job{Observed: o, Prefix: prefix, Off: read.Levers.Off(state.Cluster, o), StartsBetweenWrites: isReal}
 			_, job.Paused = read.Pauses.Of(o)
 			p.addPlanned(&job, state)
 			v.Jobs = append(v.Jobs, job)
@@ -65,11 +65,11 @@ func (p *Plan) addPlanned(job *steer.Job, state *model.State) {
 		return
 	}
 	job.Planned, job.Entry, job.Home = &p.Snapshot.Jobs[i], p.Plan.Jobs[i], p.Drafts[i].Home
-	job.Strays = strays(p.Fleet(), state, job.Prefix, o, job.Planned)
+	job.NeedsPlacement = needsPlacement(p.Fleet(), state, job.Prefix, o, job.Planned)
 }
 
-// strays reports whether a scheduler with several sites could start a job again away from its checkpoint.
-func strays(f *fleet.Fleet, state *model.State, prefix string, o *model.Observed, job *model.Job) bool {
+// needsPlacement reports whether a scheduler with several sites could restart a job at a site that lacks the job's checkpoint.
+func needsPlacement(f *fleet.Fleet, state *model.State, prefix string, o *model.Observed, job *model.Job) bool {
 	return o.Restarts > 0 && job.Sites != nil && len(state.Sites) > 1 && slices.ContainsFunc(state.NodeSets[o.NodeSet], func(node string) bool {
 		p := f.PoolOf[prefix+node]
 		return p != nil && !p.Cloud && !slices.Contains(job.Sites, p.Site)

@@ -12,18 +12,18 @@ import (
 // blame returns a case of harm for each lever that may have led to a preemption. The preemptor is the job that got the
 // victim's GPUs. A lever is to blame if it was set on the preemptor, or if it reserved a node on which the preemptor could
 // have started without preempting.
-func blame(look Look, levers []*lever, p model.Preempted) (found []Harm) {
+func blame(read Read, levers []*lever, p model.Preempted) (found []Harm) {
 	subject := fmt.Sprintf("job %s, preempted at %s", p.Job, p.At.UTC().Format(time.RFC3339))
 	add := func(job model.JobID, kind model.ActionKind, cause string) {
 		text := fmt.Sprintf("job %s was preempted for job %s at %s, %s", p.Job, p.By, p.At.UTC().Format("15:04:05 MST"), cause)
 		found = append(found, Harm{Kind: Preemption, Job: job, Lever: kind, Subject: subject, Text: text})
 	}
-	preemptor := findJob(look.State, p.By)
+	preemptor := findJob(read.State, p.By)
 	for _, l := range levers {
-		if !l.couldHaveCaused(p.At, look.Patience) {
+		if !l.couldHaveCaused(p.At, read.StartTimeout) {
 			continue
 		}
-		node := l.nodeWithRoomFor(look.State, preemptor)
+		node := l.nodeWithRoomFor(read.State, preemptor)
 		switch {
 		case l.job.ID == p.By:
 			add(l.job, l.kind, "after Dayahead had "+leverVerbs[l.kind]+" job "+p.By)
@@ -36,7 +36,7 @@ func blame(look Look, levers []*lever, p model.Preempted) (found []Harm) {
 	if preemptor == nil {
 		return found
 	}
-	if signalled, paused := look.Written(preemptor.ID, model.ActionPause); paused && signalled.Before(p.At) {
+	if signalled, paused := read.Written(preemptor.ID, model.ActionPause); paused && signalled.Before(p.At) {
 		add(preemptor.ID, model.ActionPause, "after Dayahead had paused job "+p.By)
 	}
 	return found
@@ -48,11 +48,11 @@ var leverVerbs = map[model.ActionKind]string{
 }
 
 // couldHaveCaused reports whether the lever was in force at the time of a preemption. A job that was held preempts only once
-// its hold is over, so a hold counts for longer: by patience, the time that the scheduler may take to start a job.
-func (l *lever) couldHaveCaused(at time.Time, patience time.Duration) bool {
+// its hold is over, so a hold counts for longer: by startTimeout, the time that the scheduler may take to start a job.
+func (l *lever) couldHaveCaused(at time.Time, startTimeout time.Duration) bool {
 	until := l.lastSeen.Add(takeBackTime)
 	if l.kind == model.ActionStartTime {
-		until = l.lastSeen.Add(patience)
+		until = l.lastSeen.Add(startTimeout)
 	}
 	return !at.Before(l.since.Truncate(time.Second)) && !at.After(until)
 }

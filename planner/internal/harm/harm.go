@@ -1,7 +1,7 @@
 // Package harm watches steered clusters for damage that follows Dayahead's own actions: a preemption that one
 // of them may have caused, and reserved nodes that stand idle while their job does not start.
 //
-// A lever is a job's setting that Dayahead moves, such as its priority or its reservation. Start reading at [Watch.See].
+// A lever is a job's setting that Dayahead moves, such as its priority or its reservation. Start reading at [Watch.Check].
 // docs/safety.md says what the planner does about harm.
 package harm
 
@@ -55,45 +55,45 @@ type lever struct {
 	idleSince time.Time
 }
 
-// Look is one read of the cluster, with what is needed to judge it.
-type Look struct {
+// Read is one read of the cluster, with what is needed to judge it.
+type Read struct {
 	State *model.State
 	Now   time.Time
-	// Patience is how long the scheduler may take to start a job whose nodes are free.
-	Patience time.Duration
+	// StartTimeout is how long the scheduler may take to start a job whose nodes are free.
+	StartTimeout time.Duration
 	// Written returns when Dayahead last set a lever of a job, and false if the lever is not in force.
 	// For a pause it returns the time of the last signal.
 	Written func(model.JobID, model.ActionKind) (time.Time, bool)
 }
 
-// See returns the harm that a read shows. A case is returned again for as long as the reads show it.
-func (w *Watch) See(look Look) []Harm {
-	w.recordLevers(look)
+// Check returns the harm that a read shows. A case is returned again for as long as the reads show it.
+func (w *Watch) Check(read Read) []Harm {
+	w.recordLevers(read)
 	levers := slices.SortedFunc(maps.Values(w.levers), func(a, b *lever) int { return a.since.Compare(b.since) })
 	var found []Harm
 	for _, l := range levers {
-		idle := look.Now.Sub(l.idleSince)
-		if !l.idleSince.IsZero() && l.lastSeen.Equal(look.Now) && idle >= look.Patience {
+		idle := read.Now.Sub(l.idleSince)
+		if !l.idleSince.IsZero() && l.lastSeen.Equal(read.Now) && idle >= read.StartTimeout {
 			text := fmt.Sprintf("the nodes reserved for job %s stood free for %s, and the scheduler did not start it", l.job.ID, idle.Round(time.Second))
 			found = append(found, Harm{Kind: IdleReservation, Job: l.job, Lever: l.kind, Subject: "job " + l.job.ID, Text: text})
 		}
 	}
-	for _, p := range look.State.Preemption.Recent {
-		found = append(found, blame(look, levers, p)...)
+	for _, p := range read.State.Preemption.Recent {
+		found = append(found, blame(read, levers, p)...)
 	}
 	return found
 }
 
 // recordLevers records the levers that a read shows in force, and forgets those that have long been gone.
-func (w *Watch) recordLevers(look Look) {
+func (w *Watch) recordLevers(read Read) {
 	if w.levers == nil {
 		w.levers = map[leverKey]*lever{}
 	}
-	maps.DeleteFunc(w.levers, func(_ leverKey, l *lever) bool { return look.Now.Sub(l.lastSeen) > keepLeversFor })
+	maps.DeleteFunc(w.levers, func(_ leverKey, l *lever) bool { return read.Now.Sub(l.lastSeen) > keepLeversFor })
 	var free map[string]int
 	recordFree := func(l *lever, nodes []string) {
 		if free == nil {
-			free = freeGPUs(look.State, look.Now)
+			free = freeGPUs(read.State, read.Now)
 		}
 		l.freeBefore = l.freeNow
 		l.freeNow = map[string]int{}
@@ -101,39 +101,39 @@ func (w *Watch) recordLevers(look Look) {
 			l.freeNow[node] = free[node]
 		}
 	}
-	if kept := look.State.Headroom; kept != nil {
-		recordFree(w.markSeen(look, model.HeadroomOf(look.State.Cluster), model.ActionHeadroom), kept.Nodes)
+	if kept := read.State.Headroom; kept != nil {
+		recordFree(w.markSeen(read, model.HeadroomOf(read.State.Cluster), model.ActionHeadroom), kept.Nodes)
 	}
-	for i := range look.State.Jobs {
-		o := &look.State.Jobs[i]
+	for i := range read.State.Jobs {
+		o := &read.State.Jobs[i]
 		if o.Steering.Boost != 0 {
-			w.markSeen(look, o.ID, model.ActionPriority)
+			w.markSeen(read, o.ID, model.ActionPriority)
 		}
-		if o.Steering.StartTime.After(look.Now) {
-			w.markSeen(look, o.ID, model.ActionStartTime)
+		if o.Steering.StartTime.After(read.Now) {
+			w.markSeen(read, o.ID, model.ActionStartTime)
 		}
 		if o.Steering.Pools != nil {
-			w.markSeen(look, o.ID, model.ActionPlacement)
+			w.markSeen(read, o.ID, model.ActionPlacement)
 		}
 		if o.Steering.Reservation != nil {
-			l := w.markSeen(look, o.ID, model.ActionReservation)
+			l := w.markSeen(read, o.ID, model.ActionReservation)
 			recordFree(l, o.Steering.Reservation.Nodes)
-			l.noteIdle(o, look.Now)
+			l.noteIdle(o, read.Now)
 		}
 	}
 }
 
 // markSeen notes that a lever is in force at this read, and returns its record.
-func (w *Watch) markSeen(look Look, job model.JobID, kind model.ActionKind) *lever {
+func (w *Watch) markSeen(read Read, job model.JobID, kind model.ActionKind) *lever {
 	key := leverKey{job.ID, kind}
 	if w.levers[key] == nil {
-		since, written := look.Written(job, kind)
+		since, written := read.Written(job, kind)
 		if !written {
-			since = look.Now
+			since = read.Now
 		}
 		w.levers[key] = &lever{job: job, kind: kind, since: since}
 	}
-	w.levers[key].lastSeen = look.Now
+	w.levers[key].lastSeen = read.Now
 	return w.levers[key]
 }
 

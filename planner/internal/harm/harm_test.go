@@ -24,7 +24,7 @@ func kept() *model.State {
 
 func (w *Watch) at(after time.Duration, state *model.State) (texts []string) {
 	written := func(_ model.JobID, kind model.ActionKind) (time.Time, bool) { return nine, kind != model.ActionPause }
-	for _, h := range w.See(Look{State: state, Now: nine.Add(after), Patience: 3 * time.Minute, Written: written}) {
+	for _, h := range w.Check(Read{State: state, Now: nine.Add(after), StartTimeout: 3 * time.Minute, Written: written}) {
 		texts = append(texts, h.Text)
 	}
 	return texts

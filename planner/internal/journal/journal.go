@@ -15,20 +15,20 @@ type Outcome string
 
 // The outcomes.
 const (
-	// Pending is under way, or was cut off and is not yet reconciled.
+	// Pending means that the write is under way, or was cut off and is not yet reconciled.
 	Pending Outcome = "pending"
 	Done    Outcome = "done"
 	Refused Outcome = "refused"
-	// Skipped was not made: the write before it failed, or Dayahead stopped.
+	// Skipped means that the write was not made: the write before it failed, or Dayahead stopped.
 	Skipped Outcome = "skipped"
-	// Unsure is a signal that may have been sent. It counts as sent.
+	// Unsure is for a signal to pause that may or may not have been sent. It counts as sent.
 	Unsure Outcome = "unsure"
-	// Harm is no write, but harm that followed one. Its Field is "preemption" or "idle_reservation",
+	// Harm marks an entry that records harm that followed a write. The entry's Field is "preemption" or "idle_reservation",
 	// and its Reason says what happened.
 	Harm Outcome = "harm"
 )
 
-// Write is an entry of the journal. One that was refused before it was spelled out has no Change.
+// Write is an entry of the journal. Change is empty if the action was refused before its changes were known.
 type Write struct {
 	ID   int64            `json:"id"`
 	At   time.Time        `json:"at"`
@@ -38,7 +38,7 @@ type Write struct {
 	Reason string `json:"reason"`
 	// For is the job that gains, as the snapshot names it.
 	For string `json:"for,omitzero"`
-	// ApprovedBy is a person, or "autonomous". Advice is the piece that they approved, or zero.
+	// ApprovedBy is a person, or "autonomous". Advice is the ID of the advice that the person approved, or zero.
 	ApprovedBy string  `json:"approved_by"`
 	Advice     int64   `json:"advice,omitzero"`
 	Outcome    Outcome `json:"outcome"`
@@ -47,9 +47,9 @@ type Write struct {
 	InForce bool   `json:"in_force"`
 }
 
-// Page picks rows of a list that has the newest first. The zero value is its first 100.
+// Page selects rows of a list that has the newest first. The zero value selects the first 100 rows.
 type Page struct {
-	// Before is the ID of the last row of the page before.
+	// Before selects the rows with a lower ID. To get the next page, set it to the ID of this page's last row.
 	Before int64
 	Limit  int
 	// After leaves out the row of that ID and all older ones.
@@ -64,10 +64,10 @@ func Before(p Page) int64 {
 	return p.Before
 }
 
-// Limit returns the most rows of a page.
+// Limit returns the most rows that a page may have.
 func Limit(p Page) int {
 	if p.Limit <= 0 {
-		return 100
+		return defaultPageSize
 	}
 	return min(p.Limit, math.MaxInt32)
 }

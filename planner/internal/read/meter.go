@@ -12,10 +12,11 @@ import (
 	"dayahead/planner/internal/panics"
 )
 
-// Measure asks the meters while the plan is made. The function that it returns waits for them, and
-// puts their results in the cycle's states. Use changes no plan, so a failure is only a warning.
+// Measure starts the meters in the background, so that they run while the plan is made. finish waits for them, and
+// puts their results in the cycle's states. GPU use changes no plan, so a failure only adds a warning to the cycle.
 func (r *Readers) Measure(ctx context.Context, c *cycle.Cycle, earlierCycles *cycle.Log) (finish func()) {
-	uses, errs := make([][]*model.Use, len(c.States)), make([]error, len(c.States))
+	uses := make([][]*model.Use, len(c.States)) // by cluster, then by job
+	errs := make([]error, len(c.States))
 	var measuring sync.WaitGroup
 	for i, state := range c.States {
 		meter := r.clusters.Named(state.Cluster).Meter
@@ -23,10 +24,14 @@ func (r *Readers) Measure(ctx context.Context, c *cycle.Cycle, earlierCycles *cy
 			continue
 		}
 		earlier := earlierCycles.LastUses(ctx, state.Cluster)
-		state.Jobs, uses[i] = slices.Clone(state.Jobs), make([]*model.Use, len(state.Jobs))
+		// The meter gets its own copy of the jobs, each with its previous result.
+		state.Jobs = slices.Clone(state.Jobs)
+		uses[i] = make([]*model.Use, len(state.Jobs))
 		for k := range state.Jobs {
 			o := &state.Jobs[k]
-			if o.Use = earlier[observed.RunOf(o)]; o.Use != nil {
+			o.Use = earlier[observed.RunOf(o)]
+			if o.Use != nil {
+				// If the meter fails, the previous totals stand, but not which GPUs were idle then.
 				stale := *o.Use
 				stale.Idle = nil
 				uses[i][k] = &stale

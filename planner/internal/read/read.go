@@ -1,5 +1,5 @@
-// Package read asks the clusters for their states, and their meters for the use of GPUs.
-// A cluster that does not answer delays the others once at most.
+// Package read asks the clusters for their states, and their meters for the use of GPUs. Start reading at [Readers.All].
+// While Dayahead steers, a cluster that does not answer holds up the others for a whole time-out only once: see stall.go.
 package read
 
 import (
@@ -25,7 +25,7 @@ type Readers struct {
 	stalls map[string]*stall
 }
 
-// New reads nothing yet.
+// New returns the readers of some clusters. It reads nothing yet.
 func New(config *settings.Config, clusters adapter.Clusters) *Readers {
 	return &Readers{config, clusters, map[string]*stall{}}
 }
@@ -34,7 +34,7 @@ func New(config *settings.Config, clusters adapter.Clusters) *Readers {
 // endedSince gives, for a cluster, from when on its ended jobs are wanted; a zero time asks for none.
 // began is when the step began by the machine's clock. No read counts if that clock has been set since.
 func (r *Readers) All(ctx context.Context, began time.Time, endedSince func(cluster string) time.Time) (states []model.State, failed []model.LeftAlone) {
-	reads := make([]*reading, len(r.clusters))
+	reads := make([]*clusterRead, len(r.clusters))
 	for i := range r.clusters {
 		reads[i] = r.beginRead(ctx, &r.clusters[i], endedSince(r.clusters[i].Name))
 	}
@@ -59,7 +59,7 @@ func (r *Readers) Stalled(cluster string) error {
 	return nil
 }
 
-// readCluster tries again without ended jobs, since a cycle can do without accounting.
+// readCluster reads one cluster. If a read with ended jobs fails, it tries again without them, since a cycle can do without the accounting.
 func (r *Readers) readCluster(ctx context.Context, reader adapter.Reader, since time.Time) (model.State, error) {
 	state, err := r.readOnce(ctx, reader, since)
 	if err == nil || ctx.Err() != nil || since.IsZero() {
@@ -74,6 +74,7 @@ func (r *Readers) readCluster(ctx context.Context, reader adapter.Reader, since 
 	return state, nil
 }
 
+// readOnce calls a reader under the read_timeout, and turns a panic into an error.
 func (r *Readers) readOnce(ctx context.Context, reader adapter.Reader, since time.Time) (state model.State, err error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(r.config.ReadTimeout))
 	defer cancel()

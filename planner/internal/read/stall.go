@@ -9,15 +9,15 @@ import (
 	"dayahead/planner/internal/adapter"
 )
 
-// reading is a read of one cluster. The rest is set once done is closed.
-type reading struct {
+// clusterRead is one read of one cluster, in its own goroutine. The other fields may be used once done is closed.
+type clusterRead struct {
 	done  chan struct{}
 	state model.State
 	err   error
 	took  time.Duration
 }
 
-func (read *reading) ended() bool {
+func (read *clusterRead) ended() bool {
 	select {
 	case <-read.done:
 		return true
@@ -26,26 +26,28 @@ func (read *reading) ended() bool {
 	}
 }
 
-func (read *reading) hung() bool { return read.err != nil && read.took >= adapter.Hangs }
+// hung reports whether a read failed so slowly that the cluster counts as not answering.
+func (read *clusterRead) hung() bool { return read.err != nil && read.took >= adapter.Hangs }
 
-// stall is a cluster whose last read hung. Steps do not wait for it again, so that the others are steered on time.
+// stall records that a cluster's last read hung. Later steps wait only briefly for that cluster, so that the others are steered on time.
 type stall struct {
 	cause error
-	// probe is a read that a step has left running, or nil.
-	probe *reading
+	// background is a read that an earlier step stopped waiting for, or nil.
+	background *clusterRead
 }
 
 func (s *stall) err() error { return fmt.Errorf("it still does not answer: %w", s.cause) }
 
-// beginRead returns nil while an earlier read of the cluster runs on.
-func (r *Readers) beginRead(ctx context.Context, c *adapter.Cluster, since time.Time) *reading {
-	if s := r.stalls[c.Name]; s != nil && s.probe != nil {
-		if !s.probe.ended() {
+// beginRead starts a read of a cluster. It starts none, and returns nil, while an earlier read still runs in the background.
+func (r *Readers) beginRead(ctx context.Context, c *adapter.Cluster, since time.Time) *clusterRead {
+	if s := r.stalls[c.Name]; s != nil && s.background != nil {
+		if !s.background.ended() {
 			return nil
 		}
-		r.noteRead(c.Name, s.probe)
+		r.noteRead(c.Name, s.background)
 	}
-	read, began := &reading{done: make(chan struct{})}, time.Now()
+	read := &clusterRead{done: make(chan struct{})}
+	began := time.Now()
 	go func() {
 		defer close(read.done)
 		read.state, read.err = r.readCluster(ctx, c.Reader, since)
@@ -54,16 +56,19 @@ func (r *Readers) beginRead(ctx context.Context, c *adapter.Cluster, since time.
 	return read
 }
 
-func (r *Readers) noteRead(cluster string, read *reading) {
-	if delete(r.stalls, cluster); read.hung() && r.clusters.AnySteered() && len(r.clusters) > 1 {
+// noteRead records whether a finished read hung. A stall is kept only if Dayahead steers and has several clusters, since otherwise nothing gains by not waiting.
+func (r *Readers) noteRead(cluster string, read *clusterRead) {
+	delete(r.stalls, cluster)
+	if read.hung() && r.clusters.AnySteered() && len(r.clusters) > 1 {
 		r.stalls[cluster] = &stall{cause: read.err}
 	}
 }
 
-// awaitReads waits for the reads, by cluster, and replaces those of stalled clusters that have not ended by their failure.
-func (r *Readers) awaitReads(reads []*reading) {
-	late := time.NewTimer(adapter.Hangs)
-	defer late.Stop()
+// awaitReads waits for the reads, which are in the order of the clusters. For the stalled clusters it waits only until adapter.Hangs
+// has passed. A read that has not ended by then goes on in the background, and is replaced in reads by a failed one.
+func (r *Readers) awaitReads(reads []*clusterRead) {
+	deadline := time.NewTimer(adapter.Hangs)
+	defer deadline.Stop()
 	var stalled []int
 	for i, c := range r.clusters {
 		if r.stalls[c.Name] != nil {
@@ -78,15 +83,15 @@ func (r *Readers) awaitReads(reads []*reading) {
 		if read != nil {
 			select {
 			case <-read.done:
-			case <-late.C:
-				late.Reset(0)
+			case <-deadline.C:
+				deadline.Reset(0) // The time is up for the other stalled clusters too.
 			}
 			if read.ended() {
 				r.noteRead(name, read)
 				continue
 			}
-			r.stalls[name].probe = read
+			r.stalls[name].background = read
 		}
-		reads[i] = &reading{err: r.stalls[name].err()}
+		reads[i] = &clusterRead{err: r.stalls[name].err()}
 	}
 }

@@ -14,7 +14,7 @@ import (
 type Solver func(context.Context, model.Snapshot, solver.Options) (model.Plan, error)
 
 // Checked solves a snapshot, and returns the plan only if it passes the check of package model.
-// The time limit holds for a search that neither counts iterations nor only mends.
+// The time limit does not apply if the options set a number of iterations, or ask only for a repair.
 func Checked(ctx context.Context, solve Solver, s model.Snapshot, options solver.Options, limit time.Duration) (model.Plan, error) {
 	problem, err := model.NewProblem(s)
 	if err != nil {
@@ -35,8 +35,9 @@ func Checked(ctx context.Context, solve Solver, s model.Snapshot, options solver
 	return plan, nil
 }
 
-// CarryOver tells each waiting job its place in the previous plan, and returns that plan without the
-// jobs that are gone or whose id now belongs to another.
+// CarryOver prepares a search of snapshot s to start from the previous plan, which was made for snapshot was.
+// It sets Planned on the jobs of s that had a start or a pause in that plan, so that the solver can price changes to those.
+// It returns a copy of the plan without the jobs that are gone, or whose ID now belongs to another job.
 func CarryOver(was *model.Snapshot, previous *model.Plan, s *model.Snapshot) *model.Plan {
 	submitted := make(map[string]time.Time, len(was.Jobs))
 	for i := range was.Jobs {

@@ -7,12 +7,12 @@ import (
 	"dayahead/model"
 )
 
-// Lane is the state of one cluster's headroom: the nodes that are kept for short jobs.
-type Lane struct {
+// Headroom is the state of one cluster's headroom: the nodes that are kept for short jobs.
+type Headroom struct {
 	// Prefix is as in [Job].
 	Cluster, Prefix string
-	// Has is the reservation that keeps the headroom now, or nil.
-	Has *model.Reservation
+	// InForce is the reservation that keeps the headroom now, or nil.
+	InForce *model.Reservation
 	// Off is set if no headroom may be kept on the cluster. What is in force is taken back.
 	Off bool
 }
@@ -23,8 +23,8 @@ type Lane struct {
 // is kept a little more than a short job's limit ahead: with the defaults, 18 to 28 minutes ahead for a limit of 15.
 // If Dayahead stops, the reservation begins, and ends two minutes later.
 func (r *round) headroomMoves() (moves []Move) {
-	for _, lane := range r.Lanes {
-		if a, needed := r.headroomAction(lane); needed {
+	for _, headroom := range r.Headrooms {
+		if a, needed := r.headroomAction(headroom); needed {
 			moves = append(moves, Move{a.Job, []model.Action{a}})
 		}
 	}
@@ -32,18 +32,18 @@ func (r *round) headroomMoves() (moves []Move) {
 }
 
 // headroomAction returns false if a cluster's reservation is already as it should be.
-func (r *round) headroomAction(lane Lane) (model.Action, bool) {
-	a := model.Action{Job: model.HeadroomOf(lane.Cluster), Kind: model.ActionHeadroom, Due: r.Now, Nodes: r.headroomNodes(lane)}
+func (r *round) headroomAction(headroom Headroom) (model.Action, bool) {
+	a := model.Action{Job: model.HeadroomOf(headroom.Cluster), Kind: model.ActionHeadroom, Due: r.Now, Nodes: r.headroomNodes(headroom)}
 	if a.Nodes == nil {
 		a.Undo = true
 		a.Expires = r.Now.Add(r.lookAhead)
 		a.Reason = undoReason
-		return a, lane.Has != nil
+		return a, headroom.InForce != nil
 	}
 	limit := r.Snapshot.Headroom.Limit
 	// A short job must still fit at the next tick, and with a scheduler that counts in whole minutes.
 	earliest := r.Now.Add(time.Duration(limit) + r.Tick + reactionTime)
-	if lane.Has != nil && sameSet(lane.Has.Nodes, a.Nodes) && lane.Has.From.After(earliest) {
+	if headroom.InForce != nil && sameSet(headroom.InForce.Nodes, a.Nodes) && headroom.InForce.From.After(earliest) {
 		return a, false
 	}
 	a.At = earliest.Add(r.headroomStep).Truncate(time.Second)
@@ -53,12 +53,12 @@ func (r *round) headroomAction(lane Lane) (model.Action, bool) {
 }
 
 // headroomNodes returns the nodes to keep on a cluster, by the cluster's own names.
-func (r *round) headroomNodes(lane Lane) (nodes []string) {
-	if r.Snapshot.Headroom == nil || lane.Off {
+func (r *round) headroomNodes(headroom Headroom) (nodes []string) {
+	if r.Snapshot.Headroom == nil || headroom.Off {
 		return nil
 	}
 	for _, name := range r.Snapshot.Headroom.Nodes {
-		if node, ours := strings.CutPrefix(name, lane.Prefix); ours {
+		if node, ours := strings.CutPrefix(name, headroom.Prefix); ours {
 			nodes = append(nodes, node)
 		}
 	}

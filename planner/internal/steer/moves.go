@@ -24,7 +24,7 @@ func (r *round) jobMoves() []Move {
 		if old := j.Observed.Steering.Reservation; old != nil && !sameReservation(old, j.want.Reservation) {
 			first := r.completeAction(j, model.Action{Kind: model.ActionReservation, Undo: true})
 			// Replace the reservation in one write where possible. Between two, other jobs could start on its nodes.
-			if j.Racing && len(actions) > 0 && actions[0].Kind == model.ActionReservation && !r.reservationClashes(j) {
+			if j.StartsBetweenWrites && len(actions) > 0 && actions[0].Kind == model.ActionReservation && !r.reservationClashes(j) {
 				first = actions[0]
 				// A move with pauses keeps the reservation too, so that nothing is paused if the reservation fails.
 				if len(j.toPause) == 0 {

@@ -51,7 +51,7 @@ func (r *round) choosePlacement(j *job) {
 	switch {
 	case len(pools) == 0:
 		j.want.Pools = r.placementWithoutRent(j)
-	case j.Strays || !sameSet(pools, j.Home):
+	case j.NeedsPlacement || !sameSet(pools, j.Home):
 		j.want.Pools = j.localNames(pools)
 	}
 	if len(pools) == 0 && j.pool != nil {

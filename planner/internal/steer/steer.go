@@ -28,8 +28,8 @@ type View struct {
 	// Cycle is the time from one cycle to the next, and Tick that from one tick to the next.
 	Cycle, Tick time.Duration
 	Jobs        []Job
-	// Lanes has the headroom of each steered cluster.
-	Lanes []Lane
+	// Headrooms has the headroom of each steered cluster.
+	Headrooms []Headroom
 }
 
 // Job is a job of a steered cluster that has not ended, or that has left a reservation behind.
@@ -45,12 +45,12 @@ type Job struct {
 	Entry model.Entry
 	// Home are the pools in which the scheduler would start the job without Dayahead.
 	Home []string
-	// Strays is set if the scheduler would also start the job at a site where it must not run, so that it needs a placement.
-	Strays bool
+	// NeedsPlacement is set if the scheduler would also start the job at a site where it must not run, so that it needs a placement.
+	NeedsPlacement bool
 	// Paused is set if Dayahead paused the job, and it has not run since.
 	Paused bool
-	// Racing is set if the scheduler can start jobs between two of Dayahead's writes, as every real one can.
-	Racing bool
+	// StartsBetweenWrites is set if the scheduler can start jobs between two of Dayahead's writes, as every real one can.
+	StartsBetweenWrites bool
 	// Off are the levers that may not be set on the job. What is in force on them is taken back.
 	Off []model.ActionKind
 }

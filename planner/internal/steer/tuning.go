@@ -90,5 +90,5 @@ func timingOf(v *View) timing {
 	}
 }
 
-// Pressing returns the slack before its deadline below which a new job should be planned at once, and not in the next slot.
-func (v *View) Pressing() time.Duration { return timingOf(v).replanSlack }
+// ReplanSlack returns the slack before its deadline below which a new job should be planned at once, and not in the next slot.
+func (v *View) ReplanSlack() time.Duration { return timingOf(v).replanSlack }

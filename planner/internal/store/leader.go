@@ -112,7 +112,7 @@ func (s *Store) endExpiredTerm(ctx context.Context) error {
 	return s.endDeposedSessions(ctx)
 }
 
-// StandBy tells the leader that this process is a follower that would take over at once. See [Term.Awaited].
+// StandBy tells the leader that this process is a follower that would take over at once. See [Term.HasStandby].
 func (s *Store) StandBy(ctx context.Context) error {
 	if s.postgres == nil {
 		return nil

@@ -8,7 +8,7 @@ import (
 // PutFitted stores the result of the last replan, so that followers have the current plan and not only the last cycle's.
 // It does nothing, and does not call encode, unless a follower stands by.
 func (s *Store) PutFitted(ctx context.Context, encode func() ([]byte, error)) error {
-	if t := s.election.term.Load(); t == nil || !t.Awaited() {
+	if t := s.election.term.Load(); t == nil || !t.HasStandby() {
 		return nil
 	}
 	document, err := encode()

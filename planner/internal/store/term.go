@@ -15,17 +15,17 @@ type Term struct {
 	// Number is one more than that of the term before, whoever had it. It is zero on SQLite.
 	Number int64
 	store  *Store
-	// alive is cancelled, by end, when the term is over. fading is cancelled, by fade, some seconds earlier if the lease
+	// alive is cancelled, by end, when the term is over. windingUp is cancelled, by windUp, some seconds earlier if the lease
 	// cannot be renewed, and otherwise together with alive.
-	alive, fading context.Context
-	end, fade     context.CancelCauseFunc
+	alive, windingUp context.Context
+	end, windUp      context.CancelCauseFunc
 	// began and beganUptime are the same moment, by Go's clock and by uptime.
 	began       time.Time
 	beganUptime time.Duration
 	// endsAtUptime is the uptime at which the term ends unless it is renewed. It is zero for a term without a lease.
 	endsAtUptime atomic.Int64
-	// awaited is set if a follower stood by at the last renewal.
-	awaited atomic.Bool
+	// hasStandby is set if a follower stood by at the last renewal.
+	hasStandby atomic.Bool
 	// release gives up the lease or the lock file.
 	release func()
 }
@@ -33,15 +33,15 @@ type Term struct {
 func newTerm(s *Store) *Term {
 	t := &Term{store: s, began: time.Now(), beganUptime: uptime(), release: func() {}}
 	t.alive, t.end = context.WithCancelCause(context.Background())
-	t.fading, t.fade = context.WithCancelCause(t.alive)
+	t.windingUp, t.windUp = context.WithCancelCause(t.alive)
 	return t
 }
 
-// Fading returns a context that ends, with the cause, once the leader should wind up.
-func (t *Term) Fading() context.Context { return t.fading }
+// WindingUp returns a context that ends, with the cause, once the leader should wind up.
+func (t *Term) WindingUp() context.Context { return t.windingUp }
 
-// Awaited reports whether a follower stood by at the last renewal.
-func (t *Term) Awaited() bool { return t.awaited.Load() && t.fading.Err() == nil }
+// HasStandby reports whether a follower stood by at the last renewal.
+func (t *Term) HasStandby() bool { return t.hasStandby.Load() && t.windingUp.Err() == nil }
 
 // Resign ends the term, and lets another begin at once. If the store cannot be told, the lease runs out.
 func (t *Term) Resign() {
@@ -67,7 +67,7 @@ func (t *Term) keepLease() {
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
 		renewed := t.began
-		for sleep(t.fading, renewEvery) == nil && t.check() == nil {
+		for sleep(t.windingUp, renewEvery) == nil && t.check() == nil {
 			sent, sentUptime := time.Now(), uptime()
 			switch err := t.renew(); {
 			case err == nil:
@@ -77,7 +77,7 @@ func (t *Term) keepLease() {
 			case errors.Is(err, sql.ErrNoRows):
 				t.end(fmt.Errorf("%w, since another has taken over", ErrDeposed))
 			case time.Since(renewed) >= windUpAfter:
-				t.fade(fmt.Errorf("%w, since its lease cannot be renewed: %w", ErrDeposed, t.store.wrap(err)))
+				t.windUp(fmt.Errorf("%w, since its lease cannot be renewed: %w", ErrDeposed, t.store.wrap(err)))
 			}
 		}
 	})
@@ -92,12 +92,12 @@ func (t *Term) keepLease() {
 
 // renew renews the lease once. It returns sql.ErrNoRows if another process has taken over.
 func (t *Term) renew() error {
-	ctx, cancel := context.WithTimeout(t.fading, renewTimeout)
+	ctx, cancel := context.WithTimeout(t.windingUp, renewTimeout)
 	defer cancel()
-	var awaited bool
+	var hasStandby bool
 	err := t.store.db.QueryRowContext(ctx, `UPDATE leader SET renewed = `+databaseClock+` WHERE term = $1 AND holder = $2
-		RETURNING abs(renewed - awaited) < $3`, t.Number, t.store.election.name(), standByFor.Milliseconds()).Scan(&awaited)
-	t.awaited.Store(awaited)
+		RETURNING abs(renewed - awaited) < $3`, t.Number, t.store.election.name(), standByFor.Milliseconds()).Scan(&hasStandby)
+	t.hasStandby.Store(hasStandby)
 	return err
 }
 

@@ -17,7 +17,7 @@ import (
 // Why advice cannot be decided.
 var (
 	ErrNoAdvice = errors.New("no such advice")
-	// ErrNotOpen comes with what became of it.
+	// ErrNotOpen is wrapped in an error that says what became of the advice.
 	ErrNotOpen = errors.New("it is no longer open")
 )
 
@@ -48,6 +48,7 @@ func Get(ctx context.Context, s *store.Store, id int64) (Advice, error) {
 }
 
 // Decide stores a decision on open advice, together with a request that wakes the leader.
+// If the advice changes between the read and the write, Decide reads it again.
 func Decide(ctx context.Context, s *store.Store, id int64, state State, request store.Request) error {
 	who := request.Who
 	if strings.TrimSpace(who) == "" {
@@ -62,14 +63,15 @@ func Decide(ctx context.Context, s *store.Store, id int64, state State, request 
 			return fmt.Errorf("advice %d: %w, but %s", id, ErrNotOpen, a.Fate())
 		}
 		a.State, a.DecidedBy, a.DecidedAt = state, who, time.Now()
-		changed, err := s.ChangeAdvice(ctx, a.row(true), string(Open), request)
+		changed, err := s.ChangeAdvice(ctx, a.toRow(true), string(Open), request)
 		if changed || err != nil {
 			return err
 		}
 	}
 }
 
-func (a *Advice) row(live bool) store.Advice {
+// toRow returns the advice as the store keeps it. live says whether later steps still need it.
+func (a *Advice) toRow(live bool) store.Advice {
 	document, _ := json.Marshal(a) // Its times are within a horizon of now, and its figures finite.
 	return store.Advice{
 		ID: a.ID, State: string(a.State), Expires: a.Expires, DecidedBy: a.DecidedBy, DecidedAt: a.DecidedAt,
@@ -77,6 +79,7 @@ func (a *Advice) row(live bool) store.Advice {
 	}
 }
 
+// decode turns the result of a query into advice. The row's columns override the same fields of its document.
 func decode(rows []store.Advice, err error) ([]Advice, error) {
 	if err != nil {
 		return nil, err
@@ -87,7 +90,9 @@ func decode(rows []store.Advice, err error) ([]Advice, error) {
 		if err := json.Unmarshal(row.Document, a); err != nil {
 			return nil, fmt.Errorf("stored advice %d is damaged: %w", row.ID, err)
 		}
-		a.ID, a.State, a.Detail, a.Expires, a.DecidedBy, a.DecidedAt = row.ID, State(row.State), row.Detail, row.Expires, row.DecidedBy, row.DecidedAt
+		a.ID, a.Expires = row.ID, row.Expires
+		a.State, a.Detail = State(row.State), row.Detail
+		a.DecidedBy, a.DecidedAt = row.DecidedBy, row.DecidedAt
 	}
 	return all, nil
 }
