@@ -50,9 +50,11 @@ func (k *Keeper) Load(ctx context.Context) error {
 	k.rejected = map[observed.Lever]bool{}
 	k.approvedNow = map[observed.Key]*Advice{}
 	for i := range live {
-		if a := &live[i]; a.State == Applied {
+		a := &live[i]
+		if a.State == Applied {
 			k.addApprovals(a)
-		} else if a.State == Rejected {
+		}
+		if a.State == Rejected {
 			for _, at := range a.leversBarredByRejection() {
 				k.rejected[at] = true
 			}

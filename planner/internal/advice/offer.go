@@ -5,15 +5,12 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"dayahead/model"
-	"dayahead/planner/internal/adapter"
 	"dayahead/planner/internal/cycle"
 	"dayahead/planner/internal/execute"
 	"dayahead/planner/internal/observed"
-	"dayahead/planner/internal/settings"
 	"dayahead/planner/internal/steer"
 	"dayahead/planner/internal/tracking"
 )
@@ -44,82 +41,6 @@ func (k *Keeper) proposals(v steer.View, jobs jobsByKey) []Advice {
 	}
 	slices.SortStableFunc(all, func(a, b Advice) int { return cmp.Compare(rank[observed.KeyOf(a.For)], rank[observed.KeyOf(b.For)]) })
 	return all
-}
-
-// describe gives a proposal its title, its reason and its Covers. unapproved are the kinds of its actions that need approval.
-// The title names the most drastic of those. The Covers also have the levers that will be needed later, so that
-// one approval is enough: approving a pause, for example, permits the boost and reservation that start the paused job again.
-func (k *Keeper) describe(a *Advice, unapproved []model.ActionKind, jobs jobsByKey, pools map[string]cycle.SitedPool) {
-	byMildness := func(a, b model.ActionKind) int {
-		return slices.Index(settings.Kinds(), a) - slices.Index(settings.Kinds(), b)
-	}
-	j := jobs[observed.KeyOf(a.For)]
-	pausedJobs := a.pausedJobs()
-	mainKind := slices.MaxFunc(unapproved, byMildness)
-	restartKinds := []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement}
-	if pausedJobs != nil {
-		mainKind = model.ActionPause
-	}
-	kinds := slices.Compact(slices.SortedFunc(slices.Values(unapproved), byMildness))
-	name := j.Planned.ID
-	switch mainKind {
-	case model.ActionPause:
-		var names []string
-		for _, id := range pausedJobs {
-			names = append(names, jobs[observed.KeyOf(id)].Planned.ID)
-		}
-		kinds = restartKinds
-		a.Title = "pause job " + strings.Join(names, ", job ")
-		if !a.pausesItself() {
-			a.Title += " to start job " + name
-		}
-	case model.ActionCopy:
-		kinds = []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionPlacement, model.ActionCopy}
-		a.Title = "copy the data of job " + name + ", and then place it in " + j.Entry.Pool
-	case model.ActionReservation:
-		kinds = restartKinds
-		a.Title = "reserve nodes in " + j.Entry.Pool + " for job " + name
-	case model.ActionPlacement:
-		kinds = []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionPlacement}
-		a.Title = "place job " + name
-		if j.Entry.Pool != "" {
-			a.Title += " in " + j.Entry.Pool
-		}
-	case model.ActionStartTime:
-		a.Title = "set the start time of job " + name
-	case model.ActionPriority:
-		a.Title = "raise the priority of job " + name
-	}
-	if slices.Contains(unapproved, model.ActionReservation) && !slices.Contains(kinds, model.ActionReservation) {
-		kinds = append(kinds, model.ActionReservation)
-	}
-	if slices.Contains(unapproved, model.ActionCopy) && mainKind == model.ActionPause {
-		kinds = append(slices.Clip(kinds), model.ActionCopy)
-	}
-	a.Reason = a.Actions[slices.IndexFunc(a.Actions, func(x model.Action) bool { return x.Kind == mainKind })].Reason
-	if deadline := j.Planned.Deadline; !deadline.IsZero() {
-		a.Reason += "; job " + name + " is due at " + deadline.UTC().Format("Jan 2 15:04 MST")
-	}
-	a.Covers = []Cover{k.coverOf(j, kinds)}
-	for _, id := range pausedJobs {
-		if observed.KeyOf(id) != observed.KeyOf(a.For) {
-			// Renting GPUs for a paused job needs an approval of its own.
-			cover := k.coverOf(jobs[observed.KeyOf(id)], restartKinds)
-			cover.Pools = slices.DeleteFunc(cover.Pools, func(pool string) bool { return pools[pool].Rent != nil })
-			a.Covers = append(a.Covers, cover)
-		}
-	}
-}
-
-// coverOf returns a job's cover for those of the kinds that are in advisor mode, with the planned pool if that is away from home.
-func (k *Keeper) coverOf(j *steer.Job, kinds []model.ActionKind) Cover {
-	cluster := k.clusters.Named(j.Observed.ID.Cluster)
-	notAdvised := func(kind model.ActionKind) bool { return adapter.ModeOf(cluster, kind) != settings.Advisor }
-	c := Cover{Job: j.Observed.ID, Kinds: slices.DeleteFunc(slices.Clone(kinds), notAdvised)}
-	if slices.Contains(kinds, model.ActionPlacement) && j.Entry.Pool != "" && !slices.Contains(j.Home, j.Entry.Pool) {
-		c.Pools = []string{j.Entry.Pool}
-	}
-	return c
 }
 
 // sameAdvice reports whether two pieces ask the same of a person. Their times and nodes may differ.
@@ -174,7 +95,8 @@ func (k *Keeper) Offer(ctx context.Context, v steer.View, pauses tracking.Pauses
 		}
 	}
 	for i := range best {
-		if a := &best[i]; k.addCommands(ctx, a) {
+		a := &best[i]
+		if k.addCommands(ctx, a) {
 			_, errStore := k.store.AddAdvice(ctx, a.toRow(true))
 			err = errors.Join(err, errStore)
 		}
