@@ -47,8 +47,9 @@ func plantedPanic(place string) {
 // plantedIn gives, by folder, the name of its package.
 var plantedIn = map[string]string{
 	"cmd/dayahead": "main", "cmd/dayahead/internal/daemon": "daemon", "cmd/dayahead/internal/doctor": "doctor",
-	"planner": "planner", "planner/internal/store": "store", "adapters/slurm": "slurm", "web": "web",
-	"solver/internal/parallel": "parallel",
+	"cmd/dayahead/internal/render": "render", "planner": "planner", "planner/internal/advice": "advice", "planner/internal/execute": "execute",
+	"planner/internal/read": "read", "planner/internal/store": "store", "planner/internal/times": "times",
+	"adapters/slurm": "slurm", "web": "web", "solver/internal/parallel": "parallel",
 }
 
 // panics gives, by file, the text before which a panic is planted, and the statement.
@@ -56,7 +57,7 @@ var panics = map[string][2]string{
 	"solver/internal/parallel/parallel.go":   {"do(thread)\n", `if thread > 0 { plantedPanic("solver") }`},
 	"adapters/slurm/reader.go":               {"got := reading{about: about}", `plantedPanic("reader")`},
 	"adapters/slurm/apply.go":                {"if c.Field == lever.Signal || c.Field == lever.SiteFactor {", `plantedPanic("writer")`},
-	"planner/run.go":                         {"snapshot, warnings := maker.Snapshot()", `plantedPanic("cycle")`},
+	"planner/cycle.go":                       {"built := snapshot.Build(", `plantedPanic("cycle")`},
 	"cmd/dayahead/internal/daemon/report.go": {"render.LogComparison(l.log", `plantedPanic("log")`},
 }
 
