@@ -16,7 +16,7 @@ import (
 // freeze stops the renewals of a term without its knowing, and has its lease run out.
 func freeze(t *testing.T, term *Term) {
 	t.Helper()
-	term.fade(nil)
+	term.windUp(nil)
 	term.release()
 	_, err := term.store.db.Exec(`UPDATE leader SET holder = $1, renewed = 0`, term.store.election.name())
 	require.NoError(t, err)
