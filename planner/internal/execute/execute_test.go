@@ -24,9 +24,9 @@ func action(job string, kind model.ActionKind) model.Action {
 func TestABackOffDoublesUpToItsLimitAndASuccessEndsIt(t *testing.T) {
 	config := &settings.Config{MostRefusals: 2, Tick: model.Duration(time.Minute)}
 	b, lever := backOffs{}, observed.Lever{Kind: model.ActionPriority}
-	for _, minutes := range []time.Duration{0, 8, 16, 32, 64, 128, 256, 360, 360} {
+	for _, minutes := range []int{0, 8, 16, 32, 64, 128, 256, 360, 360} {
 		b.record(lever, errors.New("refused"), nine, config)
-		assert.Equal(t, minutes*time.Minute, b[lever].until.Sub(nine))
+		assert.Equal(t, time.Duration(minutes)*time.Minute, b[lever].until.Sub(nine))
 	}
 	assert.True(t, b.isBackedOff(lever, nine))
 	b.record(lever, nil, nine, config)

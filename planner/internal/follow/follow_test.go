@@ -15,12 +15,12 @@ import (
 var nine = time.Date(2026, 3, 3, 9, 0, 0, 0, time.UTC)
 
 // ending returns a plan in which one job, which is due in 4 hours, ends after some hours in a pool.
-func ending(hours time.Duration, pool string) *Plan {
+func ending(hours int, pool string) *Plan {
 	s := &model.Snapshot{Now: nine, Jobs: []model.Job{{ID: "1", Deadline: nine.Add(4 * time.Hour)}}}
 	s.Policy.Slot = model.Duration(5 * time.Minute)
 	return &Plan{
 		Result: &snapshot.Result{Snapshot: s},
-		Plan:   &model.Plan{Jobs: []model.Entry{{ID: "1", Pool: pool, End: nine.Add(hours * time.Hour)}}},
+		Plan:   &model.Plan{Jobs: []model.Entry{{ID: "1", Pool: pool, End: nine.Add(time.Duration(hours) * time.Hour)}}},
 		index:  map[string]int{"1": 0},
 		rented: map[string]bool{"cloud": true},
 	}
@@ -37,8 +37,8 @@ func TestLatenessAndRentAreTroubleOnlyWhenNew(t *testing.T) {
 func TestAWaitingJobCallsForAReplanOnceASlot(t *testing.T) {
 	p := ending(3, "own")
 	waiting := steer.Job{Observed: &model.Observed{Phase: model.PhaseWaiting, GPUsPerNode: 8}, Planned: &p.Snapshot.Jobs[0]}
-	after := func(minutes time.Duration, jobs ...steer.Job) bool {
-		return p.NeedsReplan(steer.View{Now: nine.Add(minutes * time.Minute), Snapshot: p.Snapshot, Jobs: jobs})
+	after := func(minutes int, jobs ...steer.Job) bool {
+		return p.NeedsReplan(steer.View{Now: nine.Add(time.Duration(minutes) * time.Minute), Snapshot: p.Snapshot, Jobs: jobs})
 	}
 	assert.False(t, after(4, waiting))
 	assert.True(t, after(5, waiting))
