@@ -8,7 +8,7 @@ APIDIFF ?= bin/apidiff-$(APIDIFF_VERSION)/apidiff
 CLP ?= $(shell pkg-config --exists clp 2>/dev/null && test "$$($(GO) env CGO_ENABLED)" = 1 && echo clp)
 
 .PHONY: build demo dist test race fuzz e2e e2e-clp bench peer lint lint-js lint-python
-.PHONY: gates gate-release gate-replays record-release record-replays
+.PHONY: gates gate-release gate-replays gate-race gate-fuzz gate-seeds record-release record-replays
 
 build:
 	$(GO) build -tags '$(CLP)' -o dayahead ./cmd/dayahead
@@ -28,16 +28,18 @@ race:
 
 # make test runs only the seeds. Go keeps a finding under the package's testdata/fuzz, where it becomes one.
 # Without a cap on minimizing, that takes nearly all of a short run.
+# FUZZSKIP names a module; the targets that link it are left out.
 FUZZTIME ?= 20s
 fuzz:
 	@grep -roE --include='*_test.go' --exclude-dir=bin '^func Fuzz\w+' . | while IFS=': ' read -r file _ name; do \
+		$(if $(FUZZSKIP),$(GO) list -deps -test "$${file%/*}" | grep -q '^$(FUZZSKIP)' && echo "$$name is left out" && continue;) \
 		echo "$$name"; \
 		$(GO) test "$${file%/*}" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x -parallel 1 || exit; \
 	done
 
 # docs/gates.md explains these. The tests run a binary that they build, which Go's test cache does not see.
 GATE = $(GO) test -count=1 -timeout 30m -tags gates ./test/gates
-gates: gate-release gate-replays
+gates: gate-release gate-replays gate-seeds gate-race gate-fuzz
 
 gate-release: $(APIDIFF)
 	$(GATE) -skip '^TestReplays' -apidiff $(abspath $(APIDIFF))
@@ -45,6 +47,20 @@ gate-release: $(APIDIFF)
 
 gate-replays:
 	$(GATE) -v -run '^TestReplays' $(if $(STRICT),-strict)
+
+# On a failure, rapid prints the seed that repeats it.
+gate-seeds:
+	$(GO) test -count=1 ./solver -rapid.seed 0 -rapid.checks 200
+
+# The race detector and the fuzzer each compile every dependency anew. For Kubernetes' client that takes minutes,
+# so these two gates leave the packages that link it to make race and make fuzz.
+gate-race:
+	$(GO) test -race ./solver -rapid.checks 30 -run 'Random|CutOff'
+	$(GO) test -race ./web/... ./planner/internal/store ./planner/internal/copier
+	$(GO) test -race ./planner -run 'Overlap|Leader|Hangs|Shutdown'
+
+gate-fuzz:
+	$(MAKE) fuzz FUZZTIME=2s FUZZSKIP=k8s.io/client-go
 
 record-release: $(APIDIFF)
 	GO=$(GO) test/gates/record-release $(or $(RELEASE),$(error name the commit, as in make record-release RELEASE=v1.2.0)) $(APIDIFF)
@@ -76,6 +92,7 @@ lint: $(GOLANGCI) lint-js lint-python peer
 	$(GO) vet -tags e2e,gates ./...
 	$(GOLANGCI) run ./...
 	test/import-rule $(GOLANGCI)
+	$(GO) run ./test/lint/headers
 
 lint-js: bin/node/eslint.config.js
 	bin/node/node_modules/.bin/eslint --config $< --max-warnings 0 web/assets
