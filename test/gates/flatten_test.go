@@ -40,8 +40,10 @@ func flatten(t *testing.T, dir string) string {
 	for _, object := range objects {
 		f.declare(object)
 	}
-	for i := 0; i < len(f.hidden); i++ { // Declaring one may find more.
-		f.declareType(f.hidden[i])
+	for len(f.hidden) > 0 { // Declaring one may find more.
+		next := f.hidden[0]
+		f.hidden = f.hidden[1:]
+		f.declareType(next)
 	}
 	require.Empty(t, f.unsupported, "flatten cannot describe generic code yet")
 
@@ -57,7 +59,7 @@ func flatten(t *testing.T, dir string) string {
 type flattener struct {
 	// names has the name in the description of each of the module's types.
 	names map[*types.TypeName]string
-	// hidden are the types that the API hands out, but that a user cannot name.
+	// hidden are the types that the API hands out, that a user cannot name, and that are still to be declared.
 	hidden []*types.Named
 	// imports has, by path, the name under which the description imports another module's package.
 	imports     map[string]string
