@@ -59,8 +59,9 @@ gate-race:
 	$(GO) test -race ./web/... ./planner/internal/store ./planner/internal/copier
 	$(GO) test -race ./planner -run 'Overlap|Leader|Hangs|Shutdown'
 
+# It counts inputs, since a run that ends by the clock now and then fails with "context deadline exceeded".
 gate-fuzz:
-	$(MAKE) fuzz FUZZTIME=2s FUZZSKIP=k8s.io/client-go
+	$(MAKE) fuzz FUZZTIME=3000x FUZZSKIP=k8s.io/client-go
 
 record-release: $(APIDIFF)
 	GO=$(GO) test/gates/record-release $(or $(RELEASE),$(error name the commit, as in make record-release RELEASE=v1.2.0)) $(APIDIFF)
