@@ -33,7 +33,9 @@ type Job struct {
 	// Limit is the time that the scheduler allows a new run, on any GPU. Zero means none is known.
 	Limit     Duration  `json:"limit,omitzero"`
 	NotBefore time.Time `json:"not_before,omitzero"`
-	Deadline  time.Time `json:"deadline,omitzero"`
+	// NotBeforeReason is shown in the place of NotBefore, where that is not a begin time but stands for a condition.
+	NotBeforeReason string    `json:"not_before_reason,omitzero"`
+	Deadline        time.Time `json:"deadline,omitzero"`
 	// DeadlineMargin is how long before its deadline the job should end, since Work is only a forecast.
 	DeadlineMargin Duration `json:"deadline_margin,omitzero"`
 	// Stake is an extra penalty for a missed deadline, added to the class's Late. It is not real money, and counts as

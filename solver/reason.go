@@ -1,6 +1,7 @@
 package solver
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -93,7 +94,7 @@ func (e *explainer) reason(j int, run search.Run) string {
 	}
 	switch {
 	case run.Start == dense.None && from.NotBefore.After(e.problem.Snapshot.Now):
-		return "it may not start before " + from.NotBefore.UTC().Format(timeLayout)
+		return notBeforeReason(from)
 	case all.fitsNow:
 		return "the GPUs that are free now go to other jobs, or not for long enough"
 	case all.gpus == 0:
@@ -135,6 +136,10 @@ func (e *explainer) capUsed(index, slot int) int {
 
 const timeLayout = "2006-01-02 15:04 MST"
 
+func notBeforeReason(job *model.Job) string {
+	return cmp.Or(job.NotBeforeReason, "it may not start before "+job.NotBefore.UTC().Format(timeLayout))
+}
+
 // delayReason says why a run starts later than now although it starts as early as its pool allows.
 func (e *explainer) delayReason(j int, run search.Run) string {
 	place, from := &e.problem.Jobs[j].Places[run.Place], &e.problem.Snapshot.Jobs[j]
@@ -143,7 +148,7 @@ func (e *explainer) delayReason(j int, run search.Run) string {
 	case place.Copy == run.Start:
 		return "its data must first be copied to " + pool.Site.Name
 	case from.NotBefore.After(e.problem.Grid.Time(run.Start - 1)):
-		return "it may not start before " + from.NotBefore.UTC().Format(timeLayout)
+		return notBeforeReason(from)
 	}
 	return "the rented nodes must first come up"
 }

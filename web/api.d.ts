@@ -496,6 +496,7 @@ declare namespace api {
     spread?: Spread;
     limit?: string;
     not_before?: string;
+    not_before_reason?: string;
     deadline?: string;
     deadline_margin?: string;
     stake?: number;

@@ -953,6 +953,7 @@ components:
         spread: {$ref: "#/components/schemas/Spread"}
         limit: {type: string}
         not_before: {type: string, format: date-time}
+        not_before_reason: {type: string}
         deadline: {type: string, format: date-time}
         deadline_margin: {type: string}
         stake: {type: number}

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -105,7 +104,7 @@ func (c *candidate) promisedStart() *model.Booking {
 
 // forBooking returns what package booking must know of the job beside its fields in the snapshot.
 func (c *candidate) forBooking() booking.Job {
-	job := booking.Job{Pausable: c.MayPause(), PauseUnderWay: c.pauseUnderWay, Weight: cmp.Or(c.turnWeight, *c.Job.Weight)}
+	job := booking.Job{Pausable: c.MayPause(), PauseUnderWay: c.pauseUnderWay, Weight: *c.Job.Weight}
 	if at, paused := c.policy.Facts.Pauses.Of(c.Observed); paused {
 		job.Paused = at
 	}

@@ -36,7 +36,10 @@ func (p *policy) starvingGangs(candidates []*candidate) []booking.Gang {
 		case c.isLargeGang() && (job.Deadline.IsZero() || job.Charge == model.Charged):
 			gangs = append(gangs, booking.Gang{Job: i, PausesBelowWeight: math.Inf(1)})
 		case job.Deadline.IsZero() && c.starvation() >= 1 && isDue:
-			weightIfRunning := cmp.Or(c.turnWeight/waitingFactor, *job.Weight)
+			weightIfRunning := *job.Weight
+			if p.Budgets.On() {
+				weightIfRunning /= waitingFactor
+			}
 			gangs = append(gangs, booking.Gang{Job: i, PausesBelowWeight: weightIfRunning})
 		}
 	}

@@ -32,11 +32,9 @@ type candidate struct {
 	policy *policy
 	// pauseUnderWay says that the job was booked early, and that another job is writing its checkpoint on the booked nodes.
 	pauseUnderWay bool
-	// claim is what the job asks of its team's budget, precedence is its place within the team, and turnWeight is its
-	// weight by its place among all teams. All three are set only under budgets.
+	// claim is what the job asks of its team's budget, and precedence is its place within the team. Both are set only under budgets.
 	claim      budget.Claim
 	precedence precedence
-	turnWeight float64
 }
 
 // Apply gives a snapshot its jobs: those of the drafts that are not left alone, in their order.
@@ -49,6 +47,7 @@ func Apply(s *model.Snapshot, drafts []*draft.Draft, in Inputs) (charges teams.C
 	p.setPausePolicy(&s.Policy, candidates)
 	// 2. Under budgets, charge each job or let it run free, and weigh it by whose turn it is.
 	if p.Budgets.On() {
+		s.Policy.Classes = levelClasses(s.Policy.Classes, p.Config.DefaultClass)
 		s.Teams, charges = p.setTurns(candidates, s.Caps)
 	}
 	// 3. Foresee the scheduler's own preemptions, and turn off the levers that could cause one.

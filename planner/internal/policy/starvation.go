@@ -31,12 +31,22 @@ func (c *candidate) starvation() float64 {
 	return (waited.Seconds() + 1) / (c.patience().Seconds() + 1)
 }
 
-// gangShare returns the share of the GPUs open to a gang that it needs, and zero for a job on one node.
+// gangShare returns the share of its home pools' GPUs that a gang needs, and zero for a job on one node.
+// Each pool counts whole, so that an owner cannot make a gang large by naming nodes, nor small by opting in to other sites.
 func (c *candidate) gangShare() float64 {
-	if c.Job.Nodes == 1 || c.Reach.GPUs == 0 {
+	if c.Job.Nodes == 1 {
 		return 0
 	}
-	return float64(c.Job.GPUs()) / c.Reach.GPUs
+	gpus := 0
+	for _, pool := range c.Reach.Pools {
+		if pool.Home {
+			gpus += pool.Size() * pool.GPUsPerNode
+		}
+	}
+	if gpus == 0 {
+		return 0
+	}
+	return float64(c.Job.GPUs()) / float64(gpus)
 }
 
 func (c *candidate) isLargeGang() bool { return c.gangShare() >= largeGangShare }

@@ -107,7 +107,7 @@ func (c *candidate) rationDeadline(deadlineGPUs map[*budget.Team]float64, shareI
 // weighByTurn gives the job a weight within the band of its charge. The more GPUs are ahead of it in line, the lower
 // it lies. A running charged job with half the fleet ahead of it weighs 0.4 + 0.6 × 0.5 = 0.7.
 func (c *candidate) weighByTurn(ownGPUs float64) {
-	job, classes := &c.Job, c.policy.Config.Policy.Classes
+	job := &c.Job
 	if job.Weight != nil && *job.Weight == 0 {
 		return // The job has no known end and cannot be paused, so it adds no cost.
 	}
@@ -127,11 +127,18 @@ func (c *candidate) weighByTurn(ownGPUs float64) {
 	if job.Running == nil {
 		weight *= waitingFactor
 	}
-	c.turnWeight = weight
-	if own, usual := classes[job.Class].Value, classes[c.policy.Config.DefaultClass].Value; own > 0 && usual > 0 {
-		weight *= usual / own
-	}
 	job.Weight = new(math.Round(weight*1e4) / 1e4)
+}
+
+// levelClasses gives every class the default class's prices for work and for waiting, so that
+// weights alone decide the order under budgets. A class still prices lateness, and still says who may rent.
+func levelClasses(classes map[string]model.Class, defaultClass string) map[string]model.Class {
+	usual, levelled := classes[defaultClass], make(map[string]model.Class, len(classes))
+	for name, class := range classes {
+		class.Value, class.Waiting = usual.Value, usual.Waiting
+		levelled[name] = class
+	}
+	return levelled
 }
 
 // teamRows returns each team's budget and use in GPU-hours, to two decimals.

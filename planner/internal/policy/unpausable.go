@@ -33,6 +33,7 @@ func (p *policy) deferUnpausableFreeJobs(candidates []*candidate) {
 	for _, c := range candidates {
 		if c.isUnpausableAndFree() && horizon.After(c.Job.NotBefore) && !slices.ContainsFunc(c.Home, hasSpare) {
 			c.Job.NotBefore = horizon
+			c.Job.NotBeforeReason = "it is beyond its team's budget and cannot be paused, so it waits until there is budget for it or GPUs are idle"
 		}
 	}
 }
