@@ -16,18 +16,19 @@ import (
 
 // The types of this file belong to the stages under internal, where their fields are explained.
 
-// Cluster is a reader with the name that it goes by, which replaces the one in its states.
+// Cluster is one configured cluster with its adapters. Name replaces the cluster's name in the states that Reader returns.
 type Cluster = adapter.Cluster
 
-// Reader reports the state of one cluster, with the jobs that ended since a time. A zero time needs
-// none of those. It fails unless it could read all else. The planner keeps the state, so the reader
-// must not change it afterwards.
+// Reader reports the state of one cluster, including the jobs that ended since endedSince. A zero time asks for
+// no ended jobs. Read fails unless it could read everything else. The planner keeps the state, so the reader
+// must not change the state afterwards.
 type Reader = adapter.Reader
 
 // Writer carries out actions on one cluster.
 type Writer = adapter.Writer
 
-// Guard is what a real cluster needs beside a Writer, since it does not know which values are ours.
+// Guard is what a real cluster needs beside a Writer: a dead-man switch, and a way to learn which values Dayahead set,
+// since the scheduler does not record that.
 type Guard = adapter.Guard
 
 // Meter measures what jobs do with their GPUs.
@@ -37,10 +38,10 @@ type Meter = adapter.Meter
 // With several clusters, a pool, queue or node is named "cluster/name".
 type Config = settings.Config
 
-// Limits are what no plan may exceed.
+// Limits are the site's limits on renting and pausing, which no plan may exceed.
 type Limits = settings.Limits
 
-// Sharing says how teams share the own GPUs. docs/sharing.md has the rules.
+// Sharing says how teams share the site's own (not rented) GPUs. docs/sharing.md has the rules.
 type Sharing = settings.Sharing
 
 // RecurringBlock keeps planned runs off nodes at set times, as for reserved inference.
@@ -74,16 +75,16 @@ func Kinds() []model.ActionKind { return settings.Kinds() }
 // Cycle is all that one cycle read and made. It is shared, so do not change it.
 type Cycle = cycle.Cycle
 
-// Summary is a cycle without its documents.
+// Summary is a cycle without its states, snapshot and plan.
 type Summary = cycle.Summary
 
-// Range is a planned time, and where it lies if the jobs that decide it are all short or all long.
+// Range is a planned time, with the earliest and latest that it would be if the jobs that decide it all ran short or all ran long.
 type Range = cycle.Range
 
-// Outlook is when a job is expected to start and end. A job that runs on has no start, and one that is to be stopped no end.
+// Outlook is when a job is expected to start and end. A job that keeps running has no Start, and one that is to be stopped has no End.
 type Outlook = cycle.Outlook
 
-// JobUsage keeps apart what a job asked for, what its latest run was given, and what it did with that.
+// JobUsage shows what a job asked for, what its latest run was given, and how much of that the run used.
 // It does not tell how the job ended: a scheduler's exit state says little of whether the work succeeded.
 type JobUsage = cycle.JobUsage
 
@@ -109,19 +110,20 @@ const (
 // ErrNoCycle says that no cycle has run yet, or that the one asked for is not kept.
 var ErrNoCycle = store.ErrNoCycle
 
-// Shares says how the own GPUs were shared over the budgets' window. Hours are GPU-hours, and all are measured.
+// Shares is the report on how the site's own GPUs were shared over the budgets' window. Hours are GPU-hours, and are
+// measured, not forecast.
 type Shares = teams.Shares
 
-// TeamShare is one team's part, or a department's with its teams.
+// TeamShare is one row of [Shares]: a team, or a department with the sums of its teams.
 type TeamShare = teams.TeamShare
 
-// SizedWait is how long the jobs of one size waited for their first start, to within a tenth.
+// SizedWait is how long the jobs of one size waited for their first start. The times are accurate to about 10%.
 type SizedWait = teams.SizedWait
 
-// Write is an entry of the journal. One that was refused before it was spelled out has no Change.
+// Write is an entry of the journal. Change is empty if the action was refused before its changes were known.
 type Write = journal.Write
 
-// Page picks rows of a list that has the newest first. The zero value is its first 100.
+// Page selects rows of a list that has the newest first. The zero value selects the first 100 rows.
 type Page = journal.Page
 
 // WriteOutcome is what came of a write.
@@ -196,7 +198,7 @@ type NewJob = explain.NewJob
 // Answer is what a question's changes would do.
 type Answer = explain.Answer
 
-// Outcome is how a plan treats a job. Start is zero for one that runs on or is deferred, and End for one that is deferred.
+// Outcome is how a plan treats a job. Start is zero for a job that keeps running or is deferred. End is zero for one that is deferred.
 type Outcome = explain.Outcome
 
 // Effect is what a change does to one job.

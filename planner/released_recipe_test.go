@@ -95,6 +95,6 @@ func liveAMorning(t *testing.T, location string) {
 func awaitFollower(t *testing.T, leader, follower *Planner) {
 	asked := errors.New("the leader asks for the document")
 	require.Eventually(t, func() bool {
-		return follower.Follow(t.Context()) == nil && errors.Is(leader.store.PutFitted(t.Context(), func() ([]byte, error) { return nil, asked }), asked)
+		return follower.Follow(t.Context()) == nil && errors.Is(leader.store.PutReplan(t.Context(), func() ([]byte, error) { return nil, asked }), asked)
 	}, time.Minute, 100*time.Millisecond)
 }

@@ -44,7 +44,7 @@ func TestUseAddsUpOverCyclesFailuresAndRestarts(t *testing.T) {
 		return x.Usage
 	}
 	step(t, p, 0)
-	assert.Equal(t, []Finding{{IdleGPUs, "8 of its 8 GPUs did nothing for at least 30m", nine}}, usageOf("1").Findings)
+	assert.Equal(t, []Finding{{Kind: IdleGPUs, Text: "8 of its 8 GPUs did nothing for at least 30m", At: nine}}, usageOf("1").Findings)
 	assert.Nil(t, usageOf("2").Used, "what is not measured is not zero")
 
 	for i, fault := range []func() error{func() error { return errors.New("refused") }, func() error { panic("refused") }} {

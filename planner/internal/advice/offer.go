@@ -67,7 +67,7 @@ func (k *Keeper) Offer(ctx context.Context, v steer.View, pauses tracking.Pauses
 	// The view is from before this step's writes, so a pause that was just approved would come up again.
 	proposals := slices.DeleteFunc(k.proposals(v, jobs), func(a Advice) bool {
 		return slices.ContainsFunc(a.pausedJobs(), func(id model.JobID) bool {
-			_, signalled := pauses.Of(jobs[observed.KeyOf(id)].Observed)
+			_, signalled := pauses.SignalledAt(jobs[observed.KeyOf(id)].Observed)
 			return signalled
 		})
 	})

@@ -58,7 +58,7 @@ func (l *Log) ShowReplan(ctx context.Context, replanned Cycle) error {
 		replanned.ID = planned.ID
 	}
 	l.replanned.Store(&replanned)
-	if err := l.store.PutFitted(ctx, func() ([]byte, error) { return json.Marshal(&replanned) }); err != nil {
+	if err := l.store.PutReplan(ctx, func() ([]byte, error) { return json.Marshal(&replanned) }); err != nil {
 		return fmt.Errorf("the followers keep an older plan: %w", err)
 	}
 	return nil
@@ -134,7 +134,7 @@ func (l *Log) CatchUp(ctx context.Context) error {
 			return err
 		}
 	}
-	document, revision, err := l.store.Fitted(ctx, l.revision)
+	document, revision, err := l.store.Replan(ctx, l.revision)
 	if document == nil {
 		return err
 	}

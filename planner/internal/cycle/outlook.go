@@ -33,8 +33,8 @@ func (c *Cycle) Outlooks() map[string]Outlook {
 		if planned.IsZero() {
 			return Range{}
 		}
-		planned = times.Latest(planned, times.Whole(c.At))
-		return Range{times.Latest(times.Whole(c.At), times.Earliest(earliest, planned)), planned, times.Latest(last, planned).Add(slot)}
+		planned = times.Latest(planned, times.WholeSecond(c.At))
+		return Range{times.Latest(times.WholeSecond(c.At), times.Earliest(earliest, planned)), planned, times.Latest(last, planned).Add(slot)}
 	}
 	outlooks := make(map[string]Outlook, len(c.Plan.Jobs))
 	for _, e := range c.Plan.Jobs {

@@ -47,12 +47,12 @@ func (d *Draft) stayWithCheckpoint() {
 // keepSites narrows the sites at which the job may start to those for which keep is true.
 func (d *Draft) keepSites(keep func(site string) bool) {
 	kept := []string{}
-	for _, site := range d.maker.Fleet.Empty.Sites {
+	for _, site := range d.maker.Fleet.EmptySnapshot.Sites {
 		if (d.Job.Sites == nil || slices.Contains(d.Job.Sites, site.Name)) && keep(site.Name) {
 			kept = append(kept, site.Name)
 		}
 	}
-	if len(kept) < len(d.maker.Fleet.Empty.Sites) {
+	if len(kept) < len(d.maker.Fleet.EmptySnapshot.Sites) {
 		d.Job.Sites = kept
 	}
 }
@@ -79,12 +79,12 @@ func (d *Draft) addCopies(name string, data *model.Data) {
 			// Steering lets a job start when its data is due. So an unfinished copy must not be due before the next snapshot
 			// has checked it again.
 			soonest := d.Now.Add(time.Duration(m.Config.Policy.Slot))
-			setArrival(data, row.Site, times.Whole(times.Latest(row.Since.Add(copyTime), soonest)))
+			setArrival(data, row.Site, times.WholeSecond(times.Latest(row.Since.Add(copyTime), soonest)))
 		case d.isHomeSite(row.Site):
 			// Ruling out a home site could leave the job with no site. It would then be left alone, and its scheduler
 			// would start it there without its data. So expect the data after the next attempt to copy it.
 			delay := time.Duration(m.Config.Copy.ClosedFor) + max(copyTime, time.Duration(m.Config.Policy.Slot))
-			setArrival(data, row.Site, times.Whole(row.Since.Add(delay)))
+			setArrival(data, row.Site, times.WholeSecond(row.Since.Add(delay)))
 		default:
 			d.keepSites(func(site string) bool { return site != row.Site })
 		}
@@ -139,7 +139,7 @@ func (d *Draft) dataset(name string) (data model.Data, ok bool) {
 		if !at.After(d.Now) {
 			at = d.Now.Add(time.Duration(d.maker.Config.Policy.Slot))
 		}
-		setArrival(&data, d.Cluster.SiteName(site), times.Whole(at))
+		setArrival(&data, d.Cluster.SiteName(site), times.WholeSecond(at))
 	}
 	return data, true
 }

@@ -14,19 +14,19 @@ import (
 func (d *Draft) setDeadline() {
 	o := d.Observed
 	job := &d.Job
-	job.Deadline = times.Whole(d.Tags.Deadline)
+	job.Deadline = times.WholeSecond(d.Tags.Deadline)
 	if d.Tags.Within > 0 && !job.Submitted.IsZero() {
-		job.Deadline = times.Whole(job.Submitted.Add(d.Tags.Within))
+		job.Deadline = times.WholeSecond(job.Submitted.Add(d.Tags.Within))
 	}
 	switch {
 	case o.Deadline.IsZero():
 	case !d.Tags.MayDeadline:
 		d.Warn("the site's rules do not permit it a deadline, so the scheduler's own is not planned for")
 	case job.Deadline.IsZero() || o.Deadline.Before(job.Deadline):
-		job.Deadline = times.Whole(o.Deadline)
+		job.Deadline = times.WholeSecond(o.Deadline)
 	}
 	if assumed, ok := d.maker.Assumed.Deadlines[job.ID]; ok {
-		job.Deadline = times.Whole(assumed)
+		job.Deadline = times.WholeSecond(assumed)
 	}
 }
 

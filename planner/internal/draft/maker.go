@@ -75,7 +75,7 @@ func NewMaker(in Inputs) *Maker {
 // be drafted. If drafting fails or panics, the draft's LeftAlone says why.
 func (m *Maker) Draft(c *fleet.Cluster, o *model.Observed, now time.Time) *Draft {
 	d := &Draft{maker: m, Cluster: c, Observed: o, Now: now, Job: model.Job{
-		ID: c.Prefix + o.ID.ID, Name: o.Name, User: o.User, Team: o.Account, Submitted: times.Whole(o.ID.Submitted),
+		ID: c.Prefix + o.ID.ID, Name: o.Name, User: o.User, Team: o.Account, Submitted: times.WholeSecond(o.ID.Submitted),
 		Nodes: o.Nodes, GPUsPerNode: o.GPUsPerNode,
 	}}
 	d.LeftAlone = panics.Catch(d.fill)

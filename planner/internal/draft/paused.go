@@ -12,13 +12,13 @@ import (
 // that was not signalled or is back in the queue. It also returns false once the job has taken checkpointOverrun times the
 // configured checkpoint time, plus a tick: the job is then expected to keep running.
 func (m *Maker) checkpointEnd(o *model.Observed) (time.Time, bool) {
-	signalledAt, paused := m.Facts.Pauses.Of(o)
+	signalledAt, paused := m.Facts.Pauses.SignalledAt(o)
 	checkpointTime := time.Duration(m.Config.Policy.Pause.Checkpoint)
 	giveUpAt := signalledAt.Add(checkpointOverrun*checkpointTime + time.Duration(m.Config.Tick))
 	if !paused || o.Phase == model.PhaseWaiting || m.Fleet.Now.After(giveUpAt) {
 		return time.Time{}, false
 	}
-	return times.Whole(signalledAt.Add(max(checkpointTime, m.Fleet.Now.Sub(signalledAt)+time.Second))), true
+	return times.WholeSecond(signalledAt.Add(max(checkpointTime, m.Fleet.Now.Sub(signalledAt)+time.Second))), true
 }
 
 // asRequeued returns a copy of a job that is writing its checkpoint, changed into the waiting job that it is about to be.
@@ -28,7 +28,7 @@ func (m *Maker) asRequeued(c *fleet.Cluster, o *model.Observed) *model.Observed 
 	if !stopping || o.LeftAlone != "" {
 		return nil
 	}
-	signalledAt, _ := m.Facts.Pauses.Of(o)
+	signalledAt, _ := m.Facts.Pauses.SignalledAt(o)
 	next := *o
 	next.Phase = model.PhaseWaiting
 	next.Holds = nil
@@ -45,7 +45,7 @@ func (m *Maker) asRequeued(c *fleet.Cluster, o *model.Observed) *model.Observed 
 // plan therefore ignores the wait if the checkpoint was quicker than configured, or if a slot is shorter than such a wait
 // can be.
 func (m *Maker) notBefore(o *model.Observed) time.Time {
-	signalledAt, paused := m.Facts.Pauses.Of(o)
+	signalledAt, paused := m.Facts.Pauses.SignalledAt(o)
 	if !paused || o.Restarts == 0 || !o.Started.IsZero() || o.NotBefore.Sub(m.Fleet.Now) > longestRequeueWait {
 		return o.NotBefore
 	}

@@ -51,7 +51,7 @@ func (d *Draft) FreesNodesAt(speed float64) time.Time {
 	}
 	if d.Observed.Phase != model.PhaseStopping {
 		left, _ := d.timeLeft(speed, forecast.PlanningQuantile)
-		return times.Whole(d.maker.Fleet.SlotStart(d.Now).Add(left))
+		return times.WholeSecond(d.maker.Fleet.SlotStart(d.Now).Add(left))
 	}
 	// A job that has hung while stopping is expected to take as long again as it already has, up to the time between two
 	// cycles.
@@ -59,5 +59,5 @@ func (d *Draft) FreesNodesAt(speed float64) time.Time {
 	if ended := d.Observed.Ended; !ended.IsZero() {
 		stopping = max(stopping, min(d.Now.Sub(ended), d.maker.CyclePeriod))
 	}
-	return times.Whole(d.Now.Add(stopping))
+	return times.WholeSecond(d.Now.Add(stopping))
 }

@@ -12,7 +12,7 @@ func (d *Draft) setTimes() {
 	o := d.Observed
 	job := &d.Job
 	if job.Running == nil && d.maker.notBefore(o).After(d.Now) {
-		job.NotBefore = times.Whole(d.maker.notBefore(o))
+		job.NotBefore = times.WholeSecond(d.maker.notBefore(o))
 	}
 	job.Resuming = job.Running == nil && o.Earlier > 0
 	longest := time.Duration(d.maker.Config.Sharing.LongestMinRuntime)
@@ -22,13 +22,13 @@ func (d *Draft) setTimes() {
 	}
 	if job.Running != nil {
 		// Rounding up keeps a fraction of a second from being cut off the minimum runtime.
-		job.Running.Since = times.Whole(d.Started().Add(time.Second - 1))
+		job.Running.Since = times.WholeSecond(d.Started().Add(time.Second - 1))
 	}
 	protection := time.Duration(d.maker.Config.Limits.Protection)
 	if job.Running != nil && protection > 0 {
-		job.Running.ProtectedUntil = times.Whole(d.Started().Add(protection))
+		job.Running.ProtectedUntil = times.WholeSecond(d.Started().Add(protection))
 	}
-	if _, signalled := d.maker.Facts.Pauses.Of(o); signalled && job.Running != nil {
+	if _, signalled := d.maker.Facts.Pauses.SignalledAt(o); signalled && job.Running != nil {
 		d.Protect() // The job ignored its signal, and does not get a second one.
 	}
 	d.setDeadline()
@@ -36,4 +36,4 @@ func (d *Draft) setTimes() {
 }
 
 // Protect keeps the plan from pausing a running job.
-func (d *Draft) Protect() { d.Job.Running.ProtectedUntil = times.Whole(d.Now.Add(times.Year)) }
+func (d *Draft) Protect() { d.Job.Running.ProtectedUntil = times.WholeSecond(d.Now.Add(times.Year)) }

@@ -31,7 +31,7 @@ func positionsOf(jobs []model.Observed) []observed.Position {
 // magnitude.
 func (d *Draft) weight() float64 {
 	weight := 1.0
-	if d.maker.Facts.Pauses.Ever(d.Observed) {
+	if d.maker.Facts.Pauses.WasEverPaused(d.Observed) {
 		// A job that was paused once gets the full weight: it is the first to resume, and the last to be paused again.
 		return weight
 	}

@@ -62,7 +62,7 @@ func (r *moveRun) writeBatch(ctx context.Context) error {
 // saveAndCheckLead comes before each write. It stores the outcome of the previous write, and fails if this process no longer leads.
 // So a deposed leader makes at most one more write: the first one that its successor finds pending.
 func (r *moveRun) saveAndCheckLead(ctx context.Context) error {
-	if len(r.live.unsaved) == 0 || !r.store.Lasts() {
+	if len(r.live.unsaved) == 0 || !r.store.IsPersistent() {
 		return r.store.Leads(ctx)
 	}
 	return r.live.save(ctx, r.store)
@@ -73,7 +73,7 @@ var ErrHalted = errors.New("steering was halted")
 
 // checkNotHalted returns ErrHalted if steering is halted. The writes of an undo are exempt, since an undo begins with a halt.
 func (r *moveRun) checkNotHalted(ctx context.Context) error {
-	if r.by != string(settings.Autonomous) || !r.store.Lasts() {
+	if r.by != string(settings.Autonomous) || !r.store.IsPersistent() {
 		return nil
 	}
 	signals, err := r.store.Signals(ctx)

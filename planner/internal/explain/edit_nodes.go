@@ -91,14 +91,13 @@ func (e *edit) requeue(c *fleet.Cluster, o *model.Observed) {
 
 // addRacks adds racks like a pool's largest. They join each node set and queue that has all of that rack.
 func (e *edit) addRacks(name string, count int) error {
-	const most = 100
 	pools := e.in.Fleet.Pools
 	i := slices.IndexFunc(pools, func(p *fleet.Pool) bool { return p.Name == name })
 	switch {
 	case i < 0 || len(pools[i].Racks) == 0:
-		return fmt.Errorf("there is no pool %q; known are %v", name, slices.Sorted(maps.Keys(cycle.PoolsOf(&e.in.Fleet.Empty))))
-	case count < 1 || count > most:
-		return fmt.Errorf("pool %s: %d racks cannot be added; ask for 1 to %d", name, count, most)
+		return fmt.Errorf("there is no pool %q; known are %v", name, slices.Sorted(maps.Keys(cycle.PoolsOf(&e.in.Fleet.EmptySnapshot))))
+	case count < 1 || count > maxAddedRacks:
+		return fmt.Errorf("pool %s: %d racks cannot be added; ask for 1 to %d", name, count, maxAddedRacks)
 	}
 	state := e.stateOf(pools[i].Cluster)
 	pool := editablePool(state, strings.TrimPrefix(name, pools[i].Cluster.Prefix))

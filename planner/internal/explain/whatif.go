@@ -15,9 +15,6 @@ import (
 	"dayahead/solver"
 )
 
-// fleetIterations lets the solver price the fleet again and spread jobs over what has changed.
-const fleetIterations = 4000
-
 // WhatIf tries a question's changes on a cycle. It makes two snapshots as the next tick would, from the cycle's states
 // without and with the changes, and gives both the same search. The inputs are those that the cycle's snapshot was made from.
 // It fails with ErrBadQuestion.

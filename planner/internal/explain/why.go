@@ -117,7 +117,6 @@ func Why(ctx context.Context, cycles *cycle.Log, s *store.Store, job string) (*E
 
 // addPauseCause sets x.Caused if the journal's recent rows show that Dayahead paused the job.
 func addPauseCause(ctx context.Context, s *store.Store, id model.JobID, x *Explanation) error {
-	const recentRows = 5000
 	writes, err := journal.Read(ctx, s, journal.Page{Limit: recentRows})
 	for _, w := range writes {
 		if w.Kind == model.ActionPause && w.Outcome == journal.Done && observed.KeyOf(w.Job) == observed.KeyOf(id) {
@@ -145,7 +144,7 @@ func (c asked) fullID(job string) (string, error) {
 	ids = slices.DeleteFunc(ids, func(id string) bool { return id != c.Name(c.clusterOf(id), job) })
 	switch len(ids) {
 	case 0:
-		return "", fmt.Errorf("job %q: %w; it has ended, or came after %s", job, ErrNoJob, times.Whole(c.At).Format(time.RFC3339))
+		return "", fmt.Errorf("job %q: %w; it has ended, or came after %s", job, ErrNoJob, times.WholeSecond(c.At).Format(time.RFC3339))
 	case 1:
 		return ids[0], nil
 	}
@@ -154,7 +153,6 @@ func (c asked) fullID(job string) (string, error) {
 
 // addPlan fills in what the plan has for job i of the snapshot: its run, the reason, the alternatives, and what would help.
 func (x *Explanation) addPlan(c asked, i int) error {
-	const maxAlternatives = 8
 	job := &c.Snapshot.Jobs[i]
 	outcomes, err := c.outcomes(c.Snapshot, c.Plan)
 	if err != nil {

@@ -16,11 +16,11 @@ import (
 // It drops blocks that are over and nodes that the fleet does not have. No block lasts more than a year.
 func (f *Fleet) ObservedBlocks() []model.Block {
 	var blocks []model.Block
-	start := f.Empty.Now
+	start := f.EmptySnapshot.Now
 	for _, c := range f.Clusters {
 		for _, b := range c.Blocks {
 			b.Nodes = slices.DeleteFunc(slices.Clone(c.Names(b.Nodes)), func(node string) bool { return f.PoolOf[node] == nil })
-			b.From = times.Whole(b.From)
+			b.From = times.WholeSecond(b.From)
 			if b.From.Before(start) {
 				b.From = start
 			}
@@ -30,7 +30,7 @@ func (f *Fleet) ObservedBlocks() []model.Block {
 			if b.Kills || b.GPUs < 0 || b.GPUs > observed.MostGPUsPerNode {
 				b.GPUs = 0 // The whole node.
 			}
-			b.Until = times.Whole(b.Until)
+			b.Until = times.WholeSecond(b.Until)
 			if len(b.Nodes) > 0 && b.Until.After(f.Now) && b.Until.After(b.From) {
 				blocks = append(blocks, b)
 			}
@@ -71,16 +71,16 @@ type period struct{ from, until time.Time }
 // first period past the horizon is included, because a long job's time limit may reach into it.
 func (f *Fleet) periodsOf(r settings.RecurringBlock) (spans []period) {
 	if r.Schedule == "" {
-		return []period{{f.Empty.Now, f.Empty.Now.Add(times.Year)}}
+		return []period{{f.EmptySnapshot.Now, f.EmptySnapshot.Now.Add(times.Year)}}
 	}
 	schedule, _ := settings.ParseSchedule(r.Schedule) // Config.Validate has checked the schedule.
 	length := time.Duration(r.Duration)
-	horizon := f.Empty.Now.Add(time.Duration(f.config.Policy.Horizon))
+	horizon := f.EmptySnapshot.Now.Add(time.Duration(f.config.Policy.Horizon))
 	for from := schedule.Next(f.Now.Add(-length)); !from.IsZero(); from = schedule.Next(from) {
 		if last := len(spans) - 1; last >= 0 && !from.After(spans[last].until) {
-			spans[last].until = times.Whole(from.Add(length))
+			spans[last].until = times.WholeSecond(from.Add(length))
 		} else {
-			spans = append(spans, period{times.Whole(from), times.Whole(from.Add(length))})
+			spans = append(spans, period{times.WholeSecond(from), times.WholeSecond(from.Add(length))})
 		}
 		if !from.Before(horizon) {
 			break

@@ -36,8 +36,8 @@ func (c *Cluster) StoredName(id model.JobID) string {
 
 // SiteNamed returns the site that has this name in the snapshot, or nil.
 func (f *Fleet) SiteNamed(name string) *model.Site {
-	if i := slices.IndexFunc(f.Empty.Sites, func(s model.Site) bool { return s.Name == name }); i >= 0 {
-		return &f.Empty.Sites[i]
+	if i := slices.IndexFunc(f.EmptySnapshot.Sites, func(s model.Site) bool { return s.Name == name }); i >= 0 {
+		return &f.EmptySnapshot.Sites[i]
 	}
 	return nil
 }

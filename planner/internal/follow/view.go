@@ -43,7 +43,7 @@ func (p *Plan) View(read Read) steer.View {
 				continue
 			}
 			job := steer.Job{Observed: o, Prefix: prefix, Off: read.Levers.Off(state.Cluster, o), StartsBetweenWrites: isReal}
-			_, job.Paused = read.Pauses.Of(o)
+			_, job.Paused = read.Pauses.SignalledAt(o)
 			p.addPlanned(&job, state)
 			v.Jobs = append(v.Jobs, job)
 		}

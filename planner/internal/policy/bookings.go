@@ -105,7 +105,7 @@ func (c *candidate) promisedStart() *model.Booking {
 // forBooking returns what package booking must know of the job beside its fields in the snapshot.
 func (c *candidate) forBooking() booking.Job {
 	job := booking.Job{Pausable: c.MayPause(), PauseUnderWay: c.pauseUnderWay, Weight: *c.Job.Weight}
-	if at, paused := c.policy.Facts.Pauses.Of(c.Observed); paused {
+	if at, paused := c.policy.Facts.Pauses.SignalledAt(c.Observed); paused {
 		job.Paused = at
 	}
 	if previous := c.previous(); previous != nil {

@@ -24,7 +24,7 @@ func (c *candidate) starvation() float64 {
 		return 0
 	}
 	waited := c.Waited()
-	if at, paused := c.policy.Facts.Pauses.Of(c.Observed); paused {
+	if at, paused := c.policy.Facts.Pauses.SignalledAt(c.Observed); paused {
 		waited = min(waited, c.Now.Sub(at))
 	}
 	// The added second keeps a large gang, which has no patience, from a division by zero.

@@ -52,7 +52,7 @@ func (c *candidate) staysBehind(ahead *candidate) bool {
 func (p *policy) returning(queue []*candidate) map[*candidate]bool {
 	returning := map[*candidate]bool{}
 	for _, c := range queue {
-		if _, paused := p.Facts.Pauses.Of(c.Observed); !paused || p.Budgets.On() || c.May(model.ActionReservation) || !c.MayPass() {
+		if _, paused := p.Facts.Pauses.SignalledAt(c.Observed); !paused || p.Budgets.On() || c.May(model.ActionReservation) || !c.MayPass() {
 			continue
 		}
 		successor := p.Facts.Pauses.Successor(c.Observed)

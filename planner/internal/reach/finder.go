@@ -130,7 +130,7 @@ func (f *Finder) nameNodeSet(r *Reach, key reachKey) {
 			nodesAtSites++
 		}
 	}
-	if len(r.Sites) == len(f.fleet.Empty.Sites) {
+	if len(r.Sites) == len(f.fleet.EmptySnapshot.Sites) {
 		r.Sites = nil
 	}
 	if len(r.Nodes) == nodesAtSites {

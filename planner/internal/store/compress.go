@@ -14,7 +14,7 @@ func (s *Store) compress(document []byte) []byte {
 	switch {
 	case len(document) == 0:
 		return nil
-	case s.Lasts():
+	case s.IsPersistent():
 		return strongCompressor.EncodeAll(document, nil)
 	}
 	return fastCompressor.EncodeAll(document, nil)

@@ -55,7 +55,7 @@ func (s *Store) Lead(ctx context.Context) (*Term, error) {
 		if t.Number, err = s.takeLease(ctx); err == nil {
 			t.keepLease()
 		}
-	case s.Lasts():
+	case s.IsPersistent():
 		err = t.lockFile()
 	}
 	if err != nil {

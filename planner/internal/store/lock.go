@@ -19,7 +19,7 @@ func (s *Store) Lock(ctx context.Context) (unlock func(), err error) {
 	switch {
 	case s.postgres != nil:
 		return s.lockPostgres(ctx)
-	case !s.Lasts():
+	case !s.IsPersistent():
 		return func() {}, nil
 	}
 	// Another user, such as root for an undo, must not make a file that the sidecar cannot open.

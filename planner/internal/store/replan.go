@@ -5,9 +5,9 @@ import (
 	"database/sql"
 )
 
-// PutFitted stores the result of the last replan, so that followers have the current plan and not only the last cycle's.
+// PutReplan stores the result of the last replan, so that followers have the current plan and not only the last cycle's.
 // It does nothing, and does not call encode, unless a follower stands by.
-func (s *Store) PutFitted(ctx context.Context, encode func() ([]byte, error)) error {
+func (s *Store) PutReplan(ctx context.Context, encode func() ([]byte, error)) error {
 	if t := s.election.term.Load(); t == nil || !t.HasStandby() {
 		return nil
 	}
@@ -19,9 +19,9 @@ func (s *Store) PutFitted(ctx context.Context, encode func() ([]byte, error)) er
 		ON CONFLICT (id) DO UPDATE SET revision = fitted.revision + 1, document = excluded.document`, s.compress(document))
 }
 
-// Fitted returns the document that PutFitted last stored, and its revision. The document is nil if there is none,
+// Replan returns the document that PutReplan last stored, and its revision. The document is nil if there is none,
 // or if its revision is known, the one that the caller already has.
-func (s *Store) Fitted(ctx context.Context, known int64) (document []byte, revision int64, err error) {
+func (s *Store) Replan(ctx context.Context, known int64) (document []byte, revision int64, err error) {
 	scan := func(rows *sql.Rows) error { return rows.Scan(&revision, &document) }
 	if err := s.forEachRow(ctx, scan, `SELECT revision, document FROM fitted WHERE revision <> $1`, known); err != nil || document == nil {
 		return nil, known, err

@@ -133,8 +133,8 @@ func createPrivate(path string) (absolute string, err error) {
 // Close releases the store.
 func (s *Store) Close() error { return s.wrap(s.db.Close()) }
 
-// Lasts reports whether the store outlives the process.
-func (s *Store) Lasts() bool { return s.name != InMemory }
+// IsPersistent reports whether the store outlives the process.
+func (s *Store) IsPersistent() bool { return s.name != InMemory }
 
 // wrap puts the store's name before an error, and leaves nil as it is.
 func (s *Store) wrap(err error) error {

@@ -67,7 +67,7 @@ func (b *Budgets) Report(snapshot *model.Snapshot) *Shares {
 	hours := b.Books.Hours()
 	window := b.config.Sharing.Window
 	s := &Shares{
-		At: times.Whole(b.fleet.Now), Window: window, Budgets: snapshot.Teams != nil,
+		At: times.WholeSecond(b.fleet.Now), Window: window, Budgets: snapshot.Teams != nil,
 		Teams: []TeamShare{}, Waits: []SizedWait{},
 		WatchedHours: hours.Up, ReservedIdleHours: hours.Reserved, HeadroomIdleHours: hours.Headroom,
 	}

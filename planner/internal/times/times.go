@@ -11,8 +11,8 @@ import (
 // Year stands for a time with no known end.
 const Year = 365 * 24 * time.Hour
 
-// Whole returns t in UTC and rounded down to a whole second, which is how a snapshot holds times.
-func Whole(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }
+// WholeSecond returns t in UTC and rounded down to a whole second, which is how a snapshot holds times.
+func WholeSecond(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }
 
 // Scale multiplies a duration by a factor, such as a GPU speed. The result is at most 100 years. It is rounded down to
 // seconds, so that scaling back by 1/factor never gives more than d.

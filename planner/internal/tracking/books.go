@@ -59,7 +59,7 @@ func (t *Tracker) RecordCharges(charges teams.Charges) {
 // SaveBooks stores the books together with a cycle's report on the teams. It does nothing if the store ends with the
 // process.
 func (t *Tracker) SaveBooks(ctx context.Context, report *teams.Shares) error {
-	if !t.store.Lasts() {
+	if !t.store.IsPersistent() {
 		return nil
 	}
 	document, err := json.Marshal(storedBooks{t.books, report})

@@ -84,7 +84,7 @@ func (h *jobHistory) saveIfDue(ctx context.Context, s *store.Store, now time.Tim
 
 // save stores the forecast, unless it has not changed or the store ends with the process.
 func (h *jobHistory) save(ctx context.Context, s *store.Store) error {
-	if !h.unsaved || !s.Lasts() {
+	if !h.unsaved || !s.IsPersistent() {
 		return nil
 	}
 	data, err := h.forecast.MarshalBinary()

@@ -24,8 +24,8 @@ func (p Pauses) Add(id model.JobID, at time.Time, successor string) {
 // Successor returns the snapshot's name of the job for which o was last paused, or "".
 func (p Pauses) Successor(o *model.Observed) string { return p[observed.KeyOf(o.ID)].successor }
 
-// Of returns when a job was last signalled. It returns false if the job never was, or has started again or ended since.
-func (p Pauses) Of(o *model.Observed) (time.Time, bool) {
+// SignalledAt returns when a job was last signalled. It returns false if the job never was, or has started again or ended since.
+func (p Pauses) SignalledAt(o *model.Observed) (time.Time, bool) {
 	if len(p) == 0 || o.Phase == model.PhaseEnded {
 		return time.Time{}, false
 	}
@@ -33,8 +33,8 @@ func (p Pauses) Of(o *model.Observed) (time.Time, bool) {
 	return last.at, ok && (o.Phase == model.PhaseWaiting || !o.Started.After(last.at))
 }
 
-// Ever reports whether Dayahead has paused a job at any time.
-func (p Pauses) Ever(o *model.Observed) bool {
+// WasEverPaused reports whether Dayahead has paused a job at any time.
+func (p Pauses) WasEverPaused(o *model.Observed) bool {
 	_, ok := p[observed.KeyOf(o.ID)]
 	return ok
 }
@@ -46,7 +46,7 @@ func (p Pauses) dropEnded(state *model.State) {
 	}
 	kept := map[observed.Key]bool{}
 	for i := range state.Jobs {
-		if o := &state.Jobs[i]; o.Phase != model.PhaseEnded && p.Ever(o) {
+		if o := &state.Jobs[i]; o.Phase != model.PhaseEnded && p.WasEverPaused(o) {
 			kept[observed.KeyOf(o.ID)] = true
 		}
 	}

@@ -28,14 +28,14 @@ func TestAPauseIsOverOnceTheJobRunsAgain(t *testing.T) {
 	job := model.Observed{ID: model.JobID{Cluster: "east", ID: "17"}, Phase: model.PhaseRunning, Started: nine.Add(-time.Hour)}
 	pauses := Pauses{}
 	pauses.Add(job.ID, nine, "18")
-	at, isPaused := pauses.Of(&job)
+	at, isPaused := pauses.SignalledAt(&job)
 	assert.True(t, isPaused)
 	assert.Equal(t, nine, at)
 
 	job.Started = nine.Add(time.Hour)
-	_, isPaused = pauses.Of(&job)
+	_, isPaused = pauses.SignalledAt(&job)
 	assert.False(t, isPaused)
-	assert.True(t, pauses.Ever(&job))
+	assert.True(t, pauses.WasEverPaused(&job))
 }
 
 func TestAPauseIsForgottenOnlyByAReadOfItsOwnCluster(t *testing.T) {
@@ -43,9 +43,9 @@ func TestAPauseIsForgottenOnlyByAReadOfItsOwnCluster(t *testing.T) {
 	pauses := Pauses{}
 	pauses.Add(job.ID, nine, "")
 	pauses.dropEnded(&model.State{Cluster: "west"})
-	assert.True(t, pauses.Ever(&job))
+	assert.True(t, pauses.WasEverPaused(&job))
 	pauses.dropEnded(&model.State{Cluster: "east"})
-	assert.False(t, pauses.Ever(&job))
+	assert.False(t, pauses.WasEverPaused(&job))
 }
 
 func TestSavedWorkCountsOnceTheJobIsRequeued(t *testing.T) {
