@@ -3,6 +3,7 @@ package planner
 import (
 	"errors"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
@@ -133,4 +134,23 @@ func TestANewJobHasTheTierOfItsPeers(t *testing.T) {
 	step(t, p, 0)
 	a, _ := whatIf(t, p, Question{Submit: &NewJob{GPUs: 8, Limit: model.Duration(hour), Tags: map[string]string{"deadline": "7h"}}})
 	assert.Equal(t, nine.Add(5*hour), a.Submitted.Start)
+}
+
+// This is for the race detector: the steps change the forecast and the books that a what-if reads.
+func TestWhatIfMayOverlapWithSteps(t *testing.T) {
+	config := withBudgets("vision")
+	config.Iterations = 50
+	p := start(t, config, InMemory, full(2).job("waits"))
+	step(t, p, 0)
+	var asking sync.WaitGroup
+	asking.Go(func() {
+		for range 20 {
+			_, err := p.WhatIf(t.Context(), Question{Submit: &NewJob{Account: "vision", GPUs: 8}, LoseNodes: []string{"n0"}})
+			assert.NoError(t, err)
+		}
+	})
+	for i := range 8 {
+		step(t, p, time.Duration(i+1)*30*minute)
+	}
+	asking.Wait()
 }

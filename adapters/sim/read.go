@@ -122,7 +122,8 @@ func (c *Cluster) describeData(d *dataset) model.Dataset {
 	}
 	d.cached = &model.Dataset{GB: d.gb}
 	for i, at := range d.arrival {
-		switch site := c.scenario.Sites[i].Name; {
+		site := c.scenario.Sites[i].Name
+		switch {
 		case at <= c.now:
 			d.cached.Sites = append(d.cached.Sites, site)
 		case at != Never:

@@ -63,7 +63,8 @@ func lookUpGPU(word string, overrides map[string]model.GPUType) GPU {
 	g := findInCatalogue(word)
 	for _, name := range []string{g.Model, word} {
 		for _, key := range slices.Sorted(maps.Keys(overrides)) {
-			if o := overrides[key]; name != "" && strings.EqualFold(key, name) {
+			if name != "" && strings.EqualFold(key, name) {
+				o := overrides[key]
 				g.MemoryGB = cmp.Or(o.MemoryGB, g.MemoryGB)
 				g.Speed = cmp.Or(o.Speed, g.Speed)
 				g.known = g.known || o.Speed > 0

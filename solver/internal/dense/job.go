@@ -148,7 +148,8 @@ func (p *Problem) place(job *model.Job, index, fewestRacks int) Place {
 	if place.MaxRacks >= min(job.Nodes, len(pool.Racks)) {
 		place.MaxRacks = 0
 	}
-	if policy := &p.Snapshot.Policy; pool.Rent != nil {
+	if pool.Rent != nil {
+		policy := &p.Snapshot.Policy
 		place.release = max(place.release, p.slotsOf(pool.Rent.LeadTime))
 		if policy.RentFor == model.RentForDeadlines && !job.SentToCloud {
 			place.late = policy.Classes[job.Class].Late
