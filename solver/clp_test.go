@@ -15,7 +15,7 @@ import (
 )
 
 // pricedLab returns a run on a benchmark snapshot that has the prices of the volume algorithm.
-func pricedLab(t *testing.T) *run {
+func pricedLab(t *testing.T) *session {
 	file, err := os.Open("../bench/snapshots/lab.json")
 	require.NoError(t, err)
 	defer file.Close()
@@ -23,7 +23,7 @@ func pricedLab(t *testing.T) *run {
 	require.NoError(t, err)
 	rules, err := model.NewProblem(s)
 	require.NoError(t, err)
-	r, err := newRun(s, rules, Options{Threads: 1})
+	r, err := newSession(s, rules, Options{Threads: 1})
 	require.NoError(t, err)
 	require.True(t, r.firstPlan(t.Context()) && r.price(t.Context(), 12))
 	r.tree = prices.NewTree(r.dual)

@@ -32,7 +32,7 @@ func TestBranchingNeverPassesTheOptimum(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s, ctx := randomSnapshot(t, enumerable), context.Background()
 		best := optimum(t, s)
-		r, err := newRun(s, problemOf(t, s, s.Jobs), Options{Threads: 1 + len(s.Jobs)%2})
+		r, err := newSession(s, problemOf(t, s, s.Jobs), Options{Threads: 1 + len(s.Jobs)%2})
 		require.NoError(t, err)
 		require.True(t, r.firstPlan(ctx))
 		r.price(ctx, 12)

@@ -10,7 +10,7 @@ import (
 
 // plan turns the run's result from indexes and slots into names and times, with an entry for each job in the snapshot's
 // order.
-func (r *run) plan() model.Plan {
+func (r *session) plan() model.Plan {
 	p, a := r.problem, r.result()
 	plan := model.Plan{
 		Version: model.Version, Now: p.Snapshot.Now, Cost: p.Currency(a.Cost) + r.settledCost, Bound: r.bound() + r.settledCost,

@@ -31,7 +31,7 @@ func previousPrices(p *dense.Problem, previous *model.Plan) [][]float64 {
 }
 
 // warmStart makes the first plan from the previous one. It returns false if the context ends.
-func (r *run) warmStart(ctx context.Context, previous *model.Plan) bool {
+func (r *session) warmStart(ctx context.Context, previous *model.Plan) bool {
 	hints := hintsFrom(r.problem, r.rules, previous)
 	if r.unchanged(previous) {
 		r.previous = r.search.Restore(hints)
@@ -41,7 +41,7 @@ func (r *run) warmStart(ctx context.Context, previous *model.Plan) bool {
 
 // unchanged reports whether an earlier plan is complete, is for this moment and these jobs, is still valid, and costs
 // what it did. Churn is left out of the comparison, since it is now measured against that very plan.
-func (r *run) unchanged(previous *model.Plan) bool {
+func (r *session) unchanged(previous *model.Plan) bool {
 	if previous.Terms == nil || previous.Search == nil {
 		return false
 	}

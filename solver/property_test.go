@@ -48,7 +48,7 @@ func TestIncrementalCostEqualsFullCost(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := randomSnapshot(t, roomy)
 		rules := problemOf(t, s, s.Jobs)
-		r, err := newRun(s, rules, randomOptions(t))
+		r, err := newSession(s, rules, randomOptions(t))
 		require.NoError(t, err)
 		r.improve(context.Background())
 

@@ -17,14 +17,16 @@ import (
 
 // Options tune one call of Solve. The zero value searches on all cores until the context ends.
 type Options struct {
-	// Previous is an earlier plan, whose runs and prices the search starts from. If its Now, Cost and Terms show that
-	// nothing has changed since, it is kept unless another plan is clearly better.
+	// Previous is an earlier plan, whose runs and dual prices the search starts from. If it is for the same slot and
+	// still has the same cost in every term, the snapshot is taken to be unchanged. Previous is then returned again,
+	// unless the search finds a plan that costs 0.5% less or has fewer late jobs.
 	Previous *model.Plan
 	Seed     uint64
 	// Threads of zero means all cores.
 	Threads int
-	// Iterations ends the search after so many iterations. The first plan and each move count for 1, and a larger step
-	// for 100. Zero means that the search ends with the context.
+	// Iterations ends the search after so much work, which makes it repeatable. The first plan and each move of the
+	// local search count for 1. A round of pricing or another stage of stages.go counts for 100. Zero means that the
+	// search ends with the context.
 	Iterations int
 	// MendOnly starts from Previous, repairs it for what has changed, and ends. That takes milliseconds.
 	MendOnly bool
@@ -35,8 +37,9 @@ type Options struct {
 // Solve returns the best valid plan that it finds before the context ends, which is not an error. It returns sooner if
 // the plan is proven optimal, or if more search has long stopped paying.
 //
-// The same snapshot and options give the same plan. Plan.Search has the options that repeat a run which the context
-// ended. It is nil if the context ended before the first plan was complete.
+// The same snapshot and options give the same plan, unless the context ends the search. Plan.Search has the options
+// that repeat even such a search. If the context ends before the first plan is complete, the plan is still valid, but
+// Plan.Search is nil.
 func Solve(ctx context.Context, s model.Snapshot, o Options) (model.Plan, error) {
 	if o.Threads < 0 || o.Iterations < 0 {
 		return model.Plan{}, errors.New("threads and iterations must not be negative")
@@ -49,7 +52,7 @@ func Solve(ctx context.Context, s model.Snapshot, o Options) (model.Plan, error)
 	if err != nil {
 		return model.Plan{}, err
 	}
-	r, err := newRun(s, rules, o)
+	r, err := newSession(s, rules, o)
 	if err != nil {
 		return model.Plan{}, err
 	}

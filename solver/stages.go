@@ -11,7 +11,7 @@ import (
 
 // improve runs the stages of the solver in order, until the run is over. Each stage that returns a bool returns false
 // if the run is over: the context has ended, the iterations are used up, or the incumbent is proven optimal.
-func (r *run) improve(ctx context.Context) {
+func (r *session) improve(ctx context.Context) {
 	defer r.report()
 	if !r.firstPlan(ctx) {
 		return
@@ -33,7 +33,7 @@ func (r *run) improve(ctx context.Context) {
 }
 
 // firstPlan makes a valid plan at the starting prices, from the previous plan if there is one.
-func (r *run) firstPlan(ctx context.Context) bool {
+func (r *session) firstPlan(ctx context.Context) bool {
 	if !r.dual.Round(ctx, 0) {
 		return false
 	}
@@ -53,7 +53,7 @@ func (r *run) firstPlan(ctx context.Context) bool {
 // pass before; the first anneal has firstMoves moves. The anneals get hotter while there is no progress, and the loop
 // ends after patience passes in a row without any. Progress is a fall in the cost by more than the share minCostGain,
 // or a rise in the bound by more than the share minGain.
-func (r *run) explore(ctx context.Context, firstMoves, patience int, minCostGain float64) {
+func (r *session) explore(ctx context.Context, firstMoves, patience int, minCostGain float64) {
 	r.tree = prices.NewTree(r.dual)
 	r.leafDual = r.dual.Fork(r.options.Threads)
 	jobs := len(r.problem.Jobs)
@@ -83,7 +83,7 @@ func (r *run) explore(ctx context.Context, firstMoves, patience int, minCostGain
 }
 
 // price improves the dual prices for at least minRounds rounds, and then until the bound levels off.
-func (r *run) price(ctx context.Context, minRounds int) bool {
+func (r *session) price(ctx context.Context, minRounds int) bool {
 	for round := 0; round < minRounds || round < maxRounds && r.dual.Gain(levelRounds) > levelGain*r.dual.Bound(); round++ {
 		if !r.step(ctx, func() bool { return r.dual.Round(ctx, r.search.CurrentCost()) }) {
 			return false
@@ -93,7 +93,7 @@ func (r *run) price(ctx context.Context, minRounds int) bool {
 }
 
 // branch prices at least minLeaves leaves of the tree, and more while they close the gap quickly.
-func (r *run) branch(ctx context.Context, minLeaves int) bool {
+func (r *session) branch(ctx context.Context, minLeaves int) bool {
 	priced, inBatch := 0, 0
 	boundBeforeBatch := r.bound()
 	for !r.tree.Exhausted() {
@@ -116,7 +116,7 @@ func (r *run) branch(ctx context.Context, minLeaves int) bool {
 
 // solveLPBeside runs another stage, and beside it has CLP work on the lowest leaf for about as long as so many moves
 // take. With one thread, CLP goes second. In a build without CLP, only the other stage runs.
-func (r *run) solveLPBeside(ctx context.Context, moves int, stage func() bool) bool {
+func (r *session) solveLPBeside(ctx context.Context, moves int, stage func() bool) bool {
 	work, finish := r.tree.PrepareLP(moves, r.cost())
 	if work == nil {
 		return stage()
@@ -134,7 +134,7 @@ func (r *run) solveLPBeside(ctx context.Context, moves int, stage func() bool) b
 }
 
 // constructFromLeaf constructs plans so many times from the tree's lowest leaf, and leaves the search with that leaf's prices.
-func (r *run) constructFromLeaf(ctx context.Context, times int) bool {
+func (r *session) constructFromLeaf(ctx context.Context, times int) bool {
 	if !r.step(ctx, func() bool { return r.tree.RestrictToLowestLeaf(ctx, r.leafDual) }) {
 		return false
 	}
@@ -149,17 +149,17 @@ func (r *run) constructFromLeaf(ctx context.Context, times int) bool {
 }
 
 // construct tries for a better plan from the prices alone.
-func (r *run) construct(ctx context.Context) bool {
+func (r *session) construct(ctx context.Context) bool {
 	return r.step(ctx, func() bool { return r.search.Construct(ctx, movesPerLargeJob) })
 }
 
 // repair makes a few moves where a small change to the cluster has left the most to gain.
-func (r *run) repair(ctx context.Context) bool {
+func (r *session) repair(ctx context.Context) bool {
 	return r.step(ctx, func() bool { return r.search.Repair(ctx) })
 }
 
 // anneal makes so many moves, while it cools down from the given start.
-func (r *run) anneal(ctx context.Context, moves int, start search.Annealing) bool {
+func (r *session) anneal(ctx context.Context, moves int, start search.Annealing) bool {
 	r.search.UnfreezeTiers()
 	for done := 0; done < moves; {
 		if r.iterationsLeft() == 0 {

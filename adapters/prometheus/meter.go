@@ -74,6 +74,7 @@ func (o Options) Faults() map[string]error {
 	if !validLabel.MatchString(o.NodeLabel) {
 		faults["node_label"] = fmt.Errorf("%q is not the name of a label; write one such as Hostname", o.NodeLabel)
 	}
+	// A query's step is IdleAfter / stepsToIdle, and must be a second or more.
 	if o.IdleAfter != 0 && o.IdleAfter < stepsToIdle*time.Second {
 		faults["idle_after"] = fmt.Errorf("it is %s; write at least ten times the interval at which the GPUs are scraped, such as 30m", o.IdleAfter)
 	}
@@ -121,19 +122,21 @@ func (m *Meter) errNoGPUs() error {
 	return fmt.Errorf("%s has no %s{%s}; check that it scrapes the DCGM exporter", m.base, utilisationMetric, m.options.Selector)
 }
 
-// Measure returns the use of each of a state's jobs, in their order, with nil for a job of which nothing is known. It
-// adds to the sums that a job already has in its Use. With an error it may still return what it could measure.
+// Measure returns the use of each of a state's jobs, in their order, with nil for a job of which nothing is known. Each
+// result is a new total: the job's earlier Use plus what was measured since. The state is not changed, and the whole
+// list is nil if there is no new step to measure. With an error it may still return what it could measure.
 func (m *Meter) Measure(ctx context.Context, state *model.State, now time.Time) ([]*model.Use, error) {
 	ctx, cancel := context.WithTimeout(ctx, m.options.Timeout)
 	defer cancel()
 	step := (m.options.IdleAfter / stepsToIdle).Truncate(time.Second)
-	work := newMeasurement(state, now, step, m.options.NodeLabel)
+	measuring := newMeasurement(state, now, step, m.options.NodeLabel)
 	lastAnswer := time.Unix(min(m.lastAnswer.Load(), now.Unix()), 0)
-	work.grid = work.since(lastAnswer.Add(-stepsToIdle * step))
-	if work.steps == 0 {
+	// Ask only for the steps since the last answer, and for enough before it to tell whether a GPU is idle.
+	measuring.grid = measuring.since(lastAnswer.Add(-stepsToIdle * step))
+	if measuring.steps == 0 {
 		return nil, nil
 	}
-	busy, err := m.query(ctx, "avg_over_time", utilisationMetric, work.grid)
+	busy, err := m.query(ctx, "avg_over_time", utilisationMetric, measuring.grid)
 	if err != nil {
 		return nil, err
 	}
@@ -141,8 +144,8 @@ func (m *Meter) Measure(ctx context.Context, state *model.State, now time.Time) 
 		return nil, m.errNoGPUs()
 	}
 	m.lastAnswer.Store(now.Unix())
-	errBusy := work.addUtilisation(busy)
-	memory, errMemory := m.query(ctx, "max_over_time", memoryMetric, work.grid)
-	work.addMemory(memory)
-	return work.uses(), cmp.Or(errBusy, errMemory)
+	errBusy := measuring.addUtilisation(busy)
+	memory, errMemory := m.query(ctx, "max_over_time", memoryMetric, measuring.grid)
+	measuring.addMemory(memory)
+	return measuring.uses(), cmp.Or(errBusy, errMemory)
 }

@@ -13,7 +13,7 @@ import (
 	"dayahead/model/input"
 )
 
-// Saved names files of saved output. Any of them may be empty.
+// Saved names files of saved output. Any path may be left out, but not all.
 type Saved struct {
 	Jobs, Nodes, Reservations, Topology, Partitions string
 	// Now is when the output was saved. The default is the latest moment that the files show to have passed.
@@ -42,6 +42,7 @@ func ReadSaved(s Saved) (model.State, time.Time, error) {
 		Jobs:       jobs.Jobs,
 		Partitions: slices.Concat(nodes.Partitions, partitions.Partitions),
 	}
+	// For nodes and reservations, nil says that no file was given, and an empty list that the cluster has none.
 	if s.Nodes != "" {
 		in.Nodes = nonNil(nodes.Nodes)
 	}

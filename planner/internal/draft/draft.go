@@ -83,8 +83,8 @@ func (d *Draft) fill() (err error) {
 	return nil
 }
 
-// IsEligible reports whether the job is waiting and could start now: it waits neither for another job nor for a begin time.
-func (d *Draft) IsEligible() bool {
+// IsFreeToStart reports whether the job is waiting and could start now: it waits neither for another job nor for a begin time.
+func (d *Draft) IsFreeToStart() bool {
 	return d.Job.Running == nil && len(d.Job.After) == 0 && d.Job.NotBefore.IsZero()
 }
 

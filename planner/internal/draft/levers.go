@@ -26,8 +26,10 @@ func (d *Draft) MayPause() bool {
 		(!slices.Contains(unavailable, model.ActionReservation) || !slices.Contains(unavailable, model.ActionPriority))
 }
 
-// MayPass reports whether steering can get the job past one that is ahead of it in the queue.
-func (d *Draft) MayPass() bool { return d.May(model.ActionPriority) || d.May(model.ActionReservation) }
+// MayBoostOrReserve reports whether steering can get the job past one that is ahead of it in the queue.
+func (d *Draft) MayBoostOrReserve() bool {
+	return d.May(model.ActionPriority) || d.May(model.ActionReservation)
+}
 
 // restrictToAvailableLevers keeps the plan from doing with the job what steering could not carry out. A running job that
 // cannot be paused is protected. A site outside the job's home is ruled out in three cases:

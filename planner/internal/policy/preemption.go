@@ -87,7 +87,7 @@ func keepClearOfPreemptors(board *booking.Board, queued []booking.QueuedJob, can
 		job := queued[i]
 		c := candidates[job.Job]
 		c.Off = settings.Kinds()
-		if !c.IsEligible() || !job.FreesCaps && board.IsAtCap(job.Job) {
+		if !c.IsFreeToStart() || !job.FreesCaps && board.IsAtCap(job.Job) {
 			continue
 		}
 		for _, pool := range job.Pools {

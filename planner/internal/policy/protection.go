@@ -9,10 +9,13 @@ import (
 	"dayahead/planner/internal/steer"
 )
 
-// protectFromLowerRanks keeps the plan from counting on a pause that steering would refuse. A running job is not
-// paused if jobs with a deadline wait for its pool, and none of them could be handed its nodes: each lacks the levers,
-// or is outranked, by the running job or by another that waits.
-// A job whose nodes are drained or go down may still be.
+// protectFromLowerRanks keeps the plan from counting on a pause for a deadline that steering would refuse.
+//
+// Where jobs with deadlines wait for a pool, a job that runs there may be paused only if one of them could get its nodes.
+// Such a successor can be boosted or reserved for, and is outranked neither by the running job nor by another that waits.
+// A job whose nodes are drained or go down may be paused in any case.
+//
+// Pools for which no deadline waits are left as they are. Steering itself refuses any pause for an outranked job there.
 func protectFromLowerRanks(candidates []*candidate, blocks []model.Block) {
 	leaving := map[string]bool{}
 	for _, b := range blocks {
@@ -38,7 +41,7 @@ func protectFromLowerRanks(candidates []*candidate, blocks []model.Block) {
 func successorsByPool(candidates []*candidate) map[string][]*candidate {
 	queues := map[string][]*candidate{}
 	for _, c := range candidates {
-		if !c.IsEligible() {
+		if !c.IsFreeToStart() {
 			continue
 		}
 		for _, pool := range c.Home {
@@ -53,10 +56,10 @@ func successorsByPool(candidates []*candidate) map[string][]*candidate {
 			}
 			found := successors[pool]
 			outranksIt := func(other *candidate) bool { return steer.Outranks(other.Observed, c.Observed) }
-			if c.MayPass() && !slices.ContainsFunc(queue, outranksIt) {
+			if c.MayBoostOrReserve() && !slices.ContainsFunc(queue, outranksIt) {
 				found = append(found, c)
 			}
-			successors[pool] = found
+			successors[pool] = found // An entry without successors still says that a deadline waits.
 		}
 	}
 	return successors

@@ -44,7 +44,7 @@ func (p *policy) setTiers(candidates []*candidate) {
 
 // staysBehind reports whether steering must not or cannot take the job past the one ahead of it.
 func (c *candidate) staysBehind(ahead *candidate) bool {
-	return steer.Outranks(ahead.Observed, c.Observed) || !c.MayPass()
+	return steer.Outranks(ahead.Observed, c.Observed) || !c.MayBoostOrReserve()
 }
 
 // returning finds the paused jobs that must have their nodes back before any job without a deadline, since no reservation
@@ -52,7 +52,7 @@ func (c *candidate) staysBehind(ahead *candidate) bool {
 func (p *policy) returning(queue []*candidate) map[*candidate]bool {
 	returning := map[*candidate]bool{}
 	for _, c := range queue {
-		if _, paused := p.Facts.Pauses.SignalledAt(c.Observed); !paused || p.Budgets.On() || c.May(model.ActionReservation) || !c.MayPass() {
+		if _, paused := p.Facts.Pauses.SignalledAt(c.Observed); !paused || p.Budgets.On() || c.May(model.ActionReservation) || !c.MayBoostOrReserve() {
 			continue
 		}
 		successor := p.Facts.Pauses.Successor(c.Observed)
@@ -69,7 +69,7 @@ func inSteeredOrder(queue []*candidate, returning map[*candidate]bool) []*candid
 	})
 	urgency := func(c *candidate) int {
 		switch {
-		case !c.Job.Deadline.IsZero() && c.MayPass():
+		case !c.Job.Deadline.IsZero() && c.MayBoostOrReserve():
 			return 2
 		case returning[c]:
 			return 1

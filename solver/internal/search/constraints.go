@@ -57,8 +57,8 @@ func (w *worker) keepsConstraints() bool {
 	if !w.placingLarge() && w.usage.pausedGPUs > w.problem.PauseBudget {
 		return false
 	}
-	for i := range w.saved {
-		if !w.keepsCapsAndChain(w.saved[i].job) {
+	for i := range w.undoLog {
+		if !w.keepsCapsAndChain(w.undoLog[i].job) {
 			return false
 		}
 	}

@@ -100,8 +100,8 @@ func (w *worker) moveLarge(temperature float64) {
 		return
 	}
 	delta := w.problem.Currency(w.Cost - before)
-	for i := range w.saved {
-		old := &w.saved[i]
+	for i := range w.undoLog {
+		old := &w.undoLog[i]
 		newPenalty := w.pausePenalties.ofRun(&w.Runs[old.job], w.Nodes(old.job))
 		oldPenalty := w.pausePenalties.ofRun(&old.run, w.savedNodes[old.from:old.until])
 		delta += newPenalty - oldPenalty

@@ -21,7 +21,7 @@ func (w *worker) eject(j int) bool {
 		return false
 	}
 	// The jobs that came after it on its old nodes may now do better, so one is removed from each node.
-	old := w.saved[0]
+	old := w.undoLog[0]
 	vacated := area{from: old.run.Start, until: w.problem.Horizon, gangSize: w.problem.Jobs[j].Nodes}
 	for i := old.from; i < old.until; i++ {
 		w.ruinNode(w.savedNodes[i], vacated, len(w.removed)+1)

@@ -6,18 +6,18 @@ package search
 //
 // For example, a gang gains 100 and displaces three jobs, which lose 90, 10 and 5. The job that loses 90 is forced in again.
 func (w *worker) ejectionChain() {
-	firstJob := w.saved[0].job
-	gain := -w.pricedLoss(&w.saved[0])
+	firstJob := w.undoLog[0].job
+	gain := -w.pricedLoss(&w.undoLog[0])
 	if gain <= minChainGain*w.price(firstJob, &w.Runs[firstJob]) {
 		return
 	}
-	// previous and worst are indexes in w.saved. 0, the first job's, stands for none.
+	// previous and worst are indexes in w.undoLog. 0, the first job's, stands for none.
 	previous := 0
 	for range maxChainLinks {
 		worst, worstLoss := 0, gain/3
 		netLoss := -gain
-		for i := 1; i < len(w.saved); i++ {
-			loss := w.pricedLoss(&w.saved[i])
+		for i := 1; i < len(w.undoLog); i++ {
+			loss := w.pricedLoss(&w.undoLog[i])
 			netLoss += loss
 			if loss > worstLoss && i != previous {
 				worst, worstLoss = i, loss
@@ -25,10 +25,10 @@ func (w *worker) ejectionChain() {
 		}
 		goodEnough := netLoss < -gain/2
 		hopeless := netLoss > 3*worstLoss
-		if worst == 0 || goodEnough || hopeless || !w.region.owns(w.saved[worst].job) {
+		if worst == 0 || goodEnough || hopeless || !w.region.owns(w.undoLog[worst].job) {
 			return
 		}
-		w.ejectAgain(w.saved[worst].job)
+		w.ejectAgain(w.undoLog[worst].job)
 		previous = worst
 	}
 }

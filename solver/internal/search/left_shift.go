@@ -6,18 +6,18 @@ import "slices"
 // local left shift. A gang that shifts makes room on all its nodes, so those are looked at in turn.
 func (w *worker) leftShift() {
 	w.nodeList = w.nodeList[:0]
-	for i := range w.saved {
-		w.queueChangedNodes(&w.saved[i])
+	for i := range w.undoLog {
+		w.listChangedNodes(&w.undoLog[i])
 	}
 	// The queue grows while it is read.
 	for next := 0; next < len(w.nodeList); {
 		node := w.nodeList[next]
 		next++
-		w.isQueued[node] = false
+		w.isListed[node] = false
 		w.work += 2 * len(w.newRunsOn[node])
 		for _, j := range slices.Backward(w.newRunsOn[node]) {
 			if w.Runs[j].Start > 0 && w.shiftRun(int(j), node) {
-				w.queueNodes(w.Nodes(int(j)))
+				w.listNodes(w.Nodes(int(j)))
 			}
 		}
 	}
@@ -59,25 +59,25 @@ func (w *worker) shiftRun(j int, node int32) bool {
 	return true
 }
 
-// queueChangedNodes queues the nodes on which the present move has changed a job.
-func (w *worker) queueChangedNodes(old *savedRun) {
+// listChangedNodes adds to w.nodeList the nodes on which the present move has changed a job.
+func (w *worker) listChangedNodes(old *savedRun) {
 	oldNodes, newNodes := w.savedNodes[old.from:old.until], w.Nodes(old.job)
 	if old.run == w.Runs[old.job] && slices.Equal(oldNodes, newNodes) {
 		return
 	}
-	w.queueNodes(oldNodes)
-	w.queueNodes(newNodes)
+	w.listNodes(oldNodes)
+	w.listNodes(newNodes)
 	if w.Runs[old.job].Pause != old.run.Pause {
-		w.queueNodes(w.problem.Jobs[old.job].Running.Nodes)
+		w.listNodes(w.problem.Jobs[old.job].Running.Nodes)
 	}
 }
 
-// queueNodes appends to w.nodeList the nodes that are not queued yet. Whoever reads the list must clear w.isQueued.
-func (w *worker) queueNodes(nodes []int32) {
+// listNodes appends to w.nodeList the nodes that are not in it yet. Whoever reads the list must clear w.isListed.
+func (w *worker) listNodes(nodes []int32) {
 	for _, node := range nodes {
-		if !w.isQueued[node] {
+		if !w.isListed[node] {
 			w.nodeList = append(w.nodeList, node)
-			w.isQueued[node] = true
+			w.isListed[node] = true
 		}
 	}
 }

@@ -46,7 +46,7 @@ func (w *worker) insertIfDeferred(j int) {
 // findLocalNodes fills w.localNodes with the chunks of the fleet in which the move has changed a job.
 func (w *worker) findLocalNodes() {
 	w.nodeList = append(w.nodeList[:0], w.savedNodes...)
-	for _, old := range w.saved {
+	for _, old := range w.undoLog {
 		if running := w.problem.Jobs[old.job].Running; running != nil {
 			w.nodeList = append(w.nodeList, running.Nodes...)
 		}

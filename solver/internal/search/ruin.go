@@ -101,9 +101,9 @@ func (w *worker) ruinNode(node int32, a area, limit int) {
 // pullInterested removes a few jobs from elsewhere, mostly deferred ones, that are interested in a pool in which the
 // move has made room. They then compete for that room in recreate.
 func (w *worker) pullInterested() {
-	changed := len(w.saved)
+	changed := len(w.undoLog)
 	for range w.intN(maxPulled + 1) {
-		old := &w.saved[w.intN(changed)]
+		old := &w.undoLog[w.intN(changed)]
 		job := &w.problem.Jobs[old.job]
 		var pool int
 		switch {

@@ -24,9 +24,9 @@ type state struct {
 	// run. The numbers that are added to it say how long each step takes in those units.
 	work int
 
-	// saved is the undo log: each job that the move has changed, as it was before, in the order of the first change.
+	// undoLog is the undo log: each job that the move has changed, as it was before, in the order of the first change.
 	// isSaved marks those jobs.
-	saved      []savedRun
+	undoLog    []savedRun
 	savedNodes []int32
 	isSaved    []bool
 }
@@ -67,7 +67,7 @@ func (s *state) set(j int, c dense.Choice, nodes []int32) {
 		from := len(s.savedNodes)
 		s.isSaved[j] = true
 		s.savedNodes = append(s.savedNodes, s.Nodes(j)...)
-		s.saved = append(s.saved, savedRun{j, s.Runs[j], from, len(s.savedNodes)})
+		s.undoLog = append(s.undoLog, savedRun{j, s.Runs[j], from, len(s.savedNodes)})
 	}
 	job := &s.problem.Jobs[j]
 	run := Run{Choice: c}
@@ -128,15 +128,15 @@ func (s *state) apply(j int, run Run, nodes []int32) {
 
 // commit ends a move and keeps its changes.
 func (s *state) commit() {
-	for _, old := range s.saved {
+	for _, old := range s.undoLog {
 		s.isSaved[old.job] = false
 	}
-	s.saved, s.savedNodes = s.saved[:0], s.savedNodes[:0]
+	s.undoLog, s.savedNodes = s.undoLog[:0], s.savedNodes[:0]
 }
 
 // rollback ends a move and takes its changes back.
 func (s *state) rollback() {
-	for _, old := range s.saved {
+	for _, old := range s.undoLog {
 		nodes := s.savedNodes[old.from:old.until]
 		if old.run != s.Runs[old.job] || !slices.Equal(nodes, s.Nodes(old.job)) {
 			s.apply(old.job, old.run, nodes)

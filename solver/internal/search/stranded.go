@@ -6,8 +6,8 @@ package search
 //
 // So a move pays for the peak price of the GPUs that it strands, and a run on stranded GPUs does not pay for the peak.
 
-// stranded returns the loss from the stranded GPUs of a node.
-func (w *worker) stranded(node int32) float64 {
+// strandingLoss returns the loss from the stranded GPUs of a node.
+func (w *worker) strandingLoss(node int32) float64 {
 	steps := w.free.Steps(node)
 	peaks := w.table.Peaks(w.problem.Nodes[node].Pool)
 	peakPrice := 0.0
@@ -21,11 +21,11 @@ func (w *worker) stranded(node int32) float64 {
 	return strandedLoss * peakPrice
 }
 
-// measureStranded fills in w.strandedBefore for the region. Call it before a series of moves with a credit for idle GPUs.
+// measureStranded fills in w.strandingLossBefore for the region. Call it before a series of moves with a credit for idle GPUs.
 func (w *worker) measureStranded() {
 	for i := range w.region.pools {
 		for _, node := range w.region.pools[i].nodes {
-			w.strandedBefore[node] = w.stranded(node)
+			w.strandingLossBefore[node] = w.strandingLoss(node)
 		}
 	}
 }

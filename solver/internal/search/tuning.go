@@ -20,8 +20,8 @@ const (
 
 // The annealing schedule.
 const (
-	// finalTemperature is the share of its first temperature at which an anneal ends.
-	finalTemperature = 0.05
+	// finalTemperatureRatio is the share of its first temperature at which an anneal ends.
+	finalTemperatureRatio = 0.05
 	// creditEndsAt is the share of an anneal after which idle GPUs get no credit, so that the last moves go by true cost.
 	creditEndsAt = 0.8
 )

@@ -34,8 +34,8 @@ type worker struct {
 	removed []keyedJob
 	// localNodes has, by pool, the nodes around those that the present move has changed.
 	localNodes [][]int32
-	// strandedBefore has, by node, the loss from stranded GPUs before the present move.
-	strandedBefore []float64
+	// strandingLossBefore has, by node, the loss from stranded GPUs before the present move.
+	strandingLossBefore []float64
 
 	// The rest is scratch space. It is reused, so that a move allocates nothing.
 
@@ -49,21 +49,21 @@ type worker struct {
 	scoredRacks []scoredRack
 	picked      []int32
 	rackCount   *timeline.RackCount
-	// nodeList is a list of nodes for whichever step needs one. isQueued marks the nodes that queueNodes has put in it.
+	// nodeList is a list of nodes for whichever step needs one. isListed marks the nodes that listNodes has put in it.
 	nodeList []int32
-	isQueued []bool
+	isListed []bool
 }
 
 func newWorker(p *dense.Problem, table *prices.Table, fixed *timeline.Timeline) *worker {
 	w := &worker{
-		state:          newState(p, fixed),
-		table:          table,
-		fixed:          fixed,
-		ownPartition:   newPartition(p),
-		localNodes:     make([][]int32, len(p.Pools)),
-		strandedBefore: make([]float64, len(p.Nodes)),
-		rackCount:      timeline.NewRackCount(len(p.Racks), len(p.Nodes)),
-		isQueued:       make([]bool, len(p.Nodes)),
+		state:               newState(p, fixed),
+		table:               table,
+		fixed:               fixed,
+		ownPartition:        newPartition(p),
+		localNodes:          make([][]int32, len(p.Pools)),
+		strandingLossBefore: make([]float64, len(p.Nodes)),
+		rackCount:           timeline.NewRackCount(len(p.Racks), len(p.Nodes)),
+		isListed:            make([]bool, len(p.Nodes)),
 	}
 	w.random = rand.New(&w.source)
 	return w

@@ -85,6 +85,7 @@ func (g *Gate) byProxy(r *http.Request) (Reader, bool) {
 		return Reader{}, false
 	}
 	reader := Reader{Name: users[0], Role: Viewer, Limited: g.proxy.OwnTeams}
+	// groups has one header value at most, which is a list with commas.
 	for group := range strings.SplitSeq(strings.Join(groups, ""), ",") {
 		group = strings.TrimSpace(group)
 		if slices.Contains(g.proxy.Operators, group) {

@@ -13,8 +13,9 @@ type Price struct {
 	Pool string `json:"pool"`
 	// Hourly is the mean worth of a GPU-hour in each hour.
 	Hourly []float64 `json:"hourly"`
-	// RackWorth is what one more rack of RackGPUs is worth up to the horizon, at these prices.
-	RackGPUs  int     `json:"rack_gpus"`
+	// RackGPUs is the size of the pool's largest rack.
+	RackGPUs int `json:"rack_gpus"`
+	// RackWorth is what one more such rack is worth up to the horizon, at these prices.
 	RackWorth float64 `json:"rack_worth"`
 }
 
@@ -28,7 +29,7 @@ func pricesOf(c *planner.Cycle) (prices []Price) {
 				continue
 			}
 			p := Price{Pool: pool.Name}
-			var slots []float64 // for each hour, how many slots its mean has taken in
+			var slotsInHour []float64 // for each hour, how many slots its mean has taken in
 			for _, rack := range pool.Racks {
 				p.RackGPUs = max(p.RackGPUs, len(rack.Nodes)*pool.GPUsPerNode)
 			}
@@ -36,14 +37,14 @@ func pricesOf(c *planner.Cycle) (prices []Price) {
 				hour := int(time.Duration(t) * time.Duration(slot) / time.Hour)
 				for len(p.Hourly) < hour { // A slot may be longer than an hour.
 					p.Hourly = append(p.Hourly, p.Hourly[len(p.Hourly)-1])
-					slots = append(slots, 1)
+					slotsInHour = append(slotsInHour, 1)
 				}
 				if len(p.Hourly) == hour {
 					p.Hourly = append(p.Hourly, 0)
-					slots = append(slots, 0)
+					slotsInHour = append(slotsInHour, 0)
 				}
-				slots[hour]++
-				p.Hourly[hour] += (price - p.Hourly[hour]) / slots[hour]
+				slotsInHour[hour]++
+				p.Hourly[hour] += (price - p.Hourly[hour]) / slotsInHour[hour] // a running mean
 				p.RackWorth += price * slot.Hours() * float64(p.RackGPUs)
 			}
 			prices = append(prices, p)

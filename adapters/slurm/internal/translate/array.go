@@ -18,28 +18,28 @@ type arrayExpander struct {
 	tasksPerArray int
 	// throttles has how many tasks may run at once, by the array's number. Zero means any number.
 	throttles map[string]int
-	// active counts the tasks that hold nodes, and then also those that are planned, by the array's number.
+	// active counts, by the array's number, the tasks that hold nodes. throttleCaps adds each waiting task as it reaches it.
 	active map[string]int
 }
 
 // newArrayExpander counts each array's running tasks, and decides how many waiting tasks of each to list.
 func (t *translator) newArrayExpander() *arrayExpander {
 	a := &arrayExpander{throttles: map[string]int{}, active: map[string]int{}}
-	waiting := 0
+	waitingArrays := 0
 	for i := range t.Jobs {
 		job := &t.Jobs[i]
 		if job.Array == "" || hasEnded(job) {
 			continue
 		}
 		if job.Tasks != "" {
-			waiting++
+			waitingArrays++
 		}
 		if holdsNodes(job) {
 			a.active[job.Array]++
 		}
 		a.throttles[job.Array] = max(a.throttles[job.Array], job.Throttle)
 	}
-	a.tasksPerArray = min(maxTasksPerArray, max(minTasksPerArray, maxTasksInAll/max(1, waiting)))
+	a.tasksPerArray = min(maxTasksPerArray, max(minTasksPerArray, maxTasksInAll/max(1, waitingArrays)))
 	return a
 }
 
@@ -50,6 +50,8 @@ func (a *arrayExpander) expand(job *record.Job, o model.Observed) []model.Observ
 		return []model.Observed{o}
 	}
 	tasks, err := notation.ParseTasks(job.Tasks, a.tasksPerArray)
+	// The record stays one job if its tasks cannot be read, and is then left alone. It also does if it no longer
+	// waits, as after a cancellation, and then needs no reason to be left alone.
 	if err != nil || o.Phase != model.PhaseWaiting {
 		o.ID.ID = fmt.Sprintf("%s_[%s]", job.Array, excerpt.Of(job.Tasks))
 		o.LeftAlone = reasonOf(err)

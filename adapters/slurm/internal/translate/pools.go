@@ -9,7 +9,8 @@ import (
 	"dayahead/model"
 )
 
-// pool is model nodes of one kind, one fabric and a like shape. Its members are in the order of their names.
+// pool is a group of model nodes. A model node is the GPUs of one type in a Slurm host. Those of a pool have the same
+// GPUs, lie under one top switch (a fabric), and have about the same CPUs and memory (a shape). Its members are in the order of their names.
 type pool struct {
 	poolKind
 	name    string
@@ -31,7 +32,10 @@ const (
 	unplacedRack = "unplaced"
 )
 
-// formPools gives each model node its rack and its pool, and makes the state's one site of the pools.
+// unknownFabric ends the name of a pool whose nodes are under no switch, where there are several fabrics.
+const unknownFabric = "apart"
+
+// formPools gives each model node its rack and its pool, and puts the pools into the state's only site.
 func (t *translator) formPools() {
 	kinds := map[poolKind][]*modelNode{}
 	unplacedNodes := 0
@@ -82,7 +86,7 @@ func (t *translator) poolsOf(k poolKind, modelNodes []*modelNode) []*pool {
 		for _, group := range shapes {
 			p := &pool{poolKind: k, members: group}
 			if len(fabrics) > 1 {
-				p.name = "-" + cmp.Or(fabric, "apart")
+				p.name = "-" + cmp.Or(fabric, unknownFabric)
 			}
 			if len(shapes) > 1 {
 				p.name += fmt.Sprintf("-%dcpu-%dg", group[0].cpus(), group[0].memory()/1024)

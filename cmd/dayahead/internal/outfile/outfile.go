@@ -1,4 +1,4 @@
-// Package outfile writes the files that commands produce, so that a failure or a wrong path destroys no other file.
+// Package outfile writes the files that commands produce, and replaces none unless it is asked to.
 // [WriteAtomically] is for a backup, [WriteText] for a configuration, and [Pending] for the results of a replay.
 package outfile
 
@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 )
 
-// WriteAtomically creates a file that only its owner may read. The file gets its name only once all that write
-// produces is on the disk. A file that already has the name is never replaced.
+// WriteAtomically creates a file that only its owner may read. The file gets its name only once the output of the
+// function write is on the disk. It fails if a file already has the name.
 func WriteAtomically(path string, write func(io.Writer) error) error {
 	errExists := fmt.Errorf("%s already exists; name a new file", path)
 	if _, err := os.Lstat(path); err == nil {

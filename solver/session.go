@@ -11,9 +11,9 @@ import (
 	"dayahead/solver/internal/timeline"
 )
 
-// run is the state of one call of Solve. What it does next never depends on the time or the iterations that are left,
+// session is the state of one call of Solve. What it does next never depends on the time or the iterations that are left,
 // so a run that is cut off is the beginning of every longer one.
-type run struct {
+type session struct {
 	// rules are those of the whole snapshot. openRules and problem leave out what is settled: see settled.go.
 	rules, openRules *model.Problem
 	problem          *dense.Problem
@@ -35,12 +35,12 @@ type run struct {
 
 type progress struct{ cost, bound float64 }
 
-func newRun(s model.Snapshot, rules *model.Problem, o Options) (*run, error) {
+func newSession(s model.Snapshot, rules *model.Problem, o Options) (*session, error) {
 	p, openRules, err := indexOpenPart(s, rules)
 	if err != nil {
 		return nil, err
 	}
-	r := &run{rules: rules, openRules: openRules, problem: p, options: o}
+	r := &session{rules: rules, openRules: openRules, problem: p, options: o}
 	fixed := timeline.New(p)
 	r.dual = prices.NewDual(p, fixed, o.Threads, previousPrices(p, o.Previous))
 	r.search = search.New(p, fixed, r.dual.Table(), o.Seed, o.Threads)
@@ -50,7 +50,7 @@ func newRun(s model.Snapshot, rules *model.Problem, o Options) (*run, error) {
 
 // result returns the plan to give out. That is the incumbent, but while the cluster has not changed the previous plan
 // is kept unless the incumbent is clearly cheaper or has fewer late jobs.
-func (r *run) result() *search.Assignment {
+func (r *session) result() *search.Assignment {
 	incumbent := r.search.Incumbent()
 	if r.previous == nil {
 		return incumbent
@@ -63,10 +63,10 @@ func (r *run) result() *search.Assignment {
 }
 
 // cost returns the cost of the incumbent, the cheapest valid plan so far.
-func (r *run) cost() float64 { return r.problem.Currency(r.search.Incumbent().Cost) }
+func (r *session) cost() float64 { return r.problem.Currency(r.search.Incumbent().Cost) }
 
 // bound returns the highest lower bound so far on the cost of any valid plan.
-func (r *run) bound() float64 {
+func (r *session) bound() float64 {
 	if r.tree == nil {
 		return r.dual.Bound()
 	}
@@ -74,7 +74,7 @@ func (r *run) bound() float64 {
 }
 
 // report calls Options.Progress if the cost or the bound has changed.
-func (r *run) report() {
+func (r *session) report() {
 	if r.options.Progress == nil {
 		return
 	}
@@ -87,7 +87,7 @@ func (r *run) report() {
 
 // iterationsLeft returns how many more iterations the run may make, which is 0 once the incumbent is proven optimal.
 // Every step asks this first, so this is also where the progress of the step before is reported.
-func (r *run) iterationsLeft() int {
+func (r *session) iterationsLeft() int {
 	r.report()
 	switch {
 	case r.cost()-r.bound() <= closedGap*r.cost():
@@ -100,7 +100,7 @@ func (r *run) iterationsLeft() int {
 
 // step runs a step that is larger than a move, unless the run is over, and counts it. do reports whether it finished,
 // and step whether the run goes on.
-func (r *run) step(ctx context.Context, do func() bool) bool {
+func (r *session) step(ctx context.Context, do func() bool) bool {
 	if ctx.Err() != nil || r.iterationsLeft() == 0 || !do() {
 		return false
 	}
