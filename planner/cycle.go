@@ -133,7 +133,6 @@ func (p *Planner) makePlan(ctx context.Context, c *Cycle, read fleet.Read, previ
 	c.Plan, c.Planned, c.Cost, c.Bound = &plan, true, plan.Cost, plan.Bound
 	p.tracker.RecordCharges(built.Charges)
 	p.current = follow.NewPlan(built, &plan)
-	p.inputs.Store(&inputs)
 	return nil
 }
 
@@ -149,6 +148,9 @@ func (p *Planner) record(ctx context.Context, c *Cycle) error {
 		c.Errors = append(c.Errors, err.Error())
 	}
 	p.cycles.Show(c)
+	if c.Planned {
+		p.showBasis(ctx)
+	}
 	return err
 }
 

@@ -111,6 +111,15 @@ func (p *Planner) Follow(ctx context.Context) error {
 // catchUp makes all questions go by what the store has, and not by what this planner last made.
 func (p *Planner) catchUp(ctx context.Context) error {
 	p.shares.Store(nil)
-	p.inputs.Store(nil)
-	return p.cycles.CatchUp(ctx)
+	if known := p.basis.Load(); known != nil && known.isOwn {
+		p.basis.Store(&basis{inputs: known.inputs})
+	}
+	if err := p.cycles.CatchUp(ctx); err != nil {
+		return err
+	}
+	// Fetch a basis once, so that a what-if has an answer even if the store goes down before the first question.
+	if p.basis.Load() == nil {
+		_, _ = p.currentBasis(ctx) // Without one, the question itself tells of the failure.
+	}
+	return nil
 }

@@ -18,7 +18,6 @@ import (
 	"dayahead/planner/internal/advice"
 	"dayahead/planner/internal/cycle"
 	"dayahead/planner/internal/datasets"
-	"dayahead/planner/internal/draft"
 	"dayahead/planner/internal/execute"
 	"dayahead/planner/internal/follow"
 	"dayahead/planner/internal/naming"
@@ -46,10 +45,10 @@ type Planner struct {
 	cycles   *cycle.Log
 	data     *datasets.Manager
 
-	// shares is the last cycle's report on the teams, and inputs is what the current plan's snapshot was made from.
-	// Both are nil unless this planner made that plan.
+	// shares is the last cycle's report on the teams. It is nil unless this planner ran that cycle.
 	shares atomic.Pointer[Shares]
-	inputs atomic.Pointer[draft.Inputs]
+	// basis is what a what-if starts from. It is nil until there is a plan.
+	basis atomic.Pointer[basis]
 
 	// stepping is held throughout a Step, and guards the fields below.
 	stepping sync.Mutex

@@ -154,3 +154,61 @@ func TestWhatIfMayOverlapWithSteps(t *testing.T) {
 	}
 	asking.Wait()
 }
+
+// silent is a writer that is never asked for more than its presence.
+type silent struct{ Writer }
+
+func TestADirectSubmissionNeedsNoLever(t *testing.T) {
+	x, y := newLab("x").pool("a", "a100", 1).job("1", limit(9*hour), running(0, "a0")), newLab("y").pool("a", "a100", 2)
+	p, err := New(t.Context(), quickConfig(), InMemory, Cluster{Name: "x", Reader: x, Writer: silent{}}, Cluster{Name: "y", Reader: y})
+	require.NoError(t, err)
+	defer p.Close()
+	step(t, p, 0)
+	for direct, cluster := range map[bool]string{true: "y", false: "x"} {
+		a, _ := whatIf(t, p, Question{Submit: &NewJob{GPUs: 8, Limit: model.Duration(hour), Tags: map[string]string{"sites": "any"}, Direct: direct}})
+		assert.Equal(t, cluster, a.Submitted.Cluster)
+	}
+}
+
+func TestUnderBudgetsWhatIfStillCountsAMissedDeadline(t *testing.T) {
+	l := newLab("c").pool("n", "A100", 2).job("due", limit(6*hour), running(4*hour, "n0"), tags("deadline=4h")).job("waits", limit(3*hour))
+	p := start(t, withBudgets("vision"), InMemory, l)
+	step(t, p, 0)
+	for job, q := range map[string]Question{"due": {LoseNodes: []string{"n0"}}, "waits": {Deadlines: map[string]time.Time{"waits": nine.Add(hour)}}} {
+		a, effects := whatIf(t, p, q)
+		assert.True(t, effects[job].After.Late, job)
+		assert.Greater(t, a.After.Deadlines, a.Before.Deadlines, job)
+	}
+}
+
+func TestAJobThatFitsNowhereAfterALossIsNoSaving(t *testing.T) {
+	l := newLab("c").pool("n", "A100", 4).job("lost", limit(6*hour), running(hour, "n0", "n1"), within("one")).
+		job("next", func(o *model.Observed) { o.After = []string{"lost"} })
+	l.NodeSets["one"] = []string{"n0"}
+	p := start(t, quickConfig(), InMemory, l)
+	step(t, p, 0)
+	a, effects := whatIf(t, p, Question{LoseNodes: []string{"n0"}})
+	assert.Positive(t, a.CostChange)
+	assert.Contains(t, effects["lost"].After.Reason, "it fits no node")
+	assert.Greater(t, effects["next"].After.Cost, effects["next"].Before.Cost)
+}
+
+func TestAFollowerAnswersWhatIfWhileTheStoreIsDown(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "store.db")
+	step(t, start(t, quickConfig(), path, full(2)), 0)
+	follower, err := New(t.Context(), quickConfig(), path)
+	require.NoError(t, err)
+	require.NoError(t, follower.catchUp(t.Context()))
+	require.NoError(t, follower.store.Close())
+	_, effects := whatIf(t, follower, Question{LoseNodes: []string{"n0"}})
+	assert.True(t, effects["on-n0"].Lost)
+}
+
+func TestAFollowerPromisesNoPauseThatWasRejected(t *testing.T) {
+	s := crowded(t).beside(all(Advisor))
+	require.NoError(t, s.p.Reject(t.Context(), s.awaitAdvice("pause").ID, "ada"))
+	require.NoError(t, s.step())
+	s.until(35 * minute)
+	_, effects := whatIf(t, s.another(), Question{Submit: &NewJob{GPUs: 8, Limit: model.Duration(hour), Tags: map[string]string{"deadline": "2h"}}})
+	assert.Zero(t, effects["long"].After.Pause)
+}

@@ -2,13 +2,9 @@ package planner
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	"dayahead/planner/internal/advice"
-	"dayahead/planner/internal/draft"
 	"dayahead/planner/internal/explain"
-	"dayahead/planner/internal/fleet"
 	"dayahead/planner/internal/journal"
 	"dayahead/planner/internal/tracking"
 )
@@ -72,35 +68,4 @@ func (p *Planner) Teams(ctx context.Context) (*Shares, error) {
 // The cluster's name may be left out of an id that only one has. It fails with ErrNoCycle or ErrNoJob.
 func (p *Planner) Why(ctx context.Context, job string) (*Explanation, error) {
 	return explain.Why(ctx, p.cycles, p.store, job)
-}
-
-// WhatIf tries changes on the latest plan. It reaches no scheduler and changes nothing.
-// It fails with ErrNoCycle or ErrBadQuestion.
-func (p *Planner) WhatIf(ctx context.Context, q Question) (*Answer, error) {
-	c, err := p.cycles.Current(ctx)
-	if err != nil {
-		return nil, err
-	}
-	inputs, err := p.inputsOf(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	return explain.WhatIf(ctx, p.solve, c, inputs, q)
-}
-
-// inputsOf returns what a cycle's snapshot was made from. For a plan that another process made, it goes by the store.
-func (p *Planner) inputsOf(ctx context.Context, c *Cycle) (draft.Inputs, error) {
-	if own := p.inputs.Load(); own != nil && own.Fleet.Now.Equal(c.At) {
-		return *own, nil
-	}
-	if len(c.States) == 0 {
-		return draft.Inputs{}, fmt.Errorf("cycle %d is stored without its states: %w", c.ID, ErrNoCycle)
-	}
-	f, err := fleet.New(p.config, explain.ReadOf(c, c.States))
-	if err != nil {
-		return draft.Inputs{}, err
-	}
-	facts, errFacts := tracking.StoredFacts(ctx, p.config, p.store)
-	data, errData := p.data.Stored(ctx, f)
-	return draft.Inputs{Config: p.config, Fleet: f, Facts: facts, Data: data, Levers: p.clusters.Levers(c.States)}, errors.Join(errFacts, errData)
 }

@@ -29,6 +29,7 @@ func (p *Planner) tick(ctx context.Context, now time.Time, requested bool) error
 		return err
 	}
 	errShow := p.cycles.ShowReplan(ctx, *c)
+	p.showBasis(ctx)
 	if p.current.HasNewTrouble(before) && now.Sub(p.timing.lastCycle) >= time.Duration(p.config.Policy.Slot) {
 		p.timing.nextCycle = now
 		return nil

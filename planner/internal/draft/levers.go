@@ -44,7 +44,7 @@ func (d *Draft) restrictToAvailableLevers() {
 	if job.Running != nil && job.Checkpoint && !d.MayPause() {
 		d.Protect()
 	}
-	if levers.Unavailable == nil {
+	if levers.Unavailable == nil || d.isSubmittedDirectly() {
 		return
 	}
 	cannotCopy := job.Data != nil && job.Data.GB > 0 && !d.May(model.ActionCopy)
@@ -61,4 +61,8 @@ func (d *Draft) restrictToAvailableLevers() {
 		getsData := !cannotCopy || slices.Contains(job.Data.Sites, site) || !job.Data.Arriving[site].IsZero()
 		return d.isHomeSite(site) || canMove && getsData
 	})
+}
+
+func (d *Draft) isSubmittedDirectly() bool {
+	return d.maker.Assumed.Direct && d.Job.ID == d.maker.Assumed.NewJob
 }

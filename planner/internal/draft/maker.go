@@ -36,8 +36,10 @@ type Inputs struct {
 type Assumptions struct {
 	// Deadlines replace the jobs' own, whatever the site's rules permit.
 	Deadlines map[string]time.Time
-	// RunsToLimit names a job that is assumed to run for its whole time limit, whatever the forecast says.
-	RunsToLimit string
+	// NewJob names the job that the what-if submits. It is assumed to run for its whole time limit, whatever the forecast says.
+	NewJob string
+	// Direct says that the new job is submitted straight to the cluster where it runs, and so needs no lever to get there.
+	Direct bool
 }
 
 // Maker makes the drafts for one fleet. It caches the reaches and forecasts that many jobs share, and is not safe for

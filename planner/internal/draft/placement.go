@@ -21,7 +21,7 @@ func (d *Draft) setPlacement() (err error) {
 	}
 	sites := d.sitesFromTag()
 	rent := d.Tags.Rent && mayRent
-	if !d.May(model.ActionPlacement) {
+	if !d.May(model.ActionPlacement) && !d.isSubmittedDirectly() {
 		sites = nil
 		rent = false
 	}

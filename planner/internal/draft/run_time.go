@@ -32,7 +32,7 @@ func (d *Draft) runTime(speed, quantile float64) (time.Duration, bool) {
 // learnedRunTime is like runTime, but goes by history alone. It returns false if the forecast has none for the job, as is
 // always so for a job without GPUs.
 func (d *Draft) learnedRunTime(speed, quantile float64) (time.Duration, bool) {
-	if observed.GPUs(d.Observed) <= 0 || d.Job.ID == d.maker.Assumed.RunsToLimit {
+	if observed.GPUs(d.Observed) <= 0 || d.Job.ID == d.maker.Assumed.NewJob {
 		return 0, false
 	}
 	leftAfter := func(ran time.Duration) (time.Duration, bool) {

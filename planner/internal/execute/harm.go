@@ -1,6 +1,7 @@
 package execute
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -94,4 +95,16 @@ func (e *Executor) explainHarmUndos(moves []steer.Move) {
 			}
 		}
 	}
+}
+
+// StoredHarms returns the levers that the journal has off because harm followed them, for a replica that does not steer.
+func StoredHarms(ctx context.Context, s *store.Store) (map[observed.Lever]bool, error) {
+	writes, err := s.LiveWrites(ctx)
+	off := map[observed.Lever]bool{}
+	for _, w := range writes {
+		if journal.Outcome(w.Outcome) == journal.Harm {
+			off[observed.LeverOf(w.Job, w.Kind)] = true
+		}
+	}
+	return off, err
 }

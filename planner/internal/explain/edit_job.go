@@ -33,6 +33,8 @@ func (e *edit) submit(n *NewJob) error {
 		return err
 	}
 	rankLikePeers(&o, state.Jobs)
+	e.newJob = naming.Prefix(state.Cluster, len(e.cycle.Clusters)) + newJobID
+	e.in.Assumed.NewJob, e.in.Assumed.Direct = e.newJob, n.Direct
 	in := e.in
 	if in.Fleet, err = e.editedFleet(); err != nil {
 		return err
@@ -45,8 +47,6 @@ func (e *edit) submit(n *NewJob) error {
 		return fmt.Errorf("the new job: %w", err)
 	}
 	state.Jobs = append(slices.Clip(state.Jobs), o)
-	e.newJob = c.Prefix + newJobID
-	e.in.Assumed.RunsToLimit = e.newJob
 	return nil
 }
 
@@ -102,7 +102,8 @@ func rankLikePeers(o *model.Observed, jobs []model.Observed) {
 		counts[at]++
 		if counts[at] > most {
 			most = counts[at]
-			o.Tier, o.Rank, o.RankGap, o.Cannot = peer.Tier, peer.Rank, peer.RankGap, peer.Cannot
+			o.Tier, o.Rank, o.RankGap = peer.Tier, peer.Rank, peer.RankGap
+			o.Cannot, o.Federated = peer.Cannot, peer.Federated
 		}
 	}
 }
@@ -140,7 +141,7 @@ func (e *edit) finishNewJob(built *snapshot.Result, n *NewJob) error {
 		return errors.New("the new job: " + s.LeftAlone[left].Reason)
 	}
 	job, d := &s.Jobs[i], built.Drafts[i]
-	e.warnings = d.Warnings
+	e.warnings = append(e.warnings, d.Warnings...)
 	// Anyone may ask without an account, so that tells of no team's hours.
 	if built.Budgets.On() && job.Team != "" {
 		e.warnings = append(e.warnings, teams.DescribeJob(s, job))

@@ -8,6 +8,7 @@ package tracking
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -158,7 +159,10 @@ func (t *Tracker) facts() Facts {
 // StoredFacts returns the facts as the store has them, for a replica that does not read the clusters. It changes nothing.
 func StoredFacts(ctx context.Context, config *settings.Config, s *store.Store) (Facts, error) {
 	t := New(config, s)
-	if _, err := t.Load(ctx); err != nil {
+	// The replica that wrote them has warned of what is damaged.
+	_, errForecast := t.history.load(ctx, s)
+	_, errBooks := t.loadBooks(ctx)
+	if err := errors.Join(errForecast, errBooks); err != nil {
 		return Facts{}, err
 	}
 	t.books.Open(time.Duration(config.Sharing.Window))

@@ -1,0 +1,95 @@
+package explain
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"dayahead/model"
+)
+
+// answer compares the plans without and with the changes.
+func (e *edit) answer(base, changed *model.Snapshot, before, after *model.Plan) (*Answer, error) {
+	was, err := e.cycle.outcomes(base, before)
+	if err != nil {
+		return nil, err
+	}
+	changed, after = e.comparableTo(base, *changed, *after)
+	outcomes, err := e.cycle.outcomes(changed, after)
+	if err != nil {
+		return nil, err
+	}
+	problem, err := model.NewProblem(*changed)
+	if err != nil {
+		return nil, err
+	}
+	priced := problem.Price(*after)
+	a := &Answer{
+		Cycle: e.cycle.ID, At: e.cycle.At, Before: *before.Terms, After: priced.Terms, CostChange: priced.Cost - before.Terms.Total(),
+		Affected: []Effect{}, Warnings: e.warnings,
+	}
+	will := make(map[string]Outcome, len(outcomes))
+	for i, outcome := range outcomes {
+		will[changed.Jobs[i].ID] = outcome
+	}
+	if e.newJob != "" {
+		a.Submitted = new(will[e.newJob])
+	}
+	tolerance := time.Duration(base.Policy.Churn.Tolerance)
+	for i := range was {
+		if job := &base.Jobs[i]; e.lost[job.ID] || differ(was[i], will[job.ID], tolerance) {
+			a.Affected = append(a.Affected, Effect{job.ID, job.Name, job.User, job.Team, e.lost[job.ID], was[i], will[job.ID]})
+		}
+	}
+	slices.SortStableFunc(a.Affected, func(x, y Effect) int {
+		return cmp.Compare(math.Abs(y.After.Cost-y.Before.Cost), math.Abs(x.After.Cost-x.Before.Cost))
+	})
+	return a, nil
+}
+
+// comparableTo returns copies of the changed snapshot and its plan whose cost can be compared with the base's.
+// The policy reacts to a change in three ways that would otherwise hide a loss, or show a false one:
+//   - All weights shift a little, since they go by a job's place among the others. The copy has the base's.
+//   - Under budgets, a deadline that can no longer be met is dropped. The copy has it again, so that it counts as missed.
+//   - A job that now fits nowhere is left alone. The copy has it, as a job that never starts.
+func (e *edit) comparableTo(base *model.Snapshot, s model.Snapshot, plan model.Plan) (*model.Snapshot, *model.Plan) {
+	s.Jobs, plan.Jobs = slices.Clone(s.Jobs), slices.Clone(plan.Jobs)
+	index := make(map[string]int, len(s.Jobs))
+	for i := range s.Jobs {
+		index[s.Jobs[i].ID] = i
+	}
+	reasons := map[string]string{}
+	for _, thing := range s.LeftAlone {
+		reasons[thing.ID] = thing.Reason
+	}
+	for i := range base.Jobs {
+		old := &base.Jobs[i]
+		if _, isPlanned := index[old.ID]; !isPlanned {
+			index[old.ID] = len(s.Jobs)
+			s.Jobs = append(s.Jobs, neverStarting(old))
+			plan.Jobs = append(plan.Jobs, model.Entry{ID: old.ID, Reason: reasons[old.ID]})
+		}
+		job := &s.Jobs[index[old.ID]]
+		job.Weight = old.Weight
+		if assumed, isMoved := e.in.Assumed.Deadlines[old.ID]; isMoved {
+			job.Deadline = assumed.UTC().Truncate(time.Second)
+		} else if job.Deadline.IsZero() {
+			job.Deadline = old.Deadline
+		}
+	}
+	return &s, &plan
+}
+
+// neverStarting returns a job as one that waits, and that may run at no site.
+func neverStarting(job *model.Job) model.Job {
+	return model.Job{
+		ID: job.ID, Class: job.Class, Submitted: job.Submitted, Nodes: job.Nodes, GPUsPerNode: job.GPUsPerNode,
+		Work: job.Work, Sites: []string{},
+	}
+}
+
+// differ passes over a start that moves no more than the tolerance.
+func differ(a, b Outcome, tolerance time.Duration) bool {
+	return a.Pool != b.Pool || a.Late != b.Late || a.Pause.IsZero() != b.Pause.IsZero() || a.Start.Sub(b.Start).Abs() > tolerance
+}
