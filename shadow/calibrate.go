@@ -27,20 +27,27 @@ type Calibration struct {
 
 // Load is how busy a fleet was, and how long jobs waited for their first start.
 type Load struct {
-	Busy        float64 `json:"busy"`
+	// Busy is the GPU-hours that the jobs held on own nodes, as a share, from 0 to 1, of those that were up.
+	Busy float64 `json:"busy"`
+	// Wait covers all jobs, and WaitsBySize has an entry for each range of job sizes.
 	Wait        Waits   `json:"wait"`
 	WaitsBySize []Waits `json:"waits_by_size"`
 }
 
 // Settings are those of [sim.Scheduler] that a fit may change.
 type Settings struct {
-	AgeWeight       int64   `json:"age_weight"`
-	SizeWeight      int64   `json:"size_weight"`
+	// AgeWeight is the priority that a job gains by waiting for the scheduler's MaxAge, 7 days by default. SizeWeight
+	// is the priority that a job as large as the fleet gains. A shorter wait or a smaller job gains in proportion.
+	AgeWeight  int64 `json:"age_weight"`
+	SizeWeight int64 `json:"size_weight"`
+	// Backfill says whether the scheduler backfills, and IntervalSeconds is the time between two rounds of that.
 	Backfill        bool    `json:"backfill"`
 	IntervalSeconds float64 `json:"interval_seconds"`
-	Depth           int     `json:"depth"`
-	Booked          int     `json:"booked"`
-	// WindowSeconds of zero means any time.
+	// Depth is how many waiting jobs a round of backfill tries in each pool.
+	Depth int `json:"depth"`
+	// Booked is how many of those jobs may get a future start, which the jobs that pass them must not delay.
+	Booked int `json:"booked"`
+	// WindowSeconds is how far ahead such a start may lie. Zero means that there is no limit.
 	WindowSeconds float64 `json:"window_seconds"`
 }
 
@@ -72,14 +79,15 @@ func fitSteps() [][]fitStep {
 		})
 	}
 	booked = append(booked, func(s *sim.Scheduler) { s.Backfill = false })
-	// Only the ratio of the size weight to the age weight counts. With 15,000 and 100,000, a job as large as the
-	// fleet ranks as if it had waited a day longer.
-	for _, size := range []int64{0, -1_000_000, -15_000, -2_000, 2_000, 15_000, 1_000_000} {
+	// Only the ratio of the size weight to the age weight counts, so the age weight is fixed. With a size weight of
+	// 15,000, a job as large as the fleet gains as much as by waiting 15% of 7 days, or about a day. A negative size
+	// weight favours small jobs.
+	for _, sizeWeight := range []int64{0, -1_000_000, -15_000, -2_000, 2_000, 15_000, 1_000_000} {
 		order = append(order, func(s *sim.Scheduler) {
 			s.AgeWeight = 100_000
-			s.SizeWeight = size
-			if size == 0 {
-				s.AgeWeight = 0
+			s.SizeWeight = sizeWeight
+			if sizeWeight == 0 {
+				s.AgeWeight = 0 // Both weights at zero are the default, which is the order of arrival.
 			}
 		})
 	}
@@ -98,6 +106,7 @@ func fitSteps() [][]fitStep {
 // fit is a search for the settings under which the scheduler comes closest to the real starts.
 type fit struct {
 	scenario sim.Scenario
+	// progress is told which share of the fit is done, from 0 to 1.
 	progress func(share float64)
 	// tried holds the result of each replay so far. There may be up to maxReplays.
 	tried      map[sim.Scheduler]Load
@@ -110,18 +119,19 @@ type fit struct {
 // calibrate fits the scheduler's settings to the real starts, and returns a copy of the scenario with the fitted
 // settings. If fewer than half of the jobs have a real start, it returns nil and the scenario unchanged.
 func calibrate(ctx context.Context, s *sim.Scenario, progress func(float64)) (*Calibration, *sim.Scenario, error) {
-	started := 0
+	withRealStart := 0
 	for i := range s.Jobs {
 		if hasRealStart(&s.Jobs[i]) {
-			started++
+			withRealStart++
 		}
 	}
-	if started == 0 || 2*started < len(s.Jobs) {
+	if withRealStart == 0 || 2*withRealStart < len(s.Jobs) {
 		return nil, s, nil
 	}
+	// Each replay simulates all jobs, so a longer history gets fewer replays.
 	f := &fit{
 		scenario: *s, progress: progress, tried: map[sim.Scheduler]Load{},
-		maxReplays: max(minFitReplays, min(maxFitReplays, maxFitJobs/len(s.Jobs))),
+		maxReplays: max(minFitReplays, min(maxFitReplays, maxJobsOverAllReplays/len(s.Jobs))),
 	}
 	best, err := f.search(ctx, s.Scheduler)
 	if err != nil || f.jobs == 0 {
@@ -147,7 +157,7 @@ func hasRealStart(job *sim.Job) bool {
 // search is a coordinate descent from the given settings: it tries each value of one setting at a time, keeps those
 // that lower the misfit, and repeats until none does.
 func (f *fit) search(ctx context.Context, best sim.Scheduler) (sim.Scheduler, error) {
-	least, err := f.misfit(ctx, best)
+	leastMisfit, err := f.misfit(ctx, best)
 	for gained := true; gained && err == nil; {
 		gained = false
 		for _, steps := range fitSteps() {
@@ -158,8 +168,8 @@ func (f *fit) search(ctx context.Context, best sim.Scheduler) (sim.Scheduler, er
 				if err != nil {
 					return best, err
 				}
-				if misfit < least-minFitGain {
-					best, least = next, misfit
+				if misfit < leastMisfit-minFitGain {
+					best, leastMisfit = next, misfit
 					gained = true
 				}
 			}
@@ -169,8 +179,9 @@ func (f *fit) search(ctx context.Context, best sim.Scheduler) (sim.Scheduler, er
 }
 
 // misfit replays the scheduler with some settings, and returns a weighted sum of how far its figures are from the real
-// ones, each in units of its tolerance. For example, busy off by 4 points adds 2, and a long p90 wait off by 20% adds
-// 1. Once the replays are used up, new settings have an infinite misfit.
+// ones, each in units of its tolerance. For example, Busy has a tolerance of 0.02, so 0.84 in place of 0.80 adds 2. A
+// wait has a tolerance of 20%, so a p90 wait of 12 hours in place of 10 adds about 1. Once the replays are used up, new
+// settings have an infinite misfit.
 func (f *fit) misfit(ctx context.Context, settings sim.Scheduler) (float64, error) {
 	load, known := f.tried[settings]
 	if !known {
@@ -187,6 +198,8 @@ func (f *fit) misfit(ctx context.Context, settings sim.Scheduler) (float64, erro
 		f.tried[settings] = load
 		f.jobs = load.Wait.Jobs
 	}
+	// waitError is 1 if one wait is longer than the other by waitTolerance. Adding waitNoise, a minute, to both keeps
+	// very short waits from giving large ratios.
 	waitError := func(got, want float64) float64 {
 		return math.Abs(math.Log((got+waitNoise.Seconds())/(want+waitNoise.Seconds()))) / math.Log(1+waitTolerance)
 	}
@@ -209,21 +222,26 @@ func loads(s *sim.Scenario, log *sim.Log) (actual, simulated Load) {
 	var realWaits, simulatedWaits waitsBySize
 	for job, runs := range eval.runs {
 		fate := &log.Jobs[job]
+		// fate.Objection is set for a job that can never run on the simulated fleet.
 		if !hasRealStart(fate.Job) || fate.Objection != "" {
 			continue
 		}
+		// fate.Gang is the number of GPUs that the job holds. fate.Started is its real start, from the history. Both
+		// Busy fields sum GPU-hours here, and become shares after the loop.
 		actual.Busy += float64(fate.Gang) * covered.overlap(fate.Started, fate.Started.Add(fate.Runtime)).hours()
 		realWaits.add(fate.Gang, fate.Started.Sub(fate.Submitted))
-		started := log.Stopped
+		// A job that never started counts as waiting until the simulation was stopped.
+		firstStart := log.Stopped
 		for i, run := range runs {
 			if i == 0 {
-				started = run.Start
+				firstStart = run.Start
 			}
 			if run.Pool.Rent == nil {
 				simulated.Busy += float64(fate.Gang) * covered.overlap(run.Start, run.End).hours()
 			}
 		}
-		simulatedWaits.add(fate.Gang, started.Sub(submission(fate)))
+		// The simulation counts whole seconds, so this wait begins at fate.Submitted rounded down to a second.
+		simulatedWaits.add(fate.Gang, firstStart.Sub(simulatedSubmission(fate)))
 	}
 	if up := eval.upHours(covered); up > 0 {
 		actual.Busy /= up

@@ -12,7 +12,8 @@ import (
 // Timing is how a planned start relates to the one that the scheduler expects.
 type Timing string
 
-// The timings. Two starts are the same within the churn tolerance, or if both lie past the horizon.
+// The timings. Two starts count as the same if they differ by at most a slot or the policy's churn tolerance, or if both
+// lie past the horizon.
 const (
 	TimingEarlier    Timing = "earlier"
 	TimingLater      Timing = "later"
@@ -30,9 +31,10 @@ type Comparison struct {
 	Later      int `json:"later"`
 	Same       int `json:"same"`
 	NoEstimate int `json:"no_estimate"`
-	Pauses     int `json:"pauses"`
-	Moves      int `json:"moves"`
-	Rented     int `json:"rented"`
+	// Pauses, Moves and Rented count the entries of Jobs that have a Pause, are Moved and are Rented.
+	Pauses int `json:"pauses"`
+	Moves  int `json:"moves"`
+	Rented int `json:"rented"`
 	// Jobs has every waiting job, and the running jobs that the plan pauses, in the snapshot's order.
 	Jobs []Difference `json:"jobs"`
 }
@@ -43,16 +45,18 @@ type Difference struct {
 	ID string `json:"id"`
 	// Timing is empty for a running job.
 	Timing Timing `json:"timing,omitzero"`
-	// Start is zero for a job that the plan defers.
+	// Start and Pool are those of the job's next run in the plan. Start is zero for a job that the plan defers.
 	Start time.Time `json:"start,omitzero"`
 	Pool  string    `json:"pool,omitzero"`
+	// Pause is when the plan pauses the job, or zero.
 	Pause time.Time `json:"pause,omitzero"`
 	// ExpectedStart and ExpectedPool are the scheduler's estimates, if it gives any. For a running job, ExpectedPool is
 	// the pool that it runs in.
 	ExpectedStart time.Time `json:"expected_start,omitzero"`
 	ExpectedPool  string    `json:"expected_pool,omitzero"`
 	// Moved says that the plan has the job in another pool than the scheduler expects or allows.
-	Moved  bool `json:"moved,omitzero"`
+	Moved bool `json:"moved,omitzero"`
+	// Rented says that Pool is a cloud pool.
 	Rented bool `json:"rented,omitzero"`
 
 	// job is the job's identity in its cluster. It is set only for a waiting job that a cluster reported.
@@ -72,11 +76,11 @@ func Compare(cycle *planner.Cycle) Comparison {
 	if cycle.Plan == nil || cycle.Snapshot == nil {
 		return c
 	}
-	v := indexCycle(cycle)
+	index := indexCycle(cycle)
 	for i := range cycle.Snapshot.Jobs {
 		job := &cycle.Snapshot.Jobs[i]
-		if job.Running == nil || !v.entries[job.ID].Pause.IsZero() {
-			c.add(v.difference(job))
+		if job.Running == nil || !index.entries[job.ID].Pause.IsZero() {
+			c.add(index.difference(job))
 		}
 	}
 	return c
@@ -85,8 +89,8 @@ func Compare(cycle *planner.Cycle) Comparison {
 // add lists a job and counts it.
 func (c *Comparison) add(d Difference) {
 	c.Jobs = append(c.Jobs, d)
-	count := func(n *int, holds bool) {
-		if holds {
+	count := func(n *int, condition bool) {
+		if condition {
 			*n++
 		}
 	}
@@ -101,6 +105,7 @@ func (c *Comparison) add(d Difference) {
 
 // cycleIndex looks up a cycle's jobs, nodes and pools by the names that they have in its snapshot.
 type cycleIndex struct {
+	// The cycle's Name turns a name within one cluster into the name in the snapshot.
 	*planner.Cycle
 	// entries and observed are by job, poolOf is by node, and rented is by pool.
 	entries  map[string]model.Entry
@@ -121,7 +126,7 @@ type observedJob struct {
 }
 
 func indexCycle(cycle *planner.Cycle) *cycleIndex {
-	v := &cycleIndex{
+	index := &cycleIndex{
 		Cycle: cycle, entries: cycle.Plan.Entries(), observed: map[string]observedJob{},
 		poolOf: map[string]string{}, rented: map[string]bool{}, homes: map[nodeSet][]string{},
 	}
@@ -129,26 +134,27 @@ func indexCycle(cycle *planner.Cycle) *cycleIndex {
 		state := &cycle.States[s]
 		for i := range state.Jobs {
 			o := &state.Jobs[i]
-			if name := cycle.Name(state.Cluster, o.ID.ID); o.Phase != model.PhaseEnded && v.observed[name].Observed == nil {
-				v.observed[name] = observedJob{o, state}
+			if name := cycle.Name(state.Cluster, o.ID.ID); o.Phase != model.PhaseEnded && index.observed[name].Observed == nil {
+				index.observed[name] = observedJob{o, state}
 			}
 		}
 	}
 	for _, site := range cycle.Snapshot.Sites {
 		for _, pool := range site.Pools {
-			v.rented[pool.Name] = pool.Rent != nil
+			index.rented[pool.Name] = pool.Rent != nil
 			for _, node := range pool.Nodes() {
-				v.poolOf[node] = pool.Name
+				index.poolOf[node] = pool.Name
 			}
 		}
 	}
-	return v
+	return index
 }
 
-func (v *cycleIndex) difference(job *model.Job) Difference {
-	entry := v.entries[job.ID]
-	d := Difference{ID: job.ID, Start: entry.Start, Pool: entry.Pool, Pause: entry.Pause, Rented: v.rented[entry.Pool]}
-	o, seen := v.observed[job.ID]
+// difference compares the plan for one job with the scheduler's estimate.
+func (index *cycleIndex) difference(job *model.Job) Difference {
+	entry := index.entries[job.ID]
+	d := Difference{ID: job.ID, Start: entry.Start, Pool: entry.Pool, Pause: entry.Pause, Rented: index.rented[entry.Pool]}
+	o, seen := index.observed[job.ID]
 	switch {
 	case job.Running != nil:
 		d.ExpectedPool = job.Running.Pool
@@ -157,11 +163,11 @@ func (v *cycleIndex) difference(job *model.Job) Difference {
 	default:
 		d.job = o.ID
 		d.ExpectedStart = o.ExpectedStart
-		d.Timing = v.timing(entry.Start, o.ExpectedStart)
+		d.Timing = index.timing(entry.Start, o.ExpectedStart)
 		if len(o.ExpectedNodes) > 0 {
-			d.ExpectedPool = v.poolOf[v.Name(o.state.Cluster, o.ExpectedNodes[0])]
+			d.ExpectedPool = index.poolOf[index.Name(o.state.Cluster, o.ExpectedNodes[0])]
 		}
-		d.Moved = d.Pool != "" && !slices.Contains(v.homePools(o), d.Pool)
+		d.Moved = d.Pool != "" && !slices.Contains(index.homePools(o), d.Pool)
 	}
 	d.Moved = d.Moved || d.Pool != "" && d.ExpectedPool != "" && d.Pool != d.ExpectedPool
 	return d
@@ -169,10 +175,10 @@ func (v *cycleIndex) difference(job *model.Job) Difference {
 
 // timing compares a planned start with the scheduler's expected one. A zero planned start means that the plan defers
 // the job past its horizon, and a zero expected start that the scheduler has no estimate.
-func (v *cycleIndex) timing(planned, expected time.Time) Timing {
-	policy := v.Snapshot.Policy
+func (index *cycleIndex) timing(planned, expected time.Time) Timing {
+	policy := index.Snapshot.Policy
 	tolerance := time.Duration(max(policy.Slot, policy.Churn.Tolerance))
-	horizon := v.Snapshot.Now.Add(time.Duration(policy.Horizon))
+	horizon := index.Snapshot.Now.Add(time.Duration(policy.Horizon))
 	if expected.IsZero() {
 		return TimingNoEstimate
 	}
@@ -182,7 +188,7 @@ func (v *cycleIndex) timing(planned, expected time.Time) Timing {
 		}
 		return TimingSame
 	}
-	switch shift := notBefore(v.At, planned).Sub(notBefore(v.At, expected)); {
+	switch shift := notBefore(index.At, planned).Sub(notBefore(index.At, expected)); {
 	case shift < -tolerance:
 		return TimingEarlier
 	case shift > tolerance:
@@ -200,24 +206,24 @@ func notBefore(now, start time.Time) time.Time {
 }
 
 // homePools returns the pools in which the scheduler could start the job without Dayahead.
-func (v *cycleIndex) homePools(o observedJob) []string {
+func (index *cycleIndex) homePools(o observedJob) []string {
 	key := nodeSet{o.state.Cluster, o.NodeSet}
-	pools, known := v.homes[key]
+	pools, known := index.homes[key]
 	if known {
 		return pools
 	}
 	for _, node := range o.state.NodeSets[o.NodeSet] {
-		if pool := v.poolOf[v.Name(o.state.Cluster, node)]; !slices.Contains(pools, pool) {
+		if pool := index.poolOf[index.Name(o.state.Cluster, node)]; !slices.Contains(pools, pool) {
 			pools = append(pools, pool)
 		}
 	}
 	if o.NodeSet == "" {
 		for _, site := range o.state.Sites {
 			for _, pool := range site.Pools {
-				pools = append(pools, v.Name(o.state.Cluster, pool.Name))
+				pools = append(pools, index.Name(o.state.Cluster, pool.Name))
 			}
 		}
 	}
-	v.homes[key] = pools
+	index.homes[key] = pools
 	return pools
 }

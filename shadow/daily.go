@@ -26,7 +26,8 @@ type Daily struct {
 type Day struct {
 	Date   string `json:"date"`
 	Cycles int    `json:"cycles"`
-	Failed int    `json:"failed"`
+	// Failed counts those of Cycles that made no plan.
+	Failed int `json:"failed"`
 
 	Earlier    int `json:"earlier"`
 	Later      int `json:"later"`
@@ -39,11 +40,14 @@ type Day struct {
 	Starts Starts `json:"starts"`
 }
 
-// Starts has the figures of a [Hindsight], without its list of jobs.
+// Starts compares forecast starts with real ones. It has the figures of a [Hindsight], without its list of jobs.
 type Starts struct {
-	Jobs      int        `json:"jobs"`
-	InRange   int        `json:"in_range"`
-	HitRate   float64    `json:"hit_rate"`
+	// Jobs counts the planned jobs that have started, and InRange those that did so within the range that `dayahead
+	// why` gave. HitRate is InRange divided by Jobs.
+	Jobs    int     `json:"jobs"`
+	InRange int     `json:"in_range"`
+	HitRate float64 `json:"hit_rate"`
+	// Plan and Scheduler say how far the forecasts of each were from the real starts.
 	Plan      StartError `json:"plan"`
 	Scheduler StartError `json:"scheduler"`
 }
@@ -77,11 +81,11 @@ func (r *Reporter) Daily(ctx context.Context, now time.Time, days int) (Daily, e
 	return daily, nil
 }
 
-// starts sums up the jobs that really started on a date for which on returns true.
-func (r *Reporter) starts(on func(date string) bool) Starts {
+// starts sums up the jobs that really started on a date for which includes returns true.
+func (r *Reporter) starts(includes func(date string) bool) Starts {
 	forecasts := maps.Clone(r.forecasts)
 	maps.DeleteFunc(forecasts, func(_ jobIdentity, f *startForecast) bool {
-		return f.Started.IsZero() || !on(r.dateOf(f.Started))
+		return f.Started.IsZero() || !includes(r.dateOf(f.Started))
 	})
 	var h Hindsight
 	h.sum(forecasts)

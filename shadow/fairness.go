@@ -25,13 +25,15 @@ type Fairness struct {
 	// job that needs at least half of the fleet.
 	DebugWaitP90Seconds float64 `json:"debug_wait_p90_s"`
 	LargestWaitHours    float64 `json:"largest_wait_h"`
-	// GamingGain is how many more hours the team that games the budgets got than its honest twin: 0.1 is 10% more.
+	// GamingGain compares two teams with the same share and jobs, of which one tries to get more than its share. It is
+	// how many more hours that team got than its honest twin: 0.1 is 10% more.
 	GamingGain float64 `json:"gaming_gain"`
 	// PausedInsideMinRuntime counts the charged runs that were paused before their minimum runtime was over, and
 	// FreePausedEarly the free runs that were.
 	PausedInsideMinRuntime int `json:"paused_inside_min_runtime"`
 	FreePausedEarly        int `json:"free_paused_early"`
-	Withdrawn              int `json:"withdrawn"`
+	// Withdrawn counts the jobs whose owners gave up waiting.
+	Withdrawn int `json:"withdrawn"`
 
 	// Shares has the teams that run jobs.
 	Shares []OwedShare `json:"shares"`
@@ -47,8 +49,8 @@ type OwedShare struct {
 	Delivered float64 `json:"delivered_hours"`
 }
 
-// freeRuns is true for a run that was free, and not charged to its team's budget, in every snapshot taken during its
-// minimum runtime. Such a run may be paused early.
+// freeRuns is true for a run that every snapshot during its minimum runtime showed as free, that is, not charged to its
+// team's budget. Such a run may be paused early.
 type freeRuns map[runKey]bool
 
 // runKey tells a job's runs apart by their start, in Unix seconds.
@@ -66,13 +68,15 @@ func (f freeRuns) note(s *model.Snapshot) {
 		}
 		key := runKey{job.ID, job.Running.Since.Unix()}
 		free, known := f[key]
+		// One snapshot in which the run is charged makes it charged for good.
 		f[key] = job.Charge == model.Free && (free || !known)
 	}
 }
 
-// fairness returns nil for a scenario without budgets. It caps each job's minimum runtime at longest, as the planner
-// does.
-func (e *evaluator) fairness(p period, free freeRuns, longest time.Duration) *Fairness {
+// fairness returns the figures of a period, or nil for a scenario without budgets. It caps each job's minimum runtime
+// at longestMinRuntime, as the planner does. In a job's [sim.Fate], Gang is the number of GPUs that it holds, and
+// Objection is set if it can never run.
+func (e *evaluator) fairness(p period, free freeRuns, longestMinRuntime time.Duration) *Fairness {
 	if e.scenario.Shares == nil {
 		return nil
 	}
@@ -84,14 +88,15 @@ func (e *evaluator) fairness(p period, free freeRuns, longest time.Duration) *Fa
 		fate := &e.log.Jobs[job]
 		for _, run := range e.runs[job] {
 			switch {
-			case run.Outcome != sim.Paused || !run.Signalled().Before(run.Start.Add(min(fate.MinRuntime, longest))):
+			// A run counts only if it was told to pause (Signalled) before its minimum runtime was over.
+			case run.Outcome != sim.Paused || !run.Signalled().Before(run.Start.Add(min(fate.MinRuntime, longestMinRuntime))):
 			case free[runKey{fate.ID, run.Start.Unix()}]:
 				f.FreePausedEarly++
 			default:
 				f.PausedInsideMinRuntime++
 			}
 		}
-		if !p.contains(submission(fate)) || fate.Objection != "" {
+		if !p.contains(simulatedSubmission(fate)) || fate.Objection != "" {
 			continue
 		}
 		if fate.Limit > 0 && fate.Limit <= debugJobLimit {
@@ -116,7 +121,7 @@ func (e *evaluator) addShares(f *Fairness, p period) {
 	allDelivered := 0.0
 	for job := range e.log.Jobs {
 		fate := &e.log.Jobs[job]
-		demand[fate.Team] += float64(fate.Gang) * p.overlap(submission(fate), submission(fate).Add(fate.Runtime)).hours()
+		demand[fate.Team] += float64(fate.Gang) * p.overlap(simulatedSubmission(fate), simulatedSubmission(fate).Add(fate.Runtime)).hours()
 		for _, run := range e.runs[job] {
 			if run.Pool.Rent == nil {
 				held := float64(fate.Gang) * p.overlap(run.Start, run.End).hours()

@@ -12,8 +12,10 @@ import (
 // Shares run from 0 to 1, and docs/simulation.md defines each figure.
 type Figures struct {
 	// OnTime is the share of the jobs with a deadline that met it, or 1 if no job had one.
-	OnTime     float64     `json:"on_time"`
-	Busy       float64     `json:"busy"`
+	OnTime float64 `json:"on_time"`
+	// Busy is the share of the own GPU-hours that were in use: see JobHours.
+	Busy float64 `json:"busy"`
+	// RentPerDay is the mean rent paid in 24 hours. Cost is the sum of Terms.
 	RentPerDay float64     `json:"rent_per_day"`
 	Cost       float64     `json:"cost"`
 	Terms      model.Terms `json:"terms"`
@@ -24,22 +26,26 @@ type Figures struct {
 	Deadlines int `json:"deadlines"`
 	Missed    int `json:"missed"`
 	// Done counts the jobs that ended in the time, and ExperimentsDone those of class experiment.
-	Done            int     `json:"done"`
-	ExperimentsDone int     `json:"experiments_done"`
-	Pauses          int     `json:"pauses"`
-	Lost            int     `json:"lost"`
-	DataMovedGB     float64 `json:"data_moved_gb"`
+	Done            int `json:"done"`
+	ExperimentsDone int `json:"experiments_done"`
+	// Pauses counts the runs that ended in a pause. Lost counts those that were cut short, as by a failed node.
+	Pauses      int     `json:"pauses"`
+	Lost        int     `json:"lost"`
+	DataMovedGB float64 `json:"data_moved_gb"`
 
 	// Busy is (JobHours + InferenceHours) / UpHours. All three are GPU-hours of the fleet's own nodes, not rented ones.
 	JobHours       float64 `json:"job_gpu_hours"`
 	InferenceHours float64 `json:"inference_gpu_hours"`
 	UpHours        float64 `json:"up_gpu_hours"`
 
+	// Wait covers all jobs submitted in the time, and WaitsBySize has an entry for each range of job sizes.
 	Wait        Waits   `json:"wait"`
 	WaitsBySize []Waits `json:"waits_by_size"`
 }
 
-// evaluator computes figures from the log of a finished simulation. It names a job by its index in log.Jobs.
+// evaluator computes figures from the log of a finished simulation. It names a job by its index in log.Jobs. In a job's
+// [sim.Fate], Gang is the number of GPUs that it holds, and Objection is set if it can never run. Stuck means that the
+// job had not ended when the simulation was stopped, and Withdrawn is when its owner gave up waiting.
 type evaluator struct {
 	scenario *sim.Scenario
 	log      *sim.Log
@@ -79,7 +85,7 @@ func (e *evaluator) figures(p period, jobs []int, withInference bool) Figures {
 		fate := &e.log.Jobs[job]
 		e.addRuns(&f, p, job)
 		e.addJob(&f, p, job)
-		if p.contains(submission(fate)) && fate.Objection == "" {
+		if p.contains(simulatedSubmission(fate)) && fate.Objection == "" {
 			waits.add(fate.Gang, e.waited(job))
 		}
 	}
@@ -99,8 +105,8 @@ func (e *evaluator) figures(p period, jobs []int, withInference bool) Figures {
 	return f
 }
 
-// submission returns when a job came in the simulation, which counts whole seconds.
-func submission(fate *sim.Fate) time.Time { return fate.Submitted.Truncate(time.Second) }
+// simulatedSubmission returns when a job was submitted in the simulation, which counts whole seconds.
+func simulatedSubmission(fate *sim.Fate) time.Time { return fate.Submitted.Truncate(time.Second) }
 
 // addRuns adds a job's GPU-hours, rent, ended runs and data copies in the period. It leaves the total rent in
 // RentPerDay, for figures to divide by the days.
@@ -112,7 +118,8 @@ func (e *evaluator) addRuns(f *Figures, p period, job int) {
 			f.JobHours += held
 		} else {
 			f.RentPerDay += rent.PerGPUHour * held
-			if p.isLast { // As a cost, rent counts past the horizon too.
+			// The last period ends at the horizon, and also bears the rent that is paid after it.
+			if p.isLast {
 				held = gpus * period{from: p.from, until: run.End}.overlap(run.Start, run.End).hours()
 			}
 			f.Terms.Rent += rent.PerGPUHour * held
@@ -161,11 +168,11 @@ func (e *evaluator) addJob(f *Figures, p period, job int) {
 		end = e.log.Stopped.Add(left)
 	}
 	end = cmp.Or(fate.Withdrawn, end)
-	f.Terms.Waiting += class.Waiting * gpus * p.overlap(submission(fate), end).hours()
+	f.Terms.Waiting += class.Waiting * gpus * p.overlap(simulatedSubmission(fate), end).hours()
 	if p.isLast {
 		f.Terms.WorkUndone += class.Value * gpus * left.Hours()
 	}
-	if !p.contains(submission(fate)) {
+	if !p.contains(simulatedSubmission(fate)) {
 		return
 	}
 	f.Jobs++
@@ -182,7 +189,7 @@ func (e *evaluator) addJob(f *Figures, p period, job int) {
 // waits returns each of a job's stretches in the queue.
 func (e *evaluator) waits(job int) (waits []time.Duration) {
 	fate := &e.log.Jobs[job]
-	since := submission(fate)
+	since := simulatedSubmission(fate)
 	for _, run := range e.runs[job] {
 		waits = append(waits, run.Start.Sub(since))
 		since = run.End

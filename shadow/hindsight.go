@@ -15,6 +15,7 @@ import (
 // Hindsight holds planned and expected starts against the real ones. Each job counts once: by the first
 // cycle in which both the plan and the scheduler gave it a start, or else the first in which the plan did.
 type Hindsight struct {
+	// Cycles counts the stored cycles that were read.
 	Cycles int `json:"cycles"`
 	// Started has the jobs that a later cycle saw start, in the order of their real starts. NotStarted counts the rest.
 	Started    []RealStart `json:"started"`
@@ -30,10 +31,11 @@ type Hindsight struct {
 
 // RealStart is a job's real start, with the forecasts that an earlier cycle had for it.
 type RealStart struct {
-	ID      string    `json:"id"`
+	ID string `json:"id"`
+	// Cycle is the id of that earlier cycle, and Planned is the start in its plan.
 	Cycle   int64     `json:"cycle"`
 	Planned time.Time `json:"planned"`
-	// Expected is zero if the scheduler gave no estimate.
+	// Expected is the scheduler's estimate in that cycle, or zero if it gave none.
 	Expected time.Time `json:"expected,omitzero"`
 	Started  time.Time `json:"started"`
 	// Range is the range that `dayahead why` gave for the start in that cycle.
@@ -62,7 +64,7 @@ func (h Hindsight) String() string {
 // Review reads each stored cycle that began at or after since. The result changes only with a new cycle, so callers
 // should cache it.
 func Review(ctx context.Context, p *planner.Planner, since time.Time) (Hindsight, error) {
-	summaries, err := p.Cycles(ctx, 0)
+	summaries, err := p.Cycles(ctx, 0) // A limit of 0 lists all, the newest first.
 	if err != nil {
 		return Hindsight{}, err
 	}
@@ -180,6 +182,7 @@ func startErrorOf(errs []time.Duration) StartError {
 	}
 	slices.Sort(errs)
 	rounded := func(d time.Duration) model.Duration { return model.Duration(d.Round(time.Second)) }
+	// A percentile goes by the nearest rank: percent of n, rounded up.
 	percentile := func(percent int) model.Duration { return rounded(errs[(n*percent+99)/100-1]) }
 	return StartError{Jobs: n, Median: percentile(50), P90: percentile(90), Bias: rounded(mean)}
 }

@@ -17,19 +17,21 @@ import (
 // figures are simulated.
 type Ladder struct {
 	// Simulated is always true, so that nobody takes the JSON for measurements of a real cluster.
-	Simulated bool   `json:"simulated"`
+	Simulated bool `json:"simulated"`
+	// Scenario is the scenario's name. Fictional is false if its jobs are a real history.
 	Scenario  string `json:"scenario"`
 	Fictional bool   `json:"fictional"`
 	Seed      uint64 `json:"seed"`
-	GPUs      int    `json:"gpus"`
-	// The figures cover the time From the end of any warm-up Until the last submission.
+	// GPUs counts the fleet's own GPUs.
+	GPUs int `json:"gpus"`
+	// The figures begin at From, the end of any warm-up, and end at Until, the last submission.
 	From  time.Time `json:"from"`
 	Until time.Time `json:"until"`
 	// Unrunnable are the jobs that fit nowhere. Every policy misses their deadlines and leaves their work undone.
 	Unrunnable []Unrunnable `json:"unrunnable"`
 	// Notes say what was assumed in making the scenario.
 	Notes []string `json:"notes"`
-	// Calibration is nil unless the scheduler was fitted to real starts.
+	// Calibration is nil unless the simulated scheduler's settings were fitted to a history's real starts.
 	Calibration *Calibration `json:"calibration,omitzero"`
 	Policies    []Rung       `json:"policies"`
 }
@@ -97,7 +99,7 @@ func (l *Ladder) add(name string, r *replay) {
 	for i, fate := range log.Jobs {
 		allJobs[i] = i
 		jobsOfTeam[fate.Team] = append(jobsOfTeam[fate.Team], i)
-		if fate.Objection != "" {
+		if fate.Objection != "" { // It says why the job can never run.
 			l.Unrunnable = append(l.Unrunnable, Unrunnable{fate.ID, fate.Objection})
 		} else if fate.Stuck {
 			stuck = append(stuck, fate.ID)
@@ -105,6 +107,7 @@ func (l *Ladder) add(name string, r *replay) {
 	}
 	eval := newEvaluator(r.scenario, log)
 	whole := measuredPeriod(r.scenario)
+	// The last argument of figures says whether GPUs reserved for inference count as busy. For one team they do not.
 	rung := Rung{Name: name, Figures: eval.figures(whole, allJobs, true), Planning: r.planning, Stuck: stuck, log: log}
 	rung.Writes = log.Writes
 	rung.Fairness = eval.fairness(whole, r.free, time.Duration(r.config.Sharing.LongestMinRuntime))

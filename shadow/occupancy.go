@@ -20,6 +20,7 @@ type fleetEvent struct {
 }
 
 // fleetEvents returns the events of the whole simulation, in the order of time. Rented nodes are left out.
+// In a job's [sim.Fate], Gang is the number of GPUs that it holds, and Objection is set if it can never run.
 func (e *evaluator) fleetEvents() []fleetEvent {
 	var all []fleetEvent
 	for job := range e.log.Jobs {
@@ -27,6 +28,7 @@ func (e *evaluator) fleetEvents() []fleetEvent {
 		if fate.Objection != "" {
 			continue
 		}
+		// A job asks for GPUs until it is done, its owner withdraws it, or the simulation stops.
 		end := cmp.Or(fate.Withdrawn, e.log.Stopped)
 		for _, run := range e.runs[job] {
 			if run.Outcome == sim.Done {
@@ -42,7 +44,7 @@ func (e *evaluator) fleetEvents() []fleetEvent {
 				all = append(all, fleetEvent{at: from, working: fate.Gang}, fleetEvent{at: until, working: -fate.Gang})
 			}
 		}
-		all = append(all, fleetEvent{at: submission(fate), asked: fate.Gang}, fleetEvent{at: end, asked: -fate.Gang})
+		all = append(all, fleetEvent{at: simulatedSubmission(fate), asked: fate.Gang}, fleetEvent{at: end, asked: -fate.Gang})
 	}
 	for _, o := range e.log.Outages {
 		all = append(all, fleetEvent{at: o.From, up: -o.GPUs}, fleetEvent{at: cmp.Or(o.Until, e.log.Stopped), up: o.GPUs})
@@ -57,13 +59,15 @@ func (e *evaluator) addOccupancy(f *Fairness, p period) {
 	var asked, held, working, fragmented int
 	up := e.log.OwnGPUs
 	heldOn := map[string]int{}
+	// fragmentOn returns the free GPUs of a partly used node, and zero for an empty one.
 	fragmentOn := func(node string) int {
 		if heldOn[node] <= 0 {
 			return 0
 		}
 		return e.log.NodeGPUs[node] - heldOn[node]
 	}
-	// These are the GPU-hours that were up under excess demand, and in the rest of the time.
+	// These are the GPU-hours that were up while jobs asked for more GPUs than that, and in the rest of the time.
+	// Occupancy, Useful and Fragmentation sum GPU-hours in the loop, and are divided by these afterwards.
 	var upUnderExcess, upInLulls float64
 	last := p.from
 	for _, event := range append(e.fleetEvents(), fleetEvent{at: p.until}) {

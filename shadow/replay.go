@@ -60,6 +60,7 @@ func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, err
 	}
 	s = withoutPauseThresholds(s, &o.Planner)
 	config := ConfigFor(s, o.Planner)
+	// A replay counts each cycle as it is made, so the store need keep no older one.
 	config.KeepCycles = 1
 
 	progress := func(stage string) func(float64) {
@@ -88,9 +89,10 @@ func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, err
 	return ladder, nil
 }
 
-// withoutPauseThresholds returns the scenario with the planner's pause thresholds taken off the price of a pause. A
-// scenario made from a planner's snapshot has them included, but they are no real cost, and the planner adds them
-// again. A price that is lower than the thresholds cannot include them, and stays as it is.
+// withoutPauseThresholds returns the scenario with the planner's pause thresholds taken off the price of a pause. The
+// thresholds are how much a pause must gain beyond its cost to be planned. A scenario made from a planner's snapshot
+// includes them in the price, but they are no real cost, and the planner adds them again. A price that is lower than
+// the thresholds cannot include them, and stays as it is.
 func withoutPauseThresholds(s *sim.Scenario, config *planner.Config) *sim.Scenario {
 	plain := *s
 	pause := &plain.Policy.Pause
@@ -105,13 +107,14 @@ func withoutPauseThresholds(s *sim.Scenario, config *planner.Config) *sim.Scenar
 // ConfigFor returns a planner's configuration with a scenario's policy, GPU types and budgets.
 func ConfigFor(s *sim.Scenario, config planner.Config) planner.Config {
 	config.GPUTypes = s.GPUTypes
+	// Unless budgets are configured, the planner reads those of the scenario from the simulated cluster.
 	config.Sharing.FromCluster = s.Shares != nil && config.Sharing.Budgets == nil
 	// The scenario sets the prices. The settings that say how cautious the planner is stay as configured.
-	own := config.Policy
+	configured := config.Policy
 	config.Policy = s.Policy
-	config.Policy.MarginRisk = own.MarginRisk
-	config.Policy.RentFor = own.RentFor
-	config.Policy.Churn.Within = own.Churn.Within
+	config.Policy.MarginRisk = configured.MarginRisk
+	config.Policy.RentFor = configured.RentFor
+	config.Policy.Churn.Within = configured.Churn.Within
 	return config
 }
 
@@ -121,6 +124,7 @@ type replay struct {
 	config   planner.Config
 	progress func(share float64)
 	cluster  *sim.Cluster
+	// planning counts the planner's cycles and plan changes. free tells which runs were not charged to a budget.
 	planning Planning
 	free     freeRuns
 }
@@ -136,7 +140,8 @@ func (r *replay) run(ctx context.Context, policy string) (err error) {
 		}
 		return r.drive(ctx, func(now time.Time) (time.Time, error) { return now.Add(baselineStep), dispatcher.Err() })
 	case PolicyFairShare:
-		// This baseline takes only the budgets from the planner.
+		// This baseline takes only the budgets from the planner: no bookings for gangs, no packing of small jobs onto
+		// fewer nodes, and no headroom for short jobs.
 		r.config.Sharing.BookGangs = new(false)
 		r.config.Sharing.Pack = new(false)
 		r.config.Sharing.FastLane = new(false)
@@ -148,6 +153,8 @@ func (r *replay) run(ctx context.Context, policy string) (err error) {
 	case PolicyDayahead:
 		return r.runPlanner(ctx)
 	}
+	// This is PolicyScheduler. With RentRule, a job that may rent goes to the cloud once it has waited an hour, or
+	// would otherwise miss its deadline.
 	if r.cluster, err = sim.New(r.scenario, sim.Options{RentRule: true}); err != nil {
 		return err
 	}

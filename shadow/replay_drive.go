@@ -33,13 +33,15 @@ func (r *replay) drive(ctx context.Context, step func(now time.Time) (next time.
 		if err != nil {
 			return fmt.Errorf("at %s: %w", now.Format(time.RFC3339), err)
 		}
+		// Go on to the later of the two times.
 		c.Advance(notBefore(w.earliestStep(now), next))
 	}
 }
 
 // watchdog keeps a replay from going on for ever, by following the cluster's counts of jobs and runs.
 type watchdog struct {
-	// Census is the last that was noted, and changedAt is when it last changed.
+	// Census is the last that was noted, and changedAt is when it last changed. Its Future counts the jobs yet to be
+	// submitted, Runs counts all starts so far, and Left() the jobs that are not done.
 	sim.Census
 	changedAt time.Time
 	// runsAtProgress is how many runs had started when a job was last submitted or done.
@@ -64,7 +66,8 @@ func (w *watchdog) stuck(now time.Time) bool {
 }
 
 // earliestStep returns the least time to advance to. That is a second ahead, but further while nothing has happened
-// for long: after 16 quiet days it is 2 days ahead, or the next submission if that comes sooner.
+// for long: it is then an eighth of the quiet time ahead, such as 2 days after 16, or the next submission if that
+// comes sooner.
 func (w *watchdog) earliestStep(now time.Time) time.Time {
 	quiet := now.Sub(w.changedAt)
 	if quiet < quietAfter {

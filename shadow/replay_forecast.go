@@ -10,6 +10,7 @@ import (
 
 // forecaster gives a baseline the forecasts and weights that the planner would have, from the same reads.
 type forecaster struct {
+	// Maker makes snapshots of the last read. It is nil before the first Refresh.
 	*planner.Maker
 	ctx    context.Context
 	replay *replay
@@ -37,7 +38,8 @@ func (f *forecaster) budgetSnapshot() (model.Snapshot, error) {
 	if err := f.Refresh(); err != nil {
 		return model.Snapshot{}, err
 	}
-	s, _ := f.Snapshot()
+	s, _ := f.Snapshot() // Its warnings are of no use in a replay.
+	// The figures on fairness need to know which runs were not charged to a budget.
 	f.replay.free.note(&s)
 	return s, nil
 }

@@ -28,7 +28,7 @@ func (r *replay) runPlanner(ctx context.Context) (err error) {
 	defer func() { err = errors.Join(err, p.Close()) }()
 
 	_, last := r.scenario.Span()
-	var lastCounted int64
+	var lastCountedID int64
 	return r.drive(ctx, func(now time.Time) (time.Time, error) {
 		// After the last submission, there is nothing to plan while no job waits.
 		if now.After(last) && r.cluster.Census().Waiting == 0 {
@@ -38,12 +38,14 @@ func (r *replay) runPlanner(ctx context.Context) (err error) {
 		if err != nil {
 			return next, err
 		}
+		// Standing is the current plan. If this step made or repaired it, record which runs are not charged to a
+		// budget, for the figures on fairness.
 		if current, err := p.Standing(ctx); err == nil && current.At.Equal(now) {
 			r.free.note(current.Snapshot)
 		}
 		cycle, err := p.Latest(ctx)
-		if err == nil && cycle.ID != lastCounted {
-			lastCounted = cycle.ID
+		if err == nil && cycle.ID != lastCountedID {
+			lastCountedID = cycle.ID
 			r.countCycle(cycle)
 		}
 		return next, err

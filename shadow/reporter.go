@@ -21,13 +21,15 @@ type Reporter struct {
 	// lastRead is the id of the newest cycle in the totals.
 	lastRead int64
 	// days is by date, such as 2026-03-03.
-	days      map[string]*dayTally
+	days map[string]*dayTally
+	// forecasts has each job's planned and real start, and runs has each run's use of its GPUs.
 	forecasts startForecasts
 	runs      usageByRun
 }
 
 // dayTally is the running total of one day.
 type dayTally struct {
+	// failed counts those of the cycles that made no plan.
 	cycles, failed int
 	// jobs has, by id, each job's differences in all the day's cycles merged into one.
 	jobs map[string]Difference
@@ -50,7 +52,7 @@ func (r *Reporter) midnight(now time.Time, daysAgo int) time.Time {
 func (r *Reporter) readNewCycles(ctx context.Context, now time.Time) error {
 	since := r.midnight(now, ReportedDays)
 	oldest := r.dateOf(since)
-	summaries, err := r.planner.Cycles(ctx, 0)
+	summaries, err := r.planner.Cycles(ctx, 0) // A limit of 0 lists all, the newest first.
 	if err != nil {
 		return err
 	}
@@ -72,6 +74,7 @@ func (r *Reporter) readNewCycles(ctx context.Context, now time.Time) error {
 	return nil
 }
 
+// add takes a cycle into the running totals.
 func (r *Reporter) add(cycle *planner.Cycle) {
 	r.lastRead = cycle.ID
 	r.forecasts.recordStarts(cycle)
@@ -88,6 +91,7 @@ func (r *Reporter) add(cycle *planner.Cycle) {
 	}
 	for _, d := range Compare(cycle).Jobs {
 		sum := tally.jobs[d.ID]
+		// The day's first timing stands, but one with an estimate from the scheduler replaces one without.
 		if sum.Timing == "" || sum.Timing == TimingNoEstimate && d.Timing != "" {
 			sum.Timing = d.Timing
 		}

@@ -10,26 +10,26 @@ const (
 	waitTolerance = 0.2
 	// waitNoise is a difference in waits that says nothing, since it is within one round of a real scheduler.
 	waitNoise = time.Minute
-	// minFitGain is how much a setting must lower the misfit, in tolerances, to be kept. It stops noise from
-	// leading the fit away from the defaults.
+	// minFitGain is how much a setting must lower the misfit to be kept. The misfit is the distance between simulated
+	// and real figures, in units of the tolerances above. This stops noise from leading the fit away from the defaults.
 	minFitGain = 0.05
-	// maxFitJobs bounds the fit's run time: the number of jobs, summed over all its replays. Whatever the size of
-	// the history, the fit is allowed from minFitReplays to maxFitReplays.
-	maxFitJobs    = 1_000_000
-	minFitReplays = 5
-	maxFitReplays = 50
+	// maxJobsOverAllReplays bounds the fit's run time: a history of 100,000 jobs is replayed at most 10 times. Whatever
+	// the size of the history, that limit on replays lies between minFitReplays and maxFitReplays.
+	maxJobsOverAllReplays = 1_000_000
+	minFitReplays         = 5
+	maxFitReplays         = 50
 )
 
 // Advancing a replay. All times are simulated.
 const (
 	// baselineStep is how far a replay without the planner goes between two checks for cancellation and progress.
 	baselineStep = time.Hour
-	// quietAfter is how long no job must have come, started or ended before the steps grow. A step is then the quiet
-	// time so far over quietStepDivisor, so that a gap of years in a history takes little longer than one of weeks.
+	// Once no job has come, started or ended for quietAfter, the steps grow. A step is then the quiet time so far
+	// divided by quietStepDivisor, so that a gap of years in a history takes little longer than one of weeks.
 	quietAfter       = 7 * 24 * time.Hour
 	quietStepDivisor = 8
 	// stuckAfter is how long jobs may wait on an empty cluster before they count as stuck.
-	// It is longer than any repair or block of inference.
+	// It is longer than any repair of a node, and than any time for which nodes are reserved for inference.
 	stuckAfter = 366 * 24 * time.Hour
 	// maxStartsPerJob is how often, on average, the remaining jobs may start while none ends before they count as stuck.
 	maxStartsPerJob = 500

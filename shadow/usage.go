@@ -12,7 +12,8 @@ import (
 )
 
 // UsageReport compares the GPU-hours that were requested, allocated and used, for the runs that held GPUs in a period.
-// A run counts whole, including any part of it before the period.
+// A run counts whole, including any part of it before the period. A finding is a sign that a run wasted GPUs, such
+// as GPUs that stood idle.
 type UsageReport struct {
 	Total UsageSum `json:"total"`
 	// Teams is sorted by allocated hours, the most first.

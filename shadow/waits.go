@@ -53,6 +53,7 @@ func summarizeWaits(size string, seconds []float64) Waits {
 		w.MeanSeconds += s
 	}
 	w.MeanSeconds /= float64(len(seconds))
+	// The rank is n percent of the waits, rounded up.
 	percentile := func(n int) float64 { return seconds[(n*len(seconds)+99)/100-1] }
 	w.P50Seconds, w.P90Seconds, w.P95Seconds = percentile(50), percentile(90), percentile(95)
 	return w

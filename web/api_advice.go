@@ -45,18 +45,18 @@ func (s *Server) oneAdvice(r *http.Request, _ access.Reader) (any, error) {
 	return s.options.Planner.Advice(r.Context(), id)
 }
 
-// decide returns the endpoint that records a decision by calling store, and answers with the advice as it then stands.
+// decide returns the endpoint that records a decision by calling record, and answers with the advice as it then stands.
 // decision is the word for the log.
-func (s *Server) decide(decision string, store func(ctx context.Context, id int64, who string) error) endpoint {
-	return func(r *http.Request, reader access.Reader) (any, error) {
+func (s *Server) decide(decision string, record func(ctx context.Context, id int64, who string) error) endpoint {
+	return func(r *http.Request, caller access.Reader) (any, error) {
 		id, err := adviceID(r)
 		if err == nil {
-			err = store(r.Context(), id, reader.Name)
+			err = record(r.Context(), id, caller.Name)
 		}
 		if err != nil {
 			return nil, err
 		}
-		s.options.Log.Info("advice was decided", "advice", id, "decision", decision, "by", reader.Name)
+		s.options.Log.Info("advice was decided", "advice", id, "decision", decision, "by", caller.Name)
 		return s.options.Planner.Advice(r.Context(), id)
 	}
 }
@@ -71,10 +71,10 @@ func (s *Server) journal(r *http.Request, _ access.Reader) (any, error) {
 }
 
 // replan asks the planner for a new cycle, and answers with the status without waiting for it.
-func (s *Server) replan(r *http.Request, reader access.Reader) (any, error) {
-	if err := s.options.Planner.Replan(r.Context(), reader.Name); err != nil {
+func (s *Server) replan(r *http.Request, caller access.Reader) (any, error) {
+	if err := s.options.Planner.Replan(r.Context(), caller.Name); err != nil {
 		return nil, err
 	}
-	s.options.Log.Info("a new plan was asked for", "by", reader.Name)
-	return s.status(r, reader)
+	s.options.Log.Info("a new plan was asked for", "by", caller.Name)
+	return s.status(r, caller)
 }

@@ -16,47 +16,48 @@ import (
 )
 
 // why says when a job will start, and why it waits.
-func (s *Server) why(r *http.Request, reader access.Reader) (any, error) {
+func (s *Server) why(r *http.Request, caller access.Reader) (any, error) {
 	id := chi.URLParam(r, "id")
 	if r.URL.RawPath != "" { // The router then leaves the escapes in, as for the slash of "cluster/4711".
 		id, _ = url.PathUnescape(id)
 	}
-	return s.explain(r.Context(), reader, id)
+	return s.explain(r.Context(), caller, id)
 }
 
-// explain returns the planner's explanation of a job. A reader who may not see the job gets the same error as for one
+// explain returns the planner's explanation of a job. A caller who may not see the job gets the same error as for one
 // that does not exist.
-func (s *Server) explain(ctx context.Context, reader access.Reader, id string) (*planner.Explanation, error) {
-	if err := s.whys.Acquire(ctx, 1); err != nil {
+func (s *Server) explain(ctx context.Context, caller access.Reader, id string) (*planner.Explanation, error) {
+	if err := s.whyLimit.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer s.whys.Release(1)
+	defer s.whyLimit.Release(1)
 	e, err := s.options.Planner.Why(ctx, id)
-	if reader.Limited && (errors.Is(err, planner.ErrNoJob) || err == nil && !reader.Sees(e.Team)) {
+	if caller.Limited && (errors.Is(err, planner.ErrNoJob) || err == nil && !caller.Sees(e.Team)) {
 		return nil, fmt.Errorf("job %s: %w among those of your teams", id, planner.ErrNoJob)
 	}
 	return e, err
 }
 
-// whatIf tries a change on the latest plan. A reader who is limited to some teams may ask only about their jobs, and
+// whatIf tries a change on the latest plan. A caller who is limited to some teams may ask only about their jobs, and
 // learns how other jobs are affected but not whose they are.
-func (s *Server) whatIf(r *http.Request, reader access.Reader) (any, error) {
+func (s *Server) whatIf(r *http.Request, caller access.Reader) (any, error) {
 	var q planner.Question
 	if err := json.UnmarshalRead(r.Body, &q, json.RejectUnknownMembers(true)); err != nil {
 		return nil, httpError{http.StatusBadRequest, "the body is not a question: " + describeJSONError(err)}
 	}
-	if !s.whatIfs.TryAcquire(1) {
+	if !s.whatIfLimit.TryAcquire(1) {
 		return nil, httpError{http.StatusTooManyRequests, fmt.Sprintf("%d other questions are being answered; try again in a moment", maxWhatIfs)}
 	}
-	defer s.whatIfs.Release(1)
+	defer s.whatIfLimit.Release(1)
 	ctx, cancel := context.WithTimeout(r.Context(), whatIfTimeout)
 	defer cancel()
-	if q.Submit != nil && q.Submit.Account != "" && !reader.Sees(q.Submit.Account) {
+	if q.Submit != nil && q.Submit.Account != "" && !caller.Sees(q.Submit.Account) {
 		return nil, httpError{http.StatusForbidden, fmt.Sprintf("%q is not among your teams; ask for a job of one of them", q.Submit.Account)}
 	}
-	if reader.Limited {
+	// A limited caller may change the deadlines only of their own jobs. explain fails for any other.
+	if caller.Limited {
 		for id := range q.Deadlines {
-			if _, err := s.explain(ctx, reader, id); err != nil {
+			if _, err := s.explain(ctx, caller, id); err != nil {
 				return nil, err
 			}
 		}
@@ -66,7 +67,8 @@ func (s *Server) whatIf(r *http.Request, reader access.Reader) (any, error) {
 		return nil, err
 	}
 	for i, e := range answer.Affected {
-		if !reader.Sees(e.Team) {
+		if !caller.Sees(e.Team) {
+			// Keep the effect, but drop the job's id and team, and the reasons, which may name jobs.
 			e.Before.Reason, e.After.Reason = "", ""
 			answer.Affected[i] = planner.Effect{Lost: e.Lost, Before: e.Before, After: e.After}
 		}

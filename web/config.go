@@ -78,18 +78,18 @@ func (c *Config) readWebhook() error {
 	if c.WebhookFile == "" && c.WebhookEnv == "" {
 		return nil
 	}
-	place, address, err := input.ReadSecret(c.WebhookFile, c.WebhookEnv)
+	source, address, err := input.ReadSecret(c.WebhookFile, c.WebhookEnv)
 	switch {
 	case err != nil:
 		return fmt.Errorf("webhook: %w", err)
 	case !isHTTP(address):
-		return fmt.Errorf("webhook: %s does not hold an http:// or https:// URL", place)
+		return fmt.Errorf("webhook: %s does not hold an http:// or https:// URL", source)
 	}
 	c.Webhook = address
 	return nil
 }
 
-// Paths returns pointers to the fields that name files, so that the caller can make them absolute.
+// Paths returns pointers to the fields that name files, so that they can be made absolute.
 func (c *Config) Paths() []*string {
 	paths := []*string{&c.CertFile, &c.KeyFile, &c.WebhookFile}
 	for i := range c.Tokens {
@@ -98,5 +98,5 @@ func (c *Config) Paths() []*string {
 	return paths
 }
 
-// authenticates reports whether readers must sign in, by a token or through a proxy.
+// authenticates reports whether callers must sign in, by a token or through a proxy.
 func (c *Config) authenticates() bool { return len(c.Tokens) > 0 || len(c.Proxy.From) > 0 }

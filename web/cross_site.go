@@ -10,7 +10,7 @@ import (
 )
 
 // ownHostOnly is middleware against DNS rebinding, in which another site points its own name at this server to read
-// the pages. The Host header must be loopback, a name in web.hosts, or, if readers must sign in, any IP address.
+// the pages. The Host header must be loopback, a name in web.hosts, or, if callers must sign in, any IP address.
 func (s *Server) ownHostOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		host, _, _ := net.SplitHostPort(r.Host)
@@ -32,10 +32,12 @@ func sameSiteOnly(next http.Handler) http.Handler {
 	crossOrigin := http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		site := r.Header.Get("Sec-Fetch-Site")
+		// "same-site" is another origin under the same domain. Our own pages send "same-origin".
 		foreign := site == "cross-site" || site == "same-site"
 		if origin := r.Header.Get("Origin"); site == "" && origin != "" {
 			foreign = !strings.HasSuffix(origin, "://"+r.Host)
 		}
+		// A followed link has the destination "document". So has a posted form, which crossOrigin refuses.
 		if foreign && r.Header.Get("Sec-Fetch-Dest") != "document" || crossOrigin.Check(r) != nil {
 			writeError(w, r, httpError{http.StatusForbidden, "requests from other sites are refused"})
 			return

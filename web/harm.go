@@ -24,6 +24,7 @@ type harmLog struct {
 func (s *Server) readHarms(ctx context.Context, log harmLog) (harmLog, error) {
 	page := planner.Page{After: log.lastRow, Limit: math.MaxInt32}
 	if !log.started {
+		// The first read takes only the journal's newest page, and not all its rows.
 		page = planner.Page{}
 	}
 	rows, err := s.options.Planner.Journal(ctx, page)
@@ -38,7 +39,7 @@ func (s *Server) readHarms(ctx context.Context, log harmLog) (harmLog, error) {
 		}
 		recent = append(recent, w)
 		if log.started {
-			s.metrics.harms.WithLabelValues(w.Field).Inc()
+			s.metrics.harms.WithLabelValues(w.Field).Inc() // In a row of harm, Field is the kind of harm.
 		}
 	}
 	log.recent = slices.DeleteFunc(recent, func(w planner.Write) bool { return s.options.Now().Sub(w.At) > harmNoticeFor })

@@ -17,7 +17,7 @@ import (
 )
 
 // metrics serves Prometheus metrics on the server and the current plan. No label names a job, team or user, so every
-// reader may see them.
+// caller may see them.
 type metrics struct {
 	server   *Server
 	handler  http.Handler
@@ -53,8 +53,8 @@ func (m *metrics) serve(w http.ResponseWriter, r *http.Request, _ access.Reader)
 	m.handler.ServeHTTP(w, r)
 }
 
-// count is middleware that records how long each request took, by route and status code.
-func (m *metrics) count(next http.Handler) http.Handler {
+// timeRequests is middleware that records how long each request took, by route and status code.
+func (m *metrics) timeRequests(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		began := time.Now()
 		watched := middleware.NewWrapResponseWriter(w, r.ProtoMajor)
@@ -79,7 +79,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		}
 	}
 	oneIf := map[bool]float64{true: 1}
-	o := m.server.overviewFor(access.Reader{})
+	o := m.server.overviewFor(access.Reader{}) // as for a caller who sees all teams
 	gauge("leader", "1 if this replica plans and steers.", oneIf[o.Leader])
 	gauge("cycle_failed", "1 if the last cycle made no plan.", oneIf[o.Failure != ""])
 	gauge("plan_stale", "1 if a new plan is overdue.", oneIf[o.Stale])

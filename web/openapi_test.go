@@ -115,7 +115,7 @@ func TestTheAnswersFitTheDescription(t *testing.T) {
 	}
 	expect(http.StatusUnauthorized, "unknown", "GET /api/v1/plan")
 	expect(http.StatusForbidden, viewer, "POST /api/v1/replan")
-	require.True(t, s.server.whatIfs.TryAcquire(maxWhatIfs))
+	require.True(t, s.server.whatIfLimit.TryAcquire(maxWhatIfs))
 	expect(http.StatusTooManyRequests, viewer, submit)
 
 	for path, item := range doc.Paths.Map() {

@@ -15,7 +15,7 @@ import (
 // cachedPlan is a cycle's plan with the documents derived from it.
 type cachedPlan struct {
 	*view.Plan
-	// plan and timeline return the two largest answers as JSON. Each is encoded once, for all readers who see every team.
+	// plan and timeline return the two largest answers as JSON. Each is encoded once, for all callers who see every team.
 	plan, timeline func() encoded
 }
 
@@ -43,6 +43,7 @@ type cacheEntry struct {
 
 // get returns the plan of a cycle that has one, and drops the least recently used if the cache is full.
 func (c *planCache) get(cycle *planner.Cycle) *cachedPlan {
+	// Build the list anew with this cycle first. If the cycle is cached, its old entry replaces the fresh one.
 	entries := []cacheEntry{{cycle, sync.OnceValue(func() *cachedPlan { return newCachedPlan(cycle) })}}
 	c.mu.Lock()
 	for _, other := range c.entries {
@@ -71,8 +72,8 @@ func (c *planCache) find(id int64) *planner.Cycle {
 
 // requestedPlan returns the plan of the cycle that the query parameter cycle names, or else that of the latest cycle
 // with a plan.
-func (s *Server) requestedPlan(r *http.Request, reader access.Reader) (*cachedPlan, error) {
-	id, err := intParam(r, "cycle", 0, maxID)
+func (s *Server) requestedPlan(r *http.Request, caller access.Reader) (*cachedPlan, error) {
+	id, err := intParam(r, "cycle", 0, maxID) // It is 0 if the query names no cycle.
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +84,7 @@ func (s *Server) requestedPlan(r *http.Request, reader access.Reader) (*cachedPl
 	case status.Cycle != nil:
 		return s.plans.get(status.Cycle), nil
 	case status.Failure != nil:
-		return nil, httpError{http.StatusServiceUnavailable, "no plan could be made: " + causeFor(reader, status.Failure)}
+		return nil, httpError{http.StatusServiceUnavailable, "no plan could be made: " + causeFor(caller, status.Failure)}
 	}
 	return nil, errNoPlan
 }
@@ -95,10 +96,10 @@ func (s *Server) storedPlan(ctx context.Context, id int64) (*cachedPlan, error) 
 	if cycle := s.plans.find(id); cycle != nil {
 		return s.plans.get(cycle), nil
 	}
-	if err := s.cycleLoads.Acquire(ctx, 1); err != nil {
+	if err := s.cycleLoadLimit.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer s.cycleLoads.Release(1)
+	defer s.cycleLoadLimit.Release(1)
 	cycle, err := s.options.Planner.Cycle(ctx, id)
 	switch {
 	case errors.Is(err, planner.ErrNoCycle):

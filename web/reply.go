@@ -18,7 +18,7 @@ import (
 	"dayahead/web/internal/access"
 )
 
-// httpError is an error whose text may be shown to the reader, with the HTTP status to answer with.
+// httpError is an error whose text may be shown to the caller, with the HTTP status to answer with.
 type httpError struct {
 	status int
 	text   string
@@ -64,20 +64,21 @@ func (e encoded) write(w http.ResponseWriter, r *http.Request, status int) {
 
 // endpoint answers one route of the API. It returns the value to send as JSON, or an [encoded] document to send as it
 // is.
+// The [access.Reader] is the caller who made the request.
 type endpoint func(*http.Request, access.Reader) (any, error)
 
 // api returns a handler that checks the permission, calls the endpoint, and sends its answer or its error as JSON.
-func (s *Server) api(may permission, answer endpoint) http.HandlerFunc {
-	return s.signedIn(may, func(w http.ResponseWriter, r *http.Request, reader access.Reader) {
+func (s *Server) api(required permission, answer endpoint) http.HandlerFunc {
+	return s.signedIn(required, func(w http.ResponseWriter, r *http.Request, caller access.Reader) {
 		if r.Method == http.MethodPost {
 			if err := bufferBody(w, r); err != nil {
 				s.fail(w, r, err)
 				return
 			}
 		}
-		value, err := answer(r, reader)
-		e, ready := value.(encoded)
-		if err == nil && !ready {
+		value, err := answer(r, caller)
+		e, alreadyEncoded := value.(encoded)
+		if err == nil && !alreadyEncoded {
 			e = encode(value)
 		}
 		if err = errors.Join(err, e.err); err != nil {
@@ -99,7 +100,7 @@ func bufferBody(w http.ResponseWriter, r *http.Request) error {
 	} else if err != nil {
 		return httpError{http.StatusBadRequest, "the body could not be read: " + err.Error()}
 	}
-	_ = control.SetReadDeadline(time.Time{})
+	_ = control.SetReadDeadline(time.Time{}) // The zero time lifts the deadline.
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	return nil
 }
@@ -107,29 +108,29 @@ func bufferBody(w http.ResponseWriter, r *http.Request) error {
 // fail answers with the HTTP status that fits an error. The text of an unexpected error goes only to the log, since it
 // may name the store's host.
 func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
-	why, known := errors.AsType[httpError](err)
+	reply, known := errors.AsType[httpError](err)
 	switch {
-	case known:
+	case known: // The error has its own status and text.
 	case errors.Is(err, planner.ErrNoCycle):
-		why = errNoPlan
+		reply = errNoPlan
 	case errors.Is(err, planner.ErrNoJob), errors.Is(err, planner.ErrNoAdvice):
-		why = httpError{http.StatusNotFound, err.Error()}
+		reply = httpError{http.StatusNotFound, err.Error()}
 	case errors.Is(err, planner.ErrBadQuestion):
-		why = httpError{http.StatusBadRequest, err.Error()}
+		reply = httpError{http.StatusBadRequest, err.Error()}
 	case errors.Is(err, planner.ErrNotOpen):
-		why = httpError{http.StatusConflict, err.Error()}
+		reply = httpError{http.StatusConflict, err.Error()}
 	case r.Context().Err() != nil:
-		why = httpError{http.StatusServiceUnavailable, "Dayahead is stopping"}
+		reply = httpError{http.StatusServiceUnavailable, "Dayahead is stopping"}
 	default:
 		s.options.Log.Error("a request failed", "path", r.URL.Path, "cause", err)
-		why = httpError{http.StatusInternalServerError, "Dayahead could not answer; its log has the cause"}
+		reply = httpError{http.StatusInternalServerError, "Dayahead could not answer; its log has the cause"}
 	}
-	writeError(w, r, why)
+	writeError(w, r, reply)
 }
 
-func writeError(w http.ResponseWriter, r *http.Request, why httpError) {
-	if why.status == http.StatusServiceUnavailable || why.status == http.StatusTooManyRequests {
+func writeError(w http.ResponseWriter, r *http.Request, reply httpError) {
+	if reply.status == http.StatusServiceUnavailable || reply.status == http.StatusTooManyRequests {
 		w.Header().Set("Retry-After", strconv.Itoa(retryAfterSeconds))
 	}
-	encode(errorBody{why.text}).write(w, r, why.status)
+	encode(errorBody{reply.text}).write(w, r, reply.status)
 }

@@ -21,11 +21,12 @@ var pages = map[string]string{
 	"/advice": "advice", "/journal": "journal", "/report": "report", "/teams": "teams", "/usage": "usage",
 }
 
-// routes lists every route. openapi.yaml describes those of the API, and a test holds the two together.
+// routes lists every route. openapi.yaml describes those of the API, and a test checks that the two agree. The first
+// argument of s.signedIn and s.api says which of the signed-in callers may use the route.
 func (s *Server) routes() chi.Router {
 	r := chi.NewRouter()
 	r.Use(
-		middleware.Recoverer, s.metrics.count, middleware.GetHead,
+		middleware.Recoverer, s.metrics.timeRequests, middleware.GetHead,
 		middleware.SetHeader("Content-Security-Policy", "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; "+
 			"img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"),
 		middleware.SetHeader("X-Content-Type-Options", "nosniff"),

@@ -49,7 +49,7 @@ type Server struct {
 	storeState atomic.Pointer[storeState]
 
 	// These limit how much of each kind of work goes on at once: see tuning.go.
-	whatIfs, whys, cycleLoads, streams *semaphore.Weighted
+	whatIfLimit, whyLimit, cycleLoadLimit, streamLimit *semaphore.Weighted
 }
 
 // New returns a server. It reads the secrets that the configuration points to: the tokens and the webhook's URL.
@@ -66,8 +66,8 @@ func New(o Options) (*Server, error) {
 	}
 	s := &Server{
 		options: o, gate: gate, report: shadow.NewReporter(o.Planner, time.Local),
-		whatIfs: semaphore.NewWeighted(maxWhatIfs), whys: semaphore.NewWeighted(maxWhys),
-		cycleLoads: semaphore.NewWeighted(maxCycleLoads), streams: semaphore.NewWeighted(maxStreams),
+		whatIfLimit: semaphore.NewWeighted(maxWhatIfs), whyLimit: semaphore.NewWeighted(maxWhys),
+		cycleLoadLimit: semaphore.NewWeighted(maxCycleLoads), streamLimit: semaphore.NewWeighted(maxStreams),
 	}
 	s.storeState.Store(&storeState{})
 	s.metrics = newMetrics(s)

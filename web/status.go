@@ -11,7 +11,7 @@ import (
 	"dayahead/web/internal/access"
 )
 
-// Status is the state of the planning loop, which the server gets from its caller.
+// Status is the state of the planning loop, which the server gets through [Options].
 type Status struct {
 	// Cycle is the last cycle that made a plan, or nil.
 	Cycle *planner.Cycle
@@ -35,32 +35,35 @@ const (
 
 // overview is the answer of /api/v1/status: what a page needs to know whether it is up to date.
 type overview struct {
-	Mode      planner.Mode  `json:"mode"`
-	Fictional bool          `json:"fictional"`
-	Reader    access.Reader `json:"reader"`
+	Mode      planner.Mode `json:"mode"`
+	Fictional bool         `json:"fictional"`
+	// Reader is the caller who asked for this overview.
+	Reader access.Reader `json:"reader"`
 	// Now is the planner's clock, to the minute.
 	Now time.Time `json:"now"`
 	// Cycle and Planned are the id and time of the latest plan. Stale is set if the next is overdue.
 	Cycle   int64     `json:"cycle,omitzero"`
 	Planned time.Time `json:"planned,omitzero"`
 	Stale   bool      `json:"stale,omitzero"`
-	Failure string    `json:"failure,omitzero"`
+	// Failure is why the latest cycle made no plan, or empty if it made one.
+	Failure string `json:"failure,omitzero"`
 	// Leader says that this replica plans and steers.
 	Leader bool `json:"leader"`
 	// StoreDown says that advice and the journal cannot be read.
-	StoreDown  bool          `json:"store_down,omitzero"`
+	StoreDown bool `json:"store_down,omitzero"`
+	// Halt is nil unless dayahead undo has halted steering. OpenAdvice counts the advice that awaits a decision.
 	Halt       *planner.Halt `json:"halt,omitzero"`
 	OpenAdvice int           `json:"open_advice"`
 	// Revision changes when the advice or the journal does.
 	Revision uint32 `json:"revision"`
 }
 
-func (s *Server) overviewFor(reader access.Reader) overview {
+func (s *Server) overviewFor(caller access.Reader) overview {
 	status := s.options.Status()
 	now := s.options.Now()
 	store := s.storeState.Load()
 	o := overview{
-		Mode: s.options.Mode, Fictional: s.options.Fictional, Reader: reader, Now: now.UTC().Truncate(time.Minute),
+		Mode: s.options.Mode, Fictional: s.options.Fictional, Reader: caller, Now: now.UTC().Truncate(time.Minute),
 		Leader:    status.Role == Leader,
 		Stale:     !status.Next.IsZero() && now.Sub(status.Next) > staleAfter,
 		StoreDown: store.err != nil, Halt: store.halt, OpenAdvice: len(store.open), Revision: store.revision,
@@ -69,25 +72,25 @@ func (s *Server) overviewFor(reader access.Reader) overview {
 		o.Cycle, o.Planned = status.Cycle.ID, status.Cycle.At
 	}
 	if status.Failure != nil {
-		o.Failure = causeFor(reader, status.Failure)
+		o.Failure = causeFor(caller, status.Failure)
 	}
 	return o
 }
 
-func (s *Server) status(_ *http.Request, reader access.Reader) (any, error) {
-	return s.overviewFor(reader), nil
+func (s *Server) status(_ *http.Request, caller access.Reader) (any, error) {
+	return s.overviewFor(caller), nil
 }
 
 // updates streams the overview as server-sent events: one at once, and one whenever it changes. Since it holds the
 // time, that is at least once a minute.
-func (s *Server) updates(w http.ResponseWriter, r *http.Request, reader access.Reader) {
-	if !s.streams.TryAcquire(1) {
+func (s *Server) updates(w http.ResponseWriter, r *http.Request, caller access.Reader) {
+	if !s.streamLimit.TryAcquire(1) {
 		s.fail(w, r, httpError{http.StatusTooManyRequests, "too many pages are open; close some"})
 		return
 	}
-	defer s.streams.Release(1)
+	defer s.streamLimit.Release(1)
 	w.Header().Set("Content-Type", "text/event-stream")
-	w.Header().Set("X-Accel-Buffering", "no")
+	w.Header().Set("X-Accel-Buffering", "no") // It keeps nginx from holding events back.
 	if r.Method == http.MethodHead {
 		return
 	}
@@ -96,7 +99,7 @@ func (s *Server) updates(w http.ResponseWriter, r *http.Request, reader access.R
 	control := http.NewResponseController(w)
 	var sent []byte
 	repeat(ctx, streamInterval, func(context.Context) {
-		event := encode(s.overviewFor(reader)).plain
+		event := encode(s.overviewFor(caller)).plain
 		if bytes.Equal(event, sent) {
 			return
 		}
@@ -110,6 +113,7 @@ func (s *Server) updates(w http.ResponseWriter, r *http.Request, reader access.R
 
 // ready answers a readiness probe. It needs no sign-in, so it gives no detail.
 func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
+	// The empty caller will do, since nothing of the overview is sent.
 	switch o := s.overviewFor(access.Reader{}); {
 	case o.Failure != "":
 		http.Error(w, "the last cycle made no plan", http.StatusServiceUnavailable)

@@ -2,7 +2,7 @@ package web
 
 import "time"
 
-// Limits on what readers can make the server do, so that they cannot starve the planner of CPU or memory.
+// Limits on what callers can make the server do, so that they cannot starve the planner of CPU or memory.
 const (
 	// maxBodyBytes bounds a request's body, and also its headers.
 	maxBodyBytes = 64 << 10

@@ -38,14 +38,15 @@ type webhook struct {
 	client *http.Client
 	// delivered holds, by event, the keys of the alerts that were posted and still hold.
 	delivered map[string]map[string]bool
-	// After a failed post there is no other for backoff, which ends at retryAt.
+	// After a failed post, the next waits for backoff, which ends at retryAt.
 	backoff time.Duration
 	retryAt time.Time
 }
 
 func newWebhook(s *Server) *webhook {
 	return &webhook{Server: s, delivered: map[string]map[string]bool{}, client: &http.Client{
-		Timeout:       webhookTimeout,
+		Timeout: webhookTimeout,
+		// A redirect is not followed, and so counts as a failed post.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 }
@@ -84,12 +85,14 @@ func (h *webhook) postNewAlerts(ctx context.Context) {
 	for _, w := range store.harms.recent {
 		harms = append(harms, alert{strconv.FormatInt(w.ID, 10), w.Job.ID, "cluster " + w.Job.Cluster + ": " + w.Reason})
 	}
-	// A lapsed replica reports its failure too: if the store is down, there may be no leader to do so.
+	// A replica that neither leads nor knows of a leader reports its failure too: if the store is down, there may be
+	// no leader to do so.
 	err := h.notify(ctx, "cycle_failed", "A cycle failed", failed)
 	if status.Role == Leader {
 		err = errors.Join(err, h.notify(ctx, "harm", "Harm followed an action, which is now off for that job", harms))
 		err = errors.Join(err, h.notify(ctx, "deadline_at_risk", "Planned to miss a deadline", late))
 	}
+	// After a failed read the list of advice may be empty, and notify would then forget what it has delivered.
 	if status.Role == Leader && store.err == nil {
 		err = errors.Join(err, h.notify(ctx, "advice_waiting", "Advice awaits a decision", waiting))
 	}

@@ -73,6 +73,7 @@ func write(path string, records []model.Record) error {
 // begins with a submission. records must be sorted by submission.
 func busiest(records []model.Record, span time.Duration) []model.Record {
 	var best []model.Record
+	// hours is the GPU-hours of records[start:end], a window that slides over the trace.
 	var bestHours, hours float64
 	end := 0
 	for start, first := range records {

@@ -30,7 +30,7 @@ var chronus = trace{"chronus-philly/trace_job_Philly_MIX1.csv.gz", func(r *row) 
 		Runtime: r.duration("duration", time.Minute), Team: r.text("user"), Checkpoint: true,
 	}
 	job.Limit = (2*job.Runtime + time.Hour - 1).Truncate(time.Hour)
-	if r.text("job_type") == "strict" {
+	if r.text("job_type") == "strict" { // Only these jobs get a deadline, which counts from their submission.
 		job.Deadline = job.Submitted.Add(r.duration("expect_time_list", time.Minute))
 	}
 	return job

@@ -44,6 +44,7 @@ func listAdvice(cmd *cobra.Command, p *planner.Planner, all bool) error {
 	if err != nil {
 		return err
 	}
+	// A halt is only mentioned beside the list, so a failure to read it is ignored.
 	if halt, _ := p.Halted(ctx); halt != nil {
 		warn(cmd, render.DescribeHalt(halt))
 	}
@@ -82,7 +83,7 @@ func newReject() *cobra.Command {
 		Short: "Have the sidecar plan without a piece of advice",
 		Args:  exactly(1),
 		RunE: withStore(func(cmd *cobra.Command, p *planner.Planner, args []string) error {
-			return decide(cmd, p, args[0], p.Reject, 0)
+			return decide(cmd, p, args[0], p.Reject, 0) // There is no outcome to wait for.
 		}),
 	}
 	addConfigFlag(cmd)
@@ -103,12 +104,12 @@ func decide(cmd *cobra.Command, p *planner.Planner, idText string, record record
 	if err := record(ctx, id, whoAmI()); err != nil {
 		return err
 	}
-	a, err := p.Advice(ctx, id)
+	advice, err := p.Advice(ctx, id)
 	done := showProgress(cmd, "Waiting for the sidecar.")
 	end := time.Now().Add(wait)
-	for err == nil && a.State == planner.AdviceApproved && time.Now().Before(end) {
+	for err == nil && advice.State == planner.AdviceApproved && time.Now().Before(end) {
 		time.Sleep(approvalPollInterval)
-		a, err = p.Advice(ctx, id)
+		advice, err = p.Advice(ctx, id)
 	}
 	done()
 	if err != nil {
@@ -116,15 +117,15 @@ func decide(cmd *cobra.Command, p *planner.Planner, idText string, record record
 	}
 	var failure error
 	switch {
-	case a.State == planner.AdviceApproved && wait > 0:
+	case advice.State == planner.AdviceApproved && wait > 0:
 		failure = fmt.Errorf("advice %d is approved, but no sidecar has taken it up within %s; "+
 			"the next dayahead run will check it again", id, wait)
-	case a.Detail != "":
-		failure = fmt.Errorf("advice %d is %s", id, a.Fate())
+	case advice.Detail != "": // Detail says why the advice was not carried out.
+		failure = fmt.Errorf("advice %d is %s", id, advice.Fate())
 	}
-	return errors.Join(failure, printResult(cmd, a, func(w *strings.Builder) {
+	return errors.Join(failure, printResult(cmd, advice, func(w *strings.Builder) {
 		if failure == nil {
-			fmt.Fprintf(w, "Advice %d is %s.\n", id, render.Printable(a.Fate()))
+			fmt.Fprintf(w, "Advice %d is %s.\n", id, render.Printable(advice.Fate()))
 		}
 	}))
 }

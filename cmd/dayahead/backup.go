@@ -41,7 +41,7 @@ func backup(cmd *cobra.Command, path string) error {
 		contents, err = planner.Backup(ctx, location, w, time.Now())
 		return err
 	}
-	if path == stdinPath {
+	if path == stdinPath { // Here "-" stands for standard output.
 		if render.IsTerminal(cmd.OutOrStdout()) {
 			return errors.New("a backup is not text; send it to a file or a pipe")
 		}

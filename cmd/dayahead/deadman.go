@@ -18,7 +18,7 @@ import (
 func newDeadMan() *cobra.Command {
 	var (
 		options kueue.Options
-		now     bool
+		force   bool
 	)
 	cmd := &cobra.Command{
 		Use:   "dead-man",
@@ -27,7 +27,7 @@ func newDeadMan() *cobra.Command {
 It goes by the records in the cluster, and needs neither the configuration nor the store. The CronJob in
 deploy/kubernetes/steering runs it. Unlike dayahead undo, it does not halt a sidecar that runs.`,
 		Args: exactly(0),
-		RunE: func(cmd *cobra.Command, _ []string) error { return deadMan(cmd, options, now) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return deadMan(cmd, options, force) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.Kubeconfig, "kubeconfig", "",
@@ -35,7 +35,7 @@ deploy/kubernetes/steering runs it. Unlike dayahead undo, it does not halt a sid
 	flags.StringVar(&options.Context, "context", "", "the `NAME` of a context in it (default the current one)")
 	flags.StringVar(&options.Namespace, "namespace", "",
 		"the `NAMESPACE` of the Lease (default dayahead if that exists, else the context's)")
-	flags.BoolVar(&now, "now", false, "do not wait for the Lease to go stale")
+	flags.BoolVar(&force, "now", false, "do not wait for the Lease to go stale")
 	return cmd
 }
 
@@ -48,9 +48,9 @@ type deadManResult struct {
 	Swept []connect.Swept `json:"swept"`
 }
 
-// deadMan takes back Dayahead's writes if the Lease, which a running sidecar keeps renewing, is stale. With now it does
+// deadMan takes back Dayahead's writes if the Lease, which a running sidecar keeps renewing, is stale. With force it does
 // so whatever the Lease says.
-func deadMan(cmd *cobra.Command, options kueue.Options, now bool) error {
+func deadMan(cmd *cobra.Command, options kueue.Options, force bool) error {
 	writer, err := kueue.NewWriter(kueue.NewReader(options), kueue.WriterOptions{})
 	if err != nil {
 		return err
@@ -60,10 +60,11 @@ func deadMan(cmd *cobra.Command, options kueue.Options, now bool) error {
 		return err
 	}
 	stale := !r.Due.IsZero() && r.Due.Before(time.Now())
-	r.Acted = now || stale
+	r.Acted = force || stale
 	if r.Acted {
 		r.Swept, err = connect.Sweep(cmd.Context(), []planner.Cluster{{Writer: writer}})
 	}
+	// A sweep that failed part of the way still prints what it found.
 	if err != nil && r.Swept == nil {
 		return err
 	}

@@ -31,7 +31,7 @@ cluster of the configuration, or if that has only Kueue clusters.`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			var h history.History
 			switch {
-			case (len(args) == 1) == (since != ""):
+			case (len(args) == 1) == (since != ""): // both, or neither
 				return errors.New("give either a file, or --since 14d to read Slurm's accounting or Kueue's Workloads")
 			case since != "":
 				h, err = file.importSince(cmd, since, accounting)
@@ -57,26 +57,26 @@ cluster of the configuration, or if that has only Kueue clusters.`,
 }
 
 // importSince reads the jobs since a time from the cluster: from Kueue's Workloads, or else from Slurm's accounting.
-func (f *historyFlags) importSince(cmd *cobra.Command, since string, a history.Accounting) (h history.History, err error) {
+func (f *historyFlags) importSince(cmd *cobra.Command, since string, accounting history.Accounting) (h history.History, err error) {
 	if err := f.loadZone(); err != nil {
 		return h, err
 	}
-	if a.From, err = history.ParseSince(since, time.Now(), f.options); err != nil {
+	if accounting.From, err = history.ParseSince(since, time.Now(), f.options); err != nil {
 		return h, fmt.Errorf("--since: %w", err)
 	}
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
-	clusters, timeout, err := kueueClustersToRead(cmd, a)
+	clusters, timeout, err := kueueClustersToRead(cmd, accounting)
 	if err != nil {
 		return h, err
 	}
 	if clusters != nil {
-		return importWorkloads(ctx, clusters, timeout, a.From, f.options)
+		return importWorkloads(ctx, clusters, timeout, accounting.From, f.options)
 	}
-	return history.Import(ctx, a, f.options)
+	return history.Import(ctx, accounting, f.options)
 }
 
-// historySummary is the result with --json.
+// historySummary is the result with --json. From and Until are the first and the last submission.
 type historySummary struct {
 	Format   string         `json:"format"`
 	From     time.Time      `json:"from"`

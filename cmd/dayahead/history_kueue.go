@@ -15,8 +15,8 @@ import (
 
 // kueueClustersToRead returns the Kueue clusters that history --since reads, and the time that they have to answer. It
 // returns none if Slurm's accounting is to be read.
-func kueueClustersToRead(cmd *cobra.Command, a history.Accounting) (clusters []config.Cluster, timeout time.Duration, err error) {
-	if a.BinDir != "" {
+func kueueClustersToRead(cmd *cobra.Command, accounting history.Accounting) (clusters []config.Cluster, timeout time.Duration, err error) {
+	if accounting.BinDir != "" { // --slurm-bin was given.
 		return nil, 0, nil
 	}
 	c, err := loadOptionalConfig(cmd)
@@ -24,9 +24,9 @@ func kueueClustersToRead(cmd *cobra.Command, a history.Accounting) (clusters []c
 		return nil, 0, err
 	}
 	onlyKueue := !slices.ContainsFunc(c.Clusters, func(c config.Cluster) bool { return c.Kueue == nil })
-	readAll := onlyKueue && (a.Cluster == "" || a.Cluster == "all")
+	readAll := onlyKueue && (accounting.Cluster == "" || accounting.Cluster == "all")
 	for _, cluster := range c.Clusters {
-		if cluster.Kueue != nil && (cluster.Name == a.Cluster || readAll) {
+		if cluster.Kueue != nil && (cluster.Name == accounting.Cluster || readAll) {
 			clusters = append(clusters, cluster)
 		}
 	}

@@ -82,7 +82,7 @@ func writeFirstConfig(cmd *cobra.Command, force bool) error {
 	if _, err := os.Lstat(path); err == nil && !force {
 		return errExists
 	}
-	found, k, err := discover(cmd)
+	slurmClusters, kueueCluster, err := discover(cmd)
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func writeFirstConfig(cmd *cobra.Command, force bool) error {
 		config.Config
 		Found []slurm.Cluster
 		Kueue *foundKueue
-	}{c, found, k})
+	}{c, slurmClusters, kueueCluster})
 	if err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func writeFirstConfig(cmd *cobra.Command, force bool) error {
 	}
 
 	var names, described []string
-	for _, cluster := range found {
+	for _, cluster := range slurmClusters {
 		names = append(names, cluster.Name)
 		if cluster.Version == "" {
 			described = append(described, cluster.Name+" (no answer)")
@@ -115,9 +115,9 @@ func writeFirstConfig(cmd *cobra.Command, force bool) error {
 			described = append(described, fmt.Sprintf("%s (Slurm %s)", cluster.Name, slurmVersion))
 		}
 	}
-	if k != nil {
-		names = append(names, k.Name)
-		described = append(described, fmt.Sprintf("%s (Kueue %s)", k.Name, k.Version))
+	if kueueCluster != nil {
+		names = append(names, kueueCluster.Name)
+		described = append(described, fmt.Sprintf("%s (Kueue %s)", kueueCluster.Name, kueueCluster.Version))
 	}
 	return printResult(cmd, map[string]any{"file": path, "clusters": names}, func(w *strings.Builder) {
 		flag := "" // what the next commands need to find the file

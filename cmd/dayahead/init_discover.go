@@ -22,7 +22,7 @@ type foundKueue struct {
 // discover finds the Slurm clusters on PATH and the Kueue cluster that kubectl reaches. One of the two is enough. If
 // the other is installed but cannot be read, that is a warning.
 func discover(cmd *cobra.Command) ([]slurm.Cluster, *foundKueue, error) {
-	found, errSlurm := slurm.Discover(cmd.Context(), slurm.Options{})
+	slurmClusters, errSlurm := slurm.Discover(cmd.Context(), slurm.Options{})
 	cluster, errKueue := kueue.Discover(cmd.Context())
 	noSlurm := errors.Is(errSlurm, slurm.ErrNotInstalled)
 	noKueue := errors.Is(errKueue, kueue.ErrNoConfig)
@@ -31,22 +31,22 @@ func discover(cmd *cobra.Command) ([]slurm.Cluster, *foundKueue, error) {
 		return nil, nil, fmt.Errorf("%w\nNor is there a kubeconfig. Run init where squeue or kubectl works, "+
 			"or see docs/configuration.md to read slurmrestd. dayahead demo needs no cluster", errSlurm)
 	case noKueue:
-		return found, nil, errSlurm
+		return slurmClusters, nil, errSlurm
 	case errKueue != nil && noSlurm:
 		return nil, nil, errKueue
 	case errKueue != nil && errSlurm != nil:
 		return nil, nil, errors.Join(errSlurm, errKueue)
 	case errKueue != nil:
 		warn(cmd, "the Kubernetes cluster is left out: "+errKueue.Error())
-		return found, nil, nil //nolint:nilerr // Slurm alone will do.
+		return slurmClusters, nil, nil //nolint:nilerr // Slurm alone will do.
 	case errSlurm != nil && !noSlurm:
 		warn(cmd, "Slurm is left out: "+errSlurm.Error())
 	}
 	// A cloud provider names a context by a long address, whose last part is the cluster's name.
 	lastPart := cluster.Context[strings.LastIndexAny(cluster.Context, "/:")+1:]
 	k := &foundKueue{Name: cmp.Or(strings.TrimSpace(lastPart), "kueue"), Cluster: cluster}
-	for slices.ContainsFunc(found, func(c slurm.Cluster) bool { return c.Name == k.Name }) {
+	for slices.ContainsFunc(slurmClusters, func(c slurm.Cluster) bool { return c.Name == k.Name }) {
 		k.Name += "-kueue"
 	}
-	return found, k, nil
+	return slurmClusters, k, nil
 }

@@ -20,7 +20,7 @@ func readFrom[T any](cmd *cobra.Command, path string, parse func(io.Reader) (T, 
 	if path != stdinPath {
 		file, err := os.Open(path)
 		if err != nil {
-			return value, inFile(path, errors.Unwrap(err))
+			return value, inFile(path, errors.Unwrap(err)) // Unwrapped, so that the path is not named twice.
 		}
 		defer file.Close()
 		from = file

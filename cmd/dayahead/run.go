@@ -49,6 +49,7 @@ Several may run on one PostgreSQL store: one leads, and all serve the page.`,
 }
 
 func (f *runFlags) run(cmd *cobra.Command) (err error) {
+	// Without --mode, shadow stands in here only so that the check passes.
 	if err := cmp.Or(planner.Mode(f.mode), planner.Shadow).Check(); err != nil {
 		return fmt.Errorf("--mode: %w", err)
 	}

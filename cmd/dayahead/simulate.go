@@ -22,6 +22,7 @@ import (
 	"dayahead/shadow/report"
 )
 
+// simulateFlags has a field for each flag of the same name. file has the flags that say how to read the history.
 type simulateFlags struct {
 	history, fleet, scenario, runs, html string
 	noFit                                bool
@@ -99,7 +100,7 @@ func (f *simulateFlags) validateSource(given func(flag string) bool) error {
 		switch {
 		case given("scenario"):
 			return errors.New("--history and --scenario both supply the jobs; give one of them")
-		case given("gpus") == (f.fleet != ""):
+		case given("gpus") == (f.fleet != ""): // both, or neither
 			return errors.New("--history needs one fleet to run on; give either --gpus N or --fleet SNAPSHOT")
 		}
 		return nil
@@ -124,7 +125,8 @@ func (f *simulateFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	// A file that cannot be written should fail now, and not after the replay.
+	// A file that cannot be written should fail now, and not after the replay. The arguments after its path are the
+	// files that it must not overwrite.
 	runs, err := outfile.Open("--runs", f.runs, f.history, f.fleet)
 	if err != nil {
 		return err

@@ -18,6 +18,7 @@ import (
 )
 
 type snapshotFlags struct {
+	// saved has the paths of the files with saved Slurm output.
 	saved     slurm.Saved
 	now, zone string
 }
@@ -56,6 +57,7 @@ func (f *snapshotFlags) run(cmd *cobra.Command) error {
 		read = readLive
 	}
 	snapshot, err := read(cmd)
+	// A snapshot may come with an error, and is then printed all the same.
 	if snapshot == nil {
 		return err
 	}

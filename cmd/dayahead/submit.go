@@ -96,19 +96,21 @@ func takeOwnFlags(cmd *cobra.Command, args []string) ([]string, error) {
 	return args, nil
 }
 
-// chooseCluster asks the sidecar for the job's best cluster, and tries the job there with sbatch --test-only. It
-// returns the zero cluster, which stands for plain sbatch, if the job's home is best and with any error.
-func (s *submission) chooseCluster(job *model.Observed) (home config.Cluster, err error) {
+// chooseCluster asks the sidecar for the job's best cluster, and tries the job there with sbatch --test-only. The zero
+// cluster stands for plain sbatch. It is returned if the job's home is best, and with every error.
+func (s *submission) chooseCluster(job *model.Observed) (plainSbatch config.Cluster, err error) {
 	ctx, cancel := context.WithTimeout(s.cmd.Context(), chooseTimeout)
 	defer cancel()
 	c, err := loadOptionalConfig(s.cmd)
 	if err != nil {
-		return home, err
+		return plainSbatch, err
 	}
 	c.Clusters = slices.DeleteFunc(c.Clusters, func(c config.Cluster) bool { return c.Kueue != nil })
 	if len(c.Clusters) < 2 {
-		return home, errors.New("the configuration does not name several clusters that run Slurm")
+		return plainSbatch, errors.New("the configuration does not name several clusters that run Slurm")
 	}
+	// Unless --home says otherwise, the job's home is the cluster that the sbatch on PATH reaches, or else the first.
+	// Direct limits the answer to the places where the job can be submitted at once.
 	onPath := slices.IndexFunc(c.Clusters, func(c config.Cluster) bool { return !hasOwnSbatch(c.Slurm) })
 	newJob := planner.NewJob{
 		Cluster: cmp.Or(flagOrEnv(s.cmd, "home"), c.Clusters[max(0, onPath)].Name), Direct: true,
@@ -117,21 +119,21 @@ func (s *submission) chooseCluster(job *model.Observed) (home config.Cluster, er
 	}
 	var answer planner.Answer
 	if err := askSidecar(ctx, s.cmd, "what-if", planner.Question{Submit: &newJob}, &answer); err != nil {
-		return home, err
+		return plainSbatch, err
 	}
 	warn(s.cmd, slices.Concat(job.TagFaults, answer.Warnings)...)
 	if answer.Submitted == nil || answer.Submitted.Cluster == "" || answer.Submitted.Cluster == newJob.Cluster {
-		return home, nil
+		return plainSbatch, nil
 	}
 	best := answer.Submitted.Cluster
 	i := slices.IndexFunc(c.Clusters, func(c config.Cluster) bool { return c.Name == best })
 	if i < 0 || !hasOwnSbatch(c.Clusters[i].Slurm) {
-		return home, fmt.Errorf("cluster %s is best, but the configuration gives it no bin_dir, conf or cluster", best)
+		return plainSbatch, fmt.Errorf("cluster %s is best, but the configuration gives it no bin_dir, conf or cluster", best)
 	}
 	trial := s.sbatch(ctx, c.Clusters[i].Slurm, "--test-only")
 	trial.WaitDelay = trialWaitDelay
 	if output, err := trial.CombinedOutput(); err != nil {
-		return home, fmt.Errorf("cluster %s is best, but did not accept a trial: %w: %s",
+		return plainSbatch, fmt.Errorf("cluster %s is best, but did not accept a trial: %w: %s",
 			best, cmp.Or(ctx.Err(), err), strings.Join(strings.Fields(string(output)), " "))
 	}
 	return c.Clusters[i], nil

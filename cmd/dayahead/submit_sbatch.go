@@ -46,15 +46,15 @@ func (s *submission) readScript(path string) (string, error) {
 	return string(content), err
 }
 
-// sbatch prepares a call of a cluster's sbatch with the user's arguments, after those in first. The zero [config.Slurm]
+// sbatch prepares a call of a cluster's sbatch with the user's arguments, after leadingArgs. The zero [config.Slurm]
 // gives the plain sbatch on PATH.
-func (s *submission) sbatch(ctx context.Context, at config.Slurm, first ...string) *exec.Cmd {
-	if at.Cluster != "" {
-		first = append(first, "--clusters="+at.Cluster)
+func (s *submission) sbatch(ctx context.Context, cluster config.Slurm, leadingArgs ...string) *exec.Cmd {
+	if cluster.Cluster != "" {
+		leadingArgs = append(leadingArgs, "--clusters="+cluster.Cluster)
 	}
-	call := exec.CommandContext(ctx, filepath.Join(at.BinDir, "sbatch"), slices.Concat(first, s.args)...)
-	if at.Conf != "" {
-		call.Env = append(os.Environ(), "SLURM_CONF="+at.Conf)
+	call := exec.CommandContext(ctx, filepath.Join(cluster.BinDir, "sbatch"), slices.Concat(leadingArgs, s.args)...)
+	if cluster.Conf != "" {
+		call.Env = append(os.Environ(), "SLURM_CONF="+cluster.Conf)
 	}
 	if s.script != nil {
 		call.Stdin = strings.NewReader(*s.script)

@@ -8,7 +8,7 @@ const (
 	askTimeout = time.Minute
 	// reportTimeout covers the three requests of dayahead report.
 	reportTimeout = 2 * askTimeout
-	// hitRateTimeout is how long dayahead why waits for a last line that it can do without.
+	// hitRateTimeout is how long dayahead why waits for its optional last line, on how often forecast starts came true.
 	hitRateTimeout = 2 * time.Second
 	// defaultReportDays and defaultReportJobs keep a report to about a screen for each table.
 	defaultReportDays = 14
@@ -35,7 +35,7 @@ const (
 
 // dayahead plan.
 const (
-	// defaultSearchTime is the same as solve_time in the configuration.
+	// defaultSearchTime is the same as the default of solve_time in the configuration.
 	defaultSearchTime = 12 * time.Second
 	// finishTimePerJob is about what checking and printing a plan takes for each job. The search ends that much
 	// before --time is up: 0.12 seconds for 10,000 jobs.

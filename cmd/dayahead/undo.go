@@ -69,10 +69,11 @@ func undo(cmd *cobra.Command, resume bool) (err error) {
 	}
 	done := showProgress(cmd, "Waiting for a cycle under way, then taking back.")
 	levers, failure := p.Undo(ctx, whoAmI(), time.Now())
-	rest, errSweep := connect.Sweep(ctx, clusters)
+	swept, errSweep := connect.Sweep(ctx, clusters)
 	done()
 	failure = errors.Join(failure, errSweep)
-	if failure != nil && levers == nil && rest == nil {
+	// After a failure, print a result only if there is something to list.
+	if failure != nil && levers == nil && swept == nil {
 		return failure
 	}
 	failed := 0
@@ -85,7 +86,7 @@ func undo(cmd *cobra.Command, resume bool) (err error) {
 		failure = errors.Join(failure, fmt.Errorf(
 			"%s could not be taken back; the dead-man switch stays, or run undo again", render.Count(failed, "lever")))
 	}
-	result := undoResult{Halted: true, Levers: levers, Swept: rest}
+	result := undoResult{Halted: true, Levers: levers, Swept: swept}
 	return errors.Join(printResult(cmd, result, result.print), failure)
 }
 

@@ -8,11 +8,13 @@ import (
 
 // barGroup is a bar chart of one measure, with a bar for each policy. All bars start at zero.
 type barGroup struct {
+	// Name is the title, and About the line that explains it.
 	Name, About string
 	Bars        []bar
 }
 
 type bar struct {
+	// Text is the bar's value, formatted for people.
 	Policy, Text string
 	// Width is in percent of the chart's width. scaleBars sets it from value.
 	Width float64
@@ -35,6 +37,7 @@ func newBarGroup(l *shadow.Ladder, m measure, value func(r *shadow.Rung) float64
 // scaleBars sets the widths of some groups' bars on one scale, on which the largest value, or a share of 1, fills the
 // chart.
 func scaleBars(m measure, groups []barGroup) {
+	// It begins above zero, so that bars that are all zero cause no division by zero.
 	most := math.SmallestNonzeroFloat64
 	if m.share {
 		most = 1
@@ -62,6 +65,7 @@ func headline(l *shadow.Ladder, m measure) barGroup {
 func waitBars(l *shadow.Ladder) []barGroup {
 	var groups []barGroup
 	for size := range l.Policies[0].WaitsBySize {
+		// The measure p90Wait lends its format, which is that of any wait. The values are the p95.
 		group := newBarGroup(l, p90Wait, func(r *shadow.Rung) float64 { return r.WaitsBySize[size].P95Seconds })
 		scaleBars(p90Wait, []barGroup{group})
 		groups = append(groups, group)

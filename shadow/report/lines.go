@@ -99,9 +99,11 @@ func chartByDay(l *shadow.Ladder, m measure) (lineChart, bool) {
 	return chart, true
 }
 
-// axis returns a vertical axis that covers the values from least to most, in round steps of 1, 2 or 5 times a power of
-// ten. Only the axis of a share may begin above zero. For example, costs up to 730 get 4 steps of 200.
+// axis returns a vertical axis that covers the values from least to most. It begins at low, and has a number of round
+// steps of 1, 2 or 5 times a power of ten. Only the axis of a share may begin above zero. For example, costs up to 730
+// get 4 steps of 200, since steps of 100 would be more than maxAxisSteps, which is 5.
 func axis(m measure, least, most float64) (low, step float64, steps int) {
+	// unit is the smallest step: a point of a share, or an hour or a minute of a time that has more than four of them.
 	unit := 1.0
 	switch {
 	case m.share:
@@ -112,6 +114,7 @@ func axis(m measure, least, most float64) (low, step float64, steps int) {
 		unit = 60
 	}
 	if m.share {
+		// The axis spans at least four points, unless that would take it below zero.
 		least = max(0, min(least, most-4*unit))
 	} else {
 		least = 0
@@ -119,6 +122,7 @@ func axis(m measure, least, most float64) (low, step float64, steps int) {
 	for i := 0; step == 0 || (most-least)/step > maxAxisSteps; i++ {
 		step = unit * []float64{1, 2, 5}[i%3] * math.Pow10(i/3)
 	}
+	// The 1e-9 keeps a rounding error from adding a step.
 	low = step * math.Floor(least/step+1e-9)
 	return low, step, max(1, int(math.Ceil((most-low)/step-1e-9)))
 }

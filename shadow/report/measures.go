@@ -8,6 +8,7 @@ import (
 
 // measure is one of a replay's figures, with the way to show it. Its value is NaN where there is nothing to measure.
 type measure struct {
+	// name is the title, and about the line that explains it.
 	name, about string
 	value       func(f *shadow.Figures) float64
 	format      func(float64) string

@@ -35,19 +35,23 @@ type page struct {
 	*shadow.Ladder
 	// First is the first policy's result. The template takes the counts of jobs from it, which are the same for all
 	// policies.
-	First     *shadow.Rung
-	Days      string
-	Verdict   string
+	First *shadow.Rung
+	// Days is the length of the replay, such as "4.5". Verdict is the sentence that sums up the result.
+	Days    string
+	Verdict string
+	// Headlines are the charts of the main figures.
 	Headlines []barGroup
-	Totals    []row
-	Fairness  []row
-	Terms     []row
-	ByDay     []lineChart
-	Waits     []barGroup
-	Teams     teamTable
+	// Totals, Fairness and Terms are the tables of counts, of figures on budgets, and of costs.
+	Totals   []row
+	Fairness []row
+	Terms    []row
+	// ByDay has a chart for each figure over the days, and Waits one for each size of job.
+	ByDay []lineChart
+	Waits []barGroup
+	Teams teamTable
 }
 
-// Write writes the report of a ladder with at least one policy.
+// Write writes the report of a replay, which must have at least one policy.
 func Write(w io.Writer, l *shadow.Ladder) error {
 	p := page{
 		Ladder: l, First: &l.Policies[0], Days: fmt.Sprintf("%.1f", l.Until.Sub(l.From).Hours()/24),
@@ -56,9 +60,9 @@ func Write(w io.Writer, l *shadow.Ladder) error {
 	for _, cells := range l.FairnessTable() {
 		p.Fairness = append(p.Fairness, row{Name: cells[0], Cells: cells[1:]})
 	}
-	if top := l.Policies[len(l.Policies)-1]; top.Fairness != nil {
+	if last := l.Policies[len(l.Policies)-1]; last.Fairness != nil {
 		p.Verdict = fmt.Sprintf("%s delivers %s of the owed hours, at %s occupancy.",
-			top.Name, shadow.Percent(top.OwedDelivered), shadow.Percent(top.Occupancy))
+			last.Name, shadow.Percent(last.OwedDelivered), shadow.Percent(last.Occupancy))
 	}
 	// Without deadlines, or without rent, a figure on waits takes the place of the headline that would be empty.
 	headlines := []measure{onTime, busy, rent, cost}
@@ -83,23 +87,23 @@ func Write(w io.Writer, l *shadow.Ladder) error {
 // only one.
 func verdict(l *shadow.Ladder) string {
 	var texts []string
-	top := &l.Policies[len(l.Policies)-1]
+	last := &l.Policies[len(l.Policies)-1]
 	for i := range len(l.Policies) - 1 {
 		switch other := &l.Policies[i]; {
-		case math.Abs(top.Cost-other.Cost) <= other.Cost/sameCostDivisor:
+		case math.Abs(last.Cost-other.Cost) <= other.Cost/sameCostDivisor:
 			texts = append(texts, "the same as "+other.Name)
 		case other.Cost == 0:
 			texts = append(texts, "more than "+other.Name)
-		case top.Cost < other.Cost:
-			texts = append(texts, shadow.Percent(1-top.Cost/other.Cost)+" less than "+other.Name)
+		case last.Cost < other.Cost:
+			texts = append(texts, shadow.Percent(1-last.Cost/other.Cost)+" less than "+other.Name)
 		default:
-			texts = append(texts, shadow.Percent(top.Cost/other.Cost-1)+" more than "+other.Name)
+			texts = append(texts, shadow.Percent(last.Cost/other.Cost-1)+" more than "+other.Name)
 		}
 	}
 	if texts == nil {
 		return ""
 	}
-	return fmt.Sprintf("In this replay, %s costs %s.", top.Name, strings.Join(texts, ", and "))
+	return fmt.Sprintf("In this replay, %s costs %s.", last.Name, strings.Join(texts, ", and "))
 }
 
 func wholeNumber(amount float64) string { return humanize.Commaf(math.Round(amount)) }

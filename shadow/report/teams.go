@@ -31,12 +31,14 @@ func newTeamTable(l *shadow.Ladder) teamTable {
 	slices.SortStableFunc(order, func(a, b int) int { return all[b].Jobs - all[a].Jobs })
 	t := teamTable{More: max(0, len(order)-maxTeams)}
 	order = order[:len(order)-t.More]
+	// The teams that remain go back to their first order, which is by name.
 	slices.Sort(order)
 	for _, i := range order {
 		t.Rows = append(t.Rows, teamRow{Name: cmp.Or(all[i].Team, "(no team)"), Jobs: all[i].Jobs})
 	}
 	measures := []measure{onTime, p90Wait, cost}
 	if l.Policies[0].Deadlines == 0 {
+		// Without deadlines, onTime has nothing to show.
 		measures = measures[1:]
 	}
 	for _, m := range measures {

@@ -8,6 +8,6 @@ const (
 	// maxDateLabels and maxAxisSteps keep the labels on a line chart's axes apart.
 	maxDateLabels = 7
 	maxAxisSteps  = 5
-	// sameCostDivisor makes two costs read as the same if they differ by at most 1/2000, which would round to 0.0%.
+	// Two costs read as the same if they differ by at most 1/sameCostDivisor, or 0.05%, which would round to 0.0%.
 	sameCostDivisor = 2000
 )

@@ -21,17 +21,20 @@ type SnapshotFunc func() (model.Snapshot, error)
 // Dispatcher is the policy. It implements sim.Dispatcher.
 type Dispatcher struct {
 	snapshot SnapshotFunc
-	// checkpoint is how long a paused job still holds its GPUs.
-	checkpoint int64
-	err        error
+	// checkpointSeconds is how long a paused job still holds its GPUs.
+	checkpointSeconds int64
+	err               error
 
-	desk           sim.Desk
+	// desk is the access to the simulated cluster.
+	desk sim.Desk
+	// refreshAt is when the jobs' weights are next renewed.
 	now, refreshAt int64
 	// snapshotJobs has the jobs of the last refresh's snapshot, by id.
 	snapshotJobs map[string]*model.Job
 	// jobs holds the jobs that have not ended.
 	jobs map[*sim.Ticket]*job
-	// gangBooking is the slot that is booked for a large gang in this round. Its Nodes are nil if there is none.
+	// gangBooking has the nodes and the time that are booked for a large gang in this round. Its Nodes are nil if there
+	// is no such booking.
 	gangBooking sim.Slot
 }
 
@@ -50,8 +53,8 @@ type job struct {
 
 // New returns the policy.
 func New(policy model.Policy, snapshot SnapshotFunc) *Dispatcher {
-	checkpoint := max(1, int64(policy.Pause.Checkpoint.Hours()*3600))
-	return &Dispatcher{snapshot: snapshot, checkpoint: checkpoint, jobs: map[*sim.Ticket]*job{}}
+	checkpointSeconds := max(1, int64(policy.Pause.Checkpoint.Hours()*3600))
+	return &Dispatcher{snapshot: snapshot, checkpointSeconds: checkpointSeconds, jobs: map[*sim.Ticket]*job{}}
 }
 
 // Err returns the first failure to make a snapshot. After one, no job is started.
@@ -73,12 +76,12 @@ func (f *Dispatcher) Dispatch(d sim.Desk, changed []*sim.Ticket) {
 			}
 		}
 	}
-	fresh := f.now >= f.refreshAt && len(f.jobs) > 0
-	if fresh {
+	weightsRenewed := f.now >= f.refreshAt && len(f.jobs) > 0
+	if weightsRenewed {
 		f.refresh()
 	}
 	if f.err == nil {
-		f.round(fresh)
+		f.round(weightsRenewed)
 	}
 }
 
@@ -114,7 +117,8 @@ func (f *Dispatcher) isLarge(j *job) bool {
 	return j.Nodes > 1 && largeGangDivisor*j.Nodes >= len(j.Allowed[0].Nodes) && latest != nil && latest.Charge == model.Charged
 }
 
-// priority orders the queue, the highest first. It is also what a waiting job sets against its victims' weights.
+// priority orders the queue, the highest first. To have a running job paused, a waiting job's priority must also exceed
+// that job's weight.
 func (f *Dispatcher) priority(j *job) float64 {
 	switch {
 	case j.victimsStopAt >= f.now:
@@ -127,9 +131,9 @@ func (f *Dispatcher) priority(j *job) float64 {
 	return j.weight
 }
 
-// round goes through the queue by priority, and starts, pauses for or books each job. fresh says that the weights were
-// just renewed. Otherwise jobs are paused only for a short job.
-func (f *Dispatcher) round(fresh bool) {
+// round goes through the queue by priority. It starts each job that fits, and for the others it may pause jobs or book
+// nodes. Unless the weights were just renewed, jobs are paused only for a short job.
+func (f *Dispatcher) round(weightsRenewed bool) {
 	var queue []*job
 	for _, j := range f.jobs {
 		if j.Phase == model.PhaseWaiting {
@@ -143,8 +147,10 @@ func (f *Dispatcher) round(fresh bool) {
 			j.protectedUntil = sim.Never // until the next refresh says otherwise
 			continue
 		}
+		// Allowed[0] is the job's preferred pool, and ready is when its data and any wait after a requeue let it start
+		// there.
 		ready, _ := f.desk.Ready(j.Ticket, j.Allowed[0])
-		if j.victimsStopAt < f.now && ready <= f.now+f.checkpoint && (fresh || j.short) {
+		if j.victimsStopAt < f.now && ready <= f.now+f.checkpointSeconds && (weightsRenewed || j.short) {
 			f.pauseFor(j)
 		}
 		// A large gang must wait until the jobs on its nodes may be paused. Its booking keeps longer runs from starting there.

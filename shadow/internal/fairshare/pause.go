@@ -17,49 +17,54 @@ type nodeOption struct {
 	cost float64
 }
 
-// pauseFor pauses the jobs of least weight that are in j's way. It pauses none unless j then fits.
+// pauseFor pauses the jobs of least weight that are in j's way in its preferred pool, Allowed[0]. It pauses them only
+// if j then fits.
 func (f *Dispatcher) pauseFor(j *job) {
 	var options []nodeOption
 	for _, n := range j.Allowed[0].Nodes {
-		if c, ok := f.victimsOnNode(j, n); ok {
-			options = append(options, c)
+		if option, ok := f.victimsOnNode(j, n); ok {
+			options = append(options, option)
 		}
 	}
-	for _, c := range cheapestNodes(j, options) {
-		for _, victim := range c.victims {
+	for _, option := range cheapestNodes(j, options) {
+		for _, victim := range option.victims {
 			f.desk.Pause(victim.Ticket)
 		}
-		j.victimsStopAt = f.now + f.checkpoint
+		j.victimsStopAt = f.now + f.checkpointSeconds
 	}
 }
 
 // victimsOnNode picks a node's running jobs, the least weight first, until j would fit. It pauses nothing, and returns
 // false if j cannot be made to fit, or would run into the large gang's booking.
 func (f *Dispatcher) victimsOnNode(j *job, n *sim.Node) (nodeOption, bool) {
-	c := nodeOption{node: n}
-	if f.now+f.checkpoint+j.length > f.gangBooking.Start && slices.Contains(f.gangBooking.Nodes, n) {
-		return c, false
+	option := nodeOption{node: n}
+	if f.now+f.checkpointSeconds+j.length > f.gangBooking.Start && slices.Contains(f.gangBooking.Nodes, n) {
+		return option, false
 	}
-	free, open := f.desk.Room(j.Ticket, n, f.now+f.checkpoint)
-	var holders []*job
+	// free is the node's free GPUs once the checkpoints are written. usable is false if j may not use the node then, as
+	// when it is down.
+	free, usable := f.desk.Room(j.Ticket, n, f.now+f.checkpointSeconds)
+	var candidates []*job
 	for _, t := range n.Holders {
 		victim := f.jobs[t]
 		yields := minWeightRatio*victim.weight < f.priority(j) && !f.isLarge(victim) && (!j.short || victim.Nodes == 1)
 		pausable := t.Phase == model.PhaseRunning && t.Checkpoint && victim.protectedUntil <= f.now
-		if pausable && yields && f.desk.Expected(t) > f.now+f.checkpoint {
-			holders = append(holders, victim)
+		// Expected is when the job would release its GPUs anyway. If that is within a checkpoint's time, a pause gains
+		// nothing.
+		if pausable && yields && f.desk.Expected(t) > f.now+f.checkpointSeconds {
+			candidates = append(candidates, victim)
 		}
 	}
-	slices.SortStableFunc(holders, func(a, b *job) int { return cmp.Compare(a.weight, b.weight) })
-	for _, victim := range holders {
+	slices.SortStableFunc(candidates, func(a, b *job) int { return cmp.Compare(a.weight, b.weight) })
+	for _, victim := range candidates {
 		if free < j.GPUsPerNode {
 			// A victim is paused on all its nodes, so one with more nodes than j needs costs more for each.
-			c.cost += victim.weight * float64(victim.GPUsPerNode) * max(1, float64(victim.Nodes)/float64(j.Nodes))
-			c.victims = append(c.victims, victim)
+			option.cost += victim.weight * float64(victim.GPUsPerNode) * max(1, float64(victim.Nodes)/float64(j.Nodes))
+			option.victims = append(option.victims, victim)
 			free += victim.GPUsPerNode
 		}
 	}
-	return c, open && free >= j.GPUsPerNode
+	return option, usable && free >= j.GPUsPerNode
 }
 
 // cheapestNodes returns as many options as j needs nodes, or nil if there are too few. For a job with a limit on
@@ -69,15 +74,16 @@ func cheapestNodes(j *job, options []nodeOption) []nodeOption {
 	if j.MaxRacks > 0 {
 		counts := map[int]int{}
 		var racks []int
-		for _, c := range options {
-			counts[c.node.Rack]++
-			if counts[c.node.Rack] == 1 {
-				racks = append(racks, c.node.Rack)
+		for _, option := range options {
+			counts[option.node.Rack]++
+			if counts[option.node.Rack] == 1 {
+				racks = append(racks, option.node.Rack)
 			}
 		}
+		// Racks with enough options for the whole job tie, and so stay in the order of their cheapest node.
 		slices.SortStableFunc(racks, func(a, b int) int { return min(counts[b], j.Nodes) - min(counts[a], j.Nodes) })
 		racks = racks[:min(len(racks), j.MaxRacks)]
-		options = slices.DeleteFunc(options, func(c nodeOption) bool { return !slices.Contains(racks, c.node.Rack) })
+		options = slices.DeleteFunc(options, func(option nodeOption) bool { return !slices.Contains(racks, option.node.Rack) })
 	}
 	if len(options) < j.Nodes {
 		return nil
@@ -90,6 +96,7 @@ func cheapestNodes(j *job, options []nodeOption) []nodeOption {
 func (f *Dispatcher) book(j *job) {
 	pool := j.Allowed[0]
 	if j.victimsStopAt >= f.now {
+		// Look for a start from now up to the time at which the victims stop.
 		if slot, ok := f.desk.Earliest(j.Ticket, pool, f.now, j.victimsStopAt+1, j.length); ok {
 			f.desk.Book(j.Ticket, slot)
 		}
@@ -97,22 +104,22 @@ func (f *Dispatcher) book(j *job) {
 	}
 	var options []nodeOption
 	for _, n := range pool.Nodes {
-		empty := f.now
+		emptyAt := f.now
 		for _, t := range n.Holders {
-			leaves := f.desk.Expected(t)
+			leavesAt := f.desk.Expected(t)
 			if t.Checkpoint {
-				leaves = min(leaves, f.jobs[t].protectedUntil+f.checkpoint)
+				leavesAt = min(leavesAt, f.jobs[t].protectedUntil+f.checkpointSeconds)
 			}
-			empty = max(empty, leaves)
+			emptyAt = max(emptyAt, leavesAt)
 		}
-		if _, open := f.desk.Room(j.Ticket, n, f.now); open {
-			options = append(options, nodeOption{node: n, cost: float64(empty)})
+		if _, usable := f.desk.Room(j.Ticket, n, f.now); usable {
+			options = append(options, nodeOption{node: n, cost: float64(emptyAt)})
 		}
 	}
 	slot := sim.Slot{Pool: pool}
-	for _, c := range cheapestNodes(j, options) {
-		slot.Nodes = append(slot.Nodes, c.node)
-		slot.Start = max(slot.Start, int64(c.cost))
+	for _, option := range cheapestNodes(j, options) {
+		slot.Nodes = append(slot.Nodes, option.node)
+		slot.Start = max(slot.Start, int64(option.cost))
 	}
 	slot.End = slot.Start + j.length
 	f.gangBooking = slot

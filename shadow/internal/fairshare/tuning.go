@@ -5,8 +5,9 @@ import "time"
 const (
 	// refreshEvery is how often, in seconds, the jobs' weights, charges and protection are renewed.
 	refreshEvery = 5 * 60
-	// minWeightRatio is how many times a running job's weight a waiting job must have to pause it. It comes on top of
-	// the bonus that the planner's weights give a running job, and keeps two jobs from pausing each other in turn.
+	// To have a running job paused, a waiting job needs more than minWeightRatio times that job's weight. This comes on
+	// top of the bonus that the planner's weights give a running job, and keeps two jobs from pausing each other in
+	// turn.
 	minWeightRatio = 1.25
 	// shortLimit is the longest time limit of a short job, such as one for debugging. Short jobs go ahead of the others.
 	shortLimit = 15 * time.Minute

@@ -28,6 +28,7 @@ type Dispatcher struct {
 	forecaster Forecaster
 	err        error
 
+	// desk is the access to the simulated cluster.
 	desk sim.Desk
 	now  int64
 	// jobs holds the jobs that have not ended. queue holds the waiting ones, sorted by queueOrder.
@@ -36,7 +37,9 @@ type Dispatcher struct {
 
 	// changedAt is when a job last changed its phase.
 	changedAt int64
-	// These are when the next refresh, round, search for costly waits and call of Dispatch are due.
+	// refreshAt is when the forecasts are next renewed, and roundAt when the next round of backfill is due.
+	// costlyWaitCheckAt is when pauses for jobs without a deadline are next considered. wakeAt is when the next call of
+	// Dispatch was asked for.
 	refreshAt, roundAt, costlyWaitCheckAt, wakeAt int64
 	// pausesDoneAt is when the latest pauses for a job without a deadline will have freed their GPUs.
 	pausesDoneAt int64
@@ -106,7 +109,8 @@ func (g *Dispatcher) refresh() {
 }
 
 // phaseChanged forgets a job that ended, and queues one that arrived or was requeued. A job with a deadline brings the
-// next round forward, and turns on the headroom if it is already past its last safe start.
+// next round forward. If that job is already too late to meet its deadline with the safety margins, some GPUs are kept
+// free for a while for the next such job.
 func (g *Dispatcher) phaseChanged(t *sim.Ticket) {
 	j := g.jobs[t]
 	switch {
@@ -120,7 +124,7 @@ func (g *Dispatcher) phaseChanged(t *sim.Ticket) {
 		g.queue = slices.Insert(g.queue, i, j)
 		if j.due != sim.Never {
 			g.roundAt = g.now
-			if len(j.own) > 0 && j.lastSafeStart(j.own[0]) < g.now {
+			if len(j.ownPools) > 0 && j.lastSafeStart(j.ownPools[0]) < g.now {
 				g.headroomUntil = g.now + headroomFor
 			}
 		}

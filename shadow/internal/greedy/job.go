@@ -16,23 +16,25 @@ type job struct {
 	class model.Class
 	// queued is true from when the job enters the queue until it is started.
 	queued bool
-	// own and cloud are the pools that the job may use, less those so slow that it would pass its time limit there.
-	own, cloud []*sim.Pool
+	// ownPools and cloudPools are the pools that the job may use, less those so slow that it would exceed its time
+	// limit there.
+	ownPools, cloudPools []*sim.Pool
 	// work is the forecast of the remaining run time, in seconds at speed 1. restart is the time that a run needs to load
 	// a checkpoint first, and zero for the job's first run.
 	work    float64
 	restart int64
 	// due is the job's deadline, or sim.Never if it has none or that has passed.
 	due int64
-	// delayCost is what an hour's delay of the whole job costs. priority orders the jobs that are not due, the highest
-	// first.
+	// delayCost is what an hour's delay of the whole job costs. priority orders the jobs whose due is sim.Never, the
+	// highest first.
 	delayCost, priority float64
 	// victimsStopAt is when the jobs that were paused for this one will have stopped, and clearedPool is where they ran.
 	victimsStopAt int64
 	clearedPool   *sim.Pool
 }
 
-// queueOrder puts jobs that are due first, by earliest deadline, and then the others by priority. Ties go by arrival.
+// queueOrder puts the jobs with a deadline still ahead first, the earliest first, and then the others by priority. Ties
+// go by arrival.
 func queueOrder(a, b *job) int {
 	if a.due != sim.Never || b.due != sim.Never {
 		return cmp.Or(cmp.Compare(a.due, b.due), a.Number-b.Number)
@@ -58,12 +60,13 @@ func (g *Dispatcher) forecast(j *job) {
 		return
 	}
 	j.class = g.policy.Classes[observed.Tags["class"]]
-	if observed.Earlier > 0 {
+	if observed.Earlier > 0 { // Earlier runs have saved work in a checkpoint.
 		j.restart = seconds(g.policy.Pause.Restart)
 	}
 	j.choosePools(time.Duration(forecast.Limit).Seconds())
+	// A small job tries the slowest pools first, to leave the fast ones to the large jobs that wait.
 	if g.largeJobsWait && j.GPUs() <= smallJobGPUs {
-		slices.SortStableFunc(j.own, func(a, b *sim.Pool) int { return cmp.Compare(a.Speed, b.Speed) })
+		slices.SortStableFunc(j.ownPools, func(a, b *sim.Pool) int { return cmp.Compare(a.Speed, b.Speed) })
 	}
 
 	gpus := float64(j.GPUs())
@@ -84,23 +87,23 @@ func (g *Dispatcher) forecast(j *job) {
 	j.delayCost = gpus * (delay + value*min(j.work/hour, g.policy.Horizon.Hours()))
 }
 
-// choosePools fills in own and cloud. limit is the job's time limit in seconds, or zero for none.
+// choosePools fills in ownPools and cloudPools. limit is the job's time limit in seconds, or zero for none.
 func (j *job) choosePools(limit float64) {
-	j.own, j.cloud = j.own[:0], j.cloud[:0]
+	j.ownPools, j.cloudPools = j.ownPools[:0], j.cloudPools[:0]
 	for _, p := range j.Allowed {
 		// The fastest own pool comes first, and is kept in any case.
 		switch tooSlow := limit > 0 && p.Speed < 1 && j.work/p.Speed > limit+1; {
-		case tooSlow && len(j.own) > 0:
+		case tooSlow && len(j.ownPools) > 0: // The pool is left out.
 		case p.Rent == nil:
-			j.own = append(j.own, p)
+			j.ownPools = append(j.ownPools, p)
 		default:
-			j.cloud = append(j.cloud, p)
+			j.cloudPools = append(j.cloudPools, p)
 		}
 	}
 }
 
-// length returns how many seconds a new run in a pool is expected to hold its nodes.
-func (j *job) length(p *sim.Pool) int64 {
+// runSeconds returns how many seconds a new run in a pool is expected to hold its nodes.
+func (j *job) runSeconds(p *sim.Pool) int64 {
 	length := j.restart + max(1, int64(j.work/p.Speed))
 	if p.Rent != nil {
 		length += seconds(p.Rent.LeadTime)

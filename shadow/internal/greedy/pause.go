@@ -9,7 +9,8 @@ import (
 	"dayahead/model"
 )
 
-// pauseOption is a way to start a job in a pool, at start, by pausing the victims.
+// pauseOption is a way to start a job in a pool by pausing the victims. start is in seconds of simulated time, and cost
+// is in money.
 type pauseOption struct {
 	pool    *sim.Pool
 	start   int64
@@ -25,12 +26,12 @@ type nodeOption struct {
 	cost float64
 }
 
-// findPauses returns the cheapest pauses that give a job a safe start for its deadline, or else those that miss the
-// safe start by the least. They must cost less than being an hour late. endOtherwise is when the job would end without
-// pauses.
+// findPauses returns the cheapest pauses that give a job a safe start, which is one that meets its deadline with the
+// safety margins. Failing that, it returns those that miss the safe start by the least. They must cost less than being
+// an hour late. endOtherwise is when the job would end without pauses.
 func (g *Dispatcher) findPauses(j *job, endOtherwise int64) (best pauseOption, found bool) {
 	lateBy := func(option pauseOption) int64 { return max(0, option.start-j.lastSafeStart(option.pool)) }
-	for _, p := range j.own {
+	for _, p := range j.ownPools {
 		ready, _ := g.desk.Ready(j.Ticket, p)
 		option := pauseOption{pool: p, start: max(ready, g.now+max(1, seconds(g.policy.Pause.Checkpoint)))}
 		if !j.helps(p, option.start, endOtherwise) || found && lateBy(option) > lateBy(best) || !g.chooseVictims(j, &option) {
@@ -44,14 +45,15 @@ func (g *Dispatcher) findPauses(j *job, endOtherwise int64) (best pauseOption, f
 	return best, found
 }
 
-// pauseForDeadline pauses the option's victims, and reports whether it did. It does not if the job's last safe start
-// is still far off, or if its data would arrive only after the victims have stopped.
+// pauseForDeadline pauses the option's victims, and reports whether it did. It leaves them running if the job's last
+// safe start is still far off, or if its data would arrive only after the victims have stopped.
 func (g *Dispatcher) pauseForDeadline(j *job, option pauseOption) bool {
 	if option.start+pauseNotice < j.lastSafeStart(option.pool) {
 		return false
 	}
 	g.desk.Copy(j.Ticket, option.pool)
 	if stopped := g.now + max(1, seconds(g.policy.Pause.Checkpoint)); option.start > stopped {
+		// Look again when a pause would free the GPUs just as the job is ready.
 		g.wake(g.now + option.start - stopped)
 		return false
 	}
@@ -69,8 +71,8 @@ func (g *Dispatcher) pauseForDeadline(j *job, option pauseOption) bool {
 func (g *Dispatcher) chooseVictims(j *job, option *pauseOption) bool {
 	var nodeOptions []nodeOption
 	for _, n := range option.pool.Nodes {
-		if c, ok := g.victimsOnNode(j, n, option); ok {
-			nodeOptions = append(nodeOptions, c)
+		if onNode, ok := g.victimsOnNode(j, n, option); ok {
+			nodeOptions = append(nodeOptions, onNode)
 		}
 	}
 	slices.SortStableFunc(nodeOptions, func(a, b nodeOption) int { return cmp.Compare(a.cost, b.cost) })
@@ -78,12 +80,12 @@ func (g *Dispatcher) chooseVictims(j *job, option *pauseOption) bool {
 	for _, racks := range rackChoices(j, nodeOptions, len(option.pool.Racks)) {
 		var victims []*job
 		nodes, cost := 0, 0.0
-		for _, c := range nodeOptions {
-			if nodes == j.Nodes || racks != nil && !slices.Contains(racks, c.rack) {
+		for _, onNode := range nodeOptions {
+			if nodes == j.Nodes || racks != nil && !slices.Contains(racks, onNode.rack) {
 				continue
 			}
 			nodes++
-			for _, victim := range c.victims {
+			for _, victim := range onNode.victims {
 				if !slices.Contains(victims, victim) {
 					victims = append(victims, victim)
 					cost += g.pauseCost(victim, j, option)
@@ -105,8 +107,8 @@ func rackChoices(j *job, nodeOptions []nodeOption, racks int) [][]int {
 	}
 	counts := make([]int, racks)
 	roomiest := make([]int, racks)
-	for _, c := range nodeOptions {
-		counts[c.rack]++
+	for _, onNode := range nodeOptions {
+		counts[onNode.rack]++
 	}
 	for rack := range roomiest {
 		roomiest[rack] = rack
@@ -122,16 +124,18 @@ func rackChoices(j *job, nodeOptions []nodeOption, racks int) [][]int {
 // victimsOnNode picks a node's running jobs, the cheapest for each GPU first, until j would fit. It pauses nothing,
 // and returns false if j cannot be made to fit.
 func (g *Dispatcher) victimsOnNode(j *job, n *sim.Node, option *pauseOption) (nodeOption, bool) {
-	free, open := g.desk.Room(j.Ticket, n, option.start)
-	c := nodeOption{rack: n.Rack}
-	for open && free < j.GPUsPerNode {
+	// free is the node's free GPUs at the start. usable is false if j may not use the node then, as when it is down.
+	free, usable := g.desk.Room(j.Ticket, n, option.start)
+	onNode := nodeOption{rack: n.Rack}
+	for usable && free < j.GPUsPerNode {
 		var next *job
-		var least, share float64
+		var leastPerGPU, nextCost float64
 		for _, t := range n.Holders {
+			// Skip a job that cannot be paused, or that is expected to end by itself at about the start.
 			if t.Phase != model.PhaseRunning || !t.Checkpoint || g.desk.Expected(t) <= option.start+deadlineBuffer {
 				continue
 			}
-			if slices.ContainsFunc(c.victims, func(victim *job) bool { return victim.Ticket == t }) {
+			if slices.ContainsFunc(onNode.victims, func(victim *job) bool { return victim.Ticket == t }) {
 				continue
 			}
 			victim := g.jobs[t]
@@ -139,18 +143,18 @@ func (g *Dispatcher) victimsOnNode(j *job, n *sim.Node, option *pauseOption) (no
 				continue
 			}
 			cost := g.pauseCost(victim, j, option) / float64(min(victim.Nodes, j.Nodes))
-			if perGPU := cost / float64(min(victim.GPUsPerNode, j.GPUsPerNode-free)); next == nil || perGPU < least {
-				next, least, share = victim, perGPU, cost
+			if perGPU := cost / float64(min(victim.GPUsPerNode, j.GPUsPerNode-free)); next == nil || perGPU < leastPerGPU {
+				next, leastPerGPU, nextCost = victim, perGPU, cost
 			}
 		}
 		if next == nil {
-			return c, false
+			return onNode, false
 		}
-		c.victims = append(c.victims, next)
-		c.cost += share
+		onNode.victims = append(onNode.victims, next)
+		onNode.cost += nextCost
 		free += next.GPUsPerNode
 	}
-	return c, open
+	return onNode, usable
 }
 
 // pauseCost returns the cost of pausing a victim for j: the pause's own price, the GPU time of the checkpoint and
@@ -158,11 +162,11 @@ func (g *Dispatcher) victimsOnNode(j *job, n *sim.Node, option *pauseOption) (no
 func (g *Dispatcher) pauseCost(victim, j *job, option *pauseOption) float64 {
 	pause := g.policy.Pause
 	wasted := seconds(pause.Checkpoint + pause.Restart)
-	length := j.length(option.pool) // The victim is taken to wait for all of j's run.
+	length := j.runSeconds(option.pool) // The victim is taken to wait for all of j's run.
 	timeCostPerGPU := (victim.class.Value*option.pool.Speed*float64(wasted) + victim.class.Waiting*float64(length)) / hour
 	cost := pause.Cost + float64(victim.GPUs())*(pause.CostPerGPU+timeCostPerGPU)
 	if end := g.desk.Expected(victim.Ticket); victim.Deadline > g.now && end+wasted+length > victim.Deadline {
-		// The more of its remaining time the pause takes, the likelier it is to be late.
+		// The more of the time up to its deadline the victim loses, the likelier it is to be late.
 		cost += victimDeadlineWeight * victim.class.Late * min(1, float64(wasted+length)/float64(victim.Deadline-g.now))
 	}
 	return cost

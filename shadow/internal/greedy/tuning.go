@@ -17,8 +17,8 @@ const (
 	roundEvery = 30
 	// recheckEvery is how often pauses are considered again for a job that waits, when nothing else happens.
 	recheckEvery = 5 * minute
-	// quietAfter is how long no job must have changed before the wake-ups grow rarer, which keeps a replay fast.
-	// The next then comes after the quiet time beyond quietAfter, over quietStepDivisor.
+	// Once no job has changed for quietAfter, the calls of the policy grow rarer, which keeps a replay fast. The time
+	// to the next call is then the quiet time beyond quietAfter, divided by quietStepDivisor.
 	quietAfter       = 7 * 24 * hour
 	quietStepDivisor = 8
 	// roundDepth is how many jobs from the head of the queue a round looks at.
@@ -31,7 +31,7 @@ const (
 // Meeting deadlines.
 const (
 	// A start is safe if the job meets its deadline even when it runs runtimeMargin times its forecast, plus
-	// deadlineBuffer. A job forecast at 4 hours must start 5 hours and 10 minutes before its deadline.
+	// deadlineBuffer. A job forecast at 4 hours must start 1.25 * 4 hours + 10 minutes before its deadline.
 	runtimeMargin  = 1.25
 	deadlineBuffer = 10 * minute
 	// spotStretch is a further factor on a run on spot nodes, for the work that is lost when they are reclaimed.
@@ -40,8 +40,8 @@ const (
 	// rented. Until then, other jobs may end early and make both needless.
 	pauseNotice = 8 * hour
 	rentNotice  = 30 * minute
-	// minFitShare is the least share of its forecast run that must fit before its deadline for a job to be helped.
-	// It is well below 1, since the forecast may be too long.
+	// Jobs are paused or nodes rented for a job only if at least minFitShare of its forecast run then lies before its
+	// deadline. It is well below 1, since the forecast may be too long.
 	minFitShare = 0.25
 	// For headroomFor after a job came with no time to spare, one GPU in headroomDivisor is kept for the next such job.
 	headroomFor     = hour
@@ -53,10 +53,10 @@ const (
 
 // Jobs without a deadline.
 const (
-	// minGainRatio is how many times their cost the pauses for such a job must gain.
+	// Pauses for such a job must gain more than minGainRatio times their cost.
 	minGainRatio = 1.5
-	// minDelayCostRatio is how many times more an hour's delay must cost such a job than one that is paused for it.
-	// The gap keeps two jobs from pausing each other in turn.
+	// To have a job paused, such a job's delay must cost more than minDelayCostRatio times that of the victim. The gap
+	// keeps two jobs from pausing each other in turn.
 	minDelayCostRatio = 2
 	// smallJobGPUs is the size up to which a job tries the slowest pools first while larger jobs wait, to leave
 	// them the fast pools.

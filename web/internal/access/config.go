@@ -10,7 +10,7 @@ import (
 	"dayahead/model/input"
 )
 
-// Role is what a reader may do.
+// Role is what a caller may do.
 type Role string
 
 // The roles. A viewer reads and asks what if; an operator also decides on advice and asks for a new plan.
@@ -34,9 +34,10 @@ type Token struct {
 // Proxy is a reverse proxy that signs people in, and names them in headers.
 type Proxy struct {
 	// From lists the proxy's addresses or networks. The headers are ignored in a request from anywhere else.
-	From         []string `json:"from"`
-	UserHeader   string   `json:"user_header"`
-	GroupsHeader string   `json:"groups_header"`
+	From []string `json:"from"`
+	// UserHeader and GroupsHeader name the headers with the person's name and groups.
+	UserHeader   string `json:"user_header"`
+	GroupsHeader string `json:"groups_header"`
 	// Operators are the groups whose members are operators. Everyone else is a viewer.
 	Operators []string `json:"operators"`
 	// OwnTeams limits a viewer to the teams that are among their groups.
@@ -62,9 +63,9 @@ func (t Token) Check() error {
 
 // secret reads the token's secret from its file or environment variable.
 func (t Token) secret() (string, error) {
-	place, secret, err := input.ReadSecret(t.File, t.Env)
+	source, secret, err := input.ReadSecret(t.File, t.Env)
 	if err == nil && (len(secret) < minSecretLength || strings.ContainsFunc(secret, func(r rune) bool { return r <= ' ' || r > '~' })) {
-		err = fmt.Errorf("%s does not hold one word of at least %d ASCII characters; make one with openssl rand -hex 32", place, minSecretLength)
+		err = fmt.Errorf("%s does not hold one word of at least %d ASCII characters; make one with openssl rand -hex 32", source, minSecretLength)
 	}
 	return secret, err
 }

@@ -11,26 +11,27 @@ import (
 	"strings"
 )
 
-// Reader is the person or program that made a request.
+// Reader is the caller: the person or program that made a request. The API's schema takes its name from this type.
 type Reader struct {
 	Name string `json:"name"`
 	Role Role   `json:"role"`
-	// Limited is set if the reader may see only the jobs of Teams.
+	// Limited is set if the caller may see only the jobs of Teams.
 	Limited bool     `json:"limited,omitzero"`
 	Teams   []string `json:"teams,omitzero"`
 }
 
-// Sees reports whether the reader may know the details of a team's jobs.
+// Sees reports whether the caller may know the details of a team's jobs.
 func (r Reader) Sees(team string) bool {
 	return !r.Limited || team != "" && slices.Contains(r.Teams, team)
 }
 
-// Gate identifies readers by a bearer token or by a trusted proxy's headers. If neither is configured, everyone is an
+// Gate identifies callers by a bearer token or by a trusted proxy's headers. If neither is configured, everyone is an
 // operator.
 type Gate struct {
 	// tokens is keyed by each secret's hash, so that the time that a look-up takes reveals nothing of a secret.
-	tokens   map[[sha256.Size]byte]Reader
-	proxy    Proxy
+	tokens map[[sha256.Size]byte]Reader
+	proxy  Proxy
+	// networks are the proxy's addresses, from which its headers are trusted.
 	networks []netip.Prefix
 }
 
@@ -62,11 +63,11 @@ func (g *Gate) Identify(r *http.Request) (Reader, error) {
 		return Reader{Name: "local user", Role: Operator}, nil
 	}
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if reader, known := g.tokens[sha256.Sum256([]byte(strings.TrimSpace(secret)))]; known && strings.EqualFold(scheme, "Bearer") {
-		return reader, nil
+	if caller, known := g.tokens[sha256.Sum256([]byte(strings.TrimSpace(secret)))]; known && strings.EqualFold(scheme, "Bearer") {
+		return caller, nil
 	}
-	if reader, ok := g.byProxy(r); ok {
-		return reader, nil
+	if caller, ok := g.byProxy(r); ok {
+		return caller, nil
 	}
 	if secret != "" {
 		return Reader{}, errors.New("this token is not known; ask an operator for one")
@@ -74,7 +75,7 @@ func (g *Gate) Identify(r *http.Request) (Reader, error) {
 	return Reader{}, errors.New(`sign in: send a token as "Authorization: Bearer", or come through the site's proxy`)
 }
 
-// byProxy returns the reader that a trusted proxy's headers name, or false if there is none.
+// byProxy returns the caller that a trusted proxy's headers name, or false if there is none.
 func (g *Gate) byProxy(r *http.Request) (Reader, bool) {
 	peer, err := netip.ParseAddrPort(r.RemoteAddr)
 	trusted := err == nil && slices.ContainsFunc(g.networks, func(n netip.Prefix) bool { return n.Contains(peer.Addr().Unmap()) })
@@ -84,16 +85,16 @@ func (g *Gate) byProxy(r *http.Request) (Reader, bool) {
 	if !trusted || len(users) != 1 || users[0] == "" || len(groups) > 1 {
 		return Reader{}, false
 	}
-	reader := Reader{Name: users[0], Role: Viewer, Limited: g.proxy.OwnTeams}
+	caller := Reader{Name: users[0], Role: Viewer, Limited: g.proxy.OwnTeams}
 	// groups has one header value at most, which is a list with commas.
 	for group := range strings.SplitSeq(strings.Join(groups, ""), ",") {
 		group = strings.TrimSpace(group)
 		if slices.Contains(g.proxy.Operators, group) {
-			return Reader{Name: reader.Name, Role: Operator}, true
+			return Reader{Name: caller.Name, Role: Operator}, true
 		}
-		if reader.Limited && group != "" {
-			reader.Teams = append(reader.Teams, group)
+		if caller.Limited && group != "" {
+			caller.Teams = append(caller.Teams, group)
 		}
 	}
-	return reader, true
+	return caller, true
 }

@@ -10,7 +10,7 @@ import (
 
 // Job is a job with its part of the plan.
 type Job struct {
-	// For a reader who may not see the job, ID is empty, as is all else that tells whose job it is.
+	// For a caller who may not see the job, ID is empty, as is all else that tells whose job it is.
 	ID        string    `json:"id"`
 	Name      string    `json:"name,omitzero"`
 	User      string    `json:"user,omitzero"`
@@ -19,9 +19,11 @@ type Job struct {
 	GPUs      int       `json:"gpus"`
 	Submitted time.Time `json:"submitted,omitzero"`
 	Deadline  time.Time `json:"deadline,omitzero"`
-	Late      bool      `json:"late,omitzero"`
-	Rented    bool      `json:"rented,omitzero"`
-	Reason    string    `json:"reason,omitzero"`
+	// Late says that the job ends after its deadline in the plan, and Rented that it gets cloud nodes.
+	Late   bool `json:"late,omitzero"`
+	Rented bool `json:"rented,omitzero"`
+	// Reason is the plan's reason for the job's wait.
+	Reason string `json:"reason,omitzero"`
 
 	// Running is the present run, up to its forecast end. Pause is when the plan pauses it, if it does. Freed is when it
 	// lets go of its nodes, after any checkpoint.
@@ -37,8 +39,9 @@ type Job struct {
 	// the job.
 	Stop time.Time `json:"stop,omitzero"`
 	// Differs says that the plan treats the job otherwise than the scheduler would.
-	Differs     bool               `json:"differs,omitzero"`
-	Copy        *Copy              `json:"copy,omitzero"`
+	Differs bool  `json:"differs,omitzero"`
+	Copy    *Copy `json:"copy,omitzero"`
+	// Reservation is the one that Dayahead has in force for the planned run, or nil.
 	Reservation *model.Reservation `json:"reservation,omitzero"`
 }
 
@@ -108,6 +111,7 @@ func (f *fleet) job(job *model.Job, e model.Entry) Job {
 	if j.Planned != nil && !e.Stop.IsZero() {
 		j.Stop = e.Stop
 		j.Planned.End = e.Stop.Add(checkpoint)
+		// The work that the planned run does before its pause is no longer left at the horizon.
 		end = end.Add(-e.Stop.Sub(e.Start))
 	}
 	if run := j.finalRun(); run != nil {
@@ -118,7 +122,8 @@ func (f *fleet) job(job *model.Job, e model.Entry) Job {
 	return j
 }
 
-// run returns a run that does all of a job's work from start on. Its End stays zero if the pool is not known.
+// run returns a run that does all of a job's work from start on. Its End stays zero if the pool is not known. Its
+// GPUsPerNode is what the job takes up in that pool, which may be more than it asked for.
 func (f *fleet) run(job *model.Job, pool string, nodes []string, start time.Time) *Run {
 	r := &Run{Pool: pool, Nodes: nodes, GPUsPerNode: job.TakesIn(pool), Start: start}
 	if p, known := f.pools[pool]; known {
@@ -132,6 +137,7 @@ func (f *fleet) run(job *model.Job, pool string, nodes []string, start time.Time
 func (f *fleet) copyFor(job *model.Job, j *Job) *Copy {
 	site := f.pools[j.Planned.Pool].site
 	switch {
+	// The first three cases need no copy: there is no data, the job runs at that site, or the data lies there.
 	case job.Data == nil || job.Data.GB == 0:
 	case job.Running != nil && f.pools[job.Running.Pool].site == site:
 	case job.Running == nil && slices.Contains(job.Data.Sites, site.Name):

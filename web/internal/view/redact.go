@@ -7,7 +7,7 @@ import (
 	"dayahead/model"
 )
 
-// For returns the timeline for a reader who may see only some teams' jobs. Other jobs keep their nodes and times, but
+// For returns the timeline for a caller who may see only some teams' jobs. Other jobs keep their nodes and times, but
 // lose all that tells whose they are.
 func (t *Timeline) For(sees func(team string) bool) *Timeline {
 	limited := *t

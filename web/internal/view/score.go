@@ -28,7 +28,8 @@ type Causes struct {
 	EndedEarly  int `json:"ended_early"`
 	Overrunning int `json:"overrunning"`
 	// Requeued counts the jobs that were running, and now wait again.
-	Requeued  int `json:"requeued"`
+	Requeued int `json:"requeued"`
+	// NodesDown counts the nodes that have gone down, and NodesBack those that are up again.
 	NodesDown int `json:"nodes_down"`
 	NodesBack int `json:"nodes_back"`
 }
@@ -38,10 +39,12 @@ type Change struct {
 	ID   string `json:"id"`
 	Team string `json:"team,omitzero"`
 	GPUs int    `json:"gpus"`
-	// Kind is earlier, later, moved, booked, deferred, paused or "runs on".
-	Kind   string `json:"kind"`
-	Before *Run   `json:"before,omitzero"`
-	After  *Run   `json:"after,omitzero"`
+	// Kind is earlier, later, moved (to another pool), booked (it gets a start, and had none), deferred, paused or
+	// "runs on" (its pause is dropped).
+	Kind string `json:"kind"`
+	// Before and After are the job's next run in the earlier and in the later plan, or nil if it has none.
+	Before *Run `json:"before,omitzero"`
+	After  *Run `json:"after,omitzero"`
 	// Reason is the new plan's reason for the job's wait.
 	Reason string `json:"reason,omitzero"`
 }
@@ -93,25 +96,25 @@ func NewScore(plan, previous *Plan) Score {
 
 // changeKind returns the Kind of [Change] between a job in the previous plan and in the new one, or "" if there is
 // none. A start that moves by no more than tolerance has not changed.
-func changeKind(before, j *Job, now time.Time, tolerance time.Duration) string {
+func changeKind(before, after *Job, now time.Time, tolerance time.Duration) string {
 	switch {
-	case j.Running != nil && before.Pause.IsZero() && !j.Pause.IsZero():
+	case after.Running != nil && before.Pause.IsZero() && !after.Pause.IsZero():
 		return "paused"
-	case j.Running != nil && !before.Pause.IsZero() && j.Pause.IsZero() && slices.Equal(before.Running.Nodes, j.Running.Nodes):
+	case after.Running != nil && !before.Pause.IsZero() && after.Pause.IsZero() && slices.Equal(before.Running.Nodes, after.Running.Nodes):
 		return "runs on"
-	case j.Running != nil, before.Planned == nil && j.Planned == nil:
+	case after.Running != nil, before.Planned == nil && after.Planned == nil:
 		return ""
 	case before.Planned == nil:
 		return "booked"
-	case j.Planned == nil:
+	case after.Planned == nil:
 		return "deferred"
 	}
-	switch shift := j.Planned.Start.Sub(later(now, before.Planned.Start)); {
+	switch shift := after.Planned.Start.Sub(later(now, before.Planned.Start)); {
 	case shift > tolerance:
 		return "later"
 	case shift < -tolerance:
 		return "earlier"
-	case before.Planned.Pool != j.Planned.Pool:
+	case before.Planned.Pool != after.Planned.Pool:
 		return "moved"
 	}
 	return ""

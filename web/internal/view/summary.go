@@ -10,9 +10,10 @@ import (
 
 // Summary is a plan's cost and its counts of jobs, with the errors and warnings of its cycle.
 type Summary struct {
-	Cycle int64       `json:"cycle"`
-	At    time.Time   `json:"at"`
-	Cost  float64     `json:"cost"`
+	Cycle int64     `json:"cycle"`
+	At    time.Time `json:"at"`
+	Cost  float64   `json:"cost"`
+	// Bound is a cost that no plan can go under, and Gap the share of Cost that a better plan might save.
 	Bound float64     `json:"bound"`
 	Gap   float64     `json:"gap"`
 	Terms model.Terms `json:"terms"`
@@ -25,6 +26,7 @@ type Summary struct {
 	Late      int `json:"late"`
 	Paused    int `json:"paused"`
 	Rented    int `json:"rented"`
+	// LeftAlone counts nodes and clusters as well as jobs.
 	LeftAlone int `json:"left_alone"`
 
 	Errors   []string `json:"errors"`
@@ -50,8 +52,8 @@ func NewSummary(c *planner.Cycle, t *Timeline) Summary {
 	return s
 }
 
-func countIf(n *int, holds bool) {
-	if holds {
+func countIf(n *int, condition bool) {
+	if condition {
 		*n++
 	}
 }

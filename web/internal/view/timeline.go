@@ -56,8 +56,9 @@ func NewTimeline(c *planner.Cycle) *Timeline {
 		j := f.job(job, entries[job.ID])
 		j.Differs = d.Timing == shadow.TimingEarlier || d.Timing == shadow.TimingLater || d.Moved || !d.Pause.IsZero()
 		if o, seen := observed[job.ID]; seen {
-			// The cluster was read before this plan was made. If the plan has moved the start away from the job's
-			// reservation, that reservation is about to be removed, so it is not shown.
+			// The cluster was read before this plan was made. If the planned start is now further from the
+			// reservation's start than the reservation is long, the reservation is about to be removed, so it is not
+			// shown.
 			if r := o.reservation(); r != nil && j.Planned != nil && j.Planned.Start.Sub(r.From).Abs() <= r.Until.Sub(r.From) {
 				j.Reservation = r
 			}
@@ -68,6 +69,7 @@ func NewTimeline(c *planner.Cycle) *Timeline {
 		t.Jobs[i] = j
 	}
 	slices.SortStableFunc(t.Jobs, func(a, b Job) int { return a.nextEvent(t.Until).Compare(b.nextEvent(t.Until)) })
+	// With true, usage goes by the plan, and with false by the scheduler's estimates.
 	t.Plan, t.Scheduler = f.usage(t.Jobs, true), f.usage(t.Jobs, false)
 	return t
 }

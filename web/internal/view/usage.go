@@ -19,9 +19,9 @@ type Usage struct {
 // usage counts the GPUs that the jobs hold: by the plan if planned is set, and otherwise by the scheduler's estimates.
 // Each GPU counts once, although blocks may overlap and jobs may run on blocked nodes.
 func (f *fleet) usage(jobs []Job, planned bool) Usage {
-	slots := f.grid.Horizon()
+	slots := f.grid.Horizon() // the number of slots in the horizon
 	u := Usage{Own: make([]int, slots), Blocked: make([]int, slots), OnDemand: make([]int, slots), Spot: make([]int, slots)}
-	for _, p := range f.poolOf {
+	for _, p := range f.poolOf { // once for each node
 		if p.Rent == nil {
 			u.Capacity += p.GPUsPerNode
 		}
@@ -48,7 +48,7 @@ func (f *fleet) usage(jobs []Job, planned bool) Usage {
 		j := &jobs[i]
 		next, freed := j.Planned, j.Freed
 		if !planned {
-			next, freed = j.Expected, time.Time{}
+			next, freed = j.Expected, time.Time{} // Without the plan there is no pause, so the run goes on to its end.
 		}
 		if j.Running != nil {
 			add(j.Running, cmp.Or(freed, j.Running.End))
@@ -77,8 +77,8 @@ func (u *Usage) seriesFor(p pool) []int {
 	return u.OnDemand
 }
 
-// addGPUs adds gpus to each slot of a series that overlaps the time between from and until. A nil series is left
-// alone.
+// addGPUs adds gpus to each slot of a series that overlaps the time between from and until. It does nothing for a
+// nil series.
 func (f *fleet) addGPUs(series []int, from, until time.Time, gpus int) {
 	end := min(f.grid.AtOrAfter(until), len(series))
 	for t := f.grid.Containing(from); t < end; t++ {

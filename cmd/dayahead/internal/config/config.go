@@ -23,14 +23,16 @@ const DefaultPath = "dayahead.yaml"
 
 // Config is the whole file. The keys are those of the json tags, which the model's types share.
 type Config struct {
-	Mode     planner.Mode `json:"mode"`
-	Listen   string       `json:"listen"`
-	Store    string       `json:"store"`
-	Clusters []Cluster    `json:"clusters"`
-	Web      web.Config   `json:"web"`
+	Mode planner.Mode `json:"mode"`
+	// Listen is the address of the web pages. Store is a SQLite file's path or a PostgreSQL URL.
+	Listen   string     `json:"listen"`
+	Store    string     `json:"store"`
+	Clusters []Cluster  `json:"clusters"`
+	Web      web.Config `json:"web"`
 	planner.Config
 
-	// StoreFile or the environment variable StoreEnv may hold a PostgreSQL URL in place of Store.
+	// StoreFile names a file, and StoreEnv an environment variable, that holds a PostgreSQL URL to use in place of
+	// Store.
 	StoreFile string `json:"store_file"`
 	StoreEnv  string `json:"store_env"`
 
@@ -117,8 +119,9 @@ func (c *Config) resolvePaths(dir string) {
 	}
 }
 
-// UnknownNames picks out of a snapshot's warnings those about the file, which name a pool, node or site that no
-// cluster has. It returns them as an error with their lines, and the other warnings as they are.
+// UnknownNames picks out of a snapshot's warnings those that begin with a key of the file. Such a warning says that the
+// key names a pool, node or site that no cluster has. It returns them as an error with their lines, and the other
+// warnings as they are.
 func (c *Config) UnknownNames(warnings []string) (others []string, err error) {
 	faults := faultList{file: c.file, lines: c.lines}
 	for _, text := range warnings {

@@ -17,8 +17,9 @@ var (
 	tokenShape = regexp.MustCompile(`eyJ[\w-]+\.[\w.-]+`)
 )
 
-// checkTokenKeys checks the keys token_file and token_env under a path that ends in a dot. Its messages leave the
-// values out, since one may be the token itself. example is a name to suggest for the variable.
+// checkTokenKeys checks the keys token_file and token_env, whose values are file and variable. path is their section,
+// and ends in a dot. example is a name to suggest for the variable. The messages leave the values out, since one may be
+// the token itself.
 func checkTokenKeys(faults *faultList, path, file, variable, example string) {
 	switch {
 	case file != "" && variable != "":

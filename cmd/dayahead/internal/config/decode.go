@@ -36,7 +36,7 @@ func decodeFile(text string, into *Config, faults *faultList) {
 		MatchName: func(key, field string) bool { return key == field },
 	})
 	if err == nil {
-		err = library.Decode(builder.build(document, "", 0))
+		err = library.Decode(builder.build(document, "", 0)) // The root has an empty path, and depth 0.
 	}
 	faults.addAt("", err)
 }
@@ -44,12 +44,12 @@ func decodeFile(text string, into *Config, faults *faultList) {
 // decoder checks each value of the file against the field that the mapstructure library is about to put it in.
 type decoder struct {
 	faults *faultList
-	// defaultClasses are the classes before the file is read.
+	// defaultClasses are the job classes, with their prices, before the file is read.
 	defaultClasses map[string]model.Class
 }
 
-// convert is the library's hook. It turns a [value] into what the library can store in a field, or else records
-// a fault. It then returns nil, which makes the library leave the field as it is and go on.
+// convert is the library's hook. It turns a [value] into what the library can store in a field. For a wrong value it
+// records a fault and returns nil, which makes the library leave the field as it is and go on.
 func (d decoder) convert(from, field reflect.Value) (any, error) {
 	v, ok := reflect.TypeAssert[*value](from)
 	if !ok {
@@ -61,8 +61,8 @@ func (d decoder) convert(from, field reflect.Value) (any, error) {
 	}
 	kind := field.Kind()
 	if kind == reflect.Pointer {
-		// An optional section, such as kueue, replaces one that a merge key supplies. The library calls the hook
-		// again for what the pointer leads to.
+		// An optional section, such as kueue, replaces one that a YAML merge key (<<) supplies, so take the value as it
+		// was before the merge. The library calls the hook again for what the pointer leads to.
 		v = cmp.Or(v.unmerged, v)
 	}
 	wantsSection := kind == reflect.Map || kind == reflect.Struct && field.Type() != reflect.TypeFor[time.Time]()

@@ -13,6 +13,7 @@ import (
 // Kueue is [kueue.Options] as the file has it. With no key, it means the cluster that kubectl reaches.
 type Kueue struct {
 	Access
+	// Workers are MultiKueue's worker clusters, by name. Access leads to their manager.
 	Workers map[string]*Access `json:"workers"`
 	Timeout model.Duration     `json:"timeout"`
 

@@ -63,6 +63,7 @@ func checkCharacters(text string, faults *faultList) bool {
 			faults.add(i+1, "", "a no-break space follows the colon; use a plain space")
 		case strings.Contains(indent, "\u00a0"):
 			faults.add(i+1, "", "the line is indented with a no-break space; use plain spaces")
+		// A file that begins with { is written like JSON, where tabs do no harm.
 		case !blank && strings.Contains(indent, "\t") && !strings.HasPrefix(strings.TrimSpace(text), "{"):
 			faults.add(i+1, "", "the line is indented with a tab; use spaces")
 		default:
@@ -85,11 +86,11 @@ func addSyntaxError(err error, faults *faultList) {
 	cause := syntax.GetMessage()
 	// The parser has no type for a duplicate key. Should its sentence change, the last case still shows it.
 	var key string
-	var first int
-	_, notDuplicate := fmt.Sscanf(cause, "mapping key %q already defined at [%d:", &key, &first)
+	var firstLine int
+	_, errScan := fmt.Sscanf(cause, "mapping key %q already defined at [%d:", &key, &firstLine)
 	switch {
-	case notDuplicate == nil:
-		faults.add(line, "", fmt.Sprintf("duplicate key %q, as on line %d; keep one of the two", key, first))
+	case errScan == nil: // The message is the one about a duplicate key.
+		faults.add(line, "", fmt.Sprintf("duplicate key %q, as on line %d; keep one of the two", key, firstLine))
 	case strings.Contains(cause, "not found") || strings.Contains(cause, "could not find"):
 		faults.add(line, "", "not valid YAML: "+cause+"; close what opens here, unless the file is cut off")
 	default:

@@ -65,12 +65,12 @@ func (c *Cluster) Meter() (planner.Meter, error) {
 
 // token reads the token from its file or variable at each call, so that it can be rotated.
 func (p Prometheus) token() (string, error) {
-	place, text, err := input.ReadSecret(p.TokenFile, p.TokenEnv)
+	source, text, err := input.ReadSecret(p.TokenFile, p.TokenEnv)
 	if err != nil {
 		return "", fmt.Errorf("token_file: %w", err)
 	}
 	if len(strings.Fields(text)) != 1 {
-		return "", fmt.Errorf("%s does not hold one token", place)
+		return "", fmt.Errorf("%s does not hold one token", source)
 	}
 	return text, nil
 }

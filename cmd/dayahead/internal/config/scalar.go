@@ -43,6 +43,7 @@ func parseScalar(node ast.Node, t reflect.Type) (any, error) {
 		want = "a number; write 1200 or 2.5, without a unit"
 		x, err := strconv.ParseFloat(text, 64)
 		parsed, ok = x, err == nil && !math.IsNaN(x) && !math.IsInf(x, 0)
+	// Any other type is an integer. A negative one skips this case, and is refused below.
 	case !negative:
 		want = "a whole number"
 		n, err := strconv.ParseUint(strings.TrimPrefix(text, "+"), 10, 64)

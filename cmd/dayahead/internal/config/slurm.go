@@ -15,10 +15,12 @@ import (
 
 // Slurm is [slurm.Options] as the file has it. Left out, it means the Slurm on PATH.
 type Slurm struct {
+	// These are for reading with Slurm's tools: their folder, the cluster's name in Slurm, and its slurm.conf.
 	BinDir  string `json:"bin_dir"`
 	Cluster string `json:"cluster"`
 	Conf    string `json:"conf"`
 
+	// These are for reading from slurmrestd instead.
 	URL       string `json:"url"`
 	User      string `json:"user"`
 	TokenFile string `json:"token_file"`
@@ -28,6 +30,7 @@ type Slurm struct {
 	TopologyFile string         `json:"topology_file"`
 	Timeout      model.Duration `json:"timeout"`
 
+	// These two are passed on to the writer: see [slurm.WriterOptions].
 	Nice          bool     `json:"nice"`
 	SwitchOptions []string `json:"switch_options"`
 
@@ -98,13 +101,13 @@ func (c *Cluster) Reader() (*slurm.Reader, error) {
 
 // token reads the token from its file or variable at each call, so that it can be rotated.
 func (s Slurm) token() (string, error) {
-	place, text, err := input.ReadSecret(s.TokenFile, cmp.Or(s.TokenEnv, tokenVariable))
+	source, text, err := input.ReadSecret(s.TokenFile, cmp.Or(s.TokenEnv, tokenVariable))
 	if err != nil {
 		return "", fmt.Errorf("token_file: %w", err)
 	}
 	token := strings.TrimPrefix(text, tokenVariable+"=")
 	if len(strings.Fields(token)) != 1 {
-		return "", fmt.Errorf("%s does not hold one token; get one with scontrol token", place)
+		return "", fmt.Errorf("%s does not hold one token; get one with scontrol token", source)
 	}
 	return token, nil
 }

@@ -75,7 +75,7 @@ func (b *treeBuilder) buildEntries(section *ast.MappingNode, path string, depth 
 	for _, source := range mergeSources(section) {
 		merged := b.build(source, path, depth)
 		switch {
-		case merged == nil || merged.isNull():
+		case merged == nil || merged.isNull(): // There is nothing to merge.
 		case merged.isSection():
 			overlayAll(entries, merged.entries)
 		default:

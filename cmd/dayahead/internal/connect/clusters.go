@@ -76,6 +76,7 @@ func AddWriter(cluster *planner.Cluster, c *config.Config, configured *config.Cl
 		}
 		cluster.Writer = writer
 		cluster.Guard = writer
+		// Holds and pauses are only advised until they have worked on a test Workload.
 		cluster.Unproven = writer.Unproven
 	default:
 		return fmt.Errorf("cluster %s cannot be steered", configured.Name)

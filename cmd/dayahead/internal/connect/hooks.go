@@ -18,7 +18,8 @@ import (
 // A cluster's reader or writer may implement the interfaces of this file, beside [planner.Reader] and
 // [planner.Writer]. The Kueue adapter has them all, and the Slurm adapter needs none.
 
-// Follower is a reader that keeps up with its cluster between reads.
+// Follower is a reader that keeps up with its cluster between reads. It has nothing to do with a replica that follows
+// the leader.
 type Follower interface {
 	// Follow runs until its context ends.
 	Follow(ctx context.Context, log *slog.Logger)
@@ -80,8 +81,9 @@ func StartBackground(ctx context.Context, p *planner.Planner, clusters []planner
 	}
 }
 
-// prove repeats a proof, less and less often, until it succeeds, and calls tried after each round. It creates no
-// test job while steering is halted. A failure is not logged here, since each cycle has it among its warnings.
+// prove tries holds and pauses on a test job, less and less often, until they work. It calls tried after each round. It
+// creates no test job while steering is halted. A failure is not logged here, since each cycle has it among its
+// warnings.
 func prove(ctx context.Context, p *planner.Planner, prover Prover, log *slog.Logger, tried func()) {
 	defer tried()
 	retry := firstProofRetry

@@ -20,6 +20,7 @@ func ReadStates(ctx context.Context, timeout model.Duration, clusters []planner.
 	errs := make([]error, len(clusters))
 	var reading sync.WaitGroup
 	for i, cluster := range clusters {
+		// The zero time asks for no ended jobs.
 		reading.Go(func() { states[i], errs[i] = cluster.Reader.Read(ctx, time.Time{}) })
 	}
 	reading.Wait()

@@ -24,14 +24,17 @@ type Loop struct {
 	lastWarnings []string
 	// reviewedAt is when plans were last compared with the real starts.
 	reviewedAt time.Time
-	steering   steeringLog
+	// steering logs writes, harm and advice.
+	steering steeringLog
 }
 
 // New returns a loop whose status shows the stored plan, if there is one, until the loop has made its own.
 func New(ctx context.Context, p *planner.Planner, log *slog.Logger) *Loop {
+	// Lapsed is the role of a replica that neither leads nor knows of a leader.
 	status := web.Status{Role: web.Lapsed}
 	if stored, err := p.LatestPlanned(ctx); err == nil && stored.Snapshot != nil && stored.Plan != nil {
 		status.Cycle = stored
+		// A new plan counts as due since the stored one was made, so an old one shows as stale.
 		status.Next = stored.At
 	}
 	return &Loop{planner: p, log: log, status: &SharedStatus{status: status}, steering: newSteeringLog(ctx, p, log)}
@@ -61,6 +64,7 @@ func (l *Loop) run(ctx context.Context) error {
 // Timers do not follow the wall clock when that is set, so the clock is read at each poll.
 // A clock that was set back to before the last step also ends the wait.
 func (l *Loop) waitForStep(ctx context.Context, last, next time.Time) bool {
+	// Poll for at most longestSleep. After that a step is made even if none is due.
 	for range longestSleep / requestPollInterval {
 		select {
 		case <-ctx.Done():

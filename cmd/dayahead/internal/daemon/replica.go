@@ -24,6 +24,8 @@ func (l *Loop) Run(ctx context.Context, clusters []planner.Cluster) error {
 			loggedCause = ""
 			return l.lead(ctx, clusters)
 		}, connect.LeaveFunc(clusters))
+		// Give up if another sidecar has this SQLite store, or if this replica led until the
+		// shutdown.
 		if errors.Is(err, planner.ErrStoreInUse) || led && ctx.Err() != nil {
 			return err
 		}
@@ -42,7 +44,7 @@ func (l *Loop) Run(ctx context.Context, clusters []planner.Cluster) error {
 			l.status.update(func(s *web.Status) {
 				s.Failure = err
 				if time.Since(leaderSeenAt) > leaderSilenceLimit {
-					s.Role = web.Lapsed
+					s.Role = web.Lapsed // It neither leads nor knows of a leader.
 				}
 			})
 		}

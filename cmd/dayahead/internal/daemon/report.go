@@ -70,7 +70,7 @@ func withFailureAsWarning(cycle *planner.Cycle, failure error) *planner.Cycle {
 		return cycle
 	}
 	what := "This plan could not be stored: "
-	if cycle.ID != 0 {
+	if cycle.ID != 0 { // A cycle gets its ID when it is stored.
 		what = "This plan could not be stored in full, or steered by: "
 	}
 	copied := *cycle

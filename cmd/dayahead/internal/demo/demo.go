@@ -34,7 +34,8 @@ type Fleet struct {
 
 // New returns a fleet on which the planner takes every kind of action in one mode.
 func New(ctx context.Context, mode planner.Mode) (*Fleet, error) {
-	scenario := sim.FiveSites(days, 1)
+	scenario := sim.FiveSites(days, 1) // The seed is fixed, so every demo has the same jobs.
+	// In shadow mode the planner rents nothing, so the simulated scheduler rents by a simple rule of its own.
 	cluster, err := sim.New(scenario, sim.Options{RentRule: mode == planner.Shadow})
 	if err != nil {
 		return nil, err

@@ -9,7 +9,7 @@ const (
 	startTimeOfDay = 14 * time.Hour
 	// solveTime is the real time for each search. It is short, since the simulated clock stands meanwhile.
 	solveTime = 2 * time.Second
-	// keptCycles is two days of cycles, which bounds the store in memory.
+	// keptCycles is two days of half-hourly cycles, which bounds the store in memory.
 	keptCycles = 2 * 48
 	// clockInterval is the real time between two moves of the simulated clock.
 	clockInterval = 250 * time.Millisecond

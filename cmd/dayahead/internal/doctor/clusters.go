@@ -76,8 +76,8 @@ func checkActions(modes map[model.ActionKind]planner.Mode) []model.Checkup {
 		Remedy: "add priority or reservation to the cluster's actions"}}
 }
 
-// checkDeadlineRules warns if every job on a cluster may claim a deadline. Later rules override earlier ones, so the
-// permission is open to all unless a rule takes it from some jobs and no later rule for all jobs gives it back.
+// checkDeadlineRules warns if every job on a cluster may claim a deadline. That is so at first. A rule that forbids it
+// for any jobs ends that, and a later rule that allows it for all jobs restores it.
 func checkDeadlineRules(rules []planner.Rule, cluster string) []model.Checkup {
 	matchesAny := func(patterns []string, name string) bool {
 		return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {

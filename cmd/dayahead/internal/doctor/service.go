@@ -25,19 +25,19 @@ func (r *Report) checkStore(ctx context.Context, c *config.Config) {
 	if err == nil {
 		store, err = planner.InspectStore(ctx, location)
 	}
-	holds := fmt.Sprintf("%s can be written, and holds %s in %s",
+	description := fmt.Sprintf("%s can be written, and holds %s in %s",
 		store.Name, render.Count(store.Cycles, "cycle"), humanize.Bytes(uint64(store.Bytes)))
 	switch {
 	case err != nil:
 		r.add("store", model.HealthFailed, err.Error(), "mend that, or change store in the configuration")
-	case store.Schema == 0:
+	case store.Schema == 0: // The store does not exist yet.
 		r.add("store", model.HealthOK, store.Name+" can be created", "")
-	case store.Schema < store.Known:
+	case store.Schema < store.Known: // Known is this program's version of the schema.
 		r.add("store", model.HealthWarning,
-			fmt.Sprintf("%s; dayahead run will upgrade its schema from version %d to %d", holds, store.Schema, store.Known),
+			fmt.Sprintf("%s; dayahead run will upgrade its schema from version %d to %d", description, store.Schema, store.Known),
 			"run dayahead backup first, since an older Dayahead cannot open it afterwards")
 	default:
-		r.add("store", model.HealthOK, holds, "")
+		r.add("store", model.HealthOK, description, "")
 		if err := r.checkStoredState(ctx, c); err != nil {
 			r.add("store", model.HealthWarning, err.Error(), "")
 		}

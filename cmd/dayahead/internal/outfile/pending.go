@@ -20,7 +20,7 @@ type Pending struct {
 }
 
 // Open opens the file that a flag names, or returns nil for an empty path. It refuses a file that is also one of the
-// others, which are the files that the command reads or writes besides.
+// others: the further files that the command reads or writes.
 func Open(flag, path string, others ...string) (*Pending, error) {
 	switch path {
 	case "":
@@ -35,6 +35,7 @@ func Open(flag, path string, others ...string) (*Pending, error) {
 			return nil, fmt.Errorf("%s would overwrite %s; name another file", flag, other)
 		}
 	}
+	// Unlike Stat, Lstat also finds a link that leads nowhere, which Abandon must not remove.
 	_, errStat = os.Lstat(path)
 	file, err := os.OpenFile(filepath.Clean(path), os.O_WRONLY|os.O_CREATE, 0o644)
 	if err != nil {

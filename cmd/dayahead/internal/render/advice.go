@@ -20,6 +20,7 @@ func Advice(w *strings.Builder, a *planner.Advice) {
 	}
 	add("  Loses", describeLosers(a.Losers)...)
 	add("  Runs", a.Commands...)
+	// A cover is the kinds of action on one job that an approval of this advice also permits.
 	for _, c := range a.Covers {
 		text := fmt.Sprintf("job %s until it next starts: %s", c.Job.ID, strings.Trim(fmt.Sprint(c.Kinds), "[]"))
 		if c.Pools != nil {

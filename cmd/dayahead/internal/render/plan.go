@@ -12,22 +12,22 @@ import (
 )
 
 // Plan appends a plan for a person to read: its cost and bound, the first starts and pauses, and what is left alone.
-func Plan(w *strings.Builder, s *model.Snapshot, plan *model.Plan, v model.Verdict) {
+func Plan(w *strings.Builder, s *model.Snapshot, plan *model.Plan, verdict model.Verdict) {
 	fmt.Fprintf(w, "Plan for %s from %s\n%s\n\n", s.Policy.Horizon, dateAndTime(s.Now), DescribeSnapshot(s))
 	fmt.Fprintf(w, "Cost %s; no plan costs less than %s (gap %.1f%%)\n", Money(plan.Cost), Money(plan.Bound), 100*plan.Gap())
-	Verdict(w, v)
+	Verdict(w, verdict)
 	printSchedule(w, s, plan)
 	printLeftAlone(w, s.LeftAlone)
 }
 
 // Verdict appends the terms of a plan's cost that are not zero, and how many jobs are late, paused, rented or deferred.
-func Verdict(w *strings.Builder, v model.Verdict) {
-	for name, amount := range v.Terms.All() {
+func Verdict(w *strings.Builder, verdict model.Verdict) {
+	for name, amount := range verdict.Terms.All() {
 		if amount != 0 {
-			fmt.Fprintf(w, "  %-12s %*s\n", strings.ReplaceAll(name, "_", " "), len(Money(v.Cost)), Money(amount))
+			fmt.Fprintf(w, "  %-12s %*s\n", strings.ReplaceAll(name, "_", " "), len(Money(verdict.Cost)), Money(amount))
 		}
 	}
-	fmt.Fprintf(w, "Jobs: %d late, %d paused, %d rented, %d deferred past the horizon\n", v.Late, v.Paused, v.Rented, v.Deferred)
+	fmt.Fprintf(w, "Jobs: %d late, %d paused, %d rented, %d deferred past the horizon\n", verdict.Late, verdict.Paused, verdict.Rented, verdict.Deferred)
 }
 
 // printSchedule appends the pauses, preemptions and starts in order of time, and then the deferred jobs. A job that

@@ -12,23 +12,23 @@ import (
 
 // Replay appends the figures of a replay, with a column for each policy, and then the waits by job size. A
 // [shadow.Ladder] is the result of a replay, and each [shadow.Rung] is one policy's part of it.
-func Replay(w *strings.Builder, l *shadow.Ladder) {
-	what := "the history " + l.Scenario
-	if l.Fictional {
-		what = fmt.Sprintf("%s, a fictional scenario (seed %d)", l.Scenario, l.Seed)
+func Replay(w *strings.Builder, ladder *shadow.Ladder) {
+	what := "the history " + ladder.Scenario
+	if ladder.Fictional {
+		what = fmt.Sprintf("%s, a fictional scenario (seed %d)", ladder.Scenario, ladder.Seed)
 	}
-	if l.Calibration != nil {
-		printCalibration(w, l.Calibration)
+	if ladder.Calibration != nil {
+		printCalibration(w, ladder.Calibration)
 	}
-	first := &l.Policies[0]
+	first := &ladder.Policies[0]
 	fmt.Fprintf(w, "Simulated figures for %s\n%s on %s in %.1f days, %s with a deadline\n\n", what,
-		Count(first.Jobs, "job"), Count(l.GPUs, "GPU"), l.Until.Sub(l.From).Hours()/24, humanize.Comma(int64(first.Deadlines)))
+		Count(first.Jobs, "job"), Count(ladder.GPUs, "GPU"), ladder.Until.Sub(ladder.From).Hours()/24, humanize.Comma(int64(first.Deadlines)))
 
 	var rows [][]string
 	row := func(name string, cell func(r *shadow.Rung) string) {
 		cells := []string{name}
-		for i := range l.Policies {
-			cells = append(cells, cell(&l.Policies[i]))
+		for i := range ladder.Policies {
+			cells = append(cells, cell(&ladder.Policies[i]))
 		}
 		rows = append(rows, cells)
 	}
@@ -57,17 +57,17 @@ func Replay(w *strings.Builder, l *shadow.Ladder) {
 	number("Runs lost", func(r *shadow.Rung) float64 { return float64(r.Lost) })
 	number("Data moved, GB", func(r *shadow.Rung) float64 { return r.DataMovedGB })
 	number("Plan changes", func(r *shadow.Rung) float64 { return float64(r.PlanChanges) })
-	Table(w, append(rows, l.FairnessTable()...))
+	Table(w, append(rows, ladder.FairnessTable()...))
 
 	// Every policy has the same jobs, and so the same sizes.
 	rows = [][]string{{"Wait by GPUs", "jobs", "policy", "mean", "p50", "p90", "p95"}}
 	for size, waits := range first.WaitsBySize {
 		name := waits.Size
 		jobs := humanize.Comma(int64(waits.Jobs))
-		for i := range l.Policies {
-			s := l.Policies[i].WaitsBySize[size]
+		for i := range ladder.Policies {
+			s := ladder.Policies[i].WaitsBySize[size]
 			rows = append(rows, []string{
-				name, jobs, l.Policies[i].Name,
+				name, jobs, ladder.Policies[i].Name,
 				shadow.Roughly(s.MeanSeconds), shadow.Roughly(s.P50Seconds),
 				shadow.Roughly(s.P90Seconds), shadow.Roughly(s.P95Seconds),
 			})
@@ -83,10 +83,10 @@ func Replay(w *strings.Builder, l *shadow.Ladder) {
 func printCalibration(w *strings.Builder, c *shadow.Calibration) {
 	fmt.Fprintf(w, "The scheduler was fitted to the real starts of %s, as the best of %s:\n%s\n\n",
 		Count(c.Jobs, "job"), Count(c.Tried, "setting"), c.Settings)
-	row := func(name string, l shadow.Load) []string {
+	row := func(name string, load shadow.Load) []string {
 		return []string{
-			name, shadow.Percent(l.Busy), shadow.Roughly(l.Wait.MeanSeconds),
-			shadow.Roughly(l.Wait.P50Seconds), shadow.Roughly(l.Wait.P90Seconds), shadow.Roughly(l.Wait.P95Seconds),
+			name, shadow.Percent(load.Busy), shadow.Roughly(load.Wait.MeanSeconds),
+			shadow.Roughly(load.Wait.P50Seconds), shadow.Roughly(load.Wait.P90Seconds), shadow.Roughly(load.Wait.P95Seconds),
 		}
 	}
 	Table(w, [][]string{

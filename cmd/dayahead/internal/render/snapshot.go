@@ -16,6 +16,7 @@ func Snapshot(w *strings.Builder, s *model.Snapshot) {
 	inUse := map[string]int{} // GPUs by pool
 	for i := range s.Jobs {
 		if job := &s.Jobs[i]; job.Running != nil {
+			// TakesIn is the GPUs that the job takes up on each node, which may be more than it asked for.
 			inUse[job.Running.Pool] += job.Nodes * job.TakesIn(job.Running.Pool)
 		}
 	}

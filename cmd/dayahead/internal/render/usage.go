@@ -57,8 +57,8 @@ func Usage(w *strings.Builder, u shadow.UsageReport) {
 }
 
 // atMostPrefix returns the words before a figure that is only an upper bound.
-func atMostPrefix(bound bool) string {
-	if bound {
+func atMostPrefix(isUpperBound bool) string {
+	if isUpperBound {
 		return "at most "
 	}
 	return ""

@@ -11,26 +11,26 @@ import (
 )
 
 // WhatIf appends the answer to a what-if question: the change in cost, and the jobs that fare differently.
-func WhatIf(w *strings.Builder, a *planner.Answer) {
+func WhatIf(w *strings.Builder, answer *planner.Answer) {
 	fmt.Fprintf(w, "Against the plan of %s, the cost changes by %s, to %s\n",
-		dayAndTime(a.At), signedMoney(a.CostChange), Money(a.After.Total()))
-	if terms := changedTerms(a.Before, a.After); terms != "" {
+		dayAndTime(answer.At), signedMoney(answer.CostChange), Money(answer.After.Total()))
+	if terms := changedTerms(answer.Before, answer.After); terms != "" {
 		fmt.Fprintf(w, "By term: %s\n", terms)
 	}
-	if o := a.Submitted; o != nil {
+	if o := answer.Submitted; o != nil {
 		fmt.Fprintf(w, "The new job: %s\n", Printable(outcomeText(*o)))
 		if o.Reason != "" {
 			fmt.Fprintf(w, "It waits since %s\n", Printable(o.Reason))
 		}
 	}
-	fmt.Fprintf(w, "Affected: %s\n", Count(len(a.Affected), "job"))
-	if len(a.Affected) == 0 {
+	fmt.Fprintf(w, "Affected: %s\n", Count(len(answer.Affected), "job"))
+	if len(answer.Affected) == 0 {
 		return
 	}
 	rows := [][]string{{"JOB", "TEAM", "BEFORE", "AFTER", "COST"}}
-	for _, e := range a.Affected[:min(len(a.Affected), maxAffectedRows)] {
+	for _, e := range answer.Affected[:min(len(answer.Affected), maxAffectedRows)] {
 		after := outcomeText(e.After)
-		if e.Lost {
+		if e.Lost { // The job ran on a node that the question takes down.
 			after = "lost, then " + after
 		}
 		id := cmp.Or(e.ID, "(another team's)")
@@ -38,17 +38,17 @@ func WhatIf(w *strings.Builder, a *planner.Answer) {
 	}
 	w.WriteString("\n")
 	Table(w, rows)
-	if len(a.Affected) > maxAffectedRows {
-		fmt.Fprintf(w, "and %d more; --json lists them all\n", len(a.Affected)-maxAffectedRows)
+	if len(answer.Affected) > maxAffectedRows {
+		fmt.Fprintf(w, "and %d more; --json lists them all\n", len(answer.Affected)-maxAffectedRows)
 	}
 }
 
-// changedTerms lists the terms of the cost that differ from a to b, such as "rent +12.00, waiting -3.50".
-func changedTerms(a, b model.Terms) string {
-	before := maps.Collect(a.All())
+// changedTerms lists the terms of the cost that have changed, such as "rent +12.00, waiting -3.50".
+func changedTerms(before, after model.Terms) string {
+	amountBefore := maps.Collect(before.All())
 	var changed []string
-	for name, after := range b.All() {
-		if text := signedMoney(after - before[name]); text != signedMoney(0) {
+	for name, amountAfter := range after.All() {
+		if text := signedMoney(amountAfter - amountBefore[name]); text != signedMoney(0) {
 			changed = append(changed, strings.ReplaceAll(name, "_", " ")+" "+text)
 		}
 	}

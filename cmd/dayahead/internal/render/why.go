@@ -11,46 +11,46 @@ import (
 
 // Explanation appends the answer of dayahead why: when a job starts, why it waits, what would help, and where else it
 // could run.
-func Explanation(w *strings.Builder, x *planner.Explanation) {
+func Explanation(w *strings.Builder, why *planner.Explanation) {
 	fmt.Fprintf(w, "Job %s is %s, in the plan of %s\n\n",
-		Printable(x.ID), strings.ReplaceAll(x.State, "_", " "), dayAndTime(x.At))
+		Printable(why.ID), strings.ReplaceAll(why.State, "_", " "), dayAndTime(why.At))
 	var rows [][]string
 	add := func(label, text string) {
 		if text != "" {
 			rows = append(rows, []string{label, text})
 		}
 	}
-	add("Pauses", dayAndTime(x.Plan.Pause))
-	add("Is preempted", dayAndTime(x.Plan.Preempted))
-	if x.State != "left_alone" && x.Plan.Pool == "" {
+	add("Pauses", dayAndTime(why.Plan.Pause))
+	add("Is preempted", dayAndTime(why.Plan.Preempted))
+	if why.State != "left_alone" && why.Plan.Pool == "" {
 		add("Starts", "past the plan's horizon")
 	}
-	add("Starts", rangeText(x.Start))
-	add("Then pauses", dayAndTime(x.Plan.Stop))
-	add("Ends", rangeText(x.End))
-	add("Pool", x.Plan.Pool)
-	if x.Plan.Late {
-		add("Deadline", dayAndTime(x.Deadline)+", which it misses")
+	add("Starts", rangeText(why.Start))
+	add("Then pauses", dayAndTime(why.Plan.Stop))
+	add("Ends", rangeText(why.End))
+	add("Pool", why.Plan.Pool)
+	if why.Plan.Late {
+		add("Deadline", dayAndTime(why.Deadline)+", which it misses")
 	} else {
-		add("Deadline", dayAndTime(x.Deadline))
+		add("Deadline", dayAndTime(why.Deadline))
 	}
-	add("Scheduler expects", dayAndTime(x.SchedulerStart))
-	add("Reason", x.Reason)
-	add("Budget", x.Share)
-	if x.Caused != "" {
-		add("Dayahead's doing", x.Caused)
-	} else if x.State == "waiting" && x.Reason != "" {
+	add("Scheduler expects", dayAndTime(why.SchedulerStart))
+	add("Reason", why.Reason)
+	add("Budget", why.Share)
+	if why.Caused != "" {
+		add("Dayahead's doing", why.Caused)
+	} else if why.State == "waiting" && why.Reason != "" {
 		add("Dayahead's doing", "none")
 	}
-	for _, h := range x.Help {
+	for _, h := range why.Help {
 		add("Would help", fmt.Sprintf("%s: it could start %s in %s", h.Change, dayAndTime(h.Outcome.Start), h.Outcome.Pool))
 	}
-	Table(w, append(rows, usageRows(x.Usage)...))
-	if len(x.Alternatives) == 0 {
+	Table(w, append(rows, usageRows(why.Usage)...))
+	if len(why.Alternatives) == 0 {
 		return
 	}
 	rows = [][]string{{"ALTERNATIVE", "START", "END", "EXTRA COST", "TO ITSELF", "TO OTHERS", "OBSTACLE"}}
-	for _, a := range x.Alternatives {
+	for _, a := range why.Alternatives {
 		rows = append(rows, []string{
 			a.Pool, dayAndTime(a.Start), dayAndTime(a.End),
 			signedMoney(a.Extra), signedMoney(a.Own), signedMoney(a.Others), a.Obstacle,
@@ -81,6 +81,7 @@ func usageRows(u *planner.JobUsage) [][]string {
 	if a := u.Allocated; a != nil {
 		held := fmt.Sprintf("%s for %s so far",
 			Count(a.GPUs, "GPU"), model.Duration(a.Until.Sub(a.From).Round(time.Minute)))
+		// TakesUp also counts the GPUs that the job's CPUs and memory keep from other jobs.
 		if a.TakesUp > a.GPUs {
 			held += fmt.Sprintf("; its CPUs and memory make that %d", a.TakesUp)
 		}
