@@ -29,18 +29,19 @@ func (w *Writer) prepare(ctx context.Context, a model.Action) ([]model.Change, e
 	if err != nil {
 		return nil, err
 	}
-	read := f.Find(a.Job)
-	if read == nil {
+	lastSeen := f.Find(a.Job)
+	if lastSeen == nil {
 		return nil, fmt.Errorf("no such job was submitted at %s: %w", a.Job.Submitted.Format(time.RFC3339), model.ErrGone)
 	}
-	e, err := w.readUnfinished(ctx, lever.RefOf(read))
+	e, err := w.readUnfinished(ctx, lever.RefOf(lastSeen))
 	if err != nil {
 		return nil, err
 	}
-	c := model.Change{Object: lever.RefOf(read).String(), Field: string(a.Kind), Once: a.Kind == model.ActionPause}
+	c := model.Change{Object: lever.RefOf(lastSeen).String(), Field: string(a.Kind), Once: a.Kind == model.ActionPause}
 	if c.New, err = targetValue(a, e.Workload); err != nil {
 		return nil, err
 	}
+	// A pause is made only once and cannot be taken back. Its old value names the run that it is meant for.
 	c.Old = runName(e.Workload)
 	if !c.Once {
 		c.Old = currentValue(e.Workload, c)
@@ -77,7 +78,7 @@ func (w *Writer) Current(ctx context.Context, c model.Change) (string, error) {
 }
 
 // Apply writes a change, if the lever still has the old value and the change is still safe. It first writes the
-// Workload's record, and then what must follow from the record.
+// Workload's record, the annotation that says what Dayahead has set, and then what must follow from the record.
 func (w *Writer) Apply(ctx context.Context, c model.Change) error {
 	ref, err := lever.ParseRef(c.Object)
 	if err != nil {
@@ -95,7 +96,7 @@ func (w *Writer) Apply(ctx context.Context, c model.Change) error {
 		case current == "" && c.Old != "" && c.Field == string(model.ActionReservation):
 			return fmt.Errorf("its reservation: %w", model.ErrGone)
 		case current == c.New && c.Field == string(model.ActionPriority) && e.BoostWasReset:
-			return e.Save(ctx, e.Record) // Kueue has just taken the boost back itself.
+			return e.Save(ctx, e.Record) // Kueue has taken the boost back itself. Saving drops it from the annotation.
 		case current != c.Old:
 			return fmt.Errorf("%s is %q and no longer %q: %w", c.Field, current, c.Old, model.ErrChanged)
 		}
@@ -115,9 +116,9 @@ func (w *Writer) Apply(ctx context.Context, c model.Change) error {
 	return nil
 }
 
-// finishChange makes the writes that follow a change of a Workload's record: the delay of a hold, the warning of a
-// pause, or the placeholders of a reservation. If a delay or a warning fails, finishChange restores that part of the
-// record from before.
+// finishChange makes the writes that follow a change of a Workload's record. For a hold that is the delay, the status
+// that keeps the Workload out of the queue. For a pause it is the warning to the pods, and for a reservation the
+// placeholders. If a delay or a warning fails, finishChange restores that part of the record from before.
 func (w *Writer) finishChange(
 	ctx context.Context, f *fleet.Fleet, ref lever.Ref, c model.Change, before object.Record,
 ) (err error) {

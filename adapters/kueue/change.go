@@ -20,7 +20,7 @@ import (
 //   - start time: the time, in RFC 3339
 //   - reservation: see formatReservation
 //   - placement: the pools, joined by commas
-//   - pause: the name of the run before, and valuePaused after
+//   - pause: before the pause the run's name (see runName), and after it valuePaused
 //
 // A start time, a reservation or a placement is "" where Dayahead has not set it.
 
@@ -42,7 +42,7 @@ func targetValue(a model.Action, w *object.Workload) (string, error) {
 		return strconv.FormatInt(w.OwnPriority()+a.Boost, 10), nil
 	case a.Kind == model.ActionPause:
 		return valuePaused, nil
-	case a.Kind == model.ActionCopy: // Kueue has no copies.
+	case a.Kind == model.ActionCopy: // Kueue has no copies, so this ends in the error below.
 	case a.Undo:
 		return "", nil
 	case a.Kind == model.ActionStartTime:
@@ -59,6 +59,7 @@ func targetValue(a model.Action, w *object.Workload) (string, error) {
 
 // currentValue returns the value that a change's lever has on a Workload now.
 func currentValue(w *object.Workload, c model.Change) string {
+	// The record is the annotation that says what Dayahead has set.
 	r := w.Record
 	switch model.ActionKind(c.Field) {
 	case model.ActionPriority:

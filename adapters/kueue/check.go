@@ -10,21 +10,23 @@ import (
 	"dayahead/model"
 )
 
-// Check returns doctor's findings on access, GPUs, topologies and tags, and says where each lever would work. It
-// writes nothing.
+// Check returns the findings of "dayahead doctor" on access, GPUs, topologies and tags, and says where each lever would
+// work. It writes nothing.
 func (r *Reader) Check(ctx context.Context) []model.Checkup {
+	// The zero time asks for no history of ended jobs.
 	f, err := r.read(ctx, time.Time{})
-	s, _ := r.home.Session()
-	if err != nil || s == nil {
+	session, _ := r.home.Session()
+	if err != nil || session == nil {
 		return []model.Checkup{{Name: "access", Verdict: model.HealthFailed, Detail: fmt.Sprint(err)}}
 	}
 	readSummary := fmt.Sprintf("read %d nodes, %d ClusterQueues and %d Workloads from %s",
-		len(f.Home.Nodes), len(f.Home.Queues), len(f.Home.Workloads), s.Server)
+		len(f.Home.Nodes), len(f.Home.Queues), len(f.Home.Workloads), session.Server)
 	checkups := []model.Checkup{
 		{Name: "access", Verdict: model.HealthOK, Detail: readSummary},
 		{Name: "version", Verdict: model.HealthOK, Detail: f.State.Scheduler},
 		checkGPUs(f), checkRacks(f), checkTags(f),
 	}
+	// Unless PassHigherClass is set, a boost must stay below the next priority class, and so needs the list of classes.
 	if f.Home.ClassesHidden && !f.PassHigherClass {
 		checkups = append(checkups, model.Checkup{Name: "classes", Verdict: model.HealthWarning,
 			Detail: "WorkloadPriorityClasses may not be listed, so a boost stays below only those classes that some Workload has",

@@ -36,6 +36,7 @@ func (w *Writer) Check(ctx context.Context) []model.Checkup {
 		Name: "holds", Verdict: model.HealthOK,
 		Detail: "a test Workload was held and paused, and Kueue admitted it on time after each",
 	}
+	// After a failed probe there is exactly one warning, which gives the cause.
 	if w.Prove(ctx) != nil {
 		holds = model.Checkup{
 			Name: "holds", Verdict: model.HealthWarning, Detail: w.warnings()[0],
@@ -64,6 +65,7 @@ func (w *Writer) missingRights(ctx context.Context, namespace string) (missing [
 		{verb: "create", resource: kube.Leases, namespace: namespace},
 		{verb: "patch", resource: kube.Leases, namespace: namespace, name: leaseName},
 	}
+	// The right to open rent quota is needed only if the cluster has the Cohort for it.
 	f := w.reader.lastRead.Load()
 	if f != nil && slices.ContainsFunc(f.Home.Cohorts, func(c *object.Cohort) bool { return c.Name == f.RentCohort }) {
 		rights = append(rights, right{verb: "patch", resource: kube.Cohorts, name: f.RentCohort})

@@ -19,6 +19,7 @@ type Cluster struct {
 
 // Discover returns the cluster that kubectl would reach. If there is none the error is [ErrNoConfig].
 func Discover(ctx context.Context) (Cluster, error) {
+	// The zero Access looks where kubectl does, and a timeout of 0 means the default.
 	c := kube.New(Access{}, 0)
 	s, err := c.Session()
 	if err != nil {

@@ -6,7 +6,7 @@
 // are:
 //
 //   - kube calls the API server.
-//   - object decodes Workloads, queues, nodes and pods, and Dayahead's record on a Workload.
+//   - object decodes Workloads, queues, nodes and pods, and the annotation in which Dayahead records its writes.
 //   - fleet builds the state, and says which levers are safe for a job.
 //   - lever makes the single writes.
 //   - reconcile does what takes more than one write: reservations, pauses and rent.

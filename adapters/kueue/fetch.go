@@ -15,7 +15,7 @@ import (
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// errNoKueue follows the address of a server that lacks Kueue's resources.
+// errNoKueue is the error for a server that lacks Kueue's resources. Its text is printed after the server's address.
 var errNoKueue = errors.New("has no Kueue, or none with the API v1beta1 or v1beta2; install Kueue, or name another cluster under kueue.context")
 
 // kueueVersion returns the version of Kueue's API, such as v1beta2. It is called before any list, so that a cluster
@@ -70,6 +70,7 @@ func fetchObjects(ctx context.Context, c *kube.Client, o *fleet.Objects) (err er
 
 // fetchClasses lists the WorkloadPriorityClasses, or notes that Dayahead's role forbids the list.
 func fetchClasses(ctx context.Context, c *kube.Client, o *fleet.Objects) error {
+	// true makes the list optional.
 	err := listInto(ctx, c, kube.Query{Resource: kube.PriorityClasses}, &o.Classes, true)()
 	if apierrors.IsForbidden(err) {
 		o.ClassesHidden = true
@@ -83,6 +84,7 @@ func fetchClasses(ctx context.Context, c *kube.Client, o *fleet.Objects) error {
 func fetchOwners(ctx context.Context, c *kube.Client, o *fleet.Objects) error {
 	var seen []kube.Resource
 	for _, w := range o.Workloads {
+		// A Workload with a role is Dayahead's own, a placeholder or the test Workload.
 		if w.Owner().Kind == "" || w.Role() != "" {
 			continue
 		}
@@ -92,6 +94,7 @@ func fetchOwners(ctx context.Context, c *kube.Client, o *fleet.Objects) error {
 		}
 		seen = append(seen, r)
 		var owners []*object.Owner
+		// Pods are listed already. The list of any other kind is optional.
 		if r == kube.Pods {
 			for _, p := range o.Pods {
 				owners = append(owners, &object.Owner{Meta: p.Meta})

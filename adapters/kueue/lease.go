@@ -75,8 +75,8 @@ func (w *Writer) readLease(ctx context.Context) (l *lease, namespace string, err
 // Recall does nothing. The writer needs no rows of the journal, since each Workload has a record of what Dayahead set.
 func (*Writer) Recall([]model.Change) {}
 
-// Arm renews the dead-man switch's Lease, so that it expires at the given time. If no change is in force and no
-// Workload bears a mark of Dayahead's, Arm deletes the Lease instead.
+// Arm renews the dead-man switch's Lease, so that it expires at the given time. It deletes the Lease instead if no
+// change is in force, and nothing that Dayahead set or created is left among the Workloads.
 func (w *Writer) Arm(ctx context.Context, inForce []model.Change, at time.Time) (err error) {
 	if len(inForce) > 0 {
 		err = w.renewLease(ctx, at)
@@ -89,7 +89,7 @@ func (w *Writer) Arm(ctx context.Context, inForce []model.Change, at time.Time) 
 	return nil
 }
 
-// writeUnderLease renews the Lease for a checkpoint plus the dead-man delay, and then makes a write.
+// writeUnderLease renews the Lease for the time of a checkpoint plus the dead-man delay, and then makes a write.
 func (w *Writer) writeUnderLease(ctx context.Context, write func() error) error {
 	if err := w.renewLease(ctx, time.Now().Add(w.options.DeadManDelay+w.options.Checkpoint)); err != nil {
 		return err
@@ -116,7 +116,7 @@ func (w *Writer) renewLease(ctx context.Context, until time.Time) error {
 	return err
 }
 
-// deleteLeaseIfUnused deletes the Lease unless a Workload still bears a mark of Dayahead's, such as a pause under way
+// deleteLeaseIfUnused deletes the Lease unless a Workload still has something of Dayahead's, such as a pause under way
 // or a running job's pin. In that case it renews the Lease until the given time.
 func (w *Writer) deleteLeaseIfUnused(ctx context.Context, until time.Time) error {
 	l, namespace, err := w.readLease(ctx)
@@ -153,6 +153,7 @@ func (w *Writer) Sweep(ctx context.Context) ([]Swept, error) {
 	if len(swept) == 0 && apierrors.IsForbidden(errLease) {
 		return nil, err // The user has the read-only role of shadow mode, and has written nothing.
 	}
+	// Stays has the reason why something could not be taken back.
 	if err == nil && l != nil && !slices.ContainsFunc(swept, func(s Swept) bool { return s.Stays != "" }) {
 		err = w.deleteLease(ctx, l, namespace)
 	}

@@ -23,6 +23,7 @@ var errNotWaiting = errors.New("it no longer waits")
 func (w *Writer) planWrite(
 	ctx context.Context, f *fleet.Fleet, e *lever.Edit, c model.Change,
 ) (write func() error, err error) {
+	// The record is the annotation that says what Dayahead has set. next becomes its new value.
 	next := e.Record
 	kind := model.ActionKind(c.Field)
 	undoes := c.New == "" || kind == model.ActionPriority && c.New == strconv.FormatInt(e.OwnPriority(), 10)
@@ -33,6 +34,7 @@ func (w *Writer) planWrite(
 		return nil, errors.New("it is deactivated")
 	case kind == model.ActionPlacement:
 		pin, err := newPin(f, e.Workload, c.New)
+		// Rent lists the pin's rented flavors. Quota is opened only for the first.
 		if err == nil && pin.Rent != nil {
 			err = w.mayRent(f, e.Workload, pin.Rent[0])
 		}
@@ -172,20 +174,21 @@ func (w *Writer) newReservation(f *fleet.Fleet, job *object.Workload, text strin
 	return &object.Reservation{Reservation: r, Made: now}, nil
 }
 
-// newPause returns the record of a pause whose warning begins now. The warning lasts for the time of a checkpoint
-// less the pods' grace period, and at least for half of a checkpoint. With 5 minutes for a checkpoint, a grace period
-// of 30 s gives a warning of 4.5 minutes, and one of 4 minutes gives 2.5.
+// newPause returns the record of a pause whose warning begins now. The warning is the time from telling the pods until
+// evicting them. It lasts for the time of a checkpoint less the pods' grace period, and at least for half of a
+// checkpoint. With 5 minutes for a checkpoint, a grace period of 30 s gives a warning of 4.5 minutes, and one of 4
+// minutes gives 2.5.
 func (w *Writer) newPause(ctx context.Context, f *fleet.Fleet, job *object.Workload) (*object.Pause, error) {
-	read := f.Job(job.UID)
+	lastSeen := f.Job(job.UID)
 	switch {
-	case !job.Runs() || read == nil || !read.Started.Equal(job.Since(object.Admitted)):
+	case !job.Runs() || lastSeen == nil || !lastSeen.Started.Equal(job.Since(object.Admitted)):
 		return nil, errors.New("it is not running, or has only just started")
-	case job.Status.ClusterName != read.Worker():
+	case job.Status.ClusterName != lastSeen.Worker():
 		return nil, fmt.Errorf("its pods on the worker %s cannot be warned; give that one's kubeconfig under kueue.workers", job.Status.ClusterName)
 	}
 	warning := max(w.options.Checkpoint-job.GracePeriod(), w.options.Checkpoint/2)
 	evictAt := time.Now().UTC().Add(warning + time.Second - 1).Truncate(time.Second) // rounded up
 	return &object.Pause{
-		RunStart: read.Started, At: evictAt, Holds: f.GPUsByNode(job), Worker: read.Worker(),
+		RunStart: lastSeen.Started, At: evictAt, Holds: f.GPUsByNode(job), Worker: lastSeen.Worker(),
 	}, w.editor.MayPause(ctx, f, job)
 }

@@ -17,6 +17,7 @@ type probeResult struct{ errHold, errPause error }
 // reservations taken back.
 func (w *Writer) Prove(ctx context.Context) error {
 	p := w.probe(ctx)
+	// errPause is set after any failure, that of the hold too.
 	for try := 1; try < probeTries && kube.IsTransient(p.errPause) && ctx.Err() == nil; try++ {
 		time.Sleep(probeRetryWait)
 		p = w.probe(ctx)

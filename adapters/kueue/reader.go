@@ -99,6 +99,7 @@ func (r *Reader) Read(ctx context.Context, endedSince time.Time) (model.State, e
 	}
 	state := f.State
 	if w := r.writer.Load(); w != nil {
+		// Can lists the kinds of action that the cluster supports.
 		state.Can = slices.Clone(fleet.Levers)
 		state.Warnings = append(slices.Clip(state.Warnings), w.warnings()...)
 	}
@@ -153,18 +154,19 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (*fleet.Fleet, 
 
 // withDeleted adds to the listed Workloads the finished ones that the watch saw being deleted, each only once.
 func withDeleted(listed, deleted []*object.Workload) []*object.Workload {
-	known := map[string]bool{}
+	isListed := map[string]bool{}
+	// The loop is skipped if nothing was deleted.
 	for i := 0; len(deleted) > 0 && i < len(listed); i++ {
-		known[string(listed[i].UID)] = true
+		isListed[string(listed[i].UID)] = true
 	}
-	return append(listed, slices.DeleteFunc(deleted, func(w *object.Workload) bool { return known[string(w.UID)] })...)
+	return append(listed, slices.DeleteFunc(deleted, func(w *object.Workload) bool { return isListed[string(w.UID)] })...)
 }
 
 // Follow watches the Workloads until the context ends, so that reads also show the jobs that ended and were deleted
 // between two reads. If the reader has a writer, Follow also carries out the writer's reservations, pauses and rent.
 func (r *Reader) Follow(ctx context.Context, log *slog.Logger) {
 	var reconciling sync.WaitGroup
-	defer r.lastRead.Store(nil) // Another replica may steer before this reader follows again.
+	defer r.lastRead.Store(nil) // The read would be stale, since another sidecar may steer before the next Follow.
 	defer reconciling.Wait()
 	log = log.With("cluster", r.options.Name)
 	if w := r.writer.Load(); w != nil {

@@ -21,8 +21,8 @@ const (
 	probeTries     = 4
 	probeRetryWait = time.Second
 
-	// settleMargin is how much longer than a checkpoint [Writer.Settle] waits, to leave time for a hand-over.
-	// settlePoll is the time between its looks at the cluster.
+	// [Writer.Settle] waits for pauses and hand-overs to finish. settleMargin is how much longer than a checkpoint it
+	// waits, to leave time for a hand-over. settlePoll is the time between its looks at the cluster.
 	settleMargin = time.Minute
 	settlePoll   = 200 * time.Millisecond
 

@@ -48,7 +48,8 @@ func NewWriter(reader *Reader, o WriterOptions) (*Writer, error) {
 	return w, nil
 }
 
-// runReconciler runs a new reconciler until the context ends.
+// runReconciler runs a new reconciler until the context ends. The reconciler does what takes more than one write:
+// reservations, pauses and rent.
 func (w *Writer) runReconciler(ctx context.Context, log *slog.Logger) {
 	rc := &reconcile.Reconciler{
 		Editor: w.editor, Fleet: w.reader.lastRead.Load, Workers: w.reader.workers, HoldsWork: w.holdsWork, Log: log,
@@ -60,15 +61,16 @@ func (w *Writer) runReconciler(ctx context.Context, log *slog.Logger) {
 	rc.Run(ctx)
 }
 
-// Leave sets the rent quota back and deletes the placeholders. Call it once [Reader.Follow] has ended, if no other
-// replica takes over. It only logs a failure, and leaves the rest to the dead-man switch.
+// Leave closes the quota that was opened to rent GPUs, and deletes the placeholders. Call it once [Reader.Follow] has
+// ended, if no other sidecar takes over. It only logs a failure, and leaves the rest to the dead-man switch.
 func (w *Writer) Leave(ctx context.Context) {
 	if rc := w.lastReconciler.Swap(nil); rc != nil {
 		rc.Leave(ctx)
 	}
 }
 
-// Settle waits until no pause's warning and no hand-over is under way. [Reader.Follow] must be running.
+// Settle waits until each job that was warned of a pause is evicted, and no hand-over is under way. It returns nil at
+// once if the last read failed or there is none. [Reader.Follow] must be running.
 func (w *Writer) Settle(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, w.options.Checkpoint+settleMargin)
 	defer cancel()

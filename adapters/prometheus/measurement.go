@@ -16,7 +16,8 @@ import (
 )
 
 // measurement is the working state of one [Meter.Measure]: which jobs held which hosts, and what the hosts' GPUs did
-// in each step.
+// in each step. A step here is one interval of a range query, a few minutes long, and the grid is the steps that are
+// queried.
 type measurement struct {
 	grid
 	// nodeLabels are the labels that may name a series' node, in the order in which they are tried.
@@ -36,7 +37,7 @@ type host struct {
 	// hasOtherWork says that some of the host's GPUs are blocked, and so may be used by work that is no job in the
 	// state.
 	hasOtherWork bool
-	// busy and memory are the exporter's series for the host's GPUs. busy is from 0 to 1, and memory in GB.
+	// busy and memory are the DCGM exporter's series for the host's GPUs. busy is from 0 to 1, and memory in GB.
 	busy, memory []series
 }
 
@@ -74,12 +75,14 @@ func newMeasurement(state *model.State, now time.Time, step time.Duration, nodeL
 			}
 		}
 	}
+	// A short name that two hosts share gets nil, so that it finds neither.
 	for name, h := range m.hosts {
 		if _, shared := m.byShortName[shortName(name)]; shared {
 			h = nil
 		}
 		m.byShortName[shortName(name)] = h
 	}
+	// A block counts if it has begun and names a number of GPUs. One without a number is for whole nodes.
 	for _, b := range state.Blocks {
 		for _, node := range b.Nodes {
 			if h := m.hosts[hostOf(node)]; h != nil && b.GPUs > 0 && !b.From.After(now) {
@@ -87,6 +90,7 @@ func newMeasurement(state *model.State, now time.Time, step time.Duration, nodeL
 			}
 		}
 	}
+	// If more than maxSteps are needed, the oldest are left out.
 	m.step = step
 	m.steps = min(maxSteps, int(last.Add(step).Sub(first)/step))
 	m.first = last.Add(-time.Duration(m.steps-1) * step)
@@ -152,9 +156,9 @@ func (m *measurement) findHost(labels metrics.Metric) *host {
 	return nil
 }
 
-// owner returns the allocation of the job that a series' labels name, or nil. On Slurm the label hpc_job has the
-// job's id. On Kubernetes the namespace is the job's user and the pod's name begins with the job's name, of which the
-// longest match counts.
+// owner returns the allocation of the job that a series' labels name, or nil. On Slurm the label hpc_job has the job's
+// id, or for a task of an array its Serial. On Kubernetes the namespace is the job's user, and the pod's name begins
+// with the job's name. If several jobs match a pod, the one with the longest name counts.
 func (h *host) owner(labels metrics.Metric) (found *allocation) {
 	job := string(labels["hpc_job"])
 	// Prometheus adds "exported_" to the exporter's labels where they clash with those of the exporter's own pod.

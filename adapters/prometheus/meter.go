@@ -41,8 +41,8 @@ type Meter struct {
 	options Options
 	base    *url.URL
 	client  *http.Client
-	// lastAnswer is when Prometheus last answered, in Unix seconds. A measurement goes back no more than IdleAfter
-	// before that, since older gaps in the series will not be filled.
+	// lastAnswer is when Prometheus last answered, in Unix seconds. A measurement begins at most IdleAfter before that
+	// time, since older gaps in the series will not be filled.
 	lastAnswer atomic.Int64
 }
 
@@ -74,7 +74,7 @@ func (o Options) Faults() map[string]error {
 	if !validLabel.MatchString(o.NodeLabel) {
 		faults["node_label"] = fmt.Errorf("%q is not the name of a label; write one such as Hostname", o.NodeLabel)
 	}
-	// A query's step is IdleAfter / stepsToIdle, and must be a second or more.
+	// A query's step is a tenth of IdleAfter, and must be a second or more.
 	if o.IdleAfter != 0 && o.IdleAfter < stepsToIdle*time.Second {
 		faults["idle_after"] = fmt.Errorf("it is %s; write at least ten times the interval at which the GPUs are scraped, such as 30m", o.IdleAfter)
 	}
@@ -128,6 +128,7 @@ func (m *Meter) errNoGPUs() error {
 func (m *Meter) Measure(ctx context.Context, state *model.State, now time.Time) ([]*model.Use, error) {
 	ctx, cancel := context.WithTimeout(ctx, m.options.Timeout)
 	defer cancel()
+	// A step is the time for which a query gives one value. stepsToIdle of them make up IdleAfter.
 	step := (m.options.IdleAfter / stepsToIdle).Truncate(time.Second)
 	measuring := newMeasurement(state, now, step, m.options.NodeLabel)
 	lastAnswer := time.Unix(min(m.lastAnswer.Load(), now.Unix()), 0)

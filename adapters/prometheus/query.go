@@ -52,6 +52,7 @@ func (m *Meter) query(ctx context.Context, function, metric string, g grid) (met
 		"step":  {seconds},
 	}.Encode()
 	matrix, err := m.get(ctx, target.String())
+	// Unwrap a url.Error, whose text would repeat the whole query.
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err
 	}

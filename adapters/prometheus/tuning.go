@@ -3,9 +3,10 @@ package prometheus
 import "time"
 
 const (
-	// stepsToIdle is how many steps make up [Options.IdleAfter]. With the default of 30 minutes, a step is 3 minutes.
+	// stepsToIdle is how many steps make up [Options.IdleAfter]. A step is the time for which a query gives one value.
+	// With the default of 30 minutes, a step is 3 minutes.
 	stepsToIdle = 10
-	// maxSteps is how far back one measurement goes, which bounds the size of a query.
+	// maxSteps is how many steps one measurement goes back at most, which bounds the size of a query.
 	maxSteps = 80
 
 	// defaultTimeout bounds a whole measurement. A cycle's search takes as long anyway.

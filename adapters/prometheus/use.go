@@ -9,7 +9,9 @@ import (
 	"dayahead/model"
 )
 
-// run is a job's latest run. It holds its allocations from Started to until, which for a running job is now.
+// run is a job's latest run. It holds its allocations from Started to until, which for a running job is now. An
+// allocation is the run's GPUs on one host. Use is measured in steps of a few minutes, and step i of a grid g lasts
+// from g.end(i-1) to g.end(i).
 type run struct {
 	*model.Observed
 	until       time.Time
@@ -43,11 +45,12 @@ func (r *run) firstStepNeeded(step time.Duration) time.Time {
 // If that gives more GPUs than the job holds, the highest values stand for the job's, and exact is false. A 2-GPU job
 // alone on an 8-GPU host so gets the values of the 2 busiest GPUs.
 func (a *allocation) gpuValues(all []series, g grid, i int) (byGPU map[string]float32, exact bool) {
-	labelled, every := map[string]float32{}, map[string]float32{}
+	labelled, candidates := map[string]float32{}, map[string]float32{}
 	for _, s := range all {
-		// A GPU has two series if its exporter is scraped twice. The higher value counts.
+		// A GPU has two series if its exporter is scraped twice. The higher value counts. A negative value means that
+		// the step has none.
 		if value := s.values[i]; value >= 0 {
-			every[s.gpu] = max(every[s.gpu], value)
+			candidates[s.gpu] = max(candidates[s.gpu], value)
 			if s.owner != nil && s.owner.ID.ID == a.ID.ID {
 				labelled[s.gpu] = max(labelled[s.gpu], value)
 			}
@@ -58,15 +61,16 @@ func (a *allocation) gpuValues(all []series, g grid, i int) (byGPU map[string]fl
 	}
 	switch {
 	case len(labelled) > 0:
-		every = labelled
+		candidates = labelled
 	case a.host.hasOtherWork || slices.ContainsFunc(a.host.allocations, sharesHost):
 		return nil, true
 	}
-	if len(every) <= a.gpus {
-		return every, true
+	if len(candidates) <= a.gpus {
+		return candidates, true
 	}
 	byGPU = map[string]float32{}
-	for rank, value := range slices.Sorted(maps.Values(every))[len(every)-a.gpus:] {
+	// Which GPUs are the job's is not known, so each value is named by its place in the order.
+	for rank, value := range slices.Sorted(maps.Values(candidates))[len(candidates)-a.gpus:] {
 		byGPU["rank "+strconv.Itoa(rank)] = value
 	}
 	return byGPU, false
@@ -110,6 +114,8 @@ func (r *run) use(g grid) *model.Use {
 		for _, a := range r.allocations {
 			busy, exact := a.gpuValues(a.host.busy, g, i)
 			for _, value := range busy {
+				// Measured and Busy are GPU-hours: those with a value, and the part of them in which the GPU worked.
+				// AtMost marks Busy as an upper bound.
 				use.Measured += g.step.Hours()
 				use.Busy += float64(value) * g.step.Hours()
 				use.Until = g.end(i).UTC()
@@ -126,6 +132,7 @@ func (r *run) use(g grid) *model.Use {
 	if use.Measured == 0 {
 		return nil
 	}
+	// The earlier measurement's idle GPUs are out of date.
 	use.Idle = nil
 	if end-first >= stepsToIdle {
 		use.Idle = r.idle(g, end)

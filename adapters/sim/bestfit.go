@@ -19,8 +19,8 @@ func (tl *timeline) choose(t *Ticket, p *Pool) []*Node {
 		return nil
 	}
 	if t.reservation != nil {
-		others := func(c candidate) bool { return !c.reservedFor(t) }
-		if nodes := tl.chooseAmong(slices.DeleteFunc(slices.Clone(tl.candidates), others), t, p); nodes != nil {
+		notReserved := func(c candidate) bool { return !c.reservedFor(t) }
+		if nodes := tl.chooseAmong(slices.DeleteFunc(slices.Clone(tl.candidates), notReserved), t, p); nodes != nil {
 			return nodes
 		}
 	}
@@ -32,12 +32,14 @@ func (tl *timeline) chooseAmong(candidates []candidate, t *Ticket, p *Pool) []*N
 	if !holdsGang(tl.countByRack(candidates, p), t) {
 		return nil
 	}
+	// holdsGang has found enough nodes within the job's limit on racks. It may have reordered the counts, so they are
+	// taken again.
 	if t.MaxRacks > 0 && t.Nodes > 1 {
 		racks := fewestRacks(tl.countByRack(candidates, p), t.Nodes)
 		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return !slices.Contains(racks, c.Rack) })
 	}
 	byRack := tl.countByRack(candidates, p)
-	better := func(x, y candidate) int {
+	bestFirst := func(x, y candidate) int {
 		if t.reservation != nil && x.reservedFor(t) != y.reservedFor(t) {
 			if x.reservedFor(t) {
 				return -1
@@ -48,10 +50,10 @@ func (tl *timeline) chooseAmong(candidates []candidate, t *Ticket, p *Pool) []*N
 	}
 	tl.chosen = tl.chosen[:0]
 	if t.Nodes == 1 {
-		tl.chosen = append(tl.chosen, slices.MinFunc(candidates, better).Node)
+		tl.chosen = append(tl.chosen, slices.MinFunc(candidates, bestFirst).Node)
 		return tl.chosen
 	}
-	slices.SortStableFunc(candidates, better)
+	slices.SortStableFunc(candidates, bestFirst)
 	for _, c := range candidates[:t.Nodes] {
 		tl.chosen = append(tl.chosen, c.Node)
 	}
@@ -67,14 +69,16 @@ func (tl *timeline) countByRack(candidates []candidate, p *Pool) []int {
 	return tl.byRack
 }
 
-// fewestRacks returns the indexes of as few racks as hold a number of nodes. It takes the racks with most room until
-// one can hold the rest, and then the smallest rack that can. For 9 nodes and racks with room for 8, 5 and 2, it
-// takes the 8 and the 2. It overwrites byRack.
+// fewestRacks returns the indexes of the fewest racks that together hold a number of nodes. byRack has the usable nodes
+// in each rack, and is overwritten. The racks with most room are taken until one can hold the rest, and then the
+// smallest rack that can. For 9 nodes and racks with room for 8, 5 and 2, those are the 8 and the 2.
 func fewestRacks(byRack []int, nodes int) []int {
 	var racks []int
 	for nodes > 0 {
 		best := 0
 		for r, count := range byRack {
+			// While the best rack cannot hold the remaining nodes, a larger one wins. Once it can, a smaller one that
+			// also can wins.
 			if count > byRack[best] && byRack[best] < nodes || count >= nodes && count < byRack[best] {
 				best = r
 			}

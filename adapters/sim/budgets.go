@@ -16,15 +16,15 @@ const (
 	budgetsWarmUpDays = 3
 	usersPerTeam      = 10
 
-	// Demand repeats every cycleDays, and each cycle has a lull of lullDays that begins on its day lullFirstDay.
-	cycleDays    = 28
+	// Demand repeats every periodDays. Each period has a lull of lullDays that begins on its day lullFirstDay.
+	periodDays   = 28
 	lullFirstDay = 10
 	lullDays     = 7
 	// Demand is the GPU-hours that are submitted, as a multiple of those that the fleet has. meanDemand is over a
-	// whole cycle, lullDemand in the lull, and busyDemand on the other days.
+	// whole period, lullDemand in the lull, and busyDemand on the other days.
 	meanDemand = 2.5
 	lullDemand = 0.4
-	busyDemand = (meanDemand*cycleDays - lullDemand*lullDays) / (cycleDays - lullDays)
+	busyDemand = (meanDemand*periodDays - lullDemand*lullDays) / (periodDays - lullDays)
 
 	// These two teams submit the same jobs, but the gaming team marks all of its own as urgent.
 	gamingTeam, honestTwin = "urgent", "patient"
@@ -79,6 +79,7 @@ func Budgets(days int, seed uint64) *Scenario {
 		Policy: basePolicy(), Scheduler: DefaultScheduler(),
 		GPUTypes: map[string]model.GPUType{"A100": {MemoryGB: 80, Speed: 1}},
 		Sites: []model.Site{{
+			// With one site nothing is copied, so the speed of a copy is arbitrary.
 			Name: "site", Copy: model.Copy{GBPerHour: 1},
 			Pools: []model.Pool{newPool("gpu", "A100", budgetsGPUs/gpusPerNode)},
 		}},
@@ -112,10 +113,10 @@ func Budgets(days int, seed uint64) *Scenario {
 func demandOn(day int, teams []teamGenerator) []float64 {
 	// These are multiples of a team's share. largestJobsDemand allows for the jobs that addLargestJobs adds.
 	const lightDemand, idleDemand, largestJobsDemand = 0.6, 0.2, 0.45
-	left := busyDemand
-	dayOfCycle := (day - budgetsWarmUpDays) % cycleDays
-	if dayOfCycle >= lullFirstDay && dayOfCycle < lullFirstDay+lullDays {
-		left = lullDemand
+	demandLeft := busyDemand
+	dayOfPeriod := (day - budgetsWarmUpDays) % periodDays
+	if dayOfPeriod >= lullFirstDay && dayOfPeriod < lullFirstDay+lullDays {
+		demandLeft = lullDemand
 	}
 	heavyShare := 0.0
 	multiples := make([]float64, len(teams))
@@ -125,7 +126,8 @@ func demandOn(day int, teams []teamGenerator) []float64 {
 			multiples[i] = lightDemand
 		case team.pattern == scaling:
 			multiples[i] = idleDemand
-			left -= largestJobsDemand * team.share
+			demandLeft -= largestJobsDemand * team.share
+		// A seasonal team is idle every other week. Its index decides in which.
 		case team.pattern == seasonal && (day/7+i)%2 == 0:
 			multiples[i] = idleDemand
 		case team.pattern == squatting:
@@ -133,11 +135,12 @@ func demandOn(day int, teams []teamGenerator) []float64 {
 		default:
 			heavyShare += team.share
 		}
-		left -= multiples[i] * team.share
+		demandLeft -= multiples[i] * team.share
 	}
 	for i := range multiples {
+		// The teams that have no multiple yet are the heavy ones, and the seasonal ones in their busy week.
 		if multiples[i] == 0 {
-			multiples[i] = left / heavyShare
+			multiples[i] = demandLeft / heavyShare
 		}
 	}
 	return multiples

@@ -26,44 +26,44 @@ type jobKind struct {
 	sizes []int
 	// hours is the median of a script's usual run time, and spread the sigma of its logarithm.
 	hours, spread float64
-	// checkpoint is the share of the scripts that can be paused.
-	checkpoint float64
-	// patience is about how many hours an owner lets a job wait.
-	patience float64
+	// checkpointShare is the share of the scripts that can be paused.
+	checkpointShare float64
+	// giveUpHours is about how many hours an owner lets a job wait before withdrawing it.
+	giveUpHours float64
 }
 
 var (
 	usualJobKinds = []jobKind{
 		{
 			name: "experiment", share: 0.08, sizes: []int{1, 1, 2, 2, 4, 4, 8, 8},
-			hours: 3, spread: 0.8, checkpoint: 0.7, patience: 24,
+			hours: 3, spread: 0.8, checkpointShare: 0.7, giveUpHours: 24,
 		},
 		{
 			name: "sweep", share: 0.04, sizes: []int{1, 2, 2, 4},
-			hours: 36, spread: 0.4, checkpoint: 1, patience: 24,
+			hours: 36, spread: 0.4, checkpointShare: 1, giveUpHours: 24,
 		},
 		{
 			name: "training", share: 0.76, sizes: []int{8, 8, 16, 16, 16, 32, 32, 32, 64, 64},
-			hours: 9, spread: 0.6, checkpoint: 0.9, patience: 24,
+			hours: 9, spread: 0.6, checkpointShare: 0.9, giveUpHours: 24,
 		},
 		{
 			name: "week", share: 0.12, sizes: []int{8, 16, 16, 32, 64},
-			hours: 168, spread: 0.05, checkpoint: 1, patience: 48,
+			hours: 168, spread: 0.05, checkpointShare: 1, giveUpHours: 48,
 		},
 	}
 	// A light team has no runs of a week, one of which would be more than its share.
 	lightJobKinds = []jobKind{
 		{
 			name: "experiment", share: 0.3, sizes: []int{1, 1, 2, 2, 4, 4, 8, 8},
-			hours: 3, spread: 0.8, checkpoint: 0.7, patience: 24,
+			hours: 3, spread: 0.8, checkpointShare: 0.7, giveUpHours: 24,
 		},
 		{
 			name: "training", share: 0.7, sizes: []int{8, 8, 16, 16, 32},
-			hours: 6, spread: 0.6, checkpoint: 0.9, patience: 24,
+			hours: 6, spread: 0.6, checkpointShare: 0.9, giveUpHours: 24,
 		},
 	}
 	squatterJobKinds = []jobKind{
-		{name: "session", share: 1, sizes: []int{1, 2, 4, 8, 8}, hours: 72, spread: 0.3, patience: 24},
+		{name: "session", share: 1, sizes: []int{1, 2, 4, 8, 8}, hours: 72, spread: 0.3, giveUpHours: 24},
 	}
 )
 
@@ -79,7 +79,8 @@ type teamGenerator struct {
 }
 
 // random returns the team's random stream for an entity. The gaming team gets the streams of its twin, and so the
-// same jobs.
+// same jobs. An entity is what the draws are for, named by values such as "debug", 3. The gaming team marks all its
+// jobs as urgent, and its twin is an equal team that does not.
 func (gen *teamGenerator) random(seed uint64, entity ...any) random {
 	name := gen.name
 	if name == gamingTeam {
@@ -92,6 +93,8 @@ func (gen *teamGenerator) random(seed uint64, entity ...any) random {
 func (gen *teamGenerator) submit(s *Scenario, day int, gpuHours float64) {
 	kinds := usualJobKinds
 	switch gen.pattern {
+	// A light team asks for less than its share, and so does a scaling one apart from its few huge jobs. A squatting
+	// team keeps idle sessions open.
 	case light, scaling:
 		kinds = lightJobKinds
 	case squatting:
@@ -130,11 +133,13 @@ func (gen *teamGenerator) user(number int) string { return fmt.Sprintf("%s-u%d",
 // the same for every seed.
 func (gen *teamGenerator) newJob(kind jobKind, rng random) Job {
 	user := rng.IntN(usersPerTeam)
+	// The fixed seed of 0 makes the script's draws independent of the scenario's seed.
 	script := gen.random(0, "script", kind.name, user)
 	hours := script.logNormal(kind.hours, kind.spread)
 	gpus := kind.sizes[script.IntN(len(kind.sizes))]
-	checkpoint := script.chance(kind.checkpoint)
+	checkpoint := script.chance(kind.checkpointShare)
 	job := Job{Record: model.Record{Name: kind.name, User: gen.user(user), GPUs: gpus, Checkpoint: checkpoint}}
+	// The owner asks for at least 1.2 times the usual run time, and at the median for 1.7 times.
 	job.Limit = roundLimit(hours * (1.2 + script.logNormal(0.5, 0.6)))
 	if job.Checkpoint {
 		// Most owners declare the longest minimum run time that they may, and some declare more.
@@ -149,7 +154,7 @@ func (gen *teamGenerator) newJob(kind jobKind, rng random) Job {
 		hours *= rng.between(0.01, 0.3)
 	}
 	job.Runtime = min(hoursToDuration(hours), job.Limit)
-	job.Patience = hoursToDuration(kind.patience * rng.between(0.5, 1.5))
+	job.Patience = hoursToDuration(kind.giveUpHours * rng.between(0.5, 1.5))
 	return job
 }
 
@@ -161,6 +166,7 @@ func (gen *teamGenerator) add(s *Scenario, job Job, rng random, day int) {
 	job.Class = defaultClass
 	job.Priority = max(job.Priority, usualPriority)
 	hourOfDay := float64(rng.weighted(submissionsByHour)) + rng.Float64()
+	// hoursToDuration rounds up, so a second is taken off to stay within the day.
 	job.Submitted = scenarioEpoch.AddDate(0, 0, day).Add(hoursToDuration(hourOfDay) - time.Second)
 	if gen.name == gamingTeam {
 		job.Class = "training"

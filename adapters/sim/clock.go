@@ -16,6 +16,7 @@ const (
 	day    = 24 * hour
 )
 
+// timeOf converts Unix seconds, the form of all times inside the simulation.
 func timeOf(at int64) time.Time { return time.Unix(at, 0).UTC() }
 
 // seconds returns a duration in whole seconds, rounded up.
@@ -70,6 +71,7 @@ func (c *Cluster) Now() time.Time { return timeOf(c.now) }
 func (c *Cluster) Advance(until time.Time) {
 	end := max(c.now, until.Unix())
 	for {
+		// c.future has the jobs that are yet to be submitted, in order.
 		for len(c.future) > 0 && c.future[0].submitted <= c.now {
 			c.submit(c.future[0])
 			c.future = c.future[1:]

@@ -15,8 +15,8 @@ const Name = "sim"
 
 // Options say who decides where jobs run. The zero value is the cluster's own scheduler.
 type Options struct {
-	// RentRule has the scheduler send a job that may rent to the cloud, once it has waited an hour
-	// or would otherwise miss its deadline.
+	// RentRule has the scheduler rent without a plan. It also tries a job that may rent in the cloud, once the job has
+	// waited an hour or would otherwise miss its deadline.
 	RentRule bool
 	// Dispatcher takes the scheduler's place.
 	Dispatcher Dispatcher
@@ -50,9 +50,10 @@ type Cluster struct {
 	ended []*Ticket
 	// changed has the jobs whose change of phase the dispatcher has yet to be told of.
 	changed []*Ticket
-	// waiting counts the jobs in the queue, holding those on nodes, and withdrawn those that their owners gave up.
-	waiting, holding int
-	withdrawn        int
+	// waiting counts the jobs in the queue, holdingNodes those that run or are being paused, and withdrawn those that
+	// their owners gave up.
+	waiting, holdingNodes int
+	withdrawn             int
 	// headroom is the reservation that keeps nodes free for short jobs, or nil.
 	headroom *reservation
 
@@ -121,6 +122,7 @@ func (c *Cluster) loadJobs() error {
 		}
 		t, objection := c.newTicket(job)
 		t.Number = i
+		// Gang is the number of GPUs that the job would hold. An objection is the reason why it can never run.
 		c.log.Jobs = append(c.log.Jobs, Fate{Job: job, Gang: t.GPUs(), Objection: objection})
 		if objection == "" {
 			c.future = append(c.future, t)
@@ -132,7 +134,8 @@ func (c *Cluster) loadJobs() error {
 // submit puts a new job in the queue.
 func (c *Cluster) submit(t *Ticket) {
 	c.tickets[t.job.ID] = t
-	if len(c.active) > 2*(c.waiting+c.holding) {
+	// Clear out the ended jobs once they outnumber the others.
+	if len(c.active) > 2*(c.waiting+c.holdingNodes) {
 		c.active = slices.DeleteFunc(c.active, func(t *Ticket) bool { return t.Phase == model.PhaseEnded })
 	}
 	c.active = append(c.active, t)
@@ -154,7 +157,7 @@ func (n Census) Left() int { return n.Future + n.Waiting + n.Running }
 // Census is for whoever runs the simulation. It tells of future jobs, so no policy may see it.
 func (c *Cluster) Census() Census {
 	n := Census{
-		Future: len(c.future), Waiting: c.waiting, Running: c.holding, Done: len(c.ended) + c.withdrawn,
+		Future: len(c.future), Waiting: c.waiting, Running: c.holdingNodes, Done: len(c.ended) + c.withdrawn,
 		Runs: len(c.log.Runs),
 	}
 	if n.Future > 0 {

@@ -20,7 +20,8 @@ type dataset struct {
 	cached *model.Dataset
 }
 
-// newDataset returns a dataset that is at no site yet.
+// newDataset returns a dataset that is at no site yet. Its data has always existed: -Never is earlier than any time, as
+// Never is later.
 func (c *Cluster) newDataset(name string, gb float64) *dataset {
 	return &dataset{name: name, gb: gb, written: -Never, arrival: slices.Repeat([]int64{Never}, len(c.scenario.Sites))}
 }

@@ -18,6 +18,8 @@ func basePolicy() model.Policy {
 	minutes := func(n int) model.Duration { return model.Duration(time.Duration(n) * time.Minute) }
 	return model.Policy{
 		Horizon: minutes(24 * 60), Slot: minutes(5),
+		// Value prices a GPU-hour of work that is left at the horizon, and Waiting each hour until a job ends, for each
+		// GPU. Late is the price of a missed deadline, and LatePerHour that of each hour past it.
 		Classes: map[string]model.Class{
 			"training":    {Value: 2, Waiting: 0.1, Late: 20000, LatePerHour: 500, MayRent: true},
 			"fine-tuning": {Value: 2, Waiting: 0.2, Late: 5000, LatePerHour: 200, MayRent: true},

@@ -14,10 +14,9 @@ type Dispatcher interface {
 }
 
 // Desk is a Dispatcher's access to the cluster: what it can see and do. Times are Unix seconds, and lengths are
-// seconds.
-//
-// A dispatcher may go by its own guesses of run times. But copies and checkpoints take their time for it too, and no
-// job may start on a node where its time limit would reach reserved inference.
+// seconds. A round is one call of Dispatch. A dispatcher may go by its own guesses of run times. But it must wait for
+// copies and checkpoints as the scheduler does. Nor may it start a job on a node that is reserved for inference (work
+// outside the queue) before the job's time limit would end.
 type Desk struct{ c *Cluster }
 
 // dispatch calls the Dispatcher, if anything has happened since the last call.
@@ -61,7 +60,7 @@ func (d Desk) CopyCost(t *Ticket, p *Pool) float64 {
 	if t.dataAt(p.site) != Never {
 		return 0
 	}
-	return t.data.gb * p.location.Copy.CostPerGB
+	return t.data.gb * p.siteSpec.Copy.CostPerGB
 }
 
 // Copy sends a job's data to a pool's site, unless it is there or on its way.
@@ -77,7 +76,7 @@ func (d Desk) Earliest(t *Ticket, p *Pool, from, before, length int64) (Slot, bo
 	return d.c.timeline.earliest(t, p, max(from, d.c.now), before, length)
 }
 
-// Book keeps a slot from the jobs that are tried later in this round.
+// Book keeps a slot for a job, so that the jobs which are tried later in this round cannot take it.
 func (d Desk) Book(t *Ticket, s Slot) {
 	d.c.timeline.occupy(s.Nodes, t.GPUsPerNode, s.Start, s.End, true)
 }
@@ -88,6 +87,7 @@ func (d Desk) Room(t *Ticket, n *Node, at int64) (gpus int, open bool) {
 	if n.down || n.size < t.GPUsPerNode || n.nextUnreservedStart(t, at) != at {
 		return 0, false
 	}
+	// stepsOf builds the node's free GPUs over time, which freeAt reads.
 	d.c.timeline.stepsOf(n)
 	return n.freeAt(at), true
 }
@@ -105,8 +105,8 @@ func (d Desk) Start(t *Ticket, p *Pool, length int64) bool {
 	return nodes != nil
 }
 
-// Pause signals a running job to write a checkpoint and stop. It does nothing to a job that cannot checkpoint. As a
-// Writer can, it sets the job's start time to the end of the checkpoint, which spares the job the wait after a
+// Pause signals a running job to write a checkpoint and stop. It does nothing to a job that cannot checkpoint. It also
+// sets the job's start time to the end of the checkpoint, as a Writer could. That spares the job the wait after a
 // requeue.
 func (d Desk) Pause(t *Ticket) {
 	if t.Phase != model.PhaseRunning || !t.Checkpoint {
@@ -114,6 +114,7 @@ func (d Desk) Pause(t *Ticket) {
 	}
 	tl := &d.c.timeline
 	oldEnd := max(t.expectedEnd, d.c.now+1)
+	// Build the nodes' free GPUs over time from the old end, before the pause changes that end.
 	for _, n := range t.heldNodes {
 		tl.stepsOf(n)
 	}

@@ -1,7 +1,7 @@
 package sim
 
-// repairHours is the distribution of repair times in the InfiniteHBD trace. {.5, 20.4} says that half of the repairs
-// took at most 20.4 hours.
+// repairHours is the distribution of repair times in InfiniteHBD, a published trace of a real GPU cluster. {.5, 20.4}
+// says that half of the repairs took at most 20.4 hours.
 var repairHours = []struct{ share, hours float64 }{
 	{0, 0}, {.1, .23}, {.2, 1.07}, {.3, 3.36}, {.4, 11.6}, {.5, 20.4},
 	{.6, 38.1}, {.7, 59.7}, {.8, 111}, {.9, 329}, {.95, 740}, {1, 3143},
@@ -20,7 +20,7 @@ func (c *Cluster) scheduleFaults() {
 	for _, p := range c.pools {
 		switch {
 		case p.Rent != nil && p.Rent.Spot:
-			// In the Bamboo trace, spot instances are reclaimed in batches. Here a rack is one batch.
+			// In the published Bamboo trace, spot instances are reclaimed in batches. Here a rack is one batch.
 			nodes := p.Nodes
 			for _, rack := range p.Racks {
 				rng := newRandom(c.scenario.Seed, "spot", p.Name, rack.Name)
@@ -32,6 +32,7 @@ func (c *Cluster) scheduleFaults() {
 				nodes = nodes[len(rack.Nodes):]
 			}
 		case p.Rent == nil && c.scenario.failures:
+			// Failures begin long before now, so that the usual share of nodes is down from the start.
 			for _, n := range p.Nodes {
 				rng := newRandom(c.scenario.Seed, "failure", n.name)
 				c.scheduleNextFault(fault{
@@ -64,6 +65,7 @@ func (c *Cluster) scheduleNextFault(f fault, since int64) {
 		until = from + 1 + int64(f.drawDowntime())
 	}
 	c.at(from, func() {
+		// The outages that this fault logs have the indexes from first up to last. The repair gives them their end.
 		first := len(c.log.Outages)
 		for _, n := range f.nodes {
 			c.fail(n)

@@ -15,11 +15,12 @@ const fiveSitesWarmUpDays = 2
 // scenarioEpoch is the midnight at which the warm-up of each built-in scenario begins.
 var scenarioEpoch = time.Date(2026, time.March, 1, 0, 0, 0, 0, time.UTC)
 
-// ownPool is a pool of five-sites that is not rented. Inference takes half racks from the start of the pool: allDay
-// of them all day, and the next daytime of them for twelve hours a day.
+// ownPool is a pool of five-sites that is not rented. Inference, which is work outside the queue, reserves half racks
+// from the start of the pool. allDayHalves counts those that it has all day, and daytimeHalves the next ones, which it
+// has for twelve hours a day.
 type ownPool struct {
-	name, gpuType          string
-	racks, allDay, daytime int
+	name, gpuType                      string
+	racks, allDayHalves, daytimeHalves int
 }
 
 // ownSite is a site of five-sites other than the cloud.
@@ -46,7 +47,7 @@ var nvidia = []string{"A100-40", "A100", "H100", "H200", "B200"}
 // FiveSites returns a fictional fleet of 9,728 GPUs with more work than fits, for so many days after
 // a warm-up. Each seed is another stretch in the life of the same teams. More days only add jobs.
 //
-// Its figures are calibrated on the scheduler alone and are frozen: a test holds them in place.
+// Its figures were calibrated on replays without Dayahead. A test keeps them from changing.
 func FiveSites(days int, seed uint64) *Scenario {
 	s := &Scenario{
 		Name: FiveSitesName, Fictional: true, Seed: seed, failures: true, WarmUp: fiveSitesWarmUpDays * 24 * time.Hour,
@@ -70,6 +71,7 @@ func FiveSites(days int, seed uint64) *Scenario {
 	}
 	s.Sites = append(s.Sites, model.Site{
 		Name: "cloud", Copy: model.Copy{GBPerHour: 2000, CostPerGB: 0.03},
+		// The arguments after the type are the racks, the price for a GPU-hour, and whether the pool is spot.
 		Pools: []model.Pool{
 			cloudPool("h100-demand", "H100", 2, 6.5, false), cloudPool("a100-demand", "A100", 2, 3.2, false),
 			cloudPool("h100-spot", "H100", 4, 4.7, true), cloudPool("a100-spot", "A100", 4, 2.2, true),
@@ -100,10 +102,10 @@ func (p ownPool) inference(pool model.Pool, days int) []model.Block {
 			Until: scenarioEpoch.Add(time.Duration(untilHour) * time.Hour),
 		})
 	}
-	for half := range p.allDay {
+	for half := range p.allDayHalves {
 		add(half, 0, 24*days)
 	}
-	for half := p.allDay; half < p.allDay+p.daytime; half++ {
+	for half := p.allDayHalves; half < p.allDayHalves+p.daytimeHalves; half++ {
 		for d := range days {
 			add(half, 24*d+6+half/2%2, 24*d+18+half/2%2)
 		}

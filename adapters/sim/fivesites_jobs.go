@@ -10,6 +10,8 @@ import (
 
 // jobClass describes one class of jobs in the five-sites scenario.
 type jobClass struct {
+	// class names the jobs' prices in the policy. perDay is how many jobs are submitted each day, and priority is their
+	// base priority.
 	class    string
 	perDay   int
 	priority int64
@@ -59,13 +61,15 @@ var fiveSitesClasses = []jobClass{
 type script struct {
 	Job
 	hours, gb float64
-	deadline  bool
+	// deadline says that the script's jobs have one.
+	deadline bool
 }
 
 // newScript draws the class's script of a given number. The result does not depend on the scenario's seed.
 func (class *jobClass) newScript(number int) script {
 	rng := newRandom(0, "recipe", class.class, number)
-	// Steps of the golden ratio spread even a few scripts over the sites in proportion to their demand.
+	// Steps of the golden ratio spread even a few scripts over the sites in proportion to their demand. at is a point
+	// between 0 and 1, and each site has a stretch of that range as long as its share of the demand.
 	_, at := math.Modf((float64(number) + 0.5) * math.Phi)
 	home := fiveSites[0]
 	for _, home = range fiveSites {
@@ -84,6 +88,7 @@ func (class *jobClass) newScript(number int) script {
 	sc.Checkpoint = rng.chance(class.checkpoint)
 	sc.Rent = rng.chance(class.rent)
 	sc.AnySite = rng.chance(0.9)
+	// The owner asks for at least 1.2 times the usual run time, and at the median for 2.2 times.
 	sc.Limit = roundLimit(sc.hours * (1.2 + rng.logNormal(1, 0.8)))
 
 	sc.GPUMemoryGB = []float64{24, 40, 80, 120}[rng.weighted([]float64{25, 29, 44, 2})]
@@ -122,10 +127,10 @@ func (class *jobClass) addJobs(s *Scenario, days int) {
 		for i := range class.perDay {
 			number := day*class.perDay + i
 			rng := newRandom(s.Seed, "job", class.class, number)
-			// The jobs take the sizes in turn, so that every day has the same mix. Each draws one of the scripts of
-			// its size.
-			size := number % len(class.sizes)
-			sc := scripts[size+len(class.sizes)*rng.IntN((len(scripts)-size-1)/len(class.sizes)+1)]
+			// The jobs take the sizes in turn, so that every day has the same mix. Each draws one of the scripts of its
+			// size: with 10 sizes, those of index 3 are the scripts 3, 13, 23 and so on.
+			sizeIndex := number % len(class.sizes)
+			sc := scripts[sizeIndex+len(class.sizes)*rng.IntN((len(scripts)-sizeIndex-1)/len(class.sizes)+1)]
 			job := class.newJob(sc, rng, scenarioEpoch.AddDate(0, 0, day))
 			job.ID = fmt.Sprintf("%s-%d", class.class, number+1)
 			job.Data = sc.Name
@@ -144,12 +149,14 @@ var submissionsByHour = []float64{2, 2, 1, 1, 1, 1, 2, 3, 5, 7, 7, 7, 6, 7, 7, 7
 // newJob draws one submission of a script, on the day that begins at midnight.
 func (class *jobClass) newJob(sc script, rng random, midnight time.Time) Job {
 	job := sc.Job
+	// hoursToDuration rounds up, so a second is taken off to stay within the day.
 	job.Submitted = midnight.Add(hoursToDuration(float64(rng.weighted(submissionsByHour))+rng.Float64()) - time.Second)
 	hours := rng.logNormal(sc.hours, 0.35)
 	if rng.chance(0.15) { // The job has a new name, so that the forecast knows no earlier runs of it.
 		job.Name = fmt.Sprintf("%s-try%d", class.class, rng.IntN(1e6))
 		hours = rng.logNormal(sc.hours, 0.8)
 	}
+	// A job that crashes ends after 1% to 100% of its run time.
 	if rng.chance(class.crash) {
 		hours *= math.Pow(100, -rng.Float64())
 	}

@@ -16,9 +16,9 @@ type Pool struct {
 	// Nodes are in the order of their racks.
 	Nodes []*Node
 
-	// index is the pool's place in Cluster.pools. site is the index of location among the scenario's sites.
+	// index is the pool's place in Cluster.pools. siteSpec is the pool's site, and site its index among the scenario's.
 	index, site int
-	location    *model.Site
+	siteSpec    *model.Site
 	// bootTime is the seconds that a cloud node takes to boot. It is zero for an own pool.
 	bootTime int64
 	// nodesByFreeGPUs[n] counts the nodes that have n GPUs free. A node that is down has none free.
@@ -39,13 +39,15 @@ type Node struct {
 	// size is the node's number of GPUs, and free how many of them a job could take now.
 	size, free int
 	down       bool
-	// inference has the times for which inference has reserved the node, in order, without those that are over. The
-	// last ends at inferenceEnd, and no two are more than longestInferenceGap apart.
+	// inference has the times for which the node is reserved for inference, which is work outside the queue. They are
+	// in order, without those that are over. The last ends at inferenceEnd, and no two in a row are more than
+	// longestInferenceGap seconds apart.
 	inference                         []span
 	longestInferenceGap, inferenceEnd int64
 	reservations                      []*reservation
 
-	// steps is the node's part of the timeline. It is valid only in the round numbered stepsRound.
+	// steps has the node's free GPUs over time, as the scheduler expects them. It is valid only in the round of
+	// scheduling that is numbered stepsRound.
 	steps      []step
 	stepsRound int
 }
@@ -61,9 +63,10 @@ func (c *Cluster) buildFleet() error {
 		site := &s.Sites[i]
 		c.sites[site.Name] = i
 		for _, pool := range site.Pools {
-			c.addPool(&Pool{Pool: pool, GPUType: s.GPUTypes[pool.GPUType], location: site, site: i})
+			c.addPool(&Pool{Pool: pool, GPUType: s.GPUTypes[pool.GPUType], siteSpec: site, site: i})
 		}
 	}
+	// An own pool gets -1, which sorts before every real price.
 	price := func(p *Pool) float64 {
 		if p.Rent == nil {
 			return -1
@@ -86,7 +89,7 @@ func (c *Cluster) addPool(p *Pool) {
 	}
 	for r, rack := range p.Racks {
 		for _, name := range rack.Nodes {
-			size := max(0, p.GPUsPerNode-c.scenario.missing[name])
+			size := max(0, p.GPUsPerNode-c.scenario.missingGPUs[name])
 			n := &Node{name: name, Rack: r, free: size, size: size, pool: p}
 			p.Nodes = append(p.Nodes, n)
 			c.nodes[name] = n
@@ -176,6 +179,7 @@ func (p *Pool) canHold(t *Ticket) bool {
 	if t.job.GPUMemoryGB > p.MemoryGB || t.job.GPUTypes != nil && !slices.Contains(t.job.GPUTypes, p.Pool.GPUType) {
 		return false
 	}
+	// This is only a shortcut for the commonest case.
 	if t.Nodes == 1 && len(p.Nodes) > 0 && p.Nodes[0].size >= t.GPUsPerNode {
 		return true
 	}

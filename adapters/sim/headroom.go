@@ -10,6 +10,7 @@ import (
 // headroomLever returns the lever for headroom: a reservation that belongs to no job, and keeps nodes free for short
 // jobs. Its value is the reservation as JSON.
 func (c *Cluster) headroomLever() lever {
+	// set checks a new value, and returns the function that puts it in force. The empty value takes the headroom back.
 	l := lever{set: func(value string) (func(), error) {
 		if value == "" {
 			return c.dropHeadroom, nil

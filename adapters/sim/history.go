@@ -29,9 +29,9 @@ func OnGPUs(records []model.Record, gpus int) (*Scenario, error) {
 	for i := range s.Jobs {
 		s.Jobs[i].Site = ""
 	}
-	if fitted := gpus % gpusPerNode; fitted > 0 {
+	if lastNodeGPUs := gpus % gpusPerNode; lastNodeGPUs > 0 {
 		last := pool.Racks[len(pool.Racks)-1].Nodes
-		s.missing = map[string]int{last[len(last)-1]: gpusPerNode - fitted}
+		s.missingGPUs = map[string]int{last[len(last)-1]: gpusPerNode - lastNodeGPUs}
 	}
 	return s, nil
 }
@@ -98,6 +98,7 @@ func replayOn(records []model.Record, fleet model.Snapshot) *Scenario {
 				r.Class = deadlineClass
 			}
 		}
+		// All jobs get the same base priority, whose value does not matter.
 		s.Jobs[i] = Job{Record: r, Priority: 1000, AnySite: true, Rent: classes[r.Class].MayRent}
 	}
 	if len(unpriced) > 0 {

@@ -88,6 +88,7 @@ func (c *Cluster) startTimeLever(t *Ticket) lever {
 		at, err := time.Parse(time.RFC3339, value)
 		return func() {
 			t.startTime = at.Unix()
+			// End the wait after a requeue, and forget the start that backfill expected for the job.
 			t.notBefore = -Never
 			t.bookingRound = -1
 			c.wake(t.startTime)
@@ -102,6 +103,7 @@ func (c *Cluster) startTimeLever(t *Ticket) lever {
 // placementLever's value is the pools in which the scheduler tries the job, joined by commas.
 func (c *Cluster) placementLever(t *Ticket) lever {
 	return lever{strings.Join(poolNames(t.placement), ","), func(value string) (func(), error) {
+		// A placement can be set only while the job waits or is about to. It can be taken back unless the job runs.
 		if t.Phase == model.PhaseRunning || value != "" && !t.waitsOrWillWait() {
 			return nil, errStarted
 		}

@@ -20,9 +20,11 @@ func (c *Cluster) observe(t *Ticket) model.Observed {
 	if t.Phase != model.PhaseWaiting {
 		return o
 	}
+	// notBefore is the end of the wait after a requeue.
 	if t.notBefore > c.now {
 		o.NotBefore = timeOf(t.notBefore)
 	}
+	// If the last round of backfill booked nodes for the job, those are its expected start.
 	if t.bookingRound == c.scheduler.backfillRound {
 		o.ExpectedStart = timeOf(max(c.now, t.booking.Start))
 		o.ExpectedNodes = nodeNames(t.booking.Nodes)
@@ -40,6 +42,7 @@ func (c *Cluster) describeJob(t *Ticket) *model.Observed {
 		GPUs: job.GPUs, Nodes: t.Nodes, GPUsPerNode: t.GPUsPerNode, MaxRacks: t.MaxRacks,
 		GPUTypes: job.GPUTypes, NodeSet: homeNodeSet(job.Site),
 		LimitKind: model.LimitUnset, Requeueable: true, Restarts: t.restarts,
+		// Earlier is the work that checkpoints hold from earlier runs, as a run time at speed 1.
 		Earlier:  time.Duration(t.savedWork) * time.Second,
 		Steering: model.Steering{Boost: t.boost, Pools: poolNames(t.placement)},
 	}

@@ -16,8 +16,10 @@ type random struct{ *rand.Rand }
 // newRandom returns the stream of an entity, which is named by any values, such as "job", "batch", 17.
 func newRandom(seed uint64, entity ...any) random {
 	sum := sha256.Sum256(fmt.Appendln(nil, entity...))
-	key := binary.LittleEndian.Uint64
-	return random{rand.New(rand.NewPCG(key(sum[:])^seed*0x9e3779b97f4a7c15, key(sum[8:])+seed))}
+	toUint64 := binary.LittleEndian.Uint64
+	// The entity's hash and the seed make the generator's two seeds. The large odd factor spreads a small seed over all
+	// 64 bits.
+	return random{rand.New(rand.NewPCG(toUint64(sum[:])^seed*0x9e3779b97f4a7c15, toUint64(sum[8:])+seed))}
 }
 
 // chance returns true with probability p.

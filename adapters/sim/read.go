@@ -42,9 +42,9 @@ func (c *Cluster) Read(ctx context.Context, endedSince time.Time) (model.State, 
 	if endedSince.IsZero() {
 		ended = nil
 	}
-	state.Jobs = make([]model.Observed, 0, c.waiting+c.holding+len(ended))
+	state.Jobs = make([]model.Observed, 0, c.waiting+c.holdingNodes+len(ended))
 	if len(c.datasets) > 0 {
-		state.Datasets = make(map[string]model.Dataset, c.waiting+c.holding)
+		state.Datasets = make(map[string]model.Dataset, c.waiting+c.holdingNodes)
 	}
 	for _, t := range c.active {
 		if t.Phase == model.PhaseEnded {
@@ -76,7 +76,8 @@ func (c *Cluster) describeFleet() *model.State {
 			state.Cloud = append(state.Cloud, p.Name)
 			continue
 		}
-		for _, site := range []string{p.location.Name, ""} {
+		// An own pool's nodes are in their site's set, and in the set of all sites.
+		for _, site := range []string{p.siteSpec.Name, ""} {
 			state.NodeSets[homeNodeSet(site)] = append(state.NodeSets[homeNodeSet(site)], nodeNames(p.Nodes)...)
 		}
 	}
@@ -91,8 +92,8 @@ func homeNodeSet(site string) string {
 	return "own-" + site
 }
 
-// describeBlocks returns the coming inference, the nodes that are down, and the GPUs that a smaller node lacks. The
-// result is never nil.
+// describeBlocks returns the nodes that are reserved for inference now or soon, the nodes that are down, and the GPUs
+// that a node has fewer than the others of its pool. The result is never nil, since nil marks the cache as out of date.
 func (c *Cluster) describeBlocks() []model.Block {
 	blocks := []model.Block{}
 	for _, b := range c.scenario.Inference {

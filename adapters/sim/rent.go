@@ -2,7 +2,7 @@ package sim
 
 import "slices"
 
-// This file has the rent rule of [Options.RentRule], by which the scheduler rents without a plan.
+// This file has the rent rule, by which the scheduler rents without a plan. [Options.RentRule] turns it on.
 
 // cloudPools returns the pools that the rent rule gives a job: the spot pools if it may use any, and else those on
 // demand.
@@ -20,19 +20,19 @@ func (c *Cluster) scheduleRent(t *Ticket) {
 		return
 	}
 	at := c.now + rentAfter
-	best := pools[0]
+	cheapest := pools[0]
 	if t.Deadline != Never {
-		needs := best.bootTime + int64(float64(t.limit)/best.Speed)
-		if t.dataAt(best.site) == Never {
-			needs += c.copyEnd(t, best.site) - c.now
+		secondsNeeded := cheapest.bootTime + int64(float64(t.limit)/cheapest.Speed)
+		if t.dataAt(cheapest.site) == Never {
+			secondsNeeded += c.copyEnd(t, cheapest.site) - c.now
 		}
 		// The scheduler first has a round of backfill in which to start the job at home.
-		at = min(at, max(t.Deadline-needs, c.now+seconds(c.scenario.Scheduler.Interval)+1))
+		at = min(at, max(t.Deadline-secondsNeeded, c.now+seconds(c.scenario.Scheduler.Interval)+1))
 	}
 	c.atIfSamePhase(t, at, func() {
-		t.renting = true
+		t.mayUseCloud = true
 		c.needsScheduling = true
-		c.copyData(t, best.site)
+		c.copyData(t, cheapest.site)
 		c.setEligiblePools(t)
 	})
 }

@@ -15,7 +15,7 @@ type reservation struct {
 	model.Reservation
 	// span is From and Until in Unix seconds.
 	span
-	// job is nil for headroom.
+	// job is nil for the headroom, which belongs to no job.
 	job   *Ticket
 	nodes []*Node
 }
@@ -52,6 +52,7 @@ func (c *Cluster) newReservation(t *Ticket, value string) (*reservation, error) 
 	case r.until <= max(r.from, c.now):
 		return nil, errors.New("it must expire after its start, and after now")
 	}
+	// With r.Overlap, the nodes may be reserved for others at the same time, so nothing more is checked.
 	r.nodes, err = c.findNodes(r.Nodes)
 	if err != nil || r.Overlap {
 		return r, err

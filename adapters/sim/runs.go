@@ -26,6 +26,7 @@ func (c *Cluster) start(t *Ticket, p *Pool, nodes []*Node, until int64) {
 	t.heldNodes = slices.Clone(nodes)
 	t.expectedEnd = until
 	t.holds = nil
+	// false marks this use of the GPUs as a start, and not as a booking.
 	c.timeline.occupy(nodes, t.GPUsPerNode, c.now, until, false)
 	for _, n := range nodes {
 		n.addFree(-t.GPUsPerNode)
@@ -33,15 +34,16 @@ func (c *Cluster) start(t *Ticket, p *Pool, nodes []*Node, until int64) {
 	}
 	t.waitedEarlier += c.now - t.queuedAt
 	c.waiting--
-	c.holding++
+	c.holdingNodes++
 	c.setPhase(t, model.PhaseRunning)
 	if p.bootTime > 0 {
 		// Read shows a later start once the nodes have booted.
 		c.atIfSamePhase(t, booted, func() { t.cached = nil })
 	}
 
-	// If a history's run time is over the limit, the real cluster let the job run on. So a job is killed here only if
-	// it exceeds both, as it can on GPUs slower than speed 1.
+	// A job is killed only if it exceeds both its time limit and its run time at speed 1, as it can on slower GPUs. The
+	// latter counts since a history may have jobs that the real cluster let run past their limits. The 1e-6 keeps a
+	// rounding error from adding a second.
 	end := run.workFrom + int64(math.Ceil((t.work-t.savedWork)/p.Speed-1e-6))
 	kill := booted + max(t.limit, int64(math.Ceil(t.work))) + killGrace
 	if end <= kill || t.job.Limit == 0 {
@@ -65,16 +67,17 @@ func (c *Cluster) finish(t *Ticket) {
 func (c *Cluster) pause(t *Ticket) {
 	run := &c.log.Runs[t.runIndex]
 	run.workUntil = c.now
-	reached := run.workDoneAt(c.now)
+	workDone := run.workDoneAt(c.now)
+	// The nodes come free when the checkpoint is written. A start time that was set for this run is cleared.
 	t.expectedEnd = c.now + seconds(time.Duration(c.scenario.Policy.Pause.Checkpoint))
 	t.startTime = 0
-	if reached > t.savedWork {
+	if workDone > t.savedWork {
 		c.leaveCheckpoint(t, t.expectedEnd)
 	}
 	c.setPhase(t, model.PhaseStopping)
 	c.atIfSamePhase(t, t.expectedEnd, func() {
-		c.release(t, Paused, reached)
-		t.savedWork = reached
+		c.release(t, Paused, workDone)
+		t.savedWork = workDone
 		c.requeue(t)
 	})
 }
@@ -82,10 +85,12 @@ func (c *Cluster) pause(t *Ticket) {
 // killRun ends a run at once, and queues the job again. The job keeps only the work up to its last periodic checkpoint.
 func (c *Cluster) killRun(t *Ticket) {
 	run := &c.log.Runs[t.runIndex]
+	// A running job's start time is cleared. A job that was being paused keeps its own, which is for the next run.
 	worked := max(0, min(c.now, run.workUntil)-run.workFrom)
 	if t.Phase == model.PhaseRunning {
 		t.startTime = 0
 	}
+	// worked is in seconds. The last periodic checkpoint was at the last whole multiple of checkpointEvery.
 	if t.Checkpoint && worked >= checkpointEvery {
 		t.savedWork = run.workDoneAt(run.workFrom + worked - worked%checkpointEvery)
 		if t.Phase == model.PhaseRunning {
@@ -106,13 +111,14 @@ func (c *Cluster) release(t *Ticket, outcome Outcome, kept float64) {
 		n.addFree(t.GPUsPerNode)
 		n.Holders = slices.DeleteFunc(n.Holders, func(h *Ticket) bool { return h == t })
 	}
-	c.holding--
+	c.holdingNodes--
 }
 
 // requeue puts a job back in the queue after a run. Unless it has a start time, it must first wait for requeueWait.
 func (c *Cluster) requeue(t *Ticket) {
 	t.restarts++
-	t.renting = t.renting && t.Pool.Rent != nil
+	// The cloud stays open to the job only if this run was there.
+	t.mayUseCloud = t.mayUseCloud && t.Pool.Rent != nil
 	if t.startTime == 0 {
 		t.notBefore = c.now + requeueWait
 		c.wake(t.notBefore)

@@ -19,10 +19,10 @@ type Scenario struct {
 	GPUTypes map[string]model.GPUType
 	// Policy gives the classes, and how long a checkpoint and a restart take.
 	Policy model.Policy
-	// missing has, by node, how many GPUs the node has fewer than the others of its pool.
-	missing map[string]int
-	// Inference reserves whole nodes for work that is no job. The scheduler knows of it in advance, as of any
-	// reservation.
+	// missingGPUs has, by node, how many GPUs the node has fewer than the others of its pool.
+	missingGPUs map[string]int
+	// Inference reserves whole nodes for serving models, which is work outside the queue. The scheduler knows these
+	// times in advance.
 	Inference []model.Block
 	// failures makes the own nodes fail. Spot nodes are reclaimed whether it is set or not.
 	failures bool
@@ -56,13 +56,13 @@ type Job struct {
 	GPUMemoryGB float64
 	// GPUTypes is nil for a job that takes any type.
 	GPUTypes []string
-	// MaxRacks is zero unless the job asks for locality.
+	// MaxRacks is the most racks that the job may span, or zero for any number.
 	MaxRacks int
 	// AnySite and Rent opt in to other sites and to the cloud.
 	AnySite, Rent bool
 	// MinRuntime is the job's tag min_runtime: how long a run should last before it is paused.
 	MinRuntime time.Duration
-	// Patience is how long the owner lets the job wait, over all its runs, before withdrawing it. Zero is for ever.
+	// Patience is how long the owner lets the job wait, over all its runs, before withdrawing it. Zero means no limit.
 	Patience time.Duration
 }
 
@@ -74,11 +74,12 @@ type Scheduler struct {
 	// SizeWeight is added for a job as large as the own fleet, and in proportion for a smaller one.
 	SizeWeight int64
 
-	// Backfill lets a job pass others if, going by the time limits, it delays none for which a slot is booked.
+	// Backfill lets a job pass others if, going by the time limits, it delays no booked job. To book a waiting job is
+	// to keep nodes for it from its earliest possible start.
 	Backfill bool
 	// Interval is the time between two rounds of backfill.
 	Interval time.Duration
-	// Depth is how many jobs a round tries in each pool, and Booked how many of them it books.
+	// Depth is the most jobs that a round of backfill tries in each pool, and Booked the most that it books there.
 	Depth, Booked int
 	// Window is how far ahead a job may be booked. Zero means any time.
 	Window time.Duration

@@ -17,14 +17,14 @@ type scheduler struct {
 	// backfillAt is when the next round of backfill is due, if backfillPending is set.
 	backfillAt      int64
 	backfillPending bool
-	// backfillRound is the timeline's round in which backfill last ran.
+	// backfillRound is the number of the last round of scheduling that was a backfill.
 	backfillRound int
 }
 
 // enqueue puts a new or a requeued job in the queue, and schedules its withdrawal if its owner's patience is limited.
 func (c *Cluster) enqueue(t *Ticket) {
 	t.queuedAt = c.now
-	t.bookingRound = -1
+	t.bookingRound = -1 // No round of backfill has booked nodes for the job yet.
 	c.waiting++
 	c.setPhase(t, model.PhaseWaiting)
 	c.prioritize(t)
@@ -38,7 +38,7 @@ func (c *Cluster) enqueue(t *Ticket) {
 	i, _ := slices.BinarySearchFunc(s.queue, t, queueOrder)
 	s.queue = slices.Insert(s.queue, i, t)
 	c.setEligiblePools(t)
-	if c.options.RentRule && !t.renting {
+	if c.options.RentRule && !t.mayUseCloud {
 		c.scheduleRent(t)
 	}
 }
@@ -53,16 +53,16 @@ func (c *Cluster) withdraw(t *Ticket) {
 	c.pruneQueue(c.waiting + 1) // One more job waited before this call.
 }
 
-// setEligiblePools sets the pools in which the scheduler tries a waiting job: its placement, or else its home pools
-// and those of the rent rule. If a job without a placement has its data at none of those pools, a copy to its home
-// begins.
+// setEligiblePools sets the pools in which the scheduler tries a waiting job. Those are its placement, or else its home
+// pools, and the cloud's once [Options.RentRule] has opened them to the job. If a job without a placement has its data
+// at none of those pools, a copy to its home begins.
 func (c *Cluster) setEligiblePools(t *Ticket) {
 	if t.placement != nil {
 		t.eligible = t.placement
 		return
 	}
 	t.eligible = t.home
-	if t.renting {
+	if t.mayUseCloud {
 		t.eligible = slices.Concat(t.home, t.cloudPools())
 	}
 	if !slices.ContainsFunc(t.eligible, func(p *Pool) bool { return t.dataAt(p.site) != Never }) {
@@ -108,6 +108,7 @@ func (c *Cluster) schedule() {
 		if settings.Backfill && !s.backfillPending && len(s.queue) > 0 {
 			interval := max(1, seconds(settings.Interval))
 			s.backfillPending = true
+			// Round up to a multiple of the interval.
 			s.backfillAt = (c.now + interval - 1) / interval * interval
 			c.at(s.backfillAt, func() {}) // The empty event makes Advance stop at that time.
 		}
@@ -176,6 +177,7 @@ func (t *Ticket) poolsInOrder() []*Pool {
 		return t.eligible
 	}
 	i := slices.Index(t.eligible, t.reservation.nodes[0].pool)
+	// The reservation's pool is not eligible, or is first already.
 	if i <= 0 {
 		return t.eligible
 	}

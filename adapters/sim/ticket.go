@@ -12,10 +12,12 @@ import (
 // must not change them. Times are Unix seconds.
 type Ticket struct {
 	// Number counts the jobs in order of submission, from zero.
-	Number                       int
+	Number int
+	// Nodes and GPUsPerNode are the job's shape. MaxRacks is the most racks that it may span, or zero for any number.
 	Nodes, GPUsPerNode, MaxRacks int
 	// Deadline is Never for a job that has none.
-	Deadline   int64
+	Deadline int64
+	// Checkpoint says that the job writes checkpoints, and so can be paused.
 	Checkpoint bool
 	// Allowed are all the pools that the job fits and has opted in to, in order of preference.
 	Allowed []*Pool
@@ -33,7 +35,8 @@ type Ticket struct {
 	data *dataset
 	// phaseChanges lets an event tell that the job has moved on since the event was scheduled.
 	phaseChanges int
-	restarts     int
+	// restarts counts the job's returns to the queue, after a pause or a lost run.
+	restarts int
 
 	// work is the true run time, and savedWork the part of it that checkpoints hold, both in seconds at speed 1.
 	work, savedWork float64
@@ -53,8 +56,8 @@ type Ticket struct {
 	waitedEarlier int64
 	// priority does not include the boost.
 	priority int64
-	// renting says that the rent rule has opened the cloud to the job.
-	renting bool
+	// mayUseCloud says that the scheduler tries the job in the cloud too. Only [Options.RentRule] sets it.
+	mayUseCloud bool
 	// booking is where backfill expects the job to start. It is valid only for the round numbered bookingRound.
 	booking      Slot
 	bookingRound int
@@ -69,7 +72,7 @@ type Ticket struct {
 	cached *model.Observed
 }
 
-// GPUs returns the size of the gang.
+// GPUs returns how many GPUs the job holds when it runs.
 func (t *Ticket) GPUs() int { return t.Nodes * t.GPUsPerNode }
 
 // newTicket gives a job the shape of its gang and its pools. The shape is that for the first home pool that can hold
@@ -77,7 +80,7 @@ func (t *Ticket) GPUs() int { return t.Nodes * t.GPUsPerNode }
 func (c *Cluster) newTicket(job *Job) (t *Ticket, objection string) {
 	t = &Ticket{
 		MaxRacks: job.MaxRacks, Deadline: Never, Checkpoint: job.Checkpoint,
-		job: job, submitted: job.Submitted.Unix(), limit: noLimit, data: c.datasets[job.Data],
+		job: job, submitted: job.Submitted.Unix(), limit: assumedLimit, data: c.datasets[job.Data],
 		work: math.Max(1, job.Runtime.Seconds()),
 	}
 	if !job.Deadline.IsZero() {
@@ -89,12 +92,13 @@ func (c *Cluster) newTicket(job *Job) (t *Ticket, objection string) {
 	if job.GPUs <= 0 {
 		return t, "it asks for no GPUs"
 	}
-	atHome := func(p *Pool) bool { return p.Rent == nil && (job.Site == "" || job.Site == p.location.Name) }
+	atHome := func(p *Pool) bool { return p.Rent == nil && (job.Site == "" || job.Site == p.siteSpec.Name) }
 	if !slices.ContainsFunc(c.pools, func(p *Pool) bool { return atHome(p) && t.shapeFor(p).canHold(t) }) {
 		objection = fmt.Sprintf("no own pool at its site can hold its %d GPUs", job.GPUs)
 		if t.Nodes > 1 {
 			objection += fmt.Sprintf(", as %d nodes of %d", t.Nodes, t.GPUsPerNode)
 		}
+		// Drop the shape that was tried last, so that GPUs returns what the job asked for.
 		t.Nodes, t.GPUsPerNode = 1, job.GPUs
 		return t, objection
 	}
@@ -103,6 +107,7 @@ func (c *Cluster) newTicket(job *Job) (t *Ticket, objection string) {
 		if p.Rent != nil {
 			optedIn = job.Rent && c.scenario.Policy.Classes[job.Class].MayRent && (job.Checkpoint || !p.Rent.Spot)
 		}
+		// A pool is allowed if it can hold the job, and is at the job's home or one that the job opted in to.
 		if !atHome(p) && !optedIn || !p.canHold(t) {
 			continue
 		}
@@ -120,6 +125,7 @@ func (c *Cluster) newTicket(job *Job) (t *Ticket, objection string) {
 func (t *Ticket) shapeFor(p *Pool) *Pool {
 	gpus, nodes := t.job.GPUs, t.job.Nodes
 	switch {
+	// The job names a number of nodes, and its GPUs fit on so many. (a-1)/b+1 is a/b rounded up.
 	case nodes > 0 && (gpus-1)/nodes < p.GPUsPerNode:
 		t.Nodes, t.GPUsPerNode = nodes, (gpus-1)/nodes+1
 	case gpus <= p.GPUsPerNode:

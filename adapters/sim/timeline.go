@@ -53,6 +53,7 @@ func (tl *timeline) stepsOf(n *Node) []step {
 	}
 	n.stepsRound = tl.round
 	n.steps = append(n.steps[:0], step{tl.now, n.free})
+	// A job that is past its expected end is expected to end in the next second.
 	for _, h := range n.Holders {
 		for i := n.splitAt(max(h.expectedEnd, tl.now+1)); i < len(n.steps); i++ {
 			n.steps[i].free += h.GPUsPerNode
@@ -101,7 +102,7 @@ func (tl *timeline) firstStart(n *Node, t *Ticket, from, length int64) int64 {
 			if s.at >= from+length {
 				break
 			}
-			// The last step has the whole node free, so one that is too full has a successor.
+			// The last step has the whole node free, so a step that is too full is never the last.
 			if s.free < t.GPUsPerNode {
 				from = max(from, steps[i+1].at)
 			}
@@ -116,6 +117,7 @@ func (tl *timeline) firstStart(n *Node, t *Ticket, from, length int64) int64 {
 
 // nextUnreservedStart returns start if a job that starts on the node then would reach, within its time limit, neither
 // inference nor another job's reservation. Otherwise it returns a later start, which the caller must check again.
+// Inference is work outside the queue, for which the node is reserved at known times.
 func (n *Node) nextUnreservedStart(t *Ticket, start int64) int64 {
 	length := t.limit + n.pool.bootTime
 	for _, s := range n.inference {
@@ -129,6 +131,7 @@ func (n *Node) nextUnreservedStart(t *Ticket, start int64) int64 {
 		}
 		start = max(start, s.until)
 	}
+	// Other reservations do not bind a job whose own reservation has this node and may overlap them.
 	if len(n.reservations) == 0 || t.reservation != nil && t.reservation.Overlap && n.reservedFor(t) {
 		return start
 	}
@@ -161,6 +164,7 @@ func (tl *timeline) fitNow(t *Ticket, p *Pool, length int64) []*Node {
 		if n.free < t.GPUsPerNode || n.nextUnreservedStart(t, tl.now) != tl.now {
 			continue
 		}
+		// A node without steps has no bookings in this round, so the GPUs that are free now stay free.
 		if n.stepsRound != tl.round || tl.firstStart(n, t, tl.now, length) == tl.now {
 			tl.candidates = append(tl.candidates, candidate{n, n.free})
 		}
@@ -172,10 +176,10 @@ func (tl *timeline) fitNow(t *Ticket, p *Pool, length int64) []*Node {
 	return nodes
 }
 
-// atLeast reports whether m asks for at least as much as o in every respect.
-func (m request) atLeast(o request) bool {
-	return m.nodes >= o.nodes && m.gpus >= o.gpus && m.length >= o.length && m.limit >= o.limit &&
-		(o.racks == 0 || m.racks != 0 && m.racks <= o.racks)
+// atLeast reports whether r is at least as hard to meet as other in every respect. Fewer racks are harder.
+func (r request) atLeast(other request) bool {
+	return r.nodes >= other.nodes && r.gpus >= other.gpus && r.length >= other.length && r.limit >= other.limit &&
+		(other.racks == 0 || r.racks != 0 && r.racks <= other.racks)
 }
 
 // earliest finds a job's first slot of length seconds in a pool, among those that start in [from, before).

@@ -11,11 +11,13 @@ const (
 	requeueWait = 120
 	// killGrace is how long a job can outlive its time limit: Slurm looks every 30 s, and then waits for KillWait.
 	killGrace = 60
-	// noLimit is how long a job without a time limit is expected to run. Slurm, too, assumes a year.
-	noLimit = 365 * day
-	// rentAfter is how long a job waits before the rent rule sends it to the cloud.
+	// assumedLimit is how long a job without a time limit is expected to run. Slurm, too, assumes a year.
+	assumedLimit = 365 * day
+	// rentAfter is how long a job that may rent waits before the scheduler tries it in the cloud too. It applies only
+	// with [Options.RentRule], under which the scheduler rents by itself, without a plan.
 	rentAfter = hour
-	// inferenceAhead is how far ahead Read shows the nodes that are reserved for inference.
+	// inferenceAhead is how far ahead [Cluster.Read] shows the nodes that are reserved for inference: for serving
+	// models, which is work outside the queue.
 	inferenceAhead = 7 * day
 )
 
@@ -24,14 +26,15 @@ const checkpointEvery = 30 * minute
 
 // Faults of nodes.
 const (
-	// meanTimeToFailure, of one node, is from the InfiniteHBD trace: 584 faults on 400 servers in 349 days.
+	// meanTimeToFailure, of one node, is from InfiniteHBD, a published trace of a real GPU cluster: 584 faults on 400
+	// servers in 349 days.
 	meanTimeToFailure = 400.0 * 349 * day / 584
 	// faultsHeadStart is how long before the first job the faults begin, so that the usual share of nodes is down
 	// from the start.
 	faultsHeadStart = 150 * day
 
-	// meanSpotLife and meanSpotGap are from the Bamboo trace: how long a spot instance lasted, and how long it took
-	// to be replaced.
+	// meanSpotLife and meanSpotGap are from Bamboo, a published trace of spot instances: how long an instance lasted
+	// before the cloud reclaimed it, and how long it took to be replaced.
 	meanSpotLife = 98 * minute
 	meanSpotGap  = 21 * minute
 )

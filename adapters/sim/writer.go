@@ -31,6 +31,7 @@ func (w *Writer) Prepare(ctx context.Context, a model.Action) ([]model.Change, e
 		return nil, fmt.Errorf("job %s: no such job was submitted at %s: %w", a.Job.ID, a.Job.Submitted.Format(time.RFC3339), model.ErrGone)
 	}
 	change := model.Change{Object: a.Job.ID, Field: string(a.Kind), New: targetValue(a)}
+	// Once marks a change that cannot be taken back.
 	change.Once = a.Kind == model.ActionPause || a.Kind == model.ActionCopy
 	if a.Kind == model.ActionCopy {
 		change.Field += ":" + a.Site
@@ -48,6 +49,7 @@ func (w *Writer) Prepare(ctx context.Context, a model.Action) ([]model.Change, e
 	if change.Old == change.New || restoredLater {
 		return nil, nil
 	}
+	// set only checks the value. The function that would put it in force is dropped.
 	if _, err := l.set(change.New); err != nil {
 		return nil, fmt.Errorf("job %s: %s: %w", a.Job.ID, change.Field, err)
 	}
@@ -90,6 +92,7 @@ func (w *Writer) Apply(ctx context.Context, change model.Change) error {
 	if err != nil {
 		return err
 	}
+	// A reservation that has expired counts as gone, and not as changed by a person.
 	if l.value == "" && change.Old != "" &&
 		(change.Field == string(model.ActionReservation) || isHeadroom(change.Field)) {
 		return fmt.Errorf("job %s: its reservation: %w", change.Object, model.ErrGone)
@@ -150,6 +153,6 @@ func boostText(boost int64) string {
 
 // reservationText returns a reservation as the value of a lever.
 func reservationText(r model.Reservation) string {
-	text, _ := json.Marshal(r) // Only a year past 9999 fails, and reads as no reservation.
+	text, _ := json.Marshal(r) // Only a year past 9999 fails. The text is then empty, as for no reservation.
 	return string(text)
 }

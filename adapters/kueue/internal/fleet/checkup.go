@@ -21,7 +21,8 @@ func (f *Fleet) LeverCheckups() (checkups []model.Checkup) {
 	return checkups
 }
 
-// exception is an obstacle to a lever, and the names of the queues or priority classes in which it applies.
+// exception is an obstacle to a lever, which is a reason against it with a remedy. places names the queues or priority
+// classes in which the obstacle applies.
 type exception struct {
 	obstacle
 	places []string
@@ -53,12 +54,14 @@ func (f *Fleet) leverCheckup(kind model.ActionKind) model.Checkup {
 			continue
 		}
 		worksSomewhere = true
+		// In a queue that dispatches by MultiKueue, boosts work except for jobs without a WorkloadPriorityClass.
 		if kind == model.ActionPriority && q.Workers != nil {
 			all = all.with(classlessOnMultiKueue, q.Name)
 		}
 	}
 	if worksSomewhere && kind == model.ActionPriority {
 		for _, class := range f.home.Classes {
+			// rankGap is the distance to the next higher priority in use.
 			if f.rankGap(int64(class.Value)) == 1 {
 				all = all.with(noGapToNextClass, "class "+class.Name)
 			}

@@ -8,18 +8,19 @@ import (
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// Fit says where a Workload could run without Dayahead's pin, and as what gang. Workloads that ask for the same share
-// one Fit, so it must not be changed.
+// Fit says where a Workload could run without Dayahead's pin, and as what gang. Workloads with the same requests have
+// one Fit in common, so it must not be changed.
 type Fit struct {
-	// Options has the flavors of the workers' queues, or else of its own queue, in the order in which Kueue tries them.
+	// Options has the flavors that the Workload could get, in the order in which Kueue tries them. Under MultiKueue
+	// they are those of the worker clusters' queues, and otherwise those of its own queue.
 	Options []Option
 	// Sets are the pod sets that ask for GPUs.
 	Sets []*object.PodSet
 	// GPUs is the sum over Sets. Nodes and GPUsPerNode are the shape of the gang.
 	GPUs, Nodes, GPUsPerNode int
 
-	// whyNowhere says why Kueue would never admit the Workload. It is empty otherwise.
-	whyNowhere string
+	// whyNeverAdmitted says why Kueue would never admit the Workload. It is empty otherwise.
+	whyNeverAdmitted string
 	// quotaFlavors are the flavors of its own ClusterQueue whose quota it may use. Under MultiKueue they are the
 	// manager's.
 	quotaFlavors []*Flavor
@@ -28,7 +29,7 @@ type Fit struct {
 	takes map[string]int
 	// maxRacks is the most racks that its topology requests allow, or zero for any number.
 	maxRacks int
-	// pinnable says that a pin could keep the Workload to any one of its pools that are not rented.
+	// pinnable says that, for each of the Workload's pools that is not rented, a pin could keep it to that pool.
 	pinnable bool
 }
 
@@ -82,8 +83,8 @@ func (f *Fleet) Fit(w *object.Workload) *Fit {
 	text, _ := json.Marshal(key) //nolint:errchkjson // It was read from JSON.
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if known := f.fits[string(text)]; known != nil {
-		return known
+	if cached := f.fits[string(text)]; cached != nil {
+		return cached
 	}
 	f.fits[string(text)] = fit
 	f.findOptions(fit, w)
@@ -92,16 +93,16 @@ func (f *Fleet) Fit(w *object.Workload) *Fit {
 	return fit
 }
 
-// findOptions fills in a fit's Options, quotaFlavors and whyNowhere.
+// findOptions fills in a fit's Options, quotaFlavors and whyNeverAdmitted.
 func (f *Fleet) findOptions(fit *Fit, w *object.Workload) {
 	home, why := f.home.admittingQueue(w.Namespace, w.Spec.QueueName)
-	fit.whyNowhere = why
+	fit.whyNeverAdmitted = why
 	if home == nil || fit.GPUs == 0 {
 		return
 	}
 	fit.quotaFlavors = home.flavorsFor(fit)
 	if len(fit.quotaFlavors) == 0 {
-		fit.whyNowhere = "no flavor of ClusterQueue " + home.Name + " suits it and has quota for all its GPUs, even with borrowing"
+		fit.whyNeverAdmitted = "no flavor of ClusterQueue " + home.Name + " suits it and has quota for all its GPUs, even with borrowing"
 		return
 	}
 	for _, q := range f.queuesOf(w) {
@@ -134,6 +135,7 @@ func (q *Queue) flavorsFor(fit *Fit) []*Flavor {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(q.flavors), func(flavor *Flavor) bool {
+		// A nil usage means that nothing runs.
 		if !q.mayRent(flavor) && q.available(flavor, nil) < fit.GPUs {
 			return true
 		}
@@ -152,11 +154,13 @@ func (q *Queue) topologySuits(flavor *Flavor, set *object.PodSet, onlyTopologies
 	r := set.TopologyRequest
 	level := cmp.Or(r.Required, r.Preferred, r.PodSetSliceRequiredTopology)
 	asks := level != "" || r.Unconstrained != nil && *r.Unconstrained
-	has := flavor.Spec.TopologyName != ""
-	return q.Workers != nil || (asks == has || onlyTopologies) && (level == "" || slices.Contains(flavor.Levels, level))
+	hasTopology := flavor.Spec.TopologyName != ""
+	// Besides, a level that the pod set names must be one of the flavor's.
+	return q.Workers != nil || (asks == hasTopology || onlyTopologies) && (level == "" || slices.Contains(flavor.Levels, level))
 }
 
-// mayRent reports whether the queue can borrow a flavor from the rent Cohort, once Dayahead opens quota there.
+// mayRent reports whether the queue can borrow a flavor from the rent Cohort, once Dayahead opens quota there. That
+// Cohort holds the quota of the rented flavors. It must be above the queue, with no borrowing limit of zero on the way.
 func (q *Queue) mayRent(flavor *Flavor) bool {
 	for qn := q.quotaNode; flavor.Rented && qn.parent != nil && qn.quota(flavor).borrowingLimit > 0; qn = qn.parent {
 		if _, holds := qn.parent.quotas[flavor]; holds {

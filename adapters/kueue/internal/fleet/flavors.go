@@ -14,7 +14,7 @@ type Flavor struct {
 	// Levels are the node labels of the flavor's topology, the widest first. They are nil if it has no topology.
 	Levels []string
 	Nodes  []*Node
-	// Rented says that the flavor's quota is in the rent Cohort.
+	// Rented says that the flavor's quota is in the rent Cohort, whose quota Dayahead raises to rent GPUs.
 	Rented bool
 	// inClusterQueue says that some ClusterQueue lists the flavor for GPUs.
 	inClusterQueue bool
@@ -47,13 +47,14 @@ func (f *Flavor) selects(labels map[string]string) bool {
 // addFlavors indexes a site's flavors, each with the levels of its topology.
 func (f *Fleet) addFlavors(s *site) {
 	s.flavors = map[string]*Flavor{}
-	for _, read := range s.Flavors {
-		flavor := &Flavor{Flavor: read}
+	for _, listed := range s.Flavors {
+		flavor := &Flavor{Flavor: listed}
 		for _, topology := range s.Topologies {
-			for i := 0; topology.Name == read.Spec.TopologyName && i < len(topology.Spec.Levels); i++ {
+			// Only the topology that the flavor names gives it levels.
+			for i := 0; topology.Name == listed.Spec.TopologyName && i < len(topology.Spec.Levels); i++ {
 				flavor.Levels = append(flavor.Levels, topology.Spec.Levels[i].NodeLabel)
 			}
 		}
-		s.flavors[read.Name] = flavor
+		s.flavors[listed.Name] = flavor
 	}
 }

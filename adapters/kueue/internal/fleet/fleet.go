@@ -33,7 +33,8 @@ type Objects struct {
 	Nodes             []*object.Node
 	Pods              []*object.Pod
 	Namespaces        []*object.Named
-	Owners            []*object.Owner
+	// Owners are the Jobs, JobSets and the like that own the Workloads.
+	Owners []*object.Owner
 	// HiddenOwnerKinds are the kinds of owner, such as JobSet, that Dayahead's role may not list.
 	HiddenOwnerKinds []string
 	// Classes are the WorkloadPriorityClasses, unless ClassesHidden says that they may not be read.
@@ -71,6 +72,7 @@ func (s Settings) GPUs(list core.ResourceList) (gpus int) {
 // Input is all that one read has gathered.
 type Input struct {
 	Settings
+	// Cluster is the name in the state and in job ids.
 	Cluster string
 	// Workloads that finished before EndedSince are left out.
 	Now, EndedSince time.Time
@@ -130,6 +132,7 @@ func New(in Input) *Fleet {
 		Input: in, Nodes: map[string]*Node{}, Pools: map[string]*Pool{},
 		jobs: map[types.UID]*Job{}, fits: map[string]*Fit{},
 	}
+	// Closed says that no job can move between this cluster and another.
 	f.State = model.State{
 		Cluster: in.Cluster, Scheduler: "Kueue " + in.Home.Version, Closed: true,
 		NodeSets: map[string][]string{}, Queues: map[string][]string{},

@@ -22,6 +22,7 @@ import (
 func (f *Fleet) assignPods(s *site) {
 	workloadByKey := map[string]types.UID{}
 	for _, w := range s.Workloads {
+		// Role is empty for a user's job. A pod and its Workload have a key in common, such as the owner's UID.
 		if !w.Is(object.Finished) && w.Role() == "" {
 			for _, key := range w.PodKeys() {
 				workloadByKey[key] = w.UID
@@ -46,8 +47,8 @@ func (f *Fleet) assignPods(s *site) {
 			n.outsideKueue += gpus
 			continue
 		}
-		// The pod should be gone at its deletion timestamp. One that is a minute overdue is expected to take another
-		// minute.
+		// The pod should be gone at its deletion timestamp. One that is overdue is expected to take as long again: a
+		// minute more if it is a minute late.
 		gone := f.Now.Add(max(time.Second, p.DeletionTimestamp.Sub(f.Now).Abs())).Truncate(time.Second)
 		n.stopping += gpus
 		if gone.After(n.stoppedBy) {
@@ -64,8 +65,9 @@ func (h nodeHolds) add(f *Fleet, n *Node, requests core.ResourceList, pods int) 
 	hold := h[n]
 	hold.Node = n.ID
 	hold.GPUs += pods * f.GPUs(requests)
-	if part := n.fractionUsed(requests); !math.IsInf(part, 0) {
-		hold.Share += float64(pods) * part * float64(n.GPUs)
+	// The fraction is infinite if the node lacks a resource that the pod asks for.
+	if nodeFraction := n.fractionUsed(requests); !math.IsInf(nodeFraction, 0) {
+		hold.Share += float64(pods) * nodeFraction * float64(n.GPUs)
 	}
 	h[n] = hold
 }
@@ -97,19 +99,19 @@ func (h nodeHolds) list() (holds []model.Hold) {
 	return holds
 }
 
-// boundHolds returns what a Workload's pods hold on the nodes to which they are bound. running counts the GPUs of the
-// pods that run and are not being deleted.
-func (f *Fleet) boundHolds(s *site, w *object.Workload) (h nodeHolds, running int) {
+// boundHolds returns what a Workload's pods hold on the nodes to which they are bound. runningGPUs counts the GPUs of
+// the pods that run and are not being deleted.
+func (f *Fleet) boundHolds(s *site, w *object.Workload) (h nodeHolds, runningGPUs int) {
 	h = nodeHolds{}
 	for _, p := range s.pods[w.UID] {
 		if n := f.Nodes[s.prefix+p.Spec.NodeName]; n != nil {
 			h.add(f, n, p.Requests, 1)
 		}
 		if p.Status.Phase == core.PodRunning && p.DeletionTimestamp == nil {
-			running += f.GPUs(p.Requests)
+			runningGPUs += f.GPUs(p.Requests)
 		}
 	}
-	return h, running
+	return h, runningGPUs
 }
 
 // assignedHolds returns what Kueue's topology assignment gives a Workload. It is empty unless the assignment names
@@ -138,6 +140,7 @@ func (f *Fleet) assignedHolds(s *site, w *object.Workload) nodeHolds {
 func (f *Fleet) addUnboundPods(s *site, w *object.Workload, h nodeHolds, gpus int) {
 	assigned := f.assignedHolds(s, w)
 	for _, n := range slices.SortedFunc(maps.Keys(assigned), byID) {
+		// Take the node's assignment if it has more GPUs than h has there, and keeps h within the total.
 		if more := assigned[n].GPUs - h[n].GPUs; more > 0 && h.gpus()+more <= gpus {
 			h[n] = assigned[n]
 		}
@@ -185,6 +188,7 @@ func byID(a, b *Node) int { return cmp.Compare(a.ID, b.ID) }
 func (f *Fleet) GPUsByNode(w *object.Workload) map[string]int {
 	holds := f.assignedHolds(f.home, w).list()
 	job := f.jobs[w.UID]
+	// If the read saw this same run, the holds that it found are used.
 	if job != nil && job.Phase == model.PhaseRunning && job.Started.Equal(w.Since(object.Admitted)) {
 		holds = job.Holds
 	}

@@ -20,7 +20,8 @@ type Job struct {
 	// a worker, and otherwise Workload itself.
 	site         *site
 	siteWorkload *object.Workload
-	held         nodeHolds
+	// held is what the job holds of each node.
+	held nodeHolds
 }
 
 // Worker returns the name of the MultiKueue worker that has the job's pods, or "".
@@ -33,9 +34,9 @@ func (f *Fleet) readJobs() []*Job {
 	for _, owner := range f.home.Owners {
 		owners[owner.UID] = owner
 	}
-	managed := map[string]bool{}
+	onManager := map[string]bool{}
 	for _, w := range f.home.Workloads {
-		managed[w.Namespace+"/"+w.Name] = true
+		onManager[w.Namespace+"/"+w.Name] = true
 	}
 	var jobs []*Job
 	copies := map[string]*Job{}
@@ -45,8 +46,9 @@ func (f *Fleet) readJobs() []*Job {
 			key := w.Namespace + "/" + w.Name
 			j := &Job{Workload: w, site: s, siteWorkload: w, fit: new(Fit)}
 			switch {
+			// Skip Dayahead's own Workloads, which have a role, and the jobs that ended too long ago.
 			case w.Role() != "", w.Is(object.Finished) && w.Since(object.Finished).Before(f.EndedSince):
-			case s != f.home && w.IsMultiKueueCopy() && managed[key]:
+			case s != f.home && w.IsMultiKueueCopy() && onManager[key]:
 				// Of several copies, prefer one that is admitted, and then one that has pods.
 				best := copies[key]
 				if w.Is(object.Admitted) || best == nil || len(s.pods[w.UID]) > 0 && !best.siteWorkload.Is(object.Admitted) {
@@ -109,13 +111,15 @@ func (f *Fleet) describeJob(j *Job, s *site, owner *object.Owner) {
 		o.GPUs += w.PodsNeeded(&w.Spec.PodSets[i]) * f.GPUs(w.Spec.PodSets[i].Requests)
 	}
 	o.Nodes, o.GPUsPerNode = j.fit.Nodes, j.fit.GPUsPerNode
+	// Takes has, by pool, the GPUs' worth of a node that the job fills where its CPUs or memory outweigh its GPUs.
 	o.Takes = j.fit.takes
 	o.MaxRacks = j.fit.maxRacks
-	var running int
-	j.held, running = f.boundHolds(j.site, j.siteWorkload)
+	var runningGPUs int
+	j.held, runningGPUs = f.boundHolds(j.site, j.siteWorkload)
 	f.setPhase(j)
+	// MissingGPUs are those of pods that do not run. A Workload without an owner has no pods to miss.
 	if o.Phase == model.PhaseRunning && w.Owner().Kind != "" {
-		o.MissingGPUs = max(0, o.GPUs-running)
+		o.MissingGPUs = max(0, o.GPUs-runningGPUs)
 	}
 	if o.Phase != model.PhaseEnded {
 		o.LeftAlone = f.whyLeftAlone(j, s)
@@ -133,6 +137,7 @@ func (f *Fleet) setPhase(j *Job) {
 	case w.Is(object.Finished):
 		o.Phase, o.Status = model.PhaseEnded, w.Condition(object.Finished).Reason
 		o.Started, o.Ended = w.Since(object.Admitted), w.Since(object.Finished)
+		// Earlier is the run time of earlier runs. It counts only for a job whose checkpoints kept that work.
 		o.Earlier = object.Seconds(w.Status.AccumulatedPastExecutionTimeSeconds)
 		if !Checkpoints(o.Tags) {
 			o.Earlier = 0
@@ -149,7 +154,8 @@ func (f *Fleet) setPhase(j *Job) {
 	default:
 		o.Phase, o.Status = model.PhaseWaiting, cmp.Or(w.Condition(object.QuotaReserved).Reason, "Pending")
 	}
-	// Kueue's own back-off and the wait after a pause bind the plan. A hold does not, since Dayahead can end it.
+	// Kueue's own back-off and the wait after a pause bind the plan. A hold does not, since Dayahead can end it. The
+	// message is empty unless it is Dayahead that keeps the Workload out of the queue.
 	message := w.DelayMessage()
 	binding := message == "" || message == object.PausedMessage
 	if at := w.RequeueAt(); binding && at.After(f.Now) && o.Phase != model.PhaseRunning {
@@ -160,7 +166,8 @@ func (f *Fleet) setPhase(j *Job) {
 // setHolds sets the nodes that a job holds or held. A running job's gang gets the shape that the job really has.
 func (f *Fleet) setHolds(j *Job) {
 	if j.Phase == model.PhaseRunning || j.Phase == model.PhaseEnded && !j.Started.IsZero() {
-		// While a running job's holds are completed, its own GPUs must not count as used.
+		// Nodes are guessed below for the pods that are on none. Meanwhile a running job's own GPUs must not count as
+		// used, so tally takes them off the nodes' counts and then adds them again.
 		tally := func(sign int) {
 			for n, hold := range j.held {
 				if j.Phase == model.PhaseRunning {

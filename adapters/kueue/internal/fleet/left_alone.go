@@ -31,8 +31,10 @@ func (f *Fleet) whyLeftAlone(j *Job, s *site) string {
 		return "its admission is gated by " + w.Annotations["kueue.x-k8s.io/admission-gated-by"]
 	case w.Condition(object.QuotaReserved).Reason == "OnHold":
 		return "it is on hold"
-	case j.fit.whyNowhere != "":
-		return j.fit.whyNowhere
+	case j.fit.whyNeverAdmitted != "":
+		return j.fit.whyNeverAdmitted
+	// Kueue keeps the Workload out of the queue with no time of return, and the cause is neither Dayahead nor an
+	// admission check.
 	case requeued.Status == "False" && w.DelayMessage() == "" && w.RequeueAt().IsZero() &&
 		requeued.Reason != "AdmissionCheck":
 		return "Kueue does not queue it again: " + requeued.Message

@@ -18,10 +18,12 @@ func (f *Fleet) MayBoost(w *object.Workload, boost int64) error {
 	if err := f.queuesAllow(w, model.ActionPriority); err != nil {
 		return err
 	}
+	// A queue with workers dispatches by MultiKueue.
 	if f.Queue(w).Workers != nil && !w.HasWorkloadClass() {
 		return errors.New(classlessOnMultiKueue.why)
 	}
 	own := w.OwnPriority()
+	// gap is the distance to the next higher priority in use, or zero if nothing limits the boost.
 	if gap := f.rankGap(own); gap > 0 && boost >= gap {
 		return fmt.Errorf("its priority is %d, and a boost of %d would reach the next higher class at %d", own, boost, own+gap)
 	}
@@ -52,8 +54,9 @@ func (f *Fleet) MayReserve(w *object.Workload) error {
 	return f.queuesAllow(w, model.ActionReservation)
 }
 
-// MayReserveNodes is [Fleet.MayReserve] for particular nodes. It also refuses if one of others, the present
-// Workloads, has a higher priority and waits for the same GPUs. It returns the option that has the nodes.
+// MayReserveNodes is [Fleet.MayReserve] for particular nodes. others are the present Workloads. It also refuses if one
+// of them has a higher priority and waits for the same GPUs. It returns the option, a queue and a flavor, that has the
+// nodes.
 func (f *Fleet) MayReserveNodes(w *object.Workload, nodes []string, others []*object.Workload) (Option, error) {
 	if err := f.MayReserve(w); err != nil {
 		return Option{}, err
@@ -84,7 +87,8 @@ func (f *Fleet) MayPlace(w *object.Workload) error {
 	return nil
 }
 
-// MayPause checks warning and then evicting a Workload. tags are the job's, as [Tags] returns them.
+// MayPause checks a pause: telling a Workload's pods to write a checkpoint, and then evicting the Workload. tags are
+// the job's, as [Tags] returns them.
 func (f *Fleet) MayPause(w *object.Workload, tags map[string]string) error {
 	if err := f.queuesAllow(w, model.ActionPause); err != nil {
 		return err

@@ -20,7 +20,7 @@ import (
 // Such a sum can overfill one flavor. So a job is also kept off a flavor that has nodes but no quota left for it, as
 // long as another flavor has quota.
 
-// quotaCharge says that a job uses a queue's quota in one of some flavors.
+// quotaCharge says that a job uses a queue's quota, in whichever of the listed flavors it gets.
 type quotaCharge struct {
 	job     *Job
 	queue   *Queue
@@ -28,10 +28,11 @@ type quotaCharge struct {
 }
 
 // addNodeSetsAndLimits gives each job the set of nodes that Kueue would choose from, the set that it could be steered
-// to, and its limits. The jobs must be in Kueue's order.
+// to, and its limits. The jobs must be in Kueue's order. The two sets are the job's NodeSet and Within.
 func (f *Fleet) addNodeSetsAndLimits(jobs []*Job) {
 	usage := Usage{}
 	for _, s := range f.sites {
+		// Only users' jobs count. Dayahead's own Workloads have a role.
 		f.addUsage(usage, s, s.Workloads, func(w *object.Workload) bool { return w.Role() == "" })
 	}
 	var charges []quotaCharge
@@ -49,10 +50,11 @@ func (f *Fleet) addNodeSetsAndLimits(jobs []*Job) {
 }
 
 // unsteeredOptions returns the options that Kueue would choose from for a job without Dayahead. It adds a waiting job
-// to usage on the first option that has quota left, so that the jobs behind it see less quota.
+// to usage on the first option that has quota left, so that the jobs behind it see less quota. An option is a queue, a
+// flavor, and the flavor's nodes that suit the job.
 func (f *Fleet) unsteeredOptions(j *Job, usage Usage) []Option {
 	w := j.Workload
-	own := slices.DeleteFunc(slices.Clone(j.fit.Options), func(o Option) bool { return o.Flavor.Rented })
+	unrented := slices.DeleteFunc(slices.Clone(j.fit.Options), func(o Option) bool { return o.Flavor.Rented })
 	if j.Phase == model.PhaseWaiting && w.HoldsQuota() && len(j.fit.Sets) > 0 {
 		// The job waits only for admission checks, and its flavor on the home cluster is already chosen.
 		chosen := f.assignedFlavor(f.home, w, j.fit.Sets[0])
@@ -61,15 +63,15 @@ func (f *Fleet) unsteeredOptions(j *Job, usage Usage) []Option {
 		})
 	}
 	if j.Phase != model.PhaseWaiting || j.LeftAlone != "" {
-		return own
+		return unrented
 	}
-	withQuota := slices.DeleteFunc(slices.Clone(own), func(o Option) bool {
+	withQuota := slices.DeleteFunc(slices.Clone(unrented), func(o Option) bool {
 		return o.availableQuota(usage) < j.GPUs && o.boundByQuota(usage)
 	})
-	mayRent := len(own) < len(j.fit.Options) && tagPermits(j.Tags, "rent") && j.Tags["deadline"] != ""
+	mayRent := len(unrented) < len(j.fit.Options) && tagPermits(j.Tags, "rent") && j.Tags["deadline"] != ""
 	switch {
 	case len(withQuota) == 0 && !mayRent:
-		return own
+		return unrented
 	case len(withQuota) > 0 && withQuota[0].availableQuota(usage) >= j.GPUs:
 		usage[usageKey{withQuota[0].Queue.quotaNode, withQuota[0].Flavor}] += j.GPUs
 	}
@@ -97,16 +99,17 @@ func capacity(flavors []*Flavor) (gpus int) {
 	return gpus
 }
 
-// nodeSet adds the options' nodes to the state as a set, and returns its name, such as "a100+h100". Other nodes of
-// the same flavors get a number: "a100+h100 (2)". known caches the names by fit and flavors.
-func (f *Fleet) nodeSet(known map[string]string, j *Job, options []Option) string {
+// nodeSet adds the options' nodes to the state as a set, and returns its name, such as "a100+h100". A different set of
+// nodes from the same flavors gets a number: "a100+h100 (2)". setNames caches the names by the job's fit and the
+// flavors.
+func (f *Fleet) nodeSet(setNames map[string]string, j *Job, options []Option) string {
 	label := make([]string, len(options))
 	for i, o := range options {
 		label[i] = o.Queue.site.prefix + o.Flavor.Name
 	}
 	key := fmt.Sprintf("%p", j.fit) + strings.Join(label, " ")
-	if known[key] != "" {
-		return known[key]
+	if setNames[key] != "" {
+		return setNames[key]
 	}
 	var nodes []*Node
 	for _, o := range options {
@@ -118,7 +121,7 @@ func (f *Fleet) nodeSet(known map[string]string, j *Job, options []Option) strin
 	for n := 2; f.State.NodeSets[name] != nil && !slices.Equal(f.State.NodeSets[name], ids); n++ {
 		name = fmt.Sprintf("%s (%d)", plain, n)
 	}
-	known[key] = name
+	setNames[key] = name
 	f.State.NodeSets[name] = ids
 	return name
 }
@@ -154,6 +157,7 @@ func (f *Fleet) quotaCharges(j *Job, options []Option) (all []quotaCharge) {
 	flavors := make([]*Flavor, len(options))
 	for i, o := range options {
 		flavors[i] = o.Flavor
+		// The job can go to several workers, so none of them is charged.
 		if o.Queue != options[0].Queue {
 			return all
 		}

@@ -26,12 +26,12 @@ func (f *Flavor) accepts(selector map[string]string, affinity *core.NodeSelector
 		return true
 	}
 	return slices.ContainsFunc(affinity.NodeSelectorTerms, func(term core.NodeSelectorTerm) bool {
-		own := slices.DeleteFunc(slices.Clone(term.MatchExpressions), func(r core.NodeSelectorRequirement) bool {
+		requirements := slices.DeleteFunc(slices.Clone(term.MatchExpressions), func(r core.NodeSelectorRequirement) bool {
 			_, ok := f.Spec.NodeLabels[r.Key]
 			return !ok
 		})
-		onOwnLabels := &core.NodeSelector{NodeSelectorTerms: []core.NodeSelectorTerm{{MatchExpressions: own}}}
-		return len(own) == 0 || nodeMatches(object.Meta{Labels: f.Spec.NodeLabels}, nil, onOwnLabels)
+		onOwnLabels := &core.NodeSelector{NodeSelectorTerms: []core.NodeSelectorTerm{{MatchExpressions: requirements}}}
+		return len(requirements) == 0 || nodeMatches(object.Meta{Labels: f.Spec.NodeLabels}, nil, onOwnLabels)
 	})
 }
 
@@ -53,10 +53,11 @@ func nodeMatches(node object.Meta, selector map[string]string, affinity *core.No
 func tolerates(set *object.PodSet, flavor *Flavor, taints []core.Taint) bool {
 	tolerations := slices.Concat(set.Template.Spec.Tolerations, flavor.Spec.Tolerations)
 	return !slices.ContainsFunc(taints, func(taint core.Taint) bool {
-		state, mirrored := strings.CutPrefix(taint.Key, "node.kubernetes.io/")
-		if mirrored && slices.Contains([]string{"not-ready", "unreachable", "unschedulable"}, state) {
+		state, hasPrefix := strings.CutPrefix(taint.Key, "node.kubernetes.io/")
+		if hasPrefix && slices.Contains([]string{"not-ready", "unreachable", "unschedulable"}, state) {
 			return false
 		}
+		// The final true has Kubernetes accept the operators Lt and Gt in a toleration.
 		return taint.Effect != core.TaintEffectPreferNoSchedule &&
 			!scheduling.TolerationsTolerateTaint(logr.Discard(), tolerations, &taint, true)
 	})

@@ -36,12 +36,12 @@ type Node struct {
 	used int
 }
 
-// addNodes adds a site's GPU nodes. On the home cluster it fills each flavor up to the size of its offer, with nodes
-// that an autoscaler would add.
+// addNodes adds a site's GPU nodes. On the home cluster, whose worker name is empty, it also adds stand-ins for the
+// nodes that an autoscaler would add. It does so until each flavor has as many nodes as its offer in the configuration.
 func (f *Fleet) addNodes(s *site) {
 	s.hosts = map[string]*Node{}
-	for _, read := range s.Nodes {
-		f.addNode(s, read)
+	for _, kubeNode := range s.Nodes {
+		f.addNode(s, kubeNode)
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Offers)) {
 		flavor, offer := s.flavors[name], f.Offers[name]
@@ -73,10 +73,10 @@ func (f *Fleet) futureNode(flavor *Flavor, offer Offer, number int) *object.Node
 
 // addNode adds a node to its flavors and to the site, if it has GPUs. A node whose GPUs Kueue cannot give out whole
 // is left alone.
-func (f *Fleet) addNode(s *site, read *object.Node) {
+func (f *Fleet) addNode(s *site, kubeNode *object.Node) {
 	n := &Node{
-		Node: read, ID: s.prefix + read.Name,
-		GPUs: max(f.GPUs(read.Status.Capacity), f.GPUs(read.Status.Allocatable)),
+		Node: kubeNode, ID: s.prefix + kubeNode.Name,
+		GPUs: max(f.GPUs(kubeNode.Status.Capacity), f.GPUs(kubeNode.Status.Allocatable)),
 	}
 	if n.GPUs == 0 {
 		return
@@ -84,15 +84,16 @@ func (f *Fleet) addNode(s *site, read *object.Node) {
 	for _, listed := range s.Flavors {
 		flavor := s.flavors[listed.Name]
 		hasTopologyLabels := !slices.ContainsFunc(flavor.Levels, func(level string) bool {
-			return read.Labels[level] == ""
+			return kubeNode.Labels[level] == ""
 		})
-		if flavor.inClusterQueue && flavor.selects(read.Labels) && (hasTopologyLabels || read.UID == "") {
+		// A stand-in, which has no UID, need not have the labels of the topology.
+		if flavor.inClusterQueue && flavor.selects(kubeNode.Labels) && (hasTopologyLabels || kubeNode.UID == "") {
 			n.flavors = append(n.flavors, flavor)
 		}
 	}
 	why := ""
-	replicas, _ := strconv.Atoi(read.Labels["nvidia.com/gpu.replicas"])
-	sliced := read.Labels["nvidia.com/mig.strategy"] == "single" && isMIGSlice(read.Labels["nvidia.com/gpu.product"])
+	replicas, _ := strconv.Atoi(kubeNode.Labels["nvidia.com/gpu.replicas"])
+	sliced := kubeNode.Labels["nvidia.com/mig.strategy"] == "single" && isMIGSlice(kubeNode.Labels["nvidia.com/gpu.product"])
 	if replicas > 1 || sliced {
 		why = "its GPUs are shared or sliced, and a slice is not a GPU"
 	} else if n.flavors == nil {
@@ -105,11 +106,11 @@ func (f *Fleet) addNode(s *site, read *object.Node) {
 	for _, flavor := range n.flavors {
 		flavor.Nodes = append(flavor.Nodes, n)
 	}
-	n.Unusable = n.GPUs - f.GPUs(read.Status.Allocatable)
+	n.Unusable = n.GPUs - f.GPUs(kubeNode.Status.Allocatable)
 	s.nodes = append(s.nodes, n)
 	f.Nodes[n.ID] = n
-	if read.UID != "" {
-		s.hosts[cmp.Or(read.Labels[core.LabelHostname], read.Name)] = n
+	if kubeNode.UID != "" {
+		s.hosts[cmp.Or(kubeNode.Labels[core.LabelHostname], kubeNode.Name)] = n
 	}
 }
 
@@ -129,6 +130,7 @@ func (f *Fleet) addBlocks() {
 	for _, s := range f.sites {
 		for _, n := range s.nodes {
 			if why := n.DownReason(); why != "" {
+				// Drain asks that the jobs on the node be paused as soon as they may be.
 				add(n, model.Block{Reason: why, Drain: true})
 				continue
 			}

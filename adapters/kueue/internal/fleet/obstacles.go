@@ -58,26 +58,27 @@ func (f *Fleet) unreadWorker(q *Queue) obstacle {
 
 const stopPreempting = "steer in a ClusterQueue that does not preempt"
 
-// preempts is the obstacle of a queue whose jobs may evict others. harm completes the reason with what the lever
-// could cause. The obstacle holds for a job of low priority too, since one with a lower priority may be submitted at
+// preempts is the obstacle of a queue whose jobs may evict others. consequence completes the reason with what the lever
+// could cause. The obstacle applies to a job of low priority too, since one with a lower priority may be submitted at
 // any time.
-func (q *Queue) preempts(harm string) obstacle {
+func (q *Queue) preempts(consequence string) obstacle {
 	policy := q.preemptionPolicy()
 	if policy == "" {
 		return obstacle{}
 	}
-	return obstacle{why: fmt.Sprintf("the queue preempts (%s), so %s", policy, harm), remedy: stopPreempting}
+	return obstacle{why: fmt.Sprintf("the queue preempts (%s), so %s", policy, consequence), remedy: stopPreempting}
 }
 
-// isPreempted is the obstacle of a queue whose jobs another queue may evict. harm completes the reason with what the
-// lever could cause.
-func (q *Queue) isPreempted(harm string) obstacle {
+// isPreempted is the obstacle of a queue whose jobs another queue may evict. consequence completes the reason with what
+// the lever could cause.
+func (q *Queue) isPreempted(consequence string) obstacle {
 	for _, other := range q.site.preemptors {
 		policy := other.policyAgainst(q)
 		if other == q || policy == "" {
 			continue
 		}
-		found := obstacle{why: fmt.Sprintf("%s can evict the queue's jobs (%s), so %s", other.name, policy, harm)}
+		found := obstacle{why: fmt.Sprintf("%s can evict the queue's jobs (%s), so %s", other.name, policy, consequence)}
+		// The remedy is sure to work only against ordinary reclaiming, and not against rules that Dayahead cannot read.
 		if other.preemptionConfig() == "" && other.unknownSettings() == "" {
 			found.remedy = "a ClusterQueue with borrowingLimit: 0 on all its resources is safe from reclaiming"
 		}
@@ -87,7 +88,8 @@ func (q *Queue) isPreempted(harm string) obstacle {
 }
 
 // ordersByUsage is the obstacle of a queue under admission fair sharing. There the LocalQueue with the least
-// usage goes first, and priority orders only the Workloads of one LocalQueue.
+// usage goes first, and priority orders only the Workloads of one LocalQueue. what names, for the reason's text, the
+// Workload that would have to pass others.
 func (q *Queue) ordersByUsage(what string) obstacle {
 	if !q.SharesByUsage() || len(q.localQueues) < 2 {
 		return obstacle{}
@@ -107,7 +109,7 @@ func (q *Queue) againstBoost() obstacle {
 		}
 	}
 	return cmp.Or(
-		// The older job might have fitted in the free GPUs, where the boosted one has to reclaim.
+		// The job that is passed might have fitted in the free GPUs, while the boosted one must evict to fit.
 		q.preempts("a boosted job could evict another where the job that it passes would not"),
 		// Under every policy Kueue evicts the lowest priority first, and a boost lasts a little beyond the admission.
 		q.isPreempted("a boost could decide which one is evicted"),

@@ -14,11 +14,11 @@ import (
 
 // Pin returns the pin that keeps a Workload to the named pools: the terms of a node affinity, and the rented flavors
 // among the pools. The pin has no terms if Kueue would choose no other pool anyway.
-func (f *Fleet) Pin(w *object.Workload, names []string) (*object.Pin, error) {
+func (f *Fleet) Pin(w *object.Workload, poolNames []string) (*object.Pin, error) {
 	fit := f.Fit(w)
-	pin := &object.Pin{Pools: names}
+	pin := &object.Pin{Pools: poolNames}
 	wanted := map[*Pool]bool{}
-	for _, name := range names {
+	for _, name := range poolNames {
 		p := f.Pools[name]
 		if p == nil {
 			return nil, fmt.Errorf("there is no pool %q", name)
@@ -36,7 +36,8 @@ func (f *Fleet) Pin(w *object.Workload, names []string) (*object.Pin, error) {
 	if pin.Terms, err = fit.pinTerms(wanted); err != nil {
 		return nil, err
 	}
-	// Under MultiKueue the manager must still find a flavor of its own for the pinned Workload.
+	// Under MultiKueue the manager must still find a flavor of its own for the pinned Workload. The two nils leave out
+	// the owner's node selector and affinity, so that only the pin is tested.
 	acceptsPin := func(flavor *Flavor) bool { return flavor.accepts(nil, pin.AddTo(nil)) }
 	if f.Queue(w).Workers != nil && pin.Terms != nil && !slices.ContainsFunc(fit.quotaFlavors, acceptsPin) {
 		return nil, errors.New("no flavor on the MultiKueue manager has the labels of those nodes")
@@ -44,6 +45,7 @@ func (f *Fleet) Pin(w *object.Workload, names []string) (*object.Pin, error) {
 	return pin, nil
 }
 
+// reachesPool reports whether an option, which is a flavor with its nodes that suit a Workload, has a node of a pool.
 func (o Option) reachesPool(p *Pool) bool {
 	return slices.ContainsFunc(o.Nodes, func(n *Node) bool { return n.Pool == p })
 }
@@ -97,6 +99,7 @@ func (fit *Fit) pinTerms(wanted map[*Pool]bool) (terms []core.NodeSelectorTerm, 
 func (fit *Fit) poolRequirements(p *Pool) (requirements []core.NodeSelectorRequirement) {
 	add := func(labels map[string]string, operator core.NodeSelectorOperator) {
 		for _, key := range slices.Sorted(maps.Keys(labels)) {
+			// A node violates In if it lacks the label's value, and NotIn if it has that value.
 			violates := func(n *Node) bool { return (n.Labels[key] == labels[key]) != (operator == core.NodeSelectorOpIn) }
 			if key != core.LabelHostname && !slices.ContainsFunc(p.Nodes, violates) {
 				requirements = append(requirements,
@@ -128,6 +131,7 @@ func (fit *Fit) unwantedPools(term []core.NodeSelectorRequirement, wanted map[*P
 		}
 		open := map[*Pool]bool{}
 		for _, n := range o.Nodes {
+			// Where Kueue assigns nodes, a pool stays open only if one of its nodes meets the term.
 			if !wanted[n.Pool] && !open[n.Pool] && (!o.Flavor.AssignsNodes() || term == nil || n.meets(term)) {
 				open[n.Pool] = true
 			}

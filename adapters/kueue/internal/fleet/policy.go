@@ -32,6 +32,7 @@ func (q *Queue) priorityPolicy() string {
 		return "withinClusterQueue: " + p.WithinClusterQueue
 	case inCohort && !isNever(p.BorrowWithinCohort.Policy):
 		return "borrowWithinCohort: " + p.BorrowWithinCohort.Policy
+	// Under the policy Any, a job reclaims whatever the priorities are.
 	case inCohort && !isNever(p.ReclaimWithinCohort) && p.ReclaimWithinCohort != object.PreemptAny:
 		return "reclaimWithinCohort: " + p.ReclaimWithinCohort
 	}
@@ -60,6 +61,7 @@ func (q *Queue) policyAgainst(other *Queue) string {
 		return object.PreemptionConfigKey + ": " + q.preemptionConfig()
 	case len(q.UnknownFields) > 0:
 		return q.unknownSettings()
+	// Reclaiming reaches only a queue that is in the same tree of Cohorts, and that can borrow.
 	case q.root() != other.root() || !other.MayBorrow():
 		return ""
 	case len(q.UnknownValues) > 0:

@@ -53,8 +53,8 @@ func (n *Node) gpuType() string {
 	return ""
 }
 
-// racks returns a pool's nodes by rack. A rack is named by its own label, such as "r1". If two racks would so get one
-// name, all are named with their wider levels: "block-a/r1". Nodes without the label are in the rack "all".
+// racks returns a pool's nodes by rack. A rack is named by its own label, such as "r1". If that would give two racks
+// the same name, all are named with their wider levels: "block-a/r1". Nodes without the label are in the rack "all".
 func (f *Fleet) racks(p *Pool) map[string][]string {
 	var levels []string
 	for _, flavor := range p.Nodes[0].flavors {
@@ -65,21 +65,21 @@ func (f *Fleet) racks(p *Pool) map[string][]string {
 	if levels == nil {
 		levels = []string{f.RackLabel}
 	}
-	paths, short := map[string][]string{}, map[string][]string{}
+	byFullName, byShortName := map[string][]string{}, map[string][]string{}
 	for _, n := range p.Nodes {
 		path := make([]string, len(levels))
 		for i, level := range levels {
 			path[i] = cmp.Or(n.Labels[level], "all")
 		}
 		long := strings.Join(path, "/")
-		paths[long] = append(paths[long], n.ID)
+		byFullName[long] = append(byFullName[long], n.ID)
 		last := path[len(path)-1]
-		short[last] = append(short[last], n.ID)
+		byShortName[last] = append(byShortName[last], n.ID)
 	}
-	if len(short) == len(paths) {
-		return short
+	if len(byShortName) == len(byFullName) {
+		return byShortName
 	}
-	return paths
+	return byFullName
 }
 
 // formPools groups a site's nodes into pools, and adds the site to the state. A pool is named after its flavor with
@@ -128,6 +128,7 @@ func (f *Fleet) formPools(s *site) {
 			f.State.Cloud = append(f.State.Cloud, p.Name)
 		}
 	}
+	// A site without pools is left out, unless it is the home cluster and there are no MultiKueue workers.
 	if len(pools) > 0 || s.worker == "" && len(f.Workers) == 0 {
 		f.State.Sites = append(f.State.Sites, out)
 	}

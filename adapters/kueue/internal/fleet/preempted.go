@@ -10,8 +10,8 @@ import (
 	"dayahead/model"
 )
 
-// addRecentPreemptions adds the preemptions of the last minutes to the state, for the watch for harm. It joins those
-// that the Workloads still show with those that the watch on the Workloads has seen.
+// addRecentPreemptions adds the preemptions of the last minutes to the state, so that the planner can look for harm.
+// They have two sources: the Workloads that still show one, and what the Kubernetes watch on the Workloads has seen.
 func (f *Fleet) addRecentPreemptions() {
 	// ids has the job id that each Workload stands for.
 	ids := map[types.UID]string{}
@@ -39,6 +39,7 @@ func (f *Fleet) addRecentPreemptions() {
 	}
 	var recent []model.Preempted
 	for _, p := range preemptions {
+		// Only users' jobs count as victims. Dayahead's own Workloads have a role.
 		if p.Victim.Role() == "" && f.Now.Sub(p.At) <= object.PreemptionsKept {
 			by := cmp.Or(ids[p.By], string(p.By), "unknown") // The preemptor may have been deleted since.
 			recent = append(recent, model.Preempted{

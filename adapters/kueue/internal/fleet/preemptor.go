@@ -37,7 +37,7 @@ func (p *preemptor) victims(running []evictable) []evictable {
 	}
 	// A job that gets within the nominal quota by evicting in its own queue may reclaim the rest.
 	ownUsage := p.usage[usageKey{p.queue.quotaNode, p.flavor}]
-	needNotBorrow := ownUsage-ownGPUs+p.GPUs <= p.queue.quota(p.flavor).nominal
+	fitsNominalQuota := ownUsage-ownGPUs+p.GPUs <= p.queue.quota(p.flavor).nominal
 
 	var reclaimed, others []evictable
 	for _, victim := range running {
@@ -48,7 +48,7 @@ func (p *preemptor) victims(running []evictable) []evictable {
 		switch {
 		case entitled != nil && !entitled.contains(victim.queue.quotaNode):
 			reclaimed = append(reclaimed, victim)
-		case needNotBorrow || p.mayBorrowAgainst(victim):
+		case fitsNominalQuota || p.mayBorrowAgainst(victim):
 			others = append(others, victim)
 		}
 	}
@@ -65,14 +65,15 @@ func (p *preemptor) entitledAt() *quotaNode {
 		if used+gpus <= qn.subtreeQuota(p.flavor) {
 			return qn
 		}
-		// The part of the job that fits in quota which qn does not lend is not counted in the Cohorts above qn.
+		// qn's local quota is the part that it does not lend. What fits in there is not counted in the Cohorts above
+		// qn.
 		gpus = max(0, gpus-max(0, qn.localQuota(p.flavor)-used))
 	}
 	return nil
 }
 
-// mayPreempt reports whether Kueue looks for victims at all. It does not for a job that lacks quota, is larger than
-// its queue's nominal quota, and may not preempt while it borrows.
+// mayPreempt reports whether Kueue looks for victims at all. It does if the job has quota to spare, is entitled to
+// quota as entitledAt finds, fits its queue's nominal quota, or may preempt while it borrows.
 func (p *preemptor) mayPreempt(entitled *quotaNode) bool {
 	// With quota to spare, a job may still preempt for nodes that suit its topology.
 	hasQuota := p.queue.available(p.flavor, p.usage) >= p.GPUs
@@ -106,7 +107,7 @@ func (p *preemptor) mayBorrowAgainst(victim evictable) bool {
 // borrows 8 GPUs so loses only the first of its 8-GPU jobs.
 func (p *preemptor) keepBorrowers(candidates []evictable) (victims []evictable) {
 	for _, victim := range candidates {
-		if p.borrowsFromUs(victim.queue) {
+		if p.borrowsOutside(victim.queue) {
 			victims = append(victims, victim)
 			p.usage[usageKey{victim.queue.quotaNode, p.flavor}] -= victim.gpus
 		}
@@ -114,8 +115,9 @@ func (p *preemptor) keepBorrowers(candidates []evictable) (victims []evictable) 
 	return victims
 }
 
-// borrowsFromUs reports whether a queue is over its quota, and so is each Cohort above it that the preemptor is not in.
-func (p *preemptor) borrowsFromUs(q *Queue) bool {
+// borrowsOutside reports whether a queue borrows quota that the preemptor could get back. For that the queue must be
+// over its quota, and so must each Cohort above it that does not contain the preemptor's queue.
+func (p *preemptor) borrowsOutside(q *Queue) bool {
 	for qn := q.quotaNode; !qn.contains(p.queue.quotaNode); qn = qn.parent {
 		if qn.subtreeUsage(p.flavor, p.usage) <= qn.subtreeQuota(p.flavor) {
 			return false

@@ -37,14 +37,15 @@ func (f *Fleet) addQueues(s *site) {
 		}
 		return cohorts[name]
 	}
-	for _, read := range s.Cohorts {
-		qn := cohort(read.Name)
-		f.readQuotas(s, qn, &read.Spec.Quotas)
-		if read.Spec.ParentName != "" {
-			qn.setParent(cohort(read.Spec.ParentName))
+	for _, listed := range s.Cohorts {
+		qn := cohort(listed.Name)
+		f.readQuotas(s, qn, &listed.Spec.Quotas)
+		if listed.Spec.ParentName != "" {
+			qn.setParent(cohort(listed.Spec.ParentName))
 		}
-		if read.Name == f.RentCohort && s.worker == "" {
-			// The rent Cohort's quota counts as zero, even if it is open for a hand-over just now.
+		if listed.Name == f.RentCohort && s.worker == "" {
+			// The rent Cohort has the quota of the rented flavors. That quota counts as zero, with no borrowing or
+			// lending limit, even if Dayahead has opened it for a hand-over just now.
 			for _, flavor := range qn.flavors {
 				flavor.Rented = true
 				qn.quotas[flavor] = quota{0, noLimit, noLimit}
@@ -52,21 +53,21 @@ func (f *Fleet) addQueues(s *site) {
 		}
 	}
 	s.queues = map[string]*Queue{}
-	for _, read := range s.Queues {
-		node := &quotaNode{name: "ClusterQueue " + s.prefix + read.Name, shareName: read.Name}
-		q := &Queue{ClusterQueue: read, quotaNode: node, site: s}
-		f.readQuotas(s, q.quotaNode, &read.Spec.Quotas)
-		if read.Spec.CohortName != "" {
-			q.setParent(cohort(read.Spec.CohortName))
+	for _, listed := range s.Queues {
+		node := &quotaNode{name: "ClusterQueue " + s.prefix + listed.Name, shareName: listed.Name}
+		q := &Queue{ClusterQueue: listed, quotaNode: node, site: s}
+		f.readQuotas(s, q.quotaNode, &listed.Spec.Quotas)
+		if listed.Spec.CohortName != "" {
+			q.setParent(cohort(listed.Spec.CohortName))
 		}
 		var err error
-		if q.namespaceSelector, err = meta.LabelSelectorAsSelector(read.Spec.NamespaceSelector); err != nil {
+		if q.namespaceSelector, err = meta.LabelSelectorAsSelector(listed.Spec.NamespaceSelector); err != nil {
 			q.namespaceSelector = labels.Nothing()
 		}
 		for _, flavor := range q.flavors {
 			flavor.inClusterQueue = true
 		}
-		s.queues[read.Name] = q
+		s.queues[listed.Name] = q
 	}
 	for _, local := range s.LocalQueues {
 		if q := s.queues[local.Spec.ClusterQueue]; q != nil {
@@ -78,8 +79,8 @@ func (f *Fleet) addQueues(s *site) {
 // linkWorkers finds the home cluster's queues that dispatch by MultiKueue. It adds each queue's nodes to the state,
 // those of its workers included.
 func (f *Fleet) linkWorkers() {
-	for _, read := range f.home.Queues {
-		q := f.home.queues[read.Name]
+	for _, listed := range f.home.Queues {
+		q := f.home.queues[listed.Name]
 		for _, rule := range q.Spec.AdmissionChecksStrategy.AdmissionChecks {
 			q.Workers = append(q.Workers, f.workersOf(rule.Name)...)
 		}
@@ -113,6 +114,7 @@ func (f *Fleet) workersOf(check string) []string {
 
 // worker returns the site of a MultiKueue worker, or nil if that worker was not read.
 func (f *Fleet) worker(name string) *site {
+	// Index 0 is the home cluster, which is no worker.
 	if i := slices.IndexFunc(f.sites, func(s *site) bool { return s.worker == name }); i > 0 {
 		return f.sites[i]
 	}
@@ -152,7 +154,8 @@ func (f *Fleet) queuesOf(w *object.Workload) []*Queue {
 	return append(f.workerQueues(home, w.Namespace, w.Spec.QueueName), home)
 }
 
-// workerQueues returns the ClusterQueues behind a LocalQueue on each worker to which the queue home dispatches.
+// workerQueues returns the ClusterQueues behind a LocalQueue on MultiKueue's workers. home is the manager's
+// ClusterQueue, which names the workers.
 func (f *Fleet) workerQueues(home *Queue, namespace, local string) (queues []*Queue) {
 	for _, name := range home.Workers {
 		if s := f.worker(name); s != nil {
@@ -200,6 +203,7 @@ func (f *Fleet) ProbeQueue() (best *object.LocalQueue, queue *Queue) {
 		if q == nil {
 			continue
 		}
+		// The factor 2 makes one admission check weigh more than StrictFIFO.
 		disturbance := 2 * len(q.Spec.AdmissionChecksStrategy.AdmissionChecks)
 		if q.StrictFIFO() {
 			disturbance++

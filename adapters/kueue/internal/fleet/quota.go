@@ -12,7 +12,8 @@ import (
 // borrowing and lending, for one flavor at a time.
 //
 // Say a queue has a nominal quota of 16 and a lending limit of 4. It adds 4 to its Cohort's subtreeQuota, and keeps
-// 12 as its localQuota. If it uses 14, then 2 count in the Cohort's subtreeUsage.
+// 12 as its localQuota. If it uses 14, then 2 count in the Cohort's subtreeUsage. In this file a node is a node of that
+// tree, and no machine.
 type quotaNode struct {
 	// name is for messages, such as "Cohort research". shareName is the name in State.Shares.
 	name, shareName string
@@ -125,10 +126,12 @@ func (qn *quotaNode) available(f *Flavor, u Usage) int {
 		return own
 	}
 	unusedLocal := max(0, qn.localQuota(f)-qn.subtreeUsage(f, u))
+	// The node is bound by its borrowing limit, and by what it keeps for itself plus what its parent has left.
 	return min(own+qn.quota(f).borrowingLimit, unusedLocal+qn.parent.available(f, u))
 }
 
 // maxUsage is the most GPUs that the queues under the node can use at once, while no other queue uses any.
 func (qn *quotaNode) maxUsage(f *Flavor) int {
+	// That is their nominal quotas, plus what the node can borrow beyond its subtreeQuota.
 	return qn.totalNominal(f) + qn.available(f, nil) - qn.subtreeQuota(f)
 }

@@ -22,6 +22,7 @@ func (f *Fleet) readRanks() {
 	for _, w := range f.home.Workloads {
 		// A finished Workload counts only if it has a class, since later jobs may have that class too.
 		counts := !w.Is(object.Finished) || w.Spec.PriorityClassRef.Name != ""
+		// Role is empty for a user's job, and set for Dayahead's own Workloads.
 		if w.Role() == "" && counts {
 			f.ranks = append(f.ranks, w.OwnPriority())
 		}
@@ -79,11 +80,13 @@ func (f *Fleet) HigherRival(
 	return nil
 }
 
-// wantsToStart reports whether a Workload is a job that only a lack of room, or Dayahead, keeps from starting.
+// wantsToStart reports whether a Workload is a user's job that would start if there were room and Dayahead did not hold
+// it.
 func (f *Fleet) wantsToStart(w *object.Workload) bool {
 	if !w.Waits() || w.Role() != "" || f.Queue(w) == nil {
 		return false
 	}
-	read := f.Job(w.UID)
-	return read == nil || read.LeftAlone == "" && !read.NotBefore.After(f.Now)
+	lastSeen := f.Job(w.UID)
+	// A job that was submitted since the read is taken to want to start.
+	return lastSeen == nil || lastSeen.LeftAlone == "" && !lastSeen.NotBefore.After(f.Now)
 }

@@ -21,6 +21,7 @@ func (n *Node) fractionUsed(requests core.ResourceList) (fraction float64) {
 			}
 		}
 		switch {
+		// A node without a UID is a stand-in for one that an autoscaler would add.
 		case asked.IsZero(), !listed && n.UID == "": // Of a node that is yet to be made, only the GPUs are known.
 		case has.IsZero():
 			return math.Inf(1)
@@ -37,7 +38,8 @@ func (n *Node) podsThatFit(set *object.PodSet) int {
 }
 
 // setGangShape turns a fit's pod sets into a gang, whose nodes all have the same number of GPUs. It takes as few of
-// the largest nodes as hold the pods. Six pods of 2 GPUs on 8-GPU nodes give 2 nodes with 6 GPUs each.
+// the largest nodes as hold the pods. Six pods of 2 GPUs on 8-GPU nodes give 2 nodes with 6 GPUs each. Four of the pods
+// fit on a node, so two nodes are needed, and the pods are spread evenly.
 func (f *Fleet) setGangShape(fit *Fit) {
 	// samples has a node of each pool.
 	var samples []*Node
@@ -76,6 +78,7 @@ func (f *Fleet) setGangShape(fit *Fit) {
 		fit.Nodes += nodes
 		fit.GPUsPerNode = max(fit.GPUsPerNode, divideUp(count, nodes)*podGPUs)
 	}
+	// All the pods fit on one node together.
 	if fit.nodesFilled(largest) <= 1+epsilon {
 		fit.Nodes, fit.GPUsPerNode = 1, fit.GPUs
 	}

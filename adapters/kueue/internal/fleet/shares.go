@@ -9,7 +9,7 @@ import (
 )
 
 // addShares adds the home cluster's tree of Cohorts and ClusterQueues to the state, for team budgets. Siblings are
-// weighted by their nominal GPU quota, unless one of them has a fair-sharing weight. The others then get Kueue's
+// weighted by their nominal GPU quota, unless one of them has a fair-sharing weight. Those without then get Kueue's
 // default weight of 1, since weights and quotas cannot be compared.
 func (f *Fleet) addShares() {
 	roots := map[*quotaNode]bool{}
@@ -19,7 +19,7 @@ func (f *Fleet) addShares() {
 	var add func(siblings []*quotaNode, parent string)
 	add = func(siblings []*quotaNode, parent string) {
 		hasWeights := slices.ContainsFunc(siblings, func(qn *quotaNode) bool { return qn.weight != nil })
-		byName := func(qn, b *quotaNode) int { return cmp.Compare(qn.shareName, b.shareName) }
+		byName := func(a, b *quotaNode) int { return cmp.Compare(a.shareName, b.shareName) }
 		for _, qn := range slices.SortedFunc(slices.Values(siblings), byName) {
 			share := model.Share{Name: qn.shareName, Parent: parent}
 			switch {

@@ -5,11 +5,13 @@ import (
 	"dayahead/model"
 )
 
-// describeSteering fills in a job's levers for the state: those that Dayahead has set, going by the Workload's
-// record; those that a person has changed since; and those that may not be used.
+// describeSteering fills in a job's levers for the state: those that Dayahead has set, those that a person has changed
+// since, and those that may not be used. It goes by the Workload's record, the annotation in which Dayahead notes its
+// writes.
 func (f *Fleet) describeSteering(j *Job) {
 	w, o := j.Workload, &j.Observed
 	r := w.Record
+	// Only the original on the MultiKueue manager is steered.
 	if w.IsMultiKueueCopy() {
 		return
 	}
@@ -20,7 +22,7 @@ func (f *Fleet) describeSteering(j *Job) {
 	}
 	if w.HoldOverridden() {
 		o.Overridden = append(o.Overridden, model.ActionStartTime)
-		o.NotBefore = w.RequeueAt()
+		o.NotBefore = w.RequeueAt() // The time that the person has set binds the plan.
 	} else if r.Hold != nil && !w.Is(object.QuotaReserved) {
 		o.Steering.StartTime = r.Hold.Until
 	}

@@ -9,8 +9,8 @@ import (
 	"dayahead/model"
 )
 
-// Tags returns a job's tags, from the annotations of its pod templates, its owner and its Workload. If they differ,
-// the later of these counts. owner may be nil.
+// Tags returns a job's tags, from the annotations of its pod templates, its owner and its Workload. Where they differ,
+// the Workload overrides the owner, and the owner the templates. owner may be nil.
 func Tags(w *object.Workload, owner *object.Owner) (tags map[string]string) {
 	for i := range w.Spec.PodSets {
 		tags = object.AddTags(tags, w.Spec.PodSets[i].Template.Annotations)
@@ -34,11 +34,12 @@ func tagPermits(tags map[string]string, name string) bool {
 // maximum execution time, or the owner's active deadline if that is less. owner may be nil.
 func TimeLimit(w *object.Workload, owner *object.Owner) (limit time.Duration, kind model.LimitKind) {
 	kind = model.LimitUnset
-	tighten := func(seconds *int64, used int64) {
-		if seconds != nil && (kind == model.LimitUnset || object.Seconds(*seconds-used) < limit) {
-			limit, kind = object.Seconds(*seconds-used), model.LimitSet
+	tighten := func(seconds *int64, usedSeconds int64) {
+		if seconds != nil && (kind == model.LimitUnset || object.Seconds(*seconds-usedSeconds) < limit) {
+			limit, kind = object.Seconds(*seconds-usedSeconds), model.LimitSet
 		}
 	}
+	// A finished job is shown with its whole limit.
 	if w.Is(object.Finished) {
 		tighten(w.Spec.MaximumExecutionTimeSeconds, 0)
 	} else {

@@ -17,8 +17,8 @@ type Usage map[usageKey]int
 
 // Of returns the GPUs of a flavor that are in use in all queues together.
 func (u Usage) Of(flavor *Flavor) (sum int) {
-	for c, gpus := range u {
-		if c.Flavor == flavor {
+	for key, gpus := range u {
+		if key.Flavor == flavor {
 			sum += gpus
 		}
 	}
@@ -60,7 +60,7 @@ func (f *Fleet) assignedFlavor(s *site, w *object.Workload, set *object.PodSet) 
 }
 
 // availableQuota returns how many more GPUs of the option's flavor Kueue would admit in the option's queue. It is
-// negative if more are in use than the quota allows, as after the rent quota was closed.
+// negative if more are in use than the quota allows, as when Dayahead has lowered a rented flavor's quota again.
 func (o Option) availableQuota(u Usage) int { return o.Queue.available(o.Flavor, u) }
 
 // HasQuota reports whether a Workload's own queue has quota left for an option. If the option is on a MultiKueue

@@ -27,7 +27,7 @@ type victimSearch struct {
 	usage Usage
 	// running has each flavor's jobs in Kueue's order of victims.
 	running map[*Flavor][]evictable
-	// claimedAhead is the nominal quota that the waiting jobs so far will take.
+	// claimedAhead is the nominal quota, in GPUs, that will go to the waiting jobs ahead of the one being searched for.
 	claimedAhead Usage
 }
 
@@ -37,9 +37,11 @@ func (f *Fleet) addVictims(jobs []*Job) {
 	if len(f.home.preemptors) == 0 {
 		return
 	}
+	// On Kueue a job may preempt to get quota, and not only to get nodes.
 	f.State.Preemption.FreesLimits = true
 	search := f.newVictimSearch(jobs)
-	// Waiting jobs with the same key have the same victims, and so need only one search.
+	// Waiting jobs with the same key have the same victims, and so need only one search. queued is set only under a
+	// policy that goes by age. ahead is the GPUs that the jobs ahead claim in the queue.
 	type searchKey struct {
 		fit      *Fit
 		priority int32
@@ -71,8 +73,10 @@ func (f *Fleet) addVictims(jobs []*Job) {
 // newVictimSearch takes the home cluster's usage, and sorts its running jobs by flavor.
 func (f *Fleet) newVictimSearch(jobs []*Job) *victimSearch {
 	search := &victimSearch{running: map[*Flavor][]evictable{}, claimedAhead: Usage{}}
+	// Only users' jobs count. Dayahead's own Workloads have a role.
 	search.usage = f.Usage(f.home.Workloads, func(w *object.Workload) bool { return w.Role() == "" })
 	running := slices.DeleteFunc(slices.Clone(jobs), func(j *Job) bool {
+		// f.jobs has only the home cluster's jobs, so this also drops those that were submitted straight to a worker.
 		return j.Phase != model.PhaseRunning || f.jobs[j.Workload.UID] != j
 	})
 	// Kueue takes the lowest priority first, and among equals the job that was admitted last.

@@ -20,8 +20,8 @@ func (r clockReader) RoundTrip(request *http.Request) (*http.Response, error) {
 	asked := time.Now()
 	answer, err := r.next.RoundTrip(request)
 	if err == nil {
-		shown, _ := http.ParseTime(answer.Header.Get("Date")) // zero if there is none
-		r.client.clockAhead.Store(int64(skew.Between(asked, shown, time.Now())))
+		serverTime, _ := http.ParseTime(answer.Header.Get("Date")) // zero if there is none
+		r.client.clockAhead.Store(int64(skew.Between(asked, serverTime, time.Now())))
 	}
 	return answer, err
 }

@@ -25,6 +25,7 @@ func withRemedy(err error, server string) error {
 		return err
 	case apierrors.IsUnauthorized(err):
 		return fmt.Errorf("%s refuses the credentials (%w): the token or certificate has expired or is not known there; renew it in the kubeconfig", server, err)
+	// RBAC words its refusals as "User ... cannot ...". Other refusals, such as a webhook's, are not about roles.
 	case apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot "):
 		return fmt.Errorf("%w; bind the roles in deploy/kubernetes to that user: shadow to read, steering to write", err)
 	case tooLarge:

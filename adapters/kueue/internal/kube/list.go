@@ -30,6 +30,7 @@ func List[T any](
 	}
 	if apierrors.IsNotFound(err) {
 		c.versions.Delete(q.Resource) // Kueue may have been upgraded.
+		// A resource with a fixed version has no other version to try.
 		if q.Version != "" {
 			err = ErrNotServed
 		}

@@ -21,6 +21,7 @@ type tokenRedactor struct{ next http.RoundTripper }
 func (d tokenRedactor) RoundTrip(request *http.Request) (*http.Response, error) {
 	answer, err := d.next.RoundTrip(request)
 	_, secret, _ := strings.Cut(request.Header.Get("Authorization"), " ")
+	// A status below 300 is a success, which client-go does not quote.
 	if err != nil || secret == "" || answer.StatusCode < http.StatusMultipleChoices {
 		return answer, err
 	}

@@ -13,7 +13,8 @@ const (
 
 	// pageSize is the number of objects in one page of a list.
 	pageSize = 500
-	// listTries is how often a list is begun, if the server forgets its place before the last page.
+	// listTries is the most times that a list is begun. It is begun again if its continue token expires before the last
+	// page.
 	listTries = 3
 
 	// watchDuration is the time after which the server is asked to end a watch, so that a dead connection is noticed.

@@ -36,12 +36,13 @@ type Delay struct {
 // DueDelay returns the delay that a Workload should have now, and whether a write is needed to give it that delay.
 // The longest of these counts:
 //
-//   - the hold in the Workload's record;
+//   - the hold in the Workload's record, the annotation that says what Dayahead has set;
 //   - the wait after a pause;
 //   - handOverUntil, which is zero unless the Workload must stay out of another job's hand-over.
 //
 // A delay that Kueue or a person has set is left as it is.
 func DueDelay(w *object.Workload, now, handOverUntil time.Time) (due Delay, differs bool) {
+	// current.Message is empty unless the present delay is Dayahead's.
 	current := Delay{w.RequeueAt(), w.DelayMessage()}
 	hold := w.Record.Hold
 	switch {
@@ -56,7 +57,8 @@ func DueDelay(w *object.Workload, now, handOverUntil time.Time) (due Delay, diff
 	case hold != nil && hold.Until.After(now):
 		due = Delay{hold.Until, object.HeldMessage(hold.Until)}
 	}
-	// Another delay of Dayahead's must not end while the pods of a paused job may still be stopping.
+	// While the pods of a paused job may still be stopping, a hold or a hand-over's delay gives way to the pause's, if
+	// that lasts longer.
 	grace := gracePeriodDelay(w, now)
 	if current.Message != "" && current.Message != object.PausedMessage && grace.Until.After(due.Until) {
 		due = grace
@@ -65,16 +67,19 @@ func DueDelay(w *object.Workload, now, handOverUntil time.Time) (due Delay, diff
 	pauseWaitLifted := hold != nil && !hold.Made.Before(w.Since(object.Evicted)) && w.Record.Pause == nil
 	handOverLastsLonger := handOverUntil.After(due.Until)
 	switch {
+	// The wait after a pause is still running and outlasts what is due, so it stays.
 	case current.Message == object.PausedMessage && current.Until.After(now) && current.Until.After(due.Until) &&
 		!pauseWaitLifted:
 		return current, false
+	// The hand-over's delay is in place, and is renewed only when it is about to end.
 	case handOverLastsLonger && current.Message == object.HandOverMessage &&
 		current.Until.After(now.Add(requeueTolerance)):
 		return current, false
 	case handOverLastsLonger:
 		due = Delay{handOverUntil, object.HandOverMessage}
 	case due == Delay{}:
-		// Kueue is about to end a delay whose time has just come, so that one needs no write.
+		// No delay is due. Dayahead ends one of its own that lies ahead, or that Kueue has failed to end. One whose
+		// time has just come is left to Kueue.
 		overdue := current.Until.Before(now.Add(-requeueTolerance))
 		return due, current.Message != "" && (current.Until.After(now) || overdue)
 	}
@@ -97,6 +102,7 @@ func Delayable(w *object.Workload, now time.Time) bool {
 	switch delay := w.DelayMessage(); {
 	case w.HoldOverridden():
 		return false
+	// Dayahead has no delay here, so any delay is Kueue's or a person's.
 	case delay == "":
 		return w.Condition(object.Requeued).Status != "False" && !w.RequeueAt().After(now)
 	default:
@@ -111,6 +117,7 @@ func Delayable(w *object.Workload, now time.Time) bool {
 func (e *Edit) SetDelay(ctx context.Context, d Delay, strictFIFO bool) error {
 	s := e.copyStatus()
 	s.setRequeueAt(d.Until)
+	// A nil entry removes the check that an earlier delay may have added.
 	s.setEntry("admissionChecks", "name", holdCheckName, nil)
 	switch {
 	case e.Is(object.Evicted) && e.Is(object.QuotaReserved): // Kueue sets the condition once the job has stopped.

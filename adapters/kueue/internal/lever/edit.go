@@ -115,9 +115,9 @@ func retryOnConflict(ctx context.Context, try func() error) (err error) {
 	return fmt.Errorf("it was changed by others during each of %d tries: %w", conflictTries, err)
 }
 
-// Save replaces the Workload's record by next. The same patch sets the priority and the node affinities that follow
-// from the new record. If a person has changed a priority or an affinity, dropping it from the record does not
-// restore the old value.
+// Save replaces the Workload's record, the annotation that says what Dayahead has set, by next. The same patch sets the
+// priority and the node affinities that follow from the new record. A priority or an affinity that a person has changed
+// keeps the person's value.
 func (e *Edit) Save(ctx context.Context, next object.Record) error {
 	// An annotation that cannot be decoded counts as an empty record, and must still be removed.
 	leftover := next == object.Record{} && e.Annotations[object.RecordKey] != ""
@@ -125,14 +125,17 @@ func (e *Edit) Save(ctx context.Context, next object.Record) error {
 		return nil
 	}
 	spec := map[string]any{}
-	switch was := e.Record.Priority; {
+	// In a boost, Was is the priority before Dayahead's write, and Set the priority after it.
+	switch oldBoost := e.Record.Priority; {
 	case e.PriorityOverridden():
 	case next.Priority != nil:
 		spec["priority"] = next.Priority.Set
-	case was != nil:
-		spec["priority"] = was.Was
+	case oldBoost != nil:
+		spec["priority"] = oldBoost.Was
 	}
 	pinChanges := !reflect.DeepEqual(next.Pin, e.Record.Pin)
+	// A new pin must not overwrite a person's affinity. And Kueue refuses changes to the pod sets of a Workload that
+	// has quota.
 	if pinChanges && (next.Pin == nil || !e.PinOverridden()) && !e.Is(object.QuotaReserved) {
 		sets, err := e.podSetsWithPin(next.Pin)
 		if err != nil {

@@ -22,6 +22,7 @@ func LivePods(ctx context.Context, c *kube.Client, w *object.Workload, onWorker 
 	query := kube.Query{Resource: kube.Pods, Namespace: w.Namespace, Fields: object.LivePodsSelector}
 	pods, _, err := kube.List(ctx, c, query, object.Decode[object.Pod])
 	return slices.DeleteFunc(pods, func(p *object.Pod) bool {
+		// Keep a pod that the Workload owns, or on a worker one whose owner has the same kind and name.
 		return !w.OwnsPod(p) && (!onWorker || !slices.ContainsFunc(p.OwnerReferences, func(o object.OwnerReference) bool {
 			return o.Kind == w.Owner().Kind && o.Name == w.Owner().Name
 		}))
@@ -31,7 +32,7 @@ func LivePods(ctx context.Context, c *kube.Client, w *object.Workload, onWorker 
 // WarnPods annotates pods with the time at which they will be stopped. The zero time removes the annotation. A pod
 // that is gone is no error.
 func WarnPods(ctx context.Context, c *kube.Client, pods []*object.Pod, at time.Time) (err error) {
-	var value any
+	var value any // In a merge patch, nil removes the annotation.
 	if !at.IsZero() {
 		value = formatTime(at)
 	}
@@ -71,7 +72,8 @@ func (ed Editor) MayPause(ctx context.Context, f *fleet.Fleet, w *object.Workloa
 	return nil
 }
 
-// readOwner fetches a Workload's owner. It returns nil if Dayahead may not read the owner, or never pauses its kind.
+// readOwner fetches a Workload's owner. It returns nil and no error if Dayahead may not read the owner, or if owners of
+// that kind are never paused.
 func (ed Editor) readOwner(ctx context.Context, w *object.Workload) (*object.Owner, error) {
 	if !w.Resumable() {
 		return nil, nil

@@ -21,6 +21,7 @@ func (e *Edit) podSetsWithPin(pin *object.Pin) ([]any, error) {
 		raw := sets[i].(map[string]any)
 		affinity := e.OwnAffinity(set)
 		if pin != nil {
+			// pin.Was has an entry, with the owner's affinity, for each pod set that the pin applies to.
 			if _, covered := pin.Was[set.Name]; covered {
 				affinity = pin.AddTo(affinity)
 			}
@@ -65,12 +66,14 @@ func (e *Edit) SetPin(ctx context.Context, pin object.Pin, settings fleet.Settin
 	return e.Save(ctx, next)
 }
 
-// RemoveStalePin takes off a pin for which [object.Workload.HasStalePin] is true. If a person has changed one pod
-// set, the record keeps the pin, so that the person's change can still be recognised.
+// RemoveStalePin takes off a pin that was withdrawn while the job had quota, or whose affinity a person has changed on
+// one pod set. In the second case the pin stays in Dayahead's record on the Workload, so that the person's change can
+// still be recognised.
 func (e *Edit) RemoveStalePin(ctx context.Context) error {
 	switch {
 	case !e.HasStalePin():
 		return nil
+	// The pin was taken back while the job had quota. The empty pin removes it, and needs no settings.
 	case e.Record.Pin.Withdrawn:
 		return e.SetPin(ctx, object.Pin{}, fleet.Settings{})
 	}

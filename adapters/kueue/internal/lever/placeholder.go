@@ -18,6 +18,7 @@ import (
 // ownWorkload describes a Workload that Dayahead creates: a placeholder or the test Workload. No Job owns it, so it
 // never has pods.
 type ownWorkload struct {
+	// role is object.Placeholder or object.Probe, and queue names a LocalQueue.
 	role, namespace, queue string
 	priority               int32
 	// lifetime counts from the admission. After that time Kueue frees the Workload's quota.
@@ -49,6 +50,7 @@ func (ed Editor) create(ctx context.Context, o ownWorkload) (*Edit, error) {
 	// Under waitForPodsReady, Kueue would otherwise admit nothing else while it waits for pods that never come.
 	ready := status{}
 	ready.setCondition("PodsReady", "True", "Started", "Dayahead: it has no pods")
+	// The empty version makes the write unconditional.
 	if err := e.applyStatus(ctx, kube.FieldManager, "", ready); err != nil {
 		return nil, errors.Join(err, ed.DeleteOwn(context.WithoutCancel(ctx), e.Workload))
 	}
@@ -66,6 +68,7 @@ func (ed Editor) CreatePlaceholder(
 	if err != nil {
 		return err
 	}
+	// first is the job's first pod set that asks for GPUs.
 	first := f.Fit(job).Sets[0]
 	owner := map[string]any{
 		"apiVersion": kube.KueueGroup + "/" + version, "kind": "Workload", "name": job.Name, "uid": job.UID,
@@ -88,6 +91,7 @@ func (ed Editor) CreatePlaceholder(
 		},
 		NodeSelector: map[string]string{}, Tolerations: first.Template.Spec.Tolerations,
 	}
+	// Where Kueue assigns no nodes, the affinity of a pin keeps the placeholder to the node's pool.
 	if pin, err := f.Pin(job, []string{node.Pool.Name}); err == nil && !flavor.AssignsNodes() {
 		o.pod.Affinity = &core.Affinity{
 			NodeAffinity: &core.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: pin.AddTo(nil)},
@@ -97,6 +101,7 @@ func (ed Editor) CreatePlaceholder(
 	if flavor.AssignsNodes() {
 		o.pod.NodeSelector[core.LabelHostname] = node.Labels[core.LabelHostname]
 	}
+	// In a flavor with a topology, the placeholder asks for the narrowest level.
 	if flavor.Levels != nil {
 		o.podSet = map[string]any{"topologyRequest": map[string]any{"required": flavor.Levels[len(flavor.Levels)-1]}}
 	}

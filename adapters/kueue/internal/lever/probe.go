@@ -14,7 +14,8 @@ import (
 )
 
 // Probe tests whether this Kueue keeps a delay and then ends it by itself, first for a hold and then for a pause. It
-// uses a test Workload that asks for no resources. If the hold fails, both errors are set.
+// uses a test Workload that asks for no resources. If the hold fails, both errors are set. A delay is the status that
+// keeps a Workload out of the queue until a time.
 func (ed Editor) Probe(ctx context.Context, f *fleet.Fleet) (errHold, errPause error) {
 	local, queue := f.ProbeQueue()
 	if local == nil {
@@ -98,6 +99,7 @@ func (p probe) testPause(ctx context.Context) error {
 
 // awaitAdmission fails unless Kueue gives the test Workload quota, and does so no earlier than until.
 func (p probe) awaitAdmission(ctx context.Context, until time.Time) error {
+	// If the delay is nearly over already, an admission after it would prove nothing.
 	if time.Until(until) < probeWait/3 {
 		return errors.New("the server was too slow for the test to show anything")
 	}

@@ -41,10 +41,10 @@ func (ed Editor) SetRentQuota(
 			for f, flavor := range group.Flavors {
 				for r, quota := range flavor.Resources {
 					key := flavor.Name + " " + string(quota.Name)
-					has := quota.NominalQuota.Value()
-					raised := raisedQuota(was[key], has, int64(gpus[flavor.Name]), slices.Contains(resources, quota.Name))
+					present := quota.NominalQuota.Value()
+					raised := raisedQuota(was[key], present, int64(gpus[flavor.Name]), slices.Contains(resources, quota.Name))
 					next[key] = raised
-					if raised.Set != has {
+					if raised.Set != present {
 						rawFlavor := listItem(groups[g], "flavors", f)
 						listItem(rawFlavor, "resources", r).(map[string]any)["nominalQuota"] = raised.Set
 					}
@@ -52,10 +52,11 @@ func (ed Editor) SetRentQuota(
 			}
 		}
 		maps.DeleteFunc(next, func(_ string, r object.Raised) bool { return r.Set == r.Was })
+		// Nothing needs writing, unless an annotation without any valid entry is left to remove.
 		if maps.Equal(was, next) && (len(next) > 0 || read.Annotations[object.RecordKey] == "") {
 			return nil
 		}
-		var record any
+		var record any // In a merge patch, nil removes the annotation.
 		if len(next) > 0 {
 			text, _ := json.Marshal(next) //nolint:errchkjson // It has only numbers.
 			record = string(text)
@@ -73,6 +74,7 @@ func (ed Editor) SetRentQuota(
 // CouldTakeRented reports whether Kueue could admit a waiting job on a rented flavor, although Dayahead has not
 // placed the job there. Such a job could take quota that is opened for another.
 func CouldTakeRented(f *fleet.Fleet, w *object.Workload, flavor string) bool {
+	// Role is empty for a user's job.
 	return w.Waits() && w.Role() == "" && w.Placement() == nil &&
 		slices.ContainsFunc(f.Fit(w).Options, func(o fleet.Option) bool {
 			return o.Flavor.Rented && o.Flavor.Name == flavor
@@ -85,17 +87,17 @@ func CannotBeHeld(f *fleet.Fleet, w *object.Workload, now time.Time) bool {
 	return (f.MayHold(w) != nil || !Delayable(w, now)) && !w.RequeueAt().After(now.Add(longestHandOver))
 }
 
-// raisedQuota returns a quota's value without Dayahead, and the value that it should have now. last is Dayahead's
-// record of the quota, has its present value, and want the GPUs to rent. For example, last {0, 8} with has 8 and want
-// 0 gives {0, 0}. With has 4, which a person must have set, it gives {4, 4}.
-func raisedQuota(last object.Raised, has, want int64, isGPU bool) object.Raised {
-	if last.Set == has {
-		has = last.Was
+// raisedQuota returns a quota's value without Dayahead, as Was, and the value that it should have now, as Set. last is
+// Dayahead's record of the quota, present is its value now, and want is the GPUs to rent. For example, last {Was: 0,
+// Set: 8} with present 8 and want 0 gives {0, 0}. With present 4, which a person must have set, it gives {4, 4}.
+func raisedQuota(last object.Raised, present, want int64, isGPU bool) object.Raised {
+	if last.Set == present {
+		present = last.Was
 	}
 	if !isGPU {
-		want = has
+		want = present
 	}
-	return object.Raised{Was: has, Set: max(has, want)}
+	return object.Raised{Was: present, Set: max(present, want)}
 }
 
 // listItem returns parent[field][i] of raw JSON. The caller must know from the decoded object that the item exists.

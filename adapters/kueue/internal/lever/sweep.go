@@ -15,14 +15,16 @@ import (
 
 // Swept is a change or an object of Dayahead's that a sweep found in a cluster.
 type Swept struct {
+	// Object names it, such as "Workload team/job-1". What says what Dayahead had set, such as "hold, priority".
 	Object string `json:"object"`
 	What   string `json:"what"`
 	// Stays says why it was not taken back, if it was not.
 	Stays string `json:"stays,omitzero"`
 }
 
-// IsMarked reports whether a sweep has work to do on a Workload: Dayahead created it, or it has a record or a delay
-// of Dayahead's. A MultiKueue copy never counts.
+// IsMarked reports whether a sweep has work to do on a Workload: Dayahead created it, or it has a record or a delay of
+// Dayahead's. The record is the annotation that says what Dayahead has set, and a delay is the status that keeps a
+// Workload out of the queue. A MultiKueue copy never counts.
 func IsMarked(w *object.Workload) bool {
 	return !w.IsMultiKueueCopy() && (w.Role() != "" || w.Annotations[object.RecordKey] != "" || hasOurDelay(w))
 }
@@ -58,6 +60,8 @@ func (ed Editor) TakeBackAll(ctx context.Context, ref Ref) (stays string, err er
 		paused := func() bool {
 			return hasOurDelay(e.Workload) && e.DelayMessage() == object.PausedMessage && e.RequeueAt().After(now)
 		}
+		// End any other delay, but no sooner than a paused job's pods must be gone. false leaves out the extra
+		// admission check that a delay gets in a StrictFIFO queue.
 		if hasOurDelay(e.Workload) && !paused() {
 			if err := e.SetDelay(ctx, gracePeriodDelay(e.Workload, now), false); err != nil {
 				return err
@@ -92,6 +96,7 @@ func (ed Editor) Sweep(ctx context.Context, workers map[string]*kube.Client) (sw
 	}
 	for _, c := range cohorts {
 		if c.Annotations[object.RecordKey] != "" {
+			// With no GPUs to rent, every quota is set back.
 			note("Cohort "+c.Name, "quota", ed.SetRentQuota(ctx, c.Name, nil, nil))
 		}
 	}
@@ -103,7 +108,8 @@ func (ed Editor) Sweep(ctx context.Context, workers map[string]*kube.Client) (sw
 			note(name, w.Role(), ed.DeleteOwn(ctx, w))
 			continue
 		}
-		// The pods' warning goes before the record, without which a later sweep would not look for the warning.
+		// The warning of a pause, an annotation on the pods, is removed first. Once the record is gone, a later sweep
+		// would not look for it.
 		if pause := w.Record.Pause; pause != nil {
 			const warning = "warning to its pods"
 			client := cmp.Or(workers[pause.Worker], ed.Client)

@@ -8,11 +8,13 @@ const (
 	conflictTries    = 12
 	conflictWaitStep = 20 * time.Millisecond
 
-	// requeueTolerance is the margin round a delay's end. A delay that Kueue has not ended so long after its time is
-	// ended by Dayahead, and a hand-over's hold is renewed so long before it would end.
+	// requeueTolerance is the margin round the end of a delay, the time for which a Workload is kept out of the queue.
+	// Dayahead ends a delay that Kueue has not ended so long after its time. It renews a hand-over's hold so long
+	// before that would end.
 	requeueTolerance = 5 * time.Second
 
-	// longestHandOver is how long a Workload must stay out of the queue anyway, to need no hold during a hand-over.
+	// longestHandOver is the time that a hand-over is taken to last at most. A Workload that stays out of the queue for
+	// longer anyway needs no hold.
 	longestHandOver = 30 * time.Second
 
 	// probeWait is the least time for which the test Workload is held. It is long enough for Kueue to admit the

@@ -35,6 +35,7 @@ func (p *Pin) AddTo(own *core.NodeSelector) *core.NodeSelector {
 			term := core.NodeSelectorTerm{
 				MatchExpressions: slices.Concat(a.MatchExpressions, b.MatchExpressions), MatchFields: a.MatchFields,
 			}
+			// During a hand-over, a pin may also keep the job to some racks.
 			if p.Racks != nil {
 				term.MatchExpressions = append(term.MatchExpressions, *p.Racks)
 			}
@@ -47,7 +48,8 @@ func (p *Pin) AddTo(own *core.NodeSelector) *core.NodeSelector {
 	return joined
 }
 
-// PinOverridden reports whether a person has changed the node affinity of any pod set that Dayahead pinned.
+// PinOverridden reports whether a person has changed the node affinity of any pod set that Dayahead pinned. The record
+// of a pin keeps, under Was, the owner's affinity of each such pod set.
 func (w *Workload) PinOverridden() bool {
 	pin := w.Record.Pin
 	return pin != nil && slices.ContainsFunc(w.Spec.PodSets, func(set PodSet) bool {
@@ -74,8 +76,9 @@ func (w *Workload) Placement() *Pin {
 	return nil
 }
 
-// HasStalePin reports whether the Workload has a pin that should be taken off, and can be since it has no quota.
-// Either the pin was withdrawn while the job ran, or a person has changed one pod set and others are still pinned.
+// HasStalePin reports whether the Workload has a pin that should be taken off now. That is so if the pin was withdrawn
+// while the job ran, or if a person has changed one pod set and others are still pinned. It is false while the Workload
+// has quota, since its pod sets cannot be changed then.
 func (w *Workload) HasStalePin() bool {
 	if w.Record.Pin == nil || w.Is(QuotaReserved) {
 		return false

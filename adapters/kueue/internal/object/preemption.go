@@ -28,7 +28,7 @@ type Policies struct {
 	WithinClusterQueue string
 	// ReclaimWithinCohort is for the Workloads of other queues that borrow.
 	ReclaimWithinCohort string
-	// BorrowWithinCohort lets a Workload reclaim although it has to borrow itself.
+	// BorrowWithinCohort lets a Workload evict in other queues even if it has to borrow quota itself.
 	BorrowWithinCohort struct {
 		Policy string
 		// MaxPriorityThreshold is the highest priority of a victim, or nil for no limit.

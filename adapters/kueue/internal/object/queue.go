@@ -27,8 +27,8 @@ type Quota struct {
 	BorrowingLimit, LendingLimit *resource.Quantity
 }
 
-// ClusterQueue is Kueue's pool of quota, with its policies. Decoding copies v1beta1's Cohort to CohortName, and its
-// AdmissionChecks to AdmissionChecksStrategy, so read only the latter two.
+// ClusterQueue is Kueue's store of quota, with its policies. Decoding copies v1beta1's Cohort to CohortName, and its
+// AdmissionChecks to AdmissionChecksStrategy. So read only CohortName and AdmissionChecksStrategy.
 type ClusterQueue struct {
 	Meta `json:"metadata"`
 	Spec struct {
@@ -73,7 +73,8 @@ func (q *ClusterQueue) SharesByUsage() bool {
 	return q.Spec.AdmissionScope.AdmissionMode == usageBasedMode
 }
 
-// MayBorrow is false for a queue that has a borrowing limit of zero on every resource, GPUs or not.
+// MayBorrow reports whether the queue's limits let it borrow any resource, GPUs or other. Only a borrowing limit of
+// zero on every resource rules that out.
 func (q *ClusterQueue) MayBorrow() bool {
 	for _, group := range q.Spec.ResourceGroups {
 		for _, flavor := range group.Flavors {

@@ -13,7 +13,8 @@ import (
 
 // Dayahead's own annotations and labels.
 const (
-	// RecordKey is the annotation that holds a Workload's [Record]. On the rent Cohort it holds the old quotas.
+	// RecordKey is the annotation that holds a Workload's [Record]. On the Cohort whose quota Dayahead raises to rent
+	// GPUs, it holds the old quotas.
 	RecordKey = "steering.dayahead/record"
 	// WarningKey is the annotation that tells a pod when it will be stopped.
 	WarningKey = "steering.dayahead/pause-at"
@@ -63,7 +64,8 @@ type Reservation struct {
 	Made time.Time `json:"made"`
 }
 
-// Pause is a pause that is under way: from the warning until the job's pods are gone.
+// Pause is a pause that is under way. It begins with the warning, which tells the pods when they will be stopped, and
+// lasts until the pods are gone.
 type Pause struct {
 	// RunStart is the time of admission of the run to be stopped. At is when the warning ends, and the Workload is
 	// evicted.
@@ -139,6 +141,7 @@ func HeldMessage(until time.Time) string { return heldMessagePrefix + until.UTC(
 func (w *Workload) DelayMessage() string {
 	requeued, evicted := w.Condition(Requeued), w.Condition(Evicted)
 	switch {
+	// A paused job that still has quota has the message only on its Evicted condition.
 	case w.Is(Evicted) && w.Is(QuotaReserved) && evicted.Message == PausedMessage && !w.RequeueAt().IsZero():
 		return PausedMessage
 	case requeued.Status == meta.ConditionFalse && strings.HasPrefix(requeued.Message, messagePrefix):
@@ -175,6 +178,7 @@ func (w *Workload) kueueResetBoost() bool {
 	if boost == nil || priority == boost.Set || !w.HasWorkloadClass() {
 		return false
 	}
+	// If the class's value was not known, the priority before the boost stands in for it.
 	if boost.Class != nil {
 		return priority == *boost.Class
 	}

@@ -3,7 +3,7 @@ package object
 import "time"
 
 const (
-	// PreemptionsKept is how long a preemption is reported to the watch for harm.
+	// PreemptionsKept is how long a preemption stays in the state, where the planner looks for harm.
 	PreemptionsKept = 10 * time.Minute
 
 	// The cache keeps a finished Workload that was deleted, so that a cycle can still learn its run time. deletedKept
@@ -11,13 +11,13 @@ const (
 	deletedKept = 24 * time.Hour
 	maxDeleted  = 20_000
 
-	// After the watch is lost, the wait before the next list doubles from minRelistWait up to maxRelistWait. A watch
-	// that lasted longer than maxRelistWait resets the wait.
+	// After the Kubernetes watch on the Workloads is lost, the wait before the next list doubles from minRelistWait up
+	// to maxRelistWait. A watch that lasted longer than maxRelistWait resets the wait.
 	minRelistWait = 500 * time.Millisecond
 	maxRelistWait = 30 * time.Second
 
-	// clockTolerance is how far Kueue's clock may be ahead of this machine's. A hold that ended no more than so long
-	// before its time was ended by Kueue, and not by a person.
+	// clockTolerance is how far Kueue's clock may be ahead of this machine's. A hold that ended at most this much early
+	// counts as ended by Kueue, and not by a person.
 	clockTolerance = 2 * time.Second
 
 	// maxSeconds is ten years. A longer time in an object is cut to this, so that sums of times do not overflow.

@@ -44,7 +44,8 @@ type Workload struct {
 		}
 		ResourceRequests []struct{ Resources core.ResourceList }
 		SchedulingStats  struct{ Evictions []struct{ Count int } }
-		ClusterName      string
+		// ClusterName is the MultiKueue worker that has the job, if any.
+		ClusterName string
 
 		AccumulatedPastExecutionTimeSeconds int64
 		// MisspeltSeconds is the field above as v1beta1 spells it. Decoding adds it to that field.
@@ -119,7 +120,7 @@ func (w *Workload) Condition(kind string) meta.Condition {
 // Is reports whether a condition is true.
 func (w *Workload) Is(kind string) bool { return w.Condition(kind).Status == meta.ConditionTrue }
 
-// Since returns when a condition became true, or the zero time if it is not.
+// Since returns when a condition became true, or the zero time if the condition is not true.
 func (w *Workload) Since(kind string) time.Time {
 	if !w.Is(kind) {
 		return time.Time{}

@@ -19,8 +19,10 @@ const (
 
 // syncDelays brings the jobs' delays in line with [lever.DueDelay]. One call either sets the delays that are due or
 // ends those that are not, so that a pass can hold jobs first and release jobs last. rivalHolds has the holds that
-// the hand-overs need.
+// the hand-overs need. A delay is the status that keeps a Workload out of the queue until a time, and a pass is one
+// round of reconciling.
 func (p *pass) syncDelays(ctx context.Context, rivalHolds map[types.UID]time.Time, setting bool) error {
+	// The function returns true for the jobs that this call leaves as they are.
 	outOfSync := slices.DeleteFunc(slices.Clone(p.jobs), func(w *object.Workload) bool {
 		due, differs := lever.DueDelay(w, p.now, rivalHolds[w.UID])
 		if !differs {
@@ -30,11 +32,13 @@ func (p *pass) syncDelays(ctx context.Context, rivalHolds map[types.UID]time.Tim
 			return due.Until.IsZero()
 		}
 		// Rivals stay held while rent quota may still be open.
-		return !due.Until.IsZero() || p.quotaUnknown && w.DelayMessage() == object.HandOverMessage
+		return !due.Until.IsZero() || p.rentQuotaUnknown && w.DelayMessage() == object.HandOverMessage
 	})
 	return inParallel(outOfSync, func(w *object.Workload) error {
 		q := p.fleet.Queue(w)
 		return p.Edit(ctx, lever.RefOf(w), func(e *lever.Edit) error {
+			// A hold has leaked if Kueue has admitted the job in spite of it, or has erased its delay. This only logs
+			// that.
 			switch due, differs := lever.DueDelay(e.Workload, time.Now(), rivalHolds[w.UID]); {
 			case !differs:
 			case e.Is(object.QuotaReserved):

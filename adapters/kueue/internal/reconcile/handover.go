@@ -14,7 +14,7 @@ import (
 )
 
 // Kueue gives GPUs that come free to the first job in its queue that fits. A hand-over makes sure that one chosen
-// job, the recipient, gets them. It takes a few seconds and several passes:
+// job, the recipient, gets them. It takes a few seconds and several passes, or rounds of reconciling:
 //
 //  1. The recipient's rivals, the waiting jobs that could take the same GPUs, are held.
 //  2. After rivalsOutAfter, the placeholders on the nodes are deleted, or the rent quota is opened.
@@ -68,6 +68,7 @@ func (p *pass) mayAttempt(w *object.Workload) bool {
 
 // onlyLacksGPUs reports whether a job waits, and is neither held, nor being paused, nor being deleted.
 func (p *pass) onlyLacksGPUs(w *object.Workload) bool {
+	// The zero time leaves out the holds of hand-overs.
 	due, _ := lever.DueDelay(w, p.now, time.Time{})
 	return w.Waits() && !due.Until.After(p.now) && w.Record.Pause == nil && w.DeletionTimestamp == nil
 }
@@ -88,6 +89,7 @@ func (p *pass) findRecipients(reservations []*reservation) (recipients []recipie
 	for _, w := range p.jobs {
 		waiting[w.UID] = w.Waits()
 	}
+	// A job's count of failures is forgotten once the job no longer waits.
 	maps.DeleteFunc(p.attempts, func(uid types.UID, a *attempt) bool {
 		if !isRecipient(recipients, uid) {
 			a.end()
@@ -107,6 +109,7 @@ func isRecipient(recipients []recipient, uid types.UID) bool {
 func (p *pass) nodesAreFree(r *reservation) bool {
 	need := p.fleet.Fit(r.job).GPUsPerNode
 	return len(r.reservedNodes) == len(r.Nodes) && !slices.ContainsFunc(r.reservedNodes, func(n *reservedNode) bool {
+		// True means that this node is not ready.
 		return r.usesPlaceholders && n.stoppingGPUs > 0 ||
 			r.option.Flavor.AssignsNodes() && n.freeGPUs()+n.stoppingGPUs < need
 	})
@@ -116,6 +119,7 @@ func (p *pass) nodesAreFree(r *reservation) bool {
 // jobs that are being stopped.
 func (p *pass) hasQuota(to recipient) bool {
 	usage := p.fleet.Usage(slices.Concat(p.jobs, p.placeholders), func(w *object.Workload) bool {
+		// A placeholder, which has a role, counts unless it is this reservation's and on one of the recipient's nodes.
 		if w.Role() != "" {
 			return w.Owner().UID != to.reservation.job.UID || !slices.Contains(to.nodes, w.Annotations[object.NodeKey])
 		}
@@ -166,6 +170,7 @@ func (p *pass) withRivalsOut(recipients []recipient, rivals int) []recipient {
 		if a.rivalsHeldAt.IsZero() {
 			a.rivalsHeldAt = time.Now()
 		}
+		// True drops the recipient for now, since Kueue may still be trying its rivals.
 		return rivals > 0 && a.clearedAt.IsZero() && p.now.Sub(a.rivalsHeldAt) < rivalsOutAfter
 	})
 }
@@ -190,6 +195,7 @@ func (p *pass) requeueNow(ctx context.Context, w *object.Workload) error {
 		if !p.onlyLacksGPUs(e.Workload) || !lever.Delayable(e.Workload, time.Now()) {
 			return nil
 		}
+		// For the zero delay the last argument, whether the queue is StrictFIFO, plays no part.
 		return e.SetDelay(ctx, lever.Delay{}, false)
 	})
 }

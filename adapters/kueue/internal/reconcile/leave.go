@@ -10,20 +10,23 @@ import (
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// Leave sets the rent quota back and deletes the placeholders, for a sidecar that stops. Holds end by themselves.
+// Leave closes the quota that was opened to rent GPUs, and deletes the placeholders, for a sidecar that stops. Holds
+// end by themselves.
 func (rc *Reconciler) Leave(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, leaveTimeout)
 	defer cancel()
 	rc.mu.Lock()
 	defer rc.mu.Unlock()
-	rc.quotaUnknown = true // An earlier leader may have died with quota open.
+	rc.rentQuotaUnknown = true // An earlier leader may have died with quota open.
 	rc.logError(kube.RecoverPanic(func() error {
+		// The empty map asks for no quota in any flavor, so no resources need naming.
 		return errors.Join(rc.writeRentQuota(ctx, map[string]int{}, nil), rc.deletePlaceholders(ctx))
 	})())
 }
 
-// passWithoutView replaces a pass while the read or the watch is failing. It ends all hand-overs and closes the rent
-// quota at once. It deletes the placeholders if the failure lasts longer than maxUnreadable.
+// passWithoutView replaces a pass, one round of reconciling, while the read or the watch is failing. It ends all
+// hand-overs and closes the rent quota at once. It deletes the placeholders if the failure lasts longer than
+// maxUnreadable.
 func (rc *Reconciler) passWithoutView(ctx context.Context, now time.Time) error {
 	if rc.unreadableSince.IsZero() {
 		rc.unreadableSince = now
@@ -33,8 +36,9 @@ func (rc *Reconciler) passWithoutView(ctx context.Context, now time.Time) error 
 		a.end()
 	}
 	overdue := !rc.placeholdersDeleted && now.Sub(rc.unreadableSince) > maxUnreadable
-	// If no pass has ever seen the cluster, an earlier sidecar may have left quota open.
-	rc.quotaUnknown = rc.quotaUnknown || overdue && rc.openQuota == nil
+	// openQuota is nil if no pass has ever seen the cluster. An earlier sidecar may then have left quota open. While
+	// the quota counts as unknown, writeRentQuota always goes to the server.
+	rc.rentQuotaUnknown = rc.rentQuotaUnknown || overdue && rc.openQuota == nil
 	err := rc.writeRentQuota(ctx, map[string]int{}, nil)
 	if overdue {
 		failure := rc.deletePlaceholders(ctx)

@@ -26,9 +26,10 @@ func (rc *Reconciler) clientFor(worker string) (*kube.Client, error) {
 	return rc.Workers[worker], nil
 }
 
-// advancePauses evicts each job whose warning has ended, and ends each pause whose pods are gone. handOverPending
-// says that the rivals of a hand-over are not yet out of the queue. An eviction then waits for up to
-// admissionTimeout, since a rival could take the GPUs that it frees.
+// advancePauses evicts each job whose warning has ended, and ends each pause whose pods are gone. The warning is the
+// time from telling the pods to write a checkpoint until pause.At. handOverPending says that the rivals of a hand-over
+// are not yet out of the queue. An eviction then waits for up to admissionTimeout, since a rival could take the GPUs
+// that it frees.
 func (p *pass) advancePauses(ctx context.Context, handOverPending bool) (err error) {
 	maps.DeleteFunc(p.podsCheckedAt, func(_ types.UID, at time.Time) bool { return p.now.Sub(at) > podChecksKept })
 	for _, w := range p.jobs {
@@ -36,16 +37,17 @@ func (p *pass) advancePauses(ctx context.Context, handOverPending bool) (err err
 		if pause == nil {
 			continue
 		}
-		every := podCheckInterval
+		checkInterval := podCheckInterval
+		// Pods that have far outlasted their grace period count as hung, and are looked for less often.
 		if p.now.After(pause.At.Add(w.GracePeriod() + maxWarningAge)) {
-			every = hungPodCheckInterval
+			checkInterval = hungPodCheckInterval
 		}
 		// For a single job, inParallel only ignores a Workload that is gone, and turns a panic into an error.
 		one := []*object.Workload{w}
-		switch runs := w.Runs() && w.Since(object.Admitted).Equal(pause.RunStart); {
-		case runs && p.isStopping(w) && (!handOverPending || p.now.Sub(pause.At) > admissionTimeout):
+		switch sameRunGoesOn := w.Runs() && w.Since(object.Admitted).Equal(pause.RunStart); {
+		case sameRunGoesOn && p.isStopping(w) && (!handOverPending || p.now.Sub(pause.At) > admissionTimeout):
 			err = errors.Join(err, inParallel(one, func(w *object.Workload) error { return p.evictWarned(ctx, w) }))
-		case !runs && p.now.Sub(p.podsCheckedAt[w.UID]) >= every:
+		case !sameRunGoesOn && p.now.Sub(p.podsCheckedAt[w.UID]) >= checkInterval:
 			p.podsCheckedAt[w.UID] = p.now
 			err = errors.Join(err, inParallel(one, func(w *object.Workload) error { return p.endPauseIfDone(ctx, w) }))
 		}
@@ -84,6 +86,7 @@ func (p *pass) evictWarned(ctx context.Context, w *object.Workload) error {
 	}
 	if errors.Is(err, lever.ErrUnsafePause) {
 		p.Log.Warn("a pause is withdrawn", "workload", workloadName(w), "cause", err)
+		// The zero time removes the warning from the pods.
 		return errors.Join(lever.WarnPods(ctx, client, pods, time.Time{}), p.endPause(ctx, w))
 	}
 	return err
@@ -101,8 +104,8 @@ func (p *pass) endPauseIfDone(ctx context.Context, w *object.Workload) error {
 	return p.endPause(ctx, w)
 }
 
-// endPause takes the pause out of a job's record. The eviction's delay allowed for the pods' whole grace period, so
-// endPause shortens it to requeueAfterPause from now.
+// endPause takes the pause out of Dayahead's record on a Workload. The eviction kept the job out of the queue for the
+// pods' whole grace period and more. endPause shortens that time to requeueAfterPause from now.
 func (p *pass) endPause(ctx context.Context, w *object.Workload) error {
 	return p.Edit(ctx, lever.RefOf(w), func(e *lever.Edit) error {
 		requeueAt := time.Now().Add(requeueAfterPause).Truncate(time.Second)

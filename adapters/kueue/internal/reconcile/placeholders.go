@@ -16,7 +16,7 @@ import (
 // of the queue, to take that job's GPUs when it ends. So an 8-GPU node that runs a 2-GPU job has an admitted
 // placeholder of 6 GPUs and a waiting one of 2.
 //
-// The nodes that are being handed to a recipient get no placeholders.
+// The nodes that are being handed over to a job, the recipient, get no placeholders.
 func (p *pass) syncPlaceholders(ctx context.Context, reservations []*reservation, recipients []recipient) error {
 	type placeholderSpec struct {
 		*reservation
@@ -55,8 +55,8 @@ func (p *pass) syncPlaceholders(ctx context.Context, reservations []*reservation
 	return err
 }
 
-// requeuePlaceholders has Kueue try the waiting placeholders whose GPUs have just come free, before a new job takes
-// those GPUs. A placeholder that was admissible in the last pass too is not requeued again.
+// requeuePlaceholders has Kueue try the admissible placeholders, those that wait and whose GPUs are free, before a new
+// job takes those GPUs. A placeholder that was admissible in the last round of reconciling too is not requeued again.
 func (p *pass) requeuePlaceholders(ctx context.Context, admissible []*object.Workload) error {
 	before := p.requeuedPlaceholders
 	p.requeuedPlaceholders = map[types.UID]bool{}
@@ -79,6 +79,7 @@ func (p *pass) matchPlaceholders(r *reservation, n *reservedNode, kept map[*obje
 		gpus := p.placeholderGPUs(w)
 		forThisNode := w.Owner().UID == r.job.UID && w.Annotations[object.NodeKey] == n.ID
 		switch {
+		// Such a placeholder is not kept for this node.
 		case !forThisNode || w.Is(object.Evicted) || gpus > unmatched:
 		case w.Waits():
 			waiting = append(waiting, w)
@@ -86,13 +87,15 @@ func (p *pass) matchPlaceholders(r *reservation, n *reservedNode, kept map[*obje
 			kept[w] = true
 			free -= gpus
 			if p.expiresSoon(w, r) {
-				sizes = append(sizes, gpus) // It needs a successor.
+				sizes = append(sizes, gpus) // It needs a replacement.
 			} else {
 				unmatched -= gpus
 			}
 		}
 	}
 	sizes = append(sizes, free)
+	// Add a waiting placeholder for each job on the node. Where Kueue assigns no nodes, it would take any quota that
+	// comes free, so it is added only shortly before the reservation begins.
 	if r.option.Flavor.AssignsNodes() || r.From.Sub(p.now) < quotaPlaceholderLead {
 		sizes = append(sizes, n.jobGPUs...)
 	}

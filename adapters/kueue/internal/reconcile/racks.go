@@ -12,14 +12,14 @@ import (
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// pinRacks keeps each recipient that has the tag max_racks to the racks of its reserved nodes, since Kueue knows
-// nothing of the tag. It takes that pin off every other waiting job.
+// pinRacks keeps each recipient of a hand-over to the racks of its reserved nodes, if the job has the tag max_racks.
+// Kueue itself knows nothing of that tag. pinRacks takes that pin off every other waiting job.
 func (p *pass) pinRacks(ctx context.Context, recipients []recipient) error {
 	want := map[types.UID]*core.NodeSelectorRequirement{}
 	for _, to := range recipients {
-		read := p.fleet.Job(to.job.UID)
+		lastSeen := p.fleet.Job(to.job.UID)
 		label := to.option.Flavor.RackLabel()
-		asksForRacks := len(to.nodes) >= 2 && read != nil && read.Tags["max_racks"] != ""
+		asksForRacks := len(to.nodes) >= 2 && lastSeen != nil && lastSeen.Tags["max_racks"] != ""
 		if !asksForRacks || label == "" || !to.option.Flavor.AssignsNodes() || !to.reservation.usesPlaceholders {
 			continue
 		}
@@ -32,8 +32,8 @@ func (p *pass) pinRacks(ctx context.Context, recipients []recipient) error {
 		}
 	}
 	outOfSync := slices.DeleteFunc(slices.Clone(p.jobs), func(w *object.Workload) bool {
-		has := w.Record.Pin != nil && w.Record.Pin.Racks != nil
-		return has == (want[w.UID] != nil) || !w.Waits() || w.PinOverridden()
+		hasRackPin := w.Record.Pin != nil && w.Record.Pin.Racks != nil
+		return hasRackPin == (want[w.UID] != nil) || !w.Waits() || w.PinOverridden()
 	})
 	return inParallel(outOfSync, func(w *object.Workload) error {
 		return p.Edit(ctx, lever.RefOf(w), func(e *lever.Edit) error {

@@ -2,9 +2,10 @@
 // reserved nodes free with placeholders, hands those nodes over to their job, opens rent quota for a moment, and
 // evicts a job when the warning of its pause ends. Start with runPass.
 //
-// Like a Kubernetes controller, it compares what the records on the Workloads ask for with what the cluster has, and
-// writes the difference. Only journalled actions change what the records ask for. So after a restart it goes on where
-// it left off, and it stops when the actions are taken back.
+// A Workload's record is the annotation that says what Dayahead has set. Like a Kubernetes controller, this package
+// compares what the records ask for with what the cluster has, and writes the difference. Only journalled actions
+// change what the records ask for. So after a restart it goes on where it left off, and it stops when the actions
+// are taken back.
 package reconcile
 
 import (
@@ -35,7 +36,7 @@ type Reconciler struct {
 	Workers map[string]*kube.Client
 	// RentCohort is the Cohort whose quota is opened to rent GPUs.
 	RentCohort string
-	// HoldsWork reports whether the timed hold was shown to work.
+	// HoldsWork reports whether the probe has shown that this Kueue keeps a hold and ends it on time.
 	HoldsWork func() bool
 	// PlaceholderLifetime is a placeholder's time limit, and so the longest that one outlasts the sidecar.
 	PlaceholderLifetime time.Duration
@@ -51,9 +52,9 @@ type Reconciler struct {
 	requeuedPlaceholders map[types.UID]bool
 	// openQuota has the rent quota that is open, in GPUs by flavor. It is nil before the first pass.
 	openQuota map[string]int
-	// quotaUnknown says that the Cohort may differ from openQuota, since a write failed or an earlier sidecar left
+	// rentQuotaUnknown says that the Cohort may differ from openQuota, since a write failed or an earlier sidecar left
 	// quota open.
-	quotaUnknown bool
+	rentQuotaUnknown bool
 	// lastError is the text of the last pass's error, so that a lasting error is logged only once.
 	lastError string
 	// unreadableSince is when the read or the watch began to fail, or zero. placeholdersDeleted says that the
@@ -126,7 +127,8 @@ func (rc *Reconciler) runPass(ctx context.Context) (busy bool, err error) {
 	// 1. Sort the Workloads, and clear away what is out of date.
 	errTidy := errors.Join(p.classify(ctx, all), p.removeStalePins(ctx), p.forgetResetBoosts(ctx))
 
-	// 2. Choose the hand-overs, and hold their rivals and the jobs that have a start time.
+	// 2. Choose the hand-overs, and hold their rivals and the jobs that have a start time. A recipient is the job that
+	// a hand-over gives GPUs to. cleared are the recipients whose rivals are out of the queue.
 	reservations := p.findReservations()
 	recipients := p.findRecipients(reservations)
 	rivalHolds := p.rivalHolds(recipients)

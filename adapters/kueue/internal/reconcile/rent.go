@@ -14,9 +14,9 @@ import (
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// findRenters returns the jobs that are placed on a rented flavor, and are to be handed its quota now. A flavor gets
-// no recipient while another job could take its quota and would not be held. others are the recipients of reserved
-// nodes, which are not held.
+// findRenters returns the jobs that are placed on a rented flavor, and are to be handed its quota now. Such a job is
+// the recipient of a hand-over. A flavor's quota is opened only if every other job that could take it will be held.
+// others are the recipients of reserved nodes, which are not held.
 func (p *pass) findRenters(others []recipient) (renters []recipient) {
 	contested := map[string]bool{}
 	for _, w := range p.jobs {
@@ -56,15 +56,17 @@ type rentRequest struct {
 // A try adds its GPUs only once, so that no more is rented if another job takes them. With 16 GPUs in use, a request
 // for 8 gives 24. If another job then takes those 8, the quota stays at 24 for the rest of the try.
 func rentQuotaFor(used int, requests []rentRequest) int {
-	var granted, fresh, all int
+	// grantedQuota is the quota that earlier rounds gave these tries, or zero. newGPUs is the sum of the requests that
+	// have had none yet.
+	var grantedQuota, newGPUs, all int
 	for _, request := range requests {
-		granted = max(granted, request.rentQuota)
+		grantedQuota = max(grantedQuota, request.rentQuota)
 		all += request.gpus
 		if request.rentQuota == 0 {
-			fresh += request.gpus
+			newGPUs += request.gpus
 		}
 	}
-	quota := min(used+all, cmp.Or(granted, used)+fresh)
+	quota := min(used+all, cmp.Or(grantedQuota, used)+newGPUs)
 	for _, request := range requests {
 		request.rentQuota = quota
 	}
@@ -89,27 +91,28 @@ func (p *pass) openRentQuota(ctx context.Context, recipients []recipient) error 
 	if p.openQuota == nil {
 		// An earlier sidecar may have died with quota open.
 		p.openQuota = map[string]int{}
-		p.quotaUnknown = slices.ContainsFunc(p.fleet.Home.Cohorts, func(c *object.Cohort) bool {
+		p.rentQuotaUnknown = slices.ContainsFunc(p.fleet.Home.Cohorts, func(c *object.Cohort) bool {
 			return c.Name == p.RentCohort && c.Annotations[object.RecordKey] != ""
 		})
 	}
 	return p.writeRentQuota(ctx, want, p.fleet.GPUResources)
 }
 
-// writeRentQuota sets the rent Cohort's quota to want, in GPUs by flavor, unless it is known to be so already. After
-// a failed write the quota counts as unknown, unless the Cohort does not exist or the write was forbidden.
+// writeRentQuota sets the rent Cohort's quota to want, in GPUs by flavor. It skips the write if the quota is known to
+// have that value. After a failed write the quota counts as unknown, unless the Cohort does not exist or the write was
+// forbidden.
 func (rc *Reconciler) writeRentQuota(ctx context.Context, want map[string]int, resources []core.ResourceName) error {
-	if !rc.quotaUnknown && maps.Equal(want, rc.openQuota) {
+	if !rc.rentQuotaUnknown && maps.Equal(want, rc.openQuota) {
 		return nil
 	}
 	err := rc.SetRentQuota(ctx, rc.RentCohort, want, resources)
 	switch {
 	case err == nil:
-		rc.openQuota, rc.quotaUnknown = want, false
+		rc.openQuota, rc.rentQuotaUnknown = want, false
 	case apierrors.IsNotFound(err):
-		rc.openQuota, rc.quotaUnknown = map[string]int{}, false
+		rc.openQuota, rc.rentQuotaUnknown = map[string]int{}, false
 	case !apierrors.IsForbidden(err):
-		rc.quotaUnknown = true
+		rc.rentQuotaUnknown = true
 	}
 	return err
 }

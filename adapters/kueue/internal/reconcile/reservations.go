@@ -7,7 +7,7 @@ import (
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// reservation is a waiting job's reservation, with the state of its nodes in this pass.
+// reservation is a waiting job's reservation, with the state of its nodes in this pass, or round of reconciling.
 type reservation struct {
 	*object.Reservation
 	job *object.Workload
@@ -41,7 +41,7 @@ func (n *reservedNode) freeGPUs() int {
 	return max(0, free)
 }
 
-// isStopping reports whether a job is being paused, and its warning has ended.
+// isStopping reports whether a job is being paused, and the time for its eviction has come.
 func (p *pass) isStopping(w *object.Workload) bool {
 	return w.Record.Pause != nil && !p.now.Before(w.Record.Pause.At)
 }
@@ -59,31 +59,30 @@ func (p *pass) findReservations() (reservations []*reservation) {
 		if err != nil {
 			continue
 		}
-		refused := p.attempts[w.UID] != nil && p.attempts[w.UID].failures >= failuresToDropPlaceholders
+		failedTooOften := p.attempts[w.UID] != nil && p.attempts[w.UID].failures >= failuresToDropPlaceholders
 		reservations = append(reservations,
-			&reservation{Reservation: reserved, job: w, option: option, usesPlaceholders: !refused})
+			&reservation{Reservation: reserved, job: w, option: option, usesPlaceholders: !failedTooOften})
 	}
 	slices.SortStableFunc(reservations, func(a, b *reservation) int { return a.From.Compare(b.From) })
 	nodes := map[string]*reservedNode{}
-	owner := map[string]*reservation{}
+	reservationOf := map[string]*reservation{}
 	for _, r := range reservations {
 		for _, node := range r.Nodes {
 			if nodes[node] == nil {
 				nodes[node] = &reservedNode{Node: p.fleet.Nodes[node]}
-				owner[node] = r
+				reservationOf[node] = r
 				r.reservedNodes = append(r.reservedNodes, nodes[node])
 			}
 		}
 	}
 	if len(nodes) > 0 {
-		p.addRunningJobs(nodes, owner)
+		p.addRunningJobs(nodes, reservationOf)
 	}
 	return reservations
 }
 
-// addRunningJobs fills in the GPUs that jobs hold on the reserved nodes. Both maps go by the node's name, and owner
-// gives its reservation.
-func (p *pass) addRunningJobs(nodes map[string]*reservedNode, owner map[string]*reservation) {
+// addRunningJobs fills in the GPUs that jobs hold on the reserved nodes. Both maps go by the node's name.
+func (p *pass) addRunningJobs(nodes map[string]*reservedNode, reservationOf map[string]*reservation) {
 	for _, w := range p.jobs {
 		var holds map[string]int
 		if p.isStopping(w) {
@@ -97,8 +96,8 @@ func (p *pass) addRunningJobs(nodes map[string]*reservedNode, owner map[string]*
 				continue
 			}
 			// Where Kueue assigns no nodes, a placeholder holds only quota, and jobs that start later may land on any
-			// node. Those jobs are not waited for.
-			if !owner[node].option.Flavor.AssignsNodes() && w.Since(object.Admitted).After(owner[node].Made) {
+			// node. So a job that was admitted after the reservation was made does not count.
+			if !reservationOf[node].option.Flavor.AssignsNodes() && w.Since(object.Admitted).After(reservationOf[node].Made) {
 				continue
 			}
 			n.jobGPUs = append(n.jobGPUs, gpus)

@@ -10,8 +10,8 @@ import (
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// classify fills in p.jobs and p.placeholders. It also takes Dayahead's marks off finished jobs, and deletes test
-// Workloads that were left behind.
+// classify fills in p.jobs and p.placeholders. It also takes back what Dayahead has set on finished jobs, and deletes
+// test Workloads that were left behind. A Workload's role is empty for a user's job, and set for Dayahead's own.
 func (p *pass) classify(ctx context.Context, all []*object.Workload) error {
 	var obsolete []*object.Workload
 	for _, w := range all {
@@ -46,7 +46,8 @@ func (p *pass) removeStalePins(ctx context.Context) error {
 	})
 }
 
-// forgetResetBoosts takes the boosts that Kueue has removed out of the records.
+// forgetResetBoosts takes the boosts that Kueue has removed out of Dayahead's records on the Workloads. A decoded
+// record already lacks such a boost, so saving it unchanged corrects the annotation.
 func (p *pass) forgetResetBoosts(ctx context.Context) error {
 	reset := slices.DeleteFunc(slices.Clone(p.jobs), func(w *object.Workload) bool { return !w.BoostWasReset })
 	return inParallel(reset, func(w *object.Workload) error {

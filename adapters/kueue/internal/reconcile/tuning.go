@@ -2,7 +2,7 @@ package reconcile
 
 import "time"
 
-// When passes are made.
+// The timing of passes. A pass is one round of reconciling all Workloads.
 const (
 	// passInterval is the longest wait for a change, since warnings and hand-overs also advance with the clock.
 	passInterval = time.Second
@@ -17,15 +17,15 @@ const (
 	// maxParallelWrites is how many Workloads are written at once.
 	maxParallelWrites = 8
 
-	// maxUnreadable is how long the cluster may be unreadable before the placeholders are deleted. A brief fault so
-	// costs no reserved nodes.
+	// maxUnreadable is how long the cluster may be unreadable before the placeholders are deleted. A briefer fault
+	// leaves the reserved nodes kept.
 	maxUnreadable = 20 * time.Second
 	// leaveTimeout bounds the clean-up when the sidecar stops.
 	leaveTimeout = 20 * time.Second
 	// abandonedProbeAge is the age at which a test Workload counts as left behind. A test takes about ten seconds.
 	abandonedProbeAge = 5 * time.Minute
-	// holdWriteTime is how long the delay may take to follow a hold's record. A delay that is missing after that is
-	// logged as lost.
+	// A hold is two writes: Dayahead's record on the Workload, and then the status that keeps it out of the queue.
+	// holdWriteTime is how long the second may take to follow. A status that is missing after that is logged as lost.
 	holdWriteTime = 2 * time.Second
 )
 
@@ -34,7 +34,8 @@ const (
 	// rivalsOutAfter is the wait between holding the rivals and freeing the GPUs. Kueue still tries a job that it was
 	// about to try when the hold came, and must find no room for that job.
 	rivalsOutAfter = 2 * time.Second
-	// admissionTimeout is how long Kueue has to admit a recipient, once the GPUs are free for it.
+	// admissionTimeout is how long Kueue has to admit a recipient, the job that a hand-over is for, once the GPUs are
+	// free.
 	admissionTimeout = 10 * time.Second
 	// A rival's hold ends by itself after rivalHoldBase, plus rivalHoldEach for each rival to allow for the writes.
 	// That matters only if the sidecar dies, since the rivals are released once the recipient is admitted.
@@ -49,8 +50,8 @@ const (
 	// for it.
 	failuresToDropPlaceholders = 2
 
-	// maxQueueForBackfill is the most waiting jobs with which reserved nodes are backfilled. Each hand-over may hold
-	// the whole queue, which a backfill is not worth in a long one.
+	// Reserved nodes are backfilled only while at most maxQueueForBackfill jobs wait. A backfill needs a hand-over,
+	// which may hold the whole queue, and in a long queue that costs more than it gains.
 	maxQueueForBackfill = 200
 )
 
@@ -59,7 +60,7 @@ const (
 	// quotaPlaceholderLead is how long before its window a reservation gets waiting placeholders, in a flavor where
 	// Kueue assigns no nodes. Such a placeholder takes any quota that comes free, so an earlier one would idle GPUs.
 	quotaPlaceholderLead = 30 * time.Minute
-	// placeholderRenewal is how long before a placeholder's time limit its successor is created.
+	// placeholderRenewal is how long before a placeholder's time limit its replacement is created.
 	placeholderRenewal = 10 * time.Second
 )
 
@@ -68,8 +69,8 @@ const (
 	// requeueAfterPause is how long a paused job stays out of the queue once its pods are gone, unless the plan
 	// starts it sooner.
 	requeueAfterPause = 2 * time.Minute
-	// maxWarningAge is how long after the end of its warning a job may still be evicted. Later, its checkpoint is too
-	// old and work would be lost.
+	// A pause first warns the pods, and gives them time for a checkpoint. maxWarningAge is how long after that time a
+	// job may still be evicted. Later, its checkpoint is too old and work would be lost.
 	maxWarningAge = time.Minute
 
 	// podCheckInterval is the time between two looks for an evicted job's pods. Pods that outlast their grace period
