@@ -48,7 +48,7 @@ type Sharing = settings.Sharing
 type RecurringBlock = settings.RecurringBlock
 
 // Rule gives defaults and permissions to the jobs that it matches. All rules that match apply, in
-// order, so a later one overrides an earlier one. Without rules every job may claim everything.
+// order, so a later one overrides an earlier one. Without rules a job's tags may ask for anything.
 type Rule = settings.Rule
 
 // Mode says how far Dayahead may go with a cluster, or with one kind of action on it.
@@ -66,10 +66,10 @@ const (
 	Autonomous = settings.Autonomous
 )
 
-// DefaultConfig plans 24 hours ahead every 30 minutes, and keeps the cycles of a month's report with as many to spare.
+// DefaultConfig plans 24 hours ahead every 30 minutes, and keeps about two months of cycles, twice what a monthly report needs.
 func DefaultConfig() Config { return settings.DefaultConfig() }
 
-// Kinds lists the kinds of action, the mildest first.
+// Kinds lists the kinds of action, from the least intrusive to the most.
 func Kinds() []model.ActionKind { return settings.Kinds() }
 
 // Cycle is all that one cycle read and made. It is shared, so do not change it.
@@ -137,9 +137,9 @@ const (
 	WriteRefused = journal.Refused
 	// WriteSkipped was not made: the write before it failed, or Dayahead stopped.
 	WriteSkipped = journal.Skipped
-	// WriteUnsure is a signal that may have been sent. It counts as sent.
+	// WriteUnsure is for a signal to pause that may or may not have been sent. It counts as sent.
 	WriteUnsure = journal.Unsure
-	// WriteHarm is no write, but harm that followed one. Its Field is "preemption" or "idle_reservation",
+	// WriteHarm marks an entry that records harm that followed a write. Its Field is "preemption" or "idle_reservation",
 	// and its Reason says what happened.
 	WriteHarm = journal.Harm
 )
@@ -176,7 +176,7 @@ const (
 // Why advice cannot be decided.
 var (
 	ErrNoAdvice = advice.ErrNoAdvice
-	// ErrNotOpen comes with what became of the advice.
+	// ErrNotOpen is wrapped in an error that says what became of the advice.
 	ErrNotOpen = advice.ErrNotOpen
 )
 

@@ -36,8 +36,9 @@ func (p *Planner) runCycle(ctx context.Context, c *Cycle) error {
 		return err
 	}
 	previous := p.previousPlan(ctx, c)
-	read := p.read(ctx, c, true)
+	read := p.read(ctx, c, true /* withEnded */)
 	p.executor.WatchForHarm(c.States, c.At)
+	// The meters measure the jobs' use of their GPUs in the background, while the plan is made.
 	awaitMeters := p.readers.Measure(ctx, c, p.cycles)
 	defer awaitMeters()
 	return p.makePlan(ctx, c, read, previous, solver.Options{Seed: p.config.Seed, Threads: p.config.Threads, Iterations: p.config.Iterations})
@@ -68,9 +69,10 @@ func (p *Planner) previousPlan(ctx context.Context, c *Cycle) startingPoint {
 	return startingPoint{stored.Snapshot, stored.Plan}
 }
 
-// read asks all clusters for their states, and adds those to the cycle. Only a cycle asks for ended jobs, since that loads the accounting.
+// read asks all clusters for their states, and adds those to the cycle.
+// withEnded also asks for ended jobs. Only a cycle sets it, since the query is a load on the cluster's accounting.
 func (p *Planner) read(ctx context.Context, c *Cycle, withEnded bool) fleet.Read {
-	states, failed := p.readers.All(ctx, p.timing.given, func(cluster string) time.Time {
+	states, failed := p.readers.All(ctx, p.stepTimes.calledAt, func(cluster string) time.Time {
 		if withEnded {
 			return p.tracker.EndedSince(cluster, c.At)
 		}
@@ -79,8 +81,8 @@ func (p *Planner) read(ctx context.Context, c *Cycle, withEnded bool) fleet.Read
 	for i := range states {
 		p.tracker.NoteRead(&states[i], c.At, withEnded)
 	}
-	p.data.NoteRead(states, c.At)
-	if err := p.data.Advance(ctx, p.clusters, c.At); err != nil {
+	p.datasets.NoteRead(states, c.At)
+	if err := p.datasets.Advance(ctx, p.clusters, c.At); err != nil {
 		c.Warnings = append(c.Warnings, fmt.Sprintf("copies are held up: %v", err))
 	}
 	c.States = states
@@ -98,13 +100,13 @@ func (p *Planner) makePlan(ctx context.Context, c *Cycle, read fleet.Read, previ
 	for _, cluster := range f.LeftOut {
 		leftOut = append(leftOut, fmt.Sprintf("cluster %s is left out: %s", cluster.ID, cluster.Reason))
 	}
-	// If no cluster is left, the fault may be this machine's clock. So stop before anything is forgotten by that clock.
+	// If every cluster is left out, this machine's clock may be wrong. Stop here, since step 2 drops records by their age.
 	if len(leftOut) == len(p.clusters) {
 		return errors.New(strings.Join(leftOut, "\n"))
 	}
 
 	// 2. Learn from the read, and gather all that the snapshot depends on.
-	data, copyWarnings, err := p.data.Locate(ctx, f)
+	data, copyWarnings, err := p.datasets.Locate(ctx, f)
 	if err != nil {
 		return err
 	}
@@ -136,7 +138,7 @@ func (p *Planner) makePlan(ctx context.Context, c *Cycle, read fleet.Read, previ
 	return nil
 }
 
-// record stores a cycle with what was learned from it, and shows the cycle even if that fails.
+// record stores a cycle with what was learned from it, and makes it the one that Latest returns even if storing fails.
 func (p *Planner) record(ctx context.Context, c *Cycle) error {
 	// A shutdown that cut the search short still leaves a plan worth keeping.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
@@ -154,7 +156,7 @@ func (p *Planner) record(ctx context.Context, c *Cycle) error {
 	return err
 }
 
-// recordTeams shows a cycle's report on the teams, and stores it with the books.
+// recordTeams makes a cycle's report on the teams the one that Teams returns, and stores it with the books.
 func (p *Planner) recordTeams(ctx context.Context, c *Cycle) error {
 	if !c.Planned {
 		return nil

@@ -123,7 +123,7 @@ func TestAClusterThatHangsHoldsUpOnlyOneStep(t *testing.T) {
 		other.hangs.Store(true)
 		assert.Equal(t, time.Duration(s.config.ReadTimeout), took())
 		for range 10 {
-			assert.LessOrEqual(t, took(), adapter.Hangs)
+			assert.LessOrEqual(t, took(), adapter.HungAfter)
 		}
 		assert.EqualValues(t, 3, other.reads.Load(), "reads do not pile up")
 		assert.NotNil(t, s.steering("gang").Reservation)

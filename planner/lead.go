@@ -12,17 +12,18 @@ import (
 
 // Why a planner cannot lead.
 var (
-	// ErrFollower comes with the name of the replica that does.
+	// ErrFollower says that another replica leads. It is wrapped in an error that names that replica.
 	ErrFollower = store.ErrFollower
 	// ErrStoreInUse is for a second sidecar on SQLite.
 	ErrStoreInUse = store.ErrInUse
 )
 
-// Lead does the work as the only one of the store's planners that may Step, or fails at once. From the
-// first call on, this planner writes to no cluster outside of it.
+// Lead makes this planner the leader, the only one of the store's planners that may Step, and calls work. It fails at once
+// if another planner leads. After the first call of Lead, this planner writes to clusters only while it is the leader.
 //
 // The work's context ends with ctx, or when the lead is being lost, and the error then says why.
-// Unless another replica carries on, leave is called next, for as long as nobody else can lead.
+// Unless another replica takes over, Lead then calls leave, for the caller's last writes to the clusters.
+// The context of leave lasts for as long as no other replica can become the leader.
 func (p *Planner) Lead(ctx context.Context, work func(context.Context) error, leave func(context.Context)) error {
 	term, err := p.store.Lead(ctx)
 	if err != nil {
@@ -31,21 +32,23 @@ func (p *Planner) Lead(ctx context.Context, work func(context.Context) error, le
 	defer term.Resign()
 	p.takeOver(ctx, term.Number)
 
-	lasting, cancel := p.store.WhileLeading(context.WithoutCancel(ctx))
+	untilTermEnds, cancel := p.store.WhileLeading(context.WithoutCancel(ctx))
 	defer cancel()
-	leading, release := p.store.WhileLeading(ctx)
+	// untilStopped ends with the term or with ctx. working also ends when the term winds up.
+	untilStopped, release := p.store.WhileLeading(ctx)
 	defer release()
-	working, stop := context.WithCancel(leading)
+	working, stop := context.WithCancel(untilStopped)
 	defer stop()
 	leaveOnce := sync.OnceFunc(func() {
-		if lasting.Err() == nil {
-			leave(lasting)
+		if untilTermEnds.Err() == nil {
+			leave(untilTermEnds)
 		}
 	})
-	// A step that waits for the store may outlast the term, and so is not waited for.
+	// A term winds up some seconds before it ends, if its lease cannot be renewed. Call leave then without waiting for
+	// work to return, since a step that waits for the store may outlast the term.
 	defer context.AfterFunc(term.WindingUp(), func() { stop(); leaveOnce() })()
 	err = work(working)
-	p.data.Stop()
+	p.datasets.Stop()
 
 	hasStandby := term.HasStandby()
 	if !hasStandby {
@@ -56,35 +59,37 @@ func (p *Planner) Lead(ctx context.Context, work func(context.Context) error, le
 	}
 	p.stepping.Lock()
 	defer p.stepping.Unlock()
-	err = errors.Join(err, p.tracker.SaveForecast(lasting))
+	err = errors.Join(err, p.tracker.SaveForecast(untilTermEnds))
 	if hasStandby {
 		term.Resign()
-		p.leaveUnlessSucceeded(context.WithoutCancel(ctx), leave)
+		p.leaveUnlessTakenOver(context.WithoutCancel(ctx), leave)
 	}
 	return err
 }
 
-// leaveUnlessSucceeded takes the lead back if it is not taken up, as when all replicas are stopped together.
-func (p *Planner) leaveUnlessSucceeded(ctx context.Context, leave func(context.Context)) {
-	const takesOver = 3 * time.Second
-	time.Sleep(takesOver)
+// leaveUnlessTakenOver gives a follower time to take over. If none does, as when all replicas are stopped together,
+// this planner takes the lead again and calls leave.
+func (p *Planner) leaveUnlessTakenOver(ctx context.Context, leave func(context.Context)) {
+	const timeToTakeOver = 3 * time.Second
+	time.Sleep(timeToTakeOver)
 	term, err := p.store.Lead(ctx)
 	if err != nil {
 		return
 	}
 	defer term.Resign()
-	lasting, cancel := p.store.WhileLeading(ctx)
+	untilTermEnds, cancel := p.store.WhileLeading(ctx)
 	defer cancel()
-	leave(lasting)
+	leave(untilTermEnds)
 }
 
-// takeOver makes a cycle due. If another has led since this planner did, all is loaded from the store again.
+// takeOver begins the term of the given number, and makes a cycle due. Unless this planner also led the term before,
+// it forgets what it has in memory, and loads that from the store again.
 func (p *Planner) takeOver(ctx context.Context, term int64) {
 	p.stepping.Lock()
 	defer p.stepping.Unlock()
-	ledLastTerm := p.term != 0 && term == p.term+1
-	p.term = term
-	p.timing.nextCycle = time.Time{}
+	ledLastTerm := p.lastLedTerm != 0 && term == p.lastLedTerm+1
+	p.lastLedTerm = term
+	p.stepTimes.nextCycle = time.Time{}
 	if ledLastTerm {
 		return
 	}
@@ -94,7 +99,7 @@ func (p *Planner) takeOver(ctx context.Context, term int64) {
 	}
 }
 
-// Follow fetches what the leader has stored, and tells it that this planner stands by. Call it each
+// Follow fetches what the leader has stored, and tells the leader that this planner stands by. Call Follow each
 // second between attempts to lead. Latest, LatestPlanned, NextCycle and all questions then go by the leader's plan.
 func (p *Planner) Follow(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
@@ -103,7 +108,7 @@ func (p *Planner) Follow(ctx context.Context) error {
 	defer p.stepping.Unlock()
 	err := cmp.Or(p.catchUp(ctx), p.store.StandBy(ctx))
 	if latest := p.cycles.Shown(); latest != nil {
-		p.timing.nextCycle = p.schedule.Next(latest.At)
+		p.stepTimes.nextCycle = p.schedule.Next(latest.At)
 	}
 	return err
 }
@@ -111,15 +116,16 @@ func (p *Planner) Follow(ctx context.Context) error {
 // catchUp makes all questions go by what the store has, and not by what this planner last made.
 func (p *Planner) catchUp(ctx context.Context) error {
 	p.shares.Store(nil)
-	if known := p.basis.Load(); known != nil && known.isOwn {
-		p.basis.Store(&basis{inputs: known.inputs})
+	// Give up this planner's own plan, but keep its inputs for a what-if that is asked while the store is down.
+	if cached := p.whatIfBasis.Load(); cached != nil && cached.isOwn {
+		p.whatIfBasis.Store(&basis{inputs: cached.inputs})
 	}
 	if err := p.cycles.CatchUp(ctx); err != nil {
 		return err
 	}
-	// Fetch a basis once, so that a what-if has an answer even if the store goes down before the first question.
-	if p.basis.Load() == nil {
-		_, _ = p.currentBasis(ctx) // Without one, the question itself tells of the failure.
+	// Fetch the plan and inputs for what-ifs once, so that they have an answer even if the store goes down before the first question.
+	if p.whatIfBasis.Load() == nil {
+		_, _ = p.currentBasis(ctx) // If this fails, a what-if tries again and reports the error.
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ import (
 	"dayahead/solver"
 )
 
-// Locations of the store.
+// Locations of the store: a SQLite file in the working directory, and a store that ends with the process.
 const (
 	DefaultStore = "dayahead.db"
 	InMemory     = store.InMemory
@@ -37,35 +37,44 @@ const (
 
 // Planner runs cycles and keeps them. It is safe for concurrent use.
 type Planner struct {
-	config   *Config
+	config *Config
+	// schedule gives the times of the cycles.
 	schedule cron.Schedule
 	clusters adapter.Clusters
 	store    *store.Store
-	solve    search.Solver
-	cycles   *cycle.Log
-	data     *datasets.Manager
+	// solve is the solver, or what a test puts in its place.
+	solve search.Solver
+	// cycles keeps the record of past cycles.
+	cycles *cycle.Log
+	// datasets knows at which sites the jobs' data lies, and has it copied between sites.
+	datasets *datasets.Manager
 
 	// shares is the last cycle's report on the teams. It is nil unless this planner ran that cycle.
 	shares atomic.Pointer[Shares]
-	// basis is what a what-if starts from. It is nil until there is a plan.
-	basis atomic.Pointer[basis]
+	// whatIfBasis is the plan, with its inputs, that a what-if question starts from. It is nil until there is a plan.
+	whatIfBasis atomic.Pointer[basis]
 
 	// stepping is held throughout a Step, and guards the fields below.
 	stepping sync.Mutex
-	// term is the last in which this planner led.
-	term int64
+	// lastLedTerm is the number of the last term in which this planner was the leader. It is zero if it has never led,
+	// and on SQLite, where terms have no numbers.
+	lastLedTerm int64
 	stages
 }
 
 // stages is what one step leaves to the next. Each stage stores what must outlive the process, and loads it when it is first needed.
 type stages struct {
-	timing   timing
-	readers  *read.Readers
-	tracker  *tracking.Tracker
+	// stepTimes says when the next cycle and the next tick are due.
+	stepTimes stepTimes
+	readers   *read.Readers
+	// tracker remembers what earlier reads showed: run times, the teams' hours, pauses and spending.
+	tracker *tracking.Tracker
+	// executor makes the writes to the clusters.
 	executor *execute.Executor
 	advice   *advice.Keeper
-	room     follow.RoomWatch
-	// current is nil until this planner has made a plan.
+	// freedGPUs notices GPUs that come free between two ticks, which can call for a replan.
+	freedGPUs follow.FreedGPUWatch
+	// current is the current plan. It is nil until this planner has made one.
 	current *follow.Plan
 }
 
@@ -78,11 +87,11 @@ func (p *Planner) resetStages() {
 		executor: executor,
 		advice:   advice.NewKeeper(p.config, p.store, p.clusters, executor),
 	}
-	p.data.Forget()
+	p.datasets.Forget()
 }
 
-// New opens the store, which is the path of a SQLite file (DefaultStore if empty), InMemory or a
-// postgres:// URL. A planner without clusters can only look at stored cycles.
+// New opens the store and returns a planner on it. storeURL is the path of a SQLite file (DefaultStore if empty),
+// InMemory or a postgres:// URL. A planner without clusters can only look at stored cycles.
 func New(ctx context.Context, config Config, storeURL string, clusters ...Cluster) (*Planner, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
@@ -94,15 +103,15 @@ func New(ctx context.Context, config Config, storeURL string, clusters ...Cluste
 	if err := naming.CheckClusters(adapter.Clusters(clusters).Names()); err != nil {
 		return nil, err
 	}
-	config.Tick = min(config.Tick, config.Policy.Slot) // What is planned for a slot is carried out within it.
+	config.Tick = min(config.Tick, config.Policy.Slot) // With a tick in every slot, what is planned for a slot is done in it.
 	s, err := store.Open(ctx, cmp.Or(storeURL, DefaultStore))
 	if err != nil {
 		return nil, err
 	}
-	data := datasets.New(&config, s)
+	datasetManager := datasets.New(&config, s)
 	p := &Planner{
-		config: &config, schedule: schedule, clusters: data.WithCopies(clusters),
-		store: s, solve: solver.Solve, cycles: cycle.NewLog(s), data: data,
+		config: &config, schedule: schedule, clusters: datasetManager.AddCopyingToWriters(clusters),
+		store: s, solve: solver.Solve, cycles: cycle.NewLog(s), datasets: datasetManager,
 	}
 	p.resetStages()
 	return p, nil
@@ -114,10 +123,10 @@ func (p *Planner) Close() error {
 	defer p.stepping.Unlock()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	p.data.Stop()
+	p.datasets.Stop()
 	err := p.tracker.SaveForecast(ctx)
 	if errors.Is(err, store.ErrDeposed) {
-		err = nil // The next leader learns it again from the accounting.
+		err = nil // Only the leader may save. The next leader learns the run times again from the accounting.
 	}
 	return errors.Join(err, p.store.Close())
 }

@@ -21,7 +21,7 @@ func (p *Planner) LatestPlanned(ctx context.Context) (*Cycle, error) {
 	return p.cycles.LatestPlanned(ctx)
 }
 
-// Standing returns the last cycle with a plan, or what a later tick has made of it. It fails with ErrNoCycle.
+// Standing returns the current plan: the last cycle with a plan, or the last replan since. It fails with ErrNoCycle if there is none.
 func (p *Planner) Standing(ctx context.Context) (*Cycle, error) {
 	return p.cycles.Current(ctx)
 }
@@ -51,7 +51,7 @@ func (p *Planner) AllAdvice(ctx context.Context, page Page) ([]Advice, error) {
 	return advice.List(ctx, p.store, page)
 }
 
-// Advice returns one piece, or ErrNoAdvice.
+// Advice returns one piece of advice, or ErrNoAdvice.
 func (p *Planner) Advice(ctx context.Context, id int64) (Advice, error) {
 	return advice.Get(ctx, p.store, id)
 }
@@ -65,7 +65,7 @@ func (p *Planner) Teams(ctx context.Context) (*Shares, error) {
 }
 
 // Why explains a job of the latest plan. It reaches no scheduler and changes nothing.
-// The cluster's name may be left out of an id that only one has. It fails with ErrNoCycle or ErrNoJob.
+// A job's ID needs no cluster prefix if only one cluster has that ID. It fails with ErrNoCycle or ErrNoJob.
 func (p *Planner) Why(ctx context.Context, job string) (*Explanation, error) {
 	return explain.Why(ctx, p.cycles, p.store, job)
 }

@@ -19,7 +19,7 @@ import (
 
 // beginSteering keeps other processes from steering until release is called, and brings the journal and the advice up to date.
 func (p *Planner) beginSteering(ctx context.Context, now time.Time) (release func(), err error) {
-	step := execute.Step{Given: p.timing.given, Began: time.Now(), Stalled: p.readers.Stalled, Approval: p.advice.Approval, OnPause: p.notePause}
+	step := execute.Step{CalledAt: p.stepTimes.calledAt, Began: time.Now(), Stalled: p.readers.Stalled, Approval: p.advice.Approval, OnPause: p.notePause}
 	if release, err = p.store.Lock(ctx); err != nil {
 		return nil, err
 	}
@@ -36,7 +36,8 @@ func (p *Planner) beginSteering(ctx context.Context, now time.Time) (release fun
 	return release, nil
 }
 
-// notePause is [execute.Step.OnPause].
+// notePause records that a job was sent the signal to pause, for the sake of successor. justNow is false for an earlier
+// signal that was found in the journal. It is the callback [execute.Step.OnPause].
 func (p *Planner) notePause(job model.JobID, at time.Time, successor string, justNow bool) {
 	p.tracker.Pauses().Add(job, at, successor)
 	if justNow {
@@ -52,6 +53,7 @@ func (p *Planner) levers(c *Cycle) adapter.Levers {
 	levers := p.clusters.Levers(c.States)
 	levers.Barred = p.executor.Barred(c.At)
 	maps.Copy(levers.Barred, p.advice.Rejected())
+	// Headroom belongs to no job, so harm by it turns it off for the whole cluster.
 	for cluster, kinds := range levers.Unavailable {
 		if p.executor.DidHarm(observed.LeverOf(model.HeadroomOf(cluster), model.ActionHeadroom)) {
 			levers.Unavailable[cluster] = append(kinds, model.ActionHeadroom)
@@ -60,7 +62,8 @@ func (p *Planner) levers(c *Cycle) adapter.Levers {
 	return levers
 }
 
-// writable returns the states of the steered clusters that were read beyond doubt and are in the current plan.
+// writable returns the states of the clusters that this step may write to. Such a cluster is steered and in the current plan,
+// its list of nodes was read and not guessed from its jobs, and the journal is reconciled with it.
 func (p *Planner) writable(c *Cycle) []*model.State {
 	var states []*model.State
 	for i := range c.States {
@@ -83,8 +86,9 @@ func (p *Planner) view(c *Cycle, fresh bool) steer.View {
 
 // steer carries out the actions that are due and permitted, and offers the others as advice.
 func (p *Planner) steer(ctx context.Context, c *Cycle, v steer.View, isCycle bool) error {
-	// A read or a search that was cut short is nothing to judge approvals by.
-	if err := cmp.Or(ctx.Err(), times.CheckClock(p.timing.given)); err != nil {
+	// Stop if the step was cancelled or the clock was set. The read or the plan may then be incomplete,
+	// and would make approved advice look stale.
+	if err := cmp.Or(ctx.Err(), times.CheckClock(p.stepTimes.calledAt)); err != nil {
 		return err
 	}
 	var errJournal error
@@ -98,7 +102,7 @@ func (p *Planner) steer(ctx context.Context, c *Cycle, v steer.View, isCycle boo
 
 	// 1. Let through the approved advice that the plan still asks for.
 	errAdvice := p.advice.AdmitApproved(ctx, v, states)
-	// 2. Work out the moves that need no further approval, and keep those that the cycle's calls allow.
+	// 2. Work out the moves that need no further approval, and keep those that fit into what is left of calls_per_cycle.
 	wanted := p.executor.Wanted(steer.Moves(p.advice.Permitted(v)), states, c.At)
 	moves := p.executor.Affordable(wanted, v, p.advice.IsApprovedNow)
 	// 3. Write, and say what came of the approved advice.
@@ -107,11 +111,11 @@ func (p *Planner) steer(ctx context.Context, c *Cycle, v steer.View, isCycle boo
 	if errors.Is(errWrite, execute.ErrHalted) || ctx.Err() != nil {
 		return errors.Join(errJournal, errAdvice, ctx.Err())
 	}
-	// 4. Let go of the jobs that have ended, and put off the dead-man switches.
+	// 4. Release the levers of the jobs that have ended, and put off the dead-man switches.
 	if isCycle {
 		errWrite = errors.Join(errWrite, p.executor.Tidy(ctx, states, c.At))
 	}
-	errSwitch := p.executor.Postpone(ctx, states, c.At, isCycle)
+	errSwitch := p.executor.PostponeSwitches(ctx, states, c.At, isCycle)
 	// 5. Offer what needs approval.
 	return errors.Join(errJournal, errWrite, errSwitch, errAdvice, p.advice.Offer(ctx, v, p.tracker.Pauses(), isCycle))
 }

@@ -9,31 +9,32 @@ import (
 	"dayahead/planner/internal/times"
 )
 
-// timing says when the next cycle and tick are due.
-type timing struct {
+// stepTimes says when the next cycle and tick are due.
+type stepTimes struct {
 	lastCycle, nextCycle, nextTick time.Time
-	// given is the time that the last Step or Undo was called with, with its monotonic reading.
-	given time.Time
-	// retry is how long a planner that steers waits to try again for its first plan. It doubles with each failure.
-	retry time.Duration
+	// calledAt is the time that the last Step or Undo was called with. It keeps its monotonic reading, by which a stage
+	// can tell whether the machine's clock was set during the step.
+	calledAt time.Time
+	// retryDelay is how long a planner that steers, and has no plan yet, waits after a failed cycle. It doubles with each failure.
+	retryDelay time.Duration
 }
 
-// longestRetry bounds timing.retry.
+// longestRetry bounds stepTimes.retryDelay.
 const longestRetry = time.Hour
 
 // Step runs a cycle if one is due, as it is at the first call or on request, and returns when to call again.
-// Between cycles, a planner that steers runs a tick, and does so at once for a decision on advice.
-// An error says that the cycle has no plan, could not be stored or could not steer; next holds even then.
+// Between cycles, a planner that steers runs a tick, at once if a person has decided on advice.
+// An error says that the cycle has no plan, could not be stored or could not steer; next is valid even then.
 // A cluster that is left out is no error here, but is among the cycle's Errors.
 func (p *Planner) Step(ctx context.Context, now time.Time) (next time.Time, err error) {
 	p.stepping.Lock()
 	defer p.stepping.Unlock()
-	t, steers := &p.timing, p.clusters.AnySteered()
+	t, steers := &p.stepTimes, p.clusters.AnySteered()
 
 	// 1. See what is due. A clock that was set back must not stop cycles and ticks until it has caught up.
 	requested := p.takeRequests(ctx, now)
-	clockSetBack := now.Round(0).Before(t.given)
-	t.given = now
+	clockSetBack := now.Round(0).Before(t.calledAt)
+	t.calledAt = now
 	now = now.Round(0) // A monotonic reading would hide that the clock was set.
 	cycleDue := !now.Before(t.nextCycle) || clockSetBack
 	tickDue := steers && p.current != nil && (requested || !now.Before(t.nextTick))
@@ -78,19 +79,20 @@ func (p *Planner) Step(ctx context.Context, now time.Time) (next time.Time, err 
 	// 5. Store the cycle, and steer by its plan.
 	err = errors.Join(err, p.record(ctx, c))
 	if err == nil && steers {
-		err = panics.Catch(func() error { return p.steer(ctx, c, p.view(c, true), true) })
+		err = panics.Catch(func() error { return p.steer(ctx, c, p.view(c, true /* fresh */), true /* isCycle */) })
 	}
 	return p.nextDue(), err
 }
 
 func (p *Planner) scheduleAfterCycle(now time.Time) {
-	t := &p.timing
+	t := &p.stepTimes
 	t.lastCycle, t.nextCycle = now, p.schedule.Next(now)
 	p.executor.ResetCalls()
-	// No tick runs without a plan, so nothing would follow up on what is in force, or put off the dead-man switch.
+	// If there is still no plan, try again soon. Ticks need a plan, and only steering follows up on the writes in force
+	// and puts off the dead-man switch.
 	if p.clusters.AnySteered() && p.current == nil {
-		t.retry = min(max(2*t.retry, time.Duration(p.config.Tick)), longestRetry)
-		t.nextCycle = times.Earliest(t.nextCycle, now.Add(t.retry))
+		t.retryDelay = min(max(2*t.retryDelay, time.Duration(p.config.Tick)), longestRetry)
+		t.nextCycle = times.Earliest(t.nextCycle, now.Add(t.retryDelay))
 	}
 }
 
@@ -98,13 +100,13 @@ func (p *Planner) scheduleAfterCycle(now time.Time) {
 func (p *Planner) NextCycle() time.Time {
 	p.stepping.Lock()
 	defer p.stepping.Unlock()
-	return p.timing.nextCycle
+	return p.stepTimes.nextCycle
 }
 
 // nextDue returns when the next cycle or tick is due.
 func (p *Planner) nextDue() time.Time {
 	if p.clusters.AnySteered() && p.current != nil {
-		return times.Earliest(p.timing.nextCycle, p.timing.nextTick)
+		return times.Earliest(p.stepTimes.nextCycle, p.stepTimes.nextTick)
 	}
-	return p.timing.nextCycle
+	return p.stepTimes.nextCycle
 }

@@ -12,20 +12,23 @@ import (
 // ErrNoStore says that no planner has used a location yet.
 var ErrNoStore = store.ErrNoStore
 
-// StoreIsFile reports whether a store's location is the path of a SQLite file. Any other may hold a password.
+// StoreIsFile reports whether a store's location is the path of a SQLite file. Any other location may hold a password.
 func StoreIsFile(location string) bool { return store.IsFile(location) }
 
 // FindStore returns [ErrNoStore] where [New] would create a store. It changes nothing.
 func FindStore(ctx context.Context, location string) error { return store.Find(ctx, location) }
 
-// StoreCondition is how a store stands.
+// StoreCondition is what InspectStore found out about a store.
 type StoreCondition struct {
-	// Name holds no password.
+	// Name is the store's location, without any password.
 	Name string
-	// Schema is zero for a store that is yet to be made. New brings it to Known.
+	// Schema is the version of the store's schema, or zero for a store that is yet to be made. Known is the latest
+	// version that this Dayahead has, to which New upgrades the store.
 	Schema, Known int
-	Cycles        int
-	Bytes         int64
+	// Cycles counts the stored cycles.
+	Cycles int
+	// Bytes is the size of the SQLite file, or of Dayahead's tables in PostgreSQL.
+	Bytes int64
 }
 
 // InspectStore fails if a planner could not open a store or write to it. It changes nothing.
@@ -38,7 +41,7 @@ func InspectStore(ctx context.Context, location string) (StoreCondition, error) 
 type BackupContents struct {
 	// At is when it was taken.
 	At time.Time `json:"at"`
-	// Rows counts them by table.
+	// Rows has the number of rows in each table.
 	Rows map[string]int `json:"rows"`
 }
 
@@ -49,8 +52,8 @@ func Backup(ctx context.Context, location string, to io.Writer, now time.Time) (
 	return BackupContents(contents), err
 }
 
-// Restore fills a store that holds no data, of either database, wholly or not at all. It leaves steering
-// halted in someone's name until [Planner.Resume], since the journal may be behind the clusters.
+// Restore fills an empty store, SQLite or PostgreSQL, from a backup, wholly or not at all. It leaves steering
+// halted in the name of who until [Planner.Resume], since the journal may be behind the clusters.
 func Restore(ctx context.Context, location string, from io.Reader, who string, now time.Time) (BackupContents, error) {
 	if location == InMemory {
 		return BackupContents{}, errors.New("a store in memory would be gone at once; name a file or a postgres:// URL")

@@ -9,8 +9,8 @@ import (
 	"dayahead/planner/internal/store"
 )
 
-// Undo halts steering by this store, in any process, until Resume. It waits for a step under way,
-// takes back all that is in force, and removes the dead-man switches. What a person has set stands.
+// Undo halts steering in every process that uses this store, until Resume. It waits for a step under way,
+// takes back all that is in force, and removes the dead-man switches. A value that a person has set since is left as it is.
 func (p *Planner) Undo(ctx context.Context, who string, now time.Time) ([]Undone, error) {
 	if strings.TrimSpace(who) == "" {
 		return nil, errors.New("an undo needs the name of who asks for it")
@@ -20,7 +20,7 @@ func (p *Planner) Undo(ctx context.Context, who string, now time.Time) ([]Undone
 	}
 	p.stepping.Lock()
 	defer p.stepping.Unlock()
-	p.timing.given = now
+	p.stepTimes.calledAt = now
 	release, err := p.beginSteering(ctx, now)
 	if err != nil {
 		return nil, err

@@ -32,25 +32,25 @@ func (p *Planner) WhatIf(ctx context.Context, q Question) (*Answer, error) {
 	return explain.WhatIf(ctx, p.solve, b.cycle, b.inputs, q)
 }
 
-// showBasis lets what-ifs start from the plan that this planner has just made and shown.
+// showBasis lets what-ifs start from the plan that this planner has just made and put in p.cycles.
 func (p *Planner) showBasis(ctx context.Context) {
-	if c, err := p.cycles.Current(ctx); err == nil { // A plan that was just shown is in memory.
-		p.basis.Store(&basis{c, p.current.Maker.Inputs, true})
+	if c, err := p.cycles.Current(ctx); err == nil { // That plan is in memory, so no error is expected.
+		p.whatIfBasis.Store(&basis{c, p.current.Maker.Inputs, true /* isOwn */})
 	}
 }
 
 // currentBasis returns this planner's own basis, or else that of the plan that another process has made.
 func (p *Planner) currentBasis(ctx context.Context) (*basis, error) {
-	known := p.basis.Load()
-	if known != nil && known.isOwn {
-		return known, nil
+	cached := p.whatIfBasis.Load()
+	if cached != nil && cached.isOwn {
+		return cached, nil
 	}
 	c, err := p.cycles.Current(ctx)
 	switch {
 	case err != nil:
 		return nil, err
-	case known != nil && known.cycle == c:
-		return known, nil
+	case cached != nil && cached.cycle == c:
+		return cached, nil
 	case len(c.States) == 0:
 		return nil, fmt.Errorf("cycle %d is stored without its states: %w", c.ID, ErrNoCycle)
 	}
@@ -59,23 +59,24 @@ func (p *Planner) currentBasis(ctx context.Context) (*basis, error) {
 		return nil, err
 	}
 	inputs, err := p.storedInputs(ctx, c, f)
-	if err != nil && known == nil {
+	if err != nil && cached == nil {
 		return nil, err
 	}
-	if err != nil { // While the store is down, what it last said will do.
-		inputs = known.inputs
+	if err != nil { // While the store is down, use the inputs that were last read from it.
+		inputs = cached.inputs
 		inputs.Fleet = f
 	}
 	b := &basis{cycle: c, inputs: inputs}
-	p.basis.CompareAndSwap(known, b)
+	p.whatIfBasis.CompareAndSwap(cached, b)
 	return b, nil
 }
 
-// storedInputs has all that the leader went by, except which levers it has backed off from.
+// storedInputs rebuilds from the store the inputs of the leader's snapshot. Only the back-offs are missing, since they are not stored.
 func (p *Planner) storedInputs(ctx context.Context, c *Cycle, f *fleet.Fleet) (draft.Inputs, error) {
 	facts, errFacts := tracking.StoredFacts(ctx, p.config, p.store)
-	data, errData := p.data.Stored(ctx, f)
+	data, errData := p.datasets.Stored(ctx, f)
 	barred, errHarms := execute.StoredHarms(ctx, p.store)
+	// This keeper only reads the rejections, and so needs no executor.
 	decisions := advice.NewKeeper(p.config, p.store, p.clusters, nil)
 	errAdvice := decisions.Load(ctx)
 	maps.Copy(barred, decisions.Rejected())

@@ -19,7 +19,7 @@ type Cluster struct {
 	Writer Writer
 	// Modes gives the mode of each kind of action. A kind that the map leaves out is not taken. A nil map makes all kinds autonomous.
 	Modes map[model.ActionKind]settings.Mode
-	// Unproven, if set, reports whether a kind of action has yet to be shown to work. Until then it is only advised.
+	// Unproven, if set, reports whether a kind of action has yet to be shown to work. Such a kind needs approval even in autonomous mode.
 	Unproven func(model.ActionKind) bool
 	// Guard is nil for a cluster that needs none, such as a simulated one.
 	Guard Guard
@@ -51,7 +51,8 @@ type Writer interface {
 type Guard interface {
 	// Recall tells the cluster's reader and writer which changes are in force, on all clusters.
 	Recall(inForce []model.Change)
-	// Arm sets the dead-man switch: the cluster takes back these changes and the recalled ones at the given time, unless Arm is called again before.
+	// Arm sets the dead-man switch: at the given time, the cluster takes back these changes and those last given to Recall.
+	// A later call of Arm replaces the switch.
 	Arm(ctx context.Context, inForce []model.Change, at time.Time) error
 }
 

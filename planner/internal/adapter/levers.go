@@ -11,7 +11,7 @@ import (
 // Levers says which levers Dayahead may use on the steered clusters at one moment. A plan relies on no others.
 // The zero value is for a planner that steers no cluster.
 type Levers struct {
-	// Unavailable has each steered cluster, with the kinds of action that it cannot or may not take.
+	// Unavailable has an entry for each steered cluster: the kinds of action that it does not support, or that its modes forbid.
 	Unavailable map[string][]model.ActionKind
 	// Barred has single jobs' levers that are off: rejected by a person, backed off after refusals, or blamed for harm.
 	Barred map[observed.Lever]bool

@@ -2,5 +2,5 @@ package adapter
 
 import "time"
 
-// Hangs is how long a call must take before its failure means that the cluster does not answer. A refusal comes sooner.
-const Hangs = 3 * time.Second
+// HungAfter is how long a call must take before its failure means that the cluster does not answer. A refusal comes sooner.
+const HungAfter = 3 * time.Second

@@ -40,10 +40,11 @@ type Advice struct {
 	Title  string `json:"title"`
 	Reason string `json:"reason"`
 	// Gain is how much lower the plan's cost is with this advice than without. What the Losers lose is already deducted.
-	Gain     float64        `json:"gain"`
-	Losers   []Loser        `json:"losers,omitzero"`
-	Actions  []model.Action `json:"actions"`
-	Commands []string       `json:"commands"`
+	Gain    float64        `json:"gain"`
+	Losers  []Loser        `json:"losers,omitzero"`
+	Actions []model.Action `json:"actions"`
+	// Commands are the command lines that the actions would run, for a person to read.
+	Commands []string `json:"commands"`
 	// Covers lists the levers that an approval lets Dayahead set from then on, without asking again. The first is for the job that gains.
 	Covers    []Cover   `json:"covers,omitzero"`
 	Made      time.Time `json:"made"`
@@ -58,9 +59,10 @@ type Loser struct {
 	Job    string `json:"job"`
 	User   string `json:"user,omitzero"`
 	Paused bool   `json:"paused,omitzero"`
-	// Delay is how much later it ends. It is zero if it then ends past the horizon.
+	// Delay is how much later the job ends with the advice. It is zero if the job then ends past the horizon.
 	Delay model.Duration `json:"delay,omitzero"`
-	Cost  float64        `json:"cost"`
+	// Cost is how much the job's cost in the plan rises.
+	Cost float64 `json:"cost"`
 }
 
 // Cover lets Dayahead keep some levers of a job up to date until its next start.

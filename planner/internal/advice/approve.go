@@ -70,8 +70,9 @@ func (jobs jobsByKey) decisionStillApplies(a *Advice) bool {
 	return jobs[observed.KeyOf(a.For)] != nil
 }
 
-// AdmitApproved comes before a step's writes. It retires the advice that is stale or no longer applies. If the plan is fresh,
-// it admits the approved advice that the plan still asks for, so that this step carries it out.
+// AdmitApproved comes before a step's writes. It closes the advice that is stale or no longer applies. If the plan was made
+// from this step's read (v.Fresh), it also lets this step carry out the approved advice that the plan still asks for.
+// states are those of the clusters that may be written to.
 func (k *Keeper) AdmitApproved(ctx context.Context, v steer.View, states []*model.State) (err error) {
 	if len(k.live) == 0 {
 		return nil
@@ -84,17 +85,17 @@ func (k *Keeper) AdmitApproved(ctx context.Context, v steer.View, states []*mode
 			err = errors.Join(err, k.markApplied(ctx, a)) // A crash came after the pause, and before the advice was marked.
 		}
 		decided := a.State == Applied || a.State == Rejected
-		read := slices.ContainsFunc(states, func(s *model.State) bool { return s.Cluster == a.For.Cluster })
-		why := jobs.whyStale(a, v.Now)
+		isWritable := slices.ContainsFunc(states, func(s *model.State) bool { return s.Cluster == a.For.Cluster })
+		staleReason := jobs.whyStale(a, v.Now)
 		switch {
-		case !read && !decided:
+		case !isWritable && !decided:
 			err = errors.Join(err, k.retire(ctx, a, Stale, "cluster "+a.For.Cluster+" cannot be read or steered"))
 		case decided:
-			if read && !jobs.decisionStillApplies(a) {
+			if isWritable && !jobs.decisionStillApplies(a) {
 				err = errors.Join(err, k.retire(ctx, a, a.State, a.Detail))
 			}
-		case why != "":
-			err = errors.Join(err, k.retire(ctx, a, Stale, why))
+		case staleReason != "":
+			err = errors.Join(err, k.retire(ctx, a, Stale, staleReason))
 		case a.State == Approved && v.Fresh:
 			approved = append(approved, a)
 		}
@@ -109,8 +110,8 @@ func (k *Keeper) AdmitApproved(ctx context.Context, v steer.View, states []*mode
 	return err
 }
 
-// admit lets this step carry out approved advice, if one of the fresh proposals asks for the same. The advice stays
-// Approved in the store until CloseApproved, so that after a crash it is checked again.
+// admit lets this step carry out approved advice, if it matches a proposal: advice that the present plan would offer.
+// The advice stays Approved in the store until CloseApproved, so that after a crash it is checked again.
 func (k *Keeper) admit(ctx context.Context, a *Advice, proposals []Advice) error {
 	i := slices.IndexFunc(proposals, func(b Advice) bool { return observed.KeyOf(b.For) == observed.KeyOf(a.For) })
 	switch {
@@ -128,8 +129,8 @@ func (k *Keeper) admit(ctx context.Context, a *Advice, proposals []Advice) error
 }
 
 // CloseApproved comes after a step's writes, and stores what came of the advice that AdmitApproved admitted.
-// wanted are the moves that steering asked for, and made those that the cycle's calls allowed. failed and errRun are the results of the
-// executor's Run. Advice whose run was cut off before any pause stays Approved for the next step.
+// wanted are the moves that steering asked for, and made those that fitted into calls_per_cycle. failed and errRun are the results of the
+// executor's Run. Advice whose writes were cut off before any pause stays Approved for the next step.
 func (k *Keeper) CloseApproved(ctx context.Context, wanted, made []steer.Move, failed map[observed.Key]error, errRun error) (err error) {
 	for job, a := range k.approvedNow {
 		delete(k.approvedNow, job)
@@ -157,10 +158,10 @@ func (k *Keeper) CloseApproved(ctx context.Context, wanted, made []steer.Move, f
 	return err
 }
 
-// markApplied stores advice as Applied. It stays live, since its Covers go on permitting writes.
+// markApplied stores advice as Applied. It stays among the live advice, which later steps load, since its Covers go on permitting writes.
 func (k *Keeper) markApplied(ctx context.Context, a *Advice) error {
 	a.State = Applied
 	k.addApprovals(a)
-	_, err := k.store.ChangeAdvice(context.WithoutCancel(ctx), a.toRow(true), string(Approved))
+	_, err := k.store.ChangeAdvice(context.WithoutCancel(ctx), a.toRow(true /* live */), string(Approved))
 	return err
 }

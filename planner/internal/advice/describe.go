@@ -12,21 +12,22 @@ import (
 	"dayahead/planner/internal/steer"
 )
 
-// describe gives a proposal its title, its reason and its Covers. unapproved are the kinds of its actions that need approval.
-// The title names the most drastic of those. The Covers also have the levers that will be needed later, so that
+// describe gives a proposal its title, its reason and its Covers, the levers that an approval permits.
+// unapproved are the kinds of its actions that need approval. The title names a pause if there is one, and otherwise
+// the most intrusive of those kinds. The Covers also have the levers that will be needed later, so that
 // one approval is enough: approving a pause, for example, permits the boost and reservation that start the paused job again.
 func (k *Keeper) describe(a *Advice, unapproved []model.ActionKind, jobs jobsByKey, pools map[string]cycle.SitedPool) {
-	byMildness := func(a, b model.ActionKind) int {
+	leastIntrusiveFirst := func(a, b model.ActionKind) int {
 		return slices.Index(settings.Kinds(), a) - slices.Index(settings.Kinds(), b)
 	}
 	j := jobs[observed.KeyOf(a.For)]
 	pausedJobs := a.pausedJobs()
-	mainKind := slices.MaxFunc(unapproved, byMildness)
+	mainKind := slices.MaxFunc(unapproved, leastIntrusiveFirst)
 	restartKinds := []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement}
 	if pausedJobs != nil {
 		mainKind = model.ActionPause
 	}
-	kinds := slices.Compact(slices.SortedFunc(slices.Values(unapproved), byMildness))
+	coveredKinds := slices.Compact(slices.SortedFunc(slices.Values(unapproved), leastIntrusiveFirst))
 	name := j.Planned.ID
 	switch mainKind {
 	case model.ActionPause:
@@ -34,19 +35,19 @@ func (k *Keeper) describe(a *Advice, unapproved []model.ActionKind, jobs jobsByK
 		for _, id := range pausedJobs {
 			names = append(names, jobs[observed.KeyOf(id)].Planned.ID)
 		}
-		kinds = restartKinds
+		coveredKinds = restartKinds
 		a.Title = "pause job " + strings.Join(names, ", job ")
 		if !a.pausesItself() {
 			a.Title += " to start job " + name
 		}
 	case model.ActionCopy:
-		kinds = []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionPlacement, model.ActionCopy}
+		coveredKinds = []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionPlacement, model.ActionCopy}
 		a.Title = "copy the data of job " + name + ", and then place it in " + j.Entry.Pool
 	case model.ActionReservation:
-		kinds = restartKinds
+		coveredKinds = restartKinds
 		a.Title = "reserve nodes in " + j.Entry.Pool + " for job " + name
 	case model.ActionPlacement:
-		kinds = []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionPlacement}
+		coveredKinds = []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionPlacement}
 		a.Title = "place job " + name
 		if j.Entry.Pool != "" {
 			a.Title += " in " + j.Entry.Pool
@@ -56,17 +57,17 @@ func (k *Keeper) describe(a *Advice, unapproved []model.ActionKind, jobs jobsByK
 	case model.ActionPriority:
 		a.Title = "raise the priority of job " + name
 	}
-	if slices.Contains(unapproved, model.ActionReservation) && !slices.Contains(kinds, model.ActionReservation) {
-		kinds = append(kinds, model.ActionReservation)
+	if slices.Contains(unapproved, model.ActionReservation) && !slices.Contains(coveredKinds, model.ActionReservation) {
+		coveredKinds = append(coveredKinds, model.ActionReservation)
 	}
 	if slices.Contains(unapproved, model.ActionCopy) && mainKind == model.ActionPause {
-		kinds = append(slices.Clip(kinds), model.ActionCopy)
+		coveredKinds = append(slices.Clip(coveredKinds), model.ActionCopy)
 	}
 	a.Reason = a.Actions[slices.IndexFunc(a.Actions, func(x model.Action) bool { return x.Kind == mainKind })].Reason
 	if deadline := j.Planned.Deadline; !deadline.IsZero() {
 		a.Reason += "; job " + name + " is due at " + deadline.UTC().Format("Jan 2 15:04 MST")
 	}
-	a.Covers = []Cover{k.coverOf(j, kinds)}
+	a.Covers = []Cover{k.coverOf(j, coveredKinds)}
 	for _, id := range pausedJobs {
 		if observed.KeyOf(id) != observed.KeyOf(a.For) {
 			// Renting GPUs for a paused job needs an approval of its own.

@@ -15,7 +15,7 @@ import (
 //
 //   - those with a gain above zero;
 //   - those that keep a booking, whatever they cost; and
-//   - reservations with a gain of zero whose job is on time, since they insure a start that a scheduler may fail to keep.
+//   - reservations with a gain of zero whose job is on time, since without one the scheduler may give the nodes away.
 func worthOffering(v steer.View, proposals []Advice) ([]Advice, error) {
 	if len(proposals) == 0 {
 		return nil, nil
@@ -45,7 +45,8 @@ func worthOffering(v steer.View, proposals []Advice) ([]Advice, error) {
 		}
 		reserves := slices.ContainsFunc(a.Actions, func(x model.Action) bool { return x.Kind == model.ActionReservation })
 		late := !job.Deadline.IsZero() && jobs[observed.KeyOf(a.For)].Entry.End.After(job.Deadline)
-		// A booked start or pause is a promise, and is kept at any price.
+		// A booked start or pause is a promise, and is kept at any price. An early booking is no promise yet.
+		// A running job's entry has a Reason if the pause is forced, as by a booking or a drain.
 		promised := job.Booked != nil && !job.Booked.Early || job.Running != nil && jobs[observed.KeyOf(a.For)].Entry.Reason != ""
 		a.Gain = cents(verdict.Gain)
 		if a.Gain > 0 || promised || a.Gain == 0 && reserves && !late {

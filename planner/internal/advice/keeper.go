@@ -14,7 +14,8 @@ import (
 	"dayahead/planner/internal/store"
 )
 
-// Keeper holds the leader's live advice, and says which levers people have approved or rejected. It is not safe for concurrent use.
+// Keeper holds the advice that the leader still needs, and says which levers people have approved or rejected.
+// It is not safe for concurrent use.
 type Keeper struct {
 	config   *settings.Config
 	store    *store.Store
@@ -55,8 +56,8 @@ func (k *Keeper) Load(ctx context.Context) error {
 			k.addApprovals(a)
 		}
 		if a.State == Rejected {
-			for _, at := range a.leversBarredByRejection() {
-				k.rejected[at] = true
+			for _, lever := range a.leversBarredByRejection() {
+				k.rejected[lever] = true
 			}
 		}
 	}
@@ -66,9 +67,9 @@ func (k *Keeper) Load(ctx context.Context) error {
 // Rejected returns the levers that a person has refused. The caller must not change the map.
 func (k *Keeper) Rejected() map[observed.Lever]bool { return k.rejected }
 
-// Approval returns who has approved writes to a lever, and by which advice. It is false if nobody has.
-func (k *Keeper) Approval(at observed.Lever) (by string, advice int64, ok bool) {
-	if a := k.approvalOf[at]; a != nil {
+// Approval returns who has approved writes to a lever, and by which advice. ok is false if nobody has.
+func (k *Keeper) Approval(lever observed.Lever) (by string, advice int64, ok bool) {
+	if a := k.approvalOf[lever]; a != nil {
 		return a.DecidedBy, a.ID, true
 	}
 	return "", 0, false
@@ -77,7 +78,7 @@ func (k *Keeper) Approval(at observed.Lever) (by string, advice int64, ok bool) 
 // IsApprovedNow reports whether this step carries out approved advice for a job.
 func (k *Keeper) IsApprovedNow(job observed.Key) bool { return k.approvedNow[job] != nil }
 
-// HasApproved reports whether some advice has been approved, and awaits a fresh plan.
+// HasApproved reports whether some advice has been approved, and waits to be checked against a plan made from a new read.
 func (k *Keeper) HasApproved() bool {
 	return slices.ContainsFunc(k.live, func(a Advice) bool { return a.State == Approved })
 }
@@ -92,7 +93,7 @@ func (k *Keeper) addApprovals(a *Advice) {
 }
 
 // leversBarredByRejection returns the levers that are off once the advice is rejected: its pauses or, if it has none,
-// all levers that it would have covered for its job.
+// all levers that an approval would have permitted for the job that gains, whose cover is the first.
 func (a *Advice) leversBarredByRejection() (levers []observed.Lever) {
 	for _, pausedJob := range a.pausedJobs() {
 		levers = append(levers, observed.LeverOf(pausedJob, model.ActionPause))
@@ -116,6 +117,7 @@ func (k *Keeper) needsApproval(j *steer.Job, kind model.ActionKind) bool {
 	if a == nil {
 		return true
 	}
+	// The pool matters only for a placement or a copy, and only if the plan has the job away from home.
 	if kind != model.ActionPlacement && kind != model.ActionCopy || j.Entry.Pool == "" || slices.Contains(j.Home, j.Entry.Pool) {
 		return false
 	}
@@ -147,11 +149,11 @@ func (k *Keeper) Permitted(v steer.View) steer.View {
 func (k *Keeper) retire(ctx context.Context, a *Advice, state State, detail string) error {
 	next := *a
 	next.State, next.Detail = state, detail
-	_, err := k.store.ChangeAdvice(context.WithoutCancel(ctx), next.toRow(false), string(a.State))
+	_, err := k.store.ChangeAdvice(context.WithoutCancel(ctx), next.toRow(false /* live */), string(a.State))
 	*a = next
-	for at, covering := range k.approvalOf {
+	for lever, covering := range k.approvalOf {
 		if covering == a {
-			delete(k.approvalOf, at)
+			delete(k.approvalOf, lever)
 		}
 	}
 	return err

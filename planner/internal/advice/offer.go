@@ -25,7 +25,7 @@ func (k *Keeper) proposals(v steer.View, jobs jobsByKey) []Advice {
 		a := Advice{State: Open, For: move.For, Made: v.Now, Expires: v.Now.Add(time.Duration(k.config.AdviceLasts))}
 		var unapproved []model.ActionKind
 		for _, action := range move.Actions {
-			// Headroom is for no job, and is kept only where reservations are autonomous.
+			// Neither needs approval. An undo only takes back a write, and headroom is kept only where reservations are autonomous.
 			if action.Undo || action.Kind == model.ActionHeadroom {
 				continue
 			}
@@ -44,6 +44,7 @@ func (k *Keeper) proposals(v steer.View, jobs jobsByKey) []Advice {
 }
 
 // sameAdvice reports whether two pieces ask the same of a person. Their times and nodes may differ.
+// Covers[0] has the levers and pools that an approval permits for the job that gains.
 func sameAdvice(a, b *Advice) bool {
 	pausedJobs := func(x *Advice) []string {
 		var ids []string
@@ -57,14 +58,15 @@ func sameAdvice(a, b *Advice) bool {
 		slices.Equal(a.Covers[0].Kinds, b.Covers[0].Kinds) && slices.Equal(a.Covers[0].Pools, b.Covers[0].Pools)
 }
 
-// Offer stores the proposals of a fresh plan that gain most as open advice, up to config.MostAdvice, and retires the other open advice.
+// Offer stores the proposals that gain most as open advice, up to config.MostAdvice, and marks the other open advice as stale.
+// It does so only for a plan that was made from this step's read (v.Fresh).
 // Advice that is proposed again keeps its ID. A cycle, but not a tick, also renews its figures and its expiry.
 func (k *Keeper) Offer(ctx context.Context, v steer.View, pauses tracking.Pauses, isCycle bool) error {
 	if !v.Fresh || !k.clusters.AnyAdvised() {
 		return nil
 	}
 	jobs := jobsIn(v)
-	// The view is from before this step's writes, so a pause that was just approved would come up again.
+	// The view is from before this step's writes, so drop the proposals whose pause has just been made.
 	proposals := slices.DeleteFunc(k.proposals(v, jobs), func(a Advice) bool {
 		return slices.ContainsFunc(a.pausedJobs(), func(id model.JobID) bool {
 			_, signalled := pauses.SignalledAt(jobs[observed.KeyOf(id)].Observed)
@@ -90,14 +92,14 @@ func (k *Keeper) Offer(ctx context.Context, v steer.View, pauses tracking.Pauses
 		best = slices.Delete(best, same, same+1)
 		next.ID, next.Made = a.ID, a.Made
 		if isCycle && k.addCommands(ctx, &next) {
-			_, errStore := k.store.ChangeAdvice(ctx, next.toRow(true), string(Open))
+			_, errStore := k.store.ChangeAdvice(ctx, next.toRow(true /* live */), string(Open))
 			err = errors.Join(err, errStore)
 		}
 	}
 	for i := range best {
 		a := &best[i]
 		if k.addCommands(ctx, a) {
-			_, errStore := k.store.AddAdvice(ctx, a.toRow(true))
+			_, errStore := k.store.AddAdvice(ctx, a.toRow(true /* live */))
 			err = errors.Join(err, errStore)
 		}
 	}

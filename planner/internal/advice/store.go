@@ -37,6 +37,7 @@ func List(ctx context.Context, s *store.Store, page journal.Page) ([]Advice, err
 
 // Get returns one piece, or ErrNoAdvice.
 func Get(ctx context.Context, s *store.Store, id int64) (Advice, error) {
+	// Ask for the one newest row with an ID below id+1.
 	found, err := decode(s.Advice(ctx, id+1, 1))
 	if err != nil {
 		return Advice{}, err
@@ -63,7 +64,7 @@ func Decide(ctx context.Context, s *store.Store, id int64, state State, request 
 			return fmt.Errorf("advice %d: %w, but %s", id, ErrNotOpen, a.Fate())
 		}
 		a.State, a.DecidedBy, a.DecidedAt = state, who, time.Now()
-		changed, err := s.ChangeAdvice(ctx, a.toRow(true), string(Open), request)
+		changed, err := s.ChangeAdvice(ctx, a.toRow(true /* live */), string(Open), request)
 		if changed || err != nil {
 			return err
 		}

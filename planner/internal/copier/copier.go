@@ -32,7 +32,7 @@ type Copier struct {
 	mu sync.Mutex
 	// running has the copies whose command runs in this process.
 	running map[route]bool
-	// unreported has the store's errors from the end of attempts, until Advance returns them.
+	// unreported has the errors from storing the results of attempts, which run in the background. The next Advance returns them.
 	unreported error
 }
 
@@ -55,7 +55,7 @@ func (c *Copier) Stop() {
 }
 
 // Copies returns the copies of configured datasets that matter now: those that are queued or running, those that finished
-// less than Remember ago, and those that failed less than ClosedFor ago.
+// less than config.Remember ago, and those that failed less than config.ClosedFor ago.
 func (c *Copier) Copies(ctx context.Context, now time.Time) ([]store.Copy, error) {
 	if len(c.datasets) == 0 {
 		return nil, nil
@@ -89,7 +89,7 @@ func (c *Copier) Has(ctx context.Context, dataset, site string, now time.Time) (
 	return i >= 0, nil
 }
 
-// Request queues a copy, unless the dataset is at the site or on its way, and begins it if fewer than Parallel run.
+// Request queues a copy, unless the dataset is at the site or on its way, and begins it if fewer than config.Parallel run.
 func (c *Copier) Request(ctx context.Context, dataset, site string, now time.Time) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -114,7 +114,7 @@ func (c *Copier) Advance(ctx context.Context, now time.Time) error {
 	return err
 }
 
-// Command returns the program and arguments for one attempt at a copy, counted from zero. Each attempt copies from the next
+// Command returns the program and arguments for one attempt at a copy. The first attempt is 0. Each attempt copies from the next
 // of the dataset's sites. It returns nil for a dataset that is not configured.
 func (c *Copier) Command(dataset, site string, attempt int) []string {
 	sources := c.datasets[dataset].Sites
@@ -129,7 +129,7 @@ func (c *Copier) Command(dataset, site string, attempt int) []string {
 	return command
 }
 
-// beginDue starts the commands of the copies that are due, up to Parallel at once. The caller must hold c.mu.
+// beginDue starts the commands of the copies that are due, up to config.Parallel at once. The caller must hold c.mu.
 func (c *Copier) beginDue(ctx context.Context, now time.Time) error {
 	if c.alive.Err() != nil || len(c.config.Command) == 0 {
 		return nil //nolint:nilerr // Being stopped is no failure.

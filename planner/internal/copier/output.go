@@ -19,7 +19,8 @@ var (
 type outputTail struct {
 	secrets [][]byte
 	// kept reaches further back than is shown, so that a secret is recognised even if the cut falls inside it.
-	kept     []byte
+	kept []byte
+	// capacity is the most bytes that kept holds.
 	capacity int
 }
 

@@ -10,11 +10,12 @@ import (
 	"time"
 )
 
-// run runs a command without a shell. Its error ends with the end of the command's output, with secrets hidden.
+// run runs a command without a shell. Its error quotes the last of the command's output, with secrets hidden.
 func run(ctx context.Context, command []string, timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	// Linux ties a child's death signal to the thread that started it, so that thread must outlive the command.
+	// confine has Linux terminate the command when its parent dies. The parent is the thread that started the command,
+	// so that thread must outlive it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 

@@ -19,6 +19,7 @@ const (
 	shownBytes = 400
 	// keptBytes is how much is kept at least, so that a password in a long URL is found even if the cut falls inside it.
 	keptBytes = 10 * shownBytes
+	// The values of environment variables are hidden in the output.
 	// A value shorter than shortestSecret is hidden only if its variable's name suggests a secret: "true" would be found everywhere.
 	shortestSecret = 8
 )

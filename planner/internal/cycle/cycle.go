@@ -29,17 +29,18 @@ type Summary struct {
 	Warnings []string `json:"warnings,omitzero"`
 
 	// Waiting and Running count the snapshot's jobs. LeftAlone counts the entries of the snapshot's list of that name.
-	Waiting   int     `json:"waiting"`
-	Running   int     `json:"running"`
-	LeftAlone int     `json:"left_alone"`
-	Cost      float64 `json:"cost"`
-	Bound     float64 `json:"bound"`
+	Waiting   int `json:"waiting"`
+	Running   int `json:"running"`
+	LeftAlone int `json:"left_alone"`
+	// Cost is the plan's cost, and Bound a lower bound on the cost of every valid plan.
+	Cost  float64 `json:"cost"`
+	Bound float64 `json:"bound"`
 }
 
 // Cycle is all that one cycle read and made. It is shared, so do not change it.
 type Cycle struct {
 	Summary
-	// States are those of the clusters that could be read, with first submissions restored.
+	// States are those of the clusters that could be read, with each requeued job given its first submit time again.
 	States []model.State `json:"states,omitzero"`
 	// Snapshot and Plan are nil if the cycle failed before it had them.
 	Snapshot *model.Snapshot `json:"snapshot,omitzero"`

@@ -29,11 +29,12 @@ type Finding struct {
 	At time.Time `json:"at"`
 }
 
-// interrupted are the statuses, beside observed.CutShort, of a run whose length says nothing of the time that its work needs.
+// interrupted are the statuses of a run that failed or was cancelled, so that its length says nothing of the time that its work needs.
+// observed.CutShort has further such statuses, as for a preemption.
 var interrupted = []string{"CANCELLED", "FAILED", "OUT_OF_MEMORY", "DEADLINE", "Failed"}
 
-// farAbove reports whether a time limit is far above what a job needs. A limit of 5 hours is for a job of 1 hour;
-// one of 50 minutes is not for a job of 5, since it is less than an hour too long.
+// farAbove reports whether a time limit is far above what a job needs. A limit of 5 hours is far above a need of 1 hour.
+// A limit of 50 minutes is not far above a need of 5 minutes, since it is less than an hour too long.
 func farAbove(limit model.Duration, needed time.Duration) bool {
 	return time.Duration(limit)/overRequestFactor > needed && time.Duration(limit)-needed >= minOverRequest
 }
@@ -41,28 +42,28 @@ func farAbove(limit model.Duration, needed time.Duration) bool {
 // findings returns what a job's latest run shows: a limit far too high, members of a gang that do not run, or idle GPUs.
 func (u *JobUsage) findings(o *model.Observed) []Finding {
 	found := []Finding{}
-	a := u.Allocated
-	if a == nil {
+	allocated := u.Allocated
+	if allocated == nil {
 		return found
 	}
 	add := func(kind FindingKind, at time.Time, format string, args ...any) {
 		found = append(found, Finding{kind, fmt.Sprintf(format, args...), at})
 	}
-	ran := a.Until.Sub(a.From)
+	ran := allocated.Until.Sub(allocated.From)
 	wholeRun := o.Phase == model.PhaseEnded && o.Restarts == 0 && !slices.Contains(observed.CutShort, o.Status) && !slices.Contains(interrupted, o.Status)
 	if wholeRun && farAbove(u.Requested.Limit, ran) {
-		add(OverRequested, a.Until, "it ended after %s of a time limit of %s", roughly(ran), u.Requested.Limit)
+		add(OverRequested, allocated.Until, "it ended after %s of a time limit of %s", roughly(ran), u.Requested.Limit)
 	}
-	missing := o.Phase == model.PhaseRunning && o.MissingGPUs > 0 && ran >= gangStartupTime
-	if missing {
-		add(PartlyRunning, a.Until, "%d of its %d GPUs belong to members of its gang that do not run", o.MissingGPUs, max(a.GPUs, u.Requested.GPUs))
+	membersMissing := o.Phase == model.PhaseRunning && o.MissingGPUs > 0 && ran >= gangStartupTime
+	if membersMissing {
+		add(PartlyRunning, allocated.Until, "%d of its %d GPUs belong to members of its gang that do not run", o.MissingGPUs, max(allocated.GPUs, u.Requested.GPUs))
 	}
 	if u.Used == nil || u.Used.Idle == nil {
 		return found
 	}
 	idle := u.Used.Idle
-	add(IdleGPUs, u.Used.Until, "%d of its %d GPUs did nothing for at least %s", idle.GPUs, a.GPUs, roughly(time.Duration(idle.For)))
-	if n := len(idle.Nodes); n > 0 && !missing {
+	add(IdleGPUs, u.Used.Until, "%d of its %d GPUs did nothing for at least %s", idle.GPUs, allocated.GPUs, roughly(time.Duration(idle.For)))
+	if n := len(idle.Nodes); n > 0 && !membersMissing {
 		names := strings.Join(idle.Nodes[:min(n, maxNamedNodes)], ", ")
 		if n > maxNamedNodes {
 			names += fmt.Sprintf(" and %d more", n-maxNamedNodes)

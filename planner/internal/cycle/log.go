@@ -21,7 +21,7 @@ type Log struct {
 	latest, planned atomic.Pointer[Cycle]
 	// replanned is the result of the last replan. It has the ID of the cycle whose plan it repaired.
 	replanned atomic.Pointer[Cycle]
-	// revision is that of the last replan that CatchUp fetched.
+	// revision is the store's number for the last replan that CatchUp fetched, so that it is not fetched again.
 	revision int64
 }
 
@@ -52,7 +52,8 @@ func (l *Log) Forget() {
 	l.planned.Store(nil)
 }
 
-// ShowReplan makes the result of a replan the one that Current returns, here and on the followers. It takes the ID of the last cycle with a plan.
+// ShowReplan makes the result of a replan the one that Current returns, here and on the followers.
+// The result gets the ID of the last cycle with a plan.
 func (l *Log) ShowReplan(ctx context.Context, replanned Cycle) error {
 	if planned := l.planned.Load(); planned != nil {
 		replanned.ID = planned.ID
@@ -69,7 +70,7 @@ func (l *Log) Latest(ctx context.Context) (*Cycle, error) {
 	if c := l.latest.Load(); c != nil {
 		return c, nil
 	}
-	return decodeCycle(l.store.LastCycle(ctx, false))
+	return decodeCycle(l.store.LastCycle(ctx, false /* planned */))
 }
 
 // LatestPlanned returns the last cycle that has a plan.
@@ -77,7 +78,7 @@ func (l *Log) LatestPlanned(ctx context.Context) (*Cycle, error) {
 	if c := l.planned.Load(); c != nil {
 		return c, nil
 	}
-	return decodeCycle(l.store.LastCycle(ctx, true))
+	return decodeCycle(l.store.LastCycle(ctx, true /* planned */))
 }
 
 // Cycle returns a stored cycle.
@@ -140,7 +141,7 @@ func (l *Log) CatchUp(ctx context.Context) error {
 	}
 	replanned := new(Cycle)
 	l.revision = revision
-	if json.Unmarshal(document, replanned) == nil { // The cycle's own plan will do otherwise.
+	if json.Unmarshal(document, replanned) == nil { // If the replan is damaged, Current returns the cycle's own plan.
 		l.replanned.Store(replanned)
 	}
 	return nil
@@ -148,13 +149,13 @@ func (l *Log) CatchUp(ctx context.Context) error {
 
 // fetchCycles loads the last cycle, and the last one with a plan, from the store into memory.
 func (l *Log) fetchCycles(ctx context.Context) error {
-	latest, err := decodeCycle(l.store.LastCycle(ctx, false))
+	latest, err := decodeCycle(l.store.LastCycle(ctx, false /* planned */))
 	if err != nil {
 		return err
 	}
 	planned := latest
 	if !latest.Planned {
-		if planned, err = decodeCycle(l.store.LastCycle(ctx, true)); err != nil && !errors.Is(err, store.ErrNoCycle) {
+		if planned, err = decodeCycle(l.store.LastCycle(ctx, true /* planned */)); err != nil && !errors.Is(err, store.ErrNoCycle) {
 			return err
 		}
 	}

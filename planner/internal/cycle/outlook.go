@@ -16,7 +16,7 @@ type Range struct {
 	Latest   time.Time `json:"latest"`
 }
 
-// Outlook is when a job is expected to start and end. A job that keeps running has no Start, and one that is to be stopped has no End.
+// Outlook is when a job is expected to start and end. A job that keeps running has no Start, and one whose next run is to be paused has no End.
 type Outlook struct{ Start, End Range }
 
 // Outlooks returns an outlook, by job ID, for each job that the cycle's plan does not defer. The plan is simulated twice, with
@@ -27,7 +27,7 @@ func (c *Cycle) Outlooks() map[string]Outlook {
 	}
 	short := simulate(c, func(s *model.Spread) model.Duration { return s.Least })
 	long := simulate(c, func(s *model.Spread) model.Duration { return s.Most })
-	// A scheduler takes a moment to start a job, and the plan counts in slots.
+	// Each range gets a slot more at its late end: a scheduler takes a moment to start a job, and the plan counts in slots.
 	slot := time.Duration(c.Snapshot.Policy.Slot)
 	rangeOf := func(earliest, planned, last time.Time) Range {
 		if planned.IsZero() {
@@ -51,14 +51,15 @@ type occupancy struct {
 	gpus        int
 }
 
-// simulation is the state of one run through a plan with other run times.
+// simulation is the state of one pass through a plan with other run times.
 type simulation struct {
 	*model.Snapshot
 	pools map[string]SitedPool
 	// work picks a job's amount of work from its forecast spread.
 	work func(*model.Spread) model.Duration
-	// held is by node, and runs by job.
+	// held has, by node, the blocks and runs that hold its GPUs.
 	held map[string][]occupancy
+	// runs has, by job ID, the last run of each job that is placed so far.
 	runs map[string]occupancy
 }
 
@@ -70,7 +71,7 @@ func simulate(c *Cycle, work func(*model.Spread) model.Duration) map[string]occu
 		for _, node := range b.Nodes {
 			gpus := b.GPUs
 			if gpus == 0 {
-				gpus = observed.MostGPUsPerNode
+				gpus = observed.MostGPUsPerNode // The block takes the whole node.
 			}
 			sim.held[node] = append(sim.held[node], occupancy{b.From, b.Until, gpus})
 		}
@@ -81,14 +82,15 @@ func simulate(c *Cycle, work func(*model.Spread) model.Duration) map[string]occu
 		job := &sim.Jobs[i]
 		e := entries[job.ID]
 		if run := job.Running; run != nil {
-			s := occupancy{until: e.End.Add(sim.extraRunTime(job, run.Pool)), gpus: job.TakesIn(run.Pool)}
+			// TakesIn is how many GPUs of each node the job takes up in that pool.
+			span := occupancy{until: e.End.Add(sim.extraRunTime(job, run.Pool)), gpus: job.TakesIn(run.Pool)}
 			if !e.Preempted.IsZero() {
-				s.until = e.Preempted
+				span.until = e.Preempted
 			}
 			if !e.Pause.IsZero() {
-				s.until = e.Pause.Add(time.Duration(sim.Policy.Pause.Checkpoint))
+				span.until = e.Pause.Add(time.Duration(sim.Policy.Pause.Checkpoint))
 			}
-			sim.hold(job, run.Nodes, s)
+			sim.hold(job, run.Nodes, span)
 		}
 		if !e.Start.IsZero() {
 			starting = append(starting, job)
@@ -97,15 +99,16 @@ func simulate(c *Cycle, work func(*model.Spread) model.Duration) map[string]occu
 	slices.SortStableFunc(starting, func(a, b *model.Job) int { return entries[a.ID].Start.Compare(entries[b.ID].Start) })
 	for _, job := range starting {
 		e := entries[job.ID]
-		s := occupancy{from: sim.earliestStart(job, e), gpus: job.TakesIn(e.Pool)}
+		span := occupancy{from: sim.earliestStart(job, e), gpus: job.TakesIn(e.Pool)}
 		for _, node := range e.Nodes {
-			s.from = times.Latest(s.from, sim.freeFrom(node, sim.pools[e.Pool].GPUsPerNode-s.gpus, e.Start))
+			span.from = times.Latest(span.from, sim.freeFrom(node, sim.pools[e.Pool].GPUsPerNode-span.gpus, e.Start))
 		}
-		s.until = s.from.Add(e.End.Sub(e.Start) + sim.extraRunTime(job, e.Pool))
+		span.until = span.from.Add(e.End.Sub(e.Start) + sim.extraRunTime(job, e.Pool))
+		// Stop is when the plan pauses this new run.
 		if !e.Stop.IsZero() {
-			s.until = e.Stop.Add(time.Duration(sim.Policy.Pause.Checkpoint))
+			span.until = e.Stop.Add(time.Duration(sim.Policy.Pause.Checkpoint))
 		}
-		sim.hold(job, e.Nodes, s)
+		sim.hold(job, e.Nodes, span)
 	}
 	return sim.runs
 }
@@ -120,10 +123,10 @@ func (sim *simulation) extraRunTime(job *model.Job, pool string) time.Duration {
 }
 
 // hold records a job's run. On its nodes the run counts from the beginning of time, so that no later job of the plan passes it.
-func (sim *simulation) hold(job *model.Job, nodes []string, s occupancy) {
-	sim.runs[job.ID] = s
+func (sim *simulation) hold(job *model.Job, nodes []string, span occupancy) {
+	sim.runs[job.ID] = span
 	for _, node := range nodes {
-		sim.held[node] = append(sim.held[node], occupancy{until: s.until, gpus: s.gpus})
+		sim.held[node] = append(sim.held[node], occupancy{until: span.until, gpus: span.gpus})
 	}
 }
 

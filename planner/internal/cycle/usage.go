@@ -36,7 +36,8 @@ type Requested struct {
 type Allocated struct {
 	GPUs int `json:"gpus"`
 	// TakesUp also counts the GPUs that its CPUs and host memory keep from other jobs.
-	TakesUp  int       `json:"takes_up"`
+	TakesUp int `json:"takes_up"`
+	// From is when the run started. Until is when it ended, or the time of the cycle while it goes on.
 	From     time.Time `json:"from"`
 	Until    time.Time `json:"until"`
 	Ended    bool      `json:"ended"`
@@ -68,16 +69,16 @@ func allocatedTo(o *model.Observed, now time.Time) *Allocated {
 	if a.Ended && !o.Ended.IsZero() {
 		a.Until = times.Earliest(o.Ended, now)
 	}
-	var share float64
+	var takenUp float64 // In GPUs, as for Allocated.TakesUp.
 	for _, h := range o.Holds {
 		a.GPUs += h.GPUs
-		share += h.Share
+		takenUp += h.Share
 	}
 	if len(o.Holds) == 0 { // Its nodes have left the fleet, or were not recorded.
 		a.GPUs = cmp.Or(o.Nodes*o.GPUsPerNode, o.GPUs)
 	}
 	a.Until = times.Latest(a.From, a.Until)
-	a.TakesUp = max(a.GPUs, int(math.Round(share)))
+	a.TakesUp = max(a.GPUs, int(math.Round(takenUp)))
 	a.GPUHours = float64(a.GPUs) * a.Until.Sub(a.From).Hours()
 	return a
 }

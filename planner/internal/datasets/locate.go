@@ -76,7 +76,7 @@ func (m *Manager) movedCheckpoints(f *fleet.Fleet) map[store.CheckpointOwner]str
 	moved := map[store.CheckpointOwner]string{}
 	for _, c := range f.Clusters {
 		if m.copiesItself[c.Cluster] {
-			continue
+			continue // This cluster moves its checkpoints without Dayahead.
 		}
 		present := map[store.CheckpointOwner]bool{}
 		for i := range c.Jobs {
@@ -89,8 +89,8 @@ func (m *Manager) movedCheckpoints(f *fleet.Fleet) map[store.CheckpointOwner]str
 			if len(o.Holds) == 0 {
 				continue
 			}
-			if at := f.PoolOf[c.Prefix+o.Holds[0].Node]; at != nil && at.Site != m.checkpoints[job] {
-				moved[job] = at.Site
+			if pool := f.PoolOf[c.Prefix+o.Holds[0].Node]; pool != nil && pool.Site != m.checkpoints[job] {
+				moved[job] = pool.Site
 			}
 		}
 		for job := range m.checkpoints {

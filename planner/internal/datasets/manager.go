@@ -1,6 +1,6 @@
 // Package datasets knows at which sites the jobs' data and checkpoints lie, and turns an action to copy
 // data into a run of the site's copy command. docs/data.md explains it to administrators.
-// Start at [Manager.Locate] for where data lies, and at [Manager.WithCopies] for copying.
+// Start at [Manager.Locate] for where data lies, and at [Manager.AddCopyingToWriters] for copying.
 package datasets
 
 import (
@@ -63,8 +63,8 @@ func (m *Manager) Forget() { m.checkpoints, m.fleet = nil, nil }
 
 func (m *Manager) hasCommand() bool { return len(m.config.Copy.Command) > 0 }
 
-// NoteRead records which clusters of a read copy data by themselves. If the site has a copy command, it adds
-// [model.ActionCopy] to the Can list of each other state that can take any action at all.
+// NoteRead records which clusters of a read copy data by themselves. If the site has a copy command, Dayahead can copy for
+// the others. So NoteRead adds [model.ActionCopy] to their lists of supported actions (Can), unless such a list is empty.
 func (m *Manager) NoteRead(states []model.State, now time.Time) {
 	m.readAt = now
 	m.copiesItself = map[string]bool{}

@@ -28,8 +28,9 @@ type copyingWriter struct {
 	manager *Manager
 }
 
-// WithCopies returns the clusters with writers that can also copy, if the site has a command for it.
-func (m *Manager) WithCopies(clusters adapter.Clusters) adapter.Clusters {
+// AddCopyingToWriters returns the clusters with each writer wrapped so that it also copies datasets between sites.
+// Without a configured copy command, the writers stay as they are.
+func (m *Manager) AddCopyingToWriters(clusters adapter.Clusters) adapter.Clusters {
 	clusters = slices.Clone(clusters)
 	for i := range clusters {
 		if c := &clusters[i]; c.Writer != nil && m.hasCommand() {
@@ -125,6 +126,7 @@ func (m *Manager) datasetsAndSite(a model.Action) (datasets []string, site strin
 		}
 		tagged := settings.Grant(m.config, c.Cluster, &c.Jobs[i]).Data
 		datasets = slices.DeleteFunc(tagged, func(name string) bool { return len(m.config.Datasets[name].Sites) == 0 })
+		// The action may name the site as its cluster does, or as the snapshot does.
 		for _, name := range []string{c.SiteName(a.Site), a.Site} {
 			if m.fleet.SiteNamed(name) != nil {
 				return datasets, name, nil

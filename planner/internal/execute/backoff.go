@@ -22,22 +22,23 @@ type backOff struct {
 }
 
 // record notes the result of an action. Success clears the lever's count. From config.MostRefusals refusals in a row on,
-// the lever is backed off: with a tick of 30 seconds for 4 minutes, after the next refusal for 8, and so on up to maxBackOff.
-func (b backOffs) record(at observed.Lever, err error, now time.Time, config *settings.Config) {
+// the lever is backed off: at first for firstBackOffTicks ticks, and twice as long after each further refusal, up to maxBackOff.
+// With 8 ticks of 30 seconds, that is 4 minutes, then 8, then 16.
+func (b backOffs) record(lever observed.Lever, err error, now time.Time, config *settings.Config) {
 	if err == nil {
-		delete(b, at)
+		delete(b, lever)
 		return
 	}
-	next := backOff{count: b[at].count + 1, until: now}
+	next := backOff{count: b[lever].count + 1, until: now}
 	if beyond := next.count - config.MostRefusals; config.MostRefusals > 0 && beyond >= 0 {
 		first := firstBackOffTicks * min(time.Duration(config.Tick), maxBackOff)
 		next.until = now.Add(min(maxBackOff, first<<min(beyond, maxBackOffDoublings)))
 	}
-	b[at] = next
+	b[lever] = next
 }
 
-func (b backOffs) isBackedOff(at observed.Lever, now time.Time) bool {
-	return len(b) > 0 && now.Before(b[at].until)
+func (b backOffs) isBackedOff(lever observed.Lever, now time.Time) bool {
+	return len(b) > 0 && now.Before(b[lever].until)
 }
 
 // forget drops the levers whose back-off ended more than maxBackOff ago, and which have not been tried since.
@@ -45,7 +46,7 @@ func (b backOffs) forget(now time.Time) {
 	maps.DeleteFunc(b, func(_ observed.Lever, x backOff) bool { return now.Sub(x.until) > maxBackOff })
 }
 
-// dropBackedOff removes the actions on levers that are backed off. Those can only be undos, since steering sets no barred lever.
+// dropBackedOff removes the actions on levers that are backed off. Those can only be undos, since steering never sets such a lever.
 func (e *Executor) dropBackedOff(moves []steer.Move, now time.Time) []steer.Move {
 	if len(e.backOffs) == 0 {
 		return moves

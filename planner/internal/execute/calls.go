@@ -9,13 +9,17 @@ import (
 	"dayahead/planner/internal/steer"
 )
 
-// moveRank says which moves get a cycle's calls first: those of the highest rank. All but rankOrdinary are urgent.
+// moveRank says which moves are made first when calls_per_cycle, the limit on calls of the clusters, does not allow all:
+// those of the highest rank. It has nothing to do with a job's rank. All but rankOrdinary are urgent.
 type moveRank int
 
 const (
 	rankOrdinary moveRank = iota
+	// rankDeadline is for a waiting job with a deadline.
 	rankDeadline
+	// rankFreesNodes is for taking back a reservation.
 	rankFreesNodes
+	// rankPauseOrApproved is for a pause, and for advice that a person has approved.
 	rankPauseOrApproved
 )
 
@@ -51,14 +55,14 @@ func (e *Executor) Affordable(moves []steer.Move, v steer.View, approved func(ob
 		return moves
 	}
 	chosen, spent := map[observed.Key]bool{}, e.calls
-	for _, c := range rankMoves(moves, v, approved) {
-		room := limit
-		if c.rank == rankOrdinary {
-			room -= limit / urgentCallsDivisor
+	for _, group := range rankMoves(moves, v, approved) {
+		allowedCalls := limit
+		if group.rank == rankOrdinary {
+			allowedCalls -= limit / urgentCallsDivisor
 		}
-		if spent+c.calls <= room {
-			chosen[c.job] = true
-			spent += c.calls
+		if spent+group.calls <= allowedCalls {
+			chosen[group.job] = true
+			spent += group.calls
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(moves), func(m steer.Move) bool { return !chosen[observed.KeyOf(m.For)] })
@@ -74,29 +78,29 @@ func rankMoves(moves []steer.Move, v steer.View, approved func(observed.Key) boo
 			byJob[job] = &jobMoves{job: job}
 			groups = append(groups, byJob[job])
 		}
-		c := byJob[job]
+		group := byJob[job]
 		for i := range move.Actions {
 			a := &move.Actions[i]
-			c.calls += callsOf(a)
+			group.calls += callsOf(a)
 			switch {
 			case a.Kind == model.ActionPause || approved(job):
-				c.rank = rankPauseOrApproved
+				group.rank = rankPauseOrApproved
 			case a.Kind == model.ActionReservation && a.Undo:
-				c.rank = max(c.rank, rankFreesNodes)
+				group.rank = max(group.rank, rankFreesNodes)
 			}
 		}
 	}
 	for i := range v.Jobs {
 		j := &v.Jobs[i]
-		c := byJob[observed.KeyOf(j.Observed.ID)]
-		if c == nil || j.Planned == nil || j.Planned.Running != nil {
+		group := byJob[observed.KeyOf(j.Observed.ID)]
+		if group == nil || j.Planned == nil || j.Planned.Running != nil {
 			continue
 		}
 		class := v.Snapshot.Policy.Classes[j.Planned.Class]
-		c.worth = class.Value * float64(j.Planned.GPUs()) * j.Planned.Work.Hours()
+		group.worth = class.Value * float64(j.Planned.GPUs()) * j.Planned.Work.Hours()
 		if !j.Planned.Deadline.IsZero() {
-			c.rank = max(c.rank, rankDeadline)
-			c.worth += class.Late
+			group.rank = max(group.rank, rankDeadline)
+			group.worth += class.Late
 		}
 	}
 	slices.SortStableFunc(groups, func(a, b *jobMoves) int { return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(b.worth, a.worth)) })
@@ -106,8 +110,8 @@ func rankMoves(moves []steer.Move, v steer.View, approved func(observed.Key) boo
 // Ranking returns, for each job that a move is for, its place in the order that Affordable uses. The most valuable has place 0.
 func Ranking(moves []steer.Move, v steer.View, approved func(observed.Key) bool) map[observed.Key]int {
 	places := map[observed.Key]int{}
-	for i, c := range rankMoves(moves, v, approved) {
-		places[c.job] = i
+	for i, group := range rankMoves(moves, v, approved) {
+		places[group.job] = i
 	}
 	return places
 }

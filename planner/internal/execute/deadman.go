@@ -13,8 +13,8 @@ import (
 	"dayahead/planner/internal/times"
 )
 
-// shareInForce tells each cluster's guard which changes are in force, so that its adapter can tell Dayahead's values from a person's.
-func (e *Executor) shareInForce() {
+// tellGuardsInForce tells each cluster's guard which changes are in force, so that its adapter can tell Dayahead's values from a person's.
+func (e *Executor) tellGuardsInForce() {
 	var changes []model.Change
 	for _, c := range e.clusters {
 		if c.Guard == nil {
@@ -36,36 +36,38 @@ func (e *Executor) arm(ctx context.Context, c *adapter.Cluster, now time.Time, i
 		e.healthOf(c.Name).switchMayHaveRun = true
 	}
 	writes := append(e.live.inForce(onlyCluster(c.Name)), intended...)
-	at := now.Add(time.Duration(e.config.DeadManDelay))
+	due := now.Add(time.Duration(e.config.DeadManDelay))
 	ctx, cancel := e.store.WhileLeading(ctx)
 	defer cancel()
-	if err := cmp.Or(e.store.Leads(ctx), times.CheckClock(e.step.Given)); err != nil {
+	if err := cmp.Or(e.store.Leads(ctx), times.CheckClock(e.step.CalledAt)); err != nil {
 		return err
 	}
-	if err := e.callWriter(c.Name, func(adapter.Writer) error { return c.Guard.Arm(ctx, netChanges(writes), at) }); err != nil {
+	if err := e.callWriter(c.Name, func(adapter.Writer) error { return c.Guard.Arm(ctx, netChanges(writes), due) }); err != nil {
 		return fmt.Errorf("cluster %s: %w", c.Name, err)
 	}
 	if len(writes) == 0 {
-		at = time.Time{}
+		due = time.Time{}
 	}
-	e.live.switchDue[c.Name] = at
-	return e.store.PutSwitch(ctx, c.Name, at)
+	e.live.switchDue[c.Name] = due
+	return e.store.PutSwitch(ctx, c.Name, due)
 }
 
-// Postpone arms the dead-man switches of the given clusters anew: at each cycle, and at a tick once a third of the delay has passed.
+// PostponeSwitches arms the dead-man switches of the given clusters anew: at each cycle, and at a tick once a third of
+// dead_man_delay has passed.
 // It removes the switch of a cluster on which nothing is in force.
-func (e *Executor) Postpone(ctx context.Context, states []*model.State, now time.Time, isCycle bool) (err error) {
+func (e *Executor) PostponeSwitches(ctx context.Context, states []*model.State, now time.Time, isCycle bool) (err error) {
 	for _, state := range states {
 		c := e.clusters.Named(state.Cluster)
 		if c.Guard == nil || e.healthOf(c.Name).unresponsive != nil {
 			continue
 		}
-		at := e.live.switchDue[c.Name]
+		due := e.live.switchDue[c.Name]
 		needed := len(e.live.inForce(onlyCluster(c.Name))) > 0
 		delay := time.Duration(e.config.DeadManDelay)
-		justArmed := at.Sub(now) == delay
-		shouldRenew := at.Sub(now) <= delay*2/3 || isCycle && !justArmed
-		if needed && shouldRenew || !needed && !at.IsZero() {
+		// The switch is due a whole delay from now only if this step has armed it.
+		justArmed := due.Sub(now) == delay
+		shouldRenew := due.Sub(now) <= delay*2/3 || isCycle && !justArmed
+		if needed && shouldRenew || !needed && !due.IsZero() {
 			err = errors.Join(err, e.arm(ctx, c, now, nil))
 		}
 	}
@@ -75,7 +77,7 @@ func (e *Executor) Postpone(ctx context.Context, states []*model.State, now time
 // disarm removes a cluster's dead-man switch after an undo. Writes that the undo had to leave, such as the placement
 // of a running job, may still be in force, but a switch could not take them back either.
 func (e *Executor) disarm(ctx context.Context, c *adapter.Cluster) error {
-	defer e.shareInForce()
+	defer e.tellGuardsInForce()
 	c.Guard.Recall(nil)
 	if err := c.Guard.Arm(ctx, nil, time.Time{}); err != nil {
 		return fmt.Errorf("cluster %s: %w", c.Name, err)

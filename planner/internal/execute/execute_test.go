@@ -62,7 +62,7 @@ func TestASeriesOfWritesIsTakenBackToTheFirstValue(t *testing.T) {
 }
 
 func TestOnlyIndependentActionsShareABatch(t *testing.T) {
-	r := &moveRun{batch: []preparedAction{{Action: action("1", model.ActionReservation)}}}
+	r := &moveExecution{batch: []preparedAction{{Action: action("1", model.ActionReservation)}}}
 	assert.False(t, r.dependsOnBatch(action("2", model.ActionPriority)))
 	assert.True(t, r.dependsOnBatch(action("1", model.ActionPriority)), "the same job")
 	assert.True(t, r.dependsOnBatch(action("2", model.ActionReservation)), "reservations compete for nodes")

@@ -27,10 +27,12 @@ type Executor struct {
 	store    *store.Store
 	clusters adapter.Clusters
 
-	step     Step
+	// step is the cycle, tick or undo under way.
+	step Step
+	// live has the rows of the journal that still matter, such as the writes in force.
 	live     liveWrites
 	backOffs backOffs
-	// health and watches are by cluster name.
+	// health and watches are by cluster name. A watch looks for harm in the reads of its cluster.
 	health  map[string]*health
 	watches map[string]*harm.Watch
 	// calls counts the calls of writers and guards since the last cycle, against calls_per_cycle.
@@ -39,11 +41,11 @@ type Executor struct {
 
 // Step is what the executor needs to know of the cycle, tick or undo that it works for.
 type Step struct {
-	// Given is the time that the step was called with, and Began when it began by the machine's clock. In a replay they differ.
-	Given, Began time.Time
+	// CalledAt is the time that the step was called with, and Began when it began by the machine's clock. In a replay they differ.
+	CalledAt, Began time.Time
 	// Stalled returns an error for a cluster whose last read hung.
 	Stalled func(cluster string) error
-	// Approval returns who has approved writes to a lever, and by which advice. It is false if nobody has.
+	// Approval returns who has approved writes to a lever, and by which advice. ok is false if nobody has.
 	Approval func(observed.Lever) (by string, advice int64, ok bool)
 	// OnPause is called for each job that was sent the signal to pause, or may have been. successor is the snapshot's name of
 	// the job that gains. justNow is false for an earlier signal that was found on loading the journal.
@@ -82,6 +84,7 @@ func (e *Executor) Begin(ctx context.Context, step Step, now time.Time) error {
 	for _, h := range e.health {
 		h.unresponsive = nil
 	}
+	// The store's signals tell whether another process has written to the journal, or halted steering.
 	signals, err := e.store.Signals(ctx)
 	if err != nil {
 		return err
@@ -94,17 +97,17 @@ func (e *Executor) Begin(ctx context.Context, step Step, now time.Time) error {
 }
 
 // HaltedBy returns who had halted steering when the step began, or "".
-func (e *Executor) HaltedBy() string { return e.live.loadedAt.HaltedBy }
+func (e *Executor) HaltedBy() string { return e.live.loadedSignals.HaltedBy }
 
 // Unreconciled returns why this step must not write to a cluster, or nil.
 func (e *Executor) Unreconciled(cluster string) error { return e.healthOf(cluster).unreconciled }
 
-// Barred returns the levers that are off now, because they are backed off or have done harm.
+// Barred returns the levers that must not be set now, because they are backed off or have done harm.
 func (e *Executor) Barred(now time.Time) map[observed.Lever]bool {
 	barred := map[observed.Lever]bool{}
-	for at := range e.backOffs {
-		if e.backOffs.isBackedOff(at, now) {
-			barred[at] = true
+	for lever := range e.backOffs {
+		if e.backOffs.isBackedOff(lever, now) {
+			barred[lever] = true
 		}
 	}
 	for _, w := range e.live.harms {
@@ -115,8 +118,8 @@ func (e *Executor) Barred(now time.Time) map[observed.Lever]bool {
 
 // WasPausedBy reports whether a job's last signal to pause was sent for the advice with the given ID.
 func (e *Executor) WasPausedBy(id model.JobID, advice int64) bool {
-	signals := e.live.byLever[observed.LeverOf(id, model.ActionPause)]
-	return signals != nil && signals[0].Advice == advice
+	pauses := e.live.byLever[observed.LeverOf(id, model.ActionPause)]
+	return pauses != nil && pauses[0].Advice == advice
 }
 
 // callWriter makes and counts one call of a cluster's writer. After a call that hung, it fails at once for the rest of the step.
@@ -127,7 +130,7 @@ func (e *Executor) callWriter(cluster string, call func(adapter.Writer) error) e
 	e.calls++
 	began := time.Now()
 	err := call(e.clusters.Named(cluster).Writer)
-	if err != nil && time.Since(began) >= adapter.Hangs && !isJobRefusal(err) {
+	if err != nil && time.Since(began) >= adapter.HungAfter && !isJobRefusal(err) {
 		e.markUnresponsive(cluster, err)
 	}
 	return err

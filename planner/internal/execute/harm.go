@@ -18,10 +18,11 @@ import (
 
 // WatchForHarm journals the new cases of harm that a read shows, and reports whether there are any.
 func (e *Executor) WatchForHarm(states []model.State, now time.Time) (found bool) {
-	if e.live.loadedAt == nil {
+	if e.live.loadedSignals == nil {
 		return false // No cluster is steered.
 	}
 	e.live.expireHarms(now)
+	// startTimeout is how long a job may fail to start on free nodes before that counts as harm.
 	// A replan comes once a slot, and may clear the job's way. So wait for a slot and a tick.
 	startTimeout := max(minStartTimeout, time.Duration(e.config.Policy.Slot+e.config.Tick))
 	for i := range states {
@@ -41,7 +42,7 @@ func (e *Executor) WatchForHarm(states []model.State, now time.Time) (found bool
 }
 
 // DidHarm reports whether a lever is off because harm followed it.
-func (e *Executor) DidHarm(at observed.Lever) bool { return e.live.didHarm(at) }
+func (e *Executor) DidHarm(lever observed.Lever) bool { return e.live.didHarm(lever) }
 
 // lastSet returns when a lever was last set. It returns false if the lever is not in force.
 func (l *liveWrites) lastSet(job model.JobID, kind model.ActionKind) (time.Time, bool) {
@@ -82,8 +83,8 @@ func (l *liveWrites) expireHarms(now time.Time) {
 }
 
 // didHarm reports whether a lever is off because harm followed it.
-func (l *liveWrites) didHarm(at observed.Lever) bool {
-	return slices.ContainsFunc(l.harms, func(w *store.Write) bool { return observed.LeverOf(w.Job, w.Kind) == at })
+func (l *liveWrites) didHarm(lever observed.Lever) bool {
+	return slices.ContainsFunc(l.harms, func(w *store.Write) bool { return observed.LeverOf(w.Job, w.Kind) == lever })
 }
 
 // explainHarmUndos corrects the reason of each undo of a lever that did harm. Steering knows only that the lever is off, not why.

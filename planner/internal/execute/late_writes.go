@@ -15,8 +15,8 @@ import (
 
 // A write that was cut off, and is found not to have been made, may still be on its way: a deposed leader that
 // was frozen may run on, and a controller that hung may work off its queue. A write is begun only once all earlier
-// ones have their outcome, so only the first pending write of each cluster can land late. That write stays live in
-// the journal for lateWriteWindow, and each step reads its field.
+// ones have their outcome, so only the first pending write of each cluster can land late, that is, be made after all.
+// That write stays live (still needed) in the journal for lateWriteWindow, and each step reads its field.
 
 // watchForLateWrite adds a write to mayLandLate if it was not made, and would stay in force if it were.
 func (l *liveWrites) watchForLateWrite(w *store.Write) {
@@ -34,9 +34,10 @@ func (e *Executor) checkLateWrites(ctx context.Context, c *adapter.Cluster, now 
 		if w.Job.Cluster != c.Name {
 			continue
 		}
+		// Once the window is over, the write is treated as if its job were gone.
 		value, err := "", model.ErrGone
 		if now.Sub(w.At) < lateWriteWindow {
-			e.shareInForce()
+			e.tellGuardsInForce()
 			value, err = c.Writer.Current(ctx, model.Change{Object: w.Object, Field: w.Field, Old: l.expectedValue(w), New: w.New})
 		}
 		switch {
@@ -46,11 +47,11 @@ func (e *Executor) checkLateWrites(ctx context.Context, c *adapter.Cluster, now 
 		case err != nil:
 			return err
 		case value != w.New || value == l.expectedValue(w):
-			continue
+			continue // It has not landed, or a landing cannot be told from the value that the field has anyway.
 		default:
 			l.setOutcome(w, journal.Done, "it was cut off, and made later")
 			if w.Live {
-				l.switchDue[c.Name] = time.Time{} // Postpone then arms the switch anew, with this write too.
+				l.switchDue[c.Name] = time.Time{} // PostponeSwitches then arms the switch anew, with this write too.
 			}
 		}
 		l.mayLandLate = slices.DeleteFunc(l.mayLandLate, func(other *store.Write) bool { return other == w })

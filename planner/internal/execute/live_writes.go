@@ -14,15 +14,17 @@ import (
 )
 
 // liveWrites is a copy in memory of the journal's live rows, so that a step need not read them from the store.
-// A row is live while it still matters: it is in force, pending, may land late, or is a case of harm that bars a lever.
+// A row is live while it still matters: it is in force, pending or a pause, the cluster may yet make it,
+// or it is a case of harm that keeps a lever off.
 type liveWrites struct {
-	// loadedAt is the store's signals as of this copy. If the store's differ, another process has written. It is nil before load.
-	loadedAt *store.Signals
-	// byLever has, for each field of a lever, the write that is in force. For a pause it has the last signal.
+	// loadedSignals has the journal's last ID and the halt, as this copy knows them. If the store has others,
+	// another process has written. It is nil before load.
+	loadedSignals *store.Signals
+	// byLever has, for each field of a lever, the write that is in force. For a pause it has the write that last sent the signal.
 	byLever map[observed.Lever][]*store.Write
 	// pending are the writes whose outcome is not known, oldest first.
 	pending []*store.Write
-	// mayLandLate are the writes that were cut off and not made, but may still be: see late_writes.go.
+	// mayLandLate are the writes that were cut off and found not to be made, but that the cluster may yet make: see late_writes.go.
 	mayLandLate []*store.Write
 	// harms are the cases of harm whose levers are still off.
 	harms []*store.Write
@@ -35,7 +37,7 @@ type liveWrites struct {
 // load reads the journal's live rows at the first call, and again whenever the signals show that another process has changed the store.
 func (l *liveWrites) load(ctx context.Context, s *store.Store, signals store.Signals, step Step) error {
 	signals.Requested = false // A request changes no row of the journal.
-	if l.loadedAt != nil && *l.loadedAt == signals {
+	if l.loadedSignals != nil && *l.loadedSignals == signals {
 		return nil
 	}
 	if err := l.save(ctx, s); err != nil {
@@ -49,23 +51,23 @@ func (l *liveWrites) load(ctx context.Context, s *store.Store, signals store.Sig
 	if err != nil {
 		return err
 	}
-	*l = liveWrites{loadedAt: &signals, byLever: map[observed.Lever][]*store.Write{}, switchDue: switchDue}
+	*l = liveWrites{loadedSignals: &signals, byLever: map[observed.Lever][]*store.Write{}, switchDue: switchDue}
 	for _, w := range live {
 		if journal.Outcome(w.Outcome) == journal.Harm {
 			l.harms = append(l.harms, w)
 			continue
 		}
 		if w.Kind == model.ActionPause {
-			step.OnPause(w.Job, w.At, w.Benefits, false)
+			step.OnPause(w.Job, w.At, w.Benefits, false /* justNow */)
 		}
-		at := observed.LeverOf(w.Job, w.Kind)
+		lever := observed.LeverOf(w.Job, w.Kind)
 		switch journal.Outcome(w.Outcome) {
 		case journal.Pending:
 			l.pending = append(l.pending, w)
 		case journal.Skipped:
 			l.mayLandLate = append(l.mayLandLate, w)
 		default:
-			l.byLever[at] = append(l.byLever[at], w)
+			l.byLever[lever] = append(l.byLever[lever], w)
 		}
 	}
 	return nil
@@ -83,7 +85,7 @@ func (l *liveWrites) save(ctx context.Context, s *store.Store, intended ...*stor
 		return err
 	}
 	for _, w := range all {
-		l.loadedAt.LastWrite = max(l.loadedAt.LastWrite, w.ID)
+		l.loadedSignals.LastWrite = max(l.loadedSignals.LastWrite, w.ID)
 	}
 	l.unsaved = nil
 	return nil
@@ -91,9 +93,9 @@ func (l *liveWrites) save(ctx context.Context, s *store.Store, intended ...*stor
 
 // originalValue returns the value that a change's field had before Dayahead first set it.
 // After writes from 0 to 5 and from 5 to 9, the original value of both is 0.
-func (l *liveWrites) originalValue(at observed.Lever, c model.Change) string {
-	for _, w := range slices.Concat(l.byLever[at], l.mayLandLate) {
-		if observed.LeverOf(w.Job, w.Kind) == at && w.Field == c.Field && w.New == c.Old && !c.Once {
+func (l *liveWrites) originalValue(lever observed.Lever, c model.Change) string {
+	for _, w := range slices.Concat(l.byLever[lever], l.mayLandLate) {
+		if observed.LeverOf(w.Job, w.Kind) == lever && w.Field == c.Field && w.New == c.Old && !c.Once {
 			return w.Original
 		}
 	}
@@ -101,25 +103,26 @@ func (l *liveWrites) originalValue(at observed.Lever, c model.Change) string {
 }
 
 // setOutcome gives a write its outcome. A write that was made replaces the previous one to its field.
-// It is then in force, unless it restored the original value or has no lasting value. A pause's signal is kept as well.
+// It is then in force, unless it restored the original value or cannot be taken back (Once). The row of a pause
+// is never in force, but stays live, so that the pause is remembered.
 func (l *liveWrites) setOutcome(w *store.Write, outcome journal.Outcome, detail string) {
 	w.Outcome, w.Detail, w.Live = string(outcome), detail, false
 	l.unsaved = append(l.unsaved, w)
 	if outcome != journal.Done && outcome != journal.Unsure {
 		return
 	}
-	at := observed.LeverOf(w.Job, w.Kind)
-	l.release(at, w.Field, "")
+	lever := observed.LeverOf(w.Job, w.Kind)
+	l.release(lever, w.Field, "")
 	w.Live = w.Kind == model.ActionPause || !w.Once && w.New != w.Original
 	if w.Live {
-		l.byLever[at] = append(l.byLever[at], w)
+		l.byLever[lever] = append(l.byLever[lever], w)
 	}
 }
 
 // release notes that one field of a lever is no longer in force, or all its fields if field is empty. It writes nothing to the cluster.
 // why becomes the detail of the rows that have none.
-func (l *liveWrites) release(at observed.Lever, field, why string) {
-	kept := slices.DeleteFunc(slices.Clone(l.byLever[at]), func(w *store.Write) bool {
+func (l *liveWrites) release(lever observed.Lever, field, why string) {
+	kept := slices.DeleteFunc(slices.Clone(l.byLever[lever]), func(w *store.Write) bool {
 		if field != "" && w.Field != field {
 			return false
 		}
@@ -127,9 +130,9 @@ func (l *liveWrites) release(at observed.Lever, field, why string) {
 		l.unsaved = append(l.unsaved, w)
 		return true
 	})
-	l.byLever[at] = kept
+	l.byLever[lever] = kept
 	if len(kept) == 0 {
-		delete(l.byLever, at)
+		delete(l.byLever, lever)
 	}
 }
 
@@ -141,9 +144,9 @@ func (l *liveWrites) levers() []observed.Lever {
 // inForce returns the writes that are in force on the clusters that pick accepts. A pause is never in force, since it cannot be taken back.
 func (l *liveWrites) inForce(pick func(cluster string) bool) []*store.Write {
 	var writes []*store.Write
-	for _, at := range l.levers() {
-		if at.Kind != model.ActionPause && pick(at.Job.Cluster) {
-			writes = append(writes, l.byLever[at]...)
+	for _, lever := range l.levers() {
+		if lever.Kind != model.ActionPause && pick(lever.Job.Cluster) {
+			writes = append(writes, l.byLever[lever]...)
 		}
 	}
 	return writes

@@ -9,7 +9,8 @@ import (
 )
 
 // Preview returns the commands that some actions would run, and only reads. It returns none if the cluster would
-// refuse one of the actions, or if the cycle's calls are spent. A reservation that depends on a placement
+// refuse one of the actions, or if calls_per_cycle is used up. A refusal counts towards the lever's back-off.
+// A reservation that depends on a placement
 // among the same actions cannot be prepared yet, and is shown as a comment.
 func (e *Executor) Preview(ctx context.Context, actions []model.Action) (commands []string) {
 	if limit := e.config.CallsPerCycle; limit > 0 && e.calls+len(actions) > limit {

@@ -21,22 +21,22 @@ func (e *Executor) Wanted(moves []steer.Move, states []*model.State, now time.Ti
 	return moves
 }
 
-// undoOrphanedReservations returns moves that free the nodes of jobs that ended before a tick saw them run.
-// Steering cannot ask for these, since a real cluster (one with a guard) does not show the levers of such a job.
+// undoOrphanedReservations returns moves that take back the reservations of jobs that ended before a tick saw them run.
+// Steering cannot ask for these, since a real cluster (one with a guard) does not show the levers of an ended job.
 func (e *Executor) undoOrphanedReservations(states []*model.State, now time.Time) (moves []steer.Move) {
 	for _, state := range states {
 		if e.clusters.Named(state.Cluster).Guard == nil {
 			continue
 		}
-		live := make(map[observed.Key]bool, len(state.Jobs))
+		notEnded := make(map[observed.Key]bool, len(state.Jobs))
 		for i := range state.Jobs {
 			if o := &state.Jobs[i]; o.Phase != model.PhaseEnded {
-				live[observed.KeyOf(o.ID)] = true
+				notEnded[observed.KeyOf(o.ID)] = true
 			}
 		}
-		for _, at := range e.live.levers() {
-			if at.Kind == model.ActionReservation && at.Job.Cluster == state.Cluster && !live[at.Job] {
-				moves = append(moves, undoMove(e.live.byLever[at][0], "its job has ended", now))
+		for _, lever := range e.live.levers() {
+			if lever.Kind == model.ActionReservation && lever.Job.Cluster == state.Cluster && !notEnded[lever.Job] {
+				moves = append(moves, undoMove(e.live.byLever[lever][0], "its job has ended", now))
 			}
 		}
 	}
@@ -49,27 +49,29 @@ func (e *Executor) Tidy(ctx context.Context, states []*model.State, now time.Tim
 	phases := map[observed.Key]model.Phase{}
 	for _, state := range states {
 		for i := range state.Jobs {
+			// A requeued job may be listed twice. The entry that has not ended counts.
 			if o := &state.Jobs[i]; o.Phase != model.PhaseEnded || phases[observed.KeyOf(o.ID)] == "" {
 				phases[observed.KeyOf(o.ID)] = o.Phase
 			}
 		}
 	}
 	var moves []steer.Move
-	for _, at := range e.live.levers() {
-		phase := phases[at.Job] // It is empty for a job that the cluster does not list.
-		w := e.live.byLever[at][0]
-		read := slices.ContainsFunc(states, func(s *model.State) bool { return s.Cluster == at.Job.Cluster })
+	for _, lever := range e.live.levers() {
+		phase := phases[lever.Job] // It is empty for a job that the cluster does not list.
+		// A lever has one write for each of its fields. Any of them names the job and the kind.
+		w := e.live.byLever[lever][0]
+		clusterWasRead := slices.ContainsFunc(states, func(s *model.State) bool { return s.Cluster == lever.Job.Cluster })
 		switch {
-		case !read || phase != "" && phase != model.PhaseEnded: // The job may still need the lever.
-		case at.Kind == model.ActionReservation:
-			if !e.backOffs.isBackedOff(at, now) {
+		case !clusterWasRead || phase != "" && phase != model.PhaseEnded: // The job may still need the lever.
+		case lever.Kind == model.ActionReservation:
+			if !e.backOffs.isBackedOff(lever, now) {
 				moves = append(moves, undoMove(w, "its job has ended", now))
 			}
-		case phase == model.PhaseEnded || at.Kind == model.ActionPause || e.isGone(ctx, w):
-			e.live.release(at, "", "its job has ended")
+		case phase == model.PhaseEnded || lever.Kind == model.ActionPause || e.isGone(ctx, w):
+			e.live.release(lever, "" /* all fields */, "its job has ended")
 		}
 	}
-	e.shareInForce()
+	e.tellGuardsInForce()
 	e.backOffs.forget(now)
 	_, err := e.Run(ctx, moves, now, string(settings.Autonomous))
 	return errors.Join(err, e.store.Prune(ctx, now.Add(-time.Duration(e.config.KeepJournal))))

@@ -19,7 +19,7 @@ const (
 	urgentCallsDivisor = 4
 	// saveTimeout bounds one save of the journal. A save goes on after a shutdown has begun.
 	saveTimeout = time.Minute
-	// lateWriteWindow is how long a write that was cut off is expected to land late, unless its job ends sooner.
+	// lateWriteWindow is how long the cluster is watched for making a write that was cut off, unless the job ends sooner.
 	lateWriteWindow = 24 * time.Hour
 	// harmBarTime is how long a lever stays off after it has done harm. The journal's text in addHarm names this time.
 	harmBarTime = 6 * time.Hour

@@ -23,9 +23,10 @@ type Undone struct {
 	Failed bool `json:"failed,omitzero"`
 }
 
-// Undo takes back all that is in force, and removes the dead-man switches. What a person has set stands.
+// Undo takes back all that is in force, and removes the dead-man switches. A value that a person has set since is left as it is.
 func (e *Executor) Undo(ctx context.Context, who string, now time.Time) (undone []Undone, err error) {
-	// A job is back in its place before it is free to start, and Slurm shows its priority only then.
+	// A job's placement is restored before its hold ends, so that it cannot start in the wrong pool.
+	// Its priority comes last, since Slurm shows that only once the job is free to start.
 	order := []model.ActionKind{model.ActionHeadroom, model.ActionReservation, model.ActionPlacement, model.ActionStartTime, model.ActionPriority}
 	for _, kind := range order {
 		more, errKind := e.undoKind(ctx, kind, who, now)
@@ -55,13 +56,13 @@ func (e *Executor) Undo(ctx context.Context, who string, now time.Time) (undone 
 func (e *Executor) undoKind(ctx context.Context, kind model.ActionKind, who string, now time.Time) ([]Undone, error) {
 	var undone []Undone
 	var moves []steer.Move
-	for _, at := range e.live.levers() {
-		if at.Kind != kind {
+	for _, lever := range e.live.levers() {
+		if lever.Kind != kind {
 			continue
 		}
-		w := e.live.byLever[at][0]
-		if c := e.clusters.Named(at.Job.Cluster); c == nil || c.Writer == nil {
-			undone = append(undone, Undone{w.Job, kind, fmt.Sprintf("cluster %s is not in the configuration", at.Job.Cluster), true})
+		w := e.live.byLever[lever][0]
+		if c := e.clusters.Named(lever.Job.Cluster); c == nil || c.Writer == nil {
+			undone = append(undone, Undone{w.Job, kind, fmt.Sprintf("cluster %s is not in the configuration", lever.Job.Cluster), true /* Failed */})
 		} else {
 			moves = append(moves, undoMove(w, "undo", now))
 		}
@@ -72,12 +73,12 @@ func (e *Executor) undoKind(ctx context.Context, kind model.ActionKind, who stri
 		switch errRefused := failed[observed.KeyOf(move.For)]; {
 		case e.live.byLever[observed.LeverOf(u.Job, kind)] == nil: // The lever was taken back.
 		case errors.Is(errRefused, model.ErrGone):
-			e.live.release(observed.LeverOf(u.Job, kind), "", "its job has ended")
+			e.live.release(observed.LeverOf(u.Job, kind), "" /* all fields */, "its job has ended")
 		case errors.Is(errRefused, model.ErrChanged):
 			u.Stays = "a person has set it since"
 		case errRefused != nil || err != nil:
 			u.Stays, u.Failed = cmp.Or(errRefused, err).Error(), true
-		default:
+		default: // Nothing was refused, and the lever is still in force. Only a placement ends up so.
 			u.Stays = "the job is running, and only a waiting job can be placed"
 		}
 		undone = append(undone, u)

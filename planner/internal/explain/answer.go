@@ -11,7 +11,7 @@ import (
 
 // answer compares the plans without and with the changes.
 func (e *edit) answer(base, changed *model.Snapshot, before, after *model.Plan) (*Answer, error) {
-	was, err := e.cycle.outcomes(base, before)
+	outcomesBefore, err := e.cycle.outcomes(base, before)
 	if err != nil {
 		return nil, err
 	}
@@ -29,17 +29,17 @@ func (e *edit) answer(base, changed *model.Snapshot, before, after *model.Plan) 
 		Cycle: e.cycle.ID, At: e.cycle.At, Before: *before.Terms, After: priced.Terms, CostChange: priced.Cost - before.Terms.Total(),
 		Affected: []Effect{}, Warnings: e.warnings,
 	}
-	will := make(map[string]Outcome, len(outcomes))
+	outcomeAfter := make(map[string]Outcome, len(outcomes))
 	for i, outcome := range outcomes {
-		will[changed.Jobs[i].ID] = outcome
+		outcomeAfter[changed.Jobs[i].ID] = outcome
 	}
 	if e.newJob != "" {
-		a.Submitted = new(will[e.newJob])
+		a.Submitted = new(outcomeAfter[e.newJob])
 	}
 	tolerance := time.Duration(base.Policy.Churn.Tolerance)
-	for i := range was {
-		if job := &base.Jobs[i]; e.lost[job.ID] || differ(was[i], will[job.ID], tolerance) {
-			a.Affected = append(a.Affected, Effect{job.ID, job.Name, job.User, job.Team, e.lost[job.ID], was[i], will[job.ID]})
+	for i := range outcomesBefore {
+		if job := &base.Jobs[i]; e.lost[job.ID] || differ(outcomesBefore[i], outcomeAfter[job.ID], tolerance) {
+			a.Affected = append(a.Affected, Effect{job.ID, job.Name, job.User, job.Team, e.lost[job.ID], outcomesBefore[i], outcomeAfter[job.ID]})
 		}
 	}
 	slices.SortStableFunc(a.Affected, func(x, y Effect) int {
@@ -72,7 +72,7 @@ func (e *edit) comparableTo(base *model.Snapshot, s model.Snapshot, plan model.P
 		}
 		job := &s.Jobs[index[old.ID]]
 		job.Weight = old.Weight
-		if assumed, isMoved := e.in.Assumed.Deadlines[old.ID]; isMoved {
+		if assumed, isMoved := e.inputs.Assumed.Deadlines[old.ID]; isMoved {
 			job.Deadline = assumed.UTC().Truncate(time.Second)
 		} else if job.Deadline.IsZero() {
 			job.Deadline = old.Deadline
@@ -89,7 +89,7 @@ func neverStarting(job *model.Job) model.Job {
 	}
 }
 
-// differ passes over a start that moves no more than the tolerance.
+// differ reports whether two outcomes differ in their pool, in lateness, in having a pause, or in their start by more than the tolerance.
 func differ(a, b Outcome, tolerance time.Duration) bool {
 	return a.Pool != b.Pool || a.Late != b.Late || a.Pause.IsZero() != b.Pause.IsZero() || a.Start.Sub(b.Start).Abs() > tolerance
 }

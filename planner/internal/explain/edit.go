@@ -16,10 +16,10 @@ import (
 
 // edit applies a question's changes to the states of a cycle, as if the clusters had reported them.
 type edit struct {
-	cycle asked
-	// in is what the cycle's snapshot was made from, with the changes that no state can express.
-	in draft.Inputs
-	// states are shallow copies of the cycle's. Whatever an edit changes in one, it must replace.
+	cycle askedCycle
+	// inputs is what the cycle's snapshot was made from, with the changes that no state can express.
+	inputs draft.Inputs
+	// states are shallow copies of the cycle's. So an edit must copy a slice or a map before it changes it.
 	states []model.State
 
 	// lost marks the jobs that ran on a lost node, and newJob names the job that was submitted, as the snapshot does.
@@ -29,21 +29,22 @@ type edit struct {
 	warnings []string
 }
 
-// snapshots makes one without the changes and one with them. An error says what is wrong with the question.
+// snapshots makes one snapshot without the changes and one with them. An error says what is wrong with the question.
 func (e *edit) snapshots(q Question) (base, changed *model.Snapshot, err error) {
 	if q.Submit == nil && len(q.LoseRacks)+len(q.LoseNodes)+len(q.AddRacks)+len(q.Deadlines) == 0 {
 		return nil, nil, errors.New("it changes nothing; submit a job, lose racks or nodes, add racks or move a deadline")
 	}
-	e.in.Facts.Reading.Lock()
-	defer e.in.Facts.Reading.Unlock()
-	base = snapshot.Build(e.in, e.cycle.Snapshot).Snapshot
+	// This read lock keeps the planner from changing the forecast and the books meanwhile.
+	e.inputs.Facts.Reading.Lock()
+	defer e.inputs.Facts.Reading.Unlock()
+	base = snapshot.Build(e.inputs, e.cycle.Snapshot).Snapshot
 	if err := e.apply(q); err != nil {
 		return nil, nil, err
 	}
-	if e.in.Fleet, err = e.editedFleet(); err != nil {
+	if e.inputs.Fleet, err = e.editedFleet(); err != nil {
 		return nil, nil, err
 	}
-	built := snapshot.Build(e.in, e.cycle.Snapshot)
+	built := snapshot.Build(e.inputs, e.cycle.Snapshot)
 	if q.Submit != nil {
 		if err := e.finishNewJob(built, q.Submit); err != nil {
 			return nil, nil, err
@@ -68,7 +69,7 @@ func (e *edit) apply(q Question) error {
 
 // editedFleet returns the fleet of the states as they are edited so far.
 func (e *edit) editedFleet() (*fleet.Fleet, error) {
-	return fleet.New(e.in.Config, ReadOf(e.cycle.Cycle, e.states))
+	return fleet.New(e.inputs.Config, ReadOf(e.cycle.Cycle, e.states))
 }
 
 // ReadOf returns a cycle's read, with other states in the place of its own.
@@ -90,7 +91,7 @@ func (e *edit) stateOf(c *fleet.Cluster) *model.State {
 func (e *edit) moveDeadline(id string, deadline time.Time) error {
 	id, err := e.cycle.fullID(id)
 	if err != nil {
-		return errors.New(err.Error()) // It is the question that is at fault, so this is no ErrNoJob.
+		return errors.New(err.Error()) // Keep only the text. The fault is in the question, and must not match ErrNoJob.
 	}
 	i := cycle.JobIndex(e.cycle.Snapshot, id)
 	if i < 0 {
@@ -99,10 +100,10 @@ func (e *edit) moveDeadline(id string, deadline time.Time) error {
 	if e.cycle.Snapshot.Jobs[i].Charge == model.Free {
 		return fmt.Errorf("job %s is beyond its team's budget, so its deadline counts for nothing", id)
 	}
-	if e.in.Assumed.Deadlines == nil {
-		e.in.Assumed.Deadlines = map[string]time.Time{}
+	if e.inputs.Assumed.Deadlines == nil {
+		e.inputs.Assumed.Deadlines = map[string]time.Time{}
 	}
-	e.in.Assumed.Deadlines[id] = deadline
+	e.inputs.Assumed.Deadlines[id] = deadline
 	return nil
 }
 

@@ -22,20 +22,20 @@ import (
 const newJobID = "(new job)"
 
 // submit adds a job to its cluster's state, last in the queue.
-func (e *edit) submit(n *NewJob) error {
-	i := slices.IndexFunc(e.states, func(s model.State) bool { return n.Cluster == "" || s.Cluster == n.Cluster })
+func (e *edit) submit(newJob *NewJob) error {
+	i := slices.IndexFunc(e.states, func(s model.State) bool { return newJob.Cluster == "" || s.Cluster == newJob.Cluster })
 	if i < 0 {
-		return fmt.Errorf("the plan has no cluster %q", n.Cluster)
+		return fmt.Errorf("the plan has no cluster %q", newJob.Cluster)
 	}
 	state := &e.states[i]
-	o, err := n.observed(state, e.cycle.At)
+	o, err := newJob.observed(state, e.cycle.At)
 	if err != nil {
 		return err
 	}
 	rankLikePeers(&o, state.Jobs)
 	e.newJob = naming.Prefix(state.Cluster, len(e.cycle.Clusters)) + newJobID
-	e.in.Assumed.NewJob, e.in.Assumed.Direct = e.newJob, n.Direct
-	in := e.in
+	e.inputs.Assumed.NewJob, e.inputs.Assumed.Direct = e.newJob, newJob.Direct
+	in := e.inputs
 	if in.Fleet, err = e.editedFleet(); err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (e *edit) submit(n *NewJob) error {
 	if c == nil {
 		return fmt.Errorf("cluster %s is left out of the plan", state.Cluster)
 	}
-	if err := n.spread(draft.NewMaker(in), c, &o); err != nil {
+	if err := newJob.spread(draft.NewMaker(in), c, &o); err != nil {
 		return fmt.Errorf("the new job: %w", err)
 	}
 	state.Jobs = append(slices.Clip(state.Jobs), o)
@@ -80,7 +80,7 @@ func (n *NewJob) observed(state *model.State, now time.Time) (model.Observed, er
 }
 
 // rankLikePeers gives a new job the tier, the rank and the unsafe levers that most jobs of its QOS and queues have.
-// Only the scheduler knows these. Without such jobs it goes by all of the cluster's.
+// Only the scheduler knows these, so they are copied from a peer. If there is no peer, all the cluster's jobs count as peers.
 func rankLikePeers(o *model.Observed, jobs []model.Observed) {
 	all := slices.DeleteFunc(slices.Clone(jobs), func(job model.Observed) bool {
 		return job.Phase == model.PhaseEnded || job.LeftAlone != ""
@@ -108,7 +108,8 @@ func rankLikePeers(o *model.Observed, jobs []model.Observed) {
 	}
 }
 
-// spread shares the job's GPUs among the fewest nodes on which it fits anywhere, unless it says how many.
+// spread shares the job's GPUs among the fewest nodes on which it fits anywhere, unless the question says how many.
+// It sets o.Nodes and o.GPUsPerNode.
 // An error says why it fits nowhere.
 func (n *NewJob) spread(maker *draft.Maker, c *fleet.Cluster, o *model.Observed) error {
 	counts := []int{n.Nodes}
@@ -119,7 +120,7 @@ func (n *NewJob) spread(maker *draft.Maker, c *fleet.Cluster, o *model.Observed)
 		}
 		slices.Sort(counts)
 	}
-	var first error
+	var firstErr error
 	for _, nodes := range slices.Compact(counts) {
 		o.Nodes = max(1, nodes)
 		o.GPUsPerNode = (n.GPUs + o.Nodes - 1) / o.Nodes
@@ -127,13 +128,13 @@ func (n *NewJob) spread(maker *draft.Maker, c *fleet.Cluster, o *model.Observed)
 		if !d.IsLeftAlone() {
 			return nil
 		}
-		first = cmp.Or(first, d.LeftAlone)
+		firstErr = cmp.Or(firstErr, d.LeftAlone)
 	}
-	return first
+	return firstErr
 }
 
-// finishNewJob collects the warnings about the new job, and narrows its nodes if it is to be submitted at once.
-func (e *edit) finishNewJob(built *snapshot.Result, n *NewJob) error {
+// finishNewJob collects the warnings about the new job, and narrows its nodes if the question sets Direct: see directNodes.
+func (e *edit) finishNewJob(built *snapshot.Result, newJob *NewJob) error {
 	s := built.Snapshot
 	i := cycle.JobIndex(s, e.newJob)
 	if i < 0 {
@@ -142,19 +143,19 @@ func (e *edit) finishNewJob(built *snapshot.Result, n *NewJob) error {
 	}
 	job, d := &s.Jobs[i], built.Drafts[i]
 	e.warnings = append(e.warnings, d.Warnings...)
-	// Anyone may ask without an account, so that tells of no team's hours.
+	// Tell how the job stands with its team's budget only if it has a team, since anyone may ask without an account.
 	if built.Budgets.On() && job.Team != "" {
 		e.warnings = append(e.warnings, teams.DescribeJob(s, job))
 	}
-	if n.Direct {
+	if newJob.Direct {
 		job.NodeSet = newJobID
-		s.NodeSets[newJobID] = directNodes(e.in.Fleet, d)
+		s.NodeSets[newJobID] = directNodes(e.inputs.Fleet, d)
 	}
 	return nil
 }
 
-// directNodes returns the nodes that a job would get unsteered if it were submitted to their cluster:
-// those of its home, and the own nodes at sites that have its data.
+// directNodes returns the nodes that a job could get without steering, if it were submitted straight to the cluster that has them.
+// They are those of its home, and the nodes that are not rented at the sites that have its data.
 func directNodes(f *fleet.Fleet, d *draft.Draft) []string {
 	home := map[*fleet.Pool]bool{}
 	for _, p := range d.Reach.Pools {

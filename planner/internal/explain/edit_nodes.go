@@ -16,14 +16,14 @@ import (
 
 // lose takes racks and nodes down for good, and puts the jobs on them back in the queue.
 func (e *edit) lose(racks, nodes []string) error {
-	down, err := nodesNamed(e.in.Fleet, racks, nodes)
+	down, err := nodesNamed(e.inputs.Fleet, racks, nodes)
 	if err != nil {
 		return err
 	}
-	for _, c := range e.in.Fleet.Clusters {
+	for _, c := range e.inputs.Fleet.Clusters {
 		var local []string
 		for _, node := range slices.Sorted(maps.Keys(down)) {
-			if e.in.Fleet.PoolOf[node].Cluster == c {
+			if e.inputs.Fleet.PoolOf[node].Cluster == c {
 				local = append(local, strings.TrimPrefix(node, c.Prefix))
 			}
 		}
@@ -73,7 +73,8 @@ func nodesNamed(f *fleet.Fleet, racks, nodes []string) (map[string]bool, error) 
 	return named, nil
 }
 
-// requeue makes a planned job that runs a waiting one. It goes on from a checkpoint if it writes any, and otherwise begins again.
+// requeue puts a running job back in the queue, unless it is left alone. A job that writes checkpoints keeps the work
+// that it has done, which Earlier records. Any other begins again.
 func (e *edit) requeue(c *fleet.Cluster, o *model.Observed) {
 	i := cycle.JobIndex(e.cycle.Snapshot, c.Prefix+o.ID.ID)
 	if i < 0 {
@@ -82,7 +83,7 @@ func (e *edit) requeue(c *fleet.Cluster, o *model.Observed) {
 	job := &e.cycle.Snapshot.Jobs[i]
 	e.lost[job.ID] = true
 	if job.Checkpoint && !o.Started.IsZero() {
-		o.Earlier += times.Scale(max(0, e.cycle.At.Sub(o.Started)), e.in.Fleet.SpeedOf(c, o))
+		o.Earlier += times.Scale(max(0, e.cycle.At.Sub(o.Started)), e.inputs.Fleet.SpeedOf(c, o))
 	}
 	o.Phase, o.Started, o.Holds = model.PhaseWaiting, time.Time{}, nil
 	o.Nodes, o.GPUsPerNode = job.Nodes, job.GPUsPerNode
@@ -91,11 +92,11 @@ func (e *edit) requeue(c *fleet.Cluster, o *model.Observed) {
 
 // addRacks adds racks like a pool's largest. They join each node set and queue that has all of that rack.
 func (e *edit) addRacks(name string, count int) error {
-	pools := e.in.Fleet.Pools
+	pools := e.inputs.Fleet.Pools
 	i := slices.IndexFunc(pools, func(p *fleet.Pool) bool { return p.Name == name })
 	switch {
 	case i < 0 || len(pools[i].Racks) == 0:
-		return fmt.Errorf("there is no pool %q; known are %v", name, slices.Sorted(maps.Keys(cycle.PoolsOf(&e.in.Fleet.EmptySnapshot))))
+		return fmt.Errorf("there is no pool %q; known are %v", name, slices.Sorted(maps.Keys(cycle.PoolsOf(&e.inputs.Fleet.EmptySnapshot))))
 	case count < 1 || count > maxAddedRacks:
 		return fmt.Errorf("pool %s: %d racks cannot be added; ask for 1 to %d", name, count, maxAddedRacks)
 	}
@@ -129,12 +130,12 @@ func editablePool(state *model.State, name string) (found *model.Pool) {
 	return found
 }
 
-// extended returns a copy of some named node lists, in which each list that has all of like also has added.
-func extended(lists map[string][]string, like, added []string) map[string][]string {
+// extended returns a copy of some named node lists, with the added nodes appended to each list that has all the template nodes.
+func extended(lists map[string][]string, template, added []string) map[string][]string {
 	lists = maps.Clone(lists)
 	for name, nodes := range lists {
 		has := naming.Set(nodes)
-		if !slices.ContainsFunc(like, func(node string) bool { return !has[node] }) {
+		if !slices.ContainsFunc(template, func(node string) bool { return !has[node] }) {
 			lists[name] = slices.Concat(nodes, added)
 		}
 	}

@@ -11,28 +11,31 @@ import (
 	"dayahead/solver"
 )
 
-// asked is the cycle that a question is put to.
-type asked struct{ *cycle.Cycle }
+// askedCycle is the cycle that a question is put to.
+type askedCycle struct{ *cycle.Cycle }
 
 // Outcome is how a plan treats a job. Start is zero for a job that keeps running or is deferred. End is zero for one that is deferred.
 type Outcome struct {
-	Cluster string    `json:"cluster,omitzero"`
-	Site    string    `json:"site,omitzero"`
-	Pool    string    `json:"pool,omitzero"`
-	Pause   time.Time `json:"pause,omitzero"`
-	Start   time.Time `json:"start,omitzero"`
-	End     time.Time `json:"end,omitzero"`
+	Cluster string `json:"cluster,omitzero"`
+	Site    string `json:"site,omitzero"`
+	Pool    string `json:"pool,omitzero"`
+	// Pause is when the present run is paused. Start and End are those of the next run, or End that of a run that goes on.
+	Pause time.Time `json:"pause,omitzero"`
+	Start time.Time `json:"start,omitzero"`
+	End   time.Time `json:"end,omitzero"`
 	// Stop is when the run that begins at Start is itself paused. The job then has no End.
 	Stop time.Time `json:"stop,omitzero"`
 	// Preempted is when the scheduler is expected to end the present run. The job then has no End.
 	Preempted time.Time `json:"preempted,omitzero"`
-	Late      bool      `json:"late,omitzero"`
-	Cost      float64   `json:"cost"`
-	Reason    string    `json:"reason,omitzero"`
+	// Late says that the job misses its deadline, and Cost is its part of the plan's cost.
+	Late bool    `json:"late,omitzero"`
+	Cost float64 `json:"cost"`
+	// Reason says why the job does not start now, or why its run is ended.
+	Reason string `json:"reason,omitzero"`
 }
 
 // clusterOf returns the cluster that a snapshot's pool or job belongs to.
-func (c asked) clusterOf(name string) string {
+func (c askedCycle) clusterOf(name string) string {
 	if len(c.Clusters) == 1 {
 		return c.Clusters[0]
 	}
@@ -43,7 +46,7 @@ func (c asked) clusterOf(name string) string {
 }
 
 // reported returns a snapshot's job as its cluster reported it, with that cluster's state. Both are nil if no cluster lists the job.
-func (c asked) reported(id string) (*model.State, *model.Observed) {
+func (c askedCycle) reported(id string) (*model.State, *model.Observed) {
 	for i := range c.States {
 		state := &c.States[i]
 		for k := range state.Jobs {
@@ -56,7 +59,7 @@ func (c asked) reported(id string) (*model.State, *model.Observed) {
 }
 
 // outcomes returns how a plan treats each job of a snapshot, in its order.
-func (c asked) outcomes(s *model.Snapshot, plan *model.Plan) ([]Outcome, error) {
+func (c askedCycle) outcomes(s *model.Snapshot, plan *model.Plan) ([]Outcome, error) {
 	costs, err := solver.JobCosts(*s, plan)
 	if err != nil {
 		return nil, err
@@ -77,7 +80,7 @@ func (c asked) outcomes(s *model.Snapshot, plan *model.Plan) ([]Outcome, error) 
 
 // outcome turns a plan's entry into an Outcome without a cost. To judge lateness, work that the plan
 // does not finish is taken to go on at the horizon.
-func (c asked) outcome(s *model.Snapshot, job *model.Job, e model.Entry, pools map[string]cycle.SitedPool) Outcome {
+func (c askedCycle) outcome(s *model.Snapshot, job *model.Job, e model.Entry, pools map[string]cycle.SitedPool) Outcome {
 	o := Outcome{Pool: e.Pool, Pause: e.Pause, Start: e.Start, End: e.End, Stop: e.Stop, Preempted: e.Preempted, Reason: e.Reason}
 	end := e.End
 	if e.Pool == "" || !e.Preempted.IsZero() {

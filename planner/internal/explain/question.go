@@ -39,7 +39,7 @@ type NewJob struct {
 	Limit    model.Duration `json:"limit,omitzero"`
 	// Tags are as in a job's comment: "deadline" is "6h", "sites" is "any".
 	Tags map[string]string `json:"tags,omitzero"`
-	// Direct keeps it to where it can be submitted at once: home, and own pools that have its data.
+	// Direct allows only the pools that the job can be submitted to without steering: its home, and own pools that have its data.
 	Direct bool `json:"direct,omitzero"`
 }
 

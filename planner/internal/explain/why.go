@@ -31,7 +31,7 @@ type Explanation struct {
 	// Cycle and At say which plan was asked.
 	Cycle int64     `json:"cycle"`
 	At    time.Time `json:"at"`
-	// State is "waiting", "running" or "left_alone". The last has no Plan, ranges, help or alternatives.
+	// State is "waiting", "running" or "left_alone". A job that is left alone has no Plan, Start, End, Help or Alternatives.
 	State    string    `json:"state"`
 	Deadline time.Time `json:"deadline,omitzero"`
 	Plan     Outcome   `json:"plan,omitzero"`
@@ -80,39 +80,41 @@ func Why(ctx context.Context, cycles *cycle.Log, s *store.Store, job string) (*E
 	if err != nil {
 		return nil, err
 	}
-	c := asked{current}
-	x := &Explanation{Cycle: c.ID, At: c.At, Help: []Help{}, Alternatives: []Alternative{}}
-	if x.ID, err = c.fullID(job); err != nil {
+	c := askedCycle{current}
+	explanation := &Explanation{Cycle: c.ID, At: c.At, Help: []Help{}, Alternatives: []Alternative{}}
+	if explanation.ID, err = c.fullID(job); err != nil {
 		return nil, err
 	}
-	state, o := c.reported(x.ID)
+	state, o := c.reported(explanation.ID)
 	if o != nil {
-		x.Name, x.User, x.Team = o.Name, o.User, o.Account
-		x.Usage = cycles.ExplainUsage(ctx, current, o)
+		explanation.Name, explanation.User, explanation.Team = o.Name, o.User, o.Account
+		explanation.Usage = cycles.ExplainUsage(ctx, current, o)
 		if o.Phase == model.PhaseWaiting {
-			x.SchedulerStart = o.ExpectedStart
+			explanation.SchedulerStart = o.ExpectedStart
 		}
 	}
 	for _, thing := range c.Snapshot.LeftAlone {
-		if thing.Kind == "job" && thing.ID == x.ID {
-			x.State, x.Reason = "left_alone", thing.Reason
+		if thing.Kind == "job" && thing.ID == explanation.ID {
+			explanation.State, explanation.Reason = "left_alone", thing.Reason
 		}
 	}
-	i := cycle.JobIndex(c.Snapshot, x.ID)
+	i := cycle.JobIndex(c.Snapshot, explanation.ID)
 	if i < 0 {
-		return x, nil
+		return explanation, nil
 	}
-	if err := x.addPlan(c, i); err != nil {
+	if err := explanation.addPlan(c, i); err != nil {
 		return nil, err
 	}
+	// Dayahead cannot have held back a job on a cluster that supports no action.
 	if o == nil || len(state.Can) == 0 {
-		return x, nil
+		return explanation, nil
 	}
-	x.Caused = c.steeringCause(state, o, x)
-	if x.State == "waiting" && (o.Restarts > 0 || o.Phase != model.PhaseWaiting) {
-		err = addPauseCause(ctx, s, o.ID, x)
+	explanation.Caused = c.steeringCause(state, o, explanation)
+	// The job was requeued, or is on its way back to the queue. A pause may be the cause.
+	if explanation.State == "waiting" && (o.Restarts > 0 || o.Phase != model.PhaseWaiting) {
+		err = addPauseCause(ctx, s, o.ID, explanation)
 	}
-	return x, err
+	return explanation, err
 }
 
 // addPauseCause sets x.Caused if the journal's recent rows show that Dayahead paused the job.
@@ -128,7 +130,7 @@ func addPauseCause(ctx context.Context, s *store.Store, id model.JobID, x *Expla
 }
 
 // fullID returns the snapshot's ID of a job that a user named, such as "ams/17" for "17".
-func (c asked) fullID(job string) (string, error) {
+func (c askedCycle) fullID(job string) (string, error) {
 	var ids []string
 	for i := range c.Snapshot.Jobs {
 		ids = append(ids, c.Snapshot.Jobs[i].ID)
@@ -152,7 +154,7 @@ func (c asked) fullID(job string) (string, error) {
 }
 
 // addPlan fills in what the plan has for job i of the snapshot: its run, the reason, the alternatives, and what would help.
-func (x *Explanation) addPlan(c asked, i int) error {
+func (x *Explanation) addPlan(c askedCycle, i int) error {
 	job := &c.Snapshot.Jobs[i]
 	outcomes, err := c.outcomes(c.Snapshot, c.Plan)
 	if err != nil {
@@ -192,7 +194,7 @@ func alternativeOf(a solver.Alternative, job *model.Job) Alternative {
 }
 
 // whyPaused gives the reason for a planned pause: it names the first job that the plan then starts on the paused job's nodes.
-func (c asked) whyPaused(job *model.Job, pause time.Time) string {
+func (c askedCycle) whyPaused(job *model.Job, pause time.Time) string {
 	if pause.IsZero() {
 		return ""
 	}
@@ -215,7 +217,7 @@ func overlap(a, b []string) bool {
 
 // steeringCause says how Dayahead's own writes hold a job back, or returns "". It names the first of: a planned pause, a hold,
 // another job's reservation or boost, and a placement.
-func (c asked) steeringCause(state *model.State, o *model.Observed, x *Explanation) string {
+func (c askedCycle) steeringCause(state *model.State, o *model.Observed, x *Explanation) string {
 	switch {
 	case !x.Plan.Pause.IsZero():
 		return "Dayahead plans to pause it"
@@ -224,20 +226,22 @@ func (c asked) steeringCause(state *model.State, o *model.Observed, x *Explanati
 	case o.Steering.StartTime.After(c.At):
 		return "Dayahead holds it back until " + o.Steering.StartTime.UTC().Format("15:04 MST")
 	}
-	nodes, limited := state.NodeSets[o.NodeSet]
+	// A job without a node set may use every node.
+	nodes, hasNodeSet := state.NodeSets[o.NodeSet]
 	for i := range state.Jobs {
 		other := &state.Jobs[i]
 		if other == o || other.Phase != model.PhaseWaiting {
 			continue
 		}
 		id := c.Name(state.Cluster, other.ID.ID)
-		booked := other.Steering.Reservation
-		if booked != nil && (!limited || overlap(booked.Nodes, nodes)) && (x.Plan.Start.IsZero() || booked.From.Before(x.Plan.Start)) {
+		reservation := other.Steering.Reservation
+		if reservation != nil && (!hasNodeSet || overlap(reservation.Nodes, nodes)) && (x.Plan.Start.IsZero() || reservation.From.Before(x.Plan.Start)) {
 			return "Dayahead has booked nodes that it could use for job " + id
 		}
+		// The other job is not ahead by its own priority, but is ahead with the boosts.
 		passes := other.Tier == o.Tier && other.Priority <= o.Priority && other.Priority+other.Steering.Boost > o.Priority+o.Steering.Boost
-		theirs, known := state.NodeSets[other.NodeSet]
-		if passes && (!limited || !known || overlap(theirs, nodes)) {
+		otherNodes, otherHasNodeSet := state.NodeSets[other.NodeSet]
+		if passes && (!hasNodeSet || !otherHasNodeSet || overlap(otherNodes, nodes)) {
 			return "Dayahead has put job " + id + " before it"
 		}
 	}

@@ -42,26 +42,26 @@ func (f *Fleet) addCluster(state *model.State, prefix string) error {
 
 // convertSite returns a site that cluster c reported as the snapshot will have it: with prefixed names, and with the
 // configured copy rate and rents. It also appends the site's pools to c.Pools.
-func (f *Fleet) convertSite(c *Cluster, read model.Site) model.Site {
-	name := c.SiteName(read.Name)
-	copying, configured := f.config.Sites[name]
+func (f *Fleet) convertSite(c *Cluster, reported model.Site) model.Site {
+	name := c.SiteName(reported.Name)
+	copyTerms, configured := f.config.Sites[name]
 	if !configured {
-		copying = read.Copy
+		copyTerms = reported.Copy
 	}
-	copying.GBPerHour = cmp.Or(copying.GBPerHour, read.Copy.GBPerHour, defaultCopyRate)
-	site := model.Site{Name: name, Copy: copying, Pools: make([]model.Pool, len(read.Pools))}
-	for i, from := range read.Pools {
+	copyTerms.GBPerHour = cmp.Or(copyTerms.GBPerHour, reported.Copy.GBPerHour, defaultCopyRate)
+	site := model.Site{Name: name, Copy: copyTerms, Pools: make([]model.Pool, len(reported.Pools))}
+	for i, reportedPool := range reported.Pools {
 		p := &site.Pools[i]
 		*p = model.Pool{
-			Name: c.Prefix + from.Name, GPUType: cmp.Or(from.GPUType, untypedGPU), GPUsPerNode: from.GPUsPerNode,
-			Rent: f.rentOf(c, from), Racks: make([]model.Rack, len(from.Racks)),
+			Name: c.Prefix + reportedPool.Name, GPUType: cmp.Or(reportedPool.GPUType, untypedGPU), GPUsPerNode: reportedPool.GPUsPerNode,
+			Rent: f.rentOf(c, reportedPool), Racks: make([]model.Rack, len(reportedPool.Racks)),
 		}
-		for r, rack := range from.Racks {
+		for r, rack := range reportedPool.Racks {
 			p.Racks[r] = model.Rack{Name: rack.Name, Nodes: c.Names(rack.Nodes)}
 		}
 		c.Pools = append(c.Pools, &Pool{
 			Pool: p, GPU: lookUpGPU(p.GPUType, f.config.GPUTypes), Cluster: c, Site: name,
-			Cloud: p.Rent != nil || slices.Contains(c.Cloud, from.Name),
+			Cloud: p.Rent != nil || slices.Contains(c.Cloud, reportedPool.Name),
 		})
 	}
 	return site
@@ -93,7 +93,7 @@ func (f *Fleet) addPool(p *Pool) {
 	for _, node := range p.Nodes() {
 		f.PoolOf[node] = p
 	}
-	if _, warned := f.EmptySnapshot.GPUTypes[p.GPUType]; !warned && !p.GPU.known {
+	if _, warned := f.EmptySnapshot.GPUTypes[p.GPUType]; !warned && !p.GPU.speedKnown {
 		f.Warnings = append(f.Warnings, fmt.Sprintf(
 			"GPU type %q of pool %s is not in the catalogue, so it counts as speed 1; give its speed and memory_gb under gpu_types",
 			p.GPUType, p.Name))

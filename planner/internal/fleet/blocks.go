@@ -27,6 +27,7 @@ func (f *Fleet) ObservedBlocks() []model.Block {
 			if b.Until.IsZero() || b.Until.Sub(b.From) > times.Year {
 				b.Until = b.From.Add(times.Year)
 			}
+			// A block that kills what runs on its nodes, as maintenance does, takes whole nodes. So does one with an invalid count.
 			if b.Kills || b.GPUs < 0 || b.GPUs > observed.MostGPUsPerNode {
 				b.GPUs = 0 // The whole node.
 			}

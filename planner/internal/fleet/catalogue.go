@@ -53,8 +53,8 @@ type GPU struct {
 	model.GPUType
 	// Model is the key in the catalogue, such as "H100". It is empty if the catalogue does not have the GPU.
 	Model string
-	// known says that Speed comes from the catalogue or the configuration. Otherwise Speed is assumed to be 1.
-	known bool
+	// speedKnown says that Speed comes from the catalogue or the configuration. Otherwise Speed is assumed to be 1.
+	speedKnown bool
 }
 
 // lookUpGPU returns what is known of word, a cluster's name for a GPU type. It starts from the catalogue, applies the
@@ -67,7 +67,7 @@ func lookUpGPU(word string, overrides map[string]model.GPUType) GPU {
 				o := overrides[key]
 				g.MemoryGB = cmp.Or(o.MemoryGB, g.MemoryGB)
 				g.Speed = cmp.Or(o.Speed, g.Speed)
-				g.known = g.known || o.Speed > 0
+				g.speedKnown = g.speedKnown || o.Speed > 0
 			}
 		}
 	}
@@ -92,7 +92,7 @@ func findInCatalogue(word string) GPU {
 		if rest != "" && rest[0] >= '0' && rest[0] <= '9' && (memory == nil || !strings.HasPrefix(rest, memory[1])) {
 			continue
 		}
-		g = GPU{GPUType: catalogue[name], Model: name, known: true}
+		g = GPU{GPUType: catalogue[name], Model: name, speedKnown: true}
 		// The size in a GH200's name is that of the CPU's memory.
 		if memory != nil && name != "GH200" {
 			g.MemoryGB, _ = strconv.ParseFloat(memory[1], 64)

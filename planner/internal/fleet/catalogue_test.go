@@ -16,6 +16,6 @@ func TestCatalogueKnowsClustersSpellings(t *testing.T) {
 	} {
 		g := lookUpGPU(word, nil)
 		assert.Equal(t, want, [2]float64{g.MemoryGB, g.Speed}, word)
-		assert.Equal(t, want[0] > 0, g.known, word)
+		assert.Equal(t, want[0] > 0, g.speedKnown, word)
 	}
 }

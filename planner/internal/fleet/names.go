@@ -43,12 +43,12 @@ func (f *Fleet) SiteNamed(name string) *model.Site {
 }
 
 // SitesNamed returns the snapshot's names of the sites that one word of a job's sites tag stands for. The word may be a
-// site's name in the snapshot, a cluster's name (for all its sites), or the local name of a site of own, the job's cluster.
-func (f *Fleet) SitesNamed(own *Cluster, word string) []string {
+// site's name in the snapshot, a cluster's name (for all its sites), or the local name of a site of the job's cluster.
+func (f *Fleet) SitesNamed(jobsCluster *Cluster, word string) []string {
 	var names []string
 	for _, c := range f.Clusters {
 		for _, site := range c.Sites {
-			if name := c.SiteName(site.Name); word == name || word == c.Cluster || c == own && word == site.Name {
+			if name := c.SiteName(site.Name); word == name || word == c.Cluster || c == jobsCluster && word == site.Name {
 				names = append(names, name)
 			}
 		}

@@ -49,7 +49,7 @@ func TestFreedGPUsCountOnceAndOnlyWhileAJobWaits(t *testing.T) {
 	running := steer.Job{Observed: &model.Observed{Phase: model.PhaseRunning, GPUs: 8}}
 	waiting := steer.Job{Observed: &model.Observed{Phase: model.PhaseWaiting, GPUsPerNode: 8}}
 	s := &model.Snapshot{Teams: map[string]model.Team{"vision": {}}}
-	var w RoomWatch
+	var w FreedGPUWatch
 	cameFree := func(jobs ...steer.Job) bool {
 		return w.CameFree(steer.View{Snapshot: s, Jobs: jobs}, &settings.Sharing{})
 	}

@@ -37,7 +37,8 @@ func NewPlan(built *snapshot.Result, plan *model.Plan) *Plan {
 // Fleet returns the clusters as they were read for the plan.
 func (p *Plan) Fleet() *fleet.Fleet { return p.Maker.Fleet }
 
-// HasNewTrouble reports whether a waiting job with a deadline is now late or on rented GPUs, and was neither in the plan before.
+// HasNewTrouble reports whether a waiting job with a deadline is now late or on rented GPUs, although the earlier plan
+// had it on time and on own GPUs, or did not have it at all.
 func (p *Plan) HasNewTrouble(before *Plan) bool {
 	for i := range p.Snapshot.Jobs {
 		if job := &p.Snapshot.Jobs[i]; job.Running == nil && p.lateOrRented(i) {

@@ -28,20 +28,21 @@ func (p *Plan) NeedsReplan(v steer.View) bool {
 	for i := range v.Jobs {
 		j := &v.Jobs[i]
 		switch o := j.Observed; {
-		case o.LeftAlone != "":
+		case o.LeftAlone != "": // The plan does not cover this job.
 		case o.Phase == model.PhaseRunning:
 			if newSlot && !j.Entry.Pause.IsZero() && !j.Entry.Pause.After(v.Now) {
 				return true
 			}
 			if j.Planned != nil && j.Planned.Running == nil && p.rented[j.Entry.Pool] {
-				return true // Its rent is counted even if it ends before the next cycle.
+				return true // A replan counts the rent, which would be missed if the job ended before the next cycle.
 			}
-		case o.Phase != model.PhaseWaiting || o.GPUsPerNode == 0:
+		case o.Phase != model.PhaseWaiting || o.GPUsPerNode == 0: // The cases below are for jobs that wait for GPUs.
 		case newSlot, isBackFromSteering(j):
 			return true
+		// A snapshot has Teams only under budgets.
 		case j.Planned == nil && v.Snapshot.Teams != nil && settings.IsShort(&p.Maker.Config.Sharing, o) && v.Now.Sub(o.ID.Submitted) >= v.Tick/2:
 			return true
-		case j.Planned == nil || j.Planned.Running != nil:
+		case j.Planned == nil || j.Planned.Running != nil: // The job is new in the queue, or back in it.
 			if job, err := p.Maker.Job(v.Now, *o); err == nil && hasLittleSlack(&job, v.Now, v.ReplanSlack()) {
 				return true
 			}
@@ -50,8 +51,9 @@ func (p *Plan) NeedsReplan(v steer.View) bool {
 	return false
 }
 
-// isBackFromSteering reports whether the plan has a waiting job as running, and the job still has a placement or
-// was paused on a cluster that could start it again before the next write.
+// isBackFromSteering reports whether a job that is back in the queue could start again in the wrong place or too soon.
+// The plan still has such a job as running. It either has its old placement, or was paused on a cluster that could
+// start it again before Dayahead's next write.
 func isBackFromSteering(j *steer.Job) bool {
 	plannedAsRunning := j.Planned != nil && j.Planned.Running != nil
 	return plannedAsRunning && (j.Observed.Steering.Pools != nil || j.Paused && j.StartsBetweenWrites)
@@ -62,15 +64,15 @@ func hasLittleSlack(job *model.Job, now time.Time, slack time.Duration) bool {
 	return !job.Deadline.IsZero() && job.Deadline.Sub(now) < time.Duration(job.Work+job.DeadlineMargin)+slack
 }
 
-// RoomWatch notices GPUs that come free between two ticks. Its zero value is ready for use.
-type RoomWatch struct {
+// FreedGPUWatch notices GPUs that come free between two ticks. Its zero value is ready for use.
+type FreedGPUWatch struct {
 	// held is the number of GPUs that jobs other than short ones held at the last tick.
 	held int
 }
 
 // CameFree reports whether, under budgets, jobs hold fewer GPUs than at the last call while another job waits. That calls for a replan:
 // the scheduler would otherwise give the GPUs out in its own order, or keep them for a gang. Call it once a tick.
-func (w *RoomWatch) CameFree(v steer.View, sharing *settings.Sharing) bool {
+func (w *FreedGPUWatch) CameFree(v steer.View, sharing *settings.Sharing) bool {
 	if v.Snapshot.Teams == nil {
 		return false
 	}

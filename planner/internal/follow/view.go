@@ -17,8 +17,9 @@ type Read struct {
 	At       time.Time
 	Clusters adapter.Clusters
 	States   []*model.State
-	Levers   adapter.Levers
-	Pauses   tracking.Pauses
+	// Levers says which levers may be used, and Pauses which jobs Dayahead has sent the signal to pause.
+	Levers adapter.Levers
+	Pauses tracking.Pauses
 	// Fresh says that the plan was made from this very read.
 	Fresh bool
 }
@@ -35,7 +36,7 @@ func (p *Plan) View(read Read) steer.View {
 		headroom := observed.LeverOf(model.HeadroomOf(state.Cluster), model.ActionHeadroom)
 		noHeadroom := slices.Contains(read.Levers.Unavailable[state.Cluster], model.ActionHeadroom) || read.Levers.Barred[headroom]
 		v.Headrooms = append(v.Headrooms, steer.Headroom{Cluster: state.Cluster, Prefix: prefix, InForce: state.Headroom, Off: noHeadroom})
-		// Only a real cluster has a guard, and only a real one starts jobs between two writes.
+		// A real cluster, unlike a simulated one, has a guard (its dead-man switch), and can start jobs between two of Dayahead's writes.
 		isReal := read.Clusters.Named(state.Cluster).Guard != nil
 		for i := range state.Jobs {
 			o := &state.Jobs[i]
@@ -58,9 +59,11 @@ func (p *Plan) addPlanned(job *steer.Job, state *model.State) {
 	if !known {
 		return
 	}
+	// Off lists the levers that must not be set on the job. The policy may have turned off more than the read did.
 	if off := p.Drafts[i].Off; off != nil {
 		job.Off = slices.Concat(job.Off, off)
 	}
+	// Another submit time means that the ID now belongs to another job.
 	if o.LeftAlone != "" || p.Snapshot.Jobs[i].Submitted.Unix() != o.ID.Submitted.Unix() {
 		return
 	}

@@ -56,7 +56,7 @@ type Page struct {
 	After int64
 }
 
-// Before returns the ID below which a page begins.
+// Before returns the ID that all of a page's rows are below: p.Before, or the largest ID if that is not set.
 func Before(p Page) int64 {
 	if p.Before <= 0 {
 		return math.MaxInt64
@@ -84,6 +84,7 @@ func writesOf(rows []*store.Write) []Write {
 		writes[i] = Write{
 			ID: w.ID, At: w.At, Job: w.Job, Kind: w.Kind, Change: w.Change, Reason: w.Reason, For: w.Benefits,
 			ApprovedBy: w.ApprovedBy, Advice: w.Advice, Outcome: Outcome(w.Outcome), Detail: w.Detail,
+			// A row is live while the planner needs it. Once marks a pause or a copy, which cannot be taken back.
 			InForce: w.Live && !w.Once && Outcome(w.Outcome) == Done,
 		}
 	}

@@ -19,8 +19,9 @@ var CutShort = []string{"PREEMPTED", "REQUEUED", "RESIZING", "NODE_FAIL", "BOOT_
 // GPUs returns how many GPUs a job asks for in all.
 func GPUs(o *model.Observed) int { return cmp.Or(o.GPUs, o.Nodes*o.GPUsPerNode) }
 
-// Limit returns a job's time limit, up to a year. It is false if the job has no limit, or the limit is not known.
+// Limit returns a job's time limit, up to a year. The second result is false if the job has no limit, or the limit is not known.
 func Limit(o *model.Observed) (time.Duration, bool) {
+	// If the adapter gives no kind, any positive limit counts as set.
 	set := o.LimitKind == model.LimitSet || o.LimitKind == "" && o.Limit > 0
 	return min(o.Limit, times.Year), set
 }

@@ -31,7 +31,7 @@ func (r *Readers) Measure(ctx context.Context, c *cycle.Cycle, earlierCycles *cy
 			o := &state.Jobs[k]
 			o.Use = earlier[observed.RunOf(o)]
 			if o.Use != nil {
-				// If the meter fails, the previous totals stand, but not which GPUs were idle then.
+				// If the meter fails, the job keeps its previous totals. Which GPUs were idle is dropped, since that may have changed.
 				stale := *o.Use
 				stale.Idle = nil
 				uses[i][k] = &stale

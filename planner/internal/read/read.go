@@ -32,7 +32,7 @@ func New(config *settings.Config, clusters adapter.Clusters) *Readers {
 
 // All returns the states of the clusters that could be read, each under its configured name, and why the others could not.
 // endedSince gives, for a cluster, from when on its ended jobs are wanted; a zero time asks for none.
-// began is when the step began by the machine's clock. No read counts if that clock has been set since.
+// began is when the step began by the machine's clock. Every read fails if that clock has been set since.
 func (r *Readers) All(ctx context.Context, began time.Time, endedSince func(cluster string) time.Time) (states []model.State, failed []model.LeftAlone) {
 	reads := make([]*clusterRead, len(r.clusters))
 	for i := range r.clusters {
@@ -65,12 +65,12 @@ func (r *Readers) readCluster(ctx context.Context, reader adapter.Reader, since 
 	if err == nil || ctx.Err() != nil || since.IsZero() {
 		return state, err
 	}
-	state, again := r.readOnce(ctx, reader, time.Time{})
-	if again != nil {
+	state, errRetry := r.readOnce(ctx, reader, time.Time{})
+	if errRetry != nil {
 		return model.State{}, err
 	}
 	state.Warnings = append(slices.Clip(state.Warnings), fmt.Sprintf("it was read without its ended jobs, after a read with them failed: %v", err))
-	state.Unaccounted = true
+	state.Unaccounted = true // Ended jobs were asked for, and may be missing.
 	return state, nil
 }
 

@@ -27,7 +27,7 @@ func (read *clusterRead) ended() bool {
 }
 
 // hung reports whether a read failed so slowly that the cluster counts as not answering.
-func (read *clusterRead) hung() bool { return read.err != nil && read.took >= adapter.Hangs }
+func (read *clusterRead) hung() bool { return read.err != nil && read.took >= adapter.HungAfter }
 
 // stall records that a cluster's last read hung. Later steps wait only briefly for that cluster, so that the others are steered on time.
 type stall struct {
@@ -56,7 +56,8 @@ func (r *Readers) beginRead(ctx context.Context, c *adapter.Cluster, since time.
 	return read
 }
 
-// noteRead records whether a finished read hung. A stall is kept only if Dayahead steers and has several clusters, since otherwise nothing gains by not waiting.
+// noteRead records whether a finished read hung. A stall is kept only if Dayahead steers and has several clusters,
+// since its only purpose is to steer the other clusters on time.
 func (r *Readers) noteRead(cluster string, read *clusterRead) {
 	delete(r.stalls, cluster)
 	if read.hung() && r.clusters.AnySteered() && len(r.clusters) > 1 {
@@ -64,10 +65,10 @@ func (r *Readers) noteRead(cluster string, read *clusterRead) {
 	}
 }
 
-// awaitReads waits for the reads, which are in the order of the clusters. For the stalled clusters it waits only until adapter.Hangs
+// awaitReads waits for the reads, which are in the order of the clusters. For the stalled clusters it waits only until adapter.HungAfter
 // has passed. A read that has not ended by then goes on in the background, and is replaced in reads by a failed one.
 func (r *Readers) awaitReads(reads []*clusterRead) {
-	deadline := time.NewTimer(adapter.Hangs)
+	deadline := time.NewTimer(adapter.HungAfter)
 	defer deadline.Stop()
 	var stalled []int
 	for i, c := range r.clusters {

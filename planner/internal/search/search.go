@@ -14,7 +14,7 @@ import (
 type Solver func(context.Context, model.Snapshot, solver.Options) (model.Plan, error)
 
 // Checked solves a snapshot, and returns the plan only if it passes the check of package model.
-// The time limit does not apply if the options set a number of iterations, or ask only for a repair.
+// The time limit does not apply if the options set a number of iterations, or ask only for a repair (MendOnly).
 func Checked(ctx context.Context, solve Solver, s model.Snapshot, options solver.Options, limit time.Duration) (model.Plan, error) {
 	problem, err := model.NewProblem(s)
 	if err != nil {
@@ -35,18 +35,18 @@ func Checked(ctx context.Context, solve Solver, s model.Snapshot, options solver
 	return plan, nil
 }
 
-// CarryOver prepares a search of snapshot s to start from the previous plan, which was made for snapshot was.
+// CarryOver prepares a search of snapshot s to start from the previous plan, which was made for previousSnapshot.
 // It sets Planned on the jobs of s that had a start or a pause in that plan, so that the solver can price changes to those.
 // It returns a copy of the plan without the jobs that are gone, or whose ID now belongs to another job.
-func CarryOver(was *model.Snapshot, previous *model.Plan, s *model.Snapshot) *model.Plan {
-	submitted := make(map[string]time.Time, len(was.Jobs))
-	for i := range was.Jobs {
-		submitted[was.Jobs[i].ID] = was.Jobs[i].Submitted
+func CarryOver(previousSnapshot *model.Snapshot, previous *model.Plan, s *model.Snapshot) *model.Plan {
+	submitted := make(map[string]time.Time, len(previousSnapshot.Jobs))
+	for i := range previousSnapshot.Jobs {
+		submitted[previousSnapshot.Jobs[i].ID] = previousSnapshot.Jobs[i].Submitted
 	}
-	same := make(map[string]*model.Job, len(s.Jobs))
+	sameJob := make(map[string]*model.Job, len(s.Jobs))
 	for i := range s.Jobs {
 		if job := &s.Jobs[i]; job.Submitted.Equal(submitted[job.ID]) {
-			same[job.ID] = job
+			sameJob[job.ID] = job
 		}
 	}
 	pools := map[string]bool{}
@@ -58,7 +58,7 @@ func CarryOver(was *model.Snapshot, previous *model.Plan, s *model.Snapshot) *mo
 	plan := *previous
 	plan.Jobs = make([]model.Entry, 0, len(plan.Jobs))
 	for _, entry := range previous.Jobs {
-		job := same[entry.ID]
+		job := sameJob[entry.ID]
 		if job == nil {
 			continue
 		}

@@ -28,7 +28,7 @@ type Config struct {
 
 	// Policy has the horizon, the slot and the prices. It goes into each snapshot.
 	Policy model.Policy `json:"policy" yaml:"policy"`
-	// DefaultClass is the class of a job that neither a tag nor a rule gives one.
+	// DefaultClass is the class of a job that gets none from a tag or a rule.
 	DefaultClass string `json:"default_class" yaml:"default_class"`
 	// Ageing is the waiting time over which a job's weight grows by a quarter. After that the weight stays the same. Zero
 	// turns ageing off.
@@ -69,9 +69,10 @@ type Config struct {
 	Cloud map[string]model.Rent `json:"cloud,omitzero" yaml:"cloud,omitempty"`
 	// Datasets are what the data tag may name, besides those that a cluster knows.
 	Datasets map[string]model.Dataset `json:"datasets,omitzero" yaml:"datasets,omitempty"`
-	Copy     copier.Config            `json:"copy" yaml:"copy"`
-	Blocks   []RecurringBlock         `json:"blocks,omitzero" yaml:"blocks,omitempty"`
-	Rules    []Rule                   `json:"rules,omitzero" yaml:"rules,omitempty"`
+	// Copy says how datasets are copied between sites.
+	Copy   copier.Config    `json:"copy" yaml:"copy"`
+	Blocks []RecurringBlock `json:"blocks,omitzero" yaml:"blocks,omitempty"`
+	Rules  []Rule           `json:"rules,omitzero" yaml:"rules,omitempty"`
 
 	// KeepCycles is how many cycles the store keeps.
 	KeepCycles int `json:"keep_cycles" yaml:"keep_cycles"`
@@ -98,7 +99,8 @@ type RecurringBlock struct {
 	// Schedule is a cron line for the block's beginnings. Without it and Duration, the block always holds.
 	Schedule string         `json:"schedule,omitzero" yaml:"schedule,omitempty"`
 	Duration model.Duration `json:"duration,omitzero" yaml:"duration,omitempty"`
-	// GPUs and Kills are as in model.Block.
+	// GPUs is how many GPUs of each node are held; zero means the whole node. Kills says that whatever runs on the nodes
+	// when the block begins is lost, as in maintenance.
 	GPUs  int  `json:"gpus,omitzero" yaml:"gpus,omitempty"`
 	Kills bool `json:"kills,omitzero" yaml:"kills,omitempty"`
 }

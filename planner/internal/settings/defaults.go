@@ -8,7 +8,7 @@ import (
 )
 
 // DefaultConfig returns the defaults: a plan for the next 24 hours every 30 minutes. The store keeps about two months of
-// cycles, twice what a monthly report needs.
+// cycles, twice what a monthly report needs. docs/configuration.md explains each value.
 func DefaultConfig() Config {
 	const minute, hour = model.Duration(time.Minute), model.Duration(time.Hour)
 	return Config{
@@ -20,6 +20,8 @@ func DefaultConfig() Config {
 		Policy: model.Policy{
 			Horizon: 24 * hour,
 			Slot:    5 * minute,
+			// Value is the cost of a GPU-hour of work that is left at the horizon, and Waiting the cost per GPU of each hour
+			// until the job ends. Late is due once for a missed deadline, and LatePerHour for each hour by which it is missed.
 			Classes: map[string]model.Class{
 				"default":     {Value: 1, Waiting: 0.1, Late: 2000, LatePerHour: 50, MayRent: true},
 				"training":    {Value: 2, Waiting: 0.1, Late: 20000, LatePerHour: 500, MayRent: true},

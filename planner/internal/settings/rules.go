@@ -12,7 +12,7 @@ import (
 )
 
 // Rule gives defaults and permissions to the jobs that it matches. All rules that match apply, in
-// order, so a later one overrides an earlier one. Without rules every job may claim everything.
+// order, so a later one overrides an earlier one. Without rules a job's tags may ask for anything.
 type Rule struct {
 	// A job matches the rule if each of these lists is empty or names the job's cluster, account and so on. A name may hold
 	// the wildcard *.
@@ -92,22 +92,22 @@ func Grant(config *Config, cluster string, o *model.Observed) Granted {
 // permitted reads a permission. One that no rule has set is granted.
 func permitted(may *bool) bool { return may == nil || *may }
 
-// checkPermission fails if r does not permit the job's tag of that name. given has the job's values without the tag, and
-// claimed with it. A job needs no permission to ask for what the rules give it anyway.
-func (r *Rule) checkPermission(name string, claimed, given tag.Values, config *Config) error {
+// checkPermission fails if r does not permit the job's tag of that name. with and without are the job's values
+// with that tag and without it. A job needs no permission to ask for what the rules give it anyway.
+func (r *Rule) checkPermission(name string, with, without tag.Values, config *Config) error {
 	var ok bool
 	switch name {
 	case "deadline":
 		ok = permitted(r.MayDeadline)
 	case "rent":
-		ok = permitted(r.MayRent) || !claimed.Rent || given.Rent
+		ok = permitted(r.MayRent) || !with.Rent || without.Rent
 	case "sites":
-		ok = permitted(r.MayMove) || slices.Contains(given.Sites, tag.AnySite) || slices.Equal(claimed.Sites, given.Sites)
+		ok = permitted(r.MayMove) || slices.Contains(without.Sites, tag.AnySite) || slices.Equal(with.Sites, without.Sites)
 	case "class":
-		if err := config.checkClass(claimed.Class); err != nil {
+		if err := config.checkClass(with.Class); err != nil {
 			return err
 		}
-		ok = r.MayClasses == nil || slices.Contains(r.MayClasses, claimed.Class) || claimed.Class == given.Class
+		ok = r.MayClasses == nil || slices.Contains(r.MayClasses, with.Class) || with.Class == without.Class
 	default:
 		return nil
 	}

@@ -20,6 +20,7 @@ func ParseSchedule(line string) (cron.Schedule, error) {
 	if len(fields) > 1 { // The parser panics on a zone alone.
 		schedule, err = cron.ParseStandard(strings.Join(fields, " "))
 	}
+	// A line such as "0 0 30 2 *" parses, but has no next time.
 	if err == nil && schedule.Next(time.Unix(0, 0)).IsZero() {
 		err = errors.New("that day never comes")
 	}

@@ -29,19 +29,19 @@ type Sharing struct {
 	FastLane  *bool `json:"fast_lane,omitzero" yaml:"fast_lane,omitempty"`
 	// WholeNodeValue is the value, per GPU and hour, of a node that is wholly free.
 	WholeNodeValue float64 `json:"whole_node_value" yaml:"whole_node_value"`
-	// ShortLimit is the longest time limit with which a job counts as short, and may use the fast lane. HeadroomShare is the
+	// ShortLimit is the longest time limit with which a job counts as short, and may use the headroom. HeadroomShare is the
 	// largest share of a pool that is kept free for short jobs.
 	ShortLimit    model.Duration `json:"short_limit" yaml:"short_limit"`
 	HeadroomShare float64        `json:"headroom_share" yaml:"headroom_share"`
 }
 
 // Turn returns how far ahead a team's budget is reserved for each job. That is LongestMinRuntime, 8 hours by default, but
-// kept within bounds that depend on the window: from 1 to 42 hours for a window of a week.
+// kept between a 168th and a quarter of the window: from 1 to 42 hours for a window of a week.
 func Turn(s *Sharing) time.Duration {
 	return time.Duration(min(max(s.LongestMinRuntime, s.Window/mostTurnsPerWindow), s.Window/fewestTurnsPerWindow))
 }
 
-// IsShort reports whether a job's time limit admits it to the fast lane.
+// IsShort reports whether a job's time limit makes it a short job, which may use the headroom.
 func IsShort(s *Sharing, o *model.Observed) bool {
 	limit, ok := observed.Limit(o)
 	return ok && limit > 0 && limit <= time.Duration(s.ShortLimit)

@@ -17,7 +17,7 @@ import (
 	"dayahead/planner/internal/times"
 )
 
-// validator collects the faults of a configuration, so that one run reports them all.
+// validator collects the faults of a configuration, so that one call of Validate reports them all.
 type validator struct {
 	*Config
 	faults []error

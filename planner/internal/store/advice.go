@@ -13,7 +13,8 @@ type Advice struct {
 	Expires   time.Time
 	DecidedBy string
 	DecidedAt time.Time
-	Detail    string
+	// Detail says why the advice is stale or has failed.
+	Detail string
 	// Live is set while the planner still needs the row. Prune drops no such row.
 	Live bool
 	// Document is the advice itself, in JSON.
@@ -30,9 +31,9 @@ func (s *Store) AddAdvice(ctx context.Context, a Advice) (id int64, err error) {
 	return id, err
 }
 
-// ChangeAdvice replaces a row if its State is still from, and reports whether it did. It adds the requests in the same
+// ChangeAdvice replaces a row if its State is still expectedState, and reports whether it did. It adds the requests in the same
 // transaction. A change with requests is a person's decision, which a follower may store too.
-func (s *Store) ChangeAdvice(ctx context.Context, a Advice, from string, requests ...Request) (changed bool, err error) {
+func (s *Store) ChangeAdvice(ctx context.Context, a Advice, expectedState string, requests ...Request) (changed bool, err error) {
 	transact := s.transactAsLeader
 	if len(requests) > 0 {
 		transact = s.transactAsAnyone
@@ -40,7 +41,7 @@ func (s *Store) ChangeAdvice(ctx context.Context, a Advice, from string, request
 	err = transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		result, err := tx.ExecContext(ctx, `UPDATE advice SET state = $1, expires = $2, decided_by = $3, decided_at = $4,
 			detail = $5, live = $6, document = $7 WHERE id = $8 AND state = $9`,
-			a.State, a.Expires.Unix(), cleanText(a.DecidedBy), a.DecidedAt.Unix(), cleanText(a.Detail), a.Live, string(a.Document), a.ID, from)
+			a.State, a.Expires.Unix(), cleanText(a.DecidedBy), a.DecidedAt.Unix(), cleanText(a.Detail), a.Live, string(a.Document), a.ID, expectedState)
 		if err != nil {
 			return err
 		}
@@ -54,9 +55,9 @@ func (s *Store) ChangeAdvice(ctx context.Context, a Advice, from string, request
 	return changed && err == nil, err
 }
 
-// Advice returns at most so many rows with an ID below before, newest first.
-func (s *Store) Advice(ctx context.Context, before int64, most int) ([]Advice, error) {
-	return s.adviceWhere(ctx, `id < $1 ORDER BY id DESC LIMIT $2`, before, most)
+// Advice returns the newest rows with an ID below before, newest first, up to limit.
+func (s *Store) Advice(ctx context.Context, before int64, limit int) ([]Advice, error) {
+	return s.adviceWhere(ctx, `id < $1 ORDER BY id DESC LIMIT $2`, before, limit)
 }
 
 // LiveAdvice returns the live rows, oldest first.

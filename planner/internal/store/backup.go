@@ -54,7 +54,7 @@ func withReadOnlyView(ctx context.Context, location string, work func(s *Store, 
 // Backup writes all that a store holds, in a form that restores into either database.
 func Backup(ctx context.Context, location string, to io.Writer, now time.Time) (Contents, error) {
 	c := Contents{At: now.UTC().Truncate(time.Second), Rows: map[string]int{}}
-	// Most of the data is compressed already. These options win back what its base64 adds.
+	// Most of the data is compressed already. Entropy coding of all literals still wins back what base64 adds to that data.
 	frame, err := zstd.NewWriter(to, zstd.WithEncoderConcurrency(1), zstd.WithAllLitEntropyCompression(true))
 	if err != nil {
 		return c, err

@@ -67,13 +67,13 @@ func (s *Store) lastWhere(ctx context.Context, condition string, arg any) (Cycle
 }
 
 // Summaries returns the ID and Summary of the last cycles, newest first.
-func (s *Store) Summaries(ctx context.Context, most int) ([]Cycle, error) {
+func (s *Store) Summaries(ctx context.Context, limit int) ([]Cycle, error) {
 	var cycles []Cycle
 	err := s.forEachRow(ctx, func(rows *sql.Rows) error {
 		var c Cycle
 		err := rows.Scan(&c.ID, &c.Summary)
 		cycles = append(cycles, c)
 		return err
-	}, `SELECT id, summary FROM cycles ORDER BY id DESC LIMIT $1`, most)
+	}, `SELECT id, summary FROM cycles ORDER BY id DESC LIMIT $1`, limit)
 	return cycles, err
 }

@@ -7,6 +7,7 @@ import (
 )
 
 // Switches returns, by cluster, when its dead-man switch will take Dayahead's writes back, unless it is put off before then.
+// The time is zero for a switch that was removed.
 func (s *Store) Switches(ctx context.Context) (map[string]time.Time, error) {
 	switches := map[string]time.Time{}
 	err := s.forEachRow(ctx, func(rows *sql.Rows) error {

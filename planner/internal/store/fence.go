@@ -11,8 +11,8 @@ import (
 // that this is still the present term. A new leader raises the term's number, and then ends every session that holds the
 // lock of an older one. So an old leader either fails the check or loses its session, even if it froze inside a transaction.
 
-// termLocks is SQL for the first of the two keys of those locks. It tells apart several stores in one database.
-const termLocks = `'leader'::regclass::oid`
+// termLockClass is SQL for the first of the two keys of those locks. It tells apart several stores in one database.
+const termLockClass = `'leader'::regclass::oid`
 
 // session is a connection or a transaction.
 type session interface {
@@ -20,9 +20,9 @@ type session interface {
 	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 }
 
-// fence fails if this process has called Lead and is not the leader now. lock names the PostgreSQL function that takes
+// fence fails if this process has called Lead and is not the leader now. lockFunction names the PostgreSQL function that takes
 // the term's lock, for the transaction or for the session.
-func (s *Store) fence(ctx context.Context, in session, lock string) error {
+func (s *Store) fence(ctx context.Context, on session, lockFunction string) error {
 	t := s.election.term.Load()
 	if t == nil {
 		return nil
@@ -30,11 +30,11 @@ func (s *Store) fence(ctx context.Context, in session, lock string) error {
 	if err := t.check(); err != nil || s.postgres == nil {
 		return err
 	}
-	if _, err := in.ExecContext(ctx, `SELECT `+lock+`(`+termLocks+`::int, $1)`, t.Number); err != nil {
+	if _, err := on.ExecContext(ctx, `SELECT `+lockFunction+`(`+termLockClass+`::int, $1)`, t.Number); err != nil {
 		return err
 	}
 	var leads bool
-	err := in.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM leader WHERE term = $1 AND holder = $2)`, t.Number, s.election.name()).Scan(&leads)
+	err := on.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM leader WHERE term = $1 AND holder = $2)`, t.Number, s.election.name()).Scan(&leads)
 	if err == nil && !leads {
 		t.end(ErrDeposed)
 		return ErrDeposed
@@ -46,9 +46,10 @@ func (s *Store) fence(ctx context.Context, in session, lock string) error {
 func (s *Store) endDeposedSessions(ctx context.Context) error {
 	for {
 		var found int
+		// In pg_locks, objsubid 2 marks an advisory lock with two keys. classid is the first key, and objid the second: the term.
 		err := s.db.QueryRowContext(ctx, `SELECT count(pg_terminate_backend(pid)) FROM pg_locks
 			WHERE locktype = 'advisory' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-			AND objsubid = 2 AND classid = `+termLocks+` AND objid::bigint <> (SELECT term FROM leader)`).Scan(&found)
+			AND objsubid = 2 AND classid = `+termLockClass+` AND objid::bigint <> (SELECT term FROM leader)`).Scan(&found)
 		if err != nil || found == 0 {
 			return err
 		}

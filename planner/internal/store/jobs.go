@@ -9,7 +9,7 @@ import (
 // Job is what is remembered of a job in order to recognise it after a requeue or a restart. Times are kept in whole seconds.
 type Job struct {
 	Cluster, ID, Owner string
-	// Submitted is the first submission.
+	// Submitted is when the job was first submitted, and Restarts how often it has been requeued.
 	Submitted time.Time
 	Restarts  int
 	// Seen is when a read last listed the job.

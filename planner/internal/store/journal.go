@@ -62,7 +62,7 @@ func (s *Store) PutWrites(ctx context.Context, writes []*Write) error {
 	})
 	if err != nil {
 		for _, w := range added {
-			w.ID = 0
+			w.ID = 0 // The transaction was rolled back, so the row is still to be added.
 		}
 	}
 	return err
@@ -89,14 +89,14 @@ func addWrites(ctx context.Context, tx *sql.Tx, writes []*Write) error {
 	return nil
 }
 
-// Writes returns at most so many rows with an ID below before, newest first.
-func (s *Store) Writes(ctx context.Context, before int64, most int) ([]*Write, error) {
-	return s.WritesBetween(ctx, 0, before, most)
+// Writes returns the newest rows with an ID below before, newest first, up to limit.
+func (s *Store) Writes(ctx context.Context, before int64, limit int) ([]*Write, error) {
+	return s.WritesBetween(ctx, 0, before, limit)
 }
 
 // WritesBetween is Writes for only the rows with an ID above after.
-func (s *Store) WritesBetween(ctx context.Context, after, before int64, most int) ([]*Write, error) {
-	return s.writesWhere(ctx, `id > $1 AND id < $2 ORDER BY id DESC LIMIT $3`, after, before, most)
+func (s *Store) WritesBetween(ctx context.Context, after, before int64, limit int) ([]*Write, error) {
+	return s.writesWhere(ctx, `id > $1 AND id < $2 ORDER BY id DESC LIMIT $3`, after, before, limit)
 }
 
 // LiveWrites returns the live rows, oldest first. It scans the journal.

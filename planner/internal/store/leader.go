@@ -21,8 +21,9 @@ var (
 	ErrDeposed  = errors.New("this replica no longer leads")
 )
 
-// databaseClock is SQL for the database's time, in milliseconds. A lease runs out when this time is far enough from its last
-// renewal in either direction, so that setting the clock back does not keep a dead leader in office.
+// databaseClock is SQL for the database's time, in milliseconds. On PostgreSQL the leader holds a lease: a row
+// that it must keep renewing. The lease runs out when this time is far enough from the last renewal in either direction,
+// so that setting the clock back does not prolong the term of a dead leader.
 const databaseClock = `(extract(epoch FROM clock_timestamp()) * 1000)::bigint`
 
 // election is this process's part in choosing a leader.
@@ -45,7 +46,7 @@ func (e *election) name() string {
 // Lead makes this process the leader and begins its term, or fails at once with ErrFollower or ErrInUse. On PostgreSQL the
 // leader holds a lease, and on SQLite a lock file. The process must have resigned its last term.
 //
-// From the first call on, this process can store only requests and people's decisions while it is not the leader.
+// After the first call, this process needs to be the leader to store anything but requests and people's decisions.
 func (s *Store) Lead(ctx context.Context) (*Term, error) {
 	t := newTerm(s)
 	s.election.term.Store(t)
@@ -81,7 +82,8 @@ func (t *Term) lockFile() error {
 }
 
 // takeLease takes PostgreSQL's lease if it is free, has run out, or is this process's own, and returns the new term's number.
-// It returns only once nothing of an earlier term can be written any more.
+// It first ends the database sessions of earlier leaders, so that they can write nothing more.
+// The column awaited has the time at which a follower last stood by.
 func (s *Store) takeLease(ctx context.Context) (term int64, err error) {
 	ctx, cancel := context.WithTimeout(ctx, takeLeaseTimeout)
 	defer cancel()

@@ -18,8 +18,8 @@ func (s *Store) WhileLeading(ctx context.Context) (context.Context, context.Canc
 	}
 }
 
-// leadingContext checks its term whenever one of its methods is called. Go calls one before it starts a command or sends a
-// request, so a leader that wakes from a freeze makes no write to a cluster after its lease has run out.
+// leadingContext checks its term whenever one of its methods is called. os/exec and net/http call one before they start
+// a command or send a request, so a leader that wakes from a freeze makes no write to a cluster after its lease has run out.
 type leadingContext struct {
 	context.Context
 	term   *Term

@@ -12,35 +12,35 @@ import (
 )
 
 // load inserts all of a backup's rows into a store that has the backup's schema, and counts them by table.
-func (s *Store) load(ctx context.Context, tx *sql.Tx, a *archive, counts map[string]int) error {
-	tables, err := tablesAt(ctx, a.Schema)
+func (s *Store) load(ctx context.Context, tx *sql.Tx, backup *archive, counts map[string]int) error {
+	tables, err := tablesAt(ctx, backup.Schema)
 	if err != nil {
 		return err
 	}
 	var next line[json.RawMessage]
-	err = a.next(&next)
+	err = backup.next(&next)
 	for _, t := range backedUp(tables) {
 		if err == nil && (next.Table != t.name || !slices.Equal(next.Columns, t.columns)) {
-			err = damaged(fmt.Errorf("it lacks the table %s of schema %d", t.name, a.Schema))
+			err = damaged(fmt.Errorf("it lacks the table %s of schema %d", t.name, backup.Schema))
 		}
 		if err == nil {
-			next, counts[t.name], err = s.loadTable(ctx, tx, a, &t)
+			next, counts[t.name], err = s.loadTable(ctx, tx, backup, &t)
 		}
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	// A row that the database refused may be damaged, which only the checksum tells.
-	left, errChecksum := a.finish()
+	linesLeft, errChecksum := backup.finish()
 	err = cmp.Or(errChecksum, err)
-	if err == nil && (!next.End || left > 0) {
+	if err == nil && (!next.End || linesLeft > 0) {
 		return damaged(errors.New("it goes on after its last table"))
 	}
 	return err
 }
 
 // loadTable inserts one table's rows. It returns the first line that is not a row, and the number of rows.
-func (s *Store) loadTable(ctx context.Context, tx *sql.Tx, a *archive, t *table) (next line[json.RawMessage], count int, err error) {
+func (s *Store) loadTable(ctx context.Context, tx *sql.Tx, backup *archive, t *table) (next line[json.RawMessage], count int, err error) {
 	placeholders := make([]string, len(t.columns))
 	for i := range placeholders {
 		placeholders[i] = fmt.Sprint("$", i+1)
@@ -58,7 +58,7 @@ func (s *Store) loadTable(ctx context.Context, tx *sql.Tx, a *archive, t *table)
 	defer func() { _ = insert.Close() }()
 	for ; ; count++ {
 		next = line[json.RawMessage]{}
-		if err = a.next(&next); err != nil || next.Row == nil {
+		if err = backup.next(&next); err != nil || next.Row == nil {
 			break
 		}
 		cells, err := t.decode(next.Row)

@@ -22,7 +22,7 @@ func (s *Store) Lock(ctx context.Context) (unlock func(), err error) {
 	case !s.IsPersistent():
 		return func() {}, nil
 	}
-	// Another user, such as root for an undo, must not make a file that the sidecar cannot open.
+	// The file is readable by all, so that the sidecar can open it even if another user made it, such as root for an undo.
 	file := flock.New(s.name+".lock", flock.SetPermissions(0o644))
 	if _, err := file.TryLockContext(ctx, lockFilePollEvery); err != nil {
 		return nil, s.wrap(err)
@@ -35,20 +35,21 @@ func (s *Store) lockPostgres(ctx context.Context) (unlock func(), err error) {
 	if err != nil {
 		return nil, s.wrap(err)
 	}
-	// Ending the session frees the lock whatever has become of the connection.
-	end := func() { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }
+	// Ending the session frees the lock whatever has become of the connection. ErrBadConn makes database/sql close it.
+	endSession := func() { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }
+	// fence checks the term, and takes a lock by which a new leader can find and end this session.
 	if err = s.fence(ctx, conn, "pg_advisory_lock_shared"); err == nil {
 		err = s.awaitSteeringLock(ctx, conn)
 	}
 	if err != nil {
-		end()
+		endSession()
 		return nil, s.wrap(errors.Join(err, ctx.Err()))
 	}
 	return func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), unlockTimeout)
 		defer cancel()
 		if _, err := conn.ExecContext(ctx, `RESET lock_timeout; SELECT pg_advisory_unlock_all()`); err != nil {
-			end()
+			endSession()
 		}
 		_ = conn.Close()
 	}, nil

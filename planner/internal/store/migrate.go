@@ -69,10 +69,10 @@ func errSchemaTooNew(version int) error {
 // errUpgradeCutOff tells the admin how to have an interrupted migration run again. That is safe, since a migration is one
 // transaction and may be run twice.
 func errUpgradeCutOff(version int) error {
-	mend := fmt.Sprintf("UPDATE %s SET version = %d, dirty = false", versionTable, version-1)
+	repairSQL := fmt.Sprintf("UPDATE %s SET version = %d, dirty = false", versionTable, version-1)
 	if version <= 1 {
-		mend = "DELETE FROM " + versionTable
+		repairSQL = "DELETE FROM " + versionTable
 	}
 	return fmt.Errorf("the upgrade of its schema to version %d was cut off; restore a backup into a new store, "+
-		"or stop every Dayahead, run this in the database and start again: %s", version, mend)
+		"or stop every Dayahead, run this in the database and start again: %s", version, repairSQL)
 }

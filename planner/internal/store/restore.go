@@ -12,37 +12,37 @@ import (
 
 // Restore fills a store that holds no data from a backup of this schema or an older one, wholly or not
 // at all. Steering is then halted in the name of who, since the clusters may have been written to since the backup.
-func Restore(ctx context.Context, location string, from io.Reader, who string, now time.Time) (c Contents, err error) {
+func Restore(ctx context.Context, location string, from io.Reader, who string, now time.Time) (contents Contents, err error) {
 	if err := checkBeforehand(from); err != nil {
-		return c, err
+		return contents, err
 	}
-	a, err := openArchive(from)
+	backup, err := openArchive(from)
 	if err != nil {
-		return c, err
+		return contents, err
 	}
-	defer a.close()
-	// Open would upgrade a store that is then refused.
+	defer backup.close()
+	// Check for data before Open, so that a store which is refused does not get its schema upgraded.
 	err = withReadOnlyView(ctx, location, func(_ *Store, tx *sql.Tx, version int) error { return requireEmpty(ctx, tx, version) })
 	if err != nil && !errors.Is(err, ErrNoStore) {
-		return c, err
+		return contents, err
 	}
 	if err := requireUnused(ctx, location); err != nil {
-		return c, err
+		return contents, err
 	}
 	s, err := Open(ctx, location)
 	if err != nil {
-		return c, err
+		return contents, err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	c = Contents{At: a.At, Rows: map[string]int{}}
-	return c, s.transactAsLeader(ctx, func(_ context.Context, tx *sql.Tx) error {
-		if err := s.resetSchema(ctx, tx, a.Schema); err != nil {
+	contents = Contents{At: backup.At, Rows: map[string]int{}}
+	return contents, s.transactAsLeader(ctx, func(_ context.Context, tx *sql.Tx) error {
+		if err := s.resetSchema(ctx, tx, backup.Schema); err != nil {
 			return err
 		}
-		if err := s.load(ctx, tx, a, c.Rows); err != nil {
+		if err := s.load(ctx, tx, backup, contents.Rows); err != nil {
 			return err
 		}
-		if err := s.applyMigrations(ctx, tx, a.Schema, lastVersion()); err != nil {
+		if err := s.applyMigrations(ctx, tx, backup.Schema, lastVersion()); err != nil {
 			return err
 		}
 		_, err := tx.ExecContext(ctx, `INSERT INTO halt (id, who, at) VALUES (1, $1, $2)
@@ -62,19 +62,19 @@ func checkBeforehand(from io.Reader) error {
 	if err != nil {
 		return nil // It is a pipe.
 	}
-	a, err := openArchive(file)
+	backup, err := openArchive(file)
 	if err != nil {
 		return err
 	}
-	defer a.close()
-	if _, err = a.finish(); err == nil {
+	defer backup.close()
+	if _, err = backup.finish(); err == nil {
 		_, err = file.Seek(start, io.SeekStart)
 	}
 	return err
 }
 
-// requireUnused fails if a sidecar has the store open. One that has yet to store its first cycle passes requireEmpty,
-// and would later overwrite restored data that it never read.
+// requireUnused fails if a sidecar has the store open. A sidecar that has yet to store its first cycle leaves
+// the store empty, and would later overwrite restored data that it never read.
 func requireUnused(ctx context.Context, location string) error {
 	s, err := Open(ctx, location)
 	if err != nil {

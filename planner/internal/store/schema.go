@@ -21,7 +21,7 @@ type table struct {
 	autoID bool
 }
 
-// transient names the tables that describe running processes. A backup leaves them out.
+// transient names the tables that describe running processes: the lease, and the last replan. A backup leaves them out.
 var transient = []string{"leader", "fitted"}
 
 // columnList returns the quoted columns, for use in SQL.
@@ -66,6 +66,7 @@ func tablesAt(ctx context.Context, version int) (tables []table, err error) {
 	}
 	defer func() { err = errors.Join(err, blank.Close()) }()
 	create := func(ctx context.Context, tx *sql.Tx) error { return blank.applyMigrations(ctx, tx, 0, version) }
+	// The blank store has no leader, so this is a plain transaction.
 	if err := blank.transactAsLeader(ctx, create); err != nil {
 		return nil, err
 	}

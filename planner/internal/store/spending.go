@@ -11,7 +11,7 @@ type Expense struct {
 	At                 int64
 }
 
-// Spending returns the amount of each expense.
+// Spending returns the amount of each expense: money for a rented run, and GPUs for a pause.
 func (s *Store) Spending(ctx context.Context) (map[Expense]float64, error) {
 	all := map[Expense]float64{}
 	err := s.forEachRow(ctx, func(rows *sql.Rows) error {

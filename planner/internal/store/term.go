@@ -10,7 +10,8 @@ import (
 	"time"
 )
 
-// Term is the time for which a process leads. It is safe for concurrent use.
+// Term is the time for which a process leads. On PostgreSQL it lasts while the process renews its lease, a row in the
+// table leader. A Term is safe for concurrent use.
 type Term struct {
 	// Number is one more than that of the term before, whoever had it. It is zero on SQLite.
 	Number int64
@@ -19,7 +20,7 @@ type Term struct {
 	// cannot be renewed, and otherwise together with alive.
 	alive, windingUp context.Context
 	end, windUp      context.CancelCauseFunc
-	// began and beganUptime are the same moment, by Go's clock and by uptime.
+	// began and beganUptime are the same moment, by Go's clock and by uptime, a clock that cannot be set.
 	began       time.Time
 	beganUptime time.Duration
 	// endsAtUptime is the uptime at which the term ends unless it is renewed. It is zero for a term without a lease.
@@ -37,7 +38,8 @@ func newTerm(s *Store) *Term {
 	return t
 }
 
-// WindingUp returns a context that ends, with the cause, once the leader should wind up.
+// WindingUp returns a context that ends, with the cause, once the leader should wind up:
+// stop its work, and use the rest of its term for its last writes.
 func (t *Term) WindingUp() context.Context { return t.windingUp }
 
 // HasStandby reports whether a follower stood by at the last renewal.
@@ -60,30 +62,30 @@ func (t *Term) check() error {
 	return context.Cause(t.alive)
 }
 
-// keepLease starts to renew the lease in the background, until the term fades or ends.
+// keepLease starts to renew the lease in the background, until the term winds up or ends.
 func (t *Term) keepLease() {
 	t.endsAtUptime.Store(int64(t.beganUptime + stopAfter))
-	ending := time.AfterFunc(stopAfter-time.Since(t.began), func() { t.end(errRanOut) })
+	endTimer := time.AfterFunc(stopAfter-time.Since(t.began), func() { t.end(errRanOut) })
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
-		renewed := t.began
+		lastRenewed := t.began
 		for sleep(t.windingUp, renewEvery) == nil && t.check() == nil {
 			sent, sentUptime := time.Now(), uptime()
 			switch err := t.renew(); {
 			case err == nil:
-				renewed = sent
+				lastRenewed = sent
 				t.endsAtUptime.Store(int64(sentUptime + stopAfter))
-				ending.Reset(stopAfter - time.Since(sent))
+				endTimer.Reset(stopAfter - time.Since(sent))
 			case errors.Is(err, sql.ErrNoRows):
 				t.end(fmt.Errorf("%w, since another has taken over", ErrDeposed))
-			case time.Since(renewed) >= windUpAfter:
+			case time.Since(lastRenewed) >= windUpAfter:
 				t.windUp(fmt.Errorf("%w, since its lease cannot be renewed: %w", ErrDeposed, t.store.wrap(err)))
 			}
 		}
 	})
 	t.release = func() {
 		renewing.Wait()
-		ending.Stop()
+		endTimer.Stop()
 		ctx, cancel := context.WithTimeout(context.Background(), resignTimeout)
 		defer cancel()
 		_, _ = t.store.db.ExecContext(ctx, `UPDATE leader SET holder = '' WHERE term = $1 AND holder = $2`, t.Number, t.store.election.name())
@@ -96,7 +98,7 @@ func (t *Term) renew() error {
 	defer cancel()
 	var hasStandby bool
 	err := t.store.db.QueryRowContext(ctx, `UPDATE leader SET renewed = `+databaseClock+` WHERE term = $1 AND holder = $2
-		RETURNING abs(renewed - awaited) < $3`, t.Number, t.store.election.name(), standByFor.Milliseconds()).Scan(&hasStandby)
+		RETURNING abs(renewed - awaited) < $3`, t.Number, t.store.election.name(), standbyLasts.Milliseconds()).Scan(&hasStandby)
 	t.hasStandby.Store(hasStandby)
 	return err
 }

@@ -33,7 +33,8 @@ func (s *Store) inTransaction(ctx context.Context, work func(context.Context, *s
 	return s.wrap(tx.Commit())
 }
 
-// isolation has each statement see what was committed before it, whatever the server's default. The check in fence needs that.
+// isolation has each statement see what was committed before it, whatever the server's default.
+// The check of the term in fence.go needs that, to see a new leader.
 func (s *Store) isolation() *sql.TxOptions {
 	if s.postgres == nil {
 		return nil
@@ -60,6 +61,7 @@ func (s *Store) transactAsLeader(ctx context.Context, work func(context.Context,
 	ctx, cancel := s.WhileLeading(ctx)
 	defer cancel()
 	err := s.inTransaction(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		// fence checks the term, and takes a lock by which a new leader can find and end this transaction.
 		if err := s.fence(ctx, tx, "pg_advisory_xact_lock_shared"); err != nil {
 			return err
 		}
@@ -81,7 +83,7 @@ func (s *Store) execAsLeader(ctx context.Context, query string, args ...any) err
 }
 
 // transactAsAnyone is inTransaction for what a follower may store too: requests, a halt, and a person's decision on advice.
-// A new leader does not end such a transaction if its process freezes, so the server is told to.
+// If the process froze inside such a transaction, no new leader would end it. So the server is given a time-out for it.
 func (s *Store) transactAsAnyone(ctx context.Context, work func(context.Context, *sql.Tx) error) error {
 	return s.inTransaction(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		if s.postgres != nil {

@@ -2,12 +2,12 @@ package store
 
 import "time"
 
-// The leader's lease on PostgreSQL. The leader measures these from just before it sent its last renewal, by a clock that
-// cannot be set. So it has stopped by the time that the database lets another process take over.
+// The leader's lease on PostgreSQL. The leader measures these times from just before it sent its last renewal, by a clock that
+// cannot be set. So the leader has stopped by the time that the database lets another process take over.
 const (
 	// renewEvery is how often the leader renews its lease.
 	renewEvery = time.Second
-	// windUpAfter is how long renewals may fail before the leader begins to wind up.
+	// windUpAfter is how long renewals may fail before the leader winds up: it stops its work, and makes its last writes.
 	windUpAfter = 7 * time.Second
 	// stopAfter is how long they may fail before the leader stops writing, wound up or not.
 	stopAfter = 11 * time.Second
@@ -20,8 +20,8 @@ const (
 	takeLeaseTimeout = windUpAfter / 2
 	// resignTimeout bounds the handing back of the lease. If that fails, the lease runs out by itself.
 	resignTimeout = 2 * time.Second
-	// standByFor is how long after its last StandBy a follower counts as ready to take over.
-	standByFor = 2 * renewEvery
+	// standbyLasts is how long after its last StandBy a follower counts as ready to take over.
+	standbyLasts = 2 * renewEvery
 	// deposedPollEvery is how often a new leader looks whether the old one's sessions are gone.
 	deposedPollEvery = 20 * time.Millisecond
 )
@@ -50,6 +50,6 @@ const (
 const (
 	// maxCyclesDropped is how many old cycles one new cycle drops. It spreads the work when the site lowers the number to keep.
 	maxCyclesDropped = 200
-	// longestLine, in bytes, is that of a backup. It is above the gigabyte that a database holds in one value, in base64.
+	// longestLine is the most bytes in one line of a backup. A database value has at most 1 GB, which base64 makes 1.33 GB.
 	longestLine = 1500 << 20
 )

@@ -21,7 +21,7 @@ func parseYesNo(value string) (on, ok bool) {
 	case "no", "false", "off", "0":
 		return false, true
 	}
-	return value == "1", value == "1"
+	return value == "1", value == "1" // "1" is yes, and anything else is not valid.
 }
 
 // splitList splits a list such as "fra+ams". It accepts separators other than the comma, because in a Slurm comment commas
@@ -46,6 +46,7 @@ func parseDeadline(value string) (at time.Time, within time.Duration, ok bool) {
 func parseDuration(value string) (time.Duration, bool) {
 	var span time.Duration
 	if count, rest, found := strings.Cut(value, "d"); found {
+		// Base 10, and 12 bits: at most 4095 days, which cannot overflow a Duration.
 		days, err := strconv.ParseUint(count, 10, 12)
 		span = time.Duration(days) * 24 * time.Hour
 		if err != nil || rest == "" {

@@ -43,8 +43,8 @@ func (t *Tracker) loadBooks(ctx context.Context) (warnings []string, err error) 
 // of them, but no further back than sharing.window or history.
 func (t *Tracker) booksSince(cluster string, now time.Time) time.Time {
 	since := now.Add(-time.Duration(min(t.config.Sharing.Window, t.config.History)))
-	if closed := time.Unix(t.books.Clusters[cluster].Closed, 0); closed.After(since) {
-		return closed
+	if countedUntil := time.Unix(t.books.Clusters[cluster].Closed, 0); countedUntil.After(since) {
+		return countedUntil
 	}
 	return since
 }

@@ -45,11 +45,11 @@ func (h *jobHistory) load(ctx context.Context, s *store.Store) (warnings []strin
 	return nil, nil
 }
 
-// since returns the time from which the forecast needs a cluster's ended jobs: where it last left off, but at most history
-// ago. Each read that brought nothing from accounting halves history, down to leastHistory, in case the query was too large
+// since returns the time from which the forecast needs a cluster's ended jobs: where it last left off, but at most longest
+// ago. Each read that brought nothing from accounting halves that span, down to leastHistory, in case the query was too large
 // to be answered in time: 14 days, then 7, then 3.5.
-func (h *jobHistory) since(cluster string, now time.Time, history time.Duration) time.Time {
-	since := now.Add(-max(history>>h.misses[cluster], min(history, leastHistory)))
+func (h *jobHistory) since(cluster string, now time.Time, longest time.Duration) time.Time {
+	since := now.Add(-max(longest>>h.misses[cluster], min(longest, leastHistory)))
 	if learnedUntil := h.learnedUntil[cluster]; learnedUntil.After(since) && !learnedUntil.After(now) {
 		return learnedUntil
 	}
@@ -61,6 +61,7 @@ func (h *jobHistory) since(cluster string, now time.Time, history time.Duration)
 func (h *jobHistory) recordRead(cluster string, now time.Time, jobs []model.Observed) {
 	h.unsaved = true
 	for i := range jobs {
+		// A scheduler lists recently ended jobs by itself, so only an older one shows that accounting answered.
 		if observed.EndedBefore(&jobs[i], now.Add(-accountedAfter)) {
 			h.learnedUntil[cluster] = now
 			h.misses[cluster] = 0

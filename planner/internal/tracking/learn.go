@@ -62,6 +62,7 @@ func Learn(runTimes *forecast.Model, f *fleet.Fleet, past map[string][]model.Obs
 func ForecastJob(o *model.Observed, speed float64, ran time.Duration) forecast.Job {
 	job := forecast.Job{
 		User: o.User, Team: o.Account, Name: o.Name, GPUs: observed.GPUs(o), Speed: speed,
+		// Earlier is the work that earlier runs have saved. It is bounded, here and in Done below, so that no sum overflows.
 		Earlier: min(max(0, o.Earlier), 10*times.Year),
 	}
 	if limit, ok := observed.Limit(o); ok {

@@ -16,7 +16,7 @@ type signal struct {
 	successor string
 }
 
-// Add records that a job was signalled at a time, so that the job named successor could have its nodes.
+// Add records that a job was signalled (sent the checkpoint signal) at a time, so that the job named successor could have its nodes.
 func (p Pauses) Add(id model.JobID, at time.Time, successor string) {
 	p[observed.KeyOf(id)] = signal{at, successor}
 }

@@ -14,7 +14,7 @@ import (
 // stored: after a restart of Dayahead, such a job is forecast as if it had saved nothing.
 type savedWork map[observed.Key]checkpoint
 
-// checkpoint describes the last run of a job that was signalled.
+// checkpoint describes the last run of a job that was signalled: sent the signal to write a checkpoint and pause.
 type checkpoint struct {
 	// restarts is the job's count of restarts during the run.
 	restarts int
@@ -22,9 +22,9 @@ type checkpoint struct {
 	before, after time.Duration
 }
 
-// record notes how much work a running job had done when it was signalled at a time. restart is the time that a resumed run
+// record notes how much work a running job had done when it was signalled at a time. loadTime is the time that a resumed run
 // spends loading its checkpoint, which is not work.
-func (w savedWork) record(f *fleet.Fleet, id model.JobID, at time.Time, restart time.Duration) {
+func (w savedWork) record(f *fleet.Fleet, id model.JobID, at time.Time, loadTime time.Duration) {
 	for _, c := range f.Clusters {
 		for i := range c.Jobs {
 			o := &c.Jobs[i]
@@ -32,8 +32,9 @@ func (w savedWork) record(f *fleet.Fleet, id model.JobID, at time.Time, restart 
 				continue
 			}
 			worked := at.Sub(o.Started)
+			// Only a run that resumed from saved work had a checkpoint to load.
 			if o.Earlier > 0 {
-				worked -= restart
+				worked -= loadTime
 			}
 			work := times.Scale(max(0, worked), f.SpeedOf(c, o))
 			w[observed.KeyOf(id)] = checkpoint{restarts: o.Restarts, before: o.Earlier, after: o.Earlier + work}
@@ -41,14 +42,15 @@ func (w savedWork) record(f *fleet.Fleet, id model.JobID, at time.Time, restart 
 	}
 }
 
-// restore sets Earlier in each paused job whose scheduler left it at zero. The signalled run counts only once the job has
-// been requeued. restore also forgets the jobs that signalled no longer has.
-func (w savedWork) restore(jobs []model.Observed, signalled Pauses) {
-	maps.DeleteFunc(w, func(job observed.Key, _ checkpoint) bool { return signalled[job].at.IsZero() })
+// restore sets Earlier, the work that a job's earlier runs have saved, in each paused job whose scheduler left it at zero.
+// The signalled run counts only once the job has been requeued. restore also forgets the jobs that are no longer in pauses.
+func (w savedWork) restore(jobs []model.Observed, pauses Pauses) {
+	maps.DeleteFunc(w, func(job observed.Key, _ checkpoint) bool { return pauses[job].at.IsZero() })
 	for i := 0; len(w) > 0 && i < len(jobs); i++ {
 		o := &jobs[i]
 		switch last, known := w[observed.KeyOf(o.ID)]; {
 		case !known || o.Earlier > 0:
+		// The job has been requeued, and the read no longer shows the signalled run as stopping.
 		case o.Restarts > last.restarts && (o.Phase != model.PhaseStopping || o.Started.IsZero()):
 			o.Earlier = last.after
 		default:

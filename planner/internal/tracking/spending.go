@@ -88,16 +88,16 @@ func (s spending) addJob(f *fleet.Fleet, c *fleet.Cluster, o *model.Observed, pa
 	}
 	// A run is identified by its number and not by its start, because the reported start moves while cloud nodes boot.
 	run := store.Expense{Kind: rented, Cluster: c.Cluster, Job: fmt.Sprintf("%s run %d", o.ID.ID, o.Restarts+1), At: f.Now.Unix()}
-	known := false
+	alreadyCounted := false
 	for e := range s {
 		if e.Kind == rented && e.Cluster == run.Cluster && e.Job == run.Job {
 			run = e
-			known = true
+			alreadyCounted = true
 		}
 	}
 	limit, _ := observed.Limit(o)
 	switch {
-	case !known && (o.Steering.Pools == nil || f.Now.Sub(o.Started) >= countsFor[rented]):
+	case !alreadyCounted && (o.Steering.Pools == nil || f.Now.Sub(o.Started) >= countsFor[rented]):
 		// Dayahead did not place the run, or it began too long ago to count.
 	case o.Phase != model.PhaseRunning && !o.Ended.IsZero() && !o.Ended.After(f.Now):
 		s[run] = perHour * max(0, o.Ended.Sub(o.Started).Hours())

@@ -33,14 +33,17 @@ type Tracker struct {
 
 	// learning guards the forecast and the books. The tracker locks it to change them, and [Facts.Reading] is its read lock.
 	learning sync.RWMutex
-	history  jobHistory
+	// history has the forecast of run times.
+	history jobHistory
 	// books is nil before Load.
 	books *budget.Books
 
+	// identities remembers when each job was first submitted.
 	identities identities
 	pauses     Pauses
-	saved      savedWork
-	spending   spending
+	// savedWork has the work that paused jobs saved in their checkpoints.
+	savedWork savedWork
+	spending  spending
 
 	// readAt gives, by cluster, when it was last read with its ended jobs.
 	readAt map[string]time.Time
@@ -65,7 +68,7 @@ type Facts struct {
 // New returns a tracker that knows nothing until Load.
 func New(config *settings.Config, s *store.Store) *Tracker {
 	return &Tracker{
-		config: config, store: s, pauses: Pauses{}, saved: savedWork{},
+		config: config, store: s, pauses: Pauses{}, savedWork: savedWork{},
 		readAt: map[string]time.Time{}, ended: map[string][]model.Observed{},
 	}
 }
@@ -120,7 +123,7 @@ func (t *Tracker) NoteRead(state *model.State, now time.Time, withEnded bool) {
 		t.readAt[cluster] = now
 	}
 	state.Jobs = t.identities.restore(cluster, jobs, now)
-	t.saved.restore(state.Jobs, t.pauses)
+	t.savedWork.restore(state.Jobs, t.pauses)
 }
 
 // splitEndedBefore returns the jobs that ended before t as past, and all others as present. It does not change jobs.
@@ -159,7 +162,7 @@ func (t *Tracker) facts() Facts {
 // StoredFacts returns the facts as the store has them, for a replica that does not read the clusters. It changes nothing.
 func StoredFacts(ctx context.Context, config *settings.Config, s *store.Store) (Facts, error) {
 	t := New(config, s)
-	// The replica that wrote them has warned of what is damaged.
+	// The warnings about damaged data are dropped, since the leader reports them.
 	_, errForecast := t.history.load(ctx, s)
 	_, errBooks := t.loadBooks(ctx)
 	if err := errors.Join(errForecast, errBooks); err != nil {
@@ -182,10 +185,10 @@ func StoredFacts(ctx context.Context, config *settings.Config, s *store.Store) (
 // Pauses returns the tracker's own record of paused jobs, not a copy. The caller may add to it.
 func (t *Tracker) Pauses() Pauses { return t.pauses }
 
-// NoteSavedWork records how much work a job had done when it was signalled. f must be from a read in which the job was still
-// running.
+// NoteSavedWork records how much work a job had done when it was sent the signal to pause.
+// f must be from a read in which the job was still running.
 func (t *Tracker) NoteSavedWork(f *fleet.Fleet, id model.JobID, at time.Time) {
-	t.saved.record(f, id, at, time.Duration(t.config.Policy.Pause.Restart))
+	t.savedWork.record(f, id, at, time.Duration(t.config.Policy.Pause.Restart))
 }
 
 // SaveAfterCycle stores the jobs' identities, and the forecast if it was last stored an hour ago or more.
