@@ -40,7 +40,7 @@ func fleet(racks int) (s model.Snapshot, nodes []string) {
 
 func known(s *model.Snapshot) (jobs []Job) {
 	for range s.Jobs {
-		jobs = append(jobs, Job{Pools: []string{"p"}, Pausable: true, Weight: 0.5})
+		jobs = append(jobs, Job{BookablePools: []string{"p"}, Pausable: true, Weight: 0.5})
 	}
 	return jobs
 }
@@ -104,8 +104,8 @@ func TestWhateverIsBookedHoldsAndKeepsToTheLimits(t *testing.T) {
 			}
 		}
 		b.Maintenance()
-		b.Headroom(HeadroomNeed{Limit: 2 * oneSlot, Nodes: map[string]int{"p": r.IntN(2)}, Kept: []string{"n0"}, Reachable: func(string) bool { return true }})
-		b.Early(early, EarlyLimits{Within: s.Policy.Horizon, Idle: b.Gangs(gangs, 500)})
+		b.Headroom(HeadroomNeed{Limit: 2 * oneSlot, Nodes: map[string]int{"p": r.IntN(2)}, Kept: []string{"n0"}, RanShortJob: func(string) bool { return true }})
+		b.Early(early, EarlyLimits{Within: s.Policy.Horizon, IdleGPUHours: b.Gangs(gangs, 500)})
 		b.Fill(0)
 		b.Pack(Prices{Node: 1})
 
@@ -179,7 +179,7 @@ func TestAnEarlyBookingTakesOnlyWhatPaysAndWhatNoOtherJobNeedsMore(t *testing.T)
 		}
 		b, err := New(&s, c.known)
 		require.NoError(t, err)
-		b.Early([]int{0}, EarlyLimits{Within: 48 * oneSlot, Idle: c.idle, LeastGain: 1.5})
+		b.Early([]int{0}, EarlyLimits{Within: 48 * oneSlot, IdleGPUHours: c.idle, LeastGain: 1.5})
 		b.Fill(0)
 		assert.Nil(t, c.rival.Booked, "nothing is put on the nodes meanwhile")
 		o := outcome{start: -1, paused: c.holder.Booked != nil}

@@ -2,19 +2,20 @@ package booking
 
 // Maintenance books a pause for each running job that would otherwise be killed when its nodes go down.
 //
-// The pause comes late, since until then the job is the best use of the nodes. With 5-minute slots and checkpoints, a
-// job on a node that goes down at 12:00 is paused at 11:25. A job that is protected from pauses for too long gets none.
+// The pause comes late, since until then the job is the best use of the nodes. For example, a node goes down at 12:00.
+// With a checkpoint of 5 minutes, the last pause is at 11:55. It is booked 6 slots of 5 minutes earlier (maintenanceSpareSlots),
+// at 11:25. A job gets no pause if it is protected beyond the last one, or if the spending limit on pauses has no room for it.
 func (b *Board) Maintenance() {
 	for i := range b.jobs {
 		j := &b.jobs[i]
-		down := never
+		downSlot := never
 		for _, n := range j.runsOn {
-			down = min(down, n.downAt)
+			downSlot = min(downSlot, n.downSlot)
 		}
-		lastPause := down - b.checkpoint
-		if down < j.forecastEnd && j.firstPause <= lastPause && j.GPUs() <= b.pausableGPUs {
-			at := max(j.firstPause, lastPause-maintenanceSpareSlots)
-			b.bookPause(j, at, "it would be lost when its nodes go down at "+formatTime(b.grid.Time(down)))
+		lastPauseSlot := downSlot - b.checkpointSlots
+		if downSlot < j.forecastEndSlot && j.firstPauseSlot <= lastPauseSlot && j.GPUs() <= b.pausableGPUsLeft {
+			at := max(j.firstPauseSlot, lastPauseSlot-maintenanceSpareSlots)
+			b.bookPause(j, at, "it would be lost when its nodes go down at "+formatTime(b.grid.Time(downSlot)))
 		}
 	}
 }

@@ -8,16 +8,18 @@ import "slices"
 func (n *node) freeGPUs() int {
 	free := n.pool.GPUsPerNode - n.bookedGPUs
 	for _, j := range n.running {
-		free -= j.TakesIn(n.pool.Name)
+		free -= j.TakesIn(n.pool.Name) // The GPUs that the job takes of each of its nodes.
 	}
 	return free
 }
 
-// firstUnblocked returns the first slot in which no block holds any GPU of the node.
-func (n *node) firstUnblocked() int { return firstClearStart(n.blocks, 0, 1, 0) }
+// firstUnblockedSlot returns the first slot in which no block holds any GPU of the node: the first clear start,
+// from slot 0 on, of a run of 1 slot with no time limit.
+func (n *node) firstUnblockedSlot() int { return firstClearStart(n.blocks, 0, 1, 0) }
 
 // firstClearStart returns the first slot, from start on, at which a run can begin that meets none of the spans.
-// length is the run's forecast, and limit its time limit or 0.
+// A span is a time in which a block or a gang has the node. length is the run's forecast, and limit its time limit or 0,
+// both in slots.
 func firstClearStart(spans []span, start, length, limit int) int {
 	for moved := true; moved; {
 		moved = false

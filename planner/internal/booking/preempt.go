@@ -37,14 +37,14 @@ func (b *Board) CouldPreempt(jobs []QueuedJob) []bool {
 	}
 	byShape := map[shape]bool{}
 	answers := make([]bool, len(jobs))
-	for i, c := range jobs {
-		if c.Victims == nil {
+	for i, waiting := range jobs {
+		if waiting.Victims == nil {
 			continue
 		}
-		j := &b.jobs[c.Job]
-		key := shape{c.Victims, strings.Join(c.Pools, "\n"), j.NodeSet, j.GPUsPerNode}
+		j := &b.jobs[waiting.Job]
+		key := shape{waiting.Victims, strings.Join(waiting.Pools, "\n"), j.NodeSet, j.GPUsPerNode}
 		if _, done := byShape[key]; !done {
-			byShape[key] = b.reachesVictim(c)
+			byShape[key] = b.reachesVictim(waiting)
 		}
 		answers[i] = byShape[key]
 	}
@@ -53,13 +53,13 @@ func (b *Board) CouldPreempt(jobs []QueuedJob) []bool {
 
 // reachesVictim reports whether one of a job's victims runs on a node that the job may use.
 // If the job also preempts to make room in its caps, any victim counts, wherever it runs.
-func (b *Board) reachesVictim(c QueuedJob) bool {
-	j := &b.jobs[c.Job]
+func (b *Board) reachesVictim(waiting QueuedJob) bool {
+	j := &b.jobs[waiting.Job]
 	usable := func(n *node) bool {
-		return slices.Contains(c.Pools, n.pool.Name) && j.GPUsPerNode <= n.pool.GPUsPerNode && b.rules.MayUse(j.Job, n.name)
+		return slices.Contains(waiting.Pools, n.pool.Name) && j.GPUsPerNode <= n.pool.GPUsPerNode && b.rules.MayUse(j.Job, n.name)
 	}
-	for victim := range c.Victims.Order {
-		if c.FreesCaps || slices.ContainsFunc(b.jobs[victim].runsOn, usable) {
+	for victim := range waiting.Victims.Order {
+		if waiting.FreesCaps || slices.ContainsFunc(b.jobs[victim].runsOn, usable) {
 			return true
 		}
 	}
@@ -75,26 +75,28 @@ func (b *Board) Preemptions(queue []QueuedJob) {
 	for len(queue) > 0 && queue[len(queue)-1].Victims == nil {
 		queue = queue[:len(queue)-1]
 	}
-	t := b.newTimetable()
+	table := b.newTimetable()
 	starts := map[*job]playedStart{}
 	preemptorOf := map[*job]*job{}
-	for _, c := range queue {
-		q := queued{QueuedJob: c, job: &b.jobs[c.Job]}
-		s := t.firstStart(q)
+	for _, waiting := range queue {
+		q := queued{QueuedJob: waiting, job: &b.jobs[waiting.Job]}
+		s := table.firstStart(q)
+		// Without nodes, the job has no start inside the horizon.
 		if s.nodes == nil {
 			continue
 		}
-		t.start(q, s)
+		// This also cuts the victims' runs short, so that each one's until is the slot of its preemption.
+		table.start(q, s)
 		starts[q.job] = s
 		for _, v := range s.victims {
-			preemptorOf[v.job] = q.job // A job further back in the queue may replace this one, if it preempts sooner.
+			preemptorOf[v.job] = q.job // A job further back in the queue overwrites this if it preempts v sooner.
 		}
 	}
 	victimIDs := map[*job][]string{}
 	for i := range b.jobs {
 		v := &b.jobs[i]
 		if by := preemptorOf[v]; by != nil {
-			v.Preempted = &model.Preempted{By: by.ID, At: b.grid.Time(t.running[v].until), Cancels: v.known.Preemptible.Cancels}
+			v.Preempted = &model.Preempted{By: by.ID, At: b.grid.Time(table.running[v].until), Cancels: v.facts.Preemptible.Cancels}
 			victimIDs[by] = append(victimIDs[by], v.ID)
 		}
 	}

@@ -7,7 +7,8 @@ import (
 	"dayahead/internal/caps"
 )
 
-// timetable records which runs hold each node and each cap over time, while [Board.Preemptions] plays a queue forward.
+// timetable records which runs hold each node and each cap over time, while [Board.Preemptions] plays a queue forward:
+// it simulates which job the scheduler starts when. All times and lengths are in slots, and slot 0 is now.
 type timetable struct {
 	*Board
 	// running has the present run of each running job.
@@ -16,20 +17,22 @@ type timetable struct {
 	inCap   map[string][]*run
 }
 
-// run is a job's time on its nodes: the present run of a running job, or one that the play has started.
+// run is a job's time on its nodes: the present run of a running job, or one that the simulation has started.
 type run struct {
 	job *job
-	// index is the job's in the snapshot, or -1 for a run that the play has started. Such a run is never preempted.
+	// index is the job's index in the snapshot. It is -1 for a run that the simulation has started, which is never preempted.
 	index int
 	// The run does not include the slot until.
 	from, until int
+	// gpusPerNode is what the job takes up of each node, as its TakesIn gives it.
 	gpusPerNode int
-	// exemptUntil is the first slot in which the scheduler may preempt the run.
-	exemptUntil int
+	// preemptibleFrom is the first slot in which the scheduler may preempt the run.
+	preemptibleFrom int
 }
 
 // playedStart is where and when the scheduler could start a job. It has no nodes if there is no start inside the horizon.
 type playedStart struct {
+	// slot is when the run begins, and length its forecast.
 	slot, length int
 	nodes        []*node
 	victims      []*run
@@ -44,8 +47,8 @@ func (b *Board) newTimetable() *timetable {
 			continue
 		}
 		t.running[j] = &run{
-			job: j, index: i, until: j.likelyGone, gpusPerNode: j.TakesIn(j.Running.Pool),
-			exemptUntil: b.grid.AtOrAfter(j.known.Preemptible.From),
+			job: j, index: i, until: j.likelyLeaveSlot, gpusPerNode: j.TakesIn(j.Running.Pool),
+			preemptibleFrom: b.grid.AtOrAfter(j.facts.Preemptible.From),
 		}
 		t.add(t.running[j], j.runsOn)
 	}
@@ -72,8 +75,9 @@ func (t *timetable) start(q queued, s playedStart) {
 
 // firstStart returns a job's earliest start in any of its pools. In a tie, the start with the fewest victims wins.
 func (t *timetable) firstStart(q queued) playedStart {
-	best := playedStart{slot: t.horizon}
+	best := playedStart{slot: t.horizonSlots}
 	for _, p := range t.pools {
+		// Objection is empty if no rule keeps the job out of the pool.
 		if !slices.Contains(q.Pools, p.Name) || t.rules.Objection(q.job.Job, p.Name) != "" {
 			continue
 		}
@@ -87,11 +91,11 @@ func (t *timetable) firstStart(q queued) playedStart {
 
 // firstStartIn is firstStart for one pool. It tries only the slots in which something changes.
 func (t *timetable) firstStartIn(q queued, p *pool) playedStart {
-	s := playedStart{slot: t.grid.AtOrAfter(q.job.NotBefore), length: t.runLength(q.job, p)}
+	s := playedStart{slot: t.grid.AtOrAfter(q.job.NotBefore), length: t.runSlots(q.job, p)}
 	nodes := nodesWhere(p.nodes, func(n *node) bool { return t.mayUse(q.job, n) })
 	// The job is known not to fit on nodes[i] before the slot retryAt[i].
 	retryAt := make([]int, len(nodes))
-	for s.slot < t.horizon {
+	for s.slot < t.horizonSlots {
 		preemptible := func(r *run) bool { return q.mayPreempt(r, s.slot) }
 		if !t.fitsCaps(q, s, preemptible) {
 			s.slot = t.nextChangeInCaps(q, s.slot)
@@ -111,6 +115,7 @@ func (t *timetable) firstStartIn(q queued, p *pool) playedStart {
 		}
 		s.nodes = t.pickLeastPreempting(q, s, fitting)
 		if s.nodes != nil {
+			// Victims keep their GPUs for a grace time. If the job no longer fits after that, try the next slot.
 			if found, ok := t.afterGrace(q, s); ok {
 				return found
 			}
@@ -121,14 +126,16 @@ func (t *timetable) firstStartIn(q queued, p *pool) playedStart {
 	return playedStart{}
 }
 
-// fits reports whether a start has room in the job's caps and on all its nodes, without the runs that preempted accepts.
-func (t *timetable) fits(q queued, s playedStart, preempted func(*run) bool) bool {
-	isFull := func(n *node) bool { return !t.fitsNode(q, n, s, preempted) }
-	return t.fitsCaps(q, s, preempted) && !slices.ContainsFunc(s.nodes, isFull)
+// fits reports whether a start has room in the job's caps and on all its nodes. Runs for which isPreempted is true
+// count as gone.
+func (t *timetable) fits(q queued, s playedStart, isPreempted func(*run) bool) bool {
+	isFull := func(n *node) bool { return !t.fitsNode(q, n, s, isPreempted) }
+	return t.fitsCaps(q, s, isPreempted) && !slices.ContainsFunc(s.nodes, isFull)
 }
 
-// fitsNode reports whether a node has room for a job at the slot and length of s, without the runs that preempted accepts.
-func (t *timetable) fitsNode(q queued, n *node, s playedStart, preempted func(*run) bool) bool {
+// fitsNode reports whether a node has room for a job at the slot and length of s. Runs for which isPreempted is
+// true count as gone.
+func (t *timetable) fitsNode(q queued, n *node, s playedStart, isPreempted func(*run) bool) bool {
 	limit := max(s.length, t.grid.Count(q.job.Limit))
 	gpus := q.job.TakesIn(n.pool.Name)
 	for _, block := range n.blocks {
@@ -138,7 +145,7 @@ func (t *timetable) fitsNode(q queued, n *node, s playedStart, preempted func(*r
 	}
 	// Backfill goes by a job's time limit, not its forecast, to keep it out of the way of jobs further up the queue.
 	for _, r := range t.onNode[n] {
-		if r.until > s.slot && r.from < s.slot+limit && !preempted(r) {
+		if r.until > s.slot && r.from < s.slot+limit && !isPreempted(r) {
 			gpus += r.gpusPerNode
 		}
 	}
@@ -146,11 +153,11 @@ func (t *timetable) fitsNode(q queued, n *node, s playedStart, preempted func(*r
 }
 
 // fitsCaps is fitsNode for the job's caps. A preempted run makes room in them only if the scheduler preempts for caps.
-func (t *timetable) fitsCaps(q queued, s playedStart, preempted func(*run) bool) bool {
+func (t *timetable) fitsCaps(q queued, s playedStart, isPreempted func(*run) bool) bool {
 	for _, name := range q.job.Caps {
 		use := caps.Use{}.With(q.job.Job)
 		for _, r := range t.inCap[name] {
-			if r.until > s.slot && r.from < s.slot+s.length && (!q.FreesCaps || !preempted(r)) {
+			if r.until > s.slot && r.from < s.slot+s.length && (!q.FreesCaps || !isPreempted(r)) {
 				use = use.With(r.job.Job)
 			}
 		}
@@ -168,8 +175,8 @@ func nextChange(runs []*run, after int) int {
 		if r.until > after {
 			next = min(next, r.until)
 		}
-		if r.exemptUntil > after {
-			next = min(next, r.exemptUntil)
+		if r.preemptibleFrom > after {
+			next = min(next, r.preemptibleFrom)
 		}
 	}
 	return next

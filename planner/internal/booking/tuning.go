@@ -20,15 +20,15 @@ const (
 	// headroomClearLimits is how far ahead a headroom node must be free of whole-node blocks, in multiples of the short
 	// jobs' time limit plus a slot. The headroom's reservation lies a little more than one limit ahead, and must meet no other.
 	headroomClearLimits = 4
-	// A node that is headroom already is given up only for one that is empty sooner by the horizon over
+	// A node that is headroom already is given up only for one that is empty sooner by the horizon divided by
 	// headroomSwitchDivisor: 3 hours of 24. That keeps the headroom from wandering.
 	headroomSwitchDivisor = 8
 )
 
 // Gangs.
 const (
-	// latestGangStartHorizons is how many horizons ahead a gang may be booked. A start that is months away is no
-	// promise: it is only the assumed end of a block that has no known one.
+	// latestGangStartHorizons is how many horizons ahead a gang may be booked. A start that is months away comes only
+	// from the assumed end of a block whose real end is unknown, and so cannot be promised.
 	latestGangStartHorizons = 60
 	// idleGPUHourCost is what an idle GPU-hour counts in the choice of a gang's nodes, where pausing one GPU of weight 1
 	// counts about 1. It is low since other work mostly fills the gap.
@@ -39,14 +39,15 @@ const (
 	sameNodeBonus = 1e6
 )
 
-// Filling and packing.
+// Filling idle nodes before a gang starts (Fill), and moving small jobs together (Pack).
 const (
 	// minRunInOverheads is how long a job must run before Fill or Pack stops it, in multiples of a checkpoint plus a restart.
 	minRunInOverheads = 2
-	// fillProtectionSpareSlots is added to a filling run's protection from pauses, since the run may begin up to a slot late.
+	// fillProtectionSpareSlots is added to the protection from pauses of a run that Fill books, since the run may begin
+	// up to a slot late.
 	fillProtectionSpareSlots = 2
-	// A job that was paused to move keeps its new node for moveCheckpoints checkpoint times plus moveSpareSlots.
-	// By then it has stopped, or counts as staying.
+	// When Pack pauses a job to restart it on another node, that node stays booked for moveCheckpoints times the length
+	// of a checkpoint, plus moveSpareSlots. By then the job has stopped, or is taken to stay where it is.
 	moveCheckpoints = 3
 	moveSpareSlots  = 2
 	// maxEmptied is how many nodes and racks Pack empties in one snapshot.
@@ -55,8 +56,8 @@ const (
 	freeRackValue = 0.25
 	// Pack tries to empty a rack only if at most one in sparseRackDivisor of its nodes is busy.
 	sparseRackDivisor = 4
-	// In the choice of a moved job's node, staying busy counts up to the horizon over targetBusyDivisor: 6 hours of 24.
-	// Among nodes that stay busy for longer, the fullest wins.
+	// Pack prefers to move a job to a node that stays busy anyway. That time counts only up to the horizon divided by
+	// targetBusyDivisor: 6 hours of 24. Among nodes that stay busy for longer, the fullest wins.
 	targetBusyDivisor = 4
 )
 

@@ -6,7 +6,8 @@ import (
 	"dayahead/model"
 )
 
-// This file chooses whom the scheduler would preempt for a job, while [Board.Preemptions] plays the queue forward.
+// This file chooses whom the scheduler would preempt for a job, while [Board.Preemptions] simulates the queue.
+// All times are slots. A run lasts up to its slot until. The last argument of fits and fitsNode says which runs count as gone.
 
 // queued is a waiting job for which the timetable seeks a start.
 type queued struct {
@@ -17,6 +18,7 @@ type queued struct {
 // victimPosition returns a run's position in the order in which the scheduler preempts for the job,
 // and false if the job may not preempt the run.
 func (q queued) victimPosition(r *run) (int, bool) {
+	// A run that the simulation itself has started has no index in the snapshot, and is never preempted.
 	if q.Victims == nil || r.index < 0 {
 		return 0, false
 	}
@@ -27,7 +29,7 @@ func (q queued) victimPosition(r *run) (int, bool) {
 // mayPreempt reports whether the job may preempt a run in a slot.
 func (q queued) mayPreempt(r *run, slot int) bool {
 	_, isVictim := q.victimPosition(r)
-	return isVictim && r.exemptUntil <= slot
+	return isVictim && r.preemptibleFrom <= slot
 }
 
 // pickLeastPreempting chooses a job's nodes among those on which it fits if it preempts. It takes free nodes first,
@@ -58,7 +60,8 @@ func (t *timetable) pickLeastPreempting(q queued, s playedStart, fitting []*node
 }
 
 // chooseVictims returns the runs that must be preempted for a start. Like Slurm and Kueue, it first assumes that all
-// possible victims go. It then spares each that the job fits beside, beginning with the last in the order of victims.
+// possible victims go. It then tries to spare each in turn, beginning with the last in the order of victims.
+// A run is spared if the job still fits.
 func (t *timetable) chooseVictims(q queued, s playedStart) []*run {
 	var candidates []*run
 	consider := func(runs []*run) {
@@ -90,14 +93,15 @@ func (t *timetable) chooseVictims(q queued, s playedStart) []*run {
 	return victims
 }
 
-// afterGrace chooses a start's victims, and puts the start off until they have had their grace time.
+// afterGrace chooses a start's victims, and puts the start off until they have had their grace time: the time for
+// which the scheduler lets a preempted job keep its GPUs.
 // It returns false if the job no longer fits then.
 func (t *timetable) afterGrace(q queued, s playedStart) (playedStart, bool) {
 	s.victims = t.chooseVictims(q, s)
-	signalled := s.slot
+	preemptedAt := s.slot
 	for _, v := range s.victims {
-		grace := t.grid.Count(model.Duration(min(v.job.known.Preemptible.Grace, longestGrace)))
-		s.slot = max(s.slot, min(v.until, signalled+grace))
+		grace := t.grid.Count(model.Duration(min(v.job.facts.Preemptible.Grace, longestGrace)))
+		s.slot = max(s.slot, min(v.until, preemptedAt+grace))
 	}
 	return s, t.fits(q, s, func(r *run) bool { return slices.Contains(s.victims, r) })
 }

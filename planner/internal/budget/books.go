@@ -20,7 +20,7 @@ type Books struct {
 	Short Tally `json:"short"`
 	// ShortOn gives, by node, when a short job last ran there.
 	ShortOn map[string]int64 `json:"short_on"`
-	// Fleet is the hours of the whole fleet, by the JSON names of the fields of Sample.
+	// Fleet is the hours of the whole fleet by what the GPUs did, such as "held": the JSON names of the fields of Sample.
 	Fleet Tally `json:"fleet"`
 	// Waits counts jobs, not hours: their first starts, by size and length of wait.
 	Waits Tally `json:"waits"`
@@ -41,7 +41,7 @@ type Cluster struct {
 	Noted int64 `json:"noted"`
 	// Closed is the time up to which all its ended jobs have been counted.
 	Closed int64 `json:"closed"`
-	// GPUs leaves out rented pools.
+	// GPUs is the number of the cluster's GPUs, without rented pools.
 	GPUs float64 `json:"gpus"`
 	// Shares are the scheduler's own weights of the teams.
 	Shares []model.Share `json:"shares,omitzero"`
@@ -65,12 +65,14 @@ type JobEntry struct {
 type Run struct {
 	// Job identifies the job among those of all clusters. Account is the scheduler's name for its team.
 	Job, Account string
-	// Started is zero for a job that has none of the site's own GPUs.
+	// Submitted is when the job began to wait, and Started when its latest run began. Started is zero for a job that has
+	// none of the site's own GPUs.
 	Submitted, Started time.Time
 	// Ended is zero for a job that has not ended.
 	Ended time.Time
-	GPUs  int
-	Pool  string
+	// GPUs is how many of the site's own the run holds, in Pool.
+	GPUs int
+	Pool string
 	// ShortOn has the nodes of a short job, and is nil for any other.
 	ShortOn []string
 	// First is set if the job has not run before.
@@ -101,8 +103,8 @@ func (b *Books) bucketWidth() int64 { return max(1, b.window/bucketsPerWindow) }
 
 // RecordRuns counts the hours of a cluster's runs up to now. No hour is counted twice, however often a run is recorded.
 //
-// withAccounting says that runs includes every job that has ended since the last such read. Only then are jobs counted
-// that began and ended between two reads, and are the entries of ended jobs dropped.
+// withAccounting says that runs includes every job that has ended since the last such read. Such a read also counts the
+// jobs that began and ended between two reads, and drops the entries of ended jobs.
 func (b *Books) RecordRuns(cluster string, runs []Run, now time.Time, withAccounting bool) {
 	c := b.Clusters[cluster]
 	windowStart := now.Unix() - b.window
@@ -117,15 +119,16 @@ func (b *Books) RecordRuns(cluster string, runs []Run, now time.Time, withAccoun
 				entry = &JobEntry{Cluster: cluster}
 				b.Jobs[run.Job] = entry
 			}
-			// A run that began after the books were stored may have begun as charged, and so be owed its minimum runtime.
+			// The stored books do not say how a run was charged that began after they were stored. Take it as charged,
+			// since a charged run is owed its minimum runtime.
 			if !c.readSinceLoad && c.Noted > 0 && run.Started.Unix() >= c.Noted {
 				entry.Charge = model.Charged
 			}
-			entry.listed = dropsEntries
+			entry.listed = dropsEntries // Only the drop below needs the mark, and clears it again.
 			b.countRun(entry, run, now.Unix())
-		case entry != nil:
+		case entry != nil: // A known job has ended.
 			b.countRun(entry, run, run.Ended.Unix())
-		case withAccounting && run.Ended.Unix() > c.Closed:
+		case withAccounting && run.Ended.Unix() > c.Closed: // The job began and ended between two reads, and needs no entry.
 			b.countRun(new(JobEntry), run, run.Ended.Unix())
 		}
 	}

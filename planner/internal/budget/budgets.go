@@ -16,8 +16,8 @@ type Terms struct {
 //
 // A team's base budget is its share of the fleet's hours. A team that has had less than its share of all the hours in the
 // books gets as much more as it needs to catch up. For example, a quarter of 100 GPUs is 4,200 hours a week. If the other
-// teams have used the whole fleet for two weeks and this one none of it, it lacks 8,400 hours, and that is its budget.
-// With a CarryOver of 0.5 it would be 6,300.
+// teams have used the whole fleet for two weeks and this one none of it, it lacks 8,400 hours. With a CarryOver of 1 or more,
+// that is its budget. With a CarryOver of 0.5, its budget is 1.5 × 4,200 = 6,300.
 func (b *Books) Budgets(t *Tree, terms Terms) map[*Team]float64 {
 	return b.budgets(t, terms, b.Uses(t), b.longTermUses(t))
 }
@@ -36,6 +36,7 @@ func (b *Books) budgets(t *Tree, terms Terms, inWindow, longTerm map[*Team]Use) 
 			continue
 		}
 		lacks := team.Share*allHours - longTerm[team].total()
+		// To catch up, the team needs what it has been charged in this window plus what it lacks. The part above base is carried.
 		carried := min(terms.CarryOver*base, max(0, inWindow[team].Charged+lacks-base))
 		for ; team != nil; team = team.Parent {
 			budgets[team] += carried
@@ -46,6 +47,7 @@ func (b *Books) budgets(t *Tree, terms Terms, inWindow, longTerm map[*Team]Use) 
 
 // baseBudget returns a team's share of the fleet's GPU-hours in one window, with nothing carried over.
 func (b *Books) baseBudget(team *Team, terms Terms) float64 {
+	// b.window is in seconds.
 	return team.Share * terms.GPUs * float64(b.window) / secondsPerHour
 }
 
@@ -54,7 +56,7 @@ type Use struct{ Charged, Free float64 }
 
 func (u Use) total() float64 { return u.Charged + u.Free }
 
-// Uses returns each team's use in the window.
+// Uses returns each team's use in the window that ends at b.At, the time of the last read.
 func (b *Books) Uses(t *Tree) map[*Team]Use { return b.usesSince(t, b.At-b.window) }
 
 // longTermUses returns each team's use in all the windows that are kept.

@@ -17,13 +17,14 @@ type Sample struct {
 	Headroom float64 `json:"headroom"`
 }
 
-// fields gives each field by its name in Books.Fleet.
+// fields gives each field by the name under which Books.Fleet records its GPU-hours.
 func (s *Sample) fields() map[string]*float64 {
 	return map[string]*float64{"up": &s.Up, "held": &s.Held, "fragmented": &s.Fragmented, "reserved": &s.Reserved, "headroom": &s.Headroom}
 }
 
 // countFleet adds the hours since the last sample, as if the fleet had stayed as it was then, and keeps the new sample.
-// It adds none after a long gap, such as an outage of Dayahead.
+// It adds none after a long gap, such as an outage of Dayahead. b.Last is the last sample and b.At its time.
+// Times are in seconds since 1970.
 func (b *Books) countFleet(now int64, fleet Sample) {
 	if now-b.At <= longestSampleGap {
 		for name, gpus := range b.Last.fields() {
@@ -43,9 +44,11 @@ func (b *Books) Hours() (s Sample) {
 
 // Headroom returns the GPUs that let about 19 in 20 of a pool's short jobs start at once, in a busy hour.
 //
-// It takes the jobs to arrive at random, so that the variance of the GPUs in use is their mean times a job's size.
-// If short jobs use 6 GPUs on average in a busy hour, that gives 6 + 1.65 × √(1.5 × 6), or about 11.
+// It assumes that the jobs arrive at random, so that the variance of the GPUs in use is their mean times a job's size,
+// taken as 1.5 GPUs. 1.65 standard deviations above the mean cover 19 cases in 20. So if short jobs use 6 GPUs on average
+// in a busy hour, the result is 6 + 1.65 × √(1.5 × 6), or about 11.
 func (b *Books) Headroom(pool string) float64 {
+	// Each bucket has the GPU-hours of the pool's short jobs in one period, an hour by default.
 	buckets := b.Short[pool]
 	if len(buckets) == 0 {
 		return 0

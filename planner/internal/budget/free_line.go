@@ -1,7 +1,8 @@
 package budget
 
 // freeLine orders the free jobs: those beyond their teams' budgets. It picks one job at a time, and counts that job's
-// hours as used before it picks the next.
+// hours as used before it picks the next. Each job is a [Claim]. A running job's runningDiscount is taken off its team's
+// hours in these comparisons, so that the job makes way only when its team is clearly ahead.
 //
 //  1. Teams that have had less than their share of all hours in the long term go first, the furthest behind first.
 //  2. The other jobs are picked down the tree of teams: at each level, the branch that has had the fewest hours for its
@@ -14,7 +15,7 @@ type freeLine struct {
 	used     map[*Team]float64
 	// allUsed is the GPU-hours of the whole tree.
 	allUsed float64
-	// leaves are the teams that run jobs.
+	// leaves are the teams that are not departments. Only they have jobs.
 	leaves []*Team
 }
 
@@ -47,7 +48,7 @@ func (l *freeLine) countAsUsed(c *Claim) {
 	}
 }
 
-// pop removes and returns the next job in line, with its Owed set. It returns nil if none is left.
+// pop removes and returns the next job in line, or nil if none is left. It sets the job's Owed if rule 1 picked it.
 func (l *freeLine) pop(root *Team) *Claim {
 	leaf := l.mostOwed()
 	owed := leaf != nil
@@ -75,7 +76,7 @@ func (l *freeLine) mostOwed() (leaf *Team) {
 		if l.jobCount[team] == 0 || team.Share == 0 {
 			continue
 		}
-		usedPerShare := (l.used[team] - l.jobs[team][0].runningLead()) / team.Share
+		usedPerShare := (l.used[team] - l.jobs[team][0].runningDiscount()) / team.Share
 		if usedPerShare < least {
 			leaf = team
 			least = usedPerShare
@@ -86,7 +87,8 @@ func (l *freeLine) mostOwed() (leaf *Team) {
 
 // nextUnder returns the team below a department whose job is next, or nil if no team there has one.
 func (l *freeLine) nextUnder(department *Team) (leaf *Team) {
-	// Teams without a share come last, and among themselves go by their hours.
+	// Teams without a share come last, and among themselves go by their hours: withoutShare is added to their GPU-hours,
+	// and notZero keeps the division finite.
 	const withoutShare, notZero = 1e9, 1e-12
 	least := 0.0
 	for _, branch := range department.Teams {
@@ -97,7 +99,7 @@ func (l *freeLine) nextUnder(department *Team) (leaf *Team) {
 		if branch.isDepartment() {
 			next = l.nextUnder(branch)
 		}
-		used := l.used[branch] - l.jobs[next][0].runningLead()
+		used := l.used[branch] - l.jobs[next][0].runningDiscount()
 		if branch.Share == 0 {
 			used += withoutShare
 		}

@@ -17,24 +17,25 @@ type Claim struct {
 	// Unpausable is set for a job that cannot be paused. Such jobs may use carried-over hours only up to their team's
 	// share of the GPUs, since the other teams could not get those GPUs back.
 	Unpausable bool
-	// Charge is set by the caller if it may no longer change, and otherwise by Rank.
+	// Charge says whether the job is charged or free. The caller sets one that may no longer change, and Rank sets the others.
 	Charge model.Charge
 
 	// Ahead is set by Rank to the job's place in line: the GPUs of all jobs before it that have the same Charge.
 	Ahead float64
 	// Owed is set by Rank on a free job whose team has had less than its share in the long term.
 	Owed bool
-	// Underserved is set by Rank on a charged job if its team's hours, with those of the team's jobs before it, are well within the budget.
+	// Underserved is set by Rank on a charged job if its team is well within its budget. The team's charged hours
+	// count for that, with those that its jobs ahead of this one claim.
 	Underserved bool
 }
 
 func (c *Claim) gpuHours() float64 { return c.GPUs * c.Hours }
 
-// runningLead returns the GPU-hours that are taken off its team's use when a running job is put in line.
+// runningDiscount returns the GPU-hours that are taken off its team's use when a running job is put in line.
 // So a running job makes way only when its team is clearly ahead of another.
-func (c *Claim) runningLead() float64 {
+func (c *Claim) runningDiscount() float64 {
 	if c.Running {
-		return c.gpuHours() * runningLeadShare
+		return c.gpuHours() * runningDiscountShare
 	}
 	return 0
 }
@@ -63,6 +64,7 @@ func (b *Books) Rank(t *Tree, claims []*Claim, terms Terms) (budgets map[*Team]f
 	for _, team := range t.All {
 		free.addTeam(team, longTerm[team].total())
 		budget := budgets[team]
+		// This sets the Charge of each of the team's claims.
 		b.balanceOf(team, budget, inWindow[team], terms).charge(byTeam[team])
 		spent := inWindow[team].Charged
 		for _, c := range byTeam[team] {
@@ -72,7 +74,7 @@ func (b *Books) Rank(t *Tree, claims []*Claim, terms Terms) (budgets map[*Team]f
 			}
 			c.Underserved = c.GPUs > 0 && spent < underservedBelow*budget
 			const notZero = 1e-9
-			charged = append(charged, chargedJob{c, (spent - c.runningLead()) / max(budget, notZero)})
+			charged = append(charged, chargedJob{c, (spent - c.runningDiscount()) / max(budget, notZero)})
 			spent += c.gpuHours()
 			free.countAsUsed(c)
 		}

@@ -42,6 +42,7 @@ func (t Tally) add(name string, at, width int64, amount float64) (until int64) {
 // addRate adds perHour for each hour from one time until another: 8 GPUs for 90 minutes add 12, over two or three hourly buckets.
 func (t Tally) addRate(name string, from, until, width int64, perHour float64) {
 	for perHour > 0 && from < until {
+		// Adding 0 only finds or makes the bucket, to learn when it ends.
 		next := min(until, t.add(name, from, width, 0))
 		t.add(name, from, width, perHour*float64(next-from)/secondsPerHour)
 		from = next

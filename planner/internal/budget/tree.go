@@ -25,7 +25,7 @@ type Team struct {
 	Account string
 	// Share is the team's part of the whole fleet, from 0 to 1.
 	Share float64
-	// weight is the team's among its siblings, as configured.
+	// weight is as configured. Siblings divide their parent's share in proportion to their weights.
 	weight float64
 }
 
@@ -132,7 +132,8 @@ func (t *Tree) divide(parent *Team) {
 func (t *Tree) Of(account string) *Team { return t.byName[account] }
 
 // Merge joins the trees of several clusters by the teams' names. gpus has each cluster's size, by which its shares are weighed.
-// A team with half of 100 GPUs and all of 300 gets the weight 350. It keeps its parent from the first tree that has it.
+// A team with half of one cluster's 100 GPUs and all of another's 300 gets the weight 350.
+// It keeps its parent from the first tree that has it.
 func Merge(trees [][]model.Share, gpus []float64) []model.Share {
 	var all []model.Share
 	for i, shares := range trees {

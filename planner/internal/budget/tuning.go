@@ -1,10 +1,11 @@
 package budget
 
-// The books.
+// The books. The window is the time that a budget covers.
 const (
 	// bucketsPerWindow is how finely hours are recorded. It makes the buckets of a seven-day window an hour wide.
 	bucketsPerWindow = 7 * 24
-	// waitBucketWidths is the width of the buckets that count waits, in those of hours: a day. There is a tally for each
+	// waitBucketWidths is how many times wider the buckets that count waits are: a day by default.
+	// There is a tally for each
 	// size and length of wait, so finer buckets would make the stored books large.
 	waitBucketWidths = 24
 	// windowsKept is for how many windows the teams' hours are kept, and so how long unused hours are owed: 28 days by default.
@@ -22,9 +23,9 @@ const (
 	coveredShare = 0.5
 	// nearlyUnspent is the part of a budget that covers a job of any size, so that one larger than the whole budget gets its turn too.
 	nearlyUnspent = 0.9
-	// runningLeadShare is the part of a running job's GPU-hours for the turn by which its team must be ahead of another before
+	// runningDiscountShare is the part of a running job's GPU-hours for the turn by which its team must be ahead of another before
 	// the job falls behind that team's in line. It keeps two teams from pausing each other's jobs back and forth.
-	runningLeadShare = 0.5
+	runningDiscountShare = 0.5
 	// underservedBelow is the part of its budget below which a team counts as underserved. Teams that take turns hover near the whole.
 	underservedBelow = 0.9
 )
@@ -39,7 +40,8 @@ const (
 	shortJobGPUs = 1.5
 )
 
-// Waits are counted in steps, of which stepsPerDoubling double the wait. That is right to within a tenth.
+// Waits are counted in a histogram whose steps grow: the wait doubles every stepsPerDoubling steps. So a wait is known
+// to within a tenth.
 // The last of waitSteps is 2^27 seconds, about four years.
 const (
 	stepsPerDoubling = 4

@@ -15,6 +15,7 @@ import (
 func (b *Books) countWait(run *Run) {
 	seconds := max(0, run.Started.Sub(run.Submitted).Seconds())
 	step := min(waitSteps-1, int(math.Round(stepsPerDoubling*math.Log2(1+seconds))))
+	// Add 1 job at the time of its start, in a bucket that is a day wide by default.
 	b.Waits.add(waitKey(model.SizeClass(run.GPUs), step), run.Started.Unix(), waitBucketWidths*b.bucketWidth(), 1)
 }
 
@@ -36,6 +37,7 @@ func (b *Books) WaitsBySize() (all []Wait) {
 		var jobsUpTo [waitSteps]float64
 		jobs := 0.0
 		for step := range jobsUpTo {
+			// Since time 0 is all that the books keep, which is one window.
 			jobs += b.Waits.Since(waitKey(size, step), 0)
 			jobsUpTo[step] = jobs
 		}

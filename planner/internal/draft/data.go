@@ -11,7 +11,7 @@ import (
 )
 
 // setData sets Job.Data to the combination of the datasets in the job's data tag. It may also narrow the job's sites,
-// because of a failed copy or the place of a checkpoint.
+// because of a failed copy or the place of a checkpoint. A Job.Sites of nil means all sites.
 func (d *Draft) setData() {
 	for _, name := range d.Tags.Data {
 		next, ok := d.dataset(name)
@@ -31,15 +31,15 @@ func (d *Draft) setData() {
 // not checkpoints. If the job has run but the site is not known, it stays at its home sites. The rule does not apply in a
 // cluster that moves checkpoints by itself.
 func (d *Draft) stayWithCheckpoint() {
-	where := &d.maker.Data
+	locations := &d.maker.Data
 	o := d.Observed
-	copiesItself, wasRead := where.CopiesItself[d.Cluster.Cluster]
+	copiesItself, wasRead := locations.CopiesItself[d.Cluster.Cluster]
 	if copiesItself || !wasRead || !d.Tags.Checkpoint {
 		return
 	}
-	if ran, known := where.CheckpointSite(o.ID); known {
-		d.keepSites(func(site string) bool { return site == ran })
-	} else if o.Restarts > 0 || o.Earlier > 0 {
+	if lastSite, known := locations.CheckpointSite(o.ID); known {
+		d.keepSites(func(site string) bool { return site == lastSite })
+	} else if o.Restarts > 0 || o.Earlier > 0 { // Earlier is the work that earlier runs have saved.
 		d.keepSites(d.isHomeSite)
 	}
 }
@@ -66,27 +66,29 @@ func (d *Draft) isHomeSite(site string) bool {
 // adds an arrival time. A failed copy rules out its site, unless that is a home site of the job.
 func (d *Draft) addCopies(name string, data *model.Data) {
 	m := d.maker
-	for _, row := range m.Data.Copies {
-		site := m.Fleet.SiteNamed(row.Site)
-		if row.Dataset != name || site == nil || slices.Contains(data.Sites, row.Site) {
+	for _, stored := range m.Data.Copies {
+		site := m.Fleet.SiteNamed(stored.Site)
+		if stored.Dataset != name || site == nil || slices.Contains(data.Sites, stored.Site) {
 			continue
 		}
 		copyTime := times.Scale(time.Hour, data.GB/site.Copy.GBPerHour)
 		switch {
-		case row.State == store.CopyDone:
-			data.Sites = append(data.Sites, row.Site)
-		case row.State != store.CopyFailed:
+		case stored.State == store.CopyDone:
+			data.Sites = append(data.Sites, stored.Site)
+		// The copy is under way.
+		case stored.State != store.CopyFailed:
 			// Steering lets a job start when its data is due. So an unfinished copy must not be due before the next snapshot
 			// has checked it again.
 			soonest := d.Now.Add(time.Duration(m.Config.Policy.Slot))
-			setArrival(data, row.Site, times.WholeSecond(times.Latest(row.Since.Add(copyTime), soonest)))
-		case d.isHomeSite(row.Site):
+			setArrival(data, stored.Site, times.WholeSecond(times.Latest(stored.Since.Add(copyTime), soonest)))
+		case d.isHomeSite(stored.Site):
 			// Ruling out a home site could leave the job with no site. It would then be left alone, and its scheduler
-			// would start it there without its data. So expect the data after the next attempt to copy it.
+			// would start it there without its data. So expect the data after the next attempt to copy it,
+			// which comes ClosedFor after the failure.
 			delay := time.Duration(m.Config.Copy.ClosedFor) + max(copyTime, time.Duration(m.Config.Policy.Slot))
-			setArrival(data, row.Site, times.WholeSecond(row.Since.Add(delay)))
+			setArrival(data, stored.Site, times.WholeSecond(stored.Since.Add(delay)))
 		default:
-			d.keepSites(func(site string) bool { return site != row.Site })
+			d.keepSites(func(site string) bool { return site != stored.Site })
 		}
 	}
 }
@@ -96,7 +98,7 @@ func (d *Draft) addCopies(name string, data *model.Data) {
 func combine(a, b *model.Data) *model.Data {
 	sum := &model.Data{GB: a.GB + b.GB}
 	sum.Sites = slices.DeleteFunc(slices.Clone(a.Sites), func(site string) bool { return !slices.Contains(b.Sites, site) })
-	// addArrivals adds the sites at which last is the last of the two to arrive.
+	// addArrivals adds each site at which last is still to arrive, if other is there already or arrives no later.
 	addArrivals := func(last, other *model.Data) {
 		for site, at := range last.Arriving {
 			otherAt, underWay := other.Arriving[site]
@@ -120,21 +122,22 @@ func setArrival(data *model.Data, site string, at time.Time) {
 // dataset returns the size and the sites of the named dataset, from the configuration and from the job's cluster. ok is
 // false if neither knows the name.
 func (d *Draft) dataset(name string) (data model.Data, ok bool) {
-	seen, isSeen := d.Cluster.Datasets[name]
+	reported, isReported := d.Cluster.Datasets[name]
 	configured, isConfigured := d.maker.Config.Datasets[name]
 	data = model.Data{GB: configured.GB, Sites: append([]string{}, configured.Sites...)}
-	if !isSeen {
+	// Dayahead's own copies count only for a dataset that the cluster does not report.
+	if !isReported {
 		d.addCopies(name, &data)
 		return data, isConfigured
 	}
-	data.GB = seen.GB
-	for _, site := range seen.Sites {
+	data.GB = reported.GB
+	for _, site := range reported.Sites {
 		site = d.Cluster.SiteName(site)
 		if !slices.Contains(data.Sites, site) {
 			data.Sites = append(data.Sites, site)
 		}
 	}
-	for site, at := range seen.Arriving {
+	for site, at := range reported.Arriving {
 		// A copy that is overdue has still not arrived.
 		if !at.After(d.Now) {
 			at = d.Now.Add(time.Duration(d.maker.Config.Policy.Slot))

@@ -15,11 +15,12 @@ func (d *Draft) setDeadline() {
 	o := d.Observed
 	job := &d.Job
 	job.Deadline = times.WholeSecond(d.Tags.Deadline)
+	// Within is a deadline that the tag gives as a time after submission, such as deadline=6h.
 	if d.Tags.Within > 0 && !job.Submitted.IsZero() {
 		job.Deadline = times.WholeSecond(job.Submitted.Add(d.Tags.Within))
 	}
 	switch {
-	case o.Deadline.IsZero():
+	case o.Deadline.IsZero(): // The scheduler knows no deadline.
 	case !d.Tags.MayDeadline:
 		d.Warn("the site's rules do not permit it a deadline, so the scheduler's own is not planned for")
 	case job.Deadline.IsZero() || o.Deadline.Before(job.Deadline):
@@ -56,14 +57,14 @@ func (d *Draft) protectFromCancellation() {
 }
 
 // setDeadlineMargin sets how long before its deadline the job should end. The margin is the sum of marginSlots, the time by
-// which the run may exceed its forecast, and a share of the run that grows with the job's size: 8% for 1 GPU, 16% for 2, and
-// 32% for 8.
+// which the run may exceed its forecast, and a share of the run that grows with the job's size: 8% for 1 GPU, and 8% more
+// for each doubling, so 32% for 8.
 func (d *Draft) setDeadlineMargin(speeds SpeedRange) {
 	work := time.Duration(d.Job.Work)
-	most, _ := d.work(speeds, safeQuantile)
+	mostWork, _ := d.forecastWork(speeds, safeQuantile)
 	share := marginPerDoubling * math.Log2(float64(2*d.Job.GPUs()))
 	slots := marginSlots * d.maker.Config.Policy.Slot
-	overrun := times.Scale(max(0, most-work), 1/speeds.Slowest)
+	overrun := times.Scale(max(0, mostWork-work), 1/speeds.Slowest)
 	forSize := times.Scale(work, share/speeds.Fastest)
 	d.Job.DeadlineMargin = slots + model.Duration(overrun+forSize)
 	// A scheduler that knows the deadline cancels a waiting job once its whole time limit no longer fits, however short
@@ -75,24 +76,25 @@ func (d *Draft) setDeadlineMargin(speeds SpeedRange) {
 }
 
 // keepDeadlineReachable shortens Job.Work to what just fits before the deadline, if the forecast misses the deadline but the
-// job still has a fair chance. Otherwise the plan would count the deadline as lost, and give the job's GPUs to others. known
-// is false if the job has neither history nor a time limit; it is then always given the chance.
-func (d *Draft) keepDeadlineReachable(speeds SpeedRange, known bool) {
+// job still has a fair chance. Otherwise the plan would count the deadline as lost, and give the job's GPUs to others.
+// A fair chance is that the forecast at optimisticQuantile fits. hasForecast is false if the job has neither history nor a
+// time limit; it is then always given the chance.
+func (d *Draft) keepDeadlineReachable(speeds SpeedRange, hasForecast bool) {
 	policy := &d.maker.Config.Policy
 	left := d.Job.Deadline.Sub(d.maker.Fleet.SlotStart(d.Now)).Truncate(time.Duration(policy.Slot))
 	if d.Job.Running == nil {
 		// Making room takes the time of a checkpoint. If the run time is unknown, also leave time to start rented nodes.
 		wait := policy.Pause.Checkpoint
 		for _, p := range d.Reach.Pools {
-			if p.Rent != nil && !known {
+			if p.Rent != nil && !hasForecast {
 				wait = max(wait, p.Rent.LeadTime+policy.Slot)
 			}
 		}
 		left -= time.Duration(wait)
 	}
-	if fits := times.Scale(left, speeds.Fastest); fits > 0 && fits < time.Duration(d.Job.Work) {
-		if least, _ := d.work(speeds, optimisticQuantile); least < fits || !known {
-			d.Job.Work = model.Duration(fits)
+	if workThatFits := times.Scale(left, speeds.Fastest); workThatFits > 0 && workThatFits < time.Duration(d.Job.Work) {
+		if leastWork, _ := d.forecastWork(speeds, optimisticQuantile); leastWork < workThatFits || !hasForecast {
+			d.Job.Work = model.Duration(workThatFits)
 		}
 	}
 }

@@ -26,7 +26,7 @@ type Draft struct {
 	Tags settings.Granted
 	// Reach is the nodes that the job may use.
 	Reach *reach.Reach
-	// Home lists the pools in which a waiting job fits, and would be started without Dayahead.
+	// Home lists the pools of a waiting job's home that it fits.
 	Home []string
 	// Speed is the range of speeds of the GPUs that the job fits.
 	Speed SpeedRange

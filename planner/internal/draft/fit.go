@@ -36,10 +36,12 @@ func (d *Draft) checkFit() (SpeedRange, error) {
 		return SpeedRange{speed, speed}, nil
 	}
 	speeds, err := d.fittingSpeeds()
+	// Guessed says that no list of nodes was read.
 	if err != nil && (d.Cluster.Guessed || len(d.Cluster.Pools) == 0) {
 		// A state from saved scheduler output may list jobs but not all nodes. Keep the job, so that its demand is shown.
 		return SpeedRange{1, 1}, nil
 	}
+	// Return if the job fits, or if its tags restrict nothing and so are not the reason.
 	if err == nil || job.GPUMemoryGB == 0 && job.MaxRacks == racksWithoutTag {
 		return speeds, err
 	}
@@ -65,12 +67,12 @@ func (d *Draft) fittingSpeeds() (speeds SpeedRange, err error) {
 	for _, p := range d.Reach.Pools {
 		why := d.maker.Fleet.Rules.Objection(&job, p.Name)
 		switch {
-		case why != "":
+		case why != "": // A rule keeps the job out of the pool.
 		case !p.HasNodes(job.Nodes):
 			why = fmt.Sprintf("it may use fewer than the %d nodes it needs", job.Nodes)
 		case !p.Holds(&job):
 			why = "it would span too many racks"
-		case speeds.Fastest == 0:
+		case speeds.Fastest == 0: // This is the first pool that the job fits.
 			speeds = SpeedRange{p.GPU.Speed, p.GPU.Speed}
 		default:
 			speeds = SpeedRange{min(speeds.Slowest, p.GPU.Speed), max(speeds.Fastest, p.GPU.Speed)}

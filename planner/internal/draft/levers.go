@@ -44,12 +44,15 @@ func (d *Draft) restrictToAvailableLevers() {
 	if job.Running != nil && job.Checkpoint && !d.MayPause() {
 		d.Protect()
 	}
+	// Unavailable has an entry for each steered cluster, with the levers that it lacks. So nil says that none is steered.
 	if levers.Unavailable == nil || d.isSubmittedDirectly() {
 		return
 	}
 	cannotCopy := job.Data != nil && job.Data.GB > 0 && !d.May(model.ActionCopy)
 	steered := levers.IsSteered(d.Cluster.Cluster)
+	// Federated says that the scheduler can move the job to another cluster.
 	staysInCluster := steered && !d.Observed.Federated && len(d.maker.Fleet.Clusters) > 1
+	// None of the three cases applies. The last condition says that all clusters are steered.
 	if !cannotCopy && !staysInCluster && len(levers.Unavailable) == len(d.maker.Fleet.Clusters) {
 		return
 	}
@@ -63,6 +66,8 @@ func (d *Draft) restrictToAvailableLevers() {
 	})
 }
 
+// isSubmittedDirectly reports whether the job is the new one of a what-if, submitted straight to the cluster where it runs.
+// Such a job needs no lever to get there.
 func (d *Draft) isSubmittedDirectly() bool {
 	return d.maker.Assumed.Direct && d.Job.ID == d.maker.Assumed.NewJob
 }

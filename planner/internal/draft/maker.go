@@ -25,8 +25,11 @@ import (
 type Inputs struct {
 	Config *settings.Config
 	Fleet  *fleet.Fleet
-	Facts  tracking.Facts
-	Data   datasets.Locations
+	// Facts is what earlier reads have shown, such as the forecast, the pauses and the teams' books.
+	Facts tracking.Facts
+	// Data says where datasets and checkpoints lie.
+	Data datasets.Locations
+	// Levers says which clusters are steered, and which levers may not be used there.
 	Levers adapter.Levers
 	// Assumed is empty except in a what-if.
 	Assumed Assumptions
@@ -94,6 +97,7 @@ func (m *Maker) Drafts(c *fleet.Cluster) []*Draft {
 			continue
 		}
 		d := m.Draft(c, o, m.Fleet.Now)
+		// A job that is writing its checkpoint is planned as the waiting job that it is about to be.
 		if next := m.asRequeued(c, o); next != nil {
 			stopping := d
 			d = m.Draft(c, next, m.Fleet.Now)

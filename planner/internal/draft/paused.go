@@ -8,7 +8,7 @@ import (
 	"dayahead/planner/internal/times"
 )
 
-// checkpointEnd returns when a job that Dayahead has signalled is expected to free its nodes. It returns false for a job
+// checkpointEnd returns when a job that Dayahead has signalled to pause is expected to free its nodes. It returns false for a job
 // that was not signalled or is back in the queue. It also returns false once the job has taken checkpointOverrun times the
 // configured checkpoint time, plus a tick: the job is then expected to keep running.
 func (m *Maker) checkpointEnd(o *model.Observed) (time.Time, bool) {
@@ -18,6 +18,7 @@ func (m *Maker) checkpointEnd(o *model.Observed) (time.Time, bool) {
 	if !paused || o.Phase == model.PhaseWaiting || m.Fleet.Now.After(giveUpAt) {
 		return time.Time{}, false
 	}
+	// A checkpoint that is overdue is expected to end a second from now.
 	return times.WholeSecond(signalledAt.Add(max(checkpointTime, m.Fleet.Now.Sub(signalledAt)+time.Second))), true
 }
 
@@ -34,6 +35,7 @@ func (m *Maker) asRequeued(c *fleet.Cluster, o *model.Observed) *model.Observed 
 	next.Holds = nil
 	next.NotBefore = end
 	if !o.Started.IsZero() {
+		// Earlier is the work that checkpoints have saved. This one adds the present run, up to the signal.
 		next.Earlier += times.Scale(max(0, signalledAt.Sub(o.Started)), m.Fleet.SpeedOf(c, o))
 	}
 	return &next
@@ -46,6 +48,7 @@ func (m *Maker) asRequeued(c *fleet.Cluster, o *model.Observed) *model.Observed 
 // can be.
 func (m *Maker) notBefore(o *model.Observed) time.Time {
 	signalledAt, paused := m.Facts.Pauses.SignalledAt(o)
+	// Keep a time that is not the scheduler's wait after one of Dayahead's pauses. One far ahead is the owner's begin time.
 	if !paused || o.Restarts == 0 || !o.Started.IsZero() || o.NotBefore.Sub(m.Fleet.Now) > longestRequeueWait {
 		return o.NotBefore
 	}

@@ -21,6 +21,7 @@ func (d *Draft) setPlacement() (err error) {
 	}
 	sites := d.sitesFromTag()
 	rent := d.Tags.Rent && mayRent
+	// Only a placement can take a job beyond its home, unless a what-if submits it straight to the other cluster.
 	if !d.May(model.ActionPlacement) && !d.isSubmittedDirectly() {
 		sites = nil
 		rent = false
@@ -36,6 +37,7 @@ func (d *Draft) setPlacement() (err error) {
 	if d.Tags.Checkpoint && !o.Requeueable {
 		d.Warn("the scheduler may not requeue it, so its checkpoint tag is ignored; in Slurm, submit with --requeue")
 	}
+	// Takes gives, by pool, the GPUs that the job takes up of each node. For the pool that it runs in, setRunning has set that.
 	for name, gpus := range o.Takes {
 		name = d.Cluster.Prefix + name
 		known := slices.ContainsFunc(d.Cluster.Pools, func(p *fleet.Pool) bool { return p.Name == name })

@@ -22,6 +22,7 @@ func (d *Draft) runTime(speed, quantile float64) (time.Duration, bool) {
 	}
 	// Without history, assume that all the job's runs together take one time limit: after 3 hours of a 10-hour limit, 7 are
 	// left. If the earlier runs have already taken longer than that, assume a whole limit again.
+	// Earlier is the work of those runs, and CyclePeriod the time from one cycle to the next.
 	done := times.Scale(d.Observed.Earlier, 1/speed)
 	if hasLimit && done > 0 && done < limit {
 		return min(limit, max(limit-done, d.maker.CyclePeriod)), true
@@ -30,7 +31,7 @@ func (d *Draft) runTime(speed, quantile float64) (time.Duration, bool) {
 }
 
 // learnedRunTime is like runTime, but goes by history alone. It returns false if the forecast has none for the job, as is
-// always so for a job without GPUs.
+// always so for a job without GPUs. It also does for the new job of a what-if, which is taken to run for its whole limit.
 func (d *Draft) learnedRunTime(speed, quantile float64) (time.Duration, bool) {
 	if observed.GPUs(d.Observed) <= 0 || d.Job.ID == d.maker.Assumed.NewJob {
 		return 0, false

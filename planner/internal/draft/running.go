@@ -23,6 +23,7 @@ func (d *Draft) setRunning() error {
 	}
 	first := o.Holds[0]
 	pool := d.maker.Fleet.PoolOf[d.Cluster.Prefix+first.Node]
+	// taken is the GPUs that the job takes up of each node. Its CPUs or memory can make that more than the GPUs that it holds.
 	taken := observed.WholeGPUs(observed.ShareOf(first))
 	nodes := make([]string, len(o.Holds))
 	for i, h := range o.Holds {

@@ -14,7 +14,7 @@ func (d *Draft) setTimes() {
 	if job.Running == nil && d.maker.notBefore(o).After(d.Now) {
 		job.NotBefore = times.WholeSecond(d.maker.notBefore(o))
 	}
-	job.Resuming = job.Running == nil && o.Earlier > 0
+	job.Resuming = job.Running == nil && o.Earlier > 0 // Earlier is the work that checkpoints have saved.
 	longest := time.Duration(d.maker.Config.Sharing.LongestMinRuntime)
 	job.MinRuntime = model.Duration(min(d.Tags.MinRuntime, longest).Truncate(time.Second))
 	if d.Tags.MinRuntime > longest {
@@ -29,11 +29,11 @@ func (d *Draft) setTimes() {
 		job.Running.ProtectedUntil = times.WholeSecond(d.Started().Add(protection))
 	}
 	if _, signalled := d.maker.Facts.Pauses.SignalledAt(o); signalled && job.Running != nil {
-		d.Protect() // The job ignored its signal, and does not get a second one.
+		d.Protect() // The job runs on although it was signalled to pause, and gets no second signal.
 	}
 	d.setDeadline()
 	d.protectFromCancellation()
 }
 
-// Protect keeps the plan from pausing a running job.
+// Protect keeps the plan from pausing a running job, by a protection that lasts far past the horizon.
 func (d *Draft) Protect() { d.Job.Running.ProtectedUntil = times.WholeSecond(d.Now.Add(times.Year)) }

@@ -33,11 +33,11 @@ const (
 
 // Jobs that are ending or being paused.
 const (
-	// checkpointOverrun is how many times the configured checkpoint time a signalled job may take before it counts as
-	// having ignored the signal.
+	// checkpointOverrun is how many times the configured checkpoint time a job may take after the signal to pause.
+	// After that it counts as having ignored the signal.
 	checkpointOverrun = 3
-	// longestRequeueWait is the longest delay of a requeued job that is put down to its scheduler. A later earliest
-	// start is taken for the owner's begin time.
+	// longestRequeueWait is the longest that a scheduler is assumed to delay a requeued job. If the job may start
+	// only later than that, the delay is taken to be its owner's begin time.
 	longestRequeueWait = 5 * time.Minute
 	// overdueSlots is the most slots for which a job past its expected end is expected to keep its nodes. Its scheduler
 	// is about to end it, however long the time between cycles is.

@@ -23,8 +23,9 @@ func positionsOf(jobs []model.Observed) []observed.Position {
 	return positions
 }
 
-// weight returns the factor on the job's prices, from its priority and its age. With ageing on, a new job in the middle of
-// the queue gets 1.5^-0.5 × 1.25^-1 = 0.653.
+// weight returns the factor on the job's prices, from its priority and its age. The factor for priority rises from
+// 1/1.5 at the end of the queue to 1 at its head (priorityWeightRatio). That for age rises from 1/1.25 to 1 over the
+// configured ageing time (ageWeightRatio). So a new job in the middle of the queue gets 1.5^-0.5 × 1.25^-1 = 0.653.
 //
 // The weight is at most 1, so that no work is valued above its class, and prices stay in the user's currency. Priority
 // counts by the job's place in the queue and not by its value, whose scale differs between clusters by up to nine orders of
@@ -60,7 +61,7 @@ func (d *Draft) Waited() time.Duration {
 	if o.Phase == model.PhaseRunning {
 		until = d.Started()
 	}
-	waited := until.Sub(since) - o.Earlier
+	waited := until.Sub(since) - o.Earlier // Earlier is the work of its earlier runs, during which it did not wait.
 	if o.NotBefore.After(since) {
 		waited = min(waited, until.Sub(o.NotBefore))
 	}

@@ -11,15 +11,15 @@ import (
 	"dayahead/planner/internal/times"
 )
 
-// work forecasts the work that the job has left at a quantile, as time at speed 1. A waiting job's run time is taken to be
+// forecastWork forecasts the work that the job has left at a quantile, as time at speed 1. A waiting job's run time is taken to be
 // for speeds.Slowest, since its owner must have set a limit that is enough on the slowest GPUs of its home. If the job has
-// neither history nor a limit, work returns enough to fill the horizon, and false.
-func (d *Draft) work(speeds SpeedRange, quantile float64) (time.Duration, bool) {
+// neither history nor a limit, it returns enough to fill the horizon, and false.
+func (d *Draft) forecastWork(speeds SpeedRange, quantile float64) (time.Duration, bool) {
 	if d.Job.Running != nil {
-		left, known := d.timeLeft(speeds.Slowest, quantile)
-		return times.Scale(left, speeds.Slowest), known
+		left, hasForecast := d.timeLeft(speeds.Slowest, quantile)
+		return times.Scale(left, speeds.Slowest), hasForecast
 	}
-	if total, known := d.runTime(speeds.Slowest, quantile); known {
+	if total, hasForecast := d.runTime(speeds.Slowest, quantile); hasForecast {
 		return times.Scale(total, speeds.Slowest), true
 	}
 	return times.Scale(time.Duration(d.maker.Config.Policy.Horizon), speeds.Fastest), false
@@ -32,21 +32,23 @@ func (d *Draft) setWork(speeds SpeedRange) {
 	if limit, ok := observed.Limit(d.Observed); ok {
 		job.Limit = model.Duration(limit)
 	} else if d.Observed.LimitKind == model.LimitUnlimited {
+		// A Limit of 0 would say that the limit is not hasForecast.
 		job.Limit = model.Duration(times.Year)
 	}
-	work, known := d.work(speeds, forecast.PlanningQuantile)
+	work, hasForecast := d.forecastWork(speeds, forecast.PlanningQuantile)
 	job.Work = model.Duration(work)
-	if !known && job.Running != nil && !job.Checkpoint {
+	if !hasForecast && job.Running != nil && !job.Checkpoint {
 		// The job's end is unknown and it cannot be paused, so it should add no cost to any plan.
-		job.Weight = new(float64)
+		job.Weight = new(float64) // A weight of 0.
 		job.Deadline = time.Time{}
 	}
 	if !job.Deadline.IsZero() {
 		// Making room for a large job may take many pauses, each of which must gain PauseThreshold. The threshold is not a
-		// real cost, so the stake keeps the sum of the thresholds from outweighing the deadline.
+		// real cost, so the stake keeps the sum of the thresholds from outweighing the deadline. It is half a threshold for
+		// each GPU after the first.
 		job.Stake = d.maker.Config.PauseThreshold * float64(job.GPUs()-1) / 2
 		d.setDeadlineMargin(speeds)
-		d.keepDeadlineReachable(speeds, known)
+		d.keepDeadlineReachable(speeds, hasForecast)
 	}
 	d.setSpread(speeds, work)
 	d.excludeSlowGPUs(speeds)
@@ -60,11 +62,12 @@ func (d *Draft) excludeSlowGPUs(speeds SpeedRange) {
 	if job.Limit == 0 || job.Running != nil && !job.Checkpoint || !slices.ContainsFunc(d.Reach.Pools, slower) {
 		return
 	}
-	most, _ := d.work(speeds, safeQuantile)
+	most, _ := d.forecastWork(speeds, safeQuantile)
 	types := []string{}
 	anyExcluded := false
 	for _, p := range d.Reach.Pools {
 		switch {
+		// Skip a type that the job does not take, or that is listed already.
 		case job.GPUTypes != nil && !slices.Contains(job.GPUTypes, p.GPUType) || slices.Contains(types, p.GPUType):
 		case slower(p) && most > times.Scale(time.Duration(job.Limit), p.GPU.Speed):
 			anyExcluded = true
@@ -80,8 +83,8 @@ func (d *Draft) excludeSlowGPUs(speeds SpeedRange) {
 // setSpread sets a low and a high forecast of the job's work, from which the ranges around planned times are made. Without
 // history, the job is taken to be equally likely to end at any time up to plannedWork.
 func (d *Draft) setSpread(speeds SpeedRange, plannedWork time.Duration) {
-	least, _ := d.work(speeds, lowQuantile)
-	most, _ := d.work(speeds, highQuantile)
+	least, _ := d.forecastWork(speeds, lowQuantile)
+	most, _ := d.forecastWork(speeds, highQuantile)
 	if _, learned := d.learnedRunTime(speeds.Slowest, lowQuantile); !learned {
 		least = times.Scale(plannedWork, lowQuantile)
 	}

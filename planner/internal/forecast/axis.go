@@ -6,7 +6,9 @@ import (
 	"time"
 )
 
-// bins is the number of ranges of work that a life table tells apart. A change to it, or to an axis, changes the saved format.
+// A life table cuts a job's work into bins, and counts for each bin how many jobs got there and how many ended there.
+
+// bins is the number of bins of a life table. A change to it, or to an axis, changes the saved format.
 const bins = 96
 
 // axis holds the edges of the bins of a life table. Bin b is from edge b, not included, to edge b+1.
@@ -58,11 +60,12 @@ func (a *axis) bin(x float64) int {
 	return b
 }
 
-// remaining returns the q-quantile and the mean of the work that is left for a job which has got to done, and which is
-// stopped at most. All of these are in the axis's unit. hazard has, for each bin, the chance that a job which gets there ends there.
+// remaining returns the q-quantile and the mean of the work that a job has left. done is its work so far, and most the work
+// at which it will be stopped. All of these are in the axis's unit. hazard has, for each bin, the chance that a job which
+// gets there ends there.
 //
-// Within a bin, ends are taken to be spread evenly. The quantile is rounded up to the end of its bin. That is right even
-// if the ends crowd there, and keeps the quantile from moving with every job that is learned.
+// Within a bin, ends are taken to be spread evenly. The quantile is rounded up to the end of its bin. So it is high enough
+// even if the ends crowd at the bin's end, and it does not move with every job that is learned.
 func (a *axis) remaining(hazard *[bins]float32, done, most, q float64) (quantile, mean float64) {
 	quantile = most - done
 	found := false

@@ -19,13 +19,13 @@ type Job struct {
 	// ID must stay the same over a requeue and differ when a scheduler uses an id again.
 	// [Model.Left] does not read it.
 	ID string
-	// Team stands in for an empty User. Any of the three may be empty.
+	// User, Team and Name find similar jobs, and any of them may be empty. Team stands in for an empty User.
 	User, Team, Name string
 	GPUs             int
 	// Limit is the time that the scheduler allows each run, on any GPU. Zero means none.
 	Limit time.Duration
-	// Speed turns the limit into work: that of the GPUs that the job has or had, or for a waiting
-	// job those that the limit is meant for. Zero means 1.
+	// Speed turns the limit into work. It is the speed of the GPUs that the job has or had. For a waiting job,
+	// it is that of the GPUs that the limit is meant for. Zero means 1.
 	Speed float64
 	// Done is the work so far, and Earlier the part of it that earlier runs kept in checkpoints.
 	Done, Earlier time.Duration
@@ -57,6 +57,7 @@ type Estimate struct {
 // Model is what has been learned. The zero value knows nothing. Calls of Left may be concurrent with each other,
 // but not with Running or Ended.
 type Model struct {
+	// groups has the life tables, and jobs how much of each job has been counted in them.
 	groups map[key]*group
 	jobs   map[key]progress
 	// updates counts the changes to the tables. It serves as the clock by which the least recently used groups are dropped.
@@ -69,6 +70,7 @@ type Model struct {
 // Left returns the work that a job has left, given that it got as far as it did. With probability q,
 // which lies between 0 and 1, it needs no more than the estimate's Quantile.
 func (m *Model) Left(j Job, q float64) Estimate {
+	// ax has the edges of the job's bins, in multiples of unit. unit, done and most are nanoseconds of work.
 	ax, unit := axisOf(&j)
 	done := float64(max(0, j.Done))
 	most := j.workAtLimit()
@@ -80,7 +82,7 @@ func (m *Model) Left(j Job, q float64) Estimate {
 	case !known:
 		return Estimate{Quantile: toDuration(most - done), Mean: toDuration(most - done), Basis: Limit}
 	case j.Limit <= 0:
-		most = max(ax[bins]*unit, 2*done)
+		most = max(ax[bins]*unit, 2*done) // No limit stops the job, so take the axis's end, or twice its work so far.
 	}
 	quantile, mean := ax.remaining(&hazard, done/unit, most/unit, q)
 	atMost := toDuration(most - done)
@@ -98,11 +100,11 @@ func toDuration(nanoseconds float64) time.Duration {
 func (m *Model) blend(j *Job, first int, hazard *[bins]float32) bool {
 	var found [len(levels)]*group
 	for i, k := range keysOf(j) {
-		if k != 0 {
+		if k != 0 { // A key of 0 says that the job has no group at this level.
 			found[i] = m.groups[k]
 		}
 	}
-	all := found[0]
+	all := found[0] // The broadest group.
 	if all == nil || all.Ended < minEnded {
 		return false
 	}

@@ -17,14 +17,15 @@ const (
 	sameLimit
 )
 
-// group is the life table of similar jobs. It is saved with gob, so its fields must keep their names.
+// group is the life table of similar jobs: their work is cut into bins, and the table counts where they end.
+// It is saved with gob, so its fields must keep their names.
 type group struct {
 	// Reached counts, for each bin, the jobs that ended in the bin or got through it. EndedIn counts those that ended in it.
 	// Older jobs count for less. EndedIn over Reached is the bin's hazard: the chance that a job which gets there ends there.
 	Reached, EndedIn [bins]float32
 	// Jobs counts all the jobs that the group has seen, and Ended those that it saw end.
 	Jobs, Ended uint64
-	// Used is the value of Model.updates at the group's last change.
+	// Used is the value of the counter Model.updates at the group's last change. The lowest are dropped first.
 	Used uint64
 	// Longest is the highest bin in which a job ended.
 	Longest uint8
@@ -48,9 +49,10 @@ func (k key) withText(text string) key {
 	return k
 }
 
-// keysOf returns the key of a job's group at each of the levels. It is zero where the group would be the same as a broader
-// one, such as that of user and name for a job without a name.
-// Jobs with and without a limit share no group, since their axes differ.
+// keysOf returns the key of a job's group at each of the levels, which are sets of traits from the broadest to the
+// narrowest. A key is zero where the group would repeat a broader one. For a job without a name, for instance, the group
+// of user and name is that of the user.
+// Jobs with and without a limit share no group, since their bins differ.
 func keysOf(j *Job) (keys [len(levels)]key) {
 	owner := cmp.Or(j.User, j.Team)
 	// These are in the order of the traits. Sizes go by powers of two.
@@ -61,12 +63,12 @@ func keysOf(j *Job) (keys [len(levels)]key) {
 	if owner != "" {
 		has |= sameUser
 	}
-	if values[1] != emptyKey {
+	if values[1] != emptyKey { // The name has a stem.
 		has |= sameName
 	}
 	if j.Limit > 0 {
 		has |= sameLimit
-		root = root.with(1)
+		root = root.with(1) // This keeps the keys apart from those of jobs without a limit.
 	}
 	var used uint16 // has a bit for each set of traits that a broader level has had
 	for i, level := range levels {

@@ -10,7 +10,7 @@ import (
 type progress struct {
 	// Seen is when the job ended or was last seen to run, in Unix seconds.
 	Seen int64
-	// Through counts the bins that the job is known to have got through.
+	// Through counts the bins, or ranges of work, that the job is known to have got through.
 	Through uint8
 	Ended   bool
 }
@@ -23,10 +23,11 @@ func (m *Model) Running(j Job, now time.Time) { m.learn(&j, now, false) }
 // job again changes nothing, and nor does learning one that did no work.
 func (m *Model) Ended(j Job, at time.Time) { m.learn(&j, at, true) }
 
-// learn counts a job, in each of its groups, in the bins that it has got through since it was last learned.
+// learn counts a job in each of its groups of similar jobs, in the bins that it has got through since it was last learned.
 func (m *Model) learn(j *Job, at time.Time, ended bool) {
 	id := emptyKey.withText(j.ID)
 	before, known := m.jobs[id]
+	// m.forgotten is the latest time of any job that limitSize dropped. An unknown job from before then may have been counted.
 	maybeForgotten := !known && m.forgotten != 0 && at.Unix() <= m.forgotten
 	if j.Done <= 0 || before.Ended || maybeForgotten {
 		return
@@ -41,6 +42,7 @@ func (m *Model) learn(j *Job, at time.Time, ended bool) {
 	// limit's bin, and as ending in none.
 	stopped := j.Limit > 0 && float64(j.Done) >= j.workAtLimit()
 	if stopped {
+		// The factor takes a limit that lies on a bin's upper edge into the next bin.
 		through = max(ax.bin(j.workAtLimit()/unit*(1+1e-9)), int(before.Through))
 	}
 	m.jobs[id] = progress{Seen: max(at.Unix(), before.Seen), Through: uint8(through), Ended: ended}
@@ -50,9 +52,10 @@ func (m *Model) learn(j *Job, at time.Time, ended bool) {
 	m.updates++
 	for i, k := range keysOf(j) {
 		if k == 0 {
-			continue
+			continue // The job has no group at this level.
 		}
 		g := m.touchGroup(k)
+		// memory is about how many of the latest jobs a bin remembers.
 		keep := 1 - 1/levels[i].memory
 		if !known {
 			g.Jobs++

@@ -17,7 +17,7 @@ const format = 1
 // so that equal models give equal bytes.
 type saved struct {
 	Format int
-	// Lessons is Model.updates.
+	// Lessons is Model.updates, the count of changes. Forgotten is Model.forgotten, the latest time of a dropped job.
 	Lessons            uint64
 	Forgotten          int64
 	GroupKeys, JobKeys []key

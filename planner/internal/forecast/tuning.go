@@ -6,7 +6,8 @@ const PlanningQuantile = 0.8
 // minEnded is how many jobs must have ended before a forecast goes by history.
 const minEnded = 5
 
-// A group's own counts are blended with a prior, which weighs as much as so many jobs.
+// A forecast goes by groups of similar jobs. A group's own counts are blended with a prior. These are the prior's weights,
+// as numbers of jobs.
 const (
 	// assumptionWeight is for the broadest group, whose prior is only what is assumed without history.
 	assumptionWeight = 1
@@ -26,7 +27,8 @@ const (
 var levels = [...]struct {
 	// traits are what the jobs of such a group have in common.
 	traits trait
-	// memory is about how many of the latest jobs a bin remembers. A narrow group follows a change of habit sooner.
+	// memory is about how many of the latest jobs the group remembers for each range of work.
+	// A narrow group follows a change of habit sooner.
 	memory float32
 }{
 	{0, 500},

@@ -21,12 +21,13 @@ import (
 type Estimator struct {
 	snapshot *model.Snapshot
 	grid     slot.Grid
-	problem  *model.Problem
+	// problem is the snapshot in the model's checked form, which prices the outcomes.
+	problem *model.Problem
 	// jobs are the snapshot's running jobs and the waiting ones of steered clusters, in schedulerOrder.
 	jobs []job
-	// unblocked is what blocks leave of each pool.
+	// unblocked has the GPUs that blocks leave free, by pool and slot.
 	unblocked pools
-	// baseline has the outcome of each of jobs without any move.
+	// baseline has each job's cost and end without any move, in the order of jobs.
 	baseline []outcome
 }
 
@@ -54,7 +55,7 @@ func New(v steer.View) (*Estimator, error) {
 		}
 	}
 	slices.SortStableFunc(e.jobs, schedulerOrder)
-	e.baseline = e.play(nil)
+	e.baseline = e.play(nil) // No job is moved.
 	return e, nil
 }
 
@@ -77,7 +78,7 @@ type Loss struct {
 }
 
 // Weigh returns what changes if the moved jobs follow the plan, while all others stay as their schedulers have them.
-// The moved jobs are the one that a move is for, and then those that it pauses.
+// moved lists first the job that a move is for, and then the jobs that the move pauses.
 func (e *Estimator) Weigh(moved ...*model.Job) (v Verdict) {
 	winnersGain := 0.0
 	for i, after := range e.play(moved) {

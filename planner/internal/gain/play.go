@@ -8,7 +8,7 @@ import (
 	"dayahead/model"
 )
 
-// outcome is how one play of the queue goes for one job.
+// outcome is how one play goes for one job. A play simulates the queue on the forecasts. Times of type int are slots.
 type outcome struct {
 	// cost is the job's part of a plan's cost, without the price of changing the plan.
 	cost float64
@@ -46,8 +46,8 @@ func (j job) precedence() precedence {
 	return precedence{group: queued, tier: o.Tier, priority: o.Priority + o.Steering.Boost}
 }
 
-// play returns an outcome for each of the estimator's jobs. The moved jobs follow the plan, and get their GPUs first,
-// in the order given. Then each other waiting job takes the first room that is left.
+// play returns an outcome for each of the estimator's jobs. moved are the jobs of the move that is being weighed.
+// They follow the plan, and get their GPUs first, in the order given. Then each other waiting job takes the first room that is left.
 func (e *Estimator) play(moved []*model.Job) []outcome {
 	free := e.unblocked.clone()
 	entries := make([]model.Entry, len(e.jobs))
@@ -65,7 +65,7 @@ func (e *Estimator) play(moved []*model.Job) []outcome {
 	}
 	slices.SortFunc(first, func(a, b int) int { return slices.Index(moved, e.jobs[a].Job) - slices.Index(moved, e.jobs[b].Job) })
 	for _, i := range first {
-		e.startRun(free, e.jobs[i], &entries[i], true)
+		e.startRun(free, e.jobs[i], &entries[i], true) // The job follows the plan.
 	}
 	for _, i := range queue {
 		e.startRun(free, e.jobs[i], &entries[i], false)
@@ -91,6 +91,7 @@ func (e *Estimator) continueRun(free pools, j job, followsPlan bool) (pause time
 		pause = j.steered.Entry.Pause
 		until = e.grid.AtOrAfter(pause.Add(time.Duration(e.snapshot.Policy.Pause.Checkpoint)))
 	}
+	// Slot 0 is now. TakesIn is the GPUs that the job takes of each of its nodes.
 	p.take(0, max(1, until), j.Nodes*j.TakesIn(j.Running.Pool))
 	return pause
 }

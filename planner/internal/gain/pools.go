@@ -36,6 +36,7 @@ func newPools(s *model.Snapshot, grid slot.Grid) pools {
 		from, until := grid.AtOrAfter(b.From), grid.AtOrAfter(b.Until)
 		for _, node := range b.Nodes {
 			p := poolOfNode[node]
+			// A block of 0 GPUs takes its nodes whole.
 			all[p.Name].take(from, until, cmp.Or(b.GPUs, p.GPUsPerNode))
 		}
 	}

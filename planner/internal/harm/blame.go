@@ -12,6 +12,8 @@ import (
 // blame returns a case of harm for each lever that may have led to a preemption. The preemptor is the job that got the
 // victim's GPUs. A lever is to blame if it was set on the preemptor, or if it reserved a node on which the preemptor could
 // have started without preempting.
+//
+// levers are those that were lately in force on the cluster. In p, Job is the victim's id and By the preemptor's.
 func blame(read Read, levers []*lever, p model.Preempted) (found []Harm) {
 	subject := fmt.Sprintf("job %s, preempted at %s", p.Job, p.At.UTC().Format(time.RFC3339))
 	add := func(job model.JobID, kind model.ActionKind, cause string) {
@@ -36,6 +38,7 @@ func blame(read Read, levers []*lever, p model.Preempted) (found []Harm) {
 	if preemptor == nil {
 		return found
 	}
+	// A pause is not among the levers. It is to blame if it sent the preemptor back to the queue before the preemption.
 	if signalled, paused := read.Written(preemptor.ID, model.ActionPause); paused && signalled.Before(p.At) {
 		add(preemptor.ID, model.ActionPause, "after Dayahead had paused job "+p.By)
 	}
@@ -47,8 +50,9 @@ var leverVerbs = map[model.ActionKind]string{
 	model.ActionPriority: "boosted", model.ActionStartTime: "held back", model.ActionPlacement: "placed", model.ActionReservation: "reserved nodes for",
 }
 
-// couldHaveCaused reports whether the lever was in force at the time of a preemption. A job that was held preempts only once
-// its hold is over, so a hold counts for longer: by startTimeout, the time that the scheduler may take to start a job.
+// couldHaveCaused reports whether the lever was in force at the time of a preemption. A lever counts until takeBackTime
+// after the last read that showed it. A job that was held preempts only once its hold is over, so a hold counts until
+// startTimeout after that read: the time that the scheduler may take to start a job.
 func (l *lever) couldHaveCaused(at time.Time, startTimeout time.Duration) bool {
 	until := l.lastSeen.Add(takeBackTime)
 	if l.kind == model.ActionStartTime {
@@ -63,6 +67,7 @@ func (l *lever) nodeWithRoomFor(state *model.State, o *model.Observed) string {
 	if o == nil {
 		return ""
 	}
+	// freeNow and freeBefore have the free GPUs of each reserved node, at the last read and at the one before.
 	for _, node := range slices.Sorted(maps.Keys(l.freeNow)) {
 		if max(l.freeNow[node], l.freeBefore[node]) >= max(1, o.GPUsPerNode) && mayUse(state, o, node) {
 			return node

@@ -8,6 +8,7 @@ import (
 
 // freeGPUs returns, by node, the GPUs that neither a job nor a block holds now.
 // A job that takes more of a node's CPUs or memory than of its GPUs counts with that larger share.
+// A hold's Share is in GPUs: half the CPUs of a node of 8 GPUs count as 4. The result is rounded down.
 func freeGPUs(state *model.State, now time.Time) map[string]int {
 	held := map[string]float64{}
 	for i := range state.Jobs {
@@ -26,8 +27,9 @@ func freeGPUs(state *model.State, now time.Time) map[string]int {
 		}
 	}
 	for _, b := range state.Blocks {
-		over := !b.Until.IsZero() && !b.Until.After(now)
-		if b.From.After(now) || over {
+		// A block without an Until has no known end.
+		ended := !b.Until.IsZero() && !b.Until.After(now)
+		if b.From.After(now) || ended {
 			continue
 		}
 		for _, node := range b.Nodes {

@@ -27,7 +27,7 @@ type Harm struct {
 	// Job and Lever name what Dayahead had set.
 	Job   model.JobID
 	Lever model.ActionKind
-	// Subject tells this case from others on the same lever.
+	// Subject identifies the case among those of the same lever, such as "job 7, preempted at" and a time.
 	Subject string
 	// Text says what happened, for people.
 	Text string
@@ -51,7 +51,8 @@ type lever struct {
 	// freeNow has, for a reservation or headroom, the free GPUs of each reserved node at the last read.
 	// freeBefore has them at the read before.
 	freeNow, freeBefore map[string]int
-	// idleSince is since when a reservation's job could have started on its nodes. It is zero if the job cannot start now.
+	// idleSince is the first read since which a reservation's job could have started on its nodes.
+	// It is zero if the job cannot start now.
 	idleSince time.Time
 }
 
@@ -90,6 +91,7 @@ func (w *Watch) recordLevers(read Read) {
 		w.levers = map[leverKey]*lever{}
 	}
 	maps.DeleteFunc(w.levers, func(_ leverKey, l *lever) bool { return read.Now.Sub(l.lastSeen) > keepLeversFor })
+	// free has the free GPUs by node. It is worked out only if something is reserved.
 	var free map[string]int
 	recordFree := func(l *lever, nodes []string) {
 		if free == nil {
@@ -137,7 +139,8 @@ func (w *Watch) markSeen(read Read, job model.JobID, kind model.ActionKind) *lev
 	return w.levers[key]
 }
 
-// noteIdle sets idleSince for a reservation: its job waits, nothing holds the job back, and all its nodes have room.
+// noteIdle updates a reservation's idleSince. The reservation is idle while its job waits, nothing holds the job back,
+// and all its nodes have room.
 func (l *lever) noteIdle(o *model.Observed, now time.Time) {
 	due := !o.Steering.Reservation.From.After(now) && !o.Steering.StartTime.After(now) && !o.NotBefore.After(now)
 	fits := !slices.ContainsFunc(o.Steering.Reservation.Nodes, func(node string) bool { return l.freeNow[node] < o.GPUsPerNode })

@@ -11,7 +11,7 @@ import (
 	"dayahead/planner/internal/settings"
 )
 
-// isOn reports whether a rule under sharing holds. One that the site has not set holds where there are budgets.
+// isOn reports whether a switch in the configuration's sharing section is on. One that is not set is on if there are budgets.
 func (p *policy) isOn(rule *bool) bool {
 	if rule == nil {
 		return p.Budgets.On()
@@ -49,14 +49,15 @@ func (p *policy) makeBookings(s *model.Snapshot, candidates []*candidate) error 
 		return err
 	}
 	board.Maintenance()
-	if p.isOn(sharing.FastLane) {
+	if p.isOn(sharing.FastLane) { // FastLane is the switch for the headroom.
 		board.Headroom(p.headroomNeed())
 	}
 	if p.isOn(sharing.BookGangs) {
 		// idleHours is the GPU-hours that nodes may stand idle while they are collected for gangs.
 		idleHours := p.Config.IdleShare * p.Fleet.OwnGPUs() * s.Policy.Horizon.Hours()
+		// Gangs returns the hours that it has left over for the early bookings.
 		idleHours = board.Gangs(p.starvingGangs(candidates), idleHours)
-		limits := booking.EarlyLimits{Within: model.Duration(settings.Turn(sharing)), Idle: idleHours, LeastGain: leastPauseGain}
+		limits := booking.EarlyLimits{Within: model.Duration(settings.Turn(sharing)), IdleGPUHours: idleHours, LeastGain: leastPauseGain}
 		board.Early(p.underservedGangs(candidates, jobs), limits)
 		board.Fill(p.Config.Limits.Protection)
 	}
@@ -84,9 +85,9 @@ func bookedIn(s *model.Snapshot) map[string]*model.Job {
 	return booked
 }
 
-// previous returns the job as the previous snapshot had it, if it had a booking there.
-func (c *candidate) previous() *model.Job {
-	if job := c.policy.booked[c.Job.ID]; job != nil && job.Submitted.Equal(c.Job.Submitted) {
+// lastBookedJob returns the job as the previous snapshot had it, or nil if it had no booking there.
+func (c *candidate) lastBookedJob() *model.Job {
+	if job := c.policy.lastBooked[c.Job.ID]; job != nil && job.Submitted.Equal(c.Job.Submitted) {
 		return job
 	}
 	return nil
@@ -95,7 +96,7 @@ func (c *candidate) previous() *model.Job {
 // promisedStart returns the start that the previous snapshot booked for a waiting job, or nil.
 // An early booking becomes a promise only once a job is being paused for it.
 func (c *candidate) promisedStart() *model.Booking {
-	job := c.previous()
+	job := c.lastBookedJob()
 	if job == nil || job.Running != nil || job.Booked.Early && !c.pauseUnderWay {
 		return nil
 	}
@@ -106,30 +107,31 @@ func (c *candidate) promisedStart() *model.Booking {
 func (c *candidate) forBooking() booking.Job {
 	job := booking.Job{Pausable: c.MayPause(), PauseUnderWay: c.pauseUnderWay, Weight: *c.Job.Weight}
 	if at, paused := c.policy.Facts.Pauses.SignalledAt(c.Observed); paused {
-		job.Paused = at
+		job.PausedAt = at
 	}
-	if previous := c.previous(); previous != nil {
-		job.Before = previous.Booked
+	if previous := c.lastBookedJob(); previous != nil {
+		job.LastBooking = previous.Booked
 	}
-	// The scheduler would cancel a job with a deadline of its own, so that one is not held for a booking.
+	// Two kinds of job get no bookable pools: one for which no nodes can be reserved, and one whose scheduler knows a
+	// deadline for it. The scheduler might cancel the latter while it is held for a booking.
 	if !c.May(model.ActionReservation) || !c.Observed.Deadline.IsZero() {
 		return job
 	}
 	for _, pool := range c.Reach.Pools {
 		hasData := c.Job.Data == nil || c.Job.Data.GB == 0 || c.Job.Running != nil || slices.Contains(c.Job.Data.Sites, pool.Site)
 		if pool.Home && !pool.Cloud && hasData {
-			job.Pools = append(job.Pools, pool.Name)
+			job.BookablePools = append(job.BookablePools, pool.Name)
 		}
 	}
 	return job
 }
 
-// headroomNeed says how many nodes of each pool to keep for short jobs, by what those have used over the budgets' window.
+// headroomNeed says how many nodes of each pool to keep for short jobs, by what short jobs have used over the budgets' window.
 // It leaves out the clusters that cannot keep any.
 func (p *policy) headroomNeed() booking.HeadroomNeed {
 	sharing := &p.Config.Sharing
 	ranShortJob := func(node string) bool { return p.Budgets.Books.ShortOn[node] > 0 }
-	need := booking.HeadroomNeed{Limit: sharing.ShortLimit, Nodes: map[string]int{}, Reachable: ranShortJob}
+	need := booking.HeadroomNeed{Limit: sharing.ShortLimit, Nodes: map[string]int{}, RanShortJob: ranShortJob}
 	for _, cluster := range p.Fleet.Clusters {
 		if cluster.NoHeadroom || slices.Contains(p.Levers.Unavailable[cluster.Cluster], model.ActionHeadroom) {
 			continue

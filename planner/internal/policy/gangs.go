@@ -13,7 +13,8 @@ import (
 const notBooked = math.MaxInt64
 
 // starvingGangs returns the waiting gangs that are promised a start, in the order in which they choose their nodes:
-// first those that were promised one before, by that start, and then the most starved. A gang that runs free gets none.
+// first those that were promised one before, by that start, and then the most starved. A gang beyond its team's budget gets none.
+// A job's starvation is the share of its patience that it has used, so it starves from 1 on.
 //
 // A large gang is booked at once, and may have any job paused. A smaller one is booked once it starves and is
 // near the front of the line, and may have only jobs of less weight paused.
@@ -31,6 +32,7 @@ func (p *policy) starvingGangs(candidates []*candidate) []booking.Gang {
 		if job.Running != nil || job.Nodes == 1 || job.Charge == model.Free {
 			continue
 		}
+		// claim.Ahead is the GPUs of the jobs that are ahead in the line of all teams. It is 0 without budgets.
 		isDue := c.claim.Ahead < ownGPUs*dueWithinShare || promised(i) != notBooked
 		switch {
 		case c.isLargeGang() && (job.Deadline.IsZero() || job.Charge == model.Charged):
@@ -38,6 +40,7 @@ func (p *policy) starvingGangs(candidates []*candidate) []booking.Gang {
 		case job.Deadline.IsZero() && c.starvation() >= 1 && isDue:
 			weightIfRunning := *job.Weight
 			if p.Budgets.On() {
+				// Under budgets a waiting job's weight was lowered by this factor.
 				weightIfRunning /= waitingFactor
 			}
 			gangs = append(gangs, booking.Gang{Job: i, PausesBelowWeight: weightIfRunning})
@@ -53,10 +56,10 @@ func (p *policy) starvingGangs(candidates []*candidate) []booking.Gang {
 // their budgets, and would lose hours while the gangs wait. Those that were booked early before come first, by their
 // start, and then the others by their place in line.
 //
-// It leaves to the plan a gang that could also go to a pool where it cannot be booked. jobs is by the candidates' index.
+// A gang is left to the solver if it may also use a pool in which it cannot be booked. jobs has the candidates' order.
 func (p *policy) underservedGangs(candidates []*candidate, jobs []booking.Job) (gangs []int) {
 	bookedEarly := func(index int) int64 {
-		if previous := jobs[index].Before; previous != nil && previous.Early {
+		if previous := jobs[index].LastBooking; previous != nil && previous.Early {
 			return previous.Start.Unix()
 		}
 		return notBooked
@@ -65,7 +68,7 @@ func (p *policy) underservedGangs(candidates []*candidate, jobs []booking.Job) (
 	for i, c := range candidates {
 		job := &c.Job
 		isWaitingGang := job.Running == nil && job.Nodes > 1 && job.Deadline.IsZero() && job.Charge == model.Charged
-		isBookable := len(jobs[i].Pools) == len(c.Reach.Pools)
+		isBookable := len(jobs[i].BookablePools) == len(c.Reach.Pools)
 		isDue := bookedEarly(i) != notBooked || c.claim.Underserved && c.claim.Ahead < ownGPUs*dueWithinShare
 		if isWaitingGang && isBookable && isDue {
 			gangs = append(gangs, i)

@@ -12,14 +12,17 @@ import (
 )
 
 // dropIdleClaims empties the claims of the jobs that will use no own GPUs in the next turn, whatever their place in line.
-// Such claims would keep their team's budget from its other jobs. The candidates must be in teamOrder.
+// A claim is the GPUs and hours that a job asks of its team's budget, so an idle one would keep budget from the team's other
+// jobs. The candidates must be in the order in which their budgets serve them (teamOrder). limits has the caps by name.
 func (p *policy) dropIdleClaims(candidates []*candidate, limits map[string]model.Cap) {
 	// claimed is what the jobs so far claim of each cap.
 	claimed := caps.Usage{}
+	// A cap may be claimed capTurnover times over, since jobs that end within the turn are followed by others.
 	isFull := func(name string) bool {
 		limit, use := limits[name], claimed[name]
 		return limit.GPUs != nil && use.GPUs >= *limit.GPUs*capTurnover || limit.Jobs != nil && use.Jobs >= *limit.Jobs*capTurnover
 	}
+	// nodesUp caches mostNodesUp.
 	down, nodesUp := p.nodesDownAllHorizon(), map[*reach.Reach]int{}
 	turnEnd := p.Fleet.Now.Add(settings.Turn(&p.Config.Sharing))
 	for _, c := range candidates {
@@ -31,6 +34,7 @@ func (p *policy) dropIdleClaims(candidates []*candidate, limits map[string]model
 		if job.Running != nil {
 			idle = p.Fleet.PoolOf[job.Running.Nodes[0]].Cloud
 		} else {
+			// The job depends on another, or may not begin within the turn.
 			waitsLonger := len(c.Observed.After) > 0 || job.NotBefore.After(turnEnd)
 			idle = waitsLonger || job.Nodes > nodesUp[c.Reach] || slices.ContainsFunc(job.Caps, isFull)
 		}

@@ -22,8 +22,8 @@ type Inputs struct {
 // policy is one call of Apply.
 type policy struct {
 	Inputs
-	// booked has the jobs that had a booking of Dayahead's own in the previous snapshot, by id.
-	booked map[string]*model.Job
+	// lastBooked has the jobs that had a booking of Dayahead's own in the previous snapshot, by id.
+	lastBooked map[string]*model.Job
 }
 
 // candidate is a job that will be planned, with its place among the others.
@@ -40,7 +40,7 @@ type candidate struct {
 // Apply gives a snapshot its jobs: those of the drafts that are not left alone, in their order.
 // The snapshot must have its sites, blocks and caps. Apply changes the snapshot and the drafts, and nothing else.
 func Apply(s *model.Snapshot, drafts []*draft.Draft, in Inputs) (charges teams.Charges, warnings []string) {
-	p := &policy{Inputs: in, booked: bookedIn(in.Previous)}
+	p := &policy{Inputs: in, lastBooked: bookedIn(in.Previous)}
 	candidates := p.candidates(drafts)
 
 	// 1. Price a pause, and let the plan see when each job's minimum runtime ends.
@@ -60,7 +60,9 @@ func Apply(s *model.Snapshot, drafts []*draft.Draft, in Inputs) (charges teams.C
 	return charges, append(warnings, p.book(s, candidates)...)
 }
 
+// candidates returns a candidate for each draft that is not left alone.
 func (p *policy) candidates(drafts []*draft.Draft) []*candidate {
+	// stoppingOn has the nodes on which a paused job is still writing its checkpoint.
 	stoppingOn := map[string]bool{}
 	var candidates []*candidate
 	for _, d := range drafts {
@@ -74,16 +76,19 @@ func (p *policy) candidates(drafts []*draft.Draft) []*candidate {
 		}
 	}
 	for _, c := range candidates {
-		if previous := c.previous(); previous != nil && previous.Booked.Early {
+		if previous := c.lastBookedJob(); previous != nil && previous.Booked.Early {
 			c.pauseUnderWay = slices.ContainsFunc(previous.Booked.Nodes, func(node string) bool { return stoppingOn[node] })
 		}
 	}
 	return candidates
 }
 
+// setPausePolicy adds to the price of a pause a threshold: what the pause must gain beyond its real cost.
+// It also widens Pause.Window, how far ahead a pause may be planned, to reach past each job's minimum runtime.
 func (p *policy) setPausePolicy(into *model.Policy, candidates []*candidate) {
 	if p.Budgets.On() {
-		// Most of the threshold is then the greater weight that a running job has than a waiting one.
+		// Under budgets a running job weighs more than a waiting one, which already holds pauses back. So only a small
+		// threshold is added: leastPauseGain GPU-hours, at the default class's price.
 		into.Pause.Cost += leastPauseGain * p.Config.Policy.Classes[p.Config.DefaultClass].Value
 	} else {
 		into.Pause.CostPerGPU += p.Config.PauseThresholdPerGPU

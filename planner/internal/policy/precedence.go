@@ -24,7 +24,7 @@ const (
 	waiting
 )
 
-// precedenceIn returns the job's precedence where a turn lasts so long.
+// precedenceIn returns the job's precedence, given the length of a turn.
 func (c *candidate) precedenceIn(turn time.Duration) precedence {
 	running := c.Job.Running != nil
 	switch {
@@ -34,7 +34,7 @@ func (c *candidate) precedenceIn(turn time.Duration) precedence {
 		return runningInTurn
 	case running:
 		return runningPastTurn
-	case c.starvation() >= 1:
+	case c.starvation() >= 1: // starvation is the share of its patience that the job has used.
 		return starving
 	}
 	return waiting
@@ -43,7 +43,7 @@ func (c *candidate) precedenceIn(turn time.Duration) precedence {
 // canMeetDeadline reports whether the job has a deadline, and would meet it if it ran from now on its fastest GPUs.
 func (c *candidate) canMeetDeadline() bool {
 	end := c.policy.Fleet.EmptySnapshot.Now.Add(times.Scale(time.Duration(c.Job.Work), 1/c.Speed.Fastest))
-	return !end.After(c.Job.Deadline)
+	return !end.After(c.Job.Deadline) // Without a deadline this is false, since end is after the zero time.
 }
 
 // teamOrder puts first the job that its team's budget serves first:

@@ -15,18 +15,19 @@ import (
 
 // foreseePreemptions tells the candidates what their schedulers are expected to do by preemption: which jobs start that
 // way, and which are the victims. It also turns off the levers that could lead to a preemption.
-// The snapshot has the candidates' jobs, and its blocks.
+// s must have its blocks. It is a copy, to which the candidates' jobs are added here.
 func (p *policy) foreseePreemptions(s model.Snapshot, candidates []*candidate) (warnings []string) {
+	// Preempts names the list of the jobs that a job may preempt, and is empty if there are none.
 	if !slices.ContainsFunc(candidates, func(c *candidate) bool { return c.Observed.Preempts != "" }) {
 		return nil
 	}
 	s.Jobs = jobsOf(candidates)
 	err := panics.Catch(func() error {
-		known := make([]booking.Job, len(candidates))
+		facts := make([]booking.Job, len(candidates))
 		for i, c := range candidates {
-			known[i].Preemptible = c.Observed.Preemptible
+			facts[i].Preemptible = c.Observed.Preemptible
 		}
-		board, err := booking.New(&s, known)
+		board, err := booking.New(&s, facts)
 		if err != nil {
 			return err
 		}
@@ -42,10 +43,10 @@ func (p *policy) foreseePreemptions(s model.Snapshot, candidates []*candidate) (
 	for i, c := range candidates {
 		c.Job.Booked, c.Job.Preempted = s.Jobs[i].Booked, s.Jobs[i].Preempted
 		if c.Job.Booked != nil || c.Job.Preempted != nil {
-			c.Off = settings.Kinds()
+			c.Off = settings.Kinds() // All levers are off.
 		}
 		if c.Job.Running != nil && slices.Contains(c.Off, model.ActionPause) {
-			c.Protect()
+			c.Protect() // The plan must not pause it.
 		}
 	}
 	return nil
@@ -54,8 +55,8 @@ func (p *policy) foreseePreemptions(s model.Snapshot, candidates []*candidate) (
 // playQueue has the board play one cluster's queue forward as its scheduler would. The board's jobs are the candidates'.
 func playQueue(cluster *fleet.Cluster, board *booking.Board, candidates []*candidate) {
 	victims := victimsIn(cluster, candidates)
-	// queued has the jobs that wait, or would after a pause. queue has those of them that the scheduler could start now.
-	var queued, queue []booking.QueuedJob
+	// queued has the jobs that wait, or would after a pause. startable has those of them that the scheduler could start now.
+	var queued, startable []booking.QueuedJob
 	for i, c := range candidates {
 		if c.Cluster != cluster || c.Job.Running != nil && !c.Job.Checkpoint {
 			continue
@@ -63,34 +64,38 @@ func playQueue(cluster *fleet.Cluster, board *booking.Board, candidates []*candi
 		job := booking.QueuedJob{Job: i, Pools: c.HomePools(), Victims: victims[c.Observed.Preempts], FreesCaps: cluster.Preemption.FreesLimits}
 		queued = append(queued, job)
 		if c.Job.Running == nil && len(c.Job.After) == 0 {
-			queue = append(queue, job)
+			startable = append(startable, job)
 		}
 	}
+	// Accepted says that the site allows actions after which the scheduler may preempt.
 	if !cluster.Preemption.Accepted {
 		keepClearOfPreemptors(board, queued, candidates)
 	}
-	slices.SortStableFunc(queue, func(a, b booking.QueuedJob) int {
+	slices.SortStableFunc(startable, func(a, b booking.QueuedJob) int {
 		return boostedOrder(candidates[a.Job].Observed, candidates[b.Job].Observed)
 	})
-	board.Preemptions(queue)
+	board.Preemptions(startable)
 }
 
-// keepClearOfPreemptors turns off the levers that would decide whether a job preempts. A job that could preempt
-// gets none: started sooner, held or paused, it could find no free nodes. For the same reason no job may pass it.
+// keepClearOfPreemptors turns off the levers that would decide whether a job preempts. All levers are off for a job
+// that could preempt: if it were started sooner, held or paused, it might find no free nodes, and so preempt. For the same
+// reason no job may pass it.
 func keepClearOfPreemptors(board *booking.Board, queued []booking.QueuedJob, candidates []*candidate) {
 	// first has, by pool, the position of the first such job in the queue that is free to start.
 	first := map[string]observed.Position{}
-	for i, could := range board.CouldPreempt(queued) {
-		if !could {
+	for i, couldPreempt := range board.CouldPreempt(queued) {
+		if !couldPreempt {
 			continue
 		}
 		job := queued[i]
 		c := candidates[job.Job]
 		c.Off = settings.Kinds()
+		// A job that cannot start now may be passed. A full cap stops it, unless it preempts to make room in caps too.
 		if !c.IsFreeToStart() || !job.FreesCaps && board.IsAtCap(job.Job) {
 			continue
 		}
 		for _, pool := range job.Pools {
+			// The greater position is the one further ahead in the queue.
 			if ahead, ok := first[pool]; !ok || observed.PositionOf(c.Observed).Compare(ahead) > 0 {
 				first[pool] = observed.PositionOf(c.Observed)
 			}

@@ -9,10 +9,11 @@ import (
 	"dayahead/planner/internal/steer"
 )
 
-// protectFromLowerRanks keeps the plan from counting on a pause for a deadline that steering would refuse.
+// protectFromLowerRanks keeps the plan from meeting a deadline by a pause that steering would refuse.
 //
 // Where jobs with deadlines wait for a pool, a job that runs there may be paused only if one of them could get its nodes.
-// Such a successor can be boosted or reserved for, and is outranked neither by the running job nor by another that waits.
+// Such a successor must be able to get a boost or a reservation. And no job may outrank it, which is to come before it by
+// the site's tiers and ranks: neither the running job nor another that waits.
 // A job whose nodes are drained or go down may be paused in any case.
 //
 // Pools for which no deadline waits are left as they are. Steering itself refuses any pause for an outranked job there.
@@ -31,13 +32,13 @@ func protectFromLowerRanks(candidates []*candidate, blocks []model.Block) {
 		}
 		mayMakeWayFor := func(next *candidate) bool { return !steer.Outranks(c.Observed, next.Observed) }
 		if waiting, hasDeadlines := successors[run.Pool]; hasDeadlines && !slices.ContainsFunc(waiting, mayMakeWayFor) {
-			c.Protect()
+			c.Protect() // The plan must not pause it.
 		}
 	}
 }
 
-// successorsByPool has an entry for each pool that a job with a deadline waits for. The entry lists
-// those of such jobs that steering can put before all others that wait for the pool, and may be empty.
+// successorsByPool has an entry for each pool that a job with a deadline waits for. The entry lists the jobs
+// with a deadline that steering can put first in the pool's queue. It may be empty.
 func successorsByPool(candidates []*candidate) map[string][]*candidate {
 	queues := map[string][]*candidate{}
 	for _, c := range candidates {

@@ -10,9 +10,10 @@ import (
 	"dayahead/planner/internal/steer"
 )
 
-// setTiers ranks each cluster's waiting jobs, with 0 as its lowest tier. The plan makes no job wait for one of a
-// lower tier, so a new tier begins wherever steering must not or cannot take a job past the one ahead of it.
-// One also begins behind an overdue job: weights alone would let short jobs pass a long one for ever.
+// setTiers gives each cluster's waiting jobs their tiers in the snapshot (Job.Tier), with 0 as the lowest. These are finer
+// than the scheduler's own (Observed.Tier). The plan makes no job wait for one of a lower tier, so a new tier begins wherever
+// steering must not or cannot take a job past the one ahead of it. Without budgets, one also begins behind an overdue job,
+// which has waited for all its patience: weights alone would let short jobs pass a long one for ever.
 func (p *policy) setTiers(candidates []*candidate) {
 	queues := map[*fleet.Cluster][]*candidate{}
 	for _, c := range candidates {
@@ -24,6 +25,7 @@ func (p *policy) setTiers(candidates []*candidate) {
 		returning := p.returning(queue)
 		queue = inSteeredOrder(queue, returning)
 		// The tiers count down from 0 at the head of the queue, and are then raised so that the last is 0.
+		// orderTiers counts those that begin only because of staysBehind. They are limited, since each tier slows the solver.
 		tier, orderTiers := 0, 0
 		for i := 1; i < len(queue); i++ {
 			ahead, c := queue[i-1], queue[i]
@@ -48,7 +50,8 @@ func (c *candidate) staysBehind(ahead *candidate) bool {
 }
 
 // returning finds the paused jobs that must have their nodes back before any job without a deadline, since no reservation
-// keeps them. A job that was paused for such a job waits until that one has started. Under budgets, turns decide instead.
+// keeps them. A job is not returning while its successor, the job that it was paused for, still waits and has no deadline.
+// Under budgets no job is, since turns decide.
 func (p *policy) returning(queue []*candidate) map[*candidate]bool {
 	returning := map[*candidate]bool{}
 	for _, c := range queue {
@@ -67,6 +70,7 @@ func inSteeredOrder(queue []*candidate, returning map[*candidate]bool) []*candid
 	slices.SortStableFunc(queue, func(a, b *candidate) int {
 		return cmp.Or(observed.PositionOf(b.Observed).Compare(observed.PositionOf(a.Observed)), a.Job.Submitted.Compare(b.Job.Submitted))
 	})
+	// This urgency is a coarse form of steering's: a job moves up past those with a lower number.
 	urgency := func(c *candidate) int {
 		switch {
 		case !c.Job.Deadline.IsZero() && c.MayBoostOrReserve():

@@ -11,7 +11,7 @@ import (
 )
 
 // setTurns applies the budgets. It decides for each job whether it is charged or runs free, and weighs it by its place
-// in the line of all teams. It returns the teams for the snapshot, and the charges for the books.
+// in the line of all teams. It returns the teams for the snapshot, and the charges for the books. limits has the caps.
 //
 // A turn is the time for which a team's budget is reserved for a job: 8 hours by default.
 func (p *policy) setTurns(candidates []*candidate, limits map[string]model.Cap) (map[string]model.Team, teams.Charges) {
@@ -73,11 +73,12 @@ func (c *candidate) claimOn(team *budget.Team, turn time.Duration) budget.Claim 
 func (c *candidate) fixedCharge() model.Charge {
 	job := &c.Job
 	if job.Running == nil {
-		if c.promisedStart() != nil && c.previous().Charge == model.Charged {
+		if c.promisedStart() != nil && c.lastBookedJob().Charge == model.Charged {
 			return model.Charged
 		}
 		return ""
 	}
+	// A job whose scheduler knows a deadline for it counts as one that cannot be paused: it might be cancelled in the queue.
 	if !job.Checkpoint || !c.Observed.Deadline.IsZero() {
 		return model.Charged
 	}
@@ -105,7 +106,8 @@ func (c *candidate) rationDeadline(deadlineGPUs map[*budget.Team]float64, shareI
 }
 
 // weighByTurn gives the job a weight within the band of its charge. The more GPUs are ahead of it in line, the lower
-// it lies. A running charged job with half the fleet ahead of it weighs 0.4 + 0.6 × 0.5 = 0.7.
+// it lies. A band is a range of weights: 0.4 to 1 for a charged job, and lower ones for free jobs. With half the fleet
+// ahead of it, a running charged job is halfway up its band, and weighs 0.4 + 0.6 × 0.5 = 0.7.
 func (c *candidate) weighByTurn(ownGPUs float64) {
 	job := &c.Job
 	if job.Weight != nil && *job.Weight == 0 {
@@ -115,7 +117,7 @@ func (c *candidate) weighByTurn(ownGPUs float64) {
 	place := math.Exp2(-halvingsPerFleet * c.claim.Ahead / ownGPUs)
 	var weight float64
 	switch {
-	case c.claim.Owed:
+	case c.claim.Owed: // The job is free, and its team has had less than its share.
 		weight = mostOwedWeight * (owedBandBottom + owedBandWidth*place)
 	case job.Charge == model.Free:
 		weight = mostFreeWeight * (freeBandBottom + freeBandWidth*place)

@@ -38,7 +38,8 @@ func (p *policy) deferUnpausableFreeJobs(candidates []*candidate) {
 	}
 }
 
-// isUnpausableAndFree is false for a short job, which gives its GPUs back soon by itself.
+// isUnpausableAndFree reports whether the job is beyond its team's budget and cannot be paused.
+// It is false for a short job, which gives its GPUs back soon by itself.
 func (c *candidate) isUnpausableAndFree() bool {
 	return c.Job.Charge == model.Free && !c.Job.Checkpoint && !settings.IsShort(&c.policy.Config.Sharing, c.Observed)
 }

@@ -24,11 +24,14 @@ func NewFinder(f *fleet.Fleet) *Finder { return &Finder{f, map[reachKey]*Reach{}
 // reachKey is all that decides which nodes a job may use. Many jobs share one.
 type reachKey struct {
 	cluster *fleet.Cluster
-	// nodeSet and within are as in model.Observed.
+	// nodeSet names the nodes that the scheduler would give the job, and within those that steering cannot take it out of.
+	// Empty means any node.
 	nodeSet, within string
-	// cloudQueues and sites are lists, joined by newlines.
+	// cloudQueues are the job's queues that have only cloud nodes, and sites those of its sites tag. Each list is joined
+	// by newlines.
 	cloudQueues, sites string
-	rent               bool
+	// rent says that the job may use rented nodes.
+	rent bool
 }
 
 // Of returns the nodes that job o of cluster c may use: its home, and the nodes that it opted in to. sites are the
@@ -55,7 +58,9 @@ func (f *Finder) Of(c *fleet.Cluster, o *model.Observed, sites []string, rent bo
 		siteInTag := slices.Contains(sites, tag.AnySite) || slices.Contains(sites, p.Site)
 		// The sites tag opens all own pools of another site. At a home site, the scheduler's partitions and features still apply.
 		openBySitesTag := !p.Cloud && siteInTag && !homeSites[p.Site]
+		// Only a cloud pool with a price has a Rent.
 		openByRentTag := p.Rent != nil && rent && (siteInTag || p.Cluster == c)
+		// No job can move into or out of a Closed cluster.
 		canMoveThere := p.Cluster == c || !p.Cluster.Closed && !c.Closed
 		open := (openBySitesTag || openByRentTag) && canMoveThere
 		r.addPool(p, home, func(node string) bool { return open && (o.Within == "" || within[node]) })
@@ -66,7 +71,7 @@ func (f *Finder) Of(c *fleet.Cluster, o *model.Observed, sites []string, rent bo
 }
 
 // home returns the nodes that the scheduler would give the job, and their sites. It leaves out cloud
-// nodes, unless the job has no others or is in a queue that has no others.
+// nodes, unless the job has only cloud nodes, or they belong to one of cloudQueues.
 func (f *Finder) home(key reachKey, cloudQueues []string) (nodes, sites map[string]bool) {
 	c := key.cluster
 	names := c.Names(c.NodeSets[key.nodeSet])
@@ -88,6 +93,7 @@ func (f *Finder) home(key reachKey, cloudQueues []string) (nodes, sites map[stri
 			sites[p.Site] = true
 		}
 	}
+	// A cluster's only site is a home site even if the job has no node there.
 	if len(c.Sites) == 1 {
 		sites[c.SiteName(c.Sites[0].Name)] = true
 	}

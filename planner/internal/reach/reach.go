@@ -20,7 +20,7 @@ type Reach struct {
 	Pools []Pool
 	// GPUs is the number of GPUs on Nodes.
 	GPUs float64
-	// SentToCloud says that the owner submitted the job to priced cloud nodes.
+	// SentToCloud says that the job's home includes rented nodes whose price is known: its owner submitted it there.
 	SentToCloud bool
 }
 

@@ -36,7 +36,7 @@ func Build(in draft.Inputs, previous *model.Snapshot) *Result {
 	maker := draft.NewMaker(in)
 	s := f.EmptySnapshot
 	s.NodeSets = map[string][]string{}
-	s.LeftAlone = slices.Clone(f.LeftOut)
+	s.LeftAlone = slices.Clone(f.LeftOut) // The clusters that could not be read or modelled.
 	s.Budget = spendingLeft(&in.Config.Limits, in.Facts.Spent)
 
 	// 1. Look at each job by itself.
@@ -60,6 +60,7 @@ func Build(in draft.Inputs, previous *model.Snapshot) *Result {
 	// 3. Block the GPUs that the plan cannot use.
 	held := heldNodes{}
 	for _, d := range drafts {
+		// Stopping is the run of a paused job that is still writing its checkpoint.
 		if d.Stopping != nil {
 			held.add(f, d.Stopping)
 		}

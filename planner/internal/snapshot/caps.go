@@ -9,8 +9,8 @@ import (
 )
 
 // setCaps returns the schedulers' caps by name, or nil if there are none, and lists in each planned job the caps that it is
-// under. What running jobs that are left alone use is subtracted: with 8 GPUs held by such a job, a cap of 32 leaves 24 to
-// the plan.
+// under. A running job that is left alone lowers its caps instead: if it holds 8 GPUs, a cap of 32 leaves 24 to the plan.
+// A state calls its caps Limits.
 func setCaps(f *fleet.Fleet, drafts []*draft.Draft) map[string]model.Cap {
 	var caps map[string]model.Cap
 	for _, c := range f.Clusters {
@@ -24,7 +24,7 @@ func setCaps(f *fleet.Fleet, drafts []*draft.Draft) map[string]model.Cap {
 	for _, d := range drafts {
 		for _, name := range d.Cluster.Names(d.Observed.Limits) {
 			switch limit, known := caps[name]; {
-			case !known || slices.Contains(d.Job.Caps, name):
+			case !known || slices.Contains(d.Job.Caps, name): // Skip a cap that is unknown or listed twice.
 			case !d.IsLeftAlone():
 				d.Job.Caps = append(d.Job.Caps, name)
 			case d.Observed.Phase == model.PhaseRunning:

@@ -52,6 +52,7 @@ func linkToPredecessors(f *fleet.Fleet, d *draft.Draft, byID map[string]*draft.D
 		case predecessor.Observed.Phase == model.PhaseWaiting:
 			return fmt.Errorf("it waits for job %s, whose start is not planned", id)
 		default:
+			// The predecessor runs, but is left alone. SpeedOf is 0 if its nodes are unknown.
 			speed := max(1, f.SpeedOf(predecessor.Cluster, predecessor.Observed))
 			if end := predecessor.FreesNodesAt(speed); end.After(d.Job.NotBefore) {
 				d.Job.NotBefore = end

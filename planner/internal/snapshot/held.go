@@ -37,9 +37,9 @@ func (held heldNodes) add(f *fleet.Fleet, d *draft.Draft) {
 
 // blocks turns the held shares into blocks for the snapshot, ordered by their end.
 //
-// The sum on each node is rounded up to whole GPUs, not each share: sixteen small CPU jobs may take up two GPUs, not all
-// eight. Blocks on one node add up, so each block has the GPUs that come free at its end. Shares of 1.5 until 10:00 and 0.25
-// until 12:00 give one block of 1 GPU until 10:00, and another until 12:00.
+// The sum on each node is rounded up to whole GPUs, not each share: sixteen CPU jobs of an eighth of a GPU each block 2 GPUs,
+// not the whole node. Blocks on one node add up, so each block has the GPUs that come free at its end. Shares of 1.5 until 10:00 and 0.25
+// until 12:00 give one block of 1 GPU until 10:00, and another until 12:00: 2 GPUs for 1.75, and then 1 for 0.25.
 func (held heldNodes) blocks(f *fleet.Fleet) []model.Block {
 	// Nodes that free the same number of GPUs at the same time share one block.
 	type blockKey struct {

@@ -19,7 +19,8 @@ type queue struct {
 type queuedJob struct{ priority, rank int64 }
 
 // chooseBoosts boosts each job that would otherwise wait behind a less urgent one. It goes from the lowest urgency up,
-// so that the priorities which a job must pass are settled. A job that is held or has a reservation needs no boost.
+// so that the priorities which a job must pass are known. A job that is held or has a reservation needs no boost.
+// The result goes into each job's want, which has the values that its levers should have.
 func (r *round) chooseBoosts() {
 	var byUrgency [mostUrgent + 1][]*job
 	for _, j := range r.waiting {
@@ -52,6 +53,7 @@ func (r *round) chooseBoost(j *job, u urgency, fullBoost int64, lessUrgent map[q
 	own := j.Observed
 	inForce := own.Steering.Boost
 	pool := j.Entry.Pool
+	// Under budgets, a job whose team's turn is next is boosted even without a planned start, for its first home pool.
 	if j.nextInLine && pool == "" && len(j.Home) > 0 {
 		pool = j.Home[0]
 	}
@@ -59,12 +61,13 @@ func (r *round) chooseBoost(j *job, u urgency, fullBoost int64, lessUrgent map[q
 		return
 	}
 	if j.isPlannedAtOtherCluster() {
-		j.want.Boost = inForce
+		j.want.Boost = inForce // A boost here has no effect there, so leave it as it is.
 		return
 	}
 	if u == notUrgent {
 		return
 	}
+	// target is the priority to aim at, and ceiling the highest that the site's order allows.
 	target, ceiling := r.priorityLimits(j, u)
 	// The job must pass the first of the less urgent jobs that it is allowed to pass.
 	others := lessUrgent[queue{pool, own.Tier}]
@@ -87,8 +90,8 @@ func (j *job) boostReason(u urgency) string {
 	return "it is planned for " + formatTime(j.Entry.Start) + ", before jobs that are ahead of it in the queue"
 }
 
-// boostPerLevel returns, by the cluster's prefix, the boost for each level of urgency. It is more than the waiting jobs'
-// priorities lie apart, and a power of two so that it seldom changes: 4,096 for priorities from 5,000 to 9,000.
+// boostPerLevel returns, by the cluster's prefix, the boost that each level of urgency adds. It exceeds the spread of the
+// waiting jobs' priorities, and is a power of two so that it seldom changes: 4,096 for priorities from 5,000 to 9,000.
 // The boost of the highest level stays within 31 bits.
 func (r *round) boostPerLevel() map[string]int64 {
 	lowest, highest := map[string]int64{}, map[string]int64{}

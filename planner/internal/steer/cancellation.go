@@ -8,20 +8,23 @@ import (
 // Slurm cancels a waiting job once its time limit no longer fits before its --deadline. This file finds the jobs that
 // the plan puts at risk of that. Steering neither holds such a job nor helps another past it.
 
-// lastSafeStart returns the latest start at which the job's scheduler will not yet have cancelled it: 15:58 for a deadline
-// of 18:00 and a limit of 2 hours. It returns false if the scheduler knows no deadline for the job.
+// lastSafeStart returns the latest start at which the job's scheduler will not yet have cancelled it. For a deadline of
+// 18:00 and a limit of 2 hours that is 15:58, since reactionTime allows 2 minutes for the start.
+// It returns false if the scheduler knows no deadline for the job.
 func (j *job) lastSafeStart() (time.Time, bool) {
 	return j.Observed.Deadline.Add(-j.Observed.Limit - reactionTime), !j.Observed.Deadline.IsZero()
 }
 
 // findAtRisk returns the waiting jobs that their scheduler would cancel if the plan came true.
-// It leaves out a job whose deadline the budgets ignore, or any team could pass the others by setting deadlines.
+// It leaves out a job whose deadline the budgets ignore. Otherwise any team could pass the others by setting deadlines.
 func (r *round) findAtRisk() (atRisk []*job) {
 	for _, j := range r.waiting {
+		// A job with no planned run starts at the horizon at the soonest.
 		start := r.Now.Add(time.Duration(r.Snapshot.Policy.Horizon))
-		if j.pool != nil {
+		if j.plannedPool != nil {
 			start = j.Entry.Start
 		}
+		// Without budgets, Charge is empty. With them, hasDeadline says whether the plan has kept the deadline.
 		deadlineCounts := j.Planned.Charge == "" || j.hasDeadline()
 		if last, ok := j.lastSafeStart(); ok && start.After(last) && deadlineCounts {
 			atRisk = append(atRisk, j)
@@ -30,12 +33,12 @@ func (r *round) findAtRisk() (atRisk []*job) {
 	return atRisk
 }
 
-func (r *round) isAtRisk(j *job) bool { return slices.Contains(r.atRisk, j) }
+func (r *round) risksCancellation(j *job) bool { return slices.Contains(r.atRisk, j) }
 
 // isBehindJobAtRisk reports whether a job at risk of cancellation is ahead of j in the queue, and could use j's planned pool.
 func (r *round) isBehindJobAtRisk(j *job) bool {
-	return j.pool != nil && slices.ContainsFunc(r.atRisk, func(other *job) bool {
-		return other != j && other.isAheadInQueue(j) && slices.Contains(other.Home, j.pool.Name)
+	return j.plannedPool != nil && slices.ContainsFunc(r.atRisk, func(other *job) bool {
+		return other != j && other.isAheadInQueue(j) && slices.Contains(other.Home, j.plannedPool.Name)
 	})
 }
 

@@ -8,13 +8,15 @@ import (
 )
 
 // chooseCopy asks for a copy of a waiting job's data to its planned site, unless the data is there or on its way.
-// By default, a copy that takes 1 hour is asked for 3 hours before the planned start.
+// The copy should be done copyLead before the job's release, when the scheduler may start it. With the default of 2 hours,
+// a copy that takes 1 hour is asked for 3 hours before the release.
 func (r *round) chooseCopy(j *job) {
+	// A time so late that every copy under way has arrived.
 	eventually := r.Now.AddDate(100, 0, 0)
-	if j.pool == nil || j.hasDataBy(j.pool, eventually) || !r.releasedWithin(j, j.copyTime()+r.copyLead) {
+	if j.plannedPool == nil || j.hasDataBy(j.plannedPool, eventually) || !r.releasedWithin(j, j.copyTime()+r.copyLead) {
 		return
 	}
-	j.copyTo = j.pool.site.Name
+	j.copyTo = j.plannedPool.site.Name
 	j.setReason(model.ActionCopy, "it is planned at "+j.copyTo+" for "+formatTime(j.Entry.Start))
 }
 
@@ -23,7 +25,7 @@ func (j *job) copyTime() time.Duration {
 	if j.Planned.Data == nil {
 		return 0
 	}
-	return fromHours(j.Planned.Data.GB / j.pool.site.Copy.GBPerHour)
+	return fromHours(j.Planned.Data.GB / j.plannedPool.site.Copy.GBPerHour)
 }
 
 // hasDataBy reports whether the job's data will be at a pool's site by a time, without a further copy.

@@ -9,7 +9,7 @@ import (
 
 // Headroom is the state of one cluster's headroom: the nodes that are kept for short jobs.
 type Headroom struct {
-	// Prefix is as in [Job].
+	// Cluster is the cluster's name. Prefix goes before its own names of nodes to give the snapshot's.
 	Cluster, Prefix string
 	// InForce is the reservation that keeps the headroom now, or nil.
 	InForce *model.Reservation
@@ -21,6 +21,7 @@ type Headroom struct {
 //
 // A scheduler starts a job on reserved nodes only if the job's time limit ends before the reservation. So the reservation
 // is kept a little more than a short job's limit ahead: with the defaults, 18 to 28 minutes ahead for a limit of 15.
+// The 18 are the limit, a tick of 1 and a reactionTime of 2. Each renewal adds a headroomStep of 10.
 // If Dayahead stops, the reservation begins, and ends two minutes later.
 func (r *round) headroomMoves() (moves []Move) {
 	for _, headroom := range r.Headrooms {
@@ -31,7 +32,8 @@ func (r *round) headroomMoves() (moves []Move) {
 	return moves
 }
 
-// headroomAction returns false if a cluster's reservation is already as it should be.
+// headroomAction returns the action that sets or takes back a cluster's reservation, and false if none is needed.
+// For a reservation that is set, the action's At and Expires are its beginning and end.
 func (r *round) headroomAction(headroom Headroom) (model.Action, bool) {
 	a := model.Action{Job: model.HeadroomOf(headroom.Cluster), Kind: model.ActionHeadroom, Due: r.Now, Nodes: r.headroomNodes(headroom)}
 	if a.Nodes == nil {

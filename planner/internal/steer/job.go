@@ -9,13 +9,14 @@ import (
 	"dayahead/model"
 )
 
-// job is a Job, with what one call of Moves decides for it.
+// job is a [Job], with what one call of Moves decides for it. Of the Job, Observed is the job as its cluster reports it,
+// Planned the job in the snapshot, and Entry its pause and next run in the plan.
 type job struct {
 	Job
-	// pool is that of the job's next run in the plan. It is nil if the plan gives the job no start.
-	pool *pool
-	// release is when the scheduler should be allowed to start that run. It is set only for a waiting job.
-	release time.Time
+	// plannedPool is the pool of the job's next run in the plan. It is nil if the plan gives the job no start.
+	plannedPool *pool
+	// releaseAt is when the scheduler should be allowed to start that run. It is set only for a waiting job.
+	releaseAt time.Time
 
 	// want is what the job's levers should be. One that is left at zero is taken back.
 	want model.Steering
@@ -62,7 +63,7 @@ func (j *job) isRunning() bool {
 // isPlannedAtOtherCluster reports whether the job's next run is at a cluster other than its own.
 // That cluster takes no reservation or boost for the job.
 func (j *job) isPlannedAtOtherCluster() bool {
-	return j.pool != nil && !strings.HasPrefix(j.pool.Name, j.Prefix)
+	return j.plannedPool != nil && !strings.HasPrefix(j.plannedPool.Name, j.Prefix)
 }
 
 // isOpenEnded reports whether the job has no time limit, no deadline, no budget and no booking. Such a job keeps
@@ -74,8 +75,8 @@ func (j *job) isOpenEnded() bool {
 // hasDeadline reports whether the plan counts a deadline for the job.
 func (j *job) hasDeadline() bool { return !j.Planned.Deadline.IsZero() }
 
-// slack returns how much later the planned run of a job with a deadline could be, and still end before the deadline's margin.
-func (j *job) slack() time.Duration {
+// deadlineSlack returns how much later the planned run of a job with a deadline could be, and still end before the deadline's margin.
+func (j *job) deadlineSlack() time.Duration {
 	return j.Planned.Deadline.Sub(j.Entry.End) - time.Duration(j.Planned.DeadlineMargin)
 }
 
@@ -86,17 +87,20 @@ func (j *job) runLength() time.Duration { return j.Entry.End.Sub(j.Entry.Start) 
 func (j *job) needsWholeNodes() bool { return j.Planned.Nodes > 1 || j.fillsItsNodes() }
 
 // fillsItsNodes reports whether the job takes all GPUs of each of its nodes in its planned pool.
-func (j *job) fillsItsNodes() bool { return j.Planned.TakesIn(j.pool.Name) == j.pool.GPUsPerNode }
+func (j *job) fillsItsNodes() bool {
+	return j.Planned.TakesIn(j.plannedPool.Name) == j.plannedPool.GPUsPerNode
+}
 
 // releaseOrder sorts waiting jobs by their release time, and last those without a planned start.
 func (j *job) releaseOrder() int64 {
-	if j.pool == nil {
+	if j.plannedPool == nil {
 		return math.MaxInt64
 	}
-	return j.release.Unix()
+	return j.releaseAt.Unix()
 }
 
-// localName turns a name of the snapshot's into that of the job's own cluster. A name at another cluster keeps its prefix.
+// localName turns the snapshot's name of a pool, node or site into the name that the job's own cluster uses.
+// A name at another cluster keeps its prefix.
 func (j *job) localName(name string) string { return strings.TrimPrefix(name, j.Prefix) }
 
 // localNames is localName for a list. The result may be the list itself.

@@ -8,6 +8,7 @@ import (
 )
 
 // This file says which levers may be used on a job, and what follows where one may not.
+// A job's want has the values that its levers should have, and its Entry is its next run in the plan.
 
 // allows reports whether a lever may be set on the job: the planner has not switched it off, and the job's cluster
 // does not report it as useless or unsafe.
@@ -33,7 +34,8 @@ func (j *job) canBeGivenNodes() bool {
 // dropDisallowed removes a wanted copy, placement or start time whose lever is not allowed.
 //
 // It also removes a hold that would only do harm: the job would wait for a pool that it cannot get into, or a gang would
-// lose the nodes that backfill keeps for it, with no reservation to make up for them.
+// lose the nodes that backfill keeps for it, with no reservation to make up for them. Neither applies to a job that is held
+// because it is beyond its team's budget.
 func (j *job) dropDisallowed(now time.Time) {
 	if !j.allows(model.ActionCopy) {
 		j.copyTo = ""
@@ -43,7 +45,8 @@ func (j *job) dropDisallowed(now time.Time) {
 	}
 	unprotectedGang := j.Planned.Nodes > 1 && !j.allows(model.ActionReservation)
 	holdHarms := !j.isHeldOverBudget() && (!j.canReachPlannedPool() || unprotectedGang)
-	// A start time of now is no hold: it ends the scheduler's wait after a requeue. That is safe even where a hold is not.
+	// A start time of now is no hold: it ends the scheduler's wait after a requeue. That is safe even where a hold is not,
+	// so it is removed only if the planner has switched the lever off.
 	isHold := j.want.StartTime.After(now)
 	if slices.Contains(j.Off, model.ActionStartTime) || isHold && (holdHarms || !j.allows(model.ActionStartTime)) {
 		j.want.StartTime = time.Time{}

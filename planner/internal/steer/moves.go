@@ -23,10 +23,11 @@ func (r *round) jobMoves() []Move {
 		actions := r.leverActions(j)
 		if old := j.Observed.Steering.Reservation; old != nil && !sameReservation(old, j.want.Reservation) {
 			first := r.completeAction(j, model.Action{Kind: model.ActionReservation, Undo: true})
-			// Replace the reservation in one write where possible. Between two, other jobs could start on its nodes.
+			// Where possible, write the new reservation over the old, and do not take the old one back first.
+			// Between two writes, other jobs could start on its nodes.
 			if j.StartsBetweenWrites && len(actions) > 0 && actions[0].Kind == model.ActionReservation && !r.reservationClashes(j) {
 				first = actions[0]
-				// A move with pauses keeps the reservation too, so that nothing is paused if the reservation fails.
+				// A move with pauses repeats the reservation's action, so that nothing is paused if that action fails.
 				if len(j.toPause) == 0 {
 					actions = actions[1:]
 				}
@@ -52,6 +53,7 @@ func (r *round) leverActions(j *job) []model.Action {
 	var actions []model.Action
 	add := func(a model.Action) { actions = append(actions, r.completeAction(j, a)) }
 	inForce, want := j.Observed.Steering, j.want
+	// Only a fresh plan, made from this same read, may start a copy.
 	if j.copyTo != "" && r.Fresh {
 		add(model.Action{Kind: model.ActionCopy, Site: j.localName(j.copyTo)})
 	}
@@ -102,7 +104,7 @@ func (r *round) reservationClashes(j *job) bool {
 	return false
 }
 
-// sameReservation is false if either is nil.
+// sameReservation reports whether two reservations are equal. It is false if either is nil.
 func sameReservation(a, b *model.Reservation) bool {
 	return a != nil && b != nil && a.From.Equal(b.From) && a.Until.Equal(b.Until) && a.Overlap == b.Overlap && sameSet(a.Nodes, b.Nodes)
 }

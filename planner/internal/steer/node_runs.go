@@ -9,7 +9,7 @@ import (
 type nodeRun struct {
 	job         *job
 	from, until time.Time
-	// gpus is how many of the node's the job takes.
+	// gpus is how many of the node's GPUs the job takes.
 	gpus int
 	// planned is set for a run that has yet to start, and false for the run that a job has now.
 	planned bool
@@ -33,6 +33,7 @@ func (r *round) indexRuns() {
 	for i := range r.jobs {
 		j := &r.jobs[i]
 		if j.isRunning() {
+			// Entry is the job's part of the plan. The present run ends at its expected preemption, its end, or after its pause.
 			until := cmp.Or(j.Entry.Preempted, j.Entry.End)
 			if !j.Entry.Pause.IsZero() {
 				until = j.Entry.Pause.Add(r.checkpointTime())
@@ -40,18 +41,18 @@ func (r *round) indexRuns() {
 			present := j.Planned.Running
 			add(present.Nodes, nodeRun{job: j, from: r.Now, until: until, gpus: j.Planned.TakesIn(present.Pool)})
 		}
-		if j.pool != nil && (j.isRunning() || j.isQueued()) {
-			gpus := j.Planned.TakesIn(j.pool.Name)
+		if j.plannedPool != nil && (j.isRunning() || j.isQueued()) {
+			gpus := j.Planned.TakesIn(j.plannedPool.Name)
 			add(j.Entry.Nodes, nodeRun{job: j, from: j.Entry.Start, until: j.Entry.End, gpus: gpus, planned: true})
 		}
 	}
 }
 
-// idleBefore returns the GPU-hours that the plan leaves unused on a job's planned nodes, from now until the job starts.
-func (r *round) idleBefore(j *job) float64 {
+// idleGPUHoursBefore returns the GPU-hours that the plan leaves unused on a job's planned nodes, from now until the job starts.
+func (r *round) idleGPUHoursBefore(j *job) float64 {
 	idle := 0.0
 	for _, node := range j.Entry.Nodes {
-		unused := float64(j.pool.GPUsPerNode) * j.Entry.Start.Sub(r.Now).Hours()
+		unused := float64(j.plannedPool.GPUsPerNode) * j.Entry.Start.Sub(r.Now).Hours()
 		for _, run := range r.runsOn(node) {
 			overlap := earlier(run.until, j.Entry.Start).Sub(later(run.from, r.Now))
 			unused -= float64(run.gpus) * max(0, overlap.Hours())

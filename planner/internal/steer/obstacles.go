@@ -6,18 +6,20 @@ import (
 )
 
 // cannotTakeNodes reports whether a waiting job would not, or must not, get nodes that were freed for it now.
-// Nothing is paused, reserved or rented for such a job.
+// Nothing is paused, reserved or rented for such a job. Either the scheduler would not start it, or it is behind a job that
+// risks being cancelled at its deadline, or the site's order puts another job first.
 func (r *round) cannotTakeNodes(j *job) bool {
 	return r.isHeldByScheduler(j) || r.isBehindJobAtRisk(j) || r.isOutranked(j)
 }
 
-// isHeldByScheduler reports whether the scheduler would not start a job now, even on an empty cluster:
+// isHeldByScheduler reports whether the scheduler would not start a job now, even on free nodes:
 // the job depends on another that has not ended, or one of its caps is full.
 func (r *round) isHeldByScheduler(j *job) bool {
 	return len(j.Observed.After) > 0 || !r.capsInUse().HasRoom(j.Planned, r.Snapshot.Caps)
 }
 
-// capsInUse counts the running jobs. It leaves out those that are pausing or due to, since a pause makes room in a cap too.
+// capsInUse returns what the running jobs use of each cap. It leaves out the jobs that are being paused or whose pause is
+// due, since a pause makes room in a cap too.
 func (r *round) capsInUse() caps.Usage {
 	if r.capUsage != nil {
 		return r.capUsage

@@ -11,6 +11,7 @@ import (
 // waiting job that is to start in the paused one's place, or for the running job's own sake. Any other pause is put off:
 // the job works on meanwhile, and room may come by itself.
 func (r *round) choosePauses() {
+	// Only a fresh plan, made from this same read, may pause.
 	if !r.Fresh {
 		return
 	}
@@ -29,12 +30,13 @@ func (r *round) choosePauses() {
 	}
 }
 
-// isPauseDue reports whether the job runs, and the time of its planned pause has come.
+// isPauseDue reports whether the job runs, and the time of the pause in its Entry, its part of the plan, has come.
 func (j *job) isPauseDue(now time.Time) bool {
 	return j.isRunning() && !j.Entry.Pause.IsZero() && !j.Entry.Pause.After(now)
 }
 
-// successorOf returns a waiting job that needs a running job's nodes, or else its part of a cap, or nil.
+// successorOf returns a waiting job that needs a running job's nodes. Failing that, it returns one that needs the room
+// which the running job takes in a cap, or else nil.
 func (r *round) successorOf(running *job) *job {
 	for _, node := range running.Planned.Running.Nodes {
 		if j := r.successorOn(node, running); j != nil {
@@ -42,7 +44,7 @@ func (r *round) successorOf(running *job) *job {
 		}
 	}
 	for _, j := range r.waiting {
-		if j.pool != nil && shareAny(running.Planned.Caps, j.Planned.Caps) && r.needsPauseNow(j, running) {
+		if j.plannedPool != nil && shareAny(running.Planned.Caps, j.Planned.Caps) && r.needsPauseNow(j, running) {
 			return j
 		}
 	}
@@ -64,20 +66,20 @@ func (r *round) successorOn(node string, running *job) (first *job) {
 }
 
 // needsPauseNow reports whether j is planned to start right after a running job's pause, would really start then,
-// and cannot wait. No job is paused for one that it outranks.
+// and cannot wait. No job is paused for one of a lower tier or rank.
 func (r *round) needsPauseNow(j, running *job) bool {
 	start := j.Entry.Start
-	if !j.isQueued() || !start.After(running.Entry.Pause) || start.After(r.afterPauseNow()) {
+	if !j.isQueued() || !start.After(running.Entry.Pause) || start.After(r.startAfterPauseNow()) {
 		return false
 	}
 	outranked := running.Prefix == j.Prefix && Outranks(running.Observed, j.Observed)
-	return j.hasDataBy(j.pool, start) && !r.canWaitASlot(j) && !r.cannotTakeNodes(j) && j.canBeGivenNodes() && !outranked
+	return j.hasDataBy(j.plannedPool, start) && !r.canWaitASlot(j) && !r.cannotTakeNodes(j) && j.canBeGivenNodes() && !outranked
 }
 
 // canWaitASlot reports whether a job that needs only part of a node would still meet its deadline after the next replan.
 // Such a job is likely to get the place of one that ends by itself, with no pause.
 func (r *round) canWaitASlot(j *job) bool {
-	return !j.needsWholeNodes() && j.hasDeadline() && j.slack() > r.slot
+	return !j.needsWholeNodes() && j.hasDeadline() && j.deadlineSlack() > r.slotLength
 }
 
 // ownReasonToPause returns why a running job should be paused now although it has no successor, or "" if it should not.
@@ -88,22 +90,22 @@ func (r *round) ownReasonToPause(j *job) string {
 		return j.Entry.Reason
 	}
 	for _, b := range r.Snapshot.Blocks {
-		if b.Kills && b.From.Before(r.afterPauseNow().Add(r.lookAhead)) && shareAny(b.Nodes, run.Nodes) {
+		if b.Kills && b.From.Before(r.startAfterPauseNow().Add(r.lookAhead)) && shareAny(b.Nodes, run.Nodes) {
 			return "it would be lost when its nodes go down at " + formatTime(b.From)
 		}
 	}
-	if j.pool == nil || j.pool.Name == run.Pool || !j.allows(model.ActionPlacement) {
+	if j.plannedPool == nil || j.plannedPool.Name == run.Pool || !j.allows(model.ActionPlacement) {
 		return ""
 	}
-	// The job moves to another pool. It is paused no sooner than its checkpoint and the copy of its data require.
-	ready := r.afterPauseNow()
-	if j.pool.site != r.pools[run.Pool].site {
-		ready = ready.Add(j.copyTime() + r.slot)
+	// The plan resumes the job in another pool. It is paused no sooner than its checkpoint and the copy of its data require.
+	ready := r.startAfterPauseNow()
+	if j.plannedPool.site != r.pools[run.Pool].site {
+		ready = ready.Add(j.copyTime() + r.slotLength)
 	}
 	if j.Entry.Start.After(ready) {
 		return ""
 	}
-	return "it moves to " + j.pool.Name
+	return "it moves to " + j.plannedPool.Name
 }
 
 // isPausedForGang reports whether a running job's pause is booked, and a gang is booked on its nodes right after.
@@ -111,7 +113,7 @@ func (r *round) isPausedForGang(j *job) bool {
 	if j.Planned.Booked == nil {
 		return false
 	}
-	rightAfter := j.Entry.Pause.Add(r.checkpointTime() + r.slot)
+	rightAfter := j.Entry.Pause.Add(r.checkpointTime() + r.slotLength)
 	return slices.ContainsFunc(r.Snapshot.Jobs, func(gang model.Job) bool {
 		b := gang.Booked
 		return gang.Running == nil && gang.Nodes > 1 && b != nil && b.Start.Before(rightAfter) && shareAny(b.Nodes, j.Planned.Running.Nodes)

@@ -12,23 +12,28 @@ import (
 type reservedNodes map[string][]*job
 
 // chooseReservations reserves nodes for the waiting jobs that would not get them by priority, the soonest first.
+// The result goes into each job's want, which has the values that its levers should have.
+//
+// A job's release is when the scheduler should be allowed to start its planned run. releasedWithin(j, 0) says that it has come.
 func (r *round) chooseReservations() {
 	reserved := reservedNodes{}
-	// idleLeft is the GPU-hours that reservations may still leave idle. A job with pauses or a booking is reserved for even without.
+	// idleLeft is the GPU-hours that reservations may still leave idle. A job that has a booking, or for which others
+	// are paused, gets its reservation even if none are left.
 	idleLeft := r.IdleShare * r.ownGPUs() * r.Snapshot.Policy.Horizon.Hours()
 	for _, j := range r.waiting {
 		reason := r.reasonToReserve(j)
 		if reason == "" {
 			continue
 		}
-		if idle := r.idleBefore(j); idle <= idleLeft || len(j.toPause) > 0 || j.Planned.Booked != nil {
+		if idle := r.idleGPUHoursBefore(j); idle <= idleLeft || len(j.toPause) > 0 || j.Planned.Booked != nil {
 			idleLeft -= idle
 			r.reserve(j, reason, reserved)
 		}
 	}
 	r.reserveBackfill(reserved)
 	// A later reservation that begins inside a job's time limit would keep the job off its nodes, unless the job's own
-	// reservation is marked to overlap others.
+	// reservation is marked to overlap others. A job that is not the first on its nodes gets the mark only once it is
+	// released, or if the later reservation is a paused job's.
 	for _, j := range r.waiting {
 		if j.want.Reservation != nil {
 			previous, next := r.neighbours(j, reserved)
@@ -41,13 +46,13 @@ func (r *round) chooseReservations() {
 //
 // The plan goes by forecasts, but the scheduler by time limits. Take a job with a forecast of 1 hour and a limit of 4, on
 // nodes that are reserved from 2 hours on. The scheduler starts it there only if it has a reservation of its own.
-// The start of a booked job is a promise, so no such job is put before it.
+// The start of a booked job is a promise, so the gap before its reservation is not used in this way.
 func (r *round) reserveBackfill(reserved reservedNodes) {
 	for _, j := range r.waiting {
-		if j.pool == nil || j.release.After(r.afterPauseNow()) {
-			break
+		if j.plannedPool == nil || j.releaseAt.After(r.startAfterPauseNow()) {
+			break // The jobs are in the order of their release, so all the rest start later too.
 		}
-		if j.want.Reservation != nil || j.isOpenEnded() || !j.hasDataBy(j.pool, r.Now) || !r.mayReserveFor(j) {
+		if j.want.Reservation != nil || j.isOpenEnded() || !j.hasDataBy(j.plannedPool, r.Now) || !r.mayReserveFor(j) {
 			continue
 		}
 		_, next := r.neighbours(j, reserved)
@@ -78,7 +83,7 @@ func (r *round) ownGPUs() float64 {
 
 // mayReserveFor reports whether a job is planned on the site's own nodes, and a reservation could start it there.
 func (r *round) mayReserveFor(j *job) bool {
-	return j.pool != nil && j.pool.Rent == nil && !r.cannotTakeNodes(j) && j.canHaveReservation()
+	return j.plannedPool != nil && j.plannedPool.Rent == nil && !r.cannotTakeNodes(j) && j.canHaveReservation()
 }
 
 // reasonToReserve returns why priority alone will not get a job its planned nodes, or "" if the job gets no reservation.
@@ -95,18 +100,18 @@ func (r *round) reasonToReserve(j *job) string {
 	case len(j.toPause) > 0:
 		return "jobs are paused to make room for it"
 	case j.isOpenEnded():
-		return ""
-	case r.isAtRisk(j) && !r.releasedWithin(j, r.lookAhead):
+		return "" // With no time limit, deadline, budget or booking, a job keeps its place in the queue.
+	case r.risksCancellation(j) && !r.releasedWithin(j, r.lookAhead):
 		return "" // A reservation would tie the job to a start at which it has been cancelled.
 	case j.Planned.Charge != "" && !j.hasDeadline() && !hasReservation && j.fillsItsNodes():
-		return "" // Under budgets jobs take turns, and a gang that would starve is booked in the snapshot.
+		return "" // A Charge means budgets. Jobs then take turns, and a gang that would starve is booked in the snapshot.
 	case j.Paused && r.releasedWithin(j, r.resumeLookAhead):
-		return "it resumes at " + formatTime(j.release)
-	case j.Planned.Nodes > 1 && j.Planned.Nodes >= min(largeGangNodes, j.pool.nodeCount/largeGangPoolDivisor):
-		return fmt.Sprintf("it needs %d nodes together at %s", j.Planned.Nodes, formatTime(j.release))
-	case j.hasDeadline() && j.slack() < r.reserveSlack:
-		return "it must start by about " + formatTime(j.release) + " to meet its deadline"
-	case hasReservation && r.releasedWithin(j, aboutToStartSlots*r.slot):
+		return "it resumes at " + formatTime(j.releaseAt)
+	case j.Planned.Nodes > 1 && j.Planned.Nodes >= min(largeGangNodes, j.plannedPool.nodeCount/largeGangPoolDivisor):
+		return fmt.Sprintf("it needs %d nodes together at %s", j.Planned.Nodes, formatTime(j.releaseAt))
+	case j.hasDeadline() && j.deadlineSlack() < r.reserveSlack:
+		return "it must start by about " + formatTime(j.releaseAt) + " to meet its deadline"
+	case hasReservation && r.releasedWithin(j, aboutToStartSlots*r.slotLength):
 		return "it is about to start"
 	}
 	return ""
@@ -116,28 +121,29 @@ func (r *round) reasonToReserve(j *job) string {
 // job's start, not its run. To spare a write, the one in force is kept if it has the same nodes, begins within a slot of
 // the new one, and does not end too soon.
 func (r *round) reservationFor(j *job) *model.Reservation {
-	from := later(j.release, r.Now).Truncate(time.Second)
+	from := later(j.releaseAt, r.Now).Truncate(time.Second)
 	nodes := j.localNames(j.Entry.Nodes)
 	if old := j.Observed.Steering.Reservation; old != nil && sameSet(old.Nodes, nodes) {
-		beginsNear := later(old.From, r.Now).Sub(from).Abs() <= r.slot
-		lastsLongEnough := old.Until.After(from.Add(r.window / windowRenewalDivisor))
+		beginsNear := later(old.From, r.Now).Sub(from).Abs() <= r.slotLength
+		lastsLongEnough := old.Until.After(from.Add(r.reservationLength / reservationRenewalDivisor))
 		if beginsNear && lastsLongEnough {
 			return &model.Reservation{From: old.From, Until: old.Until, Nodes: old.Nodes}
 		}
 	}
-	return &model.Reservation{From: from, Until: from.Add(r.window), Nodes: nodes}
+	return &model.Reservation{From: from, Until: from.Add(r.reservationLength), Nodes: nodes}
 }
 
 // neighbours returns two other jobs with a reservation on j's planned nodes, or nil for either. The reservation of previous
-// begins before j's release. That of next begins no sooner, but before j's time limit would be over.
+// begins before j's release. That of next begins at or after it, and before j's time limit would be over if j started at
+// the end of its own reservation.
 func (r *round) neighbours(j *job, reserved reservedNodes) (previous, next *job) {
 	for _, node := range j.Entry.Nodes {
 		for _, other := range reserved[node] {
 			switch {
 			case other == j:
-			case other.release.Before(j.release):
+			case other.releaseAt.Before(j.releaseAt):
 				previous = other
-			case j.Planned.Limit == 0 || other.release.Sub(j.release) < time.Duration(j.Planned.Limit)+r.window:
+			case j.Planned.Limit == 0 || other.releaseAt.Sub(j.releaseAt) < time.Duration(j.Planned.Limit)+r.reservationLength:
 				next = other
 			}
 		}

@@ -46,14 +46,15 @@ func (r *round) prioritiesByLevel() map[siteLevel][]int64 {
 }
 
 // priorityLimits returns the priority at which a job's boost should aim, and the ceiling that it must not exceed.
-// Both are math.MaxInt64 for a job with no higher rank above it.
+// Both are math.MaxInt64 for a job with no higher rank above it. A job's RankGap is the priority that the next higher rank
+// would add, or 0 if there is none.
 //
 // Call "best" the highest priority among the waiting jobs of this tier that do not have a higher rank. The ceiling is just
-// under the nearest job of a higher rank that is ahead of this one, and under what the next higher rank would make of best.
+// under the nearest job of a higher rank that is ahead of this one, and also under best plus RankGap.
 // The target is only a little above best, so that jobs of a higher rank which are yet to come go first too.
 //
-// For example, best is 9,000 and the next QOS adds 6,400. The ceiling is 15,399, and the target for urgency 6 is 9,600.
-// If a job of that QOS waits at 9,100, both are 9,099.
+// For example, best is 9,000 and RankGap is 6,400. The ceiling is 15,399. Each level of urgency adds 6,400 divided by
+// stepsInRankGap, or 100, so the target for urgency 6 is 9,600. If a job of the higher rank waits at 9,100, both are 9,099.
 func (r *round) priorityLimits(j *job, u urgency) (target, ceiling int64) {
 	own := j.Observed
 	best := own.Priority
@@ -79,13 +80,13 @@ func (r *round) priorityLimits(j *job, u urgency) (target, ceiling int64) {
 }
 
 // isOutranked reports whether another waiting job would get j's planned pool first, whatever Dayahead may do:
-// one that outranks j, or one whose priority is above the ceiling of j's boost.
+// one that outranks j, or one whose priority reaches the ceiling of j's boost.
 func (r *round) isOutranked(j *job) bool {
-	if j.pool == nil || len(r.prioritiesByLevel()) <= 1 {
+	if j.plannedPool == nil || len(r.prioritiesByLevel()) <= 1 {
 		return false
 	}
 	_, ceiling := r.priorityLimits(j, mostUrgent)
-	for level, other := range r.topCompetitors(j.pool.Name) {
+	for level, other := range r.topCompetitors(j.plannedPool.Name) {
 		o := other.Observed
 		goesFirst := Outranks(o, j.Observed) || o.Tier == j.Observed.Tier && o.Priority >= ceiling
 		if goesFirst && other != j && level.cluster == j.Prefix {
@@ -116,7 +117,7 @@ func (r *round) topCompetitors(pool string) map[siteLevel]*job {
 // A job that the plan does not know yet competes for every pool.
 func (r *round) competesFor(j *job, pool string) bool {
 	o := j.Observed
-	if o.Phase != model.PhaseWaiting || o.LeftAlone != "" || o.GPUsPerNode == 0 || o.NotBefore.After(r.afterPauseNow()) {
+	if o.Phase != model.PhaseWaiting || o.LeftAlone != "" || o.GPUsPerNode == 0 || o.NotBefore.After(r.startAfterPauseNow()) {
 		return false
 	}
 	return j.Planned == nil || slices.Contains(j.Home, pool) && !r.isHeldByScheduler(j)

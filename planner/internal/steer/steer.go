@@ -23,7 +23,7 @@ type View struct {
 	Snapshot *model.Snapshot
 	// Fresh is set if the plan was made from this same read. Only such a plan may pause, copy or rent.
 	Fresh bool
-	// IdleShare limits the GPU-hours that reservations may leave idle, as a share of the site's own up to the horizon.
+	// IdleShare limits the GPU-hours that reservations may leave idle, as a share of all own GPU-hours up to the horizon.
 	IdleShare float64
 	// Cycle is the time from one cycle to the next, and Tick that from one tick to the next.
 	Cycle, Tick time.Duration
@@ -85,16 +85,18 @@ func Moves(v View) []Move {
 // round is the working state of one call of Moves.
 type round struct {
 	View
+	// timing has the durations that steering goes by.
 	timing
 	// pools is by the snapshot's name.
 	pools map[string]*pool
 	jobs  []job
-	// waiting are the plan's waiting jobs by their release time, and last those to which the plan gives no start.
+	// waiting are the plan's waiting jobs by their release, and last those to which the plan gives no start.
+	// A job's release is when the scheduler should be allowed to start its planned run.
 	waiting []*job
 	// atRisk are the waiting jobs that the plan starts so late that their scheduler would cancel them.
 	atRisk []*job
 
-	// These are filled on first use, by runsOn, capsInUse, prioritiesByLevel and topCompetitors.
+	// These are caches. They are filled on first use, by runsOn, capsInUse, prioritiesByLevel and topCompetitors.
 	runsByNode  map[string][]nodeRun
 	capUsage    caps.Usage
 	priorities  map[siteLevel][]int64
@@ -131,9 +133,9 @@ func newRound(v View) *round {
 			continue
 		}
 		j.completeEntryFromBooking()
-		j.pool = r.pools[j.Entry.Pool]
+		j.plannedPool = r.pools[j.Entry.Pool]
 		if j.Planned.Running == nil && j.isQueued() {
-			j.release = r.releaseTime(j)
+			j.releaseAt = r.releaseTime(j)
 			r.waiting = append(r.waiting, j)
 		}
 	}
@@ -144,7 +146,7 @@ func newRound(v View) *round {
 
 // releasedWithin reports whether a waiting job has a planned run that is to be released at most d from now.
 func (r *round) releasedWithin(j *job, d time.Duration) bool {
-	return j.pool != nil && !j.release.After(r.Now.Add(d))
+	return j.plannedPool != nil && !j.releaseAt.After(r.Now.Add(d))
 }
 
 // checkpointTime returns how long a job keeps its GPUs after the signal to pause.
@@ -152,6 +154,6 @@ func (r *round) checkpointTime() time.Duration {
 	return time.Duration(r.Snapshot.Policy.Pause.Checkpoint)
 }
 
-// afterPauseNow returns the latest planned start for which a pause must be signalled now: a checkpoint from now,
+// startAfterPauseNow returns the latest planned start for which a pause must be signalled now: a checkpoint from now,
 // and half a slot more for the plan's rounding.
-func (r *round) afterPauseNow() time.Time { return r.Now.Add(r.checkpointTime() + r.slot/2) }
+func (r *round) startAfterPauseNow() time.Time { return r.Now.Add(r.checkpointTime() + r.slotLength/2) }

@@ -18,7 +18,7 @@ func later(a, b time.Time) time.Time {
 
 // fromHours returns a duration of at most about a century, so that sums of such durations do not overflow.
 func fromHours(hours float64) time.Duration {
-	const century = 1e6
+	const century = 1e6 // In hours.
 	return time.Duration(min(hours, century) * float64(time.Hour))
 }
 

@@ -5,8 +5,9 @@ import "time"
 const (
 	// reactionTime is how long a scheduler may take to start a job, or the planner to come round again, however short the slot.
 	reactionTime = 2 * time.Minute
-	// keepFactor widens the look-ahead for a job that has its boost or placement already, and lengthens the list of
-	// jobs that are next in line for one that has its boost. So a small change of the plan causes no write.
+	// keepFactor makes a lever easier to keep than to get, so that a small change of the plan causes no write. For a job
+	// that has its boost or placement already, it multiplies timing.lookAhead. For one with a boost, it also multiplies
+	// nextInLinePerSize.
 	keepFactor = 2
 	// longestHoldLimit bounds timing.longestHold for long slots, so that jobs are soon free again if Dayahead stops.
 	longestHoldLimit = 45 * time.Minute
@@ -19,7 +20,7 @@ const (
 	// nextInLinePerSize is how many waiting jobs of each size are boosted under budgets, for the GPUs that come free before the next tick.
 	nextInLinePerSize = 4
 	// Each level of urgency takes one of stepsInRankGap steps of the priority between a job's QOS and the next higher one.
-	// So the highest boost uses about a ninth of that gap, and stays below the higher QOS's jobs that are yet to come.
+	// So the highest boost, of 7 steps, uses about a ninth of that gap, and stays below the higher QOS's jobs that are yet to come.
 	stepsInRankGap = 64
 )
 
@@ -31,30 +32,31 @@ const (
 	largeGangPoolDivisor = 4
 	// A job that is to start within aboutToStartSlots keeps a reservation that it no longer qualifies for.
 	aboutToStartSlots = 2
-	// A reservation is renewed when it would end less than its length over windowRenewalDivisor after the job's start.
-	windowRenewalDivisor = 3
+	// A reservation is renewed unless it outlasts the job's start by more than its length divided by reservationRenewalDivisor.
+	reservationRenewalDivisor = 3
 )
 
-// A job that rents for a deadline keeps its margin, but at most its run time over rentMarginDivisor, when its start is
-// put off. A short run has little to overrun.
+// The start of a job that rents for a deadline is put off as long as its margin allows. For that, the margin counts only
+// up to the job's run time divided by rentMarginDivisor, since a short run has little to overrun.
 const rentMarginDivisor = 4
 
 // timing has the durations that steering goes by. They scale with the schedule. The figures in the comments are for the
 // defaults: a cycle of 30 minutes, a tick of 1 minute, a slot of 5 minutes and a horizon of 24 hours.
 type timing struct {
-	slot time.Duration
+	slotLength time.Duration
 	// lookAhead (30 minutes) is how long before a planned start the job is boosted and placed.
 	lookAhead time.Duration
-	// window (15 minutes) is how long a reservation lasts.
-	window time.Duration
+	// reservationLength (15 minutes) is how long a reservation lasts.
+	reservationLength time.Duration
 	// A hold ends between shortestHold (5 minutes) and longestHold (45 minutes) from now.
-	// It is renewed when less than renewHold (10 minutes) is left.
-	shortestHold, longestHold, renewHold time.Duration
+	// It is renewed when less than renewHoldWhenLeft (10 minutes) is left.
+	shortestHold, longestHold, renewHoldWhenLeft time.Duration
 	// deadlineLookAhead (4 hours) is how long before its planned start a job with a deadline goes ahead of jobs without one.
 	deadlineLookAhead time.Duration
 	// resumeLookAhead (4 hours) is how long before its planned start a paused job gets a reservation.
 	resumeLookAhead time.Duration
-	// copyLead (2 hours) is how long before a planned start its copy should be done, since room mostly comes sooner than forecast.
+	// copyLead (2 hours) is how long before a planned start the copy of the job's data should be done, since room mostly
+	// comes sooner than forecast.
 	copyLead time.Duration
 	// A job with less slack before its deadline than reserveSlack (1 hour) gets a reservation.
 	// A new one with less than replanSlack (30 minutes) is planned at once.
@@ -70,17 +72,17 @@ func timingOf(v *View) timing {
 	if v.Cycle > 0 {
 		lookAhead = min(lookAhead, max(v.Cycle, 2*slot))
 	}
-	// The longer durations depend on how long jobs run, which the horizon tells best.
+	// The longer durations depend on how long jobs run, which the horizon tells best. unit is 30 minutes by default.
 	unit := max(lookAhead, time.Duration(v.Snapshot.Policy.Horizon)/48)
 	// A hold of at least nine ticks is renewed with two left, so one missed tick does not let it lapse.
 	longestHold := max(min(lookAhead*3/2, longestHoldLimit), 9*v.Tick, reactionTime)
 	return timing{
-		slot:              slot,
+		slotLength:        slot,
 		lookAhead:         lookAhead,
-		window:            max(lookAhead/2, reactionTime),
+		reservationLength: max(lookAhead/2, reactionTime),
 		shortestHold:      max(slot, 3*v.Tick, reactionTime/2),
 		longestHold:       longestHold,
-		renewHold:         longestHold * 2 / 9,
+		renewHoldWhenLeft: longestHold * 2 / 9,
 		deadlineLookAhead: 8 * unit,
 		resumeLookAhead:   8 * unit,
 		copyLead:          4 * unit,

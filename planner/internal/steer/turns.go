@@ -13,13 +13,14 @@ import (
 // to a team whose turn it is, and not to the job with the highest priority of its own.
 func (r *round) markNextInLine() {
 	if r.Snapshot.Teams == nil {
-		return
+		return // There are no budgets.
 	}
+	// Leave out the jobs that have no weight, that have a booking, or that could not start now.
 	candidates := slices.DeleteFunc(slices.Clone(r.waiting), func(j *job) bool {
 		return j.Planned.Weight == nil || j.Planned.Booked != nil || j.isHeldOverBudget() || r.cannotTakeNodes(j) ||
-			j.Planned.NotBefore.After(r.afterPauseNow())
+			j.Planned.NotBefore.After(r.startAfterPauseNow())
 	})
-	// Under budgets a job's weight has been divided by its class's value. The product compares jobs of different classes.
+	// A job's weight is a factor on its class's Value, the price of a GPU-hour of its work. So the product compares any two jobs.
 	worth := func(j *job) float64 { return *j.Planned.Weight * r.Snapshot.Policy.Classes[j.Planned.Class].Value }
 	slices.SortStableFunc(candidates, func(a, b *job) int { return cmp.Compare(worth(b), worth(a)) })
 
@@ -34,7 +35,7 @@ func (r *round) markNextInLine() {
 		seen[s]++
 		most := nextInLinePerSize
 		if j.Observed.Steering.Boost != 0 {
-			most *= keepFactor
+			most *= keepFactor // A job keeps its boost further down the line, which spares writes.
 		}
 		j.nextInLine = seen[s] <= most
 	}
@@ -44,5 +45,5 @@ func (r *round) markNextInLine() {
 // and could not be paused once it ran. The snapshot marks such a job by a NotBefore later than the owner's own.
 func (j *job) isHeldOverBudget() bool {
 	planned := j.Planned
-	return planned.Charge == model.Free && !planned.Checkpoint && j.pool == nil && planned.NotBefore.After(j.Observed.NotBefore)
+	return planned.Charge == model.Free && !planned.Checkpoint && j.plannedPool == nil && planned.NotBefore.After(j.Observed.NotBefore)
 }

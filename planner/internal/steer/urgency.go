@@ -20,30 +20,34 @@ const (
 )
 
 // resuming is the level of a paused job that can have no reservation. It goes before every job without a deadline,
-// or one of those would take the nodes on which it is to resume.
+// since one of those would otherwise take the nodes on which it is to resume.
 const resuming = deadlineAhead
 
+// urgencyOf returns the level of a waiting job. The first case that fits decides. releasedWithin(j, d) says that the plan
+// lets the job start at most d from now.
 func (r *round) urgencyOf(j *job) urgency {
 	soon := r.lookAhead
 	if j.Observed.Steering.Boost != 0 {
-		soon *= keepFactor
+		soon *= keepFactor // A job keeps its boost if the plan puts it off a little, which spares writes.
 	}
-	deadline := j.hasDeadline()
+	hasDeadline := j.hasDeadline()
 	pausesOthers := len(j.toPause) > 0
 	switch {
-	case j.nextInLine && j.pool == nil:
+	case j.nextInLine && j.plannedPool == nil:
 		return turnIsNext
-	case r.resumesByBoost(j) && !deadline && !r.isBehindJobAtRisk(j):
+	case r.resumesByBoost(j) && !hasDeadline && !r.isBehindJobAtRisk(j):
 		return resuming
-	case j.pool == nil || r.isBehindJobAtRisk(j) || j.isOpenEnded() && !pausesOthers:
+	// A job keeps its place if it has no planned run, or is behind a job that risks being cancelled at its deadline.
+	// So does an open-ended one, with no time limit, deadline, budget or booking, unless others are paused for it.
+	case j.plannedPool == nil || r.isBehindJobAtRisk(j) || j.isOpenEnded() && !pausesOthers:
 		return notUrgent
-	case pausesOthers || deadline && r.isAboutToMissDeadline(j):
+	case pausesOthers || hasDeadline && r.isAboutToMissDeadline(j):
 		return mostUrgent
-	case deadline && r.releasedWithin(j, 0):
+	case hasDeadline && r.releasedWithin(j, 0):
 		return deadlineNow
-	case deadline && r.releasedWithin(j, soon):
+	case hasDeadline && r.releasedWithin(j, soon):
 		return deadlineSoon
-	case deadline && r.releasedWithin(j, r.deadlineLookAhead):
+	case hasDeadline && r.releasedWithin(j, r.deadlineLookAhead):
 		return deadlineAhead
 	case r.releasedWithin(j, 0):
 		return startsNow
@@ -58,5 +62,5 @@ func (r *round) urgencyOf(j *job) urgency {
 // isAboutToMissDeadline reports whether a job with a deadline is planned to start soon, and has only a few slots left in which it can.
 func (r *round) isAboutToMissDeadline(j *job) bool {
 	spare := j.Planned.Deadline.Sub(r.Now) - j.runLength()
-	return r.releasedWithin(j, r.lookAhead) && spare < lastMomentSlots*r.slot
+	return r.releasedWithin(j, r.lookAhead) && spare < lastMomentSlots*r.slotLength
 }

@@ -12,12 +12,12 @@ import (
 
 // Record adds to the books the GPU-hours that jobs have used up to a read, and what the fleet's GPUs are doing at that moment.
 //
-// ended has an entry for each cluster whose read included the ended jobs. It lists those that ended before the
-// previous such read, which are not among the cluster's Jobs.
+// ended has an entry for each cluster whose read included the ended jobs. It lists the jobs that ended before
+// the previous such read. Jobs that ended since are among the cluster's Jobs.
 func Record(books *budget.Books, sharing *settings.Sharing, f *fleet.Fleet, ended map[string][]model.Observed) {
 	books.Open(time.Duration(sharing.Window))
 	for _, c := range f.Clusters {
-		earlier, hasEnded := ended[c.Cluster]
+		earlier, readEndedJobs := ended[c.Cluster]
 		runs := make([]budget.Run, 0, len(earlier)+len(c.Jobs))
 		for _, jobs := range [...][]model.Observed{earlier, c.Jobs} {
 			for i := range jobs {
@@ -26,7 +26,8 @@ func Record(books *budget.Books, sharing *settings.Sharing, f *fleet.Fleet, ende
 				}
 			}
 		}
-		books.RecordRuns(c.Cluster, runs, f.Now, hasEnded && !c.Unaccounted)
+		// The last argument says that runs has all the ended jobs. Unaccounted says that some may be missing.
+		books.RecordRuns(c.Cluster, runs, f.Now, readEndedJobs && !c.Unaccounted)
 		// Remember the cluster's size and shares, for [BudgetsOf] to use while the cluster cannot be read.
 		remembered := books.Clusters[c.Cluster]
 		remembered.GPUs = c.OwnGPUs()

@@ -47,6 +47,7 @@ func nodeUses(c *fleet.Cluster, now time.Time) map[string]nodeUse {
 		}
 	}
 	for _, b := range c.Blocks {
+		// A block of 0 GPUs takes its nodes whole, and one without an Until has no known end.
 		if b.GPUs == 0 && !b.From.After(now) && (b.Until.IsZero() || b.Until.After(now)) {
 			mark(b.Nodes, func(u *nodeUse) { u.blocked = true })
 		}
@@ -77,7 +78,7 @@ func (u nodeUse) addTo(s *budget.Sample, size int) {
 	s.Up = s.Up + held + free
 	s.Held += held
 	if held > 0 {
-		s.Fragmented += free
+		s.Fragmented += free // These are free on a partly used node.
 	}
 	if u.reserved {
 		s.Reserved += free
