@@ -15,7 +15,7 @@ type Booking struct {
 	Start time.Time `json:"start,omitzero"`
 	Pool  string    `json:"pool,omitzero"`
 	Nodes []string  `json:"nodes,omitzero"`
-	// Stop, if set, is when the new run is to be paused as well.
+	// Stop, if set, is when the new run is paused in its turn. The rest of the job's work is then deferred.
 	Stop time.Time `json:"stop,omitzero"`
 	// Moves says that the job is paused only to go to other nodes, and so free its present ones. No rule of the check
 	// depends on it.
@@ -29,7 +29,8 @@ type Booking struct {
 	Reason   string `json:"reason,omitzero"`
 }
 
-// bookedChoice turns a job's booking into a choice, and checks what can be checked of the job alone.
+// bookedChoice turns a job's booking into a choice, which has its times in slots. It checks the rules that involve no
+// other job.
 func (p *Problem) bookedChoice(job *Job) (c choice, err error) {
 	b := job.Booked
 	c = choice{job: job, pause: none, start: none, pool: p.poolByName[b.Pool], nodes: b.Nodes}
@@ -41,7 +42,7 @@ func (p *Problem) bookedChoice(job *Job) (c choice, err error) {
 		if field.time.IsZero() {
 			continue
 		}
-		exact := p.offset(field.time) / p.slotHours
+		exact := p.hoursFromNow(field.time) / p.slotHours
 		*field.slot = int(math.Round(exact))
 		if exact < 0 || math.Abs(exact-float64(*field.slot)) >= slotTolerance {
 			return c, fmt.Errorf("%s %s is not on a slot boundary from now on", field.name, field.time.Format(time.RFC3339))
@@ -62,9 +63,11 @@ func (p *Problem) bookedChoice(job *Job) (c choice, err error) {
 	switch {
 	case !job.Checkpoint:
 		return c, errors.New("it is to stop, but cannot checkpoint")
-	case c.stop <= c.start+p.restartSlots(c) || c.stop >= p.end(withoutStop):
+	// The stop must come after the run has loaded its checkpoint, and before the run would end by itself.
+	case c.stop <= c.start+p.restartSlotsOf(c) || c.stop >= p.runEnd(withoutStop):
 		return c, errors.New("stop must lie within the work of the run")
-	case job.Charge != Free && c.stop < c.start+p.slots(job.MinRuntime.Hours()):
+	// A job beyond its team's budget is not protected by its minimum runtime.
+	case job.Charge != Free && c.stop < c.start+p.ceilSlots(job.MinRuntime.Hours()):
 		return c, errors.New("stop lies inside its minimum runtime")
 	}
 	return c, nil
@@ -72,21 +75,21 @@ func (p *Problem) bookedChoice(job *Job) (c choice, err error) {
 
 // checkBookings checks the booked runs against the rules, the blocks, the running jobs and each other.
 func (p *Problem) checkBookings(booked []choice, found *faults) {
-	l := p.newLoad()
-	l.addRunning()
+	inUse := p.newLoad()
+	inUse.addRunning()
 	for _, c := range booked {
 		if c.start != none {
 			p.checkRun(c, found)
-			l.add(c.nodes, c.start, p.end(c), c.job.TakesIn(c.pool.Name))
+			inUse.add(c.nodes, c.start, p.runEnd(c), c.job.TakesIn(c.pool.Name))
 		}
 	}
 	for _, c := range booked {
-		l.checkNodes(c, found)
+		inUse.checkNodes(c, found)
 	}
 }
 
-// blockBookedRun turns a booked run into a block. Unless the run comes from a preemption, it also lowers the job's caps
-// by the job's size for the whole plan.
+// blockBookedRun turns a booked run into a block. Unless the scheduler starts it by preempting, it also lowers the
+// job's caps by the job's size for the whole plan.
 func (p *Problem) blockBookedRun(c choice) {
 	if c.start == none {
 		return
@@ -95,11 +98,12 @@ func (p *Problem) blockBookedRun(c choice) {
 	if c.job.Booked.Preempts {
 		return
 	}
-	less := func(most *int, n int) *int {
-		if most == nil {
+	// A nil limit is no limit, and stays so.
+	less := func(limit *int, n int) *int {
+		if limit == nil {
 			return nil
 		}
-		return new(max(0, *most-n))
+		return new(max(0, *limit-n))
 	}
 	for _, name := range c.job.Caps {
 		p.caps[name] = Cap{GPUs: less(p.caps[name].GPUs, c.job.GPUs()), Jobs: less(p.caps[name].Jobs, 1)}

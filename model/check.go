@@ -15,7 +15,8 @@ type Verdict struct {
 	Faults []string `json:"faults"`
 	Cost   float64  `json:"cost"`
 	Terms  Terms    `json:"terms"`
-	// Late, Paused, Deferred and Rented count jobs.
+	// Late, Paused, Deferred and Rented count jobs. Late jobs miss their deadline, and Rented jobs have a new run on
+	// rented nodes.
 	Late     int `json:"late"`
 	Paused   int `json:"paused"`
 	Deferred int `json:"deferred"`
@@ -31,6 +32,7 @@ func (p *Problem) Check(plan Plan) Verdict {
 	v := p.Price(plan)
 	found := faults(v.Faults)
 	tolerance := statedCostShare*v.Cost + statedCostRounding
+	// A plan that was read without a cost has none to compare. Both comparisons are negated so that NaN fails them.
 	if v.Valid && !plan.unpriced && !(math.Abs(plan.Cost-v.Cost) <= tolerance) {
 		found.add("plan", "it states a cost of %.2f, but costs %.2f", plan.Cost, v.Cost)
 	}
@@ -61,6 +63,7 @@ func (p *Problem) Price(plan Plan) Verdict {
 			found.add("job "+job.ID, "%v", err)
 			continue
 		}
+		// NewProblem has checked the booked runs already.
 		if job.Booked == nil {
 			p.checkRun(c, &found)
 		}
@@ -81,7 +84,7 @@ func (v *Verdict) count(c choice, cost Terms) {
 	if cost.Deadlines > 0 {
 		v.Late++
 	}
-	if c.paused() {
+	if c.pausedByDayahead() {
 		v.Paused++
 	}
 	if c.start == none && (c.pause != none || c.job.Running == nil) {
@@ -111,7 +114,8 @@ func (p *Problem) entries(plan Plan, found *faults) map[string]*Entry {
 	return entries
 }
 
-// choiceOf turns an entry into a choice. It fails if the entry is so wrong that it has no cost.
+// choiceOf turns an entry into a choice, which has its times in slots and its pool looked up. It fails if the entry is
+// so wrong that no cost can be worked out for it.
 func (p *Problem) choiceOf(job *Job, e *Entry) (c choice, err error) {
 	if s, settled := p.settled[job.ID]; settled && s.matches(e) {
 		return p.settledChoices[job.ID], nil
@@ -154,7 +158,7 @@ func (p *Problem) slotOf(field string, t time.Time) (int, error) {
 	if t.IsZero() {
 		return none, nil
 	}
-	exact := p.offset(t) / p.slotHours
+	exact := p.hoursFromNow(t) / p.slotHours
 	slot := int(math.Round(exact))
 	switch {
 	case math.Abs(exact-float64(slot)) >= slotTolerance:

@@ -5,10 +5,10 @@ import "cmp"
 // load counts what is in use in each slot up to the horizon. A blocked node counts as full.
 type load struct {
 	*Problem
-	// used is the GPUs in use, by node and slot. A node gets its row when it is first needed: see row.
+	// used is the GPUs in use, by node and slot. A node gets its row when usedOn is first asked for it.
 	used map[string][]int32
-	// caps is by the cap's name and slot.
-	caps map[string][]capUse
+	// capUses is what is taken of each cap, by the cap's name and slot.
+	capUses map[string][]capUse
 }
 
 // newLoad returns a load that has only the blocks.
@@ -17,6 +17,7 @@ func (p *Problem) newLoad() load {
 	for _, b := range p.capBlocks {
 		gpus := 0
 		for _, name := range b.Nodes {
+			// A block whose GPUs is 0 takes whole nodes.
 			gpus += cmp.Or(b.GPUs, p.nodes[name].pool.GPUsPerNode)
 		}
 		l.useCaps(b.Caps, b.from, b.until, capUse{gpus: gpus, jobs: 1})
@@ -24,8 +25,8 @@ func (p *Problem) newLoad() load {
 	return l
 }
 
-// row returns the GPUs in use on a node, by slot. A new row starts out with the node's blocks.
-func (l load) row(name string) []int32 {
+// usedOn returns the GPUs in use on a node, by slot. A new row starts out with the node's blocks.
+func (l load) usedOn(name string) []int32 {
 	row, ok := l.used[name]
 	if ok {
 		return row
@@ -45,16 +46,18 @@ func (l load) row(name string) []int32 {
 	return row
 }
 
+// add counts so many GPUs as used on each of the nodes, from slot from up to slot until.
 func (l load) add(nodes []string, from, until, gpus int) {
 	for _, name := range nodes {
-		row := l.row(name)[:min(until, l.horizon)]
+		row := l.usedOn(name)[:min(until, l.horizon)]
 		for t := from; t < len(row); t++ {
 			row[t] += int32(gpus)
 		}
 	}
 }
 
-// addPresentRun adds a running job on its present nodes, until it vacates them after a pause, which may be none.
+// addPresentRun adds a running job on its present nodes and in its caps, until it vacates the nodes. pause is the slot
+// of its pause, or none if it runs to its end.
 func (l load) addPresentRun(job *Job, pause int) {
 	l.add(job.Running.Nodes, 0, l.vacatesAt(job, pause), job.TakesIn(job.Running.Pool))
 	l.addToCaps(job, 0, l.vacatesAt(job, pause), 1)
@@ -77,8 +80,8 @@ func (l load) addRunning() {
 // blocks.
 func (l load) addRun(c choice, sign int) {
 	if c.start != none && c.job.Booked == nil {
-		l.add(c.nodes, c.start, l.end(c), sign*c.job.TakesIn(c.pool.Name))
-		l.addToCaps(c.job, c.start, l.end(c), sign)
+		l.add(c.nodes, c.start, l.runEnd(c), sign*c.job.TakesIn(c.pool.Name))
+		l.addToCaps(c.job, c.start, l.runEnd(c), sign)
 	}
 }
 
@@ -96,6 +99,7 @@ func (p *Problem) checkCapacity(choices []choice, found *faults) {
 		until := l.vacatesAt(c.job, c.pause)
 		l.addToCaps(c.job, 0, until, 1)
 		for i, name := range c.job.Running.Nodes {
+			// Only the nodes of new runs have a row so far, and only those are checked.
 			if l.used[name] != nil {
 				l.add(c.job.Running.Nodes[i:i+1], 0, until, c.job.TakesIn(c.job.Running.Pool))
 			}
@@ -105,6 +109,7 @@ func (p *Problem) checkCapacity(choices []choice, found *faults) {
 		if c.start == none || c.job.Booked != nil {
 			continue
 		}
+		// The run is in the load already, so it adds 0 extra jobs.
 		if name := l.exceededCap(c, 0); name != "" {
 			found.add("job "+c.job.ID, "runs while the cap %q is exceeded", name)
 		}
@@ -115,8 +120,8 @@ func (p *Problem) checkCapacity(choices []choice, found *faults) {
 // checkNodes checks that none of a new run's nodes is overfull during the run, which must already be in the load.
 func (l load) checkNodes(c choice, found *faults) {
 	for _, name := range c.nodes {
-		row := l.row(name)
-		for t, end := c.start, min(l.end(c), l.horizon); t < end; t++ {
+		row := l.usedOn(name)
+		for t, end := c.start, min(l.runEnd(c), l.horizon); t < end; t++ {
 			if int(row[t]) > c.pool.GPUsPerNode {
 				found.add("job "+c.job.ID, "node %s is full or blocked at %s", name, l.formatSlot(t))
 				break

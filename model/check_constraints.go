@@ -12,23 +12,23 @@ func (l load) addToCaps(job *Job, from, until, sign int) {
 
 func (l load) useCaps(names []string, from, until int, use capUse) {
 	for _, name := range names {
-		if l.caps[name] == nil {
-			l.caps[name] = make([]capUse, l.horizon)
+		if l.capUses[name] == nil {
+			l.capUses[name] = make([]capUse, l.horizon)
 		}
 		for t := from; t < min(until, l.horizon); t++ {
-			l.caps[name][t].gpus += use.gpus
-			l.caps[name][t].jobs += use.jobs
+			l.capUses[name][t].gpus += use.gpus
+			l.capUses[name][t].jobs += use.jobs
 		}
 	}
 }
 
-// exceededCap returns the name of a cap that is exceeded during a new run, or "". extra is 1 if the run is not yet in
-// the load, and 0 if it is.
-func (l load) exceededCap(c choice, extra int) string {
+// exceededCap returns the name of a cap that is exceeded during a new run, or "". extraJobs is 1 if the run is not yet
+// counted in the load, and 0 if it is.
+func (l load) exceededCap(c choice, extraJobs int) string {
 	for _, name := range c.job.Caps {
-		for t := c.start; t < min(l.end(c), len(l.caps[name])); t++ {
-			use := l.caps[name][t]
-			if !l.Problem.caps[name].Allows(use.gpus+extra*c.job.GPUs(), use.jobs+extra) {
+		for t := c.start; t < min(l.runEnd(c), len(l.capUses[name])); t++ {
+			use := l.capUses[name][t]
+			if !l.Problem.caps[name].Allows(use.gpus+extraJobs*c.job.GPUs(), use.jobs+extraJobs) {
 				return name
 			}
 		}
@@ -63,9 +63,12 @@ func (p *Problem) checkChains(choices []choice, found *faults) {
 func (p *Problem) checkBudget(choices []choice, found *faults) {
 	rent, paused := 0.0, 0
 	for _, c := range choices {
+		// A run may last until its time limit, so it counts for at least that. Rent that the owner chose does not
+		// count.
 		if c.start != none && !c.job.SentToCloud {
-			rent += p.rent(c.job, c.pool, max(p.end(c)-c.start, p.slots(c.job.Limit.Hours())))
+			rent += p.rent(c.job, c.pool, max(p.runEnd(c)-c.start, p.ceilSlots(c.job.Limit.Hours())))
 		}
+		// The pauses of settled jobs have been taken off p.budget already.
 		if _, settled := p.settled[c.job.ID]; c.pause != none && !settled {
 			paused += c.job.GPUs()
 		}

@@ -31,6 +31,7 @@ func (p *Problem) checkTiers(choices []choice, found *faults) {
 		if !c.job.Deadline.IsZero() || len(c.job.After) > 0 {
 			continue
 		}
+		// Take the job's own run out of the load while looking for an earlier one, and then put it back.
 		l.addRun(c, -1)
 		if earlier, ok := l.earlierRun(c); ok {
 			found.add("job "+c.job.ID, "is above the lowest tier, so it may not wait: it could start at %s in pool %s",
@@ -46,12 +47,12 @@ func (l load) earlierRun(planned choice) (choice, bool) {
 	if before == none {
 		before = l.horizon
 	}
-	for _, at := range l.pools {
-		if at.Rent != nil || l.copiedGB(planned.job, at) > 0 || l.objection(planned.job, at) != "" {
+	for _, pool := range l.pools {
+		if pool.Rent != nil || l.copiedGB(planned.job, pool) > 0 || l.objection(planned.job, pool) != "" {
 			continue
 		}
-		c := choice{job: planned.job, pause: none, pool: at}
-		c.start = l.firstFit(c, l.earliest(c), before)
+		c := choice{job: planned.job, pause: none, pool: pool}
+		c.start = l.firstFit(c, l.earliestStart(c), before)
 		if c.start != none {
 			return c, true
 		}
@@ -64,8 +65,9 @@ func (l load) firstFit(c choice, from, before int) int {
 	if from >= before {
 		return none
 	}
+	// A run that starts in slot 0 ends at its length. Below, c.start serves as the start that is being tried.
 	c.start = 0
-	length := l.end(c)
+	length := l.runEnd(c)
 	// maxUsed is the most GPUs of a node that may be in use if the run is to fit.
 	maxUsed := int32(c.pool.GPUsPerNode - c.job.TakesIn(c.pool.Name))
 	// fitting counts, by start and rack, the nodes that the run could have.
@@ -75,7 +77,7 @@ func (l load) firstFit(c choice, from, before int) int {
 			if !l.MayUse(c.job, name) {
 				continue
 			}
-			row, n := l.row(name), l.nodes[name]
+			row, n := l.usedOn(name), l.nodes[name]
 			// Going backwards in time, nextFull is the next slot in which the node has no room.
 			nextFull := before + length
 			for c.start = min(l.horizon, before+length) - 1; c.start >= from; c.start-- {
@@ -91,12 +93,14 @@ func (l load) firstFit(c choice, from, before int) int {
 		}
 	}
 	for start, racks := range fitting {
+		// racks has the number of fitting nodes of each rack. The gang takes the fullest racks, as many as it may span.
 		slices.Sort(racks)
 		nodes := 0
 		for _, n := range racks[max(0, len(racks)-c.pool.maxRacks(c.job)):] {
 			nodes += n
 		}
 		c.start = start
+		// The run is not in the load, so it counts as 1 extra job in its caps.
 		if nodes >= c.job.Nodes && l.exceededCap(c, 1) == "" {
 			return start
 		}

@@ -2,7 +2,7 @@ package model
 
 import "math"
 
-// cost prices one job's choice. It depends on no other job.
+// cost prices one job's choice: its entry in a plan, with the times in slots. It depends on no other job.
 func (p *Problem) cost(c choice) Terms {
 	job, policy := c.job, &p.snapshot.Policy
 	class := policy.Classes[job.Class]
@@ -31,7 +31,8 @@ func (p *Problem) cost(c choice) Terms {
 		terms.Rent += p.rent(job, c.pool, end-c.start)
 		terms.Data = p.copiedGB(job, c.pool) * c.pool.site.Copy.CostPerGB
 	}
-	for _, paused := range [...]bool{c.paused(), c.stop > 0} {
+	// A job may be paused twice: in its present run, and by a booking's stop in its new run.
+	for _, paused := range [...]bool{c.pausedByDayahead(), c.stop > 0} {
 		if paused {
 			terms.Pauses += policy.Pause.Cost + policy.Pause.CostPerGPU*float64(job.GPUs())
 		}
@@ -44,22 +45,22 @@ func (p *Problem) cost(c choice) Terms {
 func (p *Problem) endAndWorkDone(c choice) (end int, done float64) {
 	switch {
 	case c.stop > 0:
-		done = float64(max(0, min(c.stop, p.horizon)-c.start-p.restartSlots(c))) * p.slotHours * c.pool.Speed
+		done = float64(max(0, min(c.stop, p.horizon)-c.start-p.restartSlotsOf(c))) * p.slotHours * c.pool.Speed
 	case c.start != none:
-		return p.end(c), float64(max(0, p.horizon-c.start-p.restartSlots(c))) * p.slotHours * c.pool.Speed
+		return p.runEnd(c), float64(max(0, p.horizon-c.start-p.restartSlotsOf(c))) * p.slotHours * c.pool.Speed
 	case c.job.Running != nil && c.pause == none:
 		return p.vacatesAt(c.job, none), float64(p.horizon) * p.slotHours * p.presentPool(c.job).Speed
 	}
-	return p.horizon + max(1, p.slots((p.workLeft(c.job, c.pause)-done)/p.deferredSpeed(c.job))), done
+	return p.horizon + max(1, p.ceilSlots((p.workLeft(c.job, c.pause)-done)/p.deferredSpeed(c.job))), done
 }
 
 // deferredSpeed returns the speed that is assumed for work past the horizon: 1, or less if the job may use only slower
 // GPUs. Otherwise deferring such a job would end it sooner than running it.
 func (p *Problem) deferredSpeed(job *Job) float64 {
 	fastest := 0.0
-	for _, at := range p.pools {
-		if p.objection(job, at) == "" {
-			fastest = max(fastest, at.Speed)
+	for _, pool := range p.pools {
+		if p.objection(job, pool) == "" {
+			fastest = max(fastest, pool.Speed)
 		}
 	}
 	if fastest == 0 {
@@ -70,7 +71,7 @@ func (p *Problem) deferredSpeed(job *Job) float64 {
 
 // lateness returns the cost of a missed deadline, for a job that ends at the beginning of slot end.
 func (p *Problem) lateness(job *Job, end int) float64 {
-	late := float64(end)*p.slotHours - p.offset(job.Deadline)
+	late := float64(end)*p.slotHours - p.hoursFromNow(job.Deadline)
 	if job.Deadline.IsZero() || late <= epsilon {
 		return 0
 	}
@@ -79,31 +80,33 @@ func (p *Problem) lateness(job *Job, end int) float64 {
 }
 
 // rent returns what a job pays for so many slots in a pool. It is 0 in a pool that is not rented.
-func (p *Problem) rent(job *Job, at *indexedPool, slots int) float64 {
-	if at.Rent == nil {
+func (p *Problem) rent(job *Job, pool *indexedPool, slots int) float64 {
+	if pool.Rent == nil {
 		return 0
 	}
-	return at.Rent.PerGPUHour * float64(job.Nodes*job.TakesIn(at.Name)) * float64(slots) * p.slotHours
+	return pool.Rent.PerGPUHour * float64(job.Nodes*job.TakesIn(pool.Name)) * float64(slots) * p.slotHours
 }
 
 // caution returns the part of a job's cost that is not money, and only steers the plan. It is the sum of:
 //
-// A cost for ending within the deadline's margin. With a margin of 2 hours, ending 30 minutes before the deadline costs
-// 3/4 of MarginRisk times the class's Late. It stays due past the deadline, so that being late never saves it.
+// A cost for ending within the deadline's margin. Ending 30 minutes before the deadline uses up 3/4 of a margin of
+// 2 hours, and so costs 3/4 of MarginRisk times the class's Late. It stays due past the deadline, so that being late
+// never saves it.
 //
 // The job's Stake, if the job is late.
 //
-// The reluctance to rent: see RentReluctance.
+// Where rent is only for deadlines, a rented run costs the share RentReluctance of what it saves against a missed
+// deadline. That makes rent a last resort.
 func (p *Problem) caution(c choice, end int) float64 {
 	policy := &p.snapshot.Policy
 	share := 0.0
 	if margin := c.job.DeadlineMargin.Hours(); margin > 0 && !c.job.Deadline.IsZero() {
-		slack := p.offset(c.job.Deadline) - float64(end)*p.slotHours
+		slack := p.hoursFromNow(c.job.Deadline) - float64(end)*p.slotHours
 		share = policy.MarginRisk * min(1, max(0, 1-slack/margin))
 	}
 	late := policy.Classes[c.job.Class].Late
 	caution := share * late
-	if !c.job.Deadline.IsZero() && float64(end)*p.slotHours-p.offset(c.job.Deadline) > epsilon {
+	if !c.job.Deadline.IsZero() && float64(end)*p.slotHours-p.hoursFromNow(c.job.Deadline) > epsilon {
 		caution += c.job.Stake
 	}
 	if c.start != none && c.pool.Rent != nil && !c.job.SentToCloud && policy.RentFor == RentForDeadlines {
@@ -124,16 +127,18 @@ func (p *Problem) churn(c choice) float64 {
 	promised, slot := before.Pause, c.pause
 	if c.job.Running == nil {
 		promised, slot = before.Start, c.start
+		// A start in another pool is a change, whatever its time, and so counts as no start.
 		if slot != none && c.pool.Name != before.Pool {
 			slot = none
 		}
 	}
-	hours := max(0, p.offset(promised))
+	hours := max(0, p.hoursFromNow(promised))
 	if promised.IsZero() || policy.Within > 0 && hours > policy.Within.Hours()+epsilon {
 		return 0
 	}
 	// A job that is about to end need not keep a pause that might free nothing.
-	if c.job.Running != nil && hours+policy.Tolerance.Hours()+epsilon >= float64(p.vacatesAt(c.job, none)-p.checkpoint)*p.slotHours {
+	if c.job.Running != nil &&
+		hours+policy.Tolerance.Hours()+epsilon >= float64(p.vacatesAt(c.job, none)-p.checkpointSlots)*p.slotHours {
 		return 0
 	}
 	if slot != none && math.Abs(float64(slot)*p.slotHours-hours) <= policy.Tolerance.Hours()+epsilon {

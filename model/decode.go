@@ -26,8 +26,8 @@ const (
 //
 // The JSON library fills the structs. Left to itself it would stop at the first fault, turn a missing key into
 // a zero, and refuse 2.0 for a whole number. So the document is first checked, and put in the form that the library reads.
-func decodeDocument[T any](doc map[string]any, into *T, name string, s strictness) error {
-	c := documentChecker{name: name, lenient: s == lenientReading, fields: map[reflect.Type]map[string]jsonField{}}
+func decodeDocument[T any](doc map[string]any, into *T, name string, reading strictness) error {
+	c := documentChecker{name: name, lenient: reading == lenientReading, fields: map[reflect.Type]map[string]jsonField{}}
 	c.check(&jsonValue{value: doc}, reflect.TypeFor[T]())
 	if err := c.err(); err != nil {
 		return err
@@ -126,6 +126,7 @@ func (c *documentChecker) fieldsOf(t reflect.Type) map[string]jsonField {
 	fields := map[string]jsonField{}
 	for field := range t.Fields() {
 		if key, option, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
+			// A tag without an option has no omitzero.
 			required := option == "" && (!c.lenient || key == "version" || key == "id")
 			fields[key] = jsonField{goType: field.Type, required: required}
 		}

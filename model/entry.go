@@ -13,5 +13,6 @@ func (p *Problem) PriceEntry(job *Job, e Entry) (Terms, time.Time, error) {
 		return p.cost(c), time.Time{}, nil
 	}
 	end, _ := p.endAndWorkDone(c)
-	return p.cost(c), p.time(min(end, latestEnd)), nil
+	// latestEnd is a slot far past any horizon. It cuts off the end of a job with an absurd amount of work.
+	return p.cost(c), p.timeOf(min(end, latestEnd)), nil
 }

@@ -15,6 +15,7 @@ func (p *Problem) Objection(job *Job, pool string) string {
 	return p.objection(job, at)
 }
 
+// objection is Objection for a pool that has been looked up.
 func (p *Problem) objection(job *Job, at *indexedPool) string {
 	// The rules on who may rent apply only if Dayahead, and not the owner, sends the job to rented nodes.
 	ourRent := at.Rent != nil && !job.SentToCloud
@@ -35,7 +36,7 @@ func (p *Problem) objection(job *Job, at *indexedPool) string {
 		return "rent is only for deadlines"
 	case ourRent && at.Rent.Spot && !job.Checkpoint:
 		return "spot needs checkpoints"
-	case job.Limit > 0 && p.slots(job.Work.Hours()/at.Speed) > p.slots(job.Limit.Hours()):
+	case job.Limit > 0 && p.ceilSlots(job.Work.Hours()/at.Speed) > p.ceilSlots(job.Limit.Hours()):
 		return "it would run past its time limit"
 	}
 	return p.capObjection(job)
@@ -46,6 +47,7 @@ func (at *indexedPool) maxRacks(job *Job) int {
 	if job.MaxRacks > 0 {
 		return job.MaxRacks
 	}
+	// Without a limit of its own, the job may span the fewest racks that could hold it. rackSizes is largest first.
 	racks, nodes := 1, 0
 	for _, size := range at.rackSizes {
 		nodes += size

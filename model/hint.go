@@ -28,6 +28,7 @@ func (f faults) hint(name string, known iter.Seq[string]) string {
 
 // nearest returns the known name that the given name is most likely a misspelling of, or "".
 func nearest(name string, known []string) string {
+	// least is the edit distance to beat. A name may have up to maxTypos typos, in at most half of its letters.
 	best, least := "", min(maxTypos, len(name)/2)+1
 	for _, k := range known {
 		if len(name) > len(k)+maxTypos {

@@ -30,10 +30,12 @@ type Job struct {
 	Work Duration `json:"work"`
 	// Spread is the uncertainty of Work. It is for information, and changes no plan.
 	Spread *Spread `json:"spread,omitzero"`
-	// Limit is the time that the scheduler allows a new run, on any GPU. Zero means none is known.
+	// Limit is the time that the scheduler allows a new run, on any GPU. Zero means none is known. It is the job's time
+	// limit.
 	Limit     Duration  `json:"limit,omitzero"`
 	NotBefore time.Time `json:"not_before,omitzero"`
-	// NotBeforeReason is shown in the place of NotBefore, where that is not a begin time but stands for a condition.
+	// NotBeforeReason, if set, is shown to people instead of the time NotBefore. It is for a NotBefore that only stands
+	// for some condition which the job waits for.
 	NotBeforeReason string    `json:"not_before_reason,omitzero"`
 	Deadline        time.Time `json:"deadline,omitzero"`
 	// DeadlineMargin is how long before its deadline the job should end, since Work is only a forecast.
@@ -50,7 +52,8 @@ type Job struct {
 	SentToCloud bool `json:"sent_to_cloud,omitzero"`
 	// Weight scales the value of the job's work and of its wait. Nil means 1.
 	Weight *float64 `json:"weight,omitzero"`
-	Charge Charge   `json:"charge,omitzero"`
+	// Charge says whether the job is within its team's budget. It is empty where there are no budgets.
+	Charge Charge `json:"charge,omitzero"`
 	// MinRuntime is how long after each start the job is not paused, unless its Charge is Free.
 	MinRuntime Duration `json:"min_runtime,omitzero"`
 	// Tier ranks waiting jobs: none is made to wait for a job of a lower tier.
@@ -60,7 +63,8 @@ type Job struct {
 	// After lists the jobs that must end before a waiting job starts.
 	After []string `json:"after,omitzero"`
 
-	Data    *Data    `json:"data,omitzero"`
+	Data *Data `json:"data,omitzero"`
+	// Running is nil for a waiting job.
 	Running *Running `json:"running,omitzero"`
 	Planned *Planned `json:"planned,omitzero"`
 	Booked  *Booking `json:"booked,omitzero"`
@@ -94,7 +98,8 @@ type Running struct {
 	Pool  string   `json:"pool"`
 	Nodes []string `json:"nodes"`
 	// Since is when this run began.
-	Since          time.Time `json:"since,omitzero"`
+	Since time.Time `json:"since,omitzero"`
+	// ProtectedUntil is the time before which the job may not be paused. MinRuntime may protect it for longer.
 	ProtectedUntil time.Time `json:"protected_until,omitzero"`
 }
 

@@ -38,8 +38,9 @@ func (v *jsonValue) path() string {
 	return path
 }
 
-// convertScalar returns a parsed JSON value as a type, a few words on what the type wants, and whether the value is that.
-// No value is ok for a type that wants an object or a list.
+// convertScalar converts a parsed JSON value to the form in which the JSON library reads it as type t. ok says whether
+// the value suits the type, and want describes the type for an error message. ok is always false for a type that needs
+// an object or a list.
 func convertScalar(value any, t reflect.Type) (converted any, want string, ok bool) {
 	text, isText := value.(string)
 	number, isNumber := value.(float64)

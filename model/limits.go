@@ -7,10 +7,10 @@ import "time"
 const (
 	maxFileBytes   = 128 << 20
 	maxHorizon     = Duration(366 * 24 * time.Hour)
-	maxSlots       = 20_160 // two weeks in minutes
-	maxPoolSlots   = 2_000_000
-	maxCapSlots    = 50_000_000
-	maxJobPools    = 50_000_000
+	maxSlots       = 20_160     // two weeks in minutes
+	maxPoolSlots   = 2_000_000  // pools × slots
+	maxCapSlots    = 50_000_000 // caps × slots
+	maxJobPools    = 50_000_000 // jobs × pools
 	maxGPUsPerNode = 10_000
 	maxGangNodes   = 1_000_000
 	maxAmount      = 1e12 // of money, gigabytes or weight
@@ -19,10 +19,11 @@ const (
 
 // size checks that the solver's tables, which grow with jobs × pools, pools × slots and caps × slots, fit in memory.
 func (v *validator) size() {
-	s, pools := v.s, len(v.pools)
+	s, pools := v.snapshot, len(v.pools)
 	if len(s.Jobs)*pools > maxJobPools {
 		v.add("snapshot", "%d jobs times %d pools is more than %d; plan fewer clusters together", len(s.Jobs), pools, maxJobPools)
 	}
+	// The check of the policy reports such a slot.
 	if s.Policy.Slot <= 0 {
 		return
 	}

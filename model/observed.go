@@ -59,8 +59,9 @@ type Observed struct {
 
 	// GPUs is how many the job asked for in all.
 	GPUs int `json:"gpus,omitzero"`
-	// Nodes, GPUsPerNode and Takes are the gang, as in Job. GPUsPerNode is the least that it takes
-	// up in any pool it may use, so CPU and host memory can make it more than was asked for.
+	// Nodes and GPUsPerNode are the size of the gang. GPUsPerNode is the least that the job takes up of a node in any
+	// pool that it may use, so its CPUs and host memory can make it more than was asked for. Takes gives that number by
+	// pool, where it is more than GPUsPerNode.
 	Nodes       int            `json:"nodes,omitzero"`
 	GPUsPerNode int            `json:"gpus_per_node,omitzero"`
 	Takes       map[string]int `json:"takes,omitzero"`
@@ -73,6 +74,7 @@ type Observed struct {
 	// Within names the node set that steering cannot take the job out of. Empty means any node.
 	Within string `json:"within,omitzero"`
 
+	// Limit is the job's time limit, if LimitKind is LimitSet.
 	Limit     time.Duration `json:"limit,omitzero"`
 	LimitKind LimitKind     `json:"limit_kind"`
 	// Priority orders the waiting jobs within a Tier. A higher one starts sooner.
@@ -82,7 +84,8 @@ type Observed struct {
 	Rank int64 `json:"rank,omitzero"`
 	// RankGap is how much more Priority the next higher QOS or class would give the job. Zero means that none gives more.
 	RankGap int64 `json:"rank_gap,omitzero"`
-	// Preempts names the list in State.Preemption.Victims of the running jobs that this one may preempt when it waits.
+	// Preempts is a key of State.Preemption.Victims. That list has the running jobs which this job may preempt while it
+	// waits.
 	Preempts string `json:"preempts,omitzero"`
 	// Preemptible is set for a job that is in one of the lists of State.Preemption.Victims.
 	Preemptible Preemptible `json:"preemptible,omitzero"`

@@ -16,10 +16,10 @@ type Plan struct {
 	Terms *Terms  `json:"terms,omitzero"`
 	// Search has the settings that reproduce this plan.
 	Search *Search `json:"search,omitzero"`
-	// Jobs need not name a job that runs on or is deferred.
+	// Jobs has the entries. A running job without one runs on, and a waiting job without one is deferred.
 	Jobs []Entry `json:"jobs"`
-	// Prices are the dual prices: what a GPU-hour is worth, by pool and slot. They prove a Lagrangian bound, which
-	// branching may have raised to Bound.
+	// Prices are the dual prices: what a GPU-hour is worth, by pool and slot. They prove a Lagrangian lower bound.
+	// Bound may be higher than that, if the solver has raised it by branch and bound.
 	Prices map[string][]float64 `json:"prices,omitzero"`
 
 	// unpriced marks a plan that was read without a cost, so that Check has no stated cost to compare.
@@ -73,14 +73,17 @@ type Search struct {
 
 // Terms is a cost, by cause.
 type Terms struct {
-	Deadlines  float64 `json:"deadlines"`
-	Rent       float64 `json:"rent"`
+	Deadlines float64 `json:"deadlines"`
+	Rent      float64 `json:"rent"`
+	// WorkUndone is for the work that is left at the horizon.
 	WorkUndone float64 `json:"work_undone"`
 	Waiting    float64 `json:"waiting"`
-	Data       float64 `json:"data"`
-	Pauses     float64 `json:"pauses"`
-	Churn      float64 `json:"churn"`
-	Killed     float64 `json:"killed,omitzero"`
+	// Data is for copying data between sites.
+	Data   float64 `json:"data"`
+	Pauses float64 `json:"pauses"`
+	Churn  float64 `json:"churn"`
+	// Killed is for running jobs that are lost because they are still on a node when a block that kills begins.
+	Killed float64 `json:"killed,omitzero"`
 	// Caution is not real money. It keeps plans clear of deadlines, and of rent that saves no deadline.
 	Caution float64 `json:"caution,omitzero"`
 }

@@ -46,22 +46,24 @@ func (p *Problem) settlePreemptions() {
 		if job.Preempted == nil {
 			continue
 		}
-		slot := min(max(0, p.slots(p.offset(job.Preempted.At))), p.vacatesAt(job, none))
+		// The preemption falls no earlier than now, and no later than the slot in which the job would end by itself.
+		slot := min(max(0, p.ceilSlots(p.hoursFromNow(job.Preempted.At))), p.vacatesAt(job, none))
 		reason := "the scheduler is expected to preempt it for job " + job.Preempted.By + ", and to queue it again"
 		if job.Preempted.Cancels {
 			reason = "the scheduler is expected to preempt it for job " + job.Preempted.By + ", which cancels it"
 		}
+		// A choice has no field for a preemption, so its pause holds the slot.
 		p.settleJob(choice{job: job, pause: slot, start: none}, reason)
 	}
 }
 
-// paused reports whether Dayahead pauses the job. c.pause alone does not tell, since it also holds the slot of a
-// preemption.
-func (c choice) paused() bool { return c.pause != none && c.job.Preempted == nil }
+// pausedByDayahead reports whether Dayahead pauses the job. c.pause alone does not tell, since it also holds the slot
+// of a preemption.
+func (c choice) pausedByDayahead() bool { return c.pause != none && c.job.Preempted == nil }
 
 // preempted checks that a job's expected preemption is complete, and that the job can have one.
 func (v *validator) preempted(where string, job *Job) {
-	v.wholeSeconds(where, "preempted.at", job.Preempted.At)
+	v.checkWholeSeconds(where, "preempted.at", job.Preempted.At)
 	switch {
 	case job.Running == nil:
 		v.add(where, "it is preempted, but does not run")

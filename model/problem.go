@@ -11,15 +11,16 @@ import (
 // as long as nobody changes the snapshot's lists and maps.
 type Problem struct {
 	snapshot Snapshot
-	// slotHours is the length of a slot.
+	// slotHours is the length of a slot, in hours.
 	slotHours float64
 	// These are the policy's horizon, pause window, checkpoint time and restart time, in slots.
-	horizon, window, checkpoint, restart int
+	horizon, pauseWindowSlots, checkpointSlots, restartSlots int
 
 	pools      []*indexedPool
 	poolByName map[string]*indexedPool
 	nodes      map[string]*node
-	sets       map[string]nodeSet
+	// sets are the snapshot's NodeSets, by name.
+	sets map[string]nodeSet
 	// lowestTier is the lowest tier of any waiting job.
 	lowestTier int
 	// headroom marks the nodes that are kept for short jobs.
@@ -71,10 +72,10 @@ func NewProblem(s Snapshot) (*Problem, error) {
 		snapshot: s, slotHours: s.Policy.Slot.Hours(), lowestTier: math.MaxInt, caps: maps.Clone(s.Caps), budget: s.Budget,
 		poolByName: map[string]*indexedPool{}, nodes: make(map[string]*node, s.nodeCount()), sets: map[string]nodeSet{},
 	}
-	p.horizon = p.slots(s.Policy.Horizon.Hours())
-	p.window = p.slots(s.Policy.Pause.Window.Hours())
-	p.checkpoint = p.slots(s.Policy.Pause.Checkpoint.Hours())
-	p.restart = p.slots(s.Policy.Pause.Restart.Hours())
+	p.horizon = p.ceilSlots(s.Policy.Horizon.Hours())
+	p.pauseWindowSlots = p.ceilSlots(s.Policy.Pause.Window.Hours())
+	p.checkpointSlots = p.ceilSlots(s.Policy.Pause.Checkpoint.Hours())
+	p.restartSlots = p.ceilSlots(s.Policy.Pause.Restart.Hours())
 	for i := range s.Sites {
 		for k := range s.Sites[i].Pools {
 			p.addPool(&s.Sites[i], &s.Sites[i].Pools[k])
@@ -122,10 +123,11 @@ func (p *Problem) addPool(site *Site, pool *Pool) {
 	p.poolByName[pool.Name] = at
 }
 
+// addBlock gives a block to each of its nodes, rounded outwards to whole slots. It drops a block that is over.
 func (p *Problem) addBlock(b *Block) {
 	span := blockedSpan{
-		from:  max(0, int(math.Floor(p.offset(b.From)/p.slotHours+epsilon))),
-		until: p.slots(p.offset(b.Until)),
+		from:  max(0, int(math.Floor(p.hoursFromNow(b.From)/p.slotHours+epsilon))),
+		until: p.ceilSlots(p.hoursFromNow(b.Until)),
 		Block: b,
 	}
 	if span.from >= span.until {
@@ -142,21 +144,21 @@ func (p *Problem) addBlock(b *Block) {
 // epsilon keeps the rounding error of a float from adding or losing a whole slot.
 const epsilon = 1e-9
 
-// slots rounds hours up to whole slots.
-func (p *Problem) slots(hours float64) int { return int(math.Ceil(hours/p.slotHours - epsilon)) }
+// ceilSlots rounds hours up to whole slots.
+func (p *Problem) ceilSlots(hours float64) int { return int(math.Ceil(hours/p.slotHours - epsilon)) }
 
-// offset returns the hours from now to t. Unlike Time.Sub, it holds for any year.
-func (p *Problem) offset(t time.Time) float64 {
+// hoursFromNow returns the hours from now to t. Unlike Time.Sub, it holds for any year.
+func (p *Problem) hoursFromNow(t time.Time) float64 {
 	now := p.snapshot.Now
 	return (float64(t.Unix()-now.Unix()) + float64(t.Nanosecond()-now.Nanosecond())/1e9) / 3600
 }
 
-// time returns the beginning of a slot. It stops at a century from now, to fit a time.Duration.
-func (p *Problem) time(slot int) time.Time {
+// timeOf returns the beginning of a slot. It stops at a century from now, to fit a time.Duration.
+func (p *Problem) timeOf(slot int) time.Time {
 	const century = 100 * 365 * 24 * time.Hour
 	length := int64(p.snapshot.Policy.Slot)
 	return p.snapshot.Now.Add(time.Duration(min(int64(slot), int64(century)/length) * length))
 }
 
 // formatSlot returns the beginning of a slot, for a message.
-func (p *Problem) formatSlot(slot int) string { return p.time(slot).Format(time.RFC3339) }
+func (p *Problem) formatSlot(slot int) string { return p.timeOf(slot).Format(time.RFC3339) }

@@ -25,6 +25,7 @@ func ReadSnapshot(r io.Reader) (Snapshot, error) {
 	if err := decodeDocument(doc, &s, "snapshot", strictReading); err != nil {
 		return Snapshot{}, err
 	}
+	// NewProblem validates the snapshot, and also checks its bookings against each other.
 	_, err = NewProblem(s)
 	return s, err
 }

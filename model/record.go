@@ -10,11 +10,12 @@ type Record struct {
 	// Runtime is the job's true run time at speed 1. Only the simulated cluster may read it, and no policy.
 	Runtime time.Duration
 
-	// Limit of zero means none.
+	// Limit is the job's time limit. Zero means none.
 	Limit                   time.Duration
 	Team, User, Name, Class string
 	Deadline                time.Time
-	Checkpoint              bool
+	// Checkpoint says that the job can be paused.
+	Checkpoint bool
 	// Nodes of zero means that the number of nodes follows from GPUs and the size of the fleet's nodes.
 	Nodes int
 	Site  string

@@ -16,7 +16,9 @@ func (p *Problem) checkPause(job *Job, pause int) error {
 		return errors.New("is paused, but cannot checkpoint")
 	case pause < p.firstPause(job):
 		return fmt.Errorf("is paused at %s, while it is protected", p.formatSlot(pause))
-	case pause > p.window && job.Booked == nil || pause >= p.horizon:
+	// The pause window is how far ahead a pause may be planned. A booked pause may lie beyond it, but not beyond the
+	// horizon.
+	case pause > p.pauseWindowSlots && job.Booked == nil || pause >= p.horizon:
 		return fmt.Errorf("is paused at %s, past the pause window", p.formatSlot(pause))
 	case pause >= p.vacatesAt(job, none):
 		return fmt.Errorf("is paused at %s, after it has ended", p.formatSlot(pause))
@@ -25,7 +27,9 @@ func (p *Problem) checkPause(job *Job, pause int) error {
 }
 
 // firstPause returns the first slot in which a running job is no longer protected.
-func (p *Problem) firstPause(job *Job) int { return max(0, p.slots(p.offset(job.ProtectedUntil()))) }
+func (p *Problem) firstPause(job *Job) int {
+	return max(0, p.ceilSlots(p.hoursFromNow(job.ProtectedUntil())))
+}
 
 // checkRun checks a new run against the rules that involve no other job.
 func (p *Problem) checkRun(c choice, found *faults) {
@@ -36,7 +40,7 @@ func (p *Problem) checkRun(c choice, found *faults) {
 	if why := p.objection(c.job, c.pool); why != "" {
 		found.add(where, "may not run in pool %s: %s", c.pool.Name, why)
 	}
-	if first := p.earliest(c); c.start < first {
+	if first := p.earliestStart(c); c.start < first {
 		found.add(where, "starts at %s, but cannot before %s", p.formatSlot(c.start), p.formatSlot(first))
 	}
 	nodes, racks := map[string]bool{}, map[int]bool{}
@@ -59,15 +63,17 @@ func (p *Problem) checkRun(c choice, found *faults) {
 	}
 }
 
-// blockObjection says why a node's blocks forbid a new run there, or returns "". It covers what the check of capacity
-// does not: a block that kills, even past the horizon, and a block that only the job's time limit reaches.
+// blockObjection says why a node's blocks forbid a new run there, or returns "". It covers two cases that the check of
+// capacity misses. The run reaches a block that kills the jobs on its nodes, even past the horizon. Or the run is
+// forecast to end before a block of the whole node, but its time limit reaches the block.
 func (p *Problem) blockObjection(c choice, n *node) string {
 	for _, b := range n.blocks {
 		switch {
-		case b.until <= c.start:
-		case b.Kills && b.from < p.end(c):
+		case b.until <= c.start: // The block is over before the run starts.
+		case b.Kills && b.from < p.runEnd(c):
 			return "it runs into a block that kills"
-		case b.GPUs == 0 && c.job.Limit > 0 && b.from < c.start+p.slots(c.job.Limit.Hours()):
+		// A block whose GPUs is 0 takes the whole node.
+		case b.GPUs == 0 && c.job.Limit > 0 && b.from < c.start+p.ceilSlots(c.job.Limit.Hours()):
 			return "its time limit reaches a block"
 		}
 	}

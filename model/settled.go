@@ -5,11 +5,15 @@ import (
 	"time"
 )
 
-// Settled is the only valid entry of a job that a booking, an expected preemption or a drain leaves no choice.
+// Settled describes a job that has only one valid entry in a plan. A booking, an expected preemption or a drain of one
+// of its nodes has decided that entry before the search.
 type Settled struct {
+	// Entry is the entry that every valid plan has for the job.
 	Entry Entry
-	// Frees is when a paused or preempted job vacates its present nodes. Ends is when a job that waits for this one may
-	// start.
+	// Frees is when a paused or preempted job vacates its present nodes. It is zero for a waiting job.
+	//
+	// Ends is when the job is taken to finish all its work, so that a job which waits for this one may start. A job
+	// that is deferred, or whose new run a booking pauses, is taken to do the rest of its work from the horizon on.
 	Frees, Ends time.Time
 	// Block is what the job's new run takes from the other jobs, or nil if there is no new run.
 	Block *Block
@@ -25,7 +29,7 @@ func (p *Problem) Left() (map[string]Cap, Budget) { return p.caps, p.budget }
 // other, and then turns the booked runs into blocks for all other jobs.
 func (p *Problem) settle() error {
 	var found faults
-	var choices []choice
+	var booked []choice
 	for i := range p.snapshot.Jobs {
 		if job := &p.snapshot.Jobs[i]; job.Booked != nil {
 			c, err := p.bookedChoice(job)
@@ -33,41 +37,46 @@ func (p *Problem) settle() error {
 				found.add("job "+job.ID, "booked: %v", err)
 				continue
 			}
-			choices = append(choices, c)
+			booked = append(booked, c)
 			p.settleJob(c, job.Booked.Reason)
 		}
 	}
 	p.settlePreemptions()
 	p.settleDrains()
-	if len(choices) > 0 {
-		p.checkBookings(choices, &found)
+	if len(booked) > 0 {
+		p.checkBookings(booked, &found)
 	}
-	for _, c := range choices {
+	for _, c := range booked {
 		p.blockBookedRun(c)
 	}
 	return found.err()
 }
 
-// settleJob makes a choice the only valid one of its job.
+// settleJob makes a choice, which is an entry with its times in slots, the only valid one of its job. Only a booking
+// gives a settled job a new run, so a choice with a start always belongs to a booked job.
 func (p *Problem) settleJob(c choice, reason string) {
 	if p.settled == nil {
 		p.settled, p.settledChoices = map[string]Settled{}, map[string]choice{}
 	}
 	s := Settled{Entry: Entry{ID: c.job.ID, Reason: reason}}
+	// For a preempted job, c.pause holds the slot of the preemption. The job writes no checkpoint, and vacates at once.
 	if c.job.Preempted != nil {
-		s.Entry.Preempted, s.Frees = p.time(c.pause), p.time(c.pause)
+		s.Entry.Preempted, s.Frees = p.timeOf(c.pause), p.timeOf(c.pause)
 	}
-	if c.paused() {
-		s.Entry.Pause, s.Frees = p.time(c.pause), p.time(p.vacatesAt(c.job, c.pause))
+	if c.pausedByDayahead() {
+		s.Entry.Pause, s.Frees = p.timeOf(c.pause), p.timeOf(p.vacatesAt(c.job, c.pause))
 		if left := p.budget.PausedGPUs; left != nil {
 			p.budget.PausedGPUs = new(max(0, *left-c.job.GPUs()))
 		}
 	}
 	if c.start != none {
-		s.Block = &Block{Nodes: c.nodes, From: p.time(c.start), Until: p.time(p.end(c)), Reason: "booked for job " + c.job.ID}
+		s.Block = &Block{Nodes: c.nodes, From: p.timeOf(c.start), Until: p.timeOf(p.runEnd(c)), Reason: "booked for job " + c.job.ID}
+		// Block.GPUs stays 0, which means whole nodes, unless the job takes only a part of each node.
 		if takes := c.job.TakesIn(c.pool.Name); takes < c.pool.GPUsPerNode {
 			s.Block.GPUs = takes
 		}
+		// A start that the scheduler makes by preempting counts against its caps only while the run lasts, so its block
+		// carries them. For any other booked run, blockBookedRun lowers the caps for the whole plan.
 		if c.job.Booked.Preempts {
 			s.Block.Caps = c.job.Caps
 		}
@@ -77,8 +86,9 @@ func (p *Problem) settleJob(c choice, reason string) {
 		c = choice{job: c.job, pause: c.pause, start: none}
 	}
 	end, _ := p.endAndWorkDone(c)
-	s.Ends = p.time(end)
+	s.Ends = p.timeOf(end)
 	if c.start != none {
+		// Stop is when the booking pauses the new run again, or zero. Only a run without a stop finishes the job.
 		s.Entry.Start, s.Entry.Stop = s.Block.From, c.job.Booked.Stop
 		s.Entry.Pool, s.Entry.Nodes = c.pool.Name, c.nodes
 		if c.stop == 0 {
@@ -90,9 +100,9 @@ func (p *Problem) settleJob(c choice, reason string) {
 
 // matches reports whether an entry is the settled one.
 func (s *Settled) matches(e *Entry) bool {
-	own := &s.Entry
-	return e.Pause.Equal(own.Pause) && e.Start.Equal(own.Start) && e.Stop.Equal(own.Stop) && e.Pool == own.Pool &&
-		slices.Equal(slices.Sorted(slices.Values(e.Nodes)), slices.Sorted(slices.Values(own.Nodes)))
+	settled := &s.Entry
+	return e.Pause.Equal(settled.Pause) && e.Start.Equal(settled.Start) && e.Stop.Equal(settled.Stop) && e.Pool == settled.Pool &&
+		slices.Equal(slices.Sorted(slices.Values(e.Nodes)), slices.Sorted(slices.Values(settled.Nodes)))
 }
 
 // settleDrains pauses each job on a draining node as soon as the job may be paused, while the limit on paused GPUs
@@ -106,16 +116,17 @@ func (p *Problem) settleDrains() {
 		if job.Running == nil || job.Booked != nil || p.budget.PausedGPUs != nil && job.GPUs() > *p.budget.PausedGPUs {
 			continue
 		}
-		node, from := p.firstDrain(job)
-		pause := max(from, p.firstPause(job))
-		if node != "" && p.checkPause(job, pause) == nil && pause+p.checkpoint < p.vacatesAt(job, none) {
+		node, drainFrom := p.firstDrain(job)
+		pause := max(drainFrom, p.firstPause(job))
+		// The pause is of use only if the checkpoint is written before the job would end by itself.
+		if node != "" && p.checkPause(job, pause) == nil && pause+p.checkpointSlots < p.vacatesAt(job, none) {
 			p.settleJob(choice{job: job, pause: pause, start: none}, "node "+node+" is being drained")
 		}
 	}
 }
 
-// firstDrain returns the one of a running job's nodes that is drained first, and from which slot. The name is "" if no
-// drain lasts beyond the job's protection from pauses.
+// firstDrain returns which of a running job's nodes is drained first, and from which slot. It ignores a drain that is
+// over before the job may be paused. node is "" if no drain is left.
 func (p *Problem) firstDrain(job *Job) (node string, from int) {
 	for _, name := range job.Running.Nodes {
 		for _, b := range p.nodes[name].blocks {

@@ -17,8 +17,9 @@ type Snapshot struct {
 	NodeSets map[string][]string `json:"node_sets,omitzero"`
 	Blocks   []Block             `json:"blocks,omitzero"`
 	// Caps are by name, to which Job.Caps refers.
-	Caps   map[string]Cap `json:"caps,omitzero"`
-	Budget Budget         `json:"budget,omitzero"`
+	Caps map[string]Cap `json:"caps,omitzero"`
+	// Budget has the spending limits on rent and pauses. It is not a team's budget.
+	Budget Budget `json:"budget,omitzero"`
 	// Teams are by name, to which Job.Team refers. They are absent unless teams have budgets of GPU-hours.
 	Teams    map[string]Team `json:"teams,omitzero"`
 	Headroom *Headroom       `json:"headroom,omitzero"`
@@ -45,7 +46,7 @@ type Policy struct {
 	// MarginRisk is the share of its class's Late that a job costs if it ends just at its deadline. The cost falls
 	// linearly, to 0 for a job that ends its DeadlineMargin before the deadline.
 	MarginRisk float64 `json:"margin_risk,omitzero"`
-	// RentFor is empty if any gain may pay for rent, as with RentForAnything.
+	// RentFor says what rent may be spent on. Empty means RentForAnything.
 	RentFor RentFor `json:"rent_for,omitzero"`
 }
 
@@ -59,10 +60,10 @@ const (
 	RentForDeadlines RentFor = "deadlines"
 )
 
-// RentReluctance makes rent a last resort under RentForDeadlines. Beside its rent, a rented run costs this share of
-// what it saves against a missed deadline: of the job's Stake, and of the amount by which its class's Late exceeds the
-// rent. With a Late of 1,000 and a rent of 200, the run costs 200 + 0.9 × 800 = 920. So it just beats a missed
-// deadline, and little else.
+// RentReluctance makes rent a last resort under RentForDeadlines. A rented run saves the price of a missed deadline:
+// the job's Stake, and its class's Late less the rent. Beside its rent, the run is charged this share of that saving.
+// With no Stake, a Late of 1,000 and a rent of 200, the run costs 200 + 0.9 × (1,000 - 200) = 920. So it just beats a
+// missed deadline, and little else.
 const RentReluctance = 0.9
 
 // Class prices one kind of job.
@@ -152,9 +153,10 @@ type Rack struct {
 
 // Rent is the price of a pool of cloud nodes. LeadTime is how long the nodes take to come up.
 type Rent struct {
-	PerGPUHour float64  `json:"per_gpu_hour"`
-	Spot       bool     `json:"spot,omitzero"`
-	LeadTime   Duration `json:"lead_time,omitzero"`
+	PerGPUHour float64 `json:"per_gpu_hour"`
+	// Spot says that the nodes are spot instances. Dayahead sends a job there only if the job can checkpoint.
+	Spot     bool     `json:"spot,omitzero"`
+	LeadTime Duration `json:"lead_time,omitzero"`
 }
 
 // Block keeps new runs off nodes for a time.

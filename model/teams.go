@@ -39,15 +39,16 @@ func (j *Job) ProtectedUntil() time.Time {
 
 // teams checks the amounts of each team, and that the teams form a tree.
 func (v *validator) teams() {
-	teams := v.s.Teams
+	teams := v.snapshot.Teams
 	for _, name := range slices.Sorted(maps.Keys(teams)) {
 		where, team := "team "+name, teams[name]
-		v.amount(where, "budget", team.Budget)
-		v.amount(where, "charged", team.Charged)
-		v.amount(where, "free", team.Free)
+		v.checkAmount(where, "budget", team.Budget)
+		v.checkAmount(where, "charged", team.Charged)
+		v.checkAmount(where, "free", team.Free)
 		if _, ok := teams[team.Parent]; !ok && team.Parent != "" {
 			v.add(where, "unknown parent %q%s", team.Parent, v.hint(team.Parent, maps.Keys(teams)))
 		}
+		// Walk up the tree. The count of steps ends the walk in a circle that this team is not part of.
 		for above, steps := team.Parent, 0; above != "" && steps < len(teams); above, steps = teams[above].Parent, steps+1 {
 			if above == name {
 				v.add(where, "it is among its own parents")
@@ -57,9 +58,9 @@ func (v *validator) teams() {
 	}
 }
 
-// contract checks a job's charge and minimum runtime.
+// chargeAndMinRuntime checks a job's charge and minimum runtime.
 func (v *validator) chargeAndMinRuntime(where string, job *Job) {
-	v.duration(where, "min_runtime", job.MinRuntime)
+	v.checkDuration(where, "min_runtime", job.MinRuntime)
 	if time.Duration(job.MinRuntime)%time.Second != 0 {
 		v.add(where, "min_runtime is %s; it must be in whole seconds", job.MinRuntime)
 	}

@@ -9,7 +9,7 @@ type Use struct {
 	Source string `json:"source"`
 	// Until is the end of the last measurement.
 	Until time.Time `json:"until"`
-	// Measured is the GPU-hours that the measurements cover, and Busy the part of them in which the GPUs computed.
+	// Measured is the GPU-hours that the measurements cover. Busy is how many of those GPU-hours were spent computing.
 	Measured float64 `json:"measured"`
 	Busy     float64 `json:"busy"`
 	// AtMost says that Busy is only an upper bound.

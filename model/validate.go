@@ -11,27 +11,27 @@ import (
 // where, the part of the snapshot that a message names, such as "job 4711".
 type validator struct {
 	faults
-	s     *Snapshot
-	sites map[string]bool
-	pools map[string]bool
+	snapshot *Snapshot
+	sites    map[string]bool
+	pools    map[string]bool
 	// poolOf gives each node's pool.
 	poolOf map[string]string
 }
 
 // Validate returns an error that names the place and the cause of each fault in the snapshot.
 func (s *Snapshot) Validate() error {
-	v := validator{s: s, sites: map[string]bool{}, pools: map[string]bool{}, poolOf: make(map[string]string, s.nodeCount())}
+	v := validator{snapshot: s, sites: map[string]bool{}, pools: map[string]bool{}, poolOf: make(map[string]string, s.nodeCount())}
 	if s.Version != Version {
 		v.add("snapshot", "version is %d; this program reads version %d", s.Version, Version)
 	}
 	if s.Now.IsZero() {
 		v.add("snapshot", "now is missing")
 	}
-	v.wholeSeconds("snapshot", "now", s.Now)
+	v.checkWholeSeconds("snapshot", "now", s.Now)
 	v.policy(&s.Policy)
 	for _, name := range slices.Sorted(maps.Keys(s.GPUTypes)) {
-		v.amount("GPU type "+name, "memory_gb", s.GPUTypes[name].MemoryGB)
-		v.rate("GPU type "+name, "speed", s.GPUTypes[name].Speed)
+		v.checkAmount("GPU type "+name, "memory_gb", s.GPUTypes[name].MemoryGB)
+		v.checkRate("GPU type "+name, "speed", s.GPUTypes[name].Speed)
 	}
 	for i := range s.Sites {
 		v.site(i, &s.Sites[i])
@@ -47,11 +47,11 @@ func (s *Snapshot) Validate() error {
 		v.job(v.name("job", i, "id", s.Jobs[i].ID, ids), &s.Jobs[i])
 	}
 	v.size()
-	v.sideConstraints()
+	v.capsBudgetAndAfter()
 	v.teams()
 	if h := s.Headroom; h != nil {
 		v.knownNodes("headroom", h.Nodes)
-		v.duration("headroom", "limit", h.Limit)
+		v.checkDuration("headroom", "limit", h.Limit)
 	}
 	return v.err()
 }
@@ -87,20 +87,20 @@ func (v *validator) policy(p *Policy) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Classes)) {
 		where, class := "class "+name, p.Classes[name]
-		v.amount(where, "value", class.Value)
-		v.amount(where, "waiting", class.Waiting)
-		v.amount(where, "late", class.Late)
-		v.amount(where, "late_per_hour", class.LatePerHour)
+		v.checkAmount(where, "value", class.Value)
+		v.checkAmount(where, "waiting", class.Waiting)
+		v.checkAmount(where, "late", class.Late)
+		v.checkAmount(where, "late_per_hour", class.LatePerHour)
 	}
-	v.duration("policy.pause", "window", p.Pause.Window)
-	v.duration("policy.pause", "checkpoint", p.Pause.Checkpoint)
-	v.duration("policy.pause", "restart", p.Pause.Restart)
-	v.amount("policy.pause", "cost_per_gpu", p.Pause.CostPerGPU)
-	v.amount("policy.pause", "cost", p.Pause.Cost)
-	v.amount("policy.churn", "cost", p.Churn.Cost)
-	v.duration("policy.churn", "tolerance", p.Churn.Tolerance)
-	v.duration("policy.churn", "within", p.Churn.Within)
-	v.amount("policy", "margin_risk", p.MarginRisk)
+	v.checkDuration("policy.pause", "window", p.Pause.Window)
+	v.checkDuration("policy.pause", "checkpoint", p.Pause.Checkpoint)
+	v.checkDuration("policy.pause", "restart", p.Pause.Restart)
+	v.checkAmount("policy.pause", "cost_per_gpu", p.Pause.CostPerGPU)
+	v.checkAmount("policy.pause", "cost", p.Pause.Cost)
+	v.checkAmount("policy.churn", "cost", p.Churn.Cost)
+	v.checkDuration("policy.churn", "tolerance", p.Churn.Tolerance)
+	v.checkDuration("policy.churn", "within", p.Churn.Within)
+	v.checkAmount("policy", "margin_risk", p.MarginRisk)
 	if p.RentFor != "" && p.RentFor != RentForAnything && p.RentFor != RentForDeadlines {
 		v.add("policy", "rent_for is %q; write %q or %q", p.RentFor, RentForDeadlines, RentForAnything)
 	}
@@ -108,21 +108,21 @@ func (v *validator) policy(p *Policy) {
 
 func (v *validator) site(i int, site *Site) {
 	where := v.name("site", i, "name", site.Name, v.sites)
-	v.rate(where, "copy.gb_per_hour", site.Copy.GBPerHour)
-	v.amount(where, "copy.cost_per_gb", site.Copy.CostPerGB)
+	v.checkRate(where, "copy.gb_per_hour", site.Copy.GBPerHour)
+	v.checkAmount(where, "copy.cost_per_gb", site.Copy.CostPerGB)
 	for k := range site.Pools {
 		v.pool(v.name(where+", pool", k, "name", site.Pools[k].Name, v.pools), &site.Pools[k])
 	}
 }
 
 func (v *validator) pool(where string, pool *Pool) {
-	if _, ok := v.s.GPUTypes[pool.GPUType]; !ok {
-		v.add(where, "unknown gpu_type %q%s", pool.GPUType, v.hint(pool.GPUType, maps.Keys(v.s.GPUTypes)))
+	if _, ok := v.snapshot.GPUTypes[pool.GPUType]; !ok {
+		v.add(where, "unknown gpu_type %q%s", pool.GPUType, v.hint(pool.GPUType, maps.Keys(v.snapshot.GPUTypes)))
 	}
-	v.count(where, "gpus_per_node", pool.GPUsPerNode, 1, maxGPUsPerNode)
+	v.checkRange(where, "gpus_per_node", pool.GPUsPerNode, 1, maxGPUsPerNode)
 	if pool.Rent != nil {
-		v.amount(where, "rent.per_gpu_hour", pool.Rent.PerGPUHour)
-		v.duration(where, "rent.lead_time", pool.Rent.LeadTime)
+		v.checkAmount(where, "rent.per_gpu_hour", pool.Rent.PerGPUHour)
+		v.checkDuration(where, "rent.lead_time", pool.Rent.LeadTime)
 	}
 	racks := map[string]bool{}
 	for r, rack := range pool.Racks {
@@ -141,19 +141,20 @@ func (v *validator) pool(where string, pool *Pool) {
 func (v *validator) block(where string, b *Block) {
 	v.knownNodes(where, b.Nodes)
 	v.knownCaps(where, b.Caps)
-	v.wholeSeconds(where, "from", b.From)
-	v.wholeSeconds(where, "until", b.Until)
+	v.checkWholeSeconds(where, "from", b.From)
+	v.checkWholeSeconds(where, "until", b.Until)
 	if b.Until.Before(b.From) {
 		v.add(where, "until %s is before from %s", b.Until.Format(time.RFC3339), b.From.Format(time.RFC3339))
 	}
-	v.count(where, "gpus", b.GPUs, 0, maxGPUsPerNode)
+	v.checkRange(where, "gpus", b.GPUs, 0, maxGPUsPerNode)
 	if b.Kills && b.GPUs > 0 {
 		v.add(where, "a block that kills takes whole nodes; leave out gpus")
 	}
 }
 
 // name checks that a name is given and not in seen, and adds it to seen. It returns how messages refer to the thing
-// named: "site east", or "site number 2" if the name is empty.
+// named: "site east", or "site number 2" if the name is empty. index is the thing's position in its list, and field the
+// key that holds the name.
 func (v *validator) name(kind string, index int, field, name string, seen map[string]bool) string {
 	if name == "" {
 		where := fmt.Sprintf("%s number %d", kind, index+1)
@@ -176,33 +177,33 @@ func (v *validator) knownNodes(where string, nodes []string) {
 	}
 }
 
-func (v *validator) count(where, field string, n, least, most int) {
+func (v *validator) checkRange(where, field string, n, least, most int) {
 	if n < least || n > most {
 		v.add(where, "%s is %d; it must be from %d to %d", field, n, least, most)
 	}
 }
 
-// amount checks a sum of money, a size in gigabytes or a weight. NaN fails too.
-func (v *validator) amount(where, field string, x float64) {
+// checkAmount checks a sum of money, a size in gigabytes or a weight. NaN fails too.
+func (v *validator) checkAmount(where, field string, x float64) {
 	if !(x >= 0 && x <= maxAmount) {
 		v.add(where, "%s is %g; it must not be negative or above %g", field, x, maxAmount)
 	}
 }
 
-// rate checks a speed, which is divided by and so must be well above 0.
-func (v *validator) rate(where, field string, x float64) {
+// checkRate checks a speed. Other numbers are divided by it, so it must be well above 0.
+func (v *validator) checkRate(where, field string, x float64) {
 	if !(x >= minRate) {
 		v.add(where, "%s is %g; it must be positive (at least %g)", field, x, minRate)
 	}
 }
 
-func (v *validator) duration(where, field string, d Duration) {
+func (v *validator) checkDuration(where, field string, d Duration) {
 	if d < 0 {
 		v.add(where, "%s is %s; it must not be negative", field, d)
 	}
 }
 
-func (v *validator) wholeSeconds(where, field string, t time.Time) {
+func (v *validator) checkWholeSeconds(where, field string, t time.Time) {
 	if t.Nanosecond() != 0 {
 		v.add(where, "%s is %s; times are in whole seconds", field, t.Format(time.RFC3339Nano))
 	}

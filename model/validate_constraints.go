@@ -6,12 +6,12 @@ import (
 	"slices"
 )
 
-// sideConstraints checks the caps, the spending limits, and the jobs that each job waits for.
-func (v *validator) sideConstraints() {
-	s := v.s
+// capsBudgetAndAfter checks the caps, the spending limits, and the jobs that each job waits for.
+func (v *validator) capsBudgetAndAfter() {
+	s := v.snapshot
 	atLeastZero := func(where, field string, n *int) {
 		if n != nil {
-			v.count(where, field, *n, 0, math.MaxInt32)
+			v.checkRange(where, field, *n, 0, math.MaxInt32)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Caps)) {
@@ -20,8 +20,9 @@ func (v *validator) sideConstraints() {
 	}
 	atLeastZero("budget", "paused_gpus", s.Budget.PausedGPUs)
 	if s.Budget.Rent != nil {
-		v.amount("budget", "rent", *s.Budget.Rent)
+		v.checkAmount("budget", "rent", *s.Budget.Rent)
 	}
+	// The ids are gathered only if some job waits for another.
 	ids := map[string]bool{}
 	if slices.ContainsFunc(s.Jobs, func(job Job) bool { return job.After != nil }) {
 		for i := range s.Jobs {
@@ -47,8 +48,8 @@ func (v *validator) sideConstraints() {
 func (v *validator) knownCaps(where string, names []string) {
 	named := map[string]bool{}
 	for _, name := range names {
-		if _, ok := v.s.Caps[name]; !ok {
-			v.add(where, "unknown cap %q%s", name, v.hint(name, maps.Keys(v.s.Caps)))
+		if _, ok := v.snapshot.Caps[name]; !ok {
+			v.add(where, "unknown cap %q%s", name, v.hint(name, maps.Keys(v.snapshot.Caps)))
 		} else if named[name] {
 			v.add(where, "caps: duplicate %q", name)
 		}

@@ -5,34 +5,35 @@ import (
 	"slices"
 )
 
+// job checks one job's fields. where names the job in messages.
 func (v *validator) job(where string, job *Job) {
-	if _, ok := v.s.Policy.Classes[job.Class]; !ok {
-		v.add(where, "unknown class %q%s", job.Class, v.hint(job.Class, maps.Keys(v.s.Policy.Classes)))
+	if _, ok := v.snapshot.Policy.Classes[job.Class]; !ok {
+		v.add(where, "unknown class %q%s", job.Class, v.hint(job.Class, maps.Keys(v.snapshot.Policy.Classes)))
 	}
-	v.count(where, "nodes", job.Nodes, 1, maxGangNodes)
-	v.count(where, "gpus_per_node", job.GPUsPerNode, 1, maxGPUsPerNode)
-	v.count(where, "max_racks", job.MaxRacks, 0, maxGangNodes)
+	v.checkRange(where, "nodes", job.Nodes, 1, maxGangNodes)
+	v.checkRange(where, "gpus_per_node", job.GPUsPerNode, 1, maxGPUsPerNode)
+	v.checkRange(where, "max_racks", job.MaxRacks, 0, maxGangNodes)
 	for _, pool := range slices.Sorted(maps.Keys(job.Takes)) {
 		v.knownPool(where, "takes", pool)
-		v.count(where, "takes."+pool, job.Takes[pool], job.GPUsPerNode, maxGPUsPerNode)
+		v.checkRange(where, "takes."+pool, job.Takes[pool], job.GPUsPerNode, maxGPUsPerNode)
 	}
-	if _, ok := v.s.NodeSets[job.NodeSet]; !ok && job.NodeSet != "" {
-		v.add(where, "unknown node_set %q%s", job.NodeSet, v.hint(job.NodeSet, maps.Keys(v.s.NodeSets)))
+	if _, ok := v.snapshot.NodeSets[job.NodeSet]; !ok && job.NodeSet != "" {
+		v.add(where, "unknown node_set %q%s", job.NodeSet, v.hint(job.NodeSet, maps.Keys(v.snapshot.NodeSets)))
 	}
-	v.amount(where, "gpu_memory_gb", job.GPUMemoryGB)
-	v.amount(where, "stake", job.Stake)
-	v.duration(where, "work", job.Work)
-	v.duration(where, "limit", job.Limit)
-	v.duration(where, "deadline_margin", job.DeadlineMargin)
-	v.wholeSeconds(where, "not_before", job.NotBefore)
-	v.wholeSeconds(where, "deadline", job.Deadline)
+	v.checkAmount(where, "gpu_memory_gb", job.GPUMemoryGB)
+	v.checkAmount(where, "stake", job.Stake)
+	v.checkDuration(where, "work", job.Work)
+	v.checkDuration(where, "limit", job.Limit)
+	v.checkDuration(where, "deadline_margin", job.DeadlineMargin)
+	v.checkWholeSeconds(where, "not_before", job.NotBefore)
+	v.checkWholeSeconds(where, "deadline", job.Deadline)
 	if job.Weight != nil {
-		v.amount(where, "weight", *job.Weight)
+		v.checkAmount(where, "weight", *job.Weight)
 	}
 	if job.Data != nil {
-		v.amount(where, "data.gb", job.Data.GB)
+		v.checkAmount(where, "data.gb", job.Data.GB)
 		for _, site := range slices.Sorted(maps.Keys(job.Data.Arriving)) {
-			v.wholeSeconds(where, "data.arriving."+site, job.Data.Arriving[site])
+			v.checkWholeSeconds(where, "data.arriving."+site, job.Data.Arriving[site])
 		}
 	}
 	if job.Running != nil {
@@ -50,6 +51,7 @@ func (v *validator) job(where string, job *Job) {
 	}
 }
 
+// planned checks what the last plan gave a job. A waiting job needs a pool and a start, and a running job neither.
 func (v *validator) planned(where string, job *Job) {
 	before := job.Planned
 	if job.Running == nil || before.Pool != "" {
@@ -58,14 +60,14 @@ func (v *validator) planned(where string, job *Job) {
 	if job.Running == nil && before.Start.IsZero() {
 		v.add(where, "planned.start is missing")
 	}
-	v.wholeSeconds(where, "planned.start", before.Start)
-	v.wholeSeconds(where, "planned.pause", before.Pause)
+	v.checkWholeSeconds(where, "planned.start", before.Start)
+	v.checkWholeSeconds(where, "planned.pause", before.Pause)
 }
 
 func (v *validator) running(where string, job *Job) {
 	run := job.Running
-	v.wholeSeconds(where, "running.protected_until", run.ProtectedUntil)
-	v.wholeSeconds(where, "running.since", run.Since)
+	v.checkWholeSeconds(where, "running.protected_until", run.ProtectedUntil)
+	v.checkWholeSeconds(where, "running.since", run.Since)
 	if !v.knownPool(where, "running.pool", run.Pool) {
 		return
 	}
@@ -83,6 +85,7 @@ func (v *validator) running(where string, job *Job) {
 	}
 }
 
+// knownPool reports whether the snapshot has a pool, and records a fault if not.
 func (v *validator) knownPool(where, field, pool string) bool {
 	if !v.pools[pool] {
 		v.add(where, "%s: unknown pool %q%s", field, pool, v.hint(pool, maps.Keys(v.pools)))

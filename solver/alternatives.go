@@ -15,9 +15,10 @@ import (
 type Alternative struct {
 	Pool       string
 	Start, End time.Time
-	// Own is how much more the run costs the job itself than its planned run, and is exact. Others estimates the cost
-	// to the jobs that the run displaces: how much more its GPUs are worth than the planned run's, if at all, at the
-	// plan's dual prices.
+	// Own is how much more the run costs the job itself than its planned run, and is exact.
+	//
+	// Others estimates the cost to the jobs that the run displaces. It is the price of the run's GPUs less the price of
+	// the planned run's, at the plan's dual prices, and at least 0.
 	Own, Others float64
 	// Displaces says that the run has room only if other jobs wait or are paused.
 	Displaces bool
@@ -32,6 +33,7 @@ func JobCosts(s model.Snapshot, plan *model.Plan) ([]float64, error) {
 	costs := make([]float64, len(ip.runs))
 	for j, run := range ip.runs {
 		costs[j] = ip.Jobs[j].Cost(run.Choice)
+		// The solver has only a stand-in for a settled job, so package model prices the real one.
 		if own, settled := ip.rules.Settled()[s.Jobs[j].ID]; settled {
 			terms, _, err := ip.rules.PriceEntry(&s.Jobs[j], own.Entry)
 			if err != nil {
@@ -59,9 +61,11 @@ func Alternatives(s model.Snapshot, plan *model.Plan, id string) ([]Alternative,
 	if job.Running != nil && planned.Pause == dense.None {
 		return nil, nil
 	}
-	fixed, gaps := timeline.New(ip.Problem), ip.freeWithout(j)
+	// These are the free GPUs if all other jobs made way as far as they can, and if the rest of the plan stays.
+	freeIfCleared, freeInPlan := timeline.New(ip.Problem), ip.freeWithout(j)
 	anyTime := func(int) bool { return true }
 	var all []Alternative
+	// A place is a pool in which the job may start. A mode is the job's run there, with only the start left open.
 	for place := range job.Places {
 		mode := job.Mode(planned.Pause, place)
 		if job.RentOf(place, mode.Length) > ip.RentBudget {
@@ -70,8 +74,8 @@ func Alternatives(s model.Snapshot, plan *model.Plan, id string) ([]Alternative,
 		for _, before := range job.Predecessors {
 			mode.Earliest = max(mode.Earliest, ip.end(before))
 		}
-		inGap := ip.firstStart(gaps, j, place, &mode, ip.constraintsAllow(j, place, mode.Length))
-		displacing := ip.firstStart(fixed, j, place, &mode, anyTime)
+		inGap := ip.firstStart(freeInPlan, j, place, &mode, ip.constraintsAllow(j, place, mode.Length))
+		displacing := ip.firstStart(freeIfCleared, j, place, &mode, anyTime)
 		for _, start := range slices.Compact([]int{displacing, inGap}) {
 			c := dense.Choice{Pause: planned.Pause, Place: place, Start: start}
 			if start == dense.None || c == planned {

@@ -10,11 +10,14 @@ import (
 	"dayahead/solver/internal/timeline"
 )
 
-// indexedPlan is a finished plan in the solver's indexes. runs are by job, and prices by pool and slot.
+// indexedPlan is a finished plan in the solver's indexes. j is the index of a job, and a place is an index in that
+// job's Places: the pools in which it may start.
 type indexedPlan struct {
 	*dense.Problem
-	rules  *model.Problem
-	runs   []search.Hint
+	rules *model.Problem
+	// runs has each job's choice and nodes.
+	runs []search.Hint
+	// prices are the dual prices of one GPU, by pool and slot.
 	prices [][]float64
 }
 
@@ -30,6 +33,7 @@ func indexPlan(s model.Snapshot, plan *model.Plan) (*indexedPlan, error) {
 	}
 	ip := &indexedPlan{p, rules, slices.Repeat([]search.Hint{{Choice: dense.NoChange}}, len(p.Jobs)), previousPrices(p, plan)}
 	for _, h := range hintsFrom(p, rules, plan) {
+		// A new run needs both a start and a place, and only a running job can be paused.
 		if (h.Start == dense.None) != (h.Place == dense.None) || h.Pause != dense.None && p.Jobs[h.Job].Running == nil {
 			return nil, fmt.Errorf("the plan does not fit the snapshot at job %s", s.Jobs[h.Job].ID)
 		}
@@ -39,15 +43,16 @@ func indexPlan(s model.Snapshot, plan *model.Plan) (*indexedPlan, error) {
 }
 
 // freeWithout returns the GPUs that the plan would leave free if one job had no new run.
-func (ip *indexedPlan) freeWithout(without int) *timeline.Timeline {
+func (ip *indexedPlan) freeWithout(leftOut int) *timeline.Timeline {
 	free := timeline.New(ip.Problem)
 	for j, run := range ip.runs {
 		job := &ip.Jobs[j]
 		if job.Pausable() {
-			free.TakeAll(job.Running.Nodes, job.VacatesAt(job.Running.FirstPause), job.VacatesAt(run.Pause), job.Running.Takes)
+			// The new timeline counts a running job only up to its earliest pause. Add the rest of its planned stay.
+			free.TakeAll(job.Running.Nodes, job.VacatesAt(job.Running.FirstPause), job.VacatesAt(run.Pause), job.Running.GPUsPerNode)
 		}
-		if run.Start != dense.None && j != without {
-			free.TakeAll(run.Nodes, run.Start, ip.end(j), job.Places[run.Place].Takes)
+		if run.Start != dense.None && j != leftOut {
+			free.TakeAll(run.Nodes, run.Start, ip.end(j), job.Places[run.Place].GPUsPerNode)
 		}
 	}
 	return free
@@ -65,8 +70,8 @@ func (ip *indexedPlan) end(j int) int {
 	return ip.Horizon
 }
 
-// constraintsAllow returns a test of whether the rest of the plan lets a job's run begin at some start, as far as the
-// job's caps, its successors and the limit on rent go.
+// constraintsAllow returns a test of whether the rest of the plan lets a job's run of length slots begin at some start.
+// The test covers the job's caps, the jobs that wait for it, and the limit on rent.
 func (ip *indexedPlan) constraintsAllow(j, place, length int) func(start int) bool {
 	job := &ip.Jobs[j]
 	last := ip.Horizon
@@ -76,11 +81,12 @@ func (ip *indexedPlan) constraintsAllow(j, place, length int) func(start int) bo
 			continue
 		}
 		rent += ip.Jobs[k].RentOf(run.Place, ip.end(k)-run.Start)
-		if slices.Contains(job.Successors, k) {
+		if slices.Contains(job.Dependents, k) {
 			last = min(last, run.Start-length)
 		}
 	}
 	planned := func(k int) (dense.Choice, int) { return ip.runs[k].Choice, ip.end(k) }
+	// full marks the slots in which one of the job's caps has no room for it.
 	full := make([]bool, ip.Horizon)
 	for _, demand := range job.CapDemands {
 		for slot := range full {
@@ -95,14 +101,16 @@ func (ip *indexedPlan) constraintsAllow(j, place, length int) func(start int) bo
 // firstStart returns the first allowed slot in which a job's gang has room in the given place, or dense.None.
 func (ip *indexedPlan) firstStart(free *timeline.Timeline, j, place int, mode *dense.Mode, allowed func(start int) bool) int {
 	job, at := &ip.Jobs[j], &ip.Jobs[j].Places[place]
-	need := timeline.Need{GPUs: at.Takes, Length: mode.Length, First: mode.Earliest, Last: ip.Horizon - 1, Limit: job.Limit, Mask: job.Mask}
+	need := timeline.Need{GPUs: at.GPUsPerNode, Length: mode.Length, First: mode.Earliest, Last: ip.Horizon - 1,
+		LimitSlots: job.LimitSlots, Mask: job.Mask}
 	var nodes []int32
 	for _, rack := range ip.Pools[at.Pool].Racks {
 		for node := ip.Racks[rack].First; node < ip.Racks[rack].End; node++ {
 			nodes = append(nodes, int32(node))
 		}
 	}
-	// opening and closing list, by slot, the racks of the nodes whose windows begin and end there.
+	// opening and closing list, by slot, the racks of the nodes whose windows begin and end there. A window
+	// is a range of starts at which the run fits on one node.
 	opening, closing := make([][]int, ip.Horizon), make([][]int, ip.Horizon)
 	for _, w := range free.Windows(nil, nodes, &need) {
 		rack := ip.Nodes[w.Node].Rack
@@ -134,5 +142,5 @@ func (ip *indexedPlan) gpuPrice(job *dense.Job, c dense.Choice) (sum float64) {
 	for slot := c.Start; slot < min(len(prices), c.Start+job.Mode(c.Pause, c.Place).Length); slot++ {
 		sum += prices[slot]
 	}
-	return sum * float64(job.Nodes*at.Takes)
+	return sum * float64(job.Nodes*at.GPUsPerNode)
 }

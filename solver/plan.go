@@ -8,8 +8,8 @@ import (
 	"dayahead/solver/internal/dense"
 )
 
-// plan turns the run's result from indexes and slots into names and times, with an entry for each job in the snapshot's
-// order.
+// plan turns the search's result from indexes and slots into names and times, with an entry for each job in the
+// snapshot's order.
 func (r *session) plan() model.Plan {
 	p, a := r.problem, r.result()
 	plan := model.Plan{
@@ -36,6 +36,7 @@ func (r *session) plan() model.Plan {
 		}
 	}
 	explain(p, r.openRules, a, plan.Jobs)
+	// The search had only a stand-in for a settled job. The plan shows the real job's entry.
 	for j := range plan.Jobs {
 		if own, ok := r.rules.Settled()[plan.Jobs[j].ID]; ok {
 			plan.Jobs[j] = own.Entry
@@ -44,6 +45,7 @@ func (r *session) plan() model.Plan {
 	for pool := range p.Pools {
 		hourly := make([]float64, p.Horizon)
 		for slot, price := range r.dual.Prices(pool) {
+			// A plan states the price of a GPU for an hour, to four decimals.
 			hourly[slot] = math.Round(price/p.SlotHours()*1e4) / 1e4
 		}
 		plan.Prices[p.Pools[pool].Name] = hourly

@@ -21,6 +21,7 @@ func previousPrices(p *dense.Problem, previous *model.Plan) [][]float64 {
 	all := make([][]float64, len(p.Pools))
 	for pool := range p.Pools {
 		for _, hourly := range previous.Prices[p.Pools[pool].Name] {
+			// The plan may come from a file. A price that is negative, infinite or NaN counts as 0.
 			if !(hourly >= 0) || math.IsInf(hourly, 1) {
 				hourly = 0
 			}
@@ -30,13 +31,14 @@ func previousPrices(p *dense.Problem, previous *model.Plan) [][]float64 {
 	return all
 }
 
-// warmStart makes the first plan from the previous one. It returns false if the context ends.
+// warmStart makes the first plan from the previous one: by restoring it as it was if the cluster has not changed, and
+// otherwise by keeping what still fits. It returns false if the context ends.
 func (r *session) warmStart(ctx context.Context, previous *model.Plan) bool {
 	hints := hintsFrom(r.problem, r.rules, previous)
 	if r.unchanged(previous) {
-		r.previous = r.search.Restore(hints)
+		r.unchangedPlan = r.search.Restore(hints)
 	}
-	return r.previous != nil || r.search.WarmStart(ctx, hints)
+	return r.unchangedPlan != nil || r.search.WarmStart(ctx, hints)
 }
 
 // unchanged reports whether an earlier plan is complete, is for this moment and these jobs, is still valid, and costs
@@ -52,8 +54,8 @@ func (r *session) unchanged(previous *model.Plan) bool {
 	return v.Valid && math.Abs(v.Cost-v.Terms.Churn-(previous.Cost-previous.Terms.Churn)) <= 1e-9*v.Cost
 }
 
-// hintsFrom returns an earlier plan's entries in indexes. It leaves out the jobs, pools and nodes that are gone, and
-// the settled jobs.
+// hintsFrom returns an earlier plan's entries in indexes and slots, as hints for the search. It leaves out the settled
+// jobs, and any job, pool or node that is gone.
 func hintsFrom(p *dense.Problem, rules *model.Problem, previous *model.Plan) []search.Hint {
 	entries := make(map[string]*model.Entry, len(previous.Jobs))
 	for i := range previous.Jobs {
@@ -80,8 +82,8 @@ func hintsFrom(p *dense.Problem, rules *model.Problem, previous *model.Plan) []s
 				h.Nodes = append(h.Nodes, int32(node))
 			}
 		}
-		resumeIsPast := !e.Pause.IsZero() && !e.Start.IsZero() && e.Start.Before(p.Snapshot.Now)
-		if running := p.Jobs[j].Running; running != nil && resumeIsPast && sameNodes(running.Nodes, h.Nodes) {
+		restartIsPast := !e.Pause.IsZero() && !e.Start.IsZero() && e.Start.Before(p.Snapshot.Now)
+		if running := p.Jobs[j].Running; running != nil && restartIsPast && sameNodes(running.Nodes, h.Nodes) {
 			continue // The job has been paused and has resumed since, so its entry is done with.
 		}
 		all = append(all, h)

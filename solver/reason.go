@@ -12,6 +12,8 @@ import (
 	"dayahead/solver/internal/timeline"
 )
 
+// A place is a pool in which a job may start, and j is the index of a job.
+
 // explainer words the reasons why waiting jobs do not start now.
 type explainer struct {
 	problem *dense.Problem
@@ -20,10 +22,11 @@ type explainer struct {
 	// capUse caches how much of each cap the plan uses.
 	capUse map[capSlot]int
 	// free is the GPUs of each node that neither a running job nor a block has now.
-	free  []int
+	free []int
+	// count is scratch space for countNodes.
 	count *timeline.RackCount
-	// known caches the availability for each shape.
-	known map[gangShape]availability
+	// byShape caches the availability for each shape.
+	byShape map[gangShape]availability
 }
 
 // capSlot is one slot of the cap with the given index.
@@ -31,8 +34,9 @@ type capSlot struct{ index, slot int }
 
 // gangShape is all that decides whether a gang has room in a pool.
 type gangShape struct {
-	pool, nodes, takes, maxRacks int
-	mask                         *bool
+	pool, nodes, gpusPerNode, maxRacks int
+	// mask identifies the set of nodes that the gang may use.
+	mask *bool
 }
 
 // availability is what a pool has free now for a gang of some shape.
@@ -47,13 +51,13 @@ type availability struct {
 func explain(p *dense.Problem, rules *model.Problem, a *search.Assignment, entries []model.Entry) {
 	e := explainer{
 		problem: p, rules: rules, plan: a, capUse: map[capSlot]int{},
-		count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)), known: map[gangShape]availability{},
+		count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)), byShape: map[gangShape]availability{},
 	}
 	// The timeline leaves out a job that could vacate its nodes at once, but the job is on them now.
 	now := timeline.New(p)
 	for j := range p.Jobs {
 		if job := &p.Jobs[j]; job.Pausable() && job.VacatesAt(job.Running.FirstPause) == 0 {
-			now.TakeAll(job.Running.Nodes, 0, 1, job.Running.Takes)
+			now.TakeAll(job.Running.Nodes, 0, 1, job.Running.GPUsPerNode)
 		}
 	}
 	for node := range p.Nodes {
@@ -68,14 +72,14 @@ func explain(p *dense.Problem, rules *model.Problem, a *search.Assignment, entri
 
 // reason returns the main cause of a job's wait.
 func (e *explainer) reason(j int, run search.Run) string {
-	job, from := &e.problem.Jobs[j], &e.problem.Snapshot.Jobs[j]
-	// all sums up the home places, and the place of the planned run.
+	job, original := &e.problem.Jobs[j], &e.problem.Snapshot.Jobs[j]
+	// all sums up the places that need neither rent nor a copy of the job's data, and the place of the planned run.
 	var all availability
 	for i := range job.Places {
 		place := &job.Places[i]
 		r := e.availability(j, place)
 		all.fitsIfEmpty = all.fitsIfEmpty || r.fitsIfEmpty
-		if r.fitsIfEmpty && (place.Home || i == run.Place) {
+		if r.fitsIfEmpty && (place.OwnWithData || i == run.Place) {
 			all = availability{all.gpus + r.gpus, all.nodes + r.nodes, all.fitsNow || r.fitsNow, true}
 		}
 	}
@@ -88,18 +92,18 @@ func (e *explainer) reason(j int, run search.Run) string {
 	if run.Start != dense.None && run.Start == job.Mode(dense.None, run.Place).Earliest {
 		return e.delayReason(j, run)
 	}
-	gang := fmt.Sprintf("it needs %s with %s each", counted(from.Nodes, "node"), counted(from.GPUsPerNode, "free GPU"))
-	if from.Nodes == 1 {
-		gang = "it needs a node with " + counted(from.GPUsPerNode, "free GPU")
+	gang := fmt.Sprintf("it needs %s with %s each", counted(original.Nodes, "node"), counted(original.GPUsPerNode, "free GPU"))
+	if original.Nodes == 1 {
+		gang = "it needs a node with " + counted(original.GPUsPerNode, "free GPU")
 	}
 	switch {
-	case run.Start == dense.None && from.NotBefore.After(e.problem.Snapshot.Now):
-		return notBeforeReason(from)
+	case run.Start == dense.None && original.NotBefore.After(e.problem.Snapshot.Now):
+		return notBeforeReason(original)
 	case all.fitsNow:
 		return "the GPUs that are free now go to other jobs, or not for long enough"
 	case all.gpus == 0:
 		return "no GPU that it may use is free"
-	case all.nodes < from.Nodes:
+	case all.nodes < original.Nodes:
 		return fmt.Sprintf("%s; there are %s, but %s", gang, counted(all.gpus, "free GPU"), counted(all.nodes, "such node"))
 	}
 	return fmt.Sprintf("%s; there are %s, but in too many racks or pools", gang, counted(all.nodes, "such node"))
@@ -111,6 +115,7 @@ func (e *explainer) constraintReason(j int, run search.Run) string {
 	p, slot := e.problem, max(0, run.Start-1)
 	for _, before := range p.Jobs[j].Predecessors {
 		other := e.plan.Runs[before]
+		// A job without a start is taken to wait for its first predecessor. A predecessor without a new run runs on.
 		if run.Start == dense.None || other.End > slot || other.Start == dense.None && p.Jobs[before].Running.End > slot {
 			return "it waits for job " + p.Snapshot.Jobs[before].ID + " to end"
 		}
@@ -142,13 +147,13 @@ func notBeforeReason(job *model.Job) string {
 
 // delayReason says why a run starts later than now although it starts as early as its pool allows.
 func (e *explainer) delayReason(j int, run search.Run) string {
-	place, from := &e.problem.Jobs[j].Places[run.Place], &e.problem.Snapshot.Jobs[j]
+	place, original := &e.problem.Jobs[j].Places[run.Place], &e.problem.Snapshot.Jobs[j]
 	pool := &e.problem.Pools[place.Pool]
 	switch {
-	case place.Copy == run.Start:
+	case place.CopySlots == run.Start:
 		return "its data must first be copied to " + pool.Site.Name
-	case from.NotBefore.After(e.problem.Grid.Time(run.Start - 1)):
-		return notBeforeReason(from)
+	case original.NotBefore.After(e.problem.Grid.Time(run.Start - 1)):
+		return notBeforeReason(original)
 	}
 	return "the rented nodes must first come up"
 }
@@ -173,12 +178,13 @@ func (e *explainer) objections(j int) string {
 
 func (e *explainer) availability(j int, place *dense.Place) availability {
 	job := &e.problem.Jobs[j]
-	shape := gangShape{place.Pool, job.Nodes, place.Takes, place.MaxRacks, job.MaskKey()}
-	r, ok := e.known[shape]
+	shape := gangShape{place.Pool, job.Nodes, place.GPUsPerNode, place.MaxRacks, job.MaskKey()}
+	r, ok := e.byShape[shape]
 	if !ok {
+		// With a minimum of 0 free GPUs, every node that the gang may use counts.
 		r.gpus, _, r.fitsIfEmpty = e.countNodes(shape, job.Mask, 0)
-		_, r.nodes, r.fitsNow = e.countNodes(shape, job.Mask, shape.takes)
-		e.known[shape] = r
+		_, r.nodes, r.fitsNow = e.countNodes(shape, job.Mask, shape.gpusPerNode)
+		e.byShape[shape] = r
 	}
 	return r
 }

@@ -11,8 +11,8 @@ import (
 	"dayahead/solver/internal/timeline"
 )
 
-// session is the state of one call of Solve. What it does next never depends on the time or the iterations that are left,
-// so a run that is cut off is the beginning of every longer one.
+// session is the state of one call of Solve. What it does next never depends on the time or the iterations that are
+// left, so a session that is cut off is the beginning of every longer one.
 type session struct {
 	// rules are those of the whole snapshot. openRules and problem leave out what is settled: see settled.go.
 	rules, openRules *model.Problem
@@ -20,14 +20,16 @@ type session struct {
 	// settledCost must be added to every cost and bound of problem, to give that of the whole snapshot.
 	settledCost float64
 	options     Options
-	dual        *prices.Dual
-	search      *search.Search
-	// tree and leafDual are nil until explore begins. leafDual has the prices of the tree's lowest leaf.
+	// dual finds the dual prices of GPUs and a lower bound, and search improves the plan at those prices.
+	dual   *prices.Dual
+	search *search.Search
+	// tree raises the bound by branch and bound, and leafDual has the prices of its leaf with the lowest bound. Both
+	// are nil until explore, the main loop, begins.
 	tree     *prices.Tree
 	leafDual *prices.Dual
-	// previous is the previous plan if the cluster has not changed since, and otherwise nil.
-	previous *search.Assignment
-	// iterations counts what is finished: 1 for a move, and stepIterations for a larger step.
+	// unchangedPlan is the previous plan if the cluster has not changed since, and otherwise nil.
+	unchangedPlan *search.Assignment
+	// iterations counts what is finished: 1 for a move of the local search, and stepIterations for a larger step.
 	iterations int
 	// reported is what Options.Progress was last told, less settledCost.
 	reported progress
@@ -48,18 +50,18 @@ func newSession(s model.Snapshot, rules *model.Problem, o Options) (*session, er
 	return r, err
 }
 
-// result returns the plan to give out. That is the incumbent, but while the cluster has not changed the previous plan
-// is kept unless the incumbent is clearly cheaper or has fewer late jobs.
+// result returns the plan to give out. That is the incumbent, the cheapest valid plan so far. But while the cluster has
+// not changed, the previous plan is kept unless the incumbent is clearly cheaper or has fewer late jobs.
 func (r *session) result() *search.Assignment {
 	incumbent := r.search.Incumbent()
-	if r.previous == nil {
+	if r.unchangedPlan == nil {
 		return incumbent
 	}
-	clearlyCheaper := float64(incumbent.Cost) < replaceBelow*float64(r.previous.Cost)
-	if clearlyCheaper || incumbent.Late(r.problem) < r.previous.Late(r.problem) {
+	clearlyCheaper := float64(incumbent.Cost) < replaceBelow*float64(r.unchangedPlan.Cost)
+	if clearlyCheaper || incumbent.Late(r.problem) < r.unchangedPlan.Late(r.problem) {
 		return incumbent
 	}
-	return r.previous
+	return r.unchangedPlan
 }
 
 // cost returns the cost of the incumbent, the cheapest valid plan so far.
@@ -85,21 +87,21 @@ func (r *session) report() {
 	}
 }
 
-// iterationsLeft returns how many more iterations the run may make, which is 0 once the incumbent is proven optimal.
+// iterationsLeft returns how many more iterations the session may make, which is 0 once the incumbent is proven optimal.
 // Every step asks this first, so this is also where the progress of the step before is reported.
 func (r *session) iterationsLeft() int {
 	r.report()
 	switch {
 	case r.cost()-r.bound() <= closedGap*r.cost():
 		return 0
-	case r.options.Iterations == 0:
+	case r.options.Iterations == 0: // There is no limit.
 		return math.MaxInt
 	}
 	return max(0, r.options.Iterations-r.iterations)
 }
 
-// step runs a step that is larger than a move, unless the run is over, and counts it. do reports whether it finished,
-// and step whether the run goes on.
+// step calls do, a step that is larger than a move, and counts it. It skips the call if the session is over. do reports
+// whether it finished. step reports whether the session goes on.
 func (r *session) step(ctx context.Context, do func() bool) bool {
 	if ctx.Err() != nil || r.iterationsLeft() == 0 || !do() {
 		return false

@@ -9,11 +9,12 @@ import (
 	"dayahead/solver/internal/dense"
 )
 
-// indexOpenPart returns what is left to decide in a snapshot, in dense form and with its own rules.
+// indexOpenPart returns the open part of a snapshot: what is left to decide. It returns that part both in the
+// solver's indexes, and as a model.Problem that has its rules.
 //
-// A job is settled if a booking, an expected preemption or a drain leaves it only one choice. A settled job keeps its
-// index, but is replaced by a job that has no choice and takes only its present nodes, and its new run becomes a block.
-// So the cost of every plan for the open part differs from the true cost by the same amount: settledCost.
+// A settled job has only one choice, because of a booking, an expected preemption or a drain. It keeps its index, but
+// is replaced by a stand-in that has no choice and takes only its present nodes. Its new run becomes a block. So the
+// cost of every plan for the open part differs from the true cost by the same amount: settledCost.
 func indexOpenPart(s model.Snapshot, rules *model.Problem) (*dense.Problem, *model.Problem, error) {
 	settled := rules.Settled()
 	if len(settled) == 0 {
@@ -58,11 +59,11 @@ func withoutChoice(s *model.Snapshot, job *model.Job, own model.Settled) model.J
 	}
 	untilVacated := own.Frees.Sub(s.Now)
 	switch {
-	case job.Running == nil:
-	case untilVacated == 0:
+	case job.Running == nil: // A waiting job has no nodes to keep.
+	case untilVacated == 0: // The job vacates its nodes at once.
 		standIn.Tier = math.MaxInt32 // It now counts as waiting, and must not become the lowest tier.
 	default:
-		// Half a slot less keeps rounding from adding one.
+		// Work is rounded up to whole slots. With half a slot less, a rounding error cannot add a slot.
 		remaining := untilVacated - time.Duration(s.Policy.Slot)/2
 		standIn.Work = model.Duration(float64(remaining) * speedOf(s, job.Running.Pool))
 		standIn.Running = &model.Running{Pool: job.Running.Pool, Nodes: job.Running.Nodes}
@@ -71,7 +72,7 @@ func withoutChoice(s *model.Snapshot, job *model.Job, own model.Settled) model.J
 	return standIn
 }
 
-// speedOf returns the speed of a pool's GPUs.
+// speedOf returns the speed of a pool's GPUs, or 1 for a pool that the snapshot lacks.
 func speedOf(s *model.Snapshot, pool string) float64 {
 	for _, site := range s.Sites {
 		if i := slices.IndexFunc(site.Pools, func(p model.Pool) bool { return p.Name == pool }); i >= 0 {
@@ -83,15 +84,15 @@ func speedOf(s *model.Snapshot, pool string) float64 {
 
 // settledCost returns what must be added to the cost of a plan for the open part, to give its cost for the whole
 // snapshot.
-func settledCost(whole *model.Snapshot, rules *model.Problem, open *dense.Problem) (more float64, err error) {
+func settledCost(whole *model.Snapshot, rules *model.Problem, open *dense.Problem) (extra float64, err error) {
 	for j := range whole.Jobs {
 		if own, ok := rules.Settled()[whole.Jobs[j].ID]; ok {
 			terms, _, err := rules.PriceEntry(&whole.Jobs[j], own.Entry)
 			if err != nil {
 				return 0, err
 			}
-			more += terms.Total() - open.Jobs[j].Cost(dense.NoChange)
+			extra += terms.Total() - open.Jobs[j].Cost(dense.NoChange)
 		}
 	}
-	return more, nil
+	return extra, nil
 }

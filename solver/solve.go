@@ -17,15 +17,15 @@ import (
 
 // Options tune one call of Solve. The zero value searches on all cores until the context ends.
 type Options struct {
-	// Previous is an earlier plan, whose runs and dual prices the search starts from. If it is for the same slot and
-	// still has the same cost in every term, the snapshot is taken to be unchanged. Previous is then returned again,
-	// unless the search finds a plan that costs 0.5% less or has fewer late jobs.
+	// Previous is an earlier plan, whose runs and dual prices the search starts from. If it has the snapshot's Now and
+	// still has the same total cost, churn aside, the snapshot is taken to be unchanged. Previous is then returned
+	// again, unless the search finds a plan that costs 0.5% less or has fewer late jobs.
 	Previous *model.Plan
 	Seed     uint64
 	// Threads of zero means all cores.
 	Threads int
 	// Iterations ends the search after so much work, which makes it repeatable. The first plan and each move of the
-	// local search count for 1. A round of pricing or another stage of stages.go counts for 100. Zero means that the
+	// local search count for 1. A larger step, such as a round of pricing, counts for 100. Zero means that the
 	// search ends with the context.
 	Iterations int
 	// MendOnly starts from Previous, repairs it for what has changed, and ends. That takes milliseconds.

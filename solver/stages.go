@@ -9,8 +9,14 @@ import (
 	"dayahead/solver/internal/search"
 )
 
-// improve runs the stages of the solver in order, until the run is over. Each stage that returns a bool returns false
-// if the run is over: the context has ended, the iterations are used up, or the incumbent is proven optimal.
+// The stages use these terms, which docs/solver.md explains at length. The incumbent is the cheapest valid plan so far,
+// and the gap is its cost less the lower bound. A move is one step of the local search, and an anneal is a series of
+// moves at a falling temperature. The tree is that of branch and bound, and its lowest leaf is the one with the lowest
+// bound. To price a leaf is to find its dual prices. CLP is an optional solver of linear programs. Cold means without a
+// previous plan, and warm means with one.
+
+// improve runs the stages of the solver in order, until the session is over. Each stage that returns a bool returns
+// false if the session is over: the context has ended, the iterations are used up, or the incumbent is proven optimal.
 func (r *session) improve(ctx context.Context) {
 	defer r.report()
 	if !r.firstPlan(ctx) {
@@ -19,6 +25,7 @@ func (r *session) improve(ctx context.Context) {
 	moves := max(shortestAnneal, firstMovesPerJob*len(r.problem.Jobs))
 	if r.options.Previous == nil {
 		if r.price(ctx, coldRounds) && r.construct(ctx) && r.anneal(ctx, moves, hotAnneal) {
+			// After a cold start, any fall in the cost counts as progress.
 			r.explore(ctx, 2*moves, coldPatience, 0)
 		}
 		return
@@ -34,6 +41,7 @@ func (r *session) improve(ctx context.Context) {
 
 // firstPlan makes a valid plan at the starting prices, from the previous plan if there is one.
 func (r *session) firstPlan(ctx context.Context) bool {
+	// The first round only evaluates the starting prices, and so needs no target cost.
 	if !r.dual.Round(ctx, 0) {
 		return false
 	}
@@ -68,10 +76,11 @@ func (r *session) explore(ctx context.Context, firstMoves, patience int, minCost
 		if !r.branch(ctx, leaves) || !r.constructFromLeaf(ctx, constructions) || !r.solveLPBeside(ctx, moves/2, anneal) {
 			return
 		}
-		// A longer pass must gain more in proportion. No gain counts while it is too small to replace the previous plan.
+		// A longer pass must gain more in proportion. While the result is still the previous plan, no pass counts as
+		// progress.
 		scale := costBefore * float64(moves) / float64(firstMoves)
 		gained := costBefore-r.cost() > minCostGain*scale || r.bound()-boundBefore > minGain*scale
-		if gained && r.result() != r.previous {
+		if gained && r.result() != r.unchangedPlan {
 			stalled = 0
 		} else {
 			stalled++
@@ -130,6 +139,7 @@ func (r *session) solveLPBeside(ctx context.Context, moves int, stage func() boo
 			stopLP()
 		}
 	})
+	// Put CLP's result into the tree. Then branch with no minimum of leaves, so only while that closes the gap quickly.
 	return lpCtx.Err() == nil && r.step(ctx, func() bool { finish(); return true }) && r.branch(ctx, 0)
 }
 
@@ -158,7 +168,8 @@ func (r *session) repair(ctx context.Context) bool {
 	return r.step(ctx, func() bool { return r.search.Repair(ctx) })
 }
 
-// anneal makes so many moves, while it cools down from the given start.
+// anneal makes so many moves, while the temperature falls from that of start. The moves ignore the rule that no
+// job waits for one of a lower tier, so late in the anneal the plan is repaired to keep that rule.
 func (r *session) anneal(ctx context.Context, moves int, start search.Annealing) bool {
 	r.search.UnfreezeTiers()
 	for done := 0; done < moves; {

@@ -2,6 +2,10 @@ package solver
 
 import "dayahead/solver/internal/search"
 
+// A move is one step of the local search, and an anneal is a series of moves at a falling temperature. A pass is one
+// turn of the main loop, which branches, constructs plans and anneals. The incumbent is the cheapest valid plan so far,
+// and the gap is its cost less the lower bound. A warm start begins from the previous plan.
+
 // The schedules of an anneal.
 var (
 	// hotAnneal moves even the gangs, and pays off only near its end.
@@ -20,7 +24,8 @@ const (
 	reheatFactor = 3
 	// roundsPerAnneal is the least number of rounds, and so of temperatures, in an anneal.
 	roundsPerAnneal = 8
-	// enforceTiersAtPercent is how far into an anneal the rule on tiers is enforced. The moves that are left make up for it.
+	// enforceTiersAtPercent is how far into an anneal the rule on tiers is enforced. The moves that are left
+	// win back some of what that costs.
 	enforceTiersAtPercent = 75
 	// driftLimit times the incumbent's cost is the cost above which the search goes back to the incumbent after an anneal.
 	driftLimit = 1.001
@@ -37,14 +42,13 @@ const (
 // Branching and construction. Pricing a leaf and constructing a plan take time in proportion to the jobs, and a move
 // does not. So both are rationed by the moves of the next anneal, divided by the jobs.
 const (
-	// A pass prices one leaf for each move per job, counting at least minJobsPerLeaf jobs.
+	// A pass prices moves / max(jobs, minJobsPerLeaf) leaves of the tree of branch and bound.
 	minJobsPerLeaf = 300
 	// Branching goes on beyond that while each leafBatch leaves close the share quickGain of the gap.
 	leafBatch, quickGain = 6, 0.03
-	// A pass constructs once, and once more for each constructionMoves moves per job and thread, counting at least
-	// minJobsPerConstruction jobs.
+	// A pass constructs 1 + moves / (constructionMoves × max(jobs, minJobsPerConstruction) × threads) times.
 	constructionMoves, minJobsPerConstruction = 8, 1000
-	// movesPerLargeJob is the length of the anneal within a construction.
+	// movesPerLargeJob sets the length of the anneal among the large jobs, with which a construction begins.
 	movesPerLargeJob = 3
 )
 
@@ -57,7 +61,8 @@ const (
 	// minGain is the share of the cost that the bound must gain in a pass of the first length, for the pass to count as
 	// progress. After a warm start, a fall in the cost must be as large; from nothing, any fall counts.
 	minGain = 2e-4
-	// A run ends after so many passes in a row without progress: coldPatience from nothing, warmPatience after a warm start.
+	// The search ends after so many passes in a row without progress: coldPatience from nothing, warmPatience after a
+	// warm start.
 	coldPatience, warmPatience = 7, 2
 	// replaceBelow is the share of the previous plan's cost that a plan must be under to replace it while the cluster
 	// has not changed. A smaller gain is luck or more time, and not worth a changed plan.

@@ -6,7 +6,7 @@
 //   - [CheckPattern] validates a pattern from Dayahead's configuration, in which * also stands for any text.
 //     [Match] and [MatchAny] then test one name against it. They list no names, so a range may be of any size.
 //
-// Both read a range by [Range].
+// In both, each entry between brackets is a [Range].
 package hostlist
 
 import (
@@ -17,7 +17,7 @@ import (
 	"dayahead/internal/excerpt"
 )
 
-// Range is one entry between brackets: a number, "7", or a run of numbers, "01-04".
+// Range is one entry between brackets: a number, "7", or consecutive numbers, "01-04".
 type Range struct {
 	// First and Last are both included.
 	First, Last int

@@ -24,6 +24,7 @@ var (
 func ReadSecret(file, variable string) (place, text string, err error) {
 	if file != "" {
 		content, err := ReadFile(file, maxSecretBytes)
+		// A missing file's name counts as a secret if it ends like a token, with a digit among those characters.
 		if errors.Is(err, fs.ErrNotExist) && strings.ContainsAny(secretShape.FindString(file), "0123456789") {
 			return "", "", errors.New("there is no such file; if this is the secret itself, put it in a file and write that file's path")
 		}
@@ -32,7 +33,7 @@ func ReadSecret(file, variable string) (place, text string, err error) {
 	text, set := os.LookupEnv(variable)
 	place = "the environment variable " + variable
 	switch {
-	case set:
+	case set: // A variable that exists has a real name, which may be shown.
 	case plainName.MatchString(variable):
 		place += " is not set, and so"
 	default:

@@ -50,6 +50,7 @@ func (n *nesting) take(t *token.Token) error {
 		n.brackets = max(0, n.brackets-1)
 	case token.SequenceEntryType, token.MappingKeyType:
 		n.levelAt(t.Position.Column)
+	// This is the colon after a key, and t.Prev is the key. Keys within brackets are not counted.
 	case token.MappingValueType:
 		if n.brackets > 0 || t.Prev == nil {
 			break
@@ -105,10 +106,11 @@ func (e *expansion) Visit(node ast.Node) ast.Visitor {
 	case *ast.AliasNode:
 		size := e.sizes[n.Value.GetToken().Value]
 		e.values += size
-		next = nil
+		next = nil // The alias's name is no value.
 		if size < 0 {
 			e.err = errors.New("the anchor includes itself; write the values out")
 		}
+	// These only hold other nodes, and do not count themselves.
 	case *ast.DocumentNode, *ast.MappingValueNode:
 		return next
 	default:

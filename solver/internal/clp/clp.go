@@ -19,7 +19,7 @@ import (
 // row adds up to its total. Its memory is freed when it is no longer reachable, so a solve that was abandoned can run
 // to its end.
 type Model struct {
-	c             unsafe.Pointer
+	c             unsafe.Pointer // CLP's own model, in C's memory
 	rows, columns int
 }
 
@@ -64,6 +64,7 @@ func New(totals []float64) *Model {
 	C.Clp_setPerturbation(m.c, perturbAtOnce)
 	C.Clp_scaling(m.c, noScaling)
 	var start C.CoinBigIndex
+	// The problem has no columns yet. Each row's lower and upper limit are both its total.
 	C.Clp_loadProblem(m.c, 0, C.int(m.rows), &start, nil, nil, nil, nil, nil, doubles(totals), doubles(totals))
 	for row := range m.rows {
 		C.Clp_setRowStatus(m.c, C.int(row), atLowerBound)
@@ -123,6 +124,7 @@ func (m *Model) Solve(ctx context.Context, dual bool, maxPivots int) (status Sta
 	go func() {
 		defer close(done)
 		defer runtime.KeepAlive(m)
+		// The 0 asks for no "values pass", so the solve starts from the basis.
 		if dual {
 			C.Clp_dual(m.c, 0)
 		} else {

@@ -21,12 +21,12 @@ type Cap struct {
 // CapDemand is how much of one cap a job takes while it runs. Cap is an index in Problem.Caps.
 type CapDemand struct{ Cap, Amount int }
 
-// CapUse returns how much of a cap the blocks and the jobs take in a slot. It leaves out the job without, which may be
-// None. planned gives a job's choice, and the slot after its new run.
-func (p *Problem) CapUse(index, without, slot int, planned func(job int) (c Choice, end int)) (used int) {
+// CapUse returns how much of a cap the blocks and the jobs take in a slot. It does not count the job with the index
+// leftOut, which may be None. planned gives a job's choice, and the slot after its new run.
+func (p *Problem) CapUse(index, leftOut, slot int, planned func(job int) (c Choice, end int)) (used int) {
 	used = p.Caps[index].Blocked[slot]
 	for _, j := range p.Caps[index].Jobs {
-		if j == without {
+		if j == leftOut {
 			continue
 		}
 		job := &p.Jobs[j]
@@ -65,8 +65,8 @@ func (p *Problem) addCaps() {
 	}
 }
 
-// addCap adds a cap's limit on GPUs or on jobs, unless the limit is nil or all its jobs together stay within it. amount
-// says how much of the limit a job or a block of so many GPUs takes.
+// addCap adds a cap's limit on GPUs or on jobs. It skips a limit that cannot bind: one that is nil, or that has no
+// blocks and holds all its jobs at once. amount says how much of the limit a job or a block of so many GPUs takes.
 func (p *Problem) addCap(name string, limit *int, jobs []int, blocks []*model.Block, amount func(gpus int) int) {
 	total := 0
 	for _, j := range jobs {
@@ -82,6 +82,7 @@ func (p *Problem) addCap(name string, limit *int, jobs []int, blocks []*model.Bl
 	for _, b := range blocks {
 		gpus := 0
 		for _, node := range b.Nodes {
+			// A block whose GPUs is 0 takes whole nodes.
 			gpus += cmp.Or(b.GPUs, p.Pools[p.Nodes[p.NodeIndex[node]].Pool].GPUsPerNode)
 		}
 		from, until := p.slotsOfBlock(b)

@@ -1,6 +1,7 @@
 package dense
 
-// addChains links each job to the jobs that it waits for, and gives each job its Depth.
+// addChains links each job to the jobs that it waits for, and gives each job its ChainDepth. That is the length of the
+// longest chain of jobs that must end before it starts.
 func (p *Problem) addChains() {
 	var index map[string]int
 	for j := range p.Jobs {
@@ -13,7 +14,7 @@ func (p *Problem) addChains() {
 			}
 			before := index[id]
 			p.Jobs[j].Predecessors = append(p.Jobs[j].Predecessors, before)
-			p.Jobs[before].Successors = append(p.Jobs[before].Successors, j)
+			p.Jobs[before].Dependents = append(p.Jobs[before].Dependents, j)
 		}
 	}
 	p.Chained = index != nil
@@ -36,8 +37,8 @@ func (p *Problem) setDepths() {
 	}
 	for i := 0; i < len(ready); i++ {
 		job := &p.Jobs[ready[i]]
-		for _, next := range job.Successors {
-			p.Jobs[next].Depth = max(p.Jobs[next].Depth, job.Depth+1)
+		for _, next := range job.Dependents {
+			p.Jobs[next].ChainDepth = max(p.Jobs[next].ChainDepth, job.ChainDepth+1)
 			unvisited[next]--
 			if unvisited[next] == 0 {
 				ready = append(ready, next)

@@ -17,16 +17,16 @@ type Job struct {
 	Running *Running
 	// Mask says, by node, whether a new run may use the node. Nil allows all.
 	Mask []bool
-	// Limit is the time limit in slots, or 0.
-	Limit       int
+	// LimitSlots is the time limit, or 0 for none.
+	LimitSlots  int
 	Tier        int
 	HasDeadline bool
 	// CapDemands are the caps that the job counts against.
 	CapDemands []CapDemand
-	// Predecessors are the jobs that must end before this job starts, and Successors the jobs that wait for this one.
-	Predecessors, Successors []int
-	// Depth is greater than that of every predecessor, so sorting by Depth puts a chain in order.
-	Depth int
+	// Predecessors are the jobs that must end before this job starts, and Dependents the jobs that wait for this one.
+	Predecessors, Dependents []int
+	// ChainDepth is greater than that of every predecessor, so sorting by ChainDepth puts a chain in order.
+	ChainDepth int
 
 	problem *Problem
 	rates
@@ -34,33 +34,36 @@ type Job struct {
 
 // Place is a pool in which a job may start a new run, with what a run there needs and costs.
 type Place struct {
+	// Pool is an index in Problem.Pools.
 	Pool int
-	// Takes is the GPUs that the job takes up on each node.
-	Takes int
+	// GPUsPerNode is the GPUs that the job takes up on each node.
+	GPUsPerNode int
 	// MaxRacks is how many racks the gang may span. It is 0 where no choice of nodes could span too many.
 	MaxRacks int
-	// Copy is the number of slots that the job's data takes to reach the pool.
-	Copy int
-	// Home says that the pool is not rented, and that the job's data is there or already on its way.
-	Home bool
+	// CopySlots is how long the job's data takes to reach the pool.
+	CopySlots int
+	// OwnWithData says that the pool is not rented, and that the job's data is there or already on its way.
+	OwnWithData bool
 
-	// release is the first start that the job's NotBefore and a rented pool's lead time allow.
-	release int
+	// firstAllowedStart is the first slot that the job's NotBefore and a rented pool's lead time allow.
+	firstAllowedStart int
 	// entryCost is due once for a run here. rentPerSlot is in currency, and budgetPerSlot is the same rent in the unit
 	// of Problem.RentBudget.
 	entryCost, rentPerSlot, budgetPerSlot float64
-	// late is the class's price of a missed deadline if model.RentReluctance applies to a run here, and otherwise 0.
-	late float64
+	// latePrice is the class's price of a missed deadline, if a run here is rented as a last resort, and otherwise 0.
+	// Such a run is charged a share of what it saves against that price: see model.RentReluctance.
+	latePrice float64
 }
 
 // Running describes a running job's present run.
 type Running struct {
-	Pool, Takes int
-	Nodes       []int32
+	// Pool and Nodes are indexes in the problem. GPUsPerNode is what the job takes up on each of the nodes.
+	Pool, GPUsPerNode int
+	Nodes             []int32
 	// End is the slot after the run's last, if the job is not paused.
 	End int
 	// FirstPause and LastPause are the first and last slot in which the job may be paused. A pause that would not free
-	// the nodes before End is left out.
+	// the nodes before End is left out. LastPause is less than FirstPause if the job cannot be paused.
 	FirstPause, LastPause int
 
 	rentPerSlot float64
@@ -80,7 +83,7 @@ func (j *Job) VacatesAt(pause int) int {
 	if pause == None {
 		return j.Running.End
 	}
-	return pause + j.problem.Checkpoint
+	return pause + j.problem.CheckpointSlots
 }
 
 // PlaceIn returns the index of the job's place in a pool, or None.
@@ -98,24 +101,24 @@ func (p *Problem) addJobs(rules *model.Problem) {
 	fewest := p.fewestRacks()
 	p.Jobs = make([]Job, len(p.Snapshot.Jobs))
 	for i := range p.Jobs {
-		from, job := &p.Snapshot.Jobs[i], &p.Jobs[i]
+		original, job := &p.Snapshot.Jobs[i], &p.Jobs[i]
 		*job = Job{
-			Nodes: from.Nodes, GPUs: from.GPUs(), Mask: masks.of(from), Limit: p.slotsOf(from.Limit), Tier: from.Tier,
-			HasDeadline: !from.Deadline.IsZero(), problem: p,
+			Nodes: original.Nodes, GPUs: original.GPUs(), Mask: masks.of(original), LimitSlots: p.slotsOf(original.Limit),
+			Tier: original.Tier, HasDeadline: !original.Deadline.IsZero(), problem: p,
 		}
-		if from.Running != nil {
-			job.Running = p.running(from)
+		if original.Running != nil {
+			job.Running = p.running(original)
 		}
 		fastest := 0.0
 		for k := range p.Pools {
-			if pool := &p.Pools[k]; rules.Objection(from, pool.Name) == "" {
-				fastest = max(fastest, pool.Speed)
-				if from.Nodes <= pool.Size && (job.Running == nil || job.Pausable()) {
-					job.Places = append(job.Places, p.place(from, k, fewest[k][from.Nodes-1]))
+			if pool := &p.Pools[k]; rules.Objection(original, pool.Name) == "" {
+				fastest = max(fastest, pool.WorkPerSlot)
+				if original.Nodes <= pool.Size && (job.Running == nil || job.Pausable()) {
+					job.Places = append(job.Places, p.place(original, k, fewest[k][original.Nodes-1]))
 				}
 			}
 		}
-		job.rates = p.ratesOf(from, job.Running, fastest)
+		job.rates = p.ratesOf(original, job.Running, fastest)
 	}
 }
 
@@ -139,20 +142,22 @@ func (p *Problem) fewestRacks() [][]int {
 func (p *Problem) place(job *model.Job, index, fewestRacks int) Place {
 	pool := &p.Pools[index]
 	place := Place{
-		Pool: index, Takes: job.TakesIn(pool.Name), MaxRacks: job.MaxRacks, Home: pool.Rent == nil,
-		release: p.Grid.AtOrAfter(job.NotBefore), rentPerSlot: p.rentPerSlot(job, pool), budgetPerSlot: p.budgetPerSlot(job, pool),
+		Pool: index, GPUsPerNode: job.TakesIn(pool.Name), MaxRacks: job.MaxRacks, OwnWithData: pool.Rent == nil,
+		firstAllowedStart: p.Grid.AtOrAfter(job.NotBefore), rentPerSlot: p.rentPerSlot(job, pool),
+		budgetPerSlot: p.budgetPerSlot(job, pool),
 	}
 	if place.MaxRacks == 0 {
 		place.MaxRacks = fewestRacks
 	}
+	// The limit cannot bind, which 0 stands for.
 	if place.MaxRacks >= min(job.Nodes, len(pool.Racks)) {
 		place.MaxRacks = 0
 	}
 	if pool.Rent != nil {
 		policy := &p.Snapshot.Policy
-		place.release = max(place.release, p.slotsOf(pool.Rent.LeadTime))
+		place.firstAllowedStart = max(place.firstAllowedStart, p.slotsOf(pool.Rent.LeadTime))
 		if policy.RentFor == model.RentForDeadlines && !job.SentToCloud {
-			place.late = policy.Classes[job.Class].Late
+			place.latePrice = policy.Classes[job.Class].Late
 			place.entryCost = model.RentReluctance * job.Stake
 		}
 	}
@@ -160,11 +165,11 @@ func (p *Problem) place(job *model.Job, index, fewestRacks int) Place {
 		return place
 	}
 	if arrival := job.Data.Arriving[pool.Site.Name]; job.Running == nil && !arrival.IsZero() {
-		place.Copy = p.Grid.AtOrAfter(arrival)
+		place.CopySlots = p.Grid.AtOrAfter(arrival)
 	} else if job.Data.GB > 0 {
-		place.Copy = min(never, slot.Ceil(job.Data.GB/pool.Site.Copy.GBPerHour/p.slotHours))
+		place.CopySlots = min(never, slot.Ceil(job.Data.GB/pool.Site.Copy.GBPerHour/p.slotHours))
 		place.entryCost += job.Data.GB * pool.Site.Copy.CostPerGB
-		place.Home = false
+		place.OwnWithData = false
 	}
 	return place
 }
@@ -190,7 +195,7 @@ func (p *Problem) running(job *model.Job) *Running {
 	index := p.PoolIndex[job.Running.Pool]
 	pool := &p.Pools[index]
 	run := &Running{
-		Pool: index, Takes: job.TakesIn(pool.Name), End: max(1, slot.Ceil(job.Work.Hours()/pool.Speed)),
+		Pool: index, GPUsPerNode: job.TakesIn(pool.Name), End: max(1, slot.Ceil(job.Work.Hours()/pool.WorkPerSlot)),
 		LastPause: None, rentPerSlot: p.rentPerSlot(job, pool), killedAt: never,
 	}
 	for _, name := range job.Running.Nodes {
@@ -204,7 +209,7 @@ func (p *Problem) running(job *model.Job) *Running {
 	}
 	if job.Checkpoint && job.GPUs() <= p.PauseBudget {
 		run.FirstPause = p.Grid.AtOrAfter(job.ProtectedUntil())
-		run.LastPause = min(p.slotsOf(p.Snapshot.Policy.Pause.Window), p.Horizon-1, run.End-1-p.Checkpoint)
+		run.LastPause = min(p.slotsOf(p.Snapshot.Policy.Pause.Window), p.Horizon-1, run.End-1-p.CheckpointSlots)
 	}
 	return run
 }

@@ -23,6 +23,7 @@ func (p *Problem) newMasks() masks {
 			m.open[name][p.NodeIndex[node]] = true
 		}
 	}
+	// A job without a node set has the name "", and must get a nil mask even if some set has that name.
 	delete(m.open, "")
 	return m
 }

@@ -5,7 +5,7 @@ import (
 	"dayahead/model"
 )
 
-// Mode is a job's new run with the pause and the place decided, and only the start left open.
+// Mode is a job's new run with the pause and the pool decided, and only the start left open.
 type Mode struct {
 	// Earliest is the first possible start, and Length the run's number of slots.
 	Earliest, Length int
@@ -15,26 +15,29 @@ type Mode struct {
 
 	rates   *rates
 	horizon int
-	// fixed is the part of the cost that no start changes. left is the hours of work to do, and speed the hours done in
-	// a slot.
-	fixed, left, speed float64
+	// fixedCost is the part of the cost that no start changes. workLeft is the hours of work to do, at speed 1, and
+	// workPerSlot the hours done in a slot.
+	fixedCost, workLeft, workPerSlot float64
 }
 
-// Mode returns the run in one of the job's places, after a pause if the job is running.
+// Mode returns the run in one of the job's Places, the pools in which it may start. pause is the slot in which a
+// running job is paused before that run, and None for a waiting job.
 func (j *Job) Mode(pause, place int) Mode {
 	at := &j.Places[place]
 	m := Mode{
-		rates: &j.rates, horizon: j.problem.Horizon, Earliest: at.Copy, NoChurnLast: None,
-		left: j.workLeft(pause), speed: j.problem.Pools[at.Pool].Speed, fixed: at.entryCost,
+		rates: &j.rates, horizon: j.problem.Horizon, Earliest: at.CopySlots, NoChurnLast: None,
+		workLeft: j.workLeft(pause), workPerSlot: j.problem.Pools[at.Pool].WorkPerSlot, fixedCost: at.entryCost,
 	}
 	if pause != None {
 		m.Earliest += j.VacatesAt(pause)
-		m.fixed += j.RunningCost(pause)
+		m.fixedCost += j.RunningCost(pause)
 	}
-	m.Earliest = max(m.Earliest, at.release)
-	m.Length = j.restart + max(1, slot.Ceil(m.left/m.speed))
+	m.Earliest = max(m.Earliest, at.firstAllowedStart)
+	// The run first loads its checkpoint, for j.restart slots, which may be 0.
+	m.Length = j.restart + max(1, slot.Ceil(m.workLeft/m.workPerSlot))
 	rent := at.rentPerSlot * float64(m.Length)
-	m.fixed += rent + model.RentReluctance*max(0, at.late-rent)
+	// Where rent is a last resort, the run also pays a share of what it saves against a missed deadline.
+	m.fixedCost += rent + model.RentReluctance*max(0, at.latePrice-rent)
 	if at.Pool == j.churnPool {
 		m.NoChurnFirst, m.NoChurnLast = j.churnFirst, j.churnLast
 	}
@@ -44,9 +47,9 @@ func (j *Job) Mode(pause, place int) Mode {
 // Cost returns the job's whole cost if the run begins at start. Churn aside, a later start never costs less.
 func (m *Mode) Cost(start int) float64 {
 	end := start + m.Length
-	cost := m.fixed + m.rates.endCost(end, m.horizon)
+	cost := m.fixedCost + m.rates.endCost(end, m.horizon)
 	if end > m.horizon {
-		cost += m.rates.perHourUndone * max(0, m.left-float64(max(0, m.horizon-start-m.rates.restart))*m.speed)
+		cost += m.rates.perHourUndone * max(0, m.workLeft-float64(max(0, m.horizon-start-m.rates.restart))*m.workPerSlot)
 	}
 	if start < m.NoChurnFirst || start > m.NoChurnLast {
 		cost += m.rates.churn

@@ -1,7 +1,8 @@
 package dense
 
 // Money is a cost as an integer, so that adding and subtracting millions of costs leaves no rounding drift.
-// Its unit depends on the problem, and not on the currency: see noChangeTotal.
+// Its unit depends on the problem, and not on the currency: the plan that changes nothing always
+// costs noChangeTotal.
 type Money int64
 
 // noChangeTotal is the Money that the plan which changes nothing costs.

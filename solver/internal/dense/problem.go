@@ -10,7 +10,7 @@ import (
 	"dayahead/model"
 )
 
-// None stands for an absent pause, place or start.
+// None stands for an absent slot or index, such as a choice's pause, place or start.
 const None = -1
 
 // never is a slot later than anything that matters. A sum of a few of them is still far from overflow.
@@ -21,8 +21,9 @@ type Problem struct {
 	Snapshot *model.Snapshot
 	// Grid converts between times and slots.
 	Grid slot.Grid
-	// Horizon, Checkpoint and Restart are in slots.
-	Horizon, Checkpoint, Restart int
+	// Horizon is in slots. CheckpointSlots is how long a paused job keeps its nodes, and RestartSlots how long its next
+	// run takes to load the checkpoint.
+	Horizon, CheckpointSlots, RestartSlots int
 
 	Pools []Pool
 	Racks []Rack
@@ -47,8 +48,8 @@ type Problem struct {
 type Pool struct {
 	*model.Pool
 	Site *model.Site
-	// Speed is the hours of work that a job does here in one slot.
-	Speed float64
+	// WorkPerSlot is the hours of work, at speed 1, that a job does here in one slot.
+	WorkPerSlot float64
 	// Racks are indexes in Problem.Racks.
 	Racks []int
 	// Size is the number of nodes.
@@ -77,8 +78,8 @@ type Block struct {
 func New(s *model.Snapshot, rules *model.Problem) *Problem {
 	p := &Problem{Snapshot: s, Grid: slot.GridOf(s), slotHours: s.Policy.Slot.Hours(), PoolIndex: map[string]int{}}
 	p.Horizon = p.Grid.Horizon()
-	p.Checkpoint = p.slotsOf(s.Policy.Pause.Checkpoint)
-	p.Restart = p.slotsOf(s.Policy.Pause.Restart)
+	p.CheckpointSlots = p.slotsOf(s.Policy.Pause.Checkpoint)
+	p.RestartSlots = p.slotsOf(s.Policy.Pause.Restart)
 	for i := range s.Sites {
 		for k := range s.Sites[i].Pools {
 			p.addPool(&s.Sites[i], &s.Sites[i].Pools[k])
@@ -106,7 +107,7 @@ func (p *Problem) HasSideConstraints() bool {
 
 func (p *Problem) addPool(site *model.Site, from *model.Pool) {
 	index := len(p.Pools)
-	pool := Pool{Pool: from, Site: site, Speed: p.Snapshot.GPUTypes[from.GPUType].Speed * p.slotHours}
+	pool := Pool{Pool: from, Site: site, WorkPerSlot: p.Snapshot.GPUTypes[from.GPUType].Speed * p.slotHours}
 	for _, rack := range from.Racks {
 		if len(rack.Nodes) == 0 {
 			continue

@@ -12,10 +12,11 @@ const Unlimited = math.MaxInt64 / 4
 // rentUnit is the share of the limit on rent that counts as 1. Rent is summed in integers, so that sums do not drift.
 const rentUnit = 1e-12
 
-// RentOf returns how much of RentBudget a run of length slots takes. A run counts up to the job's time limit if that is
-// longer.
+// RentOf returns how much of RentBudget a run of length slots takes. place is an index in the job's Places. A run
+// counts up to the job's time limit if that is longer.
 func (j *Job) RentOf(place, length int) int {
-	rent := j.Places[place].budgetPerSlot * float64(max(length, j.Limit))
+	rent := j.Places[place].budgetPerSlot * float64(max(length, j.LimitSlots))
+	// Twice the whole limit is as forbidden as any more, and cannot overflow.
 	return int(min(rent, 2/rentUnit))
 }
 

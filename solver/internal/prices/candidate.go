@@ -1,7 +1,8 @@
 package prices
 
-// candidate is a branching candidate: a subset of a job's choices such that the job is partly inside and partly
-// outside it in the fractional plan. The fractional plan mixes each job's columns by their shares.
+// candidate is something to branch on: a subset of a job's choices, such that the fractional plan has the job partly
+// inside the subset and partly outside it. A job's columns are the choices that have lately been its cheapest, and the
+// fractional plan mixes them by their shares.
 type candidate struct {
 	job int
 	subset
@@ -36,7 +37,7 @@ func (d *Dual) bestCandidate() (best candidate) {
 }
 
 // candidateOf returns the best candidate of a job that is spread over the columns in used. It tries two subsets for
-// each column: all starts in the column's place, and the starts there up to the column's own.
+// each column: all starts in the column's pool, and the starts there up to the column's own.
 //
 // The score is share × (1-share) × the squared distance between the GPUs that the job uses inside the subset and
 // those that it uses outside. The bound rises with about the square of the demand that a branch moves.
@@ -51,6 +52,7 @@ func (d *Dual) candidateOf(j int, used []column) candidate {
 	// weights are by column. Those inside the subset add up to 1, and those outside to -1.
 	weights := make([]float64, n)
 	best := candidate{job: j}
+	// The first n turns try all starts, and the next n the starts up to the column's own.
 	for i := range 2 * n {
 		c := d.choiceOf(&used[i%n])
 		s := subset{placeOf(c), 0, d.problem.Horizon}
@@ -93,14 +95,15 @@ func (d *Dual) candidateOf(j int, used []column) candidate {
 // overlap returns the inner product of the GPUs that two columns of a job use. Each slot is weighted by its price
 // over the size of its pool.
 func (d *Dual) overlap(j int, a, b *column) float64 {
+	// priceSums has prefix sums of the prices, and scale is one over the GPUs of the pool.
 	common := func(from, until int32, gpus float64) float64 {
 		if from >= until {
 			return 0
 		}
-		return gpus * gpus * (d.table.sums[until] - d.table.sums[from]) * d.volume.scale[from]
+		return gpus * gpus * (d.table.priceSums[until] - d.table.priceSums[from]) * d.volume.scale[from]
 	}
 	total := common(max(a.from, b.from), min(a.until, b.until), a.gpus)
-	for _, s := range d.table.running[j] {
+	for _, s := range d.table.runningUse[j] {
 		total += common(s.from, s.end(min(a.vacates, b.vacates)), s.gpus)
 	}
 	return total

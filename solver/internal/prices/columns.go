@@ -12,10 +12,12 @@ import (
 type column struct {
 	// cost is the job's own cost, and gpus the size of the new run.
 	cost, gpus float64
-	// These are indexes in Table.sums. The new run lasts from from up to until, and a running job keeps its present
-	// nodes up to vacates.
+	// These are indexes in Table.priceSums, which has the prefix sums of the prices in a row for each pool. So each
+	// stands for a pool and a slot. The new run lasts from index from up to index until, and a running job keeps its
+	// present nodes up to index vacates.
 	from, until, vacates int32
-	pause, place         int32
+	// pause and place are those of the dense.Choice: a slot, and an index in the pools that the job may use.
+	pause, place int32
 	// share counts how often the column has lately been the job's cheapest. In proportion to the shares of the job's
 	// other columns, it is the column's part in the fractional plan.
 	share float32
@@ -23,7 +25,8 @@ type column struct {
 	lastPicked int32
 }
 
-// pricedCost returns the column's cost plus the price of its GPUs. running is the job's entry in Table.running.
+// pricedCost returns the column's cost plus the price of its GPUs. sums is Table.priceSums, and running
+// has the GPUs that the job's present run takes if it is not paused.
 func (c *column) pricedCost(sums []float64, running []segment) float64 {
 	total := c.cost + c.gpus*(sums[c.until]-sums[c.from])
 	for _, s := range running {
@@ -32,9 +35,11 @@ func (c *column) pricedCost(sums []float64, running []segment) float64 {
 	return total
 }
 
-// updateColumns adds a job's preferred choices to its columns, and drops the columns that it has not picked for long.
+// updateColumns adds the choices that are cheapest at the present prices to a job's columns. It drops the columns that
+// the job has not picked for columnLife rounds.
 func (d *Dual) updateColumns(j int) {
 	prefs := &d.table.Preferences[j]
+	// The domain has the choices that branching has left the job.
 	if d.domains[j].noChange {
 		d.addColumn(j, dense.NoChange)
 	}
@@ -52,10 +57,10 @@ func (d *Dual) updateColumns(j int) {
 
 // addColumn gives a job a column for a choice. If the job has that column already, the column counts as picked.
 func (d *Dual) addColumn(j int, c dense.Choice) {
-	job, row := &d.problem.Jobs[j], d.problem.Horizon+1
+	job, rowLength := &d.problem.Jobs[j], d.problem.Horizon+1
 	col := column{pause: int32(c.Pause), place: int32(c.Place), lastPicked: int32(d.rounds)}
 	if c.Start != dense.None {
-		col.from = int32(job.Places[c.Place].Pool*row + c.Start)
+		col.from = int32(job.Places[c.Place].Pool*rowLength + c.Start)
 	}
 	for i := range d.columns[j] {
 		if old := &d.columns[j][i]; old.from == col.from && old.place == col.place && old.pause == col.pause {
@@ -68,11 +73,11 @@ func (d *Dual) addColumn(j int, c dense.Choice) {
 	} else {
 		mode := job.Mode(c.Pause, c.Place)
 		col.cost = mode.Cost(c.Start)
-		col.gpus = float64(job.Nodes * job.Places[c.Place].Takes)
+		col.gpus = float64(job.Nodes * job.Places[c.Place].GPUsPerNode)
 		col.until = col.from + int32(min(mode.Length, d.problem.Horizon-c.Start))
 	}
 	if job.Running != nil {
-		col.vacates = int32(job.Running.Pool*row + min(job.VacatesAt(c.Pause), d.problem.Horizon))
+		col.vacates = int32(job.Running.Pool*rowLength + min(job.VacatesAt(c.Pause), d.problem.Horizon))
 	}
 	d.columns[j] = append(d.columns[j], col)
 }
@@ -90,10 +95,10 @@ func (d *Dual) evaluateColumns(prices, excess []float64) float64 {
 	d.table.setPrices(prices)
 	// excess first holds the change in demand from each slot to the next, and is then summed up.
 	clear(excess)
-	sums, round := d.table.sums, int32(d.rounds)
+	sums, round := d.table.priceSums, int32(d.rounds)
 	total := d.constantCost
 	for _, j := range d.movable {
-		columns, running := d.columns[j], d.table.running[j]
+		columns, running := d.columns[j], d.table.runningUse[j]
 		best, least := 0, math.Inf(1)
 		for i := range columns {
 			if cost := columns[i].pricedCost(sums, running); cost < least {

@@ -10,7 +10,7 @@ import (
 type domain struct {
 	// noChange allows dense.NoChange, and pauseOnly allows a pause with no new run after it.
 	noChange, pauseOnly bool
-	// starts has the allowed starts of a new run, by place.
+	// starts has the allowed starts of a new run, by place. A place is an index in the pools that the job may use.
 	starts [][]startRange
 }
 
@@ -59,6 +59,7 @@ func (d *domain) contains(c dense.Choice, slots int) bool {
 
 // after returns what a branching decision leaves of the domain.
 func (d *domain) after(dec decision) domain {
+	// A choice without a run stays open if it is the subset and the job must be inside, or if neither is so.
 	left := domain{
 		noChange:  d.noChange && dec.inside == (dec.place == noChangePlace),
 		pauseOnly: d.pauseOnly && dec.inside == (dec.place == pauseOnlyPlace),
@@ -67,6 +68,7 @@ func (d *domain) after(dec decision) domain {
 	if !dec.inside {
 		copy(left.starts, d.starts)
 	}
+	// A negative place is noChangePlace or pauseOnlyPlace, so there are no starts to split.
 	if dec.place < 0 {
 		return left
 	}
@@ -83,7 +85,8 @@ func (d *domain) after(dec decision) domain {
 	return left
 }
 
-// appendRange appends a range of starts, unless the range is empty.
+// appendRange appends a range of starts, unless the range is empty. end is the slot by which a run from such a start
+// must end.
 func appendRange(to []startRange, first, last, end int) []startRange {
 	if first > last {
 		return to

@@ -20,15 +20,16 @@ type relaxation struct {
 	// movable lists the jobs that have a choice, and constantCost is the cost of the other jobs.
 	movable      []int
 	constantCost float64
-	// rootDomains has each job's domain before any branching.
+	// rootDomains has each job's domain, the set of choices that are open to it, before any branching.
 	rootDomains []domain
 }
 
 // Dual solves the Lagrangian dual: it looks for the prices that give the highest bound.
 //
 // A round has two parts. First the volume algorithm moves the prices, while each job picks only among its few
-// columns, which is quick. Then each job's subproblem is solved over all its choices, which proves a bound and
-// gives the job new columns.
+// columns, which is quick. The volume algorithm is a subgradient method, and a job's columns are the choices that have
+// lately been its cheapest. Then each job's subproblem is solved: its cheapest choice of all is found, counting its own
+// cost and the price of its GPUs. That proves a bound and gives the job new columns.
 type Dual struct {
 	*relaxation
 	threads int
@@ -46,8 +47,8 @@ type Dual struct {
 	history []float64
 }
 
-// NewDual returns a Dual that has had no round, and so has no preferences in its table yet. start has the prices
-// to start from, for a GPU and a slot, as start[pool][slot]. A missing price is 0.
+// NewDual returns a Dual that has had no round, so its table does not yet say what each job prefers. start has the
+// prices to start from, for a GPU and a slot, as start[pool][slot]. A missing price is 0.
 func NewDual(p *dense.Problem, fixed *timeline.Timeline, threads int, start [][]float64) *Dual {
 	r := &relaxation{problem: p, fixed: fixed}
 	for j := range p.Jobs {
@@ -79,7 +80,7 @@ func (r *relaxation) newDual(threads int, running [][]segment) *Dual {
 
 // Fork returns another Dual for the same problem, to be restricted to a leaf of a Tree. d must have had a round.
 func (d *Dual) Fork(threads int) *Dual {
-	fork := d.newDual(threads, d.table.running)
+	fork := d.newDual(threads, d.table.runningUse)
 	copy(fork.bestPrices, d.bestPrices)
 	return fork
 }
@@ -108,8 +109,10 @@ func (d *Dual) Gain(rounds int) float64 {
 // is of no further use.
 func (d *Dual) Round(ctx context.Context, target float64) bool {
 	if d.rounds == 0 {
+		// There are no branching decisions yet.
 		return d.prepare(ctx) && d.restrict(ctx, nil, d.bestPrices)
 	}
+	// An infinite bound means that no plan keeps the branching decisions, so there is nothing to raise.
 	if !math.IsInf(d.bound, 1) {
 		d.volume.ascend(ctx, d.evaluateColumns, target)
 	}
@@ -164,6 +167,7 @@ func (d *Dual) restrict(ctx context.Context, decisions []decision, prices []floa
 // the table and the columns. It returns false if the context ends.
 func (d *Dual) solveSubproblems(ctx context.Context) bool {
 	d.rounds++
+	// The centre is the best prices that the volume algorithm has found.
 	prices := d.volume.centre
 	d.table.setPrices(prices)
 	d.table.setPeaks(prices)
@@ -198,9 +202,9 @@ func (d *Dual) solveSubproblems(ctx context.Context) bool {
 	return true
 }
 
-// WidenPreferences gives the jobs whose domain was narrowed by branching their preferences in all places again, so
-// that the search can still move them. Each job's Best stays, so a job that is where the branching put it has no
-// reduced cost.
+// WidenPreferences gives each job whose domain was narrowed by branching its cheapest runs in all its pools again, so
+// that the search can still move it. The job's Best stays. So the search sees nothing to gain for a job that is where
+// the branching put it.
 func (d *Dual) WidenPreferences() {
 	d.table.domains = nil
 	for _, j := range d.movable {

@@ -9,20 +9,22 @@ import (
 	"dayahead/solver/internal/clp"
 )
 
-// leafLP is the column generation for one leaf of the tree. It may last over several calls of PrepareLP.
+// leafLP is the column generation for one leaf of the tree of branch and bound. It may last over several calls of
+// PrepareLP.
 type leafLP struct {
 	master    *master
 	decisions []decision
 }
 
-// PrepareLP sets up CLP to work on the linear program of the lowest leaf, for about as long as so many moves of the
-// search take. incumbent is the cost of the best plan so far.
+// PrepareLP sets up CLP, the solver of linear programs, to work on the leaf with the lowest bound. CLP gets about as
+// long as so many moves of the local search take. incumbent is the cost of the best plan so far.
 //
 // work does the solving. It changes nothing that others use, so it may run beside the search. finish must be called
 // after work, and puts the result into the tree. Both are nil if the time is too short to pay, or nothing is left to solve.
 func (t *Tree) PrepareLP(moves int, incumbent float64) (work func(context.Context), finish func()) {
 	rows := len(t.root.supply) + len(t.root.movable)
 	pivots := moves * rowsPerMove / max(rows, rowsPerMove)
+	// Fewer pivots than half the rows are too few to pay. Unfinished work goes on even if the lowest leaf is solved.
 	if moves < minMovesForLP || pivots < rows/2 || len(t.leaves) == 0 || t.pendingLP == nil && t.leaves[0].solvedByLP {
 		return nil, nil
 	}
@@ -31,7 +33,7 @@ func (t *Tree) PrepareLP(moves int, incumbent float64) (work func(context.Contex
 	status := clp.Failed
 	work = func(ctx context.Context) {
 		if lp == nil {
-			d := t.root.Fork(1)
+			d := t.root.Fork(1) // on one thread
 			if d.priceLeaf(ctx, lowest, incumbent) == nil || d.bound >= incumbent {
 				return
 			}

@@ -12,7 +12,7 @@ import (
 
 // master is the restricted master problem of column generation: the linear program over the columns found so far.
 //
-// It has a capacity row for each index in Table.sums, and then a row for each movable job, which makes the job's
+// It has a capacity row for each pool and slot, and then a row for each movable job, which makes the job's
 // columns add up to 1. A capacity row states the change from the slot before, so a run has just two entries: one
 // where it starts and one where it ends.
 //
@@ -21,9 +21,9 @@ import (
 type master struct {
 	dual    *Dual
 	program *clp.Model
-	// columns are the program's columns after the slack columns, and known has their keys.
-	columns []masterColumn
-	known   map[columnKey]bool
+	// columns are the program's columns after the slack columns, and inProgram has their keys.
+	columns   []masterColumn
+	inProgram map[columnKey]bool
 	// boxWidth is how far a price may move from the middle of the box, as a share of the price plus its pool's mean price.
 	boxWidth float64
 	// boxCosts are the costs of the slack columns, and boxBound is the bound at the middle of the box.
@@ -43,15 +43,17 @@ type columnKey struct{ job, from, place, pause int32 }
 
 // newMaster starts from a Dual's best prices and columns.
 func newMaster(d *Dual) *master {
-	size, row := len(d.supply), d.problem.Horizon+1
+	size, rowLength := len(d.supply), d.problem.Horizon+1
 	totals := slices.Repeat([]float64{1}, size+len(d.movable))
+	// Each pool has rowLength entries: one for each slot, and a last one whose price stays 0. So i%rowLength is the
+	// slot, and (i+1)%rowLength is 0 only for a pool's last entry.
 	for i, supply := range d.supply {
 		totals[i] = supply
-		if i%row > 0 {
+		if i%rowLength > 0 {
 			totals[i] -= d.supply[i-1]
 		}
 	}
-	m := &master{dual: d, program: clp.New(totals), known: map[columnKey]bool{}, boxWidth: firstBoxWidth, dualSimplex: true}
+	m := &master{dual: d, program: clp.New(totals), inProgram: map[columnKey]bool{}, boxWidth: firstBoxWidth, dualSimplex: true}
 	costs := m.centreBox()
 	slacks := make([]clp.Column, 2*size)
 	// The first basis has the idle columns, so its prices are the lowest in the box.
@@ -59,7 +61,7 @@ func newMaster(d *Dual) *master {
 	for i := range size {
 		idle := []clp.Entry{{Row: i, Amount: 1}}
 		borrowed := []clp.Entry{{Row: i, Amount: -1}}
-		if (i+1)%row > 0 {
+		if (i+1)%rowLength > 0 {
 			idle = append(idle, clp.Entry{Row: i + 1, Amount: -1})
 			borrowed = append(borrowed, clp.Entry{Row: i + 1, Amount: 1})
 		}
@@ -76,14 +78,14 @@ func newMaster(d *Dual) *master {
 // centreBox moves the box to the best prices so far. It returns the costs of the idle columns, and then those of the
 // borrowed columns.
 func (m *master) centreBox() []float64 {
-	d, row := m.dual, m.dual.problem.Horizon+1
+	d, rowLength := m.dual, m.dual.problem.Horizon+1
 	size := len(d.bestPrices)
 	costs := make([]float64, 2*size)
 	d.table.setPrices(d.bestPrices)
 	for i, price := range d.bestPrices {
-		if (i+1)%row > 0 {
-			poolMean := d.table.Sums(i / row)[row-1] / float64(row)
-			radius := m.boxWidth * (price + poolMean + boxFloor*d.table.MeanPrice/float64(row))
+		if (i+1)%rowLength > 0 {
+			poolMean := d.table.Sums(i / rowLength)[rowLength-1] / float64(rowLength)
+			radius := m.boxWidth * (price + poolMean + boxFloor*d.table.MeanPrice/float64(rowLength))
 			costs[i] = -max(0, price-radius)
 			costs[size+i] = price + radius
 		}
@@ -103,15 +105,15 @@ func (m *master) addNewColumns() int {
 		cheapest, least := 0, math.Inf(1)
 		for _, c := range d.columns[j] {
 			key := columnKey{int32(j), c.from, c.place, c.pause}
-			if m.known[key] {
+			if m.inProgram[key] {
 				continue
 			}
-			if cost := c.pricedCost(d.table.sums, d.table.running[j]); cost < least {
+			if cost := c.pricedCost(d.table.priceSums, d.table.runningUse[j]); cost < least {
 				cheapest, least = len(added), cost
 			}
-			m.known[key] = true
+			m.inProgram[key] = true
 			m.columns = append(m.columns, masterColumn{j, c})
-			added = append(added, clp.Column{Cost: c.cost, Entries: entriesOf(&c, d.table.running[j], len(d.supply)+i)})
+			added = append(added, clp.Column{Cost: c.cost, Entries: entriesOf(&c, d.table.runningUse[j], len(d.supply)+i)})
 		}
 		if firstTime {
 			added[cheapest].Basic = true
@@ -121,7 +123,8 @@ func (m *master) addNewColumns() int {
 	return len(added)
 }
 
-// entriesOf returns a column's coefficients in the program. running is the job's entry in Table.running.
+// entriesOf returns a column's coefficients in the program. running has the GPUs that the job's present
+// run takes if it is not paused.
 func entriesOf(c *column, running []segment, jobRow int) []clp.Entry {
 	entries := []clp.Entry{{Row: jobRow, Amount: 1}}
 	add := func(row int32, amount float64) {
@@ -157,6 +160,8 @@ func (m *master) generateColumns(ctx context.Context, pivots int, incumbent floa
 		}
 		values := m.program.Values()
 		tolerance := lpTolerance * math.Abs(d.bound)
+		// centreBound is the bound that CLP's prices have just proven. While it is below the objective, columns are
+		// missing.
 		if m.objective(values)-d.volume.centreBound > tolerance && m.addNewColumns() > 0 {
 			continue
 		}
@@ -183,13 +188,14 @@ func (m *master) objective(values []float64) float64 {
 	return total
 }
 
-// readPrices turns the duals of the capacity rows into the Dual's present prices, and reports whether all are finite.
+// readPrices turns the duals of the capacity rows into the Dual's present prices (volume.centre), and reports whether
+// all are finite.
 func (m *master) readPrices() bool {
 	duals, prices := m.program.Duals(), m.dual.volume.centre
-	row := m.dual.problem.Horizon + 1
+	rowLength := m.dual.problem.Horizon + 1
 	for i := range prices {
 		prices[i] = 0
-		if (i+1)%row > 0 {
+		if (i+1)%rowLength > 0 {
 			prices[i] = max(0, duals[i+1]-duals[i])
 		}
 		if !(prices[i] < math.MaxFloat32) {

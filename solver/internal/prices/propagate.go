@@ -7,7 +7,8 @@ import (
 )
 
 // propagate narrows the domains of the other gangs by the GPUs that the jobs of some branching decisions are sure to
-// take. Constraint programming calls this timetable propagation.
+// take, their compulsory parts. A domain is the set of choices that are open to a job. Constraint programming calls
+// this timetable propagation.
 //
 // For example, if a 48-GPU job must run in a pool of 64 at noon, no 32-GPU gang can run there at noon. Prices alone
 // would let half of that gang into the 16 GPUs that are left.
@@ -15,7 +16,7 @@ func (d *Dual) propagate(decisions []decision) {
 	if len(decisions) == 0 {
 		return
 	}
-	p, row := d.problem, d.problem.Horizon+1
+	p, rowLength := d.problem, d.problem.Horizon+1
 	// left is the supply less the compulsory parts, and counted marks the jobs whose part has been taken from it.
 	left := slices.Clone(d.supply)
 	counted := map[int]bool{}
@@ -42,21 +43,22 @@ func (d *Dual) propagate(decisions []decision) {
 		cloned := false
 		for k := range job.Places {
 			place := &job.Places[k]
-			gpus := float64(job.Nodes * place.Takes)
+			gpus := float64(job.Nodes * place.GPUsPerNode)
 			if least, ok := scarcest[place.Pool]; !ok || least >= gpus {
 				continue
 			}
+			// Domains share their slices, so the first change needs a copy.
 			if !cloned {
 				dom.starts = slices.Clone(dom.starts)
 				cloned = true
 			}
-			dom.starts[k] = cutAtShortages(dom.starts[k], left[place.Pool*row:][:p.Horizon], gpus)
+			dom.starts[k] = cutAtShortages(dom.starts[k], left[place.Pool*rowLength:][:p.Horizon], gpus)
 		}
 	}
 }
 
 // compulsoryPart returns the GPUs that a job takes whichever choice of its domain it picks: from its latest start to
-// its earliest end. The segment is empty unless the job must run, and in one place.
+// its earliest end. The segment is empty unless the job must have a new run, and only one pool is open to it.
 func (d *Dual) compulsoryPart(j int) (pool int, s segment) {
 	job, dom := &d.problem.Jobs[j], &d.domains[j]
 	place := dense.None
@@ -80,7 +82,7 @@ func (d *Dual) compulsoryPart(j int) (pool int, s segment) {
 	latestStart := starts[len(starts)-1].last
 	earliestEnd := min(starts[0].first+job.Mode(pause, place).Length, d.problem.Horizon)
 	offset := at.Pool * (d.problem.Horizon + 1)
-	return at.Pool, segment{int32(offset + latestStart), int32(offset + earliestEnd), float64(job.Nodes * at.Takes)}
+	return at.Pool, segment{int32(offset + latestStart), int32(offset + earliestEnd), float64(job.Nodes * at.GPUsPerNode)}
 }
 
 // cutAtShortages splits ranges of starts so that no run covers a slot in which fewer than gpus are left.

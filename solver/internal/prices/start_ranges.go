@@ -5,22 +5,24 @@ import (
 	"dayahead/solver/internal/timeline"
 )
 
-// startRange says that a gang which starts from slot first to slot last can keep its nodes up to slot end at best,
-// among the blocks and the jobs that cannot move. Prices know nothing of nodes and racks, so these ranges are what
-// keeps the bound from counting on runs that can never fit.
+// startRange is the starts of a gang from slot first to slot last. With such a start, the gang can keep its nodes up to
+// slot end at most, given the blocks and the jobs that cannot move. Prices know nothing of nodes and racks, so these
+// ranges are what keeps the bound from counting on runs that can never fit.
 type startRange struct{ first, last, end int }
 
 // shape is all that a gang's start ranges depend on.
 type shape struct {
-	pool, nodes, takes, maxRacks int
-	mask                         *bool
+	pool, nodes, gpusPerNode, maxRacks int
+	// mask identifies the set of nodes that the gang may use.
+	mask *bool
 }
 
 // rangeFinder works out start ranges, once for each shape.
 type rangeFinder struct {
 	problem *dense.Problem
+	// fixed has the GPUs that the blocks and the jobs that cannot move leave free.
 	fixed   *timeline.Timeline
-	known   map[shape][]startRange
+	byShape map[shape][]startRange
 	// count, opening and closing are scratch space, and are empty between two sweeps. opening has, by slot, the gaps
 	// that begin there. closing has, by slot, the racks of the counted gaps that end there.
 	count   *timeline.RackCount
@@ -33,19 +35,19 @@ type gap struct{ rack, until int }
 
 func newRangeFinder(p *dense.Problem, fixed *timeline.Timeline) *rangeFinder {
 	return &rangeFinder{
-		problem: p, fixed: fixed, known: map[shape][]startRange{}, count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)),
+		problem: p, fixed: fixed, byShape: map[shape][]startRange{}, count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)),
 		opening: make([][]gap, p.Horizon), closing: make([][]int, p.Horizon+1),
 	}
 }
 
-// rangesOf returns a job's start ranges in a place, in order. Jobs of one shape share the slice.
+// rangesOf returns a job's start ranges in one of its pools, in order. Jobs of one shape share the slice.
 func (f *rangeFinder) rangesOf(j int, place *dense.Place) []startRange {
 	job := &f.problem.Jobs[j]
-	s := shape{place.Pool, job.Nodes, place.Takes, place.MaxRacks, job.MaskKey()}
-	ranges, ok := f.known[s]
+	s := shape{place.Pool, job.Nodes, place.GPUsPerNode, place.MaxRacks, job.MaskKey()}
+	ranges, ok := f.byShape[s]
 	if !ok {
 		ranges = f.sweep(s, job.Mask)
-		f.known[s] = ranges
+		f.byShape[s] = ranges
 	}
 	return ranges
 }
@@ -103,7 +105,7 @@ func (f *rangeFinder) findGaps(s shape, mask []bool) {
 			steps := f.fixed.Steps(int32(node))
 			for i := 0; i < len(steps); i++ {
 				first := i
-				for i < len(steps) && int(steps[i].Free) >= s.takes {
+				for i < len(steps) && int(steps[i].Free) >= s.gpusPerNode {
 					i++
 				}
 				if i > first {

@@ -8,6 +8,9 @@ import (
 	"dayahead/solver/internal/dense"
 )
 
+// A choice's priced cost is the job's own cost plus the dual price of the GPUs that it uses. A job's domain is the set
+// of choices that are open to it, and a place is an index in the pools that it may use.
+
 // solveSubproblem finds a job's cheapest choice in a domain at the table's prices, and fills in the job's Preferences.
 // The bound is valid only if no cheaper choice is missed. If the domain is empty, the priced cost is infinite.
 func (t *Table) solveSubproblem(j int, d *domain) {
@@ -34,6 +37,8 @@ func (t *Table) solveSubproblem(j int, d *domain) {
 		if len(starts) == 0 {
 			continue
 		}
+		// Try the last pause and then the first, each by itself, and then those in between. A waiting job has
+		// dense.None.
 		best := t.cheapestRun(j, place, lastPause, lastPause, starts, math.Inf(1))
 		if lastPause > firstPause {
 			best = cheaper(best, t.cheapestRun(j, place, firstPause, firstPause, starts, best.PricedCost))
@@ -104,9 +109,10 @@ func (t *Table) cheapestRun(j, place, firstPause, lastPause int, starts []startR
 		extra += job.MinRunningCost(firstPause, lastPause) - job.RunningCost(lastPause)
 	}
 	sums := t.Sums(job.Places[place].Pool)
-	gpus := float64(job.Nodes * job.Places[place].Takes)
+	gpus := float64(job.Nodes * job.Places[place].GPUsPerNode)
 	best := PricedChoice{dense.Choice{Pause: lastPause, Place: place, Start: dense.None}, math.Inf(1)}
 	for _, r := range starts {
+		// The run must end by r.end, unless the nodes stay free up to the horizon.
 		if r.end < horizon {
 			r.last = min(r.last, r.end-mode.Length)
 		}
@@ -133,7 +139,8 @@ func (t *Table) cheapestRun(j, place, firstPause, lastPause int, starts []startR
 }
 
 // cheapestStart returns the start from first to last at which one GPU for length slots is cheapest, if each slot of
-// delay after first costs slope, which is not negative. It returns dense.None if no start costs less than cutoff.
+// delay after first costs slope, which is not negative. It returns dense.None if no start costs less than cutoff. sums
+// has the prefix sums of the pool's prices.
 func cheapestStart(sums []float64, first, last, length int, slope, cutoff float64) int {
 	best, horizon := dense.None, len(sums)-1
 	for from := first; from <= last; from += startStride {

@@ -5,23 +5,25 @@ import (
 	"dayahead/solver/internal/timeline"
 )
 
-// segment is a number of GPUs of one pool for a range of slots. from and until are indexes in Table.sums.
+// segment is a number of GPUs of one pool for a range of slots. from and until are indexes in Table.priceSums: pool ×
+// (horizon+1) + slot.
 type segment struct {
 	from, until int32
 	gpus        float64
 }
 
-// end returns where the segment ends for a job that vacates its nodes at the given index in Table.sums.
+// end returns where the segment ends for a job that vacates its nodes at the given index in Table.priceSums.
 func (s segment) end(vacates int32) int32 { return max(s.from, min(s.until, vacates)) }
 
-// supply returns the GPUs that a plan can give out, by pool and slot: those that are free in the fixed timeline.
+// supply returns the GPUs that a plan can give out, by pool and slot: those that are free in fixed, the timeline of
+// what no plan can change.
 func supply(p *dense.Problem, fixed *timeline.Timeline) []float64 {
-	row := p.Horizon + 1
+	rowLength := p.Horizon + 1
 	// gpus first holds the change from each slot to the next, and is then summed up.
-	gpus := make([]float64, len(p.Pools)*row)
+	gpus := make([]float64, len(p.Pools)*rowLength)
 	for node := range p.Nodes {
 		steps := fixed.Steps(int32(node))
-		offset := p.Nodes[node].Pool * row
+		offset := p.Nodes[node].Pool * rowLength
 		for i, s := range steps {
 			gpus[offset+int(s.At)] += float64(max(0, s.Free))
 			gpus[offset+fixed.End(steps, i)] -= float64(max(0, s.Free))
@@ -39,7 +41,7 @@ func runningUse(p *dense.Problem, fixed *timeline.Timeline) [][]segment {
 	allRunOn := fixed.Clone()
 	for j := range p.Jobs {
 		if job := &p.Jobs[j]; job.Pausable() {
-			allRunOn.TakeAll(job.Running.Nodes, job.VacatesAt(job.Running.FirstPause), job.Running.End, job.Running.Takes)
+			allRunOn.TakeAll(job.Running.Nodes, job.VacatesAt(job.Running.FirstPause), job.Running.End, job.Running.GPUsPerNode)
 		}
 	}
 	use := make([][]segment, len(p.Jobs))
@@ -52,8 +54,9 @@ func runningUse(p *dense.Problem, fixed *timeline.Timeline) [][]segment {
 		offset := job.Running.Pool * (p.Horizon + 1)
 		for _, node := range job.Running.Nodes {
 			for first := from; first < until; first++ {
+				// The node has at least 0 GPUs free, and so is not overfull, from slot first up to slot end.
 				if end := min(until, allRunOn.FreeUntil(node, first, 0)); first < end {
-					use[j] = addSegment(use[j], segment{int32(offset + first), int32(offset + end), float64(job.Running.Takes)})
+					use[j] = addSegment(use[j], segment{int32(offset + first), int32(offset + end), float64(job.Running.GPUsPerNode)})
 					first = end
 				}
 			}

@@ -9,13 +9,14 @@ import (
 // Table is one set of dual prices, and what each job would choose at those prices.
 type Table struct {
 	problem *dense.Problem
-	// sums has the prefix sums of the prices, in a row for each pool: the price of one GPU from now up to each slot.
-	sums []float64
-	// peaks is like sums, but counts only the part of each price that is above its pool's median.
+	// priceSums has the prefix sums of the prices, in a row for each pool: the price of one GPU from now up to each slot.
+	priceSums []float64
+	// peaks is like priceSums, but counts only the part of each price that is above its pool's median.
 	peaks []float64
-	// running has, by job, the GPUs that a pausable job takes from the supply if it runs on.
-	running [][]segment
-	// domains are by job. They are nil unless branching has narrowed some.
+	// runningUse has, by job, the GPUs that a pausable job takes from the supply if it runs on. The supply is the GPUs
+	// that a plan can give out.
+	runningUse [][]segment
+	// domains has the choices that are open to each job. It is nil unless branching has narrowed some.
 	domains []domain
 	// MeanPrice is the price of the whole supply, divided by the number of movable jobs.
 	MeanPrice float64
@@ -25,9 +26,11 @@ type Table struct {
 
 // Preferences is what a job would choose if it only had to pay the prices, and no other job were in its way.
 type Preferences struct {
-	// Best is the job's choice with the least priced cost: its preferred choice.
+	// Best is the job's choice with the least priced cost, which is the job's own cost plus the price of its GPUs.
+	// This is called its preferred choice.
 	Best PricedChoice
-	// Runs has the cheapest new run in each place where the job can run at all, cheapest first.
+	// Runs has the cheapest new run in each place where the job can run at all, cheapest first. A place is one of
+	// the pools that the job may use.
 	Runs []PricedChoice
 	// PauseLoss is how much a running job's cheapest choice with a pause costs more than Best.
 	PauseLoss float64
@@ -48,9 +51,9 @@ func newTable(p *dense.Problem, running [][]segment) Table {
 	size := len(p.Pools) * (p.Horizon + 1)
 	t := Table{
 		problem:     p,
-		sums:        make([]float64, size),
+		priceSums:   make([]float64, size),
 		peaks:       make([]float64, size),
-		running:     running,
+		runningUse:  running,
 		Preferences: make([]Preferences, len(p.Jobs)),
 	}
 	// The Runs of all jobs share one allocation.
@@ -71,7 +74,7 @@ func newTable(p *dense.Problem, running [][]segment) Table {
 // So one GPU from slot a up to slot b costs sums[b]-sums[a].
 func (t *Table) Sums(pool int) []float64 {
 	row := t.problem.Horizon + 1
-	return t.sums[pool*row : (pool+1)*row]
+	return t.priceSums[pool*row : (pool+1)*row]
 }
 
 // Peaks is like Sums, but counts only the part of each price that is above the pool's median price.
@@ -83,14 +86,14 @@ func (t *Table) Peaks(pool int) []float64 {
 // RunningPrice returns the price of a running job's present GPUs until it vacates them after a pause, which may be
 // dense.None. Only the time that a plan can change counts, so the price is 0 for a job that cannot be paused.
 func (t *Table) RunningPrice(j, pause int) float64 {
-	if len(t.running[j]) == 0 {
+	if len(t.runningUse[j]) == 0 {
 		return 0
 	}
 	job, horizon := &t.problem.Jobs[j], t.problem.Horizon
 	vacates := int32(job.Running.Pool*(horizon+1) + min(job.VacatesAt(pause), horizon))
 	price := 0.0
-	for _, s := range t.running[j] {
-		price += s.gpus * (t.sums[s.end(vacates)] - t.sums[s.from])
+	for _, s := range t.runningUse[j] {
+		price += s.gpus * (t.priceSums[s.end(vacates)] - t.priceSums[s.from])
 	}
 	return price
 }
@@ -99,7 +102,7 @@ func (t *Table) RunningPrice(j, pause int) float64 {
 func (t *Table) RunPrice(j, place, start, end int) float64 {
 	job := &t.problem.Jobs[j]
 	sums := t.Sums(job.Places[place].Pool)
-	return float64(job.Nodes*job.Places[place].Takes) * (sums[min(end, t.problem.Horizon)] - sums[start])
+	return float64(job.Nodes*job.Places[place].GPUsPerNode) * (sums[min(end, t.problem.Horizon)] - sums[start])
 }
 
 // Allows reports whether a job's choice keeps the branching decisions under which the prices were found.
@@ -108,7 +111,7 @@ func (t *Table) Allows(j int, c dense.Choice, end int) bool {
 	return t.domains == nil || t.domains[j].contains(c, min(end, t.problem.Horizon)-c.Start)
 }
 
-// setPrices fills in sums from a vector of prices by pool and slot.
+// setPrices fills in priceSums from a vector of prices by pool and slot.
 func (t *Table) setPrices(prices []float64) {
 	for pool := range t.problem.Pools {
 		sums, total := t.Sums(pool), 0.0

@@ -11,9 +11,9 @@ import (
 
 // Tree raises the bound by best-first branch and bound.
 //
-// The relaxation lets a gang be half in one pool and half in another, or at two times. Each leaf of the tree has
-// branching decisions that forbid some of these fractions, and prices of its own. Every plan keeps the decisions of
-// some leaf, so the lowest bound of all leaves holds for every plan.
+// The Lagrangian relaxation, which a Dual solves, lets a gang be half in one pool and half in another, or at two times.
+// Each leaf of the tree has branching decisions that forbid some of these fractions, and prices of its own. Every plan
+// keeps the decisions of some leaf, so the lowest bound of all leaves holds for every plan.
 type Tree struct {
 	root *Dual
 	// duals has one Dual for each thread, so that leaves are priced side by side.
@@ -34,9 +34,9 @@ type leaf struct {
 	// converged says that more rounds would gain little. candidate is then what to branch on, unless its score is 0.
 	converged bool
 	candidate candidate
-	// stepFactor is where the volume algorithm left off, for the next rounds to go on with.
+	// stepFactor is the step size at which the subgradient method left off, for the next rounds to go on with.
 	stepFactor float64
-	// solvedByLP says that CLP has found the leaf's optimal prices.
+	// solvedByLP says that CLP, the optional solver of linear programs, has found the leaf's optimal prices.
 	solvedByLP bool //nolint:unused,nolintlint // only the build with CLP uses it
 	// pricesToTry are prices that CLP found for another leaf, for this leaf's next rounds to start from, or nil.
 	pricesToTry []float64
@@ -47,7 +47,7 @@ func NewTree(root *Dual) *Tree {
 	t := &Tree{root: root, prunedBound: math.Inf(1)}
 	t.leaves = []*leaf{{bound: root.bound, prices: slices.Clone(root.bestPrices), converged: true, candidate: root.bestCandidate()}}
 	for range root.threads {
-		t.duals = append(t.duals, root.Fork(1))
+		t.duals = append(t.duals, root.Fork(1)) // Each runs on one thread.
 	}
 	return t
 }
@@ -69,7 +69,7 @@ func (t *Tree) Exhausted() bool {
 	return lowest.converged && lowest.candidate.score == 0 || lowest.bound >= t.prunedBound
 }
 
-// Grow has each thread price one of the lowest leaves. A leaf that has converged is first split in two.
+// Grow has each thread improve the prices of one of the lowest leaves. A leaf that has converged is first split in two.
 // incumbent is the cost of the best plan so far. If the context ends, the bound stays as it was and Grow returns false.
 func (t *Tree) Grow(ctx context.Context, incumbent float64) bool {
 	var toPrice []int
@@ -134,12 +134,14 @@ func (d *Dual) priceLeaf(ctx context.Context, l *leaf, incumbent float64) *leaf 
 		}
 	}
 	priced := &leaf{
-		decisions:  l.decisions,
-		bound:      max(l.bound, d.bound),
-		prices:     slices.Clone(d.bestPrices),
+		decisions: l.decisions,
+		bound:     max(l.bound, d.bound),
+		prices:    slices.Clone(d.bestPrices),
+		// Gain(1) is what the last round added to the bound.
 		converged:  d.bound >= incumbent || d.Gain(1) <= convergedGain*(incumbent-d.bound),
 		stepFactor: d.volume.stepFactor,
 	}
+	// The other leaf's prices did worse than this leaf's own, so those are kept.
 	if l.pricesToTry != nil && d.bound < l.bound {
 		priced.prices = l.prices
 	}

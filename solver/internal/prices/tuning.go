@@ -1,5 +1,10 @@
 package prices
 
+// A round moves the dual prices by the volume algorithm, a subgradient method, and then solves the subproblems: it
+// finds each job's cheapest choice at those prices. A job's columns are the choices that have lately been its cheapest,
+// and a column's share counts how often. A leaf is a node of the tree of branch and bound, and its gap is the best
+// plan's cost less its bound.
+
 // The volume algorithm. Its step factor is the share of the distance from the bound to the target that one step aims to close.
 const (
 	// stepsPerRound is the number of steps between two solves of the subproblems, which take much longer than a step.
@@ -17,7 +22,7 @@ const (
 const (
 	// columnLife is the number of rounds for which a column is kept after it was last picked. Short lists make quick steps.
 	columnLife = 3
-	// columnsPerRound is the number of places whose cheapest run a job adds to its columns in each round.
+	// columnsPerRound is the number of pools whose cheapest run a job adds to its columns in each round.
 	columnsPerRound = 2
 	// shareDecay multiplies each column's share in each round, so that picks at old prices count less.
 	shareDecay = 0.6

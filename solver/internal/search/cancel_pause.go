@@ -2,9 +2,9 @@ package search
 
 import "dayahead/solver/internal/dense"
 
-// cancelPause lets a job that was to be paused run on, and removes the new runs that are then in its way, latest first.
-// It is an ejection whose place is the job's present nodes. It returns false if one of those runs belongs to another
-// region; the caller must then roll back.
+// cancelPause lets job j, which was to be paused, run on. It removes the new runs that are then in its way, latest
+// first, as well as the jobs that wait for it or overfill its caps. It returns false if a run in its way belongs to
+// another region, a part of the fleet that this worker may not change. The caller must then roll back.
 func (w *worker) cancelPause(j int) bool {
 	job := &w.problem.Jobs[j]
 	from := job.VacatesAt(w.Runs[j].Pause)
@@ -21,7 +21,7 @@ func (w *worker) cancelPause(j int) bool {
 			w.remove(other)
 		}
 	}
-	w.removeSuccessors(j)
+	w.removeDependents(j)
 	w.evictFromCaps(j)
 	return true
 }
@@ -32,6 +32,7 @@ func (w *worker) latestOverfillingRun(node int32, from, until int) int {
 	latest := dense.None
 	for _, j := range w.newRunsOn[node] {
 		run := &w.Runs[j]
+		// The node is overfull where it has fewer than 0 GPUs free.
 		overfullAt := w.free.FreeUntil(node, max(from, run.Start), 0)
 		if overfullAt < min(run.End, until, w.problem.Horizon) && (latest == dense.None || run.Start > w.Runs[latest].Start) {
 			latest = int(j)

@@ -9,8 +9,9 @@ import (
 )
 
 // The side constraints are caps, chains of jobs that wait for each other, and the spending limits on rent and pauses.
-// They tie together jobs that share no node. An insertion keeps them as far as its own job goes. Whatever else a move
-// breaks is found by keepsConstraints, and the move is rolled back.
+// They tie together jobs that share no node. Inserting a job keeps them as far as that job goes. Whatever else a
+// move, one step of the search, breaks is found by keepsConstraints, and the move is rolled back. A job's predecessors
+// must end before it starts, and its dependents wait for it.
 
 // end returns the slot after a job's last. For a deferred job, that is past the horizon.
 func (s *state) end(j int) int {
@@ -33,12 +34,12 @@ func (s *state) predecessorsEnd(j int) int {
 	return latest
 }
 
-// narrowToConstraints narrows the starts of a job's new run to those between its predecessors and its successors.
+// narrowToConstraints narrows the starts of a job's new run to those between its predecessors and its dependents.
 // It leaves no start if the run would exceed the limit on rent.
 func (s *state) narrowToConstraints(j, place int, need *timeline.Need) {
 	job := &s.problem.Jobs[j]
 	need.First = max(need.First, s.predecessorsEnd(j))
-	for _, next := range job.Successors {
+	for _, next := range job.Dependents {
 		if start := s.Runs[next].Start; start != dense.None {
 			need.Last = min(need.Last, start-need.Length)
 		}
@@ -53,8 +54,9 @@ func (w *worker) keepsConstraints() bool {
 	if w.usage.rent > w.problem.RentBudget {
 		return false
 	}
-	// While the large jobs are placed alone, all other running jobs count as paused, so the limit on pauses must wait.
-	if !w.placingLarge() && w.usage.pausedGPUs > w.problem.PauseBudget {
+	// While a new plan has only its large jobs placed, all other running jobs count as paused, so the limit on
+	// pauses is enforced later.
+	if !w.placingLargeJobs() && w.usage.pausedGPUs > w.problem.PauseBudget {
 		return false
 	}
 	for i := range w.undoLog {
@@ -65,16 +67,17 @@ func (w *worker) keepsConstraints() bool {
 	return true
 }
 
-// keepsCapsAndChain reports whether none of a job's caps is broken, and neither the job nor a successor starts too early.
+// keepsCapsAndChain reports whether none of a job's caps is broken, and neither the job nor a dependent starts too early.
 func (s *state) keepsCapsAndChain(j int) bool {
 	job := &s.problem.Jobs[j]
 	for _, demand := range job.CapDemands {
+		// Look at every slot, from 0 on.
 		if s.usage.firstBroken(demand.Cap, 0) != dense.None {
 			return false
 		}
 	}
 	tooEarly := func(j int) bool { return s.Runs[j].Start != dense.None && s.Runs[j].Start < s.predecessorsEnd(j) }
-	return !tooEarly(j) && !slices.ContainsFunc(job.Successors, tooEarly)
+	return !tooEarly(j) && !slices.ContainsFunc(job.Dependents, tooEarly)
 }
 
 // evictFromCaps removes other jobs until none of job j's caps is broken, as far as there are jobs to remove.
@@ -101,7 +104,7 @@ func (w *worker) evictFromCaps(j int) {
 func (w *worker) sortByChain(jobs []keyedJob) {
 	if w.problem.Chained {
 		slices.SortStableFunc(jobs, func(a, b keyedJob) int {
-			return cmp.Compare(w.problem.Jobs[a.job].Depth, w.problem.Jobs[b.job].Depth)
+			return cmp.Compare(w.problem.Jobs[a.job].ChainDepth, w.problem.Jobs[b.job].ChainDepth)
 		})
 	}
 }

@@ -9,11 +9,15 @@ import (
 	"dayahead/solver/internal/parallel"
 )
 
+// To construct is to make a whole plan from the dual prices alone. The large jobs, which are large gangs and jobs that
+// lose much without their best pool, are placed first. A job's preferred start is the one that is cheapest at those
+// prices, if no other job is in its way.
+
 // FirstPlan constructs a plan quickly, in one pass over the jobs. If the context ends, it keeps the jobs that it has
 // placed and returns false.
 func (s *Search) FirstPlan(ctx context.Context) bool {
 	w := s.soleWorker()
-	done := w.construct(ctx, 0)
+	done := w.construct(ctx, 0) // No moves improve the large jobs.
 	if w.Cost < s.current.Cost {
 		s.setCurrent(w.Assignment)
 	}
@@ -43,7 +47,7 @@ func (s *Search) Construct(ctx context.Context, movesPerJob int) bool {
 // of 0 makes a quick construction. It returns false if the context ended first.
 func (w *worker) construct(ctx context.Context, movesPerJob int) bool {
 	w.placeLargeJobs(ctx, movesPerJob)
-	w.useWholeFleet(nil)
+	w.useWholeFleet(nil) // No job is excluded.
 	rest := slices.DeleteFunc(slices.Clone(w.region.jobs), func(j int) bool { return w.isLarge(j) && !w.deferred(j) })
 	done := w.fill(ctx, rest, movesPerJob == 0)
 	w.enforcePauseLimit()
@@ -51,7 +55,8 @@ func (w *worker) construct(ctx context.Context, movesPerJob int) bool {
 }
 
 // fill inserts those of the given jobs that have no new run, in the order of their preferred starts (list scheduling).
-// Waiting jobs with a deadline go much sooner. A second pass gives the room that is left to the jobs that the prices
+// A waiting job with a deadline goes much sooner, since its key is the square root of that start.
+// A second pass gives the room that is left to the jobs that the prices
 // left out. If quick is set, the first pass tries only a sample of a large pool's nodes, so that the time does not grow
 // with jobs times nodes. It returns false if the context ends.
 func (w *worker) fill(ctx context.Context, jobs []int, quick bool) bool {
@@ -64,6 +69,7 @@ func (w *worker) fill(ctx context.Context, jobs []int, quick bool) bool {
 	}
 	sortByKey(order)
 	w.sortByChain(order)
+	// In the second pass, eager, a job takes any run that is no worse for it than having none, whatever the prices say.
 	for _, eager := range [...]bool{false, true} {
 		for _, next := range order {
 			if ctx.Err() != nil {

@@ -6,8 +6,12 @@ import (
 	"slices"
 )
 
-// placeLargeJobs is the first step of a construction. It unassigns every job, and then places and anneals the large
-// jobs alone, with about movesPerJob moves for each.
+// A move is one step of the local search, and to anneal is to make moves at a falling temperature. A job's priced cost
+// is its own cost plus the dual price of its GPUs. To unassign a job is to take away its new run and, if it is running,
+// to pause it as early as possible. A pause penalty is what a running job loses if a large job takes its node.
+
+// placeLargeJobs is the first step in making a whole new plan. It unassigns every job, and then places and anneals the
+// large jobs alone, with about movesPerJob moves for each.
 //
 // The small jobs are present only as prices and pause penalties. So clearing racks for a gang is judged by what it
 // costs once the small jobs have found other room, and not by the harm that it does them at first.
@@ -22,18 +26,18 @@ func (w *worker) placeLargeJobs(ctx context.Context, movesPerJob int) {
 			unplaced[order[count].job] = false
 			count++
 		}
-		effort := movesPerJob
+		stageMoves := movesPerJob
 		if count < len(order) {
-			effort *= earlyStageEffort
+			stageMoves *= earlyStageEffort
 		}
-		w.placeStage(ctx, order[:count], unplaced, effort)
+		w.placeStage(ctx, order[:count], unplaced, stageMoves)
 		order = order[count:]
 	}
 	w.pausePenalties = nil
 }
 
-// placingLarge reports whether placeLargeJobs is under way.
-func (w *worker) placingLarge() bool { return w.pausePenalties != nil }
+// placingLargeJobs reports whether placeLargeJobs is under way.
+func (w *worker) placingLargeJobs() bool { return w.pausePenalties != nil }
 
 // isLarge reports whether a job is placed before the others: a gang that small moves seldom shift, or a job with a
 // high regret, which loses much if its best place is taken.
@@ -46,11 +50,12 @@ func (w *worker) isLarge(j int) bool {
 // unassignAll unassigns every movable job, and leaves a pause penalty on the nodes of each running one.
 // It returns the large jobs, largest first, but each after its predecessors.
 func (w *worker) unassignAll() (large []keyedJob) {
-	w.useWholeFleet(nil)
+	w.useWholeFleet(nil) // No job is excluded.
 	w.pausePenalties = make(pausePenalties, len(w.problem.Nodes))
 	for _, j := range w.region.jobs {
 		job := &w.problem.Jobs[j]
 		if w.isLarge(j) {
+			// The random fraction breaks ties between gangs of one size.
 			large = append(large, keyedJob{j, w.uniform() - float64(job.Nodes)})
 		}
 		if job.Running != nil {
@@ -80,8 +85,8 @@ func (w *worker) placeStage(ctx context.Context, jobs []keyedJob, unplaced []boo
 		if i%16 == 0 && ctx.Err() != nil {
 			break
 		}
-		w.insert(next.job, false)
-		totalPrice += w.price(next.job, &w.Runs[next.job])
+		w.insert(next.job, false) // The prices may leave the job without a run.
+		totalPrice += w.gpuPrice(next.job, &w.Runs[next.job])
 	}
 	w.commit()
 	w.measureStranded()
@@ -103,9 +108,10 @@ func (w *worker) moveLarge(temperature float64) {
 	for i := range w.undoLog {
 		old := &w.undoLog[i]
 		newPenalty := w.pausePenalties.ofRun(&w.Runs[old.job], w.Nodes(old.job))
-		oldPenalty := w.pausePenalties.ofRun(&old.run, w.savedNodes[old.from:old.until])
+		oldPenalty := w.pausePenalties.ofRun(&old.run, w.savedNodes[old.nodesFrom:old.nodesUntil])
 		delta += newPenalty - oldPenalty
 	}
+	// With a credit of 1, the GPUs that the move takes or frees count at their full price.
 	w.acceptWithCredit(delta, 1, temperature)
 }
 

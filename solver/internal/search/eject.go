@@ -7,8 +7,12 @@ import (
 	"dayahead/solver/internal/prices"
 )
 
+// A place is a pool in which a job may start. A run's priced cost is the job's own cost plus the dual price of its
+// GPUs, and the job's preferred run in a place is the one with the least priced cost there.
+
 // eject forces a job into one of its preferred places, and removes the jobs that are in its way. The literature calls
-// this an ejection, or insertion with ejection. It is how a gang gets racks that no small ruin would clear.
+// this an ejection, or insertion with ejection. It is how a gang gets racks that removing a few neighbouring jobs
+// would never clear.
 // It returns false if it finds no such place; the caller must then roll back.
 func (w *worker) eject(j int) bool {
 	preferred := w.samplePreferredRun(j)
@@ -16,16 +20,17 @@ func (w *worker) eject(j int) bool {
 		return false
 	}
 	w.unassign(j)
-	w.removeSuccessors(j)
+	w.removeDependents(j)
 	if !w.forceIn(j, preferred) {
 		return false
 	}
-	// The jobs that came after it on its old nodes may now do better, so one is removed from each node.
-	old := w.undoLog[0]
+	// The jobs that came after job j on its old nodes may now do better, so one is removed from each node.
+	old := w.undoLog[0] // Job j as it was, since the move changed it first.
 	vacated := area{from: old.run.Start, until: w.problem.Horizon, gangSize: w.problem.Jobs[j].Nodes}
-	for i := old.from; i < old.until; i++ {
+	for i := old.nodesFrom; i < old.nodesUntil; i++ {
 		w.ruinNode(w.savedNodes[i], vacated, len(w.removed)+1)
 	}
+	// Let a few jobs from elsewhere compete for the room.
 	w.pullInterested()
 	return true
 }
@@ -40,12 +45,13 @@ func (w *worker) forceIn(j int, preferred *prices.PricedChoice) bool {
 	least := math.Inf(1)
 	for range ejectStarts {
 		start := w.sampleStart(j, c.Place, &sc)
+		// need.First and need.Last are the earliest and the latest start that the job is allowed.
 		if start < sc.need.First || start > sc.need.Last {
 			continue
 		}
-		if score := sc.at(start) + w.pickNodesToClear(j, c.Place, &sc, start); score < least {
+		if score := sc.scoreAt(start) + w.pickNodesToClear(j, c.Place, &sc, start); score < least {
 			c.Start, least = start, score
-			w.nodeList = append(w.nodeList[:0], w.picked...)
+			w.nodeList = append(w.nodeList[:0], w.pickedNodes...)
 		}
 	}
 	if c.Start == dense.None {
@@ -71,10 +77,12 @@ func (w *worker) sampleStart(j, place int, sc *scorer) int {
 	switch w.intN(4) {
 	case 0:
 		// Half of the time, leave running jobs the time to write a checkpoint.
-		return max(target, sc.need.First, w.intN(2)*w.problem.Checkpoint)
+		return max(target, sc.need.First, w.intN(2)*w.problem.CheckpointSlots)
 	case 1:
+		// End before the deadline's margin. If that leaves too little time, and sometimes anyway, just meet the
+		// deadline.
 		last := sc.mode.LastSafe()
-		if last < max(sc.need.First, w.problem.Checkpoint) || w.intN(4) == 0 {
+		if last < max(sc.need.First, w.problem.CheckpointSlots) || w.intN(4) == 0 {
 			last = sc.mode.LastOnTime()
 		}
 		if last >= sc.need.First && last <= sc.need.Last {
@@ -89,7 +97,8 @@ func (w *worker) sampleStart(j, place int, sc *scorer) int {
 	return max(w.nearestChange(nodes[w.intN(len(nodes))], target), sc.need.First)
 }
 
-// nearestChange returns the slot nearest to target in which a job on a node ends or the node's free GPUs change, or 0.
+// nearestChange returns the slot nearest to target in which a job on a node ends or the node's free GPUs change.
+// Slot 0 counts as such a slot.
 func (w *worker) nearestChange(node int32, target int) int {
 	nearest := 0
 	consider := func(slot int) {

@@ -2,18 +2,20 @@ package search
 
 // ejectionChain extends the present move into an ejection chain (Glover, 1996). While one displaced job loses much of
 // what the move's first job has gained, that job is forced in elsewhere, and displaces others that may lose less.
-// Gains and losses are in priced cost.
+// Gains and losses are in priced cost: a job's own cost plus the dual price of its GPUs. A move is one step of the
+// search, and w.undoLog has each job that it has changed, as the job was before.
 //
 // For example, a gang gains 100 and displaces three jobs, which lose 90, 10 and 5. The job that loses 90 is forced in again.
 func (w *worker) ejectionChain() {
 	firstJob := w.undoLog[0].job
 	gain := -w.pricedLoss(&w.undoLog[0])
-	if gain <= minChainGain*w.price(firstJob, &w.Runs[firstJob]) {
+	if gain <= minChainGain*w.gpuPrice(firstJob, &w.Runs[firstJob]) {
 		return
 	}
 	// previous and worst are indexes in w.undoLog. 0, the first job's, stands for none.
 	previous := 0
 	for range maxChainLinks {
+		// Only a job that loses more than a third of the gain is worth a link.
 		worst, worstLoss := 0, gain/3
 		netLoss := -gain
 		for i := 1; i < len(w.undoLog); i++ {
@@ -23,6 +25,8 @@ func (w *worker) ejectionChain() {
 				worst, worstLoss = i, loss
 			}
 		}
+		// The move is good enough if it keeps more than half of the gain. It is hopeless if its net loss is more than
+		// three times what the worst job could win back.
 		goodEnough := netLoss < -gain/2
 		hopeless := netLoss > 3*worstLoss
 		if worst == 0 || goodEnough || hopeless || !w.region.owns(w.undoLog[worst].job) {
@@ -39,11 +43,11 @@ func (w *worker) pricedLoss(old *savedRun) float64 {
 	if now.Choice == old.run.Choice {
 		return 0
 	}
-	return w.problem.Currency(now.Cost-old.run.Cost) + w.price(old.job, now) - w.price(old.job, &old.run)
+	return w.problem.Currency(now.Cost-old.run.Cost) + w.gpuPrice(old.job, now) - w.gpuPrice(old.job, &old.run)
 }
 
-// ejectAgain is one link of a chain. It forces a job that the present move has already changed into one of its
-// preferred places, and inserts the jobs that were in its way again.
+// ejectAgain is one link of a chain. It takes a job that the present move has already changed, and forces it into one
+// of the pools where its priced cost is low. It then inserts the jobs that were in its way again.
 func (w *worker) ejectAgain(j int) {
 	preferred := w.samplePreferredRun(j)
 	if preferred == nil {
@@ -55,11 +59,13 @@ func (w *worker) ejectAgain(j int) {
 	w.unassign(j)
 	if !w.forceIn(j, preferred) {
 		w.unassign(j)
-		w.insert(j, !w.placingLarge())
+		// The job takes any run that beats having none. Only while the large jobs are placed alone do the prices
+		// decide.
+		w.insert(j, !w.placingLargeJobs())
 	}
 	for _, r := range w.removed[removedBefore:] {
-		w.insert(r.job, false)
-		if !w.placingLarge() {
+		w.insert(r.job, false) // The prices may leave the job without a run.
+		if !w.placingLargeJobs() {
 			w.insertIfDeferred(r.job)
 		}
 	}

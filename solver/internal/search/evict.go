@@ -7,14 +7,19 @@ import (
 	"dayahead/solver/internal/dense"
 )
 
-// pickNodesToClear writes to w.picked the nodes on which a forced run at start would cost other jobs least, and returns
-// that cost. It returns infinity if not enough nodes can be cleared.
+// A forced run is one that is put in by evicting the jobs in its way. A place is a pool in which a job may start, and a
+// job's priced cost is its own cost plus the dual price of its GPUs. A job may not be evicted if it belongs to another
+// worker's region of the fleet, or if the present move of the search has changed it already.
+
+// pickNodesToClear writes to w.pickedNodes the nodes on which a forced run at start would cost other jobs least, and
+// returns that cost. It returns infinity if not enough nodes can be cleared.
 func (w *worker) pickNodesToClear(j, place int, sc *scorer, start int) float64 {
 	job := &w.problem.Jobs[j]
 	need := sc.need
 	need.First, need.Last = start, start
-	w.windows = w.fixed.Windows(w.windows[:0], w.region.pools[job.Places[place].Pool].nodes, &need)
-	w.work += 6 * len(w.windows)
+	// Each window is a node on which the run would fit at start, if every job that can move made way.
+	w.windows = w.fixedTimeline.Windows(w.windows[:0], w.region.pools[job.Places[place].Pool].nodes, &need)
+	w.effort += 6 * len(w.windows) // An estimate of this step's CPU time.
 	if len(w.windows) < job.Nodes {
 		return math.Inf(1)
 	}
@@ -34,14 +39,14 @@ func (w *worker) evictionCost(node int32, sc *scorer, start int) float64 {
 	cost := 0.0
 	end := start + sc.mode.Length
 	// busyUntil is where the idle gap before the run begins.
-	busyUntil := w.fixed.FreeSince(node, start, sc.need.GPUs)
+	busyUntil := w.fixedTimeline.FreeSince(node, start, sc.need.GPUs)
 	for _, other := range w.newRunsOn[node] {
 		j, run := int(other), &w.Runs[other]
 		switch {
 		case run.End <= start:
 			busyUntil = max(busyUntil, run.End)
-		case run.Start >= end:
-		case !w.region.owns(j) || w.isSaved[j]:
+		case run.Start >= end: // It starts after the forced run, and is not in the way.
+		case !w.region.owns(j) || w.changedInMove[j]:
 			return math.Inf(1)
 		default:
 			job := &w.problem.Jobs[j]
@@ -52,7 +57,7 @@ func (w *worker) evictionCost(node int32, sc *scorer, start int) float64 {
 			cost += loss + regretLoss*w.regretIn(j, run.Place)/float64(job.Nodes)
 		}
 	}
-	if w.placingLarge() {
+	if w.placingLargeJobs() {
 		cost += w.pausePenalties.onNode(node, start)
 	}
 	for _, other := range w.runningOn[node] {
@@ -61,7 +66,7 @@ func (w *worker) evictionCost(node int32, sc *scorer, start int) float64 {
 		switch {
 		case vacates <= start:
 			busyUntil = max(busyUntil, vacates)
-		case !w.region.owns(j) || w.isSaved[j]:
+		case !w.region.owns(j) || w.changedInMove[j]:
 			return math.Inf(1)
 		default:
 			loss := w.table.Preferences[j].PauseLoss + evictionLoss*w.table.RunningPrice(j, dense.None)
@@ -73,14 +78,16 @@ func (w *worker) evictionCost(node int32, sc *scorer, start int) float64 {
 			busyUntil = max(busyUntil, min(start, job.VacatesAt(job.Running.LastPause)))
 		}
 	}
+	// GPUs that idle through a peak of the prices, and are taken after it, are stranded: no long run can use them.
 	cost += sc.strandedWeight * (sc.peaks[start] - sc.peaks[min(start, busyUntil)])
-	if w.placingLarge() {
+	if w.placingLargeJobs() {
 		return cost // Small jobs will fill the gap.
 	}
 	return cost + gapLoss*float64(min(start-busyUntil, longestEjectionGap))*sc.nodeSlotPrice
 }
 
-// regretIn returns the priced cost that a job loses if it has to leave a place: its regret if the place is its best, or else 0.
+// regretIn returns the priced cost that a job loses if it has to leave a place. That is its regret, the step to its
+// second-best choice, if the place is its best, and otherwise 0. A quick repair of the plan ignores regret.
 func (w *worker) regretIn(j, place int) float64 {
 	prefs := &w.table.Preferences[j]
 	if w.repairing || place != prefs.Best.Place {
@@ -102,7 +109,7 @@ func (w *worker) clearNode(node int32, start int, sc *scorer) bool {
 		cheapest, least := dense.None, math.Inf(1)
 		for _, other := range w.runningOn[node] {
 			j := int(other)
-			if w.isSaved[j] || !w.region.owns(j) || w.problem.Jobs[j].VacatesAt(w.Runs[j].Pause) <= start {
+			if w.changedInMove[j] || !w.region.owns(j) || w.problem.Jobs[j].VacatesAt(w.Runs[j].Pause) <= start {
 				continue
 			}
 			if loss := w.table.Preferences[j].PauseLoss * (1 + w.uniform()); loss < least {

@@ -7,12 +7,16 @@ import (
 	"dayahead/solver/internal/timeline"
 )
 
-// need returns what a job's new run asks of each of its nodes, and the starts that its chain and the limit on rent allow.
+// A place is an index in the pools that a job may use, and a mode is the job's run there with only the start left open.
+// A window is a range of starts at which a run fits on one node.
+
+// need returns what a job's new run asks of each of its nodes, and the starts that the jobs before and after it
+// in its chain, and the limit on rent, allow.
 func (s *state) need(j, place int, mode *dense.Mode) timeline.Need {
 	job := &s.problem.Jobs[j]
 	need := timeline.Need{
-		GPUs: job.Places[place].Takes, Length: mode.Length, First: mode.Earliest, Last: s.problem.Horizon - 1,
-		Limit: job.Limit, Mask: job.Mask,
+		GPUs: job.Places[place].GPUsPerNode, Length: mode.Length, First: mode.Earliest, Last: s.problem.Horizon - 1,
+		LimitSlots: job.LimitSlots, Mask: job.Mask,
 	}
 	if s.constrained {
 		s.narrowToConstraints(j, place, &need)
@@ -46,7 +50,7 @@ func (s *state) canStayUntil(j int) int {
 	for _, node := range job.Running.Nodes {
 		for _, other := range s.newRunsOn[node] {
 			if run := &s.Runs[other]; run.Start < until && run.End > from {
-				fullAt := s.free.FreeUntil(node, max(from, run.Start), job.Running.Takes)
+				fullAt := s.free.FreeUntil(node, max(from, run.Start), job.Running.GPUsPerNode)
 				if fullAt < min(run.End, s.problem.Horizon) {
 					until = min(until, fullAt)
 				}
@@ -63,7 +67,7 @@ type slotRange struct{ first, last int32 }
 // The windows keep the job's caps.
 func (w *worker) findWindows(j int, nodes []int32, need *timeline.Need) {
 	w.windows = w.free.Windows(w.windows[:0], nodes, need)
-	w.work += 16 + len(nodes)/2 + 2*len(w.windows)
+	w.effort += 16 + len(nodes)/2 + 2*len(w.windows) // An estimate of this step's CPU time.
 	if len(w.problem.Jobs[j].CapDemands) == 0 || len(w.windows) == 0 {
 		return
 	}
@@ -78,6 +82,7 @@ func (w *worker) findWindows(j int, nodes []int32, need *timeline.Need) {
 			opens = t + 1
 		}
 	}
+	// In the last stretch a run may reach past the horizon, so every start counts.
 	w.capStarts = append(w.capStarts, slotRange{int32(opens), int32(horizon - 1)})
 	// The intersections are appended after the uncut windows, and then moved to the front.
 	uncut := w.windows

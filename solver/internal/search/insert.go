@@ -7,6 +7,12 @@ import (
 	"dayahead/solver/internal/prices"
 )
 
+// A place is a pool in which a job may start. A run's priced cost is the job's own cost plus the dual price of its
+// GPUs, and the job's preferred run in a place is the one with the least priced cost there. An unassigned job has no
+// new run and, if it is running, its earliest pause. A window is a range of starts at which a run fits on one node.
+// Waste is the price of the GPUs that a run leaves hard to use. The region is the part of the fleet that this worker
+// may change.
+
 // insertion is the best choice found so far for the job that is being inserted.
 type insertion struct {
 	dense.Choice
@@ -24,7 +30,9 @@ func (w *worker) insert(j int, eager bool) {
 	withoutRun, lastPause := w.bestWithoutRun(j)
 	maxCost := job.Cost(withoutRun.Choice)
 	best := withoutRun
-	if eager || w.placingLarge() && !w.table.Allows(j, withoutRun.Choice, 0) {
+	// An infinite score lets any run beat having none. A large job gets it too, if branch and bound forbids it to have
+	// no run.
+	if eager || w.placingLargeJobs() && !w.table.Allows(j, withoutRun.Choice, 0) {
 		best.score = math.Inf(1)
 	}
 	runs := w.table.Preferences[j].Runs
@@ -42,6 +50,7 @@ func (w *worker) insert(j int, eager bool) {
 			pause = job.Running.FirstPause + w.intN(lastPause-job.Running.FirstPause+1)
 		}
 		w.tryPlace(j, pause, preferred, maxCost, &best)
+		// If the job is paused even without a new run, also try its latest pause, which gets the most work done first.
 		if pause != lastPause && withoutRun.Pause != dense.None {
 			w.tryPlace(j, lastPause, preferred, maxCost, &best)
 		}
@@ -61,7 +70,7 @@ func (w *worker) bestWithoutRun(j int) (best insertion, lastPause int) {
 		return insertion{Choice: dense.NoChange, score: job.Cost(dense.NoChange)}, dense.None
 	}
 	until := w.canStayUntil(j)
-	lastPause = min(job.Running.LastPause, until-w.problem.Checkpoint)
+	lastPause = min(job.Running.LastPause, until-w.problem.CheckpointSlots)
 	pauses := []int{dense.None, lastPause, job.Running.FirstPause, min(lastPause, w.table.Preferences[j].BestPause)}
 	if until != job.Running.End {
 		pauses = pauses[1:] // The job cannot run on to its end.
@@ -107,7 +116,7 @@ func (w *worker) tryPlace(j, pause int, preferred *prices.PricedChoice, maxCost 
 	w.findWindows(j, nodes, &sc.need)
 	c := dense.Choice{Pause: pause, Place: preferred.Place}
 	switch {
-	case len(w.windows) < job.Nodes:
+	case len(w.windows) < job.Nodes: // Too few nodes have room.
 	case job.Nodes == 1:
 		w.trySingleNodes(&sc, c, best)
 	case place.MaxRacks == 1:
@@ -122,6 +131,7 @@ func (w *worker) trySingleNodes(sc *scorer, c dense.Choice, best *insertion) {
 	for i := range w.windows {
 		window := &w.windows[i]
 		start, score := w.bestStart(sc, int(window.First), int(window.Last))
+		// The waste is never less than minus the refund, so this start cannot win.
 		if score-sc.strandedRefund(start) >= best.score {
 			continue
 		}
@@ -143,7 +153,7 @@ func (w *worker) applyInsertion(j int, in *insertion) {
 	sc := w.newScorer(j, in.Pause, &prices.PricedChoice{Choice: in.Choice})
 	sc.need.First, sc.need.Last = in.Start, in.Start
 	w.windows = w.free.Windows(w.windows[:0], in.nodes, &sc.need)
-	w.work += 4 * len(w.windows)
+	w.effort += 4 * len(w.windows) // An estimate of this step's CPU time.
 	w.scoredNodes = w.scoredNodes[:0]
 	for i := range w.windows {
 		window := &w.windows[i]
@@ -152,5 +162,5 @@ func (w *worker) applyInsertion(j int, in *insertion) {
 		w.scoredNodes = append(w.scoredNodes, scoredNode{window.Node, score})
 	}
 	w.pickNodes(job.Nodes, job.Places[in.Place].MaxRacks)
-	w.set(j, in.Choice, w.picked)
+	w.set(j, in.Choice, w.pickedNodes)
 }

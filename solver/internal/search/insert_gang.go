@@ -7,8 +7,11 @@ import (
 	"dayahead/solver/internal/timeline"
 )
 
+// A window is a range of starts at which a run fits on one node. Waste is the price of the GPUs that a run leaves hard
+// to use. best is the choice with the lowest score so far for the job that is being inserted.
+
 // tryEachRack improves best with the runs of a gang of size nodes that must lie in one rack. It reads w.windows, which
-// were found on the given nodes. c has the pause and the place.
+// were found on the given nodes. c has the pause and the pool.
 func (w *worker) tryEachRack(sc *scorer, c dense.Choice, size int, nodes []int32, best *insertion) {
 	for rest := w.windows; len(rest) >= size; {
 		// The windows are in the order of the nodes, so the first n are those of one rack.
@@ -20,6 +23,7 @@ func (w *worker) tryEachRack(sc *scorer, c dense.Choice, size int, nodes []int32
 		if n >= size {
 			first, _ := slices.BinarySearch(nodes, rest[0].Node)
 			last, _ := slices.BinarySearch(nodes, rest[n-1].Node)
+			// These windows are all in one rack, so no limit on racks is needed.
 			w.tryGang(sc, c, size, 0, rest[:n], nodes[first:last+1], best)
 		}
 		rest = rest[n:]
@@ -28,7 +32,7 @@ func (w *worker) tryEachRack(sc *scorer, c dense.Choice, size int, nodes []int32
 
 // tryGang improves best with the runs of a gang of size nodes in at most maxRacks racks, or in any number if that is 0.
 // It is a sweep line over the slots at which windows open, and scores those at which enough windows are open together.
-// The windows were found on the given nodes. c has the pause and the place.
+// The windows were found on the given nodes. c has the pause and the pool.
 func (w *worker) tryGang(sc *scorer, c dense.Choice, size, maxRacks int, windows []timeline.Window, nodes []int32, best *insertion) {
 	// An event has a slot in its upper 32 bits and the index of a window in the lower, so that plain integers sort by slot.
 	opens, closes := w.opens[:0], w.closes[:0]
@@ -67,6 +71,7 @@ func (w *worker) tryGang(sc *scorer, c dense.Choice, size, maxRacks int, windows
 			last = min(last, slot(opens[opened])-1)
 		}
 		start, score := w.bestStart(sc, first, last)
+		// A node's waste is never less than minus the refund, so this start cannot win.
 		if score-float64(size)*sc.strandedRefund(start) >= best.score {
 			continue
 		}

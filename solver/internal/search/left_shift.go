@@ -2,19 +2,19 @@ package search
 
 import "slices"
 
-// leftShift starts runs earlier on their own nodes, wherever the present move has made room. Scheduling calls this a
-// local left shift. A gang that shifts makes room on all its nodes, so those are looked at in turn.
+// leftShift starts runs earlier on their own nodes, wherever the present move of the search has made room. Scheduling
+// calls this a local left shift. A gang that shifts makes room on all its nodes, so those are looked at in turn.
 func (w *worker) leftShift() {
 	w.nodeList = w.nodeList[:0]
 	for i := range w.undoLog {
 		w.listChangedNodes(&w.undoLog[i])
 	}
-	// The queue grows while it is read.
+	// The list grows while it is read.
 	for next := 0; next < len(w.nodeList); {
 		node := w.nodeList[next]
 		next++
 		w.isListed[node] = false
-		w.work += 2 * len(w.newRunsOn[node])
+		w.effort += 2 * len(w.newRunsOn[node]) // An estimate of this step's CPU time.
 		for _, j := range slices.Backward(w.newRunsOn[node]) {
 			if w.Runs[j].Start > 0 && w.shiftRun(int(j), node) {
 				w.listNodes(w.Nodes(int(j)))
@@ -23,12 +23,13 @@ func (w *worker) leftShift() {
 	}
 }
 
-// shiftRun starts a job's new run as early as its nodes, its chain and its caps allow, unless that costs more in churn
-// than it saves. It reports whether the run moved. It looks first at node, one of the run's, which is often enough to say no.
+// shiftRun starts a job's new run as early as its nodes, the jobs that it waits for and its caps allow, unless that
+// costs more in churn than it saves. It reports whether the run moved. node is one of the run's nodes. It is looked at
+// first, which is often enough to rule a shift out.
 func (w *worker) shiftRun(j int, node int32) bool {
 	job, run := &w.problem.Jobs[j], w.Runs[j]
-	takes := job.Places[run.Place].Takes
-	start := w.free.FreeSince(node, run.Start, takes)
+	gpusPerNode := job.Places[run.Place].GPUsPerNode
+	start := w.free.FreeSince(node, run.Start, gpusPerNode)
 	if start == run.Start || !w.region.owns(j) {
 		return false
 	}
@@ -45,8 +46,9 @@ func (w *worker) shiftRun(j int, node int32) bool {
 		if start >= run.Start {
 			return false
 		}
-		start = max(start, w.free.FreeSince(other, run.Start, takes))
+		start = max(start, w.free.FreeSince(other, run.Start, gpusPerNode))
 	}
+	// NoChurnFirst is the earliest start that is near enough to the last plan's to cost no churn.
 	if start < mode.NoChurnFirst && mode.NoChurnFirst <= run.Start && mode.Cost(mode.NoChurnFirst) <= mode.Cost(start) {
 		start = mode.NoChurnFirst
 	}
@@ -54,14 +56,14 @@ func (w *worker) shiftRun(j int, node int32) bool {
 		return false
 	}
 	run.Start = start
-	w.picked = append(w.picked[:0], w.Nodes(j)...)
-	w.set(j, run.Choice, w.picked)
+	w.pickedNodes = append(w.pickedNodes[:0], w.Nodes(j)...)
+	w.set(j, run.Choice, w.pickedNodes)
 	return true
 }
 
 // listChangedNodes adds to w.nodeList the nodes on which the present move has changed a job.
 func (w *worker) listChangedNodes(old *savedRun) {
-	oldNodes, newNodes := w.savedNodes[old.from:old.until], w.Nodes(old.job)
+	oldNodes, newNodes := w.savedNodes[old.nodesFrom:old.nodesUntil], w.Nodes(old.job)
 	if old.run == w.Runs[old.job] && slices.Equal(oldNodes, newNodes) {
 		return
 	}

@@ -5,6 +5,11 @@ import (
 	"dayahead/solver/internal/prices"
 )
 
+// A move is one step of the search: it removes a few jobs from the plan and inserts them again. It starts with a ruin,
+// which removes neighbouring jobs, with an ejection, which forces one job in, or by cancelling a pause. A place is a
+// pool in which a job may start. A choice's priced cost is the job's own cost plus the dual price of its GPUs, and the
+// job's preferred choice is the one with the least. The region is the part of the fleet that this worker may change.
+
 // moveOptions say how one move scores the places for a job. They are drawn anew for each move, so that removing the
 // same jobs can lead to different plans.
 type moveOptions struct {
@@ -25,7 +30,8 @@ type moveOptions struct {
 }
 
 // move changes the plan around job j, and accepts the result or rolls it back. ejectChance is the probability that the
-// move starts with an ejection and not a ruin. It returns the gain, as acceptWithCredit does.
+// move starts with an ejection and not a ruin. idleCredit is the share of their price that idle GPUs are taken to be
+// worth. move returns what it gained with that credit, or 0 after a rollback.
 func (w *worker) move(j int, ejectChance, temperature, idleCredit float64) float64 {
 	before := w.Cost
 	w.options = moveOptions{
@@ -57,7 +63,7 @@ func (w *worker) perturb(j int, ejectChance float64) bool {
 	}
 	ok := true
 	switch {
-	case w.Runs[j].Pause != dense.None && !w.placingLarge() && w.uniform() < cancelPauseShare:
+	case w.Runs[j].Pause != dense.None && !w.placingLargeJobs() && w.uniform() < cancelPauseShare:
 		ok = w.cancelPause(j)
 	case w.uniform() < ejectChance:
 		ok = w.eject(j)
@@ -86,17 +92,17 @@ func (w *worker) pickJob() int {
 
 // reducedCost returns how much the priced cost of a job's present choice is above that of its preferred choice.
 func (w *worker) reducedCost(j int) float64 {
-	return w.problem.Currency(w.Runs[j].Cost) + w.price(j, &w.Runs[j]) - w.table.Preferences[j].Best.PricedCost
+	return w.problem.Currency(w.Runs[j].Cost) + w.gpuPrice(j, &w.Runs[j]) - w.table.Preferences[j].Best.PricedCost
 }
 
-// price returns the price of the GPUs that a job's choice uses. While the large jobs are placed alone, it includes a
-// penalty for a choice against a branching decision.
-func (w *worker) price(j int, run *Run) float64 {
+// gpuPrice returns the price of the GPUs that a job's choice uses. While a new plan has only its large jobs placed, it
+// adds a penalty for a choice that the present leaf of branch and bound forbids.
+func (w *worker) gpuPrice(j int, run *Run) float64 {
 	price := w.table.RunningPrice(j, run.Pause)
 	if run.Start != dense.None {
 		price += w.table.RunPrice(j, run.Place, run.Start, run.End)
 	}
-	if w.placingLarge() && !w.table.Allows(j, run.Choice, run.End) {
+	if w.placingLargeJobs() && !w.table.Allows(j, run.Choice, run.End) {
 		price += branchPenalty * w.table.Preferences[j].Best.PricedCost
 	}
 	return price
@@ -119,19 +125,19 @@ func (w *worker) samplePreferredRun(j int) *prices.PricedChoice {
 	return found
 }
 
-// remove unassigns a job and its successors, and lists them for recreate. It leaves alone a job that the move has
+// remove unassigns a job and its dependents, and lists them for recreate. It leaves alone a job that the move has
 // changed already, or that belongs to another region.
 func (w *worker) remove(j int) {
-	if !w.isSaved[j] && w.region.owns(j) {
+	if !w.changedInMove[j] && w.region.owns(j) {
 		w.unassign(j)
 		w.removed = append(w.removed, keyedJob{job: j})
-		w.removeSuccessors(j)
+		w.removeDependents(j)
 	}
 }
 
-// removeSuccessors removes the jobs that wait for job j, so that they can move with it.
-func (w *worker) removeSuccessors(j int) {
-	for _, next := range w.problem.Jobs[j].Successors {
+// removeDependents removes the jobs that wait for job j, so that they can move with it.
+func (w *worker) removeDependents(j int) {
+	for _, next := range w.problem.Jobs[j].Dependents {
 		if len(w.removed) < maxRemovedWithChains {
 			w.remove(next)
 		}

@@ -8,7 +8,8 @@ import (
 	"dayahead/solver/internal/prices"
 )
 
-// partition divides the fleet into regions, anew and at random for each round.
+// partition divides the fleet into regions, anew and at random for each round of the search. A region is some
+// nodes and the jobs on them, which one thread can change without regard to the others.
 type partition struct {
 	problem *dense.Problem
 	regions []*region
@@ -94,11 +95,14 @@ func (p *partition) assignNodes(count int, random *rand.Rand) {
 			var index int
 			switch {
 			case !wholePools:
+				// Spread the pool over two more regions than it would fill, from a random one on.
 				parts := min(count, 2+size*count/total)
 				index = (firstRegion + inThisPool*parts/size) % count
 			case size*count <= total:
+				// The pool is no larger than a region, and goes whole to the region in which its middle lies.
 				index = (inEarlierPools + size/2) * count / total
 			default:
+				// The pool is larger than a region, so each chunk goes by its own position in the line.
 				index = (inEarlierPools + inThisPool) * count / total
 			}
 			chunk := chunks[(firstChunk+i)%len(chunks)]
@@ -112,7 +116,8 @@ func (p *partition) assignNodes(count int, random *rand.Rand) {
 }
 
 // regionFor returns the region that holds all of a job's present and new nodes, or dense.None if no one region does.
-// A job without nodes goes to a region in the pool of one of its preferred runs, mostly a cheap one.
+// A job without nodes goes to a region in one of the pools of preferred, which has its cheapest run in each pool,
+// cheapest first. The first is taken with probability 1/2, the next with 1/4, and so on.
 func (p *partition) regionFor(j int, a *Assignment, preferred []prices.PricedChoice, random *rand.Rand) int32 {
 	job := &p.problem.Jobs[j]
 	newNodes := a.Nodes(j)

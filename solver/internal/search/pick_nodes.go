@@ -31,8 +31,8 @@ func byScore(a, b scoredNode) int {
 }
 
 // pickNodes picks size nodes with low scores, in at most maxRacks racks, or in any number if that is 0. It reads
-// w.scoredNodes, which must be in the order of the nodes, and writes w.picked. It returns the sum of the picked nodes'
-// scores, or infinity if the nodes hold no such gang.
+// w.scoredNodes, which must be in the order of the nodes, and writes w.pickedNodes. It returns the sum of the picked
+// nodes' scores, or infinity if the nodes hold no such gang.
 func (w *worker) pickNodes(size, maxRacks int) float64 {
 	nodes := w.scoredNodes
 	if maxRacks > 0 {
@@ -47,12 +47,12 @@ func (w *worker) pickNodes(size, maxRacks int) float64 {
 		slices.SortFunc(nodes, byScore)
 	}
 	total := 0.0
-	w.picked = w.picked[:0]
+	w.pickedNodes = w.pickedNodes[:0]
 	for _, n := range nodes[:size] {
-		w.picked = append(w.picked, n.node)
+		w.pickedNodes = append(w.pickedNodes, n.node)
 		total += n.score
 	}
-	slices.Sort(w.picked)
+	slices.Sort(w.pickedNodes)
 	return total
 }
 
@@ -84,6 +84,7 @@ func (w *worker) pickRacks(size, maxRacks int) []scoredNode {
 			w.rackCount.Remove(w.problem.Nodes[n.node].Rack)
 		}
 		missing := size - len(r.nodes)
+		// Take the rack if the gang may span another, and this rack completes the gang or the later ones can.
 		if maxRacks > 0 && (missing <= 0 || maxRacks > 1 && w.rackCount.Holds(missing, maxRacks-1)) {
 			w.scoredNodes = append(w.scoredNodes, r.nodes...)
 			size = missing

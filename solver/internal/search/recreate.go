@@ -6,6 +6,9 @@ import (
 	"dayahead/solver/internal/dense"
 )
 
+// A move is one step of the search, which removes a few jobs from the plan and inserts them again. A job's preferred
+// choice is the one that is cheapest at the dual prices, if no other job is in its way.
+
 // recreate inserts the removed jobs again, greedily and in an order that is drawn at random. It is the second half of
 // ruin and recreate, and ends the other kinds of move too. It then tries to make good what the displaced jobs have lost.
 func (w *worker) recreate() {
@@ -19,9 +22,9 @@ func (w *worker) recreate() {
 		w.findLocalNodes()
 	}
 	for _, r := range w.removed {
-		w.insert(r.job, false)
+		w.insert(r.job, false) // The prices may leave the job without a run.
 	}
-	if w.placingLarge() {
+	if w.placingLargeJobs() {
 		w.ejectionChain()
 		return
 	}
@@ -43,7 +46,8 @@ func (w *worker) insertIfDeferred(j int) {
 	}
 }
 
-// findLocalNodes fills w.localNodes with the chunks of the fleet in which the move has changed a job.
+// findLocalNodes fills w.localNodes with the nodes of each chunk in which the move has changed a job. A chunk is a rack,
+// or a part of a large one.
 func (w *worker) findLocalNodes() {
 	w.nodeList = append(w.nodeList[:0], w.savedNodes...)
 	for _, old := range w.undoLog {
@@ -85,6 +89,7 @@ var insertionOrders = [...]insertionOrder{
 // insertionKey returns a job's key in an order, with some noise. The lowest key is inserted first.
 func (w *worker) insertionKey(j int, order insertionOrder) float64 {
 	job, prefs := &w.problem.Jobs[j], &w.table.Preferences[j]
+	// The noise is up to a sixteenth of the horizon, either way.
 	start := w.preferredStart(j) + (w.uniform()-0.5)*float64(w.problem.Horizon)/8
 	switch order {
 	case earliestPreferredStart:

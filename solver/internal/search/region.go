@@ -2,8 +2,8 @@ package search
 
 import "dayahead/solver/internal/prices"
 
-// region is a part of the fleet, with the jobs whose nodes all lie in it. Moves in different regions share no node, so
-// they can run side by side and all their gains are kept.
+// region is a part of the fleet, with the jobs whose nodes all lie in it. Moves of the search in different regions
+// share no node, so they can run side by side and all their gains are kept.
 type region struct {
 	index     int32
 	partition *partition
@@ -17,7 +17,8 @@ type region struct {
 type regionPool struct {
 	// nodes are in order.
 	nodes []int32
-	// interested are the region's jobs whose priced cost in this pool is about as low as anywhere.
+	// interested are the region's jobs whose priced cost in this pool is about as low as anywhere. A job's priced cost is
+	// its own cost plus the dual price of its GPUs.
 	interested []int
 }
 
@@ -38,6 +39,7 @@ func (r *region) clear() {
 	}
 }
 
+// addJob adds a job to the region, and to the interested jobs of each pool that suits it. Its runs are cheapest first.
 func (r *region) addJob(j int, table *prices.Table) {
 	r.jobs = append(r.jobs, j)
 	job, prefs := &r.partition.problem.Jobs[j], &table.Preferences[j]

@@ -6,6 +6,10 @@ import (
 	"dayahead/solver/internal/dense"
 )
 
+// A move is one step of the search. A job's preferred choice is the one that is cheapest at the dual prices, counting
+// the job's own cost and the price of its GPUs. Its reduced cost is how much more its present choice costs by that
+// measure.
+
 // Repair is a short local search after a small change to the cluster. It makes moves around the jobs whose deadline is
 // at risk and around the few with the highest reduced cost, since that is where the gain lies, and accepts no move that
 // loses. It then cancels the pauses that are no longer needed. If the context ends, it changes nothing and returns false.
@@ -32,6 +36,7 @@ func (s *Search) Repair(ctx context.Context) bool {
 		}
 		repaired++
 		for try := 0; try < moves && w.reducedCost(j) > repairEnough*reducedCost; try++ {
+			// The temperature and the credit for idle GPUs are 0, so a move that raises the true cost is refused.
 			w.move(j, repairEjectShare, 0, 0)
 		}
 		if ctx.Err() != nil {
@@ -69,7 +74,7 @@ func (w *worker) cancelNeedlessPauses() {
 			w.options = moveOptions{priceScale: 1, local: try == 1}
 			if w.cancelPause(j) {
 				w.recreate()
-				w.accept(w.problem.Currency(w.Cost-before), 0)
+				w.accept(w.problem.Currency(w.Cost-before), 0) // At temperature 0, so only if it loses nothing.
 			} else {
 				w.rollback()
 			}

@@ -1,9 +1,10 @@
 package search
 
-// rescueLateJobs forces in again each job that the present move has made late, if the move has brought its own first
-// job from late to on time. It is an ejection chain for deadlines: a gang can displace jobs with deadlines, if they in
-// turn can displace others.
+// rescueLateJobs applies when the present move of the search has brought its first job from late to on time. Each job
+// that the move has made late is then forced in again, by evicting others. So a gang can displace jobs with deadlines,
+// if they in turn can displace others.
 func (w *worker) rescueLateJobs() {
+	// The undo log has each job that the move has changed, with its run before the move.
 	first := w.undoLog[0]
 	if w.late(first.job, &w.Runs[first.job]) || !w.late(first.job, &first.run) {
 		return

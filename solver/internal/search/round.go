@@ -7,24 +7,28 @@ import (
 	"dayahead/solver/internal/parallel"
 )
 
+// A move is one step of the search. A region is a part of the fleet that one thread can change without regard to the
+// others. Effort is a stand-in for CPU time that, unlike a clock, is the same whenever a search is repeated.
+
 // task is the moves that one worker makes in one region during a round.
 type task struct {
 	region *region
 	seed   uint64
-	// The task ends after maxMoves moves, or once it has done maxWork: see state.work.
-	maxMoves, maxWork int
+	// The task ends after maxMoves moves, or once it has spent maxEffort.
+	maxMoves, maxEffort int
 
-	// These are the results. gain is what the accepted moves saved, with the credit for idle GPUs.
-	moves, work int
-	gain        float64
-	result      *Assignment
+	// These are the results. gain is what the accepted moves saved, counting the GPUs that they left idle as worth
+	// a share of their price.
+	moves, effort int
+	gain          float64
+	result        *Assignment
 }
 
 // Round divides the fleet into regions, makes a batch of moves in each on all threads, and merges the results.
 // It returns the number of moves that the round counts for, which is at most maxMoves. If the context ends, the round
 // is dropped and Round returns 0.
 //
-// Each task gets the same work, at the mean work of the moves so far, so that no thread waits long for another.
+// Each task gets the same effort, at the mean effort of the moves so far, so that no thread waits long for another.
 // Threads that share a region compete, and the best result is kept.
 func (s *Search) Round(ctx context.Context, maxMoves int, annealing Annealing) int {
 	regions := s.partition.divide(s.regionCount(), s.current, s.table, s.frozen, s.random)
@@ -51,7 +55,7 @@ func (s *Search) Round(ctx context.Context, maxMoves int, annealing Annealing) i
 			}
 		}
 		s.moves += winner.moves
-		s.work += winner.work
+		s.effort += winner.effort
 		s.merge(r.jobs, winner.result)
 	}
 	s.updateIncumbent()
@@ -86,11 +90,13 @@ func (s *Search) prepareTasks(regions []*region, count, moves int) []task {
 		t := &tasks[i]
 		t.region = regions[i%len(regions)]
 		t.seed = s.random.Uint64()
+		// Adding i spreads the remainder, so that the shares add up to moves.
 		share := (moves + i) / count
+		// In the first round the mean effort of a move is not known yet.
 		if s.moves == 0 {
-			t.maxMoves, t.maxWork = share, math.MaxInt
+			t.maxMoves, t.maxEffort = share, math.MaxInt
 		} else {
-			t.maxMoves, t.maxWork = maxMovesFactor*share, share*s.work/s.moves
+			t.maxMoves, t.maxEffort = maxMovesFactor*share, share*s.effort/s.moves
 		}
 	}
 	return tasks
@@ -98,25 +104,26 @@ func (s *Search) prepareTasks(regions []*region, count, moves int) []task {
 
 func (t *task) run(ctx context.Context, w *worker, temperature, idleCredit float64) {
 	w.region = t.region
-	w.work = 0
+	w.effort = 0
 	w.source.Seed(t.seed, 0)
 	w.measureStranded()
 	t.gain = 0
 	moves := 0
-	for ; moves < t.maxMoves && w.work < t.maxWork && len(t.region.jobs) > 0; moves++ {
+	for ; moves < t.maxMoves && w.effort < t.maxEffort && len(t.region.jobs) > 0; moves++ {
 		if moves%8 == 0 && ctx.Err() != nil {
 			break
 		}
 		t.gain += w.move(w.pickJob(), ejectShare, temperature, idleCredit)
 	}
-	t.moves, t.work = moves, w.work
+	t.moves, t.effort = moves, w.effort
 	for _, j := range t.region.jobs {
 		t.result.put(j, w.Runs[j], w.Nodes(j))
 	}
 }
 
 // merge copies the runs of one region's jobs from a task's result into the current plan. Each region has kept the side
-// constraints only on its own, so a result is dropped if it breaks them together with the results merged before it.
+// constraints (caps, spending limits and the order of dependent jobs) only on its own. So a result is dropped if it
+// breaks them together with the results merged before it.
 func (s *Search) merge(jobs []int, result *Assignment) {
 	if !s.problem.HasSideConstraints() {
 		for _, j := range jobs {

@@ -6,12 +6,16 @@ import (
 	"dayahead/solver/internal/dense"
 )
 
+// A move is one step of the search. It removes jobs from the plan, and recreate then inserts them again. A job's
+// preferred runs are those that are cheapest at the dual prices, if no other job is in its way.
+
 // ruin removes a job and its neighbourhood: jobs that are close to it in nodes and time. It is the first half of ruin
 // and recreate (Schrimpf and others, 2000), in the form known as related removal (Shaw, 1998).
 //
 // It clears an area around the job's own run, and further areas where the removed jobs would prefer to run, so that
 // jobs can swap places.
 func (w *worker) ruin(first int) {
+	// total is about how many jobs to remove. Each area gets an equal part of that number.
 	total := 2 + w.intN(maxRemoved-2)
 	areas := 1 + w.intN(maxAreas)
 	w.ruinAround(first, total/areas)
@@ -98,8 +102,9 @@ func (w *worker) ruinNode(node int32, a area, limit int) {
 	}
 }
 
-// pullInterested removes a few jobs from elsewhere, mostly deferred ones, that are interested in a pool in which the
-// move has made room. They then compete for that room in recreate.
+// pullInterested removes a few jobs from elsewhere, mostly deferred ones, so that they compete in recreate for the room
+// that the move has made. It draws them from the jobs that are interested in the pool: about as cheap there as
+// anywhere.
 func (w *worker) pullInterested() {
 	changed := len(w.undoLog)
 	for range w.intN(maxPulled + 1) {

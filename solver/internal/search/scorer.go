@@ -8,11 +8,15 @@ import (
 	"dayahead/solver/internal/timeline"
 )
 
+// A place is a pool in which a job may start. A run's priced cost is the job's own cost plus the dual price of its
+// GPUs. The peak price is the part of a price above its pool's median. GPUs are stranded if they are free during a peak
+// but taken later, so that no long run can use them. A move is one step of the search.
+
 // scorer scores the possible starts of one job's new run, once the pause and the place are decided.
 type scorer struct {
 	mode dense.Mode
 	need timeline.Need
-	// sums and peaks are the pool's, as prices.Table.Sums and Peaks return them.
+	// sums and peaks are the prefix sums of the pool's prices and of its peak prices, for one GPU, by slot.
 	sums, peaks []float64
 	// strandedWeight turns the peak price of one GPU into the loss from stranding the run's GPUs on one node.
 	strandedWeight float64
@@ -26,7 +30,7 @@ type scorer struct {
 	// nodeSlotPrice is the mean price of the run's GPUs on one node for one slot.
 	nodeSlotPrice float64
 	horizon       int
-	// earliestFirst is the move's option of that name.
+	// earliestFirst ranks runs by their start, and only then by their cost.
 	earliestFirst bool
 }
 
@@ -38,7 +42,7 @@ func (w *worker) newScorer(j, pause int, preferred *prices.PricedChoice) scorer 
 		mode:           job.Mode(pause, preferred.Place),
 		sums:           w.table.Sums(place.Pool),
 		peaks:          w.table.Peaks(place.Pool),
-		gpus:           w.options.priceScale * float64(job.Nodes*place.Takes),
+		gpus:           w.options.priceScale * float64(job.Nodes*place.GPUsPerNode),
 		runningPrice:   w.options.priceScale * w.table.RunningPrice(j, pause),
 		preferredStart: preferred.Start,
 		maxCost:        math.Inf(1),
@@ -51,16 +55,16 @@ func (w *worker) newScorer(j, pause int, preferred *prices.PricedChoice) scorer 
 		sc.maxCost = job.Cost(dense.NoChange)
 		return sc
 	}
-	sc.nodeSlotPrice = float64(place.Takes) * (sc.sums[sc.horizon]/float64(sc.horizon) + minSlotPrice)
+	sc.nodeSlotPrice = float64(place.GPUsPerNode) * (sc.sums[sc.horizon]/float64(sc.horizon) + minSlotPrice)
 	if !w.repairing {
-		sc.strandedWeight = strandedLoss * w.options.priceScale * float64(place.Takes)
+		sc.strandedWeight = strandedLoss * w.options.priceScale * float64(place.GPUsPerNode)
 	}
 	return sc
 }
 
-// at returns the priced cost of a start, or infinity if the job is better off without a run.
+// scoreAt returns the priced cost of a start, or infinity if the job is better off without a run.
 // With earliestFirst it returns the start itself, plus a fraction under 1/2 that grows with the cost.
-func (sc *scorer) at(start int) float64 {
+func (sc *scorer) scoreAt(start int) float64 {
 	cost := sc.mode.Cost(start)
 	if sc.earliestFirst {
 		return float64(start) + cost/(2*(cost+sc.maxCost)+1)
@@ -75,7 +79,7 @@ func (sc *scorer) at(start int) float64 {
 func (sc *scorer) dropLateStarts(score float64) {
 	stride := 1 + sc.horizon/narrowSamples
 	keep := max(sc.need.First, sc.preferredStart, sc.mode.NoChurnFirst)
-	for sc.need.Last-stride >= keep && sc.at(sc.need.Last-stride) >= score && sc.at(sc.need.Last) >= score {
+	for sc.need.Last-stride >= keep && sc.scoreAt(sc.need.Last-stride) >= score && sc.scoreAt(sc.need.Last) >= score {
 		sc.need.Last -= stride
 	}
 }
@@ -83,7 +87,7 @@ func (sc *scorer) dropLateStarts(score float64) {
 // bestStart returns a good start from first to last, and its score. It compares the first start with at most one later
 // one: the first that costs no churn, or else the preferred start if the move may delay runs.
 func (w *worker) bestStart(sc *scorer, first, last int) (start int, score float64) {
-	score = sc.at(first)
+	score = sc.scoreAt(first)
 	later := first
 	switch {
 	case first < sc.mode.NoChurnFirst && sc.mode.NoChurnFirst <= min(last, sc.mode.NoChurnLast):
@@ -92,7 +96,7 @@ func (w *worker) bestStart(sc *scorer, first, last int) (start int, score float6
 		later = min(sc.preferredStart, last)
 	}
 	if later > first {
-		if laterScore := sc.at(later); laterScore < score {
+		if laterScore := sc.scoreAt(later); laterScore < score {
 			return later, laterScore
 		}
 	}
@@ -102,13 +106,15 @@ func (w *worker) bestStart(sc *scorer, first, last int) (start int, score float6
 // waste estimates the price of what a run leaves hard to use on one node (fragmentation): the GPUs that it strands,
 // short gaps before and after it, and the spare GPUs beside it. It is negative if the run uses stranded GPUs.
 func (w *worker) waste(sc *scorer, window *timeline.Window, start int) float64 {
+	// The run lies in a gap, a time in which the node has room for it, from window.Opens up to window.Closes. If the
+	// gap lasts to the horizon, the run strands the time before it. If not, the gap's GPUs were stranded already.
 	gapCloses := int(window.Closes) < sc.horizon
 	stranded := sc.strandedWeight * (sc.peaks[start] - sc.peaks[window.Opens])
 	if gapCloses {
 		stranded = -sc.strandedRefund(start)
 	}
 	gapSlots := min(int32(start)-window.Opens, longestGap)
-	if w.placingLarge() {
+	if w.placingLargeJobs() {
 		return stranded + w.pausePenalties.onNode(window.Node, start) + largeGapDiscount*gapLoss*float64(gapSlots)*sc.nodeSlotPrice
 	}
 	if gapCloses {

@@ -13,12 +13,13 @@ import (
 type Search struct {
 	problem *dense.Problem
 	table   *prices.Table
-	// fixed is the timeline of what no plan can change.
-	fixed     *timeline.Timeline
-	threads   int
-	workers   []*worker
-	partition *partition
-	random    *rand.Rand
+	// fixedTimeline has the GPUs that the blocks and the running jobs leave free, if every job is paused as early as it
+	// may be.
+	fixedTimeline *timeline.Timeline
+	threads       int
+	workers       []*worker
+	partition     *partition
+	random        *rand.Rand
 
 	current, incumbent *Assignment
 	// constructedCost is the cost of the last plan that Construct adopted, or 0.
@@ -27,15 +28,17 @@ type Search struct {
 	upperTiers [][]int
 	// frozen marks the jobs that no move may change. It is nil except between EnforceTiers and UnfreezeTiers.
 	frozen []bool
-	tasks  []task
-	// moves and work are totals over all rounds so far. Their ratio is the mean work of a move: see state.work.
-	moves, work int
+	// tasks are kept from one Round to the next, for their memory.
+	tasks []task
+	// moves and effort are totals over all rounds so far. Effort is a stand-in for CPU time, and a move is one step of
+	// the search.
+	moves, effort int
 }
 
 // New returns a search whose current plan changes nothing. The search keeps the table, and sees later changes to it.
 func New(p *dense.Problem, fixed *timeline.Timeline, table *prices.Table, seed uint64, threads int) *Search {
 	return &Search{
-		problem: p, table: table, fixed: fixed, threads: threads, partition: newPartition(p),
+		problem: p, table: table, fixedTimeline: fixed, threads: threads, partition: newPartition(p),
 		random: rand.New(rand.NewPCG(seed, 0)), current: newAssignment(p), upperTiers: upperTiers(p),
 	}
 }
@@ -51,7 +54,7 @@ func (s *Search) UsePrices(table *prices.Table) {
 // Incumbent returns the cheapest valid plan so far.
 func (s *Search) Incumbent() *Assignment {
 	if s.incumbent == nil {
-		s.EnforceTiers()
+		s.EnforceTiers() // This makes the current plan valid, and the incumbent.
 	}
 	return s.incumbent
 }
@@ -72,7 +75,7 @@ func (s *Search) setCurrent(a *Assignment) {
 // updateIncumbent makes the current plan the incumbent, if it is known to be valid and is cheaper.
 func (s *Search) updateIncumbent() {
 	switch {
-	case !s.TiersEnforced():
+	case !s.TiersEnforced(): // A job may be waiting for one of a lower tier, which is not valid.
 	case s.incumbent == nil:
 		s.incumbent = s.current.clone()
 	case s.current.Cost < s.incumbent.Cost:
@@ -83,7 +86,7 @@ func (s *Search) updateIncumbent() {
 // worker returns a thread's worker. It first makes the workers up to that one, if they do not exist yet.
 func (s *Search) worker(thread int) *worker {
 	for len(s.workers) <= thread {
-		s.workers = append(s.workers, newWorker(s.problem, s.table, s.fixed))
+		s.workers = append(s.workers, newWorker(s.problem, s.table, s.fixedTimeline))
 	}
 	return s.workers[thread]
 }
@@ -93,6 +96,6 @@ func (s *Search) soleWorker() *worker {
 	w := s.worker(0)
 	w.load(s.current)
 	w.source.Seed(s.random.Uint64(), 0)
-	w.useWholeFleet(nil)
+	w.useWholeFleet(nil) // No job is excluded.
 	return w
 }

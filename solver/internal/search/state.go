@@ -7,52 +7,54 @@ import (
 	"dayahead/solver/internal/timeline"
 )
 
-// state is an assignment with the indexes that moves need, and an undo log. A move changes it with set, and ends with
-// commit or rollback.
+// state is an assignment, a whole plan in indexes, with the look-up tables that the search needs and an undo log. A
+// move, one step of the search, changes it with set, and ends with commit or rollback.
 type state struct {
 	*Assignment
 	problem *dense.Problem
 	// free is the GPUs that the assignment leaves free.
 	free *timeline.Timeline
-	// constrained says that the problem has side constraints. Only then is usage kept up to date.
+	// constrained says that the problem has caps, spending limits or jobs that wait for others. Only then
+	// is usage kept up to date.
 	constrained bool
 	usage       usage
 	// newRunsOn lists, by node, the jobs with a new run there. runningOn lists the pausable jobs that run there now.
 	newRunsOn, runningOn [][]int32
 
-	// work is a stand-in for CPU time, in units of about one look at a node. Unlike a clock, it is the same in every
-	// run. The numbers that are added to it say how long each step takes in those units.
-	work int
+	// effort is a stand-in for CPU time, in units of about one look at a node. Unlike a clock, it is the same whenever
+	// a search is repeated. The numbers that are added to it say how long each step takes in those units.
+	effort int
 
-	// undoLog is the undo log: each job that the move has changed, as it was before, in the order of the first change.
-	// isSaved marks those jobs.
-	undoLog    []savedRun
-	savedNodes []int32
-	isSaved    []bool
+	// undoLog has each job that the move has changed, as it was before, in the order of the first change. savedNodes
+	// has the nodes that those jobs had, and changedInMove marks the jobs.
+	undoLog       []savedRun
+	savedNodes    []int32
+	changedInMove []bool
 }
 
-// savedRun is a job's run before the present move. Its nodes were state.savedNodes[from:until].
+// savedRun is a job's run before the present move. Its nodes were state.savedNodes[nodesFrom:nodesUntil].
 type savedRun struct {
-	job         int
-	run         Run
-	from, until int
+	job                   int
+	run                   Run
+	nodesFrom, nodesUntil int
 }
 
 // newState returns the state of the plan that changes nothing.
 func newState(p *dense.Problem, fixed *timeline.Timeline) state {
 	s := state{
-		Assignment:  newAssignment(p),
-		problem:     p,
-		free:        fixed.Clone(),
-		constrained: p.HasSideConstraints(),
-		usage:       newUsage(p),
-		newRunsOn:   make([][]int32, len(p.Nodes)),
-		runningOn:   make([][]int32, len(p.Nodes)),
-		isSaved:     make([]bool, len(p.Jobs)),
+		Assignment:    newAssignment(p),
+		problem:       p,
+		free:          fixed.Clone(),
+		constrained:   p.HasSideConstraints(),
+		usage:         newUsage(p),
+		newRunsOn:     make([][]int32, len(p.Nodes)),
+		runningOn:     make([][]int32, len(p.Nodes)),
+		changedInMove: make([]bool, len(p.Jobs)),
 	}
 	for j := range p.Jobs {
 		if job := &p.Jobs[j]; job.Pausable() {
-			s.free.TakeAll(job.Running.Nodes, job.VacatesAt(job.Running.FirstPause), job.Running.End, job.Running.Takes)
+			// fixed counts the job only up to its earliest pause. Add the rest of its run.
+			s.free.TakeAll(job.Running.Nodes, job.VacatesAt(job.Running.FirstPause), job.Running.End, job.Running.GPUsPerNode)
 			for _, node := range job.Running.Nodes {
 				s.runningOn[node] = append(s.runningOn[node], int32(j))
 			}
@@ -63,9 +65,9 @@ func newState(p *dense.Problem, fixed *timeline.Timeline) state {
 
 // set changes a job's choice and nodes as part of a move. It does not check that they fit.
 func (s *state) set(j int, c dense.Choice, nodes []int32) {
-	if !s.isSaved[j] {
+	if !s.changedInMove[j] {
 		from := len(s.savedNodes)
-		s.isSaved[j] = true
+		s.changedInMove[j] = true
 		s.savedNodes = append(s.savedNodes, s.Nodes(j)...)
 		s.undoLog = append(s.undoLog, savedRun{j, s.Runs[j], from, len(s.savedNodes)})
 	}
@@ -100,9 +102,9 @@ func (s *state) clearRuns() {
 // apply replaces a job's run in the assignment and in all indexes. It does not write to the undo log.
 func (s *state) apply(j int, run Run, nodes []int32) {
 	job, old := &s.problem.Jobs[j], s.Runs[j]
-	s.work += 12 + 6*job.Nodes
+	s.effort += 12 + 6*job.Nodes
 	for _, node := range s.Nodes(j) {
-		s.free.Take(node, old.Start, old.End, -job.Places[old.Place].Takes)
+		s.free.Take(node, old.Start, old.End, -job.Places[old.Place].GPUsPerNode)
 		jobs := s.newRunsOn[node]
 		jobs[slices.Index(jobs, int32(j))] = jobs[len(jobs)-1]
 		s.newRunsOn[node] = jobs[:len(jobs)-1]
@@ -110,13 +112,13 @@ func (s *state) apply(j int, run Run, nodes []int32) {
 	if run.Pause != old.Pause {
 		oldEnd, newEnd := job.VacatesAt(old.Pause), job.VacatesAt(run.Pause)
 		if newEnd > oldEnd {
-			s.free.TakeAll(job.Running.Nodes, oldEnd, newEnd, job.Running.Takes)
+			s.free.TakeAll(job.Running.Nodes, oldEnd, newEnd, job.Running.GPUsPerNode)
 		} else {
-			s.free.TakeAll(job.Running.Nodes, newEnd, oldEnd, -job.Running.Takes)
+			s.free.TakeAll(job.Running.Nodes, newEnd, oldEnd, -job.Running.GPUsPerNode)
 		}
 	}
 	for _, node := range nodes {
-		s.free.Take(node, run.Start, run.End, job.Places[run.Place].Takes)
+		s.free.Take(node, run.Start, run.End, job.Places[run.Place].GPUsPerNode)
 		s.newRunsOn[node] = append(s.newRunsOn[node], int32(j))
 	}
 	if s.constrained {
@@ -129,7 +131,7 @@ func (s *state) apply(j int, run Run, nodes []int32) {
 // commit ends a move and keeps its changes.
 func (s *state) commit() {
 	for _, old := range s.undoLog {
-		s.isSaved[old.job] = false
+		s.changedInMove[old.job] = false
 	}
 	s.undoLog, s.savedNodes = s.undoLog[:0], s.savedNodes[:0]
 }
@@ -137,7 +139,7 @@ func (s *state) commit() {
 // rollback ends a move and takes its changes back.
 func (s *state) rollback() {
 	for _, old := range s.undoLog {
-		nodes := s.savedNodes[old.from:old.until]
+		nodes := s.savedNodes[old.nodesFrom:old.nodesUntil]
 		if old.run != s.Runs[old.job] || !slices.Equal(nodes, s.Nodes(old.job)) {
 			s.apply(old.job, old.run, nodes)
 		}

@@ -4,11 +4,13 @@ package search
 // stranded: only short runs fit there, and those have cheaper places. For example, a node that is free through the
 // afternoon's peak but has a gang from 18:00 is of no use to a 12-hour job.
 //
-// So a move pays for the peak price of the GPUs that it strands, and a run on stranded GPUs does not pay for the peak.
+// The peak price is the part of a dual price that is above its pool's median. A move of the search pays the peak price
+// of the GPUs that it strands, and a run on stranded GPUs does not pay it.
 
 // strandingLoss returns the loss from the stranded GPUs of a node.
 func (w *worker) strandingLoss(node int32) float64 {
 	steps := w.free.Steps(node)
+	// peaks has the prefix sums of the peak price of one GPU, by slot.
 	peaks := w.table.Peaks(w.problem.Nodes[node].Pool)
 	peakPrice := 0.0
 	// Going backwards in time, freeToHorizon is the GPUs that stay free from step i to the horizon.

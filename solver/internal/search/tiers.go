@@ -9,8 +9,8 @@ import (
 	"dayahead/solver/internal/prices"
 )
 
-// The rule on tiers says that no waiting job is made to wait for a job of a lower tier. Moves do not know this rule.
-// The plan is repaired to keep it, and the jobs of the upper tiers are then frozen.
+// The rule on tiers says that no waiting job is made to wait for a job of a lower tier. The moves of the search ignore
+// this rule. The plan is repaired to keep it, and the jobs of the upper tiers are then frozen: no move may change them.
 
 // upperTiers returns the waiting jobs above the lowest tier, tier by tier from the top.
 func upperTiers(p *dense.Problem) [][]int {
@@ -31,6 +31,7 @@ func upperTiers(p *dense.Problem) [][]int {
 			first = i
 		}
 	}
+	// The jobs from first on are the lowest tier, which is left out.
 	return tiers
 }
 
@@ -84,12 +85,12 @@ func (w *worker) restoreRuns(jobs []int, old *Assignment) {
 	}
 	for _, j := range displaced {
 		w.unassign(j)
-		w.insert(j, true)
+		w.insert(j, true) // It takes any run that is no worse than having none.
 	}
 }
 
-// startEarliest moves waiting jobs to earlier starts in their home places, until none can start earlier. A job with a
-// deadline is left as it is, since the rule lets it wait.
+// startEarliest moves waiting jobs to earlier starts, until none can start earlier. It looks only at the pools that
+// need neither rent nor a copy of the job's data. A job with a deadline is left as it is, since the rule lets it wait.
 func (w *worker) startEarliest(jobs []int) {
 	order := make([]keyedJob, 0, len(jobs))
 	for moved := true; moved; {
@@ -112,16 +113,18 @@ func (w *worker) startEarliest(jobs []int) {
 	}
 }
 
-// startBefore moves a waiting job to its earliest start in a home place, if that is before the given slot.
-// It reports whether the job moved.
+// startBefore moves a waiting job to its earliest start in a pool that needs neither rent nor a copy, if that start is
+// before the given slot. It reports whether the job moved.
 func (w *worker) startBefore(j, slot int) bool {
 	job, old := &w.problem.Jobs[j], w.Runs[j].Choice
 	w.nodeList = append(w.nodeList[:0], w.Nodes(j)...)
 	w.unassign(j)
+	// With earliestFirst, a run's score is its start plus a fraction. So only a start before slot beats this score.
 	best := insertion{Choice: dense.NoChange, score: float64(slot)}
 	w.options.earliestFirst = true
 	for place := range job.Places {
-		if job.Places[place].Home {
+		if job.Places[place].OwnWithData {
+			// A waiting job has no pause, and no cost rules a run out.
 			w.tryPlace(j, dense.None, &prices.PricedChoice{Choice: dense.Choice{Place: place}}, math.Inf(1), &best)
 		}
 	}

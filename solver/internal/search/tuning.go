@@ -1,20 +1,30 @@
 package search
 
-// A share is a probability unless its comment says otherwise.
+// A share is a probability unless its comment says otherwise. docs/solver.md explains the terms. In short:
+//
+//   - A move removes a few jobs from the plan and inserts them again. A ruin removes neighbouring jobs, and an ejection
+//     forces one job in and evicts those in its way.
+//   - Prices are the dual prices of GPUs. A job's priced cost is its own cost plus the price of its GPUs.
+//   - A job's reduced cost is how far its priced cost is above the least possible. Its regret is how much that least
+//     would rise without its best pool.
+//   - A construction makes a whole new plan, large jobs first. A region is the part of the fleet that a thread works on.
 
 // The mix of moves, as found best on the benchmark snapshots.
 const (
 	// tournamentSize limits the jobs that are drawn for a move, which starts from the one with the highest reduced cost.
 	tournamentSize = 32
-	// cancelPauseShare is of the moves that start from a paused job. They cancel the pause.
+	// cancelPauseShare is the chance that a move which starts from a paused job cancels the pause.
 	cancelPauseShare = 0.3
-	// ejectShare is of the other moves. They start with an ejection, and the rest with a ruin.
+	// ejectShare is the chance that any other move starts with an ejection, and not a ruin.
 	ejectShare = 0.35
-	// mayDelayShare and localShare are of the moves that set moveOptions.mayDelay and moveOptions.local.
+	// mayDelayShare is the chance that a move may start runs later than their nodes are free, and localShare the chance
+	// that it keeps them near the nodes that it has changed.
 	mayDelayShare, localShare = 0.3, 0.8
-	// discountShare is of the moves that scale the prices down at random, and so try starts that the prices rule out.
+	// discountShare is the chance that a move scales the prices down at random, and so tries starts that the prices
+	// rule out.
 	discountShare = 0.3
-	// maxNoise is the highest moveOptions.noise. Noise keeps a move from always rebuilding the same plan.
+	// maxNoise is the most that is added at random to a node's score, as a share of the run's price there. Noise keeps
+	// a move from always rebuilding the same plan.
 	maxNoise = 0.04
 )
 
@@ -30,15 +40,18 @@ const (
 const (
 	// maxRemoved is about the most jobs that a ruin removes, in at most maxAreas areas. Larger ruins are seldom accepted.
 	maxRemoved, maxAreas = 20, 3
-	// maxRemovedWithChains is the number of removed jobs from which on a job's successors are no longer removed with it.
+	// maxRemovedWithChains is the number of removed jobs from which on a job's dependents are no longer removed with it.
 	maxRemovedWithChains = 4 * maxRemoved
-	// runningShare is of the areas in which running jobs are removed too, and rackShare of those that cover a whole rack.
+	// runningShare is the chance that an area's running jobs are removed too, and rackShare that it covers a whole
+	// rack.
 	runningShare, rackShare = 0.3, 0.3
-	// spareFactor times the nodes of the job that an area is cleared for is the largest gang that is always removed.
+	// An area that is cleared for a gang of n nodes always loses the gangs of up to spareFactor × n. Larger ones may be
+	// spared.
 	spareFactor = 4
 	// maxPulled limits the jobs from elsewhere that are offered the room that a move has made. Each gets pullTries draws.
 	maxPulled, pullTries = 6, 4
-	// pullPlacedShare is of the pulls that may take a job which has a run. The others take only deferred jobs.
+	// pullPlacedShare is the chance that the first draw may take a job which has a run. Other draws take only deferred
+	// jobs.
 	pullPlacedShare = 0.3
 )
 
@@ -50,7 +63,8 @@ const (
 	largeGapDiscount = 0.1
 	// spareLoss applies to the GPUs of a node that a run leaves free beside it. It makes small jobs share nodes.
 	spareLoss = 0.02
-	// strandedLoss applies to the peak price of stranded GPUs: see stranded.go.
+	// strandedLoss applies to the peak price of stranded GPUs: those that are free during a peak of the prices but
+	// taken later, so that no long run can use them.
 	strandedLoss = 0.8
 	// idleTieBreak applies to all the idle time before a run. It makes the node that came free last win a tie.
 	idleTieBreak = 1e-3
@@ -100,14 +114,14 @@ const (
 	branchPenalty = 0.2
 	// A quick construction first tries sampleNodes nodes of a pool for a job, or sampleFactor times the job's nodes.
 	sampleNodes, sampleFactor = 192, 32
-	// betterConstruction is the share of the last adopted construction's cost that a new one must be under, to be
-	// annealed although it costs more than the current plan.
+	// A construction that costs more than the current plan is still adopted, if it costs less than betterConstruction
+	// times the last one that was adopted.
 	betterConstruction = 0.998
 )
 
 // Warm start and repair.
 const (
-	// slipDivisor divides the horizon to give how much later than in the last plan a run may start on the same nodes.
+	// A run may keep its nodes if it starts at most horizon / slipDivisor later than in the last plan.
 	slipDivisor = 16
 	// A repair works on the repairTop jobs with the highest reduced cost, and on up to repairAtRisk more whose deadline
 	// is at risk. The limits keep a tick short.
@@ -128,14 +142,14 @@ const (
 	movesPerTask = 250
 	// maxMovesFactor times its share of the moves is the most that a task makes if its moves turn out to be quick.
 	maxMovesFactor = 4
-	// wholeFleetShare is of the rounds that leave a small fleet undivided, for the gangs that no region holds.
+	// wholeFleetShare is the chance that a round leaves a small fleet undivided, for the gangs that no region holds.
 	// wholeFleetShareLargePool takes its place if some pool is larger than a region.
 	wholeFleetShare, wholeFleetShareLargePool = 0.02, 0.1
-	// wholePoolsShare is of the partitions that keep pools whole, as large gangs need.
+	// wholePoolsShare is the chance that a division into regions keeps pools whole, as large gangs need.
 	wholePoolsShare = 0.7
 	// maxChunkNodes is the most nodes of a rack that always go to one region together.
 	maxChunkNodes = 16
-	// interestSlack is the share of a run's price by which a job's cheapest run in a pool may cost more than its
-	// preferred choice, for the job to count as interested in the pool.
+	// A job is offered room in a pool if its cheapest run there is nearly as good as its best choice. The difference in
+	// priced cost may be interestSlack times the price of that run's GPUs.
 	interestSlack = 0.15
 )

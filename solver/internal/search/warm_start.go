@@ -25,7 +25,7 @@ func (s *Search) WarmStart(ctx context.Context, hints []Hint) bool {
 	}
 	w.commit()
 	deferred := slices.DeleteFunc(slices.Clone(w.region.jobs), func(j int) bool { return !w.deferred(j) })
-	done := w.fill(ctx, deferred, false)
+	done := w.fill(ctx, deferred, false) // Try all nodes, and not only a sample.
 	w.enforcePauseLimit()
 	s.setCurrent(w.Assignment)
 	return done
@@ -65,7 +65,8 @@ func (w *worker) applyHintedPauses(hints []Hint) {
 	}
 }
 
-// isUsable reports whether a hint's place and nodes suit the job, and its pause is the one that the job has now.
+// isUsable reports whether a hint's pool and nodes suit the job, and its pause is the one that the job has now.
+// A running job can have a new run only after a pause, and a waiting job has no pause.
 func (w *worker) isUsable(h Hint) bool {
 	running := w.problem.Jobs[h.Job].Running != nil
 	paused := h.Pause != dense.None
@@ -84,6 +85,8 @@ func (w *worker) placeOnHintedNodes(h Hint) {
 	need := w.need(h.Job, h.Place, &mode)
 	need.Last = min(need.Last, max(need.First, h.Start)+w.problem.Horizon/slipDivisor)
 	w.findWindows(h.Job, h.Nodes, &need)
+	// Try the first start of each window, a range of starts that fit on a node, and the first start that costs no
+	// churn.
 	starts := make([]int, 0, len(w.windows)+1)
 	for _, window := range w.windows {
 		starts = append(starts, int(window.First))

@@ -10,13 +10,15 @@ import (
 	"dayahead/solver/internal/timeline"
 )
 
-// worker makes moves for one thread, on a state of its own and within one region of the fleet.
+// worker makes moves for one thread, on a state of its own and within one region of the fleet. A move is one step of
+// the search: it removes a few jobs from the plan and inserts them again.
 type worker struct {
 	state
 	table *prices.Table
-	// fixed is the timeline of what no plan can change.
-	fixed  *timeline.Timeline
-	region *region
+	// fixedTimeline has the GPUs that the blocks and the running jobs leave free, if every job is paused as early as it
+	// may be.
+	fixedTimeline *timeline.Timeline
+	region        *region
 	// ownPartition makes the region when the worker has the whole fleet to itself.
 	ownPartition *partition
 	// random draws from source.
@@ -25,16 +27,19 @@ type worker struct {
 
 	// options are those of the present move.
 	options moveOptions
-	// repairing turns off ejection chains, regret and the price of stranded GPUs. Those need good prices, and slow the
-	// moves so much that a short replan of a crowded fleet would leave deadlines missed.
+	// repairing is set during the quick repair of a plan. It turns off three refinements: ejection chains, a job's
+	// regret at losing its best pool, and the price of stranded GPUs. Those need good prices, and slow the moves so
+	// much that a short replan of a crowded fleet would leave deadlines missed.
 	repairing bool
-	// pausePenalties is nil except while the large jobs are placed alone: see construct_large.go.
+	// pausePenalties has, by node, what the running jobs lose if a large job takes the node. It is nil except while a
+	// new plan has only its large jobs placed.
 	pausePenalties pausePenalties
 	// removed are the jobs that the present move has removed, and must insert again.
 	removed []keyedJob
 	// localNodes has, by pool, the nodes around those that the present move has changed.
 	localNodes [][]int32
-	// strandingLossBefore has, by node, the loss from stranded GPUs before the present move.
+	// strandingLossBefore has, by node, the loss from stranded GPUs before the present move. GPUs are stranded if they
+	// are free during a peak of the prices but taken later, so that no long run can use them.
 	strandingLossBefore []float64
 
 	// The rest is scratch space. It is reused, so that a move allocates nothing.
@@ -44,10 +49,10 @@ type worker struct {
 	capStarts []slotRange
 	// opens and closes are the sorted events of tryGang.
 	opens, closes []uint64
-	// scoredNodes is the input of pickNodes, scoredRacks is used within it, and picked is its result.
+	// scoredNodes is the input of pickNodes, scoredRacks is used within it, and pickedNodes is its result.
 	scoredNodes []scoredNode
 	scoredRacks []scoredRack
-	picked      []int32
+	pickedNodes []int32
 	rackCount   *timeline.RackCount
 	// nodeList is a list of nodes for whichever step needs one. isListed marks the nodes that listNodes has put in it.
 	nodeList []int32
@@ -58,7 +63,7 @@ func newWorker(p *dense.Problem, table *prices.Table, fixed *timeline.Timeline) 
 	w := &worker{
 		state:               newState(p, fixed),
 		table:               table,
-		fixed:               fixed,
+		fixedTimeline:       fixed,
 		ownPartition:        newPartition(p),
 		localNodes:          make([][]int32, len(p.Pools)),
 		strandingLossBefore: make([]float64, len(p.Nodes)),
@@ -69,8 +74,8 @@ func newWorker(p *dense.Problem, table *prices.Table, fixed *timeline.Timeline) 
 	return w
 }
 
-// useWholeFleet gives the worker a region of all nodes and of all movable jobs but the excluded, which may be nil.
-// It also resets the options.
+// useWholeFleet gives the worker a region of all nodes and of all movable jobs, less those marked in excluded,
+// which may be nil. It also resets the options.
 func (w *worker) useWholeFleet(excluded []bool) {
 	w.region = w.ownPartition.divide(1, w.Assignment, w.table, excluded, w.random)[0]
 	w.options = moveOptions{priceScale: 1}

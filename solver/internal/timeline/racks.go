@@ -3,19 +3,19 @@ package timeline
 // RackCount counts nodes by rack, to tell quickly whether a gang fits into a limited number of racks.
 type RackCount struct {
 	byRack []int32
-	// atLeast[k] is how many racks hold more than k nodes.
-	atLeast []int32
-	total   int
+	// moreThan[k] is how many racks hold more than k nodes.
+	moreThan []int32
+	total    int
 }
 
 // NewRackCount returns an empty count for a problem of so many racks and nodes.
 func NewRackCount(racks, nodes int) *RackCount {
-	return &RackCount{byRack: make([]int32, racks), atLeast: make([]int32, nodes+1)}
+	return &RackCount{byRack: make([]int32, racks), moreThan: make([]int32, nodes+1)}
 }
 
 // Add counts one more node in a rack.
 func (c *RackCount) Add(rack int) {
-	c.atLeast[c.byRack[rack]]++
+	c.moreThan[c.byRack[rack]]++
 	c.byRack[rack]++
 	c.total++
 }
@@ -23,7 +23,7 @@ func (c *RackCount) Add(rack int) {
 // Remove takes back an Add.
 func (c *RackCount) Remove(rack int) {
 	c.byRack[rack]--
-	c.atLeast[c.byRack[rack]]--
+	c.moreThan[c.byRack[rack]]--
 	c.total--
 }
 
@@ -33,8 +33,9 @@ func (c *RackCount) Holds(nodes, maxRacks int) bool {
 	if c.total < nodes || maxRacks == 0 {
 		return c.total >= nodes
 	}
-	for k := 0; nodes > 0 && c.atLeast[k] > 0; k++ {
-		nodes -= min(maxRacks, int(c.atLeast[k]))
+	// Each turn takes one more node from each of the fullest racks that still has one.
+	for k := 0; nodes > 0 && c.moreThan[k] > 0; k++ {
+		nodes -= min(maxRacks, int(c.moreThan[k]))
 	}
 	return nodes <= 0
 }

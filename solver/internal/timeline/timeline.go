@@ -28,8 +28,9 @@ type Timeline struct {
 	horizon int32
 	// steps are by node. A node's first step is at slot 0, and neighbouring steps differ in Free.
 	steps [][]Step
-	// whole sums up, by node, the gaps in which the whole node is free, and part those in which at least one GPU is.
-	whole, part []gapSummary
+	// wholeNodeGaps sums up, by node, the gaps in which the whole node is free, and anyGPUGaps those in which at least
+	// one GPU is.
+	wholeNodeGaps, anyGPUGaps []gapSummary
 	// size is the number of GPUs, by node.
 	size []int32
 	// hasWholeBlock marks the nodes with a block of the whole node. Such a block can keep a run off even if the two do
@@ -40,13 +41,16 @@ type Timeline struct {
 // initialSteps is how many steps each node has memory for at first.
 const initialSteps = 8
 
-// New returns the timeline of what no plan can change: the blocks, and each running job up to its first pause.
+// New returns the timeline of what no plan can change: the blocks, and each running job until the earliest slot
+// in which it could vacate its nodes.
 func New(p *dense.Problem) *Timeline {
 	n := len(p.Nodes)
 	t := &Timeline{
 		problem: p, horizon: int32(p.Horizon), steps: make([][]Step, n),
-		whole: make([]gapSummary, n), part: make([]gapSummary, n), size: make([]int32, n), hasWholeBlock: make([]bool, n),
+		wholeNodeGaps: make([]gapSummary, n), anyGPUGaps: make([]gapSummary, n),
+		size: make([]int32, n), hasWholeBlock: make([]bool, n),
 	}
+	// The nodes share one allocation, in which each has initialSteps of its own.
 	flat := make([]Step, initialSteps*n)
 	for i := range p.Nodes {
 		t.size[i] = int32(p.Pools[p.Nodes[i].Pool].GPUsPerNode)
@@ -62,7 +66,7 @@ func New(p *dense.Problem) *Timeline {
 			if job.Pausable() {
 				until = job.VacatesAt(job.Running.FirstPause)
 			}
-			t.TakeAll(job.Running.Nodes, 0, until, job.Running.Takes)
+			t.TakeAll(job.Running.Nodes, 0, until, job.Running.GPUsPerNode)
 		}
 	}
 	return t
@@ -72,7 +76,7 @@ func New(p *dense.Problem) *Timeline {
 func (t *Timeline) Clone() *Timeline {
 	c := *t
 	c.steps = make([][]Step, len(t.steps))
-	c.whole, c.part = slices.Clone(t.whole), slices.Clone(t.part)
+	c.wholeNodeGaps, c.anyGPUGaps = slices.Clone(t.wholeNodeGaps), slices.Clone(t.anyGPUGaps)
 	flat := make([]Step, initialSteps*len(t.steps))
 	for i, steps := range t.steps {
 		c.steps[i] = append(flat[initialSteps*i:initialSteps*i:initialSteps*(i+1)], steps...)
@@ -114,8 +118,8 @@ func (t *Timeline) Take(node int32, from, until, gpus int) {
 	}
 	steps = join(join(steps, end), first)
 	t.steps[node] = steps
-	t.whole[node] = t.summarise(steps, t.size[node])
-	t.part[node] = t.summarise(steps, 1)
+	t.wholeNodeGaps[node] = t.summarise(steps, t.size[node])
+	t.anyGPUGaps[node] = t.summarise(steps, 1)
 }
 
 // split makes sure that a step begins at slot at, and returns the steps and that step's index. It searches from index i
@@ -167,7 +171,8 @@ func (t *Timeline) FreeUntil(node int32, from, gpus int) int {
 	return int(t.horizon)
 }
 
-// FreeSince returns the first slot from which a node has gpus free in every slot before a given one.
+// FreeSince looks back from slot until, and returns the slot since which a node has had at least gpus free without a
+// break. It returns until if the slot just before has too few.
 func (t *Timeline) FreeSince(node int32, until, gpus int) int {
 	steps, since := t.steps[node], 0
 	for i := 0; i < len(steps) && int(steps[i].At) < until; i++ {

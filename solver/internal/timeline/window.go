@@ -6,8 +6,8 @@ type Need struct {
 	GPUs, Length int
 	// First and Last are the earliest and the latest start allowed.
 	First, Last int
-	// Limit is the job's time limit in slots, or 0.
-	Limit int
+	// LimitSlots is the job's time limit, or 0 for none.
+	LimitSlots int
 	// Mask says, by node, whether the run may use the node. Nil allows all.
 	Mask []bool
 }
@@ -17,7 +17,8 @@ type Need struct {
 type Window struct {
 	Node        int32
 	First, Last int32
-	// Opens and Closes bound the gap that the run would lie in, which has at least Free GPUs throughout.
+	// The run would lie in a gap: a time in which the node has enough GPUs free. The gap lasts from slot Opens up to slot
+	// Closes, and has at least Free GPUs free throughout.
 	Opens, Closes, Free int32
 }
 
@@ -27,12 +28,14 @@ func (t *Timeline) Windows(to []Window, nodes []int32, need *Need) []Window {
 	if len(nodes) == 0 {
 		return to
 	}
-	summaries := t.part
+	summaries := t.anyGPUGaps
 	if need.GPUs == int(t.size[nodes[0]]) {
-		summaries = t.whole
+		summaries = t.wholeNodeGaps
 	}
 	for _, node := range nodes {
 		gaps := summaries[node]
+		// The run needs a gap that is long enough, or one that lasts to the horizon and opens by the run's latest
+		// start.
 		mayFit := int(gaps.longestClosed) >= need.Length || int(gaps.openSince) <= need.Last
 		if mayFit && (need.Mask == nil || need.Mask[node]) {
 			to = t.windowsOf(to, node, need)
@@ -75,8 +78,8 @@ func (t *Timeline) lastStartBeforeBlocks(node int32, start int, need *Need) int 
 		if !b.Whole || b.Until <= start {
 			continue
 		}
-		if need.Limit > 0 {
-			last = min(last, b.From-need.Limit)
+		if need.LimitSlots > 0 {
+			last = min(last, b.From-need.LimitSlots)
 		}
 		if b.Kills {
 			last = min(last, b.From-need.Length)
