@@ -43,64 +43,66 @@ type collector struct {
 }
 
 // skip notes that a row is left out, and why.
-func (t *collector) skip(at location, text string) { t.count(at, text, true) }
+func (c *collector) skip(at location, text string) { c.count(at, text, true) }
 
 // note notes an assumption on which a row was read.
-func (t *collector) note(at location, text string) { t.count(at, text, false) }
+func (c *collector) note(at location, text string) { c.count(at, text, false) }
 
 // count adds one to the note with this text, which it makes if there is none.
-func (t *collector) count(at location, text string, skipped bool) {
-	for i := range t.notes {
-		if t.notes[i].Text == text {
-			t.notes[i].Count++
+func (c *collector) count(at location, text string, skipped bool) {
+	for i := range c.notes {
+		if c.notes[i].Text == text {
+			c.notes[i].Count++
 			return
 		}
 	}
-	t.notes = append(t.notes, Note{Skipped: skipped, Text: text, Count: 1, First: at.String()})
+	c.notes = append(c.notes, Note{Skipped: skipped, Text: text, Count: 1, First: at.String()})
 }
 
 // keep adds a record, unless the job had no GPUs or ran for no time.
-func (t *collector) keep(at location, r model.Record) error {
+func (c *collector) keep(at location, r model.Record) error {
 	switch {
 	case r.GPUs == 0:
-		t.skip(at, noGPUs)
+		c.skip(at, noGPUs)
 		return nil
 	case r.Runtime == 0:
-		t.skip(at, noRuntime)
+		c.skip(at, noRuntime)
 		return nil
-	case len(t.records) == maxJobs:
+	case len(c.records) == maxJobs:
 		return errTooManyJobs()
 	}
 	if !r.Started.IsZero() && r.Started.Before(r.Submitted) {
-		t.note(at, "start before the submission, taken as the submission")
+		c.note(at, "start before the submission, taken as the submission")
 		r.Started = r.Submitted
 	}
-	t.records = append(t.records, r)
+	c.records = append(c.records, r)
 	return nil
 }
 
-// sorted returns the records in order of submission, and of id within one time, so that the order of the rows does
-// not matter. It drops exact repeats, and gives an id that is used again a suffix: 7, 7~2, 7~3.
-func (t *collector) sorted() ([]model.Record, error) {
-	if len(t.records) == 0 {
-		return nil, t.nothingToReplay()
+// sorted returns the records in order of submission, and then of id, so that the order of the rows does not matter. A
+// shorter id comes first, so that 9 is before 10. It drops exact repeats, and gives an id that is used again a
+// suffix: 7, 7~2, 7~3.
+func (c *collector) sorted() ([]model.Record, error) {
+	if len(c.records) == 0 {
+		return nil, c.nothingToReplay()
 	}
-	slices.SortStableFunc(t.records, func(a, b model.Record) int {
+	slices.SortStableFunc(c.records, func(a, b model.Record) int {
 		return cmp.Or(a.Submitted.Compare(b.Submitted), cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID))
 	})
-	uses := make(map[string]int, len(t.records))
-	kept := t.records[:0]
+	uses := make(map[string]int, len(c.records))
+	kept := c.records[:0]
 	var previous model.Record
-	for _, r := range t.records {
+	for _, r := range c.records {
 		if r == previous {
-			t.skip(location{job: r.ID}, repeatedRow)
+			c.skip(location{job: r.ID}, repeatedRow)
 			continue
 		}
 		previous = r
 		uses[r.ID]++
 		if uses[r.ID] > 1 {
-			t.note(location{job: r.ID}, "id used again by another job, which got a suffix such as ~2")
+			c.note(location{job: r.ID}, "id used again by another job, which got a suffix such as ~2")
 		}
+		// This is a loop because the id with its suffix may be in use too.
 		for uses[r.ID] > 1 {
 			r.ID += "~" + strconv.Itoa(uses[r.ID])
 			uses[r.ID]++
@@ -111,9 +113,9 @@ func (t *collector) sorted() ([]model.Record, error) {
 }
 
 // nothingToReplay returns the error for a history without records, which says what was skipped.
-func (t *collector) nothingToReplay() error {
+func (c *collector) nothingToReplay() error {
 	parts := []string{"the history has no GPU job that ran"}
-	for _, n := range t.notes {
+	for _, n := range c.notes {
 		if n.Skipped {
 			parts = append(parts, n.String())
 		}

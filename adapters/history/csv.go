@@ -32,7 +32,8 @@ func (in *reader) readCSV(t *table) error {
 			in.skip(r.at, "comment")
 			return nil
 		}
-		// Some programs leave out empty cells at the end of a row.
+		// Only a row with too many cells can be an error. Too few are allowed, since some programs leave out empty
+		// cells at the end of a row.
 		if len(r.cells) > len(r.names) {
 			if err := r.checkWidth(); err != nil {
 				return err
@@ -71,21 +72,23 @@ func (in *reader) csvRecord(r row) (model.Record, error) {
 			return model.Record{}, fmt.Errorf("%s is empty; fill it in or remove the row", name)
 		}
 	}
-	n := numberParser{commaMayBeDecimal: r.delimiter == ";" || r.delimiter == "\t"}
+	numbers := numberParser{commaMayBeDecimal: r.delimiter == ";" || r.delimiter == "\t"}
 	c := cellParser{row: r}
+	// A time in the hour that a clock change repeats has an early and a late reading. The submission takes the early
+	// one. The start and the deadline take the first that is not before the submission.
 	submitted := requiredCell(&c, in.times.parse, "submitted")
 	record := model.Record{
 		ID:         copyCell(r.get("id")),
 		Submitted:  submitted.early,
-		GPUs:       requiredCell(&c, n.count, "gpus"),
-		Runtime:    requiredCell(&c, n.duration, "runtime"),
+		GPUs:       requiredCell(&c, numbers.count, "gpus"),
+		Runtime:    requiredCell(&c, numbers.duration, "runtime"),
 		Team:       copyCell(r.get("team")),
 		User:       copyCell(r.get("user")),
 		Name:       copyCell(r.get("name")),
 		Class:      copyCell(r.get("class")),
 		Site:       copyCell(r.get("site")),
-		Limit:      optionalCell(&c, n.duration, "limit"),
-		Nodes:      optionalCell(&c, n.count, "nodes"),
+		Limit:      optionalCell(&c, numbers.duration, "limit"),
+		Nodes:      optionalCell(&c, numbers.count, "nodes"),
 		Checkpoint: optionalCell(&c, parseYesNo, "checkpoint"),
 		Started:    optionalCell(&c, in.times.parse, "started").notBefore(submitted.early),
 		Deadline: optionalCell(&c, func(text string) (time.Time, error) {
@@ -110,10 +113,13 @@ const repeatedHour = "time in the hour that a clock change repeats, taken as the
 
 // parseDeadline reads a time, or a duration with a unit, such as 6h, which counts from the submission.
 func (in *reader) parseDeadline(text string, submitted time.Time) (time.Time, error) {
+	// A bare 0 would pass as a duration, but has no unit, and so is read as a time.
 	if d, err := parseUnitDuration(text); err == nil && text != "0" {
 		return submitted.Add(d), nil
 	}
 	m, err := in.times.parse(text)
+	// A bare number such as 3600 is read as a time in 1970. Beside a submission with a real date, it was meant as a
+	// duration.
 	if err == nil && m.early.Year() < minPlausibleYear && submitted.Year() >= minRealSubmissionYear {
 		err = fmt.Errorf("%q is decades before the submission; write a time, or a duration with its unit such as 6h", text)
 	}

@@ -19,12 +19,13 @@ func FromJobs(format string, jobs []model.Observed, since time.Time, o Options) 
 			Started:   job.Started,
 			GPUs:      job.GPUs,
 			Nodes:     min(job.Nodes, job.GPUs),
-			Runtime:   job.Earlier + max(0, job.Ended.Sub(job.Started)),
-			Limit:     job.Limit,
-			Team:      job.Account,
-			User:      job.User,
-			Name:      job.Name,
-			Site:      job.ID.Cluster,
+			// Earlier is the work that the runs before the last have saved in checkpoints.
+			Runtime: job.Earlier + max(0, job.Ended.Sub(job.Started)),
+			Limit:   job.Limit,
+			Team:    job.Account,
+			User:    job.User,
+			Name:    job.Name,
+			Site:    job.ID.Cluster,
 		}
 		switch {
 		case job.Phase != model.PhaseEnded:

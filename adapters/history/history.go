@@ -19,7 +19,8 @@ import (
 
 // Options supplies what a file does not say. The zero value serves most files.
 type Options struct {
-	// Zone is that of times written without one. Nil means UTC, and a Note if it mattered.
+	// Zone is the time zone of times written without one. Nil means UTC, and the history then gets a Note if it has
+	// such times.
 	Zone *time.Location
 	// DateOrder settles dates such as 03/04/2026: "dmy" or "mdy".
 	DateOrder string
@@ -53,7 +54,7 @@ type reader struct {
 	collector
 	options Options
 	times   timeParser
-	// since leaves out the jobs of accounting that were submitted earlier.
+	// since is the earliest submission that is kept of sacct's output. It is zero to keep all.
 	since time.Time
 }
 
@@ -61,6 +62,7 @@ func newReader(r io.Reader, o Options) (*reader, error) {
 	if o.DateOrder != "" && o.DateOrder != dayFirst && o.DateOrder != monthFirst {
 		return nil, fmt.Errorf("the date order %q is unknown; write dmy or mdy", o.DateOrder)
 	}
+	// Written as a negation, this refuses NaN too.
 	if !(o.GPUsPerProcessor >= 0 && o.GPUsPerProcessor <= maxGPUs) {
 		return nil, errors.New("the GPUs per processor must be a positive number, such as 8 or 0.125")
 	}

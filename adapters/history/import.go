@@ -17,8 +17,8 @@ import (
 const importFormat = "JobID,Cluster,User,Account,State,Submit,Start,End,ElapsedRaw,Suspended,TimelimitRaw," +
 	"NNodes,AllocTRES,ReqTRES,JobName,Comment,SubmitLine"
 
-// importDelimiter is one that no job's name or comment has by chance. With --parsable, sacct also ends each row
-// with it, which tells a line break in the last column from the end of the row.
+// importDelimiter is odd enough not to occur in a job's name or comment by chance. With --parsable, sacct also ends
+// each row with it. So a line break in the last column can be told from the end of the row.
 const importDelimiter = "|~^|"
 
 // Accounting says which jobs [Import] takes from a Slurm cluster.
@@ -31,8 +31,8 @@ type Accounting struct {
 	BinDir string
 }
 
-// Import runs sacct for all users and reads its output. Under PrivateData=jobs, Slurm shows other
-// users' jobs only to an operator. Of the options only Zone counts, for deadline tags that have none.
+// Import runs sacct for all users and reads its output. Under PrivateData=jobs, Slurm shows other users' jobs only to
+// an operator. Of the options only Zone counts, for deadline tags that name no zone.
 func Import(ctx context.Context, a Accounting, o Options) (History, error) {
 	if a.From.Unix() <= 0 || !a.From.Before(time.Now()) {
 		return History{}, errors.New("the time to import must begin after 1970 and before now")
@@ -105,7 +105,7 @@ func ParseSince(text string, now time.Time, o Options) (time.Time, error) {
 		return now.Add(-ago), nil
 	}
 	m, err := (&timeParser{zone: o.Zone, order: o.DateOrder}).parse(text)
-	// A bare 14 is not meant as epoch seconds.
+	// A bare 14 would be read as epoch seconds, in 1970, which is not what was meant.
 	if err != nil || m.early.Year() < minPlausibleYear {
 		return time.Time{}, fmt.Errorf("%q is neither a duration nor a time; write 14d, 36h or 2026-03-01", text)
 	}

@@ -15,8 +15,9 @@ var ambiguousNumber = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)
 // numberParser reads the numbers, counts and durations of one file. It takes a comma or a point as the decimal
 // mark.
 type numberParser struct {
-	// commaMayBeDecimal is set for a file with semicolons or tabs. Spreadsheets save those in countries where 1.234
-	// means 1234, so such a number is refused. 1,234 is refused in any file.
+	// commaMayBeDecimal is set for a file with semicolons or tabs. Spreadsheets save such files in countries where
+	// the comma is the decimal mark and 1.234 means 1234. So 1.234 is refused there as ambiguous. 1,234 is refused in
+	// any file.
 	commaMayBeDecimal bool
 }
 
@@ -75,6 +76,7 @@ func durationOfSeconds(value float64) (time.Duration, error) {
 func parseUnitDuration(text string) (time.Duration, error) {
 	days, rest, ok := strings.Cut(strings.ReplaceAll(text, " ", ""), "d")
 	if !ok {
+		// Without a "d", Cut has left the whole text in days.
 		days, rest = "0", days
 	}
 	if rest == "" {
@@ -94,7 +96,7 @@ var slurmDurationPattern = regexp.MustCompile(`^(?:(\d+)-)?(?:(\d+):)?(\d+):([0-
 // parseSlurmDuration reads [[D-]HH:]MM:SS.
 func parseSlurmDuration(text string) (time.Duration, error) {
 	m := slurmDurationPattern.FindStringSubmatch(text)
-	if m == nil || m[1] != "" && m[2] == "" {
+	if m == nil || m[1] != "" && m[2] == "" { // Days need hours after them.
 		return 0, fmt.Errorf("%q is not a duration; write 01:30:00 or 2-12:00:00", text)
 	}
 	total := 0.0

@@ -17,7 +17,8 @@ type resources struct {
 	slices int
 }
 
-// resourcesOf counts the GPUs, MIG slices and nodes of a list in which nothing is counted twice.
+// resourcesOf counts the GPUs, MIG slices and nodes of a list in which nothing is counted twice. maxGPUs bounds the
+// nodes as well as the GPUs.
 func resourcesOf(list notation.Resources) resources {
 	return resources{
 		gpus:   min(maxGPUs, list.Sum(notation.Resource.IsGPU)),
@@ -41,9 +42,11 @@ func firstWithGPUs(lists ...resources) (found resources) {
 // parseTRES reads "cpu=8,gres/gpu:a100=2,gres/gpu=2,node=1".
 func parseTRES(text string) (resources, error) {
 	list, err := notation.ParseResources(text)
+	// A whole list has an "=" in each entry, and so one more than it has commas.
 	if err == nil && strings.Count(text, "=") <= strings.Count(text, ",") {
 		err = fmt.Errorf("%q is not a list such as cpu=8,gres/gpu=2; was it cut short?", excerpt.Of(text))
 	}
+	// The untyped entry gres/gpu includes the typed ones, and Distinct removes that double count.
 	return resourcesOf(list.Distinct()), err
 }
 
@@ -64,8 +67,10 @@ func gpusOnCommandLine(line string, nodes int) int {
 	if m == nil {
 		return 0
 	}
+	// Only one pair of groups has matched, and the other is empty.
 	option := m[1] + m[3]
 	value := m[2] + m[4]
+	// Turn a value such as "a100:2" into a GRES list, "gpu:a100:2".
 	if option != "--gres" {
 		value = "gpu:" + strings.ReplaceAll(value, ",", ",gpu:")
 	}

@@ -55,7 +55,7 @@ func (in *reader) eachRow(t *table, visit func(row) error) error {
 		if err != nil {
 			return err
 		}
-		in.guard.rowEnded()
+		in.guard.rowEnded() // The guard limits the bytes of one row.
 		if r.blank() || r.repeatsHeader() {
 			continue
 		}
@@ -111,27 +111,30 @@ func (in *reader) nextPlainRow(t *table) (row, error) {
 	return r, nil
 }
 
-// continuesOnNextLine reports whether a line break in a column of free text has cut the row: the row has too few
-// cells, and ends in such a column. A delimiter inside a text may make a cut row look whole. That shows only under
-// --parsable, where the last cell of a whole row is empty.
+// continuesOnNextLine reports whether a line break in a column of free text has cut the row. Usually such a row has
+// too few cells, and ends in a column of free text.
+//
+// A delimiter inside a text may give a cut row enough cells. That can be seen only under sacct --parsable, which ends
+// each row with a delimiter: a whole row's last cell is then empty, and the last column has no name.
 func (r row) continuesOnNextLine() bool {
 	last := len(r.cells) - 1
 	if len(r.cells) < len(r.names) {
 		return slices.Contains(freeTextColumns, r.names[last])
 	}
-	columns := len(r.names) - 1
-	endsInDelimiter := columns > 0 && r.names[columns] == ""
-	return endsInDelimiter && slices.Contains(freeTextColumns, r.names[columns-1]) && strings.TrimSpace(r.cells[last]) != ""
+	lastColumn := len(r.names) - 1
+	endsInDelimiter := lastColumn > 0 && r.names[lastColumn] == ""
+	return endsInDelimiter && slices.Contains(freeTextColumns, r.names[lastColumn-1]) && strings.TrimSpace(r.cells[last]) != ""
 }
 
-// checkWidth refuses a row whose cells cannot be matched to the columns. Empty cells past the end,
-// and columns without a name, do not count.
+// checkWidth refuses a row whose cells cannot be matched to the columns. Surplus cells are allowed if they are empty,
+// and missing cells if their columns have no name.
 func (r row) checkWidth() error {
 	n := min(len(r.cells), len(r.names))
 	if !(row{cells: r.cells[n:]}).blank() {
 		return fmt.Errorf("there are %d cells for %d columns; a cell that holds %q needs quotes, or the file another delimiter",
 			len(r.cells), len(r.names), r.delimiter)
 	}
+	// The names of the columns without a cell are put in a row only to test whether all are blank.
 	if !(row{cells: r.names[n:]}).blank() {
 		return fmt.Errorf("there are only %d cells for %d columns; complete the row or remove it",
 			len(r.cells), len(r.names))

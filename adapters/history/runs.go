@@ -12,21 +12,23 @@ import (
 // run is a row of Slurm's accounting: one run of a job, or a job that never ran. A job that was requeued has
 // several.
 type run struct {
+	// at is where the row stands in the file.
 	at                  location
 	cluster, id, state  string
 	user, account, name string
-	// comment is empty unless it may hold tags.
+	// comment is kept only if it has "dayahead:" in it, and so may hold tags.
 	comment string
 	resources
 	// askedGPUs are the GPUs on the command line that submitted the job.
 	askedGPUs int
 
 	submitted, started, ended time.Time
-	elapsed, limit            time.Duration
+	// elapsed is the run time. limit is the time limit, or 0 if there is none.
+	elapsed, limit time.Duration
 	// ran is false for a job that never started.
 	ran bool
 	// guessedHour is true if the submission or the start lies in the hour that a clock change repeats, and nothing
-	// told which reading is meant.
+	// told which of the two instants is meant.
 	guessedHour bool
 }
 
@@ -39,7 +41,9 @@ func limitOf(minutes float64) time.Duration {
 	return time.Duration(minutes * float64(time.Minute))
 }
 
-// continues reports whether r is a later run of the same job as last, and not another job that got its id.
+// continues reports whether r is a later run of the same job as last, and not another job that got its id. Slurm
+// submits a requeued job anew as its run ends, so r must have been submitted soon after last's end. The gap may be
+// longer if last is marked as requeued or has no end.
 func (r run) continues(last run) bool {
 	if r.cluster != last.cluster || r.id != last.id || r.user != last.user {
 		return false
@@ -101,6 +105,7 @@ func (in *reader) joinRuns(runs []run, tracksGPUs bool) (model.Record, bool) {
 	var ran []run
 	for i, r := range runs {
 		switch {
+		// The next row has the same submission, and this row either had not started yet or has the same start.
 		case i+1 < len(runs) && r.submitted.Equal(runs[i+1].submitted) && (!r.ran || r.started.Equal(runs[i+1].started)):
 			in.skip(r.at, repeatedRow) // Two exports overlap, and the later row knows more.
 		case r.state == "REVOKED":
@@ -144,8 +149,8 @@ func (in *reader) joinRuns(runs []run, tracksGPUs bool) (model.Record, bool) {
 		record.Runtime = min(maxDuration, record.Runtime+r.elapsed)
 	}
 	if len(ran) > 1 && record.Limit > 0 && record.Runtime > record.Limit {
-		// Each run had the whole limit, but a replay runs the job in one piece. So the earlier runs are added to the
-		// limit: with a limit of 1 h, runs of 60 and 30 min give a limit of 2 h.
+		// Each run had the whole limit, but a replay runs the job in one piece. So the runs before the last are added
+		// to the limit: with a limit of 1 h, runs of 60 and 30 min give a limit of 1 h + 60 min = 2 h.
 		record.Limit = min(maxDuration, record.Limit+record.Runtime-last.elapsed)
 	}
 	if record.GPUs > 0 {

@@ -23,7 +23,8 @@ var freeTextColumns = []string{
 	"workdir", "stdout", "stderr", "stdin", "container", "wckey",
 }
 
-// sacctNumbers refuses 3.600, since sacct prints no fractions and a spreadsheet may have set off thousands.
+// sacctNumbers refuses a number such as 3.600. sacct prints no fractions, so the point may be a thousands separator
+// that a spreadsheet added.
 var sacctNumbers = numberParser{commaMayBeDecimal: true}
 
 // jobIDPattern matches 12, 12_3, 12_[4-9%2], 12+1 and their steps.
@@ -36,7 +37,7 @@ func (in *reader) readSacct(t *table) error {
 		return fmt.Errorf("line %d: %w", max(1, t.headerLine), err)
 	}
 	var runs []run
-	var previous run // The first run of the last job so far.
+	var previous run // The first run of the latest job that was read.
 	err := in.eachRow(t, func(r row) error {
 		if r.continuesLastCell() {
 			in.note(r.at, "further line of the text in the last column, ignored")
@@ -94,9 +95,9 @@ func (r row) continuesLastCell() bool {
 	return len(r.cells) == 1 || !jobIDPattern.MatchString(r.get("jobid", "jobidraw"))
 }
 
-// sacctRun reads a row. A row with too many cells has the delimiter inside a text, such as the job name "a|b". The
-// surplus cells are then joined into the first column of free text with which the whole row can be read. With a
-// comma as the delimiter that would be a guess, since lists of resources have commas too.
+// sacctRun reads a row. A row with too many cells has the delimiter inside a text, such as the job name "a|b". Each
+// column of free text is then tried in turn: the surplus cells are joined into it, and the first try that can be read
+// counts. This is not done if the delimiter is a comma, since lists of resources have commas too.
 func (in *reader) sacctRun(r row, previous run) (run, error) {
 	errWidth := r.checkWidth()
 	surplus := len(r.cells) - len(r.names)
@@ -120,8 +121,8 @@ func (in *reader) sacctRun(r row, previous run) (run, error) {
 // stateWord matches a job's state, such as NODE_FAIL.
 var stateWord = regexp.MustCompile(`^[A-Z_]*$`)
 
-// parseRun reads a row whose cells match the columns. Of a step, it returns only the id. previous is the run of the
-// job above, which helps to place a time in a repeated hour.
+// parseRun reads a row whose cells match the columns. Of a step, whose id has a dot, it returns only the id. previous
+// is a run of the job above, which helps to place a time in the hour that a clock change repeats.
 func (in *reader) parseRun(r row, previous run) (run, error) {
 	id := r.get("jobid", "jobidraw")
 	if !jobIDPattern.MatchString(id) {
@@ -131,7 +132,7 @@ func (in *reader) parseRun(r row, previous run) (run, error) {
 		return run{id: id}, nil
 	}
 	state, _, _ := strings.Cut(strings.ToUpper(r.get("state")), " ") // CANCELLED by 1001
-	state = strings.TrimSuffix(state, "+")
+	state = strings.TrimSuffix(state, "+")                           // sacct ends a value that it cut short with "+".
 	if !stateWord.MatchString(state) {
 		return run{}, fmt.Errorf("state: %q is not the state of a job; do the columns match the header?", r.get("state"))
 	}

@@ -24,6 +24,7 @@ func looksLikeJSON(head []string) bool {
 // readJSON reads sacct --json or replies of /slurmdb/*/jobs, one job at a time. It also takes several
 // replies in a row, and a bare list of jobs.
 func (in *reader) readJSON() error {
+	// The guard limits the bytes of one row. In JSON, each job counts as a row.
 	in.guard.limit = maxJSONJobBytes
 	d := &jsonReader{Decoder: json.NewDecoder(in.text), in: in}
 	for {
@@ -31,7 +32,7 @@ func (in *reader) readJSON() error {
 		switch {
 		case errors.Is(err, io.EOF):
 			return in.keepRuns(d.runs)
-		case err != nil:
+		case err != nil: // It is reported below.
 		case open == json.Delim('{'):
 			err = d.readReply()
 		case open == json.Delim('['):
@@ -78,13 +79,13 @@ func (d *jsonReader) readReply() error {
 		case "errors":
 			err = d.readErrors()
 		default:
-			err = d.Decode(new(json.RawMessage))
+			err = d.Decode(new(json.RawMessage)) // Skip the value.
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if _, err := d.Token(); err != nil || hasJobs {
+	if _, err := d.Token(); err != nil || hasJobs { // The token is the closing brace.
 		return err
 	}
 	return errors.New(`the JSON has no "jobs"; save the output of sacct --json`)
@@ -118,6 +119,6 @@ func (d *jsonReader) readJobs() error {
 		}
 		d.runs = append(d.runs, r)
 	}
-	_, err := d.Token()
+	_, err := d.Token() // The closing bracket.
 	return err
 }

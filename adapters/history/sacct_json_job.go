@@ -22,7 +22,7 @@ type accountedJob struct {
 	UsedGRES   string `json:"used_gres"`
 }
 
-// run converts the entry. A number that is unset, infinite or negative counts as 0.
+// run converts the entry to one run of a job. Int32 gives 0 for a number that is unset, infinite or negative.
 func (j *accountedJob) run() (run, error) {
 	tres := cmp.Or(j.TRES, &slurmjson.JobTRES{})
 	if err := j.checkNumbers(tres); err != nil {
@@ -128,5 +128,6 @@ func resourcesOfTRES(list slurmjson.TRES) resources {
 		}
 		all = append(all, r)
 	}
+	// The untyped GPU entry includes the typed ones, and Distinct removes that double count.
 	return resourcesOf(all.Distinct())
 }

@@ -7,9 +7,10 @@ import (
 
 // setRunTimes sets a run's submission, start, end and elapsed time from its row.
 //
-// When clocks go back, a time such as 02:30 happens twice, so it has an early and a late reading. Three things
-// choose between them: the run's elapsed time, the order of submission, start and end, and the fact that Slurm
-// gives out ids in the order of submission. If none decides, the early reading is taken.
+// When clocks go back, a time such as 02:30 happens twice, so it has an early and a late reading, and is called
+// repeated. Three things choose between the readings: the run's elapsed time, the order of submission, start and end,
+// and the fact that Slurm gives out ids in the order of submission. If none decides, the early reading is taken.
+// previous is a run of the job in the row above.
 func (in *reader) setRunTimes(c *cellParser, current *run, previous run) {
 	submit := requiredCell(c, in.times.parse, "submit")
 	start := optionalCell(c, in.times.parse, "start")
@@ -17,33 +18,38 @@ func (in *reader) setRunTimes(c *cellParser, current *run, previous run) {
 	suspended := optionalCell(c, parseSlurmDuration, "suspended")
 	current.elapsed = cmp.Or(optionalCell(c, sacctNumbers.duration, "elapsedraw"), optionalCell(c, parseSlurmDuration, "elapsed"))
 	hasElapsed := !isAbsent(c.get("elapsedraw")) || !isAbsent(c.get("elapsed"))
-	// Counting back from a certain end gives the start.
+	// If the end has only one reading, counting back from it tells which reading of the start is meant.
 	if hasElapsed && !end.early.IsZero() && start.repeated() && !end.repeated() {
 		start = exactly(start.notBefore(end.early.Add(-current.elapsed - suspended - elapsedTolerance)))
 	}
-	// A run that started and ended in the repeated hour may span the change of the clocks.
+	// A run that started and ended in the repeated hour may span the change of the clocks. It does if its elapsed
+	// time fits the early start and the late end.
 	spansChange := (end.late.Sub(start.early) - current.elapsed - suspended).Abs() < elapsedTolerance
 	if hasElapsed && start.repeated() && end.repeated() && spansChange {
 		start = exactly(start.early)
 	}
-	// Whether a job with a lower id was submitted after the early reading, so that this job cannot have been.
-	followsLaterJob := jobNumber(previous.id) < jobNumber(current.id) &&
+	// Whether a job with a lower id was submitted between the two readings. This job came after that one, so the late
+	// reading is meant.
+	earlyBreaksIDOrder := jobNumber(previous.id) < jobNumber(current.id) &&
 		previous.submitted.After(submit.early) && !previous.submitted.After(submit.late)
 	switch {
 	case !submit.repeated():
+	// The job started before the late reading of its submission, so the early one is meant.
 	case !start.late.IsZero() && start.late.Before(submit.late):
 		submit = exactly(submit.early)
-	case followsLaterJob:
+	case earlyBreaksIDOrder:
 		submit = exactly(submit.late)
 	}
 	current.submitted = submit.early
 	current.started = start.notBefore(current.submitted)
 	current.ended = end.notBefore(current.started.Add(current.elapsed))
 	current.guessedHour = submit.repeated() || start.repeated() && current.started.Equal(start.early)
+	// Without a column Start, an elapsed time shows that the job ran.
 	current.ran = !current.started.IsZero() || !c.has("start") && current.elapsed > 0
 	if !hasElapsed && current.ran && current.ended.After(current.started) {
 		current.elapsed = min(maxDuration, max(0, current.ended.Sub(current.started)-suspended))
 	}
+	// Without a state, a job that started and has no end is still running.
 	if current.state == "" && current.ran && c.has("end") && current.ended.IsZero() {
 		current.state = "RUNNING"
 	}

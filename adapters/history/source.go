@@ -13,7 +13,7 @@ import (
 // source is the text of a history: unpacked, without a byte-order mark, and with \n for line ends.
 type source struct {
 	text *bufio.Reader
-	// guard lies under text. Each format's reader must tell it when a row has ended.
+	// guard is the reader from which text is filled. Each format's reader must tell it when a row has ended.
 	guard *rowGuard
 	// line is the number of the last line that nextLine returned.
 	line int

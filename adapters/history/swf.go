@@ -12,7 +12,8 @@ import (
 	"dayahead/model"
 )
 
-// The fields of the Standard Workload Format that are read, counted from 0. Each is -1 if unknown.
+// The positions of the fields of the Standard Workload Format that are read, counted from 0. A field's value is -1 if
+// it is unknown, and its times are in seconds. swfFields is the number of fields in a line.
 const (
 	swfID                  = 0
 	swfSubmit              = 1
@@ -28,7 +29,7 @@ const (
 	swfFields              = 18
 )
 
-// looksLikeSWF reports whether the first line that is no comment is a job in the Standard Workload Format.
+// looksLikeSWF reports whether the first line, apart from comments, is a job in the Standard Workload Format.
 func looksLikeSWF(head []string) bool {
 	for _, line := range head {
 		line = strings.TrimSpace(line)
@@ -120,13 +121,14 @@ func (in *reader) readSWFJob(at location, fields []string, origin time.Time) err
 	}
 	var times [swfFields]time.Duration
 	for _, i := range []int{swfSubmit, swfWait, swfRuntime, swfLimit} {
-		// A submission may be in epoch seconds, which are more than any duration.
+		// A submission may be in epoch seconds, which would exceed the 50 years that durationOfSeconds allows.
 		if i == swfSubmit && v[i] < math.MaxUint32 {
 			times[i] = time.Duration(v[i]) * time.Second
 		} else if times[i], err = durationOfSeconds(max(0, v[i])); err != nil {
 			return fmt.Errorf("field %d: %w", i+1, err)
 		}
 	}
+	// label returns a field's text, or "" if the field is unknown.
 	label := func(i int) string {
 		if v[i] < 0 {
 			return ""

@@ -19,7 +19,7 @@ type table struct {
 	// names are the columns as columnName spells them, and index finds the first of each name.
 	names []string
 	index map[string]int
-	// headerLine is zero if there is no header.
+	// headerLine is the number of the header's line, from 1. It is zero if there is no header.
 	headerLine int
 }
 
@@ -97,9 +97,9 @@ func delimitersFor(line string) []string {
 	return delimiters
 }
 
-// findTable looks for a header with all required columns among the first lines, trying each delimiter. If there is
-// none, it uses the columns that the user named. Failing that, it returns the line that comes closest to a header,
-// so that the error can say which columns are missing.
+// findTable looks for a header with all required columns among the first lines, head, trying each delimiter. If there
+// is none, it uses the columns that the user named. Failing that, it returns the table of the line that comes closest
+// to a header, so that the error can say which columns are missing.
 func findTable(head, columns []string) (*table, error) {
 	var best *table
 	for i, line := range head[:min(len(head), maxTitleLines)] {
@@ -135,7 +135,7 @@ func tableWithoutHeader(head, columns []string) (*table, error) {
 			if len(cells) == len(columns) {
 				return t.withColumns(columns), nil
 			}
-			if len(cells) == len(columns)+1 && cells[len(columns)] == "" { // sacct --parsable
+			if len(cells) == len(columns)+1 && cells[len(columns)] == "" { // sacct --parsable ends each row with a delimiter.
 				return t.withColumns(append(slices.Clip(columns), "")), nil
 			}
 		}

@@ -37,14 +37,14 @@ type writtenTime struct{ early, late time.Time }
 func exactly(t time.Time) writtenTime { return writtenTime{t.UTC(), t.UTC()} }
 
 // repeated reports whether the time lies in the hour that a clock change repeats.
-func (m writtenTime) repeated() bool { return !m.early.Equal(m.late) }
+func (w writtenTime) repeated() bool { return !w.early.Equal(w.late) }
 
 // notBefore returns the early reading, unless that is before t, and then the late one.
-func (m writtenTime) notBefore(t time.Time) time.Time {
-	if m.early.Before(t) {
-		return m.late
+func (w writtenTime) notBefore(t time.Time) time.Time {
+	if w.early.Before(t) {
+		return w.late
 	}
-	return m.early
+	return w.early
 }
 
 // The patterns are for text in capitals. Those for dates match only its beginning.
@@ -79,18 +79,18 @@ func (c *timeParser) parse(text string) (writtenTime, error) {
 	if err != nil {
 		return writtenTime{}, fmt.Errorf("%q %w", text, err)
 	}
-	m := timeAndZone.FindStringSubmatch(rest)
-	if m == nil {
+	match := timeAndZone.FindStringSubmatch(rest)
+	if match == nil {
 		return writtenTime{}, fmt.Errorf("%q %w", text, errNotATime)
 	}
-	hour := atoi(m[1])
-	minute := atoi(m[2])
-	second := atoi(m[3])
-	nanosecond := atoi((m[4] + "000000000")[:9])
-	amOrPM := m[5]
-	offsetHours := m[6]
-	offsetMinutes := m[7]
-	namesUTC := m[8] != ""
+	hour := atoi(match[1])
+	minute := atoi(match[2])
+	second := atoi(match[3])
+	nanosecond := atoi((match[4] + "000000000")[:9]) // The fraction is padded to nine digits.
+	amOrPM := match[5]
+	offsetHours := match[6]
+	offsetMinutes := match[7]
+	namesUTC := match[8] != ""
 	if amOrPM != "" && hour <= 12 {
 		hour %= 12
 		if amOrPM == "PM" {
@@ -121,23 +121,23 @@ type calendarDate struct{ year, month, day int }
 
 // parseDate reads the date that a text in capitals begins with, and returns the rest of the text.
 func (c *timeParser) parseDate(text string) (date calendarDate, rest string, err error) {
-	if m := yearFirst.FindStringSubmatch(text); m != nil {
-		return calendarDate{year: atoi(m[1]), month: atoi(m[2]), day: atoi(m[3])}, text[len(m[0]):], nil
+	if match := yearFirst.FindStringSubmatch(text); match != nil {
+		return calendarDate{year: atoi(match[1]), month: atoi(match[2]), day: atoi(match[3])}, text[len(match[0]):], nil
 	}
-	if m := dayAndName.FindStringSubmatch(text); m != nil {
-		return calendarDate{year: atoi(m[3]), month: monthNamed(m[2]), day: atoi(m[1])}, text[len(m[0]):], nil
+	if match := dayAndName.FindStringSubmatch(text); match != nil {
+		return calendarDate{year: atoi(match[3]), month: monthNamed(match[2]), day: atoi(match[1])}, text[len(match[0]):], nil
 	}
-	if m := nameAndDay.FindStringSubmatch(text); m != nil {
-		return calendarDate{year: atoi(m[3]), month: monthNamed(m[1]), day: atoi(m[2])}, text[len(m[0]):], nil
+	if match := nameAndDay.FindStringSubmatch(text); match != nil {
+		return calendarDate{year: atoi(match[3]), month: monthNamed(match[1]), day: atoi(match[2])}, text[len(match[0]):], nil
 	}
-	m := yearLast.FindStringSubmatch(text)
-	if m == nil {
+	match := yearLast.FindStringSubmatch(text)
+	if match == nil {
 		return date, "", errNotATime
 	}
-	first := atoi(m[1])
-	second := atoi(m[3])
+	first := atoi(match[1])
+	second := atoi(match[3])
 	switch {
-	case first > 12 || m[2] == ".": // Nobody writes the month first with dots.
+	case first > 12 || match[2] == ".": // Nobody writes the month first with dots.
 		c.order = cmp.Or(c.order, dayFirst)
 	case second > 12:
 		c.order = cmp.Or(c.order, monthFirst)
@@ -151,7 +151,7 @@ func (c *timeParser) parseDate(text string) (date calendarDate, rest string, err
 	if second > 12 {
 		return date, "", fmt.Errorf("does not fit the date order %s; write all dates one way", c.order)
 	}
-	return calendarDate{year: atoi(m[4]), month: second, day: first}, text[len(m[0]):], nil
+	return calendarDate{year: atoi(match[4]), month: second, day: first}, text[len(match[0]):], nil
 }
 
 // inZone finds the instants at which the clocks of c.zone showed a time. wall is that time as if it were in UTC.
@@ -161,22 +161,22 @@ func (c *timeParser) inZone(text string, wall time.Time) (writtenTime, error) {
 		return exactly(wall), nil
 	}
 	// The offsets of the day before and the day after are those on both sides of any clock change.
-	var m writtenTime
+	var w writtenTime
 	for _, near := range []time.Duration{-day, day} {
 		_, offset := wall.Add(near).In(c.zone).Zone()
 		t := wall.Add(-time.Duration(offset) * time.Second)
-		if _, then := t.In(c.zone).Zone(); then != offset {
+		if _, offsetThen := t.In(c.zone).Zone(); offsetThen != offset { // The offset was not in force at that instant.
 			continue
 		}
-		m.late = t
-		if m.early.IsZero() {
-			m.early = t
+		w.late = t
+		if w.early.IsZero() {
+			w.early = t
 		}
 	}
-	if m.early.IsZero() {
-		return m, fmt.Errorf("%q does not exist in %s, whose clocks skipped it; is the zone right?", text, c.zone)
+	if w.early.IsZero() {
+		return w, fmt.Errorf("%q does not exist in %s, whose clocks skipped it; is the zone right?", text, c.zone)
 	}
-	return m, nil
+	return w, nil
 }
 
 // looksLikeSpreadsheetDays reports whether the submissions, which were read as epoch seconds, are more likely a

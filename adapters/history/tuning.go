@@ -39,8 +39,8 @@ const (
 	minSpreadsheetDay, maxSpreadsheetDay = 36_000, 60_000
 )
 
-// A row of accounting with the id of an earlier row is a requeue of the same job if it was submitted within
-// these times of the earlier row's end. Otherwise Slurm has given the id to another job.
+// Two rows of accounting with one id are runs of the same job if the later one was submitted within these times of
+// the earlier one's end. Otherwise Slurm has given the id to another job.
 const (
 	// requeueGap is the usual case, since Slurm submits a requeued job anew as its run ends.
 	requeueGap = time.Hour

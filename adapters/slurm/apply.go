@@ -23,6 +23,7 @@ func (w *Writer) Apply(ctx context.Context, c model.Change) error {
 		return fmt.Errorf("job %s: %s: %w", v.ID, c.Field, err)
 	}
 	if c.Field == lever.Signal || c.Field == lever.SiteFactor {
+		// Slurm may not show these two writes, so the writer remembers them for a while.
 		maps.DeleteFunc(w.hiddenWrites, func(_ fieldKey, old hiddenWrite) bool {
 			return time.Since(old.at) > hiddenWriteMaxAge
 		})
@@ -32,7 +33,8 @@ func (w *Writer) Apply(ctx context.Context, c model.Change) error {
 }
 
 // Current returns the present value of a change's field. If that is the change's old or new value, it is spelt
-// exactly as in the change. The error is [model.ErrGone] if the job has ended, unless the field is its reservation.
+// exactly as in the change. The error is [model.ErrGone] if the job has ended. A reservation can outlast its job, so
+// its value is returned even then.
 func (w *Writer) Current(ctx context.Context, c model.Change) (string, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -45,24 +47,28 @@ func (w *Writer) Current(ctx context.Context, c model.Change) (string, error) {
 	switch {
 	case err != nil:
 		return "", err
-	case c.Field == lever.Signal && (v.Value(c.Field) != c.Old || w.signalled(v)):
+	// A signal's old value names the run that is to get it. The signal counts as sent if that run is over, or if this
+	// writer sent it.
+	case c.Field == lever.Signal && (v.Value(c.Field) != c.Old || w.alreadySignalled(v)):
 		return c.New, nil
+	// Slurm does not show the site factor now, so the last one that this writer set counts.
 	case c.Field == lever.SiteFactor && v.SiteFactor == "" && written:
 		return last.New, nil
 	}
 	return v.LikeliestValue(c), nil
 }
 
-// signalled reports whether this writer has sent the job's present run its signal. Slurm cannot tell, since the job
-// shows as running while it writes its checkpoint.
-func (w *Writer) signalled(v *lever.View) bool {
+// alreadySignalled reports whether this writer has sent the job's present run the signal that pauses it. Slurm cannot
+// tell, since the job shows as running while it writes its checkpoint.
+func (w *Writer) alreadySignalled(v *lever.View) bool {
 	last, ok := w.hiddenWrites[fieldKey{v.String(), lever.Signal}]
 	return ok && last.Old == v.Value(lever.Signal) && time.Since(last.at) < hiddenWriteMaxAge
 }
 
-// viewForChange checks a change, and returns the tools and the view of the change's job. It fails with
-// [model.ErrGone] if the job has ended, unless the change is to the headroom or to a reservation that the job has
-// left behind.
+// viewForChange checks a change, and returns Slurm's tools and the view of the change's job, which is what Slurm now
+// shows of it. It fails with [model.ErrGone] if the job has ended, with two exceptions. The headroom belongs to no
+// job. And a change to an ended job's reservation is allowed if it deletes the reservation, or the reservation still
+// exists.
 func (w *Writer) viewForChange(ctx context.Context, c model.Change) (*tools, *lever.View, error) {
 	job, err := lever.CheckChange(c)
 	if err != nil {
@@ -78,7 +84,7 @@ func (w *Writer) viewForChange(ctx context.Context, c model.Change) (*tools, *le
 	v, err := w.readView(ctx, t, job, lever.ActionOfField[c.Field])
 	if err == nil && v.Gone() && c.Field != lever.Headroom &&
 		(c.Field != lever.ReservationWindow || c.New != "" && v.Value(c.Field) == "") {
-		err = v.CheckSteerable()
+		err = v.CheckSteerable() // For a job that is gone, this is model.ErrGone.
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("job %s: %w", job.ID, err)
@@ -103,12 +109,14 @@ func (w *Writer) apply(ctx context.Context, t *tools, v *lever.View, c model.Cha
 	if lever.Command(v.Job, c, v.Now) == nil || !v.NeedsCommand(c) {
 		return nil
 	}
+	// A job fails if it starts again within a second of its requeue, so wait until the requeue is requeueSettleTime
+	// old. Slurm shows the time of the requeue as the submission.
 	if c.Field == lever.StartTime && v.Record.Restarts > 0 {
 		if err := sleep(ctx, min(requeueSettleTime, v.Record.Submitted.Add(requeueSettleTime).Sub(v.Now))); err != nil {
 			return err
 		}
 	}
-	// Slurm does not delete a reservation that a job is bound to.
+	// Slurm does not delete a reservation that a job is bound to, so the job is unbound first.
 	if c.Field == lever.ReservationWindow && c.Old != "" && !v.Gone() && v.Record.Reservation == v.ReservationName() {
 		if _, err := t.run(ctx, lever.UpdateCommand(v.Job, "Reservation=")...); err != nil {
 			return err
@@ -123,8 +131,9 @@ func (w *Writer) apply(ctx context.Context, t *tools, v *lever.View, c model.Cha
 	return w.confirm(ctx, t, v.Job, c)
 }
 
-// runChange runs the commands of a change, behind a fence if it needs one. The change is made even if the fence
-// cannot be, and a fence that cannot be deleted ends by itself.
+// runChange runs the commands of a change, behind a fence if it needs one. A fence is a short reservation that keeps
+// other jobs off the nodes while their reservation is deleted or replaced. Errors of the fence are ignored: the
+// change is made without one, and a fence that is not deleted ends by itself.
 func runChange(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
 	if fence := v.FenceCommand(c); fence != nil {
 		_, _ = t.run(ctx, fence...)
@@ -142,11 +151,12 @@ func runChange(ctx context.Context, t *tools, v *lever.View, c model.Change) err
 
 // sendSignal pauses a job. It first reads the job's checkpoint tag again, since the owner may have withdrawn it.
 func (w *Writer) sendSignal(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
+	// again is the change that a pause would be now, or empty if the job is already stopping.
 	again, err := v.Pause()
 	if err != nil {
 		return err
 	}
-	if w.signalled(v) || len(again) == 0 || again[0].New != c.New {
+	if w.alreadySignalled(v) || len(again) == 0 || again[0].New != c.New {
 		return fmt.Errorf("it has had its signal, or names another: %w", model.ErrChanged)
 	}
 	_, err = t.run(ctx, lever.Command(v.Job, c, v.Now)...)

@@ -77,7 +77,8 @@ func checkVersion(version string) model.Checkup {
 	return c
 }
 
-// checkVisibility warns if Slurm's PrivateData setting may hide jobs from Dayahead's user.
+// checkVisibility warns if Slurm's PrivateData setting may hide jobs from Dayahead's user. Here and below, got is the
+// result of the read, with its raw input and the errors of its optional parts.
 func checkVisibility(got reading) model.Checkup {
 	const remedy = `make Dayahead's user an operator: "sacctmgr modify user NAME set adminlevel=operator"`
 	c := model.Checkup{Name: "private data", Verdict: model.HealthOK, Detail: "the listed jobs explain every GPU in use"}
@@ -92,10 +93,12 @@ func checkVisibility(got reading) model.Checkup {
 		users[job.User] = true
 	}
 	switch {
+	// On these nodes, more GPUs are in use than the listed jobs hold.
 	case len(got.unexplained) > 0:
 		c.Verdict = model.HealthWarning
 		c.Detail = unexplainedWarning(got.unexplained)
 		c.Remedy = remedy
+	// Jobs of two users in the queue would prove that Dayahead's user sees the jobs of others.
 	case hidden != nil && len(users) < 2:
 		c.Verdict = model.HealthWarning
 		c.Remedy = "unless that is done, " + remedy

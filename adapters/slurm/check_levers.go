@@ -21,6 +21,7 @@ func checkLevers(rules *policy.Policy) []model.Checkup {
 			Remedy:  "run dayahead init and dayahead doctor once where Slurm's tools are on PATH",
 		}}
 	}
+	// Doubt names a setting that Dayahead does not know or could not read.
 	if doubt := rules.Doubt; doubt != nil {
 		return []model.Checkup{{
 			Name:    "levers",
@@ -39,7 +40,7 @@ func checkLevers(rules *policy.Policy) []model.Checkup {
 // checkLever asks the policy about one lever for a sample job of each QOS or partition. It reports a line for each
 // reason that turns the lever off, with where that reason holds.
 func checkLever(rules *policy.Policy, kind model.ActionKind) model.Checkup {
-	noun, samples := rules.SampleJobs()
+	noun, samples := rules.SampleJobs() // noun is "QOS" or "partition", and the samples are by name.
 	var refusals []policy.Refusal
 	refused := map[policy.Refusal][]string{} // The names of the samples, for each of the refusals.
 	refusedSamples := 0

@@ -8,9 +8,9 @@ import (
 	"dayahead/model"
 )
 
-// Check looks at what steering needs beyond reading: the tools, and the right to submit the dead-man switch. Only
-// an operator may submit a job with the switch's negative nice, so that also shows that the levers may be used.
-// Nothing is submitted.
+// Check looks at what steering needs beyond reading: the tools, and the right to submit the dead-man switch, which on
+// Slurm is a small job. That job has a negative nice, which only an operator may set. So the check also shows that
+// Dayahead's user may use the levers. Nothing is submitted.
 func (w *Writer) Check(ctx context.Context) []model.Checkup {
 	const remedy = "run Dayahead on a login node, or name the folder of Slurm's tools with bin_dir"
 	t, err := w.connect(ctx)
@@ -60,6 +60,7 @@ func (w *Writer) describeSwitchRisk(ctx context.Context) string {
 	if err != nil || !rules.Preempts() {
 		return ""
 	}
+	// The empty record stands for a switch that has not been submitted yet. A setting is a QOS or a partition.
 	if settings := rules.HarmlessSettings(&record.Job{}); settings != nil {
 		return "; if it could preempt a job as submitted, it is given " + settings[0]
 	}

@@ -7,9 +7,9 @@ import (
 	"dayahead/adapters/internal/skew"
 )
 
-// checkClock fails if the cluster's clock differs too much from this machine's. slurmrestd does not tell the time,
-// so unless src is the tools, it connects to them. If that fails there is no error, since no write can be made
-// either. src may be nil.
+// checkClock fails if the cluster's clock differs too much from this machine's. Only Slurm's command-line tools tell
+// the time. So if src is slurmrestd or nil, checkClock connects to the tools. A failure to connect is no error, since
+// without the tools no write can be made either.
 func checkClock(ctx context.Context, o Options, src source) error {
 	if _, ok := src.(*tools); !ok {
 		src, _, _ = connectTools(ctx, o)
@@ -18,7 +18,8 @@ func checkClock(ctx context.Context, o Options, src source) error {
 	if !ok || skew.Check(first.clockAhead) == nil {
 		return nil
 	}
-	// Slurm does not promise that the time which it shows is the present, so the time counts only if it moves.
+	// The clock seems wrong. But Slurm does not promise that the time which it shows is the present. So the time is
+	// read again, and counts only if it has advanced.
 	if err := sleep(ctx, clockRecheckWait); err != nil {
 		return err
 	}
@@ -35,7 +36,7 @@ func (w *Writer) checkClock(ctx context.Context) error {
 	if now.Sub(w.clocksAgreedAt).Abs() < clockCheckInterval {
 		return nil
 	}
-	err := checkClock(ctx, w.reader.options, nil)
+	err := checkClock(ctx, w.reader.options, nil) // With no source, it reads the cluster's time afresh.
 	if err == nil {
 		w.clocksAgreedAt = now
 	}

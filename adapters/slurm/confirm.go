@@ -29,15 +29,18 @@ func (w *Writer) readBack(ctx context.Context, t *tools, job lever.Job, c model.
 		}
 	}
 	switch {
+	// An ended job has nothing left to compare. A reservation and the headroom do not depend on a job.
 	case v.Gone() && c.Field != lever.ReservationWindow && c.Field != lever.Headroom:
 	case !v.MayHave(c.Field, c.New):
 		//nolint:staticcheck // Slurm is a name.
 		return fmt.Errorf("Slurm took the write, but shows %q and not %q", v.Value(c.Field), c.New)
+	// Slurm takes a placement that no node meets, and then holds the job.
 	case c.Field == lever.Placement && v.Phase == model.PhaseWaiting && v.Record.Reason == "BadConstraints" &&
 		v.Record.Held:
 		return errors.New("no node there can run it")
 	case c.Field == lever.StartTime && v.Record.Accrued.After(v.Now) && v.Record.Accrued.After(v.Record.Eligible):
-		// A start time that was set before the job had any age would go on keeping it from gaining some.
+		// Accrued is from when the job gains priority by age. A start time that was set before the job had any age
+		// also set Accrued, which stays in the future when the start time is brought forward.
 		_, err = t.run(ctx, lever.UpdateCommand(job, "ResetAccrueTime")...)
 		if err != nil && strings.Contains(err.Error(), "no longer pending") {
 			return nil // The job has started since, and needs no age.

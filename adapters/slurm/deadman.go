@@ -39,17 +39,17 @@ type switchState struct {
 	// digest is a hash of that switch's script. It is empty unless the switch is known to be in the queue and in
 	// order.
 	digest string
-	// owner is the user whom Slurm takes the switches to be from. If the tools are wrapped, that need not be the
-	// user who runs squeue.
+	// owner is the user that Slurm shows for the switches. It may differ from the user who runs squeue, if a wrapper
+	// runs sbatch as someone else.
 	owner string
 	// lostUntil is the start time of a switch that was submitted and then not seen in the queue. Until then no
 	// other is submitted.
 	lostUntil time.Time
 }
 
-// Arm has Slurm take back the changes at a time, by a small job, unless Arm is called again before. Call it before
-// writing, with what will be in force. It also covers the changes that [Writer.Recall] was last told, since those
-// stay in force until the writes are made. With no changes of either kind, it removes the job.
+// Arm has Slurm take back the changes at the time at, by a small job, unless Arm is called again before then. Call it
+// before writing, with the changes that will be in force. It also covers the changes that [Writer.Recall] was last
+// told, since those stay in force until the writes are made. With no changes of either kind, it removes the job.
 func (w *Writer) Arm(ctx context.Context, inForce []model.Change, at time.Time) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -80,13 +80,13 @@ func (w *Writer) arm(ctx context.Context, changes []model.Change, at time.Time) 
 		w.switches.digest = ""
 		return cancelJobs(ctx, t, old...)
 	}
-	begin := fmt.Sprintf("uts%d", max(at.Unix(), time.Now().Unix()))
+	begin := fmt.Sprintf("uts%d", max(at.Unix(), time.Now().Unix())) // "uts" marks seconds since 1970.
 	rules, err := w.reader.policy(ctx)
 	if err != nil {
 		return err
 	}
-	// If the cluster's rules are not fully known, a new switch could preempt a job. Changes are then only taken
-	// back, so the old switch covers all that is left.
+	// If the cluster's rules are not fully known, a new switch could preempt a job. Dayahead then makes no new
+	// changes and only takes old ones back, so the old switch covers all that is in force.
 	if rules.Doubt != nil {
 		return postponeJobs(ctx, t, begin, old...)
 	}
@@ -159,8 +159,8 @@ func cancelJobs(ctx context.Context, t *tools, ids ...string) error {
 	return err
 }
 
-// makeRoomForSwitch cancels old switches until one more may be submitted. It fails if another switch would add to a
-// pile: if the old ones cannot be cancelled, or the last one was lost.
+// makeRoomForSwitch cancels old switches until one more may be submitted. To keep switches from piling up, it fails
+// if the old ones cannot be cancelled, or if the last one was submitted and then not seen in the queue.
 func (w *Writer) makeRoomForSwitch(ctx context.Context, t *tools, old []string) error {
 	if time.Now().Before(w.switches.lostUntil) {
 		return errSwitchLost(w.switches.id)
@@ -168,7 +168,8 @@ func (w *Writer) makeRoomForSwitch(ctx context.Context, t *tools, old []string) 
 	if len(old) < maxSwitches {
 		return nil
 	}
-	// The last two stay until the new one is there, since the very last may never have been released.
+	// The newest maxSwitches-1 stay until the new switch is there. The very newest alone would not do: a switch may
+	// be submitted under a hold, and that one may never have been released.
 	errCancel := cancelJobs(ctx, t, old[:len(old)-maxSwitches+1]...)
 	left, err := w.listSwitches(ctx, t)
 	if err == nil && len(left) >= maxSwitches {

@@ -19,13 +19,15 @@ func errSwitchLost(id string) error {
 		id)
 }
 
-// switchCommand returns the call of sbatch that submits a switch which starts at begin.
+// switchCommand returns the call of sbatch that submits a dead-man switch, which on Slurm is a small job. begin is
+// the job's start time, in sbatch's form.
 func (w *Writer) switchCommand(ctx context.Context, t *tools, begin string) ([]string, error) {
 	command := []string{
 		"sbatch", "--parsable", "--job-name=" + switchName, "--begin=" + begin, "--ntasks=1", "--mem=100M",
 		"--time=" + strconv.Itoa(policy.SwitchMinutes), "--nice=" + switchNice, "--chdir=/", "--output=/dev/null",
 	}
-	// A federation would offer the job to all its clusters.
+	// A federation would offer the job to all its clusters, so the command names this one. If t.Cluster is set, every
+	// command names it already. A cluster without accounting is in no federation.
 	if t.Cluster == "" && t.hasAccounting() {
 		federation, err := t.run(ctx, "scontrol", "show", "federation")
 		if err != nil {
@@ -38,8 +40,9 @@ func (w *Writer) switchCommand(ctx context.Context, t *tools, begin string) ([]s
 	return append(command, w.options.SwitchOptions...), nil
 }
 
-// submitSwitch submits a switch with the script, which starts at the time at; begin is that time in sbatch's form.
-// It leaves the new switch in the queue only if it can be found there, and would preempt no job.
+// submitSwitch submits a switch with the script, which starts at the time at; begin is that time in sbatch's form. It
+// leaves the new switch in the queue only if it can be found there, and would preempt no job. A switch that cannot be
+// found may exist all the same, so lostUntil then bars another one until its start time.
 func (w *Writer) submitSwitch(
 	ctx context.Context, t *tools, rules *policy.Policy, script, begin string, at time.Time,
 ) error {
@@ -79,8 +82,8 @@ func (w *Writer) submitSwitch(
 	return nil
 }
 
-// releaseHarmless gives a held switch a QOS or a partition in which it preempts nobody, unless it has one, and releases it.
-// Slurm lets an operator give a job any QOS, though not when submitting it.
+// releaseHarmless releases a held switch. If the switch could preempt a job, it first gets a QOS or a partition in
+// which it cannot. Slurm lets an operator give a job any QOS, but only after the submission.
 func releaseHarmless(ctx context.Context, t *tools, rules *policy.Policy, job *record.Job) error {
 	var refused error
 	for _, setting := range rules.HarmlessSettings(job) {

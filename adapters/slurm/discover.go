@@ -13,7 +13,7 @@ type Cluster struct {
 	Name string
 	// Version is empty for a cluster that did not answer.
 	Version string
-	// Local is the cluster that the tools talk to by default. The others need [Options.Cluster].
+	// Local is true for the cluster that the tools talk to by default. The others need [Options.Cluster].
 	Local bool
 }
 
@@ -29,6 +29,7 @@ func Discover(ctx context.Context, o Options) ([]Cluster, error) {
 		return nil, err
 	}
 	if about.name == "" {
+		// slurmrestd 22.05 tells the cluster's name only in its jobs.
 		jobs, err := src.fetch(ctx, record.Jobs)
 		if err != nil {
 			return nil, err
@@ -39,7 +40,7 @@ func Discover(ctx context.Context, o Options) ([]Cluster, error) {
 		return nil, errNoName
 	}
 	clusters := []Cluster{{Name: about.name, Version: about.version, Local: o.Cluster == ""}}
-	local, ok := src.(*tools)
+	local, ok := src.(*tools) // The federation is read only through the command-line tools.
 	if !ok {
 		return clusters, nil
 	}

@@ -11,9 +11,10 @@ import (
 	"dayahead/model"
 )
 
-// headroomView returns the view of a cluster's headroom, and whether a person has changed or deleted the headroom.
-// Once its end has passed, a deleted headroom looks like one that ran out, so a deletion that was seen is
-// remembered. w may be nil.
+// headroomView returns the view of a cluster's headroom: what Slurm shows of it, and what Dayahead wrote. It also
+// reports whether a person has changed or deleted the headroom. Once its end has passed, a deleted headroom looks
+// like one that ran out. So the writer remembers the value of a headroom that it saw deleted. w is nil for a cluster
+// that is only read.
 func (w *Writer) headroomView(
 	cluster string, reservations []record.Reservation, now time.Time,
 ) (v *lever.View, overridden bool) {
@@ -21,9 +22,9 @@ func (w *Writer) headroomView(
 	if w == nil {
 		return v, false
 	}
-	for _, known := range w.inForce.Load().jobs[v.ID] {
-		if known.Cluster == cluster {
-			v.InForce = known.changes
+	for _, entry := range w.inForce.Load().jobs[v.ID] {
+		if entry.Cluster == cluster {
+			v.InForce = entry.changes
 		}
 	}
 	written := v.InForce[lever.Headroom].New
@@ -31,8 +32,8 @@ func (w *Writer) headroomView(
 	if deleted {
 		w.deletedHeadroom.Store(&written)
 	}
-	last := w.deletedHeadroom.Load()
-	return v, changed || last != nil && *last == written
+	seenDeleted := w.deletedHeadroom.Load()
+	return v, changed || seenDeleted != nil && *seenDeleted == written
 }
 
 // prepareHeadroom is prepare for an action on the headroom, which belongs to no job.
@@ -51,7 +52,7 @@ func (w *Writer) prepareHeadroom(ctx context.Context, t *tools, a model.Action) 
 	case a.Undo:
 		return v.Undo(a.Kind)
 	}
-	if err := w.checkSafety(ctx, a, nil); err != nil {
+	if err := w.checkSafety(ctx, a, nil); err != nil { // The headroom has no job.
 		return nil, err
 	}
 	layout, err := w.reader.layout(ctx)
@@ -61,8 +62,9 @@ func (w *Writer) prepareHeadroom(ctx context.Context, t *tools, a model.Action) 
 	return v.SetHeadroom(lever.Window{Nodes: a.Nodes, From: a.At, Until: a.Expires}, layout)
 }
 
-// applyHeadroom makes a change to the headroom. A headroom that has begun is replaced behind a fence, or not at
-// all.
+// applyHeadroom makes a change to the headroom. A headroom that has begun must be deleted and made anew. Meanwhile a
+// fence, which is a short reservation, keeps other jobs off its nodes. If the fence cannot be made, the headroom
+// stays as it is.
 func (w *Writer) applyHeadroom(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
 	if command := v.DeleteExpiredCommand(); command != nil {
 		_, _ = t.run(ctx, command...) // Slurm may have purged it meanwhile.

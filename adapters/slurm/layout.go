@@ -11,7 +11,8 @@ import (
 	"dayahead/adapters/slurm/internal/translate"
 )
 
-// cachedLayout is the nodes, partitions and policy of a read, kept so that a write need not fetch them.
+// cachedLayout is the nodes, partitions and policy of a read, kept so that a write need not fetch them. A layout is a
+// cluster's pools and partitions, without its jobs.
 type cachedLayout struct {
 	// readAt is when they were read.
 	readAt time.Time
@@ -81,6 +82,8 @@ func (w *Writer) layout(ctx context.Context, t *tools, cluster string) (translat
 	}
 	if w.siblings[cluster] == nil {
 		o := w.reader.optionsFor(cluster)
+		// The name, the slurmrestd and the topology file are this cluster's own. The sibling is read through the
+		// tools.
 		o.Name = ""
 		o.URL = ""
 		o.TopologyFile = ""

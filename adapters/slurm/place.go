@@ -9,9 +9,9 @@ import (
 	"dayahead/model"
 )
 
-// applyPlacement changes where a job may start. If that fails, it puts the job back, since an update of several
-// settings may fail halfway, and a transfer to another cluster may strand the job. Once the context has ended it
-// does not, as another leader may be placing the job by then.
+// applyPlacement changes where a job may start. If that fails, it restores the old place: an update of several
+// settings may fail halfway, and a transfer to another cluster may leave the job at neither cluster. After the
+// context has ended, nothing is restored, as another leader may be placing the job by then.
 func (w *Writer) applyPlacement(ctx context.Context, t *tools, v *lever.View, c model.Change) error {
 	if err := retry(ctx, func() error { return checkNoStaleCopy(ctx, t, v.ID, c) }); err != nil {
 		return err
@@ -22,7 +22,8 @@ func (w *Writer) applyPlacement(ctx context.Context, t *tools, v *lever.View, c 
 		if err = w.confirm(ctx, t, v.Job, c); err == nil {
 			return nil
 		}
-		// Wait for the job to leave the clusters that it goes back to. If a copy stays there, the job never left.
+		// The job goes back to its old clusters, so wait until they have dropped their copies of it. The error is
+		// ignored: if a copy stays there, the job never left.
 		_ = retry(ctx, func() error { return checkNoStaleCopy(ctx, t, v.ID, back) })
 	}
 	if _, errBack := t.run(ctx, lever.Command(v.Job, back, v.Now)...); errBack != nil {
@@ -39,9 +40,9 @@ func destinations(c model.Change) []string {
 	})
 }
 
-// checkNoStaleCopy fails if a cluster that a job is to be sent to still has the job from an earlier stay. A
-// controller deletes the files of a job that has left in the background, and could delete those of its return with
-// them.
+// checkNoStaleCopy fails if a change sends a job to a cluster that still has it from an earlier stay. When a job
+// leaves, the cluster's controller deletes the job's files in the background. If the job came back too soon, its new
+// files could be deleted too.
 func checkNoStaleCopy(ctx context.Context, t *tools, id string, c model.Change) error {
 	for _, cluster := range destinations(c) {
 		there, err := t.forCluster(cluster).job(ctx, id)

@@ -13,8 +13,8 @@ import (
 	"dayahead/model"
 )
 
-// readPolicy reads the rules for priority and preemption. slurmrestd tells only some of them, so a cluster
-// that is steered is asked through the tools.
+// readPolicy reads the rules for priority and preemption. slurmrestd tells only some of them, and none of the
+// settings. So a cluster that is steered is asked through the command-line tools, even if src is slurmrestd.
 func (r *Reader) readPolicy(
 	ctx context.Context, src source, info clusterInfo, partitions []record.Partition,
 ) (*policy.Policy, error) {
@@ -64,7 +64,7 @@ func (l *lastRead[T]) orLast(list []T, err error) ([]T, error) {
 }
 
 // recentPreemptions returns the preemptions of the last minutes, for the planner's watch for harm. listed are the
-// jobs that were already read. Only accounting knows that a requeued job was preempted, so if accounting fails the
+// jobs that were already read. Only accounting knows that a requeued job was preempted. So if accounting fails, the
 // result is incomplete, and comes with an error.
 func recentPreemptions(
 	ctx context.Context, src source, rules *policy.Policy, cluster string, listed []record.Job,

@@ -25,8 +25,8 @@ func (w *Writer) Prepare(ctx context.Context, a model.Action) ([]model.Change, e
 	return changes, nil
 }
 
-// prepare checks that the action is for this cluster, for a job that may be steered, and safe. It then asks the
-// job's view for the changes.
+// prepare checks that the action is for this cluster, for a job that may be steered, and safe. It then works out the
+// changes from the job's view, which is what Slurm shows of the job together with Dayahead's writes to it.
 func (w *Writer) prepare(ctx context.Context, a model.Action) ([]model.Change, error) {
 	t, err := w.connect(ctx)
 	if err != nil {
@@ -69,7 +69,8 @@ func (w *Writer) prepare(ctx context.Context, a model.Action) ([]model.Change, e
 	case model.ActionPlacement:
 		return v.Place(a.Pools, func(cluster string) (translate.Layout, error) { return w.layout(ctx, t, cluster) })
 	case model.ActionPause:
-		if w.signalled(v) {
+		// The job has had its signal, and is writing its checkpoint.
+		if w.alreadySignalled(v) {
 			return nil, nil
 		}
 		return v.Pause()
@@ -81,8 +82,8 @@ func (w *Writer) prepare(ctx context.Context, a model.Action) ([]model.Change, e
 // checkSafety refuses an action that the cluster's policy makes harmful.
 func (w *Writer) checkSafety(ctx context.Context, a model.Action, job *record.Job) error {
 	if a.Kind == model.ActionStartTime && !a.At.After(time.Now()) {
-		// Such an action only frees the job: from a hold, or from the wait after a requeue, in which it has no age to
-		// lose.
+		// A start time that has come is always safe. It only frees the job from a hold, or from the wait after a
+		// requeue. A job that was just requeued has gained no priority by age that it could lose.
 		return nil
 	}
 	rules, err := w.reader.policy(ctx)

@@ -29,7 +29,9 @@ type Reader struct {
 	// writer is nil unless the cluster is steered.
 	writer atomic.Pointer[Writer]
 
-	// The rest is kept from earlier reads, and is nil or empty until then.
+	// The remaining fields are kept from earlier reads, and are nil or empty until then. lastLayout has the pools and
+	// partitions, for the writer. shares has the tree of accounts. qos and associations stand in while slurmdbd is
+	// down.
 	lastLayout   atomic.Pointer[cachedLayout]
 	shares       atomic.Pointer[cachedShares]
 	qos          lastRead[record.QOS]
@@ -95,7 +97,7 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (reading, error
 	if name := cmp.Or(about.name, clusterOf(in.Jobs)); name != "" {
 		r.name.Store(&name)
 	}
-	// The state may call the cluster by another name than Slurm does.
+	// The state may call the cluster by another name than Slurm does. slurmName is "" until Slurm has told its name.
 	slurmName := *cmp.Or(r.name.Load(), new(string))
 	in.Cluster = cmp.Or(r.options.Name, slurmName)
 	if in.Cluster == "" {
@@ -117,8 +119,10 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (reading, error
 	} else {
 		var accounted []record.Job
 		accounted, got.errAccounting = src.accounted(ctx, slurmName, endedSince)
+		// Of accounting's records, only those of runs that have ended are added.
 		in.Jobs = append(in.Jobs, slices.DeleteFunc(accounted, func(j record.Job) bool { return j.Ended.IsZero() })...)
 	}
+	// The dead-man switch is a job too, and is left out.
 	in.Jobs = slices.DeleteFunc(in.Jobs, isSwitch)
 	steering, err := r.removeSteering(ctx, in, slurmName)
 	if err != nil {

@@ -14,11 +14,13 @@ import (
 // reading is a state, with what [Reader.Check] needs to know of how it came about.
 type reading struct {
 	state model.State
+	// about has the cluster's name, version and settings, and input the records that the state was made of.
 	about clusterInfo
 	input translate.Input
 	// unexplained names the nodes on which more is in use than the listed jobs hold.
 	unexplained []string
-	// These parts could not be read. Each only gives a warning.
+	// These say why the topology, the ended jobs or the limits could not be read. Each is nil or gives only a
+	// warning.
 	errTopology, errAccounting, errLimits error
 }
 

@@ -26,15 +26,16 @@ type jobChanges struct {
 
 // Recall tells the reader and the writer which changes are in force: for each object and field, the
 // first old value and the latest new one. In a federation, give each writer those of all its clusters,
-// so that a job that was moved is shown once. Changes that are not Slurm's are passed over.
+// so that a job that was sent to another cluster is shown once. Changes that are not Slurm's are passed over.
 func (w *Writer) Recall(inForce []model.Change) {
 	r := &changesInForce{jobs: map[string][]jobChanges{}}
 	for _, c := range inForce {
 		job, err := lever.CheckChange(c)
+		// Once marks a change that is never in force, such as a pause.
 		if err != nil || c.Once || c.Old == c.New {
 			continue
 		}
-		i := slices.IndexFunc(r.jobs[job.ID], func(known jobChanges) bool { return known.String() == c.Object })
+		i := slices.IndexFunc(r.jobs[job.ID], func(entry jobChanges) bool { return entry.String() == c.Object })
 		if i < 0 {
 			i = len(r.jobs[job.ID])
 			r.jobs[job.ID] = append(r.jobs[job.ID], jobChanges{job, map[string]model.Change{}})
@@ -46,13 +47,13 @@ func (w *Writer) Recall(inForce []model.Change) {
 	w.inForce.Store(r)
 }
 
-// find returns the changes in force on a job that was read at the cluster here. They were made at this cluster, or
-// at the one that sent the job here.
-func (r *changesInForce) find(job *record.Job, here string) (jobChanges, bool) {
-	for _, known := range r.jobs[job.ID] {
-		sent := slices.Contains(lever.PlaceOf(known.changes[lever.Placement].New).Clusters, here)
-		if (known.Cluster == here || sent) && known.Matches(job, here) {
-			return known, true
+// find returns the changes in force on a job that was read at readCluster. They were made at that cluster, or at
+// another of the federation whose placement sent the job there.
+func (r *changesInForce) find(job *record.Job, readCluster string) (jobChanges, bool) {
+	for _, entry := range r.jobs[job.ID] {
+		sent := slices.Contains(lever.PlaceOf(entry.changes[lever.Placement].New).Clusters, readCluster)
+		if (entry.Cluster == readCluster || sent) && entry.Matches(job, readCluster) {
+			return entry, true
 		}
 	}
 	return jobChanges{}, false

@@ -33,21 +33,22 @@ type steeredJob struct {
 }
 
 // removeSteering changes the input to what it would be without Dayahead's writes, and returns what it took out.
-// Otherwise the planner would take its own boosts, holds and reservations for facts. here is Slurm's name for the
-// cluster.
-func (r *Reader) removeSteering(ctx context.Context, in *translate.Input, here string) (steeringFound, error) {
+// Otherwise the planner would take its own boosts, holds and reservations for facts. readCluster is Slurm's name for
+// the cluster that the input is of.
+func (r *Reader) removeSteering(ctx context.Context, in *translate.Input, readCluster string) (steeringFound, error) {
 	s := steeringFound{jobs: map[string]steeredJob{}}
-	// A reader without a writer knows Dayahead's reservations by their names, and none of its other writes.
+	// A reader without a writer keeps these two empty values. It knows Dayahead's reservations by their names, and
+	// none of Dayahead's other writes.
 	t := &tools{}
-	known := &changesInForce{}
-	var factors map[string]string
+	written := &changesInForce{}
+	var siteFactorBySerial map[string]string
 	if w := r.writer.Load(); w != nil {
 		connected, err := w.connect(ctx)
-		known = w.inForce.Load()
-		if err == nil && known.hasSiteFactors {
-			factors, err = connected.siteFactors(ctx)
+		written = w.inForce.Load()
+		if err == nil && written.hasSiteFactors {
+			siteFactorBySerial, err = connected.siteFactors(ctx)
 		}
-		if err != nil && len(known.changes) > 0 {
+		if err != nil && len(written.changes) > 0 {
 			return s, fmt.Errorf("what Dayahead has set cannot be read: %w", err)
 		}
 		s.errTools = err
@@ -63,31 +64,33 @@ func (r *Reader) removeSteering(ctx context.Context, in *translate.Input, here s
 	overridden := map[string]bool{} // Dayahead's reservations that a person has taken over, by name.
 	for i := range in.Jobs {
 		job := &in.Jobs[i]
-		changed, ok := known.find(job, here)
-		if !ok {
-			changed.Job = lever.Job{Cluster: here, ID: job.ID, Submitted: job.Submitted}
+		ownWrites, hasWrites := written.find(job, readCluster)
+		if !hasWrites {
+			ownWrites.Job = lever.Job{Cluster: readCluster, ID: job.ID, Submitted: job.Submitted}
 		}
-		hasReservation := reserved[changed.ReservationName()] || lever.IsOwnReservation(job.Reservation)
-		// Dayahead has written nothing to these jobs, so their records stay as they are.
-		if job.Accounted || !ok && (slices.Contains(job.States, "REVOKED") || !hasReservation) {
+		hasReservation := reserved[ownWrites.ReservationName()] || lever.IsOwnReservation(job.Reservation)
+		// These records stay as they are: those from accounting, and those of jobs with no writes in force. A job
+		// with a reservation of Dayahead's is looked at all the same, unless it went to another cluster (REVOKED).
+		if job.Accounted || !hasWrites && (slices.Contains(job.States, "REVOKED") || !hasReservation) {
 			jobs = append(jobs, *job)
 			continue
 		}
-		v := t.newView(changed.Job, in.Now)
-		v.InForce = changed.changes
+		v := t.newView(ownWrites.Job, in.Now)
+		v.InForce = ownWrites.changes
 		v.Reservations = in.Reservations
-		v.SiteFactor = factors[job.Serial]
+		v.SiteFactor = siteFactorBySerial[job.Serial]
 		if err := t.setRecord(ctx, v, job); err != nil {
 			s.warnings = append(s.warnings, fmt.Sprintf("job %s was moved, and is left out: %v", job.ID, err))
 			continue
 		}
-		if s.takeFrom(v, here) {
+		if s.takeFrom(v, readCluster) {
 			jobs = append(jobs, *job)
 		}
 		overridden[v.ReservationName()] = slices.Contains(s.jobs[job.ID].overridden, model.ActionReservation)
 	}
 	in.Jobs = jobs
-	headroom, headroomOverridden := r.writer.Load().headroomView(here, in.Reservations, in.Now)
+	// headroomView also works on a nil writer.
+	headroom, headroomOverridden := r.writer.Load().headroomView(readCluster, in.Reservations, in.Now)
 	s.headroomOverridden = headroomOverridden
 	overridden[headroom.ReservationName()] = headroomOverridden
 	if !headroomOverridden {
@@ -100,20 +103,23 @@ func (r *Reader) removeSteering(ctx context.Context, in *translate.Input, here s
 	return s, nil
 }
 
-// takeFrom takes Dayahead's writes out of one job's record, and reports whether this cluster's state shows the job.
-// A job that Dayahead sent to another cluster counts at home while it waits, and where it runs once it has started.
-func (s *steeringFound) takeFrom(v *lever.View, here string) bool {
+// takeFrom takes Dayahead's writes out of one job's record, and reports whether readCluster's state shows the job.
+// v.Cluster is the cluster at which the writes were made. A job that Dayahead sent from there to another cluster of
+// the federation counts at v.Cluster while it waits, and where it runs once it has started.
+func (s *steeringFound) takeFrom(v *lever.View, readCluster string) bool {
 	job := steeredJob{Job: v.Job}
 	_, placed := v.InForce[lever.Placement]
 	sent := placed && v.Phase == model.PhaseWaiting && !v.Overridden(model.ActionPlacement)
-	if sent && v.Cluster != here || v.AtOtherCluster && !sent {
+	// Another cluster shows the job: the one that sent it here, or the one that now has it for good.
+	if sent && v.Cluster != readCluster || v.AtOtherCluster && !sent {
 		return false
 	}
 	if v.AtOtherCluster {
+		// The job counts here while it waits elsewhere, though its record here says REVOKED.
 		v.Record.States = []string{"PENDING"}
 	}
 	if !v.Gone() {
-		job.steering, job.overridden = v.RemoveSteering(here)
+		job.steering, job.overridden = v.RemoveSteering(readCluster)
 	}
 	s.jobs[v.ID] = job
 	return true
@@ -139,6 +145,7 @@ func (s *steeringFound) addTo(state *model.State) {
 	for i := range state.Jobs {
 		o := &state.Jobs[i]
 		job, ok := s.jobs[o.ID.ID]
+		// A job that ended before the steered one was submitted only had the same id.
 		if !ok || o.Phase == model.PhaseEnded && o.Ended.Before(job.Submitted) {
 			continue
 		}

@@ -31,7 +31,7 @@ type restServer struct {
 	Options
 	base   *url.URL
 	client *http.Client
-	// api is the version that last worked.
+	// api is the version that last worked, as the N of v0.0.N. It is 0 at first.
 	api atomic.Int32
 }
 
@@ -45,6 +45,7 @@ type restSession struct {
 // newRESTServer checks the URL and makes the client. It does not contact the server.
 func newRESTServer(o Options) (*restServer, error) {
 	base, err := url.Parse(o.URL)
+	// A unix URL needs a path, and an http or https URL needs a host.
 	if err != nil || base.RawQuery != "" || base.User != nil ||
 		(base.Scheme != "unix" || base.Path == "") && (base.Scheme != "http" && base.Scheme != "https" || base.Host == "") {
 		return nil, errors.New("the URL of slurmrestd must be http://host:port, https://host:port or unix:///path, with no password or query")
@@ -57,7 +58,7 @@ func newRESTServer(o Options) (*restServer, error) {
 		client.Transport = &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 			return new(net.Dialer).DialContext(ctx, "unix", socket)
 		}}
-		base = &url.URL{Scheme: "http", Host: "localhost"}
+		base = &url.URL{Scheme: "http", Host: "localhost"} // The dialer ignores the host.
 	} else if o.Token == nil {
 		return nil, errors.New(`slurmrestd needs a token; make one with "scontrol token"`)
 	}
@@ -100,7 +101,7 @@ func (s *restServer) connect(ctx context.Context) (source, clusterInfo, error) {
 
 // tokenUser returns the user that a JSON Web Token names. slurmrestd 22.05 wants that name in a header as well.
 func tokenUser(token string) string {
-	var claims struct{ Sun, Username string }
+	var claims struct{ Sun, Username string } // "sun" is Slurm's claim for the user's name.
 	if parts := strings.Split(token, "."); len(parts) == 3 {
 		payload, _ := base64.RawURLEncoding.DecodeString(parts[1])
 		_ = json.Unmarshal(payload, &claims) // It is for the server to refuse a malformed token.
@@ -121,13 +122,13 @@ func (c *restSession) accounted(ctx context.Context, cluster string, since time.
 	return c.accountedJobs(ctx, cluster, since, url.Values{"skip_steps": {"true"}})
 }
 
-// accountedJobs returns the jobs that accounting has since a time, and adds to query what that takes. It sets no
-// filter on state, since the versions do not agree on how to give several.
+// accountedJobs returns the jobs that accounting has since a time. It adds the parameters for that to query. It sets
+// no filter on state, since the versions do not agree on how to give several.
 func (c *restSession) accountedJobs(
 	ctx context.Context, cluster string, since time.Time, query url.Values,
 ) ([]record.Job, error) {
-	const nothingFound = 9003 // Slurm's error number for an empty result.
-	query.Set("start_time", fmt.Sprintf("uts%d", max(1, since.Unix())))
+	const nothingFound = 9003                                           // Slurm's error number for an empty result.
+	query.Set("start_time", fmt.Sprintf("uts%d", max(1, since.Unix()))) // "uts" marks seconds since 1970.
 	cluster = cmp.Or(cluster, c.Name)
 	if cluster != "" {
 		query.Set("cluster", cluster)

@@ -26,9 +26,10 @@ func (c *restSession) get(
 	if err != nil {
 		return record.Reply{}, fmt.Errorf("GET %s: %w", where, err)
 	}
-	reply, err := record.Decode(kind, body, nil)
-	_, refused := errors.AsType[*record.ReplyError](err)
-	if status != http.StatusOK && !refused {
+	reply, err := record.Decode(kind, body, nil) // JSON has no local times, and so needs no zone.
+	_, slurmGaveError := errors.AsType[*record.ReplyError](err)
+	// A failure without an error in Slurm's own form is reported by quoting the body.
+	if status != http.StatusOK && !slurmGaveError {
 		err = fmt.Errorf("%q", excerpt.Of(strings.Join(strings.Fields(string(body)), " ")))
 	}
 	switch {

@@ -18,7 +18,7 @@ type Saved struct {
 	Jobs, Nodes, Reservations, Topology, Partitions string
 	// Now is when the output was saved. The default is the latest moment that the files show to have passed.
 	Now time.Time
-	// Zone is that of times in text files. Without it they are an error.
+	// Zone is the time zone of local times in text files. If it is nil, such a time is an error.
 	Zone *time.Location
 }
 
@@ -36,10 +36,11 @@ func ReadSaved(s Saved) (model.State, time.Time, error) {
 		return model.State{}, time.Time{}, err
 	}
 	in := translate.Input{
-		Now:        s.Now,
-		Zone:       s.Zone,
-		Topology:   topology,
-		Jobs:       jobs.Jobs,
+		Now:      s.Now,
+		Zone:     s.Zone,
+		Topology: topology,
+		Jobs:     jobs.Jobs,
+		// sinfo's output has partitions as well as nodes.
 		Partitions: slices.Concat(nodes.Partitions, partitions.Partitions),
 	}
 	// For nodes and reservations, nil says that no file was given, and an empty list that the cluster has none.
@@ -83,7 +84,7 @@ func (s Saved) decode(kind record.Kind, path string) (record.Reply, error) {
 
 // latestTime returns the last moment that the replies show to have passed, or else the present.
 func latestTime(replies []record.Reply) time.Time {
-	passed := []time.Time{{}}
+	passed := []time.Time{{}} // The zero time keeps the list from being empty.
 	for _, reply := range replies {
 		passed = append(passed, reply.Updated)
 		for _, node := range reply.Nodes {

@@ -10,14 +10,15 @@ import (
 )
 
 // readShares returns the tree of accounts with their fair shares. It asks Slurm at the first read, and at each read
-// that also asks for ended jobs. At other reads, and together with an error, it returns the last tree that it read.
-// If the associations were already read for their limits, they are not read again.
+// that also asks for ended jobs, which is when endedSince is not zero. At other reads it returns the last tree that
+// it read. It also returns that tree with an error. If the associations were already read for their limits, they are
+// not read again.
 func (r *Reader) readShares(
 	ctx context.Context, src source, in *translate.Input, cluster string, endedSince time.Time,
 ) ([]model.Share, error) {
 	r.shares.CompareAndSwap(nil, &cachedShares{})
 	last := r.shares.Load()
-	if last.asked && endedSince.IsZero() {
+	if last.tried && endedSince.IsZero() {
 		return last.shares, nil
 	}
 	var err error
@@ -28,7 +29,7 @@ func (r *Reader) readShares(
 	if err == nil && len(associations) == 0 {
 		err = errors.New("accounting lists no accounts; if PrivateData hides them, make Dayahead's user an operator")
 	}
-	next := cachedShares{asked: true, shares: last.shares}
+	next := cachedShares{tried: true, shares: last.shares}
 	if err == nil {
 		next.shares = translate.Shares(associations)
 	}
@@ -39,9 +40,9 @@ func (r *Reader) readShares(
 	return next.shares, err
 }
 
-// cachedShares is the last tree of accounts that was read. asked is true once a read has been tried.
+// cachedShares is the last tree of accounts that was read. tried is true once Slurm has been asked, even in vain.
 type cachedShares struct {
-	asked  bool
+	tried  bool
 	shares []model.Share
 }
 

@@ -18,7 +18,8 @@ import (
 // tools is the source that asks Slurm through its command-line tools. The writer makes its changes through it too.
 type tools struct {
 	Options
-	// release is that of the tools, which decides their options. The cluster's may differ.
+	// release is the version of the tools as a number, such as 2411 for 24.11. It decides their options. The
+	// cluster's version may differ.
 	release int
 	// settings are those of "scontrol show config".
 	settings map[string]string
@@ -67,7 +68,7 @@ func (t *tools) fetch(ctx context.Context, kind record.Kind) (record.Reply, erro
 	if err != nil {
 		return record.Reply{}, err
 	}
-	reply, err := record.Decode(kind, output, nil)
+	reply, err := record.Decode(kind, output, nil) // The tools print seconds since 1970, so no zone is needed.
 	if err != nil {
 		return record.Reply{}, fmt.Errorf("%s: %w", strings.Join(command, " "), err)
 	}
@@ -94,8 +95,9 @@ func (t *tools) addMissingFields(ctx context.Context, jobs []record.Job) error {
 	if err != nil {
 		return err
 	}
-	rows := map[string][]string{} // By id. A task of an array is there under both its ids.
+	rows := map[string][]string{} // By id. A task is there both as "12_3" and under its own number.
 	for line := range strings.Lines(string(output)) {
+		// The cells are in the order of the --Format above. ArrayTaskID is a number only for a single task.
 		row := strings.Split(line, "|")
 		if len(row) < 5 {
 			continue
@@ -156,7 +158,8 @@ func (t *tools) accounted(ctx context.Context, _ string, since time.Time) ([]rec
 	return jobs, nil
 }
 
-// sacctCommand returns the call of sacct that lists all users' runs since a time, with further options.
+// sacctCommand returns the call of sacct that lists all users' runs since a time, with further options. "uts" marks
+// seconds since 1970.
 func (t *tools) sacctCommand(since time.Time, options ...string) []string {
 	return t.localOnly(append([]string{
 		"sacct", "--allusers", "--duplicates", "--noheader", "--parsable2",

@@ -19,7 +19,8 @@ func (t *tools) job(ctx context.Context, id string) (*record.Job, error) {
 	return record.DecodeQueueRow(string(output), id)
 }
 
-// siteFactors returns the site factors that sprio shows, by the jobs' serial numbers. With no serials it asks for
+// siteFactors returns the site factors that sprio shows, by the jobs' serial numbers. A serial number is slurmctld's
+// own number for a job, which for a task of an array differs from its id, such as 12_3. With no serials it asks for
 // all jobs.
 func (t *tools) siteFactors(ctx context.Context, serials ...string) (map[string]string, error) {
 	factors := map[string]string{}
@@ -43,8 +44,8 @@ func (t *tools) siteFactors(ctx context.Context, serials ...string) (map[string]
 }
 
 // submissionsSince counts the submissions that accounting has for a job's id after the job's first. Each requeue is
-// one. More submissions than requeues mean that the id has gone to another job. Without accounting there is no
-// telling, and it returns zero.
+// one. So the caller can tell that the id has gone to another job, if there are more submissions than requeues. It
+// returns zero if accounting does not answer.
 func (t *tools) submissionsSince(ctx context.Context, job lever.Job) int {
 	output, err := t.run(ctx, t.localOnly("sacct", "--jobs="+job.ID, "--allusers", "--allocations", "--duplicates",
 		"--noheader", "--parsable2", "--format=JobID,Submit")...)

@@ -74,7 +74,8 @@ func (t *tools) environment() []string {
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(variable, p) })
 	})
-	// Epochs have no zone to get wrong, and a bit string of length 0 is not cut short.
+	// Times are printed as seconds since 1970, which have no zone to get wrong. SLURM_BITSTR_LEN=0 keeps the list of
+	// an array's tasks from being cut short.
 	env = append(env, "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0")
 	if t.Conf != "" {
 		env = append(env, "SLURM_CONF="+t.Conf)

@@ -8,7 +8,7 @@ import (
 	"dayahead/model/input"
 )
 
-// errNoRacks returns the reason for a warning about a topology file that can be read, but is of no use.
+// errNoRacks returns the cause for a warning: the topology file can be read, but gives no node a rack.
 func errNoRacks(path string) error {
 	return fmt.Errorf("%s puts no node under a switch or in a block", path)
 }

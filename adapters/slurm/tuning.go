@@ -30,13 +30,14 @@ var maxAnswerBytes int64 = 2 << 30
 // Writing.
 const (
 	// requeueSettleTime is how long after a requeue a job's start time is left as it is. A job that starts again
-	// within the same second fails, since its node takes the new credential for the revoked one.
+	// within the same second fails, since its node mistakes the new run's credential for that of the old run, which
+	// is revoked.
 	requeueSettleTime = 3 * time.Second
 	// defaultRequeueDelaySeconds is how long Slurm keeps a requeued job from starting, unless its settings say
 	// otherwise.
 	defaultRequeueDelaySeconds = 120
-	// requeueDelayMarginSeconds is added to that delay, so that the start time which Slurm itself sets falls within
-	// it.
+	// requeueDelayMarginSeconds is added to that delay. A start time within the sum is taken to be Slurm's own wait,
+	// and not a hold.
 	requeueDelayMarginSeconds = 2
 	// hiddenWriteMaxAge is how long the writer remembers a write that Slurm does not show, such as a signal.
 	hiddenWriteMaxAge = time.Hour

@@ -18,7 +18,8 @@ import (
 // requeueDelay finds the setting for how many seconds Slurm keeps a requeued job from starting.
 var requeueDelay = regexp.MustCompile(`(?:requeue_delay|cred_expire)=(\d+)`)
 
-// newView returns a view of a job with only the parts that need no question to Slurm.
+// newView returns a view of a job with only the parts that need no question to Slurm. A view is what Slurm shows of
+// one job's levers, together with what Dayahead has written to them.
 func (t *tools) newView(job lever.Job, now time.Time) *lever.View {
 	seconds := defaultRequeueDelaySeconds
 	if m := requeueDelay.FindStringSubmatch(t.settings["SchedulerParameters"] + " " + t.settings["AuthInfo"]); m != nil {
@@ -37,7 +38,7 @@ func (t *tools) setRecord(ctx context.Context, v *lever.View, job *record.Job) e
 	if !v.AtOtherCluster {
 		return nil
 	}
-	v.Phase = model.PhaseEnded
+	v.Phase = model.PhaseEnded // This stands if no other cluster has the job either.
 	for _, cluster := range job.Siblings {
 		there, err := t.forCluster(cluster).job(ctx, job.ID)
 		if err != nil {
@@ -62,7 +63,7 @@ func (w *Writer) readView(ctx context.Context, t *tools, job lever.Job, kind mod
 	if err != nil {
 		return nil, err
 	}
-	v := t.newView(job, time.Time{})
+	v := t.newView(job, time.Time{}) // Now is set below, once Slurm has answered.
 	if found != nil {
 		v.User = cmp.Or(job.User, found.User)
 		if v.Matches(found, t.clusterName()) {
@@ -97,14 +98,16 @@ func (w *Writer) viewForAction(ctx context.Context, t *tools, a model.Action) (*
 	if err != nil {
 		return nil, err
 	}
-	for _, known := range w.inForce.Load().jobs[a.Job.ID] {
-		if known.Cluster == v.Cluster &&
-			(known.Submitted.Equal(v.Submitted) || v.Record != nil && known.Matches(v.Record, v.Cluster)) {
-			v.Job = known.Job
-			v.InForce = known.changes
+	for _, entry := range w.inForce.Load().jobs[a.Job.ID] {
+		if entry.Cluster == v.Cluster &&
+			(entry.Submitted.Equal(v.Submitted) || v.Record != nil && entry.Matches(v.Record, v.Cluster)) {
+			v.Job = entry.Job
+			v.InForce = entry.changes
 			return v, nil
 		}
 	}
+	// A requeued job shows a later submission, and so does another job that got the id. Accounting tells them apart:
+	// another job has more submissions than requeues.
 	if v.Record == nil || v.Record.Restarts > 0 && t.submissionsSince(ctx, v.Job) > v.Record.Restarts {
 		return nil, fmt.Errorf("no such job was submitted at %s: %w", lever.FormatTime(a.Job.Submitted), model.ErrGone)
 	}

@@ -31,7 +31,8 @@ type Writer struct {
 	tools atomic.Pointer[tools]
 	// inForce is what Recall was last told.
 	inForce atomic.Pointer[changesInForce]
-	// deletedHeadroom is the value of the last headroom that a person was seen to have deleted.
+	// deletedHeadroom is the last headroom that a person was seen to have deleted, as the New of the change that made
+	// it.
 	deletedHeadroom atomic.Pointer[string]
 
 	// mu lets only one write run at a time, and guards the fields below.
@@ -40,6 +41,7 @@ type Writer struct {
 	hiddenWrites map[fieldKey]hiddenWrite
 	// siblings read the other clusters of a federation, by name.
 	siblings map[string]*Reader
+	// switches is what the writer knows of the dead-man switches that it has submitted.
 	switches switchState
 	// clocksAgreedAt is when this machine's clock was last found to agree with the cluster's.
 	clocksAgreedAt time.Time

@@ -12,10 +12,10 @@ import (
 
 // Tasks are the waiting tasks of a job array.
 type Tasks struct {
-	// First are the lowest indices, and More says how many follow them.
+	// First are the lowest indices, and More counts the further ones that are not in First.
 	First []int
 	More  int
-	// Cut says that Slurm shortened the list, so that there are more than More.
+	// Cut says that Slurm shortened the list, so that the array has still more tasks than First and More count.
 	Cut bool
 	// Throttle is how many tasks may run at once. Zero means any number.
 	Throttle int
@@ -41,7 +41,7 @@ func ParseTasks(text string, maxListed int) (Tasks, error) {
 		}
 		for i := range mask.BitLen() {
 			if mask.Bit(i) == 1 {
-				tasks.add(i, i, 1, maxListed)
+				tasks.add(i, i, 1, maxListed) // The range from i to i is the one index.
 			}
 		}
 		return tasks, nil
@@ -50,7 +50,7 @@ func ParseTasks(text string, maxListed int) (Tasks, error) {
 	if tasks.Cut {
 		list = list[:max(0, strings.LastIndexByte(list, ','))] // the last entry may have lost digits
 	}
-	highest := -1
+	highest := -1 // The highest index so far. The ranges must rise.
 	for part := range strings.SplitSeq(list, ",") {
 		bounds, stride, stepped := strings.Cut(part, ":")
 		if !stepped {

@@ -22,8 +22,9 @@ type featureTest func(features []string) bool
 // Allows reports whether a node with these features meets the constraint. The zero value allows all.
 func (c Constraint) Allows(features []string) bool { return c.test == nil || c.test(features) }
 
-// ParseConstraint reads an expression of &, |, !, brackets and parentheses. As in Slurm, the operators
-// apply from left to right. One that counts nodes, "a*2", is an error: no set of nodes expresses it.
+// ParseConstraint reads an expression of &, |, !, brackets and parentheses. As in Slurm, the operators apply from
+// left to right. An expression that counts nodes, such as "a*2", is an error, since it cannot be decided for each
+// node alone.
 func ParseConstraint(text string) (Constraint, error) {
 	p := constraintParser{rest: strings.Join(strings.Fields(text), "")}
 	if p.rest == "" {
@@ -64,8 +65,8 @@ func (p *constraintParser) take(symbol string) (taken bool) {
 	return taken
 }
 
-// expression reads terms with &, "," or | between them. It also returns the alternatives that its outermost |
-// separate: a and b for "a|b".
+// expression reads terms with &, "," or | between them. depth is how deeply the expression is nested, from 0. It also
+// returns the alternatives that its outermost | separate: a and b for "a|b".
 func (p *constraintParser) expression(depth int) (featureTest, []Constraint) {
 	whole := p.term(depth)
 	alternatives := []Constraint{{test: whole}}
@@ -109,6 +110,7 @@ func (p *constraintParser) term(depth int) featureTest {
 			p.fail("a bracket is not closed")
 		}
 	default:
+		// The added "&" ends a feature that runs to the end of the text.
 		end := strings.IndexAny(p.rest+"&", "&,|!()[]*")
 		name := p.rest[:end]
 		p.rest = p.rest[end:]

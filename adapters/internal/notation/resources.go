@@ -59,13 +59,14 @@ func ParseResources(list string) (Resources, error) {
 			continue
 		}
 		words = words[1:]
-		// Without "=", the count is the last word, if there is one: "gpu:a100:2" and "gpu:2", but not "gpu:a100".
+		// Without "=", the count is the last word after the name, if that is the second such word or looks like a
+		// count: "gpu:a100:2" and "gpu:2" have a count, but "gpu:a100" has none.
 		if last := len(words) - 1; !counted && last >= 0 && (last > 0 || quantity.MatchString(words[last])) {
 			count = words[last]
 			counted = true
 			words = words[:last]
 		}
-		if len(words) > 0 && words[0] != "no_consume" {
+		if len(words) > 0 && words[0] != "no_consume" { // That is a flag of Slurm's, and no type.
 			r.Type = words[0]
 		}
 		if counted {
@@ -129,7 +130,7 @@ func (rs Resources) Distinct() Resources {
 }
 
 // GPUsTouched returns how many GPUs a shard or MPS entry uses. Its detail has used/total for each GPU, so "2/8,0/8"
-// gives 1. "N/A" counts as none.
+// gives 1. "N/A" and "IDX:N/A" also have a slash, and count as none.
 func (r Resource) GPUsTouched() int {
 	touched := 0
 	for part := range strings.SplitSeq(r.Detail, ",") {

@@ -17,7 +17,7 @@ type Topology struct {
 	Rack map[string]string
 	// Fabric gives the top switch above each rack that has one.
 	Fabric map[string]string
-	// BlockSize is the nodes in a base block, or zero for a tree.
+	// BlockSize is the number of nodes in a base block of Slurm's block topology, or zero for a tree.
 	BlockSize int
 }
 
@@ -26,8 +26,8 @@ type topologyEntry struct {
 	// nodes and children are host lists. The children are the switches below a switch.
 	name, nodes, children string
 	block                 bool
-	// place names the line or entry, for errors.
-	place string
+	// position names the line or entry, for errors.
+	position string
 }
 
 var (
@@ -67,14 +67,14 @@ func parseConfEntries(text string) (entries []topologyEntry, blockSize int, err 
 			key, value, _ := strings.Cut(word, "=")
 			keys[strings.ToLower(key)] = strings.Trim(strings.TrimPrefix(value, "(null)"), `"`)
 		}
-		entry := topologyEntry{nodes: keys["nodes"], children: keys["switches"], place: fmt.Sprintf("line %d", i+1)}
+		entry := topologyEntry{nodes: keys["nodes"], children: keys["switches"], position: fmt.Sprintf("line %d", i+1)}
 		switch {
 		case keys["switchname"] != "":
 			_, hasNodes := keys["nodes"]
 			_, hasSwitches := keys["switches"]
 			if !hasNodes && !hasSwitches {
 				return nil, 0, fmt.Errorf("%s: switch %s has neither Nodes nor Switches",
-					entry.place, excerpt.Of(keys["switchname"]))
+					entry.position, excerpt.Of(keys["switchname"]))
 			}
 			entry.name = keys["switchname"]
 			entries = append(entries, entry)
@@ -89,12 +89,14 @@ func parseConfEntries(text string) (entries []topologyEntry, blockSize int, err 
 			base, _, _ := strings.Cut(keys["blocksizes"], ",")
 			if blockSize, err = strconv.Atoi(base); err != nil {
 				return nil, 0, fmt.Errorf("%s: BlockSizes %q is not a list of numbers",
-					entry.place, excerpt.Of(keys["blocksizes"]))
+					entry.position, excerpt.Of(keys["blocksizes"]))
 			}
+		// These lines are skipped: a blank one, a block that only joins other blocks, and the heading that --clusters
+		// adds.
 		case line == "" || keys["aggregatedblock"] != "" || strings.HasPrefix(line, "CLUSTER: "):
 		default:
 			return nil, 0, fmt.Errorf(`%s: %q has no SwitchName or BlockName; give topology.conf, topology.yaml or the output of "scontrol show topology"`,
-				entry.place, excerpt.Of(line))
+				entry.position, excerpt.Of(line))
 		}
 	}
 	return entries, blockSize, nil
@@ -111,12 +113,12 @@ func buildTopology(entries []topologyEntry, blockSize int) (Topology, error) {
 		nodes, errNodes := hostlist.Expand(entry.nodes)
 		children, errChildren := hostlist.Expand(entry.children)
 		if err := errors.Join(errNodes, errChildren); err != nil {
-			return Topology{}, fmt.Errorf("%s: %w", entry.place, err)
+			return Topology{}, fmt.Errorf("%s: %w", entry.position, err)
 		}
 		names += len(nodes) + len(children)
 		if names > maxTopologyNames {
 			return Topology{}, fmt.Errorf("%s: the host lists up to here have more than %d names",
-				entry.place, maxTopologyNames)
+				entry.position, maxTopologyNames)
 		}
 		for _, child := range children {
 			if parent[child] == "" {
@@ -144,7 +146,7 @@ func buildTopology(entries []topologyEntry, blockSize int) (Topology, error) {
 		for steps := 0; parent[top] != ""; steps++ {
 			if steps == maxSwitchLevels {
 				return Topology{}, fmt.Errorf("%s: switch %s is below a loop of switches, or more than %d levels",
-					entry.place, excerpt.Of(entry.name), maxSwitchLevels)
+					entry.position, excerpt.Of(entry.name), maxSwitchLevels)
 			}
 			top = parent[top]
 		}

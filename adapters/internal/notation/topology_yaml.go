@@ -26,18 +26,19 @@ type namedTopology struct {
 // decodeYAML returns the entries of a topology.yaml.
 func decodeYAML(text string) (all []namedTopology, err error) {
 	defer func() {
-		if recover() != nil { // the library panics on a tag where a list belongs
+		if recover() != nil { // the library panics on a YAML tag, such as !x, where a list belongs
 			err = errors.New("a list is not written as one")
 		}
 	}()
 	if err := yaml.Unmarshal([]byte(text), &all); err != nil {
-		return nil, errors.New(yaml.FormatError(err, false, false))
+		return nil, errors.New(yaml.FormatError(err, false, false)) // No colours, and no excerpt of the source.
 	}
 	return all, nil
 }
 
-// parseYAMLEntries returns the switches and blocks of a topology.yaml, and the nodes in a base block if the file
-// says. It takes the cluster's default topology, or the first that has racks if the default is flat.
+// parseYAMLEntries returns the switches and blocks of a topology.yaml, and the number of nodes in a base block if the
+// file says. The file may have several topologies. Those with neither switches nor blocks are ignored. Of the others
+// it takes the cluster's default, or else the first.
 func parseYAMLEntries(text string) (entries []topologyEntry, blockSize int, err error) {
 	if len(text) > maxYAMLBytes {
 		return nil, 0, fmt.Errorf("as YAML it may have %d MiB at most; write nodes as ranges, such as n[1-8]",
@@ -62,9 +63,9 @@ func parseYAMLEntries(text string) (entries []topologyEntry, blockSize int, err 
 		entries = append(entries, topologyEntry{name: b.Block, nodes: b.Nodes, block: true})
 	}
 	for i := range entries {
-		entries[i].place = fmt.Sprintf("topology %s, entry %d", chosen.Name, i+1)
+		entries[i].position = fmt.Sprintf("topology %s, entry %d", chosen.Name, i+1)
 		if entries[i].name == "" {
-			return nil, 0, fmt.Errorf("%s has no name; give it a switch or block key", entries[i].place)
+			return nil, 0, fmt.Errorf("%s has no name; give it a switch or block key", entries[i].position)
 		}
 	}
 	if len(chosen.Block.Sizes) > 0 {

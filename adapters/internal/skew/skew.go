@@ -7,9 +7,9 @@ import (
 	"time"
 )
 
-// Between returns by how much a cluster's clock is ahead at least; a negative result means behind. asked and
-// answered are this machine's times before and after a request, and shown is the cluster's time in the answer. The
-// result is zero if shown lies between the two, or is the zero time.
+// Between returns the least amount by which a cluster's clock is ahead of this machine's; a negative result means
+// behind. asked and answered are this machine's times before and after a request, and shown is the cluster's time in
+// the answer. The result is zero if shown lies between the two, or is the zero time.
 func Between(asked, shown, answered time.Time) time.Duration {
 	switch {
 	case shown.IsZero():

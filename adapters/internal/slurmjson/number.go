@@ -22,7 +22,7 @@ type Number struct {
 	Incomplete string
 }
 
-// Slurm's own marks for infinite and unset, which leak into plain numbers.
+// Slurm's own marks for infinite and unset in 32 and 16 bits. Some versions write them as plain numbers.
 const (
 	infinite32 = math.MaxUint32
 	unset32    = math.MaxUint32 - 1
@@ -35,7 +35,7 @@ const maxExact = 1 << 53
 // UnmarshalJSON implements json.Unmarshaler. Its error is a [json.UnmarshalTypeError].
 func (n *Number) UnmarshalJSON(data []byte) error {
 	switch data[0] {
-	case 'n':
+	case 'n': // null
 		*n = Number{Null: true}
 		return nil
 	case '{':
@@ -45,6 +45,8 @@ func (n *Number) UnmarshalJSON(data []byte) error {
 	if err != nil {
 		return UnknownShape(data, n)
 	}
+	// The number stays unset if it is negative, too large to be exact, or one of Slurm's marks. -1 also means
+	// infinite.
 	*n = Number{Infinite: x == -1 || x == infinite32}
 	if x >= 0 && x < maxExact && x != infinite32 && x != unset32 {
 		*n = Number{Value: int64(x), Set: true}

@@ -12,7 +12,8 @@ import "encoding/json"
 // does not use are left undecoded.
 type SacctJob struct {
 	JobID Number `json:"job_id"`
-	// Array.JobID is 0 unless the job belongs to an array. Task is a string with the indices that still wait.
+	// Array.JobID is 0 unless the job belongs to an array. TaskID is the index of a single task. Task is undecoded,
+	// and holds a string with the indices that still wait.
 	Array struct {
 		JobID  Number `json:"job_id"`
 		TaskID Number `json:"task_id"`
@@ -27,13 +28,13 @@ type SacctJob struct {
 
 	Comment   Comment
 	NodeCount Number `json:"allocation_nodes"`
-	// State.Reason is a string that says why the job waited.
+	// State.Reason is undecoded, and holds a string that says why the job waited.
 	State struct {
 		Current State
 		Reason  json.RawMessage
 	}
-	// Time has seconds since 1970, but Elapsed is a length in seconds and Limit one in minutes. Eligible is a
-	// Number.
+	// Time has seconds since 1970, but Elapsed is a length in seconds and Limit one in minutes. Eligible is
+	// undecoded, and holds a Number.
 	Time struct {
 		Submission, Start, End, Elapsed, Limit Number
 		Eligible                               json.RawMessage
@@ -66,5 +67,6 @@ func (c *Comment) UnmarshalJSON(data []byte) error {
 	if data[0] != '{' {
 		return json.Unmarshal(data, (*string)(c))
 	}
+	// The struct's only field points at c, so the value of "job" is decoded into c.
 	return json.Unmarshal(data, &struct{ Job *string }{(*string)(c)})
 }

@@ -12,6 +12,7 @@ type Words []string
 func (w *Words) UnmarshalJSON(data []byte) error {
 	var joined string
 	switch {
+	// The condition itself decodes an array into w.
 	case data[0] == '[' && json.Unmarshal(data, (*[]string)(w)) == nil:
 	case data[0] == 't' || data[0] == 'f':
 		*w = Words{string(data)}

@@ -13,7 +13,7 @@ var (
 	flagOptions = strings.Fields(`contiguous exclusive get-user-env help hold ignore-pbs nice no-kill no-requeue
 		oom-kill-step overcommit oversubscribe parsable propagate quiet reboot requeue resv-ports spread-job
 		stepmgr test-only usage use-min-nodes verbose version wait`)
-	// placementOptions are the options with a value that bear on where a job should run.
+	// placementOptions are the options with a value that bear on which cluster a job should go to.
 	placementOptions = strings.Fields(`account clusters comment dependency gpus gpus-per-node gpus-per-socket
 		gpus-per-task gres job-name nodefile nodelist nodes ntasks ntasks-per-node partition qos reservation time wrap`)
 
@@ -73,6 +73,7 @@ func (o options) splitOption(word string) (name, value string, hasValue bool) {
 		return fullName(name), value, hasValue
 	}
 	for i, letter := range word[1:] {
+		// An unknown letter gives the name "", and counts as an option with a value.
 		name = shortOptions[letter]
 		if !slices.Contains(flagOptions, name) {
 			value = word[min(len(word), i+2):]

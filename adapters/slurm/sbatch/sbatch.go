@@ -15,7 +15,7 @@ import (
 	"dayahead/model"
 )
 
-// ErrNothingToPlace is for a call that submits no job with GPUs.
+// ErrNothingToPlace is returned for a call that submits no job with GPUs.
 var ErrNothingToPlace = errors.New("it asks for no GPUs")
 
 var errCount = fmt.Errorf("a count of nodes, tasks or GPUs is negative or above %d", maxCount)
@@ -23,8 +23,8 @@ var errCount = fmt.Errorf("a count of nodes, tasks or GPUs is negative or above 
 // Job returns the job that sbatch would submit. As in sbatch, the arguments override the environment, and that
 // overrides the script's #SBATCH lines. The job's Nodes are zero if Slurm chooses how many.
 //
-// script returns the content of a file, or for "" that of standard input. It is called at most once. An error says
-// why the job is not one to choose a cluster for.
+// script returns the content of a file, or for "" that of standard input. It is called at most once. An error from
+// Job says why Dayahead cannot choose a cluster for the job.
 func Job(args []string, getenv func(string) string, script func(path string) (string, error)) (model.Observed, error) {
 	fromArgs := options{}
 	all := options{}
@@ -33,7 +33,7 @@ func Job(args []string, getenv func(string) string, script func(path string) (st
 	if fromArgs.has("help") || fromArgs.has("usage") || fromArgs.has("version") {
 		return model.Observed{}, ErrNothingToPlace
 	}
-	if rest[0] == ":" {
+	if rest[0] == ":" { // A colon separates the components of a heterogeneous job.
 		return model.Observed{}, errors.New("it has several components")
 	}
 	if !fromArgs.has("wrap") {
@@ -117,6 +117,7 @@ func (o options) setSize(job *model.Observed) error {
 		}
 		job.GPUs = source.times * each
 		if job.GPUs > 0 {
+			// A count for each node fixes the number of nodes, which is 1 unless another was asked for.
 			if source.option == "gres" || source.option == "gpus-per-node" {
 				job.Nodes = nodes
 			}

@@ -24,6 +24,7 @@ func limitOf(text string) (time.Duration, error) {
 		return 0, fmt.Errorf("--time %q is not a time limit", excerpt.Of(text))
 	}
 	units := []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second}
+	// Without days and without a third number, the text is minutes or minutes:seconds.
 	if parts[1] == "" && parts[4] == "" {
 		units = []time.Duration{0, time.Minute, time.Second, 0}
 	}

@@ -13,6 +13,7 @@ import (
 func Command(job Job, c model.Change, now time.Time) []string {
 	switch {
 	case c.Field == Signal:
+		// With --batch, only the job's batch script gets the signal.
 		return []string{"scancel", "--batch", "--signal=" + c.New, job.ID}
 	case c.Field == Headroom:
 		return headroomCommand(job, c, now)
@@ -20,6 +21,7 @@ func Command(job Job, c model.Change, now time.Time) []string {
 		return deleteReservationCommand(job.ReservationName())
 	case c.Field == ReservationWindow:
 		// FLEX keeps Slurm from killing the job when the window closes, and NO_HOLD_JOBS_AFTER from holding it.
+		// IGNORE_JOBS lets the reservation take nodes on which jobs still run.
 		w := windowOf(c.New)
 		flags := "Flags=FLEX,NO_HOLD_JOBS_AFTER,IGNORE_JOBS"
 		if w.Overlap {
@@ -57,8 +59,8 @@ func settingsOf(c model.Change, now time.Time) []string {
 	return []string{c.Field + "=" + c.New}
 }
 
-// slurmTime writes a time for scontrol: "now" unless it is after now, and otherwise seconds since 1970, which have
-// no zone to get wrong.
+// slurmTime writes a time for scontrol: "now" if t has come, and otherwise seconds since 1970, which have no zone to
+// get wrong. A caller that passes the zero time as now gets seconds for any real t.
 func slurmTime(t, now time.Time) string {
 	if !t.After(now) {
 		return "now"
@@ -66,8 +68,10 @@ func slurmTime(t, now time.Time) string {
 	return fmt.Sprintf("uts%d", t.Unix())
 }
 
-// NeedsCommand reports whether Slurm must be told of a change. The one exception is a change that frees a job to
-// start, when the job is free already, or is deferred by something other than the start time that is taken back.
+// NeedsCommand reports whether Slurm must be told of a change. It must, except for some changes that free a job to
+// start by removing its start time or setting a past one:
+//   - The job is free to start already.
+//   - The change removes a start time, but the job now waits for a different time.
 func (v *View) NeedsCommand(c model.Change) bool {
 	if c.Field != StartTime || timeOf(c.New).After(v.Now) {
 		return true

@@ -11,7 +11,7 @@ import (
 //   - A site factor that is not shown agrees with any value.
 //   - Any start time agrees once the job has started, and any time in the past if the job is free to start.
 //   - A reservation agrees if it has the same hosts and end, even if it started late because it was made late.
-//   - Any placement agrees unless the job waits.
+//   - Any placement agrees once the job no longer waits.
 func (v *View) MayHave(field, value string) bool {
 	actual := v.Value(field)
 	switch {
@@ -21,28 +21,29 @@ func (v *View) MayHave(field, value string) bool {
 		return actual == ""
 	case field == StartTime:
 		at := timeOf(value)
+		// The middle case is a start time that Slurm shows as the job's eligible time, even if it has passed.
 		return !v.WaitingOrStopping() || !at.IsZero() && at.Equal(v.Record.Eligible) || actual == "" && !at.After(v.Now)
 	case (field == ReservationWindow || field == Headroom) && actual != "" && value != "":
-		is := windowOf(actual)
+		shown := windowOf(actual)
 		want := windowOf(value)
 		// Slurm starts a reservation when it is made, if its start has passed by then.
-		sameStart := is.From.Equal(want.From) ||
-			want.From.Before(is.From) && !is.From.After(v.Now.Add(reservationTolerance))
-		return sameStart && is.Until.Equal(want.Until) && is.Overlap == want.Overlap &&
-			slices.Equal(is.Hosts(), want.Hosts())
+		sameStart := shown.From.Equal(want.From) ||
+			want.From.Before(shown.From) && !shown.From.After(v.Now.Add(reservationTolerance))
+		return sameStart && shown.Until.Equal(want.Until) && shown.Overlap == want.Overlap &&
+			slices.Equal(shown.Hosts(), want.Hosts())
 	case field == Placement:
 		return v.Phase != model.PhaseWaiting || len(PlaceOf(value).settingsFrom(placeOfJob(v.Record))) == 0
 	}
 	return false
 }
 
-// ReservationGone reports whether a change needs the job's reservation, and that no longer exists.
+// ReservationGone reports whether a change needs the job's reservation although the reservation no longer exists.
 func (v *View) ReservationGone(c model.Change) bool {
 	return v.ownReservation() == nil && (c.Field == ReservationBinding || c.Field == ReservationWindow && c.Old != "")
 }
 
-// Overridden reports whether a person has changed what Dayahead wrote for a kind of action. A reservation that is
-// missing counts as deleted by a person only if it had not run out, and its job still needs it.
+// Overridden reports whether a person has changed what Dayahead wrote for a kind of action. A missing reservation
+// counts as deleted by a person only if its end is still ahead and its job still needs it.
 func (v *View) Overridden(kind model.ActionKind) bool {
 	if kind == model.ActionReservation && v.ownReservation() == nil {
 		window, reserved := v.InForce[ReservationWindow]
@@ -50,6 +51,7 @@ func (v *View) Overridden(kind model.ActionKind) bool {
 			windowOf(window.New).Until.After(v.Now.Add(reservationTolerance))
 	}
 	for field, c := range v.InForce {
+		// Of a job that is gone, only the reservation is left to compare.
 		if ActionOfField[field] == kind && (field == ReservationWindow || !v.Gone()) && !v.MayHave(field, c.New) {
 			return true
 		}
@@ -72,17 +74,17 @@ func (v *View) currentAndOriginal(field string) (value, original string) {
 //   - A start time is taken to be the old one if the new one has passed, and the change still needs a command.
 //   - A placement that was being taken back is taken to be still in force, if the job no longer waits.
 func (v *View) LikeliestValue(c model.Change) string {
-	var oldFirst bool
+	var preferOld bool
 	switch c.Field {
 	case SiteFactor:
-		oldFirst = numberOf(c.Old) > numberOf(c.New)
+		preferOld = numberOf(c.Old) > numberOf(c.New)
 	case StartTime:
-		oldFirst = !timeOf(c.New).After(v.Now) && v.NeedsCommand(c)
+		preferOld = !timeOf(c.New).After(v.Now) && v.NeedsCommand(c)
 	case Placement:
-		oldFirst = v.Phase != model.PhaseWaiting && PlaceOf(c.New).Pools == nil
+		preferOld = v.Phase != model.PhaseWaiting && PlaceOf(c.New).Pools == nil
 	}
 	values := []string{c.New, c.Old}
-	if oldFirst {
+	if preferOld {
 		slices.Reverse(values)
 	}
 	for _, value := range values {

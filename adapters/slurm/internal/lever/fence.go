@@ -14,15 +14,16 @@ import (
 // fenceSuffix follows the name of a job's reservation in the name of its fence.
 const fenceSuffix = "_fence"
 
-// FenceCommand returns the command that makes a fence before a change, or nil if none is needed. Nodes are fenced
-// in two cases:
+// FenceCommand returns the command that makes a fence before a change, or nil if none is needed. Nodes are fenced in
+// two cases:
 //   - A reservation or a headroom is replaced. The fence covers the new nodes.
-//   - The reservation of a job that no longer waits is deleted. The job may end at any time, and a job that was
-//     paused for it is to get the nodes back.
+//   - The reservation of a job that has started or ended is deleted. The fence covers the old nodes. The job may end
+//     at any time, and its nodes should then go back to any job that was paused to make room for it.
 func (v *View) FenceCommand(c model.Change) []string {
-	w := windowOf(c.New)
+	fenced := windowOf(c.New)
 	if !replacesReservation(c) && !MustReplaceHeadroom(c, v.Now) {
-		w = windowOf(c.Old)
+		fenced = windowOf(c.Old)
+		// Nothing is replaced. No fence is needed if no reservation is deleted either, or if its job still waits.
 		if c.Field != ReservationWindow || c.Old == "" || !v.Gone() && v.Phase == model.PhaseWaiting {
 			return nil
 		}
@@ -30,7 +31,7 @@ func (v *View) FenceCommand(c model.Change) []string {
 	return []string{
 		"scontrol", "create", "reservation=" + v.ReservationName() + fenceSuffix,
 		"StartTime=now", "EndTime=" + slurmTime(v.Now.Add(fenceLength), v.Now),
-		"Nodes=" + strings.Join(w.Hosts(), ","), "Users=" + v.User, "Flags=OVERLAP,IGNORE_JOBS",
+		"Nodes=" + strings.Join(fenced.Hosts(), ","), "Users=" + v.User, "Flags=OVERLAP,IGNORE_JOBS",
 	}
 }
 

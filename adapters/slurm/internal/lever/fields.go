@@ -9,8 +9,8 @@ import (
 
 // The fields of a change, each with the form of its values. An empty value means that the field is not set.
 const (
-	// SiteFactor and Nice are numbers. Either carries a boost: Slurm adds the one to a job's priority, and
-	// subtracts the other.
+	// SiteFactor and Nice are numbers. Either can carry a boost: Slurm adds the site factor to a job's priority, and
+	// subtracts the nice.
 	SiteFactor = "SiteFactor"
 	Nice       = "Nice"
 	// StartTime is the job's earliest start, in RFC 3339. The wait after a requeue is Slurm's own, and counts as
@@ -20,9 +20,9 @@ const (
 	ReservationWindow = "Window"
 	// ReservationBinding is the name of that reservation, once the job is bound to it.
 	ReservationBinding = "Reservation"
-	// Headroom is a [Window] that belongs to no job. The change's object is [HeadroomOf] a cluster.
+	// Headroom is a [Window] that belongs to no job. The change's Object names only the cluster: see [HeadroomOf].
 	Headroom = "Headroom"
-	// Placement is a [Place].
+	// Placement is a [Place]: the partitions, features and clusters in which the job may start.
 	Placement = "Placement"
 	// Signal stands for a pause. Its old value is the run that gets the signal, such as "run 2", and its new value
 	// the name of the signal.
@@ -48,10 +48,13 @@ func CheckChange(c model.Change) (Job, error) {
 	if err != nil {
 		return Job{}, err
 	}
+	// The field must be known. The headroom has only the field Headroom, and no job has that field.
 	if ActionOfField[c.Field] == "" || (c.Field == Headroom) != (job.ID == headroomID) {
 		return Job{}, fmt.Errorf("job %s: Slurm has no lever %q", job.ID, c.Field)
 	}
 	for _, value := range []string{c.Old, c.New} {
+		// A number, window or place is valid if reading and writing it gives the same text. A number and a place must
+		// be set.
 		valid := value == ""
 		switch c.Field {
 		case SiteFactor, Nice:
@@ -65,6 +68,7 @@ func CheckChange(c model.Change) (Job, error) {
 		case Placement:
 			valid = value == PlaceOf(value).String() && len(PlaceOf(value).Partitions) > 0
 		case Signal:
+			// Only the new value goes into a command. The old one just names the run.
 			valid = signals[c.New] != ""
 		}
 		if !valid {

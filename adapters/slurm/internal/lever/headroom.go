@@ -19,11 +19,12 @@ const headroomID = "headroom"
 // user is root, since a reservation must admit some user, and every cluster has root.
 func HeadroomOf(cluster string) Job { return Job{Cluster: cluster, ID: headroomID, User: "root"} }
 
-// SetHeadroom returns the change that makes a window the headroom, or none if it already is.
+// SetHeadroom returns the change that makes a window the headroom. It returns none if the headroom is that window
+// already.
 func (v *View) SetHeadroom(w Window, layout translate.Layout) ([]model.Change, error) {
-	// With OVERLAP the headroom is in the way of no reservation that an administrator or Dayahead makes later.
 	w.From = w.From.Truncate(time.Second)
 	w.Until = w.Until.Truncate(time.Second)
+	// With OVERLAP, an administrator or Dayahead can still reserve the headroom's nodes later.
 	w.Overlap = true
 	hosts := w.Hosts()
 	switch {
@@ -38,7 +39,8 @@ func (v *View) SetHeadroom(w Window, layout translate.Layout) ([]model.Change, e
 		return nil, fmt.Errorf("there is no node %q", hosts[i])
 	}
 	for i := range v.Reservations {
-		// A headroom on the nodes of someone else's reservation would keep its long jobs off their own nodes.
+		// On the nodes of someone else's reservation, a headroom would keep that reservation's long jobs from
+		// starting.
 		r := &v.Reservations[i]
 		taken := windowOfRecord(r).Nodes
 		k := slices.IndexFunc(taken, func(node string) bool { return slices.Contains(hosts, node) })
@@ -59,7 +61,8 @@ func (v *View) CurrentHeadroom() *model.Reservation {
 	return &model.Reservation{Nodes: w.Nodes, From: w.From, Until: w.Until}
 }
 
-// HeadroomEdits tells whether a person has changed the headroom, or deleted it before its end.
+// HeadroomEdits tells whether a person has changed the headroom, or deleted it before its end. Both are false if
+// Dayahead has no headroom in force.
 func (v *View) HeadroomEdits() (changed, deleted bool) {
 	c, ok := v.InForce[Headroom]
 	if !ok || c.New == "" {
@@ -71,8 +74,8 @@ func (v *View) HeadroomEdits() (changed, deleted bool) {
 	return !v.MayHave(Headroom, c.New), false
 }
 
-// DeleteExpiredCommand returns the command that deletes a headroom which is over but which Slurm still lists, so
-// that its name is taken. It returns nil if there is none.
+// DeleteExpiredCommand returns the command that deletes a headroom which is over, or nil if Slurm lists none. While
+// Slurm lists an old headroom, its name is not free for a new one.
 func (v *View) DeleteExpiredCommand() []string {
 	for _, r := range v.Reservations {
 		if r.Name == v.ReservationName() && !r.End.After(v.Now) {
@@ -82,15 +85,15 @@ func (v *View) DeleteExpiredCommand() []string {
 	return nil
 }
 
-// MustReplaceHeadroom reports whether a change moves a headroom that has begun or is about to. Slurm does not allow
+// MustReplaceHeadroom reports whether a change alters a headroom that has begun or is about to. Slurm does not allow
 // that as an update, so the reservation must be deleted and made anew.
 func MustReplaceHeadroom(c model.Change, now time.Time) bool {
 	return c.Field == Headroom && c.Old != "" && c.New != "" && !windowOf(c.Old).From.After(now.Add(headroomUpdateMargin))
 }
 
-// headroomCommand returns the command that makes, moves or deletes the headroom. Where it can, it moves the
-// headroom by one update, so that the nodes are never without it. No job is bound to the headroom; if root bound
-// one all the same, the flags would keep Slurm from killing or holding that job.
+// headroomCommand returns the command that makes, alters or deletes the headroom. Where possible, one update alters
+// it, so that the nodes are never unreserved. No job is bound to the headroom; if root bound one all the same, the
+// flags would keep Slurm from killing or holding that job.
 func headroomCommand(job Job, c model.Change, now time.Time) []string {
 	if c.New == "" {
 		return deleteReservationCommand(job.ReservationName())
@@ -99,6 +102,7 @@ func headroomCommand(job Job, c model.Change, now time.Time) []string {
 	settings := []string{
 		"reservation=" + job.ReservationName(),
 		"StartTime=" + slurmTime(w.From, now),
+		// With the zero time as the present, the end is never written as "now".
 		"EndTime=" + slurmTime(w.Until, time.Time{}),
 		"Nodes=" + strings.Join(w.Hosts(), ","),
 	}

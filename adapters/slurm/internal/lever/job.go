@@ -56,9 +56,10 @@ func ParseJob(text string) (Job, error) {
 }
 
 // Matches reports whether a record that was read at a cluster is of this job, and not of a later job with its id. A
-// requeue, and a move to another cluster of a federation, each give the job a new time of submission.
+// requeue, and a transfer to another cluster of a federation, each give the job a new time of submission.
 func (j Job) Matches(r *record.Job, cluster string) bool {
 	_, errNumber := strconv.Atoi(r.User) // slurmrestd may know a user by number only.
+	// The job was requeued, or it was first submitted at another cluster.
 	resubmitted := r.Restarts > 0 || r.Origin != "" && r.Origin != cluster
 	return r.ID == j.ID && (r.User == j.User || errNumber == nil) &&
 		(r.Submitted.Equal(j.Submitted) || resubmitted && r.Submitted.After(j.Submitted))

@@ -35,5 +35,7 @@ func (v *View) Pause() ([]model.Change, error) {
 	case v.AtOtherCluster || !slices.Equal(v.Record.States, []string{"RUNNING"}):
 		return nil, fmt.Errorf("the job is not running here, but %s", cmp.Or(strings.Join(v.Record.States, "+"), "unknown"))
 	}
+	// Old names the present run, such as "run 2", so that a later run cannot get this signal. Once marks a change
+	// that cannot be taken back.
 	return []model.Change{{Object: v.String(), Field: Signal, Old: v.Value(Signal), New: signal, Once: true}}, nil
 }

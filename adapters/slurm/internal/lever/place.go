@@ -11,9 +11,10 @@ import (
 	"dayahead/model"
 )
 
-// Place returns the change that lets the job start in the pools and, as far as partitions and features can tell
-// nodes apart, in no others. A pool of another cluster of the federation is "cluster/pool". The new place is worked
-// out from the job's home, not from an earlier placement.
+// Place returns the change that lets the job start in the pools. The change keeps the job out of other pools too, as
+// far as partitions and features can tell nodes apart. A pool of another cluster of the federation is "cluster/pool".
+// The new place is worked out from the job's home, not from an earlier placement. layoutOf returns a cluster's pools
+// and partitions.
 func (v *View) Place(pools []string, layoutOf func(cluster string) (translate.Layout, error)) ([]model.Change, error) {
 	current, original := v.currentAndOriginal(Placement)
 	home := PlaceOf(original)
@@ -25,16 +26,16 @@ func (v *View) Place(pools []string, layoutOf func(cluster string) (translate.La
 	case !v.WaitingOrStopping():
 		return nil, ErrStarted
 	}
-	wanted := map[string][]string{}
+	poolsByCluster := map[string][]string{}
 	for _, name := range pools {
 		cluster, pool, isElsewhere := strings.Cut(name, "/")
 		if !isElsewhere {
 			cluster = v.Cluster
 			pool = name
 		}
-		wanted[cluster] = append(wanted[cluster], pool)
+		poolsByCluster[cluster] = append(poolsByCluster[cluster], pool)
 	}
-	to := Place{Clusters: slices.Sorted(maps.Keys(wanted)), Pools: pools}
+	to := Place{Clusters: slices.Sorted(maps.Keys(poolsByCluster)), Pools: pools}
 	if err := v.checkClusters(to.Clusters, home); err != nil {
 		return nil, err
 	}
@@ -47,12 +48,13 @@ func (v *View) Place(pools []string, layoutOf func(cluster string) (translate.La
 			}
 		}
 		if err == nil {
-			err = nodes.add(v, home, layout, wanted[cluster])
+			err = nodes.add(v, home, layout, poolsByCluster[cluster])
 		}
 		if err != nil {
 			return nil, fmt.Errorf("cluster %s: %w", cluster, err)
 		}
 	}
+	// A job outside a federation and a task of an array cannot change cluster, so their clusters stay as they were.
 	if home.Clusters == nil || v.Record.Array != "" {
 		to.Clusters = home.Clusters
 	}

@@ -8,15 +8,16 @@ import (
 	"dayahead/adapters/slurm/internal/translate"
 )
 
-// placementNodes has the nodes on which a job could run, from which a placement's partitions and features are
-// chosen.
+// placementNodes has the nodes on which a job could run, from which a placement's partitions and features are chosen.
+// Each node comes with those of its partitions that the job has or may be given.
 type placementNodes struct {
 	// wanted has a list for each pool of the placement, and others has the nodes of all other pools.
 	wanted [][]translate.Candidate
 	others []translate.Candidate
 }
 
-// add adds the nodes of one cluster, of which pools are wanted. It fails if the job fits no node of a wanted pool.
+// add adds the nodes of one cluster. pools names the cluster's pools that the placement wants, and home is the job's
+// place before any placement. It fails if the job fits no node of a wanted pool.
 func (p *placementNodes) add(v *View, home Place, layout translate.Layout, pools []string) error {
 	job := *v.Record
 	job.Partitions = home.Partitions
@@ -29,30 +30,30 @@ func (p *placementNodes) add(v *View, home Place, layout translate.Layout, pools
 		if !slices.Contains(layout.Pools(), pool) {
 			return fmt.Errorf("there is no pool %q; there are %s", pool, strings.Join(layout.Pools(), ", "))
 		}
-		fit := filter(nodes, func(s translate.Candidate) bool { return s.Pool == pool && s.Partitions != nil })
+		fit := filter(nodes, func(node translate.Candidate) bool { return node.Pool == pool && node.Partitions != nil })
 		if len(fit) == 0 {
 			return fmt.Errorf("it does not fit pool %q: no node there has its GPUs, its features and a partition that takes it, and is safe for it",
 				pool)
 		}
 		p.wanted = append(p.wanted, fit)
 	}
-	p.others = append(p.others, filter(nodes, func(s translate.Candidate) bool {
-		return !slices.Contains(pools, s.Pool)
+	p.others = append(p.others, filter(nodes, func(node translate.Candidate) bool {
+		return !slices.Contains(pools, node.Pool)
 	})...)
 	return nil
 }
 
-// partitions chooses the job's partitions. For each wanted pool it keeps those of the job's own that reach the
-// pool. If none does, it takes the partition with the most nodes of the pool, and among those the one with the
-// fewest unwanted nodes.
+// partitions chooses the job's partitions. own are those that its owner gave it. For each wanted pool it keeps those
+// of own that have nodes of the pool. If none has, it takes the partition with the most nodes of the pool, and among
+// those the one with the fewest unwanted nodes.
 func (p *placementNodes) partitions(own []string) []string {
 	var chosen []string
 	for _, pool := range p.wanted {
 		reaching := filter(own, func(name string) bool { return len(inPartitions(pool, name)) > 0 })
 		if len(reaching) == 0 {
 			var all []string
-			for _, s := range pool {
-				all = append(all, s.Partitions...)
+			for _, node := range pool {
+				all = append(all, node.Partitions...)
 			}
 			rank := func(name string) []int {
 				return []int{-len(inPartitions(pool, name)), len(inPartitions(p.others, name))}
@@ -79,6 +80,7 @@ func (p *placementNodes) features(partitions []string) string {
 				return strings.Join(chosen, "&")
 			}
 			chosen = append(chosen, feature)
+			// Only the unwanted nodes that have this feature too are still to be ruled out.
 			others = withFeature(others, feature)
 		}
 	}
@@ -95,11 +97,11 @@ func (p *placementNodes) features(partitions []string) string {
 // returns "" if no such feature rules out any other node.
 func distinguishingFeature(pool, others []translate.Candidate) string {
 	best := ""
-	left := len(others)
+	fewestOthers := len(others)
 	for _, feature := range pool[0].Features {
-		if n := len(withFeature(others, feature)); n < left && len(withFeature(pool, feature)) == len(pool) {
+		if n := len(withFeature(others, feature)); n < fewestOthers && len(withFeature(pool, feature)) == len(pool) {
 			best = feature
-			left = n
+			fewestOthers = n
 		}
 	}
 	return best
@@ -121,13 +123,13 @@ func joinConstraints(owners, added string) string {
 
 // withFeature returns the nodes that have a feature.
 func withFeature(nodes []translate.Candidate, feature string) []translate.Candidate {
-	return filter(nodes, func(s translate.Candidate) bool { return slices.Contains(s.Features, feature) })
+	return filter(nodes, func(node translate.Candidate) bool { return slices.Contains(node.Features, feature) })
 }
 
 // inPartitions returns the nodes that are in one of the named partitions.
 func inPartitions(nodes []translate.Candidate, names ...string) []translate.Candidate {
-	return filter(nodes, func(s translate.Candidate) bool {
-		return slices.ContainsFunc(s.Partitions, func(name string) bool { return slices.Contains(names, name) })
+	return filter(nodes, func(node translate.Candidate) bool {
+		return slices.ContainsFunc(node.Partitions, func(name string) bool { return slices.Contains(names, name) })
 	})
 }
 

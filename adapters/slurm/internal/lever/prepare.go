@@ -37,8 +37,9 @@ func (v *View) CheckSteerable() error {
 	return nil
 }
 
-// Undo returns the changes that restore the values from before Dayahead's first write, for one kind of action.
-// Slurm lets a running job's placement be restored only once the job waits again, so until then there are none.
+// Undo returns the changes that restore the values from before Dayahead's first write, for one kind of action. Slurm
+// lets a running job's placement be restored only once the job waits again, so until then Undo returns no change for
+// it.
 func (v *View) Undo(kind model.ActionKind) ([]model.Change, error) {
 	switch {
 	case kind == model.ActionPause:
@@ -48,7 +49,7 @@ func (v *View) Undo(kind model.ActionKind) ([]model.Change, error) {
 	case kind == model.ActionHeadroom:
 		return v.changeTo(Headroom, ""), nil
 	case v.Gone():
-		return nil, v.CheckSteerable()
+		return nil, v.CheckSteerable() // For a job that is gone, this is model.ErrGone.
 	case kind == model.ActionPlacement && !v.WaitingOrStopping():
 		return nil, nil
 	}
@@ -61,24 +62,24 @@ func (v *View) Undo(kind model.ActionKind) ([]model.Change, error) {
 	return changes, nil
 }
 
-// Boost returns the change that raises the job's priority by boost points above its own. It keeps to the field that
-// is already in force. Otherwise it uses the site factor, or nice if byNice is set or if Slurm does not show the
-// site factor, whose old value could then not be restored.
+// Boost returns the change that raises the job's priority by boost points above its own. If an earlier boost is in
+// force, it uses the same field. Otherwise it uses the site factor. It uses nice instead if byNice is set, or if
+// Slurm does not show the site factor, whose old value could then not be restored.
 func (v *View) Boost(boost int64, byNice bool) ([]model.Change, error) {
 	const maxValue = math.MaxInt32 - 2 // Slurm takes values from -maxValue to maxValue in both fields.
 	if v.AtOtherCluster {
 		return nil, errors.New("it waits at another cluster, to which Slurm does not pass on a change of priority")
 	}
 	field := SiteFactor
-	step := boost
+	fieldDelta := boost
 	_, factorInForce := v.InForce[SiteFactor]
 	_, niceInForce := v.InForce[Nice]
 	if niceInForce || !factorInForce && (byNice || v.SiteFactor == "") {
 		field = Nice
-		step = -boost
+		fieldDelta = -boost
 	}
 	_, original := v.currentAndOriginal(field)
-	value := numberOf(original) + step
+	value := numberOf(original) + fieldDelta
 	if max(boost, value) > maxValue || min(boost, value) < -maxValue {
 		return nil, fmt.Errorf("a boost of %d takes its %s beyond Slurm's range of ±%d", boost, field, maxValue)
 	}
@@ -103,6 +104,7 @@ func (v *View) StartAt(at time.Time) ([]model.Change, error) {
 	case at.After(v.Now) && !job.Deadline.IsZero() && (!job.Limit.Set || at.Add(limit+deadlineMargin).After(job.Deadline)):
 		return nil, fmt.Errorf("from %s its time limit would hardly fit before its --deadline, %s, and Slurm would cancel it",
 			FormatTime(at), FormatTime(job.Deadline))
+	// The time has come, and the job is free to start already.
 	case !at.After(v.Now) && !v.Deferred():
 		return nil, nil
 	}

@@ -8,11 +8,13 @@ import (
 	"dayahead/model"
 )
 
-// RemoveSteering changes v.Record to what it would be without Dayahead's writes, so that the planner sees the job
-// as its owner submitted it. It returns what Dayahead has set, and the levers that a person has changed since,
-// which it leaves as they are. here is the cluster that is being read; the pools of a placement are named as seen
-// from there.
-func (v *View) RemoveSteering(here string) (s model.Steering, overridden []model.ActionKind) {
+// RemoveSteering changes v.Record to what it would be without Dayahead's writes, so that the planner sees the job as
+// its owner submitted it. It returns what Dayahead has set, and the levers that a person has changed since. The
+// record keeps the person's values.
+//
+// readCluster is the cluster whose state is being read. v.Cluster is the one at which Dayahead wrote the changes. The
+// two differ only in a federation, for a job that a placement sent from v.Cluster to readCluster.
+func (v *View) RemoveSteering(readCluster string) (steering model.Steering, overridden []model.ActionKind) {
 	kinds := []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement}
 	for _, kind := range kinds {
 		if v.Overridden(kind) {
@@ -26,39 +28,44 @@ func (v *View) RemoveSteering(here string) (s model.Steering, overridden []model
 		}
 		switch field {
 		case SiteFactor:
-			s.Boost += numberOf(c.New) - numberOf(c.Old)
+			steering.Boost += numberOf(c.New) - numberOf(c.Old)
+		// Slurm subtracts the nice from the priority, so a lower nice is a boost.
 		case Nice:
-			s.Boost += numberOf(c.Old) - numberOf(c.New)
+			steering.Boost += numberOf(c.Old) - numberOf(c.New)
 		case StartTime:
 			if at := timeOf(c.New); v.WaitingOrStopping() && at.After(v.Now) {
-				s.StartTime = at
+				steering.StartTime = at
 				job.Eligible = timeOf(c.Old)
+				// A waiting job's Started is Slurm's forecast, which would show the hold too.
 				job.Started = time.Time{}
 			}
 		case Placement:
 			home := PlaceOf(c.Old)
-			s.Pools = v.poolsAt(here, PlaceOf(c.New).Pools)
+			steering.Pools = v.poolsSeenFrom(readCluster, PlaceOf(c.New).Pools)
 			job.Partitions = home.Partitions
 			job.Features = home.Features
+			// Siblings are the clusters of the federation that may run the job.
 			job.Siblings = home.Clusters
 		}
 	}
-	// A priority of 0 would mean that the job is held.
+	// Slurm marks a job under "scontrol hold" by a priority of 0. So such a job keeps its 0, and any other job keeps
+	// at least 1.
 	if !job.Held {
-		job.Priority = max(1, job.Priority-s.Boost)
+		job.Priority = max(1, job.Priority-steering.Boost)
 	}
 	if !slices.Contains(overridden, model.ActionReservation) {
-		s.Reservation = v.reservationInForce()
+		steering.Reservation = v.reservationInForce()
 		if job.Reservation == v.ReservationName() {
 			job.Reservation = ""
 		}
 	}
 	*v.Record = job
-	return s, overridden
+	return steering, overridden
 }
 
-// reservationInForce returns the job's reservation, or nil if it has none. If the job is not bound to it, it has no
-// nodes.
+// reservationInForce returns the reservation that Dayahead made for the job, or nil if there is none. A job can use
+// its reservation only once it is bound to it, which is a second write. For an unbound job, the result has the
+// reservation's times and no nodes.
 func (v *View) reservationInForce() *model.Reservation {
 	value, _ := v.currentAndOriginal(ReservationWindow)
 	if value == "" {
@@ -71,18 +78,18 @@ func (v *View) reservationInForce() *model.Reservation {
 	return &window
 }
 
-// poolsAt renames a placement's pools as seen from the cluster here. A pool of another cluster is "cluster/pool":
-// what east calls "a100" and "west/h100", west calls "east/a100" and "h100". It may change the slice that it is
-// given.
-func (v *View) poolsAt(here string, pools []string) []string {
-	if here == v.Cluster {
+// poolsSeenFrom takes a placement's pools as v.Cluster names them, and returns them as readCluster names them. A pool
+// of another cluster is "cluster/pool": what east calls "a100" and "west/h100", west calls "east/a100" and "h100". It
+// may change the slice that it is given.
+func (v *View) poolsSeenFrom(readCluster string, pools []string) []string {
+	if readCluster == v.Cluster {
 		return pools
 	}
 	for i, pool := range pools {
 		if !strings.Contains(pool, "/") {
 			pool = v.Cluster + "/" + pool
 		}
-		pools[i] = strings.TrimPrefix(pool, here+"/")
+		pools[i] = strings.TrimPrefix(pool, readCluster+"/")
 	}
 	return pools
 }

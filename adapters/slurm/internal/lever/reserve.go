@@ -23,11 +23,12 @@ func (v *View) unreserve() []model.Change {
 	return append(changes, v.changeTo(ReservationWindow, "")...)
 }
 
-// Reserve returns the changes that give the job a reservation in place of any that it had. Slurm cannot move a
+// Reserve returns the changes that give the job a reservation in place of any that it had. Slurm cannot shift a
 // reservation that has begun, so the job is unbound, the reservation is replaced, and the job is bound again.
 func (v *View) Reserve(w Window, layout translate.Layout) ([]model.Change, error) {
 	w.From = w.From.Truncate(time.Second)
 	w.Until = w.Until.Truncate(time.Second)
+	// If the reservation is already as wanted, only the binding may be missing.
 	if v.MayHave(ReservationWindow, w.String()) {
 		return v.changeTo(ReservationBinding, v.ReservationName()), nil
 	}
@@ -35,6 +36,8 @@ func (v *View) Reserve(w Window, layout translate.Layout) ([]model.Change, error
 		return nil, err
 	}
 	object := v.String()
+	// Of unreserve's changes only the unbinding is kept, since the change to the new window deletes the old one
+	// itself.
 	changes := slices.DeleteFunc(v.unreserve(), func(c model.Change) bool { return c.Field == ReservationWindow })
 	bind := model.Change{Object: object, Field: ReservationBinding, New: v.ReservationName()}
 	return slices.Concat(changes, v.changeTo(ReservationWindow, w.String()), []model.Change{bind}), nil
@@ -70,9 +73,10 @@ func (v *View) checkReservation(w Window, layout translate.Layout) error {
 	return nil
 }
 
-// checkConflict fails if the window cannot stand beside another reservation, r. hosts are the window's. Without
-// OVERLAP the two must not have a node at the same time. With OVERLAP the job could run on the nodes of other
-// reservations, so it must not be able to reach one that Dayahead did not make.
+// checkConflict fails if the window w conflicts with another reservation, r. hosts are the window's nodes.
+//   - If w has no OVERLAP flag, the two must not hold a node at the same time, unless r has that flag.
+//   - If w has the flag, the job could run on the nodes of other reservations. So r must be Dayahead's own, or be
+//     outside the job's partitions or the time in which the job could run.
 func (v *View) checkConflict(w Window, hosts []string, r *record.Reservation, layout translate.Layout) error {
 	flagged := func(flags ...string) bool {
 		return slices.ContainsFunc(r.Flags, func(flag string) bool { return slices.Contains(flags, flag) })

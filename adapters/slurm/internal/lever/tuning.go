@@ -12,10 +12,10 @@ const (
 	// fenceLength is how long a fence lasts unless it is deleted. It must cover the few commands that replace a
 	// reservation.
 	fenceLength = 20 * time.Second
-	// headroomUpdateMargin is how long before its start a headroom is no longer moved by an update, since it might
-	// begin before the command arrives.
+	// headroomUpdateMargin is the least time before a headroom's start at which an update may still alter it. With
+	// less, the headroom might begin before the command arrives.
 	headroomUpdateMargin = 5 * time.Second
-	// deadlineMargin is what a hold must leave between a job's time limit and its --deadline. Slurm needs a round
-	// of scheduling to start the job.
+	// deadlineMargin is the time to spare before a job's --deadline, if the job starts at the end of a hold and runs
+	// to its time limit. Slurm needs a round of scheduling to start the job.
 	deadlineMargin = 2 * time.Minute
 )

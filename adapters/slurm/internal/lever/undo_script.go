@@ -11,14 +11,19 @@ import (
 	"dayahead/model"
 )
 
-// undoFunctions is the head of the script, which defines the shell functions that undoLine calls.
+// undoFunctions is the head of the script, which defines the shell functions that undoLine calls:
+//   - job ID USER SUBMITTED picks the job for the later calls, and fails if the id is now another job's.
+//   - is FIELD VALUE and lists FIELD A,B test a field of the job, and factor N tests its site factor.
+//   - update SETTING… changes the job. begin SETTING does too, and also resets an accrue time that lies after the new
+//     start time.
+//   - window NAME END NODES [START] tests a reservation, and remove NAME deletes it.
 //
 //go:embed undo.sh
 var undoFunctions string
 
 // undoOrder is the order in which the script takes back the fields. A job's placement is restored before the job is
-// free to start. Its start time is restored before its site factor is compared, since Slurm shows that only for a
-// job that is free to start.
+// free to start. Its start time is restored before its site factor is compared, since Slurm shows the site factor
+// only for a job that is free to start.
 var undoOrder = []string{Headroom, ReservationWindow, Placement, StartTime, Nice, SiteFactor}
 
 // UndoScript returns the shell script of the dead-man switch, which takes back the changes to one cluster. It
@@ -27,6 +32,7 @@ var undoOrder = []string{Headroom, ReservationWindow, Placement, StartTime, Nice
 func UndoScript(changes []model.Change, cluster, binDir string) (string, error) {
 	lines := map[string][]string{}
 	for _, c := range changes {
+		// Once marks a change that cannot be taken back, such as a pause.
 		if c.Once || c.Old == c.New {
 			continue
 		}
@@ -58,6 +64,7 @@ func undoLine(job Job, c model.Change) string {
 	epoch := func(t time.Time) string { return strconv.FormatInt(t.Unix(), 10) }
 	steps := []string{ShellLine("job", job.ID, job.User, epoch(job.Submitted))}
 	addStep := func(words ...string) { steps = append(steps, ShellLine(words...)) }
+	// The zero time as the present keeps an old start time from being written as "now", whenever the script is made.
 	restore := settingsOf(model.Change{Field: c.Field, Old: c.New, New: c.Old}, time.Time{})
 	switch {
 	case c.New == "" || len(restore) == 0 || c.Field == ReservationBinding || c.Field == Signal:
@@ -69,6 +76,7 @@ func undoLine(job Job, c model.Change) string {
 	case c.Field == ReservationWindow:
 		w := windowOf(c.New)
 		name := job.ReservationName()
+		// The job is unbound first. The reservation is removed even if the job is gone or was not bound.
 		return fmt.Sprintf("if %s; then %s && is Reservation %s && update Reservation=; remove %[3]s; fi",
 			ShellLine("window", name, epoch(w.Until), strings.Join(w.Hosts(), ",")), steps[0], name)
 	case c.Field == StartTime:

@@ -46,8 +46,8 @@ func windowOf(value string) Window {
 	}
 }
 
-// Hosts returns Slurm's names for the window's nodes, sorted. The model has a node for each type of GPU in a host,
-// so "n1:a100" and "n1:h100" are both the host n1.
+// Hosts returns Slurm's names for the window's nodes, sorted. Dayahead counts each type of GPU in a Slurm node (a
+// host) as a node of its own, so "n1:a100" and "n1:h100" are both the host n1.
 func (w Window) Hosts() []string {
 	var hosts []string
 	for _, node := range w.Nodes {
@@ -60,7 +60,8 @@ func (w Window) Hosts() []string {
 // Place is where a job may start. As a value it is written "Partition=gpu Features=h100 Clusters= Pools=8xh100".
 type Place struct {
 	Partitions []string
-	Features   string
+	// Features is the job's --constraint.
+	Features string
 	// Clusters is empty outside a federation.
 	Clusters []string
 	// Pools are what the action asked for. Slurm is not told of them.
@@ -83,7 +84,7 @@ func placeOfJob(job *record.Job) Place {
 	return Place{Partitions: job.Partitions, Features: job.Features, Clusters: job.Siblings}
 }
 
-// settingsFrom returns the settings for "scontrol update" that take a job from another place to p.
+// settingsFrom returns the settings for "scontrol update" that change a job's place to p, if it is now from.
 func (p Place) settingsFrom(from Place) []string {
 	var settings []string
 	if !sameSet(p.Partitions, from.Partitions) {

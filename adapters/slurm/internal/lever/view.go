@@ -26,7 +26,8 @@ type View struct {
 	SiteFactor string
 	// Reservations are all those of the cluster.
 	Reservations []record.Reservation
-	// InForce has Dayahead's changes to the job, by field: the value before the first write, and that of the last.
+	// InForce has Dayahead's changes to the job, by field. In each, Old is the value before Dayahead's first write,
+	// and New the value of its last.
 	InForce map[string]model.Change
 }
 
@@ -49,7 +50,8 @@ func (v *View) ownReservation() *record.Reservation {
 	return &v.Reservations[i]
 }
 
-// Deferred reports whether the job may not start yet, for a begin time or for the wait after a requeue.
+// Deferred reports whether Slurm keeps the job from starting yet, for a begin time or for the wait after a requeue.
+// This has nothing to do with a job that the plan defers.
 func (v *View) Deferred() bool {
 	return v.WaitingOrStopping() && v.Record.Eligible.After(v.Now.Add(clockTolerance))
 }
@@ -88,6 +90,6 @@ func (v *View) Value(field string) string {
 
 // windowOfRecord returns a reservation of Slurm's as a window.
 func windowOfRecord(r *record.Reservation) Window {
-	nodes, _ := hostlist.Expand(r.Nodes) // A list that cannot be read equals none that Dayahead wrote.
+	nodes, _ := hostlist.Expand(r.Nodes) // An unreadable list matches no window that Dayahead wrote.
 	return Window{Nodes: nodes, From: r.Start, Until: r.End, Overlap: slices.Contains(r.Flags, "OVERLAP")}
 }

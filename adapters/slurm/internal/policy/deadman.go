@@ -8,8 +8,9 @@ import (
 )
 
 // HarmlessSettings returns settings for "scontrol update", such as "QOS=low", each of which would keep the dead-man
-// switch from preempting any job. job is the switch as it was submitted. The settings under which the switch is
-// itself safest from preemption come first, and among those the highest QOS priority or partition tier.
+// switch from preempting any job. On Slurm the switch is itself a job, and job is its record as it was submitted. The
+// settings under which the switch is safest from being preempted come first, and among those the highest QOS priority
+// or partition tier.
 func (p *Policy) HarmlessSettings(job *record.Job) (settings []string) {
 	type option struct {
 		setting string
@@ -21,24 +22,26 @@ func (p *Policy) HarmlessSettings(job *record.Job) (settings []string) {
 	switch p.preemptType {
 	case byQOS:
 		for _, q := range p.QOS {
-			moved := &record.Job{QOS: q.Name, Partitions: job.Partitions}
+			changed := &record.Job{QOS: q.Name, Partitions: job.Partitions}
 			if allowsSwitch(q) && (len(job.Partitions) == 0 || p.partitions[job.Partitions[0]].AllowsQOS(q.Name)) {
-				options = append(options, option{"QOS=" + q.Name, moved, q.Priority})
+				options = append(options, option{"QOS=" + q.Name, changed, q.Priority})
 			}
 		}
 	case byPartition:
 		for _, to := range p.Partitions {
-			moved := &record.Job{QOS: job.QOS, Partitions: []string{to.Name}}
+			changed := &record.Job{QOS: job.QOS, Partitions: []string{to.Name}}
+			// A made-up switch has no account yet, so the partition's lists cannot be checked for it.
 			admits := job.Account == "" || to.AllowsAccount(job.Account) && to.AllowsQOS(job.QOS)
 			fits := to.MinNodes <= 1 && (!to.MaxTime.Set || to.MaxTime.Value >= SwitchMinutes) &&
 				allowsSwitch(p.qos[to.QOS])
 			if to.State == "UP" && to.Nodes != "" && !to.Restricted && admits && fits {
-				options = append(options, option{"Partition=" + to.Name, moved, int64(to.Tier)})
+				options = append(options, option{"Partition=" + to.Name, changed, int64(to.Tier)})
 			}
 		}
 	}
 	options = slices.DeleteFunc(options, func(o option) bool { return p.MayPreempt(o.job) })
-	// A switch that is requeued runs again. One that is cancelled leaves its work half done.
+	// risk is 0 if the switch cannot be preempted, 1 if it would run again afterwards, and 2 if it would be cancelled
+	// with its work half done.
 	risk := func(o option) int {
 		switch {
 		case !p.isPreemptible(o.job):
@@ -55,16 +58,18 @@ func (p *Policy) HarmlessSettings(job *record.Job) (settings []string) {
 	return settings
 }
 
-// allowsSwitch reports whether the limits of a QOS let the dead-man switch run, which is a short job of one CPU.
+// allowsSwitch reports whether the limits of a QOS let the dead-man switch run, which is a short job of one CPU. A
+// QOS has requirements if its jobs need a reservation or a minimum of some resource.
 func allowsSwitch(q record.QOS) bool {
-	closed := func(c record.Cap) bool { return c.Jobs.Set && c.Jobs.Value == 0 }
+	allowsNoJobs := func(c record.Cap) bool { return c.Jobs.Set && c.Jobs.Value == 0 }
 	longEnough := !q.MaxWall.Set || q.MaxWall.Value >= SwitchMinutes
-	return !q.HasRequirements && !closed(q.Group) && !closed(q.User) && !closed(q.Account) && longEnough
+	return !q.HasRequirements && !allowsNoJobs(q.Group) && !allowsNoJobs(q.User) && !allowsNoJobs(q.Account) && longEnough
 }
 
 // refuseSwitch says why no dead-man switch can be submitted without the risk that it preempts a job. It returns nil
 // if one can.
 func (p *Policy) refuseSwitch() *Refusal {
+	// The empty record stands for a switch that has not been submitted yet.
 	if !p.Preempts() || p.AcceptPreemptions || p.HarmlessSettings(&record.Job{}) != nil {
 		return nil
 	}

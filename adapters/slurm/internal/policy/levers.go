@@ -21,6 +21,7 @@ var Levers = []model.ActionKind{
 
 // Refuse says why a lever is not safe for a job. It returns nil if the lever is safe. For headroom, job is nil.
 func (p *Policy) Refuse(kind model.ActionKind, job *record.Job) *Refusal {
+	// Doubt is set if a setting of the cluster is unknown to Dayahead or could not be read. No lever is safe then.
 	if p.Doubt != nil {
 		return p.Doubt
 	}
@@ -39,6 +40,7 @@ func (p *Policy) Refuse(kind model.ActionKind, job *record.Job) *Refusal {
 	default:
 		return &Refusal{Why: "the cluster has no such action"}
 	}
+	// These levers stay in force, so they are also refused where no dead-man switch can be submitted.
 	return cmp.Or(refusal, p.noSwitch)
 }
 
@@ -70,7 +72,7 @@ func (p *Policy) priorityPreemptMode(job *record.Job) string {
 }
 
 // refuseHold allows a hold only where a start time costs the job no age, and the job preempts nobody once it may
-// start.
+// start. A job's age is the waiting time for which Slurm gives it priority.
 func (p *Policy) refuseHold(job *record.Job) *Refusal {
 	if p.updatesMayEraseAge() {
 		return &Refusal{
@@ -92,7 +94,8 @@ func (p *Policy) updatesMayEraseAge() bool {
 		!slices.Contains(p.settingWords("PriorityFlags"), "ACCRUE_ALWAYS")
 }
 
-// mayLimitAccrual reports whether a QOS or an association limits the jobs that accrue age, or that is not known.
+// mayLimitAccrual reports whether a QOS or an association limits the jobs that accrue age. It is also true if either
+// list could not be read.
 func (p *Policy) mayLimitAccrual() bool {
 	return p.ErrQOS != nil || p.ErrAssociations != nil ||
 		slices.ContainsFunc(p.QOS, func(q record.QOS) bool { return q.LimitsAccrual }) ||
@@ -120,8 +123,8 @@ func (p *Policy) refusePlacement(job *record.Job) *Refusal {
 	return nil
 }
 
-// refusePause allows a pause only where a requeue changes nothing about whom the job may preempt. Whether the job
-// would preempt one of the jobs that run now is for the planner to judge, by [Victims].
+// refusePause allows a pause only where a requeue changes nothing about whom the job may preempt. The planner judges
+// whether the job would preempt one of the jobs that run now, by the lists of [Victims].
 func (p *Policy) refusePause(job *record.Job) *Refusal {
 	if setting := p.priorityPreemptMode(job); setting != "" {
 		return p.unlessAccepted("under PreemptMode=" + setting + ", a paused job could preempt others by its new priority")
@@ -137,9 +140,11 @@ func (p *Policy) unlessAccepted(why string) *Refusal {
 	return &Refusal{why, "slurm.accept_preemptions allows it"}
 }
 
-// MayMove reports whether a job may be given a partition that is not one of its own. Slurm takes any from an
-// operator, even one in which the job could never start. The partition must not lift the job to a higher tier,
-// nor let it preempt or be preempted where it could not before.
+// MayMove reports whether a job may be given a partition that is not one of its own. Slurm lets an operator set any
+// partition, even one in which the job could never start. So MayMove refuses a partition that:
+//   - is restricted to some groups, to root or to jobs in a reservation,
+//   - would lift the job to a higher tier, or
+//   - would newly let the job preempt, or be preempted.
 func (p *Policy) MayMove(job *record.Job, partition string) bool {
 	to := p.partitions[partition]
 	moved := &record.Job{QOS: job.QOS, Partitions: []string{partition}}

@@ -13,30 +13,31 @@ import (
 type QOSOrder struct {
 	// TiersDown is to be subtracted from the tier of the job's partition, to give [model.Observed.Tier].
 	TiersDown int
-	// Rank is the priority of the QOS. RankGap is the points of job priority that the next higher QOS gives more.
-	// Both are 0 if the site lets Dayahead help a job past a higher QOS.
+	// Rank is the priority of the QOS. RankGap is how many more points of job priority the next higher QOS would
+	// give. Both are 0 if the site lets Dayahead help a job past a higher QOS.
 	Rank, RankGap int64
 }
 
 // QOSOrder returns the place of a job's QOS. Of several, the one with the highest priority counts.
 func (p *Policy) QOSOrder(job *record.Job) QOSOrder {
-	own := slices.MaxFunc(qosOf(job), func(a, b string) int { return int(p.qos[a].Priority - p.qos[b].Priority) })
-	// Slurm sorts a job before those that its QOS may preempt, even before it looks at their PriorityTier.
-	// So one level of QOS outweighs the whole range of tiers.
+	highestQOS := slices.MaxFunc(qosOf(job), func(a, b string) int { return int(p.qos[a].Priority - p.qos[b].Priority) })
+	// p.levels has each QOS's level in the order of preemption, from 0 at the top. Slurm sorts a job before those
+	// that its QOS may preempt, even before it looks at their PriorityTier. So one level of QOS outweighs the whole
+	// range of tiers.
 	const allPartitionTiers = math.MaxUint16 + 1
-	s := QOSOrder{TiersDown: p.levels[own] * allPartitionTiers}
+	order := QOSOrder{TiersDown: p.levels[highestQOS] * allPartitionTiers}
 	if !p.PassHigherQOS {
-		s.Rank = p.qos[own].Priority
-		s.RankGap = p.gapAbove(p.qos[own].Priority)
+		order.Rank = p.qos[highestQOS].Priority
+		order.RankGap = p.gapAbove(p.qos[highestQOS].Priority)
 	}
-	return s
+	return order
 }
 
 // findLevels returns each QOS's level in the order of preemption: 0 if no QOS preempts it, 1 if only those of level
 // 0 do, and so on. If high preempts normal and normal preempts low, their levels are 0, 1 and 2.
 //
-// No QOS is put above one of a higher priority, unless it may preempt that one, since Slurm sorts such a pair by
-// job priority. The result is nil unless the QOS alone decides who preempts whom.
+// Slurm sorts two QOS by job priority if neither preempts the other. So a QOS is put at least as far down as each QOS
+// of a higher priority that it may not preempt. The result is nil unless the QOS alone decides who preempts whom.
 func (p *Policy) findLevels() map[string]int {
 	if p.preemptType != byQOS || p.byPriority {
 		return nil
@@ -71,22 +72,22 @@ func (p *Policy) depth(qos string, limit int) int {
 	return depth
 }
 
-// gapAbove returns the points of job priority between a QOS priority and the next higher one, or 0 if there is
-// none. Slurm divides by the highest QOS priority unless a flag says not to: with priorities 10, 50 and 100 and
-// PriorityWeightQOS=1000, the gap above 10 is 400.
-func (p *Policy) gapAbove(own int64) int64 {
+// gapAbove returns the points of job priority between a QOS priority and the next higher one, or 0 if there is none.
+// Slurm divides by the highest QOS priority unless a flag says not to: with priorities 10, 50 and 100 and
+// PriorityWeightQOS=1000, the gap above 10 is 1000 × (50 − 10) / 100 = 400.
+func (p *Policy) gapAbove(qosPriority int64) int64 {
 	next := int64(math.MaxInt64)
-	top := own
+	top := qosPriority
 	for _, q := range p.QOS {
 		top = max(top, q.Priority)
-		if q.Priority > own {
+		if q.Priority > qosPriority {
 			next = min(next, q.Priority)
 		}
 	}
-	if top == own {
+	if top == qosPriority {
 		return 0
 	}
-	points := p.priorityWeight("PriorityWeightQOS") * float64(next-own)
+	points := p.priorityWeight("PriorityWeightQOS") * float64(next-qosPriority)
 	if flags := p.settingWords("PriorityFlags"); !slices.Contains(flags, "NO_NORMAL_ALL") &&
 		!slices.Contains(flags, "NO_NORMAL_QOS") {
 		points /= float64(top)

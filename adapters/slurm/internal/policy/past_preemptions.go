@@ -8,9 +8,9 @@ import (
 	"dayahead/model"
 )
 
-// Preemptions finds the runs that were preempted, among runs that started or ended lately. Slurm does not record
-// for which job, so that is taken to be the first job that could preempt the run and started on one of its nodes
-// soon after its end. A preemption with no such job is left out.
+// Preemptions finds the runs that were preempted, among runs that started or ended lately. Slurm does not record the
+// job for which a victim was preempted. So the preemptor is taken to be the first job that could preempt the victim
+// and started on one of its nodes within maxHandOver of its end. A preemption with no such job is left out.
 func (p *Policy) Preemptions(runs []record.Job) (found []model.Preempted) {
 	for i := range runs {
 		victim := &runs[i]
@@ -30,8 +30,9 @@ func (p *Policy) Preemptions(runs []record.Job) (found []model.Preempted) {
 			continue
 		}
 		preemption := model.Preempted{
-			Job:     victim.ID,
-			By:      preemptor.ID,
+			Job: victim.ID,
+			By:  preemptor.ID,
+			// Slurm picked the victim one grace time before the victim ended.
 			At:      victim.Ended.Add(-p.graceTime(victim)),
 			Cancels: p.stopMethod(victim) == "CANCEL",
 		}

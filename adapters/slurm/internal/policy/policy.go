@@ -23,7 +23,8 @@ type Input struct {
 	Associations    []record.Association
 	ErrAssociations error
 
-	// AcceptPreemptions and PassHigherQOS are the site's choices, from the fields of those names in slurm.Options.
+	// AcceptPreemptions and PassHigherQOS are the site's choices. The first allows levers that could lead to a
+	// preemption. The second lets Dayahead help a job past those of a higher QOS.
 	AcceptPreemptions, PassHigherQOS bool
 }
 
@@ -86,8 +87,10 @@ func New(in Input) *Policy {
 	p.levels = p.findLevels()
 	p.noSwitch = p.refuseSwitch()
 	if len(p.preempting) == 0 {
+		// No job preempts even under the assumed settings, so there is nothing to warn of.
 		p.Assumption = ""
 	}
+	// The QOS matter if they decide who preempts, or if Dayahead must keep to their order.
 	needsQOS := p.preemptType == byQOS || !in.PassHigherQOS
 	if in.ErrQOS != nil && in.Settings != nil && needsQOS {
 		p.Doubt = &Refusal{
@@ -97,8 +100,8 @@ func New(in Input) *Policy {
 	return p
 }
 
-// findPreempting fills p.preempting. A QOS preempts if it has WITHIN, or lists a QOS whose jobs can be stopped. A
-// partition preempts if it shares a host with one of a lower tier whose jobs can be stopped.
+// findPreempting fills p.preempting. A QOS preempts if it has PreemptMode=WITHIN, or lists a QOS whose jobs can be
+// stopped. A partition preempts if it shares a node with a partition of a lower tier whose jobs can be stopped.
 func (p *Policy) findPreempting() {
 	switch p.preemptType {
 	case byQOS:

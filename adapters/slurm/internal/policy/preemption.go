@@ -24,8 +24,8 @@ func stopMethodOf(mode []string) string {
 	return ""
 }
 
-// effectiveStopMethod returns how the victims of a QOS or a partition with this PreemptMode are stopped: by that
-// mode, or else by the cluster's. It returns "" for the mode OFF.
+// effectiveStopMethod returns how victims are stopped in a QOS or a partition that has this PreemptMode. If the mode
+// names no method, the cluster's PreemptMode counts. It returns "" for the mode OFF.
 func (p *Policy) effectiveStopMethod(mode []string) string {
 	if slices.Contains(mode, "OFF") {
 		return ""
@@ -133,12 +133,14 @@ func (p *Policy) Preemptible(job *record.Job) model.Preemptible {
 		return model.Preemptible{}
 	}
 	result := model.Preemptible{Grace: p.graceTime(job), Cancels: p.stopMethod(job) == "CANCEL" || !job.Requeueable}
-	// The time for which a job is exempt after its start is the first of these that is set.
+	// exempt is the seconds after its start for which a job is safe from preemption. The first setting that is set
+	// counts.
 	exempt := cmp.Or(
 		p.qos[p.partitionOf(job).QOS].ExemptTime,
 		p.qos[job.QOS].ExemptTime,
 		record.ParseSeconds(p.Settings["PreemptExemptTime"]),
 	)
+	// Slurm's own figure, job.Preemptable, is used where Slurm gives one.
 	if from := cmp.Or(job.Preemptable, job.Started.Add(time.Duration(exempt.Value)*time.Second)); from.After(job.Started) {
 		result.From = from
 	}

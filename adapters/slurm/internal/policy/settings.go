@@ -24,7 +24,8 @@ func (p *Policy) assumeSettings() {
 	}
 }
 
-// readSettings reads the settings for preemption, and sets Doubt for any value that Dayahead does not know.
+// readSettings reads the settings for preemption. For any value that Dayahead does not know it sets Doubt, which
+// turns all levers off.
 func (p *Policy) readSettings() {
 	p.mode = p.settingWords("PreemptMode")
 	switch kind := p.Settings["PreemptType"]; kind {

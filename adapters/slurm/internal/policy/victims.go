@@ -18,7 +18,7 @@ type Victims struct {
 	priorities []int64
 	// names caches the results of Of.
 	names map[victimsKey]string
-	// Lists has the ids in each list that was asked for, by its name.
+	// Lists has the victims' ids for each name that Of has returned.
 	Lists map[string][]string
 }
 
@@ -26,8 +26,8 @@ type Victims struct {
 type victimsKey struct {
 	qos  string
 	tier int
-	// lower counts the running jobs of a lower priority, where priority decides.
-	lower int
+	// lowerJobs counts the running jobs of a lower priority. It is 0 unless priority decides who is preempted.
+	lowerJobs int
 }
 
 // NewVictims returns a Victims for the cluster's running jobs, with no lists yet.
@@ -59,7 +59,7 @@ func (v *Victims) Of(job *record.Job) string {
 	}
 	key := victimsKey{qos: job.QOS, tier: p.tier(job)}
 	if p.priorityPreemptMode(job) != "" {
-		key.lower, _ = slices.BinarySearch(v.priorities, job.Priority)
+		key.lowerJobs, _ = slices.BinarySearch(v.priorities, job.Priority)
 	}
 	if name, known := v.names[key]; known {
 		return name
@@ -71,6 +71,7 @@ func (v *Victims) Of(job *record.Job) string {
 			ids = append(ids, victim.ID)
 		}
 	}
+	// This caches "no victims". If there are some, the list's name replaces it below.
 	v.names[key] = ""
 	if ids == nil {
 		return ""
@@ -78,7 +79,8 @@ func (v *Victims) Of(job *record.Job) string {
 	if v.Lists == nil {
 		v.Lists = map[string][]string{}
 	}
-	// A higher priority only adds victims, so two lists of one length are the same.
+	// For one QOS and tier, a higher priority only adds victims. So two such lists of one length are the same, and
+	// can share a name.
 	name := fmt.Sprintf("QOS %s, tier %d, %d jobs", key.qos, key.tier, len(ids))
 	v.names[key] = name
 	v.Lists[name] = ids

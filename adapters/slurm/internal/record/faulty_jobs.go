@@ -7,19 +7,20 @@ import (
 	"maps"
 )
 
-// decodeEachJob is like decodeEach, but keeps a job that cannot be read in full, and says why in its Fault. One odd
-// job thus does not hide the queue. It fails only if every job has a fault, since the format is then unknown.
-// convert must return what it could read even when it returns an error.
+// decodeEachJob decodes each entry into the JSON struct W, and converts it to a Job. It keeps a job that cannot be
+// read in full, and says why in the job's Fault. One odd job thus does not hide the queue. It fails only if every job
+// has a fault, since the format is then unknown. convert must return what it could read even when it returns an
+// error.
 func decodeEachJob[W any](entries []json.RawMessage, convert func(*W) (Job, error)) ([]Job, error) {
 	jobs := make([]Job, len(entries))
 	faulty := 0
 	for i, entry := range entries {
-		var wire W
-		errShape := json.Unmarshal(entry, &wire)
+		var decoded W
+		errShape := json.Unmarshal(entry, &decoded)
 		if errShape != nil {
-			wire = readableFields[W](entry)
+			decoded = readableFields[W](entry)
 		}
-		job, errContent := convert(&wire)
+		job, errContent := convert(&decoded)
 		if err := cmp.Or(errShape, errContent); err != nil {
 			faulty++
 			job.Fault = explainJSONError(err, entry).Error()
@@ -37,10 +38,10 @@ func decodeEachJob[W any](entries []json.RawMessage, convert func(*W) (Job, erro
 }
 
 // readableFields decodes a JSON object into W, leaving out each top-level field whose shape is unknown.
-func readableFields[W any](entry json.RawMessage) (wire W) {
+func readableFields[W any](entry json.RawMessage) (decoded W) {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(entry, &fields) != nil {
-		return wire
+		return decoded
 	}
 	decode := func(fields map[string]json.RawMessage, into *W) error {
 		object, _ := json.Marshal(fields) // The fields were just decoded, so they can be encoded.
@@ -49,6 +50,6 @@ func readableFields[W any](entry json.RawMessage) (wire W) {
 	maps.DeleteFunc(fields, func(name string, value json.RawMessage) bool {
 		return decode(map[string]json.RawMessage{name: value}, new(W)) != nil
 	})
-	_ = decode(fields, &wire) // Each remaining field was decoded above.
-	return wire
+	_ = decode(fields, &decoded) // Each remaining field was decoded above.
+	return decoded
 }

@@ -9,6 +9,7 @@ import (
 )
 
 // jsonJob is a job of "squeue --json" or slurmrestd's /jobs. Where versions name a field differently, it has both.
+// The fields are Slurm's own; [Job] and [Request] give their meanings and units.
 type jsonJob struct {
 	JobID    Number `json:"job_id"`
 	JobState words  `json:"job_state"`
@@ -94,22 +95,23 @@ func decodeJobs(entries []json.RawMessage) ([]Job, error) {
 // record converts the job. With an error, it still returns all that could be read.
 func (j *jsonJob) record() (Job, error) {
 	job := Job{
-		Tasks:           j.ArrayTasks,
-		Throttle:        j.ArrayMaxTasks.Int(),
-		Heterogeneous:   j.HetJobID.Value > 0,
-		Cluster:         j.Cluster,
-		Name:            j.Name,
-		User:            j.UserName,
-		Account:         j.Account,
-		QOS:             j.QOS,
-		Comment:         j.Comment,
-		Partitions:      j.Partition,
-		States:          j.JobState.Upper(),
-		Siblings:        j.Siblings,
-		Origin:          j.Origin,
-		Reason:          j.StateReason,
-		Dependency:      j.Dependency,
-		Reservation:     j.Reservation,
+		Tasks:         j.ArrayTasks,
+		Throttle:      j.ArrayMaxTasks.Int(),
+		Heterogeneous: j.HetJobID.Value > 0,
+		Cluster:       j.Cluster,
+		Name:          j.Name,
+		User:          j.UserName,
+		Account:       j.Account,
+		QOS:           j.QOS,
+		Comment:       j.Comment,
+		Partitions:    j.Partition,
+		States:        j.JobState.Upper(),
+		Siblings:      j.Siblings,
+		Origin:        j.Origin,
+		Reason:        j.StateReason,
+		Dependency:    j.Dependency,
+		Reservation:   j.Reservation,
+		// "scontrol hold" sets the priority to 0.
 		Held:            j.Priority.Set && j.Priority.Value == 0,
 		Priority:        j.Priority.Value,
 		Requeueable:     j.Requeue && j.BatchFlag,
@@ -149,8 +151,9 @@ func (j *Job) checkRequired(stateField string) error {
 	return nil
 }
 
-// setIDs sets ID, Serial and Array from Slurm's numbers for the record, its array and its task. array is 0 for a
-// job in no array, and task is unset for the record of an array's waiting tasks.
+// setIDs sets ID, Serial and Array from Slurm's numbers for the record, its array and its task. Serial is always the
+// record's number, and ID is what users type: "12", or "12_3" for a task. array is 0 for a job in no array, and task
+// is unset for the record of an array's waiting tasks.
 func (j *Job) setIDs(id, array, task Number) {
 	if id.Set {
 		j.ID = strconv.Itoa(id.Int())
@@ -163,6 +166,7 @@ func (j *Job) setIDs(id, array, task Number) {
 	j.ID = j.Array
 	if task.Set {
 		j.ID = fmt.Sprintf("%s_%d", j.Array, task.Value)
+		// The record is of one task, and not of the array's waiting tasks.
 		j.Tasks = ""
 	}
 }
@@ -189,6 +193,7 @@ func (j *jsonJob) request() Request {
 		MemoryPerCPU:   j.MemoryPerCPU.Int(),
 		// A request for 0 MB means all of a node's memory, but only if the owner wrote it.
 		AllMemory: memoryGiven && j.MemoryPerNode.Value == 0 && j.MemoryPerCPU.Value == 0 && j.MemoryPerTRES == "",
+		// Slurm shows --exclusive as "shared": "none", or as "exclusive": "true".
 		Exclusive: slices.Contains(j.Shared, "none") || slices.Contains(j.Exclusive, "true"),
 		Features:  j.Features,
 		Required:  j.Required.Joined(),

@@ -7,13 +7,13 @@ import (
 
 // jsonResources is job_resources, which changed its shape in 24.05.
 type jsonResources struct {
-	// Nodes has the figures by node from 24.05. Before that it is a host list, and Old has the figures.
-	Nodes json.RawMessage
-	Old   json.RawMessage `json:"allocated_nodes"`
+	// Nodes has the figures by node from 24.05. Before that it is a host list, and Before2405 has the figures.
+	Nodes      json.RawMessage
+	Before2405 json.RawMessage `json:"allocated_nodes"`
 }
 
-// nodeAllocations returns the job's CPUs and memory on each node. It returns nil for a shape that it does not know,
-// and the job's totals are then spread evenly over its nodes.
+// nodeAllocations returns the job's CPUs and memory on each node. It returns nil for a shape that it does not know.
+// Package translate then spreads the job's totals evenly over its nodes.
 func (r jsonResources) nodeAllocations() []NodeAllocation {
 	var allocations []NodeAllocation
 	var nodes struct {
@@ -38,7 +38,7 @@ func (r jsonResources) nodeAllocations() []NodeAllocation {
 		Sockets  map[string]struct{ Cores map[string]string }
 		Memory   Number `json:"memory_allocated"`
 	}
-	if json.Unmarshal(r.Old, &old) != nil {
+	if json.Unmarshal(r.Before2405, &old) != nil {
 		return nil
 	}
 	for _, n := range old {

@@ -16,8 +16,8 @@ type Limits struct {
 // Cap is the most GPUs and jobs that may run at once. Either may be unset.
 type Cap struct{ GPUs, Jobs Number }
 
-// Association is Slurm's entry for an account, or for a user in an account, perhaps for one partition only. Parent
-// is the account above an account.
+// Association is Slurm's entry for an account, or for a user in an account, perhaps for one partition only. In an
+// account's entry, User is empty and Parent names the account above.
 type Association struct {
 	Account, User, Partition, Parent string
 	// Group caps the association and all below it together. MaxJobs caps each user's jobs.
@@ -25,8 +25,8 @@ type Association struct {
 	MaxJobs Number
 	// Shares is the weight in fair share. It is not set for Fairshare=parent.
 	Shares Number
-	// LimitsAccrual is true if only a limited number of waiting jobs gain priority by age. Only sacctmgr's text
-	// fills it.
+	// LimitsAccrual is true if only a limited number of waiting jobs gain priority by age. It is read only from
+	// sacctmgr's text, and not from JSON.
 	LimitsAccrual bool
 }
 
@@ -39,7 +39,8 @@ type QOS struct {
 	Priority int64
 	// Preempt lists the QOS whose jobs this one's may preempt.
 	Preempt []string
-	// PreemptMode, ExemptTime and GraceTime say how this QOS's own jobs are preempted. The times are in seconds.
+	// PreemptMode, ExemptTime and GraceTime say how this QOS's own jobs are preempted. ExemptTime is how long a job
+	// is safe after its start, and GraceTime how long a victim may run on. Both are in seconds.
 	PreemptMode []string
 	ExemptTime  Number
 	GraceTime   int
@@ -62,7 +63,7 @@ const (
 		"MaxWall,MinTRES,Flags,GrpJobsAccrue,MaxJobsAccruePA,MaxJobsAccruePU"
 )
 
-// DecodeAssociations reads sacctmgr's list of associations.
+// DecodeAssociations reads sacctmgr's list of associations. A row's cells are in the order of [AssociationColumns].
 func DecodeAssociations(output string) ([]Association, error) {
 	return decodeLines(output, AssociationColumns, func(row []string) Association {
 		return Association{
@@ -78,7 +79,7 @@ func DecodeAssociations(output string) ([]Association, error) {
 	})
 }
 
-// DecodeQOS reads sacctmgr's list of QOS.
+// DecodeQOS reads sacctmgr's list of QOS. A row's cells are in the order of [QOSColumns].
 func DecodeQOS(output string) ([]QOS, error) {
 	return decodeLines(output, QOSColumns, func(row []string) QOS {
 		return QOS{

@@ -13,12 +13,14 @@ type jsonNode struct {
 	GRES                        optionalString
 	GRESUsed                    string `json:"gres_used"`
 	CPUs, Threads               Number
-	EffectiveCPUs               Number `json:"effective_cpus"`
-	Memory                      Number `json:"real_memory"`
-	SystemMemory                Number `json:"specialized_memory"`
-	CPUsUsed                    Number `json:"alloc_cpus"`
-	MemoryUsed                  Number `json:"alloc_memory"`
-	LastBusy                    Number `json:"last_busy"`
+	// EffectiveCPUs is CPUs less those that are kept from jobs. Not every version has it.
+	EffectiveCPUs Number `json:"effective_cpus"`
+	Memory        Number `json:"real_memory"`
+	// SystemMemory is the part of Memory that is kept from jobs. All memory is in megabytes.
+	SystemMemory Number `json:"specialized_memory"`
+	CPUsUsed     Number `json:"alloc_cpus"`
+	MemoryUsed   Number `json:"alloc_memory"`
+	LastBusy     Number `json:"last_busy"`
 }
 
 // decodeNodes decodes a list of nodes. It fails if no node has the key "gres": a version of Slurm that renamed the
@@ -36,6 +38,7 @@ func decodeNodes(entries []json.RawMessage) ([]Node, error) {
 }
 
 func (n *jsonNode) record() (Node, error) {
+	// Slurm blanks the name of a node that it hides, and such a node needs no state.
 	if len(n.State) == 0 && n.Name != "" {
 		return Node{}, errMissing("state")
 	}

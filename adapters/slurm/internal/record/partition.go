@@ -29,12 +29,13 @@ type jsonPartition struct {
 	DenyQOS       words  `json:"denied_qos"`
 }
 
-// partitionLists has the keys of the objects under "nodes", "qos" and "accounts". Each object has only some of
-// them.
+// partitionLists has the keys of the objects under "nodes", "qos" and "accounts". Configured is the host list under
+// "nodes", and Assigned the partition's own QOS under "qos". Allowed and Deny are under "qos" and "accounts".
 type partitionLists struct{ Configured, Allowed, Deny, Assigned words }
 
 // stringOrLists is the value of a key that holds a string in 22.05 and an object later.
 type stringOrLists struct {
+	// flat is the string of 22.05.
 	flat string
 	partitionLists
 }
@@ -76,6 +77,7 @@ func decodePartitionText(output string) (Reply, error) {
 		if keys["State"] == "" {
 			return Reply{}, errMissing("the State of partition " + keys["PartitionName"])
 		}
+		// list returns nil for ALL, which restricts nothing.
 		list := func(key string) []string {
 			if keys[key] == "ALL" {
 				return nil

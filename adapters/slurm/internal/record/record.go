@@ -1,8 +1,11 @@
 // Package record decodes what Slurm prints, in any version, into records of one shape. It interprets nothing: a
 // list in one of Slurm's notations stays text, and package translate gives it a meaning.
 //
-// The records are in this file. [Decode] reads JSON and the text of "scontrol show". The other functions whose
-// names begin with Decode each read the columns of one call of squeue, sacct or sacctmgr.
+// The records are in this file. [Decode] reads JSON and the text of "scontrol show". The other functions whose names
+// begin with Decode each read the columns of one call of squeue, sacct or sacctmgr.
+//
+// A figure is a [Number] if "not set" or "unlimited" must be told from 0. Any other figure is a plain integer, which
+// is 0 in both those cases.
 package record
 
 import (
@@ -31,7 +34,8 @@ type Job struct {
 	ID string
 	// Serial is the number that slurmctld has for the record. Each task of an array has one of its own.
 	Serial string
-	// Array is the number of the job's array, and Tasks are its waiting indices.
+	// Array is the number of the job's array, or "". Tasks is set only in the record of an array's waiting tasks, and
+	// has their indices, such as "4-9".
 	Array, Tasks string
 	// Throttle is how many tasks of the array may run at once. Zero means any number.
 	Throttle int
@@ -39,7 +43,8 @@ type Job struct {
 	Heterogeneous bool
 	// Accounted marks a record from accounting, which knows less than slurmctld.
 	Accounted bool
-	// Fault says what of the record could not be read. The rest is filled in, and States is never empty.
+	// Fault says what of the record could not be read, and is usually empty. A faulty record still has all that could
+	// be read, and at least one word in States.
 	Fault string
 
 	Cluster, Name, User, Account, QOS, Comment string
@@ -49,22 +54,29 @@ type Job struct {
 	Origin   string
 	// States has the base state, its flags, or both, in capitals.
 	States []string
-	// Reason is why the job waits. Reservation names the reservation that the job is bound to.
+	// Reason is why the job waits. Dependency is what remains of its --dependency, such as "afterok:12(unfulfilled)".
+	// Reservation names the reservation that the job is bound to.
 	Reason, Dependency, Reservation string
 	// Held is true if the priority is 0, as after "scontrol hold".
-	Held           bool
+	Held bool
+	// Priority orders the queue, highest first. Slurm has already subtracted Nice from it.
 	Priority, Nice int64
 	// Requeueable is true of a batch job that may be requeued. Restarts counts its requeues so far.
 	Requeueable bool
 	Restarts    int
 
-	// Limit is --time and MinLimit is --time-min, both in minutes.
+	// Limit is --time, which may be unset or unlimited. MinLimit is --time-min, or 0. Both are in minutes.
 	Limit    Number
 	MinLimit int
-	// Eligible is the earliest start. For a waiting job, Started is Slurm's forecast. An unknown time is zero.
+	// The job's times, each zero if it is unknown:
+	//   - Submitted is the latest submission, since a requeue counts as a new one.
+	//   - Eligible is the earliest start.
+	//   - Started is the start of the run. For a waiting job it is Slurm's forecast.
+	//   - Ended is the end of the run. Before the run ends, it is only Slurm's forecast.
+	//   - Deadline is --deadline.
 	Submitted, Eligible, Started, Ended, Deadline time.Time
-	// Preemptable is from when a running job may be preempted. It is zero for a job that never may be, and for
-	// every job before Slurm 23.02.
+	// Preemptable is from when a running job may be preempted. It is zero for a job that is safe from preemption, and
+	// for every job before Slurm 23.02.
 	Preemptable time.Time
 	// Accrued is from when the job gains priority by age. Only [DecodeQueueRow] fills it.
 	Accrued time.Time
@@ -85,13 +97,22 @@ type Job struct {
 
 // Request is what a job asked for. Jobs with equal requests fit the same nodes.
 type Request struct {
-	// Total is a TRES list for the whole job. The others are GRES lists, from options such as --gpus, --gres and
-	// --cpus-per-gpu.
+	// These are lists in Slurm's notation:
+	//   - Total is the TRES list of the whole job, such as "cpu=8,gres/gpu=2".
+	//   - PerJob is the GRES list of --gpus, such as "gres/gpu:2".
+	//   - PerNode is that of --gres or --gpus-per-node.
+	//   - PerSocket and PerTask are those of --gpus-per-socket and --gpus-per-task.
+	//   - CPUsPerGPU and MemoryPerGPU are --cpus-per-gpu and --mem-per-gpu, in the same form: "gres/gpu:4" is 4 CPUs,
+	//     or 4 megabytes, for each GPU.
 	Total, PerJob, PerNode, PerSocket, PerTask, CPUsPerGPU, MemoryPerGPU string
 
-	// NodeCount is Slurm's estimate for a waiting job.
+	// NodeCount is the job's number of nodes, which for a waiting job is Slurm's estimate. MaxNodes is the upper end
+	// of --nodes. TaskCount is --ntasks. SocketsPerNode and TasksPerNode are --sockets-per-node and
+	// --ntasks-per-node.
 	NodeCount, MaxNodes, SocketsPerNode, TaskCount, TasksPerNode int
-	CPUs, CPUsPerNode, MemoryPerNode, MemoryPerCPU               int
+	// CPUs is the job's total, and CPUsPerNode the least on each node. MemoryPerNode is --mem and MemoryPerCPU is
+	// --mem-per-cpu, both in megabytes.
+	CPUs, CPUsPerNode, MemoryPerNode, MemoryPerCPU int
 	// AllMemory is --mem=0, and Exclusive is --exclusive.
 	AllMemory, Exclusive bool
 	// Features is --constraint. Required and Excluded are the host lists of --nodelist and --exclude.
@@ -100,38 +121,50 @@ type Request struct {
 	Switches, Segment int
 }
 
-// NodeAllocation is a job's CPUs and memory on one node. Slurm gives CPUs from 24.05, and only Cores before.
+// NodeAllocation is a job's CPUs and memory on one node. Slurm gives CPUs from 24.05, and only Cores before. Memory
+// is in megabytes.
 type NodeAllocation struct {
 	Node                string
 	CPUs, Cores, Memory int
 }
 
-// Node is a compute node. CPUs and Memory are what jobs can have of it. Memory is in megabytes, Threads are per
-// core, and GRES and GRESUsed are lists such as "gpu:h100:8".
+// Node is a compute node.
 type Node struct {
 	Name                         string
 	States, Features, Partitions []string
-	Reason                       string
-	GRES, GRESUsed               string
-	CPUs, Threads, Memory        int
-	CPUsUsed, MemoryUsed         int
-	LastBusy                     time.Time
+	// Reason is why the node is down or drained.
+	Reason string
+	// GRES is what the node has, and GRESUsed what jobs hold of that. Both are lists such as "gpu:h100:8".
+	GRES, GRESUsed string
+	// CPUs and Memory, in megabytes, are what jobs can have of the node. Threads is per core.
+	CPUs, Threads, Memory int
+	// CPUsUsed and MemoryUsed are the parts of those that are allocated to jobs.
+	CPUsUsed, MemoryUsed int
+	// LastBusy is when the node last ran a job, or zero.
+	LastBusy time.Time
 }
 
-// Partition is one of Slurm's queues. Nodes is a host list, Tier is its PriorityTier, and its time limits are in
-// minutes.
+// Partition is one of Slurm's queues.
 type Partition struct {
-	Name, Nodes, State, QOS                        string
-	Tier                                           int
-	DefaultTime, MaxTime, MaxNodes                 Number
-	MinNodes                                       int
+	// Nodes is a host list. State is UP, DOWN, DRAIN or INACTIVE. QOS names the partition's own QOS, whose limits
+	// hold for all its jobs.
+	Name, Nodes, State, QOS string
+	// Tier is the PriorityTier.
+	Tier int
+	// DefaultTime and MaxTime are a job's default and longest time limit, in minutes. MaxNodes is a job's most nodes.
+	// Each may be unset or unlimited.
+	DefaultTime, MaxTime, MaxNodes Number
+	// MinNodes is a job's fewest nodes.
+	MinNodes int
+	// Exclusive is true if each job gets whole nodes.
 	Exclusive                                      bool
 	AllowAccounts, DenyAccounts, AllowQOS, DenyQOS []string
 
-	// The rest is only in the text of scontrol. GraceTime is in seconds.
+	// The remaining fields are only in the text of scontrol, and not in JSON. PreemptMode and GraceTime say how the
+	// partition's own jobs are preempted. GraceTime is in seconds.
 	PreemptMode []string
 	GraceTime   int
-	// Restricted says that only some groups, root or jobs in a reservation may use it.
+	// Restricted says that the partition is only for some groups, for root, or for jobs in a reservation.
 	Restricted bool
 }
 
@@ -149,7 +182,8 @@ func allows(allow, deny []string, name string) bool {
 		!slices.Contains(deny, name)
 }
 
-// Reservation is a reservation of nodes, past, present or future. Nodes is a host list.
+// Reservation is a reservation of nodes, past, present or future. Nodes is a host list, and TRES lists what is
+// reserved on all of them together, such as "cpu=64".
 type Reservation struct {
 	Name, Nodes, TRES string
 	Flags             []string

@@ -53,6 +53,7 @@ type jsonReply struct {
 	Errors, Warnings []jsonNotice
 	LastUpdate       Number `json:"last_update"`
 
+	// Sinfo is the list of "sinfo --json" from 23.02, which has groups of like nodes with their partitions.
 	Jobs, Nodes, Sinfo, Partitions, Reservations, Pings, Associations, QOS []json.RawMessage
 }
 
@@ -83,33 +84,33 @@ func Decode(kind Kind, data []byte, zone *time.Location) (Reply, error) {
 
 // decodeJSON reads a reply in JSON, which must have the list of the expected kind.
 func decodeJSON(kind Kind, data []byte) (Reply, error) {
-	var e jsonReply
-	if err := json.Unmarshal(data, &e); err != nil {
+	var outer jsonReply
+	if err := json.Unmarshal(data, &outer); err != nil {
 		return Reply{}, explainJSONError(err, data)
 	}
-	if err := e.err(); err != nil {
+	if err := outer.err(); err != nil {
 		return Reply{}, err
 	}
-	reply := Reply{Cluster: e.Meta.Slurm.Cluster, Version: e.Meta.Slurm.Release, Updated: e.LastUpdate.Time()}
+	reply := Reply{Cluster: outer.Meta.Slurm.Cluster, Version: outer.Meta.Slurm.Release, Updated: outer.LastUpdate.Time()}
 	var err error
 	switch {
-	case kind == Jobs && e.Jobs != nil:
-		reply.Jobs, err = decodeJobs(e.Jobs)
-	case kind == Nodes && e.Nodes != nil:
-		reply.Nodes, err = decodeNodes(e.Nodes)
-	case kind == Nodes && e.Sinfo != nil:
-		reply.Nodes, reply.Partitions, err = decodeNodeGroups(e.Sinfo)
-	case kind == Partitions && e.Partitions != nil:
-		reply.Partitions, err = decodeEach("partitions", e.Partitions, (*jsonPartition).record)
-	case kind == Partitions && e.Sinfo != nil:
-		_, reply.Partitions, err = decodeNodeGroups(e.Sinfo)
-	case kind == Reservations && e.Reservations != nil:
-		reply.Reservations, err = decodeEach("reservations", e.Reservations, (*jsonReservation).record)
-	case kind == Associations && e.Associations != nil:
-		reply.Associations, err = decodeEach("associations", e.Associations, (*jsonAssociation).record)
-	case kind == QOSes && e.QOS != nil:
-		reply.QOS, err = decodeEach("qos", e.QOS, (*jsonQOS).record)
-	case kind == Pings && e.Pings != nil:
+	case kind == Jobs && outer.Jobs != nil:
+		reply.Jobs, err = decodeJobs(outer.Jobs)
+	case kind == Nodes && outer.Nodes != nil:
+		reply.Nodes, err = decodeNodes(outer.Nodes)
+	case kind == Nodes && outer.Sinfo != nil:
+		reply.Nodes, reply.Partitions, err = decodeNodeGroups(outer.Sinfo)
+	case kind == Partitions && outer.Partitions != nil:
+		reply.Partitions, err = decodeEach("partitions", outer.Partitions, (*jsonPartition).record)
+	case kind == Partitions && outer.Sinfo != nil:
+		_, reply.Partitions, err = decodeNodeGroups(outer.Sinfo)
+	case kind == Reservations && outer.Reservations != nil:
+		reply.Reservations, err = decodeEach("reservations", outer.Reservations, (*jsonReservation).record)
+	case kind == Associations && outer.Associations != nil:
+		reply.Associations, err = decodeEach("associations", outer.Associations, (*jsonAssociation).record)
+	case kind == QOSes && outer.QOS != nil:
+		reply.QOS, err = decodeEach("qos", outer.QOS, (*jsonQOS).record)
+	case kind == Pings && outer.Pings != nil: // Of a ping, only the cluster and the version are used.
 	default:
 		err = fmt.Errorf("it has no list of %s; expected the output of %s", kind, sources[kind])
 	}
@@ -118,16 +119,16 @@ func decodeJSON(kind Kind, data []byte) (Reply, error) {
 
 // err returns the errors that the reply reports, or an error if the reply is only a partial list. It does not go by
 // error numbers, since slurmrestd reports some failures as number 0.
-func (e *jsonReply) err() error {
+func (outer *jsonReply) err() error {
 	var texts []string
-	for _, n := range e.Errors {
+	for _, n := range outer.Errors {
 		both := strings.Trim(n.Description+": "+n.Error, ": ")
 		texts = append(texts, cmp.Or(both, "an error with no text"))
 	}
 	if len(texts) > 0 {
-		return &ReplyError{Number: e.Errors[0].Number.Int(), Text: strings.Join(slices.Compact(texts), "; ")}
+		return &ReplyError{Number: outer.Errors[0].Number.Int(), Text: strings.Join(slices.Compact(texts), "; ")}
 	}
-	for _, n := range e.Warnings {
+	for _, n := range outer.Warnings {
 		if strings.Contains(n.Description, "update_time") {
 			return fmt.Errorf("it lists only what changed (%s); ask without update_time", excerpt.Of(n.Description))
 		}
@@ -140,10 +141,10 @@ func (e *jsonReply) err() error {
 func decodeEach[W, R any](list string, entries []json.RawMessage, convert func(*W) (R, error)) ([]R, error) {
 	records := make([]R, len(entries))
 	for i, entry := range entries {
-		var wire W
-		err := json.Unmarshal(entry, &wire)
+		var decoded W
+		err := json.Unmarshal(entry, &decoded)
 		if err == nil {
-			records[i], err = convert(&wire)
+			records[i], err = convert(&decoded)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s[%d]: %w", list, i, explainJSONError(err, entry))

@@ -42,8 +42,8 @@ func decodeReservationText(output string, zone *time.Location) (Reply, error) {
 		if err := cmp.Or(errStart, errEnd); err != nil {
 			return Reply{}, fmt.Errorf("reservation %s: %w", name, err)
 		}
-		// In the hour that a clock change repeats, the duration tells which start and end are meant. If none fits, the
-		// earliest start and the latest end are kept.
+		// A local time in the hour that a clock change repeats has an early and a late reading. The duration tells
+		// which start and end are meant. If no pair fits it, the early start and the late end are kept.
 		r := Reservation{
 			Name:  name,
 			Nodes: keys["Nodes"],

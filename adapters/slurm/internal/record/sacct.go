@@ -91,8 +91,8 @@ func assignedNodes(nodes string) string {
 	return nodes
 }
 
-// The --format and --delimiter with which sacct must be run for [DecodeSacct]. Columns are a tenth the size of
-// JSON. The first and the last column hold no line break, though a name or a comment may.
+// The --format and --delimiter with which sacct must be run for [DecodeSacct]. Such output is a tenth the size of
+// JSON. A job's name or comment may hold a line break, so neither is the first or the last column.
 const (
 	SacctColumns = "JobID,JobIDRaw,State,Submit,Start,End,TimelimitRaw,ReqTRES,AllocTRES,NodeList," +
 		"Partition,User,Account,QOS,JobName,Comment,Priority"
@@ -108,7 +108,7 @@ func DecodeSacct(output string) ([]Job, error) {
 		if len(row) < width || strings.Contains(row[0], "\n") {
 			return nil, fmt.Errorf("record %d does not have the %d columns asked for", len(jobs)+1, width)
 		}
-		// The last cell still holds all later rows. It ends at the first line break.
+		// SplitN has left all later rows in the last cell. The cell itself ends at the first line break.
 		row[width-1], output, _ = strings.Cut(row[width-1], "\n")
 		job, err := decodeSacctRow(row)
 		if err != nil {

@@ -25,6 +25,7 @@ var QueueRowFormat = strings.Join(queueRowColumns, ":"+queueRowDelimiter+",") + 
 
 // DecodeQueueRow reads squeue's row for the job with an id. It returns nil if the output has no such row.
 func DecodeQueueRow(output, id string) (*Job, error) {
+	// The comment in the last column may hold line breaks, so the row is found by its id and not by lines.
 	_, rest, found := strings.Cut("\n"+output, "\n"+id+queueRowDelimiter)
 	if !found {
 		return nil, nil //nolint:nilnil // No job is no fault.

@@ -12,17 +12,18 @@ import (
 // Step is what accounting has of one step of a job. Its figures are upper bounds: Slurm keeps each task's peak, and
 // adds up the tasks.
 type Step struct {
-	// Job is as [Job.ID]. Name is a number, "batch" or "extern".
+	// Job is the id of the step's job, such as "4711" or "4711_3". Name is a number, "batch" or "extern".
 	Job, Name      string
 	Started, Ended time.Time
-	// Utilisation is in percent of one GPU, and Memory in bytes.
+	// Utilisation is in percent of one GPU, and Memory is GPU memory in bytes. Each is unset if it was not measured.
 	Utilisation, Memory Number
 }
 
 // StepColumns are those with which "sacct --noheader --parsable2 --noconvert" must be run for [DecodeSteps].
 const StepColumns = "JobID,JobIDRaw,Start,End,TRESUsageInTot,TRESUsageInMax"
 
-// DecodeSteps reads the steps in sacct's output, and skips the lines of whole jobs.
+// DecodeSteps reads the steps in sacct's output, and skips the lines of whole jobs. A row's cells are in the order of
+// [StepColumns].
 func DecodeSteps(output string) ([]Step, error) {
 	rows, err := decodeLines(output, StepColumns, func(row []string) []string { return row })
 	if err != nil {

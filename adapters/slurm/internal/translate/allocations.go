@@ -11,7 +11,7 @@ import (
 	"dayahead/model"
 )
 
-// allocation is what a job was given of one host.
+// allocation is what a job was given of one host, which is a node as Slurm knows it.
 type allocation struct {
 	record.NodeAllocation
 	gres notation.Resources
@@ -20,7 +20,7 @@ type allocation struct {
 // allocationsOf returns what a job was given of each of its hosts. Where Slurm gives no figures by node, the totals
 // are spread evenly. With an error it still returns all that it could tell.
 func allocationsOf(job *record.Job) ([]allocation, error) {
-	listed, err := hostlist.Expand(job.Nodes)
+	hostNames, err := hostlist.Expand(job.Nodes)
 	total, errTotal := notation.ParseResources(job.Allocated)
 	err = cmp.Or(err, errTotal)
 	total = total.Distinct()
@@ -31,8 +31,8 @@ func allocationsOf(job *record.Job) ([]allocation, error) {
 	}
 	perNode := job.NodeAllocations
 	if len(perNode) == 0 {
-		nodeCount := max(1, len(listed), total.Named("node"))
-		for _, name := range listed {
+		nodeCount := max(1, len(hostNames), total.Named("node"))
+		for _, name := range hostNames {
 			perNode = append(perNode, record.NodeAllocation{
 				Node:   name,
 				CPUs:   divideUp(total.Named("cpu"), nodeCount),
@@ -43,10 +43,11 @@ func allocationsOf(job *record.Job) ([]allocation, error) {
 	var allocations []allocation
 	for i, onNode := range perNode {
 		// A completing job has let go of some of its nodes.
-		if len(listed) > 0 && len(listed) < len(perNode) && !slices.Contains(listed, onNode.Node) {
+		if len(hostNames) > 0 && len(hostNames) < len(perNode) && !slices.Contains(hostNames, onNode.Node) {
 			continue
 		}
 		alloc := allocation{onNode, evenShare(total, i, max(len(perNode), total.Named("node")))}
+		// Slurm's own GRES list for each node is better than the even share.
 		if len(job.GRES) == len(perNode) {
 			exact, errExact := notation.ParseResources(job.GRES[i])
 			err = cmp.Or(err, errExact)
@@ -62,8 +63,8 @@ func allocationsOf(job *record.Job) ([]allocation, error) {
 	return allocations, err
 }
 
-// evenShare returns the GPUs, slices and shards of a total that fall on node number node, of so many nodes. The
-// first nodes get the remainder: 7 GPUs on 2 nodes are 4 and 3.
+// evenShare returns the GPUs, MIG slices and shards of a total that fall on one of nodeCount nodes. node counts from
+// 0. The first nodes get the remainder: 7 GPUs on 2 nodes are 4 and 3.
 func evenShare(total notation.Resources, node, nodeCount int) notation.Resources {
 	var share notation.Resources
 	for _, r := range total {
@@ -75,14 +76,17 @@ func evenShare(total notation.Resources, node, nodeCount int) notation.Resources
 	return share
 }
 
-// holds converts a job's allocations into what it holds of model nodes, and returns the node of each. If live is
-// set, the job has not ended, and each node adds the hold to its totals.
+// holds converts a job's allocations into what it holds of model nodes, and returns the model node of each hold. A
+// model node is a host's GPUs of one type. live says that the job has not ended; each model node then adds the hold
+// to its totals.
 func (f *fleet) holds(allocations []allocation, live bool) (holds []model.Hold, modelNodes []*modelNode) {
 	for _, alloc := range allocations {
 		h := f.hostByName[alloc.Node]
 		if h == nil {
 			continue
 		}
+		// share is how many GPUs the job's CPUs and memory are worth. counts has its whole GPUs on each model node,
+		// and shared is how many GPUs its shards are worth.
 		share := f.gpuEquivalent(h, cmp.Or(alloc.CPUs, alloc.Cores*max(1, h.Threads)), alloc.Memory)
 		counts := h.gpusByNode(alloc.gres)
 		shared := h.sharedGPUs(alloc.gres)

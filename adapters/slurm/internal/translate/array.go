@@ -12,7 +12,8 @@ import (
 	"dayahead/model"
 )
 
-// arrayExpander lists the waiting tasks of arrays as jobs, and makes caps of the arrays' throttles.
+// arrayExpander lists the waiting tasks of arrays as jobs, and makes caps of the arrays' throttles. A throttle is the
+// %4 in --array=1-100%4.
 type arrayExpander struct {
 	// tasksPerArray is how many waiting tasks of each array are listed.
 	tasksPerArray int
@@ -43,15 +44,16 @@ func (t *translator) newArrayExpander() *arrayExpander {
 	return a
 }
 
-// expand returns a copy of o for each waiting task of a record, such as 12_3. The tasks that are too many to list
-// become one more job, 12_[rest], which is left alone.
+// expand returns a copy of o for each waiting task of a record, with an id such as 12_3. o is the record as the state
+// would show it. The tasks that are too many to list become one more job, 12_[rest], which is left alone.
 func (a *arrayExpander) expand(job *record.Job, o model.Observed) []model.Observed {
+	// The record is of a single task already.
 	if job.Tasks == "" {
 		return []model.Observed{o}
 	}
 	tasks, err := notation.ParseTasks(job.Tasks, a.tasksPerArray)
-	// The record stays one job if its tasks cannot be read, and is then left alone. It also does if it no longer
-	// waits, as after a cancellation, and then needs no reason to be left alone.
+	// The record stays one job in two cases. If its tasks cannot be read, it is left alone for that reason. If it no
+	// longer waits, as after a cancellation, err is nil and the reason is empty.
 	if err != nil || o.Phase != model.PhaseWaiting {
 		o.ID.ID = fmt.Sprintf("%s_[%s]", job.Array, excerpt.Of(job.Tasks))
 		o.LeftAlone = reasonOf(err)

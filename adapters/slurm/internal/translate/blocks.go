@@ -7,8 +7,8 @@ import (
 	"dayahead/model"
 )
 
-// unavailableReason says why Slurm starts no job on the host for the time being, or returns "" if it does start
-// jobs.
+// unavailableReason says why Slurm starts no job on a host (a node of Slurm's) for the time being. It returns "" if
+// the host is in service.
 func (t *translator) unavailableReason(h *host) string {
 	// A node that is powered down does not respond, yet Slurm boots it for a job.
 	asleep := hasAny(h.States, "POWERED_DOWN", "POWERING_UP", "POWERING_DOWN", "POWER_UP")
@@ -24,6 +24,7 @@ func (t *translator) unavailableReason(h *host) string {
 		why = "rebooting"
 	case hasAny(h.States, "NOT_RESPONDING", "UNKNOWN") && !asleep:
 		why = "not responding"
+	// If the reservations were read, blockReserved blocks these nodes, for the right times.
 	case hasAny(h.States, "MAINTENANCE", "MAINT", "RESERVED") && t.Reservations == nil:
 		why = "reserved"
 	default:
@@ -35,7 +36,8 @@ func (t *translator) unavailableReason(h *host) string {
 	return why
 }
 
-// blockUnavailable blocks the nodes that are down, drained or otherwise out of service.
+// blockUnavailable blocks the hosts that are down, drained or otherwise out of service. The state has a node, a
+// modelNode, for each type of GPU in a host.
 func (t *translator) blockUnavailable() {
 	for _, h := range t.hosts {
 		if why := t.unavailableReason(h); why != "" {
@@ -52,7 +54,8 @@ func awaitsRepair(h *host) bool {
 		!hasAny(h.States, "POWER_DOWN", "POWER_DRAIN", "POWERING_DOWN", "POWERED_DOWN")
 }
 
-// block adds a node to the state's block that is like the given one, or to a new one. The block holds from now on.
+// block adds a node to the state's block with the same GPUs, reason and drain as like. If there is none, like is
+// added first. Such a block has no times, and so holds from now on.
 func (t *translator) block(node *modelNode, like model.Block) {
 	i := slices.IndexFunc(t.state.Blocks, func(b model.Block) bool {
 		return b.GPUs == like.GPUs && b.Reason == like.Reason && b.Drain == like.Drain

@@ -10,8 +10,8 @@ import (
 	"dayahead/model"
 )
 
-// plannedLimits has those of Slurm's reasons for waiting that a [model.Limit] can stand for, each with what the
-// cap counts.
+// plannedLimits has those of Slurm's reasons for waiting that the plan can model as a cap, a [model.Limit]. The value
+// is what the cap counts.
 var plannedLimits = map[string]string{
 	"AssocGrpGRES":           "GPUs",
 	"QOSGrpGRES":             "GPUs",
@@ -78,64 +78,67 @@ func (index *capIndex) assign(job *record.Job, o *model.Observed, listed bool) {
 	if o.Phase == model.PhaseEnded {
 		return
 	}
-	known := map[string]bool{} // Whether the job has a cap on "GPUs", and on "jobs".
-	// add records a cap, unless each of its figures is unset or overridden.
+	hasCapOn := map[string]bool{} // The keys are "GPUs" and "jobs", as in plannedLimits.
+	// add records the cap c, with both its figures, if at least one of them is set in c and unset in overriding.
 	add := func(name string, c, overriding record.Cap) {
 		gpus := c.GPUs.Set && !overriding.GPUs.Set
 		jobs := c.Jobs.Set && !overriding.Jobs.Set
 		if !gpus && !jobs {
 			return
 		}
-		known["GPUs"] = known["GPUs"] || gpus
-		known["jobs"] = known["jobs"] || jobs
+		hasCapOn["GPUs"] = hasCapOn["GPUs"] || gpus
+		hasCapOn["jobs"] = hasCapOn["jobs"] || jobs
 		index.caps[name] = c
 		o.Limits = append(o.Limits, name)
 		if !listed && holdsNodes(job) {
 			index.unlisted[name]++
 		}
 	}
-	// The caps of the partition's QOS, then of the job's. earlier gathers those that override later ones.
-	var earlier record.QOS
-	queue := ""
+	// The caps of the partition's QOS, then of the job's. overridingQOS gathers the caps so far, which override later
+	// ones. A partition's QOS is used only for a job with a single partition.
+	var overridingQOS record.QOS
+	partitionName := ""
 	names := []string{job.QOS}
 	if len(job.Partitions) == 1 && index.partitions[job.Partitions[0]] != nil {
-		queue = job.Partitions[0]
-		names = slices.Compact([]string{index.partitions[queue].QOS, job.QOS})
+		partitionName = job.Partitions[0]
+		names = slices.Compact([]string{index.partitions[partitionName].QOS, job.QOS})
 	}
 	for _, name := range names {
 		q := index.qos[name]
-		add("QOS "+name, q.Group, earlier.Group)
-		add("QOS "+name+", user "+job.User, q.User, earlier.User)
-		add("QOS "+name+", account "+job.Account, q.Account, earlier.Account)
-		earlier = record.QOS{
-			Group:   firstSet(earlier.Group, q.Group),
-			User:    firstSet(earlier.User, q.User),
-			Account: firstSet(earlier.Account, q.Account),
+		add("QOS "+name, q.Group, overridingQOS.Group)
+		add("QOS "+name+", user "+job.User, q.User, overridingQOS.User)
+		add("QOS "+name+", account "+job.Account, q.Account, overridingQOS.Account)
+		overridingQOS = record.QOS{
+			Group:   firstSet(overridingQOS.Group, q.Group),
+			User:    firstSet(overridingQOS.User, q.User),
+			Account: firstSet(overridingQOS.Account, q.Account),
 		}
 	}
-	// The caps of the user's own association, which is the one for the partition if there is such a one.
+	// The caps of the user's own association. An association for the job's partition goes before the general one.
 	own := cmp.Or(
-		index.associations[associationKey{account: job.Account, user: job.User, partition: queue}],
+		index.associations[associationKey{account: job.Account, user: job.User, partition: partitionName}],
 		index.associations[associationKey{account: job.Account, user: job.User}],
 	)
 	name := "account " + job.Account + ", user " + job.User
-	overriding := earlier.Group
+	overriding := overridingQOS.Group
 	if own.Partition != "" {
 		name += ", partition " + own.Partition
 	}
+	// MaxJobs and GrpJobs both cap this user's jobs, so the lower one counts. What overrides MaxJobs is a QOS's cap
+	// for each user or account, and not its cap for the group.
 	if own.MaxJobs.Set && (!own.Group.Jobs.Set || own.MaxJobs.Value < own.Group.Jobs.Value) {
 		own.Group.Jobs = own.MaxJobs
-		overriding.Jobs = firstSet(earlier.User, earlier.Account).Jobs
+		overriding.Jobs = firstSet(overridingQOS.User, overridingQOS.Account).Jobs
 	}
 	add(name, own.Group, overriding)
 	// The caps of the job's account, and of each account above it.
 	for account, depth := job.Account, 0; account != "" && depth < maxAccountDepth; depth++ {
 		a := index.associations[associationKey{account: account}]
-		add("account "+account, a.Group, earlier.Group)
+		add("account "+account, a.Group, overridingQOS.Group)
 		account = a.Parent
 	}
 	kind := plannedLimits[job.Reason]
-	if o.Phase == model.PhaseWaiting && kind != "" && !known[kind] {
+	if o.Phase == model.PhaseWaiting && kind != "" && !hasCapOn[kind] {
 		o.LeftAlone = cmp.Or(o.LeftAlone, limitReason(job))
 	}
 }
@@ -151,8 +154,9 @@ func firstSet(first, second record.Cap) record.Cap {
 	return first
 }
 
-// list returns the caps that the jobs name, less the places that unlisted jobs take. In the model zero means no
-// limit, so a figure is at least 1, and a waiting job for which a cap has no room is left alone instead.
+// list returns the caps that the jobs name. A cap on jobs is lowered by the running jobs that the state does not
+// show. In the model zero means no limit, so a figure is at least 1. A waiting job for which a cap has no room is
+// left alone instead.
 func (index *capIndex) list(jobs []model.Observed) []model.Limit {
 	named := map[string]model.Limit{}
 	for i := range jobs {
@@ -160,15 +164,15 @@ func (index *capIndex) list(jobs []model.Observed) []model.Limit {
 		for _, name := range o.Limits {
 			c := index.caps[name]
 			limit := model.Limit{Name: name}
-			room := int(c.Jobs.Value) - index.unlisted[name]
+			jobsAllowed := int(c.Jobs.Value) - index.unlisted[name]
 			if c.GPUs.Set {
 				limit.GPUs = max(1, int(c.GPUs.Value))
 			}
 			if c.Jobs.Set {
-				limit.Jobs = max(1, room)
+				limit.Jobs = max(1, jobsAllowed)
 			}
 			named[name] = limit
-			noRoom := c.Jobs.Set && room < 1 || c.GPUs.Set && int(c.GPUs.Value) < o.GPUs
+			noRoom := c.Jobs.Set && jobsAllowed < 1 || c.GPUs.Set && int(c.GPUs.Value) < o.GPUs
 			if o.Phase == model.PhaseWaiting && noRoom {
 				o.LeftAlone = cmp.Or(o.LeftAlone, "the limit of "+name+" has no room for it")
 			}

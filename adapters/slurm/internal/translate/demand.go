@@ -16,7 +16,7 @@ type demand struct {
 	// gpus is the total of whole GPUs, and gpuType is empty for any.
 	gpus    int
 	gpuType string
-	// gpusPerNode is zero if the job leaves it to Slurm.
+	// gpusPerNode and gpusPerTask are zero if the job leaves them to Slurm.
 	gpusPerNode, gpusPerTask int
 	// nodes is the fewest that the job runs on. maxNodes is zero if unknown, and Slurm may understate it.
 	nodes, maxNodes int
@@ -24,11 +24,14 @@ type demand struct {
 	// cpus and memory are totals for the job.
 	cpus, cpusPerNode, cpusPerGPU                     int
 	memory, memoryPerNode, memoryPerCPU, memoryPerGPU int
-	allMemory, exclusive                              bool
+	// allMemory is --mem=0, and exclusive is --exclusive.
+	allMemory, exclusive bool
 
-	// These are as in [record.Request].
+	// features is --constraint. required and excluded are the host lists of --nodelist and --exclude.
 	features, required, excluded string
-	switches, segment            int
+	// switches is --switches, the most leaf switches. segment is --segment, the nodes that must share a block of the
+	// topology.
+	switches, segment int
 }
 
 // demandOf works out a job's demand. For a request that the plan cannot model, such as MIG slices, it returns an
@@ -41,6 +44,7 @@ func demandOf(r record.Request) (demand, error) {
 		return resources
 	}
 	gpus := func(list notation.Resources) int { return list.Sum(notation.Resource.IsGPU) }
+	// Distinct keeps a typed GPU from also counting in the list's untyped entry.
 	total := parse(r.Total).Distinct()
 	perJob := parse(r.PerJob)
 	perNode := parse(r.PerNode)
@@ -49,11 +53,12 @@ func demandOf(r record.Request) (demand, error) {
 	d := demand{
 		gpusPerNode: cmp.Or(gpus(perNode), gpus(perSocket)*max(1, r.SocketsPerNode)),
 		gpusPerTask: gpus(perTask),
-		// NodeCount is the upper end of a range, so it serves only where TRES says nothing.
-		nodes:         cmp.Or(total.Named("node"), r.NodeCount, 1),
-		maxNodes:      r.MaxNodes,
-		cpus:          cmp.Or(total.Named("cpu"), r.CPUs),
-		cpusPerNode:   r.CPUsPerNode,
+		// For --nodes=2-4, NodeCount is the upper end. So it serves only where the TRES list has no count of nodes.
+		nodes:       cmp.Or(total.Named("node"), r.NodeCount, 1),
+		maxNodes:    r.MaxNodes,
+		cpus:        cmp.Or(total.Named("cpu"), r.CPUs),
+		cpusPerNode: r.CPUsPerNode,
+		// Slurm writes a figure per GPU as the count of a "gpu" entry, here and in MemoryPerGPU.
 		cpusPerGPU:    parse(r.CPUsPerGPU).Named("gpu"),
 		memory:        total.Named("mem"),
 		memoryPerNode: r.MemoryPerNode,

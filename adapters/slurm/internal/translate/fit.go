@@ -11,7 +11,10 @@ import (
 	"dayahead/model"
 )
 
-// fitKey is all that decides where a job fits. A queue has few distinct ones.
+// fitKey is all that decides where a job fits. The jobs of a queue have few distinct keys, so fits are cached by it.
+//
+// In this file, a host is a node as Slurm knows it, a modelNode is a host's GPUs of one type, and a demand is what a
+// job asks for.
 type fitKey struct {
 	demand
 	// partitions are the job's, sorted and joined with commas.
@@ -23,14 +26,14 @@ type fitKey struct {
 // fit is how a job fits the fleet: on how many nodes it is planned, what it takes of each, and which nodes it
 // may have.
 type fit struct {
-	// nodes is the size of the job's gang, and maxRacks the most racks that it may span. Zero means any number of
-	// racks.
+	// nodes is the size of the job's gang. maxRacks is the most racks that the gang may span, or zero for any number.
 	nodes, maxRacks int
 	// gpusByPool is how many GPUs the job takes up on each node, for each pool in which it fits.
 	gpusByPool map[string]int
 	// allowed names the nodes that the job may have. Nil means any node.
 	allowed []string
-	// allowedJoined is allowed, joined with commas. setName is the name to give the node set, if it is new.
+	// allowedJoined is allowed, joined with commas. The state lists the allowed nodes once, as a named node set.
+	// setName is the name to give that set, if it is new.
 	allowedJoined, setName string
 	// onlyGPUNodes is true if the job can run only on hosts with GPUs, even if it asks for no GPU.
 	onlyGPUNodes bool
@@ -70,7 +73,7 @@ func (t *translator) fitOf(key fitKey) fit {
 // findFit works out how a job fits the fleet.
 func (t *translator) findFit(key fitKey) fit {
 	d := key.demand
-	if t.guessed {
+	if t.guessed { // The nodes were not read, but made up from the running jobs.
 		return fitWithoutNodes(d)
 	}
 	for name := range strings.SplitSeq(key.partitions, ",") {
@@ -82,6 +85,8 @@ func (t *translator) findFit(key fitKey) fit {
 	}
 	f := fit{onlyGPUNodes: len(filter.hosts) > 0 && !slices.ContainsFunc(filter.hosts, fitsWithoutGPUs)}
 	f.leftAlone = reasonOf(err)
+	// A job that asks for no GPU is still planned if it can run only on hosts with GPUs, since it takes up part of
+	// them.
 	if err != nil || d.gpus == 0 && !f.onlyGPUNodes {
 		f.leftAlone = cmp.Or(f.leftAlone, "it uses no GPU")
 		return f
@@ -101,7 +106,9 @@ func (t *translator) findFit(key fitKey) fit {
 	f.gpusByPool = map[string]int{}
 	var usable []*modelNode
 	for _, members := range byPool(fitting) {
+		// Under a constraint such as "[a|b]", all nodes of a run must have the same one of the features.
 		members, oneRack := meetAlternatives(members, filter.alternatives, f.nodes)
+		// A size of 0 means that gangSize found no pool that holds the job.
 		if f.nodes == 0 || len(members) < f.nodes {
 			continue
 		}
@@ -127,7 +134,8 @@ func (t *translator) findFit(key fitKey) fit {
 	return f
 }
 
-// fitWithoutNodes is the fit of a job whose cluster's nodes are not known.
+// fitWithoutNodes is the fit of a job whose cluster's nodes are not known. Its pools are not known either, so the
+// GPUs stand under the pool "".
 func fitWithoutNodes(d demand) fit {
 	if d.gpus == 0 {
 		return fit{leftAlone: "it uses no GPU"}
@@ -138,8 +146,9 @@ func fitWithoutNodes(d demand) fit {
 	return fit{nodes: d.nodes, gpusByPool: map[string]int{"": d.perNode(d.nodes).gpus}}
 }
 
-// nodeSetOf returns the names for a job's node set. Beside the usable nodes it keeps the nodes that the job's GPU
-// type rules out anyway, so that more jobs share one set.
+// nodeSetOf returns the names of the nodes in a job's node set. Those are the usable nodes, and also those of
+// modelNodes with another type of GPU than the job asks for. The job's type rules those out anyway, and with them
+// more jobs share one set.
 func nodeSetOf(d demand, modelNodes, usable []*modelNode) []string {
 	use := make(map[*modelNode]bool, len(usable))
 	for _, node := range usable {

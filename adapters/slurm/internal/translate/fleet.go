@@ -18,7 +18,8 @@ type fleet struct {
 	pools      []*pool
 	// guessed says that the nodes were not read, but made up from the jobs that run on them.
 	guessed bool
-	// memoryIgnored says that jobs run and none has memory allocated, so Slurm does not schedule by it.
+	// memoryIgnored says that Slurm does not schedule by memory. The sign of that is that jobs run, and no node has
+	// memory allocated.
 	memoryIgnored bool
 }
 
@@ -33,7 +34,8 @@ type host struct {
 	modelNodes []*modelNode
 }
 
-// modelNode is a node of the model: a host's GPUs of one type, with a like share of the host's CPUs and memory.
+// modelNode is a node as the state has it: a host's GPUs of one type, with a proportional share of the host's CPUs
+// and memory.
 type modelNode struct {
 	host *host
 	// name is the host's, with the type added if the host has several: "n1" or "n1:a100".
@@ -43,8 +45,8 @@ type modelNode struct {
 	gpus     int
 	pool     *pool
 	rack     string
-	// heldGPUs adds up the GPUs of the jobs on the node that have not ended. heldShare also counts the GPUs that
-	// their CPUs and memory are worth.
+	// heldGPUs adds up the GPUs that jobs hold on the node, without the jobs that have ended. heldShare is the same
+	// sum, but each job counts with the GPUs that its CPUs and memory are worth, if those are more.
 	heldGPUs, heldShare float64
 }
 
@@ -137,7 +139,7 @@ func (h *host) sharedGPUs(list notation.Resources) float64 {
 	return worth
 }
 
-// gpuEquivalent returns how many of a host's GPUs so many CPUs and megabytes are worth, by the larger of the two
+// gpuEquivalent returns how many of a host's GPUs the given CPUs and megabytes are worth, by the larger of the two
 // fractions. On a host with 8 GPUs and 64 CPUs, 16 CPUs are worth 2 GPUs.
 func (f *fleet) gpuEquivalent(h *host, cpus, memory int) float64 {
 	fraction := 0.0

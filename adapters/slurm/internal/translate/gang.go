@@ -8,12 +8,14 @@ import (
 	"dayahead/adapters/internal/notation"
 )
 
-// gangSize returns on how many nodes to plan a job, or zero if no pool can hold it. Slurm would use the fewest
-// nodes that hold the job, which differs between pools, but a planned job has one size. So the size is taken from
-// the best pool, by these rules in order:
+// gangSize returns on how many nodes to plan a job with the demand d, or zero if no pool can hold it. modelNodes are
+// those that the job may use; each is the GPUs of one type in a node of Slurm's, its host.
+//
+// Slurm would use the fewest nodes that hold the job, which differs between pools, but a planned job has one size. So
+// the size is taken from the best pool, by these rules in order:
 //   - The size is within the job's maximum of nodes.
 //   - The pool is not in the cloud.
-//   - The nodes that fit the job have the most GPUs.
+//   - The nodes that fit the job have the most GPUs together.
 //   - The size is smallest.
 func gangSize(d demand, modelNodes []*modelNode) int {
 	best := 0
@@ -23,6 +25,7 @@ func gangSize(d demand, modelNodes []*modelNode) int {
 		if nodes == 0 {
 			continue
 		}
+		// rank has one number for each of the four rules, and higher is better.
 		rank := []int{1, 1, fitting * members[0].gpus, -nodes}
 		if d.maxNodes > 0 && nodes > d.maxNodes {
 			rank[0] = 0
@@ -45,7 +48,7 @@ func fewestNodes(d demand, modelNodes []*modelNode) (nodes, fitting int) {
 	if d.gpus > 0 && d.gpusPerNode == 0 {
 		most = min(most, max(d.nodes, d.gpus)) // Each node gets at least one GPU.
 	}
-	last := nodeNeed{gpus: -1}
+	last := nodeNeed{gpus: -1} // No real need equals this, so the first size is always tried.
 	for nodes = d.nodes; nodes <= most; nodes++ {
 		n := d.perNode(nodes)
 		if n == last { // The same nodes fit, and they were already too few.
@@ -83,11 +86,12 @@ func acrossPools(d demand, modelNodes []*modelNode) bool {
 	return len(byPool(modelNodes)) > 1 && hosts >= d.nodes && gpus >= d.gpus
 }
 
-// meetAlternatives handles a constraint such as "[a|b]", under which all nodes of a run must have the same one of
-// the alternatives. It returns the nodes of one pool from which any gang meets that, in the first of these ways
-// that works:
-//   - All the nodes have one alternative, and all are kept.
-//   - The nodes of each rack have one alternative, and some rack holds the gang. All are kept, and oneRack is true.
+// meetAlternatives handles a constraint such as "[a|b]", under which all nodes of a run must have the same one of the
+// alternatives. modelNodes are of one pool, and nodes is the gang's size. It keeps nodes so that any gang made of
+// them meets the constraint, in the first of these ways that works:
+//   - All the nodes have the same alternative, and all are kept.
+//   - Within each rack the nodes have the same alternative, and some rack holds the gang. All are kept, and oneRack
+//     is true: the gang must then stay in one rack.
 //   - Only the nodes of the commonest alternative are kept.
 func meetAlternatives(
 	modelNodes []*modelNode, alternatives []notation.Constraint, nodes int,
@@ -132,11 +136,13 @@ func byRack(modelNodes []*modelNode) [][]*modelNode {
 	return slices.SortedFunc(maps.Values(racks), func(a, b []*modelNode) int { return cmp.Compare(len(b), len(a)) })
 }
 
-// maxRacks returns the most racks that a gang may span, from --switches or a block topology, or zero for any
-// number. It is never fewer than the gang needs in its best pool, since Slurm drops --switches after a while.
+// maxRacks returns the most racks that a gang of so many nodes may span, from --switches or a block topology, or zero
+// for any number. The result is at least the racks that the gang needs in its best pool, since Slurm drops --switches
+// after a while.
 func (t *translator) maxRacks(d demand, nodes int, usable []*modelNode) int {
 	asked := d.switches
 	if size := t.Topology.BlockSize; size > 0 {
+		// Each block is a rack. The gang is cut into pieces of its --segment, or else of a whole block.
 		asked = divideUp(nodes, min(size, cmp.Or(d.segment, size)))
 	}
 	if asked == 0 {

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Untyped is the type of GPUs of which Slurm says no more.
+// Untyped is the type given to GPUs whose model Slurm does not tell.
 const Untyped = "gpu"
 
 // gpuFeature matches the features by which sites with untyped GRES tell GPU models apart.
@@ -16,8 +16,8 @@ var gpuFeature = regexp.MustCompile(`(?i)^(gpu[_:-]?|nvidia[_-]?|tesla[_-]?|amd[
 // NamesGPU reports whether a node's feature is the name of a GPU model.
 func NamesGPU(feature string) bool { return gpuFeature.MatchString(feature) }
 
-// gpuType returns the model's word for the node's GPUs: the type in GRES, or else the longest feature that names a
-// GPU model, or else [Untyped].
+// gpuType returns the state's name for the type of a node's GPUs: the type in GRES, or else the longest feature that
+// names a GPU model, or else [Untyped].
 func (node *modelNode) gpuType() string {
 	if node.gresType != "" {
 		return node.gresType

@@ -9,11 +9,11 @@ import (
 	"dayahead/adapters/slurm/internal/record"
 )
 
-// guessNodes makes up a fleet for saved jobs that come without nodes. It has each node on which a job holds GPUs.
-// Each node gets as many GPUs of a type as jobs hold on the fullest node with that type.
+// guessNodes makes up a fleet for saved jobs that come without nodes. The fleet has each node on which a job holds
+// GPUs. All nodes with one type of GPU get the same number of them: the most that jobs hold on any of those nodes.
 func guessNodes(jobs []record.Job) []record.Node {
-	held := map[string]map[string]int{}
-	most := map[string]int{}
+	held := map[string]map[string]int{} // GPUs by node, then by type.
+	most := map[string]int{}            // By type, the most GPUs held on one node.
 	for i := range jobs {
 		if !holdsNodes(&jobs[i]) {
 			continue

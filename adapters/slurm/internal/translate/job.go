@@ -38,7 +38,7 @@ func (t *translator) observeJobs() {
 }
 
 // observe translates one record. It also reports whether the job bears on any GPU, and so belongs in the state. If
-// the nodes are not known, every job does.
+// the nodes were not read but guessed, every job does.
 func (t *translator) observe(job *record.Job) (model.Observed, bool) {
 	phase, _ := PhaseOf(job)
 	o := model.Observed{
@@ -55,7 +55,8 @@ func (t *translator) observe(job *record.Job) (model.Observed, bool) {
 		Deadline:    job.Deadline,
 		Requeueable: job.Requeueable,
 		Restarts:    job.Restarts,
-		Federated:   len(job.Siblings) > 0 && job.Array == "",
+		// Siblings are the clusters that may run the job. A task of an array cannot be sent to another cluster.
+		Federated: len(job.Siblings) > 0 && job.Array == "",
 	}
 	o.Tags, o.TagFaults = notation.Tags(job.Comment)
 	o.Limit, o.LimitKind = t.timeLimit(job)
@@ -92,14 +93,16 @@ func (t *translator) fillWaiting(job *record.Job, d demand, o *model.Observed) b
 	if job.Eligible.After(t.Now) {
 		o.NotBefore = job.Eligible
 	}
+	// For a waiting job, Started is Slurm's forecast.
 	o.ExpectedStart = job.Started
 	o.ExpectedNodes, _ = hostlist.Expand(job.ExpectedNodes) // A forecast that cannot be read is left out.
-	open, whyNot := t.usablePartitions(job, d.nodes)
+	usable, whyNot := t.usablePartitions(job, d.nodes)
+	// All the job's partitions are down. It is left alone, but still gets its tier and size from them.
 	if whyNot != "" {
-		open = o.Queues
+		usable = o.Queues
 	}
-	o.Tier = t.tier(open)
-	f := t.fitOf(fitKey{demand: d, partitions: strings.Join(open, ",")})
+	o.Tier = t.tier(usable)
+	f := t.fitOf(fitKey{demand: d, partitions: strings.Join(usable, ",")})
 	f.fill(o)
 	o.GPUs = max(o.GPUs, d.gpusPerNode*o.Nodes) // The job's tasks may need more nodes than it named.
 	o.LeftAlone = cmp.Or(o.LeftAlone, whyNot, f.leftAlone)
@@ -117,29 +120,33 @@ func (t *translator) fillStarted(job *record.Job, d demand, o *model.Observed) b
 	if job.Nodes != "" { // Slurm gives a start even to a job that was cancelled while it waited.
 		o.Started = job.Started
 	}
+	// A hold is what the job has of one model node, which is a host's GPUs of one type.
 	holds, modelNodes := t.holds(allocations, o.Phase != model.PhaseEnded)
 	o.Holds = holds
+	// The nodes know a single task of an array by a number of its own.
 	if job.Array != "" && job.Tasks == "" {
 		o.Serial = job.Serial
 	}
-	given := 0
+	givenGPUs := 0
 	mostPerNode := 0
 	for _, alloc := range allocations {
 		gpus := alloc.gres.Sum(notation.Resource.IsGPU)
-		given += gpus
+		givenGPUs += gpus
 		mostPerNode = max(mostPerNode, gpus)
 	}
 	if len(allocations) > 0 {
 		o.Nodes = len(allocations)
 		o.GPUsPerNode = mostPerNode
 	}
-	// What was asked for can be unknown (--gres=none with --exclusive), or a slice that looked like a GPU.
-	if o.GPUs == 0 || len(job.GRES) > 0 && given == 0 && err == nil {
-		o.GPUs = given
+	// The GPUs that were given replace those asked for in two cases. The job asked for none, but may have got some,
+	// as with --exclusive. Or Slurm's lists by node show no whole GPU, so what it asked for was a MIG slice.
+	if o.GPUs == 0 || len(job.GRES) > 0 && givenGPUs == 0 && err == nil {
+		o.GPUs = givenGPUs
 	}
 	if o.Phase != model.PhaseRunning {
 		o.Ended = job.Ended
-		// A job that was requeued already shows the times of its next run, while the last one is still being ended.
+		// While a requeued job's last run is still being ended, Slurm already shows the times of its next run. Those
+		// are dropped.
 		if o.Phase == model.PhaseStopping && job.Restarts > 0 && job.Ended.After(t.Now.Add(endTimeTolerance)) {
 			o.Started = time.Time{}
 			o.Ended = time.Time{}
@@ -163,12 +170,14 @@ func (t *translator) fillRunningFit(d demand, currentPool *pool, o *model.Observ
 	d.nodes = len(o.Holds)
 	f := t.fitOf(fitKey{demand: d, partitions: strings.Join(o.Queues, ","), fixedSize: true})
 	if f.leftAlone != "" || t.guessed {
-		// Whatever the request means, the nodes that the job has do meet it.
+		// The request fits no known nodes, or the nodes are only guessed. The nodes that the job runs on do meet the
+		// request, so they become its node set.
 		f = fit{nodes: d.nodes, setName: "job " + o.ID.ID}
 		for _, hold := range o.Holds {
 			f.allowed = append(f.allowed, hold.Node)
 		}
 	}
+	// takes has the GPUs on each node, by pool. In the job's own pool, what it takes up now overrides the estimate.
 	takes := map[string]int{currentPool.name: gpusNow}
 	for name, n := range f.gpusByPool {
 		takes[name] = cmp.Or(takes[name], n)

@@ -13,11 +13,11 @@ import (
 type jobPolicies struct {
 	*translator
 	victims *policy.Victims
-	// known caches what does not differ between the jobs of one QOS and set of partitions.
-	known map[policyKey]jobPolicy
+	// cache has what is the same for all jobs of one QOS and set of partitions.
+	cache map[policyKey]jobPolicy
 }
 
-// policyKey is all of a job that its jobPolicy depends on. A queue has few distinct ones.
+// policyKey is all of a job that its jobPolicy depends on. The jobs of a queue have few distinct keys.
 type policyKey struct{ qos, partitions string }
 
 // jobPolicy is what the cluster's rules mean for the jobs of one policyKey.
@@ -29,8 +29,8 @@ type jobPolicy struct {
 	within string
 }
 
-// newJobPolicies also records in the state what the rules mean for the whole cluster, with a warning if they are
-// not fully known.
+// newJobPolicies returns the jobPolicies for one read. It also records in the state what the rules mean for the whole
+// cluster, with a warning if they are not fully known.
 func (t *translator) newJobPolicies() *jobPolicies {
 	var running []*record.Job
 	for i := range t.Jobs {
@@ -38,7 +38,7 @@ func (t *translator) newJobPolicies() *jobPolicies {
 			running = append(running, &t.Jobs[i])
 		}
 	}
-	t.state.NoHeadroom = t.Policy.Refuse(model.ActionHeadroom, nil) != nil
+	t.state.NoHeadroom = t.Policy.Refuse(model.ActionHeadroom, nil) != nil // The headroom has no job.
 	t.state.Preemption.Accepted = t.Policy.AcceptPreemptions
 	isPreemptable := func(job *record.Job) bool { return !job.Preemptable.IsZero() }
 	switch {
@@ -49,63 +49,65 @@ func (t *translator) newJobPolicies() *jobPolicies {
 	case t.Policy.Settings == nil && !t.Policy.Preempts() && slices.ContainsFunc(running, isPreemptable):
 		t.warn("the cluster preempts jobs by rules that only Slurm's tools tell, so the plan shows no preemption")
 	}
-	return &jobPolicies{translator: t, victims: t.Policy.NewVictims(running), known: map[policyKey]jobPolicy{}}
+	return &jobPolicies{translator: t, victims: t.Policy.NewVictims(running), cache: map[policyKey]jobPolicy{}}
 }
 
 // fill sets a job's place in the site's order, the levers that are not safe for it, and whom it may preempt or be
 // preempted by.
-func (s *jobPolicies) fill(job *record.Job, o *model.Observed) {
+func (policies *jobPolicies) fill(job *record.Job, o *model.Observed) {
 	if o.Phase == model.PhaseEnded {
 		return
 	}
 	key := policyKey{job.QOS, strings.Join(job.Partitions, ",")}
-	own, known := s.known[key]
+	own, known := policies.cache[key]
 	if !known {
-		own = jobPolicy{QOSOrder: s.Policy.QOSOrder(job), within: s.reachableNodeSet(job)}
+		own = jobPolicy{QOSOrder: policies.Policy.QOSOrder(job), within: policies.reachableNodeSet(job)}
 		for _, kind := range policy.Levers {
-			if s.Policy.Refuse(kind, job) != nil {
+			if policies.Policy.Refuse(kind, job) != nil {
 				own.cannot = append(own.cannot, kind)
 			}
 		}
-		s.known[key] = own
+		policies.cache[key] = own
 	}
+	// Slurm sorts a job behind all whose QOS may preempt it, which the state shows as a lower tier.
 	o.Tier -= own.TiersDown
 	o.Rank = own.Rank
 	o.RankGap = own.RankGap
 	o.Cannot = slices.Clip(own.cannot)
+	// A federated job can also be sent to other clusters, so no node set of this cluster bounds it.
 	if !o.Federated {
 		o.Within = own.within
 	}
 	if o.Phase == model.PhaseRunning {
-		o.Preemptible = s.Policy.Preemptible(job)
+		o.Preemptible = policies.Policy.Preemptible(job)
 	}
 	// Only a waiting job preempts. A running job waits again only if it is paused, which needs its checkpoint tag.
 	if o.Phase == model.PhaseWaiting || o.Tags["checkpoint"] != "" {
-		o.Preempts = s.victims.Of(job)
-		s.state.Preemption.Victims = s.victims.Lists
+		// Of returns the name of a list of victims, and adds that list to Lists.
+		o.Preempts = policies.victims.Of(job)
+		policies.state.Preemption.Victims = policies.victims.Lists
 	}
 }
 
-// reachableNodeSet returns the name of the node set that a placement of the job can reach: all nodes, less the
-// cloud nodes that are only in partitions to which the job may not be moved. It returns "" if that leaves out no
-// node.
-func (s *jobPolicies) reachableNodeSet(job *record.Job) string {
+// reachableNodeSet returns the name of the node set that a placement of the job can reach. The set has all own nodes,
+// and the cloud nodes of the partitions that the job has or may be given. It returns "" if the set has every node.
+func (policies *jobPolicies) reachableNodeSet(job *record.Job) string {
 	var open []*partition
-	for name, p := range s.partitions {
-		if slices.Contains(job.Partitions, name) || s.Policy.MayMove(job, name) {
+	for name, p := range policies.partitions {
+		if slices.Contains(job.Partitions, name) || policies.Policy.MayMove(job, name) {
 			open = append(open, p)
 		}
 	}
-	all := modelNodesOf(s.hosts)
+	all := modelNodesOf(policies.hosts)
 	reached := slices.DeleteFunc(slices.Clone(all), func(member *modelNode) bool {
-		rented := slices.Contains(s.state.Cloud, member.pool.name)
+		rented := slices.Contains(policies.state.Cloud, member.pool.name)
 		return rented && !slices.ContainsFunc(open, func(p *partition) bool { return p.members[member.host] })
 	})
 	if len(reached) == len(all) {
 		return ""
 	}
 	allowed := nodeNames(reached)
-	return s.nodeSet(fit{
+	return policies.nodeSet(fit{
 		allowed:       allowed,
 		allowedJoined: strings.Join(allowed, ","),
 		setName:       "open to " + strings.Join(job.Partitions, ","),

@@ -24,12 +24,13 @@ func NewLayout(in Input) (Layout, error) {
 // Policy returns the cluster's rules for priority and preemption.
 func (l Layout) Policy() *policy.Policy { return l.t.Policy }
 
-// Candidate is a model node on which a job could run, if the job were in one of the node's partitions.
+// Candidate is a node on which a job could run, if the job were in one of the node's partitions. Like the nodes of a
+// state, it is the GPUs of one type in a node of Slurm's, its host.
 type Candidate struct {
 	Pool     string
 	Features []string
-	// Partitions are those of the node's that the job already has, or that are up, would take the job, and are safe
-	// for it.
+	// Partitions are those of the node's partitions that are open to the job. The job's own are open. Any other is
+	// open if it is up, would take the job, and is safe for it.
 	Partitions []string
 }
 
@@ -45,20 +46,21 @@ func (l Layout) Pools() []string {
 // Candidates returns the nodes that meet a job's GPUs, features and node lists, whatever its partition.
 func (l Layout) Candidates(job *record.Job) ([]Candidate, error) {
 	d, errDemand := demandOf(job.Request)
-	c, err := l.t.filterHosts(d, "")
+	filter, err := l.t.filterHosts(d, "")
 	if err := cmp.Or(errDemand, err); err != nil {
 		return nil, err
 	}
 	var open []*partition
 	for _, name := range slices.Sorted(maps.Keys(l.t.partitions)) {
 		p := l.t.partitions[name]
+		// A partition that is known only from its nodes' lists has no state.
 		isUp := p.State == "UP" || p.State == ""
 		if slices.Contains(job.Partitions, name) || isUp && p.admits(job, d.nodes) && l.t.Policy.MayMove(job, name) {
 			open = append(open, p)
 		}
 	}
 	var found []Candidate
-	for _, member := range modelNodesOf(c.hosts) {
+	for _, member := range modelNodesOf(filter.hosts) {
 		if d.gpuType != "" && member.gresType != d.gpuType || member.gpus < d.gpusPerNode {
 			continue
 		}

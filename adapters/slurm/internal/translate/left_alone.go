@@ -31,19 +31,20 @@ func leftAloneReason(job *record.Job, phase model.Phase) string {
 }
 
 // plannedElsewhere returns a reason to leave a job alone if another cluster plans it. A job may wait at several
-// clusters of a federation, and only one plans it: its origin if it waits there, or else the first by name.
+// clusters of a federation, its siblings, and only one plans it. That is the cluster where it was submitted, if it
+// waits there, or else the first sibling by name.
 func plannedElsewhere(job *record.Job) string {
 	if !slices.Contains(job.Siblings, job.Cluster) {
 		return ""
 	}
-	home := job.Origin
-	if !slices.Contains(job.Siblings, home) {
-		home = slices.Min(job.Siblings)
+	planningCluster := job.Origin
+	if !slices.Contains(job.Siblings, planningCluster) {
+		planningCluster = slices.Min(job.Siblings)
 	}
-	if home == job.Cluster {
+	if planningCluster == job.Cluster {
 		return ""
 	}
-	return "it also waits at cluster " + home + ", and counts there"
+	return "it also waits at cluster " + planningCluster + ", and counts there"
 }
 
 // cannotStart returns a reason to leave a waiting job alone if it waits on something that the plan does not model.
@@ -52,20 +53,23 @@ func cannotStart(job *record.Job) string {
 	reasonBegins := func(prefixes ...string) bool {
 		return slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(reason, p) })
 	}
-	// With several partitions, the reason is that of whichever Slurm tried last.
-	ofPartition := reasonBegins("PartitionConfig", "PartitionNodeLimit", "PartitionTimeLimit",
+	// With several partitions, the reason is that of whichever Slurm tried last, so the job may still start in
+	// another.
+	blamesPartition := reasonBegins("PartitionConfig", "PartitionNodeLimit", "PartitionTimeLimit",
 		"AccountNotAllowed", "QOSNotAllowed")
 	switch {
-	case ofPartition && len(job.Partitions) > 1 && !job.Held && job.Dependency == "":
+	case blamesPartition && len(job.Partitions) > 1 && !job.Held && job.Dependency == "":
 		return ""
-	case ofPartition, reasonBegins("BadConstraints", "DependencyNeverSatisfied", "Invalid", "Deadline", "DeadLine"):
+	case blamesPartition, reasonBegins("BadConstraints", "DependencyNeverSatisfied", "Invalid", "Deadline", "DeadLine"):
 		return "Slurm says that it can never start as it is (" + reason + ")"
 	case job.Held, hasAny(job.States, "REQUEUE_HOLD", "SPECIAL_EXIT", "RESV_DEL_HOLD"):
 		return "it is held"
 	case job.Dependency != "" && !plainDependency.MatchString(job.Dependency):
 		return dependencyReason(job)
+	// The job waits at a limit of an account or QOS that the plan cannot model as a cap.
 	case AtLimit(job) && plannedLimits[reason] == "":
 		return limitReason(job)
+	// A partition that is down or inactive counts only if the job has no other.
 	case reasonBegins("Licenses", "BurstBuffer", "PartitionDown", "PartitionInactive") &&
 		(len(job.Partitions) < 2 || !reasonBegins("Partition")):
 		return "it waits on something other than nodes (" + reason + ")"

@@ -7,6 +7,7 @@ func compareNames(a, b string) int {
 	for a != "" && b != "" {
 		i := leadingDigits(a)
 		k := leadingDigits(b)
+		// Unless both names go on with a number, one character is compared. Of two numbers, the shorter is the lower.
 		if i == 0 || k == 0 {
 			i = 1
 			k = 1

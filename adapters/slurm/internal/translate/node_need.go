@@ -9,19 +9,21 @@ type nodeNeed struct{ gpus, cpus, memory int }
 func (d demand) perNode(nodes int) nodeNeed {
 	n := nodeNeed{gpus: cmp.Or(d.gpusPerNode, divideUp(d.gpus, nodes))}
 	if d.gpusPerNode == 0 && d.gpusPerTask > 0 {
+		// A task cannot span nodes, so the GPUs are rounded up to whole tasks.
 		n.gpus = divideUp(n.gpus, d.gpusPerTask) * d.gpusPerTask
 	}
 	n.cpus = max(d.cpusPerNode, divideUp(d.cpus, nodes), d.cpusPerGPU*n.gpus)
-	// With --mem-per-gpu, Slurm repeats the figure as memory per node.
+	// With --mem-per-gpu, Slurm repeats the figure as memory per node, so the figure per GPU must go first.
 	n.memory = cmp.Or(d.memoryPerGPU*n.gpus, d.memoryPerCPU*n.cpus, d.memoryPerNode)
 	return n
 }
 
-// fits reports whether a model node has enough GPUs, and its host enough CPUs and memory.
+// fits reports whether a node has enough GPUs, and its host enough CPUs and memory. A host is a node as Slurm knows
+// it, and a modelNode is the host's GPUs of one type.
 func (n nodeNeed) fits(node *modelNode) bool { return n.gpus <= node.gpus && n.fitsHost(node.host) }
 
-// fitsHost reports whether a host has enough CPUs and memory. A host that tells none passes; Slurm's default for
-// memory is 1 MB.
+// fitsHost reports whether a host has enough CPUs and memory. A figure that the host does not tell counts as enough.
+// For memory that includes 1 MB, which is Slurm's default.
 func (n nodeNeed) fitsHost(h *host) bool {
 	return (h.CPUs == 0 || n.cpus <= h.CPUs) && (h.Memory <= 1 || n.memory <= h.Memory)
 }
@@ -35,7 +37,7 @@ func (f *fleet) gpusTaken(d demand, nodes int, node *modelNode) int {
 	}
 	n := d.perNode(nodes)
 	if n.memory == 0 {
-		n.memory = d.memory / nodes // The total then comes from the cluster's default.
+		n.memory = d.memory / nodes // The job names no memory, and its total is the cluster's default.
 	}
 	return min(node.gpus, max(1, n.gpus, roundUpGPUs(f.gpuEquivalent(node.host, n.cpus, n.memory))))
 }

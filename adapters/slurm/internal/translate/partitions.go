@@ -10,7 +10,7 @@ import (
 	"dayahead/model"
 )
 
-// partition is a partition with its hosts, as a set.
+// partition is a partition with the set of its hosts, which are nodes as Slurm knows them.
 type partition struct {
 	record.Partition
 	members map[*host]bool
@@ -39,6 +39,7 @@ func (t *translator) readPartitions() error {
 		}
 	}
 	for name, p := range t.partitions {
+		// The state has a node for each type of GPU in a host, and none for a host without GPUs.
 		members := modelNodesOf(slices.DeleteFunc(slices.Clone(t.hosts), func(h *host) bool { return !p.members[h] }))
 		if len(members) == 0 {
 			continue
@@ -83,7 +84,7 @@ func (t *translator) usablePartitions(job *record.Job, nodes int) (usable []stri
 		}
 	}
 	// If no partition seems to admit the job, a QOS or a parent account may lift their limits, so all that are up
-	// count. If nothing does, Slurm's reason for the job says so.
+	// count. If the job really cannot start, Slurm's reason for its wait says so.
 	if usable == nil {
 		usable = up
 	}
@@ -98,6 +99,7 @@ func (t *translator) usablePartitions(job *record.Job, nodes int) (usable []stri
 func (p *partition) admits(job *record.Job, nodes int) bool {
 	minutes := job.Limit.Value
 	if job.MinLimit > 0 {
+		// With --time-min, Slurm may shorten the job's limit to that.
 		minutes = int64(job.MinLimit)
 	}
 	return (!p.MaxTime.Set || minutes <= p.MaxTime.Value) &&
@@ -124,6 +126,7 @@ func (t *translator) timeLimit(job *record.Job) (time.Duration, model.LimitKind)
 	if !limit.Set && !limit.Infinite && len(job.Partitions) > 0 && t.partitions[job.Partitions[0]] != nil {
 		p := t.partitions[job.Partitions[0]]
 		switch {
+		// Slurm 22.05 writes null for both an unset and an unlimited time, so null is not given the default.
 		case p.DefaultTime.Set && !limit.Null:
 			limit = p.DefaultTime
 		case p.MaxTime.Set:

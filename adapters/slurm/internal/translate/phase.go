@@ -20,6 +20,7 @@ func PhaseOf(job *record.Job) (phase model.Phase, known bool) {
 	switch {
 	case hasAny(states, "COMPLETING"):
 		return model.PhaseStopping, true
+	// In a record from accounting, REQUEUED and RESIZING mark a run that is over.
 	case hasAny(states, endStates...), hasAny(states, "STAGE_OUT"), job.Accounted && hasAny(states, "REQUEUED", "RESIZING"):
 		return model.PhaseEnded, true
 	case hasAny(states, "RUNNING", "SUSPENDED", "CONFIGURING", "RESIZING", "SIGNALING", "STOPPED"):

@@ -9,8 +9,9 @@ import (
 	"dayahead/model"
 )
 
-// pool is a group of model nodes. A model node is the GPUs of one type in a Slurm host. Those of a pool have the same
-// GPUs, lie under one top switch (a fabric), and have about the same CPUs and memory (a shape). Its members are in the order of their names.
+// pool is a group of model nodes. A model node is the GPUs of one type in a host, which is a node as Slurm knows it.
+// The nodes of a pool have the same GPUs, lie under one top switch (a fabric), and have about the same CPUs and
+// memory (a shape). members are in the order of their names.
 type pool struct {
 	poolKind
 	name    string
@@ -32,7 +33,8 @@ const (
 	unplacedRack = "unplaced"
 )
 
-// unknownFabric ends the name of a pool whose nodes are under no switch, where there are several fabrics.
+// unknownFabric stands for the fabric in a pool's name, if the pool's nodes have no top switch while others of their
+// kind have one.
 const unknownFabric = "apart"
 
 // formPools gives each model node its rack and its pool, and puts the pools into the state's only site.
@@ -89,6 +91,7 @@ func (t *translator) poolsOf(k poolKind, modelNodes []*modelNode) []*pool {
 				p.name = "-" + cmp.Or(fabric, unknownFabric)
 			}
 			if len(shapes) > 1 {
+				// The name has the memory in gigabytes.
 				p.name += fmt.Sprintf("-%dcpu-%dg", group[0].cpus(), group[0].memory()/1024)
 			}
 			pools = append(pools, p)

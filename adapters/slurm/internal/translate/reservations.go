@@ -16,7 +16,7 @@ import (
 type interval struct{ from, until time.Time }
 
 // blockReserved adds blocks for each time that a reservation is in force. A reservation of only some cores or GPUs
-// blocks a like share of each node's GPUs.
+// blocks the same fraction of each node's GPUs.
 func (t *translator) blockReserved() error {
 	sorted := slices.SortedFunc(slices.Values(t.Reservations), func(a, b record.Reservation) int {
 		return compareNames(a.Name, b.Name)
@@ -26,16 +26,19 @@ func (t *translator) blockReserved() error {
 		if err != nil {
 			return fmt.Errorf("reservation %s: %w", r.Name, err)
 		}
-		// Maintenance ends the jobs on its nodes, unless it floats: then it keeps its distance from now, and never
-		// begins.
+		// Maintenance ends the jobs on its nodes. The exception is a reservation with TIME_FLOAT, whose start always
+		// stays the same time ahead, so that it never begins.
 		block := model.Block{
 			Reason: "reservation " + r.Name,
 			Kills:  hasAny(r.Flags, "MAINT") && !hasAny(r.Flags, "TIME_FLOAT"),
 		}
+		// Maintenance takes whole nodes.
 		fraction := 1.0
 		if !block.Kills {
 			fraction = reservedFraction(r, hosts)
 		}
+		// byGPUs has the nodes by how many of their GPUs are blocked. The state has a node for each type of GPU in a
+		// host, which is a node as Slurm knows it.
 		byGPUs := map[int][]string{}
 		for _, node := range modelNodesOf(hosts) {
 			// In a block, 0 GPUs stands for the whole node.
@@ -55,7 +58,8 @@ func (t *translator) blockReserved() error {
 	return nil
 }
 
-// reservedFraction returns how much of each node a reservation of cores or GPUs takes.
+// reservedFraction returns the fraction of each node that a reservation of cores or GPUs takes. It returns 1 if the
+// reservation's TRES list does not tell.
 func reservedFraction(r record.Reservation, hosts []*host) float64 {
 	tres, err := notation.ParseResources(r.TRES)
 	cpus := 0
@@ -101,6 +105,7 @@ func nextStart(start time.Time, flags []string) time.Time {
 	case hasAny(flags, "WEEKLY"):
 		return start.AddDate(0, 0, 7)
 	case hasAny(flags, "WEEKDAY", "WEEKEND"):
+		// Find the next day of the right kind: a weekend day for WEEKEND, and any other day for WEEKDAY.
 		for days := 1; ; days++ {
 			next := start.AddDate(0, 0, days)
 			if weekend := next.Weekday() == time.Saturday ||

@@ -10,13 +10,13 @@ import (
 
 // Shares returns the tree of accounts as fair share sees it.
 //
-// The root, and an account with Fairshare=parent, are no level of that tree: the accounts below them compete one
-// level up. So do their own users. To stand for those users, such an account stays in the tree as a leaf, with the
-// sum of their shares as its weight.
+// Fair share skips the root, and any account with Fairshare=parent: the accounts and users directly below a skipped
+// account compete one level up. To stand for those users, a skipped account that has users stays in the tree as a
+// leaf, with the sum of their shares as its weight.
 func Shares(associations []record.Association) []model.Share {
 	const root = "root"
 	accounts := map[string]record.Association{}
-	users := map[string]map[string]int64{}
+	users := map[string]map[string]int64{} // Each user's shares, by account and then by user.
 	for _, a := range associations {
 		if a.User == "" {
 			accounts[a.Account] = a
@@ -30,12 +30,12 @@ func Shares(associations []record.Association) []model.Share {
 			users[a.Account][a.User] = max(users[a.Account][a.User], a.Shares.Value)
 		}
 	}
-	isNoLevel := func(a record.Association) bool { return a.Account == root || !a.Shares.Set }
+	isSkippedLevel := func(a record.Association) bool { return a.Account == root || !a.Shares.Set }
 	var shares []model.Share
 	for _, name := range slices.Sorted(maps.Keys(accounts)) {
 		account := accounts[name]
 		weight := account.Shares.Value
-		if isNoLevel(account) {
+		if isSkippedLevel(account) {
 			if len(users[name]) == 0 {
 				continue
 			}
@@ -45,8 +45,9 @@ func Shares(associations []record.Association) []model.Share {
 			}
 			weight = max(1, weight)
 		}
+		// Climb to the nearest account that is not skipped. The count of steps only guards against a circle.
 		parent := accounts[account.Parent]
-		for steps := 0; parent.Account != "" && isNoLevel(parent) && steps < len(accounts); steps++ {
+		for steps := 0; parent.Account != "" && isSkippedLevel(parent) && steps < len(accounts); steps++ {
 			parent = accounts[parent.Parent]
 		}
 		shares = append(shares, model.Share{Name: name, Parent: parent.Account, Weight: float64(weight)})

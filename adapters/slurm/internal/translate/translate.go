@@ -29,7 +29,7 @@ type Input struct {
 
 	// Jobs are slurmctld's, accounting's, or both.
 	Jobs []record.Job
-	// Nodes and Reservations are nil if they were not read, as against there being none.
+	// Nodes and Reservations are nil if they were not read. An empty list says that the cluster has none.
 	Nodes        []record.Node
 	Reservations []record.Reservation
 	Partitions   []record.Partition

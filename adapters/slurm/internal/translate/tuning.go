@@ -2,9 +2,9 @@ package translate
 
 import "time"
 
-// poolShapeFactor is by what factor CPUs or memory may differ between the nodes of one pool. With 1.4, nodes of
-// 64 and 80 CPUs share a pool, and nodes of 96 get their own. A run never spans pools, so a split costs more
-// than planning with the smallest node's shape does.
+// poolShapeFactor is by what factor CPUs or memory may differ between the nodes of one pool. With 1.4, nodes of 64
+// and 80 CPUs share a pool, and nodes of 96 get their own, since 1.4 × 64 is about 90. The factor is generous because
+// a run never spans pools, so splitting a pool costs more than planning with its smallest node's CPUs and memory.
 const poolShapeFactor = 1.4
 
 // assumedGPUsPerNode sizes a job that names only its total of GPUs, when the cluster's nodes are not known.
@@ -19,8 +19,8 @@ const (
 	// maxTasksPerArray and minTasksPerArray bound each array's share.
 	maxTasksPerArray = 1000
 	minTasksPerArray = 20
-	// maxThrottleRounds is how many times its throttle an array has tasks planned: 80 tasks for a throttle of 4.
-	// Later tasks are too far off to plan.
+	// maxThrottleRounds times an array's throttle is the most of its tasks that are planned: 80 tasks for
+	// --array=1-999%4. Later tasks are too far off to plan.
 	maxThrottleRounds = 20
 )
 
@@ -42,20 +42,20 @@ const (
 	maxRequestedOther = 1 << 30
 	// maxDependencies is the most jobs that one job may wait for and still be planned.
 	maxDependencies = 1000
-	// maxAccountDepth is how many levels of parent accounts are searched for caps. It ends a circle.
+	// maxAccountDepth is how many levels of parent accounts are searched for caps. It guards against a circle.
 	maxAccountDepth = 32
 )
 
-// maxUnsampledStep is how long a step may run without a figure for its use of GPUs. Slurm samples at intervals,
-// so a shorter step may simply have been missed.
+// maxUnsampledStep is how long a job's step may run without a figure for its use of GPUs, before the whole job's use
+// counts as unknown. Slurm samples at intervals, so a shorter step may simply have been missed.
 const maxUnsampledStep = time.Minute
 
-// endTimeTolerance is how far in the future the end of a stopping job may lie and still be that of the run that
-// is ending, as clocks differ a little.
+// endTimeTolerance allows for clocks that differ a little. If a requeued job is stopping and its end lies further
+// ahead than this, the end belongs to its next run.
 const endTimeTolerance = 30 * time.Second
 
-// requeueGap is within how long of one run's end a record with the same id and user must have been submitted to
-// count as a requeue of that job.
+// requeueGap tells a requeue from a new job with the same id and user. A requeue is submitted within this time of the
+// earlier run's end.
 const requeueGap = time.Hour
 
 // roundingTolerance keeps the rounding error of a share of GPUs from adding or losing a whole GPU.

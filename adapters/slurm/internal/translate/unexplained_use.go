@@ -9,11 +9,15 @@ import (
 	"dayahead/model"
 )
 
-// blockUnexplained blocks the GPUs that nodes report as in use beyond what the listed jobs hold. If a node reports
-// 6 GPUs in use and its jobs hold 4, then 2 are blocked. It returns the nodes on which shards do not explain the
-// difference, where some jobs must be hidden from Dayahead.
+// blockUnexplained blocks the GPUs that nodes report as in use beyond what the listed jobs hold. If a node reports 6
+// GPUs in use and its jobs hold 4, then 2 are blocked. It returns the nodes with such a difference and no shards in
+// use, since there some jobs must be hidden from Dayahead.
+//
+// A host is a node as Slurm knows it, and has a model node for each type of its GPUs.
 func (t *translator) blockUnexplained() (nodes []string) {
 	for _, h := range t.hosts {
+		// used has the whole GPUs in use on each model node. touched counts the GPUs of which a shard or MPS share is
+		// in use.
 		used := h.gpusByNode(h.used)
 		touched := 0
 		for _, r := range h.used {
@@ -23,7 +27,8 @@ func (t *translator) blockUnexplained() (nodes []string) {
 		}
 		// The GPUs that shards or MPS shares keep from being used whole.
 		shared := max(touched, roundUpGPUs(h.sharedGPUs(h.used)))
-		// CPUs and memory count in whole GPUs only, since an older Slurm's figures by job are rough.
+		// unheldShare is how many GPUs the host's CPUs and memory in use are worth, beyond what the listed jobs take
+		// up. It is rounded down below, since an older Slurm's figures by job are rough.
 		unheldShare := t.gpuEquivalent(h, h.CPUsUsed, h.MemoryUsed)
 		for _, node := range h.modelNodes {
 			unheldShare -= node.heldShare
@@ -48,8 +53,8 @@ func (t *translator) blockUnexplained() (nodes []string) {
 	return nodes
 }
 
-// LessUsed returns the first reading of the nodes, with each node's use lowered to that in the second reading where
-// that is less.
+// LessUsed takes two readings of the nodes, and returns the first. Each node's CPUs, memory and GPUs in use are the
+// lower of the two readings.
 func LessUsed(first, second []record.Node) []record.Node {
 	later := make(map[string]record.Node, len(second))
 	for _, node := range second {
