@@ -113,7 +113,9 @@ func (m *Meter) Check(ctx context.Context, now time.Time) (gpus int, err error) 
 	// One GPU has a series for each job that it has served.
 	seen := map[string]bool{}
 	for _, series := range busy {
-		seen[cmp.Or(string(series.Metric["UUID"]), series.Metric.String())] = true
+		if series != nil {
+			seen[cmp.Or(string(series.Metric["UUID"]), series.Metric.String())] = true
+		}
 	}
 	return len(seen), err
 }

@@ -47,12 +47,12 @@ func (d *Draft) stayWithCheckpoint() {
 // keepSites narrows the sites at which the job may start to those for which keep is true.
 func (d *Draft) keepSites(keep func(site string) bool) {
 	kept := []string{}
-	for _, site := range d.maker.Fleet.EmptySnapshot.Sites {
+	for _, site := range d.maker.Fleet.SnapshotWithoutJobs.Sites {
 		if (d.Job.Sites == nil || slices.Contains(d.Job.Sites, site.Name)) && keep(site.Name) {
 			kept = append(kept, site.Name)
 		}
 	}
-	if len(kept) < len(d.maker.Fleet.EmptySnapshot.Sites) {
+	if len(kept) < len(d.maker.Fleet.SnapshotWithoutJobs.Sites) {
 		d.Job.Sites = kept
 	}
 }

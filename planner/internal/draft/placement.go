@@ -67,7 +67,7 @@ func (d *Draft) sitesFromTag() []string {
 	}
 	var sites []string
 	for _, word := range d.Tags.Sites {
-		named := d.maker.Fleet.SitesNamed(d.Cluster, word)
+		named := d.maker.Fleet.SiteNamesForTag(d.Cluster, word)
 		if named == nil && d.maker.Fleet.IsComplete() {
 			d.Warn("sites names %q, but there is no such site", word)
 		}

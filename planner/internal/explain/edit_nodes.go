@@ -96,7 +96,7 @@ func (e *edit) addRacks(name string, count int) error {
 	i := slices.IndexFunc(pools, func(p *fleet.Pool) bool { return p.Name == name })
 	switch {
 	case i < 0 || len(pools[i].Racks) == 0:
-		return fmt.Errorf("there is no pool %q; known are %v", name, slices.Sorted(maps.Keys(cycle.PoolsOf(&e.inputs.Fleet.EmptySnapshot))))
+		return fmt.Errorf("there is no pool %q; known are %v", name, slices.Sorted(maps.Keys(cycle.PoolsOf(&e.inputs.Fleet.SnapshotWithoutJobs))))
 	case count < 1 || count > maxAddedRacks:
 		return fmt.Errorf("pool %s: %d racks cannot be added; ask for 1 to %d", name, count, maxAddedRacks)
 	}

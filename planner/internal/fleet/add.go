@@ -14,7 +14,7 @@ import (
 func (f *Fleet) addCluster(state *model.State, prefix string) error {
 	c := &Cluster{State: state, Prefix: prefix, CloudQueues: map[string]bool{}}
 	// Validate a snapshot of this cluster alone, before anything is added to the fleet.
-	alone := f.EmptySnapshot
+	alone := f.SnapshotWithoutJobs
 	alone.Sites = nil
 	alone.GPUTypes = map[string]model.GPUType{}
 	for _, site := range state.Sites {
@@ -35,7 +35,7 @@ func (f *Fleet) addCluster(state *model.State, prefix string) error {
 	for queue, nodes := range state.Queues {
 		c.CloudQueues[queue] = f.AllCloud(c.Names(nodes))
 	}
-	f.EmptySnapshot.Sites = append(f.EmptySnapshot.Sites, alone.Sites...)
+	f.SnapshotWithoutJobs.Sites = append(f.SnapshotWithoutJobs.Sites, alone.Sites...)
 	f.Clusters = append(f.Clusters, c)
 	return nil
 }
@@ -93,12 +93,12 @@ func (f *Fleet) addPool(p *Pool) {
 	for _, node := range p.Nodes() {
 		f.PoolOf[node] = p
 	}
-	if _, warned := f.EmptySnapshot.GPUTypes[p.GPUType]; !warned && !p.GPU.speedKnown {
+	if _, warned := f.SnapshotWithoutJobs.GPUTypes[p.GPUType]; !warned && !p.GPU.speedKnown {
 		f.Warnings = append(f.Warnings, fmt.Sprintf(
 			"GPU type %q of pool %s is not in the catalogue, so it counts as speed 1; give its speed and memory_gb under gpu_types",
 			p.GPUType, p.Name))
 	}
-	f.EmptySnapshot.GPUTypes[p.GPUType] = p.GPU.GPUType
+	f.SnapshotWithoutJobs.GPUTypes[p.GPUType] = p.GPU.GPUType
 	if p.Cloud && p.Rent == nil {
 		f.Warnings = append(f.Warnings, fmt.Sprintf(
 			"cloud pool %s has no price, so only jobs that were submitted to it are planned there; give one under cloud", p.Name))

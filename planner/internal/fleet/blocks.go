@@ -16,7 +16,7 @@ import (
 // It drops blocks that are over and nodes that the fleet does not have. No block lasts more than a year.
 func (f *Fleet) ObservedBlocks() []model.Block {
 	var blocks []model.Block
-	start := f.EmptySnapshot.Now
+	start := f.SnapshotWithoutJobs.Now
 	for _, c := range f.Clusters {
 		for _, b := range c.Blocks {
 			b.Nodes = slices.DeleteFunc(slices.Clone(c.Names(b.Nodes)), func(node string) bool { return f.PoolOf[node] == nil })
@@ -72,11 +72,11 @@ type period struct{ from, until time.Time }
 // first period past the horizon is included, because a long job's time limit may reach into it.
 func (f *Fleet) periodsOf(r settings.RecurringBlock) (spans []period) {
 	if r.Schedule == "" {
-		return []period{{f.EmptySnapshot.Now, f.EmptySnapshot.Now.Add(times.Year)}}
+		return []period{{f.SnapshotWithoutJobs.Now, f.SnapshotWithoutJobs.Now.Add(times.Year)}}
 	}
 	schedule, _ := settings.ParseSchedule(r.Schedule) // Config.Validate has checked the schedule.
 	length := time.Duration(r.Duration)
-	horizon := f.EmptySnapshot.Now.Add(time.Duration(f.config.Policy.Horizon))
+	horizon := f.SnapshotWithoutJobs.Now.Add(time.Duration(f.config.Policy.Horizon))
 	for from := schedule.Next(f.Now.Add(-length)); !from.IsZero(); from = schedule.Next(from) {
 		if last := len(spans) - 1; last >= 0 && !from.After(spans[last].until) {
 			spans[last].until = times.WholeSecond(from.Add(length))

@@ -20,9 +20,9 @@ type Fleet struct {
 	Pools    []*Pool
 	// PoolOf gives a node's pool, by the node's name in the snapshot.
 	PoolOf map[string]*Pool
-	// EmptySnapshot is the snapshot with its sites and its policy, but without jobs and blocks.
-	EmptySnapshot model.Snapshot
-	// Rules is EmptySnapshot in the model's checked form. Its Objection method says why a job does not fit a pool.
+	// SnapshotWithoutJobs is the snapshot with its sites and its policy, but without jobs and blocks.
+	SnapshotWithoutJobs model.Snapshot
+	// Rules is SnapshotWithoutJobs in the model's checked form. Its Objection method says why a job does not fit a pool.
 	Rules *model.Problem
 	// LeftOut has the clusters that could not be read or modelled, each with the reason.
 	LeftOut  []model.LeftAlone
@@ -65,7 +65,7 @@ type Read struct {
 // New joins the clusters of a read. A cluster whose nodes would make the snapshot invalid is left out.
 func New(config *settings.Config, read Read) (*Fleet, error) {
 	f := &Fleet{Now: read.At, PoolOf: map[string]*Pool{}, LeftOut: slices.Clone(read.Failed), config: config}
-	f.EmptySnapshot = model.Snapshot{Version: model.Version, Now: f.SlotStart(read.At), Policy: config.Policy, GPUTypes: map[string]model.GPUType{}}
+	f.SnapshotWithoutJobs = model.Snapshot{Version: model.Version, Now: f.SlotStart(read.At), Policy: config.Policy, GPUTypes: map[string]model.GPUType{}}
 	for i := range read.States {
 		state := &read.States[i]
 		if err := f.addCluster(state, naming.Prefix(state.Cluster, read.Configured)); err != nil {
@@ -74,7 +74,7 @@ func New(config *settings.Config, read Read) (*Fleet, error) {
 	}
 	f.warnOfUnusedKeys()
 	var err error
-	if f.Rules, err = model.NewProblem(f.EmptySnapshot); err != nil {
+	if f.Rules, err = model.NewProblem(f.SnapshotWithoutJobs); err != nil {
 		return nil, err
 	}
 	return f, nil

@@ -36,15 +36,15 @@ func (c *Cluster) StoredName(id model.JobID) string {
 
 // SiteNamed returns the site that has this name in the snapshot, or nil.
 func (f *Fleet) SiteNamed(name string) *model.Site {
-	if i := slices.IndexFunc(f.EmptySnapshot.Sites, func(s model.Site) bool { return s.Name == name }); i >= 0 {
-		return &f.EmptySnapshot.Sites[i]
+	if i := slices.IndexFunc(f.SnapshotWithoutJobs.Sites, func(s model.Site) bool { return s.Name == name }); i >= 0 {
+		return &f.SnapshotWithoutJobs.Sites[i]
 	}
 	return nil
 }
 
-// SitesNamed returns the snapshot's names of the sites that one word of a job's sites tag stands for. The word may be a
+// SiteNamesForTag returns the snapshot's names of the sites that one word of a job's sites tag stands for. The word may be a
 // site's name in the snapshot, a cluster's name (for all its sites), or the local name of a site of the job's cluster.
-func (f *Fleet) SitesNamed(jobsCluster *Cluster, word string) []string {
+func (f *Fleet) SiteNamesForTag(jobsCluster *Cluster, word string) []string {
 	var names []string
 	for _, c := range f.Clusters {
 		for _, site := range c.Sites {

@@ -31,6 +31,7 @@ func (p *policy) book(s *model.Snapshot, candidates []*candidate) (warnings []st
 	if err == nil {
 		return nil
 	}
+	s.Headroom = nil
 	for i := range s.Jobs {
 		s.Jobs[i].Booked = candidates[i].Job.Booked // A start by preemption stays.
 	}

@@ -33,7 +33,7 @@ func (p *policy) starvingGangs(candidates []*candidate) []booking.Gang {
 			continue
 		}
 		// claim.Ahead is the GPUs of the jobs that are ahead in the line of all teams. It is 0 without budgets.
-		isDue := c.claim.Ahead < ownGPUs*dueWithinShare || promised(i) != notBooked
+		isDue := c.claim.Ahead < ownGPUs*bookWithinFraction || promised(i) != notBooked
 		switch {
 		case c.isLargeGang() && (job.Deadline.IsZero() || job.Charge == model.Charged):
 			gangs = append(gangs, booking.Gang{Job: i, PausesBelowWeight: math.Inf(1)})
@@ -69,7 +69,7 @@ func (p *policy) underservedGangs(candidates []*candidate, jobs []booking.Job) (
 		job := &c.Job
 		isWaitingGang := job.Running == nil && job.Nodes > 1 && job.Deadline.IsZero() && job.Charge == model.Charged
 		isBookable := len(jobs[i].BookablePools) == len(c.Reach.Pools)
-		isDue := bookedEarly(i) != notBooked || c.claim.Underserved && c.claim.Ahead < ownGPUs*dueWithinShare
+		isDue := bookedEarly(i) != notBooked || c.claim.Underserved && c.claim.Ahead < ownGPUs*bookWithinFraction
 		if isWaitingGang && isBookable && isDue {
 			gangs = append(gangs, i)
 		}

@@ -42,7 +42,7 @@ func (c *candidate) precedenceIn(turn time.Duration) precedence {
 
 // canMeetDeadline reports whether the job has a deadline, and would meet it if it ran from now on its fastest GPUs.
 func (c *candidate) canMeetDeadline() bool {
-	end := c.policy.Fleet.EmptySnapshot.Now.Add(times.Scale(time.Duration(c.Job.Work), 1/c.Speed.Fastest))
+	end := c.policy.Fleet.SnapshotWithoutJobs.Now.Add(times.Scale(time.Duration(c.Job.Work), 1/c.Speed.Fastest))
 	return !end.After(c.Job.Deadline) // Without a deadline this is false, since end is after the zero time.
 }
 

@@ -10,7 +10,7 @@ import (
 // for a gang. It falls in a straight line, to none for a large gang, which needs a quarter of its home pools.
 // With the default of 24 hours, a gang that needs an eighth has 12.
 func (c *candidate) patience() time.Duration {
-	return times.Scale(time.Duration(c.policy.Config.Patience), max(0, 1-c.gangShare()/largeGangShare))
+	return times.Scale(time.Duration(c.policy.Config.Patience), max(0, 1-c.gangFraction()/largeGangFraction))
 }
 
 // isOverdue reports whether the job has waited for all its patience since it was submitted. Unlike starvation, it does not
@@ -33,9 +33,9 @@ func (c *candidate) starvation() float64 {
 	return (waited.Seconds() + 1) / (c.patience().Seconds() + 1)
 }
 
-// gangShare returns the share of its home pools' GPUs that a gang needs, and zero for a job on one node.
+// gangFraction returns the share of its home pools' GPUs that a gang needs, and zero for a job on one node.
 // Each pool counts whole, so that an owner cannot make a gang large by naming nodes, nor small by opting in to other sites.
-func (c *candidate) gangShare() float64 {
+func (c *candidate) gangFraction() float64 {
 	if c.Job.Nodes == 1 {
 		return 0
 	}
@@ -51,4 +51,4 @@ func (c *candidate) gangShare() float64 {
 	return float64(c.Job.GPUs()) / float64(gpus)
 }
 
-func (c *candidate) isLargeGang() bool { return c.gangShare() >= largeGangShare }
+func (c *candidate) isLargeGang() bool { return c.gangFraction() >= largeGangFraction }

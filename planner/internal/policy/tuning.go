@@ -1,8 +1,11 @@
 package policy
 
-// The weights of jobs under budgets. A job's weight falls within its band as more GPUs are ahead of it in line.
-// A band is a range of weights. The bands do not overlap, so charged work always goes before owed work, and owed work before
-// other free work. Owed work is the free work of a team that has had less than its share.
+// The weights of jobs under budgets. The jobs of all teams stand in one line, in which those of the team that has used least
+// of its budget come first. A job's weight lies in one of three bands, and is the lower the more GPUs are ahead of it in line.
+//
+//	charged work                                             1 down to 0.4
+//	owed work: free, of a team that is below its share     0.3 down to 0.24
+//	other free work                                        0.1 down to 0.01
 const (
 	// leastChargedWeight is the bottom of the band of charged work, whose top is 1.
 	leastChargedWeight = 0.4
@@ -22,17 +25,18 @@ const (
 const (
 	// leastPauseGain is what a pause must gain under budgets, in GPU-hours at weight 1. It keeps tiny jobs from pausing others.
 	leastPauseGain = 1.5
-	// largeGangShare is the share of its pools' GPUs from which a gang is large. Such a gang starts
+	// largeGangFraction is the part of its pools' GPUs from which a gang is large. Such a gang starts
 	// only if nodes are drained for it, and each job that passes it puts that off.
-	largeGangShare = 0.25
-	// A gang is near enough to the front of the line to be booked if the jobs ahead of it need less than dueWithinShare
+	largeGangFraction = 0.25
+	// A gang is near enough to the front of the line to be booked if the jobs ahead of it need less than bookWithinFraction
 	// of the own GPUs.
-	dueWithinShare = 0.5
-	// capTurnover is how many times over a cap may be claimed in one turn, since jobs that end within the turn are followed by others.
+	bookWithinFraction = 0.5
+	// capTurnover limits the budget that is set aside for jobs under one cap. With a cap of 32 GPUs, jobs of up to 64 GPUs
+	// get some, since jobs that end within the turn are followed by others. The rest would not start in this turn.
 	capTurnover = 2
-	// mostOrderTiers bounds the tiers of a cluster that only keep its scheduler's order, since each tier slows the solver.
-	// The jobs at the head of the queue get them first.
+	// mostOrderTiers bounds the tiers that the policy makes up to keep the plan to a scheduler's order, since each slows
+	// the solver. The head of the queue gets them. Behind the last, the plan may reorder jobs that steering will not.
 	mostOrderTiers = 100
-	// leastHeadroomGPUs is the use of a pool by short jobs, in GPUs, below which no node is kept for them.
+	// leastHeadroomGPUs is the GPUs that a pool's short jobs need in a busy hour, below which no node is kept for them.
 	leastHeadroomGPUs = 1
 )

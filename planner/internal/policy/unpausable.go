@@ -28,7 +28,7 @@ func (p *policy) deferUnpausableFreeJobs(candidates []*candidate) {
 			spare[pool] -= c.claim.GPUs / float64(len(pools))
 		}
 	}
-	horizon := p.Fleet.EmptySnapshot.Now.Add(time.Duration(p.Config.Policy.Horizon))
+	horizon := p.Fleet.SnapshotWithoutJobs.Now.Add(time.Duration(p.Config.Policy.Horizon))
 	hasSpare := func(pool string) bool { return spare[pool] > 0 }
 	for _, c := range candidates {
 		if c.isUnpausableAndFree() && horizon.After(c.Job.NotBefore) && !slices.ContainsFunc(c.Home, hasSpare) {

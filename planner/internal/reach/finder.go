@@ -136,7 +136,7 @@ func (f *Finder) nameNodeSet(r *Reach, key reachKey) {
 			nodesAtSites++
 		}
 	}
-	if len(r.Sites) == len(f.fleet.EmptySnapshot.Sites) {
+	if len(r.Sites) == len(f.fleet.SnapshotWithoutJobs.Sites) {
 		r.Sites = nil
 	}
 	if len(r.Nodes) == nodesAtSites {

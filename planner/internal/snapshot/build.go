@@ -34,7 +34,7 @@ type Result struct {
 func Build(in draft.Inputs, previous *model.Snapshot) *Result {
 	f := in.Fleet
 	maker := draft.NewMaker(in)
-	s := f.EmptySnapshot
+	s := f.SnapshotWithoutJobs
 	s.NodeSets = map[string][]string{}
 	s.LeftAlone = slices.Clone(f.LeftOut) // The clusters that could not be read or modelled.
 	s.Budget = spendingLeft(&in.Config.Limits, in.Facts.Spent)

@@ -26,7 +26,7 @@ func (s *Store) AddAdvice(ctx context.Context, a Advice) (id int64, err error) {
 	err = s.transactAsLeader(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		return tx.QueryRowContext(ctx, `INSERT INTO advice (state, expires, decided_by, decided_at, detail, live, document)
 			VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING id`,
-			a.State, a.Expires.Unix(), cleanText(a.DecidedBy), a.DecidedAt.Unix(), cleanText(a.Detail), a.Live, string(a.Document)).Scan(&id)
+			a.State, a.Expires.Unix(), withoutInvalidBytes(a.DecidedBy), a.DecidedAt.Unix(), withoutInvalidBytes(a.Detail), a.Live, string(a.Document)).Scan(&id)
 	})
 	return id, err
 }
@@ -41,7 +41,7 @@ func (s *Store) ChangeAdvice(ctx context.Context, a Advice, expectedState string
 	err = transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		result, err := tx.ExecContext(ctx, `UPDATE advice SET state = $1, expires = $2, decided_by = $3, decided_at = $4,
 			detail = $5, live = $6, document = $7 WHERE id = $8 AND state = $9`,
-			a.State, a.Expires.Unix(), cleanText(a.DecidedBy), a.DecidedAt.Unix(), cleanText(a.Detail), a.Live, string(a.Document), a.ID, expectedState)
+			a.State, a.Expires.Unix(), withoutInvalidBytes(a.DecidedBy), a.DecidedAt.Unix(), withoutInvalidBytes(a.Detail), a.Live, string(a.Document), a.ID, expectedState)
 		if err != nil {
 			return err
 		}

@@ -28,10 +28,10 @@ func (s *Store) Checkpoints(ctx context.Context) (map[CheckpointOwner]string, er
 func (s *Store) MoveCheckpoints(ctx context.Context, sites map[CheckpointOwner]string) error {
 	return s.transactAsLeader(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		for job, site := range sites {
-			key := []any{cleanText(job.Cluster), cleanText(job.ID), job.Submitted}
+			key := []any{withoutInvalidBytes(job.Cluster), withoutInvalidBytes(job.ID), job.Submitted}
 			_, err := tx.ExecContext(ctx, `DELETE FROM checkpoints WHERE cluster = $1 AND id = $2 AND submitted = $3`, key...)
 			if err == nil && site != "" {
-				_, err = tx.ExecContext(ctx, `INSERT INTO checkpoints (cluster, id, submitted, site) VALUES ($1, $2, $3, $4)`, append(key, cleanText(site))...)
+				_, err = tx.ExecContext(ctx, `INSERT INTO checkpoints (cluster, id, submitted, site) VALUES ($1, $2, $3, $4)`, append(key, withoutInvalidBytes(site))...)
 			}
 			if err != nil {
 				return err

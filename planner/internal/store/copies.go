@@ -47,5 +47,5 @@ func (s *Store) PutCopy(ctx context.Context, c Copy) error {
 	return s.execAsLeader(ctx, `INSERT INTO copies (dataset, site, state, since, failures, cause)
 		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (dataset, site) DO UPDATE SET
 		state = excluded.state, since = excluded.since, failures = excluded.failures, cause = excluded.cause`,
-		c.Dataset, c.Site, string(c.State), c.Since.Unix(), c.Failures, cleanText(c.Cause))
+		c.Dataset, c.Site, string(c.State), c.Since.Unix(), c.Failures, withoutInvalidBytes(c.Cause))
 }

@@ -23,5 +23,5 @@ func (s *Store) Switches(ctx context.Context) (map[string]time.Time, error) {
 // PutSwitch notes when a cluster's dead-man switch will run.
 func (s *Store) PutSwitch(ctx context.Context, cluster string, at time.Time) error {
 	return s.execAsLeader(ctx, `INSERT INTO switches (cluster, at) VALUES ($1, $2)
-		ON CONFLICT (cluster) DO UPDATE SET at = excluded.at`, cleanText(cluster), at.Unix())
+		ON CONFLICT (cluster) DO UPDATE SET at = excluded.at`, withoutInvalidBytes(cluster), at.Unix())
 }

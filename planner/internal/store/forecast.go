@@ -42,7 +42,7 @@ func (s *Store) PutForecast(ctx context.Context, f Forecast) error {
 			return err
 		}
 		for cluster, until := range f.Until {
-			if _, err := tx.ExecContext(ctx, `INSERT INTO learned (cluster, until) VALUES ($1, $2)`, cleanText(cluster), until.Unix()); err != nil {
+			if _, err := tx.ExecContext(ctx, `INSERT INTO learned (cluster, until) VALUES ($1, $2)`, withoutInvalidBytes(cluster), until.Unix()); err != nil {
 				return err
 			}
 		}

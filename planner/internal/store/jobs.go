@@ -41,7 +41,7 @@ func (s *Store) PutJobs(ctx context.Context, jobs []Job) error {
 		}
 		defer func() { _ = put.Close() }()
 		for _, j := range jobs {
-			_, err := put.ExecContext(ctx, cleanText(j.Cluster), cleanText(j.ID), cleanText(j.Owner), j.Submitted.Unix(), j.Restarts, j.Seen.Unix())
+			_, err := put.ExecContext(ctx, withoutInvalidBytes(j.Cluster), withoutInvalidBytes(j.ID), withoutInvalidBytes(j.Owner), j.Submitted.Unix(), j.Restarts, j.Seen.Unix())
 			if err != nil {
 				return err
 			}

@@ -54,7 +54,7 @@ func (s *Store) PutWrites(ctx context.Context, writes []*Write) error {
 	err := s.transactAsLeader(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		for r, ids := range idsByResult {
 			query := `UPDATE journal SET outcome = $1, detail = $2, live = $3 WHERE id IN (` + strings.Join(ids, ",") + `)`
-			if _, err := tx.ExecContext(ctx, query, r.outcome, cleanText(r.detail), r.live); err != nil {
+			if _, err := tx.ExecContext(ctx, query, r.outcome, withoutInvalidBytes(r.detail), r.live); err != nil {
 				return err
 			}
 		}
@@ -79,9 +79,9 @@ func addWrites(ctx context.Context, tx *sql.Tx, writes []*Write) error {
 	}
 	defer func() { _ = add.Close() }()
 	for _, w := range writes {
-		err := add.QueryRowContext(ctx, w.At.Unix(), cleanText(w.Job.Cluster), cleanText(w.Job.ID), w.Job.Submitted.Unix(), string(w.Kind),
-			cleanText(w.Object), cleanText(w.Field), cleanText(w.Old), cleanText(w.New), cleanText(w.Original), w.Once,
-			cleanText(w.Reason), cleanText(w.Benefits), cleanText(w.ApprovedBy), w.Advice, w.Outcome, cleanText(w.Detail), w.Live).Scan(&w.ID)
+		err := add.QueryRowContext(ctx, w.At.Unix(), withoutInvalidBytes(w.Job.Cluster), withoutInvalidBytes(w.Job.ID), w.Job.Submitted.Unix(), string(w.Kind),
+			withoutInvalidBytes(w.Object), withoutInvalidBytes(w.Field), withoutInvalidBytes(w.Old), withoutInvalidBytes(w.New), withoutInvalidBytes(w.Original), w.Once,
+			withoutInvalidBytes(w.Reason), withoutInvalidBytes(w.Benefits), withoutInvalidBytes(w.ApprovedBy), w.Advice, w.Outcome, withoutInvalidBytes(w.Detail), w.Live).Scan(&w.ID)
 		if err != nil {
 			return err
 		}

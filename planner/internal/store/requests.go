@@ -21,7 +21,7 @@ func addRequests(ctx context.Context, tx *sql.Tx, requests ...Request) error {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM requests WHERE kind = $1`, r.Kind); err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, `INSERT INTO requests (kind, who) VALUES ($1, $2)`, r.Kind, cleanText(r.Who)); err != nil {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO requests (kind, who) VALUES ($1, $2)`, r.Kind, withoutInvalidBytes(r.Who)); err != nil {
 			return err
 		}
 	}
@@ -75,7 +75,7 @@ func (s *Store) Signals(ctx context.Context) (Signals, error) {
 func (s *Store) SetHalt(ctx context.Context, who string, at time.Time, r Request) error {
 	return s.transactAsAnyone(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `INSERT INTO halt (id, who, at) VALUES (1, $1, $2)
-			ON CONFLICT (id) DO UPDATE SET who = excluded.who, at = excluded.at`, cleanText(who), at.Unix())
+			ON CONFLICT (id) DO UPDATE SET who = excluded.who, at = excluded.at`, withoutInvalidBytes(who), at.Unix())
 		if err != nil {
 			return err
 		}

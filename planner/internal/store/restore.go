@@ -46,7 +46,7 @@ func Restore(ctx context.Context, location string, from io.Reader, who string, n
 			return err
 		}
 		_, err := tx.ExecContext(ctx, `INSERT INTO halt (id, who, at) VALUES (1, $1, $2)
-			ON CONFLICT (id) DO UPDATE SET who = excluded.who, at = excluded.at`, cleanText(who), now.Unix())
+			ON CONFLICT (id) DO UPDATE SET who = excluded.who, at = excluded.at`, withoutInvalidBytes(who), now.Unix())
 		return err
 	})
 }

@@ -5,13 +5,16 @@ import (
 	"database/sql"
 )
 
-// Expense identifies one rented run or one pause that counts against a spending limit. At is in seconds since 1970.
+// Expense identifies one rented run or one pause that counts against a spending limit.
 type Expense struct {
+	// Kind is "rent" or "pause".
 	Kind, Cluster, Job string
-	At                 int64
+	// At is when the run was first seen, or the job was signalled, in seconds since 1970.
+	At int64
 }
 
-// Spending returns the amount of each expense: money for a rented run, and GPUs for a pause.
+// Spending returns the amount of each expense. That of a pause is the job's GPUs. That of a rented run is its rent up to
+// its time limit, and once the run has ended, its real rent.
 func (s *Store) Spending(ctx context.Context) (map[Expense]float64, error) {
 	all := map[Expense]float64{}
 	err := s.forEachRow(ctx, func(rows *sql.Rows) error {
@@ -32,7 +35,7 @@ func (s *Store) PutSpending(ctx context.Context, all map[Expense]float64) error 
 		}
 		for e, amount := range all {
 			_, err := tx.ExecContext(ctx, `INSERT INTO spending (kind, cluster, job, at, amount) VALUES ($1, $2, $3, $4, $5)`,
-				e.Kind, cleanText(e.Cluster), cleanText(e.Job), e.At, amount)
+				e.Kind, withoutInvalidBytes(e.Cluster), withoutInvalidBytes(e.Job), e.At, amount)
 			if err != nil {
 				return err
 			}

@@ -95,5 +95,7 @@ func (s *Store) transactAsAnyone(ctx context.Context, work func(context.Context,
 	})
 }
 
-// cleanText removes the bytes that PostgreSQL refuses, so that one odd name does not fail all the rows.
-func cleanText(s string) string { return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", ""), "") }
+// withoutInvalidBytes removes the bytes that PostgreSQL refuses, so that one odd name does not fail all the rows.
+func withoutInvalidBytes(s string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", ""), "")
+}

@@ -62,9 +62,9 @@ type Running struct {
 	Nodes             []int32
 	// End is the slot after the run's last, if the job is not paused.
 	End int
-	// FirstPause and LastPause are the first and last slot in which the job may be paused. A pause that would not free
-	// the nodes before End is left out. LastPause is less than FirstPause if the job cannot be paused.
-	FirstPause, LastPause int
+	// FirstPause and LatestPauseSlot are the first and last slot in which the job may be paused. A pause that would not free
+	// the nodes before End is left out. LatestPauseSlot is less than FirstPause if the job cannot be paused.
+	FirstPause, LatestPauseSlot int
 
 	rentPerSlot float64
 	// killedAt is the first slot in which one of the job's nodes is under a block that kills, or never.
@@ -72,7 +72,9 @@ type Running struct {
 }
 
 // Pausable reports whether the job runs and could be paused.
-func (j *Job) Pausable() bool { return j.Running != nil && j.Running.FirstPause <= j.Running.LastPause }
+func (j *Job) Pausable() bool {
+	return j.Running != nil && j.Running.FirstPause <= j.Running.LatestPauseSlot
+}
 
 // Movable reports whether the job has more than one choice.
 func (j *Job) Movable() bool { return j.Pausable() || j.Running == nil && len(j.Places) > 0 }
@@ -196,7 +198,7 @@ func (p *Problem) running(job *model.Job) *Running {
 	pool := &p.Pools[index]
 	run := &Running{
 		Pool: index, GPUsPerNode: job.TakesIn(pool.Name), End: max(1, slot.Ceil(job.Work.Hours()/pool.WorkPerSlot)),
-		LastPause: None, rentPerSlot: p.rentPerSlot(job, pool), killedAt: never,
+		LatestPauseSlot: None, rentPerSlot: p.rentPerSlot(job, pool), killedAt: never,
 	}
 	for _, name := range job.Running.Nodes {
 		node := p.NodeIndex[name]
@@ -209,7 +211,7 @@ func (p *Problem) running(job *model.Job) *Running {
 	}
 	if job.Checkpoint && job.GPUs() <= p.PauseBudget {
 		run.FirstPause = p.Grid.AtOrAfter(job.ProtectedUntil())
-		run.LastPause = min(p.slotsOf(p.Snapshot.Policy.Pause.Window), p.Horizon-1, run.End-1-p.CheckpointSlots)
+		run.LatestPauseSlot = min(p.slotsOf(p.Snapshot.Policy.Pause.Window), p.Horizon-1, run.End-1-p.CheckpointSlots)
 	}
 	return run
 }

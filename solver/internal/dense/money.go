@@ -14,12 +14,14 @@ func (p *Problem) chooseUnit() {
 	for i := range p.Jobs {
 		total += p.Jobs[i].Cost(NoChange)
 	}
-	p.unit = noChangeTotal / total
+	p.moneyPerCurrency = noChangeTotal / total
 }
 
 // Money converts a cost in the snapshot's currency. A cost that is too high to be part of any good plan is cut to twice
 // noChangeTotal, so that sums cannot overflow.
-func (p *Problem) Money(cost float64) Money { return Money(min(cost*p.unit+0.5, 2*noChangeTotal)) }
+func (p *Problem) Money(cost float64) Money {
+	return Money(min(cost*p.moneyPerCurrency+0.5, 2*noChangeTotal))
+}
 
 // Currency converts Money back to the snapshot's currency.
-func (p *Problem) Currency(m Money) float64 { return float64(m) / p.unit }
+func (p *Problem) Currency(m Money) float64 { return float64(m) / p.moneyPerCurrency }

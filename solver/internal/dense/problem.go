@@ -40,8 +40,8 @@ type Problem struct {
 	PoolIndex, NodeIndex map[string]int
 
 	slotHours float64
-	// unit is the Money that equals 1 of the snapshot's currency.
-	unit float64
+	// moneyPerCurrency is the Money that equals 1 of the snapshot's currency.
+	moneyPerCurrency float64
 }
 
 // Pool is a set of like nodes.

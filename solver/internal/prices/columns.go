@@ -40,7 +40,7 @@ func (c *column) pricedCost(sums []float64, running []segment) float64 {
 func (d *Dual) updateColumns(j int) {
 	prefs := &d.table.Preferences[j]
 	// The domain has the choices that branching has left the job.
-	if d.domains[j].noChange {
+	if d.domains[j].allowsNoChange {
 		d.addColumn(j, dense.NoChange)
 	}
 	if prefs.Best.PricedCost < math.Inf(1) {

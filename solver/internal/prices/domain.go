@@ -8,8 +8,8 @@ import (
 
 // domain is the set of choices that are open to one job. Domains share their slices, so a slice is never changed in place.
 type domain struct {
-	// noChange allows dense.NoChange, and pauseOnly allows a pause with no new run after it.
-	noChange, pauseOnly bool
+	// allowsNoChange allows dense.NoChange, and allowsPauseOnly allows a pause with no new run after it.
+	allowsNoChange, allowsPauseOnly bool
 	// starts has the allowed starts of a new run, by place. A place is an index in the pools that the job may use.
 	starts [][]startRange
 }
@@ -48,9 +48,9 @@ func (s subset) contains(c dense.Choice) bool {
 func (d *domain) contains(c dense.Choice, slots int) bool {
 	switch placeOf(c) {
 	case noChangePlace:
-		return d.noChange
+		return d.allowsNoChange
 	case pauseOnlyPlace:
-		return d.pauseOnly
+		return d.allowsPauseOnly
 	}
 	return slices.ContainsFunc(d.starts[c.Place], func(r startRange) bool {
 		return r.first <= c.Start && c.Start <= r.last && c.Start+slots <= r.end
@@ -61,9 +61,9 @@ func (d *domain) contains(c dense.Choice, slots int) bool {
 func (d *domain) after(dec decision) domain {
 	// A choice without a run stays open if it is the subset and the job must be inside, or if neither is so.
 	left := domain{
-		noChange:  d.noChange && dec.inside == (dec.place == noChangePlace),
-		pauseOnly: d.pauseOnly && dec.inside == (dec.place == pauseOnlyPlace),
-		starts:    make([][]startRange, len(d.starts)),
+		allowsNoChange:  d.allowsNoChange && dec.inside == (dec.place == noChangePlace),
+		allowsPauseOnly: d.allowsPauseOnly && dec.inside == (dec.place == pauseOnlyPlace),
+		starts:          make([][]startRange, len(d.starts)),
 	}
 	if !dec.inside {
 		copy(left.starts, d.starts)
@@ -96,5 +96,5 @@ func appendRange(to []startRange, first, last, end int) []startRange {
 
 // same reports whether d is a plain copy of other. Narrowing a domain gives it a new slice, so the address tells.
 func (d *domain) same(other *domain) bool {
-	return d.noChange == other.noChange && d.pauseOnly == other.pauseOnly && (len(d.starts) == 0 || &d.starts[0] == &other.starts[0])
+	return d.allowsNoChange == other.allowsNoChange && d.allowsPauseOnly == other.allowsPauseOnly && (len(d.starts) == 0 || &d.starts[0] == &other.starts[0])
 }

@@ -129,7 +129,7 @@ func (r *relaxation) prepare(ctx context.Context) bool {
 			return false
 		}
 		places := r.problem.Jobs[j].Places
-		r.rootDomains[j] = domain{noChange: true, pauseOnly: true, starts: make([][]startRange, len(places))}
+		r.rootDomains[j] = domain{allowsNoChange: true, allowsPauseOnly: true, starts: make([][]startRange, len(places))}
 		for k := range places {
 			r.rootDomains[j].starts[k] = finder.rangesOf(j, &places[k])
 		}

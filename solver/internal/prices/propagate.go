@@ -17,6 +17,8 @@ func (d *Dual) propagate(decisions []decision) {
 		return
 	}
 	p, rowLength := d.problem, d.problem.Horizon+1
+	// The supply has a row for each pool, with an entry for each slot and one for the end of the horizon.
+	// A segment's from and until are indexes into it.
 	// left is the supply less the compulsory parts, and counted marks the jobs whose part has been taken from it.
 	left := slices.Clone(d.supply)
 	counted := map[int]bool{}
@@ -58,7 +60,8 @@ func (d *Dual) propagate(decisions []decision) {
 }
 
 // compulsoryPart returns the GPUs that a job takes whichever choice of its domain it picks: from its latest start to
-// its earliest end. The segment is empty unless the job must have a new run, and only one pool is open to it.
+// its earliest end. The segment is empty unless the job must have a new run, and only one place is open to it.
+// A place is one pool as that job may use it.
 func (d *Dual) compulsoryPart(j int) (pool int, s segment) {
 	job, dom := &d.problem.Jobs[j], &d.domains[j]
 	place := dense.None
@@ -70,13 +73,13 @@ func (d *Dual) compulsoryPart(j int) (pool int, s segment) {
 			place = k
 		}
 	}
-	if place == dense.None || dom.noChange || dom.pauseOnly && job.Pausable() {
+	if place == dense.None || dom.allowsNoChange || dom.allowsPauseOnly && job.Pausable() {
 		return 0, s
 	}
-	// The last pause leaves the least work, and so the shortest run.
+	// The latest pause that is allowed leaves the least work, and so the shortest run. A mode has the run's length for a pause and a place.
 	pause := dense.None
 	if job.Pausable() {
-		pause = job.Running.LastPause
+		pause = job.Running.LatestPauseSlot
 	}
 	starts, at := dom.starts[place], &job.Places[place]
 	latestStart := starts[len(starts)-1].last
@@ -86,6 +89,8 @@ func (d *Dual) compulsoryPart(j int) (pool int, s segment) {
 }
 
 // cutAtShortages splits ranges of starts so that no run covers a slot in which fewer than gpus are left.
+// A range has the slot by which its runs must end. So each part gets the next shortage as its end, and the runs that are
+// too long for that are ruled out when the range is priced. appendRange drops a part without starts.
 func cutAtShortages(starts []startRange, left []float64, gpus float64) []startRange {
 	var kept []startRange
 	for _, r := range starts {

@@ -17,7 +17,7 @@ func (t *Table) solveSubproblem(j int, d *domain) {
 	job, prefs := &t.problem.Jobs[j], &t.Preferences[j]
 	noChangeCost := job.Cost(dense.NoChange) + t.RunningPrice(j, dense.None)
 	prefs.Best = PricedChoice{dense.NoChange, noChangeCost}
-	if !d.noChange {
+	if !d.allowsNoChange {
 		prefs.Best.PricedCost = math.Inf(1)
 	}
 	prefs.Runs = prefs.Runs[:0]
@@ -25,12 +25,12 @@ func (t *Table) solveSubproblem(j int, d *domain) {
 	// pausedCost is the least priced cost of a choice with a pause.
 	pausedCost := math.Inf(1)
 	if job.Pausable() {
-		firstPause, lastPause = job.Running.FirstPause, job.Running.LastPause
-		pauseOnly := t.cheapestPauseOnly(j)
-		prefs.BestPause = pauseOnly.Pause
-		pausedCost = pauseOnly.PricedCost
-		if d.pauseOnly {
-			prefs.Best = cheaper(prefs.Best, pauseOnly)
+		firstPause, lastPause = job.Running.FirstPause, job.Running.LatestPauseSlot
+		allowsPauseOnly := t.cheapestPauseOnly(j)
+		prefs.BestPause = allowsPauseOnly.Pause
+		pausedCost = allowsPauseOnly.PricedCost
+		if d.allowsPauseOnly {
+			prefs.Best = cheaper(prefs.Best, allowsPauseOnly)
 		}
 	}
 	for place, starts := range d.starts {
@@ -65,7 +65,7 @@ func (t *Table) solveSubproblem(j int, d *domain) {
 func (t *Table) cheapestPauseOnly(j int) PricedChoice {
 	job := &t.problem.Jobs[j]
 	best := PricedChoice{PricedCost: math.Inf(1)}
-	for pause := job.Running.FirstPause; pause <= job.Running.LastPause; pause++ {
+	for pause := job.Running.FirstPause; pause <= job.Running.LatestPauseSlot; pause++ {
 		c := dense.WithoutRun(pause)
 		best = cheaper(best, PricedChoice{c, job.Cost(c) + t.RunningPrice(j, pause)})
 	}

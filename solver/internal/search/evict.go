@@ -75,7 +75,7 @@ func (w *worker) evictionCost(node int32, sc *scorer, start int) float64 {
 				loss += lateRisk * (costWithoutRun - w.problem.Currency(w.Runs[j].Cost))
 			}
 			cost += loss / float64(job.Nodes)
-			busyUntil = max(busyUntil, min(start, job.VacatesAt(job.Running.LastPause)))
+			busyUntil = max(busyUntil, min(start, job.VacatesAt(job.Running.LatestPauseSlot)))
 		}
 	}
 	// GPUs that idle through a peak of the prices, and are taken after it, are stranded: no long run can use them.

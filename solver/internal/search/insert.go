@@ -70,7 +70,7 @@ func (w *worker) bestWithoutRun(j int) (best insertion, lastPause int) {
 		return insertion{Choice: dense.NoChange, score: job.Cost(dense.NoChange)}, dense.None
 	}
 	until := w.canStayUntil(j)
-	lastPause = min(job.Running.LastPause, until-w.problem.CheckpointSlots)
+	lastPause = min(job.Running.LatestPauseSlot, until-w.problem.CheckpointSlots)
 	pauses := []int{dense.None, lastPause, job.Running.FirstPause, min(lastPause, w.table.Preferences[j].BestPause)}
 	if until != job.Running.End {
 		pauses = pauses[1:] // The job cannot run on to its end.

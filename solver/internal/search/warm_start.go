@@ -59,7 +59,7 @@ func sortByStart(hints []Hint) {
 // applyHintedPauses makes the hinted pauses that are still possible. A pause that is now too early is made as soon as it may be.
 func (w *worker) applyHintedPauses(hints []Hint) {
 	for _, h := range hints {
-		if job := &w.problem.Jobs[h.Job]; job.Pausable() && h.Pause != dense.None && h.Pause <= job.Running.LastPause {
+		if job := &w.problem.Jobs[h.Job]; job.Pausable() && h.Pause != dense.None && h.Pause <= job.Running.LatestPauseSlot {
 			w.set(h.Job, dense.WithoutRun(max(h.Pause, job.Running.FirstPause)), nil)
 		}
 	}

@@ -38,7 +38,7 @@ func (ed Editor) create(ctx context.Context, o ownWorkload) (*Edit, error) {
 	maps.Copy(set, o.podSet)
 	spec := map[string]any{
 		"queueName": o.queue, "priority": o.priority, "podSets": []any{set},
-		"maximumExecutionTimeSeconds": int64(o.lifetime.Seconds()) + 1,
+		"maximumExecutionTimeSeconds": int64(o.lifetime.Seconds()) + 1, // rounded up
 	}
 	body := map[string]any{"kind": "Workload", "metadata": metadata, "spec": spec}
 	e := &Edit{editor: ed}
@@ -50,7 +50,7 @@ func (ed Editor) create(ctx context.Context, o ownWorkload) (*Edit, error) {
 	// Under waitForPodsReady, Kueue would otherwise admit nothing else while it waits for pods that never come.
 	ready := status{}
 	ready.setCondition("PodsReady", "True", "Started", "Dayahead: it has no pods")
-	// The empty version makes the write unconditional.
+	// The empty resourceVersion makes the write unconditional.
 	if err := e.applyStatus(ctx, kube.FieldManager, "", ready); err != nil {
 		return nil, errors.Join(err, ed.DeleteOwn(context.WithoutCancel(ctx), e.Workload))
 	}
@@ -91,7 +91,8 @@ func (ed Editor) CreatePlaceholder(
 		},
 		NodeSelector: map[string]string{}, Tolerations: first.Template.Spec.Tolerations,
 	}
-	// Where Kueue assigns no nodes, the affinity of a pin keeps the placeholder to the node's pool.
+	// Kueue assigns nodes only in a topology that goes down to the hostname. Elsewhere the affinity of a pin keeps the
+	// placeholder to the node's pool. If no pin can be made, the placeholder is kept only to the flavor.
 	if pin, err := f.Pin(job, []string{node.Pool.Name}); err == nil && !flavor.AssignsNodes() {
 		o.pod.Affinity = &core.Affinity{
 			NodeAffinity: &core.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: pin.AddTo(nil)},

@@ -15,12 +15,14 @@ import (
 
 // parseDocument returns the syntax tree of the one YAML document in a file, or nil after a fault.
 func parseDocument(text string, faults *faultList) ast.Node {
+	// A fault in a last line without a newline may mean that the file was cut off.
 	if !strings.HasSuffix(text, "\n") {
 		faults.unfinishedLine = 1 + strings.Count(text, "\n")
 	}
 	if !checkCharacters(text, faults) {
 		return nil
 	}
+	// This refuses text that is so large or so deeply nested that the parser would take too long.
 	if line, err := input.CheckYAML(text); err != nil {
 		faults.list = append(faults.list, fault{line, err.Error()})
 		return nil
@@ -52,7 +54,7 @@ func parseDocument(text string, faults *faultList) ast.Node {
 func checkCharacters(text string, faults *faultList) bool {
 	for i, line := range strings.Split(text, "\n") {
 		indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]
-		blank := indent == line || line[len(indent)] == '#'
+		blankOrComment := indent == line || line[len(indent)] == '#'
 		code, _, _ := strings.Cut(line, "#")
 		switch {
 		case strings.ContainsRune(line, 0):
@@ -64,7 +66,7 @@ func checkCharacters(text string, faults *faultList) bool {
 		case strings.Contains(indent, "\u00a0"):
 			faults.add(i+1, "", "the line is indented with a no-break space; use plain spaces")
 		// A file that begins with { is written like JSON, where tabs do no harm.
-		case !blank && strings.Contains(indent, "\t") && !strings.HasPrefix(strings.TrimSpace(text), "{"):
+		case !blankOrComment && strings.Contains(indent, "\t") && !strings.HasPrefix(strings.TrimSpace(text), "{"):
 			faults.add(i+1, "", "the line is indented with a tab; use spaces")
 		default:
 			continue
