@@ -63,15 +63,17 @@ func (p *Planner) previousPlan(ctx context.Context, c *Cycle) startingPoint {
 	if err != nil || stored.Snapshot == nil {
 		return startingPoint{}
 	}
+	// The next read must include the jobs that have ended since that cycle.
 	for _, state := range stored.States {
 		p.tracker.AssumeRead(state.Cluster, stored.At)
 	}
 	return startingPoint{stored.Snapshot, stored.Plan}
 }
 
-// read asks all clusters for their states, and adds those to the cycle.
+// read asks all clusters for their states, and adds those to the cycle. It also starts the copies of data that are due.
 // withEnded also asks for ended jobs. Only a cycle sets it, since the query is a load on the cluster's accounting.
 func (p *Planner) read(ctx context.Context, c *Cycle, withEnded bool) fleet.Read {
+	// calledAt is c.At with the monotonic reading that shows whether the clock is set during the read.
 	states, failed := p.readers.All(ctx, p.stepTimes.calledAt, func(cluster string) time.Time {
 		if withEnded {
 			return p.tracker.EndedSince(cluster, c.At)
@@ -82,7 +84,7 @@ func (p *Planner) read(ctx context.Context, c *Cycle, withEnded bool) fleet.Read
 		p.tracker.NoteRead(&states[i], c.At, withEnded)
 	}
 	p.datasets.NoteRead(states, c.At)
-	if err := p.datasets.Advance(ctx, p.clusters, c.At); err != nil {
+	if err := p.datasets.AdvanceCopies(ctx, p.clusters, c.At); err != nil {
 		c.Warnings = append(c.Warnings, fmt.Sprintf("copies are held up: %v", err))
 	}
 	c.States = states
@@ -100,7 +102,7 @@ func (p *Planner) makePlan(ctx context.Context, c *Cycle, read fleet.Read, previ
 	for _, cluster := range f.LeftOut {
 		leftOut = append(leftOut, fmt.Sprintf("cluster %s is left out: %s", cluster.ID, cluster.Reason))
 	}
-	// If every cluster is left out, this machine's clock may be wrong. Stop here, since step 2 drops records by their age.
+	// If every cluster is left out, this machine's clock may be wrong. Stop here, since the tracker drops records by their age.
 	if len(leftOut) == len(p.clusters) {
 		return errors.New(strings.Join(leftOut, "\n"))
 	}
@@ -151,12 +153,12 @@ func (p *Planner) record(ctx context.Context, c *Cycle) error {
 	}
 	p.cycles.Show(c)
 	if c.Planned {
-		p.showBasis(ctx)
+		p.startWhatIfsFromCurrentPlan(ctx)
 	}
 	return err
 }
 
-// recordTeams makes a cycle's report on the teams the one that Teams returns, and stores it with the books.
+// recordTeams works out the teams' shares after a cycle. Teams returns them from then on, and they are stored with the books.
 func (p *Planner) recordTeams(ctx context.Context, c *Cycle) error {
 	if !c.Planned {
 		return nil

@@ -32,7 +32,7 @@ func (p *Planner) tick(ctx context.Context, now time.Time, requested bool) error
 	}
 	// Publish the new plan to those who ask questions: why and what-if, here and on the followers.
 	errShow := p.cycles.ShowReplan(ctx, *c)
-	p.showBasis(ctx)
+	p.startWhatIfsFromCurrentPlan(ctx)
 	if p.current.HasNewTrouble(before) && now.Sub(p.stepTimes.lastCycle) >= time.Duration(p.config.Policy.Slot) {
 		p.stepTimes.nextCycle = now
 		return nil

@@ -32,8 +32,8 @@ func (p *Planner) WhatIf(ctx context.Context, q Question) (*Answer, error) {
 	return explain.WhatIf(ctx, p.solve, b.cycle, b.inputs, q)
 }
 
-// showBasis lets what-ifs start from the plan that this planner has just made and put in p.cycles.
-func (p *Planner) showBasis(ctx context.Context) {
+// startWhatIfsFromCurrentPlan lets what-ifs start from the plan that this planner has just made and put in p.cycles.
+func (p *Planner) startWhatIfsFromCurrentPlan(ctx context.Context) {
 	if c, err := p.cycles.Current(ctx); err == nil { // That plan is in memory, so no error is expected.
 		p.whatIfBasis.Store(&basis{c, p.current.Maker.Inputs, true /* isOwn */})
 	}

@@ -65,7 +65,7 @@ func (r *session) result() *search.Assignment {
 }
 
 // cost returns the cost of the incumbent, the cheapest valid plan so far.
-func (r *session) cost() float64 { return r.problem.Currency(r.search.Incumbent().Cost) }
+func (r *session) cost() float64 { return r.problem.ToCurrency(r.search.Incumbent().Cost) }
 
 // bound returns the highest lower bound so far on the cost of any valid plan.
 func (r *session) bound() float64 {
@@ -80,7 +80,7 @@ func (r *session) report() {
 	if r.options.Progress == nil {
 		return
 	}
-	cost := r.problem.Currency(r.result().Cost)
+	cost := r.problem.ToCurrency(r.result().Cost)
 	if now := (progress{cost, min(cost, r.bound())}); now != r.reported {
 		r.reported = now
 		r.options.Progress(now.cost+r.settledCost, now.bound+r.settledCost)

@@ -97,7 +97,7 @@ func (in *reader) readAnyFormat() (format string, err error) {
 // readBelowTitle reads JSON or SWF that has other lines above it, such as a prompt or a warning. If it finds
 // neither, it returns errNoTable.
 func (in *reader) readBelowTitle(head []string, errNoTable error) (format string, err error) {
-	for i := 1; i < min(len(head), maxTitleLines); i++ {
+	for i := 1; i < min(len(head), maxLinesBeforeHeader); i++ {
 		read := in.readJSON
 		switch {
 		case looksLikeJSON(head[i:]):

@@ -102,7 +102,7 @@ func delimitersFor(line string) []string {
 // to a header, so that the error can say which columns are missing.
 func findTable(head, columns []string) (*table, error) {
 	var best *table
-	for i, line := range head[:min(len(head), maxTitleLines)] {
+	for i, line := range head[:min(len(head), maxLinesBeforeHeader)] {
 		for _, delimiter := range delimitersFor(line) {
 			t, cells := newTable(line, delimiter)
 			t.headerLine = i + 1
@@ -129,7 +129,7 @@ func findTable(head, columns []string) (*table, error) {
 // tableWithoutHeader returns a table with the columns that the user named. It takes the delimiter that cuts one of
 // the first lines into as many cells as there are columns.
 func tableWithoutHeader(head, columns []string) (*table, error) {
-	for _, line := range head[:min(len(head), maxTitleLines)] {
+	for _, line := range head[:min(len(head), maxLinesBeforeHeader)] {
 		for _, delimiter := range delimitersFor(line) {
 			t, cells := newTable(line, delimiter)
 			if len(cells) == len(columns) {

@@ -8,8 +8,9 @@ const day = 24 * time.Hour
 const (
 	// headBytes is how much of the text is looked at to tell its format.
 	headBytes = 256 << 10
-	// maxTitleLines is within how many lines the header, or the start of JSON or SWF, must come.
-	maxTitleLines = 100
+	// maxLinesBeforeHeader bounds the lines, such as a title, before a table's header or the start of JSON or
+	// the Standard Workload Format (SWF).
+	maxLinesBeforeHeader = 100
 	// maxRowBytes is the longest row of a table or line of SWF.
 	maxRowBytes = 16 << 20
 	// maxJSONJobBytes is the longest job in JSON, with all its steps.

@@ -95,7 +95,7 @@ func runName(w *object.Workload) string {
 	if !w.Runs() {
 		return "not running"
 	}
-	return fmt.Sprintf("run %d, since %s", w.Evictions()+1, formatTime(w.Since(object.Admitted)))
+	return fmt.Sprintf("run %d, since %s", w.Evictions()+1, formatTime(w.TrueSince(object.Admitted)))
 }
 
 // formatReservation returns "NODE,NODE FROM UNTIL", followed by " overlap" if the reservation may overlap others.

@@ -181,7 +181,7 @@ func (w *Writer) newReservation(f *fleet.Fleet, job *object.Workload, text strin
 func (w *Writer) newPause(ctx context.Context, f *fleet.Fleet, job *object.Workload) (*object.Pause, error) {
 	lastSeen := f.Job(job.UID)
 	switch {
-	case !job.Runs() || lastSeen == nil || !lastSeen.Started.Equal(job.Since(object.Admitted)):
+	case !job.Runs() || lastSeen == nil || !lastSeen.Started.Equal(job.TrueSince(object.Admitted)):
 		return nil, errors.New("it is not running, or has only just started")
 	case job.Status.ClusterName != lastSeen.Worker():
 		return nil, fmt.Errorf("its pods on the worker %s cannot be warned; give that one's kubeconfig under kueue.workers", job.Status.ClusterName)

@@ -53,14 +53,15 @@ func (w *Writer) checkSwitch(ctx context.Context, t *tools) model.Checkup {
 	return c
 }
 
-// describeSwitchRisk returns a clause on what keeps the dead-man switch from preempting a job. It returns "" for a
+// describeSwitchRisk returns a clause on what keeps the dead-man switch from preempting a job, or that nothing does. It returns "" for a
 // cluster on which no job preempts.
 func (w *Writer) describeSwitchRisk(ctx context.Context) string {
 	rules, err := w.reader.policy(ctx)
 	if err != nil || !rules.Preempts() {
 		return ""
 	}
-	// The empty record stands for a switch that has not been submitted yet. A setting is a QOS or a partition.
+	// The empty record stands for a switch that has not been submitted yet. Each setting is a QOS or a partition in
+	// which it would preempt nobody, the best first.
 	if settings := rules.HarmlessSettings(&record.Job{}); settings != nil {
 		return "; if it could preempt a job as submitted, it is given " + settings[0]
 	}

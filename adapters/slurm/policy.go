@@ -13,8 +13,9 @@ import (
 	"dayahead/model"
 )
 
-// readPolicy reads the rules for priority and preemption. slurmrestd tells only some of them, and none of the
-// settings. So a cluster that is steered is asked through the command-line tools, even if src is slurmrestd.
+// readPolicy reads the rules for priority and preemption. They come from the QOS, the partitions and the settings
+// of slurm.conf, and slurmrestd does not tell the last. So for a cluster that is steered, all of them are read through
+// the command-line tools, even if src is slurmrestd.
 func (r *Reader) readPolicy(
 	ctx context.Context, src source, info clusterInfo, partitions []record.Partition,
 ) (*policy.Policy, error) {
@@ -24,8 +25,11 @@ func (r *Reader) readPolicy(
 		AcceptPreemptions: r.options.AcceptPreemptions,
 		PassHigherQOS:     r.options.PassHigherQOS,
 	}
+	// A cluster has a writer if it is steered, and the settings are nil if src is slurmrestd.
 	if w := r.writer.Load(); w != nil && info.settings == nil {
-		if _, err := w.connect(ctx); err == nil { // Without the tools nothing is written, and the read warns of that.
+		// The writer's connection shows that the tools lead to this cluster. If they do not, nothing is written anyway.
+		if _, err := w.connect(ctx); err == nil {
+			// That connection is kept for long, so a new one fetches the present settings. It replaces src from here on.
 			if src, info, err = connectTools(ctx, r.options); err != nil {
 				return nil, err
 			}
@@ -71,7 +75,8 @@ func recentPreemptions(
 ) ([]model.Preempted, error) {
 	since := time.Now().Add(-preemptionLookBack)
 	ended, err := src.accounted(ctx, cluster, since)
-	// Keep the runs that started lately, and those that were preempted lately.
+	// A victim is a run that was preempted lately, and its preemptor one that started lately. Drop all other runs,
+	// and the jobs that never had nodes.
 	runs := slices.DeleteFunc(slices.Concat(ended, listed), func(job record.Job) bool {
 		return job.Nodes == "" ||
 			job.Started.Before(since) && (job.Ended.Before(since) || !slices.Contains(job.States, "PREEMPTED"))

@@ -77,8 +77,8 @@ func (m *Manager) NoteRead(states []model.State, now time.Time) {
 	}
 }
 
-// Advance starts the copies that are due. While steering is halted, it stops those that run instead.
-func (m *Manager) Advance(ctx context.Context, clusters adapter.Clusters, now time.Time) error {
+// AdvanceCopies starts the copies that are due. While steering is halted, it stops those that run instead.
+func (m *Manager) AdvanceCopies(ctx context.Context, clusters adapter.Clusters, now time.Time) error {
 	mayCopy := func(c adapter.Cluster) bool { return adapter.ModeOf(&c, model.ActionCopy) != settings.Shadow }
 	if !m.hasCommand() || !slices.ContainsFunc(clusters, mayCopy) {
 		return nil

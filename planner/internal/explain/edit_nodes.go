@@ -77,7 +77,7 @@ func nodesNamed(f *fleet.Fleet, racks, nodes []string) (map[string]bool, error) 
 // that it has done, which Earlier records. Any other begins again.
 func (e *edit) requeue(c *fleet.Cluster, o *model.Observed) {
 	i := cycle.JobIndex(e.cycle.Snapshot, c.Prefix+o.ID.ID)
-	if i < 0 {
+	if i < 0 { // The snapshot does not have a job that is left alone.
 		return
 	}
 	job := &e.cycle.Snapshot.Jobs[i]
@@ -86,7 +86,7 @@ func (e *edit) requeue(c *fleet.Cluster, o *model.Observed) {
 		o.Earlier += times.Scale(max(0, e.cycle.At.Sub(o.Started)), e.inputs.Fleet.SpeedOf(c, o))
 	}
 	o.Phase, o.Started, o.Holds = model.PhaseWaiting, time.Time{}, nil
-	o.Nodes, o.GPUsPerNode = job.Nodes, job.GPUsPerNode
+	o.Nodes, o.GPUsPerNode = job.Nodes, job.GPUsPerNode // It asks for what it ran on, which may be more than it first asked for.
 	o.Restarts++
 }
 

@@ -23,5 +23,5 @@ func (p *Problem) Money(cost float64) Money {
 	return Money(min(cost*p.moneyPerCurrency+0.5, 2*noChangeTotal))
 }
 
-// Currency converts Money back to the snapshot's currency.
-func (p *Problem) Currency(m Money) float64 { return float64(m) / p.moneyPerCurrency }
+// ToCurrency converts Money back to the snapshot's currency.
+func (p *Problem) ToCurrency(m Money) float64 { return float64(m) / p.moneyPerCurrency }

@@ -104,7 +104,7 @@ func (w *worker) moveLarge(temperature float64) {
 	if !w.perturb(w.pickJob(), largeEjectShare) {
 		return
 	}
-	delta := w.problem.Currency(w.Cost - before)
+	delta := w.problem.ToCurrency(w.Cost - before)
 	for i := range w.undoLog {
 		old := &w.undoLog[i]
 		newPenalty := w.pausePenalties.ofRun(&w.Runs[old.job], w.Nodes(old.job))

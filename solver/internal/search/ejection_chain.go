@@ -43,7 +43,7 @@ func (w *worker) pricedLoss(old *savedRun) float64 {
 	if now.Choice == old.run.Choice {
 		return 0
 	}
-	return w.problem.Currency(now.Cost-old.run.Cost) + w.gpuPrice(old.job, now) - w.gpuPrice(old.job, &old.run)
+	return w.problem.ToCurrency(now.Cost-old.run.Cost) + w.gpuPrice(old.job, now) - w.gpuPrice(old.job, &old.run)
 }
 
 // ejectAgain is one link of a chain. It takes a job that the present move has already changed, and forces it into one

@@ -72,7 +72,7 @@ func (w *worker) evictionCost(node int32, sc *scorer, start int) float64 {
 			loss := w.table.Preferences[j].PauseLoss + evictionLoss*w.table.RunningPrice(j, dense.None)
 			if w.options.protectDeadlines && job.HasDeadline {
 				costWithoutRun := job.Cost(dense.WithoutRun(job.Running.FirstPause))
-				loss += lateRisk * (costWithoutRun - w.problem.Currency(w.Runs[j].Cost))
+				loss += lateRisk * (costWithoutRun - w.problem.ToCurrency(w.Runs[j].Cost))
 			}
 			cost += loss / float64(job.Nodes)
 			busyUntil = max(busyUntil, min(start, job.VacatesAt(job.Running.LatestPauseSlot)))

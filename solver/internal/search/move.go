@@ -47,7 +47,7 @@ func (w *worker) move(j int, ejectChance, temperature, idleCredit float64) float
 	if !w.perturb(j, ejectChance) {
 		return 0
 	}
-	return w.acceptWithCredit(w.problem.Currency(w.Cost-before), idleCredit, temperature)
+	return w.acceptWithCredit(w.problem.ToCurrency(w.Cost-before), idleCredit, temperature)
 }
 
 // perturb removes jobs around job j, by one of three kinds of move, and inserts them again. The caller must then commit
@@ -92,7 +92,7 @@ func (w *worker) pickJob() int {
 
 // reducedCost returns how much the priced cost of a job's present choice is above that of its preferred choice.
 func (w *worker) reducedCost(j int) float64 {
-	return w.problem.Currency(w.Runs[j].Cost) + w.gpuPrice(j, &w.Runs[j]) - w.table.Preferences[j].Best.PricedCost
+	return w.problem.ToCurrency(w.Runs[j].Cost) + w.gpuPrice(j, &w.Runs[j]) - w.table.Preferences[j].Best.PricedCost
 }
 
 // gpuPrice returns the price of the GPUs that a job's choice uses. While a new plan has only its large jobs placed, it

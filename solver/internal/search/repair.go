@@ -74,7 +74,7 @@ func (w *worker) cancelNeedlessPauses() {
 			w.options = moveOptions{priceScale: 1, local: try == 1}
 			if w.cancelPause(j) {
 				w.recreate()
-				w.accept(w.problem.Currency(w.Cost-before), 0) // At temperature 0, so only if it loses nothing.
+				w.accept(w.problem.ToCurrency(w.Cost-before), 0) // At temperature 0, so only if it loses nothing.
 			} else {
 				w.rollback()
 			}

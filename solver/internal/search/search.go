@@ -60,7 +60,7 @@ func (s *Search) Incumbent() *Assignment {
 }
 
 // CurrentCost returns the cost of the current plan, which may be more than the incumbent's.
-func (s *Search) CurrentCost() float64 { return s.problem.Currency(s.current.Cost) }
+func (s *Search) CurrentCost() float64 { return s.problem.ToCurrency(s.current.Cost) }
 
 // ReturnToIncumbent makes the incumbent the current plan.
 func (s *Search) ReturnToIncumbent() { s.setCurrent(s.Incumbent()) }

@@ -189,7 +189,7 @@ func (f *Fleet) GPUsByNode(w *object.Workload) map[string]int {
 	holds := f.assignedHolds(f.home, w).list()
 	job := f.jobs[w.UID]
 	// If the read saw this same run, the holds that it found are used.
-	if job != nil && job.Phase == model.PhaseRunning && job.Started.Equal(w.Since(object.Admitted)) {
+	if job != nil && job.Phase == model.PhaseRunning && job.Started.Equal(w.TrueSince(object.Admitted)) {
 		holds = job.Holds
 	}
 	gpus := make(map[string]int, len(holds))

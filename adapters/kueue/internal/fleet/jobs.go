@@ -47,7 +47,7 @@ func (f *Fleet) readJobs() []*Job {
 			j := &Job{Workload: w, site: s, siteWorkload: w, fit: new(Fit)}
 			switch {
 			// Skip Dayahead's own Workloads, which have a role, and the jobs that ended too long ago.
-			case w.Role() != "", w.Is(object.Finished) && w.Since(object.Finished).Before(f.EndedSince):
+			case w.Role() != "", w.Is(object.Finished) && w.TrueSince(object.Finished).Before(f.EndedSince):
 			case s != f.home && w.IsMultiKueueCopy() && onManager[key]:
 				// Of several copies, prefer one that is admitted, and then one that has pods.
 				best := copies[key]
@@ -136,7 +136,7 @@ func (f *Fleet) setPhase(j *Job) {
 	switch {
 	case w.Is(object.Finished):
 		o.Phase, o.Status = model.PhaseEnded, w.Condition(object.Finished).Reason
-		o.Started, o.Ended = w.Since(object.Admitted), w.Since(object.Finished)
+		o.Started, o.Ended = w.TrueSince(object.Admitted), w.TrueSince(object.Finished)
 		// Earlier is the run time of earlier runs. It counts only for a job whose checkpoints kept that work.
 		o.Earlier = object.Seconds(w.Status.AccumulatedPastExecutionTimeSeconds)
 		if !Checkpoints(o.Tags) {
@@ -144,11 +144,11 @@ func (f *Fleet) setPhase(j *Job) {
 		}
 	case w.Runs():
 		o.Phase, o.Status = model.PhaseRunning, object.Admitted
-		o.Started = w.Since(object.Admitted)
+		o.Started = w.TrueSince(object.Admitted)
 	case w.Is(object.Admitted) && w.Active() || len(j.held) > 0:
 		// After an eviction Kueue frees the quota at once, but the nodes are free only when the pods are gone.
 		o.Phase, o.Status = model.PhaseStopping, object.Evicted
-		o.Started, o.Ended = w.Since(object.Admitted), w.Since(object.Evicted)
+		o.Started, o.Ended = w.TrueSince(object.Admitted), w.TrueSince(object.Evicted)
 	case w.Is(object.QuotaReserved):
 		o.Phase, o.Status = model.PhaseWaiting, object.QuotaReserved
 	default:

@@ -6,7 +6,7 @@ import (
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// usageKey names the quota of one ClusterQueue in one flavor.
+// usageKey names the quota of one ClusterQueue in one flavor. A quotaNode is a ClusterQueue or a Cohort in the tree of quotas.
 type usageKey struct {
 	*quotaNode
 	*Flavor
@@ -25,7 +25,7 @@ func (u Usage) Of(flavor *Flavor) (sum int) {
 	return sum
 }
 
-// Usage adds up the quota of those Workloads of the home cluster that hold quota, and for which pick is true.
+// Usage adds up the quota of those Workloads of the configured cluster (under MultiKueue, the manager) that hold quota, and for which pick is true.
 func (f *Fleet) Usage(workloads []*object.Workload, pick func(*object.Workload) bool) Usage {
 	u := Usage{}
 	f.addUsage(u, f.home, workloads, pick)
@@ -63,11 +63,12 @@ func (f *Fleet) assignedFlavor(s *site, w *object.Workload, set *object.PodSet) 
 // negative if more are in use than the quota allows, as when Dayahead has lowered a rented flavor's quota again.
 func (o Option) availableQuota(u Usage) int { return o.Queue.available(o.Flavor, u) }
 
-// HasQuota reports whether a Workload's own queue has quota left for an option. If the option is on a MultiKueue
-// worker, quota in any of the manager's flavors will do.
+// HasQuota reports whether a Workload's own queue has quota left for an option: a queue and a flavor in which it could run.
+// If the option is on a MultiKueue worker, quota in any flavor that the manager could admit the Workload in will do.
 func (f *Fleet) HasQuota(w *object.Workload, o Option, u Usage) bool {
-	fit, home := f.Fit(w), f.Queue(w)
+	fit, ownQueue := f.Fit(w), f.Queue(w)
+	onWorker := o.Queue != ownQueue
 	return slices.ContainsFunc(fit.quotaFlavors, func(flavor *Flavor) bool {
-		return home != nil && (flavor == o.Flavor || o.Queue != home) && home.available(flavor, u) >= fit.GPUs
+		return ownQueue != nil && (flavor == o.Flavor || onWorker) && ownQueue.available(flavor, u) >= fit.GPUs
 	})
 }

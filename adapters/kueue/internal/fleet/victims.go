@@ -83,7 +83,7 @@ func (f *Fleet) newVictimSearch(jobs []*Job) *victimSearch {
 	slices.SortFunc(running, func(a, b *Job) int {
 		return cmp.Or(
 			cmp.Compare(a.Workload.Spec.Priority, b.Workload.Spec.Priority),
-			b.Workload.Since(object.QuotaReserved).Compare(a.Workload.Since(object.QuotaReserved)),
+			b.Workload.TrueSince(object.QuotaReserved).Compare(a.Workload.TrueSince(object.QuotaReserved)),
 			cmp.Compare(a.Workload.UID, b.Workload.UID),
 		)
 	})

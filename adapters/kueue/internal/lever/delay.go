@@ -64,7 +64,7 @@ func DueDelay(w *object.Workload, now, handOverUntil time.Time) (due Delay, diff
 		due = grace
 	}
 	// A start time that was set after the eviction replaces the wait after a pause, once the old pods are gone.
-	pauseWaitLifted := hold != nil && !hold.Made.Before(w.Since(object.Evicted)) && w.Record.Pause == nil
+	pauseWaitLifted := hold != nil && !hold.Made.Before(w.TrueSince(object.Evicted)) && w.Record.Pause == nil
 	handOverLastsLonger := handOverUntil.After(due.Until)
 	switch {
 	// The wait after a pause is still running and outlasts what is due, so it stays.
@@ -89,7 +89,7 @@ func DueDelay(w *object.Workload, now, handOverUntil time.Time) (due Delay, diff
 // gracePeriodDelay returns the delay until a paused job's pods must be gone, or the zero delay if that time has
 // passed or the job is not being paused.
 func gracePeriodDelay(w *object.Workload, now time.Time) Delay {
-	gone := w.Since(object.Evicted).Add(w.GracePeriod())
+	gone := w.TrueSince(object.Evicted).Add(w.GracePeriod())
 	if w.Record.Pause != nil && w.Is(object.Evicted) && gone.After(now) {
 		return Delay{gone, object.PausedMessage}
 	}

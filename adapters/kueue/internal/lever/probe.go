@@ -104,7 +104,7 @@ func (p probe) awaitAdmission(ctx context.Context, until time.Time) error {
 		return errors.New("the server was too slow for the test to show anything")
 	}
 	e, err := p.await(ctx, "admit it after its time", func(e *Edit) bool { return e.Is(object.QuotaReserved) })
-	if err == nil && e.Since(object.QuotaReserved).Before(until) {
+	if err == nil && e.TrueSince(object.QuotaReserved).Before(until) {
 		return errors.New("Kueue admitted it before its time") //nolint:staticcheck // It is a name.
 	}
 	return err

@@ -89,7 +89,7 @@ func (cache *Cache) noteDeleted(w *Workload) {
 		cache.deleted = append(cache.deleted, w)
 	}
 	// Drop the oldest while there are too many, or while it finished more than deletedKept ago.
-	for len(cache.deleted) > maxDeleted || len(cache.deleted) > 0 && time.Since(cache.deleted[0].Since(Finished)) > deletedKept {
+	for len(cache.deleted) > maxDeleted || len(cache.deleted) > 0 && time.Since(cache.deleted[0].TrueSince(Finished)) > deletedKept {
 		cache.deleted = cache.deleted[1:]
 	}
 }

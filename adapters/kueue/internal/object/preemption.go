@@ -100,7 +100,7 @@ func (w *Workload) Preemption() (p Preemption, preempted bool) {
 	if !w.Is(Preempted) {
 		return Preemption{}, false
 	}
-	p = Preemption{Victim: w, At: w.Since(Preempted)}
+	p = Preemption{Victim: w, At: w.TrueSince(Preempted)}
 	if match := preemptorInMessage.FindStringSubmatch(w.Condition(Preempted).Message); match != nil {
 		p.By = types.UID(match[1])
 	}

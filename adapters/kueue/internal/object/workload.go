@@ -120,8 +120,8 @@ func (w *Workload) Condition(kind string) meta.Condition {
 // Is reports whether a condition is true.
 func (w *Workload) Is(kind string) bool { return w.Condition(kind).Status == meta.ConditionTrue }
 
-// Since returns when a condition became true, or the zero time if the condition is not true.
-func (w *Workload) Since(kind string) time.Time {
+// TrueSince returns when a condition became true, or the zero time if the condition is not true.
+func (w *Workload) TrueSince(kind string) time.Time {
 	if !w.Is(kind) {
 		return time.Time{}
 	}
@@ -180,7 +180,7 @@ func (w *Workload) SurvivesEviction() bool {
 func (w *Workload) QueuedAt() time.Time {
 	reason := w.Condition(Evicted).Reason
 	if w.Is(Evicted) && (reason == "AdmissionCheck" || reason == "PodsReadyTimeout") {
-		return w.Since(Evicted)
+		return w.TrueSince(Evicted)
 	}
 	return w.CreationTimestamp.UTC()
 }

@@ -123,7 +123,7 @@ func (p *pass) hasQuota(to recipient) bool {
 		if w.Role() != "" {
 			return w.Owner().UID != to.reservation.job.UID || !slices.Contains(to.nodes, w.Annotations[object.NodeKey])
 		}
-		return !p.isStopping(w)
+		return !p.warningHasEnded(w)
 	})
 	return p.fleet.HasQuota(to.job, to.option, usage)
 }

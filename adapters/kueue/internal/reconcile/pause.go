@@ -29,7 +29,7 @@ func (rc *Reconciler) clientFor(worker string) (*kube.Client, error) {
 // advancePauses evicts each job whose warning has ended, and ends each pause whose pods are gone. The warning is the
 // time from telling the pods to write a checkpoint until pause.At. handOverPending says that the rivals of a hand-over
 // are not yet out of the queue. An eviction then waits for up to admissionTimeout, since a rival could take the GPUs
-// that it frees.
+// that it frees. A pass is one round of the reconciler over all Workloads.
 func (p *pass) advancePauses(ctx context.Context, handOverPending bool) (err error) {
 	maps.DeleteFunc(p.podsCheckedAt, func(_ types.UID, at time.Time) bool { return p.now.Sub(at) > podChecksKept })
 	for _, w := range p.jobs {
@@ -38,14 +38,14 @@ func (p *pass) advancePauses(ctx context.Context, handOverPending bool) (err err
 			continue
 		}
 		checkInterval := podCheckInterval
-		// Pods that have far outlasted their grace period count as hung, and are looked for less often.
+		// Pods that have outlasted their grace period by as long as a warning stays valid count as hung, and are looked for less often.
 		if p.now.After(pause.At.Add(w.GracePeriod() + maxWarningAge)) {
 			checkInterval = hungPodCheckInterval
 		}
 		// For a single job, inParallel only ignores a Workload that is gone, and turns a panic into an error.
 		one := []*object.Workload{w}
-		switch sameRunGoesOn := w.Runs() && w.Since(object.Admitted).Equal(pause.RunStart); {
-		case sameRunGoesOn && p.isStopping(w) && (!handOverPending || p.now.Sub(pause.At) > admissionTimeout):
+		switch sameRunGoesOn := w.Runs() && w.TrueSince(object.Admitted).Equal(pause.RunStart); {
+		case sameRunGoesOn && p.warningHasEnded(w) && (!handOverPending || p.now.Sub(pause.At) > admissionTimeout):
 			err = errors.Join(err, inParallel(one, func(w *object.Workload) error { return p.evictWarned(ctx, w) }))
 		case !sameRunGoesOn && p.now.Sub(p.podsCheckedAt[w.UID]) >= checkInterval:
 			p.podsCheckedAt[w.UID] = p.now
@@ -62,11 +62,12 @@ func (p *pass) evictWarned(ctx context.Context, w *object.Workload) error {
 	client, err := p.clientFor(pause.Worker)
 	var pods []*object.Pod
 	if err == nil {
-		pods, err = lever.LivePods(ctx, client, w, pause.Worker != "")
+		onWorker := pause.Worker != "" // a MultiKueue worker
+		pods, err = lever.LivePods(ctx, client, w, onWorker)
 	}
 	switch {
 	case err != nil:
-	case p.now.After(pause.At.Add(maxWarningAge)):
+	case p.now.After(pause.At.Add(maxWarningAge)): // The job has worked on since its checkpoint.
 		err = fmt.Errorf("%w, since its warning ended too long ago", lever.ErrUnsafePause)
 	case slices.ContainsFunc(pods, func(pod *object.Pod) bool {
 		return pod.Annotations[object.WarningKey] == "" && pod.DeletionTimestamp == nil
@@ -74,7 +75,7 @@ func (p *pass) evictWarned(ctx context.Context, w *object.Workload) error {
 		err = fmt.Errorf("%w, since one of its pods was not warned", lever.ErrUnsafePause)
 	default:
 		err = p.Edit(ctx, lever.RefOf(w), func(e *lever.Edit) error {
-			if e.Record.Pause == nil || !e.Runs() || !e.Since(object.Admitted).Equal(pause.RunStart) {
+			if e.Record.Pause == nil || !e.Runs() || !e.TrueSince(object.Admitted).Equal(pause.RunStart) {
 				return nil
 			}
 			if err := p.MayPause(ctx, p.fleet, e.Workload); err != nil {
@@ -96,9 +97,13 @@ func (p *pass) evictWarned(ctx context.Context, w *object.Workload) error {
 // It also ends a pause on a worker that Dayahead cannot look at.
 func (p *pass) endPauseIfDone(ctx context.Context, w *object.Workload) error {
 	if client, err := p.clientFor(w.Record.Pause.Worker); err == nil && !w.Runs() {
-		pods, err := lever.LivePods(ctx, client, w, w.Record.Pause.Worker != "")
-		if err != nil || len(pods) > 0 || w.Is(object.Evicted) && w.HoldsQuota() {
+		onWorker := w.Record.Pause.Worker != ""
+		pods, err := lever.LivePods(ctx, client, w, onWorker)
+		if err != nil {
 			return err
+		}
+		if len(pods) > 0 || w.Is(object.Evicted) && w.HoldsQuota() {
+			return nil // The job is still stopping.
 		}
 	}
 	return p.endPause(ctx, w)

@@ -128,6 +128,6 @@ func (p *pass) placeholderGPUs(placeholder *object.Workload) (gpus int) {
 // longer.
 func (p *pass) expiresSoon(w *object.Workload, r *reservation) bool {
 	lifetime, _ := fleet.TimeLimit(w, nil)
-	end := w.Since(object.QuotaReserved).Add(lifetime)
+	end := w.TrueSince(object.QuotaReserved).Add(lifetime)
 	return end.Before(r.Until) && end.Sub(p.now) < min(placeholderRenewal, lifetime/2)
 }

@@ -41,8 +41,8 @@ func (n *reservedNode) freeGPUs() int {
 	return max(0, free)
 }
 
-// isStopping reports whether a job is being paused, and the time for its eviction has come.
-func (p *pass) isStopping(w *object.Workload) bool {
+// warningHasEnded reports whether a job is being paused, and the time for its eviction has come.
+func (p *pass) warningHasEnded(w *object.Workload) bool {
 	return w.Record.Pause != nil && !p.now.Before(w.Record.Pause.At)
 }
 
@@ -85,7 +85,7 @@ func (p *pass) findReservations() (reservations []*reservation) {
 func (p *pass) addRunningJobs(nodes map[string]*reservedNode, reservationOf map[string]*reservation) {
 	for _, w := range p.jobs {
 		var holds map[string]int
-		if p.isStopping(w) {
+		if p.warningHasEnded(w) {
 			holds = w.Record.Pause.Holds
 		} else if w.HoldsQuota() {
 			holds = p.fleet.GPUsByNode(w)
@@ -97,11 +97,11 @@ func (p *pass) addRunningJobs(nodes map[string]*reservedNode, reservationOf map[
 			}
 			// Where Kueue assigns no nodes, a placeholder holds only quota, and jobs that start later may land on any
 			// node. So a job that was admitted after the reservation was made does not count.
-			if !reservationOf[node].option.Flavor.AssignsNodes() && w.Since(object.Admitted).After(reservationOf[node].Made) {
+			if !reservationOf[node].option.Flavor.AssignsNodes() && w.TrueSince(object.Admitted).After(reservationOf[node].Made) {
 				continue
 			}
 			n.jobGPUs = append(n.jobGPUs, gpus)
-			if p.isStopping(w) {
+			if p.warningHasEnded(w) {
 				n.stoppingGPUs += gpus
 			}
 		}
