@@ -30,6 +30,7 @@ func hasEverySeriesOfTheAlerts(t *testing.T, metrics string) {
 	used := regexp.MustCompile(`dayahead_\w+(\{[^}]*\})?`).FindAllString(read(t, alerts, "alerts.yaml"), -1)
 	require.NotEmpty(t, used)
 	for _, series := range used {
-		assert.Contains(t, metrics, "\n"+series+" ")
+		// A rule that names no label is for all series of its metric.
+		assert.Regexp(t, `\n`+regexp.QuoteMeta(series)+`[ {]`, metrics)
 	}
 }
