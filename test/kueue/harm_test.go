@@ -249,7 +249,11 @@ func aPreemptionConfigIsHeeded(t *testing.T, q kueuelab.Queue, account string) {
 
 func aRestartResetsBoosts(t *testing.T, q kueuelab.Queue, u *user, kill func()) {
 	const resetAndBoost = 2
-	before := q.Await(t, "urgent", "to be boosted", boosted)
+	// While boosts were off, the job may have been reserved for and held. Let that be taken back before Kueue stops.
+	u.awaitCycles(1)
+	before := q.Await(t, "urgent", "to be boosted, and not held", func(w workload) bool {
+		return boosted(w) && w.Condition("Requeued").Status != "False"
+	})
 	q.StopKueue(t)
 	q.StartKueue(t)
 	q.Await(t, "urgent", "to be boosted again", func(w workload) bool { return boosted(w) && w.Generation >= before.Generation+resetAndBoost })
