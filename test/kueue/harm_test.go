@@ -86,7 +86,7 @@ func TestKueueComesToNoHarmWhereQueuesPreempt(t *testing.T) {
 	kill := u.start("autonomous")
 	s.plain.Await(t, "urgent", "to be boosted", boosted)
 	eventually(t, "a placeholder", func() bool { return hasPlaceholder(t, s.room) })
-	u.awaitCycles(1)
+	u.awaitCycle()
 	t.Run("no room is journalled where none can be kept", func(t *testing.T) { noEmptyWrites(t, s, u.read("log")) })
 	t.Run("no boost evicts the job of another queue", func(t *testing.T) { noBoostUnderBorrowing(t, s) })
 	t.Run("a deadline passes its own class and no higher", func(t *testing.T) { theSitesOrderHolds(t, s.order) })
@@ -175,7 +175,7 @@ func noEmptyAdvice(t *testing.T, account string) {
 	u := newUser(t, account, oneCluster+quick)
 	u.start("advisor")
 	eventually(t, "advice to keep room where that works", func() bool { return strings.Contains(u.do("advice"), "Workload room/job-gang") })
-	u.awaitCycles(1)
+	u.awaitCycle()
 	advice := u.do("advice --all")
 	for _, queue := range []string{"rough", "strict", "borrower"} {
 		assert.NotContains(t, advice, "Workload "+queue+"/")
@@ -250,7 +250,7 @@ func aPreemptionConfigIsHeeded(t *testing.T, q kueuelab.Queue, account string) {
 func aRestartResetsBoosts(t *testing.T, q kueuelab.Queue, u *user, kill func()) {
 	const resetAndBoost = 2
 	// While boosts were off, the job may have been reserved for and held. Let that be taken back before Kueue stops.
-	u.awaitCycles(1)
+	u.awaitCycle()
 	before := q.Await(t, "urgent", "to be boosted, and not held", func(w workload) bool {
 		return boosted(w) && w.Condition("Requeued").Status != "False"
 	})

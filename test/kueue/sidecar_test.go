@@ -160,14 +160,14 @@ func (u *user) start(mode string) (kill func()) {
 			}
 		}
 	})
-	u.awaitCycles(1)
+	u.awaitCycle()
 	return kill
 }
 
-func (u *user) awaitCycles(n int) {
+func (u *user) awaitCycle() {
 	u.t.Helper()
 	cycles := func() int { return strings.Count(u.read("log"), "msg=planned") }
-	want := cycles() + n
+	want := cycles() + 1
 	eventually(u.t, "a plan", func() bool { return cycles() >= want })
 }
 
