@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"dayahead/adapters/slurm/internal/lever"
+	"dayahead/internal/shell"
 	"dayahead/model"
 )
 
@@ -100,7 +101,7 @@ func (w *Writer) Command(c model.Change) string {
 	}
 	var lines []string
 	for _, command := range lever.Commands(job, c, time.Now()) {
-		lines = append(lines, lever.ShellLine(w.reader.options.withCluster(command)...))
+		lines = append(lines, shell.Line(w.reader.options.withCluster(command)...))
 	}
 	return cmp.Or(strings.Join(lines, "; "), "# job "+job.ID+" needs no command for this")
 }

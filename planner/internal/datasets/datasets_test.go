@@ -44,7 +44,3 @@ func TestACheckpointFollowsItsJobAndOutlastsAnOutageOfItsCluster(t *testing.T) {
 	}}
 	assert.Equal(t, map[store.CheckpointOwner]string{ownerOf(running): "ams", ownerOf(gone): ""}, m.movedCheckpoints(f))
 }
-
-func TestACommandIsQuotedForTheShell(t *testing.T) {
-	assert.Equal(t, `rsync --to=fra:/data 'my set' 'ann'\''s' ''`, commandLine([]string{"rsync", "--to=fra:/data", "my set", "ann's", ""}))
-}

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"dayahead/internal/shell"
 	"dayahead/model"
 	"dayahead/planner/internal/adapter"
 	"dayahead/planner/internal/observed"
@@ -92,7 +92,7 @@ func (w copyingWriter) Current(ctx context.Context, c model.Change) (string, err
 // Command returns the command line of a change. For a copy, that is the command of the first attempt.
 func (w copyingWriter) Command(c model.Change) string {
 	if dataset, site, ok := parseCopy(c); ok {
-		return commandLine(w.manager.copier.Command(dataset, site, 0))
+		return shell.Line(w.manager.copier.Command(dataset, site, 0)...)
 	}
 	return w.Writer.Command(c)
 }
@@ -102,19 +102,6 @@ func parseCopy(c model.Change) (dataset, site string, ok bool) {
 	dataset, isDataset := strings.CutPrefix(c.Object, datasetObject)
 	site, isCopy := strings.CutPrefix(c.Field, copyField)
 	return dataset, site, isDataset && isCopy
-}
-
-var needsNoQuotes = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// commandLine joins a command and its arguments so that a person could paste them into a shell. It quotes the words of
-// command in place.
-func commandLine(command []string) string {
-	for i, word := range command {
-		if !needsNoQuotes.MatchString(word) {
-			command[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(command, " ")
 }
 
 // datasetsAndSite returns the configured datasets of an action's job, and the snapshot's name for the action's site.

@@ -1,7 +1,6 @@
 package lever
 
 import (
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -56,10 +55,4 @@ func TestAChangeThatIsNotOursIsRefused(t *testing.T) {
 		_, err := CheckChange(c)
 		assert.Error(t, err, "%+v", c)
 	}
-}
-
-func TestALineMeansItsWordsToAShell(t *testing.T) {
-	output, err := exec.Command("sh", "-c", ShellLine("printf", "%s;", "Features=(a|b)&c", "it's", "", "$HOME *")).Output()
-	require.NoError(t, err)
-	assert.Equal(t, "Features=(a|b)&c;it's;;$HOME *;", string(output))
 }

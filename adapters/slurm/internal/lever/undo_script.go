@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"dayahead/internal/shell"
 	"dayahead/model"
 )
 
@@ -52,7 +53,7 @@ func UndoScript(changes []model.Change, cluster, binDir string) (string, error) 
 		return "", nil
 	}
 	if binDir != "" {
-		all = slices.Insert(all, 0, "PATH=$PATH:"+ShellLine(binDir))
+		all = slices.Insert(all, 0, "PATH=$PATH:"+shell.Line(binDir))
 	}
 	return undoFunctions + strings.Join(all, "\n") + "\nexit 0\n", nil
 }
@@ -62,8 +63,8 @@ func UndoScript(changes []model.Change, cluster, binDir string) (string, error) 
 // binding needs no line, since the line for its reservation removes it.
 func undoLine(job Job, c model.Change) string {
 	epoch := func(t time.Time) string { return strconv.FormatInt(t.Unix(), 10) }
-	steps := []string{ShellLine("job", job.ID, job.User, epoch(job.Submitted))}
-	addStep := func(words ...string) { steps = append(steps, ShellLine(words...)) }
+	steps := []string{shell.Line("job", job.ID, job.User, epoch(job.Submitted))}
+	addStep := func(words ...string) { steps = append(steps, shell.Line(words...)) }
 	// The zero time as the present keeps an old start time from being written as "now", whenever the script is made.
 	restore := settingsOf(model.Change{Field: c.Field, Old: c.New, New: c.Old}, time.Time{})
 	switch {
@@ -72,13 +73,13 @@ func undoLine(job Job, c model.Change) string {
 	case c.Field == Headroom:
 		w := windowOf(c.New)
 		name := job.ReservationName()
-		return ShellLine("window", name, epoch(w.Until), strings.Join(w.Hosts(), ","), epoch(w.From)) + " && remove " + name
+		return shell.Line("window", name, epoch(w.Until), strings.Join(w.Hosts(), ","), epoch(w.From)) + " && remove " + name
 	case c.Field == ReservationWindow:
 		w := windowOf(c.New)
 		name := job.ReservationName()
 		// The job is unbound first. The reservation is removed even if the job is gone or was not bound.
 		return fmt.Sprintf("if %s; then %s && is Reservation %s && update Reservation=; remove %[3]s; fi",
-			ShellLine("window", name, epoch(w.Until), strings.Join(w.Hosts(), ",")), steps[0], name)
+			shell.Line("window", name, epoch(w.Until), strings.Join(w.Hosts(), ",")), steps[0], name)
 	case c.Field == StartTime:
 		addStep("is", "EligibleTime", epoch(timeOf(c.New)))
 		addStep("begin", restore[0])
