@@ -2,6 +2,7 @@ package web
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -139,4 +140,13 @@ func TestTheWebhookIsToldOnceAndAgainAfterAFailure(t *testing.T) {
 	s.step(30 * time.Minute)
 	assert.Empty(t, told(), "a failure that lasts is told once")
 	assert.Equal(t, "&lt;!channel&gt; @\u200ball x", chatMarkup.Replace("<!channel> @all\nx"))
+}
+
+func TestAnAnswerThatRunsOutOfTimeSaysSo(t *testing.T) {
+	s := newSite(t, Config{})
+	recorder := httptest.NewRecorder()
+	s.server.fail(recorder, httptest.NewRequest(http.MethodPost, "/api/v1/what-if", nil), fmt.Errorf("search: %w", context.DeadlineExceeded))
+	assert.Equal(t, http.StatusServiceUnavailable, recorder.Code)
+	assert.Contains(t, recorder.Body.String(), "took too long")
+	assert.NotEmpty(t, recorder.Header().Get("Retry-After"))
 }

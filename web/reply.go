@@ -3,6 +3,7 @@ package web
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -63,8 +64,7 @@ func (e encoded) write(w http.ResponseWriter, r *http.Request, status int) {
 }
 
 // endpoint answers one route of the API. It returns the value to send as JSON, or an [encoded] document to send as it
-// is.
-// The [access.Reader] is the caller who made the request.
+// is. The [access.Reader] is the caller who made the request.
 type endpoint func(*http.Request, access.Reader) (any, error)
 
 // api returns a handler that checks the permission, calls the endpoint, and sends its answer or its error as JSON.
@@ -89,8 +89,8 @@ func (s *Server) api(required permission, answer endpoint) http.HandlerFunc {
 	})
 }
 
-// bufferBody reads the request's body into memory, within limits of size and time, so that a large or slow body ties
-// up none of an endpoint's resources.
+// bufferBody reads the request's body into memory, within limits of size and time, so that a large or slow body does
+// not keep one of the few what-ifs that may run at once waiting for it.
 func bufferBody(w http.ResponseWriter, r *http.Request) error {
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(readTimeout))
@@ -117,10 +117,13 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 		reply = httpError{http.StatusNotFound, err.Error()}
 	case errors.Is(err, planner.ErrBadQuestion):
 		reply = httpError{http.StatusBadRequest, err.Error()}
-	case errors.Is(err, planner.ErrNotOpen):
+	case errors.Is(err, planner.ErrNotOpen): // The advice can no longer be approved or rejected.
 		reply = httpError{http.StatusConflict, err.Error()}
-	case r.Context().Err() != nil:
+	case r.Context().Err() != nil: // The server is stopping, or the caller has gone and reads no answer.
 		reply = httpError{http.StatusServiceUnavailable, "Dayahead is stopping"}
+	case errors.Is(err, context.DeadlineExceeded):
+		s.options.Log.Warn("a request took too long", "path", r.URL.Path, "cause", err)
+		reply = httpError{http.StatusServiceUnavailable, "the answer took too long; try again in a moment"}
 	default:
 		s.options.Log.Error("a request failed", "path", r.URL.Path, "cause", err)
 		reply = httpError{http.StatusInternalServerError, "Dayahead could not answer; its log has the cause"}
