@@ -42,9 +42,9 @@ var catalogue = map[string]model.GPUType{
 var (
 	// vendorWords matches the parts of an upper-case GPU name that say nothing about the model.
 	vendorWords = regexp.MustCompile(`NVIDIA|TESLA|AMD|INSTINCT|QUADRO|RTX|GPU|[^A-Z0-9]`)
-	// sliceOfGPU matches a MIG profile such as "1G 10GB". A slice of a GPU does not have the model's speed.
-	sliceOfGPU = regexp.MustCompile(`\dG \d+GB`)
-	// statedGB captures a memory size, such as the 80 of " 80GB PCIE".
+	// sliceOfGPU matches a MIG profile such as "1G 10GB" or "1G10GB". A slice of a GPU does not have the model's speed.
+	sliceOfGPU = regexp.MustCompile(`\dG ?\d+GB`)
+	// statedGB captures a memory size, such as the 80 of " 80GB PCIE", or a number that ends the name.
 	statedGB = regexp.MustCompile(`(?:^|\D)([1-9]\d\d?) ?(?:G|$)`)
 )
 
@@ -57,11 +57,11 @@ type GPU struct {
 	speedKnown bool
 }
 
-// lookUpGPU returns what is known of word, a cluster's name for a GPU type. It starts from the catalogue, applies the
-// configured override for the catalogue's model, and then the override for word itself. Case does not matter.
-func lookUpGPU(word string, overrides map[string]model.GPUType) GPU {
-	g := findInCatalogue(word)
-	for _, name := range []string{g.Model, word} {
+// lookUpGPU returns what is known of typeName, a cluster's name for a GPU type. It starts from the catalogue, applies the
+// configured override for the catalogue's model, and then the override for typeName itself. Case does not matter.
+func lookUpGPU(typeName string, overrides map[string]model.GPUType) GPU {
+	g := findInCatalogue(typeName)
+	for _, name := range []string{g.Model, typeName} {
 		for _, key := range slices.Sorted(maps.Keys(overrides)) {
 			if name != "" && strings.EqualFold(key, name) {
 				o := overrides[key]
@@ -74,11 +74,11 @@ func lookUpGPU(word string, overrides map[string]model.GPUType) GPU {
 	return g
 }
 
-// findInCatalogue finds the longest model name that begins a part of word, and takes the memory size from word if one
-// follows. "teslav100-sxm2-16gb" gives a V100 with 16 GB. An unknown GPU gets speed 1 and no memory size.
-func findInCatalogue(word string) GPU {
+// findInCatalogue finds the longest model name that begins a part of typeName, and takes the memory size if one follows.
+// "teslav100-sxm2-16gb" gives a V100 with 16 GB. An unknown GPU gets speed 1 and no memory size.
+func findInCatalogue(typeName string) GPU {
 	g := GPU{GPUType: model.GPUType{Speed: 1}}
-	text := " " + strings.Join(strings.Fields(vendorWords.ReplaceAllString(strings.ToUpper(word), " ")), " ")
+	text := " " + strings.Join(strings.Fields(vendorWords.ReplaceAllString(strings.ToUpper(typeName), " ")), " ")
 	if sliceOfGPU.MatchString(text) {
 		return g
 	}
@@ -89,6 +89,7 @@ func findInCatalogue(word string) GPU {
 		}
 		memory := statedGB.FindStringSubmatch(rest)
 		// If more digits follow the name and are not a memory size, this is another model: an A4000 is not an A40.
+		// But "a10040gb" is an A100 with 40 GB.
 		if rest != "" && rest[0] >= '0' && rest[0] <= '9' && (memory == nil || !strings.HasPrefix(rest, memory[1])) {
 			continue
 		}
@@ -98,6 +99,7 @@ func findInCatalogue(word string) GPU {
 			g.MemoryGB, _ = strconv.ParseFloat(memory[1], 64)
 		}
 	}
+	// The A100 with 40 GB is slower, and so has its own entry. The loop cannot find that, since text has no hyphens.
 	if g.Model == "A100" && g.MemoryGB == 40 {
 		g.Model = "A100-40"
 		g.GPUType = catalogue[g.Model]
