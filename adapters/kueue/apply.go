@@ -139,7 +139,7 @@ func (w *Writer) finishChange(
 		// Create the placeholders before the next action, which may be the pause that frees their nodes. The
 		// reconciler logs a failure, and tries again.
 		if rc := w.reconciler.Load(); rc != nil {
-			_, _ = rc.Pass(ctx)
+			_, _ = rc.Reconcile(ctx)
 		}
 	default:
 	}

@@ -76,7 +76,7 @@ func (w *Writer) Settle(ctx context.Context) error {
 	defer cancel()
 	for w.reader.lastRead.Load() != nil {
 		if rc := w.reconciler.Load(); rc != nil {
-			if busy, err := rc.Pass(ctx); !busy {
+			if busy, err := rc.Reconcile(ctx); !busy {
 				return err
 			}
 		}

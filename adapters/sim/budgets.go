@@ -75,7 +75,7 @@ type budgetTeam struct {
 // Far more is asked for than can run, so owners withdraw the jobs that wait too long.
 func Budgets(days int, seed uint64) *Scenario {
 	s := &Scenario{
-		Name: BudgetsName, Fictional: true, Seed: seed, failures: true, WarmUp: budgetsWarmUpDays * 24 * time.Hour,
+		Name: BudgetsName, Fictional: true, Seed: seed, nodesFail: true, WarmUp: budgetsWarmUpDays * 24 * time.Hour,
 		Policy: basePolicy(), Scheduler: DefaultScheduler(),
 		GPUTypes: map[string]model.GPUType{"A100": {MemoryGB: 80, Speed: 1}},
 		Sites: []model.Site{{

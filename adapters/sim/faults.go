@@ -31,7 +31,7 @@ func (c *Cluster) scheduleFaults() {
 				}, c.now)
 				nodes = nodes[len(rack.Nodes):]
 			}
-		case p.Rent == nil && c.scenario.failures:
+		case p.Rent == nil && c.scenario.nodesFail:
 			// Failures begin long before now, so that the usual share of nodes is down from the start.
 			for _, n := range p.Nodes {
 				rng := newRandom(c.scenario.Seed, "failure", n.name)

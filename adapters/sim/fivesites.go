@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"fmt"
 	"time"
 
 	"dayahead/model"
@@ -28,11 +27,13 @@ type ownSite struct {
 	name string
 	// gbPerHour is the speed of a copy to the site.
 	gbPerHour float64
-	// demand is the share of all jobs that have their home at the site. It differs from the site's share of the fleet.
-	demand float64
-	pools  []ownPool
+	// jobShare is the share of all jobs that have their home at the site. It differs from the site's share of the fleet.
+	jobShare float64
+	pools    []ownPool
 }
 
+// fiveSites has each site's name, GB an hour and share of the jobs. Each of its pools has a name and a type of GPU,
+// its racks, and the half racks that inference takes all day and by day.
 var fiveSites = []ownSite{
 	{"fra", 9000, 0.30, []ownPool{{"h100", "H100", 24, 6, 5}, {"a100", "A100", 16, 4, 4}}},
 	{"ams", 3000, 0.22, []ownPool{{"h200", "H200", 16, 4, 4}, {"a100", "A100", 16, 4, 4}}},
@@ -41,16 +42,14 @@ var fiveSites = []ownSite{
 	{"par", 3000, 0.14, []ownPool{{"h100", "H100", 12, 2, 2}, {"a100-40", "A100-40", 12, 2, 2}}},
 }
 
-// nvidia has the types of GPU that a job which needs CUDA accepts.
-var nvidia = []string{"A100-40", "A100", "H100", "H200", "B200"}
-
 // FiveSites returns a fictional fleet of 9,728 GPUs with more work than fits, for so many days after
-// a warm-up. Each seed is another stretch in the life of the same teams. More days only add jobs.
+// a warm-up. The seed decides which jobs are submitted and when; the teams and their scripts are the same for every
+// seed. A longer scenario begins with the same jobs as a shorter one.
 //
-// Its figures were calibrated on replays without Dayahead. A test keeps them from changing.
+// Its figures were chosen before Dayahead was ever run on it. A test keeps them from changing.
 func FiveSites(days int, seed uint64) *Scenario {
 	s := &Scenario{
-		Name: FiveSitesName, Fictional: true, Seed: seed, failures: true, WarmUp: fiveSitesWarmUpDays * 24 * time.Hour,
+		Name: FiveSitesName, Fictional: true, Seed: seed, nodesFail: true, WarmUp: fiveSitesWarmUpDays * 24 * time.Hour,
 		Policy: basePolicy(), Scheduler: DefaultScheduler(), Datasets: map[string]model.Dataset{},
 		GPUTypes: map[string]model.GPUType{
 			"A100-40": {MemoryGB: 40, Speed: 0.9}, "A100": {MemoryGB: 80, Speed: 1},
@@ -96,8 +95,10 @@ func (p ownPool) inference(pool model.Pool, days int) []model.Block {
 	var blocks []model.Block
 	add := func(halfRack, fromHour, untilHour int) {
 		const size = nodesPerRack / 2
+		rack := pool.Racks[halfRack/2]
+		firstNode := halfRack % 2 * size
 		blocks = append(blocks, model.Block{
-			Nodes: pool.Racks[halfRack/2].Nodes[halfRack%2*size:][:size], Reason: "inference",
+			Nodes: rack.Nodes[firstNode : firstNode+size], Reason: "inference",
 			From:  scenarioEpoch.Add(time.Duration(fromHour) * time.Hour),
 			Until: scenarioEpoch.Add(time.Duration(untilHour) * time.Hour),
 		})
@@ -106,12 +107,12 @@ func (p ownPool) inference(pool model.Pool, days int) []model.Block {
 		add(half, 0, 24*days)
 	}
 	for half := p.allDayHalves; half < p.allDayHalves+p.daytimeHalves; half++ {
-		for d := range days {
-			add(half, 24*d+6+half/2%2, 24*d+18+half/2%2)
+		rack := half / 2
+		startHour := 6 + rack%2
+		for day := range days {
+			from := 24*day + startHour
+			add(half, from, from+12)
 		}
 	}
 	return blocks
 }
-
-// team draws one of the site's three teams.
-func (s ownSite) team(rng random) string { return fmt.Sprintf("%s-%d", s.name, rng.IntN(3)) }

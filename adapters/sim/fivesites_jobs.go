@@ -8,6 +8,9 @@ import (
 	"dayahead/model"
 )
 
+// nvidia has the types of GPU that a job which needs CUDA accepts.
+var nvidia = []string{"A100-40", "A100", "H100", "H200", "B200"}
+
 // jobClass describes one class of jobs in the five-sites scenario.
 type jobClass struct {
 	// class names the jobs' prices in the policy. perDay is how many jobs are submitted each day, and priority is their
@@ -73,7 +76,7 @@ func (class *jobClass) newScript(number int) script {
 	_, at := math.Modf((float64(number) + 0.5) * math.Phi)
 	home := fiveSites[0]
 	for _, home = range fiveSites {
-		at -= home.demand
+		at -= home.jobShare
 		if at < 0 {
 			break
 		}
@@ -168,3 +171,6 @@ func (class *jobClass) newJob(sc script, rng random, midnight time.Time) Job {
 	}
 	return job
 }
+
+// team draws one of the site's three teams.
+func (s ownSite) team(rng random) string { return fmt.Sprintf("%s-%d", s.name, rng.IntN(3)) }

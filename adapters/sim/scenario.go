@@ -24,8 +24,8 @@ type Scenario struct {
 	// Inference reserves whole nodes for serving models, which is work outside the queue. The scheduler knows these
 	// times in advance.
 	Inference []model.Block
-	// failures makes the own nodes fail. Spot nodes are reclaimed whether it is set or not.
-	failures bool
+	// nodesFail makes the own nodes fail. Spot nodes are reclaimed whether it is set or not.
+	nodesFail bool
 
 	Datasets map[string]model.Dataset
 	Jobs     []Job

@@ -14,13 +14,15 @@ import (
 	"dayahead/model"
 )
 
-// readUse adds to the jobs that ended last what accounting has recorded of their GPUs' use. It asks for the jobs by
-// id, since a query by time leaves out a job's earlier steps.
+// readUse adds their use to the most recently ended jobs, at most maxUseJobs of them. A job's use is how busy its GPUs
+// were and how much GPU memory it took, both at their peak. Accounting records it for each job step (a run of srun).
+// readUse asks for the jobs by id, since a query by time leaves out a job's earlier steps.
 func (r *Reader) readUse(ctx context.Context, src source, state *model.State, cluster string) error {
 	var ended []*model.Observed
 	for i := range state.Jobs {
-		if o := &state.Jobs[i]; o.Phase == model.PhaseEnded && o.GPUs > 0 && !o.Started.IsZero() &&
-			lever.IDPattern.MatchString(o.ID.ID) {
+		o := &state.Jobs[i]
+		isSingleJob := lever.IDPattern.MatchString(o.ID.ID) // a plain job, or one task of an array
+		if isSingleJob && o.Phase == model.PhaseEnded && o.GPUs > 0 && !o.Started.IsZero() {
 			ended = append(ended, o)
 		}
 	}
@@ -71,9 +73,10 @@ func (t *tools) steps(ctx context.Context, _ string, ids []string, since time.Ti
 
 // steps implements source. slurmrestd gives steps only inside their jobs.
 func (c *restSession) steps(ctx context.Context, cluster string, ids []string, since time.Time) ([]record.Step, error) {
-	if c.version < 39 { // Slurm records the use of GPUs from 23.02.
+	if c.version < 39 { // API v0.0.39 came with Slurm 23.02, the first to record the use of GPUs.
 		return nil, nil
 	}
+	// Despite its name, the parameter "step" takes the ids of jobs.
 	jobs, err := c.accountedJobs(ctx, cluster, since, url.Values{"step": ids})
 	var steps []record.Step
 	for i := range jobs {

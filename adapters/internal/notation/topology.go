@@ -15,7 +15,7 @@ import (
 type Topology struct {
 	// Rack gives each node's leaf switch or block.
 	Rack map[string]string
-	// Fabric gives the top switch above each rack that has one.
+	// Fabric gives the top switch above each switch that has one. A leaf switch is a rack.
 	Fabric map[string]string
 	// BlockSize is the number of nodes in a base block of Slurm's block topology, or zero for a tree.
 	BlockSize int
@@ -31,7 +31,9 @@ type topologyEntry struct {
 }
 
 var (
+	// yamlTopology matches the key "topology:", which only the YAML form has.
 	yamlTopology = regexp.MustCompile(`(?m)^[\s\-\[{]*"?topology"?\s*:`)
+	// spacedEquals matches an equals sign with any blanks beside it.
 	spacedEquals = regexp.MustCompile(`[ \t]*=[ \t]*`)
 )
 
@@ -52,16 +54,17 @@ func ParseTopology(text string) (Topology, error) {
 // parseConfEntries returns the switches and blocks of topology.conf or of scontrol's output, and the nodes in a
 // base block if the text says. A line that ends in a backslash continues on the next.
 func parseConfEntries(text string) (entries []topologyEntry, blockSize int, err error) {
-	var pending strings.Builder
+	var joined strings.Builder // the lines so far that continue each other
+	// The added line break ends a last line that has a backslash.
 	for i, line := range strings.Split(text+"\n", "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		line, continued := strings.CutSuffix(strings.TrimSpace(line), `\`)
-		pending.WriteString(line)
+		joined.WriteString(line)
 		if continued {
 			continue
 		}
-		line = pending.String()
-		pending.Reset()
+		line = joined.String()
+		joined.Reset()
 		keys := map[string]string{}
 		for word := range strings.FieldsSeq(spacedEquals.ReplaceAllString(line, "=")) {
 			key, value, _ := strings.Cut(word, "=")
@@ -108,15 +111,15 @@ func buildTopology(entries []topologyEntry, blockSize int) (Topology, error) {
 	t := Topology{Rack: map[string]string{}, Fabric: map[string]string{}}
 	parent := map[string]string{}
 	largestBlock := 0
-	names := 0
+	nameCount := 0
 	for _, entry := range entries {
 		nodes, errNodes := hostlist.Expand(entry.nodes)
 		children, errChildren := hostlist.Expand(entry.children)
 		if err := errors.Join(errNodes, errChildren); err != nil {
 			return Topology{}, fmt.Errorf("%s: %w", entry.position, err)
 		}
-		names += len(nodes) + len(children)
-		if names > maxTopologyNames {
+		nameCount += len(nodes) + len(children)
+		if nameCount > maxTopologyNames {
 			return Topology{}, fmt.Errorf("%s: the host lists up to here have more than %d names",
 				entry.position, maxTopologyNames)
 		}
@@ -137,6 +140,8 @@ func buildTopology(entries []topologyEntry, blockSize int) (Topology, error) {
 			largestBlock = max(largestBlock, len(nodes))
 		}
 	}
+	// Without a stated size, the largest block gives it. A stated size is cut to the largest block, since a gang of up
+	// to BlockSize nodes is planned inside one block. That also leaves it zero for a tree, which has no blocks.
 	t.BlockSize = largestBlock
 	if blockSize > 0 {
 		t.BlockSize = min(blockSize, largestBlock)

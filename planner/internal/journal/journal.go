@@ -47,7 +47,7 @@ type Write struct {
 	InForce bool   `json:"in_force"`
 }
 
-// Page selects rows of a list that has the newest first. The zero value selects the first 100 rows.
+// Page selects rows of a list that has the newest first. The zero value selects the first defaultPageSize rows.
 type Page struct {
 	// Before selects the rows with a lower ID. To get the next page, set it to the ID of this page's last row.
 	Before int64

@@ -1,4 +1,4 @@
 package journal
 
-// defaultPageSize is the number of rows of a page that sets no limit.
+// defaultPageSize is the most rows in a [Page] whose Limit is not set.
 const defaultPageSize = 100

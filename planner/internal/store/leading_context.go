@@ -4,7 +4,8 @@ import (
 	"context"
 )
 
-// WhileLeading returns a context that also ends with the present term, if Lead has been called.
+// WhileLeading returns a context that ends with ctx, or as soon as this process is not the leader. In a follower it
+// has ended already. If Lead was never called, there is no election, and the result is ctx itself.
 func (s *Store) WhileLeading(ctx context.Context) (context.Context, context.CancelFunc) {
 	t := s.election.term.Load()
 	if t == nil {
@@ -18,8 +19,9 @@ func (s *Store) WhileLeading(ctx context.Context) (context.Context, context.Canc
 	}
 }
 
-// leadingContext checks its term whenever one of its methods is called. os/exec and net/http call one before they start
-// a command or send a request, so a leader that wakes from a freeze makes no write to a cluster after its lease has run out.
+// leadingContext checks whether its term is over at each call of Done, Err or Value. A timer alone would not do: when
+// a suspended process wakes, other code may run before the timer fires. os/exec and net/http call one of these methods
+// before they start a command or send a request, so such a leader makes no write after its lease has run out.
 type leadingContext struct {
 	context.Context
 	term   *Term
@@ -42,7 +44,8 @@ func (l *leadingContext) Err() error {
 	return l.Context.Err()
 }
 
-// Value checks the term too, since it is the only method that a derived context passes on. net/http calls it before each request.
+// Value checks the term too. A context that is derived by WithCancel or WithTimeout answers Done and Err by itself,
+// but asks its parent for Value, which net/http calls before each request.
 func (l *leadingContext) Value(key any) any {
 	l.check()
 	return l.Context.Value(key)

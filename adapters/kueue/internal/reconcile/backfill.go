@@ -11,7 +11,7 @@ import (
 // findBackfill looks for a waiting job that can use the free part of a reservation, and whose time limit ends before
 // the reservation begins. It returns that job as a recipient: the job that a hand-over gives GPUs to. It takes the
 // first such job in Kueue's order that is not yet among recipients.
-func (p *pass) findBackfill(r *reservation, recipients []recipient) (recipient, bool) {
+func (p *round) findBackfill(r *reservation, recipients []recipient) (recipient, bool) {
 	waiting := slices.DeleteFunc(slices.Clone(p.jobs), func(w *object.Workload) bool { return !w.Waits() })
 	if !r.usesPlaceholders || !r.option.Flavor.AssignsNodes() || len(waiting) > maxQueueForBackfill {
 		return recipient{}, false

@@ -18,10 +18,9 @@ const (
 )
 
 // syncDelays brings the jobs' delays in line with [lever.DueDelay]. One call either sets the delays that are due or
-// ends those that are not, so that a pass can hold jobs first and release jobs last. rivalHolds has the holds that
-// the hand-overs need. A delay is the status that keeps a Workload out of the queue until a time, and a pass is one
-// round of reconciling.
-func (p *pass) syncDelays(ctx context.Context, rivalHolds map[types.UID]time.Time, setting bool) error {
+// ends those that are not, so that a round can hold jobs first and release jobs last. rivalHolds has the holds that
+// the hand-overs need. A delay is the status that keeps a Workload out of the queue until a time.
+func (p *round) syncDelays(ctx context.Context, rivalHolds map[types.UID]time.Time, setting bool) error {
 	// The function returns true for the jobs that this call leaves as they are.
 	outOfSync := slices.DeleteFunc(slices.Clone(p.jobs), func(w *object.Workload) bool {
 		due, differs := lever.DueDelay(w, p.now, rivalHolds[w.UID])

@@ -14,7 +14,7 @@ import (
 )
 
 // Kueue gives GPUs that come free to the first job in its queue that fits. A hand-over makes sure that one chosen
-// job, the recipient, gets them. It takes a few seconds and several passes, or rounds of reconciling:
+// job, the recipient, gets them. It takes a few seconds and several rounds of reconciling:
 //
 //  1. The recipient's rivals, the waiting jobs that could take the same GPUs, are held.
 //  2. After rivalsOutAfter, the placeholders on the nodes are deleted, or the rent quota is opened.
@@ -54,7 +54,7 @@ func (a *attempt) end() {
 
 // mayAttempt reports whether a job's hand-over may begin or go on. It ends a try that has timed out, and sets the
 // time of the next.
-func (p *pass) mayAttempt(w *object.Workload) bool {
+func (p *round) mayAttempt(w *object.Workload) bool {
 	a := p.attempts[w.UID]
 	if a != nil && !a.clearedAt.IsZero() && p.now.Sub(a.clearedAt) > admissionTimeout {
 		a.end()
@@ -67,15 +67,15 @@ func (p *pass) mayAttempt(w *object.Workload) bool {
 }
 
 // onlyLacksGPUs reports whether a job waits, and is neither held, nor being paused, nor being deleted.
-func (p *pass) onlyLacksGPUs(w *object.Workload) bool {
+func (p *round) onlyLacksGPUs(w *object.Workload) bool {
 	// The zero time leaves out the holds of hand-overs.
 	due, _ := lever.DueDelay(w, p.now, time.Time{})
 	return w.Waits() && !due.Until.After(p.now) && w.Record.Pause == nil && w.DeletionTimestamp == nil
 }
 
-// findRecipients returns the jobs whose hand-over begins or goes on in this pass: for each reservation its own job or
+// findRecipients returns the jobs whose hand-over begins or goes on in this round: for each reservation its own job or
 // one that backfills, and then the jobs that rent. It ends the tries of all other jobs.
-func (p *pass) findRecipients(reservations []*reservation) (recipients []recipient) {
+func (p *round) findRecipients(reservations []*reservation) (recipients []recipient) {
 	for _, r := range reservations {
 		own := recipient{job: r.job, option: r.option, reservation: r, nodes: r.Nodes}
 		if p.onlyLacksGPUs(r.job) && p.nodesAreFree(r) && p.hasQuota(own) && p.mayAttempt(r.job) {
@@ -106,7 +106,7 @@ func isRecipient(recipients []recipient, uid types.UID) bool {
 // nodesAreFree reports whether all of a reservation's nodes can be handed to its job now. With placeholders, the
 // hand-over waits until the pods of paused jobs are gone. Without placeholders nothing would keep the GPUs until
 // then, so the GPUs of jobs that are being stopped count as free.
-func (p *pass) nodesAreFree(r *reservation) bool {
+func (p *round) nodesAreFree(r *reservation) bool {
 	need := p.fleet.Fit(r.job).GPUsPerNode
 	return len(r.reservedNodes) == len(r.Nodes) && !slices.ContainsFunc(r.reservedNodes, func(n *reservedNode) bool {
 		// True means that this node is not ready.
@@ -117,7 +117,7 @@ func (p *pass) nodesAreFree(r *reservation) bool {
 
 // hasQuota reports whether a recipient's queue has quota for it, not counting the placeholders on its nodes and the
 // jobs that are being stopped.
-func (p *pass) hasQuota(to recipient) bool {
+func (p *round) hasQuota(to recipient) bool {
 	usage := p.fleet.Usage(slices.Concat(p.jobs, p.placeholders), func(w *object.Workload) bool {
 		// A placeholder, which has a role, counts unless it is this reservation's and on one of the recipient's nodes.
 		if w.Role() != "" {
@@ -129,7 +129,7 @@ func (p *pass) hasQuota(to recipient) bool {
 }
 
 // rivalHolds returns, for each rival of the recipients that may be held, the time until which to hold it.
-func (p *pass) rivalHolds(recipients []recipient) map[types.UID]time.Time {
+func (p *round) rivalHolds(recipients []recipient) map[types.UID]time.Time {
 	if len(recipients) == 0 {
 		return nil
 	}
@@ -148,7 +148,7 @@ func (p *pass) rivalHolds(recipients []recipient) map[types.UID]time.Time {
 // isRival reports whether a waiting job must be held during a recipient's hand-over. It must if it could take the
 // same GPUs, or shares the recipient's queue where that is StrictFIFO or dispatches by MultiKueue. A job that
 // outranks the recipient is never held.
-func (p *pass) isRival(w *object.Workload, to recipient) bool {
+func (p *round) isRival(w *object.Workload, to recipient) bool {
 	if p.fleet.Outranks(w, to.job) {
 		return false
 	}
@@ -161,7 +161,7 @@ func (p *pass) isRival(w *object.Workload, to recipient) bool {
 // withRivalsOut returns the recipients for which the GPUs may be freed now, since their rivals have been held for
 // rivalsOutAfter. rivals is the number of jobs that are held; with none there is no wait. It also begins the try of
 // each new recipient.
-func (p *pass) withRivalsOut(recipients []recipient, rivals int) []recipient {
+func (p *round) withRivalsOut(recipients []recipient, rivals int) []recipient {
 	return slices.DeleteFunc(slices.Clone(recipients), func(to recipient) bool {
 		if p.attempts[to.job.UID] == nil {
 			p.attempts[to.job.UID] = new(attempt)
@@ -175,9 +175,9 @@ func (p *pass) withRivalsOut(recipients []recipient, rivals int) []recipient {
 	})
 }
 
-// requeueRecipients has Kueue try each recipient at once, in the first pass in which its GPUs are free. Kueue would
+// requeueRecipients has Kueue try each recipient at once, in the first round in which its GPUs are free. Kueue would
 // otherwise take a second, in which a new job could take the GPUs.
-func (p *pass) requeueRecipients(ctx context.Context, recipients []recipient) error {
+func (p *round) requeueRecipients(ctx context.Context, recipients []recipient) error {
 	fresh := slices.DeleteFunc(slices.Clone(recipients), func(to recipient) bool {
 		return !p.attempts[to.job.UID].clearedAt.IsZero()
 	})
@@ -190,7 +190,7 @@ func (p *pass) requeueRecipients(ctx context.Context, recipients []recipient) er
 }
 
 // requeueNow puts a waiting Workload among those that Kueue is about to try, by writing the end of a delay.
-func (p *pass) requeueNow(ctx context.Context, w *object.Workload) error {
+func (p *round) requeueNow(ctx context.Context, w *object.Workload) error {
 	return p.Edit(ctx, lever.RefOf(w), func(e *lever.Edit) error {
 		if !p.onlyLacksGPUs(e.Workload) || !lever.Delayable(e.Workload, time.Now()) {
 			return nil

@@ -24,10 +24,10 @@ func (rc *Reconciler) Leave(ctx context.Context) {
 	})())
 }
 
-// passWithoutView replaces a pass, one round of reconciling, while the read or the watch is failing. It ends all
+// roundWithoutView replaces a round of reconciling while the read or the watch is failing. It ends all
 // hand-overs and closes the rent quota at once. It deletes the placeholders if the failure lasts longer than
 // maxUnreadable.
-func (rc *Reconciler) passWithoutView(ctx context.Context, now time.Time) error {
+func (rc *Reconciler) roundWithoutView(ctx context.Context, now time.Time) error {
 	if rc.unreadableSince.IsZero() {
 		rc.unreadableSince = now
 		rc.placeholdersDeleted = false
@@ -36,7 +36,7 @@ func (rc *Reconciler) passWithoutView(ctx context.Context, now time.Time) error 
 		a.end()
 	}
 	overdue := !rc.placeholdersDeleted && now.Sub(rc.unreadableSince) > maxUnreadable
-	// openQuota is nil if no pass has ever seen the cluster. An earlier sidecar may then have left quota open. While
+	// openQuota is nil if no round has ever seen the cluster. An earlier sidecar may then have left quota open. While
 	// the quota counts as unknown, writeRentQuota always goes to the server.
 	rc.rentQuotaUnknown = rc.rentQuotaUnknown || overdue && rc.openQuota == nil
 	err := rc.writeRentQuota(ctx, map[string]int{}, nil)
@@ -49,7 +49,7 @@ func (rc *Reconciler) passWithoutView(ctx context.Context, now time.Time) error 
 }
 
 // deletePlaceholders deletes all placeholders. While no hand-over can be made, they would keep their own job from
-// starting. The next full pass creates them again.
+// starting. The next full round creates them again.
 func (rc *Reconciler) deletePlaceholders(ctx context.Context) error {
 	all, _, err := kube.List(ctx, rc.Client, kube.Query{Resource: kube.Workloads}, object.Decode[object.Workload])
 	all = slices.DeleteFunc(all, func(w *object.Workload) bool { return w.Role() != object.Placeholder })

@@ -29,8 +29,8 @@ func (rc *Reconciler) clientFor(worker string) (*kube.Client, error) {
 // advancePauses evicts each job whose warning has ended, and ends each pause whose pods are gone. The warning is the
 // time from telling the pods to write a checkpoint until pause.At. handOverPending says that the rivals of a hand-over
 // are not yet out of the queue. An eviction then waits for up to admissionTimeout, since a rival could take the GPUs
-// that it frees. A pass is one round of the reconciler over all Workloads.
-func (p *pass) advancePauses(ctx context.Context, handOverPending bool) (err error) {
+// that it frees.
+func (p *round) advancePauses(ctx context.Context, handOverPending bool) (err error) {
 	maps.DeleteFunc(p.podsCheckedAt, func(_ types.UID, at time.Time) bool { return p.now.Sub(at) > podChecksKept })
 	for _, w := range p.jobs {
 		pause := w.Record.Pause
@@ -57,7 +57,7 @@ func (p *pass) advancePauses(ctx context.Context, handOverPending bool) (err err
 
 // evictWarned evicts a job whose warning has ended. If the eviction could lose work, it withdraws the warning and the
 // pause instead, and the job runs on.
-func (p *pass) evictWarned(ctx context.Context, w *object.Workload) error {
+func (p *round) evictWarned(ctx context.Context, w *object.Workload) error {
 	pause := w.Record.Pause
 	client, err := p.clientFor(pause.Worker)
 	var pods []*object.Pod
@@ -95,7 +95,7 @@ func (p *pass) evictWarned(ctx context.Context, w *object.Workload) error {
 
 // endPauseIfDone ends a pause once the job's pods are gone and Kueue has freed its quota, or once the job runs again.
 // It also ends a pause on a worker that Dayahead cannot look at.
-func (p *pass) endPauseIfDone(ctx context.Context, w *object.Workload) error {
+func (p *round) endPauseIfDone(ctx context.Context, w *object.Workload) error {
 	if client, err := p.clientFor(w.Record.Pause.Worker); err == nil && !w.Runs() {
 		onWorker := w.Record.Pause.Worker != ""
 		pods, err := lever.LivePods(ctx, client, w, onWorker)
@@ -111,7 +111,7 @@ func (p *pass) endPauseIfDone(ctx context.Context, w *object.Workload) error {
 
 // endPause takes the pause out of Dayahead's record on a Workload. The eviction kept the job out of the queue for the
 // pods' whole grace period and more. endPause shortens that time to requeueAfterPause from now.
-func (p *pass) endPause(ctx context.Context, w *object.Workload) error {
+func (p *round) endPause(ctx context.Context, w *object.Workload) error {
 	return p.Edit(ctx, lever.RefOf(w), func(e *lever.Edit) error {
 		requeueAt := time.Now().Add(requeueAfterPause).Truncate(time.Second)
 		if e.Waits() && e.DelayMessage() == object.PausedMessage && e.RequeueAt().After(requeueAt) {

@@ -17,7 +17,7 @@ import (
 // placeholder of 6 GPUs and a waiting one of 2.
 //
 // The nodes that are being handed over to a job, the recipient, get no placeholders.
-func (p *pass) syncPlaceholders(ctx context.Context, reservations []*reservation, recipients []recipient) error {
+func (p *round) syncPlaceholders(ctx context.Context, reservations []*reservation, recipients []recipient) error {
 	type placeholderSpec struct {
 		*reservation
 		*reservedNode
@@ -57,7 +57,7 @@ func (p *pass) syncPlaceholders(ctx context.Context, reservations []*reservation
 
 // requeuePlaceholders has Kueue try the admissible placeholders, those that wait and whose GPUs are free, before a new
 // job takes those GPUs. A placeholder that was admissible in the last round of reconciling too is not requeued again.
-func (p *pass) requeuePlaceholders(ctx context.Context, admissible []*object.Workload) error {
+func (p *round) requeuePlaceholders(ctx context.Context, admissible []*object.Workload) error {
 	before := p.requeuedPlaceholders
 	p.requeuedPlaceholders = map[types.UID]bool{}
 	fresh := slices.DeleteFunc(admissible, func(w *object.Workload) bool {
@@ -69,7 +69,7 @@ func (p *pass) requeuePlaceholders(ctx context.Context, admissible []*object.Wor
 
 // matchPlaceholders compares the placeholders that a reserved node needs with those that exist. It adds the ones to
 // keep to kept, fills in n.admissible, and returns the GPUs of each placeholder that must be created.
-func (p *pass) matchPlaceholders(r *reservation, n *reservedNode, kept map[*object.Workload]bool) (sizes []int) {
+func (p *round) matchPlaceholders(r *reservation, n *reservedNode, kept map[*object.Workload]bool) (sizes []int) {
 	var waiting []*object.Workload
 	// unmatched counts the node's GPUs that have no placeholder yet, and free those that neither a job nor an
 	// admitted placeholder holds.
@@ -117,7 +117,7 @@ func (p *pass) matchPlaceholders(r *reservation, n *reservedNode, kept map[*obje
 	})
 }
 
-func (p *pass) placeholderGPUs(placeholder *object.Workload) (gpus int) {
+func (p *round) placeholderGPUs(placeholder *object.Workload) (gpus int) {
 	for i := range placeholder.Spec.PodSets {
 		gpus += p.fleet.GPUs(placeholder.Spec.PodSets[i].Requests)
 	}
@@ -126,7 +126,7 @@ func (p *pass) placeholderGPUs(placeholder *object.Workload) (gpus int) {
 
 // expiresSoon reports whether an admitted placeholder is about to reach its time limit, while its reservation lasts
 // longer.
-func (p *pass) expiresSoon(w *object.Workload, r *reservation) bool {
+func (p *round) expiresSoon(w *object.Workload, r *reservation) bool {
 	lifetime, _ := fleet.TimeLimit(w, nil)
 	end := w.TrueSince(object.QuotaReserved).Add(lifetime)
 	return end.Before(r.Until) && end.Sub(p.now) < min(placeholderRenewal, lifetime/2)

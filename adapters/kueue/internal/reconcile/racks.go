@@ -14,7 +14,7 @@ import (
 
 // pinRacks keeps each recipient of a hand-over to the racks of its reserved nodes, if the job has the tag max_racks.
 // Kueue itself knows nothing of that tag. pinRacks takes that pin off every other waiting job.
-func (p *pass) pinRacks(ctx context.Context, recipients []recipient) error {
+func (p *round) pinRacks(ctx context.Context, recipients []recipient) error {
 	want := map[types.UID]*core.NodeSelectorRequirement{}
 	for _, to := range recipients {
 		lastSeen := p.fleet.Job(to.job.UID)

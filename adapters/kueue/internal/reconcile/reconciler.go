@@ -1,6 +1,6 @@
 // Package reconcile does for Kueue what Slurm does by itself once a lever is set. It keeps holds in place, keeps
 // reserved nodes free with placeholders, hands those nodes over to their job, opens rent quota for a moment, and
-// evicts a job when the warning of its pause ends. Start with runPass.
+// evicts a job when the warning of its pause ends. Start with runRound.
 //
 // A Workload's record is the annotation that says what Dayahead has set. Like a Kubernetes controller, this package
 // compares what the records ask for with what the cluster has, and writes the difference. Only journalled actions
@@ -42,7 +42,7 @@ type Reconciler struct {
 	PlaceholderLifetime time.Duration
 	Log                 *slog.Logger
 
-	// mu is held during a pass, and guards the fields below.
+	// mu is held during a round, and guards the fields below.
 	mu sync.Mutex
 	// attempts has the hand-overs of waiting jobs.
 	attempts map[types.UID]*attempt
@@ -50,12 +50,12 @@ type Reconciler struct {
 	podsCheckedAt map[types.UID]time.Time
 	// requeuedPlaceholders has the waiting placeholders that Kueue was already made to try.
 	requeuedPlaceholders map[types.UID]bool
-	// openQuota has the rent quota that is open, in GPUs by flavor. It is nil before the first pass.
+	// openQuota has the rent quota that is open, in GPUs by flavor. It is nil before the first round.
 	openQuota map[string]int
 	// rentQuotaUnknown says that the Cohort may differ from openQuota, since a write failed or an earlier sidecar left
 	// quota open.
 	rentQuotaUnknown bool
-	// lastError is the text of the last pass's error, so that a lasting error is logged only once.
+	// lastError is the text of the last round's error, so that a lasting error is logged only once.
 	lastError string
 	// unreadableSince is when the read or the watch began to fail, or zero. placeholdersDeleted says that the
 	// placeholders have been deleted since then.
@@ -63,8 +63,8 @@ type Reconciler struct {
 	placeholdersDeleted bool
 }
 
-// pass is one round of reconciling, on the Workloads as the cache had them at its start.
-type pass struct {
+// round is one reconciling of all Workloads, as the cache had them at its start.
+type round struct {
 	*Reconciler
 	fleet *fleet.Fleet
 	now   time.Time
@@ -72,7 +72,7 @@ type pass struct {
 	jobs, placeholders []*object.Workload
 }
 
-// Run makes a pass after each change and once a second, until the context ends.
+// Run makes a round after each change and once a second, until the context ends.
 func (rc *Reconciler) Run(ctx context.Context) {
 	wait := debounce
 	for {
@@ -80,14 +80,14 @@ func (rc *Reconciler) Run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-rc.Cache.Changed:
-		case <-time.After(passInterval):
+		case <-time.After(roundInterval):
 		}
 		select {
 		case <-ctx.Done():
 			continue
 		case <-time.After(wait):
 		}
-		if _, err := rc.Pass(ctx); err != nil {
+		if _, err := rc.Reconcile(ctx); err != nil {
 			wait = min(max(errorWaitFactor*wait, minErrorWait), maxErrorWait)
 		} else {
 			wait = debounce
@@ -95,13 +95,13 @@ func (rc *Reconciler) Run(ctx context.Context) {
 	}
 }
 
-// Pass reconciles all Workloads once, and logs a new error. busy reports that a later pass has more to do: a
+// Reconcile makes one round over all Workloads, and logs a new error. busy reports that a later round has more to do: a
 // hand-over or a pause's warning is under way, or the cluster cannot be read.
-func (rc *Reconciler) Pass(ctx context.Context) (busy bool, err error) {
+func (rc *Reconciler) Reconcile(ctx context.Context) (busy bool, err error) {
 	rc.mu.Lock()
 	defer rc.mu.Unlock()
 	err = kube.RecoverPanic(func() (err error) {
-		busy, err = rc.runPass(ctx)
+		busy, err = rc.runRound(ctx)
 		return err
 	})()
 	if ctx.Err() == nil {
@@ -110,13 +110,13 @@ func (rc *Reconciler) Pass(ctx context.Context) (busy bool, err error) {
 	return busy, err
 }
 
-// runPass makes the steps of a pass. Their order matters: rivals leave the queue before any GPUs come free, and
+// runRound makes the steps of a round. Their order matters: rivals leave the queue before any GPUs come free, and
 // return only after the GPUs are taken or the quota is closed. A step that fails does not stop the later ones.
-func (rc *Reconciler) runPass(ctx context.Context) (busy bool, err error) {
+func (rc *Reconciler) runRound(ctx context.Context) (busy bool, err error) {
 	all, current := rc.Cache.Live()
-	p := &pass{Reconciler: rc, fleet: rc.Fleet(), now: time.Now()}
+	p := &round{Reconciler: rc, fleet: rc.Fleet(), now: time.Now()}
 	if !current || p.fleet == nil {
-		return true, rc.passWithoutView(ctx, p.now)
+		return true, rc.roundWithoutView(ctx, p.now)
 	}
 	rc.unreadableSince = time.Time{}
 	if rc.attempts == nil {
@@ -154,7 +154,7 @@ func (rc *Reconciler) runPass(ctx context.Context) (busy bool, err error) {
 	return busy, errors.Join(errTidy, errHolds, errRacks, errPlaceholders, errRent, errRequeue, errRelease, errPauses)
 }
 
-// logError logs a pass's error, unless the pass before had the same.
+// logError logs a round's error, unless the round before had the same.
 func (rc *Reconciler) logError(err error) {
 	if err == nil {
 		rc.lastError = ""

@@ -16,7 +16,7 @@ func TestAPanicFailsOnlyItsPass(t *testing.T) {
 	k := &Reconciler{Fleet: func() *fleet.Fleet { panic("odd") }, Log: slog.New(slog.NewTextHandler(&log, nil))}
 	k.Cache = object.NewCache()
 	for range 2 {
-		_, err := k.Pass(t.Context())
+		_, err := k.Reconcile(t.Context())
 		assert.ErrorContains(t, err, "odd")
 	}
 	assert.Contains(t, log.String(), "bug in Dayahead")

@@ -17,7 +17,7 @@ import (
 // findRenters returns the jobs that are placed on a rented flavor, and are to be handed its quota now. Such a job is
 // the recipient of a hand-over. A flavor's quota is opened only if every other job that could take it will be held.
 // others are the recipients of reserved nodes, which are not held.
-func (p *pass) findRenters(others []recipient) (renters []recipient) {
+func (p *round) findRenters(others []recipient) (renters []recipient) {
 	contested := map[string]bool{}
 	for _, w := range p.jobs {
 		pin := w.Placement()
@@ -75,7 +75,7 @@ func rentQuotaFor(used int, requests []rentRequest) int {
 
 // openRentQuota gives each rented flavor the quota that its recipients need, and closes that of the other flavors.
 // Lowering a quota evicts no job.
-func (p *pass) openRentQuota(ctx context.Context, recipients []recipient) error {
+func (p *round) openRentQuota(ctx context.Context, recipients []recipient) error {
 	requests := map[*fleet.Flavor][]rentRequest{}
 	for _, to := range recipients {
 		if to.reservation == nil {

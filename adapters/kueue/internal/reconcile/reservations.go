@@ -7,7 +7,7 @@ import (
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// reservation is a waiting job's reservation, with the state of its nodes in this pass, or round of reconciling.
+// reservation is a waiting job's reservation, with the state of its nodes in this round of reconciling.
 type reservation struct {
 	*object.Reservation
 	job *object.Workload
@@ -42,13 +42,13 @@ func (n *reservedNode) freeGPUs() int {
 }
 
 // warningHasEnded reports whether a job is being paused, and the time for its eviction has come.
-func (p *pass) warningHasEnded(w *object.Workload) bool {
+func (p *round) warningHasEnded(w *object.Workload) bool {
 	return w.Record.Pause != nil && !p.now.Before(w.Record.Pause.At)
 }
 
 // findReservations returns the reservations of the waiting jobs, earliest first. A node that is in several goes to
 // the earliest.
-func (p *pass) findReservations() (reservations []*reservation) {
+func (p *round) findReservations() (reservations []*reservation) {
 	for _, w := range p.jobs {
 		reserved := w.ActiveReservation(p.now)
 		if reserved == nil || !w.Waits() {
@@ -82,7 +82,7 @@ func (p *pass) findReservations() (reservations []*reservation) {
 }
 
 // addRunningJobs fills in the GPUs that jobs hold on the reserved nodes. Both maps go by the node's name.
-func (p *pass) addRunningJobs(nodes map[string]*reservedNode, reservationOf map[string]*reservation) {
+func (p *round) addRunningJobs(nodes map[string]*reservedNode, reservationOf map[string]*reservation) {
 	for _, w := range p.jobs {
 		var holds map[string]int
 		if p.warningHasEnded(w) {

@@ -12,7 +12,7 @@ import (
 
 // classify fills in p.jobs and p.placeholders. It also takes back what Dayahead has set on finished jobs, and deletes
 // test Workloads that were left behind. A Workload's role is empty for a user's job, and set for Dayahead's own.
-func (p *pass) classify(ctx context.Context, all []*object.Workload) error {
+func (p *round) classify(ctx context.Context, all []*object.Workload) error {
 	var obsolete []*object.Workload
 	for _, w := range all {
 		switch {
@@ -39,7 +39,7 @@ func (p *pass) classify(ctx context.Context, all []*object.Workload) error {
 }
 
 // removeStalePins takes off the pins that were withdrawn while their job ran, or that a person has partly changed.
-func (p *pass) removeStalePins(ctx context.Context) error {
+func (p *round) removeStalePins(ctx context.Context) error {
 	stale := slices.DeleteFunc(slices.Clone(p.jobs), func(w *object.Workload) bool { return !w.HasStalePin() })
 	return inParallel(stale, func(w *object.Workload) error {
 		return p.Edit(ctx, lever.RefOf(w), func(e *lever.Edit) error { return e.RemoveStalePin(ctx) })
@@ -48,7 +48,7 @@ func (p *pass) removeStalePins(ctx context.Context) error {
 
 // forgetResetBoosts takes the boosts that Kueue has removed out of Dayahead's records on the Workloads. A decoded
 // record already lacks such a boost, so saving it unchanged corrects the annotation.
-func (p *pass) forgetResetBoosts(ctx context.Context) error {
+func (p *round) forgetResetBoosts(ctx context.Context) error {
 	reset := slices.DeleteFunc(slices.Clone(p.jobs), func(w *object.Workload) bool { return !w.BoostWasReset })
 	return inParallel(reset, func(w *object.Workload) error {
 		return p.Edit(ctx, lever.RefOf(w), func(e *lever.Edit) error { return e.Save(ctx, e.Record) })

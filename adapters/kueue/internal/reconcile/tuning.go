@@ -2,13 +2,13 @@ package reconcile
 
 import "time"
 
-// The timing of passes. A pass is one round of reconciling all Workloads.
+// The timing of rounds. A round reconciles all Workloads once.
 const (
-	// passInterval is the longest wait for a change, since warnings and hand-overs also advance with the clock.
-	passInterval = time.Second
-	// debounce is the wait between a change and the pass, so that one pass serves a burst of changes.
+	// roundInterval is the longest wait for a change, since warnings and hand-overs also advance with the clock.
+	roundInterval = time.Second
+	// debounce is the wait between a change and the round, so that one round serves a burst of changes.
 	debounce = 20 * time.Millisecond
-	// After each failed pass that wait grows by errorWaitFactor, within these bounds, so that a server which refuses
+	// After each failed round that wait grows by errorWaitFactor, within these bounds, so that a server which refuses
 	// is not asked many times a second.
 	errorWaitFactor = 4
 	minErrorWait    = 200 * time.Millisecond

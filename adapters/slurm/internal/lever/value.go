@@ -27,7 +27,8 @@ func numberOf(value string) int64 {
 }
 
 // Window is the nodes and times of a reservation. As a value it is written "Nodes=n1,n2 From=… Until=…
-// Overlap=false".
+// Overlap=false". Overlap is Slurm's flag OVERLAP: it lets the job start although its time limit reaches into a later
+// reservation of Dayahead's.
 type Window model.Reservation
 
 func (w Window) String() string {
@@ -57,14 +58,16 @@ func (w Window) Hosts() []string {
 	return sortedSet(hosts)
 }
 
-// Place is where a job may start. As a value it is written "Partition=gpu Features=h100 Clusters= Pools=8xh100".
+// Place is where a job may start. As a value it is written "Partition=gpu Features=h100 Clusters= Pools=8xh100",
+// where 8xh100 is the name of a pool.
 type Place struct {
 	Partitions []string
 	// Features is the job's --constraint.
 	Features string
 	// Clusters is empty outside a federation.
 	Clusters []string
-	// Pools are what the action asked for. Slurm is not told of them.
+	// Pools are those that the action asked for. Slurm is not told of them, but a later read needs them to say which
+	// placement is in force. They are empty in the place that the job's owner gave it.
 	Pools []string
 }
 
@@ -79,7 +82,8 @@ func PlaceOf(value string) Place {
 	return Place{splitList(keys["Partition"]), keys["Features"], splitList(keys["Clusters"]), splitList(keys["Pools"])}
 }
 
-// placeOfJob returns where Slurm now lets a job start.
+// placeOfJob returns where Slurm now lets a job start. A job's siblings are the clusters of its federation that may
+// run it.
 func placeOfJob(job *record.Job) Place {
 	return Place{Partitions: job.Partitions, Features: job.Features, Clusters: job.Siblings}
 }
