@@ -80,12 +80,14 @@ type Observed struct {
 	// Priority orders the waiting jobs within a Tier. A higher one starts sooner.
 	Priority int64 `json:"priority,omitzero"`
 	Tier     int   `json:"tier,omitzero"`
+	// TiersDown is how far Tier lies below the tier of the job's partition, because jobs of another QOS may preempt it.
+	TiersDown int `json:"tiers_down,omitzero"`
 	// Rank is the priority of the job's QOS or priority class. Dayahead helps no job past one of a higher rank.
 	Rank int64 `json:"rank,omitzero"`
 	// RankGap is how much more Priority the next higher QOS or class would give the job. Zero means that none gives more.
 	RankGap int64 `json:"rank_gap,omitzero"`
 	// Preempts is a key of State.Preemption.Victims. That list has the running jobs which this job may preempt while it
-	// waits.
+	// waits. A job that is left alone has one only if it waits for nothing but nodes.
 	Preempts string `json:"preempts,omitzero"`
 	// Preemptible is set for a job that is in one of the lists of State.Preemption.Victims.
 	Preemptible Preemptible `json:"preemptible,omitzero"`

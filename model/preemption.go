@@ -25,6 +25,8 @@ type Preemptible struct {
 	Grace time.Duration `json:"grace,omitzero"`
 	// Cancels says that the job would be ended, and not queued again.
 	Cancels bool `json:"cancels,omitzero"`
+	// Suspends says that the job would only be suspended. It would keep its GPUs, and give up only its CPUs.
+	Suspends bool `json:"suspends,omitzero"`
 }
 
 // Preempted is one run that the scheduler has ended for another job, or is expected to.
@@ -34,6 +36,8 @@ type Preempted struct {
 	// By is the job that gets the GPUs.
 	By string    `json:"by"`
 	At time.Time `json:"at"`
+	// Earliest is set if the scheduler does not record when it picked the victim. It did so between Earliest and At.
+	Earliest time.Time `json:"earliest,omitzero"`
 	// Cancels says that the victim is ended, and not queued again.
 	Cancels bool `json:"cancels,omitzero"`
 }

@@ -20,6 +20,8 @@ func (l *lab) preempting(victims ...string) *lab {
 func preempts(o *model.Observed) { o.Preempts = "scavengers" }
 func rank(r int64) option        { return func(o *model.Observed) { o.Rank = r } }
 
+func tiersDown(n int) option { return func(o *model.Observed) { o.Tier, o.TiersDown = o.Tier-n, n } }
+
 func within(nodeSet string) option { return func(o *model.Observed) { o.NodeSet = nodeSet } }
 
 func cannot(kinds ...model.ActionKind) option { return func(o *model.Observed) { o.Cannot = kinds } }
@@ -85,6 +87,48 @@ func TestNoJobIsPausedThatWouldPreemptOnItsReturn(t *testing.T) {
 			job("low", running(0, "slow0"), limit(day)).job("trainer", running(2*hour, "fast0"), limit(20*hour), tags("checkpoint=USR1"), preempts).
 			job("urgent", in("fast"), tags("deadline=2h"), preempts)
 		l.Preemption.Accepted = accepted
+		assert.Equal(t, paused, !planOf(t, l)["trainer"].Pause.IsZero())
+	}
+}
+
+func TestAVictimCountsAlsoIfItIsLeftAloneOrWouldKeepItsGPUs(t *testing.T) {
+	for name, victim := range map[string]option{
+		"left alone": func(o *model.Observed) { o.LeftAlone = "it is part of a heterogeneous job" },
+		"suspended":  func(o *model.Observed) { o.Preemptible.Suspends = true },
+	} {
+		plan := planOf(t, newLab("c").pool("fast", "H100", 1).pool("slow", "A100", 1).preempting("low").
+			job("low", running(0, "slow0"), limit(day), victim).job("trainer", running(2*hour, "fast0"), limit(20*hour), tags("checkpoint=USR1"), preempts).
+			job("urgent", in("fast"), tags("deadline=2h")).job("high", in("slow"), preempts))
+		assert.Zero(t, plan["trainer"].Pause, name)
+		assert.Zero(t, plan["low"].Preempted, name)
+	}
+}
+
+func TestNoJobIsBoostedPastAPreemptorThatIsLeftAloneOrOnlySeemsBehind(t *testing.T) {
+	leftAlone := func(o *model.Observed) { o.LeftAlone = "it is part of a heterogeneous job" }
+	for name, c := range map[string]struct {
+		preemptor []option
+		passes    bool
+	}{
+		"left alone":             {[]option{leftAlone, priority(30)}, false},
+		"left alone, and behind": {[]option{leftAlone, priority(5)}, true},
+		"of a preemptible QOS":   {[]option{tiersDown(100), priority(30)}, false},
+		"that, and behind":       {[]option{tiersDown(100), priority(5)}, true},
+	} {
+		exempt := func(o *model.Observed) { o.Preemptible.From = nine.Add(20 * hour) }
+		l := newLab("c").pool("n", "A100", 2).preempting("low").job("holder", running(0, "n0")).job("low", running(0, "n1"), limit(day), exempt).
+			job("preemptor", append(c.preemptor, preempts)...).
+			job("older", priority(20), limit(5*hour)).job("urgent", priority(10), tags("deadline=3h"))
+		plan := planOf(t, l)
+		assert.Equal(t, c.passes, plan["urgent"].Start.Before(plan["older"].Start), name)
+	}
+}
+
+func TestNoJobIsPausedForOneInAPartitionOfALowerTier(t *testing.T) {
+	for partitionTier, paused := range map[int]bool{0: true, 10: false} {
+		tier := func(o *model.Observed) { o.Tier = partitionTier }
+		l := newLab("c").pool("n", "A100", 1).job("urgent", tags("deadline=2h")).
+			job("trainer", running(2*hour, "n0"), limit(20*hour), tags("checkpoint=USR1"), tier, tiersDown(100))
 		assert.Equal(t, paused, !planOf(t, l)["trainer"].Pause.IsZero())
 	}
 }

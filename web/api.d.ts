@@ -357,6 +357,7 @@ declare namespace api {
     job?: string;
     by: string;
     at: string;
+    earliest?: string;
     cancels?: boolean;
   }
   interface Price {

@@ -779,6 +779,7 @@ components:
         job: {type: string}
         by: {type: string}
         at: {type: string, format: date-time}
+        earliest: {type: string, format: date-time}
         cancels: {type: boolean}
     Price:
       type: object

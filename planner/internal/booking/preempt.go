@@ -10,8 +10,11 @@ import (
 
 // Victims are the running jobs that a waiting job may preempt. Jobs with the same victims should share one value.
 type Victims struct {
-	// Order maps each victim's index in the snapshot to its position, from 0, in the order in which the scheduler preempts.
+	// Order maps a victim's index in the snapshot to its position, from 0, in the order in which the scheduler preempts.
+	// It has only the victims that are planned, and whose GPUs a preemption would free.
 	Order map[int]int
+	// Nodes names the nodes on which any of the victims runs, whether it is in Order or not.
+	Nodes map[string]bool
 }
 
 // QueuedJob is a waiting job as its scheduler sees it.
@@ -55,11 +58,12 @@ func (b *Board) CouldPreempt(jobs []QueuedJob) []bool {
 // If the job also preempts to make room in its caps, any victim counts, wherever it runs.
 func (b *Board) reachesVictim(waiting QueuedJob) bool {
 	j := &b.jobs[waiting.Job]
-	usable := func(n *node) bool {
-		return slices.Contains(waiting.Pools, n.pool.Name) && j.GPUsPerNode <= n.pool.GPUsPerNode && b.rules.MayUse(j.Job, n.name)
+	if waiting.FreesCaps {
+		return true
 	}
-	for victim := range waiting.Victims.Order {
-		if waiting.FreesCaps || slices.ContainsFunc(b.jobs[victim].runsOn, usable) {
+	for name := range waiting.Victims.Nodes {
+		n := b.nodes[name]
+		if n != nil && slices.Contains(waiting.Pools, n.pool.Name) && j.GPUsPerNode <= n.pool.GPUsPerNode && b.rules.MayUse(j.Job, name) {
 			return true
 		}
 	}

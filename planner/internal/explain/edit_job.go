@@ -102,7 +102,8 @@ func rankLikePeers(o *model.Observed, jobs []model.Observed) {
 		counts[at]++
 		if counts[at] > most {
 			most = counts[at]
-			o.Tier, o.Rank, o.RankGap = peer.Tier, peer.Rank, peer.RankGap
+			o.Tier, o.TiersDown = peer.Tier, peer.TiersDown
+			o.Rank, o.RankGap = peer.Rank, peer.RankGap
 			o.Cannot, o.Federated = peer.Cannot, peer.Federated
 		}
 	}

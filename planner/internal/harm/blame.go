@@ -1,6 +1,7 @@
 package harm
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,7 +23,7 @@ func blame(read Read, levers []*lever, p model.Preempted) (found []Harm) {
 	}
 	preemptor := findJob(read.State, p.By)
 	for _, l := range levers {
-		if !l.couldHaveCaused(p.At, read.StartTimeout) {
+		if !l.couldHaveCaused(p, read.StartTimeout) {
 			continue
 		}
 		node := l.nodeWithRoomFor(read.State, preemptor)
@@ -53,12 +54,13 @@ var leverVerbs = map[model.ActionKind]string{
 // couldHaveCaused reports whether the lever was in force at the time of a preemption. A lever counts until takeBackTime
 // after the last read that showed it. A job that was held preempts only once its hold is over, so a hold counts until
 // startTimeout after that read: the time that the scheduler may take to start a job.
-func (l *lever) couldHaveCaused(at time.Time, startTimeout time.Duration) bool {
+func (l *lever) couldHaveCaused(p model.Preempted, startTimeout time.Duration) bool {
 	until := l.lastSeen.Add(takeBackTime)
 	if l.kind == model.ActionStartTime {
 		until = l.lastSeen.Add(startTimeout)
 	}
-	return !at.Before(l.since.Truncate(time.Second)) && !at.After(until)
+	earliest := cmp.Or(p.Earliest, p.At)
+	return !p.At.Before(l.since.Truncate(time.Second)) && !earliest.After(until)
 }
 
 // nodeWithRoomFor returns one of the lever's reserved nodes that a job may use, and that had room for the job at one of the

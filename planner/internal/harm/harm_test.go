@@ -61,6 +61,15 @@ func TestALeverThatWasTakenBackBeforeIsNotBlamed(t *testing.T) {
 	assert.Empty(t, w.at(2*time.Minute, state))
 }
 
+func TestALeverIsBlamedIfItWasInForceAtAnyTimeOfTheGrace(t *testing.T) {
+	var w Watch
+	state := kept()
+	w.at(time.Minute, state)
+	state.Jobs[0].Steering = model.Steering{}
+	state.Preemption.Recent = []model.Preempted{{Job: "low", By: "high", Earliest: nine.Add(-time.Minute), At: nine.Add(100 * time.Second)}}
+	assert.Len(t, w.at(2*time.Minute, state), 1)
+}
+
 func TestAReservationIdlesOnlyOnceItsJobIsDueAndHasHadTime(t *testing.T) {
 	var w Watch
 	state := kept()

@@ -8,7 +8,6 @@ import (
 	"dayahead/model"
 	"dayahead/planner/internal/booking"
 	"dayahead/planner/internal/fleet"
-	"dayahead/planner/internal/observed"
 	"dayahead/planner/internal/panics"
 	"dayahead/planner/internal/settings"
 )
@@ -17,8 +16,8 @@ import (
 // way, and which are the victims. It also turns off the levers that could lead to a preemption.
 // s must have its blocks. It is a copy, to which the candidates' jobs are added here.
 func (p *policy) foreseePreemptions(s model.Snapshot, candidates []*candidate) (warnings []string) {
-	// Preempts names the list of the jobs that a job may preempt, and is empty if there are none.
-	if !slices.ContainsFunc(candidates, func(c *candidate) bool { return c.Observed.Preempts != "" }) {
+	hasVictims := func(cluster *fleet.Cluster) bool { return len(cluster.Preemption.Victims) > 0 }
+	if !slices.ContainsFunc(p.Fleet.Clusters, hasVictims) {
 		return nil
 	}
 	s.Jobs = jobsOf(candidates)
@@ -69,7 +68,7 @@ func playQueue(cluster *fleet.Cluster, board *booking.Board, candidates []*candi
 	}
 	// Accepted says that the site allows actions after which the scheduler may preempt.
 	if !cluster.Preemption.Accepted {
-		keepClearOfPreemptors(board, queued, candidates)
+		keepClearOfPreemptors(board, queued, candidates, unplannedPreemptors(cluster, candidates))
 	}
 	slices.SortStableFunc(startable, func(a, b booking.QueuedJob) int {
 		return boostedOrder(candidates[a.Job].Observed, candidates[b.Job].Observed)
@@ -77,59 +76,32 @@ func playQueue(cluster *fleet.Cluster, board *booking.Board, candidates []*candi
 	board.Preemptions(startable)
 }
 
-// keepClearOfPreemptors turns off the levers that would decide whether a job preempts. All levers are off for a job
-// that could preempt: if it were started sooner, held or paused, it might find no free nodes, and so preempt. For the same
-// reason no job may pass it.
-func keepClearOfPreemptors(board *booking.Board, queued []booking.QueuedJob, candidates []*candidate) {
-	// first has, by pool, the position of the first such job in the queue that is free to start.
-	first := map[string]observed.Position{}
-	for i, couldPreempt := range board.CouldPreempt(queued) {
-		if !couldPreempt {
-			continue
-		}
-		job := queued[i]
-		c := candidates[job.Job]
-		c.Off = settings.Kinds()
-		// A job that cannot start now may be passed. A full cap stops it, unless it preempts to make room in caps too.
-		if !c.IsFreeToStart() || !job.FreesCaps && board.IsAtCap(job.Job) {
-			continue
-		}
-		for _, pool := range job.Pools {
-			// The greater position is the one further ahead in the queue.
-			if ahead, ok := first[pool]; !ok || observed.PositionOf(c.Observed).Compare(ahead) > 0 {
-				first[pool] = observed.PositionOf(c.Observed)
-			}
-		}
-	}
-	for _, job := range queued {
-		c := candidates[job.Job]
-		isBehind := slices.ContainsFunc(job.Pools, func(pool string) bool {
-			ahead, ok := first[pool]
-			return ok && observed.PositionOf(c.Observed).Compare(ahead) <= 0
-		})
-		if isBehind && c.Off == nil {
-			c.Off = []model.ActionKind{model.ActionPriority, model.ActionReservation}
-		}
-	}
-}
-
-// victimsIn returns the cluster's lists of victims, by the jobs' indexes among the candidates. A job that is left
-// alone is in none: its GPUs count as held until it ends.
+// victimsIn returns the cluster's lists of victims, by their names.
 func victimsIn(cluster *fleet.Cluster, candidates []*candidate) map[string]*booking.Victims {
 	index := map[string]int{}
 	for i, c := range candidates {
-		if c.Cluster == cluster && c.Job.Running != nil {
+		if c.Cluster == cluster && c.Job.Running != nil && !c.Observed.Preemptible.Suspends {
 			index[c.Observed.ID.ID] = i
+		}
+	}
+	holds := map[string][]model.Hold{}
+	for i := range cluster.Jobs {
+		if o := &cluster.Jobs[i]; o.Phase == model.PhaseRunning {
+			holds[o.ID.ID] = o.Holds
 		}
 	}
 	lists := map[string]*booking.Victims{}
 	for name, ids := range cluster.Preemption.Victims {
-		lists[name] = &booking.Victims{Order: map[int]int{}}
+		list := &booking.Victims{Order: map[int]int{}, Nodes: map[string]bool{}}
 		for place, id := range ids {
-			if i, planned := index[id]; planned {
-				lists[name].Order[i] = place
+			if i, freesGPUs := index[id]; freesGPUs {
+				list.Order[i] = place
+			}
+			for _, hold := range holds[id] {
+				list.Nodes[cluster.Prefix+hold.Node] = true
 			}
 		}
+		lists[name] = list
 	}
 	return lists
 }

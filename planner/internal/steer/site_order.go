@@ -11,12 +11,19 @@ import (
 // A job's tier is its partition's, and its rank is the priority of its QOS or priority class.
 
 // Outranks reports whether the site's order forbids helping job b at the cost of job a, of the same cluster. It does if
-// a has the higher tier, or if in the same tier a has the higher rank and is running or ahead of b in the queue.
+// a has the higher tier, or if in partitions of the same tier a has the higher rank and is running or ahead of b in the
+// queue.
+//
+// A job that another QOS may preempt has a tier below its partition's. Then both tiers count, so two jobs may outrank
+// each other, and neither is helped at the other's cost.
 func Outranks(a, b *model.Observed) bool {
-	if a.Tier != b.Tier {
-		return a.Tier > b.Tier
+	partitionTierA := a.Tier + a.TiersDown
+	partitionTierB := b.Tier + b.TiersDown
+	if a.Tier > b.Tier || partitionTierA > partitionTierB {
+		return true
 	}
-	return a.Rank > b.Rank && (a.Phase == model.PhaseRunning || a.Priority >= b.Priority)
+	isAhead := a.Phase == model.PhaseRunning || a.Priority >= b.Priority
+	return partitionTierA == partitionTierB && a.Rank > b.Rank && isAhead
 }
 
 // siteLevel stands for the jobs of one cluster that have the same tier and rank. Steering may reorder those freely.

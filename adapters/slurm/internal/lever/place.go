@@ -40,25 +40,30 @@ func (v *View) Place(pools []string, layoutOf func(cluster string) (translate.La
 		return nil, err
 	}
 	var nodes placementNodes
+	layouts := map[string]translate.Layout{}
 	for _, cluster := range to.Clusters {
 		layout, err := layoutOf(cluster)
-		if err == nil && cluster != v.Cluster {
-			if refusal := layout.Policy().RefuseTransfer(v.Record); refusal != nil {
-				err = refusal
-			}
-		}
 		if err == nil {
 			err = nodes.add(v, home, layout, poolsByCluster[cluster])
 		}
 		if err != nil {
 			return nil, fmt.Errorf("cluster %s: %w", cluster, err)
 		}
+		layouts[cluster] = layout
+	}
+	to.Partitions = nodes.partitions(home.Partitions)
+	// Another cluster judges the job as it would arrive there: in the new partitions.
+	placed := *v.Record
+	placed.Partitions = to.Partitions
+	for _, cluster := range to.Clusters {
+		if refusal := layouts[cluster].Policy().RefuseTransfer(&placed); refusal != nil && cluster != v.Cluster {
+			return nil, fmt.Errorf("cluster %s: %w", cluster, refusal)
+		}
 	}
 	// A job outside a federation and a task of an array cannot change cluster, so their clusters stay as they were.
 	if home.Clusters == nil || v.Record.Array != "" {
 		to.Clusters = home.Clusters
 	}
-	to.Partitions = nodes.partitions(home.Partitions)
 	to.Features = joinConstraints(home.Features, nodes.features(to.Partitions))
 	return v.changeTo(Placement, to.String()), nil
 }

@@ -23,7 +23,7 @@ func (p *Policy) HarmlessSettings(job *record.Job) (settings []string) {
 	case byQOS:
 		for _, q := range p.QOS {
 			changed := &record.Job{QOS: q.Name, Partitions: job.Partitions}
-			if allowsSwitch(q) && (len(job.Partitions) == 0 || p.partitions[job.Partitions[0]].AllowsQOS(q.Name)) {
+			if allowsJob(q, SwitchMinutes) && (len(job.Partitions) == 0 || p.partitionByName[job.Partitions[0]].AllowsQOS(q.Name)) {
 				options = append(options, option{"QOS=" + q.Name, changed, q.Priority})
 			}
 		}
@@ -33,7 +33,7 @@ func (p *Policy) HarmlessSettings(job *record.Job) (settings []string) {
 			// A made-up switch has no account yet, so the partition's lists cannot be checked for it.
 			admits := job.Account == "" || to.AllowsAccount(job.Account) && to.AllowsQOS(job.QOS)
 			fits := to.MinNodes <= 1 && (!to.MaxTime.Set || to.MaxTime.Value >= SwitchMinutes) &&
-				allowsSwitch(p.qos[to.QOS])
+				allowsJob(p.qosByName[to.QOS], SwitchMinutes)
 			if to.State == "UP" && to.Nodes != "" && !to.Restricted && admits && fits {
 				options = append(options, option{"Partition=" + to.Name, changed, int64(to.Tier)})
 			}
@@ -44,7 +44,7 @@ func (p *Policy) HarmlessSettings(job *record.Job) (settings []string) {
 	// with its work half done.
 	risk := func(o option) int {
 		switch {
-		case !p.isPreemptible(o.job):
+		case !p.mayBePreempted(o.job):
 			return 0
 		case p.stopMethod(o.job) != "CANCEL":
 			return 1
@@ -56,14 +56,6 @@ func (p *Policy) HarmlessSettings(job *record.Job) (settings []string) {
 		settings = append(settings, o.setting)
 	}
 	return settings
-}
-
-// allowsSwitch reports whether the limits of a QOS let the dead-man switch run, which is a short job of one CPU. A
-// QOS has requirements if its jobs need a reservation or a minimum of some resource.
-func allowsSwitch(q record.QOS) bool {
-	allowsNoJobs := func(c record.Cap) bool { return c.Jobs.Set && c.Jobs.Value == 0 }
-	longEnough := !q.MaxWall.Set || q.MaxWall.Value >= SwitchMinutes
-	return !q.HasRequirements && !allowsNoJobs(q.Group) && !allowsNoJobs(q.User) && !allowsNoJobs(q.Account) && longEnough
 }
 
 // refuseSwitch says why no dead-man switch can be submitted without the risk that it preempts a job. It returns nil

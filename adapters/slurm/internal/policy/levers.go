@@ -50,7 +50,7 @@ func (p *Policy) refuseBoost(job *record.Job) *Refusal {
 	if p.Settings != nil && plugin != "priority/multifactor" && plugin != "priority/basic" {
 		return &Refusal{"Dayahead does not know what a boost does under PriorityType=" + plugin, "use priority/multifactor"}
 	}
-	if p.exemptAbove.Set && p.isPreemptible(job) {
+	if p.exemptAbove.Set && p.mayBePreempted(job) {
 		return &Refusal{Why: "under min_exempt_priority, a boost could exempt a job from preemption, and another would be preempted in its place"}
 	}
 	if setting := p.priorityPreemptMode(job); setting != "" {
@@ -143,26 +143,43 @@ func (p *Policy) unlessAccepted(why string) *Refusal {
 // MayMove reports whether a job may be given a partition that is not one of its own. Slurm lets an operator set any
 // partition, even one in which the job could never start. So MayMove refuses a partition that:
 //   - is restricted to some groups, to root or to jobs in a reservation,
-//   - would lift the job to a higher tier, or
-//   - would newly let the job preempt, or be preempted.
+//   - denies some accounts, since the job's account may lie below one of them,
+//   - has a QOS whose limits would not let the job run,
+//   - would lift the job to a higher tier,
+//   - would newly let the job preempt, or
+//   - would let it be preempted, unless one of its own partitions does so in the same way, such as by a requeue.
 func (p *Policy) MayMove(job *record.Job, partition string) bool {
-	to := p.partitions[partition]
-	moved := &record.Job{QOS: job.QOS, Partitions: []string{partition}}
+	to := p.partitionByName[partition]
 	// A job from another cluster of a federation may have no partition here, and so no tier to compare.
-	isHere := slices.ContainsFunc(job.Partitions, func(name string) bool { return p.partitions[name].Name != "" })
+	isHere := slices.ContainsFunc(job.Partitions, func(name string) bool { return p.partitionByName[name].Name != "" })
 	switch {
-	case to.Restricted, isHere && to.Tier > p.tier(job):
+	case to.Restricted, len(to.DenyAccounts) > 0, !allowsJob(p.qosByName[to.QOS], job.Limit.Value):
 		return false
-	case p.MayPreempt(moved) && !p.MayPreempt(job):
+	case isHere && to.Tier > p.tier(job):
+		return false
+	case p.preemptType != byPartition:
+		return true
+	case p.preemptors[partition] && !p.MayPreempt(job):
 		return false
 	}
-	return !p.isPreemptible(moved) || p.isPreemptible(job)
+	isPreemptedAlike := func(own string) bool {
+		return p.preemptees[own] && p.partitionStopMethod(own) == p.partitionStopMethod(partition)
+	}
+	return !p.preemptees[partition] || slices.ContainsFunc(job.Partitions, isPreemptedAlike)
+}
+
+// allowsJob reports whether the limits of a QOS let a small job with a time limit of so many minutes run. A QOS has
+// requirements if its jobs need a reservation or a minimum of some resource.
+func allowsJob(q record.QOS, minutes int64) bool {
+	allowsNoJobs := func(c record.Cap) bool { return c.Jobs.Set && c.Jobs.Value == 0 }
+	longEnough := !q.MaxWall.Set || q.MaxWall.Value >= minutes
+	return !q.HasRequirements && !allowsNoJobs(q.Group) && !allowsNoJobs(q.User) && !allowsNoJobs(q.Account) && longEnough
 }
 
 // RefuseTransfer says why a job must not be sent to this cluster from another of its federation. It returns nil if
 // the job may be sent.
 func (p *Policy) RefuseTransfer(job *record.Job) *Refusal {
-	if p.isPreemptible(job) {
+	if p.mayBePreempted(job) {
 		return &Refusal{Why: "it could be preempted there"}
 	}
 	return cmp.Or(p.Doubt, p.refusePlacement(job))
@@ -174,12 +191,12 @@ func (p *Policy) RefuseTransfer(job *record.Job) *Refusal {
 func (p *Policy) SampleJobs() (noun string, jobs map[string]*record.Job) {
 	jobs = map[string]*record.Job{}
 	if p.preemptType == byQOS && len(p.QOS) > 0 {
-		for name := range p.qos {
+		for name := range p.qosByName {
 			jobs[name] = &record.Job{QOS: name}
 		}
 		return "QOS", jobs
 	}
-	for name := range p.partitions {
+	for name := range p.partitionByName {
 		jobs[name] = &record.Job{Partitions: []string{name}}
 	}
 	return "partition", jobs

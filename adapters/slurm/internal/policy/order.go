@@ -20,15 +20,15 @@ type QOSOrder struct {
 
 // QOSOrder returns the place of a job's QOS. Of several, the one with the highest priority counts.
 func (p *Policy) QOSOrder(job *record.Job) QOSOrder {
-	highestQOS := slices.MaxFunc(qosOf(job), func(a, b string) int { return int(p.qos[a].Priority - p.qos[b].Priority) })
+	highestQOS := slices.MaxFunc(qosOf(job), func(a, b string) int { return int(p.qosByName[a].Priority - p.qosByName[b].Priority) })
 	// p.levels has each QOS's level in the order of preemption, from 0 at the top. Slurm sorts a job before those
 	// that its QOS may preempt, even before it looks at their PriorityTier. So one level of QOS outweighs the whole
 	// range of tiers.
 	const allPartitionTiers = math.MaxUint16 + 1
 	order := QOSOrder{TiersDown: p.levels[highestQOS] * allPartitionTiers}
 	if !p.PassHigherQOS {
-		order.Rank = p.qos[highestQOS].Priority
-		order.RankGap = p.gapAbove(p.qos[highestQOS].Priority)
+		order.Rank = p.qosByName[highestQOS].Priority
+		order.RankGap = p.gapAbove(p.qosByName[highestQOS].Priority)
 	}
 	return order
 }
@@ -37,39 +37,46 @@ func (p *Policy) QOSOrder(job *record.Job) QOSOrder {
 // 0 do, and so on. If high preempts normal and normal preempts low, their levels are 0, 1 and 2.
 //
 // Slurm sorts two QOS by job priority if neither preempts the other. So a QOS is put at least as far down as each QOS
-// of a higher priority that it may not preempt. The result is nil unless the QOS alone decides who preempts whom.
+// of a higher priority that it may not preempt, and its own victims further still. Where those two rules go round in a
+// circle, the one of preemption holds. The result is nil unless the QOS alone decides who preempts whom.
 func (p *Policy) findLevels() map[string]int {
 	if p.preemptType != byQOS || p.byPriority {
 		return nil
 	}
-	depths := map[string]int{}
-	for _, q := range p.QOS {
-		depths[q.Name] = p.depth(q.Name, len(p.QOS))
-	}
-	levels := maps.Clone(depths)
-	for _, q := range p.QOS {
-		for _, other := range p.QOS {
-			if other.Priority > q.Priority && !slices.Contains(q.Preempt, other.Name) {
-				levels[q.Name] = max(levels[q.Name], depths[other.Name])
+	levels := map[string]int{}
+	p.lowerVictims(levels)
+	for range p.QOS { // No chain of QOS is longer than this, unless it is a circle.
+		before := maps.Clone(levels)
+		for _, q := range p.QOS {
+			for _, other := range p.QOS {
+				if other.Priority > q.Priority && !slices.Contains(q.Preempt, other.Name) {
+					levels[q.Name] = max(levels[q.Name], before[other.Name])
+				}
 			}
+		}
+		p.lowerVictims(levels)
+		if maps.Equal(before, levels) {
+			break
 		}
 	}
 	return levels
 }
 
-// depth returns the length of the longest chain of preemptors above a QOS, up to limit. slurmdbd refuses a circle,
-// so the limit is only a safeguard.
-func (p *Policy) depth(qos string, limit int) int {
-	depth := 0
-	for above := p.preemptorsOf(qos); above != nil && depth < limit; depth++ {
-		var next []string
-		for _, name := range above {
-			next = append(next, p.preemptorsOf(name)...)
+// lowerVictims puts each QOS at least one level below each other QOS that may preempt it.
+func (p *Policy) lowerVictims(levels map[string]int) {
+	for range p.QOS { // slurmdbd refuses a circle of preemption, so no chain is longer than this.
+		before := maps.Clone(levels)
+		for _, q := range p.QOS {
+			for _, victim := range q.Preempt {
+				if victim != q.Name {
+					levels[victim] = max(levels[victim], levels[q.Name]+1)
+				}
+			}
 		}
-		slices.Sort(next)
-		above = slices.Compact(next)
+		if maps.Equal(before, levels) {
+			return
+		}
 	}
-	return depth
 }
 
 // gapAbove returns the points of job priority between a QOS priority and the next higher one, or 0 if there is none.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"dayahead/adapters/slurm/internal/record"
-	"dayahead/internal/hostlist"
 	"dayahead/model"
 )
 
@@ -17,24 +16,24 @@ func (p *Policy) Preemptions(runs []record.Job) (found []model.Preempted) {
 		if !slices.Contains(victim.States, "PREEMPTED") {
 			continue
 		}
+		hosts := hostsIn(victim.Nodes)
 		var preemptor *record.Job
 		for k := range runs {
 			job := &runs[k]
 			follows := !job.Started.Before(victim.Ended) && job.Started.Sub(victim.Ended) <= maxHandOver
 			isEarliest := preemptor == nil || job.Started.Before(preemptor.Started)
-			if follows && job.ID != victim.ID && isEarliest && p.outranks(job, victim) && shareNodes(job, victim) {
+			if follows && job.ID != victim.ID && isEarliest && p.rulesLetPreempt(job, victim, hosts) &&
+				shareHosts(hostsIn(job.Nodes), hosts) {
 				preemptor = job
 			}
 		}
 		if preemptor == nil {
 			continue
 		}
-		preemption := model.Preempted{
-			Job: victim.ID,
-			By:  preemptor.ID,
-			// Slurm picked the victim one grace time before the victim ended.
-			At:      victim.Ended.Add(-p.graceTime(victim)),
-			Cancels: p.stopMethod(victim) == "CANCEL",
+		preemption := model.Preempted{Job: victim.ID, By: preemptor.ID, At: victim.Ended, Cancels: p.stopMethod(victim) == "CANCEL"}
+		// A victim may use all of its grace time, or end at the first signal.
+		if grace := p.graceTime(victim); grace > 0 {
+			preemption.Earliest = victim.Ended.Add(-grace)
 		}
 		if !slices.Contains(found, preemption) {
 			found = append(found, preemption)
@@ -42,10 +41,4 @@ func (p *Policy) Preemptions(runs []record.Job) (found []model.Preempted) {
 	}
 	slices.SortStableFunc(found, func(a, b model.Preempted) int { return a.At.Compare(b.At) })
 	return found
-}
-
-func shareNodes(a, b *record.Job) bool {
-	nodesA, _ := hostlist.Expand(a.Nodes) // Slurm wrote both lists, so they can be read.
-	nodesB, _ := hostlist.Expand(b.Nodes)
-	return slices.ContainsFunc(nodesA, func(node string) bool { return slices.Contains(nodesB, node) })
 }

@@ -4,9 +4,6 @@
 package policy
 
 import (
-	"maps"
-	"slices"
-
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/internal/hostlist"
 )
@@ -31,20 +28,24 @@ type Input struct {
 // Policy is one cluster's rules, as they were read. It is safe for concurrent use.
 type Policy struct {
 	Input
-	qos        map[string]record.QOS
-	partitions map[string]record.Partition
+	qosByName       map[string]record.QOS
+	partitionByName map[string]record.Partition
+	// hostsByPartition has each partition's hosts, as hostsIn gives them. It is filled only if partitions
+	// decide who preempts.
+	hostsByPartition map[string]map[string]bool
 
-	// preemptType and mode are the cluster's PreemptType and PreemptMode. preemptType is empty if nothing preempts.
+	// preemptType and clusterMode are the cluster's PreemptType and PreemptMode. preemptType is empty if nothing preempts.
 	preemptType string
-	mode        []string
+	clusterMode []string
 	// exemptAbove is min_exempt_priority, if that is set: a job of a higher priority is never preempted.
 	exemptAbove record.Number
 	// youngestFirst is true if Slurm picks as victims the jobs that started last.
 	youngestFirst bool
 	// byPriority says that a job preempts one of another QOS or tier only if its own priority is higher.
 	byPriority bool
-	// preempting has the QOS or the partitions whose jobs may preempt others.
-	preempting map[string]bool
+	// preemptors names the QOS or the partitions whose jobs may preempt others, and preemptees those whose jobs may be
+	// preempted.
+	preemptors, preemptees map[string]bool
 	// levels has each QOS's level in the order of preemption, where 0 is the top. See findLevels.
 	levels map[string]int
 
@@ -66,27 +67,29 @@ const (
 // New works out a cluster's rules for preemption from its settings, QOS and partitions.
 func New(in Input) *Policy {
 	p := &Policy{
-		Input:      in,
-		qos:        map[string]record.QOS{},
-		partitions: map[string]record.Partition{},
-		preempting: map[string]bool{},
+		Input:            in,
+		qosByName:        map[string]record.QOS{},
+		partitionByName:  map[string]record.Partition{},
+		hostsByPartition: map[string]map[string]bool{},
+		preemptors:       map[string]bool{},
+		preemptees:       map[string]bool{},
 	}
 	for _, q := range in.QOS {
-		p.qos[q.Name] = q
+		p.qosByName[q.Name] = q
 	}
 	for _, partition := range in.Partitions {
-		p.partitions[partition.Name] = partition
+		p.partitionByName[partition.Name] = partition
 	}
 	if in.Settings == nil {
 		p.assumeSettings()
 	} else {
 		p.readSettings()
 	}
-	p.findPreempting()
+	p.findPreemptors()
 	p.byPriority = p.hasPriorityMode()
 	p.levels = p.findLevels()
 	p.noSwitch = p.refuseSwitch()
-	if len(p.preempting) == 0 {
+	if len(p.preemptors) == 0 {
 		// No job preempts even under the assumed settings, so there is nothing to warn of.
 		p.Assumption = ""
 	}
@@ -100,38 +103,46 @@ func New(in Input) *Policy {
 	return p
 }
 
-// findPreempting fills p.preempting. A QOS preempts if it has PreemptMode=WITHIN, or lists a QOS whose jobs can be
-// stopped. A partition preempts if it shares a node with a partition of a lower tier whose jobs can be stopped.
-func (p *Policy) findPreempting() {
+// findPreemptors fills p.preemptors and p.preemptees. A QOS preempts itself if it has PreemptMode=WITHIN, and each QOS
+// that it lists whose jobs can be stopped. A partition preempts each one of a lower tier with which it shares a node,
+// and whose jobs can be stopped.
+func (p *Policy) findPreemptors() {
+	add := func(preemptor, preemptee string) {
+		p.preemptors[preemptor] = true
+		p.preemptees[preemptee] = true
+	}
 	switch p.preemptType {
 	case byQOS:
 		for _, q := range p.QOS {
-			if p.preemptsWithin(q.Name) ||
-				slices.ContainsFunc(q.Preempt, func(victim string) bool { return p.qosStopMethod(victim) != "" }) {
-				p.preempting[q.Name] = true
+			if p.preemptsWithin(q.Name) {
+				add(q.Name, q.Name)
+			}
+			for _, victim := range q.Preempt {
+				if p.qosStopMethod(victim) != "" {
+					add(q.Name, victim)
+				}
 			}
 		}
 	case byPartition:
-		hosts := map[string]map[string]bool{}
 		for _, partition := range p.Partitions {
-			hosts[partition.Name] = hostsOf(partition)
+			p.hostsByPartition[partition.Name] = hostsIn(partition.Nodes)
 		}
 		for _, upper := range p.Partitions {
 			for _, lower := range p.Partitions {
 				if upper.Tier > lower.Tier && p.partitionStopMethod(lower.Name) != "" &&
-					shareHosts(hosts[upper.Name], hosts[lower.Name]) {
-					p.preempting[upper.Name] = true
+					shareHosts(p.hostsByPartition[upper.Name], p.hostsByPartition[lower.Name]) {
+					add(upper.Name, lower.Name)
 				}
 			}
 		}
 	}
 }
 
-// hostsOf returns a partition's hosts. It returns nil, which stands for all hosts, if the list is ALL or cannot be
+// hostsIn returns the hosts of a host list. It returns nil, which stands for all hosts, if the list is ALL or cannot be
 // read.
-func hostsOf(partition record.Partition) map[string]bool {
-	names, err := hostlist.Expand(partition.Nodes)
-	if err != nil || partition.Nodes == "ALL" {
+func hostsIn(list string) map[string]bool {
+	names, err := hostlist.Expand(list)
+	if err != nil || list == "ALL" {
 		return nil
 	}
 	hosts := make(map[string]bool, len(names))
@@ -141,8 +152,12 @@ func hostsOf(partition record.Partition) map[string]bool {
 	return hosts
 }
 
-// shareHosts reports whether two results of hostsOf have a host in common.
+// shareHosts reports whether two results of hostsIn have a host in common.
 func shareHosts(a, b map[string]bool) bool {
-	return a == nil || b == nil ||
-		slices.ContainsFunc(slices.Collect(maps.Keys(a)), func(host string) bool { return b[host] })
+	for host := range a {
+		if b[host] {
+			return true
+		}
+	}
+	return a == nil || b == nil
 }

@@ -86,6 +86,7 @@ func TestOnlySafeLeversAreAllowed(t *testing.T) {
 		"an unknown type":                {site(t, "PreemptType = preempt/novel", accepting), normal, ""},
 		"an unknown mode":                {site(t, qosPreempts, qosMode(2, "NOVEL"), accepting), normal, ""},
 		"an unknown parameter":           {site(t, qosPreempts+"PreemptParameters = strict_order,novel=1", accepting), normal, ""},
+		"preemption for licences":        {site(t, qosPreempts+"PreemptParameters = reclaim_licenses", accepting), normal, ""},
 		"an unknown priority plugin":     {site(t, "PriorityType = priority/novel"), normal, "start_time reservation placement pause"},
 		"QOS that cannot be read":        {site(t, "", func(in *Input) { in.QOS, in.ErrQOS = nil, errors.New("down") }), normal, ""},
 		"no harmless QOS for the switch": {site(t, qosPreempts, func(in *Input) { in.QOS[2].HasRequirements = true }), normal, "pause"},
@@ -97,7 +98,7 @@ func TestOnlySafeLeversAreAllowed(t *testing.T) {
 func TestVictimsFollowTheRules(t *testing.T) {
 	running := func(id, qos, partition string, nodes int, priority int64) *record.Job {
 		job := jobOf(qos, partition)
-		job.ID, job.NodeCount, job.Priority, job.Started = id, nodes, priority, time.Unix(int64(nodes), 0)
+		job.ID, job.Nodes, job.NodeCount, job.Priority, job.Started = id, "n3", nodes, priority, time.Unix(int64(nodes), 0)
 		return job
 	}
 	jobs := []*record.Job{running("large", "scav", "gpu", 3, 900), running("small", "scav", "spare", 1, 50), running("peer", "normal", "gpu", 2, 60)}
@@ -109,13 +110,40 @@ func TestVictimsFollowTheRules(t *testing.T) {
 		qosPreempts + "PreemptParameters = min_exempt_priority=500": {"small"},
 		qosPreempts + "PreemptMode = WITHIN,REQUEUE":                {"small", "large", "peer"},
 		qosPreempts + "PreemptMode = PRIORITY,REQUEUE":              {"small"},
-		tierPreempts + "PreemptMode = SUSPEND,GANG":                 nil,
+		tierPreempts + "PreemptMode = SUSPEND,GANG":                 {"small"},
 	} {
 		victims := site(t, settings).NewVictims(jobs)
 		name := victims.Of(jobOf("normal", "gpu"))
 		assert.Equal(t, want, victims.Lists[name], settings)
 	}
-	assert.Equal(t, model.Preemptible{From: time.Unix(603, 0), Grace: 30 * time.Second, Cancels: true}, site(t, qosPreempts).Preemptible(jobs[0]))
+	assert.Equal(t, model.Preemptible{From: time.Unix(603, 0), Grace: 30 * time.Second, Cancels: true}, site(t, qosPreempts).PreemptionTerms(jobs[0]))
+	assert.Equal(t, model.Preemptible{Suspends: true}, site(t, tierPreempts+"PreemptMode = SUSPEND,GANG").PreemptionTerms(jobs[1]))
+
+	// Under WITHIN, a peer of a higher priority is no victim, also for a job with several QOS.
+	victims := site(t, qosPreempts, qosMode(1, "WITHIN", "REQUEUE")).NewVictims([]*record.Job{running("above", "normal", "gpu", 1, 900), jobs[2]})
+	name := victims.Of(jobOf("normal,scav", "gpu"))
+	assert.Equal(t, []string{"peer"}, victims.Lists[name])
+}
+
+func TestAPartitionPreemptsOnlyOnItsOwnNodes(t *testing.T) {
+	near := &record.Job{ID: "near", Partitions: []string{"spare"}, Nodes: "n4"}
+	far := &record.Job{ID: "far", Partitions: []string{"spare"}, Nodes: "n[5-6]"}
+	victims := site(t, tierPreempts).NewVictims([]*record.Job{near, far})
+	name := victims.Of(&record.Job{Partitions: []string{"gpu", "spare"}})
+	assert.Equal(t, []string{"near"}, victims.Lists[name])
+	assert.False(t, site(t, tierPreempts).NewVictims([]*record.Job{far}).CouldPreemptFrom("gpu"))
+}
+
+func TestThePartitionsQOSGivesTheExemptTimeUnlessTheJobsOverridesIt(t *testing.T) {
+	for flags, want := range map[string]time.Duration{"": time.Hour, "DenyOnLimit,OverPartQOS": 10 * time.Minute} {
+		qos, err := record.DecodeQOS("normal|||||||50|scav|cluster||00:00:00||||||\nlimits|||||||0||cluster|01:00:00|00:00:00||||||\n" +
+			"scav|||||||0||cancel|00:10:00|00:00:00|||" + flags + "|||\n")
+		require.NoError(t, err)
+		p := site(t, qosPreempts, func(in *Input) { in.QOS, in.Partitions[0].QOS = qos, "limits" })
+		job := jobOf("scav", "gpu")
+		job.Started = time.Unix(1000, 0)
+		assert.Equal(t, job.Started.Add(want), p.PreemptionTerms(job).From, flags)
+	}
 }
 
 func TestAQOSStandsBelowThoseThatPreemptIt(t *testing.T) {
@@ -134,6 +162,40 @@ func TestNoQOSStandsAboveAHigherOneThatItDoesNotPreempt(t *testing.T) {
 		in.QOS = append(in.QOS, record.QOS{Name: "low", Priority: 10, Preempt: []string{"scav"}})
 	})
 	assert.Equal(t, p.QOSOrder(jobOf("normal", "gpu")).TiersDown, p.QOSOrder(jobOf("low", "gpu")).TiersDown)
+}
+
+func TestAQOSStaysAboveItsVictimsWhenItIsPutDownItself(t *testing.T) {
+	for name, qos := range map[string][]record.QOS{
+		"by a higher priority": {{Name: "top", Priority: 100, Preempt: []string{"mid"}}, {Name: "mid", Priority: 50}, {Name: "low", Preempt: []string{"scav"}}, {Name: "scav"}},
+		"in a circle":          {{Name: "low", Preempt: []string{"scav"}}, {Name: "mid", Priority: 5}, {Name: "scav", Priority: 10}},
+	} {
+		p := site(t, qosPreempts, func(in *Input) { in.QOS = qos })
+		assert.Less(t, p.QOSOrder(jobOf("low", "gpu")).TiersDown, p.QOSOrder(jobOf("scav", "gpu")).TiersDown, name)
+	}
+}
+
+func TestAJobIsNotMovedToWhereItWouldBePreemptedNewlyOrMoreHarshly(t *testing.T) {
+	p := site(t, tierPreempts, func(in *Input) {
+		in.Partitions = append(in.Partitions, record.Partition{Name: "apart", Nodes: "m1", Tier: 1},
+			record.Partition{Name: "alike", Nodes: "n1", Tier: 1}, record.Partition{Name: "spot", Nodes: "n2", Tier: 1, PreemptMode: []string{"CANCEL"}})
+	})
+	assert.False(t, p.MayMove(jobOf("normal", "apart"), "spare"), "no higher tier has the nodes of apart")
+	assert.False(t, p.MayMove(jobOf("normal", "spare"), "spot"), "a requeue would become a cancellation")
+	assert.True(t, p.MayMove(jobOf("normal", "spare"), "alike"))
+	assert.True(t, p.MayMove(jobOf("normal", "spare"), "apart"))
+}
+
+func TestAJobIsNotMovedToWhereItMightNeverStart(t *testing.T) {
+	p := site(t, "", func(in *Input) {
+		in.QOS = append(in.QOS, record.QOS{Name: "hour", MaxWall: record.Number{Value: 60, Set: true}})
+		in.Partitions = append(in.Partitions, record.Partition{Name: "short", QOS: "hour"}, record.Partition{Name: "denying", DenyAccounts: []string{"physics"}})
+	})
+	job := jobOf("normal", "gpu")
+	for minutes, may := range map[int64]bool{60: true, 61: false} {
+		job.Limit = record.Number{Value: minutes, Set: true}
+		assert.Equal(t, may, p.MayMove(job, "short"), minutes)
+	}
+	assert.False(t, p.MayMove(job, "denying"))
 }
 
 func TestAJobIsMovedToNoWorseOrHigherPartition(t *testing.T) {
@@ -160,5 +222,5 @@ func TestAPreemptorIsTheNextJobOnTheVictimsNodes(t *testing.T) {
 		run("1", "scav", "n[1-2]", "PREEMPTED", 0, 100), run("2", "scav", "n3", "COMPLETED", 0, 100),
 		run("3", "normal", "n3", "RUNNING", 100, 900), run("4", "scav", "n1", "RUNNING", 101, 900), run("5", "high", "n2", "RUNNING", 102, 900),
 	})
-	assert.Equal(t, []model.Preempted{{Job: "1", By: "5", At: time.Unix(70, 0), Cancels: true}}, found)
+	assert.Equal(t, []model.Preempted{{Job: "1", By: "5", At: time.Unix(100, 0), Earliest: time.Unix(70, 0), Cancels: true}}, found)
 }

@@ -16,7 +16,7 @@ func (p *Policy) assumeSettings() {
 	switch {
 	case slices.ContainsFunc(p.QOS, func(q record.QOS) bool { return len(q.Preempt) > 0 }):
 		p.preemptType = byQOS
-		p.mode = []string{"REQUEUE"}
+		p.clusterMode = []string{"REQUEUE"}
 		p.Assumption = "Slurm's settings are not known; since a QOS lists others to preempt, PreemptType=preempt/qos and PreemptMode=REQUEUE are assumed"
 	case slices.ContainsFunc(p.Partitions, hasMode):
 		p.preemptType = byPartition
@@ -27,7 +27,7 @@ func (p *Policy) assumeSettings() {
 // readSettings reads the settings for preemption. For any value that Dayahead does not know it sets Doubt, which
 // turns all levers off.
 func (p *Policy) readSettings() {
-	p.mode = p.settingWords("PreemptMode")
+	p.clusterMode = p.settingWords("PreemptMode")
 	switch kind := p.Settings["PreemptType"]; kind {
 	case "", "preempt/none":
 	case byQOS, byPartition:
@@ -35,7 +35,7 @@ func (p *Policy) readSettings() {
 	default:
 		p.doubtSetting("PreemptType=" + kind)
 	}
-	p.checkMode("PreemptMode=", p.mode)
+	p.checkMode("PreemptMode=", p.clusterMode)
 	if p.preemptType == "" {
 		return
 	}
@@ -89,7 +89,6 @@ var (
 	// knownPreemptModes are the words of a PreemptMode whose effect Dayahead knows.
 	knownPreemptModes = []string{"OFF", "CLUSTER", "DISABLED", "CANCEL", "REQUEUE", "SUSPEND", "GANG", "WITHIN", "PRIORITY"}
 	// harmlessPreemptParameters are the PreemptParameters that have no bearing on whether a lever is safe.
-	harmlessPreemptParameters = []string{
-		"reclaim_licenses", "reorder_count", "send_user_signal", "strict_order", "suspend_grace_time",
-	}
+	// reclaim_licenses is not among them: with it a job preempts others on nodes that it cannot use.
+	harmlessPreemptParameters = []string{"reorder_count", "send_user_signal", "strict_order", "suspend_grace_time"}
 )

@@ -123,7 +123,7 @@ func (j *jsonJob) record() (Job, error) {
 		Started:         j.Start.Time(),
 		Ended:           j.End.Time(),
 		Deadline:        j.Deadline.Time(),
-		Preemptable:     j.Preemptable.Time(),
+		PreemptableFrom: j.Preemptable.Time(),
 		Request:         j.request(),
 		ExpectedNodes:   j.ScheduledNodes.Joined(),
 		Nodes:           j.Nodes.Joined(),

@@ -51,6 +51,8 @@ type QOS struct {
 	MaxWall Number
 	// HasRequirements is true if a job needs a reservation or a minimum of some resource.
 	HasRequirements bool
+	// OverridesPartition is the flag OverPartQOS: the settings of this QOS come before those of a partition's QOS.
+	OverridesPartition bool
 	// LimitsAccrual is true if only a limited number of waiting jobs gain priority by age.
 	LimitsAccrual bool
 }
@@ -83,18 +85,19 @@ func DecodeAssociations(output string) ([]Association, error) {
 func DecodeQOS(output string) ([]QOS, error) {
 	return decodeLines(output, QOSColumns, func(row []string) QOS {
 		return QOS{
-			Name:            row[0],
-			Group:           capOf(row[1], row[2]),
-			User:            capOf(row[3], row[4]),
-			Account:         capOf(row[5], row[6]),
-			Priority:        parseNumber(row[7]).Value,
-			Preempt:         split(row[8]),
-			PreemptMode:     split(strings.ToUpper(row[9])),
-			ExemptTime:      ParseSeconds(row[10]),
-			GraceTime:       ParseSeconds(row[11]).Int(),
-			MaxWall:         parseMinutes(row[12]),
-			HasRequirements: row[13] != "" || strings.Contains(row[14], "RequiresReservation"),
-			LimitsAccrual:   row[15]+row[16]+row[17] != "",
+			Name:               row[0],
+			Group:              capOf(row[1], row[2]),
+			User:               capOf(row[3], row[4]),
+			Account:            capOf(row[5], row[6]),
+			Priority:           parseNumber(row[7]).Value,
+			Preempt:            split(row[8]),
+			PreemptMode:        split(strings.ToUpper(row[9])),
+			ExemptTime:         ParseSeconds(row[10]),
+			GraceTime:          ParseSeconds(row[11]).Int(),
+			MaxWall:            parseMinutes(row[12]),
+			HasRequirements:    row[13] != "" || strings.Contains(row[14], "RequiresReservation"),
+			OverridesPartition: strings.Contains(row[14], "OverPartQOS"),
+			LimitsAccrual:      row[15]+row[16]+row[17] != "",
 		}
 	})
 }

@@ -75,9 +75,9 @@ type Job struct {
 	//   - Ended is the end of the run. Before the run ends, it is only Slurm's forecast.
 	//   - Deadline is --deadline.
 	Submitted, Eligible, Started, Ended, Deadline time.Time
-	// Preemptable is from when a running job may be preempted. It is zero for a job that is safe from preemption, and
+	// PreemptableFrom is from when a running job may be preempted. It is zero for a job that is safe from preemption, and
 	// for every job before Slurm 23.02.
-	Preemptable time.Time
+	PreemptableFrom time.Time
 	// Accrued is from when the job gains priority by age. Only [DecodeQueueRow] fills it.
 	Accrued time.Time
 

@@ -40,7 +40,7 @@ func (t *translator) newJobPolicies() *jobPolicies {
 	}
 	t.state.NoHeadroom = t.Policy.Refuse(model.ActionHeadroom, nil) != nil // The headroom has no job.
 	t.state.Preemption.Accepted = t.Policy.AcceptPreemptions
-	isPreemptable := func(job *record.Job) bool { return !job.Preemptable.IsZero() }
+	isPreemptable := func(job *record.Job) bool { return !job.PreemptableFrom.IsZero() }
 	switch {
 	case t.Policy.Doubt != nil:
 		t.warn("no lever is used or planned with, since %s", t.Policy.Doubt.Why)
@@ -61,7 +61,7 @@ func (policies *jobPolicies) fill(job *record.Job, o *model.Observed) {
 	key := policyKey{job.QOS, strings.Join(job.Partitions, ",")}
 	own, known := policies.cache[key]
 	if !known {
-		own = jobPolicy{QOSOrder: policies.Policy.QOSOrder(job), within: policies.reachableNodeSet(job)}
+		own = jobPolicy{QOSOrder: policies.Policy.QOSOrder(job), within: policies.reachableNodeSet(job.QOS, job.Partitions)}
 		for _, kind := range policy.Levers {
 			if policies.Policy.Refuse(kind, job) != nil {
 				own.cannot = append(own.cannot, kind)
@@ -71,6 +71,7 @@ func (policies *jobPolicies) fill(job *record.Job, o *model.Observed) {
 	}
 	// Slurm sorts a job behind all whose QOS may preempt it, which the state shows as a lower tier.
 	o.Tier -= own.TiersDown
+	o.TiersDown = own.TiersDown
 	o.Rank = own.Rank
 	o.RankGap = own.RankGap
 	o.Cannot = slices.Clip(own.cannot)
@@ -79,19 +80,46 @@ func (policies *jobPolicies) fill(job *record.Job, o *model.Observed) {
 		o.Within = own.within
 	}
 	if o.Phase == model.PhaseRunning {
-		o.Preemptible = policies.Policy.Preemptible(job)
+		o.Preemptible = policies.Policy.PreemptionTerms(job)
 	}
 	// Only a waiting job preempts. A running job waits again only if it is paused, which needs its checkpoint tag.
-	if o.Phase == model.PhaseWaiting || o.Tags["checkpoint"] != "" {
+	mayBePaused := o.Phase != model.PhaseWaiting && o.Tags["checkpoint"] != ""
+	mayStart := o.Phase == model.PhaseWaiting && (o.LeftAlone == "" || waitsOnlyForNodes(job))
+	if mayBePaused || mayStart {
 		// Of returns the name of a list of victims, and adds that list to Lists.
 		o.Preempts = policies.victims.Of(job)
 		policies.state.Preemption.Victims = policies.victims.Lists
 	}
+	if mayBePaused && !slices.Contains(o.Cannot, model.ActionPause) && policies.mayPreemptFromUnseenPartition(job, o.Nodes) {
+		o.Cannot = append(o.Cannot, model.ActionPause)
+	}
 }
 
-// reachableNodeSet returns the name of the node set that a placement of the job can reach. The set has all own nodes,
-// and the cloud nodes of the partitions that the job has or may be given. It returns "" if the set has every node.
-func (policies *jobPolicies) reachableNodeSet(job *record.Job) string {
+// waitsOnlyForNodes reports whether Slurm would start a waiting job if its turn came and there were room.
+func waitsOnlyForNodes(job *record.Job) bool {
+	return !job.Held && slices.Contains([]string{"", "None", "Priority", "Resources"}, job.Reason)
+}
+
+// mayPreemptFromUnseenPartition reports whether a running job could preempt from another partition after a pause, and
+// the site has not accepted that. Of a job that was submitted to several partitions, Slurm shows only the one in which it
+// runs, but a requeue gives it all of them again. So the job is taken to have each partition that admits it.
+func (policies *jobPolicies) mayPreemptFromUnseenPartition(job *record.Job, nodes int) bool {
+	if policies.Policy.AcceptPreemptions {
+		return false
+	}
+	for name, p := range policies.partitions {
+		if !slices.Contains(job.Partitions, name) && p.admits(job, nodes) && policies.victims.CouldPreemptFrom(name) {
+			return true
+		}
+	}
+	return false
+}
+
+// reachableNodeSet returns the name of the node set that a placement can reach for a job with this QOS and these
+// partitions. The set has all own nodes, and the cloud nodes of the partitions that the job has or may be given. It
+// returns "" if the set has every node.
+func (policies *jobPolicies) reachableNodeSet(qos string, partitions []string) string {
+	job := &record.Job{QOS: qos, Partitions: partitions}
 	var open []*partition
 	for name, p := range policies.partitions {
 		if slices.Contains(job.Partitions, name) || policies.Policy.MayMove(job, name) {
