@@ -56,3 +56,21 @@ func TestAChangeThatIsNotOursIsRefused(t *testing.T) {
 		assert.Error(t, err, "%+v", c)
 	}
 }
+
+func TestATransferIsJudgedByThePartitionsThatTheJobWouldHaveThere(t *testing.T) {
+	layout, err := translate.NewLayout(translate.Input{
+		Nodes: []record.Node{{Name: "n1", GRES: "gpu:h100:8", Partitions: []string{"gpu", "owner"}, CPUs: 64, Memory: 1000}},
+		Partitions: []record.Partition{
+			{Name: "gpu", Nodes: "n1", Tier: 1, PreemptMode: []string{"CANCEL"}}, {Name: "owner", Nodes: "n1", Tier: 10},
+		},
+	})
+	require.NoError(t, err)
+	clusters := []string{"site1", "site2"}
+	home, inCloud := Place{Partitions: []string{"gpu"}, Clusters: clusters}, Place{Partitions: []string{"cloud"}, Clusters: clusters, Pools: []string{"cloud"}}
+	v := View{
+		Job: job, Phase: model.PhaseWaiting, InForce: map[string]model.Change{Placement: {Old: home.String(), New: inCloud.String()}},
+		Record: &record.Job{Partitions: inCloud.Partitions, Siblings: clusters, Request: record.Request{PerNode: "gpu:8", NodeCount: 1}},
+	}
+	_, err = v.Place([]string{"site2/" + layout.Pools()[0]}, func(string) (translate.Layout, error) { return layout, nil })
+	assert.EqualError(t, err, "cluster site2: it could be preempted there")
+}
