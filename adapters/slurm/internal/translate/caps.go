@@ -94,14 +94,18 @@ func (index *capIndex) assign(job *record.Job, o *model.Observed, listed bool) {
 			index.unlisted[name]++
 		}
 	}
-	// The caps of the partition's QOS, then of the job's. overridingQOS gathers the caps so far, which override later
-	// ones. A partition's QOS is used only for a job with a single partition.
+	// The caps of the partition's QOS, then of the job's, or the other way round under OverPartQOS. overridingQOS
+	// gathers the caps so far, which override later ones. A partition's QOS is used only for a job with a
+	// single partition.
 	var overridingQOS record.QOS
 	partitionName := ""
 	names := []string{job.QOS}
 	if len(job.Partitions) == 1 && index.partitions[job.Partitions[0]] != nil {
 		partitionName = job.Partitions[0]
 		names = slices.Compact([]string{index.partitions[partitionName].QOS, job.QOS})
+	}
+	if index.qos[job.QOS].OverridesPartition {
+		slices.Reverse(names)
 	}
 	for _, name := range names {
 		q := index.qos[name]
