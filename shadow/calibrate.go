@@ -241,7 +241,7 @@ func loads(s *sim.Scenario, log *sim.Log) (actual, simulated Load) {
 			}
 		}
 		// The simulation counts whole seconds, so this wait begins at fate.Submitted rounded down to a second.
-		simulatedWaits.add(fate.Gang, firstStart.Sub(simulatedSubmission(fate)))
+		simulatedWaits.add(fate.Gang, firstStart.Sub(submittedSecond(fate)))
 	}
 	if up := eval.upHours(covered); up > 0 {
 		actual.Busy /= up

@@ -96,7 +96,7 @@ func (e *evaluator) fairness(p period, free freeRuns, longestMinRuntime time.Dur
 				f.PausedInsideMinRuntime++
 			}
 		}
-		if !p.contains(simulatedSubmission(fate)) || fate.Objection != "" {
+		if !p.contains(submittedSecond(fate)) || fate.Objection != "" {
 			continue
 		}
 		if fate.Limit > 0 && fate.Limit <= debugJobLimit {
@@ -121,7 +121,7 @@ func (e *evaluator) addShares(f *Fairness, p period) {
 	allDelivered := 0.0
 	for job := range e.log.Jobs {
 		fate := &e.log.Jobs[job]
-		demand[fate.Team] += float64(fate.Gang) * p.overlap(simulatedSubmission(fate), simulatedSubmission(fate).Add(fate.Runtime)).hours()
+		demand[fate.Team] += float64(fate.Gang) * p.overlap(submittedSecond(fate), submittedSecond(fate).Add(fate.Runtime)).hours()
 		for _, run := range e.runs[job] {
 			if run.Pool.Rent == nil {
 				held := float64(fate.Gang) * p.overlap(run.Start, run.End).hours()

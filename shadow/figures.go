@@ -85,7 +85,7 @@ func (e *evaluator) figures(p period, jobs []int, withInference bool) Figures {
 		fate := &e.log.Jobs[job]
 		e.addRuns(&f, p, job)
 		e.addJob(&f, p, job)
-		if p.contains(simulatedSubmission(fate)) && fate.Objection == "" {
+		if p.contains(submittedSecond(fate)) && fate.Objection == "" {
 			waits.add(fate.Gang, e.waited(job))
 		}
 	}
@@ -105,8 +105,8 @@ func (e *evaluator) figures(p period, jobs []int, withInference bool) Figures {
 	return f
 }
 
-// simulatedSubmission returns when a job was submitted in the simulation, which counts whole seconds.
-func simulatedSubmission(fate *sim.Fate) time.Time { return fate.Submitted.Truncate(time.Second) }
+// submittedSecond returns when a job was submitted in the simulation, which counts whole seconds.
+func submittedSecond(fate *sim.Fate) time.Time { return fate.Submitted.Truncate(time.Second) }
 
 // addRuns adds a job's GPU-hours, rent, ended runs and data copies in the period. It leaves the total rent in
 // RentPerDay, for figures to divide by the days.
@@ -168,11 +168,11 @@ func (e *evaluator) addJob(f *Figures, p period, job int) {
 		end = e.log.Stopped.Add(left)
 	}
 	end = cmp.Or(fate.Withdrawn, end)
-	f.Terms.Waiting += class.Waiting * gpus * p.overlap(simulatedSubmission(fate), end).hours()
+	f.Terms.Waiting += class.Waiting * gpus * p.overlap(submittedSecond(fate), end).hours()
 	if p.isLast {
 		f.Terms.WorkUndone += class.Value * gpus * left.Hours()
 	}
-	if !p.contains(simulatedSubmission(fate)) {
+	if !p.contains(submittedSecond(fate)) {
 		return
 	}
 	f.Jobs++
@@ -189,7 +189,7 @@ func (e *evaluator) addJob(f *Figures, p period, job int) {
 // waits returns each of a job's stretches in the queue.
 func (e *evaluator) waits(job int) (waits []time.Duration) {
 	fate := &e.log.Jobs[job]
-	since := simulatedSubmission(fate)
+	since := submittedSecond(fate)
 	for _, run := range e.runs[job] {
 		waits = append(waits, run.Start.Sub(since))
 		since = run.End

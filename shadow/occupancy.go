@@ -19,7 +19,8 @@ type fleetEvent struct {
 	heldOnEach int
 }
 
-// fleetEvents returns the events of the whole simulation, in the order of time. Rented nodes are left out.
+// fleetEvents returns the events of the whole simulation, in the order of time. Rented nodes are left out of
+// the GPUs that are up, held and working, but a job that runs on them still counts as asking.
 // In a job's [sim.Fate], Gang is the number of GPUs that it holds, and Objection is set if it can never run.
 func (e *evaluator) fleetEvents() []fleetEvent {
 	var all []fleetEvent
@@ -44,7 +45,7 @@ func (e *evaluator) fleetEvents() []fleetEvent {
 				all = append(all, fleetEvent{at: from, working: fate.Gang}, fleetEvent{at: until, working: -fate.Gang})
 			}
 		}
-		all = append(all, fleetEvent{at: simulatedSubmission(fate), asked: fate.Gang}, fleetEvent{at: end, asked: -fate.Gang})
+		all = append(all, fleetEvent{at: submittedSecond(fate), asked: fate.Gang}, fleetEvent{at: end, asked: -fate.Gang})
 	}
 	for _, o := range e.log.Outages {
 		all = append(all, fleetEvent{at: o.From, up: -o.GPUs}, fleetEvent{at: cmp.Or(o.Until, e.log.Stopped), up: o.GPUs})
@@ -54,6 +55,10 @@ func (e *evaluator) fleetEvents() []fleetEvent {
 }
 
 // addOccupancy fills in Occupancy, Useful, Fragmentation and LullHours, by going through the period event by event.
+//
+// The fleet is overloaded while jobs ask for more GPUs than are up. For that time, Occupancy is the share of the GPUs
+// that jobs hold, and Useful the share that work. The rest of the time is the lulls, of LullHours in all. For those,
+// Fragmentation is the share of the GPUs that are free on partly used nodes.
 func (e *evaluator) addOccupancy(f *Fairness, p period) {
 	// These count GPUs at the present event.
 	var asked, held, working, fragmented int
@@ -66,18 +71,19 @@ func (e *evaluator) addOccupancy(f *Fairness, p period) {
 		}
 		return e.log.NodeGPUs[node] - heldOn[node]
 	}
-	// These are the GPU-hours that were up while jobs asked for more GPUs than that, and in the rest of the time.
+	// These are the GPU-hours that were up in overload, and in the lulls.
 	// Occupancy, Useful and Fragmentation sum GPU-hours in the loop, and are divided by these afterwards.
-	var upUnderExcess, upInLulls float64
+	var upHoursInOverload, upHoursInLulls float64
 	last := p.from
+	// The added event changes nothing. It only closes the period.
 	for _, event := range append(e.fleetEvents(), fleetEvent{at: p.until}) {
 		hours := p.overlap(last, event.at).hours()
 		if asked > up {
-			upUnderExcess += hours * float64(up)
+			upHoursInOverload += hours * float64(up)
 			f.Occupancy += hours * float64(held)
 			f.Useful += hours * float64(working)
 		} else {
-			upInLulls += hours * float64(up)
+			upHoursInLulls += hours * float64(up)
 			f.LullHours += hours
 			f.Fragmentation += hours * float64(fragmented)
 		}
@@ -92,11 +98,11 @@ func (e *evaluator) addOccupancy(f *Fairness, p period) {
 			fragmented += fragmentOn(node)
 		}
 	}
-	if upUnderExcess > 0 {
-		f.Occupancy /= upUnderExcess
-		f.Useful /= upUnderExcess
+	if upHoursInOverload > 0 {
+		f.Occupancy /= upHoursInOverload
+		f.Useful /= upHoursInOverload
 	}
-	if upInLulls > 0 {
-		f.Fragmentation /= upInLulls
+	if upHoursInLulls > 0 {
+		f.Fragmentation /= upHoursInLulls
 	}
 }

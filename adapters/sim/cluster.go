@@ -15,14 +15,17 @@ const Name = "sim"
 
 // Options say who decides where jobs run. The zero value is the cluster's own scheduler.
 type Options struct {
-	// RentRule has the scheduler rent without a plan. It also tries a job that may rent in the cloud, once the job has
-	// waited an hour or would otherwise miss its deadline.
+	// RentRule has the scheduler rent without a plan. A job that may rent is then tried in the cloud too, once it
+	// has waited an hour or would otherwise miss its deadline.
 	RentRule bool
 	// Dispatcher takes the scheduler's place.
 	Dispatcher Dispatcher
 }
 
 // Cluster is a running simulation. It is not safe for concurrent use.
+//
+// Each job has three forms: a [Job] is the scenario's input, a [Ticket] its live state here, and a [Fate] its entry in
+// the log.
 type Cluster struct {
 	scenario *Scenario
 	options  Options
@@ -59,10 +62,13 @@ type Cluster struct {
 
 	// needsScheduling says that something has happened since the scheduler last ran.
 	needsScheduling bool
-	scheduler       scheduler
-	timeline        timeline
-	readCache       readCache
-	log             Log
+
+	scheduler scheduler
+	// timeline is the future that backfill expects.
+	timeline timeline
+	// readCache has the parts of a State that seldom change.
+	readCache readCache
+	log       Log
 }
 
 // New returns a cluster whose clock stands at the second before the scenario's first submission.
@@ -121,7 +127,7 @@ func (c *Cluster) loadJobs() error {
 			return fmt.Errorf("job %s: the scenario has no dataset %q", job.ID, job.Data)
 		}
 		t, objection := c.newTicket(job)
-		t.Number = i
+		t.Number = i // its index in the log's jobs
 		// Gang is the number of GPUs that the job would hold. An objection is the reason why it can never run.
 		c.log.Jobs = append(c.log.Jobs, Fate{Job: job, Gang: t.GPUs(), Objection: objection})
 		if objection == "" {
@@ -142,7 +148,8 @@ func (c *Cluster) submit(t *Ticket) {
 	c.enqueue(t)
 }
 
-// Census counts the jobs that can run, by how far they have come. Done includes the withdrawn jobs.
+// Census counts the jobs by how far they have come, apart from those that can never run. Done includes the withdrawn
+// jobs.
 type Census struct {
 	Future, Waiting, Running, Done int
 	// Runs counts all starts so far.
@@ -154,7 +161,7 @@ type Census struct {
 // Left returns how many jobs are not done.
 func (n Census) Left() int { return n.Future + n.Waiting + n.Running }
 
-// Census is for whoever runs the simulation. It tells of future jobs, so no policy may see it.
+// Census is for whoever runs the simulation. It tells of future jobs, so no scheduler or planner may see it.
 func (c *Cluster) Census() Census {
 	n := Census{
 		Future: len(c.future), Waiting: c.waiting, Running: c.holdingNodes, Done: len(c.ended) + c.withdrawn,
@@ -166,7 +173,8 @@ func (c *Cluster) Census() Census {
 	return n
 }
 
-// Stop ends the simulation. The log then shows each unfinished run as Lost, and each unfinished job as Stuck.
+// Stop ends the simulation. The log then shows each unfinished run as Lost, and each job that was submitted but
+// has not ended as Stuck.
 func (c *Cluster) Stop() {
 	c.log.Stopped = timeOf(c.now)
 	for _, t := range c.active {

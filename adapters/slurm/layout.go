@@ -74,9 +74,9 @@ func (r *Reader) policy(ctx context.Context) (*policy.Policy, error) {
 	return layout.Policy(), nil
 }
 
-// layout returns the pools and partitions of this cluster, or of another of its federation. The caller must hold
+// layoutOf returns the pools and partitions of this cluster, or of another of its federation. The caller must hold
 // w.mu.
-func (w *Writer) layout(ctx context.Context, t *tools, cluster string) (translate.Layout, error) {
+func (w *Writer) layoutOf(ctx context.Context, t *tools, cluster string) (translate.Layout, error) {
 	if cluster == t.clusterName() {
 		return w.reader.layout(ctx)
 	}

@@ -36,7 +36,7 @@ func (w *Writer) prepare(ctx context.Context, a model.Action) ([]model.Change, e
 	switch {
 	case a.Job.Cluster != name:
 		return nil, fmt.Errorf("it is of cluster %q, and this is %s", a.Job.Cluster, name)
-	case a.Kind == model.ActionHeadroom:
+	case a.Kind == model.ActionHeadroom: // The headroom belongs to no job.
 		return w.prepareHeadroom(ctx, t, a)
 	case !lever.IDPattern.MatchString(a.Job.ID):
 		return nil, errors.New("that is not the id of one job or task")
@@ -67,7 +67,7 @@ func (w *Writer) prepare(ctx context.Context, a model.Action) ([]model.Change, e
 		}
 		return v.Reserve(lever.Window{Nodes: a.Nodes, From: a.At, Until: a.Expires, Overlap: a.Overlap}, layout)
 	case model.ActionPlacement:
-		return v.Place(a.Pools, func(cluster string) (translate.Layout, error) { return w.layout(ctx, t, cluster) })
+		return v.Place(a.Pools, func(cluster string) (translate.Layout, error) { return w.layoutOf(ctx, t, cluster) })
 	case model.ActionPause:
 		// The job has had its signal, and is writing its checkpoint.
 		if w.alreadySignalled(v) {
@@ -83,7 +83,7 @@ func (w *Writer) prepare(ctx context.Context, a model.Action) ([]model.Change, e
 func (w *Writer) checkSafety(ctx context.Context, a model.Action, job *record.Job) error {
 	if a.Kind == model.ActionStartTime && !a.At.After(time.Now()) {
 		// A start time that has come is always safe. It only frees the job from a hold, or from the wait after a
-		// requeue. A job that was just requeued has gained no priority by age that it could lose.
+		// requeue. Where a start time erases a job's age, no job is held, and one just requeued has no age to lose.
 		return nil
 	}
 	rules, err := w.reader.policy(ctx)

@@ -12,10 +12,10 @@ import (
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// This file matches a pod set's node selector, affinity and tolerations against flavors and nodes.
+// This file matches a pod set's node selector, affinity, tolerations and requests against flavors and nodes.
 
 // accepts reports whether a node selector and an affinity, either of which may be nil, allow the flavor. Like Kueue,
-// it looks only at the flavor's own labels, and ignores a requirement on any other label.
+// it looks only at the flavor's nodeLabels, and ignores a requirement on any other label.
 func (f *Flavor) accepts(selector map[string]string, affinity *core.NodeSelector) bool {
 	for key, want := range selector {
 		if value, ok := f.Spec.NodeLabels[key]; ok && value != want {
@@ -30,8 +30,8 @@ func (f *Flavor) accepts(selector map[string]string, affinity *core.NodeSelector
 			_, ok := f.Spec.NodeLabels[r.Key]
 			return !ok
 		})
-		onOwnLabels := &core.NodeSelector{NodeSelectorTerms: []core.NodeSelectorTerm{{MatchExpressions: requirements}}}
-		return len(requirements) == 0 || nodeMatches(object.Meta{Labels: f.Spec.NodeLabels}, nil, onOwnLabels)
+		onNodeLabels := &core.NodeSelector{NodeSelectorTerms: []core.NodeSelectorTerm{{MatchExpressions: requirements}}}
+		return len(requirements) == 0 || nodeMatches(object.Meta{Labels: f.Spec.NodeLabels}, nil, onNodeLabels)
 	})
 }
 
@@ -53,8 +53,8 @@ func nodeMatches(node object.Meta, selector map[string]string, affinity *core.No
 func tolerates(set *object.PodSet, flavor *Flavor, taints []core.Taint) bool {
 	tolerations := slices.Concat(set.Template.Spec.Tolerations, flavor.Spec.Tolerations)
 	return !slices.ContainsFunc(taints, func(taint core.Taint) bool {
-		state, hasPrefix := strings.CutPrefix(taint.Key, "node.kubernetes.io/")
-		if hasPrefix && slices.Contains([]string{"not-ready", "unreachable", "unschedulable"}, state) {
+		condition, hasPrefix := strings.CutPrefix(taint.Key, "node.kubernetes.io/")
+		if hasPrefix && slices.Contains([]string{"not-ready", "unreachable", "unschedulable"}, condition) {
 			return false
 		}
 		// The final true has Kubernetes accept the operators Lt and Gt in a toleration.
@@ -67,8 +67,8 @@ func tolerates(set *object.PodSet, flavor *Flavor, taints []core.Taint) bool {
 func (n *Node) canRun(set *object.PodSet, flavor *Flavor) bool {
 	taints := n.Spec.Taints
 	if flavor.Spec.TopologyName == "" {
-		// Without a topology Kueue does not look at the node's taints, and the pods get a toleration at creation that
-		// their template lacks.
+		// With a topology, Kueue itself checks the node's taints against the pods' template. Without one, only
+		// kube-scheduler checks them, against the pods. Those have by then the toleration of toleratedByRequest.
 		taints = slices.DeleteFunc(slices.Clone(taints), func(taint core.Taint) bool {
 			return toleratedByRequest(set, taint)
 		})

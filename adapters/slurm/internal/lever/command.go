@@ -76,7 +76,7 @@ func (v *View) NeedsCommand(c model.Change) bool {
 	if c.Field != StartTime || timeOf(c.New).After(v.Now) {
 		return true
 	}
-	return v.Deferred() && (c.New != "" || timeOf(c.Old).Equal(v.Record.Eligible))
+	return v.NotYetEligible() && (c.New != "" || timeOf(c.Old).Equal(v.Record.Eligible))
 }
 
 // Accepts reports whether Slurm accepts a change in the job's present phase. A placement and a hold need a job that

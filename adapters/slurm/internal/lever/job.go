@@ -2,7 +2,7 @@
 // sets them. It runs nothing.
 //
 // A change names a [Job], one of the fields listed in fields.go, and the field's old and new value as text. A
-// [View] is what Slurm shows of one job. Its methods in prepare.go turn an action into changes, [Commands] gives
+// [View] is what Slurm shows of one job. Its methods, such as [View.Boost], turn an action into changes, [Commands] gives
 // the commands that make a change, and [UndoScript] gives the script of the dead-man switch, which takes changes
 // back.
 package lever

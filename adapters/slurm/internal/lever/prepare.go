@@ -13,10 +13,13 @@ import (
 // ErrStarted is returned for a change that Slurm accepts only while the job waits, when the job no longer does.
 var ErrStarted = errors.New("the job no longer waits")
 
+// errEnded is returned for a job that has ended, or that Slurm no longer knows.
+var errEnded = fmt.Errorf("it has ended: %w", model.ErrGone)
+
 // changeTo returns the one change that sets a field to a value, or none if the field has that value.
 func (v *View) changeTo(field, value string) []model.Change {
 	if old, _ := v.currentAndOriginal(field); old != value {
-		return []model.Change{{Object: v.String(), Field: field, Old: old, New: value}}
+		return []model.Change{{Object: v.Job.String(), Field: field, Old: old, New: value}}
 	}
 	return nil
 }
@@ -26,8 +29,8 @@ func (v *View) CheckSteerable() error {
 	job := v.Record
 	switch {
 	case v.Gone():
-		return fmt.Errorf("it has ended: %w", model.ErrGone)
-	case job.Held && v.Phase == model.PhaseWaiting:
+		return errEnded
+	case job.Held && v.Phase == model.PhaseWaiting: // Held is Slurm's own hold, and not a start time.
 		return errors.New("it is held")
 	case job.Heterogeneous:
 		return errors.New("it is part of a heterogeneous job")
@@ -49,14 +52,14 @@ func (v *View) Undo(kind model.ActionKind) ([]model.Change, error) {
 	case kind == model.ActionHeadroom:
 		return v.changeTo(Headroom, ""), nil
 	case v.Gone():
-		return nil, v.CheckSteerable() // For a job that is gone, this is model.ErrGone.
+		return nil, errEnded
 	case kind == model.ActionPlacement && !v.WaitingOrStopping():
 		return nil, nil
 	}
 	var changes []model.Change
 	for _, field := range []string{SiteFactor, Nice, StartTime, Placement} {
-		if c, ok := v.InForce[field]; ok && ActionOfField[field] == kind {
-			changes = append(changes, v.changeTo(field, c.Old)...)
+		if sinceFirstWrite, ok := v.InForce[field]; ok && ActionOfField[field] == kind {
+			changes = append(changes, v.changeTo(field, sinceFirstWrite.Old)...)
 		}
 	}
 	return changes, nil
@@ -86,14 +89,17 @@ func (v *View) Boost(boost int64, byNice bool) ([]model.Change, error) {
 	return v.changeTo(field, strconv.FormatInt(value, 10)), nil
 }
 
-// StartAt returns the change that holds the job until a time, and no longer. It refuses a time before the owner's
-// own begin time, and one that would make the job miss its --deadline.
+// StartAt returns the change that sets the job's earliest start. A time in the future holds the job. One that has
+// come ends a hold, or the wait after a requeue. StartAt refuses a time before the owner's own begin time, and one that
+// would make the job miss its --deadline.
 func (v *View) StartAt(at time.Time) ([]model.Change, error) {
 	_, original := v.currentAndOriginal(StartTime)
 	job := v.Record
 	ownersBegin := timeOf(original)
 	limit := time.Duration(job.Limit.Value) * time.Minute
 	at = at.Truncate(time.Second)
+	// A job without a time limit may miss any deadline.
+	mayMissDeadline := !job.Deadline.IsZero() && (!job.Limit.Set || at.Add(limit+deadlineMargin).After(job.Deadline))
 	switch {
 	case !v.WaitingOrStopping():
 		return nil, ErrStarted
@@ -101,11 +107,11 @@ func (v *View) StartAt(at time.Time) ([]model.Change, error) {
 		return nil, errors.New("a start time needs a time")
 	case ownersBegin.After(v.Now) && at.Before(ownersBegin):
 		return nil, fmt.Errorf("%s is before its owner's begin time, %s", FormatTime(at), original)
-	case at.After(v.Now) && !job.Deadline.IsZero() && (!job.Limit.Set || at.Add(limit+deadlineMargin).After(job.Deadline)):
+	case at.After(v.Now) && mayMissDeadline:
 		return nil, fmt.Errorf("from %s its time limit would hardly fit before its --deadline, %s, and Slurm would cancel it",
 			FormatTime(at), FormatTime(job.Deadline))
 	// The time has come, and the job is free to start already.
-	case !at.After(v.Now) && !v.Deferred():
+	case !at.After(v.Now) && !v.NotYetEligible():
 		return nil, nil
 	}
 	return v.changeTo(StartTime, FormatTime(at)), nil

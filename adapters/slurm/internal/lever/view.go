@@ -50,9 +50,8 @@ func (v *View) ownReservation() *record.Reservation {
 	return &v.Reservations[i]
 }
 
-// Deferred reports whether Slurm keeps the job from starting yet, for a begin time or for the wait after a requeue.
-// This has nothing to do with a job that the plan defers.
-func (v *View) Deferred() bool {
+// NotYetEligible reports whether Slurm keeps the job from starting yet, for a begin time or for the wait after a requeue.
+func (v *View) NotYetEligible() bool {
 	return v.WaitingOrStopping() && v.Record.Eligible.After(v.Now.Add(clockTolerance))
 }
 
@@ -66,7 +65,7 @@ func (v *View) Value(field string) string {
 		return strconv.FormatInt(job.Nice, 10)
 	case StartTime:
 		// The wait that Slurm itself puts after a requeue counts as no start time.
-		if v.Deferred() && (job.Restarts == 0 || job.Eligible.After(job.Submitted.Add(v.RequeueWait))) {
+		if v.NotYetEligible() && (job.Restarts == 0 || job.Eligible.After(job.Submitted.Add(v.RequeueWait))) {
 			return FormatTime(job.Eligible)
 		}
 	case ReservationWindow, Headroom:

@@ -76,7 +76,7 @@ func DecodeAssociations(output string) ([]Association, error) {
 			Group:         capOf(row[4], row[5]),
 			MaxJobs:       parseNumber(row[6]),
 			Shares:        parseNumber(row[7]),
-			LimitsAccrual: row[8]+row[9] != "",
+			LimitsAccrual: row[8]+row[9] != "", // either of the Accrue columns
 		}
 	})
 }
@@ -95,9 +95,9 @@ func DecodeQOS(output string) ([]QOS, error) {
 			ExemptTime:         ParseSeconds(row[10]),
 			GraceTime:          ParseSeconds(row[11]).Int(),
 			MaxWall:            parseMinutes(row[12]),
-			HasRequirements:    row[13] != "" || strings.Contains(row[14], "RequiresReservation"),
+			HasRequirements:    row[13] != "" || strings.Contains(row[14], "RequiresReservation"), // MinTRES, Flags
 			OverridesPartition: strings.Contains(row[14], "OverPartQOS"),
-			LimitsAccrual:      row[15]+row[16]+row[17] != "",
+			LimitsAccrual:      row[15]+row[16]+row[17] != "", // any of the Accrue columns
 		}
 	})
 }
@@ -118,7 +118,7 @@ func decodeLines[R any](output, columns string, convert func(row []string) R) (r
 // capOf makes a cap of sacctmgr's cells with a TRES list and a number of jobs.
 func capOf(tres, jobs string) Cap { return Cap{gpusIn(tres), parseNumber(jobs)} }
 
-// gpusIn returns a TRES list's count of GPUs of any type.
+// gpusIn returns the count of a TRES list's entry gres/gpu. Entries with a type, such as gres/gpu:a100, are not read.
 func gpusIn(tres string) Number { return countIn(tres, "gres/gpu") }
 
 // countIn returns the count of one entry of a TRES list, such as "gres/gpu". It is unset if the list has no such

@@ -19,7 +19,7 @@ type fitKey struct {
 	demand
 	// partitions are the job's, sorted and joined with commas.
 	partitions string
-	// fixedSize keeps the demand's number of nodes, for a job that already runs.
+	// fixedSize says that the gang has exactly demand.nodes nodes, as that of a running job has.
 	fixedSize bool
 }
 
@@ -35,15 +35,15 @@ type fit struct {
 	// allowedJoined is allowed, joined with commas. The state lists the allowed nodes once, as a named node set.
 	// setName is the name to give that set, if it is new.
 	allowedJoined, setName string
-	// onlyGPUNodes is true if the job can run only on hosts with GPUs, even if it asks for no GPU.
-	onlyGPUNodes bool
+	// onlyGPUHosts is true if the job can run only on hosts with GPUs, even if it asks for no GPU.
+	onlyGPUHosts bool
 	// leftAlone says why the job cannot be planned. It is empty if the job can be.
 	leftAlone string
 }
 
-// fill sets a job's size. GPUsPerNode is the least that the job takes in any pool, and Takes lists the pools in
-// which it takes more.
-func (f fit) fill(o *model.Observed) {
+// setSize sets a job's size. GPUsPerNode is the least that the job takes of a node in any pool. Takes has its GPUs
+// per node for each pool in which it takes more.
+func (f fit) setSize(o *model.Observed) {
 	if len(f.gpusByPool) == 0 {
 		return
 	}
@@ -73,7 +73,7 @@ func (t *translator) fitOf(key fitKey) fit {
 // findFit works out how a job fits the fleet.
 func (t *translator) findFit(key fitKey) fit {
 	d := key.demand
-	if t.guessed { // The nodes were not read, but made up from the running jobs.
+	if t.nodesGuessed { // The nodes were not read, but made up from the running jobs.
 		return fitWithoutNodes(d)
 	}
 	for name := range strings.SplitSeq(key.partitions, ",") {
@@ -83,11 +83,11 @@ func (t *translator) findFit(key fitKey) fit {
 	fitsWithoutGPUs := func(h *host) bool {
 		return h.gpus == 0 && nodeNeed{cpus: d.cpusPerNode, memory: d.memoryPerNode}.fitsHost(h)
 	}
-	f := fit{onlyGPUNodes: len(filter.hosts) > 0 && !slices.ContainsFunc(filter.hosts, fitsWithoutGPUs)}
+	f := fit{onlyGPUHosts: len(filter.hosts) > 0 && !slices.ContainsFunc(filter.hosts, fitsWithoutGPUs)}
 	f.leftAlone = reasonOf(err)
 	// A job that asks for no GPU is still planned if it can run only on hosts with GPUs, since it takes up part of
 	// them.
-	if err != nil || d.gpus == 0 && !f.onlyGPUNodes {
+	if err != nil || d.gpus == 0 && !f.onlyGPUHosts {
 		f.leftAlone = cmp.Or(f.leftAlone, "it uses no GPU")
 		return f
 	}
@@ -106,7 +106,8 @@ func (t *translator) findFit(key fitKey) fit {
 	f.gpusByPool = map[string]int{}
 	var usable []*modelNode
 	for _, members := range byPool(fitting) {
-		// Under a constraint such as "[a|b]", all nodes of a run must have the same one of the features.
+		// Under a constraint such as "[a|b]", all nodes of a run must have the same one of the features. oneRack
+		// says that only staying in one rack ensures this. A job has one limit on racks, so that then holds in all pools.
 		members, oneRack := meetAlternatives(members, filter.alternatives, f.nodes)
 		// A size of 0 means that gangSize found no pool that holds the job.
 		if f.nodes == 0 || len(members) < f.nodes {
@@ -126,6 +127,7 @@ func (t *translator) findFit(key fitKey) fit {
 	}
 	f.maxRacks = cmp.Or(f.maxRacks, t.maxRacks(d, f.nodes, usable))
 	f.allowed = nodeSetOf(d, modelNodes, usable)
+	// The name tells people what the set is, such as "gpu & a100 fit for 2x8".
 	f.setName = filter.name
 	if len(f.allowed) < len(modelNodes) {
 		f.setName += fmt.Sprintf(" fit for %dx%d", f.nodes, need.gpus)
@@ -154,6 +156,8 @@ func nodeSetOf(d demand, modelNodes, usable []*modelNode) []string {
 	for _, node := range usable {
 		use[node] = true
 	}
+	// The planner goes by the pool's type, which may come from a feature. Slurm does not match that against --gres, so
+	// a node of such a pool must stay out of the set although its type seems right.
 	return nodeNames(slices.DeleteFunc(slices.Clone(modelNodes), func(node *modelNode) bool {
 		return !use[node] && (d.gpuType == "" || node.pool.gpuType == d.gpuType)
 	}))
@@ -190,7 +194,7 @@ func (t *translator) nodeSet(f fit) string {
 	if f.allowed == nil {
 		return ""
 	}
-	if f.allowedJoined == "" {
+	if f.allowedJoined == "" { // Only findFit fills it in.
 		f.allowedJoined = strings.Join(f.allowed, ",")
 	}
 	if name, ok := t.setNames[f.allowedJoined]; ok {
@@ -199,6 +203,7 @@ func (t *translator) nodeSet(f fit) string {
 	if t.state.NodeSets == nil {
 		t.state.NodeSets = map[string][]string{}
 	}
+	// The name of a filter without partitions begins with a separator.
 	base := cmp.Or(strings.TrimLeft(f.setName, " &"), "all")
 	name := base
 	for n := 2; t.state.NodeSets[name] != nil; n++ {

@@ -16,8 +16,8 @@ type fleet struct {
 	hosts      []*host
 	hostByName map[string]*host
 	pools      []*pool
-	// guessed says that the nodes were not read, but made up from the jobs that run on them.
-	guessed bool
+	// nodesGuessed says that the nodes were not read, but made up from the jobs that run on them.
+	nodesGuessed bool
 	// memoryIgnored says that Slurm does not schedule by memory. The sign of that is that jobs run, and no node has
 	// memory allocated.
 	memoryIgnored bool

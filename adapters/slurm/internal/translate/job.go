@@ -70,13 +70,13 @@ func (t *translator) observe(job *record.Job) (model.Observed, bool) {
 	if phase != model.PhaseEnded {
 		o.LeftAlone = cmp.Or(leftAloneReason(job, phase), reasonOf(errDemand))
 	}
-	var onGPUNodes bool
+	var onGPUHosts bool
 	if phase == model.PhaseWaiting {
-		onGPUNodes = t.fillWaiting(job, d, &o)
+		onGPUHosts = t.fillWaiting(job, d, &o)
 	} else {
-		onGPUNodes = t.fillStarted(job, d, &o)
+		onGPUHosts = t.fillStarted(job, d, &o)
 	}
-	return o, onGPUNodes || o.GPUs > 0 || errDemand != nil || job.Fault != "" || t.guessed
+	return o, onGPUHosts || o.GPUs > 0 || errDemand != nil || job.Fault != "" || t.nodesGuessed
 }
 
 // reasonOf returns an error's text as a reason to leave a job alone, or "" for nil.
@@ -103,14 +103,14 @@ func (t *translator) fillWaiting(job *record.Job, d demand, o *model.Observed) b
 	}
 	o.Tier = t.tier(usable)
 	f := t.fitOf(fitKey{demand: d, partitions: strings.Join(usable, ",")})
-	f.fill(o)
+	f.setSize(o)
 	o.GPUs = max(o.GPUs, d.gpusPerNode*o.Nodes) // The job's tasks may need more nodes than it named.
 	o.LeftAlone = cmp.Or(o.LeftAlone, whyNot, f.leftAlone)
 	if o.LeftAlone != "" {
-		return f.onlyGPUNodes
+		return f.onlyGPUHosts
 	}
 	o.NodeSet = t.nodeSet(f)
-	return f.onlyGPUNodes
+	return f.onlyGPUHosts
 }
 
 // fillStarted fills in what a job that no longer waits holds or held. It reports whether any of that is, or may be,
@@ -169,7 +169,7 @@ func (t *translator) fillRunningFit(d demand, currentPool *pool, o *model.Observ
 	}
 	d.nodes = len(o.Holds)
 	f := t.fitOf(fitKey{demand: d, partitions: strings.Join(o.Queues, ","), fixedSize: true})
-	if f.leftAlone != "" || t.guessed {
+	if f.leftAlone != "" || t.nodesGuessed {
 		// The request fits no known nodes, or the nodes are only guessed. The nodes that the job runs on do meet the
 		// request, so they become its node set.
 		f = fit{nodes: d.nodes, setName: "job " + o.ID.ID}
@@ -183,8 +183,8 @@ func (t *translator) fillRunningFit(d demand, currentPool *pool, o *model.Observ
 		takes[name] = cmp.Or(takes[name], n)
 	}
 	f.gpusByPool = takes
-	f.fill(o)
-	if !t.guessed {
+	f.setSize(o)
+	if !t.nodesGuessed {
 		o.NodeSet = t.nodeSet(f)
 	}
 }

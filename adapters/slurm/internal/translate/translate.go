@@ -70,8 +70,8 @@ func State(in Input) (state model.State, unexplained []string, err error) {
 	}
 	t.warnOfFaults()
 	t.Jobs = mergeRecords(in.Jobs, in.EndedSince)
-	t.guessed = in.Nodes == nil
-	if t.guessed {
+	t.nodesGuessed = in.Nodes == nil
+	if t.nodesGuessed {
 		t.Nodes = guessNodes(t.Jobs)
 		t.state.Guessed = true
 		t.warn("no nodes were given, so the fleet is only the nodes on which jobs hold GPUs")

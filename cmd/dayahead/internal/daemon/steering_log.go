@@ -11,7 +11,8 @@ import (
 )
 
 // steeringLog logs what steering does, each thing once: writes, harm, new advice, a halt and a failure.
-// It passes over a store that cannot be read, since the step's own failure says so.
+// In a halt, steering is off because a person has run "dayahead undo" or restored a backup.
+// Errors in reading the store are ignored here, since the step's own failure tells of them.
 type steeringLog struct {
 	planner *planner.Planner
 	log     *slog.Logger
@@ -24,6 +25,7 @@ type steeringLog struct {
 // newSteeringLog returns a log that leaves out the writes which the journal already has.
 func newSteeringLog(ctx context.Context, p *planner.Planner, log *slog.Logger) steeringLog {
 	s := steeringLog{planner: p, log: log}
+	// The journal comes newest first.
 	if last, _ := p.Journal(ctx, planner.Page{Limit: 1}); len(last) > 0 {
 		s.lastWriteID = last[0].ID
 	}
@@ -66,6 +68,7 @@ func (s *steeringLog) logWrites(ctx context.Context) {
 	for _, w := range slices.Backward(writes) {
 		s.lastWriteID = w.ID
 		if w.Outcome == planner.WriteHarm {
+			// In a row of harm, Field is the kind of harm, and Kind is the action that is blamed for it.
 			s.log.Error("harm", "kind", w.Field, "cluster", w.Job.Cluster, "job", w.Job.ID, "action", w.Kind,
 				"what", w.Reason, "detail", w.Detail)
 			continue
@@ -74,6 +77,7 @@ func (s *steeringLog) logWrites(ctx context.Context) {
 		if w.Outcome != planner.WriteDone {
 			level = slog.LevelWarn
 		}
+		// For is the job that the write is meant to help.
 		s.log.Log(ctx, level, "write", "outcome", w.Outcome, "cluster", w.Job.Cluster, "job", w.Job.ID,
 			"action", w.Kind, "field", w.Field, "old", w.Old, "new", w.New,
 			"reason", w.Reason, "for", w.For, "approved_by", w.ApprovedBy, "detail", w.Detail)
