@@ -56,6 +56,9 @@ type Observed struct {
 	// LeftAlone says why the job cannot be planned: for example it is held, waits for a licence, or has a shape that
 	// Dayahead does not model. The GPUs in its Holds still count as taken.
 	LeftAlone string `json:"left_alone,omitzero"`
+	// Competes says that a waiting job which is left alone lacks only its turn and room, so that its scheduler may start it
+	// at any time. It keeps its place in the site's order.
+	Competes bool `json:"competes,omitzero"`
 
 	// GPUs is how many the job asked for in all.
 	GPUs int `json:"gpus,omitzero"`
@@ -87,7 +90,7 @@ type Observed struct {
 	// RankGap is how much more Priority the next higher QOS or class would give the job. Zero means that none gives more.
 	RankGap int64 `json:"rank_gap,omitzero"`
 	// Preempts is a key of State.Preemption.Victims. That list has the running jobs which this job may preempt while it
-	// waits. A job that is left alone has one only if it waits for nothing but nodes.
+	// waits. A job that is left alone has one only if it Competes.
 	Preempts string `json:"preempts,omitzero"`
 	// Preemptible is set for a job that is in one of the lists of State.Preemption.Victims.
 	Preemptible Preemptible `json:"preemptible,omitzero"`

@@ -33,4 +33,6 @@ func TestAJobThatIsLeftAloneHasVictimsOnlyIfItWaitsForNodes(t *testing.T) {
 	assert.NotEmpty(t, r.job("2").LeftAlone)
 	assert.Equal(t, []string{"1"}, r.Preemption.Victims[r.job("2").Preempts])
 	assert.Empty(t, r.job("3").Preempts)
+	assert.True(t, r.job("2").Competes)
+	assert.False(t, r.job("3").Competes)
 }

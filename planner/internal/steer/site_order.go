@@ -121,10 +121,11 @@ func (r *round) topCompetitors(pool string) map[siteLevel]*job {
 }
 
 // competesFor reports whether the scheduler would start a job in a pool now, if there were room.
-// A job that the plan does not know yet competes for every pool.
+// A job that is not in the plan, because it is new or left alone, competes for every pool.
 func (r *round) competesFor(j *job, pool string) bool {
 	o := j.Observed
-	if o.Phase != model.PhaseWaiting || o.LeftAlone != "" || o.GPUsPerNode == 0 || o.NotBefore.After(r.startAfterPauseNow()) {
+	cannotStart := o.LeftAlone != "" && !o.Competes
+	if o.Phase != model.PhaseWaiting || cannotStart || max(o.GPUs, o.GPUsPerNode) == 0 || o.NotBefore.After(r.startAfterPauseNow()) {
 		return false
 	}
 	return j.Planned == nil || slices.Contains(j.Home, pool) && !r.isHeldByScheduler(j)

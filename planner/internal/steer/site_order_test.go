@@ -73,6 +73,15 @@ func TestNoNodeIsReservedWhileAHigherRankWaitsForIt(t *testing.T) {
 	assert.Empty(t, actionsFor("", waiter{priority: 10}, waiter{priority: 20, rank: 1}))
 }
 
+func TestAHigherRankThatIsLeftAloneCountsIfItCompetes(t *testing.T) {
+	for _, competes := range []bool{false, true} {
+		v := viewOf("", waiter{priority: 10}, waiter{priority: 20, rank: 1})
+		higher := &v.Jobs[1]
+		higher.Planned, higher.Home, higher.Observed.LeftAlone, higher.Observed.Competes = nil, nil, "it is elastic", competes
+		assert.Equal(t, competes, len(Moves(v)) == 0)
+	}
+}
+
 func TestAPauseIsForTheJobWithADeadline(t *testing.T) {
 	for _, plainGoesFirst := range []bool{true, false} {
 		v := viewOf(model.ActionReservation, waiter{priority: 10}, waiter{priority: 20}, waiter{})

@@ -136,7 +136,7 @@ func (q *Queue) flavorsFor(fit *Fit) []*Flavor {
 	}
 	return slices.DeleteFunc(slices.Clone(q.flavors), func(flavor *Flavor) bool {
 		// A nil usage means that nothing runs.
-		if !q.mayRent(flavor) && q.available(flavor, nil) < fit.GPUs {
+		if !q.mayRent(flavor, fit.GPUs) && q.available(flavor, nil) < fit.GPUs {
 			return true
 		}
 		return slices.ContainsFunc(fit.Sets, func(set *object.PodSet) bool {
@@ -159,10 +159,11 @@ func (q *Queue) topologySuits(flavor *Flavor, set *object.PodSet, onlyTopologies
 	return q.Workers != nil || (asks == hasTopology || onlyTopologies) && (level == "" || slices.Contains(flavor.Levels, level))
 }
 
-// mayRent reports whether the queue can borrow a flavor from the rent Cohort, once Dayahead opens quota there. That
-// Cohort holds the quota of the rented flavors. It must be above the queue, with no borrowing limit of zero on the way.
-func (q *Queue) mayRent(flavor *Flavor) bool {
-	for qn := q.quotaNode; flavor.Rented && qn.parent != nil && qn.quota(flavor).borrowingLimit > 0; qn = qn.parent {
+// mayRent reports whether the queue can borrow so many GPUs of a flavor from the rent Cohort, once Dayahead opens quota
+// there. That Cohort holds the quota of the rented flavors. It must be above the queue, with no lower borrowing limit on
+// the way.
+func (q *Queue) mayRent(flavor *Flavor, gpus int) bool {
+	for qn := q.quotaNode; flavor.Rented && qn.parent != nil && qn.quota(flavor).borrowingLimit >= gpus; qn = qn.parent {
 		if _, holds := qn.parent.quotas[flavor]; holds {
 			return true
 		}

@@ -123,6 +123,7 @@ func (f *Fleet) describeJob(j *Job, s *site, owner *object.Owner) {
 	}
 	if o.Phase != model.PhaseEnded {
 		o.LeftAlone = f.whyLeftAlone(j, s)
+		o.Competes = s == f.home && j.competes()
 		f.describeSteering(j)
 		for n, hold := range j.held {
 			n.used += hold.GPUs

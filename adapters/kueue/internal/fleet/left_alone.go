@@ -11,7 +11,6 @@ import (
 // can be planned.
 func (f *Fleet) whyLeftAlone(j *Job, s *site) string {
 	w := j.Workload
-	requeued := w.Condition(object.Requeued)
 	switch {
 	case s != f.home:
 		return "it was submitted to the worker " + s.worker + ", and not through MultiKueue"
@@ -27,6 +26,22 @@ func (f *Fleet) whyLeftAlone(j *Job, s *site) string {
 		return whyNoGPUs(w)
 	case j.Phase == model.PhaseRunning:
 		return ""
+	}
+	return j.whyNotAdmitted()
+}
+
+// competes reports whether Kueue would admit a job that is left alone, if its turn came and there were room.
+func (j *Job) competes() bool {
+	w := j.Workload
+	return j.LeftAlone != "" && j.Phase == model.PhaseWaiting && w.Active() && w.DeletionTimestamp == nil &&
+		j.whyNotAdmitted() == ""
+}
+
+// whyNotAdmitted says why Kueue would not admit a waiting job even if there were room. It is empty if Kueue would.
+func (j *Job) whyNotAdmitted() string {
+	w := j.Workload
+	requeued := w.Condition(object.Requeued)
+	switch {
 	case w.Annotations["kueue.x-k8s.io/admission-gated-by"] != "":
 		return "its admission is gated by " + w.Annotations["kueue.x-k8s.io/admission-gated-by"]
 	case w.Condition(object.QuotaReserved).Reason == "OnHold":

@@ -68,6 +68,14 @@ func (f *Fleet) MayReserveNodes(w *object.Workload, nodes []string, others []*ob
 	case option.Flavor.Rented:
 		return Option{}, errors.New("those nodes are rented, and no placeholder gets quota there")
 	}
+	// The placeholders take the whole of each node, also where the job needs only a part.
+	gpus := 0
+	for _, node := range nodes {
+		gpus += f.Nodes[node].GPUs - f.Nodes[node].Unusable
+	}
+	if quota := option.Queue.maxUsage(option.Flavor); gpus > quota {
+		return Option{}, fmt.Errorf("those nodes have %d GPUs, and its queue's quota lets placeholders keep only %d", gpus, quota)
+	}
 	if rival := f.HigherRival(w, option.Flavor, nodes, others); rival != nil {
 		return Option{}, fmt.Errorf("job %s has a higher priority, and waits for the same GPUs", f.home.jobID(rival))
 	}

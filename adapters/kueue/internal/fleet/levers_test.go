@@ -139,3 +139,49 @@ func TestDoctorSaysWhereEachLeverWorks(t *testing.T) {
 	assert.Contains(t, f.leverCheckup(model.ActionReservation).Remedy, "BestEffortFIFO")
 	assert.Regexp(t, "^works, except in class low: the next priority is only 1 higher", f.leverCheckup(model.ActionPriority).Detail)
 }
+
+func TestOneTemplateThatSaysNoForbidsAPause(t *testing.T) {
+	for values, paused := range map[[2]string]bool{{"no", "yes"}: false, {"yes", "no"}: false, {"", "yes"}: true} {
+		c := h100s(t, 2).queue("a", "", "h100 16").job("a/set", pods(1, 4, ""), pods(1, 8, ""))
+		for i, value := range values {
+			if value != "" {
+				c.last().Spec.PodSets[i].Template.Annotations = map[string]string{"dayahead/checkpoint": value}
+			}
+		}
+		assert.Equal(t, paused, Checkpoints(Tags(c.last(), nil)), values)
+	}
+}
+
+func TestNothingIsRentedBeyondABorrowingLimit(t *testing.T) {
+	c := newCluster(t).flavor("own", "type: own", 2, "").flavor("burst", "type: burst", 2, "").cohort("rent", quotas("burst 0")).
+		queue("a", "rent", "own 16", "burst 0, borrowingLimit: 8").job("a/one", pods(1, 8, "")).job("a/two", pods(2, 8, ""))
+	f, _ := c.read()
+	_, err := f.Pin(c.Workloads[0], []string{"burst"})
+	assert.NoError(t, err)
+	_, err = f.Pin(c.Workloads[1], []string{"burst"})
+	assert.ErrorContains(t, err, "does not fit")
+}
+
+func TestNoNodeIsReservedThatIsLargerThanTheQuota(t *testing.T) {
+	c := h100s(t, 1).queue("a", "", "h100 4").job("a/half", pods(1, 4, ""))
+	f, _ := c.read()
+	_, err := f.MayReserveNodes(c.last(), []string{"h1000"}, c.Workloads)
+	assert.ErrorContains(t, err, "lets placeholders keep only 4")
+}
+
+func TestAPlaceholderSuitsOnlyItsOwnFlavor(t *testing.T) {
+	c := newCluster(t).flavor("a", "pool: a", 1, "").flavor("b", "gpu: h100", 2, "").queue("q", "", "a 8", "b 16").job("q/gang", pods(2, 8, ""))
+	f, _ := c.read()
+	require.NoError(t, f.MayReserve(c.last()))
+	q := f.Queue(c.last())
+	for _, own := range q.flavors {
+		affinity := q.OnlyFlavor(own).NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+		for _, flavor := range q.flavors {
+			assert.Equal(t, flavor == own, flavor.accepts(own.Spec.NodeLabels, affinity), "%s in %s", own.Name, flavor.Name)
+		}
+	}
+
+	c = newCluster(t).flavor("any", "", 1, "").flavor("b", "gpu: h100", 2, "").queue("q", "", "any 8", "b 16").job("q/gang", pods(2, 8, ""))
+	f, _ = c.read()
+	assert.ErrorContains(t, f.MayReserve(c.last()), "a placeholder for flavor b could be admitted in flavor any")
+}

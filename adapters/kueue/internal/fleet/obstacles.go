@@ -133,6 +133,7 @@ func (q *Queue) againstPlaceholders() obstacle {
 		q.isPreempted("a placeholder that makes the queue borrow could get one of them evicted"),
 		q.ordersByUsage("a placeholder"),
 		q.cannotAdmitPlaceholders(),
+		q.confusesFlavors(),
 		q.sharesWithPreemptor(),
 	)
 }

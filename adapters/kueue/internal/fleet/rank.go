@@ -88,5 +88,5 @@ func (f *Fleet) wantsToStart(w *object.Workload) bool {
 	}
 	lastSeen := f.Job(w.UID)
 	// A job that was submitted since the read is taken to want to start.
-	return lastSeen == nil || lastSeen.LeftAlone == "" && !lastSeen.NotBefore.After(f.Now)
+	return lastSeen == nil || (lastSeen.LeftAlone == "" || lastSeen.Competes) && !lastSeen.NotBefore.After(f.Now)
 }

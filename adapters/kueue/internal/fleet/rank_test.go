@@ -80,3 +80,15 @@ func TestKueuesResetOfABoostIsNoPersonsChange(t *testing.T) {
 		assert.EqualValues(t, c.last().Spec.Priority, jobs["a/j"].Priority, name)
 	}
 }
+
+func TestAHigherClassThatIsLeftAloneIsARivalUnlessKueueHoldsItBack(t *testing.T) {
+	for annotation, rival := range map[string]bool{"kueue.x-k8s.io/elastic-job": true, "kueue.x-k8s.io/admission-gated-by": false} {
+		c := h100s(t, 1).queue("a", "", "h100 8").job("a/high", pods(1, 8, "")).priority(9)
+		c.last().Annotations = map[string]string{annotation: "true"}
+		f, jobs := c.job("a/low", pods(1, 8, "")).read()
+		assert.NotEmpty(t, jobs["a/high"].LeftAlone)
+		assert.Equal(t, rival, jobs["a/high"].Competes, annotation)
+		_, err := f.MayReserveNodes(c.last(), []string{"h1000"}, c.Workloads)
+		assert.Equal(t, rival, err != nil, annotation)
+	}
+}

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -10,10 +11,18 @@ import (
 )
 
 // Tags returns a job's tags, from the annotations of its pod templates, its owner and its Workload. Where they differ,
-// the Workload overrides the owner, and the owner the templates. owner may be nil.
+// the Workload overrides the owner, and the owner the templates. Among the templates, a checkpoint tag that says no
+// overrides the others, since a pause stops all pods. owner may be nil.
 func Tags(w *object.Workload, owner *object.Owner) (tags map[string]string) {
+	refusal := ""
 	for i := range w.Spec.PodSets {
 		tags = object.AddTags(tags, w.Spec.PodSets[i].Template.Annotations)
+		if !Checkpoints(tags) {
+			refusal = cmp.Or(refusal, tags["checkpoint"])
+		}
+	}
+	if refusal != "" {
+		tags["checkpoint"] = refusal
 	}
 	if owner != nil {
 		tags = object.AddTags(tags, owner.Annotations)

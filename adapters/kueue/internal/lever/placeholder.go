@@ -91,16 +91,12 @@ func (ed Editor) CreatePlaceholder(
 		},
 		NodeSelector: map[string]string{}, Tolerations: first.Template.Spec.Tolerations,
 	}
-	// Kueue assigns nodes only in a topology that goes down to the hostname. Elsewhere the affinity of a pin keeps the
-	// placeholder to the node's pool. If no pin can be made, the placeholder is kept only to the flavor.
-	if pin, err := f.Pin(job, []string{node.Pool.Name}); err == nil && !flavor.AssignsNodes() {
-		o.pod.Affinity = &core.Affinity{
-			NodeAffinity: &core.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: pin.AddTo(nil)},
-		}
-	}
 	maps.Copy(o.pod.NodeSelector, flavor.Spec.NodeLabels)
+	// Kueue assigns nodes only in a topology that goes down to the hostname. Elsewhere it chooses only the flavor.
 	if flavor.AssignsNodes() {
 		o.pod.NodeSelector[core.LabelHostname] = node.Labels[core.LabelHostname]
+	} else {
+		o.pod.Affinity = f.Queue(job).OnlyFlavor(flavor)
 	}
 	// In a flavor with a topology, the placeholder asks for the narrowest level.
 	if flavor.Levels != nil {

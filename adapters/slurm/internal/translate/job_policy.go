@@ -84,7 +84,8 @@ func (policies *jobPolicies) fill(job *record.Job, o *model.Observed) {
 	}
 	// Only a waiting job preempts. A running job waits again only if it is paused, which needs its checkpoint tag.
 	mayBePaused := o.Phase != model.PhaseWaiting && o.Tags["checkpoint"] != ""
-	mayStart := o.Phase == model.PhaseWaiting && (o.LeftAlone == "" || waitsOnlyForNodes(job))
+	o.Competes = o.Phase == model.PhaseWaiting && o.LeftAlone != "" && waitsOnlyForNodes(job)
+	mayStart := o.Phase == model.PhaseWaiting && o.LeftAlone == "" || o.Competes
 	if mayBePaused || mayStart {
 		// Of returns the name of a list of victims, and adds that list to Lists.
 		o.Preempts = policies.victims.Of(job)
@@ -95,9 +96,10 @@ func (policies *jobPolicies) fill(job *record.Job, o *model.Observed) {
 	}
 }
 
-// waitsOnlyForNodes reports whether Slurm would start a waiting job if its turn came and there were room.
+// waitsOnlyForNodes reports whether Slurm would start a waiting job if its turn came and there were room. A job
+// that is bound to a reservation has nodes of its own, and so waits for no others.
 func waitsOnlyForNodes(job *record.Job) bool {
-	return !job.Held && slices.Contains([]string{"", "None", "Priority", "Resources"}, job.Reason)
+	return !job.Held && job.Reservation == "" && slices.Contains([]string{"", "None", "Priority", "Resources"}, job.Reason)
 }
 
 // mayPreemptFromUnseenPartition reports whether a running job could preempt from another partition after a pause, and
