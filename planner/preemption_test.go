@@ -22,6 +22,10 @@ func rank(r int64) option        { return func(o *model.Observed) { o.Rank = r }
 
 func tiersDown(n int) option { return func(o *model.Observed) { o.Tier, o.TiersDown = o.Tier-n, n } }
 
+func competing(o *model.Observed) {
+	o.LeftAlone, o.Competes = "it is part of a heterogeneous job", true
+}
+
 func within(nodeSet string) option { return func(o *model.Observed) { o.NodeSet = nodeSet } }
 
 func cannot(kinds ...model.ActionKind) option { return func(o *model.Observed) { o.Cannot = kinds } }
@@ -105,15 +109,16 @@ func TestAVictimCountsAlsoIfItIsLeftAloneOrWouldKeepItsGPUs(t *testing.T) {
 }
 
 func TestNoJobIsBoostedPastAPreemptorThatIsLeftAloneOrOnlySeemsBehind(t *testing.T) {
-	leftAlone := func(o *model.Observed) { o.LeftAlone = "it is part of a heterogeneous job" }
+	blocked := func(o *model.Observed) { o.LeftAlone = "it depends on a job that has no GPUs" }
 	for name, c := range map[string]struct {
 		preemptor []option
 		passes    bool
 	}{
-		"left alone":             {[]option{leftAlone, priority(30)}, false},
-		"left alone, and behind": {[]option{leftAlone, priority(5)}, true},
-		"of a preemptible QOS":   {[]option{tiersDown(100), priority(30)}, false},
-		"that, and behind":       {[]option{tiersDown(100), priority(5)}, true},
+		"left alone":              {[]option{competing, priority(30)}, false},
+		"left alone, and behind":  {[]option{competing, priority(5)}, true},
+		"left alone, and blocked": {[]option{blocked, priority(30)}, true},
+		"of a preemptible QOS":    {[]option{tiersDown(100), priority(30)}, false},
+		"that, and behind":        {[]option{tiersDown(100), priority(5)}, true},
 	} {
 		exempt := func(o *model.Observed) { o.Preemptible.From = nine.Add(20 * hour) }
 		l := newLab("c").pool("n", "A100", 2).preempting("low").job("holder", running(0, "n0")).job("low", running(0, "n1"), limit(day), exempt).
@@ -189,6 +194,7 @@ func TestNoPauseIsPlannedForAJobThatIsOutranked(t *testing.T) {
 	assert.NotZero(t, planOf(t, crowd(0))["trainer"].Pause)
 	assert.Zero(t, planOf(t, crowd(5))["trainer"].Pause)
 	assert.Zero(t, planOf(t, crowd(0).job("high", rank(5), priority(9), limit(10*hour)))["trainer"].Pause)
+	assert.Zero(t, planOf(t, crowd(0).job("high", rank(5), priority(9), competing))["trainer"].Pause)
 }
 
 func TestAPausedJobReturnsBeforeAShortOneWhereNothingIsReserved(t *testing.T) {

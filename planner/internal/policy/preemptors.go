@@ -50,12 +50,16 @@ func unplannedPreemptors(cluster *fleet.Cluster, candidates []*candidate) (f fro
 	}
 	for i := range cluster.Jobs {
 		o := &cluster.Jobs[i]
-		isFreeToStart := o.Phase == model.PhaseWaiting && len(o.After) == 0 && o.NotBefore.IsZero()
-		if isFreeToStart && o.Preempts != "" && !planned[o.ID.ID] {
+		if isFreeToStart(o) && o.Preempts != "" && !planned[o.ID.ID] {
 			f = f.with(o)
 		}
 	}
 	return f
+}
+
+// isFreeToStart reports whether a job waits for nothing but its turn and room, as far as its cluster's state shows.
+func isFreeToStart(o *model.Observed) bool {
+	return o.Phase == model.PhaseWaiting && (o.LeftAlone == "" || o.Competes) && len(o.After) == 0 && o.NotBefore.IsZero()
 }
 
 // front is the highest tier and the highest priority among some waiting jobs. The two may be of different jobs.

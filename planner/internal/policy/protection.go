@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"dayahead/model"
+	"dayahead/planner/internal/fleet"
 	"dayahead/planner/internal/naming"
 	"dayahead/planner/internal/steer"
 )
@@ -49,6 +50,7 @@ func successorsByPool(candidates []*candidate) map[string][]*candidate {
 			queues[pool] = append(queues[pool], c)
 		}
 	}
+	leftAlone := map[*fleet.Cluster][]*model.Observed{}
 	successors := map[string][]*candidate{}
 	for pool, queue := range queues {
 		for _, c := range queue {
@@ -56,12 +58,27 @@ func successorsByPool(candidates []*candidate) map[string][]*candidate {
 				continue
 			}
 			found := successors[pool]
-			outranksIt := func(other *candidate) bool { return steer.Outranks(other.Observed, c.Observed) }
-			if c.MayBoostOrReserve() && !slices.ContainsFunc(queue, outranksIt) {
+			outranksIt := func(other *model.Observed) bool { return steer.Outranks(other, c.Observed) }
+			if _, known := leftAlone[c.Cluster]; !known {
+				leftAlone[c.Cluster] = competitorsLeftAlone(c.Cluster)
+			}
+			isOutranked := slices.ContainsFunc(queue, func(other *candidate) bool { return outranksIt(other.Observed) }) ||
+				slices.ContainsFunc(leftAlone[c.Cluster], outranksIt)
+			if c.MayBoostOrReserve() && !isOutranked {
 				found = append(found, c)
 			}
 			successors[pool] = found // An entry without successors still says that a deadline waits.
 		}
 	}
 	return successors
+}
+
+// competitorsLeftAlone returns a cluster's jobs that are left alone, and that its scheduler may give GPUs at any time.
+func competitorsLeftAlone(cluster *fleet.Cluster) (jobs []*model.Observed) {
+	for i := range cluster.Jobs {
+		if o := &cluster.Jobs[i]; o.Competes && o.GPUs > 0 && isFreeToStart(o) {
+			jobs = append(jobs, o)
+		}
+	}
+	return jobs
 }

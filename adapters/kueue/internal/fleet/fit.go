@@ -31,6 +31,8 @@ type Fit struct {
 	maxRacks int
 	// pinnable says that, for each of the Workload's pools that is not rented, a pin could keep it to that pool.
 	pinnable bool
+	// nodesExceedQuota says that in each option, the nodes that the gang needs have more GPUs than its queue may use.
+	nodesExceedQuota bool
 }
 
 // Option is a flavor that a Workload could be given, in its own ClusterQueue or in a worker's, with those of the
@@ -90,7 +92,15 @@ func (f *Fleet) Fit(w *object.Workload) *Fit {
 	f.findOptions(fit, w)
 	f.setGangShape(fit)
 	fit.pinnable = fit.canPinEachPool()
+	fit.nodesExceedQuota = len(fit.Options) > 0 && !slices.ContainsFunc(fit.Options, fit.hasQuotaForWholeNodes)
 	return fit
+}
+
+// hasQuotaForWholeNodes reports whether an option's queue may use all the GPUs of as many of its smallest nodes as the
+// gang needs.
+func (fit *Fit) hasQuotaForWholeNodes(o Option) bool {
+	smallest := slices.MinFunc(o.Nodes, func(a, b *Node) int { return cmp.Compare(a.GPUs, b.GPUs) })
+	return fit.Nodes*smallest.GPUs <= o.Queue.maxUsage(o.Flavor)
 }
 
 // findOptions fills in a fit's Options, quotaFlavors and whyNeverAdmitted.

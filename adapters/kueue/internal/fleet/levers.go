@@ -51,7 +51,13 @@ func (f *Fleet) MayHold(w *object.Workload) error {
 
 // MayReserve checks keeping GPUs for a Workload with placeholders, and then handing the GPUs over to it.
 func (f *Fleet) MayReserve(w *object.Workload) error {
-	return f.queuesAllow(w, model.ActionReservation)
+	if err := f.queuesAllow(w, model.ActionReservation); err != nil {
+		return err
+	}
+	if f.Fit(w).nodesExceedQuota {
+		return errors.New("placeholders keep whole nodes, and its queue's quota is less than the GPUs of its nodes")
+	}
+	return nil
 }
 
 // MayReserveNodes is [Fleet.MayReserve] for particular nodes. others are the present Workloads. It also refuses if one
@@ -67,14 +73,6 @@ func (f *Fleet) MayReserveNodes(w *object.Workload, nodes []string, others []*ob
 		return Option{}, errors.New("those nodes are not all in one flavor that it may use")
 	case option.Flavor.Rented:
 		return Option{}, errors.New("those nodes are rented, and no placeholder gets quota there")
-	}
-	// The placeholders take the whole of each node, also where the job needs only a part.
-	gpus := 0
-	for _, node := range nodes {
-		gpus += f.Nodes[node].GPUs - f.Nodes[node].Unusable
-	}
-	if quota := option.Queue.maxUsage(option.Flavor); gpus > quota {
-		return Option{}, fmt.Errorf("those nodes have %d GPUs, and its queue's quota lets placeholders keep only %d", gpus, quota)
 	}
 	if rival := f.HigherRival(w, option.Flavor, nodes, others); rival != nil {
 		return Option{}, fmt.Errorf("job %s has a higher priority, and waits for the same GPUs", f.home.jobID(rival))

@@ -164,9 +164,9 @@ func TestNothingIsRentedBeyondABorrowingLimit(t *testing.T) {
 
 func TestNoNodeIsReservedThatIsLargerThanTheQuota(t *testing.T) {
 	c := h100s(t, 1).queue("a", "", "h100 4").job("a/half", pods(1, 4, ""))
-	f, _ := c.read()
-	_, err := f.MayReserveNodes(c.last(), []string{"h1000"}, c.Workloads)
-	assert.ErrorContains(t, err, "lets placeholders keep only 4")
+	f, jobs := c.read()
+	assert.ErrorContains(t, f.MayReserve(c.last()), "placeholders keep whole nodes")
+	assert.Contains(t, jobs["a/half"].Cannot, model.ActionReservation)
 }
 
 func TestAPlaceholderSuitsOnlyItsOwnFlavor(t *testing.T) {
@@ -184,4 +184,8 @@ func TestAPlaceholderSuitsOnlyItsOwnFlavor(t *testing.T) {
 	c = newCluster(t).flavor("any", "", 1, "").flavor("b", "gpu: h100", 2, "").queue("q", "", "any 8", "b 16").job("q/gang", pods(2, 8, ""))
 	f, _ = c.read()
 	assert.ErrorContains(t, f.MayReserve(c.last()), "a placeholder for flavor b could be admitted in flavor any")
+
+	c = newCluster(t).flavor("any", "", 1, "").flavor("b", "gpu: h100", 2, "").queue("q", "", "any 0", "b 16").job("q/gang", pods(2, 8, ""))
+	f, _ = c.read()
+	assert.NoError(t, f.MayReserve(c.last()), "a flavor without GPU quota admits no placeholder")
 }

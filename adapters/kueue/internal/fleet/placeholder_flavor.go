@@ -34,10 +34,13 @@ func (q *Queue) OnlyFlavor(flavor *Flavor) *core.Affinity {
 // confusesFlavors is the obstacle of a queue in which a placeholder for one flavor could be admitted in another, whatever
 // its selector and affinity. That is so if the other has no label of its own.
 func (q *Queue) confusesFlavors() obstacle {
-	for _, flavor := range q.flavors {
-		for _, other := range q.flavors {
-			competes := other != flavor && !other.Rented && !flavor.Rented && !flavor.AssignsNodes() && !other.AssignsNodes()
-			if competes && flavor.hasAllLabelsOf(other) {
+	// These are the flavors in which a placeholder keeps only quota.
+	flavors := slices.DeleteFunc(slices.Clone(q.flavors), func(flavor *Flavor) bool {
+		return flavor.Rented || flavor.AssignsNodes() || q.maxUsage(flavor) == 0
+	})
+	for _, flavor := range flavors {
+		for _, other := range flavors {
+			if other != flavor && flavor.hasAllLabelsOf(other) {
 				return obstacle{
 					why:    fmt.Sprintf("a placeholder for flavor %s could be admitted in flavor %s", flavor.Name, other.Name),
 					remedy: "give each flavor a node label of its own",

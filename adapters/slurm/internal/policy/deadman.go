@@ -23,7 +23,7 @@ func (p *Policy) HarmlessSettings(job *record.Job) (settings []string) {
 	case byQOS:
 		for _, q := range p.QOS {
 			changed := &record.Job{QOS: q.Name, Partitions: job.Partitions}
-			if allowsJob(q, SwitchMinutes) && (len(job.Partitions) == 0 || p.partitionByName[job.Partitions[0]].AllowsQOS(q.Name)) {
+			if allowsSwitch(q) && (len(job.Partitions) == 0 || p.partitionByName[job.Partitions[0]].AllowsQOS(q.Name)) {
 				options = append(options, option{"QOS=" + q.Name, changed, q.Priority})
 			}
 		}
@@ -33,7 +33,7 @@ func (p *Policy) HarmlessSettings(job *record.Job) (settings []string) {
 			// A made-up switch has no account yet, so the partition's lists cannot be checked for it.
 			admits := job.Account == "" || to.AllowsAccount(job.Account) && to.AllowsQOS(job.QOS)
 			fits := to.MinNodes <= 1 && (!to.MaxTime.Set || to.MaxTime.Value >= SwitchMinutes) &&
-				allowsJob(p.qosByName[to.QOS], SwitchMinutes)
+				allowsSwitch(p.qosByName[to.QOS])
 			if to.State == "UP" && to.Nodes != "" && !to.Restricted && admits && fits {
 				options = append(options, option{"Partition=" + to.Name, changed, int64(to.Tier)})
 			}
@@ -56,6 +56,11 @@ func (p *Policy) HarmlessSettings(job *record.Job) (settings []string) {
 		settings = append(settings, o.setting)
 	}
 	return settings
+}
+
+// allowsSwitch reports whether the limits of a QOS let the dead-man switch run, which is a short job of one CPU.
+func allowsSwitch(q record.QOS) bool {
+	return allowsJob(q, record.Number{Value: SwitchMinutes, Set: true}, false /* hasGPU */)
 }
 
 // refuseSwitch says why no dead-man switch can be submitted without the risk that it preempts a job. It returns nil

@@ -153,7 +153,7 @@ func (p *Policy) MayMove(job *record.Job, partition string) bool {
 	// A job from another cluster of a federation may have no partition here, and so no tier to compare.
 	isHere := slices.ContainsFunc(job.Partitions, func(name string) bool { return p.partitionByName[name].Name != "" })
 	switch {
-	case to.Restricted, len(to.DenyAccounts) > 0, !allowsJob(p.qosByName[to.QOS], job.Limit.Value):
+	case to.Restricted, len(to.DenyAccounts) > 0, !allowsJob(p.qosByName[to.QOS], job.Limit, true /* hasGPU */):
 		return false
 	case isHere && to.Tier > p.tier(job):
 		return false
@@ -168,12 +168,14 @@ func (p *Policy) MayMove(job *record.Job, partition string) bool {
 	return !p.preemptees[partition] || slices.ContainsFunc(job.Partitions, isPreemptedAlike)
 }
 
-// allowsJob reports whether the limits of a QOS let a small job with a time limit of so many minutes run. A QOS has
-// requirements if its jobs need a reservation or a minimum of some resource.
-func allowsJob(q record.QOS, minutes int64) bool {
+// allowsJob reports whether the limits of a QOS let a job with this time limit, in minutes, run. Of a job's size,
+// only whether it has a GPU is known here. So the only minimum that it can be known to meet is one GPU.
+func allowsJob(q record.QOS, limit record.Number, hasGPU bool) bool {
 	allowsNoJobs := func(c record.Cap) bool { return c.Jobs.Set && c.Jobs.Value == 0 }
-	longEnough := !q.MaxWall.Set || q.MaxWall.Value >= minutes
-	return !q.HasRequirements && !allowsNoJobs(q.Group) && !allowsNoJobs(q.User) && !allowsNoJobs(q.Account) && longEnough
+	longEnough := !q.MaxWall.Set || !limit.Infinite && q.MaxWall.Value >= limit.Value
+	meetsMinimum := q.MinTRES == "" || hasGPU && q.MinTRES == "gres/gpu=1"
+	return longEnough && meetsMinimum && !q.RequiresReservation &&
+		!allowsNoJobs(q.Group) && !allowsNoJobs(q.User) && !allowsNoJobs(q.Account)
 }
 
 // RefuseTransfer says why a job must not be sent to this cluster from another of its federation. It returns nil if

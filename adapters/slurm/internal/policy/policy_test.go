@@ -89,7 +89,7 @@ func TestOnlySafeLeversAreAllowed(t *testing.T) {
 		"preemption for licences":        {site(t, qosPreempts+"PreemptParameters = reclaim_licenses", accepting), normal, ""},
 		"an unknown priority plugin":     {site(t, "PriorityType = priority/novel"), normal, "start_time reservation placement pause"},
 		"QOS that cannot be read":        {site(t, "", func(in *Input) { in.QOS, in.ErrQOS = nil, errors.New("down") }), normal, ""},
-		"no harmless QOS for the switch": {site(t, qosPreempts, func(in *Input) { in.QOS[2].HasRequirements = true }), normal, "pause"},
+		"no harmless QOS for the switch": {site(t, qosPreempts, func(in *Input) { in.QOS[2].MinTRES = "gres/gpu=1" }), normal, "pause"},
 	} {
 		assert.Equal(t, c.safe, safeLevers(c.policy, c.job), name)
 	}
@@ -123,6 +123,11 @@ func TestVictimsFollowTheRules(t *testing.T) {
 	victims := site(t, qosPreempts, qosMode(1, "WITHIN", "REQUEUE")).NewVictims([]*record.Job{running("above", "normal", "gpu", 1, 900), jobs[2]})
 	name := victims.Of(jobOf("normal,scav", "gpu"))
 	assert.Equal(t, []string{"peer"}, victims.Lists[name])
+
+	// One of a job's QOS preempts the other at any priority.
+	victims = site(t, qosPreempts).NewVictims(jobs)
+	name = victims.Of(jobOf("high,scav", "gpu"))
+	assert.Equal(t, []string{"small", "large"}, victims.Lists[name])
 }
 
 func TestAPartitionPreemptsOnlyOnItsOwnNodes(t *testing.T) {
@@ -196,6 +201,12 @@ func TestAJobIsNotMovedToWhereItMightNeverStart(t *testing.T) {
 		assert.Equal(t, may, p.MayMove(job, "short"), minutes)
 	}
 	assert.False(t, p.MayMove(job, "denying"))
+	job.Limit = record.Number{Infinite: true}
+	assert.False(t, p.MayMove(job, "short"))
+	for minimum, may := range map[string]bool{"gres/gpu=1": true, "gres/gpu=16": false} {
+		p = site(t, "", func(in *Input) { in.QOS[0].MinTRES, in.Partitions[1].QOS = minimum, "high" })
+		assert.Equal(t, may, p.MayMove(job, "spare"), minimum)
+	}
 }
 
 func TestAJobIsMovedToNoWorseOrHigherPartition(t *testing.T) {

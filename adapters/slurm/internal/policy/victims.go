@@ -102,7 +102,11 @@ func (v *Victims) Of(job *record.Job) string {
 func (v *Victims) find(job *record.Job) (ids []string) {
 	p := v.policy
 	for i, victim := range v.running {
-		needsPriority := p.byPriority || p.preemptType == byQOS && slices.Contains(qosOf(job), victim.QOS)
+		// A victim whose QOS the job's does not list can be preempted only under WITHIN, and so by priority.
+		listsVictim := func(qos string) bool {
+			return qos != victim.QOS && slices.Contains(p.qosByName[qos].Preempt, victim.QOS)
+		}
+		needsPriority := p.byPriority || p.preemptType == byQOS && !slices.ContainsFunc(qosOf(job), listsVictim)
 		if p.rulesLetPreempt(job, victim, v.hosts[i]) && (!needsPriority || job.Priority > victim.Priority) {
 			ids = append(ids, victim.ID)
 		}

@@ -49,8 +49,10 @@ type QOS struct {
 
 	// MaxWall is the longest time limit, in minutes.
 	MaxWall Number
-	// HasRequirements is true if a job needs a reservation or a minimum of some resource.
-	HasRequirements bool
+	// MinTRES lists the least that a job must ask for, such as "gres/gpu=1". It is empty if there is no minimum.
+	MinTRES string
+	// RequiresReservation is true if only a job in a reservation may have this QOS.
+	RequiresReservation bool
 	// OverridesPartition is the flag OverPartQOS: the settings of this QOS come before those of a partition's QOS.
 	OverridesPartition bool
 	// LimitsAccrual is true if only a limited number of waiting jobs gain priority by age.
@@ -85,19 +87,20 @@ func DecodeAssociations(output string) ([]Association, error) {
 func DecodeQOS(output string) ([]QOS, error) {
 	return decodeLines(output, QOSColumns, func(row []string) QOS {
 		return QOS{
-			Name:               row[0],
-			Group:              capOf(row[1], row[2]),
-			User:               capOf(row[3], row[4]),
-			Account:            capOf(row[5], row[6]),
-			Priority:           parseNumber(row[7]).Value,
-			Preempt:            split(row[8]),
-			PreemptMode:        split(strings.ToUpper(row[9])),
-			ExemptTime:         ParseSeconds(row[10]),
-			GraceTime:          ParseSeconds(row[11]).Int(),
-			MaxWall:            parseMinutes(row[12]),
-			HasRequirements:    row[13] != "" || strings.Contains(row[14], "RequiresReservation"), // MinTRES, Flags
-			OverridesPartition: strings.Contains(row[14], "OverPartQOS"),
-			LimitsAccrual:      row[15]+row[16]+row[17] != "", // any of the Accrue columns
+			Name:                row[0],
+			Group:               capOf(row[1], row[2]),
+			User:                capOf(row[3], row[4]),
+			Account:             capOf(row[5], row[6]),
+			Priority:            parseNumber(row[7]).Value,
+			Preempt:             split(row[8]),
+			PreemptMode:         split(strings.ToUpper(row[9])),
+			ExemptTime:          ParseSeconds(row[10]),
+			GraceTime:           ParseSeconds(row[11]).Int(),
+			MaxWall:             parseMinutes(row[12]),
+			MinTRES:             row[13],
+			RequiresReservation: strings.Contains(row[14], "RequiresReservation"), // row[14] has the flags.
+			OverridesPartition:  strings.Contains(row[14], "OverPartQOS"),
+			LimitsAccrual:       row[15]+row[16]+row[17] != "", // any of the Accrue columns
 		}
 	})
 }

@@ -13,12 +13,15 @@ import (
 type jobPolicies struct {
 	*translator
 	victims *policy.Victims
-	// cache has what is the same for all jobs of one QOS and set of partitions.
+	// cache has what is the same for all jobs of one QOS, set of partitions and time limit.
 	cache map[policyKey]jobPolicy
 }
 
 // policyKey is all of a job that its jobPolicy depends on. The jobs of a queue have few distinct keys.
-type policyKey struct{ qos, partitions string }
+type policyKey struct {
+	qos, partitions string
+	limit           record.Number
+}
 
 // jobPolicy is what the cluster's rules mean for the jobs of one policyKey.
 type jobPolicy struct {
@@ -58,10 +61,10 @@ func (policies *jobPolicies) fill(job *record.Job, o *model.Observed) {
 	if o.Phase == model.PhaseEnded {
 		return
 	}
-	key := policyKey{job.QOS, strings.Join(job.Partitions, ",")}
+	key := policyKey{job.QOS, strings.Join(job.Partitions, ","), job.Limit}
 	own, known := policies.cache[key]
 	if !known {
-		own = jobPolicy{QOSOrder: policies.Policy.QOSOrder(job), within: policies.reachableNodeSet(job.QOS, job.Partitions)}
+		own = jobPolicy{QOSOrder: policies.Policy.QOSOrder(job), within: policies.reachableNodeSet(job)}
 		for _, kind := range policy.Levers {
 			if policies.Policy.Refuse(kind, job) != nil {
 				own.cannot = append(own.cannot, kind)
@@ -117,11 +120,12 @@ func (policies *jobPolicies) mayPreemptFromUnseenPartition(job *record.Job, node
 	return false
 }
 
-// reachableNodeSet returns the name of the node set that a placement can reach for a job with this QOS and these
-// partitions. The set has all own nodes, and the cloud nodes of the partitions that the job has or may be given. It
-// returns "" if the set has every node.
-func (policies *jobPolicies) reachableNodeSet(qos string, partitions []string) string {
-	job := &record.Job{QOS: qos, Partitions: partitions}
+// reachableNodeSet returns the name of the node set that a placement of the job can reach. The set has all own nodes,
+// and the cloud nodes of the partitions that the job has or may be given. It returns "" if the set has every node.
+func (policies *jobPolicies) reachableNodeSet(job *record.Job) string {
+	if len(policies.state.Cloud) == 0 {
+		return ""
+	}
 	var open []*partition
 	for name, p := range policies.partitions {
 		if slices.Contains(job.Partitions, name) || policies.Policy.MayMove(job, name) {
