@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// Team is a team or a department in the tree of budgets, with its use over the budgets' period. The amounts are in
-// GPU-hours. It explains a job's Charge, and changes no plan.
+// Team is a team or a department in the tree of budgets, with its use over the budgets' window. The amounts are in
+// GPU-hours. A Team only explains a job's Charge, and changes no plan.
 type Team struct {
 	// Parent is empty at the top of the tree.
 	Parent string  `json:"parent,omitzero"`
@@ -28,7 +28,8 @@ const (
 	Free Charge = "free"
 )
 
-// ProtectedUntil returns the time before which a running job is not paused. It may be zero or past.
+// ProtectedUntil returns the time before which a running job is not paused: the later of Running.ProtectedUntil and
+// the end of its minimum runtime. It may be zero or past. The job must be running.
 func (j *Job) ProtectedUntil() time.Time {
 	until := j.Running.ProtectedUntil
 	if end := j.Running.Since.Add(time.Duration(j.MinRuntime)); j.MinRuntime > 0 && j.Charge != Free && end.After(until) {

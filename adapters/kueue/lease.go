@@ -76,7 +76,8 @@ func (w *Writer) readLease(ctx context.Context) (l *lease, namespace string, err
 func (*Writer) Recall([]model.Change) {}
 
 // Arm renews the dead-man switch's Lease, so that it expires at the given time. It deletes the Lease instead if no
-// change is in force, and nothing that Dayahead set or created is left among the Workloads.
+// change is in force, and nothing that Dayahead set or created is left among the Workloads. With no change in force,
+// it creates no Lease.
 func (w *Writer) Arm(ctx context.Context, inForce []model.Change, at time.Time) (err error) {
 	if len(inForce) > 0 {
 		err = w.renewLease(ctx, at)
@@ -89,8 +90,9 @@ func (w *Writer) Arm(ctx context.Context, inForce []model.Change, at time.Time) 
 	return nil
 }
 
-// writeUnderLease renews the Lease for the time of a checkpoint plus the dead-man delay, and then makes a write.
-func (w *Writer) writeUnderLease(ctx context.Context, write func() error) error {
+// writePauseUnderLease renews the Lease for the time of a checkpoint plus the dead-man delay, and then makes
+// the write that begins a pause. The planner arms no switch for a pause, but on Kueue a pause leaves a warning on the pods.
+func (w *Writer) writePauseUnderLease(ctx context.Context, write func() error) error {
 	if err := w.renewLease(ctx, time.Now().Add(w.options.DeadManDelay+w.options.Checkpoint)); err != nil {
 		return err
 	}
@@ -145,11 +147,13 @@ func (w *Writer) deleteLease(ctx context.Context, l *lease, namespace string) er
 // Sweep takes back all that Dayahead has set on the cluster, and deletes the Lease if nothing had to stay. It goes by
 // the records on the cluster's objects, and needs no store.
 func (w *Writer) Sweep(ctx context.Context) ([]Swept, error) {
+	// Fail once, and clearly, if Kueue cannot be reached.
 	if _, err := kueueVersion(ctx, w.editor.Client); err != nil {
 		return nil, err
 	}
 	l, namespace, errLease := w.readLease(ctx)
-	swept, err := w.editor.Sweep(ctx, w.reader.workers)
+	workerClusters := w.reader.workers // MultiKueue's
+	swept, err := w.editor.Sweep(ctx, workerClusters)
 	if len(swept) == 0 && apierrors.IsForbidden(errLease) {
 		return nil, err // The user has the read-only role of shadow mode, and has written nothing.
 	}

@@ -58,7 +58,7 @@ func (w *Writer) planWrite(
 		if next.Pause, err = w.newPause(ctx, f, e.Workload); err == nil {
 			// The planner does not arm the dead-man switch for a pause. But the pause's record must be swept too if
 			// the sidecar dies.
-			return func() error { return w.writeUnderLease(ctx, func() error { return e.Save(ctx, next) }) }, nil
+			return func() error { return w.writePauseUnderLease(ctx, func() error { return e.Save(ctx, next) }) }, nil
 		}
 	default:
 		err = errors.New("the cluster has no such action")

@@ -22,8 +22,8 @@ type Log struct {
 // Fate is a scenario's job, and what became of it apart from its runs.
 type Fate struct {
 	*Job
-	// Gang is the number of GPUs that the job holds when it runs. It may be more than it asked for, since a gang's
-	// nodes are all alike.
+	// Gang is the number of GPUs that the job holds when it runs, whether on one node or on several. It may be more
+	// than the job asked for, since it holds the same number on each node.
 	Gang int
 	// Objection says why the job can never run. The cluster has then refused it.
 	Objection string
@@ -40,7 +40,8 @@ type Outcome string
 const (
 	Done   Outcome = "done"
 	Paused Outcome = "paused"
-	// Lost is a run whose node failed or was reclaimed, or that was killed at its time limit.
+	// Lost is a run whose node failed, whose rented node was taken back, that was killed at its time limit, or that
+	// was still going when the simulation stopped.
 	Lost Outcome = "lost"
 )
 
@@ -54,8 +55,8 @@ type Run struct {
 	Start, End  time.Time
 	Outcome     Outcome
 
-	// The job does useful work from workFrom, which is after any boot and restart, to workUntil, which is when a
-	// pause was signalled, or Never.
+	// The job does useful work from workFrom, which is after any boot and restart, to workUntil: the time of a
+	// pause's signal, or [Never] if there was none.
 	workFrom, workUntil int64
 	// savedAtStart and savedAtEnd are the job's work that could not be lost any more, at the run's start and end, in
 	// seconds at speed 1.
@@ -63,7 +64,8 @@ type Run struct {
 }
 
 // Progress returns how much of the job's work was done at a time, as a run time at speed 1. The time must be after
-// this run's start, and before the start of the job's next run.
+// this run's start, and before the start of the job's next run. After the run's end only saved work counts, so the
+// result can fall.
 func (r *Run) Progress(at time.Time) time.Duration {
 	done := r.workDoneAt(at.Unix())
 	if r.Outcome != "" && !at.Before(r.End) {
@@ -72,10 +74,10 @@ func (r *Run) Progress(at time.Time) time.Duration {
 	return time.Duration(done * float64(time.Second))
 }
 
-// Signalled returns when a paused run was told to stop.
+// Signalled returns when a paused run was told to stop. It means nothing for other runs.
 func (r *Run) Signalled() time.Time { return timeOf(r.workUntil) }
 
-// Working returns the part of an ended run that was neither restart nor checkpoint. It may be empty.
+// Working returns the part of an ended run that was neither boot, restart nor checkpoint. It may be empty.
 func (r *Run) Working() (from, until time.Time) {
 	return timeOf(r.workFrom), timeOf(min(r.workUntil, r.End.Unix()))
 }
@@ -88,7 +90,8 @@ func (r *Run) workDoneAt(at int64) float64 {
 // Copy is data that was copied to a site.
 type Copy struct {
 	// Job indexes Log.Jobs.
-	Job      int
+	Job int
+	// At is when the copy began.
 	At       time.Time
 	GB, Cost float64
 }
@@ -100,5 +103,6 @@ type Outage struct {
 	From, Until time.Time
 }
 
-// Log is for whoever runs the simulation. It holds true run times, so no policy may see it.
+// Log returns the live log, for whoever runs the simulation. It holds true run times, so no scheduler or planner may
+// see it.
 func (c *Cluster) Log() *Log { return &c.log }

@@ -97,7 +97,7 @@ func (w *Writer) apply(ctx context.Context, t *tools, v *lever.View, c model.Cha
 	switch {
 	case v.ReservationGone(c):
 		return fmt.Errorf("reservation %s: %w", v.ReservationName(), model.ErrGone)
-	case !v.MayHave(c.Field, c.Old):
+	case !v.AgreesWith(c.Field, c.Old):
 		return fmt.Errorf("it is %q and no longer %q: %w", v.Value(c.Field), c.Old, model.ErrChanged)
 	case c.Field == lever.Headroom:
 		return w.applyHeadroom(ctx, t, v, c)

@@ -31,7 +31,7 @@ func (w *Writer) readBack(ctx context.Context, t *tools, job lever.Job, c model.
 	switch {
 	// An ended job has nothing left to compare. A reservation and the headroom do not depend on a job.
 	case v.Gone() && c.Field != lever.ReservationWindow && c.Field != lever.Headroom:
-	case !v.MayHave(c.Field, c.New):
+	case !v.AgreesWith(c.Field, c.New):
 		//nolint:staticcheck // Slurm is a name.
 		return fmt.Errorf("Slurm took the write, but shows %q and not %q", v.Value(c.Field), c.New)
 	// Slurm takes a placement that no node meets, and then holds the job.

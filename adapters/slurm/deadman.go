@@ -114,7 +114,7 @@ func (w *Writer) listSwitches(ctx context.Context, t *tools) (ids []string, err 
 		command := append([]string{
 			"squeue", "--name=" + switchName, "--all", "--noheader", "--sort=i", "--format=%i %u %y",
 		}, options...)
-		output, err := t.run(ctx, t.localOnly(command...)...)
+		output, err := t.run(ctx, t.thisClusterOnly(command...)...)
 		return string(output), err
 	}
 	all, err := list()

@@ -58,9 +58,9 @@ func (t *tools) fetch(ctx context.Context, kind record.Kind) (record.Reply, erro
 	command := []string{"scontrol", "--all", "--oneliner", "show", string(kind)}
 	switch {
 	case kind == record.Jobs:
-		command = t.localOnly("squeue", "--all", "--states=all", "--json")
+		command = t.thisClusterOnly("squeue", "--all", "--states=all", "--json")
 	case kind == record.Nodes && t.release < 2302:
-		command = t.localOnly("sinfo", "--all", "--json")
+		command = t.thisClusterOnly("sinfo", "--all", "--json")
 	case kind == record.Nodes:
 		command = []string{"scontrol", "--all", "--json", "show", "nodes"}
 	}
@@ -78,9 +78,9 @@ func (t *tools) fetch(ctx context.Context, kind record.Kind) (record.Reply, erro
 	return reply, err
 }
 
-// localOnly adds --local to a command, which leaves out the other clusters of a federation. If a cluster is named
+// thisClusterOnly adds --local to a command, which leaves out the other clusters of a federation. If a cluster is named
 // it adds nothing: --clusters does the same, and --local would override it.
-func (t *tools) localOnly(command ...string) []string {
+func (t *tools) thisClusterOnly(command ...string) []string {
 	if t.Cluster != "" {
 		return command
 	}
@@ -90,7 +90,7 @@ func (t *tools) localOnly(command ...string) []string {
 // addMissingFields adds to the jobs what the JSON of Slurm before 23.11 lacks: --switches, and the nodes that Slurm
 // expects a job to get.
 func (t *tools) addMissingFields(ctx context.Context, jobs []record.Job) error {
-	output, err := t.run(ctx, t.localOnly("squeue", "--all", "--noheader",
+	output, err := t.run(ctx, t.thisClusterOnly("squeue", "--all", "--noheader",
 		"--Format=JobID:|,ArrayJobID:|,ArrayTaskID:|,Reqswitch:|,SchedNodes:|")...)
 	if err != nil {
 		return err
@@ -161,7 +161,7 @@ func (t *tools) accounted(ctx context.Context, _ string, since time.Time) ([]rec
 // sacctCommand returns the call of sacct that lists all users' runs since a time, with further options. "uts" marks
 // seconds since 1970.
 func (t *tools) sacctCommand(since time.Time, options ...string) []string {
-	return t.localOnly(append([]string{
+	return t.thisClusterOnly(append([]string{
 		"sacct", "--allusers", "--duplicates", "--noheader", "--parsable2",
 		fmt.Sprintf("--starttime=uts%d", max(1, since.Unix())), "--endtime=now",
 	}, options...)...)

@@ -11,7 +11,7 @@ import (
 
 // job returns one job, or nil if Slurm does not know it.
 func (t *tools) job(ctx context.Context, id string) (*record.Job, error) {
-	output, err := t.run(ctx, t.localOnly("squeue", "--jobs="+id, "--all", "--states=all", "--array",
+	output, err := t.run(ctx, t.thisClusterOnly("squeue", "--jobs="+id, "--all", "--states=all", "--array",
 		"--noheader", "--Format="+record.QueueRowFormat)...)
 	if err != nil && !strings.Contains(err.Error(), "Invalid job id specified") {
 		return nil, err
@@ -27,7 +27,7 @@ func (t *tools) siteFactors(ctx context.Context, serials ...string) (map[string]
 	if t.settings["PriorityType"] != "priority/multifactor" {
 		return factors, nil
 	}
-	command := t.localOnly("sprio", "--noheader", "--format=%i %S")
+	command := t.thisClusterOnly("sprio", "--noheader", "--format=%i %S")
 	if serials != nil {
 		command = append(command, "--jobs="+strings.Join(serials, ","))
 	}
@@ -43,11 +43,11 @@ func (t *tools) siteFactors(ctx context.Context, serials ...string) (map[string]
 	return factors, nil
 }
 
-// submissionsSince counts the submissions that accounting has for a job's id after the job's first. Each requeue is
-// one. So the caller can tell that the id has gone to another job, if there are more submissions than requeues. It
+// submissionsSince counts the submissions that accounting has under a job's id, and that are later than
+// job.Submitted. Each requeue adds one. More than that means that another job has the id now. It
 // returns zero if accounting does not answer.
 func (t *tools) submissionsSince(ctx context.Context, job lever.Job) int {
-	output, err := t.run(ctx, t.localOnly("sacct", "--jobs="+job.ID, "--allusers", "--allocations", "--duplicates",
+	output, err := t.run(ctx, t.thisClusterOnly("sacct", "--jobs="+job.ID, "--allusers", "--allocations", "--duplicates",
 		"--noheader", "--parsable2", "--format=JobID,Submit")...)
 	if err != nil {
 		return 0
@@ -55,6 +55,7 @@ func (t *tools) submissionsSince(ctx context.Context, job lever.Job) int {
 	later := map[int64]bool{}
 	for line := range strings.Lines(string(output)) {
 		id, submit, _ := strings.Cut(strings.TrimSpace(line), "|")
+		// t.run has Slurm print times as Unix seconds.
 		if at, err := strconv.ParseInt(submit, 10, 64); err == nil && id == job.ID && at > job.Submitted.Unix() {
 			later[at] = true
 		}

@@ -8,8 +8,8 @@ import "encoding/json"
 // SacctJob is one run of a job, from "sacct --json" or slurmrestd's /slurmdb/*/jobs.
 //
 // A reader embeds SacctJob in a struct with the further top-level fields that it needs. That way a field of an
-// unknown shape fails only the reader that uses it. For the same reason, three nested fields that a history
-// does not use are left undecoded.
+// unknown shape fails only the reader that uses it. For the same reason, three nested fields that the
+// reader of histories does not use are left undecoded.
 type SacctJob struct {
 	JobID Number `json:"job_id"`
 	// Array.JobID is 0 unless the job belongs to an array. TaskID is the index of a single task. Task is undecoded,
@@ -46,7 +46,7 @@ type SacctJob struct {
 // JobTRES is what a job was given and what it asked for, over all its nodes.
 type JobTRES struct{ Allocated, Requested TRES }
 
-// State is a string up to 23.02, and later a list of the base state and its flags.
+// State is a string up to 23.02, and later a list of the base state and its flags. IsList is set for the latter.
 type State struct {
 	Words
 	IsList bool
@@ -59,7 +59,7 @@ func (s *State) UnmarshalJSON(data []byte) error {
 }
 
 // Comment is the comment of the job's owner. Accounting writes it as {"job": "..."}. The plain string that
-// squeue writes is read too, so that a reader can get as far as saying that the JSON is not from accounting.
+// squeue writes is read too, so that a reader can report "not from accounting" and not a decoding error.
 type Comment string
 
 // UnmarshalJSON implements json.Unmarshaler.

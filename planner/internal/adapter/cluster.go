@@ -28,17 +28,18 @@ type Cluster struct {
 }
 
 // Reader reports the state of one cluster, including the jobs that ended since endedSince. A zero time asks for
-// no ended jobs. Read fails unless it could read everything else. The planner keeps the state, so the reader
-// must not change the state afterwards.
+// no ended jobs. Read fails rather than return a part of the nodes, or of the jobs that wait or run.
+// The planner keeps the state, so the reader must not change the state afterwards.
 type Reader interface {
 	Read(ctx context.Context, endedSince time.Time) (model.State, error)
 }
 
 // Writer carries out actions on one cluster.
 type Writer interface {
-	// Prepare reads the job again and returns the changes that the action takes, without making them.
+	// Prepare reads the job again and returns the changes that the action needs, without making them.
 	Prepare(ctx context.Context, a model.Action) ([]model.Change, error)
-	// Apply makes a change, but only if the field still has the change's Old value.
+	// Apply makes a change, but only if the field still has the change's Old value. Otherwise it returns
+	// model.ErrChanged, or model.ErrGone if the job is gone.
 	Apply(ctx context.Context, c model.Change) error
 	// Current returns the present value of a change's field.
 	Current(ctx context.Context, c model.Change) (string, error)
@@ -51,9 +52,10 @@ type Writer interface {
 type Guard interface {
 	// Recall tells the cluster's reader and writer which changes are in force, on all clusters.
 	Recall(inForce []model.Change)
-	// Arm sets the dead-man switch: at the given time, the cluster takes back these changes and those last given to Recall.
-	// A later call of Arm replaces the switch.
-	Arm(ctx context.Context, inForce []model.Change, at time.Time) error
+	// Arm sets the dead-man switch: at the given time, the cluster takes back these changes, and its own among those last
+	// given to Recall. changes are this cluster's, and are in force or about to be made. A later call of Arm replaces the
+	// switch. With no changes of either kind Arm removes the switch, and at may then be zero.
+	Arm(ctx context.Context, changes []model.Change, at time.Time) error
 }
 
 // Meter measures what jobs do with their GPUs.

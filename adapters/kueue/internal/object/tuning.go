@@ -6,8 +6,8 @@ const (
 	// PreemptionsKept is how long a preemption stays in the state, where the planner looks for harm.
 	PreemptionsKept = 10 * time.Minute
 
-	// The cache keeps a finished Workload that was deleted, so that a cycle can still learn its run time. deletedKept
-	// is for how long after its end, and maxDeleted bounds the memory.
+	// The [Cache] keeps a finished Workload that was deleted, so that a cycle can still learn its run time. deletedKept
+	// is for how long after its end, and maxDeleted is how many it keeps.
 	deletedKept = 24 * time.Hour
 	maxDeleted  = 20_000
 
@@ -16,7 +16,7 @@ const (
 	minRelistWait = 500 * time.Millisecond
 	maxRelistWait = 30 * time.Second
 
-	// clockTolerance is how far Kueue's clock may be ahead of this machine's. A hold that ended at most this much early
+	// clockTolerance allows for clocks that differ a little. A hold that ended at most this much early
 	// counts as ended by Kueue, and not by a person.
 	clockTolerance = 2 * time.Second
 

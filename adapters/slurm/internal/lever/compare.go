@@ -6,13 +6,13 @@ import (
 	"dayahead/model"
 )
 
-// MayHave reports whether what Slurm shows agrees with a field having a value. Slurm does not show all that was
+// AgreesWith reports whether what Slurm shows agrees with a field having a value. Slurm does not show all that was
 // written, so several values may agree:
 //   - A site factor that is not shown agrees with any value.
 //   - Any start time agrees once the job has started, and any time in the past if the job is free to start.
 //   - A reservation agrees if it has the same hosts and end, even if it started late because it was made late.
 //   - Any placement agrees once the job no longer waits.
-func (v *View) MayHave(field, value string) bool {
+func (v *View) AgreesWith(field, value string) bool {
 	actual := v.Value(field)
 	switch {
 	case actual == value:
@@ -52,7 +52,7 @@ func (v *View) Overridden(kind model.ActionKind) bool {
 	}
 	for field, c := range v.InForce {
 		// Of a job that is gone, only the reservation is left to compare.
-		if ActionOfField[field] == kind && (field == ReservationWindow || !v.Gone()) && !v.MayHave(field, c.New) {
+		if ActionOfField[field] == kind && (field == ReservationWindow || !v.Gone()) && !v.AgreesWith(field, c.New) {
 			return true
 		}
 	}
@@ -62,7 +62,7 @@ func (v *View) Overridden(kind model.ActionKind) bool {
 // currentAndOriginal returns a field's current value, and the value that it would have without Dayahead. While
 // Dayahead's write stands, those are the new and the old value of the change. Otherwise both are what Slurm shows.
 func (v *View) currentAndOriginal(field string) (value, original string) {
-	if c, ok := v.InForce[field]; ok && v.MayHave(field, c.New) {
+	if c, ok := v.InForce[field]; ok && v.AgreesWith(field, c.New) {
 		return c.New, c.Old
 	}
 	return v.Value(field), v.Value(field)
@@ -88,7 +88,7 @@ func (v *View) LikeliestValue(c model.Change) string {
 		slices.Reverse(values)
 	}
 	for _, value := range values {
-		if v.MayHave(c.Field, value) {
+		if v.AgreesWith(c.Field, value) {
 			return value
 		}
 	}

@@ -28,7 +28,7 @@ func (v *View) SetHeadroom(w Window, layout translate.Layout) ([]model.Change, e
 	w.Overlap = true
 	hosts := w.Hosts()
 	switch {
-	case v.MayHave(Headroom, w.String()):
+	case v.AgreesWith(Headroom, w.String()):
 		return nil, nil
 	case len(hosts) == 0:
 		return nil, errors.New("it names no nodes")
@@ -71,7 +71,7 @@ func (v *View) HeadroomEdits() (changed, deleted bool) {
 	if v.ownReservation() == nil {
 		return false, windowOf(c.New).Until.After(v.Now.Add(clockTolerance))
 	}
-	return !v.MayHave(Headroom, c.New), false
+	return !v.AgreesWith(Headroom, c.New), false
 }
 
 // DeleteExpiredCommand returns the command that deletes a headroom which is over, or nil if Slurm lists none. While

@@ -25,38 +25,39 @@ func (v *View) unreserve() []model.Change {
 
 // Reserve returns the changes that give the job a reservation in place of any that it had. Slurm cannot shift a
 // reservation that has begun, so the job is unbound, the reservation is replaced, and the job is bound again.
+// w has the reservation's nodes and times, and layout the cluster's pools and partitions.
 func (v *View) Reserve(w Window, layout translate.Layout) ([]model.Change, error) {
 	w.From = w.From.Truncate(time.Second)
 	w.Until = w.Until.Truncate(time.Second)
 	// If the reservation is already as wanted, only the binding may be missing.
-	if v.MayHave(ReservationWindow, w.String()) {
+	if v.AgreesWith(ReservationWindow, w.String()) {
 		return v.changeTo(ReservationBinding, v.ReservationName()), nil
 	}
 	if err := v.checkReservation(w, layout); err != nil {
 		return nil, err
 	}
-	object := v.String()
 	// Of unreserve's changes only the unbinding is kept, since the change to the new window deletes the old one
 	// itself.
 	changes := slices.DeleteFunc(v.unreserve(), func(c model.Change) bool { return c.Field == ReservationWindow })
-	bind := model.Change{Object: object, Field: ReservationBinding, New: v.ReservationName()}
+	// changeTo would not do here, since it sees the binding from before the unbinding.
+	bind := model.Change{Object: v.Job.String(), Field: ReservationBinding, New: v.ReservationName()}
 	return slices.Concat(changes, v.changeTo(ReservationWindow, w.String()), []model.Change{bind}), nil
 }
 
 // checkReservation fails if the job could not use the window, or if the window conflicts with another reservation.
 func (v *View) checkReservation(w Window, layout translate.Layout) error {
 	job := v.Record
-	hosts := w.Hosts()
+	hosts := w.Hosts()                           // Slurm's names for the window's nodes
 	required, _ := hostlist.Expand(job.Required) // Slurm wrote the list, so it can be read.
 	switch {
 	case len(hosts) == 0:
-		return errors.New("it names no nodes")
+		return errors.New("the reservation names no nodes")
 	case !w.Until.After(w.From) || !w.Until.After(v.Now):
-		return errors.New("it must expire after its start, and after now")
+		return errors.New("the reservation must expire after its start, and after now")
 	case v.AtOtherCluster:
 		return errors.New("it waits at another cluster, and a reservation holds only at this one")
 	case slices.ContainsFunc(required, func(node string) bool { return !slices.Contains(hosts, node) }):
-		return fmt.Errorf("it requires the nodes %s, and Slurm would park it in a reservation of others", job.Required)
+		return fmt.Errorf("it requires the nodes %s, and would never start in a reservation that lacks them", job.Required)
 	}
 	for _, node := range hosts {
 		if !layout.InPartitions(node, job.Partitions) {
@@ -89,10 +90,11 @@ func (v *View) checkConflict(w Window, hosts []string, r *record.Reservation, la
 		}
 		return nil
 	}
-	// The job may start at once or as the window closes, and on any node of its partitions.
-	limit := v.Record.Limit
-	mayMeetInTime := (!limit.Set || r.Start.Before(w.Until.Add(time.Duration(limit.Value)*time.Minute))) &&
-		(r.End.After(v.Now) || flagged("HOURLY", "DAILY", "WEEKLY", "WEEKDAY", "WEEKEND"))
+	// The job may start at any time from now until the window ends, and on any node of its partitions.
+	timeLimit := v.Record.Limit
+	beginsBeforeJobEnds := !timeLimit.Set || r.Start.Before(w.Until.Add(time.Duration(timeLimit.Value)*time.Minute))
+	repeats := flagged("HOURLY", "DAILY", "WEEKLY", "WEEKDAY", "WEEKEND")
+	mayMeetInTime := beginsBeforeJobEnds && (r.End.After(v.Now) || repeats)
 	inJobPartitions := func(node string) bool { return layout.InPartitions(node, v.Record.Partitions) }
 	if mayMeetInTime && !IsOwnReservation(r.Name) && slices.ContainsFunc(taken, inJobPartitions) {
 		return fmt.Errorf("with OVERLAP it could run into reservation %s, which is someone else's", r.Name)

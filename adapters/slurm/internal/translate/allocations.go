@@ -114,7 +114,7 @@ func (f *fleet) holds(allocations []allocation, live bool) (holds []model.Hold, 
 			modelNodes = append(modelNodes, node)
 			if live {
 				node.heldGPUs += gpus
-				node.heldShare += hold.Share
+				node.heldWorth += hold.Share
 			}
 		}
 	}

@@ -45,9 +45,9 @@ type modelNode struct {
 	gpus     int
 	pool     *pool
 	rack     string
-	// heldGPUs adds up the GPUs that jobs hold on the node, without the jobs that have ended. heldShare is the same
+	// heldGPUs adds up the GPUs that jobs hold on the node, without the jobs that have ended. heldWorth is the same
 	// sum, but each job counts with the GPUs that its CPUs and memory are worth, if those are more.
-	heldGPUs, heldShare float64
+	heldGPUs, heldWorth float64
 }
 
 // readNodes makes the hosts and their model nodes. A host whose GPUs cannot be planned is listed as left alone.

@@ -11,7 +11,7 @@ import (
 // clearLine makes a terminal erase its current line.
 const clearLine = "\r\x1b[K"
 
-// Progress writes a message that says what is going on. On a terminal it counts the seconds after the message,
+// Progress writes a message that says what is going on. On a terminal it shows the elapsed seconds beside the message,
 // and erases the line when done is called.
 func Progress(w io.Writer, message string) (done func()) {
 	if !IsTerminal(w) {
@@ -39,13 +39,13 @@ func Progress(w io.Writer, message string) (done func()) {
 	}
 }
 
-// ProgressBar shows how far the replay of each policy has come. It redraws one line on a terminal,
-// and elsewhere writes a new line for each [loggedPercentStep].
+// ProgressBar shows how far each stage of a simulation has come: a policy's replay, or the fit before them.
+// It redraws one line on a terminal, and elsewhere writes a new line for each [loggedPercentStep].
 type ProgressBar struct {
 	w        io.Writer
 	terminal bool
-	// policy is the one being replayed, began is when its replay began, and percent is what was last shown of it.
-	policy  string
+	// stage is the present one, began is when it began, and percent is what was last shown of it.
+	stage   string
 	began   time.Time
 	percent int
 }
@@ -53,14 +53,14 @@ type ProgressBar struct {
 // NewProgressBar returns a bar that writes to w.
 func NewProgressBar(w io.Writer) *ProgressBar { return &ProgressBar{w: w, terminal: IsTerminal(w)} }
 
-// Show says that a share, from 0 to 1, of a policy's replay is done.
-func (b *ProgressBar) Show(policy string, share float64) {
+// Show says that a share, from 0 to 1, of a stage is done.
+func (b *ProgressBar) Show(stage string, share float64) {
 	percent := int(100 * share)
 	if !b.terminal {
 		percent -= percent % loggedPercentStep
 	}
-	if policy != b.policy {
-		b.policy = policy
+	if stage != b.stage {
+		b.stage = stage
 		b.began = time.Now()
 	} else if percent == b.percent {
 		return
@@ -68,7 +68,7 @@ func (b *ProgressBar) Show(policy string, share float64) {
 	b.percent = percent
 	filled := percent * barWidth / 100
 	bar := strings.Repeat("#", filled) + strings.Repeat(".", barWidth-filled)
-	line := fmt.Sprintf("%-9s [%s] %3d%% %s", policy, bar, percent, time.Since(b.began).Round(time.Second))
+	line := fmt.Sprintf("%-9s [%s] %3d%% %s", stage, bar, percent, time.Since(b.began).Round(time.Second))
 	if !b.terminal {
 		line += "\n"
 	}
