@@ -38,7 +38,7 @@ func (w *Writer) Recall(inForce []model.Change) {
 			continue
 		}
 		// A change's Object is its job as text.
-		i := slices.IndexFunc(index.jobs[job.ID], func(entry jobChanges) bool { return entry.Job.String() == c.Object })
+		i := slices.IndexFunc(index.jobs[job.ID], func(entry jobChanges) bool { return entry.String() == c.Object })
 		if i < 0 {
 			i = len(index.jobs[job.ID])
 			index.jobs[job.ID] = append(index.jobs[job.ID], jobChanges{job, map[string]model.Change{}})

@@ -19,7 +19,7 @@ var errEnded = fmt.Errorf("it has ended: %w", model.ErrGone)
 // changeTo returns the one change that sets a field to a value, or none if the field has that value.
 func (v *View) changeTo(field, value string) []model.Change {
 	if old, _ := v.currentAndOriginal(field); old != value {
-		return []model.Change{{Object: v.Job.String(), Field: field, Old: old, New: value}}
+		return []model.Change{{Object: v.String(), Field: field, Old: old, New: value}}
 	}
 	return nil
 }

@@ -40,7 +40,7 @@ func (v *View) Reserve(w Window, layout translate.Layout) ([]model.Change, error
 	// itself.
 	changes := slices.DeleteFunc(v.unreserve(), func(c model.Change) bool { return c.Field == ReservationWindow })
 	// changeTo would not do here, since it sees the binding from before the unbinding.
-	bind := model.Change{Object: v.Job.String(), Field: ReservationBinding, New: v.ReservationName()}
+	bind := model.Change{Object: v.String(), Field: ReservationBinding, New: v.ReservationName()}
 	return slices.Concat(changes, v.changeTo(ReservationWindow, w.String()), []model.Change{bind}), nil
 }
 
