@@ -11,7 +11,8 @@ import (
 
 // keepClearOfPreemptors turns off the levers that would decide whether a job preempts. All levers are off for a job
 // that could preempt: if it were started sooner, held or paused, it might find no free nodes, and so preempt. For the same
-// reason no job may pass it. unplanned is the front of such jobs among those that are left alone.
+// reason no job may pass it. unplanned has the highest tier and priority of the jobs that could preempt and are
+// left alone.
 func keepClearOfPreemptors(board *booking.Board, queued []booking.QueuedJob, candidates []*candidate, unplanned front) {
 	// byPool has the front of the planned jobs that could preempt and are free to start.
 	byPool := map[string]front{}

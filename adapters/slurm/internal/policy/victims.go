@@ -16,7 +16,8 @@ type Victims struct {
 	policy *Policy
 	// running are the jobs that can be preempted, in the order in which Slurm picks victims.
 	running []*record.Job
-	// hosts has the hosts of each of those jobs, at the same index.
+	// hosts has the hosts of each of those jobs, at the same index. The entries are nil unless partitions decide who
+	// preempts, since only then do hosts matter.
 	hosts []map[string]bool
 	// priorities are those of the running jobs, in rising order.
 	priorities []int64
@@ -52,8 +53,10 @@ func (p *Policy) NewVictims(running []*record.Job) *Victims {
 	priorities := make([]int64, len(running))
 	hosts := make([]map[string]bool, len(running))
 	for i, job := range running {
-		hosts[i] = hostsIn(job.Nodes)
 		priorities[i] = job.Priority
+		if p.preemptType == byPartition {
+			hosts[i] = hostsIn(job.Nodes)
+		}
 	}
 	slices.Sort(priorities)
 	return &Victims{
@@ -101,12 +104,14 @@ func (v *Victims) Of(job *record.Job) string {
 // find returns the ids of the running jobs that a job may preempt.
 func (v *Victims) find(job *record.Job) (ids []string) {
 	p := v.policy
+	ownQOS := qosOf(job)
 	for i, victim := range v.running {
-		// A victim whose QOS the job's does not list can be preempted only under WITHIN, and so by priority.
+		// A QOS preempts the other QOS in its Preempt list at any priority. If none of the job's QOS lists the victim's,
+		// only PreemptMode=WITHIN is left, and that needs the higher priority.
 		listsVictim := func(qos string) bool {
 			return qos != victim.QOS && slices.Contains(p.qosByName[qos].Preempt, victim.QOS)
 		}
-		needsPriority := p.byPriority || p.preemptType == byQOS && !slices.ContainsFunc(qosOf(job), listsVictim)
+		needsPriority := p.byPriority || p.preemptType == byQOS && !slices.ContainsFunc(ownQOS, listsVictim)
 		if p.rulesLetPreempt(job, victim, v.hosts[i]) && (!needsPriority || job.Priority > victim.Priority) {
 			ids = append(ids, victim.ID)
 		}
