@@ -14,10 +14,14 @@ type Job struct {
 	Nodes       int `json:"nodes"`
 	GPUsPerNode int `json:"gpus_per_node"`
 	// Takes gives, by pool, how many GPUs of each node the job takes up where that is more than
-	// GPUsPerNode: nodes with less CPU or host memory per GPU, or larger nodes that it wants whole.
+	// GPUsPerNode, as on larger nodes that it wants whole.
 	Takes map[string]int `json:"takes,omitzero"`
+	// Needs is what the job takes of each of its nodes beside GPUs.
+	Needs Resources `json:"needs,omitzero"`
 	// MaxRacks of zero means the fewest of the pool's racks that could hold the gang.
 	MaxRacks int `json:"max_racks,omitzero"`
+	// RackRules are by pool.
+	RackRules map[string]RackRule `json:"rack_rules,omitzero"`
 
 	GPUMemoryGB float64 `json:"gpu_memory_gb,omitzero"`
 	// GPUTypes and Sites say where the job may run: nil is anywhere, empty is nowhere.
@@ -97,6 +101,8 @@ type Data struct {
 type Running struct {
 	Pool  string   `json:"pool"`
 	Nodes []string `json:"nodes"`
+	// Resources has what the job holds beside GPUs, for each of its nodes on which that differs from its Needs.
+	Resources map[string]Resources `json:"resources,omitzero"`
 	// Since is when this run began.
 	Since time.Time `json:"since,omitzero"`
 	// ProtectedUntil is the time before which the job may not be paused. MinRuntime may protect it for longer.

@@ -62,14 +62,17 @@ type Observed struct {
 
 	// GPUs is how many the job asked for in all.
 	GPUs int `json:"gpus,omitzero"`
-	// Nodes and GPUsPerNode are the size of the gang. GPUsPerNode is the least that the job takes up of a node in any
-	// pool that it may use, so its CPUs and host memory can make it more than was asked for. Takes gives that number by
-	// pool, where it is more than GPUsPerNode.
+	// Nodes and GPUsPerNode are the size of the gang. GPUsPerNode is the least that the scheduler would give the job of
+	// a node in any pool that it may use, so for a job that wants whole nodes it can be more than was asked for. Takes
+	// gives that number by pool, where it is more than GPUsPerNode.
 	Nodes       int            `json:"nodes,omitzero"`
 	GPUsPerNode int            `json:"gpus_per_node,omitzero"`
 	Takes       map[string]int `json:"takes,omitzero"`
-	// MaxRacks is zero unless the job or the cluster asks for locality.
-	MaxRacks int `json:"max_racks,omitzero"`
+	// Needs is what a new run would take of each of its nodes beside GPUs.
+	Needs Resources `json:"needs,omitzero"`
+	// MaxRacks is zero unless the job or the cluster asks for locality in every pool. RackRules are by pool.
+	MaxRacks  int                 `json:"max_racks,omitzero"`
+	RackRules map[string]RackRule `json:"rack_rules,omitzero"`
 	// GPUTypes is nil for a job that takes any type.
 	GPUTypes []string `json:"gpu_types,omitzero"`
 	// NodeSet names the nodes that the scheduler would give the job. Empty means any.
@@ -128,6 +131,8 @@ type Observed struct {
 	MissingGPUs int `json:"missing_gpus,omitzero"`
 	// Holds is what a running or stopping job has of the nodes in State.Sites, or what an ended job had.
 	Holds []Hold `json:"holds,omitzero"`
+	// HeldResources is what the job has or had beside GPUs, by node. It may name nodes that are not in Holds.
+	HeldResources map[string]Resources `json:"held_resources,omitzero"`
 	// Serial is the id under which the nodes know a started task of an array. It differs from the ID that users type.
 	Serial string `json:"serial,omitzero"`
 	// Use is nil if nothing is known of what the job did with its GPUs.
@@ -139,7 +144,8 @@ type Hold struct {
 	Node string `json:"node"`
 	// GPUs is how many of the node's GPUs the job was given.
 	GPUs int `json:"gpus,omitzero"`
-	// Share is the part of the node that it takes up, in GPUs: the largest of its GPUs, its share of
-	// the CPUs and its share of the host memory. It is not rounded, so that small jobs can be added up.
+	// Share is how many of the node's GPUs it keeps from other jobs: its own, and the fractions of GPUs that it shares.
+	// It is not rounded, so that small jobs can be added up. An adapter that reports no Observed.HeldResources may
+	// also count here what the job's CPUs and host memory are worth in GPUs.
 	Share float64 `json:"share"`
 }

@@ -16,6 +16,8 @@ type Snapshot struct {
 	// NodeSets are named lists of nodes, to which Job.NodeSet refers.
 	NodeSets map[string][]string `json:"node_sets,omitzero"`
 	Blocks   []Block             `json:"blocks,omitzero"`
+	// Occupants take CPUs, host memory and the like, as Blocks take GPUs.
+	Occupants []Occupant `json:"occupants,omitzero"`
 	// Caps are by name, to which Job.Caps refers.
 	Caps map[string]Cap `json:"caps,omitzero"`
 	// Budget has the spending limits on rent and pauses. It is not a team's budget.
@@ -125,6 +127,9 @@ type Pool struct {
 	GPUType     string `json:"gpu_type"`
 	GPUsPerNode int    `json:"gpus_per_node"`
 	Racks       []Rack `json:"racks"`
+	// Resources is what each node has beside its GPUs. NodeResources replaces that for the nodes that differ.
+	Resources     Resources            `json:"resources,omitzero"`
+	NodeResources map[string]Resources `json:"node_resources,omitzero"`
 	// Rent is set for a pool of cloud nodes that are paid for by the hour.
 	Rent *Rent `json:"rent,omitzero"`
 }

@@ -26,8 +26,11 @@ type State struct {
 	Queues map[string][]string `json:"queues,omitzero"`
 	// Blocks are nodes that are down, drained or reserved. A zero From means already, a zero Until
 	// means no known end. GPUs that a job holds are in its Holds, not here.
-	Blocks []Block    `json:"blocks,omitzero"`
-	Jobs   []Observed `json:"jobs,omitzero"`
+	Blocks []Block `json:"blocks,omitzero"`
+	// Occupants are CPUs, host memory and the like that no listed job holds, but that are in use or reserved. Their
+	// times are as those of Blocks.
+	Occupants []Occupant `json:"occupants,omitzero"`
+	Jobs      []Observed `json:"jobs,omitzero"`
 	// Datasets says, by the name in a job's data tag, where data lies, if the cluster knows.
 	Datasets map[string]Dataset `json:"datasets,omitzero"`
 	// Limits are the cluster's own caps on what runs at once, to which Observed.Limits refers.

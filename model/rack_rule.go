@@ -1,0 +1,12 @@
+package model
+
+// RackRule says how the scheduler lays a gang into the racks of one pool. The zero value allows any way.
+type RackRule struct {
+	// MaxRacks, if not zero, is the most racks that the gang may span. It holds beside Job.MaxRacks.
+	MaxRacks int `json:"max_racks,omitzero"`
+	// Segment, if not zero, divides the job's Nodes into groups of so many, each of which lies in one rack. With
+	// segments of 4, a gang of 8 may lie as 8 or as 4 + 4, but not as 6 + 2.
+	Segment int `json:"segment,omitzero"`
+	// WholeRacks says that the job shares none of its racks with another job, even if it leaves nodes of them idle.
+	WholeRacks bool `json:"whole_racks,omitzero"`
+}

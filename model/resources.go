@@ -1,0 +1,97 @@
+package model
+
+import (
+	"maps"
+	"time"
+)
+
+// Resources are amounts of what a node counts beside GPUs, by name. Any name other than the two below is the
+// scheduler's own, such as "scratch" or "rdma/hca", and is in the scheduler's unit.
+type Resources map[string]int64
+
+// The resources that every scheduler counts.
+const (
+	// MilliCPUs are thousandths of a CPU.
+	MilliCPUs = "millicpus"
+	// MemoryMB is host memory, in units of 2^20 bytes.
+	MemoryMB = "memory_mb"
+)
+
+// AllOfIt, as an amount that a job needs or has, is as much as the node has.
+const AllOfIt = -1
+
+// Occupant is a job or a reservation that is outside the plan, but takes resources of nodes for a time. Any GPUs that
+// it holds are in a Block.
+type Occupant struct {
+	Nodes []string  `json:"nodes"`
+	From  time.Time `json:"from"`
+	Until time.Time `json:"until"`
+	// Resources is what it takes of each node.
+	Resources Resources `json:"resources,omitzero"`
+	// WholeRacks says that no other job may use the racks of its nodes.
+	WholeRacks bool   `json:"whole_racks,omitzero"`
+	Reason     string `json:"reason,omitzero"`
+}
+
+// ResourcesOf returns what one of the pool's nodes has. A resource that is absent is not counted on that node, so a
+// job may need any amount of it there.
+func (p *Pool) ResourcesOf(node string) Resources {
+	if own, differs := p.NodeResources[node]; differs {
+		return own
+	}
+	return p.Resources
+}
+
+// HeldOn returns what a running job has of one of its nodes.
+func (j *Job) HeldOn(node string) Resources {
+	if held, differs := j.Running.Resources[node]; differs {
+		return held
+	}
+	return j.Needs
+}
+
+// Of returns how much r takes of one resource of a node that has size of it.
+func (r Resources) Of(name string, size int64) int64 {
+	if r[name] == AllOfIt {
+		return size
+	}
+	return r[name]
+}
+
+// Less returns what is left of a node's resources once others have taken theirs. An amount may be negative.
+func (r Resources) Less(taken ...Resources) Resources {
+	left := maps.Clone(r)
+	for _, other := range taken {
+		for name, size := range r {
+			left[name] -= other.Of(name, size)
+		}
+	}
+	return left
+}
+
+// Lacks names a resource of a node of which too little is left for needs, once others have taken theirs. It returns
+// "" if there is enough of all, and of several names the first in the alphabet.
+func (r Resources) Lacks(needs Resources, taken ...Resources) (lacking string) {
+	for name, size := range r {
+		needed := needs.Of(name, size)
+		left := size
+		for _, other := range taken {
+			left -= other.Of(name, size)
+		}
+		if needed > 0 && needed > left && (lacking == "" || name < lacking) {
+			lacking = name
+		}
+	}
+	return lacking
+}
+
+// ResourceWord returns how a message names a resource.
+func ResourceWord(name string) string {
+	switch name {
+	case MilliCPUs:
+		return "CPUs"
+	case MemoryMB:
+		return "host memory"
+	}
+	return name
+}
