@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -45,26 +44,24 @@ type jsonJob struct {
 	Deadline    Number
 	Preemptable Number `json:"preemptable_time"`
 
-	Requested       optionalString `json:"tres_req_str"`
-	PerJob          optionalString `json:"tres_per_job"`
-	PerNode         optionalString `json:"tres_per_node"`
-	PerSocket       optionalString `json:"tres_per_socket"`
-	PerTask         optionalString `json:"tres_per_task"`
-	CPUsPerTRES     string         `json:"cpus_per_tres"`
-	MemoryPerTRES   string         `json:"memory_per_tres"`
-	NodeCount       Number         `json:"node_count"`
-	MaxNodes        Number         `json:"max_nodes"`
-	SocketsPerNode  Number         `json:"sockets_per_node"`
-	Tasks, CPUs     Number
-	TasksPerNode    Number `json:"tasks_per_node"`
-	CPUsPerNode     Number `json:"minimum_cpus_per_node"`
-	MemoryPerNode   Number `json:"memory_per_node"`
-	MemoryPerCPU    Number `json:"memory_per_cpu"`
-	Required        words  `json:"required_nodes"`
-	Excluded        words  `json:"excluded_nodes"`
-	Switches        Number `json:"required_switches"`
-	MinimumSwitches Number `json:"minimum_switches"`
-	Segment         Number `json:"segment_size"`
+	Requested      optionalString `json:"tres_req_str"`
+	PerJob         optionalString `json:"tres_per_job"`
+	PerNode        optionalString `json:"tres_per_node"`
+	PerSocket      optionalString `json:"tres_per_socket"`
+	PerTask        optionalString `json:"tres_per_task"`
+	CPUsPerTRES    string         `json:"cpus_per_tres"`
+	MemoryPerTRES  string         `json:"memory_per_tres"`
+	NodeCount      Number         `json:"node_count"`
+	MaxNodes       Number         `json:"max_nodes"`
+	SocketsPerNode Number         `json:"sockets_per_node"`
+	Tasks, CPUs    Number
+	TasksPerNode   Number `json:"tasks_per_node"`
+	CPUsPerNode    Number `json:"minimum_cpus_per_node"`
+	MemoryPerNode  Number `json:"memory_per_node"`
+	MemoryPerCPU   Number `json:"memory_per_cpu"`
+	Required       words  `json:"required_nodes"`
+	Excluded       words  `json:"excluded_nodes"`
+	jsonLocality
 
 	ScheduledNodes words         `json:"scheduled_nodes"`
 	Allocated      string        `json:"tres_alloc_str"`
@@ -198,7 +195,6 @@ func (j *jsonJob) request() Request {
 		Features:  j.Features,
 		Required:  j.Required.Joined(),
 		Excluded:  j.Excluded.Joined(),
-		Switches:  cmp.Or(j.Switches.Int(), j.MinimumSwitches.Int()),
-		Segment:   j.Segment.Int16(),
+		Locality:  j.locality(),
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 // jsonNode is a node of "scontrol --json show nodes" or slurmrestd's /nodes, or of "sinfo --json" before 23.02.
 type jsonNode struct {
-	Name, Reason                string
+	Name, Reason, Topology      string
 	State, Features, Partitions words
 	StateFlags                  words `json:"state_flags"`
 	GRES                        optionalString
@@ -48,6 +48,7 @@ func (n *jsonNode) record() (Node, error) {
 		Features:   n.Features,
 		Partitions: n.Partitions,
 		Reason:     n.Reason,
+		Topology:   n.Topology,
 		GRES:       n.GRES.value,
 		GRESUsed:   n.GRESUsed,
 		CPUs:       cmp.Or(n.EffectiveCPUs.Int(), n.CPUs.Int()),

@@ -9,24 +9,24 @@ import (
 // jsonPartition is a partition in JSON. It has both the nested fields of 23.02 and later, and the flat ones of
 // 22.05.
 type jsonPartition struct {
-	Name          string
-	Nodes, QOS    stringOrLists
-	Accounts      partitionLists
-	Partition     struct{ State words }
-	Priority      struct{ Tier Number }
-	Defaults      struct{ Time Number }
-	Minimums      struct{ Nodes Number }
-	Maximums      struct{ Time, Nodes, Shares Number }
-	State         words
-	Tier          Number `json:"priority_tier"`
-	DefaultTime   Number `json:"default_time_limit"`
-	MaxTime       Number `json:"max_time_limit"`
-	MaxNodes      Number `json:"maximum_nodes_per_job"`
-	MinNodes      Number `json:"min nodes per job"`
-	AllowAccounts words  `json:"allowed_accounts"`
-	DenyAccounts  words  `json:"denied_accounts"`
-	AllowQOS      words  `json:"allowed_qos"`
-	DenyQOS       words  `json:"denied_qos"`
+	Name, Topology string
+	Nodes, QOS     stringOrLists
+	Accounts       partitionLists
+	Partition      struct{ State, Exclusive words }
+	Priority       struct{ Tier Number }
+	Defaults       struct{ Time Number }
+	Minimums       struct{ Nodes Number }
+	Maximums       struct{ Time, Nodes, Shares Number }
+	State          words
+	Tier           Number `json:"priority_tier"`
+	DefaultTime    Number `json:"default_time_limit"`
+	MaxTime        Number `json:"max_time_limit"`
+	MaxNodes       Number `json:"maximum_nodes_per_job"`
+	MinNodes       Number `json:"min nodes per job"`
+	AllowAccounts  words  `json:"allowed_accounts"`
+	DenyAccounts   words  `json:"denied_accounts"`
+	AllowQOS       words  `json:"allowed_qos"`
+	DenyQOS        words  `json:"denied_qos"`
 }
 
 // partitionLists has the keys of the objects under "nodes", "qos" and "accounts". Configured is the host list under
@@ -51,18 +51,25 @@ func (p *jsonPartition) record() (Partition, error) {
 	if p.Name == "" {
 		return Partition{}, errMissing("name")
 	}
+	// From 26.05 the partition says in words what it gives a job for itself. Before, OverSubscribe=EXCLUSIVE shows as
+	// a maximum of 0 jobs that share a node; 26.05 writes that 0 for every partition.
+	exclusive := strings.ToUpper(p.Partition.Exclusive.Joined())
+	if exclusive == "" && p.Maximums.Shares.Set && p.Maximums.Shares.Value == 0 {
+		exclusive = "NODE"
+	}
 	return Partition{
-		Name:        p.Name,
-		Nodes:       cmp.Or(p.Nodes.flat, p.Nodes.Configured.Joined()),
-		QOS:         cmp.Or(p.QOS.flat, p.QOS.Assigned.Joined()),
-		State:       strings.ToUpper(cmp.Or(p.Partition.State.Joined(), p.State.Joined())),
-		Tier:        cmp.Or(p.Priority.Tier, p.Tier).Int(),
-		DefaultTime: cmp.Or(p.Defaults.Time, p.DefaultTime),
-		MaxTime:     cmp.Or(p.Maximums.Time, p.MaxTime),
-		MaxNodes:    cmp.Or(p.Maximums.Nodes, p.MaxNodes),
-		MinNodes:    cmp.Or(p.Minimums.Nodes, p.MinNodes).Int(),
-		// OverSubscribe=EXCLUSIVE shows as a maximum of 0 jobs that share a node.
-		Exclusive:     p.Maximums.Shares.Set && p.Maximums.Shares.Value == 0,
+		Name:          p.Name,
+		Topology:      p.Topology,
+		WholeBlocks:   exclusive == "TOPO",
+		Nodes:         cmp.Or(p.Nodes.flat, p.Nodes.Configured.Joined()),
+		QOS:           cmp.Or(p.QOS.flat, p.QOS.Assigned.Joined()),
+		State:         strings.ToUpper(cmp.Or(p.Partition.State.Joined(), p.State.Joined())),
+		Tier:          cmp.Or(p.Priority.Tier, p.Tier).Int(),
+		DefaultTime:   cmp.Or(p.Defaults.Time, p.DefaultTime),
+		MaxTime:       cmp.Or(p.Maximums.Time, p.MaxTime),
+		MaxNodes:      cmp.Or(p.Maximums.Nodes, p.MaxNodes),
+		MinNodes:      cmp.Or(p.Minimums.Nodes, p.MinNodes).Int(),
+		Exclusive:     exclusive == "NODE",
 		AllowAccounts: append(p.Accounts.Allowed, p.AllowAccounts...),
 		DenyAccounts:  append(p.Accounts.Deny, p.DenyAccounts...),
 		AllowQOS:      append(p.QOS.Allowed, p.AllowQOS...),
@@ -95,6 +102,8 @@ func decodePartitionText(output string) (Reply, error) {
 			MaxNodes:      parseNumber(keys["MaxNodes"]),
 			MinNodes:      parseNumber(keys["MinNodes"]).Int(),
 			Exclusive:     keys["OverSubscribe"] == "EXCLUSIVE" || keys["Exclusive"] == "NODE",
+			Topology:      keys["Topology"],
+			WholeBlocks:   keys["ExclusiveTopo"] == "YES" || keys["Exclusive"] == "TOPO",
 			AllowAccounts: list("AllowAccounts"),
 			DenyAccounts:  list("DenyAccounts"),
 			AllowQOS:      list("AllowQos"),

@@ -117,8 +117,7 @@ type Request struct {
 	AllMemory, Exclusive bool
 	// Features is --constraint. Required and Excluded are the host lists of --nodelist and --exclude.
 	Features, Required, Excluded string
-	// Switches is --switches, the most leaf switches. Segment is --segment, the nodes that must share a block.
-	Switches, Segment int
+	Locality
 }
 
 // NodeAllocation is a job's CPUs and memory on one node. Slurm gives CPUs from 24.05, and only Cores before. Memory
@@ -134,6 +133,8 @@ type Node struct {
 	States, Features, Partitions []string
 	// Reason is why the node is down or drained.
 	Reason string
+	// Topology is the node's own place in each topology, such as "nvl:block1,ib:spine:leaf1". It is usually empty.
+	Topology string
 	// GRES is what the node has, and GRESUsed what jobs hold of that. Both are lists such as "gpu:h100:8".
 	GRES, GRESUsed string
 	// CPUs and Memory, in megabytes, are what jobs can have of the node. Threads is per core.
@@ -159,6 +160,11 @@ type Partition struct {
 	// Exclusive is true if each job gets whole nodes.
 	Exclusive                                      bool
 	AllowAccounts, DenyAccounts, AllowQOS, DenyQOS []string
+
+	// Topology names the topology by which the partition's jobs are placed. It is empty for the cluster's default.
+	Topology string
+	// WholeBlocks is true if no job shares a block of the topology with another.
+	WholeBlocks bool
 
 	// The remaining fields are only in the text of scontrol, and not in JSON. PreemptMode and GraceTime say how the
 	// partition's own jobs are preempted. GraceTime is in seconds.

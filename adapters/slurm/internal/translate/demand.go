@@ -29,9 +29,8 @@ type demand struct {
 
 	// features is --constraint. required and excluded are the host lists of --nodelist and --exclude.
 	features, required, excluded string
-	// switches is --switches, the most leaf switches. segment is --segment, the nodes that must share a block of the
-	// topology.
-	switches, segment int
+	// locality is what the job asks of the topology.
+	locality record.Locality
 }
 
 // demandOf works out a job's demand. For a request that the plan cannot model, such as MIG slices, it returns an
@@ -69,8 +68,7 @@ func demandOf(r record.Request) (demand, error) {
 		features:      r.Features,
 		required:      r.Required,
 		excluded:      r.Excluded,
-		switches:      r.Switches,
-		segment:       r.Segment,
+		locality:      r.Locality,
 	}
 	largestGPUFigure := max(gpus(total), gpus(perJob), gpus(perNode), gpus(perSocket),
 		d.gpusPerNode, d.gpusPerTask, d.nodes, r.NodeCount, d.cpusPerGPU)

@@ -26,8 +26,9 @@ type fitKey struct {
 // fit is how a job fits the fleet: on how many nodes it is planned, what it takes of each, and which nodes it
 // may have.
 type fit struct {
-	// nodes is the size of the job's gang. maxRacks is the most racks that the gang may span, or zero for any number.
-	nodes, maxRacks int
+	// nodes is the size of the job's gang, and racks how it may lie in each pool.
+	nodes int
+	racks rackFit
 	// gpusByPool is how many GPUs the job takes up on each node, for each pool in which it fits.
 	gpusByPool map[string]int
 	// allowed names the nodes that the job may have. Nil means any node.
@@ -48,7 +49,7 @@ func (f fit) setSize(o *model.Observed) {
 		return
 	}
 	o.Nodes = f.nodes
-	o.MaxRacks = f.maxRacks
+	f.racks.setRules(o)
 	o.GPUsPerNode = slices.Min(slices.Collect(maps.Values(f.gpusByPool)))
 	for pool, n := range f.gpusByPool {
 		if n > o.GPUsPerNode {
@@ -107,25 +108,22 @@ func (t *translator) findFit(key fitKey) fit {
 	var usable []*modelNode
 	for _, members := range byPool(fitting) {
 		// Under a constraint such as "[a|b]", all nodes of a run must have the same one of the features. oneRack
-		// says that only staying in one rack ensures this. A job has one limit on racks, so that then holds in all pools.
+		// says that only staying in one rack ensures this.
 		members, oneRack := meetAlternatives(members, filter.alternatives, f.nodes)
 		// A size of 0 means that gangSize found no pool that holds the job.
 		if f.nodes == 0 || len(members) < f.nodes {
 			continue
 		}
+		members = t.fitRacks(&f, key, members, oneRack)
 		usable = append(usable, members...)
 		for _, member := range members {
 			f.gpusByPool[member.pool.name] = max(f.gpusByPool[member.pool.name], t.gpusTaken(d, f.nodes, member))
 		}
-		if oneRack {
-			f.maxRacks = 1
-		}
 	}
 	if len(usable) == 0 {
-		f.leftAlone = noFitReason(d, typed)
+		f.leftAlone = cmp.Or(f.racks.whyNot, noFitReason(d, typed))
 		return f
 	}
-	f.maxRacks = cmp.Or(f.maxRacks, t.maxRacks(d, f.nodes, usable))
 	f.allowed = nodeSetOf(d, modelNodes, usable)
 	// The name tells people what the set is, such as "gpu & a100 fit for 2x8".
 	f.setName = filter.name

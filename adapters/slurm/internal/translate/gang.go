@@ -135,30 +135,3 @@ func byRack(modelNodes []*modelNode) [][]*modelNode {
 	}
 	return slices.SortedFunc(maps.Values(racks), func(a, b []*modelNode) int { return cmp.Compare(len(b), len(a)) })
 }
-
-// maxRacks returns the most racks that a gang of so many nodes may span, from --switches or a block topology, or zero
-// for any number. The result is at least the racks that the gang needs in its best pool, since Slurm drops --switches
-// after a while.
-func (t *translator) maxRacks(d demand, nodes int, usable []*modelNode) int {
-	asked := d.switches
-	if size := t.Topology.BlockSize; size > 0 {
-		// Each block is a rack. The gang is cut into pieces of its --segment, or else of a whole block.
-		asked = divideUp(nodes, min(size, cmp.Or(d.segment, size)))
-	}
-	if asked == 0 {
-		return 0
-	}
-	needed := nodes
-	for _, members := range byPool(usable) {
-		racks := 0
-		held := 0
-		for _, rack := range byRack(members) {
-			if held < nodes {
-				racks++
-				held += len(rack)
-			}
-		}
-		needed = min(needed, racks)
-	}
-	return max(asked, needed)
-}
