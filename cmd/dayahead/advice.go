@@ -73,7 +73,7 @@ The exit status is 1 if it is stale or fails, or if no sidecar has taken it up i
 		}),
 	}
 	addConfigFlag(cmd)
-	cmd.Flags().DurationVar(&wait, "wait", defaultApprovalWait, "wait this long for the outcome; 0 only stores the approval")
+	durationFlag(cmd.Flags(), &wait, "wait", defaultApprovalWait, "wait this long for the outcome; 0 only stores the approval")
 	return cmd
 }
 

@@ -34,7 +34,7 @@ Ctrl-C ends the search and prints the best plan so far.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
-	flags.DurationVar(&f.time, "time", defaultSearchTime, "have the plan so long after the command's start")
+	durationFlag(flags, &f.time, "time", defaultSearchTime, "have the plan so long after the command's start")
 	flags.IntVar(&f.options.Iterations, "iterations", 0, "search for so many steps instead, which always gives the same plan")
 	flags.Uint64Var(&f.options.Seed, "seed", 0, "seed of the search")
 	flags.IntVar(&f.options.Threads, "threads", 0, "search on so many threads (default all cores)")

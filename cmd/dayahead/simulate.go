@@ -58,7 +58,7 @@ Without --history the jobs are those of a fictional scenario:
 	flags.StringVar(&f.scenario, "scenario", "", "the `NAME` of a built-in scenario: five-sites, the default, or budgets")
 	flags.IntVar(&f.days, "days", 0, "simulate `N` days (default 5 of five-sites, 28 of budgets, or all of a history)")
 	flags.Uint64Var(&f.seed, "seed", 1, "seed of the scenario's jobs, the faults and the search")
-	flags.DurationVar(&f.time, "time", defaultReplaySearchTime, "search so long in each cycle")
+	durationFlag(flags, &f.time, "time", defaultReplaySearchTime, "search so long in each cycle")
 	flags.IntVar(&f.iterations, "iterations", 0, "search for so many steps instead, which always gives the same result")
 	flags.StringSliceVar(&f.policies, "policy", nil, "run only the policies with these `NAMES`")
 	flags.StringVar(&f.runs, "runs", "", "write every run of every job to `FILE`, as CSV")

@@ -52,7 +52,7 @@ func newWhatIf() *cobra.Command {
 	f := cmd.Flags()
 	f.IntVar(&job.GPUs, "gpus", 0, "submit a job of `N` GPUs in all")
 	f.IntVar(&job.Nodes, "nodes", 0, "the new job's `N` nodes (default the fewest)")
-	f.DurationVar((*time.Duration)(&job.Limit), "time", 0, "the new job's time limit, such as 4h")
+	durationFlag(f, (*time.Duration)(&job.Limit), "time", 0, "the new job's time limit, such as 4h")
 	f.StringSliceVar(&job.GPUTypes, "gpu-types", nil, "the new job's GPU `TYPES` (default any)")
 	f.StringToStringVar(&job.Tags, "tags", nil, "the new job's `TAGS`, such as deadline=6h,sites=any")
 	f.StringVar(&job.Cluster, "cluster", "", "the new job's home `CLUSTER` (default the first)")
@@ -71,7 +71,7 @@ func newWhatIf() *cobra.Command {
 func parseDeadlines(texts map[string]string) (map[string]time.Time, error) {
 	deadlines := map[string]time.Time{}
 	for job, text := range texts {
-		if within, err := time.ParseDuration(text); err == nil {
+		if within, ok := input.ParseDuration(text); ok {
 			deadlines[job] = time.Now().Add(within)
 		} else if at, ok := input.ParseTime(text); ok {
 			deadlines[job] = at

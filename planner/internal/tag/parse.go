@@ -42,20 +42,10 @@ func parseDeadline(value string) (at time.Time, within time.Duration, ok bool) {
 	return at, 0, true
 }
 
-// parseDuration reads a Go duration, which may begin with whole days: "2d12h".
+// parseDuration reads a duration that is not negative.
 func parseDuration(value string) (time.Duration, bool) {
-	var span time.Duration
-	if count, rest, found := strings.Cut(value, "d"); found {
-		// Base 10, and 12 bits: at most 4095 days, which cannot overflow a Duration.
-		days, err := strconv.ParseUint(count, 10, 12)
-		span = time.Duration(days) * 24 * time.Hour
-		if err != nil || rest == "" {
-			return span, err == nil
-		}
-		value = rest
-	}
-	rest, err := time.ParseDuration(value)
-	return span + rest, err == nil && rest >= 0 && span+rest >= 0
+	d, ok := input.ParseDuration(value)
+	return d, ok && d >= 0
 }
 
 // parseGB reads a size such as "80", "80GB" or "80GiB". All three give 80.

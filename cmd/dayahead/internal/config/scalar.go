@@ -33,9 +33,8 @@ func parseScalar(node ast.Node, t reflect.Type) (any, error) {
 		want = "a time with a zone; write 2026-03-03T18:00:00Z"
 		parsed, ok = input.ParseTime(text)
 	case t == reflect.TypeFor[model.Duration]():
-		want = "a duration; write 30s, 90m or 36h"
-		duration, err := time.ParseDuration(text)
-		parsed, ok = duration, err == nil
+		want = "a duration; write 30s, 90m, 36h or 2d"
+		parsed, ok = input.ParseDuration(text)
 	case t.Kind() == reflect.Bool:
 		want = "true or false"
 		parsed, ok = booleans[strings.ToLower(text)]
@@ -72,9 +71,9 @@ func textOf(node ast.Node) (string, bool) {
 }
 
 // describeAt is [describe] for a value that stands where a list or a section should. It never repeats a text under
-// web.tokens, which is most likely the token itself.
+// web.tokens or a Prometheus's headers, which is most likely the secret itself.
 func describeAt(path string, node ast.Node) string {
-	if _, isText := textOf(node); isText && strings.HasPrefix(path, "web.tokens") {
+	if _, isText := textOf(node); isText && (strings.HasPrefix(path, "web.tokens") || strings.Contains(path, ".prometheus.header")) {
 		return "the text"
 	}
 	return describe(node)
