@@ -211,9 +211,9 @@ func (m *measurement) addUtilisation(matrix metrics.Matrix) error {
 	placed, invalid := m.addSeries(matrix, percent, percent, func(h *host, one series) { h.busy = append(h.busy, one) })
 	switch {
 	case placed == 0:
-		return errors.New("no series of " + utilisationMetric + " names a GPU of a node on which a job runs; set node_label to the label that has the node's name")
+		return errors.New("no series of utilisation names a GPU of a node on which a job runs; set node_label to the label that has the node's name")
 	case invalid > 0:
-		return fmt.Errorf("%d values of %s are no percentage for a time that was asked for, and are left out", invalid, utilisationMetric)
+		return fmt.Errorf("%d values of utilisation are no percentage for a time that was asked for, and are left out", invalid)
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -24,6 +25,13 @@ type Options struct {
 	URL string
 	// Token returns a bearer token. It is called for each request, so a token may be rotated. It may be nil.
 	Token func() (string, error)
+	// Password returns the password of User, for basic authentication in place of a token. It is called for each request,
+	// and may be nil.
+	User     string
+	Password func() (string, error)
+	// Headers returns further headers for each request, such as a tenant's X-Scope-OrgID. No error shows their values.
+	// It may be nil.
+	Headers func() (map[string]string, error)
 	// Client makes the requests. If it is nil, a default client does.
 	Client *http.Client
 	// Selector picks the cluster's series from a Prometheus that has several clusters, for example cluster="east".
@@ -46,12 +54,6 @@ type Meter struct {
 	lastAnswer atomic.Int64
 }
 
-// These are the exporter's metrics: the percentage of time in which a GPU was busy, and its memory in use in MiB.
-const (
-	utilisationMetric = "DCGM_FI_DEV_GPU_UTIL"
-	memoryMetric      = "DCGM_FI_DEV_FB_USED"
-)
-
 // labelMatcher matches one label matcher of PromQL, such as cluster=~"east.*", with any of the three kinds of quotes.
 const labelMatcher = "\\s*[A-Za-z_]\\w*\\s*(=|!=|=~|!~)\\s*(\"([^\"\\\\]|\\\\.)*\"|'([^'\\\\]|\\\\.)*'|`[^`]*`)\\s*"
 
@@ -66,7 +68,15 @@ func (o Options) Faults() map[string]error {
 	faults := map[string]error{}
 	u, err := url.Parse(o.URL)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" {
-		faults["url"] = errors.New("it is not the address of a Prometheus; write http://host:9090 or https://host/prefix, with no password or query")
+		faults["url"] = errors.New("it is not the address of a Prometheus; write http://host:9090 or https://host/prefix, with no password or query; a password goes in password_file")
+	}
+	switch {
+	case o.Password != nil && o.Token != nil:
+		faults["user"] = errors.New("a token is set too; keep either the token, or the user and the password")
+	case o.Password != nil && (o.User == "" || strings.Contains(o.User, ":")):
+		faults["user"] = errors.New("a password needs a user's name, without a colon")
+	case o.Password == nil && o.User != "":
+		faults["user"] = errors.New("it has no password; set password_file or password_env")
 	}
 	if !validSelector.MatchString(o.Selector) {
 		faults["selector"] = fmt.Errorf(`%q is not a list of label matchers; write one such as cluster="east", without braces`, o.Selector)
@@ -102,11 +112,12 @@ func NewMeter(o Options) (*Meter, error) {
 	return &Meter{options: o, base: base, client: &client}, nil
 }
 
-// Check returns how many GPUs have had a sample within the last IdleAfter. It fails if there is none.
+// Check returns how many GPUs have had a sample within the last IdleAfter. It fails if there is none, or if
+// Prometheus warns of its answer.
 func (m *Meter) Check(ctx context.Context, now time.Time) (gpus int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, m.options.Timeout)
 	defer cancel()
-	busy, err := m.query(ctx, "avg_over_time", utilisationMetric, grid{first: now, step: m.options.IdleAfter, steps: 1})
+	busy, err := m.query(ctx, utilisation, grid{first: now, step: m.options.IdleAfter, steps: 1})
 	if err == nil && len(busy) == 0 {
 		err = m.errNoGPUs()
 	}
@@ -121,7 +132,8 @@ func (m *Meter) Check(ctx context.Context, now time.Time) (gpus int, err error) 
 }
 
 func (m *Meter) errNoGPUs() error {
-	return fmt.Errorf("%s has no %s{%s}; check that it scrapes the DCGM exporter", m.base, utilisationMetric, m.options.Selector)
+	return fmt.Errorf("%s has neither %s nor %s with {%s}; check that it scrapes the DCGM exporter",
+		m.base, utilisation.oldName, utilisation.newName, m.options.Selector)
 }
 
 // Measure returns the use of each of a state's jobs, in their order, with nil for a job of which nothing is known. Each
@@ -139,16 +151,16 @@ func (m *Meter) Measure(ctx context.Context, state *model.State, now time.Time) 
 	if measuring.steps == 0 {
 		return nil, nil
 	}
-	busy, err := m.query(ctx, "avg_over_time", utilisationMetric, measuring.grid)
-	if err != nil {
-		return nil, err
-	}
+	busy, errQuery := m.query(ctx, utilisation, measuring.grid)
 	if len(busy) == 0 {
-		return nil, m.errNoGPUs()
+		return nil, cmp.Or(errQuery, m.errNoGPUs())
 	}
-	m.lastAnswer.Store(now.Unix())
+	// After an answer with a warning, the next measurement asks again for what may have been missing.
+	if errQuery == nil {
+		m.lastAnswer.Store(now.Unix())
+	}
 	errBusy := measuring.addUtilisation(busy)
-	memory, errMemory := m.query(ctx, "max_over_time", memoryMetric, measuring.grid)
-	measuring.addMemory(memory)
-	return measuring.uses(), cmp.Or(errBusy, errMemory)
+	used, errMemory := m.query(ctx, memory, measuring.grid)
+	measuring.addMemory(used)
+	return measuring.uses(), cmp.Or(errQuery, errBusy, errMemory)
 }

@@ -3,6 +3,7 @@
 package prometheus_test
 
 import (
+	"cmp"
 	"fmt"
 	"testing"
 	"time"
@@ -33,7 +34,12 @@ func TestARealPrometheus(t *testing.T) {
 	node("shared", 0, "", 100, 0)
 	node("crowded", 0, "", 100, 0)
 	node("broken", 0, "", 9223372036854775794)
-	server := promlab.Start(t, gpus)
+	// In the middle of an upgrade of the exporter, a gang has a node with each set of names, and one node has both.
+	node("old", 0, "", 100)
+	node("both", 0, "", 50)
+	gpus = append(gpus,
+		promlab.GPU{Node: "new", Percent: 20, MiB: 60 << 10, Renamed: true}, promlab.GPU{Node: "both", Percent: 50, MiB: 25 << 10, Renamed: true})
+	server := promlab.StartWithPassword(t, gpus)
 
 	started := time.Now()
 	state := &model.State{Blocks: []model.Block{{Nodes: []string{"crowded"}, GPUs: 1}}}
@@ -44,6 +50,8 @@ func TestARealPrometheus(t *testing.T) {
 	job("whole", 4, "whole")
 	job("gang", 2, "gang1", "gang2")
 	job("part", 2, "part")
+	job("mixed", 1, "old", "new")
+	job("both", 1, "both")
 	job("20", 1, "tagged")
 	job("21_2", 1, "tagged").Serial = "23"
 	for _, name := range []string{"train", "train-big"} {
@@ -57,6 +65,8 @@ func TestARealPrometheus(t *testing.T) {
 
 	measure := func(o prometheus.Options) (map[string]*model.Use, error) {
 		o.URL, o.IdleAfter = server, 10*time.Second
+		o.User = cmp.Or(o.User, promlab.User)
+		o.Password = func() (string, error) { return promlab.Password, nil }
 		meter, err := prometheus.NewMeter(o)
 		require.NoError(t, err)
 		uses, err := meter.Measure(t.Context(), state, time.Now())
@@ -78,6 +88,7 @@ func TestARealPrometheus(t *testing.T) {
 	for id, want := range map[string]string{
 		"whole": "38% of 50 GB, idle 2 []", "gang": "40% of 40 GB, idle 2 [gang2]", "part": "at most 30% of 30 GB, idle 1 []",
 		"20": "90% of 45 GB", "21_2": "0% of 0 GB, idle 1 []", "ml/train": "40% of 20 GB", "ml/train-big": "70% of 35 GB",
+		"mixed": "60% of 60 GB", "both": "50% of 25 GB",
 	} {
 		use := uses[id]
 		require.NotNil(t, use, id)
@@ -91,12 +102,15 @@ func TestARealPrometheus(t *testing.T) {
 		assert.Equal(t, want, got, id)
 	}
 	assert.LessOrEqual(t, uses["whole"].Measured, 4*time.Since(started).Hours(), "no step counts twice")
+	assert.InDelta(t, uses["20"].Measured, uses["both"].Measured, 1e-9, "a GPU with both names counts once")
 	for _, id := range unknown {
 		assert.Nil(t, uses[id], id)
 	}
 
 	_, err = measure(prometheus.Options{Selector: `job="other"`})
 	require.ErrorContains(t, err, "check that it scrapes the DCGM exporter")
+	_, err = measure(prometheus.Options{User: "bob"})
+	require.ErrorContains(t, err, "HTTP 401")
 	_, err = measure(prometheus.Options{NodeLabel: "instance"})
 	require.ErrorContains(t, err, "set node_label")
 	_, err = measure(prometheus.Options{Selector: `job=~"("`})

@@ -92,6 +92,16 @@ func busyUntil(until time.Time) http.HandlerFunc {
 	}
 }
 
+func TestAWarningComesWithWhatWasMeasured(t *testing.T) {
+	uses, err := ask(t, 0, func(w http.ResponseWriter, r *http.Request) {
+		whole := httptest.NewRecorder()
+		busyUntil(noon)(whole, r)
+		fmt.Fprint(w, strings.Replace(whole.Body.String(), "{", `{"warnings": ["store b is down"], `, 1))
+	}, running("1", noon.Add(-time.Hour), 1, "n1"))
+	require.ErrorContains(t, err, `Prometheus warns: "store b is down"`)
+	assert.InDelta(t, 1, uses[0].Busy, 1e-9)
+}
+
 func TestAJobGetsOnlyItsOwnTimeOnANode(t *testing.T) {
 	handover := noon.Add(-time.Hour)
 	first, second := running("first", noon.Add(-3*time.Hour), 1, "n1"), running("second", handover, 1, "n1")

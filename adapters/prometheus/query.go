@@ -40,13 +40,14 @@ func (g grid) index(t time.Time) (int, bool) {
 	return i, i >= 0 && i < g.steps && g.end(i).Equal(t)
 }
 
-// query applies a PromQL function, such as avg_over_time, to each series of a metric over each step of a grid.
-func (m *Meter) query(ctx context.Context, function, metric string, g grid) (metrics.Matrix, error) {
+// query returns a value of each series of a metric for each step of a grid. If Prometheus warns of its answer, which
+// may then be partial, query returns both the series and an error.
+func (m *Meter) query(ctx context.Context, of metric, g grid) (metrics.Matrix, error) {
 	target := m.base.JoinPath("api/v1/query_range")
 	endpoint := target.String()
 	seconds := strconv.Itoa(int(g.step.Seconds()))
 	target.RawQuery = url.Values{
-		"query": {fmt.Sprintf("%s(%s{%s}[%ss])", function, metric, m.options.Selector, seconds)},
+		"query": {of.expression(m.options.Selector, seconds)},
 		"start": {strconv.FormatInt(g.first.Unix(), 10)},
 		"end":   {strconv.FormatInt(g.end(g.steps-1).Unix(), 10)},
 		"step":  {seconds},
@@ -62,21 +63,18 @@ func (m *Meter) query(ctx context.Context, function, metric string, g grid) (met
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return nil, fmt.Errorf("GET %s: no answer in %s; if Prometheus is up, raise the timeout", endpoint, m.options.Timeout)
 	}
-	return nil, fmt.Errorf("GET %s: %w", endpoint, err)
+	return matrix, fmt.Errorf("GET %s: %w", endpoint, err)
 }
 
-// get requests a query's URL, with the token if there is one, and decodes the response.
+// get requests a query's URL, with the credentials if there are any, and decodes the response.
 func (m *Meter) get(ctx context.Context, target string) (metrics.Matrix, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target, nil)
 	if err != nil {
 		return nil, err
 	}
-	var token string
-	if m.options.Token != nil {
-		if token, err = m.options.Token(); err != nil {
-			return nil, err
-		}
-		request.Header.Set("Authorization", "Bearer "+token)
+	hide, err := m.options.authorise(request)
+	if err != nil {
+		return nil, err
 	}
 	response, err := m.client.Do(request)
 	if err != nil {
@@ -90,33 +88,35 @@ func (m *Meter) get(ctx context.Context, target string) (metrics.Matrix, error) 
 	case len(body) > maxAnswerBytes:
 		return nil, errors.New("the answer is too large; narrow it with a selector")
 	}
-	return decode(response.StatusCode, body, token)
+	return decode(response.StatusCode, body, hide)
 }
 
-// decode returns the series in a response, or an error that says what to check.
-func decode(status int, body []byte, token string) (metrics.Matrix, error) {
+// decode returns the series in a response, or an error that says what to check. With Prometheus's warnings it returns
+// both. hide takes the secrets out of any text that is quoted, since a proxy's error page may echo the request.
+func decode(status int, body []byte, hide *strings.Replacer) (metrics.Matrix, error) {
 	var reply struct {
 		Status, Error string
+		Warnings      []string
 		Data          struct {
 			ResultType string
 			Result     metrics.Matrix
 		}
 	}
-	// A proxy's error page may echo the request, so take the token out of any text that is quoted.
-	quote := func(text string) string {
-		if token != "" {
-			text = strings.ReplaceAll(text, token, "[token]")
-		}
-		return fmt.Sprintf("%.200q", strings.TrimSpace(text))
+	if err := answerLimits.Check(body); err != nil {
+		return nil, fmt.Errorf("HTTP %d: the answer is too large: %w", status, err)
 	}
+	quote := func(text string) string { return fmt.Sprintf("%.200q", strings.TrimSpace(hide.Replace(text))) }
 	err := json.Unmarshal(body, &reply)
 	switch {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return nil, fmt.Errorf("HTTP %d: the token is missing, wrong or has expired; set token_file or token_env", status)
+		return nil, fmt.Errorf("HTTP %d: %s: the token is missing, wrong or has expired, or the server wants a password or a tenant; "+
+			"set token_file, or user and password_file, or headers", status, quote(string(body)))
 	case reply.Error != "":
 		return nil, fmt.Errorf("HTTP %d: %s", status, quote(reply.Error))
 	case err != nil || status != http.StatusOK || reply.Status != "success" || reply.Data.ResultType != "matrix":
 		return nil, fmt.Errorf("HTTP %d: %s is no answer to a query; check that the url is that of a Prometheus", status, quote(string(body)))
+	case len(reply.Warnings) > 0:
+		return reply.Data.Result, fmt.Errorf("the answer may be partial, since Prometheus warns: %s", quote(strings.Join(reply.Warnings, "; ")))
 	}
 	return reply.Data.Result, nil
 }

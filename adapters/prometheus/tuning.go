@@ -1,6 +1,14 @@
 package prometheus
 
-import "time"
+import (
+	"time"
+
+	"dayahead/model/input"
+)
+
+// answerLimits bound the series and the samples of one response. 100,000 GPUs have 8 million samples in maxSteps, and
+// each sample is a list of two values.
+var answerLimits = input.JSONLimits{Entries: 1_000_000, Objects: 2_000_000, Values: 40_000_000}
 
 const (
 	// stepsToIdle is how many steps make up [Options.IdleAfter]. A step is the time for which a query gives one value.

@@ -144,6 +144,8 @@ func TestTheLimitsOfYAML(t *testing.T) {
 		{100, 1, "100 levels", func(n int) string { return strings.Repeat("- ", n) + "a" }},
 		{100, 101, "100 levels", func(n int) string { return lines(n, func(i int) string { return strings.Repeat(" ", i) + "a:" }) }},
 		{10_000, 10_001, "10000 keys", func(n int) string { return lines(n, func(i int) string { return fmt.Sprintf("k%d: 1", i) }) }},
+		{10_000, 1, "10000 keys", func(n int) string { return "{" + strings.Repeat("k: 1, ", n) + "}" }},
+		{511, 2, "512 bytes", func(n int) string { return "a:\n  b: {" + strings.Repeat("k", n-1) + ": 1}" }},
 		// With the list around them, 999 items of 1,001 values are a million.
 		{999, 1000, "1000000 keys and values", func(n int) string {
 			return "- &a [" + strings.Repeat("1,", 999) + "1]\n" + strings.Repeat("- *a\n", n-1)

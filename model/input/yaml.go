@@ -3,6 +3,7 @@ package input
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/lexer"
@@ -15,6 +16,10 @@ import (
 // left to the caller's parser.
 func CheckYAML(text string) (line int, err error) {
 	tokens := lexer.Tokenize(text)
+	if len(tokens) > maxYAMLTokens {
+		return tokens[maxYAMLTokens].Position.Line,
+			fmt.Errorf("it has more than %d keys, values and marks between them; is it the right file?", maxYAMLTokens)
+	}
 	var n nesting
 	for _, t := range tokens {
 		if err := n.take(t); err != nil {
@@ -34,35 +39,57 @@ func CheckYAML(text string) (line int, err error) {
 type nesting struct {
 	// indented are the lists and sections that are open by indentation, outermost first.
 	indented []level
-	// brackets counts the [ and { that are open.
-	brackets int
+	// bracketed are those that are open by [ or {.
+	bracketed []level
 }
 
-// level is a list or a section that is indented to a column, with the number of its keys so far.
-type level struct{ column, keys int }
+// level is a list or a section, with the column to which it is indented, the number of its keys so far, and the length
+// of the last one.
+type level struct{ column, keys, keyBytes int }
 
 // take moves on by one token, and returns an error if a limit is passed.
 func (n *nesting) take(t *token.Token) error {
 	switch t.Type {
 	case token.SequenceStartType, token.MappingStartType:
-		n.brackets++
+		n.bracketed = append(n.bracketed, level{})
 	case token.SequenceEndType, token.MappingEndType:
-		n.brackets = max(0, n.brackets-1)
+		n.bracketed = n.bracketed[:max(0, len(n.bracketed)-1)]
 	case token.SequenceEntryType, token.MappingKeyType:
 		n.levelAt(t.Position.Column)
-	// This is the colon after a key, and t.Prev is the key. Keys within brackets are not counted.
+	// This is the colon after a key, and t.Prev is the key.
 	case token.MappingValueType:
-		if n.brackets > 0 || t.Prev == nil {
+		if t.Prev == nil {
 			break
 		}
-		section := n.levelAt(t.Prev.Position.Column)
-		section.keys++
-		if section.keys > maxYAMLKeys {
-			return fmt.Errorf("a section has more than %d keys; keep those that are needed", maxYAMLKeys)
+		if err := n.takeKey(t.Prev); err != nil {
+			return err
 		}
 	}
-	if len(n.indented)+n.brackets > maxYAMLDepth {
+	if len(n.indented)+len(n.bracketed) > maxYAMLDepth {
 		return fmt.Errorf("it is nested more than %d levels deep; is it the right file?", maxYAMLDepth)
+	}
+	return nil
+}
+
+// takeKey adds a key to its section, and returns an error if a limit is passed.
+func (n *nesting) takeKey(key *token.Token) error {
+	var section *level
+	if len(n.bracketed) > 0 {
+		section = &n.bracketed[len(n.bracketed)-1]
+	} else {
+		section = n.levelAt(key.Position.Column)
+	}
+	section.keys++
+	section.keyBytes = len(key.Value)
+	if section.keys > maxYAMLKeys {
+		return fmt.Errorf("a section has more than %d keys; keep those that are needed", maxYAMLKeys)
+	}
+	pathBytes := 0
+	for _, open := range slices.Concat(n.indented, n.bracketed) {
+		pathBytes += open.keyBytes
+	}
+	if pathBytes > maxYAMLPathBytes {
+		return fmt.Errorf("the key, with those that it stands under, has more than %d bytes; is it the right file?", maxYAMLPathBytes)
 	}
 	return nil
 }

@@ -26,7 +26,15 @@ type GPU struct {
 	Percent, MiB float64
 	// Labels are further ones, such as hpc_job="7".
 	Labels string
+	// Renamed gives it the names and units of dcgm-exporter 4.9.
+	Renamed bool
 }
+
+// User and Password are for [StartWithPassword].
+const User, Password = "ada", "open sesame"
+
+// basicAuth has the bcrypt hash of Password, at the lowest cost.
+const basicAuth = "basic_auth_users: {ada: '$2b$04$IJveorHLDajin/57IJn6keNGz9MOpn54FYxOXS2V0QBfFP/hVzpOO'}"
 
 // The target's labels are those that Kubernetes gives the exporter's own pod.
 const configuration = `
@@ -41,12 +49,28 @@ var listening = regexp.MustCompile(`msg="Listening on" address=(\S+)\n`)
 // Start returns the URL of a Prometheus on loopback, which ends with the test. Its first scrape comes some seconds later.
 func Start(t *testing.T, gpus []GPU) string {
 	t.Helper()
+	return start(t, gpus, "{}")
+}
+
+// StartWithPassword is Start for a server that lets in only User, with Password.
+func StartWithPassword(t *testing.T, gpus []GPU) string {
+	t.Helper()
+	return start(t, gpus, basicAuth)
+}
+
+func start(t *testing.T, gpus []GPU, webConfiguration string) string {
+	t.Helper()
 	path, err := exec.LookPath("prometheus")
 	require.NoError(t, err, "make e2e installs Prometheus")
 	exporter := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4")
 		for _, g := range gpus {
 			labels := strings.TrimSuffix(fmt.Sprintf(`gpu="%d",UUID="GPU-%s-%[1]d",device="nvidia%[1]d",Hostname=%[2]q,%s`, g.Index, g.Node, g.Labels), ",")
+			if g.Renamed {
+				labels = strings.Replace(labels, "Hostname=", "hostname=", 1)
+				fmt.Fprintf(w, "DCGM_FI_DEV_GPU_UTIL_RATIO{%s} %g\nDCGM_FI_DEV_FB_USED_BYTES{%[1]s} %[3]g\n", labels, g.Percent/100, g.MiB*(1<<20))
+				continue
+			}
 			fmt.Fprintf(w, "DCGM_FI_DEV_GPU_UTIL{%s} %g\nDCGM_FI_DEV_FB_USED{%[1]s} %[3]g\n", labels, g.Percent, g.MiB)
 		}
 	}))
@@ -54,10 +78,12 @@ func Start(t *testing.T, gpus []GPU) string {
 
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "prometheus.yml"), fmt.Appendf(nil, configuration, exporter.Listener.Addr().String()), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "web.yml"), []byte(webConfiguration), 0o600))
 	log, err := os.Create(filepath.Join(dir, "log"))
 	require.NoError(t, err)
 	defer log.Close()
-	cmd := exec.CommandContext(t.Context(), path, "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address=127.0.0.1:0")
+	cmd := exec.CommandContext(t.Context(), path, "--config.file=prometheus.yml", "--web.config.file=web.yml",
+		"--storage.tsdb.path=data", "--web.listen-address=127.0.0.1:0")
 	cmd.Dir, cmd.Stderr = dir, log
 	require.NoError(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() }) // The end of the test has killed it.

@@ -104,19 +104,30 @@ func (c *Config) resolvePaths(dir string) {
 	for i := range c.Clusters {
 		s := &c.Clusters[i].Slurm
 		paths = append(paths, &s.BinDir, &s.Conf, &s.TokenFile, &s.CAFile, &s.TopologyFile)
-		paths = append(paths, &c.Clusters[i].Prometheus.TokenFile, &c.Clusters[i].Prometheus.CAFile)
+		p := &c.Clusters[i].Prometheus
+		paths = append(paths, &p.TokenFile, &p.PasswordFile, &p.CAFile, &p.CertFile, &p.KeyFile)
+		for name, path := range p.HeaderFiles {
+			p.HeaderFiles[name] = absolute(dir, path)
+		}
 		paths = append(paths, c.Clusters[i].Kueue.paths()...)
 	}
 	for _, path := range paths {
-		if *path == "" || filepath.IsAbs(*path) {
-			continue
-		}
-		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(*path, "~/") {
-			*path = filepath.Join(home, (*path)[2:])
-		} else if absolute, err := filepath.Abs(filepath.Join(dir, *path)); err == nil {
-			*path = absolute
-		}
+		*path = absolute(dir, *path)
 	}
+}
+
+// absolute is resolvePaths for one path, which may be empty.
+func absolute(dir, path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+		return filepath.Join(home, path[2:])
+	}
+	if resolved, err := filepath.Abs(filepath.Join(dir, path)); err == nil {
+		return resolved
+	}
+	return path
 }
 
 // UnknownNames picks out of a snapshot's warnings those that begin with a key of the file. Such a warning says that the

@@ -129,7 +129,10 @@ func keysOf(t reflect.Type) map[string][]int {
 func suggest(key string, known []string) string {
 	key = strings.ToLower(key)
 	if key == "token" || key == "jwt" {
-		return "a token does not belong in this file; name its place with token_file or token_env, under slurm"
+		return "a token does not belong in this file; name its place with token_file or token_env, under slurm or prometheus"
+	}
+	if key == "password" {
+		return "a password does not belong in this file; name its place with password_file or password_env, under prometheus"
 	}
 	best := ""
 	least := min(maxTypos, len(key)/2) + 1

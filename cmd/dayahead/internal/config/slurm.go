@@ -59,7 +59,7 @@ func (s *Slurm) validate(faults *faultList, path string) {
 		}
 	}
 	faults.addAt(path+"url", checkURL(s.URL))
-	checkTokenKeys(faults, path, s.TokenFile, s.TokenEnv, tokenVariable)
+	checkSecretKeys(faults, path, "token", s.TokenFile, s.TokenEnv, tokenVariable)
 }
 
 // checkURL checks the address of slurmrestd. Its messages leave the address out, which may hold a password.
