@@ -41,7 +41,7 @@ func decodeDocument[T any](doc map[string]any, into *T, name string, reading str
 
 // documentChecker compares parsed JSON with the Go types that it is meant for, and collects the faults.
 type documentChecker struct {
-	faults
+	firstFaults
 	// name is the place of a fault at the top of the document.
 	name    string
 	lenient bool
@@ -56,7 +56,11 @@ type jsonField struct {
 }
 
 func (c *documentChecker) addAt(v *jsonValue, format string, args ...any) {
-	c.add(cmp.Or(v.path(), c.name), format, args...)
+	where := c.name
+	if !c.isFull() {
+		where = cmp.Or(v.path(), c.name)
+	}
+	c.add(where, format, args...)
 }
 
 // check records what keeps a value from being of a type. It returns the value in the form that the JSON library reads.

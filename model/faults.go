@@ -24,3 +24,17 @@ func (f faults) err() error {
 	}
 	return errors.New(text)
 }
+
+// firstFaults is faults for a check whose only result is [faults.err]. It words no more faults than that shows, since a
+// small file can have millions. The others are empty, and are only counted.
+type firstFaults struct{ faults }
+
+func (f *firstFaults) add(where, format string, args ...any) {
+	if f.isFull() {
+		f.faults = append(f.faults, "")
+		return
+	}
+	f.faults.add(where, format, args...)
+}
+
+func (f *firstFaults) isFull() bool { return len(f.faults) >= shownFaults }

@@ -1,6 +1,13 @@
 package model
 
-import "time"
+import (
+	"time"
+
+	"dayahead/model/input"
+)
+
+// fileLimits bound a snapshot or a plan while it is read. The benchmark of 100,000 GPUs has a twentieth of each or less.
+var fileLimits = input.JSONLimits{Entries: 500_000, Values: 8_000_000, Objects: 1_000_000, StringBytes: 64 << 10}
 
 // Limits far above real use, which keep the solver's integers from overflowing and its tables in memory.
 // docs/formats.md states them.
@@ -11,6 +18,7 @@ const (
 	maxPoolSlots   = 2_000_000  // pools × slots
 	maxCapSlots    = 50_000_000 // caps × slots
 	maxJobPools    = 50_000_000 // jobs × pools
+	maxBlocks      = 200_000
 	maxGPUsPerNode = 10_000
 	maxGangNodes   = 1_000_000
 	maxAmount      = 1e12 // of money, gigabytes or weight
@@ -22,6 +30,9 @@ func (v *validator) size() {
 	s, pools := v.snapshot, len(v.pools)
 	if len(s.Jobs)*pools > maxJobPools {
 		v.add("snapshot", "%d jobs times %d pools is more than %d; plan fewer clusters together", len(s.Jobs), pools, maxJobPools)
+	}
+	if len(s.Blocks) > maxBlocks {
+		v.add("snapshot", "%d blocks are more than the limit of %d; join those that follow each other", len(s.Blocks), maxBlocks)
 	}
 	// The check of the policy reports such a slot.
 	if s.Policy.Slot <= 0 {

@@ -43,6 +43,7 @@ func TestTheLimitsOfASnapshot(t *testing.T) {
 				s.Jobs = append(s.Jobs, job(strconv.Itoa(i)))
 			}
 		}},
+		{200_000, "200001 blocks", func(s *model.Snapshot, n int) { s.Blocks = make([]model.Block, n) }},
 		{10_000, "gpus_per_node is 10001", func(s *model.Snapshot, n int) { s.Sites[0].Pools[0].GPUsPerNode = n }},
 		{1_000_000, "nodes is 1000001", func(s *model.Snapshot, n int) { s.Jobs = []model.Job{job("j", nodes(n))} }},
 	} {
@@ -71,6 +72,9 @@ func TestTheLimitsOfAFile(t *testing.T) {
 	assert.NoError(t, err)
 	_, err = model.ReadPlan(nested(10_001))
 	assert.ErrorContains(t, err, "exceeded max depth")
+
+	_, err = model.ReadSnapshot(strings.NewReader(`{"jobs": [` + strings.Repeat("{},", 500_000)))
+	assert.ErrorContains(t, err, `the list "jobs" has more than 500,000 entries`)
 
 	const plan = `{"version": 1}`
 	_, err = model.ReadPlan(io.MultiReader(strings.NewReader(plan), io.LimitReader(spaces{}, int64(128<<20-len(plan)))))

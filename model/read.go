@@ -8,8 +8,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-
-	"dayahead/model/input"
 )
 
 // ReadSnapshot reads and validates a snapshot. It refuses a key that it does not know.
@@ -47,7 +45,7 @@ func ReadPlan(r io.Reader) (Plan, error) {
 // readObject parses a file that holds one JSON object, and refuses one that states another version of the format than
 // [Version].
 func readObject(r io.Reader) (map[string]any, error) {
-	text, err := input.ReadAll(r, maxFileBytes)
+	text, err := fileLimits.ReadAll(r, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}

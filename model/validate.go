@@ -10,7 +10,7 @@ import (
 // validator checks a snapshot from the top down, and collects the names that later parts refer to. Its methods take
 // where, the part of the snapshot that a message names, such as "job 4711".
 type validator struct {
-	faults
+	firstFaults
 	snapshot *Snapshot
 	sites    map[string]bool
 	pools    map[string]bool

@@ -10,7 +10,6 @@ import (
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/adapters/slurm/internal/translate"
 	"dayahead/model"
-	"dayahead/model/input"
 )
 
 // Saved names files of saved output. Any path may be left out, but not all.
@@ -71,7 +70,7 @@ func (s Saved) decode(kind record.Kind, path string) (record.Reply, error) {
 	if path == "" {
 		return record.Reply{}, nil
 	}
-	data, err := input.ReadFile(path, maxAnswerBytes)
+	data, err := record.JSONLimits.ReadFile(path, maxAnswerBytes)
 	if err != nil {
 		return record.Reply{}, err
 	}

@@ -8,6 +8,9 @@ import (
 	"dayahead/internal/excerpt"
 )
 
+// separators part the entries of a host list.
+const separators = ", \t\r\n"
+
 var (
 	errTooManyNames = fmt.Errorf("it has more than %d names", MaxNames)
 	errNameTooLong  = fmt.Errorf("a name is longer than %d characters", maxNameBytes)
@@ -16,8 +19,12 @@ var (
 // Expand returns the names of a host list, in the order given: "r[1-2]n07,login" is r1n07, r2n07 and login.
 // Commas and white space separate the list's entries.
 func Expand(list string) ([]string, error) {
+	// Count first, so that refusing a long list costs nothing.
+	if Count(list) > MaxNames {
+		return nil, fmt.Errorf("host list %q: %w", excerpt.Of(list), errTooManyNames)
+	}
 	var all []string
-	for _, entry := range SplitOutsideBrackets(list, ", \t\r\n") {
+	for _, entry := range SplitOutsideBrackets(list, separators) {
 		names, err := expandEntry(entry, MaxNames-len(all))
 		if err != nil {
 			return nil, fmt.Errorf("host list %q: %w", excerpt.Of(list), err)
@@ -83,15 +90,15 @@ func expandRanges(ranges string) ([]string, error) {
 	return numbers, nil
 }
 
-// SplitOutsideBrackets splits text at each of the separator bytes that is in no brackets or parentheses,
+// SplitOutsideBrackets splits text wherever it has one of the bytes of at that is in no brackets or parentheses,
 // and drops empty parts. Split at commas, "a[1,3],,b" is "a[1,3]" and "b".
-func SplitOutsideBrackets(text, separators string) []string {
+func SplitOutsideBrackets(text, at string) []string {
 	var parts []string
 	depth := 0
 	start := 0
 	for i := 0; i <= len(text); i++ {
 		switch {
-		case i == len(text) || depth == 0 && strings.IndexByte(separators, text[i]) >= 0:
+		case i == len(text) || depth == 0 && strings.IndexByte(at, text[i]) >= 0:
 			if i > start {
 				parts = append(parts, text[start:i])
 			}

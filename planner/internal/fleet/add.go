@@ -26,6 +26,9 @@ func (f *Fleet) addCluster(state *model.State, prefix string) error {
 	if err := alone.Validate(); err != nil {
 		return fmt.Errorf("its nodes cannot be modelled: %w", err)
 	}
+	if err := checkBlockLimits(state.Blocks); err != nil {
+		return err
+	}
 	for _, warning := range state.Warnings {
 		f.Warnings = append(f.Warnings, "cluster "+state.Cluster+": "+warning)
 	}

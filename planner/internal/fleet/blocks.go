@@ -40,9 +40,29 @@ func (f *Fleet) ObservedBlocks() []model.Block {
 	return blocks
 }
 
+// checkBlockLimits fails if a cluster has reported more blocks than fit in memory.
+func checkBlockLimits(blocks []model.Block) error {
+	nodes := 0
+	for _, b := range blocks {
+		nodes += len(b.Nodes)
+	}
+	if len(blocks) > maxObservedBlocks || nodes > maxBlockedNodes {
+		return fmt.Errorf("its reservations and other blocks come to %d periods that name %d nodes; the limits are %d and %d",
+			len(blocks), nodes, maxObservedBlocks, maxBlockedNodes)
+	}
+	return nil
+}
+
 // RecurringBlocks returns a block for each period of each configured recurring block, up to the horizon. The warnings name
 // the configured blocks that match no node.
 func (f *Fleet) RecurringBlocks() (blocks []model.Block, warnings []string) {
+	return f.recurring, f.recurringWarnings
+}
+
+// addRecurringBlocks works out what RecurringBlocks returns. It fails if that would not fit in memory.
+func (f *Fleet) addRecurringBlocks() error {
+	const remedy = "use fewer and longer blocks, or a shorter policy.horizon"
+	beginnings, blockedNodes := 0, 0
 	for i, r := range f.config.Blocks {
 		var nodes []string
 		for _, p := range f.Pools {
@@ -54,15 +74,28 @@ func (f *Fleet) RecurringBlocks() (blocks []model.Block, warnings []string) {
 		}
 		if nodes == nil {
 			if f.IsComplete() {
-				warnings = append(warnings, fmt.Sprintf("blocks[%d]: its pool and nodes name no node with GPUs", i))
+				f.recurringWarnings = append(f.recurringWarnings, fmt.Sprintf("blocks[%d]: its pool and nodes name no node with GPUs", i))
 			}
 			continue
 		}
-		for _, span := range f.periodsOf(r) {
-			blocks = append(blocks, model.Block{Nodes: nodes, From: span.from, Until: span.until, Reason: r.Reason, GPUs: r.GPUs, Kills: r.Kills})
+		spans, begun := f.periodsOf(r, maxBeginnings-beginnings)
+		beginnings += begun
+		blockedNodes += len(spans) * len(nodes)
+		switch {
+		case beginnings > maxBeginnings:
+			return fmt.Errorf("blocks[%d]: the configured blocks begin more than %d times up to the horizon, which is the limit; %s",
+				i, maxBeginnings, remedy)
+		case blockedNodes > maxBlockedNodes:
+			return fmt.Errorf("blocks[%d]: the configured blocks' periods times their nodes are more than the limit of %d; %s",
+				i, maxBlockedNodes, remedy)
+		}
+		for _, span := range spans {
+			f.recurring = append(f.recurring, model.Block{
+				Nodes: nodes, From: span.from, Until: span.until, Reason: r.Reason, GPUs: r.GPUs, Kills: r.Kills,
+			})
 		}
 	}
-	return blocks, warnings
+	return nil
 }
 
 // period is a stretch of time.
@@ -70,9 +103,10 @@ type period struct{ from, until time.Time }
 
 // periodsOf returns the periods in which a recurring block holds, from now on. Periods that touch or overlap are joined. The
 // first period past the horizon is included, because a long job's time limit may reach into it.
-func (f *Fleet) periodsOf(r settings.RecurringBlock) (spans []period) {
+// begun counts the block's beginnings, and periodsOf stops once they are more than limit.
+func (f *Fleet) periodsOf(r settings.RecurringBlock, limit int) (spans []period, begun int) {
 	if r.Schedule == "" {
-		return []period{{f.SnapshotWithoutJobs.Now, f.SnapshotWithoutJobs.Now.Add(times.Year)}}
+		return []period{{f.SnapshotWithoutJobs.Now, f.SnapshotWithoutJobs.Now.Add(times.Year)}}, 1
 	}
 	schedule, _ := settings.ParseSchedule(r.Schedule) // Config.Validate has checked the schedule.
 	length := time.Duration(r.Duration)
@@ -83,9 +117,10 @@ func (f *Fleet) periodsOf(r settings.RecurringBlock) (spans []period) {
 		} else {
 			spans = append(spans, period{times.WholeSecond(from), times.WholeSecond(from.Add(length))})
 		}
-		if !from.Before(horizon) {
+		begun++
+		if !from.Before(horizon) || begun > limit {
 			break
 		}
 	}
-	return spans
+	return spans, begun
 }

@@ -29,6 +29,9 @@ type Fleet struct {
 	Warnings []string
 
 	config *settings.Config
+	// These are what RecurringBlocks returns.
+	recurring         []model.Block
+	recurringWarnings []string
 }
 
 // Cluster is one cluster's state, with its part of the fleet.
@@ -73,6 +76,9 @@ func New(config *settings.Config, read Read) (*Fleet, error) {
 		}
 	}
 	f.warnOfUnusedKeys()
+	if err := f.addRecurringBlocks(); err != nil {
+		return nil, err
+	}
 	var err error
 	if f.Rules, err = model.NewProblem(f.SnapshotWithoutJobs); err != nil {
 		return nil, err

@@ -9,10 +9,10 @@ import (
 
 // decodeEachJob decodes each entry into the JSON struct W, and converts it to a Job. It keeps a job that cannot be
 // read in full, and says why in the job's Fault. One odd job thus does not hide the queue. It fails only if every job
-// has a fault, since the format is then unknown. convert must return what it could read even when it returns an
-// error.
+// has a fault, or each of the first maxFirstFaulty, since the format is then unknown. convert must return what it could
+// read even when it returns an error.
 func decodeEachJob[W any](entries []json.RawMessage, convert func(*W) (Job, error)) ([]Job, error) {
-	jobs := make([]Job, len(entries))
+	jobs := []Job{}
 	faulty := 0
 	for i, entry := range entries {
 		var decoded W
@@ -29,10 +29,10 @@ func decodeEachJob[W any](entries []json.RawMessage, convert func(*W) (Job, erro
 				job.States = []string{"UNKNOWN"}
 			}
 		}
-		jobs[i] = job
-	}
-	if faulty > 0 && faulty == len(jobs) {
-		return nil, fmt.Errorf("jobs[0]: %s", jobs[0].Fault)
+		jobs = append(jobs, job)
+		if faulty == len(jobs) && faulty == min(len(entries), maxFirstFaulty) {
+			return nil, fmt.Errorf("jobs[0]: %s", jobs[0].Fault)
+		}
 	}
 	return jobs, nil
 }

@@ -65,6 +65,17 @@ type jsonNotice struct {
 
 // Decode reads a reply of slurmrestd or the output of a tool. The zone is for times in text, and may be nil.
 func Decode(kind Kind, data []byte, zone *time.Location) (Reply, error) {
+	if err := JSONLimits.Check(data); err != nil {
+		return Reply{}, err
+	}
+	reply, err := decodeAnyForm(kind, data, zone)
+	if err != nil {
+		return Reply{}, err
+	}
+	return reply, reply.checkSize()
+}
+
+func decodeAnyForm(kind Kind, data []byte, zone *time.Location) (Reply, error) {
 	data = bytes.TrimSpace(data)
 	if bytes.HasPrefix(data, []byte("CLUSTER: ")) { // A tool prints this line first if it is given --clusters.
 		_, data, _ = bytes.Cut(data, []byte("\n"))
@@ -72,6 +83,10 @@ func Decode(kind Kind, data []byte, zone *time.Location) (Reply, error) {
 	switch {
 	case bytes.HasPrefix(data, []byte("{")):
 		return decodeJSON(kind, data)
+	case len(data) > maxListingBytes:
+		return Reply{}, errTooMany(maxListingBytes, "bytes that are not JSON")
+	case bytes.Count(data, []byte("Name=")) > maxListed && (kind == Partitions || kind == Reservations):
+		return Reply{}, errTooMany(maxListed, string(kind))
 	case kind == Partitions && isListing(data, "PartitionName="):
 		return decodePartitionText(string(data))
 	case kind == Reservations && isListing(data, "ReservationName="):

@@ -23,10 +23,17 @@ type jsonNodeGroup struct {
 // several groups.
 func decodeNodeGroups(entries []json.RawMessage) ([]Node, []Partition, error) {
 	var nodes []Node
+	var listed hostNames
 	indexOf := map[string]int{}
 	partitions, err := decodeEach("sinfo", entries, func(g *jsonNodeGroup) (Partition, error) {
 		if g.GRES == nil {
 			return Partition{}, errMissing("gres")
+		}
+		if len(nodes) > hostlist.MaxNames {
+			return Partition{}, errTooMany(hostlist.MaxNames, "nodes")
+		}
+		if err := listed.add(g.Nodes.Nodes.Joined()); err != nil {
+			return Partition{}, err
 		}
 		names, err := hostlist.Expand(g.Nodes.Nodes.Joined())
 		if err != nil {

@@ -1,0 +1,89 @@
+package record
+
+import (
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+
+	"dayahead/internal/hostlist"
+	"dayahead/model/input"
+)
+
+// JSONLimits bound what [Decode] takes. docs/formats.md states them, and those below.
+var JSONLimits = input.JSONLimits{
+	// So many jobs fill the 2 GiB that an answer may have.
+	Entries: 500_000,
+	// Seven levels reach a job's allocation on each node. They leave out its cores, which are many and are not kept.
+	Items: 20_000_000, ItemLevels: 7,
+	// A job's script has at most 4 MiB by default.
+	StringBytes: 16 << 20, GapBytes: maxListingBytes,
+}
+
+const (
+	// maxListingBytes bounds partitions or reservations as text, and maxListed their number in any form.
+	maxListingBytes = 16 << 20
+	maxListed       = 20_000
+	// maxFirstFaulty is after how many jobs, none of which can be read in full, an answer is given up.
+	maxFirstFaulty = 20_000
+	// maxHostNames bounds the names in all host lists of one answer. A few bytes, "n[1-200000]", stand for many names.
+	maxHostNames = 3_000_000
+)
+
+func errTooMany(limit int, what string) error {
+	return fmt.Errorf("it has more than %s %s, which is the limit; is it the right input?", humanize.Comma(int64(limit)), what)
+}
+
+// hostNames counts the names that host lists stand for.
+type hostNames int
+
+// add counts a list, and fails if all lists so far have more than maxHostNames.
+func (n *hostNames) add(list string) error {
+	// A longer list is never written out. Whoever reads it reports that.
+	if count := hostlist.Count(list); count <= hostlist.MaxNames {
+		*n += hostNames(count)
+	}
+	if *n > maxHostNames {
+		return errTooMany(maxHostNames, "names in its host lists")
+	}
+	return nil
+}
+
+// checkSize fails for a reply that would take too much memory once its host lists are written out.
+func (r *Reply) checkSize() error {
+	switch {
+	case len(r.Nodes) > hostlist.MaxNames:
+		return errTooMany(hostlist.MaxNames, "nodes")
+	case len(r.Partitions) > maxListed:
+		return errTooMany(maxListed, "partitions")
+	case len(r.Reservations) > maxListed:
+		return errTooMany(maxListed, "reservations")
+	}
+	var names hostNames
+	for _, list := range r.hostLists() {
+		if err := names.add(list); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// hostLists returns the reply's host lists. Jobs that require or exclude the same nodes share one list.
+func (r *Reply) hostLists() (lists []string) {
+	shared := map[string]bool{}
+	for i := range r.Jobs {
+		job := &r.Jobs[i]
+		lists = append(lists, job.Nodes, job.ExpectedNodes)
+		shared[job.Request.Required] = true
+		shared[job.Request.Excluded] = true
+	}
+	for list := range shared {
+		lists = append(lists, list)
+	}
+	for i := range r.Partitions {
+		lists = append(lists, r.Partitions[i].Nodes)
+	}
+	for i := range r.Reservations {
+		lists = append(lists, r.Reservations[i].Nodes)
+	}
+	return lists
+}
