@@ -29,7 +29,7 @@ func TestTheConfigurationAndFlagsTakeDays(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, model.Duration(48*time.Hour), s.Policy.Horizon)
 
-	u.succeeds("plan - --time 1d --iterations 1")
+	u.succeeds("plan - --time 0d1s")
 	assert.Contains(t, u.run("plan - --time 1day").stderr, "write 30s, 90m, 36h or 2d")
 }
 
