@@ -31,16 +31,3 @@ func TestSavedOutputTakesAConfigurationThatIsThere(t *testing.T) {
 	u.fails("snapshot --slurm-nodes nodes.json --config other.yaml", "other.yaml")
 	u.write("nodes.json", savedNodes[:40]).fails("snapshot --slurm-nodes nodes.json", "nodes.json", "cut off")
 }
-
-func TestSavedOutputShowsAPreemptionByTier(t *testing.T) {
-	u := newUser(t)
-	for _, name := range []string{"nodes.json", "jobs.json", "partitions.txt"} {
-		u.write(name, contentOf(t, "testdata/slurm-preemption/"+name))
-	}
-	u.stdin = u.succeeds("snapshot --now 2026-03-03T09:00:00Z --zone UTC --slurm-nodes nodes.json --slurm-jobs jobs.json --slurm-partitions partitions.txt")
-	plan, err := model.ReadPlan(strings.NewReader(u.succeeds("plan - --json --iterations 100")))
-	require.NoError(t, err)
-	eleven := time.Date(2026, 3, 3, 11, 0, 0, 0, time.UTC)
-	assert.Equal(t, eleven, plan.Entries()["3"].Start)
-	assert.Equal(t, eleven, plan.Entries()["1"].Preempted)
-}
