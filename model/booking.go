@@ -81,6 +81,7 @@ func (p *Problem) checkBookings(booked []choice, found *faults) {
 		if c.start != none {
 			p.checkRun(c, found)
 			inUse.add(c.nodes, c.start, p.runEnd(c), c.job.TakesIn(c.pool.Name))
+			inUse.addNewStays(c)
 		}
 	}
 	for _, c := range booked {
@@ -88,13 +89,14 @@ func (p *Problem) checkBookings(booked []choice, found *faults) {
 	}
 }
 
-// blockBookedRun turns a booked run into a block. Unless the scheduler starts it by preempting, it also lowers the
+// blockBookedRun turns a booked run into a block and an occupant. Unless the scheduler starts it by preempting, it also lowers the
 // job's caps by the job's size for the whole plan.
 func (p *Problem) blockBookedRun(c choice) {
 	if c.start == none {
 		return
 	}
 	p.addBlock(p.settled[c.job.ID].Block)
+	p.addOccupant(p.settled[c.job.ID].Occupant)
 	if c.job.Booked.Preempts {
 		return
 	}

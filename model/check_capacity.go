@@ -9,11 +9,13 @@ type load struct {
 	used map[string][]int32
 	// capUses is what is taken of each cap, by the cap's name and slot.
 	capUses map[string][]capUse
+	// runs are the present and the new runs, for the rules on resources and whole racks.
+	runs stays
 }
 
 // newLoad returns a load that has only the blocks.
 func (p *Problem) newLoad() load {
-	l := load{p, map[string][]int32{}, map[string][]capUse{}}
+	l := load{p, map[string][]int32{}, map[string][]capUse{}, newStays()}
 	for _, b := range p.capBlocks {
 		gpus := 0
 		for _, name := range b.Nodes {
@@ -61,6 +63,7 @@ func (l load) add(nodes []string, from, until, gpus int) {
 func (l load) addPresentRun(job *Job, pause int) {
 	l.add(job.Running.Nodes, 0, l.vacatesAt(job, pause), job.TakesIn(job.Running.Pool))
 	l.addToCaps(job, 0, l.vacatesAt(job, pause), 1)
+	l.addPresentStays(job, l.vacatesAt(job, pause))
 }
 
 // addRunning adds every running job as if it ran on. A settled job is added up to its pause.
@@ -76,9 +79,16 @@ func (l load) addRunning() {
 	}
 }
 
-// addRun adds a new run if sign is 1, and takes it away if sign is -1. It skips a booked run, which is among the
-// blocks.
-func (l load) addRun(c choice, sign int) {
+// addRun adds a new run. It skips a booked run, which is among the blocks and the occupants.
+func (l load) addRun(c choice) {
+	if c.start != none && c.job.Booked == nil {
+		l.addNewStays(c)
+	}
+	l.countGPUs(c, 1)
+}
+
+// countGPUs counts a new run's GPUs on its nodes and in its caps if sign is 1, and takes them away if sign is -1.
+func (l load) countGPUs(c choice, sign int) {
 	if c.start != none && c.job.Booked == nil {
 		l.add(c.nodes, c.start, l.runEnd(c), sign*c.job.TakesIn(c.pool.Name))
 		l.addToCaps(c.job, c.start, l.runEnd(c), sign)
@@ -90,7 +100,7 @@ func (l load) addRun(c choice, sign int) {
 func (p *Problem) checkCapacity(choices []choice, found *faults) {
 	l := p.newLoad()
 	for _, c := range choices {
-		l.addRun(c, 1)
+		l.addRun(c)
 	}
 	for _, c := range choices {
 		if c.job.Running == nil {
@@ -98,6 +108,7 @@ func (p *Problem) checkCapacity(choices []choice, found *faults) {
 		}
 		until := l.vacatesAt(c.job, c.pause)
 		l.addToCaps(c.job, 0, until, 1)
+		l.addPresentStays(c.job, until)
 		for i, name := range c.job.Running.Nodes {
 			// Only the nodes of new runs have a row so far, and only those are checked.
 			if l.used[name] != nil {
@@ -120,6 +131,7 @@ func (p *Problem) checkCapacity(choices []choice, found *faults) {
 // checkNodes checks that none of a new run's nodes is overfull during the run, which must already be in the load.
 func (l load) checkNodes(c choice, found *faults) {
 	for _, name := range c.nodes {
+		l.checkShortages(c, name, found)
 		row := l.usedOn(name)
 		for t, end := c.start, min(l.runEnd(c), l.horizon); t < end; t++ {
 			if int(row[t]) > c.pool.GPUsPerNode {

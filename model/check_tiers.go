@@ -26,18 +26,18 @@ func (p *Problem) checkTiers(choices []choice, found *faults) {
 	added := 0
 	for _, c := range upper {
 		for ; added < len(upper) && upper[added].job.Tier >= c.job.Tier; added++ {
-			l.addRun(upper[added], 1)
+			l.addRun(upper[added])
 		}
 		if !c.job.Deadline.IsZero() || len(c.job.After) > 0 {
 			continue
 		}
-		// Take the job's own run out of the load while looking for an earlier one, and then put it back.
-		l.addRun(c, -1)
+		// Take the job's own GPUs out of the load while looking for an earlier run, and then put them back.
+		l.countGPUs(c, -1)
 		if earlier, ok := l.earlierRun(c); ok {
 			found.add("job "+c.job.ID, "is above the lowest tier, so it may not wait: it could start at %s in pool %s",
 				p.formatSlot(earlier.start), earlier.pool.Name)
 		}
-		l.addRun(c, 1)
+		l.countGPUs(c, 1)
 	}
 }
 
@@ -78,10 +78,15 @@ func (l load) firstFit(c choice, from, before int) int {
 				continue
 			}
 			row, n := l.usedOn(name), l.nodes[name]
+			if !slices.ContainsFunc(row[from:before], func(used int32) bool { return used <= maxUsed }) {
+				continue
+			}
+			shortages := l.shortages(c.job, name)
+			isShort := func(s shortage) bool { return s.from <= c.start && c.start < s.until }
 			// Going backwards in time, nextFull is the next slot in which the node has no room.
 			nextFull := before + length
 			for c.start = min(l.horizon, before+length) - 1; c.start >= from; c.start-- {
-				if row[c.start] > maxUsed {
+				if row[c.start] > maxUsed || slices.ContainsFunc(shortages, isShort) {
 					nextFull = c.start
 				} else if c.start < before && c.start+length <= nextFull && l.blockObjection(c, n) == "" {
 					if fitting[c.start] == nil {
@@ -97,7 +102,7 @@ func (l load) firstFit(c choice, from, before int) int {
 		slices.Sort(racks)
 		nodes := 0
 		for _, n := range racks[max(0, len(racks)-c.pool.maxRacks(c.job)):] {
-			nodes += n
+			nodes += c.job.RackRules[c.pool.Name].Usable(n)
 		}
 		c.start = start
 		// The run is not in the load, so it counts as 1 extra job in its caps.

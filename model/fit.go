@@ -28,6 +28,8 @@ func (p *Problem) objection(job *Job, at *indexedPool) string {
 		return "none of the nodes is allowed"
 	case job.TakesIn(at.Name) > at.GPUsPerNode:
 		return "the nodes have too few GPUs"
+	case at.mostResources.Lacks(job.Needs) != "":
+		return "the nodes are short of " + ResourceWord(at.mostResources.Lacks(job.Needs))
 	case job.GPUMemoryGB > at.MemoryGB:
 		return "the GPUs have too little memory"
 	case ourRent && !p.snapshot.Policy.Classes[job.Class].MayRent:
@@ -44,14 +46,23 @@ func (p *Problem) objection(job *Job, at *indexedPool) string {
 
 // maxRacks returns how many racks of a pool the job may span.
 func (at *indexedPool) maxRacks(job *Job) int {
-	if job.MaxRacks > 0 {
-		return job.MaxRacks
+	rule := job.RackRules[at.Name]
+	racks := job.MaxRacks
+	if racks == 0 {
+		racks = at.fewestRacks(job.Nodes, rule)
 	}
-	// Without a limit of its own, the job may span the fewest racks that could hold it. rackSizes is largest first.
-	racks, nodes := 1, 0
-	for _, size := range at.rackSizes {
-		nodes += size
-		if nodes < job.Nodes {
+	if rule.MaxRacks > 0 {
+		return min(racks, rule.MaxRacks)
+	}
+	return racks
+}
+
+// fewestRacks returns the fewest racks that could hold a gang of so many nodes.
+func (at *indexedPool) fewestRacks(nodes int, rule RackRule) int {
+	racks, held := 1, 0
+	for _, size := range at.rackSizes { // The largest come first.
+		held += rule.Usable(size)
+		if held < nodes {
 			racks++
 		}
 	}

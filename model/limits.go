@@ -12,17 +12,19 @@ var fileLimits = input.JSONLimits{Entries: 500_000, Values: 8_000_000, Objects: 
 // Limits far above real use, which keep the solver's integers from overflowing and its tables in memory.
 // docs/formats.md states them.
 const (
-	maxFileBytes   = 128 << 20
-	maxHorizon     = Duration(366 * 24 * time.Hour)
-	maxSlots       = 20_160     // two weeks in minutes
-	maxPoolSlots   = 2_000_000  // pools × slots
-	maxCapSlots    = 50_000_000 // caps × slots
-	maxJobPools    = 50_000_000 // jobs × pools
-	maxBlocks      = 200_000
-	maxGPUsPerNode = 10_000
-	maxGangNodes   = 1_000_000
-	maxAmount      = 1e12 // of money, gigabytes or weight
-	minRate        = 1e-3 // of speed or gigabytes an hour
+	maxFileBytes      = 128 << 20
+	maxHorizon        = Duration(366 * 24 * time.Hour)
+	maxSlots          = 20_160     // two weeks in minutes
+	maxPoolSlots      = 2_000_000  // pools × slots
+	maxCapSlots       = 50_000_000 // caps × slots
+	maxJobPools       = 50_000_000 // jobs × pools
+	maxBlocks         = 200_000
+	maxGPUsPerNode    = 10_000
+	maxGangNodes      = 1_000_000
+	maxResources      = 64 // of one node or job
+	maxResourceAmount = 1 << 53
+	maxAmount         = 1e12 // of money, gigabytes or weight
+	minRate           = 1e-3 // of speed or gigabytes an hour
 )
 
 // size checks that the solver's tables, which grow with jobs × pools, pools × slots and caps × slots, fit in memory.

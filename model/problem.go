@@ -27,6 +27,10 @@ type Problem struct {
 	headroom map[string]bool
 	// capBlocks are the blocks that count against caps.
 	capBlocks []blockedSpan
+	// occupants are the snapshot's, and the booked runs.
+	occupants stays
+	// anyWholeRacks says that some job or occupant keeps racks to itself.
+	anyWholeRacks bool
 	// settled has, by id, the jobs that have only one valid entry, and settledChoices that entry in slots.
 	settled        map[string]Settled
 	settledChoices map[string]choice
@@ -42,6 +46,8 @@ type indexedPool struct {
 	site *Site
 	// rackSizes has the number of nodes of each rack, largest first.
 	rackSizes []int
+	// mostResources has the most that any node has of each resource which all the nodes count.
+	mostResources Resources
 }
 
 type node struct {
@@ -71,6 +77,7 @@ func NewProblem(s Snapshot) (*Problem, error) {
 	p := &Problem{
 		snapshot: s, slotHours: s.Policy.Slot.Hours(), lowestTier: math.MaxInt, caps: maps.Clone(s.Caps), budget: s.Budget,
 		poolByName: map[string]*indexedPool{}, nodes: make(map[string]*node, s.nodeCount()), sets: map[string]nodeSet{},
+		occupants: newStays(), anyWholeRacks: s.wantsWholeRacks(),
 	}
 	p.horizon = p.ceilSlots(s.Policy.Horizon.Hours())
 	p.pauseWindowSlots = p.ceilSlots(s.Policy.Pause.Window.Hours())
@@ -83,6 +90,9 @@ func NewProblem(s Snapshot) (*Problem, error) {
 	}
 	for i := range s.Blocks {
 		p.addBlock(&s.Blocks[i])
+	}
+	for i := range s.Occupants {
+		p.addOccupant(&s.Occupants[i])
 	}
 	for name, nodes := range s.NodeSets {
 		set := nodeSet{nodes: make(map[string]bool, len(nodes)), pools: map[*indexedPool]bool{}}
@@ -109,7 +119,7 @@ func NewProblem(s Snapshot) (*Problem, error) {
 }
 
 func (p *Problem) addPool(site *Site, pool *Pool) {
-	at := &indexedPool{Pool: pool, GPUType: p.snapshot.GPUTypes[pool.GPUType], site: site}
+	at := &indexedPool{Pool: pool, GPUType: p.snapshot.GPUTypes[pool.GPUType], site: site, mostResources: pool.mostResources()}
 	for r, rack := range pool.Racks {
 		at.rackSizes = append(at.rackSizes, len(rack.Nodes))
 		nodes := slices.Repeat([]node{{pool: at, rack: r}}, len(rack.Nodes))
@@ -125,11 +135,8 @@ func (p *Problem) addPool(site *Site, pool *Pool) {
 
 // addBlock gives a block to each of its nodes, rounded outwards to whole slots. It drops a block that is over.
 func (p *Problem) addBlock(b *Block) {
-	span := blockedSpan{
-		from:  max(0, int(math.Floor(p.hoursFromNow(b.From)/p.slotHours+epsilon))),
-		until: p.ceilSlots(p.hoursFromNow(b.Until)),
-		Block: b,
-	}
+	span := blockedSpan{Block: b}
+	span.from, span.until = p.slotsBetween(b.From, b.Until)
 	if span.from >= span.until {
 		return
 	}
@@ -139,6 +146,11 @@ func (p *Problem) addBlock(b *Block) {
 	for _, name := range b.Nodes {
 		p.nodes[name].blocks = append(p.nodes[name].blocks, span)
 	}
+}
+
+// slotsBetween rounds a period outwards to whole slots. It returns the first slot, and the one after the last.
+func (p *Problem) slotsBetween(from, until time.Time) (first, end int) {
+	return max(0, int(math.Floor(p.hoursFromNow(from)/p.slotHours+epsilon))), p.ceilSlots(p.hoursFromNow(until))
 }
 
 // epsilon keeps the rounding error of a float from adding or losing a whole slot.

@@ -10,3 +10,6 @@ type RackRule struct {
 	// WholeRacks says that the job shares none of its racks with another job, even if it leaves nodes of them idle.
 	WholeRacks bool `json:"whole_racks,omitzero"`
 }
+
+// Usable returns how many of so many nodes in one rack the gang can use: those that make whole segments.
+func (r RackRule) Usable(nodes int) int { return nodes - nodes%max(1, r.Segment) }

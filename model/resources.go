@@ -42,6 +42,21 @@ func (p *Pool) ResourcesOf(node string) Resources {
 	return p.Resources
 }
 
+// mostResources returns the most that any node has of each resource which all the pool's nodes count.
+func (p *Pool) mostResources() Resources {
+	most := maps.Clone(p.Resources)
+	for _, own := range p.NodeResources {
+		for name := range most {
+			if size, counted := own[name]; counted {
+				most[name] = max(most[name], size)
+			} else {
+				delete(most, name)
+			}
+		}
+	}
+	return most
+}
+
 // HeldOn returns what a running job has of one of its nodes.
 func (j *Job) HeldOn(node string) Resources {
 	if held, differs := j.Running.Resources[node]; differs {
@@ -58,20 +73,12 @@ func (r Resources) Of(name string, size int64) int64 {
 	return r[name]
 }
 
-// Less returns what is left of a node's resources once others have taken theirs. An amount may be negative.
-func (r Resources) Less(taken ...Resources) Resources {
-	left := maps.Clone(r)
-	for _, other := range taken {
-		for name, size := range r {
-			left[name] -= other.Of(name, size)
-		}
-	}
-	return left
-}
-
 // Lacks names a resource of a node of which too little is left for needs, once others have taken theirs. It returns
 // "" if there is enough of all, and of several names the first in the alphabet.
 func (r Resources) Lacks(needs Resources, taken ...Resources) (lacking string) {
+	if len(needs) == 0 {
+		return ""
+	}
 	for name, size := range r {
 		needed := needs.Of(name, size)
 		left := size

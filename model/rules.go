@@ -3,6 +3,8 @@ package model
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 )
 
 // checkPause returns why a job may not be paused in a slot, or nil if it may.
@@ -43,9 +45,10 @@ func (p *Problem) checkRun(c choice, found *faults) {
 	if first := p.earliestStart(c); c.start < first {
 		found.add(where, "starts at %s, but cannot before %s", p.formatSlot(c.start), p.formatSlot(first))
 	}
-	nodes, racks := map[string]bool{}, map[int]bool{}
+	nodes, racks := map[string]bool{}, map[int]int{}
 	for _, name := range c.nodes {
-		nodes[name], racks[p.nodes[name].rack] = true, true
+		nodes[name] = true
+		racks[p.nodes[name].rack]++
 		if p.keptOffByHeadroom(c.job, name) {
 			found.add(where, "node %s is kept for jobs with a time limit of at most %s", name, p.snapshot.Headroom.Limit)
 		} else if !p.MayUse(c.job, name) {
@@ -60,6 +63,12 @@ func (p *Problem) checkRun(c choice, found *faults) {
 	}
 	if most := c.pool.maxRacks(c.job); len(racks) > most {
 		found.add(where, "spans %d racks; at most %d are allowed", len(racks), most)
+	}
+	rule := c.job.RackRules[c.pool.Name]
+	for _, rack := range slices.Sorted(maps.Keys(racks)) {
+		if rule.Usable(racks[rack]) < racks[rack] {
+			found.add(where, "has %d nodes in rack %s, which are not whole segments of %d", racks[rack], c.pool.Racks[rack].Name, rule.Segment)
+		}
 	}
 }
 

@@ -15,8 +15,9 @@ type Settled struct {
 	// Ends is when the job is taken to finish all its work, so that a job which waits for this one may start. A job
 	// that is deferred, or whose new run a booking pauses, is taken to do the rest of its work from the horizon on.
 	Frees, Ends time.Time
-	// Block is what the job's new run takes from the other jobs, or nil if there is no new run.
-	Block *Block
+	// Block and Occupant are what the job's new run takes from the other jobs. They are nil if there is no new run.
+	Block    *Block
+	Occupant *Occupant
 }
 
 // Settled returns the jobs that have no choice, by id. The caller must not change the map or its values.
@@ -71,6 +72,10 @@ func (p *Problem) settleJob(c choice, reason string) {
 	}
 	if c.start != none {
 		s.Block = &Block{Nodes: c.nodes, From: p.timeOf(c.start), Until: p.timeOf(p.runEnd(c)), Reason: "booked for job " + c.job.ID}
+		s.Occupant = &Occupant{
+			Nodes: c.nodes, From: s.Block.From, Until: s.Block.Until, Reason: s.Block.Reason,
+			Resources: c.job.Needs, WholeRacks: c.job.RackRules[c.pool.Name].WholeRacks,
+		}
 		// Block.GPUs stays 0, which means whole nodes, unless the job takes only a part of each node.
 		if takes := c.job.TakesIn(c.pool.Name); takes < c.pool.GPUsPerNode {
 			s.Block.GPUs = takes

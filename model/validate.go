@@ -42,6 +42,9 @@ func (s *Snapshot) Validate() error {
 	for i := range s.Blocks {
 		v.block(fmt.Sprintf("blocks[%d]", i), &s.Blocks[i])
 	}
+	for i := range s.Occupants {
+		v.occupant(fmt.Sprintf("occupants[%d]", i), &s.Occupants[i])
+	}
 	ids := make(map[string]bool, len(s.Jobs))
 	for i := range s.Jobs {
 		v.job(v.name("job", i, "id", s.Jobs[i].ID, ids), &s.Jobs[i])
@@ -136,16 +139,13 @@ func (v *validator) pool(where string, pool *Pool) {
 			v.poolOf[node] = pool.Name
 		}
 	}
+	v.poolResources(where, pool)
 }
 
 func (v *validator) block(where string, b *Block) {
 	v.knownNodes(where, b.Nodes)
 	v.knownCaps(where, b.Caps)
-	v.checkWholeSeconds(where, "from", b.From)
-	v.checkWholeSeconds(where, "until", b.Until)
-	if b.Until.Before(b.From) {
-		v.add(where, "until %s is before from %s", b.Until.Format(time.RFC3339), b.From.Format(time.RFC3339))
-	}
+	v.checkPeriod(where, b.From, b.Until)
 	v.checkRange(where, "gpus", b.GPUs, 0, maxGPUsPerNode)
 	if b.Kills && b.GPUs > 0 {
 		v.add(where, "a block that kills takes whole nodes; leave out gpus")

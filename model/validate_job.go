@@ -17,6 +17,7 @@ func (v *validator) job(where string, job *Job) {
 		v.knownPool(where, "takes", pool)
 		v.checkRange(where, "takes."+pool, job.Takes[pool], job.GPUsPerNode, maxGPUsPerNode)
 	}
+	v.jobResources(where, job)
 	if _, ok := v.snapshot.NodeSets[job.NodeSet]; !ok && job.NodeSet != "" {
 		v.add(where, "unknown node_set %q%s", job.NodeSet, v.hint(job.NodeSet, maps.Keys(v.snapshot.NodeSets)))
 	}

@@ -49,10 +49,10 @@ func (ip *indexedPlan) freeWithout(leftOut int) *timeline.Timeline {
 		job := &ip.Jobs[j]
 		if job.Pausable() {
 			// The new timeline counts a running job only up to its earliest pause. Add the rest of its planned stay.
-			free.TakeAll(job.Running.Nodes, job.VacatesAt(job.Running.FirstPause), job.VacatesAt(run.Pause), job.Running.GPUsPerNode)
+			free.MoveVacating(job.Running, job.VacatesAt(job.Running.FirstPause), job.VacatesAt(run.Pause))
 		}
 		if run.Start != dense.None && j != leftOut {
-			free.TakeAll(run.Nodes, run.Start, ip.end(j), job.Places[run.Place].GPUsPerNode)
+			free.TakeNew(run.Nodes, run.Start, ip.end(j), &job.Places[run.Place], 1)
 		}
 	}
 	return free
@@ -102,7 +102,7 @@ func (ip *indexedPlan) constraintsAllow(j, place, length int) func(start int) bo
 func (ip *indexedPlan) firstStart(free *timeline.Timeline, j, place int, mode *dense.Mode, allowed func(start int) bool) int {
 	job, at := &ip.Jobs[j], &ip.Jobs[j].Places[place]
 	need := timeline.Need{GPUs: at.GPUsPerNode, Length: mode.Length, First: mode.Earliest, Last: ip.Horizon - 1,
-		LimitSlots: job.LimitSlots, Mask: job.Mask}
+		Demand: at.Demand, LimitSlots: job.LimitSlots, Mask: job.Mask}
 	var nodes []int32
 	for _, rack := range ip.Pools[at.Pool].Racks {
 		for node := ip.Racks[rack].First; node < ip.Racks[rack].End; node++ {
@@ -122,7 +122,7 @@ func (ip *indexedPlan) firstStart(free *timeline.Timeline, j, place int, mode *d
 		for _, rack := range opening[slot] {
 			count.Add(rack)
 		}
-		if count.Holds(job.Nodes, at.MaxRacks) && allowed(slot) {
+		if count.Holds(job.Nodes, at.Racks) && allowed(slot) {
 			return slot
 		}
 		for _, rack := range closing[slot] {

@@ -71,6 +71,12 @@ func randomSnapshot(t *rapid.T, within scale) model.Snapshot {
 	if d.oneIn(2) {
 		d.shared()
 	}
+	if d.oneIn(2) {
+		d.resources()
+	}
+	if d.oneIn(3) {
+		d.rackRules()
+	}
 	if d.oneIn(3) {
 		d.sharing()
 	}
@@ -93,6 +99,60 @@ func (d *dice) shared() {
 		for job.Running == nil && i > 0 && len(job.After) < 2 && d.oneIn(3) {
 			job.After = append(job.After, s.Jobs[d.between(0, i-1)].ID)
 		}
+	}
+}
+
+// resources gives the nodes CPUs and memory, which jobs and occupants take. Some nodes differ from their pool.
+func (d *dice) resources() {
+	amounts := func(least int) model.Resources {
+		r := model.Resources{}
+		for _, name := range d.some([]string{model.MilliCPUs, model.MemoryMB}) {
+			r[name] = int64(d.between(least, least+5))
+		}
+		return r
+	}
+	for _, site := range d.s.Sites {
+		for i := range site.Pools {
+			pool := &site.Pools[i]
+			pool.Resources, pool.NodeResources = amounts(3), map[string]model.Resources{}
+			for _, node := range d.some(d.some(nodesOf(*pool))) {
+				pool.NodeResources[node] = amounts(1)
+			}
+		}
+	}
+	for i := range d.s.Jobs {
+		job := &d.s.Jobs[i]
+		if job.Needs = amounts(model.AllOfIt); job.Running != nil && d.oneIn(3) {
+			job.Running.Resources = map[string]model.Resources{job.Running.Nodes[0]: amounts(model.AllOfIt)}
+		}
+	}
+	for range d.between(0, 2) {
+		d.occupant().Resources = amounts(model.AllOfIt)
+	}
+}
+
+func (d *dice) occupant() *model.Occupant {
+	o := model.Occupant{Nodes: d.some(d.some(d.all)), From: d.time(d.slots)}
+	o.Until = o.From.Add(time.Duration(d.duration(d.slots)))
+	d.s.Occupants = append(d.s.Occupants, o)
+	return &d.s.Occupants[len(d.s.Occupants)-1]
+}
+
+// rackRules gives jobs segments, whole racks and limits on racks in single pools.
+func (d *dice) rackRules() {
+	for i := range d.s.Jobs {
+		job := &d.s.Jobs[i]
+		job.RackRules = map[string]model.RackRule{}
+		for _, pool := range d.pools {
+			rule := model.RackRule{MaxRacks: d.between(0, 3), WholeRacks: d.oneIn(4)}
+			if segment := d.between(1, 4); job.Nodes%segment == 0 {
+				rule.Segment = segment
+			}
+			job.RackRules[pool.Name] = rule
+		}
+	}
+	if d.oneIn(4) {
+		d.occupant().WholeRacks = d.oneIn(2)
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"dayahead/model"
 	"dayahead/solver/internal/dense"
 	"dayahead/solver/internal/search"
-	"dayahead/solver/internal/timeline"
 )
 
 // A place is a pool in which a job may start, and j is the index of a job.
@@ -21,48 +20,15 @@ type explainer struct {
 	plan    *search.Assignment
 	// capUse caches how much of each cap the plan uses.
 	capUse map[capSlot]int
-	// free is the GPUs of each node that neither a running job nor a block has now.
-	free []int
-	// count is scratch space for countNodes.
-	count *timeline.RackCount
-	// byShape caches the availability for each shape.
-	byShape map[gangShape]availability
+	room   *room
 }
 
 // capSlot is one slot of the cap with the given index.
 type capSlot struct{ index, slot int }
 
-// gangShape is all that decides whether a gang has room in a pool.
-type gangShape struct {
-	pool, nodes, gpusPerNode, maxRacks int
-	// mask identifies the set of nodes that the gang may use.
-	mask *bool
-}
-
-// availability is what a pool has free now for a gang of some shape.
-type availability struct {
-	// gpus counts the free GPUs on the nodes that the gang may use, and nodes those nodes that have enough free.
-	gpus, nodes int
-	// fitsNow says that the free nodes make up the gang. fitsIfEmpty says that the pool's nodes would if all were free.
-	fitsNow, fitsIfEmpty bool
-}
-
 // explain sets the Reason of each waiting job that does not start now, to the one main cause. entries are by job.
 func explain(p *dense.Problem, rules *model.Problem, a *search.Assignment, entries []model.Entry) {
-	e := explainer{
-		problem: p, rules: rules, plan: a, capUse: map[capSlot]int{},
-		count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)), byShape: map[gangShape]availability{},
-	}
-	// The timeline leaves out a job that could vacate its nodes at once, but the job is on them now.
-	now := timeline.New(p)
-	for j := range p.Jobs {
-		if job := &p.Jobs[j]; job.Pausable() && job.VacatesAt(job.Running.FirstPause) == 0 {
-			now.TakeAll(job.Running.Nodes, 0, 1, job.Running.GPUsPerNode)
-		}
-	}
-	for node := range p.Nodes {
-		e.free = append(e.free, max(0, int(now.Steps(int32(node))[0].Free)))
-	}
+	e := explainer{problem: p, rules: rules, plan: a, capUse: map[capSlot]int{}, room: newRoom(p)}
 	for j, run := range a.Runs {
 		if p.Jobs[j].Running == nil && run.Start != 0 {
 			entries[j].Reason = e.reason(j, run)
@@ -73,14 +39,17 @@ func explain(p *dense.Problem, rules *model.Problem, a *search.Assignment, entri
 // reason returns the main cause of a job's wait.
 func (e *explainer) reason(j int, run search.Run) string {
 	job, original := &e.problem.Jobs[j], &e.problem.Snapshot.Jobs[j]
+	if original.NotBeforeReason != "" && original.NotBefore.After(e.problem.Snapshot.Now) {
+		return original.NotBeforeReason
+	}
 	// all sums up the places that need neither rent nor a copy of the job's data, and the place of the planned run.
 	var all availability
 	for i := range job.Places {
 		place := &job.Places[i]
-		r := e.availability(j, place)
+		r := e.room.availability(job, place)
 		all.fitsIfEmpty = all.fitsIfEmpty || r.fitsIfEmpty
 		if r.fitsIfEmpty && (place.OwnWithData || i == run.Place) {
-			all = availability{all.gpus + r.gpus, all.nodes + r.nodes, all.fitsNow || r.fitsNow, true}
+			all = all.plus(r)
 		}
 	}
 	if !all.fitsIfEmpty {
@@ -99,14 +68,29 @@ func (e *explainer) reason(j int, run search.Run) string {
 	switch {
 	case run.Start == dense.None && original.NotBefore.After(e.problem.Snapshot.Now):
 		return notBeforeReason(original)
+	case all.fitsNow && all.nextBlock != nil && all.nextBlock.From < job.LimitSlots:
+		return e.blockReason(original, all.nextBlock)
 	case all.fitsNow:
 		return "the GPUs that are free now go to other jobs, or not for long enough"
 	case all.gpus == 0:
 		return "no GPU that it may use is free"
 	case all.nodes < original.Nodes:
 		return fmt.Sprintf("%s; there are %s, but %s", gang, counted(all.gpus, "free GPU"), counted(all.nodes, "such node"))
+	case all.lacking != nil && all.lacking.Resource == dense.RackResource:
+		return "GPUs are free, but not in a rack that it may share: it or another job wants whole racks"
+	case all.lacking != nil:
+		return "GPUs are free, but their nodes are short of " + model.ResourceWord(all.lacking.Resource)
+	case all.segment > 1:
+		return fmt.Sprintf("%s, in segments of %d in one rack; there are %s, but too few such segments", gang, all.segment, counted(all.nodes, "such node"))
 	}
 	return fmt.Sprintf("%s; there are %s, but in too many racks or pools", gang, counted(all.nodes, "such node"))
+}
+
+// blockReason says that a job's time limit reaches a block of its nodes, and which limit would not.
+func (e *explainer) blockReason(job *model.Job, block *dense.Block) string {
+	shorter := model.Duration(block.From) * e.problem.Snapshot.Policy.Slot
+	return fmt.Sprintf("its time limit of %s reaches a block of its nodes at %s (%s); a limit of %s would not",
+		job.Limit, block.Original.From.UTC().Format(timeLayout), cmp.Or(block.Original.Reason, "no reason is given"), shorter)
 }
 
 // constraintReason names the predecessor or the cap that holds a job back in the slot before its start, or now if the
@@ -142,7 +126,7 @@ func (e *explainer) capUsed(index, slot int) int {
 const timeLayout = "2006-01-02 15:04 MST"
 
 func notBeforeReason(job *model.Job) string {
-	return cmp.Or(job.NotBeforeReason, "it may not start before "+job.NotBefore.UTC().Format(timeLayout))
+	return "it may not start before " + job.NotBefore.UTC().Format(timeLayout)
 }
 
 // delayReason says why a run starts later than now although it starts as early as its pool allows.
@@ -174,39 +158,6 @@ func (e *explainer) objections(j int) string {
 		return "there is none"
 	}
 	return strings.Join(causes, ", or ")
-}
-
-func (e *explainer) availability(j int, place *dense.Place) availability {
-	job := &e.problem.Jobs[j]
-	shape := gangShape{place.Pool, job.Nodes, place.GPUsPerNode, place.MaxRacks, job.MaskKey()}
-	r, ok := e.byShape[shape]
-	if !ok {
-		// With a minimum of 0 free GPUs, every node that the gang may use counts.
-		r.gpus, _, r.fitsIfEmpty = e.countNodes(shape, job.Mask, 0)
-		_, r.nodes, r.fitsNow = e.countNodes(shape, job.Mask, shape.gpusPerNode)
-		e.byShape[shape] = r
-	}
-	return r
-}
-
-// countNodes counts the nodes that a gang may use and that have at least minFree GPUs free now, and their free GPUs.
-// holds says whether those nodes make up the gang.
-func (e *explainer) countNodes(shape gangShape, mask []bool, minFree int) (gpus, nodes int, holds bool) {
-	var racks []int
-	for _, rack := range e.problem.Pools[shape.pool].Racks {
-		for node := e.problem.Racks[rack].First; node < e.problem.Racks[rack].End; node++ {
-			if (mask == nil || mask[node]) && e.free[node] >= minFree {
-				gpus += e.free[node]
-				racks = append(racks, rack)
-				e.count.Add(rack)
-			}
-		}
-	}
-	holds = e.count.Holds(shape.nodes, shape.maxRacks)
-	for _, rack := range racks {
-		e.count.Remove(rack)
-	}
-	return gpus, len(racks), holds
 }
 
 // counted returns "no node", "1 node" or "2 nodes".

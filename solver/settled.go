@@ -13,7 +13,7 @@ import (
 // solver's indexes, and as a model.Problem that has its rules.
 //
 // A settled job has only one choice, because of a booking, an expected preemption or a drain. It keeps its index, but
-// is replaced by a stand-in that has no choice and takes only its present nodes. Its new run becomes a block. So the
+// is replaced by a stand-in that has no choice and takes only its present nodes. Its new run becomes a block and an occupant. So the
 // cost of every plan for the open part differs from the true cost by the same amount: settledCost.
 func indexOpenPart(s model.Snapshot, rules *model.Problem) (*dense.Problem, *model.Problem, error) {
 	settled := rules.Settled()
@@ -21,6 +21,7 @@ func indexOpenPart(s model.Snapshot, rules *model.Problem) (*dense.Problem, *mod
 		return dense.New(&s, rules), rules, nil
 	}
 	s.Jobs, s.Blocks = slices.Clone(s.Jobs), slices.Clone(s.Blocks)
+	s.Occupants = slices.Clone(s.Occupants)
 	s.Caps, s.Budget = rules.Left()
 	// The drains have settled their jobs already, and must not settle any again.
 	for i := range s.Blocks {
@@ -32,6 +33,7 @@ func indexOpenPart(s model.Snapshot, rules *model.Problem) (*dense.Problem, *mod
 			*job = withoutChoice(&s, job, own)
 			if own.Block != nil {
 				s.Blocks = append(s.Blocks, *own.Block)
+				s.Occupants = append(s.Occupants, *own.Occupant)
 			}
 		}
 		// The end of a settled predecessor is known, so it becomes a NotBefore.
@@ -55,7 +57,7 @@ func indexOpenPart(s model.Snapshot, rules *model.Problem) (*dense.Problem, *mod
 func withoutChoice(s *model.Snapshot, job *model.Job, own model.Settled) model.Job {
 	standIn := model.Job{
 		ID: job.ID, Class: job.Class, Nodes: job.Nodes, GPUsPerNode: job.GPUsPerNode, Takes: job.Takes, Tier: job.Tier,
-		Sites: []string{}, Weight: new(0.0),
+		Needs: job.Needs, RackRules: job.RackRules, Sites: []string{}, Weight: new(0.0),
 	}
 	untilVacated := own.Frees.Sub(s.Now)
 	switch {
@@ -66,7 +68,7 @@ func withoutChoice(s *model.Snapshot, job *model.Job, own model.Settled) model.J
 		// Work is rounded up to whole slots. With half a slot less, a rounding error cannot add a slot.
 		remaining := untilVacated - time.Duration(s.Policy.Slot)/2
 		standIn.Work = model.Duration(float64(remaining) * speedOf(s, job.Running.Pool))
-		standIn.Running = &model.Running{Pool: job.Running.Pool, Nodes: job.Running.Nodes}
+		standIn.Running = &model.Running{Pool: job.Running.Pool, Nodes: job.Running.Nodes, Resources: job.Running.Resources}
 		standIn.Caps = job.Caps
 	}
 	return standIn

@@ -85,7 +85,7 @@ func (p *Problem) addCap(name string, limit *int, jobs []int, blocks []*model.Bl
 			// A block whose GPUs is 0 takes whole nodes.
 			gpus += cmp.Or(b.GPUs, p.Pools[p.Nodes[p.NodeIndex[node]].Pool].GPUsPerNode)
 		}
-		from, until := p.slotsOfBlock(b)
+		from, until := p.slotsBetween(b.From, b.Until)
 		for slot := from; slot < min(until, p.Horizon); slot++ {
 			blocked[slot] += amount(gpus)
 		}

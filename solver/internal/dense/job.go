@@ -38,8 +38,9 @@ type Place struct {
 	Pool int
 	// GPUsPerNode is the GPUs that the job takes up on each node.
 	GPUsPerNode int
-	// MaxRacks is how many racks the gang may span. It is 0 where no choice of nodes could span too many.
-	MaxRacks int
+	// Demand is what it takes of each node's stocks. It is nil if the pool has none.
+	Demand *Demand
+	Racks  RackLimit
 	// CopySlots is how long the job's data takes to reach the pool.
 	CopySlots int
 	// OwnWithData says that the pool is not rented, and that the job's data is there or already on its way.
@@ -55,11 +56,24 @@ type Place struct {
 	latePrice float64
 }
 
+// RackLimit says how a gang may lie in racks.
+type RackLimit struct {
+	// Most is how many racks the gang may span. It is 0 only where any choice of nodes will do.
+	Most int
+	// Segment is at least 1. The gang's nodes in each rack must be a multiple of it.
+	Segment int
+}
+
+// AnyRacks allows any choice of nodes.
+var AnyRacks = RackLimit{Segment: 1}
+
 // Running describes a running job's present run.
 type Running struct {
 	// Pool and Nodes are indexes in the problem. GPUsPerNode is what the job takes up on each of the nodes.
 	Pool, GPUsPerNode int
 	Nodes             []int32
+	// Demands has what the job takes of the stocks of each of the Nodes. It is nil if the pool has none.
+	Demands []*Demand
 	// End is the slot after the run's last, if the job is not paused.
 	End int
 	// FirstPause and LatestPauseSlot are the first and last slot in which the job may be paused. A pause that would not free
@@ -100,7 +114,6 @@ func (j *Job) PlaceIn(pool int) int {
 
 func (p *Problem) addJobs(rules *model.Problem) {
 	masks := p.newMasks()
-	fewest := p.fewestRacks()
 	p.Jobs = make([]Job, len(p.Snapshot.Jobs))
 	for i := range p.Jobs {
 		original, job := &p.Snapshot.Jobs[i], &p.Jobs[i]
@@ -116,7 +129,7 @@ func (p *Problem) addJobs(rules *model.Problem) {
 			if pool := &p.Pools[k]; rules.Objection(original, pool.Name) == "" {
 				fastest = max(fastest, pool.WorkPerSlot)
 				if original.Nodes <= pool.Size && (job.Running == nil || job.Pausable()) {
-					job.Places = append(job.Places, p.place(original, k, fewest[k][original.Nodes-1]))
+					job.Places = append(job.Places, p.place(original, k, rules))
 				}
 			}
 		}
@@ -124,36 +137,27 @@ func (p *Problem) addJobs(rules *model.Problem) {
 	}
 }
 
-// fewestRacks returns the fewest racks that could hold a gang, as fewest[pool][nodes-1].
-func (p *Problem) fewestRacks() [][]int {
-	fewest := make([][]int, len(p.Pools))
-	for k := range p.Pools {
-		var sizes []int
-		for _, r := range p.Pools[k].Racks {
-			sizes = append(sizes, p.Racks[r].End-p.Racks[r].First)
-		}
-		slices.Sort(sizes)
-		for i, size := range slices.Backward(sizes) {
-			fewest[k] = append(fewest[k], slices.Repeat([]int{len(sizes) - i}, size)...)
-		}
+// rackLimit returns how a job's gang may lie in the racks of a pool.
+func rackLimit(job *model.Job, pool *Pool, rules *model.Problem) RackLimit {
+	if job.Nodes == 1 {
+		return AnyRacks
 	}
-	return fewest
+	limit := RackLimit{Most: rules.MostRacks(job, pool.Name), Segment: max(1, job.RackRules[pool.Name].Segment)}
+	// Each rack that the gang spans has at least one of its segments.
+	limit.Most = min(limit.Most, job.Nodes/limit.Segment, len(pool.Racks))
+	if limit.Segment == 1 && limit.Most == min(job.Nodes, len(pool.Racks)) {
+		return AnyRacks
+	}
+	return limit
 }
 
 // place describes a job's new run in the pool with the given index.
-func (p *Problem) place(job *model.Job, index, fewestRacks int) Place {
+func (p *Problem) place(job *model.Job, index int, rules *model.Problem) Place {
 	pool := &p.Pools[index]
 	place := Place{
-		Pool: index, GPUsPerNode: job.TakesIn(pool.Name), MaxRacks: job.MaxRacks, OwnWithData: pool.Rent == nil,
+		Pool: index, GPUsPerNode: job.TakesIn(pool.Name), Racks: rackLimit(job, pool, rules), OwnWithData: pool.Rent == nil,
 		firstAllowedStart: p.Grid.AtOrAfter(job.NotBefore), rentPerSlot: p.rentPerSlot(job, pool),
 		budgetPerSlot: p.budgetPerSlot(job, pool),
-	}
-	if place.MaxRacks == 0 {
-		place.MaxRacks = fewestRacks
-	}
-	// The limit cannot bind, which 0 stands for.
-	if place.MaxRacks >= min(job.Nodes, len(pool.Racks)) {
-		place.MaxRacks = 0
 	}
 	if pool.Rent != nil {
 		policy := &p.Snapshot.Policy

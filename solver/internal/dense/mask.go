@@ -47,10 +47,20 @@ func (m masks) of(job *model.Job) []bool {
 	return m.withoutHeadroom[job.NodeSet]
 }
 
-// MaskKey returns a map key that is equal for jobs that share a mask.
-func (j *Job) MaskKey() *bool {
-	if len(j.Mask) == 0 {
-		return nil
+// Shape is all that decides on which nodes of a pool a gang has room. It can be a map key.
+type Shape struct {
+	Pool, Nodes, GPUsPerNode int
+	Demand                   *Demand
+	Racks                    RackLimit
+	// mask points to the first flag of the job's mask, and so is equal for jobs that share a mask.
+	mask *bool
+}
+
+// ShapeIn returns the job's shape in one of its places.
+func (j *Job) ShapeIn(place *Place) Shape {
+	shape := Shape{Pool: place.Pool, Nodes: j.Nodes, GPUsPerNode: place.GPUsPerNode, Demand: place.Demand, Racks: place.Racks}
+	if len(j.Mask) > 0 {
+		shape.mask = &j.Mask[0]
 	}
-	return &j.Mask[0]
+	return shape
 }

@@ -6,6 +6,8 @@
 package dense
 
 import (
+	"time"
+
 	"dayahead/internal/slot"
 	"dayahead/model"
 )
@@ -29,6 +31,9 @@ type Problem struct {
 	Racks []Rack
 	Nodes []Node
 	Jobs  []Job
+	// Stocks are the resources other than GPUs that can bind, and Occupants what no plan can change of their use.
+	Stocks    []Stock
+	Occupants []Occupant
 	// Caps has only the caps that can bind.
 	Caps []Cap
 	// RentBudget is the spending limit on rent, in the unit of Job.RentOf. PauseBudget is the limit on the GPUs of all
@@ -54,6 +59,8 @@ type Pool struct {
 	Racks []int
 	// Size is the number of nodes.
 	Size int
+	// HasWholeRacks says that some run or occupant wants racks of this pool to itself.
+	HasWholeRacks bool
 }
 
 // Rack is the nodes with the indexes from First up to, but not including, End.
@@ -64,6 +71,8 @@ type Node struct {
 	Name       string
 	Pool, Rack int
 	Blocks     []Block
+	// Stocks are indexes in Problem.Stocks.
+	Stocks []int
 }
 
 // Block takes GPUs of a node from slot From up to slot Until, which may be past the horizon.
@@ -72,6 +81,8 @@ type Block struct {
 	// Whole says that the block takes the whole node, and so also keeps off a run whose time limit reaches the block.
 	// Kills says that a job which is on the node when the block begins is lost.
 	Whole, Kills bool
+	// Original is the snapshot's block.
+	Original *model.Block
 }
 
 // New indexes a snapshot that rules has validated.
@@ -94,6 +105,7 @@ func New(s *model.Snapshot, rules *model.Problem) *Problem {
 	}
 	p.addBudget()
 	p.addJobs(rules)
+	p.addResources()
 	p.addCaps()
 	p.addChains()
 	p.chooseUnit()
@@ -125,8 +137,8 @@ func (p *Problem) addPool(site *model.Site, from *model.Pool) {
 }
 
 func (p *Problem) addBlock(from *model.Block) {
-	b := Block{Whole: from.GPUs == 0, Kills: from.Kills}
-	b.From, b.Until = p.slotsOfBlock(from)
+	b := Block{Whole: from.GPUs == 0, Kills: from.Kills, Original: from}
+	b.From, b.Until = p.slotsBetween(from.From, from.Until)
 	if b.From >= b.Until {
 		return
 	}
@@ -147,7 +159,7 @@ func (p *Problem) SlotHours() float64 { return p.slotHours }
 // package model's however long a job or a checkpoint is.
 func (p *Problem) slotsOf(d model.Duration) int { return slot.Ceil(d.Hours() / p.slotHours) }
 
-// slotsOfBlock returns the first slot that a block touches, and the slot after its last. Both may be far past the horizon.
-func (p *Problem) slotsOfBlock(b *model.Block) (from, until int) {
-	return max(0, slot.Floor(p.Grid.Offset(b.From))), slot.Ceil(p.Grid.Offset(b.Until))
+// slotsBetween returns the first slot that a period touches, and the slot after its last. Both may be far past the horizon.
+func (p *Problem) slotsBetween(from, until time.Time) (first, end int) {
+	return max(0, slot.Floor(p.Grid.Offset(from))), slot.Ceil(p.Grid.Offset(until))
 }

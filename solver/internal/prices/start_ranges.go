@@ -10,19 +10,12 @@ import (
 // ranges are what keeps the bound from counting on runs that can never fit.
 type startRange struct{ first, last, end int }
 
-// shape is all that a gang's start ranges depend on.
-type shape struct {
-	pool, nodes, gpusPerNode, maxRacks int
-	// mask identifies the set of nodes that the gang may use.
-	mask *bool
-}
-
 // rangeFinder works out start ranges, once for each shape.
 type rangeFinder struct {
 	problem *dense.Problem
 	// fixed has the GPUs that the blocks and the jobs that cannot move leave free.
 	fixed   *timeline.Timeline
-	byShape map[shape][]startRange
+	byShape map[dense.Shape][]startRange
 	// count, opening and closing are scratch space, and are empty between two sweeps. opening has, by slot, the gaps
 	// that begin there. closing has, by slot, the racks of the counted gaps that end there.
 	count   *timeline.RackCount
@@ -35,7 +28,7 @@ type gap struct{ rack, until int }
 
 func newRangeFinder(p *dense.Problem, fixed *timeline.Timeline) *rangeFinder {
 	return &rangeFinder{
-		problem: p, fixed: fixed, byShape: map[shape][]startRange{}, count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)),
+		problem: p, fixed: fixed, byShape: map[dense.Shape][]startRange{}, count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)),
 		opening: make([][]gap, p.Horizon), closing: make([][]int, p.Horizon+1),
 	}
 }
@@ -43,7 +36,7 @@ func newRangeFinder(p *dense.Problem, fixed *timeline.Timeline) *rangeFinder {
 // rangesOf returns a job's start ranges in one of its pools, in order. Jobs of one shape share the slice.
 func (f *rangeFinder) rangesOf(j int, place *dense.Place) []startRange {
 	job := &f.problem.Jobs[j]
-	s := shape{place.Pool, job.Nodes, place.GPUsPerNode, place.MaxRacks, job.MaskKey()}
+	s := job.ShapeIn(place)
 	ranges, ok := f.byShape[s]
 	if !ok {
 		ranges = f.sweep(s, job.Mask)
@@ -54,7 +47,7 @@ func (f *rangeFinder) rangesOf(j int, place *dense.Place) []startRange {
 
 // sweep moves two pointers, start and end, over the slots. f.count holds the gaps that have opened by start and last
 // beyond end. Whenever these gaps make up a gang, end moves on until they no longer do, and that gives one range.
-func (f *rangeFinder) sweep(s shape, mask []bool) []startRange {
+func (f *rangeFinder) sweep(s dense.Shape, mask []bool) []startRange {
 	f.findGaps(s, mask)
 	var ranges []startRange
 	end := 0
@@ -76,13 +69,13 @@ func (f *rangeFinder) sweep(s shape, mask []bool) []startRange {
 			}
 		}
 		f.opening[start] = gaps[:0]
-		if len(gaps) == 0 || !f.count.Holds(s.nodes, s.maxRacks) {
+		if len(gaps) == 0 || !f.count.Holds(s.Nodes, s.Racks) {
 			continue
 		}
 		for fits := true; fits; {
 			noneCloses := len(f.closing[end+1]) == 0
 			advanceEnd()
-			fits = noneCloses || f.count.Holds(s.nodes, s.maxRacks)
+			fits = noneCloses || f.count.Holds(s.Nodes, s.Racks)
 		}
 		if n := len(ranges); n > 0 {
 			ranges[n-1].last = min(ranges[n-1].last, start-1)
@@ -96,16 +89,17 @@ func (f *rangeFinder) sweep(s shape, mask []bool) []startRange {
 }
 
 // findGaps fills in f.opening with the gaps of the nodes that the shape may use.
-func (f *rangeFinder) findGaps(s shape, mask []bool) {
-	for _, rack := range f.problem.Pools[s.pool].Racks {
+func (f *rangeFinder) findGaps(s dense.Shape, mask []bool) {
+	scratch := make([]timeline.Step, 0, 32)
+	for _, rack := range f.problem.Pools[s.Pool].Racks {
 		for node := f.problem.Racks[rack].First; node < f.problem.Racks[rack].End; node++ {
 			if mask != nil && !mask[node] {
 				continue
 			}
-			steps := f.fixed.Steps(int32(node))
+			steps := f.fixed.UsableSteps(scratch, int32(node), s.Demand)
 			for i := 0; i < len(steps); i++ {
 				first := i
-				for i < len(steps) && int(steps[i].Free) >= s.gpusPerNode {
+				for i < len(steps) && int(steps[i].Free) >= s.GPUsPerNode {
 					i++
 				}
 				if i > first {

@@ -41,7 +41,7 @@ func runningUse(p *dense.Problem, fixed *timeline.Timeline) [][]segment {
 	allRunOn := fixed.Clone()
 	for j := range p.Jobs {
 		if job := &p.Jobs[j]; job.Pausable() {
-			allRunOn.TakeAll(job.Running.Nodes, job.VacatesAt(job.Running.FirstPause), job.Running.End, job.Running.GPUsPerNode)
+			allRunOn.MoveVacating(job.Running, job.VacatesAt(job.Running.FirstPause), job.Running.End)
 		}
 	}
 	use := make([][]segment, len(p.Jobs))

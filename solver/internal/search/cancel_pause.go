@@ -21,6 +21,9 @@ func (w *worker) cancelPause(j int) bool {
 			w.remove(other)
 		}
 	}
+	if demands := job.Running.Demands; demands != nil && !w.removeNewRivals(job.Running.Nodes, demands[0], from, job.Running.End) {
+		return false
+	}
 	w.removeDependents(j)
 	w.evictFromCaps(j)
 	return true
@@ -32,8 +35,11 @@ func (w *worker) latestOverfillingRun(node int32, from, until int) int {
 	latest := dense.None
 	for _, j := range w.newRunsOn[node] {
 		run := &w.Runs[j]
-		// The node is overfull where it has fewer than 0 GPUs free.
+		// The node is overfull where it has fewer than 0 GPUs free, or less than 0 of something else that the run needs.
 		overfullAt := w.free.FreeUntil(node, max(from, run.Start), 0)
+		if demand := w.demandOf(int(j)); demand != nil {
+			overfullAt = min(overfullAt, w.free.OverdrawnAt(node, max(from, run.Start), demand, nil))
+		}
 		if overfullAt < min(run.End, until, w.problem.Horizon) && (latest == dense.None || run.Start > w.Runs[latest].Start) {
 			latest = int(j)
 		}

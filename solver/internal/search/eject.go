@@ -60,6 +60,12 @@ func (w *worker) forceIn(j int, preferred *prices.PricedChoice) bool {
 	if w.problem.Jobs[j].Running != nil {
 		w.set(j, dense.WithoutRun(c.Pause), nil)
 	}
+	if demand := sc.need.Demand; demand != nil {
+		if !w.removeNewRivals(w.nodeList, demand, c.Start, c.Start+sc.mode.Length) {
+			return false
+		}
+		w.pauseRivals(w.nodeList, demand, c.Start)
+	}
 	for _, node := range w.nodeList {
 		if !w.clearNode(node, c.Start, &sc) {
 			return false

@@ -30,7 +30,7 @@ func (w *worker) pickNodesToClear(j, place int, sc *scorer, start int) float64 {
 			w.scoredNodes = append(w.scoredNodes, scoredNode{node, cost + 2*w.noise(sc, start)})
 		}
 	}
-	return w.pickNodes(job.Nodes, job.Places[place].MaxRacks)
+	return w.pickNodes(job.Nodes, job.Places[place].Racks)
 }
 
 // evictionCost estimates the cost of clearing one node for a run at start: the node's share of what each evicted job
@@ -39,7 +39,7 @@ func (w *worker) evictionCost(node int32, sc *scorer, start int) float64 {
 	cost := 0.0
 	end := start + sc.mode.Length
 	// busyUntil is where the idle gap before the run begins.
-	busyUntil := w.fixedTimeline.FreeSince(node, start, sc.need.GPUs)
+	busyUntil := w.fixedTimeline.FreeSince(node, start, sc.need.GPUs, sc.need.Demand)
 	for _, other := range w.newRunsOn[node] {
 		j, run := int(other), &w.Runs[other]
 		switch {

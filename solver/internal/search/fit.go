@@ -16,7 +16,7 @@ func (s *state) need(j, place int, mode *dense.Mode) timeline.Need {
 	job := &s.problem.Jobs[j]
 	need := timeline.Need{
 		GPUs: job.Places[place].GPUsPerNode, Length: mode.Length, First: mode.Earliest, Last: s.problem.Horizon - 1,
-		LimitSlots: job.LimitSlots, Mask: job.Mask,
+		Demand: job.Places[place].Demand, LimitSlots: job.LimitSlots, Mask: job.Mask,
 	}
 	if s.constrained {
 		s.narrowToConstraints(j, place, &need)
@@ -47,17 +47,31 @@ func (s *state) fits(j int, c dense.Choice, nodes []int32) bool {
 func (s *state) canStayUntil(j int) int {
 	job := &s.problem.Jobs[j]
 	from, until := job.VacatesAt(s.Runs[j].Pause), job.Running.End
-	for _, node := range job.Running.Nodes {
+	demands := job.Running.Demands
+	for i, node := range job.Running.Nodes {
 		for _, other := range s.newRunsOn[node] {
 			if run := &s.Runs[other]; run.Start < until && run.End > from {
 				fullAt := s.free.FreeUntil(node, max(from, run.Start), job.Running.GPUsPerNode)
+				if demands != nil {
+					fullAt = min(fullAt, s.free.OverdrawnAt(node, max(from, run.Start), s.demandOf(int(other)), demands[i]))
+				}
 				if fullAt < min(run.End, s.problem.Horizon) {
 					until = min(until, fullAt)
 				}
 			}
 		}
 	}
+	if demands != nil {
+		if rival := s.firstNewRival(job.Running.Nodes, demands[0], from, until); rival != dense.None {
+			until = max(from, s.Runs[rival].Start)
+		}
+	}
 	return s.usage.canStayUntil(j, from, until)
+}
+
+// demandOf returns what a job's new run takes of the stocks of each of its nodes.
+func (s *state) demandOf(j int) *dense.Demand {
+	return s.problem.Jobs[j].Places[s.Runs[j].Place].Demand
 }
 
 // slotRange is the slots from first to last.

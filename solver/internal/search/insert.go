@@ -119,10 +119,10 @@ func (w *worker) tryPlace(j, pause int, preferred *prices.PricedChoice, maxCost 
 	case len(w.windows) < job.Nodes: // Too few nodes have room.
 	case job.Nodes == 1:
 		w.trySingleNodes(&sc, c, best)
-	case place.MaxRacks == 1:
+	case place.Racks.Most == 1:
 		w.tryEachRack(&sc, c, job.Nodes, nodes, best)
 	default:
-		w.tryGang(&sc, c, job.Nodes, place.MaxRacks, w.windows, nodes, best)
+		w.tryGang(&sc, c, job.Nodes, place.Racks, w.windows, nodes, best)
 	}
 }
 
@@ -161,6 +161,6 @@ func (w *worker) applyInsertion(j int, in *insertion) {
 		score := w.waste(&sc, window, in.Start) + idleTieBreak*sc.nodeSlotPrice*idleSlots
 		w.scoredNodes = append(w.scoredNodes, scoredNode{window.Node, score})
 	}
-	w.pickNodes(job.Nodes, job.Places[in.Place].MaxRacks)
+	w.pickNodes(job.Nodes, job.Places[in.Place].Racks)
 	w.set(j, in.Choice, w.pickedNodes)
 }

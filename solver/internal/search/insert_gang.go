@@ -24,16 +24,16 @@ func (w *worker) tryEachRack(sc *scorer, c dense.Choice, size int, nodes []int32
 			first, _ := slices.BinarySearch(nodes, rest[0].Node)
 			last, _ := slices.BinarySearch(nodes, rest[n-1].Node)
 			// These windows are all in one rack, so no limit on racks is needed.
-			w.tryGang(sc, c, size, 0, rest[:n], nodes[first:last+1], best)
+			w.tryGang(sc, c, size, dense.AnyRacks, rest[:n], nodes[first:last+1], best)
 		}
 		rest = rest[n:]
 	}
 }
 
-// tryGang improves best with the runs of a gang of size nodes in at most maxRacks racks, or in any number if that is 0.
+// tryGang improves best with the runs of a gang of size nodes within a limit on its racks.
 // It is a sweep line over the slots at which windows open, and scores those at which enough windows are open together.
 // The windows were found on the given nodes. c has the pause and the pool.
-func (w *worker) tryGang(sc *scorer, c dense.Choice, size, maxRacks int, windows []timeline.Window, nodes []int32, best *insertion) {
+func (w *worker) tryGang(sc *scorer, c dense.Choice, size int, racks dense.RackLimit, windows []timeline.Window, nodes []int32, best *insertion) {
 	// An event has a slot in its upper 32 bits and the index of a window in the lower, so that plain integers sort by slot.
 	opens, closes := w.opens[:0], w.closes[:0]
 	for i := range windows {
@@ -45,26 +45,27 @@ func (w *worker) tryGang(sc *scorer, c dense.Choice, size, maxRacks int, windows
 	w.opens, w.closes = opens, closes
 	slot := func(event uint64) int { return int(event >> 32) }
 	rack := func(event uint64) int { return w.problem.Nodes[windows[uint32(event)].Node].Rack }
+	racksBind := racks.Most > 0
 	// opened and closed count the events that the sweep has passed.
 	opened, closed := 0, 0
 	for opened < len(opens) {
 		first := slot(opens[opened])
 		for ; slot(closes[closed]) < first; closed++ {
-			if maxRacks > 0 {
+			if racksBind {
 				w.rackCount.Remove(rack(closes[closed]))
 			}
 		}
 		for ; opened < len(opens) && slot(opens[opened]) == first; opened++ {
-			if maxRacks > 0 {
+			if racksBind {
 				w.rackCount.Add(rack(opens[opened]))
 			}
 		}
-		if opened-closed < size || maxRacks > 0 && !w.rackCount.Holds(size, maxRacks) {
+		if opened-closed < size || racksBind && !w.rackCount.Holds(size, racks) {
 			continue
 		}
 		// If racks bind, the gang is sure to fit only until the next window closes. If not, it fits until too few are open.
 		last := slot(closes[closed])
-		if maxRacks == 0 {
+		if !racksBind {
 			last = slot(closes[opened-size])
 		}
 		if opened < len(opens) {
@@ -82,7 +83,7 @@ func (w *worker) tryGang(sc *scorer, c dense.Choice, size, maxRacks int, windows
 		}
 	}
 	// Leave rackCount empty for its next user.
-	for ; maxRacks > 0 && closed < len(closes); closed++ {
+	for ; racksBind && closed < len(closes); closed++ {
 		w.rackCount.Remove(rack(closes[closed]))
 	}
 }

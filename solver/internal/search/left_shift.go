@@ -28,8 +28,8 @@ func (w *worker) leftShift() {
 // first, which is often enough to rule a shift out.
 func (w *worker) shiftRun(j int, node int32) bool {
 	job, run := &w.problem.Jobs[j], w.Runs[j]
-	gpusPerNode := job.Places[run.Place].GPUsPerNode
-	start := w.free.FreeSince(node, run.Start, gpusPerNode)
+	place := &job.Places[run.Place]
+	start := w.free.FreeSince(node, run.Start, place.GPUsPerNode, place.Demand)
 	if start == run.Start || !w.region.owns(j) {
 		return false
 	}
@@ -46,7 +46,7 @@ func (w *worker) shiftRun(j int, node int32) bool {
 		if start >= run.Start {
 			return false
 		}
-		start = max(start, w.free.FreeSince(other, run.Start, gpusPerNode))
+		start = max(start, w.free.FreeSince(other, run.Start, place.GPUsPerNode, place.Demand))
 	}
 	// NoChurnFirst is the earliest start that is near enough to the last plan's to cost no churn.
 	if start < mode.NoChurnFirst && mode.NoChurnFirst <= run.Start && mode.Cost(mode.NoChurnFirst) <= mode.Cost(start) {

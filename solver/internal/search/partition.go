@@ -34,8 +34,12 @@ func newPartition(problem *dense.Problem) *partition {
 		p.allNodes = append(p.allNodes, int32(node))
 	}
 	for _, rack := range problem.Racks {
-		for first := rack.First; first < rack.End; first += maxChunkNodes {
-			chunk := dense.Rack{Pool: rack.Pool, First: first, End: min(first+maxChunkNodes, rack.End)}
+		size := maxChunkNodes
+		if problem.Pools[rack.Pool].HasWholeRacks { // A run then bears on all nodes of its rack.
+			size = rack.End - rack.First
+		}
+		for first := rack.First; first < rack.End; first += size {
+			chunk := dense.Rack{Pool: rack.Pool, First: first, End: min(first+size, rack.End)}
 			p.chunks[rack.Pool] = append(p.chunks[rack.Pool], chunk)
 			p.chunkOf = append(p.chunkOf, slices.Repeat([]dense.Rack{chunk}, chunk.End-first)...)
 		}

@@ -54,7 +54,7 @@ func newState(p *dense.Problem, fixed *timeline.Timeline) state {
 	for j := range p.Jobs {
 		if job := &p.Jobs[j]; job.Pausable() {
 			// fixed counts the job only up to its earliest pause. Add the rest of its run.
-			s.free.TakeAll(job.Running.Nodes, job.VacatesAt(job.Running.FirstPause), job.Running.End, job.Running.GPUsPerNode)
+			s.free.MoveVacating(job.Running, job.VacatesAt(job.Running.FirstPause), job.Running.End)
 			for _, node := range job.Running.Nodes {
 				s.runningOn[node] = append(s.runningOn[node], int32(j))
 			}
@@ -103,22 +103,21 @@ func (s *state) clearRuns() {
 func (s *state) apply(j int, run Run, nodes []int32) {
 	job, old := &s.problem.Jobs[j], s.Runs[j]
 	s.effort += 12 + 6*job.Nodes
+	if old.Start != dense.None {
+		s.free.TakeNew(s.Nodes(j), old.Start, old.End, &job.Places[old.Place], -1)
+	}
 	for _, node := range s.Nodes(j) {
-		s.free.Take(node, old.Start, old.End, -job.Places[old.Place].GPUsPerNode)
 		jobs := s.newRunsOn[node]
 		jobs[slices.Index(jobs, int32(j))] = jobs[len(jobs)-1]
 		s.newRunsOn[node] = jobs[:len(jobs)-1]
 	}
 	if run.Pause != old.Pause {
-		oldEnd, newEnd := job.VacatesAt(old.Pause), job.VacatesAt(run.Pause)
-		if newEnd > oldEnd {
-			s.free.TakeAll(job.Running.Nodes, oldEnd, newEnd, job.Running.GPUsPerNode)
-		} else {
-			s.free.TakeAll(job.Running.Nodes, newEnd, oldEnd, -job.Running.GPUsPerNode)
-		}
+		s.free.MoveVacating(job.Running, job.VacatesAt(old.Pause), job.VacatesAt(run.Pause))
+	}
+	if run.Start != dense.None {
+		s.free.TakeNew(nodes, run.Start, run.End, &job.Places[run.Place], 1)
 	}
 	for _, node := range nodes {
-		s.free.Take(node, run.Start, run.End, job.Places[run.Place].GPUsPerNode)
 		s.newRunsOn[node] = append(s.newRunsOn[node], int32(j))
 	}
 	if s.constrained {

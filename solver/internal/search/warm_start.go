@@ -111,19 +111,22 @@ func (w *worker) placeOnHintedNodes(h Hint) {
 	}
 }
 
-// formsGang reports whether a hint's nodes are in its pool, as many as the job needs, and in few enough racks. It sorts them.
+// formsGang reports whether a hint's nodes are in its pool, as many as the job needs, and within its limit on racks. It sorts them.
 func (w *worker) formsGang(h Hint) bool {
 	job := &w.problem.Jobs[h.Job]
 	place := &job.Places[h.Place]
 	slices.Sort(h.Nodes)
-	racks := 0
 	for i, node := range h.Nodes {
 		if w.problem.Nodes[node].Pool != place.Pool || i > 0 && node == h.Nodes[i-1] {
 			return false
 		}
-		if i == 0 || w.problem.Nodes[node].Rack != w.problem.Nodes[h.Nodes[i-1]].Rack {
-			racks++
-		}
 	}
-	return len(h.Nodes) == job.Nodes && (place.MaxRacks == 0 || racks <= place.MaxRacks)
+	for _, node := range h.Nodes {
+		w.rackCount.Add(w.problem.Nodes[node].Rack)
+	}
+	holds := len(h.Nodes) == job.Nodes && w.rackCount.Holds(job.Nodes, place.Racks)
+	for _, node := range h.Nodes {
+		w.rackCount.Remove(w.problem.Nodes[node].Rack)
+	}
+	return holds
 }

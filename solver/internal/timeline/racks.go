@@ -1,5 +1,7 @@
 package timeline
 
+import "dayahead/solver/internal/dense"
+
 // RackCount counts nodes by rack, to tell quickly whether a gang fits into a limited number of racks.
 type RackCount struct {
 	byRack []int32
@@ -27,15 +29,14 @@ func (c *RackCount) Remove(rack int) {
 	c.total--
 }
 
-// Holds reports whether the maxRacks fullest racks together have at least so many counted nodes. A maxRacks of 0 means
-// all racks.
-func (c *RackCount) Holds(nodes, maxRacks int) bool {
-	if c.total < nodes || maxRacks == 0 {
+// Holds reports whether the counted nodes make up a gang of so many nodes, within a limit on its racks.
+func (c *RackCount) Holds(nodes int, limit dense.RackLimit) bool {
+	if c.total < nodes || limit.Most == 0 {
 		return c.total >= nodes
 	}
-	// Each turn takes one more node from each of the fullest racks that still has one.
-	for k := 0; nodes > 0 && c.moreThan[k] > 0; k++ {
-		nodes -= min(maxRacks, int(c.moreThan[k]))
+	// Each turn takes one more segment from each of the fullest racks that still has one.
+	for k := limit.Segment - 1; nodes > 0 && k < len(c.moreThan) && c.moreThan[k] > 0; k += limit.Segment {
+		nodes -= limit.Segment * min(limit.Most, int(c.moreThan[k]))
 	}
 	return nodes <= 0
 }

@@ -1,8 +1,8 @@
-// Package timeline keeps how many GPUs each node has free over time, and finds where a run fits.
+// Package timeline keeps how many GPUs, and how much of its other resources, each node has free over time, and finds where a run fits.
 //
 // A node's free GPUs are a step function with a handful of steps, since few jobs follow each other on one node. So the
 // work here grows with neither the number of slots nor the size of a node. A gap is a stretch of time in which a node
-// has enough GPUs free for some run. Start with Timeline.Take and Timeline.Windows.
+// has enough GPUs free for some run. Start with Timeline.TakeNew and Timeline.Windows.
 package timeline
 
 import (
@@ -13,7 +13,7 @@ import (
 
 // Step says that a node has Free GPUs from slot At until the next step, or the horizon.
 // Free is negative where running jobs and blocks overfill the node.
-type Step struct{ At, Free int32 }
+type Step = step[int32]
 
 // gapSummary sums up a node's gaps, so that a search can skip most nodes without reading their steps.
 type gapSummary struct {
@@ -28,6 +28,8 @@ type Timeline struct {
 	horizon int32
 	// steps are by node. A node's first step is at slot 0, and neighbouring steps differ in Free.
 	steps [][]Step
+	// stocks has the steps of each of the problem's stocks.
+	stocks [][]step[int64]
 	// wholeNodeGaps sums up, by node, the gaps in which the whole node is free, and anyGPUGaps those in which at least
 	// one GPU is.
 	wholeNodeGaps, anyGPUGaps []gapSummary
@@ -41,7 +43,7 @@ type Timeline struct {
 // initialSteps is how many steps each node has memory for at first.
 const initialSteps = 8
 
-// New returns the timeline of what no plan can change: the blocks, and each running job until the earliest slot
+// New returns the timeline of what no plan can change: the blocks, the occupants, and each running job until the earliest slot
 // in which it could vacate its nodes.
 func New(p *dense.Problem) *Timeline {
 	n := len(p.Nodes)
@@ -56,8 +58,16 @@ func New(p *dense.Problem) *Timeline {
 		t.size[i] = int32(p.Pools[p.Nodes[i].Pool].GPUsPerNode)
 		t.steps[i] = append(flat[initialSteps*i:initialSteps*i:initialSteps*(i+1)], Step{0, t.size[i]})
 		for _, b := range p.Nodes[i].Blocks {
-			t.Take(int32(i), b.From, b.Until, b.GPUs)
+			t.takeGPUs(int32(i), b.From, b.Until, b.GPUs)
 			t.hasWholeBlock[i] = t.hasWholeBlock[i] || b.Whole
+		}
+	}
+	for _, stock := range p.Stocks {
+		t.stocks = append(t.stocks, []step[int64]{{0, stock.Size}})
+	}
+	for _, o := range p.Occupants {
+		for _, node := range o.Nodes {
+			t.takeStocks(node, o.From, o.Until, o.Demand, 1)
 		}
 	}
 	for i := range p.Jobs {
@@ -66,7 +76,7 @@ func New(p *dense.Problem) *Timeline {
 			if job.Pausable() {
 				until = job.VacatesAt(job.Running.FirstPause)
 			}
-			t.TakeAll(job.Running.Nodes, 0, until, job.Running.GPUsPerNode)
+			t.MoveVacating(job.Running, 0, until)
 		}
 	}
 	return t
@@ -81,6 +91,10 @@ func (t *Timeline) Clone() *Timeline {
 	for i, steps := range t.steps {
 		c.steps[i] = append(flat[initialSteps*i:initialSteps*i:initialSteps*(i+1)], steps...)
 	}
+	c.stocks = make([][]step[int64], len(t.stocks))
+	for i, steps := range t.stocks {
+		c.stocks[i] = slices.Clone(steps)
+	}
 	return &c
 }
 
@@ -88,62 +102,43 @@ func (t *Timeline) Clone() *Timeline {
 func (t *Timeline) Steps(node int32) []Step { return t.steps[node] }
 
 // End returns the slot at which the ith of a node's steps ends.
-func (t *Timeline) End(steps []Step, i int) int {
-	if i+1 < len(steps) {
-		return int(steps[i+1].At)
-	}
-	return int(t.horizon)
-}
+func (t *Timeline) End(steps []Step, i int) int { return endOf(steps, i, t.horizon) }
 
-// TakeAll is Take on each node.
-func (t *Timeline) TakeAll(nodes []int32, from, until, gpus int) {
+// TakeNew takes what a new run in a place needs of its nodes, from slot from up to slot until, if sign is 1. It gives
+// that back if sign is -1.
+func (t *Timeline) TakeNew(nodes []int32, from, until int, place *dense.Place, sign int) {
 	for _, node := range nodes {
-		t.Take(node, from, until, gpus)
+		t.takeGPUs(node, from, until, sign*place.GPUsPerNode)
+		if place.Demand != nil {
+			t.takeStocks(node, from, until, place.Demand, sign)
+		}
 	}
 }
 
-// Take uses GPUs of a node from slot from up to slot until. A negative number of GPUs gives them back.
-func (t *Timeline) Take(node int32, from, until, gpus int) {
+// MoveVacating changes the slot in which a present run vacates its nodes, from oldEnd to newEnd.
+func (t *Timeline) MoveVacating(run *dense.Running, oldEnd, newEnd int) {
+	from, until, sign := oldEnd, newEnd, 1
+	if newEnd < oldEnd {
+		from, until, sign = newEnd, oldEnd, -1
+	}
+	for i, node := range run.Nodes {
+		t.takeGPUs(node, from, until, sign*run.GPUsPerNode)
+		if run.Demands != nil {
+			t.takeStocks(node, from, until, run.Demands[i], sign)
+		}
+	}
+}
+
+// takeGPUs uses GPUs of a node from slot from up to slot until. A negative number of GPUs gives them back.
+func (t *Timeline) takeGPUs(node int32, from, until, gpus int) {
 	until = min(until, int(t.horizon))
 	if from >= until {
 		return
 	}
-	steps, first := split(t.steps[node], 0, int32(from))
-	end := len(steps)
-	if until < int(t.horizon) {
-		steps, end = split(steps, first, int32(until))
-	}
-	for i := first; i < end; i++ {
-		steps[i].Free -= int32(gpus)
-	}
-	steps = join(join(steps, end), first)
+	steps := subtract(t.steps[node], int32(from), int32(until), t.horizon, int32(gpus))
 	t.steps[node] = steps
 	t.wholeNodeGaps[node] = t.summarise(steps, t.size[node])
 	t.anyGPUGaps[node] = t.summarise(steps, 1)
-}
-
-// split makes sure that a step begins at slot at, and returns the steps and that step's index. It searches from index i
-// on.
-func split(steps []Step, i int, at int32) ([]Step, int) {
-	for i < len(steps) && steps[i].At < at {
-		i++
-	}
-	if i == len(steps) || steps[i].At > at {
-		steps = append(steps, Step{})
-		for k := len(steps) - 1; k > i; k-- {
-			steps[k] = steps[k-1]
-		}
-		steps[i] = Step{at, steps[i-1].Free}
-	}
-	return steps, i
-}
-
-// join drops step i if it has as many GPUs free as the step before.
-func join(steps []Step, i int) []Step {
-	if i > 0 && i < len(steps) && steps[i].Free == steps[i-1].Free {
-		return slices.Delete(steps, i, i+1)
-	}
-	return steps
 }
 
 // summarise sums up the gaps in which a node has at least gpus free.
@@ -171,14 +166,12 @@ func (t *Timeline) FreeUntil(node int32, from, gpus int) int {
 	return int(t.horizon)
 }
 
-// FreeSince looks back from slot until, and returns the slot since which a node has had at least gpus free without a
-// break. It returns until if the slot just before has too few.
-func (t *Timeline) FreeSince(node int32, until, gpus int) int {
-	steps, since := t.steps[node], 0
-	for i := 0; i < len(steps) && int(steps[i].At) < until; i++ {
-		if int(steps[i].Free) < gpus {
-			since = min(until, t.End(steps, i))
-		}
+// FreeSince looks back from slot until, and returns the slot since which a node has had room for so many GPUs and a
+// demand without a break. It returns until if the slot just before has no room.
+func (t *Timeline) FreeSince(node int32, until, gpus int, demand *dense.Demand) int {
+	since := enoughSince(t.steps[node], until, int32(gpus), t.horizon)
+	if demand != nil {
+		since = max(since, t.stockedSince(node, until, demand))
 	}
 	return since
 }

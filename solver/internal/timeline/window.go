@@ -1,9 +1,13 @@
 package timeline
 
+import "dayahead/solver/internal/dense"
+
 // Need is what a run asks of each of its nodes.
 type Need struct {
 	// The run takes GPUs of each node, for Length slots.
 	GPUs, Length int
+	// Demand is what it takes of each node's stocks, or nil.
+	Demand *dense.Demand
 	// First and Last are the earliest and the latest start allowed.
 	First, Last int
 	// LimitSlots is the job's time limit, or 0 for none.
@@ -37,16 +41,26 @@ func (t *Timeline) Windows(to []Window, nodes []int32, need *Need) []Window {
 		// The run needs a gap that is long enough, or one that lasts to the horizon and opens by the run's latest
 		// start.
 		mayFit := int(gaps.longestClosed) >= need.Length || int(gaps.openSince) <= need.Last
-		if mayFit && (need.Mask == nil || need.Mask[node]) {
-			to = t.windowsOf(to, node, need)
+		switch {
+		case !mayFit || need.Mask != nil && !need.Mask[node]:
+		case need.Demand == nil:
+			to = t.windowsOf(to, node, t.steps[node], need)
+		default:
+			to = t.windowsWithStocks(to, node, need)
 		}
 	}
 	return to
 }
 
-// windowsOf appends a window for each gap of one node that holds the run.
-func (t *Timeline) windowsOf(to []Window, node int32, need *Need) []Window {
-	steps, gpus := t.steps[node], int32(need.GPUs)
+// windowsWithStocks is windowsOf for a run with a demand.
+func (t *Timeline) windowsWithStocks(to []Window, node int32, need *Need) []Window {
+	var scratch [4 * initialSteps]Step // Several threads read one timeline, so this cannot be a field.
+	return t.windowsOf(to, node, t.UsableSteps(scratch[:0], node, need.Demand), need)
+}
+
+// windowsOf appends a window for each gap in the steps of one node that holds the run.
+func (t *Timeline) windowsOf(to []Window, node int32, steps []Step, need *Need) []Window {
+	gpus := int32(need.GPUs)
 	for i := 0; i < len(steps); i++ {
 		if steps[i].Free < gpus {
 			continue
@@ -90,7 +104,11 @@ func (t *Timeline) lastStartBeforeBlocks(node int32, start int, need *Need) int 
 
 // Fits reports whether the run can start on a node at the given slot.
 func (t *Timeline) Fits(node int32, start int, need *Need) bool {
-	return (need.Mask == nil || need.Mask[node]) &&
-		t.FreeUntil(node, start, need.GPUs) >= min(start+need.Length, int(t.horizon)) &&
+	freeUntil := t.FreeUntil(node, start, need.GPUs)
+	if need.Demand != nil {
+		shortAt, _ := t.Shortage(node, start, need.Demand)
+		freeUntil = min(freeUntil, shortAt)
+	}
+	return (need.Mask == nil || need.Mask[node]) && freeUntil >= min(start+need.Length, int(t.horizon)) &&
 		(!t.hasWholeBlock[node] || start <= t.lastStartBeforeBlocks(node, start, need))
 }

@@ -1,0 +1,157 @@
+package solver
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"dayahead/solver/internal/dense"
+	"dayahead/solver/internal/timeline"
+)
+
+// room works out what the pools have free now for each shape of gang, so that a wait can be explained.
+type room struct {
+	problem *dense.Problem
+	// now has what neither a running job, a block nor an occupant takes in slot 0.
+	now *timeline.Timeline
+	// count is scratch space for holds.
+	count   *timeline.RackCount
+	byShape map[dense.Shape]availability
+}
+
+// availability is what one or more pools have free now for a gang of some shape.
+type availability struct {
+	// gpus counts the free GPUs on the nodes that the gang may use, and nodes those nodes that have enough free.
+	gpus, nodes int
+	// fitsNow says that the free nodes make up the gang. fitsIfEmpty says that the pool's nodes would if all were free.
+	fitsNow, fitsIfEmpty bool
+	// lacking is set if the gang would fit now by its GPUs alone. It is a stock of which one of those nodes is short.
+	lacking *dense.Stock
+	// nextBlock is set if the gang fits now, but cannot keep its nodes for ever. It is the block that ends the longest
+	// stay which the gang could have.
+	nextBlock *dense.Block
+	// segment is the size of the gang's segments.
+	segment int
+}
+
+// plus returns the availability in the pools of a and of b together.
+func (a availability) plus(b availability) availability {
+	sum := availability{
+		gpus: a.gpus + b.gpus, nodes: a.nodes + b.nodes, fitsNow: a.fitsNow || b.fitsNow, fitsIfEmpty: a.fitsIfEmpty || b.fitsIfEmpty,
+		lacking: cmp.Or(a.lacking, b.lacking), nextBlock: a.nextBlock, segment: max(a.segment, b.segment),
+	}
+	if !a.fitsNow || b.fitsNow && byStart(b.nextBlock, a.nextBlock) > 0 {
+		sum.nextBlock = b.nextBlock
+	}
+	return sum
+}
+
+// byStart orders blocks by their start. Nil, which is no block, comes last.
+func byStart(a, b *dense.Block) int {
+	switch {
+	case a == b:
+		return 0
+	case a == nil:
+		return 1
+	case b == nil:
+		return -1
+	}
+	return a.From - b.From
+}
+
+func newRoom(p *dense.Problem) *room {
+	r := &room{p, timeline.New(p), timeline.NewRackCount(len(p.Racks), len(p.Nodes)), map[dense.Shape]availability{}}
+	// The timeline leaves out a job that could vacate its nodes at once, but the job is on them now.
+	for j := range p.Jobs {
+		if job := &p.Jobs[j]; job.Pausable() && job.VacatesAt(job.Running.FirstPause) == 0 {
+			r.now.MoveVacating(job.Running, 0, 1)
+		}
+	}
+	return r
+}
+
+// availability returns what one of a job's places has free for it.
+func (r *room) availability(job *dense.Job, place *dense.Place) availability {
+	shape := job.ShapeIn(place)
+	a, known := r.byShape[shape]
+	if !known {
+		a = r.survey(shape, job.Mask)
+		r.byShape[shape] = a
+	}
+	return a
+}
+
+func (r *room) survey(shape dense.Shape, mask []bool) availability {
+	a := availability{segment: shape.Racks.Segment}
+	// usable are the nodes that could ever take the gang. withGPUs are those of them with enough GPUs free now, and
+	// free those that lack nothing else either.
+	var usable, withGPUs, free []int
+	var lacking *dense.Stock
+	for _, rack := range r.problem.Pools[shape.Pool].Racks {
+		for node := r.problem.Racks[rack].First; node < r.problem.Racks[rack].End; node++ {
+			if mask != nil && !mask[node] || r.isTooSmall(node, shape.Demand) {
+				continue
+			}
+			usable = append(usable, node)
+			gpus := max(0, int(r.now.Steps(int32(node))[0].Free))
+			a.gpus += gpus
+			if gpus < shape.GPUsPerNode {
+				continue
+			}
+			withGPUs = append(withGPUs, node)
+			if shortAt, stock := r.now.Shortage(int32(node), 0, shape.Demand); shortAt == 0 {
+				lacking = stock
+			} else {
+				free = append(free, node)
+			}
+		}
+	}
+	a.nodes = len(withGPUs)
+	a.fitsIfEmpty = r.holds(shape, usable)
+	a.fitsNow = r.holds(shape, free)
+	if a.fitsNow {
+		a.nextBlock = r.endOfLongestStay(shape, free)
+	} else if r.holds(shape, withGPUs) {
+		a.lacking = lacking
+	}
+	return a
+}
+
+// isTooSmall reports whether a node has too little of some stock for a demand, even when it is empty.
+func (r *room) isTooSmall(node int, demand *dense.Demand) bool {
+	return slices.ContainsFunc(r.problem.Nodes[node].Stocks, func(s int) bool {
+		return demand.Of(&r.problem.Stocks[s]) > r.problem.Stocks[s].Size
+	})
+}
+
+// holds reports whether some of the nodes make up a gang.
+func (r *room) holds(shape dense.Shape, nodes []int) bool {
+	for _, node := range nodes {
+		r.count.Add(r.problem.Nodes[node].Rack)
+	}
+	holds := r.count.Holds(shape.Nodes, shape.Racks)
+	for _, node := range nodes {
+		r.count.Remove(r.problem.Nodes[node].Rack)
+	}
+	return holds
+}
+
+// endOfLongestStay returns the block of whole nodes that a gang on the free nodes reaches, if it takes the nodes that
+// are blocked last. It returns nil if the gang can keep clear of all such blocks.
+func (r *room) endOfLongestStay(shape dense.Shape, free []int) *dense.Block {
+	next := make(map[int]*dense.Block)
+	for _, node := range free {
+		blocks := r.problem.Nodes[node].Blocks
+		for i := range blocks {
+			if blocks[i].Whole && byStart(&blocks[i], next[node]) < 0 {
+				next[node] = &blocks[i]
+			}
+		}
+	}
+	if len(next) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(free, func(a, b int) int { return byStart(next[b], next[a]) })
+	enough := sort.Search(len(free), func(last int) bool { return r.holds(shape, free[:last+1]) })
+	return next[free[enough]]
+}
