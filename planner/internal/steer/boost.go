@@ -72,16 +72,29 @@ func (r *round) chooseBoost(j *job, u urgency, fullBoost int64, lessUrgent map[q
 	// The job must pass the first of the less urgent jobs that it is allowed to pass.
 	others := lessUrgent[queue{pool, own.Tier}]
 	toPass := slices.IndexFunc(others, func(o queuedJob) bool { return o.priority < ceiling && o.rank <= own.Rank })
-	suffices := func(boost int64) bool { return toPass < 0 || own.Priority+boost > others[toPass].priority }
+	// least is the priority that suffices, and boosted the one that a new boost gives.
+	least, boosted := int64(math.MinInt64), own.Priority
+	if toPass >= 0 {
+		least = others[toPass].priority + 1
+		boosted = min(own.Priority+fullBoost, max(target, least))
+		// A pause is lost if another job gets the nodes, so the job must lead by more than priorities drift meanwhile.
+		if len(j.toPause) > 0 {
+			least = max(least, min(least+driftOf(least), boosted))
+		}
+	}
+	suffices := func(boost int64) bool { return own.Priority+boost >= least }
 	switch {
 	case inForce <= fullBoost && own.Priority+inForce <= ceiling && suffices(inForce):
 		j.want.Boost = inForce // Keeping it spares a write.
 	case !suffices(0):
-		boosted := min(own.Priority+fullBoost, max(target, others[toPass].priority+1))
 		j.want.Boost = boosted - own.Priority
 		j.setReason(model.ActionPriority, j.boostReason(u))
 	}
 }
+
+// driftOf returns how far a priority may move when the scheduler next works out ages and fair shares. Until it does, jobs
+// of different ages can even show the same priority.
+func driftOf(priority int64) int64 { return min(max(0, priority)/driftDivisor, mostDrift) }
 
 func (j *job) boostReason(u urgency) string {
 	if u == turnIsNext {
@@ -91,7 +104,7 @@ func (j *job) boostReason(u urgency) string {
 }
 
 // boostPerLevel returns, by the cluster's prefix, the boost that each level of urgency adds. It exceeds the spread of the
-// waiting jobs' priorities, and is a power of two so that it seldom changes: 4,096 for priorities from 5,000 to 9,000.
+// waiting jobs' priorities and their drift, and is a power of two so that it seldom changes: 4,096 for priorities from 5,000 to 9,000.
 // The boost of the highest level stays within 31 bits.
 func (r *round) boostPerLevel() map[string]int64 {
 	lowest, highest := map[string]int64{}, map[string]int64{}
@@ -103,7 +116,7 @@ func (r *round) boostPerLevel() map[string]int64 {
 	}
 	perLevel := make(map[string]int64, len(highest))
 	for cluster := range highest {
-		spread := uint64(highest[cluster] - lowest[cluster])
+		spread := uint64(max(highest[cluster]-lowest[cluster], driftOf(highest[cluster])))
 		perLevel[cluster] = min(1<<bits.Len64(spread), math.MaxInt32/int64(mostUrgent+1))
 	}
 	return perLevel

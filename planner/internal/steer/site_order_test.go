@@ -107,3 +107,20 @@ func TestAPauseIsForTheJobWithADeadline(t *testing.T) {
 		assert.Equal(t, urgent.Observed.ID.ID, pausedFor)
 	}
 }
+
+// Slurm works out ages once in some minutes. Until then an older job shows the same priority, and afterwards a higher one.
+func TestASuccessorLeadsByMoreThanPrioritiesDrift(t *testing.T) {
+	for name, successor := range map[string]waiter{
+		"level with the other": {priority: 8000}, "just ahead": {priority: 8001}, "barely boosted": {priority: 8000, boost: 7},
+	} {
+		v := viewOf(model.ActionReservation, successor, waiter{priority: 8000}, waiter{})
+		v.Snapshot.Policy.Pause.Checkpoint = model.Duration(time.Minute)
+		trainer := &v.Jobs[2]
+		trainer.Observed.Phase, trainer.Planned.Running = model.PhaseRunning, &model.Running{Pool: "p", Nodes: []string{"n"}}
+		trainer.Entry.Pause, v.Jobs[0].Entry.Start = v.Now, v.Now.Add(time.Minute)
+		moves := Moves(v)
+		if assert.Len(t, moves, 1, name) && assert.Len(t, moves[0].Actions, 2, name) {
+			assert.Greater(t, moves[0].Actions[0].Boost, int64(500), name)
+		}
+	}
+}

@@ -22,6 +22,10 @@ const (
 	// Each level of urgency takes one of stepsInRankGap steps of the priority between a job's QOS and the next higher one.
 	// So the highest boost, of 7 steps, uses about a ninth of that gap, and stays below the higher QOS's jobs that are yet to come.
 	stepsInRankGap = 64
+	// A priority is taken to drift by 1 part in driftDivisor, about a step of fair share among some twenty users. mostDrift
+	// keeps the boosts small where priorities are huge, as under Slurm's priority/basic, whose sums overflow.
+	driftDivisor = 16
+	mostDrift    = 1000
 )
 
 // Reservations.
