@@ -137,6 +137,9 @@ func (p *Planner) makePlan(ctx context.Context, c *Cycle, read fleet.Read, previ
 	c.Plan, c.Planned, c.Cost, c.Bound = &plan, true, plan.Cost, plan.Bound
 	p.tracker.RecordCharges(built.Charges)
 	p.current = follow.NewPlan(built, &plan)
+	for _, cluster := range f.Clusters {
+		p.tracker.NotePlan(p.current.Waiting(cluster), f.Now)
+	}
 	return nil
 }
 

@@ -83,9 +83,10 @@ type node struct {
 	running []*job
 	blocks  []span
 	// gangRuns are the runs that have been booked here for gangs.
-	gangRuns []span
-	// bookedGPUs is what the bookings of Fill and Pack take of the node, from now on.
-	bookedGPUs int
+	gangRuns  []span
+	occupants []occupant
+	// booked are the jobs that Fill and Pack have booked here. They count from now on.
+	booked []*job
 	// headroom is set if the node is kept for short jobs.
 	headroom bool
 	// downSlot is the first slot of a block that kills the node's jobs, or never.
@@ -138,15 +139,22 @@ func New(s *model.Snapshot, jobs []Job) (*Board, error) {
 	for _, block := range s.Blocks {
 		b.addBlock(block)
 	}
+	for _, o := range s.Occupants {
+		b.addOccupant(o)
+	}
 	for i := range jobs {
 		j := &b.jobs[i]
 		*j = job{Job: &s.Jobs[i], facts: jobs[i]}
 		if j.Running != nil {
 			b.addRunning(j)
 		}
+		if j.runsOn != nil && j.wantsWholeRacks(j.runsOn[0].pool) {
+			blockRacks(j.runsOn, span{until: j.likelyLeaveSlot})
+		}
 		if j.Booked != nil {
-			// The model gives a booked run's nodes and time in the form of a block.
+			// The model gives a booked run's nodes and time in the form of a block and an occupant.
 			b.addBlock(*rules.Settled()[j.ID].Block)
+			b.addOccupant(*rules.Settled()[j.ID].Occupant)
 			b.capsUsed.Add(j.Job)
 		}
 	}
@@ -230,7 +238,7 @@ func (b *Board) mayBook(j *job, p *pool) bool {
 		return false
 	}
 	// Objection is empty if no rule keeps the job out of the pool.
-	return b.rules.Objection(j.Job, p.Name) == "" && !b.isAtCap(j)
+	return b.rules.Objection(j.Job, p.Name) == "" && !b.isAtCap(j) && !j.wantsWholeRacks(p)
 }
 
 // IsAtCap reports whether the jobs that run or are booked leave a job no room in one of its caps. index is the job's in the snapshot.
@@ -239,7 +247,9 @@ func (b *Board) IsAtCap(index int) bool { return b.isAtCap(&b.jobs[index]) }
 func (b *Board) isAtCap(j *job) bool { return !b.capsUsed.HasRoom(j.Job, b.snapshot.Caps) }
 
 // mayUse reports whether a new run of a job may use a node at all, however busy the node is.
-func (b *Board) mayUse(j *job, n *node) bool { return !n.headroom && b.rules.MayUse(j.Job, n.name) }
+func (b *Board) mayUse(j *job, n *node) bool {
+	return !n.headroom && b.rules.MayUse(j.Job, n.name) && n.hasResources(j)
+}
 
 // bookPause books a running job's pause for a slot. It does nothing if the job is forecast to have ended by then,
 // if the slot is past the horizon, if the job is to be preempted, or if a pause is already booked for that slot or sooner.

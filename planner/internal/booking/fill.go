@@ -63,14 +63,13 @@ func (b *Board) fillWith(j *job, p *pool, idleNodes []*node, protection model.Du
 	}
 	// shortestRun is in slots. The run must be worth its restart and its checkpoint, and must outlast its protection from pauses.
 	shortestRun := max(minRunInOverheads*(b.restartSlots+b.checkpointSlots)+1, b.grid.Count(protection)+fillProtectionSpareSlots)
-	gpusPerNode := j.TakesIn(p.Name)
 	lengthSlots := b.runSlots(j, p)
 	limitSlots := b.grid.Count(j.Limit)
 	candidates := nodesWhere(idleNodes, func(n *node) bool {
 		gangFrom := n.firstGangRun().from
 		// The scheduler's backfill starts a job whose time limit ends before the gang starts. A limit of 0 is none.
 		leftToBackfill := limitSlots > 0 && limitSlots < gangFrom
-		return n.freeGPUs() >= gpusPerNode && gangFrom-b.checkpointSlots >= shortestRun && !leftToBackfill &&
+		return n.hasRoomFor(j) && gangFrom-b.checkpointSlots >= shortestRun && !leftToBackfill &&
 			b.mayUse(j, n) && firstClearStart(n.blocks, 0, lengthSlots, limitSlots) == 0
 	})
 	slices.SortStableFunc(candidates, func(x, y *node) int { return x.freeGPUs() - y.freeGPUs() })
@@ -92,6 +91,6 @@ func (b *Board) fillWith(j *job, p *pool, idleNodes []*node, protection model.Du
 	b.pausableGPUsLeft -= j.GPUs()
 	b.capsUsed.Add(j.Job)
 	for _, n := range nodes {
-		n.bookedGPUs += gpusPerNode
+		n.booked = append(n.booked, j)
 	}
 }

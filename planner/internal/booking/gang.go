@@ -85,7 +85,7 @@ func (b *Board) earliestStartIn(j *job, p *pool, pausesBelowWeight float64) gang
 		var ready []*node
 		next := never
 		for _, n := range nodes {
-			readyAt[n] = firstClearStart(slices.Concat(n.blocks, n.gangRuns), max(readyAt[n], start), length, limit)
+			readyAt[n] = firstClearStart(slices.Concat(n.blocks, n.gangRuns, n.crowdedTimes(j)), max(readyAt[n], start), length, limit)
 			if readyAt[n] == start {
 				ready = append(ready, n)
 			} else {

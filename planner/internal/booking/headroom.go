@@ -106,12 +106,13 @@ func (b *Board) canSpare(spared *node, headroom *model.Headroom) bool {
 	type shape struct {
 		nodeSet      string
 		nodes, racks int
+		rule         model.RackRule
 	}
 	tried := map[shape]bool{}
 	p := spared.pool
 	for i := range b.jobs {
 		j := &b.jobs[i]
-		s := shape{j.NodeSet, j.Nodes, j.MaxRacks}
+		s := shape{j.NodeSet, j.Nodes, j.MaxRacks, j.RackRules[p.Name]}
 		// Skip the jobs that lose nothing: running ones, short ones, and those that may not use the node or its pool anyway.
 		if j.Running != nil || tried[s] || headroom.Admits(j.Job) || !b.mayUse(j, spared) || b.rules.Objection(j.Job, p.Name) != "" {
 			continue

@@ -6,9 +6,12 @@ import "slices"
 
 // freeGPUs returns the GPUs of a node that no running job holds, and that neither Fill nor Pack has booked.
 func (n *node) freeGPUs() int {
-	free := n.pool.GPUsPerNode - n.bookedGPUs
+	free := n.pool.GPUsPerNode
 	for _, j := range n.running {
 		free -= j.TakesIn(n.pool.Name) // The GPUs that the job takes of each of its nodes.
+	}
+	for _, j := range n.booked {
+		free -= j.TakesIn(n.pool.Name)
 	}
 	return free
 }
@@ -48,10 +51,15 @@ func (b *Board) pickNodes(j *job, candidates []*node) []*node {
 			}
 			inRack[n.rack]++
 		}
+		rule := j.RackRules[p.Name]
+		for rack, count := range inRack {
+			inRack[rack] = rule.Usable(count)
+		}
 		// Racks that can hold the whole job tie, and so stay in the order of their best node.
 		slices.SortStableFunc(racks, func(x, y int) int { return min(inRack[y], j.Nodes) - min(inRack[x], j.Nodes) })
 		racks = racks[:min(b.rules.MostRacks(j.Job, p.Name), len(racks))]
 		candidates = nodesWhere(candidates, func(n *node) bool { return slices.Contains(racks, n.rack) })
+		candidates = inWholeSegments(candidates, max(1, rule.Segment))
 	}
 	if len(candidates) < j.Nodes {
 		return nil
@@ -59,9 +67,23 @@ func (b *Board) pickNodes(j *job, candidates []*node) []*node {
 	return candidates[:j.Nodes]
 }
 
-// isRackBound reports whether a job's limit on racks rules out some choices of nodes in a pool.
+// inWholeSegments groups nodes into segments of so many in one rack, and returns the nodes segment by segment. A segment
+// has the place of its last node. Nodes that complete no segment are left out.
+func inWholeSegments(nodes []*node, segment int) (grouped []*node) {
+	begun := map[int][]*node{}
+	for _, n := range nodes {
+		begun[n.rack] = append(begun[n.rack], n)
+		if len(begun[n.rack]) == segment {
+			grouped = append(grouped, begun[n.rack]...)
+			begun[n.rack] = begun[n.rack][:0]
+		}
+	}
+	return grouped
+}
+
+// isRackBound reports whether a job's segments or its limit on racks rule out some choices of nodes in a pool.
 func (b *Board) isRackBound(j *job, p *pool) bool {
-	return b.rules.MostRacks(j.Job, p.Name) < min(j.Nodes, len(p.Racks))
+	return j.RackRules[p.Name].Segment > 1 && len(p.Racks) > 1 || b.rules.MostRacks(j.Job, p.Name) < min(j.Nodes, len(p.Racks))
 }
 
 // nodesWhere returns a new slice of the nodes that pass a test, in their order.

@@ -64,7 +64,7 @@ func (pk *packing) continueMoves() {
 		}
 		j.Booked = &model.Booking{Start: pk.grid.Time(start), Pool: n.pool.Name, Nodes: before.Nodes, Moves: true, Reason: before.Reason}
 		pk.capsUsed.Add(j.Job)
-		n.bookedGPUs += j.TakesIn(n.pool.Name)
+		n.booked = append(n.booked, j)
 		pk.targets[n] = true
 	}
 }
@@ -104,7 +104,7 @@ func (pk *packing) staysBusy(n *node) bool { return n.running != nil && !pk.sour
 
 // hasRoom reports whether a moved job can restart on a node in the slot start.
 func (pk *packing) hasRoom(j *job, n *node, start int) bool {
-	return n.freeGPUs() >= j.TakesIn(n.pool.Name) && n.gangRuns == nil && !pk.sources[n] && pk.mayUse(j, n) &&
+	return n.hasRoomFor(j) && n.gangRuns == nil && !pk.sources[n] && pk.mayUse(j, n) &&
 		firstClearStart(n.blocks, start, pk.restartSlots+pk.runSlots(j, n.pool), pk.grid.Count(j.Limit)) == start
 }
 
@@ -160,7 +160,7 @@ func (pk *packing) tryToEmpty(unit emptying) {
 			break
 		}
 		targets = append(targets, to)
-		to.bookedGPUs += j.TakesIn(p.Name)
+		to.booked = append(to.booked, j)
 		pausedGPUs += j.GPUs()
 		lastEnd = max(lastEnd, j.forecastEndSlot)
 		if to.running != nil {
@@ -170,9 +170,9 @@ func (pk *packing) tryToEmpty(unit emptying) {
 	}
 	gain := pk.prices.Node * unit.worthGPUs * pk.grid.Hours(min(lastEnd, targetsBusyUntil)-pk.checkpointSlots)
 	if len(targets) < len(jobs) || pausedGPUs > pk.pausableGPUsLeft || gain <= cost {
-		// Give back the GPUs that the loop above took on trial.
-		for i, to := range targets {
-			to.bookedGPUs -= jobs[i].TakesIn(p.Name)
+		// Give back the room that the loop above took on trial.
+		for _, to := range targets {
+			to.booked = to.booked[:len(to.booked)-1]
 		}
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"dayahead/internal/caps"
+	"dayahead/model"
 )
 
 // timetable records which runs hold each node and each cap over time, while [Board.Preemptions] plays a queue forward:
@@ -28,6 +29,14 @@ type run struct {
 	gpusPerNode int
 	// preemptibleFrom is the first slot in which the scheduler may preempt the run.
 	preemptibleFrom int
+}
+
+// resourcesOn returns what the run takes of one of its nodes beside GPUs.
+func (r *run) resourcesOn(n *node) model.Resources {
+	if r.index < 0 {
+		return r.job.Needs
+	}
+	return r.job.HeldOn(n.name)
 }
 
 // playedStart is where and when the scheduler could start a job. It has no nodes if there is no start inside the horizon.
@@ -78,7 +87,7 @@ func (t *timetable) firstStart(q queued) playedStart {
 	best := playedStart{slot: t.horizonSlots}
 	for _, p := range t.pools {
 		// Objection is empty if no rule keeps the job out of the pool.
-		if !slices.Contains(q.Pools, p.Name) || t.rules.Objection(q.job.Job, p.Name) != "" {
+		if !slices.Contains(q.Pools, p.Name) || t.rules.Objection(q.job.Job, p.Name) != "" || q.job.wantsWholeRacks(p) {
 			continue
 		}
 		s := t.firstStartIn(q, p)
@@ -143,13 +152,20 @@ func (t *timetable) fitsNode(q queued, n *node, s playedStart, isPreempted func(
 			gpus += block.gpus
 		}
 	}
+	var taken []model.Resources
+	for _, o := range n.occupants {
+		if o.meets(s.slot, s.length, limit) {
+			taken = append(taken, o.resources)
+		}
+	}
 	// Backfill goes by a job's time limit, not its forecast, to keep it out of the way of jobs further up the queue.
 	for _, r := range t.onNode[n] {
 		if r.until > s.slot && r.from < s.slot+limit && !isPreempted(r) {
 			gpus += r.gpusPerNode
+			taken = append(taken, r.resourcesOn(n))
 		}
 	}
-	return gpus <= n.pool.GPUsPerNode
+	return gpus <= n.pool.GPUsPerNode && n.hasResources(q.job, taken...)
 }
 
 // fitsCaps is fitsNode for the job's caps. A preempted run makes room in them only if the scheduler preempts for caps.
@@ -182,12 +198,17 @@ func nextChange(runs []*run, after int) int {
 	return next
 }
 
-// nextChangeOn is nextChange for the runs and the blocks on a node.
+// nextChangeOn is nextChange for the runs, the blocks and the occupants on a node.
 func (t *timetable) nextChangeOn(n *node, after int) int {
 	next := nextChange(t.onNode[n], after)
 	for _, block := range n.blocks {
 		if block.until > after {
 			next = min(next, block.until)
+		}
+	}
+	for _, o := range n.occupants {
+		if o.until > after {
+			next = min(next, o.until)
 		}
 	}
 	return next

@@ -45,10 +45,11 @@ func (c *Cycle) Outlooks() map[string]Outlook {
 	return outlooks
 }
 
-// occupancy is a time for which some GPUs of a node are held.
+// occupancy is a time for which some GPUs and other resources of a node are held.
 type occupancy struct {
 	from, until time.Time
 	gpus        int
+	resources   model.Resources
 }
 
 // simulation is the state of one pass through a plan with other run times.
@@ -73,7 +74,12 @@ func simulate(c *Cycle, work func(*model.Spread) model.Duration) map[string]occu
 			if gpus == 0 {
 				gpus = observed.MostGPUsPerNode // The block takes the whole node.
 			}
-			sim.held[node] = append(sim.held[node], occupancy{b.From, b.Until, gpus})
+			sim.held[node] = append(sim.held[node], occupancy{from: b.From, until: b.Until, gpus: gpus})
+		}
+	}
+	for _, o := range sim.Occupants {
+		for _, node := range o.Nodes {
+			sim.held[node] = append(sim.held[node], occupancy{from: o.From, until: o.Until, resources: o.Resources})
 		}
 	}
 	entries := c.Plan.Entries()
@@ -90,7 +96,7 @@ func simulate(c *Cycle, work func(*model.Spread) model.Duration) map[string]occu
 			if !e.Pause.IsZero() {
 				span.until = e.Pause.Add(time.Duration(sim.Policy.Pause.Checkpoint))
 			}
-			sim.hold(job, run.Nodes, span)
+			sim.hold(job, run.Nodes, span, job.HeldOn)
 		}
 		if !e.Start.IsZero() {
 			starting = append(starting, job)
@@ -101,14 +107,14 @@ func simulate(c *Cycle, work func(*model.Spread) model.Duration) map[string]occu
 		e := entries[job.ID]
 		span := occupancy{from: sim.earliestStart(job, e), gpus: job.TakesIn(e.Pool)}
 		for _, node := range e.Nodes {
-			span.from = times.Latest(span.from, sim.freeFrom(node, sim.pools[e.Pool].GPUsPerNode-span.gpus, e.Start))
+			span.from = times.Latest(span.from, sim.freeFrom(job, e, node))
 		}
 		span.until = span.from.Add(e.End.Sub(e.Start) + sim.extraRunTime(job, e.Pool))
 		// Stop is when the plan pauses this new run.
 		if !e.Stop.IsZero() {
 			span.until = e.Stop.Add(time.Duration(sim.Policy.Pause.Checkpoint))
 		}
-		sim.hold(job, e.Nodes, span)
+		sim.hold(job, e.Nodes, span, func(string) model.Resources { return job.Needs })
 	}
 	return sim.runs
 }
@@ -123,10 +129,10 @@ func (sim *simulation) extraRunTime(job *model.Job, pool string) time.Duration {
 }
 
 // hold records a job's run. On its nodes the run counts from the beginning of time, so that no later job of the plan passes it.
-func (sim *simulation) hold(job *model.Job, nodes []string, span occupancy) {
+func (sim *simulation) hold(job *model.Job, nodes []string, span occupancy, resourcesOn func(node string) model.Resources) {
 	sim.runs[job.ID] = span
 	for _, node := range nodes {
-		sim.held[node] = append(sim.held[node], occupancy{until: span.until, gpus: span.gpus})
+		sim.held[node] = append(sim.held[node], occupancy{until: span.until, gpus: span.gpus, resources: resourcesOn(node)})
 	}
 }
 
@@ -143,14 +149,18 @@ func (sim *simulation) earliestStart(job *model.Job, e model.Entry) time.Time {
 	return first
 }
 
-// freeFrom returns the time from which at most maxHeld GPUs of a node are held, or zero if that is always so.
-// Blocks that begin after the planned start do not count.
-func (sim *simulation) freeFrom(node string, maxHeld int, start time.Time) time.Time {
-	before := slices.DeleteFunc(slices.Clone(sim.held[node]), func(s occupancy) bool { return s.from.After(start) })
+// freeFrom returns the time from which one of a job's planned nodes has room for it, or zero if it always has.
+// Blocks and occupants that begin after the planned start do not count.
+func (sim *simulation) freeFrom(job *model.Job, e model.Entry, node string) time.Time {
+	before := slices.DeleteFunc(slices.Clone(sim.held[node]), func(s occupancy) bool { return s.from.After(e.Start) })
 	slices.SortFunc(before, func(a, b occupancy) int { return b.until.Compare(a.until) })
+	pool := sim.pools[e.Pool]
+	spareGPUs := pool.GPUsPerNode - job.TakesIn(e.Pool)
+	var taken []model.Resources
 	for _, s := range before {
-		maxHeld -= s.gpus
-		if maxHeld < 0 {
+		spareGPUs -= s.gpus
+		taken = append(taken, s.resources)
+		if spareGPUs < 0 || pool.ResourcesOf(node).Lacks(job.Needs, taken...) != "" {
 			return s.until
 		}
 	}

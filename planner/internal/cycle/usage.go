@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"dayahead/model"
@@ -48,7 +49,7 @@ type Allocated struct {
 func (c *Cycle) Usage(o *model.Observed) JobUsage {
 	u := JobUsage{
 		ID: c.Name(o.ID.Cluster, o.ID.ID), Name: o.Name, User: o.User, Team: o.Account,
-		Requested: Requested{GPUs: observed.GPUs(o)}, Allocated: allocatedTo(o, c.At),
+		Requested: Requested{GPUs: observed.GPUs(o)}, Allocated: c.allocatedTo(o),
 	}
 	if limit, ok := observed.Limit(o); ok && limit < times.Year { // Slurm shows a year for a running job that has none.
 		u.Requested.Limit = model.Duration(limit)
@@ -61,7 +62,8 @@ func (c *Cycle) Usage(o *model.Observed) JobUsage {
 }
 
 // allocatedTo returns what a job's latest run holds or held, or nil if the job waits or never started.
-func allocatedTo(o *model.Observed, now time.Time) *Allocated {
+func (c *Cycle) allocatedTo(o *model.Observed) *Allocated {
+	now := c.At
 	if o.Phase == model.PhaseWaiting || o.Started.IsZero() {
 		return nil
 	}
@@ -70,9 +72,10 @@ func allocatedTo(o *model.Observed, now time.Time) *Allocated {
 		a.Until = times.Earliest(o.Ended, now)
 	}
 	var takenUp float64 // In GPUs, as for Allocated.TakesUp.
+	pool := c.poolHeldBy(o)
 	for _, h := range o.Holds {
 		a.GPUs += h.GPUs
-		takenUp += h.Share
+		takenUp += max(h.Share, worthInGPUs(o.HeldResources[h.Node], pool, h.Node))
 	}
 	if len(o.Holds) == 0 { // Its nodes have left the fleet, or were not recorded.
 		a.GPUs = cmp.Or(o.Nodes*o.GPUsPerNode, o.GPUs)
@@ -81,6 +84,35 @@ func allocatedTo(o *model.Observed, now time.Time) *Allocated {
 	a.TakesUp = max(a.GPUs, int(math.Round(takenUp)))
 	a.GPUHours = float64(a.GPUs) * a.Until.Sub(a.From).Hours()
 	return a
+}
+
+// poolHeldBy returns the pool of a job's first node, or nil if that is not known or the job holds only GPUs.
+func (c *Cycle) poolHeldBy(o *model.Observed) *model.Pool {
+	state := slices.IndexFunc(c.States, func(s model.State) bool { return s.Cluster == o.ID.Cluster })
+	if state < 0 || len(o.Holds) == 0 || len(o.HeldResources) == 0 {
+		return nil
+	}
+	hasNode := func(rack model.Rack) bool { return slices.Contains(rack.Nodes, o.Holds[0].Node) }
+	for _, site := range c.States[state].Sites {
+		if i := slices.IndexFunc(site.Pools, func(p model.Pool) bool { return slices.ContainsFunc(p.Racks, hasNode) }); i >= 0 {
+			return &site.Pools[i]
+		}
+	}
+	return nil
+}
+
+// worthInGPUs returns the part of a node's GPUs that equals the larger of a job's parts of its CPUs and host memory. Half
+// the CPUs of a node of 8 GPUs are worth 4. pool may be nil.
+func worthInGPUs(held model.Resources, pool *model.Pool, node string) (gpus float64) {
+	if pool == nil {
+		return 0
+	}
+	for _, name := range []string{model.MilliCPUs, model.MemoryMB} {
+		if size := pool.ResourcesOf(node)[name]; size > 0 {
+			gpus = max(gpus, float64(pool.GPUsPerNode)*min(1, float64(held.Of(name, size))/float64(size)))
+		}
+	}
+	return gpus
 }
 
 // ExplainUsage returns a job's usage in the current plan, with what the forecast says of its limit.

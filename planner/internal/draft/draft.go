@@ -33,6 +33,9 @@ type Draft struct {
 	// Stopping is set for a job that is writing its checkpoint. This draft then describes the job as it will wait in the
 	// queue, and Stopping describes the run that still holds nodes.
 	Stopping *Draft
+	// Stalled says that the job's NotBefore is only Dayahead's guess, since the scheduler has failed to start the job when
+	// it was planned. The scheduler may still start it at any time.
+	Stalled bool
 	// Off lists the levers that must not be used on the job, because they could lead to a preemption or the job is about to
 	// be preempted. Package policy sets it.
 	Off []model.ActionKind
@@ -85,7 +88,7 @@ func (d *Draft) fill() (err error) {
 
 // IsFreeToStart reports whether the job is waiting and could start now: it waits neither for another job nor for a begin time.
 func (d *Draft) IsFreeToStart() bool {
-	return d.Job.Running == nil && len(d.Job.After) == 0 && d.Job.NotBefore.IsZero()
+	return d.Job.Running == nil && len(d.Job.After) == 0 && (d.Job.NotBefore.IsZero() || d.Stalled)
 }
 
 // AddNodeSet adds to a snapshot the node set that the job refers to.

@@ -70,7 +70,9 @@ func (d *Draft) fittingSpeeds() (speeds SpeedRange, err error) {
 		case why != "": // A rule keeps the job out of the pool.
 		case !p.HasNodes(job.Nodes):
 			why = fmt.Sprintf("it may use fewer than the %d nodes it needs", job.Nodes)
-		case !p.Holds(&job):
+		case job.RackRules[p.Name].Segment > 1 && !p.Holds(&job, len(p.Racks)):
+			why = fmt.Sprintf("the racks hold too few segments of %d nodes", job.RackRules[p.Name].Segment)
+		case !p.Holds(&job, d.maker.Fleet.Rules.MostRacks(&job, p.Name)):
 			why = "it would span too many racks"
 		case speeds.Fastest == 0: // This is the first pool that the job fits.
 			speeds = SpeedRange{p.GPU.Speed, p.GPU.Speed}

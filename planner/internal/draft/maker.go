@@ -81,7 +81,7 @@ func NewMaker(in Inputs) *Maker {
 func (m *Maker) Draft(c *fleet.Cluster, o *model.Observed, now time.Time) *Draft {
 	d := &Draft{maker: m, Cluster: c, Observed: o, Now: now, Job: model.Job{
 		ID: c.Prefix + o.ID.ID, Name: o.Name, User: o.User, Team: o.Account, Submitted: times.WholeSecond(o.ID.Submitted),
-		Nodes: o.Nodes, GPUsPerNode: o.GPUsPerNode,
+		Nodes: o.Nodes, GPUsPerNode: o.GPUsPerNode, Needs: o.Needs,
 	}}
 	d.LeftAlone = panics.Catch(d.fill)
 	return d

@@ -2,6 +2,7 @@ package draft
 
 import (
 	"slices"
+	"strings"
 
 	"dayahead/model"
 	"dayahead/planner/internal/fleet"
@@ -45,11 +46,24 @@ func (d *Draft) setPlacement() (err error) {
 			d.setTakes(name, gpus)
 		}
 	}
+	d.setRackRules()
 	return nil
 }
 
+// setRackRules copies the scheduler's rules for the racks of each of the cluster's pools.
+func (d *Draft) setRackRules() {
+	for _, p := range d.Cluster.Pools {
+		if rule, ok := d.Observed.RackRules[strings.TrimPrefix(p.Name, d.Cluster.Prefix)]; ok {
+			if d.Job.RackRules == nil {
+				d.Job.RackRules = map[string]model.RackRule{}
+			}
+			d.Job.RackRules[p.Name] = rule
+		}
+	}
+}
+
 // setTakes records that the job takes up gpus GPUs of each node in a pool, if that is more than it asks for. That happens if
-// it needs a large part of a node's CPUs or host memory.
+// it wants whole nodes.
 func (d *Draft) setTakes(pool string, gpus int) {
 	if gpus <= d.Job.GPUsPerNode {
 		return

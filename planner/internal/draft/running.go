@@ -2,6 +2,7 @@ package draft
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -23,7 +24,7 @@ func (d *Draft) setRunning() error {
 	}
 	first := o.Holds[0]
 	pool := d.maker.Fleet.PoolOf[d.Cluster.Prefix+first.Node]
-	// taken is the GPUs that the job takes up of each node. Its CPUs or memory can make that more than the GPUs that it holds.
+	// taken is the GPUs that the job takes up of each node. A hold's Share can make that more than its own GPUs.
 	taken := observed.WholeGPUs(observed.ShareOf(first))
 	nodes := make([]string, len(o.Holds))
 	for i, h := range o.Holds {
@@ -41,7 +42,21 @@ func (d *Draft) setRunning() error {
 	d.Job.GPUsPerNode = min(max(o.GPUsPerNode, first.GPUs), taken)
 	d.Job.Running = &model.Running{Pool: pool.Name, Nodes: nodes}
 	d.setTakes(pool.Name, taken)
+	d.setHeldResources()
 	return nil
+}
+
+// setHeldResources records what the job holds beside GPUs, on each of its nodes where that differs from what it needs.
+func (d *Draft) setHeldResources() {
+	run := d.Job.Running
+	for i, h := range d.Observed.Holds {
+		if held, known := d.Observed.HeldResources[h.Node]; known && !maps.Equal(held, d.Job.Needs) {
+			if run.Resources == nil {
+				run.Resources = map[string]model.Resources{}
+			}
+			run.Resources[run.Nodes[i]] = held
+		}
+	}
 }
 
 // FreesNodesAt returns when a run that is outside the plan is expected to free its nodes, whose GPUs have the given speed.

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"time"
 
 	"dayahead/model"
@@ -14,6 +15,7 @@ func (d *Draft) setTimes() {
 	if job.Running == nil && d.maker.notBefore(o).After(d.Now) {
 		job.NotBefore = times.WholeSecond(d.maker.notBefore(o))
 	}
+	d.putOffIfStalled()
 	job.Resuming = job.Running == nil && o.Earlier > 0 // Earlier is the work that checkpoints have saved.
 	longest := time.Duration(d.maker.Config.Sharing.LongestMinRuntime)
 	job.MinRuntime = model.Duration(min(d.Tags.MinRuntime, longest).Truncate(time.Second))
@@ -33,6 +35,19 @@ func (d *Draft) setTimes() {
 	}
 	d.setDeadline()
 	d.protectFromCancellation()
+}
+
+// putOffIfStalled defers a job that its scheduler has again and again not started as planned. Any start inside the
+// horizon would be a guess, and the plan would keep GPUs idle for it.
+func (d *Draft) putOffIfStalled() {
+	if !d.maker.Facts.Stalls.IsPutOff(d.Observed, d.Now) || !d.Job.NotBefore.IsZero() {
+		return
+	}
+	d.Stalled = true
+	d.Job.NotBefore = times.WholeSecond(d.Now.Add(times.Year))
+	d.Job.NotBeforeReason = "the scheduler has not started it although the plan had room for it, so the plan does without it for now; " +
+		"the scheduler's reason is " + cmp.Or(d.Observed.Status, "not given")
+	d.Warn("%s", d.Job.NotBeforeReason)
 }
 
 // Protect keeps the plan from pausing a running job, by a protection that lasts far past the horizon.

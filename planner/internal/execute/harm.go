@@ -9,6 +9,7 @@ import (
 	"dayahead/planner/internal/harm"
 	"dayahead/planner/internal/journal"
 	"dayahead/planner/internal/observed"
+	"dayahead/planner/internal/settings"
 	"dayahead/planner/internal/steer"
 	"dayahead/planner/internal/store"
 )
@@ -22,9 +23,7 @@ func (e *Executor) WatchForHarm(states []model.State, now time.Time) (found bool
 		return false // No cluster is steered.
 	}
 	e.live.expireHarms(now)
-	// startTimeout is how long a job may fail to start on free nodes before that counts as harm.
-	// A replan comes once a slot, and may clear the job's way. So wait for a slot and a tick.
-	startTimeout := max(minStartTimeout, time.Duration(e.config.Policy.Slot+e.config.Tick))
+	startTimeout := settings.StartTimeout(e.config)
 	for i := range states {
 		state := &states[i]
 		if e.clusters.Named(state.Cluster).Writer == nil {

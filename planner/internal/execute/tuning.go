@@ -23,7 +23,4 @@ const (
 	lateWriteWindow = 24 * time.Hour
 	// harmBarTime is how long a lever stays off after it has done harm. The journal's text in addHarm names this time.
 	harmBarTime = 6 * time.Hour
-	// minStartTimeout is the least time that a scheduler gets to start a job on free nodes, before the wait counts as harm.
-	// Slurm's main scheduler runs at least once a minute by default.
-	minStartTimeout = 90 * time.Second
 )

@@ -57,7 +57,8 @@ func (f *Fleet) convertSite(c *Cluster, reported model.Site) model.Site {
 		p := &site.Pools[i]
 		*p = model.Pool{
 			Name: c.Prefix + reportedPool.Name, GPUType: cmp.Or(reportedPool.GPUType, untypedGPU), GPUsPerNode: reportedPool.GPUsPerNode,
-			Rent: f.rentOf(c, reportedPool), Racks: make([]model.Rack, len(reportedPool.Racks)),
+			Rent: f.rentOf(c, reportedPool), Racks: make([]model.Rack, len(reportedPool.Racks)), Resources: reportedPool.Resources,
+			NodeResources: naming.Prefixed(c.Prefix, reportedPool.NodeResources),
 		}
 		for r, rack := range reportedPool.Racks {
 			p.Racks[r] = model.Rack{Name: rack.Name, Nodes: c.Names(rack.Nodes)}

@@ -16,23 +16,16 @@ import (
 // It drops blocks that are over and nodes that the fleet does not have. No block lasts more than a year.
 func (f *Fleet) ObservedBlocks() []model.Block {
 	var blocks []model.Block
-	start := f.SnapshotWithoutJobs.Now
 	for _, c := range f.Clusters {
 		for _, b := range c.Blocks {
 			b.Nodes = slices.DeleteFunc(slices.Clone(c.Names(b.Nodes)), func(node string) bool { return f.PoolOf[node] == nil })
-			b.From = times.WholeSecond(b.From)
-			if b.From.Before(start) {
-				b.From = start
-			}
-			if b.Until.IsZero() || b.Until.Sub(b.From) > times.Year {
-				b.Until = b.From.Add(times.Year)
-			}
+			var current bool
+			b.From, b.Until, current = f.validPeriod(b.From, b.Until)
 			// A block that kills what runs on its nodes, as maintenance does, takes whole nodes. So does one with an invalid count.
 			if b.Kills || b.GPUs < 0 || b.GPUs > observed.MostGPUsPerNode {
 				b.GPUs = 0 // The whole node.
 			}
-			b.Until = times.WholeSecond(b.Until)
-			if len(b.Nodes) > 0 && b.Until.After(f.Now) && b.Until.After(b.From) {
+			if len(b.Nodes) > 0 && current {
 				blocks = append(blocks, b)
 			}
 		}
@@ -51,6 +44,17 @@ func checkBlockLimits(blocks []model.Block) error {
 			len(blocks), nodes, maxObservedBlocks, maxBlockedNodes)
 	}
 	return nil
+}
+
+// validPeriod returns a reported period as a snapshot needs it: in whole seconds, from now on and at most a year long.
+// A zero until means no known end. current is false if nothing is left of the period.
+func (f *Fleet) validPeriod(from, until time.Time) (_, _ time.Time, current bool) {
+	from = times.Latest(times.WholeSecond(from), f.SnapshotWithoutJobs.Now)
+	if until.IsZero() || until.Sub(from) > times.Year {
+		until = from.Add(times.Year)
+	}
+	until = times.WholeSecond(until)
+	return from, until, until.After(f.Now) && until.After(from)
 }
 
 // RecurringBlocks returns a block for each period of each configured recurring block, up to the horizon. The warnings name

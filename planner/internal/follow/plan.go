@@ -8,6 +8,7 @@ import (
 	"dayahead/model"
 	"dayahead/planner/internal/fleet"
 	"dayahead/planner/internal/snapshot"
+	"dayahead/planner/internal/tracking"
 )
 
 // Plan is the current plan: the last cycle's, with the replans since.
@@ -32,6 +33,22 @@ func NewPlan(built *snapshot.Result, plan *model.Plan) *Plan {
 		p.rented[pool.Name] = pool.Rent != nil
 	}
 	return p
+}
+
+// Waiting returns the waiting jobs of one of the fleet's clusters, with the pool of each that the plan starts now. Rented
+// nodes take their time to come up, so a start on those does not count.
+func (p *Plan) Waiting(c *fleet.Cluster) (jobs []tracking.Start) {
+	for i, d := range p.Drafts {
+		if d.Cluster != c || d.Job.Running != nil || d.Stopping != nil {
+			continue
+		}
+		job := tracking.Start{Observed: d.Observed, Home: d.Home, Free: d.IsFreeToStart()}
+		if e := &p.Plan.Jobs[i]; e.Start.Equal(p.Snapshot.Now) && !p.Fleet().PoolOf[e.Nodes[0]].Cloud {
+			job.PoolNow = e.Pool
+		}
+		jobs = append(jobs, job)
+	}
+	return jobs
 }
 
 // Fleet returns the clusters as they were read for the plan.

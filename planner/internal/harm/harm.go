@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"dayahead/model"
@@ -91,16 +92,13 @@ func (w *Watch) recordLevers(read Read) {
 		w.levers = map[leverKey]*lever{}
 	}
 	maps.DeleteFunc(w.levers, func(_ leverKey, l *lever) bool { return read.Now.Sub(l.lastSeen) > keepLeversFor })
-	// free has the free GPUs by node. It is worked out only if something is reserved.
-	var free map[string]int
+	// The room on the nodes is worked out only if something is reserved.
+	rooms := sync.OnceValue(func() map[string]room { return roomsOf(read.State, read.Now) })
 	recordFree := func(l *lever, nodes []string) {
-		if free == nil {
-			free = freeGPUs(read.State, read.Now)
-		}
 		l.freeBefore = l.freeNow
 		l.freeNow = map[string]int{}
 		for _, node := range nodes {
-			l.freeNow[node] = free[node]
+			l.freeNow[node] = rooms()[node].gpus
 		}
 	}
 	if kept := read.State.Headroom; kept != nil {
@@ -120,7 +118,7 @@ func (w *Watch) recordLevers(read Read) {
 		if o.Steering.Reservation != nil {
 			l := w.markSeen(read, o.ID, model.ActionReservation)
 			recordFree(l, o.Steering.Reservation.Nodes)
-			l.noteIdle(o, read.Now)
+			l.noteIdle(o, rooms(), read.Now)
 		}
 	}
 }
@@ -141,9 +139,9 @@ func (w *Watch) markSeen(read Read, job model.JobID, kind model.ActionKind) *lev
 
 // noteIdle updates a reservation's idleSince. The reservation is idle while its job waits, nothing holds the job back,
 // and all its nodes have room.
-func (l *lever) noteIdle(o *model.Observed, now time.Time) {
+func (l *lever) noteIdle(o *model.Observed, rooms map[string]room, now time.Time) {
 	due := !o.Steering.Reservation.From.After(now) && !o.Steering.StartTime.After(now) && !o.NotBefore.After(now)
-	fits := !slices.ContainsFunc(o.Steering.Reservation.Nodes, func(node string) bool { return l.freeNow[node] < o.GPUsPerNode })
+	fits := !slices.ContainsFunc(o.Steering.Reservation.Nodes, func(node string) bool { return !rooms[node].fits(o) })
 	switch {
 	case o.Phase != model.PhaseWaiting || !due || !fits:
 		l.idleSince = time.Time{}

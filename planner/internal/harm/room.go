@@ -6,39 +6,63 @@ import (
 	"dayahead/model"
 )
 
-// freeGPUs returns, by node, the GPUs that neither a job nor a block holds now.
-// A job that takes more of a node's CPUs or memory than of its GPUs counts with that larger share.
-// A hold's Share is in GPUs: half the CPUs of a node of 8 GPUs count as 4. The result is rounded down.
-func freeGPUs(state *model.State, now time.Time) map[string]int {
-	held := map[string]float64{}
+// room is what a node has free now.
+type room struct {
+	// gpus are those that neither a job nor a block holds. A GPU that is shared counts as held.
+	gpus int
+	// resources is all that the node has beside GPUs, and taken what each job and occupant has of that.
+	resources model.Resources
+	taken     []model.Resources
+}
+
+// fits reports whether a waiting job could start on the node.
+func (r room) fits(o *model.Observed) bool {
+	return r.gpus >= o.GPUsPerNode && r.resources.Lacks(o.Needs, r.taken...) == ""
+}
+
+// roomsOf returns the room of each of a cluster's nodes.
+func roomsOf(state *model.State, now time.Time) map[string]room {
+	// A zero until is no known end.
+	inForce := func(from, until time.Time) bool { return !from.After(now) && (until.IsZero() || until.After(now)) }
+	heldGPUs := map[string]float64{}
+	taken := map[string][]model.Resources{}
 	for i := range state.Jobs {
 		if o := &state.Jobs[i]; o.Phase == model.PhaseRunning || o.Phase == model.PhaseStopping {
 			for _, h := range o.Holds {
-				held[h.Node] += max(h.Share, float64(h.GPUs))
+				heldGPUs[h.Node] += max(h.Share, float64(h.GPUs))
+			}
+			for node, held := range o.HeldResources {
+				taken[node] = append(taken[node], held)
 			}
 		}
 	}
-	free := map[string]int{}
+	for _, o := range state.Occupants {
+		if inForce(o.From, o.Until) {
+			for _, node := range o.Nodes {
+				taken[node] = append(taken[node], o.Resources)
+			}
+		}
+	}
+	rooms := map[string]room{}
 	for _, site := range state.Sites {
 		for _, pool := range site.Pools {
 			for _, node := range pool.Nodes() {
-				free[node] = int(float64(pool.GPUsPerNode) - held[node])
+				rooms[node] = room{int(float64(pool.GPUsPerNode) - heldGPUs[node]), pool.ResourcesOf(node), taken[node]}
 			}
 		}
 	}
 	for _, b := range state.Blocks {
-		// A block without an Until has no known end.
-		ended := !b.Until.IsZero() && !b.Until.After(now)
-		if b.From.After(now) || ended {
+		if !inForce(b.From, b.Until) {
 			continue
 		}
 		for _, node := range b.Nodes {
+			r := rooms[node]
 			if b.GPUs == 0 { // The block is of whole nodes.
-				free[node] = 0
-			} else {
-				free[node] -= b.GPUs
+				r.gpus = 0
 			}
+			r.gpus -= b.GPUs
+			rooms[node] = r
 		}
 	}
-	return free
+	return rooms
 }

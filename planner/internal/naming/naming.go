@@ -36,3 +36,15 @@ func Set(names []string) map[string]bool {
 	}
 	return set
 }
+
+// Prefixed returns a map whose keys are a cluster's own names under the snapshot's names. It may return byName itself.
+func Prefixed[T any](prefix string, byName map[string]T) map[string]T {
+	if prefix == "" || byName == nil {
+		return byName
+	}
+	prefixed := make(map[string]T, len(byName))
+	for name, value := range byName {
+		prefixed[prefix+name] = value
+	}
+	return prefixed
+}

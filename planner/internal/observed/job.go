@@ -3,6 +3,7 @@ package observed
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"dayahead/model"
@@ -15,6 +16,12 @@ const MostGPUsPerNode = 10_000
 // CutShort lists the schedulers' statuses for a run that was ended before its work was done. The length of such a run is
 // only a lower bound on the job's run time.
 var CutShort = []string{"PREEMPTED", "REQUEUED", "RESIZING", "NODE_FAIL", "BOOT_FAIL", "FailedToStart", "OutOfSync", "OwnerNotFound", "WorkloadSliceReplaced"}
+
+// IsTurnStatus reports whether a scheduler's status for a waiting job says no more than that the job waits for its turn or
+// for room. Any other status names an obstacle of the job's own.
+func IsTurnStatus(status string) bool {
+	return slices.Contains([]string{"", "PENDING", "Priority", "Resources", "Pending", "QuotaReserved"}, status)
+}
 
 // GPUs returns how many GPUs a job asks for in all.
 func GPUs(o *model.Observed) int { return cmp.Or(o.GPUs, o.Nodes*o.GPUsPerNode) }
@@ -31,8 +38,8 @@ func EndedBefore(o *model.Observed, t time.Time) bool {
 	return o.Phase == model.PhaseEnded && !o.Ended.IsZero() && o.Ended.Before(t)
 }
 
-// ShareOf returns how much of one node a job takes up, in GPUs. That can be more than the GPUs that it holds: a job with 1
-// GPU and half the CPUs of an 8-GPU node takes up 4. A Share that is NaN is ignored.
+// ShareOf returns how much of one node a job takes up, in GPUs. That is more than its whole GPUs if it also shares
+// some. A Share that is NaN is ignored.
 func ShareOf(h model.Hold) float64 {
 	share := float64(max(0, h.GPUs))
 	if h.Share > share {
@@ -56,4 +63,13 @@ func PositionOf(o *model.Observed) Position { return Position{o.Tier, o.Priority
 // Compare is positive if the scheduler tries a before b.
 func (a Position) Compare(b Position) int {
 	return cmp.Or(cmp.Compare(a.tier, b.tier), cmp.Compare(a.priority, b.priority))
+}
+
+// SchedulerOrder puts first the job that its scheduler tries first, with the boosts that are in force.
+func SchedulerOrder(a, b *model.Observed) int {
+	return cmp.Or(
+		cmp.Compare(b.Tier, a.Tier),
+		cmp.Compare(b.Priority+b.Steering.Boost, a.Priority+a.Steering.Boost),
+		a.ID.Submitted.Compare(b.ID.Submitted),
+	)
 }

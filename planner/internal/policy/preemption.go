@@ -1,13 +1,13 @@
 package policy
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"dayahead/model"
 	"dayahead/planner/internal/booking"
 	"dayahead/planner/internal/fleet"
+	"dayahead/planner/internal/observed"
 	"dayahead/planner/internal/panics"
 	"dayahead/planner/internal/settings"
 )
@@ -71,7 +71,7 @@ func playQueue(cluster *fleet.Cluster, board *booking.Board, candidates []*candi
 		keepClearOfPreemptors(board, queued, candidates, unplannedPreemptors(cluster, candidates))
 	}
 	slices.SortStableFunc(startable, func(a, b booking.QueuedJob) int {
-		return boostedOrder(candidates[a.Job].Observed, candidates[b.Job].Observed)
+		return observed.SchedulerOrder(candidates[a.Job].Observed, candidates[b.Job].Observed)
 	})
 	board.Preemptions(startable)
 }
@@ -104,13 +104,4 @@ func victimsIn(cluster *fleet.Cluster, candidates []*candidate) map[string]*book
 		lists[name] = list
 	}
 	return lists
-}
-
-// boostedOrder puts first the job that its scheduler tries first, with the boosts that are in force.
-func boostedOrder(a, b *model.Observed) int {
-	return cmp.Or(
-		cmp.Compare(b.Tier, a.Tier),
-		cmp.Compare(b.Priority+b.Steering.Boost, a.Priority+a.Steering.Boost),
-		a.ID.Submitted.Compare(b.ID.Submitted),
-	)
 }

@@ -34,32 +34,21 @@ type Pool struct {
 }
 
 // HasNodes reports whether the job may use at least count nodes of the pool.
-func (p Pool) HasNodes(count int) bool { return racksNeeded(p.racks, count) <= len(p.racks) }
-
-// Holds reports whether the job's usable nodes could hold its gang within its limit on racks, if no other job ran in the
-// pool. A job.MaxRacks of zero allows as many racks as the gang would need if it could use the whole pool.
-func (p Pool) Holds(job *model.Job) bool {
-	racks := job.MaxRacks
-	if racks == 0 {
-		sizes := make([]int, len(p.Racks))
-		for i, rack := range p.Racks {
-			sizes[i] = len(rack.Nodes)
-		}
-		racks = racksNeeded(sortDescending(sizes), job.Nodes)
+func (p Pool) HasNodes(count int) bool {
+	for _, size := range p.racks {
+		count -= size
 	}
-	return racksNeeded(p.racks, job.Nodes) <= min(racks, len(p.racks))
+	return count <= 0
 }
 
-// racksNeeded returns how many racks it takes to hold a number of nodes, filling the racks in the order of sizes. Racks of
-// 4, 3 and 1 nodes hold 6 nodes in 2. If all racks together are too small, it returns len(sizes)+1.
-func racksNeeded(sizes []int, nodes int) int {
-	for i, size := range sizes {
-		nodes -= size
-		if nodes <= 0 {
-			return i + 1
-		}
+// Holds reports whether the job's usable nodes could hold its gang in at most so many racks, if no other job ran in the pool.
+func (p Pool) Holds(job *model.Job, mostRacks int) bool {
+	rule := job.RackRules[p.Name]
+	nodes := 0
+	for _, size := range p.racks[:min(mostRacks, len(p.racks))] {
+		nodes += rule.Usable(size)
 	}
-	return len(sizes) + 1
+	return nodes >= job.Nodes
 }
 
 // sortDescending sorts sizes in place, and returns it.

@@ -57,20 +57,26 @@ func Build(in draft.Inputs, previous *model.Snapshot) *Result {
 	setDependencies(f, drafts)
 	s.Caps = setCaps(f, drafts)
 
-	// 3. Block the GPUs that the plan cannot use.
+	// 3. Take away the GPUs and the other resources that the plan cannot use.
 	held := heldNodes{}
+	occupants := f.ObservedOccupants()
 	for _, d := range drafts {
 		// Stopping is the run of a paused job that is still writing its checkpoint.
 		if d.Stopping != nil {
 			held.add(f, d.Stopping)
+			addOccupants(occupants, f, d.Stopping, nil)
 		}
 		if d.IsLeftAlone() {
 			s.LeftAlone = append(s.LeftAlone, model.LeftAlone{Kind: "job", ID: d.Job.ID, Reason: d.LeftAlone.Error()})
 			held.add(f, d)
+			addOccupants(occupants, f, d, nil)
+		} else if d.Job.Running != nil {
+			addOccupants(occupants, f, d, d.Job.Running.Nodes)
 		}
 	}
 	recurring, blockWarnings := f.RecurringBlocks()
 	s.Blocks = slices.Concat(f.ObservedBlocks(), recurring, held.blocks(f))
+	s.Occupants = occupants.List()
 
 	// 4. Weigh the jobs against each other.
 	budgets := teams.BudgetsOf(in.Config, f, in.Facts.Books)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"dayahead/model"
@@ -35,9 +36,26 @@ func (held heldNodes) add(f *fleet.Fleet, d *draft.Draft) {
 	}
 }
 
+// addOccupants adds what d's job holds beside GPUs, on all its nodes but those on which the snapshot has it running.
+func addOccupants(to *fleet.Occupants, f *fleet.Fleet, d *draft.Draft, planned []string) {
+	o := d.Observed
+	if o.Phase == model.PhaseWaiting {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.HeldResources)) {
+		node := d.Cluster.Prefix + name
+		if p := f.PoolOf[node]; p != nil && !slices.Contains(planned, node) {
+			to.Add(model.Occupant{
+				Nodes: []string{node}, Until: d.FreesNodesAt(p.GPU.Speed), Resources: o.HeldResources[name],
+				WholeRacks: o.RackRules[strings.TrimPrefix(p.Name, d.Cluster.Prefix)].WholeRacks, Reason: "jobs outside the plan",
+			})
+		}
+	}
+}
+
 // blocks turns the held shares into blocks for the snapshot, ordered by their end.
 //
-// The sum on each node is rounded up to whole GPUs, not each share: sixteen CPU jobs of an eighth of a GPU each block 2 GPUs,
+// The sum on each node is rounded up to whole GPUs, not each share: sixteen jobs that each share an eighth of a GPU block 2 GPUs,
 // not the whole node. Blocks on one node add up, so each block has the GPUs that come free at its end. Shares of 1.5 until 10:00 and 0.25
 // until 12:00 give one block of 1 GPU until 10:00, and another until 12:00: 2 GPUs for 1.75, and then 1 for 0.25.
 func (held heldNodes) blocks(f *fleet.Fleet) []model.Block {

@@ -18,7 +18,7 @@ func (r *round) chooseStartTime(j *job) {
 	case reserved && !r.releasedWithin(j, r.lookAhead):
 		// The scheduler puts a job with a reservation before all others, so the job would take any nodes that come free.
 		r.hold(j, "its nodes are booked for "+formatTime(j.releaseAt))
-	case j.isHeldOverBudget():
+	case r.isHeldOverBudget(j):
 		r.hold(j, "it is beyond its team's budget and cannot be paused, so it waits for GPUs that no other job needs")
 	case j.Paused && reserved && r.anotherStartsFirst(j):
 		r.hold(j, "it was paused for a job that has yet to start")

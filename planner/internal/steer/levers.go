@@ -36,7 +36,7 @@ func (j *job) canBeGivenNodes() bool {
 // It also removes a hold that would only do harm: the job would wait for a pool that it cannot get into, or a gang would
 // lose the nodes that backfill keeps for it, with no reservation to make up for them. Neither applies to a job that is held
 // because it is beyond its team's budget.
-func (j *job) dropDisallowed(now time.Time) {
+func (r *round) dropDisallowed(j *job) {
 	if !j.allows(model.ActionCopy) {
 		j.copyTo = ""
 	}
@@ -44,10 +44,10 @@ func (j *job) dropDisallowed(now time.Time) {
 		j.want.Pools = nil
 	}
 	unprotectedGang := j.Planned.Nodes > 1 && !j.allows(model.ActionReservation)
-	holdHarms := !j.isHeldOverBudget() && (!j.canReachPlannedPool() || unprotectedGang)
+	holdHarms := !r.isHeldOverBudget(j) && (!j.canReachPlannedPool() || unprotectedGang)
 	// A start time of now is no hold: it ends the scheduler's wait after a requeue. That is safe even where a hold is not,
 	// so it is removed only if the planner has switched the lever off.
-	isHold := j.want.StartTime.After(now)
+	isHold := j.want.StartTime.After(r.Now)
 	if slices.Contains(j.Off, model.ActionStartTime) || isHold && (holdHarms || !j.allows(model.ActionStartTime)) {
 		j.want.StartTime = time.Time{}
 	}

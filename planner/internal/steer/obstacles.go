@@ -6,10 +6,11 @@ import (
 )
 
 // cannotTakeNodes reports whether a waiting job would not, or must not, get nodes that were freed for it now.
-// Nothing is paused, reserved or rented for such a job. Either the scheduler would not start it, or it is behind a job that
-// risks being cancelled at its deadline, or the site's order puts another job first.
+// Nothing is paused, reserved or rented for such a job. Either the scheduler would not start it, or the plan has it wait for
+// some condition, or it is behind a job that risks being cancelled at its deadline, or
+// the site's order puts another job first.
 func (r *round) cannotTakeNodes(j *job) bool {
-	return r.isHeldByScheduler(j) || r.isBehindJobAtRisk(j) || r.isOutranked(j)
+	return r.isHeldByScheduler(j) || j.Planned.NotBeforeReason != "" || r.isBehindJobAtRisk(j) || r.isOutranked(j)
 }
 
 // isHeldByScheduler reports whether the scheduler would not start a job now, even on free nodes:

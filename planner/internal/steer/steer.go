@@ -73,7 +73,7 @@ func Moves(v View) []Move {
 	for _, j := range r.waiting {
 		r.chooseCopy(j)
 		r.choosePlacement(j)
-		j.dropDisallowed(r.Now)
+		r.dropDisallowed(j)
 	}
 	// 4. Order the jobs that are neither held nor reserved for, by boosts.
 	r.markNextInLine()

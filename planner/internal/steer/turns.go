@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+	"time"
 
 	"dayahead/model"
 )
@@ -17,7 +18,7 @@ func (r *round) markNextInLine() {
 	}
 	// Leave out the jobs that have no weight, that have a booking, or that could not start now.
 	candidates := slices.DeleteFunc(slices.Clone(r.waiting), func(j *job) bool {
-		return j.Planned.Weight == nil || j.Planned.Booked != nil || j.isHeldOverBudget() || r.cannotTakeNodes(j) ||
+		return j.Planned.Weight == nil || j.Planned.Booked != nil || r.isHeldOverBudget(j) || r.cannotTakeNodes(j) ||
 			j.Planned.NotBefore.After(r.startAfterPauseNow())
 	})
 	// A job's weight is a factor on its class's Value, the price of a GPU-hour of its work. So the product compares any two jobs.
@@ -42,8 +43,9 @@ func (r *round) markNextInLine() {
 }
 
 // isHeldOverBudget reports whether the snapshot keeps a job from starting because it is beyond its team's budget,
-// and could not be paused once it ran. The snapshot marks such a job by a NotBefore later than the owner's own.
-func (j *job) isHeldOverBudget() bool {
+// and could not be paused once it ran. The snapshot marks such a job by a NotBefore at the horizon.
+func (r *round) isHeldOverBudget(j *job) bool {
 	planned := j.Planned
-	return planned.Charge == model.Free && !planned.Checkpoint && j.plannedPool == nil && planned.NotBefore.After(j.Observed.NotBefore)
+	horizon := r.Snapshot.Now.Add(time.Duration(r.Snapshot.Policy.Horizon))
+	return planned.Charge == model.Free && !planned.Checkpoint && planned.NotBeforeReason != "" && planned.NotBefore.Equal(horizon)
 }

@@ -1,5 +1,5 @@
 // Package tracking remembers from one read to the next what no single read shows: how long jobs run, what each team has
-// used, which jobs Dayahead has paused, and what it has spent.
+// used, which jobs Dayahead has paused, which the scheduler does not start as planned, and what it has spent.
 //
 // Call [Tracker.Load] first. At each read, [Tracker.EndedSince] says how much history to ask for, [Tracker.NoteRead] takes
 // each cluster's state, and [Tracker.Update] returns the [Facts] for the snapshot.
@@ -44,6 +44,7 @@ type Tracker struct {
 	// savedWork has the work that paused jobs saved in their checkpoints.
 	savedWork savedWork
 	spending  spending
+	stalls    Stalls
 
 	// readAt gives, by cluster, when it was last read with its ended jobs.
 	readAt map[string]time.Time
@@ -61,6 +62,8 @@ type Facts struct {
 
 	// Pauses is a copy of the tracker's record of the jobs that Dayahead has paused.
 	Pauses Pauses
+	// Stalls is a copy of its record of the jobs that the scheduler does not start as planned.
+	Stalls Stalls
 	// Spent is what Dayahead's actions have used of the spending limits.
 	Spent Spent
 }
@@ -68,7 +71,7 @@ type Facts struct {
 // New returns a tracker that knows nothing until Load.
 func New(config *settings.Config, s *store.Store) *Tracker {
 	return &Tracker{
-		config: config, store: s, pauses: Pauses{}, savedWork: savedWork{},
+		config: config, store: s, pauses: Pauses{}, savedWork: savedWork{}, stalls: Stalls{},
 		readAt: map[string]time.Time{}, ended: map[string][]model.Observed{},
 	}
 }
@@ -152,11 +155,12 @@ func (t *Tracker) Update(ctx context.Context, f *fleet.Fleet) (Facts, error) {
 		delete(t.ended, c.Cluster)
 		t.pauses.dropEnded(c.State)
 	}
+	t.stalls.update(f, settings.StartTimeout(t.config))
 	return t.facts(), nil
 }
 
 func (t *Tracker) facts() Facts {
-	return Facts{&t.history.forecast, t.books, t.learning.RLocker(), maps.Clone(t.pauses), t.spending.total()}
+	return Facts{&t.history.forecast, t.books, t.learning.RLocker(), maps.Clone(t.pauses), maps.Clone(t.stalls), t.spending.total()}
 }
 
 // StoredFacts returns the facts as the store has them, for a replica that does not read the clusters. It changes nothing.

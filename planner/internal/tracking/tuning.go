@@ -23,3 +23,12 @@ const (
 
 // countsFor gives how long an expense of each kind counts against its spending limit: rent_per_day and paused_gpus_per_hour.
 var countsFor = map[string]time.Duration{rented: 24 * time.Hour, paused: time.Hour}
+
+// Stalled jobs.
+const (
+	// stalledAfterPlans is in how many plans in a row a job must have been due. Each proves that there was room at its read,
+	// but one read may have caught GPUs between two jobs.
+	stalledAfterPlans = 2
+	// longestPutOff is the longest time for which no plan tries a stalled job, if the scheduler names no obstacle.
+	longestPutOff = 2 * time.Hour
+)

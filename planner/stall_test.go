@@ -1,0 +1,74 @@
+package planner
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"dayahead/model"
+)
+
+func status(word string) option { return func(o *model.Observed) { o.Status = word } }
+
+// everySlot plans each five minutes from nine on, while the cluster starts nothing.
+type everySlot struct {
+	t       *testing.T
+	planner *Planner
+	after   time.Duration
+}
+
+func planEverySlot(t *testing.T, l *lab) *everySlot {
+	config := quickConfig()
+	config.Schedule = "*/5 * * * *"
+	return &everySlot{t, start(t, config, InMemory, l), -5 * minute}
+}
+
+// next returns the next cycle, and the jobs that it starts at once.
+func (e *everySlot) next() (c *Cycle, now []string) {
+	e.after += 5 * minute
+	c = step(e.t, e.planner, e.after)
+	for _, entry := range c.Plan.Jobs {
+		if entry.Start.Equal(c.Snapshot.Now) {
+			now = append(now, entry.ID)
+		}
+	}
+	return c, now
+}
+
+func (e *everySlot) startsNow(cycles int) (starts []string) {
+	for range cycles {
+		_, now := e.next()
+		starts = append(starts, strings.Join(now, "+"))
+	}
+	return starts
+}
+
+func TestAJobThatTheSchedulerDoesNotStartIsPlannedRound(t *testing.T) {
+	l := newLab("c").pool("p", "a100", 1).job("odd", priority(9), limit(10*minute), status("SomeNewLimit")).job("next", limit(4*hour), status("Priority"))
+	plans := planEverySlot(t, l)
+	assert.Equal(t, []string{"odd", "odd"}, plans.startsNow(2))
+
+	c, now := plans.next()
+	assert.Equal(t, []string{"next"}, now)
+	assert.Contains(t, c.Plan.Entries()["odd"].Reason, "the scheduler's reason is SomeNewLimit")
+	assert.Contains(t, strings.Join(c.Warnings, "\n"), "job odd: the scheduler has not started it")
+
+	l.Jobs = l.Jobs[:1]
+	assert.Equal(t, make([]string, 8), plans.startsNow(8), "for as long as the scheduler gives that reason")
+	l.Jobs[0].Status = "Resources"
+	assert.Equal(t, []string{"odd"}, plans.startsNow(1), "and no longer")
+}
+
+func TestAJobThatWaitsForNoNamedReasonIsTriedEverMoreRarely(t *testing.T) {
+	plans := planEverySlot(t, newLab("c").pool("p", "a100", 1).job("j", status("Resources")))
+	assert.Equal(t, []string{"j", "j", "", "", "j", "", "", "", "", "", "j", ""}, plans.startsNow(12))
+}
+
+// The plan runs the small job first, which a scheduler that keeps the node for the gang would not. That is no fault.
+func TestAJobBehindAnotherIsNotStalled(t *testing.T) {
+	l := newLab("c").pool("p", "a100", 2).job("runs", limit(3*hour), running(minute, "p0")).
+		job("gang", gang(2), priority(9), status("Resources")).job("small", status("Priority"))
+	assert.Equal(t, []string{"small", "small", "small", "small"}, planEverySlot(t, l).startsNow(4))
+}
