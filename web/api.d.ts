@@ -302,6 +302,14 @@ declare namespace api {
     tags?: Record<string, string>;
     direct?: boolean;
   }
+  interface Occupant {
+    nodes: string[];
+    from: string;
+    until: string;
+    resources?: Record<string, number>;
+    whole_racks?: boolean;
+    reason?: string;
+  }
   interface Outcome {
     cluster?: string;
     site?: string;
@@ -351,6 +359,8 @@ declare namespace api {
     gpu_type: string;
     gpus_per_node: number;
     racks: Rack[];
+    resources?: Record<string, number>;
+    node_resources?: Record<string, Record<string, number>>;
     rent?: Rent;
   }
   interface Preempted {
@@ -376,6 +386,11 @@ declare namespace api {
   interface Rack {
     name: string;
     nodes: string[];
+  }
+  interface RackRule {
+    max_racks?: number;
+    segment?: number;
+    whole_racks?: boolean;
   }
   interface Range {
     earliest: string;
@@ -413,6 +428,7 @@ declare namespace api {
   interface Running {
     pool: string;
     nodes: string[];
+    resources?: Record<string, Record<string, number>>;
     since?: string;
     protected_until?: string;
   }
@@ -461,6 +477,7 @@ declare namespace api {
     sites?: Site[];
     node_sets?: Record<string, string[]>;
     blocks?: SnapshotBlock[];
+    occupants?: Occupant[];
     caps?: Record<string, Cap>;
     budget?: Budget;
     teams?: Record<string, Team>;
@@ -488,7 +505,9 @@ declare namespace api {
     nodes: number;
     gpus_per_node: number;
     takes?: Record<string, number>;
+    needs?: Record<string, number>;
     max_racks?: number;
+    rack_rules?: Record<string, RackRule>;
     gpu_memory_gb?: number;
     gpu_types?: string[];
     sites?: string[];

@@ -710,6 +710,16 @@ components:
         limit: {type: string}
         tags: {type: object, additionalProperties: {type: string}}
         direct: {type: boolean}
+    Occupant:
+      type: object
+      required: [nodes, from, until]
+      properties:
+        nodes: {type: array, items: {type: string}}
+        from: {type: string, format: date-time}
+        until: {type: string, format: date-time}
+        resources: {type: object, additionalProperties: {type: integer}}
+        whole_racks: {type: boolean}
+        reason: {type: string}
     Outcome:
       type: object
       required: [cost]
@@ -771,6 +781,8 @@ components:
         gpu_type: {type: string}
         gpus_per_node: {type: integer}
         racks: {type: array, items: {$ref: "#/components/schemas/Rack"}}
+        resources: {type: object, additionalProperties: {type: integer}}
+        node_resources: {type: object, additionalProperties: {type: object, additionalProperties: {type: integer}}}
         rent: {$ref: "#/components/schemas/Rent"}
     Preempted:
       type: object
@@ -803,6 +815,12 @@ components:
       properties:
         name: {type: string}
         nodes: {type: array, items: {type: string}}
+    RackRule:
+      type: object
+      properties:
+        max_racks: {type: integer}
+        segment: {type: integer}
+        whole_racks: {type: boolean}
     Range:
       type: object
       required: [earliest, planned, latest]
@@ -854,6 +872,7 @@ components:
       properties:
         pool: {type: string}
         nodes: {type: array, items: {type: string}}
+        resources: {type: object, additionalProperties: {type: object, additionalProperties: {type: integer}}}
         since: {type: string, format: date-time}
         protected_until: {type: string, format: date-time}
     Score:
@@ -914,6 +933,7 @@ components:
         sites: {type: array, items: {$ref: "#/components/schemas/Site"}}
         node_sets: {type: object, additionalProperties: {type: array, items: {type: string}}}
         blocks: {type: array, items: {$ref: "#/components/schemas/SnapshotBlock"}}
+        occupants: {type: array, items: {$ref: "#/components/schemas/Occupant"}}
         caps: {type: object, additionalProperties: {$ref: "#/components/schemas/Cap"}}
         budget: {$ref: "#/components/schemas/Budget"}
         teams: {type: object, additionalProperties: {$ref: "#/components/schemas/Team"}}
@@ -945,7 +965,9 @@ components:
         nodes: {type: integer}
         gpus_per_node: {type: integer}
         takes: {type: object, additionalProperties: {type: integer}}
+        needs: {type: object, additionalProperties: {type: integer}}
         max_racks: {type: integer}
+        rack_rules: {type: object, additionalProperties: {$ref: "#/components/schemas/RackRule"}}
         gpu_memory_gb: {type: number}
         gpu_types: {type: array, items: {type: string}}
         sites: {type: array, items: {type: string}}
