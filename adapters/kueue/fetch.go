@@ -84,8 +84,7 @@ func fetchClasses(ctx context.Context, c *kube.Client, o *fleet.Objects) error {
 func fetchOwners(ctx context.Context, c *kube.Client, o *fleet.Objects) error {
 	var seen []kube.Resource
 	for _, w := range o.Workloads {
-		// A Workload with a role is Dayahead's own, a placeholder or the test Workload.
-		if w.Owner().Kind == "" || w.Role() != "" {
+		if w.Owner().Kind == "" || !w.IsJob() {
 			continue
 		}
 		r := lever.OwnerResource(w.Owner())

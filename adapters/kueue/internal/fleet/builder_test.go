@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -36,7 +37,7 @@ func add[T any](c *cluster, list *[]*T, format string, args ...any) {
 	*list = append(*list, o)
 }
 
-// flavor adds one with nodes of 8 GPUs and 64 CPUs, which have its labels and some more.
+// flavor adds one with nodes of 8 GPUs, 64 CPUs and 512 GiB, which have its labels and some more.
 func (c *cluster) flavor(name, labels string, nodes int, more string) *cluster {
 	add(c, &c.Flavors, "{metadata: {name: %s}, spec: {nodeLabels: {%s}}}", name, labels)
 	return c.nodes(name, nodes, strings.Trim(labels+", "+more, ", "))
@@ -45,7 +46,7 @@ func (c *cluster) flavor(name, labels string, nodes int, more string) *cluster {
 func (c *cluster) nodes(name string, count int, labels string) *cluster {
 	for i := range count {
 		add(c, &c.Nodes, `{metadata: {name: %s%d, uid: %[1]s%[2]d, labels: {%s}},
-  status: {allocatable: {nvidia.com/gpu: 8, cpu: 64}, conditions: [{type: Ready, status: "True"}]}}`, name, i, labels)
+  status: {allocatable: {nvidia.com/gpu: 8, cpu: 64, memory: 512Gi}, conditions: [{type: Ready, status: "True"}]}}`, name, i, labels)
 	}
 	return c
 }
@@ -141,3 +142,30 @@ func (c *cluster) trainer() *cluster {
 	w.Annotations = map[string]string{"dayahead/checkpoint": "yes"}
 	return c
 }
+
+// pod adds one that runs on a node. Its metadata and its requests are as in a YAML mapping.
+func (c *cluster) pod(metadata, node, requests string) *cluster {
+	add(c, &c.Pods, "{metadata: {%s}, spec: {nodeName: %s, containers: [{resources: {requests: {%s}}}]}, status: {phase: Running}}", metadata, node, requests)
+	return c
+}
+
+// podOf returns the metadata of a pod of the Workload queue/name.
+func podOf(id string) string {
+	queue, name, _ := strings.Cut(id, "/")
+	return fmt.Sprintf("namespace: %s, annotations: {kueue.x-k8s.io/workload: '%s'}", queue, name)
+}
+
+// admitted adds a running Workload with one pod set, all of whose resources are in one flavor.
+func (c *cluster) admitted(id, flavor, set string) *cluster {
+	queue, name, _ := strings.Cut(id, "/")
+	c.job(id, set)
+	add(c, &c.Workloads, `{metadata: {name: '%s', namespace: %s, uid: %s}, spec: {queueName: q, podSets: [%s]}, status: {
+  conditions: [{type: QuotaReserved, status: "True"}, {type: Admitted, status: "True"}],
+  admission: {clusterQueue: %[2]s, podSetAssignments: [{name: %[5]s, flavors: {nvidia.com/gpu: %[6]s, cpu: %[6]s}}]}}}`,
+		name, queue, id, set, c.last().Spec.PodSets[0].Name, flavor)
+	c.Workloads = slices.Delete(c.Workloads, len(c.Workloads)-2, len(c.Workloads)-1)
+	return c
+}
+
+// setWith adds keys to a pod set.
+func setWith(set, keys string) string { return "{" + keys + ", " + set[1:] }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"dayahead/adapters/kueue/internal/object"
+	"dayahead/model"
 )
 
 // Fit says where a Workload could run without Dayahead's pin, and as what gang. Workloads with the same requests have
@@ -15,18 +16,26 @@ type Fit struct {
 	// they are those of the worker clusters' queues, and otherwise those of its own queue.
 	Options []Option
 	// Sets are the pod sets that ask for GPUs.
-	Sets []*object.PodSet
+	Sets []*PodSet
 	// GPUs is the sum over Sets. Nodes and GPUsPerNode are the shape of the gang.
 	GPUs, Nodes, GPUsPerNode int
 
 	// whyNeverAdmitted says why Kueue would never admit the Workload. It is empty otherwise.
 	whyNeverAdmitted string
+	// whyNotModelled says why the plan cannot show how Kueue would start it. It is empty otherwise.
+	whyNotModelled string
+	// contested has what it could take beside its Options: with only some of its pods, or by quota without nodes.
+	contested []Option
 	// quotaFlavors are the flavors of its own ClusterQueue whose quota it may use. Under MultiKueue they are the
 	// manager's.
 	quotaFlavors []*Flavor
-	// takes has, by pool, how many GPUs' worth of a node the job takes up, where CPUs or memory make that more than
-	// GPUsPerNode.
-	takes map[string]int
+	// needs is what it takes of each node beside GPUs.
+	needs model.Resources
+	// spans are its topology slices that need several nodes, and rackRules the plan's form of them, by pool.
+	spans     []span
+	rackRules map[string]model.RackRule
+	// wideLevel is a level above the racks that it requires, and that the plan does not keep to. It is mostly empty.
+	wideLevel string
 	// maxRacks is the most racks that its topology requests allow, or zero for any number.
 	maxRacks int
 	// pinnable says that, for each of the Workload's pools that is not rented, a pin could keep it to that pool.
@@ -58,16 +67,24 @@ func (fit *Fit) OptionWith(nodes []string) (Option, bool) {
 	return Option{}, false
 }
 
-// CompetesFor reports whether the Workload could be given a flavor's quota, or any of the given nodes.
+// CompetesFor reports whether any of the Workload's pods could be given a flavor's quota, or one of the given nodes.
 func (fit *Fit) CompetesFor(flavor *Flavor, nodes []string) bool {
-	return slices.ContainsFunc(fit.Options, func(o Option) bool {
-		return o.Flavor == flavor || slices.ContainsFunc(nodes, o.HasNode)
-	})
+	overlaps := func(o Option) bool { return o.Flavor == flavor || slices.ContainsFunc(nodes, o.HasNode) }
+	return slices.ContainsFunc(fit.Options, overlaps) || slices.ContainsFunc(fit.contested, overlaps)
+}
+
+// CompetesForRented reports whether any of the Workload's pods could be given the quota of the named rented flavor.
+func (fit *Fit) CompetesForRented(flavor string) bool {
+	isIt := func(o Option) bool { return o.Flavor.Rented && o.Flavor.Name == flavor }
+	return slices.ContainsFunc(fit.Options, isIt) || slices.ContainsFunc(fit.contested, isIt)
 }
 
 // Fit returns where a Workload could run. The Workload may have been created since the read. The result is cached by
 // the Workload's queue and by what its pod sets ask for.
 func (f *Fleet) Fit(w *object.Workload) *Fit {
+	if j := f.jobs[w.UID]; j != nil && j.Workload.IsSameVersion(w) {
+		return j.fit
+	}
 	fit := new(Fit)
 	key := []any{w.Namespace, w.Spec.QueueName}
 	for i := range w.Spec.PodSets {
@@ -78,9 +95,10 @@ func (f *Fleet) Fit(w *object.Workload) *Fit {
 			continue
 		}
 		own.Template.Spec.Affinity = requiredAffinity(w.OwnAffinity(&own))
-		fit.Sets = append(fit.Sets, &own)
+		fit.Sets = append(fit.Sets, &PodSet{PodSet: &own, pod: f.shareOf(own.Requests)})
 		fit.GPUs += own.Count * f.GPUs(own.Requests)
-		key = append(key, own.Name, own.Count, own.Requests, own.Template.Spec, own.TopologyRequest)
+		key = append(key, own.Name, own.Count, own.MinCount, own.Requests, own.Charged,
+			own.Template.Spec, own.TopologyRequest, own.Template.Annotations[spreadingKey])
 	}
 	text, _ := json.Marshal(key) //nolint:errchkjson // It was read from JSON.
 	f.mu.Lock()
@@ -91,6 +109,7 @@ func (f *Fleet) Fit(w *object.Workload) *Fit {
 	f.fits[string(text)] = fit
 	f.findOptions(fit, w)
 	f.setGangShape(fit)
+	fit.setRackRules()
 	fit.pinnable = fit.canPinEachPool()
 	fit.nodesExceedQuota = len(fit.Options) > 0 && !slices.ContainsFunc(fit.Options, fit.hasQuotaForWholeNodes)
 	return fit
@@ -101,82 +120,4 @@ func (f *Fleet) Fit(w *object.Workload) *Fit {
 func (fit *Fit) hasQuotaForWholeNodes(o Option) bool {
 	smallest := slices.MinFunc(o.Nodes, func(a, b *Node) int { return cmp.Compare(a.GPUs, b.GPUs) })
 	return fit.Nodes*smallest.GPUs <= o.Queue.maxUsage(o.Flavor)
-}
-
-// findOptions fills in a fit's Options, quotaFlavors and whyNeverAdmitted.
-func (f *Fleet) findOptions(fit *Fit, w *object.Workload) {
-	home, why := f.home.admittingQueue(w.Namespace, w.Spec.QueueName)
-	fit.whyNeverAdmitted = why
-	if home == nil || fit.GPUs == 0 {
-		return
-	}
-	fit.quotaFlavors = home.flavorsFor(fit)
-	if len(fit.quotaFlavors) == 0 {
-		fit.whyNeverAdmitted = "no flavor of ClusterQueue " + home.Name + " suits it and has quota for all its GPUs, even with borrowing"
-		return
-	}
-	for _, q := range f.queuesOf(w) {
-		if q == home && home.Workers != nil {
-			continue // A MultiKueue manager runs no pods itself.
-		}
-		for _, flavor := range q.flavorsFor(fit) {
-			o := Option{Queue: q, Flavor: flavor, has: map[string]bool{}}
-			for _, n := range flavor.Nodes {
-				if !slices.ContainsFunc(fit.Sets, func(set *object.PodSet) bool { return !n.canRun(set, flavor) }) {
-					o.Nodes = append(o.Nodes, n)
-					o.has[n.ID] = true
-				}
-			}
-			if o.Nodes != nil {
-				fit.Options = append(fit.Options, o)
-			}
-		}
-	}
-}
-
-// flavorsFor returns the queue's flavors that Kueue could give a Workload. Such a flavor suits each pod set, and is
-// rented or has quota for all the GPUs while nothing else runs.
-func (q *Queue) flavorsFor(fit *Fit) []*Flavor {
-	onlyTopologies := true
-	for _, group := range q.Spec.ResourceGroups {
-		for _, listed := range group.Flavors {
-			flavor := q.site.flavors[listed.Name]
-			onlyTopologies = onlyTopologies && flavor != nil && flavor.Spec.TopologyName != ""
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(q.flavors), func(flavor *Flavor) bool {
-		// A nil usage means that nothing runs.
-		if !q.mayRent(flavor, fit.GPUs) && q.available(flavor, nil) < fit.GPUs {
-			return true
-		}
-		return slices.ContainsFunc(fit.Sets, func(set *object.PodSet) bool {
-			return !q.topologySuits(flavor, set, onlyTopologies) ||
-				!flavor.accepts(set.Template.Spec.NodeSelector, set.Affinity()) ||
-				!tolerates(set, flavor, flavor.Spec.NodeTaints)
-		})
-	})
-}
-
-// topologySuits reports whether a flavor meets a pod set's topology request. Kueue gives a flavor with a topology
-// only to a pod set that asks for one, unless all the queue's flavors have one, which onlyTopologies says. A
-// MultiKueue manager leaves topologies to its workers.
-func (q *Queue) topologySuits(flavor *Flavor, set *object.PodSet, onlyTopologies bool) bool {
-	r := set.TopologyRequest
-	level := cmp.Or(r.Required, r.Preferred, r.PodSetSliceRequiredTopology)
-	asks := level != "" || r.Unconstrained != nil && *r.Unconstrained
-	hasTopology := flavor.Spec.TopologyName != ""
-	// Besides, a level that the pod set names must be one of the flavor's.
-	return q.Workers != nil || (asks == hasTopology || onlyTopologies) && (level == "" || slices.Contains(flavor.Levels, level))
-}
-
-// mayRent reports whether the queue can borrow so many GPUs of a flavor from the rent Cohort, once Dayahead opens quota
-// there. That Cohort holds the quota of the rented flavors. It must be above the queue, with no lower borrowing limit on
-// the way.
-func (q *Queue) mayRent(flavor *Flavor, gpus int) bool {
-	for qn := q.quotaNode; flavor.Rented && qn.parent != nil && qn.quota(flavor).borrowingLimit >= gpus; qn = qn.parent {
-		if _, holds := qn.parent.quotas[flavor]; holds {
-			return true
-		}
-	}
-	return false
 }

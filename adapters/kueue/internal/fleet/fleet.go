@@ -12,6 +12,7 @@ import (
 	"time"
 
 	core "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 
 	"dayahead/adapters/kueue/internal/object"
@@ -62,12 +63,12 @@ type Offer struct{ Nodes, GPUsPerNode int }
 // GPUs adds up the whole GPUs in a list of resources.
 func (s Settings) GPUs(list core.ResourceList) (gpus int) {
 	for _, name := range s.GPUResources {
-		if q, ok := list[name]; ok {
-			gpus += int(min(max(0, q.Value()), maxGPUsPerResource))
-		}
+		gpus += gpuCount(list[name])
 	}
 	return gpus
 }
+
+func gpuCount(q resource.Quantity) int { return int(min(object.Amount(q, 0), maxGPUsPerResource)) }
 
 // Input is all that one read has gathered.
 type Input struct {
@@ -153,8 +154,9 @@ func New(in Input) *Fleet {
 	f.addShares()
 	f.readRanks()
 
-	// 3. Read the jobs, with their nodes, their quotas and their possible victims.
+	// 3. Read the jobs, with their nodes, their resources, their quotas and their possible victims.
 	jobs := f.readJobs()
+	f.addResources(jobs)
 	f.addNodeSetsAndLimits(jobs)
 	f.addVictims(jobs)
 	f.addRecentPreemptions()
@@ -188,6 +190,7 @@ func (f *Fleet) addSite(worker string, objects *Objects) *site {
 	f.addNodes(s)
 	f.formPools(s)
 	f.assignPods(s)
+	s.sizeStandIns()
 	return s
 }
 

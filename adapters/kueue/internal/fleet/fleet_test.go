@@ -20,7 +20,8 @@ func TestPodsArePackedIntoAGang(t *testing.T) {
 	} {
 		assert.Equal(t, want, [3]int{jobs[id].GPUs, jobs[id].Nodes, jobs[id].GPUsPerNode}, id)
 	}
-	assert.Equal(t, map[string]int{"h100": 8}, jobs["a/cpus"].Takes)
+	assert.Equal(t, model.Resources{model.MilliCPUs: 64_000}, jobs["a/cpus"].Needs)
+	assert.Empty(t, jobs["a/cpus"].Takes)
 	assert.Equal(t, "none", jobs["a/too-large"].NodeSet)
 }
 

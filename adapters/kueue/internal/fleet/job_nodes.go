@@ -17,13 +17,12 @@ import (
 // This file finds the nodes that each job holds. The best source is its pods, the next Kueue's topology assignment,
 // and the last a guess.
 
-// assignPods gives each pod of a site to its Workload. The GPUs of a pod that has no Workload count as unusable on
-// its node.
+// assignPods gives each pod of a site to its Workload, or else counts it on its node.
 func (f *Fleet) assignPods(s *site) {
 	workloadByKey := map[string]types.UID{}
 	for _, w := range s.Workloads {
-		// Role is empty for a user's job. A pod and its Workload have a key in common, such as the owner's UID.
-		if !w.Is(object.Finished) && w.Role() == "" {
+		// A pod and its Workload have a key in common, such as the owner's UID.
+		if !w.Is(object.Finished) && w.IsJob() {
 			for _, key := range w.PodKeys() {
 				workloadByKey[key] = w.UID
 			}
@@ -37,66 +36,86 @@ func (f *Fleet) assignPods(s *site) {
 			s.pods[uid] = append(s.pods[uid], p)
 			continue
 		}
-		n := f.Nodes[s.prefix+p.Spec.NodeName]
-		gpus := f.GPUs(p.Requests)
-		if n == nil || gpus == 0 {
-			continue
-		}
-		n.Unusable += gpus
-		if p.DeletionTimestamp == nil {
-			n.outsideKueue += gpus
-			continue
-		}
-		// The pod should be gone at its deletion timestamp. One that is overdue is expected to take as long again: a
-		// minute more if it is a minute late.
-		gone := f.Now.Add(max(time.Second, p.DeletionTimestamp.Sub(f.Now).Abs())).Truncate(time.Second)
-		n.stopping += gpus
-		if gone.After(n.stoppedBy) {
-			n.stoppedBy = gone
+		if n := f.Nodes[s.prefix+p.Spec.NodeName]; n != nil {
+			f.addOtherPod(n, p)
 		}
 	}
 }
 
-// nodeHolds is what one job holds of each node. A hold's Share counts the node's CPUs and memory too, in GPUs' worth.
-type nodeHolds map[*Node]model.Hold
-
-// add counts some pods on a node, each with the given requests.
-func (h nodeHolds) add(f *Fleet, n *Node, requests core.ResourceList, pods int) {
-	hold := h[n]
-	hold.Node = n.ID
-	hold.GPUs += pods * f.GPUs(requests)
-	// The fraction is infinite if the node lacks a resource that the pod asks for.
-	if nodeFraction := n.fractionUsed(requests); !math.IsInf(nodeFraction, 0) {
-		hold.Share += float64(pods) * nodeFraction * float64(n.GPUs)
+// addOtherPod counts a pod that has no Workload on its node. Its GPUs are unusable. The other resources of a pod that
+// belongs to the node, such as a DaemonSet's, are never free for jobs, and so come off the node's size.
+func (f *Fleet) addOtherPod(n *Node, p *object.Pod) {
+	takes := f.shareOf(p.Requests)
+	n.Unusable += takes.gpus
+	if p.DeletionTimestamp == nil {
+		if p.BelongsToNode() {
+			n.size = plus(n.size, takes.resources, -1)
+			takes.resources = nil
+		}
+		n.outsideKueue.add(takes, 1)
+		return
 	}
-	h[n] = hold
+	// The pod should be gone at its deletion timestamp. One that is overdue is expected to take as long again: a
+	// minute more if it is a minute late.
+	gone := f.Now.Add(max(time.Second, p.DeletionTimestamp.Sub(f.Now).Abs())).Truncate(time.Second)
+	// While pods with GPUs are stopping, only they decide the time.
+	switch {
+	case takes.gpus > 0 && n.stopping.gpus == 0:
+		n.stoppedBy = gone
+	case (takes.gpus > 0 || n.stopping.gpus == 0) && gone.After(n.stoppedBy):
+		n.stoppedBy = gone
+	}
+	n.stopping.add(takes, 1)
+}
+
+// nodeHolds is what one job holds of each node.
+type nodeHolds map[*Node]share
+
+// add counts some pods on a node, each of which takes the same.
+func (h nodeHolds) add(n *Node, pod share, pods int) {
+	held := h[n]
+	held.add(pod, pods)
+	h[n] = held
 }
 
 func (h nodeHolds) gpus() (sum int) {
-	for _, hold := range h {
-		sum += hold.GPUs
+	for _, held := range h {
+		sum += held.gpus
 	}
 	return sum
 }
 
-// list returns the holds in the order of their nodes. Each Share is kept between the hold's GPUs and the node's. The
-// Share of a hold without GPUs is rounded down, since a pod with all of a node's GPUs seldom needs all its CPUs.
+// list returns the GPUs that are held, in the order of their nodes. It leaves out a node that has only pods without
+// GPUs, such as a launcher.
 func (h nodeHolds) list() (holds []model.Hold) {
-	for n, hold := range h {
-		hold.Share = min(max(hold.Share, float64(hold.GPUs)), float64(n.GPUs))
-		if hold.GPUs == 0 {
-			hold.Share = math.Floor(hold.Share)
-		}
-		if hold.Share > 0 {
-			holds = append(holds, hold)
+	for _, n := range slices.SortedFunc(maps.Keys(h), byID) {
+		if gpus := h[n].gpus; gpus > 0 {
+			holds = append(holds, model.Hold{Node: n.ID, GPUs: gpus, Share: float64(gpus)})
 		}
 	}
-	// Leave out a node on which a GPU job has only a launcher pod, since that would make the gang look uneven.
-	if h.gpus() > 0 {
-		holds = slices.DeleteFunc(holds, func(hold model.Hold) bool { return hold.GPUs == 0 })
-	}
-	slices.SortFunc(holds, func(a, b model.Hold) int { return cmp.Compare(a.Node, b.Node) })
 	return holds
+}
+
+// resourcesByNode returns what is held of the named resources, or nil if that is nothing.
+func (h nodeHolds) resourcesByNode(names []string) (byNode map[string]model.Resources) {
+	for n, held := range h {
+		resources := only(names, held.resources)
+		if resources == nil {
+			continue
+		}
+		if byNode == nil {
+			byNode = map[string]model.Resources{}
+		}
+		byNode[n.ID] = resources
+	}
+	return byNode
+}
+
+// countAsUsed adds the holds to what is used of their nodes. A sign of -1 takes them off again.
+func (h nodeHolds) countAsUsed(sign int) {
+	for n, held := range h {
+		n.used.add(held, sign)
+	}
 }
 
 // boundHolds returns what a Workload's pods hold on the nodes to which they are bound. runningGPUs counts the GPUs of
@@ -105,7 +124,7 @@ func (f *Fleet) boundHolds(s *site, w *object.Workload) (h nodeHolds, runningGPU
 	h = nodeHolds{}
 	for _, p := range s.pods[w.UID] {
 		if n := f.Nodes[s.prefix+p.Spec.NodeName]; n != nil {
-			h.add(f, n, p.Requests, 1)
+			h.add(n, f.shareOf(p.Requests), 1)
 		}
 		if p.Status.Phase == core.PodRunning && p.DeletionTimestamp == nil {
 			runningGPUs += f.GPUs(p.Requests)
@@ -127,7 +146,7 @@ func (f *Fleet) assignedHolds(s *site, w *object.Workload) nodeHolds {
 		level := slices.Index(a.TopologyAssignment.Levels, core.LabelHostname)
 		for _, d := range a.Domains() {
 			if level >= 0 && level < len(d.Values) && s.hosts[d.Values[level]] != nil {
-				h.add(f, s.hosts[d.Values[level]], set.Requests, d.Count)
+				h.add(s.hosts[d.Values[level]], f.shareOf(set.Requests), d.Count)
 			}
 		}
 	}
@@ -140,29 +159,33 @@ func (f *Fleet) assignedHolds(s *site, w *object.Workload) nodeHolds {
 func (f *Fleet) addUnboundPods(s *site, w *object.Workload, h nodeHolds, gpus int) {
 	assigned := f.assignedHolds(s, w)
 	for _, n := range slices.SortedFunc(maps.Keys(assigned), byID) {
-		// Take the node's assignment if it has more GPUs than h has there, and keeps h within the total.
-		if more := assigned[n].GPUs - h[n].GPUs; more > 0 && h.gpus()+more <= gpus {
+		// Take the node's assignment if it has more GPUs than h has there, and keeps h within the total. Take one
+		// without GPUs, such as a launcher's, until the job has pods.
+		more := assigned[n].gpus - h[n].gpus
+		if more > 0 && h.gpus()+more <= gpus || len(s.pods[w.UID]) == 0 && assigned[n].gpus == 0 {
 			h[n] = assigned[n]
 		}
 	}
 	for i := range w.Spec.PodSets {
-		set := &w.Spec.PodSets[i]
-		flavor := f.assignedFlavor(s, w, set)
-		podGPUs := f.GPUs(set.Requests)
-		for left := w.PodsNeeded(set); flavor != nil && podGPUs > 0 && left > 0 && h.gpus()+podGPUs <= gpus; left-- {
+		set := &PodSet{PodSet: &w.Spec.PodSets[i], pod: f.shareOf(w.Spec.PodSets[i].Requests)}
+		flavor := f.assignedFlavor(s, w, set.PodSet)
+		podGPUs := set.pod.gpus
+		for left := w.PodsNeeded(set.PodSet); flavor != nil && podGPUs > 0 && left > 0 && h.gpus()+podGPUs <= gpus; left-- {
 			n := fullestNode(flavor.Nodes, podGPUs, func(n *Node) int {
 				if w.Is(object.Finished) {
-					return n.GPUs - h[n].GPUs
+					return n.GPUs - h[n].gpus
 				}
-				if n.DownReason() != "" || !n.canRun(set, flavor) {
+				free := n.GPUs - n.Unusable - n.used.gpus - h[n].gpus
+				if free < podGPUs || n.DownReason() != "" || !f.canRun(n, set, flavor) ||
+					!n.holds(set.pod, n.used, n.outsideKueue, n.stopping, h[n]) {
 					return 0
 				}
-				return n.GPUs - n.Unusable - n.used - h[n].GPUs
+				return free
 			})
 			if n == nil {
 				break
 			}
-			h.add(f, n, set.Requests, 1)
+			h.add(n, set.pod, 1)
 		}
 	}
 }

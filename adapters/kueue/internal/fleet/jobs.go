@@ -46,8 +46,8 @@ func (f *Fleet) readJobs() []*Job {
 			key := w.Namespace + "/" + w.Name
 			j := &Job{Workload: w, site: s, siteWorkload: w, fit: new(Fit)}
 			switch {
-			// Skip Dayahead's own Workloads, which have a role, and the jobs that ended too long ago.
-			case w.Role() != "", w.Is(object.Finished) && w.TrueSince(object.Finished).Before(f.EndedSince):
+			// Skip the Workloads that are no jobs, and the jobs that ended too long ago.
+			case !w.IsJob(), w.Is(object.Finished) && w.TrueSince(object.Finished).Before(f.EndedSince):
 			case s != f.home && w.IsMultiKueueCopy() && onManager[key]:
 				// Of several copies, prefer one that is admitted, and then one that has pods.
 				best := copies[key]
@@ -71,9 +71,10 @@ func (f *Fleet) readJobs() []*Job {
 	return jobs
 }
 
-// QueueOrder compares Workloads as Kueue does within a queue: the higher priority first, and then the older.
+// QueueOrder compares Workloads as Kueue does within a queue: the higher priority first, and then the one that was
+// queued first. A pause sends a job to the back of its priority.
 func QueueOrder(a, b *object.Workload) int {
-	return cmp.Or(cmp.Compare(b.Spec.Priority, a.Spec.Priority), a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
+	return cmp.Or(cmp.Compare(b.Spec.Priority, a.Spec.Priority), a.QueuedAt().Compare(b.QueuedAt()))
 }
 
 // jobID names a batch Job by its own name, and any other job by its Workload's.
@@ -111,8 +112,8 @@ func (f *Fleet) describeJob(j *Job, s *site, owner *object.Owner) {
 		o.GPUs += w.PodsNeeded(&w.Spec.PodSets[i]) * f.GPUs(w.Spec.PodSets[i].Requests)
 	}
 	o.Nodes, o.GPUsPerNode = j.fit.Nodes, j.fit.GPUsPerNode
-	// Takes has, by pool, the GPUs' worth of a node that the job fills where its CPUs or memory outweigh its GPUs.
-	o.Takes = j.fit.takes
+	o.Needs = j.fit.needs
+	o.RackRules = j.fit.rackRules
 	o.MaxRacks = j.fit.maxRacks
 	var runningGPUs int
 	j.held, runningGPUs = f.boundHolds(j.site, j.siteWorkload)
@@ -125,9 +126,8 @@ func (f *Fleet) describeJob(j *Job, s *site, owner *object.Owner) {
 		o.LeftAlone = f.whyLeftAlone(j, s)
 		o.Competes = s == f.home && j.competes()
 		f.describeSteering(j)
-		for n, hold := range j.held {
-			n.used += hold.GPUs
-		}
+		f.warnOfJob(j)
+		j.held.countAsUsed(1)
 	}
 }
 
@@ -164,26 +164,37 @@ func (f *Fleet) setPhase(j *Job) {
 	}
 }
 
-// setHolds sets the nodes that a job holds or held. A running job's gang gets the shape that the job really has.
+// setHolds sets the nodes that a job holds or held.
 func (f *Fleet) setHolds(j *Job) {
-	if j.Phase == model.PhaseRunning || j.Phase == model.PhaseEnded && !j.Started.IsZero() {
-		// Nodes are guessed below for the pods that are on none. Meanwhile a running job's own GPUs must not count as
-		// used, so tally takes them off the nodes' counts and then adds them again.
-		tally := func(sign int) {
-			for n, hold := range j.held {
-				if j.Phase == model.PhaseRunning {
-					n.used += sign * hold.GPUs
-				}
-			}
-		}
-		tally(-1)
+	switch {
+	case j.Phase == model.PhaseRunning:
+		// Nodes are guessed for the pods that are on none. Meanwhile the job's own holds must not count as used.
+		j.held.countAsUsed(-1)
+		f.addUnboundPods(j.site, j.siteWorkload, j.held, j.GPUs)
+		j.held.countAsUsed(1)
+	case j.Phase == model.PhaseEnded && !j.Started.IsZero():
 		f.addUnboundPods(j.site, j.siteWorkload, j.held, j.GPUs)
 		f.guessWorkerHolds(j)
-		tally(1)
 	}
 	j.Holds = j.held.list()
 	if j.Phase == model.PhaseRunning && j.held.gpus() == j.GPUs && j.GPUs > 0 {
-		j.Nodes, j.GPUsPerNode = len(j.Holds), j.Holds[0].GPUs
+		j.takeRunningShape()
+	}
+}
+
+// takeRunningShape gives a job whose pods all have nodes the shape that it really has.
+func (j *Job) takeRunningShape() {
+	j.Nodes, j.GPUsPerNode = len(j.Holds), j.Holds[0].GPUs
+	j.Needs = nil
+	for _, held := range j.held {
+		if held.gpus > 0 {
+			j.Needs = atLeast(j.Needs, held.resources)
+		}
+	}
+	rules, divides := j.fit.rackRulesFor(j.Nodes)
+	j.RackRules = rules
+	if !divides {
+		j.LeftAlone = cmp.Or(j.LeftAlone, "its topology slices are spread unevenly over its nodes")
 	}
 }
 
@@ -197,7 +208,7 @@ func (f *Fleet) guessWorkerHolds(j *Job) {
 	first := s.nodes[0]
 	if !slices.ContainsFunc(s.nodes, func(n *Node) bool { return n.Pool != first.Pool }) {
 		for _, n := range s.nodes[:min(len(s.nodes), j.Nodes)] {
-			j.held[n] = model.Hold{Node: n.ID, GPUs: j.GPUsPerNode}
+			j.held[n] = share{gpus: j.GPUsPerNode}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"strings"
 
 	"dayahead/adapters/kueue/internal/object"
@@ -25,9 +26,9 @@ func (f *Fleet) whyLeftAlone(j *Job, s *site) string {
 	case j.GPUs == 0:
 		return whyNoGPUs(w)
 	case j.Phase == model.PhaseRunning:
-		return ""
+		return j.fit.whyNotModelled
 	}
-	return j.whyNotAdmitted()
+	return cmp.Or(j.whyNotAdmitted(), j.fit.whyNotModelled)
 }
 
 // competes reports whether Kueue would admit a job that is left alone, if its turn came and there were room.
@@ -40,14 +41,17 @@ func (j *Job) competes() bool {
 // whyNotAdmitted says why Kueue would not admit a waiting job even if there were room. It is empty if Kueue would.
 func (j *Job) whyNotAdmitted() string {
 	w := j.Workload
-	requeued := w.Condition(object.Requeued)
+	refusal, requeued := w.Condition(object.QuotaReserved), w.Condition(object.Requeued)
 	switch {
 	case w.Annotations["kueue.x-k8s.io/admission-gated-by"] != "":
 		return "its admission is gated by " + w.Annotations["kueue.x-k8s.io/admission-gated-by"]
-	case w.Condition(object.QuotaReserved).Reason == "OnHold":
+	case refusal.Reason == "OnHold":
 		return "it is on hold"
 	case j.fit.whyNeverAdmitted != "":
 		return j.fit.whyNeverAdmitted
+	// Whether a resource needs quota depends on Kueue's configuration, so only Kueue's own word tells.
+	case strings.Contains(refusal.Message, " unavailable in ClusterQueue"):
+		return "its ClusterQueue has no quota of a resource that it asks for: " + refusal.Message
 	// Kueue keeps the Workload out of the queue with no time of return, and the cause is neither Dayahead nor an
 	// admission check.
 	case requeued.Status == "False" && w.DelayMessage() == "" && w.RequeueAt().IsZero() &&

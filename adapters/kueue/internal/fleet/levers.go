@@ -74,6 +74,9 @@ func (f *Fleet) MayReserveNodes(w *object.Workload, nodes []string, others []*ob
 	case option.Flavor.Rented:
 		return Option{}, errors.New("those nodes are rented, and no placeholder gets quota there")
 	}
+	if err := f.CheckLayout(f.Fit(w), option, nodes); err != nil {
+		return Option{}, err
+	}
 	if rival := f.HigherRival(w, option.Flavor, nodes, others); rival != nil {
 		return Option{}, fmt.Errorf("job %s has a higher priority, and waits for the same GPUs", f.home.jobID(rival))
 	}

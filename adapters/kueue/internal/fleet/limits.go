@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -32,8 +33,7 @@ type quotaCharge struct {
 func (f *Fleet) addNodeSetsAndLimits(jobs []*Job) {
 	usage := Usage{}
 	for _, s := range f.sites {
-		// Only users' jobs count. Dayahead's own Workloads have a role.
-		f.addUsage(usage, s, s.Workloads, func(w *object.Workload) bool { return w.Role() == "" })
+		f.addUsage(usage, s, s.Workloads, (*object.Workload).IsJob)
 	}
 	var charges []quotaCharge
 	sets := map[string]string{}
@@ -46,7 +46,7 @@ func (f *Fleet) addNodeSetsAndLimits(jobs []*Job) {
 		j.Within = f.nodeSet(sets, j, j.fit.Options)
 		charges = append(charges, f.quotaCharges(j, options)...)
 	}
-	f.addLimits(charges)
+	f.addLimits(groupCharges(charges))
 }
 
 // unsteeredOptions returns the options that Kueue would choose from for a job without Dayahead. It adds a waiting job
@@ -57,7 +57,7 @@ func (f *Fleet) unsteeredOptions(j *Job, usage Usage) []Option {
 	unrented := slices.DeleteFunc(slices.Clone(j.fit.Options), func(o Option) bool { return o.Flavor.Rented })
 	if j.Phase == model.PhaseWaiting && w.HoldsQuota() && len(j.fit.Sets) > 0 {
 		// The job waits only for admission checks, and its flavor on the home cluster is already chosen.
-		chosen := f.assignedFlavor(f.home, w, j.fit.Sets[0])
+		chosen := f.assignedFlavor(f.home, w, j.fit.Sets[0].PodSet)
 		return slices.DeleteFunc(slices.Clone(j.fit.Options), func(o Option) bool {
 			return o.Queue.site == f.home && o.Flavor != chosen
 		})
@@ -166,15 +166,18 @@ func (f *Fleet) quotaCharges(j *Job, options []Option) (all []quotaCharge) {
 	return all
 }
 
-// addLimits gives each charged job its limits: one for each set of flavors that includes the job's, at the job's
-// queue and at each Cohort above it.
-func (f *Fleet) addLimits(charges []quotaCharge) {
-	// A group has one limit. choice is the index of its set of flavors in choices.
-	type group struct {
-		*quotaNode
-		choice int
-	}
-	names := map[group]string{}
+// limitGroup is the jobs that share a queue's or a Cohort's quota in one set of flavors.
+type limitGroup struct {
+	*quotaNode
+	flavors []*Flavor
+	jobs    []*Job
+	// dispatches says that the jobs go to MultiKueue's workers, so that the nodes of all sites count.
+	dispatches bool
+}
+
+// groupCharges puts each charged job in a group for each set of flavors that includes the job's, at the job's queue
+// and at each Cohort above it.
+func groupCharges(charges []quotaCharge) (groups []*limitGroup) {
 	// choices has, for each root of the quota tree, the different sets of flavors that its jobs choose among.
 	choices := map[*quotaNode][][]*Flavor{}
 	isSubset := func(some, all []*Flavor) bool {
@@ -187,43 +190,66 @@ func (f *Fleet) addLimits(charges []quotaCharge) {
 			choices[root] = append(choices[root], c.flavors)
 		}
 	}
+	// choice is an index in choices.
+	type groupKey struct {
+		*quotaNode
+		choice int
+	}
+	byKey := map[groupKey]*limitGroup{}
 	for _, c := range charges {
 		for i, set := range choices[c.queue.root()] {
 			for qn := c.queue.quotaNode; qn != nil && isSubset(c.flavors, set); qn = qn.parent {
-				key := group{qn, i}
-				if _, known := names[key]; !known {
-					names[key] = f.addLimit(qn, set, c.queue.Workers != nil)
+				key := groupKey{qn, i}
+				if byKey[key] == nil {
+					byKey[key] = &limitGroup{quotaNode: qn, flavors: set, dispatches: c.queue.Workers != nil}
+					groups = append(groups, byKey[key])
 				}
-				if names[key] != "" {
-					c.job.Limits = append(c.job.Limits, names[key])
-				}
+				byKey[key].jobs = append(byKey[key].jobs, c.job)
 			}
+		}
+	}
+	return groups
+}
+
+// addLimits gives each group a limit for its GPU quota, unless that is zero or covers all the nodes anyway, and one
+// for each other quota that runs out sooner.
+func (f *Fleet) addLimits(groups []*limitGroup) {
+	usage := f.otherUsage()
+	for _, g := range groups {
+		gpus := 0
+		for _, flavor := range g.flavors {
+			gpus += g.maxUsage(flavor)
+		}
+		nodeGPUs := capacity(g.flavors)
+		if g.dispatches {
+			nodeGPUs = 0
+			for _, n := range f.Nodes {
+				nodeGPUs += n.GPUs
+			}
+		}
+		if gpus > 0 && gpus < nodeGPUs {
+			f.addLimit(g, g.limitName(), gpus)
+		}
+		for _, name := range slices.Sorted(maps.Keys(g.twins)) {
+			f.addOtherLimit(g, name, usage, min(gpus, nodeGPUs))
 		}
 	}
 }
 
-// addLimit adds to the state the limit of a queue or Cohort on some flavors, and returns its name. It adds none, and
-// returns "", if the quota is zero or covers all the nodes anyway. dispatches says that the queue sends its jobs to
-// MultiKueue's workers, so that the nodes of all sites count.
-func (f *Fleet) addLimit(qn *quotaNode, flavors []*Flavor, dispatches bool) string {
-	gpus := 0
-	names := make([]string, len(flavors))
-	for i, flavor := range flavors {
-		gpus += qn.maxUsage(flavor)
+// limitName returns a name such as "ClusterQueue vision, a100+h100".
+func (g *limitGroup) limitName() string {
+	names := make([]string, len(g.flavors))
+	for i, flavor := range g.flavors {
 		names[i] = flavor.Name
 	}
-	nodeGPUs := capacity(flavors)
-	if dispatches {
-		nodeGPUs = 0
-		for _, n := range f.Nodes {
-			nodeGPUs += n.GPUs
-		}
-	}
-	if gpus >= nodeGPUs || gpus <= 0 {
-		return ""
-	}
 	slices.Sort(names)
-	name := qn.name + ", " + strings.Join(names, "+")
+	return g.name + ", " + strings.Join(names, "+")
+}
+
+// addLimit adds a limit to the state, and puts the group's jobs under it.
+func (f *Fleet) addLimit(g *limitGroup, name string, gpus int) {
 	f.State.Limits = append(f.State.Limits, model.Limit{Name: name, GPUs: gpus})
-	return name
+	for _, j := range g.jobs {
+		j.Limits = append(j.Limits, name)
+	}
 }

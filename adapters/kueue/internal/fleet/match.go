@@ -63,17 +63,17 @@ func tolerates(set *object.PodSet, flavor *Flavor, taints []core.Taint) bool {
 	})
 }
 
-// canRun reports whether one of the set's pods could run on the node, if the node were empty and up.
-func (n *Node) canRun(set *object.PodSet, flavor *Flavor) bool {
+// canRun reports whether a set's pods could run on a node, if the node were empty and up.
+func (f *Fleet) canRun(n *Node, set *PodSet, flavor *Flavor) bool {
 	taints := n.Spec.Taints
 	if flavor.Spec.TopologyName == "" {
 		// With a topology, Kueue itself checks the node's taints against the pods' template. Without one, only
 		// kube-scheduler checks them, against the pods. Those have by then the toleration of toleratedByRequest.
 		taints = slices.DeleteFunc(slices.Clone(taints), func(taint core.Taint) bool {
-			return toleratedByRequest(set, taint)
+			return toleratedByRequest(set.PodSet, taint)
 		})
 	}
-	return n.podsThatFit(set) > 0 && tolerates(set, flavor, taints) &&
+	return f.podsThatFit(n, set) >= max(1, set.PodsOnOneNode()) && tolerates(set.PodSet, flavor, taints) &&
 		nodeMatches(n.Meta, set.Template.Spec.NodeSelector, set.Affinity())
 }
 

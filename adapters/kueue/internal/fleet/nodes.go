@@ -28,12 +28,42 @@ type Node struct {
 
 	// flavors are those that the node belongs to. Once the pools are formed, the one with most labels is first.
 	flavors []*Flavor
-	// outsideKueue and stopping count the GPUs of pods that have no Workload: those that stay, and those that are
-	// being deleted. The latter are expected to be gone at stoppedBy.
-	outsideKueue, stopping int
+	// gpusByName has how many of its GPUs a pod can get by each resource name, and unhealthy how many it cannot.
+	gpusByName map[core.ResourceName]int
+	unhealthy  int
+	// size is what it has for jobs beside GPUs: its allocatable resources, less those of DaemonSets. It is nil for a
+	// stand-in of which only the GPUs are known.
+	size model.Resources
+	// outsideKueue and stopping are taken by pods that have no Workload: those that stay, and those that are being
+	// deleted. The latter are expected to be gone at stoppedBy.
+	outsideKueue, stopping share
 	stoppedBy              time.Time
-	// used counts the GPUs of the jobs that have been read so far.
-	used int
+	// used is taken by the jobs that have been read so far.
+	used share
+}
+
+// The reasons of the blocks and occupants for pods that have no Workload.
+const (
+	reasonOutsideKueue = "pods outside Kueue"
+	reasonStopping     = "pods that are stopping"
+)
+
+// isStandIn reports whether the node is one that an autoscaler has yet to add.
+func (n *Node) isStandIn() bool { return n.UID == "" }
+
+// readNode returns a node with its GPUs and its size. Unhealthy GPUs count: they show as a block, and do not change
+// what kind of node this is.
+func (f *Fleet) readNode(s *site, kubeNode *object.Node) *Node {
+	n := &Node{Node: kubeNode, ID: s.prefix + kubeNode.Name, gpusByName: map[core.ResourceName]int{}}
+	for _, name := range f.GPUResources {
+		n.gpusByName[name] = max(gpuCount(n.Status.Capacity[name]), gpuCount(n.Status.Allocatable[name]))
+		n.GPUs += n.gpusByName[name]
+	}
+	n.unhealthy = n.GPUs - f.GPUs(n.Status.Allocatable)
+	if !n.isStandIn() {
+		n.size = f.besideGPUs(n.Status.Allocatable)
+	}
+	return n
 }
 
 // addNodes adds a site's GPU nodes. On the home cluster, whose worker name is empty, it also adds stand-ins for the
@@ -74,10 +104,7 @@ func (f *Fleet) futureNode(flavor *Flavor, offer Offer, number int) *object.Node
 // addNode adds a node to its flavors and to the site, if it has GPUs. A node whose GPUs Kueue cannot give out whole
 // is left alone.
 func (f *Fleet) addNode(s *site, kubeNode *object.Node) {
-	n := &Node{
-		Node: kubeNode, ID: s.prefix + kubeNode.Name,
-		GPUs: max(f.GPUs(kubeNode.Status.Capacity), f.GPUs(kubeNode.Status.Allocatable)),
-	}
+	n := f.readNode(s, kubeNode)
 	if n.GPUs == 0 {
 		return
 	}
@@ -86,8 +113,8 @@ func (f *Fleet) addNode(s *site, kubeNode *object.Node) {
 		hasTopologyLabels := !slices.ContainsFunc(flavor.Levels, func(level string) bool {
 			return kubeNode.Labels[level] == ""
 		})
-		// A stand-in, which has no UID, need not have the labels of the topology.
-		if flavor.inClusterQueue && flavor.selects(kubeNode.Labels) && (hasTopologyLabels || kubeNode.UID == "") {
+		// A stand-in need not have the labels of the topology.
+		if flavor.inClusterQueue && flavor.selects(kubeNode.Labels) && (hasTopologyLabels || n.isStandIn()) {
 			n.flavors = append(n.flavors, flavor)
 		}
 	}
@@ -106,10 +133,10 @@ func (f *Fleet) addNode(s *site, kubeNode *object.Node) {
 	for _, flavor := range n.flavors {
 		flavor.Nodes = append(flavor.Nodes, n)
 	}
-	n.Unusable = n.GPUs - f.GPUs(kubeNode.Status.Allocatable)
+	n.Unusable = n.unhealthy
 	s.nodes = append(s.nodes, n)
 	f.Nodes[n.ID] = n
-	if kubeNode.UID != "" {
+	if !n.isStandIn() {
 		s.hosts[cmp.Or(kubeNode.Labels[core.LabelHostname], kubeNode.Name)] = n
 	}
 }
@@ -134,14 +161,14 @@ func (f *Fleet) addBlocks() {
 				add(n, model.Block{Reason: why, Drain: true})
 				continue
 			}
-			if unhealthy := n.GPUs - f.GPUs(n.Status.Allocatable); unhealthy > 0 {
-				add(n, model.Block{Reason: "unhealthy GPUs", GPUs: unhealthy})
+			if n.unhealthy > 0 {
+				add(n, model.Block{Reason: "unhealthy GPUs", GPUs: n.unhealthy})
 			}
-			if n.outsideKueue > 0 {
-				add(n, model.Block{Reason: "pods outside Kueue", GPUs: min(n.outsideKueue, n.GPUs)})
+			if n.outsideKueue.gpus > 0 {
+				add(n, model.Block{Reason: reasonOutsideKueue, GPUs: min(n.outsideKueue.gpus, n.GPUs)})
 			}
-			if n.stopping > 0 {
-				add(n, model.Block{Reason: "pods that are stopping", GPUs: min(n.stopping, n.GPUs), Until: n.stoppedBy})
+			if n.stopping.gpus > 0 {
+				add(n, model.Block{Reason: reasonStopping, GPUs: min(n.stopping.gpus, n.GPUs), Until: n.stoppedBy})
 			}
 		}
 	}

@@ -21,7 +21,7 @@ type obstacle struct {
 // findObstacles sets, for each queue of a site, the obstacle to each lever.
 func (f *Fleet) findObstacles(s *site) {
 	for _, q := range s.queues {
-		unknown := cmp.Or(q.unknownSetting(), f.unreadWorker(q))
+		unknown := cmp.Or(q.unknownSetting(), f.unreadWorker(q), q.admitsConcurrently())
 		q.obstacles = map[model.ActionKind]obstacle{
 			model.ActionPriority:    cmp.Or(unknown, q.againstBoost()),
 			model.ActionStartTime:   cmp.Or(unknown, q.preempts("on its return a held job could preempt a job that has started meanwhile")),
@@ -41,6 +41,15 @@ func (q *Queue) unknownSetting() obstacle {
 		why:    fmt.Sprintf("the queue has a setting that this Dayahead does not know (%s), and that may make Kueue preempt", q.unknownSettings()),
 		remedy: "upgrade Dayahead",
 	}
+}
+
+// admitsConcurrently is the obstacle of a queue in which Kueue admits a job's variants, and not the Workload that
+// Dayahead would steer.
+func (q *Queue) admitsConcurrently() obstacle {
+	if q.Spec.ConcurrentAdmissionPolicy == nil {
+		return obstacle{}
+	}
+	return obstacle{why: "the queue has concurrent admission, under which Kueue queues copies of each job and evicts it to change its flavor"}
 }
 
 // unreadWorker is the obstacle of a queue that dispatches to a MultiKueue worker whose queues Dayahead cannot see.

@@ -89,11 +89,6 @@ func (f *Fleet) readPolicies(s *site) {
 		if q.preemptionPolicy() != "" {
 			s.preemptors = append(s.preemptors, q)
 		}
-		if q.preemptionConfig() != "" {
-			f.warn("%s follows the PreemptionConfig %s, whose rules are not modelled; the plan does not show the preemptions that they cause", q.name, q.preemptionConfig())
-		}
-		if q.unknownSettings() != "" {
-			f.warn("%s has a setting that this Dayahead does not know (%s), so its jobs are not steered and their plan may be wrong; upgrade Dayahead", q.name, q.unknownSettings())
-		}
+		f.warnOfQueue(q)
 	}
 }

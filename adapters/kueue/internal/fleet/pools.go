@@ -19,6 +19,8 @@ type Pool struct {
 	Rented bool
 
 	gpuType string
+	// rackLabel is the node label that names its racks.
+	rackLabel string
 }
 
 // typeLabels are the labels in which device plugins and clouds name a node's type of GPU.
@@ -53,7 +55,8 @@ func (n *Node) gpuType() string {
 	return ""
 }
 
-// racks returns a pool's nodes by rack. A rack is named by its own label, such as "r1". If that would give two racks
+// racks sets a pool's rackLabel, and returns its nodes by rack.
+// A rack is named by its own label, such as "r1". If that would give two racks
 // the same name, all are named with their wider levels: "block-a/r1". Nodes without the label are in the rack "all".
 func (f *Fleet) racks(p *Pool) map[string][]string {
 	var levels []string
@@ -65,6 +68,7 @@ func (f *Fleet) racks(p *Pool) map[string][]string {
 	if levels == nil {
 		levels = []string{f.RackLabel}
 	}
+	p.rackLabel = levels[len(levels)-1]
 	byFullName, byShortName := map[string][]string{}, map[string][]string{}
 	for _, n := range p.Nodes {
 		path := make([]string, len(levels))

@@ -31,9 +31,9 @@ func (f *Fleet) addRecentPreemptions() {
 			}
 		}
 	}
-	// A preemption by a placeholder counts as one by the job whose nodes the placeholder keeps.
+	// A placeholder stands for the job whose nodes it keeps, and a variant for its parent.
 	for _, w := range f.home.Workloads {
-		if job := ids[w.Owner().UID]; job != "" && w.Role() == object.Placeholder {
+		if job := ids[w.Owner().UID]; job != "" && !w.IsJob() {
 			ids[w.UID] = job
 		}
 	}

@@ -39,24 +39,20 @@ func (f *Fleet) addQueues(s *site) {
 	}
 	for _, listed := range s.Cohorts {
 		qn := cohort(listed.Name)
-		f.readQuotas(s, qn, &listed.Spec.Quotas)
+		qn.listed = listed.QuotasInForce()
+		qn.readQuotas(s, f.GPUResources)
 		if listed.Spec.ParentName != "" {
 			qn.setParent(cohort(listed.Spec.ParentName))
 		}
 		if listed.Name == f.RentCohort && s.worker == "" {
-			// The rent Cohort has the quota of the rented flavors. That quota counts as zero, with no borrowing or
-			// lending limit, even if Dayahead has opened it for a hand-over just now.
-			for _, flavor := range qn.flavors {
-				flavor.Rented = true
-				qn.quotas[flavor] = quota{0, noLimit, noLimit}
-			}
+			f.markRented(listed, qn)
 		}
 	}
 	s.queues = map[string]*Queue{}
 	for _, listed := range s.Queues {
-		node := &quotaNode{name: "ClusterQueue " + s.prefix + listed.Name, shareName: listed.Name}
+		node := &quotaNode{name: "ClusterQueue " + s.prefix + listed.Name, shareName: listed.Name, listed: listed.QuotasInForce()}
 		q := &Queue{ClusterQueue: listed, quotaNode: node, site: s}
-		f.readQuotas(s, q.quotaNode, &listed.Spec.Quotas)
+		q.readQuotas(s, f.GPUResources)
 		if listed.Spec.CohortName != "" {
 			q.setParent(cohort(listed.Spec.CohortName))
 		}
@@ -69,10 +65,28 @@ func (f *Fleet) addQueues(s *site) {
 		}
 		s.queues[listed.Name] = q
 	}
+	for _, q := range s.queues {
+		if q.twins == nil {
+			f.addOtherQuotas(s, q.root())
+		}
+	}
 	for _, local := range s.LocalQueues {
 		if q := s.queues[local.Spec.ClusterQueue]; q != nil {
 			q.localQueues = append(q.localQueues, local)
 		}
+	}
+}
+
+// markRented marks the flavors of the rent Cohort as rented. Their quota there counts as zero, with no borrowing or
+// lending limit, even if Dayahead has opened it for a hand-over just now.
+func (f *Fleet) markRented(cohort *object.Cohort, qn *quotaNode) {
+	if cohort.Status.EffectiveQuotas != nil {
+		f.warn("the quota of Cohort %s is set by an orchestrator (status.effectiveQuotas), so Dayahead cannot raise it, and rents nothing", cohort.Name)
+		return
+	}
+	for _, flavor := range qn.flavors {
+		flavor.Rented = true
+		qn.quotas[flavor] = quota{0, noLimit, noLimit}
 	}
 }
 

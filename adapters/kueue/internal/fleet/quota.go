@@ -3,6 +3,7 @@ package fleet
 import (
 	"slices"
 
+	core "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"dayahead/adapters/kueue/internal/object"
@@ -22,33 +23,33 @@ type quotaNode struct {
 	quotas          map[*Flavor]quota
 	// flavors are the keys of quotas, in the order in which Kueue tries them.
 	flavors []*Flavor
-	// weight is the fair-sharing weight, or nil.
-	weight *resource.Quantity
+	// listed is what the queue's or Cohort's object says, for all resources.
+	listed object.Quotas
+	// twins has the node's place in the tree of each resource other than GPUs. A twin has no twins itself.
+	twins map[core.ResourceName]*quotaNode
 }
 
-// quota is a queue's or a Cohort's quota in one flavor, in GPUs. A limit that is not set is noLimit.
+// quota is a queue's or a Cohort's quota in one flavor, in GPUs or for a twin in quotaUnits. A limit that is not set is
+// noLimit.
 type quota struct{ nominal, borrowingLimit, lendingLimit int }
 
-// readQuotas sets a node's weight and its GPU quotas. Of several GPU resources in one flavor, the first counts.
-func (f *Fleet) readQuotas(s *site, qn *quotaNode, read *object.Quotas) {
-	amount := func(q *resource.Quantity) int {
-		if q == nil {
-			return noLimit
-		}
-		return int(min(max(0, q.Value()), noLimit))
-	}
+// readQuotas sets a node's quotas and flavors to those that it lists for some resources. Of several such resources in
+// one flavor, the first counts.
+func (qn *quotaNode) readQuotas(s *site, resources []core.ResourceName) {
 	qn.quotas = map[*Flavor]quota{}
-	qn.weight = read.FairSharing.Weight
-	for _, group := range read.ResourceGroups {
-		for _, listed := range group.Flavors {
-			for _, r := range listed.Resources {
-				flavor := s.flavors[listed.Name]
-				if flavor != nil && slices.Contains(f.GPUResources, r.Name) && !slices.Contains(qn.flavors, flavor) {
-					qn.quotas[flavor] = quota{amount(&r.NominalQuota), amount(r.BorrowingLimit), amount(r.LendingLimit)}
-					qn.flavors = append(qn.flavors, flavor)
-				}
-			}
+	for name, r := range qn.listed.All() {
+		flavor := s.flavors[name]
+		if flavor == nil || !slices.Contains(resources, r.Name) || slices.Contains(qn.flavors, flavor) {
+			continue
 		}
+		amount := func(q *resource.Quantity) int {
+			if q == nil {
+				return noLimit
+			}
+			return quotaUnits(r.Name, *q)
+		}
+		qn.quotas[flavor] = quota{amount(&r.NominalQuota), amount(r.BorrowingLimit), amount(r.LendingLimit)}
+		qn.flavors = append(qn.flavors, flavor)
 	}
 }
 

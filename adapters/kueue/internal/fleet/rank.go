@@ -67,7 +67,7 @@ func (f *Fleet) HigherRival(
 			continue
 		}
 		if usage == nil {
-			usage = f.Usage(others, func(w *object.Workload) bool { return w.Role() == "" })
+			usage = f.Usage(others, (*object.Workload).IsJob)
 		}
 		// A job in another queue that is at its quota could not use these GPUs anyway.
 		q := f.Queue(other)

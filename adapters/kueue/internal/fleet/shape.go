@@ -1,118 +1,149 @@
 package fleet
 
 import (
-	"math"
+	"cmp"
+	"fmt"
 	"slices"
-
-	core "k8s.io/api/core/v1"
 
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// fractionUsed returns how much of the node a pod with the given requests takes up: its largest fraction of any
-// resource. A pod with 1 of 8 GPUs and 32 of 64 CPUs takes 0.5. The result is above 1 if the pod does not fit.
-func (n *Node) fractionUsed(requests core.ResourceList) (fraction float64) {
-	for name, asked := range requests {
-		has, listed := n.Status.Allocatable[name]
-		if name != core.ResourceCPU && name != core.ResourceMemory {
-			// Count unhealthy devices too. They show as a block, and do not change what kind of node this is.
-			if capacity := n.Status.Capacity[name]; capacity.Cmp(has) > 0 {
-				has = capacity
-			}
-		}
-		switch {
-		// A node without a UID is a stand-in for one that an autoscaler would add.
-		case asked.IsZero(), !listed && n.UID == "": // Of a node that is yet to be made, only the GPUs are known.
-		case has.IsZero():
-			return math.Inf(1)
-		default:
-			fraction = max(fraction, asked.AsApproximateFloat64()/has.AsApproximateFloat64())
+// This file packs a Workload's pods into a gang: a number of nodes, of each of which it takes the same.
+
+// PodSet is a pod set that asks for GPUs, with what each of its pods takes.
+type PodSet struct {
+	*object.PodSet
+	pod share
+}
+
+// podsThatFit returns how many pods like a set's the empty node could run at once.
+func (f *Fleet) podsThatFit(n *Node, set *PodSet) int {
+	pods := int64(n.GPUs / set.pod.gpus)
+	// A stand-in is taken to have any kind of GPU.
+	for _, name := range f.GPUResources {
+		if asked := set.Requests[name]; asked.Sign() > 0 && !n.isStandIn() {
+			pods = min(pods, int64(n.gpusByName[name])/object.Amount(asked, 0))
 		}
 	}
-	return fraction
+	for name, amount := range set.pod.resources {
+		if n.size != nil {
+			pods = min(pods, n.size[name]/amount)
+		}
+	}
+	return int(pods)
 }
 
-// podsThatFit returns how many of a set's pods the empty node could run at once.
-func (n *Node) podsThatFit(set *object.PodSet) int {
-	return int(min(1/n.fractionUsed(set.Requests)+epsilon, float64(set.Count)))
-}
-
-// setGangShape turns a fit's pod sets into a gang, whose nodes all have the same number of GPUs. It takes as few of
-// the largest nodes as hold the pods. Six pods of 2 GPUs on 8-GPU nodes give 2 nodes with 6 GPUs each. Four of the pods
-// fit on a node, so two nodes are needed, and the pods are spread evenly.
+// setGangShape fills in a fit's Nodes, GPUsPerNode, needs and spans. It takes as few nodes as hold the pods. Six pods
+// of 2 GPUs on 8-GPU nodes give 2 nodes with 6 GPUs each: four of the pods fit on a node, so two nodes are needed, and
+// the pods are spread evenly.
 func (f *Fleet) setGangShape(fit *Fit) {
-	// samples has a node of each pool.
-	var samples []*Node
-	var largest *Node
-	for _, o := range fit.Options {
-		for _, n := range o.Nodes {
-			if !slices.ContainsFunc(samples, func(other *Node) bool { return other.Pool == n.Pool }) {
-				samples = append(samples, n)
-			}
-			if largest == nil || n.GPUs > largest.GPUs {
-				largest = n
-			}
-		}
-	}
-	if largest == nil {
+	typical := f.typicalNode(fit)
+	if typical == nil {
 		// The Workload fits no node, so each pod counts as a node.
 		for _, set := range fit.Sets {
-			fit.Nodes += set.Count
-			fit.GPUsPerNode = max(fit.GPUsPerNode, f.GPUs(set.Requests))
+			fit.addNodes(set.Count, set.pod, 1)
 		}
 		return
 	}
-	// Sets whose pods have the same number of GPUs share nodes, as a leader does with its workers. Both maps go by
-	// that number: counts has the pods, and perNode how many of them fit on a node.
-	counts, perNode := map[int]int{}, map[int]int{}
+	var all share
 	for _, set := range fit.Sets {
-		podGPUs := f.GPUs(set.Requests)
-		most := max(1, int(1/largest.fractionUsed(set.Requests)+epsilon))
-		if counts[podGPUs] == 0 || most < perNode[podGPUs] {
-			perNode[podGPUs] = most
-		}
-		counts[podGPUs] += set.Count
+		all.add(set.pod, set.Count)
 	}
-	for podGPUs, count := range counts {
-		nodes := divideUp(count, perNode[podGPUs])
-		fit.Nodes += nodes
-		fit.GPUsPerNode = max(fit.GPUsPerNode, divideUp(count, nodes)*podGPUs)
+	if typical.holds(all) {
+		fit.addNodes(1, all, 1)
+		return
 	}
-	// All the pods fit on one node together.
-	if fit.nodesFilled(largest) <= 1+epsilon {
-		fit.Nodes, fit.GPUsPerNode = 1, fit.GPUs
+	groups := f.groupPods(fit.Sets, typical)
+	for _, g := range groups {
+		nodes, podsPerNode := g.pack()
+		fit.addNodes(nodes, g.pod, podsPerNode)
+		fit.addSpans(g, nodes)
 	}
-	// In some pools the pods' CPUs or memory take up more of a node than their GPUs do.
-	for _, n := range samples {
-		takes := min(n.GPUs, int(math.Ceil(fit.nodesFilled(n)*float64(n.GPUs)/float64(fit.Nodes)-epsilon)))
-		if takes > fit.GPUsPerNode {
-			if fit.takes == nil {
-				fit.takes = map[string]int{}
+	if len(groups) > 1 && fit.spans != nil {
+		fit.whyNotModelled = "it has pod sets of different shapes, of which some have topology slices that span nodes"
+	}
+}
+
+// addNodes adds nodes to the gang that each have so many pods. All the gang's nodes count as the fullest one.
+func (fit *Fit) addNodes(nodes int, pod share, podsPerNode int) {
+	fit.Nodes += nodes
+	fit.GPUsPerNode = max(fit.GPUsPerNode, podsPerNode*pod.gpus)
+	fit.needs = atLeast(fit.needs, plus(nil, pod.resources, podsPerNode))
+}
+
+// typicalNode returns the node for which a gang is shaped, or nil if the Workload fits none. Of the nodes with most
+// GPUs it is the median by the pods that fit, so that at least half of them hold that shape. A node of unknown size
+// counts only if there is no other.
+func (f *Fleet) typicalNode(fit *Fit) *Node {
+	type candidate struct {
+		*Node
+		pods int
+	}
+	larger := func(a, b *Node) int {
+		return cmp.Or(cmp.Compare(a.GPUs, b.GPUs), cmp.Compare(min(1, len(a.size)), min(1, len(b.size))))
+	}
+	var largest []candidate
+	for _, o := range fit.Options {
+		for _, n := range o.Nodes {
+			if len(largest) > 0 && larger(n, largest[0].Node) > 0 {
+				largest = nil
 			}
-			fit.takes[n.Pool.Name] = takes
+			if len(largest) > 0 && larger(n, largest[0].Node) < 0 {
+				continue
+			}
+			c := candidate{Node: n}
+			for _, set := range fit.Sets {
+				c.pods += f.podsThatFit(n, set)
+			}
+			largest = append(largest, c)
 		}
 	}
-	fit.maxRacks = fit.racksAsked()
-}
-
-// nodesFilled returns how many nodes like n all the Workload's pods take up together.
-func (fit *Fit) nodesFilled(n *Node) (nodes float64) {
-	for _, set := range fit.Sets {
-		nodes += float64(set.Count) * n.fractionUsed(set.Requests)
+	if largest == nil {
+		return nil
 	}
-	return nodes
+	slices.SortStableFunc(largest, func(a, b candidate) int { return cmp.Compare(a.pods, b.pods) })
+	return largest[(len(largest)-1)/2].Node
 }
 
-// racksAsked returns the most racks that the Workload may span: one for each pod set, if each requires one rack or
-// one node. It returns zero, for any number, if some pod set may spread.
-func (fit *Fit) racksAsked() int {
-	for _, set := range fit.Sets {
-		level := set.TopologyRequest.Required
-		if level == "" || level != fit.Options[0].Flavor.RackLabel() && level != core.LabelHostname {
-			return 0
+// podGroup is the pods that share nodes, as a leader does with its workers: those with as many GPUs and the same slices.
+type podGroup struct {
+	// pod is the most that any of the pods takes, and perNode the fewest of them that fit on a node.
+	pod            share
+	count, perNode int
+	slices         []object.Slice
+}
+
+func (f *Fleet) groupPods(sets []*PodSet, n *Node) (groups []*podGroup) {
+	byShape := map[string]*podGroup{}
+	for _, set := range sets {
+		layers := set.wholeSlices()
+		key := fmt.Sprint(set.pod.gpus, layers)
+		if byShape[key] == nil {
+			byShape[key] = &podGroup{pod: share{gpus: set.pod.gpus}, perNode: n.GPUs, slices: layers}
+			groups = append(groups, byShape[key])
+		}
+		g := byShape[key]
+		g.pod.resources = atLeast(g.pod.resources, set.pod.resources)
+		g.count += set.Count
+		g.perNode = min(g.perNode, f.podsThatFit(n, set))
+	}
+	return groups
+}
+
+// pack spreads the group's pods evenly over as few nodes as hold them. A slice that fits on a node stays on one, and
+// a larger slice gets nodes of its own. If 4 pods fit on a node, 12 pods in slices of 6 take 4 nodes with 3 pods each.
+func (g *podGroup) pack() (nodes, podsPerNode int) {
+	// small is the largest slice that fits on a node, and large the smallest that does not.
+	small, large := 1, g.count
+	for _, slice := range g.slices {
+		if slice.Size <= g.perNode {
+			small = max(small, slice.Size)
+		} else {
+			large = min(large, slice.Size)
 		}
 	}
-	return len(fit.Sets)
+	nodesPerLarge := divideUp(large/small, g.perNode/small)
+	return g.count / large * nodesPerLarge, divideUp(large/small, nodesPerLarge) * small
 }
 
 func divideUp(a, b int) int { return (a + b - 1) / b }

@@ -18,13 +18,13 @@ func (f *Fleet) addShares() {
 	}
 	var add func(siblings []*quotaNode, parent string)
 	add = func(siblings []*quotaNode, parent string) {
-		hasWeights := slices.ContainsFunc(siblings, func(qn *quotaNode) bool { return qn.weight != nil })
+		hasWeights := slices.ContainsFunc(siblings, func(qn *quotaNode) bool { return qn.listed.FairSharing.Weight != nil })
 		byName := func(a, b *quotaNode) int { return cmp.Compare(a.shareName, b.shareName) }
 		for _, qn := range slices.SortedFunc(slices.Values(siblings), byName) {
 			share := model.Share{Name: qn.shareName, Parent: parent}
 			switch {
-			case qn.weight != nil:
-				share.Weight = max(0, qn.weight.AsApproximateFloat64())
+			case qn.listed.FairSharing.Weight != nil:
+				share.Weight = max(0, qn.listed.FairSharing.Weight.AsApproximateFloat64())
 			case hasWeights:
 				share.Weight = 1
 			default:

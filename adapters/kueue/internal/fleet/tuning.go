@@ -6,9 +6,11 @@ const (
 	// maxGPUsPerResource caps a count of GPUs that is read from an object, so that sums and products do not overflow.
 	maxGPUsPerResource = 1 << 20
 
-	// noLimit stands for a borrowing or lending limit that is not set. It is also the largest quota, in GPUs.
+	// noLimit stands for a borrowing or lending limit that is not set. It is also the largest quota.
 	noLimit = math.MaxInt32
 
-	// epsilon, a fraction of a node or of a GPU, keeps a rounding error from costing a pod or adding a GPU.
-	epsilon = 1e-9
+	// maxResources is how many kinds of resource, beside GPUs, a snapshot may count.
+	maxResources = 64
+
+	bytesPerMB = 1 << 20
 )

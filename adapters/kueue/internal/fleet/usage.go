@@ -34,7 +34,8 @@ func (f *Fleet) Usage(workloads []*object.Workload, pick func(*object.Workload) 
 
 func (f *Fleet) addUsage(u Usage, s *site, workloads []*object.Workload, pick func(*object.Workload) bool) {
 	for _, w := range workloads {
-		if !w.HoldsQuota() || !pick(w) || s.queues[w.Status.Admission.ClusterQueue] == nil {
+		// A variant's quota counts through its parent.
+		if !w.HoldsQuota() || w.IsVariant() || !pick(w) || s.queues[w.Status.Admission.ClusterQueue] == nil {
 			continue
 		}
 		for i := range w.Spec.PodSets {

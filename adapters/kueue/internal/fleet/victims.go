@@ -73,8 +73,7 @@ func (f *Fleet) addVictims(jobs []*Job) {
 // newVictimSearch takes the home cluster's usage, and sorts its running jobs by flavor.
 func (f *Fleet) newVictimSearch(jobs []*Job) *victimSearch {
 	search := &victimSearch{running: map[*Flavor][]evictable{}, claimedAhead: Usage{}}
-	// Only users' jobs count. Dayahead's own Workloads have a role.
-	search.usage = f.Usage(f.home.Workloads, func(w *object.Workload) bool { return w.Role() == "" })
+	search.usage = f.Usage(f.home.Workloads, (*object.Workload).IsJob)
 	running := slices.DeleteFunc(slices.Clone(jobs), func(j *Job) bool {
 		// f.jobs has only the home cluster's jobs, so this also drops those that were submitted straight to a worker.
 		return j.Phase != model.PhaseRunning || f.jobs[j.Workload.UID] != j

@@ -75,10 +75,7 @@ func (ed Editor) SetRentQuota(
 // placed the job there. Such a job could take quota that is opened for another.
 func CouldTakeRented(f *fleet.Fleet, w *object.Workload, flavor string) bool {
 	// Role is empty for a user's job.
-	return w.Waits() && w.Role() == "" && w.Placement() == nil &&
-		slices.ContainsFunc(f.Fit(w).Options, func(o fleet.Option) bool {
-			return o.Flavor.Rented && o.Flavor.Name == flavor
-		})
+	return w.Waits() && w.Role() == "" && w.Placement() == nil && f.Fit(w).CompetesForRented(flavor)
 }
 
 // CannotBeHeld reports whether a waiting Workload would be in the queue during a hand-over: Dayahead may not hold it,

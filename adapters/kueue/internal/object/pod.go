@@ -24,6 +24,13 @@ func (p *Pod) normalize() {
 	p.Spec = core.PodSpec{NodeName: p.Spec.NodeName}
 }
 
+// BelongsToNode reports whether the pod stays for as long as its node does: a DaemonSet's pod, or a static one.
+func (p *Pod) BelongsToNode() bool {
+	return slices.ContainsFunc(p.OwnerReferences, func(owner OwnerReference) bool {
+		return owner.Kind == "DaemonSet" || owner.Kind == "Node"
+	})
+}
+
 // requestsOf returns the resources that the scheduler counts for a pod. A container's limit stands in for a missing
 // request, as it will when Kubernetes creates the pod.
 func requestsOf(spec *core.PodSpec) core.ResourceList {

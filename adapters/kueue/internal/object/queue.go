@@ -2,6 +2,7 @@ package object
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	core "k8s.io/api/core/v1"
@@ -18,6 +19,30 @@ type Quotas struct {
 		}
 	}
 	FairSharing struct{ Weight *resource.Quantity }
+}
+
+// All yields each quota with the name of its flavor, in the order in which Kueue tries the flavors.
+func (q Quotas) All() iter.Seq2[string, Quota] {
+	return func(yield func(string, Quota) bool) {
+		for _, group := range q.ResourceGroups {
+			for _, flavor := range group.Flavors {
+				for _, quota := range flavor.Resources {
+					if !yield(flavor.Name, quota) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// replacedBy returns the quotas that Kueue goes by. Under dynamic quota orchestration an object's status has effective
+// quotas, which replace the resource groups of its spec.
+func (q Quotas) replacedBy(effective *Quotas) Quotas {
+	if effective != nil {
+		q.ResourceGroups = effective.ResourceGroups
+	}
+	return q
 }
 
 // Quota is the quota of one resource in one flavor. A nil limit means no limit.
@@ -40,8 +65,13 @@ type ClusterQueue struct {
 		AdmissionScope               struct{ AdmissionMode string }
 		AdmissionChecks              []string
 		AdmissionChecksStrategy      struct{ AdmissionChecks []CheckRule }
+		// ConcurrentAdmissionPolicy is not nil if Kueue tries all flavors at once, with a variant Workload for each.
+		ConcurrentAdmissionPolicy *struct{}
 	}
-	Status struct{ Conditions []meta.Condition }
+	Status struct {
+		Conditions      []meta.Condition
+		EffectiveQuotas *Quotas
+	}
 	// UnknownFields are the fields of its spec that are about preemption, and that Dayahead does not know.
 	UnknownFields []string `json:"-"`
 	// UnknownValues has "field: value" for each policy whose value Dayahead does not know.
@@ -62,6 +92,9 @@ func (q *ClusterQueue) normalize() {
 	}
 }
 
+// QuotasInForce returns the quotas that Kueue goes by.
+func (q *ClusterQueue) QuotasInForce() Quotas { return q.Spec.replacedBy(q.Status.EffectiveQuotas) }
+
 // StrictFIFO reports whether a Workload that does not fit blocks those behind it in the queue.
 func (q *ClusterQueue) StrictFIFO() bool { return q.Spec.QueueingStrategy == "StrictFIFO" }
 
@@ -76,12 +109,11 @@ func (q *ClusterQueue) SharesByUsage() bool {
 // MayBorrow reports whether the queue's limits let it borrow any resource, GPUs or other. Only a borrowing limit of
 // zero on every resource rules that out.
 func (q *ClusterQueue) MayBorrow() bool {
-	for _, group := range q.Spec.ResourceGroups {
-		for _, flavor := range group.Flavors {
-			for _, quota := range flavor.Resources {
-				if quota.BorrowingLimit == nil || !quota.BorrowingLimit.IsZero() {
-					return true
-				}
+	// The spec counts too, since Kueue ignores effective quotas once their feature gate is turned off.
+	for _, quotas := range []Quotas{q.Spec.Quotas, q.QuotasInForce()} {
+		for _, quota := range quotas.All() {
+			if quota.BorrowingLimit == nil || !quota.BorrowingLimit.IsZero() {
+				return true
 			}
 		}
 	}
@@ -103,7 +135,11 @@ type Cohort struct {
 		Quotas
 		ParentName, Parent string
 	}
+	Status struct{ EffectiveQuotas *Quotas }
 }
+
+// QuotasInForce returns the quotas that Kueue goes by.
+func (c *Cohort) QuotasInForce() Quotas { return c.Spec.replacedBy(c.Status.EffectiveQuotas) }
 
 func (c *Cohort) normalize() { c.Spec.ParentName = cmp.Or(c.Spec.ParentName, c.Spec.Parent) }
 

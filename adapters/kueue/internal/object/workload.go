@@ -42,7 +42,7 @@ type Workload struct {
 			Name  string
 			Count int
 		}
-		ResourceRequests []struct{ Resources core.ResourceList }
+		ResourceRequests []setRequests
 		SchedulingStats  struct{ Evictions []struct{ Count int } }
 		// ClusterName is the MultiKueue worker that has the job, if any.
 		ClusterName string
@@ -58,35 +58,17 @@ type Workload struct {
 	BoostWasReset bool `json:"-"`
 }
 
-// PodSet is a number of pods with one template. Of the template's spec, decoding keeps only what decides where the
-// pods go and how long they may take.
-type PodSet struct {
-	Name     string
-	Count    int
-	Template struct {
-		Meta `json:"metadata"`
-		Spec core.PodSpec
-	}
-	TopologyRequest struct {
-		Required, Preferred, PodSetSliceRequiredTopology string
-		Unconstrained                                    *bool
-	}
-	// Requests is what one pod asks for.
-	Requests core.ResourceList `json:"-"`
+// setRequests is what all the pods of a waiting set ask for, as Kueue counts it.
+type setRequests struct {
+	Name      string
+	Resources core.ResourceList
 }
 
 // normalize drops the parts of the pod templates that Dayahead does not need, moves v1beta1's fields to v1beta2's,
 // and decodes the record.
 func (w *Workload) normalize() {
 	for i := range w.Spec.PodSets {
-		set := &w.Spec.PodSets[i]
-		spec := &set.Template.Spec
-		set.Requests = requestsOf(spec)
-		*spec = core.PodSpec{
-			NodeSelector: spec.NodeSelector, Affinity: spec.Affinity, Tolerations: spec.Tolerations,
-			ResourceClaims: spec.ResourceClaims, ActiveDeadlineSeconds: spec.ActiveDeadlineSeconds,
-			TerminationGracePeriodSeconds: spec.TerminationGracePeriodSeconds,
-		}
+		w.normalizePodSet(&w.Spec.PodSets[i])
 	}
 	ref := &w.Spec.PriorityClassRef
 	ref.Name = cmp.Or(ref.Name, w.Spec.PriorityClassName)
@@ -147,6 +129,18 @@ func (w *Workload) RequeueAt() time.Time { return w.Status.RequeueState.RequeueA
 
 // IsMultiKueueCopy reports whether a MultiKueue manager created the Workload on a worker. Only the original is steered.
 func (w *Workload) IsMultiKueueCopy() bool { return w.Labels["kueue.x-k8s.io/multikueue-origin"] != "" }
+
+// IsSameVersion reports whether other is the same version of this Workload.
+func (w *Workload) IsSameVersion(other *Workload) bool {
+	return w == other || w.UID == other.UID && w.ResourceVersion == other.ResourceVersion && w.ResourceVersion != ""
+}
+
+// IsVariant reports whether Kueue made the Workload for concurrent admission, to try one flavor for the Workload that
+// owns it. That parent shows the job's admission too.
+func (w *Workload) IsVariant() bool { return w.Owner().Kind == "Workload" && w.Role() == "" }
+
+// IsJob reports whether the Workload stands for a user's job. Dayahead's own Workloads and variants do not.
+func (w *Workload) IsJob() bool { return w.Role() == "" && !w.IsVariant() }
 
 // Owner returns the Workload's controller, else its first owner, else the zero value.
 func (w *Workload) Owner() meta.OwnerReference {

@@ -38,7 +38,7 @@ func (p *round) findBackfill(r *reservation, recipients []recipient) (recipient,
 			}
 		}
 		option, fits := fit.OptionWith(to.nodes)
-		if !fits || len(to.nodes) != fit.Nodes {
+		if !fits || len(to.nodes) != fit.Nodes || p.fleet.CheckLayout(fit, option, to.nodes) != nil {
 			continue
 		}
 		to.option = option
