@@ -26,6 +26,7 @@ func (r *Reader) Check(ctx context.Context) []model.Checkup {
 		{Name: "version", Verdict: model.HealthOK, Detail: f.State.Scheduler},
 		checkGPUs(f), checkRacks(f), checkTags(f),
 	}
+	checkups = append(checkups, checkDevices(f)...)
 	// Unless PassHigherClass is set, a boost must stay below the next priority class, and so needs the list of classes.
 	if f.Home.ClassesHidden && !f.PassHigherClass {
 		checkups = append(checkups, model.Checkup{Name: "classes", Verdict: model.HealthWarning,
@@ -41,7 +42,7 @@ func checkGPUs(f *fleet.Fleet) model.Checkup {
 		return model.Checkup{
 			Name: "gpus", Verdict: model.HealthWarning,
 			Detail: fmt.Sprintf("no node has %v in a flavor that a ClusterQueue offers", f.GPUResources),
-			Remedy: "name another resource under kueue.gpu_resources, MultiKueue's workers under kueue.workers, or an autoscaler's nodes under kueue.offers",
+			Remedy: remedyForNoGPUs(f),
 		}
 	}
 	c := model.Checkup{
@@ -60,6 +61,32 @@ func checkGPUs(f *fleet.Fleet) model.Checkup {
 		}
 	}
 	return c
+}
+
+func remedyForNoGPUs(f *fleet.Fleet) string {
+	const usual = "name another resource under kueue.gpu_resources, MultiKueue's workers under kueue.workers, or an autoscaler's nodes under kueue.offers"
+	switch {
+	case f.Home.DRA.Hidden:
+		return "if the GPUs are offered through DRA, " + fleet.RemedyForHiddenDevices + "; else " + usual
+	case len(f.Home.DRA.Slices) > 0:
+		return "if the GPUs are offered through DRA, name under kueue.gpu_resources their DeviceClass, and the resource that Kueue's deviceClassMappings give it; else " + usual
+	}
+	return usual
+}
+
+// checkDevices says what was read of DRA. It has no finding for a cluster that is seen to have no DeviceClass.
+func checkDevices(f *fleet.Fleet) []model.Checkup {
+	c := model.Checkup{Name: "devices", Verdict: model.HealthOK}
+	switch o := f.Home.DRA; {
+	case o.Hidden:
+		c.Detail = "resource.k8s.io may not be listed, which matters only if GPUs are offered through DRA"
+		c.Remedy = fleet.RemedyForHiddenDevices
+	case len(o.Classes) > 0:
+		c.Detail = fmt.Sprintf("read %d DeviceClasses and %d ResourceSlices", len(o.Classes), len(o.Slices))
+	default:
+		return nil
+	}
+	return []model.Checkup{c}
 }
 
 // checkRacks names the GPU flavors that have no topology. That is no fault, but makes reservations less exact.

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"dayahead/adapters/kueue/internal/dra"
 	"dayahead/adapters/kueue/internal/fleet"
 	"dayahead/adapters/kueue/internal/kube"
 	"dayahead/adapters/kueue/internal/lever"
@@ -62,10 +63,33 @@ func fetchObjects(ctx context.Context, c *kube.Client, o *fleet.Objects) (err er
 		listInto(ctx, c, all(kube.Topologies), &o.Topologies, optional),
 		listInto(ctx, c, all(kube.AdmissionChecks), &o.Checks, optional),
 		listInto(ctx, c, all(kube.MultiKueueConfigs), &o.MultiKueueConfigs, optional),
+		func() error { return fetchDevices(ctx, c, &o.DRA) },
 	} {
 		group.Go(kube.RecoverPanic(list))
 	}
 	return group.Wait()
+}
+
+// fetchDevices lists the objects of DRA, or notes that Dayahead's role forbids one of the lists. A cluster without a
+// DeviceClass needs no more than the first.
+func fetchDevices(ctx context.Context, c *kube.Client, o *dra.Objects) error {
+	const optional = true
+	for _, list := range []func() error{
+		listInto(ctx, c, kube.Query{Resource: kube.DeviceClasses}, &o.Classes, optional),
+		listInto(ctx, c, kube.Query{Resource: kube.ResourceSlices}, &o.Slices, optional),
+		listInto(ctx, c, kube.Query{Resource: kube.Claims}, &o.Claims, optional),
+		listInto(ctx, c, kube.Query{Resource: kube.ClaimTemplates}, &o.Templates, optional),
+	} {
+		err := list()
+		if apierrors.IsForbidden(err) {
+			*o = dra.Objects{Hidden: true}
+			return nil
+		}
+		if err != nil || len(o.Classes) == 0 {
+			return err
+		}
+	}
+	return nil
 }
 
 // fetchClasses lists the WorkloadPriorityClasses, or notes that Dayahead's role forbids the list.

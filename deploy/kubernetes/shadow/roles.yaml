@@ -22,6 +22,10 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list]
+  # This is for GPUs that are offered through Dynamic Resource Allocation.
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, resourceslices, resourceclaims, resourceclaimtemplates]
+    verbs: [list]
   # The rest is for the tags on a job's own annotations. Without it, those on its pod template count.
   - {apiGroups: [batch], resources: [jobs], verbs: [get, list]}
   - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get, list]}

@@ -82,7 +82,8 @@ func (fit *Fit) CompetesForRented(flavor string) bool {
 // Fit returns where a Workload could run. The Workload may have been created since the read. The result is cached by
 // the Workload's queue and by what its pod sets ask for.
 func (f *Fleet) Fit(w *object.Workload) *Fit {
-	if j := f.jobs[w.UID]; j != nil && j.Workload.IsSameVersion(w) {
+	// Only the read knows the GPUs of a Workload's claims.
+	if j := f.jobs[w.UID]; j != nil && (j.Workload.IsSameVersion(w) || f.claimsGPUs(w)) {
 		return j.fit
 	}
 	fit := new(Fit)

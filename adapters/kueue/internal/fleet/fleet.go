@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 
+	"dayahead/adapters/kueue/internal/dra"
 	"dayahead/adapters/kueue/internal/object"
 	"dayahead/model"
 )
@@ -41,11 +42,12 @@ type Objects struct {
 	// Classes are the WorkloadPriorityClasses, unless ClassesHidden says that they may not be read.
 	Classes       []*object.PriorityClass
 	ClassesHidden bool
+	DRA           dra.Objects
 }
 
 // Settings are the facts from the configuration that cannot be read from the cluster.
 type Settings struct {
-	// GPUResources are the resource names that count as GPUs.
+	// GPUResources are the resource names that count as GPUs. A Fleet adds those of DRA to its own copy.
 	GPUResources []core.ResourceName
 	// RackLabel is the node label that names the rack, for nodes whose flavor has no topology.
 	RackLabel string
@@ -125,6 +127,9 @@ type site struct {
 	hosts map[string]*Node
 	// pods has each Workload's pods, by the Workload's UID.
 	pods map[types.UID][]*object.Pod
+	// catalog has the devices of DRA, and claims the Workloads that have resource claims, by their UID.
+	catalog *dra.Catalog
+	claims  map[types.UID]dra.Workload
 }
 
 // New builds the state from a read.
@@ -139,10 +144,16 @@ func New(in Input) *Fleet {
 		NodeSets: map[string][]string{}, Queues: map[string][]string{},
 	}
 
-	// 1. Read each site's flavors, queues, nodes, pools and pods.
+	// 1. Read each site's devices, which may add names for GPUs. Then read its flavors, queues, nodes, pools and pods.
 	f.home = f.addSite("", in.Home)
 	for _, name := range slices.Sorted(maps.Keys(in.Workers)) {
 		f.addSite(name, in.Workers[name])
+	}
+	for _, s := range f.sites {
+		f.readDevices(s, in.GPUResources)
+	}
+	for _, s := range f.sites {
+		f.readSite(s)
 	}
 	f.linkWorkers()
 
@@ -185,13 +196,17 @@ func (f *Fleet) addSite(worker string, objects *Objects) *site {
 		s.namespaceLabels[n.Name] = n.Labels
 	}
 	f.sites = append(f.sites, s)
+	return s
+}
+
+func (f *Fleet) readSite(s *site) {
 	f.addFlavors(s)
 	f.addQueues(s)
 	f.addNodes(s)
 	f.formPools(s)
 	f.assignPods(s)
 	s.sizeStandIns()
-	return s
+	f.warnOfHiddenDevices(s)
 }
 
 // warn adds a warning to the state, unless the state already has the same.

@@ -23,6 +23,8 @@ func (f *Fleet) whyLeftAlone(j *Job, s *site) string {
 		return "it is being deleted"
 	case w.Annotations["kueue.x-k8s.io/elastic-job"] == "true":
 		return "it is elastic"
+	case s.claims[w.UID].WhyNotModelled != "":
+		return s.claims[w.UID].WhyNotModelled
 	case j.GPUs == 0:
 		return whyNoGPUs(w)
 	case j.Phase == model.PhaseRunning:
@@ -70,7 +72,7 @@ func whyNoGPUs(w *object.Workload) string {
 			}
 		}
 		if len(set.Template.Spec.ResourceClaims) > 0 {
-			return "it asks for devices by resource claims, which are not modelled"
+			return "its resource claims are for no devices that are known to be whole GPUs"
 		}
 	}
 	return "it asks for no GPUs"

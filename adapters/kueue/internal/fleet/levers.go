@@ -121,6 +121,9 @@ func (f *Fleet) queuesAllow(w *object.Workload, kind model.ActionKind) error {
 	if w.Is(object.QuotaReserved) && !w.Is(object.Admitted) && kind != model.ActionPause {
 		return errors.New("Kueue has given it quota, and it waits only for its admission checks") //nolint:staticcheck // It is a name.
 	}
+	if f.claimsRuleOut(w, kind) {
+		return errors.New("it claims GPUs through DRA, and " + whyOnlyBoosts)
+	}
 	for _, q := range f.queuesOf(w) {
 		if found := q.obstacles[kind]; found != (obstacle{}) {
 			return fmt.Errorf("%s: %s", q.name, found.why)

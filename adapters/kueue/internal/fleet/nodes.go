@@ -11,6 +11,7 @@ import (
 	core "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"dayahead/adapters/kueue/internal/dra"
 	"dayahead/adapters/kueue/internal/object"
 	"dayahead/model"
 )
@@ -31,6 +32,9 @@ type Node struct {
 	// gpusByName has how many of its GPUs a pod can get by each resource name, and unhealthy how many it cannot.
 	gpusByName map[core.ResourceName]int
 	unhealthy  int
+	// devices is what it offers through DRA. onlyByDRA says that no device plugin offers its GPUs too.
+	devices   dra.Node
+	onlyByDRA bool
 	// size is what it has for jobs beside GPUs: its allocatable resources, less those of DaemonSets. It is nil for a
 	// stand-in of which only the GPUs are known.
 	size model.Resources
@@ -62,6 +66,7 @@ func (f *Fleet) readNode(s *site, kubeNode *object.Node) *Node {
 	n.unhealthy = n.GPUs - f.GPUs(n.Status.Allocatable)
 	if !n.isStandIn() {
 		n.size = f.besideGPUs(n.Status.Allocatable)
+		f.addDevices(s, n)
 	}
 	return n
 }
@@ -121,7 +126,7 @@ func (f *Fleet) addNode(s *site, kubeNode *object.Node) {
 	why := ""
 	replicas, _ := strconv.Atoi(kubeNode.Labels["nvidia.com/gpu.replicas"])
 	sliced := kubeNode.Labels["nvidia.com/mig.strategy"] == "single" && isMIGSlice(kubeNode.Labels["nvidia.com/gpu.product"])
-	if replicas > 1 || sliced {
+	if replicas > 1 || sliced || n.devices.Shared {
 		why = "its GPUs are shared or sliced, and a slice is not a GPU"
 	} else if n.flavors == nil {
 		why = "it is in no flavor that a ClusterQueue offers for GPUs, or lacks a label of that flavor's topology"

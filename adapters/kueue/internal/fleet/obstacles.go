@@ -21,13 +21,14 @@ type obstacle struct {
 // findObstacles sets, for each queue of a site, the obstacle to each lever.
 func (f *Fleet) findObstacles(s *site) {
 	for _, q := range s.queues {
-		unknown := cmp.Or(q.unknownSetting(), f.unreadWorker(q), q.admitsConcurrently())
+		againstAll := cmp.Or(q.unknownSetting(), f.unreadWorker(q), q.admitsConcurrently())
+		againstAllButBoost := cmp.Or(againstAll, q.offersByDRA())
 		q.obstacles = map[model.ActionKind]obstacle{
-			model.ActionPriority:    cmp.Or(unknown, q.againstBoost()),
-			model.ActionStartTime:   cmp.Or(unknown, q.preempts("on its return a held job could preempt a job that has started meanwhile")),
-			model.ActionReservation: cmp.Or(unknown, q.againstPlaceholders()),
-			model.ActionPlacement:   cmp.Or(unknown, q.againstPin()),
-			model.ActionPause:       cmp.Or(unknown, q.preempts("on its return a paused job could preempt another")),
+			model.ActionPriority:    cmp.Or(againstAll, q.againstBoost()),
+			model.ActionStartTime:   cmp.Or(againstAllButBoost, q.preempts("on its return a held job could preempt a job that has started meanwhile")),
+			model.ActionReservation: cmp.Or(againstAllButBoost, q.againstPlaceholders()),
+			model.ActionPlacement:   cmp.Or(againstAllButBoost, q.againstPin()),
+			model.ActionPause:       cmp.Or(againstAllButBoost, q.preempts("on its return a paused job could preempt another")),
 		}
 	}
 }

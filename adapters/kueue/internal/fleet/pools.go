@@ -34,13 +34,16 @@ var gpuModel = regexp.MustCompile(`(?i)(^|[^a-z0-9])(g?[abhv][12]00|p100|a[134]0
 
 func isMIGSlice(product string) bool { return strings.Contains(product, "-MIG-") }
 
-// gpuType returns the node's type of GPU, or "" if nothing hints at it. It tries the typeLabels, then any label about
-// GPUs whose value names a model, and then the name of the node's flavor.
+// gpuType returns the node's type of GPU, or "" if nothing hints at it. It tries the typeLabels, then the DRA
+// driver's name for it, then any label about GPUs whose value names a model, and then the name of the node's flavor.
 func (n *Node) gpuType() string {
 	for _, key := range typeLabels {
 		if value := n.Labels[key]; value != "" {
 			return value
 		}
+	}
+	if n.devices.Product != "" {
+		return strings.ReplaceAll(n.devices.Product, " ", "-") // as in the label nvidia.com/gpu.product
 	}
 	for _, key := range slices.Sorted(maps.Keys(n.Labels)) {
 		name := strings.ToLower(key)

@@ -36,6 +36,9 @@ func (f *Fleet) warnOfJob(j *Job) {
 	if j.Workload.Annotations[priorityBoostKey] != "" {
 		warn("have the annotation " + priorityBoostKey + ", which is not modelled; if its feature gate is on, they start in another order than planned")
 	}
+	if f.home.claims[j.Workload.UID].ClaimsOther {
+		warn("claim devices other than GPUs through DRA, which the plan does not count; their pods may have to wait for those")
+	}
 	if j.fit.wideLevel != "" {
 		warn("require one " + j.fit.wideLevel + ", and the plan knows only racks; they may start later than planned")
 	}

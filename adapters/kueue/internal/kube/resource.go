@@ -30,6 +30,11 @@ var (
 	AdmissionChecks   = Resource{Group: KueueGroup, Name: "admissionchecks"}
 	MultiKueueConfigs = Resource{Group: KueueGroup, Name: "multikueueconfigs"}
 
+	DeviceClasses  = Resource{"resource.k8s.io", "v1", "deviceclasses"}
+	ResourceSlices = Resource{"resource.k8s.io", "v1", "resourceslices"}
+	Claims         = Resource{"resource.k8s.io", "v1", "resourceclaims"}
+	ClaimTemplates = Resource{"resource.k8s.io", "v1", "resourceclaimtemplates"}
+
 	Nodes         = Resource{"", "v1", "nodes"}
 	Pods          = Resource{"", "v1", "pods"}
 	Namespaces    = Resource{"", "v1", "namespaces"}
