@@ -2,36 +2,42 @@ package kueue
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"dayahead/adapters/kueue/internal/kube"
+	"dayahead/adapters/kueue/internal/lever"
 	"dayahead/model"
 )
 
 // probeResult says why a hold or a pause did not work on the test Workload. A failed hold sets both errors.
 type probeResult struct{ errHold, errPause error }
 
+// isInconclusive reports whether the try failed by the API server's fault. errPause is set after any failure.
+func (p probeResult) isInconclusive() bool {
+	return kube.IsTransient(p.errPause) || errors.Is(p.errPause, lever.ErrProbeTooSlow)
+}
+
 // Prove tries a timed hold and a timed pause on a test Workload, since both rely on Kueue's internals. It takes about
-// ten seconds. After a transient error of the API server it tries again, because a failure would have all holds and
-// reservations taken back.
+// ten seconds. If the API server is slow or has a transient error it tries again, because a failure would have all holds
+// and reservations taken back.
 func (w *Writer) Prove(ctx context.Context) error {
-	p := w.probe(ctx)
-	// errPause is set after any failure, that of the hold too.
-	for try := 1; try < probeTries && kube.IsTransient(p.errPause) && ctx.Err() == nil; try++ {
+	p := w.probe(ctx, 0)
+	for try := 1; try < probeTries && p.isInconclusive() && ctx.Err() == nil; try++ {
 		time.Sleep(probeRetryWait)
-		p = w.probe(ctx)
+		p = w.probe(ctx, try)
 	}
 	w.lastProbe.Store(&p)
 	return p.errPause
 }
 
 // probe makes one try with a test Workload.
-func (w *Writer) probe(ctx context.Context) (p probeResult) {
+func (w *Writer) probe(ctx context.Context, earlierTries int) (p probeResult) {
 	err := kube.RecoverPanic(func() error {
 		f, err := w.latestFleet(ctx)
 		if err == nil {
-			p.errHold, p.errPause = w.editor.Probe(ctx, f)
+			p.errHold, p.errPause = w.editor.Probe(ctx, f, earlierTries)
 		}
 		return err
 	})()

@@ -16,8 +16,8 @@ const (
 	// although it asks for no history.
 	recentlyEnded = 10 * time.Minute
 
-	// probeTries is how often the test Workload is tried while the API server has transient errors, and
-	// probeRetryWait the time between two tries.
+	// probeTries is how often the test Workload is tried while the API server is slow or has transient errors,
+	// and probeRetryWait the time between two tries.
 	probeTries     = 4
 	probeRetryWait = time.Second
 

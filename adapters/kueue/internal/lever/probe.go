@@ -13,10 +13,13 @@ import (
 	"dayahead/adapters/kueue/internal/object"
 )
 
+// ErrProbeTooSlow says that a delay was nearly over before it had been written, so that the test showed nothing.
+var ErrProbeTooSlow = errors.New("the server was too slow for the test to show anything")
+
 // Probe tests whether this Kueue keeps a delay and then ends it by itself, first for a hold and then for a pause. It
 // uses a test Workload that asks for no resources. If the hold fails, both errors are set. A delay is the status that
-// keeps a Workload out of the queue until a time.
-func (ed Editor) Probe(ctx context.Context, f *fleet.Fleet) (errHold, errPause error) {
+// keeps a Workload out of the queue until a time. Each of the earlierTries doubles the delays.
+func (ed Editor) Probe(ctx context.Context, f *fleet.Fleet, earlierTries int) (errHold, errPause error) {
 	local, queue := f.ProbeQueue()
 	if local == nil {
 		errHold = errors.New("no LocalQueue admits Workloads, so there is nowhere to try it")
@@ -36,7 +39,7 @@ func (ed Editor) Probe(ctx context.Context, f *fleet.Fleet) (errHold, errPause e
 	}
 	// If the deletion fails, the reconciler deletes the Workload later.
 	defer func() { _ = ed.DeleteOwn(context.WithoutCancel(ctx), e.Workload) }()
-	p := probe{ed, RefOf(e.Workload), queue.StrictFIFO()}
+	p := probe{ed, RefOf(e.Workload), queue.StrictFIFO(), probeWait << earlierTries}
 	if errHold = p.testHold(ctx, local.Name); errHold != nil {
 		return errHold, errHold
 	}
@@ -48,10 +51,12 @@ type probe struct {
 	Editor
 	ref        Ref
 	strictFIFO bool
+	// wait is the least time for which the test Workload is held.
+	wait time.Duration
 }
 
-// probeHoldEnd returns the first whole second that is more than probeWait ahead.
-func probeHoldEnd() time.Time { return time.Now().Add(probeWait + time.Second).Truncate(time.Second) }
+// holdEnd returns the first whole second that is more than p.wait ahead.
+func (p probe) holdEnd() time.Time { return time.Now().Add(p.wait + time.Second).Truncate(time.Second) }
 
 // testHold holds the test Workload, moves it to a real LocalQueue, and checks when Kueue admits it.
 func (p probe) testHold(ctx context.Context, queue string) error {
@@ -61,7 +66,7 @@ func (p probe) testHold(ctx context.Context, queue string) error {
 	}
 	var until time.Time
 	err := p.Edit(ctx, p.ref, func(e *Edit) error {
-		until = probeHoldEnd()
+		until = p.holdEnd()
 		if err := e.SetDelay(ctx, Delay{until, object.HeldMessage(until)}, p.strictFIFO); err != nil {
 			return err
 		}
@@ -76,7 +81,7 @@ func (p probe) testHold(ctx context.Context, queue string) error {
 // testPause evicts the admitted test Workload, and checks when Kueue admits it again. In between it gives up the
 // quota, as a Job's controller would once the pods are stopped.
 func (p probe) testPause(ctx context.Context) error {
-	until := probeHoldEnd()
+	until := p.holdEnd()
 	if err := p.Edit(ctx, p.ref, func(e *Edit) error { return e.Evict(ctx, until) }); err != nil {
 		return err
 	}
@@ -101,7 +106,7 @@ func (p probe) testPause(ctx context.Context) error {
 func (p probe) awaitAdmission(ctx context.Context, until time.Time) error {
 	// If the delay is nearly over already, an admission after it would prove nothing.
 	if time.Until(until) < probeWait/3 {
-		return errors.New("the server was too slow for the test to show anything")
+		return ErrProbeTooSlow
 	}
 	e, err := p.await(ctx, "admit it after its time", func(e *Edit) bool { return e.Is(object.QuotaReserved) })
 	if err == nil && e.TrueSince(object.QuotaReserved).Before(until) {
@@ -112,7 +117,7 @@ func (p probe) awaitAdmission(ctx context.Context, until time.Time) error {
 
 // await reads the test Workload until done accepts it. what says, for the error, what Kueue was expected to do.
 func (p probe) await(ctx context.Context, what string, done func(*Edit) bool) (*Edit, error) {
-	deadline := time.Now().Add(probeTimeout)
+	deadline := time.Now().Add(p.wait + probeTimeout)
 	for {
 		e, err := p.Read(ctx, p.ref)
 		switch {
