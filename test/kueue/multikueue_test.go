@@ -48,8 +48,13 @@ func TestKueueSendsAJobToThePlannedWorker(t *testing.T) {
 	q.AwaitAdmission(t, "holder")
 	q.Submit(t, job{Name: "at-two", Labels: low, Limit: 2 * hour, Tags: "dayahead/data: two, " + checkpoints})
 	q.Await(t, "at-two", "to be pinned", workload.Pinned)
+	// Only the manager's Workload shows the end for sure, since MultiKueue then deletes the worker's.
 	end := func(name string) {
-		workers[q.AwaitAdmission(t, name).Status.ClusterName].End(t, name)
+		worker := workers[q.AwaitAdmission(t, name).Status.ClusterName]
+		q.Await(t, name, "to end", func(w workload) bool {
+			worker.EndPods(t, name)
+			return w.Is("Finished")
+		})
 		q.AwaitSuccess(t, name)
 	}
 	end("holder")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	core "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -140,12 +141,20 @@ func (q Queue) End(t testing.TB, jobs ...string) {
 	t.Helper()
 	for _, job := range jobs {
 		q.Await(t, job, "to end", func(w Workload) bool {
-			for _, p := range q.Pods(t, job) {
-				q.Patch(t, "pods", q.Name, p.Name, `{"metadata": {"annotations": {"lab/run-for": "0s"}}}`)
-			}
+			q.EndPods(t, job)
 			return w.Is("Finished")
 		})
 		q.AwaitSuccess(t, job)
+	}
+}
+
+// EndPods lets those of a Job's pods succeed that run now. It is no fault if one is deleted meanwhile.
+func (q Queue) EndPods(t testing.TB, job string) {
+	t.Helper()
+	for _, p := range q.Pods(t, job) {
+		const patch = `{"metadata": {"annotations": {"lab/run-for": "0s"}}}`
+		_, err := q.resource("pods", q.Name).Patch(t.Context(), p.Name, types.MergePatchType, []byte(patch), meta.PatchOptions{})
+		require.True(t, err == nil || apierrors.IsNotFound(err), err)
 	}
 }
 
