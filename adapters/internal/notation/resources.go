@@ -24,20 +24,14 @@ type Resource struct {
 // Resources is a GRES or TRES list.
 type Resources []Resource
 
-var (
-	// migProfile matches the type of a slice of a Multi-Instance GPU (MIG), such as "1g.10gb".
-	migProfile = regexp.MustCompile(`(?i)(^|[^a-z0-9])\d+g[._]\d+gb`)
-	// quantity matches a count with an optional binary unit, such as "8" or "1.5T".
-	quantity = regexp.MustCompile(`(?i)^(\d+(?:\.\d+)?)([kmgtp]?)$`)
-)
+// quantity matches a count with an optional binary unit, such as "8" or "1.5T".
+var quantity = regexp.MustCompile(`(?i)^(\d+(?:\.\d+)?)([kmgtp]?)$`)
 
 // IsGPU reports whether the entry counts whole GPUs.
 func (r Resource) IsGPU() bool { return r.Name == "gpu" && !r.IsSlice() }
 
 // IsSlice reports whether the entry counts MIG slices, which Slurm also calls "gpu".
-func (r Resource) IsSlice() bool {
-	return r.Name == "gpu" && strings.ContainsAny(r.Type, "._") && migProfile.MatchString(r.Type)
-}
+func (r Resource) IsSlice() bool { return r.Name == "gpu" && IsSliceType(r.Type) }
 
 // IsShare reports whether the entry counts shards or MPS shares, which are parts of whole GPUs.
 func (r Resource) IsShare() bool { return r.Name == "shard" || r.Name == "mps" }

@@ -1,0 +1,41 @@
+package notation
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// The patterns are for names in lower case.
+var (
+	// sliceWord matches a name that says what it is, such as "h100.mig.20gb". noSliceWord matches "a100_nomig".
+	sliceWord   = regexp.MustCompile(`(^|[^a-z])(mig|slice)s?([^a-z]|$)`)
+	noSliceWord = regexp.MustCompile(`(^|[^a-z])non?[._-]?mig`)
+	// sliceProfile matches NVIDIA's name for a slice, which gives its sevenths of the GPU and its memory: "1g.10gb".
+	sliceProfile = regexp.MustCompile(`[1-7]g[._-]?\d+g|(^|[^a-z0-9])\d+g[._]\d+gb|^[1-7]g([._-]?\d+)?$`)
+	// modelAndSize captures a model that can be sliced, and a size behind it: "a100" and "20" of "a100_20gb".
+	modelAndSize = regexp.MustCompile(`(a30|[ah][18]00|[hb]200)[._-](?:.*[._-])?(\d+)g(?:i?b)?(?:[^a-z]|$)`)
+)
+
+// leastWholeGB has the memory of the smallest whole GPU of each model in modelAndSize.
+var leastWholeGB = map[string]int{"a30": 24, "a100": 40, "a800": 40, "h100": 64, "h800": 80, "h200": 96, "b200": 180}
+
+// IsSliceType reports whether a GPU type is a slice of a Multi-Instance GPU (MIG). Each site chooses these names in
+// gres.conf. A name counts if it has the word "mig" or "slice", or a profile as in "a100_3g.20gb", or a size that is
+// too small for the whole model, as in "a100_10gb" and "a100_3g".
+func IsSliceType(name string) bool {
+	// Every such name has one of these letters, and most others do not.
+	if !strings.ContainsAny(name, "gGsS") {
+		return false
+	}
+	name = strings.ToLower(name)
+	if sliceProfile.MatchString(name) || sliceWord.MatchString(name) && !noSliceWord.MatchString(name) {
+		return true
+	}
+	m := modelAndSize.FindStringSubmatch(name)
+	if m == nil {
+		return false
+	}
+	size, _ := strconv.Atoi(m[2])
+	return size < leastWholeGB[m[1]]
+}
