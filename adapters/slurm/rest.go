@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"dayahead/adapters/internal/notation"
+	"dayahead/adapters/internal/timerange"
 	"dayahead/adapters/slurm/internal/record"
 )
 
@@ -119,16 +120,21 @@ func (c *restSession) topology(context.Context) (notation.Topology, error) {
 }
 
 func (c *restSession) accounted(ctx context.Context, cluster string, since time.Time) ([]record.Job, error) {
-	return c.accountedJobs(ctx, cluster, since, url.Values{"skip_steps": {"true"}})
+	return accountedSince(since, func(r timerange.Range) ([]record.Job, error) {
+		return c.accountedJobs(ctx, cluster, r, url.Values{"skip_steps": {"true"}})
+	})
 }
 
-// accountedJobs returns the jobs that accounting has since a time. It adds the parameters for that to query. It sets
+// accountedJobs returns the jobs that accounting has for a range of time. It adds the parameters for that to query. It sets
 // no filter on state, since the versions do not agree on how to give several.
 func (c *restSession) accountedJobs(
-	ctx context.Context, cluster string, since time.Time, query url.Values,
+	ctx context.Context, cluster string, r timerange.Range, query url.Values,
 ) ([]record.Job, error) {
-	const nothingFound = 9003                                           // Slurm's error number for an empty result.
-	query.Set("start_time", fmt.Sprintf("uts%d", max(1, since.Unix()))) // "uts" marks seconds since 1970.
+	const nothingFound = 9003 // Slurm's error number for an empty result.
+	query.Set("start_time", r.Start())
+	if !r.Until.IsZero() {
+		query.Set("end_time", r.End())
+	}
 	cluster = cmp.Or(cluster, c.Name)
 	if cluster != "" {
 		query.Set("cluster", cluster)
@@ -139,7 +145,7 @@ func (c *restSession) accountedJobs(
 		query.Set("disable_truncate_usage_time", "true")
 	}
 	reply, err := c.get(ctx, "slurmdb", "jobs", query, record.Jobs)
-	if replyErr, ok := errors.AsType[*record.ReplyError](err); ok && replyErr.Number == nothingFound {
+	if replyErr, ok := errors.AsType[*record.ReplyError](err); ok && replyErr.Number == nothingFound && !timerange.Refused(replyErr.Text) {
 		return nil, nil
 	}
 	return reply.Jobs, err

@@ -11,6 +11,7 @@ import (
 
 	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/internal/skew"
+	"dayahead/adapters/internal/timerange"
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/internal/excerpt"
 )
@@ -146,7 +147,12 @@ func (t *tools) accounted(ctx context.Context, _ string, since time.Time) ([]rec
 	if !t.hasAccounting() {
 		return nil, errNoAccounting
 	}
-	output, err := t.run(ctx, t.sacctCommand(since, "--allocations", "--state=BF,CA,CD,DL,F,NF,OOM,PR,RQ,TO",
+	return accountedSince(since, func(r timerange.Range) ([]record.Job, error) { return t.endedIn(ctx, r) })
+}
+
+// endedIn returns the runs that sacct lists as ended in a range of time.
+func (t *tools) endedIn(ctx context.Context, r timerange.Range) ([]record.Job, error) {
+	output, err := t.run(ctx, t.sacctCommand(r, "--allocations", "--state=BF,CA,CD,DL,F,NF,OOM,PR,RQ,TO",
 		"--delimiter="+record.SacctDelimiter, "--format="+record.SacctColumns)...)
 	if err != nil {
 		return nil, err
@@ -158,12 +164,11 @@ func (t *tools) accounted(ctx context.Context, _ string, since time.Time) ([]rec
 	return jobs, nil
 }
 
-// sacctCommand returns the call of sacct that lists all users' runs since a time, with further options. "uts" marks
-// seconds since 1970.
-func (t *tools) sacctCommand(since time.Time, options ...string) []string {
+// sacctCommand returns the call of sacct that lists all users' runs in a range of time, with further options.
+func (t *tools) sacctCommand(r timerange.Range, options ...string) []string {
 	return t.thisClusterOnly(append([]string{
 		"sacct", "--allusers", "--duplicates", "--noheader", "--parsable2",
-		fmt.Sprintf("--starttime=uts%d", max(1, since.Unix())), "--endtime=now",
+		"--starttime=" + r.Start(), "--endtime=" + r.End(),
 	}, options...)...)
 }
 

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"dayahead/adapters/internal/timerange"
 )
 
 // ErrNotInstalled says that a Slurm tool was not found.
@@ -50,6 +52,9 @@ func (t *tools) runWithInput(ctx context.Context, input string, command ...strin
 		cmd.Env = slices.DeleteFunc(cmd.Env, withheldFromSbatch)
 	}
 	err := cmd.Run()
+	if err == nil && timerange.Refused(stderr.text.String()) { // sacct may exit with 0 all the same.
+		err = errors.New("refused")
+	}
 	shortCommand := strings.Join(command[:min(len(command), 5)], " ")
 	switch {
 	case stdout.err != nil:

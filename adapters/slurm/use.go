@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"dayahead/adapters/internal/timerange"
 	"dayahead/adapters/slurm/internal/lever"
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/adapters/slurm/internal/translate"
@@ -16,7 +17,8 @@ import (
 
 // readUse adds their use to the most recently ended jobs, at most maxUseJobs of them. A job's use is how busy its GPUs
 // were and how much GPU memory it took, both at their peak. Accounting records it for each job step (a run of srun).
-// readUse asks for the jobs by id, since a query by time leaves out a job's earlier steps.
+// readUse asks for the jobs by id, since a query by time leaves out a job's earlier steps. MaxQueryTimeRange does
+// not bind a query by id.
 func (r *Reader) readUse(ctx context.Context, src source, state *model.State, cluster string) error {
 	var ended []*model.Observed
 	for i := range state.Jobs {
@@ -59,7 +61,7 @@ func (t *tools) steps(ctx context.Context, _ string, ids []string, since time.Ti
 	if !strings.Contains(t.settings["AccountingStorageTRES"], "gres/gpuutil") {
 		return nil, nil
 	}
-	command := t.sacctCommand(since, "--jobs="+strings.Join(ids, ","), "--noconvert", "--format="+record.StepColumns)
+	command := t.sacctCommand(timerange.Range{From: since}, "--jobs="+strings.Join(ids, ","), "--noconvert", "--format="+record.StepColumns)
 	output, err := t.run(ctx, command...)
 	if err != nil {
 		return nil, err
@@ -77,7 +79,7 @@ func (c *restSession) steps(ctx context.Context, cluster string, ids []string, s
 		return nil, nil
 	}
 	// Despite its name, the parameter "step" takes the ids of jobs.
-	jobs, err := c.accountedJobs(ctx, cluster, since, url.Values{"step": ids})
+	jobs, err := c.accountedJobs(ctx, cluster, timerange.Range{From: since}, url.Values{"step": ids})
 	var steps []record.Step
 	for i := range jobs {
 		steps = append(steps, jobs[i].Steps...)
