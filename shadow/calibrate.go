@@ -229,7 +229,6 @@ func loads(s *sim.Scenario, log *sim.Log) (actual, simulated Load) {
 		// fate.Gang is the number of GPUs that the job holds. fate.Started is its real start, from the history. Both
 		// Busy fields sum GPU-hours here, and become shares after the loop.
 		actual.Busy += float64(fate.Gang) * covered.overlap(fate.Started, fate.Started.Add(fate.Runtime)).hours()
-		realWaits.add(fate.Gang, fate.Started.Sub(fate.Submitted))
 		// A job that never started counts as waiting until the simulation was stopped.
 		firstStart := log.Stopped
 		for i, run := range runs {
@@ -240,6 +239,11 @@ func loads(s *sim.Scenario, log *sim.Log) (actual, simulated Load) {
 				simulated.Busy += float64(fate.Gang) * covered.overlap(run.Start, run.End).hours()
 			}
 		}
+		// A job of the warm-up holds GPUs, but its wait began before the replay did.
+		if !covered.contains(submittedSecond(fate)) {
+			continue
+		}
+		realWaits.add(fate.Gang, fate.Started.Sub(fate.Submitted))
 		// The simulation counts whole seconds, so this wait begins at fate.Submitted rounded down to a second.
 		simulatedWaits.add(fate.Gang, firstStart.Sub(submittedSecond(fate)))
 	}
@@ -257,9 +261,12 @@ func loads(s *sim.Scenario, log *sim.Log) (actual, simulated Load) {
 func (l Load) warningsAgainst(actual Load) []string {
 	const distrust = "; the simulated scheduler is not like the real one, so trust small differences between the policies less"
 	warnings := []string{}
-	if math.Abs(l.Busy-actual.Busy) > busyTolerance {
-		warnings = append(warnings, fmt.Sprintf("after the fit the fleet is %.1f%% busy, and was really %.1f%%; check the fleet's size",
-			100*l.Busy, 100*actual.Busy))
+	if actual.Busy > 1+busyTolerance {
+		warnings = append(warnings, fmt.Sprintf("the jobs really held %.1f%% of this fleet's GPU-hours, so they ran on a larger one; check the fleet's size",
+			100*actual.Busy))
+	} else if math.Abs(l.Busy-actual.Busy) > busyTolerance {
+		warnings = append(warnings, fmt.Sprintf("after the fit the fleet is %.1f%% busy, and was really %.1f%%%s",
+			100*l.Busy, 100*actual.Busy, distrust))
 	}
 	got, want := l.Wait.P90Seconds, actual.Wait.P90Seconds
 	if math.Abs(got-want) > max(waitTolerance*want, waitNoise.Seconds()) {

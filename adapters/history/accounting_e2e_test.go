@@ -19,9 +19,10 @@ import (
 func TestRealAccounting(t *testing.T) {
 	t.Setenv("TZ", "<+0545>-5:45") // The import must not depend on the zone.
 	// Slurm holds a requeued job back for cred_expire.
-	slurmlab.EachVersion(t, slurmlab.Options{Conf: "MinJobAge=2\nAuthInfo=cred_expire=10"}, func(t *testing.T, l *slurmlab.Lab) {
+	slurmlab.EachVersion(t, slurmlab.Options{Conf: "MinJobAge=2\nAuthInfo=cred_expire=10", AccountingConf: "MaxQueryTimeRange=00:00:20"}, func(t *testing.T, l *slurmlab.Lab) {
 		testImport(t, l)
 		testForecast(t, l)
+		testCappedQueries(t, l)
 	})
 }
 
@@ -60,11 +61,12 @@ func testImport(t *testing.T, l *slurmlab.Lab) {
 	assert.Equal(t, model.Record{
 		ID: tagged, Submitted: r.Submitted, Started: r.Started, Runtime: r.Runtime, GPUs: 16, Nodes: 2, Limit: 90 * time.Minute,
 		Team: "lab", User: "alice", Name: "big | run", Site: "site1", Deadline: r.Submitted.Add(6 * time.Hour), Checkpoint: true,
+		QOS: "normal", Partition: "gpu", GPUType: "h100", State: "COMPLETED",
 	}, r)
 	assert.Zero(t, byID[array+"_0"].Limit)
 	assert.Equal(t, []int{1, 1, 0}, []int{noted(h, "requeued"), noted(h, "without GPUs"), noted(h, "zone")})
 
-	const format = "JobID,Cluster,User,Account,State,Submit,Start,End,Elapsed,Timelimit,AllocTRES,JobName,Comment"
+	const format = "JobID,Cluster,User,Account,QOS,Partition,State,Submit,Start,End,Elapsed,Timelimit,AllocTRES,JobName,Comment"
 	for _, options := range []string{"--json", "-p --delimiter='|#' --format=ALL", "-p --format=" + format} {
 		saved := l.Run(t, slurmlab.Operator, "TZ='<+0545>-5:45' SLURM_TIME_FORMAT=standard sacct --allusers --duplicates --starttime=now-1hours "+options)
 		assert.Equal(t, h.Records, read(t, saved, history.Options{Zone: time.FixedZone("Kathmandu", 345*60)}).Records, options)
@@ -99,4 +101,32 @@ func testForecast(t *testing.T, l *slurmlab.Lab) {
 	}
 	assert.GreaterOrEqual(t, workWith(0), 24*time.Hour)
 	assert.Less(t, workWith(time.Hour), 5*time.Minute)
+}
+
+// testCappedQueries has a user whom MaxQueryTimeRange binds read the same jobs as an operator, whom it does not.
+func testCappedQueries(t *testing.T, l *slurmlab.Lab) {
+	refusal, _ := l.Try(slurmlab.Bob, "sacct --starttime=now-5minutes 2>&1")
+	require.Contains(t, refusal, "Too wide")
+	since := time.Now().Add(-5 * time.Minute)
+	imported := func(user string) []model.Record {
+		h, err := history.Import(t.Context(), history.Accounting{From: since, BinDir: l.Tools(t, user)}, history.Options{})
+		require.NoError(t, err)
+		return h.Records
+	}
+	assert.Equal(t, imported(slurmlab.Operator), imported(slurmlab.Bob))
+
+	listed := func(o slurm.Options) (ids []string) {
+		state, err := must(slurm.NewReader(o)).Read(t.Context(), since)
+		require.NoError(t, err)
+		assert.False(t, state.Unaccounted, state.Warnings)
+		for i := range state.Jobs {
+			ids = append(ids, state.Jobs[i].ID.ID)
+		}
+		return ids
+	}
+	want := listed(slurm.Options{BinDir: l.Tools(t, slurmlab.Operator)})
+	require.Greater(t, len(want), 5)
+	assert.ElementsMatch(t, want, listed(slurm.Options{BinDir: l.Tools(t, slurmlab.Bob)}), "sacct")
+	token := l.Token(t, slurmlab.Bob)
+	assert.ElementsMatch(t, want, listed(slurm.Options{URL: l.URL, Token: func() (string, error) { return token, nil }}), "slurmrestd")
 }

@@ -3,6 +3,8 @@ package history
 import (
 	"fmt"
 	"strings"
+
+	"dayahead/model/input"
 )
 
 // cellParser parses the cells of one row. It keeps the first error, so that the caller checks only once.
@@ -26,6 +28,20 @@ func optionalCell[T any](c *cellParser, parse func(string) (T, error), name stri
 		return value
 	}
 	return requiredCell(c, parse, name)
+}
+
+// optionalText returns a cell's text, or "" if the cell holds no value.
+func optionalText(cell string) string {
+	if isAbsent(cell) {
+		return ""
+	}
+	return input.ToUTF8(cell)
+}
+
+// stateOf returns the one word of a job's state, in capitals: "CANCELLED" for "Cancelled by 1001".
+func stateOf(cell string) string {
+	state, _, _ := strings.Cut(strings.ToUpper(cell), " ")
+	return strings.TrimSuffix(state, "+") // sacct ends a value that it cut short with "+".
 }
 
 // isAbsent reports whether text is one of the words that Slurm, spreadsheets and data frames write for no value.

@@ -3,22 +3,19 @@ package history
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"dayahead/model"
 )
-
-func errTooManyJobs() error {
-	return fmt.Errorf("the history has more than %d jobs; export a shorter time", maxJobs)
-}
 
 // The reasons for skipping that several formats share.
 const (
 	noGPUs       = "job without GPUs"
 	neverStarted = "job that never started"
+	jobOnSlices  = "job on MIG slices"
 	noRuntime    = "job that ran for no time"
 	repeatedRow  = "repeat of an earlier row"
 )
@@ -36,10 +33,14 @@ func (p location) String() string {
 	return "job " + p.job
 }
 
-// collector gathers the records that are kept, and the notes on what was left out or assumed.
+// collector gathers the jobs that are kept, and the notes on what was left out or assumed.
 type collector struct {
-	records []model.Record
-	notes   []Note
+	// list has a run for each job. Of sacct's output it has every run, until joinAllRuns has made jobs of them.
+	list  runList
+	notes []Note
+	// longestEnded is the longest run time of a job that ended, and stale counts the stale records.
+	longestEnded time.Duration
+	stale        int
 }
 
 // skip notes that a row is left out, and why.
@@ -59,57 +60,96 @@ func (c *collector) count(at location, text string, skipped bool) {
 	c.notes = append(c.notes, Note{Skipped: skipped, Text: text, Count: 1, First: at.String()})
 }
 
-// keep adds a record, unless the job had no GPUs or ran for no time.
+// keep adds a job of a format that has one row for each job, unless accept leaves it out.
 func (c *collector) keep(at location, r model.Record) error {
+	c.cutIfStale(&r)
+	if !c.accept(at, &r) {
+		return nil
+	}
+	return c.list.add(&run{Record: r, at: at})
+}
+
+// accept reports whether a job belongs in the history: whether it had GPUs and ran for some time.
+func (c *collector) accept(at location, r *model.Record) bool {
 	switch {
 	case r.GPUs == 0:
 		c.skip(at, noGPUs)
-		return nil
+		return false
 	case r.Runtime == 0:
 		c.skip(at, noRuntime)
-		return nil
-	case len(c.records) == maxJobs:
-		return errTooManyJobs()
+		return false
 	}
 	if !r.Started.IsZero() && r.Started.Before(r.Submitted) {
 		c.note(at, "start before the submission, taken as the submission")
 		r.Started = r.Submitted
 	}
-	c.records = append(c.records, r)
-	return nil
+	if !r.Running() {
+		c.longestEnded = max(c.longestEnded, r.Runtime)
+	}
+	return true
 }
 
-// sorted returns the records in order of submission, and then of id, so that the order of the rows does not matter. A
-// shorter id comes first, so that 9 is before 10. It drops exact repeats, and gives an id that is used again a
-// suffix: 7, 7~2, 7~3.
-func (c *collector) sorted() ([]model.Record, error) {
-	if len(c.records) == 0 {
-		return nil, c.nothingToReplay()
-	}
-	slices.SortStableFunc(c.records, func(a, b model.Record) int {
-		return cmp.Or(a.Submitted.Compare(b.Submitted), cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID))
+// finish returns the history, in order of submission and then of id, so that the order of the rows does not matter.
+func (c *collector) finish(format string) (Stream, error) {
+	l := &c.list
+	l.sort(func(a, b *packedRun) int {
+		return cmp.Or(compareIDs(l.id(a), l.id(b)), cmp.Compare(a.submitted, b.submitted))
 	})
-	uses := make(map[string]int, len(c.records))
-	kept := c.records[:0]
+	c.dropRepeatedAndStale()
+	if len(l.order) == 0 {
+		return Stream{}, c.nothingToReplay()
+	}
+	if err := c.makeIDsUnique(); err != nil {
+		return Stream{}, err
+	}
+	l.sort(func(a, b *packedRun) int {
+		return cmp.Or(cmp.Compare(a.submitted, b.submitted), compareIDs(l.id(a), l.id(b)))
+	})
+	return Stream{Format: format, Jobs: len(l.order), Records: l.records, Notes: c.notes}, nil
+}
+
+// dropRepeatedAndStale drops each job that equals the one before it, and the stale jobs that have no limit to cut to.
+func (c *collector) dropRepeatedAndStale() {
+	kept := c.list.order[:0]
 	var previous model.Record
-	for _, r := range c.records {
+	for _, number := range c.list.order {
+		r := c.list.get(number).Record
 		if r == previous {
 			c.skip(location{job: r.ID}, repeatedRow)
-			continue
+		} else if !c.skipIfStale(&r) {
+			kept = append(kept, number)
 		}
 		previous = r
-		uses[r.ID]++
-		if uses[r.ID] > 1 {
-			c.note(location{job: r.ID}, "id used again by another job, which got a suffix such as ~2")
-		}
-		// This is a loop because the id with its suffix may be in use too.
-		for uses[r.ID] > 1 {
-			r.ID += "~" + strconv.Itoa(uses[r.ID])
-			uses[r.ID]++
-		}
-		kept = append(kept, r)
 	}
-	return kept, nil
+	c.list.order = kept
+}
+
+// makeIDsUnique gives an id that is used again a suffix: 7, 7~2, 7~3. The list must be in the order of its ids.
+func (c *collector) makeIDsUnique() error {
+	l := &c.list
+	var previousID string
+	suffix := 1
+	for i, number := range l.order {
+		if id := l.id(l.packed(number)); id != previousID {
+			previousID = id
+			suffix = 1
+			continue
+		}
+		c.note(location{job: previousID}, "id used again by another job, which got a suffix such as ~2")
+		r := l.get(number)
+		// The id with its suffix may be in use too. It is longer, so only a later job of the list can have it.
+		for inUse := true; inUse; {
+			suffix++
+			r.ID = previousID + "~" + strconv.Itoa(suffix)
+			_, inUse = slices.BinarySearchFunc(l.order[i+1:], r.ID, func(other uint32, id string) int {
+				return compareIDs(l.id(l.packed(other)), id)
+			})
+		}
+		if err := l.set(number, &r); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // nothingToReplay returns the error for a history without records, which says what was skipped.

@@ -6,14 +6,20 @@ import (
 	"strings"
 	"time"
 
+	"dayahead/adapters/internal/notation"
 	"dayahead/model"
+	"dayahead/model/input"
 )
 
-// csvColumns are in the order that Write gives them. The first four are required.
-var csvColumns = []string{
+// csvHeader is the header that Write gives. The first four columns are required.
+var csvHeader = []string{
 	"id", "submitted", "gpus", "runtime",
 	"limit", "team", "user", "name", "class", "deadline", "checkpoint", "nodes", "site", "started",
+	"qos", "partition", "gpu_type", "state",
 }
+
+// csvColumns are the same columns, as columnName spells them.
+var csvColumns = columnNames(csvHeader)
 
 var requiredCSVColumns = csvColumns[:4]
 
@@ -39,12 +45,17 @@ func (in *reader) readCSV(t *table) error {
 				return err
 			}
 		}
+		in.guard.jobRead()
 		record, err := in.csvRecord(r)
 		if err != nil {
 			return err
 		}
 		if len(r.cells) < len(r.names) && r.checkWidth() != nil {
 			in.note(r.at, "row with fewer cells than columns; the rest were taken as empty")
+		}
+		if notation.IsSliceType(record.GPUType) {
+			in.skip(r.at, jobOnSlices)
+			return nil
 		}
 		return in.keep(r.at, record)
 	})
@@ -59,8 +70,8 @@ func checkCSVHeader(t *table) error {
 	}
 	missing := slices.DeleteFunc(slices.Clone(requiredCSVColumns), func(name string) bool { return t.has(name) })
 	if len(missing) > 0 {
-		return fmt.Errorf("the header lacks %s; a history needs id, submitted, gpus and runtime",
-			strings.Join(missing, ", "))
+		return fmt.Errorf("the header lacks %s; a history needs id, submitted, gpus and runtime; %s",
+			strings.Join(missing, ", "), nameTheColumns)
 	}
 	return nil
 }
@@ -78,15 +89,19 @@ func (in *reader) csvRecord(r row) (model.Record, error) {
 	// one. The start and the deadline take the first that is not before the submission.
 	submitted := requiredCell(&c, in.times.parse, "submitted")
 	record := model.Record{
-		ID:         copyCell(r.get("id")),
+		ID:         input.ToUTF8(r.get("id")),
 		Submitted:  submitted.early,
 		GPUs:       requiredCell(&c, numbers.count, "gpus"),
 		Runtime:    requiredCell(&c, numbers.duration, "runtime"),
-		Team:       copyCell(r.get("team")),
-		User:       copyCell(r.get("user")),
-		Name:       copyCell(r.get("name")),
-		Class:      copyCell(r.get("class")),
-		Site:       copyCell(r.get("site")),
+		Team:       input.ToUTF8(r.get("team")),
+		User:       input.ToUTF8(r.get("user")),
+		Name:       input.ToUTF8(r.get("name")),
+		Class:      input.ToUTF8(r.get("class")),
+		Site:       input.ToUTF8(r.get("site")),
+		QOS:        optionalText(r.get("qos")),
+		Partition:  optionalText(r.get("partition")),
+		GPUType:    optionalText(r.get("gputype")),
+		State:      stateOf(optionalText(r.get("state"))),
 		Limit:      optionalCell(&c, numbers.duration, "limit"),
 		Nodes:      optionalCell(&c, numbers.count, "nodes"),
 		Checkpoint: optionalCell(&c, parseYesNo, "checkpoint"),

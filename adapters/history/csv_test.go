@@ -16,9 +16,9 @@ import (
 	"dayahead/model"
 )
 
-const clean = `id,submitted,gpus,runtime,limit,team,user,name,class,deadline,checkpoint,nodes,site,started
-b,2026-03-13T10:00:00Z,16,5400,7200,vision,zoë,train,training,2026-03-13T18:00:00Z,true,2,ams,2026-03-13T10:05:00Z
-a,2026-03-13T09:00:00Z,1,90.5,,,,,,,false,,,
+const clean = `id,submitted,gpus,runtime,limit,team,user,name,class,deadline,checkpoint,nodes,site,started,qos,partition,gpu_type,state
+b,2026-03-13T10:00:00Z,16,5400,7200,vision,zoë,train,training,2026-03-13T18:00:00Z,true,2,ams,2026-03-13T10:05:00Z,high,gpu,h100,FAILED
+a,2026-03-13T09:00:00Z,1,90.5,,,,,,,false,,,,,,,
 `
 
 var cleanRecords = []model.Record{
@@ -27,6 +27,7 @@ var cleanRecords = []model.Record{
 		ID: "b", Submitted: at("2026-03-13T10:00:00Z"), GPUs: 16, Runtime: 90 * time.Minute, Limit: 2 * time.Hour,
 		Team: "vision", User: "zoë", Name: "train", Class: "training", Deadline: at("2026-03-13T18:00:00Z"),
 		Checkpoint: true, Nodes: 2, Site: "ams", Started: at("2026-03-13T10:05:00Z"),
+		QOS: "high", Partition: "gpu", GPUType: "h100", State: "FAILED",
 	},
 }
 
@@ -94,7 +95,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"relative":         swap("2026-03-13T18:00:00Z", "8h"),
 		"data frame":       swap(",16,", ",16.0,", "true", "True", "90.5,,", "90.5,NaN,"),
 		"no end of line":   strings.TrimSpace(clean),
-		"short empty tail": swap("false,,,", "false"),
+		"short empty tail": swap("false,,,,,,,", "false"),
 	} {
 		t.Run(name, func(t *testing.T) { assert.Equal(t, cleanRecords, read(t, text, history.Options{}).Records) })
 	}

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"strings"
 	"time"
 
 	"dayahead/model"
@@ -26,6 +27,11 @@ func FromJobs(format string, jobs []model.Observed, since time.Time, o Options) 
 			User:    job.User,
 			Name:    job.Name,
 			Site:    job.ID.Cluster,
+			QOS:     job.QOS,
+			State:   strings.ToUpper(job.Status),
+
+			Partition: strings.Join(job.Queues, ","),
+			GPUType:   strings.Join(job.GPUTypes, ","),
 		}
 		switch {
 		case job.Phase != model.PhaseEnded:
@@ -41,6 +47,5 @@ func FromJobs(format string, jobs []model.Observed, since time.Time, o Options) 
 			}
 		}
 	}
-	records, err := in.sorted()
-	return History{Format: format, Records: records, Notes: in.notes}, err
+	return collect(in.finish(format))
 }

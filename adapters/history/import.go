@@ -11,10 +11,12 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"dayahead/adapters/internal/timerange"
 )
 
 // importFormat is sacct's --format with the columns that a replay can use.
-const importFormat = "JobID,Cluster,User,Account,State,Submit,Start,End,ElapsedRaw,Suspended,TimelimitRaw," +
+const importFormat = "JobID,Cluster,User,Account,QOS,Partition,State,Submit,Start,End,ElapsedRaw,Suspended,TimelimitRaw," +
 	"NNodes,AllocTRES,ReqTRES,JobName,Comment,SubmitLine"
 
 // importDelimiter is odd enough not to occur in a job's name or comment by chance. With --parsable, sacct also ends
@@ -34,12 +36,31 @@ type Accounting struct {
 // Import runs sacct for all users and reads its output. Under PrivateData=jobs, Slurm shows other users' jobs only to
 // an operator. Of the options only Zone counts, for deadline tags that name no zone.
 func Import(ctx context.Context, a Accounting, o Options) (History, error) {
+	return collect(ImportStream(ctx, a, o))
+}
+
+// ImportStream is [Import] for a caller that needs only one record at a time.
+func ImportStream(ctx context.Context, a Accounting, o Options) (Stream, error) {
 	if a.From.Unix() <= 0 || !a.From.Before(time.Now()) {
-		return History{}, errors.New("the time to import must begin after 1970 and before now")
+		return Stream{}, errors.New("the time to import must begin after 1970 and before now")
 	}
+	in := &reader{times: timeParser{zone: o.Zone}, since: a.From.Truncate(time.Second)}
+	err := timerange.Ask(a.From, func(r timerange.Range) error {
+		in.repeatsExpected = r.From.After(a.From)
+		return a.query(ctx, r, in)
+	})
+	if err != nil {
+		return Stream{}, err
+	}
+	s, err := in.history()
+	return s, a.inOutput(err)
+}
+
+// query runs sacct for one range of time, and has in read its output.
+func (a Accounting) query(ctx context.Context, r timerange.Range, in *reader) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	sacct := a.command(ctx)
+	sacct := a.command(ctx, r)
 	var stderr strings.Builder
 	sacct.Stderr = &stderr
 	output, err := sacct.StdoutPipe()
@@ -47,34 +68,37 @@ func Import(ctx context.Context, a Accounting, o Options) (History, error) {
 		err = sacct.Start()
 	}
 	if err != nil {
-		return History{}, fmt.Errorf("%w; run this where Slurm's commands are installed, or name their folder with --slurm-bin",
+		return fmt.Errorf("%w; run this where Slurm's commands are installed, or name their folder with --slurm-bin",
 			err)
 	}
-	h, errRead := readAccounting(output, a, o)
+	errRead := in.read(output)
 	// Draining the output lets sacct end. If sacct failed, its error says more than the parser's.
 	_, _ = io.Copy(io.Discard, output)
 	err = sacct.Wait()
 	if ctx.Err() != nil {
-		return History{}, fmt.Errorf("sacct: %w", context.Cause(ctx))
+		return fmt.Errorf("sacct: %w", context.Cause(ctx))
 	}
 	// sacct may exit with 0 after a failed query.
 	if err != nil || strings.Contains(stderr.String(), "error:") {
-		return History{}, fmt.Errorf("sacct failed: %.1000s", cmp.Or(strings.TrimSpace(stderr.String()), fmt.Sprint(err)))
+		return fmt.Errorf("sacct failed: %.1000s", cmp.Or(strings.TrimSpace(stderr.String()), fmt.Sprint(err)))
 	}
-	if errRead != nil {
-		// For a cluster that it does not know, sacct lists nothing and does not complain.
-		return History{}, fmt.Errorf("sacct for cluster %s since %s: %w",
-			cmp.Or(a.Cluster, "(local)"), a.From.UTC().Format(time.RFC3339), errRead)
-	}
-	return h, nil
+	return a.inOutput(errRead)
 }
 
-// command returns the call of sacct that lists every run of every user's jobs since a.From.
-func (a Accounting) command(ctx context.Context) *exec.Cmd {
-	// Slurm reads "uts" as epoch seconds, which no zone or clock change can shift.
+// inOutput adds what was asked to an error about sacct's output. For a cluster that it does not know, sacct lists
+// nothing and does not complain. It returns nil for nil.
+func (a Accounting) inOutput(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("sacct for cluster %s since %s: %w", cmp.Or(a.Cluster, "(local)"), a.From.UTC().Format(time.RFC3339), err)
+}
+
+// command returns the call of sacct that lists every run of every user's jobs in a range of time.
+func (a Accounting) command(ctx context.Context, r timerange.Range) *exec.Cmd {
 	args := []string{
 		"--allusers", "--allocations", "--duplicates", "--parsable", "--noconvert", "--delimiter=" + importDelimiter,
-		"--format=" + importFormat, fmt.Sprintf("--starttime=uts%d", a.From.Unix()), "--endtime=now",
+		"--format=" + importFormat, "--starttime=" + r.Start(), "--endtime=" + r.End(),
 	}
 	if a.Cluster != "" {
 		args = append(args, "--clusters="+a.Cluster)
@@ -87,16 +111,6 @@ func (a Accounting) command(ctx context.Context) *exec.Cmd {
 	sacct.Env = append(os.Environ(), "SLURM_TIME_FORMAT=%s")
 	sacct.WaitDelay = sacctWaitDelay
 	return sacct
-}
-
-// readAccounting reads sacct's output, without the jobs that were first submitted before a.From.
-func readAccounting(output io.Reader, a Accounting, o Options) (History, error) {
-	in, err := newReader(output, Options{Zone: o.Zone})
-	if err != nil {
-		return History{}, err
-	}
-	in.since = a.From.Truncate(time.Second)
-	return in.read()
 }
 
 // ParseSince reads the start of an import: a time in any spelling of a history, or how long ago, such as 14d.

@@ -59,3 +59,12 @@ func TestTheLimitOfJobs(t *testing.T) {
 		assert.ErrorContains(t, readAll(strings.NewReader(head+row+row+row)), "more than 2 jobs", row)
 	}
 }
+
+func TestTheLimitsOfEmptyRowsAndEntries(t *testing.T) {
+	entries := strings.Repeat("{},", 500_000) + "{}"
+	assert.ErrorContains(t, readAll(strings.NewReader(`{"jobs":[`+entries+"]}")), "entry 1 of the jobs: job_id or time.submission is missing")
+	assert.ErrorContains(t, readAll(strings.NewReader(`[{"tres":{"allocated":[`+entries+"]}}]")), "more than 500,000 entries")
+
+	rows := strings.NewReader(strings.Repeat("\n", 3_000_000))
+	assert.ErrorContains(t, readAll(strings.NewReader(csvHead), rows), "more than 2000000 lines in a row have no job")
+}

@@ -47,15 +47,15 @@ func (n numberParser) count(text string) (int, error) {
 	return int(value), err
 }
 
-// duration reads seconds, a Go duration, which may begin with days (2d12h), or [D-]HH:MM:SS.
+// duration reads seconds, [D-]HH:MM:SS, or a duration with units.
 func (n numberParser) duration(text string) (time.Duration, error) {
 	switch {
 	case strings.Count(text, ":") == 1:
 		return 0, fmt.Errorf("%q may be hours and minutes or minutes and seconds; write 1:30:00, 90m or 5400", text)
+	case strings.ContainsAny(text, "dhms") || isoDuration.MatchString(text):
+		return parseUnitDuration(text)
 	case strings.Contains(text, ":"):
 		return parseSlurmDuration(text)
-	case strings.ContainsAny(text, "dhms"):
-		return parseUnitDuration(text)
 	}
 	value, err := n.parse(text)
 	if err != nil {
@@ -72,9 +72,27 @@ func durationOfSeconds(value float64) (time.Duration, error) {
 	return time.Duration(math.Round(value*1e6)) * time.Microsecond, nil
 }
 
-// parseUnitDuration reads a duration with units: a Go duration, which may begin with days, such as "2d12h".
+var (
+	// daysAndClock matches "0 days 13:00:00" and "1 day, 2:03:04", as pandas, Python and PostgreSQL write a duration.
+	daysAndClock = regexp.MustCompile(`^(\d+) ?d(?:ays?)?,? ?(\d+:[0-5]\d:[0-5]\d(?:\.\d+)?)$`)
+	// isoDuration matches ISO 8601's "P1DT2H30M", without years, months and weeks.
+	isoDuration = regexp.MustCompile(`^P(\d+D|(\d+D)?T[\d.HMS]+)$`)
+	isoMarks    = strings.NewReplacer("P", "", "T", "", "D", "d", "H", "h", "M", "m", "S", "s")
+	// unitLetters shortens the units of "1 hour 30 mins". Of two words that begin alike, the longer stands first.
+	unitLetters = strings.NewReplacer(" ", "", "days", "d", "day", "d", "hours", "h", "hour", "h", "hrs", "h", "hr", "h",
+		"minutes", "m", "minute", "m", "mins", "m", "min", "m", "seconds", "s", "second", "s", "secs", "s", "sec", "s")
+)
+
+// parseUnitDuration reads a duration with units, such as "2d12h", "90 minutes", "2 days 12:00:00" or "P2DT12H".
 func parseUnitDuration(text string) (time.Duration, error) {
-	days, rest, ok := strings.Cut(strings.ReplaceAll(text, " ", ""), "d")
+	if m := daysAndClock.FindStringSubmatch(text); m != nil {
+		return parseSlurmDuration(m[1] + "-" + m[2])
+	}
+	short := unitLetters.Replace(text)
+	if isoDuration.MatchString(text) {
+		short = isoMarks.Replace(text)
+	}
+	days, rest, ok := strings.Cut(short, "d")
 	if !ok {
 		// Without a "d", Cut has left the whole text in days.
 		days, rest = "0", days

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"dayahead/adapters/internal/notation"
 	"dayahead/internal/excerpt"
+	"dayahead/model/input"
 )
 
 // resources is what a job had or asked for, over all its nodes.
@@ -15,6 +17,8 @@ type resources struct {
 	gpus, nodes int
 	// slices counts MIG slices, which are not GPUs.
 	slices int
+	// gpuType has the types of the GPUs, with commas between them. It is empty unless every GPU has a type.
+	gpuType string
 }
 
 // resourcesOf counts the GPUs, MIG slices and nodes of a list in which nothing is counted twice. maxGPUs bounds the
@@ -24,7 +28,24 @@ func resourcesOf(list notation.Resources) resources {
 		gpus:   min(maxGPUs, list.Sum(notation.Resource.IsGPU)),
 		nodes:  min(maxGPUs, list.Named("node")),
 		slices: list.Sum(notation.Resource.IsSlice),
+
+		gpuType: gpuTypeOf(list),
 	}
+}
+
+// gpuTypeOf returns resources.gpuType for a list in which nothing is counted twice.
+func gpuTypeOf(list notation.Resources) string {
+	var types []string
+	for _, r := range list {
+		if r.IsGPU() {
+			types = append(types, input.ToUTF8(r.Type))
+		}
+	}
+	if slices.Contains(types, "") {
+		return ""
+	}
+	slices.Sort(types)
+	return strings.Join(slices.Compact(types), ",")
 }
 
 // firstWithGPUs returns the first of its arguments that has GPUs or MIG slices. If none has, the result has only

@@ -34,7 +34,7 @@ func (r row) blank() bool {
 
 // repeatsHeader is true of the header of a second export that was appended to the first.
 func (r row) repeatsHeader() bool {
-	return slices.EqualFunc(r.cells, r.names, func(cell, name string) bool { return columnName(cell) == name })
+	return slices.EqualFunc(r.cells, r.header, func(cell, name string) bool { return columnName(cell) == name })
 }
 
 // eachRow calls visit for each row below the header that is not blank.

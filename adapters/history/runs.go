@@ -12,24 +12,25 @@ import (
 // run is a row of Slurm's accounting: one run of a job, or a job that never ran. A job that was requeued has
 // several.
 type run struct {
+	// Record has the run's own times, and the cluster as its Site.
+	model.Record
 	// at is where the row stands in the file.
-	at                  location
-	cluster, id, state  string
-	user, account, name string
+	at    location
+	ended time.Time
 	// comment is kept only if it has "dayahead:" in it, and so may hold tags.
 	comment string
-	resources
 	// askedGPUs are the GPUs on the command line that submitted the job.
 	askedGPUs int
-
-	submitted, started, ended time.Time
-	// elapsed is the run time. limit is the time limit, or 0 if there is none.
-	elapsed, limit time.Duration
-	// ran is false for a job that never started.
-	ran bool
+	// onSlices says that the run had MIG slices. ran is false for a job that never started.
+	onSlices, ran bool
 	// guessedHour is true if the submission or the start lies in the hour that a clock change repeats, and nothing
 	// told which of the two instants is meant.
 	guessedHour bool
+}
+
+func (r *run) setResources(had resources) {
+	r.GPUs, r.Nodes, r.GPUType = had.gpus, had.nodes, had.gpuType
+	r.onSlices = had.slices > 0
 }
 
 // limitOf converts a time limit in minutes. Slurm's marks for "unlimited" and "not set", which are huge numbers,
@@ -44,51 +45,61 @@ func limitOf(minutes float64) time.Duration {
 // continues reports whether r is a later run of the same job as last, and not another job that got its id. Slurm
 // submits a requeued job anew as its run ends, so r must have been submitted soon after last's end. The gap may be
 // longer if last is marked as requeued or has no end.
-func (r run) continues(last run) bool {
-	if r.cluster != last.cluster || r.id != last.id || r.user != last.user {
+func (r *run) continues(last *run) bool {
+	if r.Site != last.Site || r.ID != last.ID || r.User != last.User {
 		return false
 	}
 	if last.ended.IsZero() {
-		return r.submitted.Sub(last.submitted) < last.elapsed+longRequeueGap
+		return r.Submitted.Sub(last.Submitted) < last.Runtime+longRequeueGap
 	}
-	if last.state == "REQUEUED" {
-		return r.submitted.Sub(last.ended) < longRequeueGap
+	if last.State == "REQUEUED" {
+		return r.Submitted.Sub(last.ended) < longRequeueGap
 	}
-	return r.submitted.Sub(last.ended) < requeueGap
+	return r.Submitted.Sub(last.ended) < requeueGap
 }
 
-// keepRuns groups the runs by job, and adds one record for each job to the history. If the runs are of several
-// clusters, each id gets its cluster as a prefix.
-func (in *reader) keepRuns(runs []run) error {
+// repeats reports whether r is a later row of the same run as last, as when two exports overlap. Both then have the
+// same submission, and last either had not started yet or has the same start.
+func (r *run) repeats(last *run) bool {
+	return r.Submitted.Equal(last.Submitted) && (!last.ran || r.Started.Equal(last.Started))
+}
+
+// joinAllRuns replaces the runs in the list by one for each job. If the runs are of several clusters, each id gets its
+// cluster as a prefix.
+func (in *reader) joinAllRuns() error {
+	l := &in.list
+	clusterOf := func(p *packedRun) string { return l.texts.get(p.site) }
 	// A cluster lists GPUs only if AccountingStorageTRES names them.
-	tracksGPUs := slices.ContainsFunc(runs, func(r run) bool { return r.gpus > 0 || r.slices > 0 })
-	federated := slices.ContainsFunc(runs, func(r run) bool { return r.cluster != runs[0].cluster })
-	slices.SortStableFunc(runs, func(a, b run) int {
+	tracksGPUs := slices.ContainsFunc(l.order, func(n uint32) bool { return l.packed(n).gpus > 0 || l.packed(n).onSlices })
+	federated := slices.ContainsFunc(l.order, func(n uint32) bool { return clusterOf(l.packed(n)) != clusterOf(l.packed(0)) })
+	l.sort(func(a, b *packedRun) int {
 		return cmp.Or(
-			cmp.Compare(a.cluster, b.cluster),
-			cmp.Compare(len(a.id), len(b.id)),
-			cmp.Compare(a.id, b.id),
-			a.submitted.Compare(b.submitted),
-			a.started.Compare(b.started),
-			cmp.Compare(a.elapsed, b.elapsed),
+			cmp.Compare(clusterOf(a), clusterOf(b)),
+			compareIDs(l.id(a), l.id(b)),
+			cmp.Compare(a.submitted, b.submitted),
+			cmp.Compare(a.started, b.started),
+			cmp.Compare(a.runtime, b.runtime),
 		)
 	})
-	for len(runs) > 0 {
-		n := 1
-		for n < len(runs) && runs[n].continues(runs[n-1]) {
-			n++
+	kept := l.order[:0]
+	var runs []run
+	for rest := l.order; len(rest) > 0; {
+		number := rest[0] // The job takes the place of its first run.
+		runs, rest = in.takeRunsOfOneJob(runs[:0], rest)
+		job, ok := in.joinRuns(runs, tracksGPUs)
+		if !ok || !in.accept(runs[0].at, &job.Record) {
+			continue
 		}
-		if record, ok := in.joinRuns(runs[:n], tracksGPUs); ok {
-			if federated {
-				record.ID = record.Site + ":" + record.ID
-			}
-			if err := in.keep(runs[0].at, record); err != nil {
-				return err
-			}
+		if federated {
+			job.ID = job.Site + ":" + job.ID
 		}
-		runs = runs[n:]
+		if err := l.set(number, &job); err != nil {
+			return err
+		}
+		kept = append(kept, number)
 	}
-	if !tracksGPUs && len(in.records) == 0 {
+	l.order = kept
+	if !tracksGPUs && len(kept) == 0 {
 		for i, n := range in.notes {
 			if n.Text == noGPUs {
 				in.notes[i].Text += ", or on a cluster whose AccountingStorageTRES lacks gres/gpu"
@@ -98,19 +109,38 @@ func (in *reader) keepRuns(runs []run) error {
 	return nil
 }
 
-// joinRuns makes one record of a job's runs, which are in order of time. If the job is left out, it notes why and
-// returns false. tracksGPUs says whether accounting lists GPUs for any job.
-func (in *reader) joinRuns(runs []run, tracksGPUs bool) (model.Record, bool) {
-	first := runs[0]
-	var ran []run
-	for i, r := range runs {
+// takeRunsOfOneJob appends the runs of the first job among numbers to runs, which is empty, and returns the numbers
+// that are left. Of the rows that repeat a run it takes the last, which knows most.
+func (in *reader) takeRunsOfOneJob(runs []run, numbers []uint32) (taken []run, rest []uint32) {
+	runs = append(runs, in.list.get(numbers[0]))
+	for rest = numbers[1:]; len(rest) > 0; rest = rest[1:] {
+		next := in.list.get(rest[0])
+		last := &runs[len(runs)-1]
 		switch {
-		// The next row has the same submission, and this row either had not started yet or has the same start.
-		case i+1 < len(runs) && r.submitted.Equal(runs[i+1].submitted) && (!r.ran || r.started.Equal(runs[i+1].started)):
-			in.skip(r.at, repeatedRow) // Two exports overlap, and the later row knows more.
-		case r.state == "REVOKED":
+		case !next.continues(last):
+			return runs, rest
+		case !next.repeats(last):
+			runs = append(runs, next)
+		case in.repeatsExpected:
+			*last = next
+		default:
+			in.skip(last.at, repeatedRow)
+			*last = next
+		}
+	}
+	return runs, nil
+}
+
+// joinRuns makes one of a job's runs, which are in order of time. If the job is left out, it notes why and returns
+// false. tracksGPUs says whether accounting lists GPUs for any job.
+func (in *reader) joinRuns(runs []run, tracksGPUs bool) (job run, ok bool) {
+	first := &runs[0]
+	var ran []*run
+	for i := range runs {
+		switch r := &runs[i]; {
+		case r.State == "REVOKED":
 			in.skip(r.at, "job that another cluster of the federation ran")
-		case r.state == "PENDING":
+		case r.State == "PENDING":
 			in.skip(r.at, "job still waiting")
 		case !r.ran:
 			in.skip(r.at, neverStarted)
@@ -119,57 +149,52 @@ func (in *reader) joinRuns(runs []run, tracksGPUs bool) (model.Record, bool) {
 		}
 	}
 	if len(ran) == 0 {
-		return model.Record{}, false
+		return job, false
 	}
 	last := ran[len(ran)-1]
+	job = *last
 	switch {
-	case first.submitted.Before(in.since):
+	case first.Submitted.Before(in.since):
 		in.skip(first.at, "job submitted before the time asked for")
-		return model.Record{}, false
-	case last.gpus == 0 && last.slices > 0:
-		in.skip(last.at, "job on MIG slices")
-		return model.Record{}, false
-	case !tracksGPUs && last.askedGPUs > 0:
-		in.note(last.at, "job whose GPUs were taken from its command line, since accounting lists none; add gres/gpu to AccountingStorageTRES")
-		last.gpus = last.askedGPUs
+		return job, false
+	case job.GPUs == 0 && job.onSlices:
+		in.skip(job.at, jobOnSlices)
+		return job, false
+	case !tracksGPUs && job.askedGPUs > 0:
+		in.note(job.at, "job whose GPUs were taken from its command line, since accounting lists none; add gres/gpu to AccountingStorageTRES")
+		job.GPUs = job.askedGPUs
+	case job.GPUs == 0:
+		in.skip(first.at, noGPUs)
+		return job, false
 	}
-	record := model.Record{
-		ID:        last.id,
-		Submitted: first.submitted,
-		Started:   ran[0].started,
-		GPUs:      last.gpus,
-		Nodes:     min(last.nodes, last.gpus),
-		Limit:     last.limit,
-		Team:      last.account,
-		User:      last.user,
-		Name:      last.name,
-		Site:      last.cluster,
-	}
+	job.Submitted = first.Submitted
+	job.Started = ran[0].Started
+	job.Nodes = min(job.Nodes, job.GPUs)
+	job.Runtime = 0
 	for _, r := range ran {
-		record.Runtime = min(maxDuration, record.Runtime+r.elapsed)
+		in.cutIfStale(&r.Record)
+		job.Runtime = min(maxDuration, job.Runtime+r.Runtime)
 	}
-	if len(ran) > 1 && record.Limit > 0 && record.Runtime > record.Limit {
+	if len(ran) > 1 && job.Limit > 0 && job.Runtime > job.Limit {
 		// Each run had the whole limit, but a replay runs the job in one piece. So the runs before the last are added
 		// to the limit: with a limit of 1 h, runs of 60 and 30 min give a limit of 1 h + 60 min = 2 h.
-		record.Limit = min(maxDuration, record.Limit+record.Runtime-last.elapsed)
+		job.Limit = min(maxDuration, job.Limit+job.Runtime-last.Runtime)
 	}
-	if record.GPUs > 0 {
-		in.noteRuns(ran)
-		in.applyTags(last, &record)
-	}
-	return record, true
+	in.noteRuns(ran)
+	in.applyTags(&job)
+	return job, true
 }
 
 // noteRuns notes what is unusual about the runs of a job that is kept.
-func (in *reader) noteRuns(ran []run) {
+func (in *reader) noteRuns(ran []*run) {
 	last := ran[len(ran)-1]
 	if len(ran) > 1 {
 		in.note(last.at, "requeued job, whose runs were added up")
 	}
-	if (last.state == "RUNNING" || last.state == "SUSPENDED") && last.elapsed > 0 {
+	if last.Running() && last.Runtime > 0 {
 		in.note(last.at, "job still running, which counts with its time so far")
 	}
-	if strings.Contains(last.id, "+") {
+	if strings.Contains(last.ID, "+") {
 		in.note(last.at, "component of a heterogeneous job, which counts as a job of its own")
 	}
 }

@@ -8,19 +8,16 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"dayahead/model"
+	"dayahead/model/input"
 )
 
 // sacctColumns are the columns of sacct that are read, as columnName spells them.
 var sacctColumns = []string{
-	"jobid", "jobidraw", "cluster", "user", "account", "jobname", "comment", "submitline", "state",
+	"jobid", "jobidraw", "cluster", "user", "account", "jobname", "comment", "submitline", "state", "qos", "partition",
 	"submit", "start", "end", "elapsed", "elapsedraw", "suspended", "timelimit", "timelimitraw",
 	"alloctres", "reqtres", "allocgres", "reqgres", "nnodes", "allocnodes", "reqnodes",
-}
-
-// freeTextColumns are the columns that may hold a line break or the delimiter, which sacct does not escape.
-var freeTextColumns = []string{
-	"jobname", "comment", "submitline", "constraints", "admincomment", "systemcomment", "extra",
-	"workdir", "stdout", "stderr", "stdin", "container", "wckey",
 }
 
 // sacctNumbers refuses a number such as 3.600. sacct prints no fractions, so the point may be a thousands separator
@@ -36,35 +33,28 @@ func (in *reader) readSacct(t *table) error {
 	if err := checkSacctHeader(t); err != nil {
 		return fmt.Errorf("line %d: %w", max(1, t.headerLine), err)
 	}
-	var runs []run
 	var previous run // The first run of the latest job that was read.
-	err := in.eachRow(t, func(r row) error {
+	return in.eachRow(t, func(r row) error {
 		if r.continuesLastCell() {
 			in.note(r.at, "further line of the text in the last column, ignored")
 			return nil
 		}
-		next, err := in.sacctRun(r, previous)
+		in.guard.jobRead()
+		next, err := in.sacctRun(r, &previous)
 		switch {
 		case err != nil:
 			return err
-		case strings.Contains(next.id, "."):
+		case strings.Contains(next.ID, "."):
 			in.skip(r.at, "step of a job")
 			return nil
-		case len(runs) == maxJobs:
-			return errTooManyJobs()
 		case next.guessedHour:
 			in.note(r.at, repeatedHour)
 		}
-		runs = append(runs, next)
-		if next.id != previous.id {
+		if next.ID != previous.ID {
 			previous = next
 		}
-		return nil
+		return in.list.add(&next)
 	})
-	if err != nil {
-		return err
-	}
-	return in.keepRuns(runs)
 }
 
 // checkSacctHeader fails unless the columns give each job's submission, run time and resources.
@@ -95,27 +85,23 @@ func (r row) continuesLastCell() bool {
 	return len(r.cells) == 1 || !jobIDPattern.MatchString(r.get("jobid", "jobidraw"))
 }
 
-// sacctRun reads a row. A row with too many cells has the delimiter inside a text, such as the job name "a|b". Each
-// column of free text is then tried in turn: the surplus cells are joined into it, and the first try that can be read
-// counts. This is not done if the delimiter is a comma, since lists of resources have commas too.
-func (in *reader) sacctRun(r row, previous run) (run, error) {
-	errWidth := r.checkWidth()
-	surplus := len(r.cells) - len(r.names)
-	for i, name := range r.names {
-		if surplus > 0 && r.delimiter != "," && slices.Contains(freeTextColumns, name) {
-			repaired := r
-			joined := strings.Join(r.cells[i:i+surplus+1], r.delimiter)
-			repaired.cells = slices.Concat(r.cells[:i], []string{joined}, r.cells[i+surplus+1:])
-			if next, err := in.parseRun(repaired, previous); err == nil {
-				in.note(r.at, "row with the delimiter inside a text, such as a name; sacct --delimiter avoids that")
+// sacctRun reads a row. A row with too many cells has the delimiter inside a text, such as the job name "a|b", and is
+// first aligned with the columns. That is not done if the delimiter is a comma, since lists of resources have commas too.
+func (in *reader) sacctRun(r row, previous *run) (run, error) {
+	if len(r.cells) > len(r.names) && r.delimiter != "," {
+		if aligned, ok := r.aligned(); ok {
+			if next, err := in.parseRun(aligned, previous); err == nil {
+				if !slices.Equal(aligned.cells, r.cells[:len(r.names)]) {
+					in.note(r.at, "row with the delimiter inside a text, such as a name; sacct --delimiter avoids that")
+				}
 				return next, nil
 			}
 		}
 	}
-	if errWidth == nil {
-		return in.parseRun(r, previous)
+	if err := r.checkWidth(); err != nil {
+		return run{}, err
 	}
-	return run{}, errWidth
+	return in.parseRun(r, previous)
 }
 
 // stateWord matches a job's state, such as NODE_FAIL.
@@ -123,48 +109,49 @@ var stateWord = regexp.MustCompile(`^[A-Z_]*$`)
 
 // parseRun reads a row whose cells match the columns. Of a step, whose id has a dot, it returns only the id. previous
 // is a run of the job above, which helps to place a time in the hour that a clock change repeats.
-func (in *reader) parseRun(r row, previous run) (run, error) {
+func (in *reader) parseRun(r row, previous *run) (run, error) {
 	id := r.get("jobid", "jobidraw")
 	if !jobIDPattern.MatchString(id) {
 		return run{}, fmt.Errorf("jobid: %q is not the id of a job; correct or remove the row", id)
 	}
 	if strings.Contains(id, ".") {
-		return run{id: id}, nil
+		return run{Record: model.Record{ID: id}}, nil
 	}
-	state, _, _ := strings.Cut(strings.ToUpper(r.get("state")), " ") // CANCELLED by 1001
-	state = strings.TrimSuffix(state, "+")                           // sacct ends a value that it cut short with "+".
+	state := stateOf(r.get("state"))
 	if !stateWord.MatchString(state) {
 		return run{}, fmt.Errorf("state: %q is not the state of a job; do the columns match the header?", r.get("state"))
 	}
 	c := cellParser{row: r}
-	current := run{
-		at:      r.at,
-		id:      copyCell(id),
-		cluster: copyCell(r.get("cluster")),
-		state:   copyCell(state),
-		user:    copyCell(r.get("user")),
-		account: copyCell(r.get("account")),
-		name:    copyCell(r.get("jobname")),
-		limit:   cmp.Or(optionalCell(&c, parseRawLimit, "timelimitraw"), optionalCell(&c, parseSlurmDuration, "timelimit")),
-		comment: commentIfTagged(r.get("comment")),
-	}
-	current.resources = firstWithGPUs(
+	current := run{at: r.at, comment: commentIfTagged(r.get("comment")), Record: model.Record{
+		ID:        id,
+		State:     state,
+		Site:      input.ToUTF8(r.get("cluster")),
+		User:      input.ToUTF8(r.get("user")),
+		Team:      input.ToUTF8(r.get("account")),
+		Name:      input.ToUTF8(r.get("jobname")),
+		QOS:       input.ToUTF8(r.get("qos")),
+		Partition: input.ToUTF8(r.get("partition")),
+		Limit:     cmp.Or(optionalCell(&c, parseRawLimit, "timelimitraw"), optionalCell(&c, parseSlurmDuration, "timelimit")),
+	}}
+	had := firstWithGPUs(
 		optionalCell(&c, parseTRES, "alloctres"),
 		optionalCell(&c, parseGRES, "allocgres"),
 		optionalCell(&c, parseTRES, "reqtres"),
 	)
-	current.nodes = cmp.Or(
-		current.nodes,
+	had.nodes = cmp.Or(
+		had.nodes,
 		optionalCell(&c, parseNodeCount, "allocnodes"),
 		optionalCell(&c, parseNodeCount, "nnodes"),
 		optionalCell(&c, parseNodeCount, "reqnodes"),
 	)
 	perNode := optionalCell(&c, parseGRES, "reqgres")
-	if current.gpus == 0 && current.slices == 0 {
-		current.gpus = min(maxGPUs, perNode.gpus*max(1, current.nodes))
-		current.slices = perNode.slices
+	if had.gpus == 0 && had.slices == 0 {
+		had.gpus = min(maxGPUs, perNode.gpus*max(1, had.nodes))
+		had.slices = perNode.slices
+		had.gpuType = perNode.gpuType
 	}
-	current.askedGPUs = gpusOnCommandLine(r.get("submitline"), current.nodes)
+	current.setResources(had)
+	current.askedGPUs = gpusOnCommandLine(r.get("submitline"), current.Nodes)
 	in.setRunTimes(&c, &current, previous)
 	return current, c.err
 }

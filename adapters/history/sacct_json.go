@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"dayahead/model/input"
 )
 
 // looksLikeJSON reports whether the first line that is not blank opens an object, or a list of objects.
@@ -26,12 +28,13 @@ func looksLikeJSON(head []string) bool {
 func (in *reader) readJSON() error {
 	// The guard limits the bytes of one row. In JSON, each job counts as a row.
 	in.guard.limit = maxJSONJobBytes
+	in.guard.ignoreLines = true
 	d := &jsonReader{Decoder: json.NewDecoder(in.text), in: in}
 	for {
 		open, err := d.Token()
 		switch {
 		case errors.Is(err, io.EOF):
-			return in.keepRuns(d.runs)
+			return nil
 		case err != nil: // It is reported below.
 		case open == json.Delim('{'):
 			err = d.readReply()
@@ -43,7 +46,7 @@ func (in *reader) readJSON() error {
 		_, isSyntaxError := errors.AsType[*json.SyntaxError](err)
 		if isSyntaxError || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return fmt.Errorf("the JSON is damaged or cut short after %d jobs, near byte %d (%w); export it again",
-				len(d.runs), d.InputOffset(), err)
+				len(in.list.order), d.InputOffset(), err)
 		}
 		if err != nil {
 			return err
@@ -51,11 +54,12 @@ func (in *reader) readJSON() error {
 	}
 }
 
-// jsonReader walks through JSON token by token, so that only one job is in memory at a time, and collects the runs.
+// jsonReader walks through JSON token by token, so that only one job is in memory at a time.
 type jsonReader struct {
 	*json.Decoder
-	in   *reader
-	runs []run
+	in *reader
+	// entry is the text of the latest job.
+	entry json.RawMessage
 }
 
 // readReply reads one reply of sacct or slurmrestd, from after its opening brace.
@@ -94,8 +98,8 @@ func (d *jsonReader) readReply() error {
 // readErrors reads a reply's list of errors. It fails for any error, whatever its number, since jobs may then be
 // missing.
 func (d *jsonReader) readErrors() error {
-	var reported []json.RawMessage
-	if err := d.Decode(&reported); err != nil || len(reported) == 0 {
+	var reported [1]json.RawMessage // Any further errors are skipped.
+	if err := d.Decode(&reported); err != nil || reported[0] == nil {
 		return err
 	}
 	return fmt.Errorf("the reply reports an error, so it may lack jobs; export it again: %.300s",
@@ -105,20 +109,33 @@ func (d *jsonReader) readErrors() error {
 // readJobs reads a list of jobs, from after its opening bracket.
 func (d *jsonReader) readJobs() error {
 	for d.More() {
-		var job accountedJob
-		if err := d.Decode(&job); err != nil {
-			return fmt.Errorf("entry %d of the jobs: %w", len(d.runs)+1, explainNumber(err))
-		}
-		d.in.guard.rowEnded()
-		r, err := job.run()
+		r, err := d.readJob()
 		if err != nil {
-			return fmt.Errorf("entry %d of the jobs: %w", len(d.runs)+1, err)
+			return fmt.Errorf("entry %d of the jobs: %w", len(d.in.list.order)+1, err)
 		}
-		if len(d.runs) == maxJobs {
-			return errTooManyJobs()
+		if err := d.in.list.add(&r); err != nil {
+			return err
 		}
-		d.runs = append(d.runs, r)
 	}
 	_, err := d.Token() // The closing bracket.
 	return err
+}
+
+// readJob reads the next entry of a list of jobs.
+func (d *jsonReader) readJob() (run, error) {
+	if err := d.Decode(&d.entry); err != nil {
+		return run{}, err
+	}
+	d.in.guard.jobRead()
+	// A text has more bytes than entries, so a short one needs no check.
+	if len(d.entry) > maxJSONEntries {
+		if err := (input.JSONLimits{Entries: maxJSONEntries}).Check(d.entry); err != nil {
+			return run{}, err
+		}
+	}
+	var job accountedJob
+	if err := json.Unmarshal(d.entry, &job); err != nil {
+		return run{}, explainNumber(err)
+	}
+	return job.run()
 }

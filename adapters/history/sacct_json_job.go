@@ -12,6 +12,7 @@ import (
 
 	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/internal/slurmjson"
+	"dayahead/model"
 )
 
 // accountedJob is what a history reads of one entry of "sacct --json".
@@ -20,6 +21,8 @@ type accountedJob struct {
 	// SubmitLine is the command that submitted the job, and UsedGRES a list such as "gpu:2".
 	SubmitLine string `json:"submit_line"`
 	UsedGRES   string `json:"used_gres"`
+	// QOS and Partition are decoded by nameIn.
+	QOS, Partition json.RawMessage
 }
 
 // run converts the entry to one run of a job. Int32 gives 0 for a number that is unset, infinite or negative.
@@ -41,25 +44,36 @@ func (j *accountedJob) run() (run, error) {
 	}
 	id := j.id()
 	r := run{
-		at:        location{job: id},
-		id:        id,
-		cluster:   j.Cluster,
-		state:     j.state(),
-		user:      strings.TrimSpace(j.User),
-		account:   strings.TrimSpace(j.Account),
-		name:      strings.TrimSpace(j.Name),
-		comment:   commentIfTagged(string(j.Comment)),
-		resources: firstWithGPUs(resourcesOfTRES(tres.Allocated), used, resourcesOfTRES(tres.Requested)),
-		submitted: j.Time.Submission.Time(),
-		started:   j.Time.Start.Time(),
-		ended:     j.Time.End.Time(),
-		elapsed:   elapsed,
-		limit:     limitOf(float64(j.Time.Limit.Int32())),
-		ran:       j.Time.Start.Int32() != 0,
+		Record: model.Record{
+			ID:        id,
+			Site:      j.Cluster,
+			State:     j.state(),
+			User:      strings.TrimSpace(j.User),
+			Team:      strings.TrimSpace(j.Account),
+			Name:      strings.TrimSpace(j.Name),
+			QOS:       nameIn(j.QOS),
+			Partition: nameIn(j.Partition),
+			Submitted: j.Time.Submission.Time(),
+			Started:   j.Time.Start.Time(),
+			Runtime:   elapsed,
+			Limit:     limitOf(float64(j.Time.Limit.Int32())),
+		},
+		at:      location{job: id},
+		comment: commentIfTagged(string(j.Comment)),
+		ended:   j.Time.End.Time(),
+		ran:     j.Time.Start.Int32() != 0,
 	}
-	r.nodes = cmp.Or(r.nodes, min(maxGPUs, j.NodeCount.Int32()))
-	r.askedGPUs = gpusOnCommandLine(j.SubmitLine, r.nodes)
+	r.setResources(firstWithGPUs(resourcesOfTRES(tres.Allocated), used, resourcesOfTRES(tres.Requested)))
+	r.Nodes = cmp.Or(r.Nodes, min(maxGPUs, j.NodeCount.Int32()))
+	r.askedGPUs = gpusOnCommandLine(j.SubmitLine, r.Nodes)
 	return r, nil
+}
+
+// nameIn returns a JSON string. Any other value gives "", since a job can do without its QOS or partition.
+func nameIn(value json.RawMessage) string {
+	var name string
+	_ = json.Unmarshal(value, &name)
+	return name
 }
 
 // id returns the job's id as sacct prints it: "12", "12_3" for a task of an array, or "12+1" for a component of

@@ -20,7 +20,7 @@ const sacctText = `JobID|JobName|User|Account|State|Submit|Start|End|Elapsed|Tim
 var sacctRecord = model.Record{
 	ID: "7", Submitted: at("2026-03-13T09:00:00Z"), Started: at("2026-03-13T09:10:00Z"), GPUs: 16, Nodes: 2,
 	Runtime: 26 * time.Hour, Limit: 48 * time.Hour, Team: "vision", User: "ann", Name: "train",
-	Class: "training", Deadline: at("2026-03-14T21:00:00Z"), Checkpoint: true,
+	Class: "training", Deadline: at("2026-03-14T21:00:00Z"), Checkpoint: true, GPUType: "a100", State: "COMPLETED",
 }
 
 func TestSacctTextInItsSpellings(t *testing.T) {
@@ -41,7 +41,7 @@ func TestSacctTextInItsSpellings(t *testing.T) {
 		"loose tags":           swap("dayahead:", "Dayahead: ", ",checkpoint", ", checkpoint"),
 		"only typed":           swap("gres/gpu=16,", ""),
 		"only requested":       swap("AllocTRES", "ReqTRES"),
-		"old GRES":             swap("AllocTRES", "NNodes|AllocGRES", "cpu=8,gres/gpu:a100=16,gres/gpu=16,gres/gpumem=80G,node=2", "2|gpu:16", "cpu=8,gres/gpu=8,node=1", "1|gpu:8"),
+		"old GRES":             swap("AllocTRES", "NNodes|AllocGRES", "cpu=8,gres/gpu:a100=16,gres/gpu=16,gres/gpumem=80G,node=2", "2|gpu:a100:16", "cpu=8,gres/gpu=8,node=1", "1|gpu:8"),
 		"delimiter in comment": swap("try 2", "a|b"),
 		"break in comment":     swap("\n", "|\n", "try 2 ", "try\n\n2\n"),
 		"break at the end":     swap("training", "training\nsee the wiki"),
@@ -91,6 +91,7 @@ func TestARequeuedJobIsOneAndAnIDUsedAgainIsTwo(t *testing.T) {
 	assert.Equal(t, []string{"1", "1~2"}, ids(h))
 	assert.Equal(t, model.Record{
 		ID: "1", Submitted: at("2026-10-25T09:00:00Z"), Started: at("2026-10-25T09:05:00Z"), GPUs: 8, Runtime: 90 * time.Minute, Limit: 2 * time.Hour,
+		State: "COMPLETED",
 	}, h.Records[0])
 }
 

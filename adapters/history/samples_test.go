@@ -81,11 +81,12 @@ func TestJSONOfEachVersion(t *testing.T) {
 		gpus, nodes    int
 		runtime, limit time.Duration
 	}
+	// Both jobs of masterkohga are runaways, years past their limit.
 	for file, want := range map[string]job{
 		"mila/sacct-slurm_21_8_8.json":                            {"55978384", "purah", 1, 1, 86301 * time.Second, 24 * time.Hour},
 		"mila/sacct-slurm_22_5_9.json":                            {"20247445_100", "hudson", 16, 4, 124403 * time.Second, 48 * time.Hour},
-		"mila/sacct-slurm_23_2_6.json":                            {"4", "masterkohga", 2, 1, 83853331 * time.Second, 120 * time.Hour},
-		"mila/sacct-slurm_23_11_5.json":                           {"4", "masterkohga", 2, 1, 102228976 * time.Second, 120 * time.Hour},
+		"mila/sacct-slurm_23_2_6.json":                            {"4", "masterkohga", 2, 1, 120 * time.Hour, 120 * time.Hour},
+		"mila/sacct-slurm_23_11_5.json":                           {"4", "masterkohga", 2, 1, 120 * time.Hour, 120 * time.Hour},
 		"slurm-web/25.11-v0.0.44/slurmdb-job-gpus-completed.json": {"5141", "acuevas", 4, 1, 31 * time.Second, time.Minute},
 	} {
 		r := read(t, sample(t, file), history.Options{}).Records[0]

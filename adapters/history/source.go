@@ -65,25 +65,35 @@ func (s *source) skipLines(last int) error {
 }
 
 // rowGuard fails a read that goes on for too long without the end of a row, so that an open quote cannot pull a
-// whole file into memory.
+// whole file into memory. It also fails one that goes on for too long without a job, as a small gzip of empty rows can.
 type rowGuard struct {
 	from io.Reader
 	// bytes counts what was read since the last row ended, and limit is the most that a row may have.
 	bytes, limit int
+	// linesSinceJob and bytesSinceJob count what was read since the last job.
+	linesSinceJob, bytesSinceJob int
+	// ignoreLines is set for JSON, in which one job may have any number of lines.
+	ignoreLines bool
 }
 
 func (g *rowGuard) rowEnded() { g.bytes = 0 }
 
+// jobRead says that a row ended, and that it was of a job or a step, whether that is kept or not.
+func (g *rowGuard) jobRead() { g.bytes, g.linesSinceJob, g.bytesSinceJob = 0, 0, 0 }
+
 func (g *rowGuard) Read(p []byte) (int, error) {
-	if g.bytes > g.limit+headBytes { // The buffer above may have read headBytes ahead.
+	// The buffer above may have read headBytes ahead.
+	switch {
+	case g.bytes > g.limit+headBytes:
 		return 0, fmt.Errorf("a row is longer than %d MiB; is a quote left open?", g.limit>>20)
+	case g.linesSinceJob > maxLinesWithoutJob+headBytes && !g.ignoreLines:
+		return 0, fmt.Errorf("more than %d lines in a row have no job; remove the empty rows", maxLinesWithoutJob)
+	case g.bytesSinceJob > maxJSONJobBytes+headBytes:
+		return 0, fmt.Errorf("more than %d MiB in a row have no job; remove the empty rows", maxJSONJobBytes>>20)
 	}
 	n, err := g.from.Read(p)
 	g.bytes += n
+	g.bytesSinceJob += n
+	g.linesSinceJob += bytes.Count(p[:n], []byte("\n"))
 	return n, err
-}
-
-// copyCell returns a copy of a cell in valid UTF-8. The copy does not keep the cell's whole line in memory.
-func copyCell(cell string) string {
-	return strings.Clone(input.ToUTF8(cell))
 }

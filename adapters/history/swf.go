@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"dayahead/model"
+	"dayahead/model/input"
 )
 
 // The positions of the fields of the Standard Workload Format that are read, counted from 0. A field's value is -1 if
@@ -59,6 +60,7 @@ func (in *reader) readSWF() error {
 		fields := strings.Fields(line)
 		name, value, _ := strings.Cut(comment, ":")
 		if len(fields) > 0 {
+			in.guard.jobRead()
 			err = in.readSWFJob(at, fields, origin)
 		} else if columnName(name) == "unixstarttime" {
 			origin, err = swfOrigin(strings.TrimSpace(value))
@@ -133,12 +135,12 @@ func (in *reader) readSWFJob(at location, fields []string, origin time.Time) err
 		if v[i] < 0 {
 			return ""
 		}
-		return copyCell(fields[i])
+		return input.ToUTF8(fields[i])
 	}
 	// The tolerance keeps the rounding error of a product such as 100 × 0.07 from adding a GPU.
 	gpus := max(1, int(math.Ceil(processors-1e-9)))
 	r := model.Record{
-		ID:        copyCell(fields[swfID]),
+		ID:        input.ToUTF8(fields[swfID]),
 		Submitted: origin.Add(times[swfSubmit]),
 		GPUs:      gpus,
 		Runtime:   times[swfRuntime],

@@ -3,7 +3,6 @@ package history
 import (
 	"encoding/csv"
 	"errors"
-	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -21,6 +20,10 @@ type table struct {
 	index map[string]int
 	// headerLine is the number of the header's line, from 1. It is zero if there is no header.
 	headerLine int
+	// header is that line's cells as columnName spells them. They differ from names if the user named the columns.
+	header []string
+	// note says what became of the header, if the user named the columns.
+	note string
 }
 
 // newTable returns a table with a delimiter but no columns yet, and the cells into which that table splits the
@@ -38,13 +41,22 @@ func newTable(line, delimiter string) (*table, []string) {
 
 // withColumns names the table's columns by the cells of a header, and returns the table.
 func (t *table) withColumns(cells []string) *table {
-	for i, cell := range cells {
-		t.names = append(t.names, columnName(cell))
-		if !t.has(t.names[i]) {
-			t.index[t.names[i]] = i
+	t.names = columnNames(cells)
+	t.header = t.names
+	for i, name := range t.names {
+		if !t.has(name) {
+			t.index[name] = i
 		}
 	}
 	return t
+}
+
+func columnNames(cells []string) []string {
+	names := make([]string, len(cells))
+	for i, cell := range cells {
+		names[i] = columnName(cell)
+	}
+	return names
 }
 
 // columnName normalises a header's cell: "Job ID", "job_id" and sacct's "JobID%20" all give "jobid".
@@ -97,51 +109,42 @@ func delimitersFor(line string) []string {
 	return delimiters
 }
 
-// findTable looks for a header with all required columns among the first lines, head, trying each delimiter. If there
-// is none, it uses the columns that the user named. Failing that, it returns the table of the line that comes closest
-// to a header, so that the error can say which columns are missing.
+// findTable finds the layout of a table from its first lines, head. columns are those that the user named, if any.
 func findTable(head, columns []string) (*table, error) {
+	head = head[:min(len(head), maxLinesBeforeHeader)]
+	t := findHeader(head)
+	switch {
+	case len(columns) > 0:
+		return tableWithColumns(head, columns, t)
+	case t != nil:
+		return t, nil // If columns are missing, readCSV or readSacct says which.
+	case slices.ContainsFunc(head, func(line string) bool { return strings.HasPrefix(line, "-------") }):
+		return nil, errors.New("this looks like sacct's table for people, which cuts values short; run sacct again with --parsable2")
+	}
+	return nil, errors.New("no header found: a CSV needs the columns id, submitted, gpus and runtime, and sacct --parsable2 " +
+		"needs JobID, Submit, Elapsed and AllocTRES; " + nameTheColumns)
+}
+
+// nameTheColumns is the way out for a table whose header lacks a required column.
+const nameTheColumns = "if the columns have other names or none, name them all in order with --columns"
+
+// findHeader looks for a header with all required columns, trying each delimiter. If there is none, it returns the table
+// of the line that comes closest to a header, or nil.
+func findHeader(head []string) *table {
 	var best *table
-	for i, line := range head[:min(len(head), maxLinesBeforeHeader)] {
+	for i, line := range head {
 		for _, delimiter := range delimitersFor(line) {
 			t, cells := newTable(line, delimiter)
 			t.headerLine = i + 1
 			if t.withColumns(cells).hasRequiredColumns() {
-				return t, nil
+				return t
 			}
 			if t.knownColumns() >= 2 && (best == nil || t.knownColumns() > best.knownColumns()) {
 				best = t
 			}
 		}
 	}
-	switch {
-	case len(columns) > 0:
-		return tableWithoutHeader(head, columns)
-	case best != nil:
-		return best, nil // readCSV or readSacct says which columns are missing.
-	case slices.ContainsFunc(head, func(line string) bool { return strings.HasPrefix(line, "-------") }):
-		return nil, errors.New("this looks like sacct's table for people, which cuts values short; run sacct again with --parsable2")
-	}
-	return nil, errors.New("no header found: a CSV needs the columns id, submitted, gpus and runtime, and sacct --parsable2 " +
-		"needs JobID, Submit, Elapsed and AllocTRES; if the file has no header, name its columns with --columns")
-}
-
-// tableWithoutHeader returns a table with the columns that the user named. It takes the delimiter that cuts one of
-// the first lines into as many cells as there are columns.
-func tableWithoutHeader(head, columns []string) (*table, error) {
-	for _, line := range head[:min(len(head), maxLinesBeforeHeader)] {
-		for _, delimiter := range delimitersFor(line) {
-			t, cells := newTable(line, delimiter)
-			if len(cells) == len(columns) {
-				return t.withColumns(columns), nil
-			}
-			if len(cells) == len(columns)+1 && cells[len(columns)] == "" { // sacct --parsable ends each row with a delimiter.
-				return t.withColumns(append(slices.Clip(columns), "")), nil
-			}
-		}
-	}
-	return nil, fmt.Errorf("%d columns are named, but no row at the top has that many cells; name every column, in order",
-		len(columns))
+	return best
 }
 
 // csvReader returns a reader of rows with quoted cells, which allows rows of any width.

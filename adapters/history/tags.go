@@ -5,20 +5,24 @@ import (
 
 	"dayahead/adapters/internal/notation"
 	"dayahead/model"
+	"dayahead/model/input"
 )
+
+// isTagged reports whether a comment may have tags.
+func isTagged(comment string) bool { return strings.Contains(strings.ToLower(comment), "dayahead:") }
 
 // commentIfTagged returns a comment only if it may have tags, so that others take no memory.
 func commentIfTagged(comment string) string {
-	if !strings.Contains(strings.ToLower(comment), "dayahead:") {
+	if !isTagged(comment) {
 		return ""
 	}
-	return copyCell(comment)
+	return input.ToUTF8(comment)
 }
 
-// applyTags sets a record's class, checkpoint and deadline from the tags in a run's comment.
-func (in *reader) applyTags(r run, record *model.Record) {
-	tags, faults := notation.Tags(r.comment)
-	in.setFromTags(r.at, tags, len(faults) > 0, record)
+// applyTags sets a job's class, checkpoint and deadline from the tags in its comment.
+func (in *reader) applyTags(job *run) {
+	tags, faults := notation.Tags(job.comment)
+	in.setFromTags(job.at, tags, len(faults) > 0, &job.Record)
 }
 
 // setFromTags sets a record's class, checkpoint and deadline. malformed says that the job had a tag which could not

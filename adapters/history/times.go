@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -180,12 +180,16 @@ func (c *timeParser) inZone(text string, wall time.Time) (writtenTime, error) {
 }
 
 // looksLikeSpreadsheetDays reports whether the submissions, which were read as epoch seconds, are more likely a
-// spreadsheet's counts of days, such as 46094.375: all lie in the range of such counts, and one has a fraction. The
-// records must be sorted by submission.
-func looksLikeSpreadsheetDays(records []model.Record) bool {
-	return records[0].Submitted.Unix() > minSpreadsheetDay &&
-		records[len(records)-1].Submitted.Unix() < maxSpreadsheetDay &&
-		slices.ContainsFunc(records, func(r model.Record) bool { return r.Submitted.Nanosecond() != 0 })
+// spreadsheet's counts of days, such as 46094.375: all lie in the range of such counts, and one has a fraction.
+func looksLikeSpreadsheetDays(records iter.Seq[model.Record]) bool {
+	hasFraction := false
+	for r := range records {
+		if r.Submitted.Unix() <= minSpreadsheetDay || r.Submitted.Unix() >= maxSpreadsheetDay {
+			return false
+		}
+		hasFraction = hasFraction || r.Submitted.Nanosecond() != 0
+	}
+	return hasFraction
 }
 
 // monthNamed returns the number of a month by its first three letters, or 0 for an unknown name.

@@ -13,14 +13,53 @@ const (
 	maxLinesBeforeHeader = 100
 	// maxRowBytes is the longest row of a table or line of SWF.
 	maxRowBytes = 16 << 20
-	// maxJSONJobBytes is the longest job in JSON, with all its steps.
+	// maxJSONJobBytes is the longest job in JSON, with all its steps. It also bounds the text between two jobs.
 	maxJSONJobBytes = 128 << 20
+	// maxJSONEntries is the longest list inside a job in JSON. Slurm allows a job 40,000 steps by default.
+	maxJSONEntries = 500_000
+	// maxLinesWithoutJob is the most lines in a row that are empty, comments or headers. A spreadsheet has 1,048,576 rows.
+	maxLinesWithoutJob = 2_000_000
+	// maxTextBytes bounds the ids, names and tags of a history. It keeps the place of every text within 32 bits.
+	maxTextBytes = 1 << 30
+	// maxSurplusCells is the most delimiters inside the texts of one row of sacct.
+	maxSurplusCells = 10_000
 	// maxColumnNotes is the most notes on unknown columns of a CSV.
 	maxColumnNotes = 20
 )
 
 // maxJobs is the most jobs in a history. It is a variable so that tests can lower it.
 var maxJobs = 20_000_000
+
+// How a runList holds a history.
+const (
+	runsPerBlock   = 1024
+	textBlockBytes = 64 << 10
+	// maxRecentTexts is how many strings a textStore remembers, so as to store each only once.
+	maxRecentTexts = 1 << 16
+)
+
+// When a record is stale.
+const (
+	// maxOverrunWhileRunning and maxOverrunOnceEnded are how far past its limit a real run may be. Slurm's OverTimeLimit
+	// lets a job overrun, mostly by minutes. A record with an end is trusted further.
+	maxOverrunWhileRunning = day
+	maxOverrunOnceEnded    = 30 * day
+	// A running job without a limit is stale after minStaleRuntime, if that is staleFactor times the longest job that ended.
+	minStaleRuntime = 30 * day
+	staleFactor     = 10
+	// maxStaleNotes is the most stale records that are named.
+	maxStaleNotes = 10
+)
+
+// The points by which a row with surplus cells is aligned. Each kind outweighs several of the next.
+const (
+	// shapePoints are for a cell that has its column's shape, and tagPoints for tags in the comment.
+	shapePoints = 20
+	tagPoints   = 5
+	// likelyPoints and oddPoints are for what is only common or uncommon.
+	likelyPoints = 1
+	oddPoints    = -2
+)
 
 // Limits on values, beyond which a value is taken to be a mistake.
 const (

@@ -3,6 +3,8 @@ package history
 import (
 	"encoding/csv"
 	"io"
+	"iter"
+	"slices"
 	"strconv"
 	"time"
 
@@ -10,12 +12,15 @@ import (
 )
 
 // Write writes records as the CSV that [Read] reads, with times in UTC and durations in seconds.
-func Write(w io.Writer, records []model.Record) error {
+func Write(w io.Writer, records []model.Record) error { return WriteStream(w, slices.Values(records)) }
+
+// WriteStream is [Write] for the records of a [Stream].
+func WriteStream(w io.Writer, records iter.Seq[model.Record]) error {
 	out := csv.NewWriter(w)
-	if err := out.Write(csvColumns); err != nil {
+	if err := out.Write(csvHeader); err != nil {
 		return err
 	}
-	for _, r := range records {
+	for r := range records {
 		err := out.Write([]string{
 			r.ID,
 			formatTime(r.Submitted),
@@ -31,6 +36,10 @@ func Write(w io.Writer, records []model.Record) error {
 			unlessZero(r.Nodes, strconv.Itoa),
 			r.Site,
 			formatTime(r.Started),
+			r.QOS,
+			r.Partition,
+			r.GPUType,
+			r.State,
 		})
 		if err != nil {
 			return err

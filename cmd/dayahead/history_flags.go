@@ -22,7 +22,7 @@ func (f *historyFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.zone, "zone", "",
 		"the `ZONE` of times written without one, such as Europe/Oslo or Local (default UTC)")
 	flags.StringVar(&f.options.DateOrder, "date-order", "", "the `ORDER` in dates such as 03/04/2026: dmy or mdy")
-	flags.StringSliceVar(&f.options.Columns, "columns", nil, "the `NAMES` of the columns of a file without a header")
+	flags.StringSliceVar(&f.options.Columns, "columns", nil, "the `NAMES` of the columns of a table, in order, in place of its header if it has one")
 	flags.Float64Var(&f.options.GPUsPerProcessor, "gpus-per-processor", 0,
 		"`N` GPUs for each processor of an SWF file (default 1)")
 }
@@ -39,9 +39,9 @@ func (f *historyFlags) loadZone() (err error) {
 }
 
 // read reads a history from a file or from standard input.
-func (f *historyFlags) read(cmd *cobra.Command, path string) (history.History, error) {
+func (f *historyFlags) read(cmd *cobra.Command, path string) (history.Stream, error) {
 	if err := f.loadZone(); err != nil {
-		return history.History{}, err
+		return history.Stream{}, err
 	}
-	return readFrom(cmd, path, func(r io.Reader) (history.History, error) { return history.Read(r, f.options) })
+	return readFrom(cmd, path, func(r io.Reader) (history.Stream, error) { return history.ReadStream(r, f.options) })
 }

@@ -36,20 +36,20 @@ func kueueClustersToRead(cmd *cobra.Command, accounting history.Accounting) (clu
 // importWorkloads makes a history of the Workloads that the Kueue clusters still have.
 func importWorkloads(
 	ctx context.Context, clusters []config.Cluster, timeout time.Duration, since time.Time, o history.Options,
-) (history.History, error) {
+) (history.Stream, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var jobs []model.Observed
 	for _, cluster := range clusters {
 		state, err := cluster.KueueReader().Read(ctx, since)
 		if err != nil {
-			return history.History{}, fmt.Errorf("cluster %s: %w", cluster.Name, err)
+			return history.Stream{}, fmt.Errorf("cluster %s: %w", cluster.Name, err)
 		}
 		jobs = append(jobs, state.Jobs...)
 	}
 	h, err := history.FromJobs("Kueue", jobs, since, o)
 	if err != nil {
-		return history.History{}, fmt.Errorf("%w; Kueue keeps a finished Workload only as long as its Job", err)
+		return history.Stream{}, fmt.Errorf("%w; Kueue keeps a finished Workload only as long as its Job", err)
 	}
-	return h, nil
+	return history.Stream{Format: h.Format, Jobs: len(h.Records), Records: slices.Values(h.Records), Notes: h.Notes}, nil
 }

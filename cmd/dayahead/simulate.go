@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -24,13 +23,13 @@ import (
 
 // simulateFlags has a field for each flag of the same name. file has the flags that say how to read the history.
 type simulateFlags struct {
-	history, fleet, scenario, runs, html string
-	noFit                                bool
-	file                                 historyFlags
-	gpus, days, iterations               int
-	seed                                 uint64
-	time                                 time.Duration
-	policies                             []string
+	history, fleet, scenario, runs, html, from string
+	noFit                                      bool
+	file                                       historyFlags
+	gpus, days, iterations                     int
+	seed                                       uint64
+	time                                       time.Duration
+	policies                                   []string
 }
 
 func newSimulate() *cobra.Command {
@@ -57,6 +56,7 @@ Without --history the jobs are those of a fictional scenario:
 	flags.StringVar(&f.fleet, "fleet", "", "replay the history on the sites of a `SNAPSHOT`, at its prices")
 	flags.StringVar(&f.scenario, "scenario", "", "the `NAME` of a built-in scenario: five-sites, the default, or budgets")
 	flags.IntVar(&f.days, "days", 0, "simulate `N` days (default 5 of five-sites, 28 of budgets, or all of a history)")
+	flags.StringVar(&f.from, "from", "", "measure a history from `TIME`, such as 2026-03-01 (default: where its export begins)")
 	flags.Uint64Var(&f.seed, "seed", 1, "seed of the scenario's jobs, the faults and the search")
 	durationFlag(flags, &f.time, "time", defaultReplaySearchTime, "search so long in each cycle")
 	flags.IntVar(&f.iterations, "iterations", 0, "search for so many steps instead, which always gives the same result")
@@ -108,6 +108,8 @@ func (f *simulateFlags) validateSource(given func(flag string) bool) error {
 	switch {
 	case given("gpus") || given("fleet"):
 		return errors.New("a scenario has its own fleet; --gpus and --fleet go with --history")
+	case given("from"):
+		return errors.New("a scenario has its own start; --from goes with --history")
 	case given("scenario") && f.scenario != sim.FiveSitesName && f.scenario != sim.BudgetsName:
 		return fmt.Errorf("there is no scenario %q; the built-in ones are %s and %s",
 			f.scenario, sim.FiveSitesName, sim.BudgetsName)
@@ -167,38 +169,5 @@ func (f *simulateFlags) loadScenario(cmd *cobra.Command) (*sim.Scenario, error) 
 	if f.history == "" {
 		return sim.FiveSites(cmp.Or(f.days, fiveSitesDays), f.seed), nil
 	}
-	h, err := f.file.read(cmd, f.history)
-	if err != nil {
-		return nil, err
-	}
-	for _, note := range h.Notes {
-		warn(cmd, note.String())
-	}
-	records := h.Records
-	first := records[0].Submitted
-	if f.days > 0 {
-		records = slices.DeleteFunc(records, func(r model.Record) bool {
-			return r.Submitted.Sub(first).Hours()/24 >= float64(f.days)
-		})
-	}
-	scenario, err := f.scenarioOf(cmd, records)
-	if err != nil {
-		return nil, err
-	}
-	scenario.Name = filepath.Base(f.history)
-	scenario.Seed = f.seed
-	warn(cmd, scenario.Notes...)
-	return scenario, nil
-}
-
-// scenarioOf puts a history's jobs on the fleet that --gpus or --fleet gives.
-func (f *simulateFlags) scenarioOf(cmd *cobra.Command, records []model.Record) (*sim.Scenario, error) {
-	if f.fleet == "" {
-		return sim.OnGPUs(records, f.gpus)
-	}
-	fleet, err := readSnapshot(cmd, f.fleet)
-	if err != nil {
-		return nil, err
-	}
-	return sim.OnFleet(records, fleet)
+	return f.loadHistory(cmd)
 }

@@ -64,3 +64,7 @@ const (
 	// maxScriptBytes is four times the size of script that Slurm takes by default.
 	maxScriptBytes = 16 << 20
 )
+
+// historyGCPercent is how far the heap of the history command may grow beyond what is in use, where Go's default is 100.
+// A history's blocks hold no pointers, so collecting more often costs little.
+const historyGCPercent = 25

@@ -53,8 +53,8 @@ type Options struct {
 	// Version is 24.11 by default, and Name is site1.
 	Version Version
 	Name    string
-	// Conf is added to slurm.conf.
-	Conf string
+	// Conf is added to slurm.conf, and AccountingConf to slurmdbd.conf.
+	Conf, AccountingConf string
 	// Join shares another lab's slurmdbd, as a federation does.
 	Join *Lab
 	// University adds fair share, limits and preemption of this kind, and takes the cloud away. test/slurm-lab has the details.
@@ -98,6 +98,7 @@ func Start(t *testing.T, o Options) *Lab {
 	require.NoError(t, os.Chmod(dir, 0o755))
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "etc"), 0o755))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "etc", "extra.conf"), []byte(o.Conf+"\n"), 0o644))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "etc", "extra-dbd.conf"), []byte(o.AccountingConf+"\n"), 0o644))
 	args := []string{dir, "--suite", suites[o.Version], "--name", o.Name, "--port", strconv.Itoa(port)}
 	if o.Join != nil {
 		args = append(args, "--join", o.Join.Dir)

@@ -11,13 +11,12 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mattn/go-isatty"
 )
 
 // JSON writes a value as indented JSON with sorted keys, so that the same value always gives the same text.
 func JSON(w io.Writer, value any) error {
-	text, err := json.Marshal(value, json.Deterministic(true), jsontext.WithIndent(" "), jsontext.AllowInvalidUTF8(true))
+	text, err := json.Marshal(value, jsonOptions)
 	if err != nil {
 		return err
 	}
