@@ -113,6 +113,8 @@ type Site struct {
 	Name  string `json:"name"`
 	Copy  Copy   `json:"copy"`
 	Pools []Pool `json:"pools"`
+	// Queues lists the site's nodes in each partition or queue. Only a replay uses it.
+	Queues map[string][]string `json:"queues,omitzero"`
 }
 
 // Copy times and prices data that is copied into a site.
@@ -132,6 +134,8 @@ type Pool struct {
 	NodeResources map[string]Resources `json:"node_resources,omitzero"`
 	// Rent is set for a pool of cloud nodes that are paid for by the hour.
 	Rent *Rent `json:"rent,omitzero"`
+	// Unpriced is set for a pool of cloud nodes whose Rent is not known. Only a replay uses it.
+	Unpriced bool `json:"unpriced,omitzero"`
 }
 
 // Size returns how many nodes the pool has.

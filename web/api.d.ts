@@ -362,6 +362,7 @@ declare namespace api {
     resources?: Record<string, number>;
     node_resources?: Record<string, Record<string, number>>;
     rent?: Rent;
+    unpriced?: boolean;
   }
   interface Preempted {
     job?: string;
@@ -462,6 +463,7 @@ declare namespace api {
     name: string;
     copy: CopyRate;
     pools: Pool[];
+    queues?: Record<string, string[]>;
   }
   interface SizedWait {
     size: string;

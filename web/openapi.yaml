@@ -784,6 +784,7 @@ components:
         resources: {type: object, additionalProperties: {type: integer}}
         node_resources: {type: object, additionalProperties: {type: object, additionalProperties: {type: integer}}}
         rent: {$ref: "#/components/schemas/Rent"}
+        unpriced: {type: boolean}
     Preempted:
       type: object
       required: [by, at]
@@ -914,6 +915,7 @@ components:
         name: {type: string}
         copy: {$ref: "#/components/schemas/CopyRate"}
         pools: {type: array, items: {$ref: "#/components/schemas/Pool"}}
+        queues: {type: object, additionalProperties: {type: array, items: {type: string}}}
     SizedWait:
       type: object
       required: [size, jobs, p50_seconds, p90_seconds]

@@ -40,8 +40,9 @@ type Cluster struct {
 	pools []*Pool
 	nodes map[string]*Node
 	// sites has each site's index in the scenario, by name.
-	sites    map[string]int
-	datasets map[string]*dataset
+	sites      map[string]int
+	datasets   map[string]*dataset
+	partitions map[string]*partition
 
 	// future has the jobs that are yet to be submitted, in order. tickets has all the others, by id.
 	future  []*Ticket
@@ -91,9 +92,12 @@ func New(s *Scenario, o Options) (*Cluster, error) {
 	c := &Cluster{
 		scenario: s, options: o, now: first.Unix() - 1, log: Log{NodeGPUs: map[string]int{}},
 		nodes: map[string]*Node{}, sites: map[string]int{}, datasets: map[string]*dataset{},
-		tickets: map[string]*Ticket{},
+		tickets: map[string]*Ticket{}, partitions: map[string]*partition{},
 	}
 	if err := c.buildFleet(); err != nil {
+		return nil, err
+	}
+	if err := c.buildPartitions(); err != nil {
 		return nil, err
 	}
 	if err := c.loadDatasets(); err != nil {

@@ -82,9 +82,10 @@ func (d Desk) Book(t *Ticket, s Slot) {
 }
 
 // Room returns how many GPUs of a node are free of jobs and bookings at a time, and false if the
-// node is closed to the job then: it is down or too small, or the job's limit reaches inference.
+// node is closed to the job then: it is down, too small or outside the job's partition,
+// or the job's limit reaches inference.
 func (d Desk) Room(t *Ticket, n *Node, at int64) (gpus int, open bool) {
-	if n.down || n.size < t.GPUsPerNode || n.nextUnreservedStart(t, at) != at {
+	if n.down || !t.mayUse(n) || n.nextUnreservedStart(t, at) != at {
 		return 0, false
 	}
 	// stepsOf builds the node's free GPUs over time, which freeAt reads.

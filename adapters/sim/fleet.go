@@ -36,6 +36,8 @@ type Node struct {
 
 	name string
 	pool *Pool
+	// index numbers the nodes of the whole fleet.
+	index int
 	// size is the node's number of GPUs, and free how many of them a job could take now.
 	size, free int
 	down       bool
@@ -90,7 +92,7 @@ func (c *Cluster) addPool(p *Pool) {
 	for r, rack := range p.Racks {
 		for _, name := range rack.Nodes {
 			size := max(0, p.GPUsPerNode-c.scenario.missingGPUs[name])
-			n := &Node{name: name, Rack: r, free: size, size: size, pool: p}
+			n := &Node{name: name, Rack: r, free: size, size: size, pool: p, index: len(c.nodes)}
 			p.Nodes = append(p.Nodes, n)
 			c.nodes[name] = n
 			p.nodesByFreeGPUs[size]++
@@ -180,12 +182,12 @@ func (p *Pool) canHold(t *Ticket) bool {
 		return false
 	}
 	// This is only a shortcut for the commonest case.
-	if t.Nodes == 1 && len(p.Nodes) > 0 && p.Nodes[0].size >= t.GPUsPerNode {
+	if t.Nodes == 1 && len(p.Nodes) > 0 && t.mayUse(p.Nodes[0]) {
 		return true
 	}
 	byRack := make([]int, len(p.Racks))
 	for _, n := range p.Nodes {
-		if n.size >= t.GPUsPerNode {
+		if t.mayUse(n) {
 			byRack[n.Rack]++
 		}
 	}

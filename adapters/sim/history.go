@@ -16,7 +16,7 @@ const (
 )
 
 // OnGPUs returns a scenario that replays a history on one pool of speed 1. If the GPUs do not fill
-// the last node, it has fewer. The records' sites are ignored.
+// the last node, it has fewer. The records' sites, partitions and GPU types are ignored.
 func OnGPUs(records []model.Record, gpus int) (*Scenario, error) {
 	if gpus < 1 || gpus > maxGPUs {
 		return nil, fmt.Errorf("a fleet of %d GPUs cannot be simulated; give 1 to %d", gpus, maxGPUs)
@@ -29,6 +29,8 @@ func OnGPUs(records []model.Record, gpus int) (*Scenario, error) {
 	for i := range s.Jobs {
 		s.Jobs[i].Site = ""
 	}
+	s.noteUnused("partition", "--gpus gives one pool, where --fleet has the site's", func(r *model.Record) string { return r.Partition })
+	s.noteUnused("GPU type", "--gpus gives one pool, where --fleet has the site's", func(r *model.Record) string { return r.GPUType })
 	if lastNodeGPUs := gpus % gpusPerNode; lastNodeGPUs > 0 {
 		last := pool.Racks[len(pool.Racks)-1].Nodes
 		s.missingGPUs = map[string]int{last[len(last)-1]: gpusPerNode - lastNodeGPUs}
@@ -36,44 +38,24 @@ func OnGPUs(records []model.Record, gpus int) (*Scenario, error) {
 	return s, nil
 }
 
-// OnFleet returns a scenario that replays a history on a snapshot's sites, at its prices.
-// The snapshot's jobs and blocks play no part.
+// OnFleet returns a scenario that replays a history on a snapshot's sites, at its prices. Each job is bound to the
+// partition and the GPU type that it had, where the fleet has them. The snapshot's jobs play no part. The scenario's
+// Notes say what was assumed.
 func OnFleet(records []model.Record, fleet model.Snapshot) (*Scenario, error) {
-	var sites []string
-	for _, site := range fleet.Sites {
-		sites = append(sites, site.Name)
-	}
-	for _, r := range records {
-		if r.Site != "" && !slices.Contains(sites, r.Site) {
-			return nil, fmt.Errorf("job %s: the fleet has no site %q; name one of %s, or none", r.ID, r.Site, strings.Join(sites, ", "))
-		}
-	}
 	s := replayOn(records, fleet)
-	s.noteSlowPool()
+	if err := s.matchSites(); err != nil {
+		return nil, err
+	}
+	s.dropUnpricedCloud()
+	s.bindToPartitions()
+	s.bindToGPUTypes()
+	s.dropNodesOutOfService(&fleet)
+	if slices.ContainsFunc(records, func(r model.Record) bool { return r.Measured() }) {
+		s.levelSpeeds()
+	} else {
+		s.noteSpeeds()
+	}
 	return s, nil
-}
-
-// noteSlowPool adds a note if jobs that kept to their time limits in the history would run past them in the slowest
-// own pool.
-func (s *Scenario) noteSlowPool() {
-	name, speed := "", 1.0
-	for _, site := range s.Sites {
-		for _, p := range site.Pools {
-			if poolSpeed := s.GPUTypes[p.GPUType].Speed; p.Rent == nil && poolSpeed < speed {
-				name, speed = p.Name, poolSpeed
-			}
-		}
-	}
-	killed := 0
-	for i := range s.Jobs {
-		if job := &s.Jobs[i]; job.Runtime <= job.Limit && job.Runtime.Seconds() > speed*job.Limit.Seconds() {
-			killed++
-		}
-	}
-	if killed > 0 {
-		s.Notes = append(s.Notes, fmt.Sprintf("%d of the jobs would run past their limit in pool %s, at speed %g, and be killed there; "+
-			"run times count at speed 1, so give speed 1 to the GPUs that the history ran on", killed, name, speed))
-	}
 }
 
 // replayOn returns the scenario of a history on a fleet. Nodes do not fail in it, since the history's run times
@@ -102,8 +84,30 @@ func replayOn(records []model.Record, fleet model.Snapshot) *Scenario {
 		s.Jobs[i] = Job{Record: r, Priority: 1000, AnySite: true, Rent: classes[r.Class].MayRent}
 	}
 	if len(unpriced) > 0 {
-		s.Notes = append(s.Notes, fmt.Sprintf("jobs of the classes %.200s count as %s, or as %s if they have one; a fleet's policy can price them",
-			strings.Join(slices.Sorted(maps.Keys(unpriced)), ", "), defaultClass, deadlineClass))
+		s.notef("jobs of the classes %s count as %s, or as %s if they have one; a fleet's policy can price them",
+			listOf(unpriced), defaultClass, deadlineClass)
 	}
+	s.noteUnused("QOS", "all jobs have one priority, and none preempts another or meets a limit", func(r *model.Record) string { return r.QOS })
 	return s
+}
+
+// noteUnused adds a note if the jobs differ in a field that the replay does not go by.
+func (s *Scenario) noteUnused(field, why string, valueOf func(*model.Record) string) {
+	values := map[string]bool{}
+	for i := range s.Jobs {
+		values[valueOf(&s.Jobs[i].Record)] = true
+	}
+	delete(values, "")
+	if len(values) > 1 {
+		s.notef("the replay does not use the jobs' %s (%s): %s", field, listOf(values), why)
+	}
+}
+
+func (s *Scenario) notef(format string, args ...any) {
+	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
+}
+
+// listOf returns the start of a list of names, in order, for a note.
+func listOf(names map[string]bool) string {
+	return fmt.Sprintf("%.200s", strings.Join(slices.Sorted(maps.Keys(names)), ", "))
 }

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"strconv"
 	"time"
 
@@ -40,7 +41,7 @@ func (c *Cluster) describeJob(t *Ticket) *model.Observed {
 		ID:   model.JobID{Cluster: Name, ID: job.ID, Submitted: timeOf(t.submitted)},
 		Name: job.Name, User: job.User, Account: job.Team, Tags: t.tags(), Phase: t.Phase,
 		GPUs: job.GPUs, Nodes: t.Nodes, GPUsPerNode: t.GPUsPerNode, MaxRacks: t.MaxRacks,
-		GPUTypes: job.GPUTypes, NodeSet: homeNodeSet(job.Site),
+		GPUTypes: job.GPUTypes, NodeSet: cmp.Or(job.partition, homeNodeSet(job.Site)),
 		LimitKind: model.LimitUnset, Requeueable: true, Restarts: t.restarts,
 		// Earlier is the work that checkpoints hold from earlier runs, as a run time at speed 1.
 		Earlier:  time.Duration(t.savedWork) * time.Second,

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sort"
 	"time"
@@ -71,6 +72,7 @@ func (c *Cluster) describeFleet() *model.State {
 			model.ActionPlacement, model.ActionPause, model.ActionCopy, model.ActionHeadroom,
 		},
 	}
+	maps.Copy(state.NodeSets, c.scenario.partitions)
 	for _, p := range c.pools {
 		if p.Rent != nil {
 			state.Cloud = append(state.Cloud, p.Name)

@@ -21,6 +21,8 @@ type Scenario struct {
 	Policy model.Policy
 	// missingGPUs has, by node, how many GPUs the node has fewer than the others of its pool.
 	missingGPUs map[string]int
+	// partitions has, by name, the nodes of the partitions that jobs are bound to.
+	partitions map[string][]string
 	// Inference reserves whole nodes for serving models, which is work outside the queue. The scheduler knows these
 	// times in advance.
 	Inference []model.Block
@@ -56,6 +58,8 @@ type Job struct {
 	GPUMemoryGB float64
 	// GPUTypes is nil for a job that takes any type.
 	GPUTypes []string
+	// partition is a key of the scenario's partitions, or empty for a job that may use any node.
+	partition string
 	// MaxRacks is the most racks that the job may span, or zero for any number.
 	MaxRacks int
 	// AnySite and Rent opt in to other sites and to the cloud.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"dayahead/model"
 )
@@ -31,6 +32,8 @@ type Ticket struct {
 	limit int64
 	// home are the Allowed pools in which the scheduler starts the job unsteered.
 	home []*Pool
+	// partition is nil for a job that is bound to none.
+	partition *partition
 	// data is nil for a job that needs none.
 	data *dataset
 	// phaseChanges lets an event tell that the job has moved on since the event was scheduled.
@@ -81,7 +84,7 @@ func (c *Cluster) newTicket(job *Job) (t *Ticket, objection string) {
 	t = &Ticket{
 		MaxRacks: job.MaxRacks, Deadline: Never, Checkpoint: job.Checkpoint,
 		job: job, submitted: job.Submitted.Unix(), limit: assumedLimit, data: c.datasets[job.Data],
-		work: math.Max(1, job.Runtime.Seconds()),
+		work: math.Max(1, job.Runtime.Seconds()), partition: c.partitions[job.partition],
 	}
 	if !job.Deadline.IsZero() {
 		t.Deadline = job.Deadline.Unix()
@@ -92,9 +95,14 @@ func (c *Cluster) newTicket(job *Job) (t *Ticket, objection string) {
 	if job.GPUs <= 0 {
 		return t, "it asks for no GPUs"
 	}
-	atHome := func(p *Pool) bool { return p.Rent == nil && (job.Site == "" || job.Site == p.siteSpec.Name) }
-	if !slices.ContainsFunc(c.pools, func(p *Pool) bool { return atHome(p) && t.shapeFor(p).canHold(t) }) {
+	if !slices.ContainsFunc(c.pools, func(p *Pool) bool { return t.isHome(p) && t.shapeFor(p).canHold(t) }) {
 		objection = fmt.Sprintf("no own pool at its site can hold its %d GPUs", job.GPUs)
+		if job.GPUTypes != nil {
+			objection += " of type " + strings.Join(job.GPUTypes, " or ")
+		}
+		if t.partition != nil {
+			objection += " in partition " + job.Partition
+		}
 		if t.Nodes > 1 {
 			objection += fmt.Sprintf(", as %d nodes of %d", t.Nodes, t.GPUsPerNode)
 		}
@@ -108,11 +116,11 @@ func (c *Cluster) newTicket(job *Job) (t *Ticket, objection string) {
 			optedIn = job.Rent && c.scenario.Policy.Classes[job.Class].MayRent && (job.Checkpoint || !p.Rent.Spot)
 		}
 		// A pool is allowed if it can hold the job, and is at the job's home or one that the job opted in to.
-		if !atHome(p) && !optedIn || !p.canHold(t) {
+		if !t.isHome(p) && !optedIn || !p.canHold(t) {
 			continue
 		}
 		t.Allowed = append(t.Allowed, p)
-		if atHome(p) {
+		if t.isHome(p) {
 			t.home = append(t.home, p)
 		}
 	}

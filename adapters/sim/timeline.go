@@ -35,6 +35,7 @@ type Slot struct {
 type request struct {
 	nodes, gpus, racks int
 	length, limit      int64
+	partition          *partition
 }
 
 // newRound begins a round of scheduling, with no bookings.
@@ -91,9 +92,9 @@ func (tl *timeline) occupy(nodes []*Node, gpus int, from, until int64, booking b
 }
 
 // firstStart returns the first time, at or after from, at which a node has a job's GPUs free for length seconds and
-// no reservation is in the way. It returns Never if the node is down or too small.
+// no reservation is in the way. It returns Never if the node is down, or the job may not use it.
 func (tl *timeline) firstStart(n *Node, t *Ticket, from, length int64) int64 {
-	if n.down || n.size < t.GPUsPerNode {
+	if n.down || !t.mayUse(n) {
 		return Never
 	}
 	steps := tl.stepsOf(n)
@@ -154,14 +155,14 @@ func (tl *timeline) fitNow(t *Ticket, p *Pool, length int64) []*Node {
 	if !p.hasFree(t) {
 		return nil
 	}
-	demand := request{t.Nodes, t.GPUsPerNode, t.MaxRacks, length, t.limit}
+	demand := request{t.Nodes, t.GPUsPerNode, t.MaxRacks, length, t.limit, t.partition}
 	// Once a request has failed, any larger one fails too in this round, unless its job has reserved nodes.
 	if t.reservation == nil && slices.ContainsFunc(p.failedRequests, demand.atLeast) {
 		return nil
 	}
 	tl.candidates = tl.candidates[:0]
 	for _, n := range p.Nodes {
-		if n.free < t.GPUsPerNode || n.nextUnreservedStart(t, tl.now) != tl.now {
+		if n.free < t.GPUsPerNode || !t.mayUse(n) || n.nextUnreservedStart(t, tl.now) != tl.now {
 			continue
 		}
 		// A node without steps has no bookings in this round, so the GPUs that are free now stay free.
@@ -179,7 +180,8 @@ func (tl *timeline) fitNow(t *Ticket, p *Pool, length int64) []*Node {
 // atLeast reports whether r is at least as hard to meet as other in every respect. Fewer racks are harder.
 func (r request) atLeast(other request) bool {
 	return r.nodes >= other.nodes && r.gpus >= other.gpus && r.length >= other.length && r.limit >= other.limit &&
-		(other.racks == 0 || r.racks != 0 && r.racks <= other.racks)
+		(other.racks == 0 || r.racks != 0 && r.racks <= other.racks) &&
+		(other.partition == nil || r.partition == other.partition)
 }
 
 // earliest finds a job's first slot of length seconds in a pool, among those that start in [from, before).

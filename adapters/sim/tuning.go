@@ -1,5 +1,7 @@
 package sim
 
+import "time"
+
 // These constants set how the simulated cluster behaves. Times are in seconds. The figures of a built-in scenario are
 // in that scenario's files.
 
@@ -38,6 +40,9 @@ const (
 	meanSpotLife = 98 * minute
 	meanSpotGap  = 21 * minute
 )
+
+// endlessBlock is the length from which a snapshot's block has no known end. A snapshot gives such a block a year.
+const endlessBlock = 360 * 24 * time.Hour
 
 // Limits on a scenario.
 const (

@@ -63,12 +63,38 @@ func (f *Fleet) convertSite(c *Cluster, reported model.Site) model.Site {
 		for r, rack := range reportedPool.Racks {
 			p.Racks[r] = model.Rack{Name: rack.Name, Nodes: c.Names(rack.Nodes)}
 		}
+		p.Unpriced = p.Rent == nil && slices.Contains(c.Cloud, reportedPool.Name)
 		c.Pools = append(c.Pools, &Pool{
 			Pool: p, GPU: lookUpGPU(p.GPUType, f.config.GPUTypes), Cluster: c, Site: name,
-			Cloud: p.Rent != nil || slices.Contains(c.Cloud, reportedPool.Name),
+			Cloud: p.Rent != nil || p.Unpriced,
 		})
 	}
+	site.Queues = c.queuesAt(&site)
 	return site
+}
+
+// queuesAt returns the nodes that each of the cluster's queues has at a site of the snapshot, or nil if none has any.
+func (c *Cluster) queuesAt(site *model.Site) map[string][]string {
+	if len(c.Queues) == 0 {
+		return nil
+	}
+	atSite := map[string]bool{}
+	for i := range site.Pools {
+		maps.Copy(atSite, naming.Set(site.Pools[i].Nodes()))
+	}
+	var queues map[string][]string
+	for name, nodes := range c.Queues {
+		for _, node := range c.Names(nodes) {
+			if !atSite[node] {
+				continue
+			}
+			if queues == nil {
+				queues = map[string][]string{}
+			}
+			queues[name] = append(queues[name], node)
+		}
+	}
+	return queues
 }
 
 // rentOf returns the rent of a pool, or nil if it has none. The rent configured for the pool comes first, then that
