@@ -70,6 +70,23 @@ func tier(n int) option            { return func(j *model.Job) { j.Tier = n } }
 func work(d model.Duration) option { return func(j *model.Job) { j.Work = d } }
 func due(hours float64) option     { return func(j *model.Job) { j.Deadline = at(hours) } }
 
+// withCPUs is fleet with 64 units of CPU on each node of "home", but 32 on b2.
+func withCPUs(jobs ...model.Job) model.Snapshot {
+	s := fleet(jobs...)
+	home := &s.Sites[0].Pools[0]
+	home.Resources, home.NodeResources = model.Resources{model.MilliCPUs: 64}, map[string]model.Resources{"b2": {model.MilliCPUs: 32}}
+	return s
+}
+
+func cpus(n int64) option {
+	return func(j *model.Job) { j.Needs = model.Resources{model.MilliCPUs: n} }
+}
+
+// inRacks lets the job span any number of racks, but for a rule in the pool "home".
+func inRacks(rule model.RackRule) option {
+	return func(j *model.Job) { j.MaxRacks, j.RackRules = j.Nodes, map[string]model.RackRule{"home": rule} }
+}
+
 func runsOn(names ...string) option {
 	return func(j *model.Job) { j.Nodes, j.Running = len(names), &model.Running{Pool: "home", Nodes: names} }
 }

@@ -27,6 +27,10 @@ func TestHardRules(t *testing.T) {
 	chain := fleet(job("j"), job("k", func(j *model.Job) { j.After = []string{"j"} }))
 	budget := fleet(job("j", urgent, checkpoints), job("k", urgent, checkpoints, limited), job("p", runsOn("a1"), checkpoints), job("q", runsOn("a2"), checkpoints))
 	budget.Budget = model.Budget{Rent: new(96.0), PausedGPUs: new(8)}
+	uneven := withCPUs(job("j", gpus(1), cpus(8), runsOn("a1", "a2")), job("k", gpus(1), cpus(8)))
+	uneven.Jobs[0].Running.Resources = map[string]model.Resources{"a2": {model.MilliCPUs: 60}}
+	occupied := withCPUs(job("j", cpus(8)))
+	occupied.Occupants = []model.Occupant{{Nodes: a1, From: now, Until: at(1.5), Resources: model.Resources{model.MilliCPUs: 60}}}
 	for name, c := range map[string]struct {
 		snapshot  model.Snapshot
 		good, bad plan
@@ -38,6 +42,16 @@ func TestHardRules(t *testing.T) {
 		"shared node":      {fleet(job("j", gpus(5)), job("k", gpus(3)), job("l", gpus(4))), plan{start("j", 0, "a1"), start("k", 0, "a1")}, plan{start("j", 0, "a1"), start("l", 3, "a1")}, "node a1 is full or blocked at 2026-03-03T12:00:00Z"},
 		"after a run":      {fleet(job("j", runsOn("a1"), work(hour+1e9)), job("k")), plan{start("k", 2, "a1")}, plan{start("k", 1, "a1")}, "full or blocked"},
 		"larger share":     {fleet(job("j", gpus(1), func(j *model.Job) { j.Takes = map[string]int{"home": 8} }), job("k", gpus(1))), plan{start("j", 0, "f1"), start("k", 0, "f1")}, plan{start("j", 0, "a1"), start("k", 0, "a1")}, "full or blocked"},
+		"CPUs":             {withCPUs(job("j", gpus(1), cpus(40)), job("k", gpus(1), cpus(24)), job("l", gpus(1), cpus(25))), plan{start("j", 0, "a1"), start("k", 0, "a1")}, plan{start("j", 0, "a1"), start("l", 3, "a1")}, "node a1 is short of CPUs at 2026-03-03T12:00:00Z"},
+		"smaller node":     {withCPUs(job("j", cpus(40))), plan{start("j", 0, "a1")}, plan{start("j", 0, "b2")}, "node b2 is short of CPUs"},
+		"uncounted":        {withCPUs(job("j", cpus(65))), plan{start("j", 0, "f1")}, plan{start("j", 0, "a1")}, "the nodes are short of CPUs"},
+		"all of it":        {withCPUs(job("j", gpus(1), cpus(model.AllOfIt)), job("k", gpus(1), cpus(1))), plan{start("j", 0, "b2"), start("k", 4, "b2")}, plan{start("j", 0, "b2"), start("k", 3, "b2")}, "short of CPUs"},
+		"held":             {uneven, plan{start("k", 0, "a1")}, plan{start("k", 0, "a2")}, "node a2 is short of CPUs"},
+		"occupant":         {occupied, plan{start("j", 2, "a1")}, plan{start("j", 1, "a1")}, "short of CPUs"},
+		"segments":         {fleet(job("j", nodes(2), inRacks(model.RackRule{Segment: 2}))), plan{start("j", 0, "a1", "a2")}, plan{start("j", 0, "a1", "b1")}, "not whole segments of 2"},
+		"racks in a pool":  {fleet(job("j", nodes(2), inRacks(model.RackRule{MaxRacks: 1}))), plan{start("j", 0, "a1", "a2")}, plan{start("j", 0, "a1", "b1")}, "spans 2 racks; at most 1"},
+		"whole rack":       {fleet(job("j", inRacks(model.RackRule{WholeRacks: true})), job("k", runsOn("a2"))), plan{start("j", 0, "b1")}, plan{start("j", 3, "a1")}, "wants it whole"},
+		"beside one":       {fleet(job("j"), job("k", runsOn("a2"), inRacks(model.RackRule{WholeRacks: true}))), plan{start("j", 4, "a1")}, plan{start("j", 3, "a1")}, "wants it whole"},
 		"touched slot":     {blocked(fleet(job("j")), model.Block{Nodes: a1, From: at(4.9), Until: at(5.1)}), plan{start("j", 0, "a1")}, plan{start("j", 5, "a1")}, "full or blocked"},
 		"part of a node":   {blocked(fleet(job("j", gpus(6)), job("k", gpus(7))), model.Block{Nodes: a1, From: now, Until: at(9), GPUs: 2}), plan{start("j", 0, "a1")}, plan{start("k", 0, "a1")}, "full or blocked"},
 		"running is fact":  {blocked(fleet(job("j", runsOn("a1")), job("k")), model.Block{Nodes: a1, From: now, Until: at(9)}), nil, plan{start("k", 5, "a1")}, "job k: node a1"},

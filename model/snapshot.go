@@ -176,6 +176,8 @@ type Block struct {
 	Reason string    `json:"reason,omitzero"`
 	// GPUs is how many GPUs of each node are held. Zero means the whole node.
 	GPUs int `json:"gpus,omitzero"`
+	// InUse says that jobs outside the plan hold those GPUs, which then count as in use and not as reserved. It changes no plan.
+	InUse bool `json:"in_use,omitzero"`
 	// Kills says that whatever is on the nodes when the block begins is lost, as in maintenance.
 	Kills bool `json:"kills,omitzero"`
 	// Drain says that the nodes wait for repair, so the jobs on them are to be paused as soon as they may be.

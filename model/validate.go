@@ -147,6 +147,9 @@ func (v *validator) block(where string, b *Block) {
 	v.knownCaps(where, b.Caps)
 	v.checkPeriod(where, b.From, b.Until)
 	v.checkRange(where, "gpus", b.GPUs, 0, maxGPUsPerNode)
+	if b.InUse && b.GPUs == 0 {
+		v.add(where, "a block that is in use needs gpus")
+	}
 	if b.Kills && b.GPUs > 0 {
 		v.add(where, "a block that kills takes whole nodes; leave out gpus")
 	}

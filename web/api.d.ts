@@ -65,6 +65,7 @@ declare namespace api {
     until: string;
     reason?: string;
     gpus?: number;
+    in_use?: boolean;
     kills?: boolean;
     drain?: boolean;
     caps?: string[];
@@ -493,6 +494,7 @@ declare namespace api {
     until: string;
     reason?: string;
     gpus?: number;
+    in_use?: boolean;
     kills?: boolean;
     drain?: boolean;
     caps?: string[];

@@ -417,6 +417,7 @@ components:
         until: {type: string, format: date-time}
         reason: {type: string}
         gpus: {type: integer}
+        in_use: {type: boolean}
         kills: {type: boolean}
         drain: {type: boolean}
         caps: {type: array, items: {type: string}}
@@ -951,6 +952,7 @@ components:
         until: {type: string, format: date-time}
         reason: {type: string}
         gpus: {type: integer}
+        in_use: {type: boolean}
         kills: {type: boolean}
         drain: {type: boolean}
         caps: {type: array, items: {type: string}}

@@ -25,6 +25,7 @@ func (f *Fleet) ObservedBlocks() []model.Block {
 			if b.Kills || b.GPUs < 0 || b.GPUs > observed.MostGPUsPerNode {
 				b.GPUs = 0 // The whole node.
 			}
+			b.InUse = b.InUse && b.GPUs > 0
 			if len(b.Nodes) > 0 && current {
 				blocks = append(blocks, b)
 			}

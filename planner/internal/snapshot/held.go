@@ -83,7 +83,7 @@ func (held heldNodes) blocks(f *fleet.Fleet) []model.Block {
 			key := blockKey{h.until.Unix(), gpus}
 			if _, ok := index[key]; !ok {
 				index[key] = len(blocks)
-				blocks = append(blocks, model.Block{From: f.SnapshotWithoutJobs.Now, Until: h.until, GPUs: gpus, Reason: "jobs that are left alone"})
+				blocks = append(blocks, model.Block{From: f.SnapshotWithoutJobs.Now, Until: h.until, GPUs: gpus, InUse: true, Reason: "jobs that are left alone"})
 			}
 			blocks[index[key]].Nodes = append(blocks[index[key]].Nodes, node)
 		}

@@ -23,7 +23,10 @@ function usesAt(stretches, blocks, at) {
     }
   }
   for (const block of blocks.filter(({ from, until }) => Date.parse(from) <= at && at < Date.parse(until))) {
-    for (const use of block.nodes.map(of)) use.block = use.block?.down ? use.block : block;
+    for (const use of block.nodes.map(of)) {
+      use.block = use.block?.down ? use.block : block;
+      if (block.in_use) use.gpus += block.gpus ?? 0;
+    }
   }
   return uses;
 }

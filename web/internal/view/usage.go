@@ -3,12 +3,14 @@ package view
 import (
 	"cmp"
 	"time"
+
+	"dayahead/model"
 )
 
 // Usage counts the GPUs in use in each slot up to the horizon.
 type Usage struct {
-	// Capacity counts all the fleet's own GPUs. Own counts those that jobs hold, and Blocked those of the rest that are
-	// down or reserved. OnDemand and Spot count rented GPUs.
+	// Capacity counts all the fleet's own GPUs. Own counts those that jobs hold, planned or not, and Blocked those of the rest
+	// that are down or reserved. OnDemand and Spot count rented GPUs.
 	Capacity int   `json:"capacity"`
 	Own      []int `json:"own"`
 	Blocked  []int `json:"blocked"`
@@ -28,7 +30,12 @@ func (f *fleet) usage(jobs []Job, planned bool) Usage {
 	}
 	// For each node with a block, these count the GPUs in each slot that are blocked, and that jobs hold.
 	blocked, taken := map[string][]int{}, map[string][]int{}
+	var outsideThePlan []model.Block
 	for _, b := range f.Blocks {
+		if b.InUse {
+			outsideThePlan = append(outsideThePlan, b)
+			continue
+		}
 		for _, node := range b.Nodes {
 			if p, known := f.poolOf[node]; known && p.Rent == nil {
 				if blocked[node] == nil {
@@ -42,6 +49,13 @@ func (f *fleet) usage(jobs []Job, planned bool) Usage {
 		f.addGPUs(u.seriesFor(f.pools[r.Pool]), r.Start, until, len(r.Nodes)*r.GPUsPerNode)
 		for _, node := range r.Nodes {
 			f.addGPUs(taken[node], r.Start, until, r.GPUsPerNode)
+		}
+	}
+	for _, b := range outsideThePlan {
+		for _, node := range b.Nodes {
+			if p, known := f.poolOf[node]; known {
+				add(&Run{Pool: p.Name, Nodes: []string{node}, GPUsPerNode: b.GPUs, Start: b.From}, b.Until)
+			}
 		}
 	}
 	for i := range jobs {

@@ -105,3 +105,13 @@ func TestARunThatIsStoppedLetsGoAfterItsCheckpoint(t *testing.T) {
 	assert.False(t, job.Deferred())
 	assert.Equal(t, 1, NewSummary(&d.Cycle, timeline).Paused)
 }
+
+func TestGPUsOfJobsThatAreLeftAloneAreInUse(t *testing.T) {
+	d := newDay()
+	d.Snapshot.Blocks = []model.Block{
+		{Nodes: []string{"a", "b"}, From: morning, Until: hours(2), GPUs: 3, InUse: true}, {Nodes: []string{"b"}, From: hours(1), Until: hours(3)},
+	}
+	u := NewTimeline(&d.Cycle).Plan
+	assert.Equal(t, []int{6, 6, 0, 0, 0, 0}, u.Own)
+	assert.Equal(t, []int{0, 5, 8, 0, 0, 0}, u.Blocked)
+}

@@ -13,13 +13,7 @@ import (
 // Snapshot appends a summary of a snapshot: a row for each pool, and what is left alone.
 func Snapshot(w *strings.Builder, s *model.Snapshot) {
 	fmt.Fprintf(w, "Snapshot at %s\n%s\n", dateAndTime(s.Now), DescribeSnapshot(s))
-	inUse := map[string]int{} // GPUs by pool
-	for i := range s.Jobs {
-		if job := &s.Jobs[i]; job.Running != nil {
-			// TakesIn is the GPUs that the job takes up on each node, which may be more than it asked for.
-			inUse[job.Running.Pool] += job.Nodes * job.TakesIn(job.Running.Pool)
-		}
-	}
+	inUse := gpusInUse(s)
 	var rows [][]string
 	for _, site := range s.Sites {
 		for _, pool := range site.Pools {
@@ -27,15 +21,39 @@ func Snapshot(w *strings.Builder, s *model.Snapshot) {
 			if pool.Rent != nil {
 				rent = Money(pool.Rent.PerGPUHour)
 			}
+			used := 0
+			for _, node := range pool.Nodes() {
+				used += inUse[node]
+			}
 			rows = append(rows, []string{
 				site.Name, pool.Name, pool.GPUType, strconv.Itoa(len(pool.Racks)), strconv.Itoa(pool.Size()),
-				strconv.Itoa(pool.Size() * pool.GPUsPerNode), strconv.Itoa(inUse[pool.Name]), rent,
+				strconv.Itoa(pool.Size() * pool.GPUsPerNode), strconv.Itoa(used), rent,
 			})
 		}
 	}
 	printFirstRows(w, []string{"SITE", "POOL", "TYPE", "RACKS", "NODES", "GPUS", "IN USE", "RENT"}, rows)
 	printLeftAlone(w, s.LeftAlone)
 	w.WriteString("\nThis is a summary. To plan it: dayahead snapshot ... | dayahead plan -\n")
+}
+
+// gpusInUse returns, by node, the GPUs that jobs hold now, whether they are planned or not.
+func gpusInUse(s *model.Snapshot) map[string]int {
+	inUse := map[string]int{}
+	for i := range s.Jobs {
+		if job := &s.Jobs[i]; job.Running != nil {
+			for _, node := range job.Running.Nodes {
+				inUse[node] += job.TakesIn(job.Running.Pool)
+			}
+		}
+	}
+	for _, b := range s.Blocks {
+		if b.InUse && !b.From.After(s.Now) {
+			for _, node := range b.Nodes {
+				inUse[node] += b.GPUs
+			}
+		}
+	}
+	return inUse
 }
 
 // DescribeSnapshot gives the size of the queue and the fleet in one line. Pools for rent do not count.
