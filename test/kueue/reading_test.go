@@ -115,6 +115,9 @@ func TestKueueIsReadInShadowMode(t *testing.T) {
 		assert.Empty(t, jobs["vision/gang"].Tags)
 		assert.Contains(t, newUser(t, proxy.Kubeconfig, oneCluster).do("doctor"), "annotations on a Job itself may not be read")
 	})
+	// These two add queues and nodes, so they come last.
+	t.Run("CPUs, their quota and slices bind the plan", func(t *testing.T) { thePlanWaitsAsKueueDoes(t, lab, account) })
+	t.Run("GPUs are read from ResourceSlices", func(t *testing.T) { gpusAreReadFromResourceSlices(t, lab, account) })
 }
 
 // answer refuses the requests whose path has a part.

@@ -58,12 +58,11 @@ func (f *Fleet) addOtherPod(n *Node, p *object.Pod) {
 	// The pod should be gone at its deletion timestamp. One that is overdue is expected to take as long again: a
 	// minute more if it is a minute late.
 	gone := f.Now.Add(max(time.Second, p.DeletionTimestamp.Sub(f.Now).Abs())).Truncate(time.Second)
-	// While pods with GPUs are stopping, only they decide the time.
-	switch {
-	case takes.gpus > 0 && n.stopping.gpus == 0:
-		n.stoppedBy = gone
-	case (takes.gpus > 0 || n.stopping.gpus == 0) && gone.After(n.stoppedBy):
-		n.stoppedBy = gone
+	if takes.gpus > 0 && gone.After(n.gpusFreeAt) {
+		n.gpusFreeAt = gone
+	}
+	if gone.After(n.allFreeAt) {
+		n.allFreeAt = gone
 	}
 	n.stopping.add(takes, 1)
 }

@@ -54,7 +54,8 @@ func TestEachSettingRulesOutItsLevers(t *testing.T) {
 		"preemptionConfigName: rules":                                                         {all, exposed, exposed, exposed},
 		"queueingStrategy: StrictFIFO":                                                        {"reservation"},
 		"admissionChecksStrategy: {admissionChecks: [{name: provision}]}":                     {"reservation"},
-		byUsage: {},
+		"concurrentAdmissionPolicy: {}":                                                       {all, "reservation", "reservation", "reservation"},
+		byUsage:                                                                               {},
 	} {
 		_, jobs := siteWith(t, spec).read()
 		got := [4]string{cannotOf(jobs["it/1"]), cannotOf(jobs["cousin/1"]), cannotOf(jobs["sharer/1"]), cannotOf(jobs["apart/1"])}

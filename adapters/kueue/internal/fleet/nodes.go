@@ -39,9 +39,9 @@ type Node struct {
 	// stand-in of which only the GPUs are known.
 	size model.Resources
 	// outsideKueue and stopping are taken by pods that have no Workload: those that stay, and those that are being
-	// deleted. The latter are expected to be gone at stoppedBy.
+	// deleted. The latter are expected to free their GPUs at gpusFreeAt, and the rest at allFreeAt.
 	outsideKueue, stopping share
-	stoppedBy              time.Time
+	gpusFreeAt, allFreeAt  time.Time
 	// used is taken by the jobs that have been read so far.
 	used share
 }
@@ -173,7 +173,7 @@ func (f *Fleet) addBlocks() {
 				add(n, model.Block{Reason: reasonOutsideKueue, GPUs: min(n.outsideKueue.gpus, n.GPUs)})
 			}
 			if n.stopping.gpus > 0 {
-				add(n, model.Block{Reason: reasonStopping, GPUs: min(n.stopping.gpus, n.GPUs), Until: n.stoppedBy})
+				add(n, model.Block{Reason: reasonStopping, GPUs: min(n.stopping.gpus, n.GPUs), Until: n.gpusFreeAt})
 			}
 		}
 	}

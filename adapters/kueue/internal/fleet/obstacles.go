@@ -144,6 +144,7 @@ func (q *Queue) againstPlaceholders() obstacle {
 		q.ordersByUsage("a placeholder"),
 		q.cannotAdmitPlaceholders(),
 		q.confusesFlavors(),
+		q.site.mistakesPlaceholders(),
 		q.sharesWithPreemptor(),
 	)
 }
@@ -162,6 +163,17 @@ func (q *Queue) cannotAdmitPlaceholders() obstacle {
 	for _, flavor := range q.flavors {
 		if !flavor.Rented && q.HasAdmissionCheck(flavor.Name) {
 			return obstacle{why: "the queue has admission checks, which a placeholder would set off"}
+		}
+	}
+	return obstacle{}
+}
+
+// mistakesPlaceholders is the obstacle of all queues on a cluster that uses concurrent admission. Kueue then takes any
+// Workload that another owns for a variant of that one, and a placeholder is owned by its job's Workload.
+func (s *site) mistakesPlaceholders() obstacle {
+	for _, q := range s.Queues {
+		if q.Spec.ConcurrentAdmissionPolicy != nil {
+			return obstacle{why: "ClusterQueue " + q.Name + " has concurrent admission, with which Kueue would take a placeholder for a variant of its job"}
 		}
 	}
 	return obstacle{}

@@ -95,7 +95,7 @@ func (f *Fleet) addResources(jobs []*Job) {
 	for _, s := range f.sites {
 		for _, n := range s.nodes {
 			f.addOccupant(n, model.Occupant{Reason: reasonOutsideKueue, Resources: only(names, n.outsideKueue.resources)})
-			f.addOccupant(n, model.Occupant{Reason: reasonStopping, Resources: only(names, n.stopping.resources), Until: n.stoppedBy})
+			f.addOccupant(n, model.Occupant{Reason: reasonStopping, Resources: only(names, n.stopping.resources), Until: n.allFreeAt})
 		}
 	}
 }
