@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -155,15 +154,13 @@ func podOf(id string) string {
 	return fmt.Sprintf("namespace: %s, annotations: {kueue.x-k8s.io/workload: '%s'}", queue, name)
 }
 
-// admitted adds a running Workload with one pod set, all of whose resources are in one flavor.
-func (c *cluster) admitted(id, flavor, set string) *cluster {
-	queue, name, _ := strings.Cut(id, "/")
-	c.job(id, set)
-	add(c, &c.Workloads, `{metadata: {name: '%s', namespace: %s, uid: %s}, spec: {queueName: q, podSets: [%s]}, status: {
-  conditions: [{type: QuotaReserved, status: "True"}, {type: Admitted, status: "True"}],
-  admission: {clusterQueue: %[2]s, podSetAssignments: [{name: %[5]s, flavors: {nvidia.com/gpu: %[6]s, cpu: %[6]s}}]}}}`,
-		name, queue, id, set, c.last().Spec.PodSets[0].Name, flavor)
-	c.Workloads = slices.Delete(c.Workloads, len(c.Workloads)-2, len(c.Workloads)-1)
+// admitted adds a running Workload with one pod set of the function pods, which has its GPUs and CPUs in the flavor h100.
+func (c *cluster) admitted(id, set string) *cluster {
+	w := c.running(id, "h100", 1).last()
+	w.Spec = c.job(id, set).last().Spec
+	given := &w.Status.Admission.PodSetAssignments[0]
+	given.Name, given.Flavors[core.ResourceCPU] = w.Spec.PodSets[0].Name, "h100"
+	c.Workloads = c.Workloads[:len(c.Workloads)-1]
 	return c
 }
 

@@ -177,13 +177,16 @@ func (f *Fleet) setHolds(j *Job) {
 		f.guessWorkerHolds(j)
 	}
 	j.Holds = j.held.list()
-	if j.Phase == model.PhaseRunning && j.held.gpus() == j.GPUs && j.GPUs > 0 {
+	if j.Phase == model.PhaseRunning && len(j.Holds) > 0 {
 		j.takeRunningShape()
 	}
 }
 
-// takeRunningShape gives a job whose pods all have nodes the shape that it really has.
+// takeRunningShape gives a running job the shape that it really has. One that lacks nodes keeps that of its gang.
 func (j *Job) takeRunningShape() {
+	if j.held.gpus() != j.GPUs && len(j.Holds) <= j.Nodes {
+		return
+	}
 	j.Nodes, j.GPUsPerNode = len(j.Holds), j.Holds[0].GPUs
 	j.Needs = nil
 	for _, held := range j.held {

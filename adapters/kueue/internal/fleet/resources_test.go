@@ -17,7 +17,7 @@ func cpus(count int64) model.Resources { return model.Resources{model.MilliCPUs:
 func TestCPUsAndMemoryAreNotCountedAsGPUs(t *testing.T) {
 	c := h100s(t, 2).queue("a", "", "h100 16")
 	for _, id := range []string{"a/1", "a/2", "a/3"} {
-		c.admitted(id, "h100", pods(1, 1, "cpu: 17, memory: 1500Mi")).pod(podOf(id), "h1000", "nvidia.com/gpu: 1, cpu: 17, memory: 1500Mi")
+		c.admitted(id, pods(1, 1, "cpu: 17, memory: 1500Mi")).pod(podOf(id), "h1000", "nvidia.com/gpu: 1, cpu: 17, memory: 1500Mi")
 	}
 	f, jobs := c.pod(podOf("a/1"), "h1001", "cpu: 500m").read()
 	takes := model.Resources{model.MilliCPUs: 17_000, model.MemoryMB: 1500}
@@ -61,7 +61,7 @@ func TestPodsOutsideKueueTakeResources(t *testing.T) {
 
 func TestAPodWithoutANodeIsGuessedWhereItsCPUsFit(t *testing.T) {
 	_, jobs := h100s(t, 2).queue("a", "", "h100 16").
-		admitted("a/1", "h100", pods(1, 1, "cpu: 40")).admitted("a/2", "h100", pods(1, 1, "cpu: 40")).read()
+		admitted("a/1", pods(1, 1, "cpu: 40")).admitted("a/2", pods(1, 1, "cpu: 40")).read()
 	assert.Equal(t, map[string]model.Resources{"h1000": cpus(40)}, jobs["a/1"].HeldResources)
 	assert.Equal(t, map[string]model.Resources{"h1001": cpus(40)}, jobs["a/2"].HeldResources)
 }
@@ -91,7 +91,7 @@ func withCPUQuota(t *testing.T, quota string) *cluster {
 }
 
 func TestAQuotaOfCPUsCapsTheGPUs(t *testing.T) {
-	f, jobs := withCPUQuota(t, "96, borrowingLimit: 0").admitted("a/runs", "h100", pods(1, 4, "cpu: 48")).
+	f, jobs := withCPUQuota(t, "96, borrowingLimit: 0").admitted("a/runs", pods(1, 4, "cpu: 48")).
 		job("a/1", pods(1, 2, "cpu: 24")).job("a/2", pods(1, 4, "cpu: 48")).job("a/huge", pods(2, 1, "cpu: 50")).read()
 	const name = "ClusterQueue a, h100, GPUs within its quota of CPUs"
 	assert.Contains(t, f.State.Limits, model.Limit{Name: name, GPUs: 8})

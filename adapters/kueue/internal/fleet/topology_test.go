@@ -91,15 +91,17 @@ func TestAReservationMustLieAsTheJobMust(t *testing.T) {
 }
 
 func TestARunningJobsSegmentsFollowItsNodes(t *testing.T) {
-	spreadOver := func(nodes int) model.Observed {
-		c := inRacks(t, 1).admitted("a/j", "h100", sliced(8, 4, "rack", 4))
-		for i := range 8 {
+	spreadOver := func(nodes, bound int) model.Observed {
+		c := inRacks(t, 1).admitted("a/j", sliced(8, 4, "rack", 4))
+		c.last().Status.Admission.PodSetAssignments = nil // So that no node is guessed for the other pods.
+		for i := range bound {
 			c.pod(podOf("a/j"), c.Nodes[i%nodes].Name, "nvidia.com/gpu: 4")
 		}
 		_, jobs := c.read()
 		return jobs["a/j"]
 	}
-	assert.Equal(t, 2, spreadOver(4).RackRules["h100"].Segment)
-	assert.Equal(t, 4, spreadOver(8).RackRules["h100"].Segment)
-	assert.Contains(t, spreadOver(5).LeftAlone, "spread unevenly")
+	assert.Equal(t, 2, spreadOver(4, 8).RackRules["h100"].Segment)
+	assert.Equal(t, 4, spreadOver(8, 8).RackRules["h100"].Segment)
+	assert.Contains(t, spreadOver(5, 8).LeftAlone, "spread unevenly")
+	assert.Contains(t, spreadOver(5, 5).LeftAlone, "spread unevenly")
 }
