@@ -34,7 +34,7 @@ func (r *Reader) Check(ctx context.Context) []model.Checkup {
 			Verdict: model.HealthOK,
 			Detail:  fmt.Sprintf("read %d nodes and %d jobs %s", len(got.input.Nodes), len(got.input.Jobs), r.channel()),
 		},
-		checkVersion(got.about.version),
+		checkVersion(got),
 		checkVisibility(got),
 		checkGPUs(got, nodes),
 		checkTopology(got),
@@ -62,9 +62,10 @@ func (r *Reader) accessRemedy(err error) string {
 	return `check that "scontrol ping" and "squeue --json" work for this user; the latter needs a Slurm built with json-c`
 }
 
-// checkVersion warns of a version of Slurm outside those that Dayahead knows.
-func checkVersion(version string) model.Checkup {
-	const oldest, newest = "22.05", "25.11"
+// checkVersion warns of a version of Slurm outside those that Dayahead knows, or of one that hides what it needs.
+func checkVersion(got reading) model.Checkup {
+	version := got.about.version
+	const oldest, newest = "22.05", "26.05"
 	c := model.Checkup{Name: "version", Verdict: model.HealthOK, Detail: "Slurm " + version}
 	switch series := releaseNumber(version); {
 	case series < releaseNumber(oldest):
@@ -73,6 +74,10 @@ func checkVersion(version string) model.Checkup {
 	case series > releaseNumber(newest):
 		c.Verdict = model.HealthWarning
 		c.Remedy = "this Dayahead knows Slurm up to " + newest + `; compare "dayahead snapshot" with squeue, or upgrade Dayahead`
+	case got.input.ExclusiveHidden:
+		c.Verdict = model.HealthWarning
+		c.Detail += ", in a version of its JSON that does not show --exclusive"
+		c.Remedy = "let slurmrestd serve v0.0.44 too, or read the cluster through Slurm's tools"
 	}
 	return c
 }
@@ -135,29 +140,6 @@ func checkGPUs(got reading, nodes int) model.Checkup {
 		c.Verdict = model.HealthWarning
 		c.Remedy = "give them a type, as in Gres=gpu:h100:8, or a feature that names the model"
 		c.Detail += "; some GPUs have no type, so they all count as one model"
-	}
-	return c
-}
-
-// checkTopology warns if the racks could not be read. A cluster with no topology is in order.
-func checkTopology(got reading) model.Checkup {
-	racks := map[string]bool{}
-	for _, rack := range got.input.Topology.Rack {
-		racks[rack] = true
-	}
-	c := model.Checkup{
-		Name:    "topology",
-		Verdict: model.HealthOK,
-		Detail:  fmt.Sprintf("%d leaf switches or blocks", len(racks)),
-	}
-	switch {
-	case len(racks) > 0:
-	case got.errTopology != nil:
-		c.Verdict = model.HealthWarning
-		c.Detail = got.errTopology.Error()
-		c.Remedy = `give Dayahead a topology file: a copy of topology.conf, or the output of "scontrol show topology"`
-	default:
-		c.Detail = "the cluster has none, so each pool is one rack"
 	}
 	return c
 }

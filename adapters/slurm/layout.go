@@ -22,7 +22,7 @@ type cachedLayout struct {
 
 // newCachedLayout keeps only the parts of the input that a layout needs, so that the jobs can be freed.
 func newCachedLayout(in translate.Input) *cachedLayout {
-	in = translate.Input{Nodes: in.Nodes, Partitions: in.Partitions, Topology: in.Topology, Policy: in.Policy}
+	in = translate.Input{Nodes: in.Nodes, Partitions: in.Partitions, Topologies: in.Topologies, Policy: in.Policy}
 	return &cachedLayout{
 		readAt: time.Now(),
 		layout: sync.OnceValues(func() (translate.Layout, error) { return translate.NewLayout(in) }),

@@ -1,4 +1,4 @@
-// Package slurm reads and steers a Slurm cluster, of version 22.05 to 25.11.
+// Package slurm reads and steers a Slurm cluster, of version 22.05 to 26.05.
 //
 // A [Reader] reads the cluster into a [model.State], through the command-line tools (tools.go) or through
 // slurmrestd (rest.go). Start at Reader.read in reader.go. [ReadSaved] does the same for saved output.

@@ -106,6 +106,9 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (reading, error
 	if err := got.readRacks(ctx, src, r.options.TopologyFile); err != nil {
 		return reading{}, err
 	}
+	if t, isTools := src.(*tools); isTools && hidesSegments(in.Version) && hasBlocks(in.Topologies) {
+		t.addSegments(ctx, in.Jobs)
+	}
 	if in.Policy, err = r.readPolicy(ctx, src, about, in.Partitions); err != nil {
 		return reading{}, err
 	}

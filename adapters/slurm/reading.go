@@ -38,10 +38,11 @@ func fetchAll(ctx context.Context, src source) (translate.Input, error) {
 		return translate.Input{}, errors.New("the cluster lists no nodes; if PrivateData hides them, make Dayahead's user an operator")
 	}
 	return translate.Input{
-		Partitions:   replies[record.Partitions].Partitions,
-		Reservations: nonNil(replies[record.Reservations].Reservations),
-		Nodes:        replies[record.Nodes].Nodes,
-		Jobs:         replies[record.Jobs].Jobs,
+		Partitions:      replies[record.Partitions].Partitions,
+		Reservations:    nonNil(replies[record.Reservations].Reservations),
+		Nodes:           replies[record.Nodes].Nodes,
+		Jobs:            replies[record.Jobs].Jobs,
+		ExclusiveHidden: replies[record.Jobs].ExclusiveHidden,
 	}, nil
 }
 

@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -20,9 +19,12 @@ import (
 	"dayahead/adapters/slurm/internal/record"
 )
 
-// apiVersions are the values of N in the API versions v0.0.N, in the order in which they are tried. The first two
-// are those that are tested against real Slurm.
-var apiVersions = []int{42, 38, 44, 43, 41, 40, 39, 45}
+// apiVersions are the values of N in the API versions v0.0.N that Dayahead knows. The newest is tried first, since it
+// tells the most.
+var apiVersions = []int{45, 44, 43, 42, 41, 40, 39, 38}
+
+// firstAPIWithSegments is the first of those in which a job shows --segment.
+const firstAPIWithSegments = 43
 
 // errNoSuchPath is HTTP's 404, which is how slurmrestd refuses a version of the API that it lacks.
 var errNoSuchPath = errors.New("slurmrestd does not serve this path")
@@ -32,8 +34,14 @@ type restServer struct {
 	Options
 	base   *url.URL
 	client *http.Client
-	// api is the version that last worked, as the N of v0.0.N. It is 0 at first.
-	api atomic.Int32
+	// api is what the last search for a version found. It is nil at first.
+	api atomic.Pointer[foundAPI]
+}
+
+// foundAPI is the newest version of the API, as the N of v0.0.N, that a release of Slurm was found to serve.
+type foundAPI struct {
+	version int
+	release string
 }
 
 // restSession is the source that asks a restServer, for one read: with one token and one version of the API.
@@ -81,23 +89,36 @@ func (s *restServer) connect(ctx context.Context) (source, clusterInfo, error) {
 		}
 		c.user = cmp.Or(s.User, tokenUser(c.token))
 	}
-	versions := apiVersions
-	if known := int(s.api.Load()); known != 0 {
-		versions = slices.Concat([]int{known}, versions)
+	ping, err := c.findVersion(ctx)
+	if err != nil {
+		return nil, clusterInfo{}, err
 	}
-	for _, c.version = range versions {
+	return c, clusterInfo{name: cmp.Or(ping.Cluster, s.Cluster), version: ping.Version}, nil
+}
+
+// findVersion sets the session's version, and returns the reply to a ping. It searches again only if the version that
+// it found last is gone, or Slurm's release has changed.
+func (c *restSession) findVersion(ctx context.Context) (record.Reply, error) {
+	if last := c.api.Load(); last != nil {
+		c.version = last.version
+		reply, err := c.get(ctx, "slurm", "ping", nil, record.Pings)
+		upgraded := errors.Is(err, errNoSuchPath) || err == nil && reply.Version != last.release
+		if !upgraded {
+			return reply, err
+		}
+	}
+	for _, c.version = range apiVersions {
 		reply, err := c.get(ctx, "slurm", "ping", nil, record.Pings)
 		if errors.Is(err, errNoSuchPath) {
 			continue
 		}
-		if err != nil {
-			return nil, clusterInfo{}, err
+		if err == nil {
+			c.api.Store(&foundAPI{c.version, reply.Version})
 		}
-		s.api.Store(int32(c.version))
-		return c, clusterInfo{name: cmp.Or(reply.Cluster, s.Cluster), version: reply.Version}, nil
+		return reply, err
 	}
-	return nil, clusterInfo{}, fmt.Errorf("%s serves no API from v0.0.38 to v0.0.45; check that it is slurmrestd, with the slurmctld plugin",
-		s.URL)
+	return record.Reply{}, fmt.Errorf("%s serves no API from v0.0.38 to v0.0.45; check that it is slurmrestd, with the slurmctld plugin",
+		c.URL)
 }
 
 // tokenUser returns the user that a JSON Web Token names. slurmrestd 22.05 wants that name in a header as well.
@@ -110,13 +131,22 @@ func tokenUser(token string) string {
 	return cmp.Or(claims.Sun, claims.Username)
 }
 
-// fetch, topology and accounted implement source.
+// fetch implements source. It asks for jobs in an older version if the server has one that still shows --exclusive.
 func (c *restSession) fetch(ctx context.Context, kind record.Kind) (record.Reply, error) {
+	if kind == record.Jobs && c.version > record.LastAPIWithExclusive {
+		for version := record.LastAPIWithExclusive; version >= firstAPIWithSegments; version-- {
+			older := *c
+			older.version = version
+			if reply, err := older.fetch(ctx, kind); !errors.Is(err, errNoSuchPath) {
+				return reply, err
+			}
+		}
+	}
 	return c.get(ctx, "slurm", string(kind), nil, kind)
 }
 
-func (c *restSession) topology(context.Context) (notation.Topology, error) {
-	return notation.Topology{}, errors.New("slurmrestd tells no topology, and no topology file is given")
+func (c *restSession) topologies(context.Context, []record.Partition) ([]notation.Topology, error) {
+	return nil, errors.New("slurmrestd tells no topology, and no topology file is given")
 }
 
 func (c *restSession) accounted(ctx context.Context, cluster string, since time.Time) ([]record.Job, error) {

@@ -30,15 +30,16 @@ func ReadSaved(s Saved) (model.State, time.Time, error) {
 	nodes, errNodes := s.decode(record.Nodes, s.Nodes)
 	partitions, errPartitions := s.decode(record.Partitions, s.Partitions)
 	reservations, errReservations := s.decode(record.Reservations, s.Reservations)
-	topology, errTopology := readTopology(s.Topology)
+	topologies, errTopology := readTopologies(s.Topology)
 	if err := errors.Join(errJobs, errNodes, errPartitions, errReservations, errTopology); err != nil {
 		return model.State{}, time.Time{}, err
 	}
 	in := translate.Input{
-		Now:      s.Now,
-		Zone:     s.Zone,
-		Topology: topology,
-		Jobs:     jobs.Jobs,
+		Now:             s.Now,
+		Zone:            s.Zone,
+		Topologies:      topologies,
+		ExclusiveHidden: jobs.ExclusiveHidden,
+		Jobs:            jobs.Jobs,
 		// sinfo's output has partitions as well as nodes.
 		Partitions: slices.Concat(nodes.Partitions, partitions.Partitions),
 	}
@@ -59,7 +60,7 @@ func ReadSaved(s Saved) (model.State, time.Time, error) {
 		in.Now = latestTime(replies)
 	}
 	state, _, err := translate.State(in)
-	if s.Topology != "" && len(topology.Rack) == 0 {
+	if s.Topology != "" && !hasRacks(topologies) {
 		state.Warnings = append(state.Warnings, oneRackWarning(errNoRacks(s.Topology)))
 	}
 	return state, in.Now, err

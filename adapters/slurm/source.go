@@ -14,7 +14,8 @@ import (
 type source interface {
 	// fetch returns slurmctld's jobs, nodes, partitions or reservations.
 	fetch(ctx context.Context, kind record.Kind) (record.Reply, error)
-	topology(ctx context.Context) (notation.Topology, error)
+	// topologies returns the default topology, and then those that the partitions name.
+	topologies(ctx context.Context, partitions []record.Partition) ([]notation.Topology, error)
 	// accounted returns accounting's records of the runs that ended since a time, and perhaps others.
 	accounted(ctx context.Context, cluster string, since time.Time) ([]record.Job, error)
 	// steps returns the steps of the jobs with these ids, or none if the cluster cannot record the use of GPUs.

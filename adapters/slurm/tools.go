@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/internal/skew"
 	"dayahead/adapters/internal/timerange"
 	"dayahead/adapters/slurm/internal/record"
@@ -58,6 +57,9 @@ func connectTools(ctx context.Context, o Options) (source, clusterInfo, error) {
 func (t *tools) fetch(ctx context.Context, kind record.Kind) (record.Reply, error) {
 	command := []string{"scontrol", "--all", "--oneliner", "show", string(kind)}
 	switch {
+	// Later parsers do not show --exclusive. Slurm keeps each parser for four releases.
+	case kind == record.Jobs && t.release >= 2605 && t.release <= 2705:
+		command = t.thisClusterOnly("squeue", "--all", "--states=all", fmt.Sprintf("--json=v0.0.%d", record.LastAPIWithExclusive))
 	case kind == record.Jobs:
 		command = t.thisClusterOnly("squeue", "--all", "--states=all", "--json")
 	case kind == record.Nodes && t.release < 2302:
@@ -88,11 +90,11 @@ func (t *tools) thisClusterOnly(command ...string) []string {
 	return append(command, "--local")
 }
 
-// addMissingFields adds to the jobs what the JSON of Slurm before 23.11 lacks: --switches, and the nodes that Slurm
-// expects a job to get.
+// addMissingFields adds to the jobs what the JSON of Slurm before 23.11 lacks: --switches with its wait, and the nodes
+// that Slurm expects a job to get.
 func (t *tools) addMissingFields(ctx context.Context, jobs []record.Job) error {
 	output, err := t.run(ctx, t.thisClusterOnly("squeue", "--all", "--noheader",
-		"--Format=JobID:|,ArrayJobID:|,ArrayTaskID:|,Reqswitch:|,SchedNodes:|")...)
+		"--Format=JobID:|,ArrayJobID:|,ArrayTaskID:|,Reqswitch:|,SchedNodes:|,Wait4Switch:|")...)
 	if err != nil {
 		return err
 	}
@@ -100,7 +102,7 @@ func (t *tools) addMissingFields(ctx context.Context, jobs []record.Job) error {
 	for line := range strings.Lines(string(output)) {
 		// The cells are in the order of the --Format above. ArrayTaskID is a number only for a single task.
 		row := strings.Split(line, "|")
-		if len(row) < 5 {
+		if len(row) < 6 {
 			continue
 		}
 		if _, err := strconv.Atoi(row[2]); err == nil {
@@ -111,28 +113,11 @@ func (t *tools) addMissingFields(ctx context.Context, jobs []record.Job) error {
 	for i := range jobs {
 		if row := rows[jobs[i].ID]; row != nil {
 			jobs[i].Switches, _ = strconv.Atoi(row[3]) // Zero if it is no number.
+			jobs[i].SwitchWait = record.ParseQueueSeconds(row[5]).Int()
 			jobs[i].ExpectedNodes = strings.TrimPrefix(row[4], "(null)")
 		}
 	}
 	return nil
-}
-
-// topology returns the racks from "scontrol show topology", or none if the cluster has no topology plugin.
-func (t *tools) topology(ctx context.Context) (notation.Topology, error) {
-	// From 25.05 topology.yaml may be in force whatever the plugin is.
-	plugin := t.settings["TopologyPlugin"]
-	if t.release < 2505 && plugin != "topology/tree" && plugin != "topology/block" {
-		return notation.Topology{}, nil
-	}
-	output, err := t.run(ctx, "scontrol", "show", "topology")
-	if err != nil {
-		return notation.Topology{}, err
-	}
-	topology, err := notation.ParseTopology(string(output))
-	if err != nil {
-		return notation.Topology{}, fmt.Errorf("scontrol show topology: %w", err)
-	}
-	return topology, nil
 }
 
 var errNoAccounting = errors.New("the cluster keeps no accounting")

@@ -3,6 +3,7 @@ package slurm
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"dayahead/adapters/internal/notation"
 	"dayahead/model/input"
@@ -13,33 +14,43 @@ func errNoRacks(path string) error {
 	return fmt.Errorf("%s puts no node under a switch or in a block", path)
 }
 
-// readTopology reads a topology file. An empty path gives an empty topology.
-func readTopology(path string) (notation.Topology, error) {
+// readTopologies reads a topology file. An empty path gives nil.
+func readTopologies(path string) ([]notation.Topology, error) {
 	if path == "" {
-		return notation.Topology{}, nil
+		return nil, nil
 	}
 	data, err := input.ReadFile(path, maxTopologyBytes)
 	if err != nil {
-		return notation.Topology{}, err
+		return nil, err
 	}
-	topology, err := notation.ParseTopology(string(data))
+	topologies, err := notation.ParseTopologies(string(data))
 	if err != nil {
-		return notation.Topology{}, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return topology, nil
+	return topologies, nil
 }
 
-// readRacks reads the topology from the file, or from Slurm if file is empty. Only a file that cannot be read
+// hasRacks reports whether one of the topologies has a rack.
+func hasRacks(topologies []notation.Topology) bool {
+	return slices.ContainsFunc(topologies, func(t notation.Topology) bool { return len(t.Racks) > 0 })
+}
+
+// hasBlocks reports whether one of the topologies is of blocks.
+func hasBlocks(topologies []notation.Topology) bool {
+	return slices.ContainsFunc(topologies, func(t notation.Topology) bool { return t.Kind == notation.Blocks })
+}
+
+// readRacks reads the topologies from the file, or from Slurm if file is empty. Only a file that cannot be read
 // is an error. Any other failure is kept in errTopology, and each pool then counts as one rack.
 func (got *reading) readRacks(ctx context.Context, src source, file string) (err error) {
 	if file == "" {
-		got.input.Topology, got.errTopology = src.topology(ctx)
+		got.input.Topologies, got.errTopology = src.topologies(ctx, got.input.Partitions)
 		return nil
 	}
-	if got.input.Topology, err = readTopology(file); err != nil {
+	if got.input.Topologies, err = readTopologies(file); err != nil {
 		return fmt.Errorf("topology: %w", err)
 	}
-	if len(got.input.Topology.Rack) == 0 {
+	if !hasRacks(got.input.Topologies) {
 		got.errTopology = errNoRacks(file)
 	}
 	return nil

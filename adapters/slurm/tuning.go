@@ -17,6 +17,8 @@ const (
 	preemptionLookBack = 10 * time.Minute
 	// checkLookBack is how far back Reader.Check asks for ended jobs. It only has to show that accounting answers.
 	checkLookBack = time.Hour
+	// maxSegmentJobs is the most waiting gangs whose command line one read asks accounting for.
+	maxSegmentJobs = 1000
 	// maxUseJobs is the most ended jobs whose use of GPUs one read asks for, which bounds the load on slurmdbd.
 	maxUseJobs = 5000
 	// useJobsPerCall is how many of those jobs one command line or URL names.

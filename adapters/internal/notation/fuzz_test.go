@@ -63,19 +63,25 @@ func FuzzParseTopology(f *testing.F) {
 	for form := range trees {
 		f.Add(trees[form])
 		f.Add(blocks[form])
+		f.Add(rings[form])
+		f.Add(toruses[form])
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		topology, _ := notation.ParseTopology(text)
-		require.GreaterOrEqual(t, topology.BlockSize, 0)
-		for node, rack := range topology.Rack {
-			require.NotEmpty(t, node)
-			require.NotEmpty(t, rack)
-			require.NotEqual(t, rack, topology.Fabric[rack])
-			require.Empty(t, topology.Fabric[topology.Fabric[rack]], "a top switch has one above it")
+		topologies, _ := notation.ParseTopologies(text)
+		for _, topology := range topologies {
+			require.Equal(t, topology.Kind == notation.Blocks, len(topology.BlockSizes) > 0)
+			for _, size := range topology.BlockSizes {
+				require.Positive(t, size)
+			}
+			for node, rack := range topology.RackOf {
+				require.NotEmpty(t, node)
+				require.NotEmpty(t, rack)
+				require.Equal(t, topology.Kind == notation.Tree, topology.FabricOf[node] != "")
+			}
 		}
 		if !strings.Contains(text, "\r") {
-			windows, _ := notation.ParseTopology(strings.ReplaceAll(text, "\n", "\r\n"))
-			require.Equal(t, topology, windows)
+			windows, _ := notation.ParseTopologies(strings.ReplaceAll(text, "\n", "\r\n"))
+			require.Equal(t, topologies, windows)
 		}
 	})
 }

@@ -141,7 +141,7 @@ func TestConstraints(t *testing.T) {
 func TestTheLimitsOfEachNotation(t *testing.T) {
 	hosts := func(text string) error { _, err := hostlist.Expand(text); return err }
 	constraint := func(text string) error { _, err := notation.ParseConstraint(text); return err }
-	topology := func(text string) error { _, err := notation.ParseTopology(text); return err }
+	topology := func(text string) error { _, err := notation.ParseTopologies(text); return err }
 	for _, c := range []struct {
 		limit int
 		want  string

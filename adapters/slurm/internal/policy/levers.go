@@ -143,6 +143,7 @@ func (p *Policy) unlessAccepted(why string) *Refusal {
 // MayMove reports whether a job may be given a partition that is not one of its own. Slurm lets an operator set any
 // partition, even one in which the job could never start. So MayMove refuses a partition that:
 //   - is restricted to some groups, to root or to jobs in a reservation,
+//   - gives each job whole blocks, and so would keep GPUs idle,
 //   - denies some accounts, since the job's account may lie below one of them,
 //   - has a QOS whose limits would not let the job run,
 //   - would lift the job to a higher tier,
@@ -153,7 +154,7 @@ func (p *Policy) MayMove(job *record.Job, partition string) bool {
 	// A job from another cluster of a federation may have no partition here, and so no tier to compare.
 	isHere := slices.ContainsFunc(job.Partitions, func(name string) bool { return p.partitionByName[name].Name != "" })
 	switch {
-	case to.Restricted, len(to.DenyAccounts) > 0, !allowsJob(p.qosByName[to.QOS], job.Limit, true /* hasGPU */):
+	case to.Restricted, to.WholeBlocks, len(to.DenyAccounts) > 0, !allowsJob(p.qosByName[to.QOS], job.Limit, true /* hasGPU */):
 		return false
 	case isHere && to.Tier > p.tier(job):
 		return false

@@ -19,6 +19,8 @@ type Reply struct {
 	Cluster, Version string
 	// Updated is when Slurm's records last changed.
 	Updated time.Time
+	// ExclusiveHidden says that the reply has jobs in a version that does not show --exclusive.
+	ExclusiveHidden bool
 
 	Jobs         []Job
 	Nodes        []Node

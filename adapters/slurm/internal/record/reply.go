@@ -48,7 +48,10 @@ func (r *ReplyError) Error() string { return "Slurm reports: " + r.Text }
 // jsonReply is the outer object of any of Slurm's JSON replies. Only the list that was asked for is not nil.
 type jsonReply struct {
 	Meta struct {
-		Slurm struct{ Release, Cluster string }
+		Slurm  struct{ Release, Cluster string }
+		Plugin struct {
+			DataParser string `json:"data_parser"`
+		}
 	}
 	Errors, Warnings []jsonNotice
 	LastUpdate       Number `json:"last_update"`
@@ -111,6 +114,7 @@ func decodeJSON(kind Kind, data []byte) (Reply, error) {
 	switch {
 	case kind == Jobs && outer.Jobs != nil:
 		reply.Jobs, err = decodeJobs(outer.Jobs)
+		reply.ExclusiveHidden = outer.api() > LastAPIWithExclusive && len(reply.Jobs) > 0 && !reply.Jobs[0].Accounted
 	case kind == Nodes && outer.Nodes != nil:
 		reply.Nodes, err = decodeNodes(outer.Nodes)
 	case kind == Nodes && outer.Sinfo != nil:
@@ -130,6 +134,15 @@ func decodeJSON(kind Kind, data []byte) (Reply, error) {
 		err = fmt.Errorf("it has no list of %s; expected the output of %s", kind, sources[kind])
 	}
 	return reply, err
+}
+
+// LastAPIWithExclusive is the N of the last version of Slurm's JSON, v0.0.N, in which a job shows --exclusive.
+const LastAPIWithExclusive = 44
+
+// api returns the N of the reply's version, v0.0.N, or 0 if the reply does not tell.
+func (outer *jsonReply) api() (version int) {
+	_, _ = fmt.Sscanf(outer.Meta.Plugin.DataParser, "data_parser/v0.0.%d", &version)
+	return version
 }
 
 // err returns the errors that the reply reports, or an error if the reply is only a partial list. It does not go by

@@ -93,10 +93,16 @@ func DecodeQueueRow(output, id string) (*Job, error) {
 	return job, errors.Join(faults...)
 }
 
-// queueTimeLimit reads a time limit of squeue, in minutes. squeue leaves out zero hours: "5:00" is 5 minutes.
-func queueTimeLimit(text string) Number {
+// ParseQueueSeconds reads a length as squeue writes it, and returns seconds.
+func ParseQueueSeconds(text string) Number { return ParseSeconds(withHours(text)) }
+
+// queueTimeLimit reads a time limit of squeue, in minutes.
+func queueTimeLimit(text string) Number { return parseMinutes(withHours(text)) }
+
+// withHours adds the zero hours that squeue leaves out of a length: "5:00" is 5 minutes.
+func withHours(text string) string {
 	if strings.Count(text, ":") == 1 {
-		text = "0:" + text
+		return "0:" + text
 	}
-	return parseMinutes(text)
+	return text
 }

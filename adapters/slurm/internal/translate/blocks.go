@@ -54,11 +54,11 @@ func awaitsRepair(h *host) bool {
 		!hasAny(h.States, "POWER_DOWN", "POWER_DRAIN", "POWERING_DOWN", "POWERED_DOWN")
 }
 
-// block adds a node to the state's block with the same GPUs, reason and drain as like. If there is none, like is
-// added first. Such a block has no times, and so holds from now on.
+// block adds a node to the state's block with the same GPUs, reason, drain and end as like. If there is none, like is
+// added first. Such a block holds from now on.
 func (t *translator) block(node *modelNode, like model.Block) {
 	i := slices.IndexFunc(t.state.Blocks, func(b model.Block) bool {
-		return b.GPUs == like.GPUs && b.Reason == like.Reason && b.Drain == like.Drain
+		return b.GPUs == like.GPUs && b.Reason == like.Reason && b.Drain == like.Drain && b.Until.Equal(like.Until)
 	})
 	if i < 0 {
 		i = len(t.state.Blocks)

@@ -44,7 +44,10 @@ type modelNode struct {
 	gresType string
 	gpus     int
 	pool     *pool
-	rack     string
+	// rackedBy is the topology that gives the node its rack, or nil. fabric is the top switch that no job on the node
+	// can reach beyond, or empty.
+	rack, fabric string
+	rackedBy     *notation.Topology
 	// heldGPUs adds up the GPUs that jobs hold on the node, without the jobs that have ended. heldWorth is the same
 	// sum, but each job counts with the GPUs that its CPUs and memory are worth, if those are more.
 	heldGPUs, heldWorth float64

@@ -61,6 +61,7 @@ func (t *translator) observe(job *record.Job) (model.Observed, bool) {
 	o.Tags, o.TagFaults = notation.Tags(job.Comment)
 	o.Limit, o.LimitKind = t.timeLimit(job)
 	d, errDemand := demandOf(job.Request)
+	d.locality = t.localityOf(job, phase)
 	o.GPUs = d.gpus
 	o.Nodes = d.nodes
 	o.GPUsPerNode = d.perNode(d.nodes).gpus
@@ -110,6 +111,7 @@ func (t *translator) fillWaiting(job *record.Job, d demand, o *model.Observed) b
 		return f.onlyGPUHosts
 	}
 	o.NodeSet = t.nodeSet(f)
+	t.noteLayouts(job.ID, f)
 	return f.onlyGPUHosts
 }
 
@@ -186,5 +188,6 @@ func (t *translator) fillRunningFit(d demand, currentPool *pool, o *model.Observ
 	f.setSize(o)
 	if !t.nodesGuessed {
 		o.NodeSet = t.nodeSet(f)
+		t.noteLayouts(o.ID.ID, f)
 	}
 }

@@ -16,9 +16,7 @@ type Layout struct{ t *translator }
 // NewLayout forms the same pools as [State] does.
 func NewLayout(in Input) (Layout, error) {
 	t := &translator{Input: in.withPolicy()}
-	t.readNodes()
-	t.formPools()
-	return Layout{t}, t.readPartitions()
+	return Layout{t}, t.readFleet()
 }
 
 // Policy returns the cluster's rules for priority and preemption.

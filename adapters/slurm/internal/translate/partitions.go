@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/internal/hostlist"
 	"dayahead/model"
@@ -13,7 +14,8 @@ import (
 // partition is a partition with the set of its hosts, which are nodes as Slurm knows them.
 type partition struct {
 	record.Partition
-	members map[*host]bool
+	members  map[*host]bool
+	topology *notation.Topology
 }
 
 // readPartitions fills t.partitions and the state's queues. It takes the members both from the partitions' lists of
@@ -25,7 +27,7 @@ func (t *translator) readPartitions() error {
 		if err != nil {
 			return fmt.Errorf("partition %s: %w", p.Name, err)
 		}
-		t.partitions[p.Name] = &partition{p, map[*host]bool{}}
+		t.partitions[p.Name] = &partition{Partition: p, members: map[*host]bool{}}
 		for _, h := range hosts {
 			t.partitions[p.Name].members[h] = true
 		}
@@ -33,7 +35,7 @@ func (t *translator) readPartitions() error {
 	for _, h := range t.hosts {
 		for _, name := range h.Partitions {
 			if t.partitions[name] == nil {
-				t.partitions[name] = &partition{record.Partition{Name: name}, map[*host]bool{}}
+				t.partitions[name] = &partition{Partition: record.Partition{Name: name}, members: map[*host]bool{}}
 			}
 			t.partitions[name].members[h] = true
 		}

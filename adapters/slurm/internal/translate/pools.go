@@ -25,37 +25,18 @@ type poolKind struct {
 	cloud   bool
 }
 
-// The racks of nodes that no topology places.
-const (
-	// onlyRack holds all nodes if there is no topology.
-	onlyRack = "all"
-	// unplacedRack holds the nodes that the topology does not list.
-	unplacedRack = "unplaced"
-)
-
 // unknownFabric stands for the fabric in a pool's name, if the pool's nodes have no top switch while others of their
 // kind have one.
 const unknownFabric = "apart"
 
-// formPools gives each model node its rack and its pool, and puts the pools into the state's only site.
+// formPools gives each model node its pool, and puts the pools into the state's only site.
 func (t *translator) formPools() {
 	kinds := map[poolKind][]*modelNode{}
-	unplacedNodes := 0
 	for _, h := range t.hosts {
 		for _, node := range h.modelNodes {
-			node.rack = t.Topology.Rack[h.Name]
-			if len(t.Topology.Rack) == 0 {
-				node.rack = onlyRack
-			} else if node.rack == "" {
-				node.rack = unplacedRack
-				unplacedNodes++
-			}
 			k := poolKind{node.gpuType(), node.gpus, hasAny(h.States, "CLOUD")}
 			kinds[k] = append(kinds[k], node)
 		}
-	}
-	if unplacedNodes > 0 {
-		t.warn("the topology lacks %d of the GPU nodes; they count as one rack, %q", unplacedNodes, unplacedRack)
 	}
 	for k, modelNodes := range kinds {
 		t.pools = append(t.pools, t.poolsOf(k, modelNodes)...)
@@ -79,8 +60,7 @@ func (t *translator) formPools() {
 func (t *translator) poolsOf(k poolKind, modelNodes []*modelNode) []*pool {
 	fabrics := map[string][]*modelNode{}
 	for _, node := range modelNodes {
-		fabric := t.Topology.Fabric[node.rack]
-		fabrics[fabric] = append(fabrics[fabric], node)
+		fabrics[node.fabric] = append(fabrics[node.fabric], node)
 	}
 	var pools []*pool
 	for _, fabric := range slices.Sorted(maps.Keys(fabrics)) {

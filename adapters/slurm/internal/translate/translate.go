@@ -29,11 +29,14 @@ type Input struct {
 
 	// Jobs are slurmctld's, accounting's, or both.
 	Jobs []record.Job
+	// ExclusiveHidden says that the jobs do not show --exclusive.
+	ExclusiveHidden bool
 	// Nodes and Reservations are nil if they were not read. An empty list says that the cluster has none.
 	Nodes        []record.Node
 	Reservations []record.Reservation
 	Partitions   []record.Partition
-	Topology     notation.Topology
+	// Topologies has the cluster's default first. It is nil if none was read.
+	Topologies []notation.Topology
 	// Limits are empty unless Slurm enforces them.
 	Limits record.Limits
 	// Policy may be nil. It is then made from the partitions alone.
@@ -54,6 +57,10 @@ type translator struct {
 	state model.State
 	fleet
 	partitions map[string]*partition
+	// defaultTopology is that of the partitions that name none.
+	defaultTopology *notation.Topology
+	// laidOut has, by id, the fits of the jobs that applyTopology has more to do for.
+	laidOut map[string]fit
 	// fits caches where each distinct request fits.
 	fits map[fitKey]fit
 	// setNames gives the name of a node set in the state by its nodes, joined with commas.
@@ -62,13 +69,17 @@ type translator struct {
 
 // State translates the input. It also returns the nodes on which more is in use than the jobs explain.
 func State(in Input) (state model.State, unexplained []string, err error) {
-	t := translator{Input: in.withPolicy(), fits: map[fitKey]fit{}, setNames: map[string]string{}}
+	t := translator{Input: in.withPolicy(), fits: map[fitKey]fit{}, laidOut: map[string]fit{}, setNames: map[string]string{}}
 	t.state.Cluster = in.Cluster
 	t.state.Scheduler = "Slurm"
 	if in.Version != "" {
 		t.state.Scheduler += " " + in.Version
 	}
 	t.warnOfFaults()
+	if in.ExclusiveHidden {
+		t.warn("this JSON does not show --exclusive, so a waiting job may take more than is planned; "+
+			"it shows in \"squeue --json=v0.0.%[1]d\" and in slurmrestd's v0.0.%[1]d", record.LastAPIWithExclusive)
+	}
 	t.Jobs = mergeRecords(in.Jobs, in.EndedSince)
 	t.nodesGuessed = in.Nodes == nil
 	if t.nodesGuessed {
@@ -76,10 +87,8 @@ func State(in Input) (state model.State, unexplained []string, err error) {
 		t.state.Guessed = true
 		t.warn("no nodes were given, so the fleet is only the nodes on which jobs hold GPUs")
 	}
-	// 1. The fleet: nodes, pools and partitions.
-	t.readNodes()
-	t.formPools()
-	if err := t.readPartitions(); err != nil {
+	// 1. The fleet: nodes, partitions, racks and pools.
+	if err := t.readFleet(); err != nil {
 		return model.State{}, nil, err
 	}
 	// 2. The nodes that the plan cannot use.
@@ -90,9 +99,21 @@ func State(in Input) (state model.State, unexplained []string, err error) {
 	// 3. The jobs, with their caps and dependencies.
 	t.observeJobs()
 	t.linkDependencies()
+	t.applyTopology()
 	// 4. GPUs that are in use, though none of those jobs holds them.
 	unexplained = t.blockUnexplained()
 	return t.state, unexplained, nil
+}
+
+// readFleet reads the nodes and the partitions, and puts the nodes into racks and pools.
+func (t *translator) readFleet() error {
+	t.readNodes()
+	if err := t.readPartitions(); err != nil {
+		return err
+	}
+	t.readTopologies()
+	t.formPools()
+	return nil
 }
 
 func (t *translator) warn(format string, args ...any) {

@@ -1,0 +1,217 @@
+package translate
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"dayahead/adapters/internal/notation"
+	"dayahead/adapters/slurm/internal/record"
+	"dayahead/internal/excerpt"
+	"dayahead/model"
+)
+
+// gang is a job that is to be laid out in one pool, by one topology.
+type gang struct {
+	record.Locality
+	topology *notation.Topology
+	// size is how many nodes it needs, and nodes are those of the pool that fit it.
+	size  int
+	nodes []*modelNode
+	// oneRack says that its constraint keeps it in one rack.
+	oneRack bool
+	// treeIgnored says that Slurm places it without regard to a tree. topologyUnread says that the cluster may have a
+	// topology, of which nothing is known.
+	treeIgnored, topologyUnread bool
+}
+
+// gangLayout is how a gang may lie in one pool. Slurm accepts every way that it allows.
+type gangLayout struct {
+	nodes []*modelNode
+	rule  model.RackRule
+	// areas is nil unless the gang must lie within one of several parts of nodes, which a rule on racks cannot say.
+	areas [][]*modelNode
+	// unreservable says that reserved nodes might not let the gang start.
+	unreservable bool
+}
+
+// layOut returns how the gang may lie. An error is the reason why it cannot be planned in the pool.
+func (g gang) layOut() (gangLayout, error) {
+	if g.Segment >= g.size {
+		g.Segment = 0 // Slurm ignores it.
+	}
+	layout, err := g.layOutByKind()
+	if err != nil {
+		return gangLayout{}, err
+	}
+	if g.oneRack {
+		layout.rule.MaxRacks = 1
+	}
+	areas := layout.areas
+	if areas == nil {
+		areas = [][]*modelNode{layout.nodes}
+	}
+	areas = slices.DeleteFunc(areas, func(area []*modelNode) bool { return !holdsGang(area, g.size, layout.rule) })
+	if len(areas) == 0 {
+		return gangLayout{}, fmt.Errorf("the %s topology has no place for its %d nodes among those of one pool that it may use",
+			g.topology.Kind, g.size)
+	}
+	inArea := map[*modelNode]bool{}
+	for _, node := range slices.Concat(areas...) {
+		inArea[node] = true
+	}
+	layout.nodes = keepNodes(g.nodes, func(node *modelNode) bool { return inArea[node] })
+	layout.areas = nil
+	if len(areas) > 1 {
+		layout.areas = areas
+	}
+	return layout, nil
+}
+
+// layOutByKind applies the rules of the topology's plugin. The areas that it returns may be too small for the gang.
+func (g gang) layOutByKind() (gangLayout, error) {
+	kind := g.topology.Kind
+	anyWay := gangLayout{nodes: g.nodes}
+	placed := keepNodes(g.nodes, func(node *modelNode) bool { return g.topology.RackOf[node.host.Name] != "" })
+	switch {
+	case g.topologyUnread:
+		anyWay.unreservable = g.Segment > 0 || g.WholeBlocks
+		return anyWay, nil
+	case kind == notation.Flat, g.size == 1 && !g.WholeBlocks:
+		return anyWay, nil
+	case kind == notation.Unknown:
+		return anyWay, fmt.Errorf(`its partition has the topology %s, which is not known; give topology.yaml or the output of "scontrol show topoconf"`,
+			excerpt.Of(g.topology.Name))
+	case kind == notation.Tree:
+		return g.layOutInTree(), nil
+	// Slurm joins no node outside the topology with one inside it.
+	case len(placed) < g.size && len(g.nodes)-len(placed) >= g.size:
+		return gangLayout{nodes: keepNodes(g.nodes, func(node *modelNode) bool { return !slices.Contains(placed, node) })}, nil
+	case kind == notation.Toruses:
+		return anyWay, errors.New("Slurm places it as a box within a torus, which the plan does not model") //nolint:staticcheck // A name.
+	case g.Segment > 0 && g.size%g.Segment != 0:
+		return anyWay, fmt.Errorf("its %d nodes do not divide into segments of %d, so Slurm cannot start it", g.size, g.Segment)
+	}
+	g.nodes = placed
+	if (g.Segment > 0 || g.WholeBlocks) && !g.hasOwnRacks() {
+		return anyWay, errors.New("it asks for segments or whole blocks, and its nodes are planned by the racks of another topology")
+	}
+	layOut := g.layOutInBlocks
+	if kind == notation.Rings {
+		layOut = g.layOutInRings
+	}
+	layout, err := layOut()
+	layout.rule.WholeRacks = g.WholeBlocks
+	// A reservation keeps no job off the rest of a block.
+	layout.unreservable = layout.unreservable || g.WholeBlocks
+	return layout, err
+}
+
+// hasOwnRacks reports whether the racks that the state gives the nodes are those of the gang's topology.
+func (g gang) hasOwnRacks() bool {
+	return !slices.ContainsFunc(g.nodes, func(node *modelNode) bool {
+		return node.rackedBy != g.topology && g.topology.RackOf[node.host.Name] != ""
+	})
+}
+
+// layOutInTree keeps the gang under one top switch, and to its --switches. If no choice of nodes has so few leaf
+// switches, Slurm will drop the option, and the fewest that there can be count instead.
+func (g gang) layOutInTree() gangLayout {
+	layout := gangLayout{nodes: g.nodes}
+	if g.treeIgnored {
+		return layout
+	}
+	layout.areas = groupNodes(g.nodes, g.topology.FabricOf)
+	if g.Switches == 0 {
+		return layout
+	}
+	if g.hasOwnRacks() {
+		layout.rule.MaxRacks = g.Switches
+		for !holdsGang(g.nodes, g.size, layout.rule) {
+			layout.rule.MaxRacks++
+		}
+		return layout
+	}
+	leaves := groupNodes(g.nodes, g.topology.RackOf)
+	if slices.ContainsFunc(leaves, func(leaf []*modelNode) bool { return len(leaf) >= g.size }) {
+		layout.areas = leaves
+	}
+	return layout
+}
+
+// layOutInRings gives the gang neighbouring nodes of one ring. Each of several segments needs a ring of its own.
+func (g gang) layOutInRings() (gangLayout, error) {
+	layout := gangLayout{nodes: g.nodes}
+	largestRing := 0
+	for _, ring := range g.topology.Racks {
+		largestRing = max(largestRing, len(ring.Nodes))
+	}
+	switch {
+	case g.Segment > 0 && g.Segment < largestRing:
+		return layout, fmt.Errorf("each segment needs %d neighbouring nodes in a ring of its own, which the plan does not model", g.Segment)
+	case g.Segment > 0:
+		layout.rule.Segment = g.Segment
+		return layout, nil
+	case g.size == 1:
+		return layout, nil
+	case g.size == largestRing && g.hasOwnRacks():
+		layout.rule.MaxRacks = 1
+		return layout, nil
+	}
+	nodesOn := nodesByHost(g.nodes)
+	layout.areas = [][]*modelNode{}
+	for _, ring := range g.topology.Racks {
+		if len(ring.Nodes) < g.size {
+			continue
+		}
+		twice := slices.Concat(ring.Nodes, ring.Nodes) // A gang may wrap round the ring's end.
+		for first := range ring.Nodes {
+			layout.areas = append(layout.areas, nodesOn.of(twice[first:first+g.size]))
+		}
+	}
+	return layout, nil
+}
+
+// holdsGang reports whether a gang of a size can lie on some of the nodes under a rule.
+func holdsGang(nodes []*modelNode, size int, rule model.RackRule) bool {
+	for i, rack := range byRack(nodes) {
+		if rule.MaxRacks == 0 || i < rule.MaxRacks {
+			size -= rule.Usable(len(rack))
+		}
+	}
+	return size <= 0
+}
+
+// groupNodes groups nodes by the name that groupOf gives their hosts, in the order of those names.
+func groupNodes(nodes []*modelNode, groupOf map[string]string) (groups [][]*modelNode) {
+	byName := map[string][]*modelNode{}
+	for _, node := range nodes {
+		byName[groupOf[node.host.Name]] = append(byName[groupOf[node.host.Name]], node)
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(byName), compareNames) {
+		groups = append(groups, byName[name])
+	}
+	return groups
+}
+
+// hostIndex has nodes of one pool by the names of their hosts.
+type hostIndex map[string]*modelNode
+
+func nodesByHost(nodes []*modelNode) hostIndex {
+	index := make(hostIndex, len(nodes))
+	for _, node := range nodes {
+		index[node.host.Name] = node
+	}
+	return index
+}
+
+// of returns the nodes that the index has on the named hosts.
+func (index hostIndex) of(hosts []string) (nodes []*modelNode) {
+	for _, name := range hosts {
+		if node := index[name]; node != nil {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}

@@ -1,0 +1,161 @@
+package translate
+
+import (
+	"slices"
+	"time"
+
+	"dayahead/adapters/internal/notation"
+	"dayahead/adapters/slurm/internal/record"
+	"dayahead/internal/hostlist"
+	"dayahead/model"
+)
+
+// blockedState is the state of a node in a block that a job has to itself. JSON shows it from Slurm 25.11.
+const blockedState = "BLOCKED"
+
+// keepWholeBlocks keeps other jobs out of the blocks that running jobs have to themselves.
+func (t *translator) keepWholeBlocks() {
+	observed := map[string]*model.Observed{}
+	for i := range t.state.Jobs {
+		if o := &t.state.Jobs[i]; o.Phase == model.PhaseRunning {
+			observed[o.ID.ID] = o
+		}
+	}
+	blocks := blockIndex{}
+	explained := map[*host]bool{}
+	var lastEnd time.Time // of the jobs whose blocks are not known
+	for i := range t.Jobs {
+		job := &t.Jobs[i]
+		if phase, _ := PhaseOf(job); phase != model.PhaseRunning || len(job.Partitions) == 0 {
+			continue
+		}
+		way := t.placingOf(job.Partitions[0])
+		hosts := t.wholeBlocksOf(job, way, blocks)
+		if hosts == nil {
+			continue
+		}
+		end := t.endByLimit(job)
+		if (t.Topologies == nil || way.topology.Kind == notation.Unknown) && end.After(lastEnd) {
+			lastEnd = end
+		}
+		for _, h := range hosts {
+			explained[h] = true
+		}
+		if t.enforcesWholeBlocks() {
+			t.keepFor(job, observed[job.ID], hosts, way.topology, end)
+		}
+	}
+	for _, h := range t.hosts {
+		if hasAny(h.States, blockedState) && !explained[h] {
+			for _, node := range h.modelNodes {
+				t.block(node, model.Block{Until: lastEnd, Reason: "in a block that a job has to itself"})
+			}
+		}
+	}
+}
+
+// wholeBlocksOf returns the hosts that a running job has to itself under --exclusive=topo: its own, and the rest of
+// their blocks. It returns nil for any other job. Some versions do not show the option, but a node that is BLOCKED
+// in a block of the job does, since no other job can run in such a block.
+func (t *translator) wholeBlocksOf(job *record.Job, way placing, blocks blockIndex) (hosts []*host) {
+	asked := job.WholeBlocks || way.wholeBlocks
+	if !asked && !hasBlocks(way.topology) {
+		return nil
+	}
+	names, _ := hostlist.Expand(job.Nodes) // A list that cannot be read is reported with its job.
+	shown := false
+	seen := map[*block]bool{}
+	for _, name := range names {
+		b := blocks.of(t, way.topology)[way.topology.RackOf[name]]
+		switch {
+		case b == nil && t.hostByName[name] != nil:
+			hosts = append(hosts, t.hostByName[name])
+		case b != nil && !seen[b]:
+			seen[b] = true
+			shown = shown || b.blocked
+			hosts = append(hosts, b.hosts...)
+		}
+	}
+	if !asked && !shown {
+		return nil
+	}
+	return hosts
+}
+
+// keepFor keeps the hosts for a running job until its end. o is the job in the state, or nil if it is not listed. A
+// rack in which the job holds GPUs is kept by the job's rule, and so for as long as the plan has the job run. Any
+// other node is blocked.
+func (t *translator) keepFor(job *record.Job, o *model.Observed, hosts []*host, topology *notation.Topology, end time.Time) {
+	type poolRack struct {
+		pool *pool
+		rack string
+	}
+	modelNodes := modelNodesOf(hosts)
+	ruled := map[poolRack]bool{}
+	for _, node := range modelNodes {
+		if o != nil && node.rackedBy == topology && slices.ContainsFunc(o.Holds, func(h model.Hold) bool { return h.Node == node.name }) {
+			ruled[poolRack{node.pool, node.rack}] = true
+			rule := o.RackRules[node.pool.name]
+			rule.WholeRacks = true
+			setRackRule(o, node.pool.name, rule)
+		}
+	}
+	for _, node := range modelNodes {
+		if !ruled[poolRack{node.pool, node.rack}] {
+			t.block(node, model.Block{Until: end, Reason: "in a block that job " + job.ID + " has to itself"})
+		}
+	}
+}
+
+// enforcesWholeBlocks reports whether --exclusive=topo may keep jobs off nodes. Where all topologies are trees or flat,
+// it does not, though Slurm shows nodes as BLOCKED.
+func (t *translator) enforcesWholeBlocks() bool {
+	enforces := t.Topologies == nil || hasBlocks(t.defaultTopology)
+	for _, p := range t.partitions {
+		enforces = enforces || hasBlocks(p.topology)
+	}
+	return enforces
+}
+
+// hasBlocks reports whether a topology is of a kind in which Slurm gives a job whole racks, or may be.
+func hasBlocks(topology *notation.Topology) bool {
+	return topology.Kind != notation.Flat && topology.Kind != notation.Tree
+}
+
+// endByLimit returns when a running job reaches its time limit. It is zero if the job has none, or is past it.
+func (t *translator) endByLimit(job *record.Job) time.Time {
+	limit, _ := t.timeLimit(job)
+	if end := job.Started.Add(limit); end.After(t.Now) {
+		return end
+	}
+	return time.Time{}
+}
+
+// block is the known hosts of a rack of a topology. blocked says that one of them is BLOCKED.
+type block struct {
+	hosts   []*host
+	blocked bool
+}
+
+// blockIndex caches the blocks of each topology, by name.
+type blockIndex map[*notation.Topology]map[string]*block
+
+func (index blockIndex) of(t *translator, topology *notation.Topology) map[string]*block {
+	if index[topology] != nil {
+		return index[topology]
+	}
+	blocks := map[string]*block{}
+	for _, h := range t.hosts {
+		name := topology.RackOf[h.Name]
+		if name == "" {
+			continue
+		}
+		if blocks[name] == nil {
+			blocks[name] = &block{}
+		}
+		blocks[name].hosts = append(blocks[name].hosts, h)
+		blocks[name].blocked = blocks[name].blocked || hasAny(h.States, blockedState)
+	}
+	index[topology] = blocks
+	return blocks
+}
