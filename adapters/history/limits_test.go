@@ -65,6 +65,7 @@ func TestTheLimitsOfEmptyRowsAndEntries(t *testing.T) {
 	assert.ErrorContains(t, readAll(strings.NewReader(`{"jobs":[`+entries+"]}")), "entry 1 of the jobs: job_id or time.submission is missing")
 	assert.ErrorContains(t, readAll(strings.NewReader(`[{"tres":{"allocated":[`+entries+"]}}]")), "more than 500,000 entries")
 
+	assert.ErrorContains(t, readAll(strings.NewReader(csvHead+strings.Repeat(",", 2_000_000))), "more than 1000000 cells")
 	rows := strings.NewReader(strings.Repeat("\n", 3_000_000))
 	assert.ErrorContains(t, readAll(strings.NewReader(csvHead), rows), "more than 2000000 lines in a row have no job")
 }

@@ -42,6 +42,7 @@ func (in *reader) eachRow(t *table, visit func(row) error) error {
 	if err := in.skipLines(t.headerLine); err != nil {
 		return err
 	}
+	in.guard.delimiter = []byte(t.delimiter)
 	next := func() (row, error) { return in.nextPlainRow(t) }
 	if t.quoted {
 		rows := t.csvReader(in.text)

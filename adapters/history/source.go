@@ -70,22 +70,30 @@ type rowGuard struct {
 	from io.Reader
 	// bytes counts what was read since the last row ended, and limit is the most that a row may have.
 	bytes, limit int
+	// cells counts a table's delimiter since the last row ended. delimiter is nil for other formats.
+	cells     int
+	delimiter []byte
 	// linesSinceJob and bytesSinceJob count what was read since the last job.
 	linesSinceJob, bytesSinceJob int
 	// ignoreLines is set for JSON, in which one job may have any number of lines.
 	ignoreLines bool
 }
 
-func (g *rowGuard) rowEnded() { g.bytes = 0 }
+func (g *rowGuard) rowEnded() { g.bytes, g.cells = 0, 0 }
 
 // jobRead says that a row ended, and that it was of a job or a step, whether that is kept or not.
-func (g *rowGuard) jobRead() { g.bytes, g.linesSinceJob, g.bytesSinceJob = 0, 0, 0 }
+func (g *rowGuard) jobRead() {
+	g.rowEnded()
+	g.linesSinceJob, g.bytesSinceJob = 0, 0
+}
 
 func (g *rowGuard) Read(p []byte) (int, error) {
 	// The buffer above may have read headBytes ahead.
 	switch {
 	case g.bytes > g.limit+headBytes:
 		return 0, fmt.Errorf("a row is longer than %d MiB; is a quote left open?", g.limit>>20)
+	case g.cells > maxRowCells+headBytes:
+		return 0, fmt.Errorf("a row has more than %d cells; is a quote left open?", maxRowCells)
 	case g.linesSinceJob > maxLinesWithoutJob+headBytes && !g.ignoreLines:
 		return 0, fmt.Errorf("more than %d lines in a row have no job; remove the empty rows", maxLinesWithoutJob)
 	case g.bytesSinceJob > maxJSONJobBytes+headBytes:
@@ -95,5 +103,8 @@ func (g *rowGuard) Read(p []byte) (int, error) {
 	g.bytes += n
 	g.bytesSinceJob += n
 	g.linesSinceJob += bytes.Count(p[:n], []byte("\n"))
+	if g.delimiter != nil {
+		g.cells += bytes.Count(p[:n], g.delimiter)
+	}
 	return n, err
 }

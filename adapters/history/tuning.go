@@ -13,6 +13,8 @@ const (
 	maxLinesBeforeHeader = 100
 	// maxRowBytes is the longest row of a table or line of SWF.
 	maxRowBytes = 16 << 20
+	// maxRowCells is the most cells in a row of a table. Each takes some 60 bytes to read, even if it is empty.
+	maxRowCells = 1_000_000
 	// maxJSONJobBytes is the longest job in JSON, with all its steps. It also bounds the text between two jobs.
 	maxJSONJobBytes = 128 << 20
 	// maxJSONEntries is the longest list inside a job in JSON. Slurm allows a job 40,000 steps by default.
