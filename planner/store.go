@@ -37,6 +37,15 @@ func InspectStore(ctx context.Context, location string) (StoreCondition, error) 
 	return StoreCondition(condition), err
 }
 
+// CheckStore fails if the store was deleted, replaced or emptied since [New], or could not take another cycle. It is cheap
+// enough to ask every second.
+func (p *Planner) CheckStore(ctx context.Context) error {
+	if err := p.store.CheckIntact(ctx); err != nil {
+		return err
+	}
+	return p.store.CheckWritable(ctx)
+}
+
 // BackupContents tells what a backup holds.
 type BackupContents struct {
 	// At is when it was taken.

@@ -567,6 +567,7 @@ declare namespace api {
     failure?: string;
     leader: boolean;
     store_down?: boolean;
+    store_fault?: string;
     halt?: Halt;
     open_advice: number;
     revision: number;

@@ -83,6 +83,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	gauge("leader", "1 if this replica plans and steers.", oneIf[o.Leader])
 	gauge("cycle_failed", "1 if the last cycle made no plan.", oneIf[o.Failure != ""])
 	gauge("plan_stale", "1 if a new plan is overdue.", oneIf[o.Stale])
+	gauge("store_failed", "1 if the store cannot be read or written.", oneIf[o.StoreDown || o.StoreFault != ""])
 	gauge("halted", "1 if steering is halted.", oneIf[o.Halt != nil])
 	gauge("advice_open", "Advice that awaits a decision.", float64(o.OpenAdvice))
 	cycle := m.server.options.Status().Cycle

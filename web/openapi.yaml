@@ -293,7 +293,7 @@ paths:
   /readyz:
     get:
       operationId: getReadiness
-      summary: Whether there is a current plan, and the store answers
+      summary: Whether there is a current plan, and the store can be read and written
       security: []
       responses:
         "200": {description: 'Both hold. The text is "ok: leader" or "ok: follower"', content: {text/plain: {schema: {type: string}}}}
@@ -1035,6 +1035,7 @@ components:
         failure: {type: string}
         leader: {type: boolean}
         store_down: {type: boolean}
+        store_fault: {type: string}
         halt: {$ref: "#/components/schemas/Halt"}
         open_advice: {type: integer}
         revision: {type: integer}

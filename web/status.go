@@ -51,6 +51,8 @@ type overview struct {
 	Leader bool `json:"leader"`
 	// StoreDown says that advice and the journal cannot be read.
 	StoreDown bool `json:"store_down,omitzero"`
+	// StoreFault says why the store cannot take another cycle, or is empty.
+	StoreFault string `json:"store_fault,omitzero"`
 	// Halt is nil unless dayahead undo has halted steering. OpenAdvice counts the advice that awaits a decision.
 	Halt       *planner.Halt `json:"halt,omitzero"`
 	OpenAdvice int           `json:"open_advice"`
@@ -73,6 +75,9 @@ func (s *Server) overviewFor(caller access.Reader) overview {
 	}
 	if status.Failure != nil {
 		o.Failure = causeFor(caller, status.Failure)
+	}
+	if store.fault != nil {
+		o.StoreFault = causeFor(caller, store.fault)
 	}
 	return o
 }
@@ -115,14 +120,16 @@ func (s *Server) updates(w http.ResponseWriter, r *http.Request, caller access.R
 func (s *Server) ready(w http.ResponseWriter, _ *http.Request) {
 	// The empty caller will do, since nothing of the overview is sent.
 	switch o := s.overviewFor(access.Reader{}); {
+	case o.StoreDown:
+		http.Error(w, "the store cannot be read", http.StatusServiceUnavailable)
+	case o.StoreFault != "":
+		http.Error(w, "the store cannot be written", http.StatusServiceUnavailable)
 	case o.Failure != "":
 		http.Error(w, "the last cycle made no plan", http.StatusServiceUnavailable)
 	case o.Planned.IsZero():
 		http.Error(w, errNoPlan.text, http.StatusServiceUnavailable)
 	case o.Stale:
 		http.Error(w, "the plan is stale", http.StatusServiceUnavailable)
-	case o.StoreDown:
-		http.Error(w, "the store cannot be read", http.StatusServiceUnavailable)
 	case o.Leader:
 		_, _ = w.Write([]byte("ok: leader\n"))
 	default:

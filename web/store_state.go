@@ -20,6 +20,8 @@ type storeState struct {
 	revision uint32
 	// err is set if any part could not be read.
 	err error
+	// fault is set if the store is lost, full or out of reach.
+	fault error
 }
 
 // pollStore replaces s.storeState with a fresh read.
@@ -31,6 +33,10 @@ func (s *Server) pollStore(ctx context.Context) {
 	writes, errWrites := s.options.Planner.Journal(ctx, planner.Page{Limit: watchedWrites})
 	halt, errHalt := s.options.Planner.Halted(ctx)
 	harms, errHarms := s.readHarms(ctx, s.storeState.Load().harms)
+	fault := s.options.Planner.CheckStore(ctx)
+	if !errors.Is(ctx.Err(), context.Canceled) {
+		s.logStoreFault(fault)
+	}
 	digest := fnv.New32a()
 	for _, a := range append(recent, open...) {
 		fmt.Fprint(digest, a.ID, a.State)
@@ -39,7 +45,17 @@ func (s *Server) pollStore(ctx context.Context) {
 		fmt.Fprint(digest, w.ID, w.Outcome, w.InForce)
 	}
 	s.storeState.Store(&storeState{
-		open: open, halt: halt, harms: harms, revision: digest.Sum32(),
+		open: open, halt: halt, harms: harms, revision: digest.Sum32(), fault: fault,
 		err: errors.Join(errOpen, errRecent, errWrites, errHalt, errHarms),
 	})
+}
+
+// logStoreFault logs when a fault of the store begins, and when it ends. fault is the result of the poll under way.
+func (s *Server) logStoreFault(fault error) {
+	switch before := s.storeState.Load().fault; {
+	case fault != nil && before == nil:
+		s.options.Log.Error("the store has a fault", "cause", fault)
+	case fault == nil && before != nil:
+		s.options.Log.Info("the store works again")
+	}
 }

@@ -65,6 +65,10 @@ func (h *webhook) postNewAlerts(ctx context.Context) {
 	if status.Failure != nil {
 		failed = append(failed, alert{key: "no plan", text: "no plan could be made: " + status.Failure.Error()})
 	}
+	// A store that cannot even be read is told of by the failure above, once nobody leads.
+	if store.fault != nil && store.err == nil {
+		failed = append(failed, alert{key: "store", text: store.fault.Error()})
+	}
 	if status.Cycle != nil && status.Role == Leader {
 		for _, text := range status.Cycle.Errors {
 			subject, _, _ := strings.Cut(text, ":")

@@ -30,6 +30,13 @@ groups:
         annotations:
           summary: The last cycle failed. The pages and the log say why, and dayahead doctor checks the clusters and the store.
 
+      - alert: DayaheadStoreFailed
+        expr: max by (job) (dayahead_store_failed) == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: The store is full, lost or out of reach, so nothing is steered. The log says which.
+
       - alert: DayaheadPlanStale
         expr: dayahead_plan_stale == 1
         for: 5m

@@ -38,6 +38,7 @@ function drawNotices() {
     status?.planned && status.failure && trouble("The last cycle made no plan.", `${capital(status.failure)}. ${since} Run dayahead doctor.`),
     status?.planned && status.stale && trouble("A new plan is overdue.", `${since} Look at Dayahead's log for a cycle that hangs.`),
     status?.store_down && trouble("The store cannot be read.", "Advice and the journal are out of reach. Run dayahead doctor."),
+    status?.store_fault && !status.store_down && trouble("The store cannot be written.", `${capital(status.store_fault)}. Run dayahead doctor.`),
     status?.halt && trouble("Steering is halted.", `${status.halt.by} stopped it at ${time(status.halt.at)}. The scheduler runs alone.`),
     parameter("cycle") && el("p", { class: "notice" }, `This is cycle ${parameter("cycle")}, as it was stored. `,
       el("a", { href: location.pathname }, "Back to the current plan")));

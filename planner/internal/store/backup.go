@@ -36,6 +36,9 @@ func withReadOnlyView(ctx context.Context, location string, work func(s *Store, 
 		return err
 	}
 	defer func() { err = s.wrap(errors.Join(err, s.db.Close())) }()
+	if err := s.checkSessions(ctx); err != nil {
+		return err
+	}
 	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
 	if err != nil {
 		return err

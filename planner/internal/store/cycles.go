@@ -20,6 +20,7 @@ type Cycle struct {
 // The newest stay, as many as keep says, and so does the last one that has a plan.
 func (s *Store) AddCycle(ctx context.Context, c Cycle, keep int) (id int64, err error) {
 	states, snapshot, plan := s.compress(c.States), s.compress(c.Snapshot), s.compress(c.Plan)
+	s.room.cycleBytes.Store(int64(len(states) + len(snapshot) + len(plan)))
 	err = s.transactAsLeader(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		err := tx.QueryRowContext(ctx,
 			`INSERT INTO cycles (planned, summary, states, snapshot, plan) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
@@ -34,6 +35,12 @@ func (s *Store) AddCycle(ctx context.Context, c Cycle, keep int) (id int64, err 
 	})
 	if err != nil {
 		return 0, err
+	}
+	s.landmarks.note(lastRows{cycle: id})
+	if s.postgres == nil && s.IsPersistent() {
+		// Move the cycle from SQLite's write-ahead log to its main file. While the log has the last rows, they hide that the
+		// file was overwritten. If this fails, they stay in the log.
+		_, _ = s.db.ExecContext(s.queryContext(ctx), `PRAGMA wal_checkpoint(PASSIVE)`)
 	}
 	return id, nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 )
 
 // Condition is what Inspect found out about a store.
@@ -25,29 +24,44 @@ func Find(ctx context.Context, location string) error {
 	return withReadOnlyView(ctx, location, func(*Store, *sql.Tx, int) error { return nil })
 }
 
+// lastCycleBytes is SQL for the stored size of the last cycle with a plan.
+const lastCycleBytes = `SELECT COALESCE(length(states), 0) + COALESCE(length(snapshot), 0) + length(plan)
+	FROM cycles WHERE planned ORDER BY id DESC LIMIT 1`
+
 // Inspect finds out whether Open would work and could write, and changes nothing.
 func Inspect(ctx context.Context, location string) (Condition, error) {
 	c := Condition{Name: location, Known: lastVersion()}
+	var cycleBytes int64
 	err := withReadOnlyView(ctx, location, func(s *Store, tx *sql.Tx, version int) error {
 		c.Schema = version
-		if err := tx.QueryRowContext(ctx, `SELECT COUNT(*) FROM cycles`).Scan(&c.Cycles); err != nil {
+		if err := tx.QueryRowContext(ctx, `SELECT COUNT(*), COALESCE((`+lastCycleBytes+`), 0) FROM cycles`).Scan(&c.Cycles, &cycleBytes); err != nil {
 			return err
 		}
 		return s.sizeInBytes(ctx, tx, version, &c.Bytes)
 	})
+	// A full disk comes first, since SQLite's own error for it may be "disk I/O error".
+	if IsFile(location) {
+		verb := "written"
+		if errors.Is(err, ErrNoStore) {
+			verb = "created"
+		}
+		if errRoom := tryBesideFile(location, cycleBytes+trialBytes); errRoom != nil {
+			return Condition{}, fmt.Errorf("store %s: it cannot be %s: %w", location, verb, errRoom)
+		}
+	}
 	if err != nil && !errors.Is(err, ErrNoStore) {
 		return Condition{}, err
 	}
 	// Do not create a missing file: if root made it, the service's own user could not open it.
 	if _, err := os.Stat(location); err != nil && IsFile(location) {
-		return c, tryCreating(location)
+		return c, nil
 	}
 	s, err := connect(location)
 	if err != nil {
 		return Condition{}, err
 	}
 	c.Name = s.name
-	return c, s.wrap(errors.Join(s.tryWriting(ctx, c.Schema), s.db.Close()))
+	return c, s.wrap(errors.Join(errUnwritable(s.tryWriting(ctx, c.Schema, cycleBytes+trialBytes)), s.db.Close()))
 }
 
 // sizeInBytes gives the size of SQLite's file, or of our tables in PostgreSQL with their indexes.
@@ -67,34 +81,13 @@ func (s *Store) sizeInBytes(ctx context.Context, tx *sql.Tx, version int, bytes 
 }
 
 // tryWriting makes a write and rolls it back. If the schema needs an upgrade, the write is the creation of a table.
-func (s *Store) tryWriting(ctx context.Context, version int) error {
-	statement := `UPDATE cycles SET planned = planned WHERE id = 0`
-	if version < lastVersion() {
-		statement = `CREATE TABLE dayahead_trial (id INTEGER)`
+// On PostgreSQL it is otherwise of so many bytes.
+func (s *Store) tryWriting(ctx context.Context, version int, bytes int64) error {
+	switch {
+	case version < lastVersion():
+		return s.tryAndRollBack(ctx, `CREATE TABLE dayahead_trial (id INTEGER)`)
+	case s.postgres != nil:
+		return s.tryStoring(ctx, bytes)
 	}
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err == nil {
-		_, err = tx.ExecContext(ctx, statement)
-		err = errors.Join(err, tx.Rollback())
-	}
-	if err != nil {
-		return fmt.Errorf("it cannot be written: %w", err)
-	}
-	return nil
-}
-
-// tryCreating creates and removes a file in the nearest existing folder above a path.
-func tryCreating(path string) error {
-	dir := filepath.Dir(path)
-	for dir != filepath.Dir(dir) {
-		if _, err := os.Stat(dir); !os.IsNotExist(err) {
-			break
-		}
-		dir = filepath.Dir(dir)
-	}
-	trial, err := os.CreateTemp(dir, ".dayahead")
-	if err != nil {
-		return fmt.Errorf("store %s: it cannot be created in %s: %w", path, dir, errors.Unwrap(err))
-	}
-	return errors.Join(trial.Close(), os.Remove(trial.Name()))
+	return s.tryAndRollBack(ctx, `UPDATE cycles SET planned = planned WHERE id = 0`)
 }

@@ -60,10 +60,11 @@ func (s *Store) PutWrites(ctx context.Context, writes []*Write) error {
 		}
 		return addWrites(ctx, tx, added)
 	})
-	if err != nil {
-		for _, w := range added {
+	for _, w := range added {
+		if err != nil {
 			w.ID = 0 // The transaction was rolled back, so the row is still to be added.
 		}
+		s.landmarks.note(lastRows{write: w.ID})
 	}
 	return err
 }

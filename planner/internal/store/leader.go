@@ -43,15 +43,18 @@ func (e *election) name() string {
 	return e.holder
 }
 
-// Lead makes this process the leader and begins its term, or fails at once with ErrFollower or ErrInUse. On PostgreSQL the
-// leader holds a lease, and on SQLite a lock file. The process must have resigned its last term.
+// Lead makes this process the leader and begins its term, or fails at once with ErrFollower, ErrInUse or ErrLost.
+// On PostgreSQL the leader holds a lease, and on SQLite a lock file. The process must have resigned its last term.
 //
 // After the first call, this process needs to be the leader to store anything but requests and people's decisions.
 func (s *Store) Lead(ctx context.Context) (*Term, error) {
 	t := newTerm(s)
 	s.election.term.Store(t)
-	var err error
+	checking, cancel := context.WithTimeout(ctx, takeLeaseTimeout)
+	defer cancel()
+	err := s.CheckIntact(checking)
 	switch {
+	case err != nil:
 	case s.postgres != nil:
 		if t.Number, err = s.takeLease(ctx); err == nil {
 			t.keepLease()

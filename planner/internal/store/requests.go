@@ -60,8 +60,11 @@ type Signals struct {
 	HaltedAt time.Time
 }
 
-// Signals returns the present signals. It makes one cheap query, and so may be polled.
+// Signals returns the present signals. It fails if the store is lost. It is cheap, and so may be polled.
 func (s *Store) Signals(ctx context.Context) (Signals, error) {
+	if err := s.CheckIntact(ctx); err != nil {
+		return Signals{}, err
+	}
 	var signals Signals
 	var at int64
 	err := s.db.QueryRowContext(s.queryContext(ctx), `SELECT EXISTS (SELECT 1 FROM requests), COALESCE((SELECT MAX(id) FROM journal), 0),

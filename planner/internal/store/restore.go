@@ -89,7 +89,8 @@ func requireUnused(ctx context.Context, location string) error {
 	return errors.Join(err, s.Close())
 }
 
-// requireEmpty fails if any table that a backup covers has a row.
+// requireEmpty fails if any table that a backup covers has a row. A halt is no data: the loss of the journal leaves
+// one, and a restore sets its own.
 func requireEmpty(ctx context.Context, tx *sql.Tx, version int) error {
 	tables, err := tablesAt(ctx, version)
 	if err != nil {
@@ -100,7 +101,7 @@ func requireEmpty(ctx context.Context, tx *sql.Tx, version int) error {
 		if err := tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM `+t.name+`)`).Scan(&holds); err != nil {
 			return err
 		}
-		if holds {
+		if holds && t.name != "halt" {
 			return fmt.Errorf("it holds data (%s), which a restore never overwrites; name a new file or an empty database as the store", t.name)
 		}
 	}
@@ -126,7 +127,11 @@ func (s *Store) resetSchema(ctx context.Context, tx *sql.Tx, version int) error 
 			return err
 		}
 	}
-	if err := requireEmpty(ctx, tx, lastVersion()); err != nil || version == lastVersion() {
+	if err := requireEmpty(ctx, tx, lastVersion()); err != nil {
+		return err
+	}
+	if version == lastVersion() {
+		_, err := tx.ExecContext(ctx, `DELETE FROM halt`)
 		return err
 	}
 	if err := onEachTable(`DROP TABLE %s`); err != nil {

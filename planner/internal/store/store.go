@@ -1,10 +1,11 @@
 // Package store keeps everything that must outlive a cycle or a restart, in SQLite or PostgreSQL.
 //
 // Start reading at [Open]. There is a file for each kind of record: cycles, the journal of writes, advice, copies and so on.
-// Three other things are here:
+// Other things are here:
 //
 //   - Choosing one leader among several replicas ([Store.Lead]), and keeping a deposed leader from writing (fence.go).
 //   - The lock that lets only one process steer at a time ([Store.Lock]).
+//   - Noticing a store that is lost (loss.go) or full (room.go).
 //   - [Backup] and [Restore], in a form that moves between the two databases.
 package store
 
@@ -35,6 +36,9 @@ type Store struct {
 	// name stands for the store in errors, and holds no password.
 	name     string
 	election election
+	// landmarks is nil for a store in memory, and until Open has upgraded the schema.
+	landmarks *landmarks
+	room      room
 }
 
 // Open opens a SQLite file, InMemory or a postgres:// URL, and brings its schema up to date.
@@ -43,13 +47,24 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = s.db.PingContext(s.queryContext(ctx)); err == nil {
-		err = s.migrate()
-	}
-	if err != nil {
+	if err := s.prepare(ctx); err != nil {
 		return nil, errors.Join(s.wrap(err), s.db.Close())
 	}
 	return s, nil
+}
+
+// prepare checks the connection, upgrades the schema, and begins to watch for a loss of the store.
+func (s *Store) prepare(ctx context.Context) error {
+	if err := s.db.PingContext(s.queryContext(ctx)); err != nil {
+		return err
+	}
+	if err := s.checkSessions(ctx); err != nil {
+		return err
+	}
+	if err := s.migrate(); err != nil {
+		return err
+	}
+	return s.findLandmarks(ctx)
 }
 
 // address matches the address of a database server, even a mistyped one. If such a location were taken for a file's name,
@@ -59,7 +74,7 @@ var address = regexp.MustCompile(`(?i)://|^\W*postgres(ql)?:|:.*@|password\s*=`)
 // IsFile reports whether a location is the path of a SQLite file.
 func IsFile(location string) bool { return location != InMemory && !address.MatchString(location) }
 
-// connect is Open without the check of the connection and the upgrade of the schema.
+// connect is Open without prepare.
 func connect(location string) (*Store, error) {
 	switch {
 	case strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://"):

@@ -50,6 +50,7 @@ func contract(t *testing.T, empty func(*testing.T) string) {
 	t.Run("one process steers at a time", func(t *testing.T) { letsOneSteer(t, empty(t)) })
 	t.Run("backups", func(t *testing.T) { backsUp(t, empty) })
 	t.Run("schemas", func(t *testing.T) { mindsTheSchema(t, empty) })
+	t.Run("lost rows", func(t *testing.T) { noticesLostRows(t, empty) })
 	t.Run("bounds", func(t *testing.T) { staysBounded(t, empty) })
 	t.Run("a cycle is compressed, and outlives the process", func(t *testing.T) {
 		location := empty(t)

@@ -19,14 +19,23 @@ func (s *Store) queryContext(ctx context.Context) context.Context {
 	return ctx
 }
 
-// inTransaction commits the work if it returns nil, and otherwise rolls it back. It does not check who leads.
-func (s *Store) inTransaction(ctx context.Context, work func(context.Context, *sql.Tx) error) error {
+// inTransaction commits the work if it returns nil, and otherwise rolls it back. It fails if the store is lost, but does
+// not check who leads.
+func (s *Store) inTransaction(ctx context.Context, work func(context.Context, *sql.Tx) error) (err error) {
+	defer func() {
+		if err != nil {
+			s.room.inDoubt.Store(true)
+		}
+	}()
 	ctx = s.queryContext(ctx)
 	tx, err := s.db.BeginTx(ctx, s.isolation())
 	if err != nil {
 		return s.wrap(err)
 	}
-	if err := work(ctx, tx); err != nil {
+	if err = s.checkIntact(ctx, tx); err == nil {
+		err = work(ctx, tx)
+	}
+	if err != nil {
 		_ = tx.Rollback() // The first error is the cause.
 		return s.wrap(err)
 	}

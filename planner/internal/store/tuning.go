@@ -36,6 +36,14 @@ const (
 	unlockTimeout = time.Second
 )
 
+// Trials of whether there is room.
+const (
+	// trialBytes is what a trial writes beyond the size of the last cycle, for the journal and the other small rows.
+	trialBytes = 64 << 10
+	// trialEvery is the least time between two trials of a sidecar.
+	trialEvery = 3 * time.Second
+)
+
 // Connections.
 const (
 	// defaultConnectTimeout applies if the PostgreSQL URL has no connect_timeout.
