@@ -98,6 +98,7 @@ func (r *Reader) Read(ctx context.Context, endedSince time.Time) (model.State, e
 		return model.State{}, err
 	}
 	state := f.State
+	state.Warnings = slices.Concat(state.Warnings, r.clockWarnings())
 	if w := r.writer.Load(); w != nil {
 		// Can lists the kinds of action that the cluster supports.
 		state.Can = slices.Clone(fleet.Levers)

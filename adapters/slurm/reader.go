@@ -135,6 +135,9 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (reading, error
 		return reading{}, err
 	}
 	steering.addTo(&got.state)
+	if r.writer.Load() == nil {
+		got.state.Warnings = append(got.state.Warnings, clockWarnings(ctx, src, in.Jobs)...)
+	}
 	if r.writer.Load() != nil && in.Policy.Preempts() {
 		if got.state.Preemption.Recent, err = recentPreemptions(ctx, src, in.Policy, slurmName, in.Jobs); err != nil {
 			got.state.Warnings = append(got.state.Warnings, err.Error())

@@ -49,6 +49,8 @@ type restSession struct {
 	*restServer
 	user, token string
 	version     int
+	// controllerClock is from the last list of partitions, and serverClock from the last Date header.
+	controllerClock, serverClock clockReading
 }
 
 // newRESTServer checks the URL and makes the client. It does not contact the server.

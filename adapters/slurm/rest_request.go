@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/internal/excerpt"
@@ -22,11 +23,15 @@ func (c *restSession) get(
 	target := c.base.JoinPath(service, fmt.Sprintf("v0.0.%d", c.version), path)
 	where := target.String()
 	target.RawQuery = query.Encode()
+	asked := time.Now()
 	status, body, err := c.download(ctx, target.String())
 	if err != nil {
 		return record.Reply{}, fmt.Errorf("GET %s: %w", where, err)
 	}
 	reply, err := record.Decode(kind, body, nil) // JSON has no local times, and so needs no zone.
+	if kind == record.Partitions {
+		c.controllerClock = newClockReading(asked, reply.Updated)
+	}
 	_, slurmGaveError := errors.AsType[*record.ReplyError](err)
 	// A failure without an error in Slurm's own form is reported by quoting the body.
 	if status != http.StatusOK && !slurmGaveError {
@@ -62,9 +67,12 @@ func (c *restSession) download(ctx context.Context, target string) (status int, 
 	if c.user != "" {
 		request.Header.Set("X-SLURM-USER-NAME", c.user)
 	}
+	asked := time.Now()
 	response, err := c.client.Do(request)
 	if err == nil {
 		defer response.Body.Close()
+		date, _ := http.ParseTime(response.Header.Get("Date")) // It is zero if there is none.
+		c.serverClock = newClockReading(asked, date)
 		var buffer answerBuffer
 		_, err = io.Copy(&buffer, response.Body)
 		body = buffer.text.Bytes()

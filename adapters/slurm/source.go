@@ -22,6 +22,8 @@ type source interface {
 	steps(ctx context.Context, cluster string, ids []string, since time.Time) ([]record.Step, error)
 	associations(ctx context.Context, cluster string) ([]record.Association, error)
 	qos(ctx context.Context) ([]record.QOS, error)
+	// clockAhead returns how far the cluster's clock is ahead of this machine's, or zero if that is not known.
+	clockAhead(ctx context.Context) (time.Duration, error)
 }
 
 // clusterInfo is what a source says of its cluster. settings is nil for slurmrestd, which does not tell them.

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"dayahead/adapters/internal/skew"
 	"dayahead/adapters/internal/timerange"
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/internal/excerpt"
@@ -23,23 +22,19 @@ type tools struct {
 	release int
 	// settings are those of "scontrol show config".
 	settings map[string]string
-	// controllerTime is the controller's time when the settings were read.
-	controllerTime time.Time
-	// clockAhead is how far that was ahead of this machine's time.
-	clockAhead time.Duration
+	// clock is the controller's, as it was when the settings were read.
+	clock clockReading
 }
 
 // connectTools reads the cluster's settings and the tools' version. The source that it returns is a *tools.
 func connectTools(ctx context.Context, o Options) (source, clusterInfo, error) {
 	t := &tools{Options: o}
-	asked := time.Now()
-	config, err := t.run(ctx, "scontrol", "show", "config")
+	config, clock, err := t.showConfig(ctx)
 	if err != nil {
 		return nil, clusterInfo{}, err
 	}
 	t.settings = record.Settings(string(config))
-	t.controllerTime = record.SettingsTime(string(config))
-	t.clockAhead = skew.Between(asked, t.controllerTime, time.Now())
+	t.clock = clock
 	if t.settings["ClusterName"] == "" {
 		return nil, clusterInfo{}, fmt.Errorf("scontrol show config: no ClusterName in %q", excerpt.Of(string(config)))
 	}

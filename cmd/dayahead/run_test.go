@@ -142,3 +142,17 @@ func TestDayaheadConfigNamesTheFileForEveryCommand(t *testing.T) {
 	u.fails("init", "site.yaml already exists")
 	u.fails("undo --config dayahead.yaml", `dayahead.yaml:1: unknown key "usual"`)
 }
+
+func TestRunStandsDownWhileItsStoreIsGone(t *testing.T) {
+	u := newUser(t).write("dayahead.yaml", oneCluster)
+	p := u.start("run")
+	url := address.FindString(p.await("started"))
+	p.await("the cycle made no plan")
+	store, aside := filepath.Join(u.dir, "dayahead.db"), filepath.Join(u.dir, "aside")
+	require.NoError(t, os.Rename(store, aside))
+	assert.Contains(t, p.await("not leading, so"), "its files were deleted or moved")
+	assert.Contains(t, fetch(t, url+"api/v1/status"), "its files were deleted or moved")
+	require.NoError(t, os.Rename(aside, store))
+	p.await("the cycle made no plan")
+	assert.Contains(t, p.stop(syscall.SIGTERM), "stopped")
+}

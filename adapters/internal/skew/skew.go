@@ -32,3 +32,11 @@ func Check(ahead time.Duration) error {
 	}
 	return fmt.Errorf("its clock is %s %s this machine's; set both by NTP", ahead.Abs().Round(time.Minute), side)
 }
+
+// Warnings is Check for a cluster that is only watched, and so is planned all the same. It returns one warning or none.
+func Warnings(ahead time.Duration) []string {
+	if err := Check(ahead); err != nil {
+		return []string{err.Error() + ", since the plan's times are wrong until then"}
+	}
+	return nil
+}

@@ -1,14 +1,27 @@
 package kube
 
-import "net/http"
+import (
+	"io"
+	"net/http"
 
-// sizeLimiter is a transport that fails a response of more than maxAnswerBytes. A watch has no limit.
+	"dayahead/model/input"
+)
+
+// answerLimits bound what one response holds. A page has 500 objects, but a server that does not page may send all.
+var answerLimits = input.JSONLimits{Entries: 500_000, Objects: 5_000_000, Values: 20_000_000}
+
+// sizeLimiter is a transport that fails a response of more than maxAnswerBytes, or beyond answerLimits.
+// A watch has no limit.
 type sizeLimiter struct{ next http.RoundTripper }
 
 func (l sizeLimiter) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := l.next.RoundTrip(request)
 	if err == nil && !request.URL.Query().Has("watch") {
-		response.Body = http.MaxBytesReader(nil, response.Body, maxAnswerBytes)
+		body := http.MaxBytesReader(nil, response.Body, maxAnswerBytes)
+		response.Body = struct {
+			io.Reader
+			io.Closer
+		}{answerLimits.Reader(body), body}
 	}
 	return response, err
 }

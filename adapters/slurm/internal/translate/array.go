@@ -41,6 +41,8 @@ func (t *translator) newArrayExpander() *arrayExpander {
 		a.throttles[job.Array] = max(a.throttles[job.Array], job.Throttle)
 	}
 	a.tasksPerArray = min(maxTasksPerArray, max(minTasksPerArray, maxTasksInAll/max(1, waitingArrays)))
+	// Very many arrays get fewer than minTasksPerArray, so that their tasks leave room for other jobs.
+	a.tasksPerArray = min(a.tasksPerArray, max(1, maxJobs/2/max(1, waitingArrays)))
 	return a
 }
 

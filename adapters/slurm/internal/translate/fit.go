@@ -65,7 +65,7 @@ func (f fit) setSize(o *model.Observed) {
 func (t *translator) fitOf(key fitKey) fit {
 	f, ok := t.fits[key]
 	if !ok {
-		f = t.findFit(key)
+		f = t.allowedSets.share(t.findFit(key))
 		t.fits[key] = f
 	}
 	return f

@@ -12,6 +12,8 @@ import (
 
 // fleet is the cluster's nodes, with GPUs or without.
 type fleet struct {
+	// listedAsAll counts the hosts that [fleet.allHosts] has returned.
+	listedAsAll int
 	// hosts are in the order of their names, and hostByName has the same hosts.
 	hosts      []*host
 	hostByName map[string]*host

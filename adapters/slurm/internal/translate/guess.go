@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"dayahead/adapters/slurm/internal/record"
+	"dayahead/internal/hostlist"
 )
 
 // guessNodes makes up a fleet for saved jobs that come without nodes. The fleet has each node on which a job holds
 // GPUs. All nodes with one type of GPU get the same number of them: the most that jobs hold on any of those nodes.
-func guessNodes(jobs []record.Job) []record.Node {
+func guessNodes(jobs []record.Job) ([]record.Node, error) {
 	held := map[string]map[string]int{} // GPUs by node, then by type.
 	most := map[string]int{}            // By type, the most GPUs held on one node.
 	for i := range jobs {
@@ -31,6 +32,9 @@ func guessNodes(jobs []record.Job) []record.Node {
 				most[r.Type] = max(most[r.Type], held[alloc.Node][r.Type])
 			}
 		}
+		if len(held) > hostlist.MaxNames {
+			return nil, errTooManyNodes
+		}
 	}
 	var nodes []record.Node
 	for name, types := range held {
@@ -40,5 +44,5 @@ func guessNodes(jobs []record.Job) []record.Node {
 		}
 		nodes = append(nodes, record.Node{Name: name, GRES: strings.Join(gres, ",")})
 	}
-	return nodes
+	return nodes, nil
 }

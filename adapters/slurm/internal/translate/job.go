@@ -14,7 +14,7 @@ import (
 
 // observeJobs adds to the state every job that bears on a GPU, with arrays expanded into tasks, and the caps on
 // those jobs.
-func (t *translator) observeJobs() {
+func (t *translator) observeJobs() error {
 	arrays := t.newArrayExpander()
 	caps := t.newCapIndex()
 	policies := t.newJobPolicies()
@@ -32,9 +32,13 @@ func (t *translator) observeJobs() {
 		default:
 			t.state.Jobs = append(t.state.Jobs, arrays.expand(job, observed)...)
 		}
+		if len(t.state.Jobs) > maxJobs {
+			return errTooManyJobs
+		}
 	}
 	slices.SortStableFunc(t.state.Jobs, func(x, y model.Observed) int { return compareNames(x.ID.ID, y.ID.ID) })
 	t.state.Limits = append(caps.list(t.state.Jobs), arrays.throttleCaps(t.state.Jobs)...)
+	return nil
 }
 
 // observe translates one record. It also reports whether the job bears on any GPU, and so belongs in the state. If

@@ -57,7 +57,7 @@ func (t *translator) readPartitions() error {
 // hostsIn returns the known hosts of a host list.
 func (f *fleet) hostsIn(list string) ([]*host, error) {
 	if list == "ALL" {
-		return f.hosts, nil
+		return f.allHosts()
 	}
 	listed, err := hostlist.Expand(list)
 	var hosts []*host

@@ -64,7 +64,8 @@ type translator struct {
 	// fits caches where each distinct request fits.
 	fits map[fitKey]fit
 	// setNames gives the name of a node set in the state by its nodes, joined with commas.
-	setNames map[string]string
+	setNames    map[string]string
+	allowedSets allowedSets
 }
 
 // State translates the input. It also returns the nodes on which more is in use than the jobs explain.
@@ -83,7 +84,9 @@ func State(in Input) (state model.State, unexplained []string, err error) {
 	t.Jobs = mergeRecords(in.Jobs, in.EndedSince)
 	t.nodesGuessed = in.Nodes == nil
 	if t.nodesGuessed {
-		t.Nodes = guessNodes(t.Jobs)
+		if t.Nodes, err = guessNodes(t.Jobs); err != nil {
+			return model.State{}, nil, err
+		}
 		t.state.Guessed = true
 		t.warn("no nodes were given, so the fleet is only the nodes on which jobs hold GPUs")
 	}
@@ -97,7 +100,9 @@ func State(in Input) (state model.State, unexplained []string, err error) {
 		return model.State{}, nil, err
 	}
 	// 3. The jobs, with their caps and dependencies.
-	t.observeJobs()
+	if err := t.observeJobs(); err != nil {
+		return model.State{}, nil, err
+	}
 	t.linkDependencies()
 	t.applyTopology()
 	// 4. GPUs that are in use, though none of those jobs holds them.
