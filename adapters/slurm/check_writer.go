@@ -22,11 +22,39 @@ func (w *Writer) Check(ctx context.Context) []model.Checkup {
 	if err != nil {
 		return []model.Checkup{{Name: "steering", Verdict: model.HealthFailed, Detail: err.Error(), Remedy: remedy}}
 	}
-	return []model.Checkup{{
+	return append([]model.Checkup{{
 		Name:    "steering",
 		Verdict: model.HealthOK,
 		Detail:  "the tools lead to " + t.clusterName(),
-	}, w.checkSwitch(ctx, t)}
+	}, w.checkSwitch(ctx, t)}, checkSideEffects(t)...)
+}
+
+// checkSideEffects names the settings of Slurm that slow steering down, or add to what it does.
+func checkSideEffects(t *tools) (checks []model.Checkup) {
+	if strings.Contains(strings.ToLower(t.settings["SlurmctldParameters"]), "rl_enable") {
+		checks = append(checks, model.Checkup{
+			Name:    "rate limit",
+			Verdict: model.HealthWarning,
+			Detail:  "under rl_enable, Slurm slows the calls of all users but root and SlurmUser; at its default rate an action takes about 5 s",
+			Remedy:  "raise rl_bucket_size and rl_refill_rate in SlurmctldParameters, or lower calls_per_cycle",
+		})
+	}
+	if scripts := strings.Fields(t.settings["ResvProlog"] + " " + t.settings["ResvEpilog"]); len(scripts) > 0 {
+		checks = append(checks, model.Checkup{
+			Name:    "reservation scripts",
+			Verdict: model.HealthWarning,
+			Detail:  "Slurm runs " + strings.Join(scripts, " and ") + " for each of Dayahead's reservations too, however short",
+			Remedy:  `have the scripts skip reservations whose name begins with "dayahead_"`,
+		})
+	}
+	if plugin := t.siteFactorPlugin(); plugin != "" {
+		checks = append(checks, model.Checkup{
+			Name:    "site factor",
+			Verdict: model.HealthOK,
+			Detail:  plugin + " sets it, so jobs are boosted by nice",
+		})
+	}
+	return checks
 }
 
 // checkSwitch asks sbatch whether it would accept the dead-man switch.

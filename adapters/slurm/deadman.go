@@ -23,6 +23,9 @@ const (
 	// switchNice puts the switch first in the queue. Only an operator may give a job a negative nice, so it also
 	// tells a switch from a user's job of the same name.
 	switchNice = "-1000000000"
+	// basicSwitchNice takes its place under priority/basic. There priorities count down from 65,536 below the highest
+	// number, and one that is raised above that number wraps round to a low one.
+	basicSwitchNice = "-65000"
 )
 
 // isSwitch reports whether a job is a dead-man switch, which the state leaves out. A job with GPUs never counts as
@@ -126,7 +129,7 @@ func (w *Writer) listSwitches(ctx context.Context, t *tools) (ids []string, err 
 		if len(row) != 3 || !lever.IDPattern.MatchString(row[0]) {
 			continue
 		}
-		ours := row[2] == switchNice || row[1] == w.switches.owner
+		ours := row[2] == switchNice || row[2] == basicSwitchNice || row[1] == w.switches.owner
 		if !ours { // switch_options may have given a switch another nice.
 			mine, err := list("--me")
 			if err != nil {

@@ -22,9 +22,13 @@ func errSwitchLost(id string) error {
 // switchCommand returns the call of sbatch that submits a dead-man switch, which on Slurm is a small job. begin is
 // the job's start time, in sbatch's form.
 func (w *Writer) switchCommand(ctx context.Context, t *tools, begin string) ([]string, error) {
+	nice := switchNice
+	if t.settings["PriorityType"] == "priority/basic" {
+		nice = basicSwitchNice
+	}
 	command := []string{
 		"sbatch", "--parsable", "--job-name=" + switchName, "--begin=" + begin, "--ntasks=1", "--mem=100M",
-		"--time=" + strconv.Itoa(policy.SwitchMinutes), "--nice=" + switchNice, "--chdir=/", "--output=/dev/null",
+		"--time=" + strconv.Itoa(policy.SwitchMinutes), "--nice=" + nice, "--chdir=/", "--output=/dev/null",
 	}
 	// A federation would offer the job to all its clusters, so the command names this one. If t.Cluster is set, every
 	// command names it already. A cluster without accounting is in no federation.

@@ -57,7 +57,7 @@ func (w *Writer) prepare(ctx context.Context, a model.Action) ([]model.Change, e
 	}
 	switch a.Kind {
 	case model.ActionPriority:
-		return v.Boost(a.Boost, w.options.Nice)
+		return v.Boost(a.Boost, w.options.Nice || t.siteFactorPlugin() != "")
 	case model.ActionStartTime:
 		return v.StartAt(a.At)
 	case model.ActionReservation:

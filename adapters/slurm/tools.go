@@ -152,6 +152,12 @@ func (t *tools) sacctCommand(r timerange.Range, options ...string) []string {
 	}, options...)...)
 }
 
+// siteFactorPlugin returns the plugin that sets the jobs' site factors, or "". Slurm calls it after each update of a
+// job, so it would overwrite a boost by site factor.
+func (t *tools) siteFactorPlugin() string {
+	return strings.TrimPrefix(t.settings["PrioritySiteFactorPlugin"], "site_factor/none")
+}
+
 // clusterName returns Slurm's own name for the cluster that the tools lead to.
 func (t *tools) clusterName() string { return t.settings["ClusterName"] }
 

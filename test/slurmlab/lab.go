@@ -55,6 +55,8 @@ type Options struct {
 	Name    string
 	// Conf is added to slurm.conf, and AccountingConf to slurmdbd.conf.
 	Conf, AccountingConf string
+	// Topology replaces topology.conf.
+	Topology string
 	// Join shares another lab's slurmdbd, as a federation does.
 	Join *Lab
 	// University adds fair share, limits and preemption of this kind, and takes the cloud away. test/slurm-lab has the details.
@@ -99,6 +101,7 @@ func Start(t *testing.T, o Options) *Lab {
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "etc"), 0o755))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "etc", "extra.conf"), []byte(o.Conf+"\n"), 0o644))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "etc", "extra-dbd.conf"), []byte(o.AccountingConf+"\n"), 0o644))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "etc", "own-topology.conf"), []byte(o.Topology), 0o644))
 	args := []string{dir, "--suite", suites[o.Version], "--name", o.Name, "--port", strconv.Itoa(port)}
 	if o.Join != nil {
 		args = append(args, "--join", o.Join.Dir)

@@ -1,5 +1,5 @@
 // Package slurmjson decodes the parts of Slurm's JSON that both the reader of a cluster and the reader of
-// histories need, in every version from 21.08 to 25.11: a job from accounting, [SacctJob], and the values whose
+// histories need, in every version from 21.08 to 26.05: a job from accounting, [SacctJob], and the values whose
 // shape differs between versions, [Number], [Words] and [TRES].
 package slurmjson
 

@@ -81,10 +81,14 @@ func (v *View) Boost(boost int64, byNice bool) ([]model.Change, error) {
 		field = Nice
 		fieldDelta = -boost
 	}
-	_, original := v.currentAndOriginal(field)
+	current, original := v.currentAndOriginal(field)
 	value := numberOf(original) + fieldDelta
 	if max(boost, value) > maxValue || min(boost, value) < -maxValue {
 		return nil, fmt.Errorf("a boost of %d takes its %s beyond Slurm's range of ±%d", boost, field, maxValue)
+	}
+	// Under priority/basic, such a priority wraps round to a low one.
+	if field == Nice && v.Record.Priority+numberOf(current)-value >= math.MaxUint32-1 {
+		return nil, fmt.Errorf("a boost of %d takes its priority above the highest that Slurm has", boost)
 	}
 	return v.changeTo(field, strconv.FormatInt(value, 10)), nil
 }

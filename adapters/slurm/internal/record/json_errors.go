@@ -10,7 +10,7 @@ import (
 )
 
 // supportedVersions ends each error that a newer or older Slurm could explain.
-const supportedVersions = "Dayahead reads the output of Slurm 22.05 to 25.11"
+const supportedVersions = "Dayahead reads the output of Slurm 22.05 to 26.05"
 
 // explainJSONError rewords an error of encoding/json so that it names the field or the line of data.
 func explainJSONError(err error, data []byte) error {
