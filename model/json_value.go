@@ -54,7 +54,7 @@ func convertScalar(value any, t reflect.Type) (converted any, want string, ok bo
 		return value, `a duration; write "90m" or "36h"`, err == nil
 	}
 	switch t.Kind() {
-	case reflect.Int:
+	case reflect.Int, reflect.Int64:
 		const largestExact = 1 << 53 // A float64 cannot hold every whole number above it.
 		return int64(number), "a whole number", isWhole && math.Abs(number) <= largestExact
 	case reflect.Uint64:
