@@ -102,20 +102,31 @@ func (q *mixedQueue) isRead(t *testing.T, reader *slurm.Reader) {
 	assert.WithinDuration(t, q.began.Add(10*time.Hour), state.Blocks[1].From, 2*time.Minute)
 
 	for role, want := range map[string]model.Hold{
-		"done": {Node: "r2n3", GPUs: 2, Share: 2}, "hungry": {Node: "r2n1", GPUs: 1, Share: 4}, "cpu": {Node: "r2n1", Share: 2},
+		"done": {Node: "r2n3", GPUs: 2, Share: 2}, "hungry": {Node: "r2n1", GPUs: 1, Share: 1}, "cpu": {Node: "r2n1"},
 	} {
 		assert.Equal(t, []model.Hold{want}, job(role).Holds, role)
 	}
+	assert.Equal(t, model.Resources{model.MilliCPUs: 32_000, model.MemoryMB: 32_000}, job("hungry").HeldResources["r2n1"])
+	assert.Equal(t, model.Resources{model.MilliCPUs: 1000, model.MemoryMB: 128_000}, job("cpu").HeldResources["r2n1"])
+	assert.Empty(t, state.Occupants)
 	assert.Equal(t, 8.0, job("exclusive").Holds[0].Share)
 	assert.Equal(t, model.PhaseEnded, job("done").Phase)
 	assert.Equal(t, map[string]string{"checkpoint": "USR1"}, job("train").Tags)
 
 	for role, want := range map[string][2]int{
 		"gres": {2, 4}, "gpus": {2, 4}, "per-node": {2, 4}, "per-task": {2, 4},
-		"whole": {1, 8}, "memory": {1, 4}, "all-mem": {1, 8}, "per-gpu": {1, 6}, "by-tasks": {2, 8},
+		"whole": {1, 8}, "memory": {1, 1}, "all-mem": {1, 1}, "per-gpu": {1, 2}, "by-tasks": {2, 8},
 	} {
 		assert.Equal(t, want, [2]int{job(role).Nodes, job(role).GPUsPerNode}, role)
 		assert.Empty(t, job(role).LeftAlone, role)
+	}
+	for role, want := range map[string]model.Resources{
+		"whole":   {model.MilliCPUs: model.AllOfIt, model.MemoryMB: 64_000},
+		"memory":  {model.MilliCPUs: 1000, model.MemoryMB: 256_000},
+		"all-mem": {model.MilliCPUs: 1000, model.MemoryMB: model.AllOfIt},
+		"per-gpu": {model.MilliCPUs: 48_000, model.MemoryMB: 48_000},
+	} {
+		assert.Equal(t, want, job(role).Needs, role)
 	}
 	assert.Equal(t, 45*time.Minute, job("edge").Limit)
 	assert.Equal(t, model.LimitUnlimited, job("unlimited").LimitKind)

@@ -117,7 +117,7 @@ func hiddenJobsCount(t *testing.T, lab *slurmlab.Lab) {
 	for name, reader := range channels(t, lab, slurmlab.Bob) {
 		state, err := reader.Read(t.Context(), time.Time{})
 		require.NoError(t, err, name)
-		assert.Contains(t, state.Blocks, model.Block{Nodes: []string{"r1n1", "r1n2", "r1n3", "r1n4"}, GPUs: 8, Reason: "in use by jobs that are not listed"}, name)
+		assert.Contains(t, state.Blocks, model.Block{Nodes: []string{"r1n1", "r1n2", "r1n3", "r1n4"}, GPUs: 8, InUse: true, Reason: "in use by jobs that are not listed"}, name)
 		assert.Contains(t, strings.Join(state.Warnings, "\n"), "PrivateData", name)
 	}
 }

@@ -91,7 +91,7 @@ func TestGPUsInUseThatNoJobExplainsAreBlocked(t *testing.T) {
 	r := newCluster(t).node("n1", with{"gres_used": "gpu:h100:5(IDX:0-4)"}).
 		node("n2", with{"gres": "gpu:h100:8,shard:64", "gres_used": "gpu:h100:0,shard:2(1/8,1/8,0/8)"}).running("n1", "gpu:h100:2").read()
 	assert.Equal(t, []model.Block{
-		{Nodes: []string{"n1"}, GPUs: 3, Reason: "in use by jobs that are not listed"}, {Nodes: []string{"n2"}, GPUs: 2, Reason: "in use as shards"},
+		{Nodes: []string{"n1"}, GPUs: 3, InUse: true, Reason: "in use by jobs that are not listed"}, {Nodes: []string{"n2"}, GPUs: 2, InUse: true, Reason: "in use as shards"},
 	}, r.Blocks)
 }
 
@@ -106,7 +106,7 @@ func TestReservationsBecomeBlocks(t *testing.T) {
 	soon := now.Add(time.Hour)
 	want := model.Block{Nodes: []string{"n1"}, From: soon, Until: soon.Add(time.Hour), Reason: "reservation r"}
 	assert.Equal(t, []model.Block{want}, reserve(soon, with{"tres": "cpu=64"}))
-	assert.Equal(t, 2, reserve(soon, with{"tres": "cpu=16"})[0].GPUs)
+	assert.Equal(t, 2, reserve(soon, with{"tres": "cpu=16,gres/gpu=2"})[0].GPUs)
 	assert.True(t, reserve(soon, with{"flags": []string{"MAINT"}})[0].Kills)
 	assert.Empty(t, reserve(now.Add(-2*time.Hour), nil), "it is over")
 	assert.Empty(t, reserve(soon, with{"node_list": ""}), "it is of licences")

@@ -79,44 +79,6 @@ func TestOneOddJobNeverStopsARead(t *testing.T) {
 	assert.Contains(t, strings.Join(r.Warnings, "\n"), "1 of 2 job records cannot be read in full, such as that of job 2: name has an unknown shape")
 }
 
-func TestAJobTakesUpTheLargestOfItsShares(t *testing.T) {
-	for _, c := range []struct {
-		fields with
-		want   int
-	}{
-		{with{"cpus": 8, "memory_per_node": 64000}, 1},
-		{with{"cpus": 9}, 2},
-		{with{"cpus": 8, "memory_per_cpu": 32000}, 4},
-		{with{"memory_per_node": 200000}, 4},
-		{with{"tres_req_str": "cpu=1,mem=250G,node=1"}, 4},
-		{with{"cpus_per_tres": "gres/gpu:24"}, 3},
-		{with{"memory_per_tres": "gres/gpu:128000"}, 2},
-		{with{"shared": []string{"none"}}, 8},
-		{with{"flags": []string{"EXACT_MEMORY_REQUESTED"}, "memory_per_node": 0}, 8},
-	} {
-		r := newCluster(t, "n1").waiting("gpu:1", c.fields).read()
-		assert.Equal(t, [2]int{1, c.want}, r.gang("1"), c.fields)
-		assert.Equal(t, 1, r.job("1").GPUs)
-	}
-
-	r := newCluster(t, "n1").node("a1", with{"gres": "gpu:a100:8", "cpus": 32}).waiting("gpu:1", with{"cpus": 16}).
-		running("n1", "gpu:h100:1", with{"tres_alloc_str": "cpu=4,mem=192000M,node=1"}).read()
-	assert.Equal(t, [2]int{1, 2}, r.gang("1"))
-	assert.Equal(t, map[string]int{"8xa100": 4}, r.job("1").Takes)
-	assert.Equal(t, []model.Hold{{Node: "n1", GPUs: 1, Share: 3}}, r.job("2").Holds)
-}
-
-func TestACPUOnlyJobCountsOnlyOnGPUNodes(t *testing.T) {
-	small := with{"tres_alloc_str": "cpu=4,mem=1000M,node=1", "gres_detail": []string{}}
-	r := newCluster(t, "n1", "n2").node("c1", with{"gres": "", "partitions": []string{"cpu"}}).
-		running("n1", "", small).running("n1", "", small).running("n1", "", small).
-		running("c1", "", small, with{"partition": "cpu"}).waiting("", with{"partition": "cpu"}).waiting("", with{"cpus": 32}).read()
-	assert.Equal(t, 2, r.blocked("n1"), "three halves of a GPU")
-	assert.Zero(t, r.blocked("n2"))
-	assert.Len(t, r.Jobs, 4)
-	assert.Equal(t, [2]int{1, 4}, r.gang("6"))
-}
-
 func TestATotalOfGPUsGetsTheFewestNodes(t *testing.T) {
 	r := newCluster(t, "n1", "n2", "n3").waiting("", with{"tres_per_job": "gres/gpu:12"}).
 		waiting("", with{"tres_per_task": "gres/gpu=3", "tasks": 5}).waiting("", with{"tres_per_job": "gres/gpu:25"}).read()

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"dayahead/adapters/slurm/internal/record"
+	"dayahead/adapters/slurm/internal/translate"
 	"dayahead/model"
 )
 
@@ -115,6 +116,11 @@ func (r *Reader) read(ctx context.Context, endedSince time.Time) (reading, error
 	r.lastLayout.Store(newCachedLayout(*in))
 	if r.enforcesLimits(in.Policy, in.Jobs) {
 		in.Limits, got.errLimits = readLimits(ctx, src, in.Policy, cmp.Or(slurmName, in.Cluster))
+	}
+	if translate.NeedsLicenses(in.Jobs) {
+		// Without the counts, the jobs that need a licence are left alone with that reason.
+		licenses, _ := src.fetch(ctx, record.Licenses)
+		in.Licenses = licenses.Licenses
 	}
 	in.EndedSince = endedSince
 	if endedSince.IsZero() {

@@ -78,11 +78,10 @@ func countJobs(t *testing.T, path string) map[string]int {
 	return counts
 }
 
-// countNodes reads the file twice. A state has only GPU nodes, so for the counts of nodes each gets one GPU;
-// and it adds busy CPUs to the GPUs in use, so for the counts of GPUs all CPUs are idle.
+// countNodes reads the file twice. A state has only GPU nodes, so for the counts of nodes each gets one GPU.
 func countNodes(t *testing.T, path string) map[string]int {
 	counts := map[string]int{}
-	r := read(t, slurm.Saved{Nodes: edited(t, path, with{"alloc_cpus": 0, "alloc_memory": 0})})
+	r := read(t, slurm.Saved{Nodes: path})
 	for _, pool := range r.Sites[0].Pools {
 		counts["gpus_total"] += len(r.pools()[pool.Name]) * pool.GPUsPerNode
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -59,4 +60,59 @@ func TestSavedOutputShowsAPreemptionByTier(t *testing.T) {
 	got := planInput(t, "slurm-preemption")
 	assert.Equal(t, inputHour(11), got.entries["3"].Start)
 	assert.Equal(t, inputHour(11), got.entries["1"].Preempted)
+}
+
+// starts returns the planned starts of the jobs, in order of time.
+func (p plannedInput) starts(ids ...string) (starts []time.Time) {
+	for _, id := range ids {
+		starts = append(starts, p.entries[id].Start)
+	}
+	slices.SortFunc(starts, time.Time.Compare)
+	return starts
+}
+
+func TestCPUsKeepAJobWaitingButCountAsNoGPUs(t *testing.T) {
+	got := planInput(t, "share-rounded-up")
+	inUse := 0
+	for _, job := range got.snapshot.Jobs {
+		if job.Running != nil {
+			inUse += job.Nodes * max(job.GPUsPerNode, job.Takes[job.Running.Pool])
+		}
+	}
+	assert.Equal(t, 3, inUse)
+	assert.Empty(t, got.snapshot.Blocks)
+	assert.Equal(t, inputHour(10), got.entries["4"].Start)
+}
+
+func TestAGRESThatIsNotConsumedPicksTheNode(t *testing.T) {
+	entry := planInput(t, "other-gres-ignored").entries["2"]
+	assert.Equal(t, inputHour(11), entry.Start)
+	assert.Equal(t, []string{"g2"}, entry.Nodes)
+}
+
+func TestJobsThatEachNeedMostOfAGRESRunInTurn(t *testing.T) {
+	assert.Equal(t, []time.Time{inputHour(9), inputHour(10)}, planInput(t, "consumable-gres").starts("1", "2"))
+}
+
+func TestAFloatingReservationNeverHindersShortJobs(t *testing.T) {
+	want := []time.Time{inputHour(9), inputHour(10), inputHour(11), inputHour(12)}
+	assert.Equal(t, want, planInput(t, "floating-reservation").starts("1", "2", "3", "4"))
+}
+
+func TestAClusterWithNoGPUGRESGetsAWarning(t *testing.T) {
+	assert.Contains(t, planInput(t, "no-gres").warnings, "no node has a gpu GRES")
+}
+
+func TestAJobThatWouldRunIntoMaintenanceIsToldWhatLimitFits(t *testing.T) {
+	reason := planInput(t, "maintenance-reason").entries["1"].Reason
+	for _, want := range []string{"limit of 48h reaches", "reservation maint", "a limit of 30h would not"} {
+		assert.Contains(t, reason, want)
+	}
+}
+
+func TestMIGSlicesWithASitesOwnNameAreNoGPUs(t *testing.T) {
+	got := planInput(t, "mig-site-name")
+	assert.Contains(t, got.snapshot.LeftAlone, model.LeftAlone{Kind: "node", ID: "m1", Reason: "it has only MIG slices, and a slice is not a GPU"})
+	assert.Equal(t, inputHour(11), got.entries["2"].Start)
+	assert.Equal(t, []string{"g1"}, got.entries["2"].Nodes)
 }

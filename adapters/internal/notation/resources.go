@@ -3,6 +3,7 @@ package notation
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +20,8 @@ type Resource struct {
 	Count int64
 	// Detail is what stood in parentheses, such as "IDX:0-3".
 	Detail string
+	// NoConsume marks a GRES other than GPUs that a job asks for but does not use up.
+	NoConsume bool
 }
 
 // Resources is a GRES or TRES list.
@@ -36,9 +39,17 @@ func (r Resource) IsSlice() bool { return r.Name == "gpu" && IsSliceType(r.Type)
 // IsShare reports whether the entry counts shards or MPS shares, which are parts of whole GPUs.
 func (r Resource) IsShare() bool { return r.Name == "shard" || r.Name == "mps" }
 
-// ParseResources reads every spelling of a list: "gpu:h100:8(S:0-1)", "gres:gpu:8", "gres/gpu:h100=8", "mem=1.5T".
-// Only an entry that bears on planning can be an error; licences and the like are skipped.
+// ParseResources reads the GPUs, their shares, and the CPUs, memory and nodes of a list, in every spelling:
+// "gpu:h100:8(S:0-1)", "gres:gpu:8", "gres/gpu:h100=8", "mem=1.5T". It skips all other entries, so they cannot be an error.
 func ParseResources(list string) (Resources, error) {
+	return parseEntries(list, countLimit, func(name string) bool { return slices.Contains(mainResources, name) })
+}
+
+// mainResources are the names that ParseResources reads.
+var mainResources = []string{"gpu", "shard", "mps", "cpu", "mem", "node"}
+
+// parseEntries reads the entries of a list whose names are wanted. Each count must be below limit.
+func parseEntries(list string, limit float64, wanted func(name string) bool) (Resources, error) {
 	var all Resources
 	for _, entry := range hostlist.SplitOutsideBrackets(list, ",;") {
 		entry, detail, opened := strings.Cut(strings.TrimSpace(strings.ReplaceAll(entry, "(null)", "")), "(")
@@ -49,23 +60,29 @@ func ParseResources(list string) (Resources, error) {
 		head, count, counted := strings.Cut(entry, "=")
 		words := strings.Split(head, ":")
 		r := Resource{Name: strings.ToLower(words[0]), Count: 1, Detail: strings.TrimSuffix(detail, ")")}
-		if !r.IsShare() && r.Name != "gpu" && r.Name != "cpu" && r.Name != "mem" && r.Name != "node" {
+		if !wanted(r.Name) {
 			continue
 		}
 		words = words[1:]
-		// Without "=", the count is the last word after the name, if that is the second such word or looks like a
-		// count: "gpu:a100:2" and "gpu:2" have a count, but "gpu:a100" has none.
+		// A job's GRES without device files has its count in the parentheses: "scratch(CNT:400)".
+		if inDetail, ok := strings.CutPrefix(r.Detail, "CNT:"); ok && !counted {
+			count = inDetail
+			counted = true
+		}
+		// Otherwise, without "=", the count is the last word after the name, if that is the second such word or looks
+		// like a count: "gpu:a100:2" and "gpu:2" have a count, but "gpu:a100" has none.
 		if last := len(words) - 1; !counted && last >= 0 && (last > 0 || quantity.MatchString(words[last])) {
 			count = words[last]
 			counted = true
 			words = words[:last]
 		}
+		r.NoConsume = r.Name != "gpu" && slices.Contains(words, "no_consume")
 		if len(words) > 0 && words[0] != "no_consume" { // That is a flag of Slurm's, and no type.
 			r.Type = words[0]
 		}
 		if counted {
 			var ok bool
-			if r.Count, ok = parseQuantity(count, r.Name == "mem"); !ok {
+			if r.Count, ok = parseQuantity(count, r.Name == "mem", limit); !ok {
 				return nil, fmt.Errorf("resources %q: %q is not a count", excerpt.Of(list), excerpt.Of(count))
 			}
 		}
@@ -76,7 +93,7 @@ func ParseResources(list string) (Resources, error) {
 
 // parseQuantity reads a count such as "2K", which is 2048. With megabytes set, the result is in megabytes, and so
 // is a count without a unit: "1G" and "1024" both give 1024.
-func parseQuantity(text string, megabytes bool) (int64, bool) {
+func parseQuantity(text string, megabytes bool, limit float64) (int64, bool) {
 	match := quantity.FindStringSubmatch(text)
 	if match == nil {
 		return 0, false
@@ -88,7 +105,7 @@ func parseQuantity(text string, megabytes bool) (int64, bool) {
 			n /= 1 << 20
 		}
 	}
-	return int64(n), err == nil && n < countLimit
+	return int64(n), err == nil && n < limit
 }
 
 // Sum adds up the counts of the entries for which accept returns true.

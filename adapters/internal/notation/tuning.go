@@ -17,4 +17,6 @@ const (
 	maxYAMLBytes = 1 << 20
 	// countLimit is what a resource's count must stay below, so that sums of counts cannot overflow.
 	countLimit = 1 << 40
+	// MaxAmount bounds the count of any other GRES, which may be in bytes, and each sum of such counts.
+	MaxAmount = 1 << 53
 )

@@ -7,6 +7,7 @@ import (
 	"dayahead/model"
 	"dayahead/planner/internal/fleet"
 	"dayahead/planner/internal/naming"
+	"dayahead/planner/internal/observed"
 	"dayahead/planner/internal/steer"
 )
 
@@ -76,7 +77,7 @@ func successorsByPool(candidates []*candidate) map[string][]*candidate {
 // competitorsLeftAlone returns a cluster's jobs that are left alone, and that its scheduler may give GPUs at any time.
 func competitorsLeftAlone(cluster *fleet.Cluster) (jobs []*model.Observed) {
 	for i := range cluster.Jobs {
-		if o := &cluster.Jobs[i]; o.Competes && o.GPUs > 0 && isFreeToStart(o) {
+		if o := &cluster.Jobs[i]; o.Competes && observed.WantsGPUNodes(o) && isFreeToStart(o) {
 			jobs = append(jobs, o)
 		}
 	}

@@ -62,6 +62,7 @@ type jsonJob struct {
 	Required       words  `json:"required_nodes"`
 	Excluded       words  `json:"excluded_nodes"`
 	jsonLocality
+	jsonOptions
 
 	ScheduledNodes words         `json:"scheduled_nodes"`
 	Allocated      string        `json:"tres_alloc_str"`
@@ -122,6 +123,7 @@ func (j *jsonJob) record() (Job, error) {
 		Deadline:        j.Deadline.Time(),
 		PreemptableFrom: j.Preemptable.Time(),
 		Request:         j.request(),
+		Conditions:      j.conditions(),
 		ExpectedNodes:   j.ScheduledNodes.Joined(),
 		Nodes:           j.Nodes.Joined(),
 		Allocated:       j.Allocated,
@@ -170,15 +172,13 @@ func (j *Job) setIDs(id, array, task Number) {
 
 // request returns what the job asked for.
 func (j *jsonJob) request() Request {
-	memoryGiven := slices.Contains(j.Flags, "JOB_MEM_SET") || slices.Contains(j.Flags, "EXACT_MEMORY_REQUESTED")
-	return Request{
+	r := Request{
 		Total:          j.Requested.value,
 		PerJob:         j.PerJob.value,
 		PerNode:        j.PerNode.value,
 		PerSocket:      j.PerSocket.value,
 		PerTask:        j.PerTask.value,
 		CPUsPerGPU:     j.CPUsPerTRES,
-		MemoryPerGPU:   j.MemoryPerTRES,
 		NodeCount:      j.NodeCount.Int(),
 		MaxNodes:       j.MaxNodes.Int(),
 		SocketsPerNode: j.SocketsPerNode.Int16(),
@@ -186,15 +186,14 @@ func (j *jsonJob) request() Request {
 		TasksPerNode:   j.TasksPerNode.Int16(),
 		CPUs:           j.CPUs.Int(),
 		CPUsPerNode:    j.CPUsPerNode.Int16(),
-		MemoryPerNode:  j.MemoryPerNode.Int(),
-		MemoryPerCPU:   j.MemoryPerCPU.Int(),
-		// A request for 0 MB means all of a node's memory, but only if the owner wrote it.
-		AllMemory: memoryGiven && j.MemoryPerNode.Value == 0 && j.MemoryPerCPU.Value == 0 && j.MemoryPerTRES == "",
 		// Slurm shows --exclusive as "shared": "none", or as "exclusive": "true".
 		Exclusive: slices.Contains(j.Shared, "none") || slices.Contains(j.Exclusive, "true"),
 		Features:  j.Features,
 		Required:  j.Required.Joined(),
 		Excluded:  j.Excluded.Joined(),
 		Locality:  j.locality(),
+		Layout:    j.layout(),
 	}
+	j.setMemory(&r)
+	return r
 }

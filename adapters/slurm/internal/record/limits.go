@@ -14,7 +14,14 @@ type Limits struct {
 }
 
 // Cap is the most GPUs and jobs that may run at once. Either may be unset.
-type Cap struct{ GPUs, Jobs Number }
+type Cap struct {
+	GPUs, Jobs Number
+	// TRES is the whole list that GPUs is from.
+	TRES string
+}
+
+// OfType returns the cap on one type of GPU, such as gres/gpu:a100=4.
+func (c Cap) OfType(gpuType string) Cap { return Cap{GPUs: countIn(c.TRES, "gres/gpu:"+gpuType)} }
 
 // Association is Slurm's entry for an account, or for a user in an account, perhaps for one partition only. In an
 // account's entry, User is empty and Parent names the account above.
@@ -75,7 +82,7 @@ func DecodeAssociations(output string) ([]Association, error) {
 			User:          row[1],
 			Partition:     row[2],
 			Parent:        row[3],
-			Group:         capOf(row[4], row[5]),
+			Group:         capOf(row[4], parseNumber(row[5])),
 			MaxJobs:       parseNumber(row[6]),
 			Shares:        parseNumber(row[7]),
 			LimitsAccrual: row[8]+row[9] != "", // either of the Accrue columns
@@ -88,9 +95,9 @@ func DecodeQOS(output string) ([]QOS, error) {
 	return decodeLines(output, QOSColumns, func(row []string) QOS {
 		return QOS{
 			Name:                row[0],
-			Group:               capOf(row[1], row[2]),
-			User:                capOf(row[3], row[4]),
-			Account:             capOf(row[5], row[6]),
+			Group:               capOf(row[1], parseNumber(row[2])),
+			User:                capOf(row[3], parseNumber(row[4])),
+			Account:             capOf(row[5], parseNumber(row[6])),
 			Priority:            parseNumber(row[7]).Value,
 			Preempt:             split(row[8]),
 			PreemptMode:         split(strings.ToUpper(row[9])),
@@ -118,11 +125,10 @@ func decodeLines[R any](output, columns string, convert func(row []string) R) (r
 	return records, nil
 }
 
-// capOf makes a cap of sacctmgr's cells with a TRES list and a number of jobs.
-func capOf(tres, jobs string) Cap { return Cap{gpusIn(tres), parseNumber(jobs)} }
-
-// gpusIn returns the count of a TRES list's entry gres/gpu. Entries with a type, such as gres/gpu:a100, are not read.
-func gpusIn(tres string) Number { return countIn(tres, "gres/gpu") }
+// capOf makes a cap of a TRES list and a number of jobs.
+func capOf(tres string, jobs Number) Cap {
+	return Cap{GPUs: countIn(tres, "gres/gpu"), Jobs: jobs, TRES: tres}
+}
 
 // countIn returns the count of one entry of a TRES list, such as "gres/gpu". It is unset if the list has no such
 // entry.

@@ -22,7 +22,7 @@ type jsonAssociation struct {
 
 func (a *jsonAssociation) record() (Association, error) {
 	// slurmrestd calls GrpTRES max.tres.total, GrpJobs max.jobs.per.count, and MaxJobs max.jobs.active.
-	group := Cap{gpusIn(a.Max.TRES.Total.String()), a.Max.Jobs.Per.Count}
+	group := capOf(a.Max.TRES.Total.String(), a.Max.Jobs.Per.Count)
 	if a.Shares.Value == math.MaxInt32 { // Slurm's number for Fairshare=parent, which has no weight of its own.
 		a.Shares = Number{}
 	}
@@ -66,10 +66,10 @@ func (q *jsonQOS) record() (QOS, error) {
 	maxima := q.Limits.Max
 	return QOS{
 		Name: q.Name,
-		// A Cap is GPUs, then jobs. Group is for all the QOS's jobs, User and Account for those of each.
-		Group:       Cap{gpusIn(maxima.TRES.Total.String()), maxima.Active.Count},
-		User:        Cap{gpusIn(maxima.TRES.Per.User.String()), maxima.Jobs.Active.Per.User},
-		Account:     Cap{gpusIn(maxima.TRES.Per.Account.String()), maxima.Jobs.Active.Per.Account},
+		// Group is for all the QOS's jobs, User and Account for those of each.
+		Group:       capOf(maxima.TRES.Total.String(), maxima.Active.Count),
+		User:        capOf(maxima.TRES.Per.User.String(), maxima.Jobs.Active.Per.User),
+		Account:     capOf(maxima.TRES.Per.Account.String(), maxima.Jobs.Active.Per.Account),
 		Priority:    q.Priority.Value,
 		Preempt:     q.Preempt.List,
 		PreemptMode: q.Preempt.Mode.Upper(),

@@ -7,13 +7,16 @@ import (
 
 // jsonNode is a node of "scontrol --json show nodes" or slurmrestd's /nodes, or of "sinfo --json" before 23.02.
 type jsonNode struct {
-	Name, Reason, Topology      string
-	State, Features, Partitions words
-	StateFlags                  words `json:"state_flags"`
-	GRES                        optionalString
-	GRESUsed                    string `json:"gres_used"`
-	CPUs, Threads               Number
-	// EffectiveCPUs is CPUs less those that are kept from jobs. Not every version has it.
+	Name, Reason, Topology        string
+	State, Features, Partitions   words
+	StateFlags                    words `json:"state_flags"`
+	GRES                          optionalString
+	GRESUsed                      string `json:"gres_used"`
+	CPUs, Threads, Sockets, Cores Number
+	ActiveFeatures                words  `json:"active_features"`
+	TmpDisk                       Number `json:"temporary_disk"`
+	Extra, TRES                   string
+	// EffectiveCPUs is CPUs less those that are kept from jobs. Before 23.02 only TRES has that figure.
 	EffectiveCPUs Number `json:"effective_cpus"`
 	Memory        Number `json:"real_memory"`
 	// SystemMemory is the part of Memory that is kept from jobs. All memory is in megabytes.
@@ -51,11 +54,17 @@ func (n *jsonNode) record() (Node, error) {
 		Topology:   n.Topology,
 		GRES:       n.GRES.value,
 		GRESUsed:   n.GRESUsed,
-		CPUs:       cmp.Or(n.EffectiveCPUs.Int(), n.CPUs.Int()),
+		CPUs:       cmp.Or(n.EffectiveCPUs.Int(), countIn(n.TRES, "cpu").Int(), n.CPUs.Int()),
 		Threads:    n.Threads.Int(),
 		Memory:     n.Memory.Int() - n.SystemMemory.Int(),
 		CPUsUsed:   n.CPUsUsed.Int(),
 		MemoryUsed: n.MemoryUsed.Int(),
 		LastBusy:   n.LastBusy.Time(),
+
+		Sockets:        n.Sockets.Int(),
+		CoresPerSocket: n.Cores.Int(),
+		TmpDisk:        n.TmpDisk,
+		ActiveFeatures: n.ActiveFeatures,
+		Extra:          n.Extra,
 	}, nil
 }

@@ -14,9 +14,9 @@ type jsonPartition struct {
 	Accounts       partitionLists
 	Partition      struct{ State, Exclusive words }
 	Priority       struct{ Tier Number }
-	Defaults       struct{ Time Number }
+	Defaults       jsonDefaults
 	Minimums       struct{ Nodes Number }
-	Maximums       struct{ Time, Nodes, Shares Number }
+	Maximums       jsonMaximums
 	State          words
 	Tier           Number `json:"priority_tier"`
 	DefaultTime    Number `json:"default_time_limit"`
@@ -27,6 +27,9 @@ type jsonPartition struct {
 	DenyAccounts   words  `json:"denied_accounts"`
 	AllowQOS       words  `json:"allowed_qos"`
 	DenyQOS        words  `json:"denied_qos"`
+	Groups         partitionLists
+	AllowGroups    words `json:"allowed_groups"`
+	jsonNodeUse
 }
 
 // partitionLists has the keys of the objects under "nodes", "qos" and "accounts". Configured is the host list under
@@ -74,6 +77,8 @@ func (p *jsonPartition) record() (Partition, error) {
 		DenyAccounts:  append(p.Accounts.Deny, p.DenyAccounts...),
 		AllowQOS:      append(p.QOS.Allowed, p.AllowQOS...),
 		DenyQOS:       append(p.QOS.Deny, p.DenyQOS...),
+		AllowGroups:   append(p.Groups.Allowed, p.AllowGroups...),
+		NodeUse:       p.nodeUse(),
 	}, nil
 }
 
@@ -111,6 +116,11 @@ func decodePartitionText(output string) (Reply, error) {
 			PreemptMode:   split(strings.ToUpper(keys["PreemptMode"])),
 			GraceTime:     parseNumber(keys["GraceTime"]).Int(),
 			Restricted:    list("AllowGroups") != nil || keys["RootOnly"] == "YES" || keys["ReqResv"] == "YES",
+
+			NodeUse:          nodeUseOf(keys),
+			AllowGroups:      list("AllowGroups"),
+			RootOnly:         keys["RootOnly"] == "YES",
+			NeedsReservation: keys["ReqResv"] == "YES",
 		})
 	}
 	return reply, nil

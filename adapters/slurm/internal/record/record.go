@@ -26,6 +26,7 @@ type Reply struct {
 	Nodes        []Node
 	Partitions   []Partition
 	Reservations []Reservation
+	Licenses     []License
 	Limits
 }
 
@@ -84,6 +85,7 @@ type Job struct {
 	Accrued time.Time
 
 	Request
+	Conditions
 	// ExpectedNodes is a host list with Slurm's forecast of where a waiting job will run.
 	ExpectedNodes string
 
@@ -120,6 +122,7 @@ type Request struct {
 	// Features is --constraint. Required and Excluded are the host lists of --nodelist and --exclude.
 	Features, Required, Excluded string
 	Locality
+	Layout
 }
 
 // NodeAllocation is a job's CPUs and memory on one node. Slurm gives CPUs from 24.05, and only Cores before. Memory
@@ -141,7 +144,13 @@ type Node struct {
 	GRES, GRESUsed string
 	// CPUs and Memory, in megabytes, are what jobs can have of the node. Threads is per core.
 	CPUs, Threads, Memory int
-	// CPUsUsed and MemoryUsed are the parts of those that are allocated to jobs.
+	// Sockets counts those of the node, and CoresPerSocket the cores in each. TmpDisk is in megabytes.
+	Sockets, CoresPerSocket int
+	TmpDisk                 Number
+	// ActiveFeatures are those of Features that the node has without a reboot. Extra is its text for --extra.
+	ActiveFeatures []string
+	Extra          string
+	// CPUsUsed and MemoryUsed are the parts of CPUs and Memory that are allocated to jobs.
 	CPUsUsed, MemoryUsed int
 	// LastBusy is when the node last ran a job, or zero.
 	LastBusy time.Time
@@ -162,6 +171,11 @@ type Partition struct {
 	// Exclusive is true if each job gets whole nodes.
 	Exclusive                                      bool
 	AllowAccounts, DenyAccounts, AllowQOS, DenyQOS []string
+
+	NodeUse
+	// AllowGroups is empty if all groups may use the partition. RootOnly and NeedsReservation are RootOnly and ReqResv.
+	AllowGroups                []string
+	RootOnly, NeedsReservation bool
 
 	// Topology names the topology by which the partition's jobs are placed. It is empty for the cluster's default.
 	Topology string
@@ -195,5 +209,9 @@ func allows(allow, deny []string, name string) bool {
 type Reservation struct {
 	Name, Nodes, TRES string
 	Flags             []string
-	Start, End        time.Time
+	// Cores has the reserved cores of each node, such as "0-3,8". It is empty if whole nodes are reserved.
+	Cores map[string]string
+	// Users, Accounts and Groups say whose jobs may use it. A name that begins with "-" is shut out.
+	Users, Accounts, Groups []string
+	Start, End              time.Time
 }

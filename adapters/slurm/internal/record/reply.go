@@ -21,6 +21,7 @@ const (
 	Nodes        Kind = "nodes"
 	Partitions   Kind = "partitions"
 	Reservations Kind = "reservations"
+	Licenses     Kind = "licenses"
 	Pings        Kind = "pings"
 	Associations Kind = "associations"
 	QOSes        Kind = "qos"
@@ -32,6 +33,7 @@ var sources = map[Kind]string{
 	Nodes:        `"scontrol --json show nodes", "sinfo --json" or slurmrestd's /nodes`,
 	Partitions:   `"scontrol show partitions", with or without --json, or slurmrestd's /partitions`,
 	Reservations: `"scontrol show reservations", with or without --json, or slurmrestd's /reservations`,
+	Licenses:     `"scontrol show licenses" or slurmrestd's /licenses`,
 	Pings:        "slurmrestd's /ping",
 	Associations: "slurmrestd's /associations",
 	QOSes:        "slurmrestd's /qos",
@@ -57,7 +59,7 @@ type jsonReply struct {
 	LastUpdate       Number `json:"last_update"`
 
 	// Sinfo is the list of "sinfo --json" from 23.02, which has groups of like nodes with their partitions.
-	Jobs, Nodes, Sinfo, Partitions, Reservations, Pings, Associations, QOS []json.RawMessage
+	Jobs, Nodes, Sinfo, Partitions, Reservations, Licenses, Pings, Associations, QOS []json.RawMessage
 }
 
 // jsonNotice is an error or a warning in a reply.
@@ -94,6 +96,8 @@ func decodeAnyForm(kind Kind, data []byte, zone *time.Location) (Reply, error) {
 		return decodePartitionText(string(data))
 	case kind == Reservations && isListing(data, "ReservationName="):
 		return decodeReservationText(string(data), zone)
+	case kind == Licenses && isListing(data, "LicenseName="):
+		return decodeLicenseText(string(data)), nil
 	case len(data) == 0:
 		return Reply{}, fmt.Errorf("it is empty; expected the output of %s", sources[kind])
 	}
@@ -125,6 +129,8 @@ func decodeJSON(kind Kind, data []byte) (Reply, error) {
 		_, reply.Partitions, err = decodeNodeGroups(outer.Sinfo)
 	case kind == Reservations && outer.Reservations != nil:
 		reply.Reservations, err = decodeEach("reservations", outer.Reservations, (*jsonReservation).record)
+	case kind == Licenses && outer.Licenses != nil:
+		reply.Licenses, err = decodeEach("licenses", outer.Licenses, (*jsonLicense).record)
 	case kind == Associations && outer.Associations != nil:
 		reply.Associations, err = decodeEach("associations", outer.Associations, (*jsonAssociation).record)
 	case kind == QOSes && outer.QOS != nil:

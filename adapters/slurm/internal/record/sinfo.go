@@ -13,7 +13,8 @@ type jsonNodeGroup struct {
 	Node                  struct{ State words }
 	Nodes                 struct{ Nodes words }
 	CPUs, Threads, Memory struct{ Minimum, Allocated Number }
-	Features              struct{ Total words }
+	Sockets, Cores, Disk  struct{ Minimum Number }
+	Features              struct{ Total, Active words }
 	GRES                  *struct{ Total, Used string }
 	Reason                struct{ Description string }
 	Partition             jsonPartition
@@ -67,5 +68,10 @@ func (g *jsonNodeGroup) node(name string, groupSize int) Node {
 		Memory:     g.Memory.Minimum.Int(),
 		CPUsUsed:   g.CPUs.Allocated.Int() / groupSize,
 		MemoryUsed: g.Memory.Allocated.Int(),
+
+		Sockets:        g.Sockets.Minimum.Int(),
+		CoresPerSocket: g.Cores.Minimum.Int(),
+		TmpDisk:        g.Disk.Minimum,
+		ActiveFeatures: g.Features.Active,
 	}
 }

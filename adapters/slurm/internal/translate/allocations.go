@@ -14,45 +14,61 @@ import (
 // allocation is what a job was given of one host, which is a node as Slurm knows it.
 type allocation struct {
 	record.NodeAllocation
-	gres notation.Resources
+	// gres has the GPUs and their shares, and otherGRES the amounts of all other GRES.
+	gres      notation.Resources
+	otherGRES map[string]int64
+	// rough says that the CPUs or the memory are only an estimate.
+	rough bool
 }
 
 // allocationsOf returns what a job was given of each of its hosts. Where Slurm gives no figures by node, the totals
-// are spread evenly. With an error it still returns all that it could tell.
+// are spread evenly, and where it gives no totals, the job has what it asked for. With an error it still returns all
+// that it could tell.
 func allocationsOf(job *record.Job) ([]allocation, error) {
 	hostNames, err := hostlist.Expand(job.Nodes)
 	total, errTotal := notation.ParseResources(job.Allocated)
 	err = cmp.Or(err, errTotal)
 	total = total.Distinct()
-	if total.Named("gpu") == 0 { // A site need not count GPUs among its TRES.
-		if d, _ := demandOf(job.Request); d.gpus > 0 {
-			total = append(total, notation.Resource{Name: "gpu", Type: d.gpuType, Count: int64(d.gpus)})
-		}
+	d, _ := demandOf(job.Request)              // An error is reported with the job.
+	if total.Named("gpu") == 0 && d.gpus > 0 { // A site need not count GPUs among its TRES.
+		total = append(total, notation.Resource{Name: "gpu", Type: d.gpuType, Count: int64(d.gpus)})
 	}
 	perNode := job.NodeAllocations
+	nodeCount := max(1, len(hostNames), len(perNode), total.Named("node"))
+	asked := d.perNode(nodeCount)
+	even := record.NodeAllocation{CPUs: divideUp(total.Named("cpu"), nodeCount), Memory: total.Named("mem") / nodeCount}
+	if even.CPUs == 0 {
+		even = record.NodeAllocation{CPUs: asked.cpus, Memory: asked.memory}
+	}
+	// The totals of a job on one node are exact, and the cores that Slurm lists before 24.05 are not always so.
+	rough := nodeCount > 1 && (len(perNode) == 0 || perNode[0].CPUs == 0)
+	if len(perNode) == 1 && nodeCount == 1 && perNode[0].CPUs == 0 && total.Named("cpu") > 0 {
+		perNode = []record.NodeAllocation{{Node: perNode[0].Node, CPUs: even.CPUs, Memory: perNode[0].Memory}}
+	}
 	if len(perNode) == 0 {
-		nodeCount := max(1, len(hostNames), total.Named("node"))
 		for _, name := range hostNames {
-			perNode = append(perNode, record.NodeAllocation{
-				Node:   name,
-				CPUs:   divideUp(total.Named("cpu"), nodeCount),
-				Memory: total.Named("mem") / nodeCount,
-			})
+			even.Node = name
+			perNode = append(perNode, even)
 		}
 	}
+	askedGRES := d.otherGRES.parse().amounts(asked.tasks, nodeCount)
 	var allocations []allocation
 	for i, onNode := range perNode {
 		// A completing job has let go of some of its nodes.
 		if len(hostNames) > 0 && len(hostNames) < len(perNode) && !slices.Contains(hostNames, onNode.Node) {
 			continue
 		}
-		alloc := allocation{onNode, evenShare(total, i, max(len(perNode), total.Named("node")))}
+		alloc := allocation{onNode, evenShare(total, i, max(len(perNode), total.Named("node"))), askedGRES, rough}
 		// Slurm's own GRES list for each node is better than the even share.
 		if len(job.GRES) == len(perNode) {
 			exact, errExact := notation.ParseResources(job.GRES[i])
-			err = cmp.Or(err, errExact)
+			other, errOther := notation.ParseOtherGRES(job.GRES[i])
+			err = cmp.Or(err, errExact, errOther)
 			if errExact == nil {
 				alloc.gres = exact
+			}
+			if len(other) > 0 {
+				alloc.otherGRES = other.Amounts()
 			}
 		}
 		allocations = append(allocations, alloc)
@@ -74,51 +90,6 @@ func evenShare(total notation.Resources, node, nodeCount int) notation.Resources
 		}
 	}
 	return share
-}
-
-// holds converts a job's allocations into what it holds of model nodes, and returns the model node of each hold. A
-// model node is a host's GPUs of one type. live says that the job has not ended; each model node then adds the hold
-// to its totals.
-func (f *fleet) holds(allocations []allocation, live bool) (holds []model.Hold, modelNodes []*modelNode) {
-	for _, alloc := range allocations {
-		h := f.hostByName[alloc.Node]
-		if h == nil {
-			continue
-		}
-		// share is how many GPUs the job's CPUs and memory are worth. counts has its whole GPUs on each model node,
-		// and shared is how many GPUs its shards are worth.
-		share := f.gpuEquivalent(h, cmp.Or(alloc.CPUs, alloc.Cores*max(1, h.Threads)), alloc.Memory)
-		counts := h.gpusByNode(alloc.gres)
-		shared := h.sharedGPUs(alloc.gres)
-		// On a host with two types of GPU, the job's CPUs and memory count against the model nodes on which it has
-		// GPUs. Only what exceeds those nodes counts against the others.
-		ownNodesGPUs := 0
-		for i, node := range h.modelNodes {
-			if counts[i] > 0 {
-				ownNodesGPUs += node.gpus
-			}
-		}
-		for i, node := range h.modelNodes {
-			gpus := float64(counts[i]) + shared*float64(node.gpus)/float64(h.gpus)
-			var cpuAndMemoryShare float64
-			if counts[i] > 0 {
-				cpuAndMemoryShare = min(share, float64(ownNodesGPUs)) * float64(node.gpus) / float64(ownNodesGPUs)
-			} else {
-				cpuAndMemoryShare = max(0, share-float64(ownNodesGPUs)) * float64(node.gpus) / float64(h.gpus-ownNodesGPUs)
-			}
-			hold := model.Hold{Node: node.name, GPUs: counts[i], Share: max(gpus, cpuAndMemoryShare)}
-			if hold.Share == 0 {
-				continue
-			}
-			holds = append(holds, hold)
-			modelNodes = append(modelNodes, node)
-			if live {
-				node.heldGPUs += gpus
-				node.heldWorth += hold.Share
-			}
-		}
-	}
-	return holds, modelNodes
 }
 
 // irregularReason says why a running job cannot be planned, if it does not hold the same number of whole GPUs on

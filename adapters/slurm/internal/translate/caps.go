@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
 	"dayahead/model"
 )
@@ -46,6 +47,9 @@ type capIndex struct {
 	caps map[string]record.Cap
 	// unlisted counts, for each cap, its running jobs that the state does not show, such as jobs without GPUs.
 	unlisted map[string]int
+	// halves has the two names of each cap that is split into one on GPUs and one on jobs, and wholes the reverse.
+	halves map[string][]string
+	wholes map[string]string
 }
 
 // associationKey identifies an association. user is empty for an account's own, and partition for one that
@@ -59,6 +63,8 @@ func (t *translator) newCapIndex() *capIndex {
 		associations: map[associationKey]record.Association{},
 		caps:         map[string]record.Cap{},
 		unlisted:     map[string]int{},
+		halves:       map[string][]string{},
+		wholes:       map[string]string{},
 	}
 	for _, q := range t.Limits.QOS {
 		index.qos[q.Name] = q
@@ -79,8 +85,8 @@ func (index *capIndex) assign(job *record.Job, o *model.Observed, listed bool) {
 		return
 	}
 	hasCapOn := map[string]bool{} // The keys are "GPUs" and "jobs", as in plannedLimits.
-	// add records the cap c, with both its figures, if at least one of them is set in c and unset in overriding.
-	add := func(name string, c, overriding record.Cap) {
+	// addOne counts the job against those figures of the cap c that are set in c and unset in overriding.
+	addOne := func(name string, c, overriding record.Cap) {
 		gpus := c.GPUs.Set && !overriding.GPUs.Set
 		jobs := c.Jobs.Set && !overriding.Jobs.Set
 		if !gpus && !jobs {
@@ -89,9 +95,19 @@ func (index *capIndex) assign(job *record.Job, o *model.Observed, listed bool) {
 		hasCapOn["GPUs"] = hasCapOn["GPUs"] || gpus
 		hasCapOn["jobs"] = hasCapOn["jobs"] || jobs
 		index.caps[name] = c
-		o.Limits = append(o.Limits, name)
-		if !listed && holdsNodes(job) {
+		if jobs && !listed && holdsNodes(job) {
 			index.unlisted[name]++
+		}
+		if gpus != c.GPUs.Set || jobs != c.Jobs.Set {
+			name = index.split(name, gpus)
+		}
+		o.Limits = append(o.Limits, name)
+	}
+	// add does so for the cap on all GPUs, and for that on the job's type.
+	add := func(name string, c, overriding record.Cap) {
+		addOne(name, c, overriding)
+		if gpuType := countedType(job, o); gpuType != "" {
+			addOne(name+", "+gpuType, c.OfType(gpuType), overriding.OfType(gpuType))
 		}
 	}
 	// The caps of the partition's QOS, then of the job's, or the other way round under OverPartQOS. overridingQOS
@@ -147,6 +163,32 @@ func (index *capIndex) assign(job *record.Job, o *model.Observed, listed bool) {
 	}
 }
 
+// split makes two caps of one that has both figures, since a QOS overrides only one of them for some job. It returns the
+// name of the cap on GPUs, or else of that on jobs.
+func (index *capIndex) split(name string, gpus bool) string {
+	onGPUs := name + ", GPUs"
+	onJobs := name + ", jobs"
+	index.caps[onGPUs] = record.Cap{GPUs: index.caps[name].GPUs}
+	index.caps[onJobs] = record.Cap{Jobs: index.caps[name].Jobs}
+	index.halves[name] = []string{onGPUs, onJobs}
+	index.wholes[onJobs] = name
+	if gpus {
+		return onGPUs
+	}
+	return onJobs
+}
+
+// countedType returns the type of GPU against whose caps a job counts, or "". Slurm holds a waiting job to them only if
+// the job names the type, but counts a running job by the GPUs that it got.
+func countedType(job *record.Job, o *model.Observed) string {
+	allocated, _ := notation.ParseResources(job.Allocated) // An error is reported with the job.
+	typed := slices.IndexFunc(allocated, func(r notation.Resource) bool { return r.IsGPU() && r.Type != "" })
+	if typed >= 0 && holdsNodes(job) {
+		return allocated[typed].Type
+	}
+	return cmp.Or(o.GPUTypes...)
+}
+
 // firstSet returns the first cap, with each figure that it leaves unset taken from the second.
 func firstSet(first, second record.Cap) record.Cap {
 	if !first.GPUs.Set {
@@ -155,6 +197,7 @@ func firstSet(first, second record.Cap) record.Cap {
 	if !first.Jobs.Set {
 		first.Jobs = second.Jobs
 	}
+	first.TRES += "," + second.TRES // Of two entries for one type, the first counts.
 	return first
 }
 
@@ -165,10 +208,11 @@ func (index *capIndex) list(jobs []model.Observed) []model.Limit {
 	named := map[string]model.Limit{}
 	for i := range jobs {
 		o := &jobs[i]
+		o.Limits = index.withHalves(o.Limits)
 		for _, name := range o.Limits {
 			c := index.caps[name]
 			limit := model.Limit{Name: name}
-			jobsAllowed := int(c.Jobs.Value) - index.unlisted[name]
+			jobsAllowed := int(c.Jobs.Value) - index.unlisted[cmp.Or(index.wholes[name], name)]
 			if c.GPUs.Set {
 				limit.GPUs = max(1, int(c.GPUs.Value))
 			}
@@ -183,4 +227,16 @@ func (index *capIndex) list(jobs []model.Observed) []model.Limit {
 		}
 	}
 	return slices.SortedFunc(maps.Values(named), func(a, b model.Limit) int { return compareNames(a.Name, b.Name) })
+}
+
+// withHalves returns the names of caps, with two names for each cap that is split.
+func (index *capIndex) withHalves(names []string) (all []string) {
+	for _, name := range names {
+		if halves := index.halves[name]; halves != nil {
+			all = append(all, halves...)
+		} else {
+			all = append(all, name)
+		}
+	}
+	return all
 }

@@ -21,11 +21,19 @@ type demand struct {
 	// nodes is the fewest that the job runs on. maxNodes is zero if unknown, and Slurm may understate it.
 	nodes, maxNodes int
 
-	// cpus and memory are totals for the job.
-	cpus, cpusPerNode, cpusPerGPU                     int
-	memory, memoryPerNode, memoryPerCPU, memoryPerGPU int
-	// allMemory is --mem=0, and exclusive is --exclusive.
-	allMemory, exclusive bool
+	// tasks and cpus are totals for the job.
+	tasks, cpus, cpusPerNode, cpusPerGPU      int
+	memoryPerNode, memoryPerCPU, memoryPerGPU int
+	// usualMemory is the job's total for each of its nodes. It counts only if the job shows no other figure.
+	usualMemory int
+	// allMemory is --mem=0, and exclusive is --exclusive. keptApart says that the job shares nodes only with jobs of its
+	// own user or MCS label.
+	allMemory, exclusive, keptApart bool
+	otherGRES                       gresLists
+	socketsPerNode                  int
+	layout                          record.Layout
+	// floating names the floating reservations that the job's time limit reaches, joined with commas.
+	floating string
 
 	// features is --constraint. required and excluded are the host lists of --nodelist and --exclude.
 	features, required, excluded string
@@ -53,13 +61,15 @@ func demandOf(r record.Request) (demand, error) {
 		gpusPerNode: cmp.Or(gpus(perNode), gpus(perSocket)*max(1, r.SocketsPerNode)),
 		gpusPerTask: gpus(perTask),
 		// For --nodes=2-4, NodeCount is the upper end. So it serves only where the TRES list has no count of nodes.
-		nodes:       cmp.Or(total.Named("node"), r.NodeCount, 1),
-		maxNodes:    r.MaxNodes,
-		cpus:        cmp.Or(total.Named("cpu"), r.CPUs),
-		cpusPerNode: r.CPUsPerNode,
+		nodes:          cmp.Or(total.Named("node"), r.NodeCount, 1),
+		maxNodes:       r.MaxNodes,
+		cpus:           cmp.Or(total.Named("cpu"), r.CPUs),
+		cpusPerNode:    r.CPUsPerNode,
+		tasks:          r.TaskCount,
+		layout:         r.Layout,
+		socketsPerNode: r.SocketsPerNode,
 		// Slurm writes a figure per GPU as the count of a "gpu" entry, here and in MemoryPerGPU.
 		cpusPerGPU:    parse(r.CPUsPerGPU).Named("gpu"),
-		memory:        total.Named("mem"),
 		memoryPerNode: r.MemoryPerNode,
 		memoryPerCPU:  r.MemoryPerCPU,
 		memoryPerGPU:  parse(r.MemoryPerGPU).Named("gpu"),
@@ -72,10 +82,21 @@ func demandOf(r record.Request) (demand, error) {
 	}
 	largestGPUFigure := max(gpus(total), gpus(perJob), gpus(perNode), gpus(perSocket),
 		d.gpusPerNode, d.gpusPerTask, d.nodes, r.NodeCount, d.cpusPerGPU)
-	largestOtherFigure := max(r.TaskCount, d.cpus, d.memoryPerCPU, d.memoryPerGPU)
+	largestOtherFigure := max(r.TaskCount, d.cpus, d.cpusPerNode, d.memoryPerNode, d.memoryPerCPU, d.memoryPerGPU)
 	if largestGPUFigure > maxRequestedGPUs || largestOtherFigure > maxRequestedOther {
 		return demand{nodes: 1}, errors.New("it asks for more than any cluster has")
 	}
+	d.usualMemory = total.Named("mem") / d.nodes
+	// The total may be from before Slurm raised the CPUs of a task for MaxMemPerCPU. Under --overcommit it is less than
+	// the tasks, which then share their CPUs.
+	if d.cpus >= d.tasks {
+		d.cpus = max(d.cpus, d.tasks*r.CPUsPerTask)
+	} else if d.cpus > 0 {
+		d.tasks = 0
+	}
+	var errGRES error
+	d.otherGRES, errGRES = gresListsOf(r)
+	fault = cmp.Or(fault, errGRES)
 	d.gpus = cmp.Or(gpus(total), gpus(perJob), d.gpusPerNode*d.nodes, d.gpusPerTask*max(1, r.TaskCount))
 	if r.TasksPerNode > 0 {
 		d.nodes = max(d.nodes, divideUp(r.TaskCount, r.TasksPerNode))

@@ -29,8 +29,11 @@ type fit struct {
 	// nodes is the size of the job's gang, and racks how it may lie in each pool.
 	nodes int
 	racks rackFit
-	// gpusByPool is how many GPUs the job takes up on each node, for each pool in which it fits.
+	// gpusByPool is how many GPUs the job is given of each node, for each pool in which it fits.
 	gpusByPool map[string]int
+	// needs is what the job takes of each node beside GPUs, and usable has the nodes that fit it.
+	needs  model.Resources
+	usable []*modelNode
 	// allowed names the nodes that the job may have. Nil means any node.
 	allowed []string
 	// allowedJoined is allowed, joined with commas. The state lists the allowed nodes once, as a named node set.
@@ -45,6 +48,7 @@ type fit struct {
 // setSize sets a job's size. GPUsPerNode is the least that the job takes of a node in any pool. Takes has its GPUs
 // per node for each pool in which it takes more.
 func (f fit) setSize(o *model.Observed) {
+	o.Needs = f.needs
 	if len(f.gpusByPool) == 0 {
 		return
 	}
@@ -77,19 +81,17 @@ func (t *translator) findFit(key fitKey) fit {
 	if t.nodesGuessed { // The nodes were not read, but made up from the running jobs.
 		return fitWithoutNodes(d)
 	}
-	for name := range strings.SplitSeq(key.partitions, ",") {
-		d.exclusive = d.exclusive || t.partitions[name] != nil && t.partitions[name].Exclusive
-	}
+	a := t.applicantOf(d, key.partitions)
 	filter, err := t.filterHosts(d, key.partitions)
-	fitsWithoutGPUs := func(h *host) bool {
-		return h.gpus == 0 && nodeNeed{cpus: d.cpusPerNode, memory: d.memoryPerNode}.fitsHost(h)
-	}
+	fitsWithoutGPUs := func(h *host) bool { return h.gpus == 0 && h.couldHold(&d) }
 	f := fit{onlyGPUHosts: len(filter.hosts) > 0 && !slices.ContainsFunc(filter.hosts, fitsWithoutGPUs)}
-	f.leftAlone = reasonOf(err)
-	// A job that asks for no GPU is still planned if it can run only on hosts with GPUs, since it takes up part of
-	// them.
-	if err != nil || d.gpus == 0 && !f.onlyGPUHosts {
-		f.leftAlone = cmp.Or(f.leftAlone, "it uses no GPU")
+	if d.gpus == 0 && f.onlyGPUHosts {
+		f.needs = d.perNode(d.nodes).resources() // The job competes for these with the jobs that are planned.
+	}
+	// A job that asks for no GPU gets some all the same, if it takes whole nodes and can run only on hosts with GPUs.
+	getsGPUs := d.gpus > 0 || f.onlyGPUHosts && a.takesWholeNodes()
+	if err != nil || !getsGPUs {
+		f.leftAlone = cmp.Or(reasonOf(err), "it uses no GPU")
 		return f
 	}
 	// Narrow the nodes to those with the right type of GPU, then to those that are large enough, and then to the
@@ -100,10 +102,9 @@ func (t *translator) findFit(key fitKey) fit {
 	})
 	f.nodes = d.nodes
 	if !key.fixedSize {
-		f.nodes = gangSize(d, typed)
+		f.nodes = a.gangSize(typed)
 	}
-	need := d.perNode(max(1, f.nodes))
-	fitting := slices.DeleteFunc(slices.Clone(typed), func(node *modelNode) bool { return !need.fits(node) })
+	fitting := a.fitting(typed, max(1, f.nodes))
 	f.gpusByPool = map[string]int{}
 	var usable []*modelNode
 	for _, members := range byPool(fitting) {
@@ -117,18 +118,21 @@ func (t *translator) findFit(key fitKey) fit {
 		members = t.fitRacks(&f, key, members, oneRack)
 		usable = append(usable, members...)
 		for _, member := range members {
-			f.gpusByPool[member.pool.name] = max(f.gpusByPool[member.pool.name], t.gpusTaken(d, f.nodes, member))
+			f.gpusByPool[member.pool.name] = max(f.gpusByPool[member.pool.name], a.gpusTaken(member, f.nodes))
 		}
 	}
 	if len(usable) == 0 {
-		f.leftAlone = cmp.Or(f.racks.whyNot, noFitReason(d, typed))
+		f.leftAlone = cmp.Or(f.racks.whyNot, noFitReason(a, typed))
 		return f
 	}
+	f.leftAlone = a.unmodelledShape(usable, f.nodes)
+	f.needs = a.needs(usable, f.nodes)
+	f.usable = usable
 	f.allowed = nodeSetOf(d, modelNodes, usable)
 	// The name tells people what the set is, such as "gpu & a100 fit for 2x8".
 	f.setName = filter.name
 	if len(f.allowed) < len(modelNodes) {
-		f.setName += fmt.Sprintf(" fit for %dx%d", f.nodes, need.gpus)
+		f.setName += fmt.Sprintf(" fit for %dx%d", f.nodes, d.perNode(f.nodes).gpus)
 	}
 	f.allowedJoined = strings.Join(f.allowed, ",")
 	return f
@@ -143,7 +147,8 @@ func fitWithoutNodes(d demand) fit {
 	if d.gpusPerNode == 0 {
 		d.nodes = max(d.nodes, divideUp(d.gpus, assumedGPUsPerNode))
 	}
-	return fit{nodes: d.nodes, gpusByPool: map[string]int{"": d.perNode(d.nodes).gpus}}
+	need := d.perNode(d.nodes)
+	return fit{nodes: d.nodes, gpusByPool: map[string]int{"": need.gpus}, needs: need.resources()}
 }
 
 // nodeSetOf returns the names of the nodes in a job's node set. Those are the usable nodes, and also those of
@@ -173,17 +178,15 @@ func byPool(modelNodes []*modelNode) [][]*modelNode {
 }
 
 // noFitReason says why a job fits in no pool, given the nodes that it may use.
-func noFitReason(d demand, modelNodes []*modelNode) string {
-	kind := strings.TrimSpace(excerpt.Of(d.gpuType) + " GPUs")
+func noFitReason(a *applicant, modelNodes []*modelNode) string {
+	kind := strings.TrimSpace(excerpt.Of(a.gpuType) + " GPUs")
 	if len(modelNodes) == 0 {
 		return "no node has " + kind + " and meets its partition, features and node lists"
 	}
-	if acrossPools(d, modelNodes) {
+	if a.acrossPools(modelNodes) {
 		return "it fits only across pools, and a planned run stays in one"
 	}
-	need := d.perNode(d.nodes)
-	return fmt.Sprintf("it fits no nodes that it may use: it needs %d %s, %d CPUs and %d MB on each of %d",
-		need.gpus, kind, need.cpus, need.memory, d.nodes)
+	return a.lackReason(modelNodes, kind)
 }
 
 // nodeSet returns the name of the node set with a fit's allowed nodes, and adds the set to the state if it is new.

@@ -20,9 +20,6 @@ type fleet struct {
 	pools      []*pool
 	// nodesGuessed says that the nodes were not read, but made up from the jobs that run on them.
 	nodesGuessed bool
-	// memoryIgnored says that Slurm does not schedule by memory. The sign of that is that jobs run, and no node has
-	// memory allocated.
-	memoryIgnored bool
 }
 
 // host is a node as Slurm knows it.
@@ -34,10 +31,15 @@ type host struct {
 	gpus int
 	// modelNodes is empty if the host has no GPUs that can be planned.
 	modelNodes []*modelNode
+	// otherGRES and otherUsed are the amounts of GRES other than GPUs. notConsumed names those that jobs do not use up.
+	otherGRES, otherUsed map[string]int64
+	notConsumed          []string
+	// memoryIgnored says that Slurm starts jobs without counting their memory.
+	memoryIgnored bool
+	held          heldTotals
 }
 
-// modelNode is a node as the state has it: a host's GPUs of one type, with a proportional share of the host's CPUs
-// and memory.
+// modelNode is a node as the state has it: a host's GPUs of one type.
 type modelNode struct {
 	host *host
 	// name is the host's, with the type added if the host has several: "n1" or "n1:a100".
@@ -50,16 +52,15 @@ type modelNode struct {
 	// can reach beyond, or empty.
 	rack, fabric string
 	rackedBy     *notation.Topology
-	// heldGPUs adds up the GPUs that jobs hold on the node, without the jobs that have ended. heldWorth is the same
-	// sum, but each job counts with the GPUs that its CPUs and memory are worth, if those are more.
-	heldGPUs, heldWorth float64
+	// heldGPUs adds up the whole GPUs that jobs hold on the node, and heldShares what their shards are worth in GPUs.
+	// Jobs that have ended do not count.
+	heldGPUs   int
+	heldShares float64
 }
 
 // readNodes makes the hosts and their model nodes. A host whose GPUs cannot be planned is listed as left alone.
 func (t *translator) readNodes() {
 	t.hostByName = make(map[string]*host, len(t.Nodes))
-	busy := false
-	memoryUsed := false
 	byName := func(a, b record.Node) int { return compareNames(a.Name, b.Name) }
 	for _, node := range slices.SortedStableFunc(slices.Values(t.Nodes), byName) {
 		if node.Name == "" || t.hostByName[node.Name] != nil { // Slurm blanks the name of a node that it hides.
@@ -71,10 +72,15 @@ func (t *translator) readNodes() {
 		}
 		t.hosts = append(t.hosts, h)
 		t.hostByName[h.Name] = h
-		busy = busy || h.CPUsUsed > 0
-		memoryUsed = memoryUsed || h.MemoryUsed > 0
 	}
-	t.memoryIgnored = busy && !memoryUsed
+	memoryIgnored := t.ignoresMemory()
+	for _, h := range t.hosts {
+		h.memoryIgnored = memoryIgnored
+	}
+	hasGPUs := func(h *host) bool { return h.gres.Named("gpu") > 0 }
+	if len(t.hosts) > 0 && len(t.state.LeftAlone) == 0 && !slices.ContainsFunc(t.hosts, hasGPUs) {
+		t.warn("no node has a gpu GRES, so there is nothing to plan; Slurm must know the GPUs by Gres=gpu:... in slurm.conf")
+	}
 }
 
 // splitByGPUType gives the host a model node for each type of whole GPU. If the GPUs cannot be planned, it returns
@@ -84,7 +90,7 @@ func (h *host) splitByGPUType() string {
 	h.gres, errTotal = notation.ParseResources(h.GRES)
 	h.used, errUsed = notation.ParseResources(h.GRESUsed)
 	gpus := h.gres.Sum(notation.Resource.IsGPU)
-	err := cmp.Or(errTotal, errUsed)
+	err := cmp.Or(errTotal, errUsed, h.readOtherGRES())
 	switch {
 	case err != nil:
 		return "its GRES cannot be read: " + err.Error()
@@ -142,19 +148,6 @@ func (h *host) sharedGPUs(list notation.Resources) float64 {
 		}
 	}
 	return worth
-}
-
-// gpuEquivalent returns how many of a host's GPUs the given CPUs and megabytes are worth, by the larger of the two
-// fractions. On a host with 8 GPUs and 64 CPUs, 16 CPUs are worth 2 GPUs.
-func (f *fleet) gpuEquivalent(h *host, cpus, memory int) float64 {
-	fraction := 0.0
-	if h.CPUs > 0 {
-		fraction = float64(cpus) / float64(h.CPUs)
-	}
-	if h.Memory > 0 && !f.memoryIgnored {
-		fraction = max(fraction, float64(memory)/float64(h.Memory))
-	}
-	return min(fraction, 1) * float64(h.gpus)
 }
 
 // roundUpGPUs rounds a share of GPUs up to a whole number.

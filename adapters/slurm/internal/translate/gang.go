@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"dayahead/adapters/internal/notation"
 )
 
-// gangSize returns on how many nodes to plan a job with the demand d, or zero if no pool can hold it. modelNodes are
+// gangSize returns on how many nodes to plan the job, or zero if no pool can hold it. modelNodes are
 // those that the job may use; each is the GPUs of one type in a node of Slurm's, its host.
 //
 // Slurm would use the fewest nodes that hold the job, which differs between pools, but a planned job has one size. So
@@ -17,17 +19,17 @@ import (
 //   - The pool is not in the cloud.
 //   - The nodes that fit the job have the most GPUs together.
 //   - The size is smallest.
-func gangSize(d demand, modelNodes []*modelNode) int {
+func (a *applicant) gangSize(modelNodes []*modelNode) int {
 	best := 0
 	bestRank := []int(nil)
 	for _, members := range byPool(modelNodes) {
-		nodes, fitting := fewestNodes(d, members)
+		nodes, fitting := a.fewestNodes(members)
 		if nodes == 0 {
 			continue
 		}
 		// rank has one number for each of the four rules, and higher is better.
 		rank := []int{1, 1, fitting * members[0].gpus, -nodes}
-		if d.maxNodes > 0 && nodes > d.maxNodes {
+		if a.maxNodes > 0 && nodes > a.maxNodes {
 			rank[0] = 0
 		}
 		if members[0].pool.cloud {
@@ -43,24 +45,18 @@ func gangSize(d demand, modelNodes []*modelNode) int {
 
 // fewestNodes returns the fewest nodes of one pool that hold the job, and how many of the pool's nodes are large
 // enough at that size. Both are zero if the pool cannot hold the job.
-func fewestNodes(d demand, modelNodes []*modelNode) (nodes, fitting int) {
-	most := len(modelNodes)
-	if d.gpus > 0 && d.gpusPerNode == 0 {
-		most = min(most, max(d.nodes, d.gpus)) // Each node gets at least one GPU.
-	}
-	last := nodeNeed{gpus: -1} // No real need equals this, so the first size is always tried.
-	for nodes = d.nodes; nodes <= most; nodes++ {
-		n := d.perNode(nodes)
-		if n == last { // The same nodes fit, and they were already too few.
+func (a *applicant) fewestNodes(modelNodes []*modelNode) (nodes, fitting int) {
+	var last nodeNeed // No real need is the zero value, so the first size is always tried.
+	for nodes = a.nodes; nodes <= a.mostNodes(len(modelNodes)); nodes++ {
+		if a.layout.Sizes != "" && !slices.Contains(strings.Split(a.layout.Sizes, ","), strconv.Itoa(nodes)) {
+			continue
+		}
+		n := a.perNode(nodes)
+		if n == last && len(a.gres.eachJob) == 0 { // The same nodes fit, and they were already too few.
 			continue
 		}
 		last = n
-		fitting = 0
-		for _, node := range modelNodes {
-			if n.fits(node) {
-				fitting++
-			}
-		}
+		fitting = len(a.fitting(modelNodes, nodes))
 		if fitting >= nodes {
 			return nodes, fitting
 		}
@@ -68,9 +64,16 @@ func fewestNodes(d demand, modelNodes []*modelNode) (nodes, fitting int) {
 	return 0, 0
 }
 
+// mostNodes returns over how many of a pool's nodes the job could be spread.
+func (a *applicant) mostNodes(inPool int) int {
+	if a.gpus > 0 && a.gpusPerNode == 0 {
+		return min(inPool, max(a.nodes, a.gpus)) // Each node gets at least one GPU.
+	}
+	return inPool
+}
+
 // acrossPools reports whether Slurm could run the job on the nodes of several pools together.
-func acrossPools(d demand, modelNodes []*modelNode) bool {
-	n := nodeNeed{gpus: d.gpusPerNode, cpus: d.cpusPerNode, memory: d.memoryPerNode}
+func (a *applicant) acrossPools(modelNodes []*modelNode) bool {
 	gpusOn := map[*host]int{}
 	for _, node := range modelNodes {
 		gpusOn[node.host] += node.gpus
@@ -78,12 +81,12 @@ func acrossPools(d demand, modelNodes []*modelNode) bool {
 	hosts := 0
 	gpus := 0
 	for h, has := range gpusOn {
-		if has >= n.gpus && n.fitsHost(h) {
+		if has >= a.gpusPerNode && h.couldHold(&a.demand) {
 			hosts++
 			gpus += has
 		}
 	}
-	return len(byPool(modelNodes)) > 1 && hosts >= d.nodes && gpus >= d.gpus
+	return len(byPool(modelNodes)) > 1 && hosts >= a.nodes && gpus >= a.gpus
 }
 
 // meetAlternatives handles a constraint such as "[a|b]", under which all nodes of a run must have the same one of the

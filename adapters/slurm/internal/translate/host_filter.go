@@ -35,7 +35,7 @@ func (filter *hostFilter) keep(name string, accept func(*host) bool) {
 	}
 }
 
-// filterHosts narrows the hosts by a job's partitions, features and node lists. partitions is a list with commas, and
+// filterHosts narrows the hosts by a job's partitions, features, equipment and node lists. partitions is a list with commas, and
 // "" allows all. An error is a reason to leave the job alone, and comes with the hosts as they were narrowed so far.
 func (t *translator) filterHosts(d demand, partitions string) (hostFilter, error) {
 	filter := hostFilter{hosts: slices.Clone(t.hosts), name: excerpt.Of(partitions)}
@@ -48,12 +48,17 @@ func (t *translator) filterHosts(d demand, partitions string) (hostFilter, error
 			})
 		})
 	}
-	constraint, err := notation.ParseConstraint(d.features)
-	if err != nil {
-		return filter, fmt.Errorf("no set of nodes stands for its %w", err)
+	if err := filter.keepFeatures(d.features, d.layout.Prefer); err != nil {
+		return filter, err
 	}
-	filter.alternatives = constraint.Alike
-	filter.keep(" & "+excerpt.Of(d.features), func(h *host) bool { return constraint.Allows(h.Features) })
+	if err := filter.keepEquipped(&d); err != nil {
+		return filter, err
+	}
+	for _, r := range t.floating {
+		if slices.Contains(strings.Split(d.floating, ","), r.Name) {
+			filter.keep(" outside "+excerpt.Of(r.Name), func(h *host) bool { return !r.hosts[h] })
+		}
+	}
 
 	excluded, err := hostSet(d.excluded)
 	if err != nil {
@@ -71,6 +76,58 @@ func (t *translator) filterHosts(d demand, partitions string) (hostFilter, error
 	}
 	filter.keep(" only "+excerpt.Of(d.required), func(h *host) bool { return filter.required == 0 || required[h.Name] })
 	return filter, nil
+}
+
+// keepFeatures narrows the hosts by --constraint and --prefer.
+func (filter *hostFilter) keepFeatures(features, prefer string) error {
+	constraint, err := notation.ParseConstraint(features)
+	if err != nil {
+		return fmt.Errorf("no set of nodes stands for its %w", err)
+	}
+	filter.alternatives = constraint.Alike
+	allows := constraint.Allows
+	// Slurm tries --prefer in place of the constraint, and not on top of it. A job with no constraint may have any node.
+	preferred, err := notation.ParseConstraint(prefer)
+	if features != "" && prefer != "" && err == nil && constraint.Alike == nil && preferred.Alike == nil {
+		filter.alternatives = []notation.Constraint{preferred, constraint}
+		allows = func(has []string) bool { return preferred.Allows(has) || constraint.Allows(has) }
+		features += " or " + prefer
+	}
+	filter.keep(" & "+excerpt.Of(features), func(h *host) bool { return allows(h.Features) })
+	needsReboot := func(h *host) bool { return h.gpus > 0 && len(h.ActiveFeatures) > 0 && !allows(h.ActiveFeatures) }
+	if i := slices.IndexFunc(filter.hosts, needsReboot); i >= 0 {
+		return fmt.Errorf("nodes such as %s must be rebooted to get its features", filter.hosts[i].Name)
+	}
+	return nil
+}
+
+// keepEquipped narrows the hosts to those that have what the job asks of each node, whatever else runs there. A figure
+// that a host does not tell counts as enough. The error names what leaves no host.
+func (filter *hostFilter) keepEquipped(d *demand) error {
+	var err error
+	require := func(amount int64, what string, has func(*host) (amount int64, known bool)) {
+		if amount == 0 || len(filter.hosts) == 0 {
+			return
+		}
+		wanted := fmt.Sprintf("%d %s", amount, what)
+		filter.keep(" with "+wanted, func(h *host) bool {
+			size, known := has(h)
+			return !known || size >= amount
+		})
+		if len(filter.hosts) == 0 {
+			err = fmt.Errorf("no node that it may use has %s", wanted)
+		}
+	}
+	told := func(n int) (int64, bool) { return int64(n), n > 0 }
+	require(int64(d.socketsPerNode), "sockets", func(h *host) (int64, bool) { return told(h.Sockets) })
+	require(int64(d.layout.CoresPerSocket), "cores in a socket", func(h *host) (int64, bool) { return told(h.CoresPerSocket) })
+	require(int64(d.layout.ThreadsPerCore), "threads in a core", func(h *host) (int64, bool) { return told(h.Threads) })
+	require(int64(d.layout.TmpDisk), "MB of temporary disk", func(h *host) (int64, bool) { return h.TmpDisk.Value, h.TmpDisk.Set })
+	gres := d.otherGRES.parse()
+	for _, name := range gres.names {
+		require(gres.eachNode[name], "of the GRES "+excerpt.Of(name), func(h *host) (int64, bool) { return h.otherGRES[name], true })
+	}
+	return err
 }
 
 func hostSet(list string) (map[string]bool, error) {

@@ -66,6 +66,8 @@ func (t *translator) observe(job *record.Job) (model.Observed, bool) {
 	o.Limit, o.LimitKind = t.timeLimit(job)
 	d, errDemand := demandOf(job.Request)
 	d.locality = t.localityOf(job, phase)
+	d.keptApart = t.keptApart(job)
+	d.floating = t.floatingReached(&o)
 	o.GPUs = d.gpus
 	o.Nodes = d.nodes
 	o.GPUsPerNode = d.perNode(d.nodes).gpus
@@ -107,10 +109,12 @@ func (t *translator) fillWaiting(job *record.Job, d demand, o *model.Observed) b
 		usable = o.Queues
 	}
 	o.Tier = t.tier(usable)
-	f := t.fitOf(fitKey{demand: d, partitions: strings.Join(usable, ",")})
+	key := fitKey{demand: d, partitions: strings.Join(usable, ",")}
+	f := t.fitOf(key)
 	f.setSize(o)
 	o.GPUs = max(o.GPUs, d.gpusPerNode*o.Nodes) // The job's tasks may need more nodes than it named.
-	o.LeftAlone = cmp.Or(o.LeftAlone, whyNot, f.leftAlone)
+	o.LeftAlone = cmp.Or(o.LeftAlone, whyNot, t.floatingReason(key), f.leftAlone,
+		t.unmodelledCondition(job), t.groupsReason(job, usable), t.reservationReason(job, o, f.usable))
 	if o.LeftAlone != "" {
 		return f.onlyGPUHosts
 	}
@@ -127,8 +131,9 @@ func (t *translator) fillStarted(job *record.Job, d demand, o *model.Observed) b
 		o.Started = job.Started
 	}
 	// A hold is what the job has of one model node, which is a host's GPUs of one type.
-	holds, modelNodes := t.holds(allocations, o.Phase != model.PhaseEnded)
-	o.Holds = holds
+	modelNodes := t.setHolds(job, allocations, o)
+	holds := o.Holds
+	t.closeKeptNodes(job, o, modelNodes)
 	// The nodes know a single task of an array by a number of its own.
 	if job.Array != "" && job.Tasks == "" {
 		o.Serial = job.Serial
@@ -176,9 +181,9 @@ func (t *translator) fillRunningFit(d demand, currentPool *pool, o *model.Observ
 	d.nodes = len(o.Holds)
 	f := t.fitOf(fitKey{demand: d, partitions: strings.Join(o.Queues, ","), fixedSize: true})
 	if f.leftAlone != "" || t.nodesGuessed {
-		// The request fits no known nodes, or the nodes are only guessed. The nodes that the job runs on do meet the
-		// request, so they become its node set.
-		f = fit{nodes: d.nodes, setName: "job " + o.ID.ID}
+		// The request fits no known nodes or has no model, or the nodes are only guessed. The nodes that the job runs
+		// on do meet the request, so they become its node set.
+		f = fit{nodes: d.nodes, needs: o.HeldResources[o.Holds[0].Node], setName: "job " + o.ID.ID}
 		for _, hold := range o.Holds {
 			f.allowed = append(f.allowed, hold.Node)
 		}

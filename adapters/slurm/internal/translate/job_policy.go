@@ -113,7 +113,7 @@ func (policies *jobPolicies) mayPreemptFromUnseenPartition(job *record.Job, node
 		return false
 	}
 	for name, p := range policies.partitions {
-		if !slices.Contains(job.Partitions, name) && p.admits(job, nodes) && policies.victims.CouldPreemptFrom(name) {
+		if !slices.Contains(job.Partitions, name) && policies.admits(p, job, nodes) && policies.victims.CouldPreemptFrom(name) {
 			return true
 		}
 	}

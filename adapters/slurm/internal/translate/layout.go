@@ -53,7 +53,9 @@ func (l Layout) Candidates(job *record.Job) ([]Candidate, error) {
 		p := l.t.partitions[name]
 		// A partition that is known only from its nodes' lists has no state.
 		isUp := p.State == "UP" || p.State == ""
-		if slices.Contains(job.Partitions, name) || isUp && p.admits(job, d.nodes) && l.t.Policy.MayMove(job, name) {
+		// Not every version lets an account into a partition by its parent, so the partition must name the job's own.
+		takesJob := l.t.admits(p, job, d.nodes) && p.AllowsAccount(job.Account)
+		if slices.Contains(job.Partitions, name) || isUp && takesJob && l.t.Policy.MayMove(job, name) {
 			open = append(open, p)
 		}
 	}

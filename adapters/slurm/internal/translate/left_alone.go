@@ -56,7 +56,7 @@ func cannotStart(job *record.Job) string {
 	// With several partitions, the reason is that of whichever Slurm tried last, so the job may still start in
 	// another.
 	blamesPartition := reasonBegins("PartitionConfig", "PartitionNodeLimit", "PartitionTimeLimit",
-		"AccountNotAllowed", "QOSNotAllowed")
+		"AccountNotAllowed", "QOSNotAllowed", "MaxMemPerLimit")
 	switch {
 	case blamesPartition && len(job.Partitions) > 1 && !job.Held && job.Dependency == "":
 		return ""
@@ -70,7 +70,7 @@ func cannotStart(job *record.Job) string {
 	case AtLimit(job) && plannedLimits[reason] == "":
 		return limitReason(job)
 	// A partition that is down or inactive counts only if the job has no other.
-	case reasonBegins("Licenses", "BurstBuffer", "PartitionDown", "PartitionInactive") &&
+	case reasonBegins("Licenses", "BurstBuffer", "MpiPortsBusy", "FrontEndDown", "PartitionDown", "PartitionInactive") &&
 		(len(job.Partitions) < 2 || !reasonBegins("Partition")):
 		return "it waits on something other than nodes (" + reason + ")"
 	}

@@ -9,74 +9,117 @@ import (
 
 	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
+	"dayahead/internal/hostlist"
 	"dayahead/model"
 )
 
 // interval is a time in which a reservation is in force. A zero until means that it has no end.
 type interval struct{ from, until time.Time }
 
-// blockReserved adds blocks for each time that a reservation is in force. A reservation of only some cores or GPUs
-// blocks the same fraction of each node's GPUs.
+// reservation is a reservation with the set of its hosts, which are nodes as Slurm knows them.
+type reservation struct {
+	record.Reservation
+	hosts map[*host]bool
+	// windows are the times in which it is in force, from now on.
+	windows []interval
+}
+
+// blockReserved takes out of the plan what each reservation keeps, for each time that it is in force. A reservation with
+// TIME_FLOAT takes nothing, since it never begins: see floatingReached.
 func (t *translator) blockReserved() error {
 	sorted := slices.SortedFunc(slices.Values(t.Reservations), func(a, b record.Reservation) int {
 		return compareNames(a.Name, b.Name)
 	})
-	for _, r := range sorted {
-		hosts, err := t.hostsIn(r.Nodes)
+	for _, read := range sorted {
+		hosts, err := t.hostsIn(read.Nodes)
 		if err != nil {
-			return fmt.Errorf("reservation %s: %w", r.Name, err)
+			return fmt.Errorf("reservation %s: %w", read.Name, err)
 		}
-		// Maintenance ends the jobs on its nodes. The exception is a reservation with TIME_FLOAT, whose start always
-		// stays the same time ahead, so that it never begins.
-		block := model.Block{
-			Reason: "reservation " + r.Name,
-			Kills:  hasAny(r.Flags, "MAINT") && !hasAny(r.Flags, "TIME_FLOAT"),
+		if len(modelNodesOf(hosts)) == 0 {
+			continue
 		}
-		// Maintenance takes whole nodes.
-		fraction := 1.0
-		if !block.Kills {
-			fraction = reservedFraction(r, hosts)
+		r := reservation{Reservation: read, hosts: map[*host]bool{}, windows: t.occurrences(read)}
+		for _, h := range hosts {
+			r.hosts[h] = true
 		}
-		// byGPUs has the nodes by how many of their GPUs are blocked. The state has a node for each type of GPU in a
-		// host, which is a node as Slurm knows it.
-		byGPUs := map[int][]string{}
-		for _, node := range modelNodesOf(hosts) {
-			// In a block, 0 GPUs stands for the whole node.
-			gpus := roundUpGPUs(fraction*float64(node.gpus)) % node.gpus
-			byGPUs[gpus] = append(byGPUs[gpus], node.name)
+		if hasAny(r.Flags, "TIME_FLOAT") && t.leadOf(r) > 0 {
+			t.floating = append(t.floating, r)
+			continue
 		}
-		for _, window := range t.occurrences(r) {
-			for _, gpus := range slices.Sorted(maps.Keys(byGPUs)) {
-				block.Nodes = byGPUs[gpus]
-				block.GPUs = gpus
-				block.From = window.from
-				block.Until = window.until
-				t.state.Blocks = append(t.state.Blocks, block)
-			}
-		}
+		t.fixed = append(t.fixed, r)
+		t.reserve(r, hosts)
 	}
 	return nil
 }
 
-// reservedFraction returns the fraction of each node that a reservation of cores or GPUs takes. It returns 1 if the
-// reservation's TRES list does not tell.
-func reservedFraction(r record.Reservation, hosts []*host) float64 {
-	tres, err := notation.ParseResources(r.TRES)
-	cpus := 0
-	gpus := 0
+// reserve adds blocks for the nodes and GPUs that a reservation keeps, and occupants for the cores. The state has a node
+// for each type of GPU in a host.
+func (t *translator) reserve(r reservation, hosts []*host) {
+	reason := "reservation " + r.Name
+	// Maintenance takes whole nodes, and ends the jobs on them.
+	isMaintenance := hasAny(r.Flags, "MAINT")
+	kills := isMaintenance && !hasAny(r.Flags, "TIME_FLOAT")
+	tres, _ := notation.ParseResources(r.TRES) // Without the list, whole nodes are reserved.
+	// byGPUs has the nodes by how many of their GPUs are blocked. In a block, 0 GPUs stands for the whole node.
+	byGPUs := map[int][]string{}
+	byCPUs := map[int][]*modelNode{}
+	for i, cpus := range reservedCPUs(r, tres.Named("cpu"), hosts) {
+		h := hosts[i]
+		if isMaintenance || cpus >= h.CPUs {
+			byGPUs[0] = append(byGPUs[0], nodeNames(h.modelNodes)...)
+			continue
+		}
+		byCPUs[cpus] = append(byCPUs[cpus], h.modelNodes...)
+		// Slurm does not tell on which nodes the reserved GPUs are, so they are spread evenly.
+		for k, gpus := range h.gpusByNode(evenShare(tres.Distinct(), i, len(hosts))) {
+			if node := h.modelNodes[k]; gpus > 0 {
+				gpus = min(gpus, node.gpus) % node.gpus
+				byGPUs[gpus] = append(byGPUs[gpus], node.name)
+			}
+		}
+	}
+	for _, window := range r.windows {
+		for _, gpus := range slices.Sorted(maps.Keys(byGPUs)) {
+			if len(byGPUs[gpus]) > 0 {
+				t.state.Blocks = append(t.state.Blocks, model.Block{
+					Nodes: byGPUs[gpus], GPUs: gpus, From: window.from, Until: window.until, Reason: reason, Kills: kills,
+				})
+			}
+		}
+		for _, cpus := range slices.Sorted(maps.Keys(byCPUs)) {
+			t.occupy(byCPUs[cpus], model.Occupant{
+				From: window.from, Until: window.until, Reason: reason, Resources: model.Resources{model.MilliCPUs: milli(cpus)},
+			})
+		}
+	}
+}
+
+// reservedCPUs returns how many CPUs a reservation keeps of each host. Unless it lists the host's cores, the total is
+// spread in proportion to the hosts' sizes. A total of 0 stands for all.
+func reservedCPUs(r reservation, total int, hosts []*host) []int {
+	all := 0
 	for _, h := range hosts {
-		cpus += h.CPUs
-		gpus += h.gpus
+		all += h.CPUs
 	}
-	if err != nil || tres.Named("cpu") == 0 || cpus == 0 || gpus == 0 {
-		return 1
+	cpus := make([]int, len(hosts))
+	for i, h := range hosts {
+		ids, err := hostlist.Expand("core[" + r.Cores[h.Name] + "]")
+		switch {
+		case r.Cores[h.Name] != "" && err == nil:
+			cpus[i] = len(ids) * h.cpusPerCore()
+		case total > 0 && total < all:
+			cpus[i] = divideUp(total*h.CPUs, all)
+		default:
+			cpus[i] = h.CPUs
+		}
 	}
-	return min(1, max(float64(tres.Named("cpu"))/float64(cpus), float64(tres.Distinct().Named("gpu"))/float64(gpus)))
+	return cpus
 }
 
 // occurrences returns the times in which a reservation is in force, from now on.
 func (t *translator) occurrences(r record.Reservation) []interval {
-	if r.End.IsZero() {
+	// A floating reservation that has begun moves on with the time, and so never ends.
+	if r.End.IsZero() || hasAny(r.Flags, "TIME_FLOAT") {
 		return []interval{{from: r.Start}}
 	}
 	var windows []interval

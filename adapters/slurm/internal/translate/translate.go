@@ -2,8 +2,7 @@
 // steps.
 //
 // Slurm and the model differ in what a node is. A host is a node as Slurm knows it. The model has one node, a
-// modelNode, for each type of GPU in a host, and none for a host without GPUs. The model counts only GPUs, so a
-// job's CPUs and memory are converted to the GPUs that they keep others from using.
+// modelNode, for each type of GPU in a host, and none for a host without GPUs.
 package translate
 
 import (
@@ -37,6 +36,8 @@ type Input struct {
 	Partitions   []record.Partition
 	// Topologies has the cluster's default first. It is nil if none was read.
 	Topologies []notation.Topology
+	// Licenses are nil unless they were read.
+	Licenses []record.License
 	// Limits are empty unless Slurm enforces them.
 	Limits record.Limits
 	// Policy may be nil. It is then made from the partitions alone.
@@ -61,6 +62,15 @@ type translator struct {
 	defaultTopology *notation.Topology
 	// laidOut has, by id, the fits of the jobs that applyTopology has more to do for.
 	laidOut map[string]fit
+	// anyPartition stands in for a partition that is not known.
+	anyPartition *partition
+	// floating has the reservations that always lie the same time ahead, and fixed the others.
+	floating, fixed []reservation
+	// spareLicenses, filtersByExtra, parents and entered are worked out once, for all jobs. See the functions that fill them.
+	spareLicenses  map[string]int
+	filtersByExtra bool
+	parents        map[string]string
+	entered        map[userInPartition]bool
 	// fits caches where each distinct request fits.
 	fits map[fitKey]fit
 	// setNames gives the name of a node set in the state by its nodes, joined with commas.
@@ -100,12 +110,16 @@ func State(in Input) (state model.State, unexplained []string, err error) {
 		return model.State{}, nil, err
 	}
 	// 3. The jobs, with their caps and dependencies.
+	t.spareLicenses = t.countSpareLicenses()
+	t.filtersByExtra = t.mayFilterByExtra()
+	t.entered = t.enteredPartitions()
 	if err := t.observeJobs(); err != nil {
 		return model.State{}, nil, err
 	}
 	t.linkDependencies()
 	t.applyTopology()
-	// 4. GPUs that are in use, though none of those jobs holds them.
+	// 4. What the nodes have beside GPUs, and what is in use though none of those jobs holds it.
+	t.addResources()
 	unexplained = t.blockUnexplained()
 	return t.state, unexplained, nil
 }

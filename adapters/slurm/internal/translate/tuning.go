@@ -4,7 +4,7 @@ import "time"
 
 // poolShapeFactor is by what factor CPUs or memory may differ between the nodes of one pool. With 1.4, nodes of 64
 // and 80 CPUs share a pool, and nodes of 96 get their own, since 1.4 × 64 is about 90. The factor is generous because
-// a run never spans pools, so splitting a pool costs more than planning with its smallest node's CPUs and memory.
+// a run never spans pools. Each node keeps its own CPUs and memory either way.
 const poolShapeFactor = 1.4
 
 // assumedGPUsPerNode sizes a job that names only its total of GPUs, when the cluster's nodes are not known.
@@ -28,6 +28,8 @@ const (
 const (
 	// recurrenceHorizon is past the longest horizon of a plan.
 	recurrenceHorizon = 15 * 24 * time.Hour
+	// magneticLookAhead is how soon a magnetic reservation must begin for the jobs that it may draw to be left alone.
+	magneticLookAhead = 24 * time.Hour
 	// maxOccurrences ends an hourly reservation after three days.
 	maxOccurrences = 72
 )
@@ -40,6 +42,8 @@ const (
 	// and megabytes per CPU or GPU. Products of larger figures could overflow, and so pass for a small request.
 	maxRequestedGPUs  = 1 << 20
 	maxRequestedOther = 1 << 30
+	// maxOtherGRES is the most names of GRES other than GPUs that a state counts.
+	maxOtherGRES = 32
 	// maxDependencies is the most jobs that one job may wait for and still be planned.
 	maxDependencies = 1000
 	// maxAccountDepth is how many levels of parent accounts are searched for caps. It guards against a circle.

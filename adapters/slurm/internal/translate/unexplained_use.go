@@ -1,7 +1,6 @@
 package translate
 
 import (
-	"math"
 	"slices"
 
 	"dayahead/adapters/internal/notation"
@@ -9,40 +8,56 @@ import (
 	"dayahead/model"
 )
 
-// blockUnexplained blocks what nodes report as in use beyond what the listed jobs hold. If a node reports 6 GPUs in
-// use and its jobs hold 4, then 2 are blocked. CPUs and memory count too, as the GPUs that they are worth.
+// notListed is the reason for a block or an occupant that stands for jobs which Dayahead cannot see.
+const notListed = "in use by jobs that are not listed"
+
+// blockUnexplained takes out of the plan what nodes report as in use beyond what the listed jobs hold. If a node reports
+// 6 GPUs in use and its jobs hold 4, then 2 are blocked. CPUs, memory and other GRES become an occupant likewise.
 //
-// It returns the nodes that have such a difference and no shards in use. There, only jobs that Dayahead cannot see
-// explain it. A host is a node as Slurm knows it, and has a model node for each type of its GPUs.
+// It returns the nodes on which only jobs that Dayahead cannot see explain the difference. A host is a node as Slurm
+// knows it, and has a model node for each type of its GPUs.
 func (t *translator) blockUnexplained() (withHiddenJobs []string) {
 	for _, h := range t.hosts {
+		resources := h.unexplainedResources()
+		t.occupy(h.modelNodes, model.Occupant{Resources: resources, Reason: notListed})
 		// wholeGPUs has the whole GPUs in use on each model node.
 		wholeGPUs := h.gpusByNode(h.used)
 		shardGPUs := h.gpusWithShardsInUse()
-		// unexplainedWorth is how many GPUs the host's CPUs and memory in use are worth, beyond the listed jobs. Each of
-		// those counts with the larger of its GPUs and the worth of its CPUs and memory. The figure is rounded down
-		// below, since an older Slurm's figures by job are rough.
-		unexplainedWorth := t.gpuEquivalent(h, h.CPUsUsed, h.MemoryUsed)
-		for _, node := range h.modelNodes {
-			unexplainedWorth -= node.heldWorth
-		}
 		for i, node := range h.modelNodes {
+			hidden := min(wholeGPUs[i], node.gpus) - node.heldGPUs
+			if hidden > 0 {
+				t.block(node, model.Block{GPUs: hidden, InUse: true, Reason: notListed})
+			}
+			if hidden > 0 || resources != nil {
+				withHiddenJobs = append(withHiddenJobs, node.name)
+			}
+			// Listed jobs may have their shards on more GPUs than those shards are worth.
 			shardGPUsHere := min(shardGPUs, max(0, node.gpus-wholeGPUs[i]))
 			shardGPUs -= shardGPUsHere
-			byGPUs := wholeGPUs[i] + shardGPUsHere - roundUpGPUs(node.heldGPUs)
-			byCPUsAndMemory := int(math.Floor(unexplainedWorth*float64(node.gpus)/float64(h.gpus) + roundingTolerance))
-			unexplained := min(max(byGPUs, byCPUsAndMemory), node.gpus)
-			switch {
-			case unexplained <= 0:
-			case shardGPUsHere > 0:
-				t.block(node, model.Block{GPUs: unexplained, Reason: "in use as shards"})
-			default:
-				t.block(node, model.Block{GPUs: unexplained, Reason: "in use by jobs that are not listed"})
-				withHiddenJobs = append(withHiddenJobs, node.name)
+			if more := shardGPUsHere - roundUpGPUs(node.heldShares); more > 0 {
+				t.block(node, model.Block{GPUs: more, InUse: true, Reason: "in use as shards"})
 			}
 		}
 	}
 	return withHiddenJobs
+}
+
+// unexplainedResources returns what is in use on the host beside GPUs, beyond what the listed jobs hold. It returns nil
+// if there is nothing, or if the figures of those jobs are too rough to tell.
+func (h *host) unexplainedResources() model.Resources {
+	if h.held.rough {
+		return nil
+	}
+	rest := model.Resources{
+		model.MilliCPUs: milli(max(0, min(h.CPUsUsed, h.CPUs)-h.held.cpus)),
+		model.MemoryMB:  max(0, min(int64(h.MemoryUsed), h.countedMemory())-int64(h.held.memory)),
+	}
+	for name, used := range h.otherUsed {
+		if h.consumes(name) {
+			rest[name] = max(0, used-h.held.gres[name])
+		}
+	}
+	return withoutZeros(rest)
 }
 
 // gpusWithShardsInUse counts the GPUs that cannot be given out whole, since a shard or an MPS share of each is in use.
@@ -57,25 +72,19 @@ func (h *host) gpusWithShardsInUse() int {
 	return max(named, roundUpGPUs(h.sharedGPUs(h.used)))
 }
 
-// LessUsed takes two readings of the nodes. It returns a copy of the first, in which each node's CPUs, memory and GPUs in
+// LessUsed takes two readings of the nodes. It returns a copy of the first, in which each node's CPUs, memory and GRES in
 // use are lowered to the second's where those are less. So a job that ended between the reads does not look hidden.
 func LessUsed(first, second []record.Node) []record.Node {
 	later := make(map[string]record.Node, len(second))
 	for _, node := range second {
 		later[node.Name] = node
 	}
-	gpus := func(node record.Node) int {
-		used, _ := notation.ParseResources(node.GRESUsed) // A list that cannot be read is reported with its node.
-		return used.Named("gpu")
-	}
 	nodes := slices.Clone(first)
 	for i, node := range nodes {
 		if again, ok := later[node.Name]; ok {
 			nodes[i].CPUsUsed = min(node.CPUsUsed, again.CPUsUsed)
 			nodes[i].MemoryUsed = min(node.MemoryUsed, again.MemoryUsed)
-			if gpus(again) < gpus(node) {
-				nodes[i].GRESUsed = again.GRESUsed
-			}
+			nodes[i].GRESUsed = notation.LesserUse(node.GRESUsed, again.GRESUsed)
 		}
 	}
 	return nodes

@@ -1,0 +1,29 @@
+package record
+
+// License is a kind of licence. Free counts those that no job holds, and Reserved those of them that reservations keep.
+type License struct {
+	Name           string
+	Free, Reserved int
+}
+
+// jsonLicense is an entry of slurmrestd's /licenses.
+type jsonLicense struct {
+	LicenseName    string
+	Free, Reserved Number
+}
+
+func (l *jsonLicense) record() (License, error) {
+	return License{Name: l.LicenseName, Free: l.Free.Int(), Reserved: l.Reserved.Int()}, nil
+}
+
+// decodeLicenseText reads the text of "scontrol show licenses".
+func decodeLicenseText(output string) (reply Reply) {
+	for _, keys := range splitListing(output, "LicenseName") {
+		reply.Licenses = append(reply.Licenses, License{
+			Name:     keys["LicenseName"],
+			Free:     parseNumber(keys["Free"]).Int(),
+			Reserved: parseNumber(keys["Reserved"]).Int(),
+		})
+	}
+	return reply
+}

@@ -1,0 +1,196 @@
+package translate
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"dayahead/model"
+)
+
+// applicant is a job's demand together with its partitions. It tells which nodes fit the job, and what the job would
+// take of each. A node here is a modelNode: the GPUs of one type in a host, which is a node as Slurm knows it.
+type applicant struct {
+	demand
+	// tries has the job's partitions, in the order in which Slurm tries them.
+	tries []try
+	gres  gresDemand
+}
+
+// try is a job's demand in one of its partitions.
+type try struct {
+	demand
+	partition *partition
+}
+
+// grant is what a job would get of one node, and by which partition.
+type grant struct {
+	nodeNeed
+	*try
+}
+
+// applicantOf completes a demand by each of its partitions, which are joined with commas.
+func (t *translator) applicantOf(d demand, partitions string) *applicant {
+	a := &applicant{demand: d, gres: d.otherGRES.parse()}
+	names := strings.Split(partitions, ",")
+	for _, name := range names {
+		p := t.partitionNamed(name)
+		a.tries = append(a.tries, try{d.inPartition(p, len(names) > 1), p})
+	}
+	// A partition's MinNodes narrows a range of nodes.
+	if least := a.tries[0].partition.MinNodes; len(names) == 1 && least <= d.maxNodes {
+		a.nodes = max(a.nodes, least)
+	}
+	slices.SortStableFunc(a.tries, func(x, y try) int { return cmp.Compare(y.partition.Tier, x.partition.Tier) })
+	return a
+}
+
+// takesWholeNodes reports whether the job gets whole nodes in any of its partitions.
+func (a *applicant) takesWholeNodes() bool {
+	return slices.ContainsFunc(a.tries, func(in try) bool { return in.exclusive })
+}
+
+// shortfall is something of which a node has too little, and how much the job needs.
+type shortfall struct {
+	amount int64
+	what   string
+}
+
+// on returns what the job would get of a node if it ran on so many, by the first of its partitions in which the node
+// fits it. If the node does not fit, the shortfall is not the zero value.
+func (a *applicant) on(node *modelNode, nodes int) (g grant, short shortfall) {
+	short = shortfall{1, "node of its partitions"}
+	for i := range a.tries {
+		in := &a.tries[i]
+		if !in.partition.has(node.host) {
+			continue
+		}
+		g = grant{in.onHost(in.perNode(nodes), node.host, in.partition.Sizing), in}
+		short = a.shortfallOn(node, g, nodes)
+		if short.what == "" {
+			break
+		}
+	}
+	return g, short
+}
+
+// shortfallOn returns the first thing of which a node has less than a grant, or the zero value.
+func (a *applicant) shortfallOn(node *modelNode, g grant, nodes int) shortfall {
+	h := node.host
+	p := g.partition
+	maxTasks := a.layout.TasksPerSocket * h.Sockets
+	switch {
+	case g.gpus > node.gpus || g.gpus == 0 && !g.exclusive:
+		return shortfall{int64(g.gpus), "GPUs"}
+	case !h.hasCPUs(g.cpus):
+		return shortfall{int64(g.cpus), "CPUs"}
+	case !h.hasMemory(g.memory):
+		return shortfall{int64(g.memory), "MB of memory"}
+	case p.cpusOn(h) > 0 && g.cpus > p.cpusOn(h) && !g.exclusive:
+		return shortfall{int64(g.cpus), "CPUs, more than its partition allows,"}
+	case p.MaxMemPerNode > 0 && g.memory > p.MaxMemPerNode && !g.exclusive:
+		return shortfall{int64(g.memory), "MB of memory, more than its partition allows,"}
+	case maxTasks > 0 && g.tasks > maxTasks:
+		return shortfall{int64(g.tasks), "tasks, more than its --ntasks-per-socket allows,"}
+	}
+	for _, name := range a.gres.names {
+		if amount := a.gres.perNode(name, g.tasks, nodes); amount > h.otherGRES[name] {
+			return shortfall{amount, "of the GRES " + name}
+		}
+	}
+	return shortfall{}
+}
+
+// fitting returns those of the nodes that fit the job if it runs on so many.
+func (a *applicant) fitting(modelNodes []*modelNode, nodes int) (fit []*modelNode) {
+	for _, node := range modelNodes {
+		if _, short := a.on(node, nodes); short.what == "" {
+			fit = append(fit, node)
+		}
+	}
+	return fit
+}
+
+// gpusTaken returns how many of a node's GPUs the job would be given, if it ran on so many nodes.
+func (a *applicant) gpusTaken(node *modelNode, nodes int) int {
+	g, _ := a.on(node, nodes)
+	if g.exclusive {
+		return node.gpus
+	}
+	return g.gpus
+}
+
+// needs returns what the job takes of each node beside GPUs, if it runs on so many of the usable ones.
+//
+// A job has one figure for all nodes, but what Slurm gives it can differ: 3 CPUs become 4 on a node with two threads in
+// a core. The largest figure counts, so that the plan starts no job for which Slurm has no room. It is then cut to the
+// smallest node, so that every usable node still holds the job.
+func (a *applicant) needs(usable []*modelNode, nodes int) model.Resources {
+	most := model.Resources{}
+	smallest := model.Resources{}
+	var whole []string
+	add := func(name string, amount, size int64, all bool) {
+		most[name] = max(most[name], amount)
+		if size > 0 {
+			smallest[name] = min(size, cmp.Or(smallest[name], size))
+		}
+		if all && !slices.Contains(whole, name) {
+			whole = append(whole, name)
+		}
+	}
+	for _, node := range usable {
+		h := node.host
+		g, _ := a.on(node, nodes)
+		p := g.partition
+		add(model.MilliCPUs, p.milliCPUs(g.cpus, a.layout.Oversubscribe), milli(h.CPUs), g.exclusive || g.keptApart)
+		add(model.MemoryMB, int64(g.memory), h.countedMemory(), g.allMemory)
+		if p.cpusOn(h) > 0 {
+			add(p.cpusResource(), int64(g.cpus), int64(p.cpusOn(h)), false)
+		}
+		for _, name := range a.gres.names {
+			if h.consumes(name) {
+				add(name, a.gres.perNode(name, g.tasks, nodes), h.otherGRES[name], false)
+			}
+		}
+	}
+	for name, size := range smallest {
+		most[name] = min(most[name], size)
+	}
+	for _, name := range whole {
+		most[name] = model.AllOfIt
+	}
+	return withoutZeros(most)
+}
+
+// withoutZeros deletes the resources of which there is none, and returns nil if that leaves none.
+func withoutZeros(r model.Resources) model.Resources {
+	maps.DeleteFunc(r, func(_ string, amount int64) bool { return amount == 0 })
+	if len(r) == 0 {
+		return nil
+	}
+	return r
+}
+
+// lackReason says what the largest pool lacks for the job, given the nodes that it may use and a word for its GPUs. It
+// goes by the widest spread that is open to the job, at which the job needs least of each node.
+func (a *applicant) lackReason(modelNodes []*modelNode, kind string) string {
+	var largest []*modelNode
+	for _, members := range byPool(modelNodes) {
+		if len(members) > len(largest) {
+			largest = members
+		}
+	}
+	nodes := max(a.nodes, min(a.mostNodes(len(largest)), cmp.Or(a.maxNodes, len(largest))))
+	for _, node := range largest {
+		_, short := a.on(node, nodes)
+		if short.what == "GPUs" {
+			short.what = kind
+		}
+		if short.what != "" {
+			return fmt.Sprintf("it fits no nodes that it may use: it needs %d %s on each of %d", short.amount, short.what, nodes)
+		}
+	}
+	return fmt.Sprintf("it fits no nodes that it may use: it needs %d alike, and no pool has so many", nodes)
+}
