@@ -42,7 +42,7 @@ A terminal gets a summary; a file or a pipe gets JSON, unless you give --json=fa
 	flags.StringVar(&f.saved.Nodes, "slurm-nodes", "", "read nodes from `FILE`: scontrol show nodes --json, or sinfo --json")
 	flags.StringVar(&f.saved.Partitions, "slurm-partitions", "", "read partitions from `FILE`")
 	flags.StringVar(&f.saved.Reservations, "slurm-reservations", "", "read reservations from `FILE`")
-	flags.StringVar(&f.saved.Topology, "slurm-topology", "", "read racks from `FILE`: topology.conf, or scontrol show topology")
+	flags.StringVar(&f.saved.Topology, "slurm-topology", "", "read racks from `FILE`: topology.conf, topology.yaml, or scontrol show topology")
 	flags.StringVar(&f.now, "now", "", "the `TIME` at which the output was saved (default the latest in the files)")
 	flags.StringVar(&f.zone, "zone", "", "the cluster's time `ZONE`, such as Europe/Oslo, for saved text with local times")
 	return cmd
