@@ -60,7 +60,7 @@ func ReadSaved(s Saved) (model.State, time.Time, error) {
 		in.Now = latestTime(replies)
 	}
 	state, _, err := translate.State(in)
-	if s.Topology != "" && !hasRacks(topologies) {
+	if s.Topology != "" && topologies == nil {
 		state.Warnings = append(state.Warnings, oneRackWarning(errNoRacks(s.Topology)))
 	}
 	return state, in.Now, err

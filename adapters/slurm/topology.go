@@ -14,7 +14,7 @@ func errNoRacks(path string) error {
 	return fmt.Errorf("%s puts no node under a switch or in a block", path)
 }
 
-// readTopologies reads a topology file. An empty path gives nil.
+// readTopologies reads a topology file. An empty path, or a file with no racks, gives nil.
 func readTopologies(path string) ([]notation.Topology, error) {
 	if path == "" {
 		return nil, nil
@@ -27,12 +27,10 @@ func readTopologies(path string) ([]notation.Topology, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	if !slices.ContainsFunc(topologies, func(t notation.Topology) bool { return len(t.Racks) > 0 }) {
+		return nil, nil
+	}
 	return topologies, nil
-}
-
-// hasRacks reports whether one of the topologies has a rack.
-func hasRacks(topologies []notation.Topology) bool {
-	return slices.ContainsFunc(topologies, func(t notation.Topology) bool { return len(t.Racks) > 0 })
 }
 
 // hasBlocks reports whether one of the topologies is of blocks.
@@ -50,7 +48,7 @@ func (got *reading) readRacks(ctx context.Context, src source, file string) (err
 	if got.input.Topologies, err = readTopologies(file); err != nil {
 		return fmt.Errorf("topology: %w", err)
 	}
-	if !hasRacks(got.input.Topologies) {
+	if got.input.Topologies == nil {
 		got.errTopology = errNoRacks(file)
 	}
 	return nil

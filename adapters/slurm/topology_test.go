@@ -30,6 +30,15 @@ func (c *cluster) gang(nodes int, fields ...with) *cluster {
 	return c.waiting("gpu:8", with{"node_count": nodes, "segment_size": 0}.and(fields...))
 }
 
+// reserve gives the cluster one reservation, of a node for a day.
+func (c *cluster) reserve(node string, in time.Duration) *cluster {
+	start := now.Add(in)
+	c.reservations = encode(c.t, with{"reservations": []with{
+		{"name": "r", "node_list": node, "start_time": start.Unix(), "end_time": start.AddDate(0, 0, 1).Unix()},
+	}})
+	return c
+}
+
 // blocksOf returns the first letters of the nodes that a job may have.
 func (r reading) blocksOf(id string) (letters string) {
 	for _, node := range r.allowed(id) {
@@ -70,6 +79,27 @@ func TestAGangLiesInTheLargerBlockThatIsFreeFirst(t *testing.T) {
 	assert.Equal(t, []string{"cd", "cd", "ab", "ab", "abcd"},
 		[]string{r.blocksOf("3"), r.blocksOf("4"), r.blocksOf("2"), r.blocksOf("5"), r.blocksOf("6")})
 	assert.Equal(t, []int{2, 1}, []int{r.job("2").MaxRacks, r.job("6").MaxRacks})
+}
+
+func TestALargerBlockIsFreeOnceItHasRoomForTheWholeLimit(t *testing.T) {
+	c := inBlocks(t, 4, "BlockSizes=4,8").running("a1", "gpu:h100:8").running("c1", "gpu:h100:2", with{"time_limit": 600}).
+		waiting("gpu:4", with{"node_count": 8})
+	assert.Equal(t, "cd", c.read().blocksOf("3"), "it fits beside job 2")
+
+	c.reserve("d1", 30*time.Minute)
+	assert.Equal(t, "ab", c.read().blocksOf("3"))
+}
+
+func TestAJobGetsNoWholeBlockWithAReservedNodeOrOneOfAnotherPool(t *testing.T) {
+	c := inBlocks(t, 2, "").gang(1, exclusiveTopo).reserve("a4", time.Hour)
+	c.nodes[7]["state"] = []string{"DOWN"}
+	assert.Equal(t, []model.Occupant{{Nodes: []string{"a4"}, From: now.Add(time.Hour), Until: now.Add(25 * time.Hour), Reason: "reservation r"}},
+		c.read().snapshot.Occupants)
+
+	c.nodes[3]["gres"] = "gpu:a100:8"
+	assert.Equal(t, "b", c.read().blocksOf("1"))
+	c.nodes[7]["gres"] = "gpu:a100:8"
+	assert.Contains(t, c.read().job("1").LeftAlone, "nodes of several pools")
 }
 
 func TestAGangSpansAsFewBlocksOfTheNextSmallerSizeAsItCan(t *testing.T) {

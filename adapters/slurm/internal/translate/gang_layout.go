@@ -19,6 +19,8 @@ type gang struct {
 	// size is how many nodes it needs, and nodes are those of the pool that fit it.
 	size  int
 	nodes []*modelNode
+	// mixedRacks names the racks that have nodes of several pools. It is set only if the gang wants whole blocks.
+	mixedRacks map[string]bool
 	// oneRack says that its constraint keeps it in one rack.
 	oneRack bool
 	// treeIgnored says that Slurm places it without regard to a tree. topologyUnread says that the cluster may have a
@@ -93,7 +95,11 @@ func (g gang) layOutByKind() (gangLayout, error) {
 	case g.Segment > 0 && g.size%g.Segment != 0:
 		return anyWay, fmt.Errorf("its %d nodes do not divide into segments of %d, so Slurm cannot start it", g.size, g.Segment)
 	}
-	g.nodes = placed
+	// The plan keeps a rack for a job only within the job's pool.
+	g.nodes = keepNodes(placed, func(node *modelNode) bool { return !g.mixedRacks[g.topology.RackOf[node.host.Name]] })
+	if len(g.nodes) < g.size && len(placed) >= g.size {
+		return anyWay, errors.New("it asks for whole blocks, and those have nodes of several pools")
+	}
 	if (g.Segment > 0 || g.WholeBlocks) && !g.hasOwnRacks() {
 		return anyWay, errors.New("it asks for segments or whole blocks, and its nodes are planned by the racks of another topology")
 	}

@@ -70,6 +70,9 @@ func (t *translator) fitRacks(f *fit, key fitKey, members []*modelNode, oneRack 
 		if len(g.nodes) < g.size {
 			continue
 		}
+		if g.WholeBlocks {
+			g.mixedRacks = t.racksAcrossPools(way.topology)
+		}
 		layout, err := g.layOut()
 		f.racks.whyNot = cmp.Or(f.racks.whyNot, reasonOf(err))
 		if err == nil && len(layout.nodes) > len(best.nodes) {
@@ -136,6 +139,7 @@ func (t *translator) layoutsOf(o *model.Observed) (fit, bool) {
 // applyTopology adds to the state's jobs what depends on other jobs too, and rules out the reservations that Slurm
 // might not use.
 func (t *translator) applyTopology() {
+	t.occupyBlocked()
 	t.keepWholeBlocks()
 	t.chooseAreas()
 	unplaced := 0

@@ -117,10 +117,11 @@ func State(in Input) (state model.State, unexplained []string, err error) {
 		return model.State{}, nil, err
 	}
 	t.linkDependencies()
-	t.applyTopology()
 	// 4. What the nodes have beside GPUs, and what is in use though none of those jobs holds it.
 	t.addResources()
 	unexplained = t.blockUnexplained()
+	// 5. What the topology adds for jobs that depend on other jobs' places.
+	t.applyTopology()
 	return t.state, unexplained, nil
 }
 

@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -52,6 +53,34 @@ func (t *translator) keepWholeBlocks() {
 			}
 		}
 	}
+}
+
+// occupyBlocked makes an occupant of each reservation, and of what jobs hold that are not listed, if some job wants
+// whole racks. Slurm gives that job no block with such a node. A node that is only out of service does not matter.
+func (t *translator) occupyBlocked() {
+	wantsWholeRacks := func(o model.Observed) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Values(o.RackRules)), func(rule model.RackRule) bool { return rule.WholeRacks })
+	}
+	if !slices.ContainsFunc(t.state.Jobs, wantsWholeRacks) {
+		return
+	}
+	for _, b := range t.state.Blocks {
+		if isOutOfService := b.From.IsZero() && b.GPUs == 0; !isOutOfService {
+			t.state.Occupants = append(t.state.Occupants, model.Occupant{Nodes: b.Nodes, From: b.From, Until: b.Until, Reason: b.Reason})
+		}
+	}
+}
+
+// racksAcrossPools returns the names of a topology's racks that have nodes of more than one pool.
+func (t *translator) racksAcrossPools(topology *notation.Topology) map[string]bool {
+	poolOf := map[string]*pool{}
+	mixed := map[string]bool{}
+	for _, node := range modelNodesOf(t.hosts) {
+		rack := topology.RackOf[node.host.Name]
+		mixed[rack] = mixed[rack] || poolOf[rack] != nil && poolOf[rack] != node.pool
+		poolOf[rack] = node.pool
+	}
+	return mixed
 }
 
 // wholeBlocksOf returns the hosts that a running job has to itself under --exclusive=topo: its own, and the rest of
