@@ -6,7 +6,7 @@ import (
 	"dayahead/model/input"
 )
 
-// fileLimits bound a snapshot or a plan while it is read. The benchmark of 100,000 GPUs has a twentieth of each or less.
+// fileLimits bound a snapshot or a plan while it is read. They admit 100,000 GPUs with 100,000 jobs.
 var fileLimits = input.JSONLimits{Entries: 500_000, Values: 8_000_000, Objects: 1_000_000, StringBytes: 64 << 10}
 
 // Limits far above real use, which keep the solver's integers from overflowing and its tables in memory.
@@ -14,10 +14,12 @@ var fileLimits = input.JSONLimits{Entries: 500_000, Values: 8_000_000, Objects: 
 const (
 	maxFileBytes      = 128 << 20
 	maxHorizon        = Duration(366 * 24 * time.Hour)
-	maxSlots          = 20_160     // two weeks in minutes
-	maxPoolSlots      = 2_000_000  // pools × slots
-	maxCapSlots       = 50_000_000 // caps × slots
-	maxJobPools       = 50_000_000 // jobs × pools
+	maxSlots          = 20_160      // two weeks in minutes
+	maxPoolSlots      = 2_000_000   // pools × slots
+	maxCapSlots       = 50_000_000  // caps × slots
+	maxJobPools       = 50_000_000  // jobs × pools
+	maxSetNodes       = 500_000_000 // node sets × nodes
+	maxJobNodes       = 50_000_000  // the nodes that all jobs ask for
 	maxBlocks         = 200_000
 	maxGPUsPerNode    = 10_000
 	maxGangNodes      = 1_000_000
@@ -27,11 +29,21 @@ const (
 	minRate           = 1e-3 // of speed or gigabytes an hour
 )
 
-// size checks that the solver's tables, which grow with jobs × pools, pools × slots and caps × slots, fit in memory.
+// size checks that the solver's tables, which grow with the products of the snapshot's counts, fit in memory.
 func (v *validator) size() {
 	s, pools := v.snapshot, len(v.pools)
 	if len(s.Jobs)*pools > maxJobPools {
 		v.add("snapshot", "%d jobs times %d pools is more than %d; plan fewer clusters together", len(s.Jobs), pools, maxJobPools)
+	}
+	if nodes := len(v.poolOf); len(s.NodeSets)*nodes > maxSetNodes {
+		v.add("snapshot", "%d node sets times %d nodes is more than %d; let jobs share their sets", len(s.NodeSets), nodes, maxSetNodes)
+	}
+	jobNodes := 0
+	for i := range s.Jobs {
+		jobNodes += min(max(0, s.Jobs[i].Nodes), maxGangNodes)
+	}
+	if jobNodes > maxJobNodes {
+		v.add("snapshot", "its jobs ask for %d nodes in all, which is more than %d; plan fewer clusters together", jobNodes, maxJobNodes)
 	}
 	if len(s.Blocks) > maxBlocks {
 		v.add("snapshot", "%d blocks are more than the limit of %d; join those that follow each other", len(s.Blocks), maxBlocks)

@@ -43,6 +43,21 @@ func TestTheLimitsOfASnapshot(t *testing.T) {
 				s.Jobs = append(s.Jobs, job(strconv.Itoa(i)))
 			}
 		}},
+		{50, "ask for 51000000 nodes in all", func(s *model.Snapshot, n int) {
+			for i := range n {
+				s.Jobs = append(s.Jobs, job(strconv.Itoa(i), nodes(1_000_000)))
+			}
+		}},
+		{19_000, "19001 node sets times 26315 nodes", func(s *model.Snapshot, n int) {
+			pool := &s.Sites[0].Pools[0]
+			for i := range 26_315 - nodeCount(s) {
+				pool.Racks[0].Nodes = append(pool.Racks[0].Nodes, strconv.Itoa(i))
+			}
+			s.NodeSets = map[string][]string{}
+			for i := range n {
+				s.NodeSets[strconv.Itoa(i)] = nil
+			}
+		}},
 		{200_000, "200001 blocks", func(s *model.Snapshot, n int) { s.Blocks = make([]model.Block, n) }},
 		{10_000, "gpus_per_node is 10001", func(s *model.Snapshot, n int) { s.Sites[0].Pools[0].GPUsPerNode = n }},
 		{1_000_000, "nodes is 1000001", func(s *model.Snapshot, n int) { s.Jobs = []model.Job{job("j", nodes(n))} }},
@@ -53,6 +68,15 @@ func TestTheLimitsOfASnapshot(t *testing.T) {
 		assert.NoError(t, within.Validate(), c.want)
 		assert.ErrorContains(t, beyond.Validate(), c.want)
 	}
+}
+
+func nodeCount(s *model.Snapshot) (nodes int) {
+	for _, site := range s.Sites {
+		for _, pool := range site.Pools {
+			nodes += pool.Size()
+		}
+	}
+	return nodes
 }
 
 type spaces struct{}
