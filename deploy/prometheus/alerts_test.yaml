@@ -60,6 +60,7 @@ tests:
       - {series: 'dayahead_cycle_failed{job="dayahead", instance="a"}', values: 1x70}
       - {series: 'dayahead_cycle_failed{job="dayahead", instance="b"}', values: 1x70}
       - {series: 'dayahead_plan_stale{job="dayahead", instance="a"}', values: 1x70}
+      - {series: 'dayahead_store_failed{job="dayahead", instance="a"}', values: 1x70}
       - {series: 'dayahead_plan_errors{job="dayahead", instance="a"}', values: 2x70}
       - {series: 'dayahead_halted{job="dayahead", instance="a"}', values: 1x70}
       - {series: 'dayahead_jobs{job="dayahead", instance="a", state="late"}', values: 3x70}
@@ -71,6 +72,7 @@ tests:
         exp_samples:
           - {labels: '{alertname="DayaheadCycleFailed", job="dayahead"}', value: 1}
           - {labels: '{alertname="DayaheadPlanStale", job="dayahead"}', value: 1}
+          - {labels: '{alertname="DayaheadStoreFailed", job="dayahead"}', value: 1}
           - {labels: '{alertname="DayaheadClusterLeftOut", job="dayahead"}', value: 1}
           - {labels: '{alertname="DayaheadWebhookFailing", job="dayahead"}', value: 1}
           - {labels: '{alertname="DayaheadDidHarm", job="dayahead"}', value: 1}

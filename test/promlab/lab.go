@@ -31,7 +31,10 @@ type GPU struct {
 }
 
 // User and Password are for [StartWithPassword].
-const User, Password = "ada", "open sesame"
+const (
+	User     = "ada"
+	Password = "open sesame"
+)
 
 // basicAuth has the bcrypt hash of Password, at the lowest cost.
 const basicAuth = "basic_auth_users: {ada: '$2b$04$IJveorHLDajin/57IJn6keNGz9MOpn54FYxOXS2V0QBfFP/hVzpOO'}"

@@ -73,8 +73,8 @@ func (r *Reply) hostLists() (lists []string) {
 	for i := range r.Jobs {
 		job := &r.Jobs[i]
 		lists = append(lists, job.Nodes, job.ExpectedNodes)
-		shared[job.Request.Required] = true
-		shared[job.Request.Excluded] = true
+		shared[job.Required] = true
+		shared[job.Excluded] = true
 	}
 	for list := range shared {
 		lists = append(lists, list)
