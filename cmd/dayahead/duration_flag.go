@@ -21,7 +21,7 @@ func durationFlag(flags *pflag.FlagSet, into *time.Duration, name string, value 
 func (d *durationValue) Set(text string) error {
 	parsed, ok := input.ParseDuration(text)
 	if !ok {
-		return errors.New("it is not a duration; write 30s, 90m, 36h or 2d")
+		return errors.New("invalid duration; write 30s, 90m, 36h or 2d")
 	}
 	*d = durationValue(parsed)
 	return nil
