@@ -69,7 +69,7 @@ func TestOneOddJobNeverStopsARead(t *testing.T) {
 	for _, fields := range []with{
 		{"node_count": 1 << 50, "tres_per_node": "gpu:1000G"}, {"tres_per_task": "gpu:1000G", "tasks": 1 << 40, "tres_per_node": ""},
 		{"memory_per_cpu": 1 << 52, "cpus": 1 << 12}, {"array_job_id": 1, "array_task_string": "x"}, {"excluded_nodes": "n[1-999999999]"},
-		{"node_count": 1 << 32, "tres_per_node": "gpu:4G"},
+		{"node_count": 1 << 32, "tres_per_node": "gpu:4G"}, {"tres_per_node": "gpu:1,scratch:99P"}, {"tres_per_task": "gres/scratch=7P", "tasks": 1 << 20},
 	} {
 		r := newCluster(t, "n1").waiting("gpu:1", fields).waiting("gpu:1").read()
 		assert.Equal(t, []string{"2"}, r.planned(), fields)

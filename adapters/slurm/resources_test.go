@@ -119,6 +119,7 @@ func TestARunningJobHoldsItsOwnGPUsAndNoMore(t *testing.T) {
 	r := newCluster(t, "n1", "n2").running("n1", "gpu:h100:1", heavy).running("n2", "gpu:h100:1", heavy, with{"job_state": "SUSPENDED"}).read()
 	assert.Equal(t, []model.Hold{{Node: "n1", GPUs: 1, Share: 1}}, r.job("1").Holds)
 	assert.Equal(t, [2]int{1, 1}, r.gang("1"))
+	assert.Equal(t, 1, r.blocked("n2"))
 	assert.Equal(t, map[string]model.Resources{"n1": needs(40, 192000)}, r.job("1").HeldResources)
 	assert.Equal(t, map[string]model.Resources{"n2": {model.MemoryMB: 192000}}, r.job("2").HeldResources)
 }

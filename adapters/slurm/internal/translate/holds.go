@@ -66,7 +66,7 @@ func (t *translator) heldResources(job *record.Job, alloc allocation, h *host, l
 	case job.Exclusive || p.Exclusive:
 		cpus = max(cpus, h.CPUs)
 	}
-	memory := min(alloc.Memory, maxRequestedOther)
+	memory := int(bounded(alloc.Memory))
 	if job.AllMemory && memory == 0 {
 		memory = max(0, h.Memory)
 	}

@@ -9,7 +9,10 @@ import (
 )
 
 // milli returns so many CPUs in the unit of [model.MilliCPUs].
-func milli(cpus int) int64 { return 1000 * int64(min(cpus, maxRequestedOther)) }
+func milli(cpus int) int64 { return 1000 * bounded(cpus) }
+
+// bounded keeps CPUs or megabytes from odd records within what a state may have.
+func bounded(n int) int64 { return int64(min(max(0, n), maxRequestedOther)) }
 
 // countedMemory returns the megabytes that the host's jobs divide among them, or 0 if Slurm does not count them. A node
 // whose RealMemory is not set has 1 MB.

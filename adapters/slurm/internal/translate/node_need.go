@@ -27,7 +27,7 @@ func (d *demand) perNode(nodes int) nodeNeed {
 
 // resources returns the need in the form of a state, without its GPUs.
 func (n nodeNeed) resources() model.Resources {
-	return withoutZeros(model.Resources{model.MilliCPUs: milli(n.cpus), model.MemoryMB: int64(min(n.memory, maxRequestedOther))})
+	return withoutZeros(model.Resources{model.MilliCPUs: milli(n.cpus), model.MemoryMB: bounded(n.memory)})
 }
 
 // memoryFor returns the megabytes that the job gets of a node on which it has so many GPUs and CPUs.

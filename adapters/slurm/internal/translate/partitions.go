@@ -22,7 +22,7 @@ type partition struct {
 
 // newPartition returns a partition with no hosts yet. It has the cluster's settings where it has none of its own.
 func (t *translator) newPartition(p record.Partition) *partition {
-	p.Sizing = p.Sizing.Or(record.SizingOf(t.Policy.Settings))
+	p.Sizing = p.Or(record.SizingOf(t.Policy.Settings))
 	p.Exclusive = p.Exclusive || t.Policy.Settings["SelectType"] == "select/linear"
 	return &partition{Partition: p, members: map[*host]bool{}}
 }

@@ -72,7 +72,8 @@ func (t *translator) reserve(r reservation, hosts []*host) {
 		byCPUs[cpus] = append(byCPUs[cpus], h.modelNodes...)
 		// Slurm does not tell on which nodes the reserved GPUs are, so they are spread evenly.
 		for k, gpus := range h.gpusByNode(evenShare(tres.Distinct(), i, len(hosts))) {
-			if node := h.modelNodes[k]; gpus > 0 {
+			if gpus > 0 {
+				node := h.modelNodes[k]
 				gpus = min(gpus, node.gpus) % node.gpus
 				byGPUs[gpus] = append(byGPUs[gpus], node.name)
 			}
