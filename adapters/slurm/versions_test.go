@@ -46,6 +46,12 @@ func TestSavedOutputOf2605(t *testing.T) {
 	assertQueueOf2605(t, read(t, saved).State, true)
 }
 
+func TestTasksPerGPUAs2605ShowsThem(t *testing.T) {
+	// sbatch -n 16 --gres=gpu:8 --ntasks-per-gpu=1
+	shown := with{"node_count": 2, "max_nodes": 8, "tasks": 8, "tres_req_str": "cpu=16,node=1,gres/gpu=8"}
+	assert.Equal(t, [2]int{2, 8}, newCluster(t, "n1", "n2").waiting("gpu:8", shown).read().gang("1"))
+}
+
 func TestTheNewestAPIIsAskedThatTellsWhatIsNeeded(t *testing.T) {
 	type release struct {
 		name string

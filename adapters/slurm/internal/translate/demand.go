@@ -103,7 +103,9 @@ func demandOf(r record.Request) (demand, error) {
 	}
 	if d.gpusPerNode > 0 {
 		d.nodes = max(d.nodes, divideUp(d.gpus, d.gpusPerNode))
-		if r.MaxNodes == 0 { // Then only Slurm's estimate shows the nodes that --ntasks-per-gpu calls for.
+		// Only Slurm's estimate shows the nodes that --ntasks-per-gpu calls for. It is not the upper end of a range if
+		// the job has no maximum, or a larger one: 26.05 gives such a job a maximum of one node for each task.
+		if r.MaxNodes == 0 || r.NodeCount < r.MaxNodes {
 			d.nodes = max(d.nodes, r.NodeCount)
 		}
 	}
