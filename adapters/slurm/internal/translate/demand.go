@@ -103,9 +103,9 @@ func demandOf(r record.Request) (demand, error) {
 	}
 	if d.gpusPerNode > 0 {
 		d.nodes = max(d.nodes, divideUp(d.gpus, d.gpusPerNode))
-		// Only Slurm's estimate shows the nodes that --ntasks-per-gpu calls for. It is not the upper end of a range if
-		// the job has no maximum, or a larger one: 26.05 gives such a job a maximum of one node for each task.
-		if r.MaxNodes == 0 || r.NodeCount < r.MaxNodes {
+		// Only Slurm's estimate shows the nodes that --ntasks-per-gpu calls for. Such a job has no maximum, or from 26.05
+		// one of a node for each task. For a range, the estimate is the upper end, cut to the partition's nodes.
+		if r.MaxNodes == 0 || r.MaxNodes == r.TaskCount && r.NodeCount < r.MaxNodes {
 			d.nodes = max(d.nodes, r.NodeCount)
 		}
 	}
