@@ -28,6 +28,7 @@ func TestEverySpellingOfResources(t *testing.T) {
 		"gpu:2":                        {{Name: "gpu", Count: 2}},
 		"gpu:(null):2":                 {{Name: "gpu", Count: 2}},
 		"gres/gpu:a100":                {{Name: "gpu", Type: "a100", Count: 1}},
+		"gres/gpu:40gb":                {{Name: "gpu", Type: "40gb", Count: 1}},
 		"gpu:3090:2":                   {{Name: "gpu", Type: "3090", Count: 2}},
 		"gpu:h200:0(IDX:)":             {{Name: "gpu", Type: "h200", Detail: "IDX:"}},
 		"gpu:a100:3(S:2,4,7),nsight:1": {{Name: "gpu", Type: "a100", Count: 3, Detail: "S:2,4,7"}},
@@ -41,6 +42,21 @@ func TestEverySpellingOfResources(t *testing.T) {
 	for _, text := range []string{"gpu:h100:many", "gres/gpu=-1", "gpu:8(IDX:0-7", "gpu=9999P"} {
 		_, err := notation.ParseResources(text)
 		assert.ErrorContains(t, err, text)
+	}
+}
+
+func TestOtherGRESInEverySpelling(t *testing.T) {
+	for text, want := range map[string]notation.Resource{
+		"gres/tmp:40G":         {Name: "tmp", Count: 40 << 30},
+		"gres/tmp:40GiB":       {Name: "tmp", Count: 40 << 30},
+		"gres/tmp:40GB":        {Name: "tmp", Count: 40e9},
+		"gres/tmp:ssd:1tb":     {Name: "tmp", Type: "ssd", Count: 1e12},
+		"nic:100gb:2":          {Name: "nic", Type: "100gb", Count: 2},
+		"fs:lustre:no_consume": {Name: "fs", Type: "lustre", Count: 1, NoConsume: true},
+	} {
+		got, err := notation.ParseOtherGRES(text)
+		require.NoError(t, err, text)
+		assert.Equal(t, notation.Resources{want}, got, text)
 	}
 }
 

@@ -2,6 +2,7 @@ package notation
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -27,8 +28,8 @@ type Resource struct {
 // Resources is a GRES or TRES list.
 type Resources []Resource
 
-// quantity matches a count with an optional binary unit, such as "8" or "1.5T".
-var quantity = regexp.MustCompile(`(?i)^(\d+(?:\.\d+)?)([kmgtp]?)$`)
+// quantity matches a count with an optional unit, such as "8", "1.5T" or "40GB".
+var quantity = regexp.MustCompile(`(?i)^(\d+(?:\.\d+)?)(?:([kmgtp])(i?b)?)?$`)
 
 // IsGPU reports whether the entry counts whole GPUs.
 func (r Resource) IsGPU() bool { return r.Name == "gpu" && !r.IsSlice() }
@@ -64,6 +65,10 @@ func parseEntries(list string, limit float64, wanted func(name string) bool) (Re
 			continue
 		}
 		words = words[1:]
+		if i := slices.Index(words, "no_consume"); i >= 0 { // That is a flag of Slurm's, and no type.
+			r.NoConsume = r.Name != "gpu"
+			words = slices.Delete(words, i, i+1)
+		}
 		// A job's GRES without device files has its count in the parentheses: "scratch(CNT:400)".
 		if inDetail, ok := strings.CutPrefix(r.Detail, "CNT:"); ok && !counted {
 			count = inDetail
@@ -71,13 +76,12 @@ func parseEntries(list string, limit float64, wanted func(name string) bool) (Re
 		}
 		// Otherwise, without "=", the count is the last word after the name, if that is the second such word or looks
 		// like a count: "gpu:a100:2" and "gpu:2" have a count, but "gpu:a100" has none.
-		if last := len(words) - 1; !counted && last >= 0 && (last > 0 || quantity.MatchString(words[last])) {
+		if last := len(words) - 1; !counted && last >= 0 && (last > 0 || looksLikeCount(r.Name, words[last])) {
 			count = words[last]
 			counted = true
 			words = words[:last]
 		}
-		r.NoConsume = r.Name != "gpu" && slices.Contains(words, "no_consume")
-		if len(words) > 0 && words[0] != "no_consume" { // That is a flag of Slurm's, and no type.
+		if len(words) > 0 {
 			r.Type = words[0]
 		}
 		if counted {
@@ -91,7 +95,15 @@ func parseEntries(list string, limit float64, wanted func(name string) bool) (Re
 	return all, nil
 }
 
-// parseQuantity reads a count such as "2K", which is 2048. With megabytes set, the result is in megabytes, and so
+// looksLikeCount reports whether the one word after a resource's name is its count, and not its type. "tmp:40gb" has a
+// count, but in "gpu:40gb" a site has named a type of GPU after its memory.
+func looksLikeCount(name, word string) bool {
+	match := quantity.FindStringSubmatch(word)
+	return match != nil && (name != "gpu" || match[3] == "")
+}
+
+// parseQuantity reads a count as Slurm does: "2K" and "2KiB" are 2048, and "2KB" is 2000.
+// With megabytes set, the result is in megabytes, and so
 // is a count without a unit: "1G" and "1024" both give 1024.
 func parseQuantity(text string, megabytes bool, limit float64) (int64, bool) {
 	match := quantity.FindStringSubmatch(text)
@@ -100,7 +112,11 @@ func parseQuantity(text string, megabytes bool, limit float64) (int64, bool) {
 	}
 	n, err := strconv.ParseFloat(match[1], 64)
 	if unit := strings.ToLower(match[2]); unit != "" {
-		n *= float64(int64(1024) << (10 * strings.Index("kmgtp", unit)))
+		base := 1024.0
+		if strings.EqualFold(match[3], "b") && !megabytes {
+			base = 1000
+		}
+		n *= math.Pow(base, float64(1+strings.Index("kmgtp", unit)))
 		if megabytes {
 			n /= 1 << 20
 		}
