@@ -81,6 +81,10 @@ func TestAJobHasOnlyASizeThatItAndItsPartitionAllow(t *testing.T) {
 		waiting("", with{"tres_per_job": "gpu:12", "job_size_str": []string{"1", "4"}, "max_nodes": 4})
 	assert.Equal(t, [2]int{4, 3}, c.read().gang("1"))
 
+	// Slurm joins neighbouring sizes into a range.
+	c.waiting("", with{"tres_per_job": "gpu:12", "job_size_str": []string{"1-2", "4"}, "max_nodes": 4})
+	assert.Equal(t, [2]int{2, 6}, c.read().gang("2"))
+
 	c = newCluster(t, "n1", "n2", "n3").waiting("gpu:8", with{"max_nodes": 3})
 	c.partitions = "PartitionName=gpu State=UP MinNodes=2"
 	assert.Equal(t, [2]int{2, 8}, c.read().gang("1"))
@@ -118,6 +122,32 @@ PartitionName=owners Nodes=n2 State=UP AllowGroups=physics`
 	assert.True(t, r.job("2").Competes)
 	assert.Equal(t, []string{"n1", "n2"}, r.allowed("3"))
 	assert.Equal(t, []string{"n1", "n2"}, r.allowed("4"))
+}
+
+func TestPartitionsInJSONTellTheirFlags(t *testing.T) {
+	unlisted := with{"partitions": nil}
+	// The words of 22.05, and those of 26.05.
+	for _, flags := range [][]string{{"root_only", "reservation_required", "exclusive_user"}, {"ROOT_ONLY", "REQ_RESV", "EXCLUSIVE_USER"}} {
+		c := newCluster(t).node("n1", unlisted).node("n2", unlisted).
+			waiting("gpu:1", with{"partition": "gpu,root,booked"}).waiting("gpu:1", with{"partition": "apart"})
+		c.partitions = encode(t, with{"partitions": []with{
+			{"name": "gpu", "nodes": "n1"},
+			{"name": "root", "nodes": "n2", "flags": flags[:1]},
+			{"name": "booked", "nodes": "n2", "flags": flags[1:2]},
+			{"name": "apart", "nodes": "n2", "flags": flags[2:]},
+		}})
+		r := c.read()
+		assert.Equal(t, []string{"n1"}, r.allowed("1"), flags)
+		assert.Contains(t, r.job("2").LeftAlone, "ExclusiveUser", flags)
+	}
+}
+
+func TestAJobWithNoTimeLimitGetsOnlyPartitionsWithNone(t *testing.T) {
+	unlisted := with{"partitions": nil}
+	c := newCluster(t).node("n1", unlisted).node("n2", unlisted).
+		waiting("gpu:1", with{"partition": "long,short", "time_limit": with{"set": false, "infinite": true, "number": 0}})
+	c.partitions = "PartitionName=long Nodes=n1 State=UP MaxTime=UNLIMITED\nPartitionName=short Nodes=n2 State=UP MaxTime=04:00:00"
+	assert.Equal(t, []string{"n1"}, c.read().allowed("1"))
 }
 
 // reserved gives a cluster a reservation of n1 for an hour, from two hours ahead.

@@ -3,6 +3,7 @@ package slurm_test
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -35,4 +36,19 @@ func TestAJobThatIsLeftAloneHasVictimsOnlyIfItWaitsForNodes(t *testing.T) {
 	assert.Empty(t, r.job("3").Preempts)
 	assert.True(t, r.job("2").Competes)
 	assert.False(t, r.job("3").Competes)
+}
+
+func TestPartitionsInJSONOf2605TellWhoIsPreempted(t *testing.T) {
+	for mode, want := range map[string][]string{"REQUEUE": {"1"}, "DISABLED": nil, "CLUSTER_GLOBAL": nil} {
+		c := condo(t).running("n1", "gpu:8").waiting("gpu:8", with{"partition": "owner"})
+		c.partitions = encode(t, with{"partitions": []with{
+			{"name": "gpu", "nodes": with{"configured": "n[1-2]"}, "priority": with{"tier": 1}, "preempt_mode": []string{mode}, "grace_time": 120},
+			{"name": "owner", "nodes": with{"configured": "n1"}, "priority": with{"tier": 10}, "preempt_mode": []string{"DISABLED"}},
+		}})
+		r := c.read()
+		assert.Equal(t, want, r.Preemption.Victims[r.job("2").Preempts], mode)
+		if want != nil {
+			assert.Equal(t, 2*time.Minute, r.job("1").Preemptible.Grace)
+		}
+	}
 }

@@ -245,3 +245,9 @@ func TestARuleOfOnePoolLimitsNoOther(t *testing.T) {
 	assert.Zero(t, job.MaxRacks)
 	assert.Equal(t, inPool(model.RackRule{MaxRacks: 1}), job.RackRules)
 }
+
+func TestAGangThatNoTopSwitchHoldsIsToldSo(t *testing.T) {
+	c := newCluster(t, "a1", "a2", "b1", "b2").gang(3)
+	c.topology = "SwitchName=a Nodes=a[1-2]\nSwitchName=b Nodes=b[1-2]"
+	assert.Contains(t, c.read().job("1").LeftAlone, "no top switch has enough")
+}

@@ -34,7 +34,7 @@ func (p *Policy) HarmlessSettings(job *record.Job) (settings []string) {
 			admits := job.Account == "" || to.AllowsAccount(job.Account) && to.AllowsQOS(job.QOS)
 			fits := to.MinNodes <= 1 && (!to.MaxTime.Set || to.MaxTime.Value >= SwitchMinutes) &&
 				allowsSwitch(p.qosByName[to.QOS])
-			if to.State == "UP" && to.Nodes != "" && !to.Restricted && admits && fits {
+			if to.State == "UP" && to.Nodes != "" && !to.IsRestricted() && admits && fits {
 				options = append(options, option{"Partition=" + to.Name, changed, int64(to.Tier)})
 			}
 		}

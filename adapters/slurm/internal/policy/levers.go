@@ -154,7 +154,7 @@ func (p *Policy) MayMove(job *record.Job, partition string) bool {
 	// A job from another cluster of a federation may have no partition here, and so no tier to compare.
 	isHere := slices.ContainsFunc(job.Partitions, func(name string) bool { return p.partitionByName[name].Name != "" })
 	switch {
-	case to.Restricted, to.WholeBlocks, len(to.DenyAccounts) > 0, !allowsJob(p.qosByName[to.QOS], job.Limit, true /* hasGPU */):
+	case to.IsRestricted(), to.WholeBlocks, len(to.DenyAccounts) > 0, !allowsJob(p.qosByName[to.QOS], job.Limit, true /* hasGPU */):
 		return false
 	case isHere && to.Tier > p.tier(job):
 		return false

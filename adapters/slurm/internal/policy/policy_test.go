@@ -212,7 +212,7 @@ func TestAJobIsNotMovedToWhereItMightNeverStart(t *testing.T) {
 func TestAJobIsMovedToNoWorseOrHigherPartition(t *testing.T) {
 	p := site(t, tierPreempts, func(in *Input) {
 		in.Partitions = append(in.Partitions, record.Partition{Name: "rented", Nodes: "c1", Tier: 10},
-			record.Partition{Name: "owners", Nodes: "c2", Tier: 20}, record.Partition{Name: "staff", Nodes: "c3", Tier: 10, Restricted: true})
+			record.Partition{Name: "owners", Nodes: "c2", Tier: 20}, record.Partition{Name: "staff", Nodes: "c3", Tier: 10, RootOnly: true})
 	})
 	for partition, may := range map[string]bool{"rented": true, "spare": false, "owners": false, "staff": false} {
 		assert.Equal(t, may, p.MayMove(jobOf("normal", "gpu"), partition), partition)

@@ -12,7 +12,7 @@ type Layout struct {
 	// CPUsGiven and MemoryGiven say that the owner named the CPUs of a task, or the memory of a node or a CPU, so
 	// that no default holds.
 	CPUsGiven, MemoryGiven bool
-	// Sizes lists the numbers of nodes that --nodes allows, such as "2,4,8". It is empty for one number or a range.
+	// Sizes lists the numbers of nodes that --nodes allows, such as "1-2,4,8". It is empty for one number or one range.
 	Sizes string
 	// Prefer is --prefer.
 	Prefer string

@@ -4,16 +4,18 @@ package record
 type License struct {
 	Name           string
 	Free, Reserved int
+	// Nodes is empty unless this is a layer of a hierarchical resource, which jobs can have only on those nodes.
+	Nodes string
 }
 
 // jsonLicense is an entry of slurmrestd's /licenses.
 type jsonLicense struct {
-	LicenseName    string
-	Free, Reserved Number
+	LicenseName, Nodes string
+	Free, Reserved     Number
 }
 
 func (l *jsonLicense) record() (License, error) {
-	return License{Name: l.LicenseName, Free: l.Free.Int(), Reserved: l.Reserved.Int()}, nil
+	return License{Name: l.LicenseName, Free: l.Free.Int(), Reserved: l.Reserved.Int(), Nodes: l.Nodes}, nil
 }
 
 // decodeLicenseText reads the text of "scontrol show licenses".
@@ -23,6 +25,7 @@ func decodeLicenseText(output string) (reply Reply) {
 			Name:     keys["LicenseName"],
 			Free:     parseNumber(keys["Free"]).Int(),
 			Reserved: parseNumber(keys["Reserved"]).Int(),
+			Nodes:    keys["Nodes"],
 		})
 	}
 	return reply

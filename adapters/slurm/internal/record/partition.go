@@ -3,6 +3,7 @@ package record
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -29,7 +30,16 @@ type jsonPartition struct {
 	DenyQOS        words  `json:"denied_qos"`
 	Groups         partitionLists
 	AllowGroups    words `json:"allowed_groups"`
+	// Only 22.05 and 26.05 have Flags, and only 26.05 has PreemptMode.
+	Flags       words
+	PreemptMode words  `json:"preempt_mode"`
+	GraceTime   Number `json:"grace_time"`
 	jsonNodeUse
+}
+
+// hasFlag reports whether the partition has a flag. The names are in capitals, and differ between versions.
+func (p *jsonPartition) hasFlag(names ...string) bool {
+	return slices.ContainsFunc(p.Flags.Upper(), func(flag string) bool { return slices.Contains(names, flag) })
 }
 
 // partitionLists has the keys of the objects under "nodes", "qos" and "accounts". Configured is the host list under
@@ -49,6 +59,9 @@ func (n *stringOrLists) UnmarshalJSON(data []byte) error {
 	}
 	return json.Unmarshal(data, &n.flat)
 }
+
+// preemptWords turns the words of a PreemptMode in JSON into those of scontrol's text.
+var preemptWords = strings.NewReplacer("DISABLED", "OFF", "CLUSTER_GLOBAL", "CLUSTER")
 
 func (p *jsonPartition) record() (Partition, error) {
 	if p.Name == "" {
@@ -77,8 +90,13 @@ func (p *jsonPartition) record() (Partition, error) {
 		DenyAccounts:  append(p.Accounts.Deny, p.DenyAccounts...),
 		AllowQOS:      append(p.QOS.Allowed, p.AllowQOS...),
 		DenyQOS:       append(p.QOS.Deny, p.DenyQOS...),
-		AllowGroups:   append(p.Groups.Allowed, p.AllowGroups...),
-		NodeUse:       p.nodeUse(),
+		PreemptMode:   split(preemptWords.Replace(p.PreemptMode.Joined())),
+		GraceTime:     p.GraceTime.Int(),
+
+		NodeUse:          p.nodeUse(),
+		AllowGroups:      append(p.Groups.Allowed, p.AllowGroups...),
+		RootOnly:         p.hasFlag("ROOT_ONLY"),
+		NeedsReservation: p.hasFlag("REQ_RESV", "RESERVATION_REQUIRED"),
 	}, nil
 }
 
@@ -115,7 +133,6 @@ func decodePartitionText(output string) (Reply, error) {
 			DenyQOS:       list("DenyQos"),
 			PreemptMode:   split(strings.ToUpper(keys["PreemptMode"])),
 			GraceTime:     parseNumber(keys["GraceTime"]).Int(),
-			Restricted:    list("AllowGroups") != nil || keys["RootOnly"] == "YES" || keys["ReqResv"] == "YES",
 
 			NodeUse:          nodeUseOf(keys),
 			AllowGroups:      list("AllowGroups"),

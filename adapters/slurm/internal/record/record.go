@@ -182,12 +182,15 @@ type Partition struct {
 	// WholeBlocks is true if no job shares a block of the topology with another.
 	WholeBlocks bool
 
-	// The remaining fields are only in the text of scontrol, and not in JSON. PreemptMode and GraceTime say how the
-	// partition's own jobs are preempted. GraceTime is in seconds.
+	// PreemptMode and GraceTime say how the partition's own jobs are preempted. JSON has PreemptMode only from 26.05.
+	// GraceTime is in seconds.
 	PreemptMode []string
 	GraceTime   int
-	// Restricted says that the partition is only for some groups, for root, or for jobs in a reservation.
-	Restricted bool
+}
+
+// IsRestricted reports whether the partition is only for some groups, for root, or for jobs in a reservation.
+func (p Partition) IsRestricted() bool {
+	return len(p.AllowGroups) > 0 || p.RootOnly || p.NeedsReservation
 }
 
 // AllowsAccount reports whether the partition's lists let an account use it.

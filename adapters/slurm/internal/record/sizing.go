@@ -117,13 +117,13 @@ func (p *jsonPartition) nodeUse() NodeUse {
 			DefMemPerNode: cmp.Or(p.Defaults.PerNode.Int(), p.DefMemPerNode.Int()),
 			MaxMemPerCPU:  cmp.Or(p.Maximums.PerCPU.Int(), p.MaxMemPerCPU.Int()),
 			MaxMemPerNode: cmp.Or(p.Maximums.PerNode.Int(), p.MaxMemPerNode.Int()),
-			Select:        strings.ToUpper(p.Select.Joined()),
+			Select:        strings.TrimPrefix(strings.ToUpper(p.Select.Joined()), "NONE"),
 		},
 		MaxCPUsPerNode:   cmp.Or(p.Maximums.CPUsPerNode.Int32(), p.MaxCPUsPerNode.Int32()),
 		MaxCPUsPerSocket: p.Maximums.CPUsPerSocket.Int32(),
 		JobsPerCPU:       p.Maximums.Oversubscribe.Jobs.Int16(),
 		Forced:           strings.Contains(p.Maximums.Oversubscribe.Flags.Joined(), "force"),
-		ExclusiveUser:    strings.EqualFold(p.Partition.Exclusive.Joined(), "user"),
+		ExclusiveUser:    strings.EqualFold(p.Partition.Exclusive.Joined(), "user") || p.hasFlag("EXCLUSIVE_USER"),
 	}
 	use.setJobDefaults(p.Defaults.Job)
 	return use

@@ -183,10 +183,13 @@ func noFitReason(a *applicant, modelNodes []*modelNode) string {
 	if len(modelNodes) == 0 {
 		return "no node has " + kind + " and meets its partition, features and node lists"
 	}
-	if a.acrossPools(modelNodes) {
-		return "it fits only across pools, and a planned run stays in one"
+	switch {
+	case !a.acrossPools(modelNodes):
+		return a.lackReason(modelNodes, kind)
+	case !a.withinATopSwitch(modelNodes):
+		return "no top switch has enough nodes that fit it, and Slurm starts no job across top switches"
 	}
-	return a.lackReason(modelNodes, kind)
+	return "it fits only across pools, and a planned run stays in one"
 }
 
 // nodeSet returns the name of the node set with a fit's allowed nodes, and adds the set to the state if it is new.

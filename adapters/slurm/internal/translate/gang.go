@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"dayahead/adapters/internal/notation"
+	"dayahead/internal/hostlist"
 )
 
 // gangSize returns on how many nodes to plan the job, or zero if no pool can hold it. modelNodes are
@@ -48,7 +48,7 @@ func (a *applicant) gangSize(modelNodes []*modelNode) int {
 func (a *applicant) fewestNodes(modelNodes []*modelNode) (nodes, fitting int) {
 	var last nodeNeed // No real need is the zero value, so the first size is always tried.
 	for nodes = a.nodes; nodes <= a.mostNodes(len(modelNodes)); nodes++ {
-		if a.layout.Sizes != "" && !slices.Contains(strings.Split(a.layout.Sizes, ","), strconv.Itoa(nodes)) {
+		if !a.allowsSize(nodes) {
 			continue
 		}
 		n := a.perNode(nodes)
@@ -62,6 +62,15 @@ func (a *applicant) fewestNodes(modelNodes []*modelNode) (nodes, fitting int) {
 		}
 	}
 	return 0, 0
+}
+
+// allowsSize reports whether the job's list of sizes, such as "1-2,4,8", has a number of nodes. A job with no list
+// allows any.
+func (a *applicant) allowsSize(nodes int) bool {
+	return a.layout.Sizes == "" || slices.ContainsFunc(strings.Split(a.layout.Sizes, ","), func(entry string) bool {
+		sizes, err := hostlist.ParseRange(entry)
+		return err == nil && sizes.First <= nodes && nodes <= sizes.Last
+	})
 }
 
 // mostNodes returns over how many of a pool's nodes the job could be spread.
@@ -87,6 +96,21 @@ func (a *applicant) acrossPools(modelNodes []*modelNode) bool {
 		}
 	}
 	return len(byPool(modelNodes)) > 1 && hosts >= a.nodes && gpus >= a.gpus
+}
+
+// withinATopSwitch reports whether the nodes under some top switch could hold the job, across their pools. A node with no
+// top switch of its own may be joined with any.
+func (a *applicant) withinATopSwitch(modelNodes []*modelNode) bool {
+	fabrics := map[string]bool{}
+	for _, node := range modelNodes {
+		fabrics[node.fabric] = true
+	}
+	for fabric := range fabrics {
+		if a.acrossPools(keepNodes(modelNodes, func(node *modelNode) bool { return node.fabric == fabric || node.fabric == "" })) {
+			return true
+		}
+	}
+	return false
 }
 
 // meetAlternatives handles a constraint such as "[a|b]", under which all nodes of a run must have the same one of the

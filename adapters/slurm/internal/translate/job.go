@@ -171,13 +171,9 @@ func (t *translator) fillStarted(job *record.Job, d demand, o *model.Observed) b
 	return len(holds) > 0 || err != nil
 }
 
-// fillRunningFit sets a running job's size and node set: what it takes up now in its pool, and where it could run
-// after a pause.
+// fillRunningFit sets a running job's size and node set: what it holds now in its pool, and where it could run
+// after a pause. The job has the same number of GPUs on each of its nodes.
 func (t *translator) fillRunningFit(d demand, currentPool *pool, o *model.Observed) {
-	gpusNow := 0
-	for _, hold := range o.Holds {
-		gpusNow = max(gpusNow, roundUpGPUs(hold.Share))
-	}
 	d.nodes = len(o.Holds)
 	f := t.fitOf(fitKey{demand: d, partitions: strings.Join(o.Queues, ","), fixedSize: true})
 	if f.leftAlone != "" || t.nodesGuessed {
@@ -188,8 +184,8 @@ func (t *translator) fillRunningFit(d demand, currentPool *pool, o *model.Observ
 			f.allowed = append(f.allowed, hold.Node)
 		}
 	}
-	// takes has the GPUs on each node, by pool. In the job's own pool, what it takes up now overrides the estimate.
-	takes := map[string]int{currentPool.name: gpusNow}
+	// takes has the GPUs on each node, by pool. In the job's own pool, what it holds now overrides the estimate.
+	takes := map[string]int{currentPool.name: o.Holds[0].GPUs}
 	for name, n := range f.gpusByPool {
 		takes[name] = cmp.Or(takes[name], n)
 	}

@@ -47,11 +47,13 @@ func licensesIn(list string) []licenseNeed {
 }
 
 // countSpareLicenses returns, by licence, how many would be left if all waiting jobs started at once. A licence
-// that was not read has none to begin with.
+// that was not read has none to begin with. Nor has one that is bound to nodes, since the plan has no model for that.
 func (t *translator) countSpareLicenses() map[string]int {
 	spare := map[string]int{}
 	for _, license := range t.Licenses {
-		spare[license.Name] = license.Free - license.Reserved
+		if license.Nodes == "" {
+			spare[license.Name] = license.Free - license.Reserved
+		}
 	}
 	for i := range t.Jobs {
 		job := &t.Jobs[i]

@@ -26,10 +26,11 @@ func (t *translator) accountAndParents(account string) []string {
 	return accounts
 }
 
-// allowsAccount reports whether a partition may take an account's jobs. AllowAccounts takes in the accounts below those
-// that it names.
+// allowsAccount reports whether a partition may take an account's jobs. AllowAccounts and DenyAccounts take in the
+// accounts below those that they name. Slurm reads the second only if the first is not set.
 func (t *translator) allowsAccount(p *partition, account string) bool {
-	return p.AllowsAccount(account) || hasAny(p.AllowAccounts, t.accountAndParents(account)...)
+	accounts := t.accountAndParents(account)
+	return hasAny(p.AllowAccounts, accounts...) || p.AllowsAccount(account) && !hasAny(p.DenyAccounts, accounts...)
 }
 
 // isOpenTo reports whether RootOnly, ReqResv and the job's own user and reservation let it start in the partition.

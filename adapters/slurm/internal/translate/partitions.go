@@ -3,6 +3,7 @@ package translate
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -140,6 +141,9 @@ func (t *translator) usablePartitions(job *record.Job, nodes int) (usable []stri
 // admits reports whether the partition's own limits on time, nodes, accounts and QOS let the job run in it.
 func (t *translator) admits(p *partition, job *record.Job, nodes int) bool {
 	minutes := job.Limit.Value
+	if job.Limit.Infinite {
+		minutes = math.MaxInt64
+	}
 	if job.MinLimit > 0 {
 		// With --time-min, Slurm may shorten the job's limit to that.
 		minutes = int64(job.MinLimit)

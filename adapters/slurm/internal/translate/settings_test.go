@@ -48,12 +48,37 @@ func TestALicenceMattersOnlyIfItCanRunOut(t *testing.T) {
 	assert.Empty(t, jobs[2].LeftAlone)
 }
 
+func TestAResourceThatIsBoundToNodesLeavesItsJobAlone(t *testing.T) {
+	in := oneNode("gpu:1", "normal")
+	in.Jobs[0].Licenses = "power:2"
+	for _, listed := range []string{
+		"LicenseName=power Free=9 Reserved=0 Nodes=n2 Mode=1", `{"licenses": [{"LicenseName": "power", "Free": 9, "Nodes": "n2"}]}`,
+	} {
+		reply, err := record.Decode(record.Licenses, []byte(listed), nil)
+		require.NoError(t, err)
+		in.Licenses = reply.Licenses
+		assert.Contains(t, under(t, in, nil).Jobs[0].LeftAlone, "licence power", listed)
+	}
+}
+
 func TestAPartitionTakesTheAccountsBelowThoseThatItNames(t *testing.T) {
 	in := oneNode("gpu:1", "normal")
 	in.Nodes = append(in.Nodes, record.Node{Name: "n2", GRES: "gpu:h100:8"})
 	in.Jobs[0].Partitions = []string{"all", "science"}
 	in.Partitions = []record.Partition{{Name: "all", Nodes: "n1"}, {Name: "science", Nodes: "n2", AllowAccounts: []string{"faculty"}}}
 	for parent, want := range map[string][]string{"faculty": {"n1", "n2"}, "root": {"n1"}} {
+		in.Limits.Associations = []record.Association{{Account: "lab", Parent: parent}}
+		state := under(t, in, nil)
+		assert.Equal(t, want, state.NodeSets[state.Jobs[0].NodeSet], parent)
+	}
+}
+
+func TestAPartitionShutsOutTheAccountsBelowThoseThatItDenies(t *testing.T) {
+	in := oneNode("gpu:1", "normal")
+	in.Nodes = append(in.Nodes, record.Node{Name: "n2", GRES: "gpu:h100:8"})
+	in.Jobs[0].Partitions = []string{"all", "staff"}
+	in.Partitions = []record.Partition{{Name: "all", Nodes: "n1"}, {Name: "staff", Nodes: "n2", DenyAccounts: []string{"students"}}}
+	for parent, want := range map[string][]string{"students": {"n1"}, "root": {"n1", "n2"}} {
 		in.Limits.Associations = []record.Association{{Account: "lab", Parent: parent}}
 		state := under(t, in, nil)
 		assert.Equal(t, want, state.NodeSets[state.Jobs[0].NodeSet], parent)
