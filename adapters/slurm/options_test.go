@@ -90,6 +90,17 @@ func TestAJobHasOnlyASizeThatItAndItsPartitionAllow(t *testing.T) {
 	assert.Equal(t, [2]int{2, 8}, c.read().gang("1"))
 }
 
+func TestATotalOfGPUsIsSpreadNoFurtherThanAPartitionAllows(t *testing.T) {
+	unlisted := with{"partitions": nil}
+	sixteen := with{"tres_per_job": "gpu:16"}
+	c := newCluster(t).node("n1", unlisted).node("n2", unlisted).node("n3", unlisted).node("n4", unlisted).
+		waiting("", sixteen, with{"partition": "single,wide"}).waiting("", sixteen, with{"partition": "single"})
+	c.partitions = "PartitionName=single Nodes=n[1-2] State=UP MaxNodes=1\nPartitionName=wide Nodes=n[3-4] State=UP MaxNodes=UNLIMITED"
+	r := c.read()
+	assert.Equal(t, []string{"n3", "n4"}, r.allowed("1"))
+	assert.Contains(t, r.job("2").LeftAlone, "it needs 16 GPUs on each of 1")
+}
+
 func TestTheReasonForNoFitNamesWhatNoSpreadMends(t *testing.T) {
 	r := newCluster(t, "n1", "n2").waiting("", with{"tres_per_job": "gpu:12", "memory_per_node": 600000}).waiting("gpu:1", with{"node_count": 3}).read()
 	assert.Equal(t, "it fits no nodes that it may use: it needs 600000 MB of memory on each of 2", r.job("1").LeftAlone)

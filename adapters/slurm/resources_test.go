@@ -36,6 +36,7 @@ func TestAJobNeedsWhatSlurmWouldGiveIt(t *testing.T) {
 		"by GPU":            {job: with{"cpus_per_tres": "gres/gpu:12", "memory_per_tres": "gres/gpu:9000", "memory_per_node": 9000}, want: needs(24, 18000)},
 		"--mem=0":           {job: with{"flags": givenMemory, "memory_per_node": 0}, want: needs(1, model.AllOfIt)},
 		"no default memory": {job: with{"memory_per_node": 0, "tres_req_str": "cpu=1,mem=900G,node=1"}, want: needs(1, model.AllOfIt)},
+		"0 and no total":    {job: with{"memory_per_node": 0}, want: needs(1, model.AllOfIt)},
 		"whole cores":       {job: with{"cpus": 3, "memory_per_cpu": 1000}, node: twoThreads, want: needs(4, 4000)},
 		"cores as CPUs":     {job: with{"cpus": 3}, node: with{"sockets": 2, "cores": 32, "threads": 2}, want: needs(3, 0)},
 		"one thread a core": {job: with{"cpus": 3, "threads_per_core": 1, "memory_per_cpu": 1000}, node: twoThreads, want: needs(6, 3000)},
@@ -163,6 +164,12 @@ func TestUseThatNoJobExplainsIsAnOccupant(t *testing.T) {
 	uneven := with{"nodes": "n[1-2]", "gres_detail": nil, "tres_alloc_str": "cpu=36,node=2,gres/gpu=2"}
 	r = newCluster(t).node("n1", with{"alloc_cpus": 32}).node("n2", with{"alloc_cpus": 4}).running("", "gpu:1", uneven).read()
 	assert.Empty(t, r.Occupants, "the job's figures by node are not known")
+}
+
+func TestAJobThatNamesNoTypeExplainsTheUseOfAny(t *testing.T) {
+	r := newCluster(t).node("n1", with{"gres": "gpu:h100:8,ssd:nvme:500", "gres_used": "gpu:h100:1,ssd:nvme:400"}).
+		running("n1", "gpu:1,ssd:400", with{"gres_detail": nil}).read()
+	assert.Empty(t, r.Occupants)
 }
 
 func TestShardsDoNotHideWholeGPUsInUse(t *testing.T) {

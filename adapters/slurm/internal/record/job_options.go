@@ -104,5 +104,6 @@ func (j *jsonJob) setMemory(r *Request) {
 	r.MemoryPerCPU = j.MemoryPerCPU.Int()
 	// 0 MB stands for all of a node's memory. The owner may write it, and it is the default where the cluster has no other.
 	namesNone := r.MemoryPerNode == 0 && r.MemoryPerCPU == 0 && r.MemoryPerGPU == ""
-	r.AllMemory = namesNone && (r.MemoryGiven || j.MemoryPerNode.Set && strings.Contains(r.Total, "mem="))
+	totalHasNone := r.Total != "" && !strings.Contains(r.Total, "mem=")
+	r.AllMemory = namesNone && (r.MemoryGiven || j.MemoryPerNode.Set && !totalHasNone)
 }

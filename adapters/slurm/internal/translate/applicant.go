@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -23,6 +24,15 @@ type applicant struct {
 type try struct {
 	demand
 	partition *partition
+}
+
+// mostNodes returns over how many nodes the job may be spread in the partition. It is never fewer than the job names,
+// since its QOS may lift the partition's MaxNodes.
+func (in *try) mostNodes() int {
+	if !in.partition.MaxNodes.Set {
+		return math.MaxInt
+	}
+	return max(in.nodes, in.partition.MaxNodes.Int())
 }
 
 // grant is what a job would get of one node, and by which partition.
@@ -64,7 +74,7 @@ func (a *applicant) on(node *modelNode, nodes int) (g grant, short shortfall) {
 	short = shortfall{1, "node of its partitions"}
 	for i := range a.tries {
 		in := &a.tries[i]
-		if !in.partition.has(node.host) {
+		if !in.partition.has(node.host) || nodes > in.mostNodes() {
 			continue
 		}
 		g = grant{in.onHost(in.perNode(nodes), node.host, in.partition.Sizing), in}

@@ -75,10 +75,14 @@ func (a *applicant) allowsSize(nodes int) bool {
 
 // mostNodes returns over how many of a pool's nodes the job could be spread.
 func (a *applicant) mostNodes(inPool int) int {
-	if a.gpus > 0 && a.gpusPerNode == 0 {
-		return min(inPool, max(a.nodes, a.gpus)) // Each node gets at least one GPU.
+	most := 0
+	for i := range a.tries {
+		most = max(most, min(inPool, a.tries[i].mostNodes()))
 	}
-	return inPool
+	if a.gpus > 0 && a.gpusPerNode == 0 {
+		return min(most, max(a.nodes, a.gpus)) // Each node gets at least one GPU.
+	}
+	return most
 }
 
 // acrossPools reports whether Slurm could run the job on the nodes of several pools together.

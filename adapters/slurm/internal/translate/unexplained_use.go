@@ -2,6 +2,7 @@ package translate
 
 import (
 	"slices"
+	"strings"
 
 	"dayahead/adapters/internal/notation"
 	"dayahead/adapters/slurm/internal/record"
@@ -54,7 +55,9 @@ func (h *host) unexplainedResources() model.Resources {
 	}
 	for name, used := range h.otherUsed {
 		if h.consumes(name) {
-			rest[name] = max(0, used-h.held.gres[name])
+			// A job that is known to hold 2 of "nic" may hold them as "nic:ib".
+			untyped, _, _ := strings.Cut(name, ":")
+			rest[name] = max(0, min(used-h.held.gres[name], h.otherUsed[untyped]-h.held.gres[untyped]))
 		}
 	}
 	return withoutZeros(rest)
