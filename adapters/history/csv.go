@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"dayahead/adapters/internal/notation"
+	"dayahead/internal/mig"
 	"dayahead/model"
 	"dayahead/model/input"
 )
@@ -53,7 +53,7 @@ func (in *reader) readCSV(t *table) error {
 		if len(r.cells) < len(r.names) && r.checkWidth() != nil {
 			in.note(r.at, "row with fewer cells than columns; the rest were taken as empty")
 		}
-		if notation.IsSliceType(record.GPUType) {
+		if mig.IsSlice(record.GPUType) {
 			in.skip(r.at, jobOnSlices)
 			return nil
 		}

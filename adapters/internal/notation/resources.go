@@ -10,6 +10,7 @@ import (
 
 	"dayahead/internal/excerpt"
 	"dayahead/internal/hostlist"
+	"dayahead/internal/mig"
 )
 
 // Resource is one entry of a list of Slurm's generic resources (GRES), such as "gpu:h100:8", or of its trackable
@@ -35,7 +36,7 @@ var quantity = regexp.MustCompile(`(?i)^(\d+(?:\.\d+)?)(?:([kmgtp])(i?b)?)?$`)
 func (r Resource) IsGPU() bool { return r.Name == "gpu" && !r.IsSlice() }
 
 // IsSlice reports whether the entry counts MIG slices, which Slurm also calls "gpu".
-func (r Resource) IsSlice() bool { return r.Name == "gpu" && IsSliceType(r.Type) }
+func (r Resource) IsSlice() bool { return r.Name == "gpu" && mig.IsSlice(r.Type) }
 
 // IsShare reports whether the entry counts shards or MPS shares, which are parts of whole GPUs.
 func (r Resource) IsShare() bool { return r.Name == "shard" || r.Name == "mps" }

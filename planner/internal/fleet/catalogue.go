@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"dayahead/internal/mig"
 	"dayahead/model"
 )
 
@@ -42,8 +43,6 @@ var catalogue = map[string]model.GPUType{
 var (
 	// vendorWords matches the parts of an upper-case GPU name that say nothing about the model.
 	vendorWords = regexp.MustCompile(`NVIDIA|TESLA|AMD|INSTINCT|QUADRO|RTX|GPU|[^A-Z0-9]`)
-	// sliceOfGPU matches a MIG profile such as "1G 10GB" or "1G10GB". A slice of a GPU does not have the model's speed.
-	sliceOfGPU = regexp.MustCompile(`\dG ?\d+GB`)
 	// statedGB captures a memory size, such as the 80 of " 80GB PCIE", or a number that ends the name.
 	statedGB = regexp.MustCompile(`(?:^|\D)([1-9]\d\d?) ?(?:G|$)`)
 )
@@ -78,10 +77,11 @@ func lookUpGPU(typeName string, overrides map[string]model.GPUType) GPU {
 // "teslav100-sxm2-16gb" gives a V100 with 16 GB. An unknown GPU gets speed 1 and no memory size.
 func findInCatalogue(typeName string) GPU {
 	g := GPU{GPUType: model.GPUType{Speed: 1}}
-	text := " " + strings.Join(strings.Fields(vendorWords.ReplaceAllString(strings.ToUpper(typeName), " ")), " ")
-	if sliceOfGPU.MatchString(text) {
+	// A slice of a GPU does not have the model's speed.
+	if mig.IsSlice(typeName) {
 		return g
 	}
+	text := " " + strings.Join(strings.Fields(vendorWords.ReplaceAllString(strings.ToUpper(typeName), " ")), " ")
 	for _, name := range slices.Sorted(maps.Keys(catalogue)) {
 		_, rest, found := strings.Cut(text, " "+name)
 		if !found || len(name) <= len(g.Model) {

@@ -13,6 +13,7 @@ func TestCatalogueKnowsClustersSpellings(t *testing.T) {
 		"nvidia_gh200_480gb": {96, 2.4}, "nvidia_gh200_120gb": {96, 2.4}, "amd_instinct_mi300x": {192, 2.3}, "MI250X": {128, 1.1},
 		"teslav100-sxm2-16gb": {16, 0.4}, "a10g": {24, 0.35}, "l40s": {48, 0.8}, "l40": {48, 0.6}, "l4": {24, 0.25}, "rtx_a6000": {48, 0.5},
 		"rtx_a4000": {0, 1}, "a1000": {0, 1}, "rtx_a400": {0, 1}, "a100_1g.10gb": {0, 1}, "a100_1g10gb": {0, 1}, "gpu": {0, 1},
+		"h100.MIG.20gb": {0, 1}, "a100_10gb": {0, 1},
 	} {
 		g := lookUpGPU(word, nil)
 		assert.Equal(t, want, [2]float64{g.MemoryGB, g.Speed}, word)

@@ -13,6 +13,7 @@ import (
 
 	"dayahead/adapters/kueue/internal/dra"
 	"dayahead/adapters/kueue/internal/object"
+	"dayahead/internal/mig"
 	"dayahead/model"
 )
 
@@ -125,7 +126,7 @@ func (f *Fleet) addNode(s *site, kubeNode *object.Node) {
 	}
 	why := ""
 	replicas, _ := strconv.Atoi(kubeNode.Labels["nvidia.com/gpu.replicas"])
-	sliced := kubeNode.Labels["nvidia.com/mig.strategy"] == "single" && isMIGSlice(kubeNode.Labels["nvidia.com/gpu.product"])
+	sliced := kubeNode.Labels["nvidia.com/mig.strategy"] == "single" && mig.IsSlice(kubeNode.Labels["nvidia.com/gpu.product"])
 	if replicas > 1 || sliced || n.devices.Shared {
 		why = "its GPUs are shared or sliced, and a slice is not a GPU"
 	} else if n.flavors == nil {

@@ -32,8 +32,6 @@ var typeLabels = []string{
 // gpuModel matches the name of a data-centre GPU as a word in a text, such as h100 in "pool-h100-spot".
 var gpuModel = regexp.MustCompile(`(?i)(^|[^a-z0-9])(g?[abhv][12]00|p100|a[134]0g?|a6000|l4|l40s?|t4|mi[23]\d\d[ax]?)($|[^a-z0-9])`)
 
-func isMIGSlice(product string) bool { return strings.Contains(product, "-MIG-") }
-
 // gpuType returns the node's type of GPU, or "" if nothing hints at it. It tries the typeLabels, then the DRA
 // driver's name for it, then any label about GPUs whose value names a model, and then the name of the node's flavor.
 func (n *Node) gpuType() string {

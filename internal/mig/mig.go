@@ -1,4 +1,5 @@
-package notation
+// Package mig tells a slice of a Multi-Instance GPU (MIG) from a whole GPU, by the name of its type.
+package mig
 
 import (
 	"regexp"
@@ -23,10 +24,10 @@ var (
 // leastWholeGB has the memory of the smallest whole GPU of each model in modelAndSize.
 var leastWholeGB = map[string]int{"a30": 24, "a100": 40, "a800": 40, "h100": 64, "h800": 80, "h200": 96, "b200": 180}
 
-// IsSliceType reports whether a GPU type is a slice of a Multi-Instance GPU (MIG). Each site chooses these names in
+// IsSlice reports whether a GPU type is a slice. Each site chooses these names, as in Slurm's
 // gres.conf. A name counts if it has the word "mig" or "slice", or a profile as in "a100_3g.20gb", or a size that is
 // too small for the whole model, as in "a100_10gb", "a100_3g" and "h100-47".
-func IsSliceType(name string) bool {
+func IsSlice(name string) bool {
 	// Every such name has one of these characters, and most others do not.
 	if !strings.ContainsAny(name, "gGsS._-") {
 		return false
