@@ -145,7 +145,8 @@ func theStateIsRight(t *testing.T, state model.State, jobs map[string]model.Obse
 		{Name: "h100-r1", Nodes: []string{"h100-r1n1", "h100-r1n2"}}, {Name: "h100-r2", Nodes: []string{"h100-r2n1", "h100-r2n2"}},
 	}})
 	assert.ElementsMatch(t, []model.Block{
-		{Nodes: []string{"a100-r1n1"}, GPUs: 4, Reason: "pods outside Kueue"}, {Nodes: []string{"l40s-r1n1", "l40s-r1n2"}, GPUs: 1, Reason: "pods outside Kueue"},
+		{Nodes: []string{"a100-r1n1"}, GPUs: 4, InUse: true, Reason: "pods outside Kueue"},
+		{Nodes: []string{"l40s-r1n1", "l40s-r1n2"}, GPUs: 1, InUse: true, Reason: "pods outside Kueue"},
 		{Nodes: []string{"down"}, Reason: "not Ready", Drain: true}, {Nodes: []string{"cordoned"}, Reason: "cordoned", Drain: true},
 	}, state.Blocks)
 	assert.Equal(t, []model.Share{

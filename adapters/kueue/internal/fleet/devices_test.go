@@ -124,7 +124,7 @@ func TestPodsHoldTheGPUsOfTheirClaims(t *testing.T) {
 	add(c, &c.DRA.Claims, claim, "", "{uid: second}", "d0-2, adminAccess: true")
 	add(c, &c.DRA.Claims, claim, "resource.kubernetes.io/extended-resource-claim: 'true'", "{uid: plain}", "d0-1")
 	f, _ := c.read()
-	assert.Equal(t, []model.Block{{Nodes: []string{"h1000"}, GPUs: 2, Reason: "pods outside Kueue"}}, f.State.Blocks)
+	assert.Equal(t, []model.Block{{Nodes: []string{"h1000"}, GPUs: 2, InUse: true, Reason: "pods outside Kueue"}}, f.State.Blocks)
 }
 
 func TestARoleThatHidesDevicesIsWarnedOfWhereItMatters(t *testing.T) {

@@ -171,10 +171,10 @@ func (f *Fleet) addBlocks() {
 				add(n, model.Block{Reason: "unhealthy GPUs", GPUs: n.unhealthy})
 			}
 			if n.outsideKueue.gpus > 0 {
-				add(n, model.Block{Reason: reasonOutsideKueue, GPUs: min(n.outsideKueue.gpus, n.GPUs)})
+				add(n, model.Block{Reason: reasonOutsideKueue, GPUs: min(n.outsideKueue.gpus, n.GPUs), InUse: true})
 			}
 			if n.stopping.gpus > 0 {
-				add(n, model.Block{Reason: reasonStopping, GPUs: min(n.stopping.gpus, n.GPUs), Until: n.gpusFreeAt})
+				add(n, model.Block{Reason: reasonStopping, GPUs: min(n.stopping.gpus, n.GPUs), InUse: true, Until: n.gpusFreeAt})
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	core "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"dayahead/adapters/kueue/internal/object"
@@ -57,6 +58,19 @@ func TestPodsOutsideKueueTakeResources(t *testing.T) {
 	assert.Equal(t, cpus(3), f.State.Occupants[1].Resources)
 	assert.WithinDuration(t, time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC), f.State.Occupants[1].Until, time.Second)
 	assert.Empty(t, f.State.Blocks)
+}
+
+func TestTheGPUsOfPodsWithoutAWorkloadAreInUse(t *testing.T) {
+	c := h100s(t, 1).queue("a", "", "h100 8").
+		pod("name: notebook", "h1000", "nvidia.com/gpu: 2").
+		pod("deletionTimestamp: '2100-01-01T00:00:00Z'", "h1000", "nvidia.com/gpu: 3")
+	c.Nodes[0].Status.Capacity = core.ResourceList{"nvidia.com/gpu": resource.MustParse("9")}
+	f, _ := c.read()
+	inUse := map[string]bool{}
+	for _, b := range f.State.Blocks {
+		inUse[b.Reason] = b.InUse
+	}
+	assert.Equal(t, map[string]bool{"pods outside Kueue": true, "pods that are stopping": true, "unhealthy GPUs": false}, inUse)
 }
 
 func TestAPodWithoutANodeIsGuessedWhereItsCPUsFit(t *testing.T) {
