@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -13,8 +14,11 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// ErrNoStore says that no Dayahead has used a location yet.
-var ErrNoStore = errors.New("there is no store; dayahead run has not run with this configuration")
+// ErrNoStore says that a location holds no store, so that Open would create one.
+var ErrNoStore = errors.New("there is no store")
+
+// errNeverUsed is the usual case of ErrNoStore. The other is errFileLost.
+var errNeverUsed = fmt.Errorf("%w; dayahead run has not run with this configuration", ErrNoStore)
 
 // Contents tells what a backup holds.
 type Contents struct {
@@ -27,9 +31,12 @@ type Contents struct {
 // Unlike Open, it creates and upgrades nothing, so it does not disturb an older sidecar that is still running.
 // It returns ErrNoStore if there is no store yet.
 func withReadOnlyView(ctx context.Context, location string, work func(s *Store, tx *sql.Tx, version int) error) (err error) {
+	if IsFile(location) && isFileLost(location) {
+		return (&Store{name: location}).wrap(errFileLost)
+	}
 	_, errStat := os.Stat(location)
 	if location == InMemory || IsFile(location) && errors.Is(errStat, fs.ErrNotExist) {
-		return (&Store{name: location}).wrap(ErrNoStore)
+		return (&Store{name: location}).wrap(errNeverUsed)
 	}
 	s, err := connect(location)
 	if err != nil {
@@ -49,7 +56,7 @@ func withReadOnlyView(ctx context.Context, location string, work func(s *Store, 
 		return err
 	}
 	if version == 0 {
-		return ErrNoStore
+		return errNeverUsed
 	}
 	return work(s, tx, version)
 }

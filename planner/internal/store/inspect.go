@@ -49,7 +49,7 @@ func Inspect(ctx context.Context, location string) (Condition, error) {
 			return Condition{}, fmt.Errorf("store %s: it cannot be %s: %w", location, verb, errRoom)
 		}
 	}
-	if err != nil && !errors.Is(err, ErrNoStore) {
+	if err != nil && !errors.Is(err, errNeverUsed) {
 		return Condition{}, err
 	}
 	// Do not create a missing file: if root made it, the service's own user could not open it.

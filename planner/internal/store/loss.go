@@ -26,6 +26,10 @@ var ErrLost = errors.New("nothing is planned or written until it is put back, " 
 // errJournalLost is the case of ErrLost in which the store can be written, and lacks writes that were made.
 var errJournalLost = fmt.Errorf("it was emptied or replaced, and its journal lacks the last writes; %w", ErrLost)
 
+// errFileLost is what another process, such as dayahead doctor, finds after the loss of SQLite's file.
+var errFileLost = fmt.Errorf("%w: its file was deleted or emptied while it was in use; put it back, "+
+	"or stop dayahead run and restore a backup or start anew; if a cluster is steered, let its dead-man switch run first", ErrNoStore)
+
 // haltedByLoss stands in a halt where a person's name would.
 const haltedByLoss = "Dayahead (its journal was lost)"
 
@@ -147,6 +151,19 @@ func (l *landmarks) checkRows(ctx context.Context, on session) error {
 	}
 	l.note(found)
 	return nil
+}
+
+// isFileLost reports whether SQLite's file is missing or empty, though the index of its write-ahead log is still there.
+// SQLite makes that index only for a file that has content, and removes it when the last process closes the file.
+func isFileLost(path string) bool {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if _, err := os.Stat(path + "-shm"); err != nil {
+		return false
+	}
+	info, err := os.Stat(path)
+	return errors.Is(err, os.ErrNotExist) || err == nil && info.Size() == 0
 }
 
 // isMissingTable reports whether a query failed for want of a table. SQLite has no code of its own for that.

@@ -82,6 +82,22 @@ func TestAFileThatIsLostIsNoticed(t *testing.T) {
 	assert.ErrorIs(t, s.CheckIntact(t.Context()), ErrLost, "it is overwritten in place")
 }
 
+func TestOtherCommandsTellALostFileFromANewOne(t *testing.T) {
+	for _, lose := range []func(string) error{os.Remove, func(path string) error { return os.Truncate(path, 0) }} {
+		path := newFile(t)
+		inUse(t, path)
+		require.NoError(t, lose(path))
+		_, err := Inspect(t.Context(), path)
+		assert.ErrorContains(t, err, "its file was deleted or emptied while it was in use")
+		assert.ErrorIs(t, Find(t.Context(), path), errFileLost)
+		assert.ErrorIs(t, Find(t.Context(), path), ErrNoStore, "a restore may fill it")
+
+		require.NoError(t, os.RemoveAll(filepath.Dir(path)))
+		_, err = Inspect(t.Context(), path)
+		assert.NoError(t, err, "nothing is left of it")
+	}
+}
+
 func TestAStoreThatIsPutBackIsUsedAgain(t *testing.T) {
 	path, aside := newFile(t), filepath.Join(t.TempDir(), "aside")
 	s, term := inUse(t, path)
