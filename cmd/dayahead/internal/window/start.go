@@ -29,7 +29,7 @@ func Start(records []model.Record) time.Time {
 	for before, at := range submissions {
 		length := at.Sub(first)
 		noJobEnded := length >= minLeadIn && !at.After(firstEnd)
-		onlyStrays := length >= minStrayLeadIn && float64(before) <= max(1, maxStrayShare*float64(len(submissions)))
+		onlyStrays := length >= minStrayLeadIn && float64(before) <= max(fewStrays, maxStrayShare*float64(len(submissions)))
 		// lacking is how many more submissions this lead-in could have and still be sparse. It grows up to the true
 		// start, and falls from there.
 		lacking := sparseShare*perHour*length.Hours() - float64(before)

@@ -45,6 +45,15 @@ func TestStart(t *testing.T) {
 	}
 }
 
+// A tenth of a small history is less than two jobs.
+func TestSeveralStraysAreCutFromASmallHistory(t *testing.T) {
+	records := []model.Record{job(-2000, -2000, 1), job(-1400, -1400, 1), job(-900, -900, 1)}
+	for day := range 14 {
+		records = append(records, job(24*day, 24*day, 22))
+	}
+	assert.Equal(t, zero, Start(records))
+}
+
 func TestBeginRebuildsTheClusterAsItWas(t *testing.T) {
 	running := job(-9, -5, 8)
 	running.Limit = 10 * time.Hour
