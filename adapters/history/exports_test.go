@@ -50,6 +50,7 @@ func TestNamedColumnsReplaceTheHeader(t *testing.T) {
 		row,
 		"pod,begin,cards,seconds,group\n" + row,
 		"id,submitted,gpus,runtime,account\n" + row,
+		"0,1,2,3,4\n" + row,
 		"Jobs of 2026,,,,\n\npod,begin,cards,seconds,1st\n" + row + "pod,begin,cards,seconds,1st\n",
 	} {
 		h := read(t, text, o)
@@ -80,13 +81,14 @@ func TestStaleRecords(t *testing.T) {
 4|NODE_FAIL|5|200-00:00:00|01:00:00|gres/gpu=1
 5|RUNNING|5|20-00:00:00|UNLIMITED|gres/gpu=1
 6|RUNNING|5|200-00:00:00|UNLIMITED|gres/gpu=1
+7|CANCELLED|5|24-00:00:00|01:00:00|gres/gpu=1
 `, history.Options{})
 	var minutes []float64
 	for _, r := range h.Records {
 		minutes = append(minutes, r.Runtime.Minutes())
 	}
-	assert.Equal(t, []float64{70, 60, 3 * 1440, 60, 20 * 1440}, minutes)
-	assert.Equal(t, 3, noted(h, "stale record"))
+	assert.Equal(t, []float64{70, 60, 3 * 1440, 60, 20 * 1440, 60}, minutes)
+	assert.Equal(t, 4, noted(h, "stale record"))
 	assert.Regexp(t, `skipped 1 × stale record, running for 200 days with no limit.*job 6`, fmt.Sprint(h.Notes))
 }
 

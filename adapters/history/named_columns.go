@@ -3,6 +3,7 @@ package history
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -21,7 +22,7 @@ func tableWithColumns(head, columns []string, own *table) (*table, error) {
 		r, ok := rowWithColumns(head[i], columns)
 		switch {
 		case !ok || r.blank():
-		case !r.hasNumbers():
+		case !r.hasNumbers() || r.countsColumns():
 			withHeader = r.table
 			withHeader.headerLine = i + 1
 			withHeader.header = columnNames(r.cells)
@@ -62,4 +63,14 @@ func rowWithColumns(line string, columns []string) (row, bool) {
 func (r row) hasNumbers() bool {
 	return slices.ContainsFunc(strings.Fields("submitted gpus runtime jobid jobidraw submit elapsed elapsedraw"),
 		func(name string) bool { return beginsWithDigit(r.get(name)) })
+}
+
+// countsColumns is true of the header "0,1,2,3", which pandas writes for columns that have no names.
+func (r row) countsColumns() bool {
+	for i, cell := range r.cells {
+		if cell != strconv.Itoa(i) {
+			return false
+		}
+	}
+	return true
 }

@@ -45,7 +45,7 @@ const (
 	// maxOverrunWhileRunning and maxOverrunOnceEnded are how far past its limit a real run may be. Slurm's OverTimeLimit
 	// lets a job overrun, mostly by minutes. A record with an end is trusted further.
 	maxOverrunWhileRunning = day
-	maxOverrunOnceEnded    = 30 * day
+	maxOverrunOnceEnded    = 7 * day
 	// A running job without a limit is stale after minStaleRuntime, if that is staleFactor times the longest job that ended.
 	minStaleRuntime = 30 * day
 	staleFactor     = 10
