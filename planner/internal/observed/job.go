@@ -26,9 +26,6 @@ func IsTurnStatus(status string) bool {
 // GPUs returns how many GPUs a job asks for in all.
 func GPUs(o *model.Observed) int { return cmp.Or(o.GPUs, o.Nodes*o.GPUsPerNode) }
 
-// WantsGPUNodes reports whether a job needs room on nodes with GPUs: for GPUs, or only for their CPUs and the like.
-func WantsGPUNodes(o *model.Observed) bool { return max(o.GPUs, o.GPUsPerNode) > 0 || len(o.Needs) > 0 }
-
 // Limit returns a job's time limit, up to a year. The second result is false if the job has no limit, or the limit is not known.
 func Limit(o *model.Observed) (time.Duration, bool) {
 	// If the adapter gives no kind, any positive limit counts as set.

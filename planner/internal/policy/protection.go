@@ -7,7 +7,6 @@ import (
 	"dayahead/model"
 	"dayahead/planner/internal/fleet"
 	"dayahead/planner/internal/naming"
-	"dayahead/planner/internal/observed"
 	"dayahead/planner/internal/steer"
 )
 
@@ -74,10 +73,11 @@ func successorsByPool(candidates []*candidate) map[string][]*candidate {
 	return successors
 }
 
-// competitorsLeftAlone returns a cluster's jobs that are left alone, and that its scheduler may give GPUs at any time.
+// competitorsLeftAlone returns a cluster's jobs that are left alone, and that its scheduler may give GPUs, or the CPUs
+// of their nodes, at any time.
 func competitorsLeftAlone(cluster *fleet.Cluster) (jobs []*model.Observed) {
 	for i := range cluster.Jobs {
-		if o := &cluster.Jobs[i]; o.Competes && observed.WantsGPUNodes(o) && isFreeToStart(o) {
+		if o := &cluster.Jobs[i]; o.Competes && (o.GPUs > 0 || len(o.Needs) > 0) && isFreeToStart(o) {
 			jobs = append(jobs, o)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"dayahead/model"
-	"dayahead/planner/internal/observed"
 )
 
 // This file keeps steering within the site's own order: no job is helped past one of a higher tier or rank.
@@ -126,7 +125,8 @@ func (r *round) topCompetitors(pool string) map[siteLevel]*job {
 func (r *round) competesFor(j *job, pool string) bool {
 	o := j.Observed
 	cannotStart := o.LeftAlone != "" && !o.Competes
-	if o.Phase != model.PhaseWaiting || cannotStart || !observed.WantsGPUNodes(o) || o.NotBefore.After(r.startAfterPauseNow()) {
+	needsNothing := max(o.GPUs, o.GPUsPerNode) == 0 && len(o.Needs) == 0 // A job without GPUs may need a GPU node's CPUs.
+	if o.Phase != model.PhaseWaiting || cannotStart || needsNothing || o.NotBefore.After(r.startAfterPauseNow()) {
 		return false
 	}
 	return j.Planned == nil || slices.Contains(j.Home, pool) && !r.isHeldByScheduler(j)
