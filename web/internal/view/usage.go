@@ -3,8 +3,6 @@ package view
 import (
 	"cmp"
 	"time"
-
-	"dayahead/model"
 )
 
 // Usage counts the GPUs in use in each slot up to the horizon.
@@ -30,10 +28,8 @@ func (f *fleet) usage(jobs []Job, planned bool) Usage {
 	}
 	// For each node with a block, these count the GPUs in each slot that are blocked, and that jobs hold.
 	blocked, taken := map[string][]int{}, map[string][]int{}
-	var outsideThePlan []model.Block
 	for _, b := range f.Blocks {
 		if b.InUse {
-			outsideThePlan = append(outsideThePlan, b)
 			continue
 		}
 		for _, node := range b.Nodes {
@@ -51,12 +47,8 @@ func (f *fleet) usage(jobs []Job, planned bool) Usage {
 			f.addGPUs(taken[node], r.Start, until, r.GPUsPerNode)
 		}
 	}
-	for _, b := range outsideThePlan {
-		for _, node := range b.Nodes {
-			if p, known := f.poolOf[node]; known {
-				add(&Run{Pool: p.Name, Nodes: []string{node}, GPUsPerNode: b.GPUs, Start: b.From}, b.Until)
-			}
-		}
+	for _, run := range f.runsOutsideThePlan() {
+		add(run, run.End)
 	}
 	for i := range jobs {
 		j := &jobs[i]
@@ -78,6 +70,18 @@ func (f *fleet) usage(jobs []Job, planned bool) Usage {
 		}
 	}
 	return u
+}
+
+// runsOutsideThePlan returns a run for each node of each block whose GPUs are in use.
+func (f *fleet) runsOutsideThePlan() (runs []*Run) {
+	for _, b := range f.Blocks {
+		for _, node := range b.Nodes {
+			if p, known := f.poolOf[node]; known && b.InUse {
+				runs = append(runs, &Run{Pool: p.Name, Nodes: []string{node}, GPUsPerNode: b.GPUs, Start: b.From, End: b.Until})
+			}
+		}
+	}
+	return runs
 }
 
 // seriesFor returns the counts to which a pool's runs belong.
