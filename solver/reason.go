@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"dayahead/model"
 	"dayahead/solver/internal/dense"
@@ -20,7 +21,8 @@ type explainer struct {
 	plan    *search.Assignment
 	// capUse caches how much of each cap the plan uses.
 	capUse map[capSlot]int
-	room   *room
+	// room is what is free now, and left what the plan's first starts leave of that.
+	room, left *room
 }
 
 // capSlot is one slot of the cap with the given index.
@@ -29,6 +31,7 @@ type capSlot struct{ index, slot int }
 // explain sets the Reason of each waiting job that does not start now, to the one main cause. entries are by job.
 func explain(p *dense.Problem, rules *model.Problem, a *search.Assignment, entries []model.Entry) {
 	e := explainer{problem: p, rules: rules, plan: a, capUse: map[capSlot]int{}, room: newRoom(p)}
+	e.left = e.room.afterFirstStarts(a)
 	for j, run := range a.Runs {
 		if p.Jobs[j].Running == nil && run.Start != 0 {
 			entries[j].Reason = e.reason(j, run)
@@ -42,16 +45,7 @@ func (e *explainer) reason(j int, run search.Run) string {
 	if original.NotBeforeReason != "" && original.NotBefore.After(e.problem.Snapshot.Now) {
 		return original.NotBeforeReason
 	}
-	// all sums up the places that need neither rent nor a copy of the job's data, and the place of the planned run.
-	var all availability
-	for i := range job.Places {
-		place := &job.Places[i]
-		r := e.room.availability(job, place)
-		all.fitsIfEmpty = all.fitsIfEmpty || r.fitsIfEmpty
-		if r.fitsIfEmpty && (place.OwnWithData || i == run.Place) {
-			all = all.plus(r)
-		}
-	}
+	all := e.room.availabilityFor(job, run)
 	if !all.fitsIfEmpty {
 		return "it fits no pool: " + e.objections(j)
 	}
@@ -71,7 +65,9 @@ func (e *explainer) reason(j int, run search.Run) string {
 	case all.fitsNow && all.nextBlock != nil && all.nextBlock.From < job.LimitSlots:
 		return e.blockReason(original, all.nextBlock)
 	case all.fitsNow:
-		return "the GPUs that are free now go to other jobs, or not for long enough"
+		return takenReason(e.left.availabilityFor(job, run))
+	case all.open == 0 && all.closedBy != nil:
+		return fmt.Sprintf("every node that it may use is blocked now (%s)", reasonOf(all.closedBy))
 	case all.gpus == 0:
 		return "no GPU that it may use is free"
 	case all.nodes < original.Nodes:
@@ -86,12 +82,29 @@ func (e *explainer) reason(j int, run search.Run) string {
 	return fmt.Sprintf("%s; there are %s, but in too many racks or pools", gang, counted(all.nodes, "such node"))
 }
 
+// takenReason says why a job waits although there is room for it now. left is what the plan's first starts leave it.
+func takenReason(left availability) string {
+	if !left.fitsNow && left.lacking != nil && left.lacking.Resource != dense.RackResource {
+		return "GPUs are free, but the jobs that start now leave their nodes short of " + model.ResourceWord(left.lacking.Resource)
+	}
+	return "the GPUs that are free now go to other jobs, or not for long enough"
+}
+
 // blockReason says that a job's time limit reaches a block of its nodes, and which limit would not.
 func (e *explainer) blockReason(job *model.Job, block *dense.Block) string {
+	limit := "its time limit of " + job.Limit.String()
+	if job.Limit >= noLimit {
+		limit = "with no time limit under a year, it"
+	}
 	shorter := model.Duration(block.From) * e.problem.Snapshot.Policy.Slot
-	return fmt.Sprintf("its time limit of %s reaches a block of its nodes at %s (%s); a limit of %s would not",
-		job.Limit, block.Original.From.UTC().Format(timeLayout), cmp.Or(block.Original.Reason, "no reason is given"), shorter)
+	return fmt.Sprintf("%s reaches a block of its nodes at %s (%s); a limit of %s would not",
+		limit, block.Original.From.UTC().Format(timeLayout), reasonOf(block), shorter)
 }
+
+// noLimit is the time limit that a snapshot gives a job which has none.
+const noLimit = model.Duration(365 * 24 * time.Hour)
+
+func reasonOf(block *dense.Block) string { return cmp.Or(block.Original.Reason, "no reason is given") }
 
 // constraintReason names the predecessor or the cap that holds a job back in the slot before its start, or now if the
 // job has no start. It returns "" if there is none.

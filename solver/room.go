@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"dayahead/solver/internal/dense"
+	"dayahead/solver/internal/search"
 	"dayahead/solver/internal/timeline"
 )
 
@@ -32,6 +33,9 @@ type availability struct {
 	nextBlock *dense.Block
 	// segment is the size of the gang's segments.
 	segment int
+	// open counts the nodes that the gang may use and that no block takes whole now. closedBy is such a block of one of the others.
+	open     int
+	closedBy *dense.Block
 }
 
 // plus returns the availability in the pools of a and of b together.
@@ -39,6 +43,7 @@ func (a availability) plus(b availability) availability {
 	sum := availability{
 		gpus: a.gpus + b.gpus, nodes: a.nodes + b.nodes, fitsNow: a.fitsNow || b.fitsNow, fitsIfEmpty: a.fitsIfEmpty || b.fitsIfEmpty,
 		lacking: cmp.Or(a.lacking, b.lacking), nextBlock: a.nextBlock, segment: max(a.segment, b.segment),
+		open: a.open + b.open, closedBy: cmp.Or(a.closedBy, b.closedBy),
 	}
 	if !a.fitsNow || b.fitsNow && byStart(b.nextBlock, a.nextBlock) > 0 {
 		sum.nextBlock = b.nextBlock
@@ -70,6 +75,31 @@ func newRoom(p *dense.Problem) *room {
 	return r
 }
 
+// afterFirstStarts returns the room that is left once a plan's runs of slot 0 have started.
+func (r *room) afterFirstStarts(plan *search.Assignment) *room {
+	left := &room{r.problem, r.now.Clone(), r.count, map[dense.Shape]availability{}}
+	for j, run := range plan.Runs {
+		if run.Start == 0 {
+			left.now.TakeNew(plan.Nodes(j), 0, 1, &r.problem.Jobs[j].Places[run.Place], 1)
+		}
+	}
+	return left
+}
+
+// availabilityFor sums up a job's places that need neither rent nor a copy of its data, and the place of its planned run.
+// fitsIfEmpty is by all its places.
+func (r *room) availabilityFor(job *dense.Job, planned search.Run) (all availability) {
+	for i := range job.Places {
+		place := &job.Places[i]
+		a := r.availability(job, place)
+		all.fitsIfEmpty = all.fitsIfEmpty || a.fitsIfEmpty
+		if a.fitsIfEmpty && (place.OwnWithData || i == planned.Place) {
+			all = all.plus(a)
+		}
+	}
+	return all
+}
+
 // availability returns what one of a job's places has free for it.
 func (r *room) availability(job *dense.Job, place *dense.Place) availability {
 	shape := job.ShapeIn(place)
@@ -93,6 +123,11 @@ func (r *room) survey(shape dense.Shape, mask []bool) availability {
 				continue
 			}
 			usable = append(usable, node)
+			if block := r.closingBlock(node); block != nil {
+				a.closedBy = block
+			} else {
+				a.open++
+			}
 			gpus := max(0, int(r.now.Steps(int32(node))[0].Free))
 			a.gpus += gpus
 			if gpus < shape.GPUsPerNode {
@@ -115,6 +150,17 @@ func (r *room) survey(shape dense.Shape, mask []bool) availability {
 		a.lacking = lacking
 	}
 	return a
+}
+
+// closingBlock returns a block that takes the whole of a node now, or nil.
+func (r *room) closingBlock(node int) *dense.Block {
+	blocks := r.problem.Nodes[node].Blocks
+	for i := range blocks {
+		if blocks[i].Whole && blocks[i].From == 0 {
+			return &blocks[i]
+		}
+	}
+	return nil
 }
 
 // isTooSmall reports whether a node has too little of some stock for a demand, even when it is empty.

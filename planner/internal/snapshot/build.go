@@ -58,7 +58,7 @@ func Build(in draft.Inputs, previous *model.Snapshot) *Result {
 	s.Caps = setCaps(f, drafts)
 
 	// 3. Take away the GPUs and the other resources that the plan cannot use.
-	held := heldNodes{}
+	held := heldGPUs{running: heldNodes{}, stopping: heldNodes{}}
 	occupants := f.ObservedOccupants()
 	for _, d := range drafts {
 		// Stopping is the run of a paused job that is still writing its checkpoint.

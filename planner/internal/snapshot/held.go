@@ -53,12 +53,31 @@ func addOccupants(to *fleet.Occupants, f *fleet.Fleet, d *draft.Draft, planned [
 	}
 }
 
-// blocks turns the held shares into blocks for the snapshot, ordered by their end.
+// heldGPUs divides the runs outside the plan as Slurm does: one that is stopping still has its nodes, but its GPUs no longer
+// count as in use.
+type heldGPUs struct{ running, stopping heldNodes }
+
+func (held heldGPUs) add(f *fleet.Fleet, d *draft.Draft) {
+	if d.Observed.Phase == model.PhaseStopping {
+		held.stopping.add(f, d)
+	} else {
+		held.running.add(f, d)
+	}
+}
+
+func (held heldGPUs) blocks(f *fleet.Fleet) []model.Block {
+	return slices.Concat(
+		held.running.blocks(f, model.Block{InUse: true, Reason: "jobs that are left alone"}),
+		held.stopping.blocks(f, model.Block{Reason: "jobs that are stopping"}),
+	)
+}
+
+// blocks turns the held shares into blocks for the snapshot, ordered by their end. Each is a copy of kind, with times, GPUs and nodes.
 //
 // The sum on each node is rounded up to whole GPUs, not each share: sixteen jobs that each share an eighth of a GPU block 2 GPUs,
 // not the whole node. Blocks on one node add up, so each block has the GPUs that come free at its end. Shares of 1.5 until 10:00 and 0.25
 // until 12:00 give one block of 1 GPU until 10:00, and another until 12:00: 2 GPUs for 1.75, and then 1 for 0.25.
-func (held heldNodes) blocks(f *fleet.Fleet) []model.Block {
+func (held heldNodes) blocks(f *fleet.Fleet, kind model.Block) []model.Block {
 	// Nodes that free the same number of GPUs at the same time share one block.
 	type blockKey struct {
 		until int64
@@ -83,7 +102,9 @@ func (held heldNodes) blocks(f *fleet.Fleet) []model.Block {
 			key := blockKey{h.until.Unix(), gpus}
 			if _, ok := index[key]; !ok {
 				index[key] = len(blocks)
-				blocks = append(blocks, model.Block{From: f.SnapshotWithoutJobs.Now, Until: h.until, GPUs: gpus, InUse: true, Reason: "jobs that are left alone"})
+				block := kind
+				block.From, block.Until, block.GPUs = f.SnapshotWithoutJobs.Now, h.until, gpus
+				blocks = append(blocks, block)
 			}
 			blocks[index[key]].Nodes = append(blocks[index[key]].Nodes, node)
 		}
