@@ -31,6 +31,10 @@ func TestAStoreThatCannotGrowIsNoticedUntilItCan(t *testing.T) {
 	_, err := Inspect(t.Context(), path)
 	assert.ErrorContains(t, err, "no room for another cycle")
 
+	limitFiles(1 << 10)
+	_, err = Open(t.Context(), newFile(t))
+	assert.ErrorContains(t, err, "no room for another cycle", "a sidecar that starts on a full disk")
+
 	limitFiles(was.Cur)
 	assert.NoError(t, check())
 	_, err = Inspect(t.Context(), path)

@@ -10,6 +10,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -48,6 +49,10 @@ func Open(ctx context.Context, location string) (*Store, error) {
 		return nil, err
 	}
 	if err := s.prepare(ctx); err != nil {
+		// A full disk comes first, since SQLite's own error for it may be "disk I/O error".
+		if IsFile(location) {
+			err = cmp.Or(errUnwritable(tryBesideFile(location, trialBytes)), err)
+		}
 		return nil, errors.Join(s.wrap(err), s.db.Close())
 	}
 	return s, nil
