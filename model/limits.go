@@ -7,7 +7,7 @@ import (
 )
 
 // fileLimits bound a snapshot or a plan while it is read. They admit 100,000 GPUs with 100,000 jobs.
-var fileLimits = input.JSONLimits{Entries: 500_000, Values: 8_000_000, Objects: 1_000_000, StringBytes: 64 << 10}
+var fileLimits = input.JSONLimits{Entries: 500_000, Values: 16_000_000, Objects: 1_000_000, StringBytes: 64 << 10}
 
 // Limits far above real use, which keep the solver's integers from overflowing and its tables in memory.
 // docs/formats.md states them.

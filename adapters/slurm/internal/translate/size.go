@@ -11,7 +11,7 @@ const (
 	// maxJobs bounds the state's jobs, each of which takes the planner some 7 kB.
 	maxJobs = 250_000
 	// maxListedNodes bounds the nodes of all distinct sets of allowed nodes, and those for which "ALL" stands.
-	maxListedNodes = 5_000_000
+	maxListedNodes = 10_000_000
 )
 
 var (
