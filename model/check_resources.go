@@ -1,6 +1,10 @@
 package model
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+	"sort"
+)
 
 // stay is the time that a run or an occupant spends on one node, from slot from up to slot until.
 type stay struct {
@@ -17,13 +21,24 @@ type rackID struct {
 	rack int
 }
 
-// stays records who is on each node and in each rack, for the rules on resources and on whole racks.
-type stays struct {
-	onNode map[string][]stay
-	inRack map[rackID][]stay
+// nodeResource names one resource of one node.
+type nodeResource struct{ node, resource string }
+
+// change says that more of a resource is taken from a slot on, or less if taken is negative. newRunOf is as in stay.
+type change struct {
+	at       int
+	taken    int64
+	newRunOf *Job
 }
 
-func newStays() stays { return stays{map[string][]stay{}, map[rackID][]stay{}} }
+// stays records what is taken of each node and who is in each rack, for the rules on resources and on whole racks.
+type stays struct {
+	// changes are in the order of their slots. A list of a load includes the occupants' changes.
+	changes map[nodeResource][]change
+	inRack  map[rackID][]stay
+}
+
+func newStays() stays { return stays{map[nodeResource][]change{}, map[rackID][]stay{}} }
 
 // addOccupant gives an occupant to each of its nodes, rounded outwards to whole slots.
 func (p *Problem) addOccupant(o *Occupant) {
@@ -38,13 +53,28 @@ func (p *Problem) addStay(to stays, name string, s stay) {
 	if s.from >= s.until {
 		return
 	}
-	if len(s.resources) > 0 {
-		to.onNode[name] = append(to.onNode[name], s)
+	sizes := p.nodes[name].pool.ResourcesOf(name)
+	for resource := range s.resources {
+		size, counted := sizes[resource]
+		if !counted {
+			continue
+		}
+		key, taken := nodeResource{name, resource}, s.resources.Of(resource, size)
+		changes := to.changes[key]
+		if changes == nil {
+			changes = slices.Clone(p.occupants.changes[key])
+		}
+		to.changes[key] = withChange(withChange(changes, change{s.from, taken, s.newRunOf}), change{s.until, -taken, s.newRunOf})
 	}
 	if p.anyWholeRacks {
 		rack := p.rackOf(name)
 		to.inRack[rack] = append(to.inRack[rack], s)
 	}
+}
+
+// withChange inserts a change into a list that is in the order of the slots.
+func withChange(changes []change, c change) []change {
+	return slices.Insert(changes, sort.Search(len(changes), func(i int) bool { return changes[i].at > c.at }), c)
 }
 
 func (p *Problem) rackOf(name string) rackID {
@@ -88,57 +118,64 @@ type shortage struct {
 }
 
 // shortages returns when the other jobs and the occupants leave a node no room for a job's new run. The list is in no
-// order. The job's own new run does not count, if it is in the load.
+// order, and a shortage may be empty. The job's own new run does not count, if it is in the load.
 func (l load) shortages(job *Job, name string) (found []shortage) {
 	pool := l.nodes[name].pool
 	if l.anyWholeRacks {
-		rack := l.rackOf(name)
-		for _, s := range slices.Concat(l.occupants.inRack[rack], l.runs.inRack[rack]) {
-			if s.newRunOf != job && (s.wholeRacks || job.RackRules[pool.Name].WholeRacks) {
-				found = append(found, shortage{from: s.from, until: s.until})
+		rack, wantsWhole := l.rackOf(name), job.RackRules[pool.Name].WholeRacks
+		for _, inRack := range [][]stay{l.occupants.inRack[rack], l.runs.inRack[rack]} {
+			for _, s := range inRack {
+				if s.newRunOf != job && (s.wholeRacks || wantsWhole) {
+					found = append(found, shortage{from: s.from, until: s.until})
+				}
 			}
 		}
 	}
 	if len(job.Needs) == 0 {
 		return found
 	}
-	others := slices.Concat(l.occupants.onNode[name], l.runs.onNode[name])
-	others = slices.DeleteFunc(others, func(s stay) bool { return s.newRunOf == job })
-	// What is taken of the node stays the same between two neighbouring changes.
-	changes := []int{0, l.horizon}
-	for _, s := range others {
-		changes = append(changes, min(s.from, l.horizon), min(s.until, l.horizon))
-	}
-	slices.Sort(changes)
-	changes = slices.Compact(changes)
-	var taken []Resources
-	for i, from := range changes[:len(changes)-1] {
-		taken = taken[:0]
-		for _, s := range others {
-			if s.from <= from && from < s.until {
-				taken = append(taken, s.resources)
-			}
+	for resource, size := range pool.ResourcesOf(name) {
+		needed := job.Needs.Of(resource, size)
+		if needed == 0 {
+			continue
 		}
-		if resource := pool.ResourcesOf(name).Lacks(job.Needs, taken...); resource != "" {
-			found = append(found, shortage{from, changes[i+1], resource})
+		key := nodeResource{name, resource}
+		changes := l.runs.changes[key]
+		if changes == nil {
+			changes = l.occupants.changes[key]
+		}
+		// left is what the node has free. While that is too little, it has been so since slot from.
+		left, from := size, 0
+		for _, c := range changes {
+			if c.newRunOf == job {
+				continue
+			}
+			if left >= needed {
+				from = c.at
+			} else if left-c.taken >= needed {
+				found = append(found, shortage{from, c.at, resource})
+			}
+			left -= c.taken
+		}
+		if left < needed { // Even the empty node is too small.
+			found = append(found, shortage{from, l.horizon, resource})
 		}
 	}
 	return found
 }
 
-// checkShortages checks that a new run meets no shortage on one of its nodes.
+// checkShortages checks that a new run meets no shortage on one of its nodes. It reports only the first.
 func (l load) checkShortages(c choice, name string, found *faults) {
-	end := min(l.runEnd(c), l.horizon)
-	for _, s := range l.shortages(c.job, name) {
-		at := max(s.from, c.start)
-		switch {
-		case at >= min(s.until, end):
-			continue
-		case s.resource == "":
-			found.add("job "+c.job.ID, "shares the rack of node %s at %s, but one of the jobs wants it whole", name, l.formatSlot(at))
-		default:
-			found.add("job "+c.job.ID, "node %s is short of %s at %s", name, ResourceWord(s.resource), l.formatSlot(at))
-		}
+	begins := func(s shortage) int { return max(s.from, c.start) }
+	met := slices.DeleteFunc(l.shortages(c.job, name), func(s shortage) bool { return begins(s) >= min(s.until, l.runEnd(c), l.horizon) })
+	if len(met) == 0 {
 		return
+	}
+	first := slices.MinFunc(met, func(a, b shortage) int { return cmp.Or(begins(a)-begins(b), cmp.Compare(a.resource, b.resource)) })
+	at := l.formatSlot(begins(first))
+	if first.resource == "" {
+		found.add("job "+c.job.ID, "shares the rack of node %s at %s, but one of the jobs wants it whole", name, at)
+	} else {
+		found.add("job "+c.job.ID, "node %s is short of %s at %s", name, ResourceWord(first.resource), at)
 	}
 }

@@ -72,6 +72,8 @@ func (l load) firstFit(c choice, from, before int) int {
 	maxUsed := int32(c.pool.GPUsPerNode - c.job.TakesIn(c.pool.Name))
 	// fitting counts, by start and rack, the nodes that the run could have.
 	fitting := make([][]int, before)
+	// isShort marks, for one node at a time, the slots of its shortages.
+	isShort := make([]bool, min(l.horizon, before+length))
 	for r, rack := range c.pool.Racks {
 		for _, name := range rack.Nodes {
 			if !l.MayUse(c.job, name) {
@@ -81,12 +83,11 @@ func (l load) firstFit(c choice, from, before int) int {
 			if !slices.ContainsFunc(row[from:before], func(used int32) bool { return used <= maxUsed }) {
 				continue
 			}
-			shortages := l.shortages(c.job, name)
-			isShort := func(s shortage) bool { return s.from <= c.start && c.start < s.until }
+			markSlots(isShort, l.shortages(c.job, name))
 			// Going backwards in time, nextFull is the next slot in which the node has no room.
 			nextFull := before + length
-			for c.start = min(l.horizon, before+length) - 1; c.start >= from; c.start-- {
-				if row[c.start] > maxUsed || slices.ContainsFunc(shortages, isShort) {
+			for c.start = len(isShort) - 1; c.start >= from; c.start-- {
+				if row[c.start] > maxUsed || isShort[c.start] {
 					nextFull = c.start
 				} else if c.start < before && c.start+length <= nextFull && l.blockObjection(c, n) == "" {
 					if fitting[c.start] == nil {
@@ -98,17 +99,32 @@ func (l load) firstFit(c choice, from, before int) int {
 		}
 	}
 	for start, racks := range fitting {
-		// racks has the number of fitting nodes of each rack. The gang takes the fullest racks, as many as it may span.
-		slices.Sort(racks)
-		nodes := 0
-		for _, n := range racks[max(0, len(racks)-c.pool.maxRacks(c.job)):] {
-			nodes += c.job.RackRules[c.pool.Name].Usable(n)
-		}
 		c.start = start
 		// The run is not in the load, so it counts as 1 extra job in its caps.
-		if nodes >= c.job.Nodes && l.exceededCap(c, 1) == "" {
+		if c.pool.holdsGang(c.job, racks) && l.exceededCap(c, 1) == "" {
 			return start
 		}
 	}
 	return none
+}
+
+// holdsGang reports whether a job fits on so many nodes of each rack. It takes the fullest racks, as many as it may span.
+// holdsGang sorts nodesByRack.
+func (at *indexedPool) holdsGang(job *Job, nodesByRack []int) bool {
+	slices.Sort(nodesByRack)
+	nodes := 0
+	for _, n := range nodesByRack[max(0, len(nodesByRack)-at.maxRacks(job)):] {
+		nodes += job.RackRules[at.Name].Usable(n)
+	}
+	return nodes >= job.Nodes
+}
+
+// markSlots sets the slots that lie in one of the shortages, and clears the others.
+func markSlots(slots []bool, shortages []shortage) {
+	clear(slots)
+	for _, s := range shortages {
+		for t := s.from; t < min(s.until, len(slots)); t++ {
+			slots[t] = true
+		}
+	}
 }

@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"dayahead/model"
@@ -14,6 +13,13 @@ type Occupants struct {
 	list  []model.Occupant
 	// index finds the occupant in list to which a further node can be added.
 	index map[occupantKey]int
+	// has marks the nodes of each occupant in list.
+	has map[occupiedNode]bool
+}
+
+type occupiedNode struct {
+	occupant int
+	node     string
 }
 
 // occupantKey is all of an occupant but its nodes, with the resources as text.
@@ -25,7 +31,7 @@ type occupantKey struct {
 
 // ObservedOccupants returns a collection that starts out with the occupants that the clusters reported.
 func (f *Fleet) ObservedOccupants() *Occupants {
-	all := &Occupants{fleet: f, index: map[occupantKey]int{}}
+	all := &Occupants{fleet: f, index: map[occupantKey]int{}, has: map[occupiedNode]bool{}}
 	for _, c := range f.Clusters {
 		for _, o := range c.Occupants {
 			o.Nodes = c.Names(o.Nodes)
@@ -53,11 +59,12 @@ func (all *Occupants) Add(o model.Occupant) {
 func (all *Occupants) addOn(node string, o model.Occupant, from, until time.Time, taken model.Resources) {
 	key := occupantKey{from.Unix(), until.Unix(), fmt.Sprint(taken), o.Reason, o.WholeRacks}
 	i, known := all.index[key]
-	if !known || slices.Contains(all.list[i].Nodes, node) {
+	if !known || all.has[occupiedNode{i, node}] {
 		i = len(all.list)
 		all.index[key] = i
 		all.list = append(all.list, model.Occupant{From: from, Until: until, Resources: taken, WholeRacks: o.WholeRacks, Reason: o.Reason})
 	}
+	all.has[occupiedNode{i, node}] = true
 	all.list[i].Nodes = append(all.list[i].Nodes, node)
 }
 

@@ -23,21 +23,15 @@ func endOf[T amount](steps []step[T], i int, horizon int32) int {
 // subtract takes an amount from slot from up to slot until, which is at most the horizon. It keeps neighbouring steps
 // different.
 func subtract[T amount](steps []step[T], from, until, horizon int32, taken T) []step[T] {
-	steps, first, end := splitRange(steps, from, until, horizon)
+	steps, first := split(steps, 0, from)
+	end := len(steps)
+	if until < horizon {
+		steps, end = split(steps, first, until)
+	}
 	for i := first; i < end; i++ {
 		steps[i].Free -= taken
 	}
 	return join(join(steps, end), first)
-}
-
-// splitRange splits steps so that those from index first up to index end cover just the slots from up to until.
-func splitRange[T amount](steps []step[T], from, until, horizon int32) (_ []step[T], first, end int) {
-	steps, first = split(steps, 0, from)
-	end = len(steps)
-	if until < horizon {
-		steps, end = split(steps, first, until)
-	}
-	return steps, first, end
 }
 
 // split makes sure that a step begins at slot at, and returns the steps and that step's index. It searches from index i

@@ -73,19 +73,30 @@ func (t *Timeline) stockedSince(node int32, until int, demand *dense.Demand) int
 func (t *Timeline) UsableSteps(scratch []Step, node int32, demand *dense.Demand) []Step {
 	usable, copied := t.steps[node], false
 	for _, s := range t.problem.Nodes[node].Stocks {
-		amount := demand.Of(&t.problem.Stocks[s])
-		for i, step := range t.stocks[s] {
-			if amount == 0 || step.Free >= amount {
+		amount, steps := demand.Of(&t.problem.Stocks[s]), t.stocks[s]
+		if amount == 0 {
+			continue
+		}
+		// The shortages come in order, so the search for each goes on from the step of usable at which the last one began.
+		first := 0
+		for i := 0; i < len(steps); i++ {
+			if steps[i].Free >= amount {
 				continue
 			}
 			if !copied {
 				usable, copied = append(scratch[:0], usable...), true
 			}
-			var first, end int
-			usable, first, end = splitRange(usable, step.At, int32(endOf(t.stocks[s], i, t.horizon)), t.horizon)
-			for k := first; k < end; k++ {
-				usable[k].Free = 0
+			usable, first = split(usable, first, steps[i].At)
+			for i < len(steps) && steps[i].Free < amount {
+				i++
 			}
+			end := len(usable)
+			if i < len(steps) {
+				usable, end = split(usable, first, steps[i].At)
+			}
+			// One step takes the place of all in the shortage.
+			usable[first].Free = 0
+			usable = append(usable[:first+1], usable[end:]...)
 		}
 	}
 	return usable
