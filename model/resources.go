@@ -17,7 +17,7 @@ const (
 	MemoryMB = "memory_mb"
 )
 
-// AllOfIt, as an amount that a job needs or has, is as much as the node has.
+// AllOfIt is the amount that stands for as much as the node has, in what a job needs or holds.
 const AllOfIt = -1
 
 // Occupant is a job or a reservation that is outside the plan, but takes resources of nodes for a time. Any GPUs that
@@ -63,6 +63,17 @@ func (j *Job) HeldOn(node string) Resources {
 		return held
 	}
 	return j.Needs
+}
+
+// FillsNodes reports whether a job leaves no real room for another on its nodes in a pool: it takes all their GPUs, or
+// leaves less than one GPU's part of their CPUs or host memory. On nodes of 8 GPUs and 64 CPUs, a job of 57 CPUs does.
+func (j *Job) FillsNodes(p *Pool) bool {
+	for _, name := range []string{MilliCPUs, MemoryMB} {
+		if size := p.Resources[name]; size > 0 && size-j.Needs.Of(name, size) < size/int64(p.GPUsPerNode) {
+			return true
+		}
+	}
+	return j.TakesIn(p.Name) >= p.GPUsPerNode
 }
 
 // Of returns how much r takes of one resource of a node that has size of it.

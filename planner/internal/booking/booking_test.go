@@ -89,9 +89,12 @@ func randomSnapshot(r *rand.Rand) model.Snapshot {
 
 func TestWhateverIsBookedHoldsAndKeepsToTheLimits(t *testing.T) {
 	made := map[string]int{}
-	for seed := range uint64(3000) {
+	for seed := range uint64(5000) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		s := randomSnapshot(r)
+		if seed >= 3000 {
+			addRandomResources(r, &s)
+		}
 		b, err := New(&s, known(&s))
 		require.NoError(t, err, "seed %d", seed)
 		var gangs []Gang

@@ -59,8 +59,8 @@ func (b *Board) Gangs(gangs []Gang, maxIdleGPUHours float64) (idleLeft float64) 
 func (b *Board) earliestStart(j *job, pausesBelowWeight float64) gangStart {
 	best := gangStart{slot: never}
 	for _, p := range b.pools {
-		// TakesIn is the GPUs that the gang takes of each node. With only a part, it needs no node emptied, and so no booking.
-		if !b.mayBook(j, p) || j.TakesIn(p.Name) < p.GPUsPerNode {
+		// A gang that takes only a part of each node needs no node emptied, and so no booking.
+		if !b.mayBook(j, p) || !j.FillsNodes(p.Pool) {
 			continue
 		}
 		start := b.earliestStartIn(j, p, pausesBelowWeight)
@@ -77,15 +77,16 @@ func (b *Board) earliestStartIn(j *job, p *pool, pausesBelowWeight float64) gang
 	length := b.runSlots(j, p)
 	limit := b.grid.Count(j.Limit)
 	nodes := nodesWhere(p.nodes, func(n *node) bool { return b.mayUse(j, n) })
-	readyAt := map[*node]int{}
+	readyAt, inTheWay := map[*node]int{}, map[*node][]span{}
 	for _, n := range nodes {
+		inTheWay[n] = slices.Concat(n.blocks, n.gangRuns, n.crowdedTimes(j))
 		readyAt[n] = max(b.grid.AtOrAfter(j.NotBefore), b.surelyEmptyAt(n, pausesBelowWeight))
 	}
 	for start := 0; start < latestGangStartHorizons*b.horizonSlots && len(nodes) >= j.Nodes; {
 		var ready []*node
 		next := never
 		for _, n := range nodes {
-			readyAt[n] = firstClearStart(slices.Concat(n.blocks, n.gangRuns, n.crowdedTimes(j)), max(readyAt[n], start), length, limit)
+			readyAt[n] = firstClearStart(inTheWay[n], max(readyAt[n], start), length, limit)
 			if readyAt[n] == start {
 				ready = append(ready, n)
 			} else {

@@ -2,6 +2,7 @@ package booking
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"dayahead/model"
@@ -107,12 +108,17 @@ func (b *Board) canSpare(spared *node, headroom *model.Headroom) bool {
 		nodeSet      string
 		nodes, racks int
 		rule         model.RackRule
+		// needs is empty if the pool's nodes are all alike, since the job then fits all of them.
+		needs string
 	}
 	tried := map[shape]bool{}
 	p := spared.pool
 	for i := range b.jobs {
 		j := &b.jobs[i]
-		s := shape{j.NodeSet, j.Nodes, j.MaxRacks, j.RackRules[p.Name]}
+		s := shape{nodeSet: j.NodeSet, nodes: j.Nodes, racks: j.MaxRacks, rule: j.RackRules[p.Name]}
+		if j.Running == nil && len(p.NodeResources) > 0 {
+			s.needs = fmt.Sprint(j.Needs)
+		}
 		// Skip the jobs that lose nothing: running ones, short ones, and those that may not use the node or its pool anyway.
 		if j.Running != nil || tried[s] || headroom.Admits(j.Job) || !b.mayUse(j, spared) || b.rules.Objection(j.Job, p.Name) != "" {
 			continue

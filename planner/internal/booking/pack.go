@@ -139,7 +139,7 @@ func (pk *packing) tryToEmpty(unit emptying) {
 	var jobs []*job
 	for _, n := range unit.nodes {
 		spokenFor := pk.targets[n] || pk.sources[n] || n.headroom || n.gangRuns != nil || n.firstUnblockedSlot() > 0
-		if spokenFor || pk.emptied == maxEmptied {
+		if spokenFor || n.isOccupied() || pk.emptied == maxEmptied {
 			return
 		}
 		jobs = append(jobs, n.running...)

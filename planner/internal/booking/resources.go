@@ -71,6 +71,23 @@ func (n *node) hasRoomFor(j *job) bool {
 	return n.hasResources(j, taken...)
 }
 
+// isOccupied reports whether occupants now take more than one GPU's part of some resource of a node. The node would then
+// not be wholly free without its jobs. The little that daemons take of every node does not count.
+func (n *node) isOccupied() bool {
+	for name, size := range n.pool.ResourcesOf(n.name) {
+		var taken int64
+		for _, o := range n.occupants {
+			if o.from <= 0 {
+				taken += o.resources.Of(name, size)
+			}
+		}
+		if taken > size/int64(n.pool.GPUsPerNode) {
+			return true
+		}
+	}
+	return false
+}
+
 // crowdedTimes returns the times of those occupants of a node that a job cannot be sure to fit beside. Each is judged
 // together with all that end no sooner.
 func (n *node) crowdedTimes(j *job) (times []span) {

@@ -86,9 +86,13 @@ func (j *job) runLength() time.Duration { return j.Entry.End.Sub(j.Entry.Start) 
 // needsWholeNodes reports whether the job is a gang, or fills one node of its planned pool.
 func (j *job) needsWholeNodes() bool { return j.Planned.Nodes > 1 || j.fillsItsNodes() }
 
-// fillsItsNodes reports whether the job takes all GPUs of each of its nodes in its planned pool.
-func (j *job) fillsItsNodes() bool {
-	return j.Planned.TakesIn(j.plannedPool.Name) == j.plannedPool.GPUsPerNode
+// fillsItsNodes reports whether the job leaves no room for another on its nodes in its planned pool.
+func (j *job) fillsItsNodes() bool { return j.Planned.FillsNodes(j.plannedPool.Pool) }
+
+// needsOtherNodesEmpty reports whether the job wants whole racks, and its planned nodes do not fill them.
+// No lever keeps other jobs off the rest of those racks.
+func (j *job) needsOtherNodesEmpty() bool {
+	return j.plannedPool != nil && len(j.plannedPool.keptBy(j.Planned, j.Entry.Nodes)) > len(j.Entry.Nodes)
 }
 
 // releaseOrder sorts waiting jobs by their release time, and last those without a planned start.

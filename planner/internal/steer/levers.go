@@ -23,12 +23,13 @@ func (j *job) canReachPlannedPool() bool {
 
 // canHaveReservation reports whether the job's planned nodes can be reserved for it.
 func (j *job) canHaveReservation() bool {
-	return j.allows(model.ActionReservation) && j.canReachPlannedPool() && !j.isPlannedAtOtherCluster()
+	return j.allows(model.ActionReservation) && j.canReachPlannedPool() && !j.isPlannedAtOtherCluster() && !j.needsOtherNodesEmpty()
 }
 
 // canBeGivenNodes reports whether a boost or a reservation can give the job the nodes that a pause frees.
 func (j *job) canBeGivenNodes() bool {
-	return j.canReachPlannedPool() && (j.allows(model.ActionPriority) || j.allows(model.ActionReservation) && j.needsWholeNodes())
+	hasLever := j.allows(model.ActionPriority) || j.allows(model.ActionReservation) && j.needsWholeNodes()
+	return hasLever && j.canReachPlannedPool() && !j.needsOtherNodesEmpty()
 }
 
 // dropDisallowed removes a wanted copy, placement or start time whose lever is not allowed.

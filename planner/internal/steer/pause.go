@@ -38,7 +38,8 @@ func (j *job) isPauseDue(now time.Time) bool {
 // successorOf returns a waiting job that needs a running job's nodes. Failing that, it returns one that needs the room
 // which the running job takes in a cap, or else nil.
 func (r *round) successorOf(running *job) *job {
-	for _, node := range running.Planned.Running.Nodes {
+	run := running.Planned.Running
+	for _, node := range r.pools[run.Pool].keptBy(running.Planned, run.Nodes) {
 		if j := r.successorOn(node, running); j != nil {
 			return j
 		}

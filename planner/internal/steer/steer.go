@@ -111,6 +111,24 @@ type pool struct {
 	nodeCount int
 }
 
+// keptBy returns the nodes that a job's run on some of the pool's nodes has a claim on: those nodes, or all in their
+// racks if the job wants whole racks.
+func (p *pool) keptBy(job *model.Job, nodes []string) (kept []string) {
+	if !job.RackRules[p.Name].WholeRacks {
+		return nodes
+	}
+	own := make(map[string]bool, len(nodes))
+	for _, node := range nodes {
+		own[node] = true
+	}
+	for _, rack := range p.Racks {
+		if slices.ContainsFunc(rack.Nodes, func(node string) bool { return own[node] }) {
+			kept = append(kept, rack.Nodes...)
+		}
+	}
+	return kept
+}
+
 func newRound(v View) *round {
 	r := &round{
 		View:        v,
