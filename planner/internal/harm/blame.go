@@ -69,9 +69,9 @@ func (l *lever) nodeWithRoomFor(state *model.State, o *model.Observed) string {
 	if o == nil {
 		return ""
 	}
-	// freeNow and freeBefore have the free GPUs of each reserved node, at the last read and at the one before.
+	// freeNow and freeBefore have the room on each reserved node, at the last read and at the one before.
 	for _, node := range slices.Sorted(maps.Keys(l.freeNow)) {
-		if max(l.freeNow[node], l.freeBefore[node]) >= max(1, o.GPUsPerNode) && mayUse(state, o, node) {
+		if (l.freeNow[node].fits(o) || l.freeBefore[node].fits(o)) && mayUse(state, o, node) {
 			return node
 		}
 	}

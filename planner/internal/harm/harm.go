@@ -49,9 +49,9 @@ type lever struct {
 	kind model.ActionKind
 	// The lever was in force from since until at least lastSeen.
 	since, lastSeen time.Time
-	// freeNow has, for a reservation or headroom, the free GPUs of each reserved node at the last read.
-	// freeBefore has them at the read before.
-	freeNow, freeBefore map[string]int
+	// freeNow has, for a reservation or headroom, the room on each reserved node at the last read.
+	// freeBefore has it at the read before.
+	freeNow, freeBefore map[string]room
 	// idleSince is the first read since which a reservation's job could have started on its nodes.
 	// It is zero if the job cannot start now.
 	idleSince time.Time
@@ -96,9 +96,9 @@ func (w *Watch) recordLevers(read Read) {
 	rooms := sync.OnceValue(func() map[string]room { return roomsOf(read.State, read.Now) })
 	recordFree := func(l *lever, nodes []string) {
 		l.freeBefore = l.freeNow
-		l.freeNow = map[string]int{}
+		l.freeNow = map[string]room{}
 		for _, node := range nodes {
-			l.freeNow[node] = rooms()[node].gpus
+			l.freeNow[node] = rooms()[node]
 		}
 	}
 	if kept := read.State.Headroom; kept != nil {
@@ -118,7 +118,7 @@ func (w *Watch) recordLevers(read Read) {
 		if o.Steering.Reservation != nil {
 			l := w.markSeen(read, o.ID, model.ActionReservation)
 			recordFree(l, o.Steering.Reservation.Nodes)
-			l.noteIdle(o, rooms(), read.Now)
+			l.noteIdle(o, read.Now)
 		}
 	}
 }
@@ -139,9 +139,9 @@ func (w *Watch) markSeen(read Read, job model.JobID, kind model.ActionKind) *lev
 
 // noteIdle updates a reservation's idleSince. The reservation is idle while its job waits, nothing holds the job back,
 // and all its nodes have room.
-func (l *lever) noteIdle(o *model.Observed, rooms map[string]room, now time.Time) {
+func (l *lever) noteIdle(o *model.Observed, now time.Time) {
 	due := !o.Steering.Reservation.From.After(now) && !o.Steering.StartTime.After(now) && !o.NotBefore.After(now)
-	fits := !slices.ContainsFunc(o.Steering.Reservation.Nodes, func(node string) bool { return !rooms[node].fits(o) })
+	fits := !slices.ContainsFunc(o.Steering.Reservation.Nodes, func(node string) bool { return !l.freeNow[node].fits(o) })
 	switch {
 	case o.Phase != model.PhaseWaiting || !due || !fits:
 		l.idleSince = time.Time{}

@@ -35,10 +35,13 @@ func TestAPreemptionIsBlamedOnlyOnANodeThatTheJobCouldHaveHad(t *testing.T) {
 		edit   func(*model.State)
 		blamed bool
 	}{
-		"the node was free":          {func(*model.State) {}, true},
-		"it has other GPUs":          {func(s *model.State) { s.Jobs[1].GPUTypes = []string{"h100"} }, false},
-		"it was down":                {func(s *model.State) { s.Blocks = []model.Block{{Nodes: []string{"a"}}} }, false},
-		"it was partly in use":       {func(s *model.State) { s.Blocks = []model.Block{{Nodes: []string{"a"}, GPUs: 1}} }, false},
+		"the node was free":    {func(*model.State) {}, true},
+		"it has other GPUs":    {func(s *model.State) { s.Jobs[1].GPUTypes = []string{"h100"} }, false},
+		"it was down":          {func(s *model.State) { s.Blocks = []model.Block{{Nodes: []string{"a"}}} }, false},
+		"it was partly in use": {func(s *model.State) { s.Blocks = []model.Block{{Nodes: []string{"a"}, GPUs: 1}} }, false},
+		"it lacked the CPUs": {func(s *model.State) {
+			s.Sites[0].Pools[0].Resources, s.Jobs[1].Needs = model.Resources{model.MilliCPUs: 8000}, model.Resources{model.MilliCPUs: 9000}
+		}, false},
 		"it was reserved only later": {func(s *model.State) { s.Preemption.Recent[0].At = nine.Add(-time.Minute) }, false},
 	} {
 		state := kept()

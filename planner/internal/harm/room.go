@@ -17,13 +17,16 @@ type room struct {
 
 // fits reports whether a waiting job could start on the node.
 func (r room) fits(o *model.Observed) bool {
-	return r.gpus >= o.GPUsPerNode && r.resources.Lacks(o.Needs, r.taken...) == ""
+	return r.gpus >= max(1, o.GPUsPerNode) && r.resources.Lacks(o.Needs, r.taken...) == ""
+}
+
+// inForce reports whether a period includes now. A zero until is no known end.
+func inForce(from, until, now time.Time) bool {
+	return !from.After(now) && (until.IsZero() || until.After(now))
 }
 
 // roomsOf returns the room of each of a cluster's nodes.
 func roomsOf(state *model.State, now time.Time) map[string]room {
-	// A zero until is no known end.
-	inForce := func(from, until time.Time) bool { return !from.After(now) && (until.IsZero() || until.After(now)) }
 	heldGPUs := map[string]float64{}
 	taken := map[string][]model.Resources{}
 	for i := range state.Jobs {
@@ -37,7 +40,7 @@ func roomsOf(state *model.State, now time.Time) map[string]room {
 		}
 	}
 	for _, o := range state.Occupants {
-		if inForce(o.From, o.Until) {
+		if inForce(o.From, o.Until, now) {
 			for _, node := range o.Nodes {
 				taken[node] = append(taken[node], o.Resources)
 			}
@@ -52,7 +55,7 @@ func roomsOf(state *model.State, now time.Time) map[string]room {
 		}
 	}
 	for _, b := range state.Blocks {
-		if !inForce(b.From, b.Until) {
+		if !inForce(b.From, b.Until, now) {
 			continue
 		}
 		for _, node := range b.Nodes {
