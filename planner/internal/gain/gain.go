@@ -2,7 +2,7 @@
 //
 // The plan's own cost cannot tell, since it assumes that all moves are made. So the queue is played forward twice, as a
 // scheduler would run it on the forecasts: once as it stands, and once with the move. Both outcomes are priced as a plan is.
-// GPUs are counted by pool, so nodes and racks play no part.
+// GPUs and other resources are counted by pool, so nodes and racks play no part.
 //
 // Start reading at [Estimator.Weigh].
 package gain
@@ -25,7 +25,7 @@ type Estimator struct {
 	problem *model.Problem
 	// jobs are the snapshot's running jobs and the waiting ones of steered clusters, in schedulerOrder.
 	jobs []job
-	// unblocked has the GPUs that blocks leave free, by pool and slot.
+	// unblocked has what blocks and occupants leave free, by pool and slot.
 	unblocked pools
 	// baseline has each job's cost and end without any move, in the order of jobs.
 	baseline []outcome

@@ -91,8 +91,9 @@ func (e *Estimator) continueRun(free pools, j job, followsPlan bool) (pause time
 		pause = j.steered.Entry.Pause
 		until = e.grid.AtOrAfter(pause.Add(time.Duration(e.snapshot.Policy.Pause.Checkpoint)))
 	}
-	// Slot 0 is now. TakesIn is the GPUs that the job takes of each of its nodes.
-	p.take(0, max(1, until), j.Nodes*j.TakesIn(j.Running.Pool))
+	for _, node := range j.Running.Nodes {
+		p.take(0, max(1, until), p.amounts(1, j.TakesIn(p.Name), j.HeldOn(node))) // Slot 0 is now.
+	}
 	return pause
 }
 
@@ -121,14 +122,15 @@ func (e *Estimator) startRun(free pools, j job, entry *model.Entry, followsPlan 
 			continue
 		}
 		length := restart + max(1, e.grid.CountHours(j.Work.Hours()/p.speed))
-		if at, ok := p.firstFit(earliest, length, j.Nodes*j.TakesIn(name)); ok && (!found || at < start) {
+		if at, ok := p.firstFit(earliest, length, p.neededBy(j.Job)); ok && (!found || at < start) {
 			found = true
 			start, end = at, at+length
 			entry.Pool = name
 		}
 	}
 	if found {
-		free[entry.Pool].take(start, end, j.Nodes*j.TakesIn(entry.Pool))
+		p := free[entry.Pool]
+		p.take(start, end, p.neededBy(j.Job))
 		entry.Start = e.grid.Time(start)
 	}
 }
