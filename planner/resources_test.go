@@ -80,3 +80,11 @@ func TestNothingStartsBesideAJobWithWholeRacks(t *testing.T) {
 		assert.Contains(t, next.Reason, "whole racks", name)
 	}
 }
+
+func TestTheNewJobOfAWhatIfNeedsACPU(t *testing.T) {
+	l := newLab("c").pool("p", "a100", 1).withCPUs(32).job("cpu", limit(2*hour), occupying("p0", 0, cpus(32)))
+	p := start(t, quickConfig(), InMemory, l)
+	step(t, p, 0)
+	a, _ := whatIf(t, p, Question{Submit: &NewJob{GPUs: 1, Limit: model.Duration(hour)}})
+	assert.Equal(t, nine.Add(2*hour), a.Submitted.Start)
+}

@@ -57,6 +57,8 @@ func (n *NewJob) observed(state *model.State, now time.Time) (model.Observed, er
 		ID: model.JobID{Cluster: state.Cluster, ID: newJobID, Submitted: now}, Phase: model.PhaseWaiting, Requeueable: true,
 		Name: n.Name, User: n.User, Account: n.Account, QOS: n.QOS, Queues: n.Queues, Tags: n.Tags,
 		GPUs: n.GPUs, GPUTypes: n.GPUTypes, Limit: time.Duration(n.Limit), Priority: math.MinInt64,
+		// The question names neither CPUs nor memory. No job starts on a node that has none left.
+		Needs: model.Resources{model.MilliCPUs: 1000, model.MemoryMB: 1},
 	}
 	switch {
 	case n.GPUs < 1 || n.GPUs > mostGPUs:
