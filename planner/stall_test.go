@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"dayahead/model"
+	"dayahead/planner/internal/teams"
 )
 
 func status(word string) option { return func(o *model.Observed) { o.Status = word } }
@@ -68,7 +69,24 @@ func TestAJobThatWaitsForNoNamedReasonIsTriedEverMoreRarely(t *testing.T) {
 
 // The plan runs the small job first, which a scheduler that keeps the node for the gang would not. That is no fault.
 func TestAJobBehindAnotherIsNotStalled(t *testing.T) {
-	l := newLab("c").pool("p", "a100", 2).job("runs", limit(3*hour), running(minute, "p0")).
-		job("gang", gang(2), priority(9), status("Resources")).job("small", status("Priority"))
-	assert.Equal(t, []string{"small", "small", "small", "small"}, planEverySlot(t, l).startsNow(4))
+	for _, reason := range []string{"Priority", "Pending", "PendingEvaluation", "WaitingForQuota", "TopologyPlacementFailed"} {
+		l := newLab("c").pool("p", "a100", 2).job("runs", limit(3*hour), running(minute, "p0")).
+			job("gang", gang(2), priority(9), status("Resources")).job("small", status(reason))
+		assert.Equal(t, []string{"small", "small", "small", "small"}, planEverySlot(t, l).startsNow(4), reason)
+	}
+}
+
+func TestAStalledJobBeyondItsBudgetIsHeldOnceOthersNeedTheGPUs(t *testing.T) {
+	l := newLab("c").pool("p", "a100", 1).job("odd", status("SomeNewLimit"), func(o *model.Observed) { o.Account = "stranger" })
+	config := quickConfig()
+	config.Schedule, config.Sharing.Budgets = "*/5 * * * *", evenShares("vision")
+	plans := &everySlot{t, start(t, config, InMemory, l), -5 * minute}
+	assert.Equal(t, []string{"odd", "odd", ""}, plans.startsNow(3))
+	c, _ := plans.next()
+	assert.NotContains(t, teams.DescribeJob(c.Snapshot, &c.Snapshot.Jobs[0]), "waits until there is budget")
+
+	l.job("charged")
+	c, _ = plans.next()
+	assert.Equal(t, c.Snapshot.Now.Add(day), c.Snapshot.Jobs[0].NotBefore, "steering holds a job that is marked so")
+	assert.Contains(t, teams.DescribeJob(c.Snapshot, &c.Snapshot.Jobs[0]), "waits until there is budget")
 }

@@ -20,7 +20,14 @@ var CutShort = []string{"PREEMPTED", "REQUEUED", "RESIZING", "NODE_FAIL", "BOOT_
 // IsTurnStatus reports whether a scheduler's status for a waiting job says no more than that the job waits for its turn or
 // for room. Any other status names an obstacle of the job's own.
 func IsTurnStatus(status string) bool {
-	return slices.Contains([]string{"", "PENDING", "Priority", "Resources", "Pending", "QuotaReserved"}, status)
+	return slices.Contains(turnStatuses, status)
+}
+
+var turnStatuses = []string{
+	"", "PENDING", "Priority", "Resources", // Slurm's.
+	"Pending", "QuotaReserved", // Kueue's.
+	// Kueue gives these in the place of Pending under its feature gate UnadmittedWorkloadsObservability.
+	"PendingEvaluation", "WaitingForQuota", "TopologyPlacementFailed", "WaitingForPreemptedWorkloads",
 }
 
 // GPUs returns how many GPUs a job asks for in all.

@@ -31,7 +31,10 @@ func (p *policy) deferUnpausableFreeJobs(candidates []*candidate) {
 	horizon := p.Fleet.SnapshotWithoutJobs.Now.Add(time.Duration(p.Config.Policy.Horizon))
 	hasSpare := func(pool string) bool { return spare[pool] > 0 }
 	for _, c := range candidates {
-		if c.isUnpausableAndFree() && horizon.After(c.Job.NotBefore) && !slices.ContainsFunc(c.Home, hasSpare) {
+		// The scheduler may start a stalled job at any time, whatever its NotBefore.
+		mayStart := c.Stalled || horizon.After(c.Job.NotBefore)
+		if c.isUnpausableAndFree() && mayStart && !slices.ContainsFunc(c.Home, hasSpare) {
+			c.Stalled = false
 			c.Job.NotBefore = horizon
 			c.Job.NotBeforeReason = "it is beyond its team's budget and cannot be paused, so it waits until there is budget for it or GPUs are idle"
 		}

@@ -26,10 +26,12 @@ func DescribeJob(s *model.Snapshot, job *model.Job) string {
 	name := budget.Label(job.Team)
 	team := teamOf(s, job)
 	use := fmt.Sprintf("team %s has been charged %.0f of its %.0f GPU-hours", name, team.Charged, team.Budget)
+	// A job that waits for budget has its NotBefore at the horizon.
+	horizon := s.Now.Add(time.Duration(s.Policy.Horizon))
 	switch {
 	case team.Budget == 0 && job.Charge == model.Free && job.Checkpoint:
 		return "team " + name + " has no budget, so it runs free on idle GPUs, with no protection and no deadline"
-	case job.Charge == model.Free && !job.Checkpoint && job.NotBefore.After(s.Now):
+	case job.Charge == model.Free && !job.Checkpoint && job.NotBefore.Equal(horizon):
 		return use + "; this job is beyond the budget and cannot be paused, so it waits until there is budget for it or GPUs are idle"
 	case job.Charge == model.Free && team.Charged >= team.Budget:
 		return use + "; so this job runs free on idle GPUs, with no protection and no deadline"
