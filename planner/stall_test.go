@@ -90,3 +90,15 @@ func TestAStalledJobBeyondItsBudgetIsHeldOnceOthersNeedTheGPUs(t *testing.T) {
 	assert.Equal(t, c.Snapshot.Now.Add(day), c.Snapshot.Jobs[0].NotBefore, "steering holds a job that is marked so")
 	assert.Contains(t, teams.DescribeJob(c.Snapshot, &c.Snapshot.Jobs[0]), "waits until there is budget")
 }
+
+// Were the stall forgotten, each new try could pause other jobs for one that never starts.
+func TestAStallIsRememberedWhileTheJobHasNoRoom(t *testing.T) {
+	l := newLab("c").pool("p", "a100", 1).job("j", status("Resources"))
+	plans := planEverySlot(t, l)
+	assert.Equal(t, []string{"j", "j", "", ""}, plans.startsNow(4))
+
+	l.job("other", limit(3*hour), running(minute, "p0"))
+	assert.Equal(t, []string{"", ""}, plans.startsNow(2))
+	l.Jobs = l.Jobs[:1]
+	assert.Equal(t, []string{"j", "", "", "", "", ""}, plans.startsNow(6))
+}

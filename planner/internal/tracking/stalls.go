@@ -65,7 +65,10 @@ func (t *Tracker) NotePlan(waiting []Start, now time.Time) {
 			t.stalls[key] = s
 			continue
 		}
-		delete(t.stalls, key)
+		// A job that has been stalled is remembered, so that its tries stay rare.
+		if t.stalls[key].putOffUntil.IsZero() {
+			delete(t.stalls, key)
+		}
 		if job.Free && !held {
 			for _, pool := range job.Home {
 				kept[pool] = true
