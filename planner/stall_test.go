@@ -102,3 +102,13 @@ func TestAStallIsRememberedWhileTheJobHasNoRoom(t *testing.T) {
 	l.Jobs = l.Jobs[:1]
 	assert.Equal(t, []string{"j", "", "", "", "", ""}, plans.startsNow(6))
 }
+
+func TestIdleReservedNodesAreLeftToTheWatchForHarm(t *testing.T) {
+	l := newLab("c").pool("p", "a100", 1).job("j", status("Resources"), func(o *model.Observed) {
+		o.Steering.Reservation = &model.Reservation{Nodes: []string{"p0"}, From: nine, Until: nine.Add(day)}
+	})
+	plans := planEverySlot(t, l)
+	assert.Equal(t, []string{"j", "j", "j"}, plans.startsNow(3))
+	l.Jobs[0].Steering.Reservation = nil
+	assert.Equal(t, []string{""}, plans.startsNow(1))
+}

@@ -99,10 +99,10 @@ func aPreemptionIsTold(t *testing.T, u university) {
 	w.tookBack(t, u, gang, "preemption", `was preempted for job `+high+` .* kept node r2n\d for job `+gang)
 }
 
-// Dayahead does not read --exclusive=user, which keeps every other user off a node.
 func anIdleReservationIsTold(t *testing.T, u university) {
-	running(t, u.Lab, bob, "-w r2n1 --exclusive=user -t 60")
-	gang := u.Submit(t, alice, "--gres=gpu:a100:4 -N 4 -t 20")
+	// This fills one socket. The node has CPUs enough for the gang, and the plan does not know on which socket they lie.
+	running(t, u.Lab, bob, "-w r2n1 -c 32 -m block:block -t 60")
+	gang := u.Submit(t, alice, "--gres=gpu:a100:8 -N 4 -n 8 --sockets-per-node=2 -t 20")
 	w := watch(t, u)
 	w.tookBack(t, u, gang, "idle_reservation", "the nodes reserved for job "+gang+" stood free")
 	// After a preemption the reason may be another: a tick that sees the preemptor wait gives up the reservation at once.

@@ -98,7 +98,8 @@ func (s Stalls) update(f *fleet.Fleet, startTimeout time.Duration) {
 		until := f.Now.Add(min(dueFor, longestPutOff))
 		switch {
 		case job.putOffUntil.IsZero():
-			if job.plans >= stalledAfterPlans && dueFor >= startTimeout {
+			// If nodes are reserved for the job, the watch for harm must first report that they idle, and take them back.
+			if job.plans >= stalledAfterPlans && dueFor >= startTimeout && o.Steering.Reservation == nil {
 				job.putOffUntil, job.status, job.plans = until, o.Status, 1
 			}
 		// The scheduler still names the same obstacle, or the job has had its new try.
