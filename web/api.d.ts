@@ -628,6 +628,7 @@ declare namespace api {
     blocks: Block[];
     jobs: Job[];
     left_alone: LeftAlone[];
+    in_use: number;
     plan: Usage;
     scheduler: Usage;
   }

@@ -103,6 +103,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 		"running": float64(s.Running), "waiting": float64(s.Waiting), "deferred": float64(s.Deferred),
 		"late": float64(s.Late), "paused": float64(s.Paused), "rented": float64(s.Rented),
 	})
+	gauge("gpus_in_use", "Own GPUs that jobs held when the plan was made.", float64(p.Timeline.InUse))
 	gauges("gpus", "GPUs in the plan's first slot.", "use", map[string]float64{
 		"capacity": float64(usage.Capacity), "own": float64(usage.Own[0]), "blocked": float64(usage.Blocked[0]),
 		"on_demand": float64(usage.OnDemand[0]), "spot": float64(usage.Spot[0]),

@@ -1097,7 +1097,7 @@ components:
         caution: {type: number}
     Timeline:
       type: object
-      required: [cycle, now, until, sites, blocks, jobs, left_alone, plan, scheduler]
+      required: [cycle, now, until, sites, blocks, jobs, left_alone, in_use, plan, scheduler]
       properties:
         cycle: {type: integer}
         now: {type: string, format: date-time}
@@ -1106,6 +1106,7 @@ components:
         blocks: {type: array, items: {$ref: "#/components/schemas/Block"}}
         jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
         left_alone: {type: array, items: {$ref: "#/components/schemas/LeftAlone"}}
+        in_use: {type: integer}
         plan: {$ref: "#/components/schemas/Usage"}
         scheduler: {$ref: "#/components/schemas/Usage"}
     Usage:

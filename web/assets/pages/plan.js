@@ -11,12 +11,12 @@ const rowHeights = { fleet: 0, racks: 2.5, nodes: 18 };
 
 /**
  * @param {api.Summary} s
- * @param {api.Usage} usage
+ * @param {api.Timeline} timeline
  */
-function figuresOf(s, usage) {
-  const open = usage.capacity - usage.blocked[0];
+function figuresOf(s, { in_use: inUse, scheduler }) {
+  const open = scheduler.capacity - scheduler.blocked[0];
   return [
-    figure("Own GPUs busy", percent(usage.own[0] / open), `${whole(usage.own[0])} of ${whole(open)} open`),
+    figure("Own GPUs busy", percent(inUse / open), `${whole(inUse)} of ${whole(open)} open`),
     figure("Running", whole(s.running), `${whole(s.paused)} to be paused`),
     figure("Waiting", whole(s.waiting), `${whole(s.deferred)} deferred past the horizon`),
     figure("Deadlines at risk", `${s.late ? "▲ " : ""}${whole(s.late)}`, `of ${count(s.deadlines, "deadline")}`, s.late ? "bad" : undefined),
@@ -119,7 +119,7 @@ export default function planPage(main) {
       /** @type {[api.Timeline, api.Summary, api.Cycle[]]} */
       const [latest, summary, cycles] = await Promise.all([getOfCycle("timeline", status), getOfCycle("summary", status), get("cycles?limit=12").catch(() => [])]);
       timeline = latest;
-      fill(figures, ...figuresOf(summary, timeline.plan));
+      fill(figures, ...figuresOf(summary, timeline));
       fill(events, ...eventsOf(summary, timeline, cycles));
       errors.hidden = summary.errors.length === 0;
       fill(errors, ...summary.errors.map((text) => el("p", { class: "notice trouble" }, el("b", {}, "This plan is incomplete: "), `${text}. Run dayahead doctor.`)));

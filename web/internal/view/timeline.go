@@ -19,6 +19,8 @@ type Timeline struct {
 	Blocks    []Block           `json:"blocks"`
 	Jobs      []Job             `json:"jobs"`
 	LeftAlone []model.LeftAlone `json:"left_alone"`
+	// InUse counts the fleet's own GPUs that jobs held when the clusters were read.
+	InUse int `json:"in_use"`
 	// Plan and Scheduler are the GPUs in use by the plan, and by the scheduler's own estimates.
 	Plan      Usage `json:"plan"`
 	Scheduler Usage `json:"scheduler"`
@@ -69,6 +71,7 @@ func NewTimeline(c *planner.Cycle) *Timeline {
 		t.Jobs[i] = j
 	}
 	slices.SortStableFunc(t.Jobs, func(a, b Job) int { return a.nextEvent(t.Until).Compare(b.nextEvent(t.Until)) })
+	t.InUse = f.inUse(t.Jobs)
 	// With true, usage goes by the plan, and with false by the scheduler's estimates.
 	t.Plan, t.Scheduler = f.usage(t.Jobs, true), f.usage(t.Jobs, false)
 	return t

@@ -72,6 +72,22 @@ func (f *fleet) usage(jobs []Job, planned bool) Usage {
 	return u
 }
 
+// inUse counts the fleet's own GPUs that jobs hold now. The first slot of a Usage also has the jobs that are yet to start in it.
+func (f *fleet) inUse(jobs []Job) (gpus int) {
+	runs := f.runsOutsideThePlan()
+	for i := range jobs {
+		if run := jobs[i].Running; run != nil {
+			runs = append(runs, run)
+		}
+	}
+	for _, run := range runs {
+		if f.pools[run.Pool].Rent == nil {
+			gpus += len(run.Nodes) * run.GPUsPerNode
+		}
+	}
+	return gpus
+}
+
 // runsOutsideThePlan returns a run for each node of each block whose GPUs are in use.
 func (f *fleet) runsOutsideThePlan() (runs []*Run) {
 	for _, b := range f.Blocks {

@@ -106,6 +106,20 @@ func TestARunThatIsStoppedLetsGoAfterItsCheckpoint(t *testing.T) {
 	assert.Equal(t, 1, NewSummary(&d.Cycle, timeline).Paused)
 }
 
+func TestAJobThatThePlanStartsNowUsesNoGPUYet(t *testing.T) {
+	d := newDay()
+	d.Snapshot.Blocks = []model.Block{{Nodes: []string{"b"}, From: morning, Until: hours(2), GPUs: 3, InUse: true}}
+	d.waiting("j", 2)
+	d.starts("j", 0, "own", "a")
+	timeline := NewTimeline(&d.Cycle)
+	assert.Equal(t, 11, timeline.Plan.Own[0])
+	assert.Equal(t, 3, timeline.InUse)
+
+	d = newDay()
+	d.running("j", 2)
+	assert.Equal(t, 8, NewTimeline(&d.Cycle).InUse)
+}
+
 func TestGPUsOfJobsThatAreLeftAloneAreInUse(t *testing.T) {
 	d := newDay()
 	d.Snapshot.Blocks = []model.Block{
