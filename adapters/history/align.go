@@ -21,7 +21,10 @@ var (
 )
 
 // aligned returns a row with surplus cells as one that has a cell for each column, or false if it cannot. It joins the
-// surplus cells into the columns of free text, in the way that gets the most points from [beginPoints] and
+// surplus cells into the columns of free text. Under the columns JobID, Constraints and State, the cells 7, a100, h100
+// and FAILED become 7, "a100|h100" and FAILED.
+//
+// Of all the ways to join, it finds by dynamic programming the one that gets the most points from [beginPoints] and
 // [joinPoints]. Of equal ways, it takes that which joins in an earlier column.
 func (r row) aligned() (row, bool) {
 	surplus := len(r.cells) - len(r.names)
@@ -53,7 +56,8 @@ func (r row) aligned() (row, bool) {
 			}
 		}
 	}
-	// Empty cells at the end of the row may be dropped, and not joined.
+	// Empty cells at the end of the row may be dropped instead of joined, for oddPoints. s becomes the number of
+	// surplus cells that are joined.
 	last := len(r.names) - 1
 	s := surplus
 	for fewer := surplus - 1; fewer >= 0 && r.cells[last+fewer+1] == ""; fewer-- {
@@ -64,6 +68,7 @@ func (r row) aligned() (row, bool) {
 	if best[last][s] < impossible/2 {
 		return r, false
 	}
+	// Follow the best way back from the last column, and join the cells of each column.
 	cells := make([]string, len(r.names))
 	for c := last; c >= 0; c-- {
 		end := c + s + 1

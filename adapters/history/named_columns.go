@@ -7,38 +7,42 @@ import (
 	"strings"
 )
 
-// tableWithColumns returns a table with the columns that the user named. They replace the header, which is the last
-// line above the first job that has a cell for each column. own is the table that findHeader found, or nil.
-func tableWithColumns(head, columns []string, own *table) (*table, error) {
-	ownIsUsable := own != nil && own.hasRequiredColumns()
+// tableWithColumns returns a table with the columns that the user named. head is the file's first lines, and found the
+// table that findHeader made of them, or nil.
+//
+// The names replace the file's header, if it has one. Among the lines that have a cell for each named column, the
+// header is the last one above the first job. If found has all required columns but another number of them than were
+// named, it is returned with a note, and the names are not used.
+func tableWithColumns(head, columns []string, found *table) (*table, error) {
+	foundIsUsable := found != nil && found.hasRequiredColumns()
 	first := 0
-	if ownIsUsable {
-		// Only that line can be the header.
-		first = own.headerLine - 1
-		head = head[:own.headerLine]
+	if foundIsUsable {
+		// Only the line of the header that was found is tried.
+		first = found.headerLine - 1
+		head = head[:found.headerLine]
 	}
 	var withHeader *table
 	for i := first; i < len(head); i++ {
 		r, ok := rowWithColumns(head[i], columns)
 		switch {
 		case !ok || r.blank():
-		case !r.hasNumbers() || r.countsColumns():
+		case !r.hasNumbers() || r.isColumnNumbers(): // The line is no job, so it may be the header.
 			withHeader = r.table
 			withHeader.headerLine = i + 1
 			withHeader.header = columnNames(r.cells)
 			withHeader.note = fmt.Sprintf("header, replaced by --columns: %.80q", head[i])
-		case withHeader != nil:
+		case withHeader != nil: // The line is the first job.
 			return withHeader, nil
-		default:
+		default: // The line is the first job, and the file has no header.
 			return r.table, nil
 		}
 	}
 	switch {
 	case withHeader != nil:
 		return withHeader, nil
-	case ownIsUsable:
-		own.note = fmt.Sprintf("header of %d columns, kept since --columns names %d", len(own.names), len(columns))
-		return own, nil
+	case foundIsUsable:
+		found.note = fmt.Sprintf("header of %d columns, kept since --columns names %d", len(found.names), len(columns))
+		return found, nil
 	}
 	return nil, fmt.Errorf("%d columns are named, but no row at the top has that many cells; name every column, in order",
 		len(columns))
@@ -65,8 +69,8 @@ func (r row) hasNumbers() bool {
 		func(name string) bool { return beginsWithDigit(r.get(name)) })
 }
 
-// countsColumns is true of the header "0,1,2,3", which pandas writes for columns that have no names.
-func (r row) countsColumns() bool {
+// isColumnNumbers is true of the header "0,1,2,3", which pandas writes for columns that have no names.
+func (r row) isColumnNumbers() bool {
 	for i, cell := range r.cells {
 		if cell != strconv.Itoa(i) {
 			return false

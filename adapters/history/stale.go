@@ -33,7 +33,8 @@ func (c *collector) skipIfStale(r *model.Record) bool {
 	return true
 }
 
-// countStale notes a stale record. Each of the first few gets a note of its own, so that a person can look them up.
+// countStale notes a stale record. skipped says that the record is left out, and not cut to its limit. The notes on the
+// first maxStaleNotes records have the detail, so that a person can look them up.
 func (c *collector) countStale(r *model.Record, detail string, skipped bool) {
 	c.stale++
 	text := "stale record, " + detail + `; "sacctmgr show runawayjobs" mends those that still run`

@@ -17,7 +17,8 @@ type textStore struct {
 	blocks []*strings.Builder
 	// bytes is the size of all blocks.
 	bytes int
-	// recent finds the strings that were added lately.
+	// recent has the text of each string that was added lately, so that set need not store it again. It is emptied
+	// whenever it has maxRecentTexts entries.
 	recent map[string]text
 }
 

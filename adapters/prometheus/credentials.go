@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// authorise gives a request its token or password, and the further headers. hide replaces all their values in a text.
+// authorise sets a request's token or password, and the headers of [Options.Headers]. The result hide is for error
+// messages: it replaces each of those values in a text by a name such as "[token]".
 func (o *Options) authorise(request *http.Request) (hide *strings.Replacer, err error) {
 	// standIns has what a message shows in place of each secret.
 	standIns := map[string]string{}
@@ -20,7 +21,7 @@ func (o *Options) authorise(request *http.Request) (hide *strings.Replacer, err 
 			request.Header.Set(name, value)
 			standIns[value] = "[" + name + "]"
 		}
-		// Go sends this field, and not a header of that name.
+		// net/http ignores a header named Host, and sends request.Host instead.
 		if host := request.Header.Get("Host"); host != "" {
 			request.Host = host
 		}

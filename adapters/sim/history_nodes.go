@@ -10,7 +10,8 @@ import (
 	"dayahead/model"
 )
 
-// This file takes the nodes out of a fleet that a history's jobs did not have. They would count as idle.
+// This file removes from a fleet the nodes that were not there for a history's jobs: cloud nodes without a price, and
+// nodes that are out of service. A replay would count them as idle own GPUs.
 
 // dropUnpricedCloud drops the cloud pools that have no price, which would otherwise pass for own ones. A fleet that
 // has no other own pool keeps them.
@@ -36,19 +37,19 @@ func (s *Scenario) dropUnpricedCloud() {
 // dropNodesOutOfService drops the nodes that a snapshot blocks with no known end, such as those that are down. Whether
 // they were down during the history is not known. So it keeps those without which the jobs could not have run as they did.
 func (s *Scenario) dropNodesOutOfService(fleet *model.Snapshot) {
-	out := map[string]bool{}
+	toDrop := map[string]bool{}
 	for _, b := range fleet.Blocks {
 		if b.GPUs == 0 && !b.From.After(fleet.Now) && b.Until.Sub(fleet.Now) >= endlessBlock {
 			for _, node := range b.Nodes {
-				out[node] = true
+				toDrop[node] = true
 			}
 		}
 	}
-	if len(out) == 0 {
+	if len(toDrop) == 0 {
 		return
 	}
 	if slices.ContainsFunc(s.Jobs, func(job Job) bool { return job.Started.IsZero() }) {
-		s.notef("nodes that are out of service in the snapshot take part, since without real starts nothing shows that they were down: %s", listOf(out))
+		s.notef("nodes that are out of service in the snapshot take part, since without real starts nothing shows that they were down: %s", listOf(toDrop))
 		return
 	}
 	// Each group of jobs that are bound alike must fit its nodes, and all jobs together must fit the fleet.
@@ -60,53 +61,54 @@ func (s *Scenario) dropNodesOutOfService(fleet *model.Snapshot) {
 		groups[key] = append(groups[key], job)
 		all = append(all, job)
 	}
-	blocked := len(out)
+	blocked := len(toDrop)
 	for _, key := range slices.Sorted(maps.Keys(groups)) {
-		s.keepNeededNodes(out, groups[key][0], groups[key])
+		s.keepNeededNodes(toDrop, groups[key][0], groups[key])
 	}
-	s.keepNeededNodes(out, &Job{}, all)
-	if len(out) < blocked {
-		s.notef("%d nodes that are out of service in the snapshot take part, since the history needed their GPUs", blocked-len(out))
+	s.keepNeededNodes(toDrop, &Job{}, all)
+	if len(toDrop) < blocked {
+		s.notef("%d nodes that are out of service in the snapshot take part, since the history needed their GPUs", blocked-len(toDrop))
 	}
-	if len(out) > 0 {
-		s.notef("nodes that are out of service in the snapshot are left out, since the history never needed their GPUs: %s", listOf(out))
-		s.dropNodes(out)
+	if len(toDrop) > 0 {
+		s.notef("nodes that are out of service in the snapshot are left out, since the history never needed their GPUs: %s", listOf(toDrop))
+		s.dropNodes(toDrop)
 	}
 }
 
-// keepNeededNodes takes nodes off the set out, until the nodes that a job such as like may use could have held some
-// jobs as they ran.
-func (s *Scenario) keepNeededNodes(out map[string]bool, like *Job, jobs []*Job) {
+// keepNeededNodes takes nodes off the set toDrop, until the nodes that remain could have held the jobs as they really
+// ran. That takes as many GPUs as the jobs held at their peak, and as many nodes as the widest job had. Only the nodes
+// of boundLike's site, partition and GPU types count; for an empty Job those are all own nodes.
+func (s *Scenario) keepNeededNodes(toDrop map[string]bool, boundLike *Job, jobs []*Job) {
 	// gpus and nodes count what is still lacking.
 	gpus, nodes := mostGPUsAtOnce(jobs), 0
 	for _, job := range jobs {
 		nodes = max(nodes, job.Nodes)
 	}
 	inPartition := map[string]bool{}
-	for _, node := range s.partitions[like.partition] {
+	for _, node := range s.partitions[boundLike.partition] {
 		inPartition[node] = true
 	}
-	sizeOfOut := map[string]int{}
+	gpusOfCandidate := map[string]int{}
 	for site, p := range s.ownPools {
-		if like.Site != "" && like.Site != site.Name || like.GPUTypes != nil && !slices.Contains(like.GPUTypes, p.GPUType) {
+		if boundLike.Site != "" && boundLike.Site != site.Name || boundLike.GPUTypes != nil && !slices.Contains(boundLike.GPUTypes, p.GPUType) {
 			continue
 		}
 		for _, node := range p.Nodes() {
 			switch {
-			case like.partition != "" && !inPartition[node]:
-			case out[node]:
-				sizeOfOut[node] = p.GPUsPerNode
+			case boundLike.partition != "" && !inPartition[node]:
+			case toDrop[node]:
+				gpusOfCandidate[node] = p.GPUsPerNode
 			default:
 				gpus -= p.GPUsPerNode
 				nodes--
 			}
 		}
 	}
-	for _, node := range slices.Sorted(maps.Keys(sizeOfOut)) {
+	for _, node := range slices.Sorted(maps.Keys(gpusOfCandidate)) {
 		if gpus > 0 || nodes > 0 {
-			gpus -= sizeOfOut[node]
+			gpus -= gpusOfCandidate[node]
 			nodes--
-			delete(out, node)
+			delete(toDrop, node)
 		}
 	}
 }

@@ -133,8 +133,9 @@ func (s *Scenario) bindToGPUTypes() {
 	}
 }
 
-// typesNamed returns the types that a history's name stands for: those with the same words, in any case, or else
-// those that have all its words. So "a100" is "A100" if there is such a type, and else "nvidia_a100-sxm4".
+// typesNamed returns those of the fleet's GPU types that a history's name for a type stands for: the types with the
+// same words, ignoring case, or else those that have all its words. So "a100" is "A100" if there is such a type, and
+// else "nvidia_a100-sxm4".
 func typesNamed(name string, types []string) []string {
 	wordsOf := func(name string) []string {
 		return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })

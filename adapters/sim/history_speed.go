@@ -11,12 +11,12 @@ import (
 // of speed 4 gets 2.
 func (s *Scenario) levelSpeeds() {
 	isOwn := map[string]bool{}
-	var gpus, speeds float64
+	var gpus, speedSum float64
 	for _, p := range s.ownPools {
 		isOwn[p.GPUType] = true
 		inPool := float64(p.Size() * p.GPUsPerNode)
 		gpus += inPool
-		speeds += inPool * s.GPUTypes[p.GPUType].Speed
+		speedSum += inPool * s.GPUTypes[p.GPUType].Speed
 	}
 	if gpus == 0 {
 		return
@@ -28,7 +28,7 @@ func (s *Scenario) levelSpeeds() {
 			ownSpeeds[gpuType.Speed] = true
 			gpuType.Speed = 1
 		} else {
-			gpuType.Speed /= speeds / gpus
+			gpuType.Speed /= speedSum / gpus
 		}
 		s.GPUTypes[name] = gpuType
 	}
@@ -44,7 +44,9 @@ func (s *Scenario) levelSpeeds() {
 	}
 }
 
-// noteSpeeds adds a note if run times that count at speed 1 would be others on the own pools.
+// noteSpeeds is for a history whose run times were not measured, and so count at speed 1. It adds a note if jobs would
+// end sooner in the fastest own pool, and one if they would pass their time limit in the slowest. A job of 3 h with a
+// limit of 4 h takes 6 h at speed 0.5, and is killed.
 func (s *Scenario) noteSpeeds() {
 	const remedy = "run times count at speed 1, unless the history has started, state, partition or gpu_type"
 	speedOf := func(p *model.Pool) float64 { return s.GPUTypes[p.GPUType].Speed }

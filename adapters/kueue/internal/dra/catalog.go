@@ -27,7 +27,10 @@ type Objects struct {
 
 const (
 	classPrefix = "deviceclass.resource.kubernetes.io/"
-	// conditionMark follows the class in the resource name of a request that has selectors of its own. Those come next.
+	// conditionMark joins the two parts of the resource name that Dayahead makes up for a request with selectors of its
+	// own: the class's resource name, and the selectors' expression. An example is
+	// "deviceclass.resource.kubernetes.io/gpu.nvidia.com if (device.attributes['gpu.nvidia.com'].productName ==
+	// 'H100')".
 	conditionMark = " if "
 )
 
@@ -38,9 +41,10 @@ var gpuDrivers = []string{"gpu.nvidia.com", "gpu.amd.com"}
 type Catalog struct {
 	// configured are the resource names that the configuration counts as GPUs.
 	configured []core.ResourceName
-	// selectors has the devices that a pod gets by each resource name.
+	// selectors says, for each resource name of a class, which devices a pod gets by that name.
 	selectors map[core.ResourceName]selector
-	// gpuDrivers adds the drivers of the configured classes to the known ones.
+	// gpuDrivers are the drivers whose devices count as GPUs: the package's gpuDrivers, and those of the classes that
+	// are in configured.
 	gpuDrivers []string
 	devices    map[deviceID]*device
 	byNode     map[string][]*device
@@ -69,8 +73,9 @@ func NewCatalog(o Objects, configured []core.ResourceName) *Catalog {
 	return c
 }
 
-// addClasses gives each class its resource names. Of several with one extended resource name, Kubernetes takes the
-// newest, and then the first in the alphabet.
+// addClasses stores each class's selector under the class's resource names: classPrefix with its name, and its extended
+// resource name if it has one. It adds the drivers of the configured classes to gpuDrivers. Of several classes with one
+// extended resource name, Kubernetes takes the newest, and then the first in the alphabet.
 func (c *Catalog) addClasses(classes []*object.DeviceClass) {
 	lastWins := func(a, b *object.DeviceClass) int {
 		if order := a.CreationTimestamp.Compare(b.CreationTimestamp.Time); order != 0 {
@@ -95,7 +100,8 @@ func (c *Catalog) addClasses(classes []*object.DeviceClass) {
 	}
 }
 
-// selectorOf returns the devices that a pod gets by a resource name. The second result is false if the name is not DRA's.
+// selectorOf returns the selector of the devices that a pod gets by a resource name, with any condition after
+// conditionMark. The second result is false if no DeviceClass has that name.
 func (c *Catalog) selectorOf(name core.ResourceName) (selector, bool) {
 	class, condition, _ := strings.Cut(string(name), conditionMark)
 	s, known := c.selectors[core.ResourceName(class)]

@@ -84,15 +84,17 @@ type Node struct {
 	Offers map[core.ResourceName]int
 }
 
-// Node returns what a node offers, by the classes' resource names and by the given further ones.
-func (c *Catalog) Node(name string, further []core.ResourceName) (n Node) {
+// Node returns what the named node offers. Its Offers are counted for the resource names of all classes, and for
+// moreNames, which may have names with a condition from [Workload.GPUResources].
+func (c *Catalog) Node(name string, moreNames []core.ResourceName) (n Node) {
 	devices := c.byNode[name]
 	if devices == nil {
 		return n
 	}
 	for _, d := range devices {
 		if !d.isWholeGPU() {
-			// Partitions that are made on demand are listed beside the GPU that they would take up.
+			// A part that overlaps other devices, such as a MIG slice that is made on demand, can be cut from a GPU
+			// that is also listed whole. A vfio device is no such part: it is a whole GPU for a virtual machine.
 			n.Shared = n.Shared || d.ofGPU && len(d.ConsumesCounters) > 0 && !strings.Contains(d.attribute(d.driver+"/type"), "vfio")
 			continue
 		}
@@ -104,7 +106,7 @@ func (c *Catalog) Node(name string, further []core.ResourceName) (n Node) {
 		n.Shared = n.Shared || d.AllowMultipleAllocations
 	}
 	n.Offers = map[core.ResourceName]int{}
-	for _, resourceName := range slices.AppendSeq(slices.Clone(further), maps.Keys(c.selectors)) {
+	for _, resourceName := range slices.AppendSeq(slices.Clone(moreNames), maps.Keys(c.selectors)) {
 		if count := c.count(devices, resourceName); count > 0 {
 			n.Offers[resourceName] = count
 		}
@@ -147,7 +149,7 @@ func (c *Catalog) Pod(p *object.Pod) *object.Pod {
 		return p
 	}
 	copied := *p
-	// Once a pod has its GPUs, their name does not matter.
+	// Of a pod's GPUs only the number is used, so any name that counts as GPUs will do.
 	copied.Requests = withMore(p.Requests, c.configured[0], gpus)
 	return &copied
 }

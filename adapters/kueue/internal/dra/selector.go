@@ -101,7 +101,8 @@ func isInParentheses(expression string) bool {
 	return false
 }
 
-// driverName returns the driver that the selector is about, or "". The domain of an attribute stands in for it.
+// driverName returns the driver whose devices the selector picks, or "". If the selector names no driver, it returns
+// the domain of its first attribute: gpu.nvidia.com for gpu.nvidia.com/type.
 func (s *selector) driverName() string {
 	domain := ""
 	if len(s.attributes) > 0 {

@@ -9,10 +9,11 @@ import (
 	"dayahead/adapters/kueue/internal/object"
 )
 
-// Workload is a Workload whose pod sets ask for the GPUs of their claims by resource names.
+// Workload is a Workload whose claims for GPUs were turned into requests. A claim for 3 devices of the class
+// gpu.nvidia.com shows in its pod set's Requests as 3 of deviceclass.resource.kubernetes.io/gpu.nvidia.com.
 type Workload struct {
 	*object.Workload
-	// GPUResources are those names.
+	// GPUResources are the resource names that the claims added to the requests.
 	GPUResources []core.ResourceName
 	// QuotaNames are the further names under which Kueue counts the Workload's GPUs.
 	QuotaNames []core.ResourceName
@@ -22,7 +23,8 @@ type Workload struct {
 	ClaimsOther bool
 }
 
-// Workload adds the GPUs of a Workload's claims to its requests. It does not change w.
+// Workload adds the GPUs of a Workload's claims to its requests. It does not change w: the result holds a copy if w has
+// any claim, and else w itself.
 func (c *Catalog) Workload(w *object.Workload) Workload {
 	out := Workload{Workload: w}
 	if slices.ContainsFunc(w.Spec.PodSets, func(set object.PodSet) bool { return set.Template.Spec.ResourceClaims != nil }) {
@@ -73,7 +75,8 @@ func (c *Catalog) addClaim(w *Workload, set *object.PodSet, claim core.PodResour
 	}
 }
 
-// noteSharedClaim is for a claim that all the set's pods name, and so share.
+// noteSharedClaim handles a claim that names one ResourceClaim instead of a template, so that all the set's pods share
+// its devices. It sets w's WhyNotModelled if the ResourceClaim asks for GPUs, and else ClaimsOther.
 func (c *Catalog) noteSharedClaim(w *Workload, claim core.PodResourceClaim) {
 	var spec *object.ClaimSpec
 	if claim.ResourceClaimName != nil {
@@ -88,7 +91,9 @@ func (c *Catalog) noteSharedClaim(w *Workload, claim core.PodResourceClaim) {
 	w.ClaimsOther = true
 }
 
-// addUnknownClaim is for a template that is gone or may not be read. Kueue's count may still tell of its GPUs.
+// addUnknownClaim handles a claim whose template is gone or may not be read. If Kueue charges the set for more GPUs
+// than it requests, the difference is taken to be the claim's: it is added to the requests, and w's WhyNotModelled is
+// set. Otherwise ClaimsOther is set.
 func (c *Catalog) addUnknownClaim(w *Workload, set *object.PodSet, template string) {
 	for _, name := range c.configured {
 		if more := object.Amount(set.Charged[name], 0) - object.Amount(set.Requests[name], 0); more > 0 {
@@ -111,9 +116,12 @@ func resourceName(r object.DeviceRequest) core.ResourceName {
 	return core.ResourceName(name)
 }
 
-// quotaName returns the name under which Kueue counts the GPUs that a set gets through DRA, if that is none that is
-// known already. Kueue takes it from deviceClassMappings in its configuration, which Dayahead cannot read. It shows as
-// the one resource that Kueue counts for the set, with the number of its GPUs, although the set does not ask for it.
+// quotaName returns the name under which Kueue counts the GPUs that a set gets through DRA. It returns "" if that name
+// counts as GPUs already, or cannot be told.
+//
+// Kueue takes the name from deviceClassMappings in its configuration, which Dayahead cannot read. So quotaName looks
+// for the one resource that the set does not ask for, but is charged for with the number of its GPUs. If each pod
+// claims 3 GPUs and is charged "whole-gpus: 3", the name is whole-gpus.
 func (c *Catalog) quotaName(set *object.PodSet) core.ResourceName {
 	var gpus int64
 	for name, asked := range set.Requests {

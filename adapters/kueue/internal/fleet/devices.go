@@ -13,8 +13,9 @@ import (
 
 // This file brings in the GPUs that are offered through Dynamic Resource Allocation (DRA).
 
-// readDevices gives a site its catalog of devices, and Workloads and pods whose requests have the GPUs of their
-// claims. It adds the names of those GPUs to the fleet's GPUResources. configured is what those were at first.
+// readDevices sets a site's catalog and claims. It replaces the site's Workloads and pods that have claims by copies
+// whose requests include the claimed GPUs, and leaves the caller's Objects as they were. It adds the resource names of
+// those GPUs to the fleet's GPUResources. configured are the configuration's GPUResources, without any that were added.
 func (f *Fleet) readDevices(s *site, configured []core.ResourceName) {
 	s.catalog = dra.NewCatalog(s.DRA, configured)
 	s.claims = map[types.UID]dra.Workload{}
@@ -75,8 +76,9 @@ func (f *Fleet) warnOfHiddenDevices(s *site) {
 // RemedyForHiddenDevices says which rights the objects of DRA need.
 const RemedyForHiddenDevices = "add list on deviceclasses, resourceslices, resourceclaims and resourceclaimtemplates to the ClusterRole dayahead-read"
 
-// Only a boost is used on GPUs from DRA. Kueue counts them for a job in a step of its own, which a job that returns
-// from a hold or a pause has been known to miss. It does not see them on nodes, so a placeholder or a pin keeps none.
+// whyOnlyBoosts is the reason given for using no lever but the priority on GPUs from DRA. Kueue counts a job's claimed
+// GPUs in a separate step, which before v0.20 it could skip for a job that returns from a hold or a pause. Nor does
+// Kueue know which nodes have such GPUs, so a placeholder or a pin cannot keep them for a job.
 const whyOnlyBoosts = "Kueue admits such jobs by a path on which holds, pins and placeholders are not known to be safe"
 
 // offersByDRA is the obstacle, to each lever but the priority, of a queue with nodes whose GPUs come through DRA.

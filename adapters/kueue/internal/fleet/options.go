@@ -10,7 +10,8 @@ import (
 
 // This file finds the flavors that Kueue could give a Workload.
 
-// findOptions fills in a fit's Options, contested and quotaFlavors. If no flavor takes the whole Workload, it says why.
+// findOptions fills in a fit's Options, contested and quotaFlavors. If the Workload's queue admits nothing, or has no
+// flavor for the whole Workload, it sets whyNeverAdmitted or whyNotModelled.
 func (f *Fleet) findOptions(fit *Fit, w *object.Workload) {
 	home, why := f.home.admittingQueue(w.Namespace, w.Spec.QueueName)
 	fit.whyNeverAdmitted = why
@@ -37,7 +38,9 @@ func (f *Fleet) findOptions(fit *Fit, w *object.Workload) {
 	}
 }
 
-// addContested adds the flavors of a queue in which Kueue could admit any part of the Workload.
+// addContested adds to fit.contested the flavors of a queue in which Kueue could admit any part of the Workload: one of
+// its pod sets, with as few pods as that set allows. The Workload competes with other jobs for those flavors, even
+// where it cannot be planned.
 func (f *Fleet) addContested(fit *Fit, q *Queue) {
 	for _, set := range fit.Sets {
 		least := set.smallest()
@@ -73,8 +76,9 @@ func (set *PodSet) smallest() *PodSet {
 	return &PodSet{PodSet: &fewer, pod: set.pod}
 }
 
-// whyNoFlavor explains why no flavor of the queue takes all of a Workload's pod sets. One result is set: never if Kueue
-// would not admit the Workload, and notModelled if it could, with fewer pods or in several flavors.
+// whyNoFlavor explains why no flavor of the queue takes all of a Workload's pod sets. Exactly one of the two reasons is
+// set. The reason "never" says that Kueue would not admit the Workload, and "notModelled" that it could, with fewer
+// pods or in several flavors.
 func (q *Queue) whyNoFlavor(sets []*PodSet) (never, notModelled string) {
 	least := make([]*PodSet, len(sets))
 	var usable []*Flavor

@@ -17,6 +17,9 @@ import (
 // The plan's caps count only GPUs. So such a quota becomes a cap on the GPUs that its jobs can have before the quota
 // runs out. With a quota of 96 CPUs, jobs that ask for 12 CPUs for each GPU get a cap of 8 GPUs. That is exact while
 // all the jobs ask for the same amount for each GPU, and else the read warns.
+//
+// A twin is a quotaNode that holds a queue's or a Cohort's quota of one such resource, as the node itself holds that of
+// GPUs. The twins of a resource form a tree like that of the GPUs, so borrowing and lending take the same arithmetic.
 
 // quotaUnits returns a quantity in the unit of its quota tree. That is the state's unit, except that disk and huge
 // pages count in MB as memory does, to keep below noLimit.
@@ -28,8 +31,8 @@ func quotaUnits(name core.ResourceName, q resource.Quantity) int {
 	return int(min(amount, noLimit))
 }
 
-// addOtherQuotas gives each queue and Cohort under a root a twin for each other resource that has quota there. The
-// twins of a resource form a tree of the same shape.
+// addOtherQuotas gives each queue and Cohort under a root a twin for each other resource that has quota anywhere under
+// that root.
 func (f *Fleet) addOtherQuotas(s *site, root *quotaNode) {
 	names := map[core.ResourceName]bool{}
 	root.eachBelow(func(qn *quotaNode) {
@@ -59,7 +62,8 @@ func (qn *quotaNode) eachBelow(visit func(*quotaNode)) {
 	}
 }
 
-// chargedFor returns how much of a resource's quota so many of a set's pods take.
+// chargedFor returns how much of a resource's quota, in quotaUnits, so many of a set's pods take. Where Kueue has not
+// said what it charges, the set's requests count.
 func chargedFor(set *object.PodSet, name core.ResourceName, pods int) int {
 	each, known := set.Charged[name]
 	switch {
@@ -72,8 +76,9 @@ func chargedFor(set *object.PodSet, name core.ResourceName, pods int) int {
 	return int(min(int64(pods)*int64(quotaUnits(name, each)), noLimit))
 }
 
-// flavorsBeside returns the flavors from whose quota of a resource a job is served if it has its GPUs in the given
-// ones. They are the same flavors, unless the resource has a resource group of its own. qn is a twin.
+// flavorsBeside returns the flavors in which a job is charged for the twin qn's resource, if its GPUs are in
+// gpuFlavors. If the resource is in the GPUs' resource group, they are those of gpuFlavors that have quota of it. If
+// none has, as when CPUs have a resource group of their own, they are all the resource's flavors at or below qn.
 func (qn *quotaNode) flavorsBeside(gpuFlavors []*Flavor) []*Flavor {
 	var all []*Flavor
 	qn.eachBelow(func(below *quotaNode) {
@@ -90,8 +95,8 @@ func (qn *quotaNode) flavorsBeside(gpuFlavors []*Flavor) []*Flavor {
 	return all
 }
 
-// lacksOtherQuota names a resource of which the queue could never give the pod sets enough beside a flavor's GPUs, or
-// returns "".
+// lacksOtherQuota returns a resource other than GPUs of which the pod sets ask for more than the queue could get, even
+// with borrowing and while nothing else runs, or "". flavor is the one in which they would have their GPUs.
 func (q *Queue) lacksOtherQuota(flavor *Flavor, sets []*PodSet) core.ResourceName {
 	for _, name := range slices.Sorted(maps.Keys(q.twins)) {
 		twin := q.twins[name]
@@ -132,7 +137,13 @@ func (f *Fleet) otherUsage() Usage {
 	return usage
 }
 
-// addOtherLimit caps a group's GPUs if its quota of another resource runs out before it has mostGPUs.
+// addOtherLimit caps a group's GPUs if its quota of the named resource runs out before it has mostGPUs, the most that
+// its GPU quota and its nodes allow. usage is from [Fleet.otherUsage]. No cap is added while the quota that is left
+// covers all the waiting jobs.
+//
+// The cap is the GPUs that the group holds, plus those that the rest of the quota buys at the waiting jobs' average.
+// Say that of 96 CPUs, jobs with 4 GPUs hold 48, and the waiting jobs ask for 6 GPUs and 72 CPUs. The cap is then 4 +
+// 48 × 6/72 = 8 GPUs.
 func (f *Fleet) addOtherLimit(g *limitGroup, name core.ResourceName, usage Usage, mostGPUs int) {
 	twin := g.twins[name]
 	flavors := twin.flavorsBeside(g.flavors)
@@ -145,7 +156,8 @@ func (f *Fleet) addOtherLimit(g *limitGroup, name core.ResourceName, usage Usage
 	if flavors == nil || d.waitingAmount <= max(0, left) {
 		return
 	}
-	// If the jobs that hold quota end and the hungriest take their place, the quota may run out although it does not now.
+	// The jobs that hold quota may end, and be followed by those that ask for the most per GPU. If even such jobs can
+	// have mostGPUs within the quota, no cap is needed.
 	mayRunOut := d.mostPerGPU*float64(mostGPUs) > float64(left+d.heldAmount)
 	if !mayRunOut {
 		return
@@ -165,10 +177,12 @@ func (f *Fleet) addOtherLimit(g *limitGroup, name core.ResourceName, usage Usage
 
 // demand sums up what the jobs of a group ask of one resource, for those that hold quota and those that wait for it.
 type demand struct {
+	// The amounts are of the resource, in quotaUnits.
 	heldGPUs, heldAmount       int
 	waitingGPUs, waitingAmount int
 	// largestJob is in GPUs.
-	largestJob              int
+	largestJob int
+	// leastPerGPU and mostPerGPU are the lowest and the highest of the jobs' amounts for one GPU.
 	leastPerGPU, mostPerGPU float64
 }
 

@@ -38,7 +38,8 @@ func (s Settings) besideGPUs(list core.ResourceList) model.Resources {
 	return resources
 }
 
-// plus returns sum with each added so many times, which may be negative. It changes sum, unless that is nil.
+// plus adds times × each to sum, and returns sum. times may be negative, and every amount stays from 0 to
+// [object.MaxAmount]. sum is changed in place, or made if it is nil.
 func plus(sum, each model.Resources, times int) model.Resources {
 	if sum == nil {
 		sum = model.Resources{}
@@ -51,7 +52,8 @@ func plus(sum, each model.Resources, times int) model.Resources {
 	return sum
 }
 
-// atLeast returns most with each amount raised to that in other. It changes most, unless that is nil.
+// atLeast raises each amount in most to that in other, if that is larger, and returns most. most is changed in place,
+// or made if it is nil.
 func atLeast(most, other model.Resources) model.Resources {
 	if most == nil {
 		most = model.Resources{}
@@ -130,8 +132,9 @@ func (f *Fleet) countedResources(jobs []*Job) (names []string) {
 	return names
 }
 
-// setNodeSizes gives a pool the size that most of its nodes have, and lists the nodes that differ. A node that lacks a
-// resource has zero of it. A stand-in of unknown size counts none.
+// setNodeSizes sets a pool's Resources to what most of its nodes have of the named resources, and lists the nodes that
+// differ in NodeResources. A node that lacks a resource has an entry of zero for it. A stand-in for an autoscaler's
+// node has no entries if its size is unknown, so that no resource is counted on it.
 func setNodeSizes(pool *model.Pool, nodes []*Node, names []string) {
 	sizes := make([]model.Resources, len(nodes))
 	nodesOfSize := map[string]int{}
@@ -170,7 +173,7 @@ func (s *site) sizeStandIns() {
 	}
 }
 
-// share is a part of a node: some of its GPUs, and of its other resources.
+// share is a part of a node: some of its GPUs, and of its other resources. It has nothing to do with a team's share.
 type share struct {
 	gpus      int
 	resources model.Resources

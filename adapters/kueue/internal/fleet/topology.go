@@ -13,14 +13,16 @@ import (
 
 // This file turns the pod sets' topology requests into the plan's rules for racks.
 
-// span says that a gang's nodes come in groups of so many, each of which lies in one domain of a topology's level.
+// span says that a gang's nodes come in groups of so many, each of which lies in one domain of a topology's level. With
+// the level "rack" and 4 nodes, a gang of 8 nodes may lie in one rack or as 4 + 4 in two.
 type span struct {
 	level string
 	nodes int
 }
 
-// wholeSlices returns the set's layers of slices if each divides the one above it, and the first the set's pods.
-// Otherwise it returns nil.
+// wholeSlices returns the set's layers of slices if they leave no pods over, and else nil. The first layer's size must
+// divide the set's pods, and each later size the one before it: 16 pods in slices of 8 and then 4 do, and 6 pods in
+// slices of 4 do not.
 func (set *PodSet) wholeSlices() []object.Slice {
 	above := set.Count
 	for _, slice := range set.TopologyRequest.Slices {
@@ -65,8 +67,11 @@ func (fit *Fit) setRackRules() {
 
 const spreadingKey = "kueue.x-k8s.io/podset-topology-spreading"
 
-// addRackRule adds the rule for one pool, of which the Workload may use the given nodes in a flavor. A level other than
-// the pool's racks needs no rule if all those nodes lie in one of its domains.
+// addRackRule adds the rule for one pool, of which the Workload may use the given nodes in a flavor.
+//
+// The plan knows only racks and nodes. Another level, such as a block, does no harm if all the given nodes lie in one
+// of its domains. Otherwise a slice at that level sets whyNotModelled, and a pod set that requires the level sets
+// wideLevel.
 func (fit *Fit) addRackRule(flavor *Flavor, pool *Pool, nodes []*Node) {
 	unknownToPlan := func(level string) bool {
 		return level != pool.rackLabel && level != core.LabelHostname && len(flavor.nodesByDomain(level, nodes)) > 1

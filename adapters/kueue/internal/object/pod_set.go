@@ -32,7 +32,8 @@ type TopologyRequest struct {
 	// Required and Preferred are levels for the whole set.
 	Required, Preferred string
 	Unconstrained       *bool
-	// Slices has the layers of slices, the widest first.
+	// Slices has the layers of slices, the widest first. Each layer divides the slices of the one before it, as in 16
+	// pods to a block, and of those 4 to a rack.
 	Slices []Slice `json:"podsetSliceRequiredTopologyConstraints"`
 	// These two are the older form for a single layer. Decoding copies them to Slices.
 	PodSetSliceRequiredTopology string
@@ -96,7 +97,9 @@ func (w *Workload) normalizePodSet(set *PodSet) {
 	}
 }
 
-// chargedPerPod divides what the Workload's status shows for a whole set among the set's pods.
+// chargedPerPod returns a set's Charged: what Kueue counts against its quotas for the whole set, divided among the
+// set's pods. That total is in the Workload's admission, or else in status.resourceRequests. Without either it returns
+// nil.
 func (w *Workload) chargedPerPod(set *PodSet) core.ResourceList {
 	var total core.ResourceList
 	pods := w.PodsNeeded(set)
