@@ -6,7 +6,8 @@ import (
 	"sort"
 )
 
-// stay is the time that a run or an occupant spends on one node, from slot from up to slot until.
+// stay is the time that a run or an occupant spends on one node, from slot from up to slot until, with the resources that
+// it takes there. wholeRacks is set if it wants the node's rack to itself.
 type stay struct {
 	from, until int
 	resources   Resources
@@ -33,14 +34,16 @@ type change struct {
 
 // stays records what is taken of each node and who is in each rack, for the rules on resources and on whole racks.
 type stays struct {
-	// changes are in the order of their slots. A list of a load includes the occupants' changes.
+	// changes has each list in the order of the slots. In load.runs, a list begins as a copy of the one in
+	// Problem.occupants, and so has the changes of both. It is absent if no run takes the resource.
 	changes map[nodeResource][]change
-	inRack  map[rackID][]stay
+	// inRack has the stays on the nodes of each rack. It is empty unless some job or occupant wants whole racks.
+	inRack map[rackID][]stay
 }
 
 func newStays() stays { return stays{map[nodeResource][]change{}, map[rackID][]stay{}} }
 
-// addOccupant gives an occupant to each of its nodes, rounded outwards to whole slots.
+// addOccupant records an occupant's stay on each of its nodes, with its time rounded outwards to whole slots.
 func (p *Problem) addOccupant(o *Occupant) {
 	from, until := p.slotsBetween(o.From, o.Until)
 	for _, name := range o.Nodes {
@@ -48,7 +51,7 @@ func (p *Problem) addOccupant(o *Occupant) {
 	}
 }
 
-// addStay records a stay on a node, wherever a rule may ask for it.
+// addStay records a stay on the node of that name: in to.changes for each resource that the node counts, and in to.inRack.
 func (p *Problem) addStay(to stays, name string, s stay) {
 	if s.from >= s.until {
 		return
@@ -144,7 +147,7 @@ func (l load) shortages(job *Job, name string) (found []shortage) {
 		if changes == nil {
 			changes = l.occupants.changes[key]
 		}
-		// left is what the node has free. While that is too little, it has been so since slot from.
+		// left is what the node has free before the change c. While left is less than needed, from is when the shortage began.
 		left, from := size, 0
 		for _, c := range changes {
 			if c.newRunOf == job {

@@ -42,7 +42,8 @@ func (p *Pool) ResourcesOf(node string) Resources {
 	return p.Resources
 }
 
-// mostResources returns the most that any node has of each resource which all the pool's nodes count.
+// mostResources returns, for each resource, the most that any of the pool's nodes has, so a job that needs more fits none.
+// It leaves out a resource that some node does not count, since any amount fits that node.
 func (p *Pool) mostResources() Resources {
 	most := maps.Clone(p.Resources)
 	for _, own := range p.NodeResources {
@@ -57,7 +58,7 @@ func (p *Pool) mostResources() Resources {
 	return most
 }
 
-// HeldOn returns what a running job has of one of its nodes.
+// HeldOn returns the resources that a running job holds on one of its nodes. They are its Needs, unless its run lists others.
 func (j *Job) HeldOn(node string) Resources {
 	if held, differs := j.Running.Resources[node]; differs {
 		return held
@@ -76,7 +77,7 @@ func (j *Job) FillsNodes(p *Pool) bool {
 	return j.TakesIn(p.Name) >= p.GPUsPerNode
 }
 
-// Of returns how much r takes of one resource of a node that has size of it.
+// Of returns r's amount of the named resource. size is how much of it the node has, which is the result for AllOfIt.
 func (r Resources) Of(name string, size int64) int64 {
 	if r[name] == AllOfIt {
 		return size
@@ -84,8 +85,9 @@ func (r Resources) Of(name string, size int64) int64 {
 	return r[name]
 }
 
-// Lacks names a resource of a node of which too little is left for needs, once others have taken theirs. It returns
-// "" if there is enough of all, and of several names the first in the alphabet.
+// Lacks returns the name of a resource of which a node has too little left for needs, or "" if it has enough of all.
+// r is what the node has in all, and each of taken is what another job or an occupant holds there.
+// If several resources are short, Lacks returns the first in the alphabet.
 func (r Resources) Lacks(needs Resources, taken ...Resources) (lacking string) {
 	if len(needs) == 0 {
 		return ""

@@ -15,7 +15,7 @@ type room struct {
 	problem *dense.Problem
 	// now has what neither a running job, a block nor an occupant takes in slot 0.
 	now *timeline.Timeline
-	// count is scratch space for holds.
+	// count is scratch space for holdsGang.
 	count   *timeline.RackCount
 	byShape map[dense.Shape]availability
 }
@@ -26,14 +26,16 @@ type availability struct {
 	gpus, nodes int
 	// fitsNow says that the free nodes make up the gang. fitsIfEmpty says that the pool's nodes would if all were free.
 	fitsNow, fitsIfEmpty bool
-	// lacking is set if the gang would fit now by its GPUs alone. It is a stock of which one of those nodes is short.
+	// lacking is set if the gang does not fit now, but would if only GPUs counted. It is a stock of which a node with enough
+	// free GPUs is short.
 	lacking *dense.Stock
-	// nextBlock is set if the gang fits now, but cannot keep its nodes for ever. It is the block that ends the longest
-	// stay which the gang could have.
+	// nextBlock is set if the gang fits now, but runs into a block of whole nodes whichever free nodes it takes. It is the
+	// first block that the gang meets on the nodes that stay unblocked longest.
 	nextBlock *dense.Block
 	// segment is the size of the gang's segments.
 	segment int
-	// open counts the nodes that the gang may use and that no block takes whole now. closedBy is such a block of one of the others.
+	// open counts the nodes that the gang may use and that are not wholly blocked now. If some are so blocked, closedBy is
+	// one of their blocks.
 	open     int
 	closedBy *dense.Block
 }
@@ -45,6 +47,7 @@ func (a availability) plus(b availability) availability {
 		lacking: cmp.Or(a.lacking, b.lacking), nextBlock: a.nextBlock, segment: max(a.segment, b.segment),
 		open: a.open + b.open, closedBy: cmp.Or(a.closedBy, b.closedBy),
 	}
+	// Of the pools in which the gang fits now, the one whose block comes later counts.
 	if !a.fitsNow || b.fitsNow && byStart(b.nextBlock, a.nextBlock) > 0 {
 		sum.nextBlock = b.nextBlock
 	}
@@ -86,8 +89,9 @@ func (r *room) afterFirstStarts(plan *search.Assignment) *room {
 	return left
 }
 
-// availabilityFor sums up a job's places that need neither rent nor a copy of its data, and the place of its planned run.
-// fitsIfEmpty is by all its places.
+// availabilityFor returns what is free for a job, summed over the place of its planned run and the places that need neither
+// rent nor a copy of its data. A place that could not hold the gang even if empty is left out. Only fitsIfEmpty looks at
+// all the job's places.
 func (r *room) availabilityFor(job *dense.Job, planned search.Run) (all availability) {
 	for i := range job.Places {
 		place := &job.Places[i]
@@ -111,6 +115,7 @@ func (r *room) availability(job *dense.Job, place *dense.Place) availability {
 	return a
 }
 
+// survey works out what the pool of a shape has free for it. mask marks the nodes that the gang may use, and nil allows all.
 func (r *room) survey(shape dense.Shape, mask []bool) availability {
 	a := availability{segment: shape.Racks.Segment}
 	// usable are the nodes that could ever take the gang. withGPUs are those of them with enough GPUs free now, and
@@ -142,11 +147,11 @@ func (r *room) survey(shape dense.Shape, mask []bool) availability {
 		}
 	}
 	a.nodes = len(withGPUs)
-	a.fitsIfEmpty = r.holds(shape, usable)
-	a.fitsNow = r.holds(shape, free)
+	a.fitsIfEmpty = r.holdsGang(shape, usable)
+	a.fitsNow = r.holdsGang(shape, free)
 	if a.fitsNow {
 		a.nextBlock = r.endOfLongestStay(shape, free)
-	} else if r.holds(shape, withGPUs) {
+	} else if r.holdsGang(shape, withGPUs) {
 		a.lacking = lacking
 	}
 	return a
@@ -170,8 +175,8 @@ func (r *room) isTooSmall(node int, demand *dense.Demand) bool {
 	})
 }
 
-// holds reports whether some of the nodes make up a gang.
-func (r *room) holds(shape dense.Shape, nodes []int) bool {
+// holdsGang reports whether enough of the nodes can be chosen for a gang of the shape, within its rules on racks and segments.
+func (r *room) holdsGang(shape dense.Shape, nodes []int) bool {
 	for _, node := range nodes {
 		r.count.Add(r.problem.Nodes[node].Rack)
 	}
@@ -182,8 +187,9 @@ func (r *room) holds(shape dense.Shape, nodes []int) bool {
 	return holds
 }
 
-// endOfLongestStay returns the block of whole nodes that a gang on the free nodes reaches, if it takes the nodes that
-// are blocked last. It returns nil if the gang can keep clear of all such blocks.
+// endOfLongestStay returns the first block of whole nodes that a gang meets, if it takes those of the free nodes that are
+// blocked last. For a gang of 2, and three nodes that are blocked from slot 10, from slot 30 and never, that is the block at 30.
+// It returns nil if the gang can keep clear of all such blocks. free must hold the gang, and is reordered.
 func (r *room) endOfLongestStay(shape dense.Shape, free []int) *dense.Block {
 	next := make(map[int]*dense.Block)
 	for _, node := range free {
@@ -198,6 +204,6 @@ func (r *room) endOfLongestStay(shape dense.Shape, free []int) *dense.Block {
 		return nil
 	}
 	slices.SortStableFunc(free, func(a, b int) int { return byStart(next[b], next[a]) })
-	enough := sort.Search(len(free), func(last int) bool { return r.holds(shape, free[:last+1]) })
+	enough := sort.Search(len(free), func(last int) bool { return r.holdsGang(shape, free[:last+1]) })
 	return next[free[enough]]
 }

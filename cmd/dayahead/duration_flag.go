@@ -9,10 +9,10 @@ import (
 	"dayahead/model/input"
 )
 
-// durationValue is the value of a flag that takes a duration as a tag does. The library's own takes no days.
+// durationValue is a pflag.Value for a duration that may have days, such as "2d12h". pflag's own duration has no days.
 type durationValue time.Duration
 
-// durationFlag adds such a flag, with its default value.
+// durationFlag defines a flag that is parsed as a [durationValue] and stored in *into. value is its default.
 func durationFlag(flags *pflag.FlagSet, into *time.Duration, name string, value time.Duration, usage string) {
 	*into = value
 	flags.Var((*durationValue)(into), name, usage)

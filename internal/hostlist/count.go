@@ -2,8 +2,8 @@ package hostlist
 
 import "strings"
 
-// Count returns how many names [Expand] would list, without listing them. It stops counting beyond MaxNames.
-// A list with a fault counts as far as it can be read.
+// Count returns how many names [Expand] would list, without listing them. A result above MaxNames means only "too many",
+// since counting stops there. Count reports no syntax errors: a range that cannot be parsed counts as no names.
 func Count(list string) (names int) {
 	for _, entry := range SplitOutsideBrackets(list, separators) {
 		names += countEntry(entry)
@@ -14,7 +14,7 @@ func Count(list string) (names int) {
 	return names
 }
 
-// countEntry multiplies the numbers in each pair of brackets: "r[1-2]n[1-4]" has 8 names. It stops beyond MaxNames.
+// countEntry returns how many names one entry of a list stands for: "r[1-2]n[1-4]" has 2 × 4 = 8. It stops beyond MaxNames.
 func countEntry(entry string) int {
 	names := 1
 	for names <= MaxNames {

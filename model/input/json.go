@@ -8,17 +8,19 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// JSONLimits bound what a JSON text may hold. Its size does not: the three bytes "{}," become a struct of a kilobyte.
-// A limit of zero is no limit.
+// JSONLimits bound the memory that decoding a JSON text can take. A limit on the text's size is not enough for that, since
+// the three bytes "{}," may be decoded into a struct of a kilobyte. A limit of zero is no limit.
 type JSONLimits struct {
 	// Entries bounds the items of one list, and the keys of one object.
 	Entries int
-	// Values bounds all values, and Objects those that are objects. They suit a reader that keeps the whole text.
+	// Values bounds the values at all depths, and Objects those that are objects. They suit a caller that decodes everything.
 	Values, Objects int
-	// Items bounds the items of all lists, and the commas in strings, at which a reader may split them. It suits a reader
-	// that keeps only some keys. What is nested in more than ItemLevels lists and objects does not count.
+	// Items bounds the items of all lists together, and suits a caller that decodes only some keys. Each comma in a string
+	// counts as an item too, since the caller may split the string there. What is nested in more than ItemLevels lists and
+	// objects does not count. With ItemLevels 2, {"a": [1, [2, 3]], "b": "c,d"} has 3 items: 1, [2, 3] and the comma in "c,d".
 	Items, ItemLevels int
-	// StringBytes bounds one string, and GapBytes the text outside strings from one comma or bracket to the next.
+	// StringBytes bounds one string. GapBytes bounds a gap: text outside strings that has no comma and no opening bracket,
+	// such as white space, a number, or text that is not JSON.
 	StringBytes, GapBytes int
 }
 
@@ -37,7 +39,7 @@ func (l JSONLimits) Check(text []byte) error {
 type jsonCounter struct {
 	from   io.Reader
 	limits JSONLimits
-	// err is the limit that was passed.
+	// err says which limit was exceeded. Once it is set, every Read fails with it.
 	err error
 
 	// open are the lists and objects that have yet to be closed, outermost first.
@@ -47,7 +49,8 @@ type jsonCounter struct {
 	inString, escaped bool
 	// stretch counts the bytes of the string or the gap that is being read.
 	stretch int
-	// lastString is the beginning of the last string. At an opening bracket, it is the key.
+	// lastString is the beginning of the last string. At an opening bracket, that is the key of the new list or object,
+	// by which an error names it.
 	lastString stringStart
 }
 
@@ -85,6 +88,7 @@ func (c *jsonCounter) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// takeInString moves on by one byte inside a string.
 func (c *jsonCounter) takeInString(b byte) {
 	switch {
 	case c.escaped:

@@ -28,7 +28,7 @@ func (b *Board) addOccupant(from model.Occupant) {
 	}
 }
 
-// blockRacks takes all GPUs of the racks that hold some nodes, for a time.
+// blockRacks blocks all GPUs of every node that is in the same rack as one of the given nodes, for the slots of during.
 func blockRacks(nodes []*node, during span) {
 	blocked := map[*node]bool{}
 	for _, n := range nodes {
@@ -47,13 +47,14 @@ func blockRacks(nodes []*node, during span) {
 // since it looks only at the job's own nodes.
 func (j *job) wantsWholeRacks(p *pool) bool { return j.RackRules[p.Name].WholeRacks }
 
-// hasResources reports whether a node has enough of all but GPUs for a new run of a job, once others have taken theirs.
+// hasResources reports whether a node has enough CPUs, host memory and other resources for a new run of a job.
+// Each of taken is what another job or an occupant holds there. GPUs are not checked.
 func (n *node) hasResources(j *job, taken ...model.Resources) bool {
 	return n.pool.ResourcesOf(n.name).Lacks(j.Needs, taken...) == ""
 }
 
-// hasRoomFor reports whether a job fits a node beside all that runs there, is booked there by Fill or Pack, or occupies it.
-// Blocks do not count.
+// hasRoomFor reports whether a node has the GPUs and the resources for a job, beside its running jobs, the jobs that Fill or
+// Pack have booked there, and all its occupants, even those that come later. Blocks do not count.
 func (n *node) hasRoomFor(j *job) bool {
 	if n.freeGPUs() < j.TakesIn(n.pool.Name) {
 		return false
@@ -71,8 +72,9 @@ func (n *node) hasRoomFor(j *job) bool {
 	return n.hasResources(j, taken...)
 }
 
-// isOccupied reports whether occupants now take more than one GPU's part of some resource of a node. The node would then
-// not be wholly free without its jobs. The little that daemons take of every node does not count.
+// isOccupied reports whether occupants now take more than one GPU's part of some resource of a node: on a node of 8 GPUs
+// and 64 CPUs, more than 8 CPUs. Moving its jobs away would then not free the whole node. The threshold is there so that
+// the little that daemons take of every node does not count.
 func (n *node) isOccupied() bool {
 	for name, size := range n.pool.ResourcesOf(n.name) {
 		var taken int64
@@ -88,8 +90,12 @@ func (n *node) isOccupied() bool {
 	return false
 }
 
-// crowdedTimes returns the times of those occupants of a node that a job cannot be sure to fit beside. Each is judged
-// together with all that end no sooner.
+// crowdedTimes returns the spans in which a node's occupants may leave too few resources for a job. At any other time, the
+// job fits beside them.
+//
+// It adds up the occupants, the last to end first, and returns the span of each from the one at which the job no longer
+// fits. Say that a job needs 40 of 64 CPUs, and two occupants take 16 each, until slots 20 and 10. Then only the span
+// that ends at 10 is returned. The sum errs on the safe side, since it includes occupants that do not overlap.
 func (n *node) crowdedTimes(j *job) (times []span) {
 	latestFirst := slices.SortedStableFunc(slices.Values(n.occupants), func(a, b occupant) int { return b.until - a.until })
 	var taken []model.Resources

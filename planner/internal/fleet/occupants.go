@@ -11,12 +11,13 @@ import (
 type Occupants struct {
 	fleet *Fleet
 	list  []model.Occupant
-	// index finds the occupant in list to which a further node can be added.
+	// index has, for each key, the position in list of the latest occupant with that key. Further nodes are added to that one.
 	index map[occupantKey]int
 	// has marks the nodes of each occupant in list.
 	has map[occupiedNode]bool
 }
 
+// occupiedNode is one node of the occupant at a position in Occupants.list.
 type occupiedNode struct {
 	occupant int
 	node     string
@@ -55,7 +56,8 @@ func (all *Occupants) Add(o model.Occupant) {
 	}
 }
 
-// addOn adds one node of an occupant. Equal occupants are joined, unless they are on the same node and so add up.
+// addOn records that o takes the resources taken of one node. Occupants that differ only in their nodes share an entry of the
+// list, which keeps the snapshot small. Two equal occupants of the same node get an entry each, since their amounts add up.
 func (all *Occupants) addOn(node string, o model.Occupant, from, until time.Time, taken model.Resources) {
 	key := occupantKey{from.Unix(), until.Unix(), fmt.Sprint(taken), o.Reason, o.WholeRacks}
 	i, known := all.index[key]

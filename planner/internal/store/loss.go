@@ -17,9 +17,11 @@ import (
 // with a file that no other process can find, and an empty table is a valid one.
 //
 // Such a store no longer has the journal that an undo needs. So nothing more is stored, and the leader's term ends. No
-// cluster is then written to, and the dead-man switches are not put off. All goes on if the same store comes back.
+// cluster is then written to, and no dead-man switch is postponed, so each switch will take the writes back.
+// Dayahead resumes if the same store is put back.
 
-// ErrLost says that the store is no longer the one that was opened.
+// ErrLost says that the store is no longer the one that was opened. Its text is only the consequence and the way out.
+// The error that wraps it puts the cause in front.
 var ErrLost = errors.New("nothing is planned or written until it is put back, " +
 	"or dayahead run is started anew; if a cluster is steered, let its dead-man switch run first")
 
@@ -30,12 +32,12 @@ var errJournalLost = fmt.Errorf("it was emptied or replaced, and its journal lac
 var errFileLost = fmt.Errorf("%w: its file was deleted or emptied while it was in use; put it back, "+
 	"or stop dayahead run and restore a backup or start anew; if a cluster is steered, let its dead-man switch run first", ErrNoStore)
 
-// haltedByLoss stands in a halt where a person's name would.
+// haltedByLoss is stored as the name of who halted steering, when CheckIntact halts it.
 const haltedByLoss = "Dayahead (its journal was lost)"
 
 // landmarks are what a store must still have to be the one that was opened.
 type landmarks struct {
-	// files are SQLite's database and the two files beside it, by path, as they were when the store was opened.
+	// files are SQLite's database and its -wal and -shm files, by path, as they were when the store was opened.
 	files map[string]os.FileInfo
 
 	mu   sync.Mutex
@@ -71,7 +73,8 @@ func (s *Store) findLandmarks(ctx context.Context) error {
 	return nil
 }
 
-// note raises the last rows that the store is known to have, and returns them. l may be nil.
+// note records that the store has had the IDs in seen, and returns the highest IDs so far. With a zero seen, it only reads
+// them. l may be nil.
 func (l *landmarks) note(seen lastRows) lastRows {
 	if l == nil {
 		return seen
@@ -101,7 +104,8 @@ func (s *Store) CheckIntact(ctx context.Context) error {
 	return s.wrap(err)
 }
 
-// checkIntact is the check itself, on a connection or in a transaction. After a loss it winds up this process's term.
+// checkIntact is CheckIntact without the halt, on a connection or in a transaction. If the store is lost and this process
+// leads, it tells the leader to stop its work: see [Term.WindingUp].
 func (s *Store) checkIntact(ctx context.Context, on session) error {
 	if s.landmarks == nil {
 		return nil

@@ -13,8 +13,9 @@ var errSharedSessions = errors.New("its connections share sessions, as behind a 
 
 // checkSessions fails unless each connection to PostgreSQL keeps a session of its own, which advisory locks need.
 //
-// Two connections ask in turn for the process that serves them. A pooler in transaction mode gives both the same one if
-// it reuses the last, and gives one of them another each time if it goes round.
+// Two connections ask several times for the ID of the server process that serves them. With sessions of their own, each
+// always gets the same ID, and the two IDs differ. A pooler in transaction mode, such as PgBouncer, breaks one of these rules.
+// If it reuses the session that was freed last, both get the same ID. If it goes round-robin, a connection's ID changes.
 func (s *Store) checkSessions(ctx context.Context) error {
 	if s.postgres == nil {
 		return nil
@@ -35,10 +36,11 @@ func (s *Store) checkSessions(ctx context.Context) error {
 	})
 }
 
-// checkProcesses is checkSessions with processOf to ask connection 0 or 1.
+// checkProcesses returns errSharedSessions if two connections share a server process, or if the process of one changes.
+// processOf asks connection 0 or 1 for the ID of its process.
 func checkProcesses(processOf func(conn int) (int, error)) error {
 	var processes [2]int
-	// Each is asked twice in a row, since a pooler that goes round two sessions would keep to a strict alternation.
+	// Each is asked twice in a row. If they only took turns, round-robin over two sessions would always give each the same one.
 	for _, conn := range []int{0, 0, 1, 1, 0, 1} {
 		process, err := processOf(conn)
 		if err != nil {

@@ -16,7 +16,7 @@ import (
 // This file finds out whether a store has room for another cycle. Only a write of that many bytes shows it: a full disk
 // lets a transaction begin, and free space says nothing of a quota.
 
-// room is what an open store knows of its own writes.
+// room is what CheckWritable keeps between calls. A trial is a write of throwaway bytes, as many as a cycle needs.
 type room struct {
 	// cycleBytes is the size of the last cycle that was to be stored.
 	cycleBytes atomic.Int64
@@ -30,11 +30,13 @@ type room struct {
 }
 
 // CheckWritable fails if the store could not take another cycle. It may be polled, since it repeats its last answer for
-// some seconds. It writes to the database only if a write has failed, and so notices PostgreSQL's disk only then.
+// trialEvery. For SQLite, each trial writes a temporary file beside the store. A trial writes to the database itself only
+// after a transaction has failed, so a full disk under PostgreSQL is not noticed before that.
 func (s *Store) CheckWritable(ctx context.Context) error {
 	r := &s.room
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	// A transaction that has failed since the last good trial calls for a new trial at once.
 	newDoubt := r.inDoubt.Load() && r.fault == nil
 	if !s.IsPersistent() || time.Since(r.triedAt) < trialEvery && !newDoubt {
 		return r.fault

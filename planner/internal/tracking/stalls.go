@@ -12,20 +12,22 @@ import (
 
 // A job is due if a plan starts it now, and nothing that Dayahead knows of keeps the scheduler from doing the same. A job
 // that stays due, and still waits, is stalled: the scheduler must have a rule that the plan lacks. Plans then put the
-// job off, and give its GPUs to others.
+// job off: they give it no start, and give its GPUs to others. Later a plan tries the job again, by planning it as usual.
 
 // Stalls has the jobs that are or have been due, and that still wait.
 type Stalls map[observed.Key]stall
 
+// stall is the record of a job that has been due. The job is stalled only once putOffUntil is set.
 type stall struct {
-	// dueSince is the read from which the first plan was made that had the job due. plans counts such plans.
-	// It starts again at 1 each time that the job is put off.
+	// dueSince is the time of the read behind the first plan in which the job was due. Putting the job off does not reset it.
 	dueSince time.Time
-	plans    int
+	// duePlans counts the plans in which the job was due. It is set to 1 whenever the job is put off, so after that,
+	// more than 1 means that a plan has tried the job again.
+	duePlans int
 	// putOffUntil is when plans try the job again. It is zero until the job is found stalled.
-	// status is the scheduler's reason at that time.
 	putOffUntil time.Time
-	status      string
+	// putOffStatus is the scheduler's reason for the job's wait, such as "Resources", when the job was last put off.
+	putOffStatus string
 }
 
 // IsPutOff reports whether a plan that is made now should give a job no start.
@@ -33,21 +35,23 @@ func (s Stalls) IsPutOff(o *model.Observed, now time.Time) bool {
 	return o.Phase == model.PhaseWaiting && s[observed.KeyOf(o.ID)].putOffUntil.After(now)
 }
 
-// Start is a waiting job of a plan.
+// Start describes one waiting job to NotePlan, whether or not the plan starts it.
 type Start struct {
 	Observed *model.Observed
 	// Home lists the pools in which its scheduler would start it. PoolNow is the pool in which the plan starts it now,
 	// or empty.
 	Home    []string
 	PoolNow string
-	// Free says that it waits neither for another job nor for a time.
+	// Free says that the job is free to start: it has no dependency on another job, and no begin time to wait for.
 	Free bool
 }
 
 // NotePlan records which of the waiting jobs of one cluster are due in the plan that was made from a read at now.
+// It sorts waiting into the scheduler's order.
 func (t *Tracker) NotePlan(waiting []Start, now time.Time) {
 	slices.SortStableFunc(waiting, func(a, b Start) int { return observed.SchedulerOrder(a.Observed, b.Observed) })
-	// The scheduler may be keeping the free GPUs of these pools for a job that is further ahead.
+	// kept has the home pools of the jobs so far that are free to start but not due. The scheduler may be keeping the free
+	// GPUs there for those jobs, so a job behind them that only waits for its turn is not due either.
 	kept := map[string]bool{}
 	for _, job := range waiting {
 		o, key := job.Observed, observed.KeyOf(job.Observed.ID)
@@ -58,14 +62,14 @@ func (t *Tracker) NotePlan(waiting []Start, now time.Time) {
 		behindOthers := kept[job.PoolNow] && observed.IsTurnStatus(o.Status)
 		if slices.Contains(job.Home, job.PoolNow) && !held && !behindOthers {
 			s := t.stalls[key]
-			if s.plans == 0 {
+			if s.duePlans == 0 {
 				s.dueSince = now
 			}
-			s.plans++
+			s.duePlans++
 			t.stalls[key] = s
 			continue
 		}
-		// A job that has been stalled is remembered, so that its tries stay rare.
+		// The job is not due, so its count starts over. Only a job that has been stalled is remembered, so that its tries stay rare.
 		if t.stalls[key].putOffUntil.IsZero() {
 			delete(t.stalls, key)
 		}
@@ -94,19 +98,20 @@ func (s Stalls) update(f *fleet.Fleet, startTimeout time.Duration) {
 	for key, job := range s {
 		o := waiting[key]
 		dueFor := f.Now.Sub(job.dueSince)
-		// The job is put off for as long again as it has been due, so ever fewer plans try it.
+		// A job that was first due 10 minutes ago is put off for 10 minutes. The time so doubles with each try, up to longestPutOff.
 		until := f.Now.Add(min(dueFor, longestPutOff))
 		switch {
+		// The job has not been found stalled so far.
 		case job.putOffUntil.IsZero():
 			// If nodes are reserved for the job, the watch for harm must first report that they idle, and take them back.
-			if job.plans >= stalledAfterPlans && dueFor >= startTimeout && o.Steering.Reservation == nil {
-				job.putOffUntil, job.status, job.plans = until, o.Status, 1
+			if job.duePlans >= stalledAfterPlans && dueFor >= startTimeout && o.Steering.Reservation == nil {
+				job.putOffUntil, job.putOffStatus, job.duePlans = until, o.Status, 1
 			}
-		// The scheduler still names the same obstacle, or the job has had its new try.
-		case o.Status == job.status && !observed.IsTurnStatus(o.Status), job.plans > 1:
-			job.putOffUntil, job.status, job.plans = until, o.Status, 1
-		// The obstacle that the scheduler named is gone.
-		case !observed.IsTurnStatus(job.status):
+		// Put the job off again if the scheduler still names the same obstacle, or if a plan has tried the job again in vain.
+		case o.Status == job.putOffStatus && !observed.IsTurnStatus(o.Status), job.duePlans > 1:
+			job.putOffUntil, job.putOffStatus, job.duePlans = until, o.Status, 1
+		// The obstacle that the scheduler named is gone, so the job is no longer stalled.
+		case !observed.IsTurnStatus(job.putOffStatus):
 			delete(s, key)
 			continue
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 // This file adds the resources other than GPUs. Most of them never run out before a node's GPUs do. Those are dropped
-// here, so that the search pays only for the ones that can bind.
+// here, so that the search pays only for the ones that can bind, that is, run out while the node still has free GPUs.
 
 // Stock is one node's supply of one resource that can bind there.
 //
@@ -70,7 +70,7 @@ type Occupant struct {
 	Demand      *Demand
 }
 
-// demands makes each distinct Demand once. The key is the demand as text.
+// demands interns the Demand values, so that equal demands have the same pointer. The key is the demand as text.
 type demands map[string]*Demand
 
 func (all demands) of(resources model.Resources, wholeRacks bool) *Demand {
@@ -158,8 +158,11 @@ func (p *Problem) addStock(s Stock, first, end int) {
 }
 
 // addNodeStocks gives a node a stock of each resource that may run out there while GPUs are still free. That cannot
-// happen if no run takes a larger part of the resource than of the GPUs, and no occupant takes any.
+// happen if no run takes a larger part of the resource than of the GPUs, and no occupant takes any. So a node of 8 GPUs and
+// 64 CPUs gets a stock of CPUs only if some run takes more than 8 CPUs per GPU, or an occupant takes CPUs.
+// A resource that no new run in the pool needs gets no stock.
 func (p *Problem) addNodeStocks() {
+	// inPool covers the new runs that could start in each pool, and onNode the present runs and the occupants of each node.
 	inPool := make([]mostPerGPU, len(p.Pools))
 	onNode := make([]mostPerGPU, len(p.Nodes))
 	for j := range p.Jobs {
@@ -199,14 +202,15 @@ func (p *Problem) addNodeStocks() {
 // mostPerGPU is, for each resource that some run needs, the most that any of them takes for each of its GPUs.
 type mostPerGPU map[string]int64
 
-// include takes in one more run, which has so many of a node's nodeGPUs.
+// include raises the maxima to cover a run that takes the given resources and gpus, on a node that has nodeGPUs in all.
+// gpus is 0 for an occupant. An amount that has no bound per GPU is recorded as math.MaxInt64, and so always binds.
 func (most *mostPerGPU) include(resources model.Resources, gpus, nodeGPUs int) {
 	for name, count := range resources {
 		var perGPU int64
 		switch {
 		case count == 0:
 			continue
-		case count == model.AllOfIt && gpus >= nodeGPUs: // The run is alone on its node, and takes what there is.
+		case count == model.AllOfIt && gpus >= nodeGPUs: // perGPU stays 0: the run has all GPUs, so it crowds out no other run.
 		case count == model.AllOfIt || gpus == 0:
 			perGPU = math.MaxInt64
 		default:

@@ -10,8 +10,8 @@ import (
 // Two runs in one rack are rivals if either wants the rack to itself. The timeline keeps a new run from starting beside
 // a rival. This file finds the rivals, for the steps that make room or that let a running job stay.
 
-// rackMates yields the nodes of the racks that hold the given ones, which must be of one pool. It yields nothing in a
-// pool where nobody wants whole racks.
+// rackMates yields each node that is in the same rack as one of the given nodes, these included. They must be of one pool.
+// It yields nothing in a pool where nobody wants whole racks.
 func (s *state) rackMates(nodes []int32) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		p := s.problem
@@ -64,8 +64,9 @@ func (w *worker) removeNewRivals(nodes []int32, demand *dense.Demand, from, unti
 	}
 }
 
-// pauseRivals removes the running jobs that would still be rivals of a run on some nodes at its start, as far as they
-// may be removed.
+// pauseRivals clears the racks for a new run with the given nodes, demand and start slot. It calls remove on each running
+// rival that would still be there at the start, which gives that job its earliest pause. It skips a job that belongs to
+// another region or that the present move has changed already, so rivals may remain.
 func (w *worker) pauseRivals(nodes []int32, demand *dense.Demand, start int) {
 	for node := range w.rackMates(nodes) {
 		for _, other := range w.runningOn[node] {

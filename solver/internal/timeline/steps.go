@@ -5,8 +5,8 @@ import "slices"
 // amount is a number of GPUs, or an amount of a stock.
 type amount interface{ int32 | int64 }
 
-// step says that Free is free from slot At until the next step, or the horizon. In a list of steps, the first is at
-// slot 0.
+// step is one piece of a step function over time: the amount Free is unused from slot At until the next step, or the horizon.
+// In a list of steps, the first is at slot 0. So {0, 8}, {3, 2} has 8 free in slots 0 to 2, and 2 from then on.
 type step[T amount] struct {
 	At   int32
 	Free T
@@ -20,8 +20,8 @@ func endOf[T amount](steps []step[T], i int, horizon int32) int {
 	return int(horizon)
 }
 
-// subtract takes an amount from slot from up to slot until, which is at most the horizon. It keeps neighbouring steps
-// different.
+// subtract lowers Free by taken from slot from up to slot until, which is at most the horizon. A negative taken gives back.
+// It merges neighbouring steps that become equal.
 func subtract[T amount](steps []step[T], from, until, horizon int32, taken T) []step[T] {
 	steps, first := split(steps, 0, from)
 	end := len(steps)

@@ -44,9 +44,10 @@ func (t *Timeline) Shortage(node int32, from int, demand *dense.Demand) (slot in
 	return slot, lacking
 }
 
-// OverdrawnAt returns the first slot, from a given one, in which a node would be overdrawn in a resource that a new run
-// on it needs, if extra were taken too. It returns the horizon if there is none. The run must be in the timeline. The
-// stock of a rack does not count.
+// OverdrawnAt returns the first slot, from a given one, in which less than 0 would be free of a stock that a new run needs
+// on a node, or the horizon if there is none. run is the new run's demand, which the timeline must have taken already.
+// extra is a further demand to count as taken, such as that of a paused job which might stay instead. It may be nil.
+// The stock of a rack does not count.
 func (t *Timeline) OverdrawnAt(node int32, from int, run, extra *dense.Demand) int {
 	slot := int(t.horizon)
 	for _, s := range t.problem.Nodes[node].Stocks {
@@ -57,7 +58,8 @@ func (t *Timeline) OverdrawnAt(node int32, from int, run, extra *dense.Demand) i
 	return slot
 }
 
-// stockedSince is FreeSince for a demand.
+// stockedSince looks back from slot until, and returns the slot since which all of a node's stocks have had enough for a
+// demand without a break. It returns until if the slot just before has too little.
 func (t *Timeline) stockedSince(node int32, until int, demand *dense.Demand) int {
 	since := 0
 	for _, s := range t.problem.Nodes[node].Stocks {

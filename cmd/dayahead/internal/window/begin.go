@@ -8,37 +8,41 @@ import (
 	"dayahead/model"
 )
 
-// Begin returns the records for a replay that is measured from a time, and a note if that changed any. It overwrites
-// records.
+// Begin returns the records for a replay that is measured from the time from, and a note for the user if any job was
+// submitted earlier. records must be in order of submission, and not empty. kept reuses their memory, and may be out of order.
 //
-// The jobs that were submitted earlier rebuild the cluster as it was then. Those that ran come two seconds before,
-// with the run time that they had left, and those that waited come one second before. Those that had ended are left
-// out. A job without a real start is taken to have started at once.
+// The jobs that were submitted before from are changed, so that the replay finds the cluster as it was at that time:
+//   - A job that was running is submitted two seconds before from, with the run time that it had left.
+//   - A job that was waiting is submitted one second before from, and so after the running jobs.
+//   - A job that had ended is left out.
+//
+// A job whose start the history does not give is taken to have started when it was submitted.
 func Begin(records []model.Record, from time.Time) (kept []model.Record, notes []string) {
 	first := records[0]
-	second := from.Truncate(time.Second)
+	fromSecond := from.Truncate(time.Second)
 	var running, waiting, ended int
 	kept = records[:0]
 	for _, r := range records {
-		done := from.Sub(cmp.Or(r.Started, r.Submitted))
+		// ranFor is negative for a job that started after from.
+		ranFor := from.Sub(cmp.Or(r.Started, r.Submitted))
 		switch {
 		case !r.Submitted.Before(from):
-		case done >= r.Runtime:
+		case ranFor >= r.Runtime:
 			ended++
 			continue
-		case done > 0:
+		case ranFor > 0:
 			running++
-			r.Submitted = second.Add(-2 * time.Second)
+			r.Submitted = fromSecond.Add(-2 * time.Second)
 			if !r.Started.IsZero() {
 				r.Started = r.Submitted
 			}
-			r.Runtime -= done
+			r.Runtime -= ranFor
 			if r.Limit > 0 {
-				r.Limit = max(r.Limit-done, r.Runtime)
+				r.Limit = max(r.Limit-ranFor, r.Runtime)
 			}
 		default:
 			waiting++
-			r.Submitted = second.Add(-time.Second)
+			r.Submitted = fromSecond.Add(-time.Second)
 		}
 		kept = append(kept, r)
 	}

@@ -11,9 +11,9 @@ import (
 	"dayahead/model"
 )
 
-// Start returns the submission with which a history's lead-in ends, or the first submission if it has none. A lead-in has
-// far fewer submissions than the rest, and no job ends in it. A few stray jobs long before all others count as one
-// too. The records must be in order of submission.
+// Start returns the time of the first submission after a history's lead-in, or of the very first if there is no lead-in.
+// A lead-in has far fewer submissions per hour than the rest. Besides, either no job ends in it, or it has only a few stray
+// jobs long before all others. The records must be in order of submission, and not empty.
 func Start(records []model.Record) time.Time {
 	submissions := distinctSubmissions(records)
 	first := submissions[0]
@@ -26,12 +26,14 @@ func Start(records []model.Record) time.Time {
 	firstEnd := firstRealEnd(records)
 	start := first
 	mostLacking := 0.0
+	// Try each submission as the end of the lead-in. before is the number of submissions in that lead-in.
 	for before, at := range submissions {
 		length := at.Sub(first)
 		noJobEnded := length >= minLeadIn && !at.After(firstEnd)
 		onlyStrays := length >= minStrayLeadIn && float64(before) <= max(fewStrays, maxStrayShare*float64(len(submissions)))
-		// lacking is how many more submissions this lead-in could have and still be sparse. It grows up to the true
-		// start, and falls from there.
+		// lacking is how many more submissions this lead-in could have and still be below sparseShare of the usual rate.
+		// At a usual 30 an hour, a lead-in of 10 hours with 4 submissions lacks 100 - 4 = 96. The number grows while
+		// submissions are rare and falls once they come at the usual rate, so its peak is where the export begins.
 		lacking := sparseShare*perHour*length.Hours() - float64(before)
 		if lacking > mostLacking && (noJobEnded || onlyStrays) {
 			start = at
@@ -41,7 +43,7 @@ func Start(records []model.Record) time.Time {
 	return start
 }
 
-// distinctSubmissions returns each time of submission once, so that an array of any size counts as one job.
+// distinctSubmissions returns each time of submission once, so that a job array of any size counts as one job.
 func distinctSubmissions(records []model.Record) []time.Time {
 	var times []time.Time
 	for i := range records {
@@ -52,7 +54,7 @@ func distinctSubmissions(records []model.Record) []time.Time {
 	return times
 }
 
-// firstRealEnd returns the earliest end of a job that has a real start and has ended, or the zero time.
+// firstRealEnd returns the earliest end among the jobs that have ended and whose start the history gives, or the zero time.
 func firstRealEnd(records []model.Record) (first time.Time) {
 	for i := range records {
 		r := &records[i]
