@@ -16,16 +16,17 @@ func accountedSince(since time.Time, query func(timerange.Range) ([]record.Job, 
 		submitted   int64
 	}
 	var all []record.Job
-	earlier := map[runKey]int{} // The place in all of each run of an earlier range.
+	earlier := map[runKey]int{} // The index in all of each run so far.
 	err := timerange.Ask(since, func(r timerange.Range) error {
 		jobs, err := query(r)
 		if err != nil {
 			return err
 		}
-		before := len(all)
+		ofEarlierRanges := len(all)
 		for i := range jobs {
 			key := runKey{jobs[i].Cluster, jobs[i].ID, jobs[i].Submitted.Unix()}
-			if place, ok := earlier[key]; ok && place < before {
+			// Only a run of an earlier range is replaced. Two records of one range are both kept, even with the same key.
+			if place, ok := earlier[key]; ok && place < ofEarlierRanges {
 				all[place] = jobs[i]
 				continue
 			}

@@ -83,7 +83,8 @@ func (t *tools) addSegments(ctx context.Context, jobs []record.Job) {
 }
 
 // segmentOption returns the value of --segment in the words of a call of sbatch, salloc or srun, or 0. It stops at
-// the first word that can be neither an option nor an option's value, since the rest belongs to the job's program.
+// the first word that can be neither an option nor an option's value, since the rest belongs to the job's program:
+// "sbatch -N 8 train.sh --segment=4" gives 0. Any word after an option without "=" is taken for that option's value.
 func segmentOption(words []string) (segment int) {
 	for i := 1; i < len(words); i++ {
 		before := words[i-1]
@@ -91,8 +92,8 @@ func segmentOption(words []string) (segment int) {
 		switch {
 		case found || before == "--segment":
 			segment, _ = strconv.Atoi(value)
-		case strings.HasPrefix(words[i], "-"):
-		case !strings.HasPrefix(before, "-") || strings.Contains(before, "="):
+		case strings.HasPrefix(words[i], "-"): // Another option.
+		case !strings.HasPrefix(before, "-") || strings.Contains(before, "="): // The program's name.
 			return segment
 		}
 	}

@@ -34,8 +34,9 @@ func (rs Resources) Amounts() map[string]int64 {
 	return amounts
 }
 
-// LesserUse takes two readings of the GRES in use on a node. It returns the first, in which each entry is replaced by
-// the second's if that is less. An entry that cannot be read replaces none, and is not replaced.
+// LesserUse takes two readings of the GRES in use on a node, and returns the lower count of each entry: "gpu:4,nic:1"
+// and "gpu:2,nic:2" give "gpu:2,nic:1". Entries are paired by their position. If two differ in name or type, or one
+// cannot be read, the entry of first is kept.
 func LesserUse(first, second string) string {
 	parse := func(entry string) (r Resource, ok bool) {
 		list, _ := parseEntries(entry, MaxAmount, func(string) bool { return true })
@@ -47,7 +48,7 @@ func LesserUse(first, second string) string {
 	entries := hostlist.SplitOutsideBrackets(first, ",")
 	laterEntries := hostlist.SplitOutsideBrackets(second, ",")
 	for i, entry := range entries[:min(len(entries), len(laterEntries))] {
-		// Slurm lists a node's GRES in a fixed order, and with those of which none is in use.
+		// Slurm lists a node's GRES in a fixed order, even those with a count of 0, so the positions agree.
 		before, okBefore := parse(entry)
 		after, okAfter := parse(laterEntries[i])
 		if okBefore && okAfter && before.Name == after.Name && before.Type == after.Type && after.Count < before.Count {

@@ -48,7 +48,8 @@ func (s *topologySource) addLine(line, position string) error {
 		key, value, _ := strings.Cut(word, "=")
 		keys[strings.ToLower(key)] = strings.Trim(strings.TrimPrefix(value, "(null)"), `"`)
 	}
-	// topology.conf has the sizes of blocks on one line. scontrol gives each block's, and lists the larger blocks too.
+	// topology.conf has all sizes on one line, as BlockSizes=4,16. scontrol instead prints a BlockSize on each block's
+	// line. There the first line gives the size of a base block, and each AggregatedBlock that of a larger block.
 	sizes := keys["blocksizes"]
 	if keys["aggregatedblock"] != "" || s.blockSizes == nil {
 		sizes = cmp.Or(sizes, keys["blocksize"])
@@ -82,7 +83,7 @@ func (s *topologySource) addLine(line, position string) error {
 		s.entries = append(s.entries, topologyEntry{name, keys["nodes"], keys["switches"], position})
 		return nil
 	}
-	if keys["blocksizes"] != "" {
+	if keys["blocksizes"] != "" { // A line with only BlockSizes, which were read above.
 		return nil
 	}
 	return fmt.Errorf(`%q has no SwitchName or BlockName; give topology.conf, topology.yaml or the output of "scontrol show topology"`,

@@ -7,15 +7,20 @@ import (
 	"strings"
 )
 
-// WithPlaces returns the topology with the nodes added or moved that name their own place in it. fields has each
-// node's Topology field, such as "nvl:block1,ib:spine:leaf1", in which topology.conf goes by the name "default". Only
-// places in a tree or a block are read.
+// WithPlaces returns a copy of the topology in which each node is in the rack that the node's own Topology field names.
+// The node is added to that rack or moved there, and a rack that is new is added too.
+//
+// fields has the Topology field by the node's name. "nvl:block1,ib:spine:leaf1" puts a node into block1 of the topology
+// nvl, and under leaf1 of the topology ib. The nameless topology of topology.conf is called "default" there. A topology
+// that is neither a tree nor of blocks is returned as it is.
 func (t Topology) WithPlaces(fields map[string]string) Topology {
 	if len(fields) == 0 || t.Kind != Tree && t.Kind != Blocks {
 		return t
 	}
 	t.RackOf = maps.Clone(t.RackOf)
 	t.FabricOf = maps.Clone(t.FabricOf)
+	// A node that joins a known leaf switch gets the top switch of that leaf's nodes. If those differ, it gets the first
+	// by name, so that the order of the map does not matter.
 	fabricOfRack := map[string]string{}
 	for node, fabric := range t.FabricOf {
 		if known := fabricOfRack[t.RackOf[node]]; known == "" || fabric < known {

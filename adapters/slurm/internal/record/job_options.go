@@ -54,7 +54,8 @@ func (j *jsonJob) hasFlag(names ...string) bool {
 	return slices.ContainsFunc(j.Flags, func(flag string) bool { return slices.Contains(names, flag) })
 }
 
-// isShared reports whether Slurm describes how the job shares its nodes by a word, under either of two keys.
+// isShared reports whether the job's "shared" or "exclusive" field has a word, such as "user" for --exclusive=user.
+// Which of the two fields has it depends on the version of Slurm.
 func (j *jsonJob) isShared(word string) bool {
 	return slices.Contains(j.Shared, word) || slices.Contains(j.Exclusive, word)
 }
@@ -92,17 +93,18 @@ func (j *jsonJob) conditions() Conditions {
 	}
 }
 
-// setMemory sets a request's memory, less the figures that Slurm shows but does not go by.
+// setMemory fills in the memory fields of r, whose MemoryGiven and Total must be set already.
 func (j *jsonJob) setMemory(r *Request) {
-	// Slurm shows DefMemPerGPU, as "gpu:N" with no "gres", even in place of the owner's own figure. That figure is then
-	// only in the job's total.
+	// A memory_per_tres of "gpu:N", with no "gres" before it, is the default DefMemPerGPU. Slurm shows that default even
+	// if the owner gave --mem or --mem-per-cpu. The owner's figure is then only in r.Total, so no field is set here.
 	if r.MemoryGiven && strings.HasPrefix(j.MemoryPerTRES, "gpu") {
 		return
 	}
 	r.MemoryPerGPU = j.MemoryPerTRES
 	r.MemoryPerNode = j.MemoryPerNode.Int()
 	r.MemoryPerCPU = j.MemoryPerCPU.Int()
-	// 0 MB stands for all of a node's memory. The owner may write it, and it is the default where the cluster has no other.
+	// 0 MB stands for all of a node's memory. The owner may write --mem=0, and 0 is also the default where the cluster has
+	// no other. A 0 that the owner did not write is not taken so if the job's total lists other resources but no memory.
 	namesNone := r.MemoryPerNode == 0 && r.MemoryPerCPU == 0 && r.MemoryPerGPU == ""
 	totalHasNone := r.Total != "" && !strings.Contains(r.Total, "mem=")
 	r.AllMemory = namesNone && (r.MemoryGiven || j.MemoryPerNode.Set && !totalHasNone)

@@ -9,11 +9,12 @@ import (
 	"dayahead/model/input"
 )
 
-// JSONLimits bound what [Decode] takes. docs/formats.md states them, and those below.
+// JSONLimits bound the JSON that [Decode] accepts. docs/formats.md states these limits and the constants below.
 var JSONLimits = input.JSONLimits{
-	// So many jobs fill the 2 GiB that an answer may have.
+	// 500,000 jobs fill the 2 GiB that an answer of Slurm may have.
 	Entries: 500_000,
-	// Seven levels reach a job's allocation on each node. They leave out its cores, which are many and are not kept.
+	// Seven levels of nesting reach a job's allocation on each node. The cores of an allocation lie deeper, and so are not
+	// counted: they are many, and Decode does not keep them.
 	Items: 20_000_000, ItemLevels: 7,
 	// A job's script has at most 4 MiB by default.
 	StringBytes: 16 << 20, GapBytes: maxListingBytes,
@@ -23,7 +24,7 @@ const (
 	// maxListingBytes bounds partitions or reservations as text, and maxListed their number in any form.
 	maxListingBytes = 16 << 20
 	maxListed       = 20_000
-	// maxFirstFaulty is after how many jobs, none of which can be read in full, an answer is given up.
+	// maxFirstFaulty makes an answer an error if its first 20,000 jobs all have a fault, since its format is then unknown.
 	maxFirstFaulty = 20_000
 	// maxHostNames bounds the names in all host lists of one answer. A few bytes, "n[1-200000]", stand for many names.
 	maxHostNames = 3_000_000
@@ -38,7 +39,7 @@ type hostNames int
 
 // add counts a list, and fails if all lists so far have more than maxHostNames.
 func (n *hostNames) add(list string) error {
-	// A longer list is never written out. Whoever reads it reports that.
+	// A single list of more than MaxNames takes no memory, since hostlist.Expand refuses it. Its caller reports that.
 	if count := hostlist.Count(list); count <= hostlist.MaxNames {
 		*n += hostNames(count)
 	}
@@ -67,7 +68,7 @@ func (r *Reply) checkSize() error {
 	return nil
 }
 
-// hostLists returns the reply's host lists. Jobs that require or exclude the same nodes share one list.
+// hostLists returns the reply's host lists. A --nodelist or --exclude that several jobs have is returned only once.
 func (r *Reply) hostLists() (lists []string) {
 	shared := map[string]bool{}
 	for i := range r.Jobs {

@@ -20,7 +20,7 @@ type applicant struct {
 	gres  gresDemand
 }
 
-// try is a job's demand in one of its partitions.
+// try is one partition in which Slurm tries to start a job, with the job's demand under that partition's defaults.
 type try struct {
 	demand
 	partition *partition
@@ -35,13 +35,13 @@ func (in *try) mostNodes() int {
 	return max(in.nodes, in.partition.MaxNodes.Int())
 }
 
-// grant is what a job would get of one node, and by which partition.
+// grant is what a job would get of one node. Its try is the partition in which the job would run there.
 type grant struct {
 	nodeNeed
 	*try
 }
 
-// applicantOf completes a demand by each of its partitions, which are joined with commas.
+// applicantOf returns the applicant for a demand. partitions names the job's partitions, joined with commas.
 func (t *translator) applicantOf(d demand, partitions string) *applicant {
 	a := &applicant{demand: d, gres: d.otherGRES.parse()}
 	names := strings.Split(partitions, ",")
@@ -49,7 +49,7 @@ func (t *translator) applicantOf(d demand, partitions string) *applicant {
 		p := t.partitionNamed(name)
 		a.tries = append(a.tries, try{d.inPartition(p, len(names) > 1), p})
 	}
-	// A partition's MinNodes narrows a range of nodes.
+	// A job's only partition may narrow its range of nodes: --nodes=2-8 under MinNodes=4 runs on at least 4.
 	if least := a.tries[0].partition.MinNodes; len(names) == 1 && least <= d.maxNodes {
 		a.nodes = max(a.nodes, least)
 	}
@@ -62,23 +62,25 @@ func (a *applicant) takesWholeNodes() bool {
 	return slices.ContainsFunc(a.tries, func(in try) bool { return in.exclusive })
 }
 
-// shortfall is something of which a node has too little, and how much the job needs.
+// shortfall is something of which a node has too little, and how much of it the job needs. The two fields fill the
+// sentence "it needs 96 CPUs on each of 2" in lackReason, which is why some values of what end in a comma.
 type shortfall struct {
 	amount int64
 	what   string
 }
 
-// on returns what the job would get of a node if it ran on so many, by the first of its partitions in which the node
-// fits it. If the node does not fit, the shortfall is not the zero value.
-func (a *applicant) on(node *modelNode, nodes int) (g grant, short shortfall) {
+// on returns what the job would get of node if it were spread over nodeCount nodes. It goes by the first of the job's
+// partitions in which the node fits, and short is then the zero value. If there is none, short says what the node lacks.
+// g.try is nil if no partition both has the node and allows nodeCount nodes.
+func (a *applicant) on(node *modelNode, nodeCount int) (g grant, short shortfall) {
 	short = shortfall{1, "node of its partitions"}
 	for i := range a.tries {
 		in := &a.tries[i]
-		if !in.partition.has(node.host) || nodes > in.mostNodes() {
+		if !in.partition.has(node.host) || nodeCount > in.mostNodes() {
 			continue
 		}
-		g = grant{in.onHost(in.perNode(nodes), node.host, in.partition.Sizing), in}
-		short = a.shortfallOn(node, g, nodes)
+		g = grant{in.onHost(in.perNode(nodeCount), node.host, in.partition.Sizing), in}
+		short = a.shortfallOn(node, g, nodeCount)
 		if short.what == "" {
 			break
 		}
@@ -87,7 +89,7 @@ func (a *applicant) on(node *modelNode, nodes int) (g grant, short shortfall) {
 }
 
 // shortfallOn returns the first thing of which a node has less than a grant, or the zero value.
-func (a *applicant) shortfallOn(node *modelNode, g grant, nodes int) shortfall {
+func (a *applicant) shortfallOn(node *modelNode, g grant, nodeCount int) shortfall {
 	h := node.host
 	p := g.partition
 	maxTasks := a.layout.TasksPerSocket * h.Sockets
@@ -106,53 +108,54 @@ func (a *applicant) shortfallOn(node *modelNode, g grant, nodes int) shortfall {
 		return shortfall{int64(g.tasks), "tasks, more than its --ntasks-per-socket allows,"}
 	}
 	for _, name := range a.gres.names {
-		if amount := a.gres.perNode(name, g.tasks, nodes); amount > h.otherGRES[name] {
+		if amount := a.gres.perNode(name, g.tasks, nodeCount); amount > h.otherGRES[name] {
 			return shortfall{amount, "of the GRES " + name}
 		}
 	}
 	return shortfall{}
 }
 
-// fitting returns those of the nodes that fit the job if it runs on so many.
-func (a *applicant) fitting(modelNodes []*modelNode, nodes int) (fit []*modelNode) {
+// fitting returns those of modelNodes that fit the job if it is spread over nodeCount nodes.
+func (a *applicant) fitting(modelNodes []*modelNode, nodeCount int) (fit []*modelNode) {
 	for _, node := range modelNodes {
-		if _, short := a.on(node, nodes); short.what == "" {
+		if _, short := a.on(node, nodeCount); short.what == "" {
 			fit = append(fit, node)
 		}
 	}
 	return fit
 }
 
-// gpusTaken returns how many of a node's GPUs the job would be given, if it ran on so many nodes.
-func (a *applicant) gpusTaken(node *modelNode, nodes int) int {
-	g, _ := a.on(node, nodes)
+// gpusTaken returns how many of a node's GPUs the job is given if it is spread over nodeCount nodes. The node must fit.
+func (a *applicant) gpusTaken(node *modelNode, nodeCount int) int {
+	g, _ := a.on(node, nodeCount)
 	if g.exclusive {
 		return node.gpus
 	}
 	return g.gpus
 }
 
-// needs returns what the job takes of each node beside GPUs, if it runs on so many of the usable ones.
+// needs returns what the job takes of each node beside GPUs, if it is spread over nodeCount of the usable nodes.
 //
 // A job has one figure for all nodes, but what Slurm gives it can differ: 3 CPUs become 4 on a node with two threads in
 // a core. The largest figure counts, so that the plan starts no job for which Slurm has no room. It is then cut to the
 // smallest node, so that every usable node still holds the job.
-func (a *applicant) needs(usable []*modelNode, nodes int) model.Resources {
+func (a *applicant) needs(usable []*modelNode, nodeCount int) model.Resources {
 	most := model.Resources{}
 	smallest := model.Resources{}
-	var whole []string
-	add := func(name string, amount, size int64, all bool) {
+	var whole []string // The resources of which the job takes all that a node has.
+	// add notes that the job needs amount of a resource on a node that has size of it. A size of 0 is not counted.
+	add := func(name string, amount, size int64, takesAll bool) {
 		most[name] = max(most[name], amount)
 		if size > 0 {
 			smallest[name] = min(size, cmp.Or(smallest[name], size))
 		}
-		if all && !slices.Contains(whole, name) {
+		if takesAll && !slices.Contains(whole, name) {
 			whole = append(whole, name)
 		}
 	}
 	for _, node := range usable {
 		h := node.host
-		g, _ := a.on(node, nodes)
+		g, _ := a.on(node, nodeCount)
 		p := g.partition
 		add(model.MilliCPUs, p.milliCPUs(g.cpus, a.layout.Oversubscribe), milli(h.CPUs), g.exclusive || g.keptApart)
 		add(model.MemoryMB, int64(g.memory), h.countedMemory(), g.allMemory)
@@ -161,7 +164,7 @@ func (a *applicant) needs(usable []*modelNode, nodes int) model.Resources {
 		}
 		for _, name := range a.gres.names {
 			if h.consumes(name) {
-				add(name, a.gres.perNode(name, g.tasks, nodes), h.otherGRES[name], false)
+				add(name, a.gres.perNode(name, g.tasks, nodeCount), h.otherGRES[name], false)
 			}
 		}
 	}
@@ -183,8 +186,9 @@ func withoutZeros(r model.Resources) model.Resources {
 	return r
 }
 
-// lackReason says what the largest pool lacks for the job, given the nodes that it may use and a word for its GPUs. It
-// goes by the widest spread that is open to the job, at which the job needs least of each node.
+// lackReason says why a job fits in no pool, by what the pool with the most of modelNodes lacks. modelNodes are the nodes
+// that the job may use, and kind is what to call its GPUs, such as "h100 GPUs". The job is taken to be spread over as many
+// nodes as it may have, since it then needs least of each.
 func (a *applicant) lackReason(modelNodes []*modelNode, kind string) string {
 	var largest []*modelNode
 	for _, members := range byPool(modelNodes) {
@@ -192,15 +196,15 @@ func (a *applicant) lackReason(modelNodes []*modelNode, kind string) string {
 			largest = members
 		}
 	}
-	nodes := max(a.nodes, min(a.mostNodes(len(largest)), cmp.Or(a.maxNodes, len(largest))))
+	nodeCount := max(a.nodes, min(a.mostNodes(len(largest)), cmp.Or(a.maxNodes, len(largest))))
 	for _, node := range largest {
-		_, short := a.on(node, nodes)
+		_, short := a.on(node, nodeCount)
 		if short.what == "GPUs" {
 			short.what = kind
 		}
 		if short.what != "" {
-			return fmt.Sprintf("it fits no nodes that it may use: it needs %d %s on each of %d", short.amount, short.what, nodes)
+			return fmt.Sprintf("it fits no nodes that it may use: it needs %d %s on each of %d", short.amount, short.what, nodeCount)
 		}
 	}
-	return fmt.Sprintf("it fits no nodes that it may use: it needs %d alike, and no pool has so many", nodes)
+	return fmt.Sprintf("it fits no nodes that it may use: it needs %d alike, and no pool has so many", nodeCount)
 }

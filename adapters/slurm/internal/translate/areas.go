@@ -8,9 +8,10 @@ import (
 	"dayahead/model"
 )
 
-// chooseAreas narrows the node set of each gang that must lie within one of several areas, such as the larger blocks
-// of a block topology. The model has no such rule, so the gang is planned in the area that is free for it first, as
-// backfill would plan it. The gangs choose in the order of the queue.
+// chooseAreas narrows the node set of each gang that must lie within one of several areas. An area is a set of nodes on
+// which Slurm could place the whole gang. With BlockSizes=4,8, a gang of 6 has one area in the first two blocks, another in
+// the next two, and so on. The model has no rule for "either area", so in each pool the gang is planned in the area that is
+// free for it first, as backfill would plan it. The gangs choose in the order of the queue.
 func (t *translator) chooseAreas() {
 	var gangs []*model.Observed
 	for i := range t.state.Jobs {
@@ -46,9 +47,13 @@ func (t *translator) chooseAreas() {
 	}
 }
 
-// chooseArea returns the names of the nodes in the area that a gang is planned in. A running gang keeps the area that
-// it is in, and a waiting one that in which Slurm expects it. The nodes that a waiting gang would get are then no
-// longer free.
+// chooseArea returns the names of the nodes in the area that a gang is planned in, for the pool of layout. It chooses by
+// the first of these rules that applies:
+//   - Of the areas that have the nodes on which the gang runs, or on which Slurm expects it, the one that is free first.
+//   - If the gang runs in this pool but in no area, just the nodes that it has.
+//   - Of all areas, the one that is free first.
+//
+// The nodes that a waiting gang would get are marked as taken in busy, for the gangs that choose later.
 func (t *translator) chooseArea(o *model.Observed, layout gangLayout, busy busyTimes) []string {
 	given := slices.Clone(o.ExpectedNodes)
 	for _, hold := range o.Holds {

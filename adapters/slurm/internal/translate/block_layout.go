@@ -16,6 +16,8 @@ func (g gang) layOutInBlocks() (gangLayout, error) {
 		return g.layOutInSegments()
 	}
 	sizes := g.topology.BlockSizes
+	// smaller is the largest size of block that is too small for the gang, or the base size if none is. The gang may
+	// span mostSmaller blocks of that size. In the example above, they are 4 and 2.
 	smaller := sizes[0]
 	for _, size := range sizes {
 		if size < g.size {
@@ -32,22 +34,23 @@ func (g gang) layOutInBlocks() (gangLayout, error) {
 		}
 		return layout, nil
 	}
-	// A rule counts only racks. So each area is as many of the smaller blocks as the gang may span, side by side.
+	// Here the smaller blocks are not the state's racks, so MaxRacks cannot count them. Instead, each row of mostSmaller
+	// neighbouring ones within a larger block becomes an area. step is the number of base blocks in a smaller block.
 	step := smaller / sizes[0]
-	var runs [][]notation.Rack
+	var groups [][]notation.Rack
 	for _, larger := range g.largerBlocks(g.size) {
 		for first := 0; first == 0 || first+(mostSmaller-1)*step < len(larger); first += step {
-			runs = append(runs, larger[first:min(first+mostSmaller*step, len(larger))])
+			groups = append(groups, larger[first:min(first+mostSmaller*step, len(larger))])
 		}
 	}
-	layout.areas = g.nodesIn(runs)
+	layout.areas = g.nodesIn(groups)
 	return layout, nil
 }
 
 // layOutInSegments puts each segment in one block. Under --consolidate-segments, those are all in one larger block.
 func (g gang) layOutInSegments() (gangLayout, error) {
 	layout := gangLayout{nodes: g.nodes}
-	largest := 0
+	largest := 0 // The most nodes that the gang may use in one block.
 	if len(g.nodes) > 0 {
 		largest = len(byRack(g.nodes)[0])
 	}
@@ -72,8 +75,9 @@ func (g gang) layOutInSegments() (gangLayout, error) {
 	return layout, nil
 }
 
-// largerBlocks returns the blocks of the smallest enforced size that is enough for so many nodes, each as its base
-// blocks. If no size is enough, the whole topology is one such block.
+// largerBlocks divides the topology into blocks of the smallest of BlockSizes that holds a number of nodes, and returns
+// each as its list of base blocks. With BlockSizes=4,16 and 6 nodes, each list has four. If no size is enough, there is one
+// list, with all base blocks.
 func (g gang) largerBlocks(nodes int) [][]notation.Rack {
 	sizes := g.topology.BlockSizes
 	i := slices.IndexFunc(sizes, func(size int) bool { return size >= nodes })
@@ -83,12 +87,12 @@ func (g gang) largerBlocks(nodes int) [][]notation.Rack {
 	return slices.Collect(slices.Chunk(g.topology.Racks, sizes[i]/sizes[0]))
 }
 
-// nodesIn returns the gang's nodes in each run of blocks.
-func (g gang) nodesIn(runs [][]notation.Rack) [][]*modelNode {
+// nodesIn returns an area for each group of base blocks: those of g.nodes that are in the group.
+func (g gang) nodesIn(groups [][]notation.Rack) [][]*modelNode {
 	nodesOn := nodesByHost(g.nodes)
-	areas := make([][]*modelNode, len(runs))
-	for i, run := range runs {
-		for _, block := range run {
+	areas := make([][]*modelNode, len(groups))
+	for i, group := range groups {
+		for _, block := range group {
 			areas[i] = append(areas[i], nodesOn.of(block.Nodes)...)
 		}
 	}

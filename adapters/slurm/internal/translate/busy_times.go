@@ -12,7 +12,7 @@ import (
 // busyTimes is a rough timetable of the nodes, going by time limits. It serves only to choose an area for a gang.
 type busyTimes struct {
 	now time.Time
-	// held has what running jobs and blocks hold of each node, in the order of their ends.
+	// held has, by the node's name, what running jobs and the state's blocks hold of it, in the order of their ends.
 	held map[string][]heldGPUs
 	// takenUntil says until when the gangs that have chosen already would have each node.
 	takenUntil map[string]time.Time
@@ -54,13 +54,15 @@ func (t *translator) newBusyTimes() busyTimes {
 	return busy
 }
 
-// firstStart returns when a gang could first start in an area that holds it.
+// firstStart returns when a gang could first start in an area, and the nodes that are free for it by then, which may be
+// more than it needs. The area must be large enough for the gang under rule.
 func (busy busyTimes) firstStart(o *model.Observed, area []*modelNode, rule model.RackRule) gangStart {
 	freeFrom := make(map[*modelNode]time.Time, len(area))
 	for _, node := range area {
 		freeFrom[node] = busy.freeFrom(node, o)
 	}
 	nodes := slices.SortedStableFunc(slices.Values(area), func(a, b *modelNode) int { return freeFrom[a].Compare(freeFrom[b]) })
+	// count is the fewest nodes that hold the gang, if they are taken in the order in which they come free.
 	count := sort.Search(len(nodes), func(count int) bool { return holdsGang(nodes[:count], o.Nodes, rule) })
 	return gangStart{freeFrom[nodes[count-1]], nodes[:count]}
 }
@@ -69,6 +71,7 @@ func (busy busyTimes) firstStart(o *model.Observed, area []*modelNode, rule mode
 func (busy busyTimes) freeFrom(node *modelNode, o *model.Observed) time.Time {
 	start := slices.MaxFunc([]time.Time{busy.now, o.NotBefore, busy.takenUntil[node.name]}, time.Time.Compare)
 	held := busy.held[node.name]
+	// Move start on from one end to the next, until the GPUs that are held within the job's limit leave enough free.
 	for i, next := range held {
 		if !next.until.After(start) {
 			continue

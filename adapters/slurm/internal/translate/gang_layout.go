@@ -23,18 +23,21 @@ type gang struct {
 	mixedRacks map[string]bool
 	// oneRack says that its constraint keeps it in one rack.
 	oneRack bool
-	// treeIgnored says that Slurm places it without regard to a tree. topologyUnread says that the cluster may have a
-	// topology, of which nothing is known.
+	// treeIgnored says that Slurm places it without regard to a tree, as under TopoOptional if it has no --switches.
+	// topologyUnread says that no topology was read, though the cluster may have one.
 	treeIgnored, topologyUnread bool
 }
 
-// gangLayout is how a gang may lie in one pool. Slurm accepts every way that it allows.
+// gangLayout is how a gang may lie in one pool: on any of nodes that meet rule, all within one area if there are areas.
+// Slurm accepts every such choice of nodes, and may accept others too.
 type gangLayout struct {
 	nodes []*modelNode
 	rule  model.RackRule
-	// areas is nil unless the gang must lie within one of several parts of nodes, which a rule on racks cannot say.
+	// areas are subsets of nodes, which may overlap, such as those under each top switch. The gang must lie wholly within
+	// one of them, which a RackRule cannot say; see chooseAreas. areas is nil if there is no such choice to make.
 	areas [][]*modelNode
-	// unreservable says that reserved nodes might not let the gang start.
+	// unreservable says that Dayahead must make no reservation for the gang, since Slurm might not start it on the reserved
+	// nodes: the gang needs whole blocks, or may have segments that the plan does not follow.
 	unreservable bool
 }
 
@@ -75,6 +78,7 @@ func (g gang) layOut() (gangLayout, error) {
 func (g gang) layOutByKind() (gangLayout, error) {
 	kind := g.topology.Kind
 	anyWay := gangLayout{nodes: g.nodes}
+	// placed are the nodes that the topology lists.
 	placed := keepNodes(g.nodes, func(node *modelNode) bool { return g.topology.RackOf[node.host.Name] != "" })
 	switch {
 	case g.topologyUnread:
@@ -87,7 +91,7 @@ func (g gang) layOutByKind() (gangLayout, error) {
 			excerpt.Of(g.topology.Name))
 	case kind == notation.Tree:
 		return g.layOutInTree(), nil
-	// Slurm joins no node outside the topology with one inside it.
+	// Slurm gives a gang only listed nodes or only unlisted ones. Here only the unlisted ones are enough.
 	case len(placed) < g.size && len(g.nodes)-len(placed) >= g.size:
 		return gangLayout{nodes: keepNodes(g.nodes, func(node *modelNode) bool { return !slices.Contains(placed, node) })}, nil
 	case kind == notation.Toruses:
@@ -95,7 +99,7 @@ func (g gang) layOutByKind() (gangLayout, error) {
 	case g.Segment > 0 && g.size%g.Segment != 0:
 		return anyWay, fmt.Errorf("its %d nodes do not divide into segments of %d, so Slurm cannot start it", g.size, g.Segment)
 	}
-	// The plan keeps a rack for a job only within the job's pool.
+	// The plan can keep other jobs out of a rack only within one pool, so a gang that wants whole blocks gets no mixed rack.
 	g.nodes = keepNodes(placed, func(node *modelNode) bool { return !g.mixedRacks[g.topology.RackOf[node.host.Name]] })
 	if len(g.nodes) < g.size && len(placed) >= g.size {
 		return anyWay, errors.New("it asks for whole blocks, and those have nodes of several pools")
@@ -114,15 +118,18 @@ func (g gang) layOutByKind() (gangLayout, error) {
 	return layout, err
 }
 
-// hasOwnRacks reports whether the racks that the state gives the nodes are those of the gang's topology.
+// hasOwnRacks reports whether the state's racks for the gang's nodes come from the gang's own topology. Only then can a
+// RackRule express that topology's rules. It is false for a gang in a tree if its nodes are also in blocks, since a node
+// has one rack in the state, and the blocks go first.
 func (g gang) hasOwnRacks() bool {
 	return !slices.ContainsFunc(g.nodes, func(node *modelNode) bool {
 		return node.rackedBy != g.topology && g.topology.RackOf[node.host.Name] != ""
 	})
 }
 
-// layOutInTree keeps the gang under one top switch, and to its --switches. If no choice of nodes has so few leaf
-// switches, Slurm will drop the option, and the fewest that there can be count instead.
+// layOutInTree keeps the gang under one top switch, and under at most --switches leaf switches. If that is too few to hold
+// it, Slurm drops the option after a wait, so the limit is raised to the fewest that do: with --switches=1 and 4 nodes
+// under each leaf, a gang of 6 may span 2.
 func (g gang) layOutInTree() gangLayout {
 	layout := gangLayout{nodes: g.nodes}
 	if g.treeIgnored {
@@ -139,6 +146,8 @@ func (g gang) layOutInTree() gangLayout {
 		}
 		return layout
 	}
+	// The state's racks are not the leaf switches, so no rule can count those. Keep the gang under one leaf if one is
+	// large enough, which meets any --switches.
 	leaves := groupNodes(g.nodes, g.topology.RackOf)
 	if slices.ContainsFunc(leaves, func(leaf []*modelNode) bool { return len(leaf) >= g.size }) {
 		layout.areas = leaves
@@ -179,7 +188,7 @@ func (g gang) layOutInRings() (gangLayout, error) {
 	return layout, nil
 }
 
-// holdsGang reports whether a gang of a size can lie on some of the nodes under a rule.
+// holdsGang reports whether nodes, if all were free, would have room for a gang of size nodes under rule.
 func holdsGang(nodes []*modelNode, size int, rule model.RackRule) bool {
 	for i, rack := range byRack(nodes) {
 		if rule.MaxRacks == 0 || i < rule.MaxRacks {

@@ -11,7 +11,8 @@ import (
 // heldTotals adds up what the jobs that have not ended hold of one host beside GPUs. A host is a node as Slurm knows
 // it, and has a model node for each type of its GPUs.
 type heldTotals struct {
-	// cpus counts each job's CPUs in full, and milliCPUs only its part of those that it shares.
+	// cpus counts each job's CPUs in full, and memory is in megabytes. milliCPUs allows for oversubscription: under
+	// OverSubscribe=FORCE:4, a job with 8 CPUs adds 8 to cpus and 2000 to milliCPUs.
 	cpus, memory int
 	milliCPUs    int64
 	gres         map[string]int64
@@ -19,7 +20,8 @@ type heldTotals struct {
 	rough bool
 }
 
-// setHolds fills in what a job holds or held of each model node, and returns the model node of each of its Holds.
+// setHolds fills in o.Holds and o.HeldResources from a job's allocations, and returns the model node of each of o.Holds.
+// Unless the job has ended, it also adds what the job holds to the totals of the hosts and the model nodes.
 func (t *translator) setHolds(job *record.Job, allocations []allocation, o *model.Observed) (modelNodes []*modelNode) {
 	live := o.Phase != model.PhaseEnded
 	for _, alloc := range allocations {
@@ -38,8 +40,9 @@ func (t *translator) setHolds(job *record.Job, allocations []allocation, o *mode
 				}
 				o.HeldResources[node.name] = resources
 			}
-			// A job without GPUs has a hold all the same, since it can be preempted there.
 			sharedHere := shared * float64(node.gpus) / float64(h.gpus)
+			// A job with GPUs of the host has a hold only on the model nodes that it uses. A job with none has a hold of
+			// 0 GPUs on each, since it can be preempted there.
 			if hasGPUs && counts[i] == 0 && sharedHere == 0 {
 				continue
 			}
@@ -54,7 +57,8 @@ func (t *translator) setHolds(job *record.Job, allocations []allocation, o *mode
 	return modelNodes
 }
 
-// heldResources returns what a job has of a host beside GPUs. If the job is live, it adds that to the host's totals.
+// heldResources returns what a job has of a host beside GPUs. live says that the job has not ended, and the
+// amounts are then also added to the host's totals.
 func (t *translator) heldResources(job *record.Job, alloc allocation, h *host, live bool) model.Resources {
 	p := t.partitionNamed(cmp.Or(job.Partitions...))
 	cpus := h.wholeCores(cmp.Or(alloc.CPUs, alloc.Cores*h.cpusPerCore()))

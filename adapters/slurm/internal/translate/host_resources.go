@@ -11,7 +11,8 @@ import (
 // milli returns so many CPUs in the unit of [model.MilliCPUs].
 func milli(cpus int) int64 { return 1000 * bounded(cpus) }
 
-// bounded keeps CPUs or megabytes from odd records within what a state may have.
+// bounded clamps a number of CPUs or megabytes to between 0 and maxRequestedOther, so that a faulty record cannot put a
+// negative or huge amount into the state.
 func bounded(n int) int64 { return int64(min(max(0, n), maxRequestedOther)) }
 
 // countedMemory returns the megabytes that the host's jobs divide among them, or 0 if Slurm does not count them. A node
@@ -60,7 +61,8 @@ func (t *translator) addResources() {
 // resourcesOf returns what Slurm counts on a host beside GPUs. consumed names the GRES that jobs use up on any host.
 func (t *translator) resourcesOf(h *host, consumed []string) model.Resources {
 	r := model.Resources{}
-	// If the jobs hold more CPUs than there are, they share them by a rule that was not read.
+	// If the jobs hold more CPUs than the host has, Slurm oversubscribes them by a setting that was not read. The CPUs are
+	// then left out, and so unlimited. Rough figures may exceed the host's CPUs without that, and prove nothing.
 	if h.CPUs > 0 && (h.held.milliCPUs <= milli(h.CPUs) || h.held.rough) {
 		r[model.MilliCPUs] = milli(h.CPUs)
 	}
@@ -80,7 +82,8 @@ func (t *translator) resourcesOf(h *host, consumed []string) model.Resources {
 	return r
 }
 
-// setCommonest gives a pool the resources that most of its nodes have, and lists the nodes that differ.
+// setCommonest sets pool.Resources to the resources that most of its nodes have, and pool.NodeResources to those of the
+// nodes that differ. resources is by the node's name. The map is changed, and becomes pool.NodeResources.
 func setCommonest(pool *model.Pool, nodes []string, resources map[string]model.Resources) {
 	texts := make([]string, len(nodes))
 	counts := map[string]int{}

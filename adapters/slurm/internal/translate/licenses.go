@@ -46,8 +46,9 @@ func licensesIn(list string) []licenseNeed {
 	return wanted
 }
 
-// countSpareLicenses returns, by licence, how many would be left if all waiting jobs started at once. A licence
-// that was not read has none to begin with. Nor has one that is bound to nodes, since the plan has no model for that.
+// countSpareLicenses returns, by licence, how many would be left if all waiting jobs started at once. With 5 free and
+// three waiting jobs that want 2 each, it is -1. A licence that was not read starts from 0, so any demand makes it scarce.
+// So does one that is bound to nodes, since the plan has no model for that.
 func (t *translator) countSpareLicenses() map[string]int {
 	spare := map[string]int{}
 	for _, license := range t.Licenses {
@@ -60,7 +61,7 @@ func (t *translator) countSpareLicenses() map[string]int {
 		if job.Licenses == "" || !isWaiting(job) {
 			continue
 		}
-		copies := 1
+		copies := 1 // How many tasks of the record could run at once, if it is an array.
 		if tasks, err := notation.ParseTasks(job.Tasks, 1); err == nil && job.Tasks != "" {
 			copies = len(tasks.First) + tasks.More
 		}

@@ -9,7 +9,8 @@ import (
 	"dayahead/model"
 )
 
-// occupy adds nodes to the state's last occupant if that is like the one given, and otherwise adds a new occupant.
+// occupy adds like to the state as an occupant of modelNodes. If the state's last occupant differs from like only in its
+// nodes, modelNodes are added to that one instead. Without nodes or without resources, nothing is added.
 func (t *translator) occupy(modelNodes []*modelNode, like model.Occupant) {
 	if len(modelNodes) == 0 || len(like.Resources) == 0 {
 		return
@@ -36,8 +37,9 @@ func (t *translator) keptApart(job *record.Job) bool {
 	return job.MCSLabel != "" && hasAny(strings.Split(strings.ToLower(modes), ","), "select")
 }
 
-// closeKeptNodes keeps all other jobs off the nodes of a running job that is kept apart, until its time limit ends. The
-// plan cannot open a node to the jobs of one user alone.
+// closeKeptNodes keeps all other jobs off the hosts of a running job that is kept apart, until its time limit ends, since
+// the plan cannot open a node to the jobs of one user alone. It adds an occupant that takes all CPUs of each host on which
+// the job leaves GPUs free. modelNodes has the node of each of o.Holds.
 func (t *translator) closeKeptNodes(job *record.Job, o *model.Observed, modelNodes []*modelNode) {
 	inExclusivePartition := len(job.Partitions) == 1 && t.partitionNamed(job.Partitions[0]).ExclusiveUser
 	if o.Phase != model.PhaseRunning || !t.keptApart(job) && !inExclusivePartition {

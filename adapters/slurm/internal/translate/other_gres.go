@@ -10,8 +10,8 @@ import (
 	"dayahead/adapters/slurm/internal/record"
 )
 
-// gresLists has the lists in which a job asks for generic resources (GRES) other than GPUs. They stay text, so that a
-// demand can be a key. It is the zero value if the job asks for none.
+// gresLists has the lists in which a job asks for generic resources (GRES) other than GPUs. They are kept as text, and not
+// as maps, because a demand must be comparable to be part of a fitKey. It is the zero value if the job asks for none.
 type gresLists struct {
 	total, perJob, perNode, perSocket, perTask string
 	socketsPerNode                             int
@@ -35,7 +35,7 @@ func gresListsOf(r record.Request) (gresLists, error) {
 
 // gresDemand is how much a job asks of each GRES other than GPUs, by the names of [notation.Resources.Amounts].
 type gresDemand struct {
-	// names are those of all three maps, in order.
+	// names has the keys of the three maps, sorted. The maps have what the job asks in all, on each node and for each task.
 	names                       []string
 	eachJob, eachNode, eachTask map[string]int64
 }
@@ -77,10 +77,11 @@ func totalAmounts(list string) map[string]int64 {
 	return amounts
 }
 
-// perNode returns how much of a GRES the job needs on each of so many nodes, which have so many of its tasks each.
-func (g gresDemand) perNode(name string, tasks, nodes int) int64 {
-	share := (g.eachJob[name] + int64(nodes) - 1) / int64(nodes)
-	return cmp.Or(g.eachNode[name], timesAmount(g.eachTask[name], tasks), share)
+// perNode returns how much of the named GRES the job needs on each of nodeCount nodes, with tasksPerNode tasks on each.
+// An amount per node goes before one per task, and that before the job's total, which is divided evenly and rounded up.
+func (g gresDemand) perNode(name string, tasksPerNode, nodeCount int) int64 {
+	share := (g.eachJob[name] + int64(nodeCount) - 1) / int64(nodeCount)
+	return cmp.Or(g.eachNode[name], timesAmount(g.eachTask[name], tasksPerNode), share)
 }
 
 // amounts is perNode for each GRES that the job asks for.

@@ -41,7 +41,8 @@ func (p *partition) isOpenTo(job *record.Job) bool {
 // userInPartition is a key of translator.entered.
 type userInPartition struct{ user, partition string }
 
-// enteredPartitions returns the partitions that each user is seen to be let into: those which a job has as its only one.
+// enteredPartitions returns the pairs of a user and a partition that is known to admit that user. The proof is a job of
+// the user that names only that partition, since Slurm would have refused the job otherwise.
 func (t *translator) enteredPartitions() map[userInPartition]bool {
 	entered := map[userInPartition]bool{}
 	for i := range t.Jobs {
@@ -53,7 +54,8 @@ func (t *translator) enteredPartitions() map[userInPartition]bool {
 }
 
 // groupsReason returns the reason to leave a waiting job alone if one of its partitions may be closed to it by
-// AllowGroups, or "". Slurm takes a job for several partitions if one is open, and tells only the job's own group.
+// AllowGroups, or "". Slurm accepts a job that names several partitions if any one admits its user. Of the user's groups it
+// shows only that of the job, so whether the other partitions admit the user may be unknown.
 func (t *translator) groupsReason(job *record.Job, partitions []string) string {
 	for _, name := range partitions {
 		groups := t.partitionNamed(name).AllowGroups

@@ -16,7 +16,8 @@ import (
 type rackFit struct {
 	// layouts are by the pool's name.
 	layouts map[string]gangLayout
-	// whyNot says why the topology keeps the gang out of a pool. It is empty if it keeps it out of none.
+	// whyNot is the first reason for which a topology refused the gang in some pool, or empty. It is shown only if the
+	// gang fits in no pool.
 	whyNot string
 }
 
@@ -32,13 +33,14 @@ func (t *translator) localityOf(job *record.Job, phase model.Phase) record.Local
 	return locality
 }
 
-// placing is all that a partition adds to the way in which Slurm places a job.
+// placing is the settings of a partition that decide how Slurm lays out its gangs: the partition's topology, and whether
+// it gives each job whole blocks, as --exclusive=topo does.
 type placing struct {
 	topology    *notation.Topology
 	wholeBlocks bool
 }
 
-// placingOf returns a partition's placing. The partition need not be known.
+// placingOf returns a partition's placing. A partition that is not known has the default topology.
 func (t *translator) placingOf(partition string) placing {
 	p := t.partitions[partition]
 	return placing{t.topologyOf(partition), p != nil && p.WholeBlocks}
@@ -62,6 +64,7 @@ func (t *translator) fitRacks(f *fit, key fitKey, members []*modelNode, oneRack 
 		g.WholeBlocks = g.WholeBlocks || way.wholeBlocks
 		g.treeIgnored = t.treeIsOptional() && g.Switches == 0
 		g.topologyUnread = t.Topologies == nil
+		// The gang may have the members that are in any of its partitions with this placing.
 		g.nodes = keepNodes(members, func(node *modelNode) bool {
 			return slices.ContainsFunc(partitions, func(other string) bool {
 				return t.placingOf(other) == way && (t.partitions[other] == nil || t.partitions[other].members[node.host])
@@ -89,7 +92,8 @@ func (t *translator) fitRacks(f *fit, key fitKey, members []*modelNode, oneRack 
 	return best.nodes
 }
 
-// setRules gives a job its limit on racks if that is the same in all its pools, and its other rules by pool.
+// setRules writes the layouts' rules into o. A MaxRacks that is the same in all the job's pools becomes o.MaxRacks.
+// Everything else goes into o.RackRules, by pool.
 func (r rackFit) setRules(o *model.Observed) {
 	limits := map[int]bool{}
 	for _, layout := range r.layouts {
@@ -117,7 +121,8 @@ func setRackRule(o *model.Observed, pool string, rule model.RackRule) {
 	o.RackRules[pool] = rule
 }
 
-// noteLayouts keeps a job's fit for applyTopology, if its rack rules do not say all of it.
+// noteLayouts keeps a job's fit in t.laidOut if applyTopology has more to do for the job: to choose an area, or to rule
+// out a reservation.
 func (t *translator) noteLayouts(job string, f fit) {
 	for _, layout := range f.racks.layouts {
 		if layout.areas != nil || layout.unreservable {
@@ -136,13 +141,13 @@ func (t *translator) layoutsOf(o *model.Observed) (fit, bool) {
 	return f, ok
 }
 
-// applyTopology adds to the state's jobs what depends on other jobs too, and rules out the reservations that Slurm
-// might not use.
+// applyTopology applies the rules of the topology that need all jobs to be in the state: whole blocks, and the choice of
+// areas. It then forbids reservations for each gang with an unreservable layout.
 func (t *translator) applyTopology() {
 	t.occupyBlocked()
 	t.keepWholeBlocks()
 	t.chooseAreas()
-	unplaced := 0
+	unreservable := 0
 	for i := range t.state.Jobs {
 		o := &t.state.Jobs[i]
 		f, _ := t.layoutsOf(o)
@@ -152,10 +157,10 @@ func (t *translator) applyTopology() {
 		if !slices.Contains(o.Cannot, model.ActionReservation) {
 			o.Cannot = append(slices.Clip(o.Cannot), model.ActionReservation)
 		}
-		unplaced++
+		unreservable++
 	}
-	if unplaced > 0 && t.Topologies == nil {
-		t.warn("no topology was given, so the plan ignores the --segment or --exclusive=topo of %d jobs", unplaced)
+	if unreservable > 0 && t.Topologies == nil {
+		t.warn("no topology was given, so the plan ignores the --segment or --exclusive=topo of %d jobs", unreservable)
 	}
 }
 

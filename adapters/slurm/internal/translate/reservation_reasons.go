@@ -11,8 +11,9 @@ import (
 
 // This file has the reservations that do more to a job than keep it off some nodes for a time.
 
-// leadOf returns how far ahead a floating reservation lies. Slurm keeps that in whole minutes or seconds, but shows the
-// start as of the moment at which it is asked.
+// leadOf returns how far ahead a floating reservation lies. Such a reservation has the flag TIME_FLOAT, and its start
+// always stays the same time ahead of now. Slurm shows the start as of the moment at which it is asked, which is not exactly
+// t.Now, so the lead is rounded to minutes.
 func (t *translator) leadOf(r reservation) time.Duration {
 	return r.Start.Sub(t.Now).Round(time.Minute)
 }
@@ -42,8 +43,9 @@ func (t *translator) floatingReason(key fitKey) string {
 	return "its time limit always reaches the floating reservation " + names + ", which has nodes that it needs"
 }
 
-// reservationReason returns the reason to leave a waiting job alone if Slurm may start it where the plan has a
-// reservation in its way, or "". usable are the nodes that fit the job.
+// reservationReason returns the reason to leave a waiting job alone, or "". There is one if Slurm may start the job on
+// reserved nodes on which the plan would not: because a magnetic reservation draws the job in, or because --time-min lets
+// the job end before a reservation begins. usable are the nodes that fit the job.
 func (t *translator) reservationReason(job *record.Job, o *model.Observed, usable []*modelNode) string {
 	shortest := time.Duration(job.MinLimit) * time.Minute
 	// Backfill may cut the job's limit, down to --time-min, so that it ends before a window.
@@ -72,6 +74,7 @@ func (t *translator) reservationReason(job *record.Job, o *model.Observed, usabl
 // mayEnter reports whether a reservation's lists of users and accounts let a job in. A list of groups may let anyone in,
 // since Slurm does not tell a user's groups.
 func (t *translator) mayEnter(job *record.Job, r reservation) bool {
+	// A list either names who may enter, "ann,bob", or who may not, "-ann,-bob".
 	lets := func(list, names []string) bool {
 		if len(list) > 0 && strings.HasPrefix(list[0], "-") {
 			return !slices.ContainsFunc(names, func(name string) bool { return slices.Contains(list, "-"+name) })

@@ -10,7 +10,8 @@ import (
 const (
 	// maxJobs bounds the state's jobs, each of which takes the planner some 7 kB.
 	maxJobs = 250_000
-	// maxListedNodes bounds the nodes of all distinct sets of allowed nodes, and those for which "ALL" stands.
+	// maxListedNodes bounds two sums, each on its own: the nodes of all distinct sets of allowed nodes, and the hosts of all
+	// partitions and reservations that say Nodes=ALL.
 	maxListedNodes = 10_000_000
 )
 
@@ -36,7 +37,8 @@ type allowedSets struct {
 	nodes int
 }
 
-// share returns a fit whose list is an earlier fit's, if they are equal. A fit whose list is one too many is left alone.
+// share returns f. If an earlier fit has the same allowed nodes, f then uses that fit's list, so that its own can be freed.
+// If f's list is new and would take the total past maxListedNodes, share returns a fit that leaves the job alone.
 func (s *allowedSets) share(f fit) fit {
 	if f.allowedJoined == "" {
 		return f

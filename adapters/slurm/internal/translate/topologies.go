@@ -16,8 +16,8 @@ const (
 	unplacedRack = "unplaced"
 )
 
-// strictness orders the kinds of topology by how closely they bind a job. The model gives a node one rack, so a node
-// that is in several topologies gets its rack from the strictest.
+// strictness lists the kinds of topology from the one that binds a job least to the one that binds it most. The model gives
+// a node one rack, so a node that is in several topologies gets its rack from the strictest.
 var strictness = []notation.TopologyKind{notation.Tree, notation.Toruses, notation.Rings, notation.Blocks}
 
 // readTopologies gives each partition its topology, and each model node its rack and its fabric.
@@ -54,8 +54,10 @@ func (t *translator) chooseDefault(all []*notation.Topology) *notation.Topology 
 	return chosen
 }
 
-// topologyNamed returns the topology of a partition that names it. Only topology.yaml has names. A topology without
-// one is taken to be the named one if all partitions with GPUs name that.
+// topologyNamed returns the topology for a partition's Topology=name, or one of kind Unknown if none has that name.
+//
+// Only topology.yaml gives names. A topology that was read in another form has none, and goes by "default". It is also taken
+// for name if every partition with GPUs has Topology=name, since it can then hardly be another.
 func (t *translator) topologyNamed(name string, all []*notation.Topology) *notation.Topology {
 	if name == "" || len(all) == 0 {
 		return t.defaultTopology
@@ -97,8 +99,8 @@ func (t *translator) topologiesOn(h *host) (found []*notation.Topology) {
 	return found
 }
 
-// assignRacks gives each model node its rack. The node also gets a fabric if every job that may have it must stay
-// under one top switch.
+// assignRacks gives each model node its rack. The node also gets a fabric, which is the top switch above it, if every job
+// that may have the node must stay under one top switch.
 func (t *translator) assignRacks() {
 	modelNodes := modelNodesOf(t.hosts)
 	sources := map[*notation.Topology]bool{}

@@ -12,19 +12,20 @@ import (
 // This file has the options for which the plan has no model. A job with such an option is left alone, unless the option
 // cannot matter to it. docs/slurm-options.md lists them.
 
-// unmodelledShape returns why a job that would run on so many of the usable nodes cannot be planned, or "".
-func (a *applicant) unmodelledShape(usable []*modelNode, nodes int) string {
+// unmodelledShape returns why a job cannot be planned, if it has an option on how it lies on its nodes that the plan does
+// not model. Otherwise it returns "". The job would run on nodeCount of the usable nodes.
+func (a *applicant) unmodelledShape(usable []*modelNode, nodeCount int) string {
 	switch {
-	case a.layout.Contiguous && nodes > 1:
+	case a.layout.Contiguous && nodeCount > 1:
 		return "it wants nodes that are next to each other (--contiguous)"
-	case a.layout.Spread && a.maxNodes > nodes:
+	case a.layout.Spread && a.maxNodes > nodeCount:
 		return "it takes as many nodes as are free (--spread-job)"
 	}
 	// Whom the job shares a node with, and on which socket, matters only if it leaves GPUs to others.
 	for _, node := range usable {
-		g, _ := a.on(node, nodes)
+		g, _ := a.on(node, nodeCount)
 		switch {
-		case a.gpusTaken(node, nodes) == node.gpus:
+		case a.gpusTaken(node, nodeCount) == node.gpus:
 		case g.keptApart:
 			return "it shares nodes only with jobs of its own user or MCS label (--exclusive=user or mcs, or ExclusiveUser)"
 		case a.layout.BindGPUs && node.host.hasGPUsOnSockets():

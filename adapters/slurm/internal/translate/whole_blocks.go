@@ -11,10 +11,14 @@ import (
 	"dayahead/model"
 )
 
+// "Block" has three meanings in this file. A block of Slurm's topology is a rack of the state. A [model.Block], which
+// t.block adds, keeps the plan off nodes for a time. BLOCKED is a state in which Slurm shows a node.
+
 // blockedState is the state of a node in a block that a job has to itself. JSON shows it from Slurm 25.11.
 const blockedState = "BLOCKED"
 
-// keepWholeBlocks keeps other jobs out of the blocks that running jobs have to themselves.
+// keepWholeBlocks keeps other jobs out of the blocks that running jobs have to themselves, under --exclusive=topo. It also
+// keeps the plan off each BLOCKED node that is in no such job's blocks, as far as those are known.
 func (t *translator) keepWholeBlocks() {
 	observed := map[string]*model.Observed{}
 	for i := range t.state.Jobs {
@@ -23,8 +27,10 @@ func (t *translator) keepWholeBlocks() {
 		}
 	}
 	blocks := blockIndex{}
-	explained := map[*host]bool{}
-	var lastEnd time.Time // of the jobs whose blocks are not known
+	explained := map[*host]bool{} // The hosts that some listed job has to itself.
+	// lastEnd is the latest end of the jobs with whole blocks whose topology is not known. Any other BLOCKED node may be
+	// in one of their blocks, and is kept until then. Zero means no end.
+	var lastEnd time.Time
 	for i := range t.Jobs {
 		job := &t.Jobs[i]
 		if phase, _ := PhaseOf(job); phase != model.PhaseRunning || len(job.Partitions) == 0 {
@@ -55,8 +61,9 @@ func (t *translator) keepWholeBlocks() {
 	}
 }
 
-// occupyBlocked makes an occupant of each reservation, and of what jobs hold that are not listed, if some job wants
-// whole racks. Slurm gives that job no block with such a node. A node that is only out of service does not matter.
+// occupyBlocked adds an occupant for each [model.Block] that stands for a reservation or for jobs that are not listed, if
+// some job wants whole racks. Slurm gives such a job no rack with a node that is reserved or in use, and the occupant tells
+// the plan so. A node that is only out of service does not keep the job from its rack, and gets no occupant.
 func (t *translator) occupyBlocked() {
 	wantsWholeRacks := func(o model.Observed) bool {
 		return slices.ContainsFunc(slices.Collect(maps.Values(o.RackRules)), func(rule model.RackRule) bool { return rule.WholeRacks })
@@ -84,16 +91,16 @@ func (t *translator) racksAcrossPools(topology *notation.Topology) map[string]bo
 }
 
 // wholeBlocksOf returns the hosts that a running job has to itself under --exclusive=topo: its own, and the rest of
-// their blocks. It returns nil for any other job. Some versions do not show the option, but a node that is BLOCKED
-// in a block of the job does, since no other job can run in such a block.
+// their blocks. It returns nil for any other job. Some versions of Slurm do not show the option. A BLOCKED node in one of
+// the job's blocks then gives it away, since only the job that has a block to itself can run there.
 func (t *translator) wholeBlocksOf(job *record.Job, way placing, blocks blockIndex) (hosts []*host) {
 	asked := job.WholeBlocks || way.wholeBlocks
 	if !asked && !hasBlocks(way.topology) {
 		return nil
 	}
 	names, _ := hostlist.Expand(job.Nodes) // A list that cannot be read is reported with its job.
-	shown := false
-	seen := map[*block]bool{}
+	anyBlocked := false
+	seen := map[*topologyBlock]bool{}
 	for _, name := range names {
 		b := blocks.of(t, way.topology)[way.topology.RackOf[name]]
 		switch {
@@ -101,19 +108,19 @@ func (t *translator) wholeBlocksOf(job *record.Job, way placing, blocks blockInd
 			hosts = append(hosts, t.hostByName[name])
 		case b != nil && !seen[b]:
 			seen[b] = true
-			shown = shown || b.blocked
+			anyBlocked = anyBlocked || b.blocked
 			hosts = append(hosts, b.hosts...)
 		}
 	}
-	if !asked && !shown {
+	if !asked && !anyBlocked {
 		return nil
 	}
 	return hosts
 }
 
-// keepFor keeps the hosts for a running job until its end. o is the job in the state, or nil if it is not listed. A
-// rack in which the job holds GPUs is kept by the job's rule, and so for as long as the plan has the job run. Any
-// other node is blocked.
+// keepFor keeps other jobs off hosts, which a running job has to itself. o is the job in the state, or nil if it is not
+// listed. In a pool and rack in which the job has a hold, its rule gets WholeRacks, which lasts for as long as the plan has
+// the job run. Any other node, such as one of another pool in the same rack, gets a [model.Block] until end.
 func (t *translator) keepFor(job *record.Job, o *model.Observed, hosts []*host, topology *notation.Topology, end time.Time) {
 	type poolRack struct {
 		pool *pool
@@ -146,7 +153,8 @@ func (t *translator) enforcesWholeBlocks() bool {
 	return enforces
 }
 
-// hasBlocks reports whether a topology is of a kind in which Slurm gives a job whole racks, or may be.
+// hasBlocks reports whether Slurm can give a job whole racks in a topology: one of blocks, rings or toruses, or of an
+// unknown kind.
 func hasBlocks(topology *notation.Topology) bool {
 	return topology.Kind != notation.Flat && topology.Kind != notation.Tree
 }
@@ -160,27 +168,27 @@ func (t *translator) endByLimit(job *record.Job) time.Time {
 	return time.Time{}
 }
 
-// block is the known hosts of a rack of a topology. blocked says that one of them is BLOCKED.
-type block struct {
+// topologyBlock is the known hosts of one rack of a topology. blocked says that one of them is BLOCKED.
+type topologyBlock struct {
 	hosts   []*host
 	blocked bool
 }
 
 // blockIndex caches the blocks of each topology, by name.
-type blockIndex map[*notation.Topology]map[string]*block
+type blockIndex map[*notation.Topology]map[string]*topologyBlock
 
-func (index blockIndex) of(t *translator, topology *notation.Topology) map[string]*block {
+func (index blockIndex) of(t *translator, topology *notation.Topology) map[string]*topologyBlock {
 	if index[topology] != nil {
 		return index[topology]
 	}
-	blocks := map[string]*block{}
+	blocks := map[string]*topologyBlock{}
 	for _, h := range t.hosts {
 		name := topology.RackOf[h.Name]
 		if name == "" {
 			continue
 		}
 		if blocks[name] == nil {
-			blocks[name] = &block{}
+			blocks[name] = &topologyBlock{}
 		}
 		blocks[name].hosts = append(blocks[name].hosts, h)
 		blocks[name].blocked = blocks[name].blocked || hasAny(h.States, blockedState)
