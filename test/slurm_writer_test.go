@@ -42,6 +42,7 @@ func TestSteeringRealSlurm(t *testing.T) {
 			{"rents a cloud node", rents},
 			{"pauses the example script", pausesTheExample},
 			{"reads limits and dependencies", readsLimits},
+			{"reads both caps on a user's jobs", readsBothCapsOnAUsersJobs},
 		})
 	})
 }
@@ -334,4 +335,21 @@ func readsLimits(t *testing.T, lab *slurmlab.Lab, _ *hand) {
 		}
 		assert.Contains(t, jobIn(t, state, onFailure).LeftAlone, "afternotok", name)
 	}
+}
+
+// A QOS's MaxJobsPerUser lifts a user's MaxJobs, and leaves that user's GrpJobs.
+func readsBothCapsOnAUsersJobs(t *testing.T, lab *slurmlab.Lab, h *hand) {
+	lab.Run(t, slurmlab.Root, `sacctmgr -i add qos many MaxJobsPerUser=10
+		sacctmgr -i modify user bob set qos+=many MaxJobs=1 GrpJobs=2`)
+	lab.Await(t, "scontrol show assoc_mgr flags=assoc | grep -c 'GrpJobs=2('", "1")
+	var last string
+	for range 3 {
+		last = lab.Submit(t, slurmlab.Bob, oneNode+"-q many")
+	}
+	lab.Await(t, "squeue -h -o %r -j "+last, "AssocGrpJobsLimit")
+	lab.Await(t, "squeue -h -u bob -t running | wc -l", "2")
+	state := h.state()
+	assert.Contains(t, state.Limits, model.Limit{Name: "account lab, user bob", Jobs: 2})
+	assert.Contains(t, jobIn(t, state, last).Limits, "account lab, user bob")
+	assert.NotContains(t, jobIn(t, state, last).Limits, "account lab, user bob, MaxJobs")
 }

@@ -47,10 +47,14 @@ type capIndex struct {
 	caps map[string]record.Cap
 	// unlisted counts, for each cap, its running jobs that the state does not show, such as jobs without GPUs.
 	unlisted map[string]int
-	// halves has the two names of each cap that is split into one on GPUs and one on jobs, and wholes the reverse.
-	halves map[string][]string
+	// halves has the caps that are split, by the name of the whole.
+	halves map[string]capHalves
+	// wholes leads from the name of a half on jobs to that of its whole, under which its unlisted jobs are counted.
 	wholes map[string]string
 }
+
+// capHalves names the two parts of a cap that is split.
+type capHalves struct{ onGPUs, onJobs string }
 
 // associationKey identifies an association. user is empty for an account's own, and partition for one that
 // holds in all partitions.
@@ -63,7 +67,7 @@ func (t *translator) newCapIndex() *capIndex {
 		associations: map[associationKey]record.Association{},
 		caps:         map[string]record.Cap{},
 		unlisted:     map[string]int{},
-		halves:       map[string][]string{},
+		halves:       map[string]capHalves{},
 		wholes:       map[string]string{},
 	}
 	for _, q := range t.Limits.QOS {
@@ -77,85 +81,38 @@ func (t *translator) newCapIndex() *capIndex {
 
 // assign adds to a job's Limits the name of each cap that the job counts against. listed says whether the state
 // will show the job. A job that waits at a limit for which no cap was found is left alone.
-//
-// As in Slurm, a cap of the partition's QOS overrides the same cap of the job's QOS, and either overrides that of
-// an association.
 func (index *capIndex) assign(job *record.Job, o *model.Observed, listed bool) {
 	if o.Phase == model.PhaseEnded {
 		return
 	}
 	hasCapOn := map[string]bool{} // The keys are "GPUs" and "jobs", as in plannedLimits.
-	// addOne counts the job against those figures of the cap c that are set in c and unset in overriding.
-	addOne := func(name string, c, overriding record.Cap) {
-		gpus := c.GPUs.Set && !overriding.GPUs.Set
-		jobs := c.Jobs.Set && !overriding.Jobs.Set
-		if !gpus && !jobs {
+	// countAgainst counts the job against whichever of a cap's GPUs and jobs are set and not overridden.
+	countAgainst := func(name string, c, overriding record.Cap) {
+		countsGPUs := c.GPUs.Set && !overriding.GPUs.Set
+		countsJobs := c.Jobs.Set && !overriding.Jobs.Set
+		if !countsGPUs && !countsJobs {
 			return
 		}
-		hasCapOn["GPUs"] = hasCapOn["GPUs"] || gpus
-		hasCapOn["jobs"] = hasCapOn["jobs"] || jobs
+		hasCapOn["GPUs"] = hasCapOn["GPUs"] || countsGPUs
+		hasCapOn["jobs"] = hasCapOn["jobs"] || countsJobs
 		index.caps[name] = c
-		if jobs && !listed && holdsNodes(job) {
+		if countsJobs && !listed && holdsNodes(job) {
 			index.unlisted[name]++
 		}
-		if gpus != c.GPUs.Set || jobs != c.Jobs.Set {
-			name = index.split(name, gpus)
+		switch {
+		case c.Jobs.Set && !countsJobs:
+			name = index.split(name).onGPUs
+		case c.GPUs.Set && !countsGPUs:
+			name = index.split(name).onJobs
 		}
 		o.Limits = append(o.Limits, name)
 	}
-	// add does so for the cap on all GPUs, and for that on the job's type.
-	add := func(name string, c, overriding record.Cap) {
-		addOne(name, c, overriding)
-		if gpuType := countedType(job, o); gpuType != "" {
-			addOne(name+", "+gpuType, c.OfType(gpuType), overriding.OfType(gpuType))
+	gpuType := countedType(job, o)
+	for _, c := range index.capsOver(job) {
+		countAgainst(c.name, c.Cap, c.overriding)
+		if gpuType != "" {
+			countAgainst(c.name+", "+gpuType, c.OfType(gpuType), c.overriding.OfType(gpuType))
 		}
-	}
-	// The caps of the partition's QOS, then of the job's, or the other way round under OverPartQOS. overridingQOS
-	// gathers the caps so far, which override later ones. A partition's QOS is used only for a job with a
-	// single partition.
-	var overridingQOS record.QOS
-	partitionName := ""
-	names := []string{job.QOS}
-	if len(job.Partitions) == 1 && index.partitions[job.Partitions[0]] != nil {
-		partitionName = job.Partitions[0]
-		names = slices.Compact([]string{index.partitions[partitionName].QOS, job.QOS})
-	}
-	if index.qos[job.QOS].OverridesPartition {
-		slices.Reverse(names)
-	}
-	for _, name := range names {
-		q := index.qos[name]
-		add("QOS "+name, q.Group, overridingQOS.Group)
-		add("QOS "+name+", user "+job.User, q.User, overridingQOS.User)
-		add("QOS "+name+", account "+job.Account, q.Account, overridingQOS.Account)
-		overridingQOS = record.QOS{
-			Group:   firstSet(overridingQOS.Group, q.Group),
-			User:    firstSet(overridingQOS.User, q.User),
-			Account: firstSet(overridingQOS.Account, q.Account),
-		}
-	}
-	// The caps of the user's own association. An association for the job's partition goes before the general one.
-	own := cmp.Or(
-		index.associations[associationKey{account: job.Account, user: job.User, partition: partitionName}],
-		index.associations[associationKey{account: job.Account, user: job.User}],
-	)
-	name := "account " + job.Account + ", user " + job.User
-	overriding := overridingQOS.Group
-	if own.Partition != "" {
-		name += ", partition " + own.Partition
-	}
-	// MaxJobs and GrpJobs both cap this user's jobs, so the lower one counts. What overrides MaxJobs is a QOS's cap
-	// for each user or account, and not its cap for the group.
-	if own.MaxJobs.Set && (!own.Group.Jobs.Set || own.MaxJobs.Value < own.Group.Jobs.Value) {
-		own.Group.Jobs = own.MaxJobs
-		overriding.Jobs = firstSet(overridingQOS.User, overridingQOS.Account).Jobs
-	}
-	add(name, own.Group, overriding)
-	// The caps of the job's account, and of each account above it.
-	for account, depth := job.Account, 0; account != "" && depth < maxAccountDepth; depth++ {
-		a := index.associations[associationKey{account: account}]
-		add("account "+account, a.Group, overridingQOS.Group)
-		account = a.Parent
 	}
 	kind := plannedLimits[job.Reason]
 	if o.Phase == model.PhaseWaiting && kind != "" && !hasCapOn[kind] {
@@ -163,19 +120,15 @@ func (index *capIndex) assign(job *record.Job, o *model.Observed, listed bool) {
 	}
 }
 
-// split makes two caps of one that has both figures, since a QOS overrides only one of them for some job. It returns the
-// name of the cap on GPUs, or else of that on jobs.
-func (index *capIndex) split(name string, gpus bool) string {
-	onGPUs := name + ", GPUs"
-	onJobs := name + ", jobs"
-	index.caps[onGPUs] = record.Cap{GPUs: index.caps[name].GPUs}
-	index.caps[onJobs] = record.Cap{Jobs: index.caps[name].Jobs}
-	index.halves[name] = []string{onGPUs, onJobs}
-	index.wholes[onJobs] = name
-	if gpus {
-		return onGPUs
-	}
-	return onJobs
+// split makes two caps of one that limits both GPUs and jobs. That is needed once a QOS overrides only one of the two
+// for some job. Other jobs still name the whole cap, and list gives those both halves.
+func (index *capIndex) split(name string) capHalves {
+	halves := capHalves{onGPUs: name + ", GPUs", onJobs: name + ", jobs"}
+	index.caps[halves.onGPUs] = record.Cap{GPUs: index.caps[name].GPUs}
+	index.caps[halves.onJobs] = record.Cap{Jobs: index.caps[name].Jobs}
+	index.halves[name] = halves
+	index.wholes[halves.onJobs] = name
+	return halves
 }
 
 // countedType returns the type of GPU against whose caps a job counts, or "". Slurm holds a waiting job to them only if
@@ -186,23 +139,11 @@ func countedType(job *record.Job, o *model.Observed) string {
 	if typed >= 0 && holdsNodes(job) {
 		return allocated[typed].Type
 	}
-	return cmp.Or(o.GPUTypes...)
-}
-
-// firstSet returns the first cap, with each figure that it leaves unset taken from the second.
-func firstSet(first, second record.Cap) record.Cap {
-	if !first.GPUs.Set {
-		first.GPUs = second.GPUs
-	}
-	if !first.Jobs.Set {
-		first.Jobs = second.Jobs
-	}
-	first.TRES += "," + second.TRES // Of two entries for one type, the first counts.
-	return first
+	return cmp.Or(o.GPUTypes...) // On Slurm, a job names at most one type.
 }
 
 // list returns the caps that the jobs name. A cap on jobs is lowered by the running jobs that the state does not
-// show. In the model zero means no limit, so a figure is at least 1. A waiting job for which a cap has no room is
+// show. In the model zero means no limit, so a cap allows at least 1. A waiting job for which a cap has no room is
 // left alone instead.
 func (index *capIndex) list(jobs []model.Observed) []model.Limit {
 	named := map[string]model.Limit{}
@@ -232,8 +173,8 @@ func (index *capIndex) list(jobs []model.Observed) []model.Limit {
 // withHalves returns the names of caps, with two names for each cap that is split.
 func (index *capIndex) withHalves(names []string) (all []string) {
 	for _, name := range names {
-		if halves := index.halves[name]; halves != nil {
-			all = append(all, halves...)
+		if halves, isSplit := index.halves[name]; isSplit {
+			all = append(all, halves.onGPUs, halves.onJobs)
 		} else {
 			all = append(all, name)
 		}

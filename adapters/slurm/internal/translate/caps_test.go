@@ -53,6 +53,24 @@ func TestAQOSThatOverridesAnAccountsJobsLeavesItsGPUs(t *testing.T) {
 	assert.Equal(t, []model.Limit{{Name: "QOS many", Jobs: 50}, {Name: "account lab, GPUs", GPUs: 8}, {Name: "account lab, jobs", Jobs: 1}}, state.Limits)
 }
 
+func TestAUsersGrpJobsAndMaxJobsAreOverriddenSeparately(t *testing.T) {
+	set := func(n int64) record.Number { return record.Number{Value: n, Set: true} }
+	for _, maxJobs := range []int{2, 7} {
+		in := oneNode("gpu:1", "normal", "gpu:1", "each", "gpu:1", "together")
+		in.Limits = record.Limits{
+			QOS:          []record.QOS{{Name: "each", User: record.Cap{Jobs: set(10)}}, {Name: "together", Group: record.Cap{Jobs: set(10)}}},
+			Associations: []record.Association{{Account: "lab", User: "ann", Group: record.Cap{Jobs: set(5)}, MaxJobs: set(int64(maxJobs))}},
+		}
+		state, _, err := State(in)
+		require.NoError(t, err)
+		const byGrpJobs, byMaxJobs = "account lab, user ann", "account lab, user ann, MaxJobs"
+		assert.Subset(t, state.Limits, []model.Limit{{Name: byGrpJobs, Jobs: 5}, {Name: byMaxJobs, Jobs: maxJobs}})
+		assert.Equal(t, []string{byGrpJobs, byMaxJobs}, state.Jobs[0].Limits)
+		assert.Equal(t, []string{"QOS each, user ann", byGrpJobs}, state.Jobs[1].Limits)
+		assert.Equal(t, []string{"QOS together", byMaxJobs}, state.Jobs[2].Limits)
+	}
+}
+
 func TestACapOnOneTypeHoldsTheJobsThatNameIt(t *testing.T) {
 	in := oneNode("gpu:h100:1", "normal", "gpu:1", "normal")
 	in.Limits.QOS = []record.QOS{{Name: "normal", User: record.Cap{TRES: "cpu=9,gres/gpu:h100=2"}}}
