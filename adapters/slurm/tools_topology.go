@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"dayahead/adapters/internal/notation"
+	"dayahead/adapters/slurm/internal/cmdline"
 	"dayahead/adapters/slurm/internal/record"
 )
 
@@ -82,20 +83,14 @@ func (t *tools) addSegments(ctx context.Context, jobs []record.Job) {
 	}
 }
 
-// segmentOption returns the value of --segment in the words of a call of sbatch, salloc or srun, or 0. It stops at
-// the first word that can be neither an option nor an option's value, since the rest belongs to the job's program:
-// "sbatch -N 8 train.sh --segment=4" gives 0. Any word after an option without "=" is taken for that option's value.
-func segmentOption(words []string) (segment int) {
-	for i := 1; i < len(words); i++ {
-		before := words[i-1]
-		value, found := strings.CutPrefix(words[i], "--segment=")
-		switch {
-		case found || before == "--segment":
-			segment, _ = strconv.Atoi(value)
-		case strings.HasPrefix(words[i], "-"): // Another option.
-		case !strings.HasPrefix(before, "-") || strings.Contains(before, "="): // The program's name.
-			return segment
-		}
+// segmentOption returns the value of --segment in the words of a call of sbatch, salloc or srun, or 0. The words after
+// the name of the job's program are that program's: "sbatch -N8 train.sh --segment=4" gives 0.
+func segmentOption(words []string) int {
+	if len(words) == 0 {
+		return 0
 	}
+	options := cmdline.Options{}
+	options.Read(words[1:])
+	segment, _ := strconv.Atoi(options["segment"])
 	return segment
 }

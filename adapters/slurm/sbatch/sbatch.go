@@ -11,9 +11,26 @@ import (
 	"strings"
 
 	"dayahead/adapters/internal/notation"
+	"dayahead/adapters/slurm/internal/cmdline"
 	"dayahead/internal/excerpt"
 	"dayahead/model"
 )
+
+// environmentOptions gives the option that each environment variable sets.
+var environmentOptions = map[string]string{
+	"SBATCH_ACCOUNT":       "account",
+	"SBATCH_CLUSTERS":      "clusters",
+	"SLURM_CLUSTERS":       "clusters",
+	"SBATCH_GPUS":          "gpus",
+	"SBATCH_GPUS_PER_NODE": "gpus-per-node",
+	"SBATCH_GPUS_PER_TASK": "gpus-per-task",
+	"SBATCH_GRES":          "gres",
+	"SBATCH_JOB_NAME":      "job-name",
+	"SBATCH_PARTITION":     "partition",
+	"SBATCH_QOS":           "qos",
+	"SBATCH_RESERVATION":   "reservation",
+	"SBATCH_TIMELIMIT":     "time",
+}
 
 // ErrNothingToPlace is returned for a call that submits no job with GPUs.
 var ErrNothingToPlace = errors.New("it asks for no GPUs")
@@ -26,22 +43,22 @@ var errCount = fmt.Errorf("a count of nodes, tasks or GPUs is negative or above 
 // script returns the content of a file, or for "" that of standard input. It is called at most once. An error from
 // Job says why Dayahead cannot choose a cluster for the job.
 func Job(args []string, getenv func(string) string, script func(path string) (string, error)) (model.Observed, error) {
-	fromArgs := options{}
-	all := options{}
+	fromArgs := cmdline.Options{}
+	all := cmdline.Options{}
 	// The first word after the options is the script's path, or "" for standard input.
-	rest := append(fromArgs.read(args), "")
-	if fromArgs.has("help") || fromArgs.has("usage") || fromArgs.has("version") {
+	rest := append(fromArgs.Read(args), "")
+	if fromArgs.Has("help") || fromArgs.Has("usage") || fromArgs.Has("version") {
 		return model.Observed{}, ErrNothingToPlace
 	}
 	if rest[0] == ":" { // A colon separates the components of a heterogeneous job.
 		return model.Observed{}, errors.New("it has several components")
 	}
-	if !fromArgs.has("wrap") {
+	if !fromArgs.Has("wrap") {
 		text, err := script(rest[0])
 		if err != nil {
 			return model.Observed{}, err
 		}
-		if left := all.read(directives(text)); len(left) > 0 {
+		if left := all.Read(directives(text)); len(left) > 0 {
 			return model.Observed{}, fmt.Errorf("its #SBATCH lines have the word %q", excerpt.Of(left[0]))
 		}
 	}
@@ -51,21 +68,21 @@ func Job(args []string, getenv func(string) string, script func(path string) (st
 		}
 	}
 	maps.Copy(all, fromArgs)
-	return all.job()
+	return jobOf(all)
 }
 
-// job returns the job that the options describe. An option that ties the job to one cluster is an error.
-func (o options) job() (model.Observed, error) {
+// jobOf returns the job that the options describe. An option that ties the job to one cluster is an error.
+func jobOf(o cmdline.Options) (model.Observed, error) {
 	job := model.Observed{Name: o["job-name"], Account: o["account"], QOS: o["qos"]}
 	job.Tags, job.TagFaults = notation.Tags(o["comment"])
 	if o["partition"] != "" {
 		job.Queues = strings.Split(o["partition"], ",")
 	}
-	if err := o.setSize(&job); err != nil {
+	if err := setSize(&job, o); err != nil {
 		return job, err
 	}
 	for _, name := range []string{"clusters", "dependency", "nodefile", "nodelist", "reservation"} {
-		if o.has(name) {
+		if o.Has(name) {
 			return job, fmt.Errorf("--%s ties it to one cluster", name)
 		}
 	}
@@ -76,7 +93,7 @@ func (o options) job() (model.Observed, error) {
 
 // setSize sets the job's GPUs, their type, and its nodes. The first option that asks for GPUs counts: --gpus,
 // --gpus-per-node, --gres, then --gpus-per-task.
-func (o options) setSize(job *model.Observed) error {
+func setSize(job *model.Observed, o cmdline.Options) error {
 	least, _, _ := strings.Cut(o["nodes"], "-")
 	job.Nodes, _ = strconv.Atoi(least) // sbatch itself refuses what is no number.
 	tasks, _ := strconv.Atoi(o["ntasks"])
@@ -124,7 +141,7 @@ func (o options) setSize(job *model.Observed) error {
 			return nil
 		}
 	}
-	if o.has("gpus-per-socket") {
+	if o.Has("gpus-per-socket") {
 		return errors.New("--gpus-per-socket means something else on each kind of node")
 	}
 	return ErrNothingToPlace

@@ -1,12 +1,13 @@
-package sbatch
+// Package cmdline reads the options on a command line of sbatch, or of srun or salloc, which share most of them.
+package cmdline
 
 import (
 	"slices"
 	"strings"
 )
 
-// options holds the values of sbatch's options by their long names. An option without a value has "".
-type options map[string]string
+// Options holds the values of sbatch's options by their long names. An option without a value has "".
+type Options map[string]string
 
 var (
 	// flagOptions take no value, or one only after "=". Any other long option takes a value.
@@ -24,31 +25,17 @@ var (
 		'h': "help", 'H': "hold", 'k': "no-kill", 'O': "overcommit", 's': "oversubscribe", 'Q': "quiet",
 		'v': "verbose", 'V': "version", 'W': "wait",
 	}
-	// environmentOptions gives the option that each environment variable sets.
-	environmentOptions = map[string]string{
-		"SBATCH_ACCOUNT":       "account",
-		"SBATCH_CLUSTERS":      "clusters",
-		"SLURM_CLUSTERS":       "clusters",
-		"SBATCH_GPUS":          "gpus",
-		"SBATCH_GPUS_PER_NODE": "gpus-per-node",
-		"SBATCH_GPUS_PER_TASK": "gpus-per-task",
-		"SBATCH_GRES":          "gres",
-		"SBATCH_JOB_NAME":      "job-name",
-		"SBATCH_PARTITION":     "partition",
-		"SBATCH_QOS":           "qos",
-		"SBATCH_RESERVATION":   "reservation",
-		"SBATCH_TIMELIMIT":     "time",
-	}
 )
 
-func (o options) has(name string) bool {
+// Has reports whether the option with a long name was given.
+func (o Options) Has(name string) bool {
 	_, ok := o[name]
 	return ok
 }
 
-// read stores the options at the beginning of words. It returns the remaining words, from the first that is no
+// Read stores the options at the beginning of words. It returns the remaining words, from the first that is no
 // option.
-func (o options) read(words []string) []string {
+func (o Options) Read(words []string) []string {
 	for len(words) > 0 && len(words[0]) > 1 && words[0][0] == '-' {
 		word := words[0]
 		words = words[1:]
@@ -56,7 +43,7 @@ func (o options) read(words []string) []string {
 			break
 		}
 		name, value, hasValue := o.splitOption(word)
-		if !hasValue && !slices.Contains(flagOptions, name) && len(words) > 0 {
+		if !hasValue && len(words) > 0 && takesAsValue(name, words[0]) {
 			value = words[0]
 			words = words[1:]
 		}
@@ -65,9 +52,18 @@ func (o options) read(words []string) []string {
 	return words
 }
 
+// takesAsValue reports whether the word after an option is its value. An option that is not listed here may be a flag
+// of srun or salloc, such as --pty, so a long option after it is not taken for its value.
+func takesAsValue(name, word string) bool {
+	if slices.Contains(flagOptions, name) {
+		return false
+	}
+	return slices.Contains(placementOptions, name) || !strings.HasPrefix(word, "--")
+}
+
 // splitOption returns the long name of the option in a word, and its value if the word has one. Of several short
 // options in one word, such as "-vN2", it returns the last and stores the others.
-func (o options) splitOption(word string) (name, value string, hasValue bool) {
+func (o Options) splitOption(word string) (name, value string, hasValue bool) {
 	if long, ok := strings.CutPrefix(word, "--"); ok {
 		name, value, hasValue = strings.Cut(long, "=")
 		return fullName(name), value, hasValue
