@@ -173,6 +173,10 @@ func TestARunningJobKeepsItsWholeBlockOnce(t *testing.T) {
 	c.running("a1", "gpu:h100:1", exclusiveTopo).topology = ""
 	assert.Contains(t, c.read().Blocks, model.Block{Nodes: others, Until: end, Reason: "in a block that a job has to itself"})
 
+	overdue := blocked(inBlocks(t, 2, "")).running("a1", "gpu:h100:1", exclusiveTopo, with{"time_limit": 1}).running("b1", "gpu:h100:1", exclusiveTopo)
+	overdue.topology = ""
+	assert.Contains(t, overdue.read().Blocks, model.Block{Nodes: others, Reason: "in a block that a job has to itself"}, "one job has no end")
+
 	c.topology = "SwitchName=all Nodes=a[1-4],b[1-4]"
 	assert.Empty(t, c.read().Blocks, "Slurm does not enforce it in a tree")
 

@@ -141,7 +141,8 @@ func (g gang) layOutInTree() gangLayout {
 	}
 	if g.hasOwnRacks() {
 		layout.rule.MaxRacks = g.Switches
-		for !holdsGang(g.nodes, g.size, layout.rule) {
+		holds := func(area []*modelNode) bool { return holdsGang(area, g.size, layout.rule) }
+		for layout.rule.MaxRacks < g.size && !slices.ContainsFunc(layout.areas, holds) {
 			layout.rule.MaxRacks++
 		}
 		return layout

@@ -31,3 +31,22 @@ func TestUnderTopoOptionalOnlySwitchesKeepAGangUnderOneTopSwitch(t *testing.T) {
 	assert.Equal(t, []string{"n1", "n2", "n3"}, state.NodeSets[state.Jobs[0].NodeSet])
 	assert.Equal(t, []string{"n1", "n2"}, state.NodeSets[state.Jobs[1].NodeSet])
 }
+
+func TestTooFewSwitchesAreRaisedToWhatOneTopSwitchNeeds(t *testing.T) {
+	topologies, err := notation.ParseTopologies("SwitchName=lone Nodes=n[1-3]\n" +
+		"SwitchName=a Nodes=n[4-5]\nSwitchName=b Nodes=n[6-7]\nSwitchName=c Nodes=n[8-9]\nSwitchName=top Switches=a,b,c")
+	require.NoError(t, err)
+	job := record.Job{ID: "1", States: []string{"PENDING"}, Request: record.Request{PerNode: "gpu:8", NodeCount: 5}}
+	job.Switches = 1
+	in := Input{
+		Topologies: topologies, Jobs: []record.Job{job},
+		Policy: policy.New(policy.Input{Settings: map[string]string{"TopologyParam": "TopoOptional"}}),
+	}
+	for _, digit := range "123456789" {
+		in.Nodes = append(in.Nodes, record.Node{Name: "n" + string(digit), GRES: "gpu:8", States: []string{"IDLE"}})
+	}
+	state, _, err := State(in)
+	require.NoError(t, err)
+	assert.Empty(t, state.Jobs[0].LeftAlone)
+	assert.Equal(t, []string{"n4", "n5", "n6", "n7", "n8", "n9"}, state.NodeSets[state.Jobs[0].NodeSet])
+}

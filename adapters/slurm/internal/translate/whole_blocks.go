@@ -28,9 +28,9 @@ func (t *translator) keepWholeBlocks() {
 	}
 	blocks := blockIndex{}
 	explained := map[*host]bool{} // The hosts that some listed job has to itself.
-	// lastEnd is the latest end of the jobs with whole blocks whose topology is not known. Any other BLOCKED node may be
-	// in one of their blocks, and is kept until then. Zero means no end.
-	var lastEnd time.Time
+	// ends has the ends of the jobs with whole blocks whose topology is not known. Any other BLOCKED node may be in one
+	// of their blocks, and is kept until the last of them.
+	var ends []time.Time
 	for i := range t.Jobs {
 		job := &t.Jobs[i]
 		if phase, _ := PhaseOf(job); phase != model.PhaseRunning || len(job.Partitions) == 0 {
@@ -42,8 +42,8 @@ func (t *translator) keepWholeBlocks() {
 			continue
 		}
 		end := t.endByLimit(job)
-		if (t.Topologies == nil || way.topology.Kind == notation.Unknown) && end.After(lastEnd) {
-			lastEnd = end
+		if t.Topologies == nil || way.topology.Kind == notation.Unknown {
+			ends = append(ends, end)
 		}
 		for _, h := range hosts {
 			explained[h] = true
@@ -51,6 +51,10 @@ func (t *translator) keepWholeBlocks() {
 		if t.enforcesWholeBlocks() {
 			t.keepFor(job, observed[job.ID], hosts, way.topology, end)
 		}
+	}
+	var lastEnd time.Time // Zero means no end, here as in ends.
+	if len(ends) > 0 && !slices.ContainsFunc(ends, time.Time.IsZero) {
+		lastEnd = slices.MaxFunc(ends, time.Time.Compare)
 	}
 	for _, h := range t.hosts {
 		if hasAny(h.States, blockedState) && !explained[h] {
