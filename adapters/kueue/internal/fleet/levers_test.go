@@ -154,13 +154,20 @@ func TestOneTemplateThatSaysNoForbidsAPause(t *testing.T) {
 }
 
 func TestNothingIsRentedBeyondABorrowingLimit(t *testing.T) {
-	c := newCluster(t).flavor("own", "type: own", 2, "").flavor("burst", "type: burst", 2, "").cohort("rent", quotas("burst 0")).
-		queue("a", "rent", "own 16", "burst 0, borrowingLimit: 8").job("a/one", pods(1, 8, "")).job("a/two", pods(2, 8, ""))
-	f, _ := c.read()
-	_, err := f.Pin(c.Workloads[0], []string{"burst"})
-	assert.NoError(t, err)
-	_, err = f.Pin(c.Workloads[1], []string{"burst"})
-	assert.ErrorContains(t, err, "does not fit")
+	rentable := func() *cluster {
+		return newCluster(t).flavor("own", "type: own", 2, "").flavor("burst", "type: burst", 2, "").cohort("rent", quotas("burst 0"))
+	}
+	const limited = "burst 0, borrowingLimit: 8"
+	for name, c := range map[string]*cluster{
+		"of the queue":        rentable().queue("a", "rent", "own 16", limited),
+		"of a Cohort between": rentable().cohort("dept", "parentName: rent, "+quotas(limited)).queue("a", "dept", "own 16", "burst 0"),
+	} {
+		f, _ := c.job("a/one", pods(1, 8, "")).job("a/two", pods(2, 8, "")).read()
+		_, err := f.Pin(c.Workloads[0], []string{"burst"})
+		assert.NoError(t, err, name)
+		_, err = f.Pin(c.Workloads[1], []string{"burst"})
+		assert.ErrorContains(t, err, "does not fit", name)
+	}
 }
 
 func TestNoNodeIsReservedThatIsLargerThanTheQuota(t *testing.T) {

@@ -158,7 +158,7 @@ func (q *Queue) hasOnlyTopologies() bool {
 // the way.
 func (q *Queue) mayRent(flavor *Flavor, gpus int) bool {
 	for qn := q.quotaNode; flavor.Rented && qn.parent != nil && qn.quota(flavor).borrowingLimit >= gpus; qn = qn.parent {
-		if _, holds := qn.parent.quotas[flavor]; holds {
+		if qn.parent.isRentCohort {
 			return true
 		}
 	}

@@ -84,6 +84,7 @@ func (f *Fleet) markRented(cohort *object.Cohort, qn *quotaNode) {
 		f.warn("the quota of Cohort %s is set by an orchestrator (status.effectiveQuotas), so Dayahead cannot raise it, and rents nothing", cohort.Name)
 		return
 	}
+	qn.isRentCohort = true
 	for _, flavor := range qn.flavors {
 		flavor.Rented = true
 		qn.quotas[flavor] = quota{0, noLimit, noLimit}

@@ -25,6 +25,8 @@ type quotaNode struct {
 	flavors []*Flavor
 	// listed is what the queue's or Cohort's object says, for all resources.
 	listed object.Quotas
+	// isRentCohort is set for the Cohort whose quota Dayahead raises to rent GPUs.
+	isRentCohort bool
 	// twins has the node's place in the tree of each resource other than GPUs. A twin has no twins itself.
 	twins map[core.ResourceName]*quotaNode
 }
