@@ -52,7 +52,7 @@ func (c *collector) note(at location, text string) { c.count(at, text, false) }
 // count adds one to the note with this text, which it makes if there is none.
 func (c *collector) count(at location, text string, skipped bool) {
 	for i := range c.notes {
-		if c.notes[i].Text == text {
+		if c.notes[i].Text == text && c.notes[i].Skipped == skipped {
 			c.notes[i].Count++
 			return
 		}

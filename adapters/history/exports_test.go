@@ -92,6 +92,19 @@ func TestStaleRecords(t *testing.T) {
 	assert.Regexp(t, `skipped 1 × stale record, running for 200 days with no limit.*job 6`, fmt.Sprint(h.Notes))
 }
 
+func TestLikeStaleRecordsAreEachNamedAndASkippedOneIsNotHiddenAmongThem(t *testing.T) {
+	rows := "JobID|State|Submit|Elapsed|Timelimit|AllocTRES\n"
+	for id := 1; id <= 11; id++ {
+		rows += fmt.Sprintf("%d|RUNNING|5|3-00:00:00|01:00:00|gres/gpu=1\n", id)
+	}
+	rows += "12|COMPLETED|5|01:00:00|01:00:00|gres/gpu=1\n13|RUNNING|5|200-00:00:00|UNLIMITED|gres/gpu=1\n"
+	notes := fmt.Sprint(read(t, rows, history.Options{}).Notes)
+	for id := 1; id <= 10; id++ {
+		assert.Contains(t, notes, fmt.Sprintf("job %d)", id))
+	}
+	assert.Contains(t, notes, "skipped 1 × further stale record (first: job 13)")
+}
+
 func TestASuffixAvoidsAnIDThatIsInUse(t *testing.T) {
 	h := read(t, "id,submitted,gpus,runtime\n7,1,1,60\n7,2,1,60\n7~2,3,1,60\n7,4,1,60\n", history.Options{})
 	assert.Equal(t, []string{"7", "7~3", "7~2", "7~4"}, ids(h))

@@ -33,15 +33,17 @@ func (c *collector) skipIfStale(r *model.Record) bool {
 	return true
 }
 
-// countStale notes a stale record. skipped says that the record is left out, and not cut to its limit. The notes on the
-// first maxStaleNotes records have the detail, so that a person can look them up.
+// countStale notes a stale record. skipped says that the record is left out, and not cut to its limit. The first
+// maxStaleNotes records get a note each, with the detail, so that a person can look them up.
 func (c *collector) countStale(r *model.Record, detail string, skipped bool) {
 	c.stale++
-	text := "stale record, " + detail + `; "sacctmgr show runawayjobs" mends those that still run`
+	at := location{job: r.ID}
 	if c.stale > maxStaleNotes {
-		text = "further stale record"
+		c.count(at, "further stale record", skipped)
+		return
 	}
-	c.count(location{job: r.ID}, text, skipped)
+	text := "stale record, " + detail + `; "sacctmgr show runawayjobs" mends those that still run`
+	c.notes = append(c.notes, Note{Skipped: skipped, Text: text, Count: 1, First: at.String()})
 }
 
 func days(d time.Duration) float64 { return d.Hours() / 24 }
