@@ -13,7 +13,8 @@ var (
 	sliceWord   = regexp.MustCompile(`(^|[^a-z])((mig|slice)s?([^a-z]|$)|mig[abh]\d)`)
 	noSliceWord = regexp.MustCompile(`(^|[^a-z])non?[._-]?mig`)
 	// sliceProfile matches NVIDIA's name for a slice, which gives its sevenths of the GPU and its memory: "1g.10gb".
-	sliceProfile = regexp.MustCompile(`[1-7]g[._-]?\d+g|(^|[^a-z0-9])\d+g[._]\d+gb|^[1-7]g([._-]?\d+)?$`)
+	// The "g" of a count of GPUs, as in "v100_32g_8gpu", is no unit of memory.
+	sliceProfile = regexp.MustCompile(`[1-7]g[._-]?\d+g([^p]|$)|(^|[^a-z0-9])\d+g[._]\d+gb|^[1-7]g([._-]?\d+)?$`)
 	// modelAndSize captures a model that can be sliced, and the memory in GB after it: "a100" and "20" of "a100_20gb".
 	modelAndSize = regexp.MustCompile(`(a30|[ah][18]00|[hb]200)[._-](?:.*[._-])?(\d+)g(?:i?b)?(?:[^a-z]|$)`)
 	// modelAndBareSize is the same for a name that ends in the size of one of NVIDIA's profiles, with no unit: "h100-47".
