@@ -64,7 +64,8 @@ func TestAJobThatTheSchedulerDoesNotStartIsPlannedRound(t *testing.T) {
 
 func TestAJobThatWaitsForNoNamedReasonIsTriedEverMoreRarely(t *testing.T) {
 	plans := planEverySlot(t, newLab("c").pool("p", "a100", 1).job("j", status("Resources")))
-	assert.Equal(t, []string{"j", "j", "", "", "j", "", "", "", "", "", "j", ""}, plans.startsNow(12))
+	assert.Equal(t, []string{"j", "j", "", "", "j", "j", "", "", "", "", "", "", "j", "j", ""}, plans.startsNow(15),
+		"each try gives the scheduler as long as the first")
 }
 
 // The plan runs the small job first, which a scheduler that keeps the node for the gang would not. That is no fault.
@@ -100,7 +101,7 @@ func TestAStallIsRememberedWhileTheJobHasNoRoom(t *testing.T) {
 	l.job("other", limit(3*hour), running(minute, "p0"))
 	assert.Equal(t, []string{"", ""}, plans.startsNow(2))
 	l.Jobs = l.Jobs[:1]
-	assert.Equal(t, []string{"j", "", "", "", "", ""}, plans.startsNow(6))
+	assert.Equal(t, []string{"j", "j", "", "", "", "", "", ""}, plans.startsNow(8))
 }
 
 func TestIdleReservedNodesAreLeftToTheWatchForHarm(t *testing.T) {

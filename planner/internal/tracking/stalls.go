@@ -1,6 +1,7 @@
 package tracking
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -19,11 +20,12 @@ type Stalls map[observed.Key]stall
 
 // stall is the record of a job that has been due. The job is stalled only once putOffUntil is set.
 type stall struct {
-	// dueSince is the time of the read behind the first plan in which the job was due. Putting the job off does not reset it.
-	dueSince time.Time
-	// duePlans counts the plans in which the job was due. It is set to 1 whenever the job is put off, so after that,
-	// more than 1 means that a plan has tried the job again.
+	// firstDue is the time of the read behind the first plan in which the job was due. Putting the job off does not reset it.
+	firstDue time.Time
+	// duePlans counts the plans in a row in which the job has been due, and dueSince is the time of the first of those.
+	// Each try counts anew.
 	duePlans int
+	dueSince time.Time
 	// putOffUntil is when plans try the job again. It is zero until the job is found stalled.
 	putOffUntil time.Time
 	// putOffStatus is the scheduler's reason for the job's wait, such as "Resources", when the job was last put off.
@@ -63,6 +65,7 @@ func (t *Tracker) NotePlan(waiting []Start, now time.Time) {
 		if slices.Contains(job.Home, job.PoolNow) && !held && !behindOthers {
 			s := t.stalls[key]
 			if s.duePlans == 0 {
+				s.firstDue = cmp.Or(s.firstDue, now)
 				s.dueSince = now
 			}
 			s.duePlans++
@@ -70,8 +73,11 @@ func (t *Tracker) NotePlan(waiting []Start, now time.Time) {
 			continue
 		}
 		// The job is not due, so its count starts over. Only a job that has been stalled is remembered, so that its tries stay rare.
-		if t.stalls[key].putOffUntil.IsZero() {
+		if s := t.stalls[key]; s.putOffUntil.IsZero() {
 			delete(t.stalls, key)
+		} else {
+			s.duePlans = 0
+			t.stalls[key] = s
 		}
 		if job.Free && !held {
 			for _, pool := range job.Home {
@@ -97,24 +103,17 @@ func (s Stalls) update(f *fleet.Fleet, startTimeout time.Duration) {
 	maps.DeleteFunc(s, func(key observed.Key, _ stall) bool { return waiting[key] == nil })
 	for key, job := range s {
 		o := waiting[key]
-		dueFor := f.Now.Sub(job.dueSince)
-		// A job that was first due 10 minutes ago is put off for 10 minutes. The time so doubles with each try, up to longestPutOff.
-		until := f.Now.Add(min(dueFor, longestPutOff))
+		// If nodes are reserved for the job, the watch for harm must first report that they idle, and take them back.
+		triedInVain := job.duePlans >= stalledAfterPlans && f.Now.Sub(job.dueSince) >= startTimeout && o.Steering.Reservation == nil
+		hadObstacle := !job.putOffUntil.IsZero() && !observed.IsTurnStatus(job.putOffStatus)
 		switch {
-		// The job has not been found stalled so far.
-		case job.putOffUntil.IsZero():
-			// If nodes are reserved for the job, the watch for harm must first report that they idle, and take them back.
-			if job.duePlans >= stalledAfterPlans && dueFor >= startTimeout && o.Steering.Reservation == nil {
-				job.putOffUntil, job.putOffStatus, job.duePlans = until, o.Status, 1
-			}
-		// Put the job off again if the scheduler still names the same obstacle, or if a plan has tried the job again in vain.
-		case o.Status == job.putOffStatus && !observed.IsTurnStatus(o.Status), job.duePlans > 1:
-			job.putOffUntil, job.putOffStatus, job.duePlans = until, o.Status, 1
+		case triedInVain, hadObstacle && o.Status == job.putOffStatus:
+			// A job that was first due 10 minutes ago is put off for 10 minutes. The time so grows with each try, up to longestPutOff.
+			putOffFor := min(f.Now.Sub(job.firstDue), longestPutOff)
+			s[key] = stall{firstDue: job.firstDue, putOffUntil: f.Now.Add(putOffFor), putOffStatus: o.Status}
 		// The obstacle that the scheduler named is gone, so the job is no longer stalled.
-		case !observed.IsTurnStatus(job.putOffStatus):
+		case hadObstacle:
 			delete(s, key)
-			continue
 		}
-		s[key] = job
 	}
 }
