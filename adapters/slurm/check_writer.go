@@ -85,7 +85,10 @@ func (w *Writer) checkSwitch(ctx context.Context, t *tools) model.Checkup {
 // cluster on which no job preempts.
 func (w *Writer) describeSwitchRisk(ctx context.Context) string {
 	rules, err := w.reader.policy(ctx)
-	if err != nil || !rules.Preempts() {
+	if err != nil {
+		return "; whether it could preempt a job is unknown: " + err.Error()
+	}
+	if !rules.Preempts() {
 		return ""
 	}
 	// The empty record stands for a switch that has not been submitted yet. Each setting is a QOS or a partition in

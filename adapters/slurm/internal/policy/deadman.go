@@ -8,9 +8,9 @@ import (
 )
 
 // HarmlessSettings returns settings for "scontrol update", such as "QOS=low", each of which would keep the dead-man
-// switch from preempting any job. On Slurm the switch is itself a job, and job is its record as it was submitted. The
-// settings under which the switch is safest from being preempted come first, and among those the highest QOS priority
-// or partition tier.
+// switch from preempting any job. On Slurm the switch is itself a job, and job is its record as it was submitted, or
+// an empty record for a switch that has not been submitted yet. The settings under which the switch is safest from
+// being preempted come first, and among those the highest QOS priority or partition tier.
 func (p *Policy) HarmlessSettings(job *record.Job) (settings []string) {
 	type option struct {
 		setting string
@@ -30,7 +30,7 @@ func (p *Policy) HarmlessSettings(job *record.Job) (settings []string) {
 	case byPartition:
 		for _, to := range p.Partitions {
 			changed := &record.Job{QOS: job.QOS, Partitions: []string{to.Name}}
-			// A made-up switch has no account yet, so the partition's lists cannot be checked for it.
+			// A switch that has not been submitted has no account, so the partition's lists cannot be checked for it.
 			admits := job.Account == "" || to.AllowsAccount(job.Account) && to.AllowsQOS(job.QOS)
 			fits := to.MinNodes <= 1 && (!to.MaxTime.Set || to.MaxTime.Value >= SwitchMinutes) &&
 				allowsSwitch(p.qosByName[to.QOS])
@@ -71,7 +71,7 @@ func (p *Policy) refuseSwitch() *Refusal {
 		return nil
 	}
 	return &Refusal{
-		"the dead-man switch is a job, and here every job may preempt another",
+		"the dead-man switch is a job, and it could preempt another wherever it is allowed to run",
 		"add a QOS or a partition that preempts nothing; slurm.accept_preemptions allows it too",
 	}
 }

@@ -72,7 +72,7 @@ func (r *Report) checkPage(pages web.Config, address string) {
 		err = listener.Close()
 	}
 	if err != nil {
-		r.add("page", model.HealthWarning, err.Error(), "this is as it should be if dayahead run is serving it")
+		r.add("page", model.HealthWarning, err.Error(), "an address in use is as it should be if dayahead run is serving it; any other fault will stop dayahead run")
 		return
 	}
 	r.add("page", model.HealthOK, address+" is free", "")

@@ -13,6 +13,6 @@ func DescribeHalt(halt *planner.Halt) string {
 	if halt == nil {
 		return ""
 	}
-	return fmt.Sprintf("steering is halted since the undo by %s at %s; dayahead undo --resume ends that",
+	return fmt.Sprintf("steering is halted: %s stopped it at %s; dayahead undo --resume ends that",
 		halt.By, halt.At.Format(time.RFC3339))
 }
