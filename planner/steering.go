@@ -19,7 +19,7 @@ import (
 
 // beginSteering keeps other processes from steering until release is called, and brings the journal and the advice up to date.
 func (p *Planner) beginSteering(ctx context.Context, now time.Time) (release func(), err error) {
-	step := execute.Step{CalledAt: p.stepTimes.calledAt, Began: time.Now(), Stalled: p.readers.Stalled, Approval: p.advice.Approval, OnPause: p.notePause}
+	step := execute.Step{CalledAt: p.stepTimes.calledAt, Began: time.Now(), Hung: p.readers.Hung, Approval: p.advice.Approval, OnPause: p.notePause}
 	if release, err = p.store.Lock(ctx); err != nil {
 		return nil, err
 	}

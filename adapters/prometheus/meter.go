@@ -25,9 +25,9 @@ type Options struct {
 	URL string
 	// Token returns a bearer token. It is called for each request, so a token may be rotated. It may be nil.
 	Token func() (string, error)
-	// Password returns the password of User, for basic authentication in place of a token. It is called for each request,
-	// and may be nil.
-	User     string
+	// User is the name for basic authentication, which takes the place of a token.
+	User string
+	// Password returns the password of User. It is called for each request, and may be nil.
 	Password func() (string, error)
 	// Headers returns further headers for each request, such as a tenant's X-Scope-OrgID. No error shows their values.
 	// It may be nil.
@@ -49,8 +49,8 @@ type Meter struct {
 	options Options
 	base    *url.URL
 	client  *http.Client
-	// lastAnswer is when Prometheus last answered, in Unix seconds. A measurement begins at most IdleAfter before that
-	// time, since older gaps in the series will not be filled.
+	// lastAnswer is when Prometheus last gave the GPUs' utilisation without a warning, in Unix seconds. A measurement
+	// begins at most IdleAfter before that time, since older gaps in the series will not be filled.
 	lastAnswer atomic.Int64
 }
 

@@ -15,9 +15,11 @@ type Terms struct {
 // Budgets returns each team's GPU-hours for the present window. A department's is the sum of its teams'.
 //
 // A team's base budget is its share of the fleet's hours. A team that has had less than its share of all the hours in the
-// books gets as much more as it needs to catch up. For example, a quarter of 100 GPUs is 4,200 hours a week. If the other
-// teams have used the whole fleet for two weeks and this one none of it, it lacks 8,400 hours. With a CarryOver of 1 or more,
-// that is its budget. With a CarryOver of 0.5, its budget is 1.5 × 4,200 = 6,300.
+// books has its budget raised until it can catch up, by at most CarryOver times the base.
+//
+// For example, a quarter of 100 GPUs is 4,200 hours a week. If the other teams have used the whole fleet for two weeks and
+// this one none of it, it lacks 8,400 hours. With a CarryOver of 1 or more, that is its budget.
+// With a CarryOver of 0.5, its budget is 1.5 × 4,200 = 6,300.
 func (b *Books) Budgets(t *Tree, terms Terms) map[*Team]float64 {
 	return b.budgets(t, terms, b.Uses(t), b.longTermUses(t))
 }

@@ -2,7 +2,7 @@ package budget
 
 // freeLine orders the free jobs: those beyond their teams' budgets. It picks one job at a time, and counts that job's
 // hours as used before it picks the next. Each job is a [Claim]. A running job's runningDiscount is taken off its team's
-// hours in these comparisons, so that the job makes way only when its team is clearly ahead.
+// hours in these comparisons, so that the job makes way only when its team has clearly had more than the other.
 //
 //  1. Teams that have had less than their share of all hours in the long term go first, the furthest behind first.
 //  2. The other jobs are picked down the tree of teams: at each level, the branch that has had the fewest hours for its

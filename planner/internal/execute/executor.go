@@ -43,8 +43,8 @@ type Executor struct {
 type Step struct {
 	// CalledAt is the time that the step was called with, and Began when it began by the machine's clock. In a replay they differ.
 	CalledAt, Began time.Time
-	// Stalled returns an error for a cluster whose last read hung.
-	Stalled func(cluster string) error
+	// Hung returns an error for a cluster whose last read hung.
+	Hung func(cluster string) error
 	// Approval returns who has approved writes to a lever, and by which advice. ok is false if nobody has.
 	Approval func(observed.Lever) (by string, advice int64, ok bool)
 	// OnPause is called for each job that was sent the signal to pause, or may have been. successor is the snapshot's name of

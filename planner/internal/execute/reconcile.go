@@ -37,7 +37,7 @@ func (e *Executor) reconcileWith(ctx context.Context, c *adapter.Cluster, now ti
 	if due := e.live.switchDue[c.Name]; !due.IsZero() && !now.Before(due) {
 		e.healthOf(c.Name).switchMayHaveRun = true
 	}
-	if err := e.step.Stalled(c.Name); err != nil {
+	if err := e.step.Hung(c.Name); err != nil {
 		return err
 	}
 	err := e.resolvePending(ctx, c)

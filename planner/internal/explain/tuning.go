@@ -2,8 +2,8 @@ package explain
 
 const (
 	// changedNodesIterations is the length of the solver's search for a what-if that changes the nodes.
-	// It is enough for the solver
-	// to compute its prices again, and to spread jobs over what has changed.
+	// It is enough for the solver to work out anew how scarce each pool's GPUs are at each time (its dual prices),
+	// and to spread jobs over what has changed.
 	changedNodesIterations = 4000
 	// maxAddedRacks bounds the racks that a what-if adds to one pool, and with them the time of its search.
 	maxAddedRacks = 100

@@ -1,5 +1,5 @@
 // Package read asks the clusters for their states, and their meters for the use of GPUs. Start reading at [Readers.All].
-// While Dayahead steers, a cluster that does not answer holds up the others for a whole time-out only once: see stall.go.
+// While Dayahead steers, a cluster that does not answer holds up the others for a whole time-out only once: see hang.go.
 package read
 
 import (
@@ -21,13 +21,13 @@ import (
 type Readers struct {
 	config   *settings.Config
 	clusters adapter.Clusters
-	// stalls has the clusters whose last read hung, by name.
-	stalls map[string]*stall
+	// hangs has the clusters whose last read hung, by name.
+	hangs map[string]*hang
 }
 
 // New returns the readers of some clusters. It reads nothing yet.
 func New(config *settings.Config, clusters adapter.Clusters) *Readers {
-	return &Readers{config, clusters, map[string]*stall{}}
+	return &Readers{config, clusters, map[string]*hang{}}
 }
 
 // All returns the states of the clusters that could be read, each under its configured name, and why the others could not.
@@ -51,10 +51,10 @@ func (r *Readers) All(ctx context.Context, began time.Time, endedSince func(clus
 	return states, failed
 }
 
-// Stalled returns an error for a cluster whose last read hung, and otherwise nil.
-func (r *Readers) Stalled(cluster string) error {
-	if s := r.stalls[cluster]; s != nil {
-		return s.err()
+// Hung returns an error for a cluster whose last read hung, and otherwise nil.
+func (r *Readers) Hung(cluster string) error {
+	if h := r.hangs[cluster]; h != nil {
+		return h.err()
 	}
 	return nil
 }

@@ -44,7 +44,7 @@ func (r *round) resumesByBoost(j *job) bool {
 // "About to" is no later than a job could start if another were paused for it now.
 func (r *round) anotherStartsFirst(j *job) bool {
 	startsFirst := func(run nodeRun) bool {
-		return run.planned && run.job.isQueued() && run.from.Before(j.Entry.Start) && !run.from.After(r.startAfterPauseNow())
+		return run.planned && run.job.isQueued() && run.from.Before(j.Entry.Start) && !run.from.After(r.freeIfPausedNow())
 	}
 	return slices.ContainsFunc(j.Entry.Nodes, func(node string) bool { return slices.ContainsFunc(r.runsOn(node), startsFirst) })
 }

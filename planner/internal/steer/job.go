@@ -92,7 +92,7 @@ func (j *job) fillsItsNodes() bool { return j.Planned.FillsNodes(j.plannedPool.P
 // needsOtherNodesEmpty reports whether the job wants whole racks, and its planned nodes do not fill them.
 // No lever keeps other jobs off the rest of those racks.
 func (j *job) needsOtherNodesEmpty() bool {
-	return j.plannedPool != nil && len(j.plannedPool.keptBy(j.Planned, j.Entry.Nodes)) > len(j.Entry.Nodes)
+	return j.plannedPool != nil && len(j.plannedPool.nodesTakenBy(j.Planned, j.Entry.Nodes)) > len(j.Entry.Nodes)
 }
 
 // releaseOrder sorts waiting jobs by their release time, and last those without a planned start.

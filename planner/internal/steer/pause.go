@@ -39,7 +39,7 @@ func (j *job) isPauseDue(now time.Time) bool {
 // which the running job takes in a cap, or else nil.
 func (r *round) successorOf(running *job) *job {
 	run := running.Planned.Running
-	for _, node := range r.pools[run.Pool].keptBy(running.Planned, run.Nodes) {
+	for _, node := range r.pools[run.Pool].nodesTakenBy(running.Planned, run.Nodes) {
 		if j := r.successorOn(node, running); j != nil {
 			return j
 		}
@@ -70,7 +70,7 @@ func (r *round) successorOn(node string, running *job) (first *job) {
 // and cannot wait. No job is paused for one of a lower tier or rank.
 func (r *round) needsPauseNow(j, running *job) bool {
 	start := j.Entry.Start
-	if !j.isQueued() || !start.After(running.Entry.Pause) || start.After(r.startAfterPauseNow()) {
+	if !j.isQueued() || !start.After(running.Entry.Pause) || start.After(r.freeIfPausedNow()) {
 		return false
 	}
 	outranked := running.Prefix == j.Prefix && Outranks(running.Observed, j.Observed)
@@ -91,7 +91,7 @@ func (r *round) ownReasonToPause(j *job) string {
 		return j.Entry.Reason
 	}
 	for _, b := range r.Snapshot.Blocks {
-		if b.Kills && b.From.Before(r.startAfterPauseNow().Add(r.lookAhead)) && shareAny(b.Nodes, run.Nodes) {
+		if b.Kills && b.From.Before(r.freeIfPausedNow().Add(r.lookAhead)) && shareAny(b.Nodes, run.Nodes) {
 			return "it would be lost when its nodes go down at " + formatTime(b.From)
 		}
 	}
@@ -99,7 +99,7 @@ func (r *round) ownReasonToPause(j *job) string {
 		return ""
 	}
 	// The plan resumes the job in another pool. It is paused no sooner than its checkpoint and the copy of its data require.
-	ready := r.startAfterPauseNow()
+	ready := r.freeIfPausedNow()
 	if j.plannedPool.site != r.pools[run.Pool].site {
 		ready = ready.Add(j.copyTime() + r.slotLength)
 	}

@@ -49,7 +49,7 @@ func (r *round) chooseReservations() {
 // The start of a booked job is a promise, so the gap before its reservation is not used in this way.
 func (r *round) reserveBackfill(reserved reservedNodes) {
 	for _, j := range r.waiting {
-		if j.plannedPool == nil || j.releaseAt.After(r.startAfterPauseNow()) {
+		if j.plannedPool == nil || j.releaseAt.After(r.freeIfPausedNow()) {
 			break // The jobs are in the order of their release, so all the rest start later too.
 		}
 		if j.want.Reservation != nil || j.isOpenEnded() || !j.hasDataBy(j.plannedPool, r.Now) || !r.mayReserveFor(j) {

@@ -126,7 +126,7 @@ func (r *round) competesFor(j *job, pool string) bool {
 	o := j.Observed
 	cannotStart := o.LeftAlone != "" && !o.Competes
 	needsNothing := max(o.GPUs, o.GPUsPerNode) == 0 && len(o.Needs) == 0 // A job without GPUs may need a GPU node's CPUs.
-	if o.Phase != model.PhaseWaiting || cannotStart || needsNothing || o.NotBefore.After(r.startAfterPauseNow()) {
+	if o.Phase != model.PhaseWaiting || cannotStart || needsNothing || o.NotBefore.After(r.freeIfPausedNow()) {
 		return false
 	}
 	return j.Planned == nil || slices.Contains(j.Home, pool) && !r.isHeldByScheduler(j)

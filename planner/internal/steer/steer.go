@@ -49,7 +49,8 @@ type Job struct {
 	NeedsPlacement bool
 	// Paused is set if Dayahead paused the job, and it has not run since.
 	Paused bool
-	// StartsBetweenWrites is set if the scheduler can start jobs between two of Dayahead's writes, as every real one can.
+	// StartsBetweenWrites is set if the scheduler can start jobs between two of Dayahead's writes. Every real one can, and
+	// the simulated one cannot. A reservation that changes is then overwritten, so that its nodes are never open between.
 	StartsBetweenWrites bool
 	// Off are the levers that may not be set on the job. What is in force on them is taken back.
 	Off []model.ActionKind
@@ -93,7 +94,7 @@ type round struct {
 	// waiting are the plan's waiting jobs by their release, and last those to which the plan gives no start.
 	// A job's release is when the scheduler should be allowed to start its planned run.
 	waiting []*job
-	// atRisk are the waiting jobs that the plan starts so late that their scheduler would cancel them.
+	// atRisk are the waiting jobs that the plan starts so late that Slurm would cancel them for their --deadline.
 	atRisk []*job
 
 	// These are caches. They are filled on first use, by runsOn, capsInUse, prioritiesByLevel and topCompetitors.
@@ -111,22 +112,22 @@ type pool struct {
 	nodeCount int
 }
 
-// keptBy returns the nodes that a job's run on some of the pool's nodes has a claim on: those nodes, or all in their
-// racks if the job wants whole racks.
-func (p *pool) keptBy(job *model.Job, nodes []string) (kept []string) {
+// nodesTakenBy returns the nodes that a job takes up when it runs on the given ones: just those, or all in their racks
+// if the job wants whole racks.
+func (p *pool) nodesTakenBy(job *model.Job, nodes []string) (taken []string) {
 	if !job.RackRules[p.Name].WholeRacks {
 		return nodes
 	}
-	own := make(map[string]bool, len(nodes))
+	runsOn := make(map[string]bool, len(nodes))
 	for _, node := range nodes {
-		own[node] = true
+		runsOn[node] = true
 	}
 	for _, rack := range p.Racks {
-		if slices.ContainsFunc(rack.Nodes, func(node string) bool { return own[node] }) {
-			kept = append(kept, rack.Nodes...)
+		if slices.ContainsFunc(rack.Nodes, func(node string) bool { return runsOn[node] }) {
+			taken = append(taken, rack.Nodes...)
 		}
 	}
-	return kept
+	return taken
 }
 
 func newRound(v View) *round {
@@ -172,6 +173,6 @@ func (r *round) checkpointTime() time.Duration {
 	return time.Duration(r.Snapshot.Policy.Pause.Checkpoint)
 }
 
-// startAfterPauseNow returns the latest planned start for which a pause must be signalled now: a checkpoint from now,
-// and half a slot more for the plan's rounding.
-func (r *round) startAfterPauseNow() time.Time { return r.Now.Add(r.checkpointTime() + r.slotLength/2) }
+// freeIfPausedNow returns when a running job's GPUs would be free if it were signalled now: a checkpoint from now, and
+// half a slot more for the plan's rounding. So a pause is due if its successor is planned to start by then.
+func (r *round) freeIfPausedNow() time.Time { return r.Now.Add(r.checkpointTime() + r.slotLength/2) }

@@ -19,7 +19,7 @@ func (r *round) markNextInLine() {
 	// Leave out the jobs that have no weight, that have a booking, or that could not start now.
 	candidates := slices.DeleteFunc(slices.Clone(r.waiting), func(j *job) bool {
 		return j.Planned.Weight == nil || j.Planned.Booked != nil || r.isHeldOverBudget(j) || r.cannotTakeNodes(j) ||
-			j.Planned.NotBefore.After(r.startAfterPauseNow())
+			j.Planned.NotBefore.After(r.freeIfPausedNow())
 	})
 	// A job's weight is a factor on its class's Value, the price of a GPU-hour of its work. So the product compares any two jobs.
 	worth := func(j *job) float64 { return *j.Planned.Weight * r.Snapshot.Policy.Classes[j.Planned.Class].Value }

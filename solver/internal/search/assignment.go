@@ -58,7 +58,7 @@ func (a *Assignment) Late(p *dense.Problem) (late int) {
 	return late
 }
 
-// put replaces a job's run and nodes, and keeps the total cost.
+// put replaces a job's run and nodes, and updates the total cost.
 func (a *Assignment) put(j int, run Run, nodes []int32) {
 	a.Cost += run.Cost - a.Runs[j].Cost
 	a.Runs[j] = run

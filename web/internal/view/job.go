@@ -25,8 +25,8 @@ type Job struct {
 	// Reason is the plan's reason for the job's wait.
 	Reason string `json:"reason,omitzero"`
 
-	// Running is the present run, up to its forecast end. Pause is when the plan pauses it, if it does. Freed is when it
-	// lets go of its nodes, after any checkpoint.
+	// Running is what is left of the present run, from now to its forecast end. Pause is when the plan pauses it, if it
+	// does. Freed is when it lets go of its nodes, after any checkpoint.
 	Running *Run      `json:"running,omitzero"`
 	Pause   time.Time `json:"pause,omitzero"`
 	Freed   time.Time `json:"freed,omitzero"`
@@ -64,7 +64,7 @@ type Copy struct {
 // Deferred reports whether the job needs a start, and has none inside the horizon.
 func (j *Job) Deferred() bool { return j.Planned == nil && (j.Running == nil || !j.Pause.IsZero()) }
 
-// finalRun returns the run in which the job ends, or nil if the plan has none.
+// finalRun returns the run in which the job ends, or nil if the plan has none. A plan gives a preempted job no next run.
 func (j *Job) finalRun() *Run {
 	if j.Deferred() || !j.Stop.IsZero() || !j.Preempted.IsZero() {
 		return nil
@@ -137,7 +137,8 @@ func (f *fleet) run(job *model.Job, pool string, nodes []string, start time.Time
 func (f *fleet) copyFor(job *model.Job, j *Job) *Copy {
 	site := f.pools[j.Planned.Pool].site
 	switch {
-	// The first three cases need no copy: there is no data, the job runs at that site, or the data lies there.
+	// The first three cases need no copy: there is no data, the job runs at that site, or a waiting job's data lies there.
+	// A running job that moves always needs one, since its data includes the checkpoint that it has yet to write.
 	case job.Data == nil || job.Data.GB == 0:
 	case job.Running != nil && f.pools[job.Running.Pool].site == site:
 	case job.Running == nil && slices.Contains(job.Data.Sites, site.Name):

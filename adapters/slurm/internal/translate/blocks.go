@@ -48,7 +48,7 @@ func (t *translator) blockUnavailable() {
 	}
 }
 
-// awaitsRepair reports whether a host is down, drained or failing, and not merely in order to be powered down.
+// awaitsRepair reports whether a host is down, drained or set to FAIL, and not merely in order to be powered down.
 func awaitsRepair(h *host) bool {
 	return hasAny(h.States, "DOWN", "DRAIN", "DRAINED", "DRAINING", "FAIL") &&
 		!hasAny(h.States, "POWER_DOWN", "POWER_DRAIN", "POWERING_DOWN", "POWERED_DOWN")

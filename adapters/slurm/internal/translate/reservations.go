@@ -25,7 +25,8 @@ type reservation struct {
 }
 
 // blockReserved takes out of the plan what each reservation keeps, for each time that it is in force. A reservation with
-// TIME_FLOAT takes nothing, since it never begins: see floatingReached.
+// TIME_FLOAT keeps its distance from now. If its start lies ahead, it never begins and takes nothing: see floatingReached.
+// If its start is now, it is in force without end.
 func (t *translator) blockReserved() error {
 	sorted := slices.SortedFunc(slices.Values(t.Reservations), func(a, b record.Reservation) int {
 		return compareNames(a.Name, b.Name)
@@ -56,7 +57,7 @@ func (t *translator) blockReserved() error {
 // for each type of GPU in a host.
 func (t *translator) reserve(r reservation, hosts []*host) {
 	reason := "reservation " + r.Name
-	// Maintenance takes whole nodes, and ends the jobs on them.
+	// Maintenance takes whole nodes, and ends the jobs on them. A floating reservation only keeps new jobs from starting.
 	isMaintenance := hasAny(r.Flags, "MAINT")
 	kills := isMaintenance && !hasAny(r.Flags, "TIME_FLOAT")
 	tres, _ := notation.ParseResources(r.TRES) // Without the list, whole nodes are reserved.
