@@ -77,7 +77,7 @@ func successorsByPool(candidates []*candidate) map[string][]*candidate {
 // of their nodes, at any time.
 func competitorsLeftAlone(cluster *fleet.Cluster) (jobs []*model.Observed) {
 	for i := range cluster.Jobs {
-		if o := &cluster.Jobs[i]; o.Competes && (o.GPUs > 0 || len(o.Needs) > 0) && isFreeToStart(o) {
+		if o := &cluster.Jobs[i]; o.Competes && steer.WantsGPUNodes(o) && isFreeToStart(o) {
 			jobs = append(jobs, o)
 		}
 	}

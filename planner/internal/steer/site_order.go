@@ -125,9 +125,11 @@ func (r *round) topCompetitors(pool string) map[siteLevel]*job {
 func (r *round) competesFor(j *job, pool string) bool {
 	o := j.Observed
 	cannotStart := o.LeftAlone != "" && !o.Competes
-	needsNothing := max(o.GPUs, o.GPUsPerNode) == 0 && len(o.Needs) == 0 // A job without GPUs may need a GPU node's CPUs.
-	if o.Phase != model.PhaseWaiting || cannotStart || needsNothing || o.NotBefore.After(r.freeIfPausedNow()) {
+	if o.Phase != model.PhaseWaiting || cannotStart || !WantsGPUNodes(o) || o.NotBefore.After(r.freeIfPausedNow()) {
 		return false
 	}
 	return j.Planned == nil || slices.Contains(j.Home, pool) && !r.isHeldByScheduler(j)
 }
+
+// WantsGPUNodes reports whether a job needs room on nodes with GPUs: for GPUs, or only for their CPUs and the like.
+func WantsGPUNodes(o *model.Observed) bool { return max(o.GPUs, o.GPUsPerNode) > 0 || len(o.Needs) > 0 }
