@@ -10,7 +10,7 @@ import (
 type Options map[string]string
 
 var (
-	// flagOptions take no value, or one only after "=". Any other long option takes a value.
+	// flagOptions take no value, or one only after "=". For all other options, see takesAsValue.
 	flagOptions = strings.Fields(`contiguous exclusive get-user-env help hold ignore-pbs nice no-kill no-requeue
 		oom-kill-step overcommit oversubscribe parsable propagate quiet reboot requeue resv-ports spread-job
 		stepmgr test-only usage use-min-nodes verbose version wait`)
