@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -95,7 +96,10 @@ func aPreemptionIsTold(t *testing.T, u university) {
 	gang, _ := gangWaitsForARack(t, u)
 	w := watch(t, u)
 	u.Await(t, "squeue -h -o %v -j "+gang, "dayahead_"+gang)
+	// A tick that saw the preemptor wait would give up the reservation in time, and there would be no harm to tell of.
+	require.NoError(t, w.process.Process.Signal(syscall.SIGSTOP))
 	high := running(t, u.Lab, alice, anyNodeForAnHour)
+	require.NoError(t, w.process.Process.Signal(syscall.SIGCONT))
 	w.tookBack(t, u, gang, "preemption", `was preempted for job `+high+` .* kept node r2n\d for job `+gang)
 }
 
