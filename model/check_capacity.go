@@ -120,8 +120,8 @@ func (p *Problem) checkCapacity(choices []choice, found *faults) {
 		if c.start == none || c.job.Booked != nil {
 			continue
 		}
-		// The run is in the load already, so it adds 0 extra jobs.
-		if name := l.exceededCap(c, 0); name != "" {
+		// The run is in the load already, so nothing is added for it.
+		if name, _ := exceededCap(l.capsOf(c.job), c.start, l.runEnd(c), capUse{}); name != "" {
 			found.add("job "+c.job.ID, "runs while the cap %q is exceeded", name)
 		}
 		l.checkNodes(c, found)

@@ -15,25 +15,41 @@ func (l load) useCaps(names []string, from, until int, use capUse) {
 		if l.capUses[name] == nil {
 			l.capUses[name] = make([]capUse, l.horizon)
 		}
+		row := l.capUses[name]
 		for t := from; t < min(until, l.horizon); t++ {
-			l.capUses[name][t].gpus += use.gpus
-			l.capUses[name][t].jobs += use.jobs
+			row[t].gpus += use.gpus
+			row[t].jobs += use.jobs
 		}
 	}
 }
 
-// exceededCap returns the name of a cap that is exceeded during a new run, or "". extraJobs is 1 if the run is not yet
-// counted in the load, and 0 if it is.
-func (l load) exceededCap(c choice, extraJobs int) string {
-	for _, name := range c.job.Caps {
-		for t := c.start; t < min(l.runEnd(c), len(l.capUses[name])); t++ {
-			use := l.capUses[name][t]
-			if !l.Problem.caps[name].Allows(use.gpus+extraJobs*c.job.GPUs(), use.jobs+extraJobs) {
-				return name
+// capLoad is one cap, with what is taken of it by slot. uses is empty if nothing is.
+type capLoad struct {
+	name string
+	Cap
+	uses []capUse
+}
+
+// capsOf returns the loads of a job's caps.
+func (l load) capsOf(job *Job) []capLoad {
+	caps := make([]capLoad, len(job.Caps))
+	for i, name := range job.Caps {
+		caps[i] = capLoad{name, l.caps[name], l.capUses[name]}
+	}
+	return caps
+}
+
+// exceededCap returns the name of one of the caps that is exceeded from slot from up to slot until, with extra taken
+// beside its load, and the last such slot. It returns "" and none if there is no such cap.
+func exceededCap(caps []capLoad, from, until int, extra capUse) (name string, slot int) {
+	for _, c := range caps {
+		for t := min(until, len(c.uses)) - 1; t >= from; t-- {
+			if !c.Allows(c.uses[t].gpus+extra.gpus, c.uses[t].jobs+extra.jobs) {
+				return c.name, t
 			}
 		}
 	}
-	return ""
+	return "", none
 }
 
 // checkChains checks that no new run starts before the jobs in its After have ended.

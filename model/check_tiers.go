@@ -2,7 +2,10 @@ package model
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+
+	"github.com/bits-and-blooms/bitset"
 )
 
 // checkTiers checks the rule that no job waits for a job of a lower tier.
@@ -21,28 +24,26 @@ func (p *Problem) checkTiers(choices []choice, found *faults) {
 		return
 	}
 	slices.SortStableFunc(upper, func(a, b choice) int { return cmp.Compare(b.job.Tier, a.job.Tier) })
-	l := p.newLoad()
+	l := tierLoad{load: p.newLoad(), vacancies: map[*indexedPool]map[int]vacancies{}}
 	l.addRunning()
 	added := 0
 	for _, c := range upper {
 		for ; added < len(upper) && upper[added].job.Tier >= c.job.Tier; added++ {
 			l.addRun(upper[added])
+			l.updateVacancies(upper[added])
 		}
 		if !c.job.Deadline.IsZero() || len(c.job.After) > 0 {
 			continue
 		}
-		// Take the job's own GPUs out of the load while looking for an earlier run, and then put them back.
-		l.countGPUs(c, -1)
 		if earlier, ok := l.earlierRun(c); ok {
 			found.add("job "+c.job.ID, "is above the lowest tier, so it may not wait: it could start at %s in pool %s",
 				p.formatSlot(earlier.start), earlier.pool.Name)
 		}
-		l.countGPUs(c, 1)
 	}
 }
 
 // earlierRun looks for a run of a waiting job that fits in the load and starts before the planned run.
-func (l load) earlierRun(planned choice) (choice, bool) {
+func (l tierLoad) earlierRun(planned choice) (choice, bool) {
 	before := planned.start
 	if before == none {
 		before = l.horizon
@@ -52,7 +53,11 @@ func (l load) earlierRun(planned choice) (choice, bool) {
 			continue
 		}
 		c := choice{job: planned.job, pause: none, pool: pool}
-		c.start = l.firstFit(c, l.earliestStart(c), before)
+		vacant := l.vacanciesOf(pool, c.job.TakesIn(pool.Name))
+		// The job's own run is not in its way, so its GPUs are taken out of the load meanwhile.
+		l.countGPUs(planned, -1)
+		c.start = l.firstFit(c, vacant, before)
+		l.countGPUs(planned, 1)
 		if c.start != none {
 			return c, true
 		}
@@ -60,71 +65,60 @@ func (l load) earlierRun(planned choice) (choice, bool) {
 	return choice{}, false
 }
 
-// firstFit returns the first start, from slot from up to slot before, at which a gang fits in the pool of c, or none.
-func (l load) firstFit(c choice, from, before int) int {
-	if from >= before {
-		return none
-	}
+// firstFit returns the first start before a given slot at which a gang fits in the pool of c, or none.
+// vacant is for the GPUs that the gang takes of a node.
+func (l load) firstFit(c choice, vacant vacancies, before int) int {
 	// A run that starts in slot 0 ends at its length. Below, c.start serves as the start that is being tried.
 	c.start = 0
 	length := l.runEnd(c)
-	// maxUsed is the most GPUs of a node that may be in use if the run is to fit.
-	maxUsed := int32(c.pool.GPUsPerNode - c.job.TakesIn(c.pool.Name))
-	// fitting counts, by start and rack, the nodes that the run could have.
-	fitting := make([][]int, before)
-	// isShort marks, for one node at a time, the slots of its shortages.
-	isShort := make([]bool, min(l.horizon, before+length))
-	for r, rack := range c.pool.Racks {
-		for _, name := range rack.Nodes {
-			if !l.MayUse(c.job, name) {
-				continue
-			}
-			row, n := l.usedOn(name), l.nodes[name]
-			if !slices.ContainsFunc(row[from:before], func(used int32) bool { return used <= maxUsed }) {
-				continue
-			}
-			markSlots(isShort, l.shortages(c.job, name))
-			// Going backwards in time, nextFull is the next slot in which the node has no room.
-			nextFull := before + length
-			for c.start = len(isShort) - 1; c.start >= from; c.start-- {
-				if row[c.start] > maxUsed || isShort[c.start] {
-					nextFull = c.start
-				} else if c.start < before && c.start+length <= nextFull && l.blockObjection(c, n) == "" {
-					if fitting[c.start] == nil {
-						fitting[c.start] = make([]int, len(c.pool.Racks))
-					}
-					fitting[c.start][r]++
-				}
-			}
+	caps := l.capsOf(c.job)
+	candidates := bitset.New(uint(len(c.pool.nodes)))
+	// shortages has those of the nodes that have been looked at.
+	shortages := map[*node][]shortage{}
+	for c.start = l.earliestStart(c); c.start < before; c.start++ {
+		_, inTheWay := exceededCap(caps, c.start, c.start+length, capUse{gpus: c.job.GPUs(), jobs: 1})
+		if inTheWay == none {
+			// From slot before on, the vacancies still count the job's own run, so they are not asked about those slots.
+			inTheWay = vacant.throughout(c.start, min(c.start+length, before), c.job.Nodes, candidates)
 		}
-	}
-	for start, racks := range fitting {
-		c.start = start
-		// The run is not in the load, so it counts as 1 extra job in its caps.
-		if c.pool.holdsGang(c.job, racks) && l.exceededCap(c, 1) == "" {
-			return start
+		if inTheWay != none {
+			c.start = inTheWay // Every start up to that slot would run into it too.
+			continue
+		}
+		if c.pool.holdsGang(c.job, l.fittingByRack(c, candidates, shortages)) {
+			return c.start
 		}
 	}
 	return none
 }
 
+// fittingByRack counts, by rack, those of the candidate nodes that a new run could have. It adds to shortages.
+func (l load) fittingByRack(c choice, candidates *bitset.BitSet, shortages map[*node][]shortage) map[int]int {
+	end := min(l.runEnd(c), l.horizon)
+	maxUsed := int32(c.pool.GPUsPerNode - c.job.TakesIn(c.pool.Name))
+	meetsRun := func(s shortage) bool { return max(s.from, c.start) < min(s.until, end) }
+	fitting := map[int]int{}
+	for i := range candidates.EachSet() {
+		n := &c.pool.nodes[i]
+		if l.blockObjection(c, n) != "" || slices.Max(l.usedOn(n.name)[c.start:end]) > maxUsed || !l.MayUse(c.job, n.name) {
+			continue
+		}
+		if _, known := shortages[n]; !known {
+			shortages[n] = l.shortages(c.job, n.name)
+		}
+		if !slices.ContainsFunc(shortages[n], meetsRun) {
+			fitting[n.rack]++
+		}
+	}
+	return fitting
+}
+
 // holdsGang reports whether a job fits on so many nodes of each rack. It takes the fullest racks, as many as it may span.
-// holdsGang sorts nodesByRack.
-func (at *indexedPool) holdsGang(job *Job, nodesByRack []int) bool {
-	slices.Sort(nodesByRack)
+func (at *indexedPool) holdsGang(job *Job, nodesByRack map[int]int) bool {
+	counts := slices.Sorted(maps.Values(nodesByRack))
 	nodes := 0
-	for _, n := range nodesByRack[max(0, len(nodesByRack)-at.maxRacks(job)):] {
+	for _, n := range counts[max(0, len(counts)-at.maxRacks(job)):] {
 		nodes += job.RackRules[at.Name].Usable(n)
 	}
 	return nodes >= job.Nodes
-}
-
-// markSlots sets the slots that lie in one of the shortages, and clears the others.
-func markSlots(slots []bool, shortages []shortage) {
-	clear(slots)
-	for _, s := range shortages {
-		for t := s.from; t < min(s.until, len(slots)); t++ {
-			slots[t] = true
-		}
-	}
 }

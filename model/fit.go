@@ -69,9 +69,14 @@ func (at *indexedPool) fewestRacks(nodes int, rule RackRule) int {
 	return racks
 }
 
-// MayUse reports whether the job's node set holds a node, and no headroom keeps the job off it.
+// MayUse reports whether the job's node set holds a node, the job does not exclude it, and no headroom keeps the job off it.
 func (p *Problem) MayUse(job *Job, node string) bool {
-	return (job.NodeSet == "" || p.sets[job.NodeSet].nodes[node]) && !p.keptOffByHeadroom(job, node)
+	inSet := job.NodeSet == "" || p.sets[job.NodeSet].nodes[node]
+	return inSet && !p.excludes(job, node) && !p.keptOffByHeadroom(job, node)
+}
+
+func (p *Problem) excludes(job *Job, node string) bool {
+	return job.Excluded != "" && p.sets[job.Excluded].nodes[node]
 }
 
 // keptOffByHeadroom reports whether a node is kept for short jobs, and the job is not one of them.

@@ -29,6 +29,8 @@ type Job struct {
 	Sites    []string `json:"sites,omitzero"`
 	// NodeSet names the only nodes that a new run may use.
 	NodeSet string `json:"node_set,omitzero"`
+	// Excluded names a node set that a new run may not use.
+	Excluded string `json:"excluded,omitzero"`
 
 	// Work is the forecast run time that is left, at speed 1.
 	Work Duration `json:"work"`

@@ -39,8 +39,16 @@ func (v *validator) size() {
 		v.add("snapshot", "%d node sets times %d nodes is more than %d; let jobs share their sets", len(s.NodeSets), nodes, maxSetNodes)
 	}
 	jobNodes := 0
+	// The solver keeps a flag for each node and each different pair of a node set and an excluded set.
+	pairs := map[[2]string]bool{}
 	for i := range s.Jobs {
+		if job := &s.Jobs[i]; job.Excluded != "" {
+			pairs[[2]string{job.NodeSet, job.Excluded}] = true
+		}
 		jobNodes += min(max(0, s.Jobs[i].Nodes), maxGangNodes)
+	}
+	if nodes := len(v.poolOf); len(pairs)*nodes > maxSetNodes {
+		v.add("snapshot", "%d different exclusions times %d nodes is more than %d; plan fewer clusters together", len(pairs), nodes, maxSetNodes)
 	}
 	if jobNodes > maxJobNodes {
 		v.add("snapshot", "its jobs ask for %d nodes in all, which is more than %d; plan fewer clusters together", jobNodes, maxJobNodes)

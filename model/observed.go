@@ -77,6 +77,8 @@ type Observed struct {
 	GPUTypes []string `json:"gpu_types,omitzero"`
 	// NodeSet names the nodes that the scheduler would give the job. Empty means any.
 	NodeSet string `json:"node_set,omitzero"`
+	// Excluded names a node set that the scheduler would not give the job, even where NodeSet has its nodes.
+	Excluded string `json:"excluded,omitzero"`
 	// Within names the node set that steering cannot take the job out of. Empty means any node.
 	Within string `json:"within,omitzero"`
 

@@ -16,6 +16,8 @@ type Plan struct {
 	Terms *Terms  `json:"terms,omitzero"`
 	// Search has the settings that reproduce this plan.
 	Search *Search `json:"search,omitzero"`
+	// Starved says that the search had too little time: it ended within its first stages, and far from the bound.
+	Starved bool `json:"starved,omitzero"`
 	// Jobs has the entries. A running job without one runs on, and a waiting job without one is deferred.
 	Jobs []Entry `json:"jobs"`
 	// Prices are the dual prices: what a GPU-hour is worth, by pool and slot. They prove a Lagrangian lower bound.

@@ -44,6 +44,8 @@ type indexedPool struct {
 	*Pool
 	GPUType
 	site *Site
+	// nodes are the pool's, rack by rack.
+	nodes []node
 	// rackSizes has the number of nodes of each rack, largest first.
 	rackSizes []int
 	// mostResources has the most that any node has of each resource which all the nodes count.
@@ -51,10 +53,11 @@ type indexedPool struct {
 }
 
 type node struct {
+	name string
 	pool *indexedPool
-	// rack is an index in the pool's Racks.
-	rack   int
-	blocks []blockedSpan
+	// rack is an index in the pool's Racks, and index one in the pool's nodes.
+	rack, index int
+	blocks      []blockedSpan
 }
 
 // blockedSpan is a block, from slot from up to slot until. It may lie past the horizon.
@@ -122,10 +125,12 @@ func (p *Problem) addPool(site *Site, pool *Pool) {
 	at := &indexedPool{Pool: pool, GPUType: p.snapshot.GPUTypes[pool.GPUType], site: site, mostResources: pool.mostResources()}
 	for r, rack := range pool.Racks {
 		at.rackSizes = append(at.rackSizes, len(rack.Nodes))
-		nodes := slices.Repeat([]node{{pool: at, rack: r}}, len(rack.Nodes))
-		for i, name := range rack.Nodes {
-			p.nodes[name] = &nodes[i]
+		for _, name := range rack.Nodes {
+			at.nodes = append(at.nodes, node{name: name, pool: at, rack: r, index: len(at.nodes)})
 		}
+	}
+	for i := range at.nodes {
+		p.nodes[at.nodes[i].name] = &at.nodes[i]
 	}
 	slices.Sort(at.rackSizes)
 	slices.Reverse(at.rackSizes)

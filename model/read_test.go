@@ -61,6 +61,7 @@ func TestABadSnapshotNamesPlaceAndCause(t *testing.T) {
 		{`"work":"4h"`, `"work":240`, `jobs[0] (first).work: 240 is not a duration`},
 		{`"class":"batch"`, `"class":"gold"`, `job first: unknown class "gold"; known are batch, urgent`},
 		{`"class":"batch"`, `"class":"batch","node_set":"gpu"`, `job first: unknown node_set "gpu"`},
+		{`"class":"batch"`, `"class":"batch","excluded":"gpu"`, `job first: excluded: unknown node set "gpu"`},
 		{`"gb":150`, `"gb":-1`, `job first: data.gb is -1; it must not be negative`},
 		{`"nodes":["a1"]`, `"nodes":["f1"]`, `job first: running.nodes: node "f1" is not in pool home`},
 		{`"nodes":["a1"]`, `"nodes":["a1","a2"]`, `job first: running.nodes lists 2, but nodes is 1`},

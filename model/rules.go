@@ -49,9 +49,12 @@ func (p *Problem) checkRun(c choice, found *faults) {
 	for _, name := range c.nodes {
 		nodes[name] = true
 		racks[p.nodes[name].rack]++
-		if p.keptOffByHeadroom(c.job, name) {
+		switch {
+		case p.keptOffByHeadroom(c.job, name):
 			found.add(where, "node %s is kept for jobs with a time limit of at most %s", name, p.snapshot.Headroom.Limit)
-		} else if !p.MayUse(c.job, name) {
+		case p.excludes(c.job, name):
+			found.add(where, "node %s is in the set %s, which it excludes", name, c.job.Excluded)
+		case !p.MayUse(c.job, name):
 			found.add(where, "node %s is not in its node set %s", name, c.job.NodeSet)
 		}
 		if why := p.blockObjection(c, p.nodes[name]); why != "" {

@@ -17,6 +17,8 @@ func TestHardRules(t *testing.T) {
 	a1 := []string{"a1"}
 	masked := fleet(job("j", func(j *model.Job) { j.NodeSet = "few" }))
 	masked.NodeSets = map[string][]string{"few": a1}
+	excluding := fleet(job("j", func(j *model.Job) { j.Excluded = "few" }))
+	excluding.NodeSets = masked.NodeSets
 	limited := func(j *model.Job) { j.Limit = 6 * hour }
 	pausable := fleet(job("j", runsOn("a1"), checkpoints, dataHere), job("k"))
 	thrifty := fleet(job("j", urgent, checkpoints, due(9)), job("k", urgent, checkpoints))
@@ -59,6 +61,7 @@ func TestHardRules(t *testing.T) {
 		"limit fences":     {blocked(fleet(job("j", limited)), model.Block{Nodes: a1, From: at(7), Until: at(8)}), plan{start("j", 1, "a1")}, plan{start("j", 2, "a1")}, "time limit reaches a block"},
 		"limit too short":  {fleet(job("j", limited, work(7*hour))), plan{start("j", 0, "f1")}, plan{start("j", 0, "a1")}, "past its time limit"},
 		"node set":         {masked, plan{start("j", 0, "a1")}, plan{start("j", 0, "a2")}, "not in its node set few"},
+		"excluded":         {excluding, plan{start("j", 0, "a2")}, plan{start("j", 0, "a1")}, "in the set few, which it excludes"},
 		"memory":           {fleet(job("j", func(j *model.Job) { j.GPUMemoryGB = 81 })), plan{start("j", 0, "f1")}, plan{start("j", 0, "a1")}, "too little memory"},
 		"type":             {fleet(job("j", func(j *model.Job) { j.GPUTypes = []string{"H200"} })), plan{start("j", 0, "f1")}, plan{start("j", 0, "a1")}, "type is not allowed"},
 		"site":             {fleet(job("j", onlyHere)), plan{start("j", 0, "a1")}, plan{start("j", 0, "f1")}, "site is not allowed"},

@@ -13,7 +13,7 @@ type Snapshot struct {
 	Policy   Policy             `json:"policy"`
 	GPUTypes map[string]GPUType `json:"gpu_types"`
 	Sites    []Site             `json:"sites,omitzero"`
-	// NodeSets are named lists of nodes, to which Job.NodeSet refers.
+	// NodeSets are named lists of nodes, to which Job.NodeSet and Job.Excluded refer.
 	NodeSets map[string][]string `json:"node_sets,omitzero"`
 	Blocks   []Block             `json:"blocks,omitzero"`
 	// Occupants take CPUs, host memory and the like, as Blocks take GPUs.

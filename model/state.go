@@ -20,7 +20,7 @@ type State struct {
 	Unaccounted bool `json:"unaccounted,omitzero"`
 	// Cloud names the pools whose nodes are paid for by the hour.
 	Cloud []string `json:"cloud,omitzero"`
-	// NodeSets are named lists of nodes, to which Observed.NodeSet refers.
+	// NodeSets are named lists of nodes, to which Observed.NodeSet, Excluded and Within refer.
 	NodeSets map[string][]string `json:"node_sets,omitzero"`
 	// Queues lists the nodes of each partition or queue.
 	Queues map[string][]string `json:"queues,omitzero"`

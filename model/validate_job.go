@@ -21,6 +21,9 @@ func (v *validator) job(where string, job *Job) {
 	if _, ok := v.snapshot.NodeSets[job.NodeSet]; !ok && job.NodeSet != "" {
 		v.add(where, "unknown node_set %q%s", job.NodeSet, v.hint(job.NodeSet, maps.Keys(v.snapshot.NodeSets)))
 	}
+	if _, ok := v.snapshot.NodeSets[job.Excluded]; !ok && job.Excluded != "" {
+		v.add(where, "excluded: unknown node set %q%s", job.Excluded, v.hint(job.Excluded, maps.Keys(v.snapshot.NodeSets)))
+	}
 	v.checkAmount(where, "gpu_memory_gb", job.GPUMemoryGB)
 	v.checkAmount(where, "stake", job.Stake)
 	v.checkDuration(where, "work", job.Work)

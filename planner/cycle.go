@@ -128,9 +128,14 @@ func (p *Planner) makePlan(ctx context.Context, c *Cycle, read fleet.Read, previ
 	if previous.snapshot != nil {
 		options.Previous = search.CarryOver(previous.snapshot, previous.plan, built.Snapshot)
 	}
-	plan, err := search.Checked(ctx, p.solve, *built.Snapshot, options, time.Duration(p.config.SolveTime))
+	plan, err := search.Within(ctx, time.Duration(p.config.SolveTime), p.solve, *built.Snapshot, options)
 	if err != nil {
 		return err
+	}
+
+	if plan.Starved && options.Iterations == 0 {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("the search was starved: solve_time (%s) ran out during its first stages, "+
+			"and a better plan might cost up to %.0f%% less; raise solve_time, or give Dayahead more cores", p.config.SolveTime, 100*plan.Gap()))
 	}
 
 	// 5. Adopt the plan.

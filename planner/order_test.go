@@ -2,6 +2,7 @@ package planner
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -34,6 +35,41 @@ func TestTiers(t *testing.T) {
 	l.job("overdue", priority(5), waited(2*day)).job("partition", func(o *model.Observed) { o.Tier = 10 })
 	assert.Equal(t, map[string]int{"partition": 2, "urgent": 1, "first": 1, "overdue": 1, "second": 0, "last": 0},
 		tiersOf(snapshotOf(t, DefaultConfig(), l)))
+}
+
+func TestTheTasksOfAnOverdueArrayShareATier(t *testing.T) {
+	l := newLab("c").pool("n", "a100", 1).job("1_0", priority(5), waited(2*day)).job("1_1", priority(5), waited(2*day)).job("new", priority(1))
+	assert.Equal(t, map[string]int{"1_0": 1, "1_1": 1, "new": 0}, tiersOf(snapshotOf(t, DefaultConfig(), l)))
+}
+
+func TestPatienceMakesTiersOnlyAtTheHeadOfALongQueue(t *testing.T) {
+	l := newLab("c").pool("n", "a100", 1)
+	for i := range 300 {
+		l.job(fmt.Sprint(i), priority(int64(1000-i)), waited(3*day-time.Duration(i)*minute))
+	}
+	tiers := tiersOf(snapshotOf(t, DefaultConfig(), l))
+	assert.Equal(t, []int{100, 99, 1, 0, 0}, []int{tiers["0"], tiers["1"], tiers["99"], tiers["100"], tiers["299"]})
+}
+
+func TestAJobIsNotPlannedOnTheNodesThatItExcludes(t *testing.T) {
+	l := newLab("c").pool("n", "a100", 2).job("busy", running(minute, "n1"), limit(2*hour)).
+		job("picky", func(o *model.Observed) { o.Excluded = "bad" }).job("odd", func(o *model.Observed) { o.Excluded = "unlisted" })
+	l.NodeSets = map[string][]string{"bad": {"n0", "gone"}}
+	c := step(t, start(t, quickConfig(), InMemory, l), 0)
+	assert.Equal(t, []string{"n1"}, c.Plan.Entries()["picky"].Nodes)
+	assert.Contains(t, snapshotOf(t, DefaultConfig(), l).reason("odd"), `excluded set "unlisted"`)
+}
+
+func TestACycleWarnsOfAStarvedSearch(t *testing.T) {
+	l := newLab("c").pool("n", "a100", 1)
+	for i := range 10 {
+		l.job(fmt.Sprint(i), limit(10*hour))
+	}
+	config := DefaultConfig()
+	config.SolveTime = 1
+	c := step(t, start(t, config, InMemory, l), 0)
+	assert.True(t, c.Plan.Starved)
+	assert.Contains(t, strings.Join(c.Warnings, "\n"), "raise solve_time")
 }
 
 func TestAGangThatNeedsMuchOfTheFleetHasLessPatience(t *testing.T) {

@@ -116,8 +116,8 @@ func TestAFailedCycleIsRecordedAndTheNextOneRuns(t *testing.T) {
 			p.solve = func(context.Context, model.Snapshot, solver.Options) (model.Plan, error) { panic("boom") }
 		},
 		"failed its check": func(p *Planner, _ *lab) {
-			p.solve = func(_ context.Context, s model.Snapshot, _ solver.Options) (model.Plan, error) {
-				return model.Plan{Version: 1, Jobs: []model.Entry{{ID: "1", Start: s.Now, Pool: "n"}}}, nil
+			p.solve = func(context.Context, model.Snapshot, solver.Options) (model.Plan, error) {
+				return model.Plan{}, errors.New("the plan failed its check")
 			}
 		},
 	} {

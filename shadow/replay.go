@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"dayahead/adapters/sim"
 	"dayahead/planner"
@@ -25,7 +28,7 @@ const (
 	PolicyDayahead = "dayahead"
 )
 
-// Policies returns the names of all policies, in the order in which a replay runs and lists them.
+// Policies returns the names of all policies, in the order in which a replay lists them.
 func Policies() []string {
 	return []string{PolicyScheduler, PolicyGreedy, PolicyFairShare, PolicyDayahead}
 }
@@ -40,11 +43,11 @@ type ReplayOptions struct {
 	// NoFit keeps the scenario's scheduler settings, even if its jobs have real starts.
 	NoFit bool
 	// Progress, if set, is called now and then with the share of a stage that is done. The stage is a policy's name, or
-	// "fit".
+	// "fit". The policies run side by side, so their calls alternate, but no two calls overlap.
 	Progress func(stage string, share float64)
 }
 
-// Replay runs each policy on the same jobs, run times and failures, until every job that can run is
+// Replay runs the policies side by side on the same jobs, run times and failures, until every job that can run is
 // done or stuck. If the jobs have real starts, it first fits the scheduler's settings to them.
 func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, error) {
 	if o.Policies == nil {
@@ -63,11 +66,16 @@ func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, err
 	// A replay counts each cycle as it is made, so the store need keep no older one.
 	config.KeepCycles = 1
 
+	var reporting sync.Mutex
 	progress := func(stage string) func(float64) {
 		if o.Progress == nil {
 			return func(float64) {}
 		}
-		return func(share float64) { o.Progress(stage, share) }
+		return func(share float64) {
+			reporting.Lock()
+			defer reporting.Unlock()
+			o.Progress(stage, share)
+		}
 	}
 	ladder := newLadder(s)
 	if !o.NoFit {
@@ -76,15 +84,23 @@ func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, err
 			return nil, err
 		}
 	}
-	for _, name := range Policies() {
-		if !slices.Contains(o.Policies, name) {
-			continue
-		}
-		r := &replay{scenario: s, config: config, progress: progress(name), free: freeRuns{}}
-		if err := r.run(ctx, name); err != nil {
-			return nil, fmt.Errorf("policy %s: %w", name, err)
-		}
-		ladder.add(name, r)
+	names := slices.DeleteFunc(Policies(), func(name string) bool { return !slices.Contains(o.Policies, name) })
+	replays := make([]*replay, len(names))
+	running, ctx := errgroup.WithContext(ctx)
+	for i, name := range names {
+		replays[i] = &replay{scenario: s, config: config, progress: progress(name), free: freeRuns{}}
+		running.Go(func() error {
+			if err := replays[i].run(ctx, name); err != nil {
+				return fmt.Errorf("policy %s: %w", name, err)
+			}
+			return nil
+		})
+	}
+	if err := running.Wait(); err != nil {
+		return nil, err
+	}
+	for i, name := range names {
+		ladder.add(name, replays[i])
 	}
 	return ladder, nil
 }

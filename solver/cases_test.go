@@ -125,11 +125,13 @@ func TestANewDeadlineJobIsFittedIntoTheStandingPlanAtOnce(t *testing.T) {
 	assert.Zero(t, plan.Terms.Deadlines)
 }
 
-// Each gang takes three of four nodes. Prices alone let a third of the second run beside the first.
+// Each gang takes three of four nodes. Prices alone let a third of the second run beside the first, which
+// leaves a gap of a quarter. A cut closes much of that, and branching the rest.
 func TestBranchingProvesThatTwoGangsMustTakeTurns(t *testing.T) {
 	s := cluster(1, 4, 8, batch("a", 3, 8, 20*hour), batch("b", 3, 8, 20*hour))
 	pricesAlone, plan := solve(t, s, Options{Threads: 1, Iterations: 1500}), solve(t, s, Options{Threads: 1, Iterations: 20_000})
-	assert.Greater(t, pricesAlone.Gap(), 0.2)
+	assert.Greater(t, pricesAlone.Gap(), 0.01)
+	assert.Less(t, pricesAlone.Gap(), 0.2)
 	assert.Less(t, plan.Gap(), 0.001)
 }
 

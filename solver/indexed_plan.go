@@ -89,8 +89,8 @@ func (ip *indexedPlan) constraintsAllow(j, place, length int) func(start int) bo
 	// full marks the slots in which one of the job's caps has no room for it.
 	full := make([]bool, ip.Horizon)
 	for _, demand := range job.CapDemands {
-		for slot := range full {
-			full[slot] = full[slot] || ip.CapUse(demand.Cap, j, slot, planned)+demand.Amount > ip.Caps[demand.Cap].Limit
+		for slot, used := range ip.CapUse(demand.Cap, j, planned) {
+			full[slot] = full[slot] || used+demand.Amount > ip.Caps[demand.Cap].Limit
 		}
 	}
 	return func(start int) bool {

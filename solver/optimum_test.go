@@ -101,7 +101,7 @@ func rank(job model.Job) int {
 	return 0
 }
 
-func problemOf(t *rapid.T, s model.Snapshot, jobs []model.Job) *model.Problem {
+func problemOf(t require.TestingT, s model.Snapshot, jobs []model.Job) *model.Problem {
 	s.Jobs = jobs
 	p, err := model.NewProblem(s)
 	require.NoError(t, err)

@@ -36,7 +36,7 @@ func previousPrices(p *dense.Problem, previous *model.Plan) [][]float64 {
 func (r *session) warmStart(ctx context.Context, previous *model.Plan) bool {
 	hints := hintsFrom(r.problem, r.rules, previous)
 	if r.unchanged(previous) {
-		r.unchangedPlan = r.search.Restore(hints)
+		r.unchangedPlan = r.search.Restore(ctx, hints)
 	}
 	return r.unchangedPlan != nil || r.search.WarmStart(ctx, hints)
 }

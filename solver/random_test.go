@@ -57,7 +57,7 @@ func randomSnapshot(t *rapid.T, within scale) model.Snapshot {
 	for i := range d.between(1, d.sites) {
 		s.Sites = append(s.Sites, d.site(fmt.Sprint("site", i)))
 	}
-	s.NodeSets = map[string][]string{"some": d.some(d.all)}
+	s.NodeSets = map[string][]string{"some": d.some(d.all), "others": d.some(d.all)}
 	for range d.between(0, 3) {
 		b := model.Block{Nodes: d.some(d.some(d.all)), From: d.time(d.slots + 2), Kills: d.oneIn(3)}
 		if b.Until = b.From.Add(time.Duration(d.duration(d.slots))); !b.Kills && d.oneIn(2) {
@@ -286,6 +286,9 @@ func (d *dice) restrict(job *model.Job, pool model.Pool) {
 	if d.oneIn(5) {
 		job.NodeSet = "some"
 	}
+	if d.oneIn(8) {
+		job.Excluded = "others"
+	}
 	if d.oneIn(4) {
 		job.Limit = job.Work + d.duration(3)
 	}
@@ -295,7 +298,7 @@ func (d *dice) restrict(job *model.Job, pool model.Pool) {
 	if d.oneIn(6) {
 		job.Takes = map[string]int{pool.Name: job.GPUsPerNode + 1}
 	}
-	if d.tiers && d.oneIn(8) {
+	if d.tiers && d.oneIn(3) {
 		job.Tier = d.between(-1, 2)
 	}
 }

@@ -19,18 +19,15 @@ type explainer struct {
 	problem *dense.Problem
 	rules   *model.Problem
 	plan    *search.Assignment
-	// capUse caches how much of each cap the plan uses.
-	capUse map[capSlot]int
+	// capUse caches how much of each cap the plan uses, by slot.
+	capUse map[int][]int
 	// room is what is free now, and left what the plan's first starts leave of that.
 	room, left *room
 }
 
-// capSlot is one slot of the cap with the given index.
-type capSlot struct{ index, slot int }
-
 // explain sets the Reason of each waiting job that does not start now, to the one main cause. entries are by job.
 func explain(p *dense.Problem, rules *model.Problem, a *search.Assignment, entries []model.Entry) {
-	e := explainer{problem: p, rules: rules, plan: a, capUse: map[capSlot]int{}, room: newRoom(p)}
+	e := explainer{problem: p, rules: rules, plan: a, capUse: map[int][]int{}, room: newRoom(p)}
 	e.left = e.room.afterFirstStarts(a)
 	for j, run := range a.Runs {
 		if p.Jobs[j].Running == nil && run.Start != 0 {
@@ -127,13 +124,11 @@ func (e *explainer) constraintReason(j int, run search.Run) string {
 
 // capUsed returns how much of a cap the plan uses in a slot.
 func (e *explainer) capUsed(index, slot int) int {
-	used, known := e.capUse[capSlot{index, slot}]
-	if !known {
+	if e.capUse[index] == nil {
 		planned := func(j int) (dense.Choice, int) { return e.plan.Runs[j].Choice, e.plan.Runs[j].End }
-		used = e.problem.CapUse(index, dense.None, slot, planned)
-		e.capUse[capSlot{index, slot}] = used
+		e.capUse[index] = e.problem.CapUse(index, dense.None, planned)
 	}
-	return used
+	return e.capUse[index][slot]
 }
 
 const timeLayout = "2006-01-02 15:04 MST"

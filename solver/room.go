@@ -15,8 +15,9 @@ type room struct {
 	problem *dense.Problem
 	// now has what neither a running job, a block nor an occupant takes in slot 0.
 	now *timeline.Timeline
-	// count is scratch space for holdsGang.
+	// count is scratch space for holdsGang, and usable for survey.
 	count   *timeline.RackCount
+	usable  []int
 	byShape map[dense.Shape]availability
 }
 
@@ -68,7 +69,7 @@ func byStart(a, b *dense.Block) int {
 }
 
 func newRoom(p *dense.Problem) *room {
-	r := &room{p, timeline.New(p), timeline.NewRackCount(len(p.Racks), len(p.Nodes)), map[dense.Shape]availability{}}
+	r := &room{problem: p, now: timeline.New(p), count: timeline.NewRackCount(len(p.Racks), len(p.Nodes)), byShape: map[dense.Shape]availability{}}
 	// The timeline leaves out a job that could vacate its nodes at once, but the job is on them now.
 	for j := range p.Jobs {
 		if job := &p.Jobs[j]; job.Pausable() && job.VacatesAt(job.Running.FirstPause) == 0 {
@@ -80,7 +81,7 @@ func newRoom(p *dense.Problem) *room {
 
 // afterFirstStarts returns the room that is left once a plan's runs of slot 0 have started.
 func (r *room) afterFirstStarts(plan *search.Assignment) *room {
-	left := &room{r.problem, r.now.Clone(), r.count, map[dense.Shape]availability{}}
+	left := &room{problem: r.problem, now: r.now.Clone(), count: r.count, byShape: map[dense.Shape]availability{}}
 	for j, run := range plan.Runs {
 		if run.Start == 0 {
 			left.now.TakeNew(plan.Nodes(j), 0, 1, &r.problem.Jobs[j].Places[run.Place], 1)
@@ -106,7 +107,7 @@ func (r *room) availabilityFor(job *dense.Job, planned search.Run) (all availabi
 
 // availability returns what one of a job's places has free for it.
 func (r *room) availability(job *dense.Job, place *dense.Place) availability {
-	shape := job.ShapeIn(place)
+	shape := job.ShapeIn(place, job.Mask)
 	a, known := r.byShape[shape]
 	if !known {
 		a = r.survey(shape, job.Mask)
@@ -120,11 +121,11 @@ func (r *room) survey(shape dense.Shape, mask []bool) availability {
 	a := availability{segment: shape.Racks.Segment}
 	// usable are the nodes that could ever take the gang. withGPUs are those of them with enough GPUs free now, and
 	// free those that lack nothing else either.
-	var usable, withGPUs, free []int
+	usable, withGPUs, free := r.usable[:0], []int(nil), []int(nil)
 	var lacking *dense.Stock
 	for _, rack := range r.problem.Pools[shape.Pool].Racks {
 		for node := r.problem.Racks[rack].First; node < r.problem.Racks[rack].End; node++ {
-			if mask != nil && !mask[node] || r.isTooSmall(node, shape.Demand) {
+			if mask != nil && !mask[node] || shape.Demand != nil && r.isTooSmall(node, shape.Demand) {
 				continue
 			}
 			usable = append(usable, node)
@@ -146,6 +147,7 @@ func (r *room) survey(shape dense.Shape, mask []bool) availability {
 			}
 		}
 	}
+	r.usable = usable
 	a.nodes = len(withGPUs)
 	a.fitsIfEmpty = r.holdsGang(shape, usable)
 	a.fitsNow = r.holdsGang(shape, free)
@@ -177,6 +179,9 @@ func (r *room) isTooSmall(node int, demand *dense.Demand) bool {
 
 // holdsGang reports whether enough of the nodes can be chosen for a gang of the shape, within its rules on racks and segments.
 func (r *room) holdsGang(shape dense.Shape, nodes []int) bool {
+	if len(nodes) < shape.Nodes || shape.Racks == dense.AnyRacks {
+		return len(nodes) >= shape.Nodes
+	}
 	for _, node := range nodes {
 		r.count.Add(r.problem.Nodes[node].Rack)
 	}

@@ -58,15 +58,20 @@ func Solve(ctx context.Context, s model.Snapshot, o Options) (model.Plan, error)
 	}
 	r.improve(ctx)
 
-	plan := r.plan()
+	return r.checked(r.plan())
+}
+
+// checked completes a plan, and returns it only if it passes the check of package model, which shares no code with the search.
+func (r *session) checked(plan model.Plan) (model.Plan, error) {
 	if r.iterations > 0 {
-		plan.Search = &model.Search{Seed: o.Seed, Threads: o.Threads, Iterations: r.iterations}
+		plan.Search = &model.Search{Seed: r.options.Seed, Threads: r.options.Threads, Iterations: r.iterations}
 	}
-	verdict := rules.Check(plan)
+	verdict := r.rules.Check(plan)
 	if err := verdict.Err(); err != nil {
 		return model.Plan{}, fmt.Errorf("the solver made a plan that fails its check; please report this with the snapshot: %w", err)
 	}
 	plan.Cost, plan.Terms = verdict.Cost, &verdict.Terms
 	plan.Bound = min(plan.Bound, verdict.Cost)
+	plan.Starved = r.tree == nil && !r.options.MendOnly && plan.Gap() > starvedGap
 	return plan, nil
 }

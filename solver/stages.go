@@ -24,7 +24,7 @@ func (r *session) improve(ctx context.Context) {
 	}
 	moves := max(shortestAnneal, firstMovesPerJob*len(r.problem.Jobs))
 	if r.options.Previous == nil {
-		if r.price(ctx, coldRounds) && r.construct(ctx) && r.anneal(ctx, moves, hotAnneal) {
+		if r.price(ctx, coldRounds) && r.dispatch(ctx) && r.construct(ctx) && r.anneal(ctx, moves, hotAnneal) {
 			// After a cold start, any fall in the cost counts as progress.
 			r.explore(ctx, 2*moves, coldPatience, 0)
 		}
@@ -34,27 +34,25 @@ func (r *session) improve(ctx context.Context) {
 	if !r.repair(ctx) || r.options.MendOnly {
 		return
 	}
-	if r.price(ctx, warmRounds) && r.repair(ctx) && r.anneal(ctx, shortestAnneal, coolAnneal) && r.construct(ctx) {
+	if r.price(ctx, warmRounds) && r.repair(ctx) && r.anneal(ctx, shortestAnneal, coolAnneal) && r.dispatch(ctx) && r.construct(ctx) {
 		r.explore(ctx, 2*moves, warmPatience, minGain)
 	}
 }
 
 // firstPlan makes a valid plan at the starting prices, from the previous plan if there is one.
 func (r *session) firstPlan(ctx context.Context) bool {
-	// The first round only evaluates the starting prices, and so needs no target cost.
-	if !r.dual.Round(ctx, 0) {
-		return false
-	}
+	// The first round only evaluates the starting prices, and so needs no target cost. No plan can be made without it.
+	r.dual.Round(context.WithoutCancel(ctx), 0)
+	var done bool
 	if previous := r.options.Previous; previous == nil {
-		if !r.search.FirstPlan(ctx) {
-			return false
-		}
-	} else if !r.warmStart(ctx, previous) {
-		return false
+		done = r.search.FirstPlan(ctx)
+	} else {
+		done = r.warmStart(ctx, previous)
 	}
-	r.search.EnforceTiers()
-	r.iterations = 1
-	return true
+	if done {
+		r.iterations = 1
+	}
+	return done
 }
 
 // explore is the main loop. Each pass branches, constructs plans from the lowest leaf and anneals, for longer than the
@@ -91,10 +89,18 @@ func (r *session) explore(ctx context.Context, firstMoves, patience int, minCost
 	}
 }
 
-// price improves the dual prices for at least minRounds rounds, and then until the bound levels off.
+// price improves the dual prices for at least minRounds rounds, and then until the bound levels off. Now and then it
+// dispatches a plan, so that a search that is cut off has had some use of the prices.
 func (r *session) price(ctx context.Context, minRounds int) bool {
-	for round := 0; round < minRounds || round < maxRounds && r.dual.Gain(levelRounds) > levelGain*r.dual.Bound(); round++ {
-		if !r.step(ctx, func() bool { return r.dual.Round(ctx, r.search.CurrentCost()) }) {
+	round := func() bool {
+		r.dual.AddBrokenRows()
+		return r.dual.Round(ctx, r.search.CurrentCost())
+	}
+	for done := 0; done < minRounds || done < maxRounds && r.dual.Rising(); done++ {
+		if done > 0 && done%roundsPerDispatch == 0 && !r.dispatch(ctx) {
+			return false
+		}
+		if !r.step(ctx, round) {
 			return false
 		}
 	}
@@ -158,9 +164,17 @@ func (r *session) constructFromLeaf(ctx context.Context, times int) bool {
 	return true
 }
 
-// construct tries for a better plan from the prices alone.
+// construct tries for a better plan from the prices alone. If the upper tiers are rigid, only a dispatch can make one.
 func (r *session) construct(ctx context.Context) bool {
+	if r.search.TiersAreRigid() {
+		return r.dispatch(ctx)
+	}
 	return r.step(ctx, func() bool { return r.search.Construct(ctx, movesPerLargeJob) })
+}
+
+// dispatch tries for a better plan by giving out the GPUs slot by slot, which is quick and keeps the rule on tiers.
+func (r *session) dispatch(ctx context.Context) bool {
+	return r.step(ctx, func() bool { return r.search.Dispatch(ctx) })
 }
 
 // repair makes a few moves where a small change to the cluster has left the most to gain.
@@ -169,7 +183,8 @@ func (r *session) repair(ctx context.Context) bool {
 }
 
 // anneal makes so many moves, while the temperature falls from that of start. The moves ignore the rule that no
-// job waits for one of a lower tier, so late in the anneal the plan is repaired to keep that rule.
+// job waits for one of a lower tier, so late in the anneal the plan is repaired to keep that rule. In a long queue the
+// upper tiers are rigid, and stay frozen throughout.
 func (r *session) anneal(ctx context.Context, moves int, start search.Annealing) bool {
 	r.search.UnfreezeTiers()
 	for done := 0; done < moves; {
@@ -177,7 +192,9 @@ func (r *session) anneal(ctx context.Context, moves int, start search.Annealing)
 			return false
 		}
 		if done >= moves*enforceTiersAtPercent/100 && !r.search.TiersEnforced() {
-			r.search.EnforceTiers()
+			if !r.search.EnforceTiers(ctx) {
+				return false
+			}
 			r.iterations++
 			continue
 		}

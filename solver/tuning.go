@@ -35,8 +35,8 @@ const (
 const (
 	// Pricing takes at least coldRounds from nothing, or warmRounds from the previous plan's prices, and at most maxRounds.
 	coldRounds, warmRounds, maxRounds = 12, 4, 60
-	// Pricing ends once the last levelRounds have raised the bound by no more than the share levelGain.
-	levelRounds, levelGain = 3, 3e-4
+	// roundsPerDispatch is the number of rounds between two dispatches. A dispatch takes about half as long as they do.
+	roundsPerDispatch = 14
 )
 
 // Branching and construction. Pricing a leaf and constructing a plan take time in proportion to the jobs, and a move
@@ -58,6 +58,8 @@ const (
 	stepIterations = 100
 	// closedGap is the share of the cost within which the bound proves a plan optimal.
 	closedGap = 1e-7
+	// starvedGap is the gap above which a search that ends before its main loop counts as starved.
+	starvedGap = 0.05
 	// minGain is the share of the cost that the bound must gain in a pass of the first length, for the pass to count as
 	// progress. After a warm start, a fall in the cost must be as large; from nothing, any fall counts.
 	minGain = 2e-4

@@ -338,6 +338,7 @@ declare namespace api {
     bound: number;
     terms?: Terms;
     search?: Search;
+    starved?: boolean;
     jobs: Entry[];
     prices?: Record<string, number[]>;
   }
@@ -516,6 +517,7 @@ declare namespace api {
     gpu_types?: string[];
     sites?: string[];
     node_set?: string;
+    excluded?: string;
     work: string;
     spread?: Spread;
     limit?: string;

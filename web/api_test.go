@@ -34,6 +34,7 @@ func TestTheServedPlanIsValidForTheServedSnapshot(t *testing.T) {
 	summary := document[view.Summary](s, "", "GET /api/v1/summary")
 	assert.Equal(t, []int{v.Late, v.Paused, v.Deferred, 2, 3}, []int{summary.Late, summary.Paused, summary.Deferred, summary.Running, summary.Waiting})
 	assert.Contains(t, s.ask("", "GET /metrics").body, `dayahead_jobs{state="late"} 1`)
+	assert.Contains(t, s.ask("", "GET /metrics").body, "dayahead_plan_starved ")
 }
 
 func TestAnApprovalIsStoredAndThePlannerAppliesIt(t *testing.T) {

@@ -98,6 +98,7 @@ func (m *metrics) Collect(out chan<- prometheus.Metric) {
 	gauge("plan_cost", "The plan's cost.", s.Cost)
 	gauge("plan_bound", "A cost that no plan can go under.", s.Bound)
 	gauge("plan_gap_ratio", "The share of the cost that a better plan might save.", s.Gap)
+	gauge("plan_starved", "1 if the plan's search ran out of time in its first stages, far from the bound.", oneIf[cycle.Plan.Starved])
 	gauges("plan_term_cost", "The plan's cost by term.", "term", maps.Collect(s.Terms.All()))
 	gauges("jobs", "The plan's jobs. A job is running or waiting, and may be any of the rest.", "state", map[string]float64{
 		"running": float64(s.Running), "waiting": float64(s.Waiting), "deferred": float64(s.Deferred),

@@ -755,6 +755,7 @@ components:
         bound: {type: number}
         terms: {$ref: "#/components/schemas/Terms"}
         search: {$ref: "#/components/schemas/Search"}
+        starved: {type: boolean}
         jobs: {type: array, items: {$ref: "#/components/schemas/Entry"}}
         prices: {type: object, additionalProperties: {type: array, items: {type: number}}}
     Planned:
@@ -976,6 +977,7 @@ components:
         gpu_types: {type: array, items: {type: string}}
         sites: {type: array, items: {type: string}}
         node_set: {type: string}
+        excluded: {type: string}
         work: {type: string}
         spread: {$ref: "#/components/schemas/Spread"}
         limit: {type: string}

@@ -1,6 +1,7 @@
 package slurm_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -38,6 +39,21 @@ func TestFeaturesAndNodeListsNarrowAJobsNodes(t *testing.T) {
 	assert.Equal(t, []string{"n2"}, r.allowed("1"))
 	assert.Equal(t, []string{"n3"}, r.allowed("2"))
 	assert.Equal(t, []string{"n1", "n2"}, r.allowed("3"))
+}
+
+func TestJobsThatExcludeAFewOfManyNodesShareOneNodeSet(t *testing.T) {
+	c := newCluster(t)
+	for i := range 100 {
+		c.node(fmt.Sprint("n", i))
+	}
+	r := c.waiting("gpu:1").waiting("gpu:1", with{"excluded_nodes": "n[7,3],gone"}).waiting("gpu:1", with{"excluded_nodes": "n5"}).
+		waiting("gpu:1", with{"excluded_nodes": "n[2-99]"}).waiting("gpu:1", with{"excluded_nodes": "n5", "node_count": 100}).read()
+	for id, want := range map[string][]string{"1": nil, "2": {"n3", "n7"}, "3": {"n5"}} {
+		assert.Equal(t, r.job("1").NodeSet, r.job(id).NodeSet)
+		assert.Equal(t, want, r.NodeSets[r.job(id).Excluded])
+	}
+	assert.Equal(t, []string{"n0", "n1"}, r.allowed("4"), "the few nodes that are left are listed instead")
+	assert.NotEmpty(t, r.job("5").LeftAlone, "it no longer fits")
 }
 
 func TestPoolsAreOfLikeNodes(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dayahead/adapters/history"
+	"dayahead/cmd/dayahead/internal/render"
 )
 
 func newHistory() *cobra.Command {
@@ -69,6 +70,10 @@ func (f *historyFlags) importSince(cmd *cobra.Command, since string, accounting 
 	if err != nil {
 		return h, err
 	}
+	// A cluster answers all at once, so there is no share to estimate from.
+	bar := render.NewProgressBar(cmd.ErrOrStderr())
+	defer bar.Close()
+	bar.Show("waiting for the cluster", 0)
 	if clusters != nil {
 		return importWorkloads(ctx, clusters, timeout, accounting.From, f.options)
 	}

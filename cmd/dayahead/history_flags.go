@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"dayahead/adapters/history"
+	"dayahead/cmd/dayahead/internal/render"
 )
 
 // historyFlags are the flags of history and simulate that supply what a history file leaves open, such as its time
@@ -43,5 +44,9 @@ func (f *historyFlags) read(cmd *cobra.Command, path string) (history.Stream, er
 	if err := f.loadZone(); err != nil {
 		return history.Stream{}, err
 	}
-	return readFrom(cmd, path, func(r io.Reader) (history.Stream, error) { return history.ReadStream(r, f.options) })
+	bar := render.NewProgressBar(cmd.ErrOrStderr())
+	defer bar.Close()
+	return readFrom(cmd, path, func(r io.Reader) (history.Stream, error) {
+		return history.ReadStream(withProgress(r, func(share float64) { bar.Show("reading", share) }), f.options)
+	})
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"io"
+	"math"
 	"os"
 	"strings"
 
@@ -63,4 +64,29 @@ func readSnapshot(cmd *cobra.Command, path string) (model.Snapshot, error) {
 
 func readPlan(cmd *cobra.Command, path string) (model.Plan, error) {
 	return readFrom(cmd, path, model.ReadPlan)
+}
+
+// withProgress returns a reader that reports the share of r that has been read. The share stays 0 unless r is a file
+// whose size is known.
+func withProgress(r io.Reader, report func(share float64)) io.Reader {
+	counter := &shareCounter{size: math.Inf(1), report: report}
+	if file, ok := r.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+			counter.size = float64(info.Size())
+		}
+	}
+	report(0)
+	return io.TeeReader(r, counter)
+}
+
+// shareCounter counts the bytes that are written to it, and reports them as a share of size.
+type shareCounter struct {
+	written, size float64
+	report        func(share float64)
+}
+
+func (c *shareCounter) Write(p []byte) (int, error) {
+	c.written += float64(len(p))
+	c.report(c.written / c.size)
+	return len(p), nil
 }

@@ -94,29 +94,52 @@ func (f *planFlags) run(cmd *cobra.Command, path string) error {
 		done = showProgress(cmd, fmt.Sprintf("Planning %s for %s; Ctrl-C stops early.",
 			render.Count(len(snapshot.Jobs), "job"), searchLength))
 	}
-	plan, verdict, err := solveChecked(ctx, snapshot, f.options)
+	plan, err := solver.Solve(ctx, snapshot, f.options)
 	done()
+	if err != nil {
+		return inFile(path, err)
+	}
+	if plan.Starved && errors.Is(ctx.Err(), context.DeadlineExceeded) && !f.progress {
+		warn(cmd, "the search ended during its first stages, far from the bound; give it more --time")
+	}
+	if wantsJSON(cmd) {
+		return printResult(cmd, plan, nil)
+	}
+	verdict, err := tally(snapshot, &plan)
 	if err != nil {
 		return inFile(path, err)
 	}
 	return printResult(cmd, plan, func(w *strings.Builder) { render.Plan(w, &snapshot, &plan, verdict) })
 }
 
-// solveChecked solves a snapshot, and returns the plan only if it passes the model's independent check of the hard
-// rules.
-func solveChecked(ctx context.Context, s model.Snapshot, o solver.Options) (model.Plan, model.Verdict, error) {
-	problem, err := model.NewProblem(s)
+// tally returns the verdict on a plan that the solver has checked, without the time that a second check would take.
+func tally(s model.Snapshot, plan *model.Plan) (model.Verdict, error) {
+	verdict := model.Verdict{Valid: true, Cost: plan.Cost, Terms: *plan.Terms}
+	rules, err := model.NewProblem(s)
 	if err != nil {
-		return model.Plan{}, model.Verdict{}, err
+		return verdict, err
 	}
-	plan, err := solver.Solve(ctx, s, o)
-	if err != nil {
-		return model.Plan{}, model.Verdict{}, err
+	rented := map[string]bool{}
+	for _, site := range s.Sites {
+		for _, pool := range site.Pools {
+			rented[pool.Name] = pool.Rent != nil
+		}
 	}
-	verdict := problem.Check(plan)
-	if !verdict.Valid {
-		return model.Plan{}, verdict, fmt.Errorf("the plan breaks a rule, which is a bug in Dayahead; "+
-			"please report it with this snapshot\n%w", verdict.Err())
+	countIf := func(count *int, holds bool) {
+		if holds {
+			*count++
+		}
 	}
-	return plan, verdict, nil
+	for i, e := range plan.Jobs {
+		terms, _, err := rules.PriceEntry(&s.Jobs[i], e)
+		if err != nil {
+			return verdict, err
+		}
+		runsOn := s.Jobs[i].Running != nil && e.Pause.IsZero() && e.Preempted.IsZero()
+		countIf(&verdict.Late, terms.Deadlines > 0)
+		countIf(&verdict.Paused, !e.Pause.IsZero())
+		countIf(&verdict.Deferred, e.Start.IsZero() && !runsOn)
+		countIf(&verdict.Rented, rented[e.Pool])
+	}
+	return verdict, nil
 }

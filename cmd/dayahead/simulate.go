@@ -149,7 +149,7 @@ func (f *simulateFlags) run(cmd *cobra.Command) error {
 	bar := render.NewProgressBar(cmd.ErrOrStderr())
 	options := shadow.ReplayOptions{Policies: f.policies, Planner: settings, NoFit: f.noFit, Progress: bar.Show}
 	results, err := shadow.Replay(ctx, scenario, options)
-	bar.Clear()
+	bar.Close()
 	if errors.Is(err, context.Canceled) {
 		return errors.New("the replay was interrupted, so there are no figures; --days or --policy make it shorter")
 	} else if err != nil {

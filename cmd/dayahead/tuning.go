@@ -37,9 +37,9 @@ const (
 const (
 	// defaultSearchTime is the same as the default of solve_time in the configuration.
 	defaultSearchTime = 12 * time.Second
-	// finishTimePerJob is about what checking and printing a plan takes for each job. The search ends that much
-	// before --time is up: 0.12 seconds for 10,000 jobs.
-	finishTimePerJob = 12 * time.Microsecond
+	// finishTimePerJob is about what explaining, checking and printing a plan takes for each job. The search ends that much
+	// before --time is up: 0.3 seconds for 10,000 jobs.
+	finishTimePerJob = 30 * time.Microsecond
 	// maxThreads is the same limit as on threads in the configuration.
 	maxThreads = 1024
 )

@@ -105,9 +105,9 @@ func (b *Board) longJobsLeaveSlot(n *node, headroom *model.Headroom) (gone int) 
 func (b *Board) canSpare(spared *node, headroom *model.Headroom) bool {
 	// Jobs of one shape have the same answer, so only the first is tried.
 	type shape struct {
-		nodeSet      string
-		nodes, racks int
-		rule         model.RackRule
+		nodeSet, excluded string
+		nodes, racks      int
+		rule              model.RackRule
 		// needs is empty if the pool's nodes are all alike, since the job then fits all of them.
 		needs string
 	}
@@ -115,7 +115,7 @@ func (b *Board) canSpare(spared *node, headroom *model.Headroom) bool {
 	p := spared.pool
 	for i := range b.jobs {
 		j := &b.jobs[i]
-		s := shape{nodeSet: j.NodeSet, nodes: j.Nodes, racks: j.MaxRacks, rule: j.RackRules[p.Name]}
+		s := shape{nodeSet: j.NodeSet, excluded: j.Excluded, nodes: j.Nodes, racks: j.MaxRacks, rule: j.RackRules[p.Name]}
 		if j.Running == nil && len(p.NodeResources) > 0 {
 			s.needs = fmt.Sprint(j.Needs)
 		}

@@ -34,9 +34,9 @@ type QueuedJob struct {
 func (b *Board) CouldPreempt(jobs []QueuedJob) []bool {
 	// Jobs of one shape have the same answer.
 	type shape struct {
-		victims        *Victims
-		pools, nodeSet string
-		gpusPerNode    int
+		victims                  *Victims
+		pools, nodeSet, excluded string
+		gpusPerNode              int
 	}
 	byShape := map[shape]bool{}
 	answers := make([]bool, len(jobs))
@@ -45,7 +45,7 @@ func (b *Board) CouldPreempt(jobs []QueuedJob) []bool {
 			continue
 		}
 		j := &b.jobs[waiting.Job]
-		key := shape{waiting.Victims, strings.Join(waiting.Pools, "\n"), j.NodeSet, j.GPUsPerNode}
+		key := shape{waiting.Victims, strings.Join(waiting.Pools, "\n"), j.NodeSet, j.Excluded, j.GPUsPerNode}
 		if _, done := byShape[key]; !done {
 			byShape[key] = b.reachesVictim(waiting)
 		}

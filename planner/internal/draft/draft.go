@@ -3,6 +3,7 @@ package draft
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"dayahead/model"
@@ -91,8 +92,12 @@ func (d *Draft) IsFreeToStart() bool {
 	return d.Job.Running == nil && len(d.Job.After) == 0 && (d.Job.NotBefore.IsZero() || d.Stalled)
 }
 
-// AddNodeSet adds to a snapshot the node set that the job refers to.
-func (d *Draft) AddNodeSet(s *model.Snapshot) {
+// AddNodeSets adds to a snapshot the node sets that the job refers to.
+func (d *Draft) AddNodeSets(s *model.Snapshot) {
+	if _, added := s.NodeSets[d.Job.Excluded]; !added && d.Job.Excluded != "" {
+		notInFleet := func(node string) bool { return d.maker.Fleet.PoolOf[node] == nil }
+		s.NodeSets[d.Job.Excluded] = slices.DeleteFunc(slices.Clone(d.Cluster.Names(d.Cluster.NodeSets[d.Observed.Excluded])), notInFleet)
+	}
 	if d.Reach.NodeSet != "" {
 		s.NodeSets[d.Reach.NodeSet] = d.Reach.Nodes
 	}

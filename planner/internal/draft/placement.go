@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -31,6 +32,9 @@ func (d *Draft) setPlacement() (err error) {
 		return err
 	}
 	job.NodeSet = d.Reach.NodeSet
+	if err := d.setExcluded(); err != nil {
+		return err
+	}
 	job.Sites = d.Reach.Sites
 	job.GPUTypes = d.gpuTypes()
 	job.SentToCloud = d.Reach.SentToCloud
@@ -47,6 +51,19 @@ func (d *Draft) setPlacement() (err error) {
 		}
 	}
 	d.setRackRules()
+	return nil
+}
+
+// setExcluded gives the job the set of nodes that its scheduler keeps it off.
+func (d *Draft) setExcluded() error {
+	name := d.Observed.Excluded
+	if name == "" {
+		return nil
+	}
+	if _, known := d.Cluster.NodeSets[name]; !known {
+		return fmt.Errorf("the cluster does not list the nodes of its excluded set %q", name)
+	}
+	d.Job.Excluded = d.Cluster.Prefix + name + " (excluded)" // The suffix keeps it apart from the sets that package reach names.
 	return nil
 }
 

@@ -78,6 +78,9 @@ func (e *edit) comparableTo(base *model.Snapshot, s model.Snapshot, plan model.P
 			job.Deadline = old.Deadline
 		}
 	}
+	for i := range s.Jobs {
+		s.Jobs[i].Tier = 0 // The copy is only priced, and checking tiers takes long.
+	}
 	return &s, &plan
 }
 

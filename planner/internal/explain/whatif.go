@@ -1,14 +1,16 @@
 package explain
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"dayahead/model"
 	"dayahead/planner/internal/cycle"
 	"dayahead/planner/internal/draft"
+	"dayahead/planner/internal/panics"
 	"dayahead/planner/internal/search"
 	"dayahead/solver"
 )
@@ -58,25 +60,37 @@ type comparison struct {
 // plans gives both snapshots the same search. Each snapshot is then solved again from the other's plan, for one iteration,
 // and keeps the cheaper result. So a gain that only one search found by luck does not look like an effect of the change.
 func (c *comparison) plans(ctx context.Context, effort solver.Options) (before, after *model.Plan, err error) {
-	solve := func(s *model.Snapshot, from *model.Plan, o solver.Options) *model.Plan {
-		var plan model.Plan
-		if err == nil {
-			start := *from
-			start.Terms = nil // Given the old plan's costs, the solver would dismiss a small gain from more racks as luck.
-			o.Previous, o.Seed, o.Threads = &start, c.seed, 1
-			plan, err = c.solve(ctx, *s, o)
-		}
-		return &plan
+	own, err := c.solveBoth(ctx, [2]*model.Plan{c.from, c.from}, effort)
+	if err != nil {
+		return nil, nil, err
 	}
-	cheaper := func(own, borrowed *model.Plan) *model.Plan {
-		if borrowed.Cost <= own.Cost {
-			return borrowed
-		}
-		return own
+	borrowed, err := c.solveBoth(ctx, [2]*model.Plan{own[1], own[0]}, solver.Options{Iterations: 1})
+	if err != nil {
+		return nil, nil, err
 	}
-	before = solve(c.base, c.from, effort)
-	after = solve(c.changed, c.from, effort)
-	before = cheaper(before, solve(c.base, after, solver.Options{Iterations: 1}))
-	after = cheaper(after, solve(c.changed, before, solver.Options{Iterations: 1}))
-	return before, after, cmp.Or(err, ctx.Err())
+	for i := range own {
+		if borrowed[i].Cost <= own[i].Cost {
+			own[i] = borrowed[i]
+		}
+	}
+	return own[0], own[1], ctx.Err()
+}
+
+// solveBoth solves the base and the changed snapshot side by side, each from its own starting plan.
+func (c *comparison) solveBoth(ctx context.Context, from [2]*model.Plan, effort solver.Options) (plans [2]*model.Plan, err error) {
+	var solving errgroup.Group
+	for i, s := range [2]*model.Snapshot{c.base, c.changed} {
+		start, options := *from[i], effort
+		start.Terms = nil // Given the old plan's costs, the solver would dismiss a small gain from more racks as luck.
+		options.Previous, options.Seed, options.Threads = &start, c.seed, 1
+		solving.Go(func() error {
+			return panics.Catch(func() error {
+				plan, err := c.solve(ctx, *s, options)
+				plans[i] = &plan
+				return err
+			})
+		})
+	}
+	err = solving.Wait()
+	return plans, err
 }

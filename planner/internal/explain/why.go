@@ -228,6 +228,7 @@ func (c askedCycle) steeringCause(state *model.State, o *model.Observed, x *Expl
 	}
 	// A job without a node set may use every node.
 	nodes, hasNodeSet := state.NodeSets[o.NodeSet]
+	nodes = slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return slices.Contains(state.NodeSets[o.Excluded], node) })
 	for i := range state.Jobs {
 		other := &state.Jobs[i]
 		if other == o || other.Phase != model.PhaseWaiting {

@@ -78,9 +78,9 @@ func (l *lever) nodeWithRoomFor(state *model.State, o *model.Observed) string {
 	return ""
 }
 
-// mayUse reports whether a node is in the job's node set, and has a GPU type that the job takes.
+// mayUse reports whether a node is in the job's node set, is not excluded, and has a GPU type that the job takes.
 func mayUse(state *model.State, o *model.Observed, node string) bool {
-	if o.NodeSet != "" && !slices.Contains(state.NodeSets[o.NodeSet], node) {
+	if o.NodeSet != "" && !slices.Contains(state.NodeSets[o.NodeSet], node) || slices.Contains(state.NodeSets[o.Excluded], node) {
 		return false
 	}
 	for _, site := range state.Sites {

@@ -96,7 +96,7 @@ func (w *Watch) recordLevers(read Read) {
 	rooms := sync.OnceValue(func() map[string]room { return roomsOf(read.State, read.Now) })
 	recordFree := func(l *lever, nodes []string) {
 		l.freeBefore = l.freeNow
-		l.freeNow = map[string]room{}
+		l.freeNow = make(map[string]room, len(nodes))
 		for _, node := range nodes {
 			l.freeNow[node] = rooms()[node]
 		}

@@ -27,7 +27,13 @@ func inForce(from, until, now time.Time) bool {
 
 // roomsOf returns the room of each of a cluster's nodes.
 func roomsOf(state *model.State, now time.Time) map[string]room {
-	heldGPUs := map[string]float64{}
+	nodes := 0
+	for _, site := range state.Sites {
+		for _, pool := range site.Pools {
+			nodes += pool.Size()
+		}
+	}
+	heldGPUs := make(map[string]float64, nodes)
 	taken := map[string][]model.Resources{}
 	for i := range state.Jobs {
 		if o := &state.Jobs[i]; o.Phase == model.PhaseRunning || o.Phase == model.PhaseStopping {
@@ -46,7 +52,7 @@ func roomsOf(state *model.State, now time.Time) map[string]room {
 			}
 		}
 	}
-	rooms := map[string]room{}
+	rooms := make(map[string]room, nodes)
 	for _, site := range state.Sites {
 		for _, pool := range site.Pools {
 			for _, node := range pool.Nodes() {

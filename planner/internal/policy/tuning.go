@@ -40,3 +40,7 @@ const (
 	// leastHeadroomGPUs is the GPUs that a pool's short jobs need in a busy hour, below which no node is kept for them.
 	leastHeadroomGPUs = 1
 )
+
+// headOfQueue is the number of jobs at the head of each of a scheduler's tiers among which an overdue job may not be passed.
+// If that held throughout a long queue, in which many are overdue, the plan would have no choice but the scheduler's order.
+const headOfQueue = 100

@@ -1,4 +1,4 @@
-// Package search has a snapshot solved, starting from the previous plan, and checks the result.
+// Package search has a snapshot solved in time, starting from the previous plan.
 package search
 
 import (
@@ -10,17 +10,12 @@ import (
 	"dayahead/solver"
 )
 
-// Solver is [solver.Solve], or what a test puts in its place.
+// Solver is [solver.Solve], which checks its plan, or what a test puts in its place.
 type Solver func(context.Context, model.Snapshot, solver.Options) (model.Plan, error)
 
-// Checked solves a snapshot, and returns the plan only if it passes the check of package model.
-// The time limit does not apply if the options set a number of iterations, or ask only for a repair (MendOnly).
-func Checked(ctx context.Context, solve Solver, s model.Snapshot, options solver.Options, limit time.Duration) (model.Plan, error) {
-	problem, err := model.NewProblem(s)
-	if err != nil {
-		return model.Plan{}, fmt.Errorf("the snapshot is not valid: %w", err)
-	}
-	if options.Iterations == 0 && !options.MendOnly {
+// Within solves a snapshot within a time limit. The limit does not apply if the options set a number of iterations.
+func Within(ctx context.Context, limit time.Duration, solve Solver, s model.Snapshot, options solver.Options) (model.Plan, error) {
+	if options.Iterations == 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, limit)
 		defer cancel()
@@ -28,9 +23,6 @@ func Checked(ctx context.Context, solve Solver, s model.Snapshot, options solver
 	plan, err := solve(ctx, s, options)
 	if err != nil {
 		return model.Plan{}, fmt.Errorf("solving: %w", err)
-	}
-	if verdict := problem.Check(plan); !verdict.Valid {
-		return model.Plan{}, fmt.Errorf("the plan failed its check and is dropped, which is a bug in Dayahead: %w", verdict.Err())
 	}
 	return plan, nil
 }

@@ -49,7 +49,7 @@ func Build(in draft.Inputs, previous *model.Snapshot) *Result {
 		}
 	}
 	for _, d := range planned(drafts) {
-		d.AddNodeSet(&s)
+		d.AddNodeSets(&s)
 	}
 	leaveInvalidAlone(s, planned(drafts))
 

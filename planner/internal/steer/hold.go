@@ -43,7 +43,7 @@ func (r *round) resumesByBoost(j *job) bool {
 // anotherStartsFirst reports whether another waiting job is about to start on j's planned nodes, before j.
 // "About to" is no later than a job could start if another were paused for it now.
 func (r *round) anotherStartsFirst(j *job) bool {
-	startsFirst := func(run nodeRun) bool {
+	startsFirst := func(run *nodeRun) bool {
 		return run.planned && run.job.isQueued() && run.from.Before(j.Entry.Start) && !run.from.After(r.freeIfPausedNow())
 	}
 	return slices.ContainsFunc(j.Entry.Nodes, func(node string) bool { return slices.ContainsFunc(r.runsOn(node), startsFirst) })

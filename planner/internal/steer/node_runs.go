@@ -2,6 +2,7 @@ package steer
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -16,7 +17,7 @@ type nodeRun struct {
 }
 
 // runsOn returns the present and the planned runs on a node, in the order of the view's jobs.
-func (r *round) runsOn(node string) []nodeRun {
+func (r *round) runsOn(node string) []*nodeRun {
 	if r.runsByNode == nil {
 		r.indexRuns()
 	}
@@ -24,10 +25,14 @@ func (r *round) runsOn(node string) []nodeRun {
 }
 
 func (r *round) indexRuns() {
-	r.runsByNode = map[string][]nodeRun{}
+	nodes := 0
+	for _, p := range r.pools {
+		nodes += p.nodeCount
+	}
+	r.runsByNode = make(map[string][]*nodeRun, nodes)
 	add := func(nodes []string, run nodeRun) {
 		for _, node := range nodes {
-			r.runsByNode[node] = append(r.runsByNode[node], run)
+			r.runsByNode[node] = append(r.runsByNode[node], &run)
 		}
 	}
 	for i := range r.jobs {
@@ -50,12 +55,18 @@ func (r *round) indexRuns() {
 
 // idleGPUHoursBefore returns the GPU-hours that the plan leaves unused on a job's planned nodes, from now until the job starts.
 func (r *round) idleGPUHoursBefore(j *job) float64 {
-	idle := 0.0
-	for _, node := range j.Entry.Nodes {
-		unused := float64(j.plannedPool.GPUsPerNode) * j.Entry.Start.Sub(r.Now).Hours()
-		for _, run := range r.runsOn(node) {
-			overlap := earlier(run.until, j.Entry.Start).Sub(later(run.from, r.Now))
-			unused -= float64(run.gpus) * max(0, overlap.Hours())
+	wait := j.Entry.Start.Sub(r.Now)
+	idle, unused := 0.0, 0.0
+	var counted []*nodeRun
+	for i, node := range j.Entry.Nodes {
+		// A gang's nodes mostly have the same runs as their neighbours, and then leave as much unused.
+		if runs := r.runsOn(node); i == 0 || !slices.Equal(runs, counted) {
+			counted = runs
+			unused = float64(j.plannedPool.GPUsPerNode) * wait.Hours()
+			for _, run := range runs {
+				overlap := earlier(run.until, j.Entry.Start).Sub(later(run.from, r.Now))
+				unused -= float64(run.gpus) * max(0, overlap.Hours())
+			}
 		}
 		idle += max(0, unused)
 	}

@@ -3,6 +3,7 @@ package steer
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"dayahead/model"
@@ -137,8 +138,14 @@ func (r *round) reservationFor(j *job) *model.Reservation {
 // begins before j's release. That of next begins at or after it, and before j's time limit would be over if j started at
 // the end of its own reservation.
 func (r *round) neighbours(j *job, reserved reservedNodes) (previous, next *job) {
+	var seen []*job
 	for _, node := range j.Entry.Nodes {
-		for _, other := range reserved[node] {
+		others := reserved[node]
+		if slices.Equal(others, seen) { // A gang's nodes mostly have the same reservations as their neighbours.
+			continue
+		}
+		seen = others
+		for _, other := range others {
 			switch {
 			case other == j:
 			case other.releaseAt.Before(j.releaseAt):

@@ -98,7 +98,7 @@ type round struct {
 	atRisk []*job
 
 	// These are caches. They are filled on first use, by runsOn, capsInUse, prioritiesByLevel and topCompetitors.
-	runsByNode  map[string][]nodeRun
+	runsByNode  map[string][]*nodeRun
 	capUsage    caps.Usage
 	priorities  map[siteLevel][]int64
 	competitors map[string]map[siteLevel]*job

@@ -21,24 +21,35 @@ type Cap struct {
 // CapDemand is how much of one cap a job takes while it runs. Cap is an index in Problem.Caps.
 type CapDemand struct{ Cap, Amount int }
 
-// CapUse returns how much of a cap the blocks and the jobs take in a slot. It does not count the job with the index
+// CapUse returns how much of a cap the blocks and the jobs take, by slot. It does not count the job with the index
 // leftOut, which may be None. planned gives a job's choice, and the slot after its new run.
-func (p *Problem) CapUse(index, leftOut, slot int, planned func(job int) (c Choice, end int)) (used int) {
-	used = p.Caps[index].Blocked[slot]
+func (p *Problem) CapUse(index, leftOut int, planned func(job int) (c Choice, end int)) []int {
+	used := slices.Clone(p.Caps[index].Blocked)
 	for _, j := range p.Caps[index].Jobs {
 		if j == leftOut {
 			continue
 		}
 		job := &p.Jobs[j]
+		take := func(from, until int) {
+			amount := job.CapAmount(index)
+			for slot := from; slot < min(until, p.Horizon); slot++ {
+				used[slot] += amount
+			}
+		}
 		c, end := planned(j)
-		inPresentRun := job.Running != nil && slot < job.VacatesAt(c.Pause)
-		inNewRun := c.Start != None && c.Start <= slot && slot < end
-		if inPresentRun || inNewRun {
-			i := slices.IndexFunc(job.CapDemands, func(d CapDemand) bool { return d.Cap == index })
-			used += job.CapDemands[i].Amount
+		if job.Running != nil {
+			take(0, job.VacatesAt(c.Pause))
+		}
+		if c.Start != None {
+			take(c.Start, end)
 		}
 	}
 	return used
+}
+
+// CapAmount returns how much the job takes of the cap with the given index, which must be one of its caps.
+func (j *Job) CapAmount(index int) int {
+	return j.CapDemands[slices.IndexFunc(j.CapDemands, func(d CapDemand) bool { return d.Cap == index })].Amount
 }
 
 // addCaps adds the snapshot's caps, in the order in which the jobs name them.

@@ -19,13 +19,14 @@ func (p *Problem) addChains() {
 	}
 	p.Chained = index != nil
 	if p.Chained {
-		p.setDepths()
+		p.followChains()
 	}
 }
 
-// setDepths visits the jobs in topological order (Kahn's algorithm). Jobs that wait for each other in a circle
+// followChains sets each job's depth, and puts off its first allowed start until its predecessors can have ended.
+// It visits the jobs in topological order (Kahn's algorithm). Jobs that wait for each other in a circle
 // are never visited; they never start, so their depth does not matter.
-func (p *Problem) setDepths() {
+func (p *Problem) followChains() {
 	var ready []int
 	// unvisited counts, by job, the predecessors that have not been visited.
 	unvisited := make([]int, len(p.Jobs))
@@ -37,7 +38,12 @@ func (p *Problem) setDepths() {
 	}
 	for i := 0; i < len(ready); i++ {
 		job := &p.Jobs[ready[i]]
+		end := job.earliestEnd()
 		for _, next := range job.Dependents {
+			for k := range p.Jobs[next].Places {
+				place := &p.Jobs[next].Places[k]
+				place.firstAllowedStart = max(place.firstAllowedStart, end)
+			}
 			p.Jobs[next].ChainDepth = max(p.Jobs[next].ChainDepth, job.ChainDepth+1)
 			unvisited[next]--
 			if unvisited[next] == 0 {
@@ -45,4 +51,19 @@ func (p *Problem) setDepths() {
 			}
 		}
 	}
+}
+
+// earliestEnd returns the first slot by which the job can have ended, or the horizon if that is sooner.
+func (j *Job) earliestEnd() int {
+	end, firstPause, lastPause := j.problem.Horizon, None, None
+	if j.Running != nil {
+		end, firstPause, lastPause = min(end, j.Running.End), j.Running.FirstPause, j.Running.LatestPauseSlot
+	}
+	for pause := firstPause; pause <= lastPause && j.Dependents != nil; pause++ {
+		for place := range j.Places {
+			mode := j.Mode(pause, place)
+			end = min(end, mode.Earliest+mode.Length)
+		}
+	}
+	return end
 }

@@ -17,6 +17,8 @@ type Job struct {
 	Running *Running
 	// Mask says, by node, whether a new run may use the node. Nil allows all.
 	Mask []bool
+	// WideMask is Mask with the job's excluded nodes allowed. Far more jobs share it, and a lower bound may go by it.
+	WideMask []bool
 	// LimitSlots is the time limit, or 0 for none.
 	LimitSlots  int
 	Tier        int
@@ -27,6 +29,9 @@ type Job struct {
 	Predecessors, Dependents []int
 	// ChainDepth is greater than that of every predecessor, so sorting by ChainDepth puts a chain in order.
 	ChainDepth int
+	// FirstLike is the first of the jobs that differ from this one at most in their tier, as the tasks of an array do.
+	// It is the job's own index if there is none before it.
+	FirstLike int
 
 	problem *Problem
 	rates
@@ -46,7 +51,7 @@ type Place struct {
 	// OwnWithData says that the pool is not rented, and that the job's data is there or already on its way.
 	OwnWithData bool
 
-	// firstAllowedStart is the first slot that the job's NotBefore and a rented pool's lead time allow.
+	// firstAllowedStart is the first slot that the job's NotBefore, its predecessors and a rented pool's lead time allow.
 	firstAllowedStart int
 	// entryCost is due once for a run here. rentPerSlot is in currency, and budgetPerSlot is the same rent in the unit
 	// of Problem.RentBudget.
@@ -91,7 +96,25 @@ func (j *Job) Pausable() bool {
 }
 
 // Movable reports whether the job has more than one choice.
-func (j *Job) Movable() bool { return j.Pausable() || j.Running == nil && len(j.Places) > 0 }
+func (j *Job) Movable() bool {
+	if j.Running != nil {
+		return j.Pausable()
+	}
+	return slices.ContainsFunc(j.Places, func(at Place) bool { return at.firstAllowedStart < j.problem.Horizon })
+}
+
+// MayWait reports whether the rule on tiers lets a waiting job start later than it could.
+func (j *Job) MayWait() bool { return j.HasDeadline || j.Predecessors != nil }
+
+// PausableSlots returns the slots within the horizon in which a running job keeps its nodes only if it is not paused.
+// Before slot from it keeps them in any plan.
+func (j *Job) PausableSlots() (from, until int) {
+	until = min(j.Running.End, j.problem.Horizon)
+	if !j.Pausable() {
+		return until, until
+	}
+	return min(j.VacatesAt(j.Running.FirstPause), until), until
+}
 
 // VacatesAt returns the slot in which a running job's present nodes are free again: after the checkpoint if the job is
 // paused, and at the job's end if pause is None.
@@ -113,14 +136,15 @@ func (j *Job) PlaceIn(pool int) int {
 }
 
 func (p *Problem) addJobs(rules *model.Problem) {
-	masks := p.newMasks()
+	masks := masks{p, map[maskKey][]bool{}}
 	p.Jobs = make([]Job, len(p.Snapshot.Jobs))
 	for i := range p.Jobs {
 		original, job := &p.Snapshot.Jobs[i], &p.Jobs[i]
 		*job = Job{
-			Nodes: original.Nodes, GPUs: original.GPUs(), Mask: masks.of(original), LimitSlots: p.slotsOf(original.Limit),
+			Nodes: original.Nodes, GPUs: original.GPUs(), LimitSlots: p.slotsOf(original.Limit),
 			Tier: original.Tier, HasDeadline: !original.Deadline.IsZero(), problem: p,
 		}
+		job.Mask, job.WideMask = masks.of(original)
 		if original.Running != nil {
 			job.Running = p.running(original)
 		}

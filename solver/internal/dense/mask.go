@@ -10,41 +10,52 @@ import (
 // the same nodes share one mask.
 type masks struct {
 	problem *Problem
-	// open has the mask of each node set, by name, for the jobs that may use the headroom's nodes. withoutHeadroom has
-	// the same masks less those nodes, for the other jobs.
-	open, withoutHeadroom map[string][]bool
+	made    map[maskKey][]bool
 }
 
-func (p *Problem) newMasks() masks {
-	m := masks{p, map[string][]bool{}, map[string][]bool{}}
-	for name, nodes := range p.Snapshot.NodeSets {
-		m.open[name] = make([]bool, len(p.Nodes))
-		for _, node := range nodes {
-			m.open[name][p.NodeIndex[node]] = true
-		}
-	}
-	// A job without a node set has the name "", and must get a nil mask even if some set has that name.
-	delete(m.open, "")
-	return m
+// maskKey is all that decides a mask. nodeSet and excluded are names of node sets, or empty.
+type maskKey struct {
+	nodeSet, excluded string
+	// offHeadroom says that the job may not use the nodes that are kept for short jobs.
+	offHeadroom bool
 }
 
-// of returns a job's mask, or nil if the job may use every node.
-func (m masks) of(job *model.Job) []bool {
+// of returns a job's mask, and the one that it would have if it excluded no nodes. Nil stands for all nodes.
+func (m masks) of(job *model.Job) (mask, withExcluded []bool) {
 	headroom := m.problem.Snapshot.Headroom
-	if headroom == nil || headroom.Admits(job) {
-		return m.open[job.NodeSet]
+	offHeadroom := headroom != nil && !headroom.Admits(job)
+	return m.withKey(maskKey{job.NodeSet, job.Excluded, offHeadroom}), m.withKey(maskKey{job.NodeSet, "", offHeadroom})
+}
+
+func (m masks) withKey(key maskKey) []bool {
+	if mask, ok := m.made[key]; ok || key == (maskKey{}) {
+		return mask
 	}
-	if m.withoutHeadroom[job.NodeSet] == nil {
-		mask := slices.Clone(m.open[job.NodeSet])
-		if mask == nil {
-			mask = slices.Repeat([]bool{true}, len(m.problem.Nodes))
-		}
-		for _, node := range headroom.Nodes {
-			mask[m.problem.NodeIndex[node]] = false
-		}
-		m.withoutHeadroom[job.NodeSet] = mask
+	s := m.problem.Snapshot
+	var mask []bool
+	switch {
+	case key.excluded != "":
+		mask = m.changed(m.withKey(maskKey{key.nodeSet, "", key.offHeadroom}), s.NodeSets[key.excluded], false)
+	case key.offHeadroom:
+		mask = m.changed(m.withKey(maskKey{nodeSet: key.nodeSet}), s.Headroom.Nodes, false)
+	default:
+		mask = m.changed(make([]bool, len(m.problem.Nodes)), s.NodeSets[key.nodeSet], true)
 	}
-	return m.withoutHeadroom[job.NodeSet]
+	m.made[key] = mask
+	return mask
+}
+
+// changed returns a copy of a mask in which some nodes have the given flag.
+func (m masks) changed(mask []bool, nodes []string, allowed bool) []bool {
+	if mask == nil {
+		mask = slices.Repeat([]bool{true}, len(m.problem.Nodes))
+	} else {
+		mask = slices.Clone(mask)
+	}
+	for _, node := range nodes {
+		mask[m.problem.NodeIndex[node]] = allowed
+	}
+	return mask
 }
 
 // Shape is all that decides on which nodes of a pool a gang has room. It can be a map key.
@@ -52,15 +63,18 @@ type Shape struct {
 	Pool, Nodes, GPUsPerNode int
 	Demand                   *Demand
 	Racks                    RackLimit
-	// mask points to the first flag of the job's mask, and so is equal for jobs that share a mask.
-	mask *bool
+	mask                     *bool
 }
 
-// ShapeIn returns the job's shape in one of its places.
-func (j *Job) ShapeIn(place *Place) Shape {
-	shape := Shape{Pool: place.Pool, Nodes: j.Nodes, GPUsPerNode: place.GPUsPerNode, Demand: place.Demand, Racks: place.Racks}
-	if len(j.Mask) > 0 {
-		shape.mask = &j.Mask[0]
+// ShapeIn returns the job's shape in one of its places, on the nodes of a mask: its Mask, or its WideMask.
+func (j *Job) ShapeIn(place *Place, mask []bool) Shape {
+	return Shape{place.Pool, j.Nodes, place.GPUsPerNode, place.Demand, place.Racks, firstFlag(mask)}
+}
+
+// firstFlag returns a pointer that is equal for the jobs which share a mask.
+func firstFlag(mask []bool) *bool {
+	if len(mask) == 0 {
+		return nil
 	}
-	return shape
+	return &mask[0]
 }

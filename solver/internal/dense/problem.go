@@ -57,8 +57,8 @@ type Pool struct {
 	WorkPerSlot float64
 	// Racks are indexes in Problem.Racks.
 	Racks []int
-	// Size is the number of nodes.
-	Size int
+	// The pool has Size nodes, from the index FirstNode on.
+	FirstNode, Size int
 	// HasWholeRacks says that some run or occupant wants racks of this pool to itself.
 	HasWholeRacks bool
 }
@@ -108,6 +108,7 @@ func New(s *model.Snapshot, rules *model.Problem) *Problem {
 	p.addResources()
 	p.addCaps()
 	p.addChains()
+	p.markLikeJobs()
 	p.chooseUnit()
 	return p
 }
@@ -119,7 +120,7 @@ func (p *Problem) HasSideConstraints() bool {
 
 func (p *Problem) addPool(site *model.Site, from *model.Pool) {
 	index := len(p.Pools)
-	pool := Pool{Pool: from, Site: site, WorkPerSlot: p.Snapshot.GPUTypes[from.GPUType].Speed * p.slotHours}
+	pool := Pool{Pool: from, Site: site, FirstNode: len(p.Nodes), WorkPerSlot: p.Snapshot.GPUTypes[from.GPUType].Speed * p.slotHours}
 	for _, rack := range from.Racks {
 		if len(rack.Nodes) == 0 {
 			continue

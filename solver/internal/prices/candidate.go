@@ -16,17 +16,15 @@ type candidate struct {
 func (d *Dual) bestCandidate() (best candidate) {
 	var used []column
 	for _, j := range d.movable {
-		total := float32(0)
-		for _, c := range d.columns[j] {
-			total += c.share
-		}
+		total := d.totalShare(j)
 		used = used[:0]
 		for _, c := range d.columns[j] {
 			if c.share > negligibleShare*total {
 				used = append(used, c)
 			}
 		}
-		if len(used) < 2 {
+		// Like jobs are priced as one, so a decision cannot part them.
+		if len(used) < 2 || d.likeJobs[j] > 1 {
 			continue
 		}
 		if c := d.candidateOf(j, used); c.score > best.score {
@@ -92,19 +90,17 @@ func (d *Dual) candidateOf(j int, used []column) candidate {
 	return best
 }
 
-// overlap returns the inner product of the GPUs that two columns of a job use. Each slot is weighted by its price
-// over the size of its pool.
+// overlap returns the inner product of the GPUs that two columns of a job use. Each slot is weighted by the price that the
+// job pays in it, over the size of its pool.
 func (d *Dual) overlap(j int, a, b *column) float64 {
-	// priceSums has prefix sums of the prices, and scale is one over the GPUs of the pool.
-	common := func(from, until int32, gpus float64) float64 {
-		if from >= until {
-			return 0
-		}
-		return gpus * gpus * (d.table.priceSums[until] - d.table.priceSums[from]) * d.volume.scale[from]
+	job, rowLength := &d.problem.Jobs[j], int32(d.problem.Horizon+1)
+	total := 0.0
+	if from, until := max(a.from, b.from), min(a.until, b.until); from < until {
+		price := d.table.RunPrice(j, int(a.place), int(from%rowLength), int(until%rowLength))
+		total += a.gpus * price / d.rowSizes[from/rowLength]
 	}
-	total := common(max(a.from, b.from), min(a.until, b.until), a.gpus)
 	for _, s := range d.table.runningUse[j] {
-		total += common(s.from, s.end(min(a.vacates, b.vacates)), s.gpus)
+		total += float64(job.GPUs) * s.price(d.table.priceSums, min(a.vacates, b.vacates)) / d.rowSizes[job.Running.Pool]
 	}
 	return total
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"dayahead/solver/internal/dense"
+	"dayahead/solver/internal/parallel"
 )
 
 // column is one choice of a job, in a form that is quick to price. Each job keeps a few columns: the choices that
@@ -26,11 +27,30 @@ type column struct {
 }
 
 // pricedCost returns the column's cost plus the price of its GPUs. sums is Table.priceSums, and running
-// has the GPUs that the job's present run takes if it is not paused.
-func (c *column) pricedCost(sums []float64, running []segment) float64 {
+// has the GPUs that the job's present run takes if it is not paused. terms are the job's, by place.
+func (c *column) pricedCost(sums []float64, running []segment, terms [][]term) float64 {
 	total := c.cost + c.gpus*(sums[c.until]-sums[c.from])
 	for _, s := range running {
-		total += s.gpus * (sums[s.end(c.vacates)] - sums[s.from])
+		total += s.price(sums, c.vacates)
+	}
+	for _, t := range c.termsIn(terms) {
+		total += t.amount * (sums[c.until+t.shift] - sums[c.from+t.shift])
+	}
+	return total
+}
+
+// termsIn returns those of a job's terms that apply to the column.
+func (c *column) termsIn(terms [][]term) []term {
+	if c.place == dense.None {
+		return nil
+	}
+	return terms[c.place]
+}
+
+// totalShare returns the sum of the shares of a job's columns.
+func (d *Dual) totalShare(j int) (total float32) {
+	for _, c := range d.columns[j] {
+		total += c.share
 	}
 	return total
 }
@@ -49,9 +69,27 @@ func (d *Dual) updateColumns(j int) {
 	for _, run := range prefs.Runs[:min(columnsPerRound, len(prefs.Runs))] {
 		d.addColumn(j, run.Choice)
 	}
+	if d.likeJobs[j] > 1 {
+		d.addColumnsInTurn(j)
+	}
 	d.columns[j] = slices.DeleteFunc(d.columns[j], func(c column) bool { return c.lastPicked < int32(d.rounds)-columnLife })
 	for i := range d.columns[j] {
 		d.columns[j][i].share *= shareDecay
+	}
+}
+
+// addColumnsInTurn gives like jobs columns that follow each other through the horizon, in each place. Many like jobs run
+// in turn, and would otherwise get only one of those columns in each round.
+func (d *Dual) addColumnsInTurn(j int) {
+	job, horizon := &d.problem.Jobs[j], d.problem.Horizon
+	for place := range job.Places {
+		mode := job.Mode(dense.None, place)
+		for start := mode.Earliest; start < horizon; start += max(mode.Length, horizon/mostColumnsInTurn) {
+			c := dense.Choice{Pause: dense.None, Place: place, Start: start}
+			if d.domains[j].contains(c, min(mode.Length, horizon-start)) {
+				d.addColumn(j, c)
+			}
+		}
 	}
 }
 
@@ -93,34 +131,59 @@ func (d *Dual) choiceOf(c *column) dense.Choice {
 // It returns an estimate of the bound, which is too high if some job has a cheaper choice that is not among its columns.
 func (d *Dual) evaluateColumns(prices, excess []float64) float64 {
 	d.table.setPrices(prices)
-	// excess first holds the change in demand from each slot to the next, and is then summed up.
-	clear(excess)
-	sums, round := d.table.priceSums, int32(d.rounds)
-	total := d.constantCost
-	for _, j := range d.movable {
-		columns, running := d.columns[j], d.table.runningUse[j]
-		best, least := 0, math.Inf(1)
-		for i := range columns {
-			if cost := columns[i].pricedCost(sums, running); cost < least {
-				best, least = i, cost
-			}
-		}
-		c := &columns[best]
-		c.lastPicked = round
-		c.share++
-		total += least
-		excess[c.from] += c.gpus
-		excess[c.until] -= c.gpus
-		for _, s := range running {
-			excess[s.from] += s.gpus
-			excess[s.end(c.vacates)] -= s.gpus
+	jobs, parts := len(d.movable), len(d.picks)
+	parallel.Run(parts, func(part int) { d.pickColumns(d.movable[jobs*part/parts:jobs*(part+1)/parts], &d.picks[part]) })
+	total, change := d.constantCost+d.picks[0].pricedCost, d.picks[0].change
+	for _, other := range d.picks[1:] {
+		total += other.pricedCost
+		for i, amount := range other.change {
+			change[i] += amount
 		}
 	}
 	demand := 0.0
 	for i, supply := range d.supply {
-		demand += excess[i]
+		demand += change[i]
 		excess[i] = demand - supply
 		total -= prices[i] * supply
 	}
 	return total
+}
+
+// picks sums up the columns that some jobs have picked.
+type picks struct {
+	pricedCost float64
+	// change has the change in their demand from each slot to the next, in the layout of the prices.
+	change []float64
+}
+
+// pickColumns lets some jobs pick their cheapest columns at the table's prices.
+func (d *Dual) pickColumns(jobs []int, into *picks) {
+	sums, round := d.table.priceSums, int32(d.rounds)
+	change := slices.Grow(into.change[:0], len(sums))[:len(sums)]
+	clear(change)
+	total := 0.0
+	for _, j := range jobs {
+		columns, running, terms := d.columns[j], d.table.runningUse[j], d.table.terms[j]
+		best, least := 0, math.Inf(1)
+		for i := range columns {
+			if cost := columns[i].pricedCost(sums, running, terms); cost < least {
+				best, least = i, cost
+			}
+		}
+		c, count := &columns[best], d.likeJobs[j]
+		c.lastPicked = round
+		c.share++
+		total += count * least
+		change[c.from] += count * c.gpus
+		change[c.until] -= count * c.gpus
+		for _, t := range c.termsIn(terms) {
+			change[c.from+t.shift] += count * t.amount
+			change[c.until+t.shift] -= count * t.amount
+		}
+		for _, s := range running {
+			change[s.from+s.shift] += s.gpus
+			change[s.end(c.vacates)+s.shift] -= s.gpus
+		}
+	}
+	*into = picks{total, change}
 }

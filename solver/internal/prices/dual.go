@@ -10,15 +10,19 @@ import (
 	"dayahead/solver/internal/timeline"
 )
 
-// relaxation is what all Duals of one problem share. Nothing in it changes after the first round.
+// relaxation is what all Duals of one problem share. Nothing in it changes once a Dual has been forked.
 type relaxation struct {
 	problem *dense.Problem
 	// fixed is the timeline of what no plan can change.
 	fixed *timeline.Timeline
-	// supply is the GPUs that a plan can give out, by pool and slot.
-	supply []float64
-	// movable lists the jobs that have a choice, and constantCost is the cost of the other jobs.
+	// supply is what a plan can give out, by row and slot. rowSizes has a typical supply of each row.
+	supply, rowSizes []float64
+	// unpriced are the side rows that have no prices yet.
+	unpriced []sideRow
+	// movable lists the jobs that have a choice, and constantCost is the cost of the other jobs. Of many like jobs,
+	// only the first is listed. likeJobs has, by job, how many jobs a listed one stands for, and 0 for the others.
 	movable      []int
+	likeJobs     []float64
 	constantCost float64
 	// rootDomains has each job's domain, the set of choices that are open to it, before any branching.
 	rootDomains []domain
@@ -39,10 +43,14 @@ type Dual struct {
 	columns [][]column
 	volume  volume
 	rounds  int
+	// picks has one entry for each thread that evaluates columns.
+	picks []picks
 
 	// bound is the highest so far, and bestPrices are the prices that prove it.
 	bound      float64
 	bestPrices []float64
+	// promised is the bound that the columns gave at the last round's prices, before the subproblems corrected it.
+	promised float64
 	// history is the bound after each round.
 	history []float64
 }
@@ -51,36 +59,65 @@ type Dual struct {
 // prices to start from, for a GPU and a slot, as start[pool][slot]. A missing price is 0.
 func NewDual(p *dense.Problem, fixed *timeline.Timeline, threads int, start [][]float64) *Dual {
 	r := &relaxation{problem: p, fixed: fixed}
-	for j := range p.Jobs {
-		if p.Jobs[j].Movable() {
-			r.movable = append(r.movable, j)
-		} else {
-			r.constantCost += p.Jobs[j].Cost(dense.NoChange)
+	r.listMovable()
+	for i := range p.Pools {
+		r.rowSizes = append(r.rowSizes, float64(max(1, p.Pools[i].Size*p.Pools[i].GPUsPerNode)))
+	}
+	terms := make([][][]term, len(p.Jobs))
+	for j := range terms {
+		terms[j] = make([][]term, len(p.Jobs[j].Places))
+	}
+	for _, j := range r.movable {
+		for like := j + 1; like < j+int(r.likeJobs[j]); like++ {
+			terms[like] = terms[j]
 		}
 	}
-	d := r.newDual(threads, runningUse(p, fixed))
+	d := r.newDual(threads, runningUse(p, fixed), terms)
 	for pool, prices := range start {
 		copy(d.Prices(pool), prices)
 	}
 	return d
 }
 
-func (r *relaxation) newDual(threads int, running [][]segment) *Dual {
+// listMovable fills in movable, likeJobs and constantCost.
+func (r *relaxation) listMovable() {
+	jobs := r.problem.Jobs
+	r.likeJobs = make([]float64, len(jobs))
+	for j := 0; j < len(jobs); {
+		count := 1
+		for j+count < len(jobs) && jobs[j+count].FirstLike == j {
+			count++
+		}
+		if count < minLikeJobs {
+			count = 1
+		}
+		if jobs[j].Movable() {
+			r.movable = append(r.movable, j)
+			r.likeJobs[j] = float64(count)
+		} else {
+			r.constantCost += float64(count) * jobs[j].Cost(dense.NoChange)
+		}
+		j += count
+	}
+}
+
+func (r *relaxation) newDual(threads int, running [][]segment, terms [][][]term) *Dual {
 	p := r.problem
 	return &Dual{
 		relaxation: r,
 		threads:    threads,
-		table:      newTable(p, running),
+		table:      newTable(p, len(r.rowSizes), running, terms),
 		columns:    make([][]column, len(p.Jobs)),
-		volume:     newVolume(p),
+		volume:     newVolume(p.Horizon+1, r.rowSizes),
+		picks:      make([]picks, max(1, min(threads, len(r.movable)/minJobsPerThread))),
 		bound:      r.constantCost,
-		bestPrices: make([]float64, len(p.Pools)*(p.Horizon+1)),
+		bestPrices: make([]float64, len(r.rowSizes)*(p.Horizon+1)),
 	}
 }
 
 // Fork returns another Dual for the same problem, to be restricted to a leaf of a Tree. d must have had a round.
 func (d *Dual) Fork(threads int) *Dual {
-	fork := d.newDual(threads, d.table.runningUse)
+	fork := d.newDual(threads, d.table.runningUse, d.table.terms)
 	copy(fork.bestPrices, d.bestPrices)
 	return fork
 }
@@ -104,13 +141,18 @@ func (d *Dual) Gain(rounds int) float64 {
 	return d.bound - d.history[len(d.history)-1-rounds]
 }
 
+// Rising reports whether more rounds are likely to raise the bound much: the last few have, or the columns promise more.
+func (d *Dual) Rising() bool {
+	return d.Gain(levelRounds) > levelGain*d.bound || d.promised-d.bound > levelPromise*d.bound
+}
+
 // Round moves the prices to raise the bound towards target, which is the cost of some plan. The first round only
 // evaluates the starting prices. If the context ends, Round returns false, the bound stays as it was, and the Dual
 // is of no further use.
 func (d *Dual) Round(ctx context.Context, target float64) bool {
 	if d.rounds == 0 {
 		// There are no branching decisions yet.
-		return d.prepare(ctx) && d.restrict(ctx, nil, d.bestPrices)
+		return d.prepare(ctx, d.table.runningUse) && d.restrict(ctx, nil, d.bestPrices)
 	}
 	// An infinite bound means that no plan keeps the branching decisions, so there is nothing to raise.
 	if !math.IsInf(d.bound, 1) {
@@ -119,9 +161,17 @@ func (d *Dual) Round(ctx context.Context, target float64) bool {
 	return d.solveSubproblems(ctx)
 }
 
-// prepare works out the supply and each job's root domain. It returns false if the context ends.
-func (r *relaxation) prepare(ctx context.Context) bool {
+// prepare works out the supply, the side rows and each job's root domain. It returns false if the context ends.
+func (r *relaxation) prepare(ctx context.Context, running [][]segment) bool {
 	r.supply = supply(r.problem, r.fixed)
+	leastLeft := make([]float64, len(r.problem.Caps))
+	for index := range r.problem.Caps {
+		r.unpriced = append(r.unpriced, r.capRow(index))
+		leastLeft[index] = slices.Min(r.unpriced[index].supply)
+	}
+	for pool := range r.problem.Pools {
+		r.unpriced = append(r.unpriced, r.cuts(pool, running)...)
+	}
 	r.rootDomains = make([]domain, len(r.problem.Jobs))
 	finder := newRangeFinder(r.problem, r.fixed)
 	for _, j := range r.movable {
@@ -131,7 +181,14 @@ func (r *relaxation) prepare(ctx context.Context) bool {
 		places := r.problem.Jobs[j].Places
 		r.rootDomains[j] = domain{allowsNoChange: true, allowsPauseOnly: true, starts: make([][]startRange, len(places))}
 		for k := range places {
-			r.rootDomains[j].starts[k] = finder.rangesOf(j, &places[k])
+			starts := finder.rangesOf(j, &places[k])
+			for _, demand := range r.problem.Jobs[j].CapDemands {
+				// The rows of the caps come first.
+				if left := r.unpriced[demand.Cap].supply; leastLeft[demand.Cap] < float64(demand.Amount) {
+					starts = cutAtShortages(starts, left, float64(demand.Amount))
+				}
+			}
+			r.rootDomains[j].starts[k] = starts
 		}
 	}
 	return true
@@ -175,25 +232,31 @@ func (d *Dual) solveSubproblems(ctx context.Context) bool {
 		if ctx.Err() != nil {
 			return
 		}
+		scratch := make([]float64, d.problem.Horizon+1)
 		for _, j := range d.movable[i*jobsPerTask : min(len(d.movable), (i+1)*jobsPerTask)] {
-			d.table.solveSubproblem(j, &d.domains[j])
+			d.table.solveSubproblem(j, &d.domains[j], scratch)
+			for like := j + 1; like < j+int(d.likeJobs[j]); like++ {
+				d.table.Preferences[like] = d.table.Preferences[j]
+				d.domains[like] = d.domains[j]
+			}
 			d.updateColumns(j)
 		}
 	})
 	if ctx.Err() != nil {
 		return false
 	}
-	bound := d.constantCost
+	bound, jobs := d.constantCost, 0.0
 	for _, j := range d.movable {
-		bound += d.table.Preferences[j].Best.PricedCost
+		jobs += d.likeJobs[j]
+		bound += d.likeJobs[j] * d.table.Preferences[j].Best.PricedCost
 	}
 	priceOfSupply := 0.0
 	for i, price := range prices {
 		priceOfSupply += price * d.supply[i]
 	}
 	bound -= priceOfSupply
-	d.table.MeanPrice = priceOfSupply / float64(max(1, len(d.movable)))
-	d.volume.centreBound = bound
+	d.table.MeanPrice = priceOfSupply / max(1, jobs)
+	d.promised, d.volume.centreBound = d.volume.centreBound, bound
 	if bound > d.bound {
 		d.bound = bound
 		copy(d.bestPrices, prices)
@@ -207,12 +270,13 @@ func (d *Dual) solveSubproblems(ctx context.Context) bool {
 // the branching put it.
 func (d *Dual) WidenPreferences() {
 	d.table.domains = nil
+	scratch := make([]float64, d.problem.Horizon+1)
 	for _, j := range d.movable {
 		if d.domains[j].same(&d.rootDomains[j]) {
 			continue
 		}
 		best := d.table.Preferences[j].Best
-		d.table.solveSubproblem(j, &d.rootDomains[j])
+		d.table.solveSubproblem(j, &d.rootDomains[j], scratch)
 		d.table.Preferences[j].Best = best
 	}
 }

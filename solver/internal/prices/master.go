@@ -13,7 +13,7 @@ import (
 // master is the restricted master problem of column generation: the linear program over the columns found so far.
 //
 // It has a capacity row for each pool and slot, and then a row for each movable job, which makes the job's
-// columns add up to 1. A capacity row states the change from the slot before, so a run has just two entries: one
+// columns add up to 1, or to the number of like jobs that it stands for. A capacity row states the change from the slot before, so a run has just two entries: one
 // where it starts and one where it ends.
 //
 // Each capacity row has a slack column for idle GPUs and one for borrowed GPUs. Their costs keep the dual prices in a
@@ -44,7 +44,10 @@ type columnKey struct{ job, from, place, pause int32 }
 // newMaster starts from a Dual's best prices and columns.
 func newMaster(d *Dual) *master {
 	size, rowLength := len(d.supply), d.problem.Horizon+1
-	totals := slices.Repeat([]float64{1}, size+len(d.movable))
+	totals := make([]float64, size)
+	for _, j := range d.movable {
+		totals = append(totals, d.likeJobs[j])
+	}
 	// Each pool has rowLength entries: one for each slot, and a last one whose price stays 0. So i%rowLength is the
 	// slot, and (i+1)%rowLength is 0 only for a pool's last entry.
 	for i, supply := range d.supply {
@@ -108,12 +111,12 @@ func (m *master) addNewColumns() int {
 			if m.inProgram[key] {
 				continue
 			}
-			if cost := c.pricedCost(d.table.priceSums, d.table.runningUse[j]); cost < least {
+			if cost := c.pricedCost(d.table.priceSums, d.table.runningUse[j], d.table.terms[j]); cost < least {
 				cheapest, least = len(added), cost
 			}
 			m.inProgram[key] = true
 			m.columns = append(m.columns, masterColumn{j, c})
-			added = append(added, clp.Column{Cost: c.cost, Entries: entriesOf(&c, d.table.runningUse[j], len(d.supply)+i)})
+			added = append(added, clp.Column{Cost: c.cost, Entries: entriesOf(&c, d.table.runningUse[j], d.table.terms[j], len(d.supply)+i)})
 		}
 		if firstTime {
 			added[cheapest].Basic = true
@@ -125,7 +128,7 @@ func (m *master) addNewColumns() int {
 
 // entriesOf returns a column's coefficients in the program. running has the GPUs that the job's present
 // run takes if it is not paused.
-func entriesOf(c *column, running []segment, jobRow int) []clp.Entry {
+func entriesOf(c *column, running []segment, terms [][]term, jobRow int) []clp.Entry {
 	entries := []clp.Entry{{Row: jobRow, Amount: 1}}
 	add := func(row int32, amount float64) {
 		if i := slices.IndexFunc(entries, func(e clp.Entry) bool { return e.Row == int(row) }); i >= 0 {
@@ -137,8 +140,12 @@ func entriesOf(c *column, running []segment, jobRow int) []clp.Entry {
 	add(c.from, c.gpus)
 	add(c.until, -c.gpus)
 	for _, s := range running {
-		add(s.from, s.gpus)
-		add(s.end(c.vacates), -s.gpus)
+		add(s.from+s.shift, s.gpus)
+		add(s.end(c.vacates)+s.shift, -s.gpus)
+	}
+	for _, t := range c.termsIn(terms) {
+		add(c.from+t.shift, t.amount)
+		add(c.until+t.shift, -t.amount)
 	}
 	return slices.DeleteFunc(entries, func(e clp.Entry) bool { return e.Amount == 0 })
 }

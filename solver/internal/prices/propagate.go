@@ -39,7 +39,7 @@ func (d *Dual) propagate(decisions []decision) {
 	}
 	for _, j := range d.movable {
 		job, dom := &p.Jobs[j], &d.domains[j]
-		if counted[j] || job.Nodes <= 1 {
+		if counted[j] || job.Nodes <= 1 || d.likeJobs[j] > 1 {
 			continue
 		}
 		cloned := false
@@ -85,7 +85,7 @@ func (d *Dual) compulsoryPart(j int) (pool int, s segment) {
 	latestStart := starts[len(starts)-1].last
 	earliestEnd := min(starts[0].first+job.Mode(pause, place).Length, d.problem.Horizon)
 	offset := at.Pool * (d.problem.Horizon + 1)
-	return at.Pool, segment{int32(offset + latestStart), int32(offset + earliestEnd), float64(job.Nodes * at.GPUsPerNode)}
+	return at.Pool, segment{from: int32(offset + latestStart), until: int32(offset + earliestEnd), gpus: float64(job.Nodes * at.GPUsPerNode)}
 }
 
 // cutAtShortages splits ranges of starts so that no run covers a slot in which fewer than gpus are left.

@@ -36,10 +36,10 @@ func newRangeFinder(p *dense.Problem, fixed *timeline.Timeline) *rangeFinder {
 // rangesOf returns a job's start ranges in one of its pools, in order. Jobs of one shape share the slice.
 func (f *rangeFinder) rangesOf(j int, place *dense.Place) []startRange {
 	job := &f.problem.Jobs[j]
-	s := job.ShapeIn(place)
+	s := job.ShapeIn(place, job.WideMask)
 	ranges, ok := f.byShape[s]
 	if !ok {
-		ranges = f.sweep(s, job.Mask)
+		ranges = f.sweep(s, job.WideMask)
 		f.byShape[s] = ranges
 	}
 	return ranges

@@ -13,7 +13,8 @@ import (
 
 // solveSubproblem finds a job's cheapest choice in a domain at the table's prices, and fills in the job's Preferences.
 // The bound is valid only if no cheaper choice is missed. If the domain is empty, the priced cost is infinite.
-func (t *Table) solveSubproblem(j int, d *domain) {
+// scratch has the length of a row.
+func (t *Table) solveSubproblem(j int, d *domain, scratch []float64) {
 	job, prefs := &t.problem.Jobs[j], &t.Preferences[j]
 	noChangeCost := job.Cost(dense.NoChange) + t.RunningPrice(j, dense.None)
 	prefs.Best = PricedChoice{dense.NoChange, noChangeCost}
@@ -39,10 +40,11 @@ func (t *Table) solveSubproblem(j int, d *domain) {
 		}
 		// Try the last pause and then the first, each by itself, and then those in between. A waiting job has
 		// dense.None.
-		best := t.cheapestRun(j, place, lastPause, lastPause, starts, math.Inf(1))
+		runs := runsInPlace{t, j, place, starts, t.sumsPerGPU(j, place, scratch)}
+		best := runs.cheapest(lastPause, lastPause, math.Inf(1))
 		if lastPause > firstPause {
-			best = cheaper(best, t.cheapestRun(j, place, firstPause, firstPause, starts, best.PricedCost))
-			best = t.bisectPauses(j, place, firstPause+1, lastPause-1, starts, best)
+			best = cheaper(best, runs.cheapest(firstPause, firstPause, best.PricedCost))
+			best = runs.bisectPauses(firstPause+1, lastPause-1, best)
 		}
 		if best.Start != dense.None {
 			prefs.Best = cheaper(prefs.Best, best)
@@ -80,26 +82,36 @@ func cheaper(a, b PricedChoice) PricedChoice {
 	return a
 }
 
+// runsInPlace is the new runs that are open to one job in one place.
+type runsInPlace struct {
+	table    *Table
+	j, place int
+	starts   []startRange
+	// sums has the prefix sums of the prices that the job pays there, for one of its GPUs.
+	sums []float64
+}
+
 // bisectPauses improves on best with the runs that follow a pause from slot first to slot last. It is a branch and
 // bound: the range is halved for as long as its lower bound says that it might hold the job's cheapest choice.
-func (t *Table) bisectPauses(j, place, first, last int, starts []startRange, best PricedChoice) PricedChoice {
+func (runs *runsInPlace) bisectPauses(first, last int, best PricedChoice) PricedChoice {
 	if first > last {
 		return best
 	}
-	lowerBound := t.cheapestRun(j, place, first, last, starts, min(best.PricedCost, t.Preferences[j].Best.PricedCost))
+	lowerBound := runs.cheapest(first, last, min(best.PricedCost, runs.table.Preferences[runs.j].Best.PricedCost))
 	if first == last || lowerBound.Start == dense.None {
 		return cheaper(best, lowerBound)
 	}
 	middle := (first + last) / 2
-	best = t.bisectPauses(j, place, first, middle, starts, best)
-	return t.bisectPauses(j, place, middle+1, last, starts, best)
+	best = runs.bisectPauses(first, middle, best)
+	return runs.bisectPauses(middle+1, last, best)
 }
 
-// cheapestRun returns a job's cheapest run in a place. If none has a priced cost under cutoff, Start is dense.None.
+// cheapest returns the cheapest of the runs. If none has a priced cost under cutoff, Start is dense.None.
 //
 // The result is exact if firstPause equals lastPause. Otherwise it is a lower bound for all pauses in that range:
 // the job gives up its nodes at the first pause, but is credited with the work up to the last.
-func (t *Table) cheapestRun(j, place, firstPause, lastPause int, starts []startRange, cutoff float64) PricedChoice {
+func (runs *runsInPlace) cheapest(firstPause, lastPause int, cutoff float64) PricedChoice {
+	t, j, place, sums := runs.table, runs.j, runs.place, runs.sums
 	job, horizon := &t.problem.Jobs[j], t.problem.Horizon
 	mode := job.Mode(lastPause, place)
 	// extra is the part of the priced cost that comes from the present nodes and is not in mode.Cost.
@@ -108,10 +120,9 @@ func (t *Table) cheapestRun(j, place, firstPause, lastPause int, starts []startR
 		mode.Earliest = job.Mode(firstPause, place).Earliest
 		extra += job.MinRunningCost(firstPause, lastPause) - job.RunningCost(lastPause)
 	}
-	sums := t.Sums(job.Places[place].Pool)
 	gpus := float64(job.Nodes * job.Places[place].GPUsPerNode)
 	best := PricedChoice{dense.Choice{Pause: lastPause, Place: place, Start: dense.None}, math.Inf(1)}
-	for _, r := range starts {
+	for _, r := range runs.starts {
 		// The run must end by r.end, unless the nodes stay free up to the horizon.
 		if r.end < horizon {
 			r.last = min(r.last, r.end-mode.Length)

@@ -10,6 +10,13 @@ import (
 type segment struct {
 	from, until int32
 	gpus        float64
+	// shift is 0 for the pool's own GPUs. Otherwise the segment is a part of a side row, as in a term.
+	shift int32
+}
+
+// price returns the price of the segment for a job that vacates its nodes at the given index in sums, which is Table.priceSums.
+func (s segment) price(sums []float64, vacates int32) float64 {
+	return s.gpus * (sums[s.end(vacates)+s.shift] - sums[s.from+s.shift])
 }
 
 // end returns where the segment ends for a job that vacates its nodes at the given index in Table.priceSums.
@@ -35,6 +42,27 @@ func supply(p *dense.Problem, fixed *timeline.Timeline) []float64 {
 	return gpus
 }
 
+// wholeNodes returns, by slot, how many nodes of a pool are wholly free in fixed.
+func wholeNodes(p *dense.Problem, fixed *timeline.Timeline, pool int) []int {
+	// nodes first holds the change from each slot to the next, and is then summed up.
+	nodes := make([]int, p.Horizon+1)
+	for _, rack := range p.Pools[pool].Racks {
+		for node := p.Racks[rack].First; node < p.Racks[rack].End; node++ {
+			steps := fixed.Steps(int32(node))
+			for i, s := range steps {
+				if int(s.Free) == p.Pools[pool].GPUsPerNode {
+					nodes[s.At]++
+					nodes[fixed.End(steps, i)]--
+				}
+			}
+		}
+	}
+	for slot := 1; slot < len(nodes); slot++ {
+		nodes[slot] += nodes[slot-1]
+	}
+	return nodes[:p.Horizon]
+}
+
 // runningUse returns, by job, what a pausable job takes from the supply if it runs on past its first possible pause.
 // A running job may stay on a node that is blocked or overfull, so in such slots it takes nothing.
 func runningUse(p *dense.Problem, fixed *timeline.Timeline) [][]segment {
@@ -50,13 +78,13 @@ func runningUse(p *dense.Problem, fixed *timeline.Timeline) [][]segment {
 		if !job.Pausable() {
 			continue
 		}
-		from, until := job.VacatesAt(job.Running.FirstPause), min(job.Running.End, p.Horizon)
+		from, until := job.PausableSlots()
 		offset := job.Running.Pool * (p.Horizon + 1)
 		for _, node := range job.Running.Nodes {
 			for first := from; first < until; first++ {
 				// The node has at least 0 GPUs free, and so is not overfull, from slot first up to slot end.
 				if end := min(until, allRunOn.FreeUntil(node, first, 0)); first < end {
-					use[j] = addSegment(use[j], segment{int32(offset + first), int32(offset + end), float64(job.Running.GPUsPerNode)})
+					use[j] = addSegment(use[j], segment{from: int32(offset + first), until: int32(offset + end), gpus: float64(job.Running.GPUsPerNode)})
 					first = end
 				}
 			}

@@ -16,6 +16,8 @@ type Table struct {
 	// runningUse has, by job, the GPUs that a pausable job takes from the supply if it runs on. The supply is the GPUs
 	// that a plan can give out.
 	runningUse [][]segment
+	// terms has, by job and place, what a new run takes of the side rows that have prices.
+	terms [][][]term
 	// domains has the choices that are open to each job. It is nil unless branching has narrowed some.
 	domains []domain
 	// MeanPrice is the price of the whole supply, divided by the number of movable jobs.
@@ -47,12 +49,13 @@ type PricedChoice struct {
 	PricedCost float64
 }
 
-func newTable(p *dense.Problem, running [][]segment) Table {
-	size := len(p.Pools) * (p.Horizon + 1)
+// newTable returns a table for so many rows, at prices of 0. It shares running and terms with the caller.
+func newTable(p *dense.Problem, rows int, running [][]segment, terms [][][]term) Table {
 	t := Table{
 		problem:     p,
-		priceSums:   make([]float64, size),
-		peaks:       make([]float64, size),
+		priceSums:   make([]float64, rows*(p.Horizon+1)),
+		peaks:       make([]float64, len(p.Pools)*(p.Horizon+1)),
+		terms:       terms,
 		runningUse:  running,
 		Preferences: make([]Preferences, len(p.Jobs)),
 	}
@@ -77,6 +80,15 @@ func (t *Table) Sums(pool int) []float64 {
 	return t.priceSums[pool*row : (pool+1)*row]
 }
 
+// MeanGPUPrice returns the price of a GPU for a slot, on average over the fleet and the horizon.
+func (t *Table) MeanGPUPrice() float64 {
+	total := 0.0
+	for pool := range t.problem.Pools {
+		total += t.Sums(pool)[t.problem.Horizon] * float64(t.problem.Pools[pool].Size)
+	}
+	return total / float64(t.problem.Horizon*max(1, len(t.problem.Nodes)))
+}
+
 // Peaks is like Sums, but counts only the part of each price that is above the pool's median price.
 func (t *Table) Peaks(pool int) []float64 {
 	row := t.problem.Horizon + 1
@@ -93,16 +105,60 @@ func (t *Table) RunningPrice(j, pause int) float64 {
 	vacates := int32(job.Running.Pool*(horizon+1) + min(job.VacatesAt(pause), horizon))
 	price := 0.0
 	for _, s := range t.runningUse[j] {
-		price += s.gpus * (t.priceSums[s.end(vacates)] - t.priceSums[s.from])
+		price += s.price(t.priceSums, vacates)
 	}
 	return price
 }
 
-// RunPrice returns the price of the GPUs of a job's new run in a place, from slot start up to slot end.
-func (t *Table) RunPrice(j, place, start, end int) float64 {
+// Tariff prices the new runs of one job in one place: their GPUs, and what they take of the side rows.
+type Tariff struct {
+	// sums is Table.priceSums, and row the index in it of the pool's slot 0.
+	sums  []float64
+	row   int
+	gpus  float64
+	terms []term
+}
+
+// Tariff returns the tariff of a job in a place. It follows later changes of the prices.
+func (t *Table) Tariff(j, place int) Tariff {
 	job := &t.problem.Jobs[j]
-	sums := t.Sums(job.Places[place].Pool)
-	return float64(job.Nodes*job.Places[place].GPUsPerNode) * (sums[min(end, t.problem.Horizon)] - sums[start])
+	at := &job.Places[place]
+	return Tariff{t.priceSums, at.Pool * (t.problem.Horizon + 1), float64(job.Nodes * at.GPUsPerNode), t.terms[j][place]}
+}
+
+// Price returns the price of a run from slot start up to slot end, which is at most the horizon.
+func (t *Tariff) Price(start, end int) float64 {
+	from, until := t.row+start, t.row+end
+	price := t.gpus * (t.sums[until] - t.sums[from])
+	for _, side := range t.terms {
+		price += side.amount * (t.sums[until+int(side.shift)] - t.sums[from+int(side.shift)])
+	}
+	return price
+}
+
+// RunPrice returns the price of a job's new run in a place, from slot start up to slot end.
+func (t *Table) RunPrice(j, place, start, end int) float64 {
+	tariff := t.Tariff(j, place)
+	return tariff.Price(start, min(end, t.problem.Horizon))
+}
+
+// sumsPerGPU is like Sums for a job in a place, but adds the price of the job's side rows, divided by its GPUs.
+// The result is built in scratch, which has the length of a row, or else is the table's own slice.
+func (t *Table) sumsPerGPU(j, place int, scratch []float64) []float64 {
+	tariff := t.Tariff(j, place)
+	sums := tariff.sums[tariff.row:][:len(scratch)]
+	for _, side := range tariff.terms {
+		sideSums := tariff.sums[tariff.row+int(side.shift):][:len(scratch)]
+		if sideSums[len(scratch)-1] == 0 { // All the row's prices are 0.
+			continue
+		}
+		perGPU := side.amount / tariff.gpus
+		for slot := range scratch {
+			scratch[slot] = sums[slot] + perGPU*sideSums[slot]
+		}
+		sums = scratch
+	}
+	return sums
 }
 
 // Allows reports whether a job's choice keeps the branching decisions under which the prices were found.
@@ -111,11 +167,11 @@ func (t *Table) Allows(j int, c dense.Choice, end int) bool {
 	return t.domains == nil || t.domains[j].contains(c, min(end, t.problem.Horizon)-c.Start)
 }
 
-// setPrices fills in priceSums from a vector of prices by pool and slot.
+// setPrices fills in priceSums from a vector of prices.
 func (t *Table) setPrices(prices []float64) {
-	for pool := range t.problem.Pools {
-		sums, total := t.Sums(pool), 0.0
-		for slot, price := range prices[pool*len(sums):][:len(sums)] {
+	for row := range len(prices) / (t.problem.Horizon + 1) {
+		sums, total := t.Sums(row), 0.0
+		for slot, price := range prices[row*len(sums):][:len(sums)] {
 			sums[slot] = total
 			total += price
 		}

@@ -15,8 +15,12 @@ const (
 	// failuresToShrink steps in a row that do not.
 	stepGrowth, stepShrink, failuresToShrink = 1.1, 0.66, 10
 	// A new subgradient has a weight from minBlend to maxBlend in the average. Less would stall, and more would zigzag.
-	minBlend, maxBlend = 0.02, 0.2
+	minBlend, maxBlend = 0.01, 0.15
 )
+
+// When the bound has levelled off: the last levelRounds have raised it by no more than the share levelGain, and the
+// columns promise no more than the share levelPromise beyond it.
+const levelRounds, levelGain, levelPromise = 3, 3e-4, 1e-3
 
 // The columns.
 const (
@@ -24,14 +28,31 @@ const (
 	columnLife = 3
 	// columnsPerRound is the number of pools whose cheapest run a job adds to its columns in each round.
 	columnsPerRound = 2
+	// mostColumnsInTurn is about the most columns in one pool that like jobs get beside those.
+	mostColumnsInTurn = 48
 	// shareDecay multiplies each column's share in each round, so that picks at old prices count less.
 	shareDecay = 0.6
+)
+
+// Side rows and like jobs.
+const (
+	// roundsBeforeSideRows is the number of rounds before which the fractional plan says too little of which rows bind.
+	roundsBeforeSideRows = 5
+	// minBreach is the share of its size, on average over the horizon, by which the fractional plan must exceed a side
+	// row for the row to get prices. Each row slows every step.
+	minBreach = 0.02
+	// A gang's size is the unit of a cut if the pool holds at most mostUnitsInPool such gangs. Smaller units round off little.
+	mostUnitsInPool = 16
+	// minLikeJobs is the number of like jobs from which on they are priced as one. Fewer are worth branching on.
+	minLikeJobs = 8
 )
 
 // The subproblems. These are only for speed.
 const (
 	// jobsPerTask is the number of jobs that a thread takes at a time.
 	jobsPerTask = 16
+	// minJobsPerThread is the number of jobs whose columns take longer to evaluate than a thread takes to start.
+	minJobsPerThread = 500
 	// startStride is the number of neighbouring starts that one lower bound can rule out together.
 	startStride = 12
 )

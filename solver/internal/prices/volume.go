@@ -3,7 +3,7 @@ package prices
 import (
 	"context"
 
-	"dayahead/solver/internal/dense"
+	"slices"
 )
 
 // volume is the volume algorithm (Barahona and Anbil, 2000): a subgradient method that steps from the best prices
@@ -16,7 +16,7 @@ type volume struct {
 	// direction is the averaged excess demand. It is valid only if hasDirection is set.
 	direction    []float64
 	hasDirection bool
-	// scale is one over the GPUs of each entry's pool, so that the prices of large and small pools move alike.
+	// scale is one over the size of each entry's row, so that the prices of large and small pools move alike.
 	scale []float64
 	// trial is the prices of the step being tried, and excess the excess demand at those prices.
 	trial, excess []float64
@@ -24,18 +24,27 @@ type volume struct {
 	stepFactor float64
 	// failures counts the steps that have not raised the bound since one did, or since stepFactor last shrank.
 	failures int
+	// rowLength is the number of entries in a row of each vector.
+	rowLength int
 }
 
-func newVolume(p *dense.Problem) volume {
-	n := len(p.Pools) * (p.Horizon + 1)
-	vector := func() []float64 { return make([]float64, n) }
-	v := volume{centre: vector(), direction: vector(), scale: vector(), trial: vector(), excess: vector()}
-	for i := range v.scale {
-		if pool := &p.Pools[i/(p.Horizon+1)]; pool.Size > 0 {
-			v.scale[i] = 1 / float64(pool.Size*pool.GPUsPerNode)
-		}
+// newVolume returns the algorithm for rows of the given length and sizes, at prices of 0.
+func newVolume(rowLength int, sizes []float64) volume {
+	v := volume{rowLength: rowLength}
+	for _, size := range sizes {
+		v.addRow(size)
 	}
 	return v
+}
+
+// addRow appends a row whose prices are 0. size is its typical supply.
+func (v *volume) addRow(size float64) {
+	for _, vector := range []*[]float64{&v.centre, &v.direction, &v.trial, &v.excess} {
+		*vector = append(*vector, make([]float64, v.rowLength)...)
+	}
+	v.scale = append(v.scale, slices.Repeat([]float64{1 / size}, v.rowLength)...)
+	// The steps may have shrunk to nothing, and the new prices have far to go.
+	v.stepFactor = max(v.stepFactor, firstStepFactor)
 }
 
 // restart forgets the earlier steps, and goes on from the given prices.

@@ -31,6 +31,9 @@ func (a Annealing) At(progress float64) Annealing {
 func (w *worker) accept(delta, temperature float64) (accepted bool) {
 	cheapEnough := delta <= 0 || delta < -temperature*math.Log(w.uniform())
 	if cheapEnough && (!w.constrained || w.keepsConstraints()) {
+		if w.log != nil {
+			w.log.add(&w.state)
+		}
 		w.commit()
 		return true
 	}

@@ -100,6 +100,16 @@ func (w *worker) evictFromCaps(j int) {
 	}
 }
 
+// unassignBrokenChain takes the runs from the jobs that now start before job j ends, and from those that wait for them.
+func (s *state) unassignBrokenChain(j int) {
+	for _, next := range s.problem.Jobs[j].Dependents {
+		if start := s.Runs[next].Start; start != dense.None && start < s.end(j) {
+			s.unassign(next)
+			s.unassignBrokenChain(next)
+		}
+	}
+}
+
 // sortByChain puts each job after its predecessors. Jobs at the same depth in their chains keep their order.
 func (w *worker) sortByChain(jobs []keyedJob) {
 	if w.problem.Chained {
@@ -129,6 +139,5 @@ func (w *worker) enforcePauseLimit() {
 	}
 	old := w.clone()
 	w.clearRuns()
-	w.restoreRuns(w.region.jobs, old)
-	w.commit()
+	w.restoreOrInsert(w.region.jobs, old)
 }

@@ -108,7 +108,7 @@ func (w *worker) moveLarge(temperature float64) {
 	for i := range w.undoLog {
 		old := &w.undoLog[i]
 		newPenalty := w.pausePenalties.ofRun(&w.Runs[old.job], w.Nodes(old.job))
-		oldPenalty := w.pausePenalties.ofRun(&old.run, w.savedNodes[old.nodesFrom:old.nodesUntil])
+		oldPenalty := w.pausePenalties.ofRun(&old.run, w.nodesBefore(old))
 		delta += newPenalty - oldPenalty
 	}
 	// With a credit of 1, the GPUs that the move takes or frees count at their full price.

@@ -29,14 +29,7 @@ func (s *state) fits(j int, c dense.Choice, nodes []int32) bool {
 	job := &s.problem.Jobs[j]
 	mode := job.Mode(c.Pause, c.Place)
 	need := s.need(j, c.Place, &mode)
-	if len(job.CapDemands) > 0 {
-		for t := c.Start; t < min(c.Start+mode.Length, s.problem.Horizon); t++ {
-			if !s.usage.hasRoom(j, t) {
-				return false
-			}
-		}
-	}
-	if c.Start < need.First || c.Start > need.Last {
+	if c.Start < need.First || c.Start > need.Last || s.usage.lastFull(j, c.Start, min(c.Start+mode.Length, s.problem.Horizon)) != dense.None {
 		return false
 	}
 	return !slices.ContainsFunc(nodes, func(node int32) bool { return !s.free.Fits(node, c.Start, &need) })
@@ -80,24 +73,19 @@ type slotRange struct{ first, last int32 }
 // findWindows fills w.windows with the starts, on the given nodes, that a job without a new run could have.
 // The windows keep the job's caps.
 func (w *worker) findWindows(j int, nodes []int32, need *timeline.Need) {
-	w.windows = w.free.Windows(w.windows[:0], nodes, need)
-	w.effort += 16 + len(nodes)/2 + 2*len(w.windows) // An estimate of this step's CPU time.
-	if len(w.problem.Jobs[j].CapDemands) == 0 || len(w.windows) == 0 {
+	w.windows = w.windows[:0]
+	w.capStarts = w.usage.appendStarts(w.capStarts[:0], j, need.First, need.Last, need.Length)
+	w.effort += 16 // This and the next are estimates of CPU time.
+	if len(w.capStarts) == 0 {
 		return
 	}
-	// Each stretch of slots with room in the caps gives a range of starts.
-	horizon, opens := w.problem.Horizon, need.First
-	w.capStarts = w.capStarts[:0]
-	for t := need.First; t < horizon; t++ {
-		if !w.usage.hasRoom(j, t) {
-			if t-need.Length >= opens {
-				w.capStarts = append(w.capStarts, slotRange{int32(opens), int32(t - need.Length)})
-			}
-			opens = t + 1
-		}
+	narrowed := *need
+	narrowed.First, narrowed.Last = int(w.capStarts[0].first), int(w.capStarts[len(w.capStarts)-1].last)
+	w.windows = w.free.Windows(w.windows, nodes, &narrowed)
+	w.effort += len(nodes)/2 + 2*len(w.windows)
+	if len(w.capStarts) == 1 {
+		return
 	}
-	// In the last stretch a run may reach past the horizon, so every start counts.
-	w.capStarts = append(w.capStarts, slotRange{int32(opens), int32(horizon - 1)})
 	// The intersections are appended after the uncut windows, and then moved to the front.
 	uncut := w.windows
 	for _, window := range uncut {

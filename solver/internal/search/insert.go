@@ -90,21 +90,13 @@ func (w *worker) allowedNodes(pool int) []int32 {
 	if w.options.local {
 		return w.localNodes[pool]
 	}
-	nodes := w.region.pools[pool].nodes
-	if size := w.options.sampleSize; size > 0 && len(nodes) > size {
-		samples := (len(nodes) + size - 1) / size
-		first := min(len(nodes)-size, size*(w.options.sampleIndex%samples))
-		return nodes[first : first+size]
-	}
-	return nodes
+	return w.region.pools[pool].nodes
 }
 
 // tryPlace improves best with a job's runs after one pause, in the place of the preferred run. A run whose own cost is
 // above maxCost does not count.
 func (w *worker) tryPlace(j, pause int, preferred *prices.PricedChoice, maxCost float64, best *insertion) {
-	job := &w.problem.Jobs[j]
-	place := &job.Places[preferred.Place]
-	nodes := w.allowedNodes(place.Pool)
+	nodes := w.allowedNodes(w.problem.Jobs[j].Places[preferred.Place].Pool)
 	sc := w.newScorer(j, pause, preferred)
 	sc.maxCost = min(sc.maxCost, maxCost)
 	if sc.need.First > sc.need.Last {
@@ -113,16 +105,22 @@ func (w *worker) tryPlace(j, pause int, preferred *prices.PricedChoice, maxCost 
 	if len(nodes) > narrowAboveNodes {
 		sc.dropLateStarts(best.score)
 	}
+	w.tryNodes(j, &sc, dense.Choice{Pause: pause, Place: preferred.Place}, nodes, best)
+}
+
+// tryNodes improves best with a job's runs on some nodes of one pool. c has the pause and the place.
+func (w *worker) tryNodes(j int, sc *scorer, c dense.Choice, nodes []int32, best *insertion) {
+	job := &w.problem.Jobs[j]
+	place := &job.Places[c.Place]
 	w.findWindows(j, nodes, &sc.need)
-	c := dense.Choice{Pause: pause, Place: preferred.Place}
 	switch {
 	case len(w.windows) < job.Nodes: // Too few nodes have room.
 	case job.Nodes == 1:
-		w.trySingleNodes(&sc, c, best)
+		w.trySingleNodes(sc, c, best)
 	case place.Racks.Most == 1:
-		w.tryEachRack(&sc, c, job.Nodes, nodes, best)
+		w.tryEachRack(sc, c, job.Nodes, nodes, best)
 	default:
-		w.tryGang(&sc, c, job.Nodes, place.Racks, w.windows, nodes, best)
+		w.tryGang(sc, c, job.Nodes, place.Racks, w.windows, nodes, best)
 	}
 }
 

@@ -35,13 +35,7 @@ func (w *worker) shiftRun(j int, node int32) bool {
 	}
 	mode := job.Mode(run.Pause, run.Place)
 	start = max(start, mode.Earliest, w.predecessorsEnd(j))
-	if len(job.CapDemands) > 0 {
-		for t := run.Start - 1; t >= start; t-- {
-			if !w.usage.hasRoom(j, t) {
-				start = t + 1
-			}
-		}
-	}
+	start = max(start, w.usage.lastFull(j, start, run.Start)+1)
 	for _, other := range w.Nodes(j) {
 		if start >= run.Start {
 			return false
@@ -63,12 +57,11 @@ func (w *worker) shiftRun(j int, node int32) bool {
 
 // listChangedNodes adds to w.nodeList the nodes on which the present move has changed a job.
 func (w *worker) listChangedNodes(old *savedRun) {
-	oldNodes, newNodes := w.savedNodes[old.nodesFrom:old.nodesUntil], w.Nodes(old.job)
-	if old.run == w.Runs[old.job] && slices.Equal(oldNodes, newNodes) {
+	if !w.hasChanged(old) {
 		return
 	}
-	w.listNodes(oldNodes)
-	w.listNodes(newNodes)
+	w.listNodes(w.nodesBefore(old))
+	w.listNodes(w.Nodes(old.job))
 	if w.Runs[old.job].Pause != old.run.Pause {
 		w.listNodes(w.problem.Jobs[old.job].Running.Nodes)
 	}

@@ -23,10 +23,6 @@ type moveOptions struct {
 	local bool
 	// protectDeadlines makes an ejection avoid the running jobs that would be late if they found no other run.
 	protectDeadlines bool
-	// earliestFirst ranks runs by their start, and only then by their cost.
-	earliestFirst bool
-	// sampleSize, unless it is 0, keeps a run to so many neighbouring nodes of a pool. sampleIndex says which.
-	sampleSize, sampleIndex int
 }
 
 // move changes the plan around job j, and accepts the result or rolls it back. ejectChance is the probability that the

@@ -1,6 +1,9 @@
 package search
 
-import "dayahead/solver/internal/prices"
+import (
+	"dayahead/solver/internal/dense"
+	"dayahead/solver/internal/prices"
+)
 
 // region is a part of the fleet, with the jobs whose nodes all lie in it. Moves of the search in different regions
 // share no node, so they can run side by side and all their gains are kept.
@@ -24,6 +27,9 @@ type regionPool struct {
 
 // owns reports whether moves in the region may change a job.
 func (r *region) owns(j int) bool { return r.partition.regionOfJob[j] == r.index }
+
+// disown keeps the region's moves from changing a job, although the job stays in its lists.
+func (r *region) disown(j int) { r.partition.regionOfJob[j] = dense.None }
 
 // single returns a list of just one node, without allocating.
 func (r *region) single(node int32) []int32 { return r.partition.allNodes[node : node+1] }

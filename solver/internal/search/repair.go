@@ -15,6 +15,22 @@ import (
 // loses. It then cancels the pauses that are no longer needed. If the context ends, it changes nothing and returns false.
 func (s *Search) Repair(ctx context.Context) bool {
 	w := s.soleWorker()
+	var frozen []bool
+	if s.TiersAreRigid() {
+		frozen = s.frozen
+		w.useWholeFleet(frozen)
+	}
+	if !w.repair(ctx) {
+		return false
+	}
+	if w.Cost < s.current.Cost {
+		s.adopt(w.Assignment, frozen)
+	}
+	return s.EnforceTiers(ctx)
+}
+
+// repair is Repair within the worker's region. If the context ends, it returns false and keeps the moves so far.
+func (w *worker) repair(ctx context.Context) bool {
 	w.repairing = true
 	defer func() { w.repairing = false }()
 	order := make([]keyedJob, len(w.region.jobs))
@@ -22,30 +38,33 @@ func (s *Search) Repair(ctx context.Context) bool {
 		order[i] = keyedJob{j, -w.reducedCost(j)}
 	}
 	sortByKey(order)
-	repaired := 0
+	repaired, effortLeft := 0, repairEffort
 	for i, next := range order {
 		j, reducedCost := next.job, -next.key
 		if reducedCost <= 0 || repaired == repairTop+repairAtRisk {
 			break
 		}
-		moves := repairMoves
-		if w.atRisk(j) {
+		moves, atRisk := repairMoves, w.atRisk(j)
+		if atRisk {
 			moves *= min(repairMaxNodes, w.problem.Jobs[j].Nodes)
 		} else if i >= repairTop {
 			continue
 		}
 		repaired++
-		for try := 0; try < moves && w.reducedCost(j) > repairEnough*reducedCost; try++ {
+		for try := 0; try < moves && (atRisk || effortLeft > 0) && w.reducedCost(j) > repairEnough*reducedCost; try++ {
+			if ctx.Err() != nil {
+				return false
+			}
+			w.effort = 0
 			// The temperature and the credit for idle GPUs are 0, so a move that raises the true cost is refused.
 			w.move(j, repairEjectShare, 0, 0)
-		}
-		if ctx.Err() != nil {
-			return false
+			if !atRisk {
+				effortLeft -= w.effort
+			}
 		}
 	}
 	w.cancelNeedlessPauses()
-	s.setCurrent(w.Assignment)
-	s.EnforceTiers()
+	w.options = moveOptions{priceScale: 1}
 	return true
 }
 

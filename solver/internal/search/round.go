@@ -21,7 +21,7 @@ type task struct {
 	// a share of their price.
 	moves, effort int
 	gain          float64
-	result        *Assignment
+	log           moveLog
 }
 
 // Round divides the fleet into regions, makes a batch of moves in each on all threads, and merges the results.
@@ -47,7 +47,8 @@ func (s *Search) Round(ctx context.Context, maxMoves int, annealing Annealing) i
 	if ctx.Err() != nil {
 		return 0
 	}
-	for i, r := range regions {
+	winners := make([]*task, len(regions))
+	for i := range regions {
 		winner := &tasks[i]
 		for k := i + len(regions); k < count; k += len(regions) {
 			if tasks[k].gain > winner.gain {
@@ -56,8 +57,9 @@ func (s *Search) Round(ctx context.Context, maxMoves int, annealing Annealing) i
 		}
 		s.moves += winner.moves
 		s.effort += winner.effort
-		s.merge(r.jobs, winner.result)
+		winners[i] = winner
 	}
+	s.merge(winners)
 	s.updateIncumbent()
 	return moves
 }
@@ -83,7 +85,7 @@ func (s *Search) regionCount() int {
 // prepareTasks returns count tasks that share so many moves, and take the regions in turn.
 func (s *Search) prepareTasks(regions []*region, count, moves int) []task {
 	for len(s.tasks) < count {
-		s.tasks = append(s.tasks, task{result: s.current.clone()})
+		s.tasks = append(s.tasks, task{})
 	}
 	tasks := s.tasks[:count]
 	for i := range tasks {
@@ -108,6 +110,8 @@ func (t *task) run(ctx context.Context, w *worker, temperature, idleCredit float
 	w.source.Seed(t.seed, 0)
 	w.measureStranded()
 	t.gain = 0
+	t.log.clear()
+	w.log = &t.log
 	moves := 0
 	for ; moves < t.maxMoves && w.effort < t.maxEffort && len(t.region.jobs) > 0; moves++ {
 		if moves%8 == 0 && ctx.Err() != nil {
@@ -116,30 +120,5 @@ func (t *task) run(ctx context.Context, w *worker, temperature, idleCredit float
 		t.gain += w.move(w.pickJob(), ejectShare, temperature, idleCredit)
 	}
 	t.moves, t.effort = moves, w.effort
-	for _, j := range t.region.jobs {
-		t.result.put(j, w.Runs[j], w.Nodes(j))
-	}
-}
-
-// merge copies the runs of one region's jobs from a task's result into the current plan. Each region has kept the side
-// constraints (caps, spending limits and the order of dependent jobs) only on its own. So a result is dropped if it
-// breaks them together with the results merged before it.
-func (s *Search) merge(jobs []int, result *Assignment) {
-	if !s.problem.HasSideConstraints() {
-		for _, j := range jobs {
-			s.current.put(j, result.Runs[j], result.Nodes(j))
-		}
-		return
-	}
-	w := s.workers[0]
-	w.load(s.current)
-	for _, j := range jobs {
-		if !w.sameRun(result, j) {
-			w.set(j, result.Runs[j].Choice, result.Nodes(j))
-		}
-	}
-	if w.keepsConstraints() {
-		s.current.copyFrom(w.Assignment)
-	}
-	w.commit()
+	w.log = nil
 }

@@ -16,13 +16,13 @@ import (
 type scorer struct {
 	mode dense.Mode
 	need timeline.Need
-	// sums and peaks are the prefix sums of the pool's prices and of its peak prices, for one GPU, by slot.
-	sums, peaks []float64
+	// peaks has the prefix sums of the pool's peak prices, for one GPU, by slot.
+	peaks  []float64
+	tariff prices.Tariff
 	// strandedWeight turns the peak price of one GPU into the loss from stranding the run's GPUs on one node.
 	strandedWeight float64
-	// gpus is the size of the run, and runningPrice the price of the job's present GPUs. Both are multiplied by the
-	// move's priceScale.
-	gpus, runningPrice float64
+	// priceScale is the move's. runningPrice is the price of the job's present GPUs, multiplied by it.
+	priceScale, runningPrice float64
 	// preferredStart is the start with the least priced cost, if no other job were in the way.
 	preferredStart int
 	// maxCost is the job's own cost without a new run. A run that costs more is ruled out.
@@ -30,8 +30,6 @@ type scorer struct {
 	// nodeSlotPrice is the mean price of the run's GPUs on one node for one slot.
 	nodeSlotPrice float64
 	horizon       int
-	// earliestFirst ranks runs by their start, and only then by their cost.
-	earliestFirst bool
 }
 
 // newScorer returns the scorer for a job's runs after a pause, in the place of the preferred run.
@@ -40,22 +38,16 @@ func (w *worker) newScorer(j, pause int, preferred *prices.PricedChoice) scorer 
 	place := &job.Places[preferred.Place]
 	sc := scorer{
 		mode:           job.Mode(pause, preferred.Place),
-		sums:           w.table.Sums(place.Pool),
+		tariff:         w.table.Tariff(j, preferred.Place),
 		peaks:          w.table.Peaks(place.Pool),
-		gpus:           w.options.priceScale * float64(job.Nodes*place.GPUsPerNode),
+		priceScale:     w.options.priceScale,
 		runningPrice:   w.options.priceScale * w.table.RunningPrice(j, pause),
 		preferredStart: preferred.Start,
 		maxCost:        math.Inf(1),
 		horizon:        w.problem.Horizon,
-		earliestFirst:  w.options.earliestFirst,
 	}
 	sc.need = w.need(j, preferred.Place, &sc.mode)
-	if sc.earliestFirst {
-		// Waste must not outweigh an earlier start, so its weights stay 0.
-		sc.maxCost = job.Cost(dense.NoChange)
-		return sc
-	}
-	sc.nodeSlotPrice = float64(place.GPUsPerNode) * (sc.sums[sc.horizon]/float64(sc.horizon) + minSlotPrice)
+	sc.nodeSlotPrice = float64(place.GPUsPerNode) * (w.table.Sums(place.Pool)[sc.horizon]/float64(sc.horizon) + minSlotPrice)
 	if !w.repairing {
 		sc.strandedWeight = strandedLoss * w.options.priceScale * float64(place.GPUsPerNode)
 	}
@@ -63,16 +55,12 @@ func (w *worker) newScorer(j, pause int, preferred *prices.PricedChoice) scorer 
 }
 
 // scoreAt returns the priced cost of a start, or infinity if the job is better off without a run.
-// With earliestFirst it returns the start itself, plus a fraction under 1/2 that grows with the cost.
 func (sc *scorer) scoreAt(start int) float64 {
 	cost := sc.mode.Cost(start)
-	if sc.earliestFirst {
-		return float64(start) + cost/(2*(cost+sc.maxCost)+1)
-	}
 	if cost > sc.maxCost {
 		return math.Inf(1)
 	}
-	return cost + sc.runningPrice + sc.gpus*(sc.sums[min(start+sc.mode.Length, sc.horizon)]-sc.sums[start])
+	return cost + sc.runningPrice + sc.priceScale*sc.tariff.Price(start, min(start+sc.mode.Length, sc.horizon))
 }
 
 // dropLateStarts lowers need.Last past the starts that, going by a few samples, cannot beat a score.

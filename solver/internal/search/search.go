@@ -1,7 +1,9 @@
 package search
 
 import (
+	"cmp"
 	"math/rand/v2"
+	"slices"
 
 	"dayahead/solver/internal/dense"
 	"dayahead/solver/internal/prices"
@@ -22,12 +24,14 @@ type Search struct {
 	random        *rand.Rand
 
 	current, incumbent *Assignment
-	// constructedCost is the cost of the last plan that Construct adopted, or 0.
-	constructedCost dense.Money
+	// constructedCost and dispatchedCost are those of the last plans that Construct and Dispatch adopted, or 0.
+	constructedCost, dispatchedCost dense.Money
 	// upperTiers lists the waiting jobs above the lowest tier, tier by tier from the top.
 	upperTiers [][]int
-	// frozen marks the jobs that no move may change. It is nil except between EnforceTiers and UnfreezeTiers.
-	frozen []bool
+	lowestTier []int
+	// frozen marks the jobs that no move may change. It is nil unless the current plan is known to keep the rule on
+	// tiers. frozenInIncumbent is the same for the incumbent.
+	frozen, frozenInIncumbent []bool
 	// tasks are kept from one Round to the next, for their memory.
 	tasks []task
 	// moves and effort are totals over all rounds so far. Effort is a stand-in for CPU time, and a move is one step of
@@ -37,9 +41,10 @@ type Search struct {
 
 // New returns a search whose current plan changes nothing. The search keeps the table, and sees later changes to it.
 func New(p *dense.Problem, fixed *timeline.Timeline, table *prices.Table, seed uint64, threads int) *Search {
+	upper, lowest := tiersOf(p)
 	return &Search{
 		problem: p, table: table, fixedTimeline: fixed, threads: threads, partition: newPartition(p),
-		random: rand.New(rand.NewPCG(seed, 0)), current: newAssignment(p), upperTiers: upperTiers(p),
+		random: rand.New(rand.NewPCG(seed, 0)), current: newAssignment(p), upperTiers: upper, lowestTier: lowest,
 	}
 }
 
@@ -51,36 +56,44 @@ func (s *Search) UsePrices(table *prices.Table) {
 	}
 }
 
-// Incumbent returns the cheapest valid plan so far.
-func (s *Search) Incumbent() *Assignment {
-	if s.incumbent == nil {
-		s.EnforceTiers() // This makes the current plan valid, and the incumbent.
-	}
-	return s.incumbent
-}
+// Incumbent returns the cheapest valid plan so far. There is one after FirstPlan, WarmStart or a Restore that succeeds.
+func (s *Search) Incumbent() *Assignment { return s.incumbent }
 
 // CurrentCost returns the cost of the current plan, which may be more than the incumbent's.
 func (s *Search) CurrentCost() float64 { return s.problem.ToCurrency(s.current.Cost) }
 
 // ReturnToIncumbent makes the incumbent the current plan.
-func (s *Search) ReturnToIncumbent() { s.setCurrent(s.Incumbent()) }
+func (s *Search) ReturnToIncumbent() { s.adopt(s.incumbent, s.frozenInIncumbent) }
 
-// setCurrent makes a copy of an assignment the current plan.
-func (s *Search) setCurrent(a *Assignment) {
+// adopt makes a copy of an assignment the current plan. frozen is as in Search: nil, unless the plan keeps the rule on tiers.
+func (s *Search) adopt(a *Assignment, frozen []bool) {
 	s.current.copyFrom(a)
-	s.UnfreezeTiers()
+	s.frozen = frozen
 	s.updateIncumbent()
 }
 
 // updateIncumbent makes the current plan the incumbent, if it is known to be valid and is cheaper.
 func (s *Search) updateIncumbent() {
-	switch {
-	case !s.TiersEnforced(): // A job may be waiting for one of a lower tier, which is not valid.
-	case s.incumbent == nil:
-		s.incumbent = s.current.clone()
-	case s.current.Cost < s.incumbent.Cost:
-		s.incumbent.copyFrom(s.current)
+	// Unless the tiers are enforced, a job may be waiting for one of a lower tier.
+	if !s.TiersEnforced() || s.incumbent != nil && s.current.Cost >= s.incumbent.Cost {
+		return
 	}
+	if s.incumbent == nil {
+		s.incumbent = s.current.clone()
+	}
+	s.incumbent.copyFrom(s.current)
+	s.frozenInIncumbent = s.frozen
+}
+
+// seedWorkers gives each thread's worker new random numbers.
+func (s *Search) seedWorkers() {
+	for thread := range s.threads {
+		s.worker(thread).source.Seed(s.random.Uint64(), 0)
+	}
+}
+
+func (s *Search) cheapestWorker() *worker {
+	return slices.MinFunc(s.workers, func(a, b *worker) int { return cmp.Compare(a.Cost, b.Cost) })
 }
 
 // worker returns a thread's worker. It first makes the workers up to that one, if they do not exist yet.

@@ -137,13 +137,20 @@ func (s *state) commit() {
 
 // rollback ends a move and takes its changes back.
 func (s *state) rollback() {
-	for _, old := range s.undoLog {
-		nodes := s.savedNodes[old.nodesFrom:old.nodesUntil]
-		if old.run != s.Runs[old.job] || !slices.Equal(nodes, s.Nodes(old.job)) {
-			s.apply(old.job, old.run, nodes)
+	for i := range s.undoLog {
+		if old := &s.undoLog[i]; s.hasChanged(old) {
+			s.apply(old.job, old.run, s.nodesBefore(old))
 		}
 	}
 	s.commit()
+}
+
+// nodesBefore returns the nodes that a job's new run had before the present move.
+func (s *state) nodesBefore(old *savedRun) []int32 { return s.savedNodes[old.nodesFrom:old.nodesUntil] }
+
+// hasChanged reports whether a job has another run, or other nodes, than before the present move.
+func (s *state) hasChanged(old *savedRun) bool {
+	return old.run != s.Runs[old.job] || !slices.Equal(s.nodesBefore(old), s.Nodes(old.job))
 }
 
 // load makes the state equal to another assignment.
@@ -153,6 +160,7 @@ func (s *state) load(a *Assignment) {
 			s.apply(j, a.Runs[j], a.Nodes(j))
 		}
 	}
+	s.usage.lowerPeaks()
 }
 
 // deferred reports whether a job is waiting or paused, and has no new run within the horizon.

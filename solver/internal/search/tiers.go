@@ -2,18 +2,19 @@ package search
 
 import (
 	"cmp"
-	"math"
+	"context"
 	"slices"
 
 	"dayahead/solver/internal/dense"
-	"dayahead/solver/internal/prices"
 )
 
-// The rule on tiers says that no waiting job is made to wait for a job of a lower tier. The moves of the search ignore
-// this rule. The plan is repaired to keep it, and the jobs of the upper tiers are then frozen: no move may change them.
+// The rule on tiers says that a waiting job above the lowest tier starts as early as it fits, among the running jobs
+// and the runs of its own and higher tiers. A plan comes to keep the rule in one of two ways: it is dispatched, or
+// EnforceTiers repairs it. The runs of the upper tiers are then frozen: no move may change them.
 
-// upperTiers returns the waiting jobs above the lowest tier, tier by tier from the top.
-func upperTiers(p *dense.Problem) [][]int {
+// tiersOf returns the waiting jobs that can start within the horizon: those above the lowest tier, tier by tier from the
+// top, and those of the lowest.
+func tiersOf(p *dense.Problem) (upper [][]int, lowest []int) {
 	var waiting []int
 	for j := range p.Jobs {
 		if p.Jobs[j].Running == nil {
@@ -21,118 +22,108 @@ func upperTiers(p *dense.Problem) [][]int {
 		}
 	}
 	slices.SortStableFunc(waiting, func(a, b int) int { return cmp.Compare(p.Jobs[b].Tier, p.Jobs[a].Tier) })
-	var tiers [][]int
-	first := 0
 	for i, j := range waiting {
-		if p.Jobs[j].Tier != p.Jobs[waiting[first]].Tier {
-			// A job with a predecessor is placed with the lowest tier, since the predecessor may be in that tier.
-			tier := slices.DeleteFunc(slices.Clone(waiting[first:i]), func(j int) bool { return len(p.Jobs[j].Predecessors) > 0 })
-			tiers = append(tiers, tier)
-			first = i
+		if i > 0 && p.Jobs[j].Tier != p.Jobs[waiting[i-1]].Tier && lowest != nil {
+			upper, lowest = append(upper, lowest), nil
+		}
+		if p.Jobs[j].Movable() {
+			lowest = append(lowest, j)
 		}
 	}
-	// The jobs from first on are the lowest tier, which is left out.
-	return tiers
+	return upper, lowest
 }
+
+// HasTiers reports whether the rule on tiers applies to any job.
+func (s *Search) HasTiers() bool { return len(s.upperTiers) > 0 }
 
 // TiersEnforced reports whether the current plan is known to keep the rule on tiers.
-func (s *Search) TiersEnforced() bool { return len(s.upperTiers) == 0 || s.frozen != nil }
+func (s *Search) TiersEnforced() bool { return !s.HasTiers() || s.frozen != nil }
 
-// EnforceTiers makes the current plan keep the rule on tiers. It places the new runs again from the top tier down, and
-// starts each job of an upper tier as soon as it fits. Those jobs then stay frozen until UnfreezeTiers, so that the plan
-// is valid after every round.
-func (s *Search) EnforceTiers() {
-	if !s.TiersEnforced() {
-		w := s.soleWorker()
-		w.clearRuns()
-		s.frozen = make([]bool, len(w.Runs))
-		for _, tier := range s.upperTiers {
-			w.restoreRuns(tier, s.current)
-			w.startEarliest(tier)
-			for _, j := range tier {
-				s.frozen[j] = true
-			}
-		}
-		rest := slices.DeleteFunc(slices.Clone(w.region.jobs), func(j int) bool { return s.frozen[j] })
-		w.restoreRuns(rest, s.current)
-		w.commit()
-		s.current.copyFrom(w.Assignment)
-	}
-	s.updateIncumbent()
-}
-
-// UnfreezeTiers lets moves change the upper tiers again.
-func (s *Search) UnfreezeTiers() { s.frozen = nil }
-
-// restoreRuns gives jobs without a new run the run that they have in an older assignment, earliest first. A job whose
-// old run no longer fits gets the best run that is left.
-func (w *worker) restoreRuns(jobs []int, old *Assignment) {
-	var order []keyedJob
-	for _, j := range jobs {
-		if start := old.Runs[j].Start; start != dense.None {
-			order = append(order, keyedJob{j, float64(start)})
-		}
-	}
-	sortByKey(order)
-	var displaced []int
-	for _, next := range order {
-		j := next.job
-		if w.fits(j, old.Runs[j].Choice, old.Nodes(j)) {
-			w.set(j, old.Runs[j].Choice, old.Nodes(j))
-		} else {
-			displaced = append(displaced, j)
-		}
-	}
-	for _, j := range displaced {
-		w.unassign(j)
-		w.insert(j, true) // It takes any run that is no worse than having none.
+// UnfreezeTiers lets moves change the upper tiers again, unless they are rigid.
+func (s *Search) UnfreezeTiers() {
+	if !s.TiersAreRigid() {
+		s.frozen = nil
 	}
 }
 
-// startEarliest moves waiting jobs to earlier starts, until none can start earlier. It looks only at the pools that
-// need neither rent nor a copy of the job's data. A job with a deadline is left as it is, since the rule lets it wait.
-func (w *worker) startEarliest(jobs []int) {
-	order := make([]keyedJob, 0, len(jobs))
-	for moved := true; moved; {
-		moved = false
-		order = order[:0]
-		for _, j := range jobs {
-			if start := w.Runs[j].Start; start != 0 && !w.problem.Jobs[j].HasDeadline {
-				if start == dense.None {
-					start = w.problem.Horizon
-				}
-				order = append(order, keyedJob{j, float64(start)})
-			}
-		}
-		sortByKey(order)
-		for _, next := range order {
-			if w.startBefore(next.job, int(next.key)) {
-				moved = true
-			}
-		}
+// TiersAreRigid reports whether the upper tiers have so many jobs that they stay frozen. In a long queue, a job that
+// EnforceTiers moves leaves room for the next, and so on through thousands, which loses more than moves could gain.
+func (s *Search) TiersAreRigid() bool {
+	jobs := 0
+	for _, tier := range s.upperTiers {
+		jobs += len(tier)
 	}
+	return jobs >= rigidTierJobs
 }
 
-// startBefore moves a waiting job to its earliest start in a pool that needs neither rent nor a copy, if that start is
-// before the given slot. It reports whether the job moved.
-func (w *worker) startBefore(j, slot int) bool {
-	job, old := &w.problem.Jobs[j], w.Runs[j].Choice
-	w.nodeList = append(w.nodeList[:0], w.Nodes(j)...)
-	w.unassign(j)
-	// With earliestFirst, a run's score is its start plus a fraction. So only a start before slot beats this score.
-	best := insertion{Choice: dense.NoChange, score: float64(slot)}
-	w.options.earliestFirst = true
-	for place := range job.Places {
-		if job.Places[place].OwnWithData {
-			// A waiting job has no pause, and no cost rules a run out.
-			w.tryPlace(j, dense.None, &prices.PricedChoice{Choice: dense.Choice{Place: place}}, math.Inf(1), &best)
+// EnforceTiers makes the current plan keep the rule on tiers, and changes as little as it can. It places the runs
+// again from the top tier down, and moves a job of an upper tier only if it could start earlier. If the context
+// ends, it changes nothing and returns false.
+func (s *Search) EnforceTiers(ctx context.Context) bool {
+	if s.TiersEnforced() {
+		return true
+	}
+	w := s.soleWorker()
+	w.clearRuns()
+	t := newTierLayer(w)
+	for _, tier := range s.upperTiers {
+		for _, j := range w.restoreRuns(tier, s.current) {
+			if w.problem.Jobs[j].MayWait() {
+				w.insert(j, true) // It takes any run that is no worse than having none.
+			}
+		}
+		if !t.underTheRule(tier, func() bool { return t.startAllEarliest(ctx, tier) }) {
+			return false
 		}
 	}
-	w.options.earliestFirst = false
-	if best.Start == dense.None {
-		w.set(j, old, w.nodeList)
+	w.useWholeFleet(t.frozen)
+	w.restoreOrInsert(w.region.jobs, s.current)
+	if w.Cost > s.current.Cost && !w.repair(ctx) {
 		return false
 	}
-	w.applyInsertion(j, &best)
+	s.adopt(w.Assignment, t.frozen)
 	return true
+}
+
+// tierLayer lays the runs of the upper tiers into a worker's plan, one tier after the other.
+type tierLayer struct {
+	*earliestFinder
+	// frozen marks the jobs whose runs are laid.
+	frozen   []bool
+	pausable []int
+}
+
+// newTierLayer starts from a plan without new runs.
+func newTierLayer(w *worker) *tierLayer {
+	w.commit()
+	t := &tierLayer{earliestFinder: newEarliestFinder(w), frozen: make([]bool, len(w.Runs))}
+	t.pausable = slices.DeleteFunc(slices.Clone(w.region.jobs), func(j int) bool { return w.problem.Jobs[j].Running == nil })
+	return t
+}
+
+// underTheRule calls place with the plan as the rule on tiers sees it, in which every running job runs on. It then
+// makes the pauses again, without the runs after them, and freezes the tier's runs. It returns what place returns.
+func (t *tierLayer) underTheRule(tier []int, place func() bool) bool {
+	type pause struct{ job, slot int }
+	var pauses []pause
+	for _, j := range t.pausable {
+		if slot := t.Runs[j].Pause; slot != dense.None {
+			pauses = append(pauses, pause{j, slot})
+			t.set(j, dense.NoChange, nil)
+		}
+	}
+	t.commit()
+	done := place()
+	for _, p := range pauses {
+		t.set(p.job, dense.WithoutRun(p.slot), nil)
+	}
+	t.commit()
+	for _, j := range tier {
+		// A job without a run takes no room that the rule counts on, so moves may still give it one.
+		if t.Runs[j].Start != dense.None {
+			t.frozen[j] = true
+			t.region.disown(j)
+		}
+	}
+	return done
 }

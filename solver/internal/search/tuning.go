@@ -112,11 +112,22 @@ const (
 	largeEjectShare = 0.6
 	// branchPenalty is the share of its priced cost that a large job pays for a choice against a branching decision.
 	branchPenalty = 0.2
-	// A quick construction first tries sampleNodes nodes of a pool for a job, or sampleFactor times the job's nodes.
-	sampleNodes, sampleFactor = 192, 32
 	// A construction that costs more than the current plan is still adopted, if it costs less than betterConstruction
 	// times the last one that was adopted.
 	betterConstruction = 0.998
+)
+
+// Tiers and dispatch.
+const (
+	// rigidTierJobs is the number of jobs in the upper tiers from which on those stay frozen.
+	rigidTierJobs = 1000
+	// maxTiersLoss is the share of its cost that a warm start may lose to the rule on tiers, before a dispatch is tried instead.
+	maxTiersLoss = 0.005
+	// periodSlots is the number of slots for which a job's bids hold.
+	periodSlots = 6
+	// Each dispatch draws a handicap for the jobs that take a part of a node, and a noise for all bids. These are the most, as
+	// multiples of the mean price of a GPU for a slot. The handicap saves small jobs for the GPUs that only they can use.
+	maxSmallJobHandicap, maxBidNoise = 1, 0.05
 )
 
 // Warm start and repair.
@@ -126,6 +137,8 @@ const (
 	// A repair works on the repairTop jobs with the highest reduced cost, and on up to repairAtRisk more whose deadline
 	// is at risk. The limits keep a tick short.
 	repairTop, repairAtRisk = 8, 400
+	// repairEffort limits the moves around the jobs that are not at risk, to about 2 ms. Moves among large gangs take long.
+	repairEffort = 150_000
 	// Each job gets repairMoves moves. A gang at risk is harder to place, and gets as many for each of up to repairMaxNodes nodes.
 	repairMoves, repairMaxNodes = 12, 4
 	// repairEnough is the share of its reduced cost at which a job counts as repaired.

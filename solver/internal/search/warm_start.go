@@ -25,15 +25,20 @@ func (s *Search) WarmStart(ctx context.Context, hints []Hint) bool {
 	}
 	w.commit()
 	deferred := slices.DeleteFunc(slices.Clone(w.region.jobs), func(j int) bool { return !w.deferred(j) })
-	done := w.fill(ctx, deferred, false) // Try all nodes, and not only a sample.
+	done := w.fill(ctx, deferred)
 	w.enforcePauseLimit()
-	s.setCurrent(w.Assignment)
+	s.adopt(w.Assignment, nil)
+	kept := s.CurrentCost()
+	s.EnforceTiers(context.WithoutCancel(ctx)) // No plan is valid until then.
+	if done && s.CurrentCost() > (1+maxTiersLoss)*kept {
+		return s.Dispatch(ctx)
+	}
 	return done
 }
 
 // Restore makes an earlier plan the current one, just as it was, and returns a copy. If that plan is no longer valid,
 // Restore changes nothing and returns nil.
-func (s *Search) Restore(hints []Hint) *Assignment {
+func (s *Search) Restore(ctx context.Context, hints []Hint) *Assignment {
 	w := s.worker(0)
 	w.applyHintedPauses(hints)
 	sortByStart(hints)
@@ -48,8 +53,10 @@ func (s *Search) Restore(hints []Hint) *Assignment {
 		return nil
 	}
 	w.commit()
-	s.setCurrent(w.Assignment)
-	return w.clone()
+	restored := w.clone()
+	s.adopt(restored, nil)
+	s.EnforceTiers(context.WithoutCancel(ctx))
+	return restored
 }
 
 func sortByStart(hints []Hint) {

@@ -34,6 +34,8 @@ type worker struct {
 	// pausePenalties has, by node, what the running jobs lose if a large job takes the node. It is nil except while a
 	// new plan has only its large jobs placed.
 	pausePenalties pausePenalties
+	// log, if set, takes each move that is accepted.
+	log *moveLog
 	// removed are the jobs that the present move has removed, and must insert again.
 	removed []keyedJob
 	// localNodes has, by pool, the nodes around those that the present move has changed.

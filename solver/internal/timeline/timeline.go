@@ -6,6 +6,7 @@
 package timeline
 
 import (
+	"iter"
 	"slices"
 
 	"dayahead/solver/internal/dense"
@@ -164,6 +165,24 @@ func (t *Timeline) FreeUntil(node int32, from, gpus int) int {
 		}
 	}
 	return int(t.horizon)
+}
+
+// Descent yields the most GPUs that a node has free from a slot on, with the slot up to which it has them, and then
+// each lower number above 0 in the same way. For 8 GPUs up to slot 5 and 2 from then on, it yields 8, 5 and 2, the horizon.
+func (t *Timeline) Descent(node int32, from int) iter.Seq2[int, int] {
+	return func(yield func(gpus, until int) bool) {
+		steps, least := t.steps[node], t.size[node]
+		for i, s := range steps {
+			if t.End(steps, i) <= from || s.Free >= least {
+				continue
+			}
+			if int(s.At) > from && !yield(int(least), int(s.At)) || s.Free <= 0 {
+				return
+			}
+			least = s.Free
+		}
+		yield(int(least), int(t.horizon))
+	}
 }
 
 // FreeSince looks back from slot until, and returns the slot since which a node has had room for so many GPUs and a

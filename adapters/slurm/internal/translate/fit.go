@@ -39,6 +39,10 @@ type fit struct {
 	// allowedJoined is allowed, joined with commas. The state lists the allowed nodes once, as a named node set.
 	// setName is the name to give that set, if it is new.
 	allowedJoined, setName string
+	// excluded names, in order, the nodes that the job may not have although usable and allowed list them. excludedName
+	// is the name to give their set.
+	excluded     []string
+	excludedName string
 	// onlyGPUHosts is true if the job can run only on hosts with GPUs, even if it asks for no GPU.
 	onlyGPUHosts bool
 	// leftAlone says why the job cannot be planned. It is empty if the job can be.
@@ -67,11 +71,14 @@ func (f fit) setSize(o *model.Observed) {
 
 // fitOf is findFit with a cache.
 func (t *translator) fitOf(key fitKey) fit {
-	f, ok := t.fits[key]
+	if f, known := t.fits[key]; known {
+		return f
+	}
+	f, ok := t.fitWithFewExcluded(key)
 	if !ok {
 		f = t.allowedSets.share(t.findFit(key))
-		t.fits[key] = f
 	}
+	t.fits[key] = f
 	return f
 }
 

@@ -114,11 +114,11 @@ func (t *translator) fillWaiting(job *record.Job, d demand, o *model.Observed) b
 	f.setSize(o)
 	o.GPUs = max(o.GPUs, d.gpusPerNode*o.Nodes) // The job's tasks may need more nodes than it named.
 	o.LeftAlone = cmp.Or(o.LeftAlone, whyNot, t.floatingReason(key), f.leftAlone,
-		t.unmodelledCondition(job), t.groupsReason(job, usable), t.reservationReason(job, o, f.usable))
+		t.unmodelledCondition(job), t.groupsReason(job, usable), t.reservationReason(job, o, f))
 	if o.LeftAlone != "" {
 		return f.onlyGPUHosts
 	}
-	o.NodeSet = t.nodeSet(f)
+	t.setNodeSets(o, f)
 	t.noteLayouts(job.ID, f)
 	return f.onlyGPUHosts
 }
@@ -192,7 +192,7 @@ func (t *translator) fillRunningFit(d demand, currentPool *pool, o *model.Observ
 	f.gpusByPool = takes
 	f.setSize(o)
 	if !t.nodesGuessed {
-		o.NodeSet = t.nodeSet(f)
+		t.setNodeSets(o, f)
 		t.noteLayouts(o.ID.ID, f)
 	}
 }

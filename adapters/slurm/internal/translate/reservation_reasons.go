@@ -45,8 +45,8 @@ func (t *translator) floatingReason(key fitKey) string {
 
 // reservationReason returns the reason to leave a waiting job alone, or "". There is one if Slurm may start the job on
 // reserved nodes on which the plan would not: because a magnetic reservation draws the job in, or because --time-min lets
-// the job end before a reservation begins. usable are the nodes that fit the job.
-func (t *translator) reservationReason(job *record.Job, o *model.Observed, usable []*modelNode) string {
+// the job end before a reservation begins.
+func (t *translator) reservationReason(job *record.Job, o *model.Observed, f fit) string {
 	shortest := time.Duration(job.MinLimit) * time.Minute
 	// Backfill may cut the job's limit, down to --time-min, so that it ends before a window.
 	cutsLimit := func(window interval) bool {
@@ -64,7 +64,7 @@ func (t *translator) reservationReason(job *record.Job, o *model.Observed, usabl
 		default:
 			continue
 		}
-		if slices.ContainsFunc(usable, func(node *modelNode) bool { return r.hosts[node.host] }) {
+		if slices.ContainsFunc(f.usable, func(node *modelNode) bool { return r.hosts[node.host] && !f.excludes(node) }) {
 			return reason
 		}
 	}

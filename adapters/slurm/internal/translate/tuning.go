@@ -11,6 +11,10 @@ const poolShapeFactor = 1.4
 // Eight is the commonest size of a node.
 const assumedGPUsPerNode = 8
 
+// shortNodeSet is the size up to which a node set leaves out a job's excluded nodes by itself. So short a list costs
+// little, and is easier to read than two.
+const shortNodeSet = 64
+
 // How many waiting tasks of arrays are listed as jobs of their own. The rest of an array is one job that is
 // left alone, so that a huge array cannot swamp the plan.
 const (

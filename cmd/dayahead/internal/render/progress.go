@@ -3,7 +3,6 @@ package render
 import (
 	"fmt"
 	"io"
-	"strings"
 	"sync"
 	"time"
 )
@@ -36,49 +35,5 @@ func Progress(w io.Writer, message string) (done func()) {
 	return func() {
 		close(stop)
 		counter.Wait()
-	}
-}
-
-// ProgressBar shows how far each stage of a simulation has come: a policy's replay, or the fit before them.
-// It redraws one line on a terminal, and elsewhere writes a new line for each [loggedPercentStep].
-type ProgressBar struct {
-	w        io.Writer
-	terminal bool
-	// stage is the present one, began is when it began, and percent is what was last shown of it.
-	stage   string
-	began   time.Time
-	percent int
-}
-
-// NewProgressBar returns a bar that writes to w.
-func NewProgressBar(w io.Writer) *ProgressBar { return &ProgressBar{w: w, terminal: IsTerminal(w)} }
-
-// Show says that a share, from 0 to 1, of a stage is done.
-func (b *ProgressBar) Show(stage string, share float64) {
-	percent := int(100 * share)
-	if !b.terminal {
-		percent -= percent % loggedPercentStep
-	}
-	if stage != b.stage {
-		b.stage = stage
-		b.began = time.Now()
-	} else if percent == b.percent {
-		return
-	}
-	b.percent = percent
-	filled := percent * barWidth / 100
-	bar := strings.Repeat("#", filled) + strings.Repeat(".", barWidth-filled)
-	line := fmt.Sprintf("%-9s [%s] %3d%% %s", stage, bar, percent, time.Since(b.began).Round(time.Second))
-	if !b.terminal {
-		line += "\n"
-	}
-	b.Clear()
-	_, _ = io.WriteString(b.w, line)
-}
-
-// Clear erases the bar from a terminal.
-func (b *ProgressBar) Clear() {
-	if b.terminal {
-		_, _ = io.WriteString(b.w, clearLine)
 	}
 }

@@ -13,8 +13,6 @@ const (
 	// wholeMinutesAbove is the wait above which its seconds are left out.
 	wholeMinutesAbove = 10 * time.Minute
 
-	// barWidth is the length of a progress bar, in characters.
-	barWidth = 25
-	// loggedPercentStep is the progress, in percent, between two lines that go to a file or a pipe in place of a bar.
-	loggedPercentStep = 25
+	// longestProgressInterval is the most time between two lines of progress that go to a file or a pipe.
+	longestProgressInterval = 30 * time.Second
 )
