@@ -335,6 +335,7 @@ linters:
             - dayahead/planner/internal/journal$
             - dayahead/planner/internal/naming$
             - dayahead/planner/internal/observed$
+            - dayahead/planner/internal/panics$
             - dayahead/planner/internal/search$
             - dayahead/planner/internal/snapshot$
             - dayahead/planner/internal/store$

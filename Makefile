@@ -7,7 +7,7 @@ APIDIFF ?= bin/apidiff-$(APIDIFF_VERSION)/apidiff
 # The solver uses CLP if it is installed. make CLP= builds without it.
 CLP ?= $(shell pkg-config --exists clp 2>/dev/null && test "$$($(GO) env CGO_ENABLED)" = 1 && echo clp)
 
-.PHONY: build demo dist test race fuzz e2e e2e-clp bench peer lint lint-js lint-python
+.PHONY: build demo dist test race fuzz e2e e2e-clp bench peer tune-peer lint lint-js lint-python
 .PHONY: gates gate-release gate-replays gate-race gate-fuzz gate-seeds record-release record-replays
 
 build:
@@ -83,7 +83,11 @@ e2e-clp: $(GOLANGCI)
 bench: peer
 	CGO_ENABLED=0 $(GO) build -o bin/dayahead-go ./cmd/dayahead
 	$(if $(CLP),$(GO) build -tags clp -o bin/dayahead-clp ./cmd/dayahead)
-	bench/run.py bin/dayahead-go $(if $(CLP),--clp bin/dayahead-clp)
+	CGO_ENABLED=0 $(GO) build -o bin/cycles ./bench/cycles
+	bench/run.py bin/dayahead-go bin/cycles $(if $(CLP),--clp bin/dayahead-clp)
+
+tune-peer: peer
+	bench/tune_peer.py
 
 # A compiler warning fails it.
 peer:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import geometric_mean, mean, median
+from statistics import mean, median
 
 import chart
+import queues
 from measure import Run
 
 BRIEF = 1.2  # seconds
-SINGLE, REPLAN = 1 / 2, 1 / 6  # the shares of a snapshot's seconds that a run on one thread gets, and a re-plan
+REPLAN = 1 / 6  # the share of a snapshot's seconds that a re-plan gets
 
 
 @dataclass
@@ -24,7 +25,7 @@ class Case:
         return median(map(figure, self.runs[kind])) if self.runs[kind] else math.nan
 
     def gap(self, kind: str) -> float:
-        return self.of(kind, lambda run: 1 - run.bound / run.cost)
+        return self.of(kind, Run.gap)
 
     def time_to(self, kind: str, cost: float) -> float:
         return self.of(kind, lambda run: run.time_to(cost + 0.01))
@@ -32,16 +33,8 @@ class Case:
     def cost_at(self, kind: str, seconds: float) -> float:
         return self.of(kind, lambda run: run.cost_at(seconds))
 
-    def thread_ratio(self) -> float:
-        """The time of two threads over that of one, to the costs that one has after a quarter, half and all of its run."""
-        if not self.runs["single"]:
-            return math.nan
-        costs = [self.cost_at("single", share * SINGLE * self.seconds) for share in (1 / 4, 1 / 2, 1)]
-        return geometric_mean(min(self.seconds, self.time_to("full", cost)) / self.time_to("single", cost) for cost in costs)
-
-    def with_more_seeds(self) -> "Case":
-        runs = {kind: self.runs[kind] + self.runs[f"more {kind}"] for kind in ("full", "single")}
-        return Case(self.name, self.seconds, self.reference, runs)
+    def mean_gap(self, kind: str) -> float:
+        return mean(map(Run.gap, self.runs[kind])) if self.runs[kind] else math.nan
 
     def overrun(self) -> float:
         given = {"full": self.seconds, "clp": self.seconds, "brief": BRIEF}
@@ -59,33 +52,57 @@ def table(heads: list[str], rows: list[list[str]]) -> str:
 def costs(cases: list[Case], usual: list[Case]) -> str:
     rows = [[f"`{c.name}`", cell(c.reference), cell(c.of("peer")), cell(c.of("brief")), cell(c.of("full")),
              cell(c.of("full", lambda run: run.bound)), cell(c.gap("full"), ".2%"),
-             cell(c.of("clp")), cell(c.gap("clp"), ".2%"),
+             cell(c.of("clp")), cell(c.gap("clp"), ".2%"), cell(c.mean_gap("redrawn"), ".2%"),
              cell(c.time_to("full", c.of("peer")) if c.runs["peer"] else math.nan, ".2f")] for c in cases]
     gaps = [cell(mean(c.gap(kind) for c in usual), ".2%") for kind in ("full", "clp")]
-    rows.insert(len(usual), ["Mean", "", "", "", "", "", gaps[0], "", gaps[1], ""])
+    redrawn = cell(mean(c.mean_gap("redrawn") for c in usual), ".2%")
+    rows.insert(len(usual), ["Mean", "", "", "", "", "", gaps[0], "", gaps[1], redrawn, ""])
     return table(["Snapshot", "`reference`", "Timefold", f"Dayahead at {BRIEF} s", "Dayahead", "Bound", "Gap", "With CLP",
-                  "Gap with CLP", "Seconds to Timefold's cost"], rows)
+                  "Gap with CLP", "Gap, redrawn", "Seconds to Timefold's cost"], rows)
 
 
-def speeds(cases: list[Case], usual: list[Case]) -> str:
+def speeds(cases: list[Case]) -> str:
     rows = [[f"`{c.name}`", cell(c.of("first", lambda run: run.seconds), ".3f"),
-             cell(c.of("full", lambda run: run.megabytes)), cell(1000 * c.overrun()), cell(c.thread_ratio(), ".2f"),
-             cell(c.with_more_seeds().thread_ratio(), ".2f"),
-             cell(c.of("cold")), cell(c.of("warm")),
+             cell(c.of("full", lambda run: run.megabytes)), cell(1000 * c.overrun()), cell(c.of("cold")), cell(c.of("warm")),
              *(cell(c.time_to(kind, c.of("cold")), ".2f") for kind in ("cold", "warm"))] for c in cases]
-    ratios = [geometric_mean(c.thread_ratio() for c in each) for each in (usual, [c.with_more_seeds() for c in usual])]
-    rows.insert(len(usual), ["Geometric mean", "", "", "", *(cell(ratio, ".2f") for ratio in ratios), "", "", "", ""])
-    return table(["Snapshot", "First plan, s", "Memory, MB", "Most over `--time`, ms", "Two threads' time over one's",
-                  "With more seeds", "Cold re-plan", "Warm re-plan", "Cold to that cost, s", "Warm to it, s"], rows)
+    return table(["Snapshot", "First plan, s", "Memory, MB", "Most over `--time`, ms", "Cold re-plan", "Warm re-plan",
+                  "Cold to that cost, s", "Warm to it, s"], rows)
 
 
-def write(page: Path, cases: list[Case], usual: list[Case]) -> None:
+def threads(pairs: dict[str, tuple[Run, Run]]) -> str:
+    """A pair is the runs of the same iterations on one thread and on two."""
+    rows = [[f"`{name}`", cell(one.seconds, ".2f"), cell(two.seconds / one.seconds, ".2f"),
+             cell(two.cpu_seconds / two.seconds, ".2f"), cell(two.cost / one.cost - 1, "+.2%")]
+            for name, (one, two) in pairs.items()]
+    return table(["Snapshot", "One thread, s", "Two threads' time over one's", "Their CPU time over wall time",
+                  "Their cost against one's"], rows)
+
+
+def fill_in(page: Path, tables: dict[str, str]) -> None:
     text = page.read_text()
-    for mark, figures in (("costs", costs(cases, usual)), ("speeds", speeds(cases, usual))):
+    for mark, figures in tables.items():
         print(figures)
         text = re.sub(f"(<!-- {mark} -->\n).*?(<!-- end -->)", f"\\1\n{figures}\n\\2", text, flags=re.DOTALL)
     page.write_text(text)
+
+
+def write(page: Path, cases: list[Case], usual: list[Case]) -> None:
+    pairs = {c.name: (c.runs["threads 1"][0], c.runs["threads 2"][0]) for c in usual}
+    fill_in(page, {"costs": costs(cases, usual), "speeds": speeds(cases), "threads": threads(pairs)})
     page.with_suffix(".svg").write_text(chart.draw([panel(case) for case in cases]))
+
+
+def write_queues(page: Path, sites: list[queues.Site], gaps: dict[str, list[float]], replay: Run | None) -> None:
+    heads = ["Site", "Jobs", "Snapshot, MB", f"Gap at {queues.BRIEF} s", f"Gap at {queues.FULL} s", "Most over `--time`, s",
+             "Cycle, s", "Its gap", "Memory, MB", "What-if, s"]
+    rows = [[f"`{name}`", str(len(each)), *(cell(figure(each), ".1%") for figure in (min, median, max))]
+            for name, each in gaps.items()]
+    pairs = {s.name: (s.by_threads[1], s.by_threads[2]) for s in sites if s.by_threads}
+    tables = {"sites": table(heads, queues.site_rows(sites)), "site threads": threads(pairs),
+              "scenarios": table(["Scenario", "Cycles", "Least gap", "Median gap", "Largest gap"], rows)}
+    if replay:
+        tables["replay"] = f"It takes {replay.seconds:.0f} s, and {replay.cpu_seconds:.0f} s of CPU time.\n"
+    fill_in(page, tables)
 
 
 def panel(case: Case) -> chart.Panel:

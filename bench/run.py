@@ -10,28 +10,29 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import advance
+import queues
 import report
-from measure import HERE, Peer, Run, dayahead, judged, plan
-from report import BRIEF, REPLAN, SINGLE, Case
+from measure import BY_RACK, HERE, WARM_UP, Peer, dayahead, judged, plan
+from redraw import redraw
+from report import BRIEF, REPLAN, Case
+from tune_peer import best_acceptor
 
-WARM_UP = 4  # seconds that a JVM solves before any run counts
-BY_RACK = True  # an easier problem, on which the peer makes more moves
+FIRST_SEED = 101  # Lower seeds are for tuning.
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="dayahead, built without CLP")
+    parser.add_argument("cycles", type=Path, help="bench/cycles, built")
     parser.add_argument("--clp", type=Path, help="dayahead, built with CLP")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--thread-seeds", type=int, default=9, help="for a steadier comparison of two threads with one")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the snapshots' seconds, for a trial")
     parser.add_argument("--page", type=Path, default=HERE.parent / "docs" / "benchmarks.md")
     arguments = parser.parse_args()
     with open(HERE / "reference.tsv") as table:
         cases = [Case(row["snapshot"], float(row["seconds"]) * arguments.scale, float(row["reference"]), defaultdict(list))
                  for row in csv.DictReader(table, delimiter="\t")]
-    seeds = range(1, 1 + arguments.seeds)
-    more_seeds = range(1 + arguments.seeds, 1 + arguments.thread_seeds)
+    seeds = range(FIRST_SEED, FIRST_SEED + arguments.seeds)
     usual = [case for case in cases if case.seconds == min(c.seconds for c in cases)]
     for case in cases:
         print(case.name, file=sys.stderr)
@@ -39,15 +40,18 @@ def main() -> None:
             run_alone(case, seed, arguments.program, arguments.clp if case in usual else None)
         if case in usual:
             replan(case, seeds, arguments.program)
-            run_more_threads(case, more_seeds, arguments.program)
-    print("single-threaded runs", file=sys.stderr)
-    work = [(case, seed) for case in usual for seed in seeds]
+            run_redrawn(case, seeds, arguments.program)
+            compare_threads(case, seeds[0], arguments.program)
+    print("the peer", file=sys.stderr)
+    work = [(case, seed) for case in cases for seed in seeds]
     with ThreadPoolExecutor(2) as pool:
-        for done in [pool.submit(run_single, work[half::2], arguments.program) for half in range(2)]:
+        for done in [pool.submit(run_peer, work[half::2]) for half in range(2)]:
             done.result()
     runs = {case.name: {kind: [vars(run) for run in runs] for kind, runs in case.runs.items()} for case in cases}
     arguments.program.with_name("bench-runs.json").write_text(json.dumps(runs))
     report.write(arguments.page, cases, usual)
+    print("the planner's own problems", file=sys.stderr)
+    report.write_queues(arguments.page, *queues.measure_all(arguments.program, arguments.cycles, seeds))
 
 
 def path(case: Case) -> Path:
@@ -63,25 +67,26 @@ def run_alone(case: Case, seed: int, program: Path, clp: Path | None) -> None:
         case.runs["clp"].append(dayahead(clp, path(case), *flags, "--time", f"{case.seconds}s"))
 
 
-def run_single(work: list[tuple[Case, int]], program: Path) -> None:
-    """Each of these uses one core, so two go side by side. Timefold's free edition has no more threads."""
+def run_peer(work: list[tuple[Case, int]]) -> None:
+    """Timefold's free edition has one thread, so two of these go side by side."""
+    peer, acceptor = Peer(), best_acceptor()
+    peer.run(HERE / "snapshots" / "hero.json", WARM_UP, 0, BY_RACK, acceptor)
     for case, seed in work:
-        flags = ("--seed", seed, "--threads", 1, "--time", f"{SINGLE * case.seconds}s")
-        case.runs["single"].append(dayahead(program, path(case), *flags))
-    peer = Peer()
-    peer.run(max((path(case) for case, _ in work), key=lambda file: file.stat().st_size), WARM_UP, 0, BY_RACK)
-    for case, seed in work:
-        case.runs["peer"].append(peer.run(path(case), case.seconds, seed, BY_RACK))
+        case.runs["peer"].append(peer.run(path(case), case.seconds, seed, BY_RACK, acceptor))
     peer.close()
 
 
-def run_more_threads(case: Case, seeds: range, program: Path) -> None:
-    def run(seed: int, threads: int) -> Run:
-        return dayahead(program, path(case), "--seed", seed, "--threads", threads, "--time", f"{SINGLE * case.seconds}s")
+def run_redrawn(case: Case, seeds: range, program: Path) -> None:
+    with tempfile.NamedTemporaryFile("w") as file:
+        for seed in seeds:
+            Path(file.name).write_text(json.dumps(redraw(json.loads(path(case).read_text()), seed)))
+            case.runs["redrawn"].append(dayahead(program, Path(file.name), "--threads", 2, "--time", f"{case.seconds}s"))
 
-    case.runs["more full"] = [run(seed, 2) for seed in seeds]
-    with ThreadPoolExecutor(2) as pool:
-        case.runs["more single"] = list(pool.map(lambda seed: run(seed, 1), seeds))
+
+def compare_threads(case: Case, seed: int, program: Path) -> None:
+    for threads in (1, 2):
+        flags = ("--seed", seed, "--threads", threads, "--iterations", queues.ITERATIONS)
+        case.runs[f"threads {threads}"].append(dayahead(program, path(case), *flags))
 
 
 def replan(case: Case, seeds: range, program: Path) -> None:

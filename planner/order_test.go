@@ -60,6 +60,13 @@ func TestAJobIsNotPlannedOnTheNodesThatItExcludes(t *testing.T) {
 	assert.Contains(t, snapshotOf(t, DefaultConfig(), l).reason("odd"), `excluded set "unlisted"`)
 }
 
+func TestARackTagThatExcludedNodesMakeImpossibleIsIgnored(t *testing.T) {
+	l := newLab("c").pool("n", "a100", 4).job("gang", gang(2), tags("max_racks=1"), func(o *model.Observed) { o.Excluded = "bad" })
+	l.Sites[0].Pools[0].Racks = []model.Rack{{Name: "a", Nodes: []string{"n0", "n1"}}, {Name: "b", Nodes: []string{"n2", "n3"}}}
+	l.NodeSets = map[string][]string{"bad": {"n0", "n2"}}
+	assert.Equal(t, []string{"n1", "n3"}, step(t, start(t, quickConfig(), InMemory, l), 0).Plan.Entries()["gang"].Nodes)
+}
+
 func TestACycleWarnsOfAStarvedSearch(t *testing.T) {
 	l := newLab("c").pool("n", "a100", 1)
 	for i := range 10 {

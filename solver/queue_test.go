@@ -55,6 +55,16 @@ func TestTheFirstPlanMeetsTheDeadlinesThatItCan(t *testing.T) {
 	assert.Zero(t, plan.Terms.Rent)
 }
 
+// A whole node is worth an hour of work for each GPU, whichever row of the relaxation holds that price.
+func TestPricesAreThoseOfWholeNodes(t *testing.T) {
+	s := cluster(1, 4, 8, append(copies(batch("long", 1, 8, 30*hour), 6), on(batch("small", 1, 1, 30*hour), "n0"))...)
+	day := 0.0
+	for _, price := range solve(t, s, thorough).Prices["own"] {
+		day += price / 12
+	}
+	assert.InDelta(t, 24, day, 1)
+}
+
 func TestAStarvedSearchSaysSo(t *testing.T) {
 	starved := solve(t, overfull(), Options{Threads: 1, Iterations: 1})
 	assert.True(t, starved.Starved)

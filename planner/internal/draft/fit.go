@@ -64,7 +64,12 @@ func (d *Draft) fittingSpeeds() (speeds SpeedRange, err error) {
 	d.Home = nil
 	var objections []string
 	slowestAtHome := 0.0
-	for _, p := range d.Reach.Pools {
+	pools := d.Reach.Pools
+	// The adapter has seen to it that the job fits without its excluded nodes, but knows nothing of this tag.
+	if d.Tags.MaxRacks != 0 && job.Excluded != "" {
+		pools = d.Reach.PoolsWithout(d.Cluster.Names(d.Cluster.NodeSets[d.Observed.Excluded]))
+	}
+	for _, p := range pools {
 		why := d.maker.Fleet.Rules.Objection(&job, p.Name)
 		switch {
 		case why != "": // A rule keeps the job out of the pool.

@@ -226,9 +226,7 @@ func (c askedCycle) steeringCause(state *model.State, o *model.Observed, x *Expl
 	case o.Steering.StartTime.After(c.At):
 		return "Dayahead holds it back until " + o.Steering.StartTime.UTC().Format("15:04 MST")
 	}
-	// A job without a node set may use every node.
-	nodes, hasNodeSet := state.NodeSets[o.NodeSet]
-	nodes = slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return slices.Contains(state.NodeSets[o.Excluded], node) })
+	nodes := nodesFor(state, o)
 	for i := range state.Jobs {
 		other := &state.Jobs[i]
 		if other == o || other.Phase != model.PhaseWaiting {
@@ -236,13 +234,12 @@ func (c askedCycle) steeringCause(state *model.State, o *model.Observed, x *Expl
 		}
 		id := c.Name(state.Cluster, other.ID.ID)
 		reservation := other.Steering.Reservation
-		if reservation != nil && (!hasNodeSet || overlap(reservation.Nodes, nodes)) && (x.Plan.Start.IsZero() || reservation.From.Before(x.Plan.Start)) {
+		if reservation != nil && overlap(reservation.Nodes, nodes) && (x.Plan.Start.IsZero() || reservation.From.Before(x.Plan.Start)) {
 			return "Dayahead has booked nodes that it could use for job " + id
 		}
 		// The other job is not ahead by its own priority, but is ahead with the boosts.
 		passes := other.Tier == o.Tier && other.Priority <= o.Priority && other.Priority+other.Steering.Boost > o.Priority+o.Steering.Boost
-		otherNodes, otherHasNodeSet := state.NodeSets[other.NodeSet]
-		if passes && (!hasNodeSet || !otherHasNodeSet || overlap(otherNodes, nodes)) {
+		if passes && overlap(nodesFor(state, other), nodes) {
 			return "Dayahead has put job " + id + " before it"
 		}
 	}
@@ -250,4 +247,18 @@ func (c askedCycle) steeringCause(state *model.State, o *model.Observed, x *Expl
 		return "Dayahead lets it start only in " + strings.Join(o.Steering.Pools, ", ")
 	}
 	return ""
+}
+
+// nodesFor returns the nodes that a job's scheduler would give it. A job without a node set may have all that it does not exclude.
+func nodesFor(state *model.State, o *model.Observed) []string {
+	nodes, hasNodeSet := state.NodeSets[o.NodeSet]
+	nodes = slices.Clone(nodes)
+	if !hasNodeSet {
+		for _, site := range state.Sites {
+			for _, pool := range site.Pools {
+				nodes = append(nodes, pool.Nodes()...)
+			}
+		}
+	}
+	return slices.DeleteFunc(nodes, func(node string) bool { return slices.Contains(state.NodeSets[o.Excluded], node) })
 }

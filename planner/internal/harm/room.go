@@ -27,12 +27,7 @@ func inForce(from, until, now time.Time) bool {
 
 // roomsOf returns the room of each of a cluster's nodes.
 func roomsOf(state *model.State, now time.Time) map[string]room {
-	nodes := 0
-	for _, site := range state.Sites {
-		for _, pool := range site.Pools {
-			nodes += pool.Size()
-		}
-	}
+	nodes := nodeCount(state)
 	heldGPUs := make(map[string]float64, nodes)
 	taken := map[string][]model.Resources{}
 	for i := range state.Jobs {
@@ -74,4 +69,13 @@ func roomsOf(state *model.State, now time.Time) map[string]room {
 		}
 	}
 	return rooms
+}
+
+func nodeCount(state *model.State) (nodes int) {
+	for _, site := range state.Sites {
+		for _, pool := range site.Pools {
+			nodes += pool.Size()
+		}
+	}
+	return nodes
 }

@@ -62,7 +62,7 @@ func (p *policy) setTiersOf(queue []*candidate, returning map[*candidate]bool) {
 func (c *candidate) isLike(other *candidate) bool {
 	a, b := &c.Job, &other.Job
 	return a.User == b.User && a.Submitted.Equal(b.Submitted) && a.Nodes == b.Nodes && a.GPUsPerNode == b.GPUsPerNode &&
-		a.Work == b.Work && c.Reach == other.Reach && slices.Equal(a.GPUTypes, b.GPUTypes)
+		a.Work == b.Work && c.Reach == other.Reach && a.Excluded == b.Excluded && slices.Equal(a.GPUTypes, b.GPUTypes)
 }
 
 // staysBehind reports whether steering must not or cannot take the job past the one ahead of it.

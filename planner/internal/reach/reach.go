@@ -7,6 +7,7 @@ import (
 
 	"dayahead/model"
 	"dayahead/planner/internal/fleet"
+	"dayahead/planner/internal/naming"
 )
 
 // Reach is the nodes that a job may use. Jobs with the same reach share one value.
@@ -31,6 +32,23 @@ type Pool struct {
 	Home bool
 	// racks has, for each rack, the number of nodes that the job may use, in descending order.
 	racks []int
+}
+
+// PoolsWithout returns the pools as they are for a job that excludes some nodes. It looks at every node.
+func (r *Reach) PoolsWithout(excluded []string) []Pool {
+	usable := naming.Set(r.Nodes)
+	for _, node := range excluded {
+		delete(usable, node)
+	}
+	var left Reach
+	for _, p := range r.Pools {
+		var home map[string]bool
+		if p.Home {
+			home = usable
+		}
+		left.addPool(p.Pool, home, func(node string) bool { return usable[node] })
+	}
+	return left.Pools
 }
 
 // HasNodes reports whether the job may use at least count nodes of the pool.

@@ -29,7 +29,7 @@ type Job struct {
 	Predecessors, Dependents []int
 	// ChainDepth is greater than that of every predecessor, so sorting by ChainDepth puts a chain in order.
 	ChainDepth int
-	// FirstLike is the first of the jobs that differ from this one at most in their tier, as the tasks of an array do.
+	// FirstLike is the first of the consecutive jobs that differ from this one at most in their tier, as the tasks of an array do.
 	// It is the job's own index if there is none before it.
 	FirstLike int
 

@@ -19,6 +19,8 @@ type relaxation struct {
 	supply, rowSizes []float64
 	// unpriced are the side rows that have no prices yet.
 	unpriced []sideRow
+	// wholeNodeRows has, by pool, where in a vector the cut with a unit of one node begins, if it has prices.
+	wholeNodeRows map[int]int
 	// movable lists the jobs that have a choice, and constantCost is the cost of the other jobs. Of many like jobs,
 	// only the first is listed. likeJobs has, by job, how many jobs a listed one stands for, and 0 for the others.
 	movable      []int
@@ -58,7 +60,7 @@ type Dual struct {
 // NewDual returns a Dual that has had no round, so its table does not yet say what each job prefers. start has the
 // prices to start from, for a GPU and a slot, as start[pool][slot]. A missing price is 0.
 func NewDual(p *dense.Problem, fixed *timeline.Timeline, threads int, start [][]float64) *Dual {
-	r := &relaxation{problem: p, fixed: fixed}
+	r := &relaxation{problem: p, fixed: fixed, wholeNodeRows: map[int]int{}}
 	r.listMovable()
 	for i := range p.Pools {
 		r.rowSizes = append(r.rowSizes, float64(max(1, p.Pools[i].Size*p.Pools[i].GPUsPerNode)))
@@ -74,7 +76,7 @@ func NewDual(p *dense.Problem, fixed *timeline.Timeline, threads int, start [][]
 	}
 	d := r.newDual(threads, runningUse(p, fixed), terms)
 	for pool, prices := range start {
-		copy(d.Prices(pool), prices)
+		copy(d.bestPrices[pool*(p.Horizon+1):][:p.Horizon], prices)
 	}
 	return d
 }
@@ -125,9 +127,16 @@ func (d *Dual) Fork(threads int) *Dual {
 // Bound returns a lower bound on the cost of every valid plan that keeps the Dual's branching decisions.
 func (d *Dual) Bound() float64 { return d.bound }
 
-// Prices returns the price of one GPU of a pool in each slot, as of the best bound.
+// Prices returns the price of one GPU of a pool in each slot, as of the best bound. It is that of a GPU in a whole
+// node, and so includes the price of the cut that counts those.
 func (d *Dual) Prices(pool int) []float64 {
-	return d.bestPrices[pool*(d.problem.Horizon+1):][:d.problem.Horizon]
+	prices := slices.Clone(d.bestPrices[pool*(d.problem.Horizon+1):][:d.problem.Horizon])
+	if offset, priced := d.wholeNodeRows[pool]; priced {
+		for slot := range prices {
+			prices[slot] += d.bestPrices[offset+slot]
+		}
+	}
+	return prices
 }
 
 // Table returns the prices of the last round and the jobs' preferences at those prices. The next round changes the table.
@@ -141,9 +150,10 @@ func (d *Dual) Gain(rounds int) float64 {
 	return d.bound - d.history[len(d.history)-1-rounds]
 }
 
-// Rising reports whether more rounds are likely to raise the bound much: the last few have, or the columns promise more.
+// Rising reports whether more rounds are likely to raise the bound much: no side row has had its chance yet, the last
+// few rounds have raised it, or the columns promise more.
 func (d *Dual) Rising() bool {
-	return d.Gain(levelRounds) > levelGain*d.bound || d.promised-d.bound > levelPromise*d.bound
+	return d.rounds <= roundsBeforeSideRows || d.Gain(levelRounds) > levelGain*d.bound || d.promised-d.bound > levelPromise*d.bound
 }
 
 // Round moves the prices to raise the bound towards target, which is the cost of some plan. The first round only
@@ -169,8 +179,8 @@ func (r *relaxation) prepare(ctx context.Context, running [][]segment) bool {
 		r.unpriced = append(r.unpriced, r.capRow(index))
 		leastLeft[index] = slices.Min(r.unpriced[index].supply)
 	}
-	for pool := range r.problem.Pools {
-		r.unpriced = append(r.unpriced, r.cuts(pool, running)...)
+	for pool, jobs := range r.jobsOnWholeNodes() {
+		r.unpriced = append(r.unpriced, r.cuts(pool, jobs, running)...)
 	}
 	r.rootDomains = make([]domain, len(r.problem.Jobs))
 	finder := newRangeFinder(r.problem, r.fixed)

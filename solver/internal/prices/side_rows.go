@@ -1,8 +1,9 @@
 package prices
 
 import (
-	"dayahead/solver/internal/dense"
 	"slices"
+
+	"dayahead/solver/internal/dense"
 )
 
 // sideRow is a limit, slot by slot, that every valid plan keeps beside that on each pool's GPUs. It is a cap, or a cut.
@@ -11,6 +12,8 @@ type sideRow struct {
 	// supply is by slot. size is a typical supply, against which a breach is measured.
 	supply []float64
 	size   float64
+	// pool and unit are those of a cut. unit is 0 for a cap.
+	pool, unit int
 	// jobs are the movable jobs that take some of the supply.
 	jobs []int
 	// ofNewRun returns what a job's new run in a place takes, and ofPresentRun what a pausable job takes while it runs on.
@@ -33,7 +36,7 @@ func (d *Dual) AddBrokenRows() {
 		return
 	}
 	d.unpriced = slices.DeleteFunc(d.unpriced, func(row sideRow) bool {
-		broken := d.breach(&row) > minBreach*row.size*float64(d.problem.Horizon)
+		broken := len(d.supply) < mostPrices && d.breach(&row) > minBreach*row.size*float64(d.problem.Horizon)
 		if broken {
 			d.addRow(&row)
 		}
@@ -88,6 +91,9 @@ func (d *Dual) addRow(row *sideRow) {
 			s.shift = shiftFrom(job.Running.Pool)
 			d.table.runningUse[j] = append(d.table.runningUse[j], s)
 		}
+	}
+	if row.unit == 1 {
+		d.wholeNodeRows[row.pool] = offset
 	}
 	d.supply = append(append(d.supply, row.supply...), 0)
 	d.rowSizes = append(d.rowSizes, row.size)

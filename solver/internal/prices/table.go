@@ -119,7 +119,7 @@ type Tariff struct {
 	terms []term
 }
 
-// Tariff returns the tariff of a job in a place. It follows later changes of the prices.
+// Tariff returns the tariff of a job in a place. It follows later changes of the prices, until a side row is added.
 func (t *Table) Tariff(j, place int) Tariff {
 	job := &t.problem.Jobs[j]
 	at := &job.Places[place]

@@ -41,6 +41,8 @@ const (
 	// minBreach is the share of its size, on average over the horizon, by which the fractional plan must exceed a side
 	// row for the row to get prices. Each row slows every step.
 	minBreach = 0.02
+	// mostPrices is the number of prices from which on no more rows are added, so that a Dual stays within about 100 MB.
+	mostPrices = 1_000_000
 	// A gang's size is the unit of a cut if the pool holds at most mostUnitsInPool such gangs. Smaller units round off little.
 	mostUnitsInPool = 16
 	// minLikeJobs is the number of like jobs from which on they are priced as one. Fewer are worth branching on.

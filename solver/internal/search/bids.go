@@ -23,8 +23,9 @@ type bidder struct {
 	// mustRun says that a job bids for each of its own places, even if it would rather have no run, unless it may wait.
 	mustRun bool
 	// later has a row of periods+1 entries for each of the jobs: its least priced cost from each period on.
-	later   []float32
-	periods int
+	later []float32
+	// There are periods periods, of periodSlots slots each.
+	periods, periodSlots int
 	// bids are by pool, with the least loss first.
 	bids [][]bid
 	// smallJobHandicap is added to the loss of a job that takes only a part of a node, and noise is the most that is added
@@ -36,7 +37,8 @@ type bidder struct {
 func (b *bidder) begin(jobs []int, mustRun bool) {
 	p := b.problem
 	b.jobs, b.mustRun = append(b.jobs[:0], jobs...), mustRun
-	b.periods = (p.Horizon + periodSlots - 1) / periodSlots
+	b.periodSlots = (p.Horizon + mostPeriods - 1) / mostPeriods
+	b.periods = (p.Horizon + b.periodSlots - 1) / b.periodSlots
 	size := len(jobs) * (b.periods + 1)
 	b.later = slices.Grow(b.later[:0], size)[:size]
 	for i, j := range jobs {
@@ -61,7 +63,7 @@ func (b *bidder) findLaterCosts(j int, row []float32) {
 		mode, tariff := job.Mode(dense.None, place), b.table.Tariff(j, place)
 		least := float32(math.Inf(1))
 		for period := b.periods - 1; period >= 0; period-- {
-			if start := max(period*periodSlots, mode.Earliest); start < min(horizon, (period+1)*periodSlots) {
+			if start := max(period*b.periodSlots, mode.Earliest); start < min(horizon, (period+1)*b.periodSlots) {
 				least = min(least, float32(mode.Cost(start)+tariff.Price(start, min(horizon, start+mode.Length))))
 			}
 			row[period] = min(row[period], least)
@@ -77,7 +79,7 @@ func (b *bidder) collect(period int) (anyLeft bool) {
 	for i, j := range b.jobs {
 		if b.Runs[j].Start == dense.None {
 			anyLeft = true
-			b.addBids(j, period*periodSlots, float64(b.laterCosts(i)[period+1]))
+			b.addBids(j, period*b.periodSlots, float64(b.laterCosts(i)[period+1]))
 		}
 	}
 	for _, bids := range b.bids {
@@ -94,7 +96,7 @@ func (b *bidder) collect(period int) (anyLeft bool) {
 // addBids adds a job's bids for the period that begins at a slot. laterCost is its least priced cost after the period.
 func (b *bidder) addBids(j, slot int, laterCost float64) {
 	job, horizon := &b.problem.Jobs[j], b.problem.Horizon
-	slot, periodEnd := max(slot, b.predecessorsEnd(j)), min(slot+periodSlots, horizon)
+	slot, periodEnd := max(slot, b.predecessorsEnd(j)), min(slot+b.periodSlots, horizon)
 	for place := range job.Places {
 		at, mode := &job.Places[place], job.Mode(dense.None, place)
 		start := max(slot, mode.Earliest)

@@ -11,8 +11,8 @@ import (
 // bids best for them and fits (a non-delay schedule). A gang whose turn has come, but for which too few nodes are free,
 // gets its earliest start after that, as in backfill.
 //
-// A run never makes room for another. So in the end no job could start earlier, which is what the rule on tiers asks.
-// The time that a dispatch takes grows with the jobs plus the nodes, and not with their product.
+// Placing a run only takes room, so a start that did not fit before never fits later. In the end no job could start
+// earlier, which is what the rule on tiers asks. Each slot looks only at the nodes that have GPUs free.
 type dispatcher struct {
 	*earliestFinder
 	bidder bidder
@@ -31,11 +31,12 @@ func (d *dispatcher) dispatch(ctx context.Context, jobs []int, mustRun bool) boo
 	d.commit()
 	d.bidder.begin(jobs, mustRun)
 	d.outdated = true
+	d.searchedUpTo = map[jobInPlace]int{}
 	for slot := range d.problem.Horizon {
 		if ctx.Err() != nil {
 			return false
 		}
-		if slot%periodSlots == 0 && !d.bidder.collect(slot/periodSlots) {
+		if slot%d.bidder.periodSlots == 0 && !d.bidder.collect(slot/d.bidder.periodSlots) {
 			break
 		}
 		for pool, bids := range d.bidder.bids {

@@ -2,9 +2,10 @@ package search
 
 import (
 	"context"
+	"slices"
+
 	"dayahead/solver/internal/dense"
 	"dayahead/solver/internal/parallel"
-	"slices"
 )
 
 // FirstPlan dispatches a plan on one thread. If the context ends, the plan is still valid but lacks jobs, and FirstPlan
@@ -18,9 +19,9 @@ func (s *Search) FirstPlan(ctx context.Context) bool {
 	return done
 }
 
-// Dispatch has each thread dispatch a plan at the present prices. The cheapest
-// becomes the current one if it beats the current plan or, where the tiers are rigid, the last dispatch that did. If the
-// context ends, Dispatch changes nothing and returns false.
+// Dispatch has each thread dispatch a plan at the present prices. The cheapest becomes the current plan if it beats that
+// plan. With rigid tiers, it also does if it beats the last dispatch that was adopted. If the context ends, Dispatch changes
+// nothing and returns false.
 func (s *Search) Dispatch(ctx context.Context) bool {
 	s.seedWorkers()
 	frozen := make([][]bool, s.threads)

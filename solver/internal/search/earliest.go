@@ -16,9 +16,14 @@ type earliestFinder struct {
 	*worker
 	// vacancies are those of the plan as of the finder's last commit.
 	vacancies *timeline.Vacancies
+	// searchedUpTo, if it is not nil, has the slot before which a job has been found to have no run in a place. That stays
+	// true only as long as no run is taken away.
+	searchedUpTo map[jobInPlace]int
 	// vacant is scratch space.
 	vacant []int32
 }
+
+type jobInPlace struct{ job, place int }
 
 func newEarliestFinder(w *worker) *earliestFinder {
 	return &earliestFinder{worker: w, vacancies: timeline.NewVacancies(w.free)}
@@ -103,7 +108,11 @@ func (f *earliestFinder) earliestInOwnPlaces(j, from, before int) insertion {
 func (f *earliestFinder) earliestIn(j, place, from, before int) insertion {
 	job, at := &f.problem.Jobs[j], &f.problem.Jobs[j].Places[place]
 	mode := job.Mode(dense.None, place)
-	for start := max(from, mode.Earliest); start < before; {
+	start := max(from, mode.Earliest, f.searchedUpTo[jobInPlace{j, place}])
+	if f.searchedUpTo != nil {
+		defer func() { f.searchedUpTo[jobInPlace{j, place}] = start }()
+	}
+	for start < before {
 		end := min(start+mode.Length, f.problem.Horizon)
 		if full := f.usage.lastFull(j, start, end); full != dense.None {
 			start = full + 1

@@ -12,7 +12,7 @@ import (
 
 // Repair is a short local search after a small change to the cluster. It makes moves around the jobs whose deadline is
 // at risk and around the few with the highest reduced cost, since that is where the gain lies, and accepts no move that
-// loses. It then cancels the pauses that are no longer needed. If the context ends, it changes nothing and returns false.
+// loses. It then cancels the pauses that are no longer needed. If the context ends, it returns false, and the incumbent stays as it was.
 func (s *Search) Repair(ctx context.Context) bool {
 	w := s.soleWorker()
 	var frozen []bool

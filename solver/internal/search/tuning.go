@@ -123,8 +123,8 @@ const (
 	rigidTierJobs = 1000
 	// maxTiersLoss is the share of its cost that a warm start may lose to the rule on tiers, before a dispatch is tried instead.
 	maxTiersLoss = 0.005
-	// periodSlots is the number of slots for which a job's bids hold.
-	periodSlots = 6
+	// mostPeriods divide the horizon. A job bids anew in each: every half hour, for a horizon of a day.
+	mostPeriods = 48
 	// Each dispatch draws a handicap for the jobs that take a part of a node, and a noise for all bids. These are the most, as
 	// multiples of the mean price of a GPU for a slot. The handicap saves small jobs for the GPUs that only they can use.
 	maxSmallJobHandicap, maxBidNoise = 1, 0.05

@@ -16,7 +16,7 @@ import (
 func (t *translator) fitWithFewExcluded(key fitKey) (f fit, ok bool) {
 	list := key.excluded
 	hosts, err := hostlist.Expand(list)
-	if err != nil || len(hosts) == 0 {
+	if err != nil || len(hosts) == 0 || t.exclusions*len(t.hosts) >= maxExclusionNodes {
 		return fit{}, false
 	}
 	key.excluded = ""
@@ -39,6 +39,7 @@ func (t *translator) fitWithFewExcluded(key fitKey) (f fit, ok bool) {
 			return fit{}, false
 		}
 	}
+	t.exclusions++
 	return f, true
 }
 

@@ -13,6 +13,9 @@ const (
 	// maxListedNodes bounds two sums, each on its own: the nodes of all distinct sets of allowed nodes, and the hosts of all
 	// partitions and reservations that say Nodes=ALL.
 	maxListedNodes = 10_000_000
+	// maxExclusionNodes bounds the fits with a set of excluded nodes, times the hosts. It keeps a snapshot within its own limit.
+	// Further fits list their allowed nodes instead.
+	maxExclusionNodes = 200_000_000
 )
 
 var (

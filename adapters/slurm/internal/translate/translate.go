@@ -76,6 +76,8 @@ type translator struct {
 	// setNames gives the name of a node set in the state by its nodes, joined with commas.
 	setNames    map[string]string
 	allowedSets allowedSets
+	// exclusions counts the fits that have a set of excluded nodes.
+	exclusions int
 }
 
 // State translates the input. It also returns the nodes on which more is in use than the jobs explain.

@@ -23,12 +23,15 @@ import java.util.Scanner;
 /**
  * Plans snapshots with Timefold Solver, one for each line of standard input, so that the JVM stays warm.
  *
- * <p>A line is {"snapshot": FILE, "seed": N, "seconds": S, "by_rack": B}. The answer is a line with the plan
+ * <p>A line is {"snapshot": FILE, "seed": N, "seconds": S, "by_rack": B}, with "heat" for simulated
+ * annealing, and a "late_acceptance" that is 0 or else the length of the list that replaces annealing. The answer is a line with the plan
  * and pairs of seconds and cost. The clock starts after the snapshot is read and the solver is built.
  */
 public final class Peer {
   private static final ObjectMapper JSON = new ObjectMapper();
-  private static final double HEAT = 0.02;
+
+  /** That of the request being answered. The moves leave out what is far too dear at this heat, under late acceptance too. */
+  private static double heat;
 
   private Peer() {}
 
@@ -41,13 +44,14 @@ public final class Peer {
     }
   }
 
-  /** Returns the starting temperature: a share of what a job would cost on an empty fleet. */
+  /** Returns the starting temperature: the share heat of what a job would cost on an empty fleet. */
   static long temperature(Schedule schedule) {
-    return 1 + (long) (HEAT * Schedule.POINTS * schedule.bookings.stream().mapToDouble(booking -> booking.job.least).average().orElse(0));
+    return 1 + (long) (heat * Schedule.POINTS * schedule.bookings.stream().mapToDouble(booking -> booking.job.least).average().orElse(0));
   }
 
   private static ObjectNode answer(JsonNode request) throws IOException {
     JsonNode snapshot = JSON.readTree(new File(request.get("snapshot").asText()));
+    heat = request.get("heat").asDouble();
     Schedule schedule = new Schedule();
     schedule.fleet = new Fleet(snapshot, request.get("by_rack").asBoolean());
     for (JsonNode json : snapshot.get("jobs")) {
@@ -65,8 +69,12 @@ public final class Peer {
   }
 
   private static SolverConfig config(JsonNode request, Schedule schedule) {
-    LocalSearchAcceptorConfig acceptor =
-        new LocalSearchAcceptorConfig().withSimulatedAnnealingStartingTemperature("0hard/" + temperature(schedule) + "soft");
+    LocalSearchAcceptorConfig acceptor = new LocalSearchAcceptorConfig();
+    if (request.get("late_acceptance").asInt() > 0) {
+      acceptor.setLateAcceptanceSize(request.get("late_acceptance").asInt());
+    } else {
+      acceptor.setSimulatedAnnealingStartingTemperature("0hard/" + temperature(schedule) + "soft");
+    }
     return new SolverConfig()
         .withEnvironmentMode(EnvironmentMode.NO_ASSERT)
         .withRandomSeed(request.get("seed").asLong())
