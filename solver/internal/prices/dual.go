@@ -194,8 +194,8 @@ func (r *relaxation) prepare(ctx context.Context, running [][]segment) bool {
 			starts := finder.rangesOf(j, &places[k])
 			for _, demand := range r.problem.Jobs[j].CapDemands {
 				// The rows of the caps come first.
-				if left := r.unpriced[demand.Cap].supply; leastLeft[demand.Cap] < float64(demand.Amount) {
-					starts = cutAtShortages(starts, left, float64(demand.Amount))
+				if leastLeft[demand.Cap] < float64(demand.Amount) {
+					starts = cutAtShortages(starts, r.unpriced[demand.Cap].supply, float64(demand.Amount))
 				}
 			}
 			r.rootDomains[j].starts[k] = starts

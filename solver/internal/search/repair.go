@@ -38,7 +38,7 @@ func (w *worker) repair(ctx context.Context) bool {
 		order[i] = keyedJob{j, -w.reducedCost(j)}
 	}
 	sortByKey(order)
-	repaired, effortLeft := 0, repairEffort
+	repaired, effortLeft := 0, repairEffortPerJob*len(w.problem.Jobs)
 	for i, next := range order {
 		j, reducedCost := next.job, -next.key
 		if reducedCost <= 0 || repaired == repairTop+repairAtRisk {

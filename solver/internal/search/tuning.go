@@ -137,8 +137,9 @@ const (
 	// A repair works on the repairTop jobs with the highest reduced cost, and on up to repairAtRisk more whose deadline
 	// is at risk. The limits keep a tick short.
 	repairTop, repairAtRisk = 8, 400
-	// repairEffort limits the moves around the jobs that are not at risk, to about 2 ms. Moves among large gangs take long.
-	repairEffort = 150_000
+	// The moves around the jobs that are not at risk may take repairEffortPerJob for each job of the problem, which is about
+	// 0.1 ms. It binds where there are only a few jobs, but those are gangs of hundreds of nodes, whose moves take long.
+	repairEffortPerJob = 6000
 	// Each job gets repairMoves moves. A gang at risk is harder to place, and gets as many for each of up to repairMaxNodes nodes.
 	repairMoves, repairMaxNodes = 12, 4
 	// repairEnough is the share of its reduced cost at which a job counts as repaired.

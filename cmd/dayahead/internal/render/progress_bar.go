@@ -82,7 +82,8 @@ func (b *ProgressBar) line() string {
 	defer b.mu.Unlock()
 	var parts []string
 	for _, s := range b.stages {
-		switch elapsed := time.Since(s.began); {
+		elapsed := time.Since(s.began)
+		switch {
 		case s.share >= 1:
 		case s.share <= 0:
 			parts = append(parts, fmt.Sprintf("%s for %s so far", s.name, elapsed.Round(time.Second)))
