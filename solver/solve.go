@@ -72,6 +72,8 @@ func (r *session) checked(plan model.Plan) (model.Plan, error) {
 	}
 	plan.Cost, plan.Terms = verdict.Cost, &verdict.Terms
 	plan.Bound = min(plan.Bound, verdict.Cost)
-	plan.Starved = r.tree == nil && !r.options.MendOnly && plan.Gap() > starvedGap
+	// A replan is meant to end early, but not before its first plan is complete.
+	endedEarly := r.iterations == 0 || r.tree == nil && !r.options.MendOnly
+	plan.Starved = endedEarly && plan.Gap() > starvedGap
 	return plan, nil
 }

@@ -12,8 +12,8 @@ import (
 // The stages use these terms, which docs/solver.md explains at length. The incumbent is the cheapest valid plan so far,
 // and the gap is its cost less the lower bound. A move is one step of the local search, and an anneal is a series of
 // moves at a falling temperature. The tree is that of branch and bound, and its lowest leaf is the one with the lowest
-// bound. To price a leaf is to find its dual prices. CLP is an optional solver of linear programs. Cold means without a
-// previous plan, and warm means with one.
+// bound. To price a leaf is to find its dual prices. CLP is an optional solver of linear programs. To dispatch is to
+// make a plan slot by slot, as a scheduler would. Cold means without a previous plan, and warm means with one.
 
 // improve runs the stages of the solver in order, until the session is over. Each stage that returns a bool returns
 // false if the session is over: the context has ended, the iterations are used up, or the incumbent is proven optimal.

@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -33,8 +34,8 @@ type bidder struct {
 	smallJobHandicap, noise float64
 }
 
-// begin makes some jobs the bidders.
-func (b *bidder) begin(jobs []int, mustRun bool) {
+// begin makes some jobs the bidders. If the context ends, the bidder is of no further use.
+func (b *bidder) begin(ctx context.Context, jobs []int, mustRun bool) {
 	p := b.problem
 	b.jobs, b.mustRun = append(b.jobs[:0], jobs...), mustRun
 	b.periodSlots = (p.Horizon + mostPeriods - 1) / mostPeriods
@@ -42,6 +43,9 @@ func (b *bidder) begin(jobs []int, mustRun bool) {
 	size := len(jobs) * (b.periods + 1)
 	b.later = slices.Grow(b.later[:0], size)[:size]
 	for i, j := range jobs {
+		if ctx.Err() != nil {
+			return
+		}
 		if i > 0 && p.Jobs[jobs[i-1]].FirstLike == p.Jobs[j].FirstLike {
 			copy(b.laterCosts(i), b.laterCosts(i-1))
 		} else {

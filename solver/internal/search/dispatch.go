@@ -29,7 +29,7 @@ type dispatcher struct {
 // wait. It returns false if the context ends.
 func (d *dispatcher) dispatch(ctx context.Context, jobs []int, mustRun bool) bool {
 	d.commit()
-	d.bidder.begin(jobs, mustRun)
+	d.bidder.begin(ctx, jobs, mustRun)
 	d.outdated = true
 	d.searchedUpTo = map[jobInPlace]int{}
 	for slot := range d.problem.Horizon {

@@ -14,6 +14,6 @@
 //	rescue.go             force in the jobs that the move has made late
 //	left_shift.go         start runs earlier on their own nodes
 //
-// Whole plans come from construct.go and warm_start.go. The constants are in tuning.go. Throughout, j is the index of a
+// Whole plans come from dispatch_plan.go, construct.go and warm_start.go. The constants are in tuning.go. Throughout, j is the index of a
 // job, and times are in slots.
 package search
