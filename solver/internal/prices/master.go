@@ -44,9 +44,9 @@ type columnKey struct{ job, from, place, pause int32 }
 // newMaster starts from a Dual's best prices and columns.
 func newMaster(d *Dual) *master {
 	size, rowLength := len(d.supply), d.problem.Horizon+1
-	totals := make([]float64, size)
-	for _, j := range d.movable {
-		totals = append(totals, d.likeJobs[j])
+	totals := make([]float64, size+len(d.movable))
+	for i, j := range d.movable {
+		totals[size+i] = d.likeJobs[j]
 	}
 	// Each pool has rowLength entries: one for each slot, and a last one whose price stays 0. So i%rowLength is the
 	// slot, and (i+1)%rowLength is 0 only for a pool's last entry.
