@@ -77,7 +77,7 @@ e2e:
 # The other tests use the build without CLP. This one is linted here, where the library is sure to be.
 e2e-clp: $(GOLANGCI)
 	$(GOLANGCI) run --build-tags clp,e2e ./solver/...
-	$(GO) test -tags clp ./solver -rapid.checks 200 -run 'Branching|CLP|Optimum'
+	$(GO) test -tags clp ./solver -rapid.checks 1000 -run 'Branching|CLP|Optimum'
 	$(GO) test -tags clp,e2e ./bench -run 'Referee/(tiny|lab)'
 
 bench: peer
