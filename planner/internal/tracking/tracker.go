@@ -46,8 +46,8 @@ type Tracker struct {
 	spending  spending
 	stalls    Stalls
 
-	// readAt gives, by cluster, when it was last read with its ended jobs.
-	readAt map[string]time.Time
+	// endsSeenUntil gives, by cluster, the time before which its last read with ended jobs showed every end.
+	endsSeenUntil map[string]time.Time
 	// ended has, by cluster, the ended jobs that Update has yet to learn from. It has an entry after each read with ended jobs.
 	ended map[string][]model.Observed
 }
@@ -72,7 +72,7 @@ type Facts struct {
 func New(config *settings.Config, s *store.Store) *Tracker {
 	return &Tracker{
 		config: config, store: s, pauses: Pauses{}, savedWork: savedWork{}, stalls: Stalls{},
-		readAt: map[string]time.Time{}, ended: map[string][]model.Observed{},
+		endsSeenUntil: map[string]time.Time{}, ended: map[string][]model.Observed{},
 	}
 }
 
@@ -93,25 +93,37 @@ func (t *Tracker) Load(ctx context.Context) (warnings []string, err error) {
 // AssumeRead tells the tracker when an earlier process last read a cluster, so that the next read includes the jobs that
 // have ended since. It has no effect once the tracker knows of a read of that cluster.
 func (t *Tracker) AssumeRead(cluster string, at time.Time) {
-	if _, known := t.readAt[cluster]; !known {
-		t.readAt[cluster] = at
+	if _, known := t.endsSeenUntil[cluster]; !known {
+		t.endsSeenUntil[cluster] = times.WholeSecond(at)
 	}
 }
 
-// EndedSince returns how far back the next read of a cluster should ask for ended jobs. That is the earliest of the last
-// read and the times that the forecast and the books need.
+// EndedSince returns how far back the next read of a cluster should ask for ended jobs. That is the earliest of the times
+// that the cycle, the forecast and the books need.
 func (t *Tracker) EndedSince(cluster string, now time.Time) time.Time {
 	forForecast := t.history.since(cluster, now, time.Duration(t.config.History))
-	return times.Earliest(forForecast, t.lastRead(cluster, now), t.booksSince(cluster, now))
+	return times.Earliest(forForecast, t.newEndsSince(cluster, now), t.booksSince(cluster, now))
 }
 
-// lastRead returns when a cluster was last read with its ended jobs. It returns now if the cluster never was, or if the
-// clock has been set back since.
-func (t *Tracker) lastRead(cluster string, now time.Time) time.Time {
-	if last, known := t.readAt[cluster]; known && last.Before(now) {
+// newEndsSince returns the time from which a cluster's ended jobs are new to the cycles. It returns now if the cluster was
+// never read with its ended jobs, or if the clock has been set back since.
+func (t *Tracker) newEndsSince(cluster string, now time.Time) time.Time {
+	if last, known := t.endsSeenUntil[cluster]; known && last.Before(now) {
 		return last
 	}
 	return now
+}
+
+// endsShownUntil returns the time before which a read shows every end. That is a little before the read: schedulers record
+// whole seconds, and a job that is still stopping has its end in the past.
+func endsShownUntil(jobs []model.Observed, readAt time.Time) time.Time {
+	until := times.WholeSecond(readAt)
+	for i := range jobs {
+		if o := &jobs[i]; o.Phase == model.PhaseStopping && o.Ended.After(readAt.Add(-longestStop)) {
+			until = times.Earliest(until, o.Ended)
+		}
+	}
+	return until
 }
 
 // NoteRead completes a state that was just read with what its scheduler forgets at a requeue: each job's first submit time,
@@ -122,8 +134,8 @@ func (t *Tracker) NoteRead(state *model.State, now time.Time, withEnded bool) {
 	jobs := state.Jobs
 	if withEnded {
 		t.history.recordRead(cluster, now, jobs)
-		jobs, t.ended[cluster] = splitEndedBefore(jobs, t.lastRead(cluster, now))
-		t.readAt[cluster] = now
+		jobs, t.ended[cluster] = splitEndedBefore(jobs, t.newEndsSince(cluster, now))
+		t.endsSeenUntil[cluster] = endsShownUntil(jobs, now)
 	}
 	state.Jobs = t.identities.restore(cluster, jobs, now)
 	t.savedWork.restore(state.Jobs, t.pauses)

@@ -5,9 +5,12 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"dayahead/model"
 	"dayahead/planner/internal/observed"
+	"dayahead/planner/internal/settings"
+	"dayahead/planner/internal/store"
 )
 
 var nine = time.Date(2026, 3, 3, 9, 0, 0, 0, time.UTC)
@@ -22,6 +25,29 @@ func TestTheHistoryAskedForHalvesWhileAccountingIsSilent(t *testing.T) {
 	}
 	h.recordRead("east", nine, []model.Observed{{Phase: model.PhaseEnded, Ended: nine.Add(-time.Hour)}})
 	assert.Equal(t, nine, h.since("east", nine.Add(time.Hour), 8*day), "accounting has answered")
+}
+
+func TestEveryEndIsShownByACycle(t *testing.T) {
+	firstRead := nine.Add(300 * time.Millisecond)
+	for name, atFirstRead := range map[string]model.Observed{
+		"it ends in the second of a read": {Phase: model.PhaseRunning, Ended: nine},
+		"it is still stopping at a read":  {Phase: model.PhaseStopping, Ended: nine.Add(-time.Minute)},
+	} {
+		config := settings.DefaultConfig()
+		s, err := store.Open(t.Context(), store.InMemory)
+		require.NoError(t, err)
+		t.Cleanup(func() { _ = s.Close() })
+		tracker := New(&config, s)
+		_, err = tracker.Load(t.Context())
+		require.NoError(t, err)
+		tracker.NoteRead(&model.State{Cluster: "east", Jobs: []model.Observed{atFirstRead}}, firstRead, true)
+
+		ended := model.State{Cluster: "east", Jobs: []model.Observed{{Phase: model.PhaseEnded, Ended: atFirstRead.Ended}}}
+		tracker.NoteRead(&ended, nine.Add(time.Minute), true)
+		assert.Len(t, ended.Jobs, 1, name)
+		tracker.NoteRead(&ended, nine.Add(2*time.Minute), true)
+		assert.Empty(t, ended.Jobs, name)
+	}
 }
 
 func TestAPauseIsOverOnceTheJobRunsAgain(t *testing.T) {

@@ -15,6 +15,9 @@ const (
 	// accountedAfter tells whether a cluster's accounting answered a read. A scheduler lists ended jobs for some minutes
 	// by itself, so only a job that ended longer ago than this must have come from accounting.
 	accountedAfter = 15 * time.Minute
+	// longestStop is how long a job may take to let go of its nodes, and still be shown as ended afterwards. It keeps a job
+	// that hangs there for days from holding all later ends in every cycle.
+	longestStop = time.Hour
 	// leastHistory is the shortest stretch of history that is asked for while accounting does not answer.
 	leastHistory = 24 * time.Hour
 	// saveForecastEvery is how often the forecast is stored. It bounds the history that must be read again after a crash.
