@@ -113,7 +113,18 @@ func aPauseHangs(q kueuelab.Queue) func(*testing.T) {
     restartPolicy: Never, terminationGracePeriodSeconds: 3600, containers: [{name: c, image: none, resources: {requests: {nvidia.com/gpu: 8}, limits: {nvidia.com/gpu: 8}}}]}}}}`)
 		q.AwaitPods(t, "slow", 1)
 		q.Submit(t, job{Name: "urgent", Limit: time.Minute, Seconds: 2, Tags: "dayahead/deadline: 150s"})
-		q.Await(t, "slow", "to give up its quota", func(w workload) bool { return w.Is("Evicted") && !w.Is("QuotaReserved") })
+		// Each change of priority has Kueue try the successor at once, and so before a placeholder that it has set aside.
+		q.Await(t, "urgent", "to be booked", has("room"))
+		setPriority := func(priority int) {
+			q.Patch(t, "workloads", q.Name, q.Workload(t, "urgent").Name, fmt.Sprintf(`{"spec": {"priority": %d}}`, priority))
+		}
+		priority := 0
+		q.Await(t, "slow", "to give up its quota", func(w workload) bool {
+			priority++
+			setPriority(priority)
+			return w.Is("Evicted") && !w.Is("QuotaReserved")
+		})
+		setPriority(0)
 		time.Sleep(8 * time.Second)
 		assert.False(t, q.Workload(t, "urgent").Is("Admitted"), "its time limit does not run while the old pod has the GPUs")
 

@@ -130,9 +130,6 @@ func (p *round) hasQuota(to recipient) bool {
 
 // rivalHolds returns, for each rival of the recipients that may be held, the time until which to hold it.
 func (p *round) rivalHolds(recipients []recipient) map[types.UID]time.Time {
-	if len(recipients) == 0 {
-		return nil
-	}
 	rivals := slices.DeleteFunc(slices.Clone(p.jobs), func(w *object.Workload) bool {
 		return !w.Waits() || isRecipient(recipients, w.UID) || p.fleet.MayHold(w) != nil ||
 			!slices.ContainsFunc(recipients, func(to recipient) bool { return p.isRival(w, to) })
@@ -143,6 +140,18 @@ func (p *round) rivalHolds(recipients []recipient) map[types.UID]time.Time {
 		holds[w.UID] = until
 	}
 	return holds
+}
+
+// holdSuccessors adds a hold for each job whose reserved nodes a paused job is vacating. Kueue frees the paused job's
+// quota before its pods are gone. A placeholder is to take that quota, but Kueue may try the successor first, whose
+// time limit would then run while its pods cannot.
+func (p *round) holdSuccessors(reservations []*reservation, holds map[types.UID]time.Time) {
+	for _, r := range reservations {
+		isVacating := slices.ContainsFunc(r.reservedNodes, func(n *reservedNode) bool { return n.beingVacated })
+		if r.usesPlaceholders && isVacating && !p.nodesAreFree(r) && p.fleet.MayHold(r.job) == nil {
+			holds[r.job.UID] = p.now.Add(rivalHoldBase).Truncate(time.Second)
+		}
+	}
 }
 
 // isRival reports whether a waiting job must be held during a recipient's hand-over. It must if it could take the

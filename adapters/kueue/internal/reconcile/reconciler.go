@@ -131,9 +131,11 @@ func (rc *Reconciler) runRound(ctx context.Context) (busy bool, err error) {
 	// a hand-over gives GPUs to. cleared are the recipients whose rivals are out of the queue.
 	reservations := p.findReservations()
 	recipients := p.findRecipients(reservations)
-	rivalHolds := p.rivalHolds(recipients)
-	errHolds := p.syncDelays(ctx, rivalHolds, setDelays)
-	cleared := p.withRivalsOut(recipients, len(rivalHolds))
+	holds := p.rivalHolds(recipients)
+	rivals := len(holds)
+	p.holdSuccessors(reservations, holds)
+	errHolds := p.syncDelays(ctx, holds, setDelays)
+	cleared := p.withRivalsOut(recipients, rivals)
 	renters := cleared
 	if errHolds != nil {
 		renters = nil // A rival that is not held could take the quota.
@@ -146,7 +148,7 @@ func (rc *Reconciler) runRound(ctx context.Context) (busy bool, err error) {
 	errRequeue := p.requeueRecipients(ctx, cleared)
 
 	// 4. Release the jobs that need no longer be held, and evict those whose warning has ended.
-	errRelease := p.syncDelays(ctx, rivalHolds, endDelays)
+	errRelease := p.syncDelays(ctx, holds, endDelays)
 	errPauses := p.advancePauses(ctx, len(cleared) < len(recipients))
 
 	isWarned := func(w *object.Workload) bool { return w.Record.Pause != nil && w.Runs() }

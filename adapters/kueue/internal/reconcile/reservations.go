@@ -25,6 +25,8 @@ type reservedNode struct {
 	// jobGPUs has the GPUs of each job on the node. stoppingGPUs is the sum for those jobs that a pause is stopping.
 	jobGPUs      []int
 	stoppingGPUs int
+	// beingVacated says that a paused job's pods are on the node, and that its eviction is due or seconds away.
+	beingVacated bool
 	// admissible are the node's waiting placeholders that would fit now.
 	admissible []*object.Workload
 }
@@ -103,6 +105,9 @@ func (p *round) addRunningJobs(nodes map[string]*reservedNode, reservationOf map
 			n.jobGPUs = append(n.jobGPUs, gpus)
 			if p.warningHasEnded(w) {
 				n.stoppingGPUs += gpus
+			}
+			if pause := w.Record.Pause; pause != nil && pause.At.Sub(p.now) < rivalsOutAfter+roundInterval {
+				n.beingVacated = true
 			}
 		}
 	}
