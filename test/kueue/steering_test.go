@@ -101,6 +101,8 @@ func aGangGetsItsRack(q kueuelab.Queue) func(*testing.T) {
 		assert.Equal(t, []string{"g-r1n1", "g-r1n2"}, q.AwaitPods(t, "gang", 2))
 		t.Logf("it started %s after its rack was free, before %d small jobs", q.Workload(t, "gang").Since("Admitted").Sub(q.Workload(t, "second").Since("Finished")), small-4)
 		assert.Equal(t, []string{"g-r2n1"}, q.AwaitPods(t, "small1", 1), "the other rack stayed open")
+		// Kueue is still going through the released jobs. If room came free now, those that it has yet to try would go first.
+		time.Sleep(4 * time.Second)
 		q.End(t, "gang")
 		q.AwaitAdmission(t, "small5")
 	}
