@@ -4,10 +4,12 @@ import (
 	"container/heap"
 	"math"
 	"time"
+
+	"dayahead/internal/scheduler/placement"
 )
 
 // Never is later than any time, and small enough to add a length to.
-const Never = math.MaxInt64 / 4
+const Never = placement.Never
 
 // These are lengths of time in seconds.
 const (
@@ -89,11 +91,11 @@ func (c *Cluster) Advance(until time.Time) {
 	}
 }
 
-// nextEventTime returns the time of the next event or submission.
+// nextEventTime returns the time of the next event, submission or round of backfill.
 func (c *Cluster) nextEventTime() int64 {
-	next := int64(Never)
+	next := c.scheduler.NextPass()
 	if len(c.events) > 0 {
-		next = c.events[0].at
+		next = min(next, c.events[0].at)
 	}
 	if len(c.future) > 0 {
 		next = min(next, c.future[0].submitted)

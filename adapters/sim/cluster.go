@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"dayahead/internal/scheduler"
+	"dayahead/internal/scheduler/placement"
 	"dayahead/model"
 )
 
@@ -37,8 +39,9 @@ type Cluster struct {
 	eventCount int
 
 	// pools are in the order in which a job tries them.
-	pools []*Pool
-	nodes map[string]*Node
+	pools        []*Pool
+	nodes        map[string]*Node
+	nodesByIndex []*Node
 	// sites has each site's index in the scenario, by name.
 	sites      map[string]int
 	datasets   map[string]*dataset
@@ -47,6 +50,8 @@ type Cluster struct {
 	// future has the jobs that are yet to be submitted, in order. tickets has all the others, by id.
 	future  []*Ticket
 	tickets map[string]*Ticket
+	// byNumber has all jobs, in order of submission.
+	byNumber []*Ticket
 	// active has the jobs that have not ended, in order of submission. Ended jobs are removed from it only now and
 	// then.
 	active []*Ticket
@@ -64,9 +69,7 @@ type Cluster struct {
 	// needsScheduling says that something has happened since the scheduler last ran.
 	needsScheduling bool
 
-	scheduler scheduler
-	// timeline is the future that backfill expects.
-	timeline timeline
+	scheduler *scheduler.Slurm
 	// readCache has the parts of a State that seldom change.
 	readCache readCache
 	log       Log
@@ -97,6 +100,7 @@ func New(s *Scenario, o Options) (*Cluster, error) {
 	if err := c.buildFleet(); err != nil {
 		return nil, err
 	}
+	c.scheduler = c.newScheduler()
 	if err := c.buildPartitions(); err != nil {
 		return nil, err
 	}
@@ -132,6 +136,9 @@ func (c *Cluster) loadJobs() error {
 		}
 		t, objection := c.newTicket(job)
 		t.Number = i // its index in the log's jobs
+		t.queued.Owner = i
+		t.queued.MayStartIn = func(p *placement.Pool) bool { return c.mayStart(t, c.pools[p.Index]) }
+		c.byNumber = append(c.byNumber, t)
 		// Gang is the number of GPUs that the job would hold. An objection is the reason why it can never run.
 		c.log.Jobs = append(c.log.Jobs, Fate{Job: job, Gang: t.GPUs(), Objection: objection})
 		if objection == "" {

@@ -3,6 +3,7 @@ package sim
 import (
 	"slices"
 
+	"dayahead/internal/scheduler/placement"
 	"dayahead/model"
 )
 
@@ -19,6 +20,15 @@ type Dispatcher interface {
 // outside the queue) before the job's time limit would end.
 type Desk struct{ c *Cluster }
 
+// Slot is the nodes on which a job could run, and the time for which it would hold them.
+type Slot struct {
+	Pool       *Pool
+	Nodes      []*Node
+	Start, End int64
+}
+
+func (d Desk) timeline() *placement.Timeline { return &d.c.scheduler.Timeline }
+
 // dispatch calls the Dispatcher, if anything has happened since the last call.
 func (c *Cluster) dispatch() {
 	if !c.needsScheduling {
@@ -26,7 +36,7 @@ func (c *Cluster) dispatch() {
 	}
 	changed := c.changed
 	c.changed = nil
-	c.newRound()
+	c.scheduler.Timeline.NewRound(c.now)
 	c.options.Dispatcher.Dispatch(Desk{c}, changed)
 	c.needsScheduling = false
 }
@@ -41,10 +51,10 @@ func (d Desk) Observe(t *Ticket) model.Observed { return d.c.observe(t) }
 func (d Desk) Wake(at int64) { d.c.wake(max(at, d.c.now+1)) }
 
 // Expect sets when a running job is expected to end. Call it before looking for room in a call of Dispatch.
-func (d Desk) Expect(t *Ticket, end int64) { t.expectedEnd = end }
+func (d Desk) Expect(t *Ticket, end int64) { t.queued.ExpectedEnd = end }
 
 // Expected returns when a job that holds nodes is expected to release them.
-func (d Desk) Expected(t *Ticket) int64 { return t.expectedEnd }
+func (d Desk) Expected(t *Ticket) int64 { return t.queued.ExpectedEnd }
 
 // Ready returns the earliest start in a pool that a job's data and the wait after a requeue allow. begun says that
 // the data is at the pool's site or on its way. If not, the time assumes that [Desk.Copy] is called now.
@@ -68,29 +78,31 @@ func (d Desk) Copy(t *Ticket, p *Pool) { d.c.copyData(t, p.site) }
 
 // Fits reports whether a pool has room now for a run of some length. It ignores where the job's data is.
 func (d Desk) Fits(t *Ticket, p *Pool, length int64) bool {
-	return d.c.timeline.fitNow(t, p, length) != nil
+	return d.timeline().FitNow(&t.queued.Gang, p.state, length) != nil
 }
 
 // Earliest finds the first slot for a run of some length that starts in [from, before).
 func (d Desk) Earliest(t *Ticket, p *Pool, from, before, length int64) (Slot, bool) {
-	return d.c.timeline.earliest(t, p, max(from, d.c.now), before, length)
+	slot, found := d.timeline().Earliest(&t.queued.Gang, p.state, max(from, d.c.now), before, length)
+	if !found {
+		return Slot{}, false
+	}
+	return Slot{Pool: p, Nodes: d.c.nodesOf(slot.Nodes), Start: slot.Start, End: slot.End}, true
 }
 
 // Book keeps a slot for a job, so that the jobs which are tried later in this round cannot take it.
 func (d Desk) Book(t *Ticket, s Slot) {
-	d.c.timeline.occupy(s.Nodes, t.GPUsPerNode, s.Start, s.End, true)
+	d.timeline().Book(&t.queued.Gang, placement.Slot{Nodes: statesOf(s.Nodes), Start: s.Start, End: s.End})
 }
 
 // Room returns how many GPUs of a node are free of jobs and bookings at a time, and false if the
 // node is closed to the job then: it is down, too small or outside the job's partition,
 // or the job's limit reaches inference.
 func (d Desk) Room(t *Ticket, n *Node, at int64) (gpus int, open bool) {
-	if n.down || !t.mayUse(n) || n.nextUnreservedStart(t, at) != at {
+	if n.state.IsDown() || !t.queued.MayUse(&n.state) || !n.state.IsOpen(&t.queued.Gang, at) {
 		return 0, false
 	}
-	// stepsOf builds the node's free GPUs over time, which freeAt reads.
-	d.c.timeline.stepsOf(n)
-	return n.freeAt(at), true
+	return d.timeline().FreeAt(&n.state, at), true
 }
 
 // Start starts a waiting job in a pool, with an expected run time of length, and reports whether it did. The job must
@@ -99,9 +111,10 @@ func (d Desk) Start(t *Ticket, p *Pool, length int64) bool {
 	if t.Phase != model.PhaseWaiting || !d.c.mayStart(t, p) || !slices.Contains(t.Allowed, p) {
 		return false
 	}
-	nodes := d.c.timeline.fitNow(t, p, length)
+	nodes := d.timeline().FitNow(&t.queued.Gang, p.state, length)
 	if nodes != nil {
-		d.c.start(t, p, nodes, d.c.now+length)
+		d.timeline().Start(&t.queued.Gang, nodes, d.c.now+length)
+		d.c.start(t, p)
 	}
 	return nodes != nil
 }
@@ -113,17 +126,7 @@ func (d Desk) Pause(t *Ticket) {
 	if t.Phase != model.PhaseRunning || !t.Checkpoint {
 		return
 	}
-	tl := &d.c.timeline
-	oldEnd := max(t.expectedEnd, d.c.now+1)
-	// Build the nodes' free GPUs over time from the old end, before the pause changes that end.
-	for _, n := range t.heldNodes {
-		tl.stepsOf(n)
-	}
+	d.timeline().ExpectSooner(&t.queued.Gang, d.c.checkpointWrittenAt())
 	d.c.pause(t)
-	t.startTime = t.expectedEnd
-	if newEnd := max(t.expectedEnd, d.c.now+1); newEnd < oldEnd {
-		// Give the GPUs back from the end of the checkpoint. A request that has failed in this round may now fit.
-		tl.occupy(t.heldNodes, -t.GPUsPerNode, newEnd, oldEnd, true)
-		t.Pool.failedRequests = nil
-	}
+	t.startTime = t.queued.ExpectedEnd
 }

@@ -90,18 +90,13 @@ func (c *Cluster) fail(n *Node) {
 	}
 	c.setDown(n, true)
 	if n.pool.Rent == nil {
-		c.log.Outages = append(c.log.Outages, Outage{Node: n.name, GPUs: n.size, From: timeOf(c.now)})
+		c.log.Outages = append(c.log.Outages, Outage{Node: n.name, GPUs: n.state.Size, From: timeOf(c.now)})
 	}
 }
 
 // setDown takes a node that has no jobs down, or brings it back.
 func (c *Cluster) setDown(n *Node, down bool) {
-	n.down = down
-	if down {
-		n.addFree(-n.size)
-	} else {
-		n.addFree(n.size)
-	}
+	n.state.SetDown(down)
 	c.needsScheduling = true
 	c.readCache.blocks = nil
 }

@@ -17,12 +17,11 @@ func (c *Cluster) headroomLever() lever {
 		}
 		r := new(reservation)
 		err := json.Unmarshal([]byte(value), &r.Reservation)
-		r.span = span{r.From.Unix(), r.Until.Unix()}
-		if err == nil && (len(r.Nodes) == 0 || r.until <= max(r.from, c.now)) {
+		if err == nil && (len(r.Nodes) == 0 || r.Until.Unix() <= max(r.From.Unix(), c.now)) {
 			err = errors.New("it needs nodes, and must expire after its start and after now")
 		}
 		if err == nil {
-			r.nodes, err = c.findNodes(r.Nodes)
+			err = c.setState(r, forHeadroom)
 		}
 		return func() { c.setHeadroom(r) }, err
 	}}
@@ -36,8 +35,8 @@ func (c *Cluster) headroomLever() lever {
 func (c *Cluster) setHeadroom(r *reservation) {
 	c.dropHeadroom()
 	c.headroom = r
-	r.addToNodes()
-	c.at(r.until, func() {
+	r.state.Begin()
+	c.at(r.state.Until, func() {
 		if c.headroom == r {
 			c.dropHeadroom()
 		}
@@ -45,7 +44,9 @@ func (c *Cluster) setHeadroom(r *reservation) {
 }
 
 func (c *Cluster) dropHeadroom() {
-	c.headroom.removeFromNodes()
+	if c.headroom != nil {
+		c.headroom.state.End()
+	}
 	c.headroom = nil
 	c.needsScheduling = true
 }

@@ -58,7 +58,7 @@ func (t *Ticket) waitsOrWillWait() bool {
 
 // priorityLever's value is the boost that is added to the job's priority.
 func (c *Cluster) priorityLever(t *Ticket) lever {
-	return lever{boostText(t.boost), func(value string) (commit func(), err error) {
+	return lever{boostText(t.queued.Boost), func(value string) (commit func(), err error) {
 		var boost int64
 		if value != "" {
 			if t.Phase == model.PhaseEnded {
@@ -69,8 +69,8 @@ func (c *Cluster) priorityLever(t *Ticket) lever {
 			}
 		}
 		return func() {
-			t.boost = boost
-			c.scheduler.unsorted = true
+			t.queued.Boost = boost
+			c.scheduler.Reorder()
 		}, nil
 	}}
 }
@@ -90,7 +90,7 @@ func (c *Cluster) startTimeLever(t *Ticket) lever {
 			t.startTime = at.Unix()
 			// End the wait after a requeue, and forget the start that backfill expected for the job.
 			t.notBefore = -Never
-			t.bookingRound = -1
+			t.queued.ForgetBooking()
 			c.wake(t.startTime)
 		}, err
 	}}

@@ -14,7 +14,7 @@ func (c *Cluster) observe(t *Ticket) model.Observed {
 		t.cached = c.describeJob(t)
 	}
 	o := *t.cached
-	o.Priority = t.priority
+	o.Priority = t.queued.Priority()
 	if t.startTime > c.now {
 		o.Steering.StartTime = timeOf(t.startTime)
 	}
@@ -26,9 +26,9 @@ func (c *Cluster) observe(t *Ticket) model.Observed {
 		o.NotBefore = timeOf(t.notBefore)
 	}
 	// If the last round of backfill booked nodes for the job, those are its expected start.
-	if t.bookingRound == c.scheduler.backfillRound {
-		o.ExpectedStart = timeOf(max(c.now, t.booking.Start))
-		o.ExpectedNodes = nodeNames(t.booking.Nodes)
+	if booking, isBooked := c.scheduler.Booking(&t.queued); isBooked {
+		o.ExpectedStart = timeOf(max(c.now, booking.Start))
+		o.ExpectedNodes = nodeNames(c.nodesOf(booking.Nodes))
 	}
 	return o
 }
@@ -45,10 +45,10 @@ func (c *Cluster) describeJob(t *Ticket) *model.Observed {
 		LimitKind: model.LimitUnset, Requeueable: true, Restarts: t.restarts,
 		// Earlier is the work that checkpoints hold from earlier runs, as a run time at speed 1.
 		Earlier:  time.Duration(t.savedWork) * time.Second,
-		Steering: model.Steering{Boost: t.boost, Pools: poolNames(t.placement)},
+		Steering: model.Steering{Boost: t.queued.Boost, Pools: poolNames(t.placement)},
 	}
 	if job.Limit > 0 {
-		o.Limit, o.LimitKind = time.Duration(t.limit)*time.Second, model.LimitSet
+		o.Limit, o.LimitKind = time.Duration(t.queued.Limit)*time.Second, model.LimitSet
 	}
 	if t.reservation != nil {
 		o.Steering.Reservation = &t.reservation.Reservation
@@ -59,7 +59,7 @@ func (c *Cluster) describeJob(t *Ticket) *model.Observed {
 	run := &c.log.Runs[t.runIndex]
 	o.Started, o.Ended = run.Start, run.End
 	// As in Slurm, a job's clock starts again once its cloud nodes have booted.
-	if booted := run.Start.Unix() + t.Pool.bootTime; booted <= c.now {
+	if booted := run.Start.Unix() + t.Pool.state.BootTime; booted <= c.now {
 		o.Started = timeOf(booted)
 	}
 	if t.holds == nil {

@@ -1,12 +1,14 @@
 package sim
 
+import "dayahead/internal/scheduler/placement"
+
 // partition is the own nodes to which some jobs are bound. It binds them only at its own sites: a job that opts in to
 // another site, or to the cloud, may use any node there. A nil partition binds nothing.
 type partition struct {
 	// sites says, by a site's index, whether the partition has a node there.
 	sites []bool
-	// open says, by a node's index, whether the partition's jobs may use the node.
-	open []bool
+	// open has the nodes that the partition's jobs may use.
+	open placement.NodeSet
 }
 
 // buildPartitions makes the scenario's partitions.
@@ -16,24 +18,19 @@ func (c *Cluster) buildPartitions() error {
 		if err != nil {
 			return err
 		}
-		p := &partition{sites: make([]bool, len(c.sites)), open: make([]bool, len(c.nodes))}
+		p := &partition{sites: make([]bool, len(c.sites)), open: placement.NodeSet{Has: make([]bool, len(c.nodes))}}
 		for _, n := range members {
 			p.sites[n.pool.site] = true
-			p.open[n.index] = true
+			p.open.Has[n.state.Index] = true
 		}
 		for _, n := range c.nodes {
 			if n.pool.Rent != nil || !p.sites[n.pool.site] {
-				p.open[n.index] = true
+				p.open.Has[n.state.Index] = true
 			}
 		}
 		c.partitions[name] = p
 	}
 	return nil
-}
-
-// mayUse reports whether a job's partition lets it use a node, and the node is large enough.
-func (t *Ticket) mayUse(n *Node) bool {
-	return n.size >= t.GPUsPerNode && (t.partition == nil || t.partition.open[n.index])
 }
 
 // isHome reports whether the scheduler would start a job in a pool unsteered, if the job fits there.

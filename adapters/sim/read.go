@@ -106,11 +106,11 @@ func (c *Cluster) describeBlocks() []model.Block {
 	for _, p := range c.pools {
 		for _, n := range p.Nodes {
 			switch {
-			case n.down:
+			case n.state.IsDown():
 				blocks = append(blocks, model.Block{Nodes: []string{n.name}, Reason: "down"})
-			case n.size < p.GPUsPerNode:
+			case n.state.Size < p.GPUsPerNode:
 				blocks = append(blocks, model.Block{
-					Nodes: []string{n.name}, GPUs: p.GPUsPerNode - n.size, Reason: "not fitted",
+					Nodes: []string{n.name}, GPUs: p.GPUsPerNode - n.state.Size, Reason: "not fitted",
 				})
 			}
 		}

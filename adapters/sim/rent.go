@@ -22,7 +22,7 @@ func (c *Cluster) scheduleRent(t *Ticket) {
 	at := c.now + rentAfter
 	cheapest := pools[0]
 	if t.Deadline != Never {
-		secondsNeeded := cheapest.bootTime + int64(float64(t.limit)/cheapest.Speed)
+		secondsNeeded := cheapest.state.BootTime + int64(float64(t.queued.Limit)/cheapest.Speed)
 		if t.dataAt(cheapest.site) == Never {
 			secondsNeeded += c.copyEnd(t, cheapest.site) - c.now
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"dayahead/internal/scheduler/placement"
 	"dayahead/model"
 )
 
@@ -13,11 +14,19 @@ import (
 // It keeps other jobs off the nodes until it ends or is taken back, even after its own job has started.
 type reservation struct {
 	model.Reservation
-	// span is From and Until in Unix seconds.
-	span
-	// job is nil for the headroom, which belongs to no job.
-	job   *Ticket
-	nodes []*Node
+	// state is the reservation as the scheduler sees it. Its Cause is the number of its job, or forHeadroom.
+	state placement.Reservation
+}
+
+const forHeadroom = -1
+
+// setState fills in the reservation's times and nodes for the scheduler.
+func (c *Cluster) setState(r *reservation, cause int) error {
+	nodes, err := c.findNodes(r.Nodes)
+	r.state = placement.Reservation{
+		Span: placement.Span{From: r.From.Unix(), Until: r.Until.Unix(), Cause: cause}, Nodes: statesOf(nodes), Overlap: r.Overlap,
+	}
+	return err
 }
 
 // reservationLever's value is the job's reservation as JSON.
@@ -27,7 +36,7 @@ func (c *Cluster) reservationLever(t *Ticket) lever {
 			return func() { c.unreserve(t) }, nil
 		}
 		r, err := c.newReservation(t, value)
-		return func() { c.reserve(r) }, err
+		return func() { c.reserve(t, r) }, err
 	}}
 	if t.reservation != nil {
 		l.value = reservationText(t.reservation.Reservation)
@@ -38,33 +47,31 @@ func (c *Cluster) reservationLever(t *Ticket) lever {
 // newReservation decodes and checks a reservation for a job. Unless it may overlap, its nodes must have neither
 // inference nor another job's reservation at the same time.
 func (c *Cluster) newReservation(t *Ticket, value string) (*reservation, error) {
-	r := &reservation{job: t}
+	r := new(reservation)
 	err := json.Unmarshal([]byte(value), &r.Reservation)
 	if err != nil {
 		return nil, err
 	}
-	r.span = span{r.From.Unix(), r.Until.Unix()}
 	switch {
 	case t.Phase == model.PhaseEnded:
 		return nil, errEnded
 	case len(r.Nodes) == 0:
 		return nil, errors.New("it names no nodes")
-	case r.until <= max(r.from, c.now):
+	case r.Until.Unix() <= max(r.From.Unix(), c.now):
 		return nil, errors.New("it must expire after its start, and after now")
 	}
 	// With r.Overlap, the nodes may be reserved for others at the same time, so nothing more is checked.
-	r.nodes, err = c.findNodes(r.Nodes)
-	if err != nil || r.Overlap {
+	if err := c.setState(r, t.Number); err != nil || r.Overlap {
 		return r, err
 	}
-	overlaps := func(s span) bool { return s.from < r.until && max(r.from, c.now) < s.until }
-	for _, n := range r.nodes {
-		if slices.ContainsFunc(n.inference, overlaps) {
-			return nil, fmt.Errorf("node %s is then reserved for inference", n.name)
+	overlaps := func(s placement.Span) bool { return s.From < r.state.Until && max(r.state.From, c.now) < s.Until }
+	for i, n := range r.state.Nodes {
+		if slices.ContainsFunc(n.Closures(), overlaps) {
+			return nil, fmt.Errorf("node %s is then reserved for inference", r.Nodes[i])
 		}
-		for _, other := range n.reservations {
-			if other.job != nil && other.job != t && !other.Overlap && overlaps(other.span) {
-				return nil, fmt.Errorf("node %s is then reserved for job %s", n.name, other.job.job.ID)
+		for _, other := range n.Reservations() {
+			if other.Cause != forHeadroom && other.Cause != t.Number && !other.Overlap && overlaps(other.Span) {
+				return nil, fmt.Errorf("node %s is then reserved for job %s", r.Nodes[i], c.byNumber[other.Cause].job.ID)
 			}
 		}
 	}
@@ -72,12 +79,12 @@ func (c *Cluster) newReservation(t *Ticket, value string) (*reservation, error) 
 }
 
 // reserve replaces a job's reservation by r, until r expires.
-func (c *Cluster) reserve(r *reservation) {
-	t := r.job
+func (c *Cluster) reserve(t *Ticket, r *reservation) {
 	c.unreserve(t)
 	t.reservation = r
-	r.addToNodes()
-	c.at(r.until, func() {
+	t.queued.Reservation = &r.state
+	r.state.Begin()
+	c.at(r.state.Until, func() {
 		if t.reservation == r {
 			c.unreserve(t)
 		}
@@ -86,25 +93,12 @@ func (c *Cluster) reserve(r *reservation) {
 
 // unreserve takes away a job's reservation, if it has one.
 func (c *Cluster) unreserve(t *Ticket) {
-	t.reservation.removeFromNodes()
+	if t.reservation != nil {
+		t.reservation.state.End()
+	}
 	t.reservation = nil
+	t.queued.Reservation = nil
 	t.cached = nil
 	c.needsScheduling = true
-	c.scheduler.unsorted = true // Jobs with a reservation go first.
-}
-
-func (r *reservation) addToNodes() {
-	for _, n := range r.nodes {
-		n.reservations = append(n.reservations, r)
-	}
-}
-
-// removeFromNodes takes a reservation off its nodes. It does nothing for nil.
-func (r *reservation) removeFromNodes() {
-	if r == nil {
-		return
-	}
-	for _, n := range r.nodes {
-		n.reservations = slices.DeleteFunc(n.reservations, func(other *reservation) bool { return other == r })
-	}
+	c.scheduler.Reorder() // Jobs with a reservation go first.
 }

@@ -10,9 +10,10 @@ import (
 
 // This file starts and ends runs. Only this part of the cluster acts on a job's true run time.
 
-// start gives a waiting job its nodes, and schedules the end of the run. until is when the scheduler expects that end.
-func (c *Cluster) start(t *Ticket, p *Pool, nodes []*Node, until int64) {
-	booted := c.now + p.bootTime
+// start begins the run of a job that has just been given nodes, and schedules its end.
+func (c *Cluster) start(t *Ticket, p *Pool) {
+	nodes := c.nodesOf(t.queued.Held())
+	booted := c.now + p.state.BootTime
 	run := Run{
 		Job: t.Number, Pool: p, Nodes: nodeNames(nodes), GPUsPerNode: t.GPUsPerNode, Start: timeOf(c.now),
 		workFrom: booted, workUntil: Never, savedAtStart: t.savedWork,
@@ -23,20 +24,16 @@ func (c *Cluster) start(t *Ticket, p *Pool, nodes []*Node, until int64) {
 	t.runIndex = len(c.log.Runs)
 	c.log.Runs = append(c.log.Runs, run)
 	t.Pool = p
-	t.heldNodes = slices.Clone(nodes)
-	t.expectedEnd = until
+	t.heldNodes = nodes
 	t.holds = nil
-	// false marks this use of the GPUs as a start, and not as a booking.
-	c.timeline.occupy(nodes, t.GPUsPerNode, c.now, until, false)
 	for _, n := range nodes {
-		n.addFree(-t.GPUsPerNode)
 		n.Holders = append(n.Holders, t)
 	}
-	t.waitedEarlier += c.now - t.queuedAt
+	t.waitedEarlier += c.now - t.queued.QueuedAt
 	c.waiting--
 	c.holdingNodes++
 	c.setPhase(t, model.PhaseRunning)
-	if p.bootTime > 0 {
+	if p.state.BootTime > 0 {
 		// Read shows a later start once the nodes have booted.
 		c.atIfSamePhase(t, booted, func() { t.cached = nil })
 	}
@@ -45,13 +42,13 @@ func (c *Cluster) start(t *Ticket, p *Pool, nodes []*Node, until int64) {
 	// latter counts since a history may have jobs that the real cluster let run past their limits. The 1e-6 keeps a
 	// rounding error from adding a second.
 	end := run.workFrom + int64(math.Ceil((t.work-t.savedWork)/p.Speed-1e-6))
-	kill := booted + max(t.limit, int64(math.Ceil(t.work))) + killGrace
+	kill := booted + max(t.queued.Limit, int64(math.Ceil(t.work))) + killGrace
 	if end <= kill || t.job.Limit == 0 {
 		c.atIfSamePhase(t, max(end, c.now+1), func() { c.finish(t) })
 		return
 	}
 	c.atIfSamePhase(t, kill, func() {
-		t.limit *= 2 // Its owner submits it again, and asks for more.
+		t.queued.Limit *= 2 // Its owner submits it again, and asks for more.
 		c.killRun(t)
 	})
 }
@@ -69,17 +66,22 @@ func (c *Cluster) pause(t *Ticket) {
 	run.workUntil = c.now
 	workDone := run.workDoneAt(c.now)
 	// The nodes come free when the checkpoint is written. A start time that was set for this run is cleared.
-	t.expectedEnd = c.now + seconds(time.Duration(c.scenario.Policy.Pause.Checkpoint))
+	t.queued.ExpectedEnd = c.checkpointWrittenAt()
 	t.startTime = 0
 	if workDone > t.savedWork {
-		c.leaveCheckpoint(t, t.expectedEnd)
+		c.leaveCheckpoint(t, t.queued.ExpectedEnd)
 	}
 	c.setPhase(t, model.PhaseStopping)
-	c.atIfSamePhase(t, t.expectedEnd, func() {
+	c.atIfSamePhase(t, t.queued.ExpectedEnd, func() {
 		c.release(t, Paused, workDone)
 		t.savedWork = workDone
 		c.requeue(t)
 	})
+}
+
+// checkpointWrittenAt returns when a job that is paused now lets go of its nodes.
+func (c *Cluster) checkpointWrittenAt() int64 {
+	return c.now + seconds(time.Duration(c.scenario.Policy.Pause.Checkpoint))
 }
 
 // killRun ends a run at once, and queues the job again. The job keeps only the work up to its last periodic checkpoint.
@@ -107,8 +109,8 @@ func (c *Cluster) release(t *Ticket, outcome Outcome, kept float64) {
 	run.End = timeOf(c.now)
 	run.Outcome = outcome
 	run.savedAtEnd = kept
+	c.scheduler.End(&t.queued, c.now)
 	for _, n := range t.heldNodes {
-		n.addFree(t.GPUsPerNode)
 		n.Holders = slices.DeleteFunc(n.Holders, func(h *Ticket) bool { return h == t })
 	}
 	c.holdingNodes--

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"dayahead/internal/scheduler"
+	"dayahead/internal/scheduler/placement"
 	"dayahead/model"
 )
 
@@ -28,8 +30,8 @@ type Ticket struct {
 
 	job       *Job
 	submitted int64
-	// limit is the time limit in seconds. It doubles each time that the job is killed for exceeding it.
-	limit int64
+	// queued is the job as the scheduler knows it. Its Limit doubles each time that the job is killed for exceeding it.
+	queued scheduler.Job
 	// home are the Allowed pools in which the scheduler starts the job unsteered.
 	home []*Pool
 	// partition is nil for a job that is bound to none.
@@ -48,25 +50,15 @@ type Ticket struct {
 	// heldNodes are that run's nodes, and holds caches them in the form that Read shows.
 	heldNodes []*Node
 	holds     []model.Hold
-	// expectedEnd is when the scheduler expects the nodes back.
-	expectedEnd int64
 
-	// eligible are the pools in which the scheduler tries the job.
-	eligible []*Pool
-	// queuedAt is when the job last joined the queue. notBefore is the end of the wait after a requeue.
-	queuedAt, notBefore int64
+	// notBefore is the end of the wait after a requeue.
+	notBefore int64
 	// waitedEarlier is the seconds that the job spent in the queue before its runs so far.
 	waitedEarlier int64
-	// priority does not include the boost.
-	priority int64
 	// mayUseCloud says that the scheduler tries the job in the cloud too. Only [Options.RentRule] sets it.
 	mayUseCloud bool
-	// booking is where backfill expects the job to start. It is valid only for the round numbered bookingRound.
-	booking      Slot
-	bookingRound int
 
-	// These are the levers that a Writer sets. Each is zero or nil if it is not set.
-	boost       int64
+	// These are the levers that a Writer sets, beside queued.Boost. Each is zero or nil if it is not set.
 	startTime   int64
 	placement   []*Pool
 	reservation *reservation
@@ -83,14 +75,18 @@ func (t *Ticket) GPUs() int { return t.Nodes * t.GPUsPerNode }
 func (c *Cluster) newTicket(job *Job) (t *Ticket, objection string) {
 	t = &Ticket{
 		MaxRacks: job.MaxRacks, Deadline: Never, Checkpoint: job.Checkpoint,
-		job: job, submitted: job.Submitted.Unix(), limit: assumedLimit, data: c.datasets[job.Data],
+		job: job, submitted: job.Submitted.Unix(), data: c.datasets[job.Data],
 		work: math.Max(1, job.Runtime.Seconds()), partition: c.partitions[job.partition],
+	}
+	t.queued.Limit = assumedLimit
+	if t.partition != nil {
+		t.queued.Allowed = &t.partition.open
 	}
 	if !job.Deadline.IsZero() {
 		t.Deadline = job.Deadline.Unix()
 	}
 	if job.Limit > 0 {
-		t.limit = seconds(job.Limit)
+		t.queued.Limit = seconds(job.Limit)
 	}
 	if job.GPUs <= 0 {
 		return t, "it asks for no GPUs"
@@ -141,6 +137,8 @@ func (t *Ticket) shapeFor(p *Pool) *Pool {
 	default:
 		t.Nodes, t.GPUsPerNode = (gpus-1)/p.GPUsPerNode+1, p.GPUsPerNode
 	}
+	t.queued.Nodes = t.Nodes
+	t.queued.Shape = placement.Shape{GPUsPerNode: t.GPUsPerNode, MaxRacks: t.MaxRacks}
 	return p
 }
 

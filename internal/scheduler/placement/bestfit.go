@@ -1,68 +1,69 @@
-package sim
+package placement
 
 import (
 	"cmp"
 	"slices"
 )
 
-// candidate is a node with room for a job, and the GPUs that the node has free at the job's start.
+// candidate is a node with room for a job. The lower its misfit, the better: that is the GPUs which the node has free
+// at the job's start, or those which must be taken from other jobs.
 type candidate struct {
 	*Node
-	free int
+	misfit int
 }
 
 // choose picks a job's nodes among tl.candidates, or returns nil if those cannot hold the job. It takes the job's
 // reserved nodes first, then the fullest nodes, and among equals those in the racks with the fewest candidates, so
 // that whole nodes and racks stay free. The next search overwrites the result.
-func (tl *timeline) choose(t *Ticket, p *Pool) []*Node {
-	if len(tl.candidates) < t.Nodes {
+func (tl *Timeline) choose(g *Gang, p *Pool) []*Node {
+	if len(tl.candidates) < g.Nodes {
 		return nil
 	}
-	if t.reservation != nil {
-		notReserved := func(c candidate) bool { return !c.reservedFor(t) }
-		if nodes := tl.chooseAmong(slices.DeleteFunc(slices.Clone(tl.candidates), notReserved), t, p); nodes != nil {
+	if g.Reservation != nil {
+		notReserved := func(c candidate) bool { return !c.reservedFor(g) }
+		if nodes := tl.chooseAmong(slices.DeleteFunc(slices.Clone(tl.candidates), notReserved), g, p); nodes != nil {
 			return nodes
 		}
 	}
-	return tl.chooseAmong(tl.candidates, t, p)
+	return tl.chooseAmong(tl.candidates, g, p)
 }
 
 // chooseAmong is choose for a given list of candidates, which it may change.
-func (tl *timeline) chooseAmong(candidates []candidate, t *Ticket, p *Pool) []*Node {
-	if !holdsGang(tl.countByRack(candidates, p), t) {
+func (tl *Timeline) chooseAmong(candidates []candidate, g *Gang, p *Pool) []*Node {
+	maxRacks := g.In(p).MaxRacks
+	if !racksHold(tl.countByRack(candidates, p), g.Nodes, maxRacks) {
 		return nil
 	}
-	// holdsGang has found enough nodes within the job's limit on racks. It may have reordered the counts, so they are
-	// taken again.
-	if t.MaxRacks > 0 && t.Nodes > 1 {
-		racks := fewestRacks(tl.countByRack(candidates, p), t.Nodes)
+	// racksHold may have reordered the counts, so they are taken again.
+	if maxRacks > 0 && g.Nodes > 1 {
+		racks := fewestRacks(tl.countByRack(candidates, p), g.Nodes)
 		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return !slices.Contains(racks, c.Rack) })
 	}
 	byRack := tl.countByRack(candidates, p)
 	bestFirst := func(x, y candidate) int {
-		if t.reservation != nil && x.reservedFor(t) != y.reservedFor(t) {
-			if x.reservedFor(t) {
+		if g.Reservation != nil && x.reservedFor(g) != y.reservedFor(g) {
+			if x.reservedFor(g) {
 				return -1
 			}
 			return 1
 		}
-		return cmp.Or(x.free-y.free, byRack[x.Rack]-byRack[y.Rack])
+		return cmp.Or(x.misfit-y.misfit, byRack[x.Rack]-byRack[y.Rack])
 	}
 	tl.chosen = tl.chosen[:0]
-	if t.Nodes == 1 {
+	if g.Nodes == 1 {
 		tl.chosen = append(tl.chosen, slices.MinFunc(candidates, bestFirst).Node)
 		return tl.chosen
 	}
 	slices.SortStableFunc(candidates, bestFirst)
-	for _, c := range candidates[:t.Nodes] {
+	for _, c := range candidates[:g.Nodes] {
 		tl.chosen = append(tl.chosen, c.Node)
 	}
 	return tl.chosen
 }
 
 // countByRack returns the number of candidates in each of a pool's racks. The next call overwrites the result.
-func (tl *timeline) countByRack(candidates []candidate, p *Pool) []int {
-	tl.byRack = append(tl.byRack[:0], make([]int, len(p.Racks))...)
+func (tl *Timeline) countByRack(candidates []candidate, p *Pool) []int {
+	tl.byRack = append(tl.byRack[:0], make([]int, p.racks)...)
 	for _, c := range candidates {
 		tl.byRack[c.Rack]++
 	}

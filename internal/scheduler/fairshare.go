@@ -1,0 +1,78 @@
+package scheduler
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// Account is a node of a fair-share tree. Jobs are charged to the leaves: a user within an account on Slurm, and a
+// LocalQueue on Kueue.
+type Account struct {
+	// Shares counts in proportion to those of the siblings.
+	Shares   float64
+	Children []*Account
+	// HalfLife is after how many seconds a leaf's usage counts half.
+	HalfLife float64
+	// Usage is the mean number of GPUs that a leaf has held up to the time At, with recent times counting more.
+	Usage float64
+	At    int64
+
+	// gpus is what the leaf's jobs hold now.
+	gpus int
+	// factor is Slurm's fair-share factor of a leaf, from 0 to 1, and load is the usage for each share.
+	factor, load float64
+}
+
+// charge brings the usage up to now, and then changes the GPUs that are held.
+func (a *Account) charge(gpus int, now int64) {
+	if now > a.At {
+		kept := math.Exp2(-float64(now-a.At) / a.HalfLife)
+		a.Usage = kept*a.Usage + (1-kept)*float64(a.gpus)
+		a.At = now
+	}
+	a.gpus += gpus
+}
+
+// updateLoad sets the load of each account in a subtree, and returns the subtree's usage and its number of leaves.
+func (a *Account) updateLoad(now int64) (usage float64, leaves int) {
+	if len(a.Children) == 0 {
+		a.charge(0, now)
+		usage, leaves = a.Usage, 1
+	}
+	for _, child := range a.Children {
+		childUsage, childLeaves := child.updateLoad(now)
+		usage += childUsage
+		leaves += childLeaves
+	}
+	a.load = math.Inf(1)
+	if a.Shares > 0 {
+		a.load = usage / a.Shares
+	}
+	return usage, leaves
+}
+
+// updateFactors ranks the leaves as Slurm's Fair Tree does. All users of an account that has used less for its shares
+// come before all users of its siblings. Of four users, the first gets the factor 1 and the last 0.25.
+func (a *Account) updateFactors(now int64) {
+	_, leaves := a.updateLoad(now)
+	ranked := 0
+	var rank func(siblings []*Account)
+	rank = func(siblings []*Account) {
+		siblings = slices.SortedStableFunc(slices.Values(siblings), func(x, y *Account) int { return cmp.Compare(x.load, y.load) })
+		for len(siblings) > 0 {
+			// Siblings of equal load tie: leaves get one factor, and the children of accounts are ranked together.
+			factor := float64(leaves-ranked) / float64(leaves)
+			var children []*Account
+			for load := siblings[0].load; len(siblings) > 0 && siblings[0].load == load; siblings = siblings[1:] {
+				if len(siblings[0].Children) == 0 {
+					siblings[0].factor = factor
+					ranked++
+				}
+				children = append(children, siblings[0].Children...)
+			}
+			rank(children)
+		}
+	}
+	rank(a.Children)
+}

@@ -1,0 +1,83 @@
+package scheduler
+
+import (
+	"slices"
+
+	"dayahead/internal/scheduler/placement"
+)
+
+// preemptFor preempts running jobs so that a job fits in a flavor, and returns its nodes. It returns nil, and preempts
+// none, if the policies do not allow enough victims. As Kueue's classical preemption does, it takes candidates away
+// until the job fits, and then gives back those whose end the job does not need after all.
+func (k *Kueue) preemptFor(j *Job, flavor int) (p *placement.Pool, nodes []*placement.Node) {
+	type lifted struct {
+		*Job
+		putBack func()
+	}
+	var victims []lifted
+	lift := func(victim *Job) lifted {
+		victim.countQuota(-1)
+		putBack := victim.Lift()
+		return lifted{victim, func() {
+			putBack()
+			victim.countQuota(1)
+		}}
+	}
+	for _, candidate := range k.candidates(j, flavor) {
+		// A queue loses jobs to others only while it borrows.
+		if candidate.Queue != j.Queue && !candidate.Queue.borrows(flavor, 0) {
+			continue
+		}
+		victims = append(victims, lift(candidate))
+		k.Timeline.NewRound(k.now) // What did not fit before may fit now.
+		if p, nodes = k.fit(j, flavor); nodes != nil && k.mayTakeFromOthers(j, flavor, victims[0].Job) {
+			break
+		}
+		nodes = nil
+	}
+	stillFits := func() bool {
+		return j.Queue.Available(flavor) >= j.GPUs() && k.mayTakeFromOthers(j, flavor, victims[0].Job) &&
+			!slices.ContainsFunc(nodes, func(n *placement.Node) bool { return !j.HasRoomOn(n) })
+	}
+	for _, victim := range slices.Backward(victims) {
+		victim.putBack()
+		if nodes != nil && !stillFits() {
+			k.End(victim.Job, k.now)
+			k.listener.Preempted(victim.Job, j)
+		}
+	}
+	return p, nodes
+}
+
+// mayTakeFromOthers reports whether a job may be admitted at the cost of a victim. If that is of another queue, the job
+// must stay within its nominal quota, unless the policy lets it preempt while it borrows.
+func (k *Kueue) mayTakeFromOthers(j *Job, flavor int, victim *Job) bool {
+	return victim.Queue == j.Queue || !j.Queue.borrows(flavor, j.GPUs()) || j.Queue.Borrow != Never
+}
+
+// candidates returns the running jobs of a flavor that a job may preempt: first those of other queues that borrow, and
+// then those of its own.
+func (k *Kueue) candidates(j *Job, flavor int) []*Job {
+	q := j.Queue
+	if q.Within == Never && q.Reclaim == Never || j.GPUs() > q.Amounts[flavor].Nominal && q.Borrow == Never && q.Available(flavor) < j.GPUs() {
+		return nil
+	}
+	var own, others []*Job
+	ownGPUs := 0
+	for _, victim := range k.running {
+		switch {
+		case victim.flavor != flavor:
+		case victim.Queue == q && q.Within.permits(j, victim):
+			own = append(own, victim)
+			ownGPUs += victim.gpus
+		case victim.Queue != q && victim.Queue.borrows(flavor, 0) && q.Reclaim.permits(j, victim) && victim.Queue.root() == q.root():
+			others = append(others, victim)
+		}
+	}
+	if q.borrows(flavor, j.GPUs()-ownGPUs) {
+		others = slices.DeleteFunc(others, func(victim *Job) bool { return !q.Borrow.permits(j, victim) })
+	}
+	slices.SortFunc(own, victimOrder)
+	slices.SortFunc(others, victimOrder)
+	return append(others, own...)
+}
