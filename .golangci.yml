@@ -112,10 +112,6 @@ linters:
           files: ["${config-path}/planner/internal/budget/**", "!$test"]
           list-mode: lax
           deny: *stages
-        planner-forecast:
-          files: ["${config-path}/planner/internal/forecast/**", "!$test"]
-          list-mode: lax
-          deny: *stages
         planner-harm:
           files: ["${config-path}/planner/internal/harm/**", "!$test"]
           list-mode: lax
@@ -256,7 +252,6 @@ linters:
           allow:
             - dayahead/planner/internal/budget$
             - dayahead/planner/internal/fleet$
-            - dayahead/planner/internal/forecast$
             - dayahead/planner/internal/journal$
             - dayahead/planner/internal/observed$
             - dayahead/planner/internal/settings$
@@ -286,7 +281,6 @@ linters:
             - dayahead/planner/internal/adapter$
             - dayahead/planner/internal/datasets$
             - dayahead/planner/internal/fleet$
-            - dayahead/planner/internal/forecast$
             - dayahead/planner/internal/observed$
             - dayahead/planner/internal/panics$
             - dayahead/planner/internal/reach$

@@ -45,6 +45,8 @@ type Observed struct {
 	QOS     string `json:"qos,omitzero"`
 	// Queues are the partitions or queues that the job may run in.
 	Queues []string `json:"queues,omitzero"`
+	// LocalQueue is the job's LocalQueue on Kueue, as "namespace/name".
+	LocalQueue string `json:"local_queue,omitzero"`
 	// Tags are what the job tells Dayahead, not yet interpreted: "deadline" is "6h".
 	Tags map[string]string `json:"tags,omitzero"`
 	// TagFaults says what among the tags could not even be split into a name and a value.

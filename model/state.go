@@ -37,6 +37,8 @@ type State struct {
 	Limits []Limit `json:"limits,omitzero"`
 	// Shares is the cluster's own fair-share tree. Observed.Account names a job's place in it.
 	Shares []Share `json:"shares,omitzero"`
+	// Scheduling has the rules by which the scheduler orders and starts jobs.
+	Scheduling Scheduling `json:"scheduling,omitzero"`
 	// Preemption is the zero value for a cluster that does not preempt.
 	Preemption Preemption `json:"preemption,omitzero"`
 	// Headroom is the reservation that ActionHeadroom has in force, or nil. It is not among the Blocks.

@@ -78,10 +78,10 @@ type Cycle = cycle.Cycle
 // Summary is a cycle without its states, snapshot and plan.
 type Summary = cycle.Summary
 
-// Range is a planned time, with the earliest and latest that it would be if the jobs that decide it all ran short or all ran long.
+// Range is a forecast time. Four times in five, the real one lies from Earliest to Latest. Planned is the expected time.
 type Range = cycle.Range
 
-// Outlook is when a job is expected to start and end. A job that keeps running has no Start, and one that is to be stopped has no End.
+// Outlook is when a job is expected to start and end. A job that keeps running has no Start.
 type Outlook = cycle.Outlook
 
 // JobUsage shows what a job asked for, what its latest run was given, and how much of that the run used.

@@ -41,7 +41,12 @@ func (p *Planner) runCycle(ctx context.Context, c *Cycle) error {
 	// The meters measure the jobs' use of their GPUs in the background, while the plan is made.
 	awaitMeters := p.readers.Measure(ctx, c, p.cycles)
 	defer awaitMeters()
-	return p.makePlan(ctx, c, read, previous, solver.Options{Seed: p.config.Seed, Threads: p.config.Threads, Iterations: p.config.Iterations})
+	options := solver.Options{Seed: p.config.Seed, Threads: p.config.Threads, Iterations: p.config.Iterations}
+	if err := p.makePlan(ctx, c, read, previous, options); err != nil {
+		return err
+	}
+	p.addForecasts(ctx, c)
+	return nil
 }
 
 // startingPoint is the plan from which a search starts, with its snapshot. Both are nil before the first plan.

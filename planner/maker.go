@@ -4,11 +4,11 @@ import (
 	"errors"
 	"time"
 
+	"dayahead/internal/forecast"
 	"dayahead/model"
 	"dayahead/planner/internal/budget"
 	"dayahead/planner/internal/draft"
 	"dayahead/planner/internal/fleet"
-	"dayahead/planner/internal/forecast"
 	"dayahead/planner/internal/naming"
 	"dayahead/planner/internal/snapshot"
 	"dayahead/planner/internal/teams"

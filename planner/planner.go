@@ -14,6 +14,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
+	"dayahead/internal/outlook"
 	"dayahead/planner/internal/adapter"
 	"dayahead/planner/internal/advice"
 	"dayahead/planner/internal/cycle"
@@ -74,6 +75,10 @@ type stages struct {
 	advice   *advice.Keeper
 	// freedGPUs notices GPUs that come free between two ticks, which can call for a replan.
 	freedGPUs follow.FreedGPUWatch
+	// outcomes has the first forecasts of the jobs that have started since the last cycle.
+	outcomes []outlook.Outcome
+	// forecastTook is how long the last forecast of starts took, by the machine's clock.
+	forecastTook time.Duration
 	// current is the current plan. It is nil until this planner has made one.
 	current *follow.Plan
 }

@@ -58,6 +58,9 @@ func (p *Planner) levers(c *Cycle) adapter.Levers {
 		if p.executor.DidHarm(observed.LeverOf(model.HeadroomOf(cluster), model.ActionHeadroom)) {
 			levers.Unavailable[cluster] = append(kinds, model.ActionHeadroom)
 		}
+		if p.executor.HaltedBy() != "" {
+			levers.Advised[cluster] = Kinds()
+		}
 	}
 	return levers
 }
@@ -117,5 +120,5 @@ func (p *Planner) steer(ctx context.Context, c *Cycle, v steer.View, isCycle boo
 	}
 	errSwitch := p.executor.PostponeSwitches(ctx, states, c.At, isCycle)
 	// 5. Offer what needs approval.
-	return errors.Join(errJournal, errWrite, errSwitch, errAdvice, p.advice.Offer(ctx, v, p.tracker.Pauses(), isCycle))
+	return errors.Join(errJournal, errWrite, errSwitch, errAdvice, p.advice.Offer(ctx, v, p.forecastBasis(c).Model, p.tracker.Pauses(), isCycle))
 }

@@ -23,7 +23,7 @@ type stepTimes struct {
 const longestRetry = time.Hour
 
 // Step runs a cycle if one is due, as it is at the first call or on request, and returns when to call again.
-// Between cycles, a planner that steers runs a tick, at once if a person has decided on advice.
+// Between cycles it runs ticks, to steer and to forecast the starts of new jobs, and one at once if a person has decided on advice.
 // An error says that the cycle has no plan, could not be stored or could not steer; next is valid even then.
 // A cluster that is left out is no error here, but is among the cycle's Errors.
 func (p *Planner) Step(ctx context.Context, now time.Time) (next time.Time, err error) {
@@ -37,7 +37,7 @@ func (p *Planner) Step(ctx context.Context, now time.Time) (next time.Time, err 
 	t.calledAt = now
 	now = now.Round(0) // A monotonic reading would hide that the clock was set.
 	cycleDue := !now.Before(t.nextCycle) || clockSetBack
-	tickDue := steers && p.current != nil && (requested || !now.Before(t.nextTick))
+	tickDue := p.hasTicks() && (requested && steers || !now.Before(t.nextTick))
 	if !cycleDue && !tickDue {
 		return p.nextDue(), nil
 	}
@@ -103,9 +103,14 @@ func (p *Planner) NextCycle() time.Time {
 	return p.stepTimes.nextCycle
 }
 
+// hasTicks reports whether there is a plan, and anything to do with it between cycles.
+func (p *Planner) hasTicks() bool {
+	return p.current != nil && (p.clusters.AnySteered() || p.forecastsAtTicks())
+}
+
 // nextDue returns when the next cycle or tick is due.
 func (p *Planner) nextDue() time.Time {
-	if p.clusters.AnySteered() && p.current != nil {
+	if p.hasTicks() {
 		return times.Earliest(p.stepTimes.nextCycle, p.stepTimes.nextTick)
 	}
 	return p.stepTimes.nextCycle

@@ -38,13 +38,14 @@ func TestWhyGivesTheRangeOfTheJobsBefore(t *testing.T) {
 	}
 	l.job("1", limit(10*hour), running(0, "a0")).job("2", limit(10*hour), func(o *model.Observed) { o.ExpectedStart = nine.Add(10 * hour) })
 	x := why(t, asking(t, quickConfig(), l), "2")
-	assert.Equal(t, "no GPU that it may use is free", x.Reason)
+	assert.Equal(t, "it needs a node with 8 free GPUs, and none of the 8 GPUs that it may use is free; no job is ahead of it", x.Reason)
 	assert.Empty(t, x.Caused)
 	assert.Equal(t, nine.Add(10*hour), x.SchedulerStart)
-	assert.WithinDuration(t, nine.Add(72*minute), x.Start.Earliest, 20*minute)
-	assert.WithinDuration(t, nine.Add(173*minute), x.Start.Latest, 20*minute)
-	assert.WithinRange(t, x.Start.Planned, x.Start.Earliest, x.Start.Latest)
-	assert.WithinDuration(t, nine.Add(144*minute), x.End.Earliest, 40*minute)
+	assert.WithinDuration(t, nine.Add(2*hour), x.Start.Planned, 15*minute)
+	// No start has been learned from, so the range is wider than that of the run times.
+	assert.WithinRange(t, x.Start.Earliest, nine.Add(30*minute), nine.Add(72*minute))
+	assert.WithinRange(t, x.Start.Latest, nine.Add(168*minute), nine.Add(6*hour))
+	assert.WithinDuration(t, nine.Add(4*hour), x.End.Planned, 30*minute)
 }
 
 func TestWhySaysWhatWouldHelp(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"dayahead/internal/outlook"
 	"dayahead/model"
 	"dayahead/planner"
 )
@@ -21,7 +22,7 @@ const (
 	TimingNoEstimate Timing = "no estimate"
 )
 
-// Comparison holds one cycle's plan against what the scheduler says it will do. It shows no saving, since the plan was
+// Comparison holds one cycle's plan against what the scheduler would do alone. It shows no saving, since the plan was
 // not applied.
 type Comparison struct {
 	Cycle int64     `json:"cycle"`
@@ -50,17 +51,14 @@ type Difference struct {
 	Pool  string    `json:"pool,omitzero"`
 	// Pause is when the plan pauses the job, or zero.
 	Pause time.Time `json:"pause,omitzero"`
-	// ExpectedStart and ExpectedPool are the scheduler's estimates, if it gives any. For a running job, ExpectedPool is
-	// the pool that it runs in.
+	// ExpectedStart and ExpectedPool are the forecast for the scheduler alone, if there is one. For a running job,
+	// ExpectedPool is the pool that it runs in.
 	ExpectedStart time.Time `json:"expected_start,omitzero"`
 	ExpectedPool  string    `json:"expected_pool,omitzero"`
 	// Moved says that the plan has the job in another pool than the scheduler expects or allows.
 	Moved bool `json:"moved,omitzero"`
 	// Rented says that Pool is a cloud pool.
 	Rented bool `json:"rented,omitzero"`
-
-	// job is the job's identity in its cluster. It is set only for a waiting job that a cluster reported.
-	job model.JobID
 }
 
 // String sums up the comparison in one line, for the log.
@@ -107,11 +105,12 @@ func (c *Comparison) add(d Difference) {
 type cycleIndex struct {
 	// The cycle's Name turns a name within one cluster into the name in the snapshot.
 	*planner.Cycle
-	// entries and observed are by job, poolOf is by node, and rented is by pool.
-	entries  map[string]model.Entry
-	observed map[string]observedJob
-	poolOf   map[string]string
-	rented   map[string]bool
+	// entries, observed and forecasts are by job, poolOf is by node, and rented is by pool.
+	entries   map[string]model.Entry
+	observed  map[string]observedJob
+	poolOf    map[string]string
+	rented    map[string]bool
+	forecasts map[string]*outlook.Job
 	// homes caches the results of homePools.
 	homes map[nodeSet][]string
 }
@@ -127,7 +126,7 @@ type observedJob struct {
 
 func indexCycle(cycle *planner.Cycle) *cycleIndex {
 	index := &cycleIndex{
-		Cycle: cycle, entries: cycle.Plan.Entries(), observed: map[string]observedJob{},
+		Cycle: cycle, entries: cycle.Plan.Entries(), observed: map[string]observedJob{}, forecasts: cycle.Forecasts.ByID(),
 		poolOf: map[string]string{}, rented: map[string]bool{}, homes: map[nodeSet][]string{},
 	}
 	for s := range cycle.States {
@@ -161,16 +160,24 @@ func (index *cycleIndex) difference(job *model.Job) Difference {
 	case !seen:
 		d.Timing = TimingNoEstimate
 	default:
-		d.job = o.ID
-		d.ExpectedStart = o.ExpectedStart
-		d.Timing = index.timing(entry.Start, o.ExpectedStart)
-		if len(o.ExpectedNodes) > 0 {
-			d.ExpectedPool = index.poolOf[index.Name(o.state.Cluster, o.ExpectedNodes[0])]
-		}
+		d.ExpectedStart, d.ExpectedPool = index.alone(job.ID, o)
+		d.Timing = index.timing(entry.Start, d.ExpectedStart)
 		d.Moved = d.Pool != "" && !slices.Contains(index.homePools(o), d.Pool)
 	}
 	d.Moved = d.Moved || d.Pool != "" && d.ExpectedPool != "" && d.Pool != d.ExpectedPool
 	return d
+}
+
+// alone returns when and where a waiting job would start under the scheduler alone. A cycle without forecasts has only the
+// scheduler's own estimate.
+func (index *cycleIndex) alone(id string, o observedJob) (start time.Time, pool string) {
+	if forecast := index.forecasts[id]; forecast != nil {
+		return forecast.StartAlone(), forecast.Alone.Pool
+	}
+	if len(o.ExpectedNodes) > 0 {
+		pool = index.poolOf[index.Name(o.state.Cluster, o.ExpectedNodes[0])]
+	}
+	return o.ExpectedStart, pool
 }
 
 // timing compares a planned start with the scheduler's expected one. A zero planned start means that the plan defers

@@ -42,8 +42,8 @@ type Day struct {
 
 // Starts compares forecast starts with real ones. It has the figures of a [Hindsight], without its list of jobs.
 type Starts struct {
-	// Jobs counts the planned jobs that have started, and InRange those that did so within the range that `dayahead
-	// why` gave. HitRate is InRange divided by Jobs.
+	// Jobs counts the jobs that had a forecast and have started, and InRange those that did so within the range that
+	// they were first given. HitRate is InRange divided by Jobs.
 	Jobs    int     `json:"jobs"`
 	InRange int     `json:"in_range"`
 	HitRate float64 `json:"hit_rate"`
@@ -83,12 +83,8 @@ func (r *Reporter) Daily(ctx context.Context, now time.Time, days int) (Daily, e
 
 // starts sums up the jobs that really started on a date for which includes returns true.
 func (r *Reporter) starts(includes func(date string) bool) Starts {
-	forecasts := maps.Clone(r.forecasts)
-	maps.DeleteFunc(forecasts, func(_ jobIdentity, f *startForecast) bool {
-		return f.Started.IsZero() || !includes(r.dateOf(f.Started))
-	})
-	var h Hindsight
-	h.sum(forecasts)
+	h := Hindsight{Started: slices.DeleteFunc(slices.Clone(r.started), func(s RealStart) bool { return !includes(r.dateOf(s.Started)) })}
+	h.sum()
 	return Starts{len(h.Started), h.InRange, h.HitRate, h.Plan, h.Scheduler}
 }
 

@@ -8,19 +8,22 @@ import (
 	"slices"
 	"time"
 
+	"dayahead/internal/outlook"
 	"dayahead/model"
 	"dayahead/planner"
 )
 
-// Hindsight holds planned and expected starts against the real ones. Each job counts once: by the first
-// cycle in which both the plan and the scheduler gave it a start, or else the first in which the plan did.
+// Hindsight holds the forecasts of starts against the real ones. Each job counts once, by the first forecast that it was
+// given while it waited.
 type Hindsight struct {
 	// Cycles counts the stored cycles that were read.
 	Cycles int `json:"cycles"`
-	// Started has the jobs that a later cycle saw start, in the order of their real starts. NotStarted counts the rest.
+	// Started has the jobs that were seen to start, in the order of their real starts. NotStarted counts those that had
+	// a forecast in a cycle, and were not seen to start.
 	Started    []RealStart `json:"started"`
 	NotStarted int         `json:"not_started"`
-	// Plan and Scheduler cover the same jobs: those that have started, and for which both had forecast a start.
+	// Plan is the error of Dayahead's forecasts, and Scheduler that of the scheduler's own first estimates. Both cover the
+	// jobs that had such an estimate. If no job had one, as on Kueue, Plan covers all.
 	Plan      StartError `json:"plan"`
 	Scheduler StartError `json:"scheduler"`
 	// InRange counts the jobs of Started whose start fell within the range that `dayahead why` gave. HitRate is their
@@ -29,16 +32,16 @@ type Hindsight struct {
 	HitRate float64 `json:"hit_rate"`
 }
 
-// RealStart is a job's real start, with the forecasts that an earlier cycle had for it.
+// RealStart is a job's real start, with its first forecast.
 type RealStart struct {
 	ID string `json:"id"`
-	// Cycle is the id of that earlier cycle, and Planned is the start in its plan.
+	// Cycle is the id of the cycle that saw the start, and Planned is the start that Dayahead expected.
 	Cycle   int64     `json:"cycle"`
 	Planned time.Time `json:"planned"`
-	// Expected is the scheduler's estimate in that cycle, or zero if it gave none.
+	// Expected is the scheduler's first estimate, or zero if it gave none.
 	Expected time.Time `json:"expected,omitzero"`
 	Started  time.Time `json:"started"`
-	// Range is the range that `dayahead why` gave for the start in that cycle.
+	// Range is the range that `dayahead why` first gave.
 	Range planner.Range `json:"range"`
 }
 
@@ -54,11 +57,12 @@ type StartError struct {
 
 // String sums up the errors in one line, for the log.
 func (h Hindsight) String() string {
-	if h.Plan.Jobs == 0 {
-		return fmt.Sprintf("%d planned jobs have started, none of them with an estimate from the scheduler", len(h.Started))
+	text := fmt.Sprintf("of %d jobs that have started, %.0f%% did so within the range that they were first given; Dayahead was off by a median of %s (p90 %s)",
+		len(h.Started), 100*h.HitRate, h.Plan.Median, h.Plan.P90)
+	if h.Scheduler.Jobs > 0 {
+		text += fmt.Sprintf(" and the scheduler by %s (p90 %s), over the %d jobs that it had an estimate for", h.Scheduler.Median, h.Scheduler.P90, h.Scheduler.Jobs)
 	}
-	return fmt.Sprintf("over %d jobs that have started, the plan was off by a median of %s (p90 %s) and the scheduler by %s (p90 %s)",
-		h.Plan.Jobs, h.Plan.Median, h.Plan.P90, h.Scheduler.Median, h.Scheduler.P90)
+	return text
 }
 
 // Review reads each stored cycle that began at or after since. The result changes only with a new cycle, so callers
@@ -69,7 +73,7 @@ func Review(ctx context.Context, p *planner.Planner, since time.Time) (Hindsight
 		return Hindsight{}, err
 	}
 	h := Hindsight{Started: []RealStart{}}
-	forecasts := startForecasts{}
+	awaited := awaitedJobs{}
 	for _, summary := range slices.Backward(summaries) {
 		if summary.At.Before(since) {
 			continue
@@ -81,92 +85,81 @@ func Review(ctx context.Context, p *planner.Planner, since time.Time) (Hindsight
 			return Hindsight{}, err
 		}
 		h.Cycles++
-		forecasts.recordStarts(cycle)
-		forecasts.recordForecasts(cycle)
+		h.Started = append(h.Started, realStartsOf(cycle, since)...)
+		awaited.update(cycle.Forecasts)
 	}
-	h.sum(forecasts)
+	h.NotStarted = len(awaited)
+	h.sum()
 	return h, nil
 }
 
-// startForecasts holds the one forecast by which each job is judged.
-type startForecasts map[jobIdentity]*startForecast
+// realStartsOf returns the jobs that were seen to start in a cycle, or in the ticks before it. It leaves out those
+// whose first forecast was made before since.
+func realStartsOf(cycle *planner.Cycle, since time.Time) []RealStart {
+	if cycle.Forecasts == nil {
+		return nil
+	}
+	var starts []RealStart
+	for _, o := range cycle.Forecasts.Outcomes {
+		if o.At.Before(since.Truncate(time.Second)) {
+			continue
+		}
+		start := RealStart{
+			ID: o.ID, Cycle: cycle.ID, Planned: o.Range.Expected, Started: o.Started,
+			Range: planner.Range{Earliest: o.Range.Earliest, Planned: o.Range.Expected, Latest: o.Range.Latest},
+		}
+		if !o.SchedulerStart.IsZero() {
+			start.Expected = notBefore(o.At, o.SchedulerStart)
+		}
+		starts = append(starts, start)
+	}
+	return starts
+}
+
+// awaitedJobs has the jobs that had a forecast start, and were not seen to start.
+type awaitedJobs map[jobIdentity]bool
 
 // jobIdentity includes the first submission, in Unix seconds, so that a job with a reused id is not taken for the
 // earlier one.
 type jobIdentity struct {
-	cluster, id string
-	submitted   int64
+	id        string
+	submitted int64
 }
 
-func identityOf(id model.JobID) jobIdentity {
-	return jobIdentity{id.Cluster, id.ID, id.Submitted.Unix()}
-}
-
-// startForecast is a forecast made at madeAt. Its Started is zero until the job is seen to start.
-type startForecast struct {
-	RealStart
-	madeAt time.Time
-}
-
-// recordForecasts keeps a cycle's planned start for each job that has no forecast yet. It replaces an earlier forecast
-// only if that lacked the scheduler's estimate, this one has it, and the job has not started.
-func (forecasts startForecasts) recordForecasts(cycle *planner.Cycle) {
-	outlooks := cycle.Outlooks()
-	for _, d := range Compare(cycle).Jobs {
-		key := identityOf(d.job)
-		before := forecasts[key]
-		better := before == nil || before.Started.IsZero() && before.Expected.IsZero() && !d.ExpectedStart.IsZero()
-		if !better || d.Start.IsZero() || d.job.ID == "" {
-			continue
-		}
-		f := &startForecast{
-			RealStart: RealStart{ID: d.ID, Cycle: cycle.ID, Planned: notBefore(cycle.At, d.Start), Range: outlooks[d.ID].Start},
-			madeAt:    cycle.At,
-		}
-		if !d.ExpectedStart.IsZero() {
-			f.Expected = notBefore(cycle.At, d.ExpectedStart)
-		}
-		forecasts[key] = f
+// update takes in a cycle's forecasts, which may be nil.
+func (awaited awaitedJobs) update(report *outlook.Report) {
+	if report == nil {
+		return
 	}
-}
-
-// recordStarts fills in the real start of each forecast job that the cycle saw running or ended. It ignores a start
-// from before the forecast was made, which belongs to an earlier run of the job.
-func (forecasts startForecasts) recordStarts(cycle *planner.Cycle) {
-	for _, state := range cycle.States {
-		for i := range state.Jobs {
-			o := &state.Jobs[i]
-			// Slurm gives a job that is cancelled while it waits a start, equal to its end.
-			ran := o.Phase == model.PhaseRunning || len(o.Holds) > 0 || o.Ended.After(o.Started)
-			if f := forecasts[identityOf(o.ID)]; f != nil && ran && f.Started.IsZero() && o.Started.After(f.madeAt.Add(-maxClockSkew)) {
-				f.Started = o.Started
-			}
+	for _, o := range report.Outcomes {
+		delete(awaited, jobIdentity{o.ID, o.Submitted.Unix()})
+	}
+	for i := range report.Jobs {
+		if j := &report.Jobs[i]; !j.Running && !j.Start.IsZero() {
+			awaited[jobIdentity{j.ID, j.Submitted.Unix()}] = true
 		}
 	}
 }
 
-// sum fills in all of h but Cycles.
-func (h *Hindsight) sum(forecasts startForecasts) {
-	var plan, scheduler []time.Duration
-	for _, f := range forecasts {
-		if f.Started.IsZero() {
-			h.NotStarted++
-			continue
-		}
-		h.Started = append(h.Started, f.RealStart)
-	}
+// sum sorts h.Started, and fills in the figures that follow from it.
+func (h *Hindsight) sum() {
 	slices.SortFunc(h.Started, func(a, b RealStart) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID)) })
+	var all, estimated, scheduler []time.Duration
 	for _, s := range h.Started {
-		if !s.Started.Before(s.Range.Earliest.Add(-maxClockSkew)) && !s.Started.After(s.Range.Latest) {
+		if !s.Started.Before(s.Range.Earliest) && !s.Started.After(s.Range.Latest) {
 			h.InRange++
 			h.HitRate = float64(h.InRange) / float64(len(h.Started))
 		}
+		all = append(all, s.Planned.Sub(s.Started))
 		if !s.Expected.IsZero() {
-			plan = append(plan, s.Planned.Sub(s.Started))
+			estimated = append(estimated, s.Planned.Sub(s.Started))
 			scheduler = append(scheduler, s.Expected.Sub(s.Started))
 		}
 	}
-	h.Plan, h.Scheduler = startErrorOf(plan), startErrorOf(scheduler)
+	if scheduler == nil {
+		estimated = all
+	}
+	h.Plan, h.Scheduler = startErrorOf(estimated), startErrorOf(scheduler)
 }
 
 // startErrorOf sums up errors, each a forecast minus a real start. It overwrites errs.

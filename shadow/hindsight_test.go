@@ -55,15 +55,15 @@ func TestReviewHoldsForecastsAgainstRealStarts(t *testing.T) {
 	h, err := shadow.Review(t.Context(), p, noon)
 	require.NoError(t, err)
 	minutes := func(n int) model.Duration { return model.Duration(time.Duration(n) * time.Minute) }
-	assert.Equal(t, shadow.StartError{Jobs: 2, Median: minutes(30), P90: minutes(180), Bias: minutes(-105)}, h.Plan)
+	assert.Equal(t, shadow.StartError{Jobs: 2, Median: minutes(30), P90: minutes(240), Bias: minutes(-135)}, h.Plan, "b counts by its first forecast")
 	assert.Equal(t, shadow.StartError{Jobs: 2, Median: minutes(60), P90: minutes(90), Bias: minutes(75)}, h.Scheduler)
 	assert.Len(t, h.Started, 3)
 	assert.Equal(t, 2, h.NotStarted)
-	assert.Equal(t, 1, h.InRange, "only one started within a slot of a start that nothing could delay")
+	assert.Equal(t, 1, h.InRange, "only one started within minutes of a start that nothing could delay")
 	assert.InDelta(t, 1.0/3, h.HitRate, 1e-9)
-	assert.Contains(t, h.String(), "the plan was off by a median of 30m (p90 3h) and the scheduler by 1h (p90 1h30m)")
+	assert.Contains(t, h.String(), "Dayahead was off by a median of 30m (p90 4h) and the scheduler by 1h (p90 1h30m)")
 
 	h, err = shadow.Review(t.Context(), p, hoursOn(1))
 	require.NoError(t, err)
-	assert.Equal(t, []int{2, 1}, []int{h.Cycles, len(h.Started)})
+	assert.Equal(t, []int{2, 0}, []int{h.Cycles, len(h.Started)})
 }

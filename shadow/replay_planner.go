@@ -19,6 +19,7 @@ func (r *replay) runPlanner(ctx context.Context) (err error) {
 	// The simulated cluster stands for several schedulers and cannot be overloaded, so calls and refusals have no limit.
 	config.CallsPerCycle = 0
 	config.MostRefusals = 0
+	config.ForecastStarts = "never"                // Nobody asks, and no plan depends on them.
 	config.KeepJournal = model.Duration(time.Hour) // Nobody reads a replay's journal.
 	cluster := planner.Cluster{Name: sim.Name, Reader: r.cluster, Writer: sim.NewWriter(r.cluster)}
 	p, err := planner.New(ctx, config, planner.InMemory, cluster)

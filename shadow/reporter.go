@@ -22,9 +22,9 @@ type Reporter struct {
 	lastRead int64
 	// days is by date, such as 2026-03-03.
 	days map[string]*dayTally
-	// forecasts has each job's planned and real start, and runs has each run's use of its GPUs.
-	forecasts startForecasts
-	runs      usageByRun
+	// started has each job's real start with its first forecast, and runs has each run's use of its GPUs.
+	started []RealStart
+	runs    usageByRun
 }
 
 // dayTally is the running total of one day.
@@ -37,7 +37,7 @@ type dayTally struct {
 
 // NewReporter returns a reporter whose days begin at midnight in a zone.
 func NewReporter(p *planner.Planner, zone *time.Location) *Reporter {
-	return &Reporter{planner: p, zone: zone, days: map[string]*dayTally{}, forecasts: startForecasts{}, runs: newUsageByRun()}
+	return &Reporter{planner: p, zone: zone, days: map[string]*dayTally{}, runs: newUsageByRun()}
 }
 
 func (r *Reporter) dateOf(t time.Time) string { return t.In(r.zone).Format(time.DateOnly) }
@@ -69,7 +69,7 @@ func (r *Reporter) readNewCycles(ctx context.Context, now time.Time) error {
 		r.add(cycle)
 	}
 	maps.DeleteFunc(r.days, func(date string, _ *dayTally) bool { return date < oldest })
-	maps.DeleteFunc(r.forecasts, func(_ jobIdentity, f *startForecast) bool { return r.dateOf(f.madeAt) < oldest })
+	r.started = slices.DeleteFunc(r.started, func(s RealStart) bool { return s.Started.Before(since) })
 	maps.DeleteFunc(r.runs.all, func(_ runIdentity, u planner.JobUsage) bool { return u.Allocated.Until.Before(since) })
 	return nil
 }
@@ -77,8 +77,7 @@ func (r *Reporter) readNewCycles(ctx context.Context, now time.Time) error {
 // add takes a cycle into the running totals.
 func (r *Reporter) add(cycle *planner.Cycle) {
 	r.lastRead = cycle.ID
-	r.forecasts.recordStarts(cycle)
-	r.forecasts.recordForecasts(cycle)
+	r.started = append(r.started, realStartsOf(cycle, time.Time{})...)
 	r.runs.addCycle(cycle)
 	date := r.dateOf(cycle.At)
 	if r.days[date] == nil {

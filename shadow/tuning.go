@@ -38,8 +38,6 @@ const (
 const (
 	// debugJobLimit is the longest time limit of a job whose wait counts as a debug job's.
 	debugJobLimit = 15 * time.Minute
-	// maxClockSkew is how far the scheduler's clock may be behind ours when a real start is held against a forecast.
-	maxClockSkew = time.Minute
 	// maxNamedJobs is how many unrunnable jobs get a warning of their own, to keep the output short.
 	maxNamedJobs = 10
 )

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"dayahead/internal/words"
 	"dayahead/model"
 	"dayahead/solver/internal/dense"
 	"dayahead/solver/internal/search"
@@ -23,6 +24,8 @@ type explainer struct {
 	capUse map[int][]int
 	// room is what is free now, and left what the plan's first starts leave of that.
 	room, left *room
+	// firstStarts has the job that starts first in each pool. It is nil until it is needed.
+	firstStarts map[firstStartKey]int
 }
 
 // explain sets the Reason of each waiting job that does not start now, to the one main cause. entries are by job.
@@ -52,39 +55,82 @@ func (e *explainer) reason(j int, run search.Run) string {
 	if run.Start != dense.None && run.Start == job.Mode(dense.None, run.Place).Earliest {
 		return e.delayReason(j, run)
 	}
-	gang := fmt.Sprintf("it needs %s with %s each", counted(original.Nodes, "node"), counted(original.GPUsPerNode, "free GPU"))
-	if original.Nodes == 1 {
-		gang = "it needs a node with " + counted(original.GPUsPerNode, "free GPU")
-	}
+	gang := words.Needs(original.Nodes, original.GPUsPerNode)
 	switch {
 	case run.Start == dense.None && original.NotBefore.After(e.problem.Snapshot.Now):
 		return notBeforeReason(original)
 	case all.fitsNow && all.nextBlock != nil && all.nextBlock.From < job.LimitSlots:
 		return e.blockReason(original, all.nextBlock)
 	case all.fitsNow:
-		return takenReason(e.left.availabilityFor(job, run))
+		return e.takenReason(j, all, e.left.availabilityFor(job, run))
 	case all.open == 0 && all.closedBy != nil:
 		return fmt.Sprintf("every node that it may use is blocked now (%s)", reasonOf(all.closedBy))
 	case all.gpus == 0:
 		return "no GPU that it may use is free"
 	case all.nodes < original.Nodes:
-		return fmt.Sprintf("%s; there are %s, but %s", gang, counted(all.gpus, "free GPU"), counted(all.nodes, "such node"))
+		return fmt.Sprintf("%s; there are %s, but %s", gang, words.Count(all.gpus, "free GPU"), words.Count(all.nodes, "such node"))
 	case all.lacking != nil && all.lacking.Resource == dense.RackResource:
 		return "GPUs are free, but not in a rack that it may share: it or another job wants whole racks"
 	case all.lacking != nil:
 		return "GPUs are free, but their nodes are short of " + model.ResourceWord(all.lacking.Resource)
 	case all.segment > 1:
-		return fmt.Sprintf("%s, in segments of %d in one rack; there are %s, but too few such segments", gang, all.segment, counted(all.nodes, "such node"))
+		return fmt.Sprintf("%s, in segments of %d in one rack; there are %s, but too few such segments", gang, all.segment, words.Count(all.nodes, "such node"))
 	}
-	return fmt.Sprintf("%s; there are %s, but in too many racks or pools", gang, counted(all.nodes, "such node"))
+	return fmt.Sprintf("%s; there are %s, but in too many racks or pools", gang, words.Count(all.nodes, "such node"))
 }
 
-// takenReason says why a job waits although there is room for it now. left is what the plan's first starts leave it.
-func takenReason(left availability) string {
+// takenReason says why a job waits although there is room for it now. all is that room, and left is what the
+// plan's first starts leave of it.
+func (e *explainer) takenReason(j int, all, left availability) string {
 	if !left.fitsNow && left.lacking != nil && left.lacking.Resource != dense.RackResource {
 		return "GPUs are free, but the jobs that start now leave their nodes short of " + model.ResourceWord(left.lacking.Resource)
 	}
-	return "the GPUs that are free now go to other jobs, or not for long enough"
+	free := "it could use " + words.Count(all.gpus, "free GPU")
+	next := e.nextStart(j, left.fitsNow)
+	switch {
+	case next == dense.None:
+		return free + ", but a start now would cost more than it gains"
+	case left.fitsNow:
+		start := e.problem.Grid.Time(e.plan.Runs[next].Start)
+		return fmt.Sprintf("%s, but the plan keeps room for job %s from %s", free, e.problem.Snapshot.Jobs[next].ID, words.Time(start))
+	}
+	return fmt.Sprintf("%s, but the plan gives %d of them to the jobs that start now, such as job %s", free, all.gpus-left.gpus, e.problem.Snapshot.Jobs[next].ID)
+}
+
+// nextStart returns the other job that the plan starts first in one of a job's pools, or dense.None. If later is set, it
+// looks only at the starts after now and before the job's own.
+func (e *explainer) nextStart(j int, later bool) int {
+	first, before := dense.None, e.plan.Runs[j].Start
+	if e.firstStarts == nil {
+		e.firstStarts = e.findFirstStarts()
+	}
+	for _, place := range e.problem.Jobs[j].Places {
+		other, found := e.firstStarts[firstStartKey{place.Pool, later}]
+		if found && other != j && (before == dense.None || e.plan.Runs[other].Start < before) {
+			first, before = other, e.plan.Runs[other].Start
+		}
+	}
+	return first
+}
+
+// firstStartKey names a pool's starts of now, or with later its starts after now.
+type firstStartKey struct {
+	pool  int
+	later bool
+}
+
+func (e *explainer) findFirstStarts() map[firstStartKey]int {
+	first := map[firstStartKey]int{}
+	for j, run := range e.plan.Runs {
+		if run.Start == dense.None {
+			continue
+		}
+		key := firstStartKey{e.problem.Jobs[j].Places[run.Place].Pool, run.Start > 0}
+		if other, found := first[key]; !found || run.Start < e.plan.Runs[other].Start {
+			first[key] = j
+		}
+	}
+	return first
 }
 
 // blockReason says that a job's time limit reaches a block of its nodes, and which limit would not.
@@ -95,7 +141,7 @@ func (e *explainer) blockReason(job *model.Job, block *dense.Block) string {
 	}
 	shorter := model.Duration(block.From) * e.problem.Snapshot.Policy.Slot
 	return fmt.Sprintf("%s reaches a block of its nodes at %s (%s); a limit of %s would not",
-		limit, block.Original.From.UTC().Format(timeLayout), reasonOf(block), shorter)
+		limit, words.Time(block.Original.From), reasonOf(block), shorter)
 }
 
 // noLimit is the time limit that a snapshot gives a job which has none.
@@ -131,10 +177,8 @@ func (e *explainer) capUsed(index, slot int) int {
 	return e.capUse[index][slot]
 }
 
-const timeLayout = "2006-01-02 15:04 MST"
-
 func notBeforeReason(job *model.Job) string {
-	return "it may not start before " + job.NotBefore.UTC().Format(timeLayout)
+	return "it may not start before " + words.Time(job.NotBefore)
 }
 
 // delayReason says why a run starts later than now although it starts as early as its pool allows.
@@ -166,15 +210,4 @@ func (e *explainer) objections(j int) string {
 		return "there is none"
 	}
 	return strings.Join(causes, ", or ")
-}
-
-// counted returns "no node", "1 node" or "2 nodes".
-func counted(n int, noun string) string {
-	switch n {
-	case 0:
-		return "no " + noun
-	case 1:
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -56,6 +56,8 @@ declare namespace api {
     after: Terms;
     cost_change: number;
     submitted?: Outcome;
+    start?: Range;
+    unknown?: string;
     affected: Effect[];
     warnings?: string[];
   }
@@ -178,6 +180,7 @@ declare namespace api {
     lost?: boolean;
     before: Outcome;
     after: Outcome;
+    delay?: string;
   }
   interface Entry {
     id: string;
@@ -197,11 +200,16 @@ declare namespace api {
     team?: string;
     cycle: number;
     at: string;
+    forecast_at?: string;
     state: string;
     deadline?: string;
     plan?: Outcome;
     start?: Range;
     end?: Range;
+    unknown?: string;
+    steered?: boolean;
+    learned?: number;
+    preemption?: Risk;
     reason?: string;
     share?: string;
     caused?: string;
@@ -420,6 +428,10 @@ declare namespace api {
     from: string;
     until: string;
     overlap?: boolean;
+  }
+  interface Risk {
+    chance: number;
+    cancels?: boolean;
   }
   interface Run {
     pool?: string;

@@ -406,6 +406,8 @@ components:
         after: {$ref: "#/components/schemas/Terms"}
         cost_change: {type: number}
         submitted: {$ref: "#/components/schemas/Outcome"}
+        start: {$ref: "#/components/schemas/Range"}
+        unknown: {type: string}
         affected: {type: array, items: {$ref: "#/components/schemas/Effect"}}
         warnings: {type: array, items: {type: string}}
     Block:
@@ -557,6 +559,7 @@ components:
         lost: {type: boolean}
         before: {$ref: "#/components/schemas/Outcome"}
         after: {$ref: "#/components/schemas/Outcome"}
+        delay: {type: string}
     Entry:
       type: object
       required: [id]
@@ -580,11 +583,16 @@ components:
         team: {type: string}
         cycle: {type: integer}
         at: {type: string, format: date-time}
+        forecast_at: {type: string, format: date-time}
         state: {type: string}
         deadline: {type: string, format: date-time}
         plan: {$ref: "#/components/schemas/Outcome"}
         start: {$ref: "#/components/schemas/Range"}
         end: {$ref: "#/components/schemas/Range"}
+        unknown: {type: string}
+        steered: {type: boolean}
+        learned: {type: integer}
+        preemption: {$ref: "#/components/schemas/Risk"}
         reason: {type: string}
         share: {type: string}
         caused: {type: string}
@@ -860,6 +868,12 @@ components:
         from: {type: string, format: date-time}
         until: {type: string, format: date-time}
         overlap: {type: boolean}
+    Risk:
+      type: object
+      required: [chance]
+      properties:
+        chance: {type: number}
+        cancels: {type: boolean}
     Run:
       type: object
       required: [gpus_per_node, start]

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"container/heap"
 	"math"
 	"time"
 
@@ -24,33 +23,9 @@ func timeOf(at int64) time.Time { return time.Unix(at, 0).UTC() }
 // seconds returns a duration in whole seconds, rounded up.
 func seconds(d time.Duration) int64 { return int64(math.Ceil(d.Seconds())) }
 
-// event is a function to be called at a simulated time.
-type event struct {
-	at int64
-	// order keeps events of one second in the order in which they were made.
-	order int
-	do    func()
-}
-
-// eventQueue is a heap of events for container/heap, with the next event first.
-type eventQueue []event
-
-func (a eventQueue) Len() int      { return len(a) }
-func (a eventQueue) Swap(i, k int) { a[i], a[k] = a[k], a[i] }
-func (a eventQueue) Less(i, k int) bool {
-	return a[i].at < a[k].at || a[i].at == a[k].at && a[i].order < a[k].order
-}
-func (a *eventQueue) Push(e any) { *a = append(*a, e.(event)) }
-func (a *eventQueue) Pop() any {
-	last := (*a)[len(*a)-1]
-	*a = (*a)[:len(*a)-1]
-	return last
-}
-
 // at schedules a call of do for a time, or for the present second if that time has passed.
 func (c *Cluster) at(when int64, do func()) {
-	c.eventCount++
-	heap.Push(&c.events, event{max(when, c.now), c.eventCount, do})
+	c.events.At(max(when, c.now), do)
 }
 
 // atIfSamePhase is like at, but skips the call if the job has changed its phase by then.
@@ -78,9 +53,7 @@ func (c *Cluster) Advance(until time.Time) {
 			c.submit(c.future[0])
 			c.future = c.future[1:]
 		}
-		for len(c.events) > 0 && c.events[0].at <= c.now {
-			heap.Pop(&c.events).(event).do()
-		}
+		c.events.RunUntil(c.now)
 		c.schedule()
 		next := c.nextEventTime()
 		if next > end {
@@ -93,10 +66,7 @@ func (c *Cluster) Advance(until time.Time) {
 
 // nextEventTime returns the time of the next event, submission or round of backfill.
 func (c *Cluster) nextEventTime() int64 {
-	next := c.scheduler.NextPass()
-	if len(c.events) > 0 {
-		next = min(next, c.events[0].at)
-	}
+	next := min(c.scheduler.NextPass(), c.events.Next())
 	if len(c.future) > 0 {
 		next = min(next, c.future[0].submitted)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"dayahead/internal/events"
 	"dayahead/internal/scheduler"
 	"dayahead/internal/scheduler/placement"
 	"dayahead/model"
@@ -34,9 +35,7 @@ type Cluster struct {
 
 	// now is the simulated time, in Unix seconds.
 	now    int64
-	events eventQueue
-	// eventCount numbers the events in the order in which they were scheduled.
-	eventCount int
+	events events.Queue
 
 	// pools are in the order in which a job tries them.
 	pools        []*Pool

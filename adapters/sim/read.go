@@ -64,9 +64,14 @@ func (c *Cluster) Read(ctx context.Context, endedSince time.Time) (model.State, 
 
 // describeFleet returns the part of a State that never changes.
 func (c *Cluster) describeFleet() *model.State {
+	settings := &c.scenario.Scheduler
 	state := &model.State{
 		Cluster: Name, Scheduler: "simulated", Sites: c.scenario.Sites, Shares: c.scenario.Shares,
 		NodeSets: map[string][]string{},
+		Scheduling: model.Scheduling{
+			AgeWeight: settings.AgeWeight, MaxAge: settings.MaxAge,
+			NoBackfill: !settings.Backfill, BackfillInterval: settings.Interval, BackfillDepth: settings.Depth, BackfillWindow: settings.Window,
+		},
 		Can: []model.ActionKind{
 			model.ActionPriority, model.ActionStartTime, model.ActionReservation,
 			model.ActionPlacement, model.ActionPause, model.ActionCopy, model.ActionHeadroom,

@@ -19,16 +19,16 @@ type Account struct {
 	At    int64
 
 	// gpus is what the leaf's jobs hold now.
-	gpus int
+	gpus float64
 	// factor is Slurm's fair-share factor of a leaf, from 0 to 1, and load is the usage for each share.
 	factor, load float64
 }
 
 // charge brings the usage up to now, and then changes the GPUs that are held.
-func (a *Account) charge(gpus int, now int64) {
+func (a *Account) charge(gpus float64, now int64) {
 	if now > a.At {
 		kept := math.Exp2(-float64(now-a.At) / a.HalfLife)
-		a.Usage = kept*a.Usage + (1-kept)*float64(a.gpus)
+		a.Usage = kept*a.Usage + (1-kept)*a.gpus
 		a.At = now
 	}
 	a.gpus += gpus

@@ -59,7 +59,9 @@ func NewKueue(rules KueueRules, l Listener) *Kueue {
 }
 
 // SetPriority gives a job its priority, which on Kueue never changes.
-func (k *Kueue) SetPriority(j *Job, priority, _ int64) { j.BasePriority, j.priority = priority, priority }
+func (k *Kueue) SetPriority(j *Job, priority, _ int64) {
+	j.BasePriority, j.priority = priority, priority
+}
 
 // SetPace sets how often all jobs are tried.
 func (k *Kueue) SetPace(interval, _ int64) { k.Rules.Interval = interval }

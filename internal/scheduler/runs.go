@@ -54,6 +54,6 @@ func (j *Job) charge(sign int, now int64) {
 		l.Jobs += sign
 	}
 	if j.Account != nil {
-		j.Account.charge(sign*j.gpus, now)
+		j.Account.charge(float64(sign*j.gpus)*j.UsageFactor, now)
 	}
 }

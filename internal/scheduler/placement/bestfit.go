@@ -1,7 +1,7 @@
 package placement
 
 import (
-	"cmp"
+	"math"
 	"slices"
 )
 
@@ -40,23 +40,24 @@ func (tl *Timeline) chooseAmong(candidates []candidate, g *Gang, p *Pool) []*Nod
 		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return !slices.Contains(racks, c.Rack) })
 	}
 	byRack := tl.countByRack(candidates, p)
-	bestFirst := func(x, y candidate) int {
-		if g.Reservation != nil && x.reservedFor(g) != y.reservedFor(g) {
-			if x.reservedFor(g) {
-				return -1
-			}
-			return 1
+	// A rank packs what decides a candidate's turn into one number, with its index last. Numbers sort fastest.
+	const indexBits = 21
+	tl.ranks = tl.ranks[:0]
+	for i, c := range candidates {
+		rank := int64(c.misfit)<<(2*indexBits) | int64(byRack[c.Rack])<<indexBits | int64(i)
+		if c.reservedFor(g) {
+			rank += math.MinInt64
 		}
-		return cmp.Or(x.misfit-y.misfit, byRack[x.Rack]-byRack[y.Rack])
+		tl.ranks = append(tl.ranks, rank)
+	}
+	if g.Nodes == 1 {
+		tl.ranks[0] = slices.Min(tl.ranks)
+	} else {
+		slices.Sort(tl.ranks)
 	}
 	tl.chosen = tl.chosen[:0]
-	if g.Nodes == 1 {
-		tl.chosen = append(tl.chosen, slices.MinFunc(candidates, bestFirst).Node)
-		return tl.chosen
-	}
-	slices.SortStableFunc(candidates, bestFirst)
-	for _, c := range candidates[:g.Nodes] {
-		tl.chosen = append(tl.chosen, c.Node)
+	for _, rank := range tl.ranks[:g.Nodes] {
+		tl.chosen = append(tl.chosen, candidates[rank&(1<<indexBits-1)].Node)
 	}
 	return tl.chosen
 }

@@ -5,7 +5,9 @@
 package placement
 
 import (
+	"iter"
 	"math"
+	"math/bits"
 	"slices"
 )
 
@@ -23,6 +25,8 @@ type Pool struct {
 	racks int
 	// nodesByFreeGPUs[n] counts the nodes that have n GPUs free. A node that is down has none free.
 	nodesByFreeGPUs []int
+	// unfilled has a bit for each node, by its place in Nodes, that is set while the node has a GPU free.
+	unfilled []uint64
 	// preemptibleGPUs counts the GPUs that are held by gangs with a PreemptibleAs.
 	preemptibleGPUs int
 	// failed has the requests that found no room in the round of scheduling that is numbered failedRound.
@@ -40,6 +44,8 @@ type Node struct {
 	// Resources is what the node has beside GPUs. An amount of zero is not counted, so a job may need any of it.
 	Resources Resources
 
+	// place is the node's index in its pool.
+	place int
 	free  int
 	used  Resources
 	down  bool
@@ -52,6 +58,10 @@ type Node struct {
 	// scheduling that is numbered stepsRound.
 	steps      []step
 	stepsRound int
+
+	// These are where holds and steps begin, which spares most nodes any allocation.
+	firstHolds [1]hold
+	firstSteps [4]step
 }
 
 // hold is the part of a node that one gang has.
@@ -69,10 +79,43 @@ func NewPool(index, gpusPerNode int, bootTime int64) *Pool {
 // Add puts an empty node in the pool.
 func (p *Pool) Add(n *Node) {
 	n.Pool = p
-	n.free = n.Size
+	n.place = len(p.Nodes)
+	n.holds, n.steps = n.firstHolds[:0], n.firstSteps[:0]
+	if n.place%wordBits == 0 {
+		p.unfilled = append(p.unfilled, 0)
+	}
 	p.Nodes = append(p.Nodes, n)
 	p.racks = max(p.racks, n.Rack+1)
-	p.nodesByFreeGPUs[n.Size]++
+	p.nodesByFreeGPUs[0]++
+	n.setFree(n.Size, false)
+}
+
+const wordBits = 64
+
+// unfilledNodes yields the nodes that have a GPU free, in order. In a busy pool these are few.
+func (p *Pool) unfilledNodes() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		for i, word := range p.unfilled {
+			for ; word != 0; word &= word - 1 {
+				if !yield(p.Nodes[i*wordBits+bits.TrailingZeros64(word)]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// setFree sets the node's free GPUs and whether it is down, and keeps its pool's counts in step.
+func (n *Node) setFree(free int, down bool) {
+	p := n.Pool
+	p.nodesByFreeGPUs[n.Free()]--
+	n.free, n.down = free, down
+	p.nodesByFreeGPUs[n.Free()]++
+	word, bit := &p.unfilled[n.place/wordBits], uint64(1)<<(n.place%wordBits)
+	*word &^= bit
+	if n.Free() > 0 {
+		*word |= bit
+	}
 }
 
 // Free returns the number of GPUs that are up and that no job holds.
@@ -103,11 +146,7 @@ func (n *Node) Free() int {
 func (n *Node) IsDown() bool { return n.down }
 
 // SetDown stops or lets the node take new jobs. The jobs that it has run on.
-func (n *Node) SetDown(down bool) {
-	n.Pool.nodesByFreeGPUs[n.Free()]--
-	n.down = down
-	n.Pool.nodesByFreeGPUs[n.Free()]++
-}
+func (n *Node) SetDown(down bool) { n.setFree(n.free, down) }
 
 // Hold gives a gang a part of the node, or as much of that part as is free.
 func (n *Node) Hold(g *Gang, gpus int, resources Resources) {
@@ -128,9 +167,7 @@ func (n *Node) release(g *Gang) hold {
 
 // count adds a hold to what the node and its pool have in use, or with a sign of -1 takes it off.
 func (n *Node) count(h hold, sign int) {
-	n.Pool.nodesByFreeGPUs[n.Free()]--
-	n.free -= sign * h.gpus
-	n.Pool.nodesByFreeGPUs[n.Free()]++
+	n.setFree(n.free-sign*h.gpus, n.down)
 	n.used = n.used.plus(h.resources, sign)
 	if h.gang.PreemptibleAs != 0 {
 		n.Pool.preemptibleGPUs += sign * h.gpus

@@ -35,6 +35,9 @@ func (r Resources) covers(other Resources) bool {
 
 // lacks returns the index of an amount of which the node has too little for needs beside used, or -1.
 func (n *Node) lacks(needs, used Resources) int {
+	if needs == (Resources{}) {
+		return -1
+	}
 	for i, needed := range needs.on(n) {
 		if needed > 0 && n.Resources[i] > 0 && used[i]+needed > n.Resources[i] {
 			return i

@@ -28,7 +28,7 @@ func (tl *Timeline) FitNow(g *Gang, p *Pool, length int64) []*Node {
 		return nil
 	}
 	return tl.search(g, p, length, 0, func() {
-		for _, n := range p.Nodes {
+		for n := range p.unfilledNodes() {
 			if !g.HasRoomOn(n) || !g.MayUse(n) || !n.IsOpen(g, tl.now) {
 				continue
 			}

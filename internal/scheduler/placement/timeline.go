@@ -15,6 +15,7 @@ type Timeline struct {
 	starts      []int64
 	laterStarts []int64
 	byRack      []int
+	ranks       []int64
 }
 
 // step says how many GPUs of a node are free from a time until the next step.

@@ -13,6 +13,8 @@ import (
 type Levers struct {
 	// Unavailable has an entry for each steered cluster: the kinds of action that it does not support, or that its modes forbid.
 	Unavailable map[string][]model.ActionKind
+	// Advised has, for each steered cluster, the kinds of action that are taken only once a person agrees.
+	Advised map[string][]model.ActionKind
 	// Barred has single jobs' levers that are off: rejected by a person, backed off after refusals, or blamed for harm.
 	Barred map[observed.Lever]bool
 }
@@ -55,10 +57,11 @@ func (all Clusters) Levers(states []model.State) Levers {
 	if !all.AnySteered() {
 		return Levers{}
 	}
-	levers := Levers{Unavailable: map[string][]model.ActionKind{}}
+	levers := Levers{Unavailable: map[string][]model.ActionKind{}, Advised: map[string][]model.ActionKind{}}
 	for i := range states {
 		if c := all.Named(states[i].Cluster); c != nil && c.Writer != nil {
 			levers.Unavailable[c.Name] = unavailable(c, &states[i])
+			levers.Advised[c.Name] = slices.DeleteFunc(settings.Kinds(), func(kind model.ActionKind) bool { return ModeOf(c, kind) != settings.Advisor })
 		}
 	}
 	return levers

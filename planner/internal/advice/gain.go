@@ -16,11 +16,11 @@ import (
 //   - those with a gain above zero;
 //   - those that keep a booking, whatever they cost; and
 //   - reservations with a gain of zero whose job is on time, since without one the scheduler may give the nodes away.
-func worthOffering(v steer.View, proposals []Advice) ([]Advice, error) {
+func worthOffering(v steer.View, models gain.Models, proposals []Advice) ([]Advice, error) {
 	if len(proposals) == 0 {
 		return nil, nil
 	}
-	weigher, err := gain.New(v)
+	weigher, err := gain.New(v, models)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +33,8 @@ func worthOffering(v steer.View, proposals []Advice) ([]Advice, error) {
 			paused = append(paused, jobs[observed.KeyOf(id)].Planned)
 		}
 		job := jobs[observed.KeyOf(a.For)].Planned
-		verdict := weigher.Weigh(append([]*model.Job{job}, paused...)...)
+		reserves := slices.ContainsFunc(a.Actions, func(x model.Action) bool { return x.Kind == model.ActionReservation })
+		verdict := weigher.Weigh(gain.Move{Jobs: append([]*model.Job{job}, paused...), Reserves: reserves})
 		if verdict.Winner != nil && verdict.Winner != job {
 			a.Reason += "; job " + verdict.Winner.ID + " gains most by it"
 		}
@@ -43,7 +44,6 @@ func worthOffering(v steer.View, proposals []Advice) ([]Advice, error) {
 				a.Losers = append(a.Losers, Loser{loss.Job.ID, loss.Job.User, isPaused, model.Duration(loss.Delay), cents(loss.Cost)})
 			}
 		}
-		reserves := slices.ContainsFunc(a.Actions, func(x model.Action) bool { return x.Kind == model.ActionReservation })
 		late := !job.Deadline.IsZero() && jobs[observed.KeyOf(a.For)].Entry.End.After(job.Deadline)
 		// A booked start or pause is a promise, and is kept at any price. An early booking is no promise yet.
 		// A running job's entry has a Reason if the pause is forced, as by a booking or a drain.

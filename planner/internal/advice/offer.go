@@ -10,6 +10,7 @@ import (
 	"dayahead/model"
 	"dayahead/planner/internal/cycle"
 	"dayahead/planner/internal/execute"
+	"dayahead/planner/internal/gain"
 	"dayahead/planner/internal/observed"
 	"dayahead/planner/internal/steer"
 	"dayahead/planner/internal/tracking"
@@ -61,7 +62,7 @@ func sameAdvice(a, b *Advice) bool {
 // Offer stores the proposals that gain most as open advice, up to config.MostAdvice, and marks the other open advice as stale.
 // It does so only for a plan that was made from this step's read (v.Fresh).
 // Advice that is proposed again keeps its ID. A cycle, but not a tick, also renews its figures and its expiry.
-func (k *Keeper) Offer(ctx context.Context, v steer.View, pauses tracking.Pauses, isCycle bool) error {
+func (k *Keeper) Offer(ctx context.Context, v steer.View, models gain.Models, pauses tracking.Pauses, isCycle bool) error {
 	if !v.Fresh || !k.clusters.AnyAdvised() {
 		return nil
 	}
@@ -73,7 +74,7 @@ func (k *Keeper) Offer(ctx context.Context, v steer.View, pauses tracking.Pauses
 			return signalled
 		})
 	})
-	best, err := worthOffering(v, proposals[:min(len(proposals), maxWeighed)])
+	best, err := worthOffering(v, models, proposals[:min(len(proposals), maxWeighed)])
 	if err != nil {
 		return err
 	}

@@ -1,5 +1,5 @@
 // Package cycle is the record of one cycle: what it read, its snapshot and its plan. [Log] stores and finds cycles.
-// The other files derive views from one: ranges of start times, and what jobs do with their GPUs.
+// The other files derive views from one: the jobs' starts and ends, and what jobs do with their GPUs.
 package cycle
 
 import (
@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"dayahead/internal/outlook"
 	"dayahead/model"
 	"dayahead/planner/internal/naming"
 	"dayahead/planner/internal/store"
@@ -45,6 +46,8 @@ type Cycle struct {
 	// Snapshot and Plan are nil if the cycle failed before it had them.
 	Snapshot *model.Snapshot `json:"snapshot,omitzero"`
 	Plan     *model.Plan     `json:"plan,omitzero"`
+	// Forecasts is nil if the cycle has no plan, or forecasts are off. Those of the current plan may be newer than its States.
+	Forecasts *outlook.Report `json:"forecasts,omitzero"`
 }
 
 // Name returns what the snapshot and the plan call a cluster's job, pool or node.
@@ -79,6 +82,7 @@ func decodeCycle(row store.Cycle, err error) (*Cycle, error) {
 	decode(row.States, &c.States)
 	decode(row.Snapshot, &c.Snapshot)
 	decode(row.Plan, &c.Plan)
+	decode(row.Forecasts, &c.Forecasts)
 	if err != nil {
 		return nil, fmt.Errorf("stored cycle %d is damaged: %w", row.ID, err)
 	}
@@ -102,6 +106,9 @@ func (c *Cycle) encode() store.Cycle {
 	}
 	if c.Plan != nil {
 		row.Plan = encode("plan", c.Plan)
+	}
+	if c.Forecasts != nil {
+		row.Forecasts = encode("forecasts", c.Forecasts)
 	}
 	row.Summary = encode("summary", c.Summary)
 	return row

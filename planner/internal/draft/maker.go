@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"time"
 
+	"dayahead/internal/forecast"
 	"dayahead/model"
 	"dayahead/planner/internal/adapter"
 	"dayahead/planner/internal/datasets"
 	"dayahead/planner/internal/fleet"
-	"dayahead/planner/internal/forecast"
 	"dayahead/planner/internal/observed"
 	"dayahead/planner/internal/panics"
 	"dayahead/planner/internal/reach"

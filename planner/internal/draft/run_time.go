@@ -3,11 +3,10 @@ package draft
 import (
 	"time"
 
+	"dayahead/internal/forecast"
 	"dayahead/model"
-	"dayahead/planner/internal/forecast"
 	"dayahead/planner/internal/observed"
 	"dayahead/planner/internal/times"
-	"dayahead/planner/internal/tracking"
 )
 
 // runTime forecasts the whole length of the job's present or next run on GPUs of a speed, at a quantile. It goes by the
@@ -37,7 +36,7 @@ func (d *Draft) learnedRunTime(speed, quantile float64) (time.Duration, bool) {
 		return 0, false
 	}
 	leftAfter := func(ran time.Duration) (time.Duration, bool) {
-		estimate := d.maker.estimate(tracking.ForecastJob(d.Observed, speed, ran), quantile)
+		estimate := d.maker.estimate(forecast.JobOf(d.Observed, speed, ran), quantile)
 		return times.Scale(estimate.Quantile, 1/speed), estimate.Basis == forecast.History
 	}
 	var ran time.Duration

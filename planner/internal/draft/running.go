@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"dayahead/internal/forecast"
 	"dayahead/model"
-	"dayahead/planner/internal/forecast"
 	"dayahead/planner/internal/observed"
 	"dayahead/planner/internal/times"
 )

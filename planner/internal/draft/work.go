@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"dayahead/internal/forecast"
 	"dayahead/model"
-	"dayahead/planner/internal/forecast"
 	"dayahead/planner/internal/observed"
 	"dayahead/planner/internal/reach"
 	"dayahead/planner/internal/times"

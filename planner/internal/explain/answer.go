@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"dayahead/model"
+	"dayahead/planner/internal/cycle"
 )
 
 // answer compares the plans without and with the changes.
-func (e *edit) answer(base, changed *model.Snapshot, before, after *model.Plan) (*Answer, error) {
+func (e *edit) answer(base, changed *model.Snapshot, before, after *model.Plan, starts startChanges) (*Answer, error) {
 	outcomesBefore, err := e.cycle.outcomes(base, before)
 	if err != nil {
 		return nil, err
@@ -35,11 +36,17 @@ func (e *edit) answer(base, changed *model.Snapshot, before, after *model.Plan) 
 	}
 	if e.newJob != "" {
 		a.Submitted = new(outcomeAfter[e.newJob])
+		a.Start, a.Unknown = cycle.RangeOf(starts.newJob), starts.unknown
 	}
 	tolerance := time.Duration(base.Policy.Churn.Tolerance)
 	for i := range outcomesBefore {
-		if job := &base.Jobs[i]; e.lost[job.ID] || differ(outcomesBefore[i], outcomeAfter[job.ID], tolerance) {
-			a.Affected = append(a.Affected, Effect{job.ID, job.Name, job.User, job.Team, e.lost[job.ID], outcomesBefore[i], outcomeAfter[job.ID]})
+		job := &base.Jobs[i]
+		delay := starts.delays[job.ID]
+		if e.lost[job.ID] || delay.Abs() > tolerance || differ(outcomesBefore[i], outcomeAfter[job.ID], tolerance) {
+			a.Affected = append(a.Affected, Effect{
+				ID: job.ID, Name: job.Name, User: job.User, Team: job.Team, Lost: e.lost[job.ID],
+				Before: outcomesBefore[i], After: outcomeAfter[job.ID], Delay: model.Duration(delay),
+			})
 		}
 	}
 	slices.SortStableFunc(a.Affected, func(x, y Effect) int {

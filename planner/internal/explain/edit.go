@@ -30,14 +30,14 @@ type edit struct {
 }
 
 // snapshots makes one snapshot without the changes and one with them. An error says what is wrong with the question.
-func (e *edit) snapshots(q Question) (base, changed *model.Snapshot, err error) {
+func (e *edit) snapshots(q Question) (base, changed *snapshot.Result, err error) {
 	if q.Submit == nil && len(q.LoseRacks)+len(q.LoseNodes)+len(q.AddRacks)+len(q.Deadlines) == 0 {
 		return nil, nil, errors.New("it changes nothing; submit a job, lose racks or nodes, add racks or move a deadline")
 	}
 	// This read lock keeps the planner from changing the forecast and the books meanwhile.
 	e.inputs.Facts.Reading.Lock()
 	defer e.inputs.Facts.Reading.Unlock()
-	base = snapshot.Build(e.inputs, e.cycle.Snapshot).Snapshot
+	base = snapshot.Build(e.inputs, e.cycle.Snapshot)
 	if err := e.apply(q); err != nil {
 		return nil, nil, err
 	}
@@ -50,7 +50,7 @@ func (e *edit) snapshots(q Question) (base, changed *model.Snapshot, err error) 
 			return nil, nil, err
 		}
 	}
-	return base, built.Snapshot, built.Snapshot.Validate()
+	return base, built, built.Snapshot.Validate()
 }
 
 func (e *edit) apply(q Question) error {

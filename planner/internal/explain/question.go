@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"dayahead/model"
+	"dayahead/planner/internal/cycle"
 )
 
 // ErrBadQuestion marks a question that is empty or names what the plan does not have.
@@ -52,8 +53,11 @@ type Answer struct {
 	Before     model.Terms `json:"before"`
 	After      model.Terms `json:"after"`
 	CostChange float64     `json:"cost_change"`
-	// Submitted is where the new job would run.
+	// Submitted is where the plan would run the new job.
 	Submitted *Outcome `json:"submitted,omitzero"`
+	// Start is when the new job would start in the present mode, as why would forecast it. Unknown says why there is none.
+	Start   cycle.Range `json:"start,omitzero"`
+	Unknown string      `json:"unknown,omitzero"`
 	// Affected are the other jobs that fare differently, by the size of their change in cost.
 	Affected []Effect `json:"affected"`
 	// Warnings are about the new job's tags.
@@ -70,4 +74,7 @@ type Effect struct {
 	Lost   bool    `json:"lost,omitzero"`
 	Before Outcome `json:"before"`
 	After  Outcome `json:"after"`
+	// Delay is how much later the job would start in the present mode, by the model of the scheduler. It is negative if the
+	// job would start sooner. Before and After are the plans', which are carried out only where Dayahead steers.
+	Delay model.Duration `json:"delay,omitzero"`
 }

@@ -16,14 +16,16 @@ import (
 )
 
 // WhatIf tries a question's changes on a cycle. It makes two snapshots as the next tick would, from the cycle's states
-// without and with the changes, and gives both the same search. The inputs are those that the cycle's snapshot was made from.
+// without and with the changes, and gives both the same search. The model of the scheduler then plays both.
+// The inputs are those that the cycle's snapshot was made from.
 // It fails with ErrBadQuestion.
 func WhatIf(ctx context.Context, solve search.Solver, c *cycle.Cycle, in draft.Inputs, q Question) (*Answer, error) {
 	e := &edit{cycle: askedCycle{c}, inputs: in, states: slices.Clone(c.States), lost: map[string]bool{}}
-	base, changed, err := e.snapshots(q)
+	builtBase, builtChanged, err := e.snapshots(q)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadQuestion, err)
 	}
+	base, changed := builtBase.Snapshot, builtChanged.Snapshot
 	both := comparison{solve: solve, seed: in.Config.Seed, base: base, changed: changed}
 	both.from = search.CarryOver(c.Snapshot, c.Plan, base)
 	// This call is for its side effect: it marks in changed what the current plan has for each job.
@@ -34,7 +36,11 @@ func WhatIf(ctx context.Context, solve search.Solver, c *cycle.Cycle, in draft.I
 		if err != nil {
 			return nil, err
 		}
-		return e.answer(base, changed, before, after)
+		changes, err := e.forecastChanges(builtBase, builtChanged, before, after)
+		if err != nil {
+			return nil, err
+		}
+		return e.answer(base, changed, before, after, changes)
 	}
 	if len(q.AddRacks) > 0 {
 		return answer(solver.Options{Iterations: changedNodesIterations})

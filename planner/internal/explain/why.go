@@ -9,13 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"dayahead/internal/outlook"
 	"dayahead/model"
 	"dayahead/planner/internal/cycle"
 	"dayahead/planner/internal/journal"
 	"dayahead/planner/internal/observed"
 	"dayahead/planner/internal/store"
 	"dayahead/planner/internal/teams"
-	"dayahead/planner/internal/times"
 	"dayahead/solver"
 )
 
@@ -28,16 +28,26 @@ type Explanation struct {
 	Name string `json:"name,omitzero"`
 	User string `json:"user,omitzero"`
 	Team string `json:"team,omitzero"`
-	// Cycle and At say which plan was asked.
-	Cycle int64     `json:"cycle"`
-	At    time.Time `json:"at"`
-	// State is "waiting", "running" or "left_alone". A job that is left alone has no Plan, Start, End, Help or Alternatives.
+	// Cycle and At say which plan was asked. ForecastAt is when the cluster was read for Start, End and Reason.
+	Cycle      int64     `json:"cycle"`
+	At         time.Time `json:"at"`
+	ForecastAt time.Time `json:"forecast_at,omitzero"`
+	// State is "waiting", "running" or "left_alone". A job that is left alone has no Plan, Help or Alternatives. Nor has a
+	// job that was submitted or has started since the plan was made.
 	State    string    `json:"state"`
 	Deadline time.Time `json:"deadline,omitzero"`
 	Plan     Outcome   `json:"plan,omitzero"`
-	// Start is absent for a job that keeps running. Start and End are both absent for a job that is deferred past the horizon.
-	Start cycle.Range `json:"start,omitzero"`
-	End   cycle.Range `json:"end,omitzero"`
+	// Start and End are forecasts of what will happen, which in shadow mode is not what the plan has. Start is absent for
+	// a job that keeps running. Unknown says why a waiting job has none.
+	Start   cycle.Range `json:"start,omitzero"`
+	End     cycle.Range `json:"end,omitzero"`
+	Unknown string      `json:"unknown,omitzero"`
+	// Steered says that Dayahead steers the job's cluster, so that the forecasts include its actions.
+	Steered bool `json:"steered,omitzero"`
+	// Learned counts the real starts by which the forecasts are corrected.
+	Learned int `json:"learned,omitzero"`
+	// Preemption is set for a running job that the scheduler may preempt.
+	Preemption *outlook.Risk `json:"preemption,omitzero"`
 	// Reason is the main reason why the job waits, is paused, is preempted or is left alone.
 	Reason string `json:"reason,omitzero"`
 	// Share says how the job stands with its team's budget. It is empty where there are no budgets.
@@ -73,7 +83,7 @@ type Alternative struct {
 	Obstacle string `json:"obstacle,omitzero"`
 }
 
-// Why explains a job of the current plan. The cluster's name may be left out of a job ID that only one cluster has.
+// Why explains a job of the current plan. The job may be named in any way that fullID lists.
 // Why fails with store.ErrNoCycle or ErrNoJob.
 func Why(ctx context.Context, cycles *cycle.Log, s *store.Store, job string) (*Explanation, error) {
 	current, err := cycles.Current(ctx)
@@ -98,12 +108,20 @@ func Why(ctx context.Context, cycles *cycle.Log, s *store.Store, job string) (*E
 			explanation.State, explanation.Reason = "left_alone", thing.Reason
 		}
 	}
+	forecast := c.Forecasts.Job(explanation.ID)
 	i := cycle.JobIndex(c.Snapshot, explanation.ID)
-	if i < 0 {
-		return explanation, nil
+	// The plan has nothing to say of a job that has started since.
+	isPlanned := i >= 0 && !(forecast != nil && forecast.KeepsRunning() && c.Snapshot.Jobs[i].Running == nil)
+	if isPlanned {
+		if err := explanation.addPlan(c, i); err != nil {
+			return nil, err
+		}
 	}
-	if err := explanation.addPlan(c, i); err != nil {
-		return nil, err
+	if forecast != nil {
+		explanation.addForecast(c.Forecasts, forecast)
+	}
+	if !isPlanned {
+		return explanation, nil
 	}
 	// Dayahead cannot have held back a job on a cluster that supports no action.
 	if o == nil || len(state.Can) == 0 {
@@ -115,6 +133,21 @@ func Why(ctx context.Context, cycles *cycle.Log, s *store.Store, job string) (*E
 		err = addPauseCause(ctx, s, o.ID, explanation)
 	}
 	return explanation, err
+}
+
+// addForecast fills in what will become of a job. Its reason takes the place of the plan's.
+func (x *Explanation) addForecast(report *outlook.Report, j *outlook.Job) {
+	x.ForecastAt, x.Learned = report.At, report.Learned
+	x.Name, x.User, x.Team = j.Name, j.User, j.Team
+	x.Start, x.End, x.Unknown = cycle.RangeOf(j.Start), cycle.RangeOf(j.End), j.Unknown
+	x.Steered, x.Preemption, x.SchedulerStart = j.Steered, j.Preemption, j.SchedulerStart
+	switch {
+	case x.State == "left_alone":
+	case !j.Running:
+		x.State, x.Reason = "waiting", j.Reason
+	case x.State == "":
+		x.State = "running"
+	}
 }
 
 // addPauseCause sets x.Caused if the journal's recent rows show that Dayahead paused the job.
@@ -129,30 +162,6 @@ func addPauseCause(ctx context.Context, s *store.Store, id model.JobID, x *Expla
 	return err
 }
 
-// fullID returns the snapshot's ID of a job that a user named, such as "ams/17" for "17".
-func (c askedCycle) fullID(job string) (string, error) {
-	var ids []string
-	for i := range c.Snapshot.Jobs {
-		ids = append(ids, c.Snapshot.Jobs[i].ID)
-	}
-	for _, thing := range c.Snapshot.LeftAlone {
-		if thing.Kind == "job" {
-			ids = append(ids, thing.ID)
-		}
-	}
-	if slices.Contains(ids, job) {
-		return job, nil
-	}
-	ids = slices.DeleteFunc(ids, func(id string) bool { return id != c.Name(c.clusterOf(id), job) })
-	switch len(ids) {
-	case 0:
-		return "", fmt.Errorf("job %q: %w; it has ended, or came after %s", job, ErrNoJob, times.WholeSecond(c.At).Format(time.RFC3339))
-	case 1:
-		return ids[0], nil
-	}
-	return "", fmt.Errorf("job %q: %w under that name; write %s", job, ErrNoJob, strings.Join(ids, " or "))
-}
-
 // addPlan fills in what the plan has for job i of the snapshot: its run, the reason, the alternatives, and what would help.
 func (x *Explanation) addPlan(c askedCycle, i int) error {
 	job := &c.Snapshot.Jobs[i]
@@ -164,10 +173,13 @@ func (x *Explanation) addPlan(c askedCycle, i int) error {
 	if err != nil {
 		return err
 	}
-	outlook := c.Outlooks()[job.ID]
 	x.Name, x.User, x.Team, x.Deadline = job.Name, job.User, job.Team, job.Deadline
 	x.Share = teams.DescribeJob(c.Snapshot, job)
-	x.Plan, x.Start, x.End = outcomes[i], outlook.Start, outlook.End
+	x.Plan = outcomes[i]
+	if c.Forecasts == nil {
+		planned := c.Outlooks()[job.ID]
+		x.Start, x.End = planned.Start, planned.End
+	}
 	for _, a := range alternatives[:min(len(alternatives), maxAlternatives)] {
 		x.Alternatives = append(x.Alternatives, alternativeOf(a, job))
 	}

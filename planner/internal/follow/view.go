@@ -28,7 +28,7 @@ type Read struct {
 func (p *Plan) View(read Read) steer.View {
 	config := p.Maker.Config
 	v := steer.View{
-		Now: read.At, Snapshot: p.Snapshot, Fresh: read.Fresh, IdleShare: config.IdleShare,
+		Now: read.At, States: read.States, Snapshot: p.Snapshot, Fresh: read.Fresh, IdleShare: config.IdleShare,
 		Cycle: p.Maker.CyclePeriod, Tick: time.Duration(config.Tick), Jobs: make([]steer.Job, 0, len(p.index)),
 	}
 	for _, state := range read.States {

@@ -1,8 +1,8 @@
 // Package gain estimates what one of steering's moves is worth by itself, for a person who is asked to approve it.
 //
-// The plan's own cost cannot tell, since it assumes that all moves are made. So the queue is played forward twice, as a
-// scheduler would run it on the forecasts: once as it stands, and once with the move. Both outcomes are priced as a plan is.
-// GPUs and other resources are counted by pool, so nodes and racks play no part.
+// The plan's own cost cannot tell, since it assumes that all moves are made. So the model of the scheduler plays the
+// move's cluster forward twice, on the forecast run times: once as it stands, and once with the move. Both outcomes are
+// priced as a plan is.
 //
 // Start reading at [Estimator.Weigh].
 package gain
@@ -12,7 +12,7 @@ import (
 	"slices"
 	"time"
 
-	"dayahead/internal/slot"
+	"dayahead/internal/scheduler/play"
 	"dayahead/model"
 	"dayahead/planner/internal/steer"
 )
@@ -20,43 +20,40 @@ import (
 // Estimator estimates the gain of moves, all for one view of the plan and the clusters.
 type Estimator struct {
 	snapshot *model.Snapshot
-	grid     slot.Grid
 	// problem is the snapshot in the model's checked form, which prices the outcomes.
-	problem *model.Problem
-	// jobs are the snapshot's running jobs and the waiting ones of steered clusters, in schedulerOrder.
-	jobs []job
-	// unblocked has what blocks and occupants leave free, by pool and slot.
-	unblocked pools
-	// baseline has each job's cost and end without any move, in the order of jobs.
-	baseline []outcome
+	problem  *model.Problem
+	clusters []cluster
+	// baselines has each cluster's outcomes without any move.
+	baselines [][]outcome
 }
 
-type job struct {
-	*model.Job
-	// steered is nil for a job of a cluster that is not steered. Such a job is running.
-	steered *steer.Job
-}
-
-// New plays the queue forward as it stands, as the baseline for all moves.
-func New(v steer.View) (*Estimator, error) {
+// New plays the steered clusters forward as they stand, as the baseline for all moves.
+func New(v steer.View, modelOf Models) (*Estimator, error) {
 	problem, err := model.NewProblem(*v.Snapshot)
 	if err != nil {
 		return nil, err
 	}
-	grid := slot.GridOf(v.Snapshot)
-	e := &Estimator{snapshot: v.Snapshot, grid: grid, problem: problem, unblocked: newPools(v.Snapshot, grid)}
-	steered := map[*model.Job]*steer.Job{}
+	e := &Estimator{snapshot: v.Snapshot, problem: problem}
+	planned := map[*model.Observed]*steer.Job{}
 	for i := range v.Jobs {
-		steered[v.Jobs[i].Planned] = &v.Jobs[i]
-	}
-	for i := range v.Snapshot.Jobs {
-		if j := &v.Snapshot.Jobs[i]; steered[j] != nil || j.Running != nil {
-			e.jobs = append(e.jobs, job{j, steered[j]})
+		if v.Jobs[i].Planned != nil {
+			planned[v.Jobs[i].Observed] = &v.Jobs[i]
 		}
 	}
-	slices.SortStableFunc(e.jobs, schedulerOrder)
-	e.baseline = e.play(nil) // No job is moved.
+	for _, state := range v.States {
+		// The play begins with the snapshot's first slot, from which the jobs' work is counted.
+		c := newCluster(state, modelOf(state, v.Snapshot.Now), planned)
+		e.clusters, e.baselines = append(e.clusters, c), append(e.baselines, e.play(&c, Move{}))
+	}
 	return e, nil
+}
+
+// Move is what is weighed: some jobs follow the plan, while all others stay as their schedulers have them.
+type Move struct {
+	// Jobs has first the job that the move is for, and then the jobs that the move pauses.
+	Jobs []*model.Job
+	// Reserves says that the first job gets a reservation of its planned nodes.
+	Reserves bool
 }
 
 // Verdict is what a move does to all jobs. Costs are in the currency of the plan's cost.
@@ -77,20 +74,25 @@ type Loss struct {
 	Delay time.Duration
 }
 
-// Weigh returns what changes if the moved jobs follow the plan, while all others stay as their schedulers have them.
-// moved lists first the job that a move is for, and then the jobs that the move pauses.
-func (e *Estimator) Weigh(moved ...*model.Job) (v Verdict) {
+// Weigh returns what a move changes.
+func (e *Estimator) Weigh(move Move) (v Verdict) {
+	var before, after []outcome
+	for i := range e.clusters {
+		isMoved := func(j *steer.Job) bool { return j != nil && slices.Contains(move.Jobs, j.Planned) }
+		if c := &e.clusters[i]; slices.ContainsFunc(c.planned, isMoved) {
+			before, after = append(before, e.baselines[i]...), append(after, e.play(c, move)...)
+		}
+	}
 	winnersGain := 0.0
-	for i, after := range e.play(moved) {
-		before := e.baseline[i]
-		loss := Loss{Job: e.jobs[i].Job, Cost: after.cost - before.cost}
+	for i := range after {
+		loss := Loss{Job: after[i].job, Cost: after[i].cost - before[i].cost}
 		v.Gain -= loss.Cost
 		if -loss.Cost > winnersGain {
 			v.Winner = loss.Job
 			winnersGain = -loss.Cost
 		}
-		if !before.end.IsZero() && after.end.After(before.end) {
-			loss.Delay = after.end.Sub(before.end)
+		if !before[i].end.IsZero() && after[i].end.After(before[i].end) {
+			loss.Delay = after[i].end.Sub(before[i].end)
 		}
 		if loss.Cost > 0 {
 			v.Losses = append(v.Losses, loss)
@@ -99,3 +101,6 @@ func (e *Estimator) Weigh(moved ...*model.Job) (v Verdict) {
 	slices.SortStableFunc(v.Losses, func(a, b Loss) int { return cmp.Compare(b.Cost, a.Cost) })
 	return v
 }
+
+// Models returns the model of a state's scheduler at a time.
+type Models func(*model.State, time.Time) *play.Cluster

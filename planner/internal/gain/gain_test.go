@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"dayahead/internal/scheduler/play"
 	"dayahead/model"
 	"dayahead/planner/internal/steer"
 )
@@ -31,12 +32,16 @@ func TestAPauseThatFreesCPUsGains(t *testing.T) {
 		},
 	}
 	long, urgent := &s.Jobs[0], &s.Jobs[1]
-	e, err := New(steer.View{Now: now, Snapshot: s, Jobs: []steer.Job{
-		{Observed: &model.Observed{}, Planned: long, Entry: model.Entry{Pause: now, Pool: "p", Start: now.Add(65 * time.Minute)}},
-		{Observed: &model.Observed{}, Planned: urgent, Home: []string{"p"}, Entry: model.Entry{Pool: "p", Start: now.Add(5 * time.Minute)}},
-	}})
+	state := &model.State{Sites: s.Sites, Occupants: s.Occupants, Jobs: []model.Observed{
+		{Phase: model.PhaseRunning, Nodes: 1, GPUsPerNode: 2, Needs: long.Needs, Holds: []model.Hold{{Node: "n", GPUs: 2}}},
+		{Phase: model.PhaseWaiting, Nodes: 1, GPUsPerNode: 1, Needs: urgent.Needs},
+	}}
+	e, err := New(steer.View{Now: now, Snapshot: s, States: []*model.State{state}, Jobs: []steer.Job{
+		{Observed: &state.Jobs[0], Planned: long, Entry: model.Entry{Pause: now, Pool: "p", Start: now.Add(65 * time.Minute)}},
+		{Observed: &state.Jobs[1], Planned: urgent, Home: []string{"p"}, Entry: model.Entry{Pool: "p", Start: now.Add(5 * time.Minute)}},
+	}}, func(state *model.State, now time.Time) *play.Cluster { return play.New(state, play.Setting{Now: now}) })
 	require.NoError(t, err)
-	verdict := e.Weigh(urgent, long)
+	verdict := e.Weigh(Move{Jobs: []*model.Job{urgent, long}})
 	assert.Greater(t, verdict.Gain, 900.0)
 	assert.Same(t, urgent, verdict.Winner)
 }

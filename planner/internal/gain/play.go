@@ -1,136 +1,110 @@
 package gain
 
 import (
-	"cmp"
 	"slices"
+	"strings"
 	"time"
 
+	"dayahead/internal/scheduler/play"
 	"dayahead/model"
+	"dayahead/planner/internal/steer"
 )
 
-// outcome is how one play goes for one job. A play simulates the queue on the forecasts. Times of type int are slots.
+// cluster is one steered cluster, ready to be played.
+type cluster struct {
+	model *play.Cluster
+	// jobs have the actions that are in force. planned has what the plan knows of each, or nil, and work its forecast work.
+	jobs    []play.Job
+	planned []*steer.Job
+	work    []float64
+}
+
+func newCluster(state *model.State, scheduler *play.Cluster, byObserved map[*model.Observed]*steer.Job) cluster {
+	c := cluster{model: scheduler, jobs: play.JobsOf(state, func(o *model.Observed) play.Actions { return play.Actions{Steering: o.Steering} })}
+	for _, j := range c.jobs {
+		planned, work := byObserved[j.Observed], play.ToItsLimit
+		if planned != nil {
+			work = time.Duration(planned.Planned.Work).Seconds()
+		}
+		c.planned, c.work = append(c.planned, planned), append(c.work, work)
+	}
+	return c
+}
+
+// outcome is how one play goes for one job.
 type outcome struct {
+	job *model.Job
 	// cost is the job's part of a plan's cost, without the price of changing the plan.
 	cost float64
 	// end is zero for a job that does not start before the horizon.
 	end time.Time
 }
 
-// schedulerOrder sorts jobs as they get GPUs: running jobs, then those with a reservation, then the queue by tier and by
-// priority with its boost. Ties go by submission.
-func schedulerOrder(a, b job) int {
-	x, y := a.precedence(), b.precedence()
-	return cmp.Or(
-		cmp.Compare(y.group, x.group),
-		cmp.Compare(y.tier, x.tier),
-		cmp.Compare(y.priority, x.priority),
-		a.Submitted.Compare(b.Submitted),
-	)
-}
-
-// precedence is a job's key in schedulerOrder. In each field, more is sooner.
-type precedence struct {
-	group, tier int
-	priority    int64
-}
-
-func (j job) precedence() precedence {
-	const queued, reserved, running = 0, 1, 2
-	if j.Running != nil {
-		return precedence{group: running}
-	}
-	o := j.steered.Observed
-	if o.Steering.Reservation != nil {
-		return precedence{group: reserved}
-	}
-	return precedence{group: queued, tier: o.Tier, priority: o.Priority + o.Steering.Boost}
-}
-
-// play returns an outcome for each of the estimator's jobs. moved are the jobs of the move that is being weighed.
-// They follow the plan, and get their GPUs first, in the order given. Then each other waiting job takes the first room that is left.
-func (e *Estimator) play(moved []*model.Job) []outcome {
-	free := e.unblocked.clone()
-	entries := make([]model.Entry, len(e.jobs))
-	var first, queue []int // indexes into e.jobs
-	for i, j := range e.jobs {
-		isMoved := slices.Contains(moved, j.Job)
-		if j.Running != nil {
-			entries[i].Pause = e.continueRun(free, j, isMoved)
-		}
-		if isMoved {
-			first = append(first, i)
-		} else if j.Running == nil {
-			queue = append(queue, i)
+// play returns an outcome for each of a cluster's planned jobs, if a move is made.
+func (e *Estimator) play(c *cluster, move Move) []outcome {
+	jobs := slices.Clone(c.jobs)
+	for i, j := range c.planned {
+		if j != nil && slices.Contains(move.Jobs, j.Planned) {
+			jobs[i].Actions = e.following(j, move)
 		}
 	}
-	slices.SortFunc(first, func(a, b int) int { return slices.Index(moved, e.jobs[a].Job) - slices.Index(moved, e.jobs[b].Job) })
-	for _, i := range first {
-		e.startRun(free, e.jobs[i], &entries[i], true) // The job follows the plan.
-	}
-	for _, i := range queue {
-		e.startRun(free, e.jobs[i], &entries[i], false)
-	}
-	outcomes := make([]outcome, len(e.jobs))
-	for i, j := range e.jobs {
-		// Pricing cannot fail: an entry has only the plan's own pause, and a start on a slot inside the horizon.
-		terms, end, _ := e.problem.PriceEntry(j.Job, entries[i])
-		outcomes[i] = outcome{cost: terms.Total() - terms.Churn, end: end}
+	horizon := e.snapshot.Now.Add(time.Duration(e.snapshot.Policy.Horizon))
+	var outcomes []outcome
+	for i, fate := range c.model.Play(jobs, play.Future{Work: c.work, Until: horizon.Unix()}) {
+		if j := c.planned[i]; j != nil {
+			outcomes = append(outcomes, e.price(j, &jobs[i].Actions, fate))
+		}
 	}
 	return outcomes
 }
 
-// continueRun takes a running job's GPUs until its forecast end or its expected preemption. If the job follows the plan
-// and the plan pauses it, it takes them until the checkpoint is written, and returns the time of the pause.
-func (e *Estimator) continueRun(free pools, j job, followsPlan bool) (pause time.Time) {
-	p := free[j.Running.Pool]
-	until := e.grid.CountHours(j.Work.Hours() / p.speed)
-	if j.Preempted != nil {
-		until = e.grid.AtOrAfter(j.Preempted.At)
+// following returns the actions that make one of a move's jobs follow the plan. The move's jobs go before all others,
+// in their order.
+func (e *Estimator) following(j *steer.Job, move Move) play.Actions {
+	const topBoost = 1 << 45
+	entry, policy := &j.Entry, &e.snapshot.Policy
+	a := play.Actions{Steering: model.Steering{Boost: topBoost / int64(1+slices.Index(move.Jobs, j.Planned))}}
+	if !entry.Pause.IsZero() {
+		a.Freed = entry.Pause.Add(time.Duration(policy.Pause.Checkpoint))
 	}
-	if followsPlan && !j.steered.Entry.Pause.IsZero() {
-		pause = j.steered.Entry.Pause
-		until = e.grid.AtOrAfter(pause.Add(time.Duration(e.snapshot.Policy.Pause.Checkpoint)))
+	pool, isOwn := strings.CutPrefix(entry.Pool, j.Prefix)
+	switch {
+	case entry.Start.IsZero():
+		a.StartTime = e.snapshot.Now.Add(time.Duration(policy.Horizon + policy.Slot))
+		return a
+	case !isOwn:
+		a.Elsewhere = entry.Start
+		return a
+	case !entry.Pause.IsZero() || !slices.Contains(j.Home, entry.Pool):
+		a.StartTime = entry.Start // The job waits for its successor, for a copy or for rented nodes.
 	}
-	for _, node := range j.Running.Nodes {
-		p.take(0, max(1, until), p.amounts(1, j.TakesIn(p.Name), j.HeldOn(node))) // Slot 0 is now.
+	a.Pools = []string{pool}
+	if move.Reserves && j.Planned == move.Jobs[0] {
+		a.Reservation = &model.Reservation{From: entry.Start, Until: entry.Start.Add(2 * time.Duration(policy.Slot)), Overlap: true}
+		for _, node := range entry.Nodes {
+			a.Reservation.Nodes = append(a.Reservation.Nodes, strings.TrimPrefix(node, j.Prefix))
+		}
 	}
-	return pause
+	return a
 }
 
-// startRun gives a job the first room in its home pools, takes the GPUs, and writes the start into entry. A job that follows
-// the plan, or has a reservation or a placement already, gets the first room in its planned pool from its planned start on.
-func (e *Estimator) startRun(free pools, j job, entry *model.Entry, followsPlan bool) {
-	observed, planned := j.steered.Observed, j.steered.Entry
-	allowedPools := j.steered.Home
-	notBefore := j.NotBefore
-	if followsPlan || observed.Steering.Reservation != nil || observed.Steering.Pools != nil {
-		allowedPools = []string{planned.Pool}
-		notBefore = planned.Start
-	} else if len(observed.After) > 0 {
-		notBefore = planned.Start // The plan knows when the jobs that this one depends on will have ended.
+// price returns the cost of a job's fate, as a plan would have it with the start rounded to a slot.
+func (e *Estimator) price(j *steer.Job, actions *play.Actions, fate play.Fate) outcome {
+	var deferred model.Entry
+	if !actions.Freed.IsZero() {
+		deferred.Pause = j.Entry.Pause
 	}
-	restart := 0
-	if j.Running != nil || j.Resuming {
-		restart = e.grid.Count(e.snapshot.Policy.Pause.Restart)
-	}
-	earliest := e.grid.AtOrAfter(notBefore)
-	var start, end int
-	found := false
-	for _, name := range allowedPools {
-		p := free[name]
-		if p == nil {
-			continue
-		}
-		length := restart + max(1, e.grid.CountHours(j.Work.Hours()/p.speed))
-		if at, ok := p.firstFit(earliest, length, p.neededBy(j.Job)); ok && (!found || at < start) {
-			found = true
-			start, end = at, at+length
-			entry.Pool = name
+	entry := deferred
+	if fate.Start != play.Never && (j.Planned.Running == nil || !deferred.Pause.IsZero()) {
+		entry.Start = e.snapshot.Now.Add(time.Unix(fate.Start, 0).Sub(e.snapshot.Now).Round(time.Duration(e.snapshot.Policy.Slot)))
+		entry.Pool = j.Prefix + fate.Pool
+		if !actions.Elsewhere.IsZero() {
+			entry.Pool = j.Entry.Pool
 		}
 	}
-	if found {
-		p := free[entry.Pool]
-		p.take(start, end, p.neededBy(j.Job))
-		entry.Start = e.grid.Time(start)
+	terms, end, err := e.problem.PriceEntry(j.Planned, entry)
+	if err != nil { // The start lies at the horizon.
+		terms, end, _ = e.problem.PriceEntry(j.Planned, deferred) // This has only the plan's own pause, and cannot fail.
 	}
+	return outcome{j.Planned, terms.Total() - terms.Churn, end}
 }

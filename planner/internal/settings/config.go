@@ -12,8 +12,10 @@ import (
 type Config struct {
 	// Schedule is a cron line, in UTC unless it begins with a zone: "TZ=Europe/Oslo 0 * * * *".
 	Schedule string `json:"schedule" yaml:"schedule"`
-	// Tick is how often the clusters are read and steered between two cycles. It has no effect if no cluster is steered.
+	// Tick is how often the clusters are read between two cycles, to steer them and to forecast the starts of new jobs.
 	Tick model.Duration `json:"tick" yaml:"tick"`
+	// ForecastStarts says when starts are forecast: ForecastAtTicks, ForecastAtCycles or ForecastNever. Empty means at cycles.
+	ForecastStarts string `json:"forecast_starts,omitzero" yaml:"forecast_starts,omitempty"`
 	// ReadTimeout is how long a cluster has to answer before it is left out of the cycle.
 	ReadTimeout model.Duration `json:"read_timeout" yaml:"read_timeout"`
 	// History is how far back the forecast asks a cluster's accounting for ended jobs.
@@ -79,6 +81,13 @@ type Config struct {
 	// KeepJournal is how long the store keeps writes that are no longer in force, and past advice.
 	KeepJournal model.Duration `json:"keep_journal" yaml:"keep_journal"`
 }
+
+// The values of Config.ForecastStarts.
+const (
+	ForecastAtTicks  = "tick"
+	ForecastAtCycles = "cycle"
+	ForecastNever    = "never"
+)
 
 // Limits are the site's limits on renting and pausing, which no plan may exceed.
 type Limits struct {

@@ -38,6 +38,8 @@ func (c *Config) Validate() error {
 	v.require(c.Patience >= 0, "patience", "is %s; it must not be negative", c.Patience)
 	v.require(c.KeepCycles > 0, "keep_cycles", "is %d; it must be at least 1", c.KeepCycles)
 	v.require(c.Tick >= model.Duration(time.Second), "tick", "is %s; it must be a second or more, such as 1m", c.Tick)
+	v.require(slices.Contains([]string{"", ForecastAtTicks, ForecastAtCycles, ForecastNever}, c.ForecastStarts),
+		"forecast_starts", "is %q; write tick, cycle or never", c.ForecastStarts)
 	v.checkAmount("pause_threshold", c.PauseThreshold)
 	v.checkAmount("pause_threshold_per_gpu", c.PauseThresholdPerGPU)
 	v.require(c.IdleShare >= 0 && c.IdleShare <= 1, "idle_share", "is %g; it must be from 0 to 1", c.IdleShare)

@@ -27,7 +27,9 @@ type View struct {
 	IdleShare float64
 	// Cycle is the time from one cycle to the next, and Tick that from one tick to the next.
 	Cycle, Tick time.Duration
-	Jobs        []Job
+	// States are those of the steered clusters, and Jobs has their jobs.
+	States []*model.State
+	Jobs   []Job
 	// Headrooms has the headroom of each steered cluster.
 	Headrooms []Headroom
 }

@@ -22,13 +22,14 @@ func filled(t *testing.T, location string) string {
 	s, ctx, noise := open(t, location), t.Context(), make([]byte, 300_000)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	add(t, s, "dropped", 1)
-	add(t, s, string(noise), 1)
-	_, err := s.AddAdvice(ctx, Advice{State: "open", Expires: noon, Live: true, Document: []byte(`{"é":"<\n>"}`)})
+	_, err := s.AddCycle(ctx, Cycle{Summary: []byte("{}"), Plan: noise, Forecasts: []byte("{}")}, 1)
+	require.NoError(t, err)
+	_, err = s.AddAdvice(ctx, Advice{State: "open", Expires: noon, Live: true, Document: []byte(`{"é":"<\n>"}`)})
 	for _, err := range []error{
 		err,
 		s.PutWrites(ctx, []*Write{{At: noon, Reason: "'a'\n\"b\"", Live: true}, {At: noon}}),
 		s.PutJobs(ctx, []Job{{Cluster: "main", ID: "007", Restarts: math.MaxInt64}}),
-		s.PutForecast(ctx, Forecast{Model: []byte{0, 255}, Until: map[string]time.Time{"main": noon}}),
+		s.PutForecast(ctx, Forecast{Model: []byte{0, 255}, Starts: []byte{1}, Until: map[string]time.Time{"main": noon}}),
 		s.SetHalt(ctx, "ada", noon, Request{"cycle", "ada"}),
 		s.PutSwitch(ctx, "main", noon),
 		s.PutSpending(ctx, map[Expense]float64{{Kind: "a"}: 0.1, {Kind: "b"}: math.Inf(1), {Kind: "c"}: 3}),

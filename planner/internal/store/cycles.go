@@ -10,17 +10,17 @@ import (
 // ErrNoCycle says that the store has no such cycle.
 var ErrNoCycle = errors.New("no such cycle")
 
-// Cycle is the stored record of one cycle: four JSON documents, of which all but Summary may be missing.
+// Cycle is the stored record of one cycle: five JSON documents, of which all but Summary may be missing.
 type Cycle struct {
-	ID                              int64
-	Summary, States, Snapshot, Plan []byte
+	ID                                         int64
+	Summary, States, Snapshot, Plan, Forecasts []byte
 }
 
 // AddCycle stores a cycle under a new ID, which is higher than all earlier ones. It then drops old cycles.
 // The newest stay, as many as keep says, and so does the last one that has a plan.
 func (s *Store) AddCycle(ctx context.Context, c Cycle, keep int) (id int64, err error) {
-	states, snapshot, plan := s.compress(c.States), s.compress(c.Snapshot), s.compress(c.Plan)
-	s.room.cycleBytes.Store(int64(len(states) + len(snapshot) + len(plan)))
+	states, snapshot, plan, forecasts := s.compress(c.States), s.compress(c.Snapshot), s.compress(c.Plan), s.compress(c.Forecasts)
+	s.room.cycleBytes.Store(int64(len(states) + len(snapshot) + len(plan) + len(forecasts)))
 	err = s.transactAsLeader(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		err := tx.QueryRowContext(ctx,
 			`INSERT INTO cycles (planned, summary, states, snapshot, plan) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
@@ -31,6 +31,13 @@ func (s *Store) AddCycle(ctx context.Context, c Cycle, keep int) (id int64, err 
 		_, err = tx.ExecContext(ctx, `DELETE FROM cycles WHERE id IN (SELECT id FROM cycles
 			WHERE id <= (SELECT id FROM cycles ORDER BY id DESC LIMIT 1 OFFSET $1)
 			AND id <> (SELECT COALESCE(MAX(id), 0) FROM cycles WHERE planned) ORDER BY id LIMIT $2)`, keep, maxCyclesDropped)
+		if err != nil || forecasts == nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, `DELETE FROM cycle_forecasts WHERE cycle NOT IN (SELECT id FROM cycles)`); err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, `INSERT INTO cycle_forecasts (cycle, forecasts) VALUES ($1, $2)`, id, forecasts)
 		return err
 	})
 	if err != nil {
@@ -58,14 +65,15 @@ func (s *Store) LastCycle(ctx context.Context, planned bool) (Cycle, error) {
 func (s *Store) lastWhere(ctx context.Context, condition string, arg any) (Cycle, error) {
 	var c Cycle
 	err := s.db.QueryRowContext(s.queryContext(ctx),
-		`SELECT id, summary, states, snapshot, plan FROM cycles WHERE `+condition+` ORDER BY id DESC LIMIT 1`, arg).
-		Scan(&c.ID, &c.Summary, &c.States, &c.Snapshot, &c.Plan)
+		`SELECT id, summary, states, snapshot, plan, forecasts FROM cycles LEFT JOIN cycle_forecasts ON cycle = id
+		WHERE `+condition+` ORDER BY id DESC LIMIT 1`, arg).
+		Scan(&c.ID, &c.Summary, &c.States, &c.Snapshot, &c.Plan, &c.Forecasts)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Cycle{}, ErrNoCycle
 	} else if err != nil {
 		return Cycle{}, s.wrap(err)
 	}
-	for _, document := range []*[]byte{&c.States, &c.Snapshot, &c.Plan} {
+	for _, document := range []*[]byte{&c.States, &c.Snapshot, &c.Plan, &c.Forecasts} {
 		if *document, err = decompress(*document); err != nil {
 			return Cycle{}, s.wrap(fmt.Errorf("cycle %d is damaged: %w", c.ID, err))
 		}

@@ -6,10 +6,12 @@ import (
 	"time"
 )
 
-// Forecast is what has been learned of run times.
+// Forecast is what has been learned of run times and of starts.
 type Forecast struct {
 	// Model is the saved form of a forecast.Model, or nil if none is stored.
 	Model []byte
+	// Starts is the saved form of the forecasters of starts, or nil if none is stored.
+	Starts []byte
 	// Until gives, by cluster, the time up to which the model has learned the ended jobs, in whole seconds.
 	Until map[string]time.Time
 }
@@ -18,6 +20,9 @@ type Forecast struct {
 func (s *Store) Forecast(ctx context.Context) (Forecast, error) {
 	f := Forecast{Until: map[string]time.Time{}}
 	if err := s.forEachRow(ctx, func(rows *sql.Rows) error { return rows.Scan(&f.Model) }, `SELECT model FROM forecast`); err != nil {
+		return Forecast{}, err
+	}
+	if err := s.forEachRow(ctx, func(rows *sql.Rows) error { return rows.Scan(&f.Starts) }, `SELECT learned FROM starts`); err != nil {
 		return Forecast{}, err
 	}
 	err := s.forEachRow(ctx, func(rows *sql.Rows) error {
@@ -35,6 +40,10 @@ func (s *Store) PutForecast(ctx context.Context, f Forecast) error {
 	return s.transactAsLeader(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `INSERT INTO forecast (id, model) VALUES (1, $1)
 			ON CONFLICT (id) DO UPDATE SET model = excluded.model`, f.Model)
+		if err == nil && f.Starts != nil {
+			_, err = tx.ExecContext(ctx, `INSERT INTO starts (id, learned) VALUES (1, $1)
+				ON CONFLICT (id) DO UPDATE SET learned = excluded.learned`, f.Starts)
+		}
 		if err != nil {
 			return err
 		}

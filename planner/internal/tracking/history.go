@@ -5,15 +5,19 @@ import (
 	"fmt"
 	"time"
 
+	"errors"
+
+	"dayahead/internal/forecast"
 	"dayahead/model"
-	"dayahead/planner/internal/forecast"
 	"dayahead/planner/internal/observed"
 	"dayahead/planner/internal/store"
 )
 
-// jobHistory is the forecast of run times, with a record of how much of each cluster's accounting it has learned from.
+// jobHistory is the forecasts of run times and of starts, with a record of how much of each cluster's accounting they
+// have learned from.
 type jobHistory struct {
 	forecast forecast.Model
+	starts   Forecasters
 	// learnedUntil gives, by cluster, the time up to which ended jobs are learned. It is nil before load.
 	learnedUntil map[string]time.Time
 	// misses counts, by cluster, the reads in a row that brought nothing from accounting.
@@ -40,6 +44,13 @@ func (h *jobHistory) load(ctx context.Context, s *store.Store) (warnings []strin
 	}
 	if err := h.forecast.UnmarshalBinary(saved.Model); err != nil {
 		return []string{err.Error()}, nil //nolint:nilerr // A damaged forecast is a warning, and must not stop planning.
+	}
+	// A store from before starts were forecast has the accounting read again. The run times learn no job twice.
+	if saved.Starts == nil {
+		return nil, nil
+	}
+	if err := h.starts.decode(saved.Starts); err != nil {
+		return []string{err.Error()}, nil //nolint:nilerr // As above.
 	}
 	h.learnedUntil = saved.Until
 	return nil, nil
@@ -88,9 +99,11 @@ func (h *jobHistory) save(ctx context.Context, s *store.Store) error {
 	if !h.unsaved || !s.IsPersistent() {
 		return nil
 	}
-	data, err := h.forecast.MarshalBinary()
+	runTimes, errRunTimes := h.forecast.MarshalBinary()
+	starts, errStarts := h.starts.encode()
+	err := errors.Join(errRunTimes, errStarts)
 	if err == nil {
-		err = s.PutForecast(ctx, store.Forecast{Model: data, Until: h.learnedUntil})
+		err = s.PutForecast(ctx, store.Forecast{Model: runTimes, Starts: starts, Until: h.learnedUntil})
 	}
 	if err != nil {
 		return fmt.Errorf("saving the forecast: %w", err)

@@ -1,15 +1,13 @@
 package tracking
 
 import (
-	"math"
 	"slices"
 	"time"
 
+	"dayahead/internal/forecast"
 	"dayahead/model"
 	"dayahead/planner/internal/fleet"
-	"dayahead/planner/internal/forecast"
 	"dayahead/planner/internal/observed"
-	"dayahead/planner/internal/times"
 )
 
 // Learn trains a forecast on the run times of a fleet's running and ended jobs. past has, by cluster, further jobs that
@@ -36,7 +34,7 @@ func Learn(runTimes *forecast.Model, f *fleet.Fleet, past map[string][]model.Obs
 			if speed == 0 || o.Started.IsZero() || !at.After(o.Started) || observed.GPUs(o) <= 0 {
 				continue
 			}
-			job := ForecastJob(o, speed, at.Sub(o.Started))
+			job := forecast.JobOf(o, speed, at.Sub(o.Started))
 			job.ID = c.StoredName(o.ID)
 			complete := o.Phase == model.PhaseEnded && !slices.Contains(observed.CutShort, o.Status)
 			samples = append(samples, sample{job, at, complete})
@@ -55,20 +53,4 @@ func Learn(runTimes *forecast.Model, f *fleet.Fleet, past map[string][]model.Obs
 			runTimes.Running(s.job, s.at)
 		}
 	}
-}
-
-// ForecastJob describes a job for the forecast. ran is the length of its present or last run so far, on GPUs of the given
-// speed.
-func ForecastJob(o *model.Observed, speed float64, ran time.Duration) forecast.Job {
-	job := forecast.Job{
-		User: o.User, Team: o.Account, Name: o.Name, GPUs: observed.GPUs(o), Speed: speed,
-		// Earlier is the work that earlier runs have saved. It is bounded, here and in Done below, so that no sum overflows.
-		Earlier: min(max(0, o.Earlier), 10*times.Year),
-	}
-	if limit, ok := observed.Limit(o); ok {
-		job.Limit = limit
-	}
-	// Round up, so that a job that was stopped at its time limit does not seem to have ended just before the limit.
-	job.Done = job.Earlier + time.Duration(math.Ceil(min(float64(ran)*speed, float64(100*times.Year))))
-	return job
 }

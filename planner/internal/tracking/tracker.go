@@ -14,10 +14,10 @@ import (
 	"sync"
 	"time"
 
+	"dayahead/internal/forecast"
 	"dayahead/model"
 	"dayahead/planner/internal/budget"
 	"dayahead/planner/internal/fleet"
-	"dayahead/planner/internal/forecast"
 	"dayahead/planner/internal/journal"
 	"dayahead/planner/internal/observed"
 	"dayahead/planner/internal/settings"
@@ -50,6 +50,8 @@ type Tracker struct {
 	endsSeenUntil map[string]time.Time
 	// ended has, by cluster, the ended jobs that Update has yet to learn from. It has an entry after each read with ended jobs.
 	ended map[string][]model.Observed
+	// past has those jobs once Update has learned from them, until TakePast or the next Update.
+	past map[string][]model.Observed
 }
 
 // Facts is what a snapshot needs to know beside the clusters' states.
@@ -59,6 +61,8 @@ type Facts struct {
 	Forecast *forecast.Model
 	Books    *budget.Books
 	Reading  sync.Locker
+	// Starts has the forecasters of starts, which have locks of their own.
+	Starts *Forecasters
 
 	// Pauses is a copy of the tracker's record of the jobs that Dayahead has paused.
 	Pauses Pauses
@@ -163,6 +167,7 @@ func (t *Tracker) Update(ctx context.Context, f *fleet.Fleet) (Facts, error) {
 	defer t.learning.Unlock()
 	Learn(&t.history.forecast, f, t.ended)
 	teams.Record(t.books, &t.config.Sharing, f, t.ended)
+	t.past = maps.Clone(t.ended)
 	for _, c := range f.Clusters {
 		delete(t.ended, c.Cluster)
 		t.pauses.dropEnded(c.State)
@@ -171,8 +176,15 @@ func (t *Tracker) Update(ctx context.Context, f *fleet.Fleet) (Facts, error) {
 	return t.facts(), nil
 }
 
+// TakePast returns, once, the ended jobs that the last Update learned from and that are in no state. They go by cluster.
+func (t *Tracker) TakePast() map[string][]model.Observed {
+	past := t.past
+	t.past = nil
+	return past
+}
+
 func (t *Tracker) facts() Facts {
-	return Facts{&t.history.forecast, t.books, t.learning.RLocker(), maps.Clone(t.pauses), maps.Clone(t.stalls), t.spending.total()}
+	return Facts{&t.history.forecast, t.books, t.learning.RLocker(), &t.history.starts, maps.Clone(t.pauses), maps.Clone(t.stalls), t.spending.total()}
 }
 
 // StoredFacts returns the facts as the store has them, for a replica that does not read the clusters. It changes nothing.

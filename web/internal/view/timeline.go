@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"cmp"
+
 	"dayahead/model"
 	"dayahead/planner"
 	"dayahead/shadow"
@@ -46,7 +48,7 @@ func NewTimeline(c *planner.Cycle) *Timeline {
 		t.Blocks = append(t.Blocks, Block{b, downReason.MatchString(b.Reason)})
 	}
 	entries := c.Plan.Entries()
-	observed := observedJobs(c)
+	observed, forecasts := observedJobs(c), c.Forecasts.ByID()
 	differences := map[string]shadow.Difference{}
 	for _, d := range shadow.Compare(c).Jobs {
 		differences[d.ID] = d
@@ -64,7 +66,12 @@ func NewTimeline(c *planner.Cycle) *Timeline {
 			if r := o.reservation(); r != nil && j.Planned != nil && j.Planned.Start.Sub(r.From).Abs() <= r.Until.Sub(r.From) {
 				j.Reservation = r
 			}
-			if job.Running == nil && !o.ExpectedStart.IsZero() {
+			if forecast := forecasts[job.ID]; forecast != nil {
+				if alone := forecast.Alone; job.Running == nil && alone.Pool != "" {
+					j.Expected = f.run(job, alone.Pool, alone.Nodes, alone.Start)
+					j.Expected.End = cmp.Or(alone.End, j.Expected.End)
+				}
+			} else if job.Running == nil && !o.ExpectedStart.IsZero() {
 				j.Expected = f.run(job, d.ExpectedPool, o.snapshotNames(o.ExpectedNodes), later(s.Now, o.ExpectedStart))
 			}
 		}

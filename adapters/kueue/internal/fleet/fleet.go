@@ -163,6 +163,7 @@ func New(in Input) *Fleet {
 		f.findObstacles(s)
 	}
 	f.addShares()
+	f.addScheduling()
 	f.readRanks()
 
 	// 3. Read the jobs, with their nodes, their resources, their quotas and their possible victims.

@@ -102,6 +102,7 @@ func (f *Fleet) describeJob(j *Job, s *site, owner *object.Owner) {
 	o.Restarts = w.Evictions()
 	if q := s.queueOf(w); q != nil {
 		o.Account, o.Queues = q.Name, []string{q.Name}
+		o.LocalQueue = w.Namespace + "/" + w.Spec.QueueName
 	}
 	o.Limit, o.LimitKind = TimeLimit(w, owner)
 	if s == f.home {

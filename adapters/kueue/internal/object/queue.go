@@ -146,7 +146,16 @@ func (c *Cohort) normalize() { c.Spec.ParentName = cmp.Or(c.Spec.ParentName, c.S
 // LocalQueue is the queue in a namespace to which users submit. It points to a ClusterQueue.
 type LocalQueue struct {
 	Meta `json:"metadata"`
-	Spec struct{ ClusterQueue, StopPolicy string }
+	Spec struct {
+		ClusterQueue, StopPolicy string
+		FairSharing              struct{ Weight *resource.Quantity }
+	}
+	Status struct {
+		FairSharing struct {
+			// ConsumedResources is the mean usage over time, under admission fair sharing.
+			AdmissionFairSharingStatus struct{ ConsumedResources core.ResourceList }
+		}
+	}
 }
 
 // PriorityClass is a WorkloadPriorityClass.

@@ -46,6 +46,8 @@ type Policy struct {
 	// preemptors names the QOS or the partitions whose jobs may preempt others, and preemptees those whose jobs may be
 	// preempted.
 	preemptors, preemptees map[string]bool
+	// preemptedBy lists the preemptors of each preemptee.
+	preemptedBy map[string][]string
 	// levels has each QOS's level in the order of preemption, where 0 is the top. See findLevels.
 	levels map[string]int
 
@@ -73,6 +75,7 @@ func New(in Input) *Policy {
 		hostsByPartition: map[string]map[string]bool{},
 		preemptors:       map[string]bool{},
 		preemptees:       map[string]bool{},
+		preemptedBy:      map[string][]string{},
 	}
 	for _, q := range in.QOS {
 		p.qosByName[q.Name] = q
@@ -110,6 +113,7 @@ func (p *Policy) findPreemptors() {
 	add := func(preemptor, preemptee string) {
 		p.preemptors[preemptor] = true
 		p.preemptees[preemptee] = true
+		p.preemptedBy[preemptee] = append(p.preemptedBy[preemptee], preemptor)
 	}
 	switch p.preemptType {
 	case byQOS:

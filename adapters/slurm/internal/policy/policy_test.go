@@ -22,7 +22,7 @@ const (
 // site has the QOS high and normal, which may preempt scav, and the partitions gpu and spare, of a lower tier.
 func site(t *testing.T, settings string, edits ...func(*Input)) *Policy {
 	t.Helper()
-	qos, err := record.DecodeQOS("high|||||||100|scav|cluster||00:00:00||||||\nnormal|||||||50|scav|cluster||00:00:00||||||\nscav|||||||0||cancel|00:10:00|00:00:30||||||\n")
+	qos, err := record.DecodeQOS("high|||||||100|scav|cluster||00:00:00|||||||\nnormal|||||||50|scav|cluster||00:00:00|||||||\nscav|||||||0||cancel|00:10:00|00:00:30|||||||\n")
 	require.NoError(t, err)
 	in := Input{Settings: record.Settings("PriorityType = priority/multifactor\nPriorityWeightQOS = 10000\n" + settings), QOS: qos, Partitions: []record.Partition{
 		{Name: "gpu", Nodes: "n[1-4]", State: "UP", Tier: 10}, {Name: "spare", Nodes: "n[3-6]", State: "UP", Tier: 1},
@@ -141,8 +141,8 @@ func TestAPartitionPreemptsOnlyOnItsOwnNodes(t *testing.T) {
 
 func TestThePartitionsQOSGivesTheExemptTimeUnlessTheJobsOverridesIt(t *testing.T) {
 	for flags, want := range map[string]time.Duration{"": time.Hour, "DenyOnLimit,OverPartQOS": 10 * time.Minute} {
-		qos, err := record.DecodeQOS("normal|||||||50|scav|cluster||00:00:00||||||\nlimits|||||||0||cluster|01:00:00|00:00:00||||||\n" +
-			"scav|||||||0||cancel|00:10:00|00:00:00|||" + flags + "|||\n")
+		qos, err := record.DecodeQOS("normal|||||||50|scav|cluster||00:00:00|||||||\nlimits|||||||0||cluster|01:00:00|00:00:00|||||||\n" +
+			"scav|||||||0||cancel|00:10:00|00:00:00|||" + flags + "||||\n")
 		require.NoError(t, err)
 		p := site(t, qosPreempts, func(in *Input) { in.QOS, in.Partitions[0].QOS = qos, "limits" })
 		job := jobOf("scav", "gpu")

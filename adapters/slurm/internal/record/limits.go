@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"math"
+	"strconv"
+
 	"dayahead/internal/excerpt"
 )
 
@@ -54,6 +57,8 @@ type QOS struct {
 
 	// Only sacctmgr's text fills the remaining fields.
 
+	// UsageFactor says how much a job counts in fair share. It is nil if that is not known.
+	UsageFactor *float64
 	// MaxWall is the longest time limit, in minutes.
 	MaxWall Number
 	// MinTRES lists the least that a job must ask for, such as "gres/gpu=1". It is empty if there is no minimum.
@@ -71,7 +76,7 @@ const (
 	AssociationColumns = "Account,User,Partition,ParentName,GrpTRES,GrpJobs,MaxJobs,Share,GrpJobsAccrue,MaxJobsAccrue"
 	QOSColumns         = "Name,GrpTRES,GrpJobs,MaxTRESPU,MaxJobsPU,MaxTRESPA,MaxJobsPA," +
 		"Priority,Preempt,PreemptMode,PreemptExemptTime,GraceTime," +
-		"MaxWall,MinTRES,Flags,GrpJobsAccrue,MaxJobsAccruePA,MaxJobsAccruePU"
+		"MaxWall,MinTRES,Flags,GrpJobsAccrue,MaxJobsAccruePA,MaxJobsAccruePU,UsageFactor"
 )
 
 // DecodeAssociations reads sacctmgr's list of associations. A row's cells are in the order of [AssociationColumns].
@@ -93,7 +98,12 @@ func DecodeAssociations(output string) ([]Association, error) {
 // DecodeQOS reads sacctmgr's list of QOS. A row's cells are in the order of [QOSColumns].
 func DecodeQOS(output string) ([]QOS, error) {
 	return decodeLines(output, QOSColumns, func(row []string) QOS {
+		var usageFactor *float64
+		if factor, err := strconv.ParseFloat(row[18], 64); err == nil && factor >= 0 && factor <= math.MaxUint32 {
+			usageFactor = &factor
+		}
 		return QOS{
+			UsageFactor:         usageFactor,
 			Name:                row[0],
 			Group:               capOf(row[1], parseNumber(row[2])),
 			User:                capOf(row[3], parseNumber(row[4])),

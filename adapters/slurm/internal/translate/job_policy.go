@@ -42,6 +42,7 @@ func (t *translator) newJobPolicies() *jobPolicies {
 		}
 	}
 	t.state.NoHeadroom = t.Policy.Refuse(model.ActionHeadroom, nil) != nil // The headroom has no job.
+	t.state.Scheduling = t.Policy.Scheduling()
 	t.state.Preemption.Accepted = t.Policy.AcceptPreemptions
 	isPreemptable := func(job *record.Job) bool { return !job.PreemptableFrom.IsZero() }
 	switch {

@@ -43,7 +43,9 @@ type Config struct {
 
 // Default returns the configuration of a file that sets no key.
 func Default() Config {
-	return Config{Mode: planner.Shadow, Listen: web.DefaultAddress, Store: planner.DefaultStore, Config: planner.DefaultConfig()}
+	settings := planner.DefaultConfig()
+	settings.ForecastStarts = "tick" // A program that embeds the planner gets ticks in shadow mode only if it asks.
+	return Config{Mode: planner.Shadow, Listen: web.DefaultAddress, Store: planner.DefaultStore, Config: settings}
 }
 
 // Load reads and validates a file. Relative paths in it count from the file's folder.

@@ -42,6 +42,7 @@ func New(ctx context.Context, mode planner.Mode) (*Fleet, error) {
 	}
 	settings := shadow.ConfigFor(scenario, planner.DefaultConfig())
 	settings.SolveTime = model.Duration(solveTime)
+	settings.ForecastStarts = "tick"
 	settings.KeepCycles = keptCycles
 	settings.CallsPerCycle = 0 // No cap, since the one simulated cluster stands for several schedulers.
 	steered := planner.Cluster{Name: sim.Name, Reader: cluster}

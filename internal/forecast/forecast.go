@@ -54,7 +54,7 @@ type Estimate struct {
 	Basis          Basis
 }
 
-// Model is what has been learned. The zero value knows nothing. Calls of Left may be concurrent with each other,
+// Model is what has been learned. The zero value knows nothing. Calls of Left and LeftAt may be concurrent with each other,
 // but not with Running or Ended.
 type Model struct {
 	// groups has the life tables, and jobs how much of each job has been counted in them.
@@ -70,23 +70,34 @@ type Model struct {
 // Left returns the work that a job has left, given that it got as far as it did. With probability q,
 // which lies between 0 and 1, it needs no more than the estimate's Quantile.
 func (m *Model) Left(j Job, q float64) Estimate {
+	var estimate [1]Estimate
+	m.LeftAt(j, []float64{q}, estimate[:])
+	return estimate[0]
+}
+
+// LeftAt is Left for several probabilities at once. It writes an estimate for each.
+func (m *Model) LeftAt(j Job, probabilities []float64, estimates []Estimate) {
 	// ax has the edges of the job's bins, in multiples of unit. unit, done and most are nanoseconds of work.
 	ax, unit := axisOf(&j)
 	done := float64(max(0, j.Done))
 	most := j.workAtLimit()
 	var hazard [bins]float32
 	known := m.blend(&j, ax.bin(done/unit), &hazard)
-	switch {
-	case !known && j.Limit <= 0:
-		return Estimate{Basis: Nothing}
-	case !known:
-		return Estimate{Quantile: toDuration(most - done), Mean: toDuration(most - done), Basis: Limit}
-	case j.Limit <= 0:
+	if j.Limit <= 0 {
 		most = max(ax[bins]*unit, 2*done) // No limit stops the job, so take the axis's end, or twice its work so far.
 	}
-	quantile, mean := ax.remaining(&hazard, done/unit, most/unit, q)
 	atMost := toDuration(most - done)
-	return Estimate{Quantile: min(toDuration(quantile*unit), atMost), Mean: min(toDuration(mean*unit), atMost), Basis: History}
+	for i, q := range probabilities {
+		switch {
+		case known:
+			quantile, mean := ax.remaining(&hazard, done/unit, most/unit, q)
+			estimates[i] = Estimate{Quantile: min(toDuration(quantile*unit), atMost), Mean: min(toDuration(mean*unit), atMost), Basis: History}
+		case j.Limit > 0:
+			estimates[i] = Estimate{Quantile: atMost, Mean: atMost, Basis: Limit}
+		default:
+			estimates[i] = Estimate{Basis: Nothing}
+		}
+	}
 }
 
 // toDuration keeps work between zero and a century, and rounds away the error of scaling to an axis and back.

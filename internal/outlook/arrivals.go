@@ -1,0 +1,80 @@
+package outlook
+
+import (
+	"time"
+
+	"dayahead/internal/scheduler/play"
+	"dayahead/model"
+)
+
+// arrivals draws the jobs that are yet to come. A play gets those of one of the last days, from the same hour on, and
+// then those of the days after it. A history of under a day is repeated as it is.
+type arrivals struct {
+	cluster *play.Cluster
+	now     time.Time
+	// jobs were submitted in the last periods × period.
+	jobs    []*model.Observed
+	period  time.Duration
+	periods int
+	// kept is the share of them that arrive. It is below 1 if all would bring more work than the cluster can do.
+	kept float64
+}
+
+func newArrivals(h *history, cluster *play.Cluster, now time.Time, leastPeriod time.Duration) arrivals {
+	a := arrivals{cluster: cluster, now: now, period: day, periods: 1, kept: 1}
+	if len(h.jobs) == 0 {
+		return a
+	}
+	if covered := now.Sub(h.jobs[0].ID.Submitted); covered < day {
+		a.period = max(covered, leastPeriod)
+	} else {
+		a.periods = min(int(covered/day), arrivalDays)
+	}
+	span := time.Duration(a.periods) * a.period
+	a.jobs = h.since(now.Add(-span))
+	gpuSeconds := 0.0
+	for _, o := range a.jobs {
+		gpuSeconds += float64(o.Nodes*o.GPUsPerNode) * runTimeOf(o).Seconds()
+	}
+	a.kept = min(1, float64(cluster.OwnGPUs())*span.Seconds()/max(1, gpuSeconds))
+	return a
+}
+
+// runTimeOf returns how long a past job ran. For one that has not ended it guesses half the limit, or more if the job
+// has run longer.
+func runTimeOf(o *model.Observed) time.Duration {
+	var ran time.Duration
+	if !o.Started.IsZero() {
+		ran = o.Ended.Sub(o.Started)
+	}
+	if o.Phase == model.PhaseEnded {
+		return ran
+	}
+	return max(ran, min(o.Limit, day)/2)
+}
+
+// forPlay returns the arrivals of the play with a number, one after the other.
+func (a *arrivals) forPlay(number int) func() (play.Arrival, bool) {
+	if len(a.jobs) == 0 {
+		return nil
+	}
+	shift := time.Duration(1+number%a.periods) * a.period
+	next := len(a.jobs) - len((&history{jobs: a.jobs}).since(a.now.Add(-shift)))
+	// due adds up kept, and a job arrives each time that this passes a whole number.
+	due := 0.0
+	return func() (play.Arrival, bool) {
+		for ; ; next++ {
+			if next == len(a.jobs) {
+				next = 0
+				shift += time.Duration(a.periods) * a.period
+			}
+			if due += a.kept; due >= 1 {
+				break
+			}
+		}
+		due--
+		o := a.jobs[next]
+		next++
+		return play.Arrival{Like: o, At: o.ID.Submitted.Add(shift).Unix(), Work: runTimeOf(o).Seconds() * a.cluster.SpeedOf(o)}, true
+	}
+}

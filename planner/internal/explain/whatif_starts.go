@@ -1,0 +1,105 @@
+package explain
+
+import (
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"dayahead/internal/outlook"
+	"dayahead/model"
+	"dayahead/planner/internal/panics"
+	"dayahead/planner/internal/snapshot"
+	"dayahead/planner/internal/starts"
+)
+
+// startChanges is what the model of the scheduler says of a question's changes, in the present mode.
+type startChanges struct {
+	// delays has, by job, how much later a job starts with the changes. It is negative if the job starts sooner.
+	delays map[string]time.Duration
+	// newJob is the start of the question's new job, and unknown says why there is none.
+	newJob  outlook.Range
+	unknown string
+}
+
+// forecastChanges plays the clusters without and with the changes, each by its own plan.
+func (e *edit) forecastChanges(base, changed *snapshot.Result, before, after *model.Plan) (startChanges, error) {
+	var changes startChanges
+	if e.cycle.Forecasts == nil {
+		return changes, nil
+	}
+	// This read lock keeps the planner from changing the forecast of run times meanwhile.
+	e.inputs.Facts.Reading.Lock()
+	defer e.inputs.Facts.Reading.Unlock()
+	var playing errgroup.Group
+	var median [2]map[string]time.Time
+	for i, side := range [2]*starts.Basis{starts.BasisOf(base, before), starts.BasisOf(changed, after)} {
+		median[i] = map[string]time.Time{}
+		playing.Go(func() error {
+			return panics.Catch(func() error {
+				for _, c := range side.Fleet.Clusters {
+					forecaster, read := side.Facts.Starts.For(c.Cluster), side.Read(c, withNewJobQueued(c.State), e.cycle.At)
+					for id, start := range forecaster.MedianStarts(read) {
+						median[i][c.Prefix+id] = start
+					}
+					if i == 1 && e.newJob == c.Prefix+newJobID {
+						changes.newJob, changes.unknown = forecaster.StartOf(read, newJobID)
+					}
+				}
+				return nil
+			})
+		})
+	}
+	err := playing.Wait()
+	changes.delays = map[string]time.Duration{}
+	for id, start := range median[0] {
+		if later, starts := median[1][id]; starts {
+			changes.delays[id] = later.Sub(start)
+		}
+	}
+	return changes, err
+}
+
+// withNewJobQueued returns a state in which a question's new job, if it has that, has the place in the queue that the
+// scheduler would give it. The job takes its priority and its limits from the most similar of the latest jobs.
+func withNewJobQueued(state *model.State) *model.State {
+	last := len(state.Jobs) - 1
+	if last < 0 || state.Jobs[last].ID.ID != newJobID {
+		return state
+	}
+	edited := *state
+	edited.Jobs = slices.Clone(state.Jobs)
+	o := &edited.Jobs[last]
+	var peer *model.Observed
+	for i := range state.Jobs[:last] {
+		other := &state.Jobs[i]
+		if other.Phase == model.PhaseEnded || other.LeftAlone != "" {
+			continue
+		}
+		if peer == nil || likeness(o, other) > likeness(o, peer) || likeness(o, other) == likeness(o, peer) && other.ID.Submitted.After(peer.ID.Submitted) {
+			peer = other
+		}
+	}
+	if peer == nil {
+		return &edited
+	}
+	o.Priority, o.QOS, o.LocalQueue = peer.Priority, peer.QOS, peer.LocalQueue
+	if o.Account == "" {
+		o.Account = peer.Account
+	}
+	if o.User == peer.User {
+		o.Limits = peer.Limits
+	}
+	return &edited
+}
+
+// likeness is the higher the more of what decides a job's place in the queue two jobs have in common.
+func likeness(o, other *model.Observed) (score int) {
+	for _, same := range []bool{o.QOS == other.QOS, overlap(o.Queues, other.Queues), o.Account == other.Account, o.User == other.User} {
+		score *= 2
+		if same {
+			score++
+		}
+	}
+	return score
+}
