@@ -39,6 +39,7 @@ func newRoot() *cobra.Command {
 	})
 	root.AddCommand(
 		newAdvice(),
+		newBacktest(),
 		newBackup(),
 		newCheck(),
 		newHistory(),

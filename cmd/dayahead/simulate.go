@@ -97,13 +97,10 @@ func (f *simulateFlags) validate(cmd *cobra.Command) error {
 // set.
 func (f *simulateFlags) validateSource(given func(flag string) bool) error {
 	if f.history != "" {
-		switch {
-		case given("scenario"):
+		if given("scenario") {
 			return errors.New("--history and --scenario both supply the jobs; give one of them")
-		case given("gpus") == (f.fleet != ""): // both, or neither
-			return errors.New("--history needs one fleet to run on; give either --gpus N or --fleet SNAPSHOT")
 		}
-		return nil
+		return oneFleet(given("gpus"), f.fleet)
 	}
 	switch {
 	case given("gpus") || given("fleet"):

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -32,7 +33,7 @@ func (f *simulateFlags) loadHistory(cmd *cobra.Command) (*sim.Scenario, error) {
 	if f.days > 0 {
 		records = slices.DeleteFunc(records, func(r model.Record) bool { return r.Submitted.Sub(from).Hours()/24 >= float64(f.days) })
 	}
-	scenario, err := f.scenarioOf(cmd, records)
+	scenario, err := scenarioOf(cmd, records, f.gpus, f.fleet)
 	if err != nil {
 		return nil, err
 	}
@@ -64,13 +65,21 @@ func (f *simulateFlags) windowStart(records []model.Record) (time.Time, error) {
 }
 
 // scenarioOf puts a history's jobs on the fleet that --gpus or --fleet gives.
-func (f *simulateFlags) scenarioOf(cmd *cobra.Command, records []model.Record) (*sim.Scenario, error) {
-	if f.fleet == "" {
-		return sim.OnGPUs(records, f.gpus)
+func scenarioOf(cmd *cobra.Command, records []model.Record, gpus int, snapshotFile string) (*sim.Scenario, error) {
+	if snapshotFile == "" {
+		return sim.OnGPUs(records, gpus)
 	}
-	fleet, err := readSnapshot(cmd, f.fleet)
+	fleet, err := readSnapshot(cmd, snapshotFile)
 	if err != nil {
 		return nil, err
 	}
 	return sim.OnFleet(records, fleet)
+}
+
+// oneFleet fails unless exactly one of --gpus and --fleet is given.
+func oneFleet(gpusGiven bool, snapshotFile string) error {
+	if gpusGiven == (snapshotFile != "") {
+		return errors.New("--history needs one fleet to run on; give either --gpus N or --fleet SNAPSHOT")
+	}
+	return nil
 }

@@ -15,20 +15,21 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"dayahead/internal/reportstyle"
 	"dayahead/shadow"
 )
 
-//go:embed report.html style.css
+//go:embed report.html
 var files embed.FS
 
-var layout = template.Must(template.New("report.html").Funcs(template.FuncMap{
+var layout = template.Must(template.Must(template.New("report.html").Funcs(template.FuncMap{
 	"percent": shadow.Percent, "whole": wholeNumber, "wait": shadow.Roughly,
 	"number": func(n int) string { return humanize.Comma(int64(n)) },
 	"count": func(n int, noun string) string {
 		return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, noun+"s")
 	},
 	"date": func(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04") },
-}).ParseFS(files, "report.html", "style.css"))
+}).ParseFS(files, "report.html")).ParseFS(reportstyle.Files, "style.css"))
 
 // page is all that the template shows.
 type page struct {

@@ -47,7 +47,7 @@ func Run(ctx context.Context, scenario *sim.Scenario, progress func(share float6
 	questions := log.Questions(AskedAfter)
 	first, last := scenario.Span()
 	r := &Result{
-		History: scenario.Name, Jobs: len(log.Jobs), Waited: len(questions), Notes: []string{},
+		History: scenario.Name, Jobs: len(log.Jobs), Waited: len(questions), Notes: append([]string{}, scenario.Notes...),
 		ScoredFrom: first.Add(min(longestWarmUp, last.Sub(first)/2)).Truncate(time.Second),
 	}
 	if withoutStart > 0 {

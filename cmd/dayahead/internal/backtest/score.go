@@ -36,9 +36,14 @@ var waitRanges = []struct {
 	longest time.Duration
 }{{"under 1 h", time.Hour}, {"1 to 6 h", 6 * time.Hour}, {"6 to 24 h", 24 * time.Hour}, {"over 24 h", math.MaxInt64}}
 
+// scored returns the answers after the warm-up.
+func (r *Result) scored() []outlook.Answer {
+	return slices.DeleteFunc(slices.Clone(r.answers), func(a outlook.Answer) bool { return a.At.Before(r.ScoredFrom) })
+}
+
 // score fills in the scores.
 func (r *Result) score() {
-	scored := slices.DeleteFunc(slices.Clone(r.answers), func(a outlook.Answer) bool { return a.At.Before(r.ScoredFrom) })
+	scored := r.scored()
 	r.All, r.ByWait = scoreOf("", scored), []Score{}
 	var shortest time.Duration
 	for _, waits := range waitRanges {

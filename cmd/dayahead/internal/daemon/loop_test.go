@@ -30,7 +30,10 @@ func (c *flakyCluster) Read(context.Context, time.Time) (model.State, error) {
 		}}},
 		Jobs: []model.Observed{{
 			ID: model.JobID{ID: "7", Submitted: time.Now()}, Phase: model.PhaseWaiting, GPUs: 8, Nodes: 1, GPUsPerNode: 8,
-			Limit: time.Hour, LimitKind: model.LimitSet, ExpectedStart: time.Now().Add(3 * time.Hour),
+			Limit: time.Hour, LimitKind: model.LimitSet,
+		}, {
+			ID: model.JobID{ID: "6", Submitted: time.Now()}, Phase: model.PhaseWaiting, GPUs: 8, Nodes: 1, GPUsPerNode: 8,
+			Limit: 10 * time.Hour, LimitKind: model.LimitSet, Priority: 1,
 		}},
 	}, nil
 }
