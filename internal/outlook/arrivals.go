@@ -75,6 +75,7 @@ func (a *arrivals) forPlay(number int) func() (play.Arrival, bool) {
 		due--
 		o := a.jobs[next]
 		next++
-		return play.Arrival{Like: o, At: o.ID.Submitted.Add(shift).Unix(), Work: runTimeOf(o).Seconds() * a.cluster.SpeedOf(o)}, true
+		at := o.ID.Submitted.Add(shift)
+		return play.Arrival{Like: o, At: at.Unix(), Work: runTimeOf(o).Seconds() * a.cluster.SpeedOf(o)}, at.Sub(a.now) <= mostPeriodsAhead*a.period
 	}
 }

@@ -37,7 +37,8 @@ func (f *Forecaster) Learn(r Read, past []model.Observed) (outcomes []Outcome) {
 	for _, jobs := range [][]model.Observed{past, r.State.Jobs} {
 		f.history.add(jobs, &r.State.Scheduling, r.Now)
 		for i := range jobs {
-			if outcome, started := f.follow(&jobs[i], r); started && !outcome.Range.IsZero() {
+			// A job that was queued again is learned from, but only its first start is held against a first forecast.
+			if outcome, started := f.follow(&jobs[i], r); started && !outcome.Range.IsZero() && jobs[i].Restarts == 0 {
 				f.correction.judge(outcome.Range.Holds(outcome.Started))
 				outcomes = append(outcomes, outcome)
 			}

@@ -13,6 +13,9 @@ const (
 	arrivalDays = 7
 	// A history counts as at least leastPeriodInFloors floors long, so that a first burst of jobs is not taken for the usual rate.
 	leastPeriodInFloors = 6
+	// mostPeriodsAhead is how often a history of under a day is repeated. It says little of the days to come, and a play in
+	// which a job starves would otherwise repeat a history of minutes thousands of times.
+	mostPeriodsAhead = horizon / day
 	// These bound the search for Kueue's half-life. The longest also stands for a Slurm whose usage never decays.
 	shortestHalfLife = time.Minute
 	longestHalfLife  = 365 * day
@@ -77,7 +80,7 @@ const (
 	// heldShare is the share of real starts that should lie in their range.
 	heldShare = 0.8
 	// wideningStep is how fast the ranges follow the share that holds, within the two bounds.
-	wideningStep                = 0.003
+	wideningStep                = 0.005
 	mostWidening, mostNarrowing = 0.09, 0.1
 	// assumedError is half the width of a range before anything is learned, in doublings. It counts as much as past errors
 	// with a weight of assumptionWeight together.
