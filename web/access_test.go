@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -145,6 +148,7 @@ func TestAMemberSeesOnlyTheirTeamsJobs(t *testing.T) {
 	for _, line := range []string{
 		"GET /api/v1/plan", "GET /api/v1/timeline", "GET /api/v1/timeline?cycle=1", "GET /api/v1/snapshot", "GET /api/v1/score",
 		"GET /api/v1/advice?show=all", "GET /api/v1/advice/1", "GET /api/v1/jobs/steady/why", `POST /api/v1/what-if {"add_racks": {"gpu": 1}}`,
+		"GET /api/v1/queue",
 	} {
 		const others = `speech|urgent|doomed`
 		assert.Regexp(t, others, s.ask(viewer, line).body, line)
@@ -154,6 +158,54 @@ func TestAMemberSeesOnlyTheirTeamsJobs(t *testing.T) {
 	assert.Equal(t, http.StatusNotFound, s.ask(member, `POST /api/v1/what-if {"deadlines": {"steady": "2026-03-04T00:00:00Z"}}`).status)
 	assert.Equal(t, markupName, document[planner.Explanation](s, member, "GET /api/v1/jobs/4711/why").Name)
 	assert.Len(t, document[view.Timeline](s, member, "GET /api/v1/timeline").Jobs, 5, "the others keep their shape")
+}
+
+func TestAMemberLearnsHowOtherTeamsJobsAreDelayed(t *testing.T) {
+	s := newShadowSite(t, withTokens(t)).step(0)
+	affected := document[planner.Answer](s, member, `POST /api/v1/what-if {"add_racks": {"gpu": 1}}`).Affected
+	assert.True(t, slices.ContainsFunc(affected, func(e planner.Effect) bool { return e.ID == "" && e.Delay < 0 }), affected)
+}
+
+// The reasons come from the real planner, so this fails if one of them is reworded past the censor.
+func TestAMemberLearnsNoBlocksFreeText(t *testing.T) {
+	for name, c := range map[string]struct {
+		nodes int
+		from  time.Duration
+	}{"some nodes are shut": {1, 0}, "all nodes are shut": {3, 0}, "the limit reaches a block": {3, time.Hour}} {
+		s := newShadowSite(t, withTokens(t)).submit("4712", "vision", "train")
+		s.edits = append(s.edits, func(state *model.State) {
+			state.Jobs = state.Jobs[len(state.Jobs)-1:]
+			state.Jobs[0].GPUs, state.Jobs[0].Nodes = 24, 3
+			state.Blocks = []model.Block{{
+				Nodes: state.Sites[0].Pools[0].Nodes()[:c.nodes], Reason: "reservation for (all of) speech",
+				From: morning.Add(c.from), Until: morning.Add(5 * time.Hour),
+			}}
+		})
+		s.step(0)
+		assert.Contains(t, s.ask(viewer, "GET /api/v1/queue").body, "(reservation for (all of) speech", name)
+		assert.Contains(t, s.ask(member, "GET /api/v1/queue").body, "(reservation", name)
+		for _, route := range []string{"queue", "jobs/4712/why", "plan", "timeline"} {
+			assert.NotContains(t, s.ask(member, "GET /api/v1/"+route).body, "speech", "%s: %s", name, route)
+		}
+	}
+}
+
+func TestAMemberFindsTheirJobByANameThatOthersUseToo(t *testing.T) {
+	s := newShadowSite(t, withTokens(t))
+	s.submit("vision/a", "vision", "train").submit("speech/b", "speech", "train").submit("speech/c", "speech", "eval").submit("speech/d", "speech", "eval")
+	s.submit("80_1", "vision", "sweep").submit("80_2", "vision", "sweep").submit("81", "speech", "sweep")
+	s.submit("90", "vision", "twice").submit("91", "vision", "twice").submit("92", "speech", "twice").submit("93", "vision", "steady").step(0)
+	why := func(name string) string { return "GET /api/v1/jobs/" + url.PathEscape(name) + "/why" }
+
+	assert.Contains(t, s.ask(viewer, why("train")).body, "speech/b")
+	for name, id := range map[string]string{"train": "vision/a", "jobset/train": "vision/a", "a": "vision/a", "sweep": "80_", "steady": "93"} {
+		assert.Contains(t, document[planner.Explanation](s, member, why(name)).ID, id, name)
+	}
+	assert.Regexp(t, `write 90 or 91"`, s.ask(member, why("twice")).body)
+	for _, name := range []string{"eval", "speech/train", "81"} {
+		assert.Equal(t, strings.ReplaceAll(s.ask(member, why("none")).body, "none", name), s.ask(member, why(name)).body, "as for no job at all")
+	}
+	document[planner.Answer](s, member, `POST /api/v1/what-if {"deadlines": {"train": "2026-03-04T00:00:00Z"}}`)
 }
 
 func TestAMemberLearnsNoOtherTeamsHours(t *testing.T) {

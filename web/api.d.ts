@@ -132,6 +132,15 @@ declare namespace api {
     gb_per_hour: number;
     cost_per_gb: number;
   }
+  interface Counts {
+    running: number;
+    waiting: number;
+    deferred: number;
+    deadlines: number;
+    late: number;
+    paused: number;
+    rented: number;
+  }
   interface Cover {
     job: JobID;
     kinds: string[];
@@ -226,6 +235,28 @@ declare namespace api {
     text: string;
     at: string;
   }
+  interface Forecast {
+    start?: ForecastRange;
+    end?: ForecastRange;
+    unknown?: string;
+    reason?: string;
+    steered?: boolean;
+    preemption?: Risk;
+    start_alone?: string;
+    end_alone?: string;
+    late_alone?: boolean;
+  }
+  interface ForecastRange {
+    earliest: string;
+    expected: string;
+    latest: string;
+  }
+  interface ForecastRun {
+    pool: string;
+    nodes?: string[];
+    start: string;
+    end?: string;
+  }
   interface GPUType {
     memory_gb: number;
     speed: number;
@@ -262,6 +293,7 @@ declare namespace api {
     running?: Run;
     pause?: string;
     freed?: string;
+    freed_alone?: string;
     preempted?: string;
     planned?: Run;
     expected?: Run;
@@ -269,6 +301,8 @@ declare namespace api {
     differs?: boolean;
     copy?: Copy;
     reservation?: Reservation;
+    forecast?: Forecast;
+    since?: string;
   }
   interface JobID {
     cluster: string;
@@ -393,6 +427,32 @@ declare namespace api {
     lose_nodes?: string[];
     add_racks?: Record<string, number>;
     deadlines?: Record<string, string>;
+  }
+  interface Queue {
+    at: string;
+    learned: number;
+    jobs: QueuedJob[];
+  }
+  interface QueuedJob {
+    id: string;
+    cluster?: string;
+    serial?: string;
+    name?: string;
+    user?: string;
+    team?: string;
+    queues?: string[];
+    gpus: number;
+    submitted: string;
+    running?: boolean;
+    steered?: boolean;
+    start?: ForecastRange;
+    end?: ForecastRange;
+    unknown?: string;
+    reason?: string;
+    ahead?: number;
+    preemption?: Risk;
+    alone?: ForecastRun;
+    scheduler_start?: string;
   }
   interface Rack {
     name: string;
@@ -578,6 +638,7 @@ declare namespace api {
     cycle?: number;
     planned?: string;
     stale?: boolean;
+    refreshed?: string;
     failure?: string;
     leader: boolean;
     store_down?: boolean;
@@ -645,6 +706,12 @@ declare namespace api {
     in_use: number;
     plan: Usage;
     scheduler: Usage;
+    plan_counts: Counts;
+    scheduler_counts: Counts;
+    rent: number;
+    forecast_at?: string;
+    learned?: number;
+    new_jobs?: Job[];
   }
   interface Usage {
     capacity: number;

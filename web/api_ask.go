@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"time"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/go-json-experiment/json"
@@ -32,8 +33,19 @@ func (s *Server) explain(ctx context.Context, caller access.Reader, id string) (
 	}
 	defer s.whyLimit.Release(1)
 	e, err := s.options.Planner.Why(ctx, id)
-	if caller.Limited && (errors.Is(err, planner.ErrNoJob) || err == nil && !caller.Sees(e.Team)) {
-		return nil, fmt.Errorf("job %s: %w among those of your teams", id, planner.ErrNoJob)
+	isHidden := func() bool {
+		return caller.Limited && (errors.Is(err, planner.ErrNoJob) || err == nil && !caller.Sees(e.Team))
+	}
+	if !isHidden() {
+		return e, err
+	}
+	ownID, err := s.ownJobID(ctx, caller, id)
+	if err != nil {
+		return nil, err
+	}
+	e, err = s.options.Planner.Why(ctx, ownID)
+	if isHidden() {
+		return nil, notOwnJob(id)
 	}
 	return e, err
 }
@@ -56,11 +68,15 @@ func (s *Server) whatIf(r *http.Request, caller access.Reader) (any, error) {
 	}
 	// A limited caller may change the deadlines only of their own jobs. explain fails for any other.
 	if caller.Limited {
-		for id := range q.Deadlines {
-			if _, err := s.explain(ctx, caller, id); err != nil {
+		byID := map[string]time.Time{}
+		for name, deadline := range q.Deadlines {
+			own, err := s.explain(ctx, caller, name)
+			if err != nil {
 				return nil, err
 			}
+			byID[own.ID] = deadline
 		}
+		q.Deadlines = byID
 	}
 	answer, err := s.options.Planner.WhatIf(ctx, q)
 	if err != nil {
@@ -68,9 +84,9 @@ func (s *Server) whatIf(r *http.Request, caller access.Reader) (any, error) {
 	}
 	for i, e := range answer.Affected {
 		if !caller.Sees(e.Team) {
-			// Keep the effect, but drop the job's id and team, and the reasons, which may name jobs.
+			// Keep the effect, but drop the job's id and team, and the reasons, which may name its limits and queues.
 			e.Before.Reason, e.After.Reason = "", ""
-			answer.Affected[i] = planner.Effect{Lost: e.Lost, Before: e.Before, After: e.After}
+			answer.Affected[i] = planner.Effect{Lost: e.Lost, Before: e.Before, After: e.After, Delay: e.Delay}
 		}
 	}
 	return answer, nil

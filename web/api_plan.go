@@ -40,9 +40,9 @@ func (s *Server) snapshot(r *http.Request, caller access.Reader) (any, error) {
 	return p.Cycle.Snapshot, nil
 }
 
-// timeline answers with a plan laid out on its nodes, for the page to draw.
+// timeline answers with the present plan, or a cycle's, laid out on its nodes for the page to draw.
 func (s *Server) timeline(r *http.Request, caller access.Reader) (any, error) {
-	p, err := s.requestedPlan(r, caller)
+	p, err := s.presentPlan(r, caller)
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,9 @@ func TestAUserFindsAJobReadsItsReasonAndAsksWhatIf(t *testing.T) {
 	b.do(chromedp.Focus(chromedp.CSS(".rows")), chromedp.KeyEvent("+"+kb.ArrowRight))
 	b.await(fmt.Sprintf("%s === 16 && %s.dataset.from > %d", hoursShown, element(".chart"), morning.UnixMilli()))
 	b.click("button[value=scheduler]")
-	b.see(".legend", "The scheduler's own estimates")
+	b.see(".legend", "One play of the scheduler alone")
+	b.see(".figures", "2 deadlines; 1 in the plan")
+	b.see("#queue thead", "Start alone")
 
 	// From here to the job's page by keyboard alone.
 	b.do(chromedp.KeyEvent("\t"), chromedp.KeyEvent("bold"))
@@ -57,7 +59,8 @@ func TestAUserFindsAJobReadsItsReasonAndAsksWhatIf(t *testing.T) {
 	b.click(`nav a[href="/what-if"]`)
 	b.see("form", "Time limit")
 	b.click("button.primary")
-	b.see("#answer", "It would start")
+	b.see("#answer", "The plan would start it")
+	b.see("#answer", "Expected start")
 	b.click("button[value=add]")
 	b.click("button.primary")
 	b.see("#answer", "earlier")
@@ -71,6 +74,43 @@ func TestAUserFindsAJobReadsItsReasonAndAsksWhatIf(t *testing.T) {
 	b.value(element("[name=deadline]") + `.value = "2026-03-05T09:00"`)
 	b.click("button.primary")
 	b.see("#answer .figures", "−€")
+	assert.Empty(t, b.console())
+}
+
+func TestAUserKeepsToTheirOwnJobsAndSeesOneForecastEverywhere(t *testing.T) {
+	s, b := newShadowSite(t, Config{}).step(0), openBrowser(t)
+	b.do(chromedp.Navigate(s.url))
+	b.click(`nav a[href="/queue"]`)
+	b.see("#waiting", "3 waiting jobs")
+	b.see("#waiting", "what the scheduler alone will do")
+	b.see("#waiting", "not yet checked")
+	b.do(chromedp.Focus(chromedp.CSS("[name=user]")), chromedp.KeyEvent("vision-user"))
+	b.see("#waiting", "1 waiting job")
+	b.see("#waiting tbody", markupName)
+	assert.Equal(t, "?user=vision-user", b.value("location.search"))
+
+	// A job that comes between two cycles appears by itself, and the filter outlives the page.
+	s.submit("4712", "vision", "fresh").step(time.Minute)
+	b.see("#waiting tbody", "fresh")
+	b.do(chromedp.Navigate(s.url + "/queue"))
+	b.see("#waiting", "2 waiting jobs")
+
+	why, err := s.server.options.Planner.Why(t.Context(), "4712")
+	require.NoError(t, err)
+	expected := why.Start.Planned.Format("15:04")
+	b.see("#waiting tbody tr:last-child", expected)
+	b.click(`a[href="/jobs/4712"]`)
+	b.see("#forecast", expected)
+	b.see("main", "Only a proposal")
+	for _, view := range []string{"plan", "scheduler"} {
+		b.do(chromedp.Navigate(s.url + "/?q=fresh&view=" + view))
+		b.see("#queue tbody", expected)
+	}
+
+	b.do(chromedp.Navigate(s.url + "/queue?account=nobody"))
+	b.see("#waiting", "No waiting job matches")
+	b.click("#waiting button")
+	b.see("#waiting", "4 waiting jobs")
 	assert.Empty(t, b.console())
 }
 
@@ -144,7 +184,7 @@ func TestEveryPageFitsInLightAndDarkAndTellsOfTrouble(t *testing.T) {
 		for path, text := range map[string]string{
 			"/": "Own GPUs busy", "/?cycle=1": "Cost of the 09:00 plan", "/fleet": "24 of 24 GPUs", "/jobs/west%2Fdoomed": "planned to miss it",
 			"/what-if": "Try it", "/score": "Since the plan of 09:00", "/advice": "Saves", "/journal": "Nothing has been written", "/report": "Where the plan differs",
-			"/teams": "No budgets are set", "/usage": "Idle GPUs",
+			"/queue": "3 waiting jobs", "/teams": "No budgets are set", "/usage": "Idle GPUs",
 		} {
 			b.do(chromedp.Navigate(s.url + path))
 			b.see("main", text)

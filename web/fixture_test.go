@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -58,9 +59,22 @@ type site struct {
 	// cutOff makes the cluster unreadable, and reads counts the attempts.
 	cutOff atomic.Bool
 	reads  atomic.Int64
+	// edits change each state that is read.
+	edits []func(*model.State)
 }
 
 func newSite(t testing.TB, c Config, edits ...func(*planner.Config)) *site {
+	t.Helper()
+	return newSiteIn(t, planner.Advisor, c, edits)
+}
+
+// newShadowSite is newSite in shadow mode.
+func newShadowSite(t testing.TB, c Config) *site {
+	t.Helper()
+	return newSiteIn(t, planner.Shadow, c, nil)
+}
+
+func newSiteIn(t testing.TB, mode planner.Mode, c Config, edits []func(*planner.Config)) *site {
 	t.Helper()
 	job := func(id, team string, gpus, hours int, ago time.Duration) model.Record {
 		length := time.Duration(hours) * time.Hour
@@ -76,20 +90,24 @@ func newSite(t testing.TB, c Config, edits ...func(*planner.Config)) *site {
 	require.NoError(t, err)
 
 	config := shadow.ConfigFor(scenario, planner.DefaultConfig())
-	config.Iterations, config.Threads = 3000, 1
+	config.Iterations, config.Threads, config.ForecastStarts = 3000, 1, "tick"
 	for _, edit := range edits {
 		edit(&config)
 	}
 	modes := map[model.ActionKind]planner.Mode{}
 	for _, kind := range []model.ActionKind{model.ActionPriority, model.ActionStartTime, model.ActionReservation, model.ActionPlacement, model.ActionPause} {
-		modes[kind] = planner.Advisor
+		modes[kind] = mode
 	}
-	p, err := planner.New(t.Context(), config, planner.InMemory, planner.Cluster{Name: sim.Name, Reader: s, Writer: sim.NewWriter(s.cluster), Modes: modes, Meter: s})
+	cluster := planner.Cluster{Name: sim.Name, Reader: s, Modes: modes, Meter: s}
+	if mode != planner.Shadow {
+		cluster.Writer = sim.NewWriter(s.cluster)
+	}
+	p, err := planner.New(t.Context(), config, planner.InMemory, cluster)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, p.Close()) })
 
 	s.status.Store(&Status{})
-	s.server, err = New(Options{Config: c, Status: s.Status, Planner: p, Mode: planner.Advisor, Now: s.now})
+	s.server, err = New(Options{Config: c, Status: s.Status, Planner: p, Mode: mode, Now: s.now})
 	require.NoError(t, err)
 	listener, err := c.Listen("127.0.0.1:0")
 	require.NoError(t, err)
@@ -107,7 +125,22 @@ func (s *site) Read(ctx context.Context, since time.Time) (model.State, error) {
 	if s.reads.Add(1); s.cutOff.Load() {
 		return model.State{}, errors.New("connection refused")
 	}
-	return s.cluster.Read(ctx, since)
+	state, err := s.cluster.Read(ctx, since)
+	for _, edit := range s.edits {
+		edit(&state)
+	}
+	return state, err
+}
+
+// submit makes the reads show one more waiting job, which is like 4711. The simulated scheduler never starts it.
+func (s *site) submit(id, team, name string) *site {
+	submitted := s.now()
+	s.edits = append(s.edits, func(state *model.State) {
+		o := state.Jobs[slices.IndexFunc(state.Jobs, func(o model.Observed) bool { return o.ID.ID == "4711" })]
+		o.ID.ID, o.ID.Submitted, o.Account, o.User, o.Name = id, submitted, team, team+"-user", name
+		state.Jobs = append(state.Jobs, o)
+	})
+	return s
 }
 
 // Measure finds the job steady at work on only one of its nodes, and knows nothing of the others.
@@ -135,7 +168,8 @@ func (s *site) step(after time.Duration) *site {
 	p := s.server.options.Planner
 	_, failure := p.Step(s.t.Context(), s.now())
 	cycle, _ := p.LatestPlanned(s.t.Context())
-	s.status.Store(&Status{Cycle: cycle, Failure: failure, Next: p.NextCycle()})
+	standing, _ := p.Standing(s.t.Context())
+	s.status.Store(&Status{Cycle: cycle, Standing: standing, Failure: failure, Next: p.NextCycle()})
 	s.server.pollStore(s.t.Context())
 	return s
 }

@@ -74,7 +74,7 @@ paths:
   /api/v1/timeline:
     get:
       operationId: getTimeline
-      summary: The fleet with its blocks, and each job's runs by the plan and by the scheduler's estimate
+      summary: The fleet with its blocks, and each job's forecast and its runs by the present plan and under the scheduler alone
       parameters:
         - $ref: "#/components/parameters/cycle"
       responses:
@@ -111,6 +111,21 @@ paths:
         "401": {$ref: "#/components/responses/Unauthorized"}
         "403": {$ref: "#/components/responses/Forbidden"}
         "500": {$ref: "#/components/responses/Fault"}
+  /api/v1/queue:
+    get:
+      operationId: getQueue
+      summary: The waiting jobs with their forecast starts and reasons, soonest first. A reader limited to teams gets only theirs
+      parameters:
+        - {name: user, in: query, description: "Only these users' jobs, parted by commas. On Kueue, namespaces", schema: {type: string}}
+        - {name: account, in: query, description: "Only these accounts' jobs, parted by commas. On Kueue, ClusterQueues", schema: {type: string}}
+        - {name: partition, in: query, description: "Only the jobs in these partitions, parted by commas. On Kueue, ClusterQueues", schema: {type: string}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Queue"}}}}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {description: Starts are not forecast, content: {application/json: {schema: {$ref: "#/components/schemas/Failure"}}}}
+        "500": {$ref: "#/components/responses/Fault"}
+        "503": {$ref: "#/components/responses/NoPlan"}
   /api/v1/jobs/{id}/why:
     get:
       operationId: explainJob
@@ -304,7 +319,7 @@ components:
     proxy: {type: apiKey, in: header, name: X-Forwarded-User, description: It counts only from a trusted proxy}
   parameters:
     cycle: {name: cycle, in: query, description: A stored cycle in place of the current one, schema: {type: integer, minimum: 1}}
-    job: {name: id, in: path, required: true, description: The job's id. Write a slash in it as %2F, schema: {type: string}}
+    job: {name: id, in: path, required: true, description: The job's id or name. Write a slash in it as %2F, schema: {type: string}}
     advice: {name: id, in: path, required: true, schema: {type: integer}}
     show: {name: show, in: query, schema: {type: string, enum: [open, all], default: open}}
     before: {name: before, in: query, description: The id of the last row of the page before, schema: {type: integer, minimum: 1}}
@@ -498,6 +513,17 @@ components:
       properties:
         gb_per_hour: {type: number}
         cost_per_gb: {type: number}
+    Counts:
+      type: object
+      required: [running, waiting, deferred, deadlines, late, paused, rented]
+      properties:
+        running: {type: integer}
+        waiting: {type: integer}
+        deferred: {type: integer}
+        deadlines: {type: integer}
+        late: {type: integer}
+        paused: {type: integer}
+        rented: {type: integer}
     Cover:
       type: object
       required: [job, kinds]
@@ -612,6 +638,33 @@ components:
         kind: {type: string}
         text: {type: string}
         at: {type: string, format: date-time}
+    Forecast:
+      type: object
+      properties:
+        start: {$ref: "#/components/schemas/ForecastRange"}
+        end: {$ref: "#/components/schemas/ForecastRange"}
+        unknown: {type: string}
+        reason: {type: string}
+        steered: {type: boolean}
+        preemption: {$ref: "#/components/schemas/Risk"}
+        start_alone: {type: string, format: date-time}
+        end_alone: {type: string, format: date-time}
+        late_alone: {type: boolean}
+    ForecastRange:
+      type: object
+      required: [earliest, expected, latest]
+      properties:
+        earliest: {type: string, format: date-time}
+        expected: {type: string, format: date-time}
+        latest: {type: string, format: date-time}
+    ForecastRun:
+      type: object
+      required: [pool, start]
+      properties:
+        pool: {type: string}
+        nodes: {type: array, items: {type: string}}
+        start: {type: string, format: date-time}
+        end: {type: string, format: date-time}
     GPUType:
       type: object
       required: [memory_gb, speed]
@@ -661,6 +714,7 @@ components:
         running: {$ref: "#/components/schemas/Run"}
         pause: {type: string, format: date-time}
         freed: {type: string, format: date-time}
+        freed_alone: {type: string, format: date-time}
         preempted: {type: string, format: date-time}
         planned: {$ref: "#/components/schemas/Run"}
         expected: {$ref: "#/components/schemas/Run"}
@@ -668,6 +722,8 @@ components:
         differs: {type: boolean}
         copy: {$ref: "#/components/schemas/Copy"}
         reservation: {$ref: "#/components/schemas/Reservation"}
+        forecast: {$ref: "#/components/schemas/Forecast"}
+        since: {type: string}
     JobID:
       type: object
       required: [cluster, id, submitted]
@@ -820,6 +876,36 @@ components:
         lose_nodes: {type: array, items: {type: string}}
         add_racks: {type: object, additionalProperties: {type: integer}}
         deadlines: {type: object, additionalProperties: {type: string, format: date-time}}
+    Queue:
+      type: object
+      required: [at, learned, jobs]
+      properties:
+        at: {type: string, format: date-time}
+        learned: {type: integer}
+        jobs: {type: array, items: {$ref: "#/components/schemas/QueuedJob"}}
+    QueuedJob:
+      type: object
+      required: [id, gpus, submitted]
+      properties:
+        id: {type: string}
+        cluster: {type: string}
+        serial: {type: string}
+        name: {type: string}
+        user: {type: string}
+        team: {type: string}
+        queues: {type: array, items: {type: string}}
+        gpus: {type: integer}
+        submitted: {type: string, format: date-time}
+        running: {type: boolean}
+        steered: {type: boolean}
+        start: {$ref: "#/components/schemas/ForecastRange"}
+        end: {$ref: "#/components/schemas/ForecastRange"}
+        unknown: {type: string}
+        reason: {type: string}
+        ahead: {type: integer}
+        preemption: {$ref: "#/components/schemas/Risk"}
+        alone: {$ref: "#/components/schemas/ForecastRun"}
+        scheduler_start: {type: string, format: date-time}
     Rack:
       type: object
       required: [name, nodes]
@@ -1048,6 +1134,7 @@ components:
         cycle: {type: integer}
         planned: {type: string, format: date-time}
         stale: {type: boolean}
+        refreshed: {type: string, format: date-time}
         failure: {type: string}
         leader: {type: boolean}
         store_down: {type: boolean}
@@ -1113,7 +1200,7 @@ components:
         caution: {type: number}
     Timeline:
       type: object
-      required: [cycle, now, until, sites, blocks, jobs, left_alone, in_use, plan, scheduler]
+      required: [cycle, now, until, sites, blocks, jobs, left_alone, in_use, plan, scheduler, plan_counts, scheduler_counts, rent]
       properties:
         cycle: {type: integer}
         now: {type: string, format: date-time}
@@ -1125,6 +1212,12 @@ components:
         in_use: {type: integer}
         plan: {$ref: "#/components/schemas/Usage"}
         scheduler: {$ref: "#/components/schemas/Usage"}
+        plan_counts: {$ref: "#/components/schemas/Counts"}
+        scheduler_counts: {$ref: "#/components/schemas/Counts"}
+        rent: {type: number}
+        forecast_at: {type: string, format: date-time}
+        learned: {type: integer}
+        new_jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
     Usage:
       type: object
       required: [capacity, own, blocked, on_demand, spot]

@@ -75,7 +75,7 @@ func TestTheAnswersFitTheDescription(t *testing.T) {
 		succeeded[operation] = succeeded[operation] || status == http.StatusOK
 	}
 	const submit = `POST /api/v1/what-if {"submit": {"gpus": 8, "limit": "1h"}}`
-	for _, line := range []string{"GET /readyz", "GET /api/v1/plan", "GET /api/v1/timeline", "GET /api/v1/jobs/4711/why", "GET /api/v1/teams", submit} {
+	for _, line := range []string{"GET /readyz", "GET /api/v1/plan", "GET /api/v1/timeline", "GET /api/v1/jobs/4711/why", "GET /api/v1/teams", "GET /api/v1/queue", submit} {
 		expect(http.StatusServiceUnavailable, viewer, line)
 	}
 
@@ -90,7 +90,7 @@ func TestTheAnswersFitTheDescription(t *testing.T) {
 	for _, path := range []string{
 		"status", "plan", "plan?cycle=1", "snapshot", "summary", "timeline", "timeline?cycle=1", "score", "cycles", "jobs/4711/why",
 		"jobs/west%2Fdoomed/why", "advice?show=all", "advice/1", "journal?limit=5", "report", "report.csv?days=1", "openapi.yaml",
-		"teams", "usage?show=all",
+		"teams", "usage?show=all", "queue", "queue?user=nobody",
 	} {
 		expect(http.StatusOK, viewer, "GET /api/v1/"+path)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"dayahead/planner"
 )
@@ -24,6 +25,16 @@ func intParam(r *http.Request, name string, fallback, most int64) (int64, error)
 		return 0, httpError{http.StatusBadRequest, fmt.Sprintf("%s is %q; give a whole number from 1 to %d", name, text, most)}
 	}
 	return n, nil
+}
+
+// listParam reads a query parameter that lists names, parted by commas or by repeating the parameter.
+func listParam(r *http.Request, name string) (names []string) {
+	for item := range strings.SplitSeq(strings.Join(r.URL.Query()[name], ","), ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			names = append(names, item)
+		}
+	}
+	return names
 }
 
 // pageParams reads the query parameters that page through a list: at most limit rows, with ids below before.

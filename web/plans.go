@@ -19,11 +19,10 @@ type cachedPlan struct {
 	plan, timeline func() encoded
 }
 
-func newCachedPlan(cycle *planner.Cycle) *cachedPlan {
-	p := view.NewPlan(cycle)
+func newCachedPlan(p *view.Plan) *cachedPlan {
 	return &cachedPlan{
 		Plan:     p,
-		plan:     sync.OnceValue(func() encoded { return encode(cycle.Plan) }),
+		plan:     sync.OnceValue(func() encoded { return encode(p.Cycle.Plan) }),
 		timeline: sync.OnceValue(func() encoded { return encode(p.Timeline) }),
 	}
 }
@@ -33,6 +32,8 @@ type planCache struct {
 	mu sync.Mutex
 	// entries has the most recently used first.
 	entries []cacheEntry
+	// standing is the present plan. It has its cycle's ID, so it is kept apart from the entries.
+	standing cacheEntry
 }
 
 type cacheEntry struct {
@@ -44,7 +45,7 @@ type cacheEntry struct {
 // get returns the plan of a cycle that has one, and drops the least recently used if the cache is full.
 func (c *planCache) get(cycle *planner.Cycle) *cachedPlan {
 	// Build the list anew with this cycle first. If the cycle is cached, its old entry replaces the fresh one.
-	entries := []cacheEntry{{cycle, sync.OnceValue(func() *cachedPlan { return newCachedPlan(cycle) })}}
+	entries := []cacheEntry{{cycle, sync.OnceValue(func() *cachedPlan { return newCachedPlan(view.NewPlan(cycle)) })}}
 	c.mu.Lock()
 	for _, other := range c.entries {
 		if other.cycle == cycle {
@@ -56,6 +57,18 @@ func (c *planCache) get(cycle *planner.Cycle) *cachedPlan {
 	c.entries = entries
 	c.mu.Unlock()
 	return entries[0].plan()
+}
+
+// getStanding returns the present plan of a status that has a Standing.
+func (c *planCache) getStanding(status Status) *cachedPlan {
+	c.mu.Lock()
+	if c.standing.cycle != status.Standing {
+		derive := func() *cachedPlan { return newCachedPlan(view.NewStandingPlan(status.Cycle, status.Standing)) }
+		c.standing = cacheEntry{status.Standing, sync.OnceValue(derive)}
+	}
+	entry := c.standing
+	c.mu.Unlock()
+	return entry.plan()
 }
 
 // find returns the cached cycle with an id, or nil.
@@ -87,6 +100,14 @@ func (s *Server) requestedPlan(r *http.Request, caller access.Reader) (*cachedPl
 		return nil, httpError{http.StatusServiceUnavailable, "no plan could be made: " + causeFor(caller, status.Failure)}
 	}
 	return nil, errNoPlan
+}
+
+// presentPlan is requestedPlan, but without a cycle in the query it includes the replans and forecasts since the last cycle.
+func (s *Server) presentPlan(r *http.Request, caller access.Reader) (*cachedPlan, error) {
+	if status := s.options.Status(); status.hasNewerPlan() && r.URL.Query().Get("cycle") == "" {
+		return s.plans.getStanding(status), nil
+	}
+	return s.requestedPlan(r, caller)
 }
 
 var errNoPlan = httpError{http.StatusServiceUnavailable, "the first plan is being made"}

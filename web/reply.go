@@ -39,8 +39,15 @@ type encoded struct {
 	err            error
 }
 
-func encode(value any) (e encoded) {
-	e.plain, e.err = json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+func encode(value any) encoded { return compress(marshal(value)) }
+
+func marshal(value any) ([]byte, error) {
+	return json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+}
+
+// compress returns a JSON document ready to send, or with the error from making it.
+func compress(plain []byte, err error) encoded {
+	e := encoded{plain: plain, err: err}
 	if len(e.plain) > minGzipBytes {
 		var gzipped bytes.Buffer
 		w, _ := gzip.NewWriterLevel(&gzipped, gzip.BestSpeed) // The level is valid, and a buffer does not fail.
@@ -77,9 +84,9 @@ func (s *Server) api(required permission, answer endpoint) http.HandlerFunc {
 			}
 		}
 		value, err := answer(r, caller)
-		e, alreadyEncoded := value.(encoded)
-		if err == nil && !alreadyEncoded {
-			e = encode(value)
+		var e encoded
+		if err == nil {
+			e = s.encodeFor(caller, r, value)
 		}
 		if err = errors.Join(err, e.err); err != nil {
 			s.fail(w, r, err)

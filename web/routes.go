@@ -17,7 +17,7 @@ var files embed.FS
 
 // pages has, for the path of each page, the name of the script in assets/pages that draws it.
 var pages = map[string]string{
-	"/": "plan", "/fleet": "fleet", "/jobs/*": "job", "/what-if": "what-if", "/score": "score",
+	"/": "plan", "/queue": "queue", "/fleet": "fleet", "/jobs/*": "job", "/what-if": "what-if", "/score": "score",
 	"/advice": "advice", "/journal": "journal", "/report": "report", "/teams": "teams", "/usage": "usage",
 }
 
@@ -61,6 +61,7 @@ func (s *Server) routes() chi.Router {
 	r.Get("/api/v1/report", s.api(anyone, s.reportJSON))
 	r.Get("/api/v1/teams", s.api(anyone, s.teams))
 	r.Get("/api/v1/usage", s.api(anyone, s.usage))
+	r.Get("/api/v1/queue", s.api(anyone, s.queue))
 	r.Get("/api/v1/jobs/{id}/why", s.api(anyone, s.why))
 	r.Post("/api/v1/what-if", s.api(anyone, s.whatIf))
 	r.Get("/api/v1/snapshot", s.api(allTeams, s.snapshot))

@@ -25,6 +25,7 @@ var update = flag.Bool("update", false, "write the schemas in openapi.yaml, and 
 var renamed = map[string]string{
 	"model.Job": "SnapshotJob", "model.Block": "SnapshotBlock", "model.Copy": "CopyRate", "cycle.Summary": "Cycle",
 	"web.overview": "Status", "web.errorBody": "Failure", "web.notice": "WebhookNotice",
+	"outlook.Job": "QueuedJob", "outlook.Range": "ForecastRange", "outlook.Run": "ForecastRun",
 }
 
 // shape is a type in OpenAPI's words and in TypeScript's.
@@ -100,7 +101,7 @@ func TestTheSchemasAreThoseOfTheGoTypes(t *testing.T) {
 	for _, document := range []any{
 		overview{}, errorBody{}, notice{}, model.Plan{}, model.Snapshot{}, view.Timeline{}, view.Score{}, shadow.Daily{},
 		planner.Summary{}, planner.Explanation{}, planner.Question{}, planner.Answer{}, planner.Advice{}, planner.Write{},
-		planner.Shares{}, shadow.UsageReport{},
+		planner.Shares{}, shadow.UsageReport{}, view.Queue{},
 	} {
 		c.add(reflect.TypeOf(document))
 	}

@@ -15,11 +15,26 @@ import (
 type Status struct {
 	// Cycle is the last cycle that made a plan, or nil.
 	Cycle *planner.Cycle
+	// Standing is the present plan, as [planner.Planner.Standing] returns it. If it is nil, Cycle stands for it.
+	Standing *planner.Cycle
 	// Failure is why the latest cycle made no plan, or nil if it made one.
 	Failure error
 	// Next is when a new plan is due, or zero if none is. It stays in the past while that plan is being made.
 	Next time.Time
 	Role Role
+}
+
+// hasNewerPlan reports whether Cycle's plan has been replanned, or has newer forecasts.
+func (s Status) hasNewerPlan() bool {
+	return s.Cycle != nil && s.Standing != nil && s.Standing.ID == s.Cycle.ID && readAt(s.Standing).After(readAt(s.Cycle))
+}
+
+// readAt returns when the clusters were last read for a plan or its forecasts.
+func readAt(c *planner.Cycle) time.Time {
+	if c.Forecasts != nil && c.Forecasts.At.After(c.At) {
+		return c.Forecasts.At
+	}
+	return c.At
 }
 
 // Role is a process's part among the replicas that share a store. Only the leader plans and steers.
@@ -45,6 +60,8 @@ type overview struct {
 	Cycle   int64     `json:"cycle,omitzero"`
 	Planned time.Time `json:"planned,omitzero"`
 	Stale   bool      `json:"stale,omitzero"`
+	// Refreshed is the time of the last replan or forecasts since that cycle. It is absent if there are none.
+	Refreshed time.Time `json:"refreshed,omitzero"`
 	// Failure is why the latest cycle made no plan, or empty if it made one.
 	Failure string `json:"failure,omitzero"`
 	// Leader says that this replica plans and steers.
@@ -72,6 +89,9 @@ func (s *Server) overviewFor(caller access.Reader) overview {
 	}
 	if status.Cycle != nil {
 		o.Cycle, o.Planned = status.Cycle.ID, status.Cycle.At
+	}
+	if status.hasNewerPlan() {
+		o.Refreshed = readAt(status.Standing)
 	}
 	if status.Failure != nil {
 		o.Failure = causeFor(caller, status.Failure)

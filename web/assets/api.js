@@ -66,6 +66,12 @@ export function getOfCycle(path, status) {
 }
 
 /**
+ * Gets the timeline of the cycle that the address names, or else that of the present plan.
+ * @returns {Promise<api.Timeline>}
+ */
+export const getTimeline = () => get(parameter("cycle") ? `timeline?cycle=${encodeURIComponent(parameter("cycle"))}` : "timeline");
+
+/**
  * Passes on each status until the stream breaks. EventSource could not send the token.
  * @param {(status: api.Status) => void} take
  * @param {AbortSignal} signal

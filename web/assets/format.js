@@ -72,13 +72,14 @@ export function span(milliseconds) {
 }
 
 /**
- * Reads a duration as the API writes it, such as "1h30m".
+ * Reads a duration as the API writes it, such as "1h30m" or "-5m".
  * @param {string} text
  */
 export function duration(text) {
   /** @type {Record<string, number>} */
   const units = { h: HOUR, m: MINUTE, s: 1000, ms: 1 };
-  return [...text.matchAll(/([\d.]+)(ms|h|m|s)/g)].reduce((sum, [, n, unit]) => sum + Number(n) * units[unit], 0);
+  const length = [...text.matchAll(/([\d.]+)(ms|h|m|s)/g)].reduce((sum, [, n, unit]) => sum + Number(n) * units[unit], 0);
+  return text.startsWith("-") ? -length : length;
 }
 
 /** @type {Record<keyof api.Terms, string>} */

@@ -9,10 +9,13 @@ import { capital, clock, dateOf, hourOf, time } from "./format.js";
  * @typedef {object} Page
  * @property {(status: api.Status) => Promise<void>} load fetches and draws
  * @property {boolean} [stored] it shows stored rows: it needs no plan, and is loaded again when they change
+ * @property {boolean} [live] it shows forecasts, and is loaded again when they change or there is a replan
  * @property {() => void} [tick] is told that the clock has moved
  */
 
 const RETRY = 3000;
+/** The least time between two loads of a live page. The demo has new forecasts every second. */
+const REST = 2000;
 const modes = { shadow: "Shadow mode: nothing is applied", advisor: "Advisor mode", autonomous: "Autonomous mode" };
 
 const main = byId("main");
@@ -22,6 +25,9 @@ let status;
 let loaded = "";
 let loading = false;
 let offline = false;
+
+/** @param {number} milliseconds */
+const wait = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
 
 /** @param {HTMLElement} [instead] */
 function show(instead) {
@@ -66,19 +72,20 @@ async function load() {
       : empty("The first plan is being made", "It appears here by itself, usually within a minute."));
     return;
   }
-  const wanted = page.stored ? `${status.planned} ${status.revision}` : parameter("cycle") || `${status.cycle} ${status.planned}`;
+  const wanted = page.stored ? `${status.planned} ${status.revision}` : parameter("cycle") || `${status.cycle} ${status.planned} ${page.live && status.refreshed}`;
   if (wanted === loaded) return;
   loading = true;
   try {
     await page.load(status);
     loaded = wanted;
     show();
+    if (page.live) await wait(REST);
   } catch (error) {
     const lasting = error instanceof Refusal && error.status < 500;
     if (!(error instanceof Refusal)) console.error(error);
     if (lasting || main.hidden) show(empty("This cannot be shown", capital(causeOf(error)), " ", el("a", { href: "/" }, "Go to the plan")));
     if (lasting) loaded = wanted;
-    else await new Promise((resume) => setTimeout(resume, RETRY));
+    else await wait(RETRY);
   }
   loading = false;
   void load();
@@ -118,7 +125,7 @@ async function stayCurrent() {
     stop.abort();
     offline = true;
     drawNotices();
-    await new Promise((resume) => setTimeout(resume, RETRY));
+    await wait(RETRY);
   }
 }
 

@@ -1,10 +1,12 @@
+import { time } from "./format.js";
+
 /**
  * A stretch for which a job holds nodes, in milliseconds.
  * @typedef {{job: api.Job, run: api.Run, from: number, until: number, running: boolean}} Stretch
  */
 
 /**
- * Lists what holds nodes, in order of time: by the plan, or as the scheduler alone expects.
+ * Lists what holds nodes, in order of time: by the plan, or under the scheduler alone.
  * @param {api.Timeline} timeline
  * @param {boolean} alone
  */
@@ -16,7 +18,7 @@ export function stretchesOf(timeline, alone) {
     if (run?.nodes && end) stretches.push({ job, run, from: Date.parse(run.start), until: Date.parse(end), running: run === job.running });
   };
   for (const job of timeline.jobs) {
-    add(job, job.running, alone ? job.running?.end : job.freed);
+    add(job, job.running, alone ? job.freed_alone : job.freed);
     const next = alone ? job.expected : job.planned;
     add(job, next, next?.end);
   }
@@ -24,10 +26,24 @@ export function stretchesOf(timeline, alone) {
 }
 
 /**
+ * Says what is drawn for the scheduler alone.
+ * @param {api.Timeline} timeline
+ */
+export const aloneCaption = (timeline) => (timeline.forecast_at
+  ? `One play of the scheduler alone from ${time(timeline.now)}, in which each job takes its median time and none arrives.`
+  : "The scheduler's own estimate, with any steering in force.");
+
+/**
  * Whether a job needs a start, and has none inside the horizon.
  * @param {api.Job} job
  */
 export const isDeferred = (job) => !job.planned && (!job.running || Boolean(job.pause));
+
+/**
+ * Whether a job ran when the cluster was last read, which may be after the plan was made.
+ * @param {api.Job} job
+ */
+export const runsNow = (job) => job.since === "started" || (Boolean(job.running) && job.since !== "requeued");
 
 /**
  * Returns a test for the jobs that hold every word of a search.

@@ -1,7 +1,8 @@
-import { getOfCycle } from "../api.js";
-import { card, choice, el, fill, heading, parameter, remember } from "../dom.js";
-import { count, dateOf, hourOf, percent, whole } from "../format.js";
-import { stretchesOf } from "../runs.js";
+import { getTimeline } from "../api.js";
+import { card, choice, el, fill, heading, note, parameter, remember } from "../dom.js";
+import { startLine } from "../forecast.js";
+import { count, dateOf, hourOf, percent, time, whole } from "../format.js";
+import { aloneCaption, stretchesOf } from "../runs.js";
 
 /** @typedef {{gpus: number, jobs: string[], block?: api.Block}} Use */
 
@@ -16,10 +17,10 @@ function usesAt(stretches, blocks, at) {
   const uses = new Map();
   /** @param {string} node */
   const of = (node) => /** @type {Use} */ (uses.get(node) ?? uses.set(node, { gpus: 0, jobs: [] }).get(node));
-  for (const { job, run } of stretches.filter(({ from, until }) => from <= at && at < until)) {
+  for (const { job, run, running } of stretches.filter(({ from, until }) => from <= at && at < until)) {
     for (const use of (run.nodes ?? []).map(of)) {
       use.gpus += run.gpus_per_node;
-      use.jobs.push(job.id || "another team's job");
+      use.jobs.push([job.id || "another team's job", !running && startLine(job)].filter(Boolean).join(". "));
     }
   }
   for (const block of blocks.filter(({ from, until }) => Date.parse(from) <= at && at < Date.parse(until))) {
@@ -74,17 +75,23 @@ function lightsOf(pool) {
  */
 export default function fleetPage(main) {
   const slider = el("input", { type: "range", class: "grow", min: 0, value: 0, "aria-label": "Time" });
-  const [moment, sites] = [el("b", { class: "lead" }), el("div", { class: "sites" })];
+  const [moment, caption, sites] = [el("b", { class: "lead" }), note(), el("div", { class: "sites" })];
   /** @type {api.Timeline} */
   let timeline;
   /** @type {ReturnType<typeof lightsOf>[]} */
   let pools = [];
+  let shadow = false;
+  /** The sites for which the lights were built, as JSON. */
+  let built = "";
 
   function light() {
     const from = Date.parse(timeline.now);
     const at = from + (slider.valueAsNumber * (Date.parse(timeline.until) - from)) / timeline.plan.own.length;
     moment.textContent = slider.ariaValueText = `${dateOf(at)} ${hourOf(at)}`;
-    const uses = usesAt(stretchesOf(timeline, parameter("view") === "scheduler"), timeline.blocks, at);
+    const alone = parameter("view") === "scheduler";
+    const planCaption = `The plan of ${time(timeline.now)}${shadow ? ", which in shadow mode is only a proposal" : ""}.`;
+    caption.textContent = `${alone ? aloneCaption(timeline) : planCaption} Point at a node for its jobs and their expected starts.`;
+    const uses = usesAt(stretchesOf(timeline, alone), timeline.blocks, at);
     for (const pool of pools) pool.set(uses);
   }
 
@@ -97,16 +104,21 @@ export default function fleetPage(main) {
         light();
       }), slider, moment),
       el("div", { class: "legend" }, ...Object.entries({ full: "in use", part: "partly in use", idle: "idle", blocked: "reserved", down: "down" })
-        .map(([state, label]) => el("span", {}, el("i", { class: `light ${state}` }), label)))),
+        .map(([state, label]) => el("span", {}, el("i", { class: `light ${state}` }), label))),
+      caption),
     sites);
 
   return {
+    live: true,
     async load(status) {
-      timeline = await getOfCycle("timeline", status);
+      [timeline, shadow] = [await getTimeline(), status.mode === "shadow"];
       slider.max = String(timeline.plan.own.length - 1);
-      const bySite = timeline.sites.map((site) => site.pools.map(lightsOf));
-      pools = bySite.flat();
-      fill(sites, ...timeline.sites.map((site, i) => card(site.name, ...bySite[i].map((pool) => pool.element))));
+      if (built !== JSON.stringify(timeline.sites)) {
+        built = JSON.stringify(timeline.sites);
+        const bySite = timeline.sites.map((site) => site.pools.map(lightsOf));
+        pools = bySite.flat();
+        fill(sites, ...timeline.sites.map((site, i) => card(site.name, ...bySite[i].map((pool) => pool.element))));
+      }
       light();
     },
   };

@@ -21,13 +21,13 @@ function draw({ days, starts }) {
   const date = (day) => dateOf(`${day.date}T12:00`);
   return [
     figures(
-      figure("Started within the range given", hitsOf(starts), `of ${count(starts.jobs, "planned job")}`),
-      figure("The plan's starts were off by", missOf(starts.plan), `median of ${count(starts.plan.jobs, "job")} that both estimated`),
-      figure("The scheduler's were off by", missOf(starts.scheduler), "median of the same jobs")),
-    card("Where the plan differs", note("Waiting jobs by their planned start against the scheduler's estimate. Each counts once a day."),
+      figure("Started within their first range", hitsOf(starts), `of ${count(starts.jobs, "job")} that were given one while they waited; the aim is 80%`),
+      figure("Dayahead's first forecast was off by", missOf(starts.plan), `median of ${count(starts.plan.jobs, "job")}${starts.scheduler.jobs ? " that both estimated" : ""}`),
+      figure("The scheduler's first estimate was off by", missOf(starts.scheduler), starts.scheduler.jobs ? "median of the same jobs" : "it gave none")),
+    card("Where the plan differs", note("Waiting jobs by their planned start against the forecast for the scheduler alone. Each counts once a day."),
       table(["Day", "#Cycles", "#Failed", "#Earlier", "#Later", "#The same", "#No estimate", "#Paused", "#Moved", "#Rented"], days.map((d) =>
         [date(d), ...[d.cycles, d.failed, d.earlier, d.later, d.same, d.no_estimate, d.pauses, d.moves, d.rented].map(whole)]))),
-    card("Against the real starts", table(["Day", "#Started", "#In range", "#Compared", "#Plan off by", "#Scheduler off by"], days.map((d) =>
+    card("First forecasts against the real starts", table(["Day", "#Started", "#In range", "#Compared", "#Dayahead off by", "#Scheduler off by"], days.map((d) =>
       [date(d), whole(d.starts.jobs), hitsOf(d.starts), whole(d.starts.plan.jobs), missOf(d.starts.plan), missOf(d.starts.scheduler)]))),
   ];
 }
@@ -39,7 +39,7 @@ function draw({ days, starts }) {
 export default function reportPage(main) {
   const body = el("div", { class: "stack" });
   main.append(el("div", { class: "row" },
-    el("div", { class: "grow" }, heading("Report", "The plans against the scheduler, by day. Differences are not savings: dayahead simulate estimates those.")),
+    el("div", { class: "grow" }, heading("Report", "The plans against the scheduler, and the forecasts against the real starts, by day. Differences are not savings: dayahead simulate estimates those.")),
     button("Download CSV", download)), body);
   return {
     async load() {

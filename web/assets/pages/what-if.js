@@ -1,6 +1,7 @@
-import { causeOf, getOfCycle, post } from "../api.js";
+import { causeOf, getTimeline, post } from "../api.js";
 import { card, choice, el, empty, figure, figures, fill, heading, jobLink, note, parameter, remember, small, table } from "../dom.js";
-import { capital, count, money, signed, span, termsOf, time, whole } from "../format.js";
+import { rangeFigure } from "../forecast.js";
+import { MINUTE, capital, count, duration, money, signed, span, termsOf, time, whole } from "../format.js";
 
 const SHOWN = 50;
 
@@ -78,27 +79,32 @@ const outcomeCell = ({ pause, start, end, pool, late }) => [
   late && el("b", { class: "bad" }, " ▲ late"), small(pool),
 ];
 
-/** @param {api.Effect} effect */
-function shiftOf({ before, after, lost }) {
+/**
+ * Says how a job's expected start moves.
+ * @param {api.Effect} effect
+ */
+function shiftOf({ delay = "", lost }) {
   if (lost) return "loses its nodes";
-  const shift = before.end && after.end ? Date.parse(after.end) - Date.parse(before.end) : 0;
-  return shift ? `${span(shift)} ${shift > 0 ? "later" : "earlier"}` : "";
+  const shift = duration(delay);
+  return Math.abs(shift) < MINUTE / 2 ? "–" : `${span(shift)} ${shift > 0 ? "later" : "earlier"}`;
 }
 
 /** @param {api.Answer} answer */
-function drawAnswer({ at, before, after, cost_change: change, submitted, affected, warnings = [] }) {
+function drawAnswer({ at, before, after, cost_change: change, submitted, start, unknown, affected, warnings = [] }) {
   const late = affected.filter((effect) => effect.after.late && !effect.before.late).length;
   return [
     ...warnings.map((text) => el("p", { class: "notice trouble" }, capital(text))),
     figures(
-      submitted && figure("It would start", time(submitted.start) || "Past the horizon", submitted.pool ? `in ${submitted.pool}` : ""),
-      submitted?.end && figure("It would end", time(submitted.end), submitted.late ? "▲ after its deadline" : "if it runs to its limit", submitted.late ? "bad" : undefined),
+      (start || unknown) && rangeFigure("Expected start", start, unknown),
+      submitted && figure("The plan would start it", time(submitted.start) || "Past the horizon", submitted.pool ? `in ${submitted.pool}` : ""),
+      submitted?.end && figure("In the plan it would end", time(submitted.end), submitted.late ? "▲ after its deadline" : "if it runs to its limit", submitted.late ? "bad" : undefined),
       figure("Change in cost", signed(change), `against the plan of ${time(at)}`),
       figure("Jobs affected", whole(affected.length), late ? `▲ ${whole(late)} would become late` : "none would become late", late ? "bad" : undefined)),
-    submitted?.reason && card("Why it would wait", el("p", { class: "lead" }, `${capital(submitted.reason)}.`)),
+    note("Expected starts are forecasts of what will happen. The plan and its cost are only a proposal where Dayahead does not steer."),
+    submitted?.reason && card("Why it would wait in the plan", el("p", { class: "lead" }, `${capital(submitted.reason)}.`)),
     card("Who is affected", affected.length === 0 ? note("No other job would fare differently.")
-      : table(["Job", "Team", "As planned", "With the change", "Effect", "#Cost"], affected.slice(0, SHOWN).map((effect) => [
-        [jobLink(effect.id), small(effect.name)], effect.team, outcomeCell(effect.before), outcomeCell(effect.after), shiftOf(effect), signed(effect.after.cost - effect.before.cost),
+      : table(["Job", "Team", "Expected start", "As planned", "Planned with the change", "#Cost"], affected.slice(0, SHOWN).map((effect) => [
+        [jobLink(effect.id), small(effect.name)], effect.team, shiftOf(effect), outcomeCell(effect.before), outcomeCell(effect.after), signed(effect.after.cost - effect.before.cost),
       ])), affected.length > SHOWN && note(`And ${count(affected.length - SHOWN, "job")} with smaller changes.`)),
     card("Cost by term", table(["Term", "#As planned", "#With the change", "#Change"],
       termsOf(before, after).filter((term) => term.before || term.after).map((term) => [term.name, money(term.before), money(term.after), signed(term.after - term.before)]))),
@@ -139,10 +145,9 @@ export default function whatIfPage(main) {
   main.append(heading("What if", "Try a change on the current plan. Nothing is submitted, stored or changed."), form, answer);
 
   return {
-    async load(status) {
+    async load() {
       if (pools) return; // A new plan must not clear what is being typed.
-      /** @type {api.Timeline} */
-      const timeline = await getOfCycle("timeline", status);
+      const timeline = await getTimeline();
       pools = timeline.sites.flatMap((site) => site.pools);
       fill(fields, ...kinds[kind].fields(pools));
     },

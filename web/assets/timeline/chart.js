@@ -2,6 +2,7 @@
 
 import { palette } from "../colours.js";
 import { el, fill, jobPath } from "../dom.js";
+import { riskOf, startLine } from "../forecast.js";
 import { HOUR, clock, count, time, whole } from "../format.js";
 import { drawAbove, loadOf } from "./above.js";
 import { GUTTER, timeAt } from "./canvas.js";
@@ -162,7 +163,7 @@ export class Chart {
       }
       const hit = this.#hit(event);
       this.#canvas.style.cursor = hit?.shape?.job?.id ? "pointer" : "";
-      this.#tell(event, hit ? [...(hit.shape ? describe(hit.shape) : ["Free"]), hit.place] : [], hit?.shape?.job);
+      this.#tell(event, hit ? [...(hit.shape ? describe(hit.shape, this.#scene.alone) : ["Free"]), hit.place] : [], hit?.shape?.job);
     });
     this.#canvas.addEventListener("click", (event) => {
       const id = dragged < 5 && this.#hit(event)?.shape?.job?.id;
@@ -207,14 +208,20 @@ export class Chart {
   }
 }
 
-/** @param {Shape} shape */
-function describe({ job, block, kind, from, until }) {
+/**
+ * @param {Shape} shape
+ * @param {boolean} alone
+ */
+function describe({ job, block, kind, from, until }, alone) {
   if (!job) return [block?.reason ?? "Blocked", `${time(from)} to ${time(until)}`];
-  const ends = job.stop ? `pauses at ${time(job.stop)}, and lets go at` : "ends";
-  const verb = { running: "Runs until", planned: `Starts ${time(from)}, ${ends}`, reservation: `Reserved for it from ${time(from)} to`, block: "" }[kind];
+  const ends = job.stop && !alone ? `pauses at ${time(job.stop)}, and lets go at` : "ends";
+  const verb = { running: "Runs until", planned: `${alone ? "In this play" : "In the plan"} it starts ${time(from)}, ${ends}`, reservation: `Reserved for it from ${time(from)} to`, block: "" }[kind];
+  const [{ forecast }, late] = [job, alone ? job.forecast?.late_alone : job.late];
   return [
     job.id || "Another team's job", [job.name, job.team, job.class, count(job.gpus, "GPU")].filter(Boolean).join(" · "), `${verb} ${time(until)}`,
-    job.pause && `Pauses at ${time(job.pause)}`, job.copy && `${whole(job.copy.gb)} GB are copied first`,
-    job.deadline && `${job.late ? "Misses its deadline of" : "Deadline"} ${time(job.deadline)}`, job.reason,
+    job.since && `It has ${job.since === "requeued" ? "been requeued" : job.since} since the plan was made`, startLine(job),
+    forecast?.preemption && `Preemption is ${riskOf(forecast.preemption)}`,
+    !alone && job.pause && `The plan pauses it at ${time(job.pause)}`, !alone && job.copy && `${whole(job.copy.gb)} GB are copied first`,
+    job.deadline && `${late ? "Misses its deadline of" : "Deadline"} ${time(job.deadline)}`, forecast?.reason ?? (!alone && job.reason),
   ];
 }

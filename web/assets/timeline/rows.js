@@ -9,7 +9,7 @@ import { GUTTER, begin, dashes, hatching, ticksOf, write, xOf } from "./canvas.j
  * @property {import("./canvas.js").Axis} axis
  * @property {Record<string, string>} palette
  * @property {number} now
- * @property {boolean} alone it shows the scheduler's estimates, not the plan
+ * @property {boolean} alone it shows the scheduler alone, not the plan
  * @property {(job: api.Job) => string} colourOf a name in the palette
  * @property {Set<api.Job>} [found] the jobs that a search has found
  * @property {api.Job} [pointed]

@@ -30,9 +30,12 @@ type Job struct {
 	Running *Run      `json:"running,omitzero"`
 	Pause   time.Time `json:"pause,omitzero"`
 	Freed   time.Time `json:"freed,omitzero"`
+	// FreedAlone is when it does so under the scheduler alone, in the same play as the other jobs' Expected runs.
+	FreedAlone time.Time `json:"freed_alone,omitzero"`
 	// Preempted is when the scheduler is expected to end the present run for another job.
 	Preempted time.Time `json:"preempted,omitzero"`
-	// Planned is the next run, and Expected the scheduler's estimate of it.
+	// Planned is the plan's next run. Expected is the next run under the scheduler alone, if every job takes its median
+	// time and none arrives. In a cycle without forecasts it is the scheduler's own estimate.
 	Planned  *Run `json:"planned,omitzero"`
 	Expected *Run `json:"expected,omitzero"`
 	// Stop is when the planned run is itself paused. That run then ends with its checkpoint, and the plan has no end for
@@ -43,6 +46,10 @@ type Job struct {
 	Copy    *Copy `json:"copy,omitzero"`
 	// Reservation is the one that Dayahead has in force for the planned run, or nil.
 	Reservation *model.Reservation `json:"reservation,omitzero"`
+
+	// Forecast is nil if the job has none. It may be newer than the plan, and Since then says what has happened to the job.
+	Forecast *Forecast `json:"forecast,omitzero"`
+	Since    Event     `json:"since,omitzero"`
 }
 
 // Run is a stretch for which a job holds nodes. An expected one may lack its place and its end.
@@ -96,7 +103,7 @@ func (f *fleet) job(job *model.Job, e model.Entry) Job {
 		j.Running = f.run(job, job.Running.Pool, job.Running.Nodes, f.Now)
 		// A preemption is the scheduler's own doing, so it ends the run whether or not the plan is followed.
 		j.Running.End = cmp.Or(e.Preempted, j.Running.End)
-		j.Freed = j.Running.End
+		j.Freed, j.FreedAlone = j.Running.End, j.Running.End
 		if !e.Pause.IsZero() {
 			j.Freed = e.Pause.Add(checkpoint)
 		}

@@ -16,3 +16,15 @@ func NewPlan(c *planner.Cycle) *Plan {
 	t := NewTimeline(c)
 	return &Plan{c, t, NewSummary(c, t)}
 }
+
+// NewStandingPlan derives the documents of the present plan, which is a cycle's plan with newer forecasts or after a replan.
+func NewStandingPlan(cycle, standing *planner.Cycle) *Plan {
+	// The runs under the scheduler alone are drawn beside the plan's running jobs, so both must come from one read.
+	// Newer runs would overlap a job that has ended since.
+	runsAlone := standing.Forecasts
+	if standing.At.Equal(cycle.At) {
+		runsAlone = cycle.Forecasts
+	}
+	t := newTimeline(standing, runsAlone)
+	return &Plan{standing, t, NewSummary(standing, t)}
+}

@@ -18,14 +18,7 @@ type Summary struct {
 	Gap   float64     `json:"gap"`
 	Terms model.Terms `json:"terms"`
 
-	// These count jobs. Deferred counts those that need a start and have none inside the horizon.
-	Running   int `json:"running"`
-	Waiting   int `json:"waiting"`
-	Deferred  int `json:"deferred"`
-	Deadlines int `json:"deadlines"`
-	Late      int `json:"late"`
-	Paused    int `json:"paused"`
-	Rented    int `json:"rented"`
+	Counts
 	// LeftAlone counts nodes and clusters as well as jobs.
 	LeftAlone int `json:"left_alone"`
 
@@ -35,25 +28,8 @@ type Summary struct {
 
 // NewSummary sums up a cycle and the timeline made from it.
 func NewSummary(c *planner.Cycle, t *Timeline) Summary {
-	s := Summary{
+	return Summary{
 		Cycle: c.ID, At: c.At, Cost: c.Plan.Cost, Bound: c.Plan.Bound, Gap: c.Plan.Gap(), Terms: *cmp.Or(c.Plan.Terms, &model.Terms{}),
-		LeftAlone: len(t.LeftAlone), Errors: c.Errors, Warnings: c.Warnings,
-	}
-	for i := range t.Jobs {
-		j := &t.Jobs[i]
-		countIf(&s.Running, j.Running != nil)
-		countIf(&s.Waiting, j.Running == nil)
-		countIf(&s.Deferred, j.Deferred())
-		countIf(&s.Deadlines, !j.Deadline.IsZero())
-		countIf(&s.Late, j.Late)
-		countIf(&s.Paused, !j.Pause.IsZero() || !j.Stop.IsZero())
-		countIf(&s.Rented, j.Rented)
-	}
-	return s
-}
-
-func countIf(n *int, condition bool) {
-	if condition {
-		*n++
+		Counts: t.PlanCounts, LeftAlone: len(t.LeftAlone), Errors: c.Errors, Warnings: c.Warnings,
 	}
 }

@@ -16,7 +16,7 @@ type Usage struct {
 	Spot     []int `json:"spot"`
 }
 
-// usage counts the GPUs that the jobs hold: by the plan if planned is set, and otherwise by the scheduler's estimates.
+// usage counts the GPUs that the jobs hold: by the plan if planned is set, and otherwise under the scheduler alone.
 // Each GPU counts once, although blocks may overlap and jobs may run on blocked nodes.
 func (f *fleet) usage(jobs []Job, planned bool) Usage {
 	slots := f.grid.Horizon() // the number of slots in the horizon
@@ -54,10 +54,10 @@ func (f *fleet) usage(jobs []Job, planned bool) Usage {
 		j := &jobs[i]
 		next, freed := j.Planned, j.Freed
 		if !planned {
-			next, freed = j.Expected, time.Time{} // Without the plan there is no pause, so the run goes on to its end.
+			next, freed = j.Expected, j.FreedAlone
 		}
 		if j.Running != nil {
-			add(j.Running, cmp.Or(freed, j.Running.End))
+			add(j.Running, freed)
 		}
 		if next != nil && next.Pool != "" {
 			add(next, next.End)
