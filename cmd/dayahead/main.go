@@ -48,6 +48,7 @@ func newRoot() *cobra.Command {
 		newDoctor(),
 		newInit(),
 		newPlan(),
+		newQueue(),
 		newReport(),
 		newRestore(),
 		newRun(),

@@ -34,7 +34,7 @@ func newReport() *cobra.Command {
 	var asCSV bool
 	cmd := &cobra.Command{
 		Use:   "report",
-		Short: "Report on the plans against the scheduler, the teams' shares and the use of GPUs",
+		Short: "Report on the plans against the scheduler, the forecasts against the real starts, the teams' shares and the use of GPUs",
 		Args:  exactly(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if days < 1 || days > shadow.ReportedDays {

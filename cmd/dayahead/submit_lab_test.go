@@ -29,7 +29,7 @@ func TestSubmitChoosesBetweenIndependentClusters(t *testing.T) {
 	alice.env = append(alice.env, "DAYAHEAD_SERVER="+address.FindString(sidecar.await("started")))
 	sidecar.await("msg=planned")
 
-	assert.Regexp(t, `(?s)Job home/\d+ is waiting.*Starts .*\(from .*no GPU that it may use is free.*Would help +site other`, alice.succeeds("why "+waiting))
+	assert.Regexp(t, `(?s)Job home/\d+ is waiting.*Starts .*\(from .*that it may use is free.*Would help +site other`, alice.succeeds("why "+waiting))
 	assert.Regexp(t, `(?s)waiting -\d.*home/`+waiting+` .*starts `, alice.succeeds("what-if --add-racks home/8xh100=1"))
 	alice.fails("what-if --lose-nodes r9n9", `there is no node "r9n9"`)
 

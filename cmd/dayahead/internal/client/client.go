@@ -1,5 +1,5 @@
 // Package client calls the HTTP API of a running sidecar, that is, of dayahead run or dayahead demo.
-// The commands why, what-if, report and submit use it. Start at [Client.Ask].
+// The commands queue, why, what-if, report and submit use it. Start at [Client.Ask].
 package client
 
 import (

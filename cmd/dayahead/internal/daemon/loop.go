@@ -22,7 +22,7 @@ type Loop struct {
 	lastReported *planner.Cycle
 	// lastWarnings are those of the last plan. The next plan logs only warnings that are not among them.
 	lastWarnings []string
-	// reviewedAt is when plans were last compared with the real starts.
+	// reviewedAt is when forecasts were last compared with the real starts.
 	reviewedAt time.Time
 	// steering logs writes, harm and advice.
 	steering steeringLog

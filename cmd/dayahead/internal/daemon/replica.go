@@ -90,6 +90,7 @@ func (l *Loop) follow(ctx context.Context) {
 	if status.Failure == nil {
 		if planned, err := l.planner.LatestPlanned(ctx); err == nil && planned.Snapshot != nil && planned.Plan != nil {
 			status.Cycle = planned
+			status.Standing, _ = l.planner.Standing(ctx) // After an error the pages show the cycle's own plan.
 		}
 		if latest, err := l.planner.Latest(ctx); err == nil && !latest.Planned {
 			status.Failure = errors.New(strings.Join(latest.Errors, "\n"))

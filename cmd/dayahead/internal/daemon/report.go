@@ -29,6 +29,7 @@ func (l *Loop) reportStep(ctx context.Context, failure error) {
 			failure = nil // reportCycle has logged it.
 		}
 	}
+	l.status.ShowStanding(ctx, l.planner)
 	l.steering.logNews(ctx, failure)
 }
 
@@ -78,7 +79,7 @@ func withFailureAsWarning(cycle *planner.Cycle, failure error) *planner.Cycle {
 	return &copied
 }
 
-// reviewPastPlans logs how well the recent plans foretold the real starts, at most once in [reviewInterval].
+// reviewPastPlans logs how well the recent forecasts foretold the real starts, at most once in [reviewInterval].
 func (l *Loop) reviewPastPlans(ctx context.Context, now time.Time) {
 	if now.Sub(l.reviewedAt).Abs() < reviewInterval {
 		return
@@ -87,7 +88,7 @@ func (l *Loop) reviewPastPlans(ctx context.Context, now time.Time) {
 	hindsight, err := shadow.Review(ctx, l.planner, now.Add(-ReviewPeriod))
 	switch {
 	case err != nil && ctx.Err() == nil:
-		l.log.Warn("earlier plans cannot be held against what happened", "cause", err)
+		l.log.Warn("earlier forecasts cannot be held against the real starts", "cause", err)
 	case len(hindsight.Started) > 0:
 		l.log.Info(hindsight.String(), "cycles", hindsight.Cycles)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"dayahead/planner"
 	"dayahead/web"
 )
 
@@ -27,6 +28,12 @@ func (s *SharedStatus) Get() web.Status {
 
 // Set replaces the status.
 func (s *SharedStatus) Set(status web.Status) { s.update(func(old *web.Status) { *old = status }) }
+
+// ShowStanding puts the planner's present plan in the status. Call it after each step, since a tick may replan or forecast anew.
+func (s *SharedStatus) ShowStanding(ctx context.Context, p *planner.Planner) {
+	standing, _ := p.Standing(ctx) // After an error the pages show the cycle's own plan.
+	s.update(func(status *web.Status) { status.Standing = standing })
+}
 
 func (s *SharedStatus) update(edit func(*web.Status)) {
 	s.mu.Lock()

@@ -89,6 +89,7 @@ func (f *Fleet) Run(ctx context.Context, speed int, progress io.Writer) {
 			_, _ = fmt.Fprintf(progress, "Planned for %s: cost %s, gap %.1f%%\n",
 				cycle.At.Format("Mon 15:04"), render.Money(cycle.Cost), 100*cycle.Plan.Gap())
 		}
+		f.Status.ShowStanding(ctx, f.Planner)
 		select {
 		case <-ctx.Done():
 			return

@@ -35,7 +35,7 @@ func describeChange(d shadow.Difference) string {
 	return strings.Join(words, ", ")
 }
 
-// plannedAndExpected returns a job's start and pool as the plan has them, and as the scheduler expects them.
+// plannedAndExpected returns a job's start and pool as the plan has them, and as forecast for the scheduler alone.
 func plannedAndExpected(d shadow.Difference, now time.Time) (planned, expected string) {
 	planned = cmp.Or(timeOfDay(d.Start, now), "deferred")
 	expected = cmp.Or(timeOfDay(d.ExpectedStart, now), "no estimate")
@@ -45,8 +45,8 @@ func plannedAndExpected(d shadow.Difference, now time.Time) (planned, expected s
 	return strings.TrimSpace(planned + " " + d.Pool), strings.TrimSpace(expected + " " + d.ExpectedPool)
 }
 
-// Comparison appends how the plan differs from what the scheduler expects, and how well the last day's plans foretold
-// real starts.
+// Comparison appends how the plan differs from what the scheduler would do alone, and how well the last day's forecasts
+// foretold real starts.
 func Comparison(w *strings.Builder, c shadow.Comparison, h shadow.Hindsight) {
 	fmt.Fprintf(w, "\nAgainst the scheduler: %s.\n", c)
 	var rows [][]string
@@ -54,14 +54,14 @@ func Comparison(w *strings.Builder, c shadow.Comparison, h shadow.Hindsight) {
 		planned, expected := plannedAndExpected(d, c.At)
 		rows = append(rows, []string{d.ID, describeChange(d), planned, expected})
 	}
-	printFirstRows(w, []string{"JOB", "DIFFERENCE", "PLAN", "SCHEDULER"}, rows)
+	printFirstRows(w, []string{"JOB", "DIFFERENCE", "PLAN", "SCHEDULER ALONE"}, rows)
 	if len(h.Started) > 0 {
 		fmt.Fprintf(w, "\nIn the last day: %s.\n", h)
 	}
 }
 
-// LogComparison logs how the plan differs from what the scheduler expects. It names only the soonest jobs; the web page
-// has all.
+// LogComparison logs how the plan differs from what the scheduler would do alone. It names only the soonest jobs; the web
+// page has all.
 func LogComparison(log *slog.Logger, c shadow.Comparison) {
 	jobs := differingJobs(c)
 	log.Info(c.String(), "cycle", c.Cycle, "differences", len(jobs))

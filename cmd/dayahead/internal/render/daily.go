@@ -8,8 +8,8 @@ import (
 	"dayahead/shadow"
 )
 
-// Daily appends a row for each day that compares the plans with the scheduler, and how well the plans foretold real
-// starts.
+// Daily appends a row for each day that compares the plans with the scheduler, and how well the forecasts foretold
+// real starts.
 func Daily(w *strings.Builder, daily shadow.Daily) {
 	if len(daily.Days) == 0 {
 		w.WriteString("No cycle is stored for these days.\n")
@@ -31,13 +31,16 @@ func Daily(w *strings.Builder, daily shadow.Daily) {
 		rows = append(rows, row)
 	}
 	Table(w, rows)
-	w.WriteString("\nEarlier and later are the plan's starts against the scheduler's estimates. They are not savings.\n")
+	w.WriteString("\nEarlier and later are the plan's starts against those forecast for the scheduler alone. They are not savings.\n")
 	s := daily.Starts
 	if s.Jobs > 0 {
-		fmt.Fprintf(w, "Of %s, %.0f%% started within the range given.\n", Count(s.Jobs, "planned job"), 100*s.HitRate)
+		fmt.Fprintf(w, "Of %s, %.0f%% started within the range that they were first given while they waited.\n",
+			Count(s.Jobs, "job"), 100*s.HitRate)
 	}
-	if s.Plan.Jobs > 0 {
-		fmt.Fprintf(w, "Over %s that both estimated, the plan was off by a median of %s and the scheduler by %s.\n",
+	if s.Scheduler.Jobs > 0 {
+		fmt.Fprintf(w, "Over %s that both estimated, Dayahead's first forecast was off by a median of %s and the scheduler's by %s.\n",
 			Count(s.Plan.Jobs, "job"), s.Plan.Median, s.Scheduler.Median)
+	} else if s.Plan.Jobs > 0 {
+		fmt.Fprintf(w, "Dayahead's first forecast was off by a median of %s. The scheduler gave no estimates.\n", s.Plan.Median)
 	}
 }

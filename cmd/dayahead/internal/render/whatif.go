@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"time"
 
 	"dayahead/model"
 	"dayahead/planner"
@@ -18,29 +19,45 @@ func WhatIf(w *strings.Builder, answer *planner.Answer) {
 		fmt.Fprintf(w, "By term: %s\n", terms)
 	}
 	if o := answer.Submitted; o != nil {
-		fmt.Fprintf(w, "The new job: %s\n", Printable(outcomeText(*o)))
+		if start := forecastText(answer.Start, answer.Unknown); start != "" {
+			fmt.Fprintf(w, "The new job's expected start: %s\n", Printable(start))
+		}
+		fmt.Fprintf(w, "The new job in the plan: %s\n", Printable(outcomeText(*o)))
 		if o.Reason != "" {
-			fmt.Fprintf(w, "It waits since %s\n", Printable(o.Reason))
+			fmt.Fprintf(w, "In the plan it waits since %s\n", Printable(o.Reason))
 		}
 	}
 	fmt.Fprintf(w, "Affected: %s\n", Count(len(answer.Affected), "job"))
 	if len(answer.Affected) == 0 {
 		return
 	}
-	rows := [][]string{{"JOB", "TEAM", "BEFORE", "AFTER", "COST"}}
+	rows := [][]string{{"JOB", "TEAM", "EXPECTED START", "PLAN BEFORE", "PLAN AFTER", "COST"}}
 	for _, e := range answer.Affected[:min(len(answer.Affected), maxAffectedRows)] {
 		after := outcomeText(e.After)
 		if e.Lost { // The job ran on a node that the question takes down.
 			after = "lost, then " + after
 		}
 		id := cmp.Or(e.ID, "(another team's)")
-		rows = append(rows, []string{id, e.Team, outcomeText(e.Before), after, signedMoney(e.After.Cost - e.Before.Cost)})
+		rows = append(rows, []string{id, e.Team, delayText(e.Delay), outcomeText(e.Before), after, signedMoney(e.After.Cost - e.Before.Cost)})
 	}
 	w.WriteString("\n")
 	Table(w, rows)
 	if len(answer.Affected) > maxAffectedRows {
 		fmt.Fprintf(w, "and %d more; --json lists them all\n", len(answer.Affected)-maxAffectedRows)
 	}
+	w.WriteString("\nExpected starts are forecasts of what will happen. The plan is only a proposal where Dayahead does not steer.\n")
+}
+
+// delayText says how a job's start moves, such as "20m later", or "-" if that is not known or under half a minute.
+func delayText(delay model.Duration) string {
+	rounded := model.Duration(time.Duration(delay).Round(time.Minute))
+	switch {
+	case rounded > 0:
+		return rounded.String() + " later"
+	case rounded < 0:
+		return (-rounded).String() + " earlier"
+	}
+	return "-"
 }
 
 // changedTerms lists the terms of the cost that have changed, such as "rent +12.00, waiting -3.50".
