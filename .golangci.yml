@@ -332,9 +332,21 @@ linters:
             - dayahead/planner/internal/panics$
             - dayahead/planner/internal/search$
             - dayahead/planner/internal/snapshot$
+            - dayahead/planner/internal/starts$
             - dayahead/planner/internal/store$
             - dayahead/planner/internal/teams$
             - dayahead/planner/internal/times$
+          list-mode: lax
+          deny: *stages
+        planner-starts:
+          files: ["${config-path}/planner/internal/starts/**", "!$test"]
+          allow:
+            - dayahead/planner/internal/adapter$
+            - dayahead/planner/internal/draft$
+            - dayahead/planner/internal/fleet$
+            - dayahead/planner/internal/observed$
+            - dayahead/planner/internal/snapshot$
+            - dayahead/planner/internal/tracking$
           list-mode: lax
           deny: *stages
         planner-follow:

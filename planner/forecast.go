@@ -16,13 +16,15 @@ import (
 )
 
 // forecastStarts returns the forecasts for a read, by the current plan. It returns nil if the configuration turns them off.
-func (p *Planner) forecastStarts(ctx context.Context, c *Cycle) (report *outlook.Report, err error) {
+func (p *Planner) forecastStarts(ctx context.Context, c *Cycle, isTick bool) (report *outlook.Report, err error) {
 	if p.config.ForecastStarts == settings.ForecastNever {
 		return nil, nil
 	}
 	defer func(began time.Time) { p.forecastTook = time.Since(began) }(time.Now())
 	err = panics.Catch(func() error {
-		report, err = starts.Update(ctx, p.forecastBasis(c), c.States, p.tracker.TakePast(), c.At)
+		basis := p.forecastBasis(c)
+		basis.Quick = isTick
+		report, err = starts.Update(ctx, basis, c.States, p.tracker.TakePast(), c.At)
 		return err
 	})
 	if err != nil {
@@ -43,7 +45,7 @@ func (p *Planner) forecastBasis(c *Cycle) *starts.Basis {
 
 // addForecasts gives a cycle that has a plan its forecasts. A failure is only a warning, since the plan can do without them.
 func (p *Planner) addForecasts(ctx context.Context, c *Cycle) {
-	report, err := p.forecastStarts(ctx, c)
+	report, err := p.forecastStarts(ctx, c, false /* isTick */)
 	if err != nil {
 		c.Warnings = append(c.Warnings, err.Error())
 	}
@@ -71,7 +73,7 @@ func (p *Planner) refreshForecasts(ctx context.Context, c *Cycle) error {
 		return nil
 	}
 	refreshed := *shown
-	if refreshed.Forecasts, err = p.forecastStarts(ctx, c); err != nil {
+	if refreshed.Forecasts, err = p.forecastStarts(ctx, c, true /* isTick */); err != nil {
 		return err
 	}
 	// The jobs of a cluster that did not answer keep their forecasts.

@@ -2,8 +2,9 @@
 //
 //	cycles site FILE FOLDER              one cycle and some what-ifs on a recorded site
 //	cycles scenario NAME SEED FOLDER     the first cycles of five-sites or budgets, as the demo runs them
+//	cycles starts MODE SEED              three days of five-sites in shadow or autonomous mode: how well starts are forecast
 //
-// It writes the first cycle's snapshot to FOLDER/snapshot.json, and its measurements as JSON to standard output.
+// The first two write the first cycle's snapshot to FOLDER/snapshot.json, and their measurements as JSON to standard output.
 package main
 
 import (
@@ -23,6 +24,8 @@ type measurements struct {
 	Cycles  []float64 `json:"cycles"`
 	Gaps    []float64 `json:"gaps"`
 	WhatIfs []float64 `json:"what_ifs"`
+	// Forecasts is the time of a tick that forecasts all starts.
+	Forecasts []float64 `json:"forecasts"`
 }
 
 func main() {
@@ -33,6 +36,17 @@ func main() {
 }
 
 func run(ctx context.Context, args []string) error {
+	if len(args) == 3 && args[0] == "starts" && (args[1] == "shadow" || args[1] == "autonomous") {
+		seed, err := strconv.ParseUint(args[2], 10, 64)
+		if err != nil {
+			return fmt.Errorf("the seed: %w", err)
+		}
+		h, err := measureStarts(ctx, args[1] == "autonomous", seed)
+		if err == nil {
+			_, err = fmt.Printf("%s; %d have not started\n", h, h.NotStarted)
+		}
+		return err
+	}
 	m, snapshot, err := measure(ctx, args)
 	if err != nil {
 		return err
@@ -58,5 +72,5 @@ func measure(ctx context.Context, args []string) (measurements, *model.Snapshot,
 		}
 		return measureScenario(ctx, args[1], seed)
 	}
-	return measurements{}, nil, errors.New("give site FILE FOLDER, or scenario NAME SEED FOLDER")
+	return measurements{}, nil, errors.New("give site FILE FOLDER, scenario NAME SEED FOLDER, or starts MODE SEED")
 }

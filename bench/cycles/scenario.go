@@ -20,6 +20,17 @@ const (
 	scenarioDays   = 3
 )
 
+func configFor(scenario *sim.Scenario) planner.Config {
+	config := shadow.ConfigFor(scenario, planner.DefaultConfig())
+	config.SolveTime, config.CallsPerCycle = model.Duration(solveTime), 0
+	return config
+}
+
+func takeOverTime(scenario *sim.Scenario) time.Time {
+	start, _ := scenario.Span()
+	return start.Add(scenario.WarmUp).Truncate(24 * time.Hour).Add(startTimeOfDay)
+}
+
 // measureScenario lets the planner steer a built-in scenario for a few cycles.
 func measureScenario(ctx context.Context, name string, seed uint64) (m measurements, first *model.Snapshot, err error) {
 	newScenario, ok := map[string]func(int, uint64) *sim.Scenario{sim.FiveSitesName: sim.FiveSites, sim.BudgetsName: sim.Budgets}[name]
@@ -27,19 +38,12 @@ func measureScenario(ctx context.Context, name string, seed uint64) (m measureme
 		return m, nil, fmt.Errorf("there is no scenario %q", name)
 	}
 	scenario := newScenario(scenarioDays, seed)
-	cluster, err := sim.New(scenario, sim.Options{})
-	if err != nil {
-		return m, nil, err
-	}
-	config := shadow.ConfigFor(scenario, planner.DefaultConfig())
-	config.SolveTime, config.CallsPerCycle = model.Duration(solveTime), 0
-	p, err := planner.New(ctx, config, planner.InMemory, planner.Cluster{Name: sim.Name, Reader: cluster, Writer: sim.NewWriter(cluster)})
+	cluster, p, err := startPlanner(ctx, scenario, configFor(scenario), true /* steers */)
 	if err != nil {
 		return m, nil, err
 	}
 	defer func() { err = errors.Join(err, p.Close()) }()
-	start, _ := scenario.Span()
-	now := start.Add(scenario.WarmUp).Truncate(24 * time.Hour).Add(startTimeOfDay)
+	now := takeOverTime(scenario)
 	var counted *planner.Cycle
 	for len(m.Gaps) < cyclesToRun {
 		cluster.Advance(now)

@@ -39,13 +39,16 @@ func loadSite(path string) (*site, error) {
 	return s, nil
 }
 
-// measureSite runs a first cycle with the default configuration, and then asks when jobs of three sizes would start.
+// measureSite runs a first cycle with the default configuration, asks when jobs of three sizes would start, and runs
+// a tick.
 func measureSite(ctx context.Context, path string) (m measurements, snapshot *model.Snapshot, err error) {
 	s, err := loadSite(path)
 	if err != nil {
 		return m, nil, err
 	}
-	p, err := planner.New(ctx, planner.DefaultConfig(), planner.InMemory, planner.Cluster{Name: s.State.Cluster, Reader: s})
+	config := planner.DefaultConfig()
+	config.ForecastStarts = "tick"
+	p, err := planner.New(ctx, config, planner.InMemory, planner.Cluster{Name: s.State.Cluster, Reader: s})
 	if err != nil {
 		return m, nil, err
 	}
@@ -67,5 +70,8 @@ func measureSite(ctx context.Context, path string) (m measurements, snapshot *mo
 		}
 		m.WhatIfs = append(m.WhatIfs, time.Since(began).Seconds())
 	}
-	return m, cycle.Snapshot, nil
+	began = time.Now()
+	_, err = p.Step(ctx, s.At.Add(time.Duration(config.Policy.Slot)))
+	m.Forecasts = append(m.Forecasts, time.Since(began).Seconds())
+	return m, cycle.Snapshot, err
 }

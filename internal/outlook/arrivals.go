@@ -1,6 +1,7 @@
 package outlook
 
 import (
+	"sort"
 	"time"
 
 	"dayahead/internal/scheduler/play"
@@ -25,13 +26,16 @@ func newArrivals(h *history, cluster *play.Cluster, now time.Time, leastPeriod t
 	if len(h.jobs) == 0 {
 		return a
 	}
-	if covered := now.Sub(h.jobs[0].ID.Submitted); covered < day {
-		a.period = max(covered, leastPeriod)
-	} else {
+	switch covered := now.Sub(h.jobs[0].ID.Submitted); {
+	case covered < leastPeriod:
+		return a
+	case covered < day:
+		a.period = covered
+	default:
 		a.periods = min(int(covered/day), arrivalDays)
 	}
 	span := time.Duration(a.periods) * a.period
-	a.jobs = h.since(now.Add(-span))
+	a.jobs = h.jobs[firstSince(h.jobs, now.Add(-span)):]
 	gpuSeconds := 0.0
 	for _, o := range a.jobs {
 		gpuSeconds += float64(o.Nodes*o.GPUsPerNode) * runTimeOf(o).Seconds()
@@ -55,11 +59,11 @@ func runTimeOf(o *model.Observed) time.Duration {
 
 // forPlay returns the arrivals of the play with a number, one after the other.
 func (a *arrivals) forPlay(number int) func() (play.Arrival, bool) {
-	if len(a.jobs) == 0 {
+	if len(a.jobs) == 0 || a.cluster.OwnGPUs() == 0 {
 		return nil
 	}
 	shift := time.Duration(1+number%a.periods) * a.period
-	next := len(a.jobs) - len((&history{jobs: a.jobs}).since(a.now.Add(-shift)))
+	next := firstSince(a.jobs, a.now.Add(-shift))
 	// due adds up kept, and a job arrives each time that this passes a whole number.
 	due := 0.0
 	return func() (play.Arrival, bool) {
@@ -78,4 +82,9 @@ func (a *arrivals) forPlay(number int) func() (play.Arrival, bool) {
 		at := o.ID.Submitted.Add(shift)
 		return play.Arrival{Like: o, At: at.Unix(), Work: runTimeOf(o).Seconds() * a.cluster.SpeedOf(o)}, at.Sub(a.now) <= mostPeriodsAhead*a.period
 	}
+}
+
+// firstSince returns the index of the first job that was submitted at or after a time. The jobs must be in that order.
+func firstSince(jobs []*model.Observed, at time.Time) int {
+	return sort.Search(len(jobs), func(i int) bool { return !jobs[i].ID.Submitted.Before(at) })
 }

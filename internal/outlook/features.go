@@ -52,8 +52,12 @@ const (
 type census struct {
 	*scene
 	scale scale
-	// waiting has the waiting jobs in order of submission.
-	waiting           []*model.Observed
+	// waiting counts the jobs that could start, and endless the running ones whose end is not known.
+	waiting, endless int
+	// oldest has the first waiting job of each size and limit, in order of submission.
+	oldest []*model.Observed
+	// earlier sums, for each waiting job, its user's that were submitted before it.
+	earlier           map[*model.Observed]backlog
 	running           map[string]userLoad
 	ownGPUs, freeGPUs int
 	lastStart         time.Time
@@ -62,21 +66,51 @@ type census struct {
 // userLoad sums some of a user's jobs.
 type userLoad struct{ jobs, gpus int }
 
+// backlog sums some waiting jobs, each by its time limit.
+type backlog struct {
+	jobs       int
+	gpuSeconds float64
+}
+
 func gpusOf(o *model.Observed) int { return o.Nodes * o.GPUsPerNode }
 
 func newCensus(s *scene, h *history) *census {
 	c := &census{scene: s, scale: scale(s.Floor), running: map[string]userLoad{}, ownGPUs: max(1, s.cluster.OwnGPUs()), lastStart: h.lastStart}
 	c.freeGPUs = c.ownGPUs
-	for _, j := range s.jobs {
+	var waiting []*model.Observed
+	for i, j := range s.jobs {
 		if j.Phase != model.PhaseWaiting {
 			c.running[j.User] = userLoad{c.running[j.User].jobs + 1, c.running[j.User].gpus + gpusOf(j.Observed)}
 			c.freeGPUs -= gpusOf(j.Observed)
+			if gpusOf(j.Observed) > 0 && !s.work[i].isKnown() {
+				c.endless++
+			}
 		} else if play.Competes(j.Observed) && !j.NotBefore.After(s.Now) && len(j.After) == 0 {
-			c.waiting = append(c.waiting, j.Observed)
+			waiting = append(waiting, j.Observed)
 		}
 	}
-	slices.SortStableFunc(c.waiting, func(a, b *model.Observed) int { return a.ID.Submitted.Compare(b.ID.Submitted) })
+	c.addWaiting(waiting)
 	return c
+}
+
+// addWaiting counts the jobs that could start.
+func (c *census) addWaiting(jobs []*model.Observed) {
+	type kind struct {
+		gpus  int
+		limit time.Duration
+	}
+	c.waiting, c.earlier = len(jobs), make(map[*model.Observed]backlog, len(jobs))
+	seen, byUser := map[kind]bool{}, map[string]backlog{}
+	slices.SortStableFunc(jobs, func(a, b *model.Observed) int { return a.ID.Submitted.Compare(b.ID.Submitted) })
+	for _, o := range jobs {
+		sum := byUser[o.User]
+		c.earlier[o] = sum
+		byUser[o.User] = backlog{sum.jobs + 1, sum.gpuSeconds + float64(gpusOf(o))*min(o.Limit, horizon).Seconds()}
+		if own := (kind{gpusOf(o), o.Limit}); !seen[own] {
+			seen[own] = true
+			c.oldest = append(c.oldest, o)
+		}
+	}
 }
 
 // featuresOf describes a job. starts has its start in each play, in order.
@@ -92,26 +126,22 @@ func (c *census) featuresOf(o *model.Observed, starts []int64) (f features) {
 	f[jobSize] = math.Log2(float64(gpusOf(o)) / float64(c.ownGPUs))
 	f[timeLimit] = c.scale.of(min(o.Limit, horizon).Seconds())
 	f[waitedSoFar] = since(o.ID.Submitted)
-	f[queueLength] = count(len(c.waiting))
+	f[queueLength] = count(c.waiting)
 	f[ownRunning] = count(c.running[o.User].jobs)
 	f[sinceLastStart] = since(c.lastStart)
 	if c.freeGPUs >= gpusOf(o) {
 		f[gpusAreFree] = 1
 	}
-	ahead, gpuSeconds := 0, 0.0
-	for _, earlier := range c.waiting {
-		if earlier == o || earlier.ID.Submitted.After(o.ID.Submitted) {
+	f[ownAhead] = count(c.earlier[o].jobs)
+	f[ownBacklog] = c.scale.of(c.earlier[o].gpuSeconds / float64(max(c.running[o.User].gpus, gpusOf(o))))
+	for _, other := range c.oldest {
+		if other == o || other.ID.Submitted.After(o.ID.Submitted) {
 			break
 		}
-		if earlier.User == o.User {
-			ahead++
-			gpuSeconds += float64(gpusOf(earlier)) * min(earlier.Limit, horizon).Seconds()
-		}
-		if f[easierJobWaits] == 0 && gpusOf(earlier) <= gpusOf(o) && earlier.Limit <= o.Limit {
-			f[easierJobWaits] = since(earlier.ID.Submitted)
+		if gpusOf(other) <= gpusOf(o) && other.Limit <= o.Limit {
+			f[easierJobWaits] = since(other.ID.Submitted)
+			break
 		}
 	}
-	f[ownAhead] = count(ahead)
-	f[ownBacklog] = c.scale.of(gpuSeconds / float64(max(c.running[o.User].gpus, gpusOf(o))))
 	return f
 }

@@ -18,17 +18,44 @@ func (f *Forecaster) Forecast(r Read) []Job {
 	s := newScene(r, &f.history)
 	var waits []play.Wait
 	var alone []play.Fate
-	asked := slices.Repeat([]bool{true}, len(s.jobs))
-	jobs := f.forecast(s, asked, func() { alone = s.playAlone() }, func() { waits = s.cluster.Reasons(s.jobs) })
+	asked := make([]bool, len(s.jobs))
+	for i := range s.jobs {
+		asked[i] = !r.Quick || s.size() <= playedSize || !f.last[keyOf(s.jobs[i].Observed)].stillHolds(&s.jobs[i], r.Now)
+	}
+	fresh := f.forecast(s, asked, func() { alone = s.playAlone() }, func() { waits = s.cluster.Reasons(s.jobs) })
+	jobs := make([]Job, len(s.jobs))
 	for i := range jobs {
-		jobs[i].Reason, jobs[i].Ahead = waits[i].Reason, waits[i].Ahead.Jobs
-		jobs[i].notBefore(timeOf(waits[i].Opening))
-		if fate := alone[i]; fate.Start != play.Never && !jobs[i].Running {
-			jobs[i].Alone = Run{fate.Pool, fate.Nodes, timeOf(fate.Start), timeOf(fate.End)}
+		j := &jobs[i]
+		if asked[i] {
+			*j, fresh = fresh[0], fresh[1:]
+		} else {
+			*j = *f.last[keyOf(s.jobs[i].Observed)]
+			j.guess, j.Alone, j.SchedulerStart = nil, Run{}, s.jobs[i].ExpectedStart
+		}
+		j.Reason, j.Ahead = waits[i].Reason, waits[i].Ahead.Jobs
+		j.notBefore(timeOf(waits[i].Opening))
+		if fate := alone[i]; fate.Start != play.Never && !j.Running {
+			j.Alone = Run{fate.Pool, fate.Nodes, timeOf(fate.Start), timeOf(fate.End)}
 		}
 	}
 	return jobs
 }
+
+// stillHolds reports whether a job is in the state that an earlier forecast saw, and its expected start or end lies
+// ahead. The forecast may be nil.
+func (j *Job) stillHolds(present *play.Job, now time.Time) bool {
+	if j == nil || j.Running == (present.Phase == model.PhaseWaiting) || j.KeepsRunning() == willStart(present) {
+		return false
+	}
+	if !j.Running && (j.Unknown == notModelled) == play.Competes(present.Observed) {
+		return false
+	}
+	next := cmp.Or(j.Start.Expected, j.End.Expected)
+	return next.IsZero() || next.After(now)
+}
+
+// notModelled is why the start of a job that is held, or the like, is not known.
+const notModelled = "Dayahead does not model what it waits for"
 
 // forecast returns the times of the asked jobs, in their order. beside is work that may share the plays' cores.
 func (f *Forecaster) forecast(s *scene, asked []bool, beside ...func()) []Job {
@@ -42,7 +69,7 @@ func (f *Forecaster) forecast(s *scene, asked []bool, beside ...func()) []Job {
 		}
 	}
 	var r reader
-	r.fates = s.playDrawn(watched, append(beside, func() {
+	r.fates, r.cutShort = s.playDrawn(watched, append(beside, func() {
 		r.census, r.corrector = newCensus(s, &f.history), f.correction.at(s.Now.Unix())
 	})...)
 	jobs := make([]Job, len(indexes))
@@ -63,7 +90,8 @@ type reader struct {
 	*census
 	corrector *corrector
 	// fates has the jobs' fates in each play.
-	fates [][]play.Fate
+	fates    [][]play.Fate
+	cutShort bool
 }
 
 // job returns the forecast for the scene's job i.
@@ -90,7 +118,7 @@ func (r *reader) job(i int) Job {
 func (r *reader) addStart(j *Job, i int) {
 	o := r.jobs[i].Observed
 	if !j.Running && !play.Competes(o) {
-		j.Unknown = "Dayahead does not model what it waits for"
+		j.Unknown = notModelled
 		return
 	}
 	starts := make([]int64, len(r.fates))
@@ -98,11 +126,11 @@ func (r *reader) addStart(j *Job, i int) {
 		starts[number] = fates[i].Start
 	}
 	slices.Sort(starts)
-	j.guess = &guess{Features: r.featuresOf(o, starts), User: o.User, At: r.Now.Unix()}
 	if starts[len(starts)/2] == play.Never && !r.Always {
 		j.Unknown = r.whyNoStart(o)
 		return
 	}
+	j.guess = &guess{Features: r.featuresOf(o, starts), User: o.User, At: r.Now.Unix()}
 	waits := r.corrector.waits(&j.guess.Features, o.User)
 	now := r.Now.Truncate(time.Second).UTC()
 	j.Start = Range{now.Add(r.scale.wait(waits[0])), now.Add(r.scale.wait(waits[1])), now.Add(r.scale.wait(waits[2]))}
@@ -127,16 +155,13 @@ func (j *Job) notBefore(first time.Time) {
 
 // whyNoStart says why a job does not start in most plays.
 func (r *reader) whyNoStart(o *model.Observed) string {
-	endless := 0
-	for i, j := range r.jobs {
-		if j.Phase == model.PhaseRunning && gpusOf(j.Observed) > 0 && !r.work[i].isKnown() {
-			endless++
-		}
+	switch {
+	case r.cutShort:
+		return "the queue is too long to be played as far as this job"
+	case r.endless > 0 && !o.NotBefore.After(r.Now):
+		return fmt.Sprintf("too few jobs have ended to tell how long those without a time limit run, and %d such hold GPUs", r.endless)
 	}
-	if endless > 0 && !o.NotBefore.After(r.Now) {
-		return fmt.Sprintf("%d of the running jobs have no time limit, and too few jobs have ended to tell how long they run", endless)
-	}
-	return fmt.Sprintf("as things stand, it does not start within %.0f days", horizon.Hours()/24)
+	return fmt.Sprintf("as things stand, it is likely to wait for over %.0f days", horizon.Hours()/24)
 }
 
 // endAfter returns when a job ends if it works from a start on, or the zero range if that is not known. The start and
@@ -169,7 +194,7 @@ func (r *reader) riskOf(i int) *Risk {
 	return &Risk{Chance: float64(preempted) / float64(len(r.fates)), Cancels: r.cluster.Cancels(o)}
 }
 
-// StartOf returns the forecast start of one job of a read, or says why that is not known. It changes nothing.
+// StartOf returns the forecast start of a job that is yet to be submitted, but is among the read's jobs. Or it says why that is not known. It changes nothing.
 func (f *Forecaster) StartOf(r Read, id string) (start Range, unknown string) {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
@@ -182,6 +207,11 @@ func (f *Forecaster) StartOf(r Read, id string) (start Range, unknown string) {
 	jobs := f.forecast(s, asked, func() { waits = s.cluster.Reasons(s.jobs) })
 	if len(jobs) == 0 {
 		return Range{}, "its cluster does not have it"
+	}
+	// The correction learns only from jobs that had to wait. It says nothing of one for which there is room at once.
+	if g := jobs[0].guess; g != nil && g.Features[longWait] < atOnce {
+		now := r.Now.Truncate(time.Second).UTC()
+		return Range{now, now, now.Add(r.Floor)}, ""
 	}
 	jobs[0].notBefore(timeOf(waits[slices.Index(asked, true)].Opening))
 	return jobs[0].Start, jobs[0].Unknown

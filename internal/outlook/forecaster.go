@@ -17,6 +17,8 @@ type Forecaster struct {
 	correction correction
 	// followed has the waiting jobs that have had a forecast.
 	followed map[jobKey]*followed
+	// last has the forecasts that were last remembered. It is not saved.
+	last map[jobKey]*Job
 }
 
 // followed is a job whose start is awaited. It is saved with gob.
@@ -82,7 +84,8 @@ func (f *Forecaster) follow(o *model.Observed, r Read) (outcome Outcome, started
 	return job.First, started
 }
 
-// Remember records forecasts that were given at a time, to learn from them later. A job is recorded with its first
+// Remember records forecasts that were given at a time, to learn from them later. The caller must not change them
+// afterwards. A job is recorded with its first
 // forecast, and again each time that its wait has grown guessAgainAfter-fold. Of a long queue, an even sample is taken.
 func (f *Forecaster) Remember(jobs []Job, now time.Time) {
 	f.mu.Lock()
@@ -91,9 +94,11 @@ func (f *Forecaster) Remember(jobs []Job, now time.Time) {
 		f.followed = map[jobKey]*followed{}
 	}
 	now = now.Truncate(time.Second)
+	f.last = make(map[jobKey]*Job, len(jobs))
 	var due []*Job
 	for i := range jobs {
 		j := &jobs[i]
+		f.last[j.key] = j
 		if j.Running || j.guess == nil {
 			continue
 		}

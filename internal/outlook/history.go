@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"sort"
 	"time"
 
 	"dayahead/internal/scheduler/play"
@@ -86,11 +85,6 @@ func (h *history) add(jobs []model.Observed, rules *model.Scheduling, now time.T
 		delete(h.byKey, keyOf(h.jobs[0]))
 		h.jobs = h.jobs[1:]
 	}
-}
-
-// since returns the jobs that were submitted at or after a time.
-func (h *history) since(at time.Time) []*model.Observed {
-	return h.jobs[sort.Search(len(h.jobs), func(i int) bool { return !h.jobs[i].ID.Submitted.Before(at) }):]
 }
 
 // meanGPUs returns how many GPUs a past job's run adds to a mean over time in which each half-life ago counts half.

@@ -24,6 +24,8 @@ type Read struct {
 	Actions func(*model.Observed) play.Actions
 	// Floor is a wait so short that it matters to nobody. Waits are compared in logarithms, with this added to each.
 	Floor time.Duration
+	// Quick saves time on a large cluster: a job keeps its last forecast of its start, unless the expected time has passed.
+	Quick bool
 	// Always gives a start also to a job that starts in too few plays, and would be told that its start is unknown.
 	Always bool
 }

@@ -36,6 +36,9 @@ func newScene(r Read, h *history) *scene {
 	return s
 }
 
+// size is about how much work a play is.
+func (s *scene) size() int { return len(s.jobs) * s.cluster.Nodes() }
+
 // workBy returns each job's work, as pick takes it from the job's spread.
 func (s *scene) workBy(pick func(*workSpread) float64) []float64 {
 	work := make([]float64, len(s.work))
@@ -46,23 +49,25 @@ func (s *scene) workBy(pick func(*workSpread) float64) []float64 {
 }
 
 // playDrawn returns the fates in several plays, each with its own run times and arrivals. The more jobs and nodes
-// there are, the fewer plays it makes. The plays also run the functions in beside, on the same cores.
-func (s *scene) playDrawn(watched []bool, beside ...func()) [][]play.Fate {
-	size := len(s.jobs) * s.cluster.Nodes()
-	fates := make([][]play.Fate, min(max(leastPlays, playedSize/max(1, size)), mostPlays))
+// there are, the fewer plays it makes. The functions in beside are run on the same cores. cutShort says that a play
+// took too much work to be finished.
+func (s *scene) playDrawn(watched []bool, beside ...func()) (fates [][]play.Fate, cutShort bool) {
+	fates = make([][]play.Fate, min(max(leastPlays, playedSize/max(1, s.size())), mostPlays))
+	cut := make([]bool, len(fates))
 	for number := range fates {
 		beside = append(beside, func() {
 			work := s.workBy(func(w *workSpread) float64 { return w.inPlay(number) })
-			fates[number] = s.cluster.Play(s.jobs, play.Future{Work: work, NextArrival: s.arrivals.forPlay(number), Watched: watched, Until: s.until})
+			fates[number], cut[number] = s.cluster.Play(s.jobs, play.Future{Work: work, NextArrival: s.arrivals.forPlay(number), Watched: watched, Until: s.until})
 		})
 	}
 	sideBySide(beside)
-	return fates
+	return fates, slices.Contains(cut, true)
 }
 
 // playMedian returns the fates if every job runs for its median time and none arrives.
 func (s *scene) playMedian(jobs []play.Job) []play.Fate {
-	return s.cluster.Play(jobs, play.Future{Work: s.workBy((*workSpread).median), Until: s.until, WithNodes: true})
+	fates, _ := s.cluster.Play(jobs, play.Future{Work: s.workBy((*workSpread).median), Until: s.until, WithNodes: true})
+	return fates
 }
 
 // playAlone is playMedian without Dayahead's actions.
@@ -77,7 +82,8 @@ func (s *scene) playAlone() []play.Fate {
 // playByLimits returns the fates if every job runs to its time limit and none arrives, which is how Slurm estimates.
 func (s *scene) playByLimits(watched []bool) []play.Fate {
 	work := slices.Repeat([]float64{play.ToItsLimit}, len(s.jobs))
-	return s.cluster.Play(s.jobs, play.Future{Work: work, Watched: watched, Until: s.until})
+	fates, _ := s.cluster.Play(s.jobs, play.Future{Work: work, Watched: watched, Until: s.until})
+	return fates
 }
 
 // willStart reports whether a job waits, or is to be paused and queued again.

@@ -11,11 +11,11 @@ const (
 	mostPastJobs  = 50_000
 	// arrivalDays is from how many of the last days the arrivals are drawn.
 	arrivalDays = 7
-	// A history counts as at least leastPeriodInFloors floors long, so that a first burst of jobs is not taken for the usual rate.
+	// No jobs arrive until the history is leastPeriodInFloors floors long, so that a first burst is not taken for the usual rate.
 	leastPeriodInFloors = 6
 	// mostPeriodsAhead is how often a history of under a day is repeated. It says little of the days to come, and a play in
 	// which a job starves would otherwise repeat a history of minutes thousands of times.
-	mostPeriodsAhead = horizon / day
+	mostPeriodsAhead = 14
 	// These bound the search for Kueue's half-life. The longest also stands for a Slurm whose usage never decays.
 	shortestHalfLife = time.Minute
 	longestHalfLife  = 365 * day
@@ -35,6 +35,8 @@ const (
 	mostPlays  = 15
 	// jobsInAPart is how many jobs one core corrects at a time.
 	jobsInAPart = 200
+	// atOnce is the wait, in doublings, of a job that waits only for the scheduler's next pass: 2 minutes by default.
+	atOnce = 0.25
 	// mostDoublings keeps a corrected wait within a few years.
 	mostDoublings = 18
 )

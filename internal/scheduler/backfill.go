@@ -37,7 +37,7 @@ func (s *Slurm) backfill() {
 			passedOver = append(passedOver, j)
 		}
 	}
-	s.queue = withoutRunning(s.queue, len(s.queue))
+	s.queue = withoutStarted(s.queue, len(s.queue))
 }
 
 // book keeps a job's earliest slot for it during this round. booked counts each pool's bookings, and a pool that has

@@ -34,6 +34,8 @@ type Job struct {
 	Queue *Quota
 
 	priority int64
+	// isQueued is cleared at the start. It stays so if the job is preempted, until the caller queues it again.
+	isQueued bool
 	// pool is nil unless the job runs. startedAt and gpus are of that run, and flavor is where its quota is counted.
 	pool      *placement.Pool
 	startedAt int64

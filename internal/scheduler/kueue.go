@@ -88,6 +88,7 @@ func (j *Job) countQuota(sign int) {
 
 // Enqueue puts a job in the queue.
 func (k *Kueue) Enqueue(j *Job, _ int64) {
+	j.isQueued = true
 	var account *Account
 	if j.Queue.ByUsage {
 		account = j.Account
@@ -162,7 +163,7 @@ func (k *Kueue) Schedule(now int64, changed bool) {
 		if l.passedOver >= depth && k.fullPassAt == placement.Never {
 			k.fullPassAt = roundUp(now+1, k.Rules.Interval)
 		}
-		l.jobs = withoutRunning(l.jobs, l.next)
+		l.jobs = withoutStarted(l.jobs, l.next)
 	}
 }
 

@@ -62,6 +62,7 @@ func (k *Kueue) candidates(j *Job, flavor int) []*Job {
 	if q.Within == Never && q.Reclaim == Never || j.GPUs() > q.Amounts[flavor].Nominal && q.Borrow == Never && q.Available(flavor) < j.GPUs() {
 		return nil
 	}
+	k.Timeline.Effort += len(k.running)
 	var own, others []*Job
 	ownGPUs := 0
 	for _, victim := range k.running {

@@ -25,6 +25,7 @@ func newRuns(l Listener) runs { return runs{listener: l, running: map[int]*Job{}
 
 // start gives a waiting job its nodes.
 func (r *runs) start(j *Job, p *placement.Pool, nodes []*placement.Node) {
+	j.isQueued = false
 	r.Timeline.Start(&j.Gang, nodes, r.now+j.lengthIn(p))
 	r.begin(j, p, r.now, r.now)
 	r.listener.Started(j, p)

@@ -76,6 +76,7 @@ func (s *Slurm) Adopt(j *Job, p *placement.Pool, startedAt, now int64) { s.begin
 
 // Enqueue puts a job in the queue.
 func (s *Slurm) Enqueue(j *Job, now int64) {
+	j.isQueued = true
 	j.ForgetBooking()
 	s.Prioritize(j, now)
 	i, _ := slices.BinarySearchFunc(s.queue, j, Order)
@@ -171,14 +172,14 @@ func (s *Slurm) startInOrder() {
 			}
 		}
 	}
-	s.queue = withoutRunning(s.queue, seen)
+	s.queue = withoutStarted(s.queue, seen)
 }
 
-// withoutRunning drops the jobs that run from the first n of a queue. It moves only those n.
-func withoutRunning(queue []*Job, n int) []*Job {
+// withoutStarted drops the jobs that have started from the first n of a queue. It moves only those n.
+func withoutStarted(queue []*Job, n int) []*Job {
 	first := n
 	for _, j := range slices.Backward(queue[:n]) {
-		if !j.Runs() {
+		if j.isQueued {
 			first--
 			queue[first] = j
 		}

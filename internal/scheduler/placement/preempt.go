@@ -10,6 +10,7 @@ func (tl *Timeline) FitByPreempting(g *Gang, p *Pool, length int64) []*Node {
 		return nil
 	}
 	return tl.search(g, p, length, g.Preempts, func() {
+		tl.Effort += len(p.Nodes)
 		for _, n := range p.Nodes {
 			free, used := n.free, n.used
 			for i := range n.holds {

@@ -29,6 +29,7 @@ func (tl *Timeline) FitNow(g *Gang, p *Pool, length int64) []*Node {
 	}
 	return tl.search(g, p, length, 0, func() {
 		for n := range p.unfilledNodes() {
+			tl.Effort++
 			if !g.HasRoomOn(n) || !g.MayUse(n) || !n.IsOpen(g, tl.now) {
 				continue
 			}
@@ -69,6 +70,7 @@ func (tl *Timeline) Earliest(g *Gang, p *Pool, from, before, length int64) (Slot
 	tl.starts = append(tl.starts[:0], make([]int64, len(p.Nodes))...)
 	for at, first := from, true; at < before; first = false {
 		tl.candidates, tl.laterStarts = tl.candidates[:0], tl.laterStarts[:0]
+		tl.Effort += len(p.Nodes)
 		for i, n := range p.Nodes {
 			if first || tl.starts[i] < at {
 				tl.starts[i] = tl.firstStart(n, g, at, length)

@@ -6,6 +6,9 @@ import "slices"
 // ends, and the bookings made so far. Each node has its part of it, which is built only when the round needs that node.
 // The zero value is ready for NewRound.
 type Timeline struct {
+	// Effort counts the nodes that searches have looked at. It measures their work the same way on any machine.
+	Effort int
+
 	// round counts the rounds, and so tells whether a node's steps are out of date.
 	round int
 	now   int64

@@ -180,7 +180,7 @@ func (p *playing) addRunning(j *job, actions *Actions) {
 	}
 	for _, h := range o.Holds {
 		if i, known := p.nodeIndex[h.Node]; known {
-			gpus := max(h.GPUs, int(math.Round(min(h.Share, mostGPUsOfAHold))))
+			gpus := max(0, h.GPUs, int(math.Round(min(h.Share, mostGPUsOfAHold))))
 			p.machines.liveNodes[i].Hold(&j.Gang, gpus, heldOn(o, h.Node))
 		}
 	}

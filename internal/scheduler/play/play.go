@@ -65,8 +65,9 @@ type playing struct {
 	kinds map[kind]*job
 }
 
-// Play returns the fate of each job in one future.
-func (c *Cluster) Play(jobs []Job, future Future) []Fate {
+// Play returns the fate of each job in one future. cutShort says that the play was ended before its time, since it had
+// taken too much work. That happens from some 20,000 waiting jobs on.
+func (c *Cluster) Play(jobs []Job, future Future) (fates []Fate, cutShort bool) {
 	p := c.begin(jobs, future)
 	for changed := true; ; changed = p.events.RunUntil(p.clock) > 0 {
 		p.setPace()
@@ -75,12 +76,15 @@ func (c *Cluster) Play(jobs []Job, future Future) []Fate {
 		if p.watched == 0 || p.clock > future.Until {
 			break
 		}
+		if cutShort = p.timeline.Effort > mostEffort; cutShort {
+			break
+		}
 	}
-	fates := make([]Fate, len(jobs))
+	fates = make([]Fate, len(jobs))
 	for i := range fates {
 		fates[i] = p.jobs[i].fate
 	}
-	return fates
+	return fates, cutShort
 }
 
 // begin sets up a play at the time of the state.
@@ -142,7 +146,7 @@ func (p *playing) Preempted(victim, _ *scheduler.Job) {
 		j.fate.Preempted, j.fate.End = p.clock, Never
 	}
 	p.settle(j)
-	if p.Cancels(j.observed) {
+	if p.Cancels(j.observed) || !Competes(j.observed) {
 		p.at(p.clock, func() { p.releaseSuccessors(j) })
 		return
 	}
@@ -198,7 +202,7 @@ func (p *playing) enqueue(j *job) {
 
 // expectArrival has the future's next job submitted at its time.
 func (p *playing) expectArrival() {
-	if p.future.NextArrival == nil {
+	if p.future.NextArrival == nil || len(p.jobs) > len(p.future.Work)+mostArrivals {
 		return
 	}
 	if arrival, found := p.future.NextArrival(); found {

@@ -79,7 +79,7 @@ func (p *playing) countAhead(waits []Wait) {
 		}
 		own.Jobs++
 		own.GPUs += j.GPUs()
-		if j.Boost > 0 || j.Reservation != nil {
+		if inForce := j.observed.Steering; inForce.Boost > 0 || inForce.Reservation != nil {
 			own.Boosted++
 		}
 	}
@@ -237,7 +237,7 @@ func describeFree(j *job, all *placement.Survey) string {
 	case all.FreeGPUs == 0:
 		return fmt.Sprintf("none of the %s that it may use is free", words.Count(all.GPUs, "GPU"))
 	case all.WithGPUs < j.Nodes:
-		return fmt.Sprintf("the %s make %s", words.Count(all.FreeGPUs, "free GPU"), words.Count(all.WithGPUs, "such node"))
+		return fmt.Sprintf("it finds %s, with %s in all", words.Count(all.WithGPUs, "such node"), words.Count(all.FreeGPUs, "free GPU"))
 	case all.WithRoom < j.Nodes:
 		return fmt.Sprintf("the nodes with free GPUs are short of %s", model.ResourceWord(resourceNames[all.Lacking]))
 	}

@@ -32,6 +32,10 @@ const (
 	// nodes, so a pool of n nodes gets bookedNodes/n bookings if that is less.
 	mostBooked  = 50
 	bookedNodes = 1000
+	// mostEffort is how many nodes the searches of one play may look at, which takes about a second.
+	mostEffort = 30_000_000
+	// mostArrivals is how many jobs arrive in one play.
+	mostArrivals = 20_000
 	// mostPreemptees is how many QOS or partitions a play can tell apart as victims.
 	mostPreemptees = 64
 )

@@ -41,6 +41,7 @@ type NewJob struct {
 	// Tags are as in a job's comment: "deadline" is "6h", "sites" is "any".
 	Tags map[string]string `json:"tags,omitzero"`
 	// Direct allows only the pools that the job can be submitted to without steering: its home, and own pools that have its data.
+	// The answer then has no Start and no Delay.
 	Direct bool `json:"direct,omitzero"`
 }
 

@@ -36,9 +36,12 @@ func WhatIf(ctx context.Context, solve search.Solver, c *cycle.Cycle, in draft.I
 		if err != nil {
 			return nil, err
 		}
-		changes, err := e.forecastChanges(builtBase, builtChanged, before, after)
-		if err != nil {
-			return nil, err
+		var changes startChanges
+		// Direct is the question of dayahead submit, which must be quick and needs only the plan's pool.
+		if q.Submit == nil || !q.Submit.Direct {
+			if changes, err = e.forecastChanges(builtBase, builtChanged, before, after); err != nil {
+				return nil, err
+			}
 		}
 		return e.answer(base, changed, before, after, changes)
 	}

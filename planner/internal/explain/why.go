@@ -111,7 +111,7 @@ func Why(ctx context.Context, cycles *cycle.Log, s *store.Store, job string) (*E
 	forecast := c.Forecasts.Job(explanation.ID)
 	i := cycle.JobIndex(c.Snapshot, explanation.ID)
 	// The plan has nothing to say of a job that has started since.
-	isPlanned := i >= 0 && !(forecast != nil && forecast.KeepsRunning() && c.Snapshot.Jobs[i].Running == nil)
+	isPlanned := i >= 0 && (forecast == nil || !forecast.KeepsRunning() || c.Snapshot.Jobs[i].Running != nil)
 	if isPlanned {
 		if err := explanation.addPlan(c, i); err != nil {
 			return nil, err

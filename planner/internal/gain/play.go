@@ -50,7 +50,8 @@ func (e *Estimator) play(c *cluster, move Move) []outcome {
 	}
 	horizon := e.snapshot.Now.Add(time.Duration(e.snapshot.Policy.Horizon))
 	var outcomes []outcome
-	for i, fate := range c.model.Play(jobs, play.Future{Work: c.work, Until: horizon.Unix()}) {
+	fates, _ := c.model.Play(jobs, play.Future{Work: c.work, Until: horizon.Unix()}) // The jobs that a play does not reach count as deferred.
+	for i, fate := range fates {
 		if j := c.planned[i]; j != nil {
 			outcomes = append(outcomes, e.price(j, &jobs[i].Actions, fate))
 		}

@@ -27,6 +27,8 @@ type Basis struct {
 	// Plan is the current plan, and Drafts are the drafts of its jobs in the same order.
 	Plan   *model.Plan
 	Drafts []*draft.Draft
+	// Quick is set between cycles: see [outlook.Read].
+	Quick bool
 }
 
 // BasisOf returns the basis for a snapshot and its plan.
@@ -43,7 +45,7 @@ func (b *Basis) Model(state *model.State, now time.Time) *play.Cluster {
 // Read returns what a forecast for one of the fleet's clusters goes by. state may be newer than the fleet's.
 func (b *Basis) Read(c *fleet.Cluster, state *model.State, now time.Time) outlook.Read {
 	read := outlook.Read{
-		State: state, Now: now, Speeds: map[string]float64{}, RunTimes: b.Facts.Forecast,
+		State: state, Now: now, Speeds: map[string]float64{}, RunTimes: b.Facts.Forecast, Quick: b.Quick,
 		Floor: floorInSlots * time.Duration(b.Fleet.SnapshotWithoutJobs.Policy.Slot),
 	}
 	for _, p := range c.Pools {

@@ -6,6 +6,7 @@ import (
 	"html/template"
 	"io"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -38,7 +39,7 @@ func (r *Result) Table() [][]string {
 	rows := [][]string{{"Expected wait", "Jobs", "In range", "Off by", "By limits", "Error", "By limits"}}
 	all := r.All
 	all.Name = "all"
-	for _, s := range append(r.ByWait[:len(r.ByWait):len(r.ByWait)], all) {
+	for _, s := range append(slices.Clip(r.ByWait), all) {
 		rows = append(rows, []string{
 			s.Name, number(s.Forecasts), fmt.Sprintf("%.0f%%", 100*s.Held), s.Off.String(), s.OffByLimits.String(),
 			fmt.Sprintf("%.2f", s.Error), fmt.Sprintf("%.2f", s.ErrorByLimits),
@@ -79,7 +80,9 @@ func (r *Result) WriteHTML(w io.Writer) error {
 		logOf := func(d time.Duration) float64 { return math.Log1p(d.Seconds() / Floor.Seconds()) }
 		return int(chartSize * logOf(min(max(0, wait), longestPlotted)) / logOf(longestPlotted))
 	}
-	plot := func(expected, happened time.Duration) point { return point{place(expected), chartSize - place(happened)} }
+	plot := func(expected, happened time.Duration) point {
+		return point{place(expected), chartSize - place(happened)}
+	}
 	charts := []chart{{Name: "Dayahead", Class: "dayahead"}, {Name: "By time limits", Class: "scheduler"}}
 	scored := r.scored()
 	for i := 0; i < len(scored); i += 1 + len(scored)/mostPoints {
