@@ -41,6 +41,8 @@ type Job struct {
 	startedAt int64
 	gpus      int
 	flavor    int
+	// victims counts the jobs that Kueue evicts for this one.
+	victims int
 	// booking is where backfill expects the job to start. It is valid only for the round numbered bookingRound.
 	booking      placement.Slot
 	bookingRound int

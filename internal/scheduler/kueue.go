@@ -14,6 +14,8 @@ type KueueRules struct {
 	InFlavor [][]bool
 	// SamplingInterval is how often Kueue measures usage. An admission is charged at once for so many seconds.
 	SamplingInterval float64
+	// EvictionTime is how many seconds a preempted job keeps its quota and its nodes. It must be positive.
+	EvictionTime int64
 	// Depth is how many jobs of a line that cannot start are tried after an event. All are tried once in Interval seconds.
 	// Kueue always tries all, so this only bounds the work for a long queue.
 	Depth    int
@@ -31,6 +33,9 @@ type Kueue struct {
 	fullPassAt int64
 	// refused has the demands that could not be met in this pass.
 	refused map[demand]bool
+	// evictions are those under way, the oldest first. passIsDue says that some have just ended.
+	evictions []eviction
+	passIsDue bool
 }
 
 // line is the waiting jobs of one ClusterQueue, or under fair sharing those of one account in it.
@@ -107,6 +112,7 @@ func (k *Kueue) End(j *Job, now int64) {
 	if j.Runs() {
 		j.countQuota(-1)
 	}
+	k.evictions = slices.DeleteFunc(k.evictions, func(e eviction) bool { return e.victim == j })
 	k.end(j, now)
 }
 
@@ -129,12 +135,25 @@ func (j *Job) load() float64 {
 }
 
 // NextPass returns when Schedule must be called even if nothing happens, or Never.
-func (k *Kueue) NextPass() int64 { return k.fullPassAt }
+func (k *Kueue) NextPass() int64 {
+	switch {
+	case k.passIsDue:
+		return k.now
+	case len(k.evictions) > 0:
+		return min(k.fullPassAt, k.evictions[0].until)
+	}
+	return k.fullPassAt
+}
 
 // Schedule admits jobs, one at a time and the most entitled first, until none that is left can be admitted. changed says
 // that something has happened since the last call.
 func (k *Kueue) Schedule(now int64, changed bool) {
 	k.now = now
+	// The victims are back in the queue before the next pass, and may there go ahead of the job that preempted them.
+	changed = changed || k.passIsDue
+	if k.passIsDue = k.endEvictions(); k.passIsDue {
+		return
+	}
 	depth := k.Rules.Depth
 	if k.fullPassAt <= now {
 		k.fullPassAt, depth = placement.Never, math.MaxInt
@@ -156,7 +175,8 @@ func (k *Kueue) Schedule(now int64, changed bool) {
 		isHeld := j.NotBefore > now
 		if isHeld || !k.tryAdmit(j) {
 			l.passedOver++
-			blocked[l.queue] = l.queue.StrictFIFO && !isHeld
+			// A job that waits for its victims stays at the head of its ClusterQueue.
+			blocked[l.queue] = !isHeld && (l.queue.StrictFIFO || j.victims > 0)
 		}
 	}
 	for _, l := range k.lines {
@@ -172,7 +192,7 @@ func (k *Kueue) Schedule(now int64, changed bool) {
 func (k *Kueue) firstLine(depth int, blocked map[*Quota]bool) (first *line) {
 	var firstJob *Job
 	for _, l := range k.lines {
-		if l.next == len(l.jobs) || l.passedOver >= depth || l.queue.StrictFIFO && blocked[l.queue] {
+		if l.next == len(l.jobs) || l.passedOver >= depth || blocked[l.queue] {
 			continue
 		}
 		if j := l.jobs[l.next]; first == nil || admissionOrder(j, firstJob) < 0 {
@@ -200,9 +220,10 @@ func (j *Job) mustBorrow() bool {
 	return !slices.ContainsFunc(j.Queue.Flavors, func(flavor int) bool { return !j.Queue.borrows(flavor, j.GPUs()) })
 }
 
-// tryAdmit admits a job in the first flavor that has quota and nodes for it, or else in the first in which preempting
-// other jobs makes room. It reports whether it did.
+// tryAdmit admits a job in the first flavor that has quota and nodes for it, and reports whether it did. If there is none,
+// it evicts other jobs from the first flavor in which that makes room.
 func (k *Kueue) tryAdmit(j *Job) bool {
+	j.victims = 0
 	asked := demand{j.Queue, j.Nodes, j.Shape, j.Needs, j.Allowed, j.priority + j.Boost}
 	if j.FullLimit() != nil || k.refused[asked] && j.Reservation == nil {
 		return false
@@ -214,10 +235,9 @@ func (k *Kueue) tryAdmit(j *Job) bool {
 		}
 	}
 	for _, flavor := range j.Queue.Flavors {
-		if p, nodes := k.preemptFor(j, flavor); nodes != nil {
-			clear(k.refused) // The victims may have freed more than this job takes.
-			k.admit(j, flavor, p, nodes)
-			return true
+		if victims := k.victimsOf(j, flavor); len(victims) > 0 {
+			k.evict(victims, j)
+			return false
 		}
 	}
 	k.refused[asked] = true

@@ -6,10 +6,45 @@ import (
 	"dayahead/internal/scheduler/placement"
 )
 
-// preemptFor preempts running jobs so that a job fits in a flavor, and returns its nodes. It returns nil, and preempts
-// none, if the policies do not allow enough victims. As Kueue's classical preemption does, it takes candidates away
-// until the job fits, and then gives back those whose end the job does not need after all.
-func (k *Kueue) preemptFor(j *Job, flavor int) (p *placement.Pool, nodes []*placement.Node) {
+// eviction is a preemption under way. Nothing keeps what it frees for the job that it is for.
+type eviction struct {
+	victim, by *Job
+	until      int64
+}
+
+// Victims returns how many jobs Kueue was evicting for a waiting job when it last tried the job.
+func (j *Job) Victims() int { return j.victims }
+
+func (k *Kueue) isEvicted(j *Job) bool {
+	return slices.ContainsFunc(k.evictions, func(e eviction) bool { return e.victim == j })
+}
+
+// evict begins to evict those of a job's victims that are not on their way out already.
+func (k *Kueue) evict(victims []*Job, by *Job) {
+	by.victims = len(victims)
+	for _, victim := range victims {
+		if !k.isEvicted(victim) {
+			k.evictions = append(k.evictions, eviction{victim, by, k.now + k.Rules.EvictionTime})
+		}
+	}
+}
+
+// endEvictions takes their quota and nodes from the victims whose time is up, and reports whether there were any.
+func (k *Kueue) endEvictions() (ended bool) {
+	for len(k.evictions) > 0 && k.evictions[0].until <= k.now {
+		e := k.evictions[0]
+		k.End(e.victim, k.now)
+		k.listener.Preempted(e.victim, e.by)
+		ended = true
+	}
+	return ended
+}
+
+// victimsOf returns the running jobs without which a job fits in a flavor, or none if the policies do not allow enough.
+// As Kueue's classical preemption does, it takes candidates away until the job fits, and then gives back those whose end
+// the job does not need after all.
+func (k *Kueue) victimsOf(j *Job, flavor int) (needed []*Job) {
+	var nodes []*placement.Node
 	type lifted struct {
 		*Job
 		putBack func()
@@ -30,7 +65,7 @@ func (k *Kueue) preemptFor(j *Job, flavor int) (p *placement.Pool, nodes []*plac
 		}
 		victims = append(victims, lift(candidate))
 		k.Timeline.NewRound(k.now) // What did not fit before may fit now.
-		if p, nodes = k.fit(j, flavor); nodes != nil && k.mayTakeFromOthers(j, flavor, victims[0].Job) {
+		if _, nodes = k.fit(j, flavor); nodes != nil && k.mayTakeFromOthers(j, flavor, victims[0].Job) {
 			break
 		}
 		nodes = nil
@@ -39,14 +74,18 @@ func (k *Kueue) preemptFor(j *Job, flavor int) (p *placement.Pool, nodes []*plac
 		return j.Queue.Available(flavor) >= j.GPUs() && k.mayTakeFromOthers(j, flavor, victims[0].Job) &&
 			!slices.ContainsFunc(nodes, func(n *placement.Node) bool { return !j.HasRoomOn(n) })
 	}
+	var kept []lifted
 	for _, victim := range slices.Backward(victims) {
 		victim.putBack()
 		if nodes != nil && !stillFits() {
-			k.End(victim.Job, k.now)
-			k.listener.Preempted(victim.Job, j)
+			kept = append(kept, lift(victim.Job))
 		}
 	}
-	return p, nodes
+	for _, victim := range slices.Backward(kept) {
+		victim.putBack()
+		needed = append(needed, victim.Job)
+	}
+	return needed
 }
 
 // mayTakeFromOthers reports whether a job may be admitted at the cost of a victim. If that is of another queue, the job
@@ -55,8 +94,8 @@ func (k *Kueue) mayTakeFromOthers(j *Job, flavor int, victim *Job) bool {
 	return victim.Queue == j.Queue || !j.Queue.borrows(flavor, j.GPUs()) || j.Queue.Borrow != Never
 }
 
-// candidates returns the running jobs of a flavor that a job may preempt: first those of other queues that borrow, and
-// then those of its own.
+// candidates returns the running jobs of a flavor that a job may preempt: first those that are being evicted, then those
+// of other queues that borrow, and then those of its own.
 func (k *Kueue) candidates(j *Job, flavor int) []*Job {
 	q := j.Queue
 	if q.Within == Never && q.Reclaim == Never || j.GPUs() > q.Amounts[flavor].Nominal && q.Borrow == Never && q.Available(flavor) < j.GPUs() {
@@ -80,5 +119,7 @@ func (k *Kueue) candidates(j *Job, flavor int) []*Job {
 	}
 	slices.SortFunc(own, victimOrder)
 	slices.SortFunc(others, victimOrder)
-	return append(others, own...)
+	candidates := slices.Concat(others, own)
+	evicted := slices.DeleteFunc(slices.Clone(candidates), func(victim *Job) bool { return !k.isEvicted(victim) })
+	return append(evicted, slices.DeleteFunc(candidates, k.isEvicted)...)
 }

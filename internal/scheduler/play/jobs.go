@@ -195,6 +195,10 @@ func (p *playing) addRunning(j *job, actions *Actions) {
 		j.fate.End = p.now + stoppingTime
 	}
 	freed := unix(actions.Freed, Never)
+	// Kueue has freed an evicted job's quota, or is about to, and queues the job again.
+	if p.isKueue() && o.Phase == model.PhaseStopping && freed == Never && Competes(o) {
+		freed = p.now
+	}
 	if freed >= j.fate.End && o.Phase == model.PhaseRunning || freed == Never {
 		p.endRunAt(j.fate.End, j)
 		return

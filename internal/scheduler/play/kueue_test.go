@@ -57,3 +57,16 @@ func TestWithinAQueueOnlyALowerPriorityIsPreempted(t *testing.T) {
 	assert.Equal(t, times{"gang": 2 * hour}, starts)
 	assert.Equal(t, times{"low": 2 * hour}, preempted, "no job is preempted in vain")
 }
+
+func TestAJobThatWaitsForItsVictimsBlocksItsQueue(t *testing.T) {
+	s := newSite(2).queue(model.Quota{Name: "q", Within: "LowerPriority"}, 16)
+	s.job("low", 8, hour, on("n0"), of("q", "")).job("small", 8, hour, of("q", "")).job("gang", 16, hour, of("q", ""), priority(5))
+	assert.Equal(t, times{"gang": 0, "small": hour}, s.starts())
+	assert.Equal(t, "Kueue should admit it once it has preempted 1 running job for it", s.reason())
+}
+
+func TestAnEvictedJobQueuesAgain(t *testing.T) {
+	s := newSite(1).queue(model.Quota{Name: "q"}, 8)
+	s.job("evicted", 8, hour, on("n0"), of("q", ""), func(o *model.Observed) { o.Phase = model.PhaseStopping }).job("next", 8, hour, of("q", ""))
+	assert.Equal(t, times{"next": hour}, s.starts())
+}

@@ -142,6 +142,8 @@ func (e *explainer) reason(j *job, actions *Actions, ahead Ahead) string {
 		return cmp.Or(actions.HoldReason, "Dayahead holds it back until "+format(j.NotBefore))
 	case j.Runs():
 		return "there is room for it now, so the scheduler should start it at its next pass"
+	case j.Victims() > 0:
+		return fmt.Sprintf("Kueue should admit it once it has preempted %s for it", words.Count(j.Victims(), "running job"))
 	case j.FullLimit() != nil:
 		return e.fullLimit(j)
 	case j.MayStartIn != nil && !slices.ContainsFunc(j.Pools, j.MayStartIn):

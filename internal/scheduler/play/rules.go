@@ -113,6 +113,7 @@ func (r *rules) kueueRules() scheduler.KueueRules {
 	given := &r.state.Scheduling
 	rules := scheduler.KueueRules{
 		SamplingInterval: min(longestSampling, r.setting.HalfLife.Seconds()/samplesInHalfLife), Depth: queueDepth,
+		EvictionTime: evictionTime,
 	}
 	r.flavors = append(slices.Sorted(maps.Keys(given.Flavors)), anyFlavor)
 	for _, flavor := range r.flavors {
