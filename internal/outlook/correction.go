@@ -69,17 +69,25 @@ type residual struct {
 type corrector struct {
 	regression regression
 	widening   float64
+	// mostTrust is below 1 while too few starts are known.
+	mostTrust float64
 	// residuals are sorted by their value.
 	residuals []residual
 }
 
 func (c *correction) at(now int64) *corrector {
 	ready := &corrector{regression: c.Regression, widening: c.Widening, residuals: make([]residual, len(c.Guesses))}
+	starts := 0.0
 	fade := func(age int64, within float64) float64 { return 1 / square(1+float64(max(0, age))/within) }
 	for i, g := range c.Guesses {
 		predicted := c.Regression.predict(&g.Features)
+		if g.Started {
+			starts++
+		}
 		ready.residuals[i] = residual{g, predicted, g.Wait - predicted, fade(now-g.At, recentSeconds), fade(now-g.At, userRecentSeconds)}
 	}
+	// If most jobs still wait, the lack of starts is itself what there is to learn.
+	ready.mostTrust = max(starts/startsForFullTrust, 1-2*starts/max(1, float64(len(c.Guesses))))
 	slices.SortFunc(ready.residuals, func(a, b residual) int { return cmp.Or(cmp.Compare(a.value, b.value), cmp.Compare(a.At, b.At)) })
 	return ready
 }
@@ -109,7 +117,7 @@ func (c *corrector) waits(f *features, user string) (waits [3]float64) {
 	learned := c.quantiles(weights, [3]float64{tail, 0.5, 1 - tail})
 	// With few like jobs to go by, the range is that of the plays, widened by a typical error.
 	assumed := math.Hypot((f[longWait]-f[shortWait])/2, assumedError)
-	trust := total(weights) / (total(weights) + assumptionWeight)
+	trust := min(total(weights)/(total(weights)+assumptionWeight), c.mostTrust)
 	for i, side := range [3]float64{-1, 0, 1} {
 		waits[i] = predicted + trust*learned[i] + (1-trust)*side*assumed
 	}

@@ -32,7 +32,7 @@ func newScene(r Read, h *history) *scene {
 	s := &scene{Read: r, cluster: modelOf(r, h), until: r.Now.Add(horizon).Unix()}
 	s.jobs = play.JobsOf(r.State, r.Actions)
 	s.work = spreadsOf(s.jobs, s.cluster, r.RunTimes, r.Now)
-	s.arrivals = newArrivals(h, s.cluster, r.Now, leastPeriodInFloors*r.Floor)
+	s.arrivals = newArrivals(h, s)
 	return s
 }
 

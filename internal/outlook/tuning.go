@@ -13,9 +13,6 @@ const (
 	arrivalDays = 7
 	// No jobs arrive until the history is leastPeriodInFloors floors long, so that a first burst is not taken for the usual rate.
 	leastPeriodInFloors = 6
-	// mostPeriodsAhead is how often a history of under a day is repeated. It says little of the days to come, and a play in
-	// which a job starves would otherwise repeat a history of minutes thousands of times.
-	mostPeriodsAhead = 14
 	// These bound the search for Kueue's half-life. The longest also stands for a Slurm whose usage never decays.
 	shortestHalfLife = time.Minute
 	longestHalfLife  = 365 * day
@@ -88,6 +85,9 @@ const (
 	// with a weight of assumptionWeight together.
 	assumedError     = 1.2
 	assumptionWeight = 5
+	// startsForFullTrust is from how many starts on the past errors may set a range alone. Among fewer, one or two of the
+	// user's own have nearly all the weight, and their luck would decide the order of the queue.
+	startsForFullTrust = 300
 )
 
 // Learning from a cluster's accounting.

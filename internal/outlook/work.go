@@ -33,10 +33,12 @@ func (w *workSpread) high() float64   { return w.at[len(w.at)-2] }
 // isKnown is false for a job with neither a time limit nor a history.
 func (w *workSpread) isKnown() bool { return w.median() != play.ToItsLimit }
 
-// inPlay returns the job's work in the play with a number. The stride is prime to the number of quantiles, and so large
-// that a few plays already cover low and high ones.
+// stride is how many quantiles apart two successive plays are. It is prime to the number of quantiles, and so large that
+// a few plays already cover low and high ones.
+const stride = 4
+
+// inPlay returns the job's work in the play with a number.
 func (w *workSpread) inPlay(number int) float64 {
-	const stride = 4
 	return w.at[(w.offset+stride*number)%len(w.at)]
 }
 
