@@ -73,6 +73,28 @@ func TestShadowModeOnRealSlurm(t *testing.T) {
 	})
 }
 
+func TestTheRulesOfSchedulingAreReadFromRealSlurm(t *testing.T) {
+	t.Parallel()
+	slurmlab.EachVersion(t, slurmlab.Options{University: slurmlab.ByQOS}, func(t *testing.T, lab *slurmlab.Lab) {
+		want := model.Scheduling{
+			AgeWeight: 2000, MaxAge: 30 * time.Minute, FairShareWeight: 10000, UsageHalfLife: 2 * time.Hour, PriorityPeriod: time.Minute,
+			UsageFactors:     map[string]float64{"scavenger": 0.1, "scavkill": 0.1},
+			BackfillInterval: 5 * time.Second, BackfillWindow: 48 * time.Hour,
+			Preemptees: []model.Preemptee{{Name: "scavenger", By: []string{"normal", "high"}}, {Name: "scavkill", By: []string{"normal", "high"}, Cancels: true}},
+		}
+		lab.Submit(t, slurmlab.Alice, "--gres=gpu:1") // The slurmrestd of 22.05 tells its cluster's name only with a job.
+		readers := channels(t, lab, slurmlab.Operator)
+		state, err := readers["tools"].Read(t.Context(), time.Time{})
+		require.NoError(t, err)
+		assert.Equal(t, want, state.Scheduling)
+		assert.Contains(t, state.Shares, model.Share{Name: "physics", Weight: 20})
+
+		state, err = readers["slurmrestd"].Read(t.Context(), time.Time{})
+		require.NoError(t, err)
+		assert.Equal(t, model.Scheduling{Preemptees: want.Preemptees}, state.Scheduling)
+	})
+}
+
 // bothReadTheSame tries again, since Slurm revises its forecasts and reasons between two reads.
 func bothReadTheSame(t *testing.T, lab *slurmlab.Lab, q *mixedQueue, readers map[string]*slurm.Reader) {
 	assert.EventuallyWithT(t, func(c *assert.CollectT) {
@@ -88,6 +110,7 @@ func bothReadTheSame(t *testing.T, lab *slurmlab.Lab, q *mixedQueue, readers map
 				tools.Jobs[i].ExpectedNodes, tools.Jobs[i].MaxRacks = nil, 0
 			}
 		}
+		tools.Scheduling = model.Scheduling{} // slurmrestd does not tell Slurm's settings.
 		assert.Equal(c, tools, rest)
 	}, 30*time.Second, time.Second)
 }

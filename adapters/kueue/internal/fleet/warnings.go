@@ -18,7 +18,7 @@ func (f *Fleet) warnOfQueue(q *Queue) {
 		f.warn("%s has a setting that this Dayahead does not know (%s), so its jobs are not steered and their plan may be wrong; upgrade Dayahead", q.name, q.unknownSettings())
 	}
 	if q.SharesByUsage() && len(q.localQueues) > 1 {
-		f.warn("%s orders its LocalQueues by usage (admission fair sharing), which is not modelled; its jobs may start in another order than planned", q.name)
+		f.warn("%s orders its LocalQueues by usage (admission fair sharing); the forecasts of starts go by that, but the plan does not, so its jobs may start in another order than planned", q.name)
 	}
 	if q.Spec.ConcurrentAdmissionPolicy != nil {
 		f.warn("%s has concurrent admission; the plan does not show Kueue moving a running job to a flavor that it prefers", q.name)
