@@ -20,6 +20,8 @@ import (
 // Job is a batch Job that fails with its first failed pod. It runs until it is ended, unless it has Seconds.
 type Job struct {
 	Name string
+	// LocalQueue is "q" by default.
+	LocalQueue string
 	// Pods is 1 by default, and GPUs, for each, 8.
 	Pods, GPUs int
 	Seconds    int
@@ -32,7 +34,7 @@ type Job struct {
 // Create makes the Job, and does not wait for Kueue.
 func (q Queue) Create(t testing.TB, j Job) {
 	t.Helper()
-	labels, template := "kueue.x-k8s.io/queue-name: q, ", ""
+	labels, template := "kueue.x-k8s.io/queue-name: "+cmp.Or(j.LocalQueue, "q")+", ", ""
 	if j.Limit > 0 {
 		labels += fmt.Sprintf("kueue.x-k8s.io/max-exec-time-seconds: '%.0f', ", j.Limit.Seconds())
 	}

@@ -1,0 +1,92 @@
+//go:build e2e
+
+package kueue_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"dayahead/test/internal/answers"
+	"dayahead/test/kueuelab"
+)
+
+const (
+	fairSharing = "admissionFairSharing: {usageHalfLifeTime: 10m, usageSamplingInterval: 5s, resourceWeights: {nvidia.com/gpu: 1, cpu: 0, memory: 0}}"
+	byUsage     = "admissionScope: {admissionMode: UsageBasedAdmissionFairSharing}, "
+)
+
+// typicalSite has 64 GPUs in one Cohort, and returns the namespace of each team. A team has a LocalQueue for each of the
+// ClusterQueues, of the same name: guaranteed with 48 GPUs, reserved with 16, and preemptible, which only borrows.
+func typicalSite(t *testing.T) (lab *kueuelab.Lab, teams [answers.Users]kueuelab.Queue) {
+	const kueue = "\n---\n{apiVersion: kueue.x-k8s.io/v1beta2, "
+	lab = kueuelab.Start(t, fairSharing)
+	lab.Queue(t, "guaranteed", byUsage+"cohortName: site, preemption: {withinClusterQueue: LowerPriority, reclaimWithinCohort: Any}",
+		flavor{Name: "h100", Racks: []int{4, 4}, Quota: "48"})
+	lab.Queue(t, "reserved", "cohortName: site, preemption: {reclaimWithinCohort: Any}", flavor{Name: "h100", Quota: "16"})
+	lab.Queue(t, "preemptible", byUsage+"cohortName: site, preemption: {withinClusterQueue: LowerPriority}", flavor{Name: "h100", Quota: "0"})
+	objects := priorityClasses + kueue + "kind: WorkloadPriorityClass, metadata: {name: medium}, value: 750}"
+	for i, name := range [answers.Users]string{"vision", "speech", "language", "robotics", "physics", "biology"} {
+		teams[i] = kueuelab.Queue{Lab: lab, Name: name}
+		objects += fmt.Sprintf("\n---\n{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", name)
+		for _, queue := range []string{"guaranteed", "reserved", "preemptible"} {
+			objects += fmt.Sprintf(kueue+"kind: LocalQueue, metadata: {name: %s, namespace: %s}, spec: {clusterQueue: %[1]s}}", queue, name)
+		}
+	}
+	lab.Apply(t, objects)
+	return lab, teams
+}
+
+// Run it with -v for the figures, and with -stream-seed for other jobs.
+func TestKueueStartsAreForecastAtATypicalSite(t *testing.T) {
+	t.Parallel()
+	lab, teams := typicalSite(t)
+	account := lab.Deploy(t, "shadow")
+	t.Run("quota and risk", func(t *testing.T) { aJobIsToldOfItsQuotaAndABorrowerOfItsRisk(t, teams, account) })
+	admissions := lab.WatchAdmissions(t)
+	kueue := answers.Scheduler{
+		Submit: func(number int, j answers.Job) string {
+			queue, class := j.Pick("guaranteed", "guaranteed", "guaranteed", "preemptible"), j.Pick("low", "medium", "medium", "medium", "high")
+			if j.Dice.IntN(20) == 0 {
+				queue = "reserved"
+			}
+			submitted := job{
+				Name: fmt.Sprint(queue, "-", class, "-", number), LocalQueue: queue, Labels: "kueue.x-k8s.io/priority-class: " + class,
+				Pods: j.Nodes, GPUs: j.GPUsPerNode, Seconds: j.Seconds,
+			}
+			if j.Dice.IntN(5) == 0 {
+				submitted.Limit = 10 * time.Minute
+			}
+			teams[j.User].Create(t, submitted)
+			return teams[j.User].Name + "/" + submitted.Name
+		},
+		Queued: admissions.Queued, Starts: admissions.First,
+	}
+	answers.Follow(t, shadowing(t, account), kueue, answers.Stream(100, 108*time.Second)).Judge(t)
+}
+
+func aJobIsToldOfItsQuotaAndABorrowerOfItsRisk(t *testing.T, teams [answers.Users]kueuelab.Queue, account string) {
+	teams[0].Run(t, job{Name: "owner", LocalQueue: "guaranteed", Labels: high, Pods: 6})
+	teams[1].Run(t, job{Name: "borrower", LocalQueue: "preemptible", Labels: low, Pods: 2})
+	teams[2].Submit(t, job{Name: "late", LocalQueue: "guaranteed", Labels: low})
+	sidecar := shadowing(t, account)
+	late := sidecar.Await(t, "language/late", func(a answers.Answer) bool { return !a.At.IsZero() })
+	assert.Contains(t, late.Reason, "it needs 8 GPUs, and ClusterQueue guaranteed can admit 0 more: it uses 48 of flavor h100, with a quota of 48")
+	assert.Contains(t, late.Unknown, "too few jobs have ended")
+	borrower := sidecar.Await(t, "speech/borrower", func(a answers.Answer) bool { return !a.At.IsZero() })
+	if assert.NotNil(t, borrower.Preemption) {
+		assert.False(t, borrower.Preemption.Cancels)
+	}
+	teams[0].Kubectl(t, "delete jobs --all --all-namespaces")
+	eventually(t, "the pods to be gone", func() bool { return len(kueuelab.List[kueuelab.Object](t, teams[0].Lab, "pods", "")) == 0 })
+}
+
+// shadowing starts a sidecar that knows nothing yet.
+func shadowing(t *testing.T, account string) answers.Sidecar {
+	t.Helper()
+	u := newUser(t, account, oneCluster+answers.Config)
+	u.start("shadow")
+	return answers.SidecarIn(t, u.read("log"))
+}
