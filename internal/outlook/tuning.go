@@ -87,7 +87,7 @@ const (
 	assumptionWeight = 5
 	// startsForFullTrust is from how many starts on the past errors may set a range alone. Among fewer, one or two of the
 	// user's own have nearly all the weight, and their luck would decide the order of the queue.
-	startsForFullTrust = 300
+	startsForFullTrust = 150
 )
 
 // Learning from a cluster's accounting.
