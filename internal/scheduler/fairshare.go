@@ -64,7 +64,7 @@ func (a *Account) updateFactors(now int64) {
 			// Siblings of equal load tie: leaves get one factor, and the children of accounts are ranked together.
 			factor := float64(leaves-ranked) / float64(leaves)
 			var children []*Account
-			for load := siblings[0].load; len(siblings) > 0 && siblings[0].load == load; siblings = siblings[1:] {
+			for load := siblings[0].load; len(siblings) > 0 && cmp.Compare(siblings[0].load, load) == 0; siblings = siblings[1:] {
 				if len(siblings[0].Children) == 0 {
 					siblings[0].factor = factor
 					ranked++

@@ -43,6 +43,8 @@ type Job struct {
 	flavor    int
 	// victims counts the jobs that Kueue evicts for this one.
 	victims int
+	// preemptions counts how often Kueue has begun to evict jobs for this one.
+	preemptions int
 	// booking is where backfill expects the job to start. It is valid only for the round numbered bookingRound.
 	booking      placement.Slot
 	bookingRound int

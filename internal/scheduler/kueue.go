@@ -36,6 +36,8 @@ type Kueue struct {
 	// evictions are those under way, the oldest first. passIsDue says that some have just ended.
 	evictions []eviction
 	passIsDue bool
+	// overtaken has the jobs whose victims have left for a second time or more.
+	overtaken []*Job
 }
 
 // line is the waiting jobs of one ClusterQueue, or under fair sharing those of one account in it.
@@ -48,6 +50,8 @@ type line struct {
 	next, passedOver int
 }
 
+func (l *line) hasNext(depth int) bool { return l.next < len(l.jobs) && l.passedOver < depth }
+
 // demand is all of a job that decides whether it can be admitted.
 type demand struct {
 	queue *Quota
@@ -57,6 +61,13 @@ type demand struct {
 	allowed  *placement.NodeSet
 	priority int64
 }
+
+func demandOf(j *Job) demand {
+	return demand{j.Queue, j.Nodes, j.Shape, j.Needs, j.Allowed, j.priority + j.Boost}
+}
+
+// isRefused reports whether this pass has already refused a job with the same demand.
+func (k *Kueue) isRefused(j *Job) bool { return j.Reservation == nil && k.refused[demandOf(j)] }
 
 // NewKueue returns a scheduler with no jobs.
 func NewKueue(rules KueueRules, l Listener) *Kueue {
@@ -162,6 +173,7 @@ func (k *Kueue) Schedule(now int64, changed bool) {
 	}
 	k.Timeline.NewRound(now)
 	clear(k.refused)
+	k.admitOvertaken()
 	for _, l := range k.lines {
 		l.next, l.passedOver = 0, 0
 		if l.account != nil {
@@ -190,9 +202,19 @@ func (k *Kueue) Schedule(now int64, changed bool) {
 // firstLine returns the line whose next job Kueue tries first, or nil if none is left to try. Within a ClusterQueue that
 // is the account with the least usage. Between queues, a job that need not borrow goes first.
 func (k *Kueue) firstLine(depth int, blocked map[*Quota]bool) (first *line) {
+	k.Timeline.Effort += len(k.lines)
 	var firstJob *Job
 	for _, l := range k.lines {
-		if l.next == len(l.jobs) || l.passedOver >= depth || blocked[l.queue] {
+		if blocked[l.queue] {
+			continue
+		}
+		// A job that is like one that was refused needs no turn, unless it holds up its queue.
+		for l.hasNext(depth) && !l.queue.StrictFIFO && k.isRefused(l.jobs[l.next]) {
+			l.jobs[l.next].victims = 0
+			l.next++
+			l.passedOver++
+		}
+		if !l.hasNext(depth) {
 			continue
 		}
 		if j := l.jobs[l.next]; first == nil || admissionOrder(j, firstJob) < 0 {
@@ -224,8 +246,7 @@ func (j *Job) mustBorrow() bool {
 // it evicts other jobs from the first flavor in which that makes room.
 func (k *Kueue) tryAdmit(j *Job) bool {
 	j.victims = 0
-	asked := demand{j.Queue, j.Nodes, j.Shape, j.Needs, j.Allowed, j.priority + j.Boost}
-	if j.FullLimit() != nil || k.refused[asked] && j.Reservation == nil {
+	if j.FullLimit() != nil || k.isRefused(j) {
 		return false
 	}
 	for _, flavor := range j.Queue.Flavors {
@@ -240,7 +261,7 @@ func (k *Kueue) tryAdmit(j *Job) bool {
 			return false
 		}
 	}
-	k.refused[asked] = true
+	k.refused[demandOf(j)] = true
 	return false
 }
 

@@ -22,10 +22,14 @@ func (k *Kueue) isEvicted(j *Job) bool {
 // evict begins to evict those of a job's victims that are not on their way out already.
 func (k *Kueue) evict(victims []*Job, by *Job) {
 	by.victims = len(victims)
+	before := len(k.evictions)
 	for _, victim := range victims {
 		if !k.isEvicted(victim) {
 			k.evictions = append(k.evictions, eviction{victim, by, k.now + k.Rules.EvictionTime})
 		}
+	}
+	if len(k.evictions) > before {
+		by.preemptions++
 	}
 }
 
@@ -35,9 +39,25 @@ func (k *Kueue) endEvictions() (ended bool) {
 		e := k.evictions[0]
 		k.End(e.victim, k.now)
 		k.listener.Preempted(e.victim, e.by)
+		if e.by.preemptions > 1 {
+			k.overtaken = append(k.overtaken, e.by)
+		}
 		ended = true
 	}
 	return ended
+}
+
+// admitOvertaken gives the first turn to each job that has had to preempt again, since others took the room that it had
+// made. On a real Kueue that is a race, which the job wins in the end. Here it would lose in the same way for ever.
+func (k *Kueue) admitOvertaken() {
+	for _, j := range k.overtaken {
+		if j.isQueued && k.tryAdmit(j) {
+			for _, l := range k.lines {
+				l.jobs = withoutStarted(l.jobs, len(l.jobs))
+			}
+		}
+	}
+	k.overtaken = nil
 }
 
 // victimsOf returns the running jobs without which a job fits in a flavor, or none if the policies do not allow enough.

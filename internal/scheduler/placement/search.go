@@ -1,6 +1,9 @@
 package placement
 
-import "slices"
+import (
+	"slices"
+	"sort"
+)
 
 // request is what a gang asks of a pool for length seconds. Once a request has failed, any larger one fails too in the
 // same round.
@@ -69,32 +72,59 @@ func (tl *Timeline) Earliest(g *Gang, p *Pool, from, before, length int64) (Slot
 	// starts has the first possible start on each node. at jumps forward until enough nodes have their start there.
 	tl.starts = append(tl.starts[:0], make([]int64, len(p.Nodes))...)
 	for at, first := from, true; at < before; first = false {
-		tl.candidates, tl.laterStarts = tl.candidates[:0], tl.laterStarts[:0]
 		tl.Effort += len(p.Nodes)
 		for i, n := range p.Nodes {
 			if first || tl.starts[i] < at {
 				tl.starts[i] = tl.firstStart(n, g, at, length)
 			}
-			if tl.starts[i] == at {
-				tl.candidates = append(tl.candidates, candidate{n, tl.FreeAt(n, at)})
-			} else if tl.starts[i] < before {
-				tl.laterStarts = append(tl.laterStarts, tl.starts[i])
+		}
+		next := tl.firstChance(g, p, before)
+		if next == at {
+			tl.candidates = tl.candidates[:0]
+			for i, n := range p.Nodes {
+				if tl.starts[i] == at {
+					tl.candidates = append(tl.candidates, candidate{n, tl.FreeAt(n, at)})
+				}
 			}
+			return Slot{Pool: p, Nodes: slices.Clone(tl.choose(g, p)), Start: at, End: at + length}, true
 		}
-		if nodes := tl.choose(g, p); nodes != nil {
-			return Slot{Pool: p, Nodes: slices.Clone(nodes), Start: at, End: at + length}, true
-		}
-		// No start can work before enough further nodes have room.
-		lacking := max(1, g.Nodes-len(tl.candidates))
-		switch {
-		case lacking > len(tl.laterStarts):
-			return Slot{}, false
-		case lacking == 1:
-			at = slices.Min(tl.laterStarts)
-		default:
-			slices.Sort(tl.laterStarts)
-			at = tl.laterStarts[lacking-1]
-		}
+		at = next
 	}
 	return Slot{}, false
+}
+
+// firstChance returns the first time by which enough nodes, within the gang's limit on racks, have had their start in
+// tl.starts. No slot can begin sooner. It need not find a time that is not before the given one.
+func (tl *Timeline) firstChance(g *Gang, p *Pool, before int64) int64 {
+	if g.Nodes == 1 && len(tl.starts) > 0 {
+		return slices.Min(tl.starts)
+	}
+	tl.sortedStarts = tl.sortedStarts[:0]
+	for _, start := range tl.starts {
+		if start < before {
+			tl.sortedStarts = append(tl.sortedStarts, start)
+		}
+	}
+	if len(tl.sortedStarts) < max(1, g.Nodes) {
+		return Never
+	}
+	slices.Sort(tl.sortedStarts)
+	chances := slices.Compact(tl.sortedStarts[max(1, g.Nodes)-1:])
+	maxRacks := g.In(p).MaxRacks
+	if maxRacks == 0 {
+		return chances[0]
+	}
+	first := sort.Search(len(chances), func(k int) bool {
+		tl.byRack = append(tl.byRack[:0], make([]int, p.racks)...)
+		for i, n := range p.Nodes {
+			if tl.starts[i] <= chances[k] {
+				tl.byRack[n.Rack]++
+			}
+		}
+		return racksHold(tl.byRack, g.Nodes, maxRacks)
+	})
+	if first == len(chances) {
+		return Never
+	}
+	return chances[first]
 }

@@ -13,12 +13,12 @@ type Timeline struct {
 	round int
 	now   int64
 	// The rest is scratch space, kept to avoid allocations.
-	candidates  []candidate
-	chosen      []*Node
-	starts      []int64
-	laterStarts []int64
-	byRack      []int
-	ranks       []int64
+	candidates   []candidate
+	chosen       []*Node
+	starts       []int64
+	sortedStarts []int64
+	byRack       []int
+	ranks        []int64
 }
 
 // step says how many GPUs of a node are free from a time until the next step.

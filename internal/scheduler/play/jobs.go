@@ -39,6 +39,9 @@ func Competes(o *model.Observed) bool {
 	return o.Nodes > 0 && o.GPUsPerNode > 0 && (o.LeftAlone == "" || o.Competes)
 }
 
+// HasPoolFor reports whether some pool that a job may use is large enough for it.
+func (c *Cluster) HasPoolFor(o *model.Observed) bool { return len(c.placeOf(o, nil).pools) > 0 }
+
 // limitOf returns a job's time limit in seconds. The scheduler assumes a year for a job that has none.
 func limitOf(o *model.Observed) int64 {
 	if o.Limit <= 0 {

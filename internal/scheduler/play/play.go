@@ -66,7 +66,7 @@ type playing struct {
 }
 
 // Play returns the fate of each job in one future. cutShort says that the play was ended before its time, since it had
-// taken too much work. That happens from some 20,000 waiting jobs on.
+// taken too much work. That takes some tens of thousands of waiting jobs.
 func (c *Cluster) Play(jobs []Job, future Future) (fates []Fate, cutShort bool) {
 	p := c.begin(jobs, future)
 	for changed := true; ; changed = p.events.RunUntil(p.clock) > 0 {

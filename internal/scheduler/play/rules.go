@@ -227,7 +227,19 @@ func (c *Cluster) MayBePreempted(o *model.Observed) bool {
 	}
 	queue := given.Quotas[own]
 	reclaims := func(other model.Quota) bool {
-		return other.Name != queue.Name && other.Parent != "" && policies[other.Reclaim] != scheduler.Never
+		return other.Name != queue.Name && policies[other.Reclaim] != scheduler.Never && rootOf(other, given.Quotas) == rootOf(queue, given.Quotas)
 	}
-	return policies[queue.Within] != scheduler.Never || queue.Parent != "" && slices.ContainsFunc(given.Quotas, reclaims)
+	return policies[queue.Within] != scheduler.Never || slices.ContainsFunc(given.Quotas, reclaims)
+}
+
+// rootOf returns the name at the top of a quota's tree. The number of steps is bounded, since Cohorts can form a circle.
+func rootOf(q model.Quota, quotas []model.Quota) string {
+	for range quotas {
+		parent := slices.IndexFunc(quotas, func(other model.Quota) bool { return other.Name == q.Parent })
+		if parent < 0 {
+			break
+		}
+		q = quotas[parent]
+	}
+	return cmp.Or(q.Parent, q.Name)
 }
