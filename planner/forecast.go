@@ -1,12 +1,11 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"time"
-
-	"cmp"
 
 	"dayahead/internal/outlook"
 	"dayahead/model"

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"fmt"
 	"path/filepath"
 	"testing"
 	"time"
@@ -67,14 +68,14 @@ func TestShadowModeForecastsTheSchedulersOrderAndNotThePlans(t *testing.T) {
 
 func TestWhatWasLearnedOfStartsOutlastsARestart(t *testing.T) {
 	l := newLab("main").pool("a", "a100", 1).job("new")
-	for i := range 40 {
-		ago := time.Duration(i+2) * 3 * hour
-		l.job(string(rune('A'+i)), running(ago, "a0"), waited(ago+hour), func(o *model.Observed) { o.Phase, o.Ended = model.PhaseEnded, o.Started.Add(hour) })
+	for i := range 160 {
+		ago := time.Duration(i+2) * 2 * hour
+		l.job(fmt.Sprint(i), running(ago, "a0"), waited(ago+hour), func(o *model.Observed) { o.Phase, o.Ended = model.PhaseEnded, o.Started.Add(hour) })
 	}
 	store := filepath.Join(t.TempDir(), "store")
 	p := start(t, quickConfig(), store, l)
 	learned := step(t, p, 0).Forecasts.Learned
-	assert.Greater(t, learned, 30)
+	assert.Greater(t, learned, 150)
 	assert.WithinDuration(t, nine.Add(hour), why(t, p, "new").Start.Planned, 30*minute, "every job has waited an hour with room to spare")
 	require.NoError(t, p.Close())
 
@@ -112,4 +113,22 @@ func TestAWhatIfGoesByTheModelOfTheScheduler(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, answer.Affected, 1)
 	assert.Equal(t, model.Duration(-4*hour), answer.Affected[0].Delay)
+}
+
+func TestWhyTellsClustersApartWhoseNamesLookLikeAnArray(t *testing.T) {
+	east, west := newLab("gpu_east").pool("a", "a100", 1).job("17"), newLab("gpu_west").pool("b", "a100", 1).job("17")
+	p := start(t, quickConfig(), InMemory, east, west)
+	step(t, p, 0)
+	_, err := p.Why(t.Context(), "17")
+	require.ErrorContains(t, err, "write gpu_east/17 or gpu_west/17")
+}
+
+func TestAccountingIsReadAgainOnceStartsAreForecast(t *testing.T) {
+	file, a, without := filepath.Join(t.TempDir(), "d.db"), withHistory(), quickConfig()
+	without.ForecastStarts = "never"
+	p := a.start(t, without, file)
+	step(t, p, 0)
+	require.NoError(t, p.Close())
+	step(t, a.start(t, quickConfig(), file), 30*minute)
+	assert.Equal(t, []time.Time{nine.Add(-14 * day), nine.Add(30*minute - 14*day)}, a.since)
 }

@@ -137,6 +137,8 @@ func (awaited awaitedJobs) update(report *outlook.Report) {
 	for i := range report.Jobs {
 		if j := &report.Jobs[i]; !j.Running && !j.Start.IsZero() {
 			awaited[jobIdentity{j.ID, j.Submitted.Unix()}] = true
+		} else if j.Running { // A second start has no outcome.
+			delete(awaited, jobIdentity{j.ID, j.Submitted.Unix()})
 		}
 	}
 }

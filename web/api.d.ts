@@ -190,6 +190,7 @@ declare namespace api {
     before: Outcome;
     after: Outcome;
     delay?: string;
+    stuck?: boolean;
   }
   interface Entry {
     id: string;

@@ -86,7 +86,7 @@ func (s *Server) whatIf(r *http.Request, caller access.Reader) (any, error) {
 		if !caller.Sees(e.Team) {
 			// Keep the effect, but drop the job's id and team, and the reasons, which may name its limits and queues.
 			e.Before.Reason, e.After.Reason = "", ""
-			answer.Affected[i] = planner.Effect{Lost: e.Lost, Before: e.Before, After: e.After, Delay: e.Delay}
+			answer.Affected[i] = planner.Effect{Lost: e.Lost, Before: e.Before, After: e.After, Delay: e.Delay, Stuck: e.Stuck}
 		}
 	}
 	return answer, nil

@@ -586,6 +586,7 @@ components:
         before: {$ref: "#/components/schemas/Outcome"}
         after: {$ref: "#/components/schemas/Outcome"}
         delay: {type: string}
+        stuck: {type: boolean}
     Entry:
       type: object
       required: [id]

@@ -15,6 +15,8 @@ type guess struct {
 	// Wait is the job's wait from then on, in doublings. Unless it has Started, that is only the wait so far.
 	Wait    float64
 	Started bool
+	// Again is set if the job had an earlier guess.
+	Again bool
 }
 
 // correction turns the plays' waits into a range that holds for real starts. A regression removes the errors that the

@@ -104,8 +104,8 @@ func (r *reader) job(i int) Job {
 	if !j.Running {
 		j.SchedulerStart = o.ExpectedStart
 	}
-	if willStart(&r.jobs[i]) {
-		r.addStart(&j, i)
+	if starts := r.startsOf(i); willStart(&r.jobs[i]) && 2*len(starts) > len(r.fates) {
+		r.addStart(&j, i, starts)
 	} else if o.Phase == model.PhaseRunning {
 		now := r.Now.Truncate(time.Second).UTC()
 		j.End = r.endAfter(Range{now, now, now}, i)
@@ -114,18 +114,25 @@ func (r *reader) job(i int) Job {
 	return j
 }
 
+// startsOf returns a job's next start in each play, sorted. It leaves out the plays in which a running job ends before
+// its planned pause, and so needs no further start.
+func (r *reader) startsOf(i int) (starts []int64) {
+	for _, fates := range r.fates {
+		if fate := fates[i]; fate.Start != play.Never || fate.End == play.Never {
+			starts = append(starts, fate.Start)
+		}
+	}
+	slices.Sort(starts)
+	return starts
+}
+
 // addStart gives a job its start and its end, or says why the start is not known.
-func (r *reader) addStart(j *Job, i int) {
+func (r *reader) addStart(j *Job, i int, starts []int64) {
 	o := r.jobs[i].Observed
 	if !j.Running && !play.Competes(o) {
 		j.Unknown = notModelled
 		return
 	}
-	starts := make([]int64, len(r.fates))
-	for number, fates := range r.fates {
-		starts[number] = fates[i].Start
-	}
-	slices.Sort(starts)
 	if starts[len(starts)/2] == play.Never && !r.Always {
 		j.Unknown = r.whyNoStart(o)
 		return
@@ -156,6 +163,10 @@ func (j *Job) notBefore(first time.Time) {
 // whyNoStart says why a job does not start in most plays.
 func (r *reader) whyNoStart(o *model.Observed) string {
 	switch {
+	case len(o.After) > 0:
+		return "it waits for other jobs, and it is not known when those end or when it can follow them"
+	case !r.cluster.HasPoolFor(o):
+		return "no pool that it may use is large enough for it"
 	case r.cutShort:
 		return "the queue is too long to be played as far as this job"
 	case r.endless > 0 && !o.NotBefore.After(r.Now):

@@ -23,7 +23,8 @@ type Forecaster struct {
 
 // followed is a job whose start is awaited. It is saved with gob.
 type followed struct {
-	// First is the job's first forecast, with no Started yet. Its Range is zero while the start is unknown.
+	// First is the job's first forecast, with no Started yet. Its Range is zero while the job has been guessed at
+	// only in a replay of the past.
 	First Outcome
 	// GuessedAt is when the job's last guess was recorded, and SeenAt when the job was last seen to wait.
 	GuessedAt, SeenAt time.Time
@@ -85,8 +86,8 @@ func (f *Forecaster) follow(o *model.Observed, r Read) (outcome Outcome, started
 }
 
 // Remember records forecasts that were given at a time, to learn from them later. The caller must not change them
-// afterwards. A job is recorded with its first
-// forecast, and again each time that its wait has grown guessAgainAfter-fold. Of a long queue, an even sample is taken.
+// afterwards. A job is recorded with its first forecast, and again each time that its wait has grown guessAgainAfter-fold.
+// Of a long queue, an even sample is taken.
 func (f *Forecaster) Remember(jobs []Job, now time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -117,7 +118,9 @@ func (f *Forecaster) Remember(jobs []Job, now time.Time) {
 	}
 	for i := 0; i < len(due); i += 1 + len(due)/mostGuessesAtOnce {
 		job := f.followed[due[i].key]
-		job.Guesses = append(job.Guesses, f.correction.add(*due[i].guess))
+		recorded := *due[i].guess
+		recorded.Again = len(job.Guesses) > 0
+		job.Guesses = append(job.Guesses, f.correction.add(recorded))
 	}
 }
 
@@ -126,9 +129,16 @@ func (f *Forecaster) Learned() (starts int) {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	for _, g := range f.correction.Guesses {
-		if g.Started {
+		if g.Started && !g.Again {
 			starts++
 		}
 	}
 	return starts
+}
+
+// KnowsPast reports whether the forecaster has taken in any job.
+func (f *Forecaster) KnowsPast() bool {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return len(f.history.jobs) > 0
 }

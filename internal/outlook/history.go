@@ -61,7 +61,11 @@ func (h *history) add(jobs []model.Observed, rules *model.Scheduling, now time.T
 		o := &jobs[i]
 		kept := h.byKey[keyOf(o)]
 		if kept == nil {
-			if o.Nodes <= 0 || o.GPUsPerNode <= 0 || o.ID.Submitted.Before(now.Add(-historyLength)) && o.Phase == model.PhaseWaiting {
+			if o.Nodes <= 0 || o.GPUsPerNode <= 0 {
+				continue
+			}
+			// A job that is held stands for no job to come, until it is released.
+			if o.Phase == model.PhaseWaiting && (!play.Competes(o) || o.ID.Submitted.Before(now.Add(-historyLength))) {
 				continue
 			}
 			kept = trim(o, rules, now)
@@ -92,7 +96,7 @@ func meanGPUs(o *model.Observed, now time.Time, halfLife time.Duration) float64 
 	if o.Started.IsZero() {
 		return 0
 	}
-	weightAt := func(t time.Time) float64 { return math.Exp2(-now.Sub(t).Seconds() / halfLife.Seconds()) }
+	weightAt := func(t time.Time) float64 { return math.Exp2(-max(0, now.Sub(t)).Seconds() / halfLife.Seconds()) }
 	return float64(o.Nodes*o.GPUsPerNode) * max(0, weightAt(o.Ended)-weightAt(o.Started))
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"dayahead/internal/forecast"
 	"dayahead/internal/outlook"
+	"dayahead/internal/scheduler/play"
 	"dayahead/model"
 )
 
@@ -139,7 +140,7 @@ func TestNoRangeReachesIntoMaintenance(t *testing.T) {
 }
 
 func TestTheRiskOfPreemptionFollowsTheArrivals(t *testing.T) {
-	scavenger := running(10*hour)
+	scavenger := running(10 * hour)
 	scavenger.QOS = "scavenger"
 	riskAfter := func(past ...model.Observed) *outlook.Risk {
 		read := readAt(nine, fleet(1, scavenger))
@@ -174,4 +175,73 @@ func TestBetweenCyclesALargeClusterForecastsOnlyWhatIsNewOrOverdue(t *testing.T)
 	assert.Zero(t, after[0].Start.Expected.Sub(read.Now))
 	assert.Equal(t, before[100].Start, after[100].Start)
 	assert.True(t, after[200].Start.Expected.After(after[100].Start.Expected))
+}
+
+func TestAnUnknownStartNamesTheJobsOwnCauseFirst(t *testing.T) {
+	held, follower, large := waiting("2", "ann", nine, hour), waiting("3", "ann", nine, hour), waiting("4", "ann", nine, hour)
+	held.LeftAlone, follower.After, large.Nodes = "it is held", []string{"2"}, 9
+	jobs := new(outlook.Forecaster).Forecast(readAt(nine, fleet(2, running(0), held, follower, large)))
+	assert.Contains(t, jobs[2].Unknown, "it waits for other jobs")
+	assert.Contains(t, jobs[3].Unknown, "no pool that it may use is large enough")
+}
+
+func TestAJobMayEndBeforeItsPlannedPause(t *testing.T) {
+	pausedAfter := func(d time.Duration) outlook.Job {
+		read := readAt(nine, fleet(2, running(4*hour)))
+		read.Actions = func(*model.Observed) play.Actions { return play.Actions{Freed: nine.Add(d)} }
+		return new(outlook.Forecaster).Forecast(read)[0]
+	}
+	assert.Equal(t, hour, pausedAfter(hour).Start.Expected.Sub(nine))
+	late := pausedAfter(150 * minute)
+	assert.True(t, late.KeepsRunning())
+	assert.Equal(t, 2*hour, late.End.Expected.Sub(nine))
+}
+
+func TestHeldJobsStandForNoArrivals(t *testing.T) {
+	startBeside := func(held int) outlook.Range {
+		state := fleet(1, running(20*hour), waiting("2", "ann", nine, hour))
+		for i := range held {
+			o := waiting(fmt.Sprint("held", i), "bob", nine.Add(-23*hour), 8*hour)
+			o.LeftAlone, o.Priority = "it is held", 5
+			state.Jobs = append(state.Jobs, o)
+		}
+		f, read := new(outlook.Forecaster), readAt(nine, state)
+		f.Learn(read, nil)
+		return f.Forecast(read)[1].Start
+	}
+	assert.Equal(t, startBeside(0), startBeside(40))
+}
+
+func TestALongWaitCountsAsOneStartLearned(t *testing.T) {
+	f, job := new(outlook.Forecaster), waiting("2", "ann", nine, hour)
+	for waited := minute; waited < 5*hour; waited += 10 * minute {
+		read := readAt(nine.Add(waited), fleet(1, job))
+		f.Learn(read, nil)
+		f.Remember(f.Forecast(read), read.Now)
+	}
+	job.Phase, job.Started = model.PhaseRunning, nine.Add(5*hour)
+	f.Learn(readAt(job.Started, fleet(1, job)), nil)
+	assert.Equal(t, 1, f.Learned())
+}
+
+func TestOnlyAQueueOfTheSameCohortReclaims(t *testing.T) {
+	riskWithOtherIn := func(cohort string) *outlook.Risk {
+		job := running(hour)
+		job.Account = "own"
+		state := fleet(1, job)
+		state.Scheduling.Quotas = []model.Quota{{Name: "own", Parent: "east"}, {Name: "other", Parent: cohort, Reclaim: "Any"}}
+		return new(outlook.Forecaster).Forecast(readAt(nine, state))[0].Preemption
+	}
+	assert.NotNil(t, riskWithOtherIn("east"))
+	assert.Nil(t, riskWithOtherIn("west"))
+}
+
+func TestAClockThatIsSetBackStopsNoForecast(t *testing.T) {
+	state := fleet(1, running(hour))
+	state.Scheduling.FairShareWeight, state.Scheduling.UsageHalfLife = 1000, minute
+	ended := running(hour)
+	ended.ID.ID, ended.Phase, ended.Ended = "9", model.PhaseEnded, nine.Add(minute)
+	f := new(outlook.Forecaster)
+	f.Learn(readAt(ended.Ended, state), []model.Observed{ended})
+	assert.NotZero(t, f.Forecast(readAt(nine.Add(-24*hour), state))[0].End)
 }

@@ -1,9 +1,8 @@
 package cycle
 
 import (
-	"time"
-
 	"maps"
+	"time"
 
 	"dayahead/internal/outlook"
 )

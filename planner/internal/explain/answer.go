@@ -42,10 +42,10 @@ func (e *edit) answer(base, changed *model.Snapshot, before, after *model.Plan, 
 	for i := range outcomesBefore {
 		job := &base.Jobs[i]
 		delay := starts.delays[job.ID]
-		if e.lost[job.ID] || delay.Abs() > tolerance || differ(outcomesBefore[i], outcomeAfter[job.ID], tolerance) {
+		if e.lost[job.ID] || starts.stuck[job.ID] || delay.Abs() > tolerance || differ(outcomesBefore[i], outcomeAfter[job.ID], tolerance) {
 			a.Affected = append(a.Affected, Effect{
 				ID: job.ID, Name: job.Name, User: job.User, Team: job.Team, Lost: e.lost[job.ID],
-				Before: outcomesBefore[i], After: outcomeAfter[job.ID], Delay: model.Duration(delay),
+				Before: outcomesBefore[i], After: outcomeAfter[job.ID], Delay: model.Duration(delay), Stuck: starts.stuck[job.ID],
 			})
 		}
 	}

@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -72,8 +73,9 @@ func isKind(name string) bool {
 // oneOf returns the ID of the one job that a name has matched. Of the tasks of one array, that is the next to start.
 func oneOf(found []*outlook.Job, name string) (string, error) {
 	arrayOf := func(j *outlook.Job) string {
-		array, _, _ := strings.Cut(j.ID, "_")
-		return array
+		prefix, id := path.Split(j.ID)
+		array, _, _ := strings.Cut(id, "_")
+		return prefix + array
 	}
 	if !slices.ContainsFunc(found, func(j *outlook.Job) bool { return arrayOf(j) != arrayOf(found[0]) }) {
 		return slices.MinFunc(found, nextToStart).ID, nil

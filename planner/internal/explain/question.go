@@ -78,4 +78,6 @@ type Effect struct {
 	// Delay is how much later the job would start in the present mode, by the model of the scheduler. It is negative if the
 	// job would start sooner. Before and After are the plans', which are carried out only where Dayahead steers.
 	Delay model.Duration `json:"delay,omitzero"`
+	// Stuck says that with the changes, the model no longer has a start for the job. It then has no Delay.
+	Stuck bool `json:"stuck,omitzero"`
 }

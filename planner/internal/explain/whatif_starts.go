@@ -17,6 +17,8 @@ import (
 type startChanges struct {
 	// delays has, by job, how much later a job starts with the changes. It is negative if the job starts sooner.
 	delays map[string]time.Duration
+	// stuck has the jobs that start within the plays without the changes, and not with them.
+	stuck map[string]bool
 	// newJob is the start of the question's new job, and unknown says why there is none.
 	newJob  outlook.Range
 	unknown string
@@ -51,10 +53,12 @@ func (e *edit) forecastChanges(base, changed *snapshot.Result, before, after *mo
 		})
 	}
 	err := playing.Wait()
-	changes.delays = map[string]time.Duration{}
+	changes.delays, changes.stuck = map[string]time.Duration{}, map[string]bool{}
 	for id, start := range median[0] {
 		if later, starts := median[1][id]; starts {
 			changes.delays[id] = later.Sub(start)
+		} else {
+			changes.stuck[id] = true
 		}
 	}
 	return changes, err

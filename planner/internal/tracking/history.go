@@ -2,10 +2,9 @@ package tracking
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
-
-	"errors"
 
 	"dayahead/internal/forecast"
 	"dayahead/model"
@@ -45,14 +44,17 @@ func (h *jobHistory) load(ctx context.Context, s *store.Store) (warnings []strin
 	if err := h.forecast.UnmarshalBinary(saved.Model); err != nil {
 		return []string{err.Error()}, nil //nolint:nilerr // A damaged forecast is a warning, and must not stop planning.
 	}
-	// A store from before starts were forecast has the accounting read again. The run times learn no job twice.
-	if saved.Starts == nil {
-		return nil, nil
+	if saved.Starts != nil {
+		if err := h.starts.decode(saved.Starts); err != nil {
+			return []string{err.Error()}, nil //nolint:nilerr // As above.
+		}
 	}
-	if err := h.starts.decode(saved.Starts); err != nil {
-		return []string{err.Error()}, nil //nolint:nilerr // As above.
+	// A cluster whose starts have not been forecast yet has its accounting read again. The run times learn no job twice.
+	for cluster, until := range saved.Until {
+		if h.starts.For(cluster).KnowsPast() {
+			h.learnedUntil[cluster] = until
+		}
 	}
-	h.learnedUntil = saved.Until
 	return nil, nil
 }
 

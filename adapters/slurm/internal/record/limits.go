@@ -2,10 +2,9 @@ package record
 
 import (
 	"fmt"
-	"strings"
-
 	"math"
 	"strconv"
+	"strings"
 
 	"dayahead/internal/excerpt"
 )

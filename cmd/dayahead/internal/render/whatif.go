@@ -38,7 +38,11 @@ func WhatIf(w *strings.Builder, answer *planner.Answer) {
 			after = "lost, then " + after
 		}
 		id := cmp.Or(e.ID, "(another team's)")
-		rows = append(rows, []string{id, e.Team, delayText(e.Delay), outcomeText(e.Before), after, signedMoney(e.After.Cost - e.Before.Cost)})
+		delay := delayText(e.Delay)
+		if e.Stuck {
+			delay = "no start"
+		}
+		rows = append(rows, []string{id, e.Team, delay, outcomeText(e.Before), after, signedMoney(e.After.Cost - e.Before.Cost)})
 	}
 	w.WriteString("\n")
 	Table(w, rows)
