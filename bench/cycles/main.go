@@ -24,8 +24,6 @@ type measurements struct {
 	Cycles  []float64 `json:"cycles"`
 	Gaps    []float64 `json:"gaps"`
 	WhatIfs []float64 `json:"what_ifs"`
-	// Forecasts is the time of a tick that forecasts all starts.
-	Forecasts []float64 `json:"forecasts"`
 }
 
 func main() {

@@ -47,7 +47,6 @@ func measureSite(ctx context.Context, path string) (m measurements, snapshot *mo
 		return m, nil, err
 	}
 	config := planner.DefaultConfig()
-	config.ForecastStarts = "tick"
 	p, err := planner.New(ctx, config, planner.InMemory, planner.Cluster{Name: s.State.Cluster, Reader: s})
 	if err != nil {
 		return m, nil, err
@@ -70,8 +69,5 @@ func measureSite(ctx context.Context, path string) (m measurements, snapshot *mo
 		}
 		m.WhatIfs = append(m.WhatIfs, time.Since(began).Seconds())
 	}
-	began = time.Now()
-	_, err = p.Step(ctx, s.At.Add(time.Duration(config.Policy.Slot)))
-	m.Forecasts = append(m.Forecasts, time.Since(began).Seconds())
 	return m, cycle.Snapshot, err
 }
