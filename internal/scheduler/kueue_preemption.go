@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"slices"
 
 	"dayahead/internal/scheduler/placement"
@@ -115,7 +116,8 @@ func (k *Kueue) mayTakeFromOthers(j *Job, flavor int, victim *Job) bool {
 }
 
 // candidates returns the running jobs of a flavor that a job may preempt: first those that are being evicted, then those
-// of other queues that borrow, and then those of its own.
+// of other queues that borrow, and then those of its own. Under fair sharing, the account that has used most
+// loses its jobs first.
 func (k *Kueue) candidates(j *Job, flavor int) []*Job {
 	q := j.Queue
 	if q.Within == Never && q.Reclaim == Never || j.GPUs() > q.Amounts[flavor].Nominal && q.Borrow == Never && q.Available(flavor) < j.GPUs() {
@@ -137,7 +139,12 @@ func (k *Kueue) candidates(j *Job, flavor int) []*Job {
 	if q.borrows(flavor, j.GPUs()-ownGPUs) {
 		others = slices.DeleteFunc(others, func(victim *Job) bool { return !q.Borrow.permits(j, victim) })
 	}
-	slices.SortFunc(own, victimOrder)
+	for _, victim := range own {
+		if victim.Account != nil {
+			victim.Account.charge(0, k.now)
+		}
+	}
+	slices.SortFunc(own, func(a, b *Job) int { return cmp.Or(cmp.Compare(b.load(), a.load()), victimOrder(a, b)) })
 	slices.SortFunc(others, victimOrder)
 	candidates := slices.Concat(others, own)
 	evicted := slices.DeleteFunc(slices.Clone(candidates), func(victim *Job) bool { return !k.isEvicted(victim) })

@@ -70,3 +70,12 @@ func TestAnEvictedJobQueuesAgain(t *testing.T) {
 	s.job("evicted", 8, hour, on("n0"), of("q", ""), func(o *model.Observed) { o.Phase = model.PhaseStopping }).job("next", 8, hour, of("q", ""))
 	assert.Equal(t, times{"next": hour}, s.starts())
 }
+
+func TestUnderFairSharingTheHeaviestUserIsPreemptedFirst(t *testing.T) {
+	s := newSite(2).queue(model.Quota{Name: "q", ByUsage: true, Within: "LowerPriority"}, 16)
+	s.Scheduling.LocalQueues = map[string]model.LocalQueue{"heavy": {Weight: 1, Usage: 9}, "light": {Weight: 1, Usage: 1}, "new": {Weight: 1}}
+	s.job("light", 8, 9*hour, on("n0"), of("q", "light")).job("heavy", 8, 9*hour, on("n1"), of("q", "heavy"))
+	s.job("urgent", 8, hour, of("q", "new"), priority(5))
+	_, preempted := s.play()
+	assert.Equal(t, times{"heavy": 0}, preempted)
+}

@@ -102,7 +102,7 @@ func (c *Cluster) begin(jobs []Job, future Future) *playing {
 // setPace slows backfill and the computing of priorities as the play goes further ahead, where a few minutes matter less.
 func (p *playing) setPace() {
 	given := &p.state.Scheduling
-	least := (p.clock - p.now) / passesSoFar
+	least := (p.clock - p.now) / roundsPerElapsedTime
 	p.policy.SetPace(
 		max(least, cmp.Or(seconds(given.BackfillInterval), defaultBackfillInterval)),
 		max(least, cmp.Or(seconds(given.PriorityPeriod), defaultPriorityPeriod)))

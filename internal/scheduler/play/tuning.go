@@ -26,8 +26,8 @@ const (
 
 // These bound the work of a play.
 const (
-	// passesSoFar sets the least time between two rounds of backfill: 1/40 of the time that the play has covered.
-	passesSoFar = 40
+	// roundsPerElapsedTime sets the least time between two rounds of backfill: 1/40 of the time that the play has covered.
+	roundsPerElapsedTime = 40
 	// A round of backfill books at most mostBooked jobs in a pool. A booking takes time in proportion to the pool's
 	// nodes, so a pool of n nodes gets bookedNodes/n bookings if that is less.
 	mostBooked  = 50
