@@ -166,7 +166,7 @@ func (p *Planner) record(ctx context.Context, c *Cycle) error {
 	}
 	p.cycles.Show(c)
 	if c.Planned {
-		p.startWhatIfsFromCurrentPlan(ctx)
+		p.startWhatIfsFromCurrentPlan(ctx, fleet.Read{})
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"dayahead/internal/outlook"
 	"dayahead/model"
+	"dayahead/planner/internal/fleet"
 	"dayahead/planner/internal/panics"
 	"dayahead/planner/internal/settings"
 	"dayahead/planner/internal/starts"
@@ -22,7 +23,7 @@ func (p *Planner) forecastStarts(ctx context.Context, c *Cycle, isTick bool) (re
 	defer func(began time.Time) { p.forecastTook = time.Since(began) }(time.Now())
 	err = panics.Catch(func() error {
 		basis := p.forecastBasis(c)
-		basis.Quick = isTick
+		basis.KeepUnchanged = isTick
 		report, err = starts.Update(ctx, basis, c.States, p.tracker.TakePast(), c.At)
 		return err
 	})
@@ -75,14 +76,9 @@ func (p *Planner) refreshForecasts(ctx context.Context, c *Cycle) error {
 	if refreshed.Forecasts, err = p.forecastStarts(ctx, c, true /* isTick */); err != nil {
 		return err
 	}
-	// The jobs of a cluster that did not answer keep their forecasts.
-	for _, j := range old.Jobs {
-		if !slices.ContainsFunc(c.States, func(s model.State) bool { return s.Cluster == j.Cluster }) {
-			refreshed.Forecasts.Jobs = append(refreshed.Forecasts.Jobs, j)
-		}
-	}
+	refreshed.Forecasts.KeepUnread(old)
 	err = p.cycles.ShowReplan(ctx, refreshed)
-	p.startWhatIfsFromCurrentPlan(ctx)
+	p.startWhatIfsFromCurrentPlan(ctx, fleet.Read{At: c.At, States: c.States})
 	return err
 }
 

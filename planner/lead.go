@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"dayahead/planner/internal/explain"
 	"dayahead/planner/internal/store"
 )
 
@@ -118,7 +119,7 @@ func (p *Planner) catchUp(ctx context.Context) error {
 	p.shares.Store(nil)
 	// Give up this planner's own plan, but keep its inputs for a what-if that is asked while the store is down.
 	if cached := p.whatIfBasis.Load(); cached != nil && cached.isOwn {
-		p.whatIfBasis.Store(&basis{inputs: cached.inputs})
+		p.whatIfBasis.Store(&basis{Basis: explain.Basis{Inputs: cached.Inputs}})
 	}
 	if err := p.cycles.CatchUp(ctx); err != nil {
 		return err

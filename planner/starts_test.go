@@ -74,13 +74,13 @@ func TestWhatWasLearnedOfStartsOutlastsARestart(t *testing.T) {
 	}
 	store := filepath.Join(t.TempDir(), "store")
 	p := start(t, quickConfig(), store, l)
-	learned := step(t, p, 0).Forecasts.Learned
+	learned := step(t, p, 0).Forecasts.Sources["main"].Learned
 	assert.Greater(t, learned, 150)
 	assert.WithinDuration(t, nine.Add(hour), why(t, p, "new").Start.Planned, 30*minute, "every job has waited an hour with room to spare")
 	require.NoError(t, p.Close())
 
 	l.Jobs = l.Jobs[:1]
-	assert.Equal(t, learned, step(t, start(t, quickConfig(), store, l), 30*minute).Forecasts.Learned)
+	assert.Equal(t, learned, step(t, start(t, quickConfig(), store, l), 30*minute).Forecasts.Sources["main"].Learned)
 }
 
 func TestWhyTakesEveryNameThatAnOwnerKnows(t *testing.T) {
@@ -131,4 +131,33 @@ func TestAccountingIsReadAgainOnceStartsAreForecast(t *testing.T) {
 	require.NoError(t, p.Close())
 	step(t, a.start(t, quickConfig(), file), 30*minute)
 	assert.Equal(t, []time.Time{nine.Add(-14 * day), nine.Add(30*minute - 14*day)}, a.since)
+}
+
+func TestAWhatIfForecastsTheNewJobFromTheLastRead(t *testing.T) {
+	l := newLab("main").pool("a", "a100", 1).job("1", limit(8*hour), running(0, "a0"))
+	p := start(t, tickingConfig(), InMemory, l)
+	step(t, p, 0)
+	l.Jobs = nil
+	_, err := p.Step(t.Context(), nine.Add(20*minute))
+	require.NoError(t, err)
+	answer, _ := whatIf(t, p, Question{Submit: &NewJob{GPUs: 8, Limit: model.Duration(hour)}})
+	assert.Equal(t, nine.Add(20*minute), answer.Start.Planned)
+}
+
+func TestAWhatIfNamesAJobThatWouldNoLongerStart(t *testing.T) {
+	l := newLab("main").pool("a", "a100", 2).job("gang", gang(2)).job("small")
+	_, effects := whatIf(t, asking(t, quickConfig(), l), Question{LoseNodes: []string{"a0"}})
+	assert.True(t, effects["gang"].Stuck)
+	assert.False(t, effects["small"].Stuck)
+}
+
+func TestAClusterThatDoesNotAnswerKeepsItsForecastsAndTheirAge(t *testing.T) {
+	east, west := newLab("east").pool("a", "a100", 1).job("1"), newLab("west").pool("b", "a100", 1).job("2")
+	p := start(t, tickingConfig(), InMemory, east, west)
+	step(t, p, 0)
+	west.err = assert.AnError
+	_, err := p.Step(t.Context(), nine.Add(10*minute))
+	require.NoError(t, err)
+	assert.Equal(t, nine.Add(10*minute), why(t, p, "1").ForecastAt)
+	assert.Equal(t, nine, why(t, p, "2").ForecastAt)
 }

@@ -50,7 +50,7 @@ func (p *Planner) steerAtTick(ctx context.Context, c *Cycle, read fleet.Read, re
 		c.Forecasts = shown.Forecasts
 	}
 	errShow := p.cycles.ShowReplan(ctx, *c)
-	p.startWhatIfsFromCurrentPlan(ctx)
+	p.startWhatIfsFromCurrentPlan(ctx, fleet.Read{})
 	if p.current.HasNewTrouble(before) && now.Sub(p.stepTimes.lastCycle) >= time.Duration(p.config.Policy.Slot) {
 		p.stepTimes.nextCycle = now
 		return nil

@@ -14,10 +14,9 @@ import (
 	"dayahead/planner/internal/tracking"
 )
 
-// basis is what a what-if starts from: the current plan's cycle, and the inputs that its snapshot was made from.
+// basis is what a what-if starts from.
 type basis struct {
-	cycle  *Cycle
-	inputs draft.Inputs
+	explain.Basis
 	// isOwn says that this planner made the plan. Otherwise the inputs are put together from the store.
 	isOwn bool
 }
@@ -29,13 +28,14 @@ func (p *Planner) WhatIf(ctx context.Context, q Question) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return explain.WhatIf(ctx, p.solve, b.cycle, b.inputs, q)
+	return explain.WhatIf(ctx, p.solve, b.Basis, q)
 }
 
 // startWhatIfsFromCurrentPlan lets what-ifs start from the plan that this planner has just made and put in p.cycles.
-func (p *Planner) startWhatIfsFromCurrentPlan(ctx context.Context) {
+// lastRead is empty unless the clusters have been read since.
+func (p *Planner) startWhatIfsFromCurrentPlan(ctx context.Context, lastRead fleet.Read) {
 	if c, err := p.cycles.Current(ctx); err == nil { // That plan is in memory, so no error is expected.
-		p.whatIfBasis.Store(&basis{c, p.current.Maker.Inputs, true /* isOwn */})
+		p.whatIfBasis.Store(&basis{explain.Basis{Cycle: c, Inputs: p.current.Maker.Inputs, LastRead: lastRead}, true /* isOwn */})
 	}
 }
 
@@ -49,7 +49,7 @@ func (p *Planner) currentBasis(ctx context.Context) (*basis, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case cached != nil && cached.cycle == c:
+	case cached != nil && cached.Cycle == c:
 		return cached, nil
 	case len(c.States) == 0:
 		return nil, fmt.Errorf("cycle %d is stored without its states: %w", c.ID, ErrNoCycle)
@@ -63,10 +63,10 @@ func (p *Planner) currentBasis(ctx context.Context) (*basis, error) {
 		return nil, err
 	}
 	if err != nil { // While the store is down, use the inputs that were last read from it.
-		inputs = cached.inputs
+		inputs = cached.Inputs
 		inputs.Fleet = f
 	}
-	b := &basis{cycle: c, inputs: inputs}
+	b := &basis{Basis: explain.Basis{Cycle: c, Inputs: inputs}}
 	p.whatIfBasis.CompareAndSwap(cached, b)
 	return b, nil
 }

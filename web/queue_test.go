@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"dayahead/internal/outlook"
 	"dayahead/planner"
 	"dayahead/web/internal/view"
 )
@@ -16,7 +17,7 @@ import (
 // queued returns the ids that the queue lists for a query.
 func (s *site) queued(token, query string) (ids []string) {
 	s.t.Helper()
-	for _, j := range document[view.Queue](s, token, "GET /api/v1/queue?"+query).Jobs {
+	for _, j := range document[outlook.Queue](s, token, "GET /api/v1/queue?"+query).Jobs {
 		ids = append(ids, j.ID)
 	}
 	return ids
@@ -38,7 +39,7 @@ func TestTheQueueListsTheWaitingJobsThatAreAskedFor(t *testing.T) {
 
 func TestTheQueueWhyAndTheTimelineGiveOneForecast(t *testing.T) {
 	s := newSite(t, Config{}).step(0).step(10 * time.Minute)
-	queue := document[view.Queue](s, "", "GET /api/v1/queue")
+	queue := document[outlook.Queue](s, "", "GET /api/v1/queue")
 	assert.Equal(t, s.now(), queue.At, "a tick has forecast anew")
 	assert.Equal(t, s.now(), document[overview](s, "", "GET /api/v1/status").Refreshed)
 	onTimeline := map[string]*view.Forecast{}

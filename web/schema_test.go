@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"dayahead/internal/outlook"
 	"dayahead/model"
 	"dayahead/planner"
 	"dayahead/shadow"
@@ -101,7 +102,7 @@ func TestTheSchemasAreThoseOfTheGoTypes(t *testing.T) {
 	for _, document := range []any{
 		overview{}, errorBody{}, notice{}, model.Plan{}, model.Snapshot{}, view.Timeline{}, view.Score{}, shadow.Daily{},
 		planner.Summary{}, planner.Explanation{}, planner.Question{}, planner.Answer{}, planner.Advice{}, planner.Write{},
-		planner.Shares{}, shadow.UsageReport{}, view.Queue{},
+		planner.Shares{}, shadow.UsageReport{}, outlook.Queue{},
 	} {
 		c.add(reflect.TypeOf(document))
 	}

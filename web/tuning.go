@@ -55,8 +55,6 @@ const (
 	maxLimit     = 1000
 	// defaultReportDays is for the query parameter days.
 	defaultReportDays = 14
-	// maxNamedJobs is how many of the caller's jobs an error lists, if several have the name that was asked for.
-	maxNamedJobs = 5
 	// minGzipBytes is the size above which a JSON answer is worth compressing.
 	minGzipBytes = 16 << 10
 	// recentCycles is how many cycles are listed first in the search for the previous plan. It is nearly always among them.

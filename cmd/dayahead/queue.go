@@ -30,8 +30,7 @@ On Kueue a job's user is its namespace, and its account and partition are its Cl
 			}
 			ctx, cancel := context.WithTimeout(cmd.Context(), askTimeout)
 			defer cancel()
-			// The answer is a report that has only the waiting jobs.
-			var queue outlook.Report
+			var queue outlook.Queue
 			if err := askSidecar(ctx, cmd, "queue?"+filter.Encode(), nil, &queue); err != nil {
 				return err
 			}

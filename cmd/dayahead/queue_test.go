@@ -41,7 +41,7 @@ func TestTheQueueSaysWhatItDoesNotKnow(t *testing.T) {
 			http.Error(w, `{"error": "there are no forecasts"}`, http.StatusNotFound)
 			return
 		}
-		assert.NoError(t, json.NewEncoder(w).Encode(outlook.Report{At: at, Learned: 3, Jobs: []outlook.Job{
+		assert.NoError(t, json.NewEncoder(w).Encode(outlook.Queue{Source: outlook.Source{At: at, Learned: 3}, Jobs: []outlook.Job{
 			{ID: "east/7", Cluster: "east", Steered: true, Name: "a\nname-that-is-far-too-long-for-a-row", Reason: "it is held", Unknown: "no end"},
 			{ID: "west/8", Cluster: "west"},
 		}}))

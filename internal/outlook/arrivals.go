@@ -24,7 +24,7 @@ type arrivals struct {
 	kept float64
 }
 
-func newArrivals(h *history, s *scene) arrivals {
+func newArrivals(h *history, s *playInput) arrivals {
 	cluster, now := s.cluster, s.Now
 	a := arrivals{cluster: cluster, now: now, period: day, periods: 1, kept: 1, secondsLeft: map[*model.Observed]float64{}}
 	if len(h.jobs) == 0 {

@@ -36,7 +36,7 @@ func BenchmarkAllForecasts(b *testing.B) {
 			var f Forecaster
 			f.Learn(read, nil)
 			for range 2500 { // A full correction takes the longest.
-				f.correction.add(guess{})
+				f.correction.add(example{})
 			}
 			for b.Loop() {
 				f.Forecast(read)

@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// guess is what the plays said of a waiting job at one moment, and what became of the job. It is saved with gob.
-type guess struct {
+// example is what the plays said of a waiting job at one moment, and what became of the job. It is saved with gob.
+type example struct {
 	Features features
 	User     string
 	// At is the moment, in Unix seconds.
@@ -15,7 +15,7 @@ type guess struct {
 	// Wait is the job's wait from then on, in doublings. Unless it has Started, that is only the wait so far.
 	Wait    float64
 	Started bool
-	// Again is set if the job had an earlier guess.
+	// Again is set if the job had an earlier example.
 	Again bool
 }
 
@@ -23,8 +23,8 @@ type guess struct {
 // features explain. The range comes from the errors that are left, with those of like jobs counting most.
 // It is saved with gob.
 type correction struct {
-	// Guesses are the latest, oldest first. Dropped counts the earlier ones.
-	Guesses    []*guess
+	// Examples are the latest, oldest first. Dropped counts the earlier ones.
+	Examples   []*example
 	Dropped    int
 	Regression regression
 	// Widening moves both ends of a range outwards, as a probability. It grows with each first forecast that fails and
@@ -32,20 +32,20 @@ type correction struct {
 	Widening float64
 }
 
-// add records a guess and returns its number. It drops the oldest if there are too many.
-func (c *correction) add(g guess) (number int) {
-	c.Guesses = append(c.Guesses, &g)
-	if len(c.Guesses) > mostGuesses {
-		c.Guesses = c.Guesses[1:]
+// add records an example and returns its number. It drops the oldest if there are too many.
+func (c *correction) add(e example) (number int) {
+	c.Examples = append(c.Examples, &e)
+	if len(c.Examples) > mostExamples {
+		c.Examples = c.Examples[1:]
 		c.Dropped++
 	}
-	return c.Dropped + len(c.Guesses) - 1
+	return c.Dropped + len(c.Examples) - 1
 }
 
-// numbered returns the guess with a number, or nil if it was dropped.
-func (c *correction) numbered(number int) *guess {
-	if i := number - c.Dropped; i >= 0 && i < len(c.Guesses) {
-		return c.Guesses[i]
+// numbered returns the example with a number, or nil if it was dropped.
+func (c *correction) numbered(number int) *example {
+	if i := number - c.Dropped; i >= 0 && i < len(c.Examples) {
+		return c.Examples[i]
 	}
 	return nil
 }
@@ -61,9 +61,9 @@ func (c *correction) judge(held bool) {
 
 // residual is how much longer a job waited than the regression says, or has waited so far.
 type residual struct {
-	*guess
+	*example
 	predicted, value float64
-	// recency is 1 for a guess of just now, and falls within hours. userRecency falls within days.
+	// recency is 1 for an example of just now, and falls within hours. userRecency falls within days.
 	recency, userRecency float64
 }
 
@@ -78,18 +78,18 @@ type corrector struct {
 }
 
 func (c *correction) at(now int64) *corrector {
-	ready := &corrector{regression: c.Regression, widening: c.Widening, residuals: make([]residual, len(c.Guesses))}
+	ready := &corrector{regression: c.Regression, widening: c.Widening, residuals: make([]residual, len(c.Examples))}
 	starts := 0.0
 	fade := func(age int64, within float64) float64 { return 1 / square(1+float64(max(0, age))/within) }
-	for i, g := range c.Guesses {
-		predicted := c.Regression.predict(&g.Features)
-		if g.Started {
+	for i, e := range c.Examples {
+		predicted := c.Regression.predict(&e.Features)
+		if e.Started {
 			starts++
 		}
-		ready.residuals[i] = residual{g, predicted, g.Wait - predicted, fade(now-g.At, recentSeconds), fade(now-g.At, userRecentSeconds)}
+		ready.residuals[i] = residual{e, predicted, e.Wait - predicted, fade(now-e.At, recentSeconds), fade(now-e.At, userRecentSeconds)}
 	}
 	// If most jobs still wait, the lack of starts is itself what there is to learn.
-	ready.mostTrust = max(starts/startsForFullTrust, 1-2*starts/max(1, float64(len(c.Guesses))))
+	ready.mostTrust = max(starts/startsForFullTrust, 1-2*starts/max(1, float64(len(c.Examples))))
 	slices.SortFunc(ready.residuals, func(a, b residual) int { return cmp.Or(cmp.Compare(a.value, b.value), cmp.Compare(a.At, b.At)) })
 	return ready
 }

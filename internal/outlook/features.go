@@ -48,9 +48,9 @@ const (
 	featureCount
 )
 
-// census is what the features need to know of a read as a whole.
-type census struct {
-	*scene
+// queueSummary is what the features need to know of a read as a whole.
+type queueSummary struct {
+	*playInput
 	scale scale
 	// waiting counts the jobs that could start, and endless the running ones whose end is not known.
 	waiting, endless int
@@ -74,8 +74,8 @@ type backlog struct {
 
 func gpusOf(o *model.Observed) int { return o.Nodes * o.GPUsPerNode }
 
-func newCensus(s *scene, h *history) *census {
-	c := &census{scene: s, scale: scale(s.Floor), running: map[string]userLoad{}, ownGPUs: max(1, s.cluster.OwnGPUs()), lastStart: h.lastStart}
+func newQueueSummary(s *playInput, h *history) *queueSummary {
+	c := &queueSummary{playInput: s, scale: scale(s.Floor), running: map[string]userLoad{}, ownGPUs: max(1, s.cluster.OwnGPUs()), lastStart: h.lastStart}
 	c.freeGPUs = c.ownGPUs
 	var waiting []*model.Observed
 	for i, j := range s.jobs {
@@ -94,7 +94,7 @@ func newCensus(s *scene, h *history) *census {
 }
 
 // addWaiting counts the jobs that could start.
-func (c *census) addWaiting(jobs []*model.Observed) {
+func (c *queueSummary) addWaiting(jobs []*model.Observed) {
 	type kind struct {
 		gpus  int
 		limit time.Duration
@@ -114,7 +114,7 @@ func (c *census) addWaiting(jobs []*model.Observed) {
 }
 
 // featuresOf describes a job. starts has its start in each play, in order.
-func (c *census) featuresOf(o *model.Observed, starts []int64) (f features) {
+func (c *queueSummary) featuresOf(o *model.Observed, starts []int64) (f features) {
 	waitAt := func(i int) float64 { return c.scale.of(float64(min(starts[i], c.until) - c.Now.Unix())) }
 	since := func(t time.Time) float64 { return c.scale.of(min(c.Now.Sub(t), horizon).Seconds()) }
 	count := func(n int) float64 { return math.Log2(1 + float64(n)) }

@@ -15,12 +15,12 @@ import (
 func (f *Forecaster) Forecast(r Read) []Job {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
-	s := newScene(r, &f.history)
+	s := newPlayInput(r, &f.history)
 	var waits []play.Wait
 	var alone []play.Fate
 	asked := make([]bool, len(s.jobs))
 	for i := range s.jobs {
-		asked[i] = !r.Quick || s.size() <= playedSize || !f.last[keyOf(s.jobs[i].Observed)].stillHolds(&s.jobs[i], r.Now)
+		asked[i] = !r.KeepUnchanged || s.size() <= playedSize || !f.last[keyOf(s.jobs[i].Observed)].stillHolds(&s.jobs[i], r.Now)
 	}
 	fresh := f.forecast(s, asked, func() { alone = s.playAlone() }, func() { waits = s.cluster.Reasons(s.jobs) })
 	jobs := make([]Job, len(s.jobs))
@@ -30,7 +30,7 @@ func (f *Forecaster) Forecast(r Read) []Job {
 			*j, fresh = fresh[0], fresh[1:]
 		} else {
 			*j = *f.last[keyOf(s.jobs[i].Observed)]
-			j.guess, j.Alone, j.SchedulerStart = nil, Run{}, s.jobs[i].ExpectedStart
+			j.example, j.Alone, j.SchedulerStart = nil, Run{}, s.jobs[i].ExpectedStart
 		}
 		j.Reason, j.Ahead = waits[i].Reason, waits[i].Ahead.Jobs
 		j.notBefore(timeOf(waits[i].Opening))
@@ -58,19 +58,20 @@ func (j *Job) stillHolds(present *play.Job, now time.Time) bool {
 const notModelled = "Dayahead does not model what it waits for"
 
 // forecast returns the times of the asked jobs, in their order. beside is work that may share the plays' cores.
-func (f *Forecaster) forecast(s *scene, asked []bool, beside ...func()) []Job {
+func (f *Forecaster) forecast(s *playInput, asked []bool, beside ...func()) []Job {
 	// A play goes on until the asked jobs have started, and those that could be preempted have ended.
 	watched := make([]bool, len(s.jobs))
 	var indexes []int
 	for i := range s.jobs {
-		if j := &s.jobs[i]; asked[i] {
+		if asked[i] {
+			j := &s.jobs[i]
 			watched[i] = willStart(j) || j.Phase == model.PhaseRunning && s.cluster.MayBePreempted(j.Observed) && s.work[i].isKnown()
 			indexes = append(indexes, i)
 		}
 	}
-	var r reader
+	var r playResults
 	r.fates, r.cutShort = s.playDrawn(watched, append(beside, func() {
-		r.census, r.corrector = newCensus(s, &f.history), f.correction.at(s.Now.Unix())
+		r.queueSummary, r.corrector = newQueueSummary(s, &f.history), f.correction.at(s.Now.Unix())
 	})...)
 	jobs := make([]Job, len(indexes))
 	var parts []func()
@@ -85,17 +86,17 @@ func (f *Forecaster) forecast(s *scene, asked []bool, beside ...func()) []Job {
 	return jobs
 }
 
-// reader reads the forecasts off the plays.
-type reader struct {
-	*census
+// playResults has what the plays gave, and makes the forecasts from that.
+type playResults struct {
+	*queueSummary
 	corrector *corrector
 	// fates has the jobs' fates in each play.
 	fates    [][]play.Fate
 	cutShort bool
 }
 
-// job returns the forecast for the scene's job i.
-func (r *reader) job(i int) Job {
+// job returns the forecast for job i of the plays.
+func (r *playResults) job(i int) Job {
 	o := r.jobs[i].Observed
 	j := Job{
 		ID: o.ID.ID, Name: o.Name, User: o.User, Team: o.Account, Queues: o.Queues, GPUs: cmp.Or(o.GPUs, gpusOf(o)),
@@ -116,7 +117,7 @@ func (r *reader) job(i int) Job {
 
 // startsOf returns a job's next start in each play, sorted. It leaves out the plays in which a running job ends before
 // its planned pause, and so needs no further start.
-func (r *reader) startsOf(i int) (starts []int64) {
+func (r *playResults) startsOf(i int) (starts []int64) {
 	for _, fates := range r.fates {
 		if fate := fates[i]; fate.Start != play.Never || fate.End == play.Never {
 			starts = append(starts, fate.Start)
@@ -127,18 +128,18 @@ func (r *reader) startsOf(i int) (starts []int64) {
 }
 
 // addStart gives a job its start and its end, or says why the start is not known.
-func (r *reader) addStart(j *Job, i int, starts []int64) {
+func (r *playResults) addStart(j *Job, i int, starts []int64) {
 	o := r.jobs[i].Observed
 	if !j.Running && !play.Competes(o) {
 		j.Unknown = notModelled
 		return
 	}
-	if starts[len(starts)/2] == play.Never && !r.Always {
+	if starts[len(starts)/2] == play.Never && !r.NeverUnknown {
 		j.Unknown = r.whyNoStart(o)
 		return
 	}
-	j.guess = &guess{Features: r.featuresOf(o, starts), User: o.User, At: r.Now.Unix()}
-	waits := r.corrector.waits(&j.guess.Features, o.User)
+	j.example = &example{Features: r.featuresOf(o, starts), User: o.User, At: r.Now.Unix()}
+	waits := r.corrector.waits(&j.example.Features, o.User)
 	now := r.Now.Truncate(time.Second).UTC()
 	j.Start = Range{now.Add(r.scale.wait(waits[0])), now.Add(r.scale.wait(waits[1])), now.Add(r.scale.wait(waits[2]))}
 	j.End = r.endAfter(j.Start, i)
@@ -161,7 +162,7 @@ func (j *Job) notBefore(first time.Time) {
 }
 
 // whyNoStart says why a job does not start in most plays.
-func (r *reader) whyNoStart(o *model.Observed) string {
+func (r *playResults) whyNoStart(o *model.Observed) string {
 	switch {
 	case len(o.After) > 0:
 		return "it waits for other jobs, and it is not known when those end or when it can follow them"
@@ -177,7 +178,7 @@ func (r *reader) whyNoStart(o *model.Observed) string {
 
 // endAfter returns when a job ends if it works from a start on, or the zero range if that is not known. The start and
 // the run time are taken to vary independently.
-func (r *reader) endAfter(start Range, i int) Range {
+func (r *playResults) endAfter(start Range, i int) Range {
 	work := r.work[i]
 	if !work.isKnown() {
 		return Range{}
@@ -191,7 +192,7 @@ func (r *reader) endAfter(start Range, i int) Range {
 }
 
 // riskOf returns a running job's risk of preemption, or nil if no job may preempt it.
-func (r *reader) riskOf(i int) *Risk {
+func (r *playResults) riskOf(i int) *Risk {
 	o := r.jobs[i].Observed
 	if !r.cluster.MayBePreempted(o) {
 		return nil
@@ -209,7 +210,7 @@ func (r *reader) riskOf(i int) *Risk {
 func (f *Forecaster) StartOf(r Read, id string) (start Range, unknown string) {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
-	s := newScene(r, &f.history)
+	s := newPlayInput(r, &f.history)
 	asked := make([]bool, len(s.jobs))
 	for i, j := range s.jobs {
 		asked[i] = j.ID.ID == id
@@ -220,7 +221,7 @@ func (f *Forecaster) StartOf(r Read, id string) (start Range, unknown string) {
 		return Range{}, "its cluster does not have it"
 	}
 	// The correction learns only from jobs that had to wait. It says nothing of one for which there is room at once.
-	if g := jobs[0].guess; g != nil && g.Features[longWait] < atOnce {
+	if e := jobs[0].example; e != nil && e.Features[longWait] < atOnce {
 		now := r.Now.Truncate(time.Second).UTC()
 		return Range{now, now, now.Add(r.Floor)}, ""
 	}
@@ -233,7 +234,7 @@ func (f *Forecaster) StartOf(r Read, id string) (start Range, unknown string) {
 func (f *Forecaster) MedianStarts(r Read) map[string]time.Time {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
-	s := newScene(r, &f.history)
+	s := newPlayInput(r, &f.history)
 	starts := map[string]time.Time{}
 	for i, fate := range s.playMedian(s.jobs) {
 		if fate.Start != play.Never {

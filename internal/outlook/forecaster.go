@@ -23,13 +23,13 @@ type Forecaster struct {
 
 // followed is a job whose start is awaited. It is saved with gob.
 type followed struct {
-	// First is the job's first forecast, with no Started yet. Its Range is zero while the job has been guessed at
+	// First is the job's first forecast, with no Started yet. Its Range is zero while the job has been forecast
 	// only in a replay of the past.
 	First Outcome
-	// GuessedAt is when the job's last guess was recorded, and SeenAt when the job was last seen to wait.
-	GuessedAt, SeenAt time.Time
-	// Guesses has the numbers of the job's own among the correction's.
-	Guesses []int
+	// RecordedAt is when the job's last example was recorded, and SeenAt when the job was last seen to wait.
+	RecordedAt, SeenAt time.Time
+	// Examples has the numbers of the job's own among the correction's.
+	Examples []int
 }
 
 // Learn takes in a read. past has further jobs that ended earlier, and may be nil. It returns the first forecasts of the
@@ -49,11 +49,11 @@ func (f *Forecaster) Learn(r Read, past []model.Observed) (outcomes []Outcome) {
 	}
 	// A job that has left the queue unseen is known to have waited until it was last seen.
 	maps.DeleteFunc(f.followed, func(_ jobKey, job *followed) bool { return r.Now.Sub(job.SeenAt) > followUnseenFor })
-	f.correction.Regression.refit(f.correction.Guesses)
+	f.correction.Regression.refit(f.correction.Examples)
 	return outcomes
 }
 
-// follow brings a job's guesses up to date, and reports whether the job has started since the last call.
+// follow brings a job's examples up to date, and reports whether the job has started since the last call.
 func (f *Forecaster) follow(o *model.Observed, r Read) (outcome Outcome, started bool) {
 	job := f.followed[keyOf(o)]
 	if job == nil {
@@ -77,16 +77,16 @@ func (f *Forecaster) follow(o *model.Observed, r Read) (outcome Outcome, started
 		// Schedulers record whole seconds, so a start can seem to lie just before the forecast.
 		job.First.Started = slices.MaxFunc([]time.Time{start, job.First.At}, time.Time.Compare)
 	}
-	for _, number := range job.Guesses {
-		if g := f.correction.numbered(number); g != nil {
-			g.Wait, g.Started = scale(r.Floor).of(float64(waitedUntil.Unix()-g.At)), started
+	for _, number := range job.Examples {
+		if e := f.correction.numbered(number); e != nil {
+			e.Wait, e.Started = scale(r.Floor).of(float64(waitedUntil.Unix()-e.At)), started
 		}
 	}
 	return job.First, started
 }
 
 // Remember records forecasts that were given at a time, to learn from them later. The caller must not change them
-// afterwards. A job is recorded with its first forecast, and again each time that its wait has grown guessAgainAfter-fold.
+// afterwards. A job is recorded with its first forecast, and again each time that its wait has grown recordAgainAfter-fold.
 // Of a long queue, an even sample is taken.
 func (f *Forecaster) Remember(jobs []Job, now time.Time) {
 	f.mu.Lock()
@@ -100,7 +100,7 @@ func (f *Forecaster) Remember(jobs []Job, now time.Time) {
 	for i := range jobs {
 		j := &jobs[i]
 		f.last[j.key] = j
-		if j.Running || j.guess == nil {
+		if j.Running || j.example == nil {
 			continue
 		}
 		job := f.followed[j.key]
@@ -111,16 +111,16 @@ func (f *Forecaster) Remember(jobs []Job, now time.Time) {
 		if job.First.Range.IsZero() {
 			job.First.At, job.First.Range = now, j.Start
 		}
-		if job.GuessedAt.IsZero() || now.Sub(j.Submitted) > guessAgainAfter*max(time.Second, job.GuessedAt.Sub(j.Submitted)) {
-			job.GuessedAt = now
+		if job.RecordedAt.IsZero() || now.Sub(j.Submitted) > recordAgainAfter*max(time.Second, job.RecordedAt.Sub(j.Submitted)) {
+			job.RecordedAt = now
 			due = append(due, j)
 		}
 	}
-	for i := 0; i < len(due); i += 1 + len(due)/mostGuessesAtOnce {
+	for i := 0; i < len(due); i += 1 + len(due)/mostExamplesAtOnce {
 		job := f.followed[due[i].key]
-		recorded := *due[i].guess
-		recorded.Again = len(job.Guesses) > 0
-		job.Guesses = append(job.Guesses, f.correction.add(recorded))
+		recorded := *due[i].example
+		recorded.Again = len(job.Examples) > 0
+		job.Examples = append(job.Examples, f.correction.add(recorded))
 	}
 }
 
@@ -128,8 +128,8 @@ func (f *Forecaster) Remember(jobs []Job, now time.Time) {
 func (f *Forecaster) Learned() (starts int) {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
-	for _, g := range f.correction.Guesses {
-		if g.Started && !g.Again {
+	for _, e := range f.correction.Examples {
+		if e.Started && !e.Again {
 			starts++
 		}
 	}

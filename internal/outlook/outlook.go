@@ -24,10 +24,10 @@ type Read struct {
 	Actions func(*model.Observed) play.Actions
 	// Floor is a wait so short that it matters to nobody. Waits are compared in logarithms, with this added to each.
 	Floor time.Duration
-	// Quick saves time on a large cluster: a job keeps its last forecast of its start, unless the expected time has passed.
-	Quick bool
-	// Always gives a start also to a job that starts in too few plays, and would be told that its start is unknown.
-	Always bool
+	// KeepUnchanged saves time on a large cluster: a job keeps its last forecast of its start, unless the expected time has passed.
+	KeepUnchanged bool
+	// NeverUnknown gives a start also to a job that starts in too few plays, and would be told that its start is unknown.
+	NeverUnknown bool
 }
 
 // Job is the forecast for a job that waits or runs.
@@ -67,8 +67,8 @@ type Job struct {
 	SchedulerStart time.Time `json:"scheduler_start,omitzero"`
 
 	key jobKey
-	// guess is what the correction learns from once the job has started. It is nil for a job that cannot start.
-	guess *guess
+	// example is what the correction learns from once the job has started. It is nil for a job that cannot start.
+	example *example
 }
 
 // Range is a forecast time. Four times in five, the real one lies from Earliest to Latest. It is as likely to be before

@@ -170,7 +170,7 @@ func TestBetweenCyclesALargeClusterForecastsOnlyWhatIsNewOrOverdue(t *testing.T)
 
 	state.Jobs = append(state.Jobs, waiting("new", "bob", nine, hour))
 	read := readAt(nine.Add(minute), state)
-	read.Quick = true
+	read.KeepUnchanged = true
 	after := f.Forecast(read)
 	assert.Zero(t, after[0].Start.Expected.Sub(read.Now))
 	assert.Equal(t, before[100].Start, after[100].Start)

@@ -10,8 +10,8 @@ import (
 	"dayahead/model"
 )
 
-// scene is a read in the form that plays start from.
-type scene struct {
+// playInput is a read in the form that plays start from.
+type playInput struct {
 	Read
 	cluster *play.Cluster
 	// jobs are those that have not ended, with Dayahead's actions. work has the spread of each one's work.
@@ -28,8 +28,8 @@ func modelOf(r Read, h *history) *play.Cluster {
 	return play.New(r.State, setting)
 }
 
-func newScene(r Read, h *history) *scene {
-	s := &scene{Read: r, cluster: modelOf(r, h), until: r.Now.Add(horizon).Unix()}
+func newPlayInput(r Read, h *history) *playInput {
+	s := &playInput{Read: r, cluster: modelOf(r, h), until: r.Now.Add(horizon).Unix()}
 	s.jobs = play.JobsOf(r.State, r.Actions)
 	s.work = spreadsOf(s.jobs, s.cluster, r.RunTimes, r.Now)
 	s.arrivals = newArrivals(h, s)
@@ -37,10 +37,10 @@ func newScene(r Read, h *history) *scene {
 }
 
 // size is about how much work a play is.
-func (s *scene) size() int { return len(s.jobs) * s.cluster.Nodes() }
+func (s *playInput) size() int { return len(s.jobs) * s.cluster.Nodes() }
 
 // workBy returns each job's work, as pick takes it from the job's spread.
-func (s *scene) workBy(pick func(*workSpread) float64) []float64 {
+func (s *playInput) workBy(pick func(*workSpread) float64) []float64 {
 	work := make([]float64, len(s.work))
 	for i, spread := range s.work {
 		work[i] = pick(spread)
@@ -51,7 +51,7 @@ func (s *scene) workBy(pick func(*workSpread) float64) []float64 {
 // playDrawn returns the fates in several plays, each with its own run times and arrivals. The more jobs and nodes
 // there are, the fewer plays it makes. The functions in beside are run on the same cores. cutShort says that a play
 // took too much work to be finished.
-func (s *scene) playDrawn(watched []bool, beside ...func()) (fates [][]play.Fate, cutShort bool) {
+func (s *playInput) playDrawn(watched []bool, beside ...func()) (fates [][]play.Fate, cutShort bool) {
 	fates = make([][]play.Fate, min(max(leastPlays, playedSize/max(1, s.size())), mostPlays))
 	cut := make([]bool, len(fates))
 	for number := range fates {
@@ -65,13 +65,13 @@ func (s *scene) playDrawn(watched []bool, beside ...func()) (fates [][]play.Fate
 }
 
 // playMedian returns the fates if every job runs for its median time and none arrives.
-func (s *scene) playMedian(jobs []play.Job) []play.Fate {
+func (s *playInput) playMedian(jobs []play.Job) []play.Fate {
 	fates, _ := s.cluster.Play(jobs, play.Future{Work: s.workBy((*workSpread).median), Until: s.until, WithNodes: true})
 	return fates
 }
 
 // playAlone is playMedian without Dayahead's actions.
-func (s *scene) playAlone() []play.Fate {
+func (s *playInput) playAlone() []play.Fate {
 	state := *s.State
 	state.Headroom = nil
 	alone := *s
@@ -80,7 +80,7 @@ func (s *scene) playAlone() []play.Fate {
 }
 
 // playByLimits returns the fates if every job runs to its time limit and none arrives, which is how Slurm estimates.
-func (s *scene) playByLimits(watched []bool) []play.Fate {
+func (s *playInput) playByLimits(watched []bool) []play.Fate {
 	work := slices.Repeat([]float64{play.ToItsLimit}, len(s.jobs))
 	fates, _ := s.cluster.Play(s.jobs, play.Future{Work: work, Watched: watched, Until: s.until})
 	return fates

@@ -17,13 +17,13 @@ func (r *regression) predict(f *features) float64 {
 	return wait
 }
 
-// target returns the wait that a guess teaches, and how much it counts. Large errors count less, so that the fit goes
+// target returns the wait that an example teaches, and how much it counts. Large errors count less, so that the fit goes
 // for the median. Of a job that still waits, only a lower bound is known. That teaches nothing until the bound comes near
 // the prediction, and the job is then taken to wait a little longer than both.
-func (r *regression) target(g *guess) (wait, weight float64) {
-	predicted := r.predict(&g.Features)
-	wait = g.Wait
-	if !g.Started {
+func (r *regression) target(e *example) (wait, weight float64) {
+	predicted := r.predict(&e.Features)
+	wait = e.Wait
+	if !e.Started {
 		if wait < predicted-1 {
 			return 0, 0
 		}
@@ -33,21 +33,21 @@ func (r *regression) target(g *guess) (wait, weight float64) {
 }
 
 // refit makes one round of iteratively reweighted ridge regression. The rounds of successive calls add up.
-func (r *regression) refit(guesses []*guess) {
+func (r *regression) refit(examples []*example) {
 	const terms = featureCount + 1 // The last is the intercept.
-	mean, deviation := standardize(guesses)
+	mean, deviation := standardize(examples)
 	// These are the normal equations, in standardized features.
 	var left [terms][terms]float64
 	var right, x, solution [terms]float64
-	for _, g := range guesses {
-		wait, weight := r.target(g)
-		for i := range g.Features {
-			x[i] = (g.Features[i] - mean[i]) / deviation[i]
+	for _, e := range examples {
+		wait, weight := r.target(e)
+		for i := range e.Features {
+			x[i] = (e.Features[i] - mean[i]) / deviation[i]
 		}
 		x[featureCount] = 1
 		for i := range x {
 			weighted := weight * x[i]
-			right[i] += weighted * (wait - g.Features[meanWait])
+			right[i] += weighted * (wait - e.Features[meanWait])
 			for k := range x {
 				left[i][k] += weighted * x[k]
 			}
@@ -72,10 +72,10 @@ func (r *regression) refit(guesses []*guess) {
 
 // standardize returns the mean and the standard deviation of each feature. The latter is raised by leastDeviation, so
 // that a feature which has hardly varied gets no steep slope.
-func standardize(guesses []*guess) (mean, deviation features) {
-	n := float64(max(1, len(guesses)))
-	for _, g := range guesses {
-		for i, value := range &g.Features {
+func standardize(examples []*example) (mean, deviation features) {
+	n := float64(max(1, len(examples)))
+	for _, e := range examples {
+		for i, value := range &e.Features {
 			mean[i] += value / n
 			deviation[i] += value * value / n
 		}

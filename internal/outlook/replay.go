@@ -90,7 +90,7 @@ func (f *Forecaster) Replay(ctx context.Context, log *Log, questions []Question,
 // answer makes the forecasts for the jobs that are asked about at one moment.
 func (r *replay) answer(now time.Time, questions map[jobKey]Question, answer func(Answer)) {
 	f := r.forecaster
-	s := newScene(r.readAt(now), &f.history)
+	s := newPlayInput(r.readAt(now), &f.history)
 	asked := make([]bool, len(s.jobs))
 	for i, j := range s.jobs {
 		_, asked[i] = questions[keyOf(j.Observed)]
@@ -144,7 +144,7 @@ func (r *replay) readAt(now time.Time) Read {
 		state.Jobs = append(state.Jobs, *o)
 	}
 	r.ended = r.ended[:0]
-	read := Read{State: &state, Now: now, Speeds: r.log.Speeds, Floor: r.log.Floor, RunTimes: &r.runTimes, Always: true}
+	read := Read{State: &state, Now: now, Speeds: r.log.Speeds, Floor: r.log.Floor, RunTimes: &r.runTimes, NeverUnknown: true}
 	r.learnRunTimes(read)
 	r.forecaster.Learn(read, nil)
 	return read

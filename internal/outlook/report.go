@@ -5,15 +5,61 @@ import (
 	"time"
 )
 
-// Report has the forecasts for the jobs of all clusters, from one read. Jobs, pools and nodes have their names in the
-// snapshot. It is shared, so do not change it.
+// Report has the forecasts for the jobs of all clusters. Jobs, pools and nodes have their names in the snapshot. It is
+// shared, so do not change it.
 type Report struct {
+	// At is the time of the last read. A cluster that did not answer then has older forecasts.
 	At   time.Time `json:"at"`
 	Jobs []Job     `json:"jobs"`
-	// Learned counts the real starts by which the forecasts are corrected.
-	Learned int `json:"learned"`
+	// Sources says, by cluster, what its jobs' forecasts were made from.
+	Sources map[string]Source `json:"sources"`
 	// Outcomes has the jobs that were seen to start since the last cycle, each with its first forecast.
 	Outcomes []Outcome `json:"outcomes,omitzero"`
+}
+
+// Source is what some forecasts were made from.
+type Source struct {
+	// At is when the cluster was read.
+	At time.Time `json:"at"`
+	// Learned counts the real starts by which the forecasts are corrected.
+	Learned int `json:"learned"`
+}
+
+// Queue is some waiting jobs with their forecasts.
+type Queue struct {
+	Source
+	Jobs []Job `json:"jobs"`
+}
+
+// SourceOf returns the oldest read and the fewest starts among the clusters of some of the report's jobs. For no jobs it
+// returns the time of the last read.
+func (r *Report) SourceOf(jobs []Job) Source {
+	if len(jobs) == 0 {
+		return Source{At: r.At}
+	}
+	weakest := r.Sources[jobs[0].Cluster]
+	for i := range jobs {
+		source := r.Sources[jobs[i].Cluster]
+		weakest.Learned = min(weakest.Learned, source.Learned)
+		if source.At.Before(weakest.At) {
+			weakest.At = source.At
+		}
+	}
+	return weakest
+}
+
+// KeepUnread adds an older report's forecasts for the clusters that this one lacks.
+func (r *Report) KeepUnread(older *Report) {
+	for _, j := range older.Jobs {
+		if _, isRead := r.Sources[j.Cluster]; !isRead {
+			r.Jobs = append(r.Jobs, j)
+		}
+	}
+	for cluster, source := range older.Sources {
+		if _, isRead := r.Sources[cluster]; !isRead {
+			r.Sources[cluster] = source
+		}
+	}
 }
 
 // Job returns the forecast for a job, or nil. The report may be nil.

@@ -40,11 +40,11 @@ const (
 
 // What the correction learns from.
 const (
-	// mostGuesses is how many it keeps, and mostGuessesAtOnce about how many it takes from one read.
-	mostGuesses       = 2500
-	mostGuessesAtOnce = 100
-	// A job is recorded again each time that its wait has grown guessAgainAfter-fold, so that later forecasts hold too.
-	guessAgainAfter = 6
+	// mostExamples is how many it keeps, and mostExamplesAtOnce about how many it takes from one read.
+	mostExamples       = 2500
+	mostExamplesAtOnce = 100
+	// A job is recorded again each time that its wait has grown recordAgainAfter-fold, so that later forecasts hold too.
+	recordAgainAfter = 6
 	// followUnseenFor is how long a job that no read lists is still awaited. Only a cycle lists the jobs that have ended.
 	followUnseenFor = day
 	// clockSkew is how far the cluster's clock may be behind.
@@ -66,7 +66,7 @@ const (
 	// A past job that differs by a width, in doublings, counts 1/e as much. One of another size and limit still counts unlikeWeight.
 	waitWidth, waitedWidth, sizeWidth, limitWidth = 1.2, 3, 2, 1.2
 	unlikeWeight                                  = 0.1
-	// A guess of just now counts 1 + recentWeight times. A quarter of that gain is left after recentSeconds.
+	// An example of just now counts 1 + recentWeight times. A quarter of that gain is left after recentSeconds.
 	recentWeight, recentSeconds = 10, 2 * 60 * 60
 	// The user's own count 1 + userWeight times, and more still if they are recent and of the same size and limit.
 	userWeight, userRecentWeight, userRecentSeconds = 4, 2, 5 * 24 * 60 * 60

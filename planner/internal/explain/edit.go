@@ -29,6 +29,29 @@ type edit struct {
 	warnings []string
 }
 
+func newEdit(c *cycle.Cycle, in draft.Inputs) *edit {
+	return &edit{cycle: askedCycle{c}, inputs: in, states: slices.Clone(c.States), lost: map[string]bool{}}
+}
+
+// repeatOnLastRead makes the same changes to the clusters as they were last read. A new job's start is forecast from
+// that, since the cycle's own read may be half an hour old. It returns e if there is no new job or no newer read.
+func (e *edit) repeatOnLastRead(b Basis, q Question) (*edit, error) {
+	if q.Submit == nil || q.Submit.Direct || !b.LastRead.At.After(b.Cycle.At) {
+		return e, nil
+	}
+	later := *b.Cycle
+	later.At = b.LastRead.At
+	repeated := newEdit(&later, b.Inputs)
+	for _, state := range b.LastRead.States {
+		if i := slices.IndexFunc(repeated.states, func(s model.State) bool { return s.Cluster == state.Cluster }); i >= 0 {
+			repeated.states[i] = state
+		}
+	}
+	b.Inputs.Facts.Reading.Lock()
+	defer b.Inputs.Facts.Reading.Unlock()
+	return repeated, repeated.apply(q)
+}
+
 // snapshots makes one snapshot without the changes and one with them. An error says what is wrong with the question.
 func (e *edit) snapshots(q Question) (base, changed *snapshot.Result, err error) {
 	if q.Submit == nil && len(q.LoseRacks)+len(q.LoseNodes)+len(q.AddRacks)+len(q.Deadlines) == 0 {

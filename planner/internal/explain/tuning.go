@@ -12,6 +12,3 @@ const (
 	// recentRows is how far back the journal is searched for a job's last pause, which bounds the time of one question.
 	recentRows = 5000
 )
-
-// maxNamedJobs is how many jobs an error lists for a name that several have.
-const maxNamedJobs = 5

@@ -3,25 +3,38 @@ package explain
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"dayahead/model"
 	"dayahead/planner/internal/cycle"
 	"dayahead/planner/internal/draft"
+	"dayahead/planner/internal/fleet"
 	"dayahead/planner/internal/panics"
 	"dayahead/planner/internal/search"
 	"dayahead/solver"
 )
 
-// WhatIf tries a question's changes on a cycle. It makes two snapshots as the next tick would, from the cycle's states
+// Basis is what a what-if starts from.
+type Basis struct {
+	// Cycle has the current plan, and Inputs are those that its snapshot was made from.
+	Cycle  *cycle.Cycle
+	Inputs draft.Inputs
+	// LastRead is that of the cycle's forecasts, if it is newer than the cycle's own.
+	LastRead fleet.Read
+}
+
+// WhatIf tries a question's changes on a plan. It makes two snapshots as the next tick would, from the cycle's states
 // without and with the changes, and gives both the same search. The model of the scheduler then plays both.
-// The inputs are those that the cycle's snapshot was made from.
 // It fails with ErrBadQuestion.
-func WhatIf(ctx context.Context, solve search.Solver, c *cycle.Cycle, in draft.Inputs, q Question) (*Answer, error) {
-	e := &edit{cycle: askedCycle{c}, inputs: in, states: slices.Clone(c.States), lost: map[string]bool{}}
+func WhatIf(ctx context.Context, solve search.Solver, b Basis, q Question) (*Answer, error) {
+	c, in := b.Cycle, b.Inputs
+	e := newEdit(c, in)
 	builtBase, builtChanged, err := e.snapshots(q)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrBadQuestion, err)
+	}
+	present, err := e.repeatOnLastRead(b, q)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadQuestion, err)
 	}
@@ -39,7 +52,7 @@ func WhatIf(ctx context.Context, solve search.Solver, c *cycle.Cycle, in draft.I
 		var changes startChanges
 		// Direct is the question of dayahead submit, which must be quick and needs only the plan's pool.
 		if q.Submit == nil || !q.Submit.Direct {
-			if changes, err = e.forecastChanges(builtBase, builtChanged, before, after); err != nil {
+			if changes, err = e.forecastChanges(present, builtBase, builtChanged, before, after); err != nil {
 				return nil, err
 			}
 		}

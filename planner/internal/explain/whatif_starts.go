@@ -24,8 +24,9 @@ type startChanges struct {
 	unknown string
 }
 
-// forecastChanges plays the clusters without and with the changes, each by its own plan.
-func (e *edit) forecastChanges(base, changed *snapshot.Result, before, after *model.Plan) (startChanges, error) {
+// forecastChanges plays the clusters without and with the changes, each by its own plan. present has the changes on the
+// last read.
+func (e *edit) forecastChanges(present *edit, base, changed *snapshot.Result, before, after *model.Plan) (startChanges, error) {
 	var changes startChanges
 	if e.cycle.Forecasts == nil {
 		return changes, nil
@@ -34,23 +35,19 @@ func (e *edit) forecastChanges(base, changed *snapshot.Result, before, after *mo
 	e.inputs.Facts.Reading.Lock()
 	defer e.inputs.Facts.Reading.Unlock()
 	var playing errgroup.Group
+	play := func(do func()) {
+		playing.Go(func() error { return panics.Catch(func() error { do(); return nil }) })
+	}
+	sides := [2]*starts.Basis{starts.BasisOf(base, before), starts.BasisOf(changed, after)}
 	var median [2]map[string]time.Time
-	for i, side := range [2]*starts.Basis{starts.BasisOf(base, before), starts.BasisOf(changed, after)} {
-		median[i] = map[string]time.Time{}
-		playing.Go(func() error {
-			return panics.Catch(func() error {
-				for _, c := range side.Fleet.Clusters {
-					forecaster, read := side.Facts.Starts.For(c.Cluster), side.Read(c, withNewJobQueued(c.State), e.cycle.At)
-					for id, start := range forecaster.MedianStarts(read) {
-						median[i][c.Prefix+id] = start
-					}
-					if i == 1 && e.newJob == c.Prefix+newJobID {
-						changes.newJob, changes.unknown = forecaster.StartOf(read, newJobID)
-					}
-				}
-				return nil
-			})
-		})
+	for i, side := range sides {
+		play(func() { median[i] = medianStarts(side, e.cycle.At) })
+	}
+	for _, c := range sides[1].Fleet.Clusters {
+		if e.newJob == c.Prefix+newJobID {
+			read := sides[1].Read(c, withNewJobQueued(present.stateOf(c)), present.cycle.At)
+			play(func() { changes.newJob, changes.unknown = e.inputs.Facts.Starts.For(c.Cluster).StartOf(read, newJobID) })
+		}
 	}
 	err := playing.Wait()
 	changes.delays, changes.stuck = map[string]time.Duration{}, map[string]bool{}
@@ -62,6 +59,17 @@ func (e *edit) forecastChanges(base, changed *snapshot.Result, before, after *mo
 		}
 	}
 	return changes, err
+}
+
+// medianStarts returns each waiting job's start, by its ID in the snapshot, if every job runs for its median time.
+func medianStarts(b *starts.Basis, now time.Time) map[string]time.Time {
+	byID := map[string]time.Time{}
+	for _, c := range b.Fleet.Clusters {
+		for id, start := range b.Facts.Starts.For(c.Cluster).MedianStarts(b.Read(c, withNewJobQueued(c.State), now)) {
+			byID[c.Prefix+id] = start
+		}
+	}
+	return byID
 }
 
 // withNewJobQueued returns a state in which a question's new job, if it has that, has the place in the queue that the

@@ -83,7 +83,7 @@ type Alternative struct {
 	Obstacle string `json:"obstacle,omitzero"`
 }
 
-// Why explains a job of the current plan. The job may be named in any way that fullID lists.
+// Why explains a job of the current plan. The job may be named in any way that jobname.Find takes.
 // Why fails with store.ErrNoCycle or ErrNoJob.
 func Why(ctx context.Context, cycles *cycle.Log, s *store.Store, job string) (*Explanation, error) {
 	current, err := cycles.Current(ctx)
@@ -137,7 +137,8 @@ func Why(ctx context.Context, cycles *cycle.Log, s *store.Store, job string) (*E
 
 // addForecast fills in what will become of a job. Its reason takes the place of the plan's.
 func (x *Explanation) addForecast(report *outlook.Report, j *outlook.Job) {
-	x.ForecastAt, x.Learned = report.At, report.Learned
+	source := report.Sources[j.Cluster]
+	x.ForecastAt, x.Learned = source.At, source.Learned
 	x.Name, x.User, x.Team = j.Name, j.User, j.Team
 	x.Start, x.End, x.Unknown = cycle.RangeOf(j.Start), cycle.RangeOf(j.End), j.Unknown
 	x.Steered, x.Preemption, x.SchedulerStart = j.Steered, j.Preemption, j.SchedulerStart

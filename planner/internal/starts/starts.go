@@ -27,8 +27,8 @@ type Basis struct {
 	// Plan is the current plan, and Drafts are the drafts of its jobs in the same order.
 	Plan   *model.Plan
 	Drafts []*draft.Draft
-	// Quick is set between cycles: see [outlook.Read].
-	Quick bool
+	// KeepUnchanged is set between cycles: see [outlook.Read].
+	KeepUnchanged bool
 }
 
 // BasisOf returns the basis for a snapshot and its plan.
@@ -45,7 +45,7 @@ func (b *Basis) Model(state *model.State, now time.Time) *play.Cluster {
 // Read returns what a forecast for one of the fleet's clusters goes by. state may be newer than the fleet's.
 func (b *Basis) Read(c *fleet.Cluster, state *model.State, now time.Time) outlook.Read {
 	read := outlook.Read{
-		State: state, Now: now, Speeds: map[string]float64{}, RunTimes: b.Facts.Forecast, Quick: b.Quick,
+		State: state, Now: now, Speeds: map[string]float64{}, RunTimes: b.Facts.Forecast, KeepUnchanged: b.KeepUnchanged,
 		Floor: floorInSlots * time.Duration(b.Fleet.SnapshotWithoutJobs.Policy.Slot),
 	}
 	for _, p := range c.Pools {
@@ -60,7 +60,7 @@ func (b *Basis) Read(c *fleet.Cluster, state *model.State, now time.Time) outloo
 // Update has each cluster's forecaster learn from a read, and returns the forecasts. past has, by cluster, the jobs that
 // ended before the previous read. A cluster that is not in the fleet is left out.
 func Update(ctx context.Context, b *Basis, states []model.State, past map[string][]model.Observed, now time.Time) (*outlook.Report, error) {
-	report := &outlook.Report{At: now, Jobs: []outlook.Job{}}
+	report := &outlook.Report{At: now, Jobs: []outlook.Job{}, Sources: map[string]outlook.Source{}}
 	for i := range states {
 		c := b.Fleet.ClusterNamed(states[i].Cluster)
 		if c == nil {
@@ -83,7 +83,7 @@ func Update(ctx context.Context, b *Basis, states []model.State, past map[string
 			}
 			report.Jobs = append(report.Jobs, j)
 		}
-		report.Learned += forecaster.Learned()
+		report.Sources[c.Cluster] = outlook.Source{At: now, Learned: forecaster.Learned()}
 	}
 	return report, nil
 }

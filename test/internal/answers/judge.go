@@ -159,7 +159,8 @@ func (r *Record) table() string {
 	at := func(t time.Time) int64 { return t.Unix() - r.jobs[0].submitted.Unix() }
 	for _, j := range r.jobs {
 		fmt.Fprintf(&text, "\n%s: user %d, %d×%d GPUs for %d s, submitted %d, started %d", j.id, j.User, j.Nodes, j.GPUsPerNode, j.Seconds, at(j.submitted), at(j.started))
-		if start := j.first.Start; j.first.hasStart() {
+		if j.first.hasStart() {
+			start := j.first.Start
 			fmt.Fprintf(&text, "; at %d told %d (%d to %d), held %t: %s", at(j.first.At), at(start.Planned), at(start.Earliest), at(start.Latest), j.held(), j.first.Reason)
 		}
 	}

@@ -42,7 +42,8 @@ func (t *Timeline) addForecasts(c *planner.Cycle) {
 	if c.Forecasts == nil {
 		return
 	}
-	t.ForecastAt, t.Learned = c.Forecasts.At, c.Forecasts.Learned
+	source := c.Forecasts.SourceOf(c.Forecasts.Jobs)
+	t.ForecastAt, t.Learned = source.At, source.Learned
 	// unmatched loses each job that the plan knows.
 	unmatched, areNewer := c.Forecasts.ByID(), c.Forecasts.At.After(c.At)
 	for i := range t.Jobs {

@@ -8,15 +8,6 @@ import (
 	"dayahead/internal/outlook"
 )
 
-// Queue is the waiting jobs with their forecasts. The soonest comes first, and those whose start is unknown come last.
-type Queue struct {
-	// At is when the clusters were read.
-	At time.Time `json:"at"`
-	// Learned counts the real starts by which the forecasts are corrected.
-	Learned int           `json:"learned"`
-	Jobs    []outlook.Job `json:"jobs"`
-}
-
 // QueueFilter chooses jobs as squeue does: a job must match one name of each list that is not empty.
 type QueueFilter struct {
 	Users, Accounts, Partitions []string
@@ -31,14 +22,16 @@ func (f QueueFilter) matches(j *outlook.Job) bool {
 	return f.Sees(j.Team) && allows(f.Users, j.User) && allows(f.Accounts, j.Team) && allows(f.Partitions, j.Queues...)
 }
 
-// NewQueue lists the waiting jobs of a report that match a filter.
-func NewQueue(report *outlook.Report, filter QueueFilter) Queue {
-	q := Queue{At: report.At, Learned: report.Learned}
+// NewQueue lists the waiting jobs of a report that match a filter. The soonest comes first, and those whose start is
+// unknown come last.
+func NewQueue(report *outlook.Report, filter QueueFilter) outlook.Queue {
+	var q outlook.Queue
 	for i := range report.Jobs {
 		if j := &report.Jobs[i]; !j.Running && filter.matches(j) {
 			q.Jobs = append(q.Jobs, *j)
 		}
 	}
+	q.Source = report.SourceOf(q.Jobs)
 	afterAllStarts := time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 	slices.SortStableFunc(q.Jobs, func(a, b outlook.Job) int {
 		byStart := cmp.Or(a.Start.Expected, afterAllStarts).Compare(cmp.Or(b.Start.Expected, afterAllStarts))

@@ -13,7 +13,7 @@ import (
 
 // Queue appends the answer of dayahead queue: a row for each waiting job, and how to read the forecasts. filter has the
 // names that were asked for, by "user", "account" and "partition".
-func Queue(w *strings.Builder, queue *outlook.Report, filter map[string][]string) {
+func Queue(w *strings.Builder, queue *outlook.Queue, filter map[string][]string) {
 	if len(queue.Jobs) == 0 {
 		fmt.Fprintf(w, "No job%s was waiting at %s.\n", filterText(filter), dayAndTime(queue.At))
 		return
