@@ -90,6 +90,8 @@ type Observed struct {
 	// Priority orders the waiting jobs within a Tier. A higher one starts sooner.
 	Priority int64 `json:"priority,omitzero"`
 	Tier     int   `json:"tier,omitzero"`
+	// Billing is what Slurm's fair share charges for each second that the job runs, before its QOS's usage factor.
+	Billing int `json:"billing,omitzero"`
 	// TiersDown is how far Tier lies below the tier of the job's partition, because jobs of another QOS may preempt it.
 	TiersDown int `json:"tiers_down,omitzero"`
 	// Rank is the priority of the job's QOS or priority class. Dayahead helps no job past one of a higher rank.

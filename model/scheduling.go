@@ -12,7 +12,7 @@ type Scheduling struct {
 	// after UsageHalfLife, or in full for ever if that is zero.
 	FairShareWeight int64         `json:"fair_share_weight,omitzero"`
 	UsageHalfLife   time.Duration `json:"usage_half_life,omitzero"`
-	// UsageFactors says, by QOS, how much a job's GPUs count as usage. They count once for a QOS that is absent.
+	// UsageFactors says, by QOS, how many times a job's Billing counts as usage. It counts once for a QOS that is absent.
 	UsageFactors map[string]float64 `json:"usage_factors,omitzero"`
 	// PriorityPeriod is how often the priorities are computed anew.
 	PriorityPeriod time.Duration `json:"priority_period,omitzero"`

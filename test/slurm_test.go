@@ -82,12 +82,13 @@ func TestTheRulesOfSchedulingAreReadFromRealSlurm(t *testing.T) {
 			BackfillInterval: 5 * time.Second, BackfillWindow: 48 * time.Hour,
 			Preemptees: []model.Preemptee{{Name: "scavenger", By: []string{"normal", "high"}}, {Name: "scavkill", By: []string{"normal", "high"}, Cancels: true}},
 		}
-		lab.Submit(t, slurmlab.Alice, "--gres=gpu:1") // The slurmrestd of 22.05 tells its cluster's name only with a job.
+		lab.Submit(t, slurmlab.Alice, "--gres=gpu:1 -c 2") // The slurmrestd of 22.05 tells its cluster's name only with a job.
 		readers := channels(t, lab, slurmlab.Operator)
 		state, err := readers["tools"].Read(t.Context(), time.Time{})
 		require.NoError(t, err)
 		assert.Equal(t, want, state.Scheduling)
 		assert.Contains(t, state.Shares, model.Share{Name: "physics", Weight: 20})
+		assert.Equal(t, 2, state.Jobs[0].Billing, "by default Slurm bills CPUs, and not GPUs")
 
 		state, err = readers["slurmrestd"].Read(t.Context(), time.Time{})
 		require.NoError(t, err)

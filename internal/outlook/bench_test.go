@@ -27,6 +27,9 @@ func BenchmarkAllForecasts(b *testing.B) {
 				State model.State
 			}
 			require.NoError(b, json.NewDecoder(text).Decode(&site))
+			for i := range site.State.Jobs {
+				site.State.Jobs[i].Billing = site.State.Jobs[i].GPUs
+			}
 			by := []string{"normal", "high"}
 			site.State.Scheduling = model.Scheduling{
 				AgeWeight: 2000, MaxAge: 7 * day, FairShareWeight: 10000, UsageHalfLife: 7 * day, BackfillWindow: day,

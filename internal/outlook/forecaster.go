@@ -37,6 +37,7 @@ type followed struct {
 func (f *Forecaster) Learn(r Read, past []model.Observed) (outcomes []Outcome) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.history.priorityClock.observe(r.State.Jobs, r.Now)
 	for _, jobs := range [][]model.Observed{past, r.State.Jobs} {
 		f.history.add(jobs, &r.State.Scheduling, r.Now)
 		for i := range jobs {

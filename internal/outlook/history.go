@@ -2,7 +2,6 @@ package outlook
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"time"
 
@@ -24,7 +23,8 @@ type history struct {
 	jobs  []*model.Observed
 	byKey map[jobKey]*model.Observed
 	// lastStart is the latest start of any job.
-	lastStart time.Time
+	lastStart     time.Time
+	priorityClock priorityClock
 }
 
 // trim returns what the history keeps of a job. Its priority is without what the job has gained by waiting.
@@ -73,7 +73,7 @@ func (h *history) add(jobs []model.Observed, rules *model.Scheduling, now time.T
 			h.byKey[keyOf(o)] = kept
 			h.jobs = append(h.jobs, kept)
 		}
-		kept.Phase, kept.Started, kept.Ended = o.Phase, startOf(o), now
+		kept.Phase, kept.Started, kept.Ended, kept.Billing = o.Phase, startOf(o), now, o.Billing
 		if o.Phase == model.PhaseEnded && !o.Ended.IsZero() {
 			kept.Ended = o.Ended
 		}
@@ -89,52 +89,6 @@ func (h *history) add(jobs []model.Observed, rules *model.Scheduling, now time.T
 		delete(h.byKey, keyOf(h.jobs[0]))
 		h.jobs = h.jobs[1:]
 	}
-}
-
-// meanGPUs returns how many GPUs a past job's run adds to a mean over time in which each half-life ago counts half.
-func meanGPUs(o *model.Observed, now time.Time, halfLife time.Duration) float64 {
-	if o.Started.IsZero() {
-		return 0
-	}
-	weightAt := func(t time.Time) float64 { return math.Exp2(-max(0, now.Sub(t)).Seconds() / halfLife.Seconds()) }
-	return float64(o.Nodes*o.GPUsPerNode) * max(0, weightAt(o.Ended)-weightAt(o.Started))
-}
-
-// fairShare returns the half-life of usage, and on Slurm what each user has used.
-func (h *history) fairShare(rules *model.Scheduling, now time.Time) (halfLife time.Duration, usage map[play.User]float64) {
-	if len(rules.LocalQueues) > 0 {
-		return h.fitHalfLife(rules.LocalQueues, now), nil
-	}
-	halfLife = cmp.Or(rules.UsageHalfLife, longestHalfLife)
-	if rules.FairShareWeight == 0 {
-		return halfLife, nil
-	}
-	usage = map[play.User]float64{}
-	for _, o := range h.jobs {
-		usage[play.User{Account: o.Account, Name: o.User}] += meanGPUs(o, now, halfLife) * play.UsageFactor(rules, o)
-	}
-	return halfLife, usage
-}
-
-// fitHalfLife returns the half-life with which the past runs come closest to the usage that Kueue reports. Kueue's own
-// setting cannot be read through the API.
-func (h *history) fitHalfLife(reported map[string]model.LocalQueue, now time.Time) (best time.Duration) {
-	leastError := math.Inf(1)
-	for halfLife := longestHalfLife; halfLife >= shortestHalfLife; halfLife = halfLife * 2 / 3 {
-		usage := map[string]float64{}
-		for _, o := range h.jobs {
-			usage[o.LocalQueue] += meanGPUs(o, now, halfLife)
-		}
-		var errors []float64
-		for name, queue := range reported {
-			errors = append(errors, math.Abs(usage[name]-queue.Usage))
-		}
-		slices.Sort(errors) // The sum must not depend on the order of the map.
-		if sum := total(errors); sum < leastError {
-			best, leastError = halfLife, sum
-		}
-	}
-	return best
 }
 
 func total(values []float64) (sum float64) {

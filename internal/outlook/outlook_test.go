@@ -245,3 +245,19 @@ func TestAClockThatIsSetBackStopsNoForecast(t *testing.T) {
 	f.Learn(readAt(ended.Ended, state), []model.Observed{ended})
 	assert.NotZero(t, f.Forecast(readAt(nine.Add(-24*hour), state))[0].End)
 }
+
+func TestFairShareTurnsWhenSlurmNextComputesItsPriorities(t *testing.T) {
+	f := new(outlook.Forecaster)
+	state := fleet(1, running(10*minute), waiting("ann's", "ann", nine, hour), waiting("bob's", "bob", nine, hour))
+	state.Scheduling = model.Scheduling{FairShareWeight: 1000, UsageHalfLife: 24 * hour, PriorityPeriod: 5 * minute}
+	// Ann leads by her priority. But her job has run since that was computed, at 8:59.
+	state.Jobs[0].User, state.Jobs[0].Billing = "ann", 1
+	for i, at := range []time.Time{nine.Add(-2 * minute), nine} {
+		state.Jobs[1].Priority, state.Jobs[2].Priority = int64(1100+i), int64(1000+i)
+		f.Learn(readAt(at, state), nil)
+	}
+	now := readAt(nine.Add(3*minute), state)
+	f.Learn(now, nil)
+	starts := f.MedianStarts(now)
+	assert.Less(t, starts["bob's"], starts["ann's"])
+}

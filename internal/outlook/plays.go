@@ -24,7 +24,7 @@ type playInput struct {
 
 func modelOf(r Read, h *history) *play.Cluster {
 	setting := play.Setting{Now: r.Now, Speeds: r.Speeds}
-	setting.HalfLife, setting.Usage = h.fairShare(&r.State.Scheduling, r.Now)
+	h.addFairShare(&setting, &r.State.Scheduling)
 	return play.New(r.State, setting)
 }
 

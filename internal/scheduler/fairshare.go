@@ -14,24 +14,24 @@ type Account struct {
 	Children []*Account
 	// HalfLife is after how many seconds a leaf's usage counts half.
 	HalfLife float64
-	// Usage is the mean number of GPUs that a leaf has held up to the time At, with recent times counting more.
+	// Usage is the mean Charge of a leaf's running jobs up to the time At, with recent times counting more.
 	Usage float64
 	At    int64
 
-	// gpus is what the leaf's jobs hold now.
-	gpus float64
+	// rate is the Charge of the leaf's jobs that run now.
+	rate float64
 	// factor is Slurm's fair-share factor of a leaf, from 0 to 1, and load is the usage for each share.
 	factor, load float64
 }
 
-// charge brings the usage up to now, and then changes the GPUs that are held.
-func (a *Account) charge(gpus float64, now int64) {
+// charge brings the usage up to now, and then adds to the rate.
+func (a *Account) charge(rate float64, now int64) {
 	if now > a.At {
 		kept := math.Exp2(-float64(now-a.At) / a.HalfLife)
-		a.Usage = kept*a.Usage + (1-kept)*a.gpus
+		a.Usage = kept*a.Usage + (1-kept)*a.rate
 		a.At = now
 	}
-	a.gpus += gpus
+	a.rate += rate
 }
 
 // updateLoad sets the load of each account in a subtree, and returns the subtree's usage and its number of leaves.
@@ -52,9 +52,9 @@ func (a *Account) updateLoad(now int64) (usage float64, leaves int) {
 	return usage, leaves
 }
 
-// updateFactors ranks the leaves as Slurm's Fair Tree does. All users of an account that has used less for its shares
+// UpdateFactors ranks the leaves as Slurm's Fair Tree does. All users of an account that has used less for its shares
 // come before all users of its siblings. Of four users, the first gets the factor 1 and the last 0.25.
-func (a *Account) updateFactors(now int64) {
+func (a *Account) UpdateFactors(now int64) {
 	_, leaves := a.updateLoad(now)
 	ranked := 0
 	var rank func(siblings []*Account)

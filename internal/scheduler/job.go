@@ -27,9 +27,9 @@ type Job struct {
 	QueuedAt int64
 	// Limits are those that the job counts against while it runs.
 	Limits []*Limit
-	// Account is charged for the job's GPUs, each of which counts UsageFactor times. It may be nil.
-	Account     *Account
-	UsageFactor float64
+	// Account is charged the job's Charge for each second that the job runs. It may be nil.
+	Account *Account
+	Charge  float64
 	// Queue is the job's ClusterQueue on Kueue. It is nil on Slurm.
 	Queue *Quota
 

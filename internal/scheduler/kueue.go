@@ -287,6 +287,6 @@ func (k *Kueue) admit(j *Job, flavor int, p *placement.Pool, nodes []*placement.
 	j.countQuota(1)
 	// This is Kueue's entry penalty. Without it, one account would get all the GPUs that come free at one moment.
 	if a := j.Account; a != nil {
-		a.Usage += float64(j.gpus) * (1 - math.Exp2(-k.Rules.SamplingInterval/a.HalfLife))
+		a.Usage += j.Charge * (1 - math.Exp2(-k.Rules.SamplingInterval/a.HalfLife))
 	}
 }

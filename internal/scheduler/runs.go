@@ -48,13 +48,13 @@ func (r *runs) end(j *Job, now int64) {
 	}
 }
 
-// charge counts a job's GPUs against its limits and its account, or with a sign of -1 takes them off.
+// charge counts a job against its limits and its account, or with a sign of -1 takes it off.
 func (j *Job) charge(sign int, now int64) {
 	for _, l := range j.Limits {
 		l.GPUs += sign * j.gpus
 		l.Jobs += sign
 	}
 	if j.Account != nil {
-		j.Account.charge(float64(sign*j.gpus)*j.UsageFactor, now)
+		j.Account.charge(float64(sign)*j.Charge, now)
 	}
 }

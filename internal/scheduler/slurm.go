@@ -13,8 +13,9 @@ type SlurmRules struct {
 	// FairShareWeight is added for the user who has used least. Accounts is the root of the tree, or nil.
 	FairShareWeight int64
 	Accounts        *Account
-	// PriorityPeriod is how often the priorities are computed anew.
-	PriorityPeriod int64
+	// PriorityPeriod is how often the priorities are computed anew. PrioritizedAt is when that was last done before the
+	// scheduler was made.
+	PriorityPeriod, PrioritizedAt int64
 	// QueueDepth is how many jobs that cannot start the main pass looks at. Zero means all.
 	QueueDepth int
 
@@ -45,12 +46,11 @@ type Slurm struct {
 	backfillRound int
 }
 
-// NewSlurm returns a scheduler with no jobs, for so many pools.
+// NewSlurm returns a scheduler with no jobs, for so many pools. The accounts must have their factors.
 func NewSlurm(rules SlurmRules, pools int, l Listener) *Slurm {
-	if rules.Accounts != nil {
-		rules.Accounts.updateFactors(0)
+	return &Slurm{
+		runs: newRuns(l), Rules: rules, pools: pools, prioritiesUntil: rules.PrioritizedAt + rules.PriorityPeriod, backfillAt: placement.Never,
 	}
-	return &Slurm{runs: newRuns(l), Rules: rules, pools: pools, backfillAt: placement.Never}
 }
 
 // Prioritize computes a job's priority from its base priority, its age and its fair share.
@@ -132,10 +132,10 @@ func roundUp(at, interval int64) int64 {
 func (s *Slurm) sortQueue() {
 	rules := &s.Rules
 	if s.now >= s.prioritiesUntil && (rules.AgeWeight != 0 || rules.Accounts != nil) {
-		s.prioritiesUntil = roundUp(s.now+1, rules.PriorityPeriod)
+		s.prioritiesUntil = rules.PrioritizedAt + roundUp(s.now+1-rules.PrioritizedAt, rules.PriorityPeriod)
 		s.unsorted = true
 		if rules.Accounts != nil {
-			rules.Accounts.updateFactors(s.now)
+			rules.Accounts.UpdateFactors(s.now)
 		}
 		for _, j := range s.queue {
 			s.Prioritize(j, s.now)

@@ -41,7 +41,7 @@ type option = func(*model.Observed)
 func (s *site) job(id string, gpus int, limit time.Duration, options ...option) *site {
 	o := model.Observed{
 		ID: model.JobID{ID: id, Submitted: nine.Add(time.Duration(len(s.Jobs)-100) * time.Second)}, Phase: model.PhaseWaiting,
-		Nodes: (gpus + 7) / 8, GPUsPerNode: min(gpus, 8), Limit: limit, LimitKind: model.LimitSet,
+		Nodes: (gpus + 7) / 8, GPUsPerNode: min(gpus, 8), Billing: gpus, Limit: limit, LimitKind: model.LimitSet,
 	}
 	for _, apply := range options {
 		apply(&o)

@@ -24,10 +24,13 @@ type Setting struct {
 	Now time.Time
 	// Speeds has the speed of each pool's GPUs, by the pool's name. One that is absent has speed 1.
 	Speeds map[string]float64
-	// Usage has the mean GPUs that each user has held, for Slurm's fair share. HalfLife is that of this usage, and of
-	// the LocalQueues' on Kueue.
+	// Usage has each user's mean [Charge] over time, for Slurm's fair share. HalfLife is that of this usage, and of the
+	// LocalQueues' on Kueue.
 	Usage    map[User]float64
 	HalfLife time.Duration
+	// PrioritizedAt is when Slurm computed the priorities that the state has, and UsageWhenPrioritized is the Usage then.
+	PrioritizedAt        time.Time
+	UsageWhenPrioritized map[User]float64
 }
 
 // User is a user within one account, which is what Slurm's fair share ranks.

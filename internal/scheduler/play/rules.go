@@ -63,12 +63,14 @@ func (r *rules) slurmRules(jobs []Job) scheduler.SlurmRules {
 		Booked: min(max(1, bookedNodes/largestPool), mostBooked),
 	}
 	if given.FairShareWeight != 0 {
+		rules.PriorityPeriod, rules.PrioritizedAt = seconds(given.PriorityPeriod), unix(r.setting.PrioritizedAt, 0)
 		rules.FairShareWeight, rules.Accounts = given.FairShareWeight, r.fairShareTree(jobs)
 	}
 	return rules
 }
 
 // fairShareTree returns the root of Slurm's accounts. Its leaves are the users who have usage or jobs, with equal shares.
+// Their factors are those that the reported priorities have.
 func (r *rules) fairShareTree(jobs []Job) *scheduler.Account {
 	users := map[User]bool{}
 	for user := range r.setting.Usage {
@@ -98,9 +100,13 @@ func (r *rules) fairShareTree(jobs []Job) *scheduler.Account {
 	}
 	byName := func(a, b User) int { return cmp.Or(cmp.Compare(a.Account, b.Account), cmp.Compare(a.Name, b.Name)) }
 	for _, user := range slices.SortedFunc(maps.Keys(users), byName) {
-		r.accounts[user] = r.newAccount(1, r.setting.Usage[user])
+		r.accounts[user] = r.newAccount(1, r.setting.UsageWhenPrioritized[user])
 		parent := accountNamed(user.Account)
 		parent.Children = append(parent.Children, r.accounts[user])
+	}
+	root.UpdateFactors(r.now)
+	for user, account := range r.accounts {
+		account.Usage = r.setting.Usage[user]
 	}
 	return root
 }
@@ -165,7 +171,7 @@ func (r *rules) newQuota(q model.Quota) *scheduler.Quota {
 // bind gives a job its limits, its account, and its ClusterQueue or its classes of preemption.
 func (r *rules) bind(j *scheduler.Job, o *model.Observed) {
 	given := &r.state.Scheduling
-	j.UsageFactor = UsageFactor(given, o)
+	j.Charge = Charge(given, o)
 	if !r.hasQuotas(o) {
 		for _, name := range o.Limits {
 			if limit := r.limits[name]; limit != nil {
@@ -207,12 +213,15 @@ func (c *Cluster) Cancels(o *model.Observed) bool {
 	})
 }
 
-// UsageFactor returns how many times a job's GPUs count in fair share.
-func UsageFactor(given *model.Scheduling, o *model.Observed) float64 {
-	if factor, differs := given.UsageFactors[o.QOS]; differs {
-		return factor
+// Charge returns what fair share charges for each second that a job runs. On Kueue that is its GPUs.
+func Charge(given *model.Scheduling, o *model.Observed) float64 {
+	if len(given.Quotas) > 0 {
+		return float64(o.Nodes * o.GPUsPerNode)
 	}
-	return 1
+	if factor, differs := given.UsageFactors[o.QOS]; differs {
+		return factor * float64(o.Billing)
+	}
+	return float64(o.Billing)
 }
 
 // MayBePreempted reports whether the cluster's rules let some job preempt a running one.

@@ -39,6 +39,7 @@ func TestAgeTakesAJobPastLaterArrivals(t *testing.T) {
 func TestFairShareTurnsAgainstTheAccountThatRuns(t *testing.T) {
 	s := newSite(1).job("a1", 8, hour, of("a", "ann"), priority(1000)).job("a2", 8, hour, of("a", "ann"), priority(1000)).job("b1", 8, hour, of("b", "bob"), priority(500))
 	s.setting.Usage = map[play.User]float64{{Account: "b", Name: "bob"}: 1}
+	s.setting.UsageWhenPrioritized = s.setting.Usage
 	assert.Equal(t, times{"a1": 0, "a2": hour, "b1": 2 * hour}, s.starts())
 	s.Scheduling.FairShareWeight = 1000
 	assert.Equal(t, times{"a1": 0, "b1": hour, "a2": 2 * hour}, s.starts())

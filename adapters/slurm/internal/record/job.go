@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -138,6 +139,10 @@ func (j *jsonJob) record() (Job, error) {
 	job.setIDs(j.JobID, j.ArrayJobID, j.ArrayTaskID)
 	return job, job.checkRequired("job_state")
 }
+
+// Billing returns the "billing" TRES of the job's run, or else of its request. That is its CPUs, unless its partition has
+// TRESBillingWeights.
+func (j *Job) Billing() int { return countIn(cmp.Or(j.Allocated, j.Request.Total), "billing").Int() }
 
 // checkRequired fails if the job has no id or no state. stateField names the state's key in the error.
 func (j *Job) checkRequired(stateField string) error {

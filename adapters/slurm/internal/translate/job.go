@@ -55,6 +55,7 @@ func (t *translator) observe(job *record.Job) (model.Observed, bool) {
 		Phase:       phase,
 		Status:      statusOf(job, phase),
 		Priority:    job.Priority,
+		Billing:     job.Billing(),
 		Tier:        t.tier(job.Partitions),
 		Deadline:    job.Deadline,
 		Requeueable: job.Requeueable,
