@@ -101,13 +101,23 @@ func inSteeredOrder(queue []*candidate, returning map[*candidate]bool) []*candid
 		}
 		return 0
 	}
-	ordered := make([]*candidate, 0, len(queue))
+	// A group is neighbours with the same urgency, tiers and rank. A later job passes all of them or none, so it takes one
+	// step for the whole group.
+	var groups [][]*candidate
+	goTogether := func(a, b *candidate) bool {
+		x, y := a.Observed, b.Observed
+		return urgency(a) == urgency(b) && x.Tier == y.Tier && x.TiersDown == y.TiersDown && x.Rank == y.Rank
+	}
 	for _, c := range queue {
-		place, own := len(ordered), urgency(c)
-		for own > 0 && place > 0 && urgency(ordered[place-1]) < own && !steer.Outranks(ordered[place-1].Observed, c.Observed) {
+		place, own := len(groups), urgency(c)
+		for own > 0 && place > 0 && urgency(groups[place-1][0]) < own && !steer.Outranks(groups[place-1][0].Observed, c.Observed) {
 			place--
 		}
-		ordered = slices.Insert(ordered, place, c)
+		if place > 0 && goTogether(groups[place-1][0], c) {
+			groups[place-1] = append(groups[place-1], c)
+		} else {
+			groups = slices.Insert(groups, place, []*candidate{c})
+		}
 	}
-	return ordered
+	return slices.Concat(groups...)
 }
