@@ -211,22 +211,20 @@ func (f *Forecaster) StartOf(r Read, id string) (start Range, unknown string) {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	s := newPlayInput(r, &f.history)
-	asked := make([]bool, len(s.jobs))
-	for i, j := range s.jobs {
-		asked[i] = j.ID.ID == id
-	}
-	var waits []play.Wait
-	jobs := f.forecast(s, asked, func() { waits = s.cluster.Reasons(s.jobs) })
-	if len(jobs) == 0 {
+	i := slices.IndexFunc(s.jobs, func(j play.Job) bool { return j.ID.ID == id })
+	if i < 0 {
 		return Range{}, "its cluster does not have it"
 	}
+	asked := make([]bool, len(s.jobs))
+	asked[i] = true
+	j := f.forecast(s, asked)[0]
 	// The correction learns only from jobs that had to wait. It says nothing of one for which there is room at once.
-	if e := jobs[0].example; e != nil && e.Features[longWait] < atOnce {
+	if j.example != nil && j.example.Features[longWait] < atOnce {
 		now := r.Now.Truncate(time.Second).UTC()
 		return Range{now, now, now.Add(r.Floor)}, ""
 	}
-	jobs[0].notBefore(timeOf(waits[slices.Index(asked, true)].Opening))
-	return jobs[0].Start, jobs[0].Unknown
+	j.notBefore(timeOf(s.cluster.Opening(s.jobs[i].Observed)))
+	return j.Start, j.Unknown
 }
 
 // MedianStarts returns the start of each waiting job, by its ID, if every job runs for its median time and none arrives.

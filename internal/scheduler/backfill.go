@@ -1,6 +1,10 @@
 package scheduler
 
-import "dayahead/internal/scheduler/placement"
+import (
+	"slices"
+
+	"dayahead/internal/scheduler/placement"
+)
 
 // backfill makes one round of backfill, as Slurm does. It goes down the queue, and starts each job that fits now and,
 // going by the time limits, delays no job ahead of it. To that end it books a future slot, some nodes for a stretch
@@ -13,8 +17,11 @@ func (s *Slurm) backfill() {
 	s.backfillRound++
 	// tried and booked count the jobs of this round, by the index of the pool.
 	tried, booked := make([]int, s.pools), make([]int, s.pools)
+	isBelowDepth := func(jobs int) bool { return jobs < s.Rules.Depth }
 	var passedOver []*Job
-	for _, j := range s.queue {
+	seen := 0
+	for ; seen < len(s.queue) && slices.ContainsFunc(tried, isBelowDepth); seen++ {
+		j := s.queue[seen]
 		wasTried := false
 		for _, p := range j.poolsInOrder() {
 			if tried[p.Index] >= s.Rules.Depth || !j.mayStart(p, s.now) || j.FullLimit() != nil {
@@ -37,7 +44,7 @@ func (s *Slurm) backfill() {
 			passedOver = append(passedOver, j)
 		}
 	}
-	s.queue = withoutStarted(s.queue, len(s.queue))
+	s.queue = withoutStarted(s.queue, seen)
 }
 
 // book keeps a job's earliest slot for it during this round. booked counts each pool's bookings, and a pool that has

@@ -80,9 +80,10 @@ type Cluster struct {
 	// nodeIndex gives a node's index by its name.
 	nodeIndex map[string]int
 
-	// mu guards places, the cache of placeOf.
-	mu     sync.Mutex
-	places map[placeKey]*place
+	// mu guards the caches of placeOf and of offeredNodes.
+	mu      sync.Mutex
+	places  map[placeKey]*place
+	offered map[placeKey][]bool
 }
 
 type pool struct {
@@ -100,7 +101,10 @@ type node struct {
 
 // New indexes a state, which must not change afterwards.
 func New(state *model.State, setting Setting) *Cluster {
-	c := &Cluster{state: state, setting: setting, now: setting.Now.Unix(), nodeIndex: map[string]int{}, places: map[placeKey]*place{}}
+	c := &Cluster{
+		state: state, setting: setting, now: setting.Now.Unix(), nodeIndex: map[string]int{},
+		places: map[placeKey]*place{}, offered: map[placeKey][]bool{},
+	}
 	for i := range state.Sites {
 		site := &state.Sites[i]
 		for k := range site.Pools {

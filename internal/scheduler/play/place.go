@@ -80,18 +80,31 @@ func (c *Cluster) newPlace(key placeKey, o *model.Observed, placedIn []string) *
 
 // allowedNodes says, by a node's index, whether a job's node set or else its queues have the node, and it is not excluded.
 func (c *Cluster) allowedNodes(key placeKey, queues []string) []bool {
-	allowed := make([]bool, len(c.nodes))
-	found := c.mark(allowed, c.state.NodeSets[key.nodeSet], true)
-	if key.nodeSet == "" {
-		for _, queue := range queues {
-			found += c.mark(allowed, c.state.Queues[queue], true)
-		}
-		if found == 0 {
-			allowed = slices.Repeat([]bool{true}, len(c.nodes))
-		}
+	// Many jobs differ only in the few nodes that they exclude.
+	common := placeKey{nodeSet: key.nodeSet, queues: key.queues}
+	if c.offered[common] == nil {
+		c.offered[common] = c.offeredNodes(key.nodeSet, queues)
 	}
+	allowed := slices.Clone(c.offered[common])
 	c.mark(allowed, c.state.NodeSets[key.excluded], false)
 	return allowed
+}
+
+// offeredNodes says, by a node's index, whether a node set has the node. Without a node set it goes by some queues.
+func (c *Cluster) offeredNodes(nodeSet string, queues []string) []bool {
+	offered := make([]bool, len(c.nodes))
+	if nodeSet != "" {
+		c.mark(offered, c.state.NodeSets[nodeSet], true)
+		return offered
+	}
+	found := 0
+	for _, queue := range queues {
+		found += c.mark(offered, c.state.Queues[queue], true)
+	}
+	if found == 0 {
+		return slices.Repeat([]bool{true}, len(c.nodes))
+	}
+	return offered
 }
 
 // mark sets the entries of the named nodes, and returns how many of them the cluster has.

@@ -34,8 +34,8 @@ func (c *Cluster) Reasons(jobs []Job) []Wait {
 	// Let the scheduler make its next passes, so that the nodes have their bookings.
 	p.policy.SetPace(1, defaultPriorityPeriod)
 	p.policy.Schedule(p.now, true)
-	e := explainer{playing: p, surveys: map[surveyKey]string{}, openings: map[surveyKey]int64{}, empty: newMachines(c)}
-	e.empty.closeBlocked(func(int64) {})
+	e := explainer{playing: p, surveys: map[surveyKey]string{}}
+	openings := newOpenings(c)
 	for _, j := range p.jobs {
 		if j.fate.Start == p.now && j.Runs() {
 			e.starting = append(e.starting, j)
@@ -44,7 +44,7 @@ func (c *Cluster) Reasons(jobs []Job) []Wait {
 	for i, j := range p.jobs {
 		if j.observed.Phase == model.PhaseWaiting {
 			waits[i].Reason = e.reason(j, &jobs[i].Actions, waits[i].Ahead)
-			waits[i].Opening = max(j.NotBefore, e.opening(j))
+			waits[i].Opening = max(j.NotBefore, openings.of(j.observed, j.place))
 		}
 	}
 	return waits
@@ -92,9 +92,6 @@ type explainer struct {
 	starting []*job
 	// surveys caches lackOfRoom.
 	surveys map[surveyKey]string
-	// empty is the cluster with its blocks, but without jobs. openings caches what opening finds there.
-	empty    machines
-	openings map[surveyKey]int64
 }
 
 type surveyKey struct {
@@ -103,26 +100,6 @@ type surveyKey struct {
 	racks       int
 	limit       int64
 	reservation *placement.Reservation
-}
-
-// opening returns when the blocks first leave a job room.
-func (e *explainer) opening(j *job) int64 {
-	key := surveyKey{place: j.place, limit: j.Limit}
-	if _, known := e.openings[key]; !known {
-		var timeline placement.Timeline
-		timeline.NewRound(e.now)
-		gang := placement.Gang{Nodes: j.Nodes, Shape: placement.Shape{GPUsPerNode: j.GPUsPerNode}, Allowed: j.Allowed, Limit: j.Limit}
-		e.openings[key] = Never
-		for _, pool := range j.place.pools {
-			if slot, found := timeline.Earliest(&gang, e.empty.livePools[pool], e.now, e.openings[key], j.Limit); found {
-				e.openings[key] = slot.Start
-			}
-			if e.openings[key] == e.now {
-				break
-			}
-		}
-	}
-	return e.openings[key]
 }
 
 func (e *explainer) reason(j *job, actions *Actions, ahead Ahead) string {
