@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"dayahead/cmd/dayahead/internal/backtest"
+	"dayahead/model"
 )
 
 // pastJob has its times in seconds from the start of its history.
@@ -89,4 +90,27 @@ func TestABacktestNeedsRealStartsAndOneFleet(t *testing.T) {
 	u.fails("backtest --gpus 8", "--history is missing")
 	u.fails("backtest --history jobs.csv", "give either --gpus N or --fleet")
 	u.fails("backtest --history jobs.csv --gpus 8", "has no real starts")
+}
+
+func TestABacktestOnAFleetKeepsEachJobToItsSite(t *testing.T) {
+	fleet, err := model.ReadSnapshot(strings.NewReader(contentOf(t, "../../bench/snapshots/tiny.json")))
+	require.NoError(t, err)
+	// The jobs' site keeps one node, and the other sites stand idle.
+	fleet.Jobs = nil
+	home := &fleet.Sites[0]
+	home.Pools[0].Racks = []model.Rack{{Name: "rack", Nodes: []string{"node"}}}
+	fleetJSON, err := json.Marshal(fleet)
+	require.NoError(t, err)
+	jobs := queueOfOne()
+	text := "id,submitted,gpus,runtime,limit,user,started,site\n"
+	for i, job := range jobs {
+		text += fmt.Sprintf("%d,%d,8,%d,10800,u%d,%d,%s\n", i, historyBegins+job.submitted, job.runtime, i%3, historyBegins+job.started, home.Name)
+	}
+	u := newUser(t).write("jobs.csv", text).write("fleet.json", string(fleetJSON))
+	printed := u.succeeds("backtest --history jobs.csv --fleet fleet.json --json")
+	var onFleet backtest.Result
+	require.NoError(t, json.Unmarshal([]byte(printed), &onFleet))
+	onOneNode, _ := backtestOf(t, jobs)
+	assert.InDelta(t, onOneNode.All.ErrorByLimits, onFleet.All.ErrorByLimits, 0.01)
+	assert.InDelta(t, onOneNode.All.Error, onFleet.All.Error, 0.05)
 }
