@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -25,6 +26,7 @@ func TestTheReadmesCommands(t *testing.T) {
 	past := lab.Submit(t, slurmlab.Alice, "--gres=gpu:8 -t 5 --wrap 'sleep 2'")
 	lab.Await(t, "sacct -nXP -o State -j "+past, "COMPLETED")
 	lab.Submit(t, slurmlab.Alice, "--gres=gpu:8 -t 60 -J present")
+	waiting := lab.Submit(t, slurmlab.Alice, "--gres=gpu:8 -t 60 --begin=now+1hour")
 	home, installed := t.TempDir(), t.TempDir()
 	env := append(os.Environ(), "GOBIN="+installed, "LISTEN=127.0.0.1:0", "KUBECONFIG="+os.DevNull,
 		"PATH="+installed+":"+lab.Tools(t, slurmlab.Operator)+":"+os.Getenv("PATH"))
@@ -35,15 +37,23 @@ func TestTheReadmesCommands(t *testing.T) {
 	}
 
 	lines := found(`(?m)^([^#\n]*[^#\s])`, strings.Join(blocks("sh", contentOf(t, repository+"/README.md")), ""))
-	require.Subset(t, lines, []string{"make demo", "make test", "dayahead run"})
+	require.Subset(t, lines, []string{"make demo", "make test", "dayahead run", "dayahead queue"})
 	for _, line := range lines {
 		switch line {
 		case "make test":
 			assert.Regexp(t, `(?m)^make .*\btest\b`, contentOf(t, repository+"/.ci/run"), "CI runs this one")
 		case "make demo":
-			assert.Contains(t, timelineOf(t, shell(repository, line)), "fra-h100")
+			url, stop := servePages(t, shell(repository, line))
+			assert.Contains(t, firstTimeline(t, url), "fra-h100")
+			stop()
 		case "dayahead run":
-			assert.Contains(t, timelineOf(t, shell(home, line+" --listen $LISTEN")), `"name":"present"`)
+			url, _ := servePages(t, shell(home, line+" --listen $LISTEN"))
+			assert.Contains(t, firstTimeline(t, url), `"name":"present"`)
+			env = append(env, "DAYAHEAD_SERVER="+url)
+		case "dayahead queue":
+			output, err := shell(home, line).CombinedOutput()
+			require.NoError(t, err, "%s", output)
+			assert.Regexp(t, `(?m)^\S*\b`+waiting+` .*alice`, string(output))
 		default:
 			dir := repository
 			if strings.HasPrefix(line, "dayahead ") {
@@ -57,20 +67,28 @@ func TestTheReadmesCommands(t *testing.T) {
 	assert.Contains(t, contentOf(t, filepath.Join(home, "report.html")), "greedy")
 }
 
-// timelineOf runs a command that serves the pages, until it has a plan.
-func timelineOf(t *testing.T, cmd *exec.Cmd) string {
+// servePages starts a command that serves the pages. It runs until stop is called or the test ends.
+func servePages(t *testing.T, cmd *exec.Cmd) (url string, stop func()) {
 	t.Helper()
 	output, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 	cmd.Stderr = cmd.Stdout
+	cmd.Cancel = nil // The end of the test would kill the shell alone.
 	require.NoError(t, cmd.Start())
-	defer func() {
+	stop = sync.OnceFunc(func() {
 		assert.NoError(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGINT))
 		_ = cmd.Wait() // make and the shell report the interrupt.
-	}()
+	})
+	t.Cleanup(stop)
 	p := process{t, cmd, bufio.NewReader(output)}
-	url := address.FindString(p.await("http://127.0.0.1"))
+	url = address.FindString(p.await("http://127.0.0.1"))
 	go func() { _, _ = io.Copy(io.Discard, p.output) }()
+	return url, stop
+}
+
+// firstTimeline waits until the server has a plan.
+func firstTimeline(t *testing.T, url string) string {
+	t.Helper()
 	for end := time.Now().Add(3 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
 		if timeline := fetch(t, url+"api/v1/timeline"); !strings.Contains(timeline, `"error"`) || time.Now().After(end) {
 			return timeline
