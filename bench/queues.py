@@ -64,8 +64,8 @@ def site_rows(sites: list[Site]) -> list[list[str]]:
         return format(max(run.seconds - seconds for seconds, run in site.plans.items()), ".2f") if site.plans else ""
 
     return [[f"`{s.name}`", f"{s.jobs:,}", f"{s.snapshot_megabytes:.1f}", gap(s, BRIEF), gap(s, FULL), overrun(s),
-             f"{s.measured['cycles'][0]:.1f}", f"{s.measured['gaps'][0]:.1%}", f"{s.cycle.megabytes:,.0f}",
-             f"{median(s.measured['what_ifs']):.1f}"] for s in sites]
+             f"{s.measured['cycles'][0]:.1f}", f"{s.measured['gaps'][0]:.1%}", f"{s.measured['cycle_megabytes']:,.0f}",
+             f"{median(s.measured['what_ifs']):.1f}", f"{s.cycle.megabytes:,.0f}"] for s in sites]
 
 
 def measure_all(program: Path, cycles: Path, seeds: range) -> tuple[list[Site], dict[str, list[float]], Run | None]:

@@ -94,7 +94,7 @@ def write(page: Path, cases: list[Case], usual: list[Case]) -> None:
 
 def write_queues(page: Path, sites: list[queues.Site], gaps: dict[str, list[float]], replay: Run | None) -> None:
     heads = ["Site", "Jobs", "Snapshot, MB", f"Gap at {queues.BRIEF} s", f"Gap at {queues.FULL} s", "Most over `--time`, s",
-             "Cycle, s", "Its gap", "Memory, MB", "What-if, s"]
+             "Cycle, s", "Its gap", "Its memory, MB", "What-if, s", "Its memory, MB"]
     rows = [[f"`{name}`", str(len(each)), *(cell(figure(each), ".1%") for figure in (min, median, max))]
             for name, each in gaps.items()]
     pairs = {s.name: (s.by_threads[1], s.by_threads[2]) for s in sites if s.by_threads}

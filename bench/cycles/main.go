@@ -19,11 +19,13 @@ import (
 	"dayahead/model"
 )
 
-// measurements are in seconds, but for the gaps.
+// measurements has the seconds and the gap of each cycle, and the seconds of each what-if.
 type measurements struct {
 	Cycles  []float64 `json:"cycles"`
 	Gaps    []float64 `json:"gaps"`
 	WhatIfs []float64 `json:"what_ifs"`
+	// CycleMegabytes is the most memory that the process had before its first what-if.
+	CycleMegabytes float64 `json:"cycle_megabytes"`
 }
 
 func main() {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"syscall"
 	"time"
 
 	"dayahead/model"
@@ -39,8 +40,7 @@ func loadSite(path string) (*site, error) {
 	return s, nil
 }
 
-// measureSite runs a first cycle with the default configuration, asks when jobs of three sizes would start, and runs
-// a tick.
+// measureSite runs a first cycle with the default configuration, and asks when jobs of three sizes would start.
 func measureSite(ctx context.Context, path string) (m measurements, snapshot *model.Snapshot, err error) {
 	s, err := loadSite(path)
 	if err != nil {
@@ -57,6 +57,11 @@ func measureSite(ctx context.Context, path string) (m measurements, snapshot *mo
 		return m, nil, err
 	}
 	m.Cycles = append(m.Cycles, time.Since(began).Seconds())
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		return m, nil, err
+	}
+	m.CycleMegabytes = float64(usage.Maxrss) / 1024 // Linux counts in KiB.
 	cycle, err := p.LatestPlanned(ctx)
 	if err != nil {
 		return m, nil, err
