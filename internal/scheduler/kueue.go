@@ -246,7 +246,7 @@ func (j *Job) mustBorrow() bool {
 // it evicts other jobs from the first flavor in which that makes room.
 func (k *Kueue) tryAdmit(j *Job) bool {
 	j.victims = 0
-	if j.FullLimit() != nil || k.isRefused(j) {
+	if j.FullLimit() != nil || k.isRefused(j) || k.waitsForOvertaken(j) {
 		return false
 	}
 	for _, flavor := range j.Queue.Flavors {

@@ -40,7 +40,7 @@ func (k *Kueue) endEvictions() (ended bool) {
 		e := k.evictions[0]
 		k.End(e.victim, k.now)
 		k.listener.Preempted(e.victim, e.by)
-		if e.by.preemptions > 1 {
+		if e.by.wasOvertaken() {
 			k.overtaken = append(k.overtaken, e.by)
 		}
 		ended = true
@@ -48,8 +48,19 @@ func (k *Kueue) endEvictions() (ended bool) {
 	return ended
 }
 
-// admitOvertaken gives the first turn to each job that has had to preempt again, since others took the room that it had
-// made. On a real Kueue that is a race, which the job wins in the end. Here it would lose in the same way for ever.
+// wasOvertaken reports whether a job has had to preempt again, since others took the room that it had made. On a real
+// Kueue that is a race, which the job wins in the end. Here it would lose in the same way for ever, so it is let win:
+// its Cohort waits while its victims leave, and it then has the first turn.
+func (j *Job) wasOvertaken() bool { return j.preemptions > 1 }
+
+// waitsForOvertaken reports whether the victims of an overtaken job of the same Cohort are still leaving.
+func (k *Kueue) waitsForOvertaken(j *Job) bool {
+	return slices.ContainsFunc(k.evictions, func(e eviction) bool {
+		return e.by != j && e.by.wasOvertaken() && e.by.Queue.root() == j.Queue.root()
+	})
+}
+
+// admitOvertaken gives the first turn to the overtaken jobs whose victims have left.
 func (k *Kueue) admitOvertaken() {
 	for _, j := range k.overtaken {
 		if j.isQueued && k.tryAdmit(j) {

@@ -2,6 +2,8 @@ package play_test
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -74,4 +76,25 @@ func TestWithoutPreemptionNoNodeIsOverfilled(t *testing.T) {
 			}
 		}
 	})
+}
+
+// Long jobs that borrow are admitted to the room that a job has made by preempting, and are preempted by it again.
+func TestPreemptionsOnKueueDoNotGoRoundInACircle(t *testing.T) {
+	for seed := range uint64(500) {
+		s := newSite(8).queue(model.Quota{Name: "guaranteed", ByUsage: true, Within: "LowerPriority", Reclaim: "Any"}, 48)
+		s.queue(model.Quota{Name: "reserved", Reclaim: "Any"}, 16).queue(model.Quota{Name: "guest", ByUsage: true, Within: "LowerPriority"}, 0)
+		s.Scheduling.LocalQueues = map[string]model.LocalQueue{}
+		dice := rand.New(rand.NewPCG(seed, 1))
+		for i := range 25 {
+			queue := []string{"guaranteed", "guaranteed", "guaranteed", "guest", "reserved"}[dice.IntN(5)]
+			team := fmt.Sprint(queue, dice.IntN(6))
+			s.Scheduling.LocalQueues[team] = model.LocalQueue{Weight: 1, Usage: dice.Float64()}
+			limit := []time.Duration{10 * time.Second, 1000 * hour, 1000 * hour}[dice.IntN(3)]
+			s.job(fmt.Sprint(i), 1<<dice.IntN(5), limit, of(queue, team), priority(dice.Int64N(3)))
+		}
+		cluster, jobs := s.model()
+		future := play.Future{Until: play.Never, Work: slices.Repeat([]float64{play.ToItsLimit}, len(jobs))}
+		_, cutShort := cluster.Play(jobs, future)
+		require.False(t, cutShort, "seed %d", seed)
+	}
 }
