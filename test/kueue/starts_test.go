@@ -40,8 +40,9 @@ func typicalSite(t *testing.T) (lab *kueuelab.Lab, teams [answers.Users]kueuelab
 }
 
 // Run it with -v for the figures, and with -stream-seed for other jobs.
+//
+// It runs alone. Its jobs last seconds, and beside the other labs two cores cannot keep up with them.
 func TestKueueStartsAreForecastAtATypicalSite(t *testing.T) {
-	t.Parallel()
 	lab, teams := typicalSite(t)
 	account := lab.Deploy(t, "shadow")
 	t.Run("quota and risk", func(t *testing.T) { aJobIsToldOfItsQuotaAndABorrowerOfItsRisk(t, teams, account) })
