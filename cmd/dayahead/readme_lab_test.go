@@ -73,7 +73,7 @@ func servePages(t *testing.T, cmd *exec.Cmd) (url string, stop func()) {
 	output, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 	cmd.Stderr = cmd.Stdout
-	cmd.Cancel = nil // The end of the test would kill the shell alone.
+	cmd.Cancel = nil // Cancel would kill only the shell. stop ends its children too.
 	require.NoError(t, cmd.Start())
 	stop = sync.OnceFunc(func() {
 		assert.NoError(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGINT))

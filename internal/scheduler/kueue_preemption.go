@@ -48,9 +48,9 @@ func (k *Kueue) endEvictions() (ended bool) {
 	return ended
 }
 
-// wasOvertaken reports whether a job has had to preempt again, since others took the room that it had made. On a real
-// Kueue that is a race, which the job wins in the end. Here it would lose in the same way for ever, so it is let win:
-// its Cohort waits while its victims leave, and it then has the first turn.
+// wasOvertaken reports whether a job has had to preempt again, because other jobs took the GPUs that it had freed. On a
+// real Kueue that is a race, which the job wins in the end. The model is deterministic, so the job would lose for
+// ever. To prevent that, no other job of its Cohort is admitted while its victims leave, and it is then tried first.
 func (j *Job) wasOvertaken() bool { return j.preemptions > 1 }
 
 // waitsForOvertaken reports whether the victims of an overtaken job of the same Cohort are still leaving.
