@@ -26,6 +26,8 @@ type Record struct {
 	Partition, GPUType string
 	// QOS is the job's QOS or priority class. State is its last state, such as COMPLETED or RUNNING.
 	QOS, State string
+	// Preempted says that the scheduler ended one of the job's runs for another job.
+	Preempted bool
 }
 
 // Measured reports whether the record is of a real run: whether it tells when, where or with what end the job ran.

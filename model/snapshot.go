@@ -113,11 +113,24 @@ type Site struct {
 	Name  string `json:"name"`
 	Copy  Copy   `json:"copy"`
 	Pools []Pool `json:"pools"`
+	// CopyingGB has what is left of each copy into the site that is under way.
+	CopyingGB []float64 `json:"copying_gb,omitzero"`
 	// Queues lists the site's nodes in each partition or queue. Only a replay uses it.
 	Queues map[string][]string `json:"queues,omitzero"`
 }
 
-// Copy times and prices data that is copied into a site.
+// CopyHours returns how long a new copy into the site takes, beside those that are under way. Until it ends, each of
+// those gets as much through as it does, or all that is left. So at 100 GB an hour, a copy of 200 GB beside others with
+// 50 and 900 GB left takes (200 + 50 + 200) / 100 = 4.5 hours.
+func (s *Site) CopyHours(gb float64) float64 {
+	total := gb
+	for _, left := range s.CopyingGB {
+		total += min(gb, left)
+	}
+	return total / s.Copy.GBPerHour
+}
+
+// Copy times and prices data that is copied into a site. All copies share GBPerHour equally.
 type Copy struct {
 	GBPerHour float64 `json:"gb_per_hour"`
 	CostPerGB float64 `json:"cost_per_gb"`

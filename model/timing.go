@@ -87,7 +87,7 @@ func arrival(job *Job, pool *indexedPool) time.Time {
 // earliestStart returns the first slot in which a new run may start.
 func (p *Problem) earliestStart(c choice) int {
 	// The copy of the job's data begins now or, for a paused job, once the checkpoint is written.
-	first := p.ceilSlots(p.copiedGB(c.job, c.pool) / c.pool.site.Copy.GBPerHour)
+	first := p.ceilSlots(c.pool.site.CopyHours(p.copiedGB(c.job, c.pool)))
 	if c.pause != none {
 		first += p.vacatesAt(c.job, c.pause)
 	}

@@ -113,6 +113,9 @@ func (v *validator) site(i int, site *Site) {
 	where := v.name("site", i, "name", site.Name, v.sites)
 	v.checkRate(where, "copy.gb_per_hour", site.Copy.GBPerHour)
 	v.checkAmount(where, "copy.cost_per_gb", site.Copy.CostPerGB)
+	for _, gb := range site.CopyingGB {
+		v.checkAmount(where, "copying_gb", gb)
+	}
 	for k := range site.Pools {
 		v.pool(v.name(where+", pool", k, "name", site.Pools[k].Name, v.pools), &site.Pools[k])
 	}

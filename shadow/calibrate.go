@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"dayahead/adapters/sim"
@@ -40,6 +41,8 @@ type Settings struct {
 	// is the priority that a job as large as the fleet gains. A shorter wait or a smaller job gains in proportion.
 	AgeWeight  int64 `json:"age_weight"`
 	SizeWeight int64 `json:"size_weight"`
+	// FairShareWeight is the priority that the user who has used least gains.
+	FairShareWeight int64 `json:"fair_share_weight"`
 	// Backfill says whether the scheduler backfills, and IntervalSeconds is the time between two rounds of that.
 	Backfill        bool    `json:"backfill"`
 	IntervalSeconds float64 `json:"interval_seconds"`
@@ -53,7 +56,9 @@ type Settings struct {
 
 func (s Settings) String() string {
 	order := fmt.Sprintf("age weight %d, size weight %d", s.AgeWeight, s.SizeWeight)
-	if s.SizeWeight == 0 {
+	if s.FairShareWeight != 0 {
+		order += fmt.Sprintf(", fair-share weight %d", s.FairShareWeight)
+	} else if s.SizeWeight == 0 {
 		order = "order of arrival"
 	}
 	if !s.Backfill {
@@ -69,9 +74,10 @@ func (s Settings) String() string {
 // fitStep changes one setting, or a few that belong together.
 type fitStep = func(*sim.Scheduler)
 
-// fitSteps returns the values to try for each setting, beginning with the setting that matters most.
-func fitSteps() [][]fitStep {
-	var booked, order, window, depth, interval []fitStep
+// fitSteps returns the values to try for each setting, beginning with the setting that matters most. Fair share is
+// tried only if the jobs have several owners.
+func fitSteps(jobs []sim.Job) [][]fitStep {
+	var booked, fairShare, order, window, depth, interval []fitStep
 	for _, n := range []int{0, 1, 5, 50} {
 		booked = append(booked, func(s *sim.Scheduler) {
 			s.Backfill = true
@@ -83,13 +89,13 @@ func fitSteps() [][]fitStep {
 	// 15,000, a job as large as the fleet gains as much as by waiting 15% of 7 days, or about a day. A negative size
 	// weight favours small jobs.
 	for _, sizeWeight := range []int64{0, -1_000_000, -15_000, -2_000, 2_000, 15_000, 1_000_000} {
-		order = append(order, func(s *sim.Scheduler) {
-			s.AgeWeight = 100_000
-			s.SizeWeight = sizeWeight
-			if sizeWeight == 0 {
-				s.AgeWeight = 0 // Both weights at zero are the default, which is the order of arrival.
-			}
-		})
+		order = append(order, func(s *sim.Scheduler) { setWeights(s, sizeWeight, s.FairShareWeight) })
+	}
+	hasOtherOwner := func(job sim.Job) bool { return job.User != jobs[0].User || job.Team != jobs[0].Team }
+	if slices.ContainsFunc(jobs, hasOtherOwner) {
+		for _, weight := range []int64{0, 15_000, 1_000_000} {
+			fairShare = append(fairShare, func(s *sim.Scheduler) { setWeights(s, s.SizeWeight, weight) })
+		}
 	}
 	for _, ahead := range []time.Duration{0, 4 * time.Hour, 24 * time.Hour} {
 		window = append(window, func(s *sim.Scheduler) { s.Window = ahead })
@@ -100,7 +106,16 @@ func fitSteps() [][]fitStep {
 	for _, every := range []time.Duration{30 * time.Second, 2 * time.Minute, 10 * time.Minute} {
 		interval = append(interval, func(s *sim.Scheduler) { s.Interval = every })
 	}
-	return [][]fitStep{booked, order, window, depth, interval}
+	return [][]fitStep{booked, fairShare, order, window, depth, interval}
+}
+
+// setWeights sets the weights of size and of fair share, and that of age beside them.
+func setWeights(s *sim.Scheduler, size, fairShare int64) {
+	s.SizeWeight, s.FairShareWeight = size, fairShare
+	s.AgeWeight = 100_000
+	if size == 0 && fairShare == 0 {
+		s.AgeWeight = 0 // All weights at zero are the default, which is the order of arrival.
+	}
 }
 
 // fit is a search for the settings under which the scheduler comes closest to the real starts.
@@ -142,7 +157,8 @@ func calibrate(ctx context.Context, s *sim.Scenario, progress func(float64)) (*C
 	c := &Calibration{
 		Jobs: f.jobs, Real: f.real, Default: f.tried[s.Scheduler], Fitted: f.tried[best], Tried: len(f.tried),
 		Settings: Settings{
-			AgeWeight: best.AgeWeight, SizeWeight: best.SizeWeight, Backfill: best.Backfill, Depth: best.Depth, Booked: best.Booked,
+			AgeWeight: best.AgeWeight, SizeWeight: best.SizeWeight, FairShareWeight: best.FairShareWeight,
+			Backfill: best.Backfill, Depth: best.Depth, Booked: best.Booked,
 			IntervalSeconds: best.Interval.Seconds(), WindowSeconds: best.Window.Seconds(),
 		},
 	}
@@ -160,7 +176,7 @@ func (f *fit) search(ctx context.Context, best sim.Scheduler) (sim.Scheduler, er
 	leastMisfit, err := f.misfit(ctx, best)
 	for gained := true; gained && err == nil; {
 		gained = false
-		for _, steps := range fitSteps() {
+		for _, steps := range fitSteps(f.scenario.Jobs) {
 			for _, step := range steps {
 				next := best
 				step(&next)

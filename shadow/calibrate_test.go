@@ -20,6 +20,7 @@ func recordedUnder(t *testing.T, change func(*sim.Scheduler)) []model.Record {
 	var records []model.Record
 	for i := range 500 {
 		records = append(records, record(fmt.Sprint(i), float64(i)/2, 1<<dice.IntN(7), time.Duration(5+dice.IntN(130))*time.Minute))
+		records[i].User = []string{"heavy", "heavy", "heavy", "light"}[i%4]
 	}
 	s := onGPUs(t, 64, records...)
 	change(&s.Scheduler)
@@ -66,4 +67,11 @@ func TestTheLimitsOfAGoodFit(t *testing.T) {
 	assert.Len(t, load(0.821, 1210).warningsAgainst(load(0.8, 1000)), 2)
 	assert.Len(t, load(0.779, 790).warningsAgainst(load(0.8, 1000)), 2)
 	assert.Empty(t, load(0.8, 0).warningsAgainst(load(0.8, 8)), "seconds are below what the model resolves")
+}
+
+func TestTheFitFindsFairShare(t *testing.T) {
+	records := recordedUnder(t, func(s *sim.Scheduler) { s.AgeWeight, s.FairShareWeight = 100_000, 1_000_000 })
+	c := replayed(t, onGPUs(t, 64, records...), PolicyScheduler).Calibration
+	assert.Equal(t, int64(1_000_000), c.Settings.FairShareWeight)
+	assert.Equal(t, c.Real, c.Fitted)
 }

@@ -41,6 +41,9 @@ type Figures struct {
 	// Wait covers all jobs submitted in the time, and WaitsBySize has an entry for each range of job sizes.
 	Wait        Waits   `json:"wait"`
 	WaitsBySize []Waits `json:"waits_by_size"`
+	// WaitByGPUsSeconds is the mean wait with each job weighed by its GPUs, which no policy can lower by starving large jobs.
+	WaitByGPUsSeconds  float64 `json:"wait_by_gpus_seconds"`
+	LongestWaitSeconds float64 `json:"longest_wait_seconds"`
 }
 
 // evaluator computes figures from the log of a finished simulation. It names a job by its index in log.Jobs. In a job's
@@ -76,19 +79,34 @@ func newEvaluator(s *sim.Scenario, log *sim.Log) *evaluator {
 	return e
 }
 
+// allJobs returns the index of every job.
+func (e *evaluator) allJobs() []int {
+	jobs := make([]int, len(e.log.Jobs))
+	for i := range jobs {
+		jobs[i] = i
+	}
+	return jobs
+}
+
 // figures sums up some jobs over a period. The costs of several periods, or of several teams, add up to that of the
 // whole. withInference counts the GPUs reserved for inference as busy; they belong to no team.
 func (e *evaluator) figures(p period, jobs []int, withInference bool) Figures {
 	f := Figures{OnTime: 1}
 	var waits waitsBySize
+	gpus, gpuSecondsWaited := 0.0, 0.0
 	for _, job := range jobs {
 		fate := &e.log.Jobs[job]
 		e.addRuns(&f, p, job)
 		e.addJob(&f, p, job)
 		if p.contains(submittedSecond(fate)) && fate.Objection == "" {
-			waits.add(fate.Gang, e.waited(job))
+			waited := e.waited(job)
+			waits.add(fate.Gang, waited)
+			gpus += float64(fate.Gang)
+			gpuSecondsWaited += float64(fate.Gang) * waited.Seconds()
+			f.LongestWaitSeconds = max(f.LongestWaitSeconds, waited.Seconds())
 		}
 	}
+	f.WaitByGPUsSeconds = gpuSecondsWaited / max(1, gpus)
 	f.Wait, f.WaitsBySize = waits.summarize()
 	f.UpHours = e.upHours(p)
 	if withInference {

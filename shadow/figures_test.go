@@ -222,7 +222,7 @@ func TestFiguresFollowFromTheRuns(t *testing.T) {
 		rows := runRows(t, ladder)
 		assert.Positive(t, ladder.Policies[0].RentPerDay)
 		assert.Positive(t, ladder.Policies[0].Missed)
-		assert.Positive(t, ladder.Policies[1].Pauses)
+		assert.Positive(t, ladder.Policies[len(ladder.Policies)-1].Pauses)
 		for i := range ladder.Policies {
 			got := &ladder.Policies[i]
 			t.Run(s.Name+"/"+got.Name, func(t *testing.T) {

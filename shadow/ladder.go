@@ -52,8 +52,14 @@ type Rung struct {
 	// Stuck names the jobs that could have run, and had not ended when the replay gave up on them.
 	Stuck []string `json:"stuck"`
 	// Days splits the figures into stretches of 24 hours, beginning at the ladder's From. The last may be shorter.
-	Days  []DayFigures  `json:"days"`
+	Days []DayFigures `json:"days"`
+	// Weeks does so for 7 days. The last has from half a week to one and a half.
+	Weeks []DayFigures  `json:"weeks"`
 	Teams []TeamFigures `json:"teams"`
+	// Delays is nil for the scheduler alone, and in a replay without it.
+	Delays *Delays `json:"delays,omitzero"`
+	// Sorted has the orders that the policy sorted has tried.
+	Sorted []SortedBy `json:"sorted,omitzero"`
 
 	log *sim.Log
 }
@@ -68,7 +74,7 @@ type Planning struct {
 	Writes int `json:"writes"`
 }
 
-// DayFigures are the figures of one day. The cost of work undone falls on the last day.
+// DayFigures are the figures of one day, or of one week. The cost of work undone falls on the last.
 type DayFigures struct {
 	From time.Time `json:"from"`
 	Figures
@@ -94,10 +100,8 @@ func (l *Ladder) add(name string, r *replay) {
 	l.GPUs = log.OwnGPUs
 	l.Unrunnable = []Unrunnable{}
 	stuck := []string{}
-	allJobs := make([]int, len(log.Jobs))
 	jobsOfTeam := map[string][]int{}
 	for i, fate := range log.Jobs {
-		allJobs[i] = i
 		jobsOfTeam[fate.Team] = append(jobsOfTeam[fate.Team], i)
 		if fate.Objection != "" { // It says why the job can never run.
 			l.Unrunnable = append(l.Unrunnable, Unrunnable{fate.ID, fate.Objection})
@@ -106,6 +110,7 @@ func (l *Ladder) add(name string, r *replay) {
 		}
 	}
 	eval := newEvaluator(r.scenario, log)
+	allJobs := eval.allJobs()
 	whole := measuredPeriod(r.scenario)
 	// The last argument of figures says whether GPUs reserved for inference count as busy. For one team they do not.
 	rung := Rung{Name: name, Figures: eval.figures(whole, allJobs, true), Planning: r.planning, Stuck: stuck, log: log}
@@ -113,6 +118,13 @@ func (l *Ladder) add(name string, r *replay) {
 	rung.Fairness = eval.fairness(whole, r.free, time.Duration(r.config.Sharing.LongestMinRuntime))
 	for _, day := range whole.days() {
 		rung.Days = append(rung.Days, DayFigures{day.from, eval.figures(day, allJobs, true)})
+	}
+	for _, week := range whole.weeks() {
+		rung.Weeks = append(rung.Weeks, DayFigures{week.from, eval.figures(week, allJobs, true)})
+	}
+	rung.Sorted = r.sorted
+	if len(l.Policies) > 0 && l.Policies[0].Name == PolicyScheduler {
+		rung.Delays = eval.delaysAgainst(newEvaluator(r.scenario, l.Policies[0].log))
 	}
 	for _, team := range slices.Sorted(maps.Keys(jobsOfTeam)) {
 		rung.Teams = append(rung.Teams, TeamFigures{team, eval.figures(whole, jobsOfTeam[team], false)})

@@ -38,11 +38,20 @@ func measuredPeriod(s *sim.Scenario) period {
 }
 
 // days splits the period into stretches of 24 hours. There is at least one, and the last may be shorter.
-func (p period) days() []period {
-	var days []period
-	for until := p.from.Add(24 * time.Hour); until.Before(p.until); until = until.Add(24 * time.Hour) {
-		days = append(days, period{from: p.from, until: until})
+func (p period) days() []period { return p.split(24*time.Hour, 0) }
+
+// weeks splits the period into stretches of 7 days. There is at least one, and the last takes in a rest of up to half a week.
+func (p period) weeks() []period {
+	const week = 7 * 24 * time.Hour
+	return p.split(week, week/2)
+}
+
+// split cuts stretches of a length off the period, for as long as more than shortestRest is then left.
+func (p period) split(length, shortestRest time.Duration) []period {
+	var stretches []period
+	for until := p.from.Add(length); until.Add(shortestRest).Before(p.until); until = until.Add(length) {
+		stretches = append(stretches, period{from: p.from, until: until})
 		p.from = until
 	}
-	return append(days, p)
+	return append(stretches, p)
 }

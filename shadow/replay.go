@@ -14,12 +14,17 @@ import (
 	"dayahead/planner"
 	"dayahead/shadow/internal/fairshare"
 	"dayahead/shadow/internal/greedy"
+	"dayahead/shadow/internal/siteorder"
 )
 
 // The policies that a replay can run.
 const (
 	// PolicyScheduler is the cluster's scheduler alone, with a simple rule for when to rent.
 	PolicyScheduler = "scheduler"
+	// PolicySorted is the same, with the queue in the best of several orders by forecast, size and wait.
+	PolicySorted = "sorted"
+	// PolicyEDF is the same, with the earliest deadline first and spill-over to a site that has room.
+	PolicyEDF = "edf"
 	// PolicyGreedy is the best that can be done without planning.
 	PolicyGreedy = "greedy"
 	// PolicyFairShare has teams take turns by the planner's budgets, without planning. It needs a scenario with budgets.
@@ -30,7 +35,7 @@ const (
 
 // Policies returns the names of all policies, in the order in which a replay lists them.
 func Policies() []string {
-	return []string{PolicyScheduler, PolicyGreedy, PolicyFairShare, PolicyDayahead}
+	return []string{PolicyScheduler, PolicySorted, PolicyEDF, PolicyGreedy, PolicyFairShare, PolicyDayahead}
 }
 
 // ReplayOptions say what to replay a scenario with.
@@ -51,7 +56,7 @@ type ReplayOptions struct {
 // done or stuck. If the jobs have real starts, it first fits the scheduler's settings to them.
 func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, error) {
 	if o.Policies == nil {
-		o.Policies = slices.DeleteFunc(Policies(), func(name string) bool { return name == PolicyFairShare && s.Shares == nil })
+		o.Policies = slices.DeleteFunc(Policies(), func(name string) bool { return !appliesTo(s, name) })
 	}
 	if s.Shares == nil && slices.Contains(o.Policies, PolicyFairShare) {
 		return nil, fmt.Errorf("the policy %s needs budgets, which only the scenario %s has", PolicyFairShare, sim.BudgetsName)
@@ -105,6 +110,17 @@ func Replay(ctx context.Context, s *sim.Scenario, o ReplayOptions) (*Ladder, err
 	return ladder, nil
 }
 
+// appliesTo reports whether a policy has anything to work with in a scenario.
+func appliesTo(s *sim.Scenario, policy string) bool {
+	switch policy {
+	case PolicyFairShare:
+		return s.Shares != nil
+	case PolicyEDF:
+		return len(s.Sites) > 1 || slices.ContainsFunc(s.Jobs, func(job sim.Job) bool { return !job.Deadline.IsZero() })
+	}
+	return true
+}
+
 // withoutPauseThresholds returns the scenario with the planner's pause thresholds taken off the price of a pause. The
 // thresholds are how much a pause must gain beyond its cost to be planned. A scenario made from a planner's snapshot
 // includes them in the price, but they are no real cost, and the planner adds them again. A price that is lower than
@@ -143,6 +159,8 @@ type replay struct {
 	// planning counts the planner's cycles and plan changes. free tells which runs were not charged to a budget.
 	planning Planning
 	free     freeRuns
+	// sorted has the orders that PolicySorted has tried.
+	sorted []SortedBy
 }
 
 // run simulates the scenario under a policy, and leaves the finished simulation in r.cluster.
@@ -168,10 +186,19 @@ func (r *replay) run(ctx context.Context, policy string) (err error) {
 		return r.drive(ctx, func(now time.Time) (time.Time, error) { return now.Add(baselineStep), dispatcher.Err() })
 	case PolicyDayahead:
 		return r.runPlanner(ctx)
+	case PolicySorted:
+		return r.runSorted(ctx)
+	case PolicyEDF:
+		return r.runScheduler(ctx, sim.Options{RentRule: true, SpillOver: true, Prioritizer: siteorder.EarliestDeadline{}})
 	}
 	// This is PolicyScheduler. With RentRule, a job that may rent goes to the cloud once it has waited an hour, or
 	// would otherwise miss its deadline.
-	if r.cluster, err = sim.New(r.scenario, sim.Options{RentRule: true}); err != nil {
+	return r.runScheduler(ctx, sim.Options{RentRule: true})
+}
+
+// runScheduler simulates the scenario under the cluster's own scheduler, with some rules of the site's.
+func (r *replay) runScheduler(ctx context.Context, rules sim.Options) (err error) {
+	if r.cluster, err = sim.New(r.scenario, rules); err != nil {
 		return err
 	}
 	return r.drive(ctx, func(now time.Time) (time.Time, error) { return now.Add(baselineStep), nil })

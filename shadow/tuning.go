@@ -40,4 +40,6 @@ const (
 	debugJobLimit = 15 * time.Minute
 	// maxNamedJobs is how many unrunnable jobs get a warning of their own, to keep the output short.
 	maxNamedJobs = 10
+	// maxNamedOwners is how many users the table of delays lists. The JSON has them all.
+	maxNamedOwners = 5
 )

@@ -221,6 +221,9 @@ func (d *dice) policy() {
 
 func (d *dice) site(name string) model.Site {
 	site := model.Site{Name: name, Copy: model.Copy{GBPerHour: d.of(1000, 100), CostPerGB: d.of(0.01, 0)}}
+	if site.Copy.CostPerGB == 0 {
+		site.CopyingGB = []float64{30, 500}
+	}
 	for i := range d.between(1, d.scale.pools) {
 		pool := model.Pool{
 			Name: fmt.Sprint(name, "-pool", i), GPUsPerNode: d.between(1, d.gpus),

@@ -15,7 +15,7 @@ import (
 var csvHeader = []string{
 	"id", "submitted", "gpus", "runtime",
 	"limit", "team", "user", "name", "class", "deadline", "checkpoint", "nodes", "site", "started",
-	"qos", "partition", "gpu_type", "state",
+	"qos", "partition", "gpu_type", "state", "preempted",
 }
 
 // csvColumns are the same columns, as columnName spells them.
@@ -105,6 +105,7 @@ func (in *reader) csvRecord(r row) (model.Record, error) {
 		Limit:      optionalCell(&c, numbers.duration, "limit"),
 		Nodes:      optionalCell(&c, numbers.count, "nodes"),
 		Checkpoint: optionalCell(&c, parseYesNo, "checkpoint"),
+		Preempted:  optionalCell(&c, parseYesNo, "preempted"),
 		Started:    optionalCell(&c, in.times.parse, "started").notBefore(submitted.early),
 		Deadline: optionalCell(&c, func(text string) (time.Time, error) {
 			return in.parseDeadline(text, submitted.early)

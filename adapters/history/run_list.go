@@ -17,9 +17,9 @@ type packedRun struct {
 	id, team, user, name, class, site       text
 	qos, partition, gpuType, state, comment text
 
-	gpus, nodes, askedGPUs    int32
-	line                      uint32
-	checkpoint, onSlices, ran bool
+	gpus, nodes, askedGPUs               int32
+	line                                 uint32
+	checkpoint, preempted, onSlices, ran bool
 }
 
 // runList holds the runs of a history in little memory. A history must be sorted, so all of it is held until its last
@@ -57,7 +57,7 @@ func (l *runList) set(number uint32, r *run) error {
 	p.runtime, p.limit = r.Runtime, r.Limit
 	p.gpus, p.nodes, p.askedGPUs = int32(r.GPUs), int32(r.Nodes), int32(r.askedGPUs)
 	p.line = uint32(r.at.line)
-	p.checkpoint, p.onSlices, p.ran = r.Checkpoint, r.onSlices, r.ran
+	p.checkpoint, p.preempted, p.onSlices, p.ran = r.Checkpoint, r.Preempted, r.onSlices, r.ran
 	l.texts.set(&p.id, r.ID)
 	l.texts.set(&p.team, r.Team)
 	l.texts.set(&p.user, r.User)
@@ -85,7 +85,7 @@ func (l *runList) get(number uint32) run {
 			ID: get(p.id), Submitted: at(p.submitted), Started: at(p.started), Deadline: at(p.deadline),
 			GPUs: int(p.gpus), Nodes: int(p.nodes), Runtime: p.runtime, Limit: p.limit, Checkpoint: p.checkpoint,
 			Team: get(p.team), User: get(p.user), Name: get(p.name), Class: get(p.class), Site: get(p.site),
-			QOS: get(p.qos), Partition: get(p.partition), GPUType: get(p.gpuType), State: get(p.state),
+			QOS: get(p.qos), Partition: get(p.partition), GPUType: get(p.gpuType), State: get(p.state), Preempted: p.preempted,
 		},
 		at: location{line: int(p.line), job: get(p.id)}, ended: at(p.ended), comment: get(p.comment),
 		askedGPUs: int(p.askedGPUs), onSlices: p.onSlices, ran: p.ran,

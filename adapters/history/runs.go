@@ -174,6 +174,7 @@ func (in *reader) joinRuns(runs []run, tracksGPUs bool) (job run, ok bool) {
 	for _, r := range ran {
 		in.cutIfStale(&r.Record)
 		job.Runtime = min(maxDuration, job.Runtime+r.Runtime)
+		job.Preempted = job.Preempted || r.State == "PREEMPTED"
 	}
 	if len(ran) > 1 && job.Limit > 0 && job.Runtime > job.Limit {
 		// Each run had the whole limit, but a replay runs the job in one piece. So the runs before the last are added

@@ -40,6 +40,7 @@ func WriteStream(w io.Writer, records iter.Seq[model.Record]) error {
 			r.Partition,
 			r.GPUType,
 			r.State,
+			strconv.FormatBool(r.Preempted),
 		})
 		if err != nil {
 			return err

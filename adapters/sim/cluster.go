@@ -21,6 +21,10 @@ type Options struct {
 	// RentRule has the scheduler rent without a plan. A job that may rent is then tried in the cloud too, once it
 	// has waited an hour or would otherwise miss its deadline.
 	RentRule bool
+	// SpillOver has the scheduler offer a waiting job that may run elsewhere to another site that has room for it.
+	SpillOver bool
+	// Prioritizer adds to the priorities of the waiting jobs. It may be nil.
+	Prioritizer Prioritizer
 	// Dispatcher takes the scheduler's place.
 	Dispatcher Dispatcher
 }
@@ -41,9 +45,10 @@ type Cluster struct {
 	pools        []*Pool
 	nodes        map[string]*Node
 	nodesByIndex []*Node
-	// sites has each site's index in the scenario, by name.
+	// sites has each site's index in the scenario, by name. links go by that index.
 	sites      map[string]int
 	datasets   map[string]*dataset
+	links      []link
 	partitions map[string]*partition
 
 	// future has the jobs that are yet to be submitted, in order. tickets has all the others, by id.
@@ -67,6 +72,8 @@ type Cluster struct {
 
 	// needsScheduling says that something has happened since the scheduler last ran.
 	needsScheduling bool
+	// siteRulesAreDue says that a call of renewSiteRules is scheduled.
+	siteRulesAreDue bool
 
 	scheduler *scheduler.Slurm
 	// readCache has the parts of a State that seldom change.
@@ -94,12 +101,11 @@ func New(s *Scenario, o Options) (*Cluster, error) {
 	c := &Cluster{
 		scenario: s, options: o, now: first.Unix() - 1, log: Log{NodeGPUs: map[string]int{}},
 		nodes: map[string]*Node{}, sites: map[string]int{}, datasets: map[string]*dataset{},
-		tickets: map[string]*Ticket{}, partitions: map[string]*partition{},
+		tickets: map[string]*Ticket{}, partitions: map[string]*partition{}, links: make([]link, len(s.Sites)),
 	}
 	if err := c.buildFleet(); err != nil {
 		return nil, err
 	}
-	c.scheduler = c.newScheduler()
 	if err := c.buildPartitions(); err != nil {
 		return nil, err
 	}
@@ -109,6 +115,7 @@ func New(s *Scenario, o Options) (*Cluster, error) {
 	if err := c.loadJobs(); err != nil {
 		return nil, err
 	}
+	c.scheduler = c.newScheduler()
 	c.scheduleFaults()
 	return c, nil
 }
@@ -136,6 +143,7 @@ func (c *Cluster) loadJobs() error {
 		t, objection := c.newTicket(job)
 		t.Number = i // its index in the log's jobs
 		t.queued.Owner = i
+		c.setPreemption(t)
 		t.queued.MayStartIn = func(p *placement.Pool) bool { return c.mayStart(t, c.pools[p.Index]) }
 		c.byNumber = append(c.byNumber, t)
 		// Gang is the number of GPUs that the job would hold. An objection is the reason why it can never run.

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"dayahead/model"
@@ -58,26 +57,4 @@ func (t *Ticket) dataAt(site int) int64 {
 		return -Never
 	}
 	return t.data.arrival[site]
-}
-
-// copyEnd returns when a copy of the job's data to a site would end if it were asked for now.
-func (c *Cluster) copyEnd(t *Ticket, site int) int64 {
-	return max(c.now, t.data.written) + int64(math.Ceil(hour*t.data.gb/c.scenario.Sites[site].Copy.GBPerHour))
-}
-
-// copyData begins a copy, unless the job's data is at the site or on its way.
-func (c *Cluster) copyData(t *Ticket, site int) {
-	if t.dataAt(site) != Never {
-		return
-	}
-	d := t.data
-	d.arrival[site] = c.copyEnd(t, site)
-	d.cached = nil
-	c.at(d.arrival[site], func() {
-		d.cached = nil
-		c.needsScheduling = true
-	})
-	c.log.Copies = append(c.log.Copies, Copy{
-		Job: t.Number, At: timeOf(c.now), GB: d.gb, Cost: d.gb * c.scenario.Sites[site].Copy.CostPerGB,
-	})
 }

@@ -87,7 +87,7 @@ func replayOn(records []model.Record, fleet model.Snapshot) *Scenario {
 		s.notef("jobs of the classes %s count as %s, or as %s if they have one; a fleet's policy can price them",
 			listOf(unpriced), defaultClass, deadlineClass)
 	}
-	s.noteUnused("QOS", "all jobs have one priority, and none preempts another or meets a limit", func(r *model.Record) string { return r.QOS })
+	s.findPreemptibleQOS()
 	return s
 }
 

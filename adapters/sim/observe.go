@@ -39,7 +39,7 @@ func (c *Cluster) describeJob(t *Ticket) *model.Observed {
 	job := t.job
 	o := &model.Observed{
 		ID:   model.JobID{Cluster: Name, ID: job.ID, Submitted: timeOf(t.submitted)},
-		Name: job.Name, User: job.User, Account: job.Team, Tags: t.tags(), Phase: t.Phase,
+		Name: job.Name, User: job.User, Account: job.Team, QOS: job.QOS, Tags: t.tags(), Phase: t.Phase,
 		GPUs: job.GPUs, Nodes: t.Nodes, GPUsPerNode: t.GPUsPerNode, MaxRacks: t.MaxRacks,
 		GPUTypes: job.GPUTypes, NodeSet: cmp.Or(job.partition, homeNodeSet(job.Site)),
 		LimitKind: model.LimitUnset, Requeueable: true, Restarts: t.restarts,
@@ -47,6 +47,7 @@ func (c *Cluster) describeJob(t *Ticket) *model.Observed {
 		Earlier:  time.Duration(t.savedWork) * time.Second,
 		Steering: model.Steering{Boost: t.queued.Boost, Pools: poolNames(t.placement)},
 	}
+	t.describePreemption(o)
 	if job.Limit > 0 {
 		o.Limit, o.LimitKind = time.Duration(t.queued.Limit)*time.Second, model.LimitSet
 	}

@@ -32,7 +32,12 @@ func (c *Cluster) Read(ctx context.Context, endedSince time.Time) (model.State, 
 		c.readCache.blocks = c.describeBlocks()
 	}
 	state := *c.readCache.fleet
+	state.Sites = slices.Clone(state.Sites)
+	for i := range state.Sites {
+		state.Sites[i].CopyingGB = c.copyingGB(i)
+	}
 	state.Blocks = c.readCache.blocks
+	state.Preemption.Victims = c.victims()
 	if c.headroom != nil {
 		state.Headroom = &c.headroom.Reservation
 	}
@@ -77,6 +82,12 @@ func (c *Cluster) describeFleet() *model.State {
 			model.ActionPlacement, model.ActionPause, model.ActionCopy, model.ActionHeadroom,
 		},
 	}
+	if settings.FairShareWeight != 0 {
+		state.Scheduling.FairShareWeight = settings.FairShareWeight
+		state.Scheduling.UsageHalfLife = usageHalfLife * time.Second
+		state.Scheduling.PriorityPeriod = priorityPeriod * time.Second
+	}
+	c.describePreemptees(state)
 	maps.Copy(state.NodeSets, c.scenario.partitions)
 	for _, p := range c.pools {
 		if p.Rent != nil {

@@ -24,6 +24,7 @@ func (c *Cluster) start(t *Ticket, p *Pool) {
 	t.runIndex = len(c.log.Runs)
 	c.log.Runs = append(c.log.Runs, run)
 	t.Pool = p
+	t.spilledTo = nil
 	t.heldNodes = nodes
 	t.holds = nil
 	for _, n := range nodes {
@@ -58,6 +59,9 @@ func (c *Cluster) finish(t *Ticket) {
 	c.release(t, Done, t.work)
 	c.ended = append(c.ended, t)
 	c.setPhase(t, model.PhaseEnded)
+	if c.options.Prioritizer != nil {
+		c.options.Prioritizer.Ended(Desk{c}, t)
+	}
 }
 
 // pause stops a running job's work. It keeps its nodes while it writes its checkpoint.
@@ -121,6 +125,10 @@ func (c *Cluster) requeue(t *Ticket) {
 	t.restarts++
 	// The cloud stays open to the job only if this run was there.
 	t.mayUseCloud = t.mayUseCloud && t.Pool.Rent != nil
+	// A job that had spilled over may start again where its data now lies.
+	if c.options.SpillOver && t.Pool.Rent == nil && !slices.Contains(t.home, t.Pool) {
+		t.spilledTo = []*Pool{t.Pool}
+	}
 	if t.startTime == 0 {
 		t.notBefore = c.now + requeueWait
 		c.wake(t.notBefore)

@@ -39,6 +39,8 @@ type Scenario struct {
 	Gaming Gaming
 
 	Scheduler Scheduler
+	// preemptibleQOS has the QOS whose jobs any job of another may preempt. It is nil if there are none.
+	preemptibleQOS map[string]bool
 	// Notes say what was assumed in making the scenario from a history.
 	Notes []string
 }
@@ -77,6 +79,8 @@ type Scheduler struct {
 	MaxAge    time.Duration
 	// SizeWeight is added for a job as large as the own fleet, and in proportion for a smaller one.
 	SizeWeight int64
+	// FairShareWeight is added for the user who has used least, by Slurm's Fair Tree with equal shares.
+	FairShareWeight int64 `json:",omitzero"`
 
 	// Backfill lets a job pass others if, going by the time limits, it delays no booked job. To book a waiting job is
 	// to keep nodes for it from its earliest possible start.

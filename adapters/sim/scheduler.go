@@ -15,6 +15,7 @@ func (c *Cluster) newScheduler() *scheduler.Slurm {
 	s := &c.scenario.Scheduler
 	return scheduler.NewSlurm(scheduler.SlurmRules{
 		AgeWeight: s.AgeWeight, MaxAge: seconds(s.MaxAge), PriorityPeriod: priorityPeriod,
+		FairShareWeight: s.FairShareWeight, Accounts: c.fairShareTree(),
 		Backfill: s.Backfill, Interval: seconds(s.Interval), Depth: s.Depth, Booked: s.Booked, Window: seconds(s.Window),
 	}, len(c.pools), decisions{c})
 }
@@ -25,9 +26,6 @@ type decisions struct{ c *Cluster }
 func (d decisions) Started(j *scheduler.Job, p *placement.Pool) {
 	d.c.start(d.c.byNumber[j.Owner], d.c.pools[p.Index])
 }
-
-// Preempted is never called, since no simulated job is preemptible.
-func (decisions) Preempted(_, _ *scheduler.Job) {}
 
 // enqueue puts a new or a requeued job in the queue, and schedules its withdrawal if its owner's patience is limited.
 func (c *Cluster) enqueue(t *Ticket) {
@@ -43,6 +41,7 @@ func (c *Cluster) enqueue(t *Ticket) {
 		c.scheduler.Prioritize(&t.queued, c.now)
 		return
 	}
+	c.applySiteRules(t)
 	c.scheduler.Enqueue(&t.queued, c.now)
 	c.setEligiblePools(t)
 	if c.options.RentRule && !t.mayUseCloud {
@@ -61,14 +60,14 @@ func (c *Cluster) withdraw(t *Ticket) {
 }
 
 // setEligiblePools sets the pools in which the scheduler tries a waiting job. Those are its placement, or else its home
-// pools, and the cloud's once [Options.RentRule] has opened them to the job. If a job without a placement has its data
-// at none of those pools, a copy to its home begins.
+// pools, with those that [Options.SpillOver] and [Options.RentRule] have opened to the job. If a job without a
+// placement has its data at none of those pools, a copy to its home begins.
 func (c *Cluster) setEligiblePools(t *Ticket) {
 	eligible := t.placement
 	if eligible == nil {
-		eligible = t.home
+		eligible = slices.Concat(t.home, t.spilledTo)
 		if t.mayUseCloud {
-			eligible = slices.Concat(t.home, t.cloudPools())
+			eligible = append(eligible, t.cloudPools()...)
 		}
 		if !slices.ContainsFunc(eligible, func(p *Pool) bool { return t.dataAt(p.site) != Never }) {
 			c.copyData(t, t.home[0].site)

@@ -57,6 +57,8 @@ type Ticket struct {
 	waitedEarlier int64
 	// mayUseCloud says that the scheduler tries the job in the cloud too. Only [Options.RentRule] sets it.
 	mayUseCloud bool
+	// spilledTo are the pools at other sites in which the scheduler tries the job too. Only [Options.SpillOver] sets it.
+	spilledTo []*Pool
 
 	// These are the levers that a Writer sets, beside queued.Boost. Each is zero or nil if it is not set.
 	startTime   int64

@@ -9,6 +9,8 @@ import "time"
 const (
 	// priorityPeriod is how often the jobs' ages are turned into priorities, as with Slurm's PriorityCalcPeriod.
 	priorityPeriod = 5 * minute
+	// usageHalfLife is the time after which a user's usage counts half for fair share. It is Slurm's default.
+	usageHalfLife = 7 * day
 	// requeueWait is how long Slurm keeps a requeued job from starting.
 	requeueWait = 120
 	// killGrace is how long a job can outlive its time limit: Slurm looks every 30 s, and then waits for KillWait.

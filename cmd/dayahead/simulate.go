@@ -39,6 +39,8 @@ func newSimulate() *cobra.Command {
 		Short: "Replay a job history, or a fictional scenario, with and without Dayahead",
 		Long: `Replay jobs on a simulated cluster under several policies, and compare them:
   scheduler  priority and backfill at each team's home site, with a simple rule for renting
+  sorted     the same, with the queue in the best of six orders by forecast, size and wait
+  edf        the same, with the earliest deadline first and spill-over to a site with room
   greedy     the best that can be done without planning
   fairshare  the planner's budgets and turns, without planning; only with budgets
   dayahead   the same scheduler, steered by the planner

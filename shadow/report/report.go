@@ -90,21 +90,30 @@ func verdict(l *shadow.Ladder) string {
 	var texts []string
 	last := &l.Policies[len(l.Policies)-1]
 	for i := range len(l.Policies) - 1 {
-		switch other := &l.Policies[i]; {
-		case math.Abs(last.Cost-other.Cost) <= other.Cost/sameCostDivisor:
-			texts = append(texts, "the same as "+other.Name)
-		case other.Cost == 0:
-			texts = append(texts, "more than "+other.Name)
-		case last.Cost < other.Cost:
-			texts = append(texts, shadow.Percent(1-last.Cost/other.Cost)+" less than "+other.Name)
-		default:
-			texts = append(texts, shadow.Percent(last.Cost/other.Cost-1)+" more than "+other.Name)
+		other := &l.Policies[i]
+		text := costAgainst(last, other) + " " + other.Name
+		if spread := l.CostSpread(last, other); spread != "" {
+			text += fmt.Sprintf(" (by %s, %s)", l.Stretch(), spread)
 		}
+		texts = append(texts, text)
 	}
 	if texts == nil {
 		return ""
 	}
 	return fmt.Sprintf("In this replay, %s costs %s.", last.Name, strings.Join(texts, ", and "))
+}
+
+// costAgainst compares two policies' costs, in words such as "4.5% less than".
+func costAgainst(r, other *shadow.Rung) string {
+	switch {
+	case math.Abs(r.Cost-other.Cost) <= other.Cost/sameCostDivisor:
+		return "the same as"
+	case other.Cost == 0:
+		return "more than"
+	case r.Cost < other.Cost:
+		return shadow.Percent(1-r.Cost/other.Cost) + " less than"
+	}
+	return shadow.Percent(r.Cost/other.Cost-1) + " more than"
 }
 
 func wholeNumber(amount float64) string { return humanize.Commaf(math.Round(amount)) }

@@ -197,7 +197,7 @@ func (p *Problem) place(job *model.Job, index int, rules *model.Problem) Place {
 	if arrival := job.Data.Arriving[pool.Site.Name]; job.Running == nil && !arrival.IsZero() {
 		place.CopySlots = p.Grid.AtOrAfter(arrival)
 	} else if job.Data.GB > 0 {
-		place.CopySlots = min(never, slot.Ceil(job.Data.GB/pool.Site.Copy.GBPerHour/p.slotHours))
+		place.CopySlots = min(never, slot.Ceil(pool.Site.CopyHours(job.Data.GB)/p.slotHours))
 		place.entryCost += job.Data.GB * pool.Site.Copy.CostPerGB
 		place.OwnWithData = false
 	}

@@ -152,7 +152,7 @@ func (f *fleet) copyFor(job *model.Job, j *Job) *Copy {
 	case job.Running == nil && !job.Data.Arriving[site.Name].IsZero():
 		return &Copy{job.Data.GB, f.Now, job.Data.Arriving[site.Name]}
 	default:
-		takes := f.grid.RoundUp(job.Data.GB / site.Copy.GBPerHour)
+		takes := f.grid.RoundUp(site.CopyHours(job.Data.GB))
 		return &Copy{job.Data.GB, later(f.Now, j.Planned.Start.Add(-takes)), j.Planned.Start}
 	}
 	return nil

@@ -51,6 +51,9 @@ func Replay(w *strings.Builder, ladder *shadow.Ladder) {
 	number("  waiting", func(r *shadow.Rung) float64 { return r.Terms.Waiting })
 	number("  data", func(r *shadow.Rung) float64 { return r.Terms.Data })
 	number("  pauses", func(r *shadow.Rung) float64 { return r.Terms.Pauses })
+	row("Mean wait", func(r *shadow.Rung) string { return shadow.Roughly(r.Wait.MeanSeconds) })
+	row("Mean wait by GPUs", func(r *shadow.Rung) string { return shadow.Roughly(r.WaitByGPUsSeconds) })
+	row("Longest wait", func(r *shadow.Rung) string { return shadow.Roughly(r.LongestWaitSeconds) })
 	number("Jobs ended", func(r *shadow.Rung) float64 { return float64(r.Done) })
 	number("Experiments ended", func(r *shadow.Rung) float64 { return float64(r.ExperimentsDone) })
 	number("Pauses", func(r *shadow.Rung) float64 { return float64(r.Pauses) })
@@ -58,6 +61,15 @@ func Replay(w *strings.Builder, ladder *shadow.Ladder) {
 	number("Data moved, GB", func(r *shadow.Rung) float64 { return r.DataMovedGB })
 	number("Plan changes", func(r *shadow.Rung) float64 { return float64(r.PlanChanges) })
 	Table(w, append(rows, ladder.FairnessTable()...))
+	if order := ladder.BestOrder(); order != "" {
+		fmt.Fprintf(w, "\nThe best order for sorted was: %s first.\n", order)
+	}
+	for _, table := range [][][]string{ladder.DifferenceTable(), ladder.DelayTable()} {
+		if table != nil {
+			w.WriteString("\n")
+			Table(w, table)
+		}
+	}
 
 	// Every policy has the same jobs, and so the same sizes.
 	rows = [][]string{{"Wait by GPUs", "jobs", "policy", "mean", "p50", "p90", "p95"}}
