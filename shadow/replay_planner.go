@@ -8,6 +8,7 @@ import (
 	"dayahead/adapters/sim"
 	"dayahead/model"
 	"dayahead/planner"
+	"dayahead/shadow/internal/federation"
 )
 
 // runPlanner replays with the real planner beside the cluster's scheduler.
@@ -21,8 +22,11 @@ func (r *replay) runPlanner(ctx context.Context) (err error) {
 	config.MostRefusals = 0
 	config.ForecastStarts = "never"                // Nobody asks, and no plan depends on them.
 	config.KeepJournal = model.Duration(time.Hour) // Nobody reads a replay's journal.
-	cluster := planner.Cluster{Name: sim.Name, Reader: r.cluster, Writer: sim.NewWriter(r.cluster)}
-	p, err := planner.New(ctx, config, planner.InMemory, cluster)
+	clusters := []planner.Cluster{{Name: sim.Name, Reader: r.cluster, Writer: sim.NewWriter(r.cluster)}}
+	if federation.IsFederated(r.scenario) {
+		clusters = federation.Members(r.scenario, r.cluster)
+	}
+	p, err := planner.New(ctx, config, planner.InMemory, clusters...)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 
 	"dayahead/model"
@@ -39,16 +38,13 @@ func (m *Manager) Locate(ctx context.Context, f *fleet.Fleet) (where Locations, 
 		maps.DeleteFunc(m.checkpoints, func(_ store.CheckpointOwner, site string) bool { return site == "" })
 	}
 	m.fleet = f
-	return Locations{copies, m.copiesItself, m.checkpoints}, m.failureWarnings(copies), nil
+	return Locations{Copies: copies, Known: true, datasets: m.config.Datasets, checkpoints: m.checkpoints}, m.failureWarnings(copies), nil
 }
 
 // Stored is like Locate, but goes by the store alone and changes nothing. It is for a replica that did not read the clusters
 // itself.
 func (m *Manager) Stored(ctx context.Context, f *fleet.Fleet) (Locations, error) {
-	where := Locations{CopiesItself: map[string]bool{}}
-	for _, c := range f.Clusters {
-		where.CopiesItself[c.Cluster] = !m.hasCommand() && slices.Contains(c.Can, model.ActionCopy)
-	}
+	where := Locations{Known: true, datasets: m.config.Datasets}
 	var errCopies, errCheckpoints error
 	where.Copies, errCopies = m.copier.Copies(ctx, f.Now)
 	where.checkpoints, errCheckpoints = m.store.Checkpoints(ctx)
@@ -75,9 +71,6 @@ func (m *Manager) failureWarnings(copies []store.Copy) (warnings []string) {
 func (m *Manager) movedCheckpoints(f *fleet.Fleet) map[store.CheckpointOwner]string {
 	moved := map[store.CheckpointOwner]string{}
 	for _, c := range f.Clusters {
-		if m.copiesItself[c.Cluster] {
-			continue // This cluster moves its checkpoints without Dayahead.
-		}
 		present := map[store.CheckpointOwner]bool{}
 		for i := range c.Jobs {
 			o := &c.Jobs[i]
@@ -87,6 +80,9 @@ func (m *Manager) movedCheckpoints(f *fleet.Fleet) map[store.CheckpointOwner]str
 			job := ownerOf(o.ID)
 			present[job] = true
 			if len(o.Holds) == 0 {
+				if site := m.checkpointElsewhere(f, o); site != "" {
+					moved[job] = site
+				}
 				continue
 			}
 			if pool := f.PoolOf[c.Prefix+o.Holds[0].Node]; pool != nil && pool.Site != m.checkpoints[job] {
@@ -100,4 +96,20 @@ func (m *Manager) movedCheckpoints(f *fleet.Fleet) map[store.CheckpointOwner]str
 		}
 	}
 	return moved
+}
+
+// checkpointElsewhere returns the site of a requeued job's checkpoint, if that is recorded for another cluster of the job's
+// federation. A job that ran there is listed at its origin again while it waits.
+func (m *Manager) checkpointElsewhere(f *fleet.Fleet, o *model.Observed) (site string) {
+	if !o.Federated || o.Restarts == 0 {
+		return ""
+	}
+	for _, c := range f.Clusters {
+		there := ownerOf(o.ID)
+		there.Cluster = c.Cluster
+		if c.Cluster != o.ID.Cluster && m.checkpoints[there] != "" {
+			return m.checkpoints[there]
+		}
+	}
+	return ""
 }

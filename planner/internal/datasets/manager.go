@@ -23,7 +23,8 @@ type Manager struct {
 	store  *store.Store
 	copier *copier.Copier
 
-	// readAt is the time of the last read, and copiesItself is [Locations.CopiesItself] for that read.
+	// readAt is the time of the last read. copiesItself is true for the clusters of that read which copy datasets without
+	// Dayahead's command.
 	readAt       time.Time
 	copiesItself map[string]bool
 	// checkpoints gives the site at which each job with a checkpoint tag last ran. It is nil until Locate has loaded it from
@@ -37,9 +38,10 @@ type Manager struct {
 type Locations struct {
 	// Copies are those that Dayahead has made, is making, or has lately failed to make.
 	Copies []store.Copy
-	// CopiesItself has each cluster that was read. It is true for one that moves data and checkpoints without Dayahead's command.
-	CopiesItself map[string]bool
+	// Known is false in the zero value, which stands for a caller that keeps no record of checkpoints.
+	Known bool
 
+	datasets    map[string]model.Dataset
 	checkpoints map[store.CheckpointOwner]string
 }
 

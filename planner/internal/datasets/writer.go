@@ -113,11 +113,8 @@ func (m *Manager) datasetsAndSite(a model.Action) (datasets []string, site strin
 		}
 		tagged := settings.Grant(m.config, c.Cluster, &c.Jobs[i]).Data
 		datasets = slices.DeleteFunc(tagged, func(name string) bool { return len(m.config.Datasets[name].Sites) == 0 })
-		// The action may name the site as its cluster does, or as the snapshot does.
-		for _, name := range []string{c.SiteName(a.Site), a.Site} {
-			if m.fleet.SiteNamed(name) != nil {
-				return datasets, name, nil
-			}
+		if name := m.fleet.SiteNameFrom(c, a.Site); m.fleet.SiteNamed(name) != nil {
+			return datasets, name, nil
 		}
 		return nil, "", fmt.Errorf("there is no site %q to copy to", a.Site)
 	}

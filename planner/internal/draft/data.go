@@ -28,13 +28,11 @@ func (d *Draft) setData() {
 }
 
 // stayWithCheckpoint keeps a job with a checkpoint tag at the site where it last ran, because Dayahead copies datasets but
-// not checkpoints. If the job has run but the site is not known, it stays at its home sites. The rule does not apply in a
-// cluster that moves checkpoints by itself.
+// not checkpoints. If the job has run but the site is not known, it stays at its home sites.
 func (d *Draft) stayWithCheckpoint() {
 	locations := &d.maker.Data
 	o := d.Observed
-	copiesItself, wasRead := locations.CopiesItself[d.Cluster.Cluster]
-	if copiesItself || !wasRead || !d.Tags.Checkpoint {
+	if !locations.Known || !d.Tags.Checkpoint {
 		return
 	}
 	if lastSite, known := locations.CheckpointSite(o.ID); known {
@@ -71,7 +69,7 @@ func (d *Draft) addCopies(name string, data *model.Data) {
 		if stored.Dataset != name || site == nil || slices.Contains(data.Sites, stored.Site) {
 			continue
 		}
-		copyTime := times.Scale(time.Hour, data.GB/site.Copy.GBPerHour)
+		copyTime := times.Scale(time.Hour, site.CopyHours(data.GB))
 		switch {
 		case stored.State == store.CopyDone:
 			data.Sites = append(data.Sites, stored.Site)
@@ -79,8 +77,8 @@ func (d *Draft) addCopies(name string, data *model.Data) {
 		case stored.State != store.CopyFailed:
 			// Steering lets a job start when its data is due. So an unfinished copy must not be due before the next snapshot
 			// has checked it again.
-			soonest := d.Now.Add(time.Duration(m.Config.Policy.Slot))
-			setArrival(data, stored.Site, times.WholeSecond(times.Latest(stored.Since.Add(copyTime), soonest)))
+			left := max(m.Data.TimeLeft(m.Fleet, stored), time.Duration(m.Config.Policy.Slot))
+			setArrival(data, stored.Site, times.WholeSecond(d.Now.Add(left)))
 		case d.isHomeSite(stored.Site):
 			// Ruling out a home site could leave the job with no site. It would then be left alone, and its scheduler
 			// would start it there without its data. So expect the data after the next attempt to copy it,
@@ -132,7 +130,7 @@ func (d *Draft) dataset(name string) (data model.Data, ok bool) {
 	}
 	data.GB = reported.GB
 	for _, site := range reported.Sites {
-		site = d.Cluster.SiteName(site)
+		site = d.maker.Fleet.SiteNameFrom(d.Cluster, site)
 		if !slices.Contains(data.Sites, site) {
 			data.Sites = append(data.Sites, site)
 		}
@@ -142,7 +140,7 @@ func (d *Draft) dataset(name string) (data model.Data, ok bool) {
 		if !at.After(d.Now) {
 			at = d.Now.Add(time.Duration(d.maker.Config.Policy.Slot))
 		}
-		setArrival(&data, d.Cluster.SiteName(site), times.WholeSecond(at))
+		setArrival(&data, d.maker.Fleet.SiteNameFrom(d.Cluster, site), times.WholeSecond(at))
 	}
 	return data, true
 }

@@ -52,7 +52,7 @@ func (f *Fleet) convertSite(c *Cluster, reported model.Site) model.Site {
 		copyTerms = reported.Copy
 	}
 	copyTerms.GBPerHour = cmp.Or(copyTerms.GBPerHour, reported.Copy.GBPerHour, defaultCopyRate)
-	site := model.Site{Name: name, Copy: copyTerms, Pools: make([]model.Pool, len(reported.Pools))}
+	site := model.Site{Name: name, Copy: copyTerms, CopyingGB: reported.CopyingGB, Pools: make([]model.Pool, len(reported.Pools))}
 	for i, reportedPool := range reported.Pools {
 		p := &site.Pools[i]
 		*p = model.Pool{

@@ -42,6 +42,15 @@ func (f *Fleet) SiteNamed(name string) *model.Site {
 	return nil
 }
 
+// SiteNameFrom returns the snapshot's name of a site that cluster c names. c may use its own name for one of its sites,
+// or the snapshot's name for any site.
+func (f *Fleet) SiteNameFrom(c *Cluster, name string) string {
+	if own := c.SiteName(name); f.SiteNamed(own) != nil {
+		return own
+	}
+	return name
+}
+
 // SiteNamesForTag returns the snapshot's names of the sites that one word of a job's sites tag stands for. The word may be a
 // site's name in the snapshot, a cluster's name (for all its sites), or the local name of a site of the job's cluster.
 func (f *Fleet) SiteNamesForTag(jobsCluster *Cluster, word string) []string {

@@ -35,6 +35,7 @@ func Build(in draft.Inputs, previous *model.Snapshot) *Result {
 	f := in.Fleet
 	maker := draft.NewMaker(in)
 	s := f.SnapshotWithoutJobs
+	s.Sites = in.Data.SitesWithCopies(f)
 	s.NodeSets = map[string][]string{}
 	s.LeftAlone = slices.Clone(f.LeftOut) // The clusters that could not be read or modelled.
 	s.Budget = spendingLeft(&in.Config.Limits, in.Facts.Spent)
