@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -104,11 +105,12 @@ func decisions(rung *Rung, before time.Time) []string {
 
 func TestNoPolicySeesTheFuture(t *testing.T) {
 	now, end := after(6), after(1000)
-	for _, policy := range everyLaddersPolicies {
+	// The policy sorted is left out: it picks the best of its orders with hindsight, which only makes it harder to beat.
+	for _, policy := range []string{PolicyScheduler, PolicyEDF, PolicyGreedy, PolicyDayahead} {
 		t.Run(policy, func(t *testing.T) {
 			base := &replayed(t, twoSites(t), policy).Policies[0]
 			require.Greater(t, len(decisions(base, now)), 40)
-			if policy != PolicyScheduler {
+			if policy == PolicyGreedy || policy == PolicyDayahead {
 				require.Contains(t, fmt.Sprint(decisions(base, now)), " paused ", "a policy that does not steer could not show what it knows")
 			}
 			unfinished := map[string]bool{}
@@ -271,5 +273,23 @@ func TestAReplayCanBeInterrupted(t *testing.T) {
 	assert.ErrorIs(t, err, context.Canceled)
 }
 
-// everyLaddersPolicies are those that need no budgets.
-var everyLaddersPolicies = []string{PolicyScheduler, PolicyGreedy, PolicyDayahead}
+// everyLaddersPolicies are those that need neither budgets nor deadlines.
+var everyLaddersPolicies = []string{PolicyScheduler, PolicySorted, PolicyGreedy, PolicyDayahead}
+
+// The job is sent south, and paused there while its home comes free. No real cluster moves a checkpoint.
+func TestDayaheadResumesAMovedJobWhereItWasPaused(t *testing.T) {
+	s := twoSites(t)
+	at := func(site string, r model.Record) sim.Job {
+		r.Site, r.Class = site, "batch"
+		return sim.Job{Record: r, AnySite: r.Checkpoint}
+	}
+	s.Jobs = []sim.Job{
+		at("north", record("holder", 0, 32, 2*time.Hour)), at("north", pausable(record("moved", 0.1, 16, 20*time.Hour))),
+		at("south", due(record("urgent", 1, 16, 6*time.Hour), 8)),
+	}
+	var runs []string
+	for _, row := range runRows(t, replayed(t, s, PolicyDayahead)) {
+		runs = append(runs, strings.Join([]string{row[1], row[2], row[7]}, " "))
+	}
+	assert.Equal(t, []string{"holder north done", "moved south paused", "urgent south done", "moved south done"}, runs)
+}

@@ -95,3 +95,28 @@ func TestAJobThatDidNotOptInIsLeftWhereItIs(t *testing.T) {
 		assert.NotContains(t, s.read("log"), "refused")
 	})
 }
+
+// The other cluster's jobs are older, so the job gets the free node there only by the boost that it takes along. Slurm
+// then lists it at its origin again while it is paused, but its checkpoint lies at the other cluster.
+func TestAMovedJobTakesItsBoostAlongAndResumesWhereItWasPaused(t *testing.T) {
+	onEachVersion(t, func(t *testing.T, lab *slurmlab.Lab) {
+		other := lab.Federate(t)
+		const away = "-M site2 -D / -o /dev/null "
+		full := running(t, lab, bob, atHome+"--gres=gpu:8 -N 8 -t 600")
+		running(t, other, bob, away+"--gres=gpu:8 -N 7 -t 600")
+		other.Submit(t, bob, away+"--gres=gpu:8 -N 8 -t 600") // It keeps the free node from any job of lower priority.
+		s := configure(t, lab, quickCycles, other).start("autonomous")
+
+		const onSignal = ` --requeue --wrap 'trap "scontrol requeue \$SLURM_JOB_ID" USR1; sleep infinity & wait; sleep 60'`
+		mover := lab.Submit(t, alice, atHome+"--gres=gpu:8 -t 700 --comment=dayahead:sites=any,checkpoint=USR1,deadline=13h"+onSignal)
+		awaitState(t, other, mover, "RUNNING")
+		assert.Regexp(t, `job=`+mover+` SiteFactor=[1-9](?s:.*)job=`+mover+` .*Clusters=.*site2`, s.read("writes"))
+
+		urgent := other.Submit(t, bob, away+"--gres=gpu:8 -t 1 --comment=dayahead:deadline=2m --wrap 'sleep 15'")
+		awaitState(t, other, urgent, "RUNNING")
+		lab.Run(t, bob, "scancel "+full) // The origin is now empty, and must not take the job.
+		awaitState(t, other, urgent, "COMPLETED")
+		awaitState(t, other, mover, "RUNNING")
+		assert.Equal(t, "REVOKED 1", show(t, lab, mover, "State", "RestartCnt"))
+	})
+}

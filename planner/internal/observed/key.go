@@ -33,3 +33,10 @@ type Lever struct {
 
 // LeverOf returns the key of a job's lever.
 func LeverOf(id model.JobID, kind model.ActionKind) Lever { return Lever{KeyOf(id), kind} }
+
+// SameJobElsewhere reports whether two keys name one job at two clusters of a federation. A job that was sent to another
+// cluster is listed there while it runs, and at its origin while it waits. The caller must know that the job is federated,
+// since other clusters use the same IDs for different jobs.
+func (k Key) SameJobElsewhere(other Key) bool {
+	return k.Cluster != other.Cluster && k.ID == other.ID && k.Submitted == other.Submitted
+}

@@ -61,7 +61,7 @@ func (r *round) chooseBoost(j *job, u urgency, fullBoost int64, lessUrgent map[q
 		return
 	}
 	if j.isPlannedAtOtherCluster() {
-		j.want.Boost = inForce // A boost here has no effect there, so leave it as it is.
+		r.chooseBoostToTakeAlong(j, u, fullBoost)
 		return
 	}
 	if u == notUrgent {

@@ -16,7 +16,16 @@ func (r *round) chooseCopy(j *job) {
 	if j.plannedPool == nil || j.hasDataBy(j.plannedPool, eventually) || !r.releasedWithin(j, j.copyTime()+r.copyLead) {
 		return
 	}
-	j.copyTo = j.plannedPool.site.Name
+	// The plan counts only the copies that were under way when it was made. If those that begin in this round would make
+	// the job late, it waits for the next replan, which knows of them and may choose another site.
+	site := j.plannedPool.site
+	shared := model.Site{Copy: site.Copy, CopyingGB: slices.Concat(site.CopyingGB, r.newCopiesGB[site.Name])}
+	ends := r.Now.Add(fromHours(shared.CopyHours(j.Planned.Data.GB)))
+	if r.newCopiesGB[site.Name] != nil && ends.After(j.releaseAt.Add(r.slotLength)) {
+		return
+	}
+	r.newCopiesGB[site.Name] = append(r.newCopiesGB[site.Name], j.Planned.Data.GB)
+	j.copyTo = site.Name
 	j.setReason(model.ActionCopy, "it is planned at "+j.copyTo+" for "+formatTime(j.Entry.Start))
 }
 
@@ -25,7 +34,7 @@ func (j *job) copyTime() time.Duration {
 	if j.Planned.Data == nil {
 		return 0
 	}
-	return fromHours(j.Planned.Data.GB / j.plannedPool.site.Copy.GBPerHour)
+	return fromHours(j.plannedPool.site.CopyHours(j.Planned.Data.GB))
 }
 
 // hasDataBy reports whether the job's data will be at a pool's site by a time, without a further copy.

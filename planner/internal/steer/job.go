@@ -60,12 +60,6 @@ func (j *job) isRunning() bool {
 	return j.Planned != nil && j.Planned.Running != nil && j.Observed.Phase == model.PhaseRunning
 }
 
-// isPlannedAtOtherCluster reports whether the job's next run is at a cluster other than its own.
-// That cluster takes no reservation or boost for the job.
-func (j *job) isPlannedAtOtherCluster() bool {
-	return j.plannedPool != nil && !strings.HasPrefix(j.plannedPool.Name, j.Prefix)
-}
-
 // isOpenEnded reports whether the job has no time limit, no deadline, no budget and no booking. Such a job keeps
 // its place in the queue, since nothing bounds how long it would delay the jobs that it passes.
 func (j *job) isOpenEnded() bool {

@@ -49,6 +49,7 @@ func (r *round) jobMoves() []Move {
 
 // leverActions returns an action for each of a job's levers that is not as wanted, apart from pauses and the taking back
 // of a reservation. The placement comes before the boost and the end of a hold, so the job never starts in the wrong pool.
+// Only a boost that the job is to take along to another cluster must come first.
 func (r *round) leverActions(j *job) []model.Action {
 	var actions []model.Action
 	add := func(a model.Action) { actions = append(actions, r.completeAction(j, a)) }
@@ -57,6 +58,11 @@ func (r *round) leverActions(j *job) []model.Action {
 	if j.copyTo != "" && r.Fresh {
 		add(model.Action{Kind: model.ActionCopy, Site: j.localName(j.copyTo)})
 	}
+	boost := model.Action{Kind: model.ActionPriority, Boost: want.Boost, Undo: want.Boost == 0}
+	boostChanges := inForce.Boost != want.Boost
+	if boostChanges && j.isPlannedAtOtherCluster() {
+		add(boost)
+	}
 	// A running job's placement cannot be changed. It is taken back if the job waits again.
 	if !sameSet(inForce.Pools, want.Pools) && j.Observed.Phase != model.PhaseRunning && j.Observed.Phase != model.PhaseEnded {
 		add(model.Action{Kind: model.ActionPlacement, Pools: want.Pools, Undo: want.Pools == nil})
@@ -64,8 +70,8 @@ func (r *round) leverActions(j *job) []model.Action {
 	if w := want.Reservation; w != nil && !sameReservation(inForce.Reservation, w) {
 		add(model.Action{Kind: model.ActionReservation, Nodes: w.Nodes, At: w.From, Expires: w.Until, Overlap: w.Overlap})
 	}
-	if inForce.Boost != want.Boost {
-		add(model.Action{Kind: model.ActionPriority, Boost: want.Boost, Undo: want.Boost == 0})
+	if boostChanges && !j.isPlannedAtOtherCluster() {
+		add(boost)
 	}
 	if !inForce.StartTime.Equal(want.StartTime) {
 		add(model.Action{Kind: model.ActionStartTime, At: want.StartTime, Undo: want.StartTime.IsZero()})

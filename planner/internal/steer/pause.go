@@ -74,7 +74,7 @@ func (r *round) needsPauseNow(j, running *job) bool {
 		return false
 	}
 	outranked := running.Prefix == j.Prefix && Outranks(running.Observed, j.Observed)
-	return j.hasDataBy(j.plannedPool, start) && !r.canWaitASlot(j) && !r.cannotTakeNodes(j) && j.canBeGivenNodes() && !outranked
+	return j.hasDataBy(j.plannedPool, start) && !r.canWaitASlot(j) && !r.cannotTakeNodes(j) && r.canBeGivenNodes(j) && !outranked
 }
 
 // canWaitASlot reports whether a job that needs only part of a node would still meet its deadline after the next replan.

@@ -98,12 +98,15 @@ type round struct {
 	waiting []*job
 	// atRisk are the waiting jobs that the plan starts so late that Slurm would cancel them for their --deadline.
 	atRisk []*job
+	// newCopiesGB has, by site, the size of each copy that this round begins.
+	newCopiesGB map[string][]float64
 
-	// These are caches. They are filled on first use, by runsOn, capsInUse, prioritiesByLevel and topCompetitors.
+	// These are caches. They are filled on first use, by runsOn, capsInUse, prioritiesByLevel, topCompetitors and rulesAt.
 	runsByNode  map[string][]*nodeRun
 	capUsage    caps.Usage
 	priorities  map[siteLevel][]int64
 	competitors map[string]map[siteLevel]*job
+	visitRules  map[string]visitRules
 }
 
 type pool struct {
@@ -138,6 +141,7 @@ func newRound(v View) *round {
 		timing:      timingOf(&v),
 		pools:       map[string]*pool{},
 		jobs:        make([]job, len(v.Jobs)),
+		newCopiesGB: map[string][]float64{},
 		competitors: map[string]map[siteLevel]*job{},
 	}
 	for i := range v.Snapshot.Sites {

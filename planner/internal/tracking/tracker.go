@@ -142,7 +142,30 @@ func (t *Tracker) NoteRead(state *model.State, now time.Time, withEnded bool) {
 		t.endsSeenUntil[cluster] = endsShownUntil(jobs, now)
 	}
 	state.Jobs = t.identities.restore(cluster, jobs, now)
+	t.followPausedJobs(state.Jobs)
 	t.savedWork.restore(state.Jobs, t.pauses)
+}
+
+// followPausedJobs moves what is known of a paused job to the cluster that now lists it, if that is another of its federation.
+func (t *Tracker) followPausedJobs(jobs []model.Observed) {
+	for i := range jobs {
+		o := &jobs[i]
+		key := observed.KeyOf(o.ID)
+		if !o.Federated || o.Restarts == 0 || o.Phase == model.PhaseEnded || t.pauses.WasEverPaused(o) {
+			continue
+		}
+		for before, signal := range t.pauses {
+			if !key.SameJobElsewhere(before) {
+				continue
+			}
+			t.pauses[key] = signal
+			delete(t.pauses, before)
+			if saved, known := t.savedWork[before]; known {
+				t.savedWork[key] = saved
+			}
+			break
+		}
+	}
 }
 
 // splitEndedBefore returns the jobs that ended before t as past, and all others as present. It does not change jobs.
