@@ -132,6 +132,7 @@ func (p *Planner) makePlan(ctx context.Context, c *Cycle, read fleet.Read, previ
 	// 4. Search, from the previous plan on.
 	if previous.snapshot != nil {
 		options.Previous = search.CarryOver(previous.snapshot, previous.plan, built.Snapshot)
+		built.DropFreeChanges()
 	}
 	plan, err := search.Within(ctx, time.Duration(p.config.SolveTime), p.solve, *built.Snapshot, options)
 	if err != nil {

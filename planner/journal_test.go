@@ -134,7 +134,7 @@ func TestUndoTakesAllBackAndHaltsARunningSidecar(t *testing.T) {
 }
 
 func TestAnAdministratorsEditAndDrainStandAndThePlanGoesRound(t *testing.T) {
-	w := newWorld(t).site("home", "A100", 3).submit("holder", 0, 24, 2*hour).submit("gang", minute, 16, 6*hour)
+	w := newWorld(t).shortSighted().site("home", "A100", 3).submit("holder", 0, 24, 2*hour).submit("gang", minute, 16, 6*hour)
 	s := w.beside(nil).until(10 * minute)
 	ours, theirs := s.steering("gang"), nine.Add(3*hour)
 	require.NoError(t, s.Writer.Apply(t.Context(), model.Change{
@@ -170,7 +170,7 @@ func TestTheJournalIsPrunedButForWhatIsInForce(t *testing.T) {
 
 func TestScarceCallsGoToAPauseWithItsStart(t *testing.T) {
 	run := func(limit int) *sidecar {
-		w := crowded(t).site("side", "A100", 2)
+		w := crowded(t).shortSighted().site("side", "A100", 2)
 		for i := range 12 {
 			w.submit(fmt.Sprint("gang", i), 0, 16, hour, func(j *sim.Job) { j.Site = "side" })
 		}

@@ -20,35 +20,47 @@ func tiersOf(s made) map[string]int {
 }
 
 func TestWeightsFollowPriorityAndAge(t *testing.T) {
-	s := snapshotOf(t, DefaultConfig(), newLab("c").pool("n", "a100", 1).job("low", priority(1)).job("high", priority(1<<40), waited(year)).
+	config := DefaultConfig()
+	config.Patience = 0
+	s := snapshotOf(t, config, newLab("c").pool("n", "a100", 1).job("low", priority(1)).job("high", priority(1<<40), waited(year)).
 		job("fresh", priority(5)).job("old", priority(5), waited(day)).job("started", priority(5), waited(day+hour), limit(day), running(hour, "n0")))
 	for id, weight := range map[string]float64{"low": 0.555, "fresh": 0.653, "old": 0.73, "started": 0.73, "high": 0.96} {
-		assert.Equal(t, weight, *s.job(id).Weight, id)
+		assert.InDelta(t, weight, *s.job(id).Weight, 1e-9, id)
 	}
+}
+
+// weightsOf returns each job's weight over that of the job "new". Ageing is off, and all have one priority.
+func weightsOf(t *testing.T, l *lab) map[string]float64 {
+	config := DefaultConfig()
+	config.Ageing = 0
+	s := snapshotOf(t, config, l)
+	weights := map[string]float64{}
+	for _, job := range s.Jobs {
+		weights[job.ID] = *job.Weight / *s.job("new").Weight
+		assert.LessOrEqual(t, *job.Weight, 1.0, "no wait comes to outweigh a deadline")
+	}
+	return weights
+}
+
+func TestADelayCountsMoreTheLongerAJobHasWaited(t *testing.T) {
+	l := newLab("c").pool("n", "a100", 1).job("new").job("half", waited(12*hour)).job("all", waited(day)).job("twice", waited(2*day)).
+		job("begun late", waited(3*day), func(o *model.Observed) { o.NotBefore = nine.Add(-12 * hour) })
+	assert.InDeltaMapValues(t, map[string]float64{"new": 1, "half": 3.5, "all": 11, "twice": 41, "begun late": 3.5}, weightsOf(t, l), 1e-9)
 }
 
 func TestTiers(t *testing.T) {
-	l := newLab("c").pool("n", "a100", 1).job("first", priority(9)).job("second", priority(5), waited(23*hour)).
-		job("last", priority(1), waited(3*day), func(o *model.Observed) { o.NotBefore = nine.Add(-hour) }).job("urgent", tags("deadline=6h"))
-	assert.Equal(t, map[string]int{"urgent": 0, "first": 0, "second": 0, "last": 0}, tiersOf(snapshotOf(t, DefaultConfig(), l)))
-
-	l.job("overdue", priority(5), waited(2*day)).job("partition", func(o *model.Observed) { o.Tier = 10 })
-	assert.Equal(t, map[string]int{"partition": 2, "urgent": 1, "first": 1, "overdue": 1, "second": 0, "last": 0},
-		tiersOf(snapshotOf(t, DefaultConfig(), l)))
+	l := newLab("c").pool("n", "a100", 1).job("first", priority(9)).job("overdue", priority(5), waited(2*day)).
+		job("urgent", tags("deadline=6h")).job("partition", func(o *model.Observed) { o.Tier = 10 })
+	assert.Equal(t, map[string]int{"partition": 1, "urgent": 0, "first": 0, "overdue": 0}, tiersOf(snapshotOf(t, DefaultConfig(), l)))
 }
 
-func TestTheTasksOfAnOverdueArrayShareATier(t *testing.T) {
-	l := newLab("c").pool("n", "a100", 1).job("1_0", priority(5), waited(2*day)).job("1_1", priority(5), waited(2*day)).job("new", priority(1))
-	assert.Equal(t, map[string]int{"1_0": 1, "1_1": 1, "new": 0}, tiersOf(snapshotOf(t, DefaultConfig(), l)))
-}
-
-func TestPatienceMakesTiersOnlyAtTheHeadOfALongQueue(t *testing.T) {
-	l := newLab("c").pool("n", "a100", 1)
-	for i := range 300 {
-		l.job(fmt.Sprint(i), priority(int64(1000-i)), waited(3*day-time.Duration(i)*minute))
+func TestSiteOrderSaysHowFarThePlanDepartsFromIt(t *testing.T) {
+	for siteOrder, first := range map[float64]string{0: "short", 1: "short", 1000: "long"} {
+		config := quickConfig()
+		config.SiteOrder = siteOrder
+		l := newLab("c").pool("n", "a100", 1).job("long", limit(8*hour), priority(9)).job("short", limit(hour), priority(1))
+		assert.Zero(t, startOf(step(t, start(t, config, InMemory, l), 0), first), siteOrder)
 	}
-	tiers := tiersOf(snapshotOf(t, DefaultConfig(), l))
-	assert.Equal(t, []int{100, 99, 1, 0, 0}, []int{tiers["0"], tiers["1"], tiers["99"], tiers["100"], tiers["299"]})
 }
 
 func TestAJobIsNotPlannedOnTheNodesThatItExcludes(t *testing.T) {
@@ -80,9 +92,8 @@ func TestACycleWarnsOfAStarvedSearch(t *testing.T) {
 }
 
 func TestAGangThatNeedsMuchOfTheFleetHasLessPatience(t *testing.T) {
-	l := newLab("c").pool("n", "a100", 16).job("quarter", gang(4), priority(9)).job("eighth", gang(2), priority(8), waited(13*hour)).
-		job("patient", gang(2), priority(7), waited(11*hour)).job("last", priority(1))
-	assert.Equal(t, map[string]int{"quarter": 2, "eighth": 1, "patient": 0, "last": 0}, tiersOf(snapshotOf(t, DefaultConfig(), l)))
+	l := newLab("c").pool("n", "a100", 16).job("new", gang(8)).job("half", gang(8), waited(864*minute))
+	assert.InDelta(t, 11, weightsOf(t, l)["half"], 1e-9, "its patience is 60% of a day")
 }
 
 // startOf returns how long after nine the plan starts a job, or a year if it does not.
@@ -124,8 +135,14 @@ func TestAFreshShortJobDoesNotPassOneThatWaitedForDays(t *testing.T) {
 	})
 	t.Run("on mixed GPU types", func(t *testing.T) {
 		c := plan(newLab("c").pool("slow", "v100", 1).pool("fast", "h100", 1).job("old", old...).job("older", append(old, waited(4*day))...))
-		assert.Zero(t, startOf(c, "old"))
-		assert.Zero(t, startOf(c, "older"))
+		// One of the two may wait for the fast node, but for no fresh job.
+		entries := c.Plan.Entries()
+		first, second := entries["older"], entries["old"]
+		if second.Start.Before(first.Start) {
+			first, second = second, first
+		}
+		assert.Equal(t, nine, first.Start)
+		assert.Contains(t, []time.Time{nine, first.End}, second.Start)
 	})
 }
 

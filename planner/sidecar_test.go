@@ -154,5 +154,5 @@ func (s *sidecar) savedTheDeadline() {
 
 // gangAhead has a gang that is booked, and held, for two hours after nine.
 func gangAhead(t *testing.T) *world {
-	return newWorld(t).site("home", "A100", 2).submit("holder", 0, 16, 2*hour).submit("gang", minute, 16, 6*hour)
+	return newWorld(t).shortSighted().site("home", "A100", 2).submit("holder", 0, 16, 2*hour).submit("gang", minute, 16, 6*hour)
 }

@@ -56,6 +56,12 @@ func (w *world) site(name, gpuType string, nodes int) *world {
 	return w
 }
 
+// shortSighted gives backfill a window that is too short to keep nodes for a gang, which then needs a reservation.
+func (w *world) shortSighted() *world {
+	w.scenario.Scheduler.Window = 10 * minute
+	return w
+}
+
 type trait func(*sim.Job)
 
 // submit adds a job so long after nine. Its limit is its run time.
@@ -269,10 +275,32 @@ func TestNoRoundBothStartsAndStopsAJob(t *testing.T) {
 	}
 }
 
-func TestJobsWithNoLimitAndNoDeadlineKeepTheirOrder(t *testing.T) {
-	w := newWorld(t).site("home", "A100", 2)
-	for i := range 30 {
-		w.submit(fmt.Sprint(i), time.Duration(i)*minute, 1<<(i%5), time.Duration(1+i%4)*hour, asksFor(0))
+// Two users submit by turns, with no limit. One's jobs take 3 hours, and the other's 20 minutes.
+func TestJobsWithNoLimitAreOrderedByTheirHistory(t *testing.T) {
+	meanWait := func(steered bool) (wait time.Duration) {
+		w := newWorld(t).site("home", "A100", 2)
+		w.config.Iterations = 100
+		for i := range 40 {
+			user := func(j *sim.Job) { j.User = fmt.Sprint("user", i%2) }
+			w.submit(fmt.Sprint(i), time.Duration(i)*30*minute, 8, []time.Duration{3 * hour, 20 * minute}[i%2], asksFor(0), user)
+		}
+		w.run(steered, 36*hour)
+		for i := range 40 {
+			wait += (w.started(fmt.Sprint(i)) - time.Duration(i)*30*minute) / 40
+		}
+		return wait
 	}
-	assert.Empty(t, w.run(true, day).actions)
+	assert.Less(t, meanWait(true), meanWait(false)*4/5)
+}
+
+// The holders end after 2 and 3 hours, before their limits. A reservation would have gone by those.
+func TestBackfillKeepsNodesForABoostedGang(t *testing.T) {
+	w := newWorld(t).site("home", "A100", 2).submit("one", 0, 8, 2*hour, asksFor(4*hour)).submit("two", 0, 8, 3*hour, asksFor(4*hour)).
+		submit("gang", minute, 16, hour, func(j *sim.Job) { j.Priority = 1 })
+	for i := range 4 {
+		w.submit(fmt.Sprint("long", i), time.Duration(2+i)*minute, 8, 4*hour)
+	}
+	assert.Greater(t, w.run(false, 5*hour).started("gang"), 5*hour)
+	assert.Equal(t, 3*hour, w.run(true, 5*hour).started("gang"))
+	assert.False(t, slices.ContainsFunc(w.actions, func(a model.Action) bool { return a.Kind == model.ActionReservation }))
 }

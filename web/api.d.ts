@@ -538,6 +538,7 @@ declare namespace api {
     name: string;
     copy: CopyRate;
     pools: Pool[];
+    copying_gb?: number[];
     queues?: Record<string, string[]>;
   }
   interface SizedWait {

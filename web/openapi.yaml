@@ -1018,6 +1018,7 @@ components:
         name: {type: string}
         copy: {$ref: "#/components/schemas/CopyRate"}
         pools: {type: array, items: {$ref: "#/components/schemas/Pool"}}
+        copying_gb: {type: array, items: {type: number}}
         queues: {type: object, additionalProperties: {type: array, items: {type: string}}}
     SizedWait:
       type: object

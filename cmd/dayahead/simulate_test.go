@@ -83,7 +83,7 @@ func TestSimulateRefusesBadInput(t *testing.T) {
 		"--history jobs.csv --gpus 8 --html no/such.html": "--html: open no/such.html",
 		"--gpus 8":                   "go with --history",
 		"--scenario six-sites":       "the built-in ones are five-sites and budgets",
-		"--policy fifo":              "name any of scheduler, greedy, fairshare, dayahead",
+		"--policy fifo":              "name any of scheduler, sorted, edf, greedy, fairshare, dayahead",
 		"--days 0":                   "--days is 0",
 		"--time 1s --iterations 100": "give one of them",
 	} {

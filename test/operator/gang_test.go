@@ -27,9 +27,25 @@ func TestABookedGangStartsOnTime(t *testing.T) {
 		}
 		return short, long
 	}
-	t.Run("with Dayahead", func(t *testing.T) {
+	t.Run("by a boost", func(t *testing.T) {
 		onEachVersion(t, func(t *testing.T, lab *slurmlab.Lab) {
 			s := configure(t, lab, quickCycles).start("autonomous")
+			holder, gang := submit(t, lab)
+			s.awaitCycles(1)
+			short, long := arrivals(t, lab, holder)
+			awaitState(t, lab, gang, "RUNNING")
+
+			start := when(t, lab, gang, "StartTime")
+			assert.Less(t, start.Sub(when(t, lab, holder, "EndTime")), grace)
+			assert.True(t, when(t, lab, short, "EndTime").Before(start), "the short job backfills")
+			for _, id := range long {
+				assert.Equal(t, "PENDING", show(t, lab, id, "State"))
+			}
+		})
+	})
+	t.Run("by a reservation, where boosts are off", func(t *testing.T) {
+		onEachVersion(t, func(t *testing.T, lab *slurmlab.Lab) {
+			s := configure(t, lab, quickCycles).allowing("reservation, start_time, placement").start("autonomous")
 			holder, gang := submit(t, lab)
 			lab.Await(t, "squeue -h -o %v -j "+gang, "dayahead_"+gang)
 			booked := epoch(t, lab.Run(t, root, `scontrol -o show reservation dayahead_`+gang+` | sed 's/.* StartTime=\([0-9]*\).*/\1/'`))

@@ -93,6 +93,12 @@ func (s *sidecar) with(keys string) *sidecar {
 	return s
 }
 
+// allowing limits the first cluster to some kinds of action.
+func (s *sidecar) allowing(actions string) *sidecar {
+	s.write("dayahead.yaml", strings.Replace(s.read("dayahead.yaml"), "slurm: {", "actions: {autonomous: ["+actions+"]}, slurm: {", 1))
+	return s
+}
+
 func (s *sidecar) write(name, text string) {
 	s.t.Helper()
 	require.NoError(s.t, os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o600))

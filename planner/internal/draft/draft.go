@@ -41,6 +41,10 @@ type Draft struct {
 	// be preempted. Package policy sets it.
 	Off []model.ActionKind
 
+	// DelayRatio is what an hour's delay of a waiting job costs, over the GPU-hours that the job needs. Package policy sets
+	// it, except under budgets.
+	DelayRatio float64
+
 	maker *Maker
 }
 

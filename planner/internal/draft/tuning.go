@@ -4,8 +4,6 @@ import "time"
 
 // A job's weight.
 const (
-	// priorityWeightRatio is the weight of the first job in a cluster's queue divided by that of the last.
-	priorityWeightRatio = 1.5
 	// ageWeightRatio is the weight of a job that has waited for the whole ageing time divided by that of a new job.
 	ageWeightRatio = 1.25
 )

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sort"
@@ -8,6 +9,7 @@ import (
 
 	"dayahead/model"
 	"dayahead/planner/internal/observed"
+	"dayahead/planner/internal/settings"
 )
 
 // positionsOf returns the queue positions of the waiting and running GPU jobs that are not left alone, the lowest priority
@@ -24,7 +26,7 @@ func positionsOf(jobs []model.Observed) []observed.Position {
 }
 
 // weight returns the factor on the job's prices, from its priority and its age. The factor for priority rises from
-// 1/1.5 at the end of the queue to 1 at its head (priorityWeightRatio). That for age rises from 1/1.25 to 1 over the
+// 1/1.5 at the end of the queue to 1 at its head, by default (Config.SiteOrder). That for age rises from 1/1.25 to 1 over the
 // configured ageing time (ageWeightRatio). So a new job in the middle of the queue gets 1.5^-0.5 × 1.25^-1 = 0.653.
 //
 // The weight is at most 1, so that no work is valued above its class, and prices stay in the user's currency. Priority
@@ -41,12 +43,12 @@ func (d *Draft) weight() float64 {
 		below := sort.Search(len(all), func(i int) bool { return all[i].Compare(own) >= 0 })
 		notAbove := sort.Search(len(all), func(i int) bool { return all[i].Compare(own) > 0 })
 		// Jobs with the same position all count as being in the middle of their group.
-		weight = math.Pow(priorityWeightRatio, float64(below+notAbove)/float64(2*len(all))-1)
+		weight = math.Pow(cmp.Or(d.maker.Config.SiteOrder, settings.DefaultSiteOrder), float64(below+notAbove)/float64(2*len(all))-1)
 	}
 	if ageing := d.maker.Config.Ageing; ageing > 0 {
 		weight *= math.Pow(ageWeightRatio, min(1, d.Waited().Hours()/ageing.Hours())-1)
 	}
-	return math.Round(weight*1000) / 1000
+	return max(1, math.Round(weight*1000)) / 1000
 }
 
 // Waited returns how long the job could have run and did not. A running job keeps the wait that it had at its start.

@@ -68,6 +68,7 @@ func (p *Plan) addPlanned(job *steer.Job, state *model.State) {
 		return
 	}
 	job.Planned, job.Entry, job.Home = &p.Snapshot.Jobs[i], p.Plan.Jobs[i], p.Drafts[i].Home
+	job.DelayRatio = p.Drafts[i].DelayRatio
 	job.NeedsPlacement = needsPlacement(p.Fleet(), state, job.Prefix, o, job.Planned)
 }
 

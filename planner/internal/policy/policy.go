@@ -45,10 +45,12 @@ func Apply(s *model.Snapshot, drafts []*draft.Draft, in Inputs) (charges teams.C
 
 	// 1. Price a pause, and let the plan see when each job's minimum runtime ends.
 	p.setPausePolicy(&s.Policy, candidates)
-	// 2. Under budgets, charge each job or let it run free, and weigh it by whose turn it is.
+	// 2. Weigh each job: under budgets by whose turn it is, once it is charged or free, and else by its cost of delay.
 	if p.Budgets.On() {
 		s.Policy.Classes = levelClasses(s.Policy.Classes, p.Config.DefaultClass)
 		s.Teams, charges = p.setTurns(candidates, s.Caps)
+	} else {
+		p.setCostsOfDelay(&s.Policy.Churn, candidates)
 	}
 	// 3. Foresee the scheduler's own preemptions, and turn off the levers that could cause one.
 	warnings = p.foreseePreemptions(*s, candidates)

@@ -6,17 +6,11 @@ import (
 	"dayahead/planner/internal/times"
 )
 
-// patience returns how long the job may wait before it starves: the configured patience for a job on one node, and less
+// patience returns how long the job may wait before it starves, and may be booked: the configured patience for a job on one node, and less
 // for a gang. It falls in a straight line, to none for a large gang, which needs a quarter of its home pools.
 // With the default of 24 hours, a gang that needs an eighth has 12.
 func (c *candidate) patience() time.Duration {
 	return times.Scale(time.Duration(c.policy.Config.Patience), max(0, 1-c.gangFraction()/largeGangFraction))
-}
-
-// isOverdue reports whether the job has waited for all its patience since it was submitted. Unlike starvation, it does not
-// count anew after a pause. A configured patience of 0 turns both off.
-func (c *candidate) isOverdue() bool {
-	return c.policy.Config.Patience > 0 && c.Waited() >= c.patience()
 }
 
 // starvation returns how much of its patience a waiting job has used since it was submitted or last paused.

@@ -12,9 +12,7 @@ import (
 
 // setTiers gives each cluster's waiting jobs their tiers in the snapshot (Job.Tier), with 0 as the lowest. These are finer
 // than the scheduler's own (Observed.Tier). The plan makes no job wait for one of a lower tier, so a new tier begins wherever
-// steering must not or cannot take a job past the one ahead of it. Without budgets, one also begins behind an overdue job
-// near the head of the queue. An overdue job has waited for all its patience, and weights alone would let short jobs pass a long
-// one for ever. Further back, age counts only in the weight, until the jobs ahead have started.
+// steering must not or cannot take a job past the one ahead of it.
 func (p *policy) setTiers(candidates []*candidate) {
 	queues := map[*fleet.Cluster][]*candidate{}
 	for _, c := range candidates {
@@ -25,27 +23,19 @@ func (p *policy) setTiers(candidates []*candidate) {
 	for _, queue := range queues {
 		returning := p.returning(queue)
 		queue = inSteeredOrder(queue, returning)
-		p.setTiersOf(queue, returning)
+		setTiersOf(queue, returning)
 	}
 }
 
 // setTiersOf sets the tiers of one cluster's queue, which is in the steered order.
-func (p *policy) setTiersOf(queue []*candidate, returning map[*candidate]bool) {
+func setTiersOf(queue []*candidate, returning map[*candidate]bool) {
 	// The tiers count down from 0 at the head of the queue, and are then raised so that the last is 0.
-	// orderTiers counts those that begin only because of staysBehind. position counts the jobs of the scheduler's present tier.
-	tier, orderTiers, position := 0, 0, 0
+	// orderTiers counts those that begin only because of staysBehind.
+	tier, orderTiers := 0, 0
 	for i := 1; i < len(queue); i++ {
 		ahead, c := queue[i-1], queue[i]
-		// A job that waits for another cannot be passed yet, and like jobs gain nothing by passing each other.
-		canBePassed := len(ahead.Job.After) == 0 && !c.isLike(ahead)
-		if canBePassed {
-			position++
-		}
 		switch {
-		case ahead.Observed.Tier != c.Observed.Tier:
-			tier--
-			position = 0
-		case returning[ahead] && !returning[c], canBePassed && position <= headOfQueue && !p.Budgets.On() && ahead.isOverdue():
+		case ahead.Observed.Tier != c.Observed.Tier, returning[ahead] && !returning[c]:
 			tier--
 		case orderTiers < mostOrderTiers && c.staysBehind(ahead):
 			tier--
@@ -56,13 +46,6 @@ func (p *policy) setTiersOf(queue []*candidate, returning map[*candidate]bool) {
 	for _, c := range queue {
 		c.Job.Tier -= tier
 	}
-}
-
-// isLike reports whether two jobs differ in nothing that the plan goes by, as the tasks of an array do.
-func (c *candidate) isLike(other *candidate) bool {
-	a, b := &c.Job, &other.Job
-	return a.User == b.User && a.Submitted.Equal(b.Submitted) && a.Nodes == b.Nodes && a.GPUsPerNode == b.GPUsPerNode &&
-		a.Work == b.Work && c.Reach == other.Reach && a.Excluded == b.Excluded && slices.Equal(a.GPUTypes, b.GPUTypes)
 }
 
 // staysBehind reports whether steering must not or cannot take the job past the one ahead of it.

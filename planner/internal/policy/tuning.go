@@ -1,5 +1,23 @@
 package policy
 
+import "time"
+
+// The cost of a job's delay, without budgets. The values were chosen on other weeks of the logs than those in docs/simulation.md.
+const (
+	// costPerJob is what a job counts for beside its GPUs, as a share of the mean job's GPUs. More shortens the mean wait, and
+	// lengthens the waits of large jobs.
+	costPerJob = 0.2
+	// costAtPatience is how much a job's impatience has grown when it has waited for all its patience.
+	costAtPatience = 10
+	// gangImpatience is the share of its patience that a gang would lack if it needed all its home pools.
+	gangImpatience = 0.8
+	// maxImpatience is reached at 32 times the patience. It keeps the weights of new jobs from vanishing beside that of one
+	// which has waited for months.
+	maxImpatience = 10_000
+	// runTimeAllowance is added to each forecast, since the shortest are the least reliable.
+	runTimeAllowance = 15 * time.Minute
+)
+
 // The weights of jobs under budgets. The jobs of all teams stand in one line, in which those of the team that has used least
 // of its budget come first. A job's weight lies in one of three bands, and is the lower the more GPUs are ahead of it in line.
 //
@@ -40,7 +58,3 @@ const (
 	// leastHeadroomGPUs is the GPUs that a pool's short jobs need in a busy hour, below which no node is kept for them.
 	leastHeadroomGPUs = 1
 )
-
-// headOfQueue is the number of jobs at the head of each of a scheduler's tiers among which an overdue job may not be passed.
-// If that held throughout a long queue, in which many are overdue, the plan would have no choice but the scheduler's order.
-const headOfQueue = 100

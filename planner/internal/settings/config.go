@@ -35,8 +35,11 @@ type Config struct {
 	// Ageing is the waiting time over which a job's weight grows by a quarter. After that the weight stays the same. Zero
 	// turns ageing off.
 	Ageing model.Duration `json:"ageing" yaml:"ageing"`
-	// Patience guards against starvation: once a job has waited this long, no job behind it in the queue may delay it. The
-	// time is shorter for a job that needs much of the fleet. Zero turns the guard off.
+	// SiteOrder says how far the plan may depart from the order of the scheduler's queue: a delay of the first job counts so
+	// many times as much as one of the last. At 1 the order counts for nothing. Zero means the default.
+	SiteOrder float64 `json:"site_order,omitzero" yaml:"site_order,omitempty"`
+	// Patience guards against starvation: a job's delay counts the more the longer it has waited, and 11 times as much once it
+	// has waited this long. The time is shorter for a job that needs much of the fleet. Zero turns the guard off.
 	Patience model.Duration `json:"patience" yaml:"patience"`
 	// PauseThreshold and PauseThresholdPerGPU are how much a pause must gain beyond its cost to be planned: a fixed amount,
 	// and an amount for each GPU of the paused job.

@@ -7,6 +7,9 @@ import (
 	"dayahead/planner/internal/copier"
 )
 
+// DefaultSiteOrder is the default of Config.SiteOrder.
+const DefaultSiteOrder = 1.5
+
 // DefaultConfig returns the defaults: a plan for the next 24 hours every 30 minutes. The store keeps about two months of
 // cycles, twice what a monthly report needs. docs/configuration.md explains each value.
 func DefaultConfig() Config {
@@ -36,6 +39,7 @@ func DefaultConfig() Config {
 		},
 		DefaultClass:         "default",
 		Ageing:               48 * hour,
+		SiteOrder:            DefaultSiteOrder,
 		Patience:             24 * hour,
 		PauseThreshold:       75,
 		PauseThresholdPerGPU: 1,

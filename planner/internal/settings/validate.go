@@ -43,6 +43,7 @@ func (c *Config) Validate() error {
 	v.checkAmount("pause_threshold", c.PauseThreshold)
 	v.checkAmount("pause_threshold_per_gpu", c.PauseThresholdPerGPU)
 	v.require(c.IdleShare >= 0 && c.IdleShare <= 1, "idle_share", "is %g; it must be from 0 to 1", c.IdleShare)
+	v.require(c.SiteOrder == 0 || c.SiteOrder >= 1 && c.SiteOrder <= 1000, "site_order", "is %g; it must be from 1 to 1000", c.SiteOrder)
 	v.checkLimits()
 	v.checkSharing()
 	v.checkSteering()

@@ -32,6 +32,9 @@ func (r *round) chooseBoosts() {
 	perLevel := r.boostPerLevel()
 	lessUrgent := map[queue][]queuedJob{}
 	for u, jobs := range byUrgency {
+		if len(jobs) == 0 {
+			continue
+		}
 		for _, j := range jobs {
 			r.chooseBoost(j, urgency(u), int64(u)*perLevel[j.Prefix], lessUrgent)
 		}
@@ -53,7 +56,7 @@ func (r *round) chooseBoost(j *job, u urgency, fullBoost int64, lessUrgent map[q
 	own := j.Observed
 	inForce := own.Steering.Boost
 	pool := j.Entry.Pool
-	// Under budgets, a job whose team's turn is next is boosted even without a planned start, for its first home pool.
+	// A job that is next in line is boosted even without a planned start, for its first home pool.
 	if j.nextInLine && pool == "" && len(j.Home) > 0 {
 		pool = j.Home[0]
 	}
@@ -97,8 +100,11 @@ func (r *round) chooseBoost(j *job, u urgency, fullBoost int64, lessUrgent map[q
 func driftOf(priority int64) int64 { return min(max(0, priority)/driftDivisor, mostDrift) }
 
 func (j *job) boostReason(u urgency) string {
-	if u == turnIsNext {
+	switch {
+	case u < turnIsSoon && j.Planned.Charge != "":
 		return "its team's turn comes before that of jobs that are ahead of it in the queue"
+	case u < turnIsSoon:
+		return "it is shorter, or has waited longer for its size, than jobs that are ahead of it in the queue"
 	}
 	return "it is planned for " + formatTime(j.Entry.Start) + ", before jobs that are ahead of it in the queue"
 }

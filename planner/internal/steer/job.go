@@ -22,7 +22,7 @@ type job struct {
 	want model.Steering
 	// copyTo is the site to which the job's data should be copied now, or empty.
 	copyTo string
-	// nextInLine is set, under budgets, for the few waiting jobs of each size that have the highest weight.
+	// nextInLine is set for the waiting jobs whose delay costs most.
 	nextInLine bool
 	// toPause are the running jobs to pause now for this job. A job that is paused for its own sake lists itself.
 	toPause []*job
@@ -58,12 +58,6 @@ func (j *job) isQueued() bool {
 // isRunning reports whether the job runs, both in the plan and on its cluster.
 func (j *job) isRunning() bool {
 	return j.Planned != nil && j.Planned.Running != nil && j.Observed.Phase == model.PhaseRunning
-}
-
-// isOpenEnded reports whether the job has no time limit, no deadline, no budget and no booking. Such a job keeps
-// its place in the queue, since nothing bounds how long it would delay the jobs that it passes.
-func (j *job) isOpenEnded() bool {
-	return j.Observed.LimitKind != model.LimitSet && !j.hasDeadline() && j.Planned.Charge == "" && j.Planned.Booked == nil
 }
 
 // hasDeadline reports whether the plan counts a deadline for the job.

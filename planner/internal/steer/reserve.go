@@ -53,7 +53,7 @@ func (r *round) reserveBackfill(reserved reservedNodes) {
 		if j.plannedPool == nil || j.releaseAt.After(r.freeIfPausedNow()) {
 			break // The jobs are in the order of their release, so all the rest start later too.
 		}
-		if j.want.Reservation != nil || j.isOpenEnded() || !j.hasDataBy(j.plannedPool, r.Now) || !r.mayReserveFor(j) {
+		if j.want.Reservation != nil || !j.hasDataBy(j.plannedPool, r.Now) || !r.mayReserveFor(j) {
 			continue
 		}
 		_, next := r.neighbours(j, reserved)
@@ -100,15 +100,13 @@ func (r *round) reasonToReserve(j *job) string {
 		return ""
 	case len(j.toPause) > 0:
 		return "jobs are paused to make room for it"
-	case j.isOpenEnded():
-		return "" // With no time limit, deadline, budget or booking, a job keeps its place in the queue.
 	case r.risksCancellation(j) && !r.releasedWithin(j, r.lookAhead):
 		return "" // A reservation would tie the job to a start at which it has been cancelled.
 	case j.Planned.Charge != "" && !j.hasDeadline() && !hasReservation && j.fillsItsNodes():
 		return "" // A Charge means budgets. Jobs then take turns, and a gang that would starve is booked in the snapshot.
 	case j.Paused && r.releasedWithin(j, r.resumeLookAhead):
 		return "it resumes at " + formatTime(j.releaseAt)
-	case j.Planned.Nodes > 1 && j.Planned.Nodes >= min(largeGangNodes, j.plannedPool.nodeCount/largeGangPoolDivisor):
+	case j.isLargeGang() && (j.hasDeadline() || !r.schedulerKeepsNodesFor(j)):
 		return fmt.Sprintf("it needs %d nodes together at %s", j.Planned.Nodes, formatTime(j.releaseAt))
 	case j.hasDeadline() && j.deadlineSlack() < r.reserveSlack:
 		return "it must start by about " + formatTime(j.releaseAt) + " to meet its deadline"
@@ -116,6 +114,38 @@ func (r *round) reasonToReserve(j *job) string {
 		return "it is about to start"
 	}
 	return ""
+}
+
+// isLargeGang reports whether a job needs so many nodes of its planned pool that they seldom come free at once by themselves.
+func (j *job) isLargeGang() bool {
+	return j.Planned.Nodes > 1 && j.Planned.Nodes >= min(largeGangNodes, j.plannedPool.nodeCount/largeGangPoolDivisor)
+}
+
+// schedulerKeepsNodesFor reports whether the scheduler will collect nodes for a job once a boost has put it first. That is
+// better than a reservation, which names nodes and a time by forecasts that are mostly wrong.
+func (r *round) schedulerKeepsNodesFor(j *job) bool {
+	if r.keepsNodes == nil {
+		r.keepsNodes = map[string]bool{}
+		for _, state := range r.States {
+			r.keepsNodes[state.Cluster] = keepsNodesForFirstJob(state)
+		}
+	}
+	return j.allows(model.ActionPriority) && r.keepsNodes[j.Observed.ID.Cluster]
+}
+
+// keepsNodesForFirstJob reports whether a scheduler lets no job delay the first of its queue. Kueue, which has quotas,
+// does not look ahead. Slurm's backfill looks only as far as its window, which must so cover every time limit.
+func keepsNodesForFirstJob(state *model.State) bool {
+	rules := &state.Scheduling
+	switch {
+	case rules.Quotas != nil:
+		return false
+	case rules.NoBackfill || rules.BackfillWindow == 0:
+		return true
+	}
+	return !slices.ContainsFunc(state.Jobs, func(o model.Observed) bool {
+		return o.Phase == model.PhaseRunning && len(o.Holds) > 0 && (o.LimitKind != model.LimitSet || o.Limit > rules.BackfillWindow)
+	})
 }
 
 // reservationFor returns a short reservation of a job's planned nodes from its release time on. It need only cover the

@@ -61,7 +61,7 @@ func (r *round) prioritiesByLevel() map[siteLevel][]int64 {
 // The target is only a little above best, so that jobs of a higher rank which are yet to come go first too.
 //
 // For example, best is 9,000 and RankGap is 6,400. The ceiling is 15,399. Each level of urgency adds 6,400 divided by
-// stepsInRankGap, or 100, so the target for urgency 6 is 9,600. If a job of the higher rank waits at 9,100, both are 9,099.
+// stepsInRankGap, or 12, so the target for urgency 50 is 9,600. If a job of the higher rank waits at 9,100, both are 9,099.
 func (r *round) priorityLimits(j *job, u urgency) (target, ceiling int64) {
 	own := j.Observed
 	best := own.Priority

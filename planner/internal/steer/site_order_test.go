@@ -44,20 +44,20 @@ func actionsFor(cannot model.ActionKind, queue ...waiter) (actions []model.Actio
 func TestABoostStopsBelowAHigherRank(t *testing.T) {
 	urgent, older := waiter{priority: 5000, rank: 50, gap: 6400}, waiter{priority: 9000, rank: 50, gap: 6400}
 	boosted := urgent
-	boosted.boost = 4600
+	boosted.boost = 4636
 	for name, c := range map[string]struct {
 		queue []waiter
 		// boost is -1 for no action.
 		boost int64
 	}{
-		"a little past its own QOS":              {[]waiter{urgent, older}, 4600},
+		"a little past its own QOS":              {[]waiter{urgent, older}, 4636},
 		"to just under a higher QOS":             {[]waiter{urgent, older, {priority: 9100, rank: 100}}, 4099},
 		"not at all if it could pass nobody":     {[]waiter{urgent, older, {priority: 8000, rank: 100}}, -1},
-		"a higher QOS behind it changes nothing": {[]waiter{urgent, older, {priority: 4000, rank: 100}}, 4600},
+		"a higher QOS behind it changes nothing": {[]waiter{urgent, older, {priority: 4000, rank: 100}}, 4636},
 		"a boost that holds stays":               {[]waiter{boosted, older, {priority: 20000, rank: 100}}, -1},
 		"and is cut when a higher QOS comes":     {[]waiter{boosted, older, {priority: 9100, rank: 100}}, 4099},
 		"or taken back":                          {[]waiter{boosted, older, {priority: 8000, rank: 100}}, 0},
-		"from a negative priority":               {[]waiter{{priority: -10}, {priority: -5}}, 96},
+		"from a negative priority":               {[]waiter{{priority: -10}, {priority: -5}}, 848},
 		"under the next priority class":          {[]waiter{{priority: 10, rank: 10, gap: 3}, {priority: 10, rank: 10, gap: 3}}, 2},
 	} {
 		boost := int64(-1)

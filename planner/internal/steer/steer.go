@@ -47,6 +47,8 @@ type Job struct {
 	Entry model.Entry
 	// Home are the pools in which the scheduler would start the job without Dayahead.
 	Home []string
+	// DelayRatio is what an hour's delay of a waiting job costs, over the GPU-hours that the job needs. It is 0 under budgets.
+	DelayRatio float64
 	// NeedsPlacement is set if the scheduler would also start the job at a site where it must not run, so that it needs a placement.
 	NeedsPlacement bool
 	// Paused is set if Dayahead paused the job, and it has not run since.
@@ -101,12 +103,13 @@ type round struct {
 	// newCopiesGB has, by site, the size of each copy that this round begins.
 	newCopiesGB map[string][]float64
 
-	// These are caches. They are filled on first use, by runsOn, capsInUse, prioritiesByLevel, topCompetitors and rulesAt.
+	// These are caches. Each is filled on first use.
 	runsByNode  map[string][]*nodeRun
 	capUsage    caps.Usage
 	priorities  map[siteLevel][]int64
 	competitors map[string]map[siteLevel]*job
 	visitRules  map[string]visitRules
+	keepsNodes  map[string]bool
 }
 
 type pool struct {

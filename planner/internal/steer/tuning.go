@@ -7,7 +7,7 @@ const (
 	reactionTime = 2 * time.Minute
 	// keepFactor makes a lever easier to keep than to get, so that a small change of the plan causes no write. For a job
 	// that has its boost or placement already, it multiplies timing.lookAhead. For one with a boost, it also multiplies
-	// nextInLinePerSize.
+	// the length of the line.
 	keepFactor = 2
 	// longestHoldLimit bounds timing.longestHold for long slots, so that jobs are soon free again if Dayahead stops.
 	longestHoldLimit = 45 * time.Minute
@@ -17,11 +17,18 @@ const (
 const (
 	// A job whose deadline leaves fewer than lastMomentSlots beyond its run time has the highest urgency.
 	lastMomentSlots = 3
+	// lineLength is how many of a cluster's waiting jobs are ordered by their delay ratios. The rest keep their priorities.
+	lineLength = 32
+	// Those jobs have lineLevels levels of urgency. The lowest is for leastDelayRatio, which by default is that of a new job of
+	// about 40 days, and the highest for 12 million times as much.
+	lineLevels        = 48
+	levelsPerDoubling = 2
+	leastDelayRatio   = 1e-4
 	// nextInLinePerSize is how many waiting jobs of each size are boosted under budgets, for the GPUs that come free before the next tick.
 	nextInLinePerSize = 4
 	// Each level of urgency takes one of stepsInRankGap steps of the priority between a job's QOS and the next higher one.
-	// So the highest boost, of 7 steps, uses about a ninth of that gap, and stays below the higher QOS's jobs that are yet to come.
-	stepsInRankGap = 64
+	// So the highest boost, of 54 steps, uses about a ninth of that gap, and stays below the higher QOS's jobs that are yet to come.
+	stepsInRankGap = 512
 	// A priority is taken to drift by 1 part in driftDivisor, about a step of fair share among some twenty users. mostDrift
 	// keeps the boosts small where priorities are huge, as under Slurm's priority/basic, whose sums overflow.
 	driftDivisor = 16
@@ -31,7 +38,7 @@ const (
 // Reservations.
 const (
 	// A gang of largeGangNodes or more, or of one in largeGangPoolDivisor of its pool's nodes, gets a reservation as
-	// soon as it is planned. So many nodes seldom come free at once by themselves.
+	// soon as it is planned, if it has a deadline or its scheduler keeps no nodes for it.
 	largeGangNodes       = 9
 	largeGangPoolDivisor = 4
 	// A job that is to start within aboutToStartSlots keeps a reservation that it no longer qualifies for.

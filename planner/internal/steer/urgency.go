@@ -1,6 +1,8 @@
 package steer
 
-// urgency is one of the eight levels into which steering sorts waiting jobs. A job is boosted if it would otherwise wait
+import "math"
+
+// urgency is one of the levels into which steering sorts waiting jobs. A job is boosted if it would otherwise wait
 // behind a job of a lower level. Within a level, the scheduler's own priority decides.
 type urgency int64
 
@@ -9,14 +11,18 @@ type urgency int64
 // Jobs with a deadline go before all that have none, even those planned for sooner. The plan cannot see the deadlines
 // of jobs that are yet to come, and any job that starts now may have to be paused for them.
 const (
-	notUrgent     urgency = iota // The job keeps its own priority.
-	turnIsNext                   // Under budgets, it is next in line among the jobs of its size.
-	startsSoon                   // It is planned to start within 30 minutes.
-	startsNow                    // It is planned to start now.
-	deadlineAhead                // It has a deadline, and is planned to start within 4 hours.
-	deadlineSoon                 // It has a deadline, and is planned to start within 30 minutes.
-	deadlineNow                  // It has a deadline, and is planned to start now.
-	mostUrgent                   // Jobs are being paused for it, or it is about to miss its deadline.
+	notUrgent urgency = 0 // The job keeps its own priority.
+	// The levels from inLine up to turnIsSoon are for the jobs that are next in line. See lineLevel.
+	inLine urgency = 1
+)
+
+const (
+	turnIsSoon    urgency = inLine + lineLevels + iota // Under budgets, it is planned to start within 30 minutes.
+	startsNow                                          // It is planned to start now.
+	deadlineAhead                                      // It has a deadline, and is planned to start within 4 hours.
+	deadlineSoon                                       // It has a deadline, and is planned to start within 30 minutes.
+	deadlineNow                                        // It has a deadline, and is planned to start now.
+	mostUrgent                                         // Jobs are being paused for it, or it is about to miss its deadline.
 )
 
 // resuming is the level of a paused job that can have no reservation. It goes before every job without a deadline,
@@ -34,12 +40,11 @@ func (r *round) urgencyOf(j *job) urgency {
 	pausesOthers := len(j.toPause) > 0
 	switch {
 	case j.nextInLine && j.plannedPool == nil:
-		return turnIsNext
+		return j.lineLevel()
 	case r.resumesByBoost(j) && !hasDeadline && !r.isBehindJobAtRisk(j):
 		return resuming
 	// A job keeps its place if it has no planned run, or is behind a job that risks being cancelled at its deadline.
-	// So does an open-ended one, with no time limit, deadline, budget or booking, unless others are paused for it.
-	case j.plannedPool == nil || r.isBehindJobAtRisk(j) || j.isOpenEnded() && !pausesOthers:
+	case j.plannedPool == nil || r.isBehindJobAtRisk(j):
 		return notUrgent
 	case pausesOthers || hasDeadline && r.isAboutToMissDeadline(j):
 		return mostUrgent
@@ -51,12 +56,20 @@ func (r *round) urgencyOf(j *job) urgency {
 		return deadlineAhead
 	case r.releasedWithin(j, 0):
 		return startsNow
-	case r.releasedWithin(j, soon):
-		return startsSoon
+	case j.Planned.Charge != "" && r.releasedWithin(j, soon):
+		return turnIsSoon
 	case j.nextInLine:
-		return turnIsNext
+		return j.lineLevel()
 	}
 	return notUrgent
+}
+
+// lineLevel returns the level of a job that is next in line. It rises by levelsPerDoubling with each doubling of the
+// job's delay ratio. Levels are that coarse so that a job's boost seldom changes while it waits. Under budgets, all such jobs
+// have the lowest.
+func (j *job) lineLevel() urgency {
+	level := levelsPerDoubling * math.Log2(j.DelayRatio/leastDelayRatio)
+	return inLine + urgency(min(max(0, level), lineLevels-1))
 }
 
 // isAboutToMissDeadline reports whether a job with a deadline is planned to start soon, and has only a few slots left in which it can.

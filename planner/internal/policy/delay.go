@@ -1,0 +1,64 @@
+package policy
+
+import (
+	"math"
+	"time"
+
+	"dayahead/model"
+	"dayahead/planner/internal/fleet"
+)
+
+// setCostsOfDelay completes each job's weight, which so far has only its priority and ageing, and gives each waiting
+// job its delay ratio. The solver minimises the weighted delay, and steering orders the queue by the ratio. Under budgets,
+// the teams' turns decide instead.
+func (p *policy) setCostsOfDelay(churn *model.ChurnPolicy, candidates []*candidate) {
+	fullChurnCost := churn.Cost
+	clusters := map[*fleet.Cluster][]*candidate{}
+	for _, c := range candidates {
+		clusters[c.Cluster] = append(clusters[c.Cluster], c)
+	}
+	for _, jobs := range clusters {
+		meanGPUs, mostImpatience := 0.0, 1.0
+		for _, c := range jobs {
+			meanGPUs += float64(c.Job.GPUs()) / float64(len(jobs))
+			mostImpatience = max(mostImpatience, c.impatience())
+		}
+		// The price of a change of plan shrinks with the waiting jobs' weights, or it would come to outweigh them all.
+		churn.Cost = min(churn.Cost, fullChurnCost/mostImpatience)
+		for _, c := range jobs {
+			weight := *c.Job.Weight * sizeFactor(c.Job.GPUs(), meanGPUs)
+			if c.Job.Running == nil {
+				weight *= c.impatience()
+				c.DelayRatio = c.delayRatio(weight)
+				// Waiting jobs count only against each other. Otherwise a long wait would come to outweigh a deadline, or
+				// the price of a pause.
+				weight /= mostImpatience
+			}
+			c.Job.Weight = new(weight)
+		}
+	}
+}
+
+// sizeFactor makes each job count for a little more than its GPUs, since its owner waits however small it is. Where
+// jobs have 16 GPUs on average, the factor is 3.8 for a job of 1 GPU, 1 for one of 16, and 0.84 for one of 256.
+func sizeFactor(gpus int, meanGPUs float64) float64 {
+	return (1 + costPerJob*meanGPUs/float64(max(1, gpus))) / (1 + costPerJob)
+}
+
+// impatience returns how many times more an hour's delay of the job costs than when it was submitted. It grows with the
+// square of the wait: it is 3.5 at half of the job's patience, 11 at all of it, and 41 at twice as much. A gang has less
+// patience, down to a fifth for one that needs all its home pools. A job that runs, or could not start, has 1.
+func (c *candidate) impatience() float64 {
+	patience := c.policy.Config.Patience.Hours() * (1 - gangImpatience*min(1, c.gangFraction()))
+	if patience == 0 || !c.IsFreeToStart() {
+		return 1
+	}
+	return min(1+costAtPatience*math.Pow(c.Waited().Hours()/patience, 2), maxImpatience)
+}
+
+// delayRatio returns what an hour's delay of the job costs, over the GPU-hours for which the job would delay others.
+// To start jobs in falling order of that ratio is Smith's rule.
+func (c *candidate) delayRatio(weight float64) float64 {
+	runTime := time.Duration(float64(c.Job.Work)/c.Speed.Slowest) + runTimeAllowance
+	return weight * c.policy.Config.Policy.Classes[c.Job.Class].Waiting / runTime.Hours()
+}
