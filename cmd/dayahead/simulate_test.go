@@ -28,8 +28,8 @@ func TestSimulateReplaysAHistory(t *testing.T) {
 	const line = "simulate --history jobs.csv --gpus 8 --iterations 50"
 	var result struct{ Policies []map[string]any }
 	require.NoError(t, json.Unmarshal([]byte(u.succeeds(line+" --json --runs runs.csv --html report.html")), &result))
-	require.Len(t, result.Policies, 3)
-	for i, name := range []string{"scheduler", "greedy", "dayahead"} {
+	require.Len(t, result.Policies, 5)
+	for i, name := range []string{"scheduler", "sorted", "edf", "greedy", "dayahead"} {
 		assert.Equal(t, name, result.Policies[i]["name"])
 		for _, key := range []string{"experiments_done", "waits_by_size", "pauses", "data_moved_gb", "plan_changes", "days", "teams"} {
 			assert.Contains(t, result.Policies[i], key)

@@ -40,7 +40,7 @@ func (p *policy) setCostsOfDelay(churn *model.ChurnPolicy, candidates []*candida
 }
 
 // sizeFactor makes each job count for a little more than its GPUs, since its owner waits however small it is. Where
-// jobs have 16 GPUs on average, the factor is 3.8 for a job of 1 GPU, 1 for one of 16, and 0.84 for one of 256.
+// jobs have 16 GPUs on average, the factor is 3.5 for a job of 1 GPU, 1 for one of 16, and 0.84 for one of 256.
 func sizeFactor(gpus int, meanGPUs float64) float64 {
 	return (1 + costPerJob*meanGPUs/float64(max(1, gpus))) / (1 + costPerJob)
 }
