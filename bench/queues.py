@@ -12,7 +12,7 @@ from referee import Object
 BRIEF, FULL = 2, 12  # seconds
 ITERATIONS = 20_000  # for the comparison of one thread with two
 SCENARIOS = ("five-sites", "budgets")
-THETA = ("--gpus", 4392, "--days", 28, "--no-fit", "--time", "50ms")
+THETA = ("--gpus", 4392, "--days", 28, "--no-fit", "--time", "50ms", "--policy", "scheduler,greedy,dayahead")
 
 
 @dataclass
