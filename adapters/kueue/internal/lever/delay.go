@@ -20,6 +20,9 @@ const (
 	kueueFieldManager = "kueue-admission"
 	// admissionCheckReason is the reason that Kueue gives its conditions after a failed admission check.
 	admissionCheckReason = "AdmissionCheck"
+	// backoffFinishedReason is the reason that Kueue gives the end of a delay. retriedReason is Dayahead's own.
+	backoffFinishedReason = "BackoffFinished"
+	retriedReason         = "Retried"
 	// holdCheckName is an admission check in state Retry that a delay adds in a StrictFIFO queue. Without it, Kueue
 	// would start a held Workload that was not at the head of the queue. Kueue removes the entry after the delay,
 	// since no such check exists.
@@ -122,7 +125,13 @@ func (e *Edit) SetDelay(ctx context.Context, d Delay, strictFIFO bool) error {
 	switch {
 	case e.Is(object.Evicted) && e.Is(object.QuotaReserved): // Kueue sets the condition once the job has stopped.
 	case d == Delay{}:
-		s.setCondition(object.Requeued, "True", "BackoffFinished", object.ReleasedMessage)
+		// Kueue tries the Workload only if the condition changes, and the condition's time counts whole seconds. So of
+		// two releases in a row, the second has another reason.
+		reason := backoffFinishedReason
+		if e.Condition(object.Requeued).Reason == reason {
+			reason = retriedReason
+		}
+		s.setCondition(object.Requeued, "True", reason, object.ReleasedMessage)
 	default:
 		s.setCondition(object.Requeued, "False", admissionCheckReason, d.Message)
 		if strictFIFO {

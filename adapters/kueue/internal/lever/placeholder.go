@@ -3,6 +3,7 @@ package lever
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"time"
@@ -104,4 +105,21 @@ func (ed Editor) CreatePlaceholder(
 	}
 	_, err = ed.create(ctx, o)
 	return err
+}
+
+// RequeuePlaceholder has Kueue try a waiting placeholder at once, as it does after any change to a Workload's spec. The
+// change is to switch between the two highest priorities. That takes one request, with no read and no conflict.
+func (ed Editor) RequeuePlaceholder(ctx context.Context, w *object.Workload) error {
+	if w.Role() != object.Placeholder {
+		return fmt.Errorf("workload %s/%s is no placeholder, and is not changed", w.Namespace, w.Name)
+	}
+	priority := int32(math.MaxInt32)
+	if w.Spec.Priority == priority {
+		priority--
+	}
+	e := &Edit{editor: ed}
+	// The server refuses the patch if another Workload has taken the name, since a UID cannot be changed.
+	return e.acceptResponse(ed.MergePatch(ctx, kube.Workloads, w.Namespace, w.Name, map[string]any{
+		"metadata": map[string]any{"uid": w.UID}, "spec": map[string]any{"priority": priority},
+	}))
 }

@@ -18,6 +18,9 @@ import (
 type Cache struct {
 	// Changed receives a value after a change. Several changes may give only one value.
 	Changed chan struct{}
+	// Freed receives each Workload that has just given up its quota, as it was while it had that quota. Workloads are
+	// left out while the channel is full.
+	Freed chan *Workload
 
 	mu sync.Mutex
 	// live has the Workloads that exist. It is nil while the watch is not running, since changes may then be missed.
@@ -30,7 +33,9 @@ type Cache struct {
 }
 
 // NewCache returns a cache that is empty until [Cache.Run] fills it.
-func NewCache() *Cache { return &Cache{Changed: make(chan struct{}, 1)} }
+func NewCache() *Cache {
+	return &Cache{Changed: make(chan struct{}, 1), Freed: make(chan *Workload, maxFreed)}
+}
 
 // Run keeps the cache up to date until the context ends. Whenever the watch is lost, it calls onWatchLost, waits, and
 // lists again.
@@ -84,13 +89,38 @@ func (cache *Cache) listAndWatch(ctx context.Context, c *kube.Client) error {
 // noteDeleted takes a Workload out of the live ones. A finished one is kept for a while, since a Job may be deleted
 // as soon as it ends. The caller holds cache.mu.
 func (cache *Cache) noteDeleted(w *Workload) {
-	delete(cache.live, w.UID)
+	cache.remove(w.UID)
 	if w.Is(Finished) {
 		cache.deleted = append(cache.deleted, w)
 	}
 	// Drop the oldest while there are too many, or while it finished more than deletedKept ago.
 	for len(cache.deleted) > maxDeleted || len(cache.deleted) > 0 && time.Since(cache.deleted[0].TrueSince(Finished)) > deletedKept {
 		cache.deleted = cache.deleted[1:]
+	}
+}
+
+// store puts a Workload among the live ones. The caller holds cache.mu.
+func (cache *Cache) store(w *Workload) {
+	if !w.HoldsQuota() {
+		cache.noteFreed(cache.live[w.UID])
+	}
+	cache.live[w.UID] = w
+}
+
+// remove takes a Workload out of the live ones. The caller holds cache.mu.
+func (cache *Cache) remove(uid types.UID) {
+	cache.noteFreed(cache.live[uid])
+	delete(cache.live, uid)
+}
+
+// noteFreed takes the last version, or nil, of a Workload that has no quota now. It sends that version to Freed if it
+// had quota.
+func (cache *Cache) noteFreed(before *Workload) {
+	if before != nil && before.HoldsQuota() {
+		select {
+		case cache.Freed <- before:
+		default:
+		}
 	}
 }
 
@@ -119,7 +149,7 @@ func (cache *Cache) isNewer(w *Workload) bool {
 func (cache *Cache) Add(w *Workload) {
 	cache.modify(func() {
 		if cache.live != nil && (cache.live[w.UID] == nil || cache.isNewer(w)) {
-			cache.live[w.UID] = w
+			cache.store(w)
 		}
 	})
 }
@@ -133,12 +163,12 @@ func (cache *Cache) Update(w *Workload) {
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
 	if cache.live[w.UID] != nil && cache.isNewer(w) {
-		cache.live[w.UID] = w
+		cache.store(w)
 	}
 }
 
 // Drop forgets a Workload that is gone.
-func (cache *Cache) Drop(uid types.UID) { cache.modify(func() { delete(cache.live, uid) }) }
+func (cache *Cache) Drop(uid types.UID) { cache.modify(func() { cache.remove(uid) }) }
 
 // Live returns all Workloads that exist. The second result is false while the watch is not running.
 func (cache *Cache) Live() ([]*Workload, bool) {

@@ -11,6 +11,9 @@ const (
 	deletedKept = 24 * time.Hour
 	maxDeleted  = 20_000
 
+	// maxFreed is how many Workloads may wait in [Cache.Freed].
+	maxFreed = 256
+
 	// After the Kubernetes watch on the Workloads is lost, the wait before the next list doubles from minRelistWait up
 	// to maxRelistWait. A watch that lasted longer than maxRelistWait resets the wait.
 	minRelistWait = 500 * time.Millisecond

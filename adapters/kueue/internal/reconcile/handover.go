@@ -17,9 +17,12 @@ import (
 // job, the recipient, gets them. It takes a few seconds and several rounds of reconciling:
 //
 //  1. The recipient's rivals, the waiting jobs that could take the same GPUs, are held.
-//  2. After rivalsOutAfter, the placeholders on the nodes are deleted, or the rent quota is opened.
+//  2. Once they are out of Kueue's queue, the placeholders on the nodes are deleted, or the rent quota is opened.
 //  3. Kueue is made to try the recipient at once.
 //  4. The rivals are released when the recipient is admitted, or after admissionTimeout.
+//
+// Steps 2 and 3 cannot be one write, and a job that Kueue tries between them takes the GPUs. So step 2 waits for a
+// moment at which that is unlikely (see attempt.mayFreeGPUs), and no other request comes between the two.
 
 // recipient is a job that is handed reserved nodes or rented quota.
 type recipient struct {
@@ -32,12 +35,20 @@ type recipient struct {
 	nodes       []string
 }
 
+// isKeptBy reports whether a placeholder belongs to the recipient's reservation, and keeps one of the recipient's nodes.
+func (to recipient) isKeptBy(placeholder *object.Workload) bool {
+	return to.reservation != nil && placeholder.Owner().UID == to.reservation.job.UID &&
+		slices.Contains(to.nodes, placeholder.Annotations[object.NodeKey])
+}
+
 // attempt is the state of one job's hand-over. A hand-over that fails is tried less and less often, since each try
 // holds other jobs up.
 type attempt struct {
 	// rivalsHeldAt is when the job's rivals were held, and clearedAt when the GPUs were freed for it. Both are zero
 	// between tries.
 	rivalsHeldAt, clearedAt time.Time
+	// rivalWasQueued says that the last round found a rival that Kueue might still try.
+	rivalWasQueued bool
 	// retryAt is the earliest time for the next try.
 	retryAt  time.Time
 	failures int
@@ -49,6 +60,7 @@ type attempt struct {
 // end ends the present try. The count of failures and the time of the next try stay.
 func (a *attempt) end() {
 	a.rivalsHeldAt, a.clearedAt = time.Time{}, time.Time{}
+	a.rivalWasQueued = false
 	a.rentQuota = 0
 }
 
@@ -121,7 +133,7 @@ func (p *round) hasQuota(to recipient) bool {
 	usage := p.fleet.Usage(slices.Concat(p.jobs, p.placeholders), func(w *object.Workload) bool {
 		// A placeholder, which has a role, counts unless it is this reservation's and on one of the recipient's nodes.
 		if w.Role() != "" {
-			return w.Owner().UID != to.reservation.job.UID || !slices.Contains(to.nodes, w.Annotations[object.NodeKey])
+			return !to.isKeptBy(w)
 		}
 		return !p.warningHasEnded(w)
 	})
@@ -167,10 +179,59 @@ func (p *round) isRival(w *object.Workload, to recipient) bool {
 	return p.fleet.Fit(w).CompetesFor(to.option.Flavor, to.nodes)
 }
 
-// withRivalsOut returns the recipients for which the GPUs may be freed now, since their rivals have been held for
-// rivalsOutAfter. rivals is the number of jobs that are held; with none there is no wait. It also begins the try of
-// each new recipient.
-func (p *round) withRivalsOut(recipients []recipient, rivals int) []recipient {
+// rivalState sums up a recipient's rivals in one round.
+type rivalState struct {
+	count int
+	// queued says that Kueue may still try one of them.
+	queued bool
+	// newest is when the latest of them was submitted.
+	newest time.Time
+}
+
+// findRivalState sums up those rivals of a recipient that holds has a time for.
+//
+// A hold does not stop a try that Kueue has already lined up, and the status that Kueue writes after that try may erase
+// the hold. So a rival is out of the queue only if it shows both the hold and Kueue's verdict that it has no room.
+func (p *round) findRivalState(to recipient, holds map[types.UID]time.Time) (s rivalState) {
+	for _, w := range p.jobs {
+		until, held := holds[w.UID]
+		if !held || !p.isRival(w, to) {
+			continue
+		}
+		_, lacksHold := lever.DueDelay(w, p.now, until)
+		// In a StrictFIFO queue only the head gets a verdict. There the hold's admission check stops any try.
+		q := p.fleet.Queue(w)
+		lacksVerdict := w.Condition(object.QuotaReserved).Status == "" && q != nil && !q.StrictFIFO()
+		s.count++
+		s.queued = s.queued || lacksHold || lacksVerdict
+		if w.CreationTimestamp.After(s.newest) {
+			s.newest = w.CreationTimestamp.Time
+		}
+	}
+	return s
+}
+
+// mayFreeGPUs reports whether the GPUs may be freed for the recipient in this round, and notes the state of the rivals
+// for the next.
+//
+// While new rivals keep coming, it chooses the round in which the latest has just left the queue. If a script submits a
+// job every second, the next one is then most of a second away.
+func (a *attempt) mayFreeGPUs(now time.Time, rivals rivalState) bool {
+	justLeft := a.rivalWasQueued && !rivals.queued
+	a.rivalWasQueued = rivals.queued
+	switch waited := now.Sub(a.rivalsHeldAt); {
+	case rivals.count == 0 || !a.clearedAt.IsZero() || waited >= maxRivalsWait:
+		return true
+	case waited < rivalsOutAfter || rivals.queued:
+		return false
+	default:
+		return justLeft || now.Sub(rivals.newest) >= streamGap
+	}
+}
+
+// withRivalsOut returns the recipients for which the GPUs may be freed now. holds has the time until which each rival
+// is to be held. withRivalsOut also begins the try of each new recipient.
+func (p *round) withRivalsOut(recipients []recipient, holds map[types.UID]time.Time) []recipient {
 	return slices.DeleteFunc(slices.Clone(recipients), func(to recipient) bool {
 		if p.attempts[to.job.UID] == nil {
 			p.attempts[to.job.UID] = new(attempt)
@@ -179,32 +240,36 @@ func (p *round) withRivalsOut(recipients []recipient, rivals int) []recipient {
 		if a.rivalsHeldAt.IsZero() {
 			a.rivalsHeldAt = time.Now()
 		}
-		// True drops the recipient for now, since Kueue may still be trying its rivals.
-		return rivals > 0 && a.clearedAt.IsZero() && p.now.Sub(a.rivalsHeldAt) < rivalsOutAfter
+		return !a.mayFreeGPUs(p.now, p.findRivalState(to, holds))
 	})
 }
 
-// requeueRecipients has Kueue try each recipient at once, in the first round in which its GPUs are free. Kueue would
-// otherwise take a second, in which a new job could take the GPUs.
-func (p *round) requeueRecipients(ctx context.Context, recipients []recipient) error {
-	fresh := slices.DeleteFunc(slices.Clone(recipients), func(to recipient) bool {
-		return !p.attempts[to.job.UID].clearedAt.IsZero()
-	})
-	for _, to := range fresh {
-		p.attempts[to.job.UID].clearedAt = time.Now()
+// handOver deletes the placeholders on a recipient's nodes, and has Kueue try the recipient at once. Kueue would
+// otherwise take a second, in which a new job could take the GPUs. Later rounds of the same try write only if a
+// placeholder is left.
+func (p *round) handOver(ctx context.Context, to recipient) error {
+	placeholders := p.placeholdersOn(to)
+	if a := p.attempts[to.job.UID]; a.clearedAt.IsZero() {
+		a.clearedAt = time.Now()
 		p.Log.Info("handing over",
 			"workload", workloadName(to.job), "flavor", to.option.Flavor.Name, "nodes", to.nodes, "rent", to.reservation == nil)
+	} else if len(placeholders) == 0 {
+		return nil
 	}
-	return inParallel(fresh, func(to recipient) error { return p.requeueNow(ctx, to.job) })
-}
-
-// requeueNow puts a waiting Workload among those that Kueue is about to try, by writing the end of a delay.
-func (p *round) requeueNow(ctx context.Context, w *object.Workload) error {
-	return p.Edit(ctx, lever.RefOf(w), func(e *lever.Edit) error {
-		if !p.onlyLacksGPUs(e.Workload) || !lever.Delayable(e.Workload, time.Now()) {
+	// The recipient is read first, so that the GPUs are free for the time of one write only.
+	return p.Edit(ctx, lever.RefOf(to.job), func(e *lever.Edit) error {
+		if !p.onlyLacksGPUs(e.Workload) {
 			return nil
 		}
-		// For the zero delay the last argument, whether the queue is StrictFIFO, plays no part.
+		if err := p.removePlaceholders(ctx, placeholders, noLimit); err != nil {
+			return err
+		}
+		placeholders = nil // After a conflict, only the read and the last write are repeated.
+		if !lever.Delayable(e.Workload, time.Now()) {
+			return nil
+		}
+		// The end of a delay puts a Workload among those that Kueue is about to try. The last argument, whether the
+		// queue is StrictFIFO, then plays no part.
 		return e.SetDelay(ctx, lever.Delay{}, false)
 	})
 }

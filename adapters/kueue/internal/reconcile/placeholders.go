@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/types"
+	"sync"
 
 	"dayahead/adapters/kueue/internal/fleet"
+	"dayahead/adapters/kueue/internal/kube"
 	"dayahead/adapters/kueue/internal/object"
 )
 
@@ -16,7 +16,7 @@ import (
 // of the queue, to take that job's GPUs when it ends. So an 8-GPU node that runs a 2-GPU job has an admitted
 // placeholder of 6 GPUs and a waiting one of 2.
 //
-// The nodes that are being handed over to a job, the recipient, get no placeholders.
+// The nodes that are being handed over to a job, the recipient, get no new placeholders. handOver deletes the old ones.
 func (p *round) syncPlaceholders(ctx context.Context, reservations []*reservation, recipients []recipient) error {
 	type placeholderSpec struct {
 		*reservation
@@ -24,8 +24,12 @@ func (p *round) syncPlaceholders(ctx context.Context, reservations []*reservatio
 		gpus int
 	}
 	var missing []placeholderSpec
-	var admissible []*object.Workload
 	kept := map[*object.Workload]bool{}
+	for _, to := range recipients {
+		for _, w := range p.placeholdersOn(to) {
+			kept[w] = true
+		}
+	}
 	for _, r := range reservations {
 		for _, n := range r.reservedNodes {
 			handedOver := slices.ContainsFunc(recipients, func(to recipient) bool {
@@ -38,37 +42,76 @@ func (p *round) syncPlaceholders(ctx context.Context, reservations []*reservatio
 			for _, gpus := range p.matchPlaceholders(r, n, kept) {
 				missing = append(missing, placeholderSpec{r, n, gpus})
 			}
-			admissible = append(admissible, n.admissible...)
 		}
 	}
-	err := errors.Join(p.requeuePlaceholders(ctx, admissible), inParallel(missing, func(spec placeholderSpec) error {
+	err := inParallel(missing, func(spec placeholderSpec) error {
 		lifetime := min(p.PlaceholderLifetime, spec.Until.Sub(p.now))
 		return p.CreatePlaceholder(ctx, p.fleet, spec.job, spec.option.Flavor, spec.Node, spec.gpus, lifetime)
-	}))
-	// Delete the waiting placeholders first, or Kueue would admit them in place of the admitted ones.
+	})
+	spare := slices.DeleteFunc(slices.Clone(p.placeholders), func(w *object.Workload) bool { return kept[w] })
+	return errors.Join(err, p.removePlaceholders(ctx, spare, maxParallelWrites))
+}
+
+// placeholdersOn returns the placeholders that keep the nodes of a hand-over.
+func (p *round) placeholdersOn(to recipient) []*object.Workload {
+	return slices.DeleteFunc(slices.Clone(p.placeholders), func(w *object.Workload) bool { return !to.isKeptBy(w) })
+}
+
+// removePlaceholders deletes some placeholders, at most limit at once. The waiting ones go first, or Kueue would admit
+// them in place of the admitted ones.
+func (p *round) removePlaceholders(ctx context.Context, placeholders []*object.Workload, limit int) (err error) {
 	for _, admitted := range []bool{false, true} {
-		spare := slices.DeleteFunc(slices.Clone(p.placeholders), func(w *object.Workload) bool {
-			return kept[w] || w.HoldsQuota() != admitted
+		some := slices.DeleteFunc(slices.Clone(placeholders), func(w *object.Workload) bool {
+			return w.HoldsQuota() != admitted
 		})
-		err = errors.Join(err, inParallel(spare, func(w *object.Workload) error { return p.DeleteOwn(ctx, w) }))
+		err = errors.Join(err, inParallelUpTo(limit, some, func(w *object.Workload) error { return p.DeleteOwn(ctx, w) }))
 	}
 	return err
 }
 
-// requeuePlaceholders has Kueue try the admissible placeholders, those that wait and whose GPUs are free, before a new
-// job takes those GPUs. A placeholder that was admissible in the last round of reconciling too is not requeued again.
-func (p *round) requeuePlaceholders(ctx context.Context, admissible []*object.Workload) error {
-	before := p.requeuedPlaceholders
-	p.requeuedPlaceholders = map[types.UID]bool{}
-	fresh := slices.DeleteFunc(admissible, func(w *object.Workload) bool {
-		p.requeuedPlaceholders[w.UID] = true
-		return before[w.UID]
+// guardFreedGPUs requeues a waiting placeholder whenever the GPUs that it waits for come free, until the context ends.
+// Kueue would try the placeholder only a second later, but tries a new job at once. This runs beside the rounds of
+// reconciling, since a round may be busy with other writes for just as long.
+func (rc *Reconciler) guardFreedGPUs(ctx context.Context) {
+	var requeuing sync.WaitGroup
+	defer requeuing.Wait()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case freed := <-rc.Cache.Freed:
+			requeuing.Go(func() {
+				err := kube.RecoverPanic(func() error { return rc.requeuePlaceholders(ctx, freed) })()
+				if err != nil && ctx.Err() == nil {
+					rc.Log.Warn("a placeholder will take its GPUs a second late", "after", workloadName(freed), "cause", err)
+				}
+			})
+		}
+	}
+}
+
+// requeuePlaceholders has Kueue try the placeholders that wait for the GPUs which a Workload has freed.
+func (rc *Reconciler) requeuePlaceholders(ctx context.Context, freed *object.Workload) error {
+	f := rc.Fleet()
+	if f == nil {
+		return nil
+	}
+	freedGPUs := f.GPUsByNode(freed)
+	if freed.Role() == object.Placeholder {
+		// Its replacement waits. In a flavor without a topology, only the annotation names the node.
+		freedGPUs = map[string]int{freed.Annotations[object.NodeKey]: placeholderGPUs(f, freed)}
+	}
+	all, _ := rc.Cache.Live()
+	// A placeholder of another size waits for another job, and would at best take part of the GPUs.
+	successors := slices.DeleteFunc(all, func(w *object.Workload) bool {
+		return w.Role() != object.Placeholder || !w.Waits() ||
+			placeholderGPUs(f, w) != freedGPUs[w.Annotations[object.NodeKey]]
 	})
-	return inParallel(fresh, func(w *object.Workload) error { return p.requeueNow(ctx, w) })
+	return inParallelUpTo(noLimit, successors, func(w *object.Workload) error { return rc.RequeuePlaceholder(ctx, w) })
 }
 
 // matchPlaceholders compares the placeholders that a reserved node needs with those that exist. It adds the ones to
-// keep to kept, fills in n.admissible, and returns the GPUs of each placeholder that must be created.
+// keep to kept, and returns the GPUs of each placeholder that must be created.
 func (p *round) matchPlaceholders(r *reservation, n *reservedNode, kept map[*object.Workload]bool) (sizes []int) {
 	var waiting []*object.Workload
 	// unmatched counts the node's GPUs that have no placeholder yet, and free those that neither a job nor an
@@ -76,7 +119,7 @@ func (p *round) matchPlaceholders(r *reservation, n *reservedNode, kept map[*obj
 	unmatched := n.GPUs - n.Unusable
 	free := n.freeGPUs()
 	for _, w := range p.placeholders {
-		gpus := p.placeholderGPUs(w)
+		gpus := placeholderGPUs(p.fleet, w)
 		forThisNode := w.Owner().UID == r.job.UID && w.Annotations[object.NodeKey] == n.ID
 		switch {
 		// Such a placeholder is not kept for this node.
@@ -105,21 +148,17 @@ func (p *round) matchPlaceholders(r *reservation, n *reservedNode, kept map[*obj
 			return true
 		}
 		unmatched -= gpus
-		i := slices.IndexFunc(waiting, func(w *object.Workload) bool { return !kept[w] && p.placeholderGPUs(w) == gpus })
+		i := slices.IndexFunc(waiting, func(w *object.Workload) bool { return !kept[w] && placeholderGPUs(p.fleet, w) == gpus })
 		if i >= 0 {
 			kept[waiting[i]] = true
-			triedBefore := waiting[i].Condition(object.QuotaReserved).Status != ""
-			if gpus <= free && triedBefore {
-				n.admissible = append(n.admissible, waiting[i])
-			}
 		}
 		return i >= 0
 	})
 }
 
-func (p *round) placeholderGPUs(placeholder *object.Workload) (gpus int) {
+func placeholderGPUs(f *fleet.Fleet, placeholder *object.Workload) (gpus int) {
 	for i := range placeholder.Spec.PodSets {
-		gpus += p.fleet.GPUs(placeholder.Spec.PodSets[i].Requests)
+		gpus += f.GPUs(placeholder.Spec.PodSets[i].Requests)
 	}
 	return gpus
 }

@@ -48,8 +48,6 @@ type Reconciler struct {
 	attempts map[types.UID]*attempt
 	// podsCheckedAt has, for each paused job, when its pods were last listed.
 	podsCheckedAt map[types.UID]time.Time
-	// requeuedPlaceholders has the waiting placeholders that Kueue was already made to try.
-	requeuedPlaceholders map[types.UID]bool
 	// openQuota has the rent quota that is open, in GPUs by flavor. It is nil before the first round.
 	openQuota map[string]int
 	// rentQuotaUnknown says that the Cohort may differ from openQuota, since a write failed or an earlier sidecar left
@@ -72,8 +70,12 @@ type round struct {
 	jobs, placeholders []*object.Workload
 }
 
-// Run makes a round after each change and once a second, until the context ends.
+// Run makes a round after each change and once a second, until the context ends. Meanwhile it has placeholders take the
+// reserved GPUs that come free.
 func (rc *Reconciler) Run(ctx context.Context) {
+	var guarding sync.WaitGroup
+	defer guarding.Wait()
+	guarding.Go(func() { rc.guardFreedGPUs(ctx) })
 	wait := debounce
 	for {
 		select {
@@ -132,10 +134,9 @@ func (rc *Reconciler) runRound(ctx context.Context) (busy bool, err error) {
 	reservations := p.findReservations()
 	recipients := p.findRecipients(reservations)
 	holds := p.rivalHolds(recipients)
-	rivals := len(holds)
 	p.holdSuccessors(reservations, holds)
 	errHolds := p.syncDelays(ctx, holds, setDelays)
-	cleared := p.withRivalsOut(recipients, rivals)
+	cleared := p.withRivalsOut(recipients, holds)
 	renters := cleared
 	if errHolds != nil {
 		renters = nil // A rival that is not held could take the quota.
@@ -145,7 +146,7 @@ func (rc *Reconciler) runRound(ctx context.Context) (busy bool, err error) {
 	errRacks := p.pinRacks(ctx, recipients)
 	errPlaceholders := p.syncPlaceholders(ctx, reservations, cleared)
 	errRent := p.openRentQuota(ctx, renters)
-	errRequeue := p.requeueRecipients(ctx, cleared)
+	errHandOver := inParallel(cleared, func(to recipient) error { return p.handOver(ctx, to) })
 
 	// 4. Release the jobs that need no longer be held, and evict those whose warning has ended.
 	errRelease := p.syncDelays(ctx, holds, endDelays)
@@ -153,7 +154,7 @@ func (rc *Reconciler) runRound(ctx context.Context) (busy bool, err error) {
 
 	isWarned := func(w *object.Workload) bool { return w.Record.Pause != nil && w.Runs() }
 	busy = len(recipients) > 0 || slices.ContainsFunc(p.jobs, isWarned)
-	return busy, errors.Join(errTidy, errHolds, errRacks, errPlaceholders, errRent, errRequeue, errRelease, errPauses)
+	return busy, errors.Join(errTidy, errHolds, errRacks, errPlaceholders, errRent, errHandOver, errRelease, errPauses)
 }
 
 // logError logs a round's error, unless the round before had the same.
@@ -173,8 +174,16 @@ func workloadName(w *object.Workload) string { return w.Namespace + "/" + w.Name
 // inParallel calls work for each item, several at once, and returns the first error. A Workload that is gone is no
 // error.
 func inParallel[T any](items []T, work func(T) error) error {
+	return inParallelUpTo(maxParallelWrites, items, work)
+}
+
+// noLimit has inParallelUpTo work on all items at once.
+const noLimit = -1
+
+// inParallelUpTo is inParallel for at most limit items at once.
+func inParallelUpTo[T any](limit int, items []T, work func(T) error) error {
 	var group errgroup.Group
-	group.SetLimit(maxParallelWrites)
+	group.SetLimit(limit)
 	for _, item := range items {
 		group.Go(kube.RecoverPanic(func() error {
 			if err := work(item); !errors.Is(err, model.ErrGone) {

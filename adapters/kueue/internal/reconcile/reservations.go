@@ -27,8 +27,6 @@ type reservedNode struct {
 	stoppingGPUs int
 	// beingVacated says that a paused job's pods are on the node, and that its eviction is due or seconds away.
 	beingVacated bool
-	// admissible are the node's waiting placeholders that would fit now.
-	admissible []*object.Workload
 }
 
 // freeGPUs returns how many usable GPUs of the node no job holds. Placeholders do not count as jobs.

@@ -31,9 +31,13 @@ const (
 
 // Hand-overs.
 const (
-	// rivalsOutAfter is the wait between holding the rivals and freeing the GPUs. Kueue still tries a job that it was
-	// about to try when the hold came, and must find no room for that job.
+	// rivalsOutAfter is the least wait between holding the rivals and freeing the GPUs. Kueue still tries a job that it
+	// was about to try when the hold came, and must find no room for that job.
 	rivalsOutAfter = 2 * time.Second
+	// More rivals are expected while the newest is younger than streamGap.
+	streamGap = 5 * time.Second
+	// maxRivalsWait is the longest wait, for when rivals come faster than they can be held or Kueue can try them.
+	maxRivalsWait = 20 * time.Second
 	// admissionTimeout is how long Kueue has to admit a recipient, the job that a hand-over is for, once the GPUs are
 	// free.
 	admissionTimeout = 10 * time.Second
