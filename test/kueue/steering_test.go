@@ -79,6 +79,13 @@ func aPauseSavesADeadline(q kueuelab.Queue) func(*testing.T) {
 // Each node of the rack is held for a while. Small jobs with no end keep coming, and would take each that comes free.
 func aGangGetsItsRack(q kueuelab.Queue) func(*testing.T) {
 	return func(t *testing.T) {
+		defer func() {
+			if t.Failed() {
+				t.Logf("the gang's nodes have had:\n%s", q.Occupants(t, "g-r1n1", "g-r1n2"))
+				gang := q.Workload(t, "gang")
+				t.Logf("the gang has the record %s and the conditions %+v", gang.Record(), gang.Status.Conditions)
+			}
+		}()
 		q.Run(t, job{Name: "first", Limit: 4 * time.Minute, Selector: "lab/rack: g-r1"}, job{Name: "second", Limit: 4 * time.Minute, Selector: "lab/rack: g-r1"})
 		q.Submit(t, job{Name: "gang", Pods: 2, Limit: 20 * time.Minute, Tags: "dayahead/max_racks: '1', dayahead/class: training",
 			Template: "kueue.x-k8s.io/podset-required-topology: lab/rack"})

@@ -138,6 +138,38 @@ func (q Queue) AwaitPods(t testing.TB, job string, count int) (nodes []string) {
 	return nodes
 }
 
+// Occupants describes the Jobs that have had pods on some nodes, and the placeholders for those nodes. Each gets a line
+// with the times of its Workload.
+func (q Queue) Occupants(t testing.TB, nodes ...string) string {
+	t.Helper()
+	var lines []string
+	add := func(node, name string, w Workload) {
+		if !slices.Contains(nodes, node) {
+			return
+		}
+		line := fmt.Sprintf("%s: %s, queued %s", node, name, w.CreationTimestamp.UTC().Format(time.TimeOnly))
+		for _, kind := range []string{"Admitted", "Evicted", "Finished"} {
+			if w.Is(kind) {
+				line += fmt.Sprintf(", %s %s", strings.ToLower(kind), w.Since(kind).UTC().Format(time.TimeOnly))
+			}
+		}
+		lines = append(lines, line)
+	}
+	byOwner := map[string]Workload{}
+	for _, w := range q.Workloads(t) {
+		if node := w.Annotations["steering.dayahead/node"]; node != "" {
+			add(node, w.Name, w)
+		} else if len(w.OwnerReferences) > 0 {
+			byOwner[w.OwnerReferences[0].Name] = w
+		}
+	}
+	for _, p := range List[core.Pod](t, q.Lab, "pods", q.Name) {
+		add(p.Spec.NodeName, p.Labels["job-name"], byOwner[p.Labels["job-name"]])
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "\n")
+}
+
 // End lets each Job's pods succeed, once they run.
 func (q Queue) End(t testing.TB, jobs ...string) {
 	t.Helper()
