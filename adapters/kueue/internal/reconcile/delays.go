@@ -28,7 +28,11 @@ func (p *round) syncDelays(ctx context.Context, rivalHolds map[types.UID]time.Ti
 			return true
 		}
 		if setting {
-			return due.Until.IsZero()
+			// A new rival is held only after Kueue's first try. A hold would not stop that try, and if Kueue's verdict
+			// erased the hold, that change would line up a second try.
+			tooEarly := due.Message == object.HandOverMessage && p.lacksVerdict(w) &&
+				p.now.Sub(w.CreationTimestamp.Time) < maxVerdictWait
+			return due.Until.IsZero() || tooEarly
 		}
 		// Rivals stay held while rent quota may still be open.
 		return !due.Until.IsZero() || p.rentQuotaUnknown && w.DelayMessage() == object.HandOverMessage

@@ -199,16 +199,20 @@ func (p *round) findRivalState(to recipient, holds map[types.UID]time.Time) (s r
 			continue
 		}
 		_, lacksHold := lever.DueDelay(w, p.now, until)
-		// In a StrictFIFO queue only the head gets a verdict. There the hold's admission check stops any try.
-		q := p.fleet.Queue(w)
-		lacksVerdict := w.Condition(object.QuotaReserved).Status == "" && q != nil && !q.StrictFIFO()
 		s.count++
-		s.queued = s.queued || lacksHold || lacksVerdict
+		s.queued = s.queued || lacksHold || p.lacksVerdict(w)
 		if w.CreationTimestamp.After(s.newest) {
 			s.newest = w.CreationTimestamp.Time
 		}
 	}
 	return s
+}
+
+// lacksVerdict reports whether Kueue has yet to try a waiting job for the first time. It is false in a StrictFIFO queue,
+// where only the head gets a verdict, and a hold's admission check stops any try.
+func (p *round) lacksVerdict(w *object.Workload) bool {
+	q := p.fleet.Queue(w)
+	return w.Condition(object.QuotaReserved).Status == "" && q != nil && !q.StrictFIFO()
 }
 
 // mayFreeGPUs reports whether the GPUs may be freed for the recipient in this round, and notes the state of the rivals

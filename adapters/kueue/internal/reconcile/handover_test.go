@@ -47,9 +47,11 @@ func TestTheNodesAreKeptWhileKueueMayTryARival(t *testing.T) {
 	assert.Empty(t, c.round(0), "it was held only just now")
 
 	c.rival("late", 0, untried)
-	assert.Equal(t, []string{"GET late", "PATCH late/status"}, c.round(rivalsOutAfter))
+	assert.Empty(t, c.round(rivalsOutAfter), "it is not held before Kueue has tried it")
+	c.rival("late", maxVerdictWait, untried)
+	assert.Equal(t, []string{"GET late", "PATCH late/status"}, c.round(0), "unless that takes too long")
 	assert.Empty(t, c.round(0), "Kueue has yet to try it")
-	c.rival("late", 0, noRoom)
+	c.rival("late", maxVerdictWait, noRoom)
 	assert.Equal(t, []string{"GET late", "PATCH late/status"}, c.round(0), "Kueue's verdict has erased its hold")
 	assert.Contains(t, c.round(0), "DELETE p1")
 }

@@ -36,6 +36,8 @@ const (
 	rivalsOutAfter = 2 * time.Second
 	// More rivals are expected while the newest is younger than streamGap.
 	streamGap = 5 * time.Second
+	// maxVerdictWait is the age at which a rival is held even though Kueue has not tried it yet.
+	maxVerdictWait = 5 * time.Second
 	// maxRivalsWait is the longest wait, for when rivals come faster than they can be held or Kueue can try them.
 	maxRivalsWait = 20 * time.Second
 	// admissionTimeout is how long Kueue has to admit a recipient, the job that a hand-over is for, once the GPUs are
