@@ -19,8 +19,8 @@ const (
 	hour        = time.Hour
 )
 
+// It runs alone. GPUs lie free for one write in a hand-over, and beside the other labs two cores make that write slow.
 func TestKueueIsSteeredByASidecar(t *testing.T) {
-	t.Parallel()
 	lab := kueuelab.Start(t, "")
 	u := newUser(t, lab.Deploy(t, "steering", "rent"), oneCluster+quick+"cloud: {cloud: {per_gpu_hour: 6, lead_time: 5s}}\n")
 	cases := map[string]func(*testing.T){
