@@ -29,7 +29,7 @@ func positionsOf(jobs []model.Observed) []observed.Position {
 // 1/1.5 at the end of the queue to 1 at its head, by default (Config.SiteOrder). That for age rises from 1/1.25 to 1 over the
 // configured ageing time (ageWeightRatio). So a new job in the middle of the queue gets 1.5^-0.5 × 1.25^-1 = 0.653.
 //
-// The weight is at most 1, so that no work is valued above its class, and prices stay in the user's currency. Priority
+// The result is at most 1, so that prices stay in the user's currency. Package policy adds the job's size and impatience. Priority
 // counts by the job's place in the queue and not by its value, whose scale differs between clusters by up to nine orders of
 // magnitude.
 func (d *Draft) weight() float64 {

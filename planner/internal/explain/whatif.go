@@ -43,6 +43,8 @@ func WhatIf(ctx context.Context, solve search.Solver, b Basis, q Question) (*Ans
 	both.from = search.CarryOver(c.Snapshot, c.Plan, base)
 	// This call is for its side effect: it marks in changed what the current plan has for each job.
 	search.CarryOver(c.Snapshot, c.Plan, changed)
+	builtBase.DropFreeChanges()
+	builtChanged.DropFreeChanges()
 
 	answer := func(effort solver.Options) (*Answer, error) {
 		before, after, err := both.plans(ctx, effort)

@@ -29,7 +29,8 @@ func (p *Plan) View(read Read) steer.View {
 	config := p.Maker.Config
 	v := steer.View{
 		Now: read.At, States: read.States, Snapshot: p.Snapshot, Fresh: read.Fresh, IdleShare: config.IdleShare,
-		Cycle: p.Maker.CyclePeriod, Tick: time.Duration(config.Tick), Jobs: make([]steer.Job, 0, len(p.index)),
+		Cycle: p.Maker.CyclePeriod, Tick: time.Duration(config.Tick), Patience: time.Duration(config.Patience),
+		Jobs: make([]steer.Job, 0, len(p.index)),
 	}
 	for _, state := range read.States {
 		prefix := read.Clusters.Prefix(state.Cluster)

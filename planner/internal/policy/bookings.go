@@ -106,7 +106,7 @@ func (c *candidate) promisedStart() *model.Booking {
 
 // forBooking returns what package booking must know of the job beside its fields in the snapshot.
 func (c *candidate) forBooking() booking.Job {
-	job := booking.Job{Pausable: c.MayPause(), PauseUnderWay: c.pauseUnderWay, Weight: *c.Job.Weight}
+	job := booking.Job{Pausable: c.MayPause(), PauseUnderWay: c.pauseUnderWay, Weight: c.bookingWeight()}
 	if at, paused := c.policy.Facts.Pauses.SignalledAt(c.Observed); paused {
 		job.PausedAt = at
 	}

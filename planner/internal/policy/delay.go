@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -26,6 +27,7 @@ func (p *policy) setCostsOfDelay(churn *model.ChurnPolicy, candidates []*candida
 		// The price of a change of plan shrinks with the waiting jobs' weights, or it would come to outweigh them all.
 		churn.Cost = min(churn.Cost, fullChurnCost/mostImpatience)
 		for _, c := range jobs {
+			c.weightBeforeDelay = c.Job.Weight
 			weight := *c.Job.Weight * sizeFactor(c.Job.GPUs(), meanGPUs)
 			if c.Job.Running == nil {
 				weight *= c.impatience()
@@ -60,5 +62,9 @@ func (c *candidate) impatience() float64 {
 // To start jobs in falling order of that ratio is Smith's rule.
 func (c *candidate) delayRatio(weight float64) float64 {
 	runTime := time.Duration(float64(c.Job.Work)/c.Speed.Slowest) + runTimeAllowance
-	return weight * c.policy.Config.Policy.Classes[c.Job.Class].Waiting / runTime.Hours()
+	price := max(c.policy.Config.Policy.Classes[c.Job.Class].Waiting, leastWaitingPrice)
+	return weight * price / runTime.Hours()
 }
+
+// bookingWeight returns the weight by which bookings compare a waiting job with running ones.
+func (c *candidate) bookingWeight() float64 { return *cmp.Or(c.weightBeforeDelay, c.Job.Weight) }

@@ -38,7 +38,7 @@ func (p *policy) starvingGangs(candidates []*candidate) []booking.Gang {
 		case c.isLargeGang() && (job.Deadline.IsZero() || job.Charge == model.Charged):
 			gangs = append(gangs, booking.Gang{Job: i, PausesBelowWeight: math.Inf(1)})
 		case job.Deadline.IsZero() && c.starvation() >= 1 && isDue:
-			weightIfRunning := *job.Weight
+			weightIfRunning := c.bookingWeight()
 			if p.Budgets.On() {
 				// Under budgets a waiting job's weight was lowered by this factor.
 				weightIfRunning /= waitingFactor

@@ -32,6 +32,8 @@ type candidate struct {
 	policy *policy
 	// pauseUnderWay says that the job was booked early, and that another job is writing its checkpoint on the booked nodes.
 	pauseUnderWay bool
+	// weightBeforeDelay is the job's weight without its size and its impatience. It is nil under budgets.
+	weightBeforeDelay *float64
 	// claim is what the job asks of its team's budget, and precedence is its place within the team. Both are set only under budgets.
 	claim      budget.Claim
 	precedence precedence

@@ -14,6 +14,8 @@ const (
 	// maxImpatience is reached at 32 times the patience. It keeps the weights of new jobs from vanishing beside that of one
 	// which has waited for months.
 	maxImpatience = 10_000
+	// leastWaitingPrice lets a job rise in the line even if waiting costs nothing in its class.
+	leastWaitingPrice = 0.01
 	// runTimeAllowance is added to each forecast, since the shortest are the least reliable.
 	runTimeAllowance = 15 * time.Minute
 )

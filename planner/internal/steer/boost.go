@@ -29,14 +29,14 @@ func (r *round) chooseBoosts() {
 			byUrgency[u] = append(byUrgency[u], j)
 		}
 	}
-	perLevel := r.boostPerLevel()
+	r.perLevel = r.boostPerLevel()
 	lessUrgent := map[queue][]queuedJob{}
 	for u, jobs := range byUrgency {
 		if len(jobs) == 0 {
 			continue
 		}
 		for _, j := range jobs {
-			r.chooseBoost(j, urgency(u), int64(u)*perLevel[j.Prefix], lessUrgent)
+			r.chooseBoost(j, urgency(u), int64(u)*r.perLevel[j.Prefix], lessUrgent)
 		}
 		for _, j := range jobs {
 			for _, pool := range r.allowedPools(j) {
@@ -64,7 +64,7 @@ func (r *round) chooseBoost(j *job, u urgency, fullBoost int64, lessUrgent map[q
 		return
 	}
 	if j.isPlannedAtOtherCluster() {
-		r.chooseBoostToTakeAlong(j, u, fullBoost)
+		r.chooseBoostToTakeAlong(j, u)
 		return
 	}
 	if u == notUrgent {
@@ -111,7 +111,7 @@ func (j *job) boostReason(u urgency) string {
 
 // boostPerLevel returns, by the cluster's prefix, the boost that each level of urgency adds. It exceeds the spread of the
 // waiting jobs' priorities and their drift, and is a power of two so that it seldom changes: 4,096 for priorities from 5,000 to 9,000.
-// The boost of the highest level stays within 31 bits.
+// It is less if the highest level would otherwise exceed mostBoost, or take a priority past mostPriority.
 func (r *round) boostPerLevel() map[string]int64 {
 	lowest, highest := map[string]int64{}, map[string]int64{}
 	for _, j := range r.waiting {
@@ -123,7 +123,8 @@ func (r *round) boostPerLevel() map[string]int64 {
 	perLevel := make(map[string]int64, len(highest))
 	for cluster := range highest {
 		spread := uint64(max(highest[cluster]-lowest[cluster], driftOf(highest[cluster])))
-		perLevel[cluster] = min(1<<bits.Len64(spread), math.MaxInt32/int64(mostUrgent+1))
+		room := uint64(max(1, min(mostBoost, mostPriority-highest[cluster])/int64(mostUrgent)))
+		perLevel[cluster] = 1 << min(bits.Len64(spread), bits.Len64(room)-1)
 	}
 	return perLevel
 }

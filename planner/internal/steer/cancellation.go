@@ -35,10 +35,10 @@ func (r *round) findAtRisk() (atRisk []*job) {
 
 func (r *round) risksCancellation(j *job) bool { return slices.Contains(r.atRisk, j) }
 
-// isBehindJobAtRisk reports whether a job at risk of cancellation is ahead of j in the queue, and could use j's planned pool.
+// isBehindJobAtRisk reports whether a job at risk of cancellation is ahead of j in the queue, and could use a pool that j wants.
 func (r *round) isBehindJobAtRisk(j *job) bool {
-	return j.plannedPool != nil && slices.ContainsFunc(r.atRisk, func(other *job) bool {
-		return other != j && other.isAheadInQueue(j) && slices.Contains(other.Home, j.plannedPool.Name)
+	return slices.ContainsFunc(r.atRisk, func(other *job) bool {
+		return other != j && other.isAheadInQueue(j) && shareAny(other.Home, j.wantedPools())
 	})
 }
 

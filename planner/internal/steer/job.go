@@ -60,6 +60,14 @@ func (j *job) isRunning() bool {
 	return j.Planned != nil && j.Planned.Running != nil && j.Observed.Phase == model.PhaseRunning
 }
 
+// wantedPools returns the job's planned pool, or its home pools if the plan gives it no start.
+func (j *job) wantedPools() []string {
+	if j.plannedPool == nil {
+		return j.Home
+	}
+	return []string{j.plannedPool.Name}
+}
+
 // hasDeadline reports whether the plan counts a deadline for the job.
 func (j *job) hasDeadline() bool { return !j.Planned.Deadline.IsZero() }
 

@@ -21,13 +21,18 @@ func (r *round) namesOtherCluster(j *job, placement []string) bool {
 }
 
 // chooseBoostToTakeAlong gives a job that is about to be sent to another cluster the full boost of its urgency, since that
-// has to last. At any other time, a job that is planned there keeps the boost that it has.
-func (r *round) chooseBoostToTakeAlong(j *job, u urgency, fullBoost int64) {
+// has to last, or none if a boost is not safe there. At any other time, a job that is planned there keeps the boost that it has.
+func (r *round) chooseBoostToTakeAlong(j *job, u urgency) {
 	inForce := j.Observed.Steering
 	j.want.Boost = inForce.Boost
 	isAboutToLeave := r.namesOtherCluster(j, j.want.Pools) && !r.namesOtherCluster(j, inForce.Pools)
-	if isAboutToLeave && u != notUrgent && r.mayTakeBoostAlong(j) {
-		j.want.Boost = fullBoost
+	switch {
+	case !isAboutToLeave:
+	case !r.mayTakeBoostAlong(j):
+		j.want.Boost = 0
+	case u != notUrgent:
+		// The job may stay offered to its own cluster too, so the boost must do at both.
+		j.want.Boost = int64(u) * max(r.perLevel[j.Prefix], r.perLevel[clusterOf(j.plannedPool.Name)+"/"])
 		j.setReason(model.ActionPriority, j.boostReason(u))
 	}
 }
@@ -53,7 +58,7 @@ func (r *round) mayTakeBoostAlong(j *job) bool {
 type visitRules struct {
 	// allowsBoosts is set if the cluster is steered, never preempts, and has no job that must not be boosted.
 	allowsBoosts bool
-	// topRank and topPriority are the highest among its jobs, without boosts.
+	// topRank and topPriority are the highest among its jobs. A waiting job's priority includes its boost.
 	topRank, topPriority int64
 }
 
@@ -70,9 +75,17 @@ func (r *round) rulesAt(pool string) visitRules {
 			rules.allowsBoosts = rules.allowsBoosts && (j.Observed.Phase != model.PhaseWaiting || j.allows(model.ActionPriority))
 			rules.topRank = max(rules.topRank, j.Observed.Rank)
 			rules.topPriority = max(rules.topPriority, j.Observed.Priority)
+			if j.Observed.Phase == model.PhaseWaiting {
+				rules.topPriority = max(rules.topPriority, j.Observed.Priority+j.Observed.Steering.Boost)
+			}
 			r.visitRules[j.Observed.ID.Cluster] = rules
 		}
 	}
+	return r.visitRules[clusterOf(pool)]
+}
+
+// clusterOf returns the cluster of a pool, by the pool's name in a snapshot of several clusters.
+func clusterOf(pool string) string {
 	cluster, _, _ := strings.Cut(pool, "/")
-	return r.visitRules[cluster]
+	return cluster
 }

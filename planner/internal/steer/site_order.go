@@ -60,8 +60,9 @@ func (r *round) prioritiesByLevel() map[siteLevel][]int64 {
 // under the nearest job of a higher rank that is ahead of this one, and also under best plus RankGap.
 // The target is only a little above best, so that jobs of a higher rank which are yet to come go first too.
 //
-// For example, best is 9,000 and RankGap is 6,400. The ceiling is 15,399. Each level of urgency adds 6,400 divided by
-// stepsInRankGap, or 12, so the target for urgency 50 is 9,600. If a job of the higher rank waits at 9,100, both are 9,099.
+// For example, best is 9,000 and RankGap is 6,400. The ceiling of the highest urgency is 15,399. Each level of urgency adds 6,400 divided by
+// stepsInRankGap, or 12, so the target for urgency 50 is 9,600. If a job of the higher rank waits at 9,100, both are
+// 9,099 for urgency 54, and 9,095 for urgency 50.
 func (r *round) priorityLimits(j *job, u urgency) (target, ceiling int64) {
 	own := j.Observed
 	best := own.Priority
@@ -82,6 +83,12 @@ func (r *round) priorityLimits(j *job, u urgency) (target, ceiling int64) {
 	if own.RankGap > 0 {
 		ceiling = min(ceiling, best+own.RankGap-1)
 		target = best + int64(u)*max(1, own.RankGap/stepsInRankGap)
+	}
+	// Each level stops a little under the next, so that an urgent job can pass a less urgent one even at the ceiling.
+	// All the levels of the line count as one here.
+	if ceiling < math.MaxInt64 {
+		levelsAbove := int64(mostUrgent - max(u, turnIsSoon-1))
+		ceiling -= min(levelsAbove, max(0, ceiling-own.Priority-1))
 	}
 	return min(target, ceiling), ceiling
 }

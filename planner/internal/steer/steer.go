@@ -27,6 +27,8 @@ type View struct {
 	IdleShare float64
 	// Cycle is the time from one cycle to the next, and Tick that from one tick to the next.
 	Cycle, Tick time.Duration
+	// Patience is the configured wait after which a job starves, or zero.
+	Patience time.Duration
 	// States are those of the steered clusters, and Jobs has their jobs.
 	States []*model.State
 	Jobs   []Job
@@ -100,6 +102,8 @@ type round struct {
 	waiting []*job
 	// atRisk are the waiting jobs that the plan starts so late that Slurm would cancel them for their --deadline.
 	atRisk []*job
+	// perLevel has, by a cluster's prefix, the boost that each level of urgency adds.
+	perLevel map[string]int64
 	// newCopiesGB has, by site, the size of each copy that this round begins.
 	newCopiesGB map[string][]float64
 
@@ -108,6 +112,7 @@ type round struct {
 	capUsage    caps.Usage
 	priorities  map[siteLevel][]int64
 	competitors map[string]map[siteLevel]*job
+	helpless    map[helplessKey]*job
 	visitRules  map[string]visitRules
 	keepsNodes  map[string]bool
 }
@@ -144,6 +149,7 @@ func newRound(v View) *round {
 		timing:      timingOf(&v),
 		pools:       map[string]*pool{},
 		jobs:        make([]job, len(v.Jobs)),
+		helpless:    map[helplessKey]*job{},
 		newCopiesGB: map[string][]float64{},
 		competitors: map[string]map[siteLevel]*job{},
 	}

@@ -1,6 +1,9 @@
 package steer
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 const (
 	// reactionTime is how long a scheduler may take to start a job, or the planner to come round again, however short the slot.
@@ -30,9 +33,13 @@ const (
 	// So the highest boost, of 54 steps, uses about a ninth of that gap, and stays below the higher QOS's jobs that are yet to come.
 	stepsInRankGap = 512
 	// A priority is taken to drift by 1 part in driftDivisor, about a step of fair share among some twenty users. mostDrift
-	// keeps the boosts small where priorities are huge, as under Slurm's priority/basic, whose sums overflow.
+	// bounds that where priorities are huge, as under Slurm's priority/basic.
 	driftDivisor = 16
 	mostDrift    = 1000
+	// mostBoost keeps every job behind the dead-man switch, whose nice is -1,000,000,000. mostPriority is Slurm's highest,
+	// which under priority/basic is only some 65,000 above the first job's.
+	mostBoost    = 500_000_000
+	mostPriority = math.MaxUint32 - 2
 )
 
 // Reservations.

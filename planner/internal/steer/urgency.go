@@ -39,6 +39,8 @@ func (r *round) urgencyOf(j *job) urgency {
 	hasDeadline := j.hasDeadline()
 	pausesOthers := len(j.toPause) > 0
 	switch {
+	case !hasDeadline && !pausesOthers && !j.Paused && r.isBehindHelplessJob(j):
+		return notUrgent
 	case j.nextInLine && j.plannedPool == nil:
 		return j.lineLevel()
 	case r.resumesByBoost(j) && !hasDeadline && !r.isBehindJobAtRisk(j):
