@@ -93,7 +93,7 @@ func TestACycleWarnsOfAStarvedSearch(t *testing.T) {
 
 func TestAGangThatNeedsMuchOfTheFleetHasLessPatience(t *testing.T) {
 	l := newLab("c").pool("n", "a100", 16).job("new", gang(8)).job("half", gang(8), waited(864*minute))
-	assert.InDelta(t, 11, weightsOf(t, l)["half"], 1e-9, "its patience is 60% of a day")
+	assert.InDelta(t, 12.0/2, weightsOf(t, l)["half"], 1e-9, "it begins at 2, and its patience is 60% of a day")
 }
 
 // startOf returns how long after nine the plan starts a job, or a year if it does not.

@@ -36,7 +36,8 @@ const (
 
 func startLab(t *testing.T, o slurmlab.Options) *slurmlab.Lab {
 	t.Helper()
-	o.Conf = "SchedulerParameters=bf_interval=1,sched_interval=1,batch_sched_delay=0,bf_continue"
+	// Backfill looks only five minutes ahead, so that a gang needs a reservation.
+	o.Conf = "SchedulerParameters=bf_interval=1,sched_interval=1,batch_sched_delay=0,bf_continue,bf_window=5"
 	return slurmlab.Start(t, o)
 }
 

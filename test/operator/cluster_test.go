@@ -24,11 +24,19 @@ const (
 // quickScheduler reacts within a second.
 const quickScheduler = "SchedulerParameters=bf_interval=1,sched_interval=1,batch_sched_delay=0,bf_continue\n"
 
+// shortSighted is a quickScheduler whose backfill looks only five minutes ahead, so that a gang needs a reservation.
+const shortSighted = "SchedulerParameters=bf_interval=1,sched_interval=1,batch_sched_delay=0,bf_continue,bf_window=5\n"
+
 // onEachVersion gives a test a lab on which every lever is safe: it enforces limits, but a held job keeps its age.
 func onEachVersion(t *testing.T, test func(*testing.T, *slurmlab.Lab)) {
 	t.Helper()
+	onEachVersionWith(t, quickScheduler, test)
+}
+
+func onEachVersionWith(t *testing.T, scheduler string, test func(*testing.T, *slurmlab.Lab)) {
+	t.Helper()
 	t.Parallel()
-	const conf = quickScheduler + "AccountingStorageEnforce=limits,qos\nPriorityFlags=ACCRUE_ALWAYS"
+	conf := scheduler + "AccountingStorageEnforce=limits,qos\nPriorityFlags=ACCRUE_ALWAYS"
 	slurmlab.EachVersion(t, slurmlab.Options{Conf: conf}, func(t *testing.T, lab *slurmlab.Lab) {
 		showOnFailure(t, lab)
 		test(t, lab)

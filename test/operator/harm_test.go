@@ -25,7 +25,7 @@ const acceptPreemptions = "accept_preemptions: true"
 
 func TestAUniversityThatAcceptsPreemptions(t *testing.T) {
 	t.Parallel()
-	newUniversity(t, slurmlab.V2411, slurmlab.ByQOS).runEach(t,
+	newUniversityWith(t, slurmlab.V2411, slurmlab.ByQOS, shortSighted).runEach(t,
 		universityCase{"a reserved gang keeps its age", func(t *testing.T, u university) { aGangKeepsItsAge(t, u, acceptPreemptions) }},
 		universityCase{"no node is kept for a scavenger", func(t *testing.T, u university) { aScavengerGetsNoNode(t, u, acceptPreemptions) }},
 		universityCase{"a preemption beside a kept node is harm", aPreemptionIsTold},

@@ -47,7 +47,7 @@ func (q queue) awaitSteering(t *testing.T, lab *slurmlab.Lab) {
 }
 
 func TestAKilledSidecarLeavesNothingBehind(t *testing.T) {
-	onEachVersion(t, func(t *testing.T, lab *slurmlab.Lab) {
+	onEachVersionWith(t, shortSighted, func(t *testing.T, lab *slurmlab.Lab) {
 		q := newQueue(t, lab)
 		before := lab.Run(t, root, levers)
 		s := configure(t, lab, quickCycles+"dead_man_delay: 60s")
@@ -68,7 +68,7 @@ func TestAKilledSidecarLeavesNothingBehind(t *testing.T) {
 }
 
 func TestUndoRestoresAllButAnAdministratorsEdit(t *testing.T) {
-	onEachVersion(t, func(t *testing.T, lab *slurmlab.Lab) {
+	onEachVersionWith(t, shortSighted, func(t *testing.T, lab *slurmlab.Lab) {
 		q := newQueue(t, lab)
 		before := lab.Run(t, root, levers)
 		s := configure(t, lab, quickCycles).start("autonomous")
@@ -90,7 +90,7 @@ func TestUndoRestoresAllButAnAdministratorsEdit(t *testing.T) {
 }
 
 func TestTenQuietCyclesWriteOnlyRenewals(t *testing.T) {
-	onEachVersion(t, func(t *testing.T, lab *slurmlab.Lab) {
+	onEachVersionWith(t, shortSighted, func(t *testing.T, lab *slurmlab.Lab) {
 		q := newQueue(t, lab)
 		s := configure(t, lab, quickCycles).start("autonomous")
 		q.awaitSteering(t, lab)

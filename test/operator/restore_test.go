@@ -15,7 +15,7 @@ import (
 // This follows the steps of docs/store.md.
 func TestARestoredStoreLeavesLaterWritesToTheSwitch(t *testing.T) {
 	t.Parallel()
-	lab := slurmlab.Start(t, slurmlab.Options{})
+	lab := slurmlab.Start(t, slurmlab.Options{Conf: shortSighted})
 	q := newQueue(t, lab)
 	before := lab.Run(t, root, levers)
 	s := configure(t, lab, quickCycles)

@@ -28,7 +28,12 @@ const lp, mail, news = "lp", "mail", "news"
 
 func newUniversity(t *testing.T, version slurmlab.Version, by slurmlab.Preemption) university {
 	t.Helper()
-	lab := slurmlab.Start(t, slurmlab.Options{Version: version, University: by, Conf: quickScheduler})
+	return newUniversityWith(t, version, by, quickScheduler)
+}
+
+func newUniversityWith(t *testing.T, version slurmlab.Version, by slurmlab.Preemption, scheduler string) university {
+	t.Helper()
+	lab := slurmlab.Start(t, slurmlab.Options{Version: version, University: by, Conf: scheduler})
 	if by == slurmlab.ByPartition {
 		return university{lab, "-p scav -q scavenger ", "-p scav -q scavkill "}
 	}
@@ -91,7 +96,7 @@ func TestNoHarmAtAUniversity(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			newUniversity(t, site.Version, site.University).runEach(t,
+			newUniversityWith(t, site.Version, site.University, shortSighted).runEach(t,
 				universityCase{"doctor names the levers in shadow mode", doctorNamesTheLevers},
 				universityCase{"a job that may preempt is not held", aPreemptorStartsOnTime},
 				universityCase{"an idle node is not kept from a job that would preempt", anIdleNodeStaysOpen},

@@ -47,15 +47,19 @@ func sizeFactor(gpus int, meanGPUs float64) float64 {
 	return (1 + costPerJob*meanGPUs/float64(max(1, gpus))) / (1 + costPerJob)
 }
 
-// impatience returns how many times more an hour's delay of the job costs than when it was submitted. It grows with the
-// square of the wait: it is 3.5 at half of the job's patience, 11 at all of it, and 41 at twice as much. A gang has less
-// patience, down to a fifth for one that needs all its home pools. A job that runs, or could not start, has 1.
+// impatience returns how many times more an hour's delay of the job costs than that of a new job on one node. It grows with
+// the square of the wait: it is 3.5 at half of the job's patience, 11 at all of it, and 41 at twice as much.
+// A job that runs, or could not start, has 1.
+//
+// Each job that passes a gang puts off the time at which its nodes are all free, often past the horizon, where the plan sees
+// no cost. So a gang begins higher, at up to 3 if it needs all its home pools, and has less patience, down to a fifth.
 func (c *candidate) impatience() float64 {
-	patience := c.policy.Config.Patience.Hours() * (1 - gangImpatience*min(1, c.gangFraction()))
+	share := min(1, c.gangFraction())
+	patience := c.policy.Config.Patience.Hours() * (1 - gangImpatience*share)
 	if patience == 0 || !c.IsFreeToStart() {
 		return 1
 	}
-	return min(1+costAtPatience*math.Pow(c.Waited().Hours()/patience, 2), maxImpatience)
+	return min(1+gangHeadStart*share+costAtPatience*math.Pow(c.Waited().Hours()/patience, 2), maxImpatience)
 }
 
 // delayRatio returns what an hour's delay of the job costs, over the GPU-hours for which the job would delay others.

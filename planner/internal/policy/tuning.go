@@ -9,6 +9,8 @@ const (
 	costPerJob = 0.2
 	// costAtPatience is how much a job's impatience has grown when it has waited for all its patience.
 	costAtPatience = 10
+	// gangHeadStart is what a new gang would add to its impatience if it needed all its home pools.
+	gangHeadStart = 2
 	// gangImpatience is the share of its patience that a gang would lack if it needed all its home pools.
 	gangImpatience = 0.8
 	// maxImpatience is reached at 32 times the patience. It keeps the weights of new jobs from vanishing beside that of one

@@ -144,7 +144,8 @@ func keepsNodesForFirstJob(state *model.State) bool {
 		return true
 	}
 	return !slices.ContainsFunc(state.Jobs, func(o model.Observed) bool {
-		return o.Phase == model.PhaseRunning && len(o.Holds) > 0 && (o.LimitKind != model.LimitSet || o.Limit > rules.BackfillWindow)
+		holdsGPUNodes := o.Phase == model.PhaseRunning && len(o.Holds)+len(o.HeldResources) > 0
+		return holdsGPUNodes && (o.LimitKind != model.LimitSet || o.Limit > rules.BackfillWindow)
 	})
 }
 
