@@ -293,12 +293,13 @@ func TestJobsWithNoLimitAreOrderedByTheirHistory(t *testing.T) {
 	assert.Less(t, meanWait(true), meanWait(false)*4/5)
 }
 
-// The holders end after 2 and 3 hours, before their limits. A reservation would have gone by those.
+// The holders end after 2 and 3 hours, before their limits. A reservation would have gone by those. The long
+// jobs have a higher priority, and come between two ticks while a node is free.
 func TestBackfillKeepsNodesForABoostedGang(t *testing.T) {
 	w := newWorld(t).site("home", "A100", 2).submit("one", 0, 8, 2*hour, asksFor(4*hour)).submit("two", 0, 8, 3*hour, asksFor(4*hour)).
-		submit("gang", minute, 16, hour, func(j *sim.Job) { j.Priority = 1 })
+		submit("gang", minute, 16, hour, func(j *sim.Job) { j.Priority = 900 })
 	for i := range 4 {
-		w.submit(fmt.Sprint("long", i), time.Duration(2+i)*minute, 8, 4*hour)
+		w.submit(fmt.Sprint("long", i), 2*hour+time.Duration(1+i)*minute+time.Second, 8, 4*hour)
 	}
 	assert.Greater(t, w.run(false, 5*hour).started("gang"), 5*hour)
 	assert.Equal(t, 3*hour, w.run(true, 5*hour).started("gang"))

@@ -2,6 +2,7 @@ package steer
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"math/bits"
 	"slices"
@@ -84,6 +85,10 @@ func (r *round) chooseBoost(j *job, u urgency, fullBoost int64, lessUrgent map[q
 		if len(j.toPause) > 0 {
 			least = max(least, min(least+driftOf(least), boosted))
 		}
+	} else if r.reliesOnBackfill(j) {
+		// The gang has nobody to pass yet. But a new job of a higher priority would take its nodes before the next tick.
+		boosted = max(own.Priority, min(own.Priority+fullBoost, target))
+		least = min(own.Priority+1, boosted)
 	}
 	suffices := func(boost int64) bool { return own.Priority+boost >= least }
 	switch {
@@ -91,7 +96,7 @@ func (r *round) chooseBoost(j *job, u urgency, fullBoost int64, lessUrgent map[q
 		j.want.Boost = inForce // Keeping it spares a write.
 	case !suffices(0):
 		j.want.Boost = boosted - own.Priority
-		j.setReason(model.ActionPriority, j.boostReason(u))
+		j.setReason(model.ActionPriority, r.boostReason(j, u))
 	}
 }
 
@@ -99,8 +104,10 @@ func (r *round) chooseBoost(j *job, u urgency, fullBoost int64, lessUrgent map[q
 // of different ages can even show the same priority.
 func driftOf(priority int64) int64 { return min(max(0, priority)/driftDivisor, mostDrift) }
 
-func (j *job) boostReason(u urgency) string {
+func (r *round) boostReason(j *job, u urgency) string {
 	switch {
+	case u < turnIsSoon && r.reliesOnBackfill(j):
+		return fmt.Sprintf("it needs %d nodes together, which the scheduler keeps only for the first jobs of its queue", j.Planned.Nodes)
 	case u < turnIsSoon && j.Planned.Charge != "":
 		return "its team's turn comes before that of jobs that are ahead of it in the queue"
 	case u < turnIsSoon:

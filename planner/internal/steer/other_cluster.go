@@ -33,7 +33,7 @@ func (r *round) chooseBoostToTakeAlong(j *job, u urgency) {
 	case u != notUrgent:
 		// The job may stay offered to its own cluster too, so the boost must do at both.
 		j.want.Boost = int64(u) * max(r.perLevel[j.Prefix], r.perLevel[clusterOf(j.plannedPool.Name)+"/"])
-		j.setReason(model.ActionPriority, j.boostReason(u))
+		j.setReason(model.ActionPriority, r.boostReason(j, u))
 	}
 }
 
