@@ -206,6 +206,7 @@ linters:
             - dayahead/planner/internal/observed$
             - dayahead/planner/internal/settings$
             - dayahead/planner/internal/store$
+            - dayahead/planner/internal/times$
           list-mode: lax
           deny: *stages
         planner-execute:

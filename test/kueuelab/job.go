@@ -147,13 +147,13 @@ func (q Queue) Occupants(t testing.TB, nodes ...string) string {
 		if !slices.Contains(nodes, node) {
 			return
 		}
-		line := fmt.Sprintf("%s: %s, queued %s", node, name, w.CreationTimestamp.UTC().Format(time.TimeOnly))
+		parts := []string{fmt.Sprintf("%s: %s, queued %s", node, name, w.CreationTimestamp.UTC().Format(time.TimeOnly))}
 		for _, kind := range []string{"Admitted", "Evicted", "Finished"} {
 			if w.Is(kind) {
-				line += fmt.Sprintf(", %s %s", strings.ToLower(kind), w.Since(kind).UTC().Format(time.TimeOnly))
+				parts = append(parts, strings.ToLower(kind)+" "+w.Since(kind).UTC().Format(time.TimeOnly))
 			}
 		}
-		lines = append(lines, line)
+		lines = append(lines, strings.Join(parts, ", "))
 	}
 	byOwner := map[string]Workload{}
 	for _, w := range q.Workloads(t) {

@@ -29,7 +29,7 @@ func TestABookedGangStartsOnTime(t *testing.T) {
 	}
 	t.Run("by a boost", func(t *testing.T) {
 		onEachVersion(t, func(t *testing.T, lab *slurmlab.Lab) {
-			s := configure(t, lab, quickCycles).start("autonomous")
+			configure(t, lab, quickCycles).start("autonomous")
 			holder, gang := submit(t, lab)
 			lab.Await(t, "sprio -h -o %S -j "+gang+" | awk '{ print ($1 > 0) }'", "1")
 			short, long := arrivals(t, lab, holder)

@@ -31,7 +31,10 @@ func Orders() []Order {
 		{"least time limit × GPUs", func(j job) float64 { return 1 / (j.limit * j.gpus) }},
 		{"highest expansion factor", func(j job) float64 { return 1 + j.wait/j.forecast }},
 		{"highest expansion factor × √GPUs", func(j job) float64 { return (1 + j.wait/j.forecast) * math.Sqrt(j.gpus) }},
-		{"highest (wait / time limit)³ × GPUs", func(j job) float64 { return math.Pow((1+j.wait)/j.limit, 3) * j.gpus }},
+		{"highest (wait / time limit)³ × GPUs", func(j job) float64 {
+			waited := (1 + j.wait) / j.limit
+			return waited * waited * waited * j.gpus
+		}},
 	}
 }
 
