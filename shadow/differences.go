@@ -44,10 +44,14 @@ func (d difference) between(f, base *Figures) (float64, bool) {
 }
 
 func (d difference) format(change float64) string {
+	text, zero := fmt.Sprintf("%+.0f%%", change), "0%"
 	if d.inPoints {
-		return fmt.Sprintf("%+.1f", change)
+		text, zero = fmt.Sprintf("%+.1f", change), "0.0"
 	}
-	return fmt.Sprintf("%+.0f%%", change)
+	if text[1:] == zero {
+		return zero // It has no sign.
+	}
+	return text
 }
 
 // spread returns the least and the largest difference in any one stretch, such as "-52% to -31%". It is empty unless
