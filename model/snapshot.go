@@ -119,9 +119,9 @@ type Site struct {
 	Queues map[string][]string `json:"queues,omitzero"`
 }
 
-// CopyHours returns how long a new copy into the site takes, beside those that are under way. Until it ends, each of
-// those gets as much through as it does, or all that is left. So at 100 GB an hour, a copy of 200 GB beside others with
-// 50 and 900 GB left takes (200 + 50 + 200) / 100 = 4.5 hours.
+// CopyHours returns how long a new copy into the site takes. It shares the link equally with the copies that are under
+// way, so while it moves 200 GB, each of them moves 200 GB too, or finishes. At 100 GB an hour, beside two copies with
+// 50 and 900 GB left, it then takes (200 + 50 + 200) / 100 = 4.5 hours.
 func (s *Site) CopyHours(gb float64) float64 {
 	total := gb
 	for _, left := range s.CopyingGB {

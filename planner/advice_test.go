@@ -83,6 +83,9 @@ func TestStaleAdviceIsRefusedWithTheReason(t *testing.T) {
 				o.LeftAlone = "it is held"
 			}
 		},
+		"the plan no longer needs it": func(o *model.Observed) {
+			o.Tags, o.Cannot = nil, []model.ActionKind{model.ActionPriority}
+		},
 		"the plan now asks for something else: raise the priority of job urgent": func(o *model.Observed) { o.Tags = nil },
 	} {
 		s := crowded(t).beside(all(Advisor))

@@ -85,9 +85,9 @@ func (l *Ladder) Stretch() string {
 	return "day"
 }
 
-// CostSpread says by how much one policy's cost differed from another's in single stretches, such as "-9% to +2%".
+// CostSpread says by how much the policy's cost differed from that of base in single stretches, such as "-9% to +2%".
 // It is empty if there is only one stretch.
-func (*Ladder) CostSpread(r, base *Rung) string { return costDifference.spread(r, base) }
+func (r *Rung) CostSpread(base *Rung) string { return costDifference.spread(r, base) }
 
 // DifferenceTable returns the rows of a table that compares each other policy with the scheduler alone: a heading,
 // the differences with their spreads, and the counts of jobs that lost or gained. It is nil if there is nothing to compare.

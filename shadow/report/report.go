@@ -92,7 +92,7 @@ func verdict(l *shadow.Ladder) string {
 	for i := range len(l.Policies) - 1 {
 		other := &l.Policies[i]
 		text := costAgainst(last, other) + " " + other.Name
-		if spread := l.CostSpread(last, other); spread != "" {
+		if spread := last.CostSpread(other); spread != "" {
 			text += fmt.Sprintf(" (by %s, %s)", l.Stretch(), spread)
 		}
 		texts = append(texts, text)

@@ -69,7 +69,6 @@ func (d *Draft) addCopies(name string, data *model.Data) {
 		if stored.Dataset != name || site == nil || slices.Contains(data.Sites, stored.Site) {
 			continue
 		}
-		copyTime := times.Scale(time.Hour, site.CopyHours(data.GB))
 		switch {
 		case stored.State == store.CopyDone:
 			data.Sites = append(data.Sites, stored.Site)
@@ -83,6 +82,7 @@ func (d *Draft) addCopies(name string, data *model.Data) {
 			// Ruling out a home site could leave the job with no site. It would then be left alone, and its scheduler
 			// would start it there without its data. So expect the data after the next attempt to copy it,
 			// which comes ClosedFor after the failure.
+			copyTime := times.Scale(time.Hour, site.CopyHours(data.GB))
 			delay := time.Duration(m.Config.Copy.ClosedFor) + max(copyTime, time.Duration(m.Config.Policy.Slot))
 			setArrival(data, stored.Site, times.WholeSecond(stored.Since.Add(delay)))
 		default:

@@ -7,12 +7,13 @@ import (
 
 	"dayahead/model"
 	"dayahead/planner/internal/fleet"
+	"dayahead/planner/internal/times"
 )
 
 // setCostsOfDelay completes each job's weight, which so far has only its priority and ageing, and gives each waiting
 // job its delay ratio. The solver minimises the weighted delay, and steering orders the queue by the ratio. Under budgets,
 // the teams' turns decide instead.
-func (p *policy) setCostsOfDelay(churn *model.ChurnPolicy, candidates []*candidate) {
+func setCostsOfDelay(churn *model.ChurnPolicy, candidates []*candidate) {
 	fullChurnCost := churn.Cost
 	clusters := map[*fleet.Cluster][]*candidate{}
 	for _, c := range candidates {
@@ -65,7 +66,7 @@ func (c *candidate) impatience() float64 {
 // delayRatio returns what an hour's delay of the job costs, over the GPU-hours for which the job would delay others.
 // To start jobs in falling order of that ratio is Smith's rule.
 func (c *candidate) delayRatio(weight float64) float64 {
-	runTime := time.Duration(float64(c.Job.Work)/c.Speed.Slowest) + runTimeAllowance
+	runTime := times.Scale(time.Duration(c.Job.Work), 1/c.Speed.Slowest) + runTimeAllowance
 	price := max(c.policy.Config.Policy.Classes[c.Job.Class].Waiting, leastWaitingPrice)
 	return weight * price / runTime.Hours()
 }

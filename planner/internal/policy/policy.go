@@ -52,7 +52,7 @@ func Apply(s *model.Snapshot, drafts []*draft.Draft, in Inputs) (charges teams.C
 		s.Policy.Classes = levelClasses(s.Policy.Classes, p.Config.DefaultClass)
 		s.Teams, charges = p.setTurns(candidates, s.Caps)
 	} else {
-		p.setCostsOfDelay(&s.Policy.Churn, candidates)
+		setCostsOfDelay(&s.Policy.Churn, candidates)
 	}
 	// 3. Foresee the scheduler's own preemptions, and turn off the levers that could cause one.
 	warnings = p.foreseePreemptions(*s, candidates)

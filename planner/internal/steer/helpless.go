@@ -7,8 +7,9 @@ import (
 )
 
 // A job that Dayahead cannot boost would never reach the head of a queue in which others are always boosted. Such a job is
-// helpless once it has waited for all its patience, or at once if its scheduler would cancel it at a deadline. Only a
-// job with a deadline is then helped past it. Under budgets, the teams' turns decide instead.
+// helpless once it has waited for all its patience, or at once if its scheduler would cancel it at a deadline. A job
+// behind it is then boosted only if it has a deadline, was paused, or has others paused for it. Under budgets, the teams'
+// turns decide instead.
 
 // helplessKey stands for the jobs of one level of the site's order that compete for one pool.
 type helplessKey struct {

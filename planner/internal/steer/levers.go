@@ -28,10 +28,10 @@ func (j *job) canHaveReservation() bool {
 
 // canBeGivenNodes reports whether a boost or a reservation can give the job the nodes that a pause frees.
 func (r *round) canBeGivenNodes(j *job) bool {
-	if j.isPlannedAtOtherCluster() {
-		return j.canReachPlannedPool() && !j.needsOtherNodesEmpty() && r.goesFirstAtOtherCluster(j)
-	}
 	hasLever := j.allows(model.ActionPriority) || j.allows(model.ActionReservation) && j.needsWholeNodes()
+	if j.isPlannedAtOtherCluster() {
+		hasLever = r.goesFirstAtOtherCluster(j)
+	}
 	return hasLever && j.canReachPlannedPool() && !j.needsOtherNodesEmpty()
 }
 

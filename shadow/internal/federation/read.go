@@ -15,8 +15,8 @@ type read struct {
 	model.State
 	at, endedSince time.Time
 	writes         int
-	// active has the jobs that have not ended, by id.
-	active map[string]*model.Observed
+	// isActive is true for the id of each job that has not ended.
+	isActive map[string]bool
 }
 
 // visitorsSet names the node set of a job that runs at another cluster than its origin.
@@ -32,10 +32,10 @@ func (f *federation) readAll(ctx context.Context, endedSince time.Time) error {
 	if err != nil {
 		return err
 	}
-	f.last = read{state, now, endedSince, writes, make(map[string]*model.Observed, len(state.Jobs))}
+	f.last = read{state, now, endedSince, writes, make(map[string]bool, len(state.Jobs))}
 	for i := range state.Jobs {
 		if o := &state.Jobs[i]; o.Phase != model.PhaseEnded {
-			f.last.active[o.ID.ID] = o
+			f.last.isActive[o.ID.ID] = true
 		}
 	}
 	return nil

@@ -69,7 +69,7 @@ func (m *member) Apply(ctx context.Context, change model.Change) error {
 func (m *member) Current(ctx context.Context, change model.Change) (string, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.last.active[change.Object] == nil {
+	if !m.last.isActive[change.Object] {
 		return "", fmt.Errorf("job %s has ended: %w", change.Object, model.ErrGone)
 	}
 	return m.writer.Current(ctx, change)
