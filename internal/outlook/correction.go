@@ -36,6 +36,7 @@ type correction struct {
 func (c *correction) add(e example) (number int) {
 	c.Examples = append(c.Examples, &e)
 	if len(c.Examples) > mostExamples {
+		c.Examples[0] = nil // The array would keep the example in memory.
 		c.Examples = c.Examples[1:]
 		c.Dropped++
 	}

@@ -87,6 +87,7 @@ func (h *history) add(jobs []model.Observed, rules *model.Scheduling, now time.T
 	}
 	for len(h.jobs) > mostPastJobs || len(h.jobs) > 0 && h.jobs[0].Ended.Before(now.Add(-historyLength)) {
 		delete(h.byKey, keyOf(h.jobs[0]))
+		h.jobs[0] = nil // The array would keep the job in memory.
 		h.jobs = h.jobs[1:]
 	}
 }

@@ -75,10 +75,10 @@ func growthAlone(t *testing.T, s *sim.Scenario, start time.Time, from, to int) (
 	return footprintNow().kB - kB
 }
 
-// The other tests are parallel, so this one has the process to itself. Its cycles are hourly, so that it
-// outlasts the week for which jobs are remembered.
+// The other tests are parallel, so this one has the process to itself. Its cycles are hourly. Growth counts once
+// the two weeks for which jobs are remembered have passed.
 func TestAThousandCyclesLeaveMemoryAndGoroutinesFlat(t *testing.T) {
-	const cycles, settled = 1000, 250
+	const cycles, settled = 1100, 350
 	const halfHour = model.Duration(30 * time.Minute)
 	config, start := planner.DefaultConfig(), time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
 	config.Schedule, config.Iterations, config.Threads, config.KeepCycles = "0 * * * *", 20, 2, 48
@@ -102,7 +102,7 @@ func TestAThousandCyclesLeaveMemoryAndGoroutinesFlat(t *testing.T) {
 			if c, _ := p.Latest(ctx); c != status.Status().Cycle {
 				status.Store(&web.Status{Cycle: c})
 				look("/metrics")
-				if done++; done%settled == 0 {
+				if done++; done >= settled && (done-settled)%250 == 0 {
 					seen[done] = footprintNow()
 					t.Logf("after %d cycles: %d kB of heap, %d goroutines", done, seen[done].kB, seen[done].goroutines)
 				}
