@@ -113,3 +113,20 @@ func TestIdleReservedNodesAreLeftToTheWatchForHarm(t *testing.T) {
 	l.Jobs[0].Steering.Reservation = nil
 	assert.Equal(t, []string{""}, plans.startsNow(1))
 }
+
+func TestAJobThatStallsAtAnotherClusterIsPlannedElsewhere(t *testing.T) {
+	home := newLab("home").pool("n", "a100", 1).job("holder", running(hour, "n0"), limit(day)).
+		job("sent", limit(hour), tags("sites=any"), func(o *model.Observed) { o.Federated, o.Steering.Pools = true, []string{"fast/n"} })
+	config := quickConfig()
+	config.Schedule = "*/5 * * * *"
+	plans := &everySlot{t, start(t, config, InMemory, home, newLab("fast").pool("n", "h100", 1), newLab("slow").pool("n", "a100", 1)), -5 * minute}
+	var pools []string
+	warnings := 0
+	for range 30 {
+		c, _ := plans.next()
+		pools = append(pools, c.Plan.Entries()["home/sent"].Pool)
+		warnings += strings.Count(strings.Join(c.Warnings, "\n"), "it did not start at fast")
+	}
+	assert.Equal(t, []string{"fast/n", "fast/n", "slow/n"}, pools[:3])
+	assert.Equal(t, 24, warnings, "for two hours")
+}

@@ -3,6 +3,7 @@
 package follow
 
 import (
+	"slices"
 	"time"
 
 	"dayahead/model"
@@ -45,6 +46,9 @@ func (p *Plan) Waiting(c *fleet.Cluster) (jobs []tracking.Start) {
 		job := tracking.Start{Observed: d.Observed, Home: d.Home, Free: d.IsFreeToStart()}
 		if e := &p.Plan.Jobs[i]; e.Start.Equal(p.Snapshot.Now) && !p.Fleet().PoolOf[e.Nodes[0]].Cloud {
 			job.PoolNow = e.Pool
+			if pool := p.Fleet().PoolOf[e.Nodes[0]]; pool.Cluster != c && slices.Contains(d.Observed.Steering.Pools, e.Pool) {
+				job.SentTo = pool.Site
+			}
 		}
 		jobs = append(jobs, job)
 	}

@@ -14,6 +14,8 @@ import (
 // A job is due if a plan starts it now, and nothing that Dayahead knows of keeps the scheduler from doing the same. A job
 // that stays due, and still waits, is stalled: the scheduler must have a rule that the plan lacks. Plans then put the
 // job off: they give it no start, and give its GPUs to others. Later a plan tries the job again, by planning it as usual.
+//
+// A job that stalls at another cluster, to which it was sent, is not put off. Plans avoid that site for it instead.
 
 // Stalls has the jobs that are or have been due, and that still wait.
 type Stalls map[observed.Key]stall
@@ -30,6 +32,20 @@ type stall struct {
 	putOffUntil time.Time
 	// putOffStatus is the scheduler's reason for the job's wait, such as "Resources", when the job was last put off.
 	putOffStatus string
+	// dueAway is the other cluster's site at which the job is due. It is empty if the job is due at home.
+	dueAway string
+	// avoidedUntil has the sites of other clusters at which the job has stalled. Copies share the map, so it is never changed.
+	avoidedUntil map[string]time.Time
+}
+
+// AvoidedSites returns the sites of other clusters that a plan which is made now should not use for a job.
+func (s Stalls) AvoidedSites(o *model.Observed, now time.Time) (sites []string) {
+	for site, until := range s[observed.KeyOf(o.ID)].avoidedUntil {
+		if o.Phase == model.PhaseWaiting && until.After(now) {
+			sites = append(sites, site)
+		}
+	}
+	return sites
 }
 
 // IsPutOff reports whether a plan that is made now should give a job no start.
@@ -44,6 +60,8 @@ type Start struct {
 	// or empty.
 	Home    []string
 	PoolNow string
+	// SentTo is the site of PoolNow, if that is at another cluster and the job has been sent there.
+	SentTo string
 	// Free says that the job is free to start: it has no dependency on another job, and no begin time to wait for.
 	Free bool
 }
@@ -62,20 +80,15 @@ func (t *Tracker) NotePlan(waiting []Start, now time.Time) {
 		}
 		held := o.Steering.StartTime.After(now) || o.NotBefore.After(now)
 		behindOthers := kept[job.PoolNow] && observed.IsTurnStatus(o.Status)
-		if slices.Contains(job.Home, job.PoolNow) && !held && !behindOthers {
-			s := t.stalls[key]
-			if s.duePlans == 0 {
-				s.firstDue = cmp.Or(s.firstDue, now)
-				s.dueSince = now
-			}
-			s.duePlans++
-			t.stalls[key] = s
+		isDueAtHome := slices.Contains(job.Home, job.PoolNow) && !behindOthers
+		switch s := t.stalls[key]; {
+		case !held && (isDueAtHome || job.SentTo != ""):
+			t.stalls[key] = s.due(job.SentTo, now)
 			continue
-		}
 		// The job is not due, so its count starts over. Only a job that has been stalled is remembered, so that its tries stay rare.
-		if s := t.stalls[key]; s.putOffUntil.IsZero() {
+		case s.putOffUntil.IsZero() && s.avoidedUntil == nil:
 			delete(t.stalls, key)
-		} else {
+		default:
 			s.duePlans = 0
 			t.stalls[key] = s
 		}
@@ -85,6 +98,18 @@ func (t *Tracker) NotePlan(waiting []Start, now time.Time) {
 			}
 		}
 	}
+}
+
+// due counts one more plan in which the job is due: at home, or at the site of another cluster if away names one.
+func (s stall) due(away string, now time.Time) stall {
+	if s.duePlans == 0 || s.dueAway != away {
+		s.duePlans, s.dueSince, s.dueAway = 0, now, away
+	}
+	if away == "" {
+		s.firstDue = cmp.Or(s.firstDue, now)
+	}
+	s.duePlans++
+	return s
 }
 
 // update puts off the jobs of a new read that have been due for too long, and forgets those that no longer wait.
@@ -107,6 +132,11 @@ func (s Stalls) update(f *fleet.Fleet, startTimeout time.Duration) {
 		triedInVain := job.duePlans >= stalledAfterPlans && f.Now.Sub(job.dueSince) >= startTimeout && o.Steering.Reservation == nil
 		hadObstacle := !job.putOffUntil.IsZero() && !observed.IsTurnStatus(job.putOffStatus)
 		switch {
+		case triedInVain && job.dueAway != "":
+			avoidedUntil := map[string]time.Time{}
+			maps.Copy(avoidedUntil, job.avoidedUntil)
+			avoidedUntil[job.dueAway] = f.Now.Add(longestPutOff)
+			s[key] = stall{avoidedUntil: avoidedUntil}
 		case triedInVain, hadObstacle && o.Status == job.putOffStatus:
 			// A job that was first due 10 minutes ago is put off for 10 minutes. The time so grows with each try, up to longestPutOff.
 			putOffFor := min(f.Now.Sub(job.firstDue), longestPutOff)

@@ -33,5 +33,6 @@ const (
 	// but one read may have caught GPUs between two jobs.
 	stalledAfterPlans = 2
 	// longestPutOff is the longest time for which no plan tries a stalled job, if the scheduler names no obstacle.
+	// A site at which a job has stalled is avoided for that long, since the move to another takes time.
 	longestPutOff = 2 * time.Hour
 )
