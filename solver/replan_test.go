@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -88,4 +89,18 @@ func TestAPlanThatWasCutOffBeforeItWasWholeDoesNotStand(t *testing.T) {
 	require.NoError(t, err)
 	require.Nil(t, cut.Search)
 	assert.Less(t, solve(t, s, Options{Threads: 1, Iterations: 1, Previous: &cut}).Cost, cut.Cost)
+}
+
+func TestAPreviousPlanThatHasBecomeVeryDearIsStatedAtItsCost(t *testing.T) {
+	long, short := pausable(on(batch("long", 1, 8, 3*hour), "n0")), batch("short", 1, 8, hour)
+	s := cluster(1, 1, 8, long, due(short, 2*time.Hour))
+	s.Sites[0].Pools = s.Sites[0].Pools[:1]
+	s.Policy.Pause.Cost = 1000
+	previous := solve(t, s, thorough)
+	require.NotZero(t, previous.Jobs[0].Pause)
+
+	s.Jobs = []model.Job{long, short}
+	plan := solve(t, s, Options{Threads: 1, Iterations: 1, Previous: &previous})
+	assert.Greater(t, plan.Cost, 1000.0)
+	assert.Zero(t, solve(t, s, Options{MendOnly: true, Previous: &previous}).Jobs[0].Pause)
 }
