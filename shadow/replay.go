@@ -128,10 +128,12 @@ func appliesTo(s *sim.Scenario, policy string) bool {
 func withoutPauseThresholds(s *sim.Scenario, config *planner.Config) *sim.Scenario {
 	plain := *s
 	pause := &plain.Policy.Pause
-	pause.Cost -= config.PauseThreshold
-	pause.CostPerGPU -= config.PauseThresholdPerGPU
-	if pause.Cost < 0 || pause.CostPerGPU < 0 {
+	if pause.Cost < config.PauseThreshold {
 		return s
+	}
+	pause.Cost -= config.PauseThreshold
+	if pause.CostPerGPU >= config.PauseThresholdPerGPU {
+		pause.CostPerGPU -= config.PauseThresholdPerGPU
 	}
 	return &plain
 }

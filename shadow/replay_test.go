@@ -151,6 +151,7 @@ func TestAPauseCostsWhatTheFleetSays(t *testing.T) {
 	for name, c := range map[string]struct{ each, perGPU, want float64 }{
 		"a price for each pause":         {10, 0.25, 12},
 		"a snapshot that a planner made": {config.PauseThreshold, 0.25 + config.PauseThresholdPerGPU, 2},
+		"one with a lower threshold":     {config.PauseThreshold, 1.25, 10},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := onGPUs(t, 8, pausable(record("long", 0, 8, 10*time.Hour)), due(record("urgent", 1, 8, time.Hour), 4), record("last", 20, 1, time.Hour))

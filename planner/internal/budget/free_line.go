@@ -48,18 +48,16 @@ func (l *freeLine) countAsUsed(c *Claim) {
 	}
 }
 
-// pop removes and returns the next job in line, or nil if none is left. It sets the job's Owed if rule 1 picked it.
+// pop removes and returns the next job in line, or nil if none is left.
 func (l *freeLine) pop(root *Team) *Claim {
 	leaf := l.mostOwed()
-	owed := leaf != nil
-	if !owed {
+	if leaf == nil {
 		leaf = l.nextUnder(root)
 	}
 	if leaf == nil {
 		return nil
 	}
 	c := l.jobs[leaf][0]
-	c.Owed = owed
 	l.jobs[leaf] = l.jobs[leaf][1:]
 	for team := leaf; team != nil; team = team.Parent {
 		l.jobCount[team]--

@@ -22,8 +22,6 @@ type Claim struct {
 
 	// Ahead is set by Rank to the job's place in line: the GPUs of all jobs before it that have the same Charge.
 	Ahead float64
-	// Owed is set by Rank on a free job whose team has had less than its share in the long term.
-	Owed bool
 	// Underserved is set by Rank on a charged job if its team is well within its budget. The team's charged hours
 	// count for that, with those that its jobs ahead of this one claim.
 	Underserved bool

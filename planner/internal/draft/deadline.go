@@ -75,26 +75,22 @@ func (d *Draft) setDeadlineMargin(speeds SpeedRange) {
 	}
 }
 
-// keepDeadlineReachable shortens Job.Work to what just fits before the deadline, if the forecast misses the deadline but the
-// job still has a fair chance. Otherwise the plan would count the deadline as lost, and give the job's GPUs to others.
-// A fair chance is that the forecast at optimisticQuantile fits. hasForecast is false if the job has neither history nor a
-// time limit; it is then always given the chance.
-func (d *Draft) keepDeadlineReachable(speeds SpeedRange, hasForecast bool) {
+// assumeItMeetsDeadline gives a job that has neither history nor a time limit the most work that still fits before its
+// deadline. Its run time is unknown, so the plan must not count the deadline as lost.
+func (d *Draft) assumeItMeetsDeadline(speeds SpeedRange) {
 	policy := &d.maker.Config.Policy
 	left := d.Job.Deadline.Sub(d.maker.Fleet.SlotStart(d.Now)).Truncate(time.Duration(policy.Slot))
 	if d.Job.Running == nil {
-		// Making room takes the time of a checkpoint. If the run time is unknown, also leave time to start rented nodes.
+		// Leave the time to make room by a pause, or to start rented nodes.
 		wait := policy.Pause.Checkpoint
 		for _, p := range d.Reach.Pools {
-			if p.Rent != nil && !hasForecast {
+			if p.Rent != nil {
 				wait = max(wait, p.Rent.LeadTime+policy.Slot)
 			}
 		}
 		left -= time.Duration(wait)
 	}
-	if workThatFits := times.Scale(left, speeds.Fastest); workThatFits > 0 && workThatFits < time.Duration(d.Job.Work) {
-		if leastWork, _ := d.forecastWork(speeds, optimisticQuantile); leastWork < workThatFits || !hasForecast {
-			d.Job.Work = model.Duration(workThatFits)
-		}
+	if workThatFits := times.Scale(left, speeds.Fastest); workThatFits > 0 {
+		d.Job.Work = min(d.Job.Work, model.Duration(workThatFits))
 	}
 }

@@ -12,8 +12,6 @@ const (
 const (
 	// safeQuantile is used where a longer run does harm: a missed deadline, or a job killed at its time limit.
 	safeQuantile = 0.99
-	// optimisticQuantile decides whether a deadline is still worth planning for: the job needs a chance of one in five.
-	optimisticQuantile = 0.2
 	// lowQuantile and highQuantile give the ranges that are shown around planned times.
 	lowQuantile  = 0.1
 	highQuantile = 0.9

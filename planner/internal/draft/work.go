@@ -32,7 +32,7 @@ func (d *Draft) setWork(speeds SpeedRange) {
 	if limit, ok := observed.Limit(d.Observed); ok {
 		job.Limit = model.Duration(limit)
 	} else if d.Observed.LimitKind == model.LimitUnlimited {
-		// A Limit of 0 would say that the limit is not hasForecast.
+		// A Limit of 0 would say that the limit is not known.
 		job.Limit = model.Duration(times.Year)
 	}
 	work, hasForecast := d.forecastWork(speeds, forecast.PlanningQuantile)
@@ -43,12 +43,14 @@ func (d *Draft) setWork(speeds SpeedRange) {
 		job.Deadline = time.Time{}
 	}
 	if !job.Deadline.IsZero() {
-		// Making room for a large job may take many pauses, each of which must gain PauseThreshold. The threshold is not a
-		// real cost, so the stake keeps the sum of the thresholds from outweighing the deadline. It is half a threshold for
-		// each GPU after the first.
-		job.Stake = d.maker.Config.PauseThreshold * float64(job.GPUs()-1) / 2
+		// Making room for a large job may take many pauses, each of which must gain the thresholds. Those are no real cost,
+		// so the stake keeps their sum from outweighing the deadline. It allows for paused jobs of two GPUs each.
+		config := d.maker.Config
+		job.Stake = (config.PauseThreshold/2 + config.PauseThresholdPerGPU) * float64(job.GPUs()-1)
 		d.setDeadlineMargin(speeds)
-		d.keepDeadlineReachable(speeds, hasForecast)
+		if !hasForecast {
+			d.assumeItMeetsDeadline(speeds)
+		}
 	}
 	d.setSpread(speeds, work)
 	d.excludeSlowGPUs(speeds)

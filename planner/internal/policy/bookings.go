@@ -64,7 +64,8 @@ func (p *policy) makeBookings(s *model.Snapshot, candidates []*candidate) error 
 	}
 	if p.isOn(sharing.Pack) {
 		pause := p.Config.Policy.Pause
-		board.Pack(booking.Prices{Node: sharing.WholeNodeValue, Pause: pause.Cost, PausedGPU: pause.CostPerGPU + p.Config.PauseThresholdPerGPU})
+		perGPU := pause.CostPerGPU + p.Config.PauseThresholdPerGPU/packingThresholdDivisor
+		board.Pack(booking.Prices{Node: sharing.WholeNodeValue, Pause: pause.Cost, PausedGPU: perGPU})
 	}
 	if slices.ContainsFunc(s.Jobs, func(job model.Job) bool { return job.Booked != nil }) {
 		_, err = model.NewProblem(*s)

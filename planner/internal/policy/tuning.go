@@ -23,20 +23,12 @@ const (
 )
 
 // The weights of jobs under budgets. The jobs of all teams stand in one line, in which those of the team that has used least
-// of its budget come first. A job's weight lies in one of three bands, and is the lower the more GPUs are ahead of it in line.
-//
-//	charged work                                             1 down to 0.4
-//	owed work: free, of a team that is below its share     0.3 down to 0.24
-//	other free work                                        0.1 down to 0.01
+// of its budget come first. A job's weight lies in one of two bands, and is the lower the more GPUs are ahead of it in line.
 const (
 	// leastChargedWeight is the bottom of the band of charged work, whose top is 1.
 	leastChargedWeight = 0.4
-	// mostOwedWeight is the top of the band of owed work.
-	// That band reaches down to owedBandBottom times its top. owedBandWidth is 1 less owedBandBottom.
-	mostOwedWeight, owedBandBottom, owedBandWidth = 0.3, 0.8, 0.2
-	// mostFreeWeight is the top of the band of all other free work. That band reaches down to freeBandBottom times its top.
-	// freeBandWidth is 1 less freeBandBottom.
-	mostFreeWeight, freeBandBottom, freeBandWidth = 0.1, 0.1, 0.9
+	// These bound the band of free work.
+	leastFreeWeight, mostFreeWeight = 0.01, 0.1
 	// halvingsPerFleet is how often a job's height above the bottom of its band halves, for each whole fleet of GPUs
 	// that is ahead of it in line.
 	halvingsPerFleet = 2
@@ -47,6 +39,9 @@ const (
 const (
 	// leastPauseGain is what a pause must gain under budgets, in GPU-hours at weight 1. It keeps tiny jobs from pausing others.
 	leastPauseGain = 1.5
+	// packingThresholdDivisor lowers the pause threshold for each GPU if the job is paused only to pack it onto another node.
+	// That threshold stands for the wait to get nodes again, and a packed job has its new node booked.
+	packingThresholdDivisor = 18
 	// largeGangFraction is the part of its pools' GPUs from which a gang is large. Such a gang starts
 	// only if nodes are drained for it, and each job that passes it puts that off.
 	largeGangFraction = 0.25

@@ -106,7 +106,7 @@ func (c *candidate) rationDeadline(deadlineGPUs map[*budget.Team]float64, shareI
 }
 
 // weighByTurn gives the job a weight within the band of its charge. The more GPUs are ahead of it in line, the lower
-// it lies. A band is a range of weights: 0.4 to 1 for a charged job, and lower ones for free jobs. With half the fleet
+// it lies. A band is a range of weights: 0.4 to 1 for a charged job, and 0.01 to 0.1 for a free one. With half the fleet
 // ahead of it, a running charged job is halfway up its band, and weighs 0.4 + 0.6 × 0.5 = 0.7.
 func (c *candidate) weighByTurn(ownGPUs float64) {
 	job := &c.Job
@@ -117,10 +117,8 @@ func (c *candidate) weighByTurn(ownGPUs float64) {
 	place := math.Exp2(-halvingsPerFleet * c.claim.Ahead / ownGPUs)
 	var weight float64
 	switch {
-	case c.claim.Owed: // The job is free, and its team has had less than its share.
-		weight = mostOwedWeight * (owedBandBottom + owedBandWidth*place)
 	case job.Charge == model.Free:
-		weight = mostFreeWeight * (freeBandBottom + freeBandWidth*place)
+		weight = leastFreeWeight + (mostFreeWeight-leastFreeWeight)*place
 	case job.Running != nil && c.isLargeGang():
 		weight = 1 // If it were paused, it would be booked again at once.
 	default:

@@ -42,7 +42,7 @@ func DefaultConfig() Config {
 		SiteOrder:            DefaultSiteOrder,
 		Patience:             24 * hour,
 		PauseThreshold:       75,
-		PauseThresholdPerGPU: 1,
+		PauseThresholdPerGPU: 18,
 		IdleShare:            0.2,
 		Sharing:              defaultSharing(),
 		Copy:                 copier.DefaultConfig(),

@@ -2,7 +2,6 @@ package steer
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 	"time"
 
@@ -23,22 +22,14 @@ func (r *round) markNextInLine() {
 		return cmp.Or(cmp.Compare(b.DelayRatio, a.DelayRatio), cmp.Compare(*b.Planned.Weight, *a.Planned.Weight))
 	})
 
-	// Each cluster has one line. Under budgets it has a short one for each size: 1 GPU, 2, 3 to 4, 5 to 8, and so on.
-	type line struct {
-		cluster  string
-		log2GPUs int
-	}
-	seen := map[line]int{}
+	seen := map[string]int{} // Each cluster has its own line.
 	for _, j := range candidates {
-		l, length := line{cluster: j.Prefix}, lineLength
-		if r.Snapshot.Teams != nil {
-			l.log2GPUs, length = bits.Len(uint(j.Planned.GPUs()-1)), nextInLinePerSize
-		}
+		length := lineLength
 		if j.Observed.Steering.Boost != 0 {
 			length *= keepFactor // A job keeps its boost further down the line, which spares writes.
 		}
-		seen[l]++
-		j.nextInLine = seen[l] <= length
+		seen[j.Prefix]++
+		j.nextInLine = seen[j.Prefix] <= length
 	}
 }
 
