@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -114,19 +115,32 @@ func TestIdleReservedNodesAreLeftToTheWatchForHarm(t *testing.T) {
 	assert.Equal(t, []string{""}, plans.startsNow(1))
 }
 
-func TestAJobThatStallsAtAnotherClusterIsPlannedElsewhere(t *testing.T) {
+// sentAway returns the pools in which 30 plans in a row have a job that was sent to cluster fast, and never starts there.
+// It also counts the warnings of that.
+func sentAway(t *testing.T, options ...option) (pools []string, warnings int) {
+	sent := func(o *model.Observed) { o.Federated, o.Steering.Pools = true, []string{"fast/n"} }
 	home := newLab("home").pool("n", "a100", 1).job("holder", running(hour, "n0"), limit(day)).
-		job("sent", limit(hour), tags("sites=any"), func(o *model.Observed) { o.Federated, o.Steering.Pools = true, []string{"fast/n"} })
+		job("sent", append(options, limit(hour), tags("sites=any"), sent)...)
 	config := quickConfig()
 	config.Schedule = "*/5 * * * *"
-	plans := &everySlot{t, start(t, config, InMemory, home, newLab("fast").pool("n", "h100", 1), newLab("slow").pool("n", "a100", 1)), -5 * minute}
-	var pools []string
-	warnings := 0
+	p := start(t, config, InMemory, home, newLab("fast").pool("n", "h100", 2), newLab("slow").pool("n", "a100", 1))
+	plans := &everySlot{t, p, -5 * minute}
 	for range 30 {
 		c, _ := plans.next()
 		pools = append(pools, c.Plan.Entries()["home/sent"].Pool)
 		warnings += strings.Count(strings.Join(c.Warnings, "\n"), "it did not start at fast")
 	}
+	return pools, warnings
+}
+
+func TestAJobThatStallsAtAnotherClusterIsPlannedElsewhere(t *testing.T) {
+	pools, warnings := sentAway(t)
 	assert.Equal(t, []string{"fast/n", "fast/n", "slow/n"}, pools[:3])
 	assert.Equal(t, 24, warnings, "for two hours")
+}
+
+func TestAJobThatCannotRunAtHomeStaysWhereItStalls(t *testing.T) {
+	pools, warnings := sentAway(t, gang(2))
+	assert.Equal(t, slices.Repeat([]string{"fast/n"}, 30), pools)
+	assert.Zero(t, warnings)
 }

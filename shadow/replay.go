@@ -123,8 +123,8 @@ func appliesTo(s *sim.Scenario, policy string) bool {
 
 // withoutPauseThresholds returns the scenario with the planner's pause thresholds taken off the price of a pause. The
 // thresholds are how much a pause must gain beyond its cost to be planned. A scenario made from a planner's snapshot
-// includes them in the price, but they are no real cost, and the planner adds them again. A price that is lower than
-// the thresholds cannot include them, and stays as it is.
+// includes them in the price, but they are no real cost, and the planner adds them again. A price below the fixed
+// threshold includes neither, and stays as it is. So does a price for each GPU that is below its own threshold.
 func withoutPauseThresholds(s *sim.Scenario, config *planner.Config) *sim.Scenario {
 	plain := *s
 	pause := &plain.Policy.Pause

@@ -19,7 +19,7 @@ func (r *session) plan() model.Plan {
 	for j, run := range result.Runs {
 		job, e := &problem.Jobs[j], &plan.Jobs[j]
 		e.ID = problem.Snapshot.Jobs[j].ID
-		plan.Cost += problem.CutOff(job.Cost(run.Choice))
+		plan.Cost += problem.AboveCap(job.Cost(run.Choice))
 		if run.Pause != dense.None {
 			e.Pause = problem.Grid.Time(run.Pause)
 		} else if job.Running != nil {

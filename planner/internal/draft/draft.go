@@ -85,6 +85,7 @@ func (d *Draft) fill() (err error) {
 	if d.Speed, err = d.checkFit(); err != nil {
 		return err
 	}
+	d.avoidSitesOfStalls()
 	weight := d.weight()
 	d.Job.Weight = &weight
 	d.setWork(d.Speed)

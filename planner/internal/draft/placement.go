@@ -21,7 +21,7 @@ func (d *Draft) setPlacement() (err error) {
 	if _, tagged := o.Tags["rent"]; tagged && d.Tags.Rent && !mayRent {
 		d.Warn("class %s may not rent, so its rent tag is ignored", job.Class)
 	}
-	sites := d.withoutAvoidedSites(d.sitesFromTag())
+	sites := d.sitesFromTag()
 	rent := d.Tags.Rent && mayRent
 	// Only a placement can take a job beyond its home, unless a what-if submits it straight to the other cluster.
 	if !d.May(model.ActionPlacement) && !d.isSubmittedDirectly() {
@@ -106,23 +106,6 @@ func (d *Draft) sitesFromTag() []string {
 	}
 	slices.Sort(sites)
 	return slices.Compact(sites)
-}
-
-// withoutAvoidedSites takes out of the sites that the job opted in to those at which it has stalled.
-func (d *Draft) withoutAvoidedSites(sites []string) (left []string) {
-	avoided := d.maker.Facts.Stalls.AvoidedSites(d.Observed, d.Now)
-	if len(avoided) == 0 {
-		return sites
-	}
-	slices.Sort(avoided)
-	d.Warn("it did not start at %s although the plan had room for it there, so it is planned elsewhere for now", strings.Join(avoided, " or "))
-	for _, site := range d.maker.Fleet.SnapshotWithoutJobs.Sites {
-		isOptedIn := slices.Contains(sites, tag.AnySite) || slices.Contains(sites, site.Name)
-		if isOptedIn && !slices.Contains(avoided, site.Name) {
-			left = append(left, site.Name)
-		}
-	}
-	return left
 }
 
 // gpuTypes returns the GPU types that the job asks for, plus other clusters' names for the same models with at least as much

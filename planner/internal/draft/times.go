@@ -2,6 +2,8 @@ package draft
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"dayahead/model"
@@ -48,6 +50,18 @@ func (d *Draft) putOffIfStalled() {
 	d.Job.NotBeforeReason = "the scheduler has not started it although the plan had room for it, so the plan does without it for now; " +
 		"the scheduler's reason is " + cmp.Or(d.Observed.Status, "not given")
 	d.Warn("%s", d.Job.NotBeforeReason)
+}
+
+// avoidSitesOfStalls keeps a job off the other clusters' sites at which it has stalled, if it can also run at home.
+// A job that cannot, as when its checkpoint lies elsewhere, waits on where it is.
+func (d *Draft) avoidSitesOfStalls() {
+	avoided := d.maker.Facts.Stalls.AvoidedSites(d.Observed, d.Now)
+	if len(avoided) == 0 || len(d.Home) == 0 {
+		return
+	}
+	d.keepSites(func(site string) bool { return !slices.Contains(avoided, site) })
+	d.Speed, _ = d.fittingSpeeds() // It fits its home pools, so there is no error.
+	d.Warn("it did not start at %s although the plan had room for it there, so it is planned elsewhere for now", strings.Join(avoided, " or "))
 }
 
 // Protect keeps the plan from pausing a running job, by a protection that lasts far past the horizon.

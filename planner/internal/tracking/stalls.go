@@ -20,7 +20,7 @@ import (
 // Stalls has the jobs that are or have been due, and that still wait.
 type Stalls map[observed.Key]stall
 
-// stall is the record of a job that has been due. The job is stalled only once putOffUntil is set.
+// stall is the record of a job that has been due. The job is stalled only once putOffUntil or avoidedUntil is set.
 type stall struct {
 	// firstDue is the time of the read behind the first plan in which the job was due. Putting the job off does not reset it.
 	firstDue time.Time
@@ -45,6 +45,7 @@ func (s Stalls) AvoidedSites(o *model.Observed, now time.Time) (sites []string) 
 			sites = append(sites, site)
 		}
 	}
+	slices.Sort(sites)
 	return sites
 }
 
@@ -86,8 +87,8 @@ func (t *Tracker) NotePlan(waiting []Start, now time.Time) {
 			t.stalls[key] = s.due(job.SentTo, now)
 			continue
 		// The job is not due, so its count starts over. Only a job that has been stalled is remembered, so that its tries stay rare.
-		case s.putOffUntil.IsZero() && s.avoidedUntil == nil:
-			delete(t.stalls, key)
+		case s.putOffUntil.IsZero():
+			t.stalls.reset(key)
 		default:
 			s.duePlans = 0
 			t.stalls[key] = s
@@ -97,6 +98,15 @@ func (t *Tracker) NotePlan(waiting []Start, now time.Time) {
 				kept[pool] = true
 			}
 		}
+	}
+}
+
+// reset forgets all about a job but the sites that it avoids.
+func (s Stalls) reset(key observed.Key) {
+	if avoided := s[key].avoidedUntil; avoided != nil {
+		s[key] = stall{avoidedUntil: avoided}
+	} else {
+		delete(s, key)
 	}
 }
 
@@ -140,10 +150,10 @@ func (s Stalls) update(f *fleet.Fleet, startTimeout time.Duration) {
 		case triedInVain, hadObstacle && o.Status == job.putOffStatus:
 			// A job that was first due 10 minutes ago is put off for 10 minutes. The time so grows with each try, up to longestPutOff.
 			putOffFor := min(f.Now.Sub(job.firstDue), longestPutOff)
-			s[key] = stall{firstDue: job.firstDue, putOffUntil: f.Now.Add(putOffFor), putOffStatus: o.Status}
+			s[key] = stall{firstDue: job.firstDue, putOffUntil: f.Now.Add(putOffFor), putOffStatus: o.Status, avoidedUntil: job.avoidedUntil}
 		// The obstacle that the scheduler named is gone, so the job is no longer stalled.
 		case hadObstacle:
-			delete(s, key)
+			s.reset(key)
 		}
 	}
 }

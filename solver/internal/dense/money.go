@@ -23,9 +23,9 @@ func (p *Problem) Money(cost float64) Money {
 	return Money(min(cost*p.moneyPerCurrency+0.5, 2*noChangeTotal))
 }
 
-// CutOff returns the part of a cost that [Problem.Money] leaves out, in the snapshot's currency. A search that starts from
+// AboveCap returns the part of a cost that [Problem.Money] leaves out, in the snapshot's currency. A search that starts from
 // a previous plan, and ends early, can return a choice that is so dear.
-func (p *Problem) CutOff(cost float64) float64 { return max(0, cost-p.ToCurrency(2*noChangeTotal)) }
+func (p *Problem) AboveCap(cost float64) float64 { return max(0, cost-p.ToCurrency(2*noChangeTotal)) }
 
 // ToCurrency converts Money back to the snapshot's currency.
 func (p *Problem) ToCurrency(m Money) float64 { return float64(m) / p.moneyPerCurrency }
