@@ -21,15 +21,19 @@ type pair struct {
 	east, west planner.Cluster
 }
 
+func twoSites() (sites []model.Site) {
+	for _, name := range []string{"east", "west"} {
+		pool := model.Pool{Name: name + "-gpu", GPUType: "A100", GPUsPerNode: 8, Racks: []model.Rack{{Name: "r", Nodes: []string{name + "1"}}}}
+		sites = append(sites, model.Site{Name: name, Copy: model.Copy{GBPerHour: 1}, Pools: []model.Pool{pool}})
+	}
+	return sites
+}
+
 func newPair(t *testing.T) pair {
 	t.Helper()
 	s, err := sim.OnGPUs(nil, 8)
 	require.NoError(t, err)
-	s.Sites = nil
-	for _, name := range []string{"east", "west"} {
-		pool := model.Pool{Name: name + "-gpu", GPUType: "A100", GPUsPerNode: 8, Racks: []model.Rack{{Name: "r", Nodes: []string{name + "1"}}}}
-		s.Sites = append(s.Sites, model.Site{Name: name, Copy: model.Copy{GBPerHour: 1}, Pools: []model.Pool{pool}})
-	}
+	s.Sites = twoSites()
 	for _, job := range [][2]string{{"full-east", "east"}, {"full-west", "west"}, {"rival", "west"}, {"mover", "east"}} {
 		s.Jobs = append(s.Jobs, sim.Job{AnySite: true, Record: model.Record{
 			ID: job[0], Site: job[1], Submitted: epoch, GPUs: 8, Runtime: time.Hour, Limit: time.Hour, Class: "default",
@@ -94,4 +98,23 @@ func TestAJobWithAReservationIsNotSent(t *testing.T) {
 	p := newPair(t)
 	require.NoError(t, p.act(reserve("east1")))
 	assert.ErrorContains(t, p.act(send), "bound to a reservation")
+}
+
+func TestAClusterListsOnlyItsOwnJobsAsVictims(t *testing.T) {
+	job := func(id, site, qos string) model.Record {
+		return model.Record{ID: id, Site: site, QOS: qos, Preempted: qos == "low", Submitted: epoch, GPUs: 8, Runtime: time.Hour}
+	}
+	fleet := model.Snapshot{Sites: twoSites(), GPUTypes: map[string]model.GPUType{"A100": {MemoryGB: 80, Speed: 1}}, Policy: planner.DefaultConfig().Policy}
+	s, err := sim.OnFleet([]model.Record{job("spare", "east", "low"), job("safe", "west", "normal")}, fleet)
+	require.NoError(t, err)
+	c, err := sim.New(s, sim.Options{})
+	require.NoError(t, err)
+	c.Advance(epoch)
+	victims := map[string][]string{}
+	for _, member := range Members(s, c) {
+		state, err := member.Reader.Read(t.Context(), time.Time{})
+		require.NoError(t, err)
+		victims[member.Name] = state.Preemption.Victims["preemptible"]
+	}
+	assert.Equal(t, map[string][]string{"east": {"spare"}, "west": {}}, victims)
 }

@@ -77,7 +77,24 @@ func (m *member) Read(ctx context.Context, endedSince time.Time) (model.State, e
 		}
 		state.Jobs = append(state.Jobs, o)
 	}
+	state.Preemption.Victims = victimsAmong(state.Jobs, all.Preemption.Victims)
 	return state, nil
+}
+
+// victimsAmong cuts each list of victims down to the given jobs, since a cluster preempts only the jobs that run on it.
+func victimsAmong(jobs []model.Observed, lists map[string][]string) map[string][]string {
+	if lists == nil {
+		return nil
+	}
+	isListed := make(map[string]bool, len(jobs))
+	for i := range jobs {
+		isListed[jobs[i].ID.ID] = true
+	}
+	own := make(map[string][]string, len(lists))
+	for name, ids := range lists {
+		own[name] = keep(ids, func(id string) bool { return isListed[id] })
+	}
+	return own
 }
 
 // listing returns the member that lists a job.
