@@ -106,7 +106,7 @@ func (r *round) reasonToReserve(j *job) string {
 		return "" // A Charge means budgets. Jobs then take turns, and a gang that would starve is booked in the snapshot.
 	case j.Paused && r.releasedWithin(j, r.resumeLookAhead):
 		return "it resumes at " + formatTime(j.releaseAt)
-	case j.isLargeGang() && (j.hasDeadline() || !r.schedulerKeepsNodesFor(j)):
+	case j.needsManyNodes() && (j.hasDeadline() || !r.schedulerKeepsNodesFor(j)):
 		return fmt.Sprintf("it needs %d nodes together at %s", j.Planned.Nodes, formatTime(j.releaseAt))
 	case j.hasDeadline() && j.deadlineSlack() < r.reserveSlack:
 		return "it must start by about " + formatTime(j.releaseAt) + " to meet its deadline"

@@ -42,10 +42,10 @@ const (
 
 // Reservations.
 const (
-	// A gang of largeGangNodes or more, or of one in largeGangPoolDivisor of its pool's nodes, gets a reservation as
+	// A gang of manyNodes or more, or of one in manyNodesPoolDivisor of its pool's nodes, gets a reservation as
 	// soon as it is planned, if it has a deadline or its scheduler keeps no nodes for it.
-	largeGangNodes       = 9
-	largeGangPoolDivisor = 4
+	manyNodes            = 9
+	manyNodesPoolDivisor = 4
 	// A job that is to start within aboutToStartSlots keeps a reservation that it no longer qualifies for.
 	aboutToStartSlots = 2
 	// A reservation is renewed unless it outlasts the job's start by more than its length divided by reservationRenewalDivisor.

@@ -6,9 +6,9 @@ import (
 	"dayahead/model"
 )
 
-// isLargeGang reports whether a job needs so many nodes of its planned pool that they seldom come free at once by themselves.
-func (j *job) isLargeGang() bool {
-	return j.Planned.Nodes > 1 && j.Planned.Nodes >= min(largeGangNodes, j.plannedPool.nodeCount/largeGangPoolDivisor)
+// needsManyNodes reports whether a job needs so many nodes of its planned pool that they seldom come free at once by themselves.
+func (j *job) needsManyNodes() bool {
+	return j.Planned.Nodes > 1 && j.Planned.Nodes >= min(manyNodes, j.plannedPool.nodeCount/manyNodesPoolDivisor)
 }
 
 // schedulerKeepsNodesFor reports whether the scheduler will collect nodes for a job once a boost has put it first. That is
@@ -39,8 +39,8 @@ func keepsNodesForFirstJob(state *model.State) bool {
 	})
 }
 
-// reliesOnBackfill reports whether a job is a large gang that gets no reservation, since its scheduler keeps nodes for it.
+// reliesOnBackfill reports whether a job needs many nodes and gets no reservation, since its scheduler keeps nodes for it.
 // Under budgets such a gang is booked instead.
 func (r *round) reliesOnBackfill(j *job) bool {
-	return j.plannedPool != nil && j.isLargeGang() && j.Planned.Charge == "" && r.schedulerKeepsNodesFor(j)
+	return j.plannedPool != nil && j.needsManyNodes() && j.Planned.Charge == "" && r.schedulerKeepsNodesFor(j)
 }
