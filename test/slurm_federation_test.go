@@ -51,8 +51,23 @@ func TestAFederationIsFoundAndEachJobCountsOnce(t *testing.T) {
 			assert.Empty(t, state.Blocks, state.Cluster)
 		}
 
+		t.Run("a job is requeued at the other cluster", func(t *testing.T) { aJobIsRequeuedElsewhere(t, lab, other) })
 		t.Run("a job moves and comes back", func(t *testing.T) { aJobMoves(t, lab, other) })
 	})
+}
+
+// The other cluster is given the job anew, and lists its earlier copy for a while, without an id.
+func aJobIsRequeuedElsewhere(t *testing.T, lab, other *slurmlab.Lab) {
+	home := steer(t, lab, slurm.Options{})
+	away := steer(t, lab, slurm.Options{Cluster: "site2"})
+	id := lab.Submit(t, slurmlab.Alice, "-M site1 -D / -o /dev/null --gres=gpu:8 -t 60 --requeue --begin=now+1hour")
+	home.do(id, place("site2/8xa100"))
+	lab.Run(t, slurmlab.Alice, "scontrol update starttime=now job="+id)
+	other.Await(t, "squeue --local -h -o %T -j "+id, "RUNNING")
+	other.Await(t, "scontrol requeue "+id, "") // The origin refuses until it has heard of the start.
+	other.Await(t, "squeue --local -h -o %T -j "+id, "PENDING")
+	assert.Empty(t, away.state().Warnings)
+	lab.Run(t, slurmlab.Root, "scancel "+id)
 }
 
 func aJobMoves(t *testing.T, lab, other *slurmlab.Lab) {

@@ -117,6 +117,15 @@ func TestStatesOutsideTheUsualThree(t *testing.T) {
 	assert.Zero(t, r.job("4").Started, "it was cancelled while it waited")
 }
 
+func TestTheEarlierCopyOfAFederatedJobIsNoFault(t *testing.T) {
+	for _, noID := range []any{nil, 4294967294} {
+		r := newCluster(t, "n1").running("n1", "gpu:h100:2", with{"job_id": noID, "job_state": "REVOKED"}).read()
+		assert.Empty(t, r.Warnings)
+		assert.Empty(t, r.Jobs)
+		assert.Zero(t, r.blocked("n1"))
+	}
+}
+
 func TestARequeuedJobThatIsStillBeingEndedHasNoStart(t *testing.T) {
 	stopping := with{"job_state": "COMPLETING", "restart_cnt": 1, "start_time": now.Unix()}
 	r := newCluster(t, "n1").running("n1", "gpu:h100:2", stopping, with{"end_time": now.Unix() + 300}).

@@ -88,8 +88,12 @@ func decodeJobs(entries []json.RawMessage) ([]Job, error) {
 	if err == nil && !hasGPUFields {
 		return nil, errMissing("every job's tres_req_str")
 	}
-	return jobs, err
+	return slices.DeleteFunc(jobs, func(j Job) bool { return j.isDiscarded() }), err
 }
+
+// isDiscarded reports whether the record is what is left of a federated job's earlier copy. A cluster that is given a job
+// anew, as after a requeue, revokes that copy and takes its id away, but lists it until its next purge.
+func (j *Job) isDiscarded() bool { return j.ID == "" && slices.Contains(j.States, "REVOKED") }
 
 // record converts the job. With an error, it still returns all that could be read.
 func (j *jsonJob) record() (Job, error) {
@@ -137,6 +141,9 @@ func (j *jsonJob) record() (Job, error) {
 	nice, _ := strconv.ParseInt(string(j.Nice), 10, 64) // null gives 0.
 	job.Nice = int64(int32(nice))                       // 22.05 writes a negative nice as an unsigned number.
 	job.setIDs(j.JobID, j.ArrayJobID, j.ArrayTaskID)
+	if job.isDiscarded() {
+		return job, nil
+	}
 	return job, job.checkRequired("job_state")
 }
 
