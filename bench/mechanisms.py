@@ -87,7 +87,7 @@ REPLAYS = {
         f"--history {WINDOWS}/{log}.csv --gpus {gpus} --days 28 --no-fit --iterations 1000"
         for log, gpus in (("kth", 800), ("thetagpu", 192))
     ],
-    "five-sites": [f"--days 3 --seed {seed} --iterations 1000" for seed in (11, 12)],
+    "five-sites": [f"--days 3 --seed {seed} --iterations 1000" for seed in range(11, 16)],
     "budgets": ["--scenario budgets --seed 11 --iterations 60"],
 }
 
