@@ -53,15 +53,17 @@ def for_each_job(statement: str) -> Edit:
     return before_tiers(f"for _, c := range candidates {{ {statement} }}")
 
 
-def skip_in_steering(first: str, resume_at: str) -> list[Edit]:
-    return [Edit("steer/steer.go", first, "if false {"), Edit("steer/steer.go", resume_at, "}")]
+def without_lever(kind: str) -> Edit:
+    """The planner knows that the lever is off, as on a site that has forbidden it, and makes do with the others."""
+    forbid = f"levers.Unavailable[c.Name] = append(levers.Unavailable[c.Name], model.{kind})"
+    return Edit("adapter/levers.go", "levers.Advised[c.Name] =", forbid)
 
 
 # SWITCHES has, for each scenario, the edits that switch a mechanism off.
 SWITCHES: dict[str, dict[str, list[Edit]]] = {
     "logs": {
         "cost of delay": [for_each_job("c.Job.Weight, c.DelayRatio = new(1.0), 0")],
-        "boosts": skip_in_steering("r.chooseBoosts()", "// 5. Compare all that"),
+        "boosts": [without_lever("ActionPriority")],
     },
     "five-sites": {
         "class prices": [before_weighing("s.Policy.Classes = levelClasses(s.Policy.Classes, p.Config.DefaultClass)")],
@@ -70,7 +72,7 @@ SWITCHES: dict[str, dict[str, list[Edit]]] = {
         "stake": [for_each_job("c.Job.Stake = 0")],
         "churn": [before_tiers("s.Policy.Churn.Cost = 0")],
         "rent as a last resort": [before_weighing('s.Policy.RentFor = ""')],
-        "reservations": skip_in_steering("r.chooseReservations()", "// 3. Decide where"),
+        "reservations": [without_lever("ActionReservation")],
         "a pause needs a successor": [Edit("steer/pause.go", "run := j.Planned.Running", 'return "planned"')],
     },
     "budgets": {
