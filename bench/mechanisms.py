@@ -96,7 +96,9 @@ REPLAYS = {
 FIGURES = {
     "logs": ("wait.mean_seconds", "wait_by_gpus_seconds", "longest_wait_seconds"),
     "five-sites": ("cost", "missed", "busy", "pauses", "rent_per_day", "plan_changes"),
-    "budgets": ("owed_delivered", "occupancy", "fragmentation", "debug_wait_p90_s", "largest_wait_h", "pauses"),
+    "budgets": (
+        "owed_delivered", "occupancy", "fragmentation", "debug_wait_p90_s", "largest_wait_h", "gaming_gain", "pauses",
+    ),
 }
 
 

@@ -2,6 +2,7 @@ package steer
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -22,14 +23,23 @@ func (r *round) markNextInLine() {
 		return cmp.Or(cmp.Compare(b.DelayRatio, a.DelayRatio), cmp.Compare(*b.Planned.Weight, *a.Planned.Weight))
 	})
 
-	seen := map[string]int{} // Each cluster has its own line.
+	// Each cluster has one line. Under budgets it has a short one for each size: 1 GPU, 2, 3 to 4, 5 to 8, and so on.
+	// Otherwise large jobs could fill the line, and small gaps would go to the team that gives its jobs the highest priority.
+	type line struct {
+		cluster  string
+		log2GPUs int
+	}
+	seen := map[line]int{}
 	for _, j := range candidates {
-		length := lineLength
+		l, length := line{cluster: j.Prefix}, lineLength
+		if r.Snapshot.Teams != nil {
+			l.log2GPUs, length = bits.Len(uint(j.Planned.GPUs()-1)), nextInLinePerSize
+		}
 		if j.Observed.Steering.Boost != 0 {
 			length *= keepFactor // A job keeps its boost further down the line, which spares writes.
 		}
-		seen[j.Prefix]++
-		j.nextInLine = seen[j.Prefix] <= length
+		seen[l]++
+		j.nextInLine = seen[l] <= length
 	}
 }
 

@@ -27,6 +27,8 @@ const (
 	lineLevels        = 48
 	levelsPerDoubling = 2
 	leastDelayRatio   = 1e-4
+	// nextInLinePerSize is how many waiting jobs of each size are boosted under budgets, for the GPUs that come free before the next tick.
+	nextInLinePerSize = 4
 	// Each level of urgency takes one of stepsInRankGap steps of the priority between a job's QOS and the next higher one.
 	// So the highest boost, of 54 steps, uses about a ninth of that gap, and stays below the higher QOS's jobs that are yet to come.
 	stepsInRankGap = 512
