@@ -2,8 +2,10 @@ package slurm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"strings"
 	"time"
 
 	"dayahead/adapters/slurm/internal/lever"
@@ -15,11 +17,21 @@ import (
 func (w *Writer) Apply(ctx context.Context, c model.Change) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	// To unbind an ended job is no error, since the next change must still delete its reservation.
+	unbinds := c.Field == lever.ReservationBinding && c.New == ""
 	t, v, err := w.viewForChange(ctx, c)
+	if unbinds && errors.Is(err, model.ErrGone) {
+		return nil
+	}
 	if err != nil {
 		return err
 	}
-	if err := w.apply(ctx, t, v, c); err != nil {
+	switch err := w.apply(ctx, t, v, c); {
+	case unbinds && saysJobHasEnded(err):
+		return nil
+	case saysJobHasEnded(err):
+		return fmt.Errorf("job %s: it has just ended: %w", v.ID, model.ErrGone)
+	case err != nil:
 		return fmt.Errorf("job %s: %s: %w", v.ID, c.Field, err)
 	}
 	if c.Field == lever.Signal || c.Field == lever.SiteFactor {
@@ -30,6 +42,12 @@ func (w *Writer) Apply(ctx context.Context, c model.Change) error {
 		w.hiddenWrites[fieldKey{c.Object, c.Field}] = hiddenWrite{c, time.Now()}
 	}
 	return nil
+}
+
+// saysJobHasEnded reports whether Slurm refused an update because the job ended after it was read. To read it again would
+// not tell: until its nodes are cleaned up, it shows as COMPLETING, just as a job does that will wait again.
+func saysJobHasEnded(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "Job has already finished")
 }
 
 // Current returns the present value of a change's field. If that is the change's old or new value, it is spelt
@@ -118,7 +136,7 @@ func (w *Writer) apply(ctx context.Context, t *tools, v *lever.View, c model.Cha
 	}
 	// Slurm does not delete a reservation that a job is bound to, so the job is unbound first.
 	if c.Field == lever.ReservationWindow && c.Old != "" && !v.Gone() && v.Record.Reservation == v.ReservationName() {
-		if _, err := t.run(ctx, lever.UpdateCommand(v.Job, "Reservation=")...); err != nil {
+		if _, err := t.run(ctx, lever.UpdateCommand(v.Job, "Reservation=")...); err != nil && !saysJobHasEnded(err) {
 			return err
 		}
 	}
