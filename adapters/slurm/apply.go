@@ -156,13 +156,13 @@ func runChange(ctx context.Context, t *tools, v *lever.View, c model.Change) err
 	if fence := v.FenceCommand(c); fence != nil {
 		_, _ = t.run(ctx, fence...)
 	}
+	for _, command := range v.UnfenceCommands(c) {
+		_, _ = t.run(ctx, command...)
+	}
 	for _, command := range lever.Commands(v.Job, c, v.Now) {
 		if _, err := t.run(ctx, command...); err != nil {
 			return err
 		}
-	}
-	for _, command := range v.UnfenceCommands(c) {
-		_, _ = t.run(ctx, command...)
 	}
 	return nil
 }

@@ -40,8 +40,9 @@ func (v *View) DeleteFenceCommand() []string {
 	return deleteReservationCommand(v.ReservationName() + fenceSuffix)
 }
 
-// UnfenceCommands returns the commands to run after a change. Once a job is bound to its reservation, they delete
-// every fence on that reservation's nodes, whichever job it was made for.
+// UnfenceCommands returns the commands to run before a job is bound to its reservation. They delete every fence on that
+// reservation's nodes, whichever job it was made for. They must not come later: Slurm 22.05 holds a bound job if it
+// tries to schedule it while a fence covers its nodes.
 func (v *View) UnfenceCommands(c model.Change) (commands [][]string) {
 	if c.Field != ReservationBinding || c.New == "" {
 		return nil

@@ -3,7 +3,9 @@
 package test_test
 
 import (
-	"os/exec"
+	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -15,16 +17,16 @@ import (
 	"dayahead/test/slurmlab"
 )
 
+// wrapScontrol has each call of scontrol by a hand run a script first.
+func wrapScontrol(t *testing.T, h *hand, script string) {
+	path := filepath.Join(h.bin, "scontrol")
+	require.NoError(t, os.Rename(path, path+".real"))
+	require.NoError(t, os.WriteFile(path, []byte("#!/bin/sh\n"+script+"\nexec \"$0.real\" \"$@\"\n"), 0o755))
+}
+
 // cancelBeforeNextUpdate makes a job end between the writer's read of it and its write.
 func cancelBeforeNextUpdate(t *testing.T, h *hand, id string) {
-	const wrap = `mv scontrol scontrol.real; cat >scontrol <<E; chmod +x scontrol
-#!/bin/sh
-case "\$*" in *update*job=$0*) "$PWD/scancel" $0 ;; esac
-exec \$0.real "\$@"
-E`
-	cmd := exec.Command("sh", "-ec", wrap, id)
-	cmd.Dir = h.bin
-	require.NoError(t, cmd.Run())
+	wrapScontrol(t, h, fmt.Sprintf(`case "$*" in *update*job=%s*) %q %[1]s ;; esac`, id, filepath.Join(h.bin, "scancel")))
 }
 
 func TestAJobThatEndsDuringAnUndoLeavesNothingBehind(t *testing.T) {
@@ -52,5 +54,19 @@ func TestAJobThatEndsDuringAnUndoLeavesNothingBehind(t *testing.T) {
 			}
 			assert.NotContains(t, lab.Run(t, slurmlab.Root, "scontrol show reservations"), "ReservationName=dayahead_"+id+" ")
 		}
+	})
+}
+
+// Slurm 22.05 holds a bound job if it tries to schedule it while a fence covers the nodes of its reservation.
+func TestReplacingAReservationDoesNotGetItsJobHeld(t *testing.T) {
+	slurmlab.EachVersion(t, slurmlab.Options{Conf: quickConf}, func(t *testing.T, lab *slurmlab.Lab) {
+		fill(t, lab)
+		h := steer(t, lab, slurm.Options{})
+		id := lab.Submit(t, slurmlab.Alice, "-N 4 "+oneNode)
+		h.do(id, place("8xh100"))
+		h.do(id, reserve(in(20*time.Minute), h100...))
+		wrapScontrol(t, h, `case "$*" in *Reservation=dayahead*) "$0.real" "$@" && sleep 3; exit ;; esac`)
+		h.do(id, reserve(in(21*time.Minute), h100...))
+		assert.NotEqual(t, "0", lab.Run(t, slurmlab.Root, "squeue -h -o %Q -j "+id), "its priority")
 	})
 }
